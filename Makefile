@@ -1,0 +1,135 @@
+# SPDX-License-Identifier: MIT
+
+PREFIX ?= /usr/local
+BUILD ?= build
+CFLAGS ?= -O2 -g
+CLANG ?= clang
+JAVAC ?= javac
+PKG_CONFIG ?= pkg-config
+# Debian's own Python, which is the one that sees Debian's pytest.
+PYTHON ?= /usr/bin/python3
+# Debian keeps bpftool in /usr/sbin, which is not on an ordinary user's PATH.
+BPFTOOL ?= $(shell PATH="$$PATH:/usr/sbin" command -v bpftool || echo bpftool)
+
+LIBRARIES := libbpf libelf jansson
+WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wundef -Wvla -Wstrict-prototypes \
+	-Wmissing-prototypes -Wno-missing-field-initializers $(if $(WERROR),-Werror)
+# HotSpot's float arithmetic is only matched bit for bit without fused multiply-add.
+C_OPTIONS := -std=gnu11 -D_GNU_SOURCE -ffp-contract=off -I. -isystem $(BUILD) $(WARNINGS)
+HARDENING := -fstack-protector-strong -D_FORTIFY_SOURCE=2
+BPF_OPTIONS := -target bpf -O2 -g -I. -Wall -Wextra -Wno-unused-parameter -Werror
+LINK = $(CC) $(CFLAGS) $(LDFLAGS) -Wl,-z,relro,-z,now,--as-needed -o $@ $^ \
+	$(shell $(PKG_CONFIG) --libs $(LIBRARIES)) -lm -pthread
+
+SOURCES := $(wildcard model/*.c user/*/*.c)
+OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
+UNIT_SOURCES := $(wildcard tests/unit/*.c)
+UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
+UNIT_HELPERS := $(filter-out $(UNIT_TESTS:=.o),$(UNIT_SOURCES:%.c=$(BUILD)/%.o))
+JAVA_SOURCES := $(wildcard tests/java/*.java demo/*.java)
+ALL_C := $(shell find bpf model user tests vmlinux -name '*.[ch]')
+SHELL_SCRIPTS := .ci/run demo/run $(wildcard scripts/*)
+
+Q := $(if $(V),,@)
+say = $(if $(V),,@printf '  %-6s %s\n' $(1) $(2))
+
+.DELETE_ON_ERROR:
+.SECONDARY:
+MAKEFLAGS += --no-print-directory
+.PHONY: all help install uninstall clean demo test test-unit test-live test-sanitize bench lint \
+	format cross objects java
+
+all: $(BUILD)/jgctop ## build build/jgctop
+
+help: ## list the targets
+	@sed -n 's/^\([a-z-]*\):.*## \(.*\)/\1|\2/p' Makefile | \
+		awk -F'|' '{ printf "  %-15s %s\n", $$1, $$2 }'
+
+$(BUILD)/%.bpf.o: bpf/%.bpf.c $(wildcard bpf/*.h vmlinux/*.h)
+	$(call say,BPF,$@)
+	$(Q)mkdir -p $(@D)
+	$(Q)$(CLANG) $(BPF_OPTIONS) -c $< -o $@.full
+	$(Q)$(BPFTOOL) gen object $@ $@.full
+
+$(BUILD)/%.skel.h: $(BUILD)/%.bpf.o
+	$(call say,SKEL,$@)
+	$(Q)$(BPFTOOL) gen skeleton $< name $*_bpf > $@
+
+$(BUILD)/user/probe/probes.o: $(BUILD)/probes.skel.h
+
+$(BUILD)/%.o: %.c
+	$(call say,CC,$@)
+	$(Q)mkdir -p $(@D)
+	$(Q)$(CC) $(C_OPTIONS) $(HARDENING) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
+
+$(BUILD)/libjgctop.a: $(filter-out %/main.o,$(OBJECTS))
+	$(Q)rm -f $@ && $(AR) rcs $@ $^
+
+$(BUILD)/jgctop: $(BUILD)/user/cmd/main.o $(BUILD)/libjgctop.a
+	$(call say,LINK,$@)
+	$(Q)$(LINK)
+
+$(UNIT_TESTS): %: %.o $(UNIT_HELPERS) $(BUILD)/libjgctop.a
+	$(call say,LINK,$@)
+	$(Q)$(LINK) -lcmocka
+
+$(BUILD)/java/.built: $(JAVA_SOURCES)
+	$(call say,JAVAC,$(@D))
+	$(Q)mkdir -p $(@D)
+	$(Q)$(JAVAC) --release 8 -encoding UTF-8 -Xlint:all,-options -Werror -d $(@D) $^ && touch $@
+
+java: $(BUILD)/java/.built
+objects: $(OBJECTS)
+
+install: all ## copy the program under PREFIX, inside DESTDIR
+	install -D -m 755 $(BUILD)/jgctop $(DESTDIR)$(PREFIX)/bin/jgctop
+
+uninstall:
+	rm -f $(DESTDIR)$(PREFIX)/bin/jgctop
+
+clean: ## remove what was built
+	rm -rf $(BUILD)
+
+JOBS := -j$(shell nproc)
+
+demo: ## as root: install what is missing, build, and watch a JVM run into a promotion failure
+	$(Q)scripts/install-packages demo
+	$(Q)$(MAKE) $(JOBS) all java
+	$(Q)demo/run
+
+test: ## as root: install what is missing, build, and run the unit and live tests
+	$(Q)scripts/install-packages test
+	$(Q)$(MAKE) $(JOBS) all java test-unit
+	$(Q)$(MAKE) test-live
+
+test-unit: $(UNIT_TESTS) ## the tests that need neither root nor a JVM
+	$(Q)status=0; for test in $^; do $$test || status=1; done; exit $$status
+
+test-live: all java ## the tests on real JVMs; PYTEST='-k g1' picks some
+	$(Q)$(PYTHON) -m pytest tests/live $(PYTEST)
+
+SANITIZE := -O1 -g -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all
+
+test-sanitize: ## the unit tests under ASan and UBSan
+	$(Q)$(MAKE) $(JOBS) BUILD=$(BUILD)/sanitize CC=$(CLANG) CFLAGS='$(SANITIZE)' HARDENING= test-unit
+
+bench: all java ## as root: measure beside the tools that jgctop replaces; BENCH=watch picks one
+	$(Q)$(PYTHON) tests/bench/run.py $(BENCH)
+
+cross: ## compile everything for aarch64
+	$(Q)$(MAKE) $(JOBS) BUILD=$(BUILD)/aarch64 CC=aarch64-linux-gnu-gcc WERROR=1 \
+		CPPFLAGS='-idirafter /usr/include' objects
+
+lint: $(BUILD)/probes.skel.h java ## formatters, linters, and warnings as errors
+	$(Q)clang-format --dry-run --Werror $(ALL_C)
+	$(Q)$(MAKE) $(JOBS) BUILD=$(BUILD)/strict WERROR=1 objects
+	$(Q)printf '%s\n' $(filter-out bpf/%,$(filter %.c,$(ALL_C))) | \
+		xargs -P$$(nproc) -I{} clang-tidy --quiet {} -- $(C_OPTIONS) -fno-caret-diagnostics
+	$(Q)clang-tidy --quiet bpf/*.c -- $(BPF_OPTIONS) -fno-caret-diagnostics
+	$(Q)$(PYTHON) -m flake8 tests
+	$(Q)shellcheck $(SHELL_SCRIPTS)
+
+format: ## rewrite the C sources in the house style
+	$(Q)clang-format -i $(ALL_C)
+
+-include $(OBJECTS:.o=.d) $(UNIT_SOURCES:%.c=$(BUILD)/%.d)

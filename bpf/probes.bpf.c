@@ -1,0 +1,338 @@
+// SPDX-License-Identifier: MIT
+/*
+ * The one program behind every probe site. A site's cookie leads to its JVM's plan, which says
+ * what to copy. Whatever the next collection would overwrite is copied here, in the probe.
+ */
+#include "vmlinux/vmlinux.h"
+
+#include <bpf/bpf_helpers.h>
+
+#include "bpf/probes.h"
+
+/* GCStatInfo points to two arrays of MemoryUsage: init, used, committed, max. */
+#define STATS_ARRAYS_OFFSET 24
+#define USAGE_BYTES 32
+#define USAGE_USED_OFFSET 8
+
+char LICENSE[] SEC("license") = "Dual MIT/GPL";
+
+struct {
+	__uint(type, BPF_MAP_TYPE_HASH);
+	__uint(max_entries, 1);
+	__uint(key_size, sizeof(__u32));
+	__uint(value_size, sizeof(struct jgc_jvm));
+} jvms SEC(".maps");
+
+struct {
+	__uint(type, BPF_MAP_TYPE_RINGBUF);
+	__uint(max_entries, JGC_RING_BYTES);
+} ring SEC(".maps");
+
+struct hit {
+	__u64 time_ns;
+	__u64 registers;
+	__u64 args[JGC_ARGS];
+	__u32 slot;
+	__u32 kind;
+};
+
+static __always_inline long read_user(void *to, __u32 size, __u64 address)
+{
+	return bpf_probe_read_user(to, size, (const void *)address);
+}
+
+/* Not static: the verifier checks a global function once, instead of at each call. */
+__noinline __u64 fetch(const struct jgc_fetch *what, __u64 registers)
+{
+	if (!what || what->from == JGC_FROM_NOWHERE)
+		return JGC_UNREAD;
+
+	__u64 value = what->base;
+	__u32 from = what->from;
+	__u32 size = ((what->size - 1) & 7) + 1;
+	__u32 spare_bits = 64 - size * 8;
+
+	if (from == JGC_FROM_REGISTER || from == JGC_FROM_REGISTER_MEMORY) {
+		if (bpf_probe_read_kernel(&value, sizeof(value), (const void *)(registers + value)))
+			return JGC_UNREAD;
+	} else if (from == JGC_FROM_POINTER && read_user(&value, sizeof(value), value)) {
+		return JGC_UNREAD;
+	}
+	if (from >= JGC_FROM_REGISTER_MEMORY && read_user(&value, size, value + what->offset))
+		return JGC_UNREAD;
+	value <<= spare_bits;
+	return what->is_signed ? (__u64)((__s64)value >> spare_bits) : value >> spare_bits;
+}
+
+static __always_inline void fetch_args(struct hit *hit, const struct jgc_site *site, int first)
+{
+	for (int i = first; i < JGC_ARGS; i++)
+		hit->args[i] = fetch(&site->args[i], hit->registers);
+}
+
+static __always_inline struct jgc_event *reserve(struct jgc_jvm *jvm, const struct hit *hit,
+						 __u32 size, __u64 text_at)
+{
+	struct jgc_event *event = bpf_ringbuf_reserve(&ring, size, 0);
+
+	if (!event) {
+		__sync_fetch_and_add(&jvm->lost, 1);
+		if (hit->kind == JGC_END)
+			__sync_fetch_and_add(&jvm->lost_ends, 1);
+		return NULL;
+	}
+	event->time_ns = hit->time_ns;
+	event->slot = hit->slot;
+	event->kind = hit->kind;
+	event->has_heap = size > sizeof(*event);
+	event->lost = jvm->lost;
+	event->lost_ends = jvm->lost_ends;
+	__builtin_memcpy(event->args, hit->args, sizeof(event->args));
+	event->text[0] = 0;
+	if (text_at && text_at != JGC_UNREAD)
+		bpf_probe_read_user_str(event->text, sizeof(event->text), (const void *)text_at);
+	return event;
+}
+
+/* Waking the reader costs the JVM microseconds, so it waits until the world runs again. */
+static __always_inline void submit(struct jgc_jvm *jvm, struct jgc_event *event)
+{
+	__u64 wake = BPF_RB_NO_WAKEUP;
+
+	if (!jvm->stop_ns &&
+	    (jvm->has_news || bpf_ringbuf_query(&ring, BPF_RB_AVAIL_DATA) > JGC_RING_BYTES / 8)) {
+		jvm->has_news = 0;
+		wake = BPF_RB_FORCE_WAKEUP;
+	}
+	bpf_ringbuf_submit(event, wake);
+}
+
+static __noinline void send(struct jgc_jvm *jvm, const struct hit *hit)
+{
+	struct jgc_event *event = reserve(jvm, hit, sizeof(*event), hit->args[0]);
+
+	if (event)
+		submit(jvm, event);
+}
+
+static __always_inline void copy_stats(struct jgc_heap_event *event, const struct jgc_jvm *jvm,
+				       __u64 stats)
+{
+	__u64 arrays[2];
+
+	if (read_user(arrays, sizeof(arrays), stats + STATS_ARRAYS_OFFSET))
+		return;
+	for (int i = 0; i < JGC_POOLS; i++) {
+		__u64 at = jvm->pool_indexes[i] * USAGE_BYTES + USAGE_USED_OFFSET;
+
+		if (!(jvm->pools_wanted & 1U << i) ||
+		    read_user(&event->before[i], sizeof(event->before[i]), arrays[0] + at) ||
+		    read_user(&event->after[i], sizeof(event->after[i]), arrays[1] + at)) {
+			__builtin_memset(&event->before[i], 0xff, sizeof(event->before[i]));
+			__builtin_memset(&event->after[i], 0xff, sizeof(event->after[i]));
+		}
+	}
+}
+
+/* Pool usage comes from a burst of pool probes, from a manager's statistics, or from neither. */
+static __noinline void send_heap(struct jgc_jvm *jvm, const struct hit *hit,
+				 const struct jgc_usage *burst, __u64 stats)
+{
+	struct jgc_heap_event *event = (void *)reserve(jvm, hit, sizeof(*event), jvm->cause_at);
+
+	jvm->has_news = 1;
+	if (!event)
+		return;
+	__builtin_memset(event->before, 0xff, sizeof(event->before));
+	__builtin_memset(event->after, 0xff, sizeof(event->after));
+	if (burst)
+		__builtin_memcpy(hit->kind == JGC_BEGIN ? event->before : event->after, burst,
+				 sizeof(event->before));
+	else if (stats)
+		copy_stats(event, jvm, stats);
+	for (int i = 0; i < JGC_VALUES; i++)
+		event->values[i] = fetch(&jvm->values[i], 0);
+	if (!jvm->ages_at || read_user(event->age_words, sizeof(event->age_words), jvm->ages_at))
+		event->age_words[0] = JGC_UNREAD;
+	if (!jvm->average_at || read_user(&event->average, sizeof(event->average), jvm->average_at))
+		event->average.count = (__u32)JGC_UNREAD;
+	submit(jvm, &event->head);
+}
+
+static __always_inline void send_edge(struct jgc_jvm *jvm, struct hit *hit, __u32 index,
+				      const struct jgc_usage *burst, __u64 stats)
+{
+	struct jgc_manager *manager = &jvm->managers[index];
+
+	hit->args[1] = index;
+	hit->args[2] = manager->role;
+	hit->args[3] = manager->cause_code;
+	hit->args[4] = manager->all_pools;
+	if (manager->role == JGC_ROLE_YOUNG)
+		jvm->in_young = hit->kind == JGC_BEGIN;
+	send_heap(jvm, hit, burst, stats);
+}
+
+/* Not static, as above. Returns the index of the name at an address, or -1. */
+__noinline int find_name(const struct jgc_jvm *jvm, __u64 address, int among_managers)
+{
+	union jgc_name name = { 0 };
+
+	if (!jvm || bpf_probe_read_user_str(name.text, sizeof(name), (const void *)address) < 2)
+		return -1;
+	_Static_assert(JGC_POOLS == JGC_MANAGERS, "one loop serves both");
+	for (int i = 0; i < JGC_POOLS; i++) {
+		const union jgc_name *other =
+			among_managers ? &jvm->managers[i].name : &jvm->pool_names[i];
+		__u64 difference = 0;
+
+		for (int word = 0; word < JGC_NAME_WORDS; word++)
+			difference |= name.words[word] ^ other->words[word];
+		if (!difference)
+			return i;
+	}
+	return -1;
+}
+
+/* The JVM fires once for each pool. One event goes out when the wanted pools are all in. */
+static __always_inline void on_pool(struct jgc_jvm *jvm, struct hit *hit,
+				    const struct jgc_site *site)
+{
+	__u32 pool = find_name(jvm, fetch(&site->args[0], hit->registers), 0);
+
+	if (pool >= JGC_POOLS)
+		return;
+	fetch_args(hit, site, 1);
+
+	__u32 index = find_name(jvm, hit->args[1], 1);
+
+	if (index >= JGC_MANAGERS)
+		return;
+
+	struct jgc_manager *manager = &jvm->managers[index];
+
+	if (manager->burst_kind != hit->kind || manager->pools_seen & 1U << pool) {
+		manager->burst_kind = hit->kind;
+		manager->burst_ns = hit->time_ns;
+		manager->pools_seen = 0;
+	}
+	manager->usage[pool] = (struct jgc_usage){ hit->args[2], hit->args[3], hit->args[4] };
+	manager->pools_seen |= 1U << pool;
+	if (manager->pools_seen != jvm->pools_wanted)
+		return;
+	manager->ending_thread = 0;
+	if (hit->kind == JGC_POOL_BEGIN)
+		hit->time_ns = manager->burst_ns;
+	hit->kind = hit->kind == JGC_POOL_BEGIN ? JGC_BEGIN : JGC_END;
+	send_edge(jvm, hit, index, manager->usage, 0);
+}
+
+/*
+ * The route without USDT probes. A manager fills in its statistics after the entry of gc_end, so
+ * they are copied at the next function that it calls.
+ */
+static __always_inline void on_manager(struct jgc_jvm *jvm, struct hit *hit)
+{
+	__u64 thread = bpf_get_current_pid_tgid();
+	__u32 index = 0;
+
+	for (; index < JGC_MANAGERS; index++) {
+		const struct jgc_manager *manager = &jvm->managers[index];
+
+		if (hit->kind == JGC_STATS_READY ? manager->ending_thread == thread
+						 : manager->address == hit->args[1])
+			break;
+	}
+	/* A CMS cycle begins and ends at each of its phases, but records usage only once. */
+	if (index >= JGC_MANAGERS || !hit->args[2])
+		return;
+
+	struct jgc_manager *manager = &jvm->managers[index];
+
+	if (hit->kind == JGC_MANAGER_END) {
+		manager->ending_thread = thread;
+		manager->stats = hit->args[0];
+		manager->cause_code = hit->args[3];
+		manager->all_pools = hit->args[4];
+		return;
+	}
+	manager->ending_thread = 0;
+	hit->kind = hit->kind == JGC_STATS_READY ? JGC_END : JGC_BEGIN;
+	send_edge(jvm, hit, index, NULL, hit->kind == JGC_END ? manager->stats : 0);
+}
+
+static __always_inline void on_stop_end(struct jgc_jvm *jvm, const struct hit *hit)
+{
+	if (hit->time_ns - jvm->stop_ns > JGC_LONG_STOP_NS)
+		jvm->has_news = 1;
+	jvm->stop_ns = 0;
+	if (jvm->in_phase)
+		send_heap(jvm, hit, NULL, 0);
+	else
+		send(jvm, hit);
+	jvm->in_phase = 0;
+}
+
+SEC("uprobe")
+int on_probe(void *registers)
+{
+	__u64 cookie = bpf_get_attach_cookie(registers);
+	__u32 slot = cookie >> 32;
+	__u64 index = cookie & 0xff;
+	struct jgc_jvm *jvm = bpf_map_lookup_elem(&jvms, &slot);
+
+	if (!jvm || index >= JGC_SITES)
+		return 0;
+
+	const struct jgc_site *site = &jvm->sites[index];
+	struct hit hit = { .time_ns = bpf_ktime_get_ns(), .slot = slot, .kind = site->kind };
+
+	/* A copy through a helper turns the context pointer into a number that fetch() may take. */
+	bpf_probe_read_kernel(&hit.registers, sizeof(hit.registers), &registers);
+	if (hit.kind == JGC_POOL_BEGIN || hit.kind == JGC_POOL_END) {
+		on_pool(jvm, &hit, site);
+		return 0;
+	}
+	fetch_args(&hit, site, 0);
+	switch (hit.kind) {
+	case JGC_MANAGER_BEGIN:
+	case JGC_MANAGER_END:
+	case JGC_STATS_READY:
+		on_manager(jvm, &hit);
+		return 0;
+	case JGC_AVERAGE:
+		/* Parallel has a second such average, which is only sampled outside collections. */
+		if (jvm->in_young && !jvm->average_at)
+			jvm->average_at = hit.args[1];
+		return 0;
+	case JGC_AGE_TABLE:
+		jvm->ages_at = hit.args[1];
+		send_heap(jvm, &hit, NULL, 0);
+		return 0;
+	case JGC_PHASE:
+		jvm->in_phase = 1;
+		send_heap(jvm, &hit, NULL, 0);
+		return 0;
+	case JGC_STOP_END:
+		on_stop_end(jvm, &hit);
+		return 0;
+	case JGC_STOP_BEGIN:
+		jvm->stop_ns = hit.time_ns;
+		break;
+	case JGC_OPERATION:
+	case JGC_WORK_END:
+		/* Handshakes come here too, and stop nobody. */
+		if (!jvm->stop_ns)
+			return 0;
+		jvm->has_news |= hit.kind == JGC_WORK_END;
+		break;
+	case JGC_STALL:
+	case JGC_OUT_OF_MEMORY:
+		jvm->has_news = 1;
+		break;
+	default:
+		break;
+	}
+	send(jvm, &hit);
+	return 0;
+}

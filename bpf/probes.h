@@ -1,0 +1,200 @@
+/* SPDX-License-Identifier: MIT */
+/* What the BPF program and user space share: the plan for one JVM, and the events that come back.
+ */
+#pragma once
+
+#ifndef __bpf__
+#include <linux/types.h>
+#endif
+
+/* Any value that could not be read. As a signed number it is the model's UNKNOWN. */
+#define JGC_UNREAD (~0ULL)
+
+#define JGC_RING_BYTES (512 * 1024)
+#define JGC_LONG_STOP_NS (10 * 1000 * 1000LL)
+#define JGC_SITES 40
+#define JGC_ARGS 5
+#define JGC_MANAGERS 4
+#define JGC_NAME_WORDS 4
+#define JGC_TEXT 48
+#define JGC_AGES 16
+
+/* What a site does. The first group also names the event that it sends. */
+enum jgc_kind {
+	JGC_STOP_BEGIN,
+	JGC_STOP_END,
+	JGC_OPERATION,	   /* args: name (the event's text), or the operation's vtable */
+	JGC_WORK_BEGIN,	   /* gc__begin */
+	JGC_WORK_END,	   /* gc__end, or the end of the VM operation */
+	JGC_PHASE,	   /* args: -, enum jgc_phase */
+	JGC_AGE_TABLE,	   /* args: -, table, survivor size in words */
+	JGC_FAILURE,	   /* args: -, words, objects, words of the first object */
+	JGC_MODE_FAILURE,  /* concurrent mode failure */
+	JGC_OUT_OF_MEMORY, /* args: message */
+	JGC_STALL,	   /* args: name, start, end */
+
+	/* Events put together from several hits. args: -, manager, its role, cause code, all pools
+	 */
+	JGC_BEGIN,
+	JGC_END,
+
+	/* Sites that send nothing of their own. */
+	JGC_POOL_BEGIN,	   /* args: pool name, manager name, used, committed, max */
+	JGC_POOL_END,	   /* the same */
+	JGC_MANAGER_BEGIN, /* args: -, manager, records usage */
+	JGC_MANAGER_END,   /* args: statistics, manager, records usage, cause code, all pools */
+	JGC_STATS_READY,   /* the manager has filled in its statistics */
+	JGC_AVERAGE,	   /* args: -, the promotion average */
+};
+
+enum jgc_phase {
+	JGC_PHASE_REMARK,
+	JGC_PHASE_CLEANUP,
+};
+
+/* What one of the JVM's memory managers does between its begin and its end. */
+enum jgc_role {
+	JGC_ROLE_YOUNG,
+	JGC_ROLE_FULL,
+	JGC_ROLE_FULL_OR_CYCLE,
+	JGC_ROLE_PAUSE,
+	JGC_ROLE_CYCLE,
+};
+
+enum jgc_pool {
+	JGC_EDEN,
+	JGC_SURVIVOR,
+	JGC_OLD,
+	JGC_METASPACE,
+	JGC_POOLS,
+};
+
+/* Single numbers that are copied with the heap. */
+enum jgc_value {
+	JGC_THRESHOLD,
+	JGC_TO_BOTTOM,
+	JGC_TO_TOP,
+	JGC_OLD_REGIONS,
+	JGC_HUMONGOUS_REGIONS,
+	JGC_HUMONGOUS_BYTES, /* JDK 8, whose count is of objects */
+	JGC_ARCHIVE_REGIONS,
+	JGC_PARTIAL_TOP, /* of the old region that G1 goes on filling in the next pause */
+	JGC_PARTIAL_END,
+	JGC_PARTIAL_REGION,
+	JGC_G1_USED,			    /* eden, survivor, old */
+	JGC_G1_COMMITTED = JGC_G1_USED + 3, /* the same */
+	JGC_VALUES = JGC_G1_COMMITTED + 3,
+};
+
+enum jgc_from {
+	JGC_FROM_NOWHERE,
+	JGC_FROM_CONSTANT,
+	JGC_FROM_REGISTER,
+	JGC_FROM_REGISTER_MEMORY, /* at register + offset */
+	JGC_FROM_ADDRESS,	  /* at base */
+	JGC_FROM_POINTER,	  /* at (the pointer at base) + offset */
+};
+
+/* Where one number is found. For a register, base is its offset in the saved registers. */
+struct jgc_fetch {
+	__u64 base;
+	__s32 offset;
+	__u8 from;
+	__u8 size;
+	__u8 is_signed;
+	__u8 pad;
+};
+
+struct jgc_site {
+	__u64 kind;
+	struct jgc_fetch args[JGC_ARGS];
+};
+
+struct jgc_usage {
+	__u64 used;
+	__u64 committed;
+	__u64 max;
+};
+
+union jgc_name {
+	char text[JGC_NAME_WORDS * 8];
+	__u64 words[JGC_NAME_WORDS];
+};
+
+/* One memory manager. Only one thread at a time runs it, so its scratch fields need no lock. */
+struct jgc_manager {
+	union jgc_name name;
+	__u64 address;
+	__u64 role;
+	/* Scratch */
+	__u64 burst_kind;
+	__u64 burst_ns;
+	__u64 pools_seen;
+	__u64 ending_thread;
+	__u64 stats;
+	__u64 cause_code;
+	__u64 all_pools;
+	struct jgc_usage usage[JGC_POOLS];
+};
+
+/* The plan for one JVM, and what the program keeps between hits. */
+struct jgc_jvm {
+	struct jgc_site sites[JGC_SITES];
+	struct jgc_manager managers[JGC_MANAGERS];
+	union jgc_name pool_names[JGC_POOLS];
+	__u64 pool_indexes[JGC_POOLS]; /* in the JVM's own list of pools */
+	__u64 pools_wanted;	       /* a bit for each enum jgc_pool */
+	struct jgc_fetch values[JGC_VALUES];
+	__u64 cause_at;
+	__u64 ages_at;	  /* planned, or learned at JGC_AGE_TABLE */
+	__u64 average_at; /* learned at JGC_AVERAGE */
+	/* Kept by the program */
+	__u64 stop_ns;
+	__u64 has_news;
+	__u64 in_phase;
+	__u64 in_young;
+	__u64 lost;
+	__u64 lost_ends;
+};
+
+struct jgc_event {
+	__u64 time_ns; /* CLOCK_MONOTONIC */
+	__u32 slot;
+	__u16 kind;
+	__u16 has_heap; /* this is the head of a struct jgc_heap_event */
+	__u32 lost;	/* running totals: a rise marks the gap before this event */
+	__u32 lost_ends;
+	__u64 args[JGC_ARGS];
+	char text[JGC_TEXT]; /* the string at args[0]; with a heap, the cause */
+};
+
+/* HotSpot's AdaptivePaddedAverage. A count of JGC_UNREAD's low half: not read. */
+struct jgc_average {
+	float mean;
+	__u32 count;
+	__u32 weight;
+	__u32 is_old;
+	float last_sample;
+	float padded;
+	float deviation;
+	__u32 padding;
+};
+
+struct jgc_heap_event {
+	struct jgc_event head;
+	struct jgc_usage before[JGC_POOLS]; /* in JGC_BEGIN or JGC_END, by the route */
+	struct jgc_usage after[JGC_POOLS];
+	__u64 values[JGC_VALUES];
+	__u64 age_words[JGC_AGES]; /* the first is JGC_UNREAD when not read */
+	struct jgc_average average;
+};
+
+_Static_assert(sizeof(struct jgc_fetch) == 16, "no hidden padding");
+_Static_assert(sizeof(struct jgc_average) == 32, "HotSpot's layout");
+_Static_assert(sizeof(struct jgc_event) == 112, "no hidden padding");
+_Static_assert(sizeof(struct jgc_heap_event) == 592, "no hidden padding");
+
+static inline __u64 jgc_cookie(__u32 slot, __u32 site)
+{
+	return (__u64)slot << 32 | site;
+}
