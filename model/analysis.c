@@ -1,0 +1,54 @@
+// SPDX-License-Identifier: MIT
+#include "model/analysis.h"
+
+#include <string.h>
+
+static const struct forecast no_forecast = { .promoted = UNKNOWN };
+
+static void start(struct analysis *analysis, const struct jvm_facts *jvm)
+{
+	memset(analysis, 0, sizeof(*analysis));
+	analysis->jvm = *jvm;
+	analysis->average.weight = jvm->collector == COLLECTOR_CMS ? 50 : 10;
+	analysis->average.padding = 3;
+	analysis->forecast = no_forecast;
+	forecaster_init(&analysis->forecaster);
+	totals_init(&analysis->totals);
+}
+
+static void take_collection(struct analysis *analysis, const struct observation *observation)
+{
+	const struct collection *gc = &observation->gc;
+	struct verdict *verdict = &analysis->verdict;
+
+	*verdict = (struct verdict){
+		.seq = verdict->seq + 1,
+		.predicted = gc_copies_young(gc) ? analysis->forecast.promoted : UNKNOWN,
+		.headroom = gc_headroom(&analysis->jvm, gc),
+		.rule = { UNKNOWN, UNKNOWN },
+		.has_forecast =
+			gc->kind <= GC_FULL && collector_is_modelled(analysis->jvm.collector),
+	};
+	if (!verdict->has_forecast)
+		return;
+	if (!gc->follows)
+		scoreboard_take(&analysis->board, &analysis->forecast, gc);
+	if (gc->average_after.known)
+		analysis->average = gc->average_after;
+	else if (known(gc->promoted))
+		average_sample(&analysis->average, gc->promoted);
+	forecaster_take(&analysis->forecaster, &analysis->jvm, observation, &analysis->average,
+			&analysis->forecast);
+	analysis->forecast.after_seq = verdict->seq;
+}
+
+void analysis_take(struct analysis *analysis, const struct observation *observation)
+{
+	if (observation->type == OBSERVED_JVM)
+		start(analysis, &observation->jvm);
+	totals_take(&analysis->totals, &analysis->jvm, observation);
+	if (observation->type == OBSERVED_GC)
+		take_collection(analysis, observation);
+	if (observation->type == OBSERVED_LOSS)
+		analysis->forecast = no_forecast;
+}

@@ -1,0 +1,95 @@
+// SPDX-License-Identifier: MIT
+#include "model/observation.h"
+
+#include <stddef.h>
+
+const struct spaces unknown_spaces = {
+	UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN
+};
+
+void jvm_facts_init(struct jvm_facts *jvm)
+{
+	*jvm = (struct jvm_facts){
+		.pid = UNKNOWN,
+		.jdk = UNKNOWN,
+		.max_heap = UNKNOWN,
+		.region = UNKNOWN,
+		.max_threshold = UNKNOWN,
+		.target_survivor_percent = UNKNOWN,
+	};
+}
+
+void collection_init(struct collection *gc, enum gc_kind kind)
+{
+	*gc = (struct collection){
+		.kind = kind,
+		.pause_ns = UNKNOWN,
+		.duration_ns = UNKNOWN,
+		.before = unknown_spaces,
+		.after = unknown_spaces,
+		.capacity = unknown_spaces,
+		.old_max = UNKNOWN,
+		.promoted = UNKNOWN,
+		.failed_bytes = UNKNOWN,
+		.failed_objects = UNKNOWN,
+		.threshold = UNKNOWN,
+		.old_capacity_before = UNKNOWN,
+		.to_space_before = UNKNOWN,
+		.desired_survivor = UNKNOWN,
+	};
+}
+
+const char *collector_name(enum collector collector)
+{
+	static const char *const names[] = { NULL, "serial", "cms",	   "parallel",
+					     "g1", "zgc",    "shenandoah", "epsilon" };
+
+	return names[collector];
+}
+
+const char *origin_name(enum origin origin)
+{
+	static const char *const names[] = { "usdt", "uprobe", "counters", "log", "scenario" };
+
+	return names[origin];
+}
+
+const char *gc_kind_name(enum gc_kind kind)
+{
+	static const char *const names[] = { "young", "mixed", "full", "pause", "cycle" };
+
+	return names[kind];
+}
+
+const char *gc_outcome_name(enum gc_outcome outcome)
+{
+	static const char *const names[] = { NULL, "ok", "failed", "refused" };
+
+	return names[outcome];
+}
+
+bool collector_is_modelled(enum collector collector)
+{
+	return collector >= COLLECTOR_SERIAL && collector <= COLLECTOR_G1;
+}
+
+int64_t ages_from(const struct age_table *ages, int64_t age)
+{
+	int64_t sum = 0;
+
+	if (!ages->known || !known(age))
+		return UNKNOWN;
+	for (age = max64(age, 1); age < AGES; age++)
+		sum += ages->bytes[age];
+	return sum;
+}
+
+int64_t gc_headroom(const struct jvm_facts *jvm, const struct collection *gc)
+{
+	/* G1's old may take any region, so it shares its room with the survivors. */
+	if (jvm->collector == COLLECTOR_G1)
+		return known_excess(known_or(jvm->max_heap, gc->capacity.heap), gc->after.heap);
+	if (!collector_is_modelled(jvm->collector))
+		return known_excess(jvm->max_heap, gc->after.heap);
+	return known_excess(known_or(gc->old_max, gc->capacity.old), gc->after.old);
+}

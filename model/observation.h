@@ -1,0 +1,193 @@
+/* SPDX-License-Identifier: MIT */
+/* What a source can see of a JVM. Observations hold facts only; conclusions are in analysis.h. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "model/average.h"
+#include "model/number.h"
+
+/* Ages run from 1 to 15. Tables are indexed by age, so their first entry is unused. */
+#define AGES 16
+#define MAX_AGE (AGES - 1)
+
+enum collector {
+	COLLECTOR_UNKNOWN,
+	COLLECTOR_SERIAL,
+	COLLECTOR_CMS,
+	COLLECTOR_PARALLEL,
+	COLLECTOR_G1,
+	COLLECTOR_ZGC,
+	COLLECTOR_SHENANDOAH,
+	COLLECTOR_EPSILON,
+	COLLECTORS,
+};
+
+enum origin {
+	ORIGIN_USDT,
+	ORIGIN_UPROBE,
+	ORIGIN_COUNTERS,
+	ORIGIN_LOG,
+	ORIGIN_SCENARIO,
+};
+
+enum gc_kind {
+	GC_YOUNG,
+	GC_MIXED,
+	GC_FULL,
+	GC_PAUSE,
+	GC_CYCLE,
+	GC_KINDS,
+};
+
+enum gc_outcome {
+	OUTCOME_NONE,
+	OUTCOME_OK,
+	OUTCOME_FAILED,
+	OUTCOME_REFUSED,
+};
+
+struct jvm_facts {
+	int64_t pid;
+	int64_t jdk;
+	enum collector collector;
+	enum origin origin;
+	char version[32];
+	char attach[8];	   /* how the probes are attached, if there are any */
+	char main[128];	   /* the main class, or the jar's name */
+	char blind_to[96]; /* what this source cannot see */
+	bool from_start;   /* no collection came before the first observation */
+	int64_t max_heap;
+	int64_t region;	       /* G1 */
+	int64_t max_threshold; /* MaxTenuringThreshold */
+	int64_t target_survivor_percent;
+};
+
+/* Bytes. A heap without generations is all "old"; a young generation without survivors, "eden". */
+struct spaces {
+	int64_t eden;
+	int64_t survivor;
+	int64_t old;
+	int64_t metaspace;
+	int64_t humongous; /* G1: a part of old */
+	int64_t free;	   /* G1: committed regions that hold nothing */
+	int64_t heap;
+};
+
+struct age_table {
+	bool known;
+	int64_t bytes[AGES];
+};
+
+struct collection {
+	enum gc_kind kind;
+	enum gc_outcome outcome;
+	bool follows;		      /* in the same stop as the collection before it */
+	bool concurrent_mode_failure; /* it took over from a concurrent cycle */
+	char cause[48];
+	char phase[32];	    /* the name of a GC_PAUSE */
+	char operation[48]; /* the VM operation that it ran in */
+	int64_t pause_ns;
+	int64_t duration_ns;
+	struct spaces before;
+	struct spaces after;
+	struct spaces capacity; /* committed, afterwards */
+	int64_t old_max;
+	int64_t promoted;
+	int64_t failed_bytes;
+	int64_t failed_objects;
+	int64_t threshold;
+	struct age_table ages;
+
+	/* What the JVM's own decisions were made from. */
+	int64_t old_capacity_before;
+	int64_t to_space_before;
+	int64_t desired_survivor;
+	struct age_table ages_before; /* G1 sets its threshold from these, at the start */
+	struct average average_before;
+	struct average average_after;
+};
+
+struct safepoint {
+	char operation[48];
+	int64_t reach_ns;
+	int64_t stopped_ns; /* all of it: reach, collections and the rest */
+	int64_t gc_ns;	    /* the part that collections account for */
+};
+
+/* A thread that had to wait for a concurrent collector to free memory. */
+struct stall {
+	int64_t stalled_ns;
+};
+
+struct out_of_memory {
+	char message[48];
+};
+
+struct loss {
+	int64_t events;
+	int64_t collections;
+};
+
+enum observation_type {
+	OBSERVED_JVM,
+	OBSERVED_GC,
+	OBSERVED_SAFEPOINT,
+	OBSERVED_STALL,
+	OBSERVED_OUT_OF_MEMORY,
+	OBSERVED_LOSS,
+	OBSERVED_END, /* of the JVM, or of our watching it */
+};
+
+struct observation {
+	enum observation_type type;
+	/* When a stop began; for anything else, when it was over. */
+	int64_t time_ns; /* since 1970 */
+	int64_t uptime_ns;
+	union {
+		struct jvm_facts jvm;
+		struct collection gc;
+		struct safepoint safepoint;
+		struct stall stall;
+		struct out_of_memory out_of_memory;
+		struct loss loss;
+	};
+};
+
+/* Where observations go. */
+struct sink {
+	void (*take)(void *context, const struct observation *observation);
+	void *context;
+};
+
+extern const struct spaces unknown_spaces;
+
+/* These start with every number unknown. */
+void jvm_facts_init(struct jvm_facts *jvm);
+void collection_init(struct collection *gc, enum gc_kind kind);
+
+/* The words of the JSON output. NULL stands for unknown or none. */
+const char *collector_name(enum collector collector);
+const char *origin_name(enum origin origin);
+const char *gc_kind_name(enum gc_kind kind);
+const char *gc_outcome_name(enum gc_outcome outcome);
+
+/* Whether it copies young objects in stop-the-world collections, which is what the model covers. */
+bool collector_is_modelled(enum collector collector);
+
+static inline bool gc_copies_young(const struct collection *gc)
+{
+	return gc->kind == GC_YOUNG || gc->kind == GC_MIXED;
+}
+
+static inline int64_t spaces_young(const struct spaces *spaces)
+{
+	return known_sum(spaces->eden, spaces->survivor);
+}
+
+/* Bytes of the given age and older. */
+int64_t ages_from(const struct age_table *ages, int64_t age);
+
+/* How much more old could take after a collection, growth included. */
+int64_t gc_headroom(const struct jvm_facts *jvm, const struct collection *gc);

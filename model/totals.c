@@ -1,0 +1,118 @@
+// SPDX-License-Identifier: MIT
+#include "model/totals.h"
+
+#include <math.h>
+#include <string.h>
+
+void totals_init(struct totals *totals)
+{
+	memset(totals, 0, sizeof(*totals));
+	totals->promoted = totals->allocated = UNKNOWN;
+	totals->first_ns = totals->last_ns = totals->left_ns = UNKNOWN;
+}
+
+/* Eden's growth since the last collection, and whatever went straight to old. */
+static int64_t allocated_since(const struct spaces *left, const struct spaces *now)
+{
+	int64_t in_eden = known_excess(now->eden, left->eden);
+
+	if (!known(in_eden))
+		return known_excess(now->heap, left->heap);
+	return in_eden + known_or(known_excess(now->old, left->old), 0);
+}
+
+static void take_collection(struct totals *totals, const struct jvm_facts *jvm,
+			    const struct collection *gc, int64_t uptime_ns)
+{
+	totals->collections[gc->kind]++;
+	totals->failures += gc->outcome == OUTCOME_FAILED;
+	totals->refusals += gc->outcome == OUTCOME_REFUSED;
+	tally(&totals->promoted, gc->promoted);
+	if (known(gc->pause_ns)) {
+		tally(&totals->pause_ns, gc->pause_ns);
+		histogram_add(&totals->pauses, gc->pause_ns);
+		totals->last_ns = max64(totals->last_ns, known_sum(uptime_ns, gc->pause_ns));
+	}
+
+	/* What is allocated during a concurrent cycle is hidden by what the cycle frees. */
+	bool is_cycle = gc->kind == GC_CYCLE;
+
+	if (gc->kind == GC_PAUSE || (is_cycle && collector_is_modelled(jvm->collector)))
+		return;
+
+	int64_t began_ns = is_cycle ? known_excess(uptime_ns, gc->duration_ns) : uptime_ns;
+	int64_t allocated = allocated_since(&totals->left, &gc->before);
+
+	if (known(totals->left_ns) && began_ns >= totals->left_ns && known(allocated)) {
+		tally(&totals->allocated, allocated);
+		tally(&totals->allocated_ns, began_ns - totals->left_ns);
+	}
+	totals->left = gc->after;
+	totals->left_ns = uptime_ns;
+}
+
+void totals_take(struct totals *totals, const struct jvm_facts *jvm,
+		 const struct observation *observation)
+{
+	if (!known(totals->first_ns))
+		totals->first_ns = observation->uptime_ns;
+	totals->last_ns = max64(totals->last_ns, observation->uptime_ns);
+	switch (observation->type) {
+	case OBSERVED_JVM:
+		if (jvm->from_start) {
+			totals->left = (struct spaces){ 0 };
+			totals->left_ns = 0;
+		}
+		break;
+	case OBSERVED_GC:
+		take_collection(totals, jvm, &observation->gc, observation->uptime_ns);
+		break;
+	case OBSERVED_SAFEPOINT:
+		totals->long_stops++;
+		tally(&totals->other_stop_ns, known_excess(observation->safepoint.stopped_ns,
+							   observation->safepoint.gc_ns));
+		break;
+	case OBSERVED_STALL:
+		totals->stalls++;
+		break;
+	case OBSERVED_OUT_OF_MEMORY:
+		totals->out_of_memory++;
+		break;
+	case OBSERVED_LOSS:
+		tally(&totals->lost_events, observation->loss.events);
+		tally(&totals->lost_collections, observation->loss.collections);
+		totals->left_ns = UNKNOWN;
+		break;
+	case OBSERVED_END:
+		break;
+	}
+}
+
+int64_t totals_elapsed_ns(const struct totals *totals)
+{
+	return known_excess(totals->last_ns, totals->first_ns);
+}
+
+static int64_t rate(int64_t bytes, int64_t ns)
+{
+	if (!known(bytes) || ns <= 0)
+		return UNKNOWN;
+	return (int64_t)fmin((double)bytes * SECOND / (double)ns, PLAUSIBLE_MAX);
+}
+
+int64_t totals_allocation_rate(const struct totals *totals)
+{
+	return rate(totals->allocated, totals->allocated_ns);
+}
+
+int64_t totals_promotion_rate(const struct totals *totals)
+{
+	return rate(totals->promoted, totals_elapsed_ns(totals));
+}
+
+double totals_gc_percent(const struct totals *totals)
+{
+	int64_t elapsed_ns = totals_elapsed_ns(totals);
+
+	return elapsed_ns > 0 ? 100.0 * (double)totals->pause_ns / (double)elapsed_ns : NAN;
+}

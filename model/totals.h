@@ -1,0 +1,42 @@
+/* SPDX-License-Identifier: MIT */
+/* Counts, sums and rates over one JVM's observations. */
+#pragma once
+
+#include "model/histogram.h"
+#include "model/observation.h"
+
+struct totals {
+	int64_t collections[GC_KINDS];
+	int64_t failures;
+	int64_t refusals;
+	int64_t stalls;
+	int64_t out_of_memory;
+	int64_t long_stops;
+	int64_t lost_events;
+	int64_t lost_collections;
+	int64_t pause_ns;
+	int64_t other_stop_ns; /* what long stops took beyond their collections */
+	int64_t promoted;
+	int64_t allocated;
+	int64_t allocated_ns; /* the time that `allocated` covers */
+	int64_t first_ns;     /* uptime */
+	int64_t last_ns;
+	struct histogram pauses;
+
+	/* Where the last collection left the heap, to tell what was allocated since. */
+	struct spaces left;
+	int64_t left_ns;
+};
+
+void totals_init(struct totals *totals);
+void totals_take(struct totals *totals, const struct jvm_facts *jvm,
+		 const struct observation *observation);
+
+int64_t totals_elapsed_ns(const struct totals *totals);
+
+/* Bytes a second, or UNKNOWN. */
+int64_t totals_allocation_rate(const struct totals *totals);
+int64_t totals_promotion_rate(const struct totals *totals);
+
+/* The share of the time that collections stopped the JVM, or NAN. */
+double totals_gc_percent(const struct totals *totals);
