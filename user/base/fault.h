@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: MIT */
+/* A failure's message travels beside its negative errno value, up to whoever reports it. */
+#pragma once
+
+struct fault {
+	char text[512];
+};
+
+void fault_write(struct fault *fault, const char *format, ...)
+	__attribute__((format(printf, 2, 3)));
+
+/* Records what failed and what to do about it, and yields -error. */
+#define fail(fault, error, ...)                                                                    \
+	__extension__({                                                                            \
+		int fail_error = (error);                                                          \
+		fault_write(fault, __VA_ARGS__);                                                   \
+		fail_error > 0 ? -fail_error : -1;                                                 \
+	})

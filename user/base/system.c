@@ -1,0 +1,79 @@
+// SPDX-License-Identifier: MIT
+#include "user/base/system.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/epoll.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "model/number.h"
+
+int64_t clock_ns(clockid_t clock)
+{
+	struct timespec now;
+
+	if (clock_gettime(clock, &now))
+		return UNKNOWN;
+	return now.tv_sec * SECOND + now.tv_nsec;
+}
+
+void close_fd(int *fd)
+{
+	if (*fd >= 0)
+		close(*fd);
+	*fd = -1;
+}
+
+ssize_t read_text(int directory, const char *path, char *text, size_t size)
+{
+	int fd = openat(directory, path, O_RDONLY | O_CLOEXEC);
+
+	text[0] = 0;
+	if (fd < 0)
+		return -errno;
+
+	ssize_t length = read(fd, text, size - 1);
+
+	if (length < 0)
+		length = -errno;
+	else
+		text[length] = 0;
+	close(fd);
+	return length;
+}
+
+struct fd_path fd_path(int fd)
+{
+	struct fd_path path;
+
+	snprintf(path.text, sizeof(path.text), "/proc/self/fd/%d", fd);
+	return path;
+}
+
+int open_regular(int directory, const char *path, int flags)
+{
+	int handle = openat(directory, path, O_PATH | O_CLOEXEC | flags);
+	struct stat status;
+	int fd = -EINVAL;
+
+	if (handle < 0)
+		return -errno;
+	if (!fstat(handle, &status) && S_ISREG(status.st_mode)) {
+		fd = open(fd_path(handle).text, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+		if (fd < 0)
+			fd = -errno;
+	}
+	close(handle);
+	return fd;
+}
+
+int wait_also(int *set, int fd)
+{
+	struct epoll_event event = { .events = EPOLLIN };
+
+	if (*set < 0)
+		*set = epoll_create1(EPOLL_CLOEXEC);
+	return *set < 0 || epoll_ctl(*set, EPOLL_CTL_ADD, fd, &event) ? -errno : 0;
+}

@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: MIT */
+/* Small wrappers of the operating system that several modules need. */
+#pragma once
+
+#include <stdint.h>
+#include <sys/types.h>
+#include <time.h>
+
+int64_t clock_ns(clockid_t clock);
+
+/* Closes a descriptor if it is open, and leaves -1. */
+void close_fd(int *fd);
+
+/* Reads the start of a small file as a string. Returns its length, or a negative errno value. */
+ssize_t read_text(int directory, const char *path, char *text, size_t size);
+
+/* Opens for reading only if it is a regular file: a FIFO or a device is never touched. */
+int open_regular(int directory, const char *path, int flags);
+
+/* A path that leads to an open descriptor. */
+struct fd_path {
+	char text[32];
+};
+
+struct fd_path fd_path(int fd);
+
+/* Makes `set` readable whenever `fd` is. A set of -1 is created first. */
+int wait_also(int *set, int fd);

@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: MIT */
+/* Strings, above all those that a JVM chose. Needs a UTF-8 LC_CTYPE, which main() sets. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+/* Copies as much as fits. The source need not be terminated within `size`. */
+void text_copy(char *to, size_t size, const char *from);
+#define TEXT_COPY(array, from) text_copy(array, sizeof(array), from)
+
+/* The same, with '?' for each byte that is not UTF-8. */
+void text_valid(char *to, size_t size, const char *from);
+
+/*
+ * The same, with '?' for anything that a terminal would act on, cut to at most `columns`. Returns
+ * the columns that it takes.
+ */
+int text_inert(char *to, size_t size, const char *from, int columns);
+
+bool text_starts(const char *text, const char *prefix);
+bool text_ends(const char *text, const char *suffix);

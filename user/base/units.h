@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: MIT */
+/* Numbers as people write and read them. No locale affects any of this. */
+#pragma once
+
+#include <stdint.h>
+
+/* These return UNKNOWN for anything else than what they name. */
+int64_t parse_count(const char *text);
+/* 250ms, 1.5s, 10m, 2h, 1d; a bare number counts in `bare_unit_ns`. */
+int64_t parse_duration(const char *text, int64_t bare_unit_ns);
+
+/* Returned by value, so that a call can stand in printf's arguments. Unknown is "-". */
+struct label {
+	char text[32];
+};
+
+struct label label_count(int64_t count);   /* 12,345 */
+struct label label_bytes(int64_t bytes);   /* at most five columns: 812K, 26.2M */
+struct label label_duration(int64_t ns);   /* the same: 420us, 1.2ms, 1.23s */
+struct label label_real(double value);	   /* three digits */
+struct label label_clock(int64_t time_ns); /* local: 12:34:56.789 */
+
+#define COUNTED(count) label_count(count).text
+#define BYTES(bytes) label_bytes(bytes).text
+#define DURATION(ns) label_duration(ns).text

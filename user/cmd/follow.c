@@ -1,0 +1,90 @@
+// SPDX-License-Identifier: MIT
+#include "user/cmd/follow.h"
+
+#include <poll.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/signalfd.h>
+#include <unistd.h>
+
+#include "user/base/system.h"
+
+/* The first three end a command; the rest are only passed on. Under nohup, SIGHUP stays ignored. */
+static int catch_signals(bool for_child)
+{
+	static const int signals[] = { SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2 };
+	sigset_t set;
+
+	sigemptyset(&set);
+	for (size_t i = 0; i < (for_child ? COUNT(signals) : 3); i++) {
+		struct sigaction action;
+
+		sigaction(signals[i], NULL, &action);
+		if (action.sa_handler != SIG_IGN || signals[i] != SIGHUP)
+			sigaddset(&set, signals[i]);
+	}
+	sigprocmask(SIG_BLOCK, &set, NULL);
+	return signalfd(-1, &set, SFD_CLOEXEC);
+}
+
+static bool signal_ends_it(struct source *source, int signals)
+{
+	struct signalfd_siginfo info;
+
+	return read(signals, &info, sizeof(info)) != sizeof(info) || !source->signal ||
+	       !source->signal(source, (int)info.ssi_signo, info.ssi_code == SI_KERNEL);
+}
+
+static int loop(struct source *source, int signals, const struct follower *follower,
+		int64_t duration_ns, struct fault *fault)
+{
+	int64_t deadline_ns = known_sum(clock_ns(CLOCK_MONOTONIC), duration_ns);
+	int more = 1;
+
+	while (more > 0 && !*follower->done && !ferror(follower->out)) {
+		struct pollfd fds[] = { { signals, POLLIN, 0 }, { source->fd, POLLIN, 0 } };
+		int64_t wait_ns = known_excess(deadline_ns, clock_ns(CLOCK_MONOTONIC));
+
+		if (!wait_ns)
+			break;
+		if (source->fd < 0)
+			wait_ns = 0;
+		else
+			fflush(follower->out);
+
+		struct timespec timeout = { wait_ns / SECOND, wait_ns % SECOND };
+
+		if (ppoll(fds, COUNT(fds), known(wait_ns) ? &timeout : NULL, NULL) < 0 &&
+		    errno != EINTR)
+			return fail(fault, errno, "cannot wait for events: %s", strerror(errno));
+		if (fds[0].revents && signal_ends_it(source, signals))
+			break;
+		if (source->fd < 0 || fds[1].revents)
+			more = source->pump(source, fault);
+	}
+	return more < 0 ? more : 0;
+}
+
+int follow(const struct follower *follower, const struct options *options, struct fault *fault)
+{
+	struct source_request request = {
+		.operands = options->operands,
+		.operand_count = options->operand_count,
+		.launch = options->launch,
+		.child_output_to_stderr = options->json && !options->output,
+		.way = (enum way)options->way,
+		.route = (enum route)options->route,
+	};
+	struct source *source;
+	int signals = catch_signals(options->launch);
+	int error = signals < 0 ? fail(fault, errno, "cannot catch signals: %s", strerror(errno))
+				: follower->open(&source, &request, follower->sink, fault);
+	int status = 0;
+
+	if (!error) {
+		error = loop(source, signals, follower, options->duration_ns, fault);
+		status = source->close(source);
+	}
+	close_fd(&signals);
+	return error ? error : status;
+}

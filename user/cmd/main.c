@@ -1,0 +1,110 @@
+// SPDX-License-Identifier: MIT
+#include <limits.h>
+#include <locale.h>
+#include <string.h>
+
+#include "user/base/output.h"
+#include "user/base/text.h"
+#include "user/cmd/command.h"
+
+#define VERSION "0.1.0"
+#define EXIT_FAILED 1
+#define EXIT_USAGE 2
+
+static const struct command *const commands[] = { &watch_command };
+
+static void print_overview(FILE *out)
+{
+	fputs("jgctop watches the memory of running HotSpot JVMs.\n\n"
+	      "Usage: jgctop COMMAND [OPTIONS] ...\n\nCommands:\n",
+	      out);
+	for (size_t i = 0; i < COUNT(commands); i++)
+		fprintf(out, "  %-10s %s\n", commands[i]->name, commands[i]->purpose);
+	fputs("\n`jgctop COMMAND --help` says more; `jgctop --version` gives the version.\n", out);
+}
+
+static void print_help(const struct command *command)
+{
+	printf("Usage: jgctop %s [OPTIONS] %s\n\n%c%s.\n", command->name, command->operands,
+	       command->purpose[0] - 'a' + 'A', command->purpose + 1);
+	options_help(stdout, command->options);
+	if (command->columns) {
+		puts("\nColumns:");
+		for (EACH_FIELD(field, command->columns))
+			if (field->title)
+				printf("  %-10s %s\n", field->title, field->help);
+	}
+	printf("\n%s", command->details);
+}
+
+static int run(const struct command *command, int argc, char **argv, struct fault *fault)
+{
+	struct options options;
+	FILE *out = stdout;
+
+	if (options_parse(&options, argc, argv, command->options, fault))
+		return -EUSAGE;
+	if (options.help) {
+		print_help(command);
+		return 0;
+	}
+
+	int status = options.output ? output_open(&out, options.output, options.force, fault) : 0;
+
+	if (status)
+		return status;
+	status = command->run(&options, out, fault);
+
+	bool unwritten = ferror(out);
+
+	if ((fclose(out) || unwritten) && status >= 0)
+		return fail(fault, EIO, "cannot write %s: %s",
+			    options.output ? options.output : "the output", strerror(errno));
+	return status;
+}
+
+static int dispatch(int argc, char **argv, struct fault *fault, const char **topic)
+{
+	if (!strcmp(argv[1], "--help") || !strcmp(argv[1], "-h") || !strcmp(argv[1], "help")) {
+		print_overview(stdout);
+		return 0;
+	}
+	if (!strcmp(argv[1], "--version")) {
+		puts("jgctop " VERSION);
+		return 0;
+	}
+	for (size_t i = 0; i < COUNT(commands); i++) {
+		if (!strcmp(argv[1], commands[i]->name)) {
+			*topic = argv[1];
+			return run(commands[i], argc - 1, argv + 1, fault);
+		}
+	}
+	return fail(fault, EUSAGE, "unknown command '%s'", argv[1]);
+}
+
+int main(int argc, char **argv)
+{
+	struct fault fault = { "" };
+	char message[sizeof(fault.text)];
+	const char *topic = "";
+
+	/* Only for telling characters apart: numbers and dates never follow a locale. */
+	setlocale(LC_CTYPE, "C.UTF-8");
+	if (argc < 2) {
+		print_overview(stderr);
+		return EXIT_USAGE;
+	}
+
+	int status = dispatch(argc, argv, &fault, &topic);
+
+	if (status >= 0)
+		return status;
+	text_inert(message, sizeof(message), fault.text, INT_MAX);
+	if (status == -EUSAGE) {
+		fprintf(stderr, "jgctop: %s; see `jgctop %s%s--help`\n", message, topic,
+			*topic ? " " : "");
+		return EXIT_USAGE;
+	}
+	fprintf(stderr, "jgctop: %s\n", message);
+	return EXIT_FAILED;
+}

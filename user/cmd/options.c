@@ -1,0 +1,154 @@
+// SPDX-License-Identifier: MIT
+#include "user/cmd/options.h"
+
+#include <errno.h>
+#include <getopt.h>
+#include <stddef.h>
+#include <string.h>
+
+#include "user/base/units.h"
+
+/* getopt_long's value for an option is its letter, or its id past this. */
+#define FIRST_ID 256
+
+enum kind {
+	SWITCH,
+	STRING,
+	NUMBER,	 /* above zero */
+	SECONDS, /* a duration above zero; a bare number is in seconds */
+	MILLISECONDS,
+	CHOICE, /* one of the words in `value`; stored counting from 1 */
+};
+
+#define AT(member) offsetof(struct options, member)
+
+static const struct option_row {
+	const char *name;
+	char letter;
+	enum kind kind;
+	size_t offset;
+	const char *value;
+	const char *help;
+} rows[OPTION_IDS] = {
+	[OPTION_JSON] = { "json", 0, SWITCH, AT(json), NULL, "print JSON Lines" },
+	[OPTION_SUMMARY] = { "summary", 0, SWITCH, AT(summary), NULL, "print only the summary" },
+	[OPTION_MIN_PAUSE] = { "min-pause", 0, MILLISECONDS, AT(min_pause_ns), "TIME",
+			       "hide shorter pauses, as in 50ms; failures always show" },
+	[OPTION_DURATION] = { "duration", 0, SECONDS, AT(duration_ns), "TIME",
+			      "stop after this long, as in 30s or 5m" },
+	[OPTION_COUNT] = { "count", 0, NUMBER, AT(count), "N", "stop after N collections" },
+	[OPTION_OUTPUT] = { "output", 'o', STRING, AT(output), "FILE", "write to FILE" },
+	[OPTION_FORCE] = { "force", 0, SWITCH, AT(force), NULL, "overwrite FILE if it holds data" },
+	[OPTION_SOURCE] = { "source", 0, CHOICE, AT(way), "usdt|uprobe",
+			    "insist on one way in, instead of the best there is" },
+	[OPTION_ATTACH] = { "attach", 0, CHOICE, AT(route), "link|perf",
+			    "insist on one uprobe_multi link, or on perf uprobes" },
+	[OPTION_HELP] = { "help", 'h', SWITCH, AT(help), NULL, "show this help" },
+};
+
+static int64_t parse_choice(const char *text, const char *words)
+{
+	for (int64_t number = 1; *words; number++) {
+		size_t length = strcspn(words, "|");
+
+		if (strlen(text) == length && !strncmp(text, words, length))
+			return number;
+		words += length + (words[length] == '|');
+	}
+	return UNKNOWN;
+}
+
+static int store(struct options *options, const struct option_row *row, const char *text,
+		 struct fault *fault)
+{
+	void *to = (char *)options + row->offset;
+	const char *expected = "a time such as 250ms, 30s or 5m";
+	int64_t number = UNKNOWN;
+
+	switch (row->kind) {
+	case SWITCH:
+		*(bool *)to = true;
+		return 0;
+	case STRING:
+		*(const char **)to = text;
+		return 0;
+	case NUMBER:
+		number = parse_count(text);
+		expected = "a whole number above 0";
+		break;
+	case SECONDS:
+	case MILLISECONDS:
+		number = parse_duration(text, row->kind == SECONDS ? SECOND : MILLISECOND);
+		break;
+	case CHOICE:
+		number = parse_choice(text, row->value);
+		expected = row->value;
+		break;
+	}
+	if (number < (row->kind == MILLISECONDS ? 0 : 1))
+		return fail(fault, EINVAL, "--%s takes %s, not '%s'", row->name, expected, text);
+	*(int64_t *)to = number;
+	return 0;
+}
+
+int options_parse(struct options *options, int argc, char **argv, uint64_t taken,
+		  struct fault *fault)
+{
+	struct option longs[OPTION_IDS + 1] = { 0 };
+	char shorts[2 * OPTION_IDS + 2] = ":";
+	int count = 0;
+	int own = 1;
+
+	*options = (struct options){ .duration_ns = UNKNOWN, .count = UNKNOWN };
+	while (own < argc && strcmp(argv[own], "--") != 0)
+		own++;
+	if (own < argc)
+		options->launch = argv + own + 1;
+	for (int id = 0; id < OPTION_IDS; id++) {
+		const struct option_row *row = &rows[id];
+
+		if (!((taken | TAKES(HELP)) & 1ULL << id))
+			continue;
+		longs[count++] =
+			(struct option){ row->name, row->kind != SWITCH, NULL, FIRST_ID + id };
+		if (row->letter)
+			sprintf(strchr(shorts, 0), "%c%s", row->letter,
+				row->kind == SWITCH ? "" : ":");
+	}
+	for (int found; (found = getopt_long(own, argv, shorts, longs, NULL)) != -1;) {
+		const struct option_row *row = rows + (found >= FIRST_ID ? found - FIRST_ID : 0);
+
+		if (found == ':')
+			return fail(fault, EINVAL, "%s needs a value", argv[optind - 1]);
+		if (found == '?' && optopt && optopt < FIRST_ID)
+			return fail(fault, EINVAL, "unknown option -%c", optopt);
+		if (found == '?')
+			return fail(fault, EINVAL, "unknown option %s", argv[optind - 1]);
+		while (found < FIRST_ID && row->letter != found)
+			row++;
+
+		int error = store(options, row, optarg, fault);
+
+		if (error)
+			return error;
+	}
+	options->operands = argv + optind;
+	options->operand_count = own - optind;
+	return 0;
+}
+
+void options_help(FILE *out, uint64_t taken)
+{
+	fputs("\nOptions:\n", out);
+	for (int id = 0; id < OPTION_IDS; id++) {
+		const struct option_row *row = &rows[id];
+		char name[64];
+
+		if (!((taken | TAKES(HELP)) & 1ULL << id))
+			continue;
+		snprintf(name, sizeof(name), "%c%c%c --%s %s", row->letter ? '-' : ' ',
+			 row->letter ? row->letter : ' ', row->letter ? ',' : ' ', row->name,
+			 row->value ? row->value : "");
+		fprintf(out, "  %-28s %s\n", name, row->help);
+	}
+}

@@ -1,0 +1,156 @@
+// SPDX-License-Identifier: MIT
+#include "user/jvm/heap.h"
+
+#include <string.h>
+
+#include "model/release.h"
+
+#define G1_HEAP_WORDS 224
+#define G1_ALLOCATOR_WORDS 28
+
+static struct jgc_fetch at(uint64_t address, int size)
+{
+	return (struct jgc_fetch){
+		.from = address ? JGC_FROM_ADDRESS : JGC_FROM_NOWHERE,
+		.base = address,
+		.size = size,
+	};
+}
+
+/* A field of an object that another may replace, as the two survivor spaces do. */
+static struct jgc_fetch behind(const struct structs *structs, uint64_t pointer, const char *field)
+{
+	int64_t offset = structs_find(structs, field);
+
+	return (struct jgc_fetch){
+		.from = pointer && known(offset) ? JGC_FROM_POINTER : JGC_FROM_NOWHERE,
+		.base = pointer,
+		.offset = (int32_t)offset,
+		.size = WORD,
+	};
+}
+
+static void locate_serial(struct heap_layout *layout, const struct structs *structs, uint64_t heap)
+{
+	uint64_t young = structs_follow(
+		structs, heap,
+		"SerialHeap::_young_gen|GenCollectedHeap::_young_gen|GenCollectedHeap::_gens");
+	uint64_t to_space = structs_member(structs, young, "DefNewGeneration::_to_space");
+
+	layout->ages_at = structs_member(structs, young, "DefNewGeneration::_age_table");
+	layout->values[JGC_THRESHOLD] =
+		at(structs_member(structs, young, "DefNewGeneration::_tenuring_threshold"), 4);
+	layout->values[JGC_TO_BOTTOM] =
+		behind(structs, to_space, "ContiguousSpace::_bottom|Space::_bottom");
+	layout->values[JGC_TO_TOP] = behind(structs, to_space, "ContiguousSpace::_top");
+}
+
+static void locate_parallel(struct heap_layout *layout, const struct jvm *jvm)
+{
+	const struct structs *structs = &jvm->structs;
+	uint64_t young = structs_follow_static(structs, "ParallelScavengeHeap::_young_gen");
+	uint64_t to_space = structs_member(structs, young, "PSYoungGen::_to_space");
+	uint64_t threshold = jvm->symbols.addresses[SYMBOL_PARALLEL_THRESHOLD];
+
+	if (threshold)
+		layout->values[JGC_THRESHOLD] = at(threshold, 4);
+	layout->values[JGC_TO_BOTTOM] =
+		behind(structs, to_space, "MutableSpace::_bottom|ImmutableSpace::_bottom");
+	layout->values[JGC_TO_TOP] = behind(structs, to_space, "MutableSpace::_top");
+}
+
+static uint64_t region_count(const struct structs *structs, uint64_t heap, const char *set)
+{
+	return structs_member(structs, structs_member(structs, heap, set),
+			      "G1HeapRegionSetBase::_length|HeapRegionSetBase::_length|"
+			      "HeapRegionSetBase::_count");
+}
+
+/*
+ * vmStructs does not lead to G1's partly filled old region. The pointer to it follows the object
+ * that fills such regions, which holds its own name, in an allocator that the heap points to.
+ */
+static uint64_t find_partial_region(const struct jvm *jvm, uint64_t heap)
+{
+	uint64_t candidates[G1_HEAP_WORDS];
+	uint64_t words[G1_ALLOCATOR_WORDS];
+	uint64_t library_end = jvm->symbols.addresses[SYMBOL_VM_STRUCTS];
+	int after_name = release_has(jvm->facts.jdk, G1_FIRST_LAYOUT) ? 1 : 3;
+	struct string_cache cache = { 0 };
+	char name[24];
+
+	if (!process_read(&jvm->process, heap, candidates, sizeof(candidates)))
+		return 0;
+	for (int i = 0; i < G1_HEAP_WORDS; i++) {
+		if (!process_read(&jvm->process, candidates[i], words, sizeof(words)))
+			continue;
+		for (int word = 0; word < G1_ALLOCATOR_WORDS; word++) {
+			if (words[word] < jvm->library.bias || words[word] > library_end)
+				continue;
+			process_cached_string(&jvm->process, &cache, words[word], name,
+					      sizeof(name));
+			if (!strcmp(name, "Old GC Alloc Region"))
+				return candidates[i] + (word + after_name) * WORD;
+		}
+	}
+	return 0;
+}
+
+static void locate_partial_region(struct heap_layout *layout, const struct jvm *jvm, uint64_t heap)
+{
+	uint64_t region = find_partial_region(jvm, heap);
+
+	layout->values[JGC_PARTIAL_REGION] = at(region, WORD);
+	layout->values[JGC_PARTIAL_TOP] = behind(
+		&jvm->structs, region, "G1ContiguousSpace::_top|G1OffsetTableContigSpace::_top");
+	layout->values[JGC_PARTIAL_END] = behind(&jvm->structs, region, "Space::_end");
+}
+
+static void locate_g1(struct heap_layout *layout, const struct structs *structs, uint64_t heap)
+{
+	static const char *const sizes[] = {
+		"G1MonitoringSupport::_eden_space_used|G1MonitoringSupport::_eden_used",
+		"G1MonitoringSupport::_survivor_space_used|G1MonitoringSupport::_survivor_used",
+		"G1MonitoringSupport::_old_gen_used|G1MonitoringSupport::_old_used",
+		"G1MonitoringSupport::_eden_space_committed|G1MonitoringSupport::_eden_committed",
+		"G1MonitoringSupport::_survivor_space_committed|"
+		"G1MonitoringSupport::_survivor_committed",
+		"G1MonitoringSupport::_old_gen_committed|G1MonitoringSupport::_old_committed",
+	};
+	uint64_t monitoring = structs_follow(
+		structs, heap, "G1CollectedHeap::_monitoring_support|G1CollectedHeap::_g1mm");
+	uint64_t humongous = region_count(structs, heap, "G1CollectedHeap::_humongous_set");
+
+	for (size_t i = 0; i < COUNT(sizes); i++)
+		layout->values[JGC_G1_USED + i] =
+			at(structs_member(structs, monitoring, sizes[i]), WORD);
+	layout->values[JGC_OLD_REGIONS] =
+		at(region_count(structs, heap, "G1CollectedHeap::_old_set"), 4);
+	layout->values[JGC_ARCHIVE_REGIONS] =
+		at(region_count(structs, heap, "G1CollectedHeap::_archive_set"), 4);
+	layout->values[JGC_HUMONGOUS_REGIONS] = at(humongous, 4);
+	layout->values[JGC_HUMONGOUS_BYTES] =
+		at(structs_member(structs, humongous, "HeapRegionSetCount::_capacity"), WORD);
+}
+
+void heap_locate(struct heap_layout *layout, const struct jvm *jvm)
+{
+	const struct structs *structs = &jvm->structs;
+	uint64_t heap = structs_follow_static(structs, "Universe::_collectedHeap");
+	enum collector collector = jvm->facts.collector;
+
+	*layout = (struct heap_layout){
+		.cause_at = counters_address(&jvm->counters, "sun.gc.cause"),
+	};
+	if (collector_is_modelled(collector))
+		layout->values[JGC_THRESHOLD] = at(
+			counters_address(&jvm->counters, "sun.gc.policy.tenuringThreshold"), WORD);
+	if (collector == COLLECTOR_SERIAL || collector == COLLECTOR_CMS)
+		locate_serial(layout, structs, heap);
+	else if (collector == COLLECTOR_PARALLEL)
+		locate_parallel(layout, jvm);
+	else if (collector == COLLECTOR_G1)
+		locate_g1(layout, structs, heap);
+	if (collector == COLLECTOR_G1 && release_has(jvm->facts.jdk, G1_SURVIVORS_IN_REGIONS))
+		locate_partial_region(layout, jvm, heap);
+}

@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: MIT */
+/* Finding the libjvm that a process has mapped, or saying what the process is instead. */
+#pragma once
+
+#include "user/elf/image.h"
+#include "user/jvm/process.h"
+
+struct library {
+	struct image image;
+	uint64_t bias; /* what to add to the file's addresses */
+};
+
+/* -EAGAIN: it looks like a JVM that has not loaded libjvm yet. Close it even when this fails. */
+int library_open(struct library *library, const struct process *process, struct fault *fault);
+void library_close(struct library *library);

@@ -1,0 +1,164 @@
+// SPDX-License-Identifier: MIT
+#include "user/jvm/process.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+#include "model/number.h"
+#include "user/base/system.h"
+#include "user/base/text.h"
+
+/* Fields of /proc/PID/stat, as proc(5) numbers them. */
+#define STAT_STATE 3
+#define STAT_THREADS 20
+#define STAT_START 22
+
+static pid_t process_of(pid_t thread)
+{
+	char path[32];
+	char status[512];
+
+	snprintf(path, sizeof(path), "/proc/%d/status", thread);
+	read_text(AT_FDCWD, path, status, sizeof(status));
+
+	const char *field = strstr(status, "\nTgid:");
+
+	return field ? (pid_t)strtol(field + strlen("\nTgid:"), NULL, 10) : thread;
+}
+
+int process_open(struct process *process, pid_t pid, struct fault *fault)
+{
+	char path[32];
+
+	*process = (struct process){ .pid = pid, .directory = -1 };
+	process->pidfd = (int)syscall(SYS_pidfd_open, pid, 0);
+	if (process->pidfd < 0) {
+		process->pid = process_of(pid);
+		process->pidfd = (int)syscall(SYS_pidfd_open, process->pid, 0);
+	}
+	if (process->pidfd < 0 && errno == ENOSYS)
+		return fail(fault, ENOSYS, "this kernel is too old: use Linux 5.15 or later");
+	if (process->pidfd < 0 && errno != ESRCH && errno != EINVAL)
+		return fail(fault, errno, "cannot open process %d: %s", pid, strerror(errno));
+	snprintf(path, sizeof(path), "/proc/%d", process->pid);
+	process->directory = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	if (process->pidfd < 0 || process_ended(process))
+		return fail(fault, ESRCH, "no such process: %d; check the pid with `pgrep -a java`",
+			    pid);
+	if (process->directory < 0)
+		return fail(fault, errno, "cannot open %s: %s; run as root, with /proc mounted",
+			    path, strerror(errno));
+	return 0;
+}
+
+void process_close(struct process *process)
+{
+	close_fd(&process->pidfd);
+	close_fd(&process->directory);
+}
+
+bool process_ended(const struct process *process)
+{
+	struct pollfd end = { .fd = process->pidfd, .events = POLLIN };
+
+	return poll(&end, 1, 0) > 0;
+}
+
+int process_stat(const struct process *process, struct process_stat *stat)
+{
+	char text[1024];
+	ssize_t length = read_text(process->directory, "stat", text, sizeof(text));
+	/* The name may hold spaces and brackets. */
+	char *name = strchr(text, '(');
+	char *rest = strrchr(text, ')');
+
+	*stat = (struct process_stat){ 0 };
+	if (!name || !rest || !rest[1])
+		return length < 0 ? (int)length : -ESRCH;
+	*rest = 0;
+	rest += 2;
+	TEXT_COPY(stat->name, name + 1);
+	stat->state = *rest;
+	for (int number = STAT_STATE; number <= STAT_START && rest; number++) {
+		int64_t value = strtoll(strsep(&rest, " "), NULL, 10);
+
+		if (number == STAT_THREADS)
+			stat->threads = value;
+		if (number == STAT_START)
+			stat->age_ns =
+				clock_ns(CLOCK_BOOTTIME) - value * (SECOND / sysconf(_SC_CLK_TCK));
+	}
+	return 0;
+}
+
+bool process_read(const struct process *process, uint64_t address, void *to, size_t size)
+{
+	struct iovec local = { to, size };
+	struct iovec remote = { (void *)address, size };
+	ssize_t length = process_vm_readv(process->pid, &local, 1, &remote, 1, 0);
+
+	if (length < 0)
+		return false;
+	/* The read goes by pid, which is only known to be ours if the process is still there. */
+	errno = process_ended(process) ? ESRCH : (size_t)length < size ? EFAULT : 0;
+	return !errno;
+}
+
+uint64_t process_pointer(const struct process *process, uint64_t address)
+{
+	uint64_t pointer;
+
+	return address && process_read(process, address, &pointer, sizeof(pointer)) ? pointer : 0;
+}
+
+int64_t process_number(const struct process *process, uint64_t address, size_t size)
+{
+	uint64_t number = 0;
+
+	return address && process_read(process, address, &number, size) && number <= INT64_MAX
+		       ? (int64_t)number
+		       : UNKNOWN;
+}
+
+void process_cached_string(const struct process *process, struct string_cache *cache,
+			   uint64_t address, char *to, size_t size)
+{
+	size_t length = 0;
+
+	/* Page by page, since the page after the string may not exist. */
+	while (address >= STRING_CACHE_PAGE && length < size - 1) {
+		uint64_t offset = address % STRING_CACHE_PAGE;
+		uint64_t page = address - offset;
+		size_t slot = page / STRING_CACHE_PAGE % STRING_CACHE_PAGES;
+
+		if (cache->addresses[slot] != page) {
+			cache->addresses[slot] = 0;
+			if (!process_read(process, page, cache->pages[slot], STRING_CACHE_PAGE))
+				break;
+			cache->addresses[slot] = page;
+		}
+
+		size_t most = min64(STRING_CACHE_PAGE - offset, size - 1 - length);
+		size_t taken = strnlen(cache->pages[slot] + offset, most);
+
+		memcpy(to + length, cache->pages[slot] + offset, taken);
+		length += taken;
+		address = taken < most ? 0 : address + taken;
+	}
+	to[length] = 0;
+}
+
+void process_string(const struct process *process, uint64_t address, char *to, size_t size)
+{
+	struct string_cache cache;
+
+	memset(cache.addresses, 0, sizeof(cache.addresses));
+	process_cached_string(process, &cache, address, to, size);
+}

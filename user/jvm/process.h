@@ -1,0 +1,53 @@
+/* SPDX-License-Identifier: MIT */
+/* One process, pinned against pid reuse, and its memory, which may hold anything. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+#include "user/base/fault.h"
+
+struct process {
+	pid_t pid;
+	int pidfd;     /* readable once the process has ended */
+	int directory; /* its folder in /proc */
+};
+
+struct process_stat {
+	char name[64];
+	char state;
+	int64_t threads;
+	int64_t age_ns;
+};
+
+/* A thread's id stands for its process. Close the process even when this fails. */
+int process_open(struct process *process, pid_t pid, struct fault *fault);
+void process_close(struct process *process);
+bool process_ended(const struct process *process);
+int process_stat(const struct process *process, struct process_stat *stat);
+
+/* Reads all of it, or says no and leaves errno. The JVM runs on, so values may tear. */
+bool process_read(const struct process *process, uint64_t address, void *to, size_t size);
+
+/* 0 when it cannot be read, so that a chain of them needs one check, at its end. */
+uint64_t process_pointer(const struct process *process, uint64_t address);
+
+/* An unsigned number of `size` bytes, or UNKNOWN. */
+int64_t process_number(const struct process *process, uint64_t address, size_t size);
+
+/* Cut to fit; empty when it cannot be read. */
+void process_string(const struct process *process, uint64_t address, char *to, size_t size);
+
+/* For many strings that never change and lie close together. Start it zeroed. */
+#define STRING_CACHE_PAGES 8
+#define STRING_CACHE_PAGE 4096
+
+struct string_cache {
+	uint64_t addresses[STRING_CACHE_PAGES];
+	char pages[STRING_CACHE_PAGES][STRING_CACHE_PAGE];
+};
+
+void process_cached_string(const struct process *process, struct string_cache *cache,
+			   uint64_t address, char *to, size_t size);

@@ -1,0 +1,172 @@
+// SPDX-License-Identifier: MIT
+#include "user/jvm/structs.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define HASH_NONFATAL_OOM 1
+#include <uthash.h>
+
+#include "model/number.h"
+
+/* HotSpot has under a thousand of each. */
+#define MAX_ENTRIES 16384
+#define MAX_NAME 80
+#define BATCH 64
+
+struct structs_entry {
+	UT_hash_handle hh;
+	int64_t value;
+	char name[];
+};
+
+/* The layouts of VMStructEntry and VMTypeEntry; the JVM's own strides confirm them. */
+struct remote_field {
+	uint64_t class_name;
+	uint64_t field_name;
+	uint64_t type_name;
+	int32_t is_static;
+	uint64_t offset;
+	uint64_t address;
+};
+
+struct remote_type {
+	uint64_t name;
+	uint64_t superclass;
+	int32_t traits[3];
+	uint64_t size;
+};
+
+union remote_entry {
+	uint64_t name;
+	struct remote_field field;
+	struct remote_type type;
+};
+
+static int add(struct structs *structs, const char *name, uint64_t value)
+{
+	size_t length = strlen(name);
+	struct structs_entry *entry = malloc(sizeof(*entry) + length + 1);
+
+	if (!entry)
+		return -ENOMEM;
+	entry->value = value <= INT64_MAX ? (int64_t)value : UNKNOWN;
+	memcpy(entry->name, name, length + 1);
+	HASH_ADD_KEYPTR(hh, structs->entries, entry->name, length, entry);
+	if (entry->hh.tbl)
+		return 0;
+	free(entry);
+	return -ENOMEM;
+}
+
+static int add_entry(struct structs *structs, struct string_cache *cache,
+		     const union remote_entry *entry, bool is_field)
+{
+	char name[2 * MAX_NAME + 2];
+
+	process_cached_string(structs->process, cache, entry->name, name, MAX_NAME);
+	if (!is_field)
+		return add(structs, name, entry->type.size);
+	process_cached_string(structs->process, cache, entry->field.field_name,
+			      stpcpy(strchr(name, 0), "::"), MAX_NAME);
+	return add(structs, name,
+		   entry->field.is_static ? entry->field.address : entry->field.offset);
+}
+
+static int read_table(struct structs *structs, struct string_cache *cache, uint64_t table,
+		      uint64_t stride_at, bool is_field)
+{
+	const struct process *process = structs->process;
+	size_t stride = is_field ? sizeof(struct remote_field) : sizeof(struct remote_type);
+	uint64_t at = process_pointer(process, table);
+	char batch[BATCH * sizeof(union remote_entry)];
+
+	/* Until the library's constructors have run, the table is not there. */
+	if (!at || process_number(process, stride_at, WORD) != (int64_t)stride)
+		return -EAGAIN;
+	for (int i = 0; i < MAX_ENTRIES; i++) {
+		union remote_entry entry = { 0 };
+
+		/* More of the library's data follows the table, so a batch may overshoot. */
+		if (i % BATCH == 0 &&
+		    !process_read(process, at + i * stride, batch, BATCH * stride))
+			return -EFAULT;
+		memcpy(&entry, batch + i % BATCH * stride, stride);
+		if (!entry.name)
+			return 0;
+
+		int error = add_entry(structs, cache, &entry, is_field);
+
+		if (error)
+			return error;
+	}
+	return -E2BIG;
+}
+
+int structs_read(struct structs *structs, const struct process *process,
+		 const struct symbols *symbols)
+{
+	const uint64_t *at = symbols->addresses;
+	struct string_cache cache = { 0 };
+
+	*structs = (struct structs){ .process = process };
+
+	int error = read_table(structs, &cache, at[SYMBOL_VM_STRUCTS], at[SYMBOL_VM_STRUCT_STRIDE],
+			       true);
+
+	return error ? error
+		     : read_table(structs, &cache, at[SYMBOL_VM_TYPES], at[SYMBOL_VM_TYPE_STRIDE],
+				  false);
+}
+
+void structs_free(struct structs *structs)
+{
+	struct structs_entry *entry = structs->entries;
+
+	HASH_CLEAR(hh, structs->entries);
+	while (entry) {
+		struct structs_entry *next = entry->hh.next;
+
+		free(entry);
+		entry = next;
+	}
+}
+
+int64_t structs_find(const struct structs *structs, const char *names)
+{
+	for (;; names++) {
+		size_t length = strcspn(names, "|");
+		struct structs_entry *entry;
+
+		HASH_FIND(hh, structs->entries, names, length, entry);
+		if (entry)
+			return entry->value;
+		names += length;
+		if (!*names)
+			return UNKNOWN;
+	}
+}
+
+uint64_t structs_static(const struct structs *structs, const char *names)
+{
+	return known_or(structs_find(structs, names), 0);
+}
+
+uint64_t structs_member(const struct structs *structs, uint64_t object, const char *names)
+{
+	int64_t offset = structs_find(structs, names);
+
+	return object && known(offset) ? object + offset : 0;
+}
+
+uint64_t structs_follow(const struct structs *structs, uint64_t object, const char *names)
+{
+	return process_pointer(structs->process, structs_member(structs, object, names));
+}
+
+uint64_t structs_follow_static(const struct structs *structs, const char *names)
+{
+	return process_pointer(structs->process, structs_static(structs, names));
+}

@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * vmStructs: the table in which HotSpot describes its own C++ classes. A name is "Class::field",
+ * or several of them joined by '|' where JDKs differ; the first that exists is used.
+ */
+#pragma once
+
+#include "user/jvm/symbols.h"
+
+struct structs_entry;
+
+struct structs {
+	const struct process *process;
+	struct structs_entry *entries;
+};
+
+int structs_read(struct structs *structs, const struct process *process,
+		 const struct symbols *symbols);
+void structs_free(struct structs *structs);
+
+/* A field's offset, a static field's address or, for a bare class name, its size. Or UNKNOWN. */
+int64_t structs_find(const struct structs *structs, const char *names);
+
+/* These take and give 0 for "missing", so that a chain of them needs one check, at its end. */
+uint64_t structs_static(const struct structs *structs, const char *names);
+uint64_t structs_member(const struct structs *structs, uint64_t object, const char *names);
+uint64_t structs_follow(const struct structs *structs, uint64_t object, const char *names);
+uint64_t structs_follow_static(const struct structs *structs, const char *names);

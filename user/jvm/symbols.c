@@ -1,0 +1,122 @@
+// SPDX-License-Identifier: MIT
+#include "user/jvm/symbols.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "model/number.h"
+#include "user/base/text.h"
+
+/* A vtable symbol points at two words of header. */
+#define VTABLE_HEADER 16
+
+/* The start of a mangled name: enough to tell it apart, less the arguments that vary by JDK. */
+static const struct spelling {
+	const char *prefix;
+	enum symbol symbol;
+} spellings[] = {
+	{ "gHotSpotVMStructs", SYMBOL_VM_STRUCTS },
+	{ "gHotSpotVMTypes", SYMBOL_VM_TYPES },
+	{ "gHotSpotVMStructEntryArrayStride", SYMBOL_VM_STRUCT_STRIDE },
+	{ "gHotSpotVMTypeEntryArrayStride", SYMBOL_VM_TYPE_STRIDE },
+	{ "_ZL18initial_time_count", SYMBOL_START_TIME },
+	{ "_ZN13MemoryService11_pools_listE", SYMBOL_POOLS },
+	{ "_ZN13MemoryService14_managers_listE", SYMBOL_MANAGERS },
+	{ "_ZN10PSScavenge19_tenuring_thresholdE", SYMBOL_PARALLEL_THRESHOLD },
+	{ "_ZN14RuntimeService22record_safepoint_beginE", SYMBOL_STOP_BEGIN },
+	{ "_ZN14RuntimeService20record_safepoint_endE", SYMBOL_STOP_END },
+	{ "_ZN12VM_Operation8evaluateEv", SYMBOL_OPERATION },
+	{ "_ZN20SafepointSynchronize3endEv", SYMBOL_OPERATIONS_DONE },
+	{ "_ZN15GCMemoryManager8gc_beginEbbb", SYMBOL_MANAGER_BEGIN },
+	{ "_ZN15GCMemoryManager6gc_endEbbbbN7GCCause5CauseEb", SYMBOL_MANAGER_END },
+	{ "_ZN17LowMemoryDetector22detect_after_gc_memoryE", SYMBOL_STATS_READY },
+	{ "_ZN8ageTable26compute_tenuring_thresholdEm", SYMBOL_AGE_TABLE },
+	{ "_ZN8AgeTable26compute_tenuring_thresholdEm", SYMBOL_AGE_TABLE },
+	{ "_ZN30AdaptivePaddedNoZeroDevAverage6sampleEf", SYMBOL_AVERAGE },
+	{ "_ZN13YoungGCTracer23report_promotion_failedE", SYMBOL_PROMOTION_FAILED },
+	{ "_ZNK13YoungGCTracer23report_promotion_failedE", SYMBOL_PROMOTION_FAILED },
+	{ "_ZN11G1NewTracer24report_evacuation_failedE", SYMBOL_EVACUATION_FAILED },
+	{ "_ZN11OldGCTracer30report_concurrent_mode_failureEv", SYMBOL_MODE_FAILURE },
+	{ "_Z25report_java_out_of_memoryPKc", SYMBOL_OUT_OF_MEMORY },
+	{ "_ZN14ConcurrentMark20checkpointRootsFinalEb", SYMBOL_G1_REMARK },
+	{ "_ZN16G1ConcurrentMark6remarkEv", SYMBOL_G1_REMARK },
+	{ "_ZN14ConcurrentMark7cleanupEv", SYMBOL_G1_CLEANUP },
+	{ "_ZN16G1ConcurrentMark7cleanupEv", SYMBOL_G1_CLEANUP },
+	{ "_ZNK18ZStatCriticalPhase12register_endERK", SYMBOL_Z_STALL },
+	{ "_ZNK18ZStatCriticalPhase12register_endEP17", SYMBOL_Z_STALL_WITH_TIMER },
+	{ "_ZNK18XStatCriticalPhase12register_endERK", SYMBOL_X_STALL },
+	{ "_ZN23ShenandoahControlThread20handle_alloc_failureE", SYMBOL_SHENANDOAH_STALL },
+	{ "_ZN20ShenandoahController20handle_alloc_failureE", SYMBOL_SHENANDOAH_STALL },
+};
+
+struct search {
+	struct symbols *symbols;
+	uint64_t bias;
+	struct spelling sorted[COUNT(spellings)];
+};
+
+static int compare_spellings(const void *a, const void *b)
+{
+	return strcmp(((const struct spelling *)a)->prefix, ((const struct spelling *)b)->prefix);
+}
+
+static int compare_name(const void *name, const void *spelling)
+{
+	const char *prefix = ((const struct spelling *)spelling)->prefix;
+
+	return strncmp(name, prefix, strlen(prefix));
+}
+
+static void take_vtable(struct symbols *symbols, const char *name, uint64_t address)
+{
+	name += strspn(name, "0123456789");
+	if (symbols->vtable_count == MAX_VTABLES ||
+	    !(text_starts(name, "VM_") || text_ends(name, "MemoryManager")))
+		return;
+
+	struct vtable *vtable = &symbols->vtables[symbols->vtable_count++];
+
+	vtable->address = address + VTABLE_HEADER;
+	TEXT_COPY(vtable->class_name, name);
+}
+
+static void take_symbol(void *context, const char *name, uint64_t address)
+{
+	struct search *search = context;
+
+	if (text_starts(name, "_ZTV")) {
+		take_vtable(search->symbols, name + strlen("_ZTV"), address + search->bias);
+		return;
+	}
+
+	const struct spelling *found =
+		bsearch(name, search->sorted, COUNT(spellings), sizeof(*found), compare_name);
+
+	/* The compiler's fragments (.cold, .part.0) are not the function's entry. */
+	if (found && !strchr(name, '.'))
+		search->symbols->addresses[found->symbol] = address + search->bias;
+}
+
+int symbols_read(struct symbols *symbols, const struct library *library)
+{
+	struct search search = { .symbols = symbols, .bias = library->bias };
+
+	memcpy(search.sorted, spellings, sizeof(spellings));
+	qsort(search.sorted, COUNT(spellings), sizeof(*spellings), compare_spellings);
+
+	int error = image_each_symbol(&library->image, ".symtab", take_symbol, &search);
+
+	symbols->stripped = !symbols->addresses[SYMBOL_MANAGER_END];
+	return error == -ENOENT
+		       ? image_each_symbol(&library->image, ".dynsym", take_symbol, &search)
+		       : error;
+}
+
+const char *symbols_class(const struct symbols *symbols, uint64_t vtable)
+{
+	for (int i = 0; i < symbols->vtable_count; i++)
+		if (symbols->vtables[i].address == vtable)
+			return symbols->vtables[i].class_name;
+	return "";
+}

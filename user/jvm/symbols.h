@@ -1,0 +1,60 @@
+/* SPDX-License-Identifier: MIT */
+/* The symbols of libjvm that jgctop uses, under one name each, however a JDK spells them. */
+#pragma once
+
+#include "user/jvm/library.h"
+
+enum symbol {
+	SYMBOL_NONE,
+	/* Exported, so even a stripped libjvm has them. */
+	SYMBOL_VM_STRUCTS,
+	SYMBOL_VM_TYPES,
+	SYMBOL_VM_STRUCT_STRIDE,
+	SYMBOL_VM_TYPE_STRIDE,
+	/* Data */
+	SYMBOL_START_TIME,
+	SYMBOL_POOLS,
+	SYMBOL_MANAGERS,
+	SYMBOL_PARALLEL_THRESHOLD,
+	/* Functions */
+	SYMBOL_STOP_BEGIN,
+	SYMBOL_STOP_END,
+	SYMBOL_OPERATION,
+	SYMBOL_OPERATIONS_DONE,
+	SYMBOL_MANAGER_BEGIN,
+	SYMBOL_MANAGER_END,
+	SYMBOL_STATS_READY,
+	SYMBOL_AGE_TABLE,
+	SYMBOL_AVERAGE,
+	SYMBOL_PROMOTION_FAILED,
+	SYMBOL_EVACUATION_FAILED,
+	SYMBOL_MODE_FAILURE,
+	SYMBOL_OUT_OF_MEMORY,
+	SYMBOL_G1_REMARK,
+	SYMBOL_G1_CLEANUP,
+	SYMBOL_Z_STALL,
+	SYMBOL_Z_STALL_WITH_TIMER,
+	SYMBOL_X_STALL,
+	SYMBOL_SHENANDOAH_STALL,
+	SYMBOLS,
+};
+
+#define MAX_VTABLES 256
+
+struct vtable {
+	uint64_t address; /* what an object's first word holds */
+	char class_name[48];
+};
+
+struct symbols {
+	uint64_t addresses[SYMBOLS]; /* in the process; 0 where absent */
+	bool stripped;
+	/* Of VM operations and memory managers, whose names are behind virtual calls. */
+	struct vtable vtables[MAX_VTABLES];
+	int vtable_count;
+};
+
+int symbols_read(struct symbols *symbols, const struct library *library);
+
+/* The C++ class of an object with this vtable, or "". */
+const char *symbols_class(const struct symbols *symbols, uint64_t vtable);

@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: MIT */
+/* uprobe_multi links (Linux 6.6), which libbpf 1.1 does not know. */
+#pragma once
+
+#include <linux/types.h>
+#include <stdbool.h>
+#include <sys/types.h>
+
+#define LINK_ATTACH_TYPE 48
+
+/* Whether the kernel has them, and fires them on all the threads of a process. */
+bool link_is_usable(void);
+
+/* Returns the link's descriptor, or a negative errno value. */
+int link_create(int program, const char *path, pid_t pid, const __u64 *offsets,
+		const __u64 *cookies, int count);

@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: MIT */
+/* Choosing where to probe one JVM, and what to copy there. */
+#pragma once
+
+#include "user/jvm/jvm.h"
+
+enum way {
+	WAY_BEST,
+	WAY_USDT,
+	WAY_UPROBE,
+};
+
+struct plan {
+	enum origin origin;
+	int site_count;
+	__u64 offsets[JGC_SITES]; /* in libjvm's file */
+	struct jgc_jvm kernel;
+	bool sees_failures;
+};
+
+int plan_make(struct plan *plan, const struct jvm *jvm, enum way way, struct fault *fault);

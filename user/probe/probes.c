@@ -1,0 +1,253 @@
+// SPDX-License-Identifier: MIT
+#include "user/probe/probes.h"
+
+#include <bpf/bpf.h>
+#include <bpf/libbpf.h>
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+#include <utlist.h>
+
+#include "probes.skel.h"
+#include "user/base/system.h"
+#include "user/probe/link.h"
+
+/* One drain hands out about a ring's worth at most, so that a storm cannot hold up the caller. */
+#define EVENTS_PER_DRAIN ((int)(JGC_RING_BYTES / sizeof(struct jgc_event)))
+
+struct probes {
+	struct probes_bpf *skeleton;
+	struct ring_buffer *ring;
+	enum route route;
+	__u32 last_slot; /* never reused, so a late event cannot reach another JVM */
+	int budget;
+	struct attachment *attachments;
+};
+
+/* Sites that are attached and detached together. */
+struct group {
+	int link;
+	int perf_count;
+	struct bpf_link *perf[JGC_SITES];
+};
+
+struct attachment {
+	struct probes *probes;
+	struct listener listener;
+	__u32 slot;
+	struct group lasting;
+	struct group average;
+	struct attachment *next;
+};
+
+static int hand_out(void *context, void *data, size_t size)
+{
+	struct probes *probes = context;
+	struct jgc_heap_event event;
+	struct attachment *attachment;
+
+	memcpy(&event, data, min64(size, sizeof(event)));
+	LL_SEARCH_SCALAR(probes->attachments, attachment, slot, event.head.slot);
+	if (attachment)
+		attachment->listener.take(attachment->listener.context, &event.head);
+	return --probes->budget > 0 ? 0 : -EAGAIN;
+}
+
+static int explain_load(int error, struct fault *fault)
+{
+	if (error == -EPERM || (error == -EACCES && geteuid()))
+		return fail(
+			fault, EPERM,
+			"no privilege to load BPF programs: run as root (sudo), or with CAP_BPF "
+			"and CAP_PERFMON");
+	if (error == -ENOSYS)
+		return fail(fault, ENOSYS,
+			    "this kernel has no BPF: use one built with CONFIG_BPF_SYSCALL");
+	if (libbpf_probe_bpf_helper(BPF_PROG_TYPE_KPROBE, BPF_FUNC_get_attach_cookie, NULL) != 1)
+		return fail(fault, ENOSYS,
+			    "this kernel is too old for BPF probes with cookies: use Linux 5.15 or "
+			    "later");
+	return fail(fault, -error,
+		    "the kernel refused the BPF program: %s; JGCTOP_DEBUG=1 shows why",
+		    strerror(-error));
+}
+
+static int load(struct probes *probes, int most_jvms)
+{
+	struct probes_bpf *skeleton = probes_bpf__open();
+
+	probes->skeleton = skeleton;
+	if (!skeleton)
+		return -errno;
+	bpf_map__set_max_entries(skeleton->maps.jvms, most_jvms);
+	if (probes->route == ROUTE_LINK)
+		bpf_program__set_expected_attach_type(skeleton->progs.on_probe, LINK_ATTACH_TYPE);
+
+	int error = probes_bpf__load(skeleton);
+
+	if (error)
+		return error;
+	probes->ring = ring_buffer__new(bpf_map__fd(skeleton->maps.ring), hand_out, probes, NULL);
+	return probes->ring ? 0 : -errno;
+}
+
+int probes_open(struct probes **opened, enum route route, int most_jvms, struct fault *fault)
+{
+	struct probes *probes = calloc(1, sizeof(*probes));
+
+	*opened = NULL;
+	if (!probes)
+		return fail(fault, ENOMEM, "out of memory");
+	if (!getenv("JGCTOP_DEBUG"))
+		libbpf_set_print(NULL);
+	probes->route = route != ROUTE_PERF && link_is_usable() ? ROUTE_LINK : ROUTE_PERF;
+
+	int error = load(probes, most_jvms);
+
+	if (error)
+		error = explain_load(error, fault);
+	else if (route == ROUTE_LINK && probes->route != ROUTE_LINK)
+		error = fail(fault, ENOSYS,
+			     "this kernel is too old for uprobe_multi links: leave out --attach");
+	if (error)
+		probes_close(probes);
+	else
+		*opened = probes;
+	return error;
+}
+
+void probes_close(struct probes *probes)
+{
+	if (!probes)
+		return;
+	ring_buffer__free(probes->ring);
+	probes_bpf__destroy(probes->skeleton);
+	free(probes);
+}
+
+const char *probes_route_name(const struct probes *probes)
+{
+	return probes->route == ROUTE_LINK ? "link" : "perf";
+}
+
+int probes_fd(const struct probes *probes)
+{
+	return bpf_map__fd(probes->skeleton->maps.ring);
+}
+
+void probes_drain(struct probes *probes)
+{
+	probes->budget = EVENTS_PER_DRAIN;
+	ring_buffer__consume(probes->ring);
+}
+
+static int attach_group(struct attachment *attachment, struct group *group, const struct jvm *jvm,
+			const struct plan *plan)
+{
+	struct bpf_program *program = attachment->probes->skeleton->progs.on_probe;
+	struct fd_path path = fd_path(jvm->library.image.fd);
+	__u64 offsets[JGC_SITES];
+	__u64 cookies[JGC_SITES];
+	int count = 0;
+
+	for (int i = 0; i < plan->site_count; i++) {
+		if ((plan->kernel.sites[i].kind == JGC_AVERAGE) != (group == &attachment->average))
+			continue;
+		offsets[count] = plan->offsets[i];
+		cookies[count++] = jgc_cookie(attachment->slot, i);
+	}
+	if (count && attachment->probes->route == ROUTE_LINK) {
+		group->link = link_create(bpf_program__fd(program), path.text, jvm->process.pid,
+					  offsets, cookies, count);
+		return group->link < 0 ? group->link : 0;
+	}
+	for (int i = 0; i < count; i++) {
+		struct bpf_uprobe_opts options = { .sz = sizeof(options),
+						   .bpf_cookie = cookies[i] };
+
+		group->perf[i] = bpf_program__attach_uprobe_opts(program, jvm->process.pid,
+								 path.text, offsets[i], &options);
+		if (!group->perf[i])
+			return -errno;
+		group->perf_count++;
+	}
+	return 0;
+}
+
+static void detach_group(struct group *group)
+{
+	close_fd(&group->link);
+	while (group->perf_count)
+		bpf_link__destroy(group->perf[--group->perf_count]);
+}
+
+static void discard(struct attachment *attachment)
+{
+	detach_group(&attachment->average);
+	detach_group(&attachment->lasting);
+	LL_DELETE(attachment->probes->attachments, attachment);
+	free(attachment);
+}
+
+int probes_attach(struct probes *probes, const struct jvm *jvm, const struct plan *plan,
+		  struct listener listener, struct attachment **attached, struct fault *fault)
+{
+	struct attachment *attachment = malloc(sizeof(*attachment));
+
+	if (!attachment)
+		return fail(fault, ENOMEM, "out of memory");
+	*attachment = (struct attachment){
+		.probes = probes,
+		.listener = listener,
+		.slot = ++probes->last_slot,
+		.lasting.link = -1,
+		.average.link = -1,
+	};
+	LL_PREPEND(probes->attachments, attachment);
+
+	int error = attach_group(attachment, &attachment->lasting, jvm, plan);
+
+	if (!error)
+		error = attach_group(attachment, &attachment->average, jvm, plan);
+	/* Sites are planted one by one, and do nothing until their plan is in the map. */
+	if (!error && process_ended(&jvm->process))
+		error = -ESRCH;
+	if (!error)
+		error = bpf_map_update_elem(bpf_map__fd(probes->skeleton->maps.jvms),
+					    &attachment->slot, &plan->kernel, BPF_NOEXIST);
+	if (!error) {
+		*attached = attachment;
+		return 0;
+	}
+	discard(attachment);
+	if (error == -EACCES || error == -EPERM)
+		return fail(
+			fault, EPERM,
+			"no privilege to attach probes to JVM %d: run as root (sudo), or with %s",
+			jvm->process.pid,
+			probes->route == ROUTE_LINK ? "CAP_PERFMON" : "CAP_SYS_ADMIN");
+	return fail(fault, -error, "cannot attach probes to JVM %d: %s", jvm->process.pid,
+		    strerror(-error));
+}
+
+void probes_average_found(struct attachment *attachment)
+{
+	detach_group(&attachment->average);
+}
+
+void probes_detach(struct attachment *attachment, struct jgc_event *last)
+{
+	struct probes *probes = attachment->probes;
+	struct jgc_jvm state = { 0 };
+
+	bpf_map_lookup_and_delete_elem(bpf_map__fd(probes->skeleton->maps.jvms), &attachment->slot,
+				       &state);
+	probes_drain(probes);
+	*last = (struct jgc_event){
+		.time_ns = clock_ns(CLOCK_MONOTONIC),
+		.lost = state.lost,
+		.lost_ends = state.lost_ends,
+	};
+	discard(attachment);
+}

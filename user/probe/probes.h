@@ -1,0 +1,39 @@
+/* SPDX-License-Identifier: MIT */
+/* The loaded BPF program and its ring, shared by all the JVMs that are attached to it. */
+#pragma once
+
+#include "user/probe/plan.h"
+
+enum route {
+	ROUTE_BEST,
+	ROUTE_LINK, /* one uprobe_multi link */
+	ROUTE_PERF, /* a perf uprobe for each site */
+};
+
+struct probes;
+struct attachment;
+
+struct listener {
+	/* The event is ours to change, and gone after the call. */
+	void (*take)(void *context, struct jgc_event *event);
+	void *context;
+};
+
+int probes_open(struct probes **probes, enum route route, int most_jvms, struct fault *fault);
+void probes_close(struct probes *probes);
+const char *probes_route_name(const struct probes *probes);
+
+/* Readable when probes_drain() has something to hand out. */
+int probes_fd(const struct probes *probes);
+
+/* Hands each waiting event to its JVM's listener. */
+void probes_drain(struct probes *probes);
+
+int probes_attach(struct probes *probes, const struct jvm *jvm, const struct plan *plan,
+		  struct listener listener, struct attachment **attachment, struct fault *fault);
+
+/* Takes away the site that only served to find the promotion average. */
+void probes_average_found(struct attachment *attachment);
+
+/* Hands out the last events. `last` gets the time and the final loss totals. */
+void probes_detach(struct attachment *attachment, struct jgc_event *last);

@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: MIT */
+/* Starting a command with none of our privilege, and catching the moment that it becomes a JVM. */
+#pragma once
+
+#include "user/jvm/jvm.h"
+
+struct child {
+	pid_t pid;
+	int pidfd;
+	int gate;   /* it waits on this before it execs, and answers with errno if that fails */
+	int status; /* as a shell would give it; -1 while it runs */
+};
+
+int child_start(struct child *child, char *const *command, bool output_to_stderr,
+		struct fault *fault);
+
+/*
+ * Lets the child run, traced, until it or a descendant is a JVM with a heap. Calls `attach` there,
+ * before any collection can begin, and again later if that says -EAGAIN. Run this on a thread of
+ * its own: the JVM is let go when that thread ends, as it would be if jgctop were killed.
+ */
+int child_catch_jvm(struct child *child,
+		    int (*attach)(void *context, struct jvm *jvm, struct fault *fault),
+		    void *context, struct fault *fault);
+
+/* Updates the status without waiting. */
+bool child_has_ended(struct child *child);
+void child_close(struct child *child);

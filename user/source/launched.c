@@ -1,0 +1,152 @@
+// SPDX-License-Identifier: MIT
+#include "user/source/launched.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/eventfd.h>
+
+#include "user/base/system.h"
+#include "user/source/child.h"
+#include "user/source/live.h"
+
+struct launched {
+	struct source source;
+	struct child child;
+	struct source *live; /* NULL once the JVM has ended */
+	const char *program;
+	/* The catcher's thread has the child and the live source to itself until it is joined. */
+	pthread_t catcher;
+	bool catching;
+	bool attached;
+	int caught_fd;
+	int catch_error;
+	struct fault catch_fault;
+};
+
+static int attach(void *context, struct jvm *jvm, struct fault *fault)
+{
+	struct launched *launched = context;
+
+	jvm->facts.from_start = true;
+
+	int error = live_attach(launched->live, jvm, fault);
+
+	launched->attached = !error;
+	return error;
+}
+
+static void *run_catcher(void *context)
+{
+	struct launched *launched = context;
+
+	launched->catch_error =
+		child_catch_jvm(&launched->child, attach, launched, &launched->catch_fault);
+	eventfd_write(launched->caught_fd, 1);
+	return NULL;
+}
+
+static void join_catcher(struct launched *launched)
+{
+	pthread_join(launched->catcher, NULL);
+	launched->catching = false;
+	close_fd(&launched->caught_fd);
+	if (launched->attached)
+		live_start(launched->live);
+}
+
+static int pump(struct source *source, struct fault *fault)
+{
+	struct launched *launched = (struct launched *)source;
+
+	if (launched->catching) {
+		join_catcher(launched);
+		if (launched->catch_error)
+			return fail(fault, -launched->catch_error, "%s: %s", launched->program,
+				    launched->catch_fault.text);
+		if (wait_also(&source->fd, launched->live->fd) ||
+		    wait_also(&source->fd, launched->child.pidfd))
+			return fail(fault, errno, "cannot wait for events: %s", strerror(errno));
+	}
+	/* A script that started the JVM may run on after it. */
+	if (launched->live && launched->live->pump(launched->live, fault) <= 0) {
+		launched->live->close(launched->live);
+		launched->live = NULL;
+	}
+	return !child_has_ended(&launched->child);
+}
+
+static bool pass_on(struct source *source, int number, bool from_terminal)
+{
+	struct launched *launched = (struct launched *)source;
+
+	/* The terminal has told the whole process group already. */
+	if (!from_terminal)
+		kill(launched->child.pid, number);
+	return true;
+}
+
+static int close_launched(struct source *source)
+{
+	struct launched *launched = (struct launched *)source;
+
+	if (launched->catching) {
+		pthread_cancel(launched->catcher);
+		join_catcher(launched);
+	}
+	if (launched->live)
+		launched->live->close(launched->live);
+
+	int status = (int)max64(launched->child.status, 0);
+
+	child_close(&launched->child);
+	close_fd(&launched->caught_fd);
+	close_fd(&source->fd);
+	free(launched);
+	return status;
+}
+
+static int start_catcher(struct launched *launched, struct fault *fault)
+{
+	launched->caught_fd = eventfd(0, EFD_CLOEXEC);
+
+	int error = -wait_also(&launched->source.fd, launched->caught_fd);
+
+	if (!error)
+		error = pthread_create(&launched->catcher, NULL, run_catcher, launched);
+	if (error)
+		return fail(fault, error, "cannot start a thread: %s", strerror(error));
+	launched->catching = true;
+	return 0;
+}
+
+int launched_open(struct source **source, const struct source_request *request, struct sink sink,
+		  struct fault *fault)
+{
+	struct launched *launched = malloc(sizeof(*launched));
+
+	if (!launched)
+		return fail(fault, ENOMEM, "out of memory");
+	*launched = (struct launched){
+		.source = { .fd = -1, .pump = pump, .signal = pass_on, .close = close_launched },
+		.child = { .pidfd = -1, .gate = -1 },
+		.program = request->launch[0],
+		.caught_fd = -1,
+	};
+
+	/* First, so that no JVM is started that cannot be watched. */
+	int error = live_prepare(&launched->live, request, sink, fault);
+
+	if (!error)
+		error = child_start(&launched->child, request->launch,
+				    request->child_output_to_stderr, fault);
+	if (!error)
+		error = start_catcher(launched, fault);
+	if (error)
+		close_launched(&launched->source);
+	else
+		*source = &launched->source;
+	return error;
+}

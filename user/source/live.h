@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: MIT */
+/* A running JVM as a source. */
+#pragma once
+
+#include "user/source/source.h"
+
+int live_open(struct source **source, pid_t pid, const struct source_request *request,
+	      struct sink sink, struct fault *fault);
+
+/*
+ * The same in steps, for a JVM that is yet to be started: load the program; attach, which takes
+ * over the JVM unless it fails, and may run on another thread; send the first observation.
+ */
+int live_prepare(struct source **source, const struct source_request *request, struct sink sink,
+		 struct fault *fault);
+int live_attach(struct source *source, struct jvm *jvm, struct fault *fault);
+void live_start(struct source *source);

@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: MIT */
+/* One interface over everything that yields observations. */
+#pragma once
+
+#include "model/observation.h"
+#include "user/base/fault.h"
+#include "user/probe/probes.h"
+
+/* What the user asked for. */
+struct source_request {
+	char *const *operands; /* a pid */
+	int operand_count;
+	char *const *launch; /* a command to start instead, or NULL */
+	bool child_output_to_stderr;
+	enum way way;
+	enum route route;
+};
+
+struct source {
+	int fd; /* readable when pump() has work; -1: it always has */
+	/* Sends what there is without waiting. Returns 1 if more may come, 0 at the end. */
+	int (*pump)(struct source *source, struct fault *fault);
+	/* Returns whether the source dealt with a signal that would otherwise end the command. */
+	bool (*signal)(struct source *source, int number, bool from_terminal);
+	/* Sends the rest and the end, and frees the source. Returns the exit status to pass on. */
+	int (*close)(struct source *source);
+};
+
+int source_open(struct source **source, const struct source_request *request, struct sink sink,
+		struct fault *fault);

@@ -1,0 +1,82 @@
+// SPDX-License-Identifier: MIT
+#include "user/source/traced.h"
+
+#include "user/base/system.h"
+#include "user/base/text.h"
+
+/* Gives words to what the probes could only copy as an address or a code. */
+static void name_event(const struct jvm *jvm, struct jgc_event *event)
+{
+	if (event->kind == JGC_OPERATION && !event->text[0]) {
+		const char *class = symbols_class(&jvm->symbols, event->args[1]);
+
+		TEXT_COPY(event->text, text_starts(class, "VM_") ? class + 3 : class);
+	}
+	if (event->kind == JGC_END && jvm->facts.collector == COLLECTOR_ZGC)
+		TEXT_COPY(event->text, collectors_z_cause(jvm->facts.jdk, event->args[3]));
+}
+
+static void set_epoch(struct traced *traced)
+{
+	traced->aggregator.epoch_ns = clock_ns(CLOCK_REALTIME) - clock_ns(CLOCK_MONOTONIC);
+}
+
+static void take_event(void *context, struct jgc_event *event)
+{
+	struct traced *traced = context;
+
+	name_event(traced->jvm, event);
+	if (event->kind == JGC_END)
+		traced->has_average |=
+			((struct jgc_heap_event *)event)->average.count != (__u32)JGC_UNREAD;
+	if (event->kind == JGC_STOP_BEGIN || event->kind == JGC_END)
+		set_epoch(traced);
+	aggregator_take(&traced->aggregator, event);
+}
+
+int traced_attach(struct traced *traced, struct probes *probes, struct jvm *jvm, enum way way,
+		  struct sink sink, struct fault *fault)
+{
+	struct plan plan;
+	int error = plan_make(&plan, jvm, way, fault);
+
+	if (error)
+		return error;
+	jvm->facts.origin = plan.origin;
+	TEXT_COPY(jvm->facts.attach, probes_route_name(probes));
+	if (jvm->symbols.stripped)
+		TEXT_COPY(jvm->facts.blind_to,
+			  "the sizes of failures, stalls and G1's ages (libjvm.so is stripped)");
+	else if (!jvm->counters.count)
+		TEXT_COPY(jvm->facts.blind_to, "causes and G1's threshold (-XX:-UsePerfData)");
+	aggregator_init(&traced->aggregator, &jvm->facts, jvm->started_ns, plan.sees_failures,
+			sink);
+	traced->attached_ns = clock_ns(CLOCK_MONOTONIC);
+	error = probes_attach(probes, jvm, &plan, (struct listener){ take_event, traced },
+			      &traced->attachment, fault);
+	if (!error)
+		traced->jvm = jvm;
+	return error;
+}
+
+void traced_start(struct traced *traced)
+{
+	set_epoch(traced);
+	aggregator_start(&traced->aggregator, traced->attached_ns);
+}
+
+void traced_tend(struct traced *traced)
+{
+	if (traced->has_average)
+		probes_average_found(traced->attachment);
+}
+
+void traced_detach(struct traced *traced)
+{
+	struct jgc_event last;
+
+	probes_detach(traced->attachment, &last);
+	aggregator_finish(&traced->aggregator, &last);
+	jvm_close(traced->jvm);
+	traced->jvm = NULL;
+}

@@ -1,0 +1,175 @@
+// SPDX-License-Identifier: MIT
+#include "user/view/journal.h"
+
+#include <string.h>
+
+#include "user/view/json.h"
+#include "user/view/records.h"
+#include "user/view/summary.h"
+
+#define ROWS_PER_HEADING 40
+
+static void print_jvm(struct journal *journal, const struct observation *observation,
+		      const struct analysis *analysis)
+{
+	const struct jvm_facts *jvm = &analysis->jvm;
+	char pid[24] = "";
+	char heap[48] = "";
+
+	(void)observation;
+	if (known(jvm->pid))
+		snprintf(pid, sizeof(pid), "pid %d ", (int)jvm->pid);
+	if (known(jvm->max_heap))
+		snprintf(heap, sizeof(heap), ", heap %s", BYTES(jvm->max_heap));
+	page_note(&journal->page, TONE_HEADING, NULL, "%s%.40s%sJDK %s, %s%s, source %s%s", pid,
+		  jvm->main, *pid || *jvm->main ? ": " : "",
+		  *jvm->version ? jvm->version : "unknown",
+		  jvm->collector ? collector_name(jvm->collector) : "unknown collector", heap,
+		  origin_name(jvm->origin), strcmp(jvm->attach, "perf") ? "" : " (perf uprobes)");
+	if (*jvm->blind_to)
+		page_note(&journal->page, TONE_QUIET, NULL, "Cannot see %s.", jvm->blind_to);
+	journal->rows = 0;
+}
+
+static void print_failure(const struct page *page, const struct collection *gc, bool is_g1)
+{
+	const char *what = is_g1 ? "EVACUATION FAILED" : "PROMOTION FAILED";
+
+	if (known(gc->failed_bytes) && known(gc->failed_objects))
+		page_note(page, TONE_ALARM, "", "%s: %s in %s object%s could not be moved", what,
+			  BYTES(gc->failed_bytes), COUNTED(gc->failed_objects),
+			  gc->failed_objects == 1 ? "" : "s");
+	else
+		page_note(page, TONE_ALARM, "", "%s", what);
+}
+
+static void print_collection(struct journal *journal, const struct observation *observation,
+			     const struct analysis *analysis)
+{
+	const struct page *page = &journal->page;
+	const struct collection *gc = &observation->gc;
+	char line[LINE_BYTES];
+	enum tone tone = gc->outcome == OUTCOME_FAILED				 ? TONE_ALARM
+			 : gc->outcome == OUTCOME_REFUSED || gc->kind == GC_FULL ? TONE_WARNING
+										 : TONE_PLAIN;
+
+	if (!journal->rows++ || (page->is_terminal && journal->rows % ROWS_PER_HEADING == 1)) {
+		table_heading(line, gc_fields);
+		page_line(page, TONE_HEADING, line);
+	}
+	table_cells(line, gc_fields, records_row(observation, analysis));
+	page_line(page, tone, line);
+	if (gc->outcome == OUTCOME_FAILED)
+		print_failure(page, gc, analysis->jvm.collector == COLLECTOR_G1);
+	if (gc->outcome == OUTCOME_REFUSED)
+		page_note(page, tone, "", "REFUSED: the JVM judged this collection unsafe");
+	if (gc->kind == GC_CYCLE && known(gc->duration_ns))
+		page_note(page, TONE_QUIET, "", "ran beside the application for %s",
+			  DURATION(gc->duration_ns));
+}
+
+static void print_warning(const struct page *page, const struct forecast *forecast)
+{
+	page_note(page, TONE_WARNING, "",
+		  "WARNING: the next young collection may fail (%.0f%%): it should promote %s, and "
+		  "old has room for %s",
+		  100 * forecast->p_failure, BYTES(forecast->promoted), BYTES(forecast->headroom));
+}
+
+static void print_safepoint(struct journal *journal, const struct observation *observation,
+			    const struct analysis *analysis)
+{
+	const struct safepoint *stop = &observation->safepoint;
+
+	(void)analysis;
+	page_note(&journal->page, TONE_ALARM, records_when(observation).text,
+		  "STOPPED for %s by %s: time to safepoint %s%s%s", DURATION(stop->stopped_ns),
+		  *stop->operation ? stop->operation : "the JVM's housekeeping",
+		  DURATION(stop->reach_ns), stop->gc_ns ? ", collecting " : "",
+		  stop->gc_ns ? DURATION(stop->gc_ns) : "");
+}
+
+static void print_stall(struct journal *journal, const struct observation *observation,
+			const struct analysis *analysis)
+{
+	int64_t stalled_ns = observation->stall.stalled_ns;
+
+	(void)analysis;
+	page_note(&journal->page, TONE_WARNING, records_when(observation).text,
+		  "ALLOCATION STALL: a thread waited %s%sfor the collector to free memory",
+		  known(stalled_ns) ? DURATION(stalled_ns) : "", known(stalled_ns) ? " " : "");
+}
+
+static void print_out_of_memory(struct journal *journal, const struct observation *observation,
+				const struct analysis *analysis)
+{
+	(void)analysis;
+	page_note(&journal->page, TONE_ALARM, records_when(observation).text, "OUT OF MEMORY: %s",
+		  observation->out_of_memory.message);
+}
+
+static void print_loss(struct journal *journal, const struct observation *observation,
+		       const struct analysis *analysis)
+{
+	(void)analysis;
+	page_note(&journal->page, TONE_WARNING, records_when(observation).text,
+		  "LOST events: %s, with collections: %s", COUNTED(observation->loss.events),
+		  COUNTED(observation->loss.collections));
+}
+
+static void print_summary(struct journal *journal, const struct observation *observation,
+			  const struct analysis *analysis)
+{
+	(void)observation;
+	summary_print(&journal->page, analysis);
+}
+
+static const struct {
+	const char *type;
+	const struct field *fields;
+	void (*print)(struct journal *journal, const struct observation *observation,
+		      const struct analysis *analysis);
+} entries[] = {
+	[OBSERVED_JVM] = { "jvm", jvm_fields, print_jvm },
+	[OBSERVED_GC] = { "gc", gc_fields, print_collection },
+	[OBSERVED_SAFEPOINT] = { "safepoint", safepoint_fields, print_safepoint },
+	[OBSERVED_STALL] = { "stall", stall_fields, print_stall },
+	[OBSERVED_OUT_OF_MEMORY] = { "out_of_memory", out_of_memory_fields, print_out_of_memory },
+	[OBSERVED_LOSS] = { "lost", loss_fields, print_loss },
+	[OBSERVED_END] = { "summary", summary_fields, print_summary },
+};
+
+/* Trouble is shown however short it was. */
+static bool is_shown(const struct journal *journal, const struct observation *observation)
+{
+	if (journal->summary_only)
+		return observation->type == OBSERVED_JVM || observation->type == OBSERVED_END;
+	if (observation->type == OBSERVED_SAFEPOINT)
+		return observation->safepoint.stopped_ns >= journal->min_pause_ns;
+	if (observation->type == OBSERVED_GC)
+		return known_or(observation->gc.pause_ns, 0) >= journal->min_pause_ns ||
+		       observation->gc.outcome == OUTCOME_FAILED;
+	return true;
+}
+
+void journal_take(struct journal *journal, const struct observation *observation,
+		  const struct analysis *analysis)
+{
+	struct row row = records_row(observation, analysis);
+	FILE *out = journal->page.out;
+	bool shown = is_shown(journal, observation);
+
+	if (shown && journal->json)
+		json_record(out, entries[observation->type].type, observation->time_ns,
+			    observation->uptime_ns, entries[observation->type].fields, row);
+	else if (shown)
+		entries[observation->type].print(journal, observation, analysis);
+	if (observation->type != OBSERVED_GC || !analysis->verdict.has_forecast ||
+	    journal->summary_only)
+		return;
+	if (journal->json && (shown || analysis->forecast.warn))
+		json_record(out, "forecast", observation->time_ns, observation->uptime_ns,
+			    forecast_fields, row);
+	else if (analysis->forecast.warn)
+		print_warning(&journal->page, &analysis->forecast);
+}

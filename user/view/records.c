@@ -1,0 +1,239 @@
+// SPDX-License-Identifier: MIT
+#include "user/view/records.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "user/base/text.h"
+
+#define SCHEMA 1
+
+#define OBSERVED(member) .part = 0, .offset = offsetof(struct observation, member)
+#define CONCLUDED(member) .part = 1, .offset = offsetof(struct analysis, member)
+#define MEMBER(type, member) .offset = offsetof(struct type, member)
+#define COLUMN(name, columns, text) .title = (name), .width = (columns), .help = (text)
+
+/* A getter for a field whose value is an expression of `at`, a pointer to what is at its offset. */
+#define GETTER(name, type, member, expression)                                                     \
+	static struct value name(const void *address)                                              \
+	{                                                                                          \
+		const type *at = address;                                                          \
+                                                                                                   \
+		return (struct value){ .member = (expression) };                                   \
+	}
+
+struct label records_when(const struct observation *observation)
+{
+	struct label label = label_clock(observation->time_ns);
+
+	if (!known(observation->time_ns) && known(observation->uptime_ns))
+		snprintf(label.text, sizeof(label.text), "%lld.%03llds",
+			 observation->uptime_ns / SECOND,
+			 observation->uptime_ns % SECOND / MILLISECOND);
+	return label;
+}
+
+static struct value when(const void *observation)
+{
+	static _Thread_local struct label label;
+
+	label = records_when(observation);
+	return (struct value){ .pointer = label.text };
+}
+
+/* What fits the column: G1's causes all start with its name, which the first line has. */
+static const char *short_cause(const struct collection *gc)
+{
+	if (gc->phase[0])
+		return gc->phase;
+	if (!strcmp(gc->cause, "G1 Humongous Allocation"))
+		return "Humongous Alloc";
+	if (!strcmp(gc->cause, "Metadata GC Threshold"))
+		return "Metadata Threshold";
+	return gc->cause + (text_starts(gc->cause, "G1 ") ? 3 : 0);
+}
+
+/* `before` points into a collection's `before`, and the same member of `after` follows. */
+static struct value change(const void *before)
+{
+	size_t distance = offsetof(struct collection, after) - offsetof(struct collection, before);
+
+	return (struct value){
+		.number = *(const int64_t *)before,
+		.after = *(const int64_t *)((const char *)before + distance),
+	};
+}
+
+static struct value schema(const void *unused)
+{
+	(void)unused;
+	return (struct value){ .number = SCHEMA };
+}
+
+GETTER(collector_word, enum collector, pointer, collector_name(*at))
+GETTER(origin_word, enum origin, pointer, origin_name(*at))
+GETTER(kind_word, enum gc_kind, pointer, gc_kind_name(*at))
+GETTER(outcome_word, enum gc_outcome, pointer, gc_outcome_name(*at))
+GETTER(cause_cell, struct collection, pointer, short_cause(at))
+GETTER(cause_or_phase, struct collection, pointer, at->cause[0] ? at->cause : at->phase)
+GETTER(elapsed, struct totals, number, totals_elapsed_ns(at))
+GETTER(gc_percent, struct totals, real, totals_gc_percent(at))
+GETTER(allocation_rate, struct totals, number, totals_allocation_rate(at))
+GETTER(promotion_rate, struct totals, number, totals_promotion_rate(at))
+GETTER(p50, struct histogram, number, histogram_percentile(at, 50))
+GETTER(p90, struct histogram, number, histogram_percentile(at, 90))
+GETTER(p99, struct histogram, number, histogram_percentile(at, 99))
+GETTER(p100, struct histogram, number, histogram_percentile(at, 100))
+GETTER(score, struct scoreboard, real, scoreboard_score(at))
+GETTER(our_error, struct scoreboard, number, at->scored ? at->our_error : UNKNOWN)
+GETTER(jvm_error, struct scoreboard, number, at->scored ? at->jvm_error : UNKNOWN)
+GETTER(last_value_error, struct scoreboard, number, at->scored ? at->last_value_error : UNKNOWN)
+
+const struct field jvm_fields[] = {
+	{ "schema", UNIT_COUNT, .get = schema },
+	{ "pid", UNIT_COUNT, OBSERVED(jvm.pid) },
+	{ "version", UNIT_TEXT, OBSERVED(jvm.version) },
+	{ "jdk", UNIT_COUNT, OBSERVED(jvm.jdk) },
+	{ "collector", UNIT_WORD, OBSERVED(jvm.collector), collector_word },
+	{ "source", UNIT_WORD, OBSERVED(jvm.origin), origin_word },
+	{ "attach", UNIT_TEXT, OBSERVED(jvm.attach) },
+	{ "main", UNIT_TEXT, OBSERVED(jvm.main) },
+	{ "max_heap", UNIT_BYTES, OBSERVED(jvm.max_heap) },
+	{ "region", UNIT_BYTES, OBSERVED(jvm.region) },
+	{ "blind_to", UNIT_TEXT, OBSERVED(jvm.blind_to) },
+	{ 0 },
+};
+
+static const struct field spaces_fields[] = {
+	{ "eden", UNIT_BYTES, MEMBER(spaces, eden) },
+	{ "survivor", UNIT_BYTES, MEMBER(spaces, survivor) },
+	{ "old", UNIT_BYTES, MEMBER(spaces, old) },
+	{ "metaspace", UNIT_BYTES, MEMBER(spaces, metaspace) },
+	{ "humongous", UNIT_BYTES, MEMBER(spaces, humongous) },
+	{ "free", UNIT_BYTES, MEMBER(spaces, free) },
+	{ "heap", UNIT_BYTES, MEMBER(spaces, heap) },
+	{ 0 },
+};
+
+static const struct field rule_fields[] = {
+	{ "attempt", UNIT_MAYBE, MEMBER(rule, attempt) },
+	{ "threshold", UNIT_COUNT, MEMBER(rule, threshold) },
+	{ 0 },
+};
+
+const struct field gc_fields[] = {
+	{ "seq", UNIT_COUNT, CONCLUDED(verdict.seq) },
+	{ NULL, UNIT_WORD, .get = when,
+	  COLUMN("TIME", -12, "when it began; for a cycle, when it ended") },
+	{ "kind", UNIT_WORD, OBSERVED(gc.kind), kind_word,
+	  COLUMN("KIND", -5, "young, mixed, full, pause (of a concurrent collector) or cycle") },
+	{ "cause", UNIT_TEXT, OBSERVED(gc), cause_or_phase },
+	{ NULL, UNIT_TEXT, OBSERVED(gc), cause_cell,
+	  COLUMN("CAUSE", -18, "why it ran, or which pause it is") },
+	{ "phase", UNIT_TEXT, OBSERVED(gc.phase) },
+	{ "pause_ns", UNIT_NS, OBSERVED(gc.pause_ns),
+	  COLUMN("PAUSE", 5, "how long it stopped the JVM") },
+	{ "duration_ns", UNIT_NS, OBSERVED(gc.duration_ns) },
+	{ NULL, UNIT_CHANGE, OBSERVED(gc.before.eden), change,
+	  COLUMN("EDEN", 11, "bytes in use, before>after") },
+	{ NULL, UNIT_CHANGE, OBSERVED(gc.before.survivor), change,
+	  COLUMN("SURVIVOR", 11, "the same") },
+	{ NULL, UNIT_CHANGE, OBSERVED(gc.before.old), change,
+	  COLUMN("OLD", 11, "the same; the whole heap where there are no generations") },
+	{ "before", UNIT_OBJECT, OBSERVED(gc.before), .members = spaces_fields },
+	{ "after", UNIT_OBJECT, OBSERVED(gc.after), .members = spaces_fields },
+	{ "capacity", UNIT_OBJECT, OBSERVED(gc.capacity), .members = spaces_fields },
+	{ "promoted", UNIT_BYTES, OBSERVED(gc.promoted),
+	  COLUMN("PROMO", 5, "bytes promoted to old") },
+	{ "predicted", UNIT_BYTES, CONCLUDED(verdict.predicted),
+	  COLUMN("PRED", 5, "the promotion that the model predicted beforehand") },
+	{ "outcome", UNIT_WORD, OBSERVED(gc.outcome), outcome_word },
+	{ "failed_bytes", UNIT_BYTES, OBSERVED(gc.failed_bytes) },
+	{ "failed_objects", UNIT_COUNT, OBSERVED(gc.failed_objects) },
+	{ "threshold", UNIT_COUNT, OBSERVED(gc.threshold),
+	  COLUMN("TT", 2, "the tenuring threshold") },
+	{ "headroom", UNIT_BYTES, CONCLUDED(verdict.headroom),
+	  COLUMN("ROOM", 5, "old's headroom: what it can still take, growth included") },
+	{ "ages", UNIT_AGES, OBSERVED(gc.ages) },
+	{ "rule", UNIT_OBJECT, CONCLUDED(verdict.rule), .members = rule_fields },
+	{ 0 },
+};
+
+const struct field forecast_fields[] = {
+	{ "after_seq", UNIT_COUNT, CONCLUDED(forecast.after_seq) },
+	{ "promoted", UNIT_BYTES, CONCLUDED(forecast.promoted) },
+	{ "low", UNIT_BYTES, CONCLUDED(forecast.low) },
+	{ "high", UNIT_BYTES, CONCLUDED(forecast.high) },
+	{ "jvm_estimate", UNIT_BYTES, CONCLUDED(forecast.jvm_estimate) },
+	{ "p_failure", UNIT_REAL, CONCLUDED(forecast.p_failure) },
+	{ "p_full", UNIT_REAL, CONCLUDED(forecast.p_full) },
+	{ "warn", UNIT_BOOL, CONCLUDED(forecast.warn) },
+	{ "full_in_s", UNIT_REAL, CONCLUDED(forecast.full_in_s) },
+	{ 0 },
+};
+
+const struct field safepoint_fields[] = {
+	{ "operation", UNIT_TEXT, OBSERVED(safepoint.operation) },
+	{ "reach_ns", UNIT_NS, OBSERVED(safepoint.reach_ns) },
+	{ "stopped_ns", UNIT_NS, OBSERVED(safepoint.stopped_ns) },
+	{ "gc_ns", UNIT_NS, OBSERVED(safepoint.gc_ns) },
+	{ 0 },
+};
+
+const struct field stall_fields[] = {
+	{ "stalled_ns", UNIT_NS, OBSERVED(stall.stalled_ns) },
+	{ 0 },
+};
+
+const struct field out_of_memory_fields[] = {
+	{ "message", UNIT_TEXT, OBSERVED(out_of_memory.message) },
+	{ 0 },
+};
+
+const struct field loss_fields[] = {
+	{ "events", UNIT_COUNT, OBSERVED(loss.events) },
+	{ "collections", UNIT_COUNT, OBSERVED(loss.collections) },
+	{ 0 },
+};
+
+static const struct field scoreboard_fields[] = {
+	{ "scored", UNIT_COUNT, MEMBER(scoreboard, scored) },
+	{ "error", UNIT_BYTES, .get = our_error },
+	{ "jvm_error", UNIT_BYTES, .get = jvm_error },
+	{ "last_value_error", UNIT_BYTES, .get = last_value_error },
+	{ "score", UNIT_REAL, .get = score },
+	{ "in_range", UNIT_COUNT, MEMBER(scoreboard, in_range) },
+	{ "warnings", UNIT_COUNT, MEMBER(scoreboard, warnings) },
+	{ "failures", UNIT_COUNT, MEMBER(scoreboard, failures) },
+	{ "failures_warned", UNIT_COUNT, MEMBER(scoreboard, failures_warned) },
+	{ 0 },
+};
+
+const struct field summary_fields[] = {
+	{ "elapsed_ns", UNIT_NS, CONCLUDED(totals), elapsed },
+	{ "young", UNIT_COUNT, CONCLUDED(totals.collections[GC_YOUNG]) },
+	{ "mixed", UNIT_COUNT, CONCLUDED(totals.collections[GC_MIXED]) },
+	{ "full", UNIT_COUNT, CONCLUDED(totals.collections[GC_FULL]) },
+	{ "pauses", UNIT_COUNT, CONCLUDED(totals.collections[GC_PAUSE]) },
+	{ "cycles", UNIT_COUNT, CONCLUDED(totals.collections[GC_CYCLE]) },
+	{ "failures", UNIT_COUNT, CONCLUDED(totals.failures) },
+	{ "refusals", UNIT_COUNT, CONCLUDED(totals.refusals) },
+	{ "stalls", UNIT_COUNT, CONCLUDED(totals.stalls) },
+	{ "out_of_memory", UNIT_COUNT, CONCLUDED(totals.out_of_memory) },
+	{ "long_stops", UNIT_COUNT, CONCLUDED(totals.long_stops) },
+	{ "lost", UNIT_COUNT, CONCLUDED(totals.lost_events) },
+	{ "lost_collections", UNIT_COUNT, CONCLUDED(totals.lost_collections) },
+	{ "pause_p50_ns", UNIT_NS, CONCLUDED(totals.pauses), p50 },
+	{ "pause_p90_ns", UNIT_NS, CONCLUDED(totals.pauses), p90 },
+	{ "pause_p99_ns", UNIT_NS, CONCLUDED(totals.pauses), p99 },
+	{ "pause_max_ns", UNIT_NS, CONCLUDED(totals.pauses), p100 },
+	{ "pause_total_ns", UNIT_NS, CONCLUDED(totals.pause_ns) },
+	{ "other_stop_ns", UNIT_NS, CONCLUDED(totals.other_stop_ns) },
+	{ "gc_percent", UNIT_REAL, CONCLUDED(totals), gc_percent },
+	{ "allocated", UNIT_BYTES, CONCLUDED(totals.allocated) },
+	{ "alloc_rate", UNIT_BYTES, CONCLUDED(totals), allocation_rate },
+	{ "promoted", UNIT_BYTES, CONCLUDED(totals.promoted) },
+	{ "promotion_rate", UNIT_BYTES, CONCLUDED(totals), promotion_rate },
+	{ "scoreboard", UNIT_OBJECT, CONCLUDED(board), .members = scoreboard_fields },
+	{ 0 },
+};

@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: MIT */
+/* The fields of each record about collections. Their rows come from records_row(). */
+#pragma once
+
+#include "model/analysis.h"
+#include "user/view/field.h"
+
+extern const struct field jvm_fields[];
+extern const struct field gc_fields[];
+extern const struct field forecast_fields[];
+extern const struct field safepoint_fields[];
+extern const struct field stall_fields[];
+extern const struct field out_of_memory_fields[];
+extern const struct field loss_fields[];
+extern const struct field summary_fields[];
+
+static inline struct row records_row(const struct observation *observation,
+				     const struct analysis *analysis)
+{
+	return (struct row){ { observation, analysis } };
+}
+
+/* The clock time, or the uptime where the source has no clock. */
+struct label records_when(const struct observation *observation);

@@ -1,0 +1,8 @@
+/* SPDX-License-Identifier: MIT */
+/* The closing summary of a JVM's collections, as text. */
+#pragma once
+
+#include "model/analysis.h"
+#include "user/view/table.h"
+
+void summary_print(const struct page *page, const struct analysis *analysis);
