@@ -113,8 +113,8 @@ static void locate_g1(struct heap_layout *layout, const struct structs *structs,
 		"G1MonitoringSupport::_survivor_space_used|G1MonitoringSupport::_survivor_used",
 		"G1MonitoringSupport::_old_gen_used|G1MonitoringSupport::_old_used",
 		"G1MonitoringSupport::_eden_space_committed|G1MonitoringSupport::_eden_committed",
-		"G1MonitoringSupport::_survivor_space_committed|"
-		"G1MonitoringSupport::_survivor_committed",
+		("G1MonitoringSupport::_survivor_space_committed|"
+		 "G1MonitoringSupport::_survivor_committed"),
 		"G1MonitoringSupport::_old_gen_committed|G1MonitoringSupport::_old_committed",
 	};
 	uint64_t monitoring = structs_follow(

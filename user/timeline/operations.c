@@ -1,14 +1,14 @@
 // SPDX-License-Identifier: MIT
 #include "user/timeline/operations.h"
 
+#include <ctype.h>
 #include <stddef.h>
-
-#include "user/base/text.h"
 
 static const struct pause_operation operations[] = {
 	{ "CMS_Initial_Mark", "Initial Mark", GC_PAUSE, false },
 	{ "CMS_Final_Remark", "Remark", GC_PAUSE, false },
 	{ "CGC_Operation", "Remark or Cleanup", GC_PAUSE, false },
+	{ "ConcurrentGC", "Remark or Cleanup", GC_PAUSE, false },
 	{ "G1Concurrent", "Remark or Cleanup", GC_PAUSE, false },
 	{ "G1PauseRemark", "Remark", GC_PAUSE, false },
 	{ "G1PauseCleanup", "Cleanup", GC_PAUSE, false },
@@ -23,16 +23,25 @@ static const struct pause_operation operations[] = {
 	{ "ShenandoahFinalMark", "Final Mark", GC_PAUSE, false },
 	{ "ShenandoahFinalEvac", "Final Evac", GC_PAUSE, false },
 	{ "ShenandoahFinalRoots", "Final Roots", GC_PAUSE, false },
-	{ "ShenandoahInitUpdateRefs", "Init Update Refs", GC_PAUSE, false },
-	{ "ShenandoahFinalUpdateRefs", "Final Update Refs", GC_PAUSE, false },
+	{ "ShenandoahInitUpdateRef", "Init Update Refs", GC_PAUSE, false },
+	{ "ShenandoahFinalUpdateRef", "Final Update Refs", GC_PAUSE, false },
 	{ "ShenandoahDegeneratedGC", "Degenerated GC", GC_PAUSE, true },
 	{ "ShenandoahFullGC", "", GC_FULL, true },
 };
 
+/* An operation goes by its class, ShenandoahFullGC, or by its own words: Shenandoah Full GC. */
+static bool is_named(const char *name, const char *prefix)
+{
+	for (; *prefix; name++)
+		if (*name != ' ' && tolower((unsigned char)*name) != tolower(*prefix++))
+			return false;
+	return true;
+}
+
 const struct pause_operation *operations_find(const char *name)
 {
 	for (size_t i = 0; i < COUNT(operations); i++)
-		if (text_starts(name, operations[i].prefix))
+		if (is_named(name, operations[i].prefix))
 			return &operations[i];
 	return NULL;
 }

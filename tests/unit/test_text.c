@@ -1,0 +1,93 @@
+// SPDX-License-Identifier: MIT
+#include "tests/unit/unit.h"
+
+#include <locale.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "user/base/text.h"
+#include "user/view/json.h"
+#include "user/view/table.h"
+
+TEST(sizes_and_durations_fit_five_columns)
+{
+	assert_string_equal(BYTES(0), "0");
+	assert_string_equal(BYTES(UNKNOWN), "-");
+	assert_string_equal(BYTES(1023), "1023B");
+	assert_string_equal(BYTES(MB - 1), "1.00M");
+	assert_string_equal(BYTES(27472691), "26.2M");
+	assert_string_equal(BYTES(40 * GB), "40.0G");
+	assert_string_equal(DURATION(420 * MICROSECOND), "420us");
+	assert_string_equal(DURATION(999700), "1.0ms");
+	assert_string_equal(DURATION(90 * SECOND), "90.0s");
+	assert_string_equal(COUNTED(1234567), "1,234,567");
+	for (int64_t value = 1; value < PLAUSIBLE_MAX; value += value / 50 + 1) {
+		assert_in_range(strlen(BYTES(value)), 1, 5);
+		assert_in_range(strlen(DURATION(value)), 1, 5);
+	}
+}
+
+TEST(durations_are_read_as_typed)
+{
+	assert_int_equal(parse_duration("250ms", SECOND), 250 * MILLISECOND);
+	assert_int_equal(parse_duration("1.5S", SECOND), 1500 * MILLISECOND);
+	assert_int_equal(parse_duration("30", SECOND), 30 * SECOND);
+	assert_int_equal(parse_duration("2h", SECOND), 7200 * SECOND);
+
+	const char *bad[] = { "", "-1s", "1x", "nan", "1e3", "0x10", "s", "99999999999999d" };
+
+	for (size_t i = 0; i < COUNT(bad); i++)
+		assert_int_equal(parse_duration(bad[i], SECOND), UNKNOWN);
+}
+
+TEST(terminal_text_is_inert_and_cut_by_columns)
+{
+	char text[64];
+
+	assert_non_null(setlocale(LC_CTYPE, "C.UTF-8"));
+	text_inert(text, sizeof(text), "a\033[2J\n\xc2\x9b\xff", 99);
+	assert_string_equal(text, "a?[2J???");
+	assert_int_equal(text_inert(text, sizeof(text), "日本語", 5), 4);
+	assert_string_equal(text, "日本");
+}
+
+struct sample {
+	char name[32];
+	int64_t bytes;
+	double share;
+};
+
+static const struct field sample_fields[] = {
+	{ "name", UNIT_TEXT, .offset = offsetof(struct sample, name) },
+	{ "bytes", UNIT_BYTES, .offset = offsetof(struct sample, bytes) },
+	{ "share", UNIT_REAL, .offset = offsetof(struct sample, share) },
+	{ 0 },
+};
+
+TEST(json_quotes_text_and_says_null_for_unknown)
+{
+	struct sample sample = { "\"\033\xff", UNKNOWN, 0.05 };
+	char line[256] = "";
+	FILE *out = fmemopen(line, sizeof(line), "w");
+
+	json_record(out, "t", 86400 * SECOND + 1500, UNKNOWN, sample_fields,
+		    (struct row){ { &sample } });
+	fclose(out);
+	assert_string_equal(line, "{\"type\":\"t\",\"time\":\"1970-01-02T00:00:00.000001Z\","
+				  "\"uptime_ns\":null,\"name\":\"\\\"\\u001B?\",\"bytes\":null,"
+				  "\"share\":0.05}\n");
+}
+
+TEST(notes_wrap_at_words_inside_the_page)
+{
+	char text[512] = "";
+	struct page page = { .out = fmemopen(text, sizeof(text), "w") };
+
+	page_note(&page, TONE_ALARM, "Label", "%080d %020d", 1, 2);
+	fclose(page.out);
+	assert_string_equal(strchr(text, '\n'), "\n             00000000000000000002\n");
+}
+
+RUN_TESTS(T(sizes_and_durations_fit_five_columns), T(durations_are_read_as_typed),
+	  T(terminal_text_is_inert_and_cut_by_columns),
+	  T(json_quotes_text_and_says_null_for_unknown), T(notes_wrap_at_words_inside_the_page))
