@@ -37,7 +37,7 @@ say = $(if $(V),,@printf '  %-6s %s\n' $(1) $(2))
 .SECONDARY:
 MAKEFLAGS += --no-print-directory
 .PHONY: all help install uninstall clean demo test test-unit test-live test-sanitize bench lint \
-	format cross objects java
+	format cross objects java tidy
 
 all: $(BUILD)/jgctop ## build build/jgctop
 
@@ -120,11 +120,16 @@ cross: ## compile everything for aarch64
 	$(Q)$(MAKE) $(JOBS) BUILD=$(BUILD)/aarch64 CC=aarch64-linux-gnu-gcc WERROR=1 \
 		CPPFLAGS='-idirafter /usr/include' objects
 
-lint: $(BUILD)/probes.skel.h java ## formatters, linters, and warnings as errors
+# A file is checked again when its object is rebuilt, which follows its headers too.
+$(BUILD)/%.tidy: %.c $(BUILD)/%.o .clang-tidy
+	$(call say,TIDY,$<)
+	$(Q)clang-tidy --quiet $< -- $(C_OPTIONS) -fno-caret-diagnostics && touch $@
+
+tidy: $(patsubst %.c,$(BUILD)/%.tidy,$(filter-out bpf/%,$(filter %.c,$(ALL_C))))
+
+lint: java ## formatters, linters, and warnings as errors
 	$(Q)clang-format --dry-run --Werror $(ALL_C)
-	$(Q)$(MAKE) $(JOBS) BUILD=$(BUILD)/strict WERROR=1 objects
-	$(Q)printf '%s\n' $(filter-out bpf/%,$(filter %.c,$(ALL_C))) | \
-		xargs -P$$(nproc) -I{} clang-tidy --quiet {} -- $(C_OPTIONS) -fno-caret-diagnostics
+	$(Q)$(MAKE) $(JOBS) -k BUILD=$(BUILD)/strict WERROR=1 tidy
 	$(Q)clang-tidy --quiet bpf/*.c -- $(BPF_OPTIONS) -fno-caret-diagnostics
 	$(Q)$(PYTHON) -m flake8 tests
 	$(Q)shellcheck $(SHELL_SCRIPTS)

@@ -31,7 +31,7 @@ static void attach(enum collector collector, int jdk, bool has_symbols)
 	jvm.region = collector == COLLECTOR_G1 ? MB : UNKNOWN;
 	aggregator_init(&aggregator, &jvm, 0, has_symbols, (struct sink){ keep, NULL });
 	memset(&next, 0xff, sizeof(next));
-	next.head.lost = next.head.lost_ends = next.head.text[0] = 0;
+	next.head.lost = next.head.lost_ends = 0;
 	seen_count = 0;
 }
 

@@ -12,7 +12,7 @@ void fault_write(struct fault *fault, const char *format, ...)
 /* Records what failed and what to do about it, and yields -error. */
 #define fail(fault, error, ...)                                                                    \
 	__extension__({                                                                            \
-		int fail_error = (error);                                                          \
+		int fail_error = -(error);                                                         \
 		fault_write(fault, __VA_ARGS__);                                                   \
-		fail_error > 0 ? -fail_error : -1;                                                 \
+		fail_error < 0 ? fail_error : -1;                                                  \
 	})

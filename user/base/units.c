@@ -93,8 +93,10 @@ struct label label_bytes(int64_t bytes)
 
 	if (!known(bytes))
 		return unknown;
-	for (; value >= 1023.5; value /= 1024)
+	while (value >= 1023.5) {
+		value /= 1024;
 		unit++;
+	}
 	return scaled(value, unit ? 3 : 1, bytes ? units[unit] : "");
 }
 

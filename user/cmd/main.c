@@ -30,7 +30,7 @@ static void print_help(const struct command *command)
 	options_help(stdout, command->options);
 	if (command->columns) {
 		puts("\nColumns:");
-		for (EACH_FIELD(field, command->columns))
+		for (const struct field *field = command->columns; field_exists(field); field++)
 			if (field->title)
 				printf("  %-10s %s\n", field->title, field->help);
 	}

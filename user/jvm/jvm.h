@@ -18,7 +18,7 @@ struct jvm {
 };
 
 /* -EAGAIN: it is, or may be, a JVM that is still starting. */
-int jvm_open(struct jvm **jvm, pid_t pid, struct fault *fault);
+int jvm_open(struct jvm **opened, pid_t pid, struct fault *fault);
 
 /* The same, but gives a JVM that is still starting a few seconds. */
 int jvm_open_started(struct jvm **jvm, pid_t pid, struct fault *fault);

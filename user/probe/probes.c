@@ -17,7 +17,9 @@
 #define EVENTS_PER_DRAIN ((int)(JGC_RING_BYTES / sizeof(struct jgc_event)))
 
 struct probes {
-	struct probes_bpf *skeleton;
+	struct bpf_object *object;
+	struct bpf_program *program;
+	struct bpf_map *jvms;
 	struct ring_buffer *ring;
 	enum route route;
 	__u32 last_slot; /* never reused, so a late event cannot reach another JVM */
@@ -75,20 +77,23 @@ static int explain_load(int error, struct fault *fault)
 
 static int load(struct probes *probes, int most_jvms)
 {
-	struct probes_bpf *skeleton = probes_bpf__open();
+	size_t size;
+	const void *bytes = probes_bpf__elf_bytes(&size);
 
-	probes->skeleton = skeleton;
-	if (!skeleton)
+	probes->object = bpf_object__open_mem(bytes, size, NULL);
+	if (!probes->object)
 		return -errno;
-	bpf_map__set_max_entries(skeleton->maps.jvms, most_jvms);
+	probes->program = bpf_object__find_program_by_name(probes->object, "on_probe");
+	probes->jvms = bpf_object__find_map_by_name(probes->object, "jvms");
+	bpf_map__set_max_entries(probes->jvms, most_jvms);
 	if (probes->route == ROUTE_LINK)
-		bpf_program__set_expected_attach_type(skeleton->progs.on_probe, LINK_ATTACH_TYPE);
+		bpf_program__set_expected_attach_type(probes->program, LINK_ATTACH_TYPE);
 
-	int error = probes_bpf__load(skeleton);
+	int error = bpf_object__load(probes->object);
 
 	if (error)
 		return error;
-	probes->ring = ring_buffer__new(bpf_map__fd(skeleton->maps.ring), hand_out, probes, NULL);
+	probes->ring = ring_buffer__new(probes_fd(probes), hand_out, probes, NULL);
 	return probes->ring ? 0 : -errno;
 }
 
@@ -122,7 +127,7 @@ void probes_close(struct probes *probes)
 	if (!probes)
 		return;
 	ring_buffer__free(probes->ring);
-	probes_bpf__destroy(probes->skeleton);
+	bpf_object__close(probes->object);
 	free(probes);
 }
 
@@ -133,7 +138,7 @@ const char *probes_route_name(const struct probes *probes)
 
 int probes_fd(const struct probes *probes)
 {
-	return bpf_map__fd(probes->skeleton->maps.ring);
+	return bpf_object__find_map_fd_by_name(probes->object, "ring");
 }
 
 void probes_drain(struct probes *probes)
@@ -145,7 +150,7 @@ void probes_drain(struct probes *probes)
 static int attach_group(struct attachment *attachment, struct group *group, const struct jvm *jvm,
 			const struct plan *plan)
 {
-	struct bpf_program *program = attachment->probes->skeleton->progs.on_probe;
+	struct bpf_program *program = attachment->probes->program;
 	struct fd_path path = fd_path(jvm->library.image.fd);
 	__u64 offsets[JGC_SITES];
 	__u64 cookies[JGC_SITES];
@@ -214,8 +219,8 @@ int probes_attach(struct probes *probes, const struct jvm *jvm, const struct pla
 	if (!error && process_ended(&jvm->process))
 		error = -ESRCH;
 	if (!error)
-		error = bpf_map_update_elem(bpf_map__fd(probes->skeleton->maps.jvms),
-					    &attachment->slot, &plan->kernel, BPF_NOEXIST);
+		error = bpf_map_update_elem(bpf_map__fd(probes->jvms), &attachment->slot,
+					    &plan->kernel, BPF_NOEXIST);
 	if (!error) {
 		*attached = attachment;
 		return 0;
@@ -241,8 +246,7 @@ void probes_detach(struct attachment *attachment, struct jgc_event *last)
 	struct probes *probes = attachment->probes;
 	struct jgc_jvm state = { 0 };
 
-	bpf_map_lookup_and_delete_elem(bpf_map__fd(probes->skeleton->maps.jvms), &attachment->slot,
-				       &state);
+	bpf_map_lookup_and_delete_elem(bpf_map__fd(probes->jvms), &attachment->slot, &state);
 	probes_drain(probes);
 	*last = (struct jgc_event){
 		.time_ns = clock_ns(CLOCK_MONOTONIC),

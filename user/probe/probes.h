@@ -19,7 +19,7 @@ struct listener {
 	void *context;
 };
 
-int probes_open(struct probes **probes, enum route route, int most_jvms, struct fault *fault);
+int probes_open(struct probes **opened, enum route route, int most_jvms, struct fault *fault);
 void probes_close(struct probes *probes);
 const char *probes_route_name(const struct probes *probes);
 
@@ -30,7 +30,7 @@ int probes_fd(const struct probes *probes);
 void probes_drain(struct probes *probes);
 
 int probes_attach(struct probes *probes, const struct jvm *jvm, const struct plan *plan,
-		  struct listener listener, struct attachment **attachment, struct fault *fault);
+		  struct listener listener, struct attachment **attached, struct fault *fault);
 
 /* Takes away the site that only served to find the promotion average. */
 void probes_average_found(struct attachment *attachment);

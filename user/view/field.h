@@ -49,10 +49,10 @@ struct field {
 	const char *help;
 };
 
-#define EACH_FIELD(field, table)                                                                   \
-	const struct field *field = (table);                                                       \
-	field->key || field->title;                                                                \
-	field++
+static inline bool field_exists(const struct field *field)
+{
+	return field->key || field->title;
+}
 
 struct value field_value(const struct field *field, struct row row);
 

@@ -109,7 +109,7 @@ static void put_ages(FILE *out, const struct age_table *ages)
 /* NOLINTNEXTLINE(misc-no-recursion): as deep as the tables of fields are nested. */
 static void put_fields(FILE *out, const struct field *fields, struct row row, const char *before)
 {
-	for (EACH_FIELD(field, fields)) {
+	for (const struct field *field = fields; field_exists(field); field++) {
 		if (!field->key)
 			continue;
 

@@ -49,7 +49,7 @@ void table_heading(char line[LINE_BYTES], const struct field *fields)
 {
 	char *at = line;
 
-	for (EACH_FIELD(field, fields))
+	for (const struct field *field = fields; field_exists(field); field++)
 		if (field->title)
 			at = add_cell(at, line, field->title, (int)strlen(field->title),
 				      field->width);
@@ -60,7 +60,7 @@ void table_cells(char line[LINE_BYTES], const struct field *fields, struct row r
 {
 	char *at = line;
 
-	for (EACH_FIELD(field, fields)) {
+	for (const struct field *field = fields; field_exists(field); field++) {
 		if (!field->title)
 			continue;
 
