@@ -94,17 +94,16 @@ static __always_inline struct jgc_event *reserve(struct jgc_jvm *jvm, const stru
 	return event;
 }
 
-/* Waking the reader costs the JVM microseconds, so it waits until the world runs again. */
-static __always_inline void submit(struct jgc_jvm *jvm, struct jgc_event *event)
+/*
+ * Waking the reader would cost the JVM as much as all its probes together. So the reader looks by
+ * itself several times a second, and is only woken, between stops, when the ring is filling up.
+ */
+static __always_inline void submit(const struct jgc_jvm *jvm, struct jgc_event *event)
 {
-	__u64 wake = BPF_RB_NO_WAKEUP;
+	int wake =
+		!jvm->stopped && bpf_ringbuf_query(&ring, BPF_RB_AVAIL_DATA) > JGC_RING_BYTES / 4;
 
-	if (!jvm->stop_ns &&
-	    (jvm->has_news || bpf_ringbuf_query(&ring, BPF_RB_AVAIL_DATA) > JGC_RING_BYTES / 8)) {
-		jvm->has_news = 0;
-		wake = BPF_RB_FORCE_WAKEUP;
-	}
-	bpf_ringbuf_submit(event, wake);
+	bpf_ringbuf_submit(event, wake ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP);
 }
 
 static __noinline void send(struct jgc_jvm *jvm, const struct hit *hit)
@@ -140,7 +139,6 @@ static __noinline void send_heap(struct jgc_jvm *jvm, const struct hit *hit,
 {
 	struct jgc_heap_event *event = (void *)reserve(jvm, hit, sizeof(*event), jvm->cause_at);
 
-	jvm->has_news = 1;
 	if (!event)
 		return;
 	__builtin_memset(event->before, 0xff, sizeof(event->before));
@@ -168,8 +166,6 @@ static __always_inline void send_edge(struct jgc_jvm *jvm, struct hit *hit, __u3
 	hit->args[2] = manager->role;
 	hit->args[3] = manager->cause_code;
 	hit->args[4] = manager->all_pools;
-	if (manager->role == JGC_ROLE_YOUNG)
-		jvm->in_young = hit->kind == JGC_BEGIN;
 	send_heap(jvm, hit, burst, stats);
 }
 
@@ -263,9 +259,7 @@ static __always_inline void on_manager(struct jgc_jvm *jvm, struct hit *hit)
 
 static __always_inline void on_stop_end(struct jgc_jvm *jvm, const struct hit *hit)
 {
-	if (hit->time_ns - jvm->stop_ns > JGC_LONG_STOP_NS)
-		jvm->has_news = 1;
-	jvm->stop_ns = 0;
+	jvm->stopped = 0;
 	if (jvm->in_phase)
 		send_heap(jvm, hit, NULL, 0);
 	else
@@ -300,11 +294,6 @@ int on_probe(void *registers)
 	case JGC_STATS_READY:
 		on_manager(jvm, &hit);
 		return 0;
-	case JGC_AVERAGE:
-		/* Parallel has a second such average, which is only sampled outside collections. */
-		if (jvm->in_young && !jvm->average_at)
-			jvm->average_at = hit.args[1];
-		return 0;
 	case JGC_AGE_TABLE:
 		jvm->ages_at = hit.args[1];
 		send_heap(jvm, &hit, NULL, 0);
@@ -317,18 +306,13 @@ int on_probe(void *registers)
 		on_stop_end(jvm, &hit);
 		return 0;
 	case JGC_STOP_BEGIN:
-		jvm->stop_ns = hit.time_ns;
+		jvm->stopped = 1;
 		break;
 	case JGC_OPERATION:
 	case JGC_WORK_END:
 		/* Handshakes come here too, and stop nobody. */
-		if (!jvm->stop_ns)
+		if (!jvm->stopped)
 			return 0;
-		jvm->has_news |= hit.kind == JGC_WORK_END;
-		break;
-	case JGC_STALL:
-	case JGC_OUT_OF_MEMORY:
-		jvm->has_news = 1;
 		break;
 	default:
 		break;

@@ -11,7 +11,6 @@
 #define JGC_UNREAD (~0ULL)
 
 #define JGC_RING_BYTES (512 * 1024)
-#define JGC_LONG_STOP_NS (10 * 1000 * 1000LL)
 #define JGC_SITES 40
 #define JGC_ARGS 5
 #define JGC_MANAGERS 4
@@ -44,7 +43,6 @@ enum jgc_kind {
 	JGC_MANAGER_BEGIN, /* args: -, manager, records usage */
 	JGC_MANAGER_END,   /* args: statistics, manager, records usage, cause code, all pools */
 	JGC_STATS_READY,   /* the manager has filled in its statistics */
-	JGC_AVERAGE,	   /* args: -, the promotion average */
 };
 
 enum jgc_phase {
@@ -146,13 +144,11 @@ struct jgc_jvm {
 	__u64 pools_wanted;	       /* a bit for each enum jgc_pool */
 	struct jgc_fetch values[JGC_VALUES];
 	__u64 cause_at;
-	__u64 ages_at;	  /* planned, or learned at JGC_AGE_TABLE */
-	__u64 average_at; /* learned at JGC_AVERAGE */
+	__u64 ages_at; /* planned, or learned at JGC_AGE_TABLE */
+	__u64 average_at;
 	/* Kept by the program */
-	__u64 stop_ns;
-	__u64 has_news;
+	__u64 stopped;
 	__u64 in_phase;
-	__u64 in_young;
 	__u64 lost;
 	__u64 lost_ends;
 };

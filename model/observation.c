@@ -16,6 +16,8 @@ void jvm_facts_init(struct jvm_facts *jvm)
 		.region = UNKNOWN,
 		.max_threshold = UNKNOWN,
 		.target_survivor_percent = UNKNOWN,
+		.average_weight = UNKNOWN,
+		.average_padding = UNKNOWN,
 	};
 }
 

@@ -62,6 +62,8 @@ struct jvm_facts {
 	int64_t region;	       /* G1 */
 	int64_t max_threshold; /* MaxTenuringThreshold */
 	int64_t target_survivor_percent;
+	int64_t average_weight; /* of the promotion average */
+	int64_t average_padding;
 };
 
 /* Bytes. A heap without generations is all "old"; a young generation without survivors, "eden". */
@@ -108,6 +110,9 @@ struct collection {
 	struct average average_before;
 	struct average average_after;
 };
+
+/* A stop is worth telling of when it takes this much longer than its collections. */
+#define LONG_STOP_NS (10 * MILLISECOND)
 
 struct safepoint {
 	char operation[48];

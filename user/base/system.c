@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <sys/epoll.h>
 #include <sys/stat.h>
+#include <sys/timerfd.h>
 #include <unistd.h>
 
 #include "model/number.h"
@@ -76,4 +77,21 @@ int wait_also(int *set, int fd)
 	if (*set < 0)
 		*set = epoll_create1(EPOLL_CLOEXEC);
 	return *set < 0 || epoll_ctl(*set, EPOLL_CTL_ADD, fd, &event) ? -errno : 0;
+}
+
+int ticker_open(int64_t interval_ns)
+{
+	struct timespec interval = { interval_ns / SECOND, interval_ns % SECOND };
+	int ticker = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK);
+
+	if (timerfd_settime(ticker, 0, &(struct itimerspec){ interval, interval }, NULL))
+		close_fd(&ticker);
+	return ticker;
+}
+
+bool ticker_clear(int ticker)
+{
+	uint64_t ticks;
+
+	return read(ticker, &ticks, sizeof(ticks)) > 0;
 }

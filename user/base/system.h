@@ -2,6 +2,7 @@
 /* Small wrappers of the operating system that several modules need. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 #include <sys/types.h>
 #include <time.h>
@@ -26,3 +27,8 @@ struct fd_path fd_path(int fd);
 
 /* Makes `set` readable whenever `fd` is. A set of -1 is created first. */
 int wait_also(int *set, int fd);
+
+/* A descriptor that turns readable at every interval, until it is cleared; or -1. */
+int ticker_open(int64_t interval_ns);
+/* Returns whether it had ticked. */
+bool ticker_clear(int ticker);

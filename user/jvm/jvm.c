@@ -83,6 +83,10 @@ static void read_facts(struct jvm *jvm)
 	facts->max_heap = flags_number(flags, "MaxHeapSize");
 	facts->max_threshold = flags_number(flags, "MaxTenuringThreshold");
 	facts->target_survivor_percent = flags_number(flags, "TargetSurvivorRatio");
+	facts->average_weight =
+		flags_number(flags, facts->collector == COLLECTOR_CMS ? "CMSExpAvgFactor"
+								      : "AdaptiveSizePolicyWeight");
+	facts->average_padding = flags_number(flags, "PromotedPadding");
 	if (facts->collector == COLLECTOR_G1)
 		facts->region = plausible(structs_follow_static(
 			&jvm->structs, "HeapRegion::GrainBytes|G1HeapRegion::GrainBytes"));

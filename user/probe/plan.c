@@ -8,6 +8,7 @@
 #include "user/elf/usdt.h"
 #include "user/jvm/heap.h"
 #include "user/jvm/managers.h"
+#include "user/jvm/promotion.h"
 
 #define ON(collector) (1U << COLLECTOR_##collector)
 #define ON_ALL (~0U)
@@ -93,11 +94,6 @@ static const struct symbol_site {
 	  ON(SERIAL) | ON(CMS) | ON(G1),
 	  0,
 	  { { 0 }, { ARG(0, 8) }, { ARG(1, 8) } } },
-	{ SYMBOL_AVERAGE,
-	  JGC_AVERAGE,
-	  ON(SERIAL) | ON(CMS) | ON(PARALLEL),
-	  0,
-	  { { 0 }, { ARG(0, 8) } } },
 	{ SYMBOL_PROMOTION_FAILED,
 	  JGC_FAILURE,
 	  ON(SERIAL) | ON(CMS) | ON(PARALLEL),
@@ -222,6 +218,7 @@ static void describe_heap(struct jgc_jvm *kernel, const struct jvm *jvm,
 	memcpy(kernel->values, layout.values, sizeof(kernel->values));
 	kernel->ages_at = layout.ages_at;
 	kernel->cause_at = layout.cause_at;
+	kernel->average_at = promotion_find_average(jvm);
 	for (int i = 0; i < JGC_POOLS; i++) {
 		if (!names->pools[i])
 			continue;

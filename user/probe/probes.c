@@ -13,6 +13,7 @@
 #include "user/base/system.h"
 #include "user/probe/link.h"
 
+#define DRAIN_INTERVAL_NS (50 * MILLISECOND)
 /* One drain hands out about a ring's worth at most, so that a storm cannot hold up the caller. */
 #define EVENTS_PER_DRAIN ((int)(JGC_RING_BYTES / sizeof(struct jgc_event)))
 
@@ -21,25 +22,21 @@ struct probes {
 	struct bpf_program *program;
 	struct bpf_map *jvms;
 	struct ring_buffer *ring;
+	int timer;
+	int fd;
 	enum route route;
 	__u32 last_slot; /* never reused, so a late event cannot reach another JVM */
 	int budget;
 	struct attachment *attachments;
 };
 
-/* Sites that are attached and detached together. */
-struct group {
-	int link;
-	int perf_count;
-	struct bpf_link *perf[JGC_SITES];
-};
-
 struct attachment {
 	struct probes *probes;
 	struct listener listener;
 	__u32 slot;
-	struct group lasting;
-	struct group average;
+	int link;
+	int perf_count;
+	struct bpf_link *perf[JGC_SITES];
 	struct attachment *next;
 };
 
@@ -93,8 +90,14 @@ static int load(struct probes *probes, int most_jvms)
 
 	if (error)
 		return error;
-	probes->ring = ring_buffer__new(probes_fd(probes), hand_out, probes, NULL);
-	return probes->ring ? 0 : -errno;
+	int ring = bpf_object__find_map_fd_by_name(probes->object, "ring");
+
+	probes->ring = ring_buffer__new(ring, hand_out, probes, NULL);
+	probes->timer = ticker_open(DRAIN_INTERVAL_NS);
+	if (!probes->ring || probes->timer < 0 || wait_also(&probes->fd, ring) ||
+	    wait_also(&probes->fd, probes->timer))
+		return -errno;
+	return 0;
 }
 
 int probes_open(struct probes **opened, enum route route, int most_jvms, struct fault *fault)
@@ -104,6 +107,7 @@ int probes_open(struct probes **opened, enum route route, int most_jvms, struct 
 	*opened = NULL;
 	if (!probes)
 		return fail(fault, ENOMEM, "out of memory");
+	probes->fd = probes->timer = -1;
 	if (!getenv("JGCTOP_DEBUG"))
 		libbpf_set_print(NULL);
 	probes->route = route != ROUTE_PERF && link_is_usable() ? ROUTE_LINK : ROUTE_PERF;
@@ -126,6 +130,8 @@ void probes_close(struct probes *probes)
 {
 	if (!probes)
 		return;
+	close_fd(&probes->fd);
+	close_fd(&probes->timer);
 	ring_buffer__free(probes->ring);
 	bpf_object__close(probes->object);
 	free(probes);
@@ -138,59 +144,48 @@ const char *probes_route_name(const struct probes *probes)
 
 int probes_fd(const struct probes *probes)
 {
-	return bpf_object__find_map_fd_by_name(probes->object, "ring");
+	return probes->fd;
 }
 
 void probes_drain(struct probes *probes)
 {
+	ticker_clear(probes->timer);
 	probes->budget = EVENTS_PER_DRAIN;
 	ring_buffer__consume(probes->ring);
 }
 
-static int attach_group(struct attachment *attachment, struct group *group, const struct jvm *jvm,
-			const struct plan *plan)
+static int plant(struct attachment *attachment, const struct jvm *jvm, const struct plan *plan)
 {
 	struct bpf_program *program = attachment->probes->program;
 	struct fd_path path = fd_path(jvm->library.image.fd);
-	__u64 offsets[JGC_SITES];
 	__u64 cookies[JGC_SITES];
-	int count = 0;
 
+	for (int i = 0; i < plan->site_count; i++)
+		cookies[i] = jgc_cookie(attachment->slot, i);
+	if (attachment->probes->route == ROUTE_LINK) {
+		attachment->link =
+			link_create(bpf_program__fd(program), path.text, jvm->process.pid,
+				    plan->offsets, cookies, plan->site_count);
+		return attachment->link < 0 ? attachment->link : 0;
+	}
 	for (int i = 0; i < plan->site_count; i++) {
-		if ((plan->kernel.sites[i].kind == JGC_AVERAGE) != (group == &attachment->average))
-			continue;
-		offsets[count] = plan->offsets[i];
-		cookies[count++] = jgc_cookie(attachment->slot, i);
-	}
-	if (count && attachment->probes->route == ROUTE_LINK) {
-		group->link = link_create(bpf_program__fd(program), path.text, jvm->process.pid,
-					  offsets, cookies, count);
-		return group->link < 0 ? group->link : 0;
-	}
-	for (int i = 0; i < count; i++) {
 		struct bpf_uprobe_opts options = { .sz = sizeof(options),
 						   .bpf_cookie = cookies[i] };
 
-		group->perf[i] = bpf_program__attach_uprobe_opts(program, jvm->process.pid,
-								 path.text, offsets[i], &options);
-		if (!group->perf[i])
+		attachment->perf[i] = bpf_program__attach_uprobe_opts(
+			program, jvm->process.pid, path.text, plan->offsets[i], &options);
+		if (!attachment->perf[i])
 			return -errno;
-		group->perf_count++;
+		attachment->perf_count++;
 	}
 	return 0;
 }
 
-static void detach_group(struct group *group)
-{
-	close_fd(&group->link);
-	while (group->perf_count)
-		bpf_link__destroy(group->perf[--group->perf_count]);
-}
-
 static void discard(struct attachment *attachment)
 {
-	detach_group(&attachment->average);
-	detach_group(&attachment->lasting);
+	close_fd(&attachment->link);
+	while (attachment->perf_count)
+		bpf_link__destroy(attachment->perf[--attachment->perf_count]);
 	LL_DELETE(attachment->probes->attachments, attachment);
 	free(attachment);
 }
@@ -206,15 +201,12 @@ int probes_attach(struct probes *probes, const struct jvm *jvm, const struct pla
 		.probes = probes,
 		.listener = listener,
 		.slot = ++probes->last_slot,
-		.lasting.link = -1,
-		.average.link = -1,
+		.link = -1,
 	};
 	LL_PREPEND(probes->attachments, attachment);
 
-	int error = attach_group(attachment, &attachment->lasting, jvm, plan);
+	int error = plant(attachment, jvm, plan);
 
-	if (!error)
-		error = attach_group(attachment, &attachment->average, jvm, plan);
 	/* Sites are planted one by one, and do nothing until their plan is in the map. */
 	if (!error && process_ended(&jvm->process))
 		error = -ESRCH;
@@ -234,11 +226,6 @@ int probes_attach(struct probes *probes, const struct jvm *jvm, const struct pla
 			probes->route == ROUTE_LINK ? "CAP_PERFMON" : "CAP_SYS_ADMIN");
 	return fail(fault, -error, "cannot attach probes to JVM %d: %s", jvm->process.pid,
 		    strerror(-error));
-}
-
-void probes_average_found(struct attachment *attachment)
-{
-	detach_group(&attachment->average);
 }
 
 void probes_detach(struct attachment *attachment, struct jgc_event *last)

@@ -23,7 +23,7 @@ int probes_open(struct probes **opened, enum route route, int most_jvms, struct 
 void probes_close(struct probes *probes);
 const char *probes_route_name(const struct probes *probes);
 
-/* Readable when probes_drain() has something to hand out. */
+/* Readable when it is time for probes_drain(). */
 int probes_fd(const struct probes *probes);
 
 /* Hands each waiting event to its JVM's listener. */
@@ -31,9 +31,6 @@ void probes_drain(struct probes *probes);
 
 int probes_attach(struct probes *probes, const struct jvm *jvm, const struct plan *plan,
 		  struct listener listener, struct attachment **attached, struct fault *fault);
-
-/* Takes away the site that only served to find the promotion average. */
-void probes_average_found(struct attachment *attachment);
 
 /* Hands out the last events. `last` gets the time and the final loss totals. */
 void probes_detach(struct attachment *attachment, struct jgc_event *last);

@@ -22,7 +22,6 @@ static int pump(struct source *source, struct fault *fault)
 
 	(void)fault;
 	probes_drain(live->probes);
-	traced_tend(&live->traced);
 	return !process_ended(&live->traced.jvm->process);
 }
 

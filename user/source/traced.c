@@ -26,9 +26,6 @@ static void take_event(void *context, struct jgc_event *event)
 	struct traced *traced = context;
 
 	name_event(traced->jvm, event);
-	if (event->kind == JGC_END)
-		traced->has_average |=
-			((struct jgc_heap_event *)event)->average.count != (__u32)JGC_UNREAD;
 	if (event->kind == JGC_STOP_BEGIN || event->kind == JGC_END)
 		set_epoch(traced);
 	aggregator_take(&traced->aggregator, event);
@@ -63,12 +60,6 @@ void traced_start(struct traced *traced)
 {
 	set_epoch(traced);
 	aggregator_start(&traced->aggregator, traced->attached_ns);
-}
-
-void traced_tend(struct traced *traced)
-{
-	if (traced->has_average)
-		probes_average_found(traced->attachment);
 }
 
 void traced_detach(struct traced *traced)

@@ -9,7 +9,6 @@ struct traced {
 	struct jvm *jvm;
 	struct attachment *attachment;
 	int64_t attached_ns;
-	bool has_average;
 	struct aggregator aggregator;
 };
 
@@ -17,9 +16,6 @@ struct traced {
 int traced_attach(struct traced *traced, struct probes *probes, struct jvm *jvm, enum way way,
 		  struct sink sink, struct fault *fault);
 void traced_start(struct traced *traced);
-
-/* To be called after each drain of the ring. */
-void traced_tend(struct traced *traced);
 
 /* Sends the last observations and the end. */
 void traced_detach(struct traced *traced);

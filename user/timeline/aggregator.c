@@ -229,7 +229,7 @@ static void end_stop(struct aggregator *aggregator, int64_t now_ns,
 		end_operation(aggregator, now_ns, heap);
 		stop->safepoint.stopped_ns = known_excess(now_ns, stop->begin_ns);
 		long_stop.safepoint = stop->safepoint;
-		if (stop->safepoint.stopped_ns - stop->safepoint.gc_ns > JGC_LONG_STOP_NS)
+		if (stop->safepoint.stopped_ns - stop->safepoint.gc_ns > LONG_STOP_NS)
 			send(aggregator, &long_stop);
 	}
 	for (int i = 0; i < JGC_MANAGERS; i++)
