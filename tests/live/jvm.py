@@ -1,0 +1,54 @@
+# SPDX-License-Identifier: MIT
+"""Starts and drives tests/java/Workload.java."""
+import os
+
+from paths import CLASSES
+from process import Process
+
+# A collection for every megabyte, each of a fraction of a millisecond.
+TINY_COLLECTIONS = ("-XX:+UseSerialGC", "-Xms32m", "-Xmx32m", "-Xmn1m")
+
+
+def java_command(jdk, flags=(), first=(), classes=CLASSES):
+    """The workload runs the commands in `first` before it says that it is ready."""
+    return [jdk.java, *flags, "-cp", classes, "Workload", *first]
+
+
+class Workload:
+    """The conversation with a workload that is `process`, or that shares its input."""
+
+    def __init__(self, process, output):
+        self._process = process
+        self._output = output
+        self.pid = self._answer("ready ")
+
+    def _answer(self, prefix):
+        line = self._process.expect(self._output, lambda line: line.startswith(prefix))
+        return int(line.removeprefix(prefix))
+
+    def run(self, *commands):
+        """Returns the last command's answer, which is usually the collections so far."""
+        for command in commands:
+            self._process.write(command)
+            answer = self._answer("done ")
+        return answer
+
+    def churn(self, collections):
+        """Causes at least this many collections, and returns how many there were."""
+        before = self.run("count")
+        return self.run(f"churn {collections}") - before
+
+    def signal(self, number):
+        os.kill(self.pid, number)
+
+    def exit(self, status=0):
+        self._process.write(f"exit {status}")
+        return self._process.wait()
+
+
+class Jvm(Workload):
+    """A workload in a JVM of its own, which lasts as long as the ExitStack `scope`."""
+
+    def __init__(self, scope, jdk, flags=(), first=()):
+        process = scope.enter_context(Process(java_command(jdk, flags, first)))
+        super().__init__(process, process.stdout)
