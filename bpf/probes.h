@@ -28,6 +28,7 @@ enum jgc_kind {
 	JGC_PHASE,	   /* args: -, enum jgc_phase */
 	JGC_AGE_TABLE,	   /* args: -, table, survivor size in words */
 	JGC_FAILURE,	   /* args: -, words, objects, words of the first object */
+	JGC_PAUSE_TYPE,	   /* args: -, G1GCPauseType */
 	JGC_MODE_FAILURE,  /* concurrent mode failure */
 	JGC_OUT_OF_MEMORY, /* args: message */
 	JGC_STALL,	   /* args: name, start, end */
@@ -79,6 +80,7 @@ enum jgc_value {
 	JGC_PARTIAL_TOP, /* of the old region that G1 goes on filling in the next pause */
 	JGC_PARTIAL_END,
 	JGC_PARTIAL_REGION,
+	JGC_HEAP_USED,			    /* of G1, after a pause */
 	JGC_G1_USED,			    /* eden, survivor, old */
 	JGC_G1_COMMITTED = JGC_G1_USED + 3, /* the same */
 	JGC_VALUES = JGC_G1_COMMITTED + 3,
@@ -188,7 +190,7 @@ struct jgc_heap_event {
 _Static_assert(sizeof(struct jgc_fetch) == 16, "no hidden padding");
 _Static_assert(sizeof(struct jgc_average) == 32, "HotSpot's layout");
 _Static_assert(sizeof(struct jgc_event) == 112, "no hidden padding");
-_Static_assert(sizeof(struct jgc_heap_event) == 592, "no hidden padding");
+_Static_assert(sizeof(struct jgc_heap_event) == 600, "no hidden padding");
 
 static inline __u64 jgc_cookie(__u32 slot, __u32 site)
 {

@@ -96,14 +96,21 @@ static uint64_t find_partial_region(const struct jvm *jvm, uint64_t heap)
 	return 0;
 }
 
-static void locate_partial_region(struct heap_layout *layout, const struct jvm *jvm, uint64_t heap)
+/* What makes up for pools that count in whole regions. */
+static void locate_g1_exact(struct heap_layout *layout, const struct jvm *jvm, uint64_t heap)
 {
+	const struct structs *structs = &jvm->structs;
 	uint64_t region = find_partial_region(jvm, heap);
+	uint64_t allocator = structs_follow(structs, heap, "G1CollectedHeap::_allocator");
 
+	layout->values[JGC_HEAP_USED] = at(
+		allocator ? structs_member(structs, allocator, "G1Allocator::_summary_bytes_used")
+			  : structs_member(structs, heap, "G1CollectedHeap::_summary_bytes_used"),
+		WORD);
 	layout->values[JGC_PARTIAL_REGION] = at(region, WORD);
 	layout->values[JGC_PARTIAL_TOP] = behind(
 		&jvm->structs, region, "G1ContiguousSpace::_top|G1OffsetTableContigSpace::_top");
-	layout->values[JGC_PARTIAL_END] = behind(&jvm->structs, region, "Space::_end");
+	layout->values[JGC_PARTIAL_END] = behind(structs, region, "Space::_end");
 }
 
 static void locate_g1(struct heap_layout *layout, const struct structs *structs, uint64_t heap)
@@ -152,5 +159,5 @@ void heap_locate(struct heap_layout *layout, const struct jvm *jvm)
 	else if (collector == COLLECTOR_G1)
 		locate_g1(layout, structs, heap);
 	if (collector == COLLECTOR_G1 && release_has(jvm->facts.jdk, G1_SURVIVORS_IN_REGIONS))
-		locate_partial_region(layout, jvm, heap);
+		locate_g1_exact(layout, jvm, heap);
 }

@@ -39,6 +39,7 @@ static const struct spelling {
 	{ "_ZN11G1NewTracer24report_evacuation_failedE", SYMBOL_EVACUATION_FAILED },
 	{ "_ZN11OldGCTracer30report_concurrent_mode_failureEv", SYMBOL_MODE_FAILURE },
 	{ "_Z25report_java_out_of_memoryPKc", SYMBOL_OUT_OF_MEMORY },
+	{ "_ZN11G1NewTracer21report_young_gc_pauseE", SYMBOL_G1_PAUSE_TYPE },
 	{ "_ZN14ConcurrentMark20checkpointRootsFinalEb", SYMBOL_G1_REMARK },
 	{ "_ZN16G1ConcurrentMark6remarkEv", SYMBOL_G1_REMARK },
 	{ "_ZN14ConcurrentMark7cleanupEv", SYMBOL_G1_CLEANUP },

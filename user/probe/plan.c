@@ -78,7 +78,7 @@ static const struct symbol_site {
 	  0,
 	  ON_ALL,
 	  { { 0 }, { ARG(0, 8) }, { ARG(2, 1) } } },
-	/* Only this tells a mixed pause from a young one, and the cause of a ZGC cycle. */
+	/* This tells whether a G1 pause may collect old regions, and the cause of a ZGC cycle. */
 	{ SYMBOL_MANAGER_END,
 	  JGC_MANAGER_END,
 	  ON(G1) | ON(ZGC),
@@ -102,6 +102,7 @@ static const struct symbol_site {
 	{ SYMBOL_EVACUATION_FAILED, JGC_FAILURE, ON(G1), 0, { FAILURE_ARGS } },
 	{ SYMBOL_MODE_FAILURE, JGC_MODE_FAILURE, ON(CMS), 0, { { 0 } } },
 	{ SYMBOL_OUT_OF_MEMORY, JGC_OUT_OF_MEMORY, ON_ALL, 0, { { ARG(0, 8) } } },
+	{ SYMBOL_G1_PAUSE_TYPE, JGC_PAUSE_TYPE, ON(G1), 0, { { 0 }, { ARG(1, 4) } } },
 	{ SYMBOL_G1_REMARK, JGC_PHASE, ON(G1), 0, { { 0 }, { CONSTANT(JGC_PHASE_REMARK) } } },
 	{ SYMBOL_G1_CLEANUP, JGC_PHASE, ON(G1), 0, { { 0 }, { CONSTANT(JGC_PHASE_CLEANUP) } } },
 	{ SYMBOL_Z_STALL, JGC_STALL, ON(ZGC), 0, { STALL_ARGS(1) } },

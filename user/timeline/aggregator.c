@@ -251,6 +251,7 @@ static void begin_pair(struct aggregator *aggregator, struct pair *pair,
 		.complete = aggregator->reports_complete,
 		.failed_bytes = UNKNOWN,
 		.failed_objects = UNKNOWN,
+		.pause_type = UNKNOWN,
 	};
 }
 
@@ -331,6 +332,10 @@ static void take_report(struct reports *reports, const struct jgc_event *event,
 		reports->threshold_ages = figures_ages(heap);
 		return;
 	}
+	if (event->kind == JGC_PAUSE_TYPE) {
+		reports->pause_type = plausible(event->args[1]);
+		return;
+	}
 	/* Each worker that failed reports for itself. */
 	reports->failed = true;
 	tally(&reports->failed_bytes, known_product(plausible(event->args[1]), WORD));
@@ -389,6 +394,7 @@ void aggregator_take(struct aggregator *aggregator, const struct jgc_event *even
 			(event->kind == JGC_BEGIN ? begin_pair : end_pair)(aggregator, pair, heap);
 		break;
 	case JGC_AGE_TABLE:
+	case JGC_PAUSE_TYPE:
 	case JGC_FAILURE:
 		pair = open_pair(aggregator, JGC_ROLE_YOUNG);
 		if (pair)

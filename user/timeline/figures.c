@@ -5,6 +5,10 @@
 
 #include "model/release.h"
 
+/* Of G1GCPauseType */
+#define G1_PREPARE_MIXED 1
+#define G1_MIXED 6
+
 static int64_t value(const struct jgc_heap_event *event, enum jgc_value which)
 {
 	return plausible(event->values[which]);
@@ -93,6 +97,9 @@ void figures_spaces(struct collection *gc, const struct jvm_facts *jvm,
 	gc->before = spaces_of(jvm, begin, before, false);
 	gc->after = spaces_of(jvm, end, end->after, false);
 	gc->capacity = spaces_of(jvm, end, end->after, true);
+	/* Survivors in whole regions can add up to more than the heap holds. */
+	if (gc->kind != GC_PAUSE)
+		gc->after.heap = known_or(value(end, JGC_HEAP_USED), gc->after.heap);
 	gc->old_capacity_before = capacity_before.old;
 	gc->old_max = plausible(end->after[JGC_OLD].max);
 	gc->to_space_before = known_excess(value(begin, JGC_TO_TOP), value(begin, JGC_TO_BOTTOM));
@@ -180,7 +187,7 @@ static int64_t promoted_of(const struct collection *gc, const struct jvm_facts *
 	return growth;
 }
 
-static bool is_mixed(const struct jgc_heap_event *begin, const struct jgc_heap_event *end)
+static bool may_collect_old(const struct jgc_heap_event *begin, const struct jgc_heap_event *end)
 {
 	__u64 all_pools = end->head.args[4];
 
@@ -193,11 +200,14 @@ void figures_conclude(struct collection *gc, const struct jvm_facts *jvm,
 		      const struct reports *reports, int64_t *partial_top)
 {
 	bool is_g1 = jvm->collector == COLLECTOR_G1;
+	/* From JDK 22, a young pause too may take old regions: those that a failure left behind. */
+	bool takes_old =
+		is_g1 && may_collect_old(begin, end) && reports->pause_type != G1_PREPARE_MIXED;
 
 	gc->average_before = average_of(begin);
 	gc->average_after = average_of(end);
 	if (gc->kind == GC_YOUNG) {
-		if (is_g1 && is_mixed(begin, end))
+		if (takes_old && known_or(reports->pause_type, G1_MIXED) == G1_MIXED)
 			gc->kind = GC_MIXED;
 		gc->outcome = outcome_of(gc, jvm, reports);
 		/* G1 sets its threshold at the start; the others, only once they have succeeded. */
@@ -217,8 +227,7 @@ void figures_conclude(struct collection *gc, const struct jvm_facts *jvm,
 
 	int64_t promoted = promoted_of(gc, jvm, begin, end, partial_top);
 
-	/* A mixed pause copies old objects along with the promoted ones, and cannot tell them
-	 * apart. */
-	if (gc->kind == GC_YOUNG)
+	/* Copies of old objects cannot be told from promoted ones. */
+	if (gc->kind == GC_YOUNG && !takes_old)
 		gc->promoted = promoted;
 }

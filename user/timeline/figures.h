@@ -11,6 +11,7 @@ struct reports {
 	bool failed;
 	int64_t failed_bytes;
 	int64_t failed_objects;
+	int64_t pause_type; /* G1GCPauseType */
 	bool computed_threshold;
 	int64_t threshold_words; /* the JVM's argument to that computation */
 	struct age_table threshold_ages;
