@@ -47,6 +47,8 @@ def start_and_stop(jdk, jvm, tools):
             with ExitStack() as scope:
                 first_line_ms, process = meters.elapsed_ms(lambda: start(scope, jdk, jvm, tool))
                 yield FIRST_LINE, tool, first_line_ms
+                # The last round's probes leave a grace period behind, which is no cost of this one.
+                time.sleep(0.2)
                 detach_ms, _ = meters.elapsed_ms(lambda: stop(process))
                 if tool != PEER:
                     yield DETACH, tool, detach_ms
