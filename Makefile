@@ -21,7 +21,7 @@ BPF_OPTIONS := -target bpf -O2 -g -I. -Wall -Wextra -Wno-unused-parameter -Werro
 LINK = $(CC) $(CFLAGS) $(LDFLAGS) -Wl,-z,relro,-z,now,--as-needed -o $@ $^ \
 	$(shell $(PKG_CONFIG) --libs $(LIBRARIES)) -lm -pthread
 
-SOURCES := $(wildcard model/*.c user/*/*.c)
+SOURCES := $(wildcard model/*.c model/*/*.c user/*/*.c)
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
 UNIT_SOURCES := $(wildcard tests/unit/*.c)
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))

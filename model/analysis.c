@@ -9,8 +9,8 @@ static void start(struct analysis *analysis, const struct jvm_facts *jvm)
 {
 	memset(analysis, 0, sizeof(*analysis));
 	analysis->jvm = *jvm;
-	analysis->average.weight = jvm->collector == COLLECTOR_CMS ? 50 : 10;
-	analysis->average.padding = 3;
+	rule_defaults(&analysis->jvm);
+	referee_init(&analysis->referee, &analysis->jvm);
 	analysis->forecast = no_forecast;
 	forecaster_init(&analysis->forecaster);
 	totals_init(&analysis->totals);
@@ -25,20 +25,16 @@ static void take_collection(struct analysis *analysis, const struct observation 
 		.seq = verdict->seq + 1,
 		.predicted = gc_copies_young(gc) ? analysis->forecast.promoted : UNKNOWN,
 		.headroom = gc_headroom(&analysis->jvm, gc),
-		.rule = { UNKNOWN, UNKNOWN },
 		.has_forecast =
 			gc->kind <= GC_FULL && collector_is_modelled(analysis->jvm.collector),
 	};
+	referee_take(&analysis->referee, &analysis->jvm, gc, &verdict->ruling);
 	if (!verdict->has_forecast)
 		return;
 	if (!gc->follows)
 		scoreboard_take(&analysis->board, &analysis->forecast, gc);
-	if (gc->average_after.known)
-		analysis->average = gc->average_after;
-	else if (known(gc->promoted))
-		average_sample(&analysis->average, gc->promoted);
-	forecaster_take(&analysis->forecaster, &analysis->jvm, observation, &analysis->average,
-			&analysis->forecast);
+	forecaster_take(&analysis->forecaster, &analysis->jvm, observation,
+			&analysis->referee.average, &analysis->forecast);
 	analysis->forecast.after_seq = verdict->seq;
 }
 
@@ -49,6 +45,8 @@ void analysis_take(struct analysis *analysis, const struct observation *observat
 	totals_take(&analysis->totals, &analysis->jvm, observation);
 	if (observation->type == OBSERVED_GC)
 		take_collection(analysis, observation);
-	if (observation->type == OBSERVED_LOSS)
+	if (observation->type == OBSERVED_LOSS) {
 		analysis->forecast = no_forecast;
+		referee_forget(&analysis->referee);
+	}
 }

@@ -2,27 +2,22 @@
 /* Everything that the model concludes about one JVM, from its observations in order. */
 #pragma once
 
+#include "model/referee.h"
 #include "model/scoreboard.h"
 #include "model/totals.h"
-
-/* What HotSpot's rules say that it must do, from the JVM's inputs alone. */
-struct rule {
-	int64_t attempt; /* 1, 0 or UNKNOWN */
-	int64_t threshold;
-};
 
 /* The conclusions about one collection. */
 struct verdict {
 	int64_t seq;
 	int64_t predicted; /* beforehand */
 	int64_t headroom;
-	struct rule rule;
+	struct ruling ruling;
 	bool has_forecast; /* analysis.forecast is new */
 };
 
 struct analysis {
 	struct jvm_facts jvm;
-	struct average average;
+	struct referee referee;
 	struct forecaster forecaster;
 	struct forecast forecast;
 	struct scoreboard board;

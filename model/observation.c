@@ -18,6 +18,9 @@ void jvm_facts_init(struct jvm_facts *jvm)
 		.target_survivor_percent = UNKNOWN,
 		.average_weight = UNKNOWN,
 		.average_padding = UNKNOWN,
+		.pretenure = UNKNOWN,
+		.adaptive = UNKNOWN,
+		.full_after_young = UNKNOWN,
 	};
 }
 
@@ -32,6 +35,7 @@ void collection_init(struct collection *gc, enum gc_kind kind)
 		.capacity = unknown_spaces,
 		.old_max = UNKNOWN,
 		.promoted = UNKNOWN,
+		.promoted_by_age = UNKNOWN,
 		.failed_bytes = UNKNOWN,
 		.failed_objects = UNKNOWN,
 		.threshold = UNKNOWN,
@@ -84,6 +88,17 @@ int64_t ages_from(const struct age_table *ages, int64_t age)
 	for (age = max64(age, 1); age < AGES; age++)
 		sum += ages->bytes[age];
 	return sum;
+}
+
+int64_t gc_survivor_limit(const struct jvm_facts *jvm, const struct collection *gc)
+{
+	/* G1's survivor space is as large as it needs to be; its limit shows in the desired size.
+	 */
+	if (jvm->collector != COLLECTOR_G1)
+		return gc->capacity.survivor;
+	return known(gc->desired_survivor) && jvm->target_survivor_percent > 0
+		       ? plausible(gc->desired_survivor * 100 / jvm->target_survivor_percent)
+		       : UNKNOWN;
 }
 
 int64_t gc_headroom(const struct jvm_facts *jvm, const struct collection *gc)

@@ -57,6 +57,7 @@ struct jvm_facts {
 	char attach[8];	   /* how the probes are attached, if there are any */
 	char main[128];	   /* the main class, or the jar's name */
 	char blind_to[96]; /* what this source cannot see */
+	char remark[256];  /* what the source had to assume or choose */
 	bool from_start;   /* no collection came before the first observation */
 	int64_t max_heap;
 	int64_t region;	       /* G1 */
@@ -64,6 +65,10 @@ struct jvm_facts {
 	int64_t target_survivor_percent;
 	int64_t average_weight; /* of the promotion average */
 	int64_t average_padding;
+	int64_t pretenure;
+	int64_t adaptive;	  /* UseAdaptiveSizePolicy: 1, 0 or UNKNOWN */
+	int64_t full_after_young; /* the same: this update has PARALLEL_FULL_AFTER_YOUNG */
+	bool never_tenure;
 };
 
 /* Bytes. A heap without generations is all "old"; a young generation without survivors, "eden". */
@@ -97,6 +102,7 @@ struct collection {
 	struct spaces capacity; /* committed, afterwards */
 	int64_t old_max;
 	int64_t promoted;
+	int64_t promoted_by_age; /* only a simulation knows */
 	int64_t failed_bytes;
 	int64_t failed_objects;
 	int64_t threshold;
@@ -135,6 +141,43 @@ struct loss {
 	int64_t collections;
 };
 
+/* The rule behind a move of the reference heap. */
+enum move_rule {
+	MOVE_NONE,
+	/* In a young collection. `figure`: the threshold, the room left, or the desired size */
+	MOVE_AGED,
+	MOVE_TENURED,
+	MOVE_OVERFLOWED,
+	MOVE_STUCK,
+	MOVE_THRESHOLD_LOWERED,
+	/* Allocation straight into old. `figure`: the limit that it passed */
+	MOVE_PRETENURED,
+	MOVE_OVER_EDEN,
+	MOVE_HALF_EDEN,
+	MOVE_HEAP_TIGHT,
+	MOVE_HUMONGOUS,
+	/* In a full collection */
+	MOVE_COMPACTED,
+	MOVE_LEFT_YOUNG,
+	MOVE_DEAD_FILLER,
+	/* Concurrent work. `bytes`: old's occupancy; `figure`: the percentage that it passed */
+	MOVE_CMS_OCCUPANCY,
+	MOVE_CMS_BOOTSTRAP,
+	MOVE_CMS_UNSAFE,
+	MOVE_CMS_ENDLESS,
+	MOVE_G1_MARKING,
+	MOVE_G1_MIXED,
+	MOVE_RULES,
+};
+
+struct move {
+	enum move_rule rule;
+	char name[32]; /* of the objects, in the scenario */
+	int64_t bytes;
+	int64_t objects;
+	int64_t figure;
+};
+
 enum observation_type {
 	OBSERVED_JVM,
 	OBSERVED_GC,
@@ -142,6 +185,7 @@ enum observation_type {
 	OBSERVED_STALL,
 	OBSERVED_OUT_OF_MEMORY,
 	OBSERVED_LOSS,
+	OBSERVED_MOVE,
 	OBSERVED_END, /* of the JVM, or of our watching it */
 };
 
@@ -150,6 +194,7 @@ struct observation {
 	/* When a stop began; for anything else, when it was over. */
 	int64_t time_ns; /* since 1970 */
 	int64_t uptime_ns;
+	int64_t line; /* of a scenario; 0 elsewhere */
 	union {
 		struct jvm_facts jvm;
 		struct collection gc;
@@ -157,6 +202,7 @@ struct observation {
 		struct stall stall;
 		struct out_of_memory out_of_memory;
 		struct loss loss;
+		struct move move;
 	};
 };
 
@@ -193,6 +239,9 @@ static inline int64_t spaces_young(const struct spaces *spaces)
 
 /* Bytes of the given age and older. */
 int64_t ages_from(const struct age_table *ages, int64_t age);
+
+/* The most that a young collection could leave in the survivor space. */
+int64_t gc_survivor_limit(const struct jvm_facts *jvm, const struct collection *gc);
 
 /* How much more old could take after a collection, growth included. */
 int64_t gc_headroom(const struct jvm_facts *jvm, const struct collection *gc);

@@ -1,16 +1,33 @@
 // SPDX-License-Identifier: MIT
 #include "model/release.h"
 
-/* The first and last release with each trait. */
+#define TO_DATE INT32_MAX
+
 static const struct {
 	int first;
 	int last;
 } releases[TRAITS] = {
+	[HAS_CMS] = { 7, 13 },
+	[HAS_PARNEW_ALONE] = { 7, 8 },
+	[DEFAULT_IS_PARALLEL] = { 7, 8 },
+	[AGE_TABLE_TAKES_CAPACITY] = { 7, 9 },
+	[SERIAL_BEGINS_BEFORE_TEST] = { 7, 22 },
+	[PARALLEL_TESTS_COMMITTED] = { 7, 20 },
+	[PARALLEL_FULL_AFTER_YOUNG] = { 7, 16 },
+	[PARALLEL_BLAMES_ERGONOMICS] = { 7, 22 },
 	[G1_SURVIVORS_IN_REGIONS] = { 7, 12 },
 	[G1_FIRST_LAYOUT] = { 7, 8 },
+	[G1_REGION_FROM_MEAN] = { 7, 14 },
+	[G1_RECLAIMS_HUMONGOUS] = { 8, TO_DATE },
+	[G1_NAMES_COMPACTION] = { 17, TO_DATE },
 };
 
 bool release_has(int64_t jdk, enum trait trait)
 {
 	return jdk >= releases[trait].first && jdk <= releases[trait].last;
+}
+
+int release_last(enum trait trait)
+{
+	return releases[trait].last;
 }

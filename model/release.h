@@ -4,12 +4,45 @@
 
 #include "model/number.h"
 
+#define OLDEST_JDK 7
+#define NEWEST_JDK 25
+
 enum trait {
+	HAS_CMS,
+	/* -XX:+UseParNewGC alone gives ParNew with Serial's old generation. */
+	HAS_PARNEW_ALONE,
+	/* A server-class machine gets Parallel, not G1. */
+	DEFAULT_IS_PARALLEL,
+	/* The age table is handed the survivor space's capacity, not the desired size. */
+	AGE_TABLE_TAKES_CAPACITY,
+	/*
+	 * Serial begins a young collection before it tests it, samples every attempt, and follows
+	 * one that left old full or expanded with a full collection. Later it tests first, and
+	 * samples successful and full collections.
+	 */
+	SERIAL_BEGINS_BEFORE_TEST,
+	/* Parallel's safety test leaves out what old could grow by. */
+	PARALLEL_TESTS_COMMITTED,
+	/* Parallel follows a young collection with a full one if the next might not fit. */
+	PARALLEL_FULL_AFTER_YOUNG,
+	/* Parallel names a full collection after its own policy, and tries young first for any
+	 * size. */
+	PARALLEL_BLAMES_ERGONOMICS,
 	/* G1's pools count survivors in whole regions, and take the difference out of old. */
 	G1_SURVIVORS_IN_REGIONS,
 	/* G1's region allocators keep no statistics of their own. */
 	G1_FIRST_LAYOUT,
+	/* G1's region size is rounded down, from the mean of -Xms and -Xmx. */
+	G1_REGION_FROM_MEAN,
+	/* A young pause frees dead humongous objects. */
+	G1_RECLAIMS_HUMONGOUS,
+	/* G1's full collection for want of space has a cause of its own. */
+	G1_NAMES_COMPACTION,
 	TRAITS,
 };
 
+/* An unknown release has no trait. */
 bool release_has(int64_t jdk, enum trait trait);
+
+/* The last release with a trait. */
+int release_last(enum trait trait);

@@ -8,6 +8,7 @@ void totals_init(struct totals *totals)
 {
 	memset(totals, 0, sizeof(*totals));
 	totals->promoted = totals->allocated = UNKNOWN;
+	totals->left = unknown_spaces;
 	totals->first_ns = totals->last_ns = totals->left_ns = UNKNOWN;
 }
 
@@ -32,6 +33,8 @@ static void take_collection(struct totals *totals, const struct jvm_facts *jvm,
 		tally(&totals->pause_ns, gc->pause_ns);
 		histogram_add(&totals->pauses, gc->pause_ns);
 		totals->last_ns = max64(totals->last_ns, known_sum(uptime_ns, gc->pause_ns));
+	} else if (gc->kind != GC_CYCLE && !totals->pauses.count) {
+		totals->pause_ns = UNKNOWN;
 	}
 
 	/* What is allocated during a concurrent cycle is hidden by what the cycle frees. */
@@ -43,9 +46,9 @@ static void take_collection(struct totals *totals, const struct jvm_facts *jvm,
 	int64_t began_ns = is_cycle ? known_excess(uptime_ns, gc->duration_ns) : uptime_ns;
 	int64_t allocated = allocated_since(&totals->left, &gc->before);
 
-	if (known(totals->left_ns) && began_ns >= totals->left_ns && known(allocated)) {
+	if (known(allocated) && (!is_cycle || began_ns >= totals->left_ns)) {
 		tally(&totals->allocated, allocated);
-		tally(&totals->allocated_ns, began_ns - totals->left_ns);
+		tally(&totals->allocated_ns, known_excess(began_ns, totals->left_ns));
 	}
 	totals->left = gc->after;
 	totals->left_ns = uptime_ns;
@@ -81,8 +84,9 @@ void totals_take(struct totals *totals, const struct jvm_facts *jvm,
 	case OBSERVED_LOSS:
 		tally(&totals->lost_events, observation->loss.events);
 		tally(&totals->lost_collections, observation->loss.collections);
-		totals->left_ns = UNKNOWN;
+		totals->left = unknown_spaces;
 		break;
+	case OBSERVED_MOVE:
 	case OBSERVED_END:
 		break;
 	}
@@ -114,5 +118,7 @@ double totals_gc_percent(const struct totals *totals)
 {
 	int64_t elapsed_ns = totals_elapsed_ns(totals);
 
-	return elapsed_ns > 0 ? 100.0 * (double)totals->pause_ns / (double)elapsed_ns : NAN;
+	return elapsed_ns > 0 && known(totals->pause_ns)
+		       ? 100.0 * (double)totals->pause_ns / (double)elapsed_ns
+		       : NAN;
 }

@@ -22,3 +22,4 @@ struct command {
 };
 
 extern const struct command watch_command;
+extern const struct command simulate_command;

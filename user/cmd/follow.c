@@ -71,7 +71,8 @@ int follow(const struct follower *follower, const struct options *options, struc
 		.operands = options->operands,
 		.operand_count = options->operand_count,
 		.launch = options->launch,
-		.child_output_to_stderr = options->json && !options->output,
+		.child_output_to_stderr = options->json,
+		.explain = options->explain,
 		.way = (enum way)options->way,
 		.route = (enum route)options->route,
 	};

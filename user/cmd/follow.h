@@ -5,8 +5,7 @@
 #include "user/cmd/command.h"
 
 struct follower {
-	int (*open)(struct source **source, const struct source_request *request, struct sink sink,
-		    struct fault *fault);
+	source_opener *open;
 	struct sink sink;
 	FILE *out;	  /* flushed whenever the source has nothing more for now */
 	const bool *done; /* the sink may set it */

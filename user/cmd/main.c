@@ -11,7 +11,7 @@
 #define EXIT_FAILED 1
 #define EXIT_USAGE 2
 
-static const struct command *const commands[] = { &watch_command };
+static const struct command *const commands[] = { &watch_command, &simulate_command };
 
 static void print_overview(FILE *out)
 {

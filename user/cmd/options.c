@@ -32,6 +32,8 @@ static const struct option_row {
 } rows[OPTION_IDS] = {
 	[OPTION_JSON] = { "json", 0, SWITCH, AT(json), NULL, "print JSON Lines" },
 	[OPTION_SUMMARY] = { "summary", 0, SWITCH, AT(summary), NULL, "print only the summary" },
+	[OPTION_EXPLAIN] = { "explain", 0, SWITCH, AT(explain), NULL,
+			     "name the rule behind each move" },
 	[OPTION_MIN_PAUSE] = { "min-pause", 0, MILLISECONDS, AT(min_pause_ns), "TIME",
 			       "hide shorter pauses, as in 50ms; failures always show" },
 	[OPTION_DURATION] = { "duration", 0, SECONDS, AT(duration_ns), "TIME",

@@ -9,6 +9,7 @@
 enum option_id {
 	OPTION_JSON,
 	OPTION_SUMMARY,
+	OPTION_EXPLAIN,
 	OPTION_MIN_PAUSE,
 	OPTION_DURATION,
 	OPTION_COUNT,
@@ -25,6 +26,7 @@ enum option_id {
 struct options {
 	bool json;
 	bool summary;
+	bool explain;
 	bool force;
 	bool help;
 	int64_t min_pause_ns;

@@ -8,6 +8,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "model/rules.h"
 #include "user/base/system.h"
 #include "user/base/text.h"
 
@@ -87,6 +88,12 @@ static void read_facts(struct jvm *jvm)
 		flags_number(flags, facts->collector == COLLECTOR_CMS ? "CMSExpAvgFactor"
 								      : "AdaptiveSizePolicyWeight");
 	facts->average_padding = flags_number(flags, "PromotedPadding");
+	facts->pretenure = flags_number(flags, "PretenureSizeThreshold");
+	facts->adaptive = flags_number(flags, "UseAdaptiveSizePolicy");
+	facts->never_tenure = flags_number(flags, "NeverTenure") > 0;
+	if (!jvm->symbols.stripped)
+		facts->full_after_young = jvm->symbols.addresses[SYMBOL_PARALLEL_SEQUEL] != 0;
+	rule_defaults(facts);
 	if (facts->collector == COLLECTOR_G1)
 		facts->region = plausible(structs_follow_static(
 			&jvm->structs, "HeapRegion::GrainBytes|G1HeapRegion::GrainBytes"));

@@ -25,6 +25,7 @@ static const struct spelling {
 	{ "_ZN13MemoryService14_managers_listE", SYMBOL_MANAGERS },
 	{ "_ZN10PSScavenge19_tenuring_thresholdE", SYMBOL_PARALLEL_THRESHOLD },
 	{ "_ZN20ParallelScavengeHeap12_size_policyE", SYMBOL_PARALLEL_POLICY },
+	{ "_ZN20PSAdaptiveSizePolicy14should_full_GCEm", SYMBOL_PARALLEL_SEQUEL },
 	{ "_ZN14RuntimeService22record_safepoint_beginE", SYMBOL_STOP_BEGIN },
 	{ "_ZN14RuntimeService20record_safepoint_endE", SYMBOL_STOP_END },
 	{ "_ZN12VM_Operation8evaluateEv", SYMBOL_OPERATION },

@@ -12,6 +12,7 @@ struct source_request {
 	int operand_count;
 	char *const *launch; /* a command to start instead, or NULL */
 	bool child_output_to_stderr;
+	bool explain;
 	enum way way;
 	enum route route;
 };
@@ -26,5 +27,8 @@ struct source {
 	int (*close)(struct source *source);
 };
 
-int source_open(struct source **source, const struct source_request *request, struct sink sink,
-		struct fault *fault);
+typedef int source_opener(struct source **source, const struct source_request *request,
+			  struct sink sink, struct fault *fault);
+
+/* Tells from the request what kind of source it is. */
+source_opener source_open;

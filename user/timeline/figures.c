@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "model/release.h"
+#include "model/rules.h"
 
 /* Of G1GCPauseType */
 #define G1_PREPARE_MIXED 1
@@ -222,6 +223,9 @@ void figures_conclude(struct collection *gc, const struct jvm_facts *jvm,
 		if (is_g1 && reports->computed_threshold) {
 			gc->ages_before = reports->threshold_ages;
 			gc->desired_survivor = known_product(reports->threshold_words, WORD);
+			if (release_has(jvm->jdk, AGE_TABLE_TAKES_CAPACITY))
+				gc->desired_survivor =
+					rule_desired_survivor(jvm, gc->desired_survivor);
 		}
 	}
 

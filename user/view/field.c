@@ -7,7 +7,9 @@
 
 struct value field_value(const struct field *field, struct row row)
 {
-	const void *at = (const char *)row.parts[field->part] + field->offset;
+	const void *at = field->part == WHOLE_ROW
+				 ? (const void *)&row
+				 : (const char *)row.parts[field->part] + field->offset;
 
 	if (field->get)
 		return field->get(at);

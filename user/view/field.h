@@ -36,6 +36,9 @@ struct row {
 	const void *parts[2];
 };
 
+/* As a part: the getter is handed the struct row itself. */
+#define WHOLE_ROW 2
+
 /* A table ends with a field that has neither key nor title. */
 struct field {
 	const char *key; /* NULL: not in JSON */

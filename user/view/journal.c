@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "user/view/explain.h"
 #include "user/view/json.h"
 #include "user/view/records.h"
 #include "user/view/summary.h"
@@ -28,6 +29,8 @@ static void print_jvm(struct journal *journal, const struct observation *observa
 		  origin_name(jvm->origin), strcmp(jvm->attach, "perf") ? "" : " (perf uprobes)");
 	if (*jvm->blind_to)
 		page_note(&journal->page, TONE_QUIET, NULL, "Cannot see %s.", jvm->blind_to);
+	if (*jvm->remark)
+		page_note(&journal->page, TONE_QUIET, NULL, "%s.", jvm->remark);
 	journal->rows = 0;
 }
 
@@ -41,6 +44,25 @@ static void print_failure(const struct page *page, const struct collection *gc, 
 			  gc->failed_objects == 1 ? "" : "s");
 	else
 		page_note(page, TONE_ALARM, "", "%s", what);
+}
+
+/* Overflow often goes on for ever, so it is only told of when it starts. */
+static void print_reasons(struct journal *journal, const struct collection *gc,
+			  const struct analysis *analysis)
+{
+	const struct page *page = &journal->page;
+	const struct split *split = &analysis->verdict.ruling.split;
+
+	if (gc->kind == GC_FULL)
+		page_note(page, TONE_WARNING, "", "why: %s", explain_full(gc, analysis).text);
+	else if (gc_copies_young(gc) && journal->explain)
+		page_note(page, TONE_QUIET, "", "%s", explain_young(gc, analysis).text);
+	else if (split->by_overflow > 0 && !journal->overflowing)
+		page_note(page, TONE_QUIET, "",
+			  "survivor overflow: %s%s of this was promoted before its age",
+			  split->exact ? "" : "at least ", BYTES(split->by_overflow));
+	if (known(split->by_overflow))
+		journal->overflowing = split->by_overflow;
 }
 
 static void print_collection(struct journal *journal, const struct observation *observation,
@@ -63,6 +85,7 @@ static void print_collection(struct journal *journal, const struct observation *
 		print_failure(page, gc, analysis->jvm.collector == COLLECTOR_G1);
 	if (gc->outcome == OUTCOME_REFUSED)
 		page_note(page, tone, "", "REFUSED: the JVM judged this collection unsafe");
+	print_reasons(journal, gc, analysis);
 	if (gc->kind == GC_CYCLE && known(gc->duration_ns))
 		page_note(page, TONE_QUIET, "", "ran beside the application for %s",
 			  DURATION(gc->duration_ns));
@@ -117,6 +140,17 @@ static void print_loss(struct journal *journal, const struct observation *observ
 		  COUNTED(observation->loss.collections));
 }
 
+static void print_move(struct journal *journal, const struct observation *observation,
+		       const struct analysis *analysis)
+{
+	const struct move *move = &observation->move;
+	bool is_allocation = move->rule >= MOVE_PRETENURED && move->rule <= MOVE_HUMONGOUS;
+
+	(void)analysis;
+	page_note(&journal->page, TONE_QUIET, is_allocation ? records_when(observation).text : "",
+		  "%s: %s", explain_rule_name(move->rule), explain_move(move).text);
+}
+
 static void print_summary(struct journal *journal, const struct observation *observation,
 			  const struct analysis *analysis)
 {
@@ -136,6 +170,7 @@ static const struct {
 	[OBSERVED_STALL] = { "stall", stall_fields, print_stall },
 	[OBSERVED_OUT_OF_MEMORY] = { "out_of_memory", out_of_memory_fields, print_out_of_memory },
 	[OBSERVED_LOSS] = { "lost", loss_fields, print_loss },
+	[OBSERVED_MOVE] = { "move", move_fields, print_move },
 	[OBSERVED_END] = { "summary", summary_fields, print_summary },
 };
 

@@ -9,8 +9,10 @@ struct journal {
 	struct page page;
 	bool json;
 	bool summary_only;
+	bool explain;
 	int64_t min_pause_ns;
 	int64_t rows; /* since the last heading */
+	bool overflowing;
 };
 
 /* Call after the analysis has taken the observation. */

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "user/base/text.h"
+#include "user/view/explain.h"
 
 #define SCHEMA 1
 
@@ -30,6 +31,8 @@ struct label records_when(const struct observation *observation)
 		snprintf(label.text, sizeof(label.text), "%lld.%03llds",
 			 observation->uptime_ns / SECOND,
 			 observation->uptime_ns % SECOND / MILLISECOND);
+	if (observation->line)
+		snprintf(label.text, sizeof(label.text), "line %d", (int)observation->line);
 	return label;
 }
 
@@ -39,6 +42,29 @@ static struct value when(const void *observation)
 
 	label = records_when(observation);
 	return (struct value){ .pointer = label.text };
+}
+
+/* A getter's text lasts until the next is made. */
+static struct value keep_sentence(struct sentence sentence)
+{
+	static _Thread_local struct sentence kept;
+
+	kept = sentence;
+	return (struct value){ .pointer = kept.text };
+}
+
+static struct value explanation(const void *address)
+{
+	const struct row *row = address;
+	const struct collection *gc = &((const struct observation *)row->parts[0])->gc;
+
+	return gc->kind == GC_FULL ? keep_sentence(explain_full(gc, row->parts[1]))
+				   : (struct value){ .pointer = "" };
+}
+
+static struct value move_text(const void *move)
+{
+	return keep_sentence(explain_move(move));
 }
 
 /* What fits the column: G1's causes all start with its name, which the first line has. */
@@ -74,6 +100,8 @@ GETTER(collector_word, enum collector, pointer, collector_name(*at))
 GETTER(origin_word, enum origin, pointer, origin_name(*at))
 GETTER(kind_word, enum gc_kind, pointer, gc_kind_name(*at))
 GETTER(outcome_word, enum gc_outcome, pointer, gc_outcome_name(*at))
+GETTER(reason_word, enum reason, pointer, reason_name(*at))
+GETTER(rule_word, enum move_rule, pointer, explain_rule_name(*at))
 GETTER(cause_cell, struct collection, pointer, short_cause(at))
 GETTER(cause_or_phase, struct collection, pointer, at->cause[0] ? at->cause : at->phase)
 GETTER(elapsed, struct totals, number, totals_elapsed_ns(at))
@@ -101,6 +129,7 @@ const struct field jvm_fields[] = {
 	{ "max_heap", UNIT_BYTES, OBSERVED(jvm.max_heap) },
 	{ "region", UNIT_BYTES, OBSERVED(jvm.region) },
 	{ "blind_to", UNIT_TEXT, OBSERVED(jvm.blind_to) },
+	{ "remark", UNIT_TEXT, OBSERVED(jvm.remark) },
 	{ 0 },
 };
 
@@ -155,7 +184,12 @@ const struct field gc_fields[] = {
 	{ "headroom", UNIT_BYTES, CONCLUDED(verdict.headroom),
 	  COLUMN("ROOM", 5, "old's headroom: what it can still take, growth included") },
 	{ "ages", UNIT_AGES, OBSERVED(gc.ages) },
-	{ "rule", UNIT_OBJECT, CONCLUDED(verdict.rule), .members = rule_fields },
+	{ "rule", UNIT_OBJECT, CONCLUDED(verdict.ruling.rule), .members = rule_fields },
+	{ "promoted_by_age", UNIT_BYTES, CONCLUDED(verdict.ruling.split.by_age) },
+	{ "promoted_by_overflow", UNIT_BYTES, CONCLUDED(verdict.ruling.split.by_overflow) },
+	{ "split_exact", UNIT_MAYBE, CONCLUDED(verdict.ruling.split.exact) },
+	{ "reason", UNIT_WORD, CONCLUDED(verdict.ruling.grounds.reason), reason_word },
+	{ "explanation", UNIT_TEXT, WHOLE_ROW, .get = explanation },
 	{ 0 },
 };
 
@@ -196,16 +230,30 @@ const struct field loss_fields[] = {
 	{ 0 },
 };
 
+const struct field move_fields[] = {
+	{ "rule", UNIT_WORD, OBSERVED(move.rule), rule_word },
+	{ "line", UNIT_COUNT, OBSERVED(line) },
+	{ "name", UNIT_TEXT, OBSERVED(move.name) },
+	{ "bytes", UNIT_BYTES, OBSERVED(move.bytes) },
+	{ "objects", UNIT_COUNT, OBSERVED(move.objects) },
+	{ "explanation", UNIT_TEXT, OBSERVED(move), move_text },
+	{ 0 },
+};
+
 static const struct field scoreboard_fields[] = {
-	{ "scored", UNIT_COUNT, MEMBER(scoreboard, scored) },
-	{ "error", UNIT_BYTES, .get = our_error },
-	{ "jvm_error", UNIT_BYTES, .get = jvm_error },
-	{ "last_value_error", UNIT_BYTES, .get = last_value_error },
-	{ "score", UNIT_REAL, .get = score },
-	{ "in_range", UNIT_COUNT, MEMBER(scoreboard, in_range) },
-	{ "warnings", UNIT_COUNT, MEMBER(scoreboard, warnings) },
-	{ "failures", UNIT_COUNT, MEMBER(scoreboard, failures) },
-	{ "failures_warned", UNIT_COUNT, MEMBER(scoreboard, failures_warned) },
+	{ "scored", UNIT_COUNT, MEMBER(analysis, board.scored) },
+	{ "error", UNIT_BYTES, MEMBER(analysis, board), our_error },
+	{ "jvm_error", UNIT_BYTES, MEMBER(analysis, board), jvm_error },
+	{ "last_value_error", UNIT_BYTES, MEMBER(analysis, board), last_value_error },
+	{ "score", UNIT_REAL, MEMBER(analysis, board), score },
+	{ "in_range", UNIT_COUNT, MEMBER(analysis, board.in_range) },
+	{ "warnings", UNIT_COUNT, MEMBER(analysis, board.warnings) },
+	{ "failures", UNIT_COUNT, MEMBER(analysis, board.failures) },
+	{ "failures_warned", UNIT_COUNT, MEMBER(analysis, board.failures_warned) },
+	{ "attempts_called", UNIT_COUNT, MEMBER(analysis, referee.attempts.called) },
+	{ "attempts_agreed", UNIT_COUNT, MEMBER(analysis, referee.attempts.agreed) },
+	{ "thresholds_called", UNIT_COUNT, MEMBER(analysis, referee.thresholds.called) },
+	{ "thresholds_agreed", UNIT_COUNT, MEMBER(analysis, referee.thresholds.agreed) },
 	{ 0 },
 };
 
@@ -234,6 +282,8 @@ const struct field summary_fields[] = {
 	{ "alloc_rate", UNIT_BYTES, CONCLUDED(totals), allocation_rate },
 	{ "promoted", UNIT_BYTES, CONCLUDED(totals.promoted) },
 	{ "promotion_rate", UNIT_BYTES, CONCLUDED(totals), promotion_rate },
-	{ "scoreboard", UNIT_OBJECT, CONCLUDED(board), .members = scoreboard_fields },
+	{ "promoted_by_age", UNIT_BYTES, CONCLUDED(referee.by_age) },
+	{ "promoted_by_overflow", UNIT_BYTES, CONCLUDED(referee.by_overflow) },
+	{ "scoreboard", UNIT_OBJECT, .part = 1, .members = scoreboard_fields },
 	{ 0 },
 };

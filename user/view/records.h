@@ -12,6 +12,7 @@ extern const struct field safepoint_fields[];
 extern const struct field stall_fields[];
 extern const struct field out_of_memory_fields[];
 extern const struct field loss_fields[];
+extern const struct field move_fields[];
 extern const struct field summary_fields[];
 
 static inline struct row records_row(const struct observation *observation,
@@ -20,5 +21,5 @@ static inline struct row records_row(const struct observation *observation,
 	return (struct row){ { observation, analysis } };
 }
 
-/* The clock time, or the uptime where the source has no clock. */
+/* The clock time; failing that the uptime, or a scenario's line. */
 struct label records_when(const struct observation *observation);

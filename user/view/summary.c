@@ -67,9 +67,10 @@ static void print_totals(const struct page *page, const struct analysis *analysi
 
 static void print_rate(const struct page *page, const char *label, int64_t bytes, int64_t rate)
 {
-	if (known(bytes))
-		page_note(page, TONE_PLAIN, label, "%s%s (%s in all)", BYTES(rate),
-			  known(rate) ? "/s" : "", BYTES(bytes));
+	if (known(rate))
+		page_note(page, TONE_PLAIN, label, "%s/s (%s in all)", BYTES(rate), BYTES(bytes));
+	else if (known(bytes))
+		page_note(page, TONE_PLAIN, label, "%s", BYTES(bytes));
 }
 
 static void print_scoreboard(const struct page *page, const struct scoreboard *board)
@@ -100,15 +101,39 @@ static void print_scoreboard(const struct page *page, const struct scoreboard *b
 			  COUNTED(board->warnings - board->failures_warned));
 }
 
+static void print_rules(const struct page *page, const struct referee *referee)
+{
+	const struct agreement *tests = &referee->attempts;
+	const struct agreement *thresholds = &referee->thresholds;
+	char text[128] = "";
+
+	if (tests->called)
+		snprintf(text, sizeof(text), "%s of %s safety tests%s", COUNTED(tests->agreed),
+			 COUNTED(tests->called), thresholds->called ? " and " : "");
+	if (thresholds->called)
+		snprintf(strchr(text, 0), sizeof(text) - strlen(text), "%s of %s thresholds",
+			 COUNTED(thresholds->agreed), COUNTED(thresholds->called));
+	if (*text)
+		page_note(page, TONE_PLAIN, "Rules", "the JVM and the model agreed on %s", text);
+}
+
 void summary_print(const struct page *page, const struct analysis *analysis)
 {
 	const struct totals *totals = &analysis->totals;
+	const struct referee *referee = &analysis->referee;
+	int64_t elapsed_ns = totals_elapsed_ns(totals);
 
 	page_line(page, TONE_PLAIN, "");
-	page_note(page, TONE_HEADING, NULL, "Summary of %s", DURATION(totals_elapsed_ns(totals)));
+	page_note(page, TONE_HEADING, NULL, known(elapsed_ns) ? "Summary of %s" : "Summary",
+		  DURATION(elapsed_ns));
 	print_totals(page, analysis);
 	print_rate(page, "Allocation", totals->allocated, totals_allocation_rate(totals));
 	print_rate(page, "Promotion", totals->promoted, totals_promotion_rate(totals));
+	if (referee->by_age > 0 || referee->by_overflow > 0)
+		page_note(page, TONE_PLAIN, "", "%s%s by age, %s by survivor overflow",
+			  referee->split_estimated ? "up to " : "", BYTES(referee->by_age),
+			  BYTES(referee->by_overflow));
+	print_rules(page, referee);
 	if (collector_is_modelled(analysis->jvm.collector))
 		print_scoreboard(page, &analysis->board);
 }

@@ -1,0 +1,40 @@
+// SPDX-License-Identifier: MIT
+#include "user/cmd/chronicle.h"
+
+#include "user/view/journal.h"
+
+struct chronicle {
+	struct analysis analysis;
+	struct journal journal;
+	int64_t count;
+	bool done;
+};
+
+static void take(void *context, const struct observation *observation)
+{
+	struct chronicle *state = context;
+
+	if (state->done && observation->type != OBSERVED_END)
+		return;
+	analysis_take(&state->analysis, observation);
+	journal_take(&state->journal, observation, &state->analysis);
+	if (observation->type == OBSERVED_GC && known(state->count))
+		state->done = !--state->count;
+}
+
+int chronicle(source_opener *open, const struct options *options, FILE *out, struct fault *fault)
+{
+	struct chronicle state = {
+		.journal = {
+			.page = page_for(out),
+			.json = options->json,
+			.summary_only = options->summary,
+			.explain = options->explain,
+			.min_pause_ns = options->min_pause_ns,
+		},
+		.count = options->count,
+	};
+
+	return follow(&(struct follower){ open, { take, &state }, out, &state.done }, options,
+		      fault);
+}

@@ -1,0 +1,205 @@
+// SPDX-License-Identifier: MIT
+#include "user/view/explain.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "model/release.h"
+#include "user/base/units.h"
+
+__attribute__((format(printf, 2, 3))) static void say(struct sentence *sentence, const char *format,
+						      ...)
+{
+	size_t length = strlen(sentence->text);
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(sentence->text + length, sizeof(sentence->text) - length, format, args);
+	va_end(args);
+}
+
+static void say_failure(struct sentence *sentence, const struct grounds *grounds, bool is_g1)
+{
+	say(sentence, is_g1 ? "evacuation failed" : "promotion failed");
+	if (!is_g1 && known(grounds->expected))
+		say(sentence, ": the JVM expected to promote %s (%s with its margin),",
+		    BYTES(grounds->expected), BYTES(grounds->test.padded));
+	else if (known(grounds->test.old_room))
+		say(sentence, ":");
+	if (known(grounds->test.old_room))
+		say(sentence, " %s had %s free", is_g1 ? "the heap" : "old",
+		    BYTES(grounds->test.old_room));
+	if (known(grounds->survived))
+		say(sentence, ", %s survived", BYTES(grounds->survived));
+	if (known(grounds->failed))
+		say(sentence, ", %s found no room", BYTES(grounds->failed));
+}
+
+static void say_refusal(struct sentence *sentence, const struct safety_test *test)
+{
+	say(sentence, "the JVM refused a young collection");
+	if (test->to_space > 0)
+		say(sentence, ": the spare survivor space still held %s", BYTES(test->to_space));
+	else if (known(test->padded) && known(test->old_room))
+		say(sentence, ": it expected to promote up to %s, and old had %s free",
+		    BYTES(min64(test->padded, known_or(test->young, test->padded))),
+		    BYTES(test->old_room));
+	else if (known(test->old_room))
+		say(sentence, ": old had only %s free", BYTES(test->old_room));
+}
+
+static void say_other(struct sentence *sentence, const struct collection *gc,
+		      const struct grounds *grounds)
+{
+	int64_t free = known_excess(gc->old_capacity_before, gc->before.old);
+
+	if (grounds->after_full)
+		say(sentence, "the last full collection did not make room for an allocation, so "
+			      "the JVM tried harder");
+	else if (grounds->sequel == SEQUEL_AVERAGE_OVER_FREE)
+		say(sentence,
+		    "the padded promotion average, %s, was over old's free %s: Parallel up to JDK "
+		    "%d then "
+		    "follows a young collection with a full one",
+		    BYTES(grounds->test.padded), BYTES(free),
+		    release_last(PARALLEL_FULL_AFTER_YOUNG));
+	else if (grounds->sequel == SEQUEL_OLD_EXPANDED)
+		say(sentence,
+		    "old had to grow to %s during the young collection: Serial up to JDK %d then "
+		    "collects it",
+		    BYTES(gc->old_capacity_before), release_last(SERIAL_BEGINS_BEFORE_TEST));
+	else if (grounds->sequel == SEQUEL_OLD_FULL)
+		say(sentence,
+		    "the young collection left old only %s free: Serial up to JDK %d then collects "
+		    "it",
+		    BYTES(free), release_last(SERIAL_BEGINS_BEFORE_TEST));
+	else if (strstr(gc->cause, "CodeCache") || strstr(gc->cause, "Periodic"))
+		say(sentence, "the JVM started it for its own housekeeping (%s)", gc->cause);
+	else
+		say(sentence, "an allocation found no room that a lesser collection could make");
+}
+
+struct sentence explain_full(const struct collection *gc, const struct analysis *analysis)
+{
+	const struct grounds *grounds = &analysis->verdict.ruling.grounds;
+	struct sentence sentence = { "" };
+
+	switch (grounds->reason) {
+	case REASON_NONE:
+		return sentence;
+	case REASON_PROMOTION_FAILED:
+		say_failure(&sentence, grounds, analysis->jvm.collector == COLLECTOR_G1);
+		return sentence;
+	case REASON_CONCURRENT_MODE_FAILURE:
+		say(&sentence, "the concurrent cycle did not finish in time");
+		if (rule_attempt(&analysis->jvm, &grounds->test))
+			break;
+		say(&sentence, ", and ");
+		/* fall through */
+	case REASON_REFUSED:
+		say_refusal(&sentence, &grounds->test);
+		return sentence;
+	case REASON_REQUESTED:
+		say(&sentence, "it was asked for (%s)", gc->cause[0] ? gc->cause : gc->operation);
+		break;
+	case REASON_METASPACE:
+		say(&sentence, "class metadata reached its threshold");
+		if (known(gc->before.metaspace))
+			say(&sentence, " at %s", BYTES(gc->before.metaspace));
+		break;
+	case REASON_OTHER:
+		say_other(&sentence, gc, grounds);
+		if (grounds->sequel && !grounds->after_full)
+			return sentence;
+		break;
+	}
+	if (known(gc->before.heap) && known(gc->after.heap))
+		say(&sentence, "; the heap held %s, and %s stayed", BYTES(gc->before.heap),
+		    BYTES(gc->after.heap));
+	return sentence;
+}
+
+struct sentence explain_young(const struct collection *gc, const struct analysis *analysis)
+{
+	const struct ruling *ruling = &analysis->verdict.ruling;
+	const struct safety_test *test = &ruling->grounds.test;
+	struct sentence sentence = { "" };
+
+	if (analysis->jvm.collector != COLLECTOR_G1 && known(ruling->rule.attempt))
+		say(&sentence, "safety test: up to %s to promote, %s free in old: %s",
+		    BYTES(min64(test->young, known_or(test->padded, test->young))),
+		    BYTES(test->old_room), ruling->rule.attempt ? "safe" : "unsafe");
+	if (gc->promoted > 0 && known(ruling->split.by_age))
+		say(&sentence, "%spromoted %s%s by age, %s by overflow", *sentence.text ? "; " : "",
+		    ruling->split.exact ? "" : "up to ", BYTES(ruling->split.by_age),
+		    BYTES(ruling->split.by_overflow));
+	return sentence;
+}
+
+/* In the text, @ stands for the bytes, $ for the figure as a size, and # for it as a number. */
+static const struct {
+	const char *name;
+	const char *text;
+} moves[MOVE_RULES] = {
+	[MOVE_AGED] = { "ageing", "is under the threshold of #, so it is copied to survivor and "
+				  "grows older" },
+	[MOVE_TENURED] = { "tenuring", "has reached the threshold of #, so it is promoted" },
+	[MOVE_OVERFLOWED] = { "overflow",
+			      "does not fit the $ left in survivor, so it is promoted" },
+	[MOVE_STUCK] = { "failure", "fits neither survivor nor old, so it stays where it is" },
+	[MOVE_THRESHOLD_LOWERED] = { "threshold",
+				     "survivors up to this age add up to @, over the desired $" },
+	[MOVE_PRETENURED] = { "pretenure",
+			      "reaches PretenureSizeThreshold ($), so it is allocated in old" },
+	[MOVE_OVER_EDEN] = { "over-eden", "is larger than eden ($), so it is allocated in old" },
+	[MOVE_HALF_EDEN] = { "half-eden", "does not fit now, and is half of eden ($) or more, so "
+					  "it is allocated in old" },
+	[MOVE_HEAP_TIGHT] = { "tight-heap",
+			      "is allocated in old, as a collection could not make room in eden" },
+	[MOVE_HUMONGOUS] = { "humongous",
+			     "is over half a region ($), so it takes old regions of its own" },
+	[MOVE_COMPACTED] = { "compaction", "is moved into old, whatever its age" },
+	[MOVE_LEFT_YOUNG] = { "no-room", "comes after old has filled, so it stays young" },
+	[MOVE_DEAD_FILLER] = { "filler", "@ of dead objects stay at the bottom of old "
+					 "(MarkSweepDeadRatio allows #%)" },
+	[MOVE_CMS_OCCUPANCY] = { "cms-start", "old holds @, over the initiating occupancy of #%, "
+					      "so a cycle starts" },
+	[MOVE_CMS_BOOTSTRAP] = { "cms-first", "old holds @, half its size, and CMS has no "
+					      "statistics yet, so a cycle starts" },
+	[MOVE_CMS_UNSAFE] = { "cms-unsafe", "old holds @, and a young collection would be refused, "
+					    "so a cycle starts" },
+	[MOVE_CMS_ENDLESS] = { "cms-endless", "@ is live, over the initiating occupancy of #%, so "
+					      "cycles repeat without end" },
+	[MOVE_G1_MARKING] = { "g1-marking", "old regions come to @, over #% of the heap, so the "
+					    "next pause starts marking" },
+	[MOVE_G1_MIXED] = { "g1-mixed",
+			    "the # emptiest old regions are collected too, which frees @" },
+};
+
+const char *explain_rule_name(enum move_rule rule)
+{
+	return moves[rule].name;
+}
+
+struct sentence explain_move(const struct move *move)
+{
+	struct sentence sentence = { "" };
+
+	if (move->objects > 1)
+		say(&sentence, "%s (%s in %s objects) ", move->name, BYTES(move->bytes),
+		    COUNTED(move->objects));
+	else if (move->objects == 1)
+		say(&sentence, "%s (%s) ", move->name, BYTES(move->bytes));
+	for (const char *text = moves[move->rule].text; *text;) {
+		int plain = (int)strcspn(text, "@$#");
+
+		say(&sentence, "%.*s%s", plain, text,
+		    text[plain] == '@'	 ? BYTES(move->bytes)
+		    : text[plain] == '$' ? BYTES(move->figure)
+		    : text[plain] == '#' ? COUNTED(move->figure)
+					 : "");
+		text += plain + (text[plain] != 0);
+	}
+	return sentence;
+}

@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: MIT */
+/* The model's conclusions as plain sentences, with their numbers. */
+#pragma once
+
+#include "model/analysis.h"
+
+struct sentence {
+	char text[320]; /* empty when there is nothing to say */
+};
+
+/* Why a full collection ran. */
+struct sentence explain_full(const struct collection *gc, const struct analysis *analysis);
+
+/* What the rules made of a young collection. */
+struct sentence explain_young(const struct collection *gc, const struct analysis *analysis);
+
+struct sentence explain_move(const struct move *move);
+const char *explain_rule_name(enum move_rule rule);
