@@ -36,7 +36,7 @@ say = $(if $(V),,@printf '  %-6s %s\n' $(1) $(2))
 .DELETE_ON_ERROR:
 .SECONDARY:
 MAKEFLAGS += --no-print-directory
-.PHONY: all help install uninstall clean demo test test-unit test-live test-sanitize bench lint \
+.PHONY: all help install uninstall clean demo test test-unit test-live test-sanitize bench accuracy lint \
 	format cross objects java tidy
 
 all: $(BUILD)/jgctop ## build build/jgctop
@@ -114,7 +114,10 @@ test-sanitize: ## the unit tests under ASan and UBSan
 	$(Q)$(MAKE) $(JOBS) BUILD=$(BUILD)/sanitize CC=$(CLANG) CFLAGS='$(SANITIZE)' HARDENING= test-unit
 
 bench: all java ## as root: measure beside the tools that jgctop replaces; BENCH=watch picks one
-	$(Q)$(PYTHON) tests/bench/run.py $(BENCH)
+	$(Q)$(PYTHON) tests/bench/run.py bench $(BENCH)
+
+accuracy: all java ## as root: score the model on real JVMs; ACCURACY=twins picks one part
+	$(Q)$(PYTHON) tests/bench/run.py accuracy $(ACCURACY)
 
 cross: ## compile everything for aarch64
 	$(Q)$(MAKE) $(JOBS) BUILD=$(BUILD)/aarch64 CC=aarch64-linux-gnu-gcc WERROR=1 \

@@ -84,6 +84,10 @@ static const char *const harmless[] = {
 	"ConcGCThreads",
 	"MaxGCPauseMillis",
 	"G1UseAdaptiveIHOP",
+	"OldPLAB",
+	"CMSWaitDuration",
+	"YoungPLAB",
+	"MinTLAB",
 };
 
 void settings_init(struct settings *settings)

@@ -6,6 +6,11 @@
 
 #define FIRST_ROOM 64
 
+static struct batches first_batches(void)
+{
+	return (struct batches){ malloc(FIRST_ROOM * sizeof(struct batch)), 0, FIRST_ROOM };
+}
+
 struct heap *heap_create(const struct sizing *sizing, const char *const *names, int owners,
 			 struct sink sink)
 {
@@ -21,10 +26,13 @@ struct heap *heap_create(const struct sizing *sizing, const char *const *names, 
 		.sink = sink,
 		.names = names,
 		.owners = calloc(owners + 1, sizeof(*heap->owners)),
+		.young = first_batches(),
+		.old = first_batches(),
+		.spare = first_batches(),
 		.ages.known = true,
 		.threshold = sizing->settings.initial_threshold,
 	};
-	if (heap->owners)
+	if (heap->owners && heap->young.list && heap->old.list && heap->spare.list)
 		return heap;
 	heap_free(heap);
 	return NULL;
@@ -139,7 +147,7 @@ static bool make_room(const struct heap *heap, struct batches *batches)
 	if (batches->count < batches->room / 2)
 		return true;
 
-	size_t room = batches->room ? 2 * batches->room : FIRST_ROOM;
+	size_t room = 2 * batches->room;
 	struct batch *list = realloc(batches->list, room * sizeof(*list));
 
 	if (list)

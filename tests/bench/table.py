@@ -2,7 +2,7 @@
 """A benchmark's results beside their targets."""
 from dataclasses import dataclass
 
-LAYOUT = "{:<42} {:>10} {:>10} {:>7} {:>11}  {}"
+LAYOUT = "{:<52} {:>10} {:>10} {:>7} {:>11}  {}"
 
 
 @dataclass
@@ -12,7 +12,8 @@ class Row:
     unit: str
     measured: float
     peer: float = None
-    target: float = None
+    target: float = None  # at most
+    at_least: float = None
 
     @property
     def ratio(self):
@@ -20,15 +21,19 @@ class Row:
 
     @property
     def met(self):
-        if self.target is None:
+        if self.target is None and self.at_least is None:
             return None
-        return (self.ratio if self.peer else self.measured) <= self.target
+        figure = self.ratio if self.peer else self.measured
+        return ((self.target is None or figure <= self.target)
+                and (self.at_least is None or figure >= self.at_least))
 
     def cells(self):
         figure, ratio = f"{{:.1f}} {self.unit}", "{:.3f}"
         return (self.name, figure.format(self.measured), _cell(figure, self.peer),
                 _cell(ratio, self.ratio),
-                _cell("<= " + (ratio if self.peer else figure), self.target),
+                " ".join(sign + (ratio if self.peer else "{:g}").format(limit)
+                         for sign, limit in ((">=", self.at_least), ("<=", self.target))
+                         if limit is not None) or "-",
                 {True: "met", False: "MISSED", None: "-"}[self.met])
 
 
