@@ -127,7 +127,8 @@ static const char *store(struct settings *settings, const struct known_flag *row
 
 	int64_t number = value && !sign ? settings_parse_size(value) : UNKNOWN;
 
-	if (number < row->least || number > row->most || (row->most < MB && strchr(value, '.')))
+	if (!value || number < row->least || number > row->most ||
+	    (row->most < MB && strchr(value, '.')))
 		return row->expected;
 	*to = number;
 	return NULL;

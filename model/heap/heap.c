@@ -147,7 +147,7 @@ static bool make_room(const struct heap *heap, struct batches *batches)
 	if (batches->count < batches->room / 2)
 		return true;
 
-	size_t room = 2 * batches->room;
+	size_t room = max64(2 * batches->room, FIRST_ROOM);
 	struct batch *list = realloc(batches->list, room * sizeof(*list));
 
 	if (list)

@@ -1,7 +1,5 @@
 # SPDX-License-Identifier: MIT
 """How often the reference heap and a real JVM agree on a random scenario."""
-from statistics import median
-
 import jdks
 import twins
 from table import Row
@@ -32,7 +30,5 @@ def measure():
             rows += [
                 Row(f"{name}: same sequence", "%", share * sum(t.same_sequence for t in played)),
                 Row(f"{name}: and old within 2%", "%", share * sum(t.agree for t in played),
-                    at_least=target),
-                Row(f"{name}: median worst gap in old", "%",
-                    100 * median(t.old_difference for t in played))]
+                    at_least=target)]
     return f"The reference heap beside real JVMs, {SCENARIOS} scenarios on each JDK", rows
