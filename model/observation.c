@@ -34,6 +34,7 @@ void collection_init(struct collection *gc, enum gc_kind kind)
 		.after = unknown_spaces,
 		.capacity = unknown_spaces,
 		.old_max = UNKNOWN,
+		.old_largest_free = UNKNOWN,
 		.promoted = UNKNOWN,
 		.promoted_by_age = UNKNOWN,
 		.failed_bytes = UNKNOWN,

@@ -101,6 +101,8 @@ struct collection {
 	struct spaces after;
 	struct spaces capacity; /* committed, afterwards */
 	int64_t old_max;
+	int64_t old_largest_free; /* CMS: its largest free chunk afterwards */
+	int64_t grain; /* `promoted` is only known to within this many bytes; 0: exactly */
 	int64_t promoted;
 	int64_t promoted_by_age; /* only a simulation knows */
 	int64_t failed_bytes;
