@@ -11,7 +11,7 @@ PYTHON ?= /usr/bin/python3
 # Debian keeps bpftool in /usr/sbin, which is not on an ordinary user's PATH.
 BPFTOOL ?= $(shell PATH="$$PATH:/usr/sbin" command -v bpftool || echo bpftool)
 
-LIBRARIES := libbpf libelf jansson
+LIBRARIES := libbpf libelf jansson zlib
 WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wundef -Wvla -Wstrict-prototypes \
 	-Wmissing-prototypes -Wno-missing-field-initializers $(if $(WERROR),-Werror)
 # HotSpot's float arithmetic is only matched bit for bit without fused multiply-add.
@@ -37,7 +37,7 @@ say = $(if $(V),,@printf '  %-6s %s\n' $(1) $(2))
 .SECONDARY:
 MAKEFLAGS += --no-print-directory
 .PHONY: all help install uninstall clean demo test test-unit test-live test-sanitize bench accuracy lint \
-	format cross objects java tidy
+	format cross objects java tidy fuzz run-fuzzers
 
 all: $(BUILD)/jgctop ## build build/jgctop
 
@@ -112,6 +112,22 @@ SANITIZE := -O1 -g -fsanitize=address,undefined,float-cast-overflow -fno-sanitiz
 
 test-sanitize: ## the unit tests under ASan and UBSan
 	$(Q)$(MAKE) $(JOBS) BUILD=$(BUILD)/sanitize CC=$(CLANG) CFLAGS='$(SANITIZE)' HARDENING= test-unit
+
+FUZZ_SECONDS ?= 60
+FUZZERS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/fuzz/fuzz_*.c))
+
+$(FUZZERS): %: %.o $(BUILD)/libjgctop.a
+	$(call say,LINK,$@)
+	$(Q)$(LINK) -fsanitize=fuzzer
+
+fuzz: ## libFuzzer under ASan and UBSan, on each reader for FUZZ_SECONDS
+	$(Q)$(MAKE) $(JOBS) BUILD=$(BUILD)/fuzz CC=$(CLANG) HARDENING= \
+		CFLAGS='$(SANITIZE) -fsanitize=fuzzer-no-link' run-fuzzers
+
+# Each keeps what it has learned in a folder beside it.
+run-fuzzers: $(FUZZERS)
+	$(Q)for fuzzer in $^; do mkdir -p $$fuzzer.corpus && $$fuzzer -max_total_time=$(FUZZ_SECONDS) \
+		-timeout=10 -artifact_prefix=$$fuzzer- $$fuzzer.corpus || exit 1; done
 
 bench: all java ## as root: measure beside the tools that jgctop replaces; BENCH=watch picks one
 	$(Q)$(PYTHON) tests/bench/run.py bench $(BENCH)
