@@ -132,8 +132,10 @@ run-fuzzers: $(FUZZERS)
 bench: all java ## as root: measure beside the tools that jgctop replaces; BENCH=watch picks one
 	$(Q)$(PYTHON) tests/bench/run.py bench $(BENCH)
 
-accuracy: all java ## as root: score the model on real JVMs; ACCURACY=twins picks one part
-	$(Q)$(PYTHON) tests/bench/run.py accuracy $(ACCURACY)
+accuracy: ## as root: score the model; ACCURACY=forecast picks a part, LOGS=DIR adds GC logs
+	$(Q)scripts/install-packages accuracy
+	$(Q)$(MAKE) $(JOBS) all java
+	$(Q)LOGS='$(LOGS)' $(PYTHON) tests/bench/run.py accuracy $(ACCURACY)
 
 cross: ## compile everything for aarch64
 	$(Q)$(MAKE) $(JOBS) BUILD=$(BUILD)/aarch64 CC=aarch64-linux-gnu-gcc WERROR=1 \

@@ -73,6 +73,8 @@ enum jgc_value {
 	JGC_THRESHOLD,
 	JGC_TO_BOTTOM,
 	JGC_TO_TOP,
+	JGC_TO_END,
+	JGC_COLLECTIONS, /* that have begun */
 	JGC_OLD_REGIONS,
 	JGC_HUMONGOUS_REGIONS,
 	JGC_HUMONGOUS_BYTES, /* JDK 8, whose count is of objects */
@@ -190,7 +192,7 @@ struct jgc_heap_event {
 _Static_assert(sizeof(struct jgc_fetch) == 16, "no hidden padding");
 _Static_assert(sizeof(struct jgc_average) == 32, "HotSpot's layout");
 _Static_assert(sizeof(struct jgc_event) == 112, "no hidden padding");
-_Static_assert(sizeof(struct jgc_heap_event) == 600, "no hidden padding");
+_Static_assert(sizeof(struct jgc_heap_event) == 616, "no hidden padding");
 
 static inline __u64 jgc_cookie(__u32 slot, __u32 site)
 {

@@ -33,6 +33,7 @@ void collection_init(struct collection *gc, enum gc_kind kind)
 		.before = unknown_spaces,
 		.after = unknown_spaces,
 		.capacity = unknown_spaces,
+		.next_survivor = UNKNOWN,
 		.old_max = UNKNOWN,
 		.old_largest_free = UNKNOWN,
 		.promoted = UNKNOWN,

@@ -100,6 +100,7 @@ struct collection {
 	struct spaces before;
 	struct spaces after;
 	struct spaces capacity; /* committed, afterwards */
+	int64_t next_survivor;	/* Parallel: the capacity of the other survivor space */
 	int64_t old_max;
 	int64_t old_largest_free; /* CMS: its largest free chunk afterwards */
 	int64_t grain; /* `promoted` is only known to within this many bytes; 0: exactly */
@@ -109,6 +110,7 @@ struct collection {
 	int64_t failed_objects;
 	int64_t threshold;
 	struct age_table ages;
+	bool ages_sampled; /* read from the objects afterwards, and not counted by the JVM */
 
 	/* What the JVM's own decisions were made from. */
 	int64_t old_capacity_before;

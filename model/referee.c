@@ -112,7 +112,7 @@ static struct split split_of(const struct referee *referee, const struct jvm_fac
 		if (!known(due))
 			return (struct split){ UNKNOWN, UNKNOWN, UNKNOWN };
 		by_age = min64(due, gc->promoted);
-		exact = !due;
+		exact = !due && jvm->collector != COLLECTOR_PARALLEL;
 		/* Parallel workers leave unused ends in their copy buffers: waste, not overflow. */
 		if (due && jvm->collector != COLLECTOR_SERIAL && room >= gc->promoted - due)
 			by_age = gc->promoted;

@@ -79,12 +79,18 @@ int wait_also(int *set, int fd)
 	return *set < 0 || epoll_ctl(*set, EPOLL_CTL_ADD, fd, &event) ? -errno : 0;
 }
 
-int ticker_open(int64_t interval_ns)
+bool ticker_set(int ticker, int64_t interval_ns)
 {
 	struct timespec interval = { interval_ns / SECOND, interval_ns % SECOND };
+
+	return !timerfd_settime(ticker, 0, &(struct itimerspec){ interval, interval }, NULL);
+}
+
+int ticker_open(int64_t interval_ns)
+{
 	int ticker = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK);
 
-	if (timerfd_settime(ticker, 0, &(struct itimerspec){ interval, interval }, NULL))
+	if (!ticker_set(ticker, interval_ns))
 		close_fd(&ticker);
 	return ticker;
 }

@@ -30,5 +30,6 @@ int wait_also(int *set, int fd);
 
 /* A descriptor that turns readable at every interval, until it is cleared; or -1. */
 int ticker_open(int64_t interval_ns);
+bool ticker_set(int ticker, int64_t interval_ns);
 /* Returns whether it had ticked. */
 bool ticker_clear(int ticker);

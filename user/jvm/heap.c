@@ -57,6 +57,8 @@ static void locate_parallel(struct heap_layout *layout, const struct jvm *jvm)
 	layout->values[JGC_TO_BOTTOM] =
 		behind(structs, to_space, "MutableSpace::_bottom|ImmutableSpace::_bottom");
 	layout->values[JGC_TO_TOP] = behind(structs, to_space, "MutableSpace::_top");
+	layout->values[JGC_TO_END] =
+		behind(structs, to_space, "MutableSpace::_end|ImmutableSpace::_end");
 }
 
 static uint64_t region_count(const struct structs *structs, uint64_t heap, const char *set)
@@ -149,6 +151,8 @@ void heap_locate(struct heap_layout *layout, const struct jvm *jvm)
 	*layout = (struct heap_layout){
 		.cause_at = counters_address(&jvm->counters, "sun.gc.cause"),
 	};
+	layout->values[JGC_COLLECTIONS] =
+		at(structs_member(structs, heap, "CollectedHeap::_total_collections"), 4);
 	if (collector_is_modelled(collector))
 		layout->values[JGC_THRESHOLD] = at(
 			counters_address(&jvm->counters, "sun.gc.policy.tenuringThreshold"), WORD);

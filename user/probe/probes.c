@@ -14,6 +14,7 @@
 #include "user/probe/link.h"
 
 #define DRAIN_INTERVAL_NS (50 * MILLISECOND)
+#define LEAST_INTERVAL_NS (2 * MILLISECOND)
 /* One drain hands out about a ring's worth at most, so that a storm cannot hold up the caller. */
 #define EVENTS_PER_DRAIN ((int)(JGC_RING_BYTES / sizeof(struct jgc_event)))
 
@@ -23,6 +24,8 @@ struct probes {
 	struct bpf_map *jvms;
 	struct ring_buffer *ring;
 	int timer;
+	int64_t interval_ns;
+	int64_t hurried_ns; /* when a short interval was last asked for */
 	int fd;
 	enum route route;
 	__u32 last_slot; /* never reused, so a late event cannot reach another JVM */
@@ -93,7 +96,8 @@ static int load(struct probes *probes, int most_jvms)
 	int ring = bpf_object__find_map_fd_by_name(probes->object, "ring");
 
 	probes->ring = ring_buffer__new(ring, hand_out, probes, NULL);
-	probes->timer = ticker_open(DRAIN_INTERVAL_NS);
+	probes->interval_ns = DRAIN_INTERVAL_NS;
+	probes->timer = ticker_open(probes->interval_ns);
 	if (!probes->ring || probes->timer < 0 || wait_also(&probes->fd, ring) ||
 	    wait_also(&probes->fd, probes->timer))
 		return -errno;
@@ -147,9 +151,29 @@ int probes_fd(const struct probes *probes)
 	return probes->fd;
 }
 
+static void set_interval(struct probes *probes, int64_t interval_ns)
+{
+	probes->interval_ns = interval_ns;
+	ticker_set(probes->timer, interval_ns);
+}
+
+void probes_drain_within(struct attachment *attachment, int64_t interval_ns)
+{
+	struct probes *probes = attachment->probes;
+
+	interval_ns = max64(interval_ns, LEAST_INTERVAL_NS);
+	if (interval_ns < probes->interval_ns)
+		set_interval(probes, interval_ns);
+	if (interval_ns < 2 * probes->interval_ns)
+		probes->hurried_ns = clock_ns(CLOCK_MONOTONIC);
+}
+
 void probes_drain(struct probes *probes)
 {
 	ticker_clear(probes->timer);
+	if (probes->interval_ns < DRAIN_INTERVAL_NS &&
+	    clock_ns(CLOCK_MONOTONIC) > probes->hurried_ns + SECOND)
+		set_interval(probes, DRAIN_INTERVAL_NS);
 	probes->budget = EVENTS_PER_DRAIN;
 	ring_buffer__consume(probes->ring);
 }

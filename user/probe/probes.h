@@ -32,5 +32,8 @@ void probes_drain(struct probes *probes);
 int probes_attach(struct probes *probes, const struct jvm *jvm, const struct plan *plan,
 		  struct listener listener, struct attachment **attached, struct fault *fault);
 
+/* Asks for drains at least this often, for the next second. */
+void probes_drain_within(struct attachment *attachment, int64_t interval_ns);
+
 /* Hands out the last events. `last` gets the time and the final loss totals. */
 void probes_detach(struct attachment *attachment, struct jgc_event *last);

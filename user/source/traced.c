@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "user/source/traced.h"
 
+#include <stdlib.h>
+
 #include "user/base/system.h"
 #include "user/base/text.h"
 
@@ -26,9 +28,38 @@ static void take_event(void *context, struct jgc_event *event)
 	struct traced *traced = context;
 
 	name_event(traced->jvm, event);
+	if (event->kind == JGC_END)
+		traced->collections =
+			plausible(((struct jgc_heap_event *)event)->values[JGC_COLLECTIONS]);
 	if (event->kind == JGC_STOP_BEGIN || event->kind == JGC_END)
 		set_epoch(traced);
 	aggregator_take(&traced->aggregator, event);
+}
+
+/* The survivors are only there until the next collection, so the ring is drained well before it. */
+static void sample_ages(struct traced *traced, struct observation *observation)
+{
+	struct collection *gc = &observation->gc;
+
+	if (gc->kind == GC_FULL)
+		objects_forget(&traced->survivors->objects);
+	if (gc->outcome != OUTCOME_OK)
+		return;
+	probes_drain_within(traced->attachment,
+			    (observation->uptime_ns - traced->last_young_ns) / 4);
+	traced->last_young_ns = observation->uptime_ns + gc->pause_ns;
+	gc->ages = survivors_sample(traced->survivors, traced->collections);
+	gc->ages_sampled = gc->ages.known;
+}
+
+static void take_observation(void *context, const struct observation *observation)
+{
+	struct traced *traced = context;
+	struct observation copy = *observation;
+
+	if (traced->survivors && copy.type == OBSERVED_GC)
+		sample_ages(traced, &copy);
+	traced->sink.take(traced->sink.context, &copy);
 }
 
 int traced_attach(struct traced *traced, struct probes *probes, struct jvm *jvm, enum way way,
@@ -47,13 +78,16 @@ int traced_attach(struct traced *traced, struct probes *probes, struct jvm *jvm,
 	else if (!jvm->counters.count)
 		TEXT_COPY(jvm->facts.blind_to, "causes and G1's threshold (-XX:-UsePerfData)");
 	aggregator_init(&traced->aggregator, &jvm->facts, jvm->started_ns, plan.sees_failures,
-			sink);
+			(struct sink){ take_observation, traced });
+	traced->sink = sink;
 	traced->attached_ns = clock_ns(CLOCK_MONOTONIC);
 	error = probes_attach(probes, jvm, &plan, (struct listener){ take_event, traced },
 			      &traced->attachment, fault);
-	if (!error)
-		traced->jvm = jvm;
-	return error;
+	if (error)
+		return error;
+	traced->jvm = jvm;
+	traced->survivors = survivors_open(jvm);
+	return 0;
 }
 
 void traced_start(struct traced *traced)
@@ -67,6 +101,8 @@ void traced_detach(struct traced *traced)
 	struct jgc_event last;
 
 	probes_detach(traced->attachment, &last);
+	free(traced->survivors);
+	traced->survivors = NULL;
 	aggregator_finish(&traced->aggregator, &last);
 	jvm_close(traced->jvm);
 	traced->jvm = NULL;

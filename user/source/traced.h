@@ -2,13 +2,18 @@
 /* One JVM with probes attached, whose events become observations. */
 #pragma once
 
+#include "user/jvm/survivors.h"
 #include "user/probe/probes.h"
 #include "user/timeline/aggregator.h"
 
 struct traced {
 	struct jvm *jvm;
 	struct attachment *attachment;
+	struct sink sink;
 	int64_t attached_ns;
+	struct survivors *survivors;
+	int64_t collections; /* the JVM's own count, at the latest end */
+	int64_t last_young_ns;
 	struct aggregator aggregator;
 };
 

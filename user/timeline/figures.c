@@ -103,6 +103,7 @@ void figures_spaces(struct collection *gc, const struct jvm_facts *jvm,
 		gc->after.heap = known_or(value(end, JGC_HEAP_USED), gc->after.heap);
 	gc->old_capacity_before = capacity_before.old;
 	gc->old_max = plausible(end->after[JGC_OLD].max);
+	gc->next_survivor = known_excess(value(end, JGC_TO_END), value(end, JGC_TO_BOTTOM));
 	gc->to_space_before = known_excess(value(begin, JGC_TO_TOP), value(begin, JGC_TO_BOTTOM));
 	add_regions(&gc->before, jvm, begin, capacity_before.heap);
 	add_regions(&gc->after, jvm, end, gc->capacity.heap);

@@ -1,0 +1,86 @@
+# SPDX-License-Identifier: MIT
+"""Runs real programs, from Debian's packages, under jgctop."""
+import subprocess
+import zipfile
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+
+import jdks
+from jgctop import Jgctop
+from paths import ROOT
+
+SECONDS = 10
+JARS = ("h2.jar", "lucene-core-8*.jar", "tomcat10-embed-core.jar",
+        "jakarta-annotation-api.jar")
+MODULE = "java.xml"
+
+
+@dataclass(frozen=True)
+class Program:
+    name: str
+    load: str
+    young: str
+    heap: str
+
+    def __str__(self):
+        return f"{self.name}, {self.load}"
+
+
+PROGRAMS = (
+    Program("H2Orders", "steady", "32m", "160m"),
+    Program("H2Orders", "phased", "48m", "160m"),
+    Program("H2Orders", "bursty", "24m", "96m"),
+    Program("LuceneIndexer", "steady", "16m", "128m"),
+    Program("LuceneIndexer", "phased", "24m", "160m"),
+    Program("javac", "phased", "24m", "300m"),
+    Program("TomcatShop", "steady", "16m", "96m"),
+    Program("TomcatShop", "bursty", "24m", "96m"),
+)
+
+
+def sources_of(jdk):
+    path = jdk.java.parents[1] / "lib/src.zip"
+    return path if path.exists() else None
+
+
+class Runner:
+    """Builds the drivers in `folder`, and runs them there."""
+
+    def __init__(self, folder):
+        self.folder = Path(folder)
+        jars = [jar for name in JARS for jar in Path("/usr/share/java").glob(name)]
+        self.classpath = ":".join(map(str, (folder, *jars)))
+        subprocess.run(["javac", "--release", "11", "-Xlint:all,-options,-path,-classfile,-deprecation",
+                        "-Werror", "-cp", self.classpath, "-d", folder,
+                        *(ROOT / "tests/programs").glob("*.java")], check=True)
+
+    @staticmethod
+    def jdk_for(program, collector, turn):
+        """Takes the JDKs that can run it in turn."""
+        able = [jdk for jdk in jdks.find_all() if jdk.version >= 11 and jdk.has(collector)
+                and (program.name != "javac" or sources_of(jdk))]
+        return able[turn % len(able)] if able else None
+
+    def _compile_module(self, jdk, scratch):
+        with zipfile.ZipFile(sources_of(jdk)) as archive:
+            names = [name for name in archive.namelist() if name.startswith(f"{MODULE}/")
+                     and name.endswith(".java") and "module-info" not in name]
+            archive.extractall(scratch, names)
+        return ["-m", "jdk.compiler/com.sun.tools.javac.Main", "-nowarn", "-d", "out",
+                "--patch-module", f"{MODULE}={MODULE}", *names]
+
+    def run(self, jdk, collector, program, seconds=SECONDS):
+        scratch = self.folder / f"{collector}-{program.name}-{program.load}"
+        scratch.mkdir()
+        main = (self._compile_module(jdk, scratch) if program.name == "javac"
+                else ["-cp", self.classpath, program.name, program.load, seconds])
+        with ExitStack() as scope:
+            jgctop = Jgctop(scope, "watch", "--json", "--", jdk.java, *collector.flags,
+                            f"-Xms{program.heap}", f"-Xmx{program.heap}", f"-Xmn{program.young}",
+                            *main, cwd=scratch)
+            if program.name == "TomcatShop":
+                port = jgctop.expect(jgctop.stderr, lambda line: line.startswith("port ")).split()[1]
+                subprocess.run(["wrk", "-t1", "-c8", f"-d{seconds - 2}s",
+                                f"http://127.0.0.1:{port}/"], check=True, capture_output=True)
+            return jgctop.records()

@@ -1,0 +1,128 @@
+// SPDX-License-Identifier: MIT
+#include "user/jvm/objects.h"
+
+#include <string.h>
+
+#define LOCK_MASK 3
+#define UNLOCKED 1
+#define AGE_SHIFT 3
+#define COMPACT_CLASS_SHIFT 42
+#define LAYOUT_SLOW_PATH 1
+
+bool objects_init(struct objects *objects, const struct jvm *jvm)
+{
+	const struct structs *structs = &jvm->structs;
+	const struct process *process = &jvm->process;
+
+	objects->jvm = jvm;
+	objects->compact = flags_number(&jvm->flags, "UseCompactObjectHeaders") > 0;
+	objects->narrow_classes = flags_number(&jvm->flags, "UseCompressedClassPointers") != 0;
+	objects->class_base = structs_follow_static(
+		structs, "CompressedKlassPointers::_base|CompressedKlassPointers::_narrow_klass._"
+			 "base|Universe::_narrow_klass._base");
+	objects->class_shift = (int)process_number(
+		process,
+		structs_static(structs, "CompressedKlassPointers::_shift|CompressedKlassPointers::_"
+					"narrow_klass._shift|Universe::_narrow_klass._shift"),
+		4);
+	objects->length_offset = objects->compact ? 8 : objects->narrow_classes ? 12 : 16;
+	objects->alignment = flags_number(&jvm->flags, "ObjectAlignmentInBytes");
+	objects->mirror_size_offset = process_number(
+		process, structs_static(structs, "java_lang_Class::_oop_size_offset"), 4);
+	objects_forget(objects);
+	return objects->class_shift >= 0 && objects->class_shift < 32 &&
+	       objects->alignment >= WORD && !(objects->alignment & (objects->alignment - 1));
+}
+
+void objects_forget(struct objects *objects)
+{
+	memset(objects->classes, 0, sizeof(objects->classes));
+}
+
+static void learn_class(const struct objects *objects, struct object_class *class, uint64_t address)
+{
+	static const char mirror[] = "java/lang/Class";
+	const struct structs *structs = &objects->jvm->structs;
+	const struct process *process = &objects->jvm->process;
+	char name[sizeof(mirror) - 1];
+
+	*class = (struct object_class){
+		.address = address,
+		.layout = (int32_t)known_or(
+			process_number(process,
+				       structs_member(structs, address, "Klass::_layout_helper"),
+				       4),
+			0),
+	};
+	if (class->layout <= 0 || !(class->layout & LAYOUT_SLOW_PATH))
+		return;
+
+	uint64_t symbol = structs_follow(structs, address, "Klass::_name");
+
+	class->is_mirror =
+		process_number(process, structs_member(structs, symbol, "Symbol::_length"), 2) ==
+			sizeof(name) &&
+		process_read(process,
+			     structs_member(structs, symbol, "Symbol::_body|Symbol::_body[0]"),
+			     name, sizeof(name)) &&
+		!memcmp(name, mirror, sizeof(name));
+}
+
+static uint64_t class_of(const struct objects *objects, uint64_t mark, const char *head)
+{
+	uint64_t wide;
+
+	memcpy(&wide, head + WORD, sizeof(wide));
+	if (!objects->narrow_classes)
+		return wide;
+
+	uint64_t narrow = objects->compact ? mark >> COMPACT_CLASS_SHIFT : (uint32_t)wide;
+
+	return narrow ? objects->class_base + (narrow << objects->class_shift) : 0;
+}
+
+static int64_t size_of(const struct objects *objects, const struct object_class *class,
+		       uint64_t address, const char *head)
+{
+	uint32_t layout = (uint32_t) class->layout;
+	uint32_t length;
+
+	if (class->is_mirror)
+		return known_product(process_number(&objects->jvm->process,
+						    address + objects->mirror_size_offset, 4),
+				     WORD);
+	if (class->layout > 0)
+		return layout & ~7U;
+	/* An array's layout holds the size of its header and the logarithm of its elements'. */
+	memcpy(&length, head + objects->length_offset, sizeof(length));
+	return (((int64_t)length << (layout & 3)) + (layout >> 16 & 255) + objects->alignment - 1) &
+	       -objects->alignment;
+}
+
+bool objects_parse(struct objects *objects, uint64_t address, const char *head, bool known_only,
+		   struct object *object)
+{
+	uint64_t mark;
+
+	memcpy(&mark, head, sizeof(mark));
+
+	uint64_t class_address = class_of(objects, mark, head);
+	/* Two slots side by side may hold a class. */
+	struct object_class *class =
+		&objects->classes[(class_address * 0x9e3779b97f4a7c15ULL >> 32) %
+				  (CLASS_SLOTS / 2) * 2];
+
+	if (!class_address || (known_only && (mark & LOCK_MASK) != UNLOCKED))
+		return false;
+	if (class->address != class_address && (++class)->address != class_address) {
+		if (known_only)
+			return false;
+		class[0] = class[-1];
+		learn_class(objects, --class, class_address);
+	}
+	if (!class->layout)
+		return false;
+	object->size = size_of(objects, class, address, head);
+	object->age = (mark & LOCK_MASK) == UNLOCKED ? (int)(mark >> AGE_SHIFT & MAX_AGE) : UNKNOWN;
+	return object->size >= WORD;
+}

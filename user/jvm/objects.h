@@ -1,0 +1,44 @@
+/* SPDX-License-Identifier: MIT */
+/* Making sense of Java objects in bytes that were read from the heap. */
+#pragma once
+
+#include "user/jvm/jvm.h"
+
+/* An object's header and an array's length lie within this many bytes. */
+#define OBJECT_HEAD_BYTES 24
+#define CLASS_SLOTS 2048
+
+struct object_class {
+	uint64_t address;
+	int32_t layout; /* Klass::_layout_helper; 0: not a class */
+	bool is_mirror; /* java.lang.Class, whose instances differ in size */
+};
+
+struct objects {
+	const struct jvm *jvm;
+	bool compact;
+	bool narrow_classes;
+	uint64_t class_base;
+	int class_shift;
+	int length_offset;
+	int64_t alignment;
+	int64_t mirror_size_offset;
+	struct object_class classes[CLASS_SLOTS]; /* a cache */
+};
+
+struct object {
+	int64_t size;
+	int age; /* UNKNOWN while a lock has displaced the header */
+};
+
+bool objects_init(struct objects *objects, const struct jvm *jvm);
+
+/* After classes may have been unloaded. */
+void objects_forget(struct objects *objects);
+
+/*
+ * `head` holds OBJECT_HEAD_BYTES from `address`. With `known_only`, only classes that were met
+ * before count, which makes it cheap and safe to ask at any address whether an object starts there.
+ */
+bool objects_parse(struct objects *objects, uint64_t address, const char *head, bool known_only,
+		   struct object *object);

@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: MIT */
+/* An age table for Parallel, which keeps none: the ages are in the survivors' headers. */
+#pragma once
+
+#include "user/jvm/objects.h"
+
+/* Of one core. */
+#define SURVIVORS_BUDGET_PERCENT 1
+
+struct survivors {
+	struct objects objects;
+	uint64_t from_space_at;
+	uint64_t collections_at;
+	int64_t last_ns;
+	int64_t credit_ns;
+	double ns_per_byte;
+};
+
+/* NULL where there is nothing to sample. free() it. */
+struct survivors *survivors_open(const struct jvm *jvm);
+
+/*
+ * Reads the survivor space as the JVM's `collections`-th collection left it: all of it if the
+ * budget allows, or else evenly spread windows. Unknown if another collection has begun meanwhile.
+ */
+struct age_table survivors_sample(struct survivors *survivors, int64_t collections);
