@@ -3,8 +3,6 @@
 
 #include <string.h>
 
-static const struct forecast no_forecast = { .promoted = UNKNOWN };
-
 static void start(struct analysis *analysis, const struct jvm_facts *jvm)
 {
 	memset(analysis, 0, sizeof(*analysis));
@@ -12,7 +10,7 @@ static void start(struct analysis *analysis, const struct jvm_facts *jvm)
 	rule_defaults(&analysis->jvm);
 	referee_init(&analysis->referee, &analysis->jvm);
 	analysis->forecast = no_forecast;
-	forecaster_init(&analysis->forecaster);
+	forecaster_init(&analysis->forecaster, &analysis->jvm);
 	totals_init(&analysis->totals);
 }
 
@@ -29,13 +27,12 @@ static void take_collection(struct analysis *analysis, const struct observation 
 			gc->kind <= GC_FULL && collector_is_modelled(analysis->jvm.collector),
 	};
 	referee_take(&analysis->referee, &analysis->jvm, gc, &verdict->ruling);
-	if (!verdict->has_forecast)
-		return;
-	if (!gc->follows)
+	if (verdict->has_forecast && !gc->follows)
 		scoreboard_take(&analysis->board, &analysis->forecast, gc);
 	forecaster_take(&analysis->forecaster, &analysis->jvm, observation,
 			&analysis->referee.average, &analysis->forecast);
-	analysis->forecast.after_seq = verdict->seq;
+	if (verdict->has_forecast)
+		analysis->forecast.after_seq = verdict->seq;
 }
 
 void analysis_take(struct analysis *analysis, const struct observation *observation)
@@ -48,5 +45,6 @@ void analysis_take(struct analysis *analysis, const struct observation *observat
 	if (observation->type == OBSERVED_LOSS) {
 		analysis->forecast = no_forecast;
 		referee_forget(&analysis->referee);
+		forecaster_forget(&analysis->forecaster);
 	}
 }

@@ -19,6 +19,7 @@ void jvm_facts_init(struct jvm_facts *jvm)
 		.average_weight = UNKNOWN,
 		.average_padding = UNKNOWN,
 		.pretenure = UNKNOWN,
+		.survivor_ratio = UNKNOWN,
 		.adaptive = UNKNOWN,
 		.full_after_young = UNKNOWN,
 	};

@@ -69,6 +69,7 @@ struct jvm_facts {
 	int64_t adaptive;	  /* UseAdaptiveSizePolicy: 1, 0 or UNKNOWN */
 	int64_t full_after_young; /* the same: this update has PARALLEL_FULL_AFTER_YOUNG */
 	bool never_tenure;
+	int64_t survivor_ratio;
 };
 
 /* Bytes. A heap without generations is all "old"; a young generation without survivors, "eden". */

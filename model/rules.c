@@ -7,6 +7,7 @@
 #define CMS_BOOTSTRAP_PERCENT 50
 #define G1_LIVE_THRESHOLD_PERCENT 85
 #define G1_WASTE_PERCENT 5
+#define G1_LOCKER_RESERVE_PERCENT 5
 #define G1_MIXED_COUNT_TARGET 8
 
 void rule_defaults(struct jvm_facts *jvm)
@@ -18,6 +19,7 @@ void rule_defaults(struct jvm_facts *jvm)
 	jvm->average_weight = known_or(jvm->average_weight, is_cms ? 50 : 10);
 	jvm->average_padding = known_or(jvm->average_padding, 3);
 	jvm->adaptive = known_or(jvm->adaptive, 1);
+	jvm->survivor_ratio = jvm->survivor_ratio > 0 ? jvm->survivor_ratio : 8;
 	jvm->pretenure = known_or(jvm->pretenure, 0);
 	jvm->full_after_young =
 		known_or(jvm->full_after_young, release_has(jvm->jdk, PARALLEL_FULL_AFTER_YOUNG));
@@ -101,6 +103,13 @@ enum sequel rule_sequel(const struct jvm_facts *jvm, const struct collection *yo
 	return free < SERIAL_OLD_FULL_BYTES ? SEQUEL_OLD_FULL : SEQUEL_NONE;
 }
 
+bool rule_grows_without_full(const struct jvm_facts *jvm)
+{
+	if (jvm->collector == COLLECTOR_PARALLEL)
+		return !release_has(jvm->jdk, PARALLEL_TESTS_COMMITTED);
+	return jvm->collector != COLLECTOR_SERIAL || !rule_begins_before_test(jvm);
+}
+
 enum move_rule rule_direct(const struct jvm_facts *jvm, const struct request *request)
 {
 	bool fits = request->size <= request->eden_room;
@@ -145,6 +154,11 @@ bool rule_g1_mixes(int64_t reclaimable, int64_t heap)
 int64_t rule_g1_mixed_regions(int64_t candidates)
 {
 	return round_up(candidates, G1_MIXED_COUNT_TARGET) / G1_MIXED_COUNT_TARGET;
+}
+
+int64_t rule_g1_without_reserve(int64_t young_regions)
+{
+	return young_regions * 100 / (100 + G1_LOCKER_RESERVE_PERCENT);
 }
 
 int64_t rule_g1_survivor_regions(int64_t young_regions, int64_t survivor_ratio)

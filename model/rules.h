@@ -53,6 +53,9 @@ enum sequel {
 enum sequel rule_sequel(const struct jvm_facts *jvm, const struct collection *young,
 			int64_t padded);
 
+/* Whether old can grow in a young collection with no full one before or after. */
+bool rule_grows_without_full(const struct jvm_facts *jvm);
+
 /* Allocation straight into old */
 
 struct request {
@@ -86,4 +89,6 @@ bool rule_g1_mixes(int64_t reclaimable, int64_t heap);
 
 /* The old regions in each mixed pause, at the least: pause-time goals may add more. */
 int64_t rule_g1_mixed_regions(int64_t candidates);
+/* Up to JDK 21, the pools show young with 5% more, for when JNI code holds up a pause. */
+int64_t rule_g1_without_reserve(int64_t young_regions);
 int64_t rule_g1_survivor_regions(int64_t young_regions, int64_t survivor_ratio);

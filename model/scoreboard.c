@@ -7,10 +7,10 @@
 void scoreboard_take(struct scoreboard *board, const struct forecast *forecast,
 		     const struct collection *gc)
 {
-	board->warnings += forecast->warn;
+	board->warnings += forecast->danger.alarm != ALARM_NONE;
 	if (gc->outcome == OUTCOME_FAILED) {
 		board->failures++;
-		board->failures_warned += forecast->warn;
+		board->failures_warned += forecast->danger.alarm != ALARM_NONE;
 	}
 	if (gc->outcome != OUTCOME_OK || !known(gc->promoted))
 		return;

@@ -2,7 +2,7 @@
 /* Predicted against observed. */
 #pragma once
 
-#include "model/forecast.h"
+#include "model/forecast/forecast.h"
 
 /* No forecaster knows a program from its first few collections, so those are not scored. */
 #define SCORE_WARM_UP 10

@@ -89,6 +89,7 @@ static void read_facts(struct jvm *jvm)
 								      : "AdaptiveSizePolicyWeight");
 	facts->average_padding = flags_number(flags, "PromotedPadding");
 	facts->pretenure = flags_number(flags, "PretenureSizeThreshold");
+	facts->survivor_ratio = flags_number(flags, "SurvivorRatio");
 	facts->adaptive = flags_number(flags, "UseAdaptiveSizePolicy");
 	facts->never_tenure = flags_number(flags, "NeverTenure") > 0;
 	if (!jvm->symbols.stripped)

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "user/view/explain.h"
 
+#include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -134,6 +135,60 @@ struct sentence explain_young(const struct collection *gc, const struct analysis
 		say(&sentence, "%spromoted %s%s by age, %s by overflow", *sentence.text ? "; " : "",
 		    ruling->split.exact ? "" : "up to ", BYTES(ruling->split.by_age),
 		    BYTES(ruling->split.by_overflow));
+	return sentence;
+}
+
+struct sentence explain_warning(const struct analysis *analysis)
+{
+	const struct danger *danger = &analysis->forecast.danger;
+	bool is_g1 = analysis->jvm.collector == COLLECTOR_G1;
+	struct sentence sentence = { "" };
+
+	if (!danger->alarm)
+		return sentence;
+	say(&sentence, "the next young collection may fail (%.0f%%): it should %s %s, and %s %s",
+	    100 * danger->p_failure, is_g1 ? "copy" : "promote", BYTES(danger->need),
+	    is_g1 ? "the free regions will hold" : "old has room for", BYTES(danger->room));
+	if (danger->alarm == ALARM_RECURRENCE)
+		say(&sentence, "; earlier ones failed with as much");
+	if (danger->alarm == ALARM_FRAGMENTATION)
+		say(&sentence, ", but in pieces: its largest free chunk has shrunk to %s",
+		    BYTES(analysis->forecaster.risk.largest_free));
+	return sentence;
+}
+
+static struct label label_seconds(double seconds)
+{
+	return label_duration((int64_t)(fmin(seconds, 1e9) * SECOND));
+}
+
+struct sentence explain_leak(const struct forecast *forecast)
+{
+	struct sentence sentence = { "" };
+
+	if (!isnan(forecast->exhausted_in_s))
+		say(&sentence,
+		    "what stays live in old is growing by %s/s, and will fill it in about %s",
+		    BYTES(forecast->live_growth), label_seconds(forecast->exhausted_in_s).text);
+	return sentence;
+}
+
+struct sentence explain_outlook(const struct forecast *forecast)
+{
+	struct sentence sentence = { "" };
+
+	if (!known(forecast->promoted))
+		return sentence;
+	say(&sentence, "promotes %s (%s to %s)", BYTES(forecast->promoted), BYTES(forecast->low),
+	    BYTES(forecast->high));
+	if (forecast->danger.exposure <= 1)
+		say(&sentence, "; fails if %.0f%% of young survives",
+		    100 * forecast->danger.exposure);
+	else if (forecast->danger.exposure > 1)
+		say(&sentence, "; old could take all of young");
+	if (!isnan(forecast->full_in_s))
+		say(&sentence, "; a full collection in about %s",
+		    label_seconds(forecast->full_in_s).text);
 	return sentence;
 }
 

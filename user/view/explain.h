@@ -14,5 +14,14 @@ struct sentence explain_full(const struct collection *gc, const struct analysis 
 /* What the rules made of a young collection. */
 struct sentence explain_young(const struct collection *gc, const struct analysis *analysis);
 
+/* Why the next young collection may fail. */
+struct sentence explain_warning(const struct analysis *analysis);
+
+/* How old's live size is rising, and when it will reach the limit. */
+struct sentence explain_leak(const struct forecast *forecast);
+
+/* The next young collection, and how exposed old is to a burst. */
+struct sentence explain_outlook(const struct forecast *forecast);
+
 struct sentence explain_move(const struct move *move);
 const char *explain_rule_name(enum move_rule rule);

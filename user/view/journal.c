@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "user/view/journal.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "user/view/explain.h"
@@ -32,6 +33,7 @@ static void print_jvm(struct journal *journal, const struct observation *observa
 	if (*jvm->remark)
 		page_note(&journal->page, TONE_QUIET, NULL, "%s.", jvm->remark);
 	journal->rows = 0;
+	journal->leak_told_s = 0;
 }
 
 static void print_failure(const struct page *page, const struct collection *gc, bool is_g1)
@@ -91,12 +93,14 @@ static void print_collection(struct journal *journal, const struct observation *
 			  DURATION(gc->duration_ns));
 }
 
-static void print_warning(const struct page *page, const struct forecast *forecast)
+/* A leak is told of when it is found, and again each time that the time left has halved. */
+static void print_leak(struct journal *journal, const struct forecast *forecast)
 {
-	page_note(page, TONE_WARNING, "",
-		  "WARNING: the next young collection may fail (%.0f%%): it should promote %s, and "
-		  "old has room for %s",
-		  100 * forecast->p_failure, BYTES(forecast->promoted), BYTES(forecast->headroom));
+	if (isnan(forecast->exhausted_in_s) ||
+	    (journal->leak_told_s && forecast->exhausted_in_s + 1 > journal->leak_told_s / 2))
+		return;
+	journal->leak_told_s = forecast->exhausted_in_s + 1;
+	page_note(&journal->page, TONE_WARNING, "", "LEAK? %s", explain_leak(forecast).text);
 }
 
 static void print_safepoint(struct journal *journal, const struct observation *observation,
@@ -199,12 +203,18 @@ void journal_take(struct journal *journal, const struct observation *observation
 			    observation->uptime_ns, entries[observation->type].fields, row);
 	else if (shown)
 		entries[observation->type].print(journal, observation, analysis);
-	if (observation->type != OBSERVED_GC || !analysis->verdict.has_forecast ||
-	    journal->summary_only)
+	if (observation->type != OBSERVED_GC || journal->summary_only)
 		return;
-	if (journal->json && (shown || analysis->forecast.warn))
+
+	bool warns = analysis->verdict.has_forecast && analysis->forecast.danger.alarm;
+
+	if (journal->json && analysis->verdict.has_forecast && (shown || warns))
 		json_record(out, "forecast", observation->time_ns, observation->uptime_ns,
 			    forecast_fields, row);
-	else if (analysis->forecast.warn)
-		print_warning(&journal->page, &analysis->forecast);
+	if (journal->json)
+		return;
+	if (warns)
+		page_note(&journal->page, TONE_WARNING, "", "WARNING: %s",
+			  explain_warning(analysis).text);
+	print_leak(journal, &analysis->forecast);
 }

@@ -13,6 +13,7 @@ struct journal {
 	int64_t min_pause_ns;
 	int64_t rows; /* since the last heading */
 	bool overflowing;
+	double leak_told_s;
 };
 
 /* Call after the analysis has taken the observation. */

@@ -62,6 +62,11 @@ static struct value explanation(const void *address)
 				   : (struct value){ .pointer = "" };
 }
 
+static struct value warning(const void *analysis)
+{
+	return keep_sentence(explain_warning(analysis));
+}
+
 static struct value move_text(const void *move)
 {
 	return keep_sentence(explain_move(move));
@@ -102,6 +107,7 @@ GETTER(kind_word, enum gc_kind, pointer, gc_kind_name(*at))
 GETTER(outcome_word, enum gc_outcome, pointer, gc_outcome_name(*at))
 GETTER(reason_word, enum reason, pointer, reason_name(*at))
 GETTER(rule_word, enum move_rule, pointer, explain_rule_name(*at))
+GETTER(is_raised, enum alarm, number, *at != ALARM_NONE)
 GETTER(cause_cell, struct collection, pointer, short_cause(at))
 GETTER(cause_or_phase, struct collection, pointer, at->cause[0] ? at->cause : at->phase)
 GETTER(elapsed, struct totals, number, totals_elapsed_ns(at))
@@ -200,10 +206,15 @@ const struct field forecast_fields[] = {
 	{ "low", UNIT_BYTES, CONCLUDED(forecast.low) },
 	{ "high", UNIT_BYTES, CONCLUDED(forecast.high) },
 	{ "jvm_estimate", UNIT_BYTES, CONCLUDED(forecast.jvm_estimate) },
-	{ "p_failure", UNIT_REAL, CONCLUDED(forecast.p_failure) },
-	{ "p_full", UNIT_REAL, CONCLUDED(forecast.p_full) },
-	{ "warn", UNIT_BOOL, CONCLUDED(forecast.warn) },
+	{ "p_failure", UNIT_REAL, CONCLUDED(forecast.danger.p_failure) },
+	{ "p_full", UNIT_REAL, CONCLUDED(forecast.danger.p_full) },
+	{ "warn", UNIT_BOOL, CONCLUDED(forecast.danger.alarm), is_raised },
+	{ "warning", UNIT_TEXT, .part = 1, .get = warning },
+	{ "room", UNIT_BYTES, CONCLUDED(forecast.danger.room) },
+	{ "exposure", UNIT_REAL, CONCLUDED(forecast.danger.exposure) },
 	{ "full_in_s", UNIT_REAL, CONCLUDED(forecast.full_in_s) },
+	{ "live_growth", UNIT_BYTES, CONCLUDED(forecast.live_growth) },
+	{ "exhausted_in_s", UNIT_REAL, CONCLUDED(forecast.exhausted_in_s) },
 	{ 0 },
 };
 
@@ -285,6 +296,8 @@ const struct field summary_fields[] = {
 	{ "promotion_rate", UNIT_BYTES, CONCLUDED(totals), promotion_rate },
 	{ "promoted_by_age", UNIT_BYTES, CONCLUDED(referee.by_age) },
 	{ "promoted_by_overflow", UNIT_BYTES, CONCLUDED(referee.by_overflow) },
+	{ "live_growth", UNIT_BYTES, CONCLUDED(forecast.live_growth) },
+	{ "exhausted_in_s", UNIT_REAL, CONCLUDED(forecast.exhausted_in_s) },
 	{ "scoreboard", UNIT_OBJECT, .part = 1, .members = scoreboard_fields },
 	{ 0 },
 };

@@ -4,6 +4,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "user/view/explain.h"
+
 struct counted {
 	int64_t count;
 	const char *one;
@@ -133,6 +135,8 @@ void summary_print(const struct page *page, const struct analysis *analysis)
 		page_note(page, TONE_PLAIN, "", "%s%s by age, %s by survivor overflow",
 			  referee->split_estimated ? "up to " : "", BYTES(referee->by_age),
 			  BYTES(referee->by_overflow));
+	page_note(page, TONE_PLAIN, "Next young", "%s", explain_outlook(&analysis->forecast).text);
+	page_note(page, TONE_WARNING, "Leak?", "%s", explain_leak(&analysis->forecast).text);
 	print_rules(page, referee);
 	if (collector_is_modelled(analysis->jvm.collector))
 		print_scoreboard(page, &analysis->board);

@@ -1,0 +1,212 @@
+// SPDX-License-Identifier: MIT
+#include "model/forecast/cohorts.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "model/rules.h"
+
+/* Copy buffers and free lists make old grow by somewhat more than was promoted. */
+#define MOST_WASTE 1.25F
+#define WASTE 1.05F
+#define FULL_SHARE 0.95F
+
+/* Ways to tell how much of what is due will survive to be promoted. */
+enum seat {
+	BY_AGE,
+	BY_OWN_PAST,
+	BY_THRESHOLD,
+	BY_ANY_THRESHOLD,
+	BY_NO_DEATHS,
+	SEATS,
+};
+
+void cohorts_init(struct cohorts *cohorts, const struct jvm_facts *jvm)
+{
+	memset(cohorts, 0, sizeof(*cohorts));
+	cohorts->counted = jvm->from_start;
+	cohorts->fill = 1;
+	cohorts->threshold = cohorts->young_regions = UNKNOWN;
+}
+
+/* With no threshold to go by, the survivors are one cohort, of which some share is promoted. */
+static int threshold_of(const struct cohorts *cohorts)
+{
+	return (int)min64(known_or(cohorts->threshold, 1), AGES);
+}
+
+static void load(struct cohorts *cohorts, const struct age_table *ages)
+{
+	for (int age = 1; age < AGES; age++)
+		cohorts->bytes[age] = (float)ages->bytes[age];
+	cohorts->counted = true;
+}
+
+/* An age that was never seen to survive or die is taken to be like the one before it. */
+static struct flows flows_of(struct cohorts *cohorts, float (*pick)(const struct ratio *, float))
+{
+	int threshold = threshold_of(cohorts);
+	struct flows flows = { .room = threshold ? cohorts->limit * cohorts->fill : 0 };
+	float *guesses = cohorts->tenured.guesses;
+	float survival = 1;
+
+	guesses[BY_AGE] = guesses[BY_OWN_PAST] = 0;
+	for (int age = 1; age < AGES; age++) {
+		float bytes = cohorts->bytes[age];
+
+		survival = pick(&cohorts->survival[age], survival);
+		if (age < threshold) {
+			flows.staying += bytes * survival;
+			continue;
+		}
+		flows.due += bytes;
+		guesses[BY_AGE] += bytes * survival;
+		guesses[BY_OWN_PAST] += bytes * (age > 1 ? cohorts->last_survival[age] : survival);
+	}
+	guesses[BY_ANY_THRESHOLD] = flows.due * pick(&cohorts->any_tenuring, 1);
+	guesses[BY_THRESHOLD] = flows.due * pick(&cohorts->tenuring[threshold % AGES],
+						 pick(&cohorts->any_tenuring, 1));
+	guesses[BY_NO_DEATHS] = flows.due;
+	flows.tenured = flows.due > 0 ? panel_verdict(&cohorts->tenured, SEATS, NULL) : 0;
+	flows.newborn = pick(&cohorts->newborn, 0);
+	return flows;
+}
+
+/* Without a table, each cohort grows older at its usual rate, and the rest of the space is new. */
+static void carry_forward(struct cohorts *cohorts, float survivors)
+{
+	int threshold = threshold_of(cohorts);
+	float *bytes = cohorts->bytes;
+	float older = 0;
+
+	for (int age = MAX_AGE; age > 1; age--) {
+		bytes[age] = age <= threshold
+				     ? bytes[age - 1] * ratio_or(&cohorts->survival[age - 1], 1)
+				     : 0;
+		older += bytes[age];
+	}
+
+	/* Something new always survives, at the least as much as the average of the ages. */
+	float most = cohorts->counted ? survivors
+				      : survivors * (float)(threshold - 1) /
+						(float)maxf((float)threshold, 1);
+
+	for (int age = 2; older > most && age < AGES; age++)
+		bytes[age] *= most / older;
+	bytes[1] = survivors - minf(older, most);
+	cohorts->counted = false;
+}
+
+static float learn(struct cohorts *cohorts, const struct jvm_facts *jvm,
+		   const struct collection *gc, float survivors)
+{
+	int threshold = threshold_of(cohorts);
+	struct flows expected = flows_of(cohorts, ratio_or);
+	float promoted = (float)gc->promoted;
+	float limit = (float)gc_survivor_limit(jvm, gc);
+	float occupied = (float)known_or(gc->after.survivor, (int64_t)survivors);
+	bool full = limit > 0 && occupied >= limit * FULL_SHARE;
+	/* Only an object larger than the room that is left can have overflowed. */
+	bool overflowed = promoted > limit - occupied &&
+			  promoted > expected.due * (full ? WASTE : MOST_WASTE) + (float)gc->grain;
+	float newborn =
+		gc->ages.known ? (float)gc->ages.bytes[1] : maxf(survivors - expected.staying, 0);
+
+	if (overflowed)
+		newborn = maxf(newborn, survivors + promoted - expected.staying - expected.tenured);
+	if (!overflowed && expected.due > 0) {
+		panel_learn(&cohorts->tenured, SEATS, promoted, 1);
+		ratio_learn(&cohorts->tenuring[threshold % AGES], expected.due,
+			    minf(promoted, expected.due * 2));
+		ratio_learn(&cohorts->any_tenuring, expected.due, minf(promoted, expected.due * 2));
+	}
+	if (overflowed && full)
+		cohorts->fill += (survivors / limit - cohorts->fill) / 2;
+	else if (limit > 0)
+		cohorts->fill = maxf(cohorts->fill, survivors / limit);
+	for (int age = 1; age < AGES; age++)
+		cohorts->last_survival[age] = 1;
+	/* Overflow takes from any age, which would pass for death. */
+	for (int age = 1; cohorts->counted && gc->ages.known && !(overflowed && full) &&
+			  age < min64(threshold, MAX_AGE);
+	     age++) {
+		float survived = minf((float)gc->ages.bytes[age + 1], cohorts->bytes[age]);
+
+		ratio_learn(&cohorts->survival[age], cohorts->bytes[age], survived);
+		cohorts->last_survival[age + 1] = survived / maxf(cohorts->bytes[age], 1);
+	}
+	ratio_learn(&cohorts->newborn, 1, newborn);
+	ratio_learn(&cohorts->newborn_share, cohorts->usual.eden, newborn);
+	return newborn;
+}
+
+static int64_t g1_limit(const struct jvm_facts *jvm, int64_t young_regions, bool has_reserve)
+{
+	return jvm->region *
+	       rule_g1_survivor_regions(has_reserve ? rule_g1_without_reserve(young_regions)
+						    : young_regions,
+					jvm->survivor_ratio);
+}
+
+/*
+ * G1 sets its threshold when the next pause starts, for the young size that it has just chosen.
+ * Some sources show that size with a reserve on top; the limits that follow tell which.
+ */
+static void look_ahead_g1(struct cohorts *cohorts, const struct jvm_facts *jvm,
+			  const struct collection *gc)
+{
+	int64_t young = known_sum(gc->capacity.eden, gc->after.survivor);
+	int64_t regions = known(young) && jvm->region > 0
+				  ? round_up(young, jvm->region) / jvm->region
+				  : UNKNOWN;
+	int64_t limit = gc_survivor_limit(jvm, gc);
+	struct age_table ages = { .known = true };
+
+	if (known(limit) && cohorts->young_regions > 0)
+		cohorts->reserve_votes += (limit == g1_limit(jvm, cohorts->young_regions, true)) -
+					  (limit == g1_limit(jvm, cohorts->young_regions, false));
+	if (regions > 0 && (regions != cohorts->young_regions || !known(limit)))
+		limit = g1_limit(jvm, regions, cohorts->reserve_votes > 0);
+	if (!known(limit) && cohorts->limit > 0)
+		limit = (int64_t)cohorts->limit;
+	cohorts->young_regions = regions;
+	cohorts->limit = (float)known_or(limit, 0);
+	for (int age = 1; age < AGES; age++)
+		ages.bytes[age] = (int64_t)cohorts->bytes[age];
+	if (known(cohorts->threshold) && known(limit))
+		cohorts->threshold = rule_threshold(jvm, &ages, rule_desired_survivor(jvm, limit));
+}
+
+float cohorts_take(struct cohorts *cohorts, const struct jvm_facts *jvm,
+		   const struct collection *gc)
+{
+	float survivors = (float)known_or(ages_from(&gc->ages, 1), known_or(gc->after.survivor, 0));
+	bool is_g1 = jvm->collector == COLLECTOR_G1;
+	float newborn = NAN;
+
+	if (is_g1 && gc_copies_young(gc)) {
+		cohorts->threshold = known_or(gc->threshold, cohorts->threshold);
+		if (gc->ages_before.known && !cohorts->counted)
+			load(cohorts, &gc->ages_before);
+	}
+	if (gc->outcome == OUTCOME_OK && known(gc->promoted))
+		newborn = learn(cohorts, jvm, gc, survivors);
+	if (gc->ages.known)
+		load(cohorts, &gc->ages);
+	else if (gc->outcome != OUTCOME_REFUSED)
+		carry_forward(cohorts, survivors);
+	cohorts->counted |= survivors == 0 && known(gc->after.survivor);
+	cohorts->threshold = known_or(gc->threshold, cohorts->threshold);
+	if (is_g1)
+		look_ahead_g1(cohorts, jvm, gc);
+	else
+		cohorts->limit =
+			(float)known_or(gc->next_survivor,
+					known_or(gc->capacity.survivor, (int64_t)cohorts->limit));
+	if (!(cohorts->limit > 0) || survivors > cohorts->limit * 4)
+		cohorts->limit = survivors;
+	cohorts->latest = flows_of(cohorts, ratio_last_or);
+	cohorts->usual = flows_of(cohorts, ratio_or);
+	cohorts->usual.eden = (float)known_or(gc->capacity.eden, known_or(gc->before.eden, 0));
+	return newborn;
+}

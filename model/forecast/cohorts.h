@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: MIT */
+/* The survivors by age, how each age has been surviving, and what that means for the next time. */
+#pragma once
+
+#include "model/forecast/panel.h"
+#include "model/observation.h"
+
+/* The next young collection's copying, in bytes. */
+struct flows {
+	float due;     /* old enough to be promoted, whether it survives or not */
+	float tenured; /* the part of that which will survive */
+	float staying; /* younger survivors */
+	float newborn; /* survivors from eden */
+	float room;    /* in the survivor space */
+	float eden;
+};
+
+struct cohorts {
+	float bytes[AGES];
+	bool counted; /* not carried forward from an earlier table */
+	int64_t threshold;
+	int64_t young_regions; /* G1 */
+	int64_t reserve_votes;
+	struct ratio survival[AGES];
+	struct ratio tenuring[AGES]; /* promoted over due, by threshold */
+	struct ratio any_tenuring;
+	float last_survival[AGES]; /* of the cohort that now has this age */
+	struct panel tenured;
+	struct ratio newborn;
+	struct ratio newborn_share; /* of eden */
+	float fill;		    /* of a survivor space that overflows */
+	float limit;
+	struct flows usual;  /* by the best estimate of each rate */
+	struct flows latest; /* by its last value */
+};
+
+void cohorts_init(struct cohorts *cohorts, const struct jvm_facts *jvm);
+
+/* Returns what survived from eden in this collection, or NAN. */
+float cohorts_take(struct cohorts *cohorts, const struct jvm_facts *jvm,
+		   const struct collection *gc);
+
+static inline float flows_promoted(const struct flows *flows, float newborn)
+{
+	return flows->tenured + maxf(flows->staying + newborn - flows->room, 0);
+}

@@ -1,0 +1,44 @@
+/* SPDX-License-Identifier: MIT */
+/* What the next young collection will promote, whether old can take it, and for how long. */
+#pragma once
+
+#include "model/forecast/leak.h"
+#include "model/forecast/risk.h"
+
+struct forecast {
+	int64_t after_seq;
+	int64_t promoted;
+	int64_t low; /* a 90% range */
+	int64_t high;
+	int64_t jvm_estimate;
+	struct danger danger;
+	double full_in_s;
+	double exhausted_in_s;
+	int64_t live_growth; /* bytes a second */
+};
+
+struct forecaster {
+	struct promotion promotion;
+	struct risk risk;
+	struct leak leak;
+	double interval_s; /* between young collections */
+	double growth;	   /* of old, from one to the next */
+	int64_t paced;
+	int64_t last_ns;
+	int64_t last_old;
+};
+
+extern const struct forecast no_forecast;
+
+void forecaster_init(struct forecaster *forecaster, const struct jvm_facts *jvm);
+
+/*
+ * Learns from any collection. After a young, mixed or full one of a modelled collector, it also
+ * looks ahead to the next young one; after the others it only updates old's outlook.
+ */
+void forecaster_take(struct forecaster *forecaster, const struct jvm_facts *jvm,
+		     const struct observation *observation, const struct average *average,
+		     struct forecast *next);
+
+/* After lost collections. */
+void forecaster_forget(struct forecaster *forecaster);

@@ -1,0 +1,125 @@
+// SPDX-License-Identifier: MIT
+#include "model/forecast/leak.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#define LEAST_POINTS 5
+/* Of all pairs of points, the share by which rises must outnumber falls. */
+#define LEAST_CONCORDANCE 0.8
+/* A cache that is filling slows down. A leak's last third keeps at least this much of its pace. */
+#define LEAST_PACE_KEPT 0.6
+/* Less growth than this share of the live size is the JIT and the like settling. */
+#define LEAST_GROWTH 0.1
+
+static int compare(const void *a, const void *b)
+{
+	return (*(const double *)a > *(const double *)b) -
+	       (*(const double *)a < *(const double *)b);
+}
+
+/* The median slope over all pairs of points, which a few outliers cannot move. */
+static double slope_from(const struct leak *leak, int first, double *concordance)
+{
+	double slopes[LEAK_POINTS * (LEAK_POINTS - 1) / 2];
+	int count = 0;
+	int balance = 0;
+
+	for (int a = first; a < leak->count; a++) {
+		for (int b = a + 1; b < leak->count; b++) {
+			double span = fmax(leak->seconds[b] - leak->seconds[a], 1e-9);
+
+			slopes[count] = (leak->bytes[b] - leak->bytes[a]) / span;
+			balance += slopes[count++] > 0 ? 1 : -1;
+		}
+	}
+	qsort(slopes, count, sizeof(*slopes), compare);
+	*concordance = (double)balance / count;
+	return slopes[(count - 1) / 2];
+}
+
+static bool fit(struct leak *leak, int first)
+{
+	int last = leak->count - 1;
+	double concordance;
+	double unused;
+	double rate = slope_from(leak, first, &concordance);
+	double lately = slope_from(leak, (int)min64(last - (last - first) / 3, last - 2), &unused);
+
+	leak->rate = fmin(rate, fmax(lately, rate * LEAST_PACE_KEPT));
+	leak->level = leak->bytes[last];
+	leak->level_s = leak->seconds[last];
+	return concordance >= LEAST_CONCORDANCE && lately >= rate * LEAST_PACE_KEPT &&
+	       rate * (leak->level_s - leak->seconds[first]) >= leak->level * LEAST_GROWTH;
+}
+
+/* Of two measurements the lower is kept: the rest of the other was garbage or work in hand. */
+static void keep_lower(struct leak *leak, int at, double seconds, double bytes)
+{
+	if (bytes < leak->bytes[at]) {
+		leak->seconds[at] = seconds;
+		leak->bytes[at] = bytes;
+	}
+}
+
+static void add(struct leak *leak, double seconds, double bytes)
+{
+	if (!leak->pending)
+		leak->bytes[leak->count] = INFINITY;
+	keep_lower(leak, leak->count, seconds, bytes);
+	if (leak->pending++ < leak->merged)
+		return;
+	leak->pending = 0;
+	leak->count++;
+
+	/* The later part alone, for a leak that began after a healthy stretch. */
+	leak->rising = leak->count >= LEAST_POINTS &&
+		       (fit(leak, leak->count / 6) ||
+			(leak->count >= 2 * LEAST_POINTS && fit(leak, leak->count / 2)));
+	if (leak->count < LEAK_POINTS)
+		return;
+	leak->count /= 2;
+	for (int at = 0; at < leak->count; at++) {
+		leak->seconds[at] = leak->seconds[2 * at];
+		leak->bytes[at] = leak->bytes[2 * at];
+		keep_lower(leak, at, leak->seconds[2 * at + 1], leak->bytes[2 * at + 1]);
+	}
+	leak->merged = 2 * leak->merged + 1;
+}
+
+void leak_take(struct leak *leak, const struct jvm_facts *jvm,
+	       const struct observation *observation)
+{
+	const struct collection *gc = &observation->gc;
+	double seconds = (double)observation->uptime_ns / SECOND;
+	/* A full collection leaves in young what old has no room for. */
+	int64_t live =
+		gc->kind == GC_FULL ? known_or(gc->after.heap, gc->after.old) : gc->after.old;
+	/* G1 has freed what it can once two young pauses follow a cleanup or a mixed one. */
+	bool frees_old =
+		gc->kind == GC_MIXED || (gc->kind == GC_PAUSE && jvm->collector == COLLECTOR_G1);
+
+	if (!known(observation->uptime_ns))
+		return;
+	if (frees_old) {
+		leak->since_freeing = 1;
+		leak->floor = known(live) ? (double)live : NAN;
+		leak->floor_s = seconds;
+	} else if (gc->kind == GC_YOUNG && leak->since_freeing && ++leak->since_freeing > 2) {
+		leak->since_freeing = 0;
+		if (!isnan(leak->floor))
+			add(leak, leak->floor_s, leak->floor);
+	} else if ((gc->kind == GC_FULL || gc->kind == GC_CYCLE) && known(live)) {
+		leak->since_freeing = 0;
+		add(leak, seconds, (double)live);
+	}
+}
+
+double leak_time_left(const struct leak *leak, int64_t limit, int64_t uptime_ns)
+{
+	if (!leak->rising || !known(limit) || !known(uptime_ns))
+		return NAN;
+	return fmax(leak->level_s + ((double)limit - leak->level) / leak->rate -
+			    (double)uptime_ns / SECOND,
+		    0);
+}

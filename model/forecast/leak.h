@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: MIT */
+/* When old's live size will reach its limit, from where collections of old have left it. */
+#pragma once
+
+#include "model/observation.h"
+
+#define LEAK_POINTS 24
+
+/* Start it zeroed. The points cover the whole run: when they run out, neighbours merge. */
+struct leak {
+	double seconds[LEAK_POINTS];
+	double bytes[LEAK_POINTS];
+	int count;
+	int64_t merged; /* how many measurements each point stands for, less one */
+	int64_t pending;
+	int since_freeing; /* G1: counts pauses, from the last that freed a part of old */
+	double floor;
+	double floor_s;
+
+	/* The trend, if there is one. */
+	bool rising;
+	double rate;  /* bytes a second */
+	double level; /* at level_s */
+	double level_s;
+};
+
+void leak_take(struct leak *leak, const struct jvm_facts *jvm,
+	       const struct observation *observation);
+
+/* Seconds from `uptime_ns` until the trend reaches `limit`; NAN if there is no trend. */
+double leak_time_left(const struct leak *leak, int64_t limit, int64_t uptime_ns);

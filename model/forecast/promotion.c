@@ -1,0 +1,123 @@
+// SPDX-License-Identifier: MIT
+#include "model/forecast/promotion.h"
+
+#include <math.h>
+#include <string.h>
+
+#define MISS_SHARE 0.1F
+#define FIRST_REACH 2.5F
+
+enum seat {
+	BY_COHORTS,
+	BY_LATEST_RATES,
+	BY_EDEN_SIZE,
+	BY_AGE_ALONE,
+	BY_ANALOGOUS_NEWBORN,
+	BY_ANALOGOUS_ERROR,
+	BY_ANALOGOUS_PROMOTION,
+	BY_HISTORY,
+	BY_JVM,
+	SEATS,
+};
+
+enum sequel {
+	THEN_NEWBORN,
+	THEN_ERROR,
+	THEN_PROMOTED,
+};
+
+void promotion_init(struct promotion *promotion, const struct jvm_facts *jvm)
+{
+	memset(promotion, 0, sizeof(*promotion));
+	cohorts_init(&promotion->cohorts, jvm);
+	promotion->reach[0] = promotion->reach[1] = FIRST_REACH;
+}
+
+/*
+ * Each miss widens its side of the range, and each hit narrows both by so little that they balance
+ * when one in ten misses, whatever the errors' distribution.
+ */
+static void calibrate(struct promotion *promotion, float promoted)
+{
+	float step = 0.15F + 2.0F / (float)(promotion->learned + 4);
+	bool missed[] = { promoted<promotion->low, promoted> promotion->high };
+
+	for (int side = 0; side < 2; side++) {
+		float *reach = &promotion->reach[side];
+
+		*reach = missed[side] ? *reach * (1 + step) : *reach / (1 + step * MISS_SHARE / 2);
+		*reach = minf(maxf(*reach, 0.05F), 100);
+	}
+	promotion->usual_error +=
+		(fabsf(promoted - promotion->expected) - promotion->usual_error) / 5;
+	promotion->usual_error = maxf(promotion->usual_error, 1);
+}
+
+static void learn(struct promotion *promotion, float promoted, float newborn)
+{
+	const float sequels[] = {
+		[THEN_NEWBORN] = newborn,
+		[THEN_ERROR] = promoted - promotion->panel.guesses[BY_COHORTS],
+		[THEN_PROMOTED] = promoted,
+	};
+
+	if (promotion->learned++) {
+		panel_learn(&promotion->panel, SEATS, promoted, 1);
+		analogues_add(&promotion->analogues, promotion->features, sequels);
+		calibrate(promotion, promoted);
+	}
+	ratio_learn(&promotion->history, 1, promoted);
+	promotion->promoted[1] = promotion->promoted[0];
+	promotion->promoted[0] = promoted;
+	promotion->newborn[1] = promotion->newborn[0];
+	promotion->newborn[0] = newborn;
+}
+
+void promotion_take(struct promotion *promotion, const struct jvm_facts *jvm,
+		    const struct collection *gc, float jvm_estimate)
+{
+	const struct cohorts *cohorts = &promotion->cohorts;
+	const struct flows *usual = &cohorts->usual;
+	float newborn = cohorts_take(&promotion->cohorts, jvm, gc);
+	float *guesses = promotion->panel.guesses;
+	float then[ANALOGUE_SEQUELS];
+	float spread;
+
+	if (!isnan(newborn))
+		learn(promotion, (float)gc->promoted, newborn);
+
+	const float features[ANALOGUE_FEATURES] = {
+		usual->due,
+		usual->staying,
+		promotion->newborn[0],
+		promotion->newborn[1] / 2,
+		promotion->promoted[0],
+		promotion->promoted[1] / 2,
+	};
+
+	memcpy(promotion->features, features, sizeof(features));
+	analogues_find(&promotion->analogues, features, then);
+	guesses[BY_COHORTS] = flows_promoted(usual, usual->newborn);
+	guesses[BY_LATEST_RATES] = flows_promoted(&cohorts->latest, cohorts->latest.newborn);
+	guesses[BY_EDEN_SIZE] =
+		flows_promoted(usual, usual->eden * ratio_or(&cohorts->newborn_share, 0));
+	guesses[BY_AGE_ALONE] = usual->tenured;
+	guesses[BY_ANALOGOUS_NEWBORN] = flows_promoted(usual, then[THEN_NEWBORN]);
+	guesses[BY_ANALOGOUS_ERROR] = maxf(guesses[BY_COHORTS] + then[THEN_ERROR], 0);
+	guesses[BY_ANALOGOUS_PROMOTION] = then[THEN_PROMOTED];
+	guesses[BY_HISTORY] = ratio_or(&promotion->history, 0);
+	guesses[BY_JVM] = jvm_estimate;
+
+	/* No more can be promoted than young holds. */
+	float most = usual->eden > 0 ? 2 * (usual->eden + usual->due + usual->staying)
+				     : (float)PLAUSIBLE_MAX;
+
+	for (int seat = 0; seat < SEATS; seat++)
+		guesses[seat] = minf(guesses[seat], most);
+	promotion->expected = panel_verdict(&promotion->panel, SEATS, &spread);
+	if (promotion->learned < 3)
+		promotion->expected = guesses[BY_COHORTS];
+	promotion->scale = promotion->usual_error + spread + promotion->expected / 256;
+	promotion->low = maxf(promotion->expected - promotion->reach[0] * promotion->scale, 0);
+	promotion->high = minf(promotion->expected + promotion->reach[1] * promotion->scale, most);
+}

@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: MIT */
+/* How much the next young collection will promote, and how sure that is. */
+#pragma once
+
+#include "model/forecast/analogues.h"
+#include "model/forecast/cohorts.h"
+
+struct promotion {
+	struct cohorts cohorts;
+	struct analogues analogues;
+	struct ratio history;
+	struct panel panel;
+	float features[ANALOGUE_FEATURES];
+	float promoted[2]; /* the last, and the one before */
+	float newborn[2];
+	int64_t learned;
+
+	float expected;
+	float usual_error;
+	float scale;	/* of this forecast's error */
+	float reach[2]; /* of the range below and above, in scales */
+	float low;
+	float high;
+};
+
+void promotion_init(struct promotion *promotion, const struct jvm_facts *jvm);
+void promotion_take(struct promotion *promotion, const struct jvm_facts *jvm,
+		    const struct collection *gc, float jvm_estimate);

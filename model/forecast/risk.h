@@ -1,0 +1,54 @@
+/* SPDX-License-Identifier: MIT */
+/* Whether the next young collection will find room for what it copies. */
+#pragma once
+
+#include "model/forecast/promotion.h"
+#include "model/rules.h"
+
+enum alarm {
+	ALARM_NONE,
+	ALARM_PROMOTION,     /* what is expected to be copied comes near the room, or passes it */
+	ALARM_RECURRENCE,    /* collections have failed in this state before */
+	ALARM_FRAGMENTATION, /* CMS */
+};
+
+struct danger {
+	double p_failure;
+	double p_full;
+	double exposure; /* the share of young that would have to survive to overrun old */
+	int64_t room;
+	int64_t need;
+	enum alarm alarm;
+};
+
+#define RISK_LEVELS 32
+
+/* How often collections have failed at each level of some measure. */
+struct record_of_failure {
+	float tried[RISK_LEVELS];
+	float failed[RISK_LEVELS];
+	int level; /* of the collection to come; -1: none */
+};
+
+struct risk {
+	int64_t limit;	  /* of old, or of G1's heap, where the source does not say */
+	int64_t capacity; /* the same, committed */
+	bool has_grown;
+	struct ratio direct; /* allocation into old between collections */
+	struct ratio survivors;
+	int64_t last_old;
+	int64_t largest_free;
+	struct record_of_failure by_pressure;
+	struct record_of_failure by_room;
+};
+
+void risk_init(struct risk *risk);
+
+/* What old can still take; unknown while it may be able to grow by an unknown amount. */
+int64_t risk_headroom(const struct risk *risk, const struct jvm_facts *jvm,
+		      const struct collection *gc);
+
+/* After a young, mixed or full collection. */
+void risk_take(struct risk *risk, const struct jvm_facts *jvm, const struct collection *gc,
+	       const struct promotion *promotion, const struct average *average,
+	       struct danger *danger);
