@@ -7,7 +7,7 @@
 #define LEAST_POINTS 5
 /* Of all pairs of points, the share by which rises must outnumber falls. */
 #define LEAST_CONCORDANCE 0.8
-/* A cache that is filling slows down. A leak's last third keeps at least this much of its pace. */
+/* A cache that is filling slows down. A leak's later half keeps at least this much of its pace. */
 #define LEAST_PACE_KEPT 0.6
 /* Less growth than this share of the live size is the JIT and the like settling. */
 #define LEAST_GROWTH 0.1
@@ -42,14 +42,16 @@ static bool fit(struct leak *leak, int first)
 {
 	int last = leak->count - 1;
 	double concordance;
-	double unused;
+	double late_concordance;
 	double rate = slope_from(leak, first, &concordance);
-	double lately = slope_from(leak, (int)min64(last - (last - first) / 3, last - 2), &unused);
+	double lately = slope_from(leak, (int)min64(last - (last - first) / 2, last - 3),
+				   &late_concordance);
 
 	leak->rate = fmin(rate, fmax(lately, rate * LEAST_PACE_KEPT));
 	leak->level = leak->bytes[last];
 	leak->level_s = leak->seconds[last];
-	return concordance >= LEAST_CONCORDANCE && lately >= rate * LEAST_PACE_KEPT &&
+	return concordance >= LEAST_CONCORDANCE && late_concordance >= LEAST_CONCORDANCE &&
+	       lately >= rate * LEAST_PACE_KEPT &&
 	       rate * (leak->level_s - leak->seconds[first]) >= leak->level * LEAST_GROWTH;
 }
 

@@ -36,7 +36,7 @@ float median_of(const float *numbers, int count)
 
 float panel_verdict(const struct panel *panel, int seats, float *spread)
 {
-	float weights[PANEL_SEATS];
+	float weights[PANEL_SEATS] = { 0 };
 	float best = INFINITY;
 	float total = 0;
 	float distance = 0;

@@ -14,6 +14,7 @@ SECONDS = 10
 JARS = ("h2.jar", "lucene-core-8*.jar", "tomcat10-embed-core.jar",
         "jakarta-annotation-api.jar")
 MODULE = "java.xml"
+LOGGING = ("-Xlog:gc*,gc+age=trace:file=ages.log", "-Xlog:gc*:file=plain.log")
 
 
 @dataclass(frozen=True)
@@ -78,7 +79,7 @@ class Runner:
         with ExitStack() as scope:
             jgctop = Jgctop(scope, "watch", "--json", "--", jdk.java, *collector.flags,
                             f"-Xms{program.heap}", f"-Xmx{program.heap}", f"-Xmn{program.young}",
-                            *main, cwd=scratch)
+                            *LOGGING, *main, cwd=scratch)
             if program.name == "TomcatShop":
                 port = jgctop.expect(jgctop.stderr, lambda line: line.startswith("port ")).split()[1]
                 subprocess.run(["wrk", "-t1", "-c8", f"-d{seconds - 2}s",

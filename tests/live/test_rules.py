@@ -1,42 +1,16 @@
 # SPDX-License-Identifier: MIT
 """The rules, held against thousands of real collections in tight heaps, after a late attach."""
-import functools
-from contextlib import ExitStack
-
 import pytest
 
 import jdks
-from jgctop import watch
-from paths import CLASSES
-from process import Process
+import tight
 
 pytestmark = pytest.mark.bpf
-
-COLLECTIONS = 1500
-HEAP = ("-Xms6m", "-Xmx12m", "-Xmn3m", "-XX:SurvivorRatio=4", "-XX:-UseGCOverheadLimit")
-HELD_KB = 7000
-
-
-@functools.cache
-def tight_run(jdk, collector):
-    heap = ("-Xmx24m", "-Xmn8m", "-XX:SurvivorRatio=2") if collector == jdks.G1 else HEAP
-    with ExitStack() as scope:
-        jvm = scope.enter_context(Process([jdk.java, *collector.flags, *heap, "-cp", CLASSES,
-                                           "TightHeap", HELD_KB, COLLECTIONS]))
-        jvm.expect(jvm.stdout)
-        jgctop = watch(scope, jvm, "--json")
-        jvm.write("")
-        return jgctop.records()
 
 
 def pairs(*names):
     return pytest.mark.parametrize("jdk,collector", [
         pair for pair in jdks.combinations(jdks.STOPPING) if pair[1].name in names], ids=str)
-
-
-def collects_ahead(jdk, collector):
-    """Old Parallel collectors run the full collection before it can come to a refusal."""
-    return collector.name == "parallel" and jdk.version < 17
 
 
 def decisions(records):
@@ -55,18 +29,18 @@ def decisions(records):
 
 @pairs("serial", "cms", "parallel")
 def test_every_refusal_is_called(jdk, collector):
-    records = tight_run(jdk, collector)
+    records = tight.run(jdk, collector)
     called = list(decisions(records))
     assert [record for record, ran in called if record["rule"]["attempt"] != ran] == []
     refusals = sum(not ran for _, ran in called)
-    assert 0 < refusals < len(called) or (not refusals and collects_ahead(jdk, collector))
+    assert 0 < refusals < len(called) or (not refusals and tight.collects_ahead(jdk, collector))
     board = records.summary["scoreboard"]
     assert board["attempts_agreed"] == board["attempts_called"] >= len(called)
 
 
 @pairs("serial", "cms", "g1")
 def test_every_threshold_is_called(jdk, collector):
-    records = tight_run(jdk, collector)
+    records = tight.run(jdk, collector)
     young = [record for record in records.collections("young", "mixed")
              if record["outcome"] == "ok"]
     assert [record for record in young if record["rule"]["threshold"] != record["threshold"]] == []
@@ -77,20 +51,20 @@ def test_every_threshold_is_called(jdk, collector):
 
 @pairs("serial", "cms", "parallel")
 def test_refusal_is_explained_with_its_numbers(jdk, collector):
-    fulls = tight_run(jdk, collector).collections("full")[1:]
+    fulls = tight.run(jdk, collector).collections("full")[1:]
     refused = [full["explanation"] for full in fulls if full["reason"] == "refused"]
-    assert refused or collector.name == "cms" or (collects_ahead(jdk, collector) and any(
+    assert refused or collector.name == "cms" or (tight.collects_ahead(jdk, collector) and any(
         "follows a young collection with a full one" in full["explanation"] for full in fulls))
     assert all("expected to promote up to" in text or "still held" in text for text in refused)
 
 
 @pairs("serial")
 def test_promotion_is_split_into_age_and_overflow(jdk, collector):
-    collections = tight_run(jdk, collector).collections()
+    collections = tight.run(jdk, collector).collections()
     for before, record in zip(collections, collections[1:]):
         if before["outcome"] == record["outcome"] == "ok":
             due = sum(before["ages"][before["threshold"]:])
             assert record["promoted_by_age"] <= due, record
             assert record["promoted_by_age"] + record["promoted_by_overflow"] == record["promoted"]
-    assert all(tight_run(jdk, collector).summary[f"promoted_by_{way}"]
+    assert all(tight.run(jdk, collector).summary[f"promoted_by_{way}"]
                for way in ("age", "overflow"))

@@ -30,7 +30,8 @@ bool objects_init(struct objects *objects, const struct jvm *jvm)
 	objects->mirror_size_offset = process_number(
 		process, structs_static(structs, "java_lang_Class::_oop_size_offset"), 4);
 	objects_forget(objects);
-	return objects->class_shift >= 0 && objects->class_shift < 32 &&
+	return (!objects->narrow_classes ||
+		(objects->class_shift >= 0 && objects->class_shift < 32)) &&
 	       objects->alignment >= WORD && !(objects->alignment & (objects->alignment - 1));
 }
 

@@ -190,6 +190,7 @@ const struct field gc_fields[] = {
 	{ "headroom", UNIT_BYTES, CONCLUDED(verdict.headroom),
 	  COLUMN("ROOM", 5, "old's headroom: what it can still take, growth included") },
 	{ "ages", UNIT_AGES, OBSERVED(gc.ages) },
+	{ "ages_before", UNIT_AGES, OBSERVED(gc.ages_before) },
 	{ "ages_sampled", UNIT_BOOL, OBSERVED(gc.ages_sampled) },
 	{ "rule", UNIT_OBJECT, CONCLUDED(verdict.ruling.rule), .members = rule_fields },
 	{ "promoted_by_age", UNIT_BYTES, CONCLUDED(verdict.ruling.split.by_age) },
