@@ -46,12 +46,14 @@ static bool fit(struct leak *leak, int first)
 	double rate = slope_from(leak, first, &concordance);
 	double lately = slope_from(leak, (int)min64(last - (last - first) / 2, last - 3),
 				   &late_concordance);
+	double overall = (leak->bytes[last] - leak->bytes[first]) /
+			 fmax(leak->seconds[last] - leak->seconds[first], 1e-9);
 
-	leak->rate = fmin(rate, fmax(lately, rate * LEAST_PACE_KEPT));
+	leak->rate = fmin(rate, lately);
 	leak->level = leak->bytes[last];
 	leak->level_s = leak->seconds[last];
 	return concordance >= LEAST_CONCORDANCE && late_concordance >= LEAST_CONCORDANCE &&
-	       lately >= rate * LEAST_PACE_KEPT &&
+	       lately >= fmax(rate, overall) * LEAST_PACE_KEPT &&
 	       rate * (leak->level_s - leak->seconds[first]) >= leak->level * LEAST_GROWTH;
 }
 

@@ -175,7 +175,11 @@ void risk_take(struct risk *risk, const struct jvm_facts *jvm, const struct coll
 	if (young > 0)
 		danger->exposure =
 			(room + (is_g1 ? 0 : promotion->cohorts.usual.room)) / (float)young;
-	if (!promotion->learned)
+	/* With a full collection about to follow, the room that it will leave is anybody's guess.
+	 */
+	if (!promotion->learned ||
+	    (!is_g1 && gc->kind == GC_YOUNG &&
+	     (gc->outcome != OUTCOME_OK || rule_sequel(jvm, gc, (int64_t)average->padded))))
 		return;
 
 	float limit = (float)known_sum(headroom, is_g1 ? gc->after.heap : gc->after.old);
