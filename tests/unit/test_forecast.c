@@ -21,8 +21,8 @@ TEST(a_cohort_is_predicted_when_it_comes_due)
 }
 
 #define RUNS_OUT                                                                                   \
-	"-XX:SurvivorRatio=2 -XX:TargetSurvivorRatio=90\nrepeat 8\nkeep old 1K x1100\ngarbage "    \
-	"25M\nend\nrepeat 30\nkeep tiny 64\ngarbage 25M\nend\nkeep b 1K x2000\ngarbage 30M\n"
+	"-XX:SurvivorRatio=2 -XX:TargetSurvivorRatio=90\nrepeat 35\nkeep old 250K\ngarbage "       \
+	"25M\nend\nkeep b 2000K\ngarbage 30M\n"
 
 TEST(failure_is_warned_of_just_before_it_comes)
 {
