@@ -73,7 +73,7 @@ static double time_to_full(const struct forecaster *forecaster, const struct jvm
 
 static int64_t in_bytes(float bytes)
 {
-	return (int64_t)(minf(bytes, (float)(PLAUSIBLE_MAX / 2)) + 0.5F);
+	return (int64_t)(minf(bytes, (float)PLAUSIBLE_MAX / 2) + 0.5F);
 }
 
 void forecaster_take(struct forecaster *forecaster, const struct jvm_facts *jvm,
