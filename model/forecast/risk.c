@@ -166,8 +166,13 @@ void risk_take(struct risk *risk, const struct jvm_facts *jvm, const struct coll
 		float region = (float)known_or(jvm->region, MB);
 
 		young = min64(eden, (int64_t)room) + known_or(gc->after.survivor, 0);
-		room = maxf(room - (float)eden - region, 0);
-		need += ratio_or(&risk->survivors, 0);
+		int64_t free =
+			known_sum(gc->after.free, known_excess(jvm->max_heap, gc->capacity.heap));
+
+		/* Where free regions are not counted, the last old one is taken to be half used. */
+		room = maxf((known(free) ? (float)(free - direct) : room - region) - (float)eden,
+			    0);
+		need += ceilf(ratio_or(&risk->survivors, 0) / region) * region;
 		reach += region;
 	}
 	danger->room = (int64_t)room;
