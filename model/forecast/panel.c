@@ -29,7 +29,7 @@ static float weighted_median(const float *numbers, const float *weights, int cou
 
 float median_of(const float *numbers, int count)
 {
-	static const float equal[PANEL_SEATS] = { 1, 1, 1, 1, 1, 1, 1, 1, 1, 1 };
+	static const float equal[PANEL_SEATS] = { 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1 };
 
 	return weighted_median(numbers, equal, count);
 }

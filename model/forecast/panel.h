@@ -2,7 +2,7 @@
 /* Several guesses at one number, weighed by how well each has done lately. */
 #pragma once
 
-#define PANEL_SEATS 10
+#define PANEL_SEATS 12
 
 /* Start it zeroed. */
 struct panel {

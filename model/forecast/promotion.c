@@ -5,6 +5,8 @@
 #include <string.h>
 
 #define MISS_SHARE 0.1F
+#define CAREER_KEPT 0.997F
+#define LEAST_CAREER 50
 #define FIRST_REACH 2.5F
 
 enum seat {
@@ -15,9 +17,10 @@ enum seat {
 	BY_ANALOGOUS_NEWBORN,
 	BY_ANALOGOUS_ERROR,
 	BY_ANALOGOUS_PROMOTION,
+	BY_REGRESSION,
 	BY_HISTORY,
 	BY_JVM,
-	SEATS,
+	SEATS, /* the seat after these holds their verdict */
 };
 
 enum sequel {
@@ -63,7 +66,11 @@ static void learn(struct promotion *promotion, float promoted, float newborn)
 
 	if (promotion->learned++) {
 		panel_learn(&promotion->panel, SEATS, promoted, 1);
+		for (int seat = 0; seat <= SEATS; seat++)
+			promotion->careers[seat] = (promotion->careers[seat] + 1) * CAREER_KEPT +
+						   fabsf(promotion->panel.guesses[seat] - promoted);
 		analogues_add(&promotion->analogues, promotion->features, sequels);
+		regression_learn(&promotion->regression, promotion->terms, promoted);
 		calibrate(promotion, promoted);
 	}
 	ratio_learn(&promotion->history, 1, promoted);
@@ -71,6 +78,20 @@ static void learn(struct promotion *promotion, float promoted, float newborn)
 	promotion->promoted[0] = promoted;
 	promotion->newborn[1] = promotion->newborn[0];
 	promotion->newborn[0] = newborn;
+}
+
+/* In noise, recent errors cannot tell the guesses apart, but a long record can. */
+static int leader(const struct promotion *promotion)
+{
+	int best = SEATS;
+
+	if (promotion->learned < 3)
+		return BY_COHORTS;
+	for (int seat = 0; promotion->learned > LEAST_CAREER && seat < SEATS; seat++)
+		if (promotion->careers[seat] <
+		    promotion->careers[best] * (best == SEATS ? 0.99F : 1))
+			best = seat;
+	return best;
 }
 
 void promotion_take(struct promotion *promotion, const struct jvm_facts *jvm,
@@ -108,15 +129,20 @@ void promotion_take(struct promotion *promotion, const struct jvm_facts *jvm,
 	guesses[BY_HISTORY] = ratio_or(&promotion->history, 0);
 	guesses[BY_JVM] = jvm_estimate;
 
+	const float terms[REGRESSION_TERMS] = { 1, usual->due, guesses[BY_COHORTS],
+						guesses[BY_ANALOGOUS_PROMOTION], jvm_estimate };
+
+	memcpy(promotion->terms, terms, sizeof(terms));
+	guesses[BY_REGRESSION] = regression_guess(&promotion->regression, terms);
+
 	/* No more can be promoted than young holds. */
 	float most = usual->eden > 0 ? 2 * (usual->eden + usual->due + usual->staying)
 				     : (float)PLAUSIBLE_MAX;
 
 	for (int seat = 0; seat < SEATS; seat++)
 		guesses[seat] = minf(guesses[seat], most);
-	promotion->expected = panel_verdict(&promotion->panel, SEATS, &spread);
-	if (promotion->learned < 3)
-		promotion->expected = guesses[BY_COHORTS];
+	guesses[SEATS] = panel_verdict(&promotion->panel, SEATS, &spread);
+	promotion->expected = guesses[leader(promotion)];
 	promotion->scale = promotion->usual_error + spread + promotion->expected / 256;
 	promotion->low = maxf(promotion->expected - promotion->reach[0] * promotion->scale, 0);
 	promotion->high = minf(promotion->expected + promotion->reach[1] * promotion->scale, most);

@@ -4,13 +4,17 @@
 
 #include "model/forecast/analogues.h"
 #include "model/forecast/cohorts.h"
+#include "model/forecast/regression.h"
 
 struct promotion {
 	struct cohorts cohorts;
 	struct analogues analogues;
+	struct regression regression;
 	struct ratio history;
 	struct panel panel;
+	float careers[PANEL_SEATS]; /* errors that fade slowly */
 	float features[ANALOGUE_FEATURES];
+	float terms[REGRESSION_TERMS];
 	float promoted[2]; /* the last, and the one before */
 	float newborn[2];
 	int64_t learned;

@@ -6,21 +6,45 @@
 
 /* A failure costs far more than a glance at a false alarm, so the alarm comes well under evens. */
 #define ALARM_PROBABILITY 0.3
+/* Once CMS has failed, its free space has shown itself untrustworthy. */
+#define CMS_ALARM_PROBABILITY 0.15
+#define CMS_UNUSABLE 0.02F
+#define CMS_ATTEMPT_AFTER_ALL 0.25F
+/* Where a log gives the largest free chunk, this many of its size are counted on. */
+#define CMS_CHUNKS 2
+#define PEAK_KEPT 0.95F
+/* The level at which the room equals the need. */
+#define EVEN_LEVEL 10
+#define LEVELS_PER_DOUBLING 3
 /* The arithmetic counts for as much as this many collections at the same level. */
 #define PRIOR_WEIGHT 2.0F
 /* Each level remembers about this many collections. */
 #define LEVEL_MEMORY 40.0F
 
+/* Copy buffers can make what survives take up this much more. */
+#define MOST_GROWTH 1.1F
+#define SETTLING_COLLECTIONS 200
+
+/* What the next young collection will ask of old, in bytes. */
+struct demand {
+	float eden;
+	float direct; /* allocated in old before then */
+	float need;
+	float reach; /* one error in twenty is larger */
+	float room;
+	float limit;
+};
+
 void risk_init(struct risk *risk)
 {
 	memset(risk, 0, sizeof(*risk));
-	risk->limit = risk->capacity = risk->last_old = risk->largest_free = UNKNOWN;
-	risk->by_pressure.level = risk->by_room.level = -1;
+	risk->limit = risk->capacity = risk->last_old = UNKNOWN;
+	risk->records[0].level = risk->records[1].level = -1;
 }
 
 /*
- * A log may not say how far old can grow. It is taken to be at its limit if its size has never
- * changed, or once it has run out of room at this size.
+ * A log may not say how far old can grow. It is taken to be at its limit while its size has long
+ * stayed the same, or once it has run out of room at this size.
  */
 static void learn_limit(struct risk *risk, const struct jvm_facts *jvm, const struct collection *gc)
 {
@@ -28,7 +52,10 @@ static void learn_limit(struct risk *risk, const struct jvm_facts *jvm, const st
 
 	if (!known(capacity))
 		return;
-	risk->has_grown |= known(risk->capacity) && capacity != risk->capacity;
+	if (known(risk->capacity) && capacity != risk->capacity)
+		risk->unsettled = SETTLING_COLLECTIONS;
+	else if (risk->unsettled)
+		risk->unsettled--;
 	risk->capacity = capacity;
 	if (gc->outcome == OUTCOME_FAILED || gc->outcome == OUTCOME_REFUSED ||
 	    gc->concurrent_mode_failure || known(risk->limit))
@@ -39,7 +66,7 @@ int64_t risk_headroom(const struct risk *risk, const struct jvm_facts *jvm,
 		      const struct collection *gc)
 {
 	bool is_g1 = jvm->collector == COLLECTOR_G1;
-	int64_t limit = known_or(risk->limit, risk->has_grown ? UNKNOWN : risk->capacity);
+	int64_t limit = known_or(risk->limit, risk->unsettled ? UNKNOWN : risk->capacity);
 
 	if (known(is_g1 ? jvm->max_heap : gc->old_max))
 		return gc_headroom(jvm, gc);
@@ -89,18 +116,21 @@ static void learn(struct risk *risk, const struct jvm_facts *jvm, const struct c
 {
 	int64_t direct = known_excess(gc->before.old, risk->last_old);
 
-	if (gc_copies_young(gc) && gc->outcome != OUTCOME_REFUSED && gc->outcome != OUTCOME_NONE) {
-		note_outcome(&risk->by_pressure, gc->outcome == OUTCOME_FAILED);
-		note_outcome(&risk->by_room, gc->outcome == OUTCOME_FAILED);
+	if (gc_copies_young(gc) && gc->outcome != OUTCOME_NONE) {
+		for (int i = 0; i < 2; i++)
+			note_outcome(&risk->records[i], gc->outcome == OUTCOME_FAILED);
 	}
 	if (!gc->follows && known(direct))
 		ratio_learn(&risk->direct, 1, (float)direct);
 	if (gc->outcome == OUTCOME_OK && known(gc->after.survivor) && gc->before.eden)
 		ratio_learn(&risk->survivors, 1, (float)gc->after.survivor);
+	if (known(gc->promoted))
+		risk->peak = maxf(risk->peak * PEAK_KEPT, (float)gc->promoted);
+	risk->has_failed |= gc->outcome == OUTCOME_FAILED || gc->concurrent_mode_failure;
 	learn_limit(risk, jvm, gc);
 	risk->last_old = gc->after.old;
-	risk->largest_free = gc->old_largest_free;
-	risk->by_pressure.level = risk->by_room.level = -1;
+
+	risk->records[0].level = risk->records[1].level = -1;
 }
 
 /* Whether Parallel's or Serial's policy would add a full collection after this much promotion. */
@@ -143,6 +173,37 @@ static bool will_refuse(const struct jvm_facts *jvm, const struct collection *gc
 	return !rule_attempt(jvm, &test);
 }
 
+/* G1 first fills eden from the free regions, and then copies into those that are left. */
+static struct demand g1_demand(const struct risk *risk, const struct jvm_facts *jvm,
+			       const struct collection *gc, struct demand demand)
+{
+	int64_t counted =
+		known_sum(gc->after.free, known_excess((int64_t)demand.limit, gc->capacity.heap));
+	float region = (float)known_or(jvm->region, MB);
+	/* Where free regions are not counted, the last old one is taken to be partly empty. */
+	float used = maxf((float)gc->after.heap + region,
+			  (float)known_sum(gc->after.old, gc->after.survivor));
+	float free = (known(counted) ? (float)counted : demand.limit - used) - demand.direct;
+
+	demand.eden = minf(demand.eden, maxf(free, 0));
+	demand.room = maxf(free - demand.eden, 0);
+	demand.need += ceilf(ratio_or(&risk->survivors, 0) / region) * region;
+	demand.reach += region;
+	return demand;
+}
+
+/* Free chunks that are too small, or that a worker has claimed, are of no use to the others. */
+static struct demand cms_demand(const struct risk *risk, const struct collection *gc,
+				struct demand demand)
+{
+	demand.room = maxf(demand.room - demand.limit * CMS_UNUSABLE, 0);
+	if (known(gc->old_largest_free))
+		demand.room = minf(demand.room, CMS_CHUNKS * (float)gc->old_largest_free);
+	if (risk->has_failed)
+		demand.reach = maxf(demand.reach, 2 * risk->peak);
+	return demand;
+}
+
 void risk_take(struct risk *risk, const struct jvm_facts *jvm, const struct collection *gc,
 	       const struct promotion *promotion, const struct average *average,
 	       struct danger *danger)
@@ -150,62 +211,68 @@ void risk_take(struct risk *risk, const struct jvm_facts *jvm, const struct coll
 	learn(risk, jvm, gc);
 
 	bool is_g1 = jvm->collector == COLLECTOR_G1;
+	bool is_cms = jvm->collector == COLLECTOR_CMS;
 	int64_t headroom = risk_headroom(risk, jvm, gc);
-	int64_t direct = (int64_t)ratio_or(&risk->direct, 0);
-	int64_t eden = (int64_t)promotion->cohorts.usual.eden;
-	int64_t young = eden + known_or(gc->after.survivor, 0);
-	float need = promotion->expected;
-	float reach = promotion->high - promotion->expected;
-	float room = (float)known_excess(headroom, direct);
+	struct demand demand = {
+		.direct = ratio_or(&risk->direct, 0),
+		.eden = promotion->cohorts.usual.eden,
+		.need = promotion->expected,
+		.reach = promotion->high - promotion->expected,
+		.limit = (float)known_sum(headroom, is_g1 ? gc->after.heap : gc->after.old),
+	};
 
-	*danger = (struct danger){ NAN, NAN, NAN, UNKNOWN, UNKNOWN };
+	*danger = (struct danger){ NO_DANGER };
 	if (!known(headroom))
 		return;
-	/* G1 first fills eden from the free regions, and then copies into those that are left. */
-	if (is_g1) {
-		float region = (float)known_or(jvm->region, MB);
+	demand.room = maxf((float)headroom - demand.direct, 0);
+	if (is_g1)
+		demand = g1_demand(risk, jvm, gc, demand);
 
-		young = min64(eden, (int64_t)room) + known_or(gc->after.survivor, 0);
-		int64_t free =
-			known_sum(gc->after.free, known_excess(jvm->max_heap, gc->capacity.heap));
+	float young = demand.eden + (float)known_or(gc->after.survivor, 0);
 
-		/* Where free regions are not counted, the last old one is taken to be half used. */
-		room = maxf((known(free) ? (float)(free - direct) : room - region) - (float)eden,
-			    0);
-		need += ceilf(ratio_or(&risk->survivors, 0) / region) * region;
-		reach += region;
-	}
-	danger->room = (int64_t)room;
-	danger->need = (int64_t)need;
+	danger->room = (int64_t)demand.room;
+	danger->need = (int64_t)demand.need;
 	if (young > 0)
 		danger->exposure =
-			(room + (is_g1 ? 0 : promotion->cohorts.usual.room)) / (float)young;
+			(demand.room + (is_g1 ? 0 : promotion->cohorts.usual.room)) / young;
 	/* With a full collection about to follow, the room that it will leave is anybody's guess.
 	 */
 	if (!promotion->learned ||
 	    (!is_g1 && gc->kind == GC_YOUNG &&
 	     (gc->outcome != OUTCOME_OK || rule_sequel(jvm, gc, (int64_t)average->padded))))
 		return;
+	/* With no region for eden and nothing young, G1 can only go on to a full collection. */
+	if (is_g1 && !gc->after.survivor &&
+	    demand.room + demand.eden < (float)known_or(jvm->region, MB)) {
+		danger->p_failure = 0;
+		danger->p_full = 1;
+		return;
+	}
 
-	float limit = (float)known_sum(headroom, is_g1 ? gc->after.heap : gc->after.old);
+	bool refused = young > 0 && will_refuse(jvm, gc, average, (int64_t)young, headroom,
+						(int64_t)demand.direct);
+
+	if (is_cms)
+		demand = cms_demand(risk, gc, demand);
+
+	/* A CMS sweep may free enough for the test to pass after all. */
 	bool cannot_fail =
-		jvm->collector != COLLECTOR_CMS && room >= (float)young * 1.1F && eden > 0;
-	float sums = cannot_fail ? 0 : chance_over(room - need, reach);
-	float p_failure = by_record(&risk->by_pressure,
-				    4 + 3 * log2f((room + 1) / (need + reach / 2 + 1)), sums);
+		!is_cms && (refused || (demand.eden > 0 && demand.room >= young * MOST_GROWTH));
+	float sums = chance_over(demand.room - demand.need, demand.reach) *
+		     (refused ? CMS_ATTEMPT_AFTER_ALL : 1);
+	float level = EVEN_LEVEL +
+		      LEVELS_PER_DOUBLING *
+			      log2f((demand.room + 1) / (demand.need + demand.reach / 2 + 1));
+	float p_failure = by_record(&risk->records[refused], level, sums);
 
-	if (jvm->collector == COLLECTOR_CMS)
-		p_failure = maxf(p_failure,
-				 by_record(&risk->by_room,
-					   RISK_LEVELS * sqrtf(room / maxf(limit, 1)), sums));
-	if (cannot_fail || (is_g1 && !young))
-		p_failure = 0;
-
-	bool refused = young > 0 && will_refuse(jvm, gc, average, young, headroom, direct);
-	float p_full = maxf(p_failure, chance_of_sequel(jvm, gc, promotion, average));
-
-	danger->p_failure = refused ? 0 : p_failure;
-	danger->p_full = refused ? 1 : p_full;
-	if (danger->p_failure >= ALARM_PROBABILITY)
-		danger->alarm = sums >= ALARM_PROBABILITY / 2 ? ALARM_PROMOTION : ALARM_RECURRENCE;
+	danger->p_failure = cannot_fail ? 0 : p_failure;
+	danger->p_full =
+		refused ? 1
+			: fmax(danger->p_failure, chance_of_sequel(jvm, gc, promotion, average));
+	if (danger->p_failure >=
+	    (is_cms && risk->has_failed ? CMS_ALARM_PROBABILITY : ALARM_PROBABILITY))
+		danger->alarm = sums >= danger->p_failure / 2 ? ALARM_PROMOTION : ALARM_RECURRENCE;
+	if (danger->alarm && known(gc->old_largest_free) &&
+	    CMS_CHUNKS * gc->old_largest_free < danger->room)
+		danger->alarm = ALARM_FRAGMENTATION;
 }

@@ -7,9 +7,9 @@
 
 enum alarm {
 	ALARM_NONE,
-	ALARM_PROMOTION,     /* what is expected to be copied comes near the room, or passes it */
-	ALARM_RECURRENCE,    /* collections have failed in this state before */
-	ALARM_FRAGMENTATION, /* CMS */
+	ALARM_PROMOTION,  /* what is expected to be copied comes near the room, or passes it */
+	ALARM_RECURRENCE, /* collections have failed in this state before */
+	ALARM_FRAGMENTATION,
 };
 
 struct danger {
@@ -20,6 +20,8 @@ struct danger {
 	int64_t need;
 	enum alarm alarm;
 };
+
+#define NO_DANGER NAN, NAN, NAN, UNKNOWN, UNKNOWN
 
 #define RISK_LEVELS 32
 
@@ -33,13 +35,13 @@ struct record_of_failure {
 struct risk {
 	int64_t limit;	  /* of old, or of G1's heap, where the source does not say */
 	int64_t capacity; /* the same, committed */
-	bool has_grown;
+	int unsettled;	  /* collections to go until the capacity counts as the limit */
+	bool has_failed;
+	float peak;	     /* of recent promotion */
 	struct ratio direct; /* allocation into old between collections */
 	struct ratio survivors;
 	int64_t last_old;
-	int64_t largest_free;
-	struct record_of_failure by_pressure;
-	struct record_of_failure by_room;
+	struct record_of_failure records[2]; /* where the safety test should pass, and where not */
 };
 
 void risk_init(struct risk *risk);

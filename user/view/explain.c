@@ -151,9 +151,10 @@ struct sentence explain_warning(const struct analysis *analysis)
 	    is_g1 ? "the free regions will hold" : "old has room for", BYTES(danger->room));
 	if (danger->alarm == ALARM_RECURRENCE)
 		say(&sentence, "; earlier ones failed with as much");
-	if (danger->alarm == ALARM_FRAGMENTATION)
-		say(&sentence, ", but in pieces: its largest free chunk has shrunk to %s",
-		    BYTES(analysis->forecaster.risk.largest_free));
+	else if (danger->alarm == ALARM_FRAGMENTATION)
+		say(&sentence, ", but only in small pieces");
+	else if (analysis->jvm.collector == COLLECTOR_CMS)
+		say(&sentence, ", not all of it in usable pieces");
 	return sentence;
 }
 

@@ -1,0 +1,61 @@
+// SPDX-License-Identifier: MIT
+#include "model/forecast/regression.h"
+
+#include <math.h>
+#include <string.h>
+
+#define TERMS REGRESSION_TERMS
+#define KEPT 0.995
+/* Terms are often copies of each other; this keeps the equations solvable. */
+#define RIDGE 1e-4
+
+float regression_guess(const struct regression *regression, const float terms[TERMS])
+{
+	double guess = 0;
+
+	for (int i = 0; i < TERMS; i++)
+		guess += regression->factors[i] * terms[i];
+	return guess > 0 && guess < 1e18 ? (float)guess : 0;
+}
+
+static void solve(struct regression *regression)
+{
+	double rows[TERMS][TERMS + 1];
+
+	memcpy(rows, regression->sums, sizeof(rows));
+	for (int i = 0; i < TERMS; i++)
+		rows[i][i] = rows[i][i] * (1 + RIDGE) + 1e-9;
+	for (int pivot = 0; pivot < TERMS; pivot++) {
+		rows[pivot][pivot] = 1 / rows[pivot][pivot];
+		for (int row = pivot + 1; row < TERMS; row++) {
+			double multiple = rows[row][pivot] * rows[pivot][pivot];
+
+			for (int column = pivot + 1; column <= TERMS; column++)
+				rows[row][column] -= multiple * rows[pivot][column];
+		}
+	}
+	for (int row = TERMS - 1; row >= 0; row--) {
+		double rest = rows[row][TERMS];
+
+		for (int column = row + 1; column < TERMS; column++)
+			rest -= rows[row][column] * regression->factors[column];
+		regression->factors[row] = rest * rows[row][row];
+	}
+}
+
+/* Least squares in which each point weighs one over its error comes to least absolute errors. */
+void regression_learn(struct regression *regression, const float terms[TERMS], float truth)
+{
+	double error = fabs((double)truth - regression_guess(regression, terms));
+
+	regression->usual_error += (error + 1 - regression->usual_error) / 16;
+
+	double weight = 1 / (error + regression->usual_error / 4);
+
+	for (int row = 0; row < TERMS; row++)
+		for (int column = 0; column <= TERMS; column++)
+			regression->sums[row][column] =
+				regression->sums[row][column] * KEPT + 1e-30 +
+				weight * terms[row] * (column < TERMS ? terms[column] : truth);
+	solve(regression);
+}

@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: MIT */
+/* A linear fit that keeps learning, forgets slowly, and aims at absolute errors. */
+#pragma once
+
+#define REGRESSION_TERMS 5
+
+/* Start it zeroed. */
+struct regression {
+	double sums[REGRESSION_TERMS][REGRESSION_TERMS + 1];
+	double factors[REGRESSION_TERMS];
+	double usual_error;
+};
+
+float regression_guess(const struct regression *regression, const float terms[REGRESSION_TERMS]);
+void regression_learn(struct regression *regression, const float terms[REGRESSION_TERMS],
+		      float truth);
