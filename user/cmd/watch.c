@@ -4,22 +4,35 @@
 
 static int run(const struct options *options, FILE *out, struct fault *fault)
 {
-	if (options->launch ? options->operand_count || !*options->launch
-			    : options->operand_count != 1)
-		return fail(fault, EUSAGE, "give one pid, or -- and a java command");
-	if (!options->launch && parse_count(options->operands[0]) <= 0)
-		return fail(fault, EUSAGE, "'%s' is not a pid", options->operands[0]);
+	if (options->launch ? options->operand_count || !*options->launch : !options->operand_count)
+		return fail(fault, EUSAGE, "give one pid, a GC log, or -- and a java command");
+	for (int i = 0; i < options->operand_count; i++) {
+		const char *operand = options->operands[i];
+		int64_t pid = parse_count(operand);
+
+		if (!pid)
+			return fail(fault, EUSAGE, "'%s' is not a pid", operand);
+		if (known(pid) && options->operand_count > 1)
+			return fail(fault, EUSAGE,
+				    "give one pid alone; for a log of that name, write ./%s",
+				    operand);
+	}
 	return chronicle(source_open, options, out, fault);
 }
 
 const struct command watch_command = {
 	.name = "watch",
 	.purpose = "print each collection, observed beside predicted, then a summary",
-	.operands = "PID | -- java ARGS...",
-	.details = "Examples:\n"
-		   "  sudo jgctop watch 4242\n"
-		   "  sudo jgctop watch --min-pause 50ms --duration 10m 4242\n"
-		   "  sudo jgctop watch --json -o run.jsonl -- java -Xmx1g -jar app.jar\n",
+	.operands = "PID | LOG... | -- java ARGS...",
+	.details =
+		"LOG is a GC log (plain or gzip), the files or folder of a rotated set, or - for\n"
+		"standard input.\n\n"
+		"Examples:\n"
+		"  sudo jgctop watch 4242\n"
+		"  sudo jgctop watch --min-pause 50ms --duration 10m 4242\n"
+		"  sudo jgctop watch --json -o run.jsonl -- java -Xmx1g -jar app.jar\n"
+		"  jgctop watch --summary gc.log*\n"
+		"  tail -n +1 -F gc.log | jgctop watch -\n",
 	.options = TAKES(JSON) | TAKES(SUMMARY) | TAKES(EXPLAIN) | TAKES(MIN_PAUSE) |
 		   TAKES(DURATION) | TAKES(COUNT) | TAKES(OUTPUT) | TAKES(FORCE) | TAKES(SOURCE) |
 		   TAKES(ATTACH),

@@ -1,0 +1,115 @@
+// SPDX-License-Identifier: MIT
+#include "user/gclog/details.h"
+
+#include <stdlib.h>
+
+#include "user/base/text.h"
+
+#define STOPPED "Total time for which application threads were stopped:"
+
+static void read_threshold(struct run *run, struct collection *gc, const char *line)
+{
+	int64_t threshold = count_behind(line, "new threshold");
+	int64_t most = known_or(count_behind(line, "(max threshold"), count_behind(line, "(max"));
+
+	gc->desired_survivor = count_behind(line, "size");
+	gc->threshold = threshold <= AGES ? threshold : UNKNOWN;
+	if (known(most) && most <= AGES)
+		run->jvm.max_threshold = most;
+	/* The old style has no heading for the table, which may be empty. Parallel has none. */
+	if (!strstr(line, "(max threshold") && run->jvm.collector != COLLECTOR_PARALLEL)
+		gc->ages.known = true;
+}
+
+static void read_age(struct age_table *ages, const char *line)
+{
+	int64_t age = count_behind(line, "age"), bytes = count_behind(line, ":");
+
+	if (age > 0 && age < AGES && known(bytes))
+		ages->bytes[age] = bytes;
+	else
+		ages->known = false;
+}
+
+/* "[0x1000, 0x1800, 0x2000)": from the first address to the one `ahead` after it. */
+static int64_t extent(const char *line, int ahead)
+{
+	char *end;
+	uint64_t from = strtoull(behind(line, "["), &end, 16), to = 0;
+
+	for (; ahead && *end == ','; ahead--)
+		to = strtoull(end + 1, &end, 16);
+	return !ahead && from && to >= from ? plausible(to - from) : UNKNOWN;
+}
+
+static bool read_dump(struct run *run, struct dump *dump, const char *line)
+{
+	if (begins(line, "eden space")) {
+		dump->eden_capacity = size_behind(line, "space");
+		dump->eden = extent(line, 1);
+	} else if (begins(line, "from space")) {
+		dump->survivor_capacity = size_behind(line, "space");
+		dump->survivor = extent(line, 1);
+	} else if (begins(line, "concurrent mark-sweep generation ") ||
+		   begins(line, "tenured generation ") || begins(line, "ParOldGen  ") ||
+		   begins(line, "PSOldGen  ")) {
+		dump->old_capacity = size_behind(line, "total");
+		run->layout.old_max = known_or(extent(line, 2), run->layout.old_max);
+	} else if (begins(line, "garbage-first heap")) {
+		dump->heap = size_behind(line, "used");
+		run->jvm.max_heap =
+			known_or(run->jvm.max_heap, known_or(extent(line, 2), extent(line, 1)));
+	} else if (begins(line, "region size ")) {
+		if (size_behind(line, "size") > 0)
+			run->jvm.region = size_behind(line, "size");
+	} else {
+		return false;
+	}
+	return true;
+}
+
+bool details_take(struct details *details, struct run *run, struct record *record, const char *line)
+{
+	if (begins(line, "- age ")) {
+		read_age(&record->gc.ages, line);
+	} else if (begins(line, "Desired survivor size ")) {
+		read_threshold(run, &record->gc, line);
+	} else if (begins(line, "Age table")) {
+		record->gc.ages = (struct age_table){ .known = true };
+	} else if (begins(line, "Max   Chunk Size:")) {
+		if (details->free_lists)
+			record->gc.old_largest_free = known_product(count_behind(line, ":"), WORD);
+		details->free_lists = false;
+	} else if (begins(line, "After GC:")) {
+		details->free_lists = !known(record->gc.old_largest_free);
+	} else if (begins(line, "Heap after GC") || begins(line, "Heap before GC")) {
+		details->after = begins(line, "Heap after");
+	} else {
+		return read_dump(run, details->after ? &record->dump_after : &record->dump_before,
+				 line);
+	}
+	return true;
+}
+
+bool details_is_safepoint(const char *line)
+{
+	return begins(line, STOPPED) || begins(line, "Safepoint \"");
+}
+
+void details_take_safepoint(struct run *run, struct stamp stamp, const char *line)
+{
+	int64_t stopped_ns, reach_ns;
+
+	if (take(&line, "Safepoint \"")) {
+		text_copy(run->operation,
+			  min64((int64_t)strcspn(line, "\"") + 1, sizeof(run->operation)), line);
+		reach_ns = duration_behind(line, "Reaching safepoint:");
+		stopped_ns = duration_behind(line, "Total:");
+		run_suspect_jdk(run, 17);
+	} else {
+		reach_ns = duration_behind(line, "Stopping threads took:");
+		stopped_ns = duration_behind(line, "stopped:");
+	}
+	if (known(stopped_ns))
+		run_safepoint(run, stamp, reach_ns, stopped_ns);
+}

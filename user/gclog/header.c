@@ -1,0 +1,167 @@
+// SPDX-License-Identifier: MIT
+#include "user/gclog/header.h"
+
+#include <stddef.h>
+
+#include "user/base/text.h"
+
+#define IN_RUN(member) offsetof(struct run, member)
+
+/* Only numbers are read: the rest of a command line may hold secrets. */
+static const struct {
+	const char *name;
+	size_t offset;
+} numbers[] = {
+	{ "-XX:MaxHeapSize=", IN_RUN(jvm.max_heap) },
+	{ "-XX:G1HeapRegionSize=", IN_RUN(jvm.region) },
+	{ "-XX:MaxTenuringThreshold=", IN_RUN(jvm.max_threshold) },
+	{ "-XX:TargetSurvivorRatio=", IN_RUN(jvm.target_survivor_percent) },
+	{ "-XX:AdaptiveSizePolicyWeight=", IN_RUN(jvm.average_weight) },
+	{ "-XX:PromotedPadding=", IN_RUN(jvm.average_padding) },
+	{ "-XX:PretenureSizeThreshold=", IN_RUN(jvm.pretenure) },
+	{ "-XX:InitialHeapSize=", IN_RUN(layout.initial_heap) },
+	{ "-XX:MaxNewSize=", IN_RUN(layout.max_young) },
+	{ "-XX:SurvivorRatio=", IN_RUN(layout.survivor_ratio) },
+}, sizes[] = {
+	{ "Heap Max Capacity:", IN_RUN(jvm.max_heap) },
+	{ "Max Capacity:", IN_RUN(jvm.max_heap) },
+	{ "Heap Region Size:", IN_RUN(jvm.region) },
+	{ "Heap region size:", IN_RUN(jvm.region) },
+};
+
+static const struct {
+	const char *flag;
+	const char *line;
+	enum collector collector;
+} collectors[] = {
+	{ "-XX:+UseSerialGC", "Using Serial", COLLECTOR_SERIAL },
+	{ "-XX:+UseConcMarkSweepGC", "Using Concurrent Mark Sweep", COLLECTOR_CMS },
+	{ "-XX:+UseParallel", "Using Parallel", COLLECTOR_PARALLEL },
+	{ "-XX:+UseG1GC", "Using G1", COLLECTOR_G1 },
+	{ "-XX:+UseZGC", "Using The Z Garbage Collector", COLLECTOR_ZGC },
+	{ "-XX:+UseShenandoahGC", "Using Shenandoah", COLLECTOR_SHENANDOAH },
+	{ "-XX:+UseEpsilonGC", "Using Epsilon", COLLECTOR_EPSILON },
+};
+
+static void set(struct run *run, size_t offset, int64_t value)
+{
+	if (known(value))
+		memcpy((char *)run + offset, &value, sizeof(value));
+}
+
+static enum collector collector_named(const char *line)
+{
+	if (begins(line, "Using "))
+		for (size_t i = 0; i < COUNT(collectors); i++)
+			if (!strcmp(line, collectors[i].line))
+				return collectors[i].collector;
+	return COLLECTOR_UNKNOWN;
+}
+
+static bool is_banner(const char *line)
+{
+	return (begins(line, "OpenJDK ") || begins(line, "Java HotSpot")) && strstr(line, " JRE (");
+}
+
+static bool is_version(const char *line)
+{
+	return take(&line, "Version: ") && is_digit(*line) &&
+	       (text_ends(line, "(release)") || text_ends(line, "debug)"));
+}
+
+bool header_opens_run(const struct run *run, const char *line)
+{
+	if (is_banner(line))
+		return !run->rotated;
+	if (collector_named(line))
+		return run->announced || run->jvm.collector;
+	return run->announced && (is_version(line) || begins(line, "Heap region size: ") ||
+				  begins(line, "Initializing The Z"));
+}
+
+static void read_flags(struct run *run, const char *line)
+{
+	for (size_t i = 0; i < COUNT(numbers); i++)
+		set(run, numbers[i].offset, count_behind(line, numbers[i].name));
+	for (size_t i = 0; i < COUNT(collectors); i++)
+		if (strstr(line, collectors[i].flag))
+			run->jvm.collector = collectors[i].collector;
+	run->jvm.adaptive = !strstr(line, "-XX:-UseAdaptiveSizePolicy ");
+	run->jvm.never_tenure = strstr(line, "-XX:+NeverTenure");
+	/* The line has every flag that is not at its default. */
+	run->layout.survivor_ratio = known_or(run->layout.survivor_ratio, 8);
+	if (run->jvm.collector == COLLECTOR_PARALLEL)
+		run->layout.survivor_ratio = UNKNOWN;
+	if (!known(run->layout.max_young) && run->jvm.collector != COLLECTOR_CMS &&
+	    known(run->jvm.max_heap) && !strstr(line, "-XX:NewSize="))
+		run->layout.max_young = round_down(
+			run->jvm.max_heap / (known_or(count_behind(line, "-XX:NewRatio="), 2) + 1),
+			run->jvm.collector == COLLECTOR_PARALLEL ? 512 * KB : 64 * KB);
+	run_suspect_jdk(run, 8);
+}
+
+/* "1.8.0_121-b13)", or "17.0.15+6-Debian" */
+static void read_version(struct jvm_facts *jvm, const char *version)
+{
+	size_t length = strspn(version, "0123456789._");
+
+	text_copy(jvm->version, min64((int64_t)length + 1, sizeof(jvm->version)), version);
+	take(&version, "1.");
+
+	int64_t jdk = take_count(&version);
+
+	jvm->jdk = jdk < 1000 ? jdk : UNKNOWN;
+}
+
+static bool read_size(struct run *run, const char *line)
+{
+	for (size_t i = 0; i < COUNT(sizes); i++)
+		if (begins(line, sizes[i].name)) {
+			set(run, sizes[i].offset, size_behind(line, sizes[i].name));
+			return true;
+		}
+	if (!begins(line, "Heap address: "))
+		return false;
+	run->jvm.max_heap =
+		known_or(run->jvm.max_heap, known_product(count_behind(line, "size:"), MB));
+	return true;
+}
+
+bool header_take(struct run *run, const char *line)
+{
+	if (is_banner(line)) {
+		read_version(&run->jvm,
+			     behind(behind(line, " JRE ("), strstr(line, "(Zulu") ? ") (" : ""));
+	} else if (is_version(line)) {
+		read_version(&run->jvm, behind(line, ":"));
+	} else if (begins(line, "CommandLine flags:")) {
+		read_flags(run, line);
+	} else if (collector_named(line)) {
+		run->jvm.collector = collector_named(line);
+		run_suspect_jdk(run, 11);
+	} else {
+		return !run->announced && read_size(run, line);
+	}
+	run->has_header = true;
+	run_begin(run);
+	return true;
+}
+
+void header_conclude(struct run *run)
+{
+	struct jvm_facts *jvm = &run->jvm;
+
+	if (!known(jvm->target_survivor_percent) || jvm->target_survivor_percent > 100)
+		jvm->target_survivor_percent = 50;
+	jvm->average_weight = known_or(jvm->average_weight, 10);
+	jvm->average_padding = known_or(jvm->average_padding, 3);
+	if (known(jvm->adaptive) && jvm->collector != COLLECTOR_CMS)
+		jvm->max_threshold = known_or(jvm->max_threshold, MAX_AGE);
+	else if (!known(jvm->adaptive) && collector_is_modelled(jvm->collector))
+		TEXT_COPY(jvm->remark, "the log lists no flags, so HotSpot's defaults are assumed");
+	if (jvm->collector != COLLECTOR_G1 || jvm->region <= 0)
+		jvm->region = UNKNOWN;
+	if (jvm->collector != COLLECTOR_G1)
+		run->layout.old_max = known_or(run->layout.old_max,
+					       known_excess(jvm->max_heap, run->layout.max_young));
+}

@@ -1,0 +1,158 @@
+// SPDX-License-Identifier: MIT
+#include "user/gclog/rotation.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+
+#include "user/gclog/input.h"
+
+static void note_first(void *context, const struct observation *observation)
+{
+	struct log_file *file = context;
+
+	if (file->has_collection)
+		return;
+	if (observation->type == OBSERVED_JVM)
+		file->from_start = observation->jvm.from_start;
+	if (observation->type == OBSERVED_GC) {
+		file->has_collection = true;
+		file->first = (struct stamp){ observation->time_ns, observation->uptime_ns };
+	}
+}
+
+static int read_start(struct log_file *file, struct fault *fault)
+{
+	struct gclog *log = gclog_create((struct sink){ note_first, file });
+	struct input input;
+
+	if (!log)
+		return fail(fault, ENOMEM, "out of memory");
+
+	int more = input_open(&input, file->path, fault);
+
+	if (!more)
+		do
+			more = input_feed(&input, log, fault);
+		while (more > 0 && !file->has_collection);
+	input_close(&input);
+	gclog_close(log);
+	return more < 0 ? more : 0;
+}
+
+/* Without `status`, the file is the only one, and need not be looked at. */
+static int add(struct rotation *rotation, const char *path, const struct stat *status,
+	       struct fault *fault)
+{
+	struct log_file *files = reallocarray(rotation->files, rotation->count + 1, sizeof(*files));
+	struct log_file file = { .path = files ? strdup(path) : NULL, .first = UNKNOWN_STAMP };
+	int error = file.path ? 0 : fail(fault, ENOMEM, "out of memory");
+
+	if (files)
+		rotation->files = files;
+	if (!error && status) {
+		file.modified_ns = status->st_mtim.tv_sec * SECOND + status->st_mtim.tv_nsec;
+		error = read_start(&file, fault);
+	}
+	if (error)
+		free(file.path);
+	else
+		files[rotation->count++] = file;
+	return error;
+}
+
+static int add_folder(struct rotation *rotation, const char *folder, struct fault *fault)
+{
+	DIR *entries = opendir(folder);
+	size_t before = rotation->count;
+	int error = 0;
+
+	if (!entries)
+		return fail(fault, errno, "cannot open %s: %s", folder, strerror(errno));
+	for (struct dirent *entry; !error && (entry = readdir(entries));) {
+		char path[PATH_MAX + NAME_MAX + 2];
+		struct stat status;
+
+		snprintf(path, sizeof(path), "%s/%s", folder, entry->d_name);
+		if (entry->d_name[0] != '.' && !stat(path, &status) && S_ISREG(status.st_mode))
+			error = add(rotation, path, &status, fault);
+		if (error == -ENOMSG)
+			error = 0;
+	}
+	closedir(entries);
+	return error || rotation->count > before
+		       ? error
+		       : fail(fault, ENOMSG, "%s holds no GC log", folder);
+}
+
+static int compare(const void *left, const void *right)
+{
+	const struct log_file *a = left, *b = right;
+
+	if (a->rank != b->rank)
+		return a->rank < b->rank ? -1 : 1;
+	return strverscmp(a->path, b->path);
+}
+
+/* Names wrap around and copying resets a file's time, so what is in the files comes first. */
+static void sort(struct rotation *rotation)
+{
+	bool by_date = true, by_uptime = true;
+	int starts = 0;
+
+	for (size_t i = 0; i < rotation->count; i++) {
+		const struct log_file *file = &rotation->files[i];
+
+		by_date &= !file->has_collection || known(file->first.time_ns);
+		by_uptime &= !file->has_collection || known(file->first.uptime_ns);
+		starts += file->from_start;
+	}
+	for (size_t i = 0; i < rotation->count; i++) {
+		struct log_file *file = &rotation->files[i];
+
+		file->rank = by_date		       ? file->first.time_ns
+			     : by_uptime && starts < 2 ? file->first.uptime_ns
+						       : file->modified_ns;
+		file->rank = known_or(file->rank, INT64_MAX);
+	}
+	if (rotation->count)
+		qsort(rotation->files, rotation->count, sizeof(*rotation->files), compare);
+}
+
+int rotation_list(struct rotation *rotation, char *const *operands, int count, struct fault *fault)
+{
+	int error = 0;
+
+	*rotation = (struct rotation){ 0 };
+	for (int i = 0; !error && i < count; i++) {
+		const char *path = operands[i];
+		struct stat status = { 0 };
+
+		if (strcmp(path, "-") != 0 && stat(path, &status))
+			error = fail(fault, errno, "cannot open %s: %s", path, strerror(errno));
+		else if (S_ISDIR(status.st_mode))
+			error = add_folder(rotation, path, fault);
+		else if (count == 1)
+			error = add(rotation, path, NULL, fault);
+		else if (!S_ISREG(status.st_mode))
+			error = fail(fault, EINVAL, "%s is not a file, so it must be the only log",
+				     path);
+		else if (status.st_size || (i == count - 1 && !rotation->count))
+			error = add(rotation, path, &status, fault);
+	}
+	if (error)
+		rotation_free(rotation);
+	else
+		sort(rotation);
+	return error;
+}
+
+void rotation_free(struct rotation *rotation)
+{
+	for (size_t i = 0; i < rotation->count; i++)
+		free(rotation->files[i].path);
+	free(rotation->files);
+	*rotation = (struct rotation){ 0 };
+}

@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: MIT */
+/* The files of a rotated set, in the order in which they were written. */
+#pragma once
+
+#include "user/base/fault.h"
+#include "user/gclog/scan.h"
+
+struct log_file {
+	char *path;
+	bool has_collection;
+	bool from_start;
+	struct stamp first; /* of its first collection */
+	int64_t modified_ns;
+	int64_t rank;
+};
+
+struct rotation {
+	struct log_file *files;
+	size_t count;
+};
+
+/* Operands are files or folders. What is no GC log is an error, except in a folder. */
+int rotation_list(struct rotation *rotation, char *const *operands, int count, struct fault *fault);
+void rotation_free(struct rotation *rotation);

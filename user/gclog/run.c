@@ -1,0 +1,194 @@
+// SPDX-License-Identifier: MIT
+#include "user/gclog/run.h"
+
+#include "user/base/text.h"
+#include "user/gclog/header.h"
+
+/* A start that is worked out from an end may be a little early. */
+#define CLOCK_SLACK_NS (100 * MILLISECOND)
+
+static void forget_last(struct run *run)
+{
+	record_init(&run->last, GC_KINDS);
+}
+
+void run_init(struct run *run, struct sink sink)
+{
+	*run = (struct run){
+		.sink = sink,
+		.likely_jdk = UNKNOWN,
+		.layout = { UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN },
+		.stopped = UNKNOWN_STAMP,
+		.latest = UNKNOWN_STAMP,
+		.cycle = UNKNOWN_STAMP,
+	};
+	jvm_facts_init(&run->jvm);
+	run->jvm.origin = ORIGIN_LOG;
+	forget_last(run);
+}
+
+void run_begin(struct run *run)
+{
+	run->begun = run->recognized = true;
+}
+
+void run_suspect_jdk(struct run *run, int64_t jdk)
+{
+	run->likely_jdk = max64(run->likely_jdk, jdk);
+}
+
+static void send(struct run *run, struct stamp stamp, struct observation *observation)
+{
+	observation->time_ns = stamp.time_ns;
+	observation->uptime_ns = stamp.uptime_ns;
+	run->sink.take(run->sink.context, observation);
+}
+
+/* The JVM and any loss come before whatever is to be sent next. */
+static void catch_up(struct run *run, struct stamp stamp)
+{
+	if (!run->announced) {
+		run->announced = true;
+		send(run,
+		     run->jvm.from_start && known(stamp.uptime_ns)
+			     ? stamp_less(stamp, stamp.uptime_ns)
+			     : stamp,
+		     &(struct observation){ OBSERVED_JVM, .jvm = run->jvm });
+	}
+	if (run->lost)
+		send(run, stamp,
+		     &(struct observation){ OBSERVED_LOSS, .loss = { run->lost, run->lost } });
+	run->lost = 0;
+}
+
+static void settle_facts(struct run *run)
+{
+	if (run->announced)
+		return;
+	run->jvm.jdk = known_or(run->jvm.jdk, run->likely_jdk);
+	header_conclude(run);
+}
+
+static bool is_first(const struct run *run, const struct record *record)
+{
+	if (run->lost || run->rotated)
+		return false;
+	if (known(record->id))
+		return !record->id;
+	return run->has_header ||
+	       (record->heap.before > 0 && (record->heap.before == record->young.before ||
+					    record->heap.before == record->eden.before));
+}
+
+/* Without a header, only the clock shows that the JVM was started again. */
+static void notice_restart(struct run *run, const struct record *record)
+{
+	if (!known(record->stamp.uptime_ns) ||
+	    record->stamp.uptime_ns >= run->stopped.uptime_ns - CLOCK_SLACK_NS)
+		return;
+
+	enum collector collector = run->jvm.collector;
+	int64_t jdk = run->likely_jdk;
+
+	run_end(run);
+	run->jvm.collector = collector;
+	run->likely_jdk = jdk;
+}
+
+void run_collection(struct run *run, struct record *record)
+{
+	struct collection *gc = &record->gc;
+
+	if (gc->kind != GC_CYCLE) {
+		notice_restart(run, record);
+		run->stopped = record->stamp;
+	}
+	run_begin(run);
+	if (!run->announced) {
+		run->jvm.from_start = is_first(run, record);
+		if (run->jvm.from_start)
+			run->last.gc.after.survivor = 0;
+		run->last.gc.ages.known = run->jvm.from_start;
+	}
+	run->rotated = false;
+	settle_facts(run);
+	record_complete(record, &run->last, &run->jvm, &run->layout);
+	catch_up(run, record->stamp);
+	send(run, record->stamp, &(struct observation){ OBSERVED_GC, .gc = *gc });
+	run->latest = stamp_plus(record->stamp, known_or(gc->pause_ns, 0));
+	tally(&run->paused_ns, gc->pause_ns);
+	if (gc->kind <= GC_FULL)
+		run->last = *record;
+	if (gc->kind == GC_FULL && run->jvm.collector == COLLECTOR_CMS)
+		run->in_cycle = false;
+}
+
+void run_begin_cycle(struct run *run, struct stamp stamp)
+{
+	run->in_cycle = true;
+	run->cycle = stamp;
+}
+
+void run_end_cycle(struct run *run, struct record *record)
+{
+	if (run->in_cycle)
+		record->gc.duration_ns =
+			known_or(record->gc.duration_ns, stamp_since(record->stamp, run->cycle));
+	run->in_cycle = false;
+	run_collection(run, record);
+}
+
+void run_safepoint(struct run *run, struct stamp end, int64_t reach_ns, int64_t stopped_ns)
+{
+	struct observation stop = {
+		OBSERVED_SAFEPOINT,
+		.safepoint = { .reach_ns = reach_ns,
+			       .stopped_ns = stopped_ns,
+			       .gc_ns = min64(run->paused_ns, stopped_ns) },
+	};
+
+	run_begin(run);
+	/* Before the first collection, too little is known of the JVM to announce it. */
+	if (stopped_ns - run->paused_ns > LONG_STOP_NS && (run->announced || run->jvm.collector)) {
+		struct stamp start = stamp_less(end, stopped_ns);
+
+		TEXT_COPY(stop.safepoint.operation, run->operation);
+		if (!run->announced)
+			run->jvm.from_start = run->has_header && !run->rotated;
+		settle_facts(run);
+		catch_up(run, start);
+		send(run, start, &stop);
+	}
+	if (known(stamp_since(end, end)))
+		run->latest = end;
+	run->paused_ns = 0;
+	run->operation[0] = '\0';
+}
+
+void run_stall(struct run *run, struct stamp end, int64_t stalled_ns)
+{
+	run_begin(run);
+	settle_facts(run);
+	catch_up(run, end);
+	send(run, end, &(struct observation){ OBSERVED_STALL, .stall = { stalled_ns } });
+}
+
+void run_lose(struct run *run, int64_t collections)
+{
+	run_begin(run);
+	tally(&run->lost, collections);
+	forget_last(run);
+}
+
+void run_end(struct run *run)
+{
+	bool recognized = run->recognized;
+
+	if (run->begun) {
+		settle_facts(run);
+		catch_up(run, run->latest);
+		send(run, run->latest, &(struct observation){ OBSERVED_END });
+	}
+	run_init(run, run->sink);
+	run->recognized = recognized;
+}

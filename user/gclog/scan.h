@@ -1,0 +1,76 @@
+/* SPDX-License-Identifier: MIT */
+/* Words and numbers in a line of a log. Each take_*() moves the cursor only if it succeeds. */
+#pragma once
+
+#include <string.h>
+
+#include "model/number.h"
+
+/* "12K(20K)->3K(20K)", in bytes. The capacities are optional. */
+struct change {
+	int64_t before;
+	int64_t after;
+	int64_t capacity_before;
+	int64_t capacity;
+	int64_t grain; /* what the last digits count */
+};
+
+extern const struct change unknown_change;
+
+struct stamp {
+	int64_t time_ns;
+	int64_t uptime_ns;
+};
+
+#define UNKNOWN_STAMP ((struct stamp){ UNKNOWN, UNKNOWN })
+
+static inline bool is_digit(char c)
+{
+	return c >= '0' && c <= '9';
+}
+
+static inline bool begins(const char *text, const char *word)
+{
+	return *text == *word && !strncmp(text, word, strlen(word));
+}
+
+static inline bool take(const char **at, const char *word)
+{
+	if (!begins(*at, word))
+		return false;
+	*at += strlen(word);
+	return true;
+}
+
+static inline const char *skip_spaces(const char *at)
+{
+	while (*at == ' ')
+		at++;
+	return at;
+}
+
+/* What follows the first `word` and any spaces, or "". */
+const char *behind(const char *text, const char *word);
+
+int64_t take_count(const char **at);
+/* "1.5" or "1,5", times `unit`. */
+int64_t take_decimal(const char **at, int64_t unit);
+/* "12K", "1.5M" */
+int64_t take_size(const char **at);
+/* "1.5ms", "0,25 secs" */
+int64_t take_duration(const char **at);
+/* "2024-01-31T12:00:00.123+0100", in nanoseconds since 1970 */
+int64_t take_date(const char **at);
+bool take_change(const char **at, struct change *change);
+
+int64_t count_behind(const char *text, const char *word);
+int64_t size_behind(const char *text, const char *word);
+int64_t duration_behind(const char *text, const char *word);
+
+/* Copies what is between a pair of parentheses, which may hold another pair. */
+bool take_remark(const char **at, char *text, size_t size);
+
+struct stamp stamp_less(struct stamp stamp, int64_t ns);
+struct stamp stamp_plus(struct stamp stamp, int64_t ns);
+/* How long after `from` it is, or UNKNOWN. */
+int64_t stamp_since(struct stamp stamp, struct stamp from);

@@ -1,0 +1,454 @@
+// SPDX-License-Identifier: MIT
+#include "user/gclog/unified.h"
+
+#include <stddef.h>
+
+#include "user/base/text.h"
+
+/* The JVM itself skips a number now and then, for a collection that it calls off. */
+#define MISSING_IDS 8
+/* In September 2001; no JVM has been up for as long. */
+#define EARLIEST_MILLISECOND 1000000000000LL
+
+#define IN_RECORD(member) offsetof(struct record, member)
+
+static const struct {
+	const char *name;
+	size_t offset;
+	enum collector collector;
+} generations[] = {
+	{ "Metaspace: ", IN_RECORD(metaspace) },
+	{ "DefNew: ", IN_RECORD(young), COLLECTOR_SERIAL },
+	{ "Tenured: ", IN_RECORD(old), COLLECTOR_SERIAL },
+	{ "ParNew: ", IN_RECORD(young), COLLECTOR_CMS },
+	{ "CMS: ", IN_RECORD(old), COLLECTOR_CMS },
+	{ "PSYoungGen: ", IN_RECORD(young), COLLECTOR_PARALLEL },
+	{ "ParOldGen: ", IN_RECORD(old), COLLECTOR_PARALLEL },
+	{ "PSOldGen: ", IN_RECORD(old), COLLECTOR_PARALLEL },
+};
+
+static const char *const region_names[REGION_KINDS] = {
+	"Eden regions: ",      "Survivor regions: ", "Old regions: ",
+	"Humongous regions: ", "Archive regions: ",
+};
+
+struct decorated unified_split(const char *line)
+{
+	const char *at = strchr(line, '['), *first = at;
+
+	if (!at || begins(line, "GC("))
+		return (struct decorated){ "", line };
+	while (*at == '[') {
+		at = strchr(at, ']');
+		if (!at++)
+			return (struct decorated){ "", line };
+	}
+	/* Text before the decorators is an application's unfinished line, or a log shipper's. */
+	if (*at != ' ' || (first != line && first[1] != '[' && !begins(at, " GC(")))
+		return (struct decorated){ "", line };
+	return (struct decorated){ first, at + 1 };
+}
+
+static struct stamp stamp_of(struct decorated line)
+{
+	struct stamp stamp = UNKNOWN_STAMP;
+	int64_t nanos = UNKNOWN;
+
+	for (const char *at = line.decorators; take(&at, "["); at = strchr(at, ']') + 1) {
+		const char *digits = at;
+		int64_t count = take_count(&digits);
+
+		if (!known(count))
+			continue;
+		if (*digits == '-')
+			stamp.time_ns = known_or(take_date(&at), stamp.time_ns);
+		else if (begins(digits, "ms") && count >= EARLIEST_MILLISECOND)
+			stamp.time_ns =
+				count < INT64_MAX / MILLISECOND ? count * MILLISECOND : UNKNOWN;
+		else if (begins(digits, "ns")) /* of two, the second is the uptime */
+			nanos = plausible(count);
+		else if (*digits != ']' && *digits != ' ')
+			stamp.uptime_ns = known_or(take_duration(&at), stamp.uptime_ns);
+	}
+	stamp.uptime_ns = known_or(stamp.uptime_ns, nanos);
+	return stamp;
+}
+
+static void clear(struct unified *unified)
+{
+	record_init(&unified->pause, GC_YOUNG);
+	unified->details = (struct details){ 0 };
+	unified->open = unified->nested = unified->holding = unified->scavenged = false;
+}
+
+void unified_init(struct unified *unified)
+{
+	clear(unified);
+	record_init(&unified->cycle, GC_CYCLE);
+	unified->newest_id = UNKNOWN;
+	unified->has_starts = false;
+}
+
+static void end_shenandoah_cycle(struct unified *unified, struct run *run)
+{
+	if (known(unified->cycle.id)) {
+		run_end_cycle(run, &unified->cycle);
+		record_init(&unified->cycle, GC_CYCLE);
+	}
+}
+
+static void abandon(struct unified *unified, struct run *run)
+{
+	if (unified->open || (unified->nested && !unified->holding))
+		run_lose(run, unified->open + (unified->nested && !unified->holding));
+	if (unified->holding)
+		run_collection(run, &unified->full);
+	clear(unified);
+}
+
+void unified_flush(struct unified *unified, struct run *run)
+{
+	end_shenandoah_cycle(unified, run);
+	abandon(unified, run);
+}
+
+/* What the line of a pause or a cycle has, after its first words. */
+struct title {
+	enum gc_kind kind;
+	char name[32];
+	char cause[48];
+	bool failed;
+	bool has_figures;
+	struct change heap;
+	int64_t ns;
+};
+
+static void read_title(struct title *title, struct run *run, const char *at)
+{
+	size_t length = strcspn(at, "(0123456789");
+	char remark[sizeof(title->cause)];
+
+	*title = (struct title){ .heap = unknown_change };
+	title->kind = begins(at, "Young")   ? GC_YOUNG
+		      : begins(at, "Mixed") ? GC_MIXED
+		      : begins(at, "Full")  ? GC_FULL
+					    : GC_PAUSE;
+	text_copy(title->name,
+		  min64((int64_t)length + !(length && at[length - 1] == ' '), sizeof(title->name)),
+		  at);
+	for (at += length; take_remark(&at, remark, sizeof(remark)); at = skip_spaces(at)) {
+		if (!strcmp(remark, "Mixed"))
+			title->kind = GC_MIXED;
+		else if (begins(remark, "Evacuation Failure"))
+			title->failed = true;
+		else
+			TEXT_COPY(title->cause, remark);
+		if (begins(remark, "G1 ") || begins(remark, "Normal") ||
+		    begins(remark, "Concurrent Start"))
+			run->jvm.collector = COLLECTOR_G1;
+	}
+	/* JDK 9 and 10 start G1's marking in a young pause of this name. */
+	if (*title->cause && !strcmp(title->name, "Initial Mark"))
+		title->kind = GC_YOUNG;
+	title->has_figures = *at;
+	take_change(&at, &title->heap);
+	at = skip_spaces(at);
+	title->ns = take_duration(&at);
+}
+
+static void entitle(struct record *record, const struct title *title, int64_t id,
+		    struct stamp start)
+{
+	record->id = id;
+	if (!known(stamp_since(record->stamp, record->stamp)))
+		record->stamp = start;
+	record->heap = title->heap;
+	record->gc.kind = title->kind;
+	record->gc.pause_ns = title->ns;
+	if (title->failed)
+		record->gc.outcome = OUTCOME_FAILED;
+	if (title->kind == GC_PAUSE)
+		TEXT_COPY(record->gc.phase, title->name);
+	else
+		TEXT_COPY(record->gc.cause, title->cause);
+	if (!gc_copies_young(&record->gc))
+		record->gc.outcome = OUTCOME_NONE;
+}
+
+/* Until JDK 12, the young pause's figures cover the full collection that ran inside it. */
+static void send_both(struct unified *unified, struct run *run)
+{
+	struct record *young = &unified->pause, *full = &unified->full;
+	int64_t between = full->heap.before;
+
+	young->gc.pause_ns = known_excess(young->gc.pause_ns, full->gc.pause_ns);
+	if (!young->gc.outcome && !unified->scavenged && !known(young->gc.threshold))
+		young->gc.outcome =
+			between == young->heap.before && young->gc.pause_ns < MILLISECOND
+				? OUTCOME_REFUSED
+			: between > young->heap.before && !unified->has_starts ? OUTCOME_FAILED
+									       : OUTCOME_NONE;
+	if (!young->gc.outcome && (unified->has_starts || between < young->heap.before))
+		young->gc.outcome = OUTCOME_OK;
+	full->young = young->young;
+	full->old = young->old;
+	full->metaspace = young->metaspace;
+	full->dump_after = young->dump_after;
+	young->dump_after = young->dump_before;
+	young->metaspace.after = young->metaspace.before;
+	young->heap.after = between;
+	if (young->gc.outcome == OUTCOME_REFUSED) {
+		young->young.after = young->young.before;
+		young->old.after = young->old.before;
+	} else {
+		young->young.after = young->old.after = UNKNOWN;
+	}
+	full->young.before = young->young.after;
+	full->old.before = young->old.after;
+	full->gc.follows = true;
+	run_collection(run, young);
+	run_collection(run, full);
+}
+
+static bool may_nest(const struct run *run)
+{
+	return run->jvm.collector <= COLLECTOR_CMS;
+}
+
+static void start_pause(struct unified *unified, struct run *run, const struct title *title,
+			int64_t id, struct stamp stamp)
+{
+	unified->has_starts = true;
+	if (unified->open && title->kind == GC_FULL && unified->pause.gc.kind == GC_YOUNG &&
+	    id == unified->pause.id + 1 && may_nest(run) && !unified->nested) {
+		record_init(&unified->full, GC_FULL);
+		unified->full.stamp = stamp;
+		unified->nested = true;
+		return;
+	}
+	/* A pause inside another is CMS's scavenge before a remark, or Shenandoah giving up. */
+	if (unified->open && unified->pause.gc.kind == GC_PAUSE && title->kind != GC_PAUSE &&
+	    run->jvm.collector != COLLECTOR_G1)
+		clear(unified);
+	if (unified->open || unified->holding)
+		abandon(unified, run);
+	unified->open = true;
+	unified->pause.id = id;
+	unified->pause.stamp = stamp;
+	unified->pause.gc.kind = title->kind;
+}
+
+static void note_phase(struct run *run, const char *phase, struct stamp start)
+{
+	if (!strcmp(phase, "Initial Mark")) {
+		run->jvm.collector = COLLECTOR_CMS;
+		run_begin_cycle(run, start);
+	} else if (begins(phase, "Init ") || begins(phase, "Final ") ||
+		   begins(phase, "Degenerated")) {
+		run->jvm.collector = COLLECTOR_SHENANDOAH;
+	} else if (begins(phase, "Mark ") || begins(phase, "Relocate ")) {
+		run->jvm.collector = COLLECTOR_ZGC;
+	}
+}
+
+static void end_pause(struct unified *unified, struct run *run, const struct title *title,
+		      int64_t id, struct stamp end, bool skipped)
+{
+	struct stamp start = stamp_less(end, title->ns);
+	bool cuts_cycle = title->kind == GC_FULL && run->in_cycle &&
+			  run->jvm.collector == COLLECTOR_CMS && !begins(title->cause, "System") &&
+			  !begins(title->cause, "Heap ");
+
+	/* Without first lines, only a number that was passed over shows the young pause. */
+	if (title->kind == GC_FULL && !unified->holding &&
+	    (unified->nested || (skipped && !unified->has_starts && may_nest(run)))) {
+		if (!unified->nested)
+			record_init(&unified->full, GC_FULL);
+		entitle(&unified->full, title, id, start);
+		unified->full.gc.concurrent_mode_failure = cuts_cycle;
+		unified->nested = unified->holding = true;
+		return;
+	}
+	if (unified->holding ? id != unified->full.id - 1 || title->kind != GC_YOUNG
+			     : unified->nested || (unified->open && id != unified->pause.id))
+		abandon(unified, run);
+	entitle(&unified->pause, title, id, start);
+	unified->pause.gc.concurrent_mode_failure = cuts_cycle;
+	note_phase(run, title->name, unified->pause.stamp);
+	/* This pause's time includes that of the one inside it, which was sent. */
+	if (title->kind == GC_PAUSE && !unified->open && unified->has_starts &&
+	    run->jvm.collector != COLLECTOR_ZGC && stamp_since(run->latest, start) > MILLISECOND &&
+	    run->last.id >= id) {
+		unified->pause.gc.pause_ns = known_excess(title->ns, run->last.gc.pause_ns);
+		unified->pause.stamp = run->latest;
+	}
+	if (unified->holding)
+		send_both(unified, run);
+	else
+		run_collection(run, &unified->pause);
+	clear(unified);
+}
+
+static void read_pause(struct unified *unified, struct run *run, struct decorated line, int64_t id,
+		       bool skipped)
+{
+	struct title title;
+
+	read_title(&title, run, line.message);
+	run_begin(run);
+	if (!title.has_figures) {
+		start_pause(unified, run, &title, id, stamp_of(line));
+	} else if (known(title.ns) && (title.kind == GC_PAUSE || known(title.heap.after))) {
+		end_pause(unified, run, &title, id, stamp_of(line), skipped);
+	} else {
+		unified->open = true;
+		abandon(unified, run);
+	}
+}
+
+static void read_zgc_cycle(struct run *run, struct decorated line, int64_t id)
+{
+	struct title title;
+	struct record cycle;
+
+	read_title(&title, run, line.message);
+	run->jvm.collector = COLLECTOR_ZGC;
+	if (!title.has_figures)
+		run_begin_cycle(run, stamp_of(line));
+	if (!known(title.heap.after))
+		return;
+	record_init(&cycle, GC_CYCLE);
+	cycle.id = id;
+	cycle.stamp = stamp_of(line);
+	cycle.heap = title.heap;
+	cycle.gc.duration_ns = title.ns;
+	TEXT_COPY(cycle.gc.cause, title.cause);
+	run_end_cycle(run, &cycle);
+}
+
+static void read_concurrent(struct unified *unified, struct run *run, struct decorated line,
+			    int64_t id)
+{
+	struct record *cycle = &unified->cycle;
+	struct title title;
+
+	if (run->jvm.collector != COLLECTOR_SHENANDOAH && !begins(line.message, "Sweep"))
+		return;
+	read_title(&title, run, line.message);
+	if (!known(title.ns) || begins(title.name, "uncommit"))
+		return;
+	cycle->stamp = stamp_of(line);
+	if (!known(cycle->id) && run->jvm.collector == COLLECTOR_SHENANDOAH)
+		run_begin_cycle(run, stamp_less(cycle->stamp, title.ns));
+	cycle->id = id;
+	if (known(title.heap.after)) {
+		title.heap.before = known_or(cycle->heap.before, title.heap.before);
+		cycle->heap = title.heap;
+	}
+	if (run->jvm.collector != COLLECTOR_SHENANDOAH) {
+		if (run->in_cycle && !unified->nested)
+			run_end_cycle(run, cycle);
+		record_init(cycle, GC_CYCLE);
+	}
+}
+
+static bool read_sizes(struct record *record, struct run *run, const char *at)
+{
+	for (size_t i = 0; i < COUNT(generations); i++) {
+		if (!take(&at, generations[i].name))
+			continue;
+
+		struct change *change = (void *)((char *)record + generations[i].offset);
+
+		if (!take_change(&at, change))
+			return true;
+		if (generations[i].collector)
+			run->jvm.collector = generations[i].collector;
+		if (known(change->capacity_before))
+			run_suspect_jdk(run, 17);
+		if (take(&at, " Eden: ") && take_change(&at, &record->eden) && take(&at, " From: "))
+			take_change(&at, &record->survivor);
+		return true;
+	}
+	for (int i = 0; i < REGION_KINDS; i++) {
+		if (!take(&at, region_names[i]))
+			continue;
+		record->regions[i].before = plausible(take_count(&at));
+		record->regions[i].after = take(&at, "->") ? plausible(take_count(&at)) : UNKNOWN;
+		record->regions[i].target = take(&at, "(") ? plausible(take_count(&at)) : UNKNOWN;
+		run->jvm.collector = COLLECTOR_G1;
+		return true;
+	}
+	return false;
+}
+
+/* Returns whether the number before this one is yet to be seen. */
+static bool note_id(struct unified *unified, struct run *run, int64_t id)
+{
+	int64_t missing = id - unified->newest_id - 1;
+
+	run_suspect_jdk(run, 11);
+	if (missing < 0)
+		return false;
+	end_shenandoah_cycle(unified, run);
+	if (known(unified->newest_id) && missing >= MISSING_IDS) {
+		unified->open = false;
+		abandon(unified, run);
+		run_lose(run, missing);
+	}
+	unified->newest_id = id;
+	return missing == 1;
+}
+
+static void read_numbered(struct unified *unified, struct run *run, struct decorated line,
+			  int64_t id)
+{
+	bool skipped = note_id(unified, run, id);
+	const char **at = &line.message;
+
+	/* Generational ZGC names the generation. */
+	if (**at && strchr("YyO", **at) && begins(*at + 1, ": "))
+		*at += 3;
+	if (take(at, "Pause ")) {
+		read_pause(unified, run, line, id, skipped);
+	} else if (take(at, "Concurrent ")) {
+		read_concurrent(unified, run, line, id);
+	} else if (begins(*at, "Garbage Collection (") || begins(*at, "Major Collection (") ||
+		   begins(*at, "Minor Collection (")) {
+		if (**at == 'M')
+			run_suspect_jdk(run, 21);
+		read_zgc_cycle(run, line, id);
+	} else if (begins(*at, "To-space exhausted") || begins(*at, "Promotion failed")) {
+		unified->pause.gc.outcome = OUTCOME_FAILED;
+	} else if (begins(*at, "Using ")) {
+		unified->scavenged |= !unified->nested && text_ends(*at, "for evacuation");
+	} else if (!read_sizes(&unified->pause, run, *at)) {
+		details_take(&unified->details, run, &unified->pause, skip_spaces(*at));
+	}
+}
+
+bool unified_take(struct unified *unified, struct run *run, struct decorated line)
+{
+	const char *message = line.message;
+
+	if (take(&line.message, "GC(")) {
+		int64_t id = plausible(take_count(&line.message));
+
+		if (known(id) && take(&line.message, ") "))
+			read_numbered(unified, run, line, id);
+	} else if (!strcmp(message, "Promotion failed")) {
+		unified->pause.gc.outcome = OUTCOME_FAILED;
+	} else if (details_is_safepoint(message) && (*line.decorators || run->likely_jdk > 8)) {
+		details_take_safepoint(run, stamp_of(line), message);
+	} else if (take(&message, "Entering safepoint region: ")) {
+		TEXT_COPY(run->operation, message);
+	} else if (begins(message, "Allocation Stall (") &&
+		   known(duration_behind(strrchr(message, ')') ?: "", ")"))) {
+		run_stall(run, stamp_of(line), duration_behind(strrchr(message, ')'), ")"));
+	} else if (begins(message, "Trigger")) {
+		end_shenandoah_cycle(unified, run);
+	} else {
+		return false;
+	}
+	return true;
+}

@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: MIT */
+/* The style of -Xlog, from JDK 9: whole lines, tied together by "GC(n)". */
+#pragma once
+
+#include "user/gclog/details.h"
+
+struct unified {
+	struct record pause; /* gathers the lines that come before a pause's last */
+	struct record full;  /* began inside a young pause, and waits for its end */
+	struct record cycle; /* Shenandoah's, which has no last line of its own */
+	struct details details;
+	bool open;    /* `pause` has had its first line */
+	bool nested;  /* so has `full` */
+	bool holding; /* `full` has had its last */
+	bool scavenged;
+	bool has_starts;
+	int64_t newest_id;
+};
+
+/* A line in two parts. */
+struct decorated {
+	const char *decorators;
+	const char *message;
+};
+
+struct decorated unified_split(const char *line);
+
+void unified_init(struct unified *unified);
+/* Returns false for a line that may be of another kind. */
+bool unified_take(struct unified *unified, struct run *run, struct decorated line);
+/* Sends what waits, and counts what is cut off as lost. */
+void unified_flush(struct unified *unified, struct run *run);
