@@ -187,6 +187,12 @@ void referee_take(struct referee *referee, const struct jvm_facts *jvm, const st
 		.survived = UNKNOWN,
 		.failed = UNKNOWN,
 	};
+	ruling->grounds.free =
+		known_or(ruling->grounds.test.old_room,
+			 jvm->collector == COLLECTOR_G1
+				 ? known_excess(gc->capacity.heap, gc->before.heap)
+				 : known_excess(known_or(gc->old_capacity_before, gc->capacity.old),
+						gc->before.old));
 	if (gc->kind == GC_FULL)
 		judge_full(referee, jvm, gc, ruling);
 	else

@@ -27,6 +27,7 @@ struct grounds {
 	bool after_full; /* in the same stop */
 	struct safety_test test;
 	int64_t expected; /* the average, unpadded */
+	int64_t free;	  /* as the test took it; failing that, of what is committed */
 	int64_t survived; /* of a young collection that failed */
 	int64_t failed;
 };

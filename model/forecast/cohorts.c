@@ -42,19 +42,27 @@ static void load(struct cohorts *cohorts, const struct age_table *ages)
 	cohorts->counted = true;
 }
 
+static float pick(const struct ratio *ratio, bool latest, float before_any)
+{
+	return latest ? ratio_last_or(ratio, before_any) : ratio_or(ratio, before_any);
+}
+
 /* An age that was never seen to survive or die is taken to be like the one before it. */
-static struct flows flows_of(struct cohorts *cohorts, float (*pick)(const struct ratio *, float))
+static struct flows flows_of(struct cohorts *cohorts, bool latest)
 {
 	int threshold = threshold_of(cohorts);
 	struct flows flows = { .room = threshold ? cohorts->limit * cohorts->fill : 0 };
 	float *guesses = cohorts->tenured.guesses;
 	float survival = 1;
+	int oldest = MAX_AGE;
 
 	guesses[BY_AGE] = guesses[BY_OWN_PAST] = 0;
-	for (int age = 1; age < AGES; age++) {
+	while (oldest && !(cohorts->bytes[oldest] > 0))
+		oldest--;
+	for (int age = 1; age <= oldest; age++) {
 		float bytes = cohorts->bytes[age];
 
-		survival = pick(&cohorts->survival[age], survival);
+		survival = pick(&cohorts->survival[age], latest, survival);
 		if (age < threshold) {
 			flows.staying += bytes * survival;
 			continue;
@@ -63,12 +71,12 @@ static struct flows flows_of(struct cohorts *cohorts, float (*pick)(const struct
 		guesses[BY_AGE] += bytes * survival;
 		guesses[BY_OWN_PAST] += bytes * (age > 1 ? cohorts->last_survival[age] : survival);
 	}
-	guesses[BY_ANY_THRESHOLD] = flows.due * pick(&cohorts->any_tenuring, 1);
-	guesses[BY_THRESHOLD] = flows.due * pick(&cohorts->tenuring[threshold % AGES],
-						 pick(&cohorts->any_tenuring, 1));
+	guesses[BY_ANY_THRESHOLD] = flows.due * pick(&cohorts->any_tenuring, latest, 1);
+	guesses[BY_THRESHOLD] = flows.due * pick(&cohorts->tenuring[threshold % AGES], latest,
+						 pick(&cohorts->any_tenuring, latest, 1));
 	guesses[BY_NO_DEATHS] = flows.due;
 	flows.tenured = flows.due > 0 ? panel_verdict(&cohorts->tenured, SEATS, NULL) : 0;
-	flows.newborn = pick(&cohorts->newborn, 0);
+	flows.newborn = pick(&cohorts->newborn, latest, 0);
 	return flows;
 }
 
@@ -101,7 +109,9 @@ static float learn(struct cohorts *cohorts, const struct jvm_facts *jvm,
 		   const struct collection *gc, float survivors)
 {
 	int threshold = threshold_of(cohorts);
-	struct flows expected = flows_of(cohorts, ratio_or);
+	/* G1's threshold is only known now. */
+	struct flows expected =
+		jvm->collector == COLLECTOR_G1 ? flows_of(cohorts, false) : cohorts->usual;
 	float promoted = (float)gc->promoted;
 	float limit = (float)gc_survivor_limit(jvm, gc);
 	float occupied = (float)known_or(gc->after.survivor, (int64_t)survivors);
@@ -205,8 +215,8 @@ float cohorts_take(struct cohorts *cohorts, const struct jvm_facts *jvm,
 					known_or(gc->capacity.survivor, (int64_t)cohorts->limit));
 	if (!(cohorts->limit > 0) || survivors > cohorts->limit * 4)
 		cohorts->limit = survivors;
-	cohorts->latest = flows_of(cohorts, ratio_last_or);
-	cohorts->usual = flows_of(cohorts, ratio_or);
+	cohorts->latest = flows_of(cohorts, true);
+	cohorts->usual = flows_of(cohorts, false);
 	cohorts->usual.eden = (float)known_or(gc->capacity.eden, known_or(gc->before.eden, 0));
 	return newborn;
 }

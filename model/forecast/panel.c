@@ -2,32 +2,39 @@
 #include "model/forecast/panel.h"
 
 #include <math.h>
-#include <stddef.h>
+#include <string.h>
 
 /* An error counts half after some twenty collections. */
 #define LOSS_KEPT 0.97F
 #define RATIO_SEATS 4
 #define TINY 1e-6F
 
-static float weighted_median(const float *numbers, const float *weights, int count)
+/* The least number with half the weight at or under it. Four at a time, without a branch. */
+static float weighted_median(const float numbers[PANEL_SEATS], const float *weights, int count)
 {
 	float half = 0;
 	float median = INFINITY;
 
 	for (int i = 0; i < count; i++)
 		half += weights[i] / 2;
-	/* The least number with half the weight at or under it. There are too few to sort. */
-	for (int i = 0; i < count; i++) {
-		float under = 0;
+	for (int first = 0; first < count; first += LANES) {
+		floats these;
+		floats under = { 0 };
 
+		memcpy(&these, numbers + first, sizeof(these));
 		for (int other = 0; other < count; other++)
-			under += numbers[other] <= numbers[i] ? weights[other] : 0;
-		median = under >= half && numbers[i] < median ? numbers[i] : median;
+			under += (floats)((numbers[other] <= these) &
+					  (masks)(weights[other] - (floats){ 0 }));
+
+		floats candidates = choose(under >= half, these, INFINITY - (floats){ 0 });
+
+		for (int lane = 0; lane < LANES && first + lane < count; lane++)
+			median = minf(median, candidates[lane]);
 	}
 	return median;
 }
 
-float median_of(const float *numbers, int count)
+float median_of(const float numbers[PANEL_SEATS], int count)
 {
 	static const float equal[PANEL_SEATS] = { 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1 };
 

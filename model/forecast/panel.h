@@ -2,6 +2,8 @@
 /* Several guesses at one number, weighed by how well each has done lately. */
 #pragma once
 
+#include "model/forecast/lanes.h"
+
 #define PANEL_SEATS 12
 
 /* Start it zeroed. */
@@ -24,8 +26,8 @@ void panel_learn(struct panel *panel, int seats, float truth, float importance);
 /* Follows y / x through pairs of them, where a larger x counts for more. Start it zeroed. */
 struct ratio {
 	struct panel panel;
-	float sums[2][2]; /* of x and y, fading fast and slowly */
-	float recent[RATIO_MEMORY];
+	float sums[2][2];	   /* of x and y, fading fast and slowly */
+	float recent[PANEL_SEATS]; /* RATIO_MEMORY of them */
 	unsigned int count;
 	float estimate;
 };
@@ -42,16 +44,4 @@ static inline float ratio_last_or(const struct ratio *ratio, float before_any)
 	return ratio->count ? ratio->panel.guesses[0] : before_any;
 }
 
-/* Of at most PANEL_SEATS numbers. */
-float median_of(const float *numbers, int count);
-
-/* Unlike libm's, these compile to one instruction. */
-static inline float minf(float a, float b)
-{
-	return a < b ? a : b;
-}
-
-static inline float maxf(float a, float b)
-{
-	return a > b ? a : b;
-}
+float median_of(const float numbers[PANEL_SEATS], int count);

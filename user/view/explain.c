@@ -20,34 +20,39 @@ __attribute__((format(printf, 2, 3))) static void say(struct sentence *sentence,
 	va_end(args);
 }
 
+/* Adds to a list of figures after a colon, if this one is known. */
+static void say_figure(struct sentence *sentence, const char *before, int64_t bytes,
+		       const char *after)
+{
+	if (known(bytes))
+		say(sentence, "%c %s%s%s", strchr(sentence->text, ':') ? ',' : ':', before,
+		    BYTES(bytes), after);
+}
+
 static void say_failure(struct sentence *sentence, const struct grounds *grounds, bool is_g1)
 {
 	say(sentence, is_g1 ? "evacuation failed" : "promotion failed");
-	if (!is_g1 && known(grounds->expected))
-		say(sentence, ": the JVM expected to promote %s (%s with its margin),",
-		    BYTES(grounds->expected), BYTES(grounds->test.padded));
-	else if (known(grounds->test.old_room))
-		say(sentence, ":");
-	if (known(grounds->test.old_room))
-		say(sentence, " %s had %s free", is_g1 ? "the heap" : "old",
-		    BYTES(grounds->test.old_room));
-	if (known(grounds->survived))
-		say(sentence, ", %s survived", BYTES(grounds->survived));
-	if (known(grounds->failed))
-		say(sentence, ", %s found no room", BYTES(grounds->failed));
+	if (!is_g1 && known(grounds->expected)) {
+		say_figure(sentence, "the JVM expected to promote ", grounds->expected, "");
+		say(sentence, " (%s with its margin)", BYTES(grounds->test.padded));
+	}
+	say_figure(sentence, is_g1 ? "the heap had " : "old had ", grounds->free, " free");
+	say_figure(sentence, "", grounds->survived, " survived");
+	say_figure(sentence, "", grounds->failed, " found no room");
 }
 
-static void say_refusal(struct sentence *sentence, const struct safety_test *test)
+static void say_refusal(struct sentence *sentence, const struct grounds *grounds)
 {
+	const struct safety_test *test = &grounds->test;
+
 	say(sentence, "the JVM refused a young collection");
-	if (test->to_space > 0)
-		say(sentence, ": the spare survivor space still held %s", BYTES(test->to_space));
-	else if (known(test->padded) && known(test->old_room))
-		say(sentence, ": it expected to promote up to %s, and old had %s free",
-		    BYTES(min64(test->padded, known_or(test->young, test->padded))),
-		    BYTES(test->old_room));
-	else if (known(test->old_room))
-		say(sentence, ": old had only %s free", BYTES(test->old_room));
+	if (test->to_space > 0) {
+		say_figure(sentence, "the spare survivor space still held ", test->to_space, "");
+		return;
+	}
+	say_figure(sentence, "it expected to promote up to ",
+		   min64(test->padded, known_or(test->young, test->padded)), "");
+	say_figure(sentence, "old had ", grounds->free, " free");
 }
 
 static void say_other(struct sentence *sentence, const struct collection *gc,
@@ -99,7 +104,7 @@ struct sentence explain_full(const struct collection *gc, const struct analysis 
 		say(&sentence, ", and ");
 		/* fall through */
 	case REASON_REFUSED:
-		say_refusal(&sentence, &grounds->test);
+		say_refusal(&sentence, grounds);
 		return sentence;
 	case REASON_REQUESTED:
 		say(&sentence, "it was asked for (%s)", gc->cause[0] ? gc->cause : gc->operation);
