@@ -78,7 +78,8 @@ def measure():
                   in jdks.combinations(jdks.STOPPING) if collector.name in ("serial", "parallel")
                   and not tight.collects_ahead(jdk, collector)]
     return "The forecast: the error of HotSpot's average over ours", [
-        *promotion_rows("Live Serial, ParNew", [s for s in live if s.collector in ("serial", "cms")],
+        *promotion_rows("Live Serial, ParNew",
+                        [s for s in live if s.collector in ("serial", "cms")],
                         15, 5, "worst whose promotion varies"),
         *promotion_rows("Live G1, Parallel", [s for s in live if s.collector in ("g1", "parallel")],
                         3),
@@ -86,7 +87,8 @@ def measure():
         Row("The 90% range holds", "%", 100 * sum(s.in_range for s in every)
             / sum(s.scored for s in every), at_least=85, target=95),
         *alarm_rows("Warnings, G1 logs", [s.failures for s in logs if s.collector == "g1"], 85, 65),
-        *alarm_rows("Warnings, CMS logs", [s.failures for s in logs if s.collector == "cms"], 60, 25),
+        *alarm_rows("Warnings, CMS logs", [s.failures for s in logs if s.collector == "cms"],
+                    60, 25),
         *alarm_rows("First failures, all logs", [s.first_failures for s in logs], 50),
         Row("No failure: warnings in 200 collections, worst run", "",
             max(200 * s.failures.alarms / max(s.collections, 200) for s in calm), target=1),

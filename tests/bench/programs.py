@@ -52,8 +52,9 @@ class Runner:
         self.folder = Path(folder)
         jars = [jar for name in JARS for jar in Path("/usr/share/java").glob(name)]
         self.classpath = ":".join(map(str, (folder, *jars)))
-        subprocess.run(["javac", "--release", "11", "-Xlint:all,-options,-path,-classfile,-deprecation",
-                        "-Werror", "-cp", self.classpath, "-d", folder,
+        subprocess.run(["javac", "--release", "11", "-Werror",
+                        "-Xlint:all,-options,-path,-classfile,-deprecation",
+                        "-cp", self.classpath, "-d", folder,
                         *(ROOT / "tests/programs").glob("*.java")], check=True)
 
     @staticmethod
@@ -81,7 +82,7 @@ class Runner:
                             f"-Xms{program.heap}", f"-Xmx{program.heap}", f"-Xmn{program.young}",
                             *LOGGING, *main, cwd=scratch)
             if program.name == "TomcatShop":
-                port = jgctop.expect(jgctop.stderr, lambda line: line.startswith("port ")).split()[1]
+                port = jgctop.expect(jgctop.stderr, lambda line: line.startswith("port "))[5:]
                 subprocess.run(["wrk", "-t1", "-c8", f"-d{seconds - 2}s",
                                 f"http://127.0.0.1:{port}/"], check=True, capture_output=True)
             return jgctop.records()
