@@ -60,7 +60,6 @@ static void send_both(struct classic *classic, struct run *run)
 	young.dump_after.survivor = UNKNOWN;
 	young.old.before = known_excess(full->heap.before, full->young.before);
 	young.old.after = full->old.before;
-	/* Old is resized at the very end, after its capacity has been printed. */
 	if (!young.gc.outcome && young.young.before == young.young.after &&
 	    !known(young.gc.threshold)) {
 		young.gc.outcome = OUTCOME_REFUSED;
@@ -209,6 +208,14 @@ static const char *skip_section(const char *at)
 	return *at ? at + 1 : at;
 }
 
+/* What follows "[GC" tells a record from one of G1's phases, and from an application's words. */
+static bool opens_record(const char *at)
+{
+	at = skip_spaces(at);
+	return !*at || is_digit(*at) || strchr("([-", *at) || begins(at, "pause") ||
+	       begins(at, "remark") || begins(at, "cleanup") || begins(at, "Before GC");
+}
+
 static const char *open_bracket(struct classic *classic, struct run *run, const char *at)
 {
 	if (begins(at, "Times:") || begins(at, "GC concurrent-"))
@@ -226,10 +233,8 @@ static const char *open_bracket(struct classic *classic, struct run *run, const 
 	}
 	if (take(&at, "Full GC"))
 		return open_record(classic, run, at, true);
-	if (begins(at, "GC") && (is_digit(at[2]) || (at[2] && strchr(" [-", at[2]))) &&
-	    !begins(at, "GC ref-proc") &&
-	    !(at[2] == ' ' && at[3] >= 'A' && at[3] <= 'Z' && !begins(at, "GC Before")))
-		return open_record(classic, run, at + 2, false);
+	if (take(&at, "GC") && opens_record(at))
+		return open_record(classic, run, at, false);
 	return classic->depth ? open_section(classic, run, at) : at;
 }
 

@@ -3,26 +3,15 @@
 
 #include <stddef.h>
 
+#include "model/sizing.h"
 #include "user/base/text.h"
 
 #define IN_RUN(member) offsetof(struct run, member)
 
-/* Only numbers are read: the rest of a command line may hold secrets. */
 static const struct {
 	const char *name;
 	size_t offset;
-} numbers[] = {
-	{ "-XX:MaxHeapSize=", IN_RUN(jvm.max_heap) },
-	{ "-XX:G1HeapRegionSize=", IN_RUN(jvm.region) },
-	{ "-XX:MaxTenuringThreshold=", IN_RUN(jvm.max_threshold) },
-	{ "-XX:TargetSurvivorRatio=", IN_RUN(jvm.target_survivor_percent) },
-	{ "-XX:AdaptiveSizePolicyWeight=", IN_RUN(jvm.average_weight) },
-	{ "-XX:PromotedPadding=", IN_RUN(jvm.average_padding) },
-	{ "-XX:PretenureSizeThreshold=", IN_RUN(jvm.pretenure) },
-	{ "-XX:InitialHeapSize=", IN_RUN(layout.initial_heap) },
-	{ "-XX:MaxNewSize=", IN_RUN(layout.max_young) },
-	{ "-XX:SurvivorRatio=", IN_RUN(layout.survivor_ratio) },
-}, sizes[] = {
+} sizes[] = {
 	{ "Heap Max Capacity:", IN_RUN(jvm.max_heap) },
 	{ "Max Capacity:", IN_RUN(jvm.max_heap) },
 	{ "Heap Region Size:", IN_RUN(jvm.region) },
@@ -79,25 +68,44 @@ bool header_opens_run(const struct run *run, const char *line)
 				  begins(line, "Initializing The Z"));
 }
 
+/* Only sizes and switches are kept: the rest of a command line may hold secrets. */
 static void read_flags(struct run *run, const char *line)
 {
-	for (size_t i = 0; i < COUNT(numbers); i++)
-		set(run, numbers[i].offset, count_behind(line, numbers[i].name));
+	struct settings settings;
+	struct sizing sizing;
+
 	for (size_t i = 0; i < COUNT(collectors); i++)
 		if (strstr(line, collectors[i].flag))
 			run->jvm.collector = collectors[i].collector;
-	run->jvm.adaptive = !strstr(line, "-XX:-UseAdaptiveSizePolicy ");
-	run->jvm.never_tenure = strstr(line, "-XX:+NeverTenure");
-	/* The line has every flag that is not at its default. */
-	run->layout.survivor_ratio = known_or(run->layout.survivor_ratio, 8);
-	if (run->jvm.collector == COLLECTOR_PARALLEL)
-		run->layout.survivor_ratio = UNKNOWN;
-	if (!known(run->layout.max_young) && run->jvm.collector != COLLECTOR_CMS &&
-	    known(run->jvm.max_heap) && !strstr(line, "-XX:NewSize="))
-		run->layout.max_young = round_down(
-			run->jvm.max_heap / (known_or(count_behind(line, "-XX:NewRatio="), 2) + 1),
-			run->jvm.collector == COLLECTOR_PARALLEL ? 512 * KB : 64 * KB);
 	run_suspect_jdk(run, 8);
+	run->jvm.average_weight = count_behind(line, "-XX:AdaptiveSizePolicyWeight=");
+	run->jvm.average_padding = count_behind(line, "-XX:PromotedPadding=");
+	settings_init(&settings);
+	for (const char *at = line; *at; at = skip_spaces(at + strcspn(at, " "))) {
+		char flag[64];
+
+		text_copy(flag, min64((int64_t)strcspn(at, " ") + 1, sizeof(flag)), at);
+		settings_take(&settings, flag);
+	}
+	/* The line names whatever the JVM chose from the machine, and Serial by naming nothing. */
+	settings.jdk = known_or(run->jvm.jdk, 8);
+	settings.cpus = 1;
+	settings.memory = settings.max_heap;
+	if (settings.max_heap <= 0 || run->jvm.collector > COLLECTOR_G1 ||
+	    sizing_from(&sizing, &settings))
+		return;
+	run->jvm.collector = sizing.jvm.collector;
+	run->jvm.max_heap = sizing.jvm.max_heap;
+	run->jvm.region = sizing.jvm.region;
+	run->jvm.max_threshold = sizing.jvm.max_threshold;
+	run->jvm.target_survivor_percent = sizing.jvm.target_survivor_percent;
+	run->jvm.pretenure = sizing.jvm.pretenure;
+	run->jvm.adaptive = sizing.jvm.adaptive;
+	run->jvm.never_tenure = sizing.jvm.never_tenure;
+	if (run->jvm.collector != COLLECTOR_G1)
+		run->layout.old_max = sizing.max_old;
+	if (run->jvm.collector <= COLLECTOR_CMS)
+		run->layout.survivor_ratio = sizing.settings.survivor_ratio;
 }
 
 /* "1.8.0_121-b13)", or "17.0.15+6-Debian" */
@@ -155,13 +163,8 @@ void header_conclude(struct run *run)
 		jvm->target_survivor_percent = 50;
 	jvm->average_weight = known_or(jvm->average_weight, 10);
 	jvm->average_padding = known_or(jvm->average_padding, 3);
-	if (known(jvm->adaptive) && jvm->collector != COLLECTOR_CMS)
-		jvm->max_threshold = known_or(jvm->max_threshold, MAX_AGE);
-	else if (!known(jvm->adaptive) && collector_is_modelled(jvm->collector))
+	if (!known(jvm->adaptive) && collector_is_modelled(jvm->collector))
 		TEXT_COPY(jvm->remark, "the log lists no flags, so HotSpot's defaults are assumed");
 	if (jvm->collector != COLLECTOR_G1 || jvm->region <= 0)
 		jvm->region = UNKNOWN;
-	if (jvm->collector != COLLECTOR_G1)
-		run->layout.old_max = known_or(run->layout.old_max,
-					       known_excess(jvm->max_heap, run->layout.max_young));
 }

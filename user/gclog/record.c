@@ -226,7 +226,8 @@ static void complete_by_sizes(struct record *record, const struct jvm_facts *jvm
 			      struct layout *layout)
 {
 	struct collection *gc = &record->gc;
-	int64_t sizes = gc->before.eden | gc->after.survivor | LARGEST_OLD_STYLE_REGION;
+	int64_t sizes = gc->before.eden | gc->before.survivor | gc->after.survivor |
+			LARGEST_OLD_STYLE_REGION;
 
 	gc->before.old = known_excess(gc->before.heap, spaces_young(&gc->before));
 	gc->after.old = known_excess(gc->after.heap, spaces_young(&gc->after));
@@ -275,7 +276,7 @@ static bool is_in_same_stop(const struct record *record, const struct record *la
 
 	return known(last->gc.after.heap) && record->gc.before.heap <= last->gc.after.heap + KB &&
 	       stamp_since(record->stamp, last->stamp) <= last->gc.pause_ns + SAME_STOP_NS &&
-	       (last->gc.kind == GC_FULL ? !begins(cause, "System") : true) &&
+	       (last->gc.kind != GC_FULL || !begins(cause, "System")) &&
 	       (!strcmp(cause, last->gc.cause) || !*cause || !*last->gc.cause ||
 		begins(cause, "Ergonomics") || begins(cause, "Allocation Failure") ||
 		begins(cause, "G1 ") || begins(cause, "Last ditch") || strstr(cause, "Clear Soft"));

@@ -43,8 +43,6 @@ struct record {
 /* What a log has told of its JVM beyond jvm_facts. */
 struct layout {
 	int64_t old_max;
-	int64_t initial_heap;
-	int64_t max_young;
 	int64_t survivor_ratio;
 	int64_t region_bound; /* G1: all young sizes so far were multiples of it */
 };

@@ -17,7 +17,7 @@ void run_init(struct run *run, struct sink sink)
 	*run = (struct run){
 		.sink = sink,
 		.likely_jdk = UNKNOWN,
-		.layout = { UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN },
+		.layout = { UNKNOWN, UNKNOWN, UNKNOWN },
 		.stopped = UNKNOWN_STAMP,
 		.latest = UNKNOWN_STAMP,
 		.cycle = UNKNOWN_STAMP,

@@ -40,8 +40,9 @@ struct decorated unified_split(const char *line)
 		return (struct decorated){ "", line };
 	while (*at == '[') {
 		at = strchr(at, ']');
-		if (!at++)
+		if (!at)
 			return (struct decorated){ "", line };
+		at++;
 	}
 	/* Text before the decorators is an application's unfinished line, or a log shipper's. */
 	if (*at != ' ' || (first != line && first[1] != '[' && !begins(at, " GC(")))
@@ -78,7 +79,7 @@ static void clear(struct unified *unified)
 {
 	record_init(&unified->pause, GC_YOUNG);
 	unified->details = (struct details){ 0 };
-	unified->open = unified->nested = unified->holding = unified->scavenged = false;
+	unified->open = unified->nested = unified->holding = false;
 }
 
 void unified_init(struct unified *unified)
@@ -182,7 +183,7 @@ static void send_both(struct unified *unified, struct run *run)
 	int64_t between = full->heap.before;
 
 	young->gc.pause_ns = known_excess(young->gc.pause_ns, full->gc.pause_ns);
-	if (!young->gc.outcome && !unified->scavenged && !known(young->gc.threshold))
+	if (!young->gc.outcome && !known(young->gc.threshold))
 		young->gc.outcome =
 			between == young->heap.before && young->gc.pause_ns < MILLISECOND
 				? OUTCOME_REFUSED
@@ -274,6 +275,11 @@ static void end_pause(struct unified *unified, struct run *run, const struct tit
 		abandon(unified, run);
 	entitle(&unified->pause, title, id, start);
 	unified->pause.gc.concurrent_mode_failure = cuts_cycle;
+	/* Serial prints no generations for a collection that it refuses. */
+	if (title->kind == GC_YOUNG && run->jvm.collector == COLLECTOR_SERIAL &&
+	    run->jvm.jdk > 12 && unified->open && !known(unified->pause.young.after) &&
+	    title->heap.before == title->heap.after && !unified->pause.gc.outcome)
+		unified->pause.gc.outcome = OUTCOME_REFUSED;
 	note_phase(run, title->name, unified->pause.stamp);
 	/* This pause's time includes that of the one inside it, which was sent. */
 	if (title->kind == GC_PAUSE && !unified->open && unified->has_starts &&
@@ -420,8 +426,6 @@ static void read_numbered(struct unified *unified, struct run *run, struct decor
 		read_zgc_cycle(run, line, id);
 	} else if (begins(*at, "To-space exhausted") || begins(*at, "Promotion failed")) {
 		unified->pause.gc.outcome = OUTCOME_FAILED;
-	} else if (begins(*at, "Using ")) {
-		unified->scavenged |= !unified->nested && text_ends(*at, "for evacuation");
 	} else if (!read_sizes(&unified->pause, run, *at)) {
 		details_take(&unified->details, run, &unified->pause, skip_spaces(*at));
 	}

@@ -12,7 +12,6 @@ struct unified {
 	bool open;    /* `pause` has had its first line */
 	bool nested;  /* so has `full` */
 	bool holding; /* `full` has had its last */
-	bool scavenged;
 	bool has_starts;
 	int64_t newest_id;
 };

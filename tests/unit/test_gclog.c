@@ -1,0 +1,150 @@
+// SPDX-License-Identifier: MIT
+#include <string.h>
+
+#include "tests/unit/unit.h"
+#include "user/gclog/reader.h"
+
+#define PARNEW                                                                                     \
+	"1.000: [GC (Allocation Failure) 1.000: [ParNew\n"                                         \
+	"Desired survivor size 524288 bytes, new threshold 2 (max 6)\n"                            \
+	"- age   1:     300000 bytes,     300000 total\n"                                          \
+	": 8192K->300K(9216K), 0.0100000 secs] 8192K->400K(19456K), 0.0110000 secs]\n"
+
+struct seen {
+	struct jvm_facts jvm;
+	struct collection gc[8];
+	int64_t time_ns, uptime_ns; /* of the last collection */
+	int counts[OBSERVED_END + 1];
+	int64_t lost;
+	bool recognized;
+};
+
+static struct seen seen;
+
+static void note(__attribute__((unused)) void *context, const struct observation *observation)
+{
+	int index = seen.counts[observation->type]++;
+
+	if (observation->type == OBSERVED_JVM)
+		seen.jvm = observation->jvm;
+	if (observation->type == OBSERVED_LOSS)
+		seen.lost += observation->loss.collections;
+	if (observation->type == OBSERVED_GC && index < (int)COUNT(seen.gc)) {
+		seen.gc[index] = observation->gc;
+		seen.time_ns = observation->time_ns;
+		seen.uptime_ns = observation->uptime_ns;
+	}
+}
+
+/* Returns the number of collections. Bytes go in one by one, as a pipe may give them. */
+static int read_log(const char *text)
+{
+	struct gclog *log = gclog_create((struct sink){ note, NULL });
+
+	memset(&seen, 0, sizeof(seen));
+	for (; *text; text++)
+		gclog_feed(log, text, 1);
+	seen.recognized = gclog_recognized(log);
+	gclog_close(log);
+	return seen.counts[OBSERVED_GC];
+}
+
+TEST(sizes_that_are_not_printed_follow_from_those_that_are)
+{
+	assert_int_equal(read_log(PARNEW), 1);
+	assert_true(seen.jvm.from_start);
+	assert_int_equal(seen.gc[0].promoted, 100 * KB);
+	assert_int_equal(seen.gc[0].after.survivor, 300 * KB);
+	assert_int_equal(seen.gc[0].capacity.survivor, MB);
+	assert_int_equal(seen.gc[0].capacity.old, 10 * MB);
+	assert_int_equal(seen.gc[0].ages.bytes[1], 300000);
+	assert_int_equal(seen.gc[0].old_max, UNKNOWN);
+}
+
+TEST(failure_is_split_from_its_full_collection_across_other_lines)
+{
+	assert_int_equal(read_log("2,000: [GC 2,000: [ParNew (promotion failed): "
+				  "900K->950K(1000K), 0,25 secs]"
+				  "2,250: [CMS2,300: [CMS-concurrent-mark: 0,1/0,2 secs] [Times: "
+				  "real=0,2 secs]\r\n"
+				  "[main] INFO an open [ bracket\r\n"
+				  " (concurrent mode failure): 1900K->500K(2000K), 0,75 secs] "
+				  "2700K->500K(3000K), [Metaspace: 9K->9K(99K)], 1,0 secs]\r\n"),
+			 2);
+	assert_int_equal(seen.gc[0].outcome, OUTCOME_FAILED);
+	assert_int_equal(seen.gc[0].promoted, 100 * KB);
+	assert_true(seen.gc[1].follows && seen.gc[1].concurrent_mode_failure);
+	assert_int_equal(seen.gc[1].pause_ns, 750 * MILLISECOND);
+	assert_int_equal(seen.lost, 0);
+}
+
+TEST(full_inside_a_young_pause_comes_after_it)
+{
+	assert_int_equal(read_log("Using Serial\n"
+				  "GC(0) Pause Young (Allocation Failure) 9M->3M(19M) 2.000ms\n"
+				  "GC(2) Pause Full (Allocation Failure) 18M->5M(19M) 10.000ms\n"
+				  "GC(1) Pause Young (Allocation Failure) 18M->5M(19M) 10.050ms\n"),
+			 3);
+	assert_int_equal(seen.gc[1].outcome, OUTCOME_REFUSED);
+	assert_int_equal(seen.gc[1].after.heap, 18 * MB);
+	assert_true(seen.gc[2].kind == GC_FULL && seen.gc[2].follows);
+	assert_int_equal(seen.uptime_ns, UNKNOWN);
+}
+
+TEST(old_style_g1_prints_the_ages_from_before_the_pause)
+{
+	read_log("1.000: [GC pause (G1 Evacuation Pause) (young)\n"
+		 "Desired survivor size 1048576 bytes, new threshold 15 (max 15)\n"
+		 "- age   1:       4096 bytes,       4096 total\n"
+		 ", 0.01 secs]\n"
+		 "   [Eden: 8192.0K(8192.0K)->0.0B(8192.0K) Survivors: 1024.0K->2048.0K "
+		 "Heap: 20.0M(64.0M)->14.5M(64.0M)]\n");
+	assert_false(seen.gc[0].ages.known);
+	assert_int_equal(seen.gc[0].ages_before.bytes[1], 4096);
+	assert_int_equal(seen.gc[0].promoted, 3 * MB / 2);
+	assert_int_equal(seen.gc[0].grain, MB);
+}
+
+TEST(pause_is_dated_from_its_start_in_utc)
+{
+	read_log("[2001-09-09T02:46:40.010+0100][5010ms][host][12][info][gc] "
+		 "GC(7) Pause Young (Mixed) (G1 Evacuation Pause) 9M->3M(19M) 10.000ms\n");
+	assert_int_equal(seen.gc[0].kind, GC_MIXED);
+	assert_int_equal(seen.time_ns, 1000000000 * SECOND);
+	assert_int_equal(seen.uptime_ns, 5 * SECOND);
+	assert_false(seen.jvm.from_start);
+}
+
+TEST(records_that_are_cut_off_are_lost)
+{
+	assert_int_equal(
+		read_log("0.500: [GC 0.500: [ParNew: 81\n" PARNEW "2.000: [GC 2.000: [Par"), 1);
+	assert_int_equal(seen.lost, 2);
+	assert_int_equal(read_log("[1.0s] GC(0) Pause Young (Allocation Failure) 9M->3M(19M) 2.0"),
+			 0);
+	assert_int_equal(seen.lost, 1);
+}
+
+TEST(clock_that_goes_back_starts_another_run)
+{
+	assert_int_equal(read_log(PARNEW "9.000: [GC 900K->500K(3000K), 0.01 secs]\n" PARNEW), 3);
+	assert_int_equal(seen.counts[OBSERVED_JVM], 2);
+	assert_int_equal(seen.counts[OBSERVED_END], 2);
+}
+
+TEST(header_alone_is_a_log_and_other_text_is_not)
+{
+	read_log("\xef\xbb\xbf[0.003s][info][gc] Using G1\n");
+	assert_true(seen.recognized && seen.jvm.collector == COLLECTOR_G1);
+	read_log("[INFO] Using Maven\n[GC tuning] is hard\n12.345: done\n");
+	assert_false(seen.recognized);
+	assert_int_equal(seen.counts[OBSERVED_JVM], 0);
+}
+
+RUN_TESTS(T(sizes_that_are_not_printed_follow_from_those_that_are),
+	  T(failure_is_split_from_its_full_collection_across_other_lines),
+	  T(full_inside_a_young_pause_comes_after_it),
+	  T(old_style_g1_prints_the_ages_from_before_the_pause),
+	  T(pause_is_dated_from_its_start_in_utc), T(records_that_are_cut_off_are_lost),
+	  T(clock_that_goes_back_starts_another_run),
+	  T(header_alone_is_a_log_and_other_text_is_not))
