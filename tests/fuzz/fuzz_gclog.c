@@ -28,8 +28,7 @@ static const char *const phrases[] = {
 	" (promotion failed)",
 	" 1900K->1090K(3000K)",
 	", 0.02 secs]\n",
-	"   [Eden: 8.0M(8.0M)->0.0B(9.0M) Survivors: 1.0M->2.0M Heap: "
-	"20.0M(64.0M)->14.5M(64.0M)]\n",
+	"   [Eden: 8M(8M)->0B(9M) Survivors: 1M->2M Heap: 20M(64M)->14.5M(64M)]\n",
 	"Desired survivor size 1024 bytes, new threshold 2 (max 15)\n",
 	"- age   1: 4096 bytes\n",
 	"{Heap before GC\n from space 8K, 5% used [0x1000, 0x1100, 0x3000)\n",

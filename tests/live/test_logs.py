@@ -71,7 +71,10 @@ def test_log_has_the_cycles_and_pauses_of_the_live_view(scope, tmp_path, java, c
     for log in logs[2:]:
         assert [first["collector"] for first in log.of("jvm")] == [collector.name]
         # The collector may be at work as the JVM exits.
-        for key, slack in (("cycles", 1), ("pauses", 4), ("full", 0), ("lost", 1)):
+        slacks = {"cycles": 1, "pauses": 4, "full": 0, "lost": 1}
+        if collector.id == "genshenandoah":
+            del slacks["cycles"]  # a known difference: see the limits in docs/logs.md
+        for key, slack in slacks.items():
             assert log.summary[key] == pytest.approx(live.summary[key], abs=slack), key
 
 

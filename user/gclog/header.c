@@ -3,6 +3,7 @@
 
 #include <stddef.h>
 
+#include "model/rules.h"
 #include "model/sizing.h"
 #include "user/base/text.h"
 
@@ -99,6 +100,7 @@ static void read_flags(struct run *run, const char *line)
 	run->jvm.region = sizing.jvm.region;
 	run->jvm.max_threshold = sizing.jvm.max_threshold;
 	run->jvm.target_survivor_percent = sizing.jvm.target_survivor_percent;
+	run->jvm.survivor_ratio = sizing.jvm.survivor_ratio;
 	run->jvm.pretenure = sizing.jvm.pretenure;
 	run->jvm.adaptive = sizing.jvm.adaptive;
 	run->jvm.never_tenure = sizing.jvm.never_tenure;
@@ -159,12 +161,9 @@ void header_conclude(struct run *run)
 {
 	struct jvm_facts *jvm = &run->jvm;
 
-	if (!known(jvm->target_survivor_percent) || jvm->target_survivor_percent > 100)
-		jvm->target_survivor_percent = 50;
-	jvm->average_weight = known_or(jvm->average_weight, 10);
-	jvm->average_padding = known_or(jvm->average_padding, 3);
 	if (!known(jvm->adaptive) && collector_is_modelled(jvm->collector))
 		TEXT_COPY(jvm->remark, "the log lists no flags, so HotSpot's defaults are assumed");
+	rule_defaults(jvm);
 	if (jvm->collector != COLLECTOR_G1 || jvm->region <= 0)
 		jvm->region = UNKNOWN;
 }

@@ -417,7 +417,7 @@ static void read_numbered(struct unified *unified, struct run *run, struct decor
 		*at += 3;
 	if (take(at, "Pause ")) {
 		read_pause(unified, run, line, id, skipped);
-	} else if (take(at, "Concurrent ")) {
+	} else if (take(at, "Concurrent ") || begins(*at, "Coalescing and filling")) {
 		read_concurrent(unified, run, line, id);
 	} else if (begins(*at, "Garbage Collection (") || begins(*at, "Major Collection (") ||
 		   begins(*at, "Minor Collection (")) {
