@@ -150,11 +150,14 @@ static void judge_full(struct referee *referee, const struct jvm_facts *jvm,
 	bool is_g1 = jvm->collector == COLLECTOR_G1;
 	/* G1 may let the application run between a failure and the full collection. */
 	bool after_young = referee->last_kind < GC_FULL && (gc->follows || is_g1);
+	/* After an attach in mid-stop, a young collection may have gone before it unseen. */
+	bool may_follow = gc->follows || (referee->last_kind == GC_KINDS && !gc->operation[0] &&
+					  jvm->origin <= ORIGIN_COUNTERS);
 
 	if (after_young)
 		*grounds = referee->pending;
 	grounds->after_full = gc->follows && referee->last_kind == GC_FULL;
-	if (!reason && !gc->follows && !is_g1 && collector_is_modelled(jvm->collector)) {
+	if (!reason && !may_follow && !is_g1 && collector_is_modelled(jvm->collector)) {
 		ruling->rule.attempt = rule_attempt(jvm, &grounds->test);
 		count_call(&referee->attempts, ruling->rule.attempt, 0);
 		if (ruling->rule.attempt != 1)

@@ -105,7 +105,7 @@ def test_threshold_and_ages_equal_the_logs(run):
         if entry.ages is not None:
             assert record["ages"] == entry.ages, record
         if run.route.collector.name == "parallel":
-            assert record["ages"] is None
+            assert record["ages_sampled"] == (record["ages"] is not None)
 
 
 def test_failures_are_those_of_the_log(run):

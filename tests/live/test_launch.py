@@ -79,8 +79,7 @@ def test_child_under_sudo_is_lent_no_privilege_or_descriptor(scope, jdk, public_
     jgctop = Jgctop(scope, "watch", "--json", "-o", public_build / "watch.jsonl", "--", *command,
                     env={"SUDO_UID": str(user.pw_uid), "SUDO_GID": str(user.pw_gid)},
                     cwd=public_build, extra_groups=[0])
-    # With the records in a file, the child keeps standard output.
-    jvm = Workload(jgctop, jgctop.stdout)
+    jvm = Workload(jgctop, jgctop.stderr)
     status = procfs.status(jvm.pid)
     assert (status["Uid"], status["Gid"]) == ([str(user.pw_uid)] * 4, [str(user.pw_gid)] * 4)
     assert "0" not in status["Groups"]
