@@ -9,11 +9,6 @@
 
 #include "bpf/probes.h"
 
-/* GCStatInfo points to two arrays of MemoryUsage: init, used, committed, max. */
-#define STATS_ARRAYS_OFFSET 24
-#define USAGE_BYTES 32
-#define USAGE_USED_OFFSET 8
-
 char LICENSE[] SEC("license") = "Dual MIT/GPL";
 
 struct {

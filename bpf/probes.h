@@ -18,6 +18,11 @@
 #define JGC_TEXT 48
 #define JGC_AGES 16
 
+/* GCStatInfo points to two arrays of MemoryUsage: init, used, committed, max. */
+#define STATS_ARRAYS_OFFSET 24
+#define USAGE_BYTES 32
+#define USAGE_USED_OFFSET 8
+
 /* What a site does. The first group also names the event that it sends. */
 enum jgc_kind {
 	JGC_STOP_BEGIN,

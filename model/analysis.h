@@ -16,12 +16,13 @@ struct verdict {
 };
 
 struct analysis {
+	struct verdict verdict; /* about the latest collection */
 	struct jvm_facts jvm;
 	struct referee referee;
 	struct forecaster forecaster;
 	struct forecast forecast;
 	struct scoreboard board;
-	struct verdict verdict; /* about the latest collection */
+
 	struct totals totals;
 };
 

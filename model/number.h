@@ -84,3 +84,12 @@ static inline void tally(int64_t *total, int64_t value)
 	if (known(value))
 		*total = known_or(known_sum(known_or(*total, 0), value), INT64_MAX);
 }
+
+static inline int64_t per_second(int64_t amount, int64_t ns)
+{
+	double rate = ns > 0 ? (double)amount * SECOND / (double)ns : 0;
+
+	if (!known(amount) || ns <= 0)
+		return UNKNOWN;
+	return rate < (double)PLAUSIBLE_MAX ? (int64_t)rate : PLAUSIBLE_MAX;
+}

@@ -1,11 +1,14 @@
 // SPDX-License-Identifier: MIT
 #include "model/observation.h"
 
+#include <math.h>
 #include <stddef.h>
 
 const struct spaces unknown_spaces = {
 	UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN
 };
+
+const struct limits no_limits = { UNKNOWN, UNKNOWN, UNKNOWN, NAN, UNKNOWN, UNKNOWN, UNKNOWN };
 
 void jvm_facts_init(struct jvm_facts *jvm)
 {
@@ -75,6 +78,21 @@ const char *gc_outcome_name(enum gc_outcome outcome)
 	static const char *const names[] = { NULL, "ok", "failed", "refused" };
 
 	return names[outcome];
+}
+
+const char *thread_role_name(enum thread_role role)
+{
+	static const char *const names[] = { "app", "gc", "jit", "vm" };
+
+	return names[role];
+}
+
+const char *thread_state_name(enum thread_state state)
+{
+	static const char *const names[] = { NULL, "runnable", "blocked", "waiting",
+					     "timed_waiting" };
+
+	return names[state];
 }
 
 bool collector_is_modelled(enum collector collector)

@@ -48,8 +48,18 @@ enum gc_outcome {
 	OUTCOME_REFUSED,
 };
 
+/* Whose a JVM is and where it runs. What does not apply is empty. */
+struct place {
+	char user[32];
+	char unit[96]; /* of systemd */
+	char container[64];
+	char namespace[64];
+	char pod[128];
+};
+
 struct jvm_facts {
 	int64_t pid;
+	struct place place;
 	int64_t jdk;
 	enum collector collector;
 	enum origin origin;
@@ -144,6 +154,68 @@ struct out_of_memory {
 struct loss {
 	int64_t events;
 	int64_t collections;
+	int64_t pause_ns; /* of those collections together */
+};
+
+struct occupancy {
+	struct spaces used;
+	struct spaces capacity; /* committed */
+	struct spaces max;
+};
+
+/* A control group's limits, and its running totals. */
+struct limits {
+	int64_t memory_limit;
+	int64_t memory_charged; /* against that limit: all its processes, and their page cache */
+	int64_t oom_kills;
+	double cpu_quota; /* in cores */
+	int64_t periods;
+	int64_t throttled_periods;
+	int64_t throttled_ns;
+};
+
+enum thread_role {
+	ROLE_APP,
+	ROLE_GC,
+	ROLE_JIT,
+	ROLE_VM,
+	ROLES,
+};
+
+enum thread_state {
+	STATE_UNKNOWN,
+	STATE_RUNNABLE,
+	STATE_BLOCKED,
+	STATE_WAITING,
+	STATE_TIMED_WAITING,
+};
+
+/* The JVM between collections, at regular intervals. */
+struct sample {
+	int64_t interval_ns; /* since the sample before */
+	struct occupancy occupancy;
+	int64_t resident;
+	int64_t resident_heap;
+	int64_t swapped;
+	int64_t major_faults; /* so far */
+	int64_t threads;
+	int64_t cpu_ns[ROLES]; /* in the interval */
+	struct limits limits;
+};
+
+#define THREAD_NAME_BYTES 512
+
+/* One thread over an interval. The interval's sample follows its threads. */
+struct thread_sample {
+	int64_t tid;
+	int64_t inner_tid; /* as the JVM knows it, in its own pid namespace */
+	enum thread_role role;
+	enum thread_state state;
+	int64_t interval_ns;
+	int64_t cpu_ns;
+	int64_t total_cpu_ns;
+	int64_t allocated;
+	char name[THREAD_NAME_BYTES];
 };
 
 /* The rule behind a move of the reference heap. */
@@ -191,6 +263,8 @@ enum observation_type {
 	OBSERVED_OUT_OF_MEMORY,
 	OBSERVED_LOSS,
 	OBSERVED_MOVE,
+	OBSERVED_THREAD,
+	OBSERVED_SAMPLE,
 	OBSERVED_END, /* of the JVM, or of our watching it */
 };
 
@@ -208,6 +282,8 @@ struct observation {
 		struct out_of_memory out_of_memory;
 		struct loss loss;
 		struct move move;
+		struct thread_sample thread;
+		struct sample sample;
 	};
 };
 
@@ -218,6 +294,7 @@ struct sink {
 };
 
 extern const struct spaces unknown_spaces;
+extern const struct limits no_limits;
 
 /* These start with every number unknown. */
 void jvm_facts_init(struct jvm_facts *jvm);
@@ -228,6 +305,8 @@ const char *collector_name(enum collector collector);
 const char *origin_name(enum origin origin);
 const char *gc_kind_name(enum gc_kind kind);
 const char *gc_outcome_name(enum gc_outcome outcome);
+const char *thread_role_name(enum thread_role role);
+const char *thread_state_name(enum thread_state state);
 
 /* Whether it copies young objects in stop-the-world collections, which is what the model covers. */
 bool collector_is_modelled(enum collector collector);

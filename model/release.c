@@ -20,6 +20,10 @@ static const struct {
 	[G1_REGION_FROM_MEAN] = { 7, 14 },
 	[G1_RECLAIMS_HUMONGOUS] = { 8, TO_DATE },
 	[G1_NAMES_COMPACTION] = { 17, TO_DATE },
+	[COUNTERS_GO_STALE] = { 25, TO_DATE },
+	[JSTAT_IS_NARROW] = { 7, 16 },
+	[JSTAT_LACKS_CONCURRENT] = { 7, 10 },
+	[NID_IS_HEX] = { 7, 17 },
 };
 
 bool release_has(int64_t jdk, enum trait trait)

@@ -38,6 +38,14 @@ enum trait {
 	G1_RECLAIMS_HUMONGOUS,
 	/* G1's full collection for want of space has a cause of its own. */
 	G1_NAMES_COMPACTION,
+	/* The counters are not updated between collections. */
+	COUNTERS_GO_STALE,
+	/* jstat's columns are too narrow for large heaps. */
+	JSTAT_IS_NARROW,
+	/* jstat has no columns for a concurrent collector's pauses. */
+	JSTAT_LACKS_CONCURRENT,
+	/* jstack writes a thread's id in hexadecimal. */
+	NID_IS_HEX,
 	TRAITS,
 };
 

@@ -84,10 +84,11 @@ void totals_take(struct totals *totals, const struct jvm_facts *jvm,
 	case OBSERVED_LOSS:
 		tally(&totals->lost_events, observation->loss.events);
 		tally(&totals->lost_collections, observation->loss.collections);
+		if (observation->loss.pause_ns)
+			tally(&totals->pause_ns, observation->loss.pause_ns);
 		totals->left = unknown_spaces;
 		break;
-	case OBSERVED_MOVE:
-	case OBSERVED_END:
+	default:
 		break;
 	}
 }
@@ -97,21 +98,14 @@ int64_t totals_elapsed_ns(const struct totals *totals)
 	return known_excess(totals->last_ns, totals->first_ns);
 }
 
-static int64_t rate(int64_t bytes, int64_t ns)
-{
-	if (!known(bytes) || ns <= 0)
-		return UNKNOWN;
-	return (int64_t)fmin((double)bytes * SECOND / (double)ns, PLAUSIBLE_MAX);
-}
-
 int64_t totals_allocation_rate(const struct totals *totals)
 {
-	return rate(totals->allocated, totals->allocated_ns);
+	return per_second(totals->allocated, totals->allocated_ns);
 }
 
 int64_t totals_promotion_rate(const struct totals *totals)
 {
-	return rate(totals->promoted, totals_elapsed_ns(totals));
+	return per_second(totals->promoted, totals_elapsed_ns(totals));
 }
 
 double totals_gc_percent(const struct totals *totals)

@@ -23,7 +23,7 @@ static inline struct generations *generations_of(struct heap *heap)
 }
 
 /* Puts as many of the batch in a space as fit, and returns how many. Old grows if `grow`. */
-int64_t generations_put(struct generations *all, enum place place, struct batch batch, bool grow);
+int64_t generations_put(struct generations *all, enum room place, struct batch batch, bool grow);
 
 void generations_lay_out_young(struct generations *all, int64_t size);
 

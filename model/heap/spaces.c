@@ -15,7 +15,7 @@ static void grow_old(struct generations *all, int64_t bytes)
 		min64(all->capacity[IN_OLD] + round_up(bytes, 4 * KB), sizing->max_old);
 }
 
-int64_t generations_put(struct generations *all, enum place place, struct batch batch, bool grow)
+int64_t generations_put(struct generations *all, enum room place, struct batch batch, bool grow)
 {
 	int64_t limit = grow ? all->heap.sizing.max_old : all->capacity[place];
 
@@ -81,11 +81,11 @@ void generations_compact(struct generations *all, bool thorough)
 	compact_old(all, lazy ? all->capacity[IN_OLD] * sizing->settings.dead_percent / 100 : 0);
 
 	const struct batches *young = batches_take(heap, &heap->young);
-	enum place into = IN_OLD;
+	enum room into = IN_OLD;
 
 	all->used[IN_EDEN] = all->used[IN_FROM] = all->used[IN_TO] = 0;
 	/* Space by space. Once an object does not fit, none after it tries that space again. */
-	for (enum place from = IN_EDEN; from < IN_OLD; from++) {
+	for (enum room from = IN_EDEN; from < IN_OLD; from++) {
 		for (size_t i = 0; i < young->count; i++) {
 			struct batch rest = young->list[i];
 

@@ -7,7 +7,7 @@
 
 #define HELD_MOVES 24
 
-enum place {
+enum room {
 	IN_EDEN,
 	IN_FROM,
 	IN_TO,

@@ -68,6 +68,20 @@ public final class Workload {
             case "drain-beans":
                 beans.drain();
                 break;
+            case "park":
+                Crew.park(Integer.parseInt(words[1]), Crew.name(words[2]));
+                break;
+            case "spin":
+                Crew.spin(Integer.parseInt(words[1]), Crew.name(words[2]));
+                break;
+            case "allocate":
+                Crew.allocate(Integer.parseInt(words[1]), Crew.name(words[2]));
+                break;
+            case "contend":
+                Crew.contend();
+                break;
+            case "metaspace":
+                return Crew.metaspace();
             case "time":
                 return medianCollectionNanos(Integer.parseInt(words[1]));
             case "exit":

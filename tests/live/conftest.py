@@ -17,8 +17,8 @@ pytest.register_assert_rewrite("compare")
 def pytest_collection_modifyitems(items):
     if os.geteuid() != 0:
         for item in items:
-            if item.get_closest_marker("bpf"):
-                item.add_marker(pytest.mark.skip(reason="loading BPF needs root: sudo make test"))
+            if item.get_closest_marker("root"):
+                item.add_marker(pytest.mark.skip(reason="BPF and namespaces need root: sudo make test"))
 
 
 @pytest.hookimpl(hookwrapper=True)

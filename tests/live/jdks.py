@@ -8,6 +8,8 @@ import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
+import pytest
+
 from process import environment
 
 
@@ -69,6 +71,11 @@ class Jdk:
     def tool(self, name):
         return self.java.with_name(name)
 
+    def run(self, tool, *arguments):
+        """Returns the lines that one of the JDK's own tools prints."""
+        return subprocess.run([self.tool(tool), *map(str, arguments)], capture_output=True,
+                              encoding="utf-8", env=environment(), check=True).stdout.splitlines()
+
     def has(self, collector):
         return self.version in collector.versions and (
             not collector.optional or _ask(self.java, *collector.flags).returncode == 0)
@@ -108,3 +115,12 @@ def combinations(collectors):
     """Returns each (JDK, collector) pair that exists here."""
     return [(jdk, collector) for jdk in find_all() for collector in collectors
             if jdk.has(collector)]
+
+
+def each_pair(collectors):
+    """A decorator that runs a test with each `jdk` and `collector`."""
+    return pytest.mark.parametrize("jdk, collector", combinations(collectors), ids=str)
+
+
+def each_jdk(test):
+    return pytest.mark.parametrize("jdk", find_all(), ids=str)(test)

@@ -2,6 +2,7 @@
 """Starts jgctop and reads what it prints."""
 import json
 import signal
+from contextlib import ExitStack
 
 from paths import JGCTOP
 from process import Process
@@ -55,3 +56,19 @@ def watch(scope, jvm, *arguments, **options):
     jgctop = Jgctop(scope, "watch", *arguments, jvm.pid, **options)
     jgctop.expect(jgctop.stdout)
     return jgctop
+
+
+def output(*arguments, **options):
+    """Runs jgctop to its end, and returns its lines."""
+    with ExitStack() as scope:
+        return Jgctop(scope, *arguments, **options).text()
+
+
+def records(*arguments, **options):
+    return Records(output(*arguments, "--json", **options))
+
+
+def complaint(jgctop, status=1):
+    assert (jgctop.wait(), jgctop.stdout.all()) == (status, [])
+    assert len(jgctop.stderr.all()) == 1, jgctop.stderr.all()
+    return jgctop.stderr.all()[0]

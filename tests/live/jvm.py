@@ -2,6 +2,7 @@
 """Starts and drives tests/java/Workload.java."""
 import os
 
+import procfs
 from paths import CLASSES
 from process import Process
 
@@ -49,6 +50,10 @@ class Workload:
 class Jvm(Workload):
     """A workload in a JVM of its own, which lasts as long as the ExitStack `scope`."""
 
-    def __init__(self, scope, jdk, flags=(), first=()):
-        process = scope.enter_context(Process(java_command(jdk, flags, first)))
+    def __init__(self, scope, jdk, flags=(), first=(), classes=CLASSES, inside=(), **popen):
+        """`inside` is a command that starts the JVM in some confinement."""
+        command = [*inside, *java_command(jdk, flags, first, classes)]
+        process = scope.enter_context(Process(command, **popen))
         super().__init__(process, process.stdout)
+        if inside:
+            self.inner_pid, self.pid = self.pid, procfs.last_descendant(process.pid)

@@ -8,7 +8,7 @@ import threading
 import time
 
 # Only a hang takes this long.
-TIMEOUT_S = 30
+TIMEOUT_S = float(os.environ.get("JGCTOP_TEST_TIMEOUT_S", 30))
 
 # These would change what a JVM or jgctop does behind a test's back.
 UNINHERITED = {"SUDO_UID", "SUDO_GID", "SUDO_USER", "NO_COLOR",

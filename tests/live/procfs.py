@@ -29,3 +29,8 @@ def is_probed(pid):
             if os.pread(memory.fileno(), len(original), start) != original:
                 return True
     return False
+
+
+def last_descendant(pid):
+    children = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
+    return last_descendant(int(children[0])) if children else pid

@@ -13,7 +13,7 @@ from jgctop import Records, watch
 from jvm import TINY_COLLECTIONS, Jvm
 from process import until
 
-pytestmark = pytest.mark.bpf
+pytestmark = pytest.mark.root
 
 both_ways_to_attach = pytest.mark.parametrize("attach", [[], ["--attach", "perf"]],
                                               ids=["default", "perf"])

@@ -11,7 +11,7 @@ from compare import occupancy_differences
 from jgctop import MOVING
 from observed import observe, routes
 
-pytestmark = pytest.mark.bpf
+pytestmark = pytest.mark.root
 
 G1_REGION = 1 << 20
 HEAP_SPACES = ("eden", "survivor", "old")

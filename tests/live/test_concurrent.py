@@ -9,7 +9,7 @@ import jdks
 import recipes
 from observed import observe, routes
 
-pytestmark = pytest.mark.bpf
+pytestmark = pytest.mark.root
 
 # The collector may be in a cycle of its own as the JVM exits.
 CYCLES_AT_EXIT = 1

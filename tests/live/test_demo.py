@@ -6,7 +6,7 @@ import jdks
 from jgctop import Jgctop
 from paths import JGCTOP, ROOT
 
-pytestmark = pytest.mark.bpf
+pytestmark = pytest.mark.root
 
 
 def demo(scope, jdk, *arguments):

@@ -1,28 +1,19 @@
 # SPDX-License-Identifier: MIT
 """When jgctop cannot work, one line names the cause and the cure."""
-import os
-import pwd
 import re
 from pathlib import Path
 
 import pytest
 
-from jgctop import Jgctop
+import confine
+from jgctop import Jgctop, complaint
 from jvm import Jvm
 from process import Process
 
 
-def complaint(jgctop):
-    assert (jgctop.wait(), jgctop.stdout.all()) == (1, [])
-    assert len(jgctop.stderr.all()) == 1, jgctop.stderr.all()
-    return jgctop.stderr.all()[0]
-
-
 def test_no_privilege_says_to_use_sudo(scope, jdk, public_build):
-    user = pwd.getpwnam("nobody")
-    drop = dict(user=user.pw_uid, group=user.pw_gid, extra_groups=[]) if os.geteuid() == 0 else {}
     jgctop = Jgctop(scope, "watch", "--source", jdk.sources[0], Jvm(scope, jdk).pid,
-                    program=public_build / "jgctop", **drop)
+                    program=public_build / "jgctop", **confine.as_nobody())
     assert "sudo" in complaint(jgctop)
 
 
@@ -39,7 +30,7 @@ def test_process_that_is_not_a_jvm_is_named(scope):
     assert str(cat.pid) in line and re.search("not a (HotSpot )?JVM", line)
 
 
-@pytest.mark.bpf
+@pytest.mark.root
 def test_command_that_cannot_start_is_named(scope, tmp_path):
     jgctop = Jgctop(scope, "watch", "--", tmp_path / "java")
     assert jgctop.wait() != 0
@@ -48,7 +39,9 @@ def test_command_that_cannot_start_is_named(scope, tmp_path):
 
 @pytest.mark.parametrize("arguments", [
     "watch", "watch --", "watch --no-such-option PID", "watch --min-pause soon PID",
-    "watch --count -1 PID", "watch --source magic PID", "no-such-command"])
+    "watch --count -1 PID", "watch --source magic PID", "no-such-command",
+    "stat PID", "stat -gc", "stat -nothing PID", "stat -gc PID soon", "stat -gc PID 1s 0",
+    "stat -gc -hx PID", "ps PID", "info", "top PID PID", "top --pod name"])
 def test_wrong_usage_exits_with_2(scope, arguments):
     cat = scope.enter_context(Process(["cat"]))
     jgctop = Jgctop(scope, *arguments.replace("PID", str(cat.pid)).split())

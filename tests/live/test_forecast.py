@@ -9,7 +9,7 @@ from jgctop import watch
 from jvm import Jvm
 from scoring import Score
 
-pytestmark = pytest.mark.bpf
+pytestmark = pytest.mark.root
 
 PARALLEL = next(collector for collector in jdks.STOPPING if collector.name == "parallel")
 HEADER_FLAGS = [(jdk, flag) for jdk in jdks.find_all()

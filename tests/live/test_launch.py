@@ -13,7 +13,7 @@ from jgctop import Jgctop, Records
 from jvm import TINY_COLLECTIONS, Workload, java_command
 from process import until
 
-pytestmark = pytest.mark.bpf
+pytestmark = pytest.mark.root
 
 
 def launch(scope, command, *arguments):

@@ -37,7 +37,7 @@ def column(records, *keys):
     return [[record[key] for key in keys] for record in records.collections()]
 
 
-@pytest.mark.bpf
+@pytest.mark.root
 @pytest.mark.parametrize("java, collector", jdks.combinations(jdks.STOPPING), ids=str)
 def test_log_has_the_collections_of_the_live_view(scope, tmp_path, java, collector):
     live, logs = run_with_logs(scope, tmp_path, java, collector, recipes.FAILURE_HEAP,
@@ -63,7 +63,7 @@ def test_log_has_the_collections_of_the_live_view(scope, tmp_path, java, collect
                     assert logged[when][space] == pytest.approx(seen[when][space], abs=2 * error)
 
 
-@pytest.mark.bpf
+@pytest.mark.root
 @pytest.mark.parametrize("java, collector", jdks.combinations(jdks.CONCURRENT), ids=str)
 def test_log_has_the_cycles_and_pauses_of_the_live_view(scope, tmp_path, java, collector):
     live, logs = run_with_logs(scope, tmp_path, java, collector, recipes.CONCURRENT_HEAP,

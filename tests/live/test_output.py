@@ -10,7 +10,7 @@ from jgctop import Jgctop, Records, watch
 from jvm import TINY_COLLECTIONS, Jvm
 from process import until
 
-pytestmark = pytest.mark.bpf
+pytestmark = pytest.mark.root
 
 COLOUR = re.compile("\x1b\\[[0-9;]*m")
 TERMINAL = {"TERM": "xterm"}

@@ -5,7 +5,7 @@ import pytest
 import jdks
 import tight
 
-pytestmark = pytest.mark.bpf
+pytestmark = pytest.mark.root
 
 
 def pairs(*names):

@@ -8,7 +8,7 @@ import recipes
 from jgctop import watch
 from jvm import Jvm
 
-pytestmark = [pytest.mark.bpf, pytest.mark.parametrize("jdk", jdks.find_all(), ids=str)]
+pytestmark = [pytest.mark.root, pytest.mark.parametrize("jdk", jdks.find_all(), ids=str)]
 
 FLAGS = ("-XX:+UseSerialGC", "-Xms256m", "-Xmx256m")
 UNPOLLED_LOOPS = ("-Xbatch", "-XX:-TieredCompilation", "-XX:-UseCountedLoopSafepoints")

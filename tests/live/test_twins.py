@@ -7,7 +7,7 @@ import twins
 from jgctop import Jgctop
 from paths import CLASSES, ROOT
 
-pytestmark = pytest.mark.bpf
+pytestmark = pytest.mark.root
 
 SCENARIOS_IN_ALL = 60
 BY_FLAG = {collector.flags[0]: collector for collector in jdks.STOPPING}

@@ -259,10 +259,9 @@ TEST(death_in_a_stop_keeps_its_collections_and_the_last_loss)
 	stop(0, 0, "GenCollectForAllocation");
 	young(0, 1, 0, 0);
 	aggregator_finish(&aggregator, &(struct jgc_event){ .time_ns = SECOND, .lost = 2 });
-	assert_int_equal(seen_count, 3);
+	assert_int_equal(seen_count, 2);
 	assert_int_equal(seen[0].type, OBSERVED_GC);
 	assert_int_equal(seen[1].loss.events, 2);
-	assert_int_equal(seen[2].type, OBSERVED_END);
 }
 
 TEST(freed_humongous_objects_do_not_count_against_promotion)

@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <sys/epoll.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/timerfd.h>
 #include <unistd.h>
@@ -100,4 +101,24 @@ bool ticker_clear(int ticker)
 	uint64_t ticks;
 
 	return read(ticker, &ticks, sizeof(ticks)) > 0;
+}
+
+DIR *open_folder(int directory, const char *path)
+{
+	int fd = openat(directory, path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	DIR *folder = fd < 0 ? NULL : fdopendir(fd);
+
+	if (!folder)
+		close_fd(&fd);
+	return folder;
+}
+
+int allow_many_fds(void)
+{
+	struct rlimit limit = { 0 };
+
+	getrlimit(RLIMIT_NOFILE, &limit);
+	limit.rlim_cur = limit.rlim_max;
+	return setrlimit(RLIMIT_NOFILE, &limit) ? 0
+						: (int)min64((int64_t)limit.rlim_cur, INT32_MAX);
 }

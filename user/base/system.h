@@ -2,6 +2,7 @@
 /* Small wrappers of the operating system that several modules need. */
 #pragma once
 
+#include <dirent.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <sys/types.h>
@@ -33,3 +34,9 @@ int ticker_open(int64_t interval_ns);
 bool ticker_set(int ticker, int64_t interval_ns);
 /* Returns whether it had ticked. */
 bool ticker_clear(int ticker);
+
+/* NULL, with errno, if it cannot be opened. */
+DIR *open_folder(int directory, const char *path);
+
+/* Raises the limit on open descriptors as far as it goes, and returns it. */
+int allow_many_fds(void);

@@ -2,8 +2,13 @@
 #include "user/base/text.h"
 
 #include <limits.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <wchar.h>
+
+#include "model/number.h"
 
 void text_copy(char *to, size_t size, const char *from)
 {
@@ -66,4 +71,24 @@ bool text_ends(const char *text, const char *suffix)
 	size_t suffix_length = strlen(suffix);
 
 	return length >= suffix_length && !strcmp(text + length - suffix_length, suffix);
+}
+
+int64_t text_number(const char *text, const char *key)
+{
+	text = strstr(text, key);
+	if (!text)
+		return UNKNOWN;
+	text += strlen(key);
+	text += strspn(text, " \t");
+	return *text >= '0' && *text <= '9' ? plausible(strtoull(text, NULL, 10)) : UNKNOWN;
+}
+
+void text_add(char *to, size_t size, const char *format, ...)
+{
+	size_t length = strlen(to);
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(to + length, size - length, format, args);
+	va_end(args);
 }

@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
@@ -22,3 +23,10 @@ int text_inert(char *to, size_t size, const char *from, int columns);
 
 bool text_starts(const char *text, const char *prefix);
 bool text_ends(const char *text, const char *suffix);
+
+/* The whole number after the first `key` and any blanks, as in the kernel's files; or UNKNOWN. */
+int64_t text_number(const char *text, const char *key);
+
+/* Appends as much as fits. */
+void text_add(char *to, size_t size, const char *format, ...) __attribute__((format(printf, 3, 4)));
+#define TEXT_ADD(array, ...) text_add(array, sizeof(array), __VA_ARGS__)

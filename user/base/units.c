@@ -61,19 +61,13 @@ struct label label_count(int64_t count)
 	return label;
 }
 
-/* As many decimals as `digits` leaves room for. Tables call this a dozen times a line. */
-static struct label scaled(double value, int digits, const char *unit)
+/* Puts the point before the last `decimals` digits. Tables call this a dozen times a line. */
+static struct label scaled_exactly(double value, int decimals, const char *unit)
 {
 	struct label label;
 	char reversed[24];
 	int length = 0;
-	int decimals = 0;
-	int64_t limit = digits == 2 ? 100 : 1000;
 
-	while (decimals < digits - 1 && llround(value * 10) < limit) {
-		value *= 10;
-		decimals++;
-	}
 	for (int64_t rest = llround(value); rest || length <= decimals + !!decimals; rest /= 10) {
 		if (decimals && length == decimals)
 			reversed[length++] = '.';
@@ -83,6 +77,19 @@ static struct label scaled(double value, int digits, const char *unit)
 		label.text[i] = reversed[length - 1 - i];
 	memcpy(label.text + length, unit, strlen(unit) + 1);
 	return label;
+}
+
+/* As many decimals as `digits` leaves room for. */
+static struct label scaled(double value, int digits, const char *unit)
+{
+	int decimals = 0;
+	int64_t limit = digits == 2 ? 100 : 1000;
+
+	while (decimals < digits - 1 && llround(value * 10) < limit) {
+		value *= 10;
+		decimals++;
+	}
+	return scaled_exactly(value, decimals, unit);
 }
 
 struct label label_bytes(int64_t bytes)
@@ -117,6 +124,22 @@ struct label label_duration(int64_t ns)
 struct label label_real(double value)
 {
 	return value >= 0 && value < (double)PLAUSIBLE_MAX ? scaled(value, 3, "") : unknown;
+}
+
+struct label label_id(int64_t id)
+{
+	return known(id) ? scaled((double)id, 1, "") : unknown;
+}
+
+struct label label_whole(double value)
+{
+	return value >= 0 && value < (double)PLAUSIBLE_MAX ? label_id(llround(value)) : unknown;
+}
+
+struct label label_percent(double value)
+{
+	return value >= 0 && value < 999.95 ? scaled_exactly(value * 10, 1, "")
+					    : label_whole(value);
 }
 
 struct label label_clock(int64_t time_ns)

@@ -18,6 +18,9 @@ struct label label_count(int64_t count);   /* 12,345 */
 struct label label_bytes(int64_t bytes);   /* at most five columns: 812K, 26.2M */
 struct label label_duration(int64_t ns);   /* the same: 420us, 1.2ms, 1.23s */
 struct label label_real(double value);	   /* three digits */
+struct label label_whole(double value);	   /* rounded */
+struct label label_percent(double value);  /* one decimal, and no sign */
+struct label label_id(int64_t id);	   /* 12345 */
 struct label label_clock(int64_t time_ns); /* local: 12:34:56.789 */
 
 #define COUNTED(count) label_count(count).text

@@ -22,7 +22,8 @@ static void take(void *context, const struct observation *observation)
 		state->done = !--state->count;
 }
 
-int chronicle(source_opener *open, const struct options *options, FILE *out, struct fault *fault)
+int chronicle(source_opener *open, pid_t pid, const struct options *options, FILE *out,
+	      struct fault *fault)
 {
 	struct chronicle state = {
 		.journal = {
@@ -35,6 +36,10 @@ int chronicle(source_opener *open, const struct options *options, FILE *out, str
 		.count = options->count,
 	};
 
-	return follow(&(struct follower){ open, { take, &state }, out, &state.done }, options,
-		      fault);
+	struct follower follower = {
+		open, { take, &state }, out, &state.done, follow_request(options)
+	};
+
+	follower.request.pid = pid;
+	return follow(&follower, options, fault);
 }

@@ -4,4 +4,5 @@
 
 #include "user/cmd/follow.h"
 
-int chronicle(source_opener *open, const struct options *options, FILE *out, struct fault *fault);
+int chronicle(source_opener *open, pid_t pid, const struct options *options, FILE *out,
+	      struct fault *fault);

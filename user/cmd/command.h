@@ -7,9 +7,6 @@
 #include "user/cmd/options.h"
 #include "user/view/field.h"
 
-/* The errno value that stands for wrong usage, whose exit status is 2. */
-#define EUSAGE EBADRQC
-
 struct command {
 	const char *name;
 	const char *purpose;
@@ -23,3 +20,7 @@ struct command {
 
 extern const struct command watch_command;
 extern const struct command simulate_command;
+extern const struct command top_command;
+extern const struct command stat_command;
+extern const struct command ps_command;
+extern const struct command info_command;

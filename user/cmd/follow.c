@@ -10,7 +10,7 @@
 #include "user/base/system.h"
 
 /* The first three end a command; the rest are only passed on. Under nohup, SIGHUP stays ignored. */
-static int catch_signals(bool for_child)
+int follow_signals(bool for_child)
 {
 	static const int signals[] = { SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2 };
 	sigset_t set;
@@ -35,26 +35,27 @@ static bool signal_ends_it(struct source *source, int signals)
 	       !source->signal(source, (int)info.ssi_signo, info.ssi_code == SI_KERNEL);
 }
 
+int follow_wait(struct pollfd *fds, size_t count, int64_t deadline_ns)
+{
+	int64_t wait_ns = known_excess(deadline_ns, clock_ns(CLOCK_MONOTONIC));
+	struct timespec timeout = { wait_ns / SECOND, wait_ns % SECOND };
+
+	return wait_ns ? ppoll(fds, count, known(wait_ns) ? &timeout : NULL, NULL) : 0;
+}
+
 static int loop(struct source *source, int signals, const struct follower *follower,
 		int64_t duration_ns, struct fault *fault)
 {
 	int64_t deadline_ns = known_sum(clock_ns(CLOCK_MONOTONIC), duration_ns);
 	int more = 1;
 
-	while (more > 0 && !*follower->done && !ferror(follower->out)) {
+	while (more > 0 && !*follower->done && !ferror(follower->out) &&
+	       known_excess(deadline_ns, clock_ns(CLOCK_MONOTONIC))) {
 		struct pollfd fds[] = { { signals, POLLIN, 0 }, { source->fd, POLLIN, 0 } };
-		int64_t wait_ns = known_excess(deadline_ns, clock_ns(CLOCK_MONOTONIC));
 
-		if (!wait_ns)
-			break;
-		if (source->fd < 0)
-			wait_ns = 0;
-		else
+		if (source->fd >= 0)
 			fflush(follower->out);
-
-		struct timespec timeout = { wait_ns / SECOND, wait_ns % SECOND };
-
-		if (ppoll(fds, COUNT(fds), known(wait_ns) ? &timeout : NULL, NULL) < 0 &&
+		if ((source->fd < 0 ? poll(fds, 1, 0) : follow_wait(fds, 2, deadline_ns)) < 0 &&
 		    errno != EINTR)
 			return fail(fault, errno, "cannot wait for events: %s", strerror(errno));
 		if (fds[0].revents && signal_ends_it(source, signals))
@@ -65,9 +66,9 @@ static int loop(struct source *source, int signals, const struct follower *follo
 	return more < 0 ? more : 0;
 }
 
-int follow(const struct follower *follower, const struct options *options, struct fault *fault)
+struct source_request follow_request(const struct options *options)
 {
-	struct source_request request = {
+	return (struct source_request){
 		.operands = options->operands,
 		.operand_count = options->operand_count,
 		.launch = options->launch,
@@ -75,11 +76,17 @@ int follow(const struct follower *follower, const struct options *options, struc
 		.explain = options->explain,
 		.way = (enum way)options->way,
 		.route = (enum route)options->route,
+		.poll_ns = options->interval_ns,
 	};
+}
+
+int follow(const struct follower *follower, const struct options *options, struct fault *fault)
+{
 	struct source *source;
-	int signals = catch_signals(options->launch);
-	int error = signals < 0 ? fail(fault, errno, "cannot catch signals: %s", strerror(errno))
-				: follower->open(&source, &request, follower->sink, fault);
+	int signals = follow_signals(options->launch);
+	int error = signals < 0
+			    ? fail(fault, errno, "cannot catch signals: %s", strerror(errno))
+			    : follower->open(&source, &follower->request, follower->sink, fault);
 	int status = 0;
 
 	if (!error) {

@@ -11,12 +11,13 @@
 #define EXIT_FAILED 1
 #define EXIT_USAGE 2
 
-static const struct command *const commands[] = { &watch_command, &simulate_command };
+static const struct command *const commands[] = { &top_command, &watch_command, &stat_command,
+						  &ps_command,	&info_command,	&simulate_command };
 
 static void print_overview(FILE *out)
 {
 	fputs("jgctop watches the memory of running HotSpot JVMs.\n\n"
-	      "Usage: jgctop COMMAND [OPTIONS] ...\n\nCommands:\n",
+	      "Usage: jgctop [PID]\n       jgctop COMMAND [OPTIONS] ...\n\nCommands:\n",
 	      out);
 	for (size_t i = 0; i < COUNT(commands); i++)
 		fprintf(out, "  %-10s %s\n", commands[i]->name, commands[i]->purpose);
@@ -44,7 +45,10 @@ static int run(const struct command *command, int argc, char **argv, struct faul
 
 	if (options_parse(&options, argc, argv, command->options, fault))
 		return -EUSAGE;
-	if (options.help) {
+	/* jstat's ways of asking */
+	if (options.help || (options.operand_count == 1 && (!strcmp(options.operands[0], "-help") ||
+							    !strcmp(options.operands[0], "-?") ||
+							    !strcmp(options.operands[0], "-h")))) {
 		print_help(command);
 		return 0;
 	}
@@ -65,6 +69,12 @@ static int run(const struct command *command, int argc, char **argv, struct faul
 
 static int dispatch(int argc, char **argv, struct fault *fault, const char **topic)
 {
+	if (!strcmp(basename(argv[0]), "jstat")) {
+		*topic = stat_command.name;
+		return run(&stat_command, argc, argv, fault);
+	}
+	if (argc < 2)
+		return run(&top_command, argc, argv, fault);
 	if (!strcmp(argv[1], "--help") || !strcmp(argv[1], "-h") || !strcmp(argv[1], "help")) {
 		print_overview(stdout);
 		return 0;
@@ -75,9 +85,13 @@ static int dispatch(int argc, char **argv, struct fault *fault, const char **top
 	}
 	for (size_t i = 0; i < COUNT(commands); i++) {
 		if (!strcmp(argv[1], commands[i]->name)) {
-			*topic = argv[1];
+			*topic = commands[i]->name;
 			return run(commands[i], argc - 1, argv + 1, fault);
 		}
+	}
+	if (argv[1][0] == '-' || known(parse_count(argv[1]))) {
+		*topic = top_command.name;
+		return run(&top_command, argc, argv, fault);
 	}
 	return fail(fault, EUSAGE, "unknown command '%s'", argv[1]);
 }
@@ -90,10 +104,6 @@ int main(int argc, char **argv)
 
 	/* Only for telling characters apart: numbers and dates never follow a locale. */
 	setlocale(LC_CTYPE, "C.UTF-8");
-	if (argc < 2) {
-		print_overview(stderr);
-		return EXIT_USAGE;
-	}
 
 	int status = dispatch(argc, argv, &fault, &topic);
 

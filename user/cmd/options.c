@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "user/base/units.h"
+#include "user/jvm/host.h"
 
 /* getopt_long's value for an option is its letter, or its id past this. */
 #define FIRST_ID 256
@@ -31,6 +32,18 @@ static const struct option_row {
 	const char *help;
 } rows[OPTION_IDS] = {
 	[OPTION_JSON] = { "json", 0, SWITCH, AT(json), NULL, "print JSON Lines" },
+	[OPTION_CSV] = { "csv", 0, SWITCH, AT(csv), NULL, "print comma-separated values" },
+	[OPTION_BATCH] = { "batch", 'b', SWITCH, AT(batch), NULL,
+			   "print each refresh, with no screen" },
+	[OPTION_FOLD] = { "fold", 0, SWITCH, AT(fold), NULL, "add up pools of like-named threads" },
+	[OPTION_ALL] = { "all", 0, SWITCH, AT(all), NULL,
+			 "on a terminal too, list flags at their defaults" },
+	[OPTION_REVEAL] = { "reveal", 0, SWITCH, AT(reveal), NULL,
+			    "show arguments and strings, which may hold secrets" },
+	[OPTION_POD] = { "pod", 0, STRING, AT(pod), "NAMESPACE/NAME",
+			 "in place of a pid; /CONTAINER may follow" },
+	[OPTION_INTERVAL] = { "interval", 0, SECONDS, AT(interval_ns), "TIME",
+			      "between samples, as in 250ms or 5s" },
 	[OPTION_SUMMARY] = { "summary", 0, SWITCH, AT(summary), NULL, "print only the summary" },
 	[OPTION_EXPLAIN] = { "explain", 0, SWITCH, AT(explain), NULL,
 			     "name the rule behind each move" },
@@ -38,10 +51,11 @@ static const struct option_row {
 			       "hide shorter pauses, as in 50ms; failures always show" },
 	[OPTION_DURATION] = { "duration", 0, SECONDS, AT(duration_ns), "TIME",
 			      "stop after this long, as in 30s or 5m" },
-	[OPTION_COUNT] = { "count", 0, NUMBER, AT(count), "N", "stop after N collections" },
+	[OPTION_COUNT] = { "count", 0, NUMBER, AT(count), "N",
+			   "stop after N collections or refreshes" },
 	[OPTION_OUTPUT] = { "output", 'o', STRING, AT(output), "FILE", "write to FILE" },
 	[OPTION_FORCE] = { "force", 0, SWITCH, AT(force), NULL, "overwrite FILE if it holds data" },
-	[OPTION_SOURCE] = { "source", 0, CHOICE, AT(way), "usdt|uprobe",
+	[OPTION_SOURCE] = { "source", 0, CHOICE, AT(way), "usdt|uprobe|counters",
 			    "insist on one way in, instead of the best there is" },
 	[OPTION_ATTACH] = { "attach", 0, CHOICE, AT(route), "link|perf",
 			    "insist on one uprobe_multi link, or on perf uprobes" },
@@ -93,13 +107,21 @@ static int store(struct options *options, const struct option_row *row, const ch
 	return 0;
 }
 
+static bool is_operand(const char *word, uint64_t taken)
+{
+	if (word[0] != '-' || !word[1])
+		return true;
+	return taken & OWN_SHORT_OPTIONS && word[1] != '-' && strcmp(word, "-o") != 0;
+}
+
 int options_parse(struct options *options, int argc, char **argv, uint64_t taken,
 		  struct fault *fault)
 {
 	struct option longs[OPTION_IDS + 1] = { 0 };
-	char shorts[2 * OPTION_IDS + 2] = ":";
+	char shorts[2 * OPTION_IDS + 3] = "+:";
 	int count = 0;
 	int own = 1;
+	int kept = 0;
 
 	*options = (struct options){ .duration_ns = UNKNOWN, .count = UNKNOWN };
 	while (own < argc && strcmp(argv[own], "--") != 0)
@@ -117,7 +139,14 @@ int options_parse(struct options *options, int argc, char **argv, uint64_t taken
 			sprintf(strchr(shorts, 0), "%c%s", row->letter,
 				row->kind == SWITCH ? "" : ":");
 	}
-	for (int found; (found = getopt_long(own, argv, shorts, longs, NULL)) != -1;) {
+	while (optind < own) {
+		/* Operands are gathered at the front, over words that have been dealt with. */
+		if (is_operand(argv[optind], taken)) {
+			argv[kept++] = argv[optind++];
+			continue;
+		}
+
+		int found = getopt_long(own, argv, shorts, longs, NULL);
 		const struct option_row *row = rows + (found >= FIRST_ID ? found - FIRST_ID : 0);
 
 		if (found == ':')
@@ -134,8 +163,9 @@ int options_parse(struct options *options, int argc, char **argv, uint64_t taken
 		if (error)
 			return error;
 	}
-	options->operands = argv + optind;
-	options->operand_count = own - optind;
+	argv[kept] = NULL;
+	options->operands = argv;
+	options->operand_count = kept;
 	return 0;
 }
 
@@ -151,6 +181,44 @@ void options_help(FILE *out, uint64_t taken)
 		snprintf(name, sizeof(name), "%c%c%c --%s %s", row->letter ? '-' : ' ',
 			 row->letter ? row->letter : ' ', row->letter ? ',' : ' ', row->name,
 			 row->value ? row->value : "");
-		fprintf(out, "  %-28s %s\n", name, row->help);
+		fprintf(out, "  %-33s %s\n", name, row->help);
 	}
+}
+
+int options_pid(const struct options *options, const char *operand, pid_t *pid, struct fault *fault)
+{
+	if (options->pod && !strchr(options->pod, '/'))
+		return fail(fault, EUSAGE, "--pod takes NAMESPACE/NAME, not '%s'", options->pod);
+	if (options->pod)
+		return host_find_pod(options->pod, pid, fault);
+
+	int64_t number = parse_count(operand);
+
+	*pid = (pid_t)number;
+	return number > 0 && number <= INT32_MAX
+		       ? 0
+		       : fail(fault, EUSAGE, "'%s' is not a pid", operand);
+}
+
+int options_only_pid(const struct options *options, pid_t *pid, struct fault *fault)
+{
+	if (options->operand_count != !options->pod || options->launch)
+		return fail(fault, EUSAGE, "give one pid, or --pod; `jgctop ps` lists the JVMs");
+	return options_pid(options, options->operands[0], pid, fault);
+}
+
+int options_source(const struct options *options, pid_t *pid, struct fault *fault)
+{
+	*pid = 0;
+	if (!!options->launch + !!options->pod + !!options->operand_count != 1 ||
+	    (options->launch && !*options->launch))
+		return fail(fault, EUSAGE, "give one pid, a file, or -- and a java command");
+	for (int i = 0; i < options->operand_count; i++)
+		if (known(parse_count(options->operands[i])) && options->operand_count > 1)
+			return fail(fault, EUSAGE,
+				    "give one pid alone; for a file of that name, write ./%s",
+				    options->operands[i]);
+	return options->pod || (options->operand_count && known(parse_count(options->operands[0])))
+		       ? options_only_pid(options, pid, fault)
+		       : 0;
 }

@@ -2,15 +2,23 @@
 /* One table of options feeds both the parser and --help. */
 #pragma once
 
+#include <errno.h>
 #include <stdio.h>
 
 #include "user/source/source.h"
 
 enum option_id {
 	OPTION_JSON,
+	OPTION_CSV,
+	OPTION_BATCH,
+	OPTION_FOLD,
+	OPTION_ALL,
+	OPTION_REVEAL,
 	OPTION_SUMMARY,
 	OPTION_EXPLAIN,
 	OPTION_MIN_PAUSE,
+	OPTION_POD,
+	OPTION_INTERVAL,
 	OPTION_DURATION,
 	OPTION_COUNT,
 	OPTION_OUTPUT,
@@ -23,19 +31,32 @@ enum option_id {
 
 #define TAKES(name) (1ULL << OPTION_##name)
 
+/* Words that start with one dash are left to the command, as operands. */
+#define OWN_SHORT_OPTIONS (1ULL << 63)
+
+/* The errno value that stands for wrong usage, whose exit status is 2. */
+#define EUSAGE EBADRQC
+
 struct options {
 	bool json;
+	bool csv;
+	bool batch;
+	bool fold;
+	bool all;
+	bool reveal;
 	bool summary;
 	bool explain;
 	bool force;
 	bool help;
 	int64_t min_pause_ns;
+	const char *pod;
+	int64_t interval_ns; /* 0: the command's own */
 	int64_t duration_ns; /* UNKNOWN: no limit */
 	int64_t count;	     /* the same */
 	const char *output;
 	int64_t way;
 	int64_t route;
-	char *const *operands;
+	char *const *operands; /* a NULL follows them */
 	int operand_count;
 	char *const *launch; /* what follows "--", or NULL */
 };
@@ -44,3 +65,13 @@ struct options {
 int options_parse(struct options *options, int argc, char **argv, uint64_t taken,
 		  struct fault *fault);
 void options_help(FILE *out, uint64_t taken);
+
+/* The JVM that --pod names, or else that `operand` does. */
+int options_pid(const struct options *options, const char *operand, pid_t *pid,
+		struct fault *fault);
+
+/* The same, for a command that takes nothing else. */
+int options_only_pid(const struct options *options, pid_t *pid, struct fault *fault);
+
+/* For a command that takes any SOURCE. Leaves `pid` 0 for files, or a command to start. */
+int options_source(const struct options *options, pid_t *pid, struct fault *fault);

@@ -6,7 +6,7 @@ static int run(const struct options *options, FILE *out, struct fault *fault)
 {
 	if (options->operand_count != 1 || options->launch)
 		return fail(fault, EUSAGE, "give one scenario file, or - for standard input");
-	return chronicle(scenario_open, options, out, fault);
+	return chronicle(scenario_open, 0, options, out, fault);
 }
 
 const struct command simulate_command = {

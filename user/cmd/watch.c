@@ -4,20 +4,10 @@
 
 static int run(const struct options *options, FILE *out, struct fault *fault)
 {
-	if (options->launch ? options->operand_count || !*options->launch : !options->operand_count)
-		return fail(fault, EUSAGE, "give one pid, a GC log, or -- and a java command");
-	for (int i = 0; i < options->operand_count; i++) {
-		const char *operand = options->operands[i];
-		int64_t pid = parse_count(operand);
+	pid_t pid;
 
-		if (!pid)
-			return fail(fault, EUSAGE, "'%s' is not a pid", operand);
-		if (known(pid) && options->operand_count > 1)
-			return fail(fault, EUSAGE,
-				    "give one pid alone; for a log of that name, write ./%s",
-				    operand);
-	}
-	return chronicle(source_open, options, out, fault);
+	return options_source(options, &pid, fault)
+		       ?: chronicle(source_open, pid, options, out, fault);
 }
 
 const struct command watch_command = {
@@ -35,7 +25,7 @@ const struct command watch_command = {
 		"  tail -n +1 -F gc.log | jgctop watch -\n",
 	.options = TAKES(JSON) | TAKES(SUMMARY) | TAKES(EXPLAIN) | TAKES(MIN_PAUSE) |
 		   TAKES(DURATION) | TAKES(COUNT) | TAKES(OUTPUT) | TAKES(FORCE) | TAKES(SOURCE) |
-		   TAKES(ATTACH),
+		   TAKES(ATTACH) | TAKES(POD) | TAKES(INTERVAL),
 	.columns = gc_fields,
 	.run = run,
 };

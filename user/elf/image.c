@@ -66,13 +66,13 @@ int64_t image_code_offset(const struct image *image, uint64_t address)
 	return -1;
 }
 
-bool image_load_bias(const struct image *image, uint64_t mapped_at, uint64_t offset, uint64_t *bias)
+bool image_load_bias(const struct image *image, uint64_t mapped_at, uint64_t *bias)
 {
 	GElf_Phdr segment;
 
-	for (int index = 0; next_code_segment(image, &index, &segment);) {
-		if (offset < segment.p_offset + segment.p_filesz) {
-			*bias = mapped_at - offset + segment.p_offset - segment.p_vaddr;
+	for (int index = 0; gelf_getphdr(image->elf, index, &segment); index++) {
+		if (segment.p_type == PT_LOAD) {
+			*bias = mapped_at + segment.p_offset - segment.p_vaddr;
 			return true;
 		}
 	}

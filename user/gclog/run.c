@@ -57,7 +57,8 @@ static void catch_up(struct run *run, struct stamp stamp)
 	}
 	if (run->lost)
 		send(run, stamp,
-		     &(struct observation){ OBSERVED_LOSS, .loss = { run->lost, run->lost } });
+		     &(struct observation){ OBSERVED_LOSS,
+					    .loss = { run->lost, run->lost, UNKNOWN } });
 	run->lost = 0;
 }
 

@@ -118,6 +118,30 @@ const struct collector_names *collectors_identify(const struct flags *flags, int
 	return row;
 }
 
+enum collector collectors_from_counters(const struct counters *counters)
+{
+	static const struct {
+		const char *counter;
+		const char *part;
+		enum collector collector;
+	} signs[] = {
+		{ "sun.gc.policy.name", "GarbageFirst", COLLECTOR_G1 },
+		{ "sun.gc.policy.name", "ParScav:", COLLECTOR_PARALLEL },
+		{ "sun.gc.policy.name", ":CMS", COLLECTOR_CMS },
+		{ "sun.gc.policy.name", ":MSC", COLLECTOR_SERIAL },
+		{ "sun.gc.collector.1.name", "Shenandoah", COLLECTOR_SHENANDOAH },
+		{ "sun.gc.collector.2.name", "Z", COLLECTOR_ZGC },
+		{ "sun.gc.generation.1.name", "Heap", COLLECTOR_EPSILON },
+	};
+	char text[64];
+
+	for (size_t i = 0; i < COUNT(signs); i++)
+		if (counters_text(counters, signs[i].counter, text, sizeof(text)) &&
+		    strstr(text, signs[i].part))
+			return signs[i].collector;
+	return COLLECTOR_UNKNOWN;
+}
+
 const char *collectors_z_cause(int64_t jdk, uint64_t code)
 {
 	static const struct {

@@ -4,6 +4,7 @@
 
 #include "bpf/probes.h"
 #include "model/observation.h"
+#include "user/jvm/counters.h"
 #include "user/jvm/flags.h"
 
 struct manager_name {
@@ -21,6 +22,8 @@ struct collector_names {
 };
 
 const struct collector_names *collectors_identify(const struct flags *flags, int64_t jdk);
+
+enum collector collectors_from_counters(const struct counters *counters);
 
 /* The cause of a generational ZGC cycle from its GCCause code, since no counter names it. */
 const char *collectors_z_cause(int64_t jdk, uint64_t code);

@@ -4,8 +4,12 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "model/number.h"
+#include "user/base/hash.h"
+#include "user/base/system.h"
+#include "user/base/text.h"
 
 #define MAGIC "\xca\xfe\xc0\xc0"
 #define MAJOR_VERSION 2
@@ -36,6 +40,14 @@ struct entry {
 	uint32_t data_offset;
 };
 
+static uint32_t hash_of(const char *name)
+{
+	unsigned int hash;
+
+	HASH_VALUE(name, strlen(name), hash);
+	return hash;
+}
+
 static int index_entries(struct counters *counters, const struct header *header)
 {
 	size_t most = min64(header->entries, counters->size / sizeof(struct entry));
@@ -60,7 +72,8 @@ static int index_entries(struct counters *counters, const struct header *header)
 			break;
 		if (is_string || (entry.type == 'J' && !entry.vector_length))
 			counters->list[counters->count++] = (struct counter){
-				.name = start + entry.name_offset,
+				.hash = hash_of(start + entry.name_offset),
+				.name = at + entry.name_offset,
 				.offset = at + entry.data_offset,
 				.length = entry.vector_length,
 			};
@@ -69,37 +82,87 @@ static int index_entries(struct counters *counters, const struct header *header)
 	return 0;
 }
 
-int counters_read(struct counters *counters, const struct structs *structs)
+static bool copy(const struct counters *counters, void *to, size_t size)
 {
-	uint64_t address = structs_follow_static(structs, "PerfMemory::_start");
+	return counters->file >= 0 ? pread(counters->file, to, size, 0) == (ssize_t)size
+				   : process_read(counters->process, counters->address, to, size);
+}
+
+int counters_refresh(struct counters *counters)
+{
 	struct header header;
 
-	*counters = (struct counters){ .address = address };
-	if (!process_read(structs->process, address, &header, sizeof(header)) ||
-	    memcmp(header.magic, MAGIC, sizeof(header.magic)) != 0 ||
+	if (counters->count && !copy(counters, counters->block, counters->size))
+		return -EIO;
+	if (counters->count)
+		memcpy(&header, counters->block, sizeof(header));
+	else if (!copy(counters, &header, sizeof(header)))
+		return -EINVAL;
+	if (memcmp(header.magic, MAGIC, sizeof(header.magic)) != 0 || !header.little_endian ||
 	    header.major != MAJOR_VERSION || header.used < sizeof(header) ||
 	    header.used > MAX_BLOCK_BYTES)
+		return -EINVAL;
+	counters->ready = header.accessible;
+	if (counters->count && header.used == counters->size && header.entries == counters->entries)
 		return 0;
+
+	/* The JVM has added counters. */
+	free(counters->block);
+	free(counters->list);
+	counters->list = NULL;
+	counters->count = 0;
 	counters->size = header.used;
-	counters->block = malloc(counters->size);
+	counters->entries = header.entries;
+	counters->block = calloc(1, counters->size + 1);
 	if (!counters->block)
 		return -ENOMEM;
-	if (!process_read(structs->process, address, counters->block, counters->size))
-		return -EFAULT;
-	return index_entries(counters, &header);
+	return copy(counters, counters->block, counters->size) ? index_entries(counters, &header)
+							       : -EINVAL;
 }
 
 void counters_free(struct counters *counters)
 {
 	free(counters->block);
 	free(counters->list);
-	*counters = (struct counters){ 0 };
+	close_fd(&counters->file);
+	*counters = (struct counters){ .file = -1 };
+}
+
+static const struct counter *find(const struct counters *counters, const char *name)
+{
+	uint32_t hash = hash_of(name);
+
+	for (const struct counter *counter = counters->list;
+	     counters->count && counter < counters->list + counters->count; counter++)
+		if (counter->hash == hash && !strcmp(counters->block + counter->name, name))
+			return counter;
+	return NULL;
 }
 
 uint64_t counters_address(const struct counters *counters, const char *name)
 {
-	for (size_t i = 0; i < counters->count; i++)
-		if (!strcmp(counters->list[i].name, name))
-			return counters->address + counters->list[i].offset;
-	return 0;
+	const struct counter *counter = find(counters, name);
+
+	return counter ? counters->address + counter->offset : 0;
+}
+
+int64_t counters_number(const struct counters *counters, const char *name)
+{
+	const struct counter *counter = find(counters, name);
+	int64_t number = UNKNOWN;
+
+	if (counter && !counter->length)
+		memcpy(&number, counters->block + counter->offset, sizeof(number));
+	return known_or(number, UNKNOWN);
+}
+
+bool counters_text(const struct counters *counters, const char *name, char *to, size_t size)
+{
+	const struct counter *counter = find(counters, name);
+
+	*to = 0;
+	if (counter)
+		text_copy(to, min64(size, counter->length + 1LL),
+			  counters->block + counter->offset);
+	return counter && counter->length;
 }

@@ -2,14 +2,19 @@
 #include "user/jvm/flags.h"
 
 #include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "model/number.h"
+#include "user/base/text.h"
 
 /* A debug build has about 2,000. */
 #define MAX_FLAGS 16384
 #define MAX_FLAG_BYTES 128
+#define ORIGIN_MASK 15
+#define WAS_ON_COMMAND_LINE (1U << 17)
 
 /* In HotSpot's order. Up to JDK 11 a flag holds the name of its type, and later its number. */
 static const struct {
@@ -129,4 +134,38 @@ void flags_string(const struct flags *flags, const char *name, char *to, size_t 
 				: 0;
 
 	process_string(flags->process, text, to, size);
+}
+
+void flags_describe(const struct flags *flags, const struct flag *flag, struct setting *setting)
+{
+	union {
+		uint64_t bits;
+		int64_t whole;
+		int32_t narrow;
+		double real;
+	} value = { 0 };
+	uint32_t origin = flag->bits & ORIGIN_MASK;
+	char *to = setting->value;
+	size_t size = sizeof(setting->value);
+
+	*setting = (struct setting){
+		.is_text = flag->type >= FLAG_STRING,
+		.origin = origin < FLAG_ORIGINS ? origin : FROM_INTERNAL,
+	};
+	TEXT_COPY(setting->name, flag->name);
+	/* The JVM calls a flag ergonomic once it has rounded what it was given. */
+	if (flag->bits & WAS_ON_COMMAND_LINE && origin == FROM_ERGONOMICS)
+		setting->origin = FROM_COMMAND_LINE;
+	if (!process_read(flags->process, flag->address, &value, types[flag->type].size))
+		return;
+	if (setting->is_text)
+		process_string(flags->process, value.bits, to, size);
+	else if (flag->type == FLAG_BOOL)
+		snprintf(to, size, "%s", value.bits ? "true" : "false");
+	else if (flag->type == FLAG_DOUBLE)
+		snprintf(to, size, "%g", value.real);
+	else if (flag->type == FLAG_INT || flag->type == FLAG_INTX)
+		snprintf(to, size, "%" PRId64, flag->type == FLAG_INT ? value.narrow : value.whole);
+	else
+		snprintf(to, size, "%" PRIu64, value.bits);
 }

@@ -2,6 +2,7 @@
 /* The JVM's -XX flags, read from its memory. */
 #pragma once
 
+#include "model/dossier.h"
 #include "user/jvm/structs.h"
 
 enum flag_type {
@@ -40,3 +41,5 @@ int64_t flags_number(const struct flags *flags, const char *name);
 
 /* Empty if this JDK lacks it. */
 void flags_string(const struct flags *flags, const char *name, char *to, size_t size);
+
+void flags_describe(const struct flags *flags, const struct flag *flag, struct setting *setting);

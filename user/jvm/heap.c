@@ -7,6 +7,7 @@
 
 #define G1_HEAP_WORDS 224
 #define G1_ALLOCATOR_WORDS 28
+#define SERIAL_YOUNG "SerialHeap::_young_gen|GenCollectedHeap::_young_gen|GenCollectedHeap::_gens"
 
 static struct jgc_fetch at(uint64_t address, int size)
 {
@@ -30,11 +31,14 @@ static struct jgc_fetch behind(const struct structs *structs, uint64_t pointer, 
 	};
 }
 
+static uint64_t the_heap(const struct structs *structs)
+{
+	return structs_follow_static(structs, "Universe::_collectedHeap");
+}
+
 static void locate_serial(struct heap_layout *layout, const struct structs *structs, uint64_t heap)
 {
-	uint64_t young = structs_follow(
-		structs, heap,
-		"SerialHeap::_young_gen|GenCollectedHeap::_young_gen|GenCollectedHeap::_gens");
+	uint64_t young = structs_follow(structs, heap, SERIAL_YOUNG);
 	uint64_t to_space = structs_member(structs, young, "DefNewGeneration::_to_space");
 
 	layout->ages_at = structs_member(structs, young, "DefNewGeneration::_age_table");
@@ -115,7 +119,7 @@ static void locate_g1_exact(struct heap_layout *layout, const struct jvm *jvm, u
 	layout->values[JGC_PARTIAL_END] = behind(structs, region, "Space::_end");
 }
 
-static void locate_g1(struct heap_layout *layout, const struct structs *structs, uint64_t heap)
+void heap_locate_g1(struct heap_layout *layout, const struct structs *structs)
 {
 	static const char *const sizes[] = {
 		"G1MonitoringSupport::_eden_space_used|G1MonitoringSupport::_eden_used",
@@ -126,6 +130,7 @@ static void locate_g1(struct heap_layout *layout, const struct structs *structs,
 		 "G1MonitoringSupport::_survivor_committed"),
 		"G1MonitoringSupport::_old_gen_committed|G1MonitoringSupport::_old_committed",
 	};
+	uint64_t heap = the_heap(structs);
 	uint64_t monitoring = structs_follow(
 		structs, heap, "G1CollectedHeap::_monitoring_support|G1CollectedHeap::_g1mm");
 	uint64_t humongous = region_count(structs, heap, "G1CollectedHeap::_humongous_set");
@@ -145,7 +150,7 @@ static void locate_g1(struct heap_layout *layout, const struct structs *structs,
 void heap_locate(struct heap_layout *layout, const struct jvm *jvm)
 {
 	const struct structs *structs = &jvm->structs;
-	uint64_t heap = structs_follow_static(structs, "Universe::_collectedHeap");
+	uint64_t heap = the_heap(structs);
 	enum collector collector = jvm->facts.collector;
 
 	*layout = (struct heap_layout){
@@ -161,7 +166,63 @@ void heap_locate(struct heap_layout *layout, const struct jvm *jvm)
 	else if (collector == COLLECTOR_PARALLEL)
 		locate_parallel(layout, jvm);
 	else if (collector == COLLECTOR_G1)
-		locate_g1(layout, structs, heap);
+		heap_locate_g1(layout, structs);
 	if (collector == COLLECTOR_G1 && release_has(jvm->facts.jdk, G1_SURVIVORS_IN_REGIONS))
 		locate_g1_exact(layout, jvm, heap);
+}
+
+struct heap_spaces heap_spaces(const struct jvm *jvm)
+{
+	const struct structs *structs = &jvm->structs;
+
+	if (jvm->facts.collector == COLLECTOR_PARALLEL) {
+		uint64_t young = structs_follow_static(structs, "ParallelScavengeHeap::_young_gen");
+		uint64_t old = structs_follow_static(structs, "ParallelScavengeHeap::_old_gen");
+
+		return (struct heap_spaces){
+			structs_follow(structs, young, "PSYoungGen::_eden_space"),
+			structs_follow(structs, young, "PSYoungGen::_from_space"),
+			structs_follow(structs, old, "PSOldGen::_object_space"),
+		};
+	}
+
+	uint64_t heap = the_heap(structs);
+	uint64_t young = structs_follow(structs, heap, SERIAL_YOUNG);
+	uint64_t pair = structs_member(structs, heap, "GenCollectedHeap::_gens");
+	uint64_t old = pair ? process_pointer(&jvm->process, pair + WORD)
+			    : structs_follow(structs, heap,
+					     "SerialHeap::_old_gen|GenCollectedHeap::_old_gen");
+
+	return (struct heap_spaces){
+		structs_follow(structs, young, "DefNewGeneration::_eden_space"),
+		structs_follow(structs, young, "DefNewGeneration::_from_space"),
+		structs_follow(
+			structs, jvm->facts.collector == COLLECTOR_CMS ? 0 : old,
+			"TenuredGeneration::_the_space|OneContigSpaceCardGeneration::_the_space"),
+	};
+}
+
+struct extent heap_extent(const struct jvm *jvm, uint64_t space)
+{
+	static const char *const fields[][3] = {
+		{ "ContiguousSpace::_bottom|Space::_bottom", "ContiguousSpace::_top",
+		  "ContiguousSpace::_end|Space::_end" },
+		{ "MutableSpace::_bottom|ImmutableSpace::_bottom", "MutableSpace::_top",
+		  "MutableSpace::_end|ImmutableSpace::_end" },
+	};
+	uint64_t words[3];
+
+	for (int i = 0; i < 3; i++)
+		words[i] = structs_member(&jvm->structs, space,
+					  fields[jvm->facts.collector == COLLECTOR_PARALLEL][i]);
+	process_gather(&jvm->process, words, 0, WORD, words, 3);
+	return (struct extent){ words[0], words[1], words[2] };
+}
+
+int64_t heap_collections(const struct jvm *jvm)
+{
+	return process_number(&jvm->process,
+			      structs_member(&jvm->structs, the_heap(&jvm->structs),
+					     "CollectedHeap::_total_collections"),
+			      4);
 }

@@ -11,3 +11,25 @@ struct heap_layout {
 };
 
 void heap_locate(struct heap_layout *layout, const struct jvm *jvm);
+
+/* Only G1's totals. */
+void heap_locate_g1(struct heap_layout *layout, const struct structs *structs);
+
+/* HotSpot's objects for the spaces that are filled from one end; 0 for any other. */
+struct heap_spaces {
+	uint64_t eden;
+	uint64_t from;
+	uint64_t old;
+};
+
+struct extent {
+	uint64_t bottom;
+	uint64_t top;
+	uint64_t end;
+};
+
+struct heap_spaces heap_spaces(const struct jvm *jvm);
+struct extent heap_extent(const struct jvm *jvm, uint64_t space);
+
+/* How many collections have begun, or UNKNOWN. */
+int64_t heap_collections(const struct jvm *jvm);

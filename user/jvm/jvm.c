@@ -8,104 +8,19 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "model/rules.h"
 #include "user/base/system.h"
 #include "user/base/text.h"
+#include "user/jvm/facts.h"
 
 #define STARTUP_WAIT_NS (10 * SECOND)
 #define STARTUP_POLL_US 10000
+#define STARTING "JVM %d is still starting: try again once it runs"
 
-/* JDK 8 calls itself by HotSpot's old number, 25.472-b08; later ones say 17.0.15+6. */
-static void read_version(struct jvm *jvm)
-{
-	const struct structs *structs = &jvm->structs;
-	struct jvm_facts *facts = &jvm->facts;
-	char release[sizeof(facts->version)];
-	char *rest;
-
-	process_string(&jvm->process,
-		       structs_follow_static(structs, "Abstract_VM_Version::_s_vm_release"),
-		       release, sizeof(release));
-	release[strspn(release, "0123456789.")] = 0;
-
-	long major = strtol(release, &rest, 10);
-
-	if (known(structs_find(structs, "Abstract_VM_Version::_vm_security_version"))) {
-		facts->jdk = major;
-		TEXT_COPY(facts->version, release);
-	} else {
-		facts->jdk = major - 17;
-		snprintf(facts->version, sizeof(facts->version), "1.%d.0_%.8s", (int)facts->jdk,
-			 rest + (*rest == '.'));
-	}
-}
-
-void jvm_main_name(char *to, size_t size, const char *command)
-{
-	size_t length = strcspn(command, " ");
-	const char *slash = memrchr(command, '/', length);
-	const char *name = slash ? slash + 1 : command;
-
-	text_copy(to, min64(size, command + length - name + 1), name);
-}
-
-/* The clock of the JVM's own logs if a symbol leads to it, and else the process's start. */
-static int64_t find_start(const struct jvm *jvm)
-{
-	int64_t now_ns = clock_ns(CLOCK_MONOTONIC);
-	int64_t own_ns =
-		process_number(&jvm->process, jvm->symbols.addresses[SYMBOL_START_TIME], WORD);
-	struct process_stat stat;
-
-	process_stat(&jvm->process, &stat);
-
-	int64_t process_ns = now_ns - stat.age_ns;
-
-	/* In another time namespace, its clock is not ours. */
-	return known(own_ns) && own_ns >= process_ns - SECOND && own_ns <= now_ns ? own_ns
-										  : process_ns;
-}
-
-static void read_facts(struct jvm *jvm)
-{
-	struct jvm_facts *facts = &jvm->facts;
-	const struct flags *flags = &jvm->flags;
-	char command[PATH_MAX];
-
-	jvm_facts_init(facts);
-	facts->pid = jvm->process.pid;
-	read_version(jvm);
-	jvm->names = collectors_identify(flags, facts->jdk);
-	facts->collector = jvm->names->collector;
-	process_string(&jvm->process,
-		       structs_follow_static(&jvm->structs, "Arguments::_java_command"), command,
-		       sizeof(command));
-	jvm_main_name(facts->main, sizeof(facts->main), command);
-	facts->max_heap = flags_number(flags, "MaxHeapSize");
-	facts->max_threshold = flags_number(flags, "MaxTenuringThreshold");
-	facts->target_survivor_percent = flags_number(flags, "TargetSurvivorRatio");
-	facts->average_weight =
-		flags_number(flags, facts->collector == COLLECTOR_CMS ? "CMSExpAvgFactor"
-								      : "AdaptiveSizePolicyWeight");
-	facts->average_padding = flags_number(flags, "PromotedPadding");
-	facts->pretenure = flags_number(flags, "PretenureSizeThreshold");
-	facts->survivor_ratio = flags_number(flags, "SurvivorRatio");
-	facts->adaptive = flags_number(flags, "UseAdaptiveSizePolicy");
-	facts->never_tenure = flags_number(flags, "NeverTenure") > 0;
-	if (!jvm->symbols.stripped)
-		facts->full_after_young = jvm->symbols.addresses[SYMBOL_PARALLEL_SEQUEL] != 0;
-	rule_defaults(facts);
-	if (facts->collector == COLLECTOR_G1)
-		facts->region = plausible(structs_follow_static(
-			&jvm->structs, "HeapRegion::GrainBytes|G1HeapRegion::GrainBytes"));
-	jvm->started_ns = find_start(jvm);
-}
-
-static int read_jvm(struct jvm *jvm, struct fault *fault)
+static int read_tables(struct jvm *jvm, bool all_symbols, struct fault *fault)
 {
 	const struct process *process = &jvm->process;
 	uint64_t word;
-	int error = symbols_read(&jvm->symbols, &jvm->library);
+	int error = symbols_read(&jvm->symbols, &jvm->library, all_symbols);
 	uint64_t table = jvm->symbols.addresses[SYMBOL_VM_STRUCTS];
 
 	if (!error && !table)
@@ -113,11 +28,7 @@ static int read_jvm(struct jvm *jvm, struct fault *fault)
 			    "process %d is not a HotSpot JVM: its libjvm.so is another",
 			    process->pid);
 	if (!error && !process_read(process, table, &word, sizeof(word)) && errno == EPERM)
-		return fail(
-			fault, EPERM,
-			"no permission to read the memory of process %d: run as root (sudo), or "
-			"with CAP_SYS_PTRACE",
-			process->pid);
+		return fail(fault, EPERM, NO_MEMORY_ACCESS, process->pid);
 	if (!error)
 		error = structs_read(&jvm->structs, process, &jvm->symbols);
 	/* The main thread is registered once the heap is set up. */
@@ -127,36 +38,83 @@ static int read_jvm(struct jvm *jvm, struct fault *fault)
 		error = -EAGAIN;
 	if (!error)
 		error = flags_read(&jvm->flags, &jvm->structs);
-	if (!error)
-		error = counters_read(&jvm->counters, &jvm->structs);
-	if (!error)
-		read_facts(jvm);
-	if (process_ended(process))
-		return fail(fault, ESRCH, "process %d has ended", process->pid);
 	if (error == -EAGAIN)
-		return fail(fault, EAGAIN, "JVM %d is still starting: try again once it runs",
-			    process->pid);
+		return fail(fault, EAGAIN, STARTING, process->pid);
 	if (error)
 		return fail(fault, -error, "cannot read the tables of JVM %d: %s", process->pid,
 			    strerror(-error));
 	return 0;
 }
 
-int jvm_open(struct jvm **opened, pid_t pid, struct fault *fault)
+int jvm_deepen(struct jvm *jvm, enum depth depth, struct fault *fault)
+{
+	int error = library_open(&jvm->library, &jvm->library_mapping, &jvm->process, fault);
+
+	if (!error)
+		error = read_tables(jvm, depth == DEPTH_SYMBOLS, fault);
+	if (error)
+		return error;
+	jvm->depth = depth;
+	counters_free(&jvm->counters);
+	jvm->counters.process = &jvm->process;
+	jvm->counters.address = structs_follow_static(&jvm->structs, "PerfMemory::_start");
+	counters_refresh(&jvm->counters);
+	facts_read(jvm);
+	return 0;
+}
+
+/* Its file needs no right to the JVM's memory, which some kernels deny even to its owner. */
+static int read_counters(struct jvm *jvm, const struct mapping *mapping, struct fault *fault)
+{
+	if (!mapping->start)
+		return -ENOENT;
+	jvm->counters.process = &jvm->process;
+	jvm->counters.address = mapping->start;
+	jvm->counters.file = mapping_open(mapping, &jvm->process);
+	if (counters_refresh(&jvm->counters))
+		return -ENOENT;
+	if (!jvm->counters.ready)
+		return fail(fault, EAGAIN, STARTING, jvm->process.pid);
+	facts_read(jvm);
+	return 0;
+}
+
+static int read_jvm(struct jvm *jvm, enum depth depth, struct fault *fault)
+{
+	struct mappings mappings;
+	int error = library_find(&mappings, &jvm->process, fault);
+
+	if (error)
+		return error;
+	jvm->library_mapping = mappings.library;
+	if (depth == DEPTH_COUNTERS && !read_counters(jvm, &mappings.counters, fault))
+		return 0;
+	error = jvm_deepen(jvm, max64(depth, DEPTH_TABLES), fault);
+	if (error != -EPERM && error != -EACCES)
+		return error;
+
+	int shallow = jvm->counters.count ? -EAGAIN : read_counters(jvm, &mappings.counters, fault);
+
+	return shallow == -ENOENT ? error : shallow;
+}
+
+int jvm_open(struct jvm **opened, pid_t pid, enum depth depth, struct fault *fault)
 {
 	struct jvm *jvm = calloc(1, sizeof(*jvm));
 
 	*opened = NULL;
 	if (!jvm)
 		return fail(fault, ENOMEM, "out of memory");
-	jvm->library.image.fd = -1;
+	jvm->library.image.fd = jvm->counters.file = -1;
+	jvm->structs.process = jvm->flags.process = &jvm->process;
 
 	int error = process_open(&jvm->process, pid, fault);
 
-	if (!error)
-		error = library_open(&jvm->library, &jvm->process, fault);
-	if (!error)
-		error = read_jvm(jvm, fault);
+	if (!error) {
+		error = read_jvm(jvm, depth, fault);
+		if (process_ended(&jvm->process))
+			error = fail(fault, ESRCH, "process %d has ended", jvm->process.pid);
+	}
 	if (error)
 		jvm_close(jvm);
 	else
@@ -164,12 +122,12 @@ int jvm_open(struct jvm **opened, pid_t pid, struct fault *fault)
 	return error;
 }
 
-int jvm_open_started(struct jvm **jvm, pid_t pid, struct fault *fault)
+int jvm_open_started(struct jvm **jvm, pid_t pid, enum depth depth, struct fault *fault)
 {
 	int64_t deadline_ns = clock_ns(CLOCK_MONOTONIC) + STARTUP_WAIT_NS;
 	int error;
 
-	while ((error = jvm_open(jvm, pid, fault)) == -EAGAIN &&
+	while ((error = jvm_open(jvm, pid, depth, fault)) == -EAGAIN &&
 	       clock_ns(CLOCK_MONOTONIC) < deadline_ns)
 		usleep(STARTUP_POLL_US);
 	return error;
@@ -185,4 +143,10 @@ void jvm_close(struct jvm *jvm)
 	library_close(&jvm->library);
 	process_close(&jvm->process);
 	free(jvm);
+}
+
+struct observation jvm_stamp(const struct jvm *jvm, enum observation_type type)
+{
+	return (struct observation){ type, clock_ns(CLOCK_REALTIME),
+				     max64(clock_ns(CLOCK_MONOTONIC) - jvm->started_ns, 0) };
 }

@@ -24,66 +24,6 @@
 #define OWN_MACHINE EM_X86_64
 #endif
 
-struct mappings {
-	bool any;
-	bool launcher;
-	bool openj9;
-	/* libjvm's code */
-	uint64_t start;
-	uint64_t end;
-	uint64_t offset;
-	uint64_t inode;
-	char path[PATH_MAX];
-};
-
-/* START-END PERMISSIONS OFFSET DEVICE INODE PATH */
-static void take_line(struct mappings *mappings, char *line)
-{
-	char *path = strchr(line, '/');
-
-	mappings->any = true;
-	if (!path)
-		return;
-	path[strcspn(path, "\n")] = 0;
-	if (text_ends(path, " (deleted)"))
-		path[strlen(path) - strlen(" (deleted)")] = 0;
-	mappings->launcher |= text_ends(path, "/libjli.so") || text_ends(path, "/bin/java");
-	mappings->openj9 |= strstr(path, "/libj9") != NULL;
-	if (mappings->start || !text_ends(path, "/libjvm.so"))
-		return;
-
-	uint64_t start = strtoull(line, &line, 16);
-	uint64_t end = strtoull(line + 1, &line, 16);
-
-	if (line[3] != 'x')
-		return;
-	mappings->start = start;
-	mappings->end = end;
-	mappings->offset = strtoull(line + strlen(" r-xp"), &line, 16);
-	mappings->inode = strtoull(strchrnul(line + 1, ' '), NULL, 10);
-	TEXT_COPY(mappings->path, path);
-}
-
-static int read_mappings(const struct process *process, struct mappings *mappings)
-{
-	int fd = openat(process->directory, "maps", O_RDONLY | O_CLOEXEC);
-	FILE *file = fd < 0 ? NULL : fdopen(fd, "r");
-	char *line = NULL;
-	size_t size = 0;
-
-	if (!file) {
-		int error = -errno;
-
-		close_fd(&fd);
-		return error;
-	}
-	while (getline(&line, &size, file) > 0)
-		take_line(mappings, line);
-	free(line);
-	fclose(file);
-	return 0;
-}
-
 static bool is_native_image(const struct process *process)
 {
 	struct image image;
@@ -118,48 +58,29 @@ static int explain_absence(const struct process *process, const struct mappings 
 		    process->pid, stat.name);
 }
 
-/* Probes bind to an inode, so it must be the mapped file, whatever has that name by now. */
-static int open_mapped(const struct process *process, const struct mappings *mappings)
+int library_find(struct mappings *mappings, const struct process *process, struct fault *fault)
 {
-	char path[PATH_MAX + 8];
-	struct stat status;
+	int error = mappings_read(mappings, process);
+	struct process_stat stat;
 
-	snprintf(path, sizeof(path), "map_files/%" PRIx64 "-%" PRIx64, mappings->start,
-		 mappings->end);
-
-	int fd = open_regular(process->directory, path, 0);
-
-	if (fd >= 0)
-		return fd;
-	snprintf(path, sizeof(path), "root%s", mappings->path);
-
-	int named = open_regular(process->directory, path, 0);
-
-	if (named >= 0 && !fstat(named, &status) && status.st_ino == mappings->inode)
-		return named;
-	close_fd(&named);
-	return fd;
-}
-
-int library_open(struct library *library, const struct process *process, struct fault *fault)
-{
-	struct mappings mappings = { 0 };
-	int error = read_mappings(process, &mappings);
-
-	*library = (struct library){ .image.fd = -1 };
-	if (error == -EACCES || error == -EPERM)
+	/* Once the first thread has exited, the folder is root's. */
+	if ((error == -EACCES || error == -EPERM) &&
+	    (process_stat(process, &stat) || stat.state != 'Z'))
 		return fail(fault, EACCES,
 			    "no permission to read process %d: run as root (sudo), or with "
 			    "CAP_SYS_PTRACE",
 			    process->pid);
-	if (mappings.openj9)
+	if (mappings->openj9)
 		return fail(fault, ENOTSUP,
 			    "process %d is OpenJ9, not a HotSpot JVM; use its -verbose:gc",
 			    process->pid);
-	if (!mappings.start)
-		return explain_absence(process, &mappings, fault);
+	return mappings->library.start ? 0 : explain_absence(process, mappings, fault);
+}
 
-	int fd = open_mapped(process, &mappings);
+int library_open(struct library *library, const struct mapping *mapping,
+		 const struct process *process, struct fault *fault)
+{
+	int fd = mapping_open(mapping, process);
 
 	if (fd < 0)
 		return fail(fault, -fd, "cannot open the libjvm.so of process %d: %s; run as root",
@@ -167,8 +88,7 @@ int library_open(struct library *library, const struct process *process, struct 
 
 	struct image *image = &library->image;
 
-	if (image_open(image, fd) ||
-	    !image_load_bias(image, mappings.start, mappings.offset, &library->bias))
+	if (image_open(image, fd) || !image_load_bias(image, mapping->start, &library->bias))
 		return fail(fault, ENOEXEC, "process %d is not a JVM: its libjvm.so is no library",
 			    process->pid);
 	if (image->header.e_ident[EI_CLASS] != ELFCLASS64)

@@ -100,3 +100,37 @@ bool managers_find(struct managers *managers, const struct jvm *jvm)
 	managers->stats_offset = find_stats(jvm, managers->addresses[0], pool_count);
 	return managers->stats_offset || !names->managers[0].name;
 }
+
+static bool read_pools(const struct managers *managers, const struct jvm *jvm, uint64_t usages,
+		       struct spaces *spaces)
+{
+	uint64_t used[JGC_POOLS];
+
+	for (int pool = 0; pool < JGC_POOLS; pool++)
+		used[pool] = usages + managers->pool_indexes[pool] * USAGE_BYTES;
+	process_gather(&jvm->process, used, USAGE_USED_OFFSET, WORD, used, JGC_POOLS);
+	*spaces = unknown_spaces;
+	spaces->eden = plausible(used[JGC_EDEN]);
+	spaces->survivor = plausible(used[JGC_SURVIVOR]);
+	spaces->old = plausible(used[JGC_OLD]);
+	spaces->metaspace = plausible(used[JGC_METASPACE]);
+	spaces->heap = known_sum(spaces_young(spaces), spaces->old);
+	return spaces->metaspace > 0;
+}
+
+int64_t managers_latest(const struct managers *managers, const struct jvm *jvm, int manager,
+			struct spaces *before, struct spaces *after)
+{
+	const struct process *process = &jvm->process;
+	uint64_t latest_at = managers->addresses[manager] + managers->stats_offset - 2 * WORD;
+	uint64_t latest = managers->stats_offset ? process_pointer(process, latest_at) : 0;
+	struct remote_stats stats;
+
+	/* The JVM swaps this record with the one that it fills in. */
+	return latest && process_read(process, latest, &stats, sizeof(stats)) &&
+			       read_pools(managers, jvm, stats.before, before) &&
+			       read_pools(managers, jvm, stats.after, after) &&
+			       process_pointer(process, latest_at) == latest
+		       ? plausible(stats.index)
+		       : UNKNOWN;
+}

@@ -12,3 +12,7 @@ struct managers {
 
 /* Needs symbols. Returns whether all was found. */
 bool managers_find(struct managers *managers, const struct jvm *jvm);
+
+/* What a manager recorded of its latest collection. Returns its number, or UNKNOWN. */
+int64_t managers_latest(const struct managers *managers, const struct jvm *jvm, int manager,
+			struct spaces *before, struct spaces *after);

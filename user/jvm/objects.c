@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#include "user/jvm/classes.h"
+
 #define LOCK_MASK 3
 #define UNLOCKED 1
 #define AGE_SHIFT 3
@@ -42,10 +44,10 @@ void objects_forget(struct objects *objects)
 
 static void learn_class(const struct objects *objects, struct object_class *class, uint64_t address)
 {
-	static const char mirror[] = "java/lang/Class";
+
 	const struct structs *structs = &objects->jvm->structs;
 	const struct process *process = &objects->jvm->process;
-	char name[sizeof(mirror) - 1];
+	char name[32];
 
 	*class = (struct object_class){
 		.address = address,
@@ -58,21 +60,16 @@ static void learn_class(const struct objects *objects, struct object_class *clas
 	if (class->layout <= 0 || !(class->layout & LAYOUT_SLOW_PATH))
 		return;
 
-	uint64_t symbol = structs_follow(structs, address, "Klass::_name");
-
-	class->is_mirror =
-		process_number(process, structs_member(structs, symbol, "Symbol::_length"), 2) ==
-			sizeof(name) &&
-		process_read(process,
-			     structs_member(structs, symbol, "Symbol::_body|Symbol::_body[0]"),
-			     name, sizeof(name)) &&
-		!memcmp(name, mirror, sizeof(name));
+	classes_name(structs, address, name, sizeof(name));
+	class->is_mirror = !strcmp(name, "java.lang.Class");
 }
 
-static uint64_t class_of(const struct objects *objects, uint64_t mark, const char *head)
+uint64_t objects_class(const struct objects *objects, const char *head)
 {
+	uint64_t mark;
 	uint64_t wide;
 
+	memcpy(&mark, head, sizeof(mark));
 	memcpy(&wide, head + WORD, sizeof(wide));
 	if (!objects->narrow_classes)
 		return wide;
@@ -83,11 +80,12 @@ static uint64_t class_of(const struct objects *objects, uint64_t mark, const cha
 }
 
 static int64_t size_of(const struct objects *objects, const struct object_class *class,
-		       uint64_t address, const char *head)
+		       uint64_t address, const char *head, struct object *object)
 {
 	uint32_t layout = (uint32_t) class->layout;
 	uint32_t length;
 
+	object->data_offset = 0;
 	if (class->is_mirror)
 		return known_product(process_number(&objects->jvm->process,
 						    address + objects->mirror_size_offset, 4),
@@ -96,7 +94,9 @@ static int64_t size_of(const struct objects *objects, const struct object_class 
 		return layout & ~7U;
 	/* An array's layout holds the size of its header and the logarithm of its elements'. */
 	memcpy(&length, head + objects->length_offset, sizeof(length));
-	return (((int64_t)length << (layout & 3)) + (layout >> 16 & 255) + objects->alignment - 1) &
+	object->data_offset = (int)(layout >> 16 & 255);
+	object->data_bytes = (int64_t)length << (layout & 3);
+	return (object->data_offset + object->data_bytes + objects->alignment - 1) &
 	       -objects->alignment;
 }
 
@@ -107,7 +107,7 @@ bool objects_parse(struct objects *objects, uint64_t address, const char *head, 
 
 	memcpy(&mark, head, sizeof(mark));
 
-	uint64_t class_address = class_of(objects, mark, head);
+	uint64_t class_address = objects_class(objects, head);
 	/* Two slots side by side may hold a class. */
 	struct object_class *class =
 		&objects->classes[(class_address * 0x9e3779b97f4a7c15ULL >> 32) %
@@ -123,7 +123,7 @@ bool objects_parse(struct objects *objects, uint64_t address, const char *head, 
 	}
 	if (!class->layout)
 		return false;
-	object->size = size_of(objects, class, address, head);
+	object->size = size_of(objects, class, address, head, object);
 	object->age = (mark & LOCK_MASK) == UNLOCKED ? (int)(mark >> AGE_SHIFT & MAX_AGE) : UNKNOWN;
 	return object->size >= WORD;
 }

@@ -28,10 +28,15 @@ struct objects {
 
 struct object {
 	int64_t size;
-	int age; /* UNKNOWN while a lock has displaced the header */
+	int age;	 /* UNKNOWN while a lock has displaced the header */
+	int data_offset; /* of an array's elements; 0 for any other object */
+	int64_t data_bytes;
 };
 
 bool objects_init(struct objects *objects, const struct jvm *jvm);
+
+/* From an object's first two words; 0 if it has none. */
+uint64_t objects_class(const struct objects *objects, const char *head);
 
 /* After classes may have been unloaded. */
 void objects_forget(struct objects *objects);

@@ -17,8 +17,13 @@
 
 /* Fields of /proc/PID/stat, as proc(5) numbers them. */
 #define STAT_STATE 3
+#define STAT_MAJOR_FAULTS 12
 #define STAT_THREADS 20
 #define STAT_START 22
+
+#define GATHER_BATCH 256
+#define LOWEST_ADDRESS 65536
+#define ADDRESS_BITS 56
 
 static pid_t process_of(pid_t thread)
 {
@@ -28,9 +33,7 @@ static pid_t process_of(pid_t thread)
 	snprintf(path, sizeof(path), "/proc/%d/status", thread);
 	read_text(AT_FDCWD, path, status, sizeof(status));
 
-	const char *field = strstr(status, "\nTgid:");
-
-	return field ? (pid_t)strtol(field + strlen("\nTgid:"), NULL, 10) : thread;
+	return (pid_t)known_or(text_number(status, "\nTgid:"), thread);
 }
 
 int process_open(struct process *process, pid_t pid, struct fault *fault)
@@ -89,6 +92,8 @@ int process_stat(const struct process *process, struct process_stat *stat)
 	for (int number = STAT_STATE; number <= STAT_START && rest; number++) {
 		int64_t value = strtoll(strsep(&rest, " "), NULL, 10);
 
+		if (number == STAT_MAJOR_FAULTS)
+			stat->major_faults = value;
 		if (number == STAT_THREADS)
 			stat->threads = value;
 		if (number == STAT_START)
@@ -96,6 +101,35 @@ int process_stat(const struct process *process, struct process_stat *stat)
 				clock_ns(CLOCK_BOOTTIME) - value * (SECOND / sysconf(_SC_CLK_TCK));
 	}
 	return 0;
+}
+
+pid_t process_inner_id(const char *status)
+{
+	const char *line = strstr(status, "\nNSpid:");
+	const char *last = line ? memrchr(line, '\t', strchrnul(line + 1, '\n') - line) : NULL;
+
+	return (pid_t)text_number(last ? last : status, last ? "" : "\nPid:");
+}
+
+void process_status(const struct process *process, struct process_status *status)
+{
+	char text[8192];
+
+	read_text(process->directory, "status", text, sizeof(text));
+	*status = (struct process_status){
+		.uid = text_number(text, "\nUid:"),
+		.resident = known_product(text_number(text, "\nVmRSS:"), KB),
+		.shared = known_product(text_number(text, "\nRssShmem:"), KB),
+		.swapped = known_product(text_number(text, "\nVmSwap:"), KB),
+		.nested = process_inner_id(text) != process->pid,
+	};
+}
+
+int64_t process_cpu_ns(const struct process *process)
+{
+	clockid_t clock;
+
+	return clock_getcpuclockid(process->pid, &clock) ? UNKNOWN : clock_ns(clock);
 }
 
 bool process_read(const struct process *process, uint64_t address, void *to, size_t size)
@@ -125,6 +159,35 @@ int64_t process_number(const struct process *process, uint64_t address, size_t s
 	return address && process_read(process, address, &number, size) && number <= INT64_MAX
 		       ? (int64_t)number
 		       : UNKNOWN;
+}
+
+void process_gather(const struct process *process, const uint64_t *addresses, int64_t offset,
+		    size_t size, uint64_t *to, size_t count)
+{
+	struct iovec local[GATHER_BATCH];
+	struct iovec remote[GATHER_BATCH];
+
+	for (size_t next = 0; next < count;) {
+		size_t batch = 0;
+
+		for (; next < count && batch < GATHER_BATCH; next++) {
+			uint64_t address = addresses[next];
+
+			to[next] = 0;
+			if (address < LOWEST_ADDRESS || address >> ADDRESS_BITS || !known(offset))
+				continue;
+			local[batch] = (struct iovec){ &to[next], size };
+			remote[batch++] = (struct iovec){ (void *)(address + offset), size };
+		}
+		/* A call stops at the first address that cannot be read. */
+		for (size_t done = 0; done < batch; done++)
+			done += max64(process_vm_readv(process->pid, local + done, batch - done,
+						       remote + done, batch - done, 0),
+				      0) /
+				size;
+	}
+	if (process_ended(process))
+		memset(to, 0, count * sizeof(*to));
 }
 
 void process_cached_string(const struct process *process, struct string_cache *cache,

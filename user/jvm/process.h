@@ -20,6 +20,16 @@ struct process_stat {
 	char state;
 	int64_t threads;
 	int64_t age_ns;
+	int64_t major_faults;
+};
+
+/* Sizes are bytes. */
+struct process_status {
+	int64_t uid;
+	int64_t resident;
+	int64_t shared;
+	int64_t swapped;
+	bool nested; /* in a pid namespace below ours */
 };
 
 /* A thread's id stands for its process. Close the process even when this fails. */
@@ -27,6 +37,13 @@ int process_open(struct process *process, pid_t pid, struct fault *fault);
 void process_close(struct process *process);
 bool process_ended(const struct process *process);
 int process_stat(const struct process *process, struct process_stat *stat);
+void process_status(const struct process *process, struct process_status *status);
+
+/* From the text of a `status` file: the id in the innermost pid namespace. */
+pid_t process_inner_id(const char *status);
+
+/* Of all its threads, dead ones too. */
+int64_t process_cpu_ns(const struct process *process);
 
 /* Reads all of it, or says no and leaves errno. The JVM runs on, so values may tear. */
 bool process_read(const struct process *process, uint64_t address, void *to, size_t size);
@@ -36,6 +53,10 @@ uint64_t process_pointer(const struct process *process, uint64_t address);
 
 /* An unsigned number of `size` bytes, or UNKNOWN. */
 int64_t process_number(const struct process *process, uint64_t address, size_t size);
+
+/* The number at each address plus `offset`, or 0, in few system calls. `to` may be `addresses`. */
+void process_gather(const struct process *process, const uint64_t *addresses, int64_t offset,
+		    size_t size, uint64_t *to, size_t count);
 
 /* Cut to fit; empty when it cannot be read. */
 void process_string(const struct process *process, uint64_t address, char *to, size_t size);

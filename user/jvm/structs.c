@@ -6,10 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define HASH_NONFATAL_OOM 1
-#include <uthash.h>
-
 #include "model/number.h"
+#include "user/base/hash.h"
 
 /* HotSpot has under a thousand of each. */
 #define MAX_ENTRIES 16384
@@ -123,15 +121,7 @@ int structs_read(struct structs *structs, const struct process *process,
 
 void structs_free(struct structs *structs)
 {
-	struct structs_entry *entry = structs->entries;
-
-	HASH_CLEAR(hh, structs->entries);
-	while (entry) {
-		struct structs_entry *next = entry->hh.next;
-
-		free(entry);
-		entry = next;
-	}
+	HASH_FREE_ALL(structs->entries);
 }
 
 int64_t structs_find(const struct structs *structs, const char *names)

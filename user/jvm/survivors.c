@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "user/base/system.h"
+#include "user/jvm/heap.h"
 
 #define READ_BYTES (32 * KB)
 #define WINDOW_BYTES (8 * KB)
@@ -25,7 +26,7 @@ struct walk {
 
 struct survivors *survivors_open(const struct jvm *jvm)
 {
-	const struct structs *structs = &jvm->structs;
+
 	struct survivors *survivors =
 		jvm->facts.collector == COLLECTOR_PARALLEL ? calloc(1, sizeof(*survivors)) : NULL;
 
@@ -33,12 +34,6 @@ struct survivors *survivors_open(const struct jvm *jvm)
 		free(survivors);
 		return NULL;
 	}
-	survivors->from_space_at = structs_member(
-		structs, structs_follow_static(structs, "ParallelScavengeHeap::_young_gen"),
-		"PSYoungGen::_from_space");
-	survivors->collections_at =
-		structs_member(structs, structs_follow_static(structs, "Universe::_collectedHeap"),
-			       "CollectedHeap::_total_collections");
 	survivors->ns_per_byte = FIRST_NS_PER_BYTE;
 	return survivors;
 }
@@ -102,8 +97,7 @@ static void walk_windows(struct walk *walk, uint64_t bottom, int64_t windows)
 
 static bool is_current(const struct survivors *survivors, int64_t collections)
 {
-	return process_number(&survivors->objects.jvm->process, survivors->collections_at, 4) ==
-	       collections;
+	return heap_collections(survivors->objects.jvm) == collections;
 }
 
 struct age_table survivors_sample(struct survivors *survivors, int64_t collections)
@@ -120,11 +114,9 @@ struct age_table survivors_sample(struct survivors *survivors, int64_t collectio
 		return ages;
 
 	int64_t cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
-	uint64_t space = process_pointer(&jvm->process, survivors->from_space_at);
-	uint64_t bottom = structs_follow(&jvm->structs, space,
-					 "MutableSpace::_bottom|ImmutableSpace::_bottom");
-	struct walk walk = { survivors,
-			     structs_follow(&jvm->structs, space, "MutableSpace::_top") };
+	struct extent from = heap_extent(jvm, heap_spaces(jvm).from);
+	uint64_t bottom = from.bottom;
+	struct walk walk = { survivors, from.top };
 	int64_t size = plausible(walk.top - bottom);
 	int64_t windows = max64((int64_t)((double)survivors->credit_ns / survivors->ns_per_byte) /
 					WINDOW_BYTES,

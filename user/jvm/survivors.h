@@ -9,8 +9,7 @@
 
 struct survivors {
 	struct objects objects;
-	uint64_t from_space_at;
-	uint64_t collections_at;
+
 	int64_t last_ns;
 	int64_t credit_ns;
 	double ns_per_byte;

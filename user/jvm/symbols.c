@@ -25,6 +25,13 @@ static const struct spelling {
 	{ "_ZN13MemoryService14_managers_listE", SYMBOL_MANAGERS },
 	{ "_ZN10PSScavenge19_tenuring_thresholdE", SYMBOL_PARALLEL_THRESHOLD },
 	{ "_ZN20ParallelScavengeHeap12_size_policyE", SYMBOL_PARALLEL_POLICY },
+	{ "_ZN12MetaspaceAux11_used_wordsE", SYMBOL_METASPACE_WORDS },
+	{ "_ZN14MetaspaceUtils11_used_wordsE", SYMBOL_METASPACE_WORDS },
+	{ "_ZN9metaspace15RunningCounters22_used_nonclass_counterE", SYMBOL_METASPACE_WORDS },
+	{ "_ZN9metaspace15RunningCounters19_used_class_counterE", SYMBOL_CLASS_SPACE_WORDS },
+	{ "_ZN9metaspace16MetaspaceContext23_nonclass_space_contextE", SYMBOL_METASPACE_CONTEXT },
+	{ "_ZN9metaspace16MetaspaceContext20_class_space_contextE", SYMBOL_CLASS_SPACE_CONTEXT },
+	{ "_ZN2os31_initial_active_processor_countE", SYMBOL_PROCESSORS },
 	{ "_ZN20PSAdaptiveSizePolicy14should_full_GCEm", SYMBOL_PARALLEL_SEQUEL },
 	{ "_ZN14RuntimeService22record_safepoint_beginE", SYMBOL_STOP_BEGIN },
 	{ "_ZN14RuntimeService20record_safepoint_endE", SYMBOL_STOP_END },
@@ -100,14 +107,17 @@ static void take_symbol(void *context, const char *name, uint64_t address)
 		search->symbols->addresses[found->symbol] = address + search->bias;
 }
 
-int symbols_read(struct symbols *symbols, const struct library *library)
+int symbols_read(struct symbols *symbols, const struct library *library, bool all)
 {
 	struct search search = { .symbols = symbols, .bias = library->bias };
 
 	memcpy(search.sorted, spellings, sizeof(spellings));
 	qsort(search.sorted, COUNT(spellings), sizeof(*spellings), compare_spellings);
 
-	int error = image_each_symbol(&library->image, ".symtab", take_symbol, &search);
+	symbols->vtable_count = 0;
+
+	int error =
+		all ? image_each_symbol(&library->image, ".symtab", take_symbol, &search) : -ENOENT;
 
 	symbols->stripped = !symbols->addresses[SYMBOL_MANAGER_END];
 	return error == -ENOENT

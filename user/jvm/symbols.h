@@ -17,6 +17,11 @@ enum symbol {
 	SYMBOL_MANAGERS,
 	SYMBOL_PARALLEL_THRESHOLD,
 	SYMBOL_PARALLEL_POLICY,
+	SYMBOL_METASPACE_WORDS,
+	SYMBOL_CLASS_SPACE_WORDS,
+	SYMBOL_METASPACE_CONTEXT,
+	SYMBOL_CLASS_SPACE_CONTEXT,
+	SYMBOL_PROCESSORS,
 	/* Functions */
 	SYMBOL_STOP_BEGIN,
 	SYMBOL_STOP_END,
@@ -56,7 +61,8 @@ struct symbols {
 	int vtable_count;
 };
 
-int symbols_read(struct symbols *symbols, const struct library *library);
+/* The exported ones take a fraction of a millisecond, and all of them about seven. */
+int symbols_read(struct symbols *symbols, const struct library *library, bool all);
 
 /* The C++ class of an object with this vtable, or "". */
 const char *symbols_class(const struct symbols *symbols, uint64_t vtable);

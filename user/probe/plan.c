@@ -246,8 +246,12 @@ static bool has_kinds(const struct planner *planner, unsigned int kinds)
 int plan_make(struct plan *plan, const struct jvm *jvm, enum way way, struct fault *fault)
 {
 	struct planner planner = { .plan = plan, .jvm = jvm };
-	bool has_managers = managers_find(&planner.managers, jvm);
 	int pid = jvm->process.pid;
+
+	if (jvm->depth < DEPTH_SYMBOLS)
+		return fail(fault, EPERM, NO_MEMORY_ACCESS, pid);
+
+	bool has_managers = managers_find(&planner.managers, jvm);
 
 	memset(plan, 0, sizeof(*plan));
 	if (way != WAY_UPROBE)
@@ -279,4 +283,14 @@ int plan_make(struct plan *plan, const struct jvm *jvm, enum way way, struct fau
 	plan->sees_failures = has_kinds(&planner, 1U << JGC_FAILURE);
 	describe_heap(&plan->kernel, jvm, &planner.managers);
 	return 0;
+}
+
+void plan_describe(const struct plan *plan, struct jvm *jvm)
+{
+	jvm->facts.origin = plan->origin;
+	if (jvm->symbols.stripped)
+		TEXT_COPY(jvm->facts.blind_to,
+			  "the sizes of failures, stalls and G1's ages (libjvm.so is stripped)");
+	else if (!jvm->counters.count)
+		TEXT_COPY(jvm->facts.blind_to, "causes and G1's threshold (-XX:-UsePerfData)");
 }

@@ -8,6 +8,7 @@ enum way {
 	WAY_BEST,
 	WAY_USDT,
 	WAY_UPROBE,
+	WAY_COUNTERS,
 };
 
 struct plan {
@@ -19,3 +20,6 @@ struct plan {
 };
 
 int plan_make(struct plan *plan, const struct jvm *jvm, enum way way, struct fault *fault);
+
+/* Says in the JVM's facts which way in this is, and what it cannot see. */
+void plan_describe(const struct plan *plan, struct jvm *jvm);

@@ -151,7 +151,8 @@ int child_catch_jvm(struct child *child,
 		 * The VM thread runs every pause, and is created after the heap. So at some new
 		 * thread the JVM is ready to be probed, and held where it cannot yet collect.
 		 */
-		if (status >> 16 == PTRACE_EVENT_CLONE && !jvm_open(&jvm, thread, fault)) {
+		if (status >> 16 == PTRACE_EVENT_CLONE &&
+		    !jvm_open(&jvm, thread, DEPTH_SYMBOLS, fault)) {
 			int error = attach(context, jvm, fault);
 
 			if (error)

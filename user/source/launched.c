@@ -54,7 +54,7 @@ static void join_catcher(struct launched *launched)
 	launched->catching = false;
 	close_fd(&launched->caught_fd);
 	if (launched->attached)
-		live_start(launched->live);
+		launched->catch_error = live_start(launched->live, &launched->catch_fault);
 }
 
 static int pump(struct source *source, struct fault *fault)

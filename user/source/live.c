@@ -2,36 +2,72 @@
 #include "user/source/live.h"
 
 #include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "user/base/system.h"
+#include "user/base/text.h"
+#include "user/jvm/place.h"
+#include "user/source/polled.h"
 #include "user/source/traced.h"
+#include "user/source/vitals.h"
+
+#define POLL_INTERVAL_NS (10 * MILLISECOND)
 
 struct live {
 	struct source source;
+	struct source_request request;
 	struct sink sink;
-	enum way way;
-	struct probes *probes;
+	struct probes *probes; /* NULL: the counters are polled */
+	struct fault no_probes;
+	struct jvm *jvm;
 	struct traced traced;
+	struct polled polled;
+	struct vitals *vitals;
+	int64_t attached_ns; /* uptime */
+	int poll_ticker;
+	int sample_ticker;
 };
+
+static void send(const struct live *live, const struct observation *observation)
+{
+	live->sink.take(live->sink.context, observation);
+}
 
 static int pump(struct source *source, struct fault *fault)
 {
 	struct live *live = (struct live *)source;
 
 	(void)fault;
-	probes_drain(live->probes);
-	return !process_ended(&live->traced.jvm->process);
+	if (live->probes)
+		probes_drain(live->probes);
+	else if (ticker_clear(live->poll_ticker))
+		polled_poll(&live->polled);
+	if (live->vitals && ticker_clear(live->sample_ticker))
+		vitals_sample(live->vitals, live->sink);
+	return !process_ended(&live->jvm->process);
 }
 
 static int close_live(struct source *source)
 {
 	struct live *live = (struct live *)source;
 
-	if (live->traced.jvm)
-		traced_detach(&live->traced);
+	if (live->jvm) {
+		if (live->probes)
+			traced_detach(&live->traced);
+		else
+			polled_poll(&live->polled);
+
+		struct observation end = jvm_stamp(live->jvm, OBSERVED_END);
+
+		send(live, &end);
+	}
+	vitals_close(live->vitals);
+	jvm_close(live->jvm);
 	probes_close(live->probes);
+	close_fd(&live->poll_ticker);
+	close_fd(&live->sample_ticker);
 	close_fd(&source->fd);
 	free(live);
 	return 0;
@@ -45,36 +81,89 @@ int live_prepare(struct source **source, const struct source_request *request, s
 	if (!live)
 		return fail(fault, ENOMEM, "out of memory");
 	live->source = (struct source){ .fd = -1, .pump = pump, .close = close_live };
+	live->request = *request;
 	live->sink = sink;
-	live->way = request->way;
+	live->poll_ticker = live->sample_ticker = -1;
 
-	int error = probes_open(&live->probes, request->route, 1, fault);
+	int error = request->way == WAY_COUNTERS
+			    ? 0
+			    : probes_open(&live->probes, request->route, 1, &live->no_probes);
 
-	if (error)
+	if (error && (request->way || request->route)) {
+		*fault = live->no_probes;
 		close_live(&live->source);
-	else
-		*source = &live->source;
-	return error;
+		return error;
+	}
+	*source = &live->source;
+	return 0;
+}
+
+static int attach_probes(struct live *live, struct jvm *jvm, struct fault *fault)
+{
+	int error = traced_attach(&live->traced, live->probes, jvm, live->request.way, live->sink,
+				  fault);
+
+	if (!error || error == -EAGAIN || error == -ESRCH || live->request.way ||
+	    live->request.route)
+		return error;
+	live->no_probes = *fault;
+	probes_close(live->probes);
+	live->probes = NULL;
+	return 0;
+}
+
+static int attach_counters(struct live *live, struct jvm *jvm, struct fault *fault)
+{
+	const char *why = live->no_probes.text;
+
+	/* Samples are worth having even without collections. */
+	if (flags_number(&jvm->flags, "UsePerfData") == 0 && !live->request.sample_ns)
+		return fail(fault, ENOTSUP, "JVM %d keeps no counters (-XX:-UsePerfData), %s%s",
+			    jvm->process.pid, *why ? "and: " : "so leave out --source", why);
+	snprintf(jvm->facts.remark, sizeof(jvm->facts.remark), "%s%.230s",
+		 *why ? "No probes: " : "", why);
+	polled_attach(&live->polled, jvm, live->sink);
+	live->poll_ticker = ticker_open(live->request.poll_ns ?: POLL_INTERVAL_NS);
+	return 0;
 }
 
 int live_attach(struct source *source, struct jvm *jvm, struct fault *fault)
 {
 	struct live *live = (struct live *)source;
 
-	close_fd(&source->fd);
+	place_find(&jvm->facts.place, &jvm->process);
+	live->attached_ns = jvm_stamp(jvm, OBSERVED_JVM).uptime_ns;
 
-	int error = wait_also(&source->fd, probes_fd(live->probes));
+	int error = live->probes ? attach_probes(live, jvm, fault) : 0;
 
-	if (!error)
-		error = wait_also(&source->fd, jvm->process.pidfd);
+	if (!error && !live->probes)
+		error = attach_counters(live, jvm, fault);
 	if (error)
-		return fail(fault, -error, "cannot wait for events: %s", strerror(-error));
-	return traced_attach(&live->traced, live->probes, jvm, live->way, live->sink, fault);
+		return error;
+	if (live->request.sample_ns) {
+		live->vitals = vitals_open(jvm, live->request.most_threads);
+		live->sample_ticker = ticker_open(live->request.sample_ns);
+	}
+	live->jvm = jvm;
+	return 0;
 }
 
-void live_start(struct source *source)
+int live_start(struct source *source, struct fault *fault)
 {
-	traced_start(&((struct live *)source)->traced);
+	struct live *live = (struct live *)source;
+	struct observation first = jvm_stamp(live->jvm, OBSERVED_JVM);
+
+	first.jvm = live->jvm->facts;
+	first.time_ns -= first.uptime_ns - live->attached_ns;
+	first.uptime_ns = live->attached_ns;
+	send(live, &first);
+	if (live->vitals)
+		vitals_sample(live->vitals, live->sink);
+	if (wait_also(&source->fd, live->probes ? probes_fd(live->probes) : live->poll_ticker) ||
+	    wait_also(&source->fd, live->jvm->process.pidfd) ||
+	    (live->vitals && wait_also(&source->fd, live->sample_ticker)))
+		return fail(fault, errno, "cannot wait for events: %s", strerror(errno));
+	return 0;
 }
 
 int live_open(struct source **source, pid_t pid, const struct source_request *request,
@@ -82,19 +171,18 @@ int live_open(struct source **source, pid_t pid, const struct source_request *re
 {
 	struct source *live = NULL;
 	struct jvm *jvm;
-	int error = jvm_open_started(&jvm, pid, fault);
+	int error = jvm_open_started(&jvm, pid, DEPTH_SYMBOLS, fault);
 
 	if (!error)
 		error = live_prepare(&live, request, sink, fault);
 	if (!error)
 		error = live_attach(live, jvm, fault);
-	if (error) {
+	if (error)
 		jvm_close(jvm);
-		if (live)
-			close_live(live);
-		return error;
-	}
-	live_start(live);
-	*source = live;
-	return 0;
+	else
+		error = live_start(live, fault);
+	if (error && live)
+		close_live(live);
+	*source = error ? NULL : live;
+	return error;
 }

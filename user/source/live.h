@@ -14,4 +14,4 @@ int live_open(struct source **source, pid_t pid, const struct source_request *re
 int live_prepare(struct source **source, const struct source_request *request, struct sink sink,
 		 struct fault *fault);
 int live_attach(struct source *source, struct jvm *jvm, struct fault *fault);
-void live_start(struct source *source);
+int live_start(struct source *source, struct fault *fault);

@@ -8,13 +8,17 @@
 
 /* What the user asked for. */
 struct source_request {
-	char *const *operands; /* a pid */
+	pid_t pid;	       /* or 0 */
+	char *const *operands; /* files instead */
 	int operand_count;
 	char *const *launch; /* a command to start instead, or NULL */
 	bool child_output_to_stderr;
 	bool explain;
 	enum way way;
 	enum route route;
+	int64_t poll_ns;   /* of the counters; 0: the usual */
+	int64_t sample_ns; /* 0: no samples */
+	int most_threads;  /* with each sample */
 };
 
 struct source {

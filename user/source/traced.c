@@ -70,17 +70,12 @@ int traced_attach(struct traced *traced, struct probes *probes, struct jvm *jvm,
 
 	if (error)
 		return error;
-	jvm->facts.origin = plan.origin;
+	plan_describe(&plan, jvm);
 	TEXT_COPY(jvm->facts.attach, probes_route_name(probes));
-	if (jvm->symbols.stripped)
-		TEXT_COPY(jvm->facts.blind_to,
-			  "the sizes of failures, stalls and G1's ages (libjvm.so is stripped)");
-	else if (!jvm->counters.count)
-		TEXT_COPY(jvm->facts.blind_to, "causes and G1's threshold (-XX:-UsePerfData)");
 	aggregator_init(&traced->aggregator, &jvm->facts, jvm->started_ns, plan.sees_failures,
 			(struct sink){ take_observation, traced });
 	traced->sink = sink;
-	traced->attached_ns = clock_ns(CLOCK_MONOTONIC);
+	set_epoch(traced);
 	error = probes_attach(probes, jvm, &plan, (struct listener){ take_event, traced },
 			      &traced->attachment, fault);
 	if (error)
@@ -88,12 +83,6 @@ int traced_attach(struct traced *traced, struct probes *probes, struct jvm *jvm,
 	traced->jvm = jvm;
 	traced->survivors = survivors_open(jvm);
 	return 0;
-}
-
-void traced_start(struct traced *traced)
-{
-	set_epoch(traced);
-	aggregator_start(&traced->aggregator, traced->attached_ns);
 }
 
 void traced_detach(struct traced *traced)
@@ -104,6 +93,4 @@ void traced_detach(struct traced *traced)
 	free(traced->survivors);
 	traced->survivors = NULL;
 	aggregator_finish(&traced->aggregator, &last);
-	jvm_close(traced->jvm);
-	traced->jvm = NULL;
 }

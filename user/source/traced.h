@@ -10,17 +10,16 @@ struct traced {
 	struct jvm *jvm;
 	struct attachment *attachment;
 	struct sink sink;
-	int64_t attached_ns;
+
 	struct survivors *survivors;
 	int64_t collections; /* the JVM's own count, at the latest end */
 	int64_t last_young_ns;
 	struct aggregator aggregator;
 };
 
-/* Takes over the JVM, unless it fails. Nothing is sent before traced_start(). */
+/* Nothing is sent before the probes are drained. */
 int traced_attach(struct traced *traced, struct probes *probes, struct jvm *jvm, enum way way,
 		  struct sink sink, struct fault *fault);
-void traced_start(struct traced *traced);
 
-/* Sends the last observations and the end. */
+/* Sends the last observations . */
 void traced_detach(struct traced *traced);

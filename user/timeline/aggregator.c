@@ -87,7 +87,7 @@ static void send_loss(struct aggregator *aggregator, int64_t at_ns, int64_t even
 {
 	struct observation loss = stamped(aggregator, OBSERVED_LOSS, at_ns);
 
-	loss.loss = (struct loss){ events, collections };
+	loss.loss = (struct loss){ events, collections, UNKNOWN };
 	aggregator->partial_top = UNKNOWN;
 	hold(aggregator, &loss);
 }
@@ -424,19 +424,9 @@ void aggregator_init(struct aggregator *aggregator, const struct jvm_facts *jvm,
 	forget(aggregator);
 }
 
-void aggregator_start(struct aggregator *aggregator, int64_t now_ns)
-{
-	struct observation first = stamped(aggregator, OBSERVED_JVM, now_ns);
-
-	first.jvm = aggregator->jvm;
-	send(aggregator, &first);
-}
-
 void aggregator_finish(struct aggregator *aggregator, const struct jgc_event *last)
 {
-	struct observation end = stamped(aggregator, OBSERVED_END, (int64_t)last->time_ns);
 
 	check_loss(aggregator, last);
 	forget(aggregator);
-	send(aggregator, &end);
 }

@@ -58,10 +58,7 @@ struct aggregator {
 void aggregator_init(struct aggregator *aggregator, const struct jvm_facts *jvm, int64_t started_ns,
 		     bool reports_complete, struct sink sink);
 
-/* Sends the observation of the JVM itself. */
-void aggregator_start(struct aggregator *aggregator, int64_t now_ns);
-
 void aggregator_take(struct aggregator *aggregator, const struct jgc_event *event);
 
-/* Sends what is held back, then the end. `last` gives the time and the final loss totals. */
+/* Sends what is held back. `last` gives the time and the final loss totals. */
 void aggregator_finish(struct aggregator *aggregator, const struct jgc_event *last);

@@ -109,8 +109,7 @@ void figures_spaces(struct collection *gc, const struct jvm_facts *jvm,
 	add_regions(&gc->after, jvm, end, gc->capacity.heap);
 }
 
-/* With no symbols to report a failure, the spaces have to tell. */
-static enum gc_outcome infer_outcome(const struct collection *gc, const struct jvm_facts *jvm)
+enum gc_outcome figures_infer_outcome(const struct collection *gc, const struct jvm_facts *jvm)
 {
 	if (!known(gc->before.heap) || !known(gc->after.heap))
 		return OUTCOME_NONE;
@@ -137,7 +136,7 @@ static enum gc_outcome outcome_of(const struct collection *gc, const struct jvm_
 	if (reports->failed)
 		return OUTCOME_FAILED;
 	if (!reports->complete)
-		return infer_outcome(gc, jvm);
+		return figures_infer_outcome(gc, jvm);
 	return may_refuse && !reports->computed_threshold ? OUTCOME_REFUSED : OUTCOME_OK;
 }
 

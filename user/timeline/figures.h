@@ -30,3 +30,6 @@ void figures_spaces(struct collection *gc, const struct jvm_facts *jvm,
 void figures_conclude(struct collection *gc, const struct jvm_facts *jvm,
 		      const struct jgc_heap_event *begin, const struct jgc_heap_event *end,
 		      const struct reports *reports, int64_t *partial_top);
+
+/* Where nothing reports a failure, the spaces have to tell. */
+enum gc_outcome figures_infer_outcome(const struct collection *gc, const struct jvm_facts *jvm);

@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "model/release.h"
+#include "user/base/text.h"
 #include "user/base/units.h"
 
 __attribute__((format(printf, 2, 3))) static void say(struct sentence *sentence, const char *format,
@@ -263,4 +264,59 @@ struct sentence explain_move(const struct move *move)
 		text += plain + (text[plain] != 0);
 	}
 	return sentence;
+}
+
+struct sentence explain_jvm(const struct jvm_facts *jvm)
+{
+	struct sentence line = { "" };
+
+	if (known(jvm->pid))
+		TEXT_ADD(line.text, "pid %d ", (int)jvm->pid);
+	TEXT_ADD(line.text, "%.40s%sJDK %s, %s", jvm->main, *line.text || *jvm->main ? ": " : "",
+		 *jvm->version ? jvm->version : "unknown",
+		 jvm->collector ? collector_name(jvm->collector) : "unknown collector");
+	if (known(jvm->max_heap))
+		TEXT_ADD(line.text, ", heap %s", BYTES(jvm->max_heap));
+	TEXT_ADD(line.text, ", source %s%s", origin_name(jvm->origin),
+		 strcmp(jvm->attach, "perf") ? "" : " (perf uprobes)");
+	return line;
+}
+
+struct sentence explain_trouble(const struct observation *observation, const struct jvm_facts *jvm)
+{
+	const struct collection *gc = &observation->gc;
+	const struct safepoint *stop = &observation->safepoint;
+	int64_t stalled_ns = observation->stall.stalled_ns;
+	struct sentence line = { "" };
+
+	switch (observation->type) {
+	case OBSERVED_GC:
+		TEXT_ADD(line.text, "%s FAILED",
+			 jvm->collector == COLLECTOR_G1 ? "EVACUATION" : "PROMOTION");
+		if (known(gc->failed_bytes) && known(gc->failed_objects))
+			TEXT_ADD(line.text, ": %s in %s object%s could not be moved",
+				 BYTES(gc->failed_bytes), COUNTED(gc->failed_objects),
+				 gc->failed_objects == 1 ? "" : "s");
+		break;
+	case OBSERVED_SAFEPOINT:
+		TEXT_ADD(line.text, "STOPPED for %s by %s: time to safepoint %s",
+			 DURATION(stop->stopped_ns),
+			 *stop->operation ? stop->operation : "the JVM's housekeeping",
+			 DURATION(stop->reach_ns));
+		if (stop->gc_ns)
+			TEXT_ADD(line.text, ", collecting %s", DURATION(stop->gc_ns));
+		break;
+	case OBSERVED_STALL:
+		TEXT_ADD(line.text,
+			 "ALLOCATION STALL: a thread waited %s%sfor the collector to free memory",
+			 known(stalled_ns) ? DURATION(stalled_ns) : "",
+			 known(stalled_ns) ? " " : "");
+		break;
+	case OBSERVED_OUT_OF_MEMORY:
+		TEXT_ADD(line.text, "OUT OF MEMORY: %s", observation->out_of_memory.message);
+		break;
+	default:
+		break;
+	}
+	return line;
 }

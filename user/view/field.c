@@ -15,7 +15,7 @@ struct value field_value(const struct field *field, struct row row)
 		return field->get(at);
 	if (field->unit < UNIT_REAL)
 		return (struct value){ .number = *(const int64_t *)at };
-	if (field->unit == UNIT_REAL)
+	if (field->unit == UNIT_REAL || field->unit == UNIT_PERCENT)
 		return (struct value){ .real = *(const double *)at };
 	if (field->unit == UNIT_BOOL)
 		return (struct value){ .number = *(const bool *)at };
@@ -29,6 +29,10 @@ struct label field_label(const struct field *field, struct value value)
 	switch (field->unit) {
 	case UNIT_COUNT:
 		return label_count(value.number);
+	case UNIT_ID:
+		return label_id(value.number);
+	case UNIT_PERCENT:
+		return label_percent(value.real);
 	case UNIT_BYTES:
 		return label_bytes(value.number);
 	case UNIT_NS:

@@ -10,6 +10,7 @@
 enum unit {
 	/* Held as int64_t */
 	UNIT_COUNT,
+	UNIT_ID,
 	UNIT_BYTES,
 	UNIT_NS,
 	UNIT_TIME,
@@ -17,6 +18,7 @@ enum unit {
 	UNIT_CHANGE, /* bytes before and after; needs a getter */
 	/* Held as something else */
 	UNIT_REAL,
+	UNIT_PERCENT,
 	UNIT_BOOL,
 	UNIT_TEXT, /* an array of char that anybody may have chosen; empty is unknown */
 	UNIT_WORD, /* one of our own; needs a getter */
@@ -39,9 +41,12 @@ struct row {
 /* As a part: the getter is handed the struct row itself. */
 #define WHOLE_ROW 2
 
+/* The width of a last column, which takes the rest of the line. */
+#define REST (-1)
+
 /* A table ends with a field that has neither key nor title. */
 struct field {
-	const char *key; /* NULL: not in JSON */
+	const char *key; /* NULL: not in JSON; "": an object whose members join its parent's */
 	enum unit unit;
 	int part;
 	size_t offset;
@@ -50,6 +55,8 @@ struct field {
 	const char *title; /* NULL: not a column */
 	int width;	   /* negative: aligned to the left */
 	const char *help;
+	int stretch; /* its width where there is room */
+	bool spare;  /* left out where there is not */
 };
 
 static inline bool field_exists(const struct field *field)

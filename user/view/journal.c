@@ -7,6 +7,7 @@
 #include "user/view/explain.h"
 #include "user/view/json.h"
 #include "user/view/records.h"
+#include "user/view/samples.h"
 #include "user/view/summary.h"
 
 #define ROWS_PER_HEADING 40
@@ -15,37 +16,15 @@ static void print_jvm(struct journal *journal, const struct observation *observa
 		      const struct analysis *analysis)
 {
 	const struct jvm_facts *jvm = &analysis->jvm;
-	char pid[24] = "";
-	char heap[48] = "";
 
 	(void)observation;
-	if (known(jvm->pid))
-		snprintf(pid, sizeof(pid), "pid %d ", (int)jvm->pid);
-	if (known(jvm->max_heap))
-		snprintf(heap, sizeof(heap), ", heap %s", BYTES(jvm->max_heap));
-	page_note(&journal->page, TONE_HEADING, NULL, "%s%.40s%sJDK %s, %s%s, source %s%s", pid,
-		  jvm->main, *pid || *jvm->main ? ": " : "",
-		  *jvm->version ? jvm->version : "unknown",
-		  jvm->collector ? collector_name(jvm->collector) : "unknown collector", heap,
-		  origin_name(jvm->origin), strcmp(jvm->attach, "perf") ? "" : " (perf uprobes)");
+	page_note(&journal->page, TONE_HEADING, NULL, "%s", explain_jvm(jvm).text);
 	if (*jvm->blind_to)
 		page_note(&journal->page, TONE_QUIET, NULL, "Cannot see %s.", jvm->blind_to);
 	if (*jvm->remark)
 		page_note(&journal->page, TONE_QUIET, NULL, "%s.", jvm->remark);
 	journal->rows = 0;
 	journal->leak_told_s = 0;
-}
-
-static void print_failure(const struct page *page, const struct collection *gc, bool is_g1)
-{
-	const char *what = is_g1 ? "EVACUATION FAILED" : "PROMOTION FAILED";
-
-	if (known(gc->failed_bytes) && known(gc->failed_objects))
-		page_note(page, TONE_ALARM, "", "%s: %s in %s object%s could not be moved", what,
-			  BYTES(gc->failed_bytes), COUNTED(gc->failed_objects),
-			  gc->failed_objects == 1 ? "" : "s");
-	else
-		page_note(page, TONE_ALARM, "", "%s", what);
 }
 
 /* Overflow often goes on for ever, so it is only told of when it starts. */
@@ -72,19 +51,13 @@ static void print_collection(struct journal *journal, const struct observation *
 {
 	const struct page *page = &journal->page;
 	const struct collection *gc = &observation->gc;
-	char line[LINE_BYTES];
-	enum tone tone = gc->outcome == OUTCOME_FAILED				 ? TONE_ALARM
-			 : gc->outcome == OUTCOME_REFUSED || gc->kind == GC_FULL ? TONE_WARNING
-										 : TONE_PLAIN;
+	enum tone tone = records_tone(gc);
 
-	if (!journal->rows++ || (page->is_terminal && journal->rows % ROWS_PER_HEADING == 1)) {
-		table_heading(line, gc_fields);
-		page_line(page, TONE_HEADING, line);
-	}
-	table_cells(line, gc_fields, records_row(observation, analysis));
-	page_line(page, tone, line);
+	if (!journal->rows++ || (page->is_terminal && journal->rows % ROWS_PER_HEADING == 1))
+		table_heading(page, gc_fields);
+	table_row(page, tone, gc_fields, records_row(observation, analysis));
 	if (gc->outcome == OUTCOME_FAILED)
-		print_failure(page, gc, analysis->jvm.collector == COLLECTOR_G1);
+		page_note(page, tone, "", "%s", explain_trouble(observation, &analysis->jvm).text);
 	if (gc->outcome == OUTCOME_REFUSED)
 		page_note(page, tone, "", "REFUSED: the JVM judged this collection unsafe");
 	print_reasons(journal, gc, analysis);
@@ -103,36 +76,12 @@ static void print_leak(struct journal *journal, const struct forecast *forecast)
 	page_note(&journal->page, TONE_WARNING, "", "LEAK? %s", explain_leak(forecast).text);
 }
 
-static void print_safepoint(struct journal *journal, const struct observation *observation,
-			    const struct analysis *analysis)
+static void print_trouble(struct journal *journal, const struct observation *observation,
+			  const struct analysis *analysis)
 {
-	const struct safepoint *stop = &observation->safepoint;
-
-	(void)analysis;
-	page_note(&journal->page, TONE_ALARM, records_when(observation).text,
-		  "STOPPED for %s by %s: time to safepoint %s%s%s", DURATION(stop->stopped_ns),
-		  *stop->operation ? stop->operation : "the JVM's housekeeping",
-		  DURATION(stop->reach_ns), stop->gc_ns ? ", collecting " : "",
-		  stop->gc_ns ? DURATION(stop->gc_ns) : "");
-}
-
-static void print_stall(struct journal *journal, const struct observation *observation,
-			const struct analysis *analysis)
-{
-	int64_t stalled_ns = observation->stall.stalled_ns;
-
-	(void)analysis;
-	page_note(&journal->page, TONE_WARNING, records_when(observation).text,
-		  "ALLOCATION STALL: a thread waited %s%sfor the collector to free memory",
-		  known(stalled_ns) ? DURATION(stalled_ns) : "", known(stalled_ns) ? " " : "");
-}
-
-static void print_out_of_memory(struct journal *journal, const struct observation *observation,
-				const struct analysis *analysis)
-{
-	(void)analysis;
-	page_note(&journal->page, TONE_ALARM, records_when(observation).text, "OUT OF MEMORY: %s",
-		  observation->out_of_memory.message);
+	page_note(&journal->page, observation->type == OBSERVED_STALL ? TONE_WARNING : TONE_ALARM,
+		  records_when(observation).text, "%s",
+		  explain_trouble(observation, &analysis->jvm).text);
 }
 
 static void print_loss(struct journal *journal, const struct observation *observation,
@@ -170,17 +119,22 @@ static const struct {
 } entries[] = {
 	[OBSERVED_JVM] = { "jvm", jvm_fields, print_jvm },
 	[OBSERVED_GC] = { "gc", gc_fields, print_collection },
-	[OBSERVED_SAFEPOINT] = { "safepoint", safepoint_fields, print_safepoint },
-	[OBSERVED_STALL] = { "stall", stall_fields, print_stall },
-	[OBSERVED_OUT_OF_MEMORY] = { "out_of_memory", out_of_memory_fields, print_out_of_memory },
+	[OBSERVED_SAFEPOINT] = { "safepoint", safepoint_fields, print_trouble },
+	[OBSERVED_STALL] = { "stall", stall_fields, print_trouble },
+	[OBSERVED_OUT_OF_MEMORY] = { "out_of_memory", out_of_memory_fields, print_trouble },
 	[OBSERVED_LOSS] = { "lost", loss_fields, print_loss },
 	[OBSERVED_MOVE] = { "move", move_fields, print_move },
+	[OBSERVED_SAMPLE] = { "sample", sample_fields },
 	[OBSERVED_END] = { "summary", summary_fields, print_summary },
 };
 
 /* Trouble is shown however short it was. */
 static bool is_shown(const struct journal *journal, const struct observation *observation)
 {
+	if (observation->type == OBSERVED_SAMPLE)
+		return journal->samples && journal->json;
+	if (!entries[observation->type].type)
+		return false;
 	if (journal->summary_only)
 		return observation->type == OBSERVED_JVM || observation->type == OBSERVED_END;
 	if (observation->type == OBSERVED_SAFEPOINT)

@@ -10,6 +10,7 @@ struct journal {
 	bool json;
 	bool summary_only;
 	bool explain;
+	bool samples; /* in JSON */
 	int64_t min_pause_ns;
 	int64_t rows; /* since the last heading */
 	bool overflowing;

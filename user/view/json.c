@@ -115,6 +115,10 @@ static void put_fields(FILE *out, const struct field *fields, struct row row, co
 
 		struct value value = field_value(field, row);
 
+		if (!*field->key) {
+			put_fields(out, field->members, (struct row){ { value.pointer } }, before);
+			continue;
+		}
 		put(out, before);
 		put(out, field->key);
 		put(out, "\":");
@@ -128,6 +132,7 @@ static void put_fields(FILE *out, const struct field *fields, struct row row, co
 			put(out, !known(value.number) ? "null" : value.number ? "true" : "false");
 			break;
 		case UNIT_REAL:
+		case UNIT_PERCENT:
 			put_real(out, value.real);
 			break;
 		case UNIT_TEXT:
@@ -141,12 +146,12 @@ static void put_fields(FILE *out, const struct field *fields, struct row row, co
 			break;
 		case UNIT_OBJECT:
 			put_fields(out, field->members, (struct row){ { value.pointer } }, "{\"");
+			put(out, "}");
 			break;
 		default:
 			put_number(out, value.number);
 		}
 	}
-	put(out, "}");
 }
 
 void json_record(FILE *out, const char *type, int64_t time_ns, int64_t uptime_ns,
@@ -159,5 +164,5 @@ void json_record(FILE *out, const char *type, int64_t time_ns, int64_t uptime_ns
 	put(out, ",\"uptime_ns\":");
 	put_number(out, uptime_ns);
 	put_fields(out, fields, row, ",\"");
-	put(out, "\n");
+	put(out, "}\n");
 }

@@ -5,23 +5,14 @@
 #include <string.h>
 
 #include "user/base/text.h"
+#include "user/view/define.h"
 #include "user/view/explain.h"
 
 #define SCHEMA 1
 
-#define OBSERVED(member) .part = 0, .offset = offsetof(struct observation, member)
-#define CONCLUDED(member) .part = 1, .offset = offsetof(struct analysis, member)
-#define MEMBER(type, member) .offset = offsetof(struct type, member)
-#define COLUMN(name, columns, text) .title = (name), .width = (columns), .help = (text)
-
-/* A getter for a field whose value is an expression of `at`, a pointer to what is at its offset. */
-#define GETTER(name, type, member, expression)                                                     \
-	static struct value name(const void *address)                                              \
-	{                                                                                          \
-		const type *at = address;                                                          \
-                                                                                                   \
-		return (struct value){ .member = (expression) };                                   \
-	}
+/* An analysis starts with its verdict, so that a verdict alone serves a collection's columns. */
+#define JUDGED(member) .part = 1, .offset = offsetof(struct verdict, member)
+_Static_assert(offsetof(struct analysis, verdict) == 0, "see above");
 
 struct label records_when(const struct observation *observation)
 {
@@ -34,6 +25,13 @@ struct label records_when(const struct observation *observation)
 	if (observation->line)
 		snprintf(label.text, sizeof(label.text), "line %d", (int)observation->line);
 	return label;
+}
+
+enum tone records_tone(const struct collection *gc)
+{
+	if (gc->outcome == OUTCOME_FAILED)
+		return TONE_ALARM;
+	return gc->outcome == OUTCOME_REFUSED || gc->kind == GC_FULL ? TONE_WARNING : TONE_PLAIN;
 }
 
 static struct value when(const void *observation)
@@ -123,6 +121,15 @@ GETTER(our_error, struct scoreboard, number, at->scored ? at->our_error : UNKNOW
 GETTER(jvm_error, struct scoreboard, number, at->scored ? at->jvm_error : UNKNOWN)
 GETTER(last_value_error, struct scoreboard, number, at->scored ? at->last_value_error : UNKNOWN)
 
+const struct field place_fields[] = {
+	{ "user", UNIT_TEXT, MEMBER(place, user) },
+	{ "unit", UNIT_TEXT, MEMBER(place, unit) },
+	{ "container", UNIT_TEXT, MEMBER(place, container) },
+	{ "namespace", UNIT_TEXT, MEMBER(place, namespace) },
+	{ "pod", UNIT_TEXT, MEMBER(place, pod) },
+	{ 0 },
+};
+
 const struct field jvm_fields[] = {
 	{ "schema", UNIT_COUNT, .get = schema },
 	{ "pid", UNIT_COUNT, OBSERVED(jvm.pid) },
@@ -132,6 +139,7 @@ const struct field jvm_fields[] = {
 	{ "source", UNIT_WORD, OBSERVED(jvm.origin), origin_word },
 	{ "attach", UNIT_TEXT, OBSERVED(jvm.attach) },
 	{ "main", UNIT_TEXT, OBSERVED(jvm.main) },
+	{ "", UNIT_OBJECT, OBSERVED(jvm.place), .members = place_fields },
 	{ "max_heap", UNIT_BYTES, OBSERVED(jvm.max_heap) },
 	{ "region", UNIT_BYTES, OBSERVED(jvm.region) },
 	{ "blind_to", UNIT_TEXT, OBSERVED(jvm.blind_to) },
@@ -139,7 +147,7 @@ const struct field jvm_fields[] = {
 	{ 0 },
 };
 
-static const struct field spaces_fields[] = {
+const struct field spaces_fields[] = {
 	{ "eden", UNIT_BYTES, MEMBER(spaces, eden) },
 	{ "survivor", UNIT_BYTES, MEMBER(spaces, survivor) },
 	{ "old", UNIT_BYTES, MEMBER(spaces, old) },
@@ -157,7 +165,7 @@ static const struct field rule_fields[] = {
 };
 
 const struct field gc_fields[] = {
-	{ "seq", UNIT_COUNT, CONCLUDED(verdict.seq) },
+	{ "seq", UNIT_COUNT, JUDGED(seq) },
 	{ NULL, UNIT_WORD, .get = when,
 	  COLUMN("TIME", -12, "when it began; for a cycle, when it ended") },
 	{ "kind", UNIT_WORD, OBSERVED(gc.kind), kind_word,
@@ -170,9 +178,9 @@ const struct field gc_fields[] = {
 	  COLUMN("PAUSE", 5, "how long it stopped the JVM") },
 	{ "duration_ns", UNIT_NS, OBSERVED(gc.duration_ns) },
 	{ NULL, UNIT_CHANGE, OBSERVED(gc.before.eden), change,
-	  COLUMN("EDEN", 11, "bytes in use, before>after") },
+	  COLUMN("EDEN", 11, "bytes in use, before>after"), .spare = true },
 	{ NULL, UNIT_CHANGE, OBSERVED(gc.before.survivor), change,
-	  COLUMN("SURVIVOR", 11, "the same") },
+	  COLUMN("SURVIVOR", 11, "the same"), .spare = true },
 	{ NULL, UNIT_CHANGE, OBSERVED(gc.before.old), change,
 	  COLUMN("OLD", 11, "the same; the whole heap where there are no generations") },
 	{ "before", UNIT_OBJECT, OBSERVED(gc.before), .members = spaces_fields },
@@ -180,23 +188,23 @@ const struct field gc_fields[] = {
 	{ "capacity", UNIT_OBJECT, OBSERVED(gc.capacity), .members = spaces_fields },
 	{ "promoted", UNIT_BYTES, OBSERVED(gc.promoted),
 	  COLUMN("PROMO", 5, "bytes promoted to old") },
-	{ "predicted", UNIT_BYTES, CONCLUDED(verdict.predicted),
+	{ "predicted", UNIT_BYTES, JUDGED(predicted),
 	  COLUMN("PRED", 5, "the promotion that the model predicted beforehand") },
 	{ "outcome", UNIT_WORD, OBSERVED(gc.outcome), outcome_word },
 	{ "failed_bytes", UNIT_BYTES, OBSERVED(gc.failed_bytes) },
 	{ "failed_objects", UNIT_COUNT, OBSERVED(gc.failed_objects) },
 	{ "threshold", UNIT_COUNT, OBSERVED(gc.threshold),
 	  COLUMN("TT", 2, "the tenuring threshold") },
-	{ "headroom", UNIT_BYTES, CONCLUDED(verdict.headroom),
+	{ "headroom", UNIT_BYTES, JUDGED(headroom),
 	  COLUMN("ROOM", 5, "old's headroom: what it can still take, growth included") },
 	{ "ages", UNIT_AGES, OBSERVED(gc.ages) },
 	{ "ages_before", UNIT_AGES, OBSERVED(gc.ages_before) },
 	{ "ages_sampled", UNIT_BOOL, OBSERVED(gc.ages_sampled) },
-	{ "rule", UNIT_OBJECT, CONCLUDED(verdict.ruling.rule), .members = rule_fields },
-	{ "promoted_by_age", UNIT_BYTES, CONCLUDED(verdict.ruling.split.by_age) },
-	{ "promoted_by_overflow", UNIT_BYTES, CONCLUDED(verdict.ruling.split.by_overflow) },
-	{ "split_exact", UNIT_MAYBE, CONCLUDED(verdict.ruling.split.exact) },
-	{ "reason", UNIT_WORD, CONCLUDED(verdict.ruling.grounds.reason), reason_word },
+	{ "rule", UNIT_OBJECT, JUDGED(ruling.rule), .members = rule_fields },
+	{ "promoted_by_age", UNIT_BYTES, JUDGED(ruling.split.by_age) },
+	{ "promoted_by_overflow", UNIT_BYTES, JUDGED(ruling.split.by_overflow) },
+	{ "split_exact", UNIT_MAYBE, JUDGED(ruling.split.exact) },
+	{ "reason", UNIT_WORD, JUDGED(ruling.grounds.reason), reason_word },
 	{ "explanation", UNIT_TEXT, WHOLE_ROW, .get = explanation },
 	{ 0 },
 };
@@ -240,6 +248,7 @@ const struct field out_of_memory_fields[] = {
 const struct field loss_fields[] = {
 	{ "events", UNIT_COUNT, OBSERVED(loss.events) },
 	{ "collections", UNIT_COUNT, OBSERVED(loss.collections) },
+	{ "pause_ns", UNIT_NS, OBSERVED(loss.pause_ns) },
 	{ 0 },
 };
 

@@ -3,8 +3,10 @@
 #pragma once
 
 #include "model/analysis.h"
-#include "user/view/field.h"
+#include "user/view/table.h"
 
+extern const struct field place_fields[];
+extern const struct field spaces_fields[];
 extern const struct field jvm_fields[];
 extern const struct field gc_fields[];
 extern const struct field forecast_fields[];
@@ -23,3 +25,5 @@ static inline struct row records_row(const struct observation *observation,
 
 /* The clock time; failing that the uptime, or a scenario's line. */
 struct label records_when(const struct observation *observation);
+
+enum tone records_tone(const struct collection *gc);

@@ -4,6 +4,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "user/base/text.h"
 #include "user/view/explain.h"
 
 struct counted {
@@ -19,8 +20,7 @@ static void print_counts(const struct page *page, enum tone tone, const char *la
 
 	for (const struct counted *item = counts; item < counts + length; item++)
 		if (item->count)
-			snprintf(strchr(text, 0), sizeof(text) - strlen(text), "%s%s %s",
-				 *text ? ", " : "", COUNTED(item->count),
+			TEXT_ADD(text, "%s%s %s", *text ? ", " : "", COUNTED(item->count),
 				 item->count == 1 ? item->one : item->many);
 	page_note(page, *text ? tone : TONE_PLAIN, label, "%s", *text ? text : if_none);
 }
@@ -113,8 +113,8 @@ static void print_rules(const struct page *page, const struct referee *referee)
 		snprintf(text, sizeof(text), "%s of %s safety tests%s", COUNTED(tests->agreed),
 			 COUNTED(tests->called), thresholds->called ? " and " : "");
 	if (thresholds->called)
-		snprintf(strchr(text, 0), sizeof(text) - strlen(text), "%s of %s thresholds",
-			 COUNTED(thresholds->agreed), COUNTED(thresholds->called));
+		TEXT_ADD(text, "%s of %s thresholds", COUNTED(thresholds->agreed),
+			 COUNTED(thresholds->called));
 	if (*text)
 		page_note(page, TONE_PLAIN, "Rules", "the JVM and the model agreed on %s", text);
 }

@@ -11,81 +11,109 @@
 
 /* Notes start under the second column of a table whose first is the time. */
 #define LABEL_COLUMNS 13
+#define LEAST_REST_COLUMNS 20
+#define UNLIMITED (LINE_BYTES / 4)
 
-struct page page_for(FILE *out)
+bool colour_is_wanted(void)
 {
 	const char *no_colour = getenv("NO_COLOR");
 	const char *terminal = getenv("TERM");
+
+	return !(no_colour && *no_colour) && !(terminal && !strcmp(terminal, "dumb"));
+}
+
+struct page page_for(FILE *out)
+{
 	struct page page = { .out = out, .is_terminal = isatty(fileno(out)) };
 
-	page.colour = page.is_terminal && !(no_colour && *no_colour) &&
-		      !(terminal && !strcmp(terminal, "dumb"));
+	page.colour = page.is_terminal && colour_is_wanted();
 	return page;
 }
 
-static char *add_cell(char *at, const char *line, const char *text, int columns, int width)
+int page_columns(const struct page *page)
 {
-	size_t length = strlen(text);
-	size_t padding = max64(abs(width) - columns, 0);
-
-	if (at + length + padding + 2 > line + LINE_BYTES)
-		return at;
-	if (at > line)
-		*at++ = ' ';
-	memset(at, ' ', length + padding);
-	/* NOLINTNEXTLINE(bugprone-not-null-terminated-result): end_line() does that. */
-	memcpy(at + (width > 0 ? padding : 0), text, length);
-	return at + length + padding;
+	return page->columns ? page->columns : PAGE_COLUMNS;
 }
 
-static void end_line(char *at, const char *line)
+/* How a table's columns share a page. */
+struct fit {
+	bool without_spare;
+	int extra; /* for the column that can stretch */
+};
+
+static struct fit fit_of(const struct page *page, const struct field *fields)
 {
+	int needed = -1;
+
+	for (const struct field *field = fields; field_exists(field); field++)
+		if (field->title)
+			needed +=
+				1 + (field->width == REST ? LEAST_REST_COLUMNS : abs(field->width));
+	if (!page->columns)
+		return (struct fit){ false, UNLIMITED };
+	return (struct fit){ needed > page->columns, (int)max64(page->columns - needed, 0) / 2 };
+}
+
+static void fill(char line[LINE_BYTES], const struct page *page, const struct field *fields,
+		 const struct row *row)
+{
+	struct fit fit = fit_of(page, fields);
+	char *at = line;
+
+	for (const struct field *field = fields; field_exists(field); field++) {
+		if (!field->title || (field->spare && fit.without_spare))
+			continue;
+
+		struct value value = row ? field_value(field, *row) : (struct value){ 0 };
+		int width = (int)max64(abs(field->width),
+				       min64(field->stretch, abs(field->width) + fit.extra));
+		bool is_text = row && field->unit == UNIT_TEXT && *(const char *)value.pointer;
+		char text[LINE_BYTES / 2];
+		struct label label = row ? field_label(field, value) : (struct label){ "" };
+		const char *cell = is_text ? text : row ? label.text : field->title;
+		int columns = is_text ? text_inert(text, sizeof(text), value.pointer,
+						   field->width == REST ? INT_MAX : width)
+				      : (int)strlen(cell);
+		size_t length = strlen(cell);
+		size_t padding = max64(width - columns, 0);
+
+		if (at + length + padding + 2 > line + LINE_BYTES)
+			break;
+		if (at > line)
+			*at++ = ' ';
+		memset(at, ' ', length + padding);
+		/* NOLINTNEXTLINE(bugprone-not-null-terminated-result): it is ended below. */
+		memcpy(at + (field->width > 0 ? padding : 0), cell, length);
+		at += length + padding;
+	}
 	while (at > line && at[-1] == ' ')
 		at--;
 	*at = 0;
 }
 
-void table_heading(char line[LINE_BYTES], const struct field *fields)
+void table_heading(const struct page *page, const struct field *fields)
 {
-	char *at = line;
+	char line[LINE_BYTES];
 
-	for (const struct field *field = fields; field_exists(field); field++)
-		if (field->title)
-			at = add_cell(at, line, field->title, (int)strlen(field->title),
-				      field->width);
-	end_line(at, line);
+	fill(line, page, fields, NULL);
+	page_line(page, TONE_COLUMNS, line);
 }
 
-void table_cells(char line[LINE_BYTES], const struct field *fields, struct row row)
+void table_row(const struct page *page, enum tone tone, const struct field *fields, struct row row)
 {
-	char *at = line;
+	char line[LINE_BYTES];
 
-	for (const struct field *field = fields; field_exists(field); field++) {
-		if (!field->title)
-			continue;
-
-		struct value value = field_value(field, row);
-
-		if (field->unit == UNIT_TEXT && *(const char *)value.pointer) {
-			char text[LINE_BYTES / 2];
-			int columns =
-				text_inert(text, sizeof(text), value.pointer, abs(field->width));
-
-			at = add_cell(at, line, text, columns, field->width);
-		} else {
-			struct label label = field_label(field, value);
-
-			at = add_cell(at, line, label.text, (int)strlen(label.text), field->width);
-		}
-	}
-	end_line(at, line);
+	fill(line, page, fields, &row);
+	page_line(page, tone, line);
 }
 
 void page_line(const struct page *page, enum tone tone, const char *line)
 {
-	static const char *const codes[] = { "", "2", "1", "33", "1;31" };
+	static const char *const codes[TONES] = { "", "2", "1", "33", "1;31", "1", "7" };
 
-	if (page->colour && tone != TONE_PLAIN) {
+	if (page->draw) {
+		page->draw(page->canvas, tone, line);
+	} else if (page->colour && tone != TONE_PLAIN) {
 		fprintf(page->out, "\033[%sm%s\033[0m\n", codes[tone], line);
 	} else {
 		fputs_unlocked(line, page->out);
@@ -98,6 +126,7 @@ void page_note(const struct page *page, enum tone tone, const char *label, const
 	char raw[LINE_BYTES];
 	char text[LINE_BYTES];
 	char line[LINE_BYTES];
+	int label_columns = page->label_columns ? page->label_columns : LABEL_COLUMNS;
 	va_list args;
 
 	va_start(args, format);
@@ -105,14 +134,15 @@ void page_note(const struct page *page, enum tone tone, const char *label, const
 	va_end(args);
 	text_inert(text, sizeof(text), raw, INT_MAX);
 	for (const char *rest = text; *rest; label = label ? "" : NULL) {
-		int indent = label ? snprintf(line, sizeof(line), "%-*s", LABEL_COLUMNS, label) : 0;
+		int indent = label ? snprintf(line, sizeof(line), "%-*s", label_columns, label) : 0;
 		char *start = line + indent;
 
-		text_inert(start, sizeof(line) - indent, rest, PAGE_COLUMNS - indent);
+		text_inert(start, sizeof(line) - indent, rest,
+			   (int)max64(page_columns(page) - indent, LEAST_REST_COLUMNS));
 
 		char *space = strrchr(start, ' ');
 
-		if (rest[strlen(start)] > ' ' && space && space > start)
+		if ((unsigned char)rest[strlen(start)] > ' ' && space && space > start)
 			*space = 0;
 		rest += strlen(start);
 		rest += *rest == ' ';

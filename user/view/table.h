@@ -7,7 +7,7 @@
 #include "user/view/field.h"
 
 #define PAGE_COLUMNS 100
-#define LINE_BYTES 1024
+#define LINE_BYTES 2048
 
 enum tone {
 	TONE_PLAIN,
@@ -15,19 +15,28 @@ enum tone {
 	TONE_HEADING,
 	TONE_WARNING,
 	TONE_ALARM,
+	TONE_COLUMNS, /* a table's heading */
+	TONE_CHOSEN,
+	TONES,
 };
 
 struct page {
 	FILE *out;
 	bool is_terminal;
 	bool colour;
+	int columns;	   /* 0: PAGE_COLUMNS for notes, and no limit for tables */
+	int label_columns; /* of notes; 0: as wide as a time */
+	/* Takes the lines instead of `out`. */
+	void (*draw)(void *canvas, enum tone tone, const char *line);
+	void *canvas;
 };
 
 struct page page_for(FILE *out);
+int page_columns(const struct page *page);
+bool colour_is_wanted(void);
 
-/* These fill a line, without its end. */
-void table_heading(char line[LINE_BYTES], const struct field *fields);
-void table_cells(char line[LINE_BYTES], const struct field *fields, struct row row);
+void table_heading(const struct page *page, const struct field *fields);
+void table_row(const struct page *page, enum tone tone, const struct field *fields, struct row row);
 
 /* The line must be inert already. */
 void page_line(const struct page *page, enum tone tone, const char *line);

@@ -1,0 +1,98 @@
+// SPDX-License-Identifier: MIT
+#include "tests/unit/unit.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "tests/unit/scratch.h"
+#include "user/jvm/cgroup.h"
+#include "user/jvm/place.h"
+
+#define ID "0123456789abcdef0123456789abcdef0123456789abcdef0123456789abcdef"
+#define UID "11111111-2222-3333-4444-555555555555"
+
+static struct limits limits_of(const char *groups, const char *root, const char *type)
+{
+	char line[512];
+	struct cgroup cgroup;
+	struct limits limits;
+
+	snprintf(line, sizeof(line), "30 20 0:27 %s %s rw shared:4 - %s\n", root, scratch_path(""),
+		 type);
+
+	FILE *mounts = fmemopen(line, strlen(line), "r");
+
+	cgroup_locate(&cgroup, groups, mounts);
+	fclose(mounts);
+	cgroup_read(&cgroup, &limits);
+	return limits;
+}
+
+TEST(version_2_takes_the_tightest_limit_on_the_way_up)
+{
+	scratch_write("pod/memory.max", "1048576\n");
+	scratch_write("pod/memory.current", "4096\n");
+	scratch_write("pod/cpu.max", "max 100000\n");
+	scratch_write("pod/app/memory.max", "max\n");
+	scratch_write("pod/app/memory.events", "low 0\noom 4\noom_kill 2\noom_group_kill 0\n");
+	scratch_write("pod/app/cpu.max", "150000 100000\n");
+	scratch_write("pod/app/cpu.stat",
+		      "usage_usec 9\nnr_periods 8\nnr_throttled 3\nthrottled_usec 7\n");
+
+	struct limits limits = limits_of("0::/pod/app\n", "/", "cgroup2 cgroup2 rw");
+
+	assert_int_equal(limits.memory_limit, 1048576);
+	assert_int_equal(limits.memory_charged, 4096);
+	assert_int_equal(limits.oom_kills, 2);
+	assert_true(limits.cpu_quota == 1.5);
+	assert_int_equal(limits.throttled_periods, 3);
+	assert_int_equal(limits.throttled_ns, 7000);
+}
+
+TEST(version_1_without_a_limit_is_unknown_and_follows_the_mounts_root)
+{
+	const char *groups = "4:cpu,cpuacct:/docker/one\n3:memory:/docker/one\n0::/other\n";
+
+	scratch_write("one/memory.limit_in_bytes", "9223372036854771712\n");
+	scratch_write("one/cpu.cfs_quota_us", "50000\n");
+	scratch_write("one/cpu.cfs_period_us", "100000\n");
+	assert_int_equal(limits_of(groups, "/docker", "cgroup cgroup rw,memory").memory_limit,
+			 UNKNOWN);
+	assert_true(limits_of(groups, "/docker", "cgroup cgroup rw,cpu,cpuacct").cpu_quota == 0.5);
+	assert_true(isnan(limits_of(groups, "/dock", "cgroup cgroup rw,cpu,cpuacct").cpu_quota));
+	assert_true(isnan(limits_of(groups, "/docker", "cgroup cgroup rw,cpuset").cpu_quota));
+}
+
+TEST(each_runtimes_spelling_is_understood)
+{
+	static const char *const cases[][4] = {
+		{ "0::/system.slice/kafka.service\n", "kafka.service", "", "" },
+		{ "0::/user.slice/user@1000.service/app.slice/a.scope\n", "", "", "" },
+		{ "3:memory:/docker/" ID "\n0::/system.slice/containerd.service\n", "",
+		  "0123456789ab", "" },
+		{ "0::/system.slice/docker-" ID ".scope\n", "", "0123456789ab", "" },
+		{ "0::/machine.slice/libpod-" ID ".scope/container\n", "", "0123456789ab", "" },
+		{ "0::/lxc.payload.web\n", "", "web", "" },
+		{ "3:memory:/kubepods/burstable/pod" UID "/" ID "\n", "", "0123456789ab",
+		  "cart-0" },
+		{ "0::/kubepods.slice/kubepods-pod11111111_2222_3333_4444_555555555555.slice/"
+		  "crio-" ID ".scope\n",
+		  "", "0123456789ab", "cart-0" },
+	};
+
+	scratch_write("pods/shop_cart-0_" UID "/app", "");
+	for (size_t i = 0; i < COUNT(cases); i++) {
+		struct place place = { "" };
+
+		place_from_groups(&place, cases[i][0], scratch_path(""));
+		assert_string_equal(place.unit, cases[i][1]);
+		assert_string_equal(place.container, cases[i][2]);
+		assert_string_equal(place.pod, cases[i][3]);
+	}
+}
+
+RUN_TESTS(T(version_2_takes_the_tightest_limit_on_the_way_up),
+	  T(version_1_without_a_limit_is_unknown_and_follows_the_mounts_root),
+	  T(each_runtimes_spelling_is_understood))

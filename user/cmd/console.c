@@ -1,0 +1,234 @@
+// SPDX-License-Identifier: MIT
+#include "user/cmd/console.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "user/base/system.h"
+#include "user/base/text.h"
+#include "user/source/live.h"
+#include "user/source/roster.h"
+#include "user/source/vitals.h"
+#include "user/view/controls.h"
+#include "user/view/dashboard.h"
+#include "user/view/overviews.h"
+
+/* Beyond 24 rows, one in this many goes to the collections, and the rest to the threads. */
+#define ROWS_PER_COLLECTION 4
+
+struct console {
+	struct source_request request;
+	struct screen screen;
+	struct controls controls;
+	struct roster roster;
+	struct list jvms;
+	bool on_jvm;
+	struct source *source; /* NULL once that JVM has ended */
+	struct scene scene;
+	struct scene frozen; /* what is shown during a pause */
+	struct thread_rows pools;
+	struct list threads;
+	bool stale; /* the screen */
+	int64_t refreshes;
+};
+
+struct source_request console_request(const struct options *options)
+{
+	struct source_request request = follow_request(options);
+
+	request.poll_ns = 0;
+	request.sample_ns = options->interval_ns ?: SECOND;
+	request.most_threads = ALL_THREADS;
+	return request;
+}
+
+static void take(void *context, const struct observation *observation)
+{
+	struct console *console = context;
+
+	scene_take(&console->scene, observation);
+	if (observation->type == OBSERVED_SAMPLE) {
+		console->stale |= !console->controls.paused;
+		console->refreshes += known(observation->sample.interval_ns);
+	}
+}
+
+static void close_source(struct console *console)
+{
+	if (console->source)
+		console->source->close(console->source);
+	console->source = NULL;
+	console->stale = true;
+}
+
+static int open_jvm(struct console *console, pid_t pid, struct fault *fault)
+{
+	int error = live_open(&console->source, pid, &console->request,
+			      (struct sink){ take, console }, fault);
+
+	console->on_jvm = !error;
+	console->controls.paused = false;
+	if (!error)
+		TEXT_COPY(console->controls.message, console->scene.analysis.jvm.remark);
+	return error;
+}
+
+static void open_chosen(struct console *console)
+{
+	const struct overview *chosen = list_chosen(&console->jvms);
+	char *typed = console->controls.pid;
+	int64_t pid = *typed ? parse_count(typed) : chosen ? chosen->jvm.pid : UNKNOWN;
+	struct fault fault;
+
+	*typed = 0;
+	if (pid > 0 && pid <= INT32_MAX && open_jvm(console, (pid_t)pid, &fault))
+		TEXT_COPY(console->controls.message, fault.text);
+}
+
+static int leave_jvm(struct console *console, struct fault *fault)
+{
+	close_source(console);
+	scene_free(&console->scene);
+	console->on_jvm = console->controls.paused = false;
+	return roster_refresh(&console->roster, fault);
+}
+
+static void draw_jvm(struct console *console)
+{
+	struct screen *screen = &console->screen;
+	const struct scene *scene = console->controls.paused ? &console->frozen : &console->scene;
+	const struct thread_rows *rows = &scene->threads;
+
+	if (console->controls.folded) {
+		scene_fold(rows, &console->pools);
+		rows = &console->pools;
+	}
+	if (scene->ended && !console->controls.prompt)
+		TEXT_COPY(console->controls.message,
+			  "The JVM has ended. Esc goes back, and q quits.");
+	dashboard_draw(&screen->page, scene,
+		       (int)max64(3 + (screen->rows - 24) / ROWS_PER_COLLECTION, 1));
+	list_arrange(&console->threads, rows->rows, rows->count, sizeof(*rows->rows));
+	list_draw(&console->threads, &screen->page, (int)max64(screen_room(screen), 1));
+}
+
+static void draw_host(struct console *console)
+{
+	struct screen *screen = &console->screen;
+	const struct roster *roster = &console->roster;
+
+	page_note(&screen->page, TONE_HEADING, NULL, "jgctop: %s JVM%s on this host",
+		  roster->count ? COUNTED(roster->count) : "no", roster->count > 1 ? "s" : "");
+	list_arrange(&console->jvms, roster->rows, roster->count, sizeof(*roster->rows));
+	list_draw(&console->jvms, &screen->page, (int)max64(screen_room(screen), 1));
+}
+
+static struct list *list_of(struct console *console)
+{
+	return console->on_jvm ? &console->threads : &console->jvms;
+}
+
+static void draw(struct console *console)
+{
+	screen_begin(&console->screen);
+	if (console->controls.helping)
+		controls_help(&console->screen.page);
+	else
+		(console->on_jvm ? draw_jvm : draw_host)(console);
+	controls_footer(&console->controls, list_of(console), &console->screen, !console->on_jvm);
+	console->stale = false;
+}
+
+/* Returns 1 to go on. */
+static int take_keys(struct console *console, struct fault *fault)
+{
+	for (int key; (key = screen_key());) {
+		bool was_paused = console->controls.paused;
+		enum action action =
+			controls_press(&console->controls, list_of(console), key, !console->on_jvm);
+		int error = 0;
+
+		if (action == ACTION_QUIT)
+			return 0;
+		if (console->controls.paused && !was_paused)
+			scene_copy(&console->frozen, &console->scene);
+		if (action == ACTION_OPEN && !console->on_jvm)
+			open_chosen(console);
+		if (action == ACTION_BACK && console->on_jvm)
+			error = leave_jvm(console, fault);
+		if (error)
+			return error;
+		draw(console);
+	}
+	return 1;
+}
+
+static int loop(struct console *console, const struct options *options, struct pollfd *fds,
+		struct fault *fault)
+{
+	int64_t deadline_ns = known_sum(clock_ns(CLOCK_MONOTONIC), options->duration_ns);
+	int more = 1;
+
+	for (draw(console); more > 0 && console->refreshes != options->count;) {
+		fds[3].fd = console->source ? console->source->fd : -1;
+
+		int ready = follow_wait(fds, 4, deadline_ns);
+
+		if (!ready || (ready > 0 && (fds[0].revents || fds[1].revents & ~POLLIN)))
+			return 0;
+		if (ready > 0 && fds[3].revents &&
+		    console->source->pump(console->source, fault) <= 0)
+			close_source(console);
+		if (ticker_clear(fds[2].fd) && !console->on_jvm && !console->controls.paused) {
+			more = roster_refresh(&console->roster, fault) ?: 1;
+			console->stale = true;
+			console->refreshes++;
+		}
+		/* A resize interrupts the wait. */
+		if (more > 0 && (ready < 0 || fds[1].revents))
+			more = take_keys(console, fault);
+		if (console->stale)
+			draw(console);
+	}
+	return more < 0 ? more : 0;
+}
+
+int console_run(const struct options *options, pid_t pid, struct fault *fault)
+{
+	struct console *console = calloc(1, sizeof(*console));
+
+	if (!console)
+		return fail(fault, ENOMEM, "out of memory");
+	console->request = console_request(options);
+	console->controls.folded = options->fold;
+	list_init(&console->jvms, overview_fields, "CPU%");
+	list_init(&console->threads, thread_fields, "CPU%");
+
+	struct pollfd fds[] = {
+		{ follow_signals(false), POLLIN, 0 },
+		{ isatty(STDIN_FILENO) ? STDIN_FILENO : -1, POLLIN, 0 },
+		{ ticker_open(console->request.sample_ns), POLLIN, 0 },
+		{ -1, POLLIN, 0 },
+	};
+	int error = pid ? open_jvm(console, pid, fault) : roster_refresh(&console->roster, fault);
+
+	if (!error)
+		error = screen_open(&console->screen, fault);
+	if (!error) {
+		error = loop(console, options, fds, fault);
+		screen_close(&console->screen);
+	}
+	close_source(console);
+	close_fd(&fds[0].fd);
+	close_fd(&fds[2].fd);
+	scene_free(&console->scene);
+	scene_free(&console->frozen);
+	free(console->pools.rows);
+	list_free(&console->threads);
+	list_free(&console->jvms);
+	roster_free(&console->roster);
+	free(console);
+	return error;
+}

@@ -1,0 +1,35 @@
+// SPDX-License-Identifier: MIT
+#include <stdlib.h>
+
+#include "user/cmd/command.h"
+#include "user/source/inspect.h"
+#include "user/view/dossiers.h"
+
+static int run(const struct options *options, FILE *out, struct fault *fault)
+{
+	struct dossier dossier = { 0 };
+	struct page page = page_for(out);
+	pid_t pid;
+	int error = options_only_pid(options, &pid, fault);
+
+	if (!error)
+		error = inspect(&dossier, pid, options->reveal, fault);
+	if (!error && options->json)
+		dossier_json(out, &dossier);
+	else if (!error)
+		dossier_print(&page, &dossier, options->all || !page.is_terminal);
+	free(dossier.settings);
+	return error;
+}
+
+const struct command info_command = {
+	.name = "info",
+	.purpose = "show a JVM's flags and sizes, and what jgctop can see of it",
+	.operands = "PID",
+	.details = "Examples:\n"
+		   "  jgctop info 4242\n"
+		   "  jgctop info 4242 | grep Tenuring\n",
+	.options = TAKES(JSON) | TAKES(POD) | TAKES(ALL) | TAKES(REVEAL) | TAKES(OUTPUT) |
+		   TAKES(FORCE),
+	.run = run,
+};

@@ -1,0 +1,34 @@
+// SPDX-License-Identifier: MIT
+#include <errno.h>
+
+#include "user/cmd/command.h"
+#include "user/source/roster.h"
+#include "user/view/overviews.h"
+
+static int run(const struct options *options, FILE *out, struct fault *fault)
+{
+	struct roster roster = { .with_arguments = options->reveal };
+	struct page page = page_for(out);
+
+	if (options->operand_count || options->launch)
+		return fail(fault, EUSAGE, "ps takes no pid: `jgctop info PID` tells of one JVM");
+
+	int error = roster_refresh(&roster, fault);
+
+	if (!error)
+		overviews_print(&page, options->json, roster.rows, roster.count);
+	roster_free(&roster);
+	return error;
+}
+
+const struct command ps_command = {
+	.name = "ps",
+	.purpose = "list the JVMs on this host, containers included",
+	.operands = "",
+	.details = "Examples:\n"
+		   "  sudo jgctop ps\n"
+		   "  jgctop ps --json\n",
+	.options = TAKES(JSON) | TAKES(REVEAL) | TAKES(OUTPUT) | TAKES(FORCE),
+	.columns = overview_fields,
+	.run = run,
+};

@@ -1,0 +1,142 @@
+// SPDX-License-Identifier: MIT
+#include <errno.h>
+#include <stdlib.h>
+
+#include "user/base/system.h"
+#include "user/cmd/console.h"
+#include "user/source/roster.h"
+#include "user/view/dashboard.h"
+#include "user/view/journal.h"
+#include "user/view/json.h"
+#include "user/view/list.h"
+#include "user/view/overviews.h"
+
+#define BATCH_COLLECTIONS 5
+
+struct batch {
+	const struct options *options;
+	struct journal journal;
+	struct scene scene;
+	struct thread_rows pools;
+	struct list threads;
+	int64_t refreshes;
+	bool done;
+};
+
+static void print_refresh(struct batch *batch)
+{
+	const struct page *page = &batch->journal.page;
+	const struct observation *sample = &batch->scene.sample;
+	const struct thread_rows *rows = &batch->scene.threads;
+
+	if (batch->options->fold) {
+		scene_fold(rows, &batch->pools);
+		rows = &batch->pools;
+	}
+	list_arrange(&batch->threads, rows->rows, rows->count, sizeof(*rows->rows));
+	for (size_t i = 0; batch->journal.json && i < batch->threads.count; i++)
+		json_record(page->out, "thread", sample->time_ns, sample->uptime_ns, thread_fields,
+			    (struct row){ { batch->threads.rows[i] } });
+	if (batch->journal.json)
+		return;
+	page_note(page, TONE_QUIET, NULL, "%s, up %s", label_clock(sample->time_ns).text,
+		  DURATION(sample->uptime_ns));
+	dashboard_draw(page, &batch->scene,
+		       (int)max64(min64(batch->scene.collections, BATCH_COLLECTIONS), 1));
+	list_draw(&batch->threads, page, 0);
+	page_line(page, TONE_PLAIN, "");
+}
+
+static void take(void *context, const struct observation *observation)
+{
+	struct batch *batch = context;
+	bool is_sample = observation->type == OBSERVED_SAMPLE;
+
+	scene_take(&batch->scene, observation);
+	/* The first sample only starts the first interval. */
+	if (is_sample && (batch->done || !known(observation->sample.interval_ns)))
+		return;
+	if (batch->journal.json)
+		journal_take(&batch->journal, observation, &batch->scene.analysis);
+	if (is_sample) {
+		print_refresh(batch);
+		batch->done = ++batch->refreshes == batch->options->count;
+	}
+}
+
+static int print_jvm(const struct options *options, FILE *out, pid_t pid, struct fault *fault)
+{
+	struct batch batch = {
+		.options = options,
+		.journal = { .page = page_for(out), .json = options->json, .samples = true },
+	};
+	struct follower follower = {
+		source_open, { take, &batch }, out, &batch.done, console_request(options)
+	};
+
+	follower.request.pid = pid;
+	list_init(&batch.threads, thread_fields, "CPU%");
+
+	int status = follow(&follower, options, fault);
+
+	list_free(&batch.threads);
+	free(batch.pools.rows);
+	scene_free(&batch.scene);
+	return status;
+}
+
+static int print_host(const struct options *options, FILE *out, struct fault *fault)
+{
+	bool repeats = options->batch || options->interval_ns || known(options->duration_ns);
+	int64_t count = known_or(options->count, repeats ? INT64_MAX : 1);
+	int64_t deadline_ns = known_sum(clock_ns(CLOCK_MONOTONIC), options->duration_ns);
+	struct pollfd fds[] = { { follow_signals(false), POLLIN, 0 },
+				{ ticker_open(options->interval_ns ?: SECOND), POLLIN, 0 } };
+	struct page page = page_for(out);
+	struct roster roster = { 0 };
+	int error;
+
+	while (!(error = roster_refresh(&roster, fault))) {
+		overviews_print(&page, options->json, roster.rows, roster.count);
+		if (!--count || fflush(out) || follow_wait(fds, COUNT(fds), deadline_ns) <= 0 ||
+		    fds[0].revents)
+			break;
+		ticker_clear(fds[1].fd);
+		if (!options->json)
+			page_line(&page, TONE_PLAIN, "");
+	}
+	roster_free(&roster);
+	close_fd(&fds[0].fd);
+	close_fd(&fds[1].fd);
+	return error;
+}
+
+static int run(const struct options *options, FILE *out, struct fault *fault)
+{
+	pid_t pid = 0;
+	int error = options->operand_count || options->pod || options->launch
+			    ? options_only_pid(options, &pid, fault)
+			    : 0;
+
+	if (error)
+		return error;
+	if (!options->batch && !options->json && out == stdout && page_for(out).is_terminal)
+		return console_run(options, pid, fault);
+	return pid ? print_jvm(options, out, pid, fault) : print_host(options, out, fault);
+}
+
+const struct command top_command = {
+	.name = "top",
+	.purpose = "show the host's JVMs, or one JVM's heap, forecast and threads, live",
+	.operands = "[PID]",
+	.details = "The word top may be left out. On the screen, ? lists the keys.\n\n"
+		   "Examples:\n"
+		   "  sudo jgctop\n"
+		   "  sudo jgctop 4242\n"
+		   "  jgctop top --batch --count 1 --fold 4242\n",
+	.options = TAKES(JSON) | TAKES(BATCH) | TAKES(FOLD) | TAKES(POD) | TAKES(INTERVAL) |
+		   TAKES(DURATION) | TAKES(COUNT) | TAKES(OUTPUT) | TAKES(FORCE) | TAKES(SOURCE) |
+		   TAKES(ATTACH),
+	.columns = thread_fields,
+	.run = run,
+};

@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: MIT */
+/* The files that a process has mapped, as far as they make it a JVM. */
+#pragma once
+
+#include <limits.h>
+
+#include "user/jvm/process.h"
+
+struct mapping {
+	uint64_t start; /* 0: there is none */
+	uint64_t end;
+	char path[PATH_MAX];
+};
+
+struct mappings {
+	bool any;
+	bool launcher;
+	bool openj9;
+	struct mapping library;	 /* the first part of libjvm */
+	struct mapping counters; /* its own hsperfdata file */
+};
+
+int mappings_read(struct mappings *mappings, const struct process *process);
+
+/* The very file that is mapped, whatever has its name by now; or a negative errno value. */
+int mapping_open(const struct mapping *mapping, const struct process *process);

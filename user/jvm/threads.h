@@ -1,0 +1,41 @@
+/* SPDX-License-Identifier: MIT */
+/* A JVM's threads: the kernel's list, with what the JVM knows of each. */
+#pragma once
+
+#include "user/jvm/references.h"
+#include "user/jvm/tasks.h"
+
+/* The detail of a task. */
+struct thread {
+	uint64_t address; /* of its JavaThread; 0 for any other */
+	char name[THREAD_NAME_BYTES];
+	bool named; /* by the JVM, and not by the kernel's 15 bytes */
+	int searches;
+	enum thread_role role;
+	enum thread_state state;
+	int64_t allocated;
+	int64_t allocated_lately; /* between the last two refreshes */
+};
+
+struct threads {
+	const struct jvm *jvm;
+	struct tasks tasks;
+	bool readable;
+	struct references references;
+	uint64_t list_mark; /* changes with the JVM's list */
+	/* Learned from the first java.lang.Thread */
+	int64_t name_offset;
+	int64_t self_offset;
+	int64_t holder_offset;
+	int64_t status_offset;
+};
+
+/* NULL if the process is gone. See tasks_open() for `keep_open`. */
+struct threads *threads_open(const struct jvm *jvm, bool keep_open);
+void threads_close(struct threads *threads);
+
+/* Afterwards every task has its detail. */
+int threads_refresh(struct threads *threads);
+
+/* The java.lang.Thread that a JavaThread holds in one of its fields, or 0. */
+uint64_t threads_object(const struct threads *threads, uint64_t thread, const char *field);

@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: MIT */
+/* One JVM without probes, whose counters are looked at many times a second. */
+#pragma once
+
+#include "user/jvm/managers.h"
+#include "user/timeline/polls.h"
+
+struct polled {
+	struct jvm *jvm;
+	struct managers managers;
+	bool has_managers;
+	uint64_t humongous_at;
+	struct polls polls;
+};
+
+/* Says in the JVM's facts what this way in cannot see. */
+void polled_attach(struct polled *polled, struct jvm *jvm, struct sink sink);
+void polled_poll(struct polled *polled);

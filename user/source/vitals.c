@@ -1,0 +1,146 @@
+// SPDX-License-Identifier: MIT
+#include "user/source/vitals.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "user/base/text.h"
+#include "user/jvm/occupancy.h"
+
+#define MOST_BUSIEST 16
+
+struct vitals *vitals_open(struct jvm *jvm, int most_threads)
+{
+	struct vitals *vitals = calloc(1, sizeof(*vitals));
+
+	if (!vitals)
+		return NULL;
+	vitals->jvm = jvm;
+	vitals->most_threads = most_threads;
+	vitals->threads = threads_open(jvm, most_threads == ALL_THREADS);
+	vitals->last_ns = vitals->last_gc_ns = UNKNOWN;
+	cgroup_open(&vitals->cgroup, &jvm->process);
+	return vitals;
+}
+
+void vitals_close(struct vitals *vitals)
+{
+	if (vitals)
+		threads_close(vitals->threads);
+	free(vitals);
+}
+
+/* Serial collects on the VM thread, and so does CMS when it has to compact. */
+static int64_t collecting_ns(const struct vitals *vitals, const struct task *task, int64_t gc_ns)
+{
+	const struct thread *thread = task->detail;
+	enum collector collector = vitals->jvm->facts.collector;
+
+	if (thread->role != ROLE_VM || collector > COLLECTOR_CMS ||
+	    strcmp(thread->name, "VM Thread") != 0)
+		return 0;
+	return min64(task->spent_ns, known_or(gc_ns, task->spent_ns));
+}
+
+static void send_thread(const struct vitals *vitals, const struct task *task,
+			const struct observation *sample, int64_t gc_ns, struct sink sink)
+{
+	const struct thread *thread = task->detail;
+	int64_t interval_ns = sample->sample.interval_ns;
+	struct observation observation;
+	struct thread_sample *sent = &observation.thread;
+
+	observation.type = OBSERVED_THREAD;
+	observation.time_ns = sample->time_ns;
+	observation.uptime_ns = sample->uptime_ns;
+	observation.line = 0;
+	sent->tid = task->tid;
+	sent->inner_tid = task->inner_tid;
+	sent->role =
+		2 * collecting_ns(vitals, task, gc_ns) > task->spent_ns ? ROLE_GC : thread->role;
+	sent->state = thread->state;
+	sent->interval_ns = interval_ns;
+	sent->cpu_ns = known(interval_ns) ? task->spent_ns : UNKNOWN;
+	sent->total_cpu_ns = task->cpu_ns;
+	sent->allocated = known(interval_ns) ? thread->allocated_lately : UNKNOWN;
+	TEXT_COPY(sent->name, thread->name);
+	sink.take(sink.context, &observation);
+}
+
+/* The least CPU time with which a thread is among those that are sent. */
+static int64_t least_sent_ns(const struct vitals *vitals)
+{
+	const struct tasks *tasks = &vitals->threads->tasks;
+	int most = (int)min64(vitals->most_threads, MOST_BUSIEST);
+	int64_t busiest[MOST_BUSIEST + 1] = { 0 };
+
+	if (vitals->most_threads == ALL_THREADS || !most)
+		return most ? 0 : INT64_MAX;
+	for (size_t i = 0; i < tasks->count; i++) {
+		int at = most;
+
+		for (; at && busiest[at - 1] < tasks->list[i].spent_ns; at--)
+			busiest[at] = busiest[at - 1];
+		busiest[at] = tasks->list[i].spent_ns;
+	}
+	return max64(busiest[most - 1], 1);
+}
+
+static void take_threads(struct vitals *vitals, struct observation *observation, struct sink sink)
+{
+	const struct tasks *tasks = &vitals->threads->tasks;
+	struct sample *sample = &observation->sample;
+	int64_t all_gc_ns = occupancy_gc_ns(vitals->jvm);
+	int64_t gc_ns = known_excess(all_gc_ns, vitals->last_gc_ns);
+	int64_t least_ns = least_sent_ns(vitals);
+	int64_t spent_ns[ROLES] = { 0 };
+
+	for (const struct task *task = tasks->list; task < tasks->list + tasks->count; task++) {
+		int64_t collecting = collecting_ns(vitals, task, gc_ns);
+
+		spent_ns[ROLE_GC] += collecting;
+		spent_ns[((const struct thread *)task->detail)->role] +=
+			task->spent_ns - collecting;
+		if (task->spent_ns >= least_ns)
+			send_thread(vitals, task, observation, gc_ns, sink);
+	}
+	/* Threads that came and went in between are the application's. */
+	spent_ns[ROLE_APP] =
+		max64(spent_ns[ROLE_APP], tasks->cpu_ns - vitals->last_cpu_ns - spent_ns[ROLE_GC] -
+						  spent_ns[ROLE_JIT] - spent_ns[ROLE_VM]);
+	if (known(sample->interval_ns))
+		memcpy(sample->cpu_ns, spent_ns, sizeof(spent_ns));
+	vitals->last_cpu_ns = tasks->cpu_ns;
+	vitals->last_gc_ns = all_gc_ns;
+}
+
+void vitals_sample(struct vitals *vitals, struct sink sink)
+{
+	struct jvm *jvm = vitals->jvm;
+	struct observation observation = jvm_stamp(jvm, OBSERVED_SAMPLE);
+	struct sample *sample = &observation.sample;
+	bool has_threads = vitals->threads && !threads_refresh(vitals->threads);
+	struct process_status status;
+	struct process_stat stat;
+
+	counters_refresh(&jvm->counters);
+	occupancy_read(&sample->occupancy, jvm);
+	process_status(&jvm->process, &status);
+	cgroup_read(&vitals->cgroup, &sample->limits);
+	sample->resident = status.resident;
+	sample->resident_heap =
+		resident_heap(&vitals->resident, jvm, &status, sample->occupancy.capacity.heap);
+	sample->swapped = status.swapped;
+	/* A process that is ending has let go of its memory. */
+	if (process_stat(&jvm->process, &stat) || !known(status.resident))
+		return;
+	sample->major_faults = stat.major_faults;
+	sample->threads = stat.threads;
+	sample->interval_ns = known_excess(observation.uptime_ns, vitals->last_ns);
+	vitals->last_ns = observation.uptime_ns;
+	for (int role = 0; role < ROLES; role++)
+		sample->cpu_ns[role] = UNKNOWN;
+	if (has_threads)
+		take_threads(vitals, &observation, sink);
+	sink.take(sink.context, &observation);
+}
