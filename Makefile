@@ -18,8 +18,13 @@ WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wundef -Wvla -Wstrict-prototypes 
 C_OPTIONS := -std=gnu11 -D_GNU_SOURCE -ffp-contract=off -I. -isystem $(BUILD) $(WARNINGS)
 HARDENING := -fstack-protector-strong -D_FORTIFY_SOURCE=2
 BPF_OPTIONS := -target bpf -O2 -g -I. -Wall -Wextra -Wno-unused-parameter -Werror
-LINK = $(CC) $(CFLAGS) $(LDFLAGS) -Wl,-z,relro,-z,now,--as-needed -o $@ $^ \
-	$(shell $(PKG_CONFIG) --libs $(LIBRARIES)) -lm -pthread
+# Loading the libraries at every start would double the time of `stat`. LINKING=shared does that.
+LINKING ?= archives
+LIBS_shared = $(shell $(PKG_CONFIG) --libs $(LIBRARIES))
+LIBS_archives = -Wl,-Bstatic $(filter-out -ldl -lm -lpthread, \
+	$(shell $(PKG_CONFIG) --static --libs $(LIBRARIES))) -Wl,-Bdynamic
+LINK = $(CC) $(CFLAGS) $(LDFLAGS) -Wl,-z,relro,-z,now,--as-needed -o $@ $^ $(LIBS_$(LINKING)) \
+	-lm -pthread
 
 SOURCES := $(wildcard model/*.c model/*/*.c user/*/*.c)
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
@@ -37,7 +42,7 @@ say = $(if $(V),,@printf '  %-6s %s\n' $(1) $(2))
 .SECONDARY:
 MAKEFLAGS += --no-print-directory
 .PHONY: all help install uninstall clean demo test test-unit test-live test-sanitize bench accuracy lint \
-	format cross objects java tidy fuzz run-fuzzers
+	format cross objects java tidy fuzz run-fuzzers pictures
 
 all: $(BUILD)/jgctop ## build build/jgctop
 
@@ -136,6 +141,9 @@ accuracy: ## as root: score the model; ACCURACY=forecast picks a part, LOGS=DIR 
 	$(Q)scripts/install-packages accuracy
 	$(Q)$(MAKE) $(JOBS) all java
 	$(Q)LOGS='$(LOGS)' $(PYTHON) tests/bench/run.py accuracy $(ACCURACY)
+
+pictures: all java ## as root: take the README's pictures again, from real runs
+	$(Q)$(PYTHON) tests/bench/pictures.py
 
 cross: ## compile everything for aarch64
 	$(Q)$(MAKE) $(JOBS) BUILD=$(BUILD)/aarch64 CC=aarch64-linux-gnu-gcc WERROR=1 \

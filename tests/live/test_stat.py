@@ -57,7 +57,7 @@ def test_linked_as_jstat_it_takes_the_whole_command_line(scope, jdk, tmp_path):
     link = tmp_path / "jstat"
     link.symlink_to(JGCTOP)
     for line in ("-options", "-gcutil -h2 PID 20 5", "-gc -h 3 PID 10ms 4", "-class PID 1s 1",
-                 "-gcnew -h-1 PID", f"-gcold file://{counters_file(jvm)}"):
+                 "-gcnew -h0 PID 10 2", f"-gcold file://{counters_file(jvm)}"):
         arguments = line.replace("PID", str(jvm.pid)).split()
         assert output(*arguments, program=link) == jdk.run("jstat", *arguments), line
     ours, theirs = output("-gc", "-t", jvm.pid, program=link), jdk.run("jstat", "-gc", "-t", jvm.pid)
@@ -69,7 +69,7 @@ def test_linked_as_jstat_it_takes_the_whole_command_line(scope, jdk, tmp_path):
 def test_eden_moves_between_collections(scope, jdk, collector):
     jvm = Jvm(scope, jdk, (*collector.flags, "-Xms256m", "-Xmn128m"))
     before = records("stat", "-gc", jvm.pid)[0]
-    jvm.run("garbage 30000")
+    jvm.run("garbage 50000")
     until(lambda: records("stat", "-gc", jvm.pid)[0]["EU"] - before["EU"] > 25 << 20, "eden")
     assert young_count(jvm.pid) == before["YGC"]
 

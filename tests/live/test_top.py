@@ -40,7 +40,7 @@ def test_names_nids_and_states_are_jstacks(scope, jdk, collector):
     seen = refresh(jvm)
     ours = {thread["nid"]: (thread["name"], thread["state"]) for thread in seen.of("thread")}
     # jstack garbles what is beyond 16 bits.
-    theirs = {nid: thread for nid, thread in theirs.items() if "線程" not in thread[0]}
+    theirs = {nid: thread for nid, thread in theirs.items() if "работник" not in thread[0]}
     assert len(theirs) > 10 and {nid: ours.get(nid) for nid in theirs} == theirs
     threads = by_name(seen)
     assert [threads[name]["role"] for name in NAMES] == ["app"] * len(NAMES)
@@ -58,7 +58,8 @@ def test_thread_cpu_is_tops(scope, jdk):
     threads = ours.records().of("thread")
     assert [thread["name"] for thread in threads[:2]] == ["half", "fifth"]
     for thread in threads:
-        if thread["role"] == "app":
+        # For the first thread, top shows the whole process.
+        if thread["role"] == "app" and thread["tid"] != jvm.pid:
             assert thread["cpu"] == pytest.approx(theirs[thread["tid"]], abs=2), thread
 
 

@@ -51,22 +51,22 @@ TEST(terminal_text_is_inert_and_cut_by_columns)
 	assert_string_equal(text, "日本");
 }
 
-struct sample {
+struct example {
 	char name[32];
 	int64_t bytes;
 	double share;
 };
 
 static const struct field sample_fields[] = {
-	{ "name", UNIT_TEXT, .offset = offsetof(struct sample, name) },
-	{ "bytes", UNIT_BYTES, .offset = offsetof(struct sample, bytes) },
-	{ "share", UNIT_REAL, .offset = offsetof(struct sample, share) },
+	{ "name", UNIT_TEXT, .offset = offsetof(struct example, name) },
+	{ "bytes", UNIT_BYTES, .offset = offsetof(struct example, bytes) },
+	{ "share", UNIT_REAL, .offset = offsetof(struct example, share) },
 	{ 0 },
 };
 
 TEST(json_quotes_text_and_says_null_for_unknown)
 {
-	struct sample sample = { "\"\033\xff", UNKNOWN, 0.05 };
+	struct example sample = { "\"\033\xff", UNKNOWN, 0.05 };
 	char line[256] = "";
 	FILE *out = fmemopen(line, sizeof(line), "w");
 

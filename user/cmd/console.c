@@ -178,7 +178,7 @@ static int loop(struct console *console, const struct options *options, struct p
 
 		if (!ready || (ready > 0 && (fds[0].revents || fds[1].revents & ~POLLIN)))
 			return 0;
-		if (ready > 0 && fds[3].revents &&
+		if (ready > 0 && console->source && fds[3].revents &&
 		    console->source->pump(console->source, fault) <= 0)
 			close_source(console);
 		if (ticker_clear(fds[2].fd) && !console->on_jvm && !console->controls.paused) {

@@ -14,7 +14,7 @@
 
 struct request {
 	struct jstat jstat;
-	int64_t heading_every; /* 0: once; negative: never */
+	int64_t heading_every; /* 0: once */
 	int64_t interval_ns;
 	int64_t count;
 	const char *target;
@@ -22,10 +22,8 @@ struct request {
 
 static int parse_heading(struct request *request, const char *text, struct fault *fault)
 {
-	char *end;
-
-	request->heading_every = strtoll(text, &end, 10);
-	return end == text || *end
+	request->heading_every = parse_count(text);
+	return !known(request->heading_every)
 		       ? fail(fault, EUSAGE, "-h takes a number of rows, not '%s'", text)
 		       : 0;
 }
@@ -105,15 +103,14 @@ static void print_rows(const struct request *request, struct gauges *gauges, int
 		{ -1, POLLIN, 0 },
 	};
 	FILE *out = request->jstat.out;
-	int64_t every = request->jstat.format == JSTAT_CSV ? min64(request->heading_every, 0)
-							   : request->heading_every;
+	int64_t every = request->jstat.format == JSTAT_CSV ? 0 : request->heading_every;
 
 	if (request->count != 1) {
 		fds[1].fd = follow_signals(false);
 		fds[2].fd = ticker_open(request->interval_ns);
 	}
 	for (int64_t row = 0; gauges_refresh(gauges);) {
-		if (every > 0 ? row % every == 0 : !every && !row)
+		if (every ? row % every == 0 : !row)
 			jstat_heading(&request->jstat, gauges->jdk);
 		jstat_row(&request->jstat,
 			  &(struct jstat_input){ gauges_number, gauges_text, gauges, gauges->jdk,

@@ -97,7 +97,9 @@ static void read_from_counters(struct jvm *jvm)
 	facts->version[strspn(facts->version, "0123456789._")] = 0;
 	facts->jdk = facts_release(counters);
 	facts->collector = collectors_from_counters(counters);
+	/* G1 pads it by a word. */
 	facts->max_heap = counters_number(counters, "sun.gc.generation.1.maxCapacity");
+	facts->max_heap -= max64(facts->max_heap % KB, 0);
 	if (facts->collector < COLLECTOR_G1)
 		facts->max_heap =
 			known_sum(facts->max_heap,

@@ -86,7 +86,7 @@ int host_scan(struct host *host, enum finding (*offer)(void *context, pid_t pid)
 
 void host_free(struct host *host)
 {
-	HASH_FREE_ALL(host->entries);
+	HASH_FREE_ALL(host->entries); /* NOLINT(clang-analyzer-unix.Malloc) */
 }
 
 bool host_is_pod(const struct place *place, const char *wanted)

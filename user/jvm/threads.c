@@ -14,7 +14,7 @@
 #define STACK_SEARCH_PAGES 4
 #define MOST_SEARCHES 8
 /* Another thread may rename one that sleeps, so each is read again once in this many refreshes. */
-#define REREAD_EVERY 32
+#define REREAD_EVERY 128
 
 /* Bits of java.lang.Thread's status, as JVMTI defines them. */
 #define STATUS_RUNNABLE 0x4

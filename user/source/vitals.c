@@ -30,16 +30,20 @@ void vitals_close(struct vitals *vitals)
 	free(vitals);
 }
 
-/* Serial collects on the VM thread, and so does CMS when it has to compact. */
-static int64_t collecting_ns(const struct vitals *vitals, const struct task *task, int64_t gc_ns)
+/* Every pause runs on the VM thread, which does more or less of the work itself. */
+static int64_t collecting_ns(const struct task *task, int64_t gc_ns)
 {
 	const struct thread *thread = task->detail;
-	enum collector collector = vitals->jvm->facts.collector;
 
-	if (thread->role != ROLE_VM || collector > COLLECTOR_CMS ||
-	    strcmp(thread->name, "VM Thread") != 0)
+	if (thread->role != ROLE_VM || strcmp(thread->name, "VM Thread") != 0)
 		return 0;
-	return min64(task->spent_ns, known_or(gc_ns, task->spent_ns));
+	return min64(task->spent_ns, gc_ns);
+}
+
+/* Serial has no other thread to collect on, nor has CMS when it has to compact. */
+static bool collects_alone(const struct vitals *vitals)
+{
+	return vitals->jvm->facts.collector <= COLLECTOR_CMS;
 }
 
 static void send_thread(const struct vitals *vitals, const struct task *task,
@@ -56,8 +60,9 @@ static void send_thread(const struct vitals *vitals, const struct task *task,
 	observation.line = 0;
 	sent->tid = task->tid;
 	sent->inner_tid = task->inner_tid;
-	sent->role =
-		2 * collecting_ns(vitals, task, gc_ns) > task->spent_ns ? ROLE_GC : thread->role;
+	sent->role = collects_alone(vitals) && 2 * collecting_ns(task, gc_ns) > task->spent_ns
+			     ? ROLE_GC
+			     : thread->role;
 	sent->state = thread->state;
 	sent->interval_ns = interval_ns;
 	sent->cpu_ns = known(interval_ns) ? task->spent_ns : UNKNOWN;
@@ -91,12 +96,13 @@ static void take_threads(struct vitals *vitals, struct observation *observation,
 	const struct tasks *tasks = &vitals->threads->tasks;
 	struct sample *sample = &observation->sample;
 	int64_t all_gc_ns = occupancy_gc_ns(vitals->jvm);
-	int64_t gc_ns = known_excess(all_gc_ns, vitals->last_gc_ns);
+	int64_t gc_ns = known_or(known_excess(all_gc_ns, vitals->last_gc_ns),
+				 collects_alone(vitals) ? INT64_MAX : 0);
 	int64_t least_ns = least_sent_ns(vitals);
 	int64_t spent_ns[ROLES] = { 0 };
 
 	for (const struct task *task = tasks->list; task < tasks->list + tasks->count; task++) {
-		int64_t collecting = collecting_ns(vitals, task, gc_ns);
+		int64_t collecting = collecting_ns(task, gc_ns);
 
 		spent_ns[ROLE_GC] += collecting;
 		spent_ns[((const struct thread *)task->detail)->role] +=

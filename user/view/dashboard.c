@@ -185,28 +185,27 @@ static void draw_collections(const struct page *page, const struct scene *scene,
 	}
 }
 
-void dashboard_draw(const struct page *whole, const struct scene *scene, int collections)
+void dashboard_draw(const struct page *page, const struct scene *scene, int collections)
 {
 	const struct jvm_facts *jvm = &scene->analysis.jvm;
-	struct page labelled = *whole;
-	const struct page *page = &labelled;
+	struct page labelled = *page;
 	struct gauge gauges[GAUGES];
 	int count = samples_gauges(gauges, jvm, &scene->sample.sample.occupancy, false);
 
 	labelled.label_columns = LABEL_COLUMNS;
-	page_note(page, TONE_HEADING, NULL, "%s", explain_jvm(jvm).text);
+	page_note(&labelled, TONE_HEADING, NULL, "%s", explain_jvm(jvm).text);
 	if (scene->samples) {
-		draw_cpu(page, scene);
-		draw_memory(page, &scene->sample.sample);
+		draw_cpu(&labelled, scene);
+		draw_memory(&labelled, &scene->sample.sample);
 	}
 	for (int i = 0; scene->samples && i < count; i++) {
-		draw_gauge(page, &gauges[i]);
+		draw_gauge(&labelled, &gauges[i]);
 		if (i == count - 2)
-			draw_history(page, scene);
+			draw_history(&labelled, scene);
 	}
 	if (collector_is_modelled(jvm->collector)) {
-		draw_ages(page, scene);
-		draw_forecast(page, &scene->analysis);
+		draw_ages(&labelled, scene);
+		draw_forecast(&labelled, &scene->analysis);
 	}
-	draw_collections(page, scene, (int)min64(collections, SCENE_COLLECTIONS));
+	draw_collections(&labelled, scene, (int)min64(collections, SCENE_COLLECTIONS));
 }
