@@ -61,6 +61,7 @@ $(BUILD)/%.skel.h: $(BUILD)/%.bpf.o
 	$(Q)$(BPFTOOL) gen skeleton $< name $*_bpf > $@
 
 $(BUILD)/user/probe/probes.o: $(BUILD)/probes.skel.h
+$(BUILD)/user/probe/hooks.o: $(BUILD)/alloc.skel.h
 
 $(BUILD)/%.o: %.c
 	$(call say,CC,$@)

@@ -3,13 +3,7 @@
  * The one program behind every probe site. A site's cookie leads to its JVM's plan, which says
  * what to copy. Whatever the next collection would overwrite is copied here, in the probe.
  */
-#include "vmlinux/vmlinux.h"
-
-#include <bpf/bpf_helpers.h>
-
-#include "bpf/probes.h"
-
-char LICENSE[] SEC("license") = "Dual MIT/GPL";
+#include "bpf/fetch.h"
 
 struct {
 	__uint(type, BPF_MAP_TYPE_HASH);
@@ -30,34 +24,6 @@ struct hit {
 	__u32 slot;
 	__u32 kind;
 };
-
-static __always_inline long read_user(void *to, __u32 size, __u64 address)
-{
-	return bpf_probe_read_user(to, size, (const void *)address);
-}
-
-/* Not static: the verifier checks a global function once, instead of at each call. */
-__noinline __u64 fetch(const struct jgc_fetch *what, __u64 registers)
-{
-	if (!what || what->from == JGC_FROM_NOWHERE)
-		return JGC_UNREAD;
-
-	__u64 value = what->base;
-	__u32 from = what->from;
-	__u32 size = ((what->size - 1) & 7) + 1;
-	__u32 spare_bits = 64 - size * 8;
-
-	if (from == JGC_FROM_REGISTER || from == JGC_FROM_REGISTER_MEMORY) {
-		if (bpf_probe_read_kernel(&value, sizeof(value), (const void *)(registers + value)))
-			return JGC_UNREAD;
-	} else if (from == JGC_FROM_POINTER && read_user(&value, sizeof(value), value)) {
-		return JGC_UNREAD;
-	}
-	if (from >= JGC_FROM_REGISTER_MEMORY && read_user(&value, size, value + what->offset))
-		return JGC_UNREAD;
-	value <<= spare_bits;
-	return what->is_signed ? (__u64)((__s64)value >> spare_bits) : value >> spare_bits;
-}
 
 static __always_inline void fetch_args(struct hit *hit, const struct jgc_site *site, int first)
 {
@@ -276,8 +242,7 @@ int on_probe(void *registers)
 	const struct jgc_site *site = &jvm->sites[index];
 	struct hit hit = { .time_ns = bpf_ktime_get_ns(), .slot = slot, .kind = site->kind };
 
-	/* A copy through a helper turns the context pointer into a number that fetch() may take. */
-	bpf_probe_read_kernel(&hit.registers, sizeof(hit.registers), &registers);
+	hit.registers = registers_of(registers);
 	if (hit.kind == JGC_POOL_BEGIN || hit.kind == JGC_POOL_END) {
 		on_pool(jvm, &hit, site);
 		return 0;

@@ -80,6 +80,7 @@ enum jgc_value {
 	JGC_TO_TOP,
 	JGC_TO_END,
 	JGC_COLLECTIONS, /* that have begun */
+	JGC_FULL_COLLECTIONS,
 	JGC_OLD_REGIONS,
 	JGC_HUMONGOUS_REGIONS,
 	JGC_HUMONGOUS_BYTES, /* JDK 8, whose count is of objects */
@@ -197,9 +198,18 @@ struct jgc_heap_event {
 _Static_assert(sizeof(struct jgc_fetch) == 16, "no hidden padding");
 _Static_assert(sizeof(struct jgc_average) == 32, "HotSpot's layout");
 _Static_assert(sizeof(struct jgc_event) == 112, "no hidden padding");
-_Static_assert(sizeof(struct jgc_heap_event) == 616, "no hidden padding");
+_Static_assert(sizeof(struct jgc_heap_event) == 624, "no hidden padding");
 
 static inline __u64 jgc_cookie(__u32 slot, __u32 site)
 {
 	return (__u64)slot << 32 | site;
+}
+
+/* From Klass::_layout_helper. An array's holds the size of its header and the logarithm of its
+ * elements'. */
+static inline __u64 jgc_object_bytes(__u32 layout, __u64 length, __u64 alignment)
+{
+	if ((__s32)layout > 0)
+		return layout & ~7U;
+	return ((length << (layout & 3)) + (layout >> 16 & 255) + alignment - 1) & -alignment;
 }

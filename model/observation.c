@@ -45,6 +45,8 @@ void collection_init(struct collection *gc, enum gc_kind kind)
 		.failed_bytes = UNKNOWN,
 		.failed_objects = UNKNOWN,
 		.threshold = UNKNOWN,
+		.number = UNKNOWN,
+		.full_number = UNKNOWN,
 		.old_capacity_before = UNKNOWN,
 		.to_space_before = UNKNOWN,
 		.desired_survivor = UNKNOWN,

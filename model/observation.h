@@ -123,6 +123,11 @@ struct collection {
 	struct age_table ages;
 	bool ages_sampled; /* read from the objects afterwards, and not counted by the JVM */
 
+	/* The JVM's own counts afterwards, by which a later reading of its heap knows itself
+	 * current. */
+	int64_t number;
+	int64_t full_number;
+
 	/* What the JVM's own decisions were made from. */
 	int64_t old_capacity_before;
 	int64_t to_space_before;
@@ -218,6 +223,56 @@ struct thread_sample {
 	char name[THREAD_NAME_BYTES];
 };
 
+enum share_kind {
+	SHARE_CLASS,
+	SHARE_THREAD,
+	/* Allocations that are listed apart, by class; they count under SHARE_CLASS too. */
+	SHARE_STRAIGHT_TO_OLD,
+	SHARE_HUMONGOUS,
+	SHARE_FORCED_GC,
+	SHARE_PROMOTED,
+	SHARE_KINDS,
+};
+
+/* One class's or thread's part in an interval's allocation, or in a collection's promotion. */
+struct share {
+	enum share_kind kind;
+	int64_t tid;
+	int64_t bytes;
+	int64_t objects;
+	int64_t largest;
+	char name[THREAD_NAME_BYTES];
+};
+
+enum method {
+	/* Of promotion */
+	METHOD_READ,
+	METHOD_READ_IN_PART,
+	METHOD_OVERTAKEN,
+	METHOD_SKIPPED,
+	/* Of allocation */
+	METHOD_THREADS,
+	METHOD_SAMPLED,
+	METHOD_THROTTLED, /* sampled, with gaps */
+	METHOD_COUNTED,
+	METHODS,
+};
+
+/* How the shares before it were come by. */
+struct reading {
+	enum method method;
+	int64_t interval_ns;
+	int64_t bytes; /* as the JVM counts them */
+	int64_t filler;
+	int64_t samples;
+	int64_t lost;
+};
+
+static inline bool reading_is_of_promotion(const struct reading *reading)
+{
+	return reading->method < METHOD_THREADS;
+}
+
 /* The rule behind a move of the reference heap. */
 enum move_rule {
 	MOVE_NONE,
@@ -265,6 +320,8 @@ enum observation_type {
 	OBSERVED_MOVE,
 	OBSERVED_THREAD,
 	OBSERVED_SAMPLE,
+	OBSERVED_SHARE,
+	OBSERVED_READING,
 	OBSERVED_END, /* of the JVM, or of our watching it */
 };
 
@@ -284,6 +341,8 @@ struct observation {
 		struct move move;
 		struct thread_sample thread;
 		struct sample sample;
+		struct share share;
+		struct reading reading;
 	};
 };
 

@@ -24,6 +24,8 @@ static const struct {
 	[JSTAT_IS_NARROW] = { 7, 16 },
 	[JSTAT_LACKS_CONCURRENT] = { 7, 10 },
 	[NID_IS_HEX] = { 7, 17 },
+	[ALLOC_PROBE_MISSIZES] = { 7, 17 },
+	[FILLER_IS_PLAIN] = { 7, 18 },
 };
 
 bool release_has(int64_t jdk, enum trait trait)

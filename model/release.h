@@ -46,6 +46,11 @@ enum trait {
 	JSTAT_LACKS_CONCURRENT,
 	/* jstack writes a thread's id in hexadecimal. */
 	NID_IS_HEX,
+	/* Interpreted and C1 code hand the object__alloc probe a register's leftovers as the size.
+	 */
+	ALLOC_PROBE_MISSIZES,
+	/* Gaps in the heap are filled with an int[] or an Object. */
+	FILLER_IS_PLAIN,
 	TRAITS,
 };
 

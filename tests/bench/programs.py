@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: MIT
 """Runs real programs, from Debian's packages, under jgctop."""
 import subprocess
+import tempfile
 import zipfile
 from contextlib import ExitStack
 from dataclasses import dataclass
@@ -72,15 +73,14 @@ class Runner:
         return ["-m", "jdk.compiler/com.sun.tools.javac.Main", "-nowarn", "-d", "out",
                 "--patch-module", f"{MODULE}={MODULE}", *names]
 
-    def run(self, jdk, collector, program, seconds=SECONDS):
-        scratch = self.folder / f"{collector}-{program.name}-{program.load}"
-        scratch.mkdir()
+    def run(self, jdk, collector, program, seconds=SECONDS, command=("watch",), flags=LOGGING):
+        scratch = self.scratch = Path(tempfile.mkdtemp(dir=self.folder))
         main = (self._compile_module(jdk, scratch) if program.name == "javac"
                 else ["-cp", self.classpath, program.name, program.load, seconds])
         with ExitStack() as scope:
-            jgctop = Jgctop(scope, "watch", "--json", "--", jdk.java, *collector.flags,
+            jgctop = Jgctop(scope, *command, "--json", "--", jdk.java, *collector.flags,
                             f"-Xms{program.heap}", f"-Xmx{program.heap}", f"-Xmn{program.young}",
-                            *LOGGING, *main, cwd=scratch)
+                            *flags, *main, cwd=scratch)
             if program.name == "TomcatShop":
                 port = jgctop.expect(jgctop.stderr, lambda line: line.startswith("port "))[5:]
                 subprocess.run(["wrk", "-t1", "-c8", f"-d{seconds - 2}s",

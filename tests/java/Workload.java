@@ -77,6 +77,17 @@ public final class Workload {
             case "allocate":
                 Crew.allocate(Integer.parseInt(words[1]), Crew.name(words[2]));
                 break;
+            case "mix":
+                return Mix.run(words[1], Long.parseLong(words[2]) << 20, words.length > 3);
+            case "objects":
+                Mix.objects(Integer.parseInt(words[1]));
+                break;
+            case "large":
+                Crew.sink = new long[Integer.parseInt(words[1]) * 128];
+                break;
+            case "hoard":
+                Mix.hoard(Integer.parseInt(words[1]), Integer.parseInt(words[2]));
+                break;
             case "contend":
                 Crew.contend();
                 break;

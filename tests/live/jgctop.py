@@ -51,11 +51,15 @@ class Records(list):
         return self[-1]
 
 
-def watch(scope, jvm, *arguments, **options):
+def attach(scope, command, jvm, *arguments, **options):
     """Attaches, and returns at the first line, which means that the probes are live."""
-    jgctop = Jgctop(scope, "watch", *arguments, jvm.pid, **options)
+    jgctop = Jgctop(scope, command, *arguments, jvm.pid, **options)
     jgctop.expect(jgctop.stdout)
     return jgctop
+
+
+def watch(scope, jvm, *arguments, **options):
+    return attach(scope, "watch", jvm, *arguments, **options)
 
 
 def output(*arguments, **options):

@@ -24,3 +24,5 @@ extern const struct command top_command;
 extern const struct command stat_command;
 extern const struct command ps_command;
 extern const struct command info_command;
+extern const struct command alloc_command;
+extern const struct command promoted_command;

@@ -14,6 +14,7 @@
 #include "user/view/controls.h"
 #include "user/view/dashboard.h"
 #include "user/view/overviews.h"
+#include "user/view/panes.h"
 
 /* Beyond 24 rows, one in this many goes to the collections, and the rest to the threads. */
 #define ROWS_PER_COLLECTION 4
@@ -28,8 +29,8 @@ struct console {
 	struct source *source; /* NULL once that JVM has ended */
 	struct scene scene;
 	struct scene frozen; /* what is shown during a pause */
-	struct thread_rows pools;
-	struct list threads;
+	struct panes panes;
+	enum alloc_wish best_alloc;
 	bool stale; /* the screen */
 	int64_t refreshes;
 };
@@ -40,8 +41,14 @@ struct source_request console_request(const struct options *options)
 
 	request.poll_ns = 0;
 	request.sample_ns = options->interval_ns ?: SECOND;
+	request.alloc_ns = request.sample_ns;
 	request.most_threads = ALL_THREADS;
 	return request;
+}
+
+bool console_is_wanted(const struct options *options, FILE *out)
+{
+	return !options->batch && !options->json && out == stdout && page_for(out).is_terminal;
 }
 
 static void take(void *context, const struct observation *observation)
@@ -49,6 +56,7 @@ static void take(void *context, const struct observation *observation)
 	struct console *console = context;
 
 	scene_take(&console->scene, observation);
+	ledger_take(&console->panes.ledger, observation);
 	if (observation->type == OBSERVED_SAMPLE) {
 		console->stale |= !console->controls.paused;
 		console->refreshes += known(observation->sample.interval_ns);
@@ -61,6 +69,19 @@ static void close_source(struct console *console)
 		console->source->close(console->source);
 	console->source = NULL;
 	console->stale = true;
+}
+
+static int show_pane(struct console *console, struct fault *fault)
+{
+	enum pane pane = console->controls.pane;
+	enum alloc_wish alloc = pane == PANE_ALLOC	? console->best_alloc
+				: pane == PANE_PROMOTED ? ALLOC_THREADS
+							: ALLOC_NOTHING;
+	int error = console->source ? live_ask(console->source, alloc, pane == PANE_PROMOTED, fault)
+				    : 0;
+
+	panes_reset(&console->panes);
+	return error;
 }
 
 static int open_jvm(struct console *console, pid_t pid, struct fault *fault)
@@ -92,6 +113,7 @@ static int leave_jvm(struct console *console, struct fault *fault)
 	close_source(console);
 	scene_free(&console->scene);
 	console->on_jvm = console->controls.paused = false;
+	console->controls.pane = PANE_THREADS;
 	return roster_refresh(&console->roster, fault);
 }
 
@@ -99,19 +121,15 @@ static void draw_jvm(struct console *console)
 {
 	struct screen *screen = &console->screen;
 	const struct scene *scene = console->controls.paused ? &console->frozen : &console->scene;
-	const struct thread_rows *rows = &scene->threads;
 
-	if (console->controls.folded) {
-		scene_fold(rows, &console->pools);
-		rows = &console->pools;
-	}
 	if (scene->ended && !console->controls.prompt)
 		TEXT_COPY(console->controls.message,
 			  "The JVM has ended. Esc goes back, and q quits.");
 	dashboard_draw(&screen->page, scene,
-		       (int)max64(3 + (screen->rows - 24) / ROWS_PER_COLLECTION, 1));
-	list_arrange(&console->threads, rows->rows, rows->count, sizeof(*rows->rows));
-	list_draw(&console->threads, &screen->page, (int)max64(screen_room(screen), 1));
+		       (int)max64((console->controls.pane ? 1 : 3) +
+					  (screen->rows - 24) / ROWS_PER_COLLECTION,
+				  1));
+	panes_draw(&console->panes, &console->controls, scene, screen);
 }
 
 static void draw_host(struct console *console)
@@ -127,7 +145,7 @@ static void draw_host(struct console *console)
 
 static struct list *list_of(struct console *console)
 {
-	return console->on_jvm ? &console->threads : &console->jvms;
+	return console->on_jvm ? &console->panes.lists[console->controls.pane] : &console->jvms;
 }
 
 static void draw(struct console *console)
@@ -156,6 +174,8 @@ static int take_keys(struct console *console, struct fault *fault)
 			scene_copy(&console->frozen, &console->scene);
 		if (action == ACTION_OPEN && !console->on_jvm)
 			open_chosen(console);
+		if (action == ACTION_PANE && show_pane(console, fault))
+			TEXT_COPY(console->controls.message, fault->text);
 		if (action == ACTION_BACK && console->on_jvm)
 			error = leave_jvm(console, fault);
 		if (error)
@@ -195,7 +215,7 @@ static int loop(struct console *console, const struct options *options, struct p
 	return more < 0 ? more : 0;
 }
 
-int console_run(const struct options *options, pid_t pid, struct fault *fault)
+int console_run(const struct options *options, pid_t pid, enum pane pane, struct fault *fault)
 {
 	struct console *console = calloc(1, sizeof(*console));
 
@@ -204,7 +224,11 @@ int console_run(const struct options *options, pid_t pid, struct fault *fault)
 	console->request = console_request(options);
 	console->controls.folded = options->fold;
 	list_init(&console->jvms, overview_fields, "CPU%");
-	list_init(&console->threads, thread_fields, "CPU%");
+	panes_init(&console->panes);
+	console->controls.pane = pane;
+	console->best_alloc = options->sample ? ALLOC_SAMPLED : ALLOC_BEST;
+	if (options->by == SHARE_THREAD + 1)
+		list_sort_by(&console->panes.lists[PANE_THREADS], "ALLOC/s");
 
 	struct pollfd fds[] = {
 		{ follow_signals(false), POLLIN, 0 },
@@ -214,6 +238,8 @@ int console_run(const struct options *options, pid_t pid, struct fault *fault)
 	};
 	int error = pid ? open_jvm(console, pid, fault) : roster_refresh(&console->roster, fault);
 
+	if (!error && pane)
+		error = show_pane(console, fault);
 	if (!error)
 		error = screen_open(&console->screen, fault);
 	if (!error) {
@@ -225,8 +251,7 @@ int console_run(const struct options *options, pid_t pid, struct fault *fault)
 	close_fd(&fds[2].fd);
 	scene_free(&console->scene);
 	scene_free(&console->frozen);
-	free(console->pools.rows);
-	list_free(&console->threads);
+	panes_free(&console->panes);
 	list_free(&console->jvms);
 	roster_free(&console->roster);
 	free(console);

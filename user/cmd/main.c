@@ -11,8 +11,10 @@
 #define EXIT_FAILED 1
 #define EXIT_USAGE 2
 
-static const struct command *const commands[] = { &top_command, &watch_command, &stat_command,
-						  &ps_command,	&info_command,	&simulate_command };
+static const struct command *const commands[] = { &top_command,	     &watch_command,
+						  &stat_command,     &ps_command,
+						  &info_command,     &alloc_command,
+						  &promoted_command, &simulate_command };
 
 static void print_overview(FILE *out)
 {

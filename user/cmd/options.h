@@ -12,6 +12,8 @@ enum option_id {
 	OPTION_CSV,
 	OPTION_BATCH,
 	OPTION_FOLD,
+	OPTION_BY,
+	OPTION_SAMPLE,
 	OPTION_ALL,
 	OPTION_REVEAL,
 	OPTION_SUMMARY,
@@ -42,6 +44,7 @@ struct options {
 	bool csv;
 	bool batch;
 	bool fold;
+	bool sample;
 	bool all;
 	bool reveal;
 	bool summary;
@@ -54,6 +57,7 @@ struct options {
 	int64_t duration_ns; /* UNKNOWN: no limit */
 	int64_t count;	     /* the same */
 	const char *output;
+	int64_t by; /* enum share_kind, plus one */
 	int64_t way;
 	int64_t route;
 	char *const *operands; /* a NULL follows them */

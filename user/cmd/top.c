@@ -120,8 +120,8 @@ static int run(const struct options *options, FILE *out, struct fault *fault)
 
 	if (error)
 		return error;
-	if (!options->batch && !options->json && out == stdout && page_for(out).is_terminal)
-		return console_run(options, pid, fault);
+	if (console_is_wanted(options, out))
+		return console_run(options, pid, PANE_THREADS, fault);
 	return pid ? print_jvm(options, out, pid, fault) : print_host(options, out, fault);
 }
 

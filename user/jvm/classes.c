@@ -45,11 +45,11 @@ static const char *primitive_name(char code)
 	return found ? names[found - codes] : NULL;
 }
 
-void classes_name(const struct structs *structs, uint64_t class, char *to, size_t size)
+void classes_spell(const struct structs *structs, uint64_t symbol, char *to, size_t size)
 {
 	char raw[CLASS_NAME_BYTES];
 
-	classes_symbol(structs, structs_follow(structs, class, "Klass::_name"), raw, sizeof(raw));
+	classes_symbol(structs, symbol, raw, sizeof(raw));
 
 	size_t dimensions = strspn(raw, "[");
 	char *element = raw + dimensions;
@@ -65,6 +65,11 @@ void classes_name(const struct structs *structs, uint64_t class, char *to, size_
 
 	for (; dimensions && length + 2 < size; dimensions--, length += 2)
 		memcpy(to + length, "[]", 3);
+}
+
+void classes_name(const struct structs *structs, uint64_t class, char *to, size_t size)
+{
+	classes_spell(structs, structs_follow(structs, class, "Klass::_name"), to, size);
 }
 
 uint64_t classes_ancestor(const struct structs *structs, uint64_t class, const char *name)

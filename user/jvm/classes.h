@@ -15,6 +15,9 @@ uint64_t classes_constant(const struct structs *structs, uint64_t pool, int64_t 
 /* As in Java source: byte[], java.util.HashMap$Node. Empty if it cannot be read. */
 void classes_name(const struct structs *structs, uint64_t class, char *to, size_t size);
 
+/* The same, from the Symbol of its name. */
+void classes_spell(const struct structs *structs, uint64_t symbol, char *to, size_t size);
+
 /* The class itself or the superclass of that name, or 0. */
 uint64_t classes_ancestor(const struct structs *structs, uint64_t class, const char *name);
 

@@ -36,6 +36,12 @@ static uint64_t the_heap(const struct structs *structs)
 	return structs_follow_static(structs, "Universe::_collectedHeap");
 }
 
+/* It is not exported, but has always followed the count of all collections. */
+static uint64_t full_collections_at(const struct structs *structs)
+{
+	return structs_member(structs, the_heap(structs), "CollectedHeap::_total_collections") + 4;
+}
+
 static void locate_serial(struct heap_layout *layout, const struct structs *structs, uint64_t heap)
 {
 	uint64_t young = structs_follow(structs, heap, SERIAL_YOUNG);
@@ -158,6 +164,7 @@ void heap_locate(struct heap_layout *layout, const struct jvm *jvm)
 	};
 	layout->values[JGC_COLLECTIONS] =
 		at(structs_member(structs, heap, "CollectedHeap::_total_collections"), 4);
+	layout->values[JGC_FULL_COLLECTIONS] = at(full_collections_at(structs), 4);
 	if (collector_is_modelled(collector))
 		layout->values[JGC_THRESHOLD] = at(
 			counters_address(&jvm->counters, "sun.gc.policy.tenuringThreshold"), WORD);
@@ -225,4 +232,39 @@ int64_t heap_collections(const struct jvm *jvm)
 			      structs_member(&jvm->structs, the_heap(&jvm->structs),
 					     "CollectedHeap::_total_collections"),
 			      4);
+}
+
+int64_t heap_full_collections(const struct jvm *jvm)
+{
+	return process_number(&jvm->process, full_collections_at(&jvm->structs), 4);
+}
+
+bool heap_is_collecting(const struct jvm *jvm)
+{
+	return process_number(
+		&jvm->process,
+		structs_member(&jvm->structs, the_heap(&jvm->structs),
+			       "CollectedHeap::_is_stw_gc_active|CollectedHeap::_is_gc_active"),
+		1);
+}
+
+struct extent heap_young_range(const struct jvm *jvm)
+{
+	const struct structs *structs = &jvm->structs;
+	uint64_t region =
+		jvm->facts.collector == COLLECTOR_PARALLEL
+			? structs_member(structs,
+					 structs_follow_static(structs,
+							       "ParallelScavengeHeap::_young_gen"),
+					 "PSYoungGen::_reserved")
+			: structs_member(structs,
+					 structs_follow(structs, the_heap(structs), SERIAL_YOUNG),
+					 "Generation::_reserved");
+	uint64_t start = jvm->facts.collector < COLLECTOR_G1
+				 ? structs_follow(structs, region, "MemRegion::_start")
+				 : 0;
+
+	return (struct extent){ start, start,
+				start + structs_follow(structs, region, "MemRegion::_word_size") *
+						WORD };
 }

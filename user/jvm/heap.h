@@ -33,3 +33,8 @@ struct extent heap_extent(const struct jvm *jvm, uint64_t space);
 
 /* How many collections have begun, or UNKNOWN. */
 int64_t heap_collections(const struct jvm *jvm);
+int64_t heap_full_collections(const struct jvm *jvm);
+bool heap_is_collecting(const struct jvm *jvm);
+
+/* All that is reserved for young. Its bottom is 0 where young has no place of its own. */
+struct extent heap_young_range(const struct jvm *jvm);

@@ -19,6 +19,7 @@ bool objects_init(struct objects *objects, const struct jvm *jvm)
 	objects->jvm = jvm;
 	objects->compact = flags_number(&jvm->flags, "UseCompactObjectHeaders") > 0;
 	objects->narrow_classes = flags_number(&jvm->flags, "UseCompressedClassPointers") != 0;
+	objects->narrow_references = flags_number(&jvm->flags, "UseCompressedOops") > 0;
 	objects->class_base = structs_follow_static(
 		structs, "CompressedKlassPointers::_base|CompressedKlassPointers::_narrow_klass._"
 			 "base|Universe::_narrow_klass._base");
@@ -62,6 +63,9 @@ static void learn_class(const struct objects *objects, struct object_class *clas
 
 	classes_name(structs, address, name, sizeof(name));
 	class->is_mirror = !strcmp(name, "java.lang.Class");
+	if (!strcmp(name, "jdk.internal.vm.StackChunk"))
+		class->stack_size_offset =
+			(int)known_or(classes_field(structs, address, "size"), 0);
 }
 
 uint64_t objects_class(const struct objects *objects, const char *head)
@@ -79,6 +83,16 @@ uint64_t objects_class(const struct objects *objects, const char *head)
 	return narrow ? objects->class_base + (narrow << objects->class_shift) : 0;
 }
 
+/* A virtual thread's frames follow its fields, and then a bit for each place for a reference. */
+static int64_t chunk_size(const struct objects *objects, uint32_t layout, int64_t words)
+{
+	int64_t bits = words * (objects->narrow_references ? 2 : 1);
+
+	return known(words) ? round_up((layout & ~7U) + words * WORD + round_up(bits, 64) / 8,
+				       objects->alignment)
+			    : UNKNOWN;
+}
+
 static int64_t size_of(const struct objects *objects, const struct object_class *class,
 		       uint64_t address, const char *head, struct object *object)
 {
@@ -90,14 +104,16 @@ static int64_t size_of(const struct objects *objects, const struct object_class 
 		return known_product(process_number(&objects->jvm->process,
 						    address + objects->mirror_size_offset, 4),
 				     WORD);
-	if (class->layout > 0)
-		return layout & ~7U;
-	/* An array's layout holds the size of its header and the logarithm of its elements'. */
+	if (class->stack_size_offset)
+		return chunk_size(objects, layout,
+				  process_number(&objects->jvm->process,
+						 address + class->stack_size_offset, 4));
 	memcpy(&length, head + objects->length_offset, sizeof(length));
-	object->data_offset = (int)(layout >> 16 & 255);
-	object->data_bytes = (int64_t)length << (layout & 3);
-	return (object->data_offset + object->data_bytes + objects->alignment - 1) &
-	       -objects->alignment;
+	if (class->layout < 0) {
+		object->data_offset = (int)(layout >> 16 & 255);
+		object->data_bytes = (int64_t)length << (layout & 3);
+	}
+	return (int64_t)jgc_object_bytes(layout, length, objects->alignment);
 }
 
 bool objects_parse(struct objects *objects, uint64_t address, const char *head, bool known_only,
@@ -123,6 +139,7 @@ bool objects_parse(struct objects *objects, uint64_t address, const char *head, 
 	}
 	if (!class->layout)
 		return false;
+	object->class = class_address;
 	object->size = size_of(objects, class, address, head, object);
 	object->age = (mark & LOCK_MASK) == UNLOCKED ? (int)(mark >> AGE_SHIFT & MAX_AGE) : UNKNOWN;
 	return object->size >= WORD;

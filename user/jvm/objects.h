@@ -10,14 +10,16 @@
 
 struct object_class {
 	uint64_t address;
-	int32_t layout; /* Klass::_layout_helper; 0: not a class */
-	bool is_mirror; /* java.lang.Class, whose instances differ in size */
+	int32_t layout;	       /* Klass::_layout_helper; 0: not a class */
+	bool is_mirror;	       /* java.lang.Class, whose instances differ in size */
+	int stack_size_offset; /* in a StackChunk, whose instances do too; else 0 */
 };
 
 struct objects {
 	const struct jvm *jvm;
 	bool compact;
 	bool narrow_classes;
+	bool narrow_references;
 	uint64_t class_base;
 	int class_shift;
 	int length_offset;
@@ -27,6 +29,7 @@ struct objects {
 };
 
 struct object {
+	uint64_t class;
 	int64_t size;
 	int age;	 /* UNKNOWN while a lock has displaced the header */
 	int data_offset; /* of an array's elements; 0 for any other object */

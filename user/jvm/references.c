@@ -14,7 +14,9 @@ bool references_init(struct references *references, const struct jvm *jvm)
 {
 	const struct structs *structs = &jvm->structs;
 
-	references->size = flags_number(&jvm->flags, "UseCompressedOops") > 0 ? 4 : WORD;
+	bool usable = objects_init(&references->objects, jvm);
+
+	references->size = references->objects.narrow_references ? 4 : WORD;
 	references->base = structs_follow_static(structs, "CompressedOops::_base|"
 							  "CompressedOops::_narrow_oop._base|"
 							  "Universe::_narrow_oop._base");
@@ -27,7 +29,7 @@ bool references_init(struct references *references, const struct jvm *jvm)
 		31;
 	references->coloured = jvm->facts.collector == COLLECTOR_ZGC && jvm->names->pools[JGC_EDEN];
 	references->string_class = 0;
-	return objects_init(&references->objects, jvm);
+	return usable;
 }
 
 uint64_t references_decode(const struct references *references, uint64_t reference, int size)

@@ -37,10 +37,22 @@ struct remote_type {
 	uint64_t size;
 };
 
+struct remote_constant {
+	uint64_t name;
+	int32_t value;
+};
+
+enum table {
+	FIELDS,
+	TYPES,
+	CONSTANTS,
+};
+
 union remote_entry {
 	uint64_t name;
 	struct remote_field field;
 	struct remote_type type;
+	struct remote_constant constant;
 };
 
 static int add(struct structs *structs, const char *name, uint64_t value)
@@ -60,12 +72,14 @@ static int add(struct structs *structs, const char *name, uint64_t value)
 }
 
 static int add_entry(struct structs *structs, struct string_cache *cache,
-		     const union remote_entry *entry, bool is_field)
+		     const union remote_entry *entry, enum table table)
 {
 	char name[2 * MAX_NAME + 2];
 
 	process_cached_string(structs->process, cache, entry->name, name, MAX_NAME);
-	if (!is_field)
+	if (table == CONSTANTS)
+		return add(structs, name, (uint32_t)entry->constant.value);
+	if (table == TYPES)
 		return add(structs, name, entry->type.size);
 	process_cached_string(structs->process, cache, entry->field.field_name,
 			      stpcpy(strchr(name, 0), "::"), MAX_NAME);
@@ -73,12 +87,14 @@ static int add_entry(struct structs *structs, struct string_cache *cache,
 		   entry->field.is_static ? entry->field.address : entry->field.offset);
 }
 
-static int read_table(struct structs *structs, struct string_cache *cache, uint64_t table,
-		      uint64_t stride_at, bool is_field)
+static int read_table(struct structs *structs, struct string_cache *cache, uint64_t table_at,
+		      uint64_t stride_at, enum table table)
 {
+	static const size_t strides[] = { sizeof(struct remote_field), sizeof(struct remote_type),
+					  sizeof(struct remote_constant) };
 	const struct process *process = structs->process;
-	size_t stride = is_field ? sizeof(struct remote_field) : sizeof(struct remote_type);
-	uint64_t at = process_pointer(process, table);
+	size_t stride = strides[table];
+	uint64_t at = process_pointer(process, table_at);
 	char batch[BATCH * sizeof(union remote_entry)];
 
 	/* Until the library's constructors have run, the table is not there. */
@@ -95,7 +111,7 @@ static int read_table(struct structs *structs, struct string_cache *cache, uint6
 		if (!entry.name)
 			return 0;
 
-		int error = add_entry(structs, cache, &entry, is_field);
+		int error = add_entry(structs, cache, &entry, table);
 
 		if (error)
 			return error;
@@ -112,11 +128,15 @@ int structs_read(struct structs *structs, const struct process *process,
 	*structs = (struct structs){ .process = process };
 
 	int error = read_table(structs, &cache, at[SYMBOL_VM_STRUCTS], at[SYMBOL_VM_STRUCT_STRIDE],
-			       true);
+			       FIELDS);
 
-	return error ? error
-		     : read_table(structs, &cache, at[SYMBOL_VM_TYPES], at[SYMBOL_VM_TYPE_STRIDE],
-				  false);
+	if (!error)
+		error = read_table(structs, &cache, at[SYMBOL_VM_TYPES], at[SYMBOL_VM_TYPE_STRIDE],
+				   TYPES);
+	if (!error)
+		error = read_table(structs, &cache, at[SYMBOL_VM_CONSTANTS],
+				   at[SYMBOL_VM_CONSTANT_STRIDE], CONSTANTS);
+	return error;
 }
 
 void structs_free(struct structs *structs)

@@ -18,7 +18,8 @@ int structs_read(struct structs *structs, const struct process *process,
 		 const struct symbols *symbols);
 void structs_free(struct structs *structs);
 
-/* A field's offset, a static field's address or, for a bare class name, its size. Or UNKNOWN. */
+/* A field's offset, a static field's address, a class's size or a constant's 32 bits. Or UNKNOWN.
+ */
 int64_t structs_find(const struct structs *structs, const char *names);
 
 /* These take and give 0 for "missing", so that a chain of them needs one check, at its end. */

@@ -2,24 +2,16 @@
 /* An age table for Parallel, which keeps none: the ages are in the survivors' headers. */
 #pragma once
 
-#include "user/jvm/objects.h"
+#include "user/jvm/walk.h"
 
 /* Of one core. */
 #define SURVIVORS_BUDGET_PERCENT 1
 
-struct survivors {
-	struct objects objects;
-
-	int64_t last_ns;
-	int64_t credit_ns;
-	double ns_per_byte;
-};
-
 /* NULL where there is nothing to sample. free() it. */
-struct survivors *survivors_open(const struct jvm *jvm);
+struct walker *survivors_open(const struct jvm *jvm);
 
 /*
  * Reads the survivor space as the JVM's `collections`-th collection left it: all of it if the
  * budget allows, or else evenly spread windows. Unknown if another collection has begun meanwhile.
  */
-struct age_table survivors_sample(struct survivors *survivors, int64_t collections);
+struct age_table survivors_sample(struct walker *walker, int64_t collections);

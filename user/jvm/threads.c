@@ -9,7 +9,6 @@
 #include "user/jvm/classes.h"
 #include "user/jvm/roles.h"
 
-#define OS_THREAD "JavaThread::_osthread|Thread::_osthread"
 #define KERNEL_NAME_LENGTH 15
 #define STACK_SEARCH_PAGES 4
 #define MOST_SEARCHES 8

@@ -5,6 +5,8 @@
 #include "user/jvm/references.h"
 #include "user/jvm/tasks.h"
 
+#define OS_THREAD "JavaThread::_osthread|Thread::_osthread"
+
 /* The detail of a task. */
 struct thread {
 	uint64_t address; /* of its JavaThread; 0 for any other */

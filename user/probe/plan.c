@@ -133,7 +133,7 @@ static struct jgc_site *add_site(struct planner *planner, enum jgc_kind kind, ui
 	return &plan->kernel.sites[plan->site_count++];
 }
 
-static struct jgc_fetch fetch_operand(struct operand operand)
+struct jgc_fetch plan_fetch(struct operand operand)
 {
 	static const enum jgc_from from[] = {
 		[OPERAND_UNKNOWN] = JGC_FROM_NOWHERE,
@@ -170,7 +170,7 @@ static void take_probe(void *context, const struct usdt_probe *probe)
 		usdt_parse_arguments(probe->arguments, planner->jvm->library.image.header.e_machine,
 				     operands);
 		for (int i = 0; site && i < JGC_ARGS && row->args[i].index; i++)
-			site->args[i] = fetch_operand(operands[row->args[i].index - 1]);
+			site->args[i] = plan_fetch(operands[row->args[i].index - 1]);
 	}
 }
 
@@ -186,7 +186,7 @@ static struct jgc_fetch fetch_argument(const struct planner *planner, struct arg
 	operand.value +=
 		argument.value == STATS_OFFSET ? planner->managers.stats_offset : argument.value;
 	operand.size = argument.size;
-	return fetch_operand(operand);
+	return plan_fetch(operand);
 }
 
 static void add_symbol_sites(struct planner *planner)

@@ -2,6 +2,7 @@
 /* Choosing where to probe one JVM, and what to copy there. */
 #pragma once
 
+#include "user/elf/usdt.h"
 #include "user/jvm/jvm.h"
 
 enum way {
@@ -23,3 +24,5 @@ int plan_make(struct plan *plan, const struct jvm *jvm, enum way way, struct fau
 
 /* Says in the JVM's facts which way in this is, and what it cannot see. */
 void plan_describe(const struct plan *plan, struct jvm *jvm);
+
+struct jgc_fetch plan_fetch(struct operand operand);

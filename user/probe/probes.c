@@ -11,7 +11,6 @@
 
 #include "probes.skel.h"
 #include "user/base/system.h"
-#include "user/probe/link.h"
 
 #define DRAIN_INTERVAL_NS (50 * MILLISECOND)
 #define LEAST_INTERVAL_NS (2 * MILLISECOND)
@@ -19,15 +18,13 @@
 #define EVENTS_PER_DRAIN ((int)(JGC_RING_BYTES / sizeof(struct jgc_event)))
 
 struct probes {
-	struct bpf_object *object;
-	struct bpf_program *program;
-	struct bpf_map *jvms;
+	struct program program;
+	int jvms;
 	struct ring_buffer *ring;
 	int timer;
 	int64_t interval_ns;
 	int64_t hurried_ns; /* when a short interval was last asked for */
 	int fd;
-	enum route route;
 	__u32 last_slot; /* never reused, so a late event cannot reach another JVM */
 	int budget;
 	struct attachment *attachments;
@@ -37,9 +34,7 @@ struct attachment {
 	struct probes *probes;
 	struct listener listener;
 	__u32 slot;
-	int link;
-	int perf_count;
-	struct bpf_link *perf[JGC_SITES];
+	struct planted planted;
 	struct attachment *next;
 };
 
@@ -56,73 +51,34 @@ static int hand_out(void *context, void *data, size_t size)
 	return --probes->budget > 0 ? 0 : -EAGAIN;
 }
 
-static int explain_load(int error, struct fault *fault)
+static int open_ring(struct probes *probes, struct fault *fault)
 {
-	if (error == -EPERM || (error == -EACCES && geteuid()))
-		return fail(
-			fault, EPERM,
-			"no privilege to load BPF programs: run as root (sudo), or with CAP_BPF "
-			"and CAP_PERFMON");
-	if (error == -ENOSYS)
-		return fail(fault, ENOSYS,
-			    "this kernel has no BPF: use one built with CONFIG_BPF_SYSCALL");
-	if (libbpf_probe_bpf_helper(BPF_PROG_TYPE_KPROBE, BPF_FUNC_get_attach_cookie, NULL) != 1)
-		return fail(fault, ENOSYS,
-			    "this kernel is too old for BPF probes with cookies: use Linux 5.15 or "
-			    "later");
-	return fail(fault, -error,
-		    "the kernel refused the BPF program: %s; JGCTOP_DEBUG=1 shows why",
-		    strerror(-error));
-}
+	int ring = program_map(&probes->program, "ring");
 
-static int load(struct probes *probes, int most_jvms)
-{
-	size_t size;
-	const void *bytes = probes_bpf__elf_bytes(&size);
-
-	probes->object = bpf_object__open_mem(bytes, size, NULL);
-	if (!probes->object)
-		return -errno;
-	probes->program = bpf_object__find_program_by_name(probes->object, "on_probe");
-	probes->jvms = bpf_object__find_map_by_name(probes->object, "jvms");
-	bpf_map__set_max_entries(probes->jvms, most_jvms);
-	if (probes->route == ROUTE_LINK)
-		bpf_program__set_expected_attach_type(probes->program, LINK_ATTACH_TYPE);
-
-	int error = bpf_object__load(probes->object);
-
-	if (error)
-		return error;
-	int ring = bpf_object__find_map_fd_by_name(probes->object, "ring");
-
+	probes->jvms = program_map(&probes->program, "jvms");
 	probes->ring = ring_buffer__new(ring, hand_out, probes, NULL);
 	probes->interval_ns = DRAIN_INTERVAL_NS;
 	probes->timer = ticker_open(probes->interval_ns);
 	if (!probes->ring || probes->timer < 0 || wait_also(&probes->fd, ring) ||
 	    wait_also(&probes->fd, probes->timer))
-		return -errno;
+		return fail(fault, errno, "cannot wait for events: %s", strerror(errno));
 	return 0;
 }
 
 int probes_open(struct probes **opened, enum route route, int most_jvms, struct fault *fault)
 {
 	struct probes *probes = calloc(1, sizeof(*probes));
+	size_t size;
+	const void *bytes = probes_bpf__elf_bytes(&size);
 
 	*opened = NULL;
 	if (!probes)
 		return fail(fault, ENOMEM, "out of memory");
 	probes->fd = probes->timer = -1;
-	if (!getenv("JGCTOP_DEBUG"))
-		libbpf_set_print(NULL);
-	probes->route = route != ROUTE_PERF && link_is_usable() ? ROUTE_LINK : ROUTE_PERF;
 
-	int error = load(probes, most_jvms);
+	int error = program_load(&probes->program, bytes, size, route, "jvms", most_jvms, fault)
+			    ?: open_ring(probes, fault);
 
-	if (error)
-		error = explain_load(error, fault);
-	else if (route == ROUTE_LINK && probes->route != ROUTE_LINK)
-		error = fail(fault, ENOSYS,
-			     "this kernel is too old for uprobe_multi links: leave out --attach");
 	if (error)
 		probes_close(probes);
 	else
@@ -137,13 +93,13 @@ void probes_close(struct probes *probes)
 	close_fd(&probes->fd);
 	close_fd(&probes->timer);
 	ring_buffer__free(probes->ring);
-	bpf_object__close(probes->object);
+	program_close(&probes->program);
 	free(probes);
 }
 
 const char *probes_route_name(const struct probes *probes)
 {
-	return probes->route == ROUTE_LINK ? "link" : "perf";
+	return probes->program.route == ROUTE_LINK ? "link" : "perf";
 }
 
 int probes_fd(const struct probes *probes)
@@ -178,38 +134,9 @@ void probes_drain(struct probes *probes)
 	ring_buffer__consume(probes->ring);
 }
 
-static int plant(struct attachment *attachment, const struct jvm *jvm, const struct plan *plan)
-{
-	struct bpf_program *program = attachment->probes->program;
-	struct fd_path path = fd_path(jvm->library.image.fd);
-	__u64 cookies[JGC_SITES];
-
-	for (int i = 0; i < plan->site_count; i++)
-		cookies[i] = jgc_cookie(attachment->slot, i);
-	if (attachment->probes->route == ROUTE_LINK) {
-		attachment->link =
-			link_create(bpf_program__fd(program), path.text, jvm->process.pid,
-				    plan->offsets, cookies, plan->site_count);
-		return attachment->link < 0 ? attachment->link : 0;
-	}
-	for (int i = 0; i < plan->site_count; i++) {
-		struct bpf_uprobe_opts options = { .sz = sizeof(options),
-						   .bpf_cookie = cookies[i] };
-
-		attachment->perf[i] = bpf_program__attach_uprobe_opts(
-			program, jvm->process.pid, path.text, plan->offsets[i], &options);
-		if (!attachment->perf[i])
-			return -errno;
-		attachment->perf_count++;
-	}
-	return 0;
-}
-
 static void discard(struct attachment *attachment)
 {
-	close_fd(&attachment->link);
-	while (attachment->perf_count)
-		bpf_link__destroy(attachment->perf[--attachment->perf_count]);
+	program_uproot(&attachment->planted);
 	LL_DELETE(attachment->probes->attachments, attachment);
 	free(attachment);
 }
@@ -225,31 +152,22 @@ int probes_attach(struct probes *probes, const struct jvm *jvm, const struct pla
 		.probes = probes,
 		.listener = listener,
 		.slot = ++probes->last_slot,
-		.link = -1,
+
 	};
 	LL_PREPEND(probes->attachments, attachment);
 
-	int error = plant(attachment, jvm, plan);
+	int error = program_plant(&probes->program, jvm, plan->offsets, plan->site_count,
+				  jgc_cookie(attachment->slot, 0), &attachment->planted, fault);
 
 	/* Sites are planted one by one, and do nothing until their plan is in the map. */
-	if (!error && process_ended(&jvm->process))
-		error = -ESRCH;
-	if (!error)
-		error = bpf_map_update_elem(bpf_map__fd(probes->jvms), &attachment->slot,
-					    &plan->kernel, BPF_NOEXIST);
-	if (!error) {
+	if (!error &&
+	    bpf_map_update_elem(probes->jvms, &attachment->slot, &plan->kernel, BPF_NOEXIST))
+		error = fail(fault, errno, "cannot watch one more JVM: %s", strerror(errno));
+	if (error)
+		discard(attachment);
+	else
 		*attached = attachment;
-		return 0;
-	}
-	discard(attachment);
-	if (error == -EACCES || error == -EPERM)
-		return fail(
-			fault, EPERM,
-			"no privilege to attach probes to JVM %d: run as root (sudo), or with %s",
-			jvm->process.pid,
-			probes->route == ROUTE_LINK ? "CAP_PERFMON" : "CAP_SYS_ADMIN");
-	return fail(fault, -error, "cannot attach probes to JVM %d: %s", jvm->process.pid,
-		    strerror(-error));
+	return error;
 }
 
 void probes_detach(struct attachment *attachment, struct jgc_event *last)
@@ -257,7 +175,7 @@ void probes_detach(struct attachment *attachment, struct jgc_event *last)
 	struct probes *probes = attachment->probes;
 	struct jgc_jvm state = { 0 };
 
-	bpf_map_lookup_and_delete_elem(bpf_map__fd(probes->jvms), &attachment->slot, &state);
+	bpf_map_lookup_and_delete_elem(probes->jvms, &attachment->slot, &state);
 	probes_drain(probes);
 	*last = (struct jgc_event){
 		.time_ns = clock_ns(CLOCK_MONOTONIC),

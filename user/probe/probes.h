@@ -3,12 +3,7 @@
 #pragma once
 
 #include "user/probe/plan.h"
-
-enum route {
-	ROUTE_BEST,
-	ROUTE_LINK, /* one uprobe_multi link */
-	ROUTE_PERF, /* a perf uprobe for each site */
-};
+#include "user/probe/program.h"
 
 struct probes;
 struct attachment;

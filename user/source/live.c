@@ -25,6 +25,7 @@ struct live {
 	struct traced traced;
 	struct polled polled;
 	struct vitals *vitals;
+	struct allocations *allocations;
 	int64_t attached_ns; /* uptime */
 	int poll_ticker;
 	int sample_ticker;
@@ -33,6 +34,12 @@ struct live {
 static void send(const struct live *live, const struct observation *observation)
 {
 	live->sink.take(live->sink.context, observation);
+}
+
+static void ignore(void *context, const struct observation *observation)
+{
+	(void)context;
+	(void)observation;
 }
 
 static int pump(struct source *source, struct fault *fault)
@@ -46,6 +53,8 @@ static int pump(struct source *source, struct fault *fault)
 		polled_poll(&live->polled);
 	if (live->vitals && ticker_clear(live->sample_ticker))
 		vitals_sample(live->vitals, live->sink);
+	if (live->allocations)
+		allocations_pump(live->allocations);
 	return !process_ended(&live->jvm->process);
 }
 
@@ -58,6 +67,7 @@ static int close_live(struct source *source)
 			traced_detach(&live->traced);
 		else
 			polled_poll(&live->polled);
+		allocations_close(live->allocations);
 
 		struct observation end = jvm_stamp(live->jvm, OBSERVED_END);
 
@@ -117,7 +127,8 @@ static int attach_counters(struct live *live, struct jvm *jvm, struct fault *fau
 	const char *why = live->no_probes.text;
 
 	/* Samples are worth having even without collections. */
-	if (flags_number(&jvm->flags, "UsePerfData") == 0 && !live->request.sample_ns)
+	if (flags_number(&jvm->flags, "UsePerfData") == 0 && !live->request.sample_ns &&
+	    !live->request.alloc)
 		return fail(fault, ENOTSUP, "JVM %d keeps no counters (-XX:-UsePerfData), %s%s",
 			    jvm->process.pid, *why ? "and: " : "so leave out --source", why);
 	snprintf(jvm->facts.remark, sizeof(jvm->facts.remark), "%s%.230s",
@@ -125,6 +136,38 @@ static int attach_counters(struct live *live, struct jvm *jvm, struct fault *fau
 	polled_attach(&live->polled, jvm, live->sink);
 	live->poll_ticker = ticker_open(live->request.poll_ns ?: POLL_INTERVAL_NS);
 	return 0;
+}
+
+static int ask(struct live *live, const struct jvm *jvm, enum alloc_wish alloc, bool promoted,
+	       struct fault *fault)
+{
+	const struct source_request *request = &live->request;
+
+	census_close(live->traced.census);
+	allocations_close(live->allocations);
+	live->traced.census = NULL;
+	live->allocations = NULL;
+	if (promoted && !live->probes)
+		return fail(fault, EPERM, "%s",
+			    *live->no_probes.text
+				    ? live->no_probes.text
+				    : "promoted objects need probes: leave out --source");
+
+	int error = promoted ? census_open(&live->traced.census, jvm, fault) : 0;
+
+	if (!error && alloc)
+		error = allocations_open(&live->allocations, jvm, alloc, request->route,
+					 request->alloc_ns ?: SECOND, live->sink, fault);
+	if (!error && alloc && wait_also(&live->source.fd, allocations_fd(live->allocations)))
+		error = fail(fault, errno, "cannot wait for events: %s", strerror(errno));
+	return error;
+}
+
+int live_ask(struct source *source, enum alloc_wish alloc, bool promoted, struct fault *fault)
+{
+	struct live *live = (struct live *)source;
+
+	return ask(live, live->jvm, alloc, promoted, fault);
 }
 
 int live_attach(struct source *source, struct jvm *jvm, struct fault *fault)
@@ -140,6 +183,15 @@ int live_attach(struct source *source, struct jvm *jvm, struct fault *fault)
 		error = attach_counters(live, jvm, fault);
 	if (error)
 		return error;
+	error = ask(live, jvm, live->request.alloc, live->request.promoted, fault);
+	if (error) {
+		live->sink.take = ignore;
+		if (live->probes) {
+			live->traced.sink = live->sink;
+			traced_detach(&live->traced);
+		}
+		return error;
+	}
 	if (live->request.sample_ns) {
 		live->vitals = vitals_open(jvm, live->request.most_threads);
 		live->sample_ticker = ticker_open(live->request.sample_ns);

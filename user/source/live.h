@@ -15,3 +15,6 @@ int live_prepare(struct source **source, const struct source_request *request, s
 		 struct fault *fault);
 int live_attach(struct source *source, struct jvm *jvm, struct fault *fault);
 int live_start(struct source *source, struct fault *fault);
+
+/* Changes what is asked of allocation and promotion. Their probes are only there meanwhile. */
+int live_ask(struct source *source, enum alloc_wish alloc, bool promoted, struct fault *fault);

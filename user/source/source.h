@@ -5,6 +5,7 @@
 #include "model/observation.h"
 #include "user/base/fault.h"
 #include "user/probe/probes.h"
+#include "user/source/allocations.h"
 
 /* What the user asked for. */
 struct source_request {
@@ -19,6 +20,9 @@ struct source_request {
 	int64_t poll_ns;   /* of the counters; 0: the usual */
 	int64_t sample_ns; /* 0: no samples */
 	int most_threads;  /* with each sample */
+	enum alloc_wish alloc;
+	int64_t alloc_ns; /* between its readings; 0: a second */
+	bool promoted;
 };
 
 struct source {

@@ -28,38 +28,38 @@ static void take_event(void *context, struct jgc_event *event)
 	struct traced *traced = context;
 
 	name_event(traced->jvm, event);
-	if (event->kind == JGC_END)
-		traced->collections =
-			plausible(((struct jgc_heap_event *)event)->values[JGC_COLLECTIONS]);
+
 	if (event->kind == JGC_STOP_BEGIN || event->kind == JGC_END)
 		set_epoch(traced);
 	aggregator_take(&traced->aggregator, event);
 }
 
-/* The survivors are only there until the next collection, so the ring is drained well before it. */
-static void sample_ages(struct traced *traced, struct observation *observation)
+/* What a collection leaves is only there until the next, so the ring is drained well before it. */
+static void hurry(struct traced *traced, const struct observation *observation)
 {
-	struct collection *gc = &observation->gc;
-
-	if (gc->kind == GC_FULL)
-		objects_forget(&traced->survivors->objects);
-	if (gc->outcome != OUTCOME_OK)
-		return;
 	probes_drain_within(traced->attachment,
 			    (observation->uptime_ns - traced->last_young_ns) / 4);
-	traced->last_young_ns = observation->uptime_ns + gc->pause_ns;
-	gc->ages = survivors_sample(traced->survivors, traced->collections);
-	gc->ages_sampled = gc->ages.known;
+	traced->last_young_ns = observation->uptime_ns + observation->gc.pause_ns;
 }
 
 static void take_observation(void *context, const struct observation *observation)
 {
 	struct traced *traced = context;
 	struct observation copy = *observation;
+	struct collection *gc = &copy.gc;
+	bool is_gc = copy.type == OBSERVED_GC;
 
-	if (traced->survivors && copy.type == OBSERVED_GC)
-		sample_ages(traced, &copy);
+	if (is_gc && gc->outcome == OUTCOME_OK && (traced->survivors || traced->census))
+		hurry(traced, observation);
+	if (is_gc && traced->survivors && gc->kind == GC_FULL)
+		objects_forget(&traced->survivors->objects);
+	if (is_gc && traced->survivors && gc->outcome == OUTCOME_OK) {
+		gc->ages = survivors_sample(traced->survivors, gc->number);
+		gc->ages_sampled = gc->ages.known;
+	}
 	traced->sink.take(traced->sink.context, &copy);
+	if (is_gc && traced->census)
+		census_take(traced->census, observation, traced->sink);
 }
 
 int traced_attach(struct traced *traced, struct probes *probes, struct jvm *jvm, enum way way,
@@ -93,4 +93,5 @@ void traced_detach(struct traced *traced)
 	free(traced->survivors);
 	traced->survivors = NULL;
 	aggregator_finish(&traced->aggregator, &last);
+	census_close(traced->census);
 }

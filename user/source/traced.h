@@ -4,6 +4,7 @@
 
 #include "user/jvm/survivors.h"
 #include "user/probe/probes.h"
+#include "user/source/census.h"
 #include "user/timeline/aggregator.h"
 
 struct traced {
@@ -11,8 +12,8 @@ struct traced {
 	struct attachment *attachment;
 	struct sink sink;
 
-	struct survivors *survivors;
-	int64_t collections; /* the JVM's own count, at the latest end */
+	struct walker *survivors;
+	struct census *census; /* while somebody asks */
 	int64_t last_young_ns;
 	struct aggregator aggregator;
 };

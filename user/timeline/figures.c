@@ -101,6 +101,8 @@ void figures_spaces(struct collection *gc, const struct jvm_facts *jvm,
 	/* Survivors in whole regions can add up to more than the heap holds. */
 	if (gc->kind != GC_PAUSE)
 		gc->after.heap = known_or(value(end, JGC_HEAP_USED), gc->after.heap);
+	gc->number = value(end, JGC_COLLECTIONS);
+	gc->full_number = value(end, JGC_FULL_COLLECTIONS);
 	gc->old_capacity_before = capacity_before.old;
 	gc->old_max = plausible(end->after[JGC_OLD].max);
 	gc->next_survivor = known_excess(value(end, JGC_TO_END), value(end, JGC_TO_BOTTOM));

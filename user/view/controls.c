@@ -55,6 +55,7 @@ static void steer(struct list *list, int key)
 		{ 'M', 0, "HEAP" },
 		{ 'N', 0, "NAME" },
 		{ 'N', 0, "MAIN" },
+		{ 'N', 0, "CLASS" },
 	};
 
 	for (size_t i = 0; i < COUNT(keys); i++) {
@@ -88,6 +89,12 @@ enum action controls_press(struct controls *controls, struct list *list, int key
 		list->filter[0] = 0;
 		return ACTION_NONE;
 	}
+	if (!on_host && (key == '\t' || (key >= '1' && key < '1' + PANES))) {
+		controls->pane =
+			key == '\t' ? (controls->pane + 1) % PANES : (enum pane)(key - '1');
+		controls->paused = false;
+		return ACTION_PANE;
+	}
 	steer(list, key);
 	controls->helping = key == '?' || key == 'h';
 	controls->paused ^= key == ' ' || key == 'p';
@@ -106,6 +113,7 @@ void controls_help(const struct page *page)
 	static const char *const keys[][2] = {
 		{ "Enter", "open the chosen JVM; or type a pid first" },
 		{ "Esc", "go back, or clear the filter" },
+		{ "Tab, 1, 2, 3", "show threads, allocation by class, or promoted classes" },
 		{ "Up, Down", "choose a row; also j, k, PgUp, PgDn, Home and End" },
 		{ "P, T, M, N", "sort by CPU, CPU time, memory or allocation, name" },
 		{ "<, >, R", "sort by the column to the left or right; reverse the order" },
@@ -143,7 +151,7 @@ void controls_footer(const struct controls *controls, const struct list *list,
 			 controls->paused ? "PAUSED | " : "", COUNTED(list->count),
 			 list->count == 1 ? "" : "s", list->sort->title,
 			 list->filter[0] ? " with " : "", list->filter,
-			 on_host ? "Enter open" : "Esc back  f fold");
+			 on_host ? "Enter open" : "Tab pane  f fold");
 	screen_end(screen,
 		   controls->message[0] || controls->paused ? TONE_WARNING
 		   : controls->prompt			    ? TONE_HEADING

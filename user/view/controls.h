@@ -11,15 +11,24 @@ enum prompt {
 	PROMPT_PID,
 };
 
+enum pane {
+	PANE_THREADS,
+	PANE_ALLOC,
+	PANE_PROMOTED,
+	PANES,
+};
+
 /* What the program has to do about a key. */
 enum action {
 	ACTION_NONE,
 	ACTION_QUIT,
 	ACTION_OPEN,
 	ACTION_BACK,
+	ACTION_PANE,
 };
 
 struct controls {
+	enum pane pane;
 	bool paused;
 	bool folded;
 	bool helping;

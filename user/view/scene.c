@@ -75,7 +75,7 @@ void scene_take(struct scene *scene, const struct observation *observation)
 		scene->trouble = *observation;
 		break;
 	default:
-		scene->ended = observation->type == OBSERVED_END;
+		scene->ended |= observation->type == OBSERVED_END;
 	}
 }
 

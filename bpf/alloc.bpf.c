@@ -1,0 +1,110 @@
+// SPDX-License-Identifier: MIT
+/* Allocation: an event where a thread runs out of its buffer, or a sum over every object. */
+#include "bpf/fetch.h"
+
+#include "bpf/alloc.h"
+
+struct {
+	__uint(type, BPF_MAP_TYPE_ARRAY);
+	__uint(max_entries, 1);
+	__uint(key_size, sizeof(__u32));
+	__uint(value_size, sizeof(struct jgc_alloc_plan));
+} plans SEC(".maps");
+
+struct {
+	__uint(type, BPF_MAP_TYPE_HASH);
+	__uint(max_entries, 1);
+	__uint(key_size, sizeof(__u64));
+	__uint(value_size, sizeof(struct jgc_alloc_count));
+} counts SEC(".maps");
+
+struct {
+	__uint(type, BPF_MAP_TYPE_RINGBUF);
+	__uint(max_entries, JGC_RING_BYTES);
+} ring SEC(".maps");
+
+static __always_inline __u64 word_at(__u64 address, __u32 size)
+{
+	__u64 word = 0;
+
+	read_user(&word, size, address);
+	return word;
+}
+
+static __always_inline void send(struct jgc_alloc_plan *plan, __u64 kind, const __u64 *args)
+{
+	struct jgc_alloc_event *event = bpf_ringbuf_reserve(&ring, sizeof(*event), 0);
+	__u64 thread = args[3];
+
+	if (!event) {
+		__sync_fetch_and_add(&plan->lost, 1);
+		return;
+	}
+	*event = (struct jgc_alloc_event){
+		.kind = kind,
+		.task = bpf_get_current_pid_tgid(),
+		.tid = word_at(word_at(thread + plan->os_thread, 8) + plan->thread_id, 4),
+		.class = args[0],
+		.object = args[1],
+		.bytes = args[2],
+		.buffer_bytes = args[4],
+		.allocated = word_at(thread + plan->allocated, 8) +
+			     word_at(thread + plan->buffer_top, 8) -
+			     word_at(thread + plan->buffer_start, 8),
+	};
+	bpf_get_current_comm(event->name, sizeof(event->name));
+	bpf_ringbuf_submit(event, BPF_RB_NO_WAKEUP);
+}
+
+static __always_inline void count(struct jgc_alloc_plan *plan, __u64 key, __u64 bytes)
+{
+	struct jgc_alloc_count none = { 0 };
+	struct jgc_alloc_count *sum = bpf_map_lookup_elem(&counts, &key);
+
+	if (!sum) {
+		bpf_map_update_elem(&counts, &key, &none, BPF_NOEXIST);
+		sum = bpf_map_lookup_elem(&counts, &key);
+	}
+	if (!sum) {
+		__sync_fetch_and_add(&plan->uncounted, 1);
+		return;
+	}
+	__sync_fetch_and_add(&sum->objects, 1);
+	__sync_fetch_and_add(&sum->bytes, bytes);
+}
+
+static __always_inline void count_object(struct jgc_alloc_plan *plan, __u64 object)
+{
+	__u64 class = plan->class_bytes == 8
+			      ? word_at(object + 8, 8)
+			      : plan->class_base + (word_at(object + 8, 4) << plan->class_shift);
+	__u32 layout = word_at(class + plan->layout, 4);
+
+	count(plan, class,
+	      jgc_object_bytes(layout, word_at(object + plan->length, 4), plan->alignment));
+}
+
+SEC("uprobe")
+int on_allocation(void *context)
+{
+	__u32 zero = 0;
+	__u64 index = bpf_get_attach_cookie(context) & 0xff;
+	struct jgc_alloc_plan *plan = bpf_map_lookup_elem(&plans, &zero);
+	__u64 registers = registers_of(context);
+	__u64 args[JGC_ARGS];
+
+	if (!plan || index >= JGC_SITES)
+		return 0;
+
+	const struct jgc_site *site = &plan->sites[index];
+
+	for (int i = 0; i < JGC_ARGS; i++)
+		args[i] = fetch(&site->args[i], registers);
+	if (site->kind == JGC_EACH_NAMED)
+		count(plan, args[0], args[2]);
+	else if (site->kind == JGC_EACH_OBJECT)
+		count_object(plan, args[1]);
+	else
+		send(plan, site->kind, args);
+	return 0;
+}

@@ -1,0 +1,54 @@
+/* SPDX-License-Identifier: MIT */
+/* What the allocation probes and user space share. */
+#pragma once
+
+#include "bpf/probes.h"
+
+#define JGC_ALLOC_CLASSES 32768
+
+/* A site's cookie is its index in the plan. */
+enum jgc_alloc_kind {
+	JGC_NEW_BUFFER,	    /* args: class, object, its bytes, thread, the buffer's bytes */
+	JGC_OUTSIDE_BUFFER, /* args: class, object, its bytes, thread */
+	JGC_NEEDS_GC,
+	JGC_THREAD_EXIT, /* args: -, -, -, thread */
+	JGC_EACH_NAMED,	 /* args: class name, -, bytes */
+	JGC_EACH_OBJECT, /* args: -, object */
+};
+
+struct jgc_alloc_plan {
+	struct jgc_site sites[JGC_SITES];
+	/* Offsets in a Thread, and in its OSThread */
+	__u64 allocated;
+	__u64 buffer_start;
+	__u64 buffer_top;
+	__u64 os_thread;
+	__u64 thread_id;
+	/* To size an object: its class pointer, and offsets in it and in its class */
+	__u64 class_bytes;
+	__u64 class_base;
+	__u64 class_shift;
+	__u64 length;
+	__u64 layout;
+	__u64 alignment;
+	/* Kept by the program */
+	__u64 lost;
+	__u64 uncounted;
+};
+
+struct jgc_alloc_event {
+	__u64 kind;
+	__u64 task; /* tells threads apart, and means nothing else */
+	__u64 tid;  /* in the JVM's pid namespace */
+	__u64 class;
+	__u64 object;
+	__u64 bytes;
+	__u64 buffer_bytes;
+	__u64 allocated; /* by its thread so far, this object included */
+	char name[16];	 /* the kernel's, of its thread */
+};
+
+struct jgc_alloc_count {
+	__u64 objects;
+	__u64 bytes;
+};

@@ -1,0 +1,34 @@
+// SPDX-License-Identifier: MIT
+#include "user/cmd/audit.h"
+#include "user/cmd/console.h"
+#include "user/view/shares.h"
+
+static int run(const struct options *options, FILE *out, struct fault *fault)
+{
+	pid_t pid;
+	int error = options_source(options, &pid, fault);
+
+	if (error)
+		return error;
+	if (pid && console_is_wanted(options, out) && !known(options->duration_ns) &&
+	    !known(options->count))
+		return console_run(options, pid,
+				   options->by == SHARE_THREAD + 1 ? PANE_THREADS : PANE_ALLOC,
+				   fault);
+	return audit(options, pid, false, out, fault);
+}
+
+const struct command alloc_command = {
+	.name = "alloc",
+	.purpose = "show who allocates, by class and by thread",
+	.operands = "PID | -- java ARGS...",
+	.details = "On a terminal it refreshes. With --duration, it prints the sums at the end.\n\n"
+		   "Examples:\n"
+		   "  sudo jgctop alloc 4242\n"
+		   "  sudo jgctop alloc --duration 30s --by thread 4242\n",
+	.options = TAKES(JSON) | TAKES(BATCH) | TAKES(BY) | TAKES(SAMPLE) | TAKES(ALL) |
+		   TAKES(POD) | TAKES(INTERVAL) | TAKES(DURATION) | TAKES(COUNT) | TAKES(OUTPUT) |
+		   TAKES(FORCE) | TAKES(ATTACH),
+	.columns = class_share_fields,
+	.run = run,
+};

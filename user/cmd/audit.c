@@ -1,0 +1,79 @@
+// SPDX-License-Identifier: MIT
+#include "user/cmd/audit.h"
+
+#include "user/view/journal.h"
+#include "user/view/shares.h"
+
+#define MOST_ROWS 20
+
+struct audit {
+	const struct options *options;
+	bool of_promotion;
+	struct shares_view view;
+	struct journal journal;
+	struct analysis analysis;
+	struct ledger ledger;
+	int64_t readings;
+	bool done;
+};
+
+static void finish(struct audit *state, const struct observation *end)
+{
+	const struct options *options = state->options;
+	unsigned int kinds = options->by     ? 1U << (options->by - 1)
+			     : options->json ? 1U << SHARE_CLASS
+					     : 1U << SHARE_CLASS | 1U << SHARE_THREAD;
+
+	if (state->of_promotion)
+		shares_print_promotion(&state->view, &state->ledger, end, &state->analysis.jvm);
+	else
+		shares_print_allocation(&state->view, &state->ledger, end, kinds);
+	ledger_free(&state->ledger);
+}
+
+static void take(void *context, const struct observation *observation)
+{
+	struct audit *state = context;
+	enum observation_type type = observation->type;
+	bool is_reading = type == OBSERVED_READING;
+	bool is_promotion =
+		is_reading ? reading_is_of_promotion(&observation->reading)
+			   : type == OBSERVED_SHARE && observation->share.kind == SHARE_PROMOTED;
+
+	if (state->done && is_promotion)
+		return;
+	analysis_take(&state->analysis, observation);
+	ledger_take(&state->ledger, observation);
+	if (type == OBSERVED_JVM || (type == OBSERVED_LOSS && state->of_promotion))
+		journal_take(&state->journal, observation, &state->analysis);
+	if (is_reading && is_promotion && state->of_promotion && !state->options->summary)
+		shares_print_reading(&state->view, &state->ledger, observation,
+				     state->analysis.verdict.seq);
+	if (is_reading && is_promotion == state->of_promotion)
+		state->done |= ++state->readings == state->options->count;
+	if (type == OBSERVED_END)
+		finish(state, observation);
+}
+
+int audit(const struct options *options, pid_t pid, bool of_promotion, FILE *out,
+	  struct fault *fault)
+{
+	struct audit state = {
+		.options = options,
+		.of_promotion = of_promotion,
+		.view = { page_for(out), options->json, options->all ? SIZE_MAX : MOST_ROWS },
+		.journal = { .page = page_for(out), .json = options->json },
+	};
+	struct follower follower = {
+		source_open, { take, &state }, out, &state.done, follow_request(options)
+	};
+
+	follower.request.pid = pid;
+	follower.request.poll_ns = 0;
+	follower.request.alloc_ns = options->interval_ns;
+	follower.request.promoted = of_promotion;
+	follower.request.alloc = of_promotion || options->by == SHARE_THREAD + 1 ? ALLOC_THREADS
+				 : options->sample				 ? ALLOC_SAMPLED
+										 : ALLOC_BEST;
+	return follow(&follower, options, fault);
+}

@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: MIT */
+/* Walking the objects of a part of the heap: all of them, or what a CPU budget allows. */
+#pragma once
+
+#include "user/jvm/objects.h"
+
+struct range {
+	uint64_t start; /* of an object */
+	uint64_t end;
+};
+
+struct walker {
+	struct objects objects;
+	int percent; /* of one core */
+	int64_t most_credit_ns;
+	int64_t credit_ns;
+	int64_t credited_ns;
+	double ns_per_byte;
+};
+
+struct visitor {
+	/* `follows`: the object before it in the heap was the last one visited. */
+	void (*visit)(void *context, uint64_t address, const struct object *object, bool follows);
+	void *context;
+};
+
+enum walked {
+	WALKED_NOTHING,
+	WALKED_SOME, /* evenly spread windows, or all but a part that made no sense */
+	WALKED_ALL,
+};
+
+/* `most_credit_ns` is the longest that one walk may hold up its caller. */
+bool walker_init(struct walker *walker, const struct jvm *jvm, int percent, int64_t most_credit_ns);
+
+enum walked walker_walk(struct walker *walker, const struct range *ranges, size_t count,
+			struct visitor visitor);

@@ -1,0 +1,49 @@
+/* SPDX-License-Identifier: MIT */
+/* The allocation probes of one JVM. They take themselves out when they are hit too often. */
+#pragma once
+
+#include "bpf/alloc.h"
+#include "user/probe/program.h"
+
+/* A hit costs the JVM under 2 µs. */
+#define HOOK_HITS_PER_SECOND 4000
+/* Counting every object may cost that much for this many, and then for as many a second. */
+#define COUNTED_AT_FIRST 5000000
+#define COUNTED_PER_SECOND 50000
+
+struct hook_set {
+	int first; /* in the plan */
+	int count;
+	struct planted planted;
+	bool is_planted;
+	int64_t credit; /* hits */
+	int64_t credited_ns;
+};
+
+struct hooks {
+	const struct jvm *jvm;
+	struct program program;
+	struct ring_buffer *ring;
+	void (*take)(void *context, const struct jgc_alloc_event *event);
+	void *context;
+	struct jgc_alloc_plan plan;
+	__u64 offsets[JGC_SITES];
+	struct hook_set sampling;
+	struct hook_set exits; /* of threads, for their last count; never taken out */
+	struct hook_set counting;
+	bool counts_by_name;
+	int64_t counted; /* objects so far */
+	int64_t gaps;	 /* times that the samples have had one */
+};
+
+/* Set `take` and `context` first, and the rest to zero. Close them even when this fails. */
+int hooks_open(struct hooks *hooks, const struct jvm *jvm, enum route route, bool may_count,
+	       struct fault *fault);
+void hooks_close(struct hooks *hooks);
+
+/* Call every few tens of milliseconds. */
+void hooks_drain(struct hooks *hooks);
+
+/* The running totals of each class. Afterwards, counting may have stopped for good. */
+void hooks_each_count(struct hooks *hooks,
+		      void (*each)(void *context, uint64_t key, struct jgc_alloc_count count));

@@ -1,0 +1,120 @@
+// SPDX-License-Identifier: MIT
+#include "user/probe/program.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "user/base/system.h"
+#include "user/probe/link.h"
+
+static int explain_load(int error, struct fault *fault)
+{
+	if (error == -EPERM || (error == -EACCES && geteuid()))
+		return fail(
+			fault, EPERM,
+			"no privilege to load BPF programs: run as root (sudo), or with CAP_BPF "
+			"and CAP_PERFMON");
+	if (error == -ENOSYS)
+		return fail(fault, ENOSYS,
+			    "this kernel has no BPF: use one built with CONFIG_BPF_SYSCALL");
+	if (libbpf_probe_bpf_helper(BPF_PROG_TYPE_KPROBE, BPF_FUNC_get_attach_cookie, NULL) != 1)
+		return fail(fault, ENOSYS,
+			    "this kernel is too old for BPF probes with cookies: use Linux 5.15 or "
+			    "later");
+	return fail(fault, -error,
+		    "the kernel refused the BPF program: %s; JGCTOP_DEBUG=1 shows why",
+		    strerror(-error));
+}
+
+int program_load(struct program *program, const void *bytes, size_t size, enum route route,
+		 const char *sized, int entries, struct fault *fault)
+{
+	if (!getenv("JGCTOP_DEBUG"))
+		libbpf_set_print(NULL);
+	program->route = route != ROUTE_PERF && link_is_usable() ? ROUTE_LINK : ROUTE_PERF;
+	program->object = bpf_object__open_mem(bytes, size, NULL);
+	if (!program->object)
+		return explain_load(-errno, fault);
+	program->entry = bpf_object__next_program(program->object, NULL);
+	bpf_map__set_max_entries(bpf_object__find_map_by_name(program->object, sized), entries);
+	if (program->route == ROUTE_LINK)
+		bpf_program__set_expected_attach_type(program->entry, LINK_ATTACH_TYPE);
+
+	int error = bpf_object__load(program->object);
+
+	if (error)
+		return explain_load(error, fault);
+	if (route == ROUTE_LINK && program->route != ROUTE_LINK)
+		return fail(fault, ENOSYS,
+			    "this kernel is too old for uprobe_multi links: leave out --attach");
+	return 0;
+}
+
+void program_close(struct program *program)
+{
+	bpf_object__close(program->object);
+	program->object = NULL;
+}
+
+int program_map(const struct program *program, const char *name)
+{
+	return bpf_object__find_map_fd_by_name(program->object, name);
+}
+
+static int plant(const struct program *program, const struct jvm *jvm, const __u64 *offsets,
+		 int count, __u64 first_cookie, struct planted *planted)
+{
+	struct fd_path path = fd_path(jvm->library.image.fd);
+	__u64 cookies[JGC_SITES];
+
+	for (int i = 0; i < count; i++)
+		cookies[i] = first_cookie + i;
+	if (program->route == ROUTE_LINK) {
+		planted->link = link_create(bpf_program__fd(program->entry), path.text,
+					    jvm->process.pid, offsets, cookies, count);
+		planted->has_link = planted->link >= 0;
+		return planted->has_link ? 0 : planted->link;
+	}
+	for (int i = 0; i < count; i++) {
+		struct bpf_uprobe_opts options = { .sz = sizeof(options),
+						   .bpf_cookie = cookies[i] };
+
+		planted->perf[i] = bpf_program__attach_uprobe_opts(program->entry, jvm->process.pid,
+								   path.text, offsets[i], &options);
+		if (!planted->perf[i])
+			return -errno;
+		planted->perf_count++;
+	}
+	return 0;
+}
+
+int program_plant(const struct program *program, const struct jvm *jvm, const __u64 *offsets,
+		  int count, __u64 first_cookie, struct planted *planted, struct fault *fault)
+{
+	int error = process_ended(&jvm->process)
+			    ? -ESRCH
+			    : plant(program, jvm, offsets, count, first_cookie, planted);
+
+	if (process_ended(&jvm->process))
+		error = -ESRCH;
+	if (error == -EACCES || error == -EPERM)
+		return fail(
+			fault, EPERM,
+			"no privilege to attach probes to JVM %d: run as root (sudo), or with %s",
+			jvm->process.pid,
+			program->route == ROUTE_LINK ? "CAP_PERFMON" : "CAP_SYS_ADMIN");
+	return error ? fail(fault, -error, "cannot attach probes to JVM %d: %s", jvm->process.pid,
+			    strerror(-error))
+		     : 0;
+}
+
+void program_uproot(struct planted *planted)
+{
+	if (planted->has_link)
+		close(planted->link);
+	planted->has_link = false;
+	while (planted->perf_count)
+		bpf_link__destroy(planted->perf[--planted->perf_count]);
+}

@@ -1,0 +1,39 @@
+/* SPDX-License-Identifier: MIT */
+/* Loading a BPF object, and planting its uprobes in one JVM by whichever route the kernel has. */
+#pragma once
+
+#include <bpf/libbpf.h>
+
+#include "bpf/probes.h"
+#include "user/jvm/jvm.h"
+
+enum route {
+	ROUTE_BEST,
+	ROUTE_LINK, /* one uprobe_multi link */
+	ROUTE_PERF, /* a perf uprobe for each site */
+};
+
+struct program {
+	struct bpf_object *object;
+	struct bpf_program *entry; /* its only program */
+	enum route route;
+};
+
+/* Start it zeroed. */
+struct planted {
+	bool has_link;
+	int link;
+	int perf_count;
+	struct bpf_link *perf[JGC_SITES];
+};
+
+/* `sized` names a map that gets `entries` entries. Close the program even when this fails. */
+int program_load(struct program *program, const void *bytes, size_t size, enum route route,
+		 const char *sized, int entries, struct fault *fault);
+void program_close(struct program *program);
+int program_map(const struct program *program, const char *name);
+
+/* The sites' cookies count up from `first_cookie`. Uproot them even when this fails. */
+int program_plant(const struct program *program, const struct jvm *jvm, const __u64 *offsets,
+		  int count, __u64 first_cookie, struct planted *planted, struct fault *fault);
+void program_uproot(struct planted *planted);

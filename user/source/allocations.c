@@ -1,0 +1,362 @@
+// SPDX-License-Identifier: MIT
+#include "user/source/allocations.h"
+
+#include <errno.h>
+#include <math.h>
+
+#include "model/weights.h"
+#include "user/base/system.h"
+#include "user/base/text.h"
+#include "user/jvm/heap.h"
+#include "user/jvm/threads.h"
+#include "user/source/tallies.h"
+
+#define DRAIN_INTERVAL_NS (20 * MILLISECOND)
+#define LEAST_NAMING_INTERVAL_NS (100 * MILLISECOND)
+#define MOST_WAITING_FOR_GC 16
+
+/* One Java thread. */
+struct allocator {
+	UT_hash_handle hh;
+	pid_t inner_tid;
+	int64_t tid;
+	int64_t listed;	    /* in which refresh of the threads */
+	int64_t allocated;  /* its own count, as last seen */
+	int64_t sent;	    /* how much of that has been sent under its name */
+	int64_t owed;	    /* bytes that no class has been given yet */
+	int64_t sampled_at; /* its count at its last sample */
+	int64_t gaps;	    /* the hooks', at that time */
+	struct weigher weigher;
+	struct class_tally *samples;
+	char name[THREAD_NAME_BYTES];
+};
+
+struct allocations {
+	const struct jvm *jvm;
+	struct sink sink;
+	int ticker;
+	int64_t interval_ns;
+	int64_t last_ns;  /* uptime */
+	int64_t named_ns; /* the same */
+	struct hooks hooks;
+	struct threads *threads;
+	struct extent young; /* reserved; empty where old has no range of its own */
+	struct allocator *allocators;
+	int64_t sent_at_refresh;
+	bool has_nameless;
+	uint64_t waiting_for_gc[MOST_WAITING_FOR_GC];
+	size_t waits;
+	struct class_tally *tallies; /* of this interval */
+	struct class_tally *counts;  /* running totals of the probe that counts */
+	int64_t samples;
+	int64_t gaps;
+	int64_t lost;
+};
+
+static struct allocator *allocator_of(struct allocations *state, pid_t inner_tid)
+{
+	struct allocator *allocator;
+
+	HASH_FIND_INT(state->allocators, &inner_tid, allocator);
+	if (allocator)
+		return allocator;
+	allocator = calloc(1, sizeof(*allocator));
+	if (!allocator)
+		return NULL;
+	allocator->inner_tid = inner_tid;
+	allocator->tid = state->threads->tasks.nested ? UNKNOWN : inner_tid;
+	allocator->gaps = state->hooks.gaps;
+	allocator->listed = state->threads->tasks.refreshes;
+	HASH_ADD_INT(state->allocators, inner_tid, allocator);
+	state->has_nameless = true;
+	return allocator;
+}
+
+static void read_threads(struct allocations *state)
+{
+	const struct tasks *tasks = &state->threads->tasks;
+
+	threads_refresh(state->threads);
+	for (const struct task *task = tasks->list; task < tasks->list + tasks->count; task++) {
+		const struct thread *thread = task->detail;
+		struct allocator *allocator = thread && known(thread->allocated)
+						      ? allocator_of(state, task->inner_tid)
+						      : NULL;
+
+		if (!allocator)
+			continue;
+		allocator->tid = task->tid;
+		allocator->listed = tasks->refreshes;
+		allocator->allocated = max64(allocator->allocated, thread->allocated);
+		if (tasks->refreshes == 1)
+			allocator->sent = allocator->sampled_at = allocator->allocated;
+		TEXT_COPY(allocator->name, thread->name);
+	}
+	state->has_nameless = false;
+	state->named_ns = jvm_stamp(state->jvm, OBSERVED_SHARE).uptime_ns;
+}
+
+static void list_apart(struct allocations *state, enum share_kind kind,
+		       const struct jgc_alloc_event *event)
+{
+	struct class_tally *sum = tallies_find(&state->tallies, state->jvm, kind, event->class);
+
+	if (!sum)
+		return;
+	tally(&sum->bytes, (int64_t)event->bytes);
+	tally(&sum->objects, 1);
+	sum->largest = max64(sum->largest, (int64_t)event->bytes);
+}
+
+/* A thread's next sample after it has asked for a collection is of the object that it asked for. */
+static void note_remarkable(struct allocations *state, const struct jgc_alloc_event *event)
+{
+	int64_t region = state->jvm->facts.region;
+
+	for (size_t i = 0; i < MOST_WAITING_FOR_GC; i++) {
+		if (state->waiting_for_gc[i] == event->task) {
+			state->waiting_for_gc[i] = 0;
+			list_apart(state, SHARE_FORCED_GC, event);
+			break;
+		}
+	}
+	if (region > 0 && (int64_t)event->bytes > region / 2)
+		list_apart(state, SHARE_HUMONGOUS, event);
+	if (state->young.bottom &&
+	    (event->object < state->young.bottom || event->object >= state->young.end))
+		list_apart(state, SHARE_STRAIGHT_TO_OLD, event);
+}
+
+static void take_event(void *context, const struct jgc_alloc_event *event)
+{
+	struct allocations *state = context;
+	int64_t bytes = plausible(event->bytes);
+	int64_t allocated = plausible(event->allocated);
+
+	if (event->kind == JGC_NEEDS_GC) {
+		size_t last = (state->waits + MOST_WAITING_FOR_GC - 1) % MOST_WAITING_FOR_GC;
+
+		if (state->waiting_for_gc[last] != event->task)
+			state->waiting_for_gc[state->waits++ % MOST_WAITING_FOR_GC] = event->task;
+		return;
+	}
+
+	struct allocator *allocator =
+		known(allocated) ? allocator_of(state, (pid_t)event->tid) : NULL;
+
+	if (!allocator)
+		return;
+	/* A thread may be gone before its whole name is read. */
+	if (!allocator->name[0])
+		text_copy(allocator->name, sizeof(event->name), event->name);
+	allocator->allocated = max64(allocator->allocated, allocated);
+
+	struct class_tally *sum =
+		known(bytes) ? tallies_find(&allocator->samples, NULL, SHARE_CLASS, event->class)
+			     : NULL;
+
+	if (!sum)
+		return;
+	/* Its name is read now, while the class is surely loaded. */
+	tallies_find(&state->tallies, state->jvm, SHARE_CLASS, event->class);
+
+	/* What a gap hid is shared out among all the thread's samples. */
+	int64_t between = allocator->gaps == state->hooks.gaps
+				  ? known_excess(allocated, allocator->sampled_at + bytes)
+				  : 0;
+
+	tally(&sum->bytes, weigher_take(&allocator->weigher, between, bytes,
+					known_or(plausible(event->buffer_bytes), 0)));
+
+	allocator->gaps = state->hooks.gaps;
+	allocator->sampled_at = allocated;
+	note_remarkable(state, event);
+	state->samples++;
+}
+
+static void give(struct allocations *state, uint64_t class, int64_t bytes)
+{
+	struct class_tally *sum = tallies_find(&state->tallies, state->jvm, SHARE_CLASS, class);
+
+	if (sum)
+		tally(&sum->bytes, bytes);
+}
+
+/* Bytes after a thread's last sample wait for its next, unless there will be none. */
+static void share_out(struct allocations *state, struct allocator *allocator, bool is_last)
+{
+	int64_t later = allocator->allocated - allocator->sampled_at + allocator->weigher.pending;
+	int64_t due = allocator->owed - (is_last ? 0 : min64(later, allocator->owed));
+	int64_t weights = 0;
+
+	for (const struct class_tally *sum = allocator->samples; sum; sum = sum->hh.next)
+		tally(&weights, sum->bytes);
+	if (!weights) {
+		due = is_last ? due : 0;
+		give(state, 0, due);
+	}
+	for (const struct class_tally *sum = allocator->samples; weights && sum; sum = sum->hh.next)
+		give(state, sum->key.class,
+		     llround((double)due * (double)sum->bytes / (double)weights));
+	allocator->owed -= due;
+	tallies_free(&allocator->samples);
+}
+
+static void take_count(void *context, uint64_t key, struct jgc_alloc_count count)
+{
+	struct allocations *state = context;
+	const struct structs *structs = &state->jvm->structs;
+	struct class_tally *total = tallies_find(&state->counts, NULL, SHARE_CLASS, key);
+	struct class_tally *sum = tallies_find(&state->tallies, NULL, SHARE_CLASS, key);
+
+	if (!total || !sum)
+		return;
+	if (!total->name[0] && state->hooks.counts_by_name)
+		classes_spell(structs, key - structs_find(structs, "Symbol::_body"), total->name,
+			      sizeof(total->name));
+	else if (!total->name[0])
+		classes_name(structs, key, total->name, sizeof(total->name));
+	TEXT_COPY(sum->name, total->name);
+	sum->bytes = known_excess(plausible(count.bytes), total->bytes);
+	sum->objects = known_excess(plausible(count.objects), known_or(total->objects, 0));
+	total->bytes = plausible(count.bytes);
+	total->objects = plausible(count.objects);
+}
+
+static void send_thread(const struct allocations *state, struct allocator *allocator,
+			struct observation *reading)
+{
+	struct observation share = { OBSERVED_SHARE, reading->time_ns, reading->uptime_ns };
+	int64_t bytes = allocator->allocated - allocator->sent;
+
+	if (!bytes)
+		return;
+	share.share = (struct share){ SHARE_THREAD, allocator->tid, bytes, UNKNOWN, UNKNOWN };
+	TEXT_COPY(share.share.name, allocator->name);
+	state->sink.take(state->sink.context, &share);
+	allocator->sent = allocator->allocated;
+	allocator->owed += bytes;
+	reading->reading.bytes += bytes;
+}
+
+static void send_interval(struct allocations *state, bool is_last)
+{
+	struct observation observation = jvm_stamp(state->jvm, OBSERVED_READING);
+	struct hooks *hooks = &state->hooks;
+	bool counts = hooks->counting.is_planted;
+	struct allocator *allocator;
+	struct allocator *next;
+
+	observation.reading = (struct reading){
+		.method = counts		      ? METHOD_COUNTED
+			  : !hooks->sampling.count    ? METHOD_THREADS
+			  : hooks->gaps > state->gaps ? METHOD_THROTTLED
+						      : METHOD_SAMPLED,
+		.interval_ns = observation.uptime_ns - state->last_ns,
+		.filler = UNKNOWN,
+		.samples = state->samples,
+		.lost = (int64_t)(hooks->plan.lost + hooks->plan.uncounted) - state->lost,
+	};
+	if (counts)
+		hooks_each_count(hooks, take_count);
+	read_threads(state);
+	HASH_ITER(hh, state->allocators, allocator, next) {
+		/* Its last events may still be in the ring, so it is kept for an interval more. */
+		bool has_ended = allocator->listed < state->sent_at_refresh;
+
+		send_thread(state, allocator, &observation);
+		if (counts)
+			allocator->owed = 0;
+		share_out(state, allocator, is_last || has_ended);
+		if (has_ended || is_last) {
+			HASH_DEL(state->allocators,
+				 allocator); /* NOLINT(clang-analyzer-unix.Malloc) */
+			free(allocator);
+		}
+	}
+	tallies_send(state->tallies, &observation, state->sink);
+	tallies_free(&state->tallies);
+	state->sink.take(state->sink.context, &observation);
+	state->last_ns = observation.uptime_ns;
+	state->gaps = hooks->gaps;
+	state->lost += observation.reading.lost;
+	state->samples = 0;
+	state->sent_at_refresh = state->threads->tasks.refreshes;
+}
+
+void allocations_pump(struct allocations *allocations)
+{
+	if (!ticker_clear(allocations->ticker))
+		return;
+	if (allocations->hooks.ring)
+		hooks_drain(&allocations->hooks);
+
+	int64_t now_ns = jvm_stamp(allocations->jvm, OBSERVED_SHARE).uptime_ns;
+
+	if (now_ns + DRAIN_INTERVAL_NS / 2 >= allocations->last_ns + allocations->interval_ns)
+		send_interval(allocations, false);
+	else if (allocations->has_nameless &&
+		 now_ns > allocations->named_ns + LEAST_NAMING_INTERVAL_NS)
+		read_threads(allocations);
+}
+
+int allocations_fd(const struct allocations *allocations)
+{
+	return allocations->ticker;
+}
+
+static void discard(struct allocations *state)
+{
+	hooks_close(&state->hooks);
+	threads_close(state->threads);
+	HASH_FREE_ALL(state->allocators);
+	tallies_free(&state->counts);
+	close_fd(&state->ticker);
+	free(state);
+}
+
+int allocations_open(struct allocations **opened, const struct jvm *jvm, enum alloc_wish wish,
+		     enum route route, int64_t interval_ns, struct sink sink, struct fault *fault)
+{
+	struct allocations *state = calloc(1, sizeof(*state));
+	int error = 0;
+
+	*opened = NULL;
+	if (!state)
+		return fail(fault, ENOMEM, "out of memory");
+	state->jvm = jvm;
+	state->sink = sink;
+	state->interval_ns = interval_ns;
+	state->ticker = ticker_open(DRAIN_INTERVAL_NS);
+	state->threads = threads_open(jvm, false);
+	state->young = heap_young_range(jvm);
+	state->hooks.take = take_event;
+	state->hooks.context = state;
+	if (!state->threads || !state->threads->readable)
+		error = fail(fault, EPERM, NO_MEMORY_ACCESS, jvm->process.pid);
+	else
+		error = hooks_open(&state->hooks, jvm, route, wish == ALLOC_BEST, fault);
+	/* Without probes, only threads that come and go within an interval are missed. */
+	if (error && wish == ALLOC_THREADS && state->threads && state->threads->readable) {
+		hooks_close(&state->hooks);
+		state->hooks.sampling.count = error = 0;
+	}
+	if (error) {
+		discard(state);
+		return error;
+	}
+	read_threads(state);
+	state->last_ns = state->named_ns;
+	*opened = state;
+	return 0;
+}
+
+void allocations_close(struct allocations *allocations)
+{
+	if (!allocations)
+		return;
+	if (allocations->hooks.ring)
+		hooks_drain(&allocations->hooks);
+	send_interval(allocations, true);
+	discard(allocations);
+}

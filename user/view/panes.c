@@ -1,0 +1,73 @@
+// SPDX-License-Identifier: MIT
+#include "user/view/panes.h"
+
+#include "user/view/shares.h"
+
+#define MOST_APART 3
+
+void panes_init(struct panes *panes)
+{
+	*panes = (struct panes){ 0 };
+	list_init(&panes->lists[PANE_THREADS], thread_fields, "CPU%");
+	list_init(&panes->lists[PANE_ALLOC], class_share_fields, "BYTES");
+	list_init(&panes->lists[PANE_PROMOTED], promoted_fields, "BYTES");
+}
+
+void panes_reset(struct panes *panes)
+{
+	free(panes->shares.rows);
+	panes->shares = (struct ledger_rows){ 0 };
+	ledger_free(&panes->ledger);
+}
+
+void panes_free(struct panes *panes)
+{
+	panes_reset(panes);
+	free(panes->pools.rows);
+	for (int pane = 0; pane < PANES; pane++)
+		list_free(&panes->lists[pane]);
+}
+
+static void arrange_threads(struct panes *panes, const struct thread_rows *rows, bool folded)
+{
+	if (folded) {
+		scene_fold(rows, &panes->pools);
+		rows = &panes->pools;
+	}
+	list_arrange(&panes->lists[PANE_THREADS], rows->rows, rows->count, sizeof(*rows->rows));
+}
+
+void panes_draw(struct panes *panes, const struct controls *controls, const struct scene *scene,
+		struct screen *screen)
+{
+	struct list *list = &panes->lists[controls->pane];
+	const struct page *page = &screen->page;
+	bool is_alloc = controls->pane == PANE_ALLOC;
+	struct ledger_rows apart =
+		ledger_rows(&panes->ledger, is_alloc ? KINDS_APART : 0, SPAN_ALL);
+	size_t apart_rows = min64((int64_t)apart.count, min64(MOST_APART, screen_room(screen) / 5));
+
+	if (controls->pane == PANE_THREADS) {
+		arrange_threads(panes, &scene->threads, controls->folded);
+	} else {
+		if (!controls->paused) {
+			free(panes->shares.rows);
+			panes->shares = ledger_rows(&panes->ledger,
+						    1U << (is_alloc ? SHARE_CLASS : SHARE_PROMOTED),
+						    SPAN_ALL_WITH_LATEST_RATE);
+			panes->sentence = is_alloc ? shares_explain_allocation(&panes->ledger)
+						   : shares_explain_promotion(&panes->ledger,
+									      &scene->analysis.jvm);
+		}
+		page_note(page, TONE_QUIET, NULL, "%s", panes->sentence.text);
+		list_arrange(list, panes->shares.rows, panes->shares.count,
+			     sizeof(struct ledger_row));
+	}
+	list_draw(list, page,
+		  (int)max64(screen_room(screen) - (int64_t)(apart_rows + !!apart_rows), 1));
+	if (apart_rows)
+		table_heading(page, apart_fields);
+	for (size_t i = 0; i < apart_rows; i++)
+		table_row(page, TONE_PLAIN, apart_fields, (struct row){ { &apart.rows[i] } });
+	free(apart.rows);
+}
