@@ -265,7 +265,8 @@ struct reading {
 	int64_t bytes; /* as the JVM counts them */
 	int64_t filler;
 	int64_t samples;
-	int64_t lost;
+int64_t lost;
+bool may_miss; /* some objects are allocated unseen */
 };
 
 static inline bool reading_is_of_promotion(const struct reading *reading)

@@ -84,6 +84,7 @@ void ledger_take(struct ledger *ledger, const struct observation *observation)
 	ledger->readings[reading->method]++;
 	if (!reading_is_of_promotion(reading)) {
 		ledger->alloc_readings++;
+ledger->may_miss |= reading->may_miss;
 		ledger->last_interval_ns = reading->interval_ns;
 		tally(&ledger->alloc_ns, reading->interval_ns);
 		tally(&ledger->samples, reading->samples);
@@ -159,6 +160,6 @@ bool ledger_is_exact(const struct ledger *ledger)
 	double counted = (double)ledger->totals[SHARE_CLASS];
 
 	return ledger->alloc_readings &&
-	       ledger->readings[METHOD_COUNTED] == ledger->alloc_readings && !ledger->lost &&
+	       ledger->readings[METHOD_COUNTED] == ledger->alloc_readings && !ledger->lost && !ledger->may_miss &&
 	       counted >= (1 - AGREEMENT) * (double)ledger->totals[SHARE_THREAD];
 }

@@ -129,7 +129,7 @@ struct sentence shares_explain_allocation(const struct ledger *ledger)
 	if (ledger_is_exact(ledger))
 		TEXT_ADD(line.text, "exact: object__alloc counted every object");
 	else if (readings[METHOD_COUNTED] == ledger->alloc_readings)
-		TEXT_ADD(line.text, "counted by object__alloc, which saw only %s of it",
+		TEXT_ADD(line.text, "counted by object__alloc, which can miss objects here, and saw %s",
 			 BYTES(ledger->totals[SHARE_CLASS]));
 	else if (readings[METHOD_THREADS])
 		TEXT_ADD(line.text, "by the threads' own counts");
