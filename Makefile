@@ -11,7 +11,7 @@ PYTHON ?= /usr/bin/python3
 # Debian keeps bpftool in /usr/sbin, which is not on an ordinary user's PATH.
 BPFTOOL ?= $(shell PATH="$$PATH:/usr/sbin" command -v bpftool || echo bpftool)
 
-LIBRARIES := libbpf libelf jansson zlib ncursesw
+LIBRARIES := libbpf libelf jansson zlib ncursesw libzstd
 WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wundef -Wvla -Wstrict-prototypes \
 	-Wmissing-prototypes -Wno-missing-field-initializers $(if $(WERROR),-Werror)
 # HotSpot's float arithmetic is only matched bit for bit without fused multiply-add.
@@ -31,6 +31,7 @@ OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
 UNIT_SOURCES := $(wildcard tests/unit/*.c)
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
 UNIT_HELPERS := $(filter-out $(UNIT_TESTS:=.o),$(UNIT_SOURCES:%.c=$(BUILD)/%.o))
+TOOLS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/tools/*.c))
 JAVA_SOURCES := $(wildcard tests/java/*.java demo/*.java)
 ALL_C := $(shell find bpf model user tests vmlinux -name '*.[ch]')
 SHELL_SCRIPTS := .ci/run demo/run $(wildcard scripts/*)
@@ -61,6 +62,7 @@ $(BUILD)/%.skel.h: $(BUILD)/%.bpf.o
 	$(Q)$(BPFTOOL) gen skeleton $< name $*_bpf > $@
 
 $(BUILD)/user/probe/probes.o: $(BUILD)/probes.skel.h
+$(BUILD)/user/view/html.o: $(wildcard web/* third_party/*/*)
 $(BUILD)/user/probe/hooks.o: $(BUILD)/alloc.skel.h
 
 $(BUILD)/%.o: %.c
@@ -78,6 +80,10 @@ $(BUILD)/jgctop: $(BUILD)/user/cmd/main.o $(BUILD)/libjgctop.a
 $(UNIT_TESTS): %: %.o $(UNIT_HELPERS) $(BUILD)/libjgctop.a
 	$(call say,LINK,$@)
 	$(Q)$(LINK) -lcmocka
+
+$(TOOLS): %: %.o $(BUILD)/libjgctop.a
+	$(call say,LINK,$@)
+	$(Q)$(LINK)
 
 $(BUILD)/java/.built: $(JAVA_SOURCES)
 	$(call say,JAVAC,$(@D))
@@ -111,7 +117,7 @@ test: ## as root: install what is missing, build, and run the unit and live test
 test-unit: $(UNIT_TESTS) ## the tests that need neither root nor a JVM
 	$(Q)status=0; for test in $^; do $$test || status=1; done; exit $$status
 
-test-live: all java ## the tests on real JVMs; PYTEST='-k g1' picks some
+test-live: all java $(TOOLS) ## the tests on real JVMs; PYTEST='-k g1' picks some
 	$(Q)$(PYTHON) -m pytest tests/live $(PYTEST)
 
 SANITIZE := -O1 -g -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all
@@ -135,7 +141,7 @@ run-fuzzers: $(FUZZERS)
 	$(Q)for fuzzer in $^; do mkdir -p $$fuzzer.corpus && $$fuzzer -max_total_time=$(FUZZ_SECONDS) \
 		-timeout=10 -artifact_prefix=$$fuzzer- $$fuzzer.corpus || exit 1; done
 
-bench: all java ## as root: measure beside the tools that jgctop replaces; BENCH=watch picks one
+bench: all java $(TOOLS) ## as root: measure beside the tools that jgctop replaces; BENCH=watch picks one
 	$(Q)$(PYTHON) tests/bench/run.py bench $(BENCH)
 
 accuracy: ## as root: score the model; ACCURACY=forecast picks a part, LOGS=DIR adds GC logs
@@ -162,9 +168,10 @@ lint: java ## formatters, linters, and warnings as errors
 	$(Q)$(MAKE) $(JOBS) -k BUILD=$(BUILD)/strict WERROR=1 tidy
 	$(Q)clang-tidy --quiet bpf/*.c -- $(BPF_OPTIONS) -fno-caret-diagnostics
 	$(Q)$(PYTHON) -m flake8 tests
+	$(Q)eslint web
 	$(Q)shellcheck $(SHELL_SCRIPTS)
 
 format: ## rewrite the C sources in the house style
 	$(Q)clang-format -i $(ALL_C)
 
--include $(OBJECTS:.o=.d) $(UNIT_SOURCES:%.c=$(BUILD)/%.d)
+-include $(OBJECTS:.o=.d) $(wildcard $(BUILD)/tests/*/*.d)

@@ -39,9 +39,18 @@ void analysis_take(struct analysis *analysis, const struct observation *observat
 {
 	if (observation->type == OBSERVED_JVM)
 		start(analysis, &observation->jvm);
-	totals_take(&analysis->totals, &analysis->jvm, observation);
+	if (observation->is_prelude)
+		totals_skip(&analysis->totals, observation);
+	else
+		totals_take(&analysis->totals, &analysis->jvm, observation);
 	if (observation->type == OBSERVED_GC)
 		take_collection(analysis, observation);
+	if (observation->is_prelude) {
+		analysis->board =
+			(struct scoreboard){ .seen = analysis->board.seen,
+					     .last_promoted = analysis->board.last_promoted };
+		referee_reset_counts(&analysis->referee);
+	}
 	if (observation->type == OBSERVED_LOSS) {
 		analysis->forecast = no_forecast;
 		referee_forget(&analysis->referee);

@@ -6,28 +6,6 @@
 
 #include "model/observation.h"
 
-/* In HotSpot's order. */
-enum flag_origin {
-	FROM_DEFAULT,
-	FROM_COMMAND_LINE,
-	FROM_ENVIRONMENT,
-	FROM_FILE,
-	FROM_MANAGEMENT,
-	FROM_ERGONOMICS,
-	FROM_ATTACH,
-	FROM_INTERNAL,
-	FROM_IMAGE,
-	FLAG_ORIGINS,
-};
-
-struct setting {
-	char name[64];
-	char value[256];
-	bool is_text; /* and so may be a secret */
-	bool masked;
-	enum flag_origin origin;
-};
-
 struct dossier {
 	struct observation jvm;
 	struct occupancy occupancy;

@@ -82,6 +82,32 @@ const char *gc_outcome_name(enum gc_outcome outcome)
 	return names[outcome];
 }
 
+const char *ending_name(enum ending_kind kind)
+{
+	static const char *const names[] = { NULL,	   "running", "exit",	"signal",
+					     "oom_killed", "gone",    "cut_off" };
+
+	return names[kind];
+}
+
+const char *trigger_name(enum trigger trigger)
+{
+	static const char *const names[] = { "signal", "promotion_failure", "long_pause",
+					     "out_of_memory", "death" };
+
+	return names[trigger];
+}
+
+bool ending_is_death(const struct ending *ending)
+{
+	/* After its shutdown hooks, a JVM exits with 128 and the number of SIGHUP, SIGINT or
+	 * SIGTERM. */
+	if (ending->kind == ENDING_EXITED)
+		return ending->status && ending->status != 129 && ending->status != 130 &&
+		       ending->status != 143;
+	return ending->kind >= ENDING_SIGNALLED && ending->kind <= ENDING_GONE;
+}
+
 const char *thread_role_name(enum thread_role role)
 {
 	static const char *const names[] = { "app", "gc", "jit", "vm" };

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-/* What a source can see of a JVM. Observations hold facts only; conclusions are in analysis.h. */
+/* What a source can see of a JVM. Observations hold facts only; conclusions are in analysis.h.
+ * Recordings hold the values of these enums, so new ones go at the end. */
 #pragma once
 
 #include <stdbool.h>
@@ -160,6 +161,7 @@ struct loss {
 	int64_t events;
 	int64_t collections;
 	int64_t pause_ns; /* of those collections together */
+	char why[80];	  /* where that is known */
 };
 
 struct occupancy {
@@ -231,6 +233,7 @@ enum share_kind {
 	SHARE_HUMONGOUS,
 	SHARE_FORCED_GC,
 	SHARE_PROMOTED,
+	SHARE_CPU, /* a thread's, with nanoseconds in place of bytes */
 	SHARE_KINDS,
 };
 
@@ -265,14 +268,65 @@ struct reading {
 	int64_t bytes; /* as the JVM counts them */
 	int64_t filler;
 	int64_t samples;
-int64_t lost;
-bool may_miss; /* some objects are allocated unseen */
+	int64_t lost;
+	bool may_miss; /* some objects are allocated unseen */
 };
 
 static inline bool reading_is_of_promotion(const struct reading *reading)
 {
 	return reading->method < METHOD_THREADS;
 }
+
+/* In HotSpot's order. */
+enum flag_origin {
+	FROM_DEFAULT,
+	FROM_COMMAND_LINE,
+	FROM_ENVIRONMENT,
+	FROM_FILE,
+	FROM_MANAGEMENT,
+	FROM_ERGONOMICS,
+	FROM_ATTACH,
+	FROM_INTERNAL,
+	FROM_IMAGE,
+	FLAG_ORIGINS,
+};
+
+/* Far more than any JVM has away from their defaults. */
+#define MOST_RECORDED_FLAGS 256
+
+struct setting {
+	char name[64];
+	char value[256];
+	bool is_text; /* and so may be a secret */
+	bool masked;
+	enum flag_origin origin;
+};
+
+enum ending_kind {
+	ENDING_UNKNOWN, /* the source does not say */
+	ENDING_RUNNING,
+	ENDING_EXITED,
+	ENDING_SIGNALLED,
+	ENDING_OOM_KILLED,
+	ENDING_GONE,	/* it ended, and its parent was told how before we could look */
+	ENDING_CUT_OFF, /* a recording stops without saying */
+	ENDINGS,
+};
+
+struct ending {
+	enum ending_kind kind;
+	int64_t status; /* of the exit, or the signal's number */
+};
+
+/* Why a flight recorder set a dump aside. */
+enum trigger {
+	TRIGGER_SIGNAL,
+	TRIGGER_FAILURE,
+	TRIGGER_LONG_PAUSE,
+	TRIGGER_OUT_OF_MEMORY,
+	TRIGGER_DEATH,
+	TRIGGERS,
+};
 
 /* The rule behind a move of the reference heap. */
 enum move_rule {
@@ -323,6 +377,8 @@ enum observation_type {
 	OBSERVED_SAMPLE,
 	OBSERVED_SHARE,
 	OBSERVED_READING,
+	OBSERVED_FLAG,
+	OBSERVED_TRIGGER,
 	OBSERVED_END, /* of the JVM, or of our watching it */
 };
 
@@ -331,7 +387,8 @@ struct observation {
 	/* When a stop began; for anything else, when it was over. */
 	int64_t time_ns; /* since 1970 */
 	int64_t uptime_ns;
-	int64_t line; /* of a scenario; 0 elsewhere */
+	int64_t line;	 /* of a scenario; 0 elsewhere */
+	bool is_prelude; /* before the time that was asked for: for the model alone */
 	union {
 		struct jvm_facts jvm;
 		struct collection gc;
@@ -344,6 +401,9 @@ struct observation {
 		struct sample sample;
 		struct share share;
 		struct reading reading;
+		struct setting flag;
+		struct ending end;
+		enum trigger trigger;
 	};
 };
 
@@ -365,8 +425,13 @@ const char *collector_name(enum collector collector);
 const char *origin_name(enum origin origin);
 const char *gc_kind_name(enum gc_kind kind);
 const char *gc_outcome_name(enum gc_outcome outcome);
+const char *ending_name(enum ending_kind kind);
+const char *trigger_name(enum trigger trigger);
 const char *thread_role_name(enum thread_role role);
 const char *thread_state_name(enum thread_state state);
+
+/* Anything but a clean exit or an orderly shutdown. */
+bool ending_is_death(const struct ending *ending);
 
 /* Whether it copies young objects in stop-the-world collections, which is what the model covers. */
 bool collector_is_modelled(enum collector collector);

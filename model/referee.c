@@ -27,6 +27,13 @@ void referee_forget(struct referee *referee)
 	referee->last_outcome = OUTCOME_NONE;
 }
 
+void referee_reset_counts(struct referee *referee)
+{
+	referee->attempts = referee->thresholds = (struct agreement){ 0 };
+	referee->by_age = referee->by_overflow = UNKNOWN;
+	referee->split_estimated = false;
+}
+
 const char *reason_name(enum reason reason)
 {
 	static const char *const names[] = { NULL,	  "promotion_failed",

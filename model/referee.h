@@ -72,3 +72,5 @@ void referee_take(struct referee *referee, const struct jvm_facts *jvm, const st
 void referee_forget(struct referee *referee);
 
 const char *reason_name(enum reason reason);
+
+void referee_reset_counts(struct referee *referee);

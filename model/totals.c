@@ -59,7 +59,8 @@ void totals_take(struct totals *totals, const struct jvm_facts *jvm,
 {
 	if (!known(totals->first_ns))
 		totals->first_ns = observation->uptime_ns;
-	totals->last_ns = max64(totals->last_ns, observation->uptime_ns);
+	if (observation->type != OBSERVED_TRIGGER)
+		totals->last_ns = max64(totals->last_ns, observation->uptime_ns);
 	switch (observation->type) {
 	case OBSERVED_JVM:
 		if (jvm->from_start) {
@@ -91,6 +92,16 @@ void totals_take(struct totals *totals, const struct jvm_facts *jvm,
 	default:
 		break;
 	}
+}
+
+void totals_skip(struct totals *totals, const struct observation *observation)
+{
+	bool is_gc = observation->type == OBSERVED_GC;
+
+	if (is_gc && observation->gc.kind > GC_FULL)
+		return;
+	totals->left = is_gc ? observation->gc.after : unknown_spaces;
+	totals->left_ns = observation->uptime_ns;
 }
 
 int64_t totals_elapsed_ns(const struct totals *totals)

@@ -32,6 +32,9 @@ void totals_init(struct totals *totals);
 void totals_take(struct totals *totals, const struct jvm_facts *jvm,
 		 const struct observation *observation);
 
+/* A collection or a loss that is not to be counted. */
+void totals_skip(struct totals *totals, const struct observation *observation);
+
 int64_t totals_elapsed_ns(const struct totals *totals);
 
 /* Bytes a second, or UNKNOWN. */

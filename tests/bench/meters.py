@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: MIT
 """What a running process has cost so far."""
 import ctypes
+import subprocess
 import time
 
 import procfs
@@ -24,3 +25,11 @@ def elapsed_ms(action):
     start = time.perf_counter()
     result = action()
     return (time.perf_counter() - start) * 1e3, result
+
+
+def cost(command):
+    """Runs a command to its end. Returns its milliseconds and its peak resident megabytes."""
+    took_ms, done = elapsed_ms(lambda: subprocess.run(
+        ["/usr/bin/time", "-f", "%M", *map(str, command)], stdout=subprocess.DEVNULL,
+        stderr=subprocess.PIPE, check=True))
+    return took_ms, int(done.stderr.split()[-1]) / 1024

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 import jdks
+from browser import open_browser
 from paths import CLASSES, JGCTOP
 
 pytest.register_assert_rewrite("compare")
@@ -56,3 +57,9 @@ def public_build():
         for path in (folder, *folder.rglob("*")):
             path.chmod(0o755)
         yield folder
+
+
+@pytest.fixture(scope="session")
+def browser():
+    with open_browser() as opened:
+        yield opened

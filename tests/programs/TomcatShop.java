@@ -42,6 +42,6 @@ public final class TomcatShop {
         while (load.goesOn()) {
             Thread.sleep(100);
         }
-        Runtime.getRuntime().halt(0);
+        System.exit(0);
     }
 }

@@ -2,6 +2,8 @@
 /* A failure's message travels beside its negative errno value, up to whoever reports it. */
 #pragma once
 
+#include <errno.h>
+
 struct fault {
 	char text[512];
 };
@@ -16,3 +18,6 @@ void fault_write(struct fault *fault, const char *format, ...)
 		fault_write(fault, __VA_ARGS__);                                                   \
 		fail_error < 0 ? fail_error : -1;                                                  \
 	})
+
+/* The errno value that stands for wrong usage, whose exit status is 2. */
+#define EUSAGE EBADRQC

@@ -154,3 +154,14 @@ struct label label_clock(int64_t time_ns)
 		 local.tm_min % 100, local.tm_sec % 100, (int)(time_ns % SECOND / MILLISECOND));
 	return label;
 }
+
+struct label label_date(int64_t time_ns)
+{
+	struct label label = unknown;
+	time_t seconds = time_ns / SECOND;
+	struct tm local;
+
+	if (known(time_ns) && localtime_r(&seconds, &local))
+		strftime(label.text, sizeof(label.text), "%F %T", &local);
+	return label;
+}

@@ -21,6 +21,7 @@ struct label label_real(double value);	   /* three digits */
 struct label label_whole(double value);	   /* rounded */
 struct label label_percent(double value);  /* one decimal, and no sign */
 struct label label_id(int64_t id);	   /* 12345 */
+struct label label_date(int64_t time_ns);  /* local: 2024-01-31 12:34:56 */
 struct label label_clock(int64_t time_ns); /* local: 12:34:56.789 */
 
 #define COUNTED(count) label_count(count).text

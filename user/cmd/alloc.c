@@ -21,13 +21,13 @@ static int run(const struct options *options, FILE *out, struct fault *fault)
 const struct command alloc_command = {
 	.name = "alloc",
 	.purpose = "show who allocates, by class and by thread",
-	.operands = "PID | -- java ARGS...",
+	.operands = "PID | RECORDING | -- java ARGS...",
 	.details = "On a terminal it refreshes. With --duration, it prints the sums at the end.\n\n"
 		   "Examples:\n"
 		   "  sudo jgctop alloc 4242\n"
 		   "  sudo jgctop alloc --duration 30s --by thread 4242\n",
 	.options = TAKES(JSON) | TAKES(BATCH) | TAKES(BY) | TAKES(SAMPLE) | TAKES(ALL) |
-		   TAKES(POD) | TAKES(INTERVAL) | TAKES(DURATION) | TAKES(COUNT) | TAKES(OUTPUT) |
+		   TAKES_SOURCE | TAKES(INTERVAL) | TAKES(DURATION) | TAKES(COUNT) | TAKES(OUTPUT) |
 		   TAKES(FORCE) | TAKES(ATTACH),
 	.columns = class_share_fields,
 	.run = run,

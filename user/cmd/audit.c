@@ -14,6 +14,8 @@ struct audit {
 	struct analysis analysis;
 	struct ledger ledger;
 	int64_t readings;
+	bool is_file;
+	bool found_none;
 	bool done;
 };
 
@@ -24,6 +26,10 @@ static void finish(struct audit *state, const struct observation *end)
 			     : options->json ? 1U << SHARE_CLASS
 					     : 1U << SHARE_CLASS | 1U << SHARE_THREAD;
 
+	if (!state->readings && state->is_file) {
+		state->found_none = true;
+		return;
+	}
 	if (state->of_promotion)
 		shares_print_promotion(&state->view, &state->ledger, end, &state->analysis.jvm);
 	else
@@ -61,6 +67,7 @@ int audit(const struct options *options, pid_t pid, bool of_promotion, FILE *out
 	struct audit state = {
 		.options = options,
 		.of_promotion = of_promotion,
+		.is_file = !pid && !options->launch,
 		.view = { page_for(out), options->json, options->all ? SIZE_MAX : MOST_ROWS },
 		.journal = { .page = page_for(out), .json = options->json },
 	};
@@ -75,5 +82,11 @@ int audit(const struct options *options, pid_t pid, bool of_promotion, FILE *out
 	follower.request.alloc = of_promotion || options->by == SHARE_THREAD + 1 ? ALLOC_THREADS
 				 : options->sample				 ? ALLOC_SAMPLED
 										 : ALLOC_BEST;
-	return follow(&follower, options, fault);
+	int status = follow(&follower, options, fault);
+
+	ledger_free(&state.ledger);
+	if (!status && state.found_none)
+		return fail(fault, ENODATA, "%s holds none of that: record with --%s",
+			    options->operands[0], of_promotion ? "promoted" : "alloc");
+	return status;
 }

@@ -18,7 +18,7 @@ static void take(void *context, const struct observation *observation)
 		return;
 	analysis_take(&state->analysis, observation);
 	journal_take(&state->journal, observation, &state->analysis);
-	if (observation->type == OBSERVED_GC && known(state->count))
+	if (observation->type == OBSERVED_GC && known(state->count) && !observation->is_prelude)
 		state->done = !--state->count;
 }
 

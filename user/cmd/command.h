@@ -26,3 +26,6 @@ extern const struct command ps_command;
 extern const struct command info_command;
 extern const struct command alloc_command;
 extern const struct command promoted_command;
+extern const struct command record_command;
+extern const struct command dumps_command;
+extern const struct command report_command;

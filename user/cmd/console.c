@@ -56,7 +56,8 @@ static void take(void *context, const struct observation *observation)
 	struct console *console = context;
 
 	scene_take(&console->scene, observation);
-	ledger_take(&console->panes.ledger, observation);
+	if (console->controls.pane)
+		ledger_take(&console->panes.ledger, observation);
 	if (observation->type == OBSERVED_SAMPLE) {
 		console->stale |= !console->controls.paused;
 		console->refreshes += known(observation->sample.interval_ns);

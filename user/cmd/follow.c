@@ -10,13 +10,13 @@
 #include "user/base/system.h"
 
 /* The first three end a command; the rest are only passed on. Under nohup, SIGHUP stays ignored. */
-int follow_signals(bool for_child)
+int follow_signals(bool with_others)
 {
 	static const int signals[] = { SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2 };
 	sigset_t set;
 
 	sigemptyset(&set);
-	for (size_t i = 0; i < (for_child ? COUNT(signals) : 3); i++) {
+	for (size_t i = 0; i < (with_others ? COUNT(signals) : 3); i++) {
 		struct sigaction action;
 
 		sigaction(signals[i], NULL, &action);
@@ -27,11 +27,18 @@ int follow_signals(bool for_child)
 	return signalfd(-1, &set, SFD_CLOEXEC);
 }
 
-static bool signal_ends_it(struct source *source, int signals)
+static bool signal_ends_it(struct source *source, const struct follower *follower, int signals)
 {
 	struct signalfd_siginfo info;
 
-	return read(signals, &info, sizeof(info)) != sizeof(info) || !source->signal ||
+	if (read(signals, &info, sizeof(info)) != sizeof(info))
+		return true;
+	if (info.ssi_signo == SIGUSR1 && follower->on_sigusr1) {
+
+		follower->on_sigusr1(follower->sink.context);
+		return false;
+	}
+	return !source->signal ||
 	       !source->signal(source, (int)info.ssi_signo, info.ssi_code == SI_KERNEL);
 }
 
@@ -47,22 +54,30 @@ static int loop(struct source *source, int signals, const struct follower *follo
 		int64_t duration_ns, struct fault *fault)
 {
 	int64_t deadline_ns = known_sum(clock_ns(CLOCK_MONOTONIC), duration_ns);
+	int ticker = follower->tick ? ticker_open(follower->tick_ns) : -1;
 	int more = 1;
 
 	while (more > 0 && !*follower->done && !ferror(follower->out) &&
 	       known_excess(deadline_ns, clock_ns(CLOCK_MONOTONIC))) {
-		struct pollfd fds[] = { { signals, POLLIN, 0 }, { source->fd, POLLIN, 0 } };
+		struct pollfd fds[] = { { signals, POLLIN, 0 },
+					{ source->fd, POLLIN, 0 },
+					{ ticker, POLLIN, 0 } };
 
 		if (source->fd >= 0)
 			fflush(follower->out);
-		if ((source->fd < 0 ? poll(fds, 1, 0) : follow_wait(fds, 2, deadline_ns)) < 0 &&
-		    errno != EINTR)
-			return fail(fault, errno, "cannot wait for events: %s", strerror(errno));
-		if (fds[0].revents && signal_ends_it(source, signals))
+		if ((source->fd < 0 ? poll(fds, 3, 0) : follow_wait(fds, 3, deadline_ns)) < 0 &&
+		    errno != EINTR) {
+			more = fail(fault, errno, "cannot wait for events: %s", strerror(errno));
+			break;
+		}
+		if (fds[0].revents && signal_ends_it(source, follower, signals))
 			break;
 		if (source->fd < 0 || fds[1].revents)
 			more = source->pump(source, fault);
+		if (more > 0 && follower->tick && ticker_clear(ticker))
+			more = follower->tick(follower->sink.context, fault) ?: 1;
 	}
+	close_fd(&ticker);
 	return more < 0 ? more : 0;
 }
 
@@ -76,6 +91,8 @@ struct source_request follow_request(const struct options *options)
 		.explain = options->explain,
 		.way = (enum way)options->way,
 		.route = (enum route)options->route,
+		.from = options->from,
+		.to = options->to,
 		.poll_ns = options->interval_ns,
 	};
 }
@@ -83,7 +100,7 @@ struct source_request follow_request(const struct options *options)
 int follow(const struct follower *follower, const struct options *options, struct fault *fault)
 {
 	struct source *source;
-	int signals = follow_signals(options->launch);
+	int signals = follow_signals(options->launch || follower->on_sigusr1);
 	int error = signals < 0
 			    ? fail(fault, errno, "cannot catch signals: %s", strerror(errno))
 			    : follower->open(&source, &follower->request, follower->sink, fault);

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include <stdlib.h>
 
-#include "user/cmd/command.h"
+#include "user/cmd/follow.h"
 #include "user/source/inspect.h"
 #include "user/view/dossiers.h"
 
@@ -10,10 +10,13 @@ static int run(const struct options *options, FILE *out, struct fault *fault)
 	struct dossier dossier = { 0 };
 	struct page page = page_for(out);
 	pid_t pid;
-	int error = options_only_pid(options, &pid, fault);
+	int error = options->launch ? options_only_pid(options, &pid, fault)
+				    : options_source(options, &pid, fault);
+	struct source_request request = follow_request(options);
 
 	if (!error)
-		error = inspect(&dossier, pid, options->reveal, fault);
+		error = pid ? inspect(&dossier, pid, options->reveal, fault)
+			    : inspect_file(&dossier, &request, fault);
 	if (!error && options->json)
 		dossier_json(out, &dossier);
 	else if (!error)
@@ -25,11 +28,11 @@ static int run(const struct options *options, FILE *out, struct fault *fault)
 const struct command info_command = {
 	.name = "info",
 	.purpose = "show a JVM's flags and sizes, and what jgctop can see of it",
-	.operands = "PID",
+	.operands = "PID | RECORDING",
 	.details = "Examples:\n"
 		   "  jgctop info 4242\n"
 		   "  jgctop info 4242 | grep Tenuring\n",
-	.options = TAKES(JSON) | TAKES(POD) | TAKES(ALL) | TAKES(REVEAL) | TAKES(OUTPUT) |
+	.options = TAKES(JSON) | TAKES_SOURCE | TAKES(ALL) | TAKES(REVEAL) | TAKES(OUTPUT) |
 		   TAKES(FORCE),
 	.run = run,
 };

@@ -2,6 +2,7 @@
 #include <limits.h>
 #include <locale.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "user/base/output.h"
 #include "user/base/text.h"
@@ -11,10 +12,11 @@
 #define EXIT_FAILED 1
 #define EXIT_USAGE 2
 
-static const struct command *const commands[] = { &top_command,	     &watch_command,
-						  &stat_command,     &ps_command,
-						  &info_command,     &alloc_command,
-						  &promoted_command, &simulate_command };
+static const struct command *const commands[] = {
+	&top_command,	&watch_command,	 &stat_command,	    &ps_command,
+	&info_command,	&alloc_command,	 &promoted_command, &record_command,
+	&dumps_command, &report_command, &simulate_command
+};
 
 static void print_overview(FILE *out)
 {
@@ -40,6 +42,18 @@ static void print_help(const struct command *command)
 	printf("\n%s", command->details);
 }
 
+static bool overwrites_an_operand(const struct options *options)
+{
+	struct stat output;
+	struct stat operand;
+
+	for (int i = 0; options->output && i < options->operand_count; i++)
+		if (!stat(options->output, &output) && !stat(options->operands[i], &operand) &&
+		    output.st_ino == operand.st_ino && output.st_dev == operand.st_dev)
+			return true;
+	return false;
+}
+
 static int run(const struct command *command, int argc, char **argv, struct fault *fault)
 {
 	struct options options;
@@ -54,6 +68,10 @@ static int run(const struct command *command, int argc, char **argv, struct faul
 		print_help(command);
 		return 0;
 	}
+
+	if (overwrites_an_operand(&options))
+		return fail(fault, EINVAL, "%s is also to be read: write to another file",
+			    options.output);
 
 	int status = options.output ? output_open(&out, options.output, options.force, fault) : 0;
 

@@ -6,6 +6,7 @@
 #include <stddef.h>
 #include <string.h>
 
+#include "model/settings.h"
 #include "user/base/units.h"
 #include "user/jvm/host.h"
 
@@ -18,6 +19,7 @@ enum kind {
 	NUMBER,	 /* above zero */
 	SECONDS, /* a duration above zero; a bare number is in seconds */
 	MILLISECONDS,
+	SIZE,
 	CHOICE, /* one of the words in `value`; stored counting from 1 */
 };
 
@@ -42,6 +44,21 @@ static const struct option_row {
 			 "list every row, and not only those that stand out" },
 	[OPTION_REVEAL] = { "reveal", 0, SWITCH, AT(reveal), NULL,
 			    "show arguments and strings, which may hold secrets" },
+	[OPTION_ALLOC] = { "alloc", 0, SWITCH, AT(alloc), NULL, "also sample who allocates" },
+	[OPTION_PROMOTED] = { "promoted", 0, SWITCH, AT(promoted), NULL,
+			      "also read which classes are promoted" },
+	[OPTION_MAX_SIZE] = { "max-size", 0, SIZE, AT(max_size), "SIZE",
+			      "keep no more than this, as in 20M" },
+	[OPTION_MAX_AGE] = { "max-age", 0, SECONDS, AT(max_age_ns), "TIME",
+			     "keep about this much of the past, as in 6h" },
+	[OPTION_MAX_DUMPS] = { "max-dumps", 0, NUMBER, AT(max_dumps), "N",
+			       "keep so many dumps of an application (10)" },
+	[OPTION_LONG_PAUSE] = { "long-pause", 0, MILLISECONDS, AT(long_pause_ns), "TIME",
+				"dump around pauses this long (1s)" },
+	[OPTION_DIR] = { "dir", 0, STRING, AT(dir), "DIR", "the folder for dumps" },
+	[OPTION_FROM] = { "from", 0, STRING, AT(from), "TIME",
+			  "start a file here: 03:12, a date and time, or -10m" },
+	[OPTION_TO] = { "to", 0, STRING, AT(to), "TIME", "end it here" },
 	[OPTION_POD] = { "pod", 0, STRING, AT(pod), "NAMESPACE/NAME",
 			 "in place of a pid; /CONTAINER may follow" },
 	[OPTION_INTERVAL] = { "interval", 0, SECONDS, AT(interval_ns), "TIME",
@@ -97,6 +114,10 @@ static int store(struct options *options, const struct option_row *row, const ch
 	case SECONDS:
 	case MILLISECONDS:
 		number = parse_duration(text, row->kind == SECONDS ? SECOND : MILLISECOND);
+		break;
+	case SIZE:
+		number = settings_parse_size(text);
+		expected = "a size such as 512K, 20M or 1G";
 		break;
 	case CHOICE:
 		number = parse_choice(text, row->value);

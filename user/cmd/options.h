@@ -19,6 +19,15 @@ enum option_id {
 	OPTION_SUMMARY,
 	OPTION_EXPLAIN,
 	OPTION_MIN_PAUSE,
+	OPTION_ALLOC,
+	OPTION_PROMOTED,
+	OPTION_MAX_SIZE,
+	OPTION_MAX_AGE,
+	OPTION_MAX_DUMPS,
+	OPTION_LONG_PAUSE,
+	OPTION_DIR,
+	OPTION_FROM,
+	OPTION_TO,
 	OPTION_POD,
 	OPTION_INTERVAL,
 	OPTION_DURATION,
@@ -33,11 +42,11 @@ enum option_id {
 
 #define TAKES(name) (1ULL << OPTION_##name)
 
+#define TAKES_SOURCE (TAKES(POD) | TAKES(FROM) | TAKES(TO))
+#define SOURCE_HELP "SOURCE is a pid, a recording, a GC log, or -- and a java command.\n"
+
 /* Words that start with one dash are left to the command, as operands. */
 #define OWN_SHORT_OPTIONS (1ULL << 63)
-
-/* The errno value that stands for wrong usage, whose exit status is 2. */
-#define EUSAGE EBADRQC
 
 struct options {
 	bool json;
@@ -52,6 +61,16 @@ struct options {
 	bool force;
 	bool help;
 	int64_t min_pause_ns;
+	bool alloc;
+	bool promoted;
+	/* These are 0 unless given. */
+	int64_t max_size;
+	int64_t max_age_ns;
+	int64_t max_dumps;
+	int64_t long_pause_ns;
+	const char *dir;
+	const char *from;
+	const char *to;
 	const char *pod;
 	int64_t interval_ns; /* 0: the command's own */
 	int64_t duration_ns; /* UNKNOWN: no limit */

@@ -79,6 +79,10 @@ static int print_jvm(const struct options *options, FILE *out, pid_t pid, struct
 
 	int status = follow(&follower, options, fault);
 
+	if (!status && !batch.refreshes && !pid && !options->launch)
+		status = fail(fault, ENODATA,
+			      "%s holds no samples there: `jgctop watch` shows its collections",
+			      options->operands[0]);
 	list_free(&batch.threads);
 	free(batch.pools.rows);
 	scene_free(&batch.scene);
@@ -114,27 +118,26 @@ static int print_host(const struct options *options, FILE *out, struct fault *fa
 static int run(const struct options *options, FILE *out, struct fault *fault)
 {
 	pid_t pid = 0;
-	int error = options->operand_count || options->pod || options->launch
-			    ? options_only_pid(options, &pid, fault)
-			    : 0;
+	bool has_source = options->operand_count || options->pod || options->launch;
+	int error = has_source ? options_source(options, &pid, fault) : 0;
 
 	if (error)
 		return error;
-	if (console_is_wanted(options, out))
+	if ((pid || !has_source) && console_is_wanted(options, out))
 		return console_run(options, pid, PANE_THREADS, fault);
-	return pid ? print_jvm(options, out, pid, fault) : print_host(options, out, fault);
+	return has_source ? print_jvm(options, out, pid, fault) : print_host(options, out, fault);
 }
 
 const struct command top_command = {
 	.name = "top",
 	.purpose = "show the host's JVMs, or one JVM's heap, forecast and threads, live",
-	.operands = "[PID]",
+	.operands = "[PID | RECORDING]",
 	.details = "The word top may be left out. On the screen, ? lists the keys.\n\n"
 		   "Examples:\n"
 		   "  sudo jgctop\n"
 		   "  sudo jgctop 4242\n"
 		   "  jgctop top --batch --count 1 --fold 4242\n",
-	.options = TAKES(JSON) | TAKES(BATCH) | TAKES(FOLD) | TAKES(POD) | TAKES(INTERVAL) |
+	.options = TAKES(JSON) | TAKES(BATCH) | TAKES(FOLD) | TAKES_SOURCE | TAKES(INTERVAL) |
 		   TAKES(DURATION) | TAKES(COUNT) | TAKES(OUTPUT) | TAKES(FORCE) | TAKES(SOURCE) |
 		   TAKES(ATTACH),
 	.columns = thread_fields,

@@ -13,7 +13,7 @@ static int run(const struct options *options, FILE *out, struct fault *fault)
 const struct command watch_command = {
 	.name = "watch",
 	.purpose = "print each collection, observed beside predicted, then a summary",
-	.operands = "PID | LOG... | -- java ARGS...",
+	.operands = "PID | RECORDING | LOG... | -- java ARGS...",
 	.details =
 		"LOG is a GC log (plain or gzip), the files or folder of a rotated set, or - for\n"
 		"standard input.\n\n"
@@ -25,7 +25,7 @@ const struct command watch_command = {
 		"  tail -n +1 -F gc.log | jgctop watch -\n",
 	.options = TAKES(JSON) | TAKES(SUMMARY) | TAKES(EXPLAIN) | TAKES(MIN_PAUSE) |
 		   TAKES(DURATION) | TAKES(COUNT) | TAKES(OUTPUT) | TAKES(FORCE) | TAKES(SOURCE) |
-		   TAKES(ATTACH) | TAKES(POD) | TAKES(INTERVAL),
+		   TAKES(ATTACH) | TAKES_SOURCE | TAKES(INTERVAL),
 	.columns = gc_fields,
 	.run = run,
 };

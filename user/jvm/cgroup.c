@@ -119,12 +119,7 @@ static const char *read_file(struct level *level, const char *in_v1, const char 
 
 static void read_memory(const struct cgroup_folder *folder, struct limits *limits)
 {
-	struct level level = own_level(folder);
-
-	if (level.length)
-		limits->oom_kills = text_number(
-			read_file(&level, "memory.oom_control", "memory.events"), "\noom_kill ");
-	for (; level.length; go_up(&level)) {
+	for (struct level level = own_level(folder); level.length; go_up(&level)) {
 		int64_t limit =
 			text_number(read_file(&level, "memory.limit_in_bytes", "memory.max"), "");
 
@@ -162,9 +157,19 @@ static void read_cpu(const struct cgroup_folder *folder, struct limits *limits)
 	}
 }
 
+int64_t cgroup_oom_kills(const struct cgroup *cgroup)
+{
+	struct level level = own_level(&cgroup->memory);
+
+	return level.length ? text_number(read_file(&level, "memory.oom_control", "memory.events"),
+					  "\noom_kill ")
+			    : UNKNOWN;
+}
+
 void cgroup_read(const struct cgroup *cgroup, struct limits *limits)
 {
 	*limits = no_limits;
+	limits->oom_kills = cgroup_oom_kills(cgroup);
 	read_memory(&cgroup->memory, limits);
 	read_cpu(&cgroup->cpu, limits);
 }

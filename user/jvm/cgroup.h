@@ -26,3 +26,5 @@ void cgroup_locate(struct cgroup *cgroup, const char *groups, FILE *mounts);
 
 /* Each limit is the tightest on the way to the root, with the figures of the group that sets it. */
 void cgroup_read(const struct cgroup *cgroup, struct limits *limits);
+
+int64_t cgroup_oom_kills(const struct cgroup *cgroup);

@@ -169,3 +169,8 @@ void flags_describe(const struct flags *flags, const struct flag *flag, struct s
 	else
 		snprintf(to, size, "%" PRIu64, value.bits);
 }
+
+bool flags_is_changed(const struct flag *flag)
+{
+	return flag->bits & ORIGIN_MASK;
+}

@@ -2,7 +2,7 @@
 /* The JVM's -XX flags, read from its memory. */
 #pragma once
 
-#include "model/dossier.h"
+#include "model/observation.h"
 #include "user/jvm/structs.h"
 
 enum flag_type {
@@ -43,3 +43,4 @@ int64_t flags_number(const struct flags *flags, const char *name);
 void flags_string(const struct flags *flags, const char *name, char *to, size_t size);
 
 void flags_describe(const struct flags *flags, const struct flag *flag, struct setting *setting);
+bool flags_is_changed(const struct flag *flag);

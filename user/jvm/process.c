@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -20,6 +21,7 @@
 #define STAT_MAJOR_FAULTS 12
 #define STAT_THREADS 20
 #define STAT_START 22
+#define STAT_WAIT_STATUS 52
 
 #define GATHER_BATCH 256
 #define LOWEST_ADDRESS 65536
@@ -82,18 +84,21 @@ int process_stat(const struct process *process, struct process_stat *stat)
 	char *name = strchr(text, '(');
 	char *rest = strrchr(text, ')');
 
-	*stat = (struct process_stat){ 0 };
+	*stat = (struct process_stat){ .wait_status = UNKNOWN };
 	if (!name || !rest || !rest[1])
 		return length < 0 ? (int)length : -ESRCH;
 	*rest = 0;
 	rest += 2;
 	TEXT_COPY(stat->name, name + 1);
 	stat->state = *rest;
-	for (int number = STAT_STATE; number <= STAT_START && rest; number++) {
+	for (int number = STAT_STATE; rest; number++) {
 		int64_t value = strtoll(strsep(&rest, " "), NULL, 10);
 
 		if (number == STAT_MAJOR_FAULTS)
 			stat->major_faults = value;
+		/* Without the right to read the process, this is 0. */
+		if (number == STAT_WAIT_STATUS)
+			stat->wait_status = value || !geteuid() ? value : UNKNOWN;
 		if (number == STAT_THREADS)
 			stat->threads = value;
 		if (number == STAT_START)
@@ -116,11 +121,16 @@ void process_status(const struct process *process, struct process_status *status
 	char text[8192];
 
 	read_text(process->directory, "status", text, sizeof(text));
+	const char *pending = strstr(text, "\nShdPnd:");
+
 	*status = (struct process_status){
 		.uid = text_number(text, "\nUid:"),
 		.resident = known_product(text_number(text, "\nVmRSS:"), KB),
 		.shared = known_product(text_number(text, "\nRssShmem:"), KB),
 		.swapped = known_product(text_number(text, "\nVmSwap:"), KB),
+		.is_being_killed =
+			pending &&
+			strtoull(pending + strlen("\nShdPnd:"), NULL, 16) >> (SIGKILL - 1) & 1,
 		.nested = process_inner_id(text) != process->pid,
 	};
 }

@@ -21,6 +21,7 @@ struct process_stat {
 	int64_t threads;
 	int64_t age_ns;
 	int64_t major_faults;
+	int64_t wait_status; /* of a zombie that we may read; else UNKNOWN */
 };
 
 /* Sizes are bytes. */
@@ -29,6 +30,7 @@ struct process_status {
 	int64_t resident;
 	int64_t shared;
 	int64_t swapped;
+	bool is_being_killed;
 	bool nested; /* in a pid namespace below ours */
 };
 

@@ -255,8 +255,8 @@ static void send_interval(struct allocations *state, bool is_last)
 		.interval_ns = observation.uptime_ns - state->last_ns,
 		.filler = UNKNOWN,
 		.samples = state->samples,
-/* C1 code then refills its buffers by itself, past every hook. */
-.may_miss = flags_number(&state->jvm->flags, "FastTLABRefill") > 0,
+		/* C1 code then refills its buffers by itself, past every hook. */
+		.may_miss = flags_number(&state->jvm->flags, "FastTLABRefill") > 0,
 		.lost = (int64_t)(hooks->plan.lost + hooks->plan.uncounted) - state->lost,
 	};
 	if (counts)

@@ -99,6 +99,44 @@ static void find_way_in(struct dossier *dossier, struct jvm *jvm)
 	probes_close(probes);
 }
 
+static void take(void *context, const struct observation *observation)
+{
+	struct dossier *dossier = context;
+
+	if (observation->type == OBSERVED_JVM) {
+		dossier->jvm = *observation;
+		dossier->setting_count = 0;
+		dossier->occupancy =
+			(struct occupancy){ unknown_spaces, unknown_spaces, unknown_spaces };
+		dossier->limits = no_limits;
+		TEXT_COPY(dossier->command, observation->jvm.main);
+	} else if (observation->type == OBSERVED_FLAG &&
+		   dossier->setting_count < MOST_RECORDED_FLAGS) {
+		dossier->settings[dossier->setting_count++] = observation->flag;
+	} else if (observation->type == OBSERVED_SAMPLE) {
+		dossier->occupancy = observation->sample.occupancy;
+		dossier->limits = observation->sample.limits;
+	} else if (observation->type == OBSERVED_GC && known(observation->gc.after.heap)) {
+		dossier->occupancy.used = observation->gc.after;
+		dossier->occupancy.capacity = observation->gc.capacity;
+	}
+	dossier->jvm.time_ns = observation->time_ns;
+	dossier->jvm.uptime_ns = observation->uptime_ns;
+}
+
+int inspect_file(struct dossier *dossier, const struct source_request *request, struct fault *fault)
+{
+	*dossier =
+		(struct dossier){ .settings = calloc(MOST_RECORDED_FLAGS, sizeof(struct setting)) };
+	if (!dossier->settings)
+		return fail(fault, ENOMEM, "out of memory");
+
+	int error = source_read_all(source_open, request, (struct sink){ take, dossier }, fault);
+
+	qsort(dossier->settings, dossier->setting_count, sizeof(struct setting), compare_settings);
+	return error;
+}
+
 int inspect(struct dossier *dossier, pid_t pid, bool reveal, struct fault *fault)
 {
 	struct cgroup cgroup;

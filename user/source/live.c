@@ -51,8 +51,12 @@ static int pump(struct source *source, struct fault *fault)
 		probes_drain(live->probes);
 	else if (ticker_clear(live->poll_ticker))
 		polled_poll(&live->polled);
-	if (live->vitals && ticker_clear(live->sample_ticker))
-		vitals_sample(live->vitals, live->sink);
+	if (live->vitals && ticker_clear(live->sample_ticker)) {
+		if (live->request.samples_adapt)
+			vitals_glance(live->vitals, live->request.sample_ns, live->sink);
+		else
+			vitals_sample(live->vitals, live->sink);
+	}
 	if (live->allocations)
 		allocations_pump(live->allocations);
 	return !process_ended(&live->jvm->process);
@@ -63,14 +67,23 @@ static int close_live(struct source *source)
 	struct live *live = (struct live *)source;
 
 	if (live->jvm) {
+		/* First, since its parent may reap it and remove its cgroup at any moment. */
+		struct ending ending =
+			live->vitals ? vitals_ending(live->vitals)
+				     : ending_find(&live->jvm->process, NULL,
+						   (struct oom_kills){ UNKNOWN, UNKNOWN });
+
 		if (live->probes)
 			traced_detach(&live->traced);
 		else
 			polled_poll(&live->polled);
 		allocations_close(live->allocations);
+		if (live->vitals && live->request.samples_adapt)
+			vitals_sample(live->vitals, live->sink);
 
 		struct observation end = jvm_stamp(live->jvm, OBSERVED_END);
 
+		end.end = ending;
 		send(live, &end);
 	}
 	vitals_close(live->vitals);
@@ -194,10 +207,26 @@ int live_attach(struct source *source, struct jvm *jvm, struct fault *fault)
 	}
 	if (live->request.sample_ns) {
 		live->vitals = vitals_open(jvm, live->request.most_threads);
-		live->sample_ticker = ticker_open(live->request.sample_ns);
+		live->sample_ticker =
+			ticker_open(live->request.samples_adapt ? SECOND : live->request.sample_ns);
 	}
 	live->jvm = jvm;
 	return 0;
+}
+
+/* Those that differ from their defaults. A string may be a secret. */
+static void send_flags(const struct live *live, struct observation observation)
+{
+	const struct flags *flags = &live->jvm->flags;
+
+	observation.type = OBSERVED_FLAG;
+	for (const struct flag *flag = flags->list;
+	     flags->count && flag < flags->list + flags->count; flag++) {
+		if (!flags_is_changed(flag) || flag->type >= FLAG_STRING)
+			continue;
+		flags_describe(flags, flag, &observation.flag);
+		send(live, &observation);
+	}
 }
 
 int live_start(struct source *source, struct fault *fault)
@@ -209,6 +238,8 @@ int live_start(struct source *source, struct fault *fault)
 	first.time_ns -= first.uptime_ns - live->attached_ns;
 	first.uptime_ns = live->attached_ns;
 	send(live, &first);
+	if (live->request.with_flags)
+		send_flags(live, first);
 	if (live->vitals)
 		vitals_sample(live->vitals, live->sink);
 	if (wait_also(&source->fd, live->probes ? probes_fd(live->probes) : live->poll_ticker) ||

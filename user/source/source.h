@@ -17,9 +17,13 @@ struct source_request {
 	bool explain;
 	enum way way;
 	enum route route;
-	int64_t poll_ns;   /* of the counters; 0: the usual */
-	int64_t sample_ns; /* 0: no samples */
-	int most_threads;  /* with each sample */
+	int64_t poll_ns;    /* of the counters; 0: the usual */
+	int64_t sample_ns;  /* 0: no samples */
+	bool samples_adapt; /* sooner at first, and while resident memory moves */
+	bool with_flags;
+	const char *from; /* as typed, or NULL */
+	const char *to;
+	int most_threads; /* with each sample */
 	enum alloc_wish alloc;
 	int64_t alloc_ns; /* between its readings; 0: a second */
 	bool promoted;
@@ -40,3 +44,7 @@ typedef int source_opener(struct source **source, const struct source_request *r
 
 /* Tells from the request what kind of source it is. */
 source_opener source_open;
+
+/* All of a file at once. */
+int source_read_all(source_opener *open, const struct source_request *request, struct sink sink,
+		    struct fault *fault);

@@ -8,6 +8,7 @@
 #include "user/jvm/occupancy.h"
 
 #define MOST_BUSIEST 16
+#define RESIDENT_STEPS 25
 
 struct vitals *vitals_open(struct jvm *jvm, int most_threads)
 {
@@ -18,7 +19,8 @@ struct vitals *vitals_open(struct jvm *jvm, int most_threads)
 	vitals->jvm = jvm;
 	vitals->most_threads = most_threads;
 	vitals->threads = threads_open(jvm, most_threads == ALL_THREADS);
-	vitals->last_ns = vitals->last_gc_ns = UNKNOWN;
+	vitals->last_ns = vitals->first_ns = vitals->last_gc_ns = UNKNOWN;
+	vitals->kills = (struct oom_kills){ UNKNOWN, UNKNOWN };
 	cgroup_open(&vitals->cgroup, &jvm->process);
 	return vitals;
 }
@@ -129,6 +131,9 @@ void vitals_sample(struct vitals *vitals, struct sink sink)
 	struct process_status status;
 	struct process_stat stat;
 
+	/* Before the look at its memory: a JVM that still has that was not yet killed. */
+	struct oom_kills kills = ending_oom_kills(&vitals->cgroup);
+
 	counters_refresh(&jvm->counters);
 	occupancy_read(&sample->occupancy, jvm);
 	process_status(&jvm->process, &status);
@@ -144,9 +149,29 @@ void vitals_sample(struct vitals *vitals, struct sink sink)
 	sample->threads = stat.threads;
 	sample->interval_ns = known_excess(observation.uptime_ns, vitals->last_ns);
 	vitals->last_ns = observation.uptime_ns;
+	vitals->first_ns = known_or(vitals->first_ns, vitals->last_ns);
+	vitals->last_resident = status.resident;
+	if (!status.is_being_killed)
+		vitals->kills = kills;
 	for (int role = 0; role < ROLES; role++)
 		sample->cpu_ns[role] = UNKNOWN;
 	if (has_threads)
 		take_threads(vitals, &observation, sink);
 	sink.take(sink.context, &observation);
+}
+
+void vitals_glance(struct vitals *vitals, int64_t most_ns, struct sink sink)
+{
+	int64_t since_ns = jvm_stamp(vitals->jvm, OBSERVED_SAMPLE).uptime_ns - vitals->last_ns;
+	struct process_status status;
+
+	process_status(&vitals->jvm->process, &status);
+	if (since_ns + 100 * MILLISECOND >= min64(most_ns, vitals->last_ns - vitals->first_ns) ||
+	    llabs(status.resident - vitals->last_resident) > vitals->last_resident / RESIDENT_STEPS)
+		vitals_sample(vitals, sink);
+}
+
+struct ending vitals_ending(const struct vitals *vitals)
+{
+	return ending_find(&vitals->jvm->process, &vitals->cgroup, vitals->kills);
 }

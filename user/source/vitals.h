@@ -3,6 +3,7 @@
 #pragma once
 
 #include "user/jvm/cgroup.h"
+#include "user/jvm/ending.h"
 #include "user/jvm/resident.h"
 #include "user/jvm/threads.h"
 
@@ -17,9 +18,17 @@ struct vitals {
 	int64_t last_ns;
 	int64_t last_cpu_ns;
 	int64_t last_gc_ns;
+	int64_t last_resident;
+	int64_t first_ns;
+	struct oom_kills kills;
 };
 
 /* Each sample comes with up to `most_threads` threads: all of them, or the busiest. */
 struct vitals *vitals_open(struct jvm *jvm, int most_threads);
 void vitals_close(struct vitals *vitals);
 void vitals_sample(struct vitals *vitals, struct sink sink);
+
+/* A cheap look, which only samples at first, when resident memory has moved, or after `most_ns`. */
+void vitals_glance(struct vitals *vitals, int64_t most_ns, struct sink sink);
+
+struct ending vitals_ending(const struct vitals *vitals);

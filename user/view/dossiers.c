@@ -16,7 +16,7 @@ static const char *const origins[FLAG_ORIGINS] = {
 
 GETTER(origin_word, enum flag_origin, pointer, origins[*at])
 
-static const struct field setting_fields[] = {
+const struct field setting_fields[] = {
 	{ "name", UNIT_TEXT, MEMBER(setting, name), COLUMN("FLAG", -46, "") },
 	{ "origin", UNIT_WORD, MEMBER(setting, origin), origin_word, COLUMN("ORIGIN", -12, "") },
 	{ "value", UNIT_TEXT, MEMBER(setting, value), COLUMN("VALUE", REST, "") },
@@ -81,7 +81,7 @@ void dossier_print(const struct page *page, const struct dossier *dossier, bool 
 	page_line(page, TONE_PLAIN, "");
 	if (!dossier->setting_count) {
 		page_note(page, TONE_WARNING, NULL,
-			  "The flags are in the JVM's memory: run as root.");
+			  "The flags are unknown: they are read from the JVM's memory.");
 		return;
 	}
 	table_heading(page, setting_fields);

@@ -7,3 +7,5 @@
 
 void dossier_print(const struct page *page, const struct dossier *dossier, bool with_defaults);
 void dossier_json(FILE *out, const struct dossier *dossier);
+
+extern const struct field setting_fields[];

@@ -10,16 +10,7 @@
 #include "user/base/text.h"
 #include "user/base/units.h"
 
-__attribute__((format(printf, 2, 3))) static void say(struct sentence *sentence, const char *format,
-						      ...)
-{
-	size_t length = strlen(sentence->text);
-	va_list args;
-
-	va_start(args, format);
-	vsnprintf(sentence->text + length, sizeof(sentence->text) - length, format, args);
-	va_end(args);
-}
+#define say(sentence, ...) TEXT_ADD((sentence)->text, __VA_ARGS__)
 
 /* Adds to a list of figures after a colon, if this one is known. */
 static void say_figure(struct sentence *sentence, const char *before, int64_t bytes,
@@ -318,5 +309,27 @@ struct sentence explain_trouble(const struct observation *observation, const str
 	default:
 		break;
 	}
+	return line;
+}
+
+struct sentence explain_ending(const struct ending *ending)
+{
+	static const char *const texts[ENDINGS] = {
+		[ENDING_UNKNOWN] = "this source does not say how the JVM ended",
+		[ENDING_RUNNING] = "the JVM was still running",
+		[ENDING_EXITED] = "the JVM exited with status",
+		[ENDING_SIGNALLED] = "the JVM was killed by signal",
+		[ENDING_OOM_KILLED] = "the kernel's OOM killer ended the JVM",
+		[ENDING_GONE] = "the JVM ended, and the kernel no longer knew how",
+		[ENDING_CUT_OFF] = "the recording stops without an end",
+	};
+	struct sentence line = { "" };
+	const char *name = ending->status <= INT32_MAX ? sigabbrev_np((int)ending->status) : NULL;
+
+	TEXT_ADD(line.text, "%s", texts[ending->kind]);
+	if (ending->kind == ENDING_EXITED || ending->kind == ENDING_SIGNALLED)
+		TEXT_ADD(line.text, " %s", COUNTED(ending->status));
+	if (ending->kind == ENDING_SIGNALLED && name)
+		TEXT_ADD(line.text, " (SIG%s)", name);
 	return line;
 }

@@ -31,3 +31,5 @@ struct sentence explain_jvm(const struct jvm_facts *jvm);
 
 /* A failed collection, a long stop, a stall or an OutOfMemoryError. */
 struct sentence explain_trouble(const struct observation *observation, const struct jvm_facts *jvm);
+
+struct sentence explain_ending(const struct ending *ending);

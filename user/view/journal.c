@@ -89,8 +89,9 @@ static void print_loss(struct journal *journal, const struct observation *observ
 {
 	(void)analysis;
 	page_note(&journal->page, TONE_WARNING, records_when(observation).text,
-		  "LOST events: %s, with collections: %s", COUNTED(observation->loss.events),
-		  COUNTED(observation->loss.collections));
+		  "LOST events: %s, with collections: %s%s%s", COUNTED(observation->loss.events),
+		  COUNTED(observation->loss.collections), *observation->loss.why ? "; " : "",
+		  observation->loss.why);
 }
 
 static void print_move(struct journal *journal, const struct observation *observation,
@@ -107,8 +108,10 @@ static void print_move(struct journal *journal, const struct observation *observ
 static void print_summary(struct journal *journal, const struct observation *observation,
 			  const struct analysis *analysis)
 {
-	(void)observation;
 	summary_print(&journal->page, analysis);
+	if (ending_is_death(&observation->end) || observation->end.kind == ENDING_CUT_OFF)
+		page_note(&journal->page, TONE_ALARM, "Ending", "%s",
+			  explain_ending(&observation->end).text);
 }
 
 static const struct {
@@ -148,6 +151,9 @@ static bool is_shown(const struct journal *journal, const struct observation *ob
 void journal_take(struct journal *journal, const struct observation *observation,
 		  const struct analysis *analysis)
 {
+	if (observation->is_prelude)
+		return;
+
 	struct row row = records_row(observation, analysis);
 	FILE *out = journal->page.out;
 	bool shown = is_shown(journal, observation);

@@ -79,12 +79,19 @@ void ledger_take(struct ledger *ledger, const struct observation *observation)
 
 	if (observation->type == OBSERVED_SHARE)
 		take_share(ledger, &observation->share);
+	if (observation->type == OBSERVED_THREAD && observation->thread.cpu_ns > 0) {
+		struct share share = { SHARE_CPU, observation->thread.tid,
+				       observation->thread.cpu_ns, UNKNOWN, UNKNOWN };
+
+		TEXT_COPY(share.name, observation->thread.name);
+		take_share(ledger, &share);
+	}
 	if (observation->type != OBSERVED_READING)
 		return;
 	ledger->readings[reading->method]++;
 	if (!reading_is_of_promotion(reading)) {
 		ledger->alloc_readings++;
-ledger->may_miss |= reading->may_miss;
+		ledger->may_miss |= reading->may_miss;
 		ledger->last_interval_ns = reading->interval_ns;
 		tally(&ledger->alloc_ns, reading->interval_ns);
 		tally(&ledger->samples, reading->samples);
@@ -160,6 +167,7 @@ bool ledger_is_exact(const struct ledger *ledger)
 	double counted = (double)ledger->totals[SHARE_CLASS];
 
 	return ledger->alloc_readings &&
-	       ledger->readings[METHOD_COUNTED] == ledger->alloc_readings && !ledger->lost && !ledger->may_miss &&
+	       ledger->readings[METHOD_COUNTED] == ledger->alloc_readings && !ledger->lost &&
+	       !ledger->may_miss &&
 	       counted >= (1 - AGREEMENT) * (double)ledger->totals[SHARE_THREAD];
 }

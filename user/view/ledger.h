@@ -38,7 +38,7 @@ struct ledger {
 	int64_t last_interval_ns;
 	int64_t samples;
 	int64_t lost;
-bool may_miss;
+	bool may_miss;
 	int64_t filler;
 	int64_t promoted; /* by the collections that were read, as the JVM counts it */
 };

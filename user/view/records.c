@@ -121,6 +121,18 @@ GETTER(our_error, struct scoreboard, number, at->scored ? at->our_error : UNKNOW
 GETTER(jvm_error, struct scoreboard, number, at->scored ? at->jvm_error : UNKNOWN)
 GETTER(last_value_error, struct scoreboard, number, at->scored ? at->last_value_error : UNKNOWN)
 
+GETTER(ending_word, enum ending_kind, pointer, ending_name(*at))
+GETTER(exit_status, struct ending, number, at->kind == ENDING_EXITED ? at->status : UNKNOWN)
+GETTER(signal_number, struct ending, number,
+       at->kind == ENDING_SIGNALLED || at->kind == ENDING_OOM_KILLED ? at->status : UNKNOWN)
+
+const struct field ending_fields[] = {
+	{ "ending", UNIT_WORD, MEMBER(ending, kind), ending_word },
+	{ "exit_status", UNIT_ID, .get = exit_status },
+	{ "signal", UNIT_ID, .get = signal_number },
+	{ 0 },
+};
+
 const struct field place_fields[] = {
 	{ "user", UNIT_TEXT, MEMBER(place, user) },
 	{ "unit", UNIT_TEXT, MEMBER(place, unit) },
@@ -249,6 +261,7 @@ const struct field loss_fields[] = {
 	{ "events", UNIT_COUNT, OBSERVED(loss.events) },
 	{ "collections", UNIT_COUNT, OBSERVED(loss.collections) },
 	{ "pause_ns", UNIT_NS, OBSERVED(loss.pause_ns) },
+	{ "why", UNIT_TEXT, OBSERVED(loss.why) },
 	{ 0 },
 };
 
@@ -308,6 +321,7 @@ const struct field summary_fields[] = {
 	{ "promoted_by_overflow", UNIT_BYTES, CONCLUDED(referee.by_overflow) },
 	{ "live_growth", UNIT_BYTES, CONCLUDED(forecast.live_growth) },
 	{ "exhausted_in_s", UNIT_REAL, CONCLUDED(forecast.exhausted_in_s) },
+	{ "", UNIT_OBJECT, OBSERVED(end), .members = ending_fields },
 	{ "scoreboard", UNIT_OBJECT, .part = 1, .members = scoreboard_fields },
 	{ 0 },
 };

@@ -5,6 +5,7 @@
 #include "model/analysis.h"
 #include "user/view/table.h"
 
+extern const struct field ending_fields[];
 extern const struct field place_fields[];
 extern const struct field spaces_fields[];
 extern const struct field jvm_fields[];

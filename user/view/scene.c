@@ -57,6 +57,8 @@ void scene_take(struct scene *scene, const struct observation *observation)
 
 	if (observation->type != OBSERVED_THREAD)
 		analysis_take(&scene->analysis, observation);
+	if (observation->is_prelude)
+		return;
 	switch (observation->type) {
 	case OBSERVED_THREAD:
 		row = add_row(&scene->arriving);

@@ -43,6 +43,14 @@ const struct field thread_share_fields[] = {
 	{ 0 },
 };
 
+const struct field busy_fields[] = {
+	{ NULL, UNIT_NS, ROW(bytes), COLUMN("CPU", 6, "its time") },
+	{ NULL, UNIT_PERCENT, ROW(percent), COLUMN("%", 5, "of the time of these threads") },
+	{ NULL, UNIT_ID, ROW(tid), COLUMN("TID", 7, "") },
+	{ NULL, UNIT_TEXT, .get = name_text, COLUMN("THREAD", REST, "") },
+	{ 0 },
+};
+
 const struct field apart_fields[] = {
 	{ BYTES_FIELD },
 	{ "largest", UNIT_BYTES, ROW(largest), COLUMN("LARGEST", 7, "") },
@@ -129,7 +137,8 @@ struct sentence shares_explain_allocation(const struct ledger *ledger)
 	if (ledger_is_exact(ledger))
 		TEXT_ADD(line.text, "exact: object__alloc counted every object");
 	else if (readings[METHOD_COUNTED] == ledger->alloc_readings)
-		TEXT_ADD(line.text, "counted by object__alloc, which can miss objects here, and saw %s",
+		TEXT_ADD(line.text,
+			 "counted by object__alloc, which can miss objects here, and saw %s",
 			 BYTES(ledger->totals[SHARE_CLASS]));
 	else if (readings[METHOD_THREADS])
 		TEXT_ADD(line.text, "by the threads' own counts");

@@ -10,6 +10,7 @@
 
 extern const struct field class_share_fields[];
 extern const struct field thread_share_fields[];
+extern const struct field busy_fields[];
 extern const struct field apart_fields[];
 extern const struct field promoted_fields[];
 

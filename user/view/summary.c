@@ -119,15 +119,11 @@ static void print_rules(const struct page *page, const struct referee *referee)
 		page_note(page, TONE_PLAIN, "Rules", "the JVM and the model agreed on %s", text);
 }
 
-void summary_print(const struct page *page, const struct analysis *analysis)
+void summary_notes(const struct page *page, const struct analysis *analysis)
 {
 	const struct totals *totals = &analysis->totals;
 	const struct referee *referee = &analysis->referee;
-	int64_t elapsed_ns = totals_elapsed_ns(totals);
 
-	page_line(page, TONE_PLAIN, "");
-	page_note(page, TONE_HEADING, NULL, known(elapsed_ns) ? "Summary of %s" : "Summary",
-		  DURATION(elapsed_ns));
 	print_totals(page, analysis);
 	print_rate(page, "Allocation", totals->allocated, totals_allocation_rate(totals));
 	print_rate(page, "Promotion", totals->promoted, totals_promotion_rate(totals));
@@ -140,4 +136,14 @@ void summary_print(const struct page *page, const struct analysis *analysis)
 	print_rules(page, referee);
 	if (collector_is_modelled(analysis->jvm.collector))
 		print_scoreboard(page, &analysis->board);
+}
+
+void summary_print(const struct page *page, const struct analysis *analysis)
+{
+	int64_t elapsed_ns = totals_elapsed_ns(&analysis->totals);
+
+	page_line(page, TONE_PLAIN, "");
+	page_note(page, TONE_HEADING, NULL, known(elapsed_ns) ? "Summary of %s" : "Summary",
+		  DURATION(elapsed_ns));
+	summary_notes(page, analysis);
 }

@@ -6,3 +6,6 @@
 #include "user/view/table.h"
 
 void summary_print(const struct page *page, const struct analysis *analysis);
+
+/* The same without its heading. */
+void summary_notes(const struct page *page, const struct analysis *analysis);

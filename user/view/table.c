@@ -132,6 +132,11 @@ void page_note(const struct page *page, enum tone tone, const char *label, const
 	va_start(args, format);
 	vsnprintf(raw, sizeof(raw), format, args);
 	va_end(args);
+	if (page->note) {
+		if (*raw)
+			page->note(page->canvas, tone, label ? label : "", raw);
+		return;
+	}
 	text_inert(text, sizeof(text), raw, INT_MAX);
 	for (const char *rest = text; *rest; label = label ? "" : NULL) {
 		int indent = label ? snprintf(line, sizeof(line), "%-*s", label_columns, label) : 0;

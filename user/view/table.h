@@ -28,6 +28,8 @@ struct page {
 	int label_columns; /* of notes; 0: as wide as a time */
 	/* Takes the lines instead of `out`. */
 	void (*draw)(void *canvas, enum tone tone, const char *line);
+	/* Takes the notes, before they are made inert or wrapped. */
+	void (*note)(void *canvas, enum tone tone, const char *label, const char *text);
 	void *canvas;
 };
 

@@ -1,0 +1,59 @@
+// SPDX-License-Identifier: MIT
+/* Any bytes as a recording, or as the records of an intact block, give a report and no undefined
+ * act. */
+#include <endian.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "user/store/reader.h"
+#include "user/store/writer.h"
+#include "user/view/article.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+static FILE *out;
+static bool in_run;
+
+static void take(void *report, const struct observation *observation)
+{
+	if (in_run == (observation->type == OBSERVED_JVM))
+		abort();
+	in_run = observation->type != OBSERVED_END;
+	report_take(report, observation);
+	if (in_run)
+		return;
+	report_print(report, &(struct page){ out });
+	report_json(report, out);
+	article_write(report, out);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	static struct writer writer;
+	static struct report *report;
+	int fd = memfd_create("recording", 0);
+	struct reader *reader;
+	struct fault fault;
+
+	if (!report) {
+		report = report_create(true);
+		out = fopen("/dev/null", "w");
+	}
+	/* The checksum would keep the fuzzer from the records, so the writer frames them. */
+	writer_open(&writer, fd);
+	writer.pending_bytes = min64((int64_t)size, BLOCK_RAW_BYTES);
+	memcpy(writer.pending, data, writer.pending_bytes);
+	writer_flush(&writer);
+	if (write(fd, data, size) >= 0 &&
+	    !reader_open(&reader, fd, "", (struct sink){ take, report }, &fault)) {
+		while (reader_pump(reader))
+			;
+		reader_close(reader);
+	}
+	if (in_run)
+		abort();
+	writer_close(&writer);
+	close(fd);
+	return 0;
+}

@@ -1,0 +1,92 @@
+# SPDX-License-Identifier: MIT
+"""Each finding, on a program that was written to have that fault."""
+import signal
+
+import pytest
+
+import confine
+import jdks
+import procfs
+from jgctop import Jgctop, Records, output, records
+from jvm import Jvm
+from paths import CLASSES
+from process import until
+
+pytestmark = pytest.mark.root
+
+MB = 1 << 20
+SERIAL = "-XX:+UseSerialGC -Xms64m -Xmx64m"
+FAULTS = {
+    "premature_promotion": f"{SERIAL} -Xmn6m -XX:MaxTenuringThreshold=0 Faults premature",
+    "survivor_overflow": f"{SERIAL} -Xmn12m Faults overflow",
+    "leak": f"{SERIAL} -Xmn8m Leaker leak 3",
+    "old_too_small": f"{SERIAL} -Xmn12m Faults tight",
+    "thrashing": f"{SERIAL} -Xmn12m Faults thrash",
+    "humongous": "-XX:+UseG1GC -Xms64m -Xmx64m Faults humongous",
+    "system_gc": f"{SERIAL} Faults system-gc",
+    "metaspace": f"{SERIAL} -XX:MaxMetaspaceSize=16m Faults metaspace",
+    "slow_safepoints": f"{SERIAL} -Xmn4m -Xbatch -XX:-TieredCompilation "
+                       "-XX:-UseCountedLoopSafepoints Faults safepoints",
+    "native_growth": f"{SERIAL} -XX:MaxDirectMemorySize=1g Faults native 320",
+    "serial_by_accident": "-XX:ActiveProcessorCount=1 -Xmx64m Faults none",
+}
+
+
+def diagnose(scope, jdk, line, **popen):
+    report = Jgctop(scope, "report", "--json", "--", jdk.java, "-cp", CLASSES, *line.split(), **popen)
+    report.wait()
+    return {finding["id"]: finding for finding in Records(report.stdout.all()).of("finding")}
+
+
+@pytest.mark.parametrize("fault", FAULTS)
+def test_the_fault_is_found(scope, jdk, fault):
+    found = diagnose(scope, jdk, FAULTS[fault])
+    assert fault in found and found[fault]["advice"]
+    assert " -" not in found[fault]["evidence"], "it names a figure that is unknown"
+
+
+def test_cms_fragmentation_is_found(scope):
+    jdk, cms = jdks.combinations(jdks.STOPPING[1:2])[0]
+    assert "cms_fragmentation" in diagnose(
+        scope, jdk, f"{cms.flags[0]} -Xms56m -Xmx56m -Xmn8m -XX:MaxTenuringThreshold=0 "
+        "-XX:+ExplicitGCInvokesConcurrent -XX:+UseCMSInitiatingOccupancyOnly "
+        "-XX:CMSInitiatingOccupancyFraction=99 Faults fragment")
+
+
+def test_throttling_is_found(scope, jdk):
+    group = confine.Cgroup(scope, cpus=0.4)
+    assert "throttling" in diagnose(scope, jdk, f"{SERIAL} Faults busy", preexec_fn=group.join)
+
+
+def test_a_kill_for_memory_is_told_from_a_recording(scope, jdk, tmp_path):
+    group = confine.Cgroup(scope, memory=200 * MB)
+    with pytest.raises(ChildProcessError):
+        jvm = Jvm(scope, jdk, ("-XX:+UseSerialGC", "-Xmx400m"), preexec_fn=group.join)
+        recorder = Jgctop(scope, "record", "-o", tmp_path / "run.jgc", jvm.pid)
+        until(lambda: (tmp_path / "run.jgc").exists() and (tmp_path / "run.jgc").stat().st_size > 8, "it")
+        jvm.run("keep a 380000")
+    recorder.text()
+    seen = records("report", tmp_path / "run.jgc")
+    assert seen.summary["ending"] == "oom_killed"
+    assert [finding["id"] for finding in seen.of("finding")][:2] == ["killed", "over_limit"]
+
+
+def test_a_killed_jvm_never_has_nothing_to_fix(scope, jdk):
+    jvm = Jvm(scope, jdk)
+    report = Jgctop(scope, "report", jvm.pid)
+    report.expect(report.stderr)
+    until(lambda: procfs.is_probed(jvm.pid), "the probes")
+    jvm.signal(signal.SIGKILL)
+    text = " ".join(report.text())
+    assert "SIGKILL" in text and "nothing to fix" not in text
+
+
+@jdks.each_pair(jdks.STOPPING)
+def test_a_healthy_program_has_nothing_to_fix(jdk, collector, tmp_path):
+    log = tmp_path / "gc.log"
+    live = output("report", "--", jdk.java, *collector.flags, "-Xms128m", "-Xmx128m", "-Xmn16m",
+                  f"-Xloggc:{log}" if jdk.version == 8 else f"-Xlog:gc*:file={log}",
+                  "-cp", CLASSES, "Faults", "none")
+    logged = " ".join(output("report", log))
+    assert "There is nothing to fix." in live and "nothing to fix" in logged
+    assert "cannot show: how the JVM ended" in logged

@@ -1,0 +1,149 @@
+// SPDX-License-Identifier: MIT
+#include <errno.h>
+#include <fcntl.h>
+#include <libgen.h>
+#include <limits.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "user/base/output.h"
+#include "user/base/system.h"
+#include "user/base/text.h"
+#include "user/cmd/follow.h"
+#include "user/cmd/record.h"
+
+#define BUSIEST_THREADS 5
+#define SAMPLE_INTERVAL_NS (10 * SECOND)
+#define LONG_PAUSE_NS SECOND
+#define DUMPS_EACH 10
+
+struct source_request record_request(const struct options *options)
+{
+	struct source_request request = follow_request(options);
+
+	request.poll_ns = 0;
+	request.sample_ns = options->interval_ns ?: SAMPLE_INTERVAL_NS;
+	request.samples_adapt = !options->interval_ns;
+	request.most_threads = BUSIEST_THREADS;
+	request.with_flags = true;
+	request.promoted = options->promoted;
+	request.alloc = options->alloc ? ALLOC_SAMPLED : ALLOC_NOTHING;
+	request.alloc_ns = request.sample_ns;
+	return request;
+}
+
+struct recorder_plan record_plan(const struct options *options)
+{
+	return (struct recorder_plan){
+		.folder = -1,
+		.max_bytes = options->max_size,
+		.max_age_ns = options->max_age_ns,
+		.long_pause_ns = options->long_pause_ns ?: LONG_PAUSE_NS,
+		.dumps = { -1, options->max_dumps ?: DUMPS_EACH },
+	};
+}
+
+struct recording {
+	struct recorder *recorder;
+	int64_t count;
+	bool done;
+};
+
+static void take(void *context, const struct observation *observation)
+{
+	struct recording *state = context;
+
+	if (!state->done || observation->type == OBSERVED_END)
+		recorder_take(state->recorder, observation);
+	if (observation->type == OBSERVED_GC && !observation->is_prelude)
+		state->done |= !--state->count;
+}
+
+static int tick(void *context, struct fault *fault)
+{
+	return recorder_tick(((struct recording *)context)->recorder, fault);
+}
+
+static void dump(void *context)
+{
+	recorder_dump(((struct recording *)context)->recorder, TRIGGER_SIGNAL);
+}
+
+static int follow_into(const struct options *options, pid_t pid, FILE *out,
+		       const struct recorder_plan *plan, struct fault *fault)
+{
+	struct recording state = { .count = options->count };
+	struct follower follower = { source_open,
+				     { take, &state },
+				     out,
+				     &state.done,
+				     record_request(options),
+				     RECORDER_TICK_NS,
+				     tick,
+				     dump };
+	struct fault unwritten;
+	int status = recorder_open(&state.recorder, fileno(out), plan, fault);
+
+	if (status)
+		return status;
+	follower.request.pid = pid;
+	status = follow(&follower, options, fault);
+
+	int error = recorder_close(state.recorder, status < 0 ? &unwritten : fault);
+
+	return status < 0 || !error ? status : error;
+}
+
+static int run(const struct options *options, FILE *out, struct fault *fault)
+{
+	struct recorder_plan plan = record_plan(options);
+	char path[PATH_MAX];
+	struct stat status;
+	pid_t pid;
+	int error = options_source(options, &pid, fault);
+
+	if (error)
+		return error;
+	if (!options->output)
+		return fail(fault, EUSAGE, "name the recording with -o FILE");
+	if (plan.max_bytes && plan.max_bytes < LEAST_RECORDING_BYTES)
+		return fail(fault, EUSAGE, "--max-size must be at least %s",
+			    BYTES(LEAST_RECORDING_BYTES));
+	if ((plan.max_bytes || plan.max_age_ns) &&
+	    (fstat(fileno(out), &status) || !S_ISREG(status.st_mode)))
+		return fail(fault, EINVAL, "a flight recorder needs a file, which %s is not",
+			    options->output);
+	TEXT_COPY(path, options->output);
+	plan.name =
+		strrchr(options->output, '/') ? strrchr(options->output, '/') + 1 : options->output;
+	plan.folder = open(dirname(path), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	plan.dumps.folder =
+		options->dir ? output_folder(AT_FDCWD, options->dir, fault) : plan.folder;
+	/* A file that outgrows its limit should fail as a full disk does. */
+	signal(SIGXFSZ, SIG_IGN);
+	error = options->dir && plan.dumps.folder < 0
+			? plan.dumps.folder
+			: follow_into(options, pid, out, &plan, fault);
+	if (options->dir)
+		close_fd(&plan.dumps.folder);
+	close_fd(&plan.folder);
+	return error;
+}
+
+const struct command record_command = {
+	.name = "record",
+	.purpose = "write a recording, or run as a flight recorder",
+	.operands = "-o FILE SOURCE",
+	.details = SOURCE_HELP
+	"With --max-size or --max-age, FILE holds only the recent past, and a dump is set aside\n"
+	"around each failure, long pause, OutOfMemoryError or death. SIGUSR1 asks for one.\n\n"
+	"Examples:\n"
+	"  sudo jgctop record -o shop.jgc --duration 1h 4242\n"
+	"  sudo jgctop record -o shop.jgc --max-size 20M -- java -jar shop.jar\n",
+	.options = TAKES(OUTPUT) | TAKES(FORCE) | TAKES(ALLOC) | TAKES(PROMOTED) | TAKES(MAX_SIZE) |
+		   TAKES(MAX_AGE) | TAKES(MAX_DUMPS) | TAKES(LONG_PAUSE) | TAKES(DIR) |
+		   TAKES(INTERVAL) | TAKES(DURATION) | TAKES(COUNT) | TAKES(SOURCE) |
+		   TAKES(ATTACH) | TAKES_SOURCE,
+	.run = run,
+};

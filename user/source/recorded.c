@@ -1,0 +1,71 @@
+// SPDX-License-Identifier: MIT
+#include "user/source/recorded.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "user/base/system.h"
+#include "user/store/reader.h"
+
+struct recorded {
+	struct source source;
+	int fd;
+	struct reader *reader;
+};
+
+static int open_file(const char *path)
+{
+	return open_regular(AT_FDCWD, strcmp(path, "-") ? path : fd_path(STDIN_FILENO).text, 0);
+}
+
+bool recorded_is(const char *path)
+{
+	int fd = open_file(path);
+	bool is = reader_recognizes(fd);
+
+	close_fd(&fd);
+	return is;
+}
+
+static int pump(struct source *source, struct fault *fault)
+{
+	(void)fault;
+	return reader_pump(((struct recorded *)source)->reader);
+}
+
+static int close_recorded(struct source *source)
+{
+	struct recorded *recorded = (struct recorded *)source;
+
+	if (recorded->reader)
+		reader_close(recorded->reader);
+	close_fd(&recorded->fd);
+	free(recorded);
+	return 0;
+}
+
+int recorded_open(struct source **source, const struct source_request *request, struct sink sink,
+		  struct fault *fault)
+{
+	if (request->operand_count > 1)
+		return fail(fault, EINVAL, "%s is a recording: give it alone",
+			    request->operands[0]);
+
+	struct recorded *recorded = malloc(sizeof(*recorded));
+
+	if (!recorded)
+		return fail(fault, ENOMEM, "out of memory");
+	*recorded = (struct recorded){ { .fd = -1, .pump = pump, .close = close_recorded },
+				       open_file(request->operands[0]) };
+
+	int error = reader_open(&recorded->reader, recorded->fd, request->operands[0], sink, fault);
+
+	if (error)
+		close_recorded(&recorded->source);
+	else
+		*source = &recorded->source;
+	return error;
+}

@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: MIT */
+/* Observations as the records of a block, each told as its difference from the one before. */
+#pragma once
+
+#include "user/store/schema.h"
+
+/* No record that this release writes is longer. */
+#define RECORD_BYTES 2048
+
+struct codec {
+	struct observation last[SCHEMAS];
+};
+
+/* At the start of each block. */
+void codec_reset(struct codec *codec);
+
+/* The id of the records for a type of observation, or -1 if it is not recorded. */
+int codec_id(enum observation_type type);
+
+size_t codec_encode(struct codec *codec, int id, const struct observation *observation,
+		    uint8_t to[RECORD_BYTES]);
+
+/*
+ * Takes one record off the front. Returns its id, with its observation in `last`; SCHEMAS for a
+ * record that this release does not know; or -1 if it makes no sense.
+ */
+int codec_decode(struct codec *codec, const uint8_t **at, const uint8_t *end);

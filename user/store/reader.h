@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: MIT */
+/* A recording's observations, from every part of it that is intact. */
+#pragma once
+
+#include "model/observation.h"
+#include "user/base/fault.h"
+
+struct reader;
+
+/* Whether a file starts as a recording does. */
+bool reader_recognizes(int fd);
+
+/* The file stays the caller's. `name` is for messages. */
+int reader_open(struct reader **opened, int fd, const char *name, struct sink sink,
+		struct fault *fault);
+
+/* Sends some more. Returns whether there may be more still. */
+bool reader_pump(struct reader *reader);
+
+/* Sends an end, if the recording's own has not come. */
+void reader_close(struct reader *reader);

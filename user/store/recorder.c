@@ -1,0 +1,354 @@
+// SPDX-License-Identifier: MIT
+#include "user/store/recorder.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "user/base/output.h"
+#include "user/base/system.h"
+#include "user/base/text.h"
+#include "user/store/writer.h"
+
+/* The model has settled after so many collections, which therefore outlast --max-age. */
+#define SETTLING_COLLECTIONS 200
+/* A dump is written at once, and again with what came in so long after. */
+#define AFTERMATH_NS (10 * SECOND)
+#define MOST_DUMP_BYTES (4 * MB)
+
+struct open_dump {
+	bool is_open;
+	struct observation trigger;
+	struct mark start;
+	int64_t at_collection;
+	char name[DUMP_NAME_BYTES];
+};
+
+struct recorder {
+	struct recorder_plan plan;
+	struct writer writer;
+	struct fault fault;
+	int error;
+	struct observation jvm;
+	struct setting *flags;
+	size_t flag_count;
+	struct mark *marks; /* of this JVM's blocks, after that of its flags */
+	size_t mark_count;
+	size_t mark_room;
+	bool has_ended;
+	bool is_whole; /* nothing has been let go */
+	struct mark now;
+	struct open_dump dumps[TRIGGERS];
+};
+
+static bool is_bounded(const struct recorder *recorder)
+{
+	return recorder->plan.max_bytes || recorder->plan.max_age_ns;
+}
+
+static void note_error(struct recorder *recorder, int error, const char *name)
+{
+	if (error && !recorder->error)
+		recorder->error = fail(&recorder->fault, -error,
+				       "cannot write %s: %s; what is written so far can be read",
+				       name, strerror(-error));
+}
+
+static void note_block(struct recorder *recorder)
+{
+	const struct mark *block = &recorder->writer.block;
+
+	if (recorder->mark_count &&
+	    recorder->marks[recorder->mark_count - 1].offset == block->offset)
+		return;
+	if (recorder->mark_count == recorder->mark_room) {
+		struct mark *marks =
+			reallocarray(recorder->marks, 2 * recorder->mark_room + 16, sizeof(*marks));
+
+		if (!marks)
+			return;
+		recorder->marks = marks;
+		recorder->mark_room = 2 * recorder->mark_room + 16;
+	}
+	recorder->marks[recorder->mark_count++] = *block;
+}
+
+/* The first of the blocks that fit in so many bytes; at least the last one. */
+static size_t first_within(const struct recorder *recorder, int64_t bytes)
+{
+	size_t first = 0;
+
+	while (first + 1 < recorder->mark_count &&
+	       recorder->writer.size - recorder->marks[first].offset > bytes)
+		first++;
+	return first;
+}
+
+/* A new file of the JVM, its flags, perhaps a trigger, and the blocks from `first` on. */
+static int write_tail(struct recorder *recorder, size_t first, const struct observation *trigger,
+		      int folder, const char *name, off_t *size)
+{
+	struct mark start = recorder->mark_count ? recorder->marks[first] : recorder->now;
+	struct observation head = recorder->jvm;
+	struct writer *copy = malloc(sizeof(*copy));
+	int fd = copy ? output_draft(folder, name) : -ENOMEM;
+
+	if (fd < 0) {
+		free(copy);
+		return fd;
+	}
+	if (first || !recorder->is_whole) {
+		head.time_ns = start.time_ns;
+		head.uptime_ns = start.uptime_ns;
+		head.jvm.from_start = false;
+	}
+	writer_open(copy, fd);
+	copy->collections = start.collections;
+	writer_take(copy, &head);
+	head.type = OBSERVED_FLAG;
+	for (size_t i = 0; i < recorder->flag_count; i++) {
+		head.flag = recorder->flags[i];
+		writer_take(copy, &head);
+	}
+	if (trigger)
+		writer_take(copy, trigger);
+	writer_copy(copy, recorder->writer.fd,
+		    recorder->mark_count ? start.offset : recorder->writer.size,
+		    recorder->writer.size);
+
+	if (trigger && !recorder->has_ended) {
+		head = (struct observation){ OBSERVED_END,
+					     max64(recorder->now.time_ns, trigger->time_ns),
+					     max64(recorder->now.uptime_ns, trigger->uptime_ns),
+					     .end = { ENDING_RUNNING, UNKNOWN } };
+		copy->collections = recorder->writer.collections;
+		writer_take(copy, &head);
+	}
+
+	int error = output_publish(folder, name, writer_flush(copy));
+
+	*size = copy->size;
+	writer_close(copy);
+	free(copy);
+	if (error)
+		close(fd);
+	return error ? error : fd;
+}
+
+static void forget_marks(struct recorder *recorder, size_t first)
+{
+	recorder->mark_count -= first;
+	memmove(recorder->marks, recorder->marks + first,
+		recorder->mark_count * sizeof(struct mark));
+	recorder->is_whole &= !first;
+}
+
+static void trim(struct recorder *recorder, size_t first)
+{
+	const struct recorder_plan *plan = &recorder->plan;
+	struct writer *writer = &recorder->writer;
+	off_t size;
+	int fd = writer_flush(writer)
+			 ?: write_tail(recorder, first, NULL, plan->folder, plan->name, &size);
+
+	if (fd < 0) {
+		note_error(recorder, fd, plan->name);
+		return;
+	}
+	forget_marks(recorder, first);
+	for (size_t i = 0; i < recorder->mark_count; i++)
+		recorder->marks[i].offset += size - writer->size;
+	writer->block.offset += size - writer->size;
+	close(writer->fd);
+	writer->fd = fd;
+	writer->size = size;
+}
+
+/* The file is rewritten with its newer half, so each byte is copied about once. */
+static void keep_within_bounds(struct recorder *recorder)
+{
+	const struct recorder_plan *plan = &recorder->plan;
+	const struct writer *writer = &recorder->writer;
+	const struct mark *marks = recorder->marks;
+	int64_t room = (int64_t)writer->most_block_bytes + 2 * RECORD_BYTES;
+	size_t first = 0;
+
+	if (plan->max_age_ns &&
+	    recorder->now.uptime_ns - marks[0].uptime_ns > plan->max_age_ns * 5 / 4) {
+		while (first + 1 < recorder->mark_count &&
+		       recorder->now.uptime_ns - marks[first + 1].uptime_ns >= plan->max_age_ns &&
+		       (writer->collections - marks[first + 1].collections >=
+				SETTLING_COLLECTIONS ||
+			marks[first + 1].collections == marks[first].collections))
+			first++;
+	}
+	if (plan->max_bytes && writer->size + room > plan->max_bytes)
+		trim(recorder,
+		     max64((int64_t)first,
+			   (int64_t)first_within(recorder, (plan->max_bytes - room) / 2)));
+	else if (first)
+		trim(recorder, first);
+}
+
+static void write_dump(struct recorder *recorder, struct open_dump *dump)
+{
+	const struct dump_policy *policy = &recorder->plan.dumps;
+	size_t first = first_within(recorder, MOST_DUMP_BYTES);
+	off_t size;
+
+	/* In a storm, the file may have let go of the trigger itself by now. */
+	if (dump->is_open && recorder->mark_count &&
+	    recorder->marks[first].collections > dump->start.collections &&
+	    recorder->marks[first].collections + SETTLING_COLLECTIONS > dump->at_collection)
+		return;
+	dump->start = recorder->mark_count ? recorder->marks[first] : recorder->now;
+	writer_flush(&recorder->writer);
+
+	int fd = write_tail(recorder, first, &dump->trigger, policy->folder, dump->name, &size);
+
+	note_error(recorder, fd < 0 ? fd : 0, dump->name);
+	close_fd(&fd);
+	dumps_prune(policy, &recorder->jvm.jvm);
+}
+
+void recorder_dump(struct recorder *recorder, enum trigger trigger)
+{
+	struct open_dump *dump = &recorder->dumps[trigger];
+
+	if (dump->is_open || !recorder->writer.blocks)
+		return;
+	dump->trigger = (struct observation){ OBSERVED_TRIGGER, recorder->now.time_ns,
+					      recorder->now.uptime_ns };
+	dump->trigger.trigger = trigger;
+	if (trigger == TRIGGER_SIGNAL || !known(dump->trigger.time_ns)) {
+		dump->trigger.time_ns = clock_ns(CLOCK_REALTIME);
+		if (known(recorder->now.time_ns))
+			dump->trigger.uptime_ns +=
+				known_excess(dump->trigger.time_ns, recorder->now.time_ns);
+	}
+	dump->at_collection = recorder->writer.collections;
+	dumps_name(dump->name, &recorder->plan.dumps, &recorder->jvm.jvm, &dump->trigger);
+	write_dump(recorder, dump);
+	dump->is_open = trigger != TRIGGER_SIGNAL && trigger != TRIGGER_DEATH;
+}
+
+static void finish_dumps(struct recorder *recorder, bool all)
+{
+	for (struct open_dump *dump = recorder->dumps; dump < recorder->dumps + TRIGGERS; dump++) {
+		if (dump->is_open &&
+		    (all || recorder->now.uptime_ns > dump->trigger.uptime_ns + AFTERMATH_NS)) {
+			write_dump(recorder, dump);
+			dump->is_open = false;
+		}
+	}
+}
+
+static void look_for_triggers(struct recorder *recorder, const struct observation *observation)
+{
+	enum observation_type type = observation->type;
+	int64_t stopped_ns = type == OBSERVED_GC	  ? observation->gc.pause_ns
+			     : type == OBSERVED_SAFEPOINT ? observation->safepoint.stopped_ns
+							  : 0;
+
+	finish_dumps(recorder, type == OBSERVED_END);
+	if (type == OBSERVED_GC &&
+	    (observation->gc.outcome == OUTCOME_FAILED || observation->gc.concurrent_mode_failure))
+		recorder_dump(recorder, TRIGGER_FAILURE);
+	if (stopped_ns >= recorder->plan.long_pause_ns)
+		recorder_dump(recorder, TRIGGER_LONG_PAUSE);
+	if (type == OBSERVED_OUT_OF_MEMORY)
+		recorder_dump(recorder, TRIGGER_OUT_OF_MEMORY);
+	if (type == OBSERVED_END && ending_is_death(&observation->end))
+		recorder_dump(recorder, TRIGGER_DEATH);
+}
+
+static void keep_preamble(struct recorder *recorder, const struct observation *observation)
+{
+	if (observation->type == OBSERVED_JVM) {
+		recorder->jvm = *observation;
+		recorder->flag_count = recorder->mark_count = 0;
+		recorder->is_whole = true;
+		return;
+	}
+
+	struct setting *flags =
+		recorder->flag_count < MOST_RECORDED_FLAGS
+			? reallocarray(recorder->flags, recorder->flag_count + 1, sizeof(*flags))
+			: NULL;
+
+	if (flags) {
+		recorder->flags = flags;
+		flags[recorder->flag_count++] = observation->flag;
+	}
+}
+
+void recorder_take(struct recorder *recorder, const struct observation *observation)
+{
+	bool is_preamble = observation->type == OBSERVED_JVM || observation->type == OBSERVED_FLAG;
+
+	if (observation->is_prelude || recorder->writer.error)
+		return;
+	/* The JVM and its flags are a block of their own. */
+	if (is_preamble ? observation->type == OBSERVED_JVM : !recorder->mark_count)
+		writer_end_block(&recorder->writer);
+	writer_take(&recorder->writer, observation);
+	recorder->now = (struct mark){ 0, observation->time_ns, observation->uptime_ns,
+				       recorder->writer.collections };
+	recorder->has_ended = observation->type == OBSERVED_END;
+	if (is_preamble) {
+		keep_preamble(recorder, observation);
+		return;
+	}
+	/* Without bounds, only as much is remembered as a dump could hold. */
+	if (!is_bounded(recorder) && recorder->mark_count &&
+	    recorder->writer.size - recorder->marks[0].offset > 2 * MOST_DUMP_BYTES)
+		forget_marks(recorder, first_within(recorder, MOST_DUMP_BYTES));
+	note_block(recorder);
+	if (is_bounded(recorder) && recorder->mark_count) {
+		look_for_triggers(recorder, observation);
+		keep_within_bounds(recorder);
+	}
+}
+
+int recorder_tick(struct recorder *recorder, struct fault *fault)
+{
+	note_error(recorder, writer_flush(&recorder->writer), recorder->plan.name);
+	if (recorder->error)
+		*fault = recorder->fault;
+	return recorder->error;
+}
+
+int recorder_close(struct recorder *recorder, struct fault *fault)
+{
+	int error = recorder_tick(recorder, fault);
+
+	close_fd(&recorder->writer.fd);
+	writer_close(&recorder->writer);
+	free(recorder->flags);
+	free(recorder->marks);
+	free(recorder);
+	return error;
+}
+
+int recorder_open(struct recorder **opened, int fd, const struct recorder_plan *plan,
+		  struct fault *fault)
+{
+	struct recorder *recorder = calloc(1, sizeof(*recorder));
+
+	if (!recorder)
+		return fail(fault, ENOMEM, "out of memory");
+	recorder->plan = *plan;
+	writer_open(&recorder->writer, fcntl(fd, F_DUPFD_CLOEXEC, 0));
+	if (plan->max_bytes)
+		recorder->writer.most_block_bytes = min64(plan->max_bytes / 8, BLOCK_RAW_BYTES);
+	if (plan->max_age_ns)
+		recorder->writer.most_block_ns =
+			min64(plan->max_age_ns / 4, recorder->writer.most_block_ns);
+	if (recorder->writer.error)
+		return recorder_close(recorder, fault);
+	*opened = recorder;
+	return 0;
+}

@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: MIT */
+/* A recording in the making. With bounds it is a flight recorder, which also sets aside dumps. */
+#pragma once
+
+#include "user/base/fault.h"
+#include "user/store/dumps.h"
+
+#define LEAST_RECORDING_BYTES (16 * KB)
+/* With this between ticks, and the probes' delay, a kill loses under a second. */
+#define RECORDER_TICK_NS (800 * MILLISECOND)
+
+struct recorder_plan {
+	int folder; /* stays the caller's, as does that of the dumps */
+	const char *name;
+	int64_t max_bytes;  /* or 0 */
+	int64_t max_age_ns; /* the same */
+	int64_t long_pause_ns;
+	struct dump_policy dumps;
+};
+
+struct recorder;
+
+/* `fd` is the empty file of that name, and stays the caller's. */
+int recorder_open(struct recorder **opened, int fd, const struct recorder_plan *plan,
+		  struct fault *fault);
+void recorder_take(struct recorder *recorder, const struct observation *observation);
+
+/* Sets aside a dump now. */
+void recorder_dump(struct recorder *recorder, enum trigger trigger);
+
+/* These return the first error in writing. What came before it stays readable. */
+int recorder_tick(struct recorder *recorder, struct fault *fault);
+int recorder_close(struct recorder *recorder, struct fault *fault);

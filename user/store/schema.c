@@ -1,0 +1,256 @@
+// SPDX-License-Identifier: MIT
+#include "user/store/schema.h"
+
+#include <math.h>
+#include <string.h>
+
+/* Fields and records may be appended. None may be removed, moved or given another guess. */
+
+#define AT(member) offsetof(struct observation, member)
+#define NUMBER(member)                                                                             \
+	{                                                                                          \
+		AT(member)                                                                         \
+	}
+#define LIKE(member, guess, other)                                                                 \
+	{                                                                                          \
+		AT(member), 0, SLOT_NUMBER, GUESS_##guess, AT(other)                               \
+	}
+#define BOOL(member)                                                                               \
+	{                                                                                          \
+		AT(member), 2, SLOT_BOOL                                                           \
+	}
+#define ENUM(member, count)                                                                        \
+	{                                                                                          \
+		AT(member), count, SLOT_ENUM                                                       \
+	}
+#define TEXT(member)                                                                               \
+	{                                                                                          \
+		AT(member), sizeof(((struct observation *)0)->member), SLOT_TEXT                   \
+	}
+#define BITS(member, other)                                                                        \
+	{                                                                                          \
+		AT(member), 0, SLOT_BITS, GUESS_THEN, AT(other)                                    \
+	}
+#define STAMP                                                                                      \
+	NUMBER(uptime_ns),                                                                         \
+	{                                                                                          \
+		AT(time_ns), 0, SLOT_CLOCK, GUESS_ALONG, AT(uptime_ns)                             \
+	}
+
+/* NOLINTBEGIN(bugprone-macro-parentheses): these take the names of members. */
+#define SPACES(spaces, guess, other)                                                               \
+	NUMBER(spaces.eden), LIKE(spaces.survivor, guess, other.survivor),                         \
+		LIKE(spaces.old, guess, other.old),                                                \
+		LIKE(spaces.metaspace, guess, other.metaspace),                                    \
+		LIKE(spaces.humongous, guess, other.humongous), NUMBER(spaces.free),               \
+		LIKE(spaces.heap, SUM, spaces)
+#define AGE(ages, other, age, shift) LIKE(ages.bytes[age], THEN, other.bytes[(age) - (shift)])
+#define AGE_TABLE(ages, other, s)                                                                  \
+	BOOL(ages.known), AGE(ages, other, 1, 0), AGE(ages, other, 2, s), AGE(ages, other, 3, s),  \
+		AGE(ages, other, 4, s), AGE(ages, other, 5, s), AGE(ages, other, 6, s),            \
+		AGE(ages, other, 7, s), AGE(ages, other, 8, s), AGE(ages, other, 9, s),            \
+		AGE(ages, other, 10, s), AGE(ages, other, 11, s), AGE(ages, other, 12, s),         \
+		AGE(ages, other, 13, s), AGE(ages, other, 14, s), AGE(ages, other, 15, s)
+#define AVERAGE(average)                                                                           \
+	BOOL(average.known), BITS(average.count, gc.average_after.count),                          \
+		BITS(average.weight, gc.average_after.weight),                                     \
+		BITS(average.padding, gc.average_after.padding),                                   \
+		BITS(average.mean, gc.average_after.mean),                                         \
+		BITS(average.deviation, gc.average_after.deviation),                               \
+		BITS(average.padded, gc.average_after.padded)
+#define SAMPLED(spaces) SPACES(sample.occupancy.spaces, THEN, sample.occupancy.spaces)
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+static const struct slot jvm[] = {
+	STAMP,
+	NUMBER(jvm.pid),
+	NUMBER(jvm.jdk),
+	ENUM(jvm.collector, COLLECTORS),
+	ENUM(jvm.origin, ORIGIN_SCENARIO + 1),
+	TEXT(jvm.version),
+	TEXT(jvm.attach),
+	TEXT(jvm.main),
+	TEXT(jvm.blind_to),
+	TEXT(jvm.remark),
+	TEXT(jvm.place.user),
+	TEXT(jvm.place.unit),
+	TEXT(jvm.place.container),
+	TEXT(jvm.place.namespace),
+	TEXT(jvm.place.pod),
+	BOOL(jvm.from_start),
+	NUMBER(jvm.max_heap),
+	NUMBER(jvm.region),
+	NUMBER(jvm.max_threshold),
+	NUMBER(jvm.target_survivor_percent),
+	NUMBER(jvm.average_weight),
+	NUMBER(jvm.average_padding),
+	NUMBER(jvm.pretenure),
+	NUMBER(jvm.adaptive),
+	NUMBER(jvm.full_after_young),
+	BOOL(jvm.never_tenure),
+	NUMBER(jvm.survivor_ratio),
+};
+
+static const struct slot gc[] = {
+	STAMP,
+	NUMBER(gc.pause_ns),
+	LIKE(gc.duration_ns, NOW, gc.pause_ns),
+	SPACES(gc.before, THEN, gc.after),
+	NUMBER(gc.after.eden),
+	NUMBER(gc.after.survivor),
+	LIKE(gc.after.old, NOW, gc.before.old),
+	LIKE(gc.after.metaspace, NOW, gc.before.metaspace),
+	NUMBER(gc.after.humongous),
+	NUMBER(gc.after.free),
+	LIKE(gc.after.heap, SUM, gc.after),
+	{ AT(gc.promoted), 0, SLOT_NUMBER, GUESS_GROWTH },
+	NUMBER(gc.threshold),
+	AGE_TABLE(gc.ages, gc.ages, 1),
+	AVERAGE(gc.average_after),
+	AVERAGE(gc.average_before),
+	ENUM(gc.kind, GC_KINDS),
+	ENUM(gc.outcome, OUTCOME_REFUSED + 1),
+	BOOL(gc.follows),
+	BOOL(gc.concurrent_mode_failure),
+	TEXT(gc.cause),
+	TEXT(gc.phase),
+	TEXT(gc.operation),
+	SPACES(gc.capacity, THEN, gc.capacity),
+	NUMBER(gc.next_survivor),
+	NUMBER(gc.old_max),
+	NUMBER(gc.old_largest_free),
+	NUMBER(gc.grain),
+	NUMBER(gc.promoted_by_age),
+	NUMBER(gc.failed_bytes),
+	NUMBER(gc.failed_objects),
+	BOOL(gc.ages_sampled),
+	LIKE(gc.old_capacity_before, THEN, gc.capacity.old),
+	NUMBER(gc.to_space_before),
+	NUMBER(gc.desired_survivor),
+	AGE_TABLE(gc.ages_before, gc.ages, 0),
+};
+
+static const struct slot safepoint[] = {
+	STAMP,
+	TEXT(safepoint.operation),
+	NUMBER(safepoint.reach_ns),
+	NUMBER(safepoint.stopped_ns),
+	NUMBER(safepoint.gc_ns),
+};
+
+static const struct slot stall[] = { STAMP, NUMBER(stall.stalled_ns) };
+static const struct slot out_of_memory[] = { STAMP, TEXT(out_of_memory.message) };
+
+static const struct slot loss[] = {
+	STAMP, NUMBER(loss.events), NUMBER(loss.collections), NUMBER(loss.pause_ns), TEXT(loss.why),
+};
+
+static const struct slot thread[] = {
+	STAMP,
+	NUMBER(thread.tid),
+	LIKE(thread.inner_tid, NOW, thread.tid),
+	ENUM(thread.role, ROLES),
+	ENUM(thread.state, STATE_TIMED_WAITING + 1),
+	NUMBER(thread.interval_ns),
+	NUMBER(thread.cpu_ns),
+	NUMBER(thread.total_cpu_ns),
+	NUMBER(thread.allocated),
+	TEXT(thread.name),
+};
+
+static const struct slot sample[] = {
+	STAMP,
+	NUMBER(sample.interval_ns),
+	SAMPLED(used),
+	SAMPLED(capacity),
+	SAMPLED(max),
+	NUMBER(sample.resident),
+	NUMBER(sample.resident_heap),
+	NUMBER(sample.swapped),
+	NUMBER(sample.major_faults),
+	NUMBER(sample.threads),
+	NUMBER(sample.cpu_ns[ROLE_APP]),
+	NUMBER(sample.cpu_ns[ROLE_GC]),
+	NUMBER(sample.cpu_ns[ROLE_JIT]),
+	NUMBER(sample.cpu_ns[ROLE_VM]),
+	NUMBER(sample.limits.memory_limit),
+	NUMBER(sample.limits.memory_charged),
+	NUMBER(sample.limits.oom_kills),
+	{ AT(sample.limits.cpu_quota), 0, SLOT_MILLI },
+	NUMBER(sample.limits.periods),
+	NUMBER(sample.limits.throttled_periods),
+	NUMBER(sample.limits.throttled_ns),
+};
+
+static const struct slot share[] = {
+	STAMP,
+	ENUM(share.kind, SHARE_KINDS),
+	NUMBER(share.tid),
+	NUMBER(share.bytes),
+	NUMBER(share.objects),
+	NUMBER(share.largest),
+	TEXT(share.name),
+};
+
+static const struct slot reading[] = {
+	STAMP,
+	ENUM(reading.method, METHODS),
+	NUMBER(reading.interval_ns),
+	NUMBER(reading.bytes),
+	NUMBER(reading.filler),
+	NUMBER(reading.samples),
+	NUMBER(reading.lost),
+	BOOL(reading.may_miss),
+};
+
+static const struct slot flag[] = {
+	STAMP,
+	TEXT(flag.name),
+	TEXT(flag.value),
+	ENUM(flag.origin, FLAG_ORIGINS),
+};
+
+static const struct slot end[] = { STAMP, ENUM(end.kind, ENDINGS), NUMBER(end.status) };
+static const struct slot dump[] = { STAMP, ENUM(trigger, TRIGGERS) };
+
+#define SCHEMA(type, slots)                                                                        \
+	{                                                                                          \
+		OBSERVED_##type, slots, COUNT(slots)                                               \
+	}
+
+const struct schema schemas[SCHEMAS] = {
+	SCHEMA(JVM, jvm),
+	SCHEMA(GC, gc),
+	SCHEMA(SAFEPOINT, safepoint),
+	SCHEMA(STALL, stall),
+	SCHEMA(OUT_OF_MEMORY, out_of_memory),
+	SCHEMA(LOSS, loss),
+	SCHEMA(THREAD, thread),
+	SCHEMA(SAMPLE, sample),
+	SCHEMA(SHARE, share),
+	SCHEMA(READING, reading),
+	SCHEMA(FLAG, flag),
+	SCHEMA(END, end),
+	SCHEMA(TRIGGER, dump),
+	[SCHEMA_REMINDER] = SCHEMA(JVM, jvm),
+};
+
+void schema_blank(const struct schema *schema, struct observation *observation)
+{
+	memset(observation, 0, sizeof(*observation));
+	observation->type = schema->type;
+	for (const struct slot *slot = schema->slots; slot < schema->slots + schema->count;
+	     slot++) {
+		void *at = (char *)observation + slot->offset;
+
+		if (slot->type <= SLOT_CLOCK)
+			*(int64_t *)at = UNKNOWN;
+		if (slot->type == SLOT_MILLI)
+			*(double *)at = NAN;
+	}
+	if (schema->type != OBSERVED_GC)
+		return;
+	observation->gc.number = observation->gc.full_number = UNKNOWN;
+	memset(&observation->gc.ages, 0, sizeof(observation->gc.ages));
+	observation->gc.ages_before = observation->gc.ages;
+}

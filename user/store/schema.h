@@ -1,0 +1,50 @@
+/* SPDX-License-Identifier: MIT */
+/* Which fields each record of a recording has. docs/format.md describes the format. */
+#pragma once
+
+#include <stddef.h>
+
+#include "model/observation.h"
+
+enum slot_type {
+	SLOT_NUMBER, /* int64_t: a size, a count or a duration */
+	SLOT_CLOCK,  /* int64_t, of any size */
+	SLOT_BITS,   /* 32 of them: a uint32_t or a float */
+	SLOT_ENUM,
+	SLOT_BOOL,
+	SLOT_MILLI, /* a double, to a thousandth */
+	SLOT_TEXT,
+};
+
+/* A number is stored as its difference from a guess. */
+enum guess {
+	GUESS_SAME,  /* as in the record before */
+	GUESS_THEN,  /* as the field at `like` was in the record before */
+	GUESS_NOW,   /* as that field is in this record, where it comes earlier */
+	GUESS_ALONG, /* it has moved as far as that field has */
+	GUESS_SUM,   /* of eden, survivor and old in the spaces at `like` */
+	GUESS_GROWTH,
+};
+
+struct slot {
+	uint16_t offset; /* in struct observation */
+	uint16_t limit;	 /* the size of a text, or the number of an enum's values */
+	uint8_t type;
+	uint8_t guess;
+	uint16_t like;
+};
+
+struct schema {
+	enum observation_type type;
+	const struct slot *slots;
+	size_t count;
+};
+
+/* A record's id is its index here, and never changes. */
+#define SCHEMAS 14
+#define SCHEMA_REMINDER 13 /* of the JVM, for when the first block is lost */
+
+extern const struct schema schemas[SCHEMAS];
+
+/* What stands before a block's first record of a type: every number unknown. */
+void schema_blank(const struct schema *schema, struct observation *observation);

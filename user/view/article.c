@@ -1,0 +1,149 @@
+// SPDX-License-Identifier: MIT
+#include "user/view/article.h"
+
+#include <math.h>
+
+#include "user/base/text.h"
+#include "user/view/define.h"
+#include "user/view/dossiers.h"
+#include "user/view/html.h"
+#include "user/view/records.h"
+#include "user/view/shares.h"
+#include "user/view/summary.h"
+
+#define MOST_ROWS 25
+/* A log of many runs gets coarser charts once its page is this large. */
+#define AMPLE_BYTES (1536 * KB)
+#define COARSE_POINTS 64
+
+static void write_findings(const struct diagnosis *diagnosis, FILE *out)
+{
+	fputs("<section class=\"findings\"><h2>Findings</h2>\n", out);
+	for (const struct diagnosis_finding *finding = diagnosis->findings;
+	     finding < diagnosis->findings + diagnosis->count; finding++) {
+		fprintf(out, "<div class=\"finding\" data-id=\"%s\">", finding->id);
+		html_element(out, "h3", finding->title);
+		html_element(out, "p", finding->evidence.text);
+		html_element(out, "p class=\"advice\"", finding->advice);
+		fputs("</div>\n", out);
+	}
+	if (!diagnosis->count)
+		fputs("<div class=\"finding healthy\"><h3>There is nothing to fix.</h3></div>\n",
+		      out);
+	html_element(out, "p class=\"quiet\"", diagnosis->blind_spots.text);
+	fputs("</section>\n", out);
+}
+
+static void write_episode(const struct episode *episode, const struct jvm_facts *jvm, FILE *out)
+{
+	const struct step *failure = &episode->steps[episode->count - 1];
+	const struct forecast *expected = &failure->expected;
+	char line[LINE_BYTES] = "";
+
+	TEXT_ADD(line, "%s %s", records_when(&failure->observation).text,
+		 explain_trouble(&failure->observation, jvm).text);
+	html_element(out, "h3", line);
+	line[0] = 0;
+	if (known(expected->jvm_estimate))
+		TEXT_ADD(line, "The JVM expected to promote %s. ", BYTES(expected->jvm_estimate));
+	if (known(expected->promoted))
+		TEXT_ADD(line,
+			 "We forecast %s (%s to %s), with room for %s and a %s%% chance of "
+			 "failure, and %s.",
+			 BYTES(expected->promoted), BYTES(expected->low), BYTES(expected->high),
+			 BYTES(expected->danger.room),
+			 label_whole(100 * expected->danger.p_failure).text,
+			 expected->danger.alarm ? "warned" : "did not warn");
+	else
+		TEXT_ADD(line, "We had no forecast.");
+	html_element(out, "p", line);
+	html_table_begin(out, gc_fields);
+	for (const struct step *step = episode->steps; step <= failure; step++)
+		html_table_row(out, records_tone(&step->observation.gc), gc_fields,
+			       (struct row){ { &step->observation, &step->verdict } });
+	html_table_end(out);
+}
+
+static void write_episodes(const struct report *report, FILE *out)
+{
+	const struct episodes *episodes = &report->episodes;
+
+	if (!episodes->count)
+		return;
+	fputs("<section class=\"failures\"><h2>What led to each failure</h2>\n", out);
+	for (int i = 0; i < episodes->count; i++) {
+		if (i == EPISODES / 2 && episodes->failures > EPISODES)
+			fprintf(out,
+				"<p class=\"quiet\">%s more lie between these. <code>--from</code> "
+				"and <code>--to</code> show them.</p>\n",
+				COUNTED(episodes->failures - EPISODES));
+		write_episode(&episodes->list[i], &report->analysis.jvm, out);
+	}
+	fputs("</section>\n", out);
+}
+
+static void write_shares(FILE *out, const char *title, const char *note, const struct field *fields,
+			 struct ledger_rows list)
+{
+	if (list.count) {
+		fputs("<section>", out);
+		html_element(out, "h2", title);
+		html_element(out, "p class=\"quiet\"", note);
+		html_table_begin(out, fields);
+		for (size_t i = 0; i < list.count && i < MOST_ROWS; i++)
+			html_table_row(out, TONE_PLAIN, fields, (struct row){ { &list.rows[i] } });
+		html_table_end(out);
+		fputs("</section>\n", out);
+	}
+	free(list.rows);
+}
+
+static void write_tables(const struct report *report, FILE *out)
+{
+	const struct ledger *ledger = &report->ledger;
+
+	write_shares(out, "Promoted classes",
+		     shares_explain_promotion(ledger, &report->analysis.jvm).text, promoted_fields,
+		     ledger_rows(ledger, 1U << SHARE_PROMOTED, SPAN_ALL));
+	write_shares(out, "Allocated classes", shares_explain_allocation(ledger).text,
+		     class_share_fields, ledger_rows(ledger, 1U << SHARE_CLASS, SPAN_ALL));
+	write_shares(out, "Allocations listed apart", "", apart_fields,
+		     ledger_rows(ledger, KINDS_APART, SPAN_ALL));
+	write_shares(out, "Allocation by thread", "", thread_share_fields,
+		     ledger_rows(ledger, 1U << SHARE_THREAD, SPAN_ALL));
+	write_shares(out, "Busiest threads",
+		     "CPU time in the intervals in which each was among the busiest.", busy_fields,
+		     ledger_rows(ledger, 1U << SHARE_CPU, SPAN_ALL));
+	if (!report->flag_count)
+		return;
+	fputs("<section><h2>Flags that differ from their defaults</h2>", out);
+	html_table_begin(out, setting_fields);
+	for (int chosen = 1; chosen >= 0; chosen--)
+		for (const struct setting *flag = report->flags;
+		     flag < report->flags + report->flag_count; flag++)
+			if ((flag->origin != FROM_ERGONOMICS) == chosen)
+				html_table_row(out, chosen ? TONE_PLAIN : TONE_QUIET,
+					       setting_fields, (struct row){ { flag } });
+	html_table_end(out);
+	fputs("</section>\n", out);
+}
+
+void article_write(struct report *report, FILE *out)
+{
+	struct page notes = html_notes(out);
+	int64_t most_points = ftello(out) > AMPLE_BYTES ? COARSE_POINTS : INT64_MAX;
+
+	fputs("<article><header>", out);
+	html_element(out, "h1", explain_jvm(&report->analysis.jvm).text);
+	html_element(out, "p class=\"quiet\"", report_span(report).text);
+	fputs("</header>\n", out);
+	write_findings(&report->diagnosis, out);
+	fputs("<section class=\"charts\"><script type=\"application/json\">", out);
+	charts_write(&report->charts, out, most_points);
+	fputs("</script></section>\n<section><h2>Summary</h2><dl>\n", out);
+	summary_notes(&notes, &report->analysis);
+	fputs("</dl></section>\n", out);
+	write_episodes(report, out);
+	write_tables(report, out);
+	fputs("</article>\n", out);
+}

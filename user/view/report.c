@@ -1,0 +1,127 @@
+// SPDX-License-Identifier: MIT
+#include "user/view/report.h"
+
+#include "user/base/text.h"
+#include "user/view/json.h"
+#include "user/view/records.h"
+#include "user/view/summary.h"
+
+struct report *report_create(bool for_page)
+{
+	struct report *report = calloc(1, sizeof(*report));
+
+	if (report && for_page && !charts_init(&report->charts)) {
+		report_free(report);
+		return NULL;
+	}
+	if (report)
+		report->for_page = for_page;
+	return report;
+}
+
+void report_free(struct report *report)
+{
+	charts_free(&report->charts);
+	ledger_free(&report->ledger);
+	free(report);
+}
+
+static void start(struct report *report, const struct observation *jvm)
+{
+	report->first = report->trigger = *jvm;
+	report->first_gap.why[0] = 0;
+	report->flag_count = 0;
+	memset(&report->episodes, 0, sizeof(report->episodes));
+	ledger_free(&report->ledger);
+}
+
+void report_take(struct report *report, const struct observation *observation)
+{
+	enum observation_type type = observation->type;
+
+	if (type == OBSERVED_JVM)
+		start(report, observation);
+	analysis_take(&report->analysis, observation);
+	if (report->for_page) {
+		charts_take(&report->charts, observation, &report->analysis);
+		episodes_take(&report->episodes, observation, &report->analysis);
+	}
+	if (observation->is_prelude)
+		return;
+	evidence_take(&report->evidence, observation, &report->analysis);
+	ledger_take(&report->ledger, observation);
+	if (!known(report->first.time_ns) && known(observation->time_ns))
+		report->first.time_ns = observation->time_ns;
+	if (type == OBSERVED_FLAG && report->flag_count < MOST_RECORDED_FLAGS)
+		report->flags[report->flag_count++] = observation->flag;
+	if (type == OBSERVED_TRIGGER)
+		report->trigger = *observation;
+	if (type == OBSERVED_LOSS && !report->first_gap.why[0])
+		report->first_gap = observation->loss;
+	if (type == OBSERVED_END) {
+		report->end = *observation;
+		diagnosis_make(&report->diagnosis, &report->evidence, &report->analysis);
+	}
+}
+
+struct sentence report_span(const struct report *report)
+{
+	const struct place *place = &report->analysis.jvm.place;
+	const char *where = place->pod[0]	  ? place->pod
+			    : place->container[0] ? place->container
+						  : place->unit;
+	struct sentence line = { "" };
+
+	TEXT_ADD(line.text, "%s", DURATION(totals_elapsed_ns(&report->analysis.totals)));
+	if (known(report->first.time_ns))
+		TEXT_ADD(line.text, " from %s", label_date(report->first.time_ns).text);
+	if (*where)
+		TEXT_ADD(line.text, ", in %s", where);
+	if (report->end.end.kind)
+		TEXT_ADD(line.text, "; %s", explain_ending(&report->end.end).text);
+	if (report->trigger.type == OBSERVED_TRIGGER)
+		TEXT_ADD(line.text, "; dumped for %s at %.8s",
+			 trigger_name(report->trigger.trigger),
+			 label_clock(report->trigger.time_ns).text);
+	if (report->first_gap.why[0])
+		TEXT_ADD(line.text, "; %s", report->first_gap.why);
+	TEXT_ADD(line.text, ".");
+	return line;
+}
+
+void report_print(const struct report *report, const struct page *page)
+{
+	const struct diagnosis *diagnosis = &report->diagnosis;
+
+	page_note(page, TONE_HEADING, NULL, "%s", explain_jvm(&report->analysis.jvm).text);
+	page_note(page, TONE_PLAIN, NULL, "%s", report_span(report).text);
+	for (int i = 0; i < diagnosis->count; i++) {
+		page_line(page, TONE_PLAIN, "");
+		page_note(page, TONE_ALARM, NULL, "%d. %s", i + 1, diagnosis->findings[i].title);
+		page_note(page, TONE_PLAIN, "   Evidence", "%s",
+			  diagnosis->findings[i].evidence.text);
+		page_note(page, TONE_PLAIN, "   Try", "%s", diagnosis->findings[i].advice);
+	}
+	if (!diagnosis->count || diagnosis->blind_spots.text[0])
+		page_line(page, TONE_PLAIN, "");
+	if (!diagnosis->count)
+		page_line(page, TONE_HEADING, "There is nothing to fix.");
+	page_note(page, TONE_QUIET, NULL, "%s", diagnosis->blind_spots.text);
+	summary_print(page, &report->analysis);
+}
+
+void report_json(const struct report *report, FILE *out)
+{
+	static const struct field blind_fields[] = { { "cannot_show", UNIT_TEXT }, { 0 } };
+	const struct observation *end = &report->end;
+
+	json_record(out, "jvm", report->first.time_ns, report->first.uptime_ns, jvm_fields,
+		    (struct row){ { &report->first } });
+	for (int i = 0; i < report->diagnosis.count; i++)
+		json_record(out, "finding", end->time_ns, end->uptime_ns, finding_fields,
+			    (struct row){ { &report->diagnosis.findings[i] } });
+	json_record(out, "blind_spots", end->time_ns, end->uptime_ns, blind_fields,
+		    (struct row){ { report->diagnosis.blind_spots.text } });
+	json_record(out, "summary", end->time_ns, end->uptime_ns, summary_fields,
+		    records_row(end, &report->analysis));
+}
