@@ -67,7 +67,7 @@ static bool overflows(const struct evidence *evidence, const struct analysis *an
 
 	return evidence->measured >= LEAST_COLLECTIONS &&
 	       2 * evidence->overflowed > evidence->measured &&
-	       analysis->referee.by_overflow > totals->promoted / 2 && !was_needed &&
+	       analysis->referee.by_overflow > totals->promoted / 5 && !was_needed &&
 	       promoted_share(totals) > (evidence->of_old.count ? 0.05 : 0.15);
 }
 

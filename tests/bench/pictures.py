@@ -2,7 +2,6 @@
 """Takes the pictures in docs/pictures from real runs."""
 import html
 import re
-import subprocess
 import sys
 import tempfile
 import time
@@ -13,8 +12,10 @@ sys.path.append(str(Path(__file__).resolve().parents[1] / "live"))
 
 import confine  # noqa: E402
 import jdks  # noqa: E402
+from browser import open_browser  # noqa: E402
+from jgctop import Jgctop  # noqa: E402
 from jvm import Jvm  # noqa: E402
-from paths import ROOT  # noqa: E402
+from paths import CLASSES, ROOT  # noqa: E402
 from terminal import Terminal  # noqa: E402
 
 COLOURS = {31: "#ff7b72", 33: "#e3b341", 36: "#56d4dd"}
@@ -22,10 +23,9 @@ INK, PAPER = "#d7dde4", "#14181d"
 
 
 def shoot(page, name, width, height):
-    subprocess.run(["chromium", "--headless", "--no-sandbox", "--hide-scrollbars",
-                    "--disable-background-networking", f"--window-size={width},{height}",
-                    f"--screenshot={ROOT / 'docs/pictures' / name}", page.as_uri()],
-                   check=True, capture_output=True)
+    with open_browser() as browser:
+        browser.show(page, width, height)
+        browser.save_screenshot(str(ROOT / "docs/pictures" / name))
 
 
 def as_html(screen):
@@ -60,9 +60,16 @@ def take_top(scope, folder):
     shoot(folder / "top.html", "top.png", 868, 492)
 
 
+def take_report(scope, folder):
+    Jgctop(scope, "report", "-o", folder / "report.html", "--duration", "14s", "--",
+           jdks.default().java, "-XX:+UseSerialGC", "-Xms96m", "-Xmx96m", "-Xmn18m",
+           "-XX:SurvivorRatio=4", "-cp", CLASSES, "Leaker", "leak", 13).wait()
+    shoot(folder / "report.html", "report.png", 1200, 980)
+
+
 def main():
     (ROOT / "docs/pictures").mkdir(exist_ok=True)
-    for take in (take_top,):
+    for take in (take_top, take_report):
         with ExitStack() as scope:
             take(scope, Path(scope.enter_context(tempfile.TemporaryDirectory())))
 

@@ -60,6 +60,7 @@ static void send_thread(const struct vitals *vitals, const struct task *task,
 	observation.time_ns = sample->time_ns;
 	observation.uptime_ns = sample->uptime_ns;
 	observation.line = 0;
+	observation.is_prelude = false;
 	sent->tid = task->tid;
 	sent->inner_tid = task->inner_tid;
 	sent->role = collects_alone(vitals) && 2 * collecting_ns(task, gc_ns) > task->spent_ns
