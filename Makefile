@@ -11,7 +11,7 @@ PYTHON ?= /usr/bin/python3
 # Debian keeps bpftool in /usr/sbin, which is not on an ordinary user's PATH.
 BPFTOOL ?= $(shell PATH="$$PATH:/usr/sbin" command -v bpftool || echo bpftool)
 
-LIBRARIES := libbpf libelf jansson zlib ncursesw libzstd
+LIBRARIES := libbpf libelf jansson zlib ncursesw libzstd libevent_core libevent_extra
 WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wundef -Wvla -Wstrict-prototypes \
 	-Wmissing-prototypes -Wno-missing-field-initializers $(if $(WERROR),-Werror)
 # HotSpot's float arithmetic is only matched bit for bit without fused multiply-add.
@@ -21,6 +21,7 @@ BPF_OPTIONS := -target bpf -O2 -g -I. -Wall -Wextra -Wno-unused-parameter -Werro
 # Loading the libraries at every start would double the time of `stat`. LINKING=shared does that.
 LINKING ?= archives
 LIBS_shared = $(shell $(PKG_CONFIG) --libs $(LIBRARIES))
+LIBS_static = -static $(shell $(PKG_CONFIG) --static --libs $(LIBRARIES))
 LIBS_archives = -Wl,-Bstatic $(filter-out -ldl -lm -lpthread, \
 	$(shell $(PKG_CONFIG) --static --libs $(LIBRARIES))) -Wl,-Bdynamic
 LINK = $(CC) $(CFLAGS) $(LDFLAGS) -Wl,-z,relro,-z,now,--as-needed -o $@ $^ $(LIBS_$(LINKING)) \
@@ -33,8 +34,8 @@ UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
 UNIT_HELPERS := $(filter-out $(UNIT_TESTS:=.o),$(UNIT_SOURCES:%.c=$(BUILD)/%.o))
 TOOLS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/tools/*.c))
 JAVA_SOURCES := $(wildcard tests/java/*.java demo/*.java)
-ALL_C := $(shell find bpf model user tests vmlinux -name '*.[ch]')
-SHELL_SCRIPTS := .ci/run demo/run $(wildcard scripts/*)
+ALL_C := $(shell find $(wildcard bpf model user tests vmlinux) -name '*.[ch]')
+SHELL_SCRIPTS := .ci/run demo/run $(wildcard scripts/*) tests/kernels/init
 
 Q := $(if $(V),,@)
 say = $(if $(V),,@printf '  %-6s %s\n' $(1) $(2))
@@ -43,7 +44,7 @@ say = $(if $(V),,@printf '  %-6s %s\n' $(1) $(2))
 .SECONDARY:
 MAKEFLAGS += --no-print-directory
 .PHONY: all help install uninstall clean demo test test-unit test-live test-sanitize bench accuracy lint \
-	format cross objects java tidy fuzz run-fuzzers pictures
+	format cross objects java tidy fuzz run-fuzzers pictures static deb test-kernels
 
 all: $(BUILD)/jgctop ## build build/jgctop
 
@@ -93,11 +94,34 @@ $(BUILD)/java/.built: $(JAVA_SOURCES)
 java: $(BUILD)/java/.built
 objects: $(OBJECTS)
 
-install: all ## copy the program under PREFIX, inside DESTDIR
-	install -D -m 755 $(BUILD)/jgctop $(DESTDIR)$(PREFIX)/bin/jgctop
+$(BUILD)/jgctop.1 $(BUILD)/jgctop.bash: $(BUILD)/jgctop
+	$(Q)$< help $(if $(filter %.1,$@),man,bash) > $@
+
+ROOT = $(DESTDIR)$(PREFIX)
+INSTALLED = bin/jgctop share/man/man1/jgctop.1 share/bash-completion/completions/jgctop \
+	lib/systemd/system/jgctop.service
+
+install: all $(BUILD)/jgctop.1 $(BUILD)/jgctop.bash ## copy it all under PREFIX, inside DESTDIR
+	install -D -m 755 $(BUILD)/jgctop $(ROOT)/bin/jgctop
+	install -D -m 644 $(BUILD)/jgctop.1 $(ROOT)/share/man/man1/jgctop.1
+	install -D -m 644 $(BUILD)/jgctop.bash $(ROOT)/share/bash-completion/completions/jgctop
+	sed 's|/usr/bin/jgctop|$(PREFIX)/bin/jgctop|' deploy/jgctop.service > $(BUILD)/jgctop.service
+	install -D -m 644 $(BUILD)/jgctop.service $(ROOT)/lib/systemd/system/jgctop.service
 
 uninstall:
-	rm -f $(DESTDIR)$(PREFIX)/bin/jgctop
+	rm -f $(addprefix $(ROOT)/,$(INSTALLED))
+
+# The linker warns of each function that could load a library; main() rules that out.
+static: ## build build/static/jgctop, which needs no library at all
+	$(Q)$(MAKE) $(JOBS) BUILD=$(BUILD)/static LINKING=static CPPFLAGS=-DSTATIC all 2>&1 | \
+		{ ! grep -v -e 'in statically linked app' -e ': in function' -e '^  [A-Z]* '; }
+
+deb: ## build build/jgctop_*.deb; `scripts/install-packages deb` installs what that needs
+	$(Q)rm -rf $(BUILD)/deb $(BUILD)/jgctop_*.deb && mkdir -p $(BUILD)/deb/source
+	$(Q)cp -r Makefile README.md bpf debian deploy docs model third_party user vmlinux web \
+		$(BUILD)/deb/source
+	$(Q)cd $(BUILD)/deb/source && env -u MAKEFLAGS -u MAKELEVEL dpkg-buildpackage -b -us -uc
+	$(Q)mv $(BUILD)/deb/jgctop_*.deb $(BUILD)
 
 clean: ## remove what was built
 	rm -rf $(BUILD)
@@ -119,6 +143,10 @@ test-unit: $(UNIT_TESTS) ## the tests that need neither root nor a JVM
 
 test-live: all java $(TOOLS) ## the tests on real JVMs; PYTEST='-k g1' picks some
 	$(Q)$(PYTHON) -m pytest tests/live $(PYTEST)
+
+test-kernels: static java ## as root: boot Debian's 6.1 and 6.12 under qemu, and watch a JVM there
+	$(Q)scripts/install-packages kernels
+	$(Q)$(PYTHON) -m pytest tests/kernels $(PYTEST)
 
 SANITIZE := -O1 -g -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all
 

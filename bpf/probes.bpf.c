@@ -61,8 +61,8 @@ static __always_inline struct jgc_event *reserve(struct jgc_jvm *jvm, const stru
  */
 static __always_inline void submit(const struct jgc_jvm *jvm, struct jgc_event *event)
 {
-	int wake =
-		!jvm->stopped && bpf_ringbuf_query(&ring, BPF_RB_AVAIL_DATA) > JGC_RING_BYTES / 4;
+	int wake = !jvm->stopped && bpf_ringbuf_query(&ring, BPF_RB_AVAIL_DATA) >
+					    bpf_ringbuf_query(&ring, BPF_RB_RING_SIZE) / 4;
 
 	bpf_ringbuf_submit(event, wake ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP);
 }

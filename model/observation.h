@@ -58,9 +58,16 @@ struct place {
 	char pod[128];
 };
 
+/* What the JVM's management beans are called. Recordings leave these out. */
+struct bean_names {
+	char pools[4][24]; /* eden, survivor, old, metaspace */
+	char managers[GC_KINDS][24];
+};
+
 struct jvm_facts {
 	int64_t pid;
 	struct place place;
+	struct bean_names beans;
 	int64_t jdk;
 	enum collector collector;
 	enum origin origin;

@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: MIT
 import java.io.UnsupportedEncodingException;
+import java.lang.management.GarbageCollectorMXBean;
 import java.lang.management.ManagementFactory;
 import java.lang.management.MemoryPoolMXBean;
 import java.net.URLDecoder;
+import java.util.StringJoiner;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.locks.LockSupport;
 
@@ -82,6 +84,17 @@ final class Crew {
         while (thread.getState() != state) {
             Thread.sleep(1);
         }
+    }
+
+    static String beanNames(boolean ofPools) {
+        StringJoiner names = new StringJoiner(",");
+        for (GarbageCollectorMXBean collector : ManagementFactory.getGarbageCollectorMXBeans()) {
+            for (String name : ofPools ? collector.getMemoryPoolNames()
+                    : new String[] {collector.getName()}) {
+                names.add(name);
+            }
+        }
+        return names.toString();
     }
 
     static long metaspace() {

@@ -88,6 +88,10 @@ public final class Workload {
             case "hoard":
                 Mix.hoard(Integer.parseInt(words[1]), Integer.parseInt(words[2]));
                 break;
+            case "pools":
+            case "managers":
+                System.out.println("text " + Crew.beanNames(words[0].equals("pools")));
+                break;
             case "contend":
                 Crew.contend();
                 break;

@@ -100,7 +100,7 @@ class Pod(Cgroup):
 
 def stripped_copy(jdk, folder, *options):
     """Returns the flags that run a JDK on a stripped copy of its libjvm."""
-    library = next(jdk.java.parents[1].glob("**/server/libjvm.so"))
+    library = jdk.libjvm
     copy = folder / "server"
     copy.mkdir()
     subprocess.run(["strip", *options, "-o", copy / library.name, library], check=True)

@@ -68,6 +68,14 @@ class Jdk:
         """The routes that jgctop has into this JDK, the one that it should choose first."""
         return ("usdt", "uprobe") if self.has_usdt else ("uprobe",)
 
+    @property
+    def home(self):
+        return self.java.parents[1]
+
+    @property
+    def libjvm(self):
+        return next(self.home.glob("**/server/libjvm.so"))
+
     def tool(self, name):
         return self.java.with_name(name)
 

@@ -34,6 +34,17 @@ class Workload:
             answer = self._answer("done ")
         return answer
 
+    def send(self, command):
+        """Does not wait for the answer."""
+        self._process.write(command)
+
+    def ask(self, question):
+        """For a command whose answer is a text."""
+        self.send(question)
+        text = self._process.expect(self._output, lambda line: line.startswith("text "))
+        self._answer("done ")
+        return text.removeprefix("text ")
+
     def churn(self, collections):
         """Causes at least this many collections, and returns how many there were."""
         before = self.run("count")

@@ -34,3 +34,10 @@ def is_probed(pid):
 def last_descendant(pid):
     children = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
     return last_descendant(int(children[0])) if children else pid
+
+
+def size_or_zero(path):
+    try:
+        return path.stat().st_size
+    except FileNotFoundError:
+        return 0

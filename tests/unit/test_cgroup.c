@@ -65,6 +65,16 @@ TEST(version_1_without_a_limit_is_unknown_and_follows_the_mounts_root)
 	assert_true(isnan(limits_of(groups, "/docker", "cgroup cgroup rw,cpuset").cpu_quota));
 }
 
+TEST(from_a_container_the_hosts_mount_leads_to_another_pods_group)
+{
+	scratch_write("kubepods/burstable/pod7/app/memory.max", "2048\n");
+	assert_int_equal(limits_of("0::/../../pod7/app\n", "/../../../..", "cgroup2 cgroup2 rw")
+				 .memory_limit,
+			 2048);
+	assert_int_equal(limits_of("0::/../../pod7/app\n", "/", "cgroup2 cgroup2 rw").memory_limit,
+			 UNKNOWN);
+}
+
 TEST(each_runtimes_spelling_is_understood)
 {
 	static const char *const cases[][4] = {
@@ -95,4 +105,5 @@ TEST(each_runtimes_spelling_is_understood)
 
 RUN_TESTS(T(version_2_takes_the_tightest_limit_on_the_way_up),
 	  T(version_1_without_a_limit_is_unknown_and_follows_the_mounts_root),
+	  T(from_a_container_the_hosts_mount_leads_to_another_pods_group),
 	  T(each_runtimes_spelling_is_understood))

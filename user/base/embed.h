@@ -4,5 +4,4 @@
 
 #define EMBED(name, path)                                                                          \
 	__asm__(".pushsection .rodata\n" #name ": .incbin \"" path "\"\n.byte 0\n.popsection");    \
-	extern const char name[]                                                                   \
-		__attribute__((visibility("hidden"))) /* NOLINT(bugprone-macro-parentheses) */
+	extern const char(name)[] __attribute__((visibility("hidden")))

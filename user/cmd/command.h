@@ -29,3 +29,4 @@ extern const struct command promoted_command;
 extern const struct command record_command;
 extern const struct command dumps_command;
 extern const struct command report_command;
+extern const struct command serve_command;

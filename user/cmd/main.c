@@ -1,46 +1,15 @@
 // SPDX-License-Identifier: MIT
 #include <limits.h>
 #include <locale.h>
+#include <nss.h>
 #include <string.h>
 #include <sys/stat.h>
 
 #include "user/base/output.h"
 #include "user/base/text.h"
-#include "user/cmd/command.h"
-
-#define VERSION "0.1.0"
+#include "user/cmd/help.h"
 #define EXIT_FAILED 1
 #define EXIT_USAGE 2
-
-static const struct command *const commands[] = {
-	&top_command,	&watch_command,	 &stat_command,	    &ps_command,
-	&info_command,	&alloc_command,	 &promoted_command, &record_command,
-	&dumps_command, &report_command, &simulate_command
-};
-
-static void print_overview(FILE *out)
-{
-	fputs("jgctop watches the memory of running HotSpot JVMs.\n\n"
-	      "Usage: jgctop [PID]\n       jgctop COMMAND [OPTIONS] ...\n\nCommands:\n",
-	      out);
-	for (size_t i = 0; i < COUNT(commands); i++)
-		fprintf(out, "  %-10s %s\n", commands[i]->name, commands[i]->purpose);
-	fputs("\n`jgctop COMMAND --help` says more; `jgctop --version` gives the version.\n", out);
-}
-
-static void print_help(const struct command *command)
-{
-	printf("Usage: jgctop %s [OPTIONS] %s\n\n%c%s.\n", command->name, command->operands,
-	       command->purpose[0] - 'a' + 'A', command->purpose + 1);
-	options_help(stdout, command->options);
-	if (command->columns) {
-		puts("\nColumns:");
-		for (const struct field *field = command->columns; field_exists(field); field++)
-			if (field->title)
-				printf("  %-10s %s\n", field->title, field->help);
-	}
-	printf("\n%s", command->details);
-}
 
 static bool overwrites_an_operand(const struct options *options)
 {
@@ -65,7 +34,7 @@ static int run(const struct command *command, int argc, char **argv, struct faul
 	if (options.help || (options.operand_count == 1 && (!strcmp(options.operands[0], "-help") ||
 							    !strcmp(options.operands[0], "-?") ||
 							    !strcmp(options.operands[0], "-h")))) {
-		print_help(command);
+		help_command(stdout, command);
 		return 0;
 	}
 
@@ -96,14 +65,17 @@ static int dispatch(int argc, char **argv, struct fault *fault, const char **top
 	if (argc < 2)
 		return run(&top_command, argc, argv, fault);
 	if (!strcmp(argv[1], "--help") || !strcmp(argv[1], "-h") || !strcmp(argv[1], "help")) {
-		print_overview(stdout);
+		(argc < 3		    ? help_overview
+		 : !strcmp(argv[2], "man")  ? help_manual
+		 : !strcmp(argv[2], "bash") ? help_completion
+					    : help_overview)(stdout);
 		return 0;
 	}
 	if (!strcmp(argv[1], "--version")) {
 		puts("jgctop " VERSION);
 		return 0;
 	}
-	for (size_t i = 0; i < COUNT(commands); i++) {
+	for (size_t i = 0; commands[i]; i++) {
 		if (!strcmp(argv[1], commands[i]->name)) {
 			*topic = commands[i]->name;
 			return run(commands[i], argc - 1, argv + 1, fault);
@@ -124,6 +96,13 @@ int main(int argc, char **argv)
 
 	/* Only for telling characters apart: numbers and dates never follow a locale. */
 	setlocale(LC_CTYPE, "C.UTF-8");
+#ifdef STATIC
+	/* Any other source of users is a library of the host's, which a static program cannot load.
+	 */
+	__nss_configure_lookup("passwd", "files");
+	__nss_configure_lookup("group", "files");
+	__nss_configure_lookup("initgroups", "files");
+#endif
 
 	int status = dispatch(argc, argv, &fault, &topic);
 

@@ -16,6 +16,7 @@
 enum kind {
 	SWITCH,
 	STRING,
+	STRINGS,
 	NUMBER,	 /* above zero */
 	SECONDS, /* a duration above zero; a bare number is in seconds */
 	MILLISECONDS,
@@ -44,6 +45,18 @@ static const struct option_row {
 			 "list every row, and not only those that stand out" },
 	[OPTION_REVEAL] = { "reveal", 0, SWITCH, AT(reveal), NULL,
 			    "show arguments and strings, which may hold secrets" },
+	[OPTION_LISTEN] = { "listen", 0, STRING, AT(listen), "ADDR:PORT",
+			    "serve the metrics here" },
+	[OPTION_MICROMETER] = { "micrometer", 0, SWITCH, AT(micrometer), NULL,
+				"give Micrometer's metrics their jvm_ names" },
+	[OPTION_MATCH] = { "match", 0, STRINGS, AT(matches), "TEXT",
+			   "only JVMs with this in their command line; repeatable" },
+	[OPTION_EXCLUDE] = { "exclude", 0, STRINGS, AT(excludes), "TEXT",
+			     "none with this; repeatable" },
+	[OPTION_MIN_AGE] = { "min-age", 0, SECONDS, AT(min_age_ns), "TIME",
+			     "leave a JVM alone until it is this old" },
+	[OPTION_DRY_RUN] = { "dry-run", 0, SWITCH, AT(dry_run), NULL,
+			     "list the JVMs that would be watched, and end" },
 	[OPTION_ALLOC] = { "alloc", 0, SWITCH, AT(alloc), NULL, "also sample who allocates" },
 	[OPTION_PROMOTED] = { "promoted", 0, SWITCH, AT(promoted), NULL,
 			      "also read which classes are promoted" },
@@ -55,7 +68,7 @@ static const struct option_row {
 			       "keep so many dumps of an application (10)" },
 	[OPTION_LONG_PAUSE] = { "long-pause", 0, MILLISECONDS, AT(long_pause_ns), "TIME",
 				"dump around pauses this long (1s)" },
-	[OPTION_DIR] = { "dir", 0, STRING, AT(dir), "DIR", "the folder for dumps" },
+	[OPTION_DIR] = { "dir", 0, STRING, AT(dir), "DIR", "the folder of dumps and histories" },
 	[OPTION_FROM] = { "from", 0, STRING, AT(from), "TIME",
 			  "start a file here: 03:12, a date and time, or -10m" },
 	[OPTION_TO] = { "to", 0, STRING, AT(to), "TIME", "end it here" },
@@ -107,6 +120,15 @@ static int store(struct options *options, const struct option_row *row, const ch
 	case STRING:
 		*(const char **)to = text;
 		return 0;
+	case STRINGS:
+		for (const char **slot = to; slot < (const char **)to + MOST_REPEATS; slot++) {
+			if (!*slot) {
+				*slot = text;
+				return 0;
+			}
+		}
+		return fail(fault, E2BIG, "--%s may be given %d times at most", row->name,
+			    MOST_REPEATS);
 	case NUMBER:
 		number = parse_count(text);
 		expected = "a whole number above 0";
@@ -124,7 +146,7 @@ static int store(struct options *options, const struct option_row *row, const ch
 		expected = row->value;
 		break;
 	}
-	if (number < (row->kind == MILLISECONDS ? 0 : 1))
+	if (number < (row->kind == MILLISECONDS || row->offset == AT(min_age_ns) ? 0 : 1))
 		return fail(fault, EINVAL, "--%s takes %s, not '%s'", row->name, expected, text);
 	*(int64_t *)to = number;
 	return 0;
@@ -204,8 +226,15 @@ void options_help(FILE *out, uint64_t taken)
 		snprintf(name, sizeof(name), "%c%c%c --%s %s", row->letter ? '-' : ' ',
 			 row->letter ? row->letter : ' ', row->letter ? ',' : ' ', row->name,
 			 row->value ? row->value : "");
-		fprintf(out, "  %-33s %s\n", name, row->help);
+		fprintf(out, "  %-33s  %s\n", name, row->help);
 	}
+}
+
+void options_list(FILE *out, uint64_t taken)
+{
+	for (int id = 0; id < OPTION_IDS; id++)
+		if ((taken | TAKES(HELP)) & 1ULL << id)
+			fprintf(out, "--%s ", rows[id].name);
 }
 
 int options_pid(const struct options *options, const char *operand, pid_t *pid, struct fault *fault)

@@ -19,6 +19,12 @@ enum option_id {
 	OPTION_SUMMARY,
 	OPTION_EXPLAIN,
 	OPTION_MIN_PAUSE,
+	OPTION_LISTEN,
+	OPTION_MICROMETER,
+	OPTION_MATCH,
+	OPTION_EXCLUDE,
+	OPTION_MIN_AGE,
+	OPTION_DRY_RUN,
 	OPTION_ALLOC,
 	OPTION_PROMOTED,
 	OPTION_MAX_SIZE,
@@ -48,6 +54,8 @@ enum option_id {
 /* Words that start with one dash are left to the command, as operands. */
 #define OWN_SHORT_OPTIONS (1ULL << 63)
 
+#define MOST_REPEATS 64
+
 struct options {
 	bool json;
 	bool csv;
@@ -61,6 +69,12 @@ struct options {
 	bool force;
 	bool help;
 	int64_t min_pause_ns;
+	bool micrometer;
+	bool dry_run;
+	const char *listen;
+	const char *matches[MOST_REPEATS + 1]; /* a NULL follows them */
+	const char *excludes[MOST_REPEATS + 1];
+	int64_t min_age_ns;
 	bool alloc;
 	bool promoted;
 	/* These are 0 unless given. */
@@ -88,6 +102,9 @@ struct options {
 int options_parse(struct options *options, int argc, char **argv, uint64_t taken,
 		  struct fault *fault);
 void options_help(FILE *out, uint64_t taken);
+
+/* Their names alone, on one line. */
+void options_list(FILE *out, uint64_t taken);
 
 /* The JVM that --pod names, or else that `operand` does. */
 int options_pid(const struct options *options, const char *operand, pid_t *pid,

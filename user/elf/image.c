@@ -12,12 +12,26 @@
 /* A debug build of libjvm has about 300,000 symbols. */
 #define MAX_SYMBOLS 4000000
 #define MAX_NAME 256
+#define MAX_SECTION_NAMES_BYTES MB
 #define SYMBOLS_PER_READ 1024
 #define WINDOW_BYTES 65536
 
 int image_open(struct image *image, int fd)
 {
+	union {
+		Elf64_Ehdr wide;
+		Elf32_Ehdr narrow;
+	} start;
+
 	*image = (struct image){ .fd = fd };
+	/* libelf takes memory by what a file claims, so a count beyond the header's own 16 bits is
+	 * refused. */
+	if (pread(fd, &start, sizeof(start), 0) != sizeof(start) ||
+	    (start.wide.e_ident[EI_CLASS] == ELFCLASS64
+		     ? (!start.wide.e_shnum && start.wide.e_shoff) || start.wide.e_phnum == PN_XNUM
+		     : (!start.narrow.e_shnum && start.narrow.e_shoff) ||
+			       start.narrow.e_phnum == PN_XNUM))
+		return -ENOEXEC;
 	elf_version(EV_CURRENT);
 	image->elf = elf_begin(fd, ELF_C_READ, NULL);
 	return image->elf && gelf_getehdr(image->elf, &image->header) ? 0 : -ENOEXEC;
@@ -34,7 +48,9 @@ Elf_Scn *image_section(const struct image *image, const char *name, GElf_Shdr *h
 {
 	size_t names;
 
-	if (elf_getshdrstrndx(image->elf, &names))
+	if (elf_getshdrstrndx(image->elf, &names) ||
+	    !gelf_getshdr(elf_getscn(image->elf, names), header) ||
+	    header->sh_size > MAX_SECTION_NAMES_BYTES || header->sh_flags & SHF_COMPRESSED)
 		return NULL;
 	for (Elf_Scn *section = NULL; (section = elf_nextscn(image->elf, section));) {
 		if (!gelf_getshdr(section, header))

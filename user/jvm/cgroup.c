@@ -2,6 +2,7 @@
 #include "user/jvm/cgroup.h"
 
 #include <fcntl.h>
+#include <glob.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -36,6 +37,32 @@ static void find_group(struct cgroup_folder *folder, const char *groups, const c
 	}
 }
 
+/*
+ * In a container, paths lead up from its own group, whose name we are not told. So the levels
+ * between the host's mount and the point where a path turns down again have to be searched.
+ */
+static void find_from_above(struct cgroup_folder *folder, const char *root, const char *mount)
+{
+	char pattern[2 * PATH_MAX] = "";
+	const char *rest = folder->path;
+	glob_t found;
+
+	for (; text_starts(rest, "/..") && text_starts(root, "/.."); rest += 3)
+		root += 3;
+	TEXT_ADD(pattern, "%s", mount);
+	for (; text_starts(root, "/.."); root += 3)
+		TEXT_ADD(pattern, "/*");
+	TEXT_ADD(pattern, "%s", rest);
+	if (*root || text_starts(rest, "/..") ||
+	    glob(pattern, GLOB_NOESCAPE | GLOB_ONLYDIR, NULL, &found))
+		return;
+	if (found.gl_pathc == 1) {
+		TEXT_COPY(folder->path, found.gl_pathv[0]);
+		folder->mount_length = strlen(mount);
+	}
+	globfree(&found);
+}
+
 /* ID PARENT DEVICE ROOT MOUNT OPTIONS... - TYPE SOURCE CONTROLLERS */
 static void take_mount(struct cgroup_folder *folder, const char *line, const char *controller)
 {
@@ -52,6 +79,10 @@ static void take_mount(struct cgroup_folder *folder, const char *line, const cha
 
 	size_t shared = strcmp(root, "/") ? strlen(root) : 0;
 
+	if (text_starts(root, "/..") && text_starts(folder->path, "/..")) {
+		find_from_above(folder, root, mount);
+		return;
+	}
 	if (strncmp(folder->path, root, shared) != 0 || !strchr("/", folder->path[shared]) ||
 	    text_starts(folder->path + shared, "/.."))
 		return;

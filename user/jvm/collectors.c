@@ -1,7 +1,10 @@
 // SPDX-License-Identifier: MIT
 #include "user/jvm/collectors.h"
 
+#include <stdio.h>
 #include <string.h>
+
+#include "user/base/text.h"
 
 static bool z_is_generational(const struct flags *flags, int64_t jdk)
 {
@@ -116,6 +119,27 @@ const struct collector_names *collectors_identify(const struct flags *flags, int
 	       (flags_number(flags, row->flag) <= 0 || (row->applies && !row->applies(flags, jdk))))
 		row++;
 	return row;
+}
+
+void collectors_name_beans(struct bean_names *beans, enum collector collector,
+			   const struct collector_names *names)
+{
+	for (size_t i = COUNT(collectors); !names && i--;)
+		names = collectors[i].collector == collector ? &collectors[i] : NULL;
+	for (int i = 0; names && i < JGC_POOLS; i++)
+		TEXT_COPY(beans->pools[i], names->pools[i] ?: "");
+	for (int kind = 0; names && kind < GC_KINDS; kind++) {
+		int manager = kind <= GC_MIXED				    ? 0
+			      : kind == GC_PAUSE && names->managers[2].name ? 2
+									    : 1;
+		const char *whole = collector == COLLECTOR_ZGC ? "ZGC" : "Shenandoah";
+
+		if (collector_is_modelled(collector))
+			TEXT_COPY(beans->managers[kind], names->managers[manager].name);
+		else
+			snprintf(beans->managers[kind], sizeof(beans->managers[kind]), "%s %s",
+				 whole, kind == GC_CYCLE ? "Cycles" : "Pauses");
+	}
 }
 
 enum collector collectors_from_counters(const struct counters *counters)

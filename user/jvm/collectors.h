@@ -23,6 +23,10 @@ struct collector_names {
 
 const struct collector_names *collectors_identify(const struct flags *flags, int64_t jdk);
 
+/* `names` may be NULL, which stands for the collector's commonest form. */
+void collectors_name_beans(struct bean_names *beans, enum collector collector,
+			   const struct collector_names *names);
+
 enum collector collectors_from_counters(const struct counters *counters);
 
 /* The cause of a generational ZGC cycle from its GCCause code, since no counter names it. */

@@ -143,6 +143,7 @@ void facts_read(struct jvm *jvm)
 	facts->pid = jvm->process.pid;
 	(jvm->depth < DEPTH_TABLES ? read_from_counters : read_from_tables)(jvm);
 	rule_defaults(facts);
+	collectors_name_beans(&facts->beans, facts->collector, jvm->names);
 	facts_command(jvm, command, sizeof(command));
 	jvm_main_name(facts->main, sizeof(facts->main), command);
 	jvm->started_ns = find_start(jvm);

@@ -48,11 +48,14 @@ static void consider(struct host *host, int proc, const struct dirent *folder,
 		HASH_ADD_INT(host->entries, pid, entry);
 	}
 	/* A program that embeds a JVM gains threads when it starts it. */
-	if (entry->inode != folder->d_ino || entry->finding == FOUND_LATER ||
-	    (entry->finding == FOUND_NOTHING && status.st_nlink > entry->threads))
+	bool is_new = entry->inode != folder->d_ino;
+	bool has_grown = entry->finding == FOUND_NOTHING && status.st_nlink > entry->threads;
+
+	if (is_new || entry->finding != FOUND_LATER)
+		entry->threads = status.st_nlink;
+	if (is_new || has_grown || entry->finding == FOUND_LATER)
 		entry->finding = offer(context, pid);
 	entry->inode = folder->d_ino;
-	entry->threads = status.st_nlink;
 	entry->seen = host->scans;
 }
 

@@ -19,7 +19,8 @@ enum finding {
 	FOUND_FOR_GOOD,
 };
 
-/* Offers each process that has enough threads to be a JVM, in the order of their pids. */
+/* Offers each process that has enough threads to be a JVM, in the order of their pids. One
+ * that was found for good may be offered again, after the kernel has dropped its caches. */
 int host_scan(struct host *host, enum finding (*offer)(void *context, pid_t pid), void *context,
 	      struct fault *fault);
 void host_free(struct host *host);

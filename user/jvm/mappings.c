@@ -96,15 +96,34 @@ static int open_by_name(const struct mapping *mapping, const struct process *pro
 	return fd;
 }
 
+struct link {
+	char text[64];
+};
+
+static struct link link_of(const struct mapping *mapping)
+{
+	struct link link;
+
+	snprintf(link.text, sizeof(link.text), "map_files/%" PRIx64 "-%" PRIx64, mapping->start,
+		 mapping->end);
+	return link;
+}
+
+bool mapping_is_gone(const struct mapping *mapping, const struct process *process)
+{
+	char path[PATH_MAX];
+	ssize_t length =
+		readlinkat(process->directory, link_of(mapping).text, path, sizeof(path) - 1);
+
+	path[length > 0 ? length : 0] = 0;
+	return !has_name(path, "/libjvm.so");
+}
+
 int mapping_open(const struct mapping *mapping, const struct process *process)
 {
-	char link[64];
-
-	snprintf(link, sizeof(link), "map_files/%" PRIx64 "-%" PRIx64, mapping->start,
-		 mapping->end);
 
 	/* Following that link takes privilege. A file that is not deleted still has its name. */
-	int fd = open_regular(process->directory, link, 0);
+	int fd = open_regular(process->directory, link_of(mapping).text, 0);
 
 	return fd == -EPERM && !text_ends(mapping->path, DELETED) ? open_by_name(mapping, process)
 								  : fd;

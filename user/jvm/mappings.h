@@ -24,3 +24,7 @@ int mappings_read(struct mappings *mappings, const struct process *process);
 
 /* The very file that is mapped, whatever has its name by now; or a negative errno value. */
 int mapping_open(const struct mapping *mapping, const struct process *process);
+
+/* For libjvm: the process is ending, or has become another program, whose memory is not ours to
+ * read. */
+bool mapping_is_gone(const struct mapping *mapping, const struct process *process);

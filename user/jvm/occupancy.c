@@ -169,6 +169,7 @@ static void read_whole(struct occupancy *occupancy, const struct jvm *jvm)
 	if (!jvm->names->pools[JGC_EDEN]) {
 		occupancy->used.old = occupancy->used.heap;
 		occupancy->capacity.old = occupancy->capacity.heap;
+		occupancy->max.old = occupancy->max.heap;
 	}
 }
 

@@ -108,6 +108,16 @@ int process_stat(const struct process *process, struct process_stat *stat)
 	return 0;
 }
 
+bool process_is_exiting(const struct process *process)
+{
+	struct process_stat stat;
+	struct process_status status;
+
+	process_status(process, &status);
+	/* The last thread to go does that, and need not be the first. */
+	return process_stat(process, &stat) || (!known(status.resident) && stat.threads <= 2);
+}
+
 pid_t process_inner_id(const char *status)
 {
 	const char *line = strstr(status, "\nNSpid:");

@@ -38,6 +38,8 @@ struct process_status {
 int process_open(struct process *process, pid_t pid, struct fault *fault);
 void process_close(struct process *process);
 bool process_ended(const struct process *process);
+/* It is giving back its memory, which takes seconds if there is much. */
+bool process_is_exiting(const struct process *process);
 int process_stat(const struct process *process, struct process_stat *stat);
 void process_status(const struct process *process, struct process_status *status);
 

@@ -7,17 +7,16 @@
 #include <string.h>
 
 #include "model/number.h"
-#include "user/base/hash.h"
 
-/* HotSpot has under a thousand of each. */
-#define MAX_ENTRIES 16384
+/* HotSpot has some two thousand fields, types and constants. */
+#define SLOTS 4096
 #define MAX_NAME 80
 #define BATCH 64
 
+/* Only a name's hash is kept: two of a few thousand share 64 bits once in a trillion JDKs. */
 struct structs_entry {
-	UT_hash_handle hh;
+	uint64_t hash;
 	int64_t value;
-	char name[];
 };
 
 /* The layouts of VMStructEntry and VMTypeEntry; the JVM's own strides confirm them. */
@@ -55,20 +54,34 @@ union remote_entry {
 	struct remote_constant constant;
 };
 
+static uint64_t hash_of(const char *name, size_t length)
+{
+	uint64_t hash = 0xcbf29ce484222325;
+
+	while (length--)
+		hash = (hash ^ (uint8_t)*name++) * 0x100000001b3;
+	return hash | 1;
+}
+
+/* The slot that has the hash, or the empty one where it belongs. */
+static struct structs_entry *slot_for(const struct structs *structs, uint64_t hash)
+{
+	size_t at = hash >> 32;
+
+	while (structs->entries[at % SLOTS].hash && structs->entries[at % SLOTS].hash != hash)
+		at++;
+	return &structs->entries[at % SLOTS];
+}
+
 static int add(struct structs *structs, const char *name, uint64_t value)
 {
-	size_t length = strlen(name);
-	struct structs_entry *entry = malloc(sizeof(*entry) + length + 1);
+	uint64_t hash = hash_of(name, strlen(name));
 
-	if (!entry)
-		return -ENOMEM;
-	entry->value = value <= INT64_MAX ? (int64_t)value : UNKNOWN;
-	memcpy(entry->name, name, length + 1);
-	HASH_ADD_KEYPTR(hh, structs->entries, entry->name, length, entry);
-	if (entry->hh.tbl)
-		return 0;
-	free(entry);
-	return -ENOMEM;
+	if (++structs->count == SLOTS)
+		return -E2BIG;
+	*slot_for(structs, hash) =
+		(struct structs_entry){ hash, value <= INT64_MAX ? (int64_t)value : UNKNOWN };
+	return 0;
 }
 
 static int add_entry(struct structs *structs, struct string_cache *cache,
@@ -100,7 +113,7 @@ static int read_table(struct structs *structs, struct string_cache *cache, uint6
 	/* Until the library's constructors have run, the table is not there. */
 	if (!at || process_number(process, stride_at, WORD) != (int64_t)stride)
 		return -EAGAIN;
-	for (int i = 0; i < MAX_ENTRIES; i++) {
+	for (int i = 0;; i++) {
 		union remote_entry entry = { 0 };
 
 		/* More of the library's data follows the table, so a batch may overshoot. */
@@ -116,7 +129,6 @@ static int read_table(struct structs *structs, struct string_cache *cache, uint6
 		if (error)
 			return error;
 	}
-	return -E2BIG;
 }
 
 int structs_read(struct structs *structs, const struct process *process,
@@ -125,7 +137,9 @@ int structs_read(struct structs *structs, const struct process *process,
 	const uint64_t *at = symbols->addresses;
 	struct string_cache cache = { 0 };
 
-	*structs = (struct structs){ .process = process };
+	*structs = (struct structs){ process, calloc(SLOTS, sizeof(struct structs_entry)) };
+	if (!structs->entries)
+		return -ENOMEM;
 
 	int error = read_table(structs, &cache, at[SYMBOL_VM_STRUCTS], at[SYMBOL_VM_STRUCT_STRIDE],
 			       FIELDS);
@@ -141,17 +155,18 @@ int structs_read(struct structs *structs, const struct process *process,
 
 void structs_free(struct structs *structs)
 {
-	HASH_FREE_ALL(structs->entries);
+	free(structs->entries);
+	structs->entries = NULL;
 }
 
 int64_t structs_find(const struct structs *structs, const char *names)
 {
 	for (;; names++) {
 		size_t length = strcspn(names, "|");
-		struct structs_entry *entry;
+		const struct structs_entry *entry =
+			structs->entries ? slot_for(structs, hash_of(names, length)) : NULL;
 
-		HASH_FIND(hh, structs->entries, names, length, entry);
-		if (entry)
+		if (entry && entry->hash)
 			return entry->value;
 		names += length;
 		if (!*names)

@@ -12,6 +12,7 @@ struct structs_entry;
 struct structs {
 	const struct process *process;
 	struct structs_entry *entries;
+	int count;
 };
 
 int structs_read(struct structs *structs, const struct process *process,

@@ -22,6 +22,7 @@ struct probes {
 	int jvms;
 	struct ring_buffer *ring;
 	int timer;
+	int64_t usual_ns;
 	int64_t interval_ns;
 	int64_t hurried_ns; /* when a short interval was last asked for */
 	int fd;
@@ -57,7 +58,7 @@ static int open_ring(struct probes *probes, struct fault *fault)
 
 	probes->jvms = program_map(&probes->program, "jvms");
 	probes->ring = ring_buffer__new(ring, hand_out, probes, NULL);
-	probes->interval_ns = DRAIN_INTERVAL_NS;
+	probes->interval_ns = probes->usual_ns;
 	probes->timer = ticker_open(probes->interval_ns);
 	if (!probes->ring || probes->timer < 0 || wait_also(&probes->fd, ring) ||
 	    wait_also(&probes->fd, probes->timer))
@@ -65,7 +66,7 @@ static int open_ring(struct probes *probes, struct fault *fault)
 	return 0;
 }
 
-int probes_open(struct probes **opened, enum route route, int most_jvms, struct fault *fault)
+int probes_open(struct probes **opened, const struct probe_plan *wish, struct fault *fault)
 {
 	struct probes *probes = calloc(1, sizeof(*probes));
 	size_t size;
@@ -75,8 +76,10 @@ int probes_open(struct probes **opened, enum route route, int most_jvms, struct 
 	if (!probes)
 		return fail(fault, ENOMEM, "out of memory");
 	probes->fd = probes->timer = -1;
+	probes->usual_ns = wish->drain_ns ?: DRAIN_INTERVAL_NS;
 
-	int error = program_load(&probes->program, bytes, size, route, "jvms", most_jvms, fault)
+	int error = program_load(&probes->program, bytes, size, wish->route, "ring",
+				 (int)(wish->ring_bytes ?: JGC_RING_BYTES), fault)
 			    ?: open_ring(probes, fault);
 
 	if (error)
@@ -127,9 +130,9 @@ void probes_drain_within(struct attachment *attachment, int64_t interval_ns)
 void probes_drain(struct probes *probes)
 {
 	ticker_clear(probes->timer);
-	if (probes->interval_ns < DRAIN_INTERVAL_NS &&
+	if (probes->interval_ns < probes->usual_ns &&
 	    clock_ns(CLOCK_MONOTONIC) > probes->hurried_ns + SECOND)
-		set_interval(probes, DRAIN_INTERVAL_NS);
+		set_interval(probes, probes->usual_ns);
 	probes->budget = EVENTS_PER_DRAIN;
 	ring_buffer__consume(probes->ring);
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The loaded BPF program and its ring, shared by all the JVMs that are attached to it. */
+/* The loaded BPF program and its ring, for one JVM at a time. */
 #pragma once
 
 #include "user/probe/plan.h"
@@ -14,7 +14,14 @@ struct listener {
 	void *context;
 };
 
-int probes_open(struct probes **opened, enum route route, int most_jvms, struct fault *fault);
+/* Zero stands for the usual. */
+struct probe_plan {
+	enum route route;
+	int64_t ring_bytes; /* a power of two */
+	int64_t drain_ns;
+};
+
+int probes_open(struct probes **opened, const struct probe_plan *wish, struct fault *fault);
 void probes_close(struct probes *probes);
 const char *probes_route_name(const struct probes *probes);
 

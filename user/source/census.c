@@ -54,8 +54,8 @@ static enum filler filler_of(const struct jvm *jvm, const char *name)
 	if (jvm->facts.collector < COLLECTOR_PARALLEL ||
 	    !release_has(jvm->facts.jdk, FILLER_IS_PLAIN))
 		return NEVER_FILLER;
-	return strcmp(name, "int[]") && strcmp(name, "java.lang.Object") ? NEVER_FILLER
-									 : MAYBE_FILLER;
+	return !strcmp(name, "int[]") || !strcmp(name, "java.lang.Object") ? MAYBE_FILLER
+									   : NEVER_FILLER;
 }
 
 static bool ends_range(const struct census *census, uint64_t end)

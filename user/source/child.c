@@ -3,7 +3,6 @@
 
 #include <errno.h>
 #include <grp.h>
-#include <linux/capability.h>
 #include <pthread.h>
 #include <pwd.h>
 #include <signal.h>
@@ -15,6 +14,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "user/base/privilege.h"
 #include "user/base/system.h"
 #include "user/base/units.h"
 
@@ -42,18 +42,6 @@ static int become_caller(void)
 	       setuid(uid);
 }
 
-/* Without inheritable capabilities there are no ambient ones either, and exec drops the rest. */
-static int shed_capabilities(void)
-{
-	struct __user_cap_header_struct header = { .version = _LINUX_CAPABILITY_VERSION_3 };
-	struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3];
-
-	if (syscall(SYS_capget, &header, sets))
-		return -1;
-	sets[0].inheritable = sets[1].inheritable = 0;
-	return (int)syscall(SYS_capset, &header, sets);
-}
-
 static _Noreturn void run_child(int gate, char *const *command, bool output_to_stderr)
 {
 	sigset_t none;
@@ -62,7 +50,7 @@ static _Noreturn void run_child(int gate, char *const *command, bool output_to_s
 	sigemptyset(&none);
 	if (read(gate, &go, 1) != 1)
 		_exit(NOT_STARTED);
-	if (!become_caller() && !shed_capabilities() &&
+	if (!become_caller() && !privilege_lend_none() &&
 	    (!output_to_stderr || dup2(STDERR_FILENO, STDOUT_FILENO) >= 0) &&
 	    !close_range(STDERR_FILENO + 1, ~0U, CLOSE_RANGE_CLOEXEC) &&
 	    !sigprocmask(SIG_SETMASK, &none, NULL))

@@ -85,7 +85,7 @@ static void find_way_in(struct dossier *dossier, struct jvm *jvm)
 	struct plan plan;
 
 	if (plan_make(&plan, jvm, WAY_BEST, &obstacle) ||
-	    probes_open(&probes, ROUTE_BEST, 1, &obstacle)) {
+	    probes_open(&probes, &(struct probe_plan){ 0 }, &obstacle)) {
 		TEXT_COPY(dossier->to_unlock, obstacle.text);
 		polled_attach(&polled, jvm, (struct sink){ 0 });
 		return;

@@ -13,6 +13,7 @@
 #include "user/source/traced.h"
 #include "user/source/vitals.h"
 
+#define PRESENCE_INTERVAL_NS SECOND
 #define POLL_INTERVAL_NS (10 * MILLISECOND)
 
 struct live {
@@ -27,6 +28,8 @@ struct live {
 	struct vitals *vitals;
 	struct allocations *allocations;
 	int64_t attached_ns; /* uptime */
+	int64_t checked_ns;
+	bool was_absent;
 	int poll_ticker;
 	int sample_ticker;
 };
@@ -42,11 +45,33 @@ static void ignore(void *context, const struct observation *observation)
 	(void)observation;
 }
 
+/* It may lose its first thread, or become another program. One that is ending looks the same, at
+ * first. */
+static int check_presence(struct live *live, struct fault *fault)
+{
+	const struct jvm *jvm = live->jvm;
+	int64_t now_ns = clock_ns(CLOCK_MONOTONIC);
+	struct mappings mappings;
+
+	if (now_ns <
+	    live->checked_ns +
+		    PRESENCE_INTERVAL_NS * (live->was_absent || !live->request.drain_ns ? 1 : 10))
+		return 1;
+	live->checked_ns = now_ns;
+
+	bool was_absent = live->was_absent;
+
+	live->was_absent = mapping_is_gone(&jvm->library_mapping, &jvm->process);
+	if (!live->was_absent || !was_absent || process_is_exiting(&jvm->process))
+		return 1;
+	return library_find(&mappings, &jvm->process, fault)
+		       ?: fail(fault, ESRCH, "process %d has become another JVM", jvm->process.pid);
+}
+
 static int pump(struct source *source, struct fault *fault)
 {
 	struct live *live = (struct live *)source;
 
-	(void)fault;
 	if (live->probes)
 		probes_drain(live->probes);
 	else if (ticker_clear(live->poll_ticker))
@@ -59,7 +84,7 @@ static int pump(struct source *source, struct fault *fault)
 	}
 	if (live->allocations)
 		allocations_pump(live->allocations);
-	return !process_ended(&live->jvm->process);
+	return process_ended(&live->jvm->process) ? 0 : check_presence(live, fault);
 }
 
 static int close_live(struct source *source)
@@ -110,7 +135,10 @@ int live_prepare(struct source **source, const struct source_request *request, s
 
 	int error = request->way == WAY_COUNTERS
 			    ? 0
-			    : probes_open(&live->probes, request->route, 1, &live->no_probes);
+			    : probes_open(&live->probes,
+					  &(struct probe_plan){ request->route, request->ring_bytes,
+								request->drain_ns },
+					  &live->no_probes);
 
 	if (error && (request->way || request->route)) {
 		*fault = live->no_probes;

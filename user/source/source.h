@@ -17,6 +17,8 @@ struct source_request {
 	bool explain;
 	enum way way;
 	enum route route;
+	int64_t ring_bytes; /* of the probes; 0: the usual */
+	int64_t drain_ns;   /* the same */
 	int64_t poll_ns;    /* of the counters; 0: the usual */
 	int64_t sample_ns;  /* 0: no samples */
 	bool samples_adapt; /* sooner at first, and while resident memory moves */

@@ -144,7 +144,8 @@ void vitals_sample(struct vitals *vitals, struct sink sink)
 		resident_heap(&vitals->resident, jvm, &status, sample->occupancy.capacity.heap);
 	sample->swapped = status.swapped;
 	/* A process that is ending has let go of its memory. */
-	if (process_stat(&jvm->process, &stat) || !known(status.resident))
+	if (process_stat(&jvm->process, &stat) || !known(status.resident) ||
+	    mapping_is_gone(&jvm->library_mapping, &jvm->process))
 		return;
 	sample->major_faults = stat.major_faults;
 	sample->threads = stat.threads;

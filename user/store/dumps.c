@@ -11,6 +11,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "user/base/listing.h"
 #include "user/base/system.h"
 #include "user/base/text.h"
 #include "user/store/reader.h"
@@ -20,29 +21,9 @@
 /* After so long without one, a dump is the first of a new spell of trouble. */
 #define SPELL_NS (3600 * SECOND)
 
-struct listing {
-	struct dirent **entries;
-	int count;
-};
-
 static int is_dump(const struct dirent *entry)
 {
 	return !fnmatch("[0-9]???????T??????.???Z_?*_*.jgc", entry->d_name, 0);
-}
-
-static struct listing list(int folder)
-{
-	struct listing listing = { 0 };
-
-	listing.count = scandirat(folder, ".", &listing.entries, is_dump, alphasort);
-	return listing;
-}
-
-static void unlist(struct listing listing)
-{
-	for (int i = 0; i < listing.count; i++)
-		free(listing.entries[i]);
-	free(listing.entries);
 }
 
 static void stamp(char to[STAMP_BYTES], int64_t time_ns)
@@ -72,7 +53,7 @@ void dumps_name(char name[DUMP_NAME_BYTES], const struct dump_policy *policy,
 		const struct jvm_facts *jvm, const struct observation *trigger)
 {
 	const char *kind = trigger_name(trigger->trigger);
-	struct listing listing = list(policy->folder);
+	struct listing listing = listing_of(policy->folder, is_dump);
 	char ending[DUMP_NAME_BYTES];
 	char since[STAMP_BYTES];
 	bool is_first = true;
@@ -85,20 +66,13 @@ void dumps_name(char name[DUMP_NAME_BYTES], const struct dump_policy *policy,
 		is_first &= strcmp(other, since) < 0 || !text_ends(other, ending) ||
 			    !text_starts(other + STAMP_BYTES, kind);
 	}
-	unlist(listing);
+	listing_free(listing);
 	for (int64_t time_ns = trigger->time_ns;; time_ns += MILLISECOND) {
 		stamp(name, time_ns);
 		text_add(name, DUMP_NAME_BYTES, "_%s%s%s", kind, is_first ? FIRST : "", ending);
 		if (faccessat(policy->folder, name, F_OK, AT_SYMLINK_NOFOLLOW))
 			return;
 	}
-}
-
-static int64_t size_of(int folder, const char *name)
-{
-	struct stat status;
-
-	return fstatat(folder, name, &status, AT_SYMLINK_NOFOLLOW) ? 0 : status.st_size;
 }
 
 /* Whether a later dump is the first of the same trouble. */
@@ -114,7 +88,7 @@ static bool is_superseded(struct listing listing, int index)
 
 void dumps_prune(const struct dump_policy *policy, const struct jvm_facts *jvm)
 {
-	struct listing listing = list(policy->folder);
+	struct listing listing = listing_of(policy->folder, is_dump);
 	char ending[DUMP_NAME_BYTES];
 	int64_t too_many = -policy->most_each;
 	int64_t too_much = policy->max_bytes ? -policy->max_bytes : INT64_MIN;
@@ -122,7 +96,7 @@ void dumps_prune(const struct dump_policy *policy, const struct jvm_facts *jvm)
 	application(ending, sizeof(ending), jvm);
 	for (int i = 0; i < listing.count; i++) {
 		too_many += text_ends(listing.entries[i]->d_name, ending);
-		too_much += size_of(policy->folder, listing.entries[i]->d_name);
+		too_much += listing_size(policy->folder, listing.entries[i]->d_name);
 	}
 	/* The first round spares the first of each spell, and the newest of all. Only space ends
 	 * those. */
@@ -131,7 +105,7 @@ void dumps_prune(const struct dump_policy *policy, const struct jvm_facts *jvm)
 			char *name = listing.entries[i]->d_name;
 			bool is_ours = text_ends(name, ending);
 			bool is_spared = strstr(name, FIRST) && !is_superseded(listing, i);
-			int64_t bytes = size_of(policy->folder, name);
+			int64_t bytes = listing_size(policy->folder, name);
 
 			if ((round ? too_much > 0
 				   : !is_spared && (too_much > 0 || (too_many > 0 && is_ours))) &&
@@ -141,7 +115,7 @@ void dumps_prune(const struct dump_policy *policy, const struct jvm_facts *jvm)
 			}
 		}
 	}
-	unlist(listing);
+	listing_free(listing);
 }
 
 static void take(void *context, const struct observation *observation)
@@ -163,11 +137,11 @@ int dumps_each(const char *folder, void (*each)(void *context, const struct dump
 	int error = directory < 0
 			    ? fail(fault, errno, "cannot list %s: %s", folder, strerror(errno))
 			    : 0;
-	struct listing listing = list(directory);
+	struct listing listing = listing_of(directory, is_dump);
 
 	for (int i = 0; i < listing.count; i++) {
 		const char *name = listing.entries[i]->d_name;
-		struct dump dump = { .bytes = size_of(directory, name),
+		struct dump dump = { .bytes = listing_size(directory, name),
 				     .trigger = { 0, UNKNOWN, UNKNOWN },
 				     .end.status = UNKNOWN };
 		int fd = open_regular(directory, name, O_NOFOLLOW);
@@ -185,7 +159,7 @@ int dumps_each(const char *folder, void (*each)(void *context, const struct dump
 		close_fd(&fd);
 		each(context, &dump);
 	}
-	unlist(listing);
+	listing_free(listing);
 	close_fd(&directory);
 	return error;
 }

@@ -3,6 +3,7 @@
 
 #include <endian.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -33,6 +34,7 @@ struct reader {
 	bool has_jvm;
 	bool in_run;
 	bool at_end;
+	bool is_live;
 	struct observation jvm;
 	struct observation stamp; /* the latest time */
 	off_t buffer_start;
@@ -49,6 +51,18 @@ bool reader_recognizes(int fd)
 	return length > 0 &&
 	       (!memcmp(start, FORMAT_MAGIC, min64(length, FORMAT_MAGIC_BYTES)) ||
 		!memcmp(start + FORMAT_MAGIC_BYTES, BLOCK_MARKER, BLOCK_MARKER_BYTES));
+}
+
+bool reader_is_being_written(int fd)
+{
+	struct flock lock = { .l_type = F_RDLCK };
+
+	return !fcntl(fd, F_OFD_GETLK, &lock) && lock.l_type != F_UNLCK;
+}
+
+const struct observation *reader_jvm(const struct reader *reader)
+{
+	return &reader->jvm;
 }
 
 /* The bytes from here on: a whole chunk's worth, unless the file ends. */
@@ -230,6 +244,7 @@ int reader_open(struct reader **opened, int fd, const char *name, struct sink si
 	ZSTD_DCtx_setParameter(reader->zstd, ZSTD_d_windowLogMax, BLOCK_WINDOW_LOG);
 	reader->fd = fd;
 	reader->sink = sink;
+	reader->is_live = reader_is_being_written(fd);
 	reader->searching = true;
 	jvm_facts_init(&reader->jvm.jvm);
 	for (rewind_to_start(reader); !reader->has_jvm && !reader->at_end;)
@@ -257,7 +272,10 @@ void reader_close(struct reader *reader)
 	struct observation end = reader->stamp;
 
 	end.type = OBSERVED_END;
-	end.end = (struct ending){ reader->at_end ? ENDING_CUT_OFF : ENDING_UNKNOWN, UNKNOWN };
+	end.end = (struct ending){ !reader->at_end   ? ENDING_UNKNOWN
+				   : reader->is_live ? ENDING_RUNNING
+						     : ENDING_CUT_OFF,
+				   UNKNOWN };
 	if (reader->in_run)
 		send(reader, &end);
 	ZSTD_freeDCtx(reader->zstd);

@@ -19,3 +19,9 @@ bool reader_pump(struct reader *reader);
 
 /* Sends an end, if the recording's own has not come. */
 void reader_close(struct reader *reader);
+
+/* The first JVM in it. */
+const struct observation *reader_jvm(const struct reader *reader);
+
+/* A recorder holds a lock on its file. */
+bool reader_is_being_written(int fd);

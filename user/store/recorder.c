@@ -150,7 +150,7 @@ static void trim(struct recorder *recorder, size_t first)
 {
 	const struct recorder_plan *plan = &recorder->plan;
 	struct writer *writer = &recorder->writer;
-	off_t size;
+	off_t size = 0;
 	int fd = writer_flush(writer)
 			 ?: write_tail(recorder, first, NULL, plan->folder, plan->name, &size);
 
@@ -313,6 +313,14 @@ void recorder_take(struct recorder *recorder, const struct observation *observat
 	}
 }
 
+void recorder_resize(struct recorder *recorder, int64_t max_bytes)
+{
+	recorder->plan.max_bytes = max_bytes;
+	recorder->writer.most_block_bytes = min64(max_bytes / 8, BLOCK_RAW_BYTES);
+	if (recorder->mark_count && !recorder->writer.error)
+		keep_within_bounds(recorder);
+}
+
 int recorder_tick(struct recorder *recorder, struct fault *fault)
 {
 	note_error(recorder, writer_flush(&recorder->writer), recorder->plan.name);
@@ -343,7 +351,7 @@ int recorder_open(struct recorder **opened, int fd, const struct recorder_plan *
 	recorder->plan = *plan;
 	writer_open(&recorder->writer, fcntl(fd, F_DUPFD_CLOEXEC, 0));
 	if (plan->max_bytes)
-		recorder->writer.most_block_bytes = min64(plan->max_bytes / 8, BLOCK_RAW_BYTES);
+		recorder_resize(recorder, plan->max_bytes);
 	if (plan->max_age_ns)
 		recorder->writer.most_block_ns =
 			min64(plan->max_age_ns / 4, recorder->writer.most_block_ns);

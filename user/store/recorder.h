@@ -25,6 +25,8 @@ int recorder_open(struct recorder **opened, int fd, const struct recorder_plan *
 		  struct fault *fault);
 void recorder_take(struct recorder *recorder, const struct observation *observation);
 
+void recorder_resize(struct recorder *recorder, int64_t max_bytes);
+
 /* Sets aside a dump now. */
 void recorder_dump(struct recorder *recorder, enum trigger trigger);
 

@@ -3,6 +3,7 @@
 
 #include <endian.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <string.h>
 #include <sys/sendfile.h>
 #include <unistd.h>
@@ -40,6 +41,7 @@ int writer_open(struct writer *writer, int fd)
 	ZSTD_CCtx_setParameter(writer->zstd, ZSTD_c_windowLog, BLOCK_WINDOW_LOG);
 	ZSTD_CCtx_setParameter(writer->zstd, ZSTD_c_hashLog, TABLE_LOG);
 	ZSTD_CCtx_setParameter(writer->zstd, ZSTD_c_chainLog, TABLE_LOG);
+	fcntl(fd, F_OFD_SETLK, &(struct flock){ .l_type = F_WRLCK });
 	append(writer, (const uint8_t *)FORMAT_MAGIC, FORMAT_MAGIC_BYTES);
 	return writer->error;
 }

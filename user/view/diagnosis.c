@@ -16,7 +16,7 @@ static const struct {
 			     "Look for an hs_err_pid file in its folder, and in the logs of "
 			     "whatever supervises it." },
 	[FINDING_CUT_OFF] = { "cut_off", "The recording stops without an end",
-			      "Unless it is still being written, the recorder was killed or the "
+			      "Unless this is a part of a file, the recorder was killed or the "
 			      "host went down. The JVM may have gone with it: see the kernel's "
 			      "log." },
 	[FINDING_OUT_OF_MEMORY] = { "out_of_memory", "OutOfMemoryError",

@@ -1,0 +1,199 @@
+// SPDX-License-Identifier: MIT
+#include <fcntl.h>
+#include <malloc.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/eventfd.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include "user/base/output.h"
+#include "user/base/privilege.h"
+#include "user/base/system.h"
+#include "user/cmd/follow.h"
+#include "user/cmd/record.h"
+#include "user/daemon/daemon.h"
+#include "user/daemon/http.h"
+#include "user/probe/link.h"
+#include "user/store/history.h"
+
+#define USUAL_ADDRESS "127.0.0.1:9477"
+#define USUAL_BUDGET (256 * MB)
+#define SCAN_INTERVAL_US 500000
+#define RING_BYTES (128 * KB)
+#define FDS_PER_JVM 24
+#define OWN_FDS 32
+
+struct server {
+	struct daemon daemon;
+	struct http http;
+	struct event_base *base;
+	struct process self;
+	bool micrometer;
+	int error;
+	struct fault *fault;
+};
+
+static void write_metrics(void *context, FILE *out)
+{
+	struct server *server = context;
+	struct daemon *daemon = &server->daemon;
+	struct process_status status;
+	size_t count;
+	struct application *applications = registry_snapshot(&daemon->registry, &count);
+
+	process_status(&server->self, &status);
+	metrics_write(out, applications, count,
+		      &(struct own_costs){ clock_ns(CLOCK_PROCESS_CPUTIME_ID), status.resident,
+					   daemon->watched, daemon->unwatched,
+					   daemon->recording_errors },
+		      server->micrometer);
+	free(applications);
+}
+
+static void scan(evutil_socket_t fd, short what, void *context)
+{
+	struct server *server = context;
+
+	(void)fd, (void)what;
+	server->error = daemon_scan(&server->daemon, server->fault);
+	http_allow(&server->http, OWN_FDS + FDS_PER_JVM * (int)server->daemon.watcher_count);
+	if (server->error)
+		event_base_loopbreak(server->base);
+}
+
+static void stop(evutil_socket_t fd, short what, void *base)
+{
+	(void)fd, (void)what;
+	event_base_loopbreak(base);
+}
+
+static int open_folders(struct daemon *daemon, const char *path, struct fault *fault)
+{
+	struct recorder_plan *plan = &daemon->plan;
+
+	plan->dumps.folder = output_folder(AT_FDCWD, path, fault);
+	plan->folder = plan->dumps.folder < 0
+			       ? plan->dumps.folder
+			       : output_folder(plan->dumps.folder, HISTORY_FOLDER, fault);
+	if (plan->folder < 0)
+		return plan->folder;
+	if (flock(plan->folder, LOCK_EX | LOCK_NB))
+		return fail(fault, EBUSY, "another jgctop serves from %s: choose another --dir",
+			    path);
+	plan->dumps.max_bytes = history_dumps_share(daemon->budget);
+	history_prune(plan->folder, daemon->budget);
+	return 0;
+}
+
+static int drop_privilege(const struct source_request *request, struct fault *fault)
+{
+	uint64_t kept = CAPABILITY(SYS_PTRACE) | CAPABILITY(DAC_READ_SEARCH) |
+			CAPABILITY(CHECKPOINT_RESTORE);
+
+	if (request->way != WAY_COUNTERS)
+		kept |= CAPABILITY(BPF) | CAPABILITY(PERFMON);
+	if (request->way != WAY_COUNTERS && (request->route == ROUTE_PERF || !link_is_usable()))
+		kept |= CAPABILITY(SYS_ADMIN);
+	return privilege_keep_only(kept)
+		       ? fail(fault, errno, "cannot drop capabilities: %s", strerror(errno))
+		       : 0;
+}
+
+static int serve(struct server *server, const struct options *options, struct fault *fault)
+{
+	struct daemon *daemon = &server->daemon;
+	int signals = follow_signals(false);
+	struct event *ending = event_new(server->base, signals, EV_READ, stop, server->base);
+	struct event *scanning = event_new(server->base, -1, EV_PERSIST, scan, server);
+	int64_t duration_ns = options->duration_ns;
+	int error = http_open(&server->http, server->base, options->listen ?: USUAL_ADDRESS, fault);
+
+	if (!error)
+		error = open_folders(daemon, options->dir ?: USUAL_FOLDER, fault)
+				?: drop_privilege(&daemon->request, fault);
+	if (!error) {
+		page_note(&daemon->log, TONE_PLAIN, NULL,
+			  "serving http://%s/metrics, recording in %s", server->http.address,
+			  options->dir ?: USUAL_FOLDER);
+		fflush(daemon->log.out);
+		event_add(ending, known(duration_ns)
+					  ? &(struct timeval){ duration_ns / SECOND,
+							       duration_ns % SECOND / MICROSECOND }
+					  : NULL);
+		event_add(scanning, &(struct timeval){ 0, SCAN_INTERVAL_US });
+		event_active(scanning, EV_TIMEOUT, 0);
+		event_base_dispatch(server->base);
+	}
+	event_free(scanning);
+	event_free(ending);
+	http_close(&server->http);
+	close_fd(&signals);
+	return error ? error : server->error;
+}
+
+static int run(const struct options *options, FILE *out, struct fault *fault)
+{
+	/* A watcher that a JVM has hung may outlive this function. */
+	static struct server server;
+	struct daemon *daemon = &server.daemon;
+
+	if (options->operand_count || options->launch)
+		return fail(fault, EUSAGE, "serve takes no pid: choose JVMs with --match");
+	if (options->max_size && options->max_size < LEAST_BUDGET)
+		return fail(fault, EUSAGE, "--max-size must be at least %s", BYTES(LEAST_BUDGET));
+	server = (struct server){
+		.daemon = {
+			.selection = { options->matches, options->excludes, options->min_age_ns },
+			.request = record_request(options),
+			.plan = record_plan(options),
+			.budget = options->max_size ?: USUAL_BUDGET,
+			.log = { .out = out, .columns = LINE_BYTES / 2 },
+			.dry_run = options->dry_run,
+			.stop = eventfd(0, EFD_CLOEXEC),
+		},
+		.http = { write_metrics, &server },
+		.base = event_base_new(),
+		.micrometer = options->micrometer,
+		.fault = fault,
+	};
+	daemon->request.drain_ns = SECOND;
+	daemon->request.ring_bytes = RING_BYTES;
+	daemon->request.poll_ns = 50 * MILLISECOND;
+	/* An arena for each thread would keep what each has ever used. */
+	mallopt(M_ARENA_MAX, 1);
+	allow_many_fds();
+	signal(SIGPIPE, SIG_IGN);
+	signal(SIGXFSZ, SIG_IGN);
+
+	int error = server.base ? process_open(&server.self, getpid(), fault)
+				: fail(fault, ENOMEM, "out of memory");
+
+	if (!error)
+		error = daemon->dry_run ? daemon_scan(daemon, fault)
+					: serve(&server, options, fault);
+	if (!daemon_finish(daemon)) {
+		fflush(out);
+		_exit(0);
+	}
+	process_close(&server.self);
+	event_base_free(server.base);
+	return error;
+}
+
+const struct command serve_command = {
+	.name = "serve",
+	.purpose = "watch every JVM on the host: metrics, and a flight recorder for each",
+	.operands = "",
+	.details = "It listens on " USUAL_ADDRESS ", and keeps at most 256M under " USUAL_FOLDER
+		   ".\n\n"
+		   "Examples:\n"
+		   "  sudo jgctop serve --dry-run --match shop.jar --min-age 30s\n"
+		   "  sudo jgctop serve --listen :9477 --max-size 1G\n",
+	.options = TAKES(LISTEN) | TAKES(MICROMETER) | TAKES(MATCH) | TAKES(EXCLUDE) |
+		   TAKES(MIN_AGE) | TAKES(DRY_RUN) | TAKES(DIR) | TAKES(MAX_SIZE) | TAKES(MAX_AGE) |
+		   TAKES(MAX_DUMPS) | TAKES(LONG_PAUSE) | TAKES(INTERVAL) | TAKES(DURATION) |
+		   TAKES(SOURCE) | TAKES(ATTACH),
+	.run = run,
+};

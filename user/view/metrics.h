@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: MIT */
+/* Prometheus's text format, with Micrometer's names where it has one. */
+#pragma once
+
+#include <stdio.h>
+
+#include "model/book.h"
+
+#define LABELS_BYTES 1536
+
+struct application {
+	struct book book;
+	int twin; /* from 1, among applications that are otherwise alike */
+};
+
+/* The daemon's own figures. */
+struct own_costs {
+	int64_t cpu_ns;
+	int64_t resident;
+	int64_t watched;
+	int64_t unwatched; /* JVMs that could not be, so far */
+	int64_t recording_errors;
+};
+
+/* With `micrometer`, its metrics have its own prefix. */
+void metrics_write(FILE *out, const struct application *applications, size_t count,
+		   const struct own_costs *own, bool micrometer);
+
+/* The labels that stay the same when an application is restarted. */
+void metrics_identity(char labels[LABELS_BYTES], const struct jvm_facts *jvm);
