@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: MIT
 """Every command, in each situation in which monitors are known to break."""
+import re
 import shutil
 import signal
 import subprocess
@@ -137,7 +138,7 @@ def test_a_locale_with_decimal_commas_changes_no_number(scope, jdk, tmp_path):
     german = dict(LOCPATH=str(tmp_path), LC_ALL="de_DE.UTF-8")
     log = tmp_path / "gc.log"
     jvm = Jvm(scope, jdk, (*HEAP, f"-Xlog:gc*:file={log}"), ["churn 3"], env=german)
-    assert "," in log.read_text().split("]")[0]
+    assert re.search(r"\d,\d+ms", log.read_text())
     assert output("stat", "-gcold", jvm.pid, env=german) == output("stat", "-gcold", jvm.pid)
     assert output("watch", log, env=german) == output("watch", log)
     assert 0 < records("watch", log).of("gc")[0]["pause_ns"] < 1e9

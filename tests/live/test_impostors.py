@@ -20,8 +20,8 @@ from process import Process
 pytestmark = pytest.mark.root
 
 MAPPER = """
-import mmap, sys, threading
-maps = [mmap.mmap(open(path, "r+b").fileno(), 4096) for path in sys.argv[2:]]
+import mmap, os, sys, threading
+maps = [mmap.mmap(os.open(path, os.O_RDWR), 4096) for path in sys.argv[2:]]
 for _ in range(5):
     threading.Thread(target=threading.Event().wait, daemon=True).start()
 print("mapped", flush=True)

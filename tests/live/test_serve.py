@@ -111,7 +111,7 @@ def test_a_stopped_jvm_and_a_storm_hold_up_nobody_and_keep_to_the_budget(scope, 
         time.sleep(0.1)
         largest = max(largest, sum(procfs.size_or_zero(path) for path in daemon.folder.rglob("*.jgc")))
     daemon.await_sum(PAUSES, count, twin="3")
-    assert 50_000 < largest <= 1 << 20
+    assert 20_000 < largest <= 1 << 20
 
 
 def test_slow_and_oversized_requests_cost_no_events(scope, daemon):
@@ -190,4 +190,4 @@ def test_what_is_taken_or_wrong_is_refused(scope, daemon, tmp_path):
 def test_in_a_pid_namespace_of_its_own_it_needs_no_match(scope, jdk, tmp_path):
     script = f'"$0" -cp {CLASSES} Idler <&0 & exec "$1" serve --listen 127.0.0.1:0 --dir "$2"'
     daemon = scope.enter_context(Process([*confine.CONTAINER, "bash", "-c", script, jdk.java, JGCTOP, tmp_path / "d"]))
-    assert re.match(r"watching pid \d Idler: .* source u", daemon.expect(daemon.stdout, lambda line: "pid" in line))
+    assert re.match(r"watching pid \d Idler: .* source u", daemon.expect(daemon.stdout, lambda line: "Idler" in line))

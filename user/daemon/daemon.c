@@ -56,6 +56,8 @@ static enum finding offer(void *context, pid_t pid)
 	enum finding finding = watcher->finding;
 
 	watcher->was_heard = is_done || finding != FOUND_LATER;
+	if (is_done && finding == FOUND_LATER)
+		start(daemon, pid);
 	return finding;
 }
 
