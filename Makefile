@@ -25,7 +25,7 @@ LIBS_static = -static $(shell $(PKG_CONFIG) --static --libs $(LIBRARIES))
 LIBS_archives = -Wl,-Bstatic $(filter-out -ldl -lm -lpthread, \
 	$(shell $(PKG_CONFIG) --static --libs $(LIBRARIES))) -Wl,-Bdynamic
 LINK = $(CC) $(CFLAGS) $(LDFLAGS) -Wl,-z,relro,-z,now,--as-needed -o $@ $^ $(LIBS_$(LINKING)) \
-	-lm -pthread
+	-lsupc++ -lm -pthread
 
 SOURCES := $(wildcard model/*.c model/*/*.c user/*/*.c)
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
@@ -64,6 +64,7 @@ $(BUILD)/%.skel.h: $(BUILD)/%.bpf.o
 
 $(BUILD)/user/probe/probes.o: $(BUILD)/probes.skel.h
 $(BUILD)/user/view/html.o: $(wildcard web/* third_party/*/*)
+$(BUILD)/user/probe/sampler.o: $(BUILD)/sampler.skel.h
 $(BUILD)/user/probe/hooks.o: $(BUILD)/alloc.skel.h
 
 $(BUILD)/%.o: %.c

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Allocation: an event where a thread runs out of its buffer, or a sum over every object. */
-#include "bpf/fetch.h"
+#include "bpf/capture.h"
 
 #include "bpf/alloc.h"
 
@@ -23,24 +23,10 @@ struct {
 	__uint(max_entries, JGC_RING_BYTES);
 } ring SEC(".maps");
 
-static __always_inline __u64 word_at(__u64 address, __u32 size)
-{
-	__u64 word = 0;
-
-	read_user(&word, size, address);
-	return word;
-}
-
 static __always_inline void send(struct jgc_alloc_plan *plan, __u64 kind, const __u64 *args)
 {
-	struct jgc_alloc_event *event = bpf_ringbuf_reserve(&ring, sizeof(*event), 0);
 	__u64 thread = args[3];
-
-	if (!event) {
-		__sync_fetch_and_add(&plan->lost, 1);
-		return;
-	}
-	*event = (struct jgc_alloc_event){
+	struct jgc_alloc_event event = {
 		.kind = kind,
 		.task = bpf_get_current_pid_tgid(),
 		.tid = word_at(word_at(thread + plan->os_thread, 8) + plan->thread_id, 4),
@@ -52,8 +38,18 @@ static __always_inline void send(struct jgc_alloc_plan *plan, __u64 kind, const 
 			     word_at(thread + plan->buffer_top, 8) -
 			     word_at(thread + plan->buffer_start, 8),
 	};
-	bpf_get_current_comm(event->name, sizeof(event->name));
-	bpf_ringbuf_submit(event, BPF_RB_NO_WAKEUP);
+	struct jgc_stack_head head = { .tid = event.tid, .thread = thread };
+	int is_sent;
+
+	bpf_get_current_comm(event.name, sizeof(event.name));
+	if (plan->with_stacks && kind <= JGC_OUTSIDE_BUFFER) {
+		find_stack(&head, &plan->stack);
+		is_sent = send_stack(&ring, NULL, &event, sizeof(event), &head);
+	} else {
+		is_sent = !bpf_ringbuf_output(&ring, &event, sizeof(event), BPF_RB_NO_WAKEUP);
+	}
+	if (!is_sent)
+		__sync_fetch_and_add(&plan->lost, 1);
 }
 
 static __always_inline void count(struct jgc_alloc_plan *plan, __u64 key, __u64 bytes)

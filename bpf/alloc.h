@@ -2,7 +2,7 @@
 /* What the allocation probes and user space share. */
 #pragma once
 
-#include "bpf/probes.h"
+#include "bpf/stack.h"
 
 #define JGC_ALLOC_CLASSES 32768
 
@@ -31,6 +31,8 @@ struct jgc_alloc_plan {
 	__u64 length;
 	__u64 layout;
 	__u64 alignment;
+	__u64 with_stacks; /* then a struct jgc_stack follows each event of an object */
+	struct jgc_stack_plan stack;
 	/* Kept by the program */
 	__u64 lost;
 	__u64 uncounted;

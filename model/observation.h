@@ -309,6 +309,32 @@ struct setting {
 	enum flag_origin origin;
 };
 
+enum frame_kind {
+	FRAME_JAVA,
+	FRAME_NATIVE,
+	FRAME_THREAD,
+	FRAME_CUT,   /* stands for the callers that could not be read */
+	FRAME_CLASS, /* that was allocated */
+	FRAME_KINDS,
+};
+
+enum profile {
+	PROFILE_CPU,
+	PROFILE_ALLOCATION,
+	PROFILES,
+};
+
+/* A node of an interval's tree of calls, which come in preorder. Its roots are threads. */
+struct call {
+	enum profile profile;
+	enum frame_kind kind;
+	int64_t depth;
+	int64_t line;	 /* of a thread: its id */
+	int64_t samples; /* that end here */
+	int64_t bytes;
+	char name[THREAD_NAME_BYTES];
+};
+
 enum ending_kind {
 	ENDING_UNKNOWN, /* the source does not say */
 	ENDING_RUNNING,
@@ -386,6 +412,7 @@ enum observation_type {
 	OBSERVED_READING,
 	OBSERVED_FLAG,
 	OBSERVED_TRIGGER,
+	OBSERVED_CALL,
 	OBSERVED_END, /* of the JVM, or of our watching it */
 };
 
@@ -411,6 +438,7 @@ struct observation {
 		struct setting flag;
 		struct ending end;
 		enum trigger trigger;
+		struct call call;
 	};
 };
 

@@ -26,6 +26,7 @@ static const struct {
 	[NID_IS_HEX] = { 7, 17 },
 	[ALLOC_PROBE_MISSIZES] = { 7, 17 },
 	[FILLER_IS_PLAIN] = { 7, 18 },
+	[FRAME_LACKS_MIRROR] = { 7, 8 },
 };
 
 bool release_has(int64_t jdk, enum trait trait)

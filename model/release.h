@@ -51,6 +51,8 @@ enum trait {
 	ALLOC_PROBE_MISSIZES,
 	/* Gaps in the heap are filled with an int[] or an Object. */
 	FILLER_IS_PLAIN,
+	/* An interpreted frame has no slot for its class. */
+	FRAME_LACKS_MIRROR,
 	TRAITS,
 };
 

@@ -26,6 +26,12 @@ enum bpf_map_type {
 
 enum {
 	BPF_NOEXIST = 1,
+	BPF_F_USER_STACK = 1 << 8,
+};
+
+struct bpf_pidns_info {
+	__u32 pid;
+	__u32 tgid;
 };
 
 enum {

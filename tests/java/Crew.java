@@ -86,6 +86,13 @@ final class Crew {
         }
     }
 
+    /** Until it has been waiting for a while, and not only in passing. */
+    static void awaitLasting(Thread thread) throws InterruptedException {
+        for (int seen = 0; seen < 30; Thread.sleep(1)) {
+            seen = thread.getState() == Thread.State.WAITING ? seen + 1 : 0;
+        }
+    }
+
     static String beanNames(boolean ofPools) {
         StringJoiner names = new StringJoiner(",");
         for (GarbageCollectorMXBean collector : ManagementFactory.getGarbageCollectorMXBeans()) {

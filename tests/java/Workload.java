@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
 import java.io.BufferedReader;
 import java.io.File;
-import java.io.IOException;
 import java.io.InputStreamReader;
 import java.util.Arrays;
 import java.util.Timer;
@@ -17,7 +16,7 @@ public final class Workload {
 
     private Workload() {}
 
-    public static void main(String[] args) throws IOException, InterruptedException {
+    public static void main(String[] args) throws Exception {
         Workload workload = new Workload();
         for (String command : args) {
             workload.run(command);
@@ -30,7 +29,7 @@ public final class Workload {
     }
 
     /** Returns the command's measurement if it has one, or else the collections so far. */
-    private long run(String command) throws IOException, InterruptedException {
+    private long run(String command) throws Exception {
         String[] words = command.split(" ");
         switch (words[0]) {
             case "count":
@@ -91,6 +90,18 @@ public final class Workload {
             case "pools":
             case "managers":
                 System.out.println("text " + Crew.beanNames(words[0].equals("pools")));
+                break;
+            case "burn":
+                Crew.start("burner", Hot::burn);
+                break;
+            case "park-compiled":
+                Crew.awaitLasting(Crew.start("compiled", Hot::parkInCompiledCode));
+                break;
+            case "reload":
+                Hot.reload(Integer.parseInt(words[1]));
+                break;
+            case "virtual":
+                Virtual.spin(words[1]);
                 break;
             case "contend":
                 Crew.contend();

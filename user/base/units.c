@@ -29,6 +29,14 @@ int64_t parse_count(const char *text)
 	return isdigit((unsigned char)*text) && !*end ? plausible(count) : UNKNOWN;
 }
 
+int64_t parse_id(const char *text)
+{
+	char *end;
+	uint64_t id = strtoull(text, &end, known(parse_count(text)) ? 10 : 16);
+
+	return isxdigit((unsigned char)*text) && !*end && id <= INT32_MAX ? (int64_t)id : UNKNOWN;
+}
+
 int64_t parse_duration(const char *text, int64_t bare_unit_ns)
 {
 	char *unit;

@@ -6,6 +6,8 @@
 
 /* These return UNKNOWN for anything else than what they name. */
 int64_t parse_count(const char *text);
+/* 4250, 0x109a, or 109a */
+int64_t parse_id(const char *text);
 /* 250ms, 1.5s, 10m, 2h, 1d; a bare number counts in `bare_unit_ns`. */
 int64_t parse_duration(const char *text, int64_t bare_unit_ns);
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "user/cmd/audit.h"
 
+#include "user/cmd/profiling.h"
 #include "user/view/journal.h"
 #include "user/view/shares.h"
 
@@ -13,6 +14,7 @@ struct audit {
 	struct journal journal;
 	struct analysis analysis;
 	struct ledger ledger;
+	struct tree sites;
 	int64_t readings;
 	bool is_file;
 	bool found_none;
@@ -22,17 +24,23 @@ struct audit {
 static void finish(struct audit *state, const struct observation *end)
 {
 	const struct options *options = state->options;
-	unsigned int kinds = options->by     ? 1U << (options->by - 1)
+	unsigned int kinds = options->by == BY_STACK ? 0
+			     : options->by
+				     ? 1U << (options->by == BY_CLASS ? SHARE_CLASS : SHARE_THREAD)
 			     : options->json ? 1U << SHARE_CLASS
 					     : 1U << SHARE_CLASS | 1U << SHARE_THREAD;
 
-	if (!state->readings && state->is_file) {
+	if (state->is_file &&
+	    (!state->readings || (options->by == BY_STACK && !state->sites.nodes))) {
 		state->found_none = true;
 		return;
 	}
+	if (options->by == BY_STACK)
+		profiling_print(options, state->view.page.out, &state->sites, PROFILE_ALLOCATION,
+				&state->analysis.jvm, end);
 	if (state->of_promotion)
 		shares_print_promotion(&state->view, &state->ledger, end, &state->analysis.jvm);
-	else
+	else if (profiling_form(options) <= FORM_JSON)
 		shares_print_allocation(&state->view, &state->ledger, end, kinds);
 	ledger_free(&state->ledger);
 }
@@ -50,7 +58,11 @@ static void take(void *context, const struct observation *observation)
 		return;
 	analysis_take(&state->analysis, observation);
 	ledger_take(&state->ledger, observation);
-	if (type == OBSERVED_JVM || (type == OBSERVED_LOSS && state->of_promotion))
+	if (type == OBSERVED_CALL && observation->call.profile == PROFILE_ALLOCATION)
+		tree_take(&state->sites, &observation->call);
+	if ((type == OBSERVED_JVM &&
+	     (state->of_promotion || profiling_form(state->options) <= FORM_JSON)) ||
+	    (type == OBSERVED_LOSS && state->of_promotion))
 		journal_take(&state->journal, observation, &state->analysis);
 	if (is_reading && is_promotion && state->of_promotion && !state->options->summary)
 		shares_print_reading(&state->view, &state->ledger, observation,
@@ -75,18 +87,24 @@ int audit(const struct options *options, pid_t pid, bool of_promotion, FILE *out
 		source_open, { take, &state }, out, &state.done, follow_request(options)
 	};
 
+	profile_prepare(&state.sites, profiling_form(options), PROFILE_ALLOCATION);
 	follower.request.pid = pid;
 	follower.request.poll_ns = 0;
 	follower.request.alloc_ns = options->interval_ns;
 	follower.request.promoted = of_promotion;
-	follower.request.alloc = of_promotion || options->by == SHARE_THREAD + 1 ? ALLOC_THREADS
-				 : options->sample				 ? ALLOC_SAMPLED
-										 : ALLOC_BEST;
+	follower.request.alloc = of_promotion || options->by == BY_THREAD ? ALLOC_THREADS
+				 : options->by == BY_STACK		  ? ALLOC_STACKS
+				 : options->sample			  ? ALLOC_SAMPLED
+									  : ALLOC_BEST;
 	int status = follow(&follower, options, fault);
 
 	ledger_free(&state.ledger);
+	tree_free(&state.sites);
 	if (!status && state.found_none)
 		return fail(fault, ENODATA, "%s holds none of that: record with --%s",
-			    options->operands[0], of_promotion ? "promoted" : "alloc");
+			    options->operands[0],
+			    of_promotion	      ? "promoted"
+			    : options->by == BY_STACK ? "alloc --stacks"
+						      : "alloc");
 	return status;
 }

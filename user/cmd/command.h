@@ -30,3 +30,4 @@ extern const struct command record_command;
 extern const struct command dumps_command;
 extern const struct command report_command;
 extern const struct command serve_command;
+extern const struct command stacks_command;

@@ -10,11 +10,13 @@
 #include "user/base/text.h"
 #include "user/source/live.h"
 #include "user/source/roster.h"
+#include "user/source/snapshot.h"
 #include "user/source/vitals.h"
 #include "user/view/controls.h"
 #include "user/view/dashboard.h"
 #include "user/view/overviews.h"
 #include "user/view/panes.h"
+#include "user/view/traces.h"
 
 /* Beyond 24 rows, one in this many goes to the collections, and the rest to the threads. */
 #define ROWS_PER_COLLECTION 4
@@ -31,7 +33,8 @@ struct console {
 	struct scene frozen; /* what is shown during a pause */
 	struct panes panes;
 	enum alloc_wish best_alloc;
-	bool stale; /* the screen */
+	int64_t stack_tid; /* of the stack that is shown */
+	bool stale;	   /* the screen */
 	int64_t refreshes;
 };
 
@@ -109,6 +112,26 @@ static void open_chosen(struct console *console)
 		TEXT_COPY(console->controls.message, fault.text);
 }
 
+static void show_stack(struct console *console)
+{
+	struct panes *panes = &console->panes;
+	const struct thread_row *chosen = list_chosen(&panes->lists[PANE_THREADS]);
+	struct snapshot snapshot = { 0 };
+	struct fault fault = { "Unfold the pool with f, and choose one of its threads." };
+
+	if (!panes->line_count)
+		console->stack_tid = chosen ? chosen->thread.tid : UNKNOWN;
+	if (known(console->stack_tid) &&
+	    !snapshot_take(&snapshot, live_jvm(console->source), console->stack_tid, &fault)) {
+		struct page page = panes_stack_page(panes, console->screen.page.columns);
+
+		traces_print_grouped(&page, snapshot.traces, snapshot.count);
+		fault = snapshot.unsampled;
+	}
+	TEXT_COPY(console->controls.message, fault.text);
+	snapshot_free(&snapshot);
+}
+
 static int leave_jvm(struct console *console, struct fault *fault)
 {
 	close_source(console);
@@ -146,6 +169,8 @@ static void draw_host(struct console *console)
 
 static struct list *list_of(struct console *console)
 {
+	if (console->panes.line_count)
+		return &console->panes.stack;
 	return console->on_jvm ? &console->panes.lists[console->controls.pane] : &console->jvms;
 }
 
@@ -154,6 +179,8 @@ static void draw(struct console *console)
 	screen_begin(&console->screen);
 	if (console->controls.helping)
 		controls_help(&console->screen.page);
+	else if (console->panes.line_count)
+		panes_draw_stack(&console->panes, &console->screen);
 	else
 		(console->on_jvm ? draw_jvm : draw_host)(console);
 	controls_footer(&console->controls, list_of(console), &console->screen, !console->on_jvm);
@@ -173,6 +200,13 @@ static int take_keys(struct console *console, struct fault *fault)
 			return 0;
 		if (console->controls.paused && !was_paused)
 			scene_copy(&console->frozen, &console->scene);
+		if ((action == ACTION_BACK || action == ACTION_PANE) && console->panes.line_count) {
+			console->panes.line_count = 0;
+			action = action == ACTION_BACK ? ACTION_NONE : action;
+		}
+		if (action == ACTION_OPEN && console->source &&
+		    console->controls.pane == PANE_THREADS)
+			show_stack(console);
 		if (action == ACTION_OPEN && !console->on_jvm)
 			open_chosen(console);
 		if (action == ACTION_PANE && show_pane(console, fault))
@@ -228,7 +262,7 @@ int console_run(const struct options *options, pid_t pid, enum pane pane, struct
 	panes_init(&console->panes);
 	console->controls.pane = pane;
 	console->best_alloc = options->sample ? ALLOC_SAMPLED : ALLOC_BEST;
-	if (options->by == SHARE_THREAD + 1)
+	if (options->by == BY_THREAD)
 		list_sort_by(&console->panes.lists[PANE_THREADS], "ALLOC/s");
 
 	struct pollfd fds[] = {

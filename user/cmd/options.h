@@ -12,6 +12,10 @@ enum option_id {
 	OPTION_CSV,
 	OPTION_BATCH,
 	OPTION_FOLD,
+	OPTION_FOLDED,
+	OPTION_TID,
+	OPTION_HERTZ,
+	OPTION_STACKS,
 	OPTION_BY,
 	OPTION_SAMPLE,
 	OPTION_ALL,
@@ -56,6 +60,12 @@ enum option_id {
 
 #define MOST_REPEATS 64
 
+enum by {
+	BY_CLASS = 1,
+	BY_THREAD,
+	BY_STACK,
+};
+
 struct options {
 	bool json;
 	bool csv;
@@ -90,7 +100,11 @@ struct options {
 	int64_t duration_ns; /* UNKNOWN: no limit */
 	int64_t count;	     /* the same */
 	const char *output;
-	int64_t by; /* enum share_kind, plus one */
+	bool folded;
+	bool stacks;
+	const char *tid;
+	int64_t hertz;
+	int64_t by;
 	int64_t way;
 	int64_t route;
 	char *const *operands; /* a NULL follows them */

@@ -28,7 +28,10 @@ struct source_request record_request(const struct options *options)
 	request.most_threads = BUSIEST_THREADS;
 	request.with_flags = true;
 	request.promoted = options->promoted;
-	request.alloc = options->alloc ? ALLOC_SAMPLED : ALLOC_NOTHING;
+	request.alloc = !options->alloc	  ? ALLOC_NOTHING
+			: options->stacks ? ALLOC_STACKS
+					  : ALLOC_SAMPLED;
+	request.profile_hertz = options->stacks ? PROFILE_HERTZ : 0;
 	request.alloc_ns = request.sample_ns;
 	return request;
 }
@@ -141,9 +144,9 @@ const struct command record_command = {
 	"Examples:\n"
 	"  sudo jgctop record -o shop.jgc --duration 1h 4242\n"
 	"  sudo jgctop record -o shop.jgc --max-size 20M -- java -jar shop.jar\n",
-	.options = TAKES(OUTPUT) | TAKES(FORCE) | TAKES(ALLOC) | TAKES(PROMOTED) | TAKES(MAX_SIZE) |
-		   TAKES(MAX_AGE) | TAKES(MAX_DUMPS) | TAKES(LONG_PAUSE) | TAKES(DIR) |
-		   TAKES(INTERVAL) | TAKES(DURATION) | TAKES(COUNT) | TAKES(SOURCE) |
+	.options = TAKES(OUTPUT) | TAKES(FORCE) | TAKES(ALLOC) | TAKES(STACKS) | TAKES(PROMOTED) |
+		   TAKES(MAX_SIZE) | TAKES(MAX_AGE) | TAKES(MAX_DUMPS) | TAKES(LONG_PAUSE) |
+		   TAKES(DIR) | TAKES(INTERVAL) | TAKES(DURATION) | TAKES(COUNT) | TAKES(SOURCE) |
 		   TAKES(ATTACH) | TAKES_SOURCE,
 	.run = run,
 };

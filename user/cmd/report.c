@@ -64,7 +64,7 @@ static bool find_history(char *path, size_t size, const struct options *options)
 						known(parse_count(options->operands[0]));
 
 	return names_jvm && !options->launch && !known(options->duration_ns) && !options->alloc &&
-	       !options->promoted &&
+	       !options->stacks && !options->promoted &&
 	       history_find(path, size, options->dir ?: USUAL_FOLDER, is_asked_for, options);
 }
 
@@ -117,8 +117,8 @@ const struct command report_command = {
 			       "  jgctop report shop.jgc\n"
 			       "  jgctop report --from 02:50 --to 03:10 -o night.html gc.log*\n"
 			       "  sudo jgctop report --duration 5m --promoted 4242\n",
-	.options = TAKES(JSON) | TAKES(OUTPUT) | TAKES(FORCE) | TAKES(ALLOC) | TAKES(PROMOTED) |
-		   TAKES(INTERVAL) | TAKES(DIR) | TAKES(DURATION) | TAKES(SOURCE) | TAKES(ATTACH) |
-		   TAKES_SOURCE,
+	.options = TAKES(JSON) | TAKES(OUTPUT) | TAKES(FORCE) | TAKES(ALLOC) | TAKES(STACKS) |
+		   TAKES(PROMOTED) | TAKES(INTERVAL) | TAKES(DIR) | TAKES(DURATION) |
+		   TAKES(SOURCE) | TAKES(ATTACH) | TAKES_SOURCE,
 	.run = run,
 };

@@ -82,13 +82,15 @@ int64_t image_code_offset(const struct image *image, uint64_t address)
 	return -1;
 }
 
-bool image_load_bias(const struct image *image, uint64_t mapped_at, uint64_t *bias)
+bool image_load_bias(const struct image *image, uint64_t mapped_at, uint64_t offset, uint64_t *bias)
 {
 	GElf_Phdr segment;
 
 	for (int index = 0; gelf_getphdr(image->elf, index, &segment); index++) {
-		if (segment.p_type == PT_LOAD) {
-			*bias = mapped_at + segment.p_offset - segment.p_vaddr;
+		if (segment.p_type == PT_LOAD &&
+		    (!offset ||
+		     (segment.p_flags & PF_X && offset < segment.p_offset + segment.p_filesz))) {
+			*bias = mapped_at - offset + segment.p_offset - segment.p_vaddr;
 			return true;
 		}
 	}
@@ -134,7 +136,8 @@ static const char *name_at(struct names *names, uint64_t at)
 }
 
 int image_each_symbol(const struct image *image, const char *table,
-		      void (*each)(void *context, const char *name, uint64_t address),
+		      void (*each)(void *context, const char *name, uint64_t address,
+				   uint64_t size),
 		      void *context)
 {
 	GElf_Shdr section;
@@ -164,7 +167,7 @@ int image_each_symbol(const struct image *image, const char *table,
 		for (ssize_t i = 0; i < length / (ssize_t)sizeof(*symbols); i++)
 			if (symbols[i].st_value && symbols[i].st_name < strings.sh_size)
 				each(context, name_at(names, symbols[i].st_name),
-				     symbols[i].st_value);
+				     symbols[i].st_value, symbols[i].st_size);
 	}
 	free(names);
 	return 0;

@@ -21,10 +21,12 @@ Elf_Scn *image_section(const struct image *image, const char *name, GElf_Shdr *h
 /* The file offset of an address in executable code, or -1. */
 int64_t image_code_offset(const struct image *image, uint64_t address);
 
-/* What to add to the file's addresses, given where its start is mapped. */
-bool image_load_bias(const struct image *image, uint64_t mapped_at, uint64_t *bias);
+/* What to add to the file's addresses, given where an offset in it is mapped. */
+bool image_load_bias(const struct image *image, uint64_t mapped_at, uint64_t offset,
+		     uint64_t *bias);
 
 /* Calls back for each defined symbol of a table (".symtab" or ".dynsym"). Long names are cut. */
 int image_each_symbol(const struct image *image, const char *table,
-		      void (*each)(void *context, const char *name, uint64_t address),
+		      void (*each)(void *context, const char *name, uint64_t address,
+				   uint64_t size),
 		      void *context);

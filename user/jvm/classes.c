@@ -60,6 +60,9 @@ void classes_spell(const struct structs *structs, uint64_t symbol, char *to, siz
 	element[strcspn(element, ";")] = 0;
 	for (char *slash = element; (slash = strchr(slash, '/'));)
 		*slash = '.';
+	/* A hidden class's name ends in its address. */
+	if (strstr(element, "+0x"))
+		*strstr(element, "+0x") = '/';
 
 	size_t length = snprintf(to, size, "%s", primitive ? primitive : element);
 
@@ -83,6 +86,11 @@ uint64_t classes_ancestor(const struct structs *structs, uint64_t class, const c
 		class = structs_follow(structs, class, "Klass::_super");
 	}
 	return 0;
+}
+
+int classes_packing_bias(const struct structs *structs)
+{
+	return known(structs_find(structs, "InstanceKlass::_fieldinfo_stream"));
 }
 
 int64_t packed_next(struct packed *packed)

@@ -88,7 +88,7 @@ int library_open(struct library *library, const struct mapping *mapping,
 
 	struct image *image = &library->image;
 
-	if (image_open(image, fd) || !image_load_bias(image, mapping->start, &library->bias))
+	if (image_open(image, fd) || !image_load_bias(image, mapping->start, 0, &library->bias))
 		return fail(fault, ENOEXEC, "process %d is not a JVM: its libjvm.so is no library",
 			    process->pid);
 	if (image->header.e_ident[EI_CLASS] != ELFCLASS64)

@@ -20,18 +20,9 @@ struct remote_stats {
 
 static int read_list(const struct jvm *jvm, enum symbol symbol, uint64_t items[MAX_LIST])
 {
-	const struct process *process = &jvm->process;
-	uint64_t list = process_pointer(process, jvm->symbols.addresses[symbol]);
-	uint64_t data = structs_follow(&jvm->structs, list, "GrowableArray<int>::_data");
-	int64_t count =
-		process_number(process,
-			       structs_member(&jvm->structs, list,
-					      "GrowableArrayBase::_len|GenericGrowableArray::_len"),
-			       4);
-
-	return count > 0 && count <= MAX_LIST && process_read(process, data, items, count * WORD)
-		       ? (int)count
-		       : 0;
+	return structs_list(&jvm->structs,
+			    process_pointer(&jvm->process, jvm->symbols.addresses[symbol]), items,
+			    MAX_LIST);
 }
 
 static bool has_name(const struct jvm *jvm, uint64_t pointer_at, const char *expected)

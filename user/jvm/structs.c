@@ -195,3 +195,17 @@ uint64_t structs_follow_static(const struct structs *structs, const char *names)
 {
 	return process_pointer(structs->process, structs_static(structs, names));
 }
+
+int structs_list(const struct structs *structs, uint64_t list, uint64_t *items, int room)
+{
+	uint64_t data = structs_follow(structs, list, "GrowableArray<int>::_data");
+	int64_t count = process_number(
+		structs->process,
+		structs_member(structs, list, "GrowableArrayBase::_len|GenericGrowableArray::_len"),
+		4);
+
+	return count > 0 && count <= room &&
+			       process_read(structs->process, data, items, count * WORD)
+		       ? (int)count
+		       : 0;
+}

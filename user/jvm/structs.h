@@ -28,3 +28,6 @@ uint64_t structs_static(const struct structs *structs, const char *names);
 uint64_t structs_member(const struct structs *structs, uint64_t object, const char *names);
 uint64_t structs_follow(const struct structs *structs, uint64_t object, const char *names);
 uint64_t structs_follow_static(const struct structs *structs, const char *names);
+
+/* The pointers in a GrowableArray. Returns how many; 0 if they do not fit. */
+int structs_list(const struct structs *structs, uint64_t list, uint64_t *items, int room);

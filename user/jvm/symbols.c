@@ -102,9 +102,11 @@ static void take_vtable(struct symbols *symbols, const char *name, uint64_t addr
 	TEXT_COPY(vtable->class_name, name);
 }
 
-static void take_symbol(void *context, const char *name, uint64_t address)
+static void take_symbol(void *context, const char *name, uint64_t address, uint64_t size)
 {
 	struct search *search = context;
+
+	(void)size;
 
 	if (text_starts(name, "_ZTV")) {
 		take_vtable(search->symbols, name + strlen("_ZTV"), address + search->bias);

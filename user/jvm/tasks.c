@@ -84,6 +84,21 @@ static int compare_tasks(const void *a, const void *b)
 	return ((const struct task *)a)->tid - ((const struct task *)b)->tid;
 }
 
+const struct task *tasks_by_tid(const struct tasks *tasks, pid_t tid)
+{
+	return tasks->count ? bsearch(&(struct task){ tid }, tasks->list, tasks->count,
+				      sizeof(struct task), compare_tasks)
+			    : NULL;
+}
+
+const struct task *tasks_find(const struct tasks *tasks, pid_t inner_tid)
+{
+	for (size_t i = 0; tasks->nested && i < tasks->count; i++)
+		if (tasks->list[i].inner_tid == inner_tid)
+			return &tasks->list[i];
+	return tasks->nested ? NULL : tasks_by_tid(tasks, inner_tid);
+}
+
 static void welcome(const struct tasks *tasks, struct task *task)
 {
 	char status[4096];
@@ -107,9 +122,7 @@ static int relist(struct tasks *tasks, size_t expected)
 	}
 	for (struct dirent *entry; count < room && (entry = readdir(folder));) {
 		struct task task = { .tid = (pid_t)strtol(entry->d_name, NULL, 10), .fd = -1 };
-		struct task *old = tasks->count ? bsearch(&task, tasks->list, tasks->count,
-							  sizeof(task), compare_tasks)
-						: NULL;
+		struct task *old = (struct task *)tasks_by_tid(tasks, task.tid);
 
 		if (!task.tid)
 			continue;

@@ -38,3 +38,7 @@ int tasks_refresh(struct tasks *tasks);
 /* The start of a file in a task's folder. */
 ssize_t tasks_read(const struct tasks *tasks, const struct task *task, const char *name, char *text,
 		   size_t size);
+
+/* By its id on this host, and by that in the process's own pid namespace. NULL if there is none. */
+const struct task *tasks_by_tid(const struct tasks *tasks, pid_t tid);
+const struct task *tasks_find(const struct tasks *tasks, pid_t inner_tid);

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "user/base/text.h"
 #include "user/jvm/classes.h"
@@ -309,6 +310,7 @@ int threads_refresh(struct threads *threads)
 	if (!error && threads->readable && (tasks->changed || mark != threads->list_mark))
 		match_java_threads(threads);
 	threads->list_mark = mark;
+	threads->last_monitor = 0;
 	for (size_t i = 0; !error && i < tasks->count; i++) {
 		const struct task *task = &tasks->list[i];
 		struct thread *thread = task->detail;
@@ -322,4 +324,23 @@ int threads_refresh(struct threads *threads)
 			read_other_thread(threads, task);
 	}
 	return error;
+}
+
+bool threads_have_changed(const struct threads *threads)
+{
+	struct stat status;
+
+	return mark_of_list(threads->jvm) != threads->list_mark ||
+	       (!fstat(threads->tasks.folder, &status) &&
+		status.st_nlink - 2 != threads->tasks.count);
+}
+
+int threads_choose(const struct threads *threads, int64_t tid, const struct task **task,
+		   struct fault *fault)
+{
+	*task = tasks_by_tid(&threads->tasks, (pid_t)tid)
+			?: tasks_find(&threads->tasks, (pid_t)tid);
+	return *task ? 0
+		     : fail(fault, ESRCH, "JVM %d has no thread %d: `jgctop top` lists them",
+			    threads->jvm->process.pid, (int)tid);
 }

@@ -30,6 +30,9 @@ struct threads {
 	int64_t self_offset;
 	int64_t holder_offset;
 	int64_t status_offset;
+	/* The monitor whose owner was last searched for, and that task's index */
+	uint64_t last_monitor;
+	size_t last_owner;
 };
 
 /* NULL if the process is gone. See tasks_open() for `keep_open`. */
@@ -39,5 +42,14 @@ void threads_close(struct threads *threads);
 /* Afterwards every task has its detail. */
 int threads_refresh(struct threads *threads);
 
-/* The java.lang.Thread that a JavaThread holds in one of its fields, or 0. */
+/* The java.lang.Thread that a JavaThread holds in one of its fields, or any object that the JVM
+ * holds so; or 0. */
 uint64_t threads_object(const struct threads *threads, uint64_t thread, const char *field);
+
+/* Whether any has come or gone since the last refresh. This is cheap. */
+bool threads_have_changed(const struct threads *threads);
+
+/* The one that a person means: by its id on this host, or else as jstack in its container has it.
+ */
+int threads_choose(const struct threads *threads, int64_t tid, const struct task **task,
+		   struct fault *fault);

@@ -10,6 +10,7 @@
 #include "user/base/system.h"
 #include "user/jvm/objects.h"
 #include "user/jvm/threads.h"
+#include "user/jvm/unwind.h"
 #include "user/probe/plan.h"
 
 #define MOST_SAMPLING_CREDIT (2 * HOOK_HITS_PER_SECOND)
@@ -117,6 +118,8 @@ static void plan_sampling(struct hooks *hooks)
 		add_hook(hooks, &hooks->sampling, &sampling_hooks[i]);
 	hooks->exits.first = hooks->sampling.count;
 	add_hook(hooks, &hooks->exits, &exit_hook);
+	plan->with_stacks = hooks->with_stacks;
+	plan->stack = unwind_plan(hooks->jvm);
 	plan->allocated = structs_find(structs, "Thread::_allocated_bytes");
 	plan->buffer_start = buffer + structs_find(structs, "ThreadLocalAllocBuffer::_start");
 	plan->buffer_top = buffer + structs_find(structs, "ThreadLocalAllocBuffer::_top");
@@ -184,8 +187,12 @@ int hooks_open(struct hooks *hooks, const struct jvm *jvm, enum route route, boo
 			    "build that is not stripped",
 			    jvm->process.pid);
 
-	int error = program_load(&hooks->program, bytes, size, route, "counts",
-				 hooks->counting.count ? JGC_ALLOC_CLASSES : 1, fault);
+	int error = program_load(&hooks->program, bytes, size, route,
+				 hooks->with_stacks ? "ring" : "counts",
+				 hooks->with_stacks	 ? JGC_STACK_RING_BYTES
+				 : hooks->counting.count ? JGC_ALLOC_CLASSES
+							 : 1,
+				 fault);
 
 	if (error)
 		return error;

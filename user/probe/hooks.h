@@ -26,6 +26,7 @@ struct hooks {
 	struct ring_buffer *ring;
 	void (*take)(void *context, const struct jgc_alloc_event *event);
 	void *context;
+	bool with_stacks;
 	struct jgc_alloc_plan plan;
 	__u64 offsets[JGC_SITES];
 	struct hook_set sampling;
@@ -36,7 +37,8 @@ struct hooks {
 	int64_t gaps;	 /* times that the samples have had one */
 };
 
-/* Set `take` and `context` first, and the rest to zero. Close them even when this fails. */
+/* Set `take`, `context` and `with_stacks` first, and the rest to zero. Close them even when this
+ * fails. */
 int hooks_open(struct hooks *hooks, const struct jvm *jvm, enum route route, bool may_count,
 	       struct fault *fault);
 void hooks_close(struct hooks *hooks);

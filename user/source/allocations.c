@@ -7,8 +7,10 @@
 #include "model/weights.h"
 #include "user/base/system.h"
 #include "user/base/text.h"
+#include "user/base/tree.h"
 #include "user/jvm/heap.h"
 #include "user/jvm/threads.h"
+#include "user/jvm/unwind.h"
 #include "user/source/tallies.h"
 
 #define DRAIN_INTERVAL_NS (20 * MILLISECOND)
@@ -51,6 +53,9 @@ struct allocations {
 	int64_t samples;
 	int64_t gaps;
 	int64_t lost;
+	struct unwinder unwinder;
+	struct tree sites;
+	struct frame frames[MOST_FRAMES];
 };
 
 static struct allocator *allocator_of(struct allocations *state, pid_t inner_tid)
@@ -127,6 +132,17 @@ static void note_remarkable(struct allocations *state, const struct jgc_alloc_ev
 		list_apart(state, SHARE_STRAIGHT_TO_OLD, event);
 }
 
+static struct node *site_of(struct allocations *state, const struct jgc_alloc_event *event,
+			    const char *class)
+{
+	struct trace trace = { state->frames, .name = "", .class = class };
+
+	if (!state->hooks.with_stacks)
+		return NULL;
+	unwind(&state->unwinder, (const struct jgc_stack *)(event + 1), &trace);
+	return tree_add(&state->sites, &trace);
+}
+
 static void take_event(void *context, const struct jgc_alloc_event *event)
 {
 	struct allocations *state = context;
@@ -151,14 +167,17 @@ static void take_event(void *context, const struct jgc_alloc_event *event)
 		text_copy(allocator->name, sizeof(event->name), event->name);
 	allocator->allocated = max64(allocator->allocated, allocated);
 
-	struct class_tally *sum =
-		known(bytes) ? tallies_find(&allocator->samples, NULL, SHARE_CLASS, event->class)
+	/* Its name is read now, while the class is surely loaded. */
+	struct class_tally *class =
+		known(bytes) ? tallies_find(&state->tallies, state->jvm, SHARE_CLASS, event->class)
 			     : NULL;
+	struct class_tally *sum =
+		class ? tallies_find(&allocator->samples, NULL,
+				     (intptr_t)site_of(state, event, class->name), event->class)
+		      : NULL;
 
 	if (!sum)
 		return;
-	/* Its name is read now, while the class is surely loaded. */
-	tallies_find(&state->tallies, state->jvm, SHARE_CLASS, event->class);
 
 	/* What a gap hid is shared out among all the thread's samples. */
 	int64_t between = allocator->gaps == state->hooks.gaps
@@ -174,9 +193,16 @@ static void take_event(void *context, const struct jgc_alloc_event *event)
 	state->samples++;
 }
 
-static void give(struct allocations *state, uint64_t class, int64_t bytes)
+/* A sample's key holds its site. */
+static void give(struct allocations *state, struct tally_key key, int64_t bytes)
 {
-	struct class_tally *sum = tallies_find(&state->tallies, state->jvm, SHARE_CLASS, class);
+	struct class_tally *sum = tallies_find(&state->tallies, state->jvm, SHARE_CLASS, key.class);
+	struct node *site = (struct node *)key.kind;
+
+	if (!site && bytes && state->hooks.with_stacks)
+		site = tree_add(&state->sites, &(struct trace){ .truncated = true, .name = "" });
+	if (site)
+		tally(&site->bytes, bytes);
 
 	if (sum)
 		tally(&sum->bytes, bytes);
@@ -193,11 +219,10 @@ static void share_out(struct allocations *state, struct allocator *allocator, bo
 		tally(&weights, sum->bytes);
 	if (!weights) {
 		due = is_last ? due : 0;
-		give(state, 0, due);
+		give(state, (struct tally_key){ 0 }, due);
 	}
 	for (const struct class_tally *sum = allocator->samples; weights && sum; sum = sum->hh.next)
-		give(state, sum->key.class,
-		     llround((double)due * (double)sum->bytes / (double)weights));
+		give(state, sum->key, llround((double)due * (double)sum->bytes / (double)weights));
 	allocator->owed -= due;
 	tallies_free(&allocator->samples);
 }
@@ -278,6 +303,8 @@ static void send_interval(struct allocations *state, bool is_last)
 	}
 	tallies_send(state->tallies, &observation, state->sink);
 	tallies_free(&state->tallies);
+	tree_send(&state->sites, &observation, PROFILE_ALLOCATION, state->sink);
+	tree_free(&state->sites);
 	state->sink.take(state->sink.context, &observation);
 	state->last_ns = observation.uptime_ns;
 	state->gaps = hooks->gaps;
@@ -286,12 +313,19 @@ static void send_interval(struct allocations *state, bool is_last)
 	state->sent_at_refresh = state->threads->tasks.refreshes;
 }
 
+static void drain(struct allocations *state)
+{
+	if (state->hooks.with_stacks)
+		unwinder_refresh(&state->unwinder);
+	if (state->hooks.ring)
+		hooks_drain(&state->hooks);
+}
+
 void allocations_pump(struct allocations *allocations)
 {
 	if (!ticker_clear(allocations->ticker))
 		return;
-	if (allocations->hooks.ring)
-		hooks_drain(&allocations->hooks);
+	drain(allocations);
 
 	int64_t now_ns = jvm_stamp(allocations->jvm, OBSERVED_SHARE).uptime_ns;
 
@@ -307,9 +341,14 @@ int allocations_fd(const struct allocations *allocations)
 	return allocations->ticker;
 }
 
-static void discard(struct allocations *state)
+void allocations_discard(struct allocations *allocations)
 {
+	struct allocations *state = allocations;
+
+	if (!state)
+		return;
 	hooks_close(&state->hooks);
+	unwinder_free(&state->unwinder);
 	threads_close(state->threads);
 	HASH_FREE_ALL(state->allocators);
 	tallies_free(&state->counts);
@@ -317,7 +356,7 @@ static void discard(struct allocations *state)
 	free(state);
 }
 
-int allocations_open(struct allocations **opened, const struct jvm *jvm, enum alloc_wish wish,
+int allocations_open(struct allocations **opened, struct jvm *jvm, enum alloc_wish wish,
 		     enum route route, int64_t interval_ns, struct sink sink, struct fault *fault)
 {
 	struct allocations *state = calloc(1, sizeof(*state));
@@ -334,9 +373,13 @@ int allocations_open(struct allocations **opened, const struct jvm *jvm, enum al
 	state->young = heap_young_range(jvm);
 	state->hooks.take = take_event;
 	state->hooks.context = state;
+	state->hooks.with_stacks = wish == ALLOC_STACKS;
+	state->sites.merges_threads = true;
 	if (!state->threads || !state->threads->readable)
 		error = fail(fault, EPERM, NO_MEMORY_ACCESS, jvm->process.pid);
-	else
+	else if (wish == ALLOC_STACKS)
+		error = unwinder_init(&state->unwinder, jvm, fault);
+	if (!error)
 		error = hooks_open(&state->hooks, jvm, route, wish == ALLOC_BEST, fault);
 	/* Without probes, only threads that come and go within an interval are missed. */
 	if (error && wish == ALLOC_THREADS && state->threads && state->threads->readable) {
@@ -344,7 +387,7 @@ int allocations_open(struct allocations **opened, const struct jvm *jvm, enum al
 		state->hooks.sampling.count = error = 0;
 	}
 	if (error) {
-		discard(state);
+		allocations_discard(state);
 		return error;
 	}
 	read_threads(state);
@@ -357,8 +400,7 @@ void allocations_close(struct allocations *allocations)
 {
 	if (!allocations)
 		return;
-	if (allocations->hooks.ring)
-		hooks_drain(&allocations->hooks);
+	drain(allocations);
 	send_interval(allocations, true);
-	discard(allocations);
+	allocations_discard(allocations);
 }

@@ -27,6 +27,7 @@ struct live {
 	struct polled polled;
 	struct vitals *vitals;
 	struct allocations *allocations;
+	struct profiler *profiler;
 	int64_t attached_ns; /* uptime */
 	int64_t checked_ns;
 	bool was_absent;
@@ -84,6 +85,8 @@ static int pump(struct source *source, struct fault *fault)
 	}
 	if (live->allocations)
 		allocations_pump(live->allocations);
+	if (live->profiler)
+		profiler_pump(live->profiler);
 	return process_ended(&live->jvm->process) ? 0 : check_presence(live, fault);
 }
 
@@ -103,6 +106,7 @@ static int close_live(struct source *source)
 		else
 			polled_poll(&live->polled);
 		allocations_close(live->allocations);
+		profiler_close(live->profiler);
 		if (live->vitals && live->request.samples_adapt)
 			vitals_sample(live->vitals, live->sink);
 
@@ -169,7 +173,7 @@ static int attach_counters(struct live *live, struct jvm *jvm, struct fault *fau
 
 	/* Samples are worth having even without collections. */
 	if (flags_number(&jvm->flags, "UsePerfData") == 0 && !live->request.sample_ns &&
-	    !live->request.alloc)
+	    !live->request.alloc && !live->request.profile_hertz)
 		return fail(fault, ENOTSUP, "JVM %d keeps no counters (-XX:-UsePerfData), %s%s",
 			    jvm->process.pid, *why ? "and: " : "so leave out --source", why);
 	snprintf(jvm->facts.remark, sizeof(jvm->facts.remark), "%s%.230s",
@@ -179,7 +183,7 @@ static int attach_counters(struct live *live, struct jvm *jvm, struct fault *fau
 	return 0;
 }
 
-static int ask(struct live *live, const struct jvm *jvm, enum alloc_wish alloc, bool promoted,
+static int ask(struct live *live, struct jvm *jvm, enum alloc_wish alloc, bool promoted,
 	       struct fault *fault)
 {
 	const struct source_request *request = &live->request;
@@ -211,6 +215,11 @@ int live_ask(struct source *source, enum alloc_wish alloc, bool promoted, struct
 	return ask(live, live->jvm, alloc, promoted, fault);
 }
 
+struct jvm *live_jvm(struct source *source)
+{
+	return ((struct live *)source)->jvm;
+}
+
 int live_attach(struct source *source, struct jvm *jvm, struct fault *fault)
 {
 	struct live *live = (struct live *)source;
@@ -225,8 +234,12 @@ int live_attach(struct source *source, struct jvm *jvm, struct fault *fault)
 	if (error)
 		return error;
 	error = ask(live, jvm, live->request.alloc, live->request.promoted, fault);
+	if (!error && live->request.profile_hertz)
+		error = profiler_open(&live->profiler, jvm, live->request.profile_tid,
+				      live->request.profile_hertz, live->sink, fault);
 	if (error) {
 		live->sink.take = ignore;
+		allocations_discard(live->allocations);
 		if (live->probes) {
 			live->traced.sink = live->sink;
 			traced_detach(&live->traced);
@@ -272,7 +285,8 @@ int live_start(struct source *source, struct fault *fault)
 		vitals_sample(live->vitals, live->sink);
 	if (wait_also(&source->fd, live->probes ? probes_fd(live->probes) : live->poll_ticker) ||
 	    wait_also(&source->fd, live->jvm->process.pidfd) ||
-	    (live->vitals && wait_also(&source->fd, live->sample_ticker)))
+	    (live->vitals && wait_also(&source->fd, live->sample_ticker)) ||
+	    (live->profiler && wait_also(&source->fd, profiler_fd(live->profiler))))
 		return fail(fault, errno, "cannot wait for events: %s", strerror(errno));
 	return 0;
 }

@@ -18,3 +18,5 @@ int live_start(struct source *source, struct fault *fault);
 
 /* Changes what is asked of allocation and promotion. Their probes are only there meanwhile. */
 int live_ask(struct source *source, enum alloc_wish alloc, bool promoted, struct fault *fault);
+
+struct jvm *live_jvm(struct source *source);

@@ -6,6 +6,7 @@
 #include "user/base/fault.h"
 #include "user/probe/probes.h"
 #include "user/source/allocations.h"
+#include "user/source/profiler.h"
 
 /* What the user asked for. */
 struct source_request {
@@ -29,6 +30,8 @@ struct source_request {
 	enum alloc_wish alloc;
 	int64_t alloc_ns; /* between its readings; 0: a second */
 	bool promoted;
+	int64_t profile_hertz; /* 0: no CPU profile */
+	int64_t profile_tid;   /* 0: every thread */
 };
 
 struct source {

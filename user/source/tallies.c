@@ -3,8 +3,8 @@
 
 #include "user/base/text.h"
 
-struct class_tally *tallies_find(struct class_tally **table, const struct jvm *jvm,
-				 enum share_kind kind, uint64_t class)
+struct class_tally *tallies_find(struct class_tally **table, const struct jvm *jvm, int64_t kind,
+				 uint64_t class)
 {
 	struct tally_key key;
 	struct class_tally *found;

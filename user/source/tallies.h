@@ -8,7 +8,8 @@
 
 struct tally_key {
 	uint64_t class;
-	int64_t kind; /* enum share_kind */
+	int64_t kind; /* enum share_kind; or, in a table that is never sent, any other part of the
+			 key */
 };
 
 struct class_tally {
@@ -21,8 +22,8 @@ struct class_tally {
 };
 
 /* Reads the name when it first meets a class. NULL without memory. */
-struct class_tally *tallies_find(struct class_tally **table, const struct jvm *jvm,
-				 enum share_kind kind, uint64_t class);
+struct class_tally *tallies_find(struct class_tally **table, const struct jvm *jvm, int64_t kind,
+				 uint64_t class);
 
 /* Each as an observation with the time of `stamp`. */
 void tallies_send(const struct class_tally *table, const struct observation *stamp,

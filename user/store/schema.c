@@ -213,6 +213,15 @@ static const struct slot flag[] = {
 static const struct slot end[] = { STAMP, ENUM(end.kind, ENDINGS), NUMBER(end.status) };
 static const struct slot dump[] = { STAMP, ENUM(trigger, TRIGGERS) };
 
+static const struct slot call[] = { STAMP,
+				    NUMBER(call.depth),
+				    NUMBER(call.line),
+				    NUMBER(call.samples),
+				    NUMBER(call.bytes),
+				    ENUM(call.kind, FRAME_KINDS),
+				    ENUM(call.profile, PROFILES),
+				    TEXT(call.name) };
+
 #define SCHEMA(type, slots)                                                                        \
 	{                                                                                          \
 		OBSERVED_##type, slots, COUNT(slots)                                               \
@@ -233,6 +242,7 @@ const struct schema schemas[SCHEMAS] = {
 	SCHEMA(END, end),
 	SCHEMA(TRIGGER, dump),
 	[SCHEMA_REMINDER] = SCHEMA(JVM, jvm),
+	SCHEMA(CALL, call),
 };
 
 void schema_blank(const struct schema *schema, struct observation *observation)

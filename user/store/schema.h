@@ -41,7 +41,7 @@ struct schema {
 };
 
 /* A record's id is its index here, and never changes. */
-#define SCHEMAS 14
+#define SCHEMAS 15
 #define SCHEMA_REMINDER 13 /* of the JVM, for when the first block is lost */
 
 extern const struct schema schemas[SCHEMAS];

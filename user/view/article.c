@@ -144,6 +144,8 @@ void article_write(struct report *report, FILE *out)
 	summary_notes(&notes, &report->analysis);
 	fputs("</dl></section>\n", out);
 	write_episodes(report, out);
+	for (enum profile profile = 0; profile < PROFILES; profile++)
+		profile_section(out, &report->profiles[profile], profile);
 	write_tables(report, out);
 	fputs("</article>\n", out);
 }

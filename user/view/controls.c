@@ -111,7 +111,7 @@ enum action controls_press(struct controls *controls, struct list *list, int key
 void controls_help(const struct page *page)
 {
 	static const char *const keys[][2] = {
-		{ "Enter", "open the chosen JVM; or type a pid first" },
+		{ "Enter", "open the chosen JVM, or a pid typed first; show a thread's stack" },
 		{ "Esc", "go back, or clear the filter" },
 		{ "Tab, 1, 2, 3", "show threads, allocation by class, or promoted classes" },
 		{ "Up, Down", "choose a row; also j, k, PgUp, PgDn, Home and End" },
@@ -146,12 +146,14 @@ void controls_footer(const struct controls *controls, const struct list *list,
 			 controls->prompt == PROMPT_PID ? controls->pid : list->filter);
 	else if (controls->message[0])
 		TEXT_ADD(line, "%s", controls->message);
+	else if (!list->sort)
+		TEXT_ADD(line, "Enter read again  Esc back  / filter  q quit");
 	else
 		TEXT_ADD(line, "%s%s row%s by %s%s%s | %s  / filter  ? help  q quit",
 			 controls->paused ? "PAUSED | " : "", COUNTED(list->count),
 			 list->count == 1 ? "" : "s", list->sort->title,
 			 list->filter[0] ? " with " : "", list->filter,
-			 on_host ? "Enter open" : "Tab pane  f fold");
+			 on_host ? "Enter open" : "Enter stack  Tab pane");
 	screen_end(screen,
 		   controls->message[0] || controls->paused ? TONE_WARNING
 		   : controls->prompt			    ? TONE_HEADING

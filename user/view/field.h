@@ -24,6 +24,10 @@ enum unit {
 	UNIT_WORD, /* one of our own; needs a getter */
 	UNIT_AGES,
 	UNIT_OBJECT,
+	/* Of a struct trace */
+	UNIT_METHODS,
+	UNIT_LINES,
+	UNIT_NATIVES,
 };
 
 struct value {

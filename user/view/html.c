@@ -9,6 +9,12 @@
 
 EMBED(page_style, "web/page.css");
 EMBED(chart_script, "web/charts.js");
+EMBED(flame_script, "web/flames.js");
+EMBED(graph_style, "third_party/d3-flame-graph/d3-flamegraph.css");
+EMBED(graph_script, "third_party/d3-flame-graph/d3-flamegraph.min.js");
+EMBED(graph_licence, "third_party/d3-flame-graph/LICENSE");
+EMBED(selection_script, "third_party/d3-selection/d3-selection.min.js");
+EMBED(selection_licence, "third_party/d3-selection/LICENSE");
 EMBED(uplot_style, "third_party/uplot/uPlot.min.css");
 EMBED(uplot_script, "third_party/uplot/uPlot.iife.min.js");
 EMBED(uplot_licence, "third_party/uplot/LICENSE");
@@ -98,13 +104,23 @@ void html_begin(FILE *out, const char *title)
 	      "<link rel=\"icon\" href=\"data:,\">\n",
 	      out);
 	html_element(out, "title", title);
-	fprintf(out, "<style>%s%s</style></head><body>\n", uplot_style, page_style);
+	fprintf(out, "<style>%s%s%s</style></head><body>\n", uplot_style, graph_style, page_style);
 }
 
 void html_end(FILE *out)
 {
-	fprintf(out, "<script>/* uPlot\n%s*/\n%s</script>\n<script>%s</script>\n</body></html>\n",
-		uplot_licence, uplot_script, chart_script);
+	const char *const scripts[][3] = {
+		{ "uPlot", uplot_licence, uplot_script },
+		{ "d3-selection", selection_licence, selection_script },
+		{ "d3-flame-graph", graph_licence, graph_script },
+		{ "jgctop", "", chart_script },
+		{ "jgctop", "", flame_script },
+	};
+
+	for (size_t i = 0; i < COUNT(scripts); i++)
+		fprintf(out, "<script>/* %s\n%s*/\n%s</script>\n", scripts[i][0], scripts[i][1],
+			scripts[i][2]);
+	fputs("</body></html>\n", out);
 }
 
 bool html_is_wanted(const char *path)

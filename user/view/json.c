@@ -6,6 +6,7 @@
 #include <string.h>
 #include <time.h>
 
+#include "model/trace.h"
 #include "user/base/text.h"
 
 /*
@@ -106,6 +107,24 @@ static void put_ages(FILE *out, const struct age_table *ages)
 	put(out, ages->known ? "]" : "null");
 }
 
+static void put_frames(FILE *out, const struct trace *trace, enum unit unit)
+{
+	const char *before = "";
+
+	put(out, "[");
+	for (size_t i = 0; i < trace->count; i++) {
+		if ((trace->frames[i].kind == FRAME_JAVA) == (unit == UNIT_NATIVES))
+			continue;
+		put(out, before);
+		before = ",";
+		if (unit == UNIT_LINES)
+			put_number(out, trace->frames[i].line);
+		else
+			put_text(out, trace->frames[i].name);
+	}
+	put(out, "]");
+}
+
 /* NOLINTNEXTLINE(misc-no-recursion): as deep as the tables of fields are nested. */
 static void put_fields(FILE *out, const struct field *fields, struct row row, const char *before)
 {
@@ -140,6 +159,11 @@ static void put_fields(FILE *out, const struct field *fields, struct row row, co
 			break;
 		case UNIT_WORD:
 			put_word(out, value.pointer);
+			break;
+		case UNIT_METHODS:
+		case UNIT_LINES:
+		case UNIT_NATIVES:
+			put_frames(out, value.pointer, field->unit);
 			break;
 		case UNIT_AGES:
 			put_ages(out, value.pointer);

@@ -29,6 +29,8 @@ void list_free(struct list *list)
 
 void list_sort_step(struct list *list, int step)
 {
+	if (!list->sort)
+		return;
 	for (ptrdiff_t i = list->sort - list->fields + step;
 	     i >= 0 && field_exists(&list->fields[i]); i += step) {
 		if (list->fields[i].title) {
@@ -99,7 +101,7 @@ void list_arrange(struct list *list, const void *items, size_t count, size_t siz
 		if (!list->filter[0] || matches(list, item))
 			list->rows[list->count++] = item;
 	}
-	if (list->count)
+	if (list->count && list->sort)
 		qsort_r(list->rows, list->count, sizeof(*list->rows), compare, list);
 }
 

@@ -6,7 +6,7 @@
 
 struct list {
 	const struct field *fields;
-	const struct field *sort;
+	const struct field *sort; /* NULL: as they are */
 	bool reversed;
 	char filter[64];
 	size_t chosen; /* counted among the rows that are shown */

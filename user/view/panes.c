@@ -1,13 +1,43 @@
 // SPDX-License-Identifier: MIT
 #include "user/view/panes.h"
 
+#include "model/trace.h"
+#include "user/base/text.h"
+#include "user/view/define.h"
 #include "user/view/shares.h"
 
 #define MOST_APART 3
 
+#define MOST_LINES (MOST_FRAMES + 16)
+
+static const struct field line_fields[] = { { NULL, UNIT_TEXT, COLUMN("STACK", REST, "") }, { 0 } };
+
+static void add_line(void *canvas, enum tone tone, const char *line)
+{
+	struct panes *panes = canvas;
+
+	(void)tone;
+	if (panes->lines && panes->line_count < MOST_LINES)
+		TEXT_COPY(panes->lines[panes->line_count++].text, line);
+}
+
+struct page panes_stack_page(struct panes *panes, int columns)
+{
+	panes->lines = panes->lines ?: calloc(MOST_LINES, sizeof(*panes->lines));
+	panes->line_count = panes->stack.chosen = 0;
+	return (struct page){ .draw = add_line, .canvas = panes, .columns = columns };
+}
+
+void panes_draw_stack(struct panes *panes, struct screen *screen)
+{
+	panes->stack.sort = NULL;
+	list_arrange(&panes->stack, panes->lines, panes->line_count, sizeof(*panes->lines));
+	list_draw(&panes->stack, &screen->page, (int)max64(screen_room(screen), 1));
+}
+
 void panes_init(struct panes *panes)
 {
-	*panes = (struct panes){ 0 };
+	*panes = (struct panes){ .stack.fields = line_fields };
 	list_init(&panes->lists[PANE_THREADS], thread_fields, "CPU%");
 	list_init(&panes->lists[PANE_ALLOC], class_share_fields, "BYTES");
 	list_init(&panes->lists[PANE_PROMOTED], promoted_fields, "BYTES");
@@ -24,6 +54,8 @@ void panes_free(struct panes *panes)
 {
 	panes_reset(panes);
 	free(panes->pools.rows);
+	free(panes->lines);
+	list_free(&panes->stack);
 	for (int pane = 0; pane < PANES; pane++)
 		list_free(&panes->lists[pane]);
 }

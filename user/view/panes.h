@@ -7,7 +7,15 @@
 #include "user/view/ledger.h"
 #include "user/view/scene.h"
 
+struct stack_line {
+	char text[256];
+};
+
 struct panes {
+	/* A thread's stack, which takes the whole screen while it has lines. */
+	struct list stack;
+	struct stack_line *lines;
+	size_t line_count;
 	struct list lists[PANES];
 	struct thread_rows pools;
 	struct ledger_rows shares;
@@ -17,6 +25,10 @@ struct panes {
 
 void panes_init(struct panes *panes);
 void panes_free(struct panes *panes);
+
+/* A page whose lines become those of the stack, which it starts afresh. */
+struct page panes_stack_page(struct panes *panes, int columns);
+void panes_draw_stack(struct panes *panes, struct screen *screen);
 
 /* Forgets what was allocated and promoted. */
 void panes_reset(struct panes *panes);

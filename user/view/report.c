@@ -23,6 +23,8 @@ void report_free(struct report *report)
 {
 	charts_free(&report->charts);
 	ledger_free(&report->ledger);
+	for (int profile = 0; profile < PROFILES; profile++)
+		tree_free(&report->profiles[profile]);
 	free(report);
 }
 
@@ -33,6 +35,8 @@ static void start(struct report *report, const struct observation *jvm)
 	report->flag_count = 0;
 	memset(&report->episodes, 0, sizeof(report->episodes));
 	ledger_free(&report->ledger);
+	for (enum profile profile = 0; profile < PROFILES; profile++)
+		profile_prepare(&report->profiles[profile], FORM_PAGE, profile);
 }
 
 void report_take(struct report *report, const struct observation *observation)
@@ -54,6 +58,10 @@ void report_take(struct report *report, const struct observation *observation)
 		report->first.time_ns = observation->time_ns;
 	if (type == OBSERVED_FLAG && report->flag_count < MOST_RECORDED_FLAGS)
 		report->flags[report->flag_count++] = observation->flag;
+	if (type == OBSERVED_CALL && report->for_page)
+		tree_take(&report->profiles[observation->call.profile], &observation->call);
+	for (int profile = 0; type == OBSERVED_LOSS && profile < PROFILES; profile++)
+		report->profiles[profile].depth = 0;
 	if (type == OBSERVED_TRIGGER)
 		report->trigger = *observation;
 	if (type == OBSERVED_LOSS && !report->first_gap.why[0])

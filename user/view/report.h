@@ -6,6 +6,7 @@
 #include "user/view/charts.h"
 #include "user/view/diagnosis.h"
 #include "user/view/ledger.h"
+#include "user/view/profile.h"
 #include "user/view/table.h"
 
 struct report {
@@ -20,6 +21,7 @@ struct report {
 	struct charts charts;
 	struct episodes episodes;
 	struct ledger ledger;
+	struct tree profiles[PROFILES];
 	struct setting flags[MOST_RECORDED_FLAGS];
 	size_t flag_count;
 };

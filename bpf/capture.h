@@ -1,0 +1,82 @@
+/* SPDX-License-Identifier: MIT */
+/* Sending a thread's stack, behind whatever the program has to say first. */
+#pragma once
+
+#include "bpf/fetch.h"
+#include "bpf/stack.h"
+
+/* Native frames above this much are not copied: the walk starts at the anchor. */
+#define NEAR_ANCHOR 512
+
+static __always_inline __u64 word_at(__u64 address, __u32 size)
+{
+	__u64 word = 0;
+
+	read_user(&word, size, address);
+	return word;
+}
+
+static __always_inline void find_stack(struct jgc_stack_head *head,
+				       const struct jgc_stack_plan *plan)
+{
+	__u64 thread = head->thread;
+
+	head->time_ns = bpf_ktime_get_ns();
+	if (!thread)
+		return;
+	head->state = word_at(thread + plan->state, 4);
+	head->anchor.sp = word_at(thread + plan->anchor_sp, 8);
+	head->anchor.fp = word_at(thread + plan->anchor_fp, 8);
+	head->anchor.pc = word_at(thread + plan->anchor_pc, 8);
+	head->start = head->anchor.sp && head->anchor.sp - head->registers.sp > NEAR_ANCHOR
+			      ? head->anchor.sp - 8
+			      : head->registers.sp;
+	head->length = word_at(thread + plan->stack_base, 8) - head->start;
+	/* It is on another stack, or the thread's object is no longer its own. */
+	if (head->length >> 32)
+		head->length = 0;
+}
+
+static __always_inline int send_sized(void *ring, void *native_context, const void *first,
+				      __u32 first_bytes, const struct jgc_stack_head *head,
+				      __u32 room)
+{
+	char *event = bpf_ringbuf_reserve(ring, first_bytes + sizeof(struct jgc_stack) + room, 0);
+
+	if (!event)
+		return 0;
+
+	struct jgc_stack *stack = (void *)(event + first_bytes);
+	__u64 length = head->length;
+
+	if (first_bytes)
+		bpf_probe_read_kernel(event, first_bytes, first);
+	stack->head = *head;
+	stack->native[0] = 0;
+	if (native_context)
+		bpf_get_stack(native_context, stack->native, sizeof(stack->native),
+			      BPF_F_USER_STACK);
+	/* The verifier has to see the bound on the very register that is passed. */
+	asm volatile("" : "+r"(length));
+	if (length > room)
+		length = room;
+	stack->head.length = read_user(stack->bytes, length, head->start) ? 0 : length;
+	bpf_ringbuf_submit(event, BPF_RB_NO_WAKEUP);
+	return 1;
+}
+
+/* The ring only takes sizes that are known beforehand. Returns whether there was room. */
+static __always_inline int send_stack(void *ring, void *native_context, const void *first,
+				      __u32 first_bytes, const struct jgc_stack_head *head)
+{
+	if (head->length <= JGC_STACK_BYTES / 64)
+		return send_sized(ring, native_context, first, first_bytes, head,
+				  JGC_STACK_BYTES / 64);
+	if (head->length <= JGC_STACK_BYTES / 16)
+		return send_sized(ring, native_context, first, first_bytes, head,
+				  JGC_STACK_BYTES / 16);
+	if (head->length <= JGC_STACK_BYTES / 4)
+		return send_sized(ring, native_context, first, first_bytes, head,
+				  JGC_STACK_BYTES / 4);
+	return send_sized(ring, native_context, first, first_bytes, head, JGC_STACK_BYTES);
+}

@@ -1,0 +1,102 @@
+// SPDX-License-Identifier: MIT
+#include "user/jvm/methods.h"
+
+#include "model/number.h"
+#include "user/base/text.h"
+
+#define HAS_LINES 1
+#define MOST_LINE_BYTES (64 * KB)
+#define LONG_STEP 0xff
+
+static int64_t read_field(const struct structs *structs, uint64_t object, const char *field,
+			  size_t size)
+{
+	return process_number(structs->process, structs_member(structs, object, field), size);
+}
+
+const struct java_method *methods_find(struct java_method **table, const struct structs *structs,
+				       uint64_t address)
+{
+	struct java_method *method;
+	char name[2 * CLASS_NAME_BYTES];
+
+	HASH_FIND(hh, *table, &address, sizeof(address), method);
+	if (method)
+		return method;
+
+	uint64_t constant = structs_follow(structs, address, "Method::_constMethod");
+	uint64_t pool = structs_follow(structs, constant, "ConstMethod::_constants");
+	uint64_t class = structs_follow(structs, pool, "ConstantPool::_pool_holder");
+
+	classes_name(structs, class, name, CLASS_NAME_BYTES);
+	if (!*name)
+		return NULL;
+
+	char *own = stpcpy(strchr(name, 0), ".");
+	int64_t head = structs_find(structs, "ConstMethod");
+	int64_t code = read_field(structs, constant, "ConstMethod::_code_size", 2);
+	int64_t flags =
+		read_field(structs, constant, "ConstMethod::_flags._flags|ConstMethod::_flags", 2);
+	int64_t rest = known_excess(
+		known_product(read_field(structs, constant, "ConstMethod::_constMethod_size", 4),
+			      WORD),
+		head + code);
+
+	classes_symbol(
+		structs,
+		classes_constant(structs, pool,
+				 read_field(structs, constant, "ConstMethod::_name_index", 2)),
+		own, CLASS_NAME_BYTES);
+	rest = flags & HAS_LINES ? min64(max64(rest, 0), MOST_LINE_BYTES) : 0;
+	method = *own ? malloc(sizeof(*method) + strlen(name) + 1 + rest) : NULL;
+	if (!method)
+		return NULL;
+	*method = (struct java_method){ .address = address,
+					.bytecodes = constant + head,
+					.bytecode_count = code };
+
+	uint8_t *lines = mempcpy(method->name, name, strlen(name) + 1);
+
+	if (rest && process_read(structs->process, method->bytecodes + code, lines, rest))
+		method->lines =
+			(struct packed){ lines, lines + rest, classes_packing_bias(structs) };
+	HASH_ADD(hh, *table, address, sizeof(address), method);
+	return method;
+}
+
+void methods_forget(struct java_method **table)
+{
+	HASH_FREE_ALL(*table);
+}
+
+static int64_t next_signed(struct packed *packed)
+{
+	int64_t number = packed_next(packed);
+
+	return number >> 1 ^ -(number & 1);
+}
+
+/* Each step is a byte of five bits for the bytecode and three for the line, or two whole numbers.
+ */
+int64_t methods_line(const struct java_method *method, int64_t bytecode_index)
+{
+	struct packed steps = method->lines;
+	int64_t index = 0;
+	int64_t line = 0;
+	int64_t best_index = 0;
+	int64_t best = UNKNOWN;
+
+	while (known(bytecode_index) && steps.at != steps.end && *steps.at) {
+		uint8_t step = *steps.at++;
+
+		index += step == LONG_STEP ? next_signed(&steps) : step >> 3;
+		line += step == LONG_STEP ? next_signed(&steps) : step & 7;
+		if (index == bytecode_index)
+			return plausible(line);
+		if (index < bytecode_index && index >= best_index) {
+			best_index = index;
+			best = plausible(line);
+		}
+	}
+	return best;
+}

@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: MIT */
+/* From a thread's registers and stack to its Java methods, on x86-64. */
+#pragma once
+
+#include "bpf/stack.h"
+#include "model/trace.h"
+#include "user/jvm/code.h"
+#include "user/jvm/jvm.h"
+#include "user/jvm/methods.h"
+#include "user/jvm/natives.h"
+
+struct unwinder {
+	struct jvm *jvm;
+	struct code code;
+	struct java_method *methods;
+	struct natives natives;
+	uint64_t entry_return; /* where Java code returns to when the JVM has called it */
+	int64_t in_java;
+	int64_t unloaded;
+	int64_t learned_ns;
+};
+
+int unwinder_init(struct unwinder *unwinder, struct jvm *jvm, struct fault *fault);
+void unwinder_free(struct unwinder *unwinder);
+
+/* Before each batch of stacks. The names in earlier traces are gone afterwards. */
+void unwinder_refresh(struct unwinder *unwinder);
+
+struct jgc_stack_plan unwind_plan(const struct jvm *jvm);
+
+/* Fills in the trace's frames, for which it must have room, and whether it is cut short. */
+void unwind(struct unwinder *unwinder, const struct jgc_stack *stack, struct trace *trace);

@@ -1,0 +1,139 @@
+// SPDX-License-Identifier: MIT
+#include "user/source/profiler.h"
+
+#include "user/base/system.h"
+#include "user/base/tree.h"
+#include "user/jvm/unwind.h"
+#include "user/probe/sampler.h"
+
+#define DRAIN_INTERVAL_NS (20 * MILLISECOND)
+#define SEND_INTERVAL_NS (10 * SECOND)
+
+struct profiler {
+	struct jvm *jvm;
+	struct sink sink;
+	int ticker;
+	int64_t sent_ns;
+	int64_t lost;
+	struct threads *threads;
+	struct sampler sampler;
+	struct unwinder unwinder;
+	struct tree tree;
+	struct frame frames[MOST_FRAMES];
+};
+
+static void take_sample(void *context, const struct jgc_stack *stack)
+{
+	struct profiler *profiler = context;
+	const struct task *task = tasks_find(&profiler->threads->tasks, (pid_t)stack->head.tid);
+	const struct thread *thread = task ? task->detail : NULL;
+	struct trace trace = { profiler->frames, .tid = task ? task->tid : UNKNOWN,
+			       .name = thread ? thread->name : "" };
+
+	unwind(&profiler->unwinder, stack, &trace);
+	/* The program had not been told yet that this is a Java thread. */
+	trace.truncated |= !stack->head.thread && (!thread || thread->address);
+
+	struct node *node = tree_add(&profiler->tree, &trace);
+
+	if (node)
+		node->samples++;
+}
+
+static void drain(struct profiler *profiler, bool is_last)
+{
+	struct observation stamp = jvm_stamp(profiler->jvm, OBSERVED_LOSS);
+
+	if (threads_have_changed(profiler->threads) && !threads_refresh(profiler->threads))
+		sampler_introduce(&profiler->sampler, &profiler->threads->tasks);
+	unwinder_refresh(&profiler->unwinder);
+
+	int64_t lost = sampler_drain(&profiler->sampler);
+	struct node *unknown = lost > profiler->lost ? tree_add(&profiler->tree,
+								&(struct trace){ .truncated = true,
+										 .tid = UNKNOWN,
+										 .name = "[lost]" })
+						     : NULL;
+
+	if (unknown)
+		unknown->samples += lost - profiler->lost;
+	profiler->lost = lost;
+	if (!is_last && stamp.uptime_ns < profiler->sent_ns + SEND_INTERVAL_NS)
+		return;
+	tree_send(&profiler->tree, &stamp, PROFILE_CPU, profiler->sink);
+	tree_free(&profiler->tree);
+	profiler->sent_ns = stamp.uptime_ns;
+}
+
+void profiler_pump(struct profiler *profiler)
+{
+	if (ticker_clear(profiler->ticker))
+		drain(profiler, false);
+}
+
+int profiler_fd(const struct profiler *profiler)
+{
+	return profiler->ticker;
+}
+
+static void discard(struct profiler *profiler)
+{
+	sampler_close(&profiler->sampler);
+	unwinder_free(&profiler->unwinder);
+	threads_close(profiler->threads);
+	close_fd(&profiler->ticker);
+	free(profiler);
+}
+
+static int start(struct profiler *profiler, int64_t tid, int64_t hertz, struct fault *fault)
+{
+	const struct tasks *tasks = &profiler->threads->tasks;
+	const struct task *only = NULL;
+	int error = tid ? threads_choose(profiler->threads, tid, &only, fault) : 0;
+
+	profiler->sampler = (struct sampler){ take_sample, profiler };
+	if (!error)
+		error = sampler_open(&profiler->sampler, profiler->jvm, tasks->count, fault);
+	if (!error)
+		sampler_introduce(&profiler->sampler, tasks);
+	for (const struct task *task = tasks->list; !error && task < tasks->list + tasks->count;
+	     task++)
+		if (!only || task == only)
+			error = sampler_follow(&profiler->sampler, task, SECOND / hertz, !only,
+					       fault);
+	return error;
+}
+
+int profiler_open(struct profiler **opened, struct jvm *jvm, int64_t tid, int64_t hertz,
+		  struct sink sink, struct fault *fault)
+{
+	struct profiler *profiler = calloc(1, sizeof(*profiler));
+
+	if (!profiler)
+		return fail(fault, ENOMEM, "out of memory");
+	profiler->jvm = jvm;
+	profiler->sink = sink;
+	profiler->ticker = ticker_open(DRAIN_INTERVAL_NS);
+	profiler->sent_ns = jvm_stamp(jvm, OBSERVED_CALL).uptime_ns;
+	profiler->threads = threads_open(jvm, false);
+
+	int error = unwinder_init(&profiler->unwinder, jvm, fault);
+
+	if (!error && (!profiler->threads || threads_refresh(profiler->threads)))
+		error = fail(fault, ESRCH, "process %d has ended", jvm->process.pid);
+	if (!error)
+		error = start(profiler, tid, hertz, fault);
+	if (error)
+		discard(profiler);
+	else
+		*opened = profiler;
+	return error;
+}
+
+void profiler_close(struct profiler *profiler)
+{
+	if (!profiler)
+		return;
+	drain(profiler, true);
+	discard(profiler);
+}

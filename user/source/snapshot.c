@@ -1,0 +1,242 @@
+// SPDX-License-Identifier: MIT
+#include "user/source/snapshot.h"
+
+#include <unistd.h>
+
+#include "user/base/system.h"
+#include "user/jvm/monitors.h"
+#include "user/probe/sampler.h"
+
+/* A running thread is sampled this often, until one of its stacks is whole. */
+#define PERIOD_NS (500 * MICROSECOND)
+#define PATIENCE_NS (300 * MILLISECOND)
+/* Long enough for the scheduler's clock to tell the busy threads. */
+#define LEAST_INTERVAL_NS (20 * MILLISECOND)
+
+struct taking {
+	struct snapshot *snapshot;
+	struct jgc_stack_plan plan;
+	size_t unfinished;
+	struct frame frames[MOST_FRAMES];
+	union {
+		struct jgc_stack stack;
+		char room[sizeof(struct jgc_stack) + JGC_STACK_BYTES];
+	} copy;
+};
+
+static const struct task *task_of(const struct snapshot *snapshot, const struct trace *trace)
+{
+	return tasks_by_tid(&snapshot->threads->tasks, (pid_t)trace->tid);
+}
+
+static void keep(struct taking *taking, const struct jgc_stack *stack, struct trace *trace)
+{
+	struct trace found = { taking->frames };
+
+	unwind(&taking->snapshot->unwinder, stack, &found);
+	if (found.truncated && found.count <= trace->count)
+		return;
+
+	struct frame *frames = reallocarray(trace->frames, found.count + 1, sizeof(*frames));
+
+	if (!frames)
+		return;
+	trace->frames = memcpy(frames, found.frames, found.count * sizeof(*frames));
+	trace->count = found.count;
+	trace->truncated = found.truncated;
+	taking->unfinished -= !found.truncated;
+}
+
+static void read_anchor(const struct taking *taking, uint64_t thread, uint64_t words[5])
+{
+	const struct jgc_stack_plan *plan = &taking->plan;
+	const uint64_t addresses[] = { thread + plan->anchor_pc, thread + plan->anchor_sp,
+				       thread + plan->anchor_fp, thread + plan->stack_base,
+				       thread + plan->state };
+
+	process_gather(&taking->snapshot->unwinder.jvm->process, addresses, 0, WORD, words,
+		       COUNT(addresses));
+}
+
+/* Its Java frames stand still for as long as a thread stays outside Java code. */
+static void read_waiting(struct taking *taking, uint64_t thread, struct trace *trace)
+{
+	struct jgc_stack *stack = &taking->copy.stack;
+	uint64_t before[5];
+	uint64_t after[5];
+
+	read_anchor(taking, thread, before);
+	stack->native[0] = 0;
+	stack->head = (struct jgc_stack_head){
+		.time_ns = clock_ns(CLOCK_MONOTONIC),
+		.thread = thread,
+		.state = (uint32_t)before[4],
+		.anchor = { before[0], before[1], before[2] },
+		.start = before[1] - WORD,
+	};
+	stack->head.length =
+		before[1] && before[3] > before[1]
+			? min64((int64_t)(before[3] - stack->head.start), JGC_STACK_BYTES)
+			: 0;
+	if (!before[3] || !process_read(&taking->snapshot->unwinder.jvm->process, stack->head.start,
+					stack->bytes, stack->head.length))
+		return;
+	read_anchor(taking, thread, after);
+	if (!memcmp(before, after, sizeof(before)))
+		keep(taking, stack, trace);
+}
+
+static void read_all_waiting(struct taking *taking)
+{
+	struct snapshot *snapshot = taking->snapshot;
+
+	for (struct trace *trace = snapshot->traces; trace < snapshot->traces + snapshot->count;
+	     trace++) {
+		const struct thread *thread =
+			trace->truncated ? task_of(snapshot, trace)->detail : NULL;
+
+		if (thread && thread->address)
+			read_waiting(taking, thread->address, trace);
+	}
+}
+
+static void take_sample(void *context, const struct jgc_stack *stack)
+{
+	struct taking *taking = context;
+	struct snapshot *snapshot = taking->snapshot;
+	const struct task *task = tasks_find(&snapshot->threads->tasks, (pid_t)stack->head.tid);
+
+	for (struct trace *trace = snapshot->traces;
+	     task && trace < snapshot->traces + snapshot->count; trace++)
+		if (trace->tid == task->tid && trace->truncated)
+			keep(taking, stack, trace);
+}
+
+/* Without the sampler, a running thread can only be caught when it next calls out of Java code. */
+static void read_running(struct taking *taking)
+{
+	struct snapshot *snapshot = taking->snapshot;
+	const struct tasks *tasks = &snapshot->threads->tasks;
+	int64_t deadline_ns = clock_ns(CLOCK_MONOTONIC) + PATIENCE_NS;
+	struct sampler sampler = { take_sample, taking };
+	int error =
+		sampler_open(&sampler, snapshot->unwinder.jvm, tasks->count, &snapshot->unsampled);
+
+	if (!error)
+		sampler_introduce(&sampler, tasks);
+	for (size_t i = 0; !error && i < snapshot->count; i++)
+		if (snapshot->traces[i].truncated)
+			error = sampler_follow(&sampler, task_of(snapshot, &snapshot->traces[i]),
+					       PERIOD_NS, false, &snapshot->unsampled);
+	while (taking->unfinished && clock_ns(CLOCK_MONOTONIC) < deadline_ns) {
+		usleep(2 * PERIOD_NS / MICROSECOND);
+		snapshot->unwinder.code.round++;
+		if (!error)
+			sampler_drain(&sampler);
+		read_all_waiting(taking);
+	}
+	sampler_close(&sampler);
+}
+
+static int compare_traces(const void *a, const void *b)
+{
+	const struct trace *left = a;
+	const struct trace *right = b;
+
+	return (left->cpu < right->cpu) - (left->cpu > right->cpu)
+		       ?: (left->total_cpu_ns < right->total_cpu_ns) -
+				  (left->total_cpu_ns > right->total_cpu_ns);
+}
+
+static void rank(struct snapshot *snapshot, int64_t since_ns)
+{
+	struct tasks *tasks = &snapshot->threads->tasks;
+
+	usleep(known_excess(since_ns + LEAST_INTERVAL_NS, clock_ns(CLOCK_MONOTONIC)) / MICROSECOND);
+	tasks_refresh(tasks);
+
+	double interval_ns = (double)(clock_ns(CLOCK_MONOTONIC) - since_ns);
+
+	for (struct trace *trace = snapshot->traces; trace < snapshot->traces + snapshot->count;
+	     trace++) {
+		const struct task *task = task_of(snapshot, trace);
+
+		trace->cpu = task ? 100 * (double)min64(task->spent_ns, (int64_t)interval_ns) /
+					     interval_ns
+				  : -1;
+	}
+	qsort(snapshot->traces, snapshot->count, sizeof(struct trace), compare_traces);
+}
+
+static void list_threads(struct snapshot *snapshot, const struct task *only)
+{
+	const struct tasks *tasks = &snapshot->threads->tasks;
+
+	for (const struct task *task = tasks->list; task < tasks->list + tasks->count; task++) {
+		const struct thread *thread = task->detail;
+		struct trace *trace = &snapshot->traces[snapshot->count];
+
+		if (only ? task != only : !thread->address)
+			continue;
+		*trace = (struct trace){ .truncated = true,
+					 .tid = task->tid,
+					 .name = strdup(thread->name),
+					 .samples = 1,
+					 .bytes = UNKNOWN,
+					 .state = thread->state,
+					 .total_cpu_ns = task->cpu_ns,
+					 .owner_tid = UNKNOWN };
+		monitors_describe(snapshot->threads, thread, trace);
+		snapshot->count += trace->name != NULL;
+	}
+}
+
+int snapshot_take(struct snapshot *snapshot, struct jvm *jvm, int64_t tid, struct fault *fault)
+{
+	const struct task *only = NULL;
+	int64_t since_ns = clock_ns(CLOCK_MONOTONIC);
+
+	*snapshot = (struct snapshot){ .jvm = jvm_stamp(jvm, OBSERVED_JVM),
+				       .threads = threads_open(jvm, false) };
+	snapshot->jvm.jvm = jvm->facts;
+
+	int error = unwinder_init(&snapshot->unwinder, jvm, fault);
+
+	if (!error && (!snapshot->threads || threads_refresh(snapshot->threads)))
+		error = fail(fault, ESRCH, "process %d has ended", jvm->process.pid);
+	if (!error && tid)
+		error = threads_choose(snapshot->threads, tid, &only, fault);
+	if (error)
+		return error;
+
+	struct taking *taking = malloc(sizeof(*taking));
+
+	snapshot->traces = calloc(snapshot->threads->tasks.count + 1, sizeof(struct trace));
+	if (!taking || !snapshot->traces) {
+		free(taking);
+		return fail(fault, ENOMEM, "out of memory");
+	}
+	list_threads(snapshot, only);
+	taking->snapshot = snapshot;
+	taking->plan = unwind_plan(jvm);
+	taking->unfinished = snapshot->count;
+	unwinder_refresh(&snapshot->unwinder);
+	read_all_waiting(taking);
+	if (taking->unfinished)
+		read_running(taking);
+	free(taking);
+	rank(snapshot, since_ns);
+	return 0;
+}
+
+void snapshot_free(struct snapshot *snapshot)
+{
+	for (size_t i = 0; i < snapshot->count; i++) {
+		free(snapshot->traces[i].frames);
+		free((char *)snapshot->traces[i].name);
+	}
+	free(snapshot->traces);
+	unwinder_free(&snapshot->unwinder);
+	threads_close(snapshot->threads);
+	*snapshot = (struct snapshot){ 0 };
+}
