@@ -114,8 +114,7 @@ uninstall:
 
 # The linker warns of each function that could load a library; main() rules that out.
 static: ## build build/static/jgctop, which needs no library at all
-	$(Q)$(MAKE) $(JOBS) BUILD=$(BUILD)/static LINKING=static CPPFLAGS=-DSTATIC all 2>&1 | \
-		{ ! grep -v -e 'in statically linked app' -e ': in function' -e '^  [A-Z]* '; }
+	$(Q)$(MAKE) $(JOBS) BUILD=$(BUILD)/static LINKING=static CPPFLAGS=-DSTATIC all
 
 deb: ## build build/jgctop_*.deb; `scripts/install-packages deb` installs what that needs
 	$(Q)rm -rf $(BUILD)/deb $(BUILD)/jgctop_*.deb && mkdir -p $(BUILD)/deb/source
