@@ -14,8 +14,7 @@ def measure():
     jdk, rows = jdks.default(), []
     with tempfile.TemporaryDirectory() as folder:
         runner = Runner(folder)
-        flag = ("-XX:StartFlightRecording=filename=run.jfr,"
-                f"settings={jfr.allocation_settings(runner.folder)}")
+        flag = jfr.start_flag(jfr.allocation_settings(runner.folder))
         for program in PROGRAMS[0], PROGRAMS[3], PROGRAMS[6]:
             seen = runner.run(jdk, jdks.SERIAL, program, 5, ["alloc"], [flag])
             ours = {record["class"]: record["percent"] for record in seen.of("alloc")}

@@ -22,6 +22,10 @@ def allocation_settings(folder):
                     ObjectAllocationOutsideTLAB=dict(stackTrace="true"))
 
 
+def start_flag(profile):
+    return f"-XX:StartFlightRecording=filename=run.jfr,settings={profile}"
+
+
 def events(jdk, recording, names):
     text = "\n".join(jdk.run("jfr", "print", "--json", "--stack-depth", 1, "--events", names,
                              recording))

@@ -123,7 +123,8 @@ static int serve(struct server *server, const struct options *options, struct fa
 							       duration_ns % SECOND / MICROSECOND }
 					  : NULL);
 		event_add(scanning, &(struct timeval){ 0, SCAN_INTERVAL_US });
-		event_active(scanning, EV_TIMEOUT, 0);
+		/* Not as a timeout, which would put off the next one. */
+		event_active(scanning, EV_READ, 0);
 		event_base_dispatch(server->base);
 	}
 	event_free(scanning);

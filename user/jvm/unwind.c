@@ -47,6 +47,7 @@ void unwinder_free(struct unwinder *unwinder)
 {
 	code_forget(&unwinder->code);
 	methods_forget(&unwinder->methods);
+	methods_forget(&unwinder->former);
 	natives_free(&unwinder->natives);
 }
 
@@ -60,12 +61,15 @@ void unwinder_refresh(struct unwinder *unwinder)
 	int64_t unloaded = counters_number(&jvm->counters, "java.cls.unloadedClasses");
 
 	unwinder->code.round++;
-	if (unloaded == unwinder->unloaded &&
+	if (unloaded == unwinder->unloaded && !unwinder->is_in_doubt &&
 	    now_ns < unwinder->learned_ns +
 			     (known(unloaded) ? MEMORY_NS : MEMORY_WITHOUT_COUNTERS_NS))
 		return;
 	code_forget(&unwinder->code);
-	methods_forget(&unwinder->methods);
+	methods_forget(&unwinder->former);
+	unwinder->is_in_doubt = unwinder->learned_ns && unloaded != unwinder->unloaded;
+	unwinder->former = unwinder->methods;
+	unwinder->methods = NULL;
 	unwinder->entry_return =
 		structs_follow_static(&jvm->structs, "StubRoutines::_call_stub_return_address");
 	unwinder->unloaded = unloaded;
@@ -107,9 +111,18 @@ static bool add(struct walk *walk, enum frame_kind kind, const char *name, int64
 	return true;
 }
 
+/* In doubt, an address is trusted only if it had the same name before the unloading as after. */
 static const struct java_method *method_at(struct walk *walk, uint64_t address)
 {
-	return methods_find(&walk->unwinder->methods, &walk->unwinder->jvm->structs, address);
+	struct unwinder *unwinder = walk->unwinder;
+	const struct java_method *method =
+		methods_find(&unwinder->methods, &unwinder->jvm->structs, address);
+	const struct java_method *former;
+
+	if (!method || !unwinder->is_in_doubt)
+		return method;
+	HASH_FIND(hh, unwinder->former, &address, sizeof(address), former);
+	return former && !strcmp(former->name, method->name) ? method : NULL;
 }
 
 static bool add_method(struct walk *walk, const struct java_method *method, int64_t index)
