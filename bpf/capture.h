@@ -57,7 +57,7 @@ static __always_inline int send_sized(void *ring, void *native_context, const vo
 		bpf_get_stack(native_context, stack->native, sizeof(stack->native),
 			      BPF_F_USER_STACK);
 	/* The verifier has to see the bound on the very register that is passed. */
-	asm volatile("" : "+r"(length));
+	barrier_var(length);
 	if (length > room)
 		length = room;
 	stack->head.length = read_user(stack->bytes, length, head->start) ? 0 : length;

@@ -155,14 +155,17 @@ __noinline int find_name(const struct jgc_jvm *jvm, __u64 address, int among_man
 static __always_inline void on_pool(struct jgc_jvm *jvm, struct hit *hit,
 				    const struct jgc_site *site)
 {
-	__u32 pool = find_name(jvm, fetch(&site->args[0], hit->registers), 0);
+	__u64 pool = find_name(jvm, fetch(&site->args[0], hit->registers), 0);
 
+	/* Older verifiers have to see the bound on the very register that is the index. */
+	barrier_var(pool);
 	if (pool >= JGC_POOLS)
 		return;
 	fetch_args(hit, site, 1);
 
-	__u32 index = find_name(jvm, hit->args[1], 1);
+	__u64 index = find_name(jvm, hit->args[1], 1);
 
+	barrier_var(index);
 	if (index >= JGC_MANAGERS)
 		return;
 

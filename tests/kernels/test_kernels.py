@@ -62,11 +62,11 @@ def test_a_jvm_is_watched(initramfs, package):
     assert results, console[-3000:]
     before, after = (int(line.split()[1]) for line in results["out"][1:])
     seen, top = Records(results["watch"]), Records(results["top"])
-    assert (seen[0]["source"], seen[0]["attach"]) == ("usdt", KERNELS[package]), seen[0]
+    assert (seen[0]["source"], seen[0]["attach"]) == ("usdt", KERNELS[package]), seen[0]["remark"]
     assert seen.summary["young"] == after - before >= 20
     assert Records(results["alloc"]).of("alloc")[0]["class"] == "byte[]"
     assert (top.of("sample")[0]["memory_limit"], top.of("sample")[0]["cpu_quota"]) == (700 << 20, 1.5)
-    assert Records(results["stacks"])[0]["type"] == "jvm"
+    assert Records(results["stacks"]).summary["truncated"] == 0
     assert "Reference Handler" in [thread["name"] for thread in top.of("thread")]
     assert Metrics("\n".join(results["metrics"])).sum("jgctop_gc_pause_seconds_count", unit="shop.service") == after - before
     assert bool(int(results["capabilities"][0].split()[1], 16) & SYS_ADMIN) == (KERNELS[package] == "perf")
