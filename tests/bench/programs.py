@@ -25,6 +25,10 @@ class Program:
     young: str
     heap: str
 
+    @property
+    def sizes(self):
+        return f"-Xms{self.heap}", f"-Xmx{self.heap}", f"-Xmn{self.young}"
+
     def __str__(self):
         return f"{self.name}, {self.load}"
 
@@ -73,16 +77,17 @@ class Runner:
         return ["-m", "jdk.compiler/com.sun.tools.javac.Main", "-nowarn", "-d", "out",
                 "--patch-module", f"{MODULE}={MODULE}", *names]
 
-    def run(self, jdk, collector, program, seconds=SECONDS, command=("watch",), flags=LOGGING):
+    def run(self, jdk, collector, program, seconds=SECONDS, command=("watch",), flags=LOGGING,
+            sizes=None):
+        sizes = sizes or program.sizes
         scratch = self.scratch = Path(tempfile.mkdtemp(dir=self.folder))
         main = (self._compile_module(jdk, scratch) if program.name == "javac"
                 else ["-cp", self.classpath, program.name, program.load, seconds])
         with ExitStack() as scope:
-            jgctop = Jgctop(scope, *command, "--json", "--", jdk.java, *collector.flags,
-                            f"-Xms{program.heap}", f"-Xmx{program.heap}", f"-Xmn{program.young}",
-                            *flags, *main, cwd=scratch)
+            jgctop = Jgctop(scope, *command, *(() if "record" in command else ("--json",)), "--",
+                            jdk.java, *collector.flags, *sizes, *flags, *main, cwd=scratch)
             if program.name == "TomcatShop":
                 port = jgctop.expect(jgctop.stderr, lambda line: line.startswith("port "))[5:]
                 subprocess.run(["wrk", "-t1", "-c8", f"-d{seconds - 2}s",
                                 f"http://127.0.0.1:{port}/"], check=True, capture_output=True)
-            return jgctop.records()
+            return jgctop.text() if "record" in command else jgctop.records()

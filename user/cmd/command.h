@@ -30,4 +30,5 @@ extern const struct command record_command;
 extern const struct command dumps_command;
 extern const struct command report_command;
 extern const struct command serve_command;
+extern const struct command tune_command;
 extern const struct command stacks_command;

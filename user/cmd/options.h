@@ -22,6 +22,9 @@ enum option_id {
 	OPTION_REVEAL,
 	OPTION_SUMMARY,
 	OPTION_EXPLAIN,
+	OPTION_WITH,
+	OPTION_GOAL,
+	OPTION_MAX_HEAP,
 	OPTION_MIN_PAUSE,
 	OPTION_LISTEN,
 	OPTION_MICROMETER,
@@ -104,6 +107,9 @@ struct options {
 	bool stacks;
 	const char *tid;
 	int64_t hertz;
+	const char *with;
+	int64_t goal;
+	int64_t max_heap;
 	int64_t by;
 	int64_t way;
 	int64_t route;

@@ -5,6 +5,7 @@
 
 #include "user/base/text.h"
 #include "user/view/define.h"
+#include "user/view/outlooks.h"
 #include "user/view/samples.h"
 
 static const struct {
@@ -275,9 +276,17 @@ static struct sentence blind_spots(const struct evidence *evidence, const struct
 	return line;
 }
 
-void diagnosis_make(struct diagnosis *diagnosis, const struct evidence *evidence,
-		    const struct analysis *analysis)
+static bool is_about_sizes(enum finding_id id)
 {
+	return id == FINDING_THRASHING || id == FINDING_OLD_TOO_SMALL || id == FINDING_FAILURES ||
+	       id == FINDING_HUMONGOUS || id == FINDING_OVERFLOW || id == FINDING_PREMATURE;
+}
+
+void diagnosis_make(struct diagnosis *diagnosis, const struct evidence *evidence,
+		    const struct analysis *analysis, const struct load *load)
+{
+	/* No flags cure a leak. */
+	bool wants_flags = !findings_holds(FINDING_LEAK, evidence, analysis);
 	diagnosis->count = 0;
 	diagnosis->blind_spots = blind_spots(evidence, analysis);
 	for (enum finding_id id = 0; id < FINDINGS; id++) {
@@ -287,6 +296,10 @@ void diagnosis_make(struct diagnosis *diagnosis, const struct evidence *evidence
 			continue;
 		*finding = (struct diagnosis_finding){ texts[id].id, texts[id].title };
 		TEXT_COPY(finding->advice, texts[id].advice);
+		if (wants_flags && is_about_sizes(id)) {
+			TEXT_ADD(finding->advice, "%s", outlooks_advice(load).text);
+			wants_flags = false;
+		}
 		if (id == FINDING_KILLED)
 			tell_of_death(finding, evidence);
 		tell_of_memory(finding, id, evidence, analysis);

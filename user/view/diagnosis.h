@@ -3,6 +3,7 @@
 #pragma once
 
 #include "model/diagnosis/findings.h"
+#include "model/tune/load.h"
 #include "user/view/explain.h"
 #include "user/view/field.h"
 
@@ -22,4 +23,4 @@ struct diagnosis {
 extern const struct field finding_fields[];
 
 void diagnosis_make(struct diagnosis *diagnosis, const struct evidence *evidence,
-		    const struct analysis *analysis);
+		    const struct analysis *analysis, const struct load *load);

@@ -22,6 +22,7 @@ struct report *report_create(bool for_page)
 void report_free(struct report *report)
 {
 	charts_free(&report->charts);
+	load_free(&report->load);
 	ledger_free(&report->ledger);
 	for (int profile = 0; profile < PROFILES; profile++)
 		tree_free(&report->profiles[profile]);
@@ -46,6 +47,7 @@ void report_take(struct report *report, const struct observation *observation)
 	if (type == OBSERVED_JVM)
 		start(report, observation);
 	analysis_take(&report->analysis, observation);
+	load_take(&report->load, observation, &report->analysis);
 	if (report->for_page) {
 		charts_take(&report->charts, observation, &report->analysis);
 		episodes_take(&report->episodes, observation, &report->analysis);
@@ -68,7 +70,8 @@ void report_take(struct report *report, const struct observation *observation)
 		report->first_gap = observation->loss;
 	if (type == OBSERVED_END) {
 		report->end = *observation;
-		diagnosis_make(&report->diagnosis, &report->evidence, &report->analysis);
+		diagnosis_make(&report->diagnosis, &report->evidence, &report->analysis,
+			       &report->load);
 	}
 }
 

@@ -13,6 +13,7 @@ struct report {
 	bool for_page; /* then the rest of the fields are kept too */
 	struct analysis analysis;
 	struct evidence evidence;
+	struct load load;
 	struct diagnosis diagnosis; /* at the end */
 	struct observation first;
 	struct observation end;

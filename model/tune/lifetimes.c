@@ -1,0 +1,198 @@
+// SPDX-License-Identifier: MIT
+#include "model/tune/lifetimes.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#define LEAST_TRIALS 3
+#define UNSEEN_DECAY 0.5
+/* Where no full collection was seen. It follows every pointer three times. */
+#define FULL_OVER_COPY 1.5
+#define LEAST_FULL_NS_A_BYTE 0.7
+
+static const struct {
+	double decay_times;
+	double decay_plus;
+	double bend_times;
+	double fixed_times; /* of the part of a pause that does not depend on copying */
+	double full_times;
+	double kept_unseen; /* of what old gains, where its collections do not tell */
+	double kept_least;
+} guesses[GUESSES] = {
+	[GUESS_LIKELY] = { 1, 0, 1, 1, 1, 0.7, 0.05 },
+	[GUESS_SHORT] = { 2, 0.3, 1.3, 1.3, 0.6, 0.3, 0 },
+	[GUESS_LONG] = { 0.25, 0, 0.7, 0.5, 1.7, 1, 0.2 },
+};
+
+static bool is_seen(const struct trial *trial)
+{
+	return trial->count >= LEAST_TRIALS && trial->survived > 0;
+}
+
+/* From the oldest ages that were seen. The first collection's toll says little about later ones. */
+static double seen_decay(const struct load *load)
+{
+	double fall = 0;
+	double span = 0;
+
+	for (int age = MAX_AGE; age >= 1 && span < M_LN2; age--) {
+		const struct trial *trial = &load->trials[age];
+
+		if (is_seen(trial)) {
+			fall += log(trial->faced / trial->survived);
+			span += log((age + 1.0) / age);
+		}
+	}
+	return span > 0 ? fall / span : UNSEEN_DECAY;
+}
+
+static void infer_survival(struct lifetimes *lifetimes)
+{
+	const struct load *load = lifetimes->load;
+	double usual[AGES];
+	double first = 1;
+	double second = 0;
+
+	for (int age = 1; age < AGES; age++) {
+		const struct trial *trial = &load->trials[age];
+
+		usual[age] = is_seen(trial) ? trial->survived / trial->faced
+					    : pow(age / (age + 1.0), lifetimes->decay);
+	}
+	for (int64_t at = 0; at < load->count; at++) {
+		float *alive = lifetimes->cohorts[at].alive;
+
+		alive[1] = load->laps[at].born;
+		for (int age = 1; age < AGES; age++) {
+			double rate =
+				at + age < load->count ? load->laps[at + age].rates[age] : NAN;
+
+			alive[age + 1] = (float)(alive[age] * (isnan(rate) ? usual[age] : rate));
+		}
+		first += alive[1];
+		second += alive[2];
+	}
+	lifetimes->bend = fmin(log2(1 + second / first) * guesses[lifetimes->guess].bend_times, 1);
+}
+
+/* Each lap takes the live data that the next collection of old found; later ones a share. */
+static void infer_live(struct lifetimes *lifetimes)
+{
+	const struct load *load = lifetimes->load;
+	double kept = load->old_collections > 1
+			      ? fmin(load->kept_share + guesses[lifetimes->guess].kept_least, 1)
+			      : guesses[lifetimes->guess].kept_unseen;
+	double next = NAN;
+
+	lifetimes->most_live = (double)load->most_live;
+	for (int64_t at = load->count - 1; at >= 0; at--) {
+		const struct lap *lap = &load->laps[at];
+		double base = isnan(lap->live) ? (double)load->first_old : lap->live;
+
+		if (lap->old_collections > (at ? lap[-1].old_collections : 0))
+			next = lap->live;
+
+		double live = fmin(isnan(next) ? base + kept * fmax(lap->used - base, 0) : next,
+				   lap->used);
+
+		lifetimes->cohorts[at].live = (float)live;
+		lifetimes->most_live = fmax(lifetimes->most_live, live);
+	}
+}
+
+/* A line through pauses by bytes copied. Pauses that hardly vary leave its slope in doubt. */
+static void infer_pauses(struct lifetimes *lifetimes)
+{
+	const struct load *load = lifetimes->load;
+	const struct lap *end = load->laps + load->count;
+	double count = 0;
+	double bytes = 1;
+	double ns = 0;
+	double square = 0;
+	double product = 0;
+
+	for (const struct lap *lap = load->laps; lap < end; lap++) {
+		count += lap->pause_ns > 0;
+		bytes += lap->copied;
+		ns += lap->pause_ns;
+		square += (double)lap->copied * lap->copied;
+		product += (double)lap->copied * lap->pause_ns;
+	}
+	count = fmax(count, 1);
+
+	double slope = (product - bytes * ns / count) / fmax(square - bytes * bytes / count, 1);
+	double fixed = fmin(fmax(1 - slope * bytes / fmax(ns, 1), 0.05), 0.7) *
+		       guesses[lifetimes->guess].fixed_times;
+
+	lifetimes->pause_ns = fixed * ns / count;
+	lifetimes->copy_ns = (1 - fixed) * ns / bytes;
+	for (int64_t at = 0; at < load->count; at++) {
+		const struct lap *lap = &load->laps[at];
+
+		lifetimes->cohorts[at].slowness =
+			lap->pause_ns > 0
+				? (float)(lap->pause_ns /
+					  (lifetimes->pause_ns + lifetimes->copy_ns * lap->copied))
+				: 1;
+	}
+	lifetimes->full_ns =
+		load->full_bytes > 0
+			? load->full_ns / load->full_bytes
+			: fmax(fmin(lifetimes->copy_ns, 3) * FULL_OVER_COPY, LEAST_FULL_NS_A_BYTE) *
+				  guesses[lifetimes->guess].full_times;
+	lifetimes->cycle_ns = load->cycles ? load->cycle_ns / (double)load->cycles : ns / count;
+}
+
+bool lifetimes_infer(struct lifetimes *lifetimes, const struct load *load, enum guess guess)
+{
+	double clock = 0;
+
+	*lifetimes = (struct lifetimes){ load, guess, calloc(load->count, sizeof(struct cohort)),
+					 seen_decay(load) * guesses[guess].decay_times +
+						 guesses[guess].decay_plus };
+	if (!lifetimes->cohorts)
+		return false;
+	for (int64_t at = 0; at < load->count; at++)
+		lifetimes->cohorts[at].end = clock += load->laps[at].allocated;
+	infer_survival(lifetimes);
+	infer_live(lifetimes);
+	infer_pauses(lifetimes);
+	return true;
+}
+
+void lifetimes_free(struct lifetimes *lifetimes)
+{
+	free(lifetimes->cohorts);
+	lifetimes->cohorts = NULL;
+}
+
+static double alive_of(const struct lifetimes *lifetimes, int64_t at, int64_t age)
+{
+	const float *alive = lifetimes->cohorts[at].alive;
+
+	return age <= AGES ? alive[age]
+			   : alive[AGES] * powf((float)AGES / (float)age, (float)lifetimes->decay);
+}
+
+double lifetimes_alive(struct look_back *look, double distance)
+{
+	const struct lifetimes *lifetimes = look->lifetimes;
+	double most = lifetimes->cohorts[look->from].live;
+
+	/* The newest cohorts were seen alive, whatever the guess about the whole. */
+	most = fmax(most, lifetimes->load->laps[look->from].copied);
+	for (; look->age <= look->from && look->alive < most; look->age++) {
+		int64_t at = look->from - look->age;
+		double length = lifetimes->load->laps[at].allocated;
+		double alive = alive_of(lifetimes, at, look->age + 1);
+		double part = (distance - look->distance) / length;
+
+		if (part < 1)
+			return fmin(look->alive +
+					    alive * (look->age ? part : pow(part, lifetimes->bend)),
+				    most);
+		look->distance += length;
+		look->alive += alive;
+	}
+	return fmin(look->alive, most);
+}

@@ -1,0 +1,49 @@
+/* SPDX-License-Identifier: MIT */
+/* How long a load's objects live, with its blanks filled in by one of three readings. */
+#pragma once
+
+#include "model/tune/load.h"
+
+/* What a run cannot show: how long promoted objects live on, and what a pause's time goes to. */
+enum guess {
+	GUESS_LIKELY,
+	GUESS_SHORT,
+	GUESS_LONG,
+	GUESSES,
+};
+
+struct cohort {
+	double end;	       /* on the clock of allocation */
+	float alive[AGES + 1]; /* at each age, had nothing been promoted */
+	float live;	       /* all that is alive in the heap at its end */
+	float slowness;	       /* its pause, over the usual one for as many bytes */
+};
+
+struct lifetimes {
+	const struct load *load;
+	enum guess guess;
+	struct cohort *cohorts;
+	double decay; /* past the last age, survival falls as age to the power of minus this */
+	double bend;  /* the survivors of the last x bytes grow as x to the power of this */
+	double most_live;
+	double pause_ns; /* of a young collection that copies nothing */
+	double copy_ns;	 /* a byte */
+	double full_ns;	 /* a live byte */
+	double cycle_ns;
+};
+
+/* False without memory. */
+bool lifetimes_infer(struct lifetimes *lifetimes, const struct load *load, enum guess guess);
+void lifetimes_free(struct lifetimes *lifetimes);
+
+/* Goes back in time from the end of a lap, adding up what is alive. */
+struct look_back {
+	const struct lifetimes *lifetimes;
+	int64_t from;
+	int64_t age; /* cohorts passed */
+	double distance;
+	double alive;
+};
+
+/* What is alive of the last `distance` bytes. Each call must look further than the last. */
+double lifetimes_alive(struct look_back *look, double distance);

@@ -1,0 +1,234 @@
+// SPDX-License-Identifier: MIT
+#include "model/tune/outlook.h"
+
+#include <math.h>
+
+#include "model/release.h"
+
+#define ENOUGH_LAPS 50
+#define NEWEST_JDK 25
+
+static void name_collector(struct settings *settings, enum collector collector)
+{
+	settings->use_serial = collector == COLLECTOR_SERIAL;
+	settings->use_cms = collector == COLLECTOR_CMS;
+	settings->use_parallel = collector == COLLECTOR_PARALLEL;
+	settings->use_g1 = collector == COLLECTOR_G1;
+}
+
+/* A log may not name its flags, but its sizes tell most of them. */
+static struct settings recorded_settings(const struct load *load)
+{
+	const struct jvm_facts *jvm = &load->jvm;
+	const struct settings *flags = &load->flags;
+	struct settings settings;
+	int64_t young = known_or(flags->max_young, load->young_size);
+	int64_t percent =
+		load->cycles ? llround(load->cycle_percent / (double)load->cycles) : UNKNOWN;
+
+	settings_init(&settings);
+	name_collector(&settings, jvm->collector);
+	settings.jdk = known_or(jvm->jdk, jvm->collector == COLLECTOR_CMS ? 8 : NEWEST_JDK);
+	settings.cpus = SERVER_CPUS;
+	settings.max_heap = jvm->max_heap;
+	for (int64_t at = 0; !known(jvm->max_heap) && at < load->count; at++)
+		settings.max_heap = max64(settings.max_heap,
+					  (int64_t)load->laps[at].heap + load->survivor_size);
+	settings.max_threshold = jvm->max_threshold;
+	settings.target_survivor_percent = jvm->target_survivor_percent;
+	settings.adaptive = jvm->adaptive;
+	settings.region = jvm->region;
+	settings.cms_occupancy_only = flags->cms_occupancy_only;
+	settings.cms_percent = known_or(flags->cms_percent, percent);
+	settings.g1_percent = known_or(flags->g1_percent, percent);
+	settings.survivor_ratio = jvm->survivor_ratio;
+	if (jvm->collector == COLLECTOR_G1) {
+		settings.young = flags->max_young;
+		return settings;
+	}
+	if (load->survivor_size > 0 && !(jvm->collector == COLLECTOR_PARALLEL && jvm->adaptive))
+		settings.survivor_ratio = known_or(
+			flags->survivor_ratio,
+			max64(llround((double)load->eden_size / (double)load->survivor_size), 1));
+	settings.new_ratio = known_or(flags->new_ratio, 2);
+
+	int64_t by_ratio = settings.max_heap / (settings.new_ratio + 1);
+	bool has_grown_out = !load->count ||
+			     load->laps[load->count - 1].heap + 2.0 * (double)load->survivor_size >=
+				     0.9 * (double)settings.max_heap;
+
+	if (known(flags->max_young) ||
+	    (has_grown_out && !(jvm->collector == COLLECTOR_PARALLEL && jvm->adaptive) &&
+	     max64(young - by_ratio, by_ratio - young) > MB))
+		settings.young = young;
+	return settings;
+}
+
+const char *tuner_open(struct tuner *tuner, const struct load *load)
+{
+	*tuner = (struct tuner){ load, .recorded = { .same_young = true, .same_heap = true } };
+	if (!collector_is_modelled(load->jvm.collector))
+		return "only Serial, CMS, Parallel and G1 are modelled";
+	if (load->count < LEAST_LAPS || load->totals.promoted < 0)
+		return "it takes at least 10 young collections, with the sizes of the generations";
+	tuner->settings = recorded_settings(load);
+	if (sizing_from(&tuner->recorded.sizing, &tuner->settings))
+		return "the sizes of its heap do not add up";
+	tuner->recorded.sizing.jvm.full_after_young = load->jvm.full_after_young;
+	for (enum guess guess = 0; guess < GUESSES; guess++)
+		if (!lifetimes_infer(&tuner->lifetimes[guess], load, guess))
+			return "out of memory";
+	return NULL;
+}
+
+void tuner_close(struct tuner *tuner)
+{
+	for (enum guess guess = 0; guess < GUESSES; guess++)
+		lifetimes_free(&tuner->lifetimes[guess]);
+}
+
+static struct settings overlay(struct settings settings, const struct settings *changes)
+{
+	int64_t *to = (int64_t *)&settings;
+
+	if (known(changes->new_ratio) || known(changes->max_young))
+		settings.young = UNKNOWN;
+	for (size_t i = 0; i < sizeof(settings) / sizeof(*to); i++)
+		to[i] = known_or(((const int64_t *)changes)[i], to[i]);
+	settings.initial_heap = UNKNOWN;
+	return settings;
+}
+
+static double growth_of(const struct tuner *tuner, const struct trial_heap *heap)
+{
+	const struct sizing *sizing = &heap->sizing;
+	const struct load *load = tuner->load;
+
+	if (heap->same_young)
+		return sizing->jvm.collector == COLLECTOR_G1
+			       ? (double)sizing->jvm.max_heap / (double)tuner->settings.max_heap
+			       : 1;
+	return (double)(sizing->max_young - 2 * sizing_survivor(sizing, sizing->max_young)) /
+	       (load->allocated / (double)load->seen);
+}
+
+const char *tuner_heap(const struct tuner *tuner, const struct settings *changes,
+		       struct trial_heap *heap)
+{
+	const struct sizing *then = &tuner->recorded.sizing;
+	struct sizing *now = &heap->sizing;
+	struct settings settings = overlay(tuner->settings, changes);
+	bool is_g1 = then->jvm.collector == COLLECTOR_G1;
+
+	if (settings.use_serial + settings.use_cms + settings.use_parallel + settings.use_g1 != 1)
+		return "a run tells nothing about the pauses of another collector";
+	if (is_g1 &&
+	    (known(changes->young) || known(changes->max_young) || known(changes->new_ratio)))
+		return "G1 sizes its own young generation, and fixing it defeats its pause goal";
+	if (changes->initial_heap > settings.max_heap)
+		return "-Xms must not be larger than -Xmx";
+
+	const char *problem = sizing_from(now, &settings);
+
+	if (problem)
+		return problem;
+	now->jvm.full_after_young = then->jvm.full_after_young;
+	heap->same_heap = now->jvm.max_heap == then->jvm.max_heap &&
+			  (changes->initial_heap < now->jvm.max_heap ||
+			   tuner->load->laps->heap + 2.0 * (double)tuner->load->survivor_size >=
+				   (double)now->jvm.max_heap);
+	heap->same_young = is_g1 ? !known(settings.young)
+				 : now->max_young == then->max_young &&
+					   now->survivor_divisor == then->survivor_divisor &&
+					   now->jvm.adaptive == then->jvm.adaptive &&
+					   (heap->same_heap || known(tuner->settings.young));
+	heap->same_young |= is_g1 && heap->same_heap;
+	heap->same_heap &= heap->same_young;
+	if (growth_of(tuner, heap) > MOST_GROWTH || growth_of(tuner, heap) < 1.0 / MOST_SHRINKING)
+		return "that young generation is too far from the run's: record one in between";
+	return NULL;
+}
+
+void outlook_observed(struct outlook *outlook, const struct tuner *tuner)
+{
+	const struct totals *totals = &tuner->load->totals;
+	const int64_t figures[FIGURES] = {
+		totals->collections[GC_YOUNG] + totals->collections[GC_MIXED],
+		totals->collections[GC_FULL],
+		totals->failures,
+		totals->promoted,
+		totals->pause_ns,
+		histogram_percentile(&totals->pauses, 100),
+	};
+
+	*outlook = (struct outlook){ tuner->recorded };
+	for (int i = 0; i < FIGURES; i++)
+		outlook->figures[i] = (struct range){ figures[i], figures[i], figures[i] };
+}
+
+static unsigned doubts_of(const struct tuner *tuner, const struct trial_heap *heap, double octaves)
+{
+	const struct load *load = tuner->load;
+	const struct jvm_facts *jvm = &heap->sizing.jvm;
+	bool adapts = jvm->collector == COLLECTOR_G1 ||
+		      (jvm->collector == COLLECTOR_PARALLEL && jvm->adaptive);
+
+	return (load->seen < ENOUGH_LAPS ? DOUBT_FEW_COLLECTIONS : 0) |
+	       (load->with_ages < load->seen / 2 ? DOUBT_NO_AGES : 0) |
+	       (octaves > 2 ? DOUBT_FAR : 0) | (adapts && !heap->same_heap ? DOUBT_ADAPTIVE : 0) |
+	       (load->old_collections ? 0 : DOUBT_LIVE_UNSEEN) |
+	       (load->totals.lost_collections ? DOUBT_GAPS : 0);
+}
+
+/* Beyond the spread of the guesses: a factor for any rerun, for each doubling, and for doubts. */
+static const struct margin {
+	double rerun;
+	double octave;
+	double no_ages;
+	double adaptive;
+	double count; /* times its square root, for things that come by chance */
+} margins[FIGURES] = {
+	[FIGURE_YOUNG] = { 0.02, 0.02, 0, 0.5, 0 },
+	[FIGURE_FULL] = { 0.1, 0.15, 0.2, 0.5, 1 },
+	[FIGURE_FAILURES] = { 0.2, 0.3, 0.2, 0.5, 2 },
+	[FIGURE_PROMOTED] = { 0.1, 0.2, 0.25, 0.5, 0 },
+	[FIGURE_PAUSE_NS] = { 0.25, 0.2, 0.15, 0.3, 0 },
+	[FIGURE_WORST_NS] = { 0.6, 0.3, 0.15, 0.3, 0 },
+};
+
+static struct range range_of(const struct outlook *outlook, enum figure figure, double octaves)
+{
+	const struct margin *margin = &margins[figure];
+	double likely = outlook->guesses[GUESS_LIKELY].figures[figure];
+	double low = likely;
+	double high = likely;
+	double factor = 1 + margin->rerun * (outlook->doubts & DOUBT_FEW_COLLECTIONS ? 1.5 : 1) +
+			margin->octave * octaves +
+			(outlook->doubts & DOUBT_NO_AGES ? margin->no_ages : 0) +
+			(outlook->doubts & DOUBT_ADAPTIVE ? margin->adaptive : 0);
+
+	for (enum guess guess = 0; guess < GUESSES; guess++) {
+		low = fmin(low, outlook->guesses[guess].figures[figure]);
+		high = fmax(high, outlook->guesses[guess].figures[figure]);
+	}
+	return (struct range){ llround(likely),
+			       (int64_t)fmax(low / factor - margin->count * sqrt(low), 0),
+			       (int64_t)ceil(high * factor + margin->count * sqrt(high)) };
+}
+
+void outlook_make(struct outlook *outlook, const struct tuner *tuner, const struct trial_heap *heap,
+		  double most_pause_ns)
+{
+	double octaves = fabs(log2(growth_of(tuner, heap)));
+
+	*outlook = (struct outlook){ *heap, .doubts = doubts_of(tuner, heap, octaves) };
+	for (enum guess guess = 0; guess < GUESSES && !outlook->runs_out; guess++) {
+		outlook->guesses[guess] = replay(&tuner->lifetimes[guess], heap, most_pause_ns);
+		outlook->runs_out = outlook->guesses[guess].ran_out;
+	}
+	for (enum figure figure = 0; figure < FIGURES; figure++)
+		outlook->figures[figure] = outlook->runs_out || (figure >= FIGURE_PAUSE_NS &&
+								 tuner->load->totals.pause_ns < 0)
+						   ? (struct range){ UNKNOWN, UNKNOWN, UNKNOWN }
+						   : range_of(outlook, figure, octaves);
+}

@@ -1,0 +1,55 @@
+/* SPDX-License-Identifier: MIT */
+/* What a load would come to under some flags, and how sure that is. */
+#pragma once
+
+#include "model/tune/replay.h"
+
+#define LEAST_LAPS 10
+/* How far young may be from the run's, as a factor. */
+#define MOST_SHRINKING 16
+#define MOST_GROWTH 128
+
+struct range {
+	int64_t likely;
+	int64_t low;
+	int64_t high;
+};
+
+/* Why ranges are wider than usual. */
+enum doubt {
+	DOUBT_FEW_COLLECTIONS = 1,
+	DOUBT_NO_AGES = 2,
+	DOUBT_FAR = 4,
+	DOUBT_ADAPTIVE = 8,
+	DOUBT_LIVE_UNSEEN = 16,
+	DOUBT_GAPS = 32,
+};
+
+struct outlook {
+	struct trial_heap heap;
+	struct range figures[FIGURES];
+	struct replayed guesses[GUESSES];
+	unsigned doubts;
+	bool runs_out;
+};
+
+struct tuner {
+	const struct load *load;
+	struct lifetimes lifetimes[GUESSES];
+	struct trial_heap recorded;
+	struct settings settings; /* that lead to it */
+};
+
+/* These return NULL, or why there is no answer. */
+const char *tuner_open(struct tuner *tuner, const struct load *load);
+void tuner_close(struct tuner *tuner);
+
+/* The run's own heap, with what `changes` sets. */
+const char *tuner_heap(const struct tuner *tuner, const struct settings *changes,
+		       struct trial_heap *heap);
+
+void outlook_observed(struct outlook *outlook, const struct tuner *tuner);
+
+/* Gives up, as if out of memory, once pauses add up to `most_pause_ns`. */
+void outlook_make(struct outlook *outlook, const struct tuner *tuner, const struct trial_heap *heap,
+		  double most_pause_ns);

@@ -1,0 +1,330 @@
+// SPDX-License-Identifier: MIT
+#include "model/tune/replay.h"
+
+#include <math.h>
+
+#include "model/rules.h"
+
+#define G1_MOST_YOUNG 0.6
+#define G1_RESERVE 0.1
+/* Half of G1's usual goal. Below it, room and not time is what bounds young. */
+#define G1_EASY_PAUSE_NS (100 * MILLISECOND)
+/* A concurrent cycle lasts about this many young collections. */
+#define CYCLE_COLLECTIONS 2
+
+/* What is in the survivor space, of the bytes that were allocated between two collections. */
+struct survivors {
+	double length;
+	double share; /* that has not overflowed */
+};
+
+struct run {
+	const struct lifetimes *lifetimes;
+	const struct load *load;
+	const struct trial_heap *heap;
+	const struct jvm_facts *jvm;
+	struct replayed result;
+	double clock;
+	int64_t at;	/* the lap whose end is nearest */
+	int64_t forced; /* the next that is forced on this heap too */
+	struct survivors ages[AGES + 1];
+	double survivor;
+	int64_t threshold;
+	double old;
+	struct average average;
+	int cycle_left;
+	double cycle_garbage;
+	bool has_cycled;
+};
+
+static const struct lap *lap_of(const struct run *run)
+{
+	return &run->load->laps[run->at];
+}
+
+static double live_of(const struct run *run)
+{
+	return run->lifetimes->cohorts[run->at].live;
+}
+
+static bool is_g1(const struct run *run)
+{
+	return run->jvm->collector == COLLECTOR_G1;
+}
+
+static double heap_size(const struct run *run)
+{
+	return run->heap->same_heap ? lap_of(run)->heap : (double)run->jvm->max_heap;
+}
+
+static double g1_room(double heap, double used)
+{
+	return fmax(fmin(heap * G1_MOST_YOUNG, heap * (1 - G1_RESERVE) - used), heap / 20);
+}
+
+static double g1_eden(const struct run *run, const struct lap *lap)
+{
+	static const double still_humongous[GUESSES] = { 1, 2, 0 };
+	double heap = run->heap->same_heap ? lap->heap : (double)run->jvm->max_heap;
+	double then = g1_room(lap->heap, lap->used);
+	double now = run->heap->same_heap ? then : g1_room(heap, run->old + run->survivor);
+	double eden = lap->pause_ns < G1_EASY_PAUSE_NS ? lap->allocated * now / then
+						       : fmin(lap->allocated, now);
+	double regions = (double)run->load->jvm.region / (double)run->jvm->region;
+
+	/* The sizes of humongous objects are not known, so neither is which of them still are. */
+	if (lap->kind == LAP_HUMONGOUS && regions > 0 && regions < 1)
+		eden = fmax(eden,
+			    fmin(now, eden / pow(regions, still_humongous[run->lifetimes->guess])));
+	return run->heap->same_heap && regions >= 1 ? eden : fmax(eden, (double)run->jvm->region);
+}
+
+/* How much can be allocated before the next collection. */
+static double eden_size(const struct run *run)
+{
+	const struct load *load = run->load;
+	const struct sizing *sizing = &run->heap->sizing;
+	const struct lap *next = &load->laps[min64(run->at + (run->clock > 0), load->count - 1)];
+	int64_t eden = sizing->max_young - 2 * sizing_survivor(sizing, sizing->max_young);
+
+	if (run->heap->same_young)
+		return is_g1(run) ? g1_eden(run, next) : next->allocated;
+	return (double)eden * (load->eden_used > 0 ? load->eden_used / load->eden_capacity : 1);
+}
+
+static double survivor_size(const struct run *run, double eden)
+{
+	const struct sizing *sizing = &run->heap->sizing;
+	int64_t region = run->jvm->region;
+
+	if (run->heap->same_young && (run->heap->same_heap || !is_g1(run)) &&
+	    lap_of(run)->survivor > 0)
+		return lap_of(run)->survivor;
+	if (!is_g1(run))
+		return (double)sizing_survivor(sizing, sizing->max_young);
+	return (double)(region * rule_g1_survivor_regions((int64_t)(eden + run->survivor) / region,
+							  sizing->settings.survivor_ratio));
+}
+
+static void add_pauses(struct run *run, double count, double ns)
+{
+	double *figures = run->result.figures;
+
+	figures[FIGURE_PAUSE_NS] += count * ns;
+	figures[FIGURE_WORST_NS] = fmax(figures[FIGURE_WORST_NS], ns);
+}
+
+static double old_size(const struct run *run)
+{
+	return is_g1(run) ? (double)run->jvm->max_heap : (double)run->heap->sizing.max_old;
+}
+
+static void collect_full(struct run *run, double count)
+{
+	run->result.figures[FIGURE_FULL] += count;
+	add_pauses(run, count, live_of(run) * run->lifetimes->full_ns);
+	run->old = fmin(live_of(run), old_size(run));
+	run->result.ran_out |= live_of(run) > (double)run->jvm->max_heap * (1 - G1_RESERVE) &&
+			       run->jvm->max_heap < run->load->jvm.max_heap;
+	run->survivor = 0;
+	run->cycle_left = 0;
+	for (int age = 0; age <= AGES; age++)
+		run->ages[age].share = 0;
+}
+
+static bool is_safe(const struct run *run, double eden)
+{
+	int64_t size = (int64_t)old_size(run);
+	struct safety_test test = { (int64_t)run->average.padded, (int64_t)(eden + run->survivor),
+				    0, rule_old_room(run->jvm, (int64_t)run->old, size, size) };
+
+	return rule_attempt(run->jvm, &test);
+}
+
+static bool begins_cycle(const struct run *run, double eden)
+{
+	const struct settings *settings = &run->heap->sizing.settings;
+	int64_t heap = (int64_t)heap_size(run);
+
+	if (is_g1(run))
+		return rule_g1_marks((int64_t)run->old, 0, heap, settings->g1_percent);
+	return run->jvm->collector == COLLECTOR_CMS &&
+	       rule_cms_cycle(&(struct cms_state){
+		       (int64_t)run->old, (int64_t)old_size(run), settings->cms_percent,
+		       settings->cms_occupancy_only > 0, run->has_cycled, !is_safe(run, eden) });
+}
+
+/* A cycle frees what was dead when it began. */
+static void run_cycle(struct run *run, double eden)
+{
+	if (run->cycle_left && !--run->cycle_left) {
+		if (!is_g1(run) ||
+		    rule_g1_mixes((int64_t)run->cycle_garbage, (int64_t)heap_size(run)))
+			run->old -= run->cycle_garbage;
+		run->has_cycled = true;
+	} else if (!run->cycle_left && begins_cycle(run, eden)) {
+		run->cycle_left = CYCLE_COLLECTIONS;
+		run->cycle_garbage = fmax(run->old + run->survivor - live_of(run), 0);
+		run->cycle_garbage = fmin(run->cycle_garbage, run->old);
+		add_pauses(run, 2, run->lifetimes->cycle_ns / 2);
+	}
+}
+
+struct copying {
+	double eden;
+	double survived;
+	double promoted;
+};
+
+static struct copying copy(struct run *run, double eden)
+{
+	struct look_back look = { run->lifetimes, run->at };
+	struct age_table table = { .known = true };
+	double alive[AGES + 1] = { 0 };
+	double capacity = survivor_size(run, eden);
+	double distance = 0;
+	double before = 0;
+	double staying = 0;
+	double promoted = 0;
+	int oldest = MAX_AGE;
+
+	run->ages[0] = (struct survivors){ eden, 1 };
+	while (run->ages[oldest].share <= 0)
+		oldest--;
+	for (int age = 0; age <= oldest; age++) {
+		double sum = lifetimes_alive(&look, distance += run->ages[age].length);
+
+		alive[age] = (sum - before) * run->ages[age].share;
+		*(age < min64(run->threshold, MAX_AGE) ? &staying : &promoted) += alive[age];
+		before = sum;
+	}
+
+	double fitting = staying > capacity ? capacity / staying : 1;
+
+	for (int age = (int)min64(oldest, MAX_AGE - 1); age >= 0; age--) {
+		double share = age < run->threshold ? fitting : 0;
+
+		run->ages[age + 1] = run->ages[age];
+		run->ages[age + 1].share *= share;
+		table.bytes[age + 1] = (int64_t)(alive[age] * share);
+	}
+	if (run->jvm->collector != COLLECTOR_PARALLEL)
+		run->threshold = rule_threshold(run->jvm, &table,
+						rule_desired_survivor(run->jvm, (int64_t)capacity));
+	return (struct copying){ eden, staying * fitting, promoted + staying * (1 - fitting) };
+}
+
+/* Old's side of a young collection, and of as many more like it as are sure to go well. */
+static int64_t promote(struct run *run, struct copying copying, int64_t most)
+{
+	const struct lifetimes *lifetimes = run->lifetimes;
+	double *figures = run->result.figures;
+	double direct = lap_of(run)->direct * copying.eden / lap_of(run)->allocated;
+	double room = old_size(run) - run->old - (is_g1(run) ? copying.eden + copying.survived : 0);
+	double sure = run->cycle_left
+			      ? 1
+			      : (room - run->average.padded) / (copying.promoted + direct + 1) / 4;
+	double count = floor(fmin(fmax(sure, 1), (double)most));
+	struct collection gc;
+
+	gc.kind = GC_YOUNG;
+	gc.outcome = !is_safe(run, copying.eden)	? OUTCOME_REFUSED
+		     : copying.promoted > fmax(room, 0) ? OUTCOME_FAILED
+							: OUTCOME_OK;
+	gc.promoted =
+		gc.outcome == OUTCOME_REFUSED ? 0 : (int64_t)fmin(copying.promoted, fmax(room, 0));
+	count = gc.outcome == OUTCOME_OK ? count : 1;
+	gc.before.old = (int64_t)run->old;
+	run->old += count * ((double)gc.promoted + direct);
+	run->survivor = copying.survived;
+	gc.after.old = (int64_t)run->old;
+	gc.capacity.old = gc.old_capacity_before = (int64_t)old_size(run);
+	if (gc.outcome != OUTCOME_REFUSED || rule_begins_before_test(run->jvm))
+		figures[FIGURE_YOUNG] += count;
+	if (gc.outcome != OUTCOME_REFUSED)
+		add_pauses(run, count,
+			   lifetimes->cohorts[run->at].slowness *
+				   (lifetimes->pause_ns +
+				    lifetimes->copy_ns * (copying.survived + copying.promoted)));
+	figures[FIGURE_PROMOTED] += count * (double)gc.promoted;
+	figures[FIGURE_FAILURES] += gc.outcome == OUTCOME_FAILED;
+	if (known(rule_sample(run->jvm, &gc)))
+		average_sample(&run->average, gc.promoted);
+	if (gc.outcome != OUTCOME_OK || rule_sequel(run->jvm, &gc, (int64_t)run->average.padded)) {
+		collect_full(run, 1);
+		gc.kind = GC_FULL;
+		gc.after.old = (int64_t)run->old;
+		if (known(rule_sample(run->jvm, &gc)))
+			average_sample(&run->average, rule_sample(run->jvm, &gc));
+	}
+	run_cycle(run, copying.eden);
+	return (int64_t)count;
+}
+
+static void find_forced(struct run *run)
+{
+	const struct lap *laps = run->load->laps;
+
+	while (++run->forced < run->load->count && laps[run->forced].kind != LAP_REQUESTED &&
+	       !(laps[run->forced].kind == LAP_GROWTH && run->heap->same_heap))
+		;
+}
+
+/* Returns whether the load goes on. */
+static bool take_turn(struct run *run)
+{
+	const struct load *load = run->load;
+	const struct cohort *cohorts = run->lifetimes->cohorts;
+	double eden = eden_size(run);
+	bool is_forced =
+		run->forced < load->count && cohorts[run->forced].end <= run->clock + eden * 1.001;
+
+	eden = is_forced ? cohorts[run->forced].end - run->clock : eden;
+	run->clock += eden;
+	if (run->clock - eden / 2 > cohorts[load->count - 1].end)
+		return false;
+	while (run->at + 1 < load->count &&
+	       cohorts[run->at].end + cohorts[run->at + 1].end < 2 * run->clock)
+		run->at++;
+	if (run->jvm->collector == COLLECTOR_PARALLEL && run->jvm->adaptive)
+		run->threshold = min64((int64_t)lap_of(run)->threshold, run->jvm->max_threshold);
+	if (!is_forced || load->laps[run->forced].pause_ns > 0) {
+		struct copying copying = copy(run, fmax(eden, 1));
+
+		for (int64_t left = load->weight; left > 0;)
+			left -= promote(run, copying, left);
+	}
+	if (is_forced) {
+		collect_full(run, (double)load->weight);
+		find_forced(run);
+	}
+	return true;
+}
+
+struct replayed replay(const struct lifetimes *lifetimes, const struct trial_heap *heap,
+		       double most_pause_ns)
+{
+	const struct load *load = lifetimes->load;
+	const struct jvm_facts *jvm = &heap->sizing.jvm;
+	struct run run = {
+		lifetimes,
+		load,
+		heap,
+		jvm,
+		.forced = -1,
+		.threshold = heap->sizing.settings.initial_threshold,
+		.old = (double)load->first_old,
+		.average = { true, 0, (uint32_t)jvm->average_weight,
+			     (uint32_t)jvm->average_padding },
+	};
+	double scale =
+		load->allocated / (lifetimes->cohorts[load->count - 1].end * (double)load->weight);
+
+	run.old = fmin(run.old, old_size(&run));
+	find_forced(&run);
+	while (!run.result.ran_out && take_turn(&run))
+		run.result.ran_out |= run.result.figures[FIGURE_PAUSE_NS] * scale > most_pause_ns;
+	for (int figure = 0; figure < FIGURE_WORST_NS; figure++)
+		run.result.figures[figure] *= scale;
+	return run.result;
+}

@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: MIT */
+/* A load's cohorts, taken through the rules of rules.h in a heap of other sizes. */
+#pragma once
+
+#include "model/sizing.h"
+#include "model/tune/lifetimes.h"
+
+enum figure {
+	FIGURE_YOUNG,
+	FIGURE_FULL,
+	FIGURE_FAILURES,
+	FIGURE_PROMOTED,
+	FIGURE_PAUSE_NS,
+	FIGURE_WORST_NS,
+	FIGURES,
+};
+
+struct trial_heap {
+	struct sizing sizing;
+	/* What the flags leave to the JVM goes as it did in the run. */
+	bool same_young;
+	bool same_heap;
+};
+
+struct replayed {
+	double figures[FIGURES];
+	bool ran_out; /* of memory, or of the pause time that it was given */
+};
+
+struct replayed replay(const struct lifetimes *lifetimes, const struct trial_heap *heap,
+		       double most_pause_ns);

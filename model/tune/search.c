@@ -1,0 +1,244 @@
+// SPDX-License-Identifier: MIT
+#include "model/tune/search.h"
+
+#include <math.h>
+
+#define AT(member) offsetof(struct settings, member)
+#define ROUNDS 3
+#define LEAST_GAIN 0.2
+/* A flag has to earn its place on the command line. */
+#define LEAST_STEP 0.03
+/* Old keeps this much more than the live data, whose peaks may fall between its collections. */
+#define LIVE_MARGIN 1.35
+#define PAUSE_SHARE 0.05
+#define MOST_HEAP_GROWTH 8
+
+struct search {
+	const struct tuner *tuner;
+	enum goal goal;
+	struct proposal *best;
+	double cost;
+};
+
+static int64_t *member(struct settings *settings, size_t offset)
+{
+	return (int64_t *)((char *)settings + offset);
+}
+
+static enum collector collector_of(const struct tuner *tuner)
+{
+	return tuner->load->jvm.collector;
+}
+
+/* Against the unchanged flags under the same guess, so that the guess's own error cancels. */
+static double ratio(const struct search *search, const struct outlook *outlook, enum guess guess)
+{
+	const double *now = outlook->guesses[guess].figures;
+	const double *then = search->best->unchanged.guesses[guess].figures;
+	double total = now[FIGURE_PAUSE_NS] / fmax(then[FIGURE_PAUSE_NS], 1);
+
+	if (now[FIGURE_FAILURES] > then[FIGURE_FAILURES])
+		total += LEAST_GAIN;
+	return search->goal == GOAL_THROUGHPUT
+		       ? total
+		       : 0.9 * now[FIGURE_WORST_NS] / fmax(then[FIGURE_WORST_NS], 1) + 0.1 * total;
+}
+
+static bool holds_live_data(const struct tuner *tuner, const struct trial_heap *heap)
+{
+	const struct sizing *sizing = &heap->sizing;
+	double old = collector_of(tuner) == COLLECTOR_G1 ? 0.6 * (double)sizing->jvm.max_heap
+							 : (double)sizing->max_old;
+	double margin = collector_of(tuner) == COLLECTOR_CMS ? 1.2 * LIVE_MARGIN : LIVE_MARGIN;
+
+	return old >= margin * tuner->lifetimes[GUESS_LONG].most_live;
+}
+
+static void try(struct search *search, const struct settings *changes)
+{
+	const struct tuner *tuner = search->tuner;
+	double then_ns = search->best->unchanged.guesses[GUESS_LONG].figures[FIGURE_PAUSE_NS];
+	struct trial_heap heap;
+	struct outlook outlook;
+	double cost = 0;
+
+	if (tuner_heap(tuner, changes, &heap) ||
+	    (heap.sizing.max_old < tuner->recorded.sizing.max_old &&
+	     !holds_live_data(tuner, &heap)))
+		return;
+	outlook_make(&outlook, tuner, &heap, 3 * then_ns);
+	for (enum guess guess = 0; guess < GUESSES; guess++)
+		cost += ratio(search, &outlook, guess) / GUESSES;
+	if (outlook.runs_out || cost > search->cost * (1 - LEAST_STEP))
+		return;
+	search->cost = cost;
+	search->best->changes = *changes;
+	search->best->outlook = outlook;
+}
+
+/* Sizes are only kept as asked for if the JVM does not resize. */
+static void set_heap(const struct tuner *tuner, struct settings *changes, int64_t heap)
+{
+	changes->max_heap = changes->initial_heap = heap;
+	if (collector_of(tuner) == COLLECTOR_PARALLEL && tuner->load->jvm.adaptive) {
+		changes->adaptive = 0;
+		changes->survivor_ratio = known_or(changes->survivor_ratio, 6);
+	}
+}
+
+/* To two or three digits, as a person would write it. */
+static int64_t tidy(double bytes, int64_t least_step)
+{
+	int64_t step = least_step;
+
+	while ((double)step * 64 < bytes)
+		step *= 2;
+	return round_up((int64_t)bytes, step);
+}
+
+static void vary(struct search *search, size_t offset, const int64_t *values, size_t count)
+{
+	struct settings base = search->best->changes;
+
+	for (size_t i = 0; i < count; i++) {
+		struct settings changes = base;
+
+		*member(&changes, offset) = values[i];
+		if (offset == AT(cms_percent))
+			changes.cms_occupancy_only = 1;
+		try(search, &changes);
+	}
+}
+
+#define VARY(search, name, ...)                                                                    \
+	vary(search, AT(name), (int64_t[]){ __VA_ARGS__ }, COUNT(((int64_t[]){ __VA_ARGS__ })))
+
+static void vary_young(struct search *search, int64_t heap)
+{
+	static const int percents[] = { 33, 50, 20, 10, 5, 2, 42, 60, 70, 80 };
+	struct settings changes = search->best->changes;
+
+	set_heap(search->tuner, &changes, heap);
+	for (size_t i = 0; i < COUNT(percents); i++) {
+		changes.young = tidy((double)heap * percents[i] / 100, MB);
+		try(search, &changes);
+	}
+}
+
+static void improve(struct search *search, int64_t heap)
+{
+	const struct tuner *tuner = search->tuner;
+	enum collector collector = collector_of(tuner);
+	struct settings changes = search->best->changes;
+	int64_t region = tuner->load->jvm.region;
+
+	set_heap(tuner, &changes, heap);
+	try(search, &changes);
+	if (collector == COLLECTOR_G1) {
+		VARY(search, region, min64(2 * region, 32 * MB), min64(4 * region, 32 * MB));
+		VARY(search, g1_percent, 30, 60, 70);
+		return;
+	}
+	vary_young(search, heap);
+	if (collector == COLLECTOR_PARALLEL && tuner->load->jvm.adaptive &&
+	    search->best->changes.adaptive)
+		return;
+	VARY(search, survivor_ratio, 8, 4, 2, 1, 16);
+	VARY(search, max_threshold, 15, 6, 2, 1);
+	if (collector != COLLECTOR_PARALLEL)
+		VARY(search, target_survivor_percent, 90);
+	if (collector == COLLECTOR_CMS)
+		VARY(search, cms_percent, 75, 60, 85);
+}
+
+static void leave_alone(struct proposal *proposal, const struct tuner *tuner)
+{
+	proposal->is_found = false;
+	settings_init(&proposal->changes);
+	outlook_make(&proposal->unchanged, tuner, &tuner->recorded, INFINITY);
+	proposal->outlook = proposal->unchanged;
+}
+
+void search_best(struct proposal *proposal, const struct tuner *tuner, enum goal goal,
+		 int64_t max_heap)
+{
+	int64_t heap = known_or(max_heap, tuner->settings.max_heap);
+	bool must_shrink = heap < tuner->settings.max_heap;
+	struct search search = { tuner, goal, proposal, must_shrink ? INFINITY : 1 };
+	double before = NAN;
+
+	leave_alone(proposal, tuner);
+	if (must_shrink)
+		set_heap(tuner, &proposal->changes, heap);
+	for (int round = 0; round < ROUNDS && !(search.cost >= before); round++) {
+		before = search.cost;
+		improve(&search, heap);
+	}
+
+	bool is_clear = ratio(&search, &proposal->outlook, GUESS_LIKELY) <= 1 - LEAST_GAIN;
+
+	for (enum guess guess = 0; guess < GUESSES; guess++)
+		is_clear &= ratio(&search, &proposal->outlook, guess) <= 1 - LEAST_GAIN / 2;
+	proposal->is_found = must_shrink ? isfinite(search.cost) : is_clear;
+	if (!proposal->is_found)
+		leave_alone(proposal, tuner);
+}
+
+/* With the pause time at the top of its range. */
+static bool runs_well(struct proposal *proposal, const struct tuner *tuner)
+{
+	const struct totals *totals = &tuner->load->totals;
+	double own_ns = (double)(totals_elapsed_ns(totals) - totals->pause_ns);
+	double most_ns = fmax(own_ns * PAUSE_SHARE, (double)totals->pause_ns);
+	struct trial_heap heap;
+	const struct range *figures = proposal->outlook.figures;
+
+	if (tuner_heap(tuner, &proposal->changes, &heap) || !holds_live_data(tuner, &heap))
+		return false;
+	outlook_make(&proposal->outlook, tuner, &heap, most_ns);
+	return !proposal->outlook.runs_out && !figures[FIGURE_FAILURES].high &&
+	       (double)figures[FIGURE_PAUSE_NS].high <= most_ns;
+}
+
+static bool fits(struct proposal *proposal, const struct tuner *tuner, int64_t heap)
+{
+	static const int percents[] = { 33, 50, 20, 10 };
+
+	settings_init(&proposal->changes);
+	set_heap(tuner, &proposal->changes, heap);
+	if (collector_of(tuner) == COLLECTOR_G1)
+		return runs_well(proposal, tuner);
+	for (size_t i = 0; i < COUNT(percents); i++) {
+		proposal->changes.young = tidy((double)heap * percents[i] / 100, MB);
+		if (runs_well(proposal, tuner))
+			return true;
+	}
+	return false;
+}
+
+void search_smallest(struct proposal *proposal, const struct tuner *tuner)
+{
+	const struct totals *totals = &tuner->load->totals;
+	int64_t now = tuner->settings.max_heap;
+	bool ran_well = !totals->failures && !totals->out_of_memory;
+	int64_t heap =
+		tidy(fmax(LIVE_MARGIN * tuner->lifetimes[GUESS_LONG].most_live, 16 * MB), 2 * MB);
+
+	for (; heap < (ran_well ? now : MOST_HEAP_GROWTH * now);
+	     heap = tidy((double)heap * 1.1, 2 * MB)) {
+		proposal->is_found = fits(proposal, tuner, heap);
+		if (proposal->is_found)
+			return;
+	}
+	leave_alone(proposal, tuner);
+	proposal->is_found = ran_well;
+}
+
+int64_t search_container(const struct tuner *tuner, int64_t heap)
+{
+	int64_t outside = tuner->load->outside;
+
+	/* The collector's own tables grow with the heap, and the rest has peaks between samples. */
+	return known(outside) ? tidy(1.06 * (double)heap + 1.25 * (double)outside, 8 * MB)
+			      : UNKNOWN;
+}

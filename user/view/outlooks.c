@@ -1,0 +1,274 @@
+// SPDX-License-Identifier: MIT
+#include "user/view/outlooks.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+#include "user/base/text.h"
+#include "user/view/define.h"
+
+static const char *const role_names[] = { "observed", "smallest", "recommended", "what_if" };
+
+GETTER(role_name, enum outlook_role, pointer, role_names[*at])
+
+#define PART(key, unit, figure, part)                                                              \
+	{                                                                                          \
+		key, unit, MEMBER(shown_outlook, outlook.figures[FIGURE_##figure].part)            \
+	}
+#define RANGE(key, unit, figure)                                                                   \
+	PART(key, unit, figure, likely), PART(key "_low", unit, figure, low),                      \
+		PART(key "_high", unit, figure, high)
+
+const struct field outlook_fields[] = {
+	{ "role", UNIT_WORD, MEMBER(shown_outlook, role), role_name },
+	{ "flags", UNIT_TEXT, MEMBER(shown_outlook, flags.text) },
+	RANGE("young", UNIT_COUNT, YOUNG),
+	RANGE("full", UNIT_COUNT, FULL),
+	RANGE("failures", UNIT_COUNT, FAILURES),
+	RANGE("promoted", UNIT_BYTES, PROMOTED),
+	RANGE("pause_total_ns", UNIT_NS, PAUSE_NS),
+	RANGE("pause_max_ns", UNIT_NS, WORST_NS),
+	{ "max_heap", UNIT_BYTES, MEMBER(shown_outlook, max_heap) },
+	{ "container_limit", UNIT_BYTES, MEMBER(shown_outlook, container) },
+	{ "out_of_memory", UNIT_BOOL, MEMBER(shown_outlook, outlook.runs_out) },
+	{ "reason", UNIT_TEXT, MEMBER(shown_outlook, reason.text) },
+	{ "doubts", UNIT_TEXT, MEMBER(shown_outlook, doubts.text) },
+	{ 0 },
+};
+
+static void add_size(struct sentence *flags, const char *name, int64_t bytes)
+{
+	if (known(bytes))
+		TEXT_ADD(flags->text, "%s%s%" PRId64 "%c", *flags->text ? " " : "", name,
+			 (int64_t)(bytes / (bytes % MB ? KB : MB)), bytes % MB ? 'k' : 'm');
+}
+
+static void add_number(struct sentence *flags, const char *name, int64_t number, int64_t usual)
+{
+	if (known(number) && number != usual)
+		TEXT_ADD(flags->text, " -XX:%s=%" PRId64, name, number);
+}
+
+/* All that is away from the defaults, so that it can take the place of the run's heap flags. */
+static struct sentence flags_of(const struct tuner *tuner, const struct outlook *outlook,
+				const struct settings *changes)
+{
+	const struct settings *settled = &outlook->heap.sizing.settings;
+	const struct settings *chosen = &tuner->load->flags;
+	const struct jvm_facts *jvm = &outlook->heap.sizing.jvm;
+	bool is_fixed_parallel = jvm->collector == COLLECTOR_PARALLEL && !jvm->adaptive;
+	bool is_cms = jvm->collector == COLLECTOR_CMS;
+	struct sentence flags = { "" };
+
+	add_size(&flags, "-Xms", known_or(changes->initial_heap, chosen->initial_heap));
+	add_size(&flags, "-Xmx", jvm->max_heap);
+	if (jvm->collector == COLLECTOR_G1) {
+		add_size(&flags,
+			 "-XX:G1HeapRegionSize=", known_or(changes->region, chosen->region));
+		add_number(&flags, "InitiatingHeapOccupancyPercent",
+			   known_or(changes->g1_percent, chosen->g1_percent), UNKNOWN);
+		return flags;
+	}
+	add_size(&flags, "-Xmn", settled->young);
+	add_number(&flags, "NewRatio", known(settled->young) ? UNKNOWN : settled->new_ratio, 2);
+	add_number(&flags, "SurvivorRatio", settled->survivor_ratio,
+		   is_fixed_parallel || known(changes->survivor_ratio) ? UNKNOWN : 8);
+	add_number(&flags, "TargetSurvivorRatio", jvm->target_survivor_percent, 50);
+	add_number(&flags, "MaxTenuringThreshold", jvm->max_threshold,
+		   known(changes->max_threshold) ? UNKNOWN
+		   : is_cms			 ? 6
+						 : MAX_AGE);
+	add_number(&flags, "CMSInitiatingOccupancyFraction",
+		   known_or(changes->cms_percent, chosen->cms_percent), UNKNOWN);
+	if (is_cms && settled->cms_occupancy_only > 0)
+		TEXT_ADD(flags.text, " -XX:+UseCMSInitiatingOccupancyOnly");
+	if (is_fixed_parallel)
+		TEXT_ADD(flags.text, " -XX:-UseAdaptiveSizePolicy");
+	return flags;
+}
+
+static struct sentence doubts_of(unsigned doubts)
+{
+	static const char *const texts[] = {
+		"the run has few collections",
+		"it has no age tables",
+		"young is over four times from the size that was seen",
+		"the JVM resizes young by itself",
+		"old was never collected, so its live data is a guess",
+		"the figures leave out collections that were lost",
+	};
+	struct sentence line = { "" };
+
+	for (size_t i = 0; i < COUNT(texts); i++)
+		if (doubts & 1U << i)
+			TEXT_ADD(line.text, "%s%s", *line.text ? "; " : "", texts[i]);
+	return line;
+}
+
+static struct shown_outlook show(const struct tuner *tuner, const struct outlook *outlook,
+				 enum outlook_role role)
+{
+	int64_t heap = outlook->heap.sizing.jvm.max_heap;
+
+	return (struct shown_outlook){ role, *outlook, heap, search_container(tuner, heap),
+				       .doubts = doubts_of(outlook->doubts) };
+}
+
+struct shown_outlook outlooks_observed(const struct tuner *tuner)
+{
+	struct outlook outlook;
+	struct settings none;
+
+	settings_init(&none);
+	outlook_observed(&outlook, tuner);
+
+	struct shown_outlook shown = show(tuner, &outlook, OUTLOOK_OBSERVED);
+
+	shown.flags = flags_of(tuner, &outlook, &none);
+	return shown;
+}
+
+struct shown_outlook outlooks_what_if(const struct tuner *tuner, const struct outlook *outlook,
+				      const char *flags)
+{
+	struct shown_outlook shown = show(tuner, outlook, OUTLOOK_WHAT_IF);
+
+	TEXT_COPY(shown.flags.text, flags);
+	if (outlook->runs_out)
+		TEXT_ADD(shown.reason.text, "It may run out of memory: up to %s is live.",
+			 BYTES((int64_t)tuner->lifetimes[GUESS_LONG].most_live));
+	return shown;
+}
+
+static double change_of(const struct proposal *proposal, enum figure figure)
+{
+	return (proposal->outlook.guesses[GUESS_LIKELY].figures[figure] + 1) /
+	       (proposal->unchanged.guesses[GUESS_LIKELY].figures[figure] + 1);
+}
+
+static struct sentence gain_of(const struct proposal *proposal)
+{
+	static const char *const causes[FIGURE_PAUSE_NS] = {
+		"young is collected less often, so more has died each time",
+		"old fills up less often",
+		"fewer promotions fail",
+		"less is promoted",
+	};
+	double total = change_of(proposal, FIGURE_PAUSE_NS);
+	double worst = change_of(proposal, FIGURE_WORST_NS);
+	struct sentence line = { "" };
+	const char *joint = ": ";
+
+	TEXT_ADD(line.text, "%.0f%% %s time in pauses, and a worst pause %.0f%% %s",
+		 fabs(1 - total) * 100, total <= 1 ? "less" : "more", fabs(1 - worst) * 100,
+		 worst <= 1 ? "shorter" : "longer");
+	for (enum figure figure = 0; figure < FIGURE_PAUSE_NS; figure++) {
+		if (change_of(proposal, figure) < 0.8) {
+			TEXT_ADD(line.text, "%s%s", joint, causes[figure]);
+			joint = "; ";
+		}
+	}
+	TEXT_ADD(line.text, "%s.",
+		 *joint == ':' && total <= 1 ? ": each collection has less to copy" : "");
+	return line;
+}
+
+struct shown_outlook outlooks_proposed(const struct tuner *tuner, const struct proposal *proposal,
+				       enum outlook_role role)
+{
+	struct shown_outlook shown = show(tuner, &proposal->outlook, role);
+
+	shown.flags = flags_of(tuner, &proposal->outlook, &proposal->changes);
+	if (role == OUTLOOK_SMALLEST)
+		TEXT_ADD(shown.reason.text, "%s, with up to %s live.",
+			 known(proposal->changes.max_heap)
+				 ? "The smallest heap with no failure and little time in pauses"
+				 : "No smaller heap is sure to do as well",
+			 BYTES((int64_t)tuner->lifetimes[GUESS_LONG].most_live));
+	else if (proposal->is_found)
+		shown.reason = gain_of(proposal);
+	else
+		TEXT_ADD(shown.reason.text,
+			 "Leave the flags as they are: no others gain clearly in this heap.");
+	return shown;
+}
+
+static void print_figures(const struct page *page, const struct shown_outlook *observed,
+			  const struct shown_outlook *other)
+{
+	static const struct {
+		const char *title;
+		struct label (*label)(int64_t value);
+	} rows[FIGURES] = {
+		{ "Young collections", label_count }, { "Full collections", label_count },
+		{ "Failures", label_count },	      { "Promoted", label_bytes },
+		{ "Total pause", label_duration },    { "Worst pause", label_duration },
+	};
+	char line[LINE_BYTES];
+
+	snprintf(line, sizeof(line), "%-18s %12s %12s   %s", "", "OBSERVED", "EXPECTED", "RANGE");
+	page_line(page, TONE_COLUMNS, line);
+	for (int i = 0; i < FIGURES; i++) {
+		const struct range *range = &other->outlook.figures[i];
+
+		snprintf(line, sizeof(line), "%-18s %12s %12s   %s to %s", rows[i].title,
+			 rows[i].label(observed->outlook.figures[i].likely).text,
+			 rows[i].label(range->likely).text, rows[i].label(range->low).text,
+			 rows[i].label(range->high).text);
+		page_line(page, TONE_PLAIN, line);
+	}
+}
+
+void outlooks_print(const struct page *page, const struct shown_outlook *shown, int count)
+{
+	const struct shown_outlook *last = &shown[count - 1];
+
+	page_note(page, TONE_PLAIN, "Observed", "%s", shown->flags.text);
+	page_note(page, TONE_HEADING, last->role == OUTLOOK_WHAT_IF ? "With" : "Use", "%s",
+		  last->flags.text);
+	if (*last->reason.text)
+		page_note(page, last->outlook.runs_out ? TONE_ALARM : TONE_PLAIN, "", "%s",
+			  last->reason.text);
+	if (!last->outlook.runs_out) {
+		page_line(page, TONE_PLAIN, "");
+		print_figures(page, shown, last);
+	}
+	if (*last->doubts.text || count > 2)
+		page_line(page, TONE_PLAIN, "");
+	if (*last->doubts.text)
+		page_note(page, TONE_QUIET, "Less sure", "%s", last->doubts.text);
+	if (count <= 2)
+		return;
+	page_note(page, TONE_HEADING, "Smallest", "%s", shown[1].flags.text);
+	page_note(page, TONE_PLAIN, "", "%s", shown[1].reason.text);
+	if (known(shown[1].container))
+		page_note(page, TONE_PLAIN, "", "Give its container at least %s.",
+			  BYTES(shown[1].container));
+	else
+		page_note(page, TONE_QUIET, "",
+			  "The container's limit takes a recording, which shows memory outside the "
+			  "heap.");
+}
+
+struct sentence outlooks_advice(const struct load *load)
+{
+	struct sentence advice = { "" };
+	struct proposal proposal = { 0 };
+	struct tuner tuner;
+
+	if (!tuner_open(&tuner, load) && load->totals.pause_ns > 0) {
+		search_best(&proposal, &tuner, GOAL_THROUGHPUT, UNKNOWN);
+		if (!proposal.is_found)
+			search_best(&proposal, &tuner, GOAL_THROUGHPUT,
+				    2 * tuner.settings.max_heap);
+	}
+	if (proposal.is_found)
+		TEXT_ADD(advice.text,
+			 " Replayed with %s, this run spends %.0f%% less time in pauses; jgctop "
+			 "tune "
+			 "says more.",
+			 flags_of(&tuner, &proposal.outlook, &proposal.changes).text,
+			 100 * (1 - change_of(&proposal, FIGURE_PAUSE_NS)));
+	tuner_close(&tuner);
+	return advice;
+}

@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: MIT */
+/* Outlooks in words and figures. */
+#pragma once
+
+#include "model/tune/search.h"
+#include "user/view/explain.h"
+#include "user/view/table.h"
+
+enum outlook_role {
+	OUTLOOK_OBSERVED,
+	OUTLOOK_SMALLEST,
+	OUTLOOK_RECOMMENDED,
+	OUTLOOK_WHAT_IF,
+};
+
+struct shown_outlook {
+	enum outlook_role role;
+	struct outlook outlook;
+	int64_t max_heap;
+	int64_t container;
+	struct sentence flags;
+	struct sentence reason;
+	struct sentence doubts;
+};
+
+extern const struct field outlook_fields[];
+
+struct shown_outlook outlooks_observed(const struct tuner *tuner);
+struct shown_outlook outlooks_what_if(const struct tuner *tuner, const struct outlook *outlook,
+				      const char *flags);
+struct shown_outlook outlooks_proposed(const struct tuner *tuner, const struct proposal *proposal,
+				       enum outlook_role role);
+
+/* The observed one first, and the main answer last. */
+void outlooks_print(const struct page *page, const struct shown_outlook *shown, int count);
+
+/* For a finding about the heap's sizes: flags that would help and what they gain, or nothing. */
+struct sentence outlooks_advice(const struct load *load);
