@@ -20,7 +20,7 @@ static const struct {
 	double kept_least;
 } guesses[GUESSES] = {
 	[GUESS_LIKELY] = { 1, 0, 1, 1, 1, 0.7, 0.05 },
-	[GUESS_SHORT] = { 2, 0.3, 1.3, 1.3, 0.6, 0.3, 0 },
+	[GUESS_SHORT] = { 2, 0.3, 1.3, 2, 0.6, 0.3, 0 },
 	[GUESS_LONG] = { 0.25, 0, 0.7, 0.5, 1.7, 1, 0.2 },
 };
 
@@ -60,9 +60,11 @@ static void infer_survival(struct lifetimes *lifetimes)
 					    : pow(age / (age + 1.0), lifetimes->decay);
 	}
 	for (int64_t at = 0; at < load->count; at++) {
+		const struct lap *lap = &load->laps[at];
 		float *alive = lifetimes->cohorts[at].alive;
+		double due_rate = usual[min64(max64((int64_t)lap->threshold, 1), MAX_AGE)];
 
-		alive[1] = load->laps[at].born;
+		alive[1] = (float)fmax(lap->born - lap->unseen * due_rate, 0);
 		for (int age = 1; age < AGES; age++) {
 			double rate =
 				at + age < load->count ? load->laps[at + age].rates[age] : NAN;
@@ -121,7 +123,7 @@ static void infer_pauses(struct lifetimes *lifetimes)
 	count = fmax(count, 1);
 
 	double slope = (product - bytes * ns / count) / fmax(square - bytes * bytes / count, 1);
-	double fixed = fmin(fmax(1 - slope * bytes / fmax(ns, 1), 0.05), 0.7) *
+	double fixed = fmin(fmax(1 - slope * bytes / fmax(ns, 1), 0.05), 0.25) *
 		       guesses[lifetimes->guess].fixed_times;
 
 	lifetimes->pause_ns = fixed * ns / count;

@@ -97,6 +97,8 @@ static void follow_ages(struct load *load, const struct collection *gc, const do
 	double usually = 0;
 	double older = 0;
 
+	lap->unseen = 0;
+
 	for (int age = due_from; age < AGES; age++) {
 		due += load->ages[age];
 		usually += load->ages[age] * usual_rate(load, age);
@@ -113,8 +115,10 @@ static void follow_ages(struct load *load, const struct collection *gc, const do
 			note_rate(load, age, ages[age + 1] * spill / load->ages[age]);
 		else if (!overflowed && due > 0)
 			note_rate(load, age, tenured / due);
-		older += load->ages[age] *
-			 (isnan(lap->rates[age]) ? usual_rate(load, age) : lap->rates[age]);
+		if (isnan(lap->rates[age]))
+			lap->unseen += (float)load->ages[age];
+		else
+			older += load->ages[age] * lap->rates[age];
 	}
 	lap->born = (float)fmax(lap->copied - older, 0);
 }

@@ -20,7 +20,8 @@ struct lap {
 	enum lap_kind kind;
 	float allocated;
 	float direct;	   /* straight into old */
-	float born;	   /* of the cohort, what was alive at the lap's end */
+	float born;	   /* its survivors, together with those of `unseen` */
+	float unseen;	   /* older bytes that were due, and whose fate overflow hid */
 	float rates[AGES]; /* of the bytes of each age, the share that survived it; NAN: not seen */
 	float copied;
 	float pause_ns;

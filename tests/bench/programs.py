@@ -87,7 +87,8 @@ class Runner:
             jgctop = Jgctop(scope, *command, *(() if "record" in command else ("--json",)), "--",
                             jdk.java, *collector.flags, *sizes, *flags, *main, cwd=scratch)
             if program.name == "TomcatShop":
-                port = jgctop.expect(jgctop.stderr, lambda line: line.startswith("port "))[5:]
+                said = jgctop.stdout if "record" in command else jgctop.stderr
+                port = jgctop.expect(said, lambda line: line.startswith("port "))[5:]
                 subprocess.run(["wrk", "-t1", "-c8", f"-d{seconds - 2}s",
                                 f"http://127.0.0.1:{port}/"], check=True, capture_output=True)
             return jgctop.text() if "record" in command else jgctop.records()

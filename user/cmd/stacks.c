@@ -48,6 +48,9 @@ static int print_profile(struct profiling *state, pid_t pid, int64_t tid, struct
 	follower.request.pid = pid;
 	follower.request.profile_hertz = options->hertz ?: PROFILE_HERTZ;
 	follower.request.profile_tid = tid;
+	/* Collections are not shown, so no probe need slow them. */
+	follower.request.way = WAY_COUNTERS;
+	follower.request.poll_ns = SECOND;
 
 	int status = follow(&follower, options, fault);
 

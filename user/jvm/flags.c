@@ -43,7 +43,7 @@ static uint64_t field(const char *flag, const struct layout *layout, int64_t off
 	return value;
 }
 
-static enum flag_type type_of(const struct process *process, struct string_cache *cache,
+static enum flag_type type_of(const struct process *process, struct page_cache *cache,
 			      const char *flag, const struct layout *layout)
 {
 	char name[16];
@@ -77,7 +77,7 @@ int flags_read(struct flags *flags, const struct structs *structs)
 		return -EINVAL;
 
 	char *raw = malloc(count * layout.size);
-	struct string_cache cache = { 0 };
+	struct page_cache cache = { 0 };
 	int error = 0;
 
 	flags->list = malloc(count * sizeof(*flags->list));

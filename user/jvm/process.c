@@ -152,7 +152,20 @@ int64_t process_cpu_ns(const struct process *process)
 	return clock_getcpuclockid(process->pid, &clock) ? UNKNOWN : clock_ns(clock);
 }
 
-bool process_read(const struct process *process, uint64_t address, void *to, size_t size)
+static _Thread_local struct page_cache *burst;
+
+void process_begin_burst(struct page_cache *cache)
+{
+	burst = cache;
+}
+
+bool process_end_burst(const struct process *process)
+{
+	burst = NULL;
+	return !process_ended(process);
+}
+
+static bool read_now(const struct process *process, uint64_t address, void *to, size_t size)
 {
 	struct iovec local = { to, size };
 	struct iovec remote = { (void *)address, size };
@@ -161,8 +174,32 @@ bool process_read(const struct process *process, uint64_t address, void *to, siz
 	if (length < 0)
 		return false;
 	/* The read goes by pid, which is only known to be ours if the process is still there. */
-	errno = process_ended(process) ? ESRCH : (size_t)length < size ? EFAULT : 0;
+	errno = !burst && process_ended(process) ? ESRCH : (size_t)length < size ? EFAULT : 0;
 	return !errno;
+}
+
+static const char *cached(const struct process *process, struct page_cache *cache, uint64_t address)
+{
+	uint64_t page = address - address % CACHED_PAGE_BYTES;
+	size_t slot = page / CACHED_PAGE_BYTES % CACHED_PAGES;
+
+	if (!page || cache->addresses[slot] != page) {
+		cache->addresses[slot] = 0;
+		if (!read_now(process, page, cache->pages[slot], CACHED_PAGE_BYTES))
+			return NULL;
+		cache->addresses[slot] = page;
+	}
+	return cache->pages[slot] + (address - page);
+}
+
+bool process_read(const struct process *process, uint64_t address, void *to, size_t size)
+{
+	if (!burst || address % CACHED_PAGE_BYTES + size > CACHED_PAGE_BYTES)
+		return read_now(process, address, to, size);
+
+	const char *bytes = cached(process, burst, address);
+
+	return bytes && memcpy(to, bytes, size);
 }
 
 uint64_t process_pointer(const struct process *process, uint64_t address)
@@ -206,32 +243,23 @@ void process_gather(const struct process *process, const uint64_t *addresses, in
 				      0) /
 				size;
 	}
-	if (process_ended(process))
+	if (!burst && process_ended(process))
 		memset(to, 0, count * sizeof(*to));
 }
 
-void process_cached_string(const struct process *process, struct string_cache *cache,
+void process_cached_string(const struct process *process, struct page_cache *cache,
 			   uint64_t address, char *to, size_t size)
 {
 	size_t length = 0;
 
 	/* Page by page, since the page after the string may not exist. */
-	while (address >= STRING_CACHE_PAGE && length < size - 1) {
-		uint64_t offset = address % STRING_CACHE_PAGE;
-		uint64_t page = address - offset;
-		size_t slot = page / STRING_CACHE_PAGE % STRING_CACHE_PAGES;
+	for (const char *from;
+	     address && length < size - 1 && (from = cached(process, cache, address));) {
+		size_t most =
+			min64(CACHED_PAGE_BYTES - address % CACHED_PAGE_BYTES, size - 1 - length);
+		size_t taken = strnlen(from, most);
 
-		if (cache->addresses[slot] != page) {
-			cache->addresses[slot] = 0;
-			if (!process_read(process, page, cache->pages[slot], STRING_CACHE_PAGE))
-				break;
-			cache->addresses[slot] = page;
-		}
-
-		size_t most = min64(STRING_CACHE_PAGE - offset, size - 1 - length);
-		size_t taken = strnlen(cache->pages[slot] + offset, most);
-
-		memcpy(to + length, cache->pages[slot] + offset, taken);
+		memcpy(to + length, from, taken);
 		length += taken;
 		address = taken < most ? 0 : address + taken;
 	}
@@ -240,7 +268,7 @@ void process_cached_string(const struct process *process, struct string_cache *c
 
 void process_string(const struct process *process, uint64_t address, char *to, size_t size)
 {
-	struct string_cache cache;
+	struct page_cache cache;
 
 	memset(cache.addresses, 0, sizeof(cache.addresses));
 	process_cached_string(process, &cache, address, to, size);

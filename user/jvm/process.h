@@ -65,14 +65,21 @@ void process_gather(const struct process *process, const uint64_t *addresses, in
 /* Cut to fit; empty when it cannot be read. */
 void process_string(const struct process *process, uint64_t address, char *to, size_t size);
 
-/* For many strings that never change and lie close together. Start it zeroed. */
-#define STRING_CACHE_PAGES 8
-#define STRING_CACHE_PAGE 4096
+/* For many things that lie close together. Start it zeroed. */
+#define CACHED_PAGES 8
+#define CACHED_PAGE_BYTES 4096
 
-struct string_cache {
-	uint64_t addresses[STRING_CACHE_PAGES];
-	char pages[STRING_CACHE_PAGES][STRING_CACHE_PAGE];
+struct page_cache {
+	uint64_t addresses[CACHED_PAGES];
+	char pages[CACHED_PAGES][CACHED_PAGE_BYTES];
 };
 
-void process_cached_string(const struct process *process, struct string_cache *cache,
+/*
+ * Until process_end_burst(), this thread's small reads come from whole pages that are read once.
+ * That suits many neighbouring objects. The end says whether what was read is the process's.
+ */
+void process_begin_burst(struct page_cache *cache);
+bool process_end_burst(const struct process *process);
+
+void process_cached_string(const struct process *process, struct page_cache *cache,
 			   uint64_t address, char *to, size_t size);

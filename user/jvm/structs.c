@@ -84,7 +84,7 @@ static int add(struct structs *structs, const char *name, uint64_t value)
 	return 0;
 }
 
-static int add_entry(struct structs *structs, struct string_cache *cache,
+static int add_entry(struct structs *structs, struct page_cache *cache,
 		     const union remote_entry *entry, enum table table)
 {
 	char name[2 * MAX_NAME + 2];
@@ -100,7 +100,7 @@ static int add_entry(struct structs *structs, struct string_cache *cache,
 		   entry->field.is_static ? entry->field.address : entry->field.offset);
 }
 
-static int read_table(struct structs *structs, struct string_cache *cache, uint64_t table_at,
+static int read_table(struct structs *structs, struct page_cache *cache, uint64_t table_at,
 		      uint64_t stride_at, enum table table)
 {
 	static const size_t strides[] = { sizeof(struct remote_field), sizeof(struct remote_type),
@@ -135,7 +135,7 @@ int structs_read(struct structs *structs, const struct process *process,
 		 const struct symbols *symbols)
 {
 	const uint64_t *at = symbols->addresses;
-	struct string_cache cache = { 0 };
+	struct page_cache cache = { 0 };
 
 	*structs = (struct structs){ process, calloc(SLOTS, sizeof(struct structs_entry)) };
 	if (!structs->entries)

@@ -227,7 +227,7 @@ static void read_java_thread(struct threads *threads, struct thread *thread)
 static uint64_t search_stack(const struct threads *threads, const struct task *task)
 {
 	const struct jvm *jvm = threads->jvm;
-	uint64_t words[STRING_CACHE_PAGE / WORD];
+	uint64_t words[CACHED_PAGE_BYTES / WORD];
 	uint64_t tids[COUNT(words)];
 	char call[256];
 
@@ -311,6 +311,13 @@ int threads_refresh(struct threads *threads)
 		match_java_threads(threads);
 	threads->list_mark = mark;
 	threads->last_monitor = 0;
+
+	struct page_cache cache;
+
+	memset(cache.addresses, 0, sizeof(cache.addresses));
+	/* At first all are read, and threads that were made together lie together. */
+	if (tasks->refreshes == 1)
+		process_begin_burst(&cache);
 	for (size_t i = 0; !error && i < tasks->count; i++) {
 		const struct task *task = &tasks->list[i];
 		struct thread *thread = task->detail;
@@ -323,7 +330,7 @@ int threads_refresh(struct threads *threads)
 		if (!thread->named && (is_due || (threads->readable && !thread->address)))
 			read_other_thread(threads, task);
 	}
-	return error;
+	return process_end_burst(&threads->jvm->process) ? error : -ESRCH;
 }
 
 bool threads_have_changed(const struct threads *threads)

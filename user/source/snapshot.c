@@ -13,6 +13,8 @@
 /* Long enough for the scheduler's clock to tell the busy threads. */
 #define LEAST_INTERVAL_NS (20 * MILLISECOND)
 
+#define BATCH 8
+
 struct taking {
 	struct snapshot *snapshot;
 	struct jgc_stack_plan plan;
@@ -21,7 +23,7 @@ struct taking {
 	union {
 		struct jgc_stack stack;
 		char room[sizeof(struct jgc_stack) + JGC_STACK_BYTES];
-	} copy;
+	} copies[BATCH];
 };
 
 static const struct task *task_of(const struct snapshot *snapshot, const struct trace *trace)
@@ -47,56 +49,86 @@ static void keep(struct taking *taking, const struct jgc_stack *stack, struct tr
 	taking->unfinished -= !found.truncated;
 }
 
-static void read_anchor(const struct taking *taking, uint64_t thread, uint64_t words[5])
+/* What says where each thread left Java code. */
+enum {
+	ITS_PC,
+	ITS_SP,
+	ITS_FP,
+	ITS_BASE,
+	ITS_STATE,
+	ANCHOR_WORDS
+};
+
+static void read_anchors(const struct taking *taking, const uint64_t *threads, size_t count,
+			 uint64_t (*anchors)[ANCHOR_WORDS])
 {
 	const struct jgc_stack_plan *plan = &taking->plan;
-	const uint64_t addresses[] = { thread + plan->anchor_pc, thread + plan->anchor_sp,
-				       thread + plan->anchor_fp, thread + plan->stack_base,
-				       thread + plan->state };
+	const uint64_t offsets[] = { plan->anchor_pc, plan->anchor_sp, plan->anchor_fp,
+				     plan->stack_base, plan->state };
 
-	process_gather(&taking->snapshot->unwinder.jvm->process, addresses, 0, WORD, words,
-		       COUNT(addresses));
+	for (size_t i = 0; i < count; i++)
+		for (int word = 0; word < ANCHOR_WORDS; word++)
+			anchors[i][word] = threads[i] + offsets[word];
+	process_gather(&taking->snapshot->unwinder.jvm->process, *anchors, 0, WORD, *anchors,
+		       count * ANCHOR_WORDS);
 }
 
-/* Its Java frames stand still for as long as a thread stays outside Java code. */
-static void read_waiting(struct taking *taking, uint64_t thread, struct trace *trace)
+static bool copy_stack(const struct taking *taking, uint64_t thread, const uint64_t *anchor,
+		       struct jgc_stack *stack)
 {
-	struct jgc_stack *stack = &taking->copy.stack;
-	uint64_t before[5];
-	uint64_t after[5];
-
-	read_anchor(taking, thread, before);
 	stack->native[0] = 0;
 	stack->head = (struct jgc_stack_head){
 		.time_ns = clock_ns(CLOCK_MONOTONIC),
 		.thread = thread,
-		.state = (uint32_t)before[4],
-		.anchor = { before[0], before[1], before[2] },
-		.start = before[1] - WORD,
+		.state = (uint32_t)anchor[ITS_STATE],
+		.anchor = { anchor[ITS_PC], anchor[ITS_SP], anchor[ITS_FP] },
+		.start = anchor[ITS_SP] - WORD,
 	};
-	stack->head.length =
-		before[1] && before[3] > before[1]
-			? min64((int64_t)(before[3] - stack->head.start), JGC_STACK_BYTES)
-			: 0;
-	if (!before[3] || !process_read(&taking->snapshot->unwinder.jvm->process, stack->head.start,
-					stack->bytes, stack->head.length))
-		return;
-	read_anchor(taking, thread, after);
-	if (!memcmp(before, after, sizeof(before)))
-		keep(taking, stack, trace);
+	if (anchor[ITS_SP] && anchor[ITS_BASE] > anchor[ITS_SP])
+		stack->head.length =
+			min64((int64_t)(anchor[ITS_BASE] - stack->head.start), JGC_STACK_BYTES);
+	return anchor[ITS_BASE] &&
+	       process_read(&taking->snapshot->unwinder.jvm->process, stack->head.start,
+			    stack->bytes, stack->head.length);
+}
+
+/* Its Java frames stand still for as long as a thread stays outside Java code. */
+static void read_waiting(struct taking *taking, struct trace **traces, const uint64_t *threads,
+			 size_t count)
+{
+	uint64_t before[BATCH][ANCHOR_WORDS];
+	uint64_t after[BATCH][ANCHOR_WORDS];
+	bool is_copied[BATCH];
+
+	read_anchors(taking, threads, count, before);
+	for (size_t i = 0; i < count; i++)
+		is_copied[i] = copy_stack(taking, threads[i], before[i], &taking->copies[i].stack);
+	read_anchors(taking, threads, count, after);
+	for (size_t i = 0; i < count; i++)
+		if (is_copied[i] && !memcmp(before[i], after[i], sizeof(*before)))
+			keep(taking, &taking->copies[i].stack, traces[i]);
 }
 
 static void read_all_waiting(struct taking *taking)
 {
 	struct snapshot *snapshot = taking->snapshot;
+	struct trace *traces[BATCH];
+	uint64_t threads[BATCH];
+	size_t count = 0;
 
-	for (struct trace *trace = snapshot->traces; trace < snapshot->traces + snapshot->count;
-	     trace++) {
+	for (size_t i = 0; i < snapshot->count; i++) {
+		struct trace *trace = &snapshot->traces[i];
 		const struct thread *thread =
 			trace->truncated ? task_of(snapshot, trace)->detail : NULL;
 
-		if (thread && thread->address)
-			read_waiting(taking, thread->address, trace);
+		if (thread && thread->address) {
+			traces[count] = trace;
+			threads[count++] = thread->address;
+		}
+		if (count == BATCH || i + 1 == snapshot->count) {
+			read_waiting(taking, traces, threads, count);
+			count = 0;
+		}
 	}
 }
 
@@ -197,7 +229,7 @@ int snapshot_take(struct snapshot *snapshot, struct jvm *jvm, int64_t tid, struc
 	int64_t since_ns = clock_ns(CLOCK_MONOTONIC);
 
 	*snapshot = (struct snapshot){ .jvm = jvm_stamp(jvm, OBSERVED_JVM),
-				       .threads = threads_open(jvm, false) };
+				       .threads = threads_open(jvm, true) };
 	snapshot->jvm.jvm = jvm->facts;
 
 	int error = unwinder_init(&snapshot->unwinder, jvm, fault);
