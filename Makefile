@@ -43,7 +43,7 @@ say = $(if $(V),,@printf '  %-6s %s\n' $(1) $(2))
 .DELETE_ON_ERROR:
 .SECONDARY:
 MAKEFLAGS += --no-print-directory
-.PHONY: all help install uninstall clean demo test test-unit test-live test-sanitize bench accuracy lint \
+.PHONY: all help install uninstall clean demo test test-unit test-live test-sanitize bench accuracy stress lint \
 	format cross objects java tidy fuzz run-fuzzers pictures static deb test-kernels
 
 all: $(BUILD)/jgctop ## build build/jgctop
@@ -176,6 +176,11 @@ accuracy: ## as root: score the model; ACCURACY=forecast picks a part, LOGS=DIR 
 	$(Q)scripts/install-packages accuracy
 	$(Q)$(MAKE) $(JOBS) all java
 	$(Q)LOGS='$(LOGS)' $(PYTHON) tests/bench/run.py accuracy $(ACCURACY)
+
+stress: all java ## as root, for some 45 minutes: storms, kills and churn; STRESS_SCALE=0.1 is shorter
+	$(Q)$(MAKE) $(JOBS) BUILD=$(BUILD)/sanitize CC=$(CLANG) CFLAGS='$(SANITIZE)' HARDENING= all
+	$(Q)$(PYTHON) -m pytest tests/stress $(PYTEST)
+	$(Q)$(MAKE) fuzz
 
 pictures: all java ## as root: take the README's pictures again, from real runs
 	$(Q)$(PYTHON) tests/bench/pictures.py

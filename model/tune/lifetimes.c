@@ -43,7 +43,7 @@ static double seen_decay(const struct load *load)
 			span += log((age + 1.0) / age);
 		}
 	}
-	return span > 0 ? fall / span : UNSEEN_DECAY;
+	return span > 0 ? fmax(fall / span, 0) : UNSEEN_DECAY;
 }
 
 static void infer_survival(struct lifetimes *lifetimes)
@@ -56,7 +56,7 @@ static void infer_survival(struct lifetimes *lifetimes)
 	for (int age = 1; age < AGES; age++) {
 		const struct trial *trial = &load->trials[age];
 
-		usual[age] = is_seen(trial) ? trial->survived / trial->faced
+		usual[age] = is_seen(trial) ? fmin(trial->survived / trial->faced, 1)
 					    : pow(age / (age + 1.0), lifetimes->decay);
 	}
 	for (int64_t at = 0; at < load->count; at++) {

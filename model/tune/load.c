@@ -13,6 +13,8 @@
  */
 #define FULL_SURVIVOR 0.93
 #define ASSUMED_RATE 0.75
+/* Sampling and waste can make an age seem to grow. To cut that off would understate survival. */
+#define MOST_RATE 3
 
 void load_free(struct load *load)
 {
@@ -53,8 +55,9 @@ static double usual_rate(const struct load *load, int age)
 {
 	while (age > 1 && !load->trials[age].count)
 		age--;
-	return load->trials[age].count ? load->trials[age].survived / load->trials[age].faced
-				       : ASSUMED_RATE;
+	return load->trials[age].count
+		       ? fmin(load->trials[age].survived / load->trials[age].faced, 1)
+		       : ASSUMED_RATE;
 }
 
 /* Without a table: each age holds what is promoted each time, and the rest is mostly young. */
@@ -78,7 +81,7 @@ static void note_rate(struct load *load, int age, double share)
 {
 	struct trial *trial = &load->trials[age];
 
-	load->lap.rates[age] = (float)fmin(share, 1);
+	load->lap.rates[age] = (float)fmin(share, MOST_RATE);
 	trial->faced += load->ages[age];
 	trial->survived += load->ages[age] * load->lap.rates[age];
 	trial->count++;
@@ -104,8 +107,8 @@ static void follow_ages(struct load *load, const struct collection *gc, const do
 		usually += load->ages[age] * usual_rate(load, age);
 	}
 
-	double tenured = fmin(overflowed ? usually : due, (double)gc->promoted);
-	double stayed = (double)gc->after.survivor;
+	double tenured = fmin(overflowed ? usually : MOST_RATE * due, (double)gc->promoted);
+	double stayed = lap->copied - (double)gc->promoted;
 	double spill = overflowed && stayed > 0 ? 1 + ((double)gc->promoted - tenured) / stayed : 1;
 
 	for (int age = 1; age < AGES; age++) {
@@ -129,7 +132,14 @@ static void take_survivors(struct load *load, const struct collection *gc)
 	bool overflowed = (double)gc->after.survivor >=
 			  FULL_SURVIVOR * (double)gc_survivor_limit(&load->jvm, gc);
 
-	load->lap.copied = (float)(gc->after.survivor + gc->promoted);
+	/* The table leaves out the waste in the survivor space. */
+	int64_t stayed = gc->ages.known ? ages_from(&gc->ages, 1) : gc->after.survivor;
+
+	if (overflowed) {
+		load->packed += (double)stayed;
+		load->packed_into += (double)gc_survivor_limit(&load->jvm, gc);
+	}
+	load->lap.copied = (float)(stayed + gc->promoted);
 	load->lap.pause_ns = (float)known_or(gc->pause_ns, 0);
 	load->with_ages += gc->ages.known;
 	if (!is_kept(load) && (load->seen + 1) % BLOCK_LAPS)

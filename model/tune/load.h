@@ -53,6 +53,8 @@ struct load {
 	double allocated;
 	double eden_used; /* in the laps that filled it */
 	double eden_capacity;
+	double packed; /* into survivor spaces that overflowed */
+	double packed_into;
 	struct trial trials[AGES];
 	int64_t first_old;
 	int64_t first_survivor;

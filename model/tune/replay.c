@@ -199,7 +199,10 @@ static struct copying copy(struct run *run, double eden)
 		before = sum;
 	}
 
-	double fitting = staying > capacity ? capacity / staying : 1;
+	const struct load *load = run->load;
+	double room =
+		capacity * (load->packed_into > 0 ? fmin(load->packed / load->packed_into, 1) : 1);
+	double fitting = staying > room ? room / staying : 1;
 
 	for (int age = (int)min64(oldest, MAX_AGE - 1); age >= 0; age--) {
 		double share = age < run->threshold ? fitting : 0;
@@ -326,5 +329,8 @@ struct replayed replay(const struct lifetimes *lifetimes, const struct trial_hea
 		run.result.ran_out |= run.result.figures[FIGURE_PAUSE_NS] * scale > most_pause_ns;
 	for (int figure = 0; figure < FIGURE_WORST_NS; figure++)
 		run.result.figures[figure] *= scale;
+	run.result.debt_ns = fmax(run.old - live_of(&run), 0) /
+			     fmax(old_size(&run) - live_of(&run), MB) * live_of(&run) *
+			     lifetimes->full_ns;
 	return run.result;
 }

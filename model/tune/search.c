@@ -35,7 +35,9 @@ static double ratio(const struct search *search, const struct outlook *outlook, 
 {
 	const double *now = outlook->guesses[guess].figures;
 	const double *then = search->best->unchanged.guesses[guess].figures;
-	double total = now[FIGURE_PAUSE_NS] / fmax(then[FIGURE_PAUSE_NS], 1);
+	double total =
+		(now[FIGURE_PAUSE_NS] + outlook->guesses[guess].debt_ns) /
+		fmax(then[FIGURE_PAUSE_NS] + search->best->unchanged.guesses[guess].debt_ns, 1);
 
 	if (now[FIGURE_FAILURES] > then[FIGURE_FAILURES])
 		total += LEAST_GAIN;
@@ -65,6 +67,10 @@ static void try(struct search *search, const struct settings *changes)
 	if (tuner_heap(tuner, changes, &heap) ||
 	    (heap.sizing.max_old < tuner->recorded.sizing.max_old &&
 	     !holds_live_data(tuner, &heap)))
+		return;
+	/* Nothing says that live data which was never measured has stopped growing. */
+	if (!tuner->load->old_collections && heap.sizing.jvm.max_heap >= tuner->settings.max_heap &&
+	    heap.sizing.max_old < tuner->recorded.sizing.max_old / 3)
 		return;
 	outlook_make(&outlook, tuner, &heap, 3 * then_ns);
 	for (enum guess guess = 0; guess < GUESSES; guess++)

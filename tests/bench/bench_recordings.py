@@ -20,6 +20,7 @@ def rows_for(folder, count):
     for name, arguments, limit in (("watch --summary", ["watch", "--summary"], target),
                                    ("report", ["report"], target),
                                    ("report, page", ["report", "-o", page], None),
+                                   ("tune", ["tune"], target and 10000),
                                    ("watch, text", ["watch"], None),
                                    ("watch, JSON", ["watch", "--json"], None)):
         if count <= MILLION or name.startswith(("report", "watch -")):

@@ -4,9 +4,8 @@
 #include <string.h>
 
 #include "model/analysis.h"
+#include "tests/fuzz/fuzz.h"
 #include "user/gclog/reader.h"
-
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 /* A byte from 0x80 up stands for one of these, so that the fuzzer starts with whole records. */
 static const char *const phrases[] = {

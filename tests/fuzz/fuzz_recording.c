@@ -3,14 +3,11 @@
  * act. */
 #include <endian.h>
 #include <stdlib.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
+#include "tests/fuzz/fuzz.h"
 #include "user/store/reader.h"
 #include "user/store/writer.h"
 #include "user/view/article.h"
-
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 static FILE *out;
 static bool in_run;
@@ -32,7 +29,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	static struct writer writer;
 	static struct report *report;
-	int fd = memfd_create("recording", 0);
+	int fd = fuzz_file("", 0);
 	struct reader *reader;
 	struct fault fault;
 

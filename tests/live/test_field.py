@@ -78,6 +78,7 @@ def test_every_command_works(scope, jdk, tmp_path, situation):
     if situation != "no counters":
         assert records("stat", "-gc", jvm.pid)[0]["YGC"] == before + count
     assert "a-thread-with-a-long-name" in "".join(output("top", "--count", 1, "--interval", "20ms", jvm.pid))
+    assert any("Crew.lambda" in line for line in output("stacks", jvm.pid))
     seen = {command: process.interrupt().records() for command, process in running.items()}
     assert seen["watch"].summary["young"] == count
     assert seen["alloc"].of("alloc")[0]["class"] == "byte[]"

@@ -27,7 +27,7 @@ for _ in range(5):
 print("mapped", flush=True)
 input()
 """
-COMMANDS = ("watch --duration 200ms", "top --count 1 --interval 50ms", "info", "stat -gccause",
+COMMANDS = ("stacks", "watch --duration 200ms", "top --count 1 --interval 50ms", "info", "stat -gccause",
             "alloc --duration 100ms", "promoted --duration 100ms", "report --duration 100ms")
 
 
