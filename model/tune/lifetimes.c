@@ -13,15 +13,16 @@
 static const struct {
 	double decay_times;
 	double decay_plus;
+	double least_far_decay;
 	double bend_times;
 	double fixed_times; /* of the part of a pause that does not depend on copying */
 	double full_times;
 	double kept_unseen; /* of what old gains, where its collections do not tell */
 	double kept_least;
 } guesses[GUESSES] = {
-	[GUESS_LIKELY] = { 1, 0, 1, 1, 1, 0.7, 0.05 },
-	[GUESS_SHORT] = { 2, 0.3, 1.3, 2, 0.6, 0.3, 0 },
-	[GUESS_LONG] = { 0.25, 0, 0.7, 0.5, 1.7, 1, 0.2 },
+	[GUESS_LIKELY] = { 1, 0, 0.8, 1, 1, 1, 0.7, 0.05 },
+	[GUESS_SHORT] = { 2, 0.3, 1.5, 1.3, 2, 0.6, 0.3, 0 },
+	[GUESS_LONG] = { 0.25, 0, 0, 0.7, 0.5, 1.7, 1, 0.2 },
 };
 
 static bool is_seen(const struct trial *trial)
@@ -171,30 +172,33 @@ void lifetimes_free(struct lifetimes *lifetimes)
 static double alive_of(const struct lifetimes *lifetimes, int64_t at, int64_t age)
 {
 	const float *alive = lifetimes->cohorts[at].alive;
+	/* Far from what was seen, most programs' objects do die. */
+	double decay = fmax(lifetimes->decay, guesses[lifetimes->guess].least_far_decay);
 
 	return age <= AGES ? alive[age]
-			   : alive[AGES] * powf((float)AGES / (float)age, (float)lifetimes->decay);
+			   : alive[AGES] * powf((float)AGES / (float)age, (float)decay);
 }
 
 double lifetimes_alive(struct look_back *look, double distance)
 {
 	const struct lifetimes *lifetimes = look->lifetimes;
-	double most = lifetimes->cohorts[look->from].live;
+	const struct lap *laps = lifetimes->load->laps;
 
-	/* The newest cohorts were seen alive, whatever the guess about the whole. */
-	most = fmax(most, lifetimes->load->laps[look->from].copied);
-	for (; look->age <= look->from && look->alive < most; look->age++) {
+	for (; look->age <= look->from; look->age++) {
 		int64_t at = look->from - look->age;
-		double length = lifetimes->load->laps[at].allocated;
 		double alive = alive_of(lifetimes, at, look->age + 1);
-		double part = (distance - look->distance) / length;
+		double part = (distance - look->distance) / laps[at].allocated;
 
+		/* What is only guessed at must fit in the live data. */
+		if (look->age >= laps[look->from].held)
+			alive = fmin(alive, lifetimes->cohorts[look->from].live - look->alive);
+		if (alive < 0)
+			break;
 		if (part < 1)
-			return fmin(look->alive +
-					    alive * (look->age ? part : pow(part, lifetimes->bend)),
-				    most);
-		look->distance += length;
+			return look->alive +
+			       alive * (look->age ? part : pow(part, lifetimes->bend));
+		look->distance += laps[at].allocated;
 		look->alive += alive;
 	}
-	return fmin(look->alive, most);
+	return look->alive;
 }

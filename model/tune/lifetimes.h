@@ -23,7 +23,7 @@ struct lifetimes {
 	const struct load *load;
 	enum guess guess;
 	struct cohort *cohorts;
-	double decay; /* past the last age, survival falls as age to the power of minus this */
+	double decay; /* past the ages seen, survival falls as age to the power of minus this */
 	double bend;  /* the survivors of the last x bytes grow as x to the power of this */
 	double most_live;
 	double pause_ns; /* of a young collection that copies nothing */

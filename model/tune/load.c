@@ -77,6 +77,20 @@ static void guess_ages(double *ages, const struct collection *gc, int64_t thresh
 	}
 }
 
+static int first_due(const struct load *load)
+{
+	return (int)max64(min64((int64_t)load->lap.threshold, MAX_AGE), 1);
+}
+
+static double due_bytes(const struct load *load)
+{
+	double due = 0;
+
+	for (int age = first_due(load); age < AGES; age++)
+		due += load->ages[age];
+	return due;
+}
+
 static void note_rate(struct load *load, int age, double share)
 {
 	struct trial *trial = &load->trials[age];
@@ -95,17 +109,15 @@ static void follow_ages(struct load *load, const struct collection *gc, const do
 			bool overflowed)
 {
 	struct lap *lap = &load->lap;
-	int due_from = (int)max64(min64((int64_t)lap->threshold, AGES), 1);
-	double due = 0;
+	int due_from = first_due(load);
+	double due = due_bytes(load);
 	double usually = 0;
 	double older = 0;
 
 	lap->unseen = 0;
 
-	for (int age = due_from; age < AGES; age++) {
-		due += load->ages[age];
+	for (int age = due_from; age < AGES; age++)
 		usually += load->ages[age] * usual_rate(load, age);
-	}
 
 	double tenured = fmin(overflowed ? usually : MOST_RATE * due, (double)gc->promoted);
 	double stayed = lap->copied - (double)gc->promoted;
@@ -114,7 +126,8 @@ static void follow_ages(struct load *load, const struct collection *gc, const do
 	for (int age = 1; age < AGES; age++) {
 		if (load->ages[age] <= 0)
 			continue;
-		if (age < due_from && age < MAX_AGE)
+		lap->held = age + 1;
+		if (age < due_from)
 			note_rate(load, age, ages[age + 1] * spill / load->ages[age]);
 		else if (!overflowed && due > 0)
 			note_rate(load, age, tenured / due);
@@ -135,6 +148,11 @@ static void take_survivors(struct load *load, const struct collection *gc)
 	/* The table leaves out the waste in the survivor space. */
 	int64_t stayed = gc->ages.known ? ages_from(&gc->ages, 1) : gc->after.survivor;
 
+	/* Parallel's workers overflow one by one, with room left in the others' buffers. */
+	overflowed |= gc->ages.known && load->lap.threshold > 0 &&
+		      (double)gc->promoted > MOST_RATE * due_bytes(load) + 0.05 * (double)stayed &&
+		      2 * gc->after.survivor > gc_survivor_limit(&load->jvm, gc);
+	load->lap.room = overflowed ? (float)stayed : load->lap.survivor;
 	if (overflowed) {
 		load->packed += (double)stayed;
 		load->packed_into += (double)gc_survivor_limit(&load->jvm, gc);
@@ -177,7 +195,8 @@ static void begin_lap(struct load *load, const struct collection *gc)
 			      ? 0
 			      : (float)known_or(known_excess(gc->before.old, load->left.old), 0);
 	lap->copied = lap->pause_ns = 0;
-	lap->survivor = (float)gc_survivor_limit(&load->jvm, gc);
+	lap->held = 1;
+	lap->room = lap->survivor = (float)gc_survivor_limit(&load->jvm, gc);
 	lap->eden = (float)gc->before.eden;
 	lap->heap = (float)known_or(gc->capacity.heap, load->jvm.max_heap);
 	lap->threshold = (float)known_or(load->jvm.collector == COLLECTOR_G1 ? gc->threshold

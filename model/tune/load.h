@@ -27,11 +27,13 @@ struct lap {
 	float pause_ns;
 	float eden;
 	float survivor;
+	float room; /* in it, less waste */
 	float heap;
 	float threshold; /* that was in force */
 	float used;	 /* afterwards */
 	float live;	 /* after the latest collection of old; NAN before the first */
 	int32_t old_collections;
+	int32_t held; /* the cohorts that young still had a part of */
 };
 
 /* Bytes that were seen to face a collection at some age, and those of them that survived. */

@@ -46,7 +46,10 @@ static struct settings recorded_settings(const struct load *load)
 		settings.young = flags->max_young;
 		return settings;
 	}
-	if (load->survivor_size > 0 && !(jvm->collector == COLLECTOR_PARALLEL && jvm->adaptive))
+	bool adapts = jvm->collector == COLLECTOR_PARALLEL && jvm->adaptive;
+	int64_t rounding = load->young_size / (settings.survivor_ratio + 2) - load->survivor_size;
+
+	if (load->survivor_size > 0 && !adapts && (rounding < 0 || rounding >= 64 * KB))
 		settings.survivor_ratio = known_or(
 			flags->survivor_ratio,
 			max64(llround((double)load->eden_size / (double)load->survivor_size), 1));
@@ -58,8 +61,7 @@ static struct settings recorded_settings(const struct load *load)
 				     0.9 * (double)settings.max_heap;
 
 	if (known(flags->max_young) ||
-	    (has_grown_out && !(jvm->collector == COLLECTOR_PARALLEL && jvm->adaptive) &&
-	     max64(young - by_ratio, by_ratio - young) > MB))
+	    (has_grown_out && !adapts && max64(young - by_ratio, by_ratio - young) > MB))
 		settings.young = young;
 	return settings;
 }

@@ -92,13 +92,18 @@ static double eden_size(const struct run *run)
 	return (double)eden * (load->eden_used > 0 ? load->eden_used / load->eden_capacity : 1);
 }
 
+static bool keeps_survivor(const struct run *run)
+{
+	return run->heap->same_young && (run->heap->same_heap || !is_g1(run)) &&
+	       lap_of(run)->survivor > 0;
+}
+
 static double survivor_size(const struct run *run, double eden)
 {
 	const struct sizing *sizing = &run->heap->sizing;
 	int64_t region = run->jvm->region;
 
-	if (run->heap->same_young && (run->heap->same_heap || !is_g1(run)) &&
-	    lap_of(run)->survivor > 0)
+	if (keeps_survivor(run))
 		return lap_of(run)->survivor;
 	if (!is_g1(run))
 		return (double)sizing_survivor(sizing, sizing->max_young);
@@ -202,6 +207,9 @@ static struct copying copy(struct run *run, double eden)
 	const struct load *load = run->load;
 	double room =
 		capacity * (load->packed_into > 0 ? fmin(load->packed / load->packed_into, 1) : 1);
+	if (keeps_survivor(run))
+		room = lap_of(run)->room;
+
 	double fitting = staying > room ? room / staying : 1;
 
 	for (int age = (int)min64(oldest, MAX_AGE - 1); age >= 0; age--) {

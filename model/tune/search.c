@@ -46,14 +46,15 @@ static double ratio(const struct search *search, const struct outlook *outlook, 
 		       : 0.9 * now[FIGURE_WORST_NS] / fmax(then[FIGURE_WORST_NS], 1) + 0.1 * total;
 }
 
-static bool holds_live_data(const struct tuner *tuner, const struct trial_heap *heap)
+static bool holds_live_data(const struct tuner *tuner, const struct trial_heap *heap,
+			    enum guess guess)
 {
 	const struct sizing *sizing = &heap->sizing;
 	double old = collector_of(tuner) == COLLECTOR_G1 ? 0.6 * (double)sizing->jvm.max_heap
 							 : (double)sizing->max_old;
 	double margin = collector_of(tuner) == COLLECTOR_CMS ? 1.2 * LIVE_MARGIN : LIVE_MARGIN;
 
-	return old >= margin * tuner->lifetimes[GUESS_LONG].most_live;
+	return old >= margin * tuner->lifetimes[guess].most_live;
 }
 
 static void try(struct search *search, const struct settings *changes)
@@ -66,7 +67,7 @@ static void try(struct search *search, const struct settings *changes)
 
 	if (tuner_heap(tuner, changes, &heap) ||
 	    (heap.sizing.max_old < tuner->recorded.sizing.max_old &&
-	     !holds_live_data(tuner, &heap)))
+	     !holds_live_data(tuner, &heap, GUESS_LIKELY)))
 		return;
 	/* Nothing says that live data which was never measured has stopped growing. */
 	if (!tuner->load->old_collections && heap.sizing.jvm.max_heap >= tuner->settings.max_heap &&
@@ -184,7 +185,7 @@ void search_best(struct proposal *proposal, const struct tuner *tuner, enum goal
 	bool is_clear = ratio(&search, &proposal->outlook, GUESS_LIKELY) <= 1 - LEAST_GAIN;
 
 	for (enum guess guess = 0; guess < GUESSES; guess++)
-		is_clear &= ratio(&search, &proposal->outlook, guess) <= 1 - LEAST_GAIN / 2;
+		is_clear &= ratio(&search, &proposal->outlook, guess) <= 1;
 	proposal->is_found = must_shrink ? isfinite(search.cost) : is_clear;
 	if (!proposal->is_found)
 		leave_alone(proposal, tuner);
@@ -199,7 +200,8 @@ static bool runs_well(struct proposal *proposal, const struct tuner *tuner)
 	struct trial_heap heap;
 	const struct range *figures = proposal->outlook.figures;
 
-	if (tuner_heap(tuner, &proposal->changes, &heap) || !holds_live_data(tuner, &heap))
+	if (tuner_heap(tuner, &proposal->changes, &heap) ||
+	    !holds_live_data(tuner, &heap, GUESS_LONG))
 		return false;
 	outlook_make(&proposal->outlook, tuner, &heap, most_ns);
 	return !proposal->outlook.runs_out && !figures[FIGURE_FAILURES].high &&

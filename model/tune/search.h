@@ -16,7 +16,8 @@ struct proposal {
 	struct outlook unchanged;
 };
 
-/* Proposes only what gains clearly under every guess. `max_heap` may be UNKNOWN: as it was. */
+/* Proposes only what gains clearly, and loses under no guess. `max_heap` may be UNKNOWN: as it was.
+ */
 void search_best(struct proposal *proposal, const struct tuner *tuner, enum goal goal,
 		 int64_t max_heap);
 

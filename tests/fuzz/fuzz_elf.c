@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Any bytes as a library's USDT notes and its symbols, or as a probe's arguments. */
+#include <stddef.h>
 #include <string.h>
 
 #include "tests/fuzz/fuzz.h"

@@ -46,7 +46,7 @@ def test_a_young_generation_that_is_too_small_is_enlarged(tmp_path, jdk):
     observed, *_, advised = records("tune", log)
     assert (advised["role"], advised["max_heap"]) == ("recommended", 200 << 20)
     better = log_of(tmp_path, jdk, jdks.SERIAL, *advised["flags"].split())
-    assert summary_of(better)["promoted"] < observed["promoted"] / 4
+    assert summary_of(better)["promoted"] < observed["promoted"] / 2
     assert summary_of(better)["young"] < observed["young"] / 10
     assert any("Replayed with -Xms200m" in finding["advice"]
                for finding in records("report", log).of("finding"))

@@ -66,6 +66,9 @@ static void settle_facts(struct run *run)
 {
 	if (run->announced)
 		return;
+	/* Updates of JDK 11 took over lines of later releases, which have no CMS. */
+	if (run->jvm.collector == COLLECTOR_CMS)
+		run->likely_jdk = min64(run->likely_jdk, 11);
 	run->jvm.jdk = known_or(run->jvm.jdk, run->likely_jdk);
 	header_conclude(run);
 }
