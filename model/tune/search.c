@@ -10,6 +10,8 @@
 #define LEAST_STEP 0.03
 /* Old keeps this much more than the live data, whose peaks may fall between its collections. */
 #define LIVE_MARGIN 1.35
+/* Of the time, in pauses: there is nothing left to gain. */
+#define GOOD_PERCENT 1
 #define PAUSE_SHARE 0.05
 #define MOST_HEAP_GROWTH 8
 
@@ -175,6 +177,9 @@ void search_best(struct proposal *proposal, const struct tuner *tuner, enum goal
 	double before = NAN;
 
 	leave_alone(proposal, tuner);
+	if (!must_shrink && goal == GOAL_THROUGHPUT && !tuner->load->totals.failures &&
+	    totals_gc_percent(&tuner->load->totals) < GOOD_PERCENT)
+		return;
 	if (must_shrink)
 		set_heap(tuner, &proposal->changes, heap);
 	for (int round = 0; round < ROUNDS && !(search.cost >= before); round++) {

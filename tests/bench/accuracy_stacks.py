@@ -48,7 +48,8 @@ def methods_row(runner, jdk, program):
     for stack in seen.of("stack"):
         if stack["frames"]:
             ours[stack["frames"][0]] += stack["samples"]
-    theirs = Counter(map(top_method, jfr.events(jdk, runner.scratch / "run.jfr", "ExecutionSample")))
+    theirs = Counter(map(top_method, jfr.events(jdk, runner.scratch / "run.jfr",
+                                                "ExecutionSample")))
     # JFR does not sample threads in native code, or in the JVM's own.
     java = Counter({name: count for name, count in ours.items() if name in theirs})
     return shared_row(f"{program.name}: JFR's hottest methods", java, theirs)

@@ -31,7 +31,8 @@ class Subject:
         path = self.folder / f"{self.program.name}.{self.collector.name}{''.join(sizes)}.jgc"
         if not path.exists():
             self.runner.run(Runner.jdk_for(self.program, self.collector, 0), self.collector,
-                            self.program, SECONDS, ("record", "-o", path), (), sizes)
+                            self.program, SECONDS * (3 if self.collector is jdks.G1 else 1),
+                            ("record", "-o", path), (), sizes)
         return path
 
     def sizes(self, factor=1):
@@ -62,7 +63,8 @@ def truth(path, allocated=None):
 
 def error(outlook, real, name):
     """In percent. Promotion counts from a megabyte."""
-    return 100 * abs(outlook[name] - real[name]) / max(real[name], 1 << 20 if name == "promoted" else 1)
+    return 100 * abs(outlook[name] - real[name]) / max(real[name],
+                                                       1 << 20 if name == "promoted" else 1)
 
 
 def what_if_rows(name, subjects):
@@ -75,9 +77,10 @@ def what_if_rows(name, subjects):
             outlook = records("tune", path, "--with", " ".join(sizes))[-1]
             real = truth(subject.record(sizes), allocated)
             (same if factor == 1 else changed).append((outlook, real))
-            print(subject.program.name, name, factor, *(
-                f"{key} {outlook[key]:.3g} [{outlook[key + '_low']:.3g} {outlook[key + '_high']:.3g}]"
-                f" was {real[key]:.3g};" for key in RANGED), file=sys.stderr)
+            print(
+                subject.program.name, name, factor,
+                *(f"{key} {outlook[key]:.3g} [{outlook[key + '_low']:.3g} {outlook[key + '_high']:.3g}]"
+                  f" was {real[key]:.3g};" for key in RANGED), file=sys.stderr)
     held = name != "parallel" or None
     return [
         Row(f"{name}, same flags: young collections, worst", "%",
@@ -100,9 +103,10 @@ def advised(path, role):
 def runs_well_in_smallest(subject):
     path = subject.record(subject.sizes())
     flags = advised(path, "smallest")
-    if not flags:
-        return False
-    then, now = (records("watch", "--summary", run).summary for run in (path, subject.record(flags)))
+    if not flags or flags == advised(path, "observed"):
+        return bool(flags)
+    then, now = (records("watch", "--summary", run).summary
+                 for run in (path, subject.record(flags)))
     print(subject.program.name, subject.collector.name, *flags, now["failures"], now["gc_percent"],
           "was", then["gc_percent"], file=sys.stderr)
     return not now["failures"] and now["gc_percent"] <= max(5, then["gc_percent"])

@@ -61,7 +61,8 @@ def alloc_rows(jdk, young):
 
 def reading_row(jdk, collector):
     with ExitStack() as scope:
-        jvm = Jvm(scope, jdk, (*collector.flags, "-Xms1g", "-Xmn400m", "-XX:MaxTenuringThreshold=0"),
+        jvm = Jvm(scope, jdk,
+                  (*collector.flags, "-Xms1g", "-Xmn400m", "-XX:MaxTenuringThreshold=0"),
                   [f"hoard {OBJECTS} 0"])
         promoted = attach(scope, "promoted", jvm, "--json")
         time.sleep(0.2)

@@ -57,8 +57,10 @@ def top_rows(jvm, label, target):
         ours = ("top", "--interval", INTERVAL_S, jvm.pid)
         screen = Terminal(scope, *ours)
         screen.expect("q quit")
-        costs = refresh_ms([screen.pid, quiet(scope, [JGCTOP, *ours, "--batch"]),
-                              quiet(scope, [JGCTOP, *ours, "--json"])])
+        costs = refresh_ms([
+            screen.pid,
+            quiet(scope, [JGCTOP, *ours, "--batch"]),
+            quiet(scope, [JGCTOP, *ours, "--json"])])
     peer = [child_cpu_ms(["top", "-H", "-b", "-d0.1", f"-n{count}", "-p", str(jvm.pid)])
             for count in (1, 1 + REFRESHES)]
     return [Row(f"top, {form}: CPU a refresh, {label}", "ms", cost, (peer[1] - peer[0]) / REFRESHES,

@@ -53,9 +53,10 @@ def initramfs(tmp_path_factory):
 
 @pytest.mark.parametrize("package", KERNELS)
 def test_a_jvm_is_watched(initramfs, package):
-    console = run("qemu-system-x86_64", "-accel", "tcg", "-cpu", "qemu64", "-smp", 2, "-m", "1500M", "-nographic",
-                  "-nic", "none", "-no-reboot", "-kernel", kernel_of(package), "-initrd", initramfs,
-                  "-append", "console=ttyS0 quiet panic=-1", stdin=subprocess.DEVNULL, timeout=300)
+    console = run("qemu-system-x86_64", "-accel", "tcg", "-cpu", "qemu64", "-smp", 2,
+                  "-m", "1500M", "-nographic", "-nic", "none", "-no-reboot", "-kernel",
+                  kernel_of(package), "-initrd", initramfs, "-append",
+                  "console=ttyS0 quiet panic=-1", stdin=subprocess.DEVNULL, timeout=300)
     results = defaultdict(list)
     for name, line in re.findall(r"RESULT (\w+) (.*?)\r?$", console, re.MULTILINE):
         results[name].append(line)
@@ -65,8 +66,11 @@ def test_a_jvm_is_watched(initramfs, package):
     assert (seen[0]["source"], seen[0]["attach"]) == ("usdt", KERNELS[package]), seen[0]["remark"]
     assert seen.summary["young"] == after - before >= 20
     assert Records(results["alloc"]).of("alloc")[0]["class"] == "byte[]"
-    assert (top.of("sample")[0]["memory_limit"], top.of("sample")[0]["cpu_quota"]) == (700 << 20, 1.5)
+    assert (top.of("sample")[0]["memory_limit"], top.of("sample")[0]["cpu_quota"]) == (700 << 20,
+                                                                                       1.5)
     assert Records(results["stacks"]).summary["truncated"] == 0
     assert "Reference Handler" in [thread["name"] for thread in top.of("thread")]
-    assert Metrics("\n".join(results["metrics"])).sum("jgctop_gc_pause_seconds_count", unit="shop.service") == after - before
-    assert bool(int(results["capabilities"][0].split()[1], 16) & SYS_ADMIN) == (KERNELS[package] == "perf")
+    assert Metrics("\n".join(results["metrics"])).sum("jgctop_gc_pause_seconds_count",
+                                                      unit="shop.service") == after - before
+    assert bool(int(results["capabilities"][0].split()[1], 16)
+                & SYS_ADMIN) == (KERNELS[package] == "perf")

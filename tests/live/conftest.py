@@ -19,7 +19,8 @@ def pytest_collection_modifyitems(items):
     if os.geteuid() != 0:
         for item in items:
             if item.get_closest_marker("root"):
-                item.add_marker(pytest.mark.skip(reason="BPF and namespaces need root: sudo make test"))
+                item.add_marker(
+                    pytest.mark.skip(reason="BPF and namespaces need root: sudo make test"))
 
 
 @pytest.hookimpl(hookwrapper=True)

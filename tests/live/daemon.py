@@ -23,9 +23,9 @@ class Metrics(list):
     """Of (name, labels, value)."""
 
     def __init__(self, text):
-        super().__init__((name, dict(re.findall(r'(\w+)="((?:[^"\\]|\\.)*)"', labels)), float(value))
-                         for name, labels, value in
-                         re.findall(r"^(\w+)(\{.*\})? (\S+)$", text, re.MULTILINE))
+        super().__init__(
+            (name, dict(re.findall(r'(\w+)="((?:[^"\\]|\\.)*)"', labels)), float(value))
+            for name, labels, value in re.findall(r"^(\w+)(\{.*\})? (\S+)$", text, re.MULTILINE))
 
     def of(self, name, **labels):
         return [(found, value) for other, found, value in self

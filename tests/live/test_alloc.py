@@ -81,7 +81,8 @@ def test_the_probe_counts_every_object_in_each_kind_of_code(scope, jdk, mode):
     exact = jdk.version > 8
     assert (wide["objects"], wide["bytes"], arrays["objects"], arrays["bytes"]) == pytest.approx(
         (50000, 50000 * 80, 50000, 25000 * (16 + 48)), rel=0 if exact else 0.002)
-    assert (seen.summary["method"], seen.summary["exact"]) == ("exact" if exact else "counted", exact)
+    assert (seen.summary["method"], seen.summary["exact"]) == ("exact" if exact else "counted",
+                                                               exact)
 
 
 @jdks.each_pair(jdks.STOPPING)

@@ -25,7 +25,8 @@ def one_by_one(jvm, polled, commands):
 def test_collections_are_those_of_the_probes(scope, jdk, collector):
     jvm = Jvm(scope, jdk, (*collector.flags, *HEAP, "-XX:+UseCMSInitiatingOccupancyOnly",
                            "-XX:+IgnoreUnrecognizedVMOptions"), ["gc"])
-    probed, polled = watch(scope, jvm, "--json"), watch(scope, jvm, "--json", "--source", "counters")
+    probed, polled = watch(scope, jvm, "--json"), watch(scope, jvm, "--json", "--source",
+                                                        "counters")
     one_by_one(jvm, polled, ["keep a 400", "churn 1", "churn 1", "churn 1", "churn 1", "gc"])
     jvm.exit()
     assert polled.records()[0]["source"] == "counters"

@@ -28,10 +28,13 @@ def with_flags(*more):
 def in_container(scope, jdk, flags, folder):
     """Pid 1 of a user namespace, with a private /tmp, on a JDK at a path that the host lacks."""
     other = jdks.find_all()[-1]
-    script = ('mount -t tmpfs none /mnt && mkdir /mnt/jdk /mnt/app && mount --rbind "$0" /mnt/jdk && '
-              f'cp {CLASSES}/* /mnt/app && mount -t tmpfs none /tmp && shift && exec /mnt/jdk/bin/java "$@"')
-    return Jvm(scope, other, flags, classes="/mnt/app",
-               inside=(*confine.CONTAINER, "--user", "--map-root-user", "sh", "-c", script, other.home))
+    script = (
+        'mount -t tmpfs none /mnt && mkdir /mnt/jdk /mnt/app && mount --rbind "$0" /mnt/jdk && '
+        f'cp {CLASSES}/* /mnt/app && mount -t tmpfs none /tmp && shift && exec /mnt/jdk/bin/java "$@"'
+    )
+    return Jvm(
+        scope, other, flags, classes="/mnt/app",
+        inside=(*confine.CONTAINER, "--user", "--map-root-user", "sh", "-c", script, other.home))
 
 
 def upgraded(scope, jdk, flags, folder):
@@ -50,7 +53,8 @@ def linked_and_renamed(scope, jdk, flags, folder):
 
 
 def embedded(scope, jdk, flags, folder, how="wait"):
-    process = scope.enter_context(Process([TOOLS / "embed", how, jdk.libjvm, f"-Djava.class.path={CLASSES}", *flags]))
+    process = scope.enter_context(
+        Process([TOOLS / "embed", how, jdk.libjvm, f"-Djava.class.path={CLASSES}", *flags]))
     return Workload(process, process.stdout)
 
 
@@ -72,12 +76,15 @@ def test_every_command_works(scope, jdk, tmp_path, situation):
     daemon.await_line(f"watching pid {jvm.pid} ")
     assert [row["max_heap"] for row in records("ps") if row["pid"] == jvm.pid] == [64 << 20]
     assert records("info", jvm.pid)[0]["collector"] == "serial"
-    running = {command: attach(scope, command, jvm, "--json") for command in ("watch", "alloc", "promoted")}
+    running = {
+        command: attach(scope, command, jvm, "--json")
+        for command in ("watch", "alloc", "promoted")}
     before = jvm.run("count")
     count = jvm.run("park 1 a-thread-with-a-long-name", "hoard 40000 0", "churn 4") - before
     if situation != "no counters":
         assert records("stat", "-gc", jvm.pid)[0]["YGC"] == before + count
-    assert "a-thread-with-a-long-name" in "".join(output("top", "--count", 1, "--interval", "20ms", jvm.pid))
+    assert "a-thread-with-a-long-name" in "".join(
+        output("top", "--count", 1, "--interval", "20ms", jvm.pid))
     assert any("Crew.lambda" in line for line in output("stacks", jvm.pid))
     seen = {command: process.interrupt().records() for command, process in running.items()}
     assert seen["watch"].summary["young"] == count
@@ -97,8 +104,8 @@ def test_a_stopped_jvm_can_be_looked_at(scope, jdk):
 
 def test_jgctop_in_a_pid_namespace_sees_the_jvms_there(scope, jdk):
     jvm = Jvm(scope, jdk, HEAP, inside=confine.CONTAINER)
-    inside = Jgctop(scope, "--target", jvm.pid, "--pid", "--mount", JGCTOP, "watch", "--json", "--count", 3, 1,
-                    program="nsenter")
+    inside = Jgctop(scope, "--target", jvm.pid, "--pid", "--mount", JGCTOP, "watch", "--json",
+                    "--count", 3, 1, program="nsenter")
     inside.expect(inside.stdout)
     jvm.run("churn 3")
     assert inside.records().summary["young"] == 3
@@ -131,11 +138,14 @@ def test_a_heap_over_32_gb_and_a_pause_over_4_seconds_have_their_figures(scope, 
     jvm.signal(signal.SIGCONT)
     full = jgctop.expect_record("gc")
     assert full["pause_ns"] > 4.4e9 and full["headroom"] > 26 << 30
-    assert "main" in [thread["name"] for thread in records("top", "--count", 1, "--interval", "20ms", jvm.pid).of("thread")]
+    assert "main" in [
+        thread["name"]
+        for thread in records("top", "--count", 1, "--interval", "20ms", jvm.pid).of("thread")]
 
 
 def test_a_locale_with_decimal_commas_changes_no_number(scope, jdk, tmp_path):
-    subprocess.run(["localedef", "-i", "de_DE", "-f", "UTF-8", tmp_path / "de_DE.UTF-8"], check=True)
+    subprocess.run(["localedef", "-i", "de_DE", "-f", "UTF-8", tmp_path / "de_DE.UTF-8"],
+                   check=True)
     german = dict(LOCPATH=str(tmp_path), LC_ALL="de_DE.UTF-8")
     log = tmp_path / "gc.log"
     jvm = Jvm(scope, jdk, (*HEAP, f"-Xlog:gc*:file={log}"), ["churn 3"], env=german)

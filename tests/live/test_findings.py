@@ -33,7 +33,8 @@ FAULTS = {
 
 
 def diagnose(scope, jdk, line, **popen):
-    report = Jgctop(scope, "report", "--json", "--", jdk.java, "-cp", CLASSES, *line.split(), **popen)
+    report = Jgctop(scope, "report", "--json", "--", jdk.java, "-cp", CLASSES, *line.split(),
+                    **popen)
     report.wait()
     return {finding["id"]: finding for finding in Records(report.stdout.all()).of("finding")}
 
@@ -63,7 +64,8 @@ def test_a_kill_for_memory_is_told_from_a_recording(scope, jdk, tmp_path):
     with pytest.raises(ChildProcessError):
         jvm = Jvm(scope, jdk, ("-XX:+UseSerialGC", "-Xmx400m"), preexec_fn=group.join)
         recorder = Jgctop(scope, "record", "-o", tmp_path / "run.jgc", jvm.pid)
-        until(lambda: (tmp_path / "run.jgc").exists() and (tmp_path / "run.jgc").stat().st_size > 8, "it")
+        until(lambda: (tmp_path / "run.jgc").exists() and (tmp_path / "run.jgc").stat().st_size > 8,
+              "it")
         jvm.run("keep a 380000")
     recorder.text()
     seen = records("report", tmp_path / "run.jgc")

@@ -27,8 +27,9 @@ for _ in range(5):
 print("mapped", flush=True)
 input()
 """
-COMMANDS = ("stacks", "watch --duration 200ms", "top --count 1 --interval 50ms", "info", "stat -gccause",
-            "alloc --duration 100ms", "promoted --duration 100ms", "report --duration 100ms")
+COMMANDS = ("stacks", "watch --duration 200ms", "top --count 1 --interval 50ms", "info",
+            "stat -gccause", "alloc --duration 100ms", "promoted --duration 100ms",
+            "report --duration 100ms")
 
 
 def impostor(scope, mark, *paths):
@@ -61,7 +62,9 @@ def test_no_impostor_stops_the_daemon(scope, jdk, tmp_path):
         counters.parent.mkdir(parents=True)
         library.write_bytes(content)
         os.truncate(library, size)
-        counters.write_bytes(struct.pack("<4sBBBBIIqII", b"\xca\xfe\xc0\xc0", 1, 2, 0, 1, 4096, 0, 0, 32, 1 << 31) + bytes(4096))
+        counters.write_bytes(
+            struct.pack("<4sBBBBIIqII", b"\xca\xfe\xc0\xc0", 1, 2, 0, 1, 4096, 0, 0, 32, 1 << 31) +
+            bytes(4096))
         process = impostor(scope, daemon.mark, library, counters)
         daemon.await_line(f"not watching pid {process.pid}")
         survives(scope, process.pid)
@@ -81,13 +84,18 @@ def test_what_is_no_hotspot_is_named(scope, tmp_path):
     process = impostor(scope, "-", tmp_path / "libjvm.so", tmp_path / "libj9vm29.so")
     assert "OpenJ9" in complaint(Jgctop(scope, "info", process.pid))
 
-    narrow = b"\x7fELF\1\1\1" + bytes(9) + struct.pack("<HHIIIIIHHHHHH", 3, 3, 1, 0, 52, 0, 0, 52, 32, 1, 40, 0, 0)
+    narrow = b"\x7fELF\1\1\1" + bytes(9) + struct.pack("<HHIIIIIHHHHHH", 3, 3, 1, 0, 52, 0, 0, 52,
+                                                       32, 1, 40, 0, 0)
     (tmp_path / "libjvm.so").write_bytes(narrow + struct.pack("<I", 1) + bytes(4096))
     process = impostor(scope, "-", tmp_path / "libjvm.so")
     assert "32-bit" in complaint(Jgctop(scope, "watch", process.pid))
 
-    subprocess.run(["objcopy", "--add-section", f".svm_heap={tmp_path / 'libjvm.so'}", shutil.which("cat"), tmp_path / "app"], check=True)
-    assert "native image" in complaint(Jgctop(scope, "top", scope.enter_context(Process([tmp_path / "app"])).pid))
+    subprocess.run([
+        "objcopy", "--add-section", f".svm_heap={tmp_path / 'libjvm.so'}",
+        shutil.which("cat"), tmp_path / "app"], check=True)
+    assert "native image" in complaint(
+        Jgctop(scope, "top",
+               scope.enter_context(Process([tmp_path / "app"])).pid))
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -98,7 +106,8 @@ def test_loops_and_rubbish_in_a_jvms_memory_hang_nothing(scope, seed):
     jvm.signal(signal.SIGSTOP)
     chance = random.Random(seed)
     areas = [[int(address, 16) for address in line.split()[0].split("-")]
-             for line in Path(f"/proc/{jvm.pid}/maps").read_text().splitlines() if " rw-p 00000000 00:00 " in line]
+             for line in Path(f"/proc/{jvm.pid}/maps").read_text().splitlines()
+             if " rw-p 00000000 00:00 " in line]
     with open(f"/proc/{jvm.pid}/mem", "r+b", buffering=0) as memory:
         for start, end in (area for area in areas if area[0] % (64 << 20) == 0 and area[0] >> 40):
             for at in chance.sample(range(start, end, 8), (end - start) // 400):

@@ -22,7 +22,8 @@ def check_it_watches(scope, jdk, program, folder):
     jgctop = watch(scope, jvm, "--json", program=program, cwd=folder, env=dict(PATH=""))
     count = jvm.churn(3)
     seen = jgctop.interrupt().records()
-    assert (seen[0]["source"], seen[0]["user"], seen.summary["young"]) == (jdk.sources[0], "root", count)
+    assert (seen[0]["source"], seen[0]["user"], seen.summary["young"]) == (jdk.sources[0], "root",
+                                                                           count)
 
 
 def commands():
@@ -64,9 +65,11 @@ def test_manual_and_completion_hold_every_option_of_the_help(tmp_path):
     manual = run("man", "--warnings", "-l", tmp_path / "jgctop.1")
     assert "warning" not in manual.replace("warnings", "")
     for command in commands():
-        options = set(re.findall(r"^ .{4} (--[\w-]+)", "\n".join(output(command, "--help")), re.MULTILINE))
-        offered = run("bash", "-c", f'eval "$({JGCTOP} help bash)"; COMP_WORDS=(jgctop {command} --); '
-                      f'COMP_CWORD=2; _jgctop {JGCTOP}; echo "${{COMPREPLY[@]}}"')
+        options = set(
+            re.findall(r"^ .{4} (--[\w-]+)", "\n".join(output(command, "--help")), re.MULTILINE))
+        offered = run(
+            "bash", "-c", f'eval "$({JGCTOP} help bash)"; COMP_WORDS=(jgctop {command} --); '
+            f'COMP_CWORD=2; _jgctop {JGCTOP}; echo "${{COMPREPLY[@]}}"')
         assert set(offered.split()) == options and all(option in manual for option in options)
 
 

@@ -59,7 +59,8 @@ def test_it_fits_a_narrow_window_and_has_a_dark_side(browser, tmp_path):
 def test_markup_in_a_name_stays_text(scope, jdk, browser, tmp_path):
     name = '</script></td><img src=x onerror="window.hacked=1">&amp;'
     jvm = Jvm(scope, jdk, first=[f"allocate 50 {quote(name)}"])
-    browser.show(page_of(tmp_path, "--alloc", "--interval", "200ms", "--duration", "700ms", jvm.pid))
+    browser.show(page_of(tmp_path, "--alloc", "--interval", "200ms", "--duration", "700ms",
+                         jvm.pid))
     assert name in [cell.text for cell in browser.all("td.name")]
     assert not browser.all("img") and not browser.value("window.hacked")
 

@@ -22,17 +22,23 @@ class Prometheus:
     def __init__(self, scope, folder, target):
         with socket.create_server(("127.0.0.1", 0)) as spare:
             self._address = f"127.0.0.1:{spare.getsockname()[1]}"
-        (folder / "prometheus.yml").write_text(json.dumps({
-            "global": dict(scrape_interval="250ms", scrape_timeout="250ms", evaluation_interval="250ms"),
-            "rule_files": [str(RULES)],
-            "scrape_configs": [dict(job_name="jgctop", static_configs=[dict(targets=[target])])]}))
-        scope.enter_context(Process([
-            "prometheus", f"--config.file={folder}/prometheus.yml", f"--storage.tsdb.path={folder}/data",
-            f"--web.listen-address={self._address}"]))
+        (folder / "prometheus.yml").write_text(
+            json.dumps({
+                "global": dict(scrape_interval="250ms", scrape_timeout="250ms",
+                               evaluation_interval="250ms"),
+                "rule_files": [str(RULES)],
+                "scrape_configs": [
+                    dict(job_name="jgctop", static_configs=[dict(targets=[target])])]}))
+        scope.enter_context(
+            Process([
+                "prometheus", f"--config.file={folder}/prometheus.yml",
+                f"--storage.tsdb.path={folder}/data", f"--web.listen-address={self._address}"]))
 
     def query(self, expression):
         try:
-            return json.loads(fetch(f"http://{self._address}/api/v1/query?query={quote(expression)}"))["data"]["result"]
+            return json.loads(
+                fetch(f"http://{self._address}/api/v1/query?query={quote(expression)}")
+            )["data"]["result"]
         except URLError as error:
             assert getattr(error, "code", 503) == 503, expression
             return []
@@ -46,8 +52,8 @@ def test_counts_equal_the_log_and_a_leak_raises_the_alerts(scope, tmp_path):
     daemon = Daemon(scope, tmp_path)
     prometheus = Prometheus(scope, tmp_path, daemon.address)
     log = tmp_path / "gc.log"
-    jvm = daemon.start_watched(("-XX:+UseSerialGC", "-Xms64m", "-Xmx64m", "-Xmn12m", f"-Xlog:gc:file={log}",
-                                "-XX:MaxTenuringThreshold=0"))
+    jvm = daemon.start_watched(("-XX:+UseSerialGC", "-Xms64m", "-Xmx64m", "-Xmn12m",
+                                f"-Xlog:gc:file={log}", "-XX:MaxTenuringThreshold=0"))
     until(lambda: prometheus.query("jgctop_jvm_up == 1"), "the first scrape")
     assert not prometheus.query("ALERTS")
 
@@ -62,7 +68,8 @@ def test_counts_equal_the_log_and_a_leak_raises_the_alerts(scope, tmp_path):
     assert firing()["JvmLeakForecast"] == "ticket"
     for panel in json.loads((ROOT / "deploy/dashboard.json").read_text())["panels"]:
         query = panel["targets"][0]["expr"].replace("$__rate_interval", "1m")
-        assert prometheus.query(query.replace("$application", ".*").replace("$instance", ".*")), query
+        assert prometheus.query(query.replace("$application", ".*").replace("$instance",
+                                                                            ".*")), query
 
     jvm.send("keep last 99000")
     until(lambda: {"JvmOutOfMemory", "JvmDied"} <= set(firing()), "the pages")

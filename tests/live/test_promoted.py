@@ -65,7 +65,8 @@ def test_every_layout_of_objects(scope, collector, layout):
 
 @jdks.each_pair(jdks.STOPPING[2:])
 def test_filler_is_told_from_objects_promoted_straight_from_eden(scope, jdk, collector):
-    jvm = Jvm(scope, jdk, (*collector.flags, *HEAP, "-XX:MaxTenuringThreshold=0"), ["gc", "churn 2"])
+    jvm = Jvm(scope, jdk, (*collector.flags, *HEAP, "-XX:MaxTenuringThreshold=0"),
+              ["gc", "churn 2"])
     seen = run(scope, jvm, *["keep a 3000", "churn 1"] * 4)
     check_sums(seen, exactly=False)
     assert seen.of("promoted")[0]["percent"] > 98
@@ -83,8 +84,8 @@ def test_a_reading_that_was_overtaken_is_dropped_and_counted(scope, jdk, collect
 
 
 def test_heavy_promotion_is_sampled(scope, jdk):
-    jvm = Jvm(scope, jdk, ("-XX:+UseSerialGC", "-Xms2g", "-Xmx2g", "-Xmn900m", "-XX:SurvivorRatio=30",
-                           "-XX:MaxTenuringThreshold=0"))
+    jvm = Jvm(scope, jdk, ("-XX:+UseSerialGC", "-Xms2g", "-Xmx2g", "-Xmn900m",
+                           "-XX:SurvivorRatio=30", "-XX:MaxTenuringThreshold=0"))
     seen = run(scope, jvm, "hoard 30000000 0", "churn 1")
     assert seen.summary["sampled"] == 1
     assert seen.of("promoted")[0]["objects"] == pytest.approx(30_000_000, rel=0.01)

@@ -88,11 +88,14 @@ def test_a_window_shows_the_same_collections_and_forecasts(scope):
     path = DATA / "version-1.jgc"
     whole = records("watch", path)
     collections = whole.of("gc")
-    part = records("watch", "--from", collections[30]["time"], "--to", collections[60]["time"], path)
-    assert part.of("gc") == collections[30:len(part.of("gc")) + 30] and len(part.of("gc")) in (30, 31)
+    part = records("watch", "--from", collections[30]["time"], "--to", collections[60]["time"],
+                   path)
+    assert part.of("gc") == collections[30:len(part.of("gc")) + 30] and len(
+        part.of("gc")) in (30, 31)
     assert all(forecast in whole for forecast in part.of("forecast"))
     assert part.summary["young"] + part.summary["full"] == len(part.of("gc"))
-    assert records("watch", "--from", "-1s", path).summary["elapsed_ns"] == pytest.approx(1e9, rel=0.01)
+    assert records("watch", "--from", "-1s",
+                   path).summary["elapsed_ns"] == pytest.approx(1e9, rel=0.01)
     assert "covers" in complaint(Jgctop(scope, "watch", "--to", "2001-01-01", path))
     assert "no time" in complaint(Jgctop(scope, "report", "--from", "dawn", path), status=2)
 
@@ -115,8 +118,8 @@ def test_a_full_disk_is_an_error_and_leaves_the_rest_readable(scope, jdk, tmp_pa
     jvm = Jvm(scope, jdk, TINY_COLLECTIONS, ["churn-every 1"])
     script = 'mount -t tmpfs -o size=16k none "$0"; "$@"; status=$?; cp "$0/run.jgc" "$0.jgc"; exit $status'
     (tmp_path / "disk").mkdir()
-    recorder = Jgctop(scope, "--mount", "sh", "-c", script, tmp_path / "disk", JGCTOP, "record", "-o",
-                      tmp_path / "disk/run.jgc", jvm.pid, program="unshare")
+    recorder = Jgctop(scope, "--mount", "sh", "-c", script, tmp_path / "disk", JGCTOP, "record",
+                      "-o", tmp_path / "disk/run.jgc", jvm.pid, program="unshare")
     assert "No space left" in complaint(recorder)
     assert records("watch", tmp_path / "disk.jgc").summary["young"] > 100
 
@@ -137,9 +140,10 @@ def test_files_are_private_and_hold_no_secret(scope, jdk, tmp_path):
 @root
 def test_dumps_are_set_aside_for_each_trigger(scope, jdk, tmp_path):
     path = tmp_path / "flight.jgc"
-    recorder = Jgctop(scope, "record", "-o", path, "--max-size", "32K", "--long-pause", "50ms", "--",
-                      *java_command(jdk, ("-XX:+UseSerialGC", "-Xms64m", "-Xmx64m", "-Xmn32m", "-XX:-TieredCompilation",
-                                          "-Xbatch", "-XX:-UseCountedLoopSafepoints")))
+    recorder = Jgctop(
+        scope, "record", "-o", path, "--max-size", "32K", "--long-pause", "50ms", "--",
+        *java_command(jdk, ("-XX:+UseSerialGC", "-Xms64m", "-Xmx64m", "-Xmn32m",
+                            "-XX:-TieredCompilation", "-Xbatch", "-XX:-UseCountedLoopSafepoints")))
     jvm = Workload(recorder, recorder.stdout)
     jvm.run("churn 60")
     recorder.signal(signal.SIGUSR1)
@@ -161,7 +165,8 @@ def test_a_file_that_grows_past_its_limit_is_an_error(scope, tmp_path):
     def limit():
         resource.setrlimit(resource.RLIMIT_FSIZE, (3000, 3000))
 
-    copy = Jgctop(scope, "record", "-o", tmp_path / "copy.jgc", DATA / "version-1.jgc", preexec_fn=limit)
+    copy = Jgctop(scope, "record", "-o", tmp_path / "copy.jgc", DATA / "version-1.jgc",
+                  preexec_fn=limit)
     assert "copy.jgc" in complaint(copy)
 
 

@@ -39,7 +39,8 @@ def test_a_jvm_is_found_within_a_second_and_let_go_at_its_end(daemon):
     jvm.exit(7)
     daemon.await_line(f"let go of pid {jvm.pid}: the JVM exited with status 7")
     metrics = daemon.metrics()
-    assert (metrics.sum("jgctop_jvm_up"), metrics.sum("jgctop_exits_total", reason="error")) == (0, 1)
+    assert (metrics.sum("jgctop_jvm_up"), metrics.sum("jgctop_exits_total",
+                                                      reason="error")) == (0, 1)
     assert daemon.get("/healthz") == "ok\n" and daemon.interrupt().wait() == 0
 
 
@@ -69,12 +70,15 @@ def test_a_restart_continues_a_series_and_twins_stay_apart(daemon):
     metrics = daemon.metrics()
     assert [(labels.get("twin"), value) for labels, value in metrics.of(PAUSES)] == \
         [(None, counts[0]), ("2", counts[1])]
-    assert [labels["pid"] for labels, _ in metrics.of("jgctop_jvm_info")] == [str(again.pid), str(twin.pid)]
+    assert [labels["pid"]
+            for labels, _ in metrics.of("jgctop_jvm_info")] == [str(again.pid),
+                                                                str(twin.pid)]
     assert {name for name, labels, _ in metrics if "pid" in labels} == {"jgctop_jvm_info"}
 
 
 def test_the_rollout_can_be_staged(scope, tmp_path):
-    daemon = Daemon(scope, tmp_path, "--exclude", "-Dleave=me", "--min-age", "2s", "--source", "counters")
+    daemon = Daemon(scope, tmp_path, "--exclude", "-Dleave=me", "--min-age", "2s", "--source",
+                    "counters")
     left, chosen = daemon.start(["-Dleave=me"]), daemon.start(TINY_COLLECTIONS)
     assert output("serve", "--dry-run", "--match", daemon.mark, "--exclude", "leave=me") == \
         [f"would watch pid {chosen.pid} Workload"]
@@ -90,7 +94,8 @@ def test_report_reads_the_history_of_a_pod_alive_or_dead(scope, tmp_path):
     daemon = Daemon(scope, tmp_path, before=pod.node)
     jvm = daemon.start_watched(TINY_COLLECTIONS, inside=confine.CONTAINER, preexec_fn=pod.join)
     count = jvm.churn(20)
-    until(lambda: records("report", "--dir", daemon.folder, jvm.pid).summary["young"] == count, "it")
+    until(lambda: records("report", "--dir", daemon.folder, jvm.pid).summary["young"] == count,
+          "it")
     assert records("report", "--dir", daemon.folder, jvm.pid).summary["ending"] == "running"
     assert daemon.metrics().sum("jgctop_memory_limit_bytes", namespace="shop", pod="cart-0",
                                 container="app") == 500 << 20
@@ -109,7 +114,8 @@ def test_a_stopped_jvm_and_a_storm_hold_up_nobody_and_keep_to_the_budget(scope, 
     for _ in range(30):
         count += calm.churn(1)
         time.sleep(0.1)
-        largest = max(largest, sum(procfs.size_or_zero(path) for path in daemon.folder.rglob("*.jgc")))
+        largest = max(largest,
+                      sum(procfs.size_or_zero(path) for path in daemon.folder.rglob("*.jgc")))
     daemon.await_sum(PAUSES, count, twin="3")
     assert 20_000 < largest <= 1 << 20
 
@@ -159,10 +165,12 @@ def test_it_drops_all_but_the_capabilities_that_are_documented(scope, jdk, tmp_p
     for number, before in enumerate(((), ("setpriv", f"--bounding-set={LEAST},+sys_admin"))):
         (tmp_path / str(number)).mkdir()
         daemon = Daemon(scope, tmp_path / str(number), before=before)
-        jvm = daemon.start_watched(TINY_COLLECTIONS, classes=public_build / "java", **confine.as_nobody())
+        jvm = daemon.start_watched(TINY_COLLECTIONS, classes=public_build / "java",
+                                   **confine.as_nobody())
         daemon.await_sum(PAUSES, jvm.churn(3))
         has_link = records("info", jvm.pid)[0]["attach"] == "link"
-        assert int(procfs.status(daemon.pid)["CapPrm"][0], 16) == LEAST_MASK | (0 if has_link else SYS_ADMIN)
+        assert int(procfs.status(daemon.pid)["CapPrm"][0],
+                   16) == LEAST_MASK | (0 if has_link else SYS_ADMIN)
         assert daemon.metrics().of("jgctop_jvm_info", source=jdk.sources[0])
 
 
@@ -177,7 +185,9 @@ def test_a_jvms_text_stays_a_label(scope, jdk, daemon, tmp_path):
 
 def test_what_is_taken_or_wrong_is_refused(scope, daemon, tmp_path):
     def refusal(address, folder, status=1):
-        return complaint(Jgctop(scope, "serve", "--match", daemon.mark, "--listen", address, "--dir", folder), status)
+        return complaint(
+            Jgctop(scope, "serve", "--match", daemon.mark, "--listen", address, "--dir", folder),
+            status)
 
     (tmp_path / "link").symlink_to(tmp_path)
     assert "--listen" in refusal(daemon.address, tmp_path / "other")
@@ -189,5 +199,7 @@ def test_what_is_taken_or_wrong_is_refused(scope, daemon, tmp_path):
 
 def test_in_a_pid_namespace_of_its_own_it_needs_no_match(scope, jdk, tmp_path):
     script = f'"$0" -cp {CLASSES} Idler <&0 & exec "$1" serve --listen 127.0.0.1:0 --dir "$2"'
-    daemon = scope.enter_context(Process([*confine.CONTAINER, "bash", "-c", script, jdk.java, JGCTOP, tmp_path / "d"]))
-    assert re.match(r"watching pid \d Idler: .* source u", daemon.expect(daemon.stdout, lambda line: "Idler" in line))
+    daemon = scope.enter_context(
+        Process([*confine.CONTAINER, "bash", "-c", script, jdk.java, JGCTOP, tmp_path / "d"]))
+    assert re.match(r"watching pid \d Idler: .* source u",
+                    daemon.expect(daemon.stdout, lambda line: "Idler" in line))

@@ -29,8 +29,8 @@ def jstack(jdk, jvm):
     for block in "\n".join(jdk.run("jstack", jvm.pid)).split("\n\n"):
         if "Thread.State" in block:
             threads[block.split('"')[1]] = [
-                (plain(method), int(line) if line else None)
-                for method, line in re.findall(r"^\tat (.*?)\(.*?(?::(\d+))?\)$", block, re.MULTILINE)]
+                (plain(method), int(line) if line else None) for method, line in re.findall(
+                    r"^\tat (.*?)\(.*?(?::(\d+))?\)$", block, re.MULTILINE)]
     return threads
 
 
@@ -44,7 +44,9 @@ def test_waiting_threads_equal_jstacks(scope, jdk, mode):
     jvm = Jvm(scope, jdk, MODES[mode], ["park 2 p-*", "contend", "park-compiled"])
     theirs, ours = jstack(jdk, jvm), by_name(jvm.pid)
     assert len(theirs["compiled"]) > 8
-    assert {name: list(zip(map(plain, ours[name]["frames"]), ours[name]["lines"])) for name in theirs} == theirs
+    assert {
+        name: list(zip(map(plain, ours[name]["frames"]), ours[name]["lines"]))
+        for name in theirs} == theirs
     assert not any(stack["truncated"] for stack in ours.values())
     blocked = ours["contender"]
     assert (blocked["monitor"], blocked["owner"], blocked["owner_tid"]) == \
@@ -55,14 +57,18 @@ def test_waiting_threads_equal_jstacks(scope, jdk, mode):
 @each_mode
 @jdks.each_jdk
 def test_a_profile_has_the_programs_shares(scope, jdk, mode):
-    jvm = Jvm(scope, jdk, (*MODES[mode], "-XX:CompileCommand=quiet", "-XX:CompileCommand=dontinline,Hot::mix"), ["burn"])
+    jvm = Jvm(scope, jdk,
+              (*MODES[mode], "-XX:CompileCommand=quiet", "-XX:CompileCommand=dontinline,Hot::mix"),
+              ["burn"])
     seen = records("stacks", "--duration", "1s", "--hertz", 999, jvm.pid)
     callers = Counter()
     for stack in seen.of("stack"):
         if stack["name"] == "burner":
-            callers[tuple(stack["frames"][:3]), stack["frames"][-1], stack["truncated"]] += stack["samples"]
-    shares = [callers[("Hot.mix", caller, "Hot.burn"), "java.lang.Thread.run", False] / callers.total()
-              for caller in ("Hot.three", "Hot.one")]
+            callers[tuple(stack["frames"][:3]), stack["frames"][-1],
+                    stack["truncated"]] += stack["samples"]
+    shares = [
+        callers[("Hot.mix", caller, "Hot.burn"), "java.lang.Thread.run", False] / callers.total()
+        for caller in ("Hot.three", "Hot.one")]
     assert shares == pytest.approx([0.75, 0.25], abs=0.1) and sum(shares) > 0.95
 
 
@@ -72,15 +78,19 @@ def test_the_busiest_comes_first_and_like_stacks_are_grouped(scope, jdk):
     text = output("stacks", jvm.pid)
     assert text[0].startswith('"burner"') and any("at Hot.burn:" in line for line in text[:5])
     assert len([line for line in text if '"p-' in line]) == 1 and " and 47 more" in "".join(text)
-    [thread] = [thread for thread in records("top", "--count", 1, "--interval", "20ms", jvm.pid).of("thread")
-                if thread["name"] == "burner"]
+    [thread] = [
+        thread
+        for thread in records("top", "--count", 1, "--interval", "20ms", jvm.pid).of("thread")
+        if thread["name"] == "burner"]
     for tid in (thread["tid"], hex(thread["tid"]), f"{thread['tid']:#X}", thread["nid"]):
         assert list(by_name("--tid", tid, jvm.pid)) == ["burner"]
     assert "no thread" in complaint(Jgctop(scope, "stacks", "--tid", 4000000, jvm.pid))
 
 
-def test_without_privilege_a_running_thread_is_cut_short_and_never_guessed(scope, jdk, public_build):
-    jvm = Jvm(scope, jdk, ("-Xint",), ["park 1 p", "burn"], classes=public_build / "java", **confine.as_nobody())
+def test_without_privilege_a_running_thread_is_cut_short_and_never_guessed(
+        scope, jdk, public_build):
+    jvm = Jvm(scope, jdk, ("-Xint",), ["park 1 p", "burn"], classes=public_build / "java",
+              **confine.as_nobody())
     stacks = by_name(jvm.pid, program=public_build / "jgctop", **confine.as_nobody())
     assert stacks["burner"]["truncated"] and not stacks["p"]["truncated"]
 
@@ -105,7 +115,8 @@ def test_unloaded_code_lends_its_name_to_no_successor(scope, jdk):
         for frame in stack["frames"]:
             if stack["name"] in ("Left", "Right") and frame.endswith(("Left.run", "Right.run")):
                 classes[stack["name"], frame] += stack["samples"]
-    assert set(classes) == {("Left", "Hot$Left.run"), ("Right", "Hot$Right.run")} and classes.total() > 100
+    assert set(classes) == {("Left", "Hot$Left.run"),
+                            ("Right", "Hot$Right.run")} and classes.total() > 100
 
 
 @root
@@ -119,7 +130,8 @@ def test_allocation_sites_have_their_classes_and_lines(scope, jdk):
         if site["stack"][:2] == ["Mix.make", "Mix.allocate"] and not site["truncated"]:
             sites[site["class"], site["lines"][0]] += site["bytes"]
     source = (ROOT / "tests/java/Mix.java").read_text().splitlines()
-    for name, new, share in (("Mix$Small", "return new Small", 0.4), ("byte[]", "return new byte", 0.2)):
+    for name, new, share in (("Mix$Small", "return new Small", 0.4), ("byte[]", "return new byte",
+                                                                      0.2)):
         line = next(number for number, text in enumerate(source, 1) if new in text)
         assert sites[name, line] / total == pytest.approx(share, abs=0.05)
 
@@ -138,10 +150,12 @@ def test_no_safepoint_is_ours(scope, jdk, tmp_path):
 @root
 def test_folded_stacks_flame_graphs_and_recordings(scope, jdk, browser, tmp_path):
     jvm = Jvm(scope, jdk, ("-Xint",), ["burn", "allocate 100 maker"])
-    output("record", "-o", tmp_path / "run.jgc", "--stacks", "--alloc", "--duration", "1500ms", jvm.pid)
+    output("record", "-o", tmp_path / "run.jgc", "--stacks", "--alloc", "--duration", "1500ms",
+           jvm.pid)
     folded = output("stacks", "--folded", tmp_path / "run.jgc")
     assert re.fullmatch(r"java.lang.Thread.run;.*;Hot.burn;Hot.three;Hot.mix \d+", folded[0])
-    assert re.search(r";byte\[\] \d+$", output("alloc", "--by", "stack", "--folded", tmp_path / "run.jgc")[0])
+    assert re.search(r";byte\[\] \d+$",
+                     output("alloc", "--by", "stack", "--folded", tmp_path / "run.jgc")[0])
     output("report", "-o", tmp_path / "report.html", tmp_path / "run.jgc")
     browser.show(tmp_path / "report.html")
     assert len(browser.all(".flame svg")) == 2

@@ -60,7 +60,8 @@ def test_linked_as_jstat_it_takes_the_whole_command_line(scope, jdk, tmp_path):
                  "-gcnew -h0 PID 10 2", f"-gcold file://{counters_file(jvm)}"):
         arguments = line.replace("PID", str(jvm.pid)).split()
         assert output(*arguments, program=link) == jdk.run("jstat", *arguments), line
-    ours, theirs = output("-gc", "-t", jvm.pid, program=link), jdk.run("jstat", "-gc", "-t", jvm.pid)
+    ours, theirs = output("-gc", "-t", jvm.pid,
+                          program=link), jdk.run("jstat", "-gc", "-t", jvm.pid)
     assert (ours[0], ours[1][15:]) == (theirs[0], theirs[1][15:])
     assert 0 <= float(theirs[1][:15]) - float(ours[1][:15]) < (5 if jdk.version >= 25 else 0.01)
 
@@ -112,7 +113,8 @@ def test_a_user_reads_their_own_jvm_and_root_reads_anyones(scope, jdk, public_bu
     assert young_count(jvm.pid, preexec_fn=confine.deny_memory, **nobody) == count
     counters_file(jvm).unlink()
     assert young_count(jvm.pid, **nobody) == count
-    assert "CAP_SYS_PTRACE" in complaint(Jgctop(scope, "stat", "-gc", Jvm(scope, jdk).pid, **nobody))
+    assert "CAP_SYS_PTRACE" in complaint(Jgctop(scope, "stat", "-gc",
+                                                Jvm(scope, jdk).pid, **nobody))
 
 
 def test_the_end_of_the_jvm_ends_it_at_once(scope, jdk):

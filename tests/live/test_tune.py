@@ -48,7 +48,12 @@ def test_a_young_generation_that_is_too_small_is_enlarged(tmp_path, jdk):
     better = log_of(tmp_path, jdk, jdks.SERIAL, *advised["flags"].split())
     assert summary_of(better)["promoted"] < observed["promoted"] / 2
     assert summary_of(better)["young"] < observed["young"] / 10
-    assert any("Replayed with -Xms200m" in finding["advice"]
+
+
+def test_the_report_advises_the_flags_of_a_search(tmp_path, jdk):
+    log = log_of(tmp_path, jdk, jdks.SERIAL, "-Xms32m", "-Xmx32m", "-Xmn1m")
+    flags = records("tune", log)[-1]["flags"]
+    assert any(f"Replayed with {flags}," in finding["advice"]
                for finding in records("report", log).of("finding"))
 
 
