@@ -53,8 +53,9 @@ static double promoted_share(const struct totals *totals)
 static bool promotes_garbage(const struct evidence *evidence, const struct analysis *analysis)
 {
 	const struct totals *totals = &analysis->totals;
+	double notable = totals_gc_percent(totals) > 10 ? 0.03 : 0.1;
 
-	return evidence->measured >= LEAST_COLLECTIONS && promoted_share(totals) > 0.1 &&
+	return evidence->measured >= LEAST_COLLECTIONS && promoted_share(totals) > notable &&
 	       evidence->of_old.count >= 2 && evidence->freed_from_old > totals->promoted / 2;
 }
 

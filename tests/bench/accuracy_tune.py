@@ -79,7 +79,7 @@ def what_if_rows(name, subjects):
             (same if factor == 1 else changed).append((outlook, real))
             print(
                 subject.program.name, name, factor,
-                *(f"{key} {outlook[key]:.3g} [{outlook[key + '_low']:.3g} {outlook[key + '_high']:.3g}]"
+                *(f"{key} {outlook[key]:.3g}"
                   f" was {real[key]:.3g};" for key in RANGED), file=sys.stderr)
     held = name != "parallel" or None
     return [

@@ -30,7 +30,8 @@ def in_container(scope, jdk, flags, folder):
     other = jdks.find_all()[-1]
     script = (
         'mount -t tmpfs none /mnt && mkdir /mnt/jdk /mnt/app && mount --rbind "$0" /mnt/jdk && '
-        f'cp {CLASSES}/* /mnt/app && mount -t tmpfs none /tmp && shift && exec /mnt/jdk/bin/java "$@"'
+        f'cp {CLASSES}/* /mnt/app && mount -t tmpfs none /tmp && shift && '
+        'exec /mnt/jdk/bin/java "$@"'
     )
     return Jvm(
         scope, other, flags, classes="/mnt/app",

@@ -75,5 +75,5 @@ def test_counts_equal_the_log_and_a_leak_raises_the_alerts(scope, tmp_path):
     until(lambda: {"JvmOutOfMemory", "JvmDied"} <= set(firing()), "the pages")
     assert firing()["JvmDied"] == "page"
     for action, pause in (("minor", "Pause Young"), ("major", "Pause Full")):
-        assert prometheus.number(f'jgctop_gc_pause_seconds_count{{action="end of {action} GC"}}') == \
-            log.read_text().count(pause)
+        query = f'jgctop_gc_pause_seconds_count{{action="end of {action} GC"}}'
+        assert prometheus.number(query) == log.read_text().count(pause)

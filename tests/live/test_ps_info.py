@@ -80,8 +80,8 @@ def test_flags_are_jcmds(scope, jdk):
     assert len(theirs) > 400
     assert {name: ours[name]["value"] for _, name, _ in theirs} == \
         {name: value for _, name, value in theirs}
-    assert [ours[name]["origin"] for name in ("MaxTenuringThreshold", "SurvivorRatio", "NewRatio")] \
-        == ["command line", "environment", "default"]
+    names = ("MaxTenuringThreshold", "SurvivorRatio", "NewRatio")
+    assert [ours[name]["origin"] for name in names] == ["command line", "environment", "default"]
     changed = [flag["origin"] != "default" for flag in flags]
     assert changed == sorted(changed, reverse=True)
     assert "-XX:+UseSerialGC" in records("info", jvm.pid)[1]["why_collector"]

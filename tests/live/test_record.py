@@ -116,7 +116,8 @@ def test_a_killed_recorder_loses_at_most_a_second(scope, jdk, tmp_path):
 @root
 def test_a_full_disk_is_an_error_and_leaves_the_rest_readable(scope, jdk, tmp_path):
     jvm = Jvm(scope, jdk, TINY_COLLECTIONS, ["churn-every 1"])
-    script = 'mount -t tmpfs -o size=16k none "$0"; "$@"; status=$?; cp "$0/run.jgc" "$0.jgc"; exit $status'
+    script = ('mount -t tmpfs -o size=16k none "$0"; "$@"; status=$?; '
+              'cp "$0/run.jgc" "$0.jgc"; exit $status')
     (tmp_path / "disk").mkdir()
     recorder = Jgctop(scope, "--mount", "sh", "-c", script, tmp_path / "disk", JGCTOP, "record",
                       "-o", tmp_path / "disk/run.jgc", jvm.pid, program="unshare")

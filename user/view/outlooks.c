@@ -159,9 +159,11 @@ static struct sentence gain_of(const struct proposal *proposal)
 	struct sentence line = { "" };
 	const char *joint = ": ";
 
-	TEXT_ADD(line.text, "%.0f%% %s time in pauses, and a worst pause %.0f%% %s",
-		 fabs(1 - total) * 100, total <= 1 ? "less" : "more", fabs(1 - worst) * 100,
-		 worst <= 1 ? "shorter" : "longer");
+	TEXT_ADD(line.text, "%.0f%% %s time in pauses", fabs(1 - total) * 100,
+		 total <= 1 ? "less" : "more");
+	if (fabs(1 - worst) > 0.05)
+		TEXT_ADD(line.text, ", and a worst pause %.0f%% %s", fabs(1 - worst) * 100,
+			 worst <= 1 ? "shorter" : "longer");
 	for (enum figure figure = 0; figure < FIGURE_PAUSE_NS; figure++) {
 		if (change_of(proposal, figure) < 0.8) {
 			TEXT_ADD(line.text, "%s%s", joint, causes[figure]);
