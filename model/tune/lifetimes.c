@@ -6,6 +6,8 @@
 
 #define LEAST_TRIALS 3
 #define UNSEEN_DECAY 0.5
+/* What it takes to scan the roots of even a small program. */
+#define LEAST_PAUSE_NS 200e3
 /* Where no full collection was seen. It follows every pointer three times. */
 #define FULL_OVER_COPY 1.5
 #define LEAST_FULL_NS_A_BYTE 0.7
@@ -124,7 +126,8 @@ static void infer_pauses(struct lifetimes *lifetimes)
 	count = fmax(count, 1);
 
 	double slope = (product - bytes * ns / count) / fmax(square - bytes * bytes / count, 1);
-	double fixed = fmin(fmax(1 - slope * bytes / fmax(ns, 1), 0.05), 0.25) *
+	double fitted = fmin(fmax(1 - slope * bytes / fmax(ns, 1), 0.05), 0.25);
+	double fixed = fmax(fitted, fmin(LEAST_PAUSE_NS * count / fmax(ns, 1), 0.45)) *
 		       guesses[lifetimes->guess].fixed_times;
 
 	lifetimes->pause_ns = fixed * ns / count;

@@ -176,7 +176,9 @@ static unsigned doubts_of(const struct tuner *tuner, const struct trial_heap *he
 		      (jvm->collector == COLLECTOR_PARALLEL && jvm->adaptive);
 
 	return (load->seen < ENOUGH_LAPS ? DOUBT_FEW_COLLECTIONS : 0) |
-	       (load->with_ages < load->seen / 2 ? DOUBT_NO_AGES : 0) |
+	       (load->with_ages < load->seen / 2 || jvm->collector == COLLECTOR_PARALLEL
+			? DOUBT_NO_AGES
+			: 0) |
 	       (octaves > 2 ? DOUBT_FAR : 0) | (adapts && !heap->same_heap ? DOUBT_ADAPTIVE : 0) |
 	       (load->old_collections ? 0 : DOUBT_LIVE_UNSEEN) |
 	       (load->totals.lost_collections ? DOUBT_GAPS : 0);
@@ -193,7 +195,7 @@ static const struct margin {
 	[FIGURE_YOUNG] = { 0.02, 0.02, 0, 0.5, 0 },
 	[FIGURE_FULL] = { 0.1, 0.15, 0.2, 0.5, 1 },
 	[FIGURE_FAILURES] = { 0.2, 0.3, 0.2, 0.5, 2 },
-	[FIGURE_PROMOTED] = { 0.1, 0.2, 0.25, 0.5, 0 },
+	[FIGURE_PROMOTED] = { 0.1, 0.2, 0.4, 0.5, 0 },
 	[FIGURE_PAUSE_NS] = { 0.25, 0.2, 0.15, 0.3, 0 },
 	[FIGURE_WORST_NS] = { 0.6, 0.3, 0.15, 0.3, 0 },
 };

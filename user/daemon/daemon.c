@@ -14,7 +14,7 @@
 
 static void discard(struct daemon *daemon, struct watcher *watcher)
 {
-	LL_DELETE(daemon->watchers, watcher);
+	LL_DELETE(daemon->watchers, watcher); /* NOLINT(clang-analyzer-unix.Malloc) */
 	daemon->watcher_count--;
 	free(watcher);
 }

@@ -91,7 +91,7 @@ static struct sentence doubts_of(unsigned doubts)
 {
 	static const char *const texts[] = {
 		"the run has few collections",
-		"it has no age tables",
+		"the JVM gave no age tables of its own",
 		"young is over four times from the size that was seen",
 		"the JVM resizes young by itself",
 		"old was never collected, so its live data is a guess",

@@ -17,8 +17,10 @@ static void add_line(void *canvas, enum tone tone, const char *line)
 	struct panes *panes = canvas;
 
 	(void)tone;
-	if (panes->lines && panes->line_count < MOST_LINES)
-		TEXT_COPY(panes->lines[panes->line_count++].text, line);
+	if (!panes->lines || panes->line_count == MOST_LINES)
+		return;
+	TEXT_COPY(panes->lines[panes->line_count].text, line);
+	panes->line_count++;
 }
 
 struct page panes_stack_page(struct panes *panes, int columns)

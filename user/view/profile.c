@@ -111,6 +111,10 @@ static void count_methods(struct hot_method **methods, const struct node *leaf)
 		if (!method && (method = calloc(1, sizeof(*method)))) {
 			method->name = node->name;
 			HASH_ADD_KEYPTR(hh, *methods, method->name, strlen(method->name), method);
+			if (!method->hh.tbl) {
+				free(method);
+				continue;
+			}
 		}
 		if (!method || method->counted_for == leaf)
 			continue;
