@@ -2,12 +2,14 @@
 """Runs real programs, from Debian's packages, under jgctop."""
 import subprocess
 import tempfile
+import time
 import zipfile
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
 import jdks
+import procfs
 from jgctop import Jgctop
 from paths import ROOT
 
@@ -78,12 +80,14 @@ class Runner:
                 "--patch-module", f"{MODULE}={MODULE}", *names]
 
     def run(self, jdk, collector, program, seconds=SECONDS, command=("watch",), flags=LOGGING,
-            sizes=None):
+            sizes=None, near_end=None):
+        """`near_end` is given the JVM's pid."""
         sizes = sizes or program.sizes
         scratch = self.scratch = Path(tempfile.mkdtemp(dir=self.folder))
         main = (self._compile_module(jdk, scratch) if program.name == "javac"
                 else ["-cp", self.classpath, program.name, program.load, seconds])
         with ExitStack() as scope:
+            began = time.monotonic()
             jgctop = Jgctop(scope, *command, *(() if "record" in command else ("--json",)), "--",
                             jdk.java, *collector.flags, *sizes, *flags, *main, cwd=scratch)
             if program.name == "TomcatShop":
@@ -91,4 +95,7 @@ class Runner:
                 port = jgctop.expect(said, lambda line: line.startswith("port "))[5:]
                 subprocess.run(["wrk", "-t1", "-c8", f"-d{seconds - 2}s",
                                 f"http://127.0.0.1:{port}/"], check=True, capture_output=True)
+            if near_end:
+                time.sleep(max(began + seconds - 1 - time.monotonic(), 0))
+                near_end(procfs.last_descendant(jgctop.pid))
             return jgctop.text() if "record" in command else jgctop.records()

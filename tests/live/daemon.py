@@ -56,7 +56,10 @@ class Daemon(Jgctop):
         return jvm
 
     def await_line(self, start):
-        until(lambda: any(line.startswith(start) for line in self.stdout.lines), repr(start))
+        try:
+            until(lambda: any(line.startswith(start) for line in self.stdout.lines), repr(start))
+        except TimeoutError as error:
+            raise TimeoutError(error, self.stdout.lines[-5:], self.stderr.lines[:30]) from None
 
     def get(self, path="/metrics"):
         return fetch(f"http://{self.address}{path}")

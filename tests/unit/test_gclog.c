@@ -78,6 +78,15 @@ TEST(failure_is_split_from_its_full_collection_across_other_lines)
 	assert_int_equal(seen.lost, 0);
 }
 
+TEST(no_break_spaces_are_spaces)
+{
+	assert_int_equal(
+		read_log("Using\u00a0Serial\n"
+			 "GC(0)\u00a0Pause Young (Allocation Failure)\u00a09M->3M(19M) 2.000ms\n"),
+		1);
+	assert_int_equal(seen.gc[0].after.heap, 3 * MB);
+}
+
 TEST(full_inside_a_young_pause_comes_after_it)
 {
 	assert_int_equal(read_log("Using Serial\n"

@@ -11,6 +11,7 @@
 /* The rest of a longer line is dropped. A JVM's longest list its flags, or each worker's failure.
  */
 #define LINE_MAX_BYTES (32 * KB)
+#define NO_BREAK_SPACE "\xc2\xa0"
 
 struct gclog {
 	struct run run;
@@ -41,6 +42,18 @@ static void end_run(struct gclog *log)
 	unified_init(&log->unified);
 }
 
+/* A log that was copied from a page or a mail has these in place of spaces. */
+static void plain_spaces(char *line)
+{
+	char *to = strstr(line, NO_BREAK_SPACE);
+
+	if (!to)
+		return;
+	for (const char *from = to; *from;)
+		*to++ = take(&from, NO_BREAK_SPACE) ? ' ' : *from++;
+	*to = 0;
+}
+
 static void take_line(struct gclog *log, const char *text)
 {
 	take(&text, BYTE_ORDER_MARK);
@@ -64,6 +77,7 @@ static void end_line(struct gclog *log)
 		log->line[log->length - 1] == '\t'))
 		log->length--;
 	log->line[log->length] = '\0';
+	plain_spaces(log->line);
 	if (log->length)
 		take_line(log, log->line);
 	log->length = 0;

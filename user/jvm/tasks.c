@@ -26,9 +26,14 @@ int tasks_open(struct tasks *tasks, const struct process *process, bool keep_ope
 		.process = process,
 		.folder = openat(process->directory, "task", O_RDONLY | O_DIRECTORY | O_CLOEXEC),
 		.nested = status.nested,
+		.list = malloc(sizeof(struct task)),
 		.most_fd = keep_open ? allow_many_fds() - SPARE_FDS : 0,
 	};
-	return tasks->folder < 0 ? -errno : 0;
+	int error = tasks->folder < 0 || !tasks->list ? -errno : 0;
+
+	if (error)
+		tasks_close(tasks);
+	return error;
 }
 
 static void drop(struct task *task)
