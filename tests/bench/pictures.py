@@ -61,8 +61,8 @@ def take_top(scope, folder):
 
 
 def take_report(scope, folder):
-    Jgctop(scope, "report", "-o", folder / "report.html", "--duration", "14s", "--",
-           jdks.default().java, "-XX:+UseSerialGC", "-Xms96m", "-Xmx96m", "-Xmn18m",
+    Jgctop(scope, "report", "-o", folder / "report.html", "--duration", "11s", "--",
+           jdks.default().java, "-XX:+UseSerialGC", "-Xms64m", "-Xmx64m", "-Xmn18m",
            "-XX:SurvivorRatio=4", "-cp", CLASSES, "Leaker", "leak", 13).wait()
     shoot(folder / "report.html", "report.png", 1200, 980)
 

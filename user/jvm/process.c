@@ -223,6 +223,8 @@ void process_gather(const struct process *process, const uint64_t *addresses, in
 {
 	struct iovec local[GATHER_BATCH];
 	struct iovec remote[GATHER_BATCH];
+	size_t words = round_up((int64_t)size, WORD) / WORD;
+	bool is_cached = burst && count <= CACHED_PAGES;
 
 	for (size_t next = 0; next < count;) {
 		size_t batch = 0;
@@ -230,10 +232,14 @@ void process_gather(const struct process *process, const uint64_t *addresses, in
 		for (; next < count && batch < GATHER_BATCH; next++) {
 			uint64_t address = addresses[next];
 
-			to[next] = 0;
+			memset(&to[next * words], 0, words * WORD);
 			if (address < LOWEST_ADDRESS || address >> ADDRESS_BITS || !known(offset))
 				continue;
-			local[batch] = (struct iovec){ &to[next], size };
+			if (is_cached) {
+				process_read(process, address + offset, &to[next * words], size);
+				continue;
+			}
+			local[batch] = (struct iovec){ &to[next * words], size };
 			remote[batch++] = (struct iovec){ (void *)(address + offset), size };
 		}
 		/* A call stops at the first address that cannot be read. */
@@ -244,7 +250,7 @@ void process_gather(const struct process *process, const uint64_t *addresses, in
 				size;
 	}
 	if (!burst && process_ended(process))
-		memset(to, 0, count * sizeof(*to));
+		memset(to, 0, count * words * WORD);
 }
 
 void process_cached_string(const struct process *process, struct page_cache *cache,

@@ -58,7 +58,10 @@ uint64_t process_pointer(const struct process *process, uint64_t address);
 /* An unsigned number of `size` bytes, or UNKNOWN. */
 int64_t process_number(const struct process *process, uint64_t address, size_t size);
 
-/* The number at each address plus `offset`, or 0, in few system calls. `to` may be `addresses`. */
+/*
+ * What is at each address plus `offset`, or 0, in few system calls. Each takes whole words of `to`,
+ * which may be `addresses` if that is one word.
+ */
 void process_gather(const struct process *process, const uint64_t *addresses, int64_t offset,
 		    size_t size, uint64_t *to, size_t count);
 

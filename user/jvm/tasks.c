@@ -26,14 +26,9 @@ int tasks_open(struct tasks *tasks, const struct process *process, bool keep_ope
 		.process = process,
 		.folder = openat(process->directory, "task", O_RDONLY | O_DIRECTORY | O_CLOEXEC),
 		.nested = status.nested,
-		.list = malloc(sizeof(struct task)),
 		.most_fd = keep_open ? allow_many_fds() - SPARE_FDS : 0,
 	};
-	int error = tasks->folder < 0 || !tasks->list ? -errno : 0;
-
-	if (error)
-		tasks_close(tasks);
-	return error;
+	return tasks->folder < 0 ? -errno : 0;
 }
 
 static void drop(struct task *task)
@@ -153,9 +148,9 @@ static bool measure_all(struct tasks *tasks, bool cold)
 {
 	bool all_there = true;
 
-	for (struct task *task = tasks->list; task < tasks->list + tasks->count; task++)
-		if ((task->idle >= COLD) == cold)
-			all_there &= measure(tasks, task);
+	for (size_t i = 0; i < tasks->count; i++)
+		if ((tasks->list[i].idle >= COLD) == cold)
+			all_there &= measure(tasks, &tasks->list[i]);
 	return all_there;
 }
 

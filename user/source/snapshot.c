@@ -14,6 +14,7 @@
 #define LEAST_INTERVAL_NS (20 * MILLISECOND)
 
 #define BATCH 8
+#define SPAN_BYTES 4096
 
 struct taking {
 	struct snapshot *snapshot;
@@ -66,11 +67,24 @@ static void read_anchors(const struct taking *taking, const uint64_t *threads, s
 	const uint64_t offsets[] = { plan->anchor_pc, plan->anchor_sp, plan->anchor_fp,
 				     plan->stack_base, plan->state };
 
+	uint64_t spans[BATCH * SPAN_BYTES / WORD];
+	int64_t first = PLAUSIBLE_MAX;
+	int64_t bytes = 0;
+
+	/* One piece of each thread's object costs a fifth of what five words of it do. */
+	for (int word = 0; word < ANCHOR_WORDS; word++)
+		first = min64(first, (int64_t)offsets[word]);
+	for (int word = 0; word < ANCHOR_WORDS; word++)
+		bytes = max64(bytes, round_up((int64_t)offsets[word] - first + WORD, WORD));
+	memset(anchors, 0, count * sizeof(*anchors));
+	if (bytes > SPAN_BYTES)
+		return;
+	process_gather(&taking->snapshot->unwinder.jvm->process, threads, first, bytes, spans,
+		       count);
 	for (size_t i = 0; i < count; i++)
 		for (int word = 0; word < ANCHOR_WORDS; word++)
-			anchors[i][word] = threads[i] + offsets[word];
-	process_gather(&taking->snapshot->unwinder.jvm->process, *anchors, 0, WORD, *anchors,
-		       count * ANCHOR_WORDS);
+			memcpy(&anchors[i][word], (char *)spans + i * bytes + offsets[word] - first,
+			       WORD);
 }
 
 static bool copy_stack(const struct taking *taking, uint64_t thread, const uint64_t *anchor,

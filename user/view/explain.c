@@ -164,7 +164,10 @@ struct sentence explain_leak(const struct forecast *forecast)
 {
 	struct sentence sentence = { "" };
 
-	if (!isnan(forecast->exhausted_in_s))
+	if (forecast->exhausted_in_s == 0)
+		say(&sentence, "what stays live in old has grown by %s/s, and has filled it",
+		    BYTES(forecast->live_growth));
+	else if (!isnan(forecast->exhausted_in_s))
 		say(&sentence,
 		    "what stays live in old is growing by %s/s, and will fill it in about %s",
 		    BYTES(forecast->live_growth), label_seconds(forecast->exhausted_in_s).text);
