@@ -152,7 +152,7 @@ TEST(header_alone_is_a_log_and_other_text_is_not)
 
 RUN_TESTS(T(sizes_that_are_not_printed_follow_from_those_that_are),
 	  T(failure_is_split_from_its_full_collection_across_other_lines),
-	  T(full_inside_a_young_pause_comes_after_it),
+	  T(no_break_spaces_are_spaces), T(full_inside_a_young_pause_comes_after_it),
 	  T(old_style_g1_prints_the_ages_from_before_the_pause),
 	  T(pause_is_dated_from_its_start_in_utc), T(records_that_are_cut_off_are_lost),
 	  T(clock_that_goes_back_starts_another_run),
