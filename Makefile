@@ -201,7 +201,7 @@ lint: java ## formatters, linters, and warnings as errors
 	$(Q)$(MAKE) $(JOBS) -k BUILD=$(BUILD)/strict WERROR=1 tidy
 	$(Q)clang-tidy --quiet bpf/*.c -- $(BPF_OPTIONS) -fno-caret-diagnostics
 	$(Q)$(PYTHON) -m flake8 tests
-	$(Q)NODE_PATH=/usr/share/nodejs:/usr/lib/nodejs eslint web
+	$(Q)NODE_PATH=/usr/share/nodejs:/usr/lib/nodejs eslint --format unix web
 	$(Q)shellcheck $(SHELL_SCRIPTS)
 
 format: ## rewrite the C sources in the house style

@@ -122,7 +122,8 @@
           values: (plot, ticks, index, space, step) => ticks.map(tick => run.tick(tick, step))},
         {...axis, size: 62, incrs: chart.unit.steps, values: (plot, ticks) => ticks.map(chart.unit.text)}],
       series: [{label: "at", value: (plot, time) => time === null ? "" : run.tick(time, 0)},
-        ...chart.lines.map(({values, ...style}) => ({spanGaps: true, value, points: {show: values.length < 3}, ...style}))],
+        ...chart.lines.map(({values, ...style}) =>
+          ({spanGaps: true, value, points: {show: values.length < 3}, ...style}))],
       bands: chart.band ? [{series: [1, 2], fill: faint("blue")}] : [],
       hooks: {setSelect: [plot => {
         const {left, width} = plot.select;

@@ -34,7 +34,8 @@
     const percent = value => `${(100 * value / root.value).toFixed(1)}%`;
     const chart = flamegraph().cellHeight(18).inverted(true).sort(true).minFrameSize(1).transitionDuration(0)
       .setColorMapper(colour)
-      .setLabelHandler(({data}) => `${data.name}: ${data.value.toLocaleString("en")} ${section.dataset.unit}, ${percent(data.value)}`)
+      .setLabelHandler(({data}) =>
+        `${data.name}: ${data.value.toLocaleString("en")} ${section.dataset.unit}, ${percent(data.value)}`)
       .setDetailsHandler(text => details.textContent = text || "")
       .setSearchMatch((box, term) => Boolean(term) && box.data.name.toLowerCase().includes(term.toLowerCase()))
       .setSearchHandler((boxes, sum) => found.textContent = search.value && ` ${percent(sum)} matches`);
