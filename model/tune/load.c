@@ -51,6 +51,20 @@ static void keep(struct load *load)
 	load->seen++;
 }
 
+/* Older logs only give young's size, which leaves the survivor space as what a full eden does not
+ * take. */
+static int64_t survivor_limit(const struct load *load, const struct collection *gc)
+{
+	int64_t young = known_or(known_excess(gc->capacity.heap, gc->capacity.old), 0);
+	int64_t guess =
+		load->jvm.collector == COLLECTOR_G1
+			? (gc->before.eden + gc->after.survivor) / load->jvm.survivor_ratio +
+				  load->jvm.region
+			: min64(young - gc->before.eden, young / 3);
+
+	return known_or(gc_survivor_limit(&load->jvm, gc), max64(guess, gc->after.survivor));
+}
+
 static double usual_rate(const struct load *load, int age)
 {
 	while (age > 1 && !load->trials[age].count)
@@ -142,8 +156,8 @@ static void follow_ages(struct load *load, const struct collection *gc, const do
 static void take_survivors(struct load *load, const struct collection *gc)
 {
 	double ages[AGES] = { 0 };
-	bool overflowed = (double)gc->after.survivor >=
-			  FULL_SURVIVOR * (double)gc_survivor_limit(&load->jvm, gc);
+	bool overflowed =
+		(double)gc->after.survivor >= FULL_SURVIVOR * (double)survivor_limit(load, gc);
 
 	/* The table leaves out the waste in the survivor space. */
 	int64_t stayed = gc->ages.known ? ages_from(&gc->ages, 1) : gc->after.survivor;
@@ -151,17 +165,24 @@ static void take_survivors(struct load *load, const struct collection *gc)
 	/* Parallel's workers overflow one by one, with room left in the others' buffers. */
 	overflowed |= gc->ages.known && load->lap.threshold > 0 &&
 		      (double)gc->promoted > MOST_RATE * due_bytes(load) + 0.05 * (double)stayed &&
-		      2 * gc->after.survivor > gc_survivor_limit(&load->jvm, gc);
+		      2 * gc->after.survivor > survivor_limit(load, gc);
 	load->lap.room = overflowed ? (float)stayed : load->lap.survivor;
 	if (overflowed) {
 		load->packed += (double)stayed;
-		load->packed_into += (double)gc_survivor_limit(&load->jvm, gc);
+		load->packed_into += (double)survivor_limit(load, gc);
 	}
 	load->lap.copied = (float)(stayed + gc->promoted);
 	load->lap.pause_ns = (float)known_or(gc->pause_ns, 0);
 	load->with_ages += gc->ages.known;
 	if (!is_kept(load) && (load->seen + 1) % BLOCK_LAPS)
 		return;
+	/* Where the threshold has moved unseen, survivors stay about as long as it takes to promote
+	 * them. */
+	if (!known(load->threshold) &&
+	    (load->jvm.collector == COLLECTOR_PARALLEL ||
+	     stayed > rule_desired_survivor(&load->jvm, survivor_limit(load, gc)) / 2))
+		load->lap.threshold = (float)min64(max64(stayed / (gc->promoted + 1), 1),
+						   load->jvm.max_threshold);
 	for (int age = 1; gc->ages.known && age < AGES; age++)
 		ages[age] = (double)gc->ages.bytes[age];
 	if (!gc->ages.known)
@@ -196,7 +217,7 @@ static void begin_lap(struct load *load, const struct collection *gc)
 			      : (float)known_or(known_excess(gc->before.old, load->left.old), 0);
 	lap->copied = lap->pause_ns = 0;
 	lap->held = 1;
-	lap->room = lap->survivor = (float)gc_survivor_limit(&load->jvm, gc);
+	lap->room = lap->survivor = (float)survivor_limit(load, gc);
 	lap->eden = (float)gc->before.eden;
 	lap->heap = (float)known_or(gc->capacity.heap, load->jvm.max_heap);
 	lap->threshold = (float)known_or(load->jvm.collector == COLLECTOR_G1 ? gc->threshold
@@ -213,12 +234,15 @@ static void begin_lap(struct load *load, const struct collection *gc)
 
 static void take_sizes(struct load *load, const struct collection *gc)
 {
-	int64_t young = known_sum(gc->capacity.eden, known_product(gc->capacity.survivor, 2));
+	bool is_telling = known(gc->capacity.eden) ||
+			  (gc->kind == GC_YOUNG && load->lap.survivor * 4 < load->lap.allocated);
+	int64_t eden = known_or(gc->capacity.eden, gc->before.eden);
+	int64_t survivor = known_or(gc->capacity.survivor, survivor_limit(load, gc));
 
-	if (known(young) && young >= load->young_size) {
-		load->young_size = young;
-		load->eden_size = gc->capacity.eden;
-		load->survivor_size = gc->capacity.survivor;
+	if (is_telling && eden + 2 * survivor >= load->young_size) {
+		load->young_size = eden + 2 * survivor;
+		load->eden_size = eden;
+		load->survivor_size = survivor;
 	}
 	if (load->lap.kind == LAP_EDEN_FULL && gc->capacity.eden >= gc->before.eden) {
 		load->eden_used += (double)gc->before.eden;

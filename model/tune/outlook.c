@@ -7,6 +7,8 @@
 
 #define ENOUGH_LAPS 50
 #define NEWEST_JDK 25
+/* An old generation this many times larger is taken to be free of such failures. */
+#define ROOMY 1.5
 
 static void name_collector(struct settings *settings, enum collector collector)
 {
@@ -60,9 +62,9 @@ static struct settings recorded_settings(const struct load *load)
 			     load->laps[load->count - 1].heap + 2.0 * (double)load->survivor_size >=
 				     0.9 * (double)settings.max_heap;
 
-	if (known(flags->max_young) ||
-	    (has_grown_out && !adapts && max64(young - by_ratio, by_ratio - young) > MB))
-		settings.young = young;
+	if (known(flags->max_young) || (young > 0 && has_grown_out && !adapts &&
+					max64(young - by_ratio, by_ratio - young) > MB))
+		settings.young = round_down(young, 64 * KB);
 	return settings;
 }
 
@@ -80,6 +82,14 @@ const char *tuner_open(struct tuner *tuner, const struct load *load)
 	for (enum guess guess = 0; guess < GUESSES; guess++)
 		if (!lifetimes_infer(&tuner->lifetimes[guess], load, guess))
 			return "out of memory";
+
+	struct replayed replayed = replay(tuner->lifetimes, &tuner->recorded, INFINITY);
+	struct outlook observed;
+
+	outlook_observed(&observed, tuner);
+	for (enum figure figure = FIGURE_FULL; figure < FIGURES; figure++)
+		tuner->unexplained[figure] = floor(fmax(
+			(double)observed.figures[figure].likely - replayed.figures[figure], 0));
 	return NULL;
 }
 
@@ -181,7 +191,12 @@ static unsigned doubts_of(const struct tuner *tuner, const struct trial_heap *he
 			: 0) |
 	       (octaves > 2 ? DOUBT_FAR : 0) | (adapts && !heap->same_heap ? DOUBT_ADAPTIVE : 0) |
 	       (load->old_collections ? 0 : DOUBT_LIVE_UNSEEN) |
-	       (load->totals.lost_collections ? DOUBT_GAPS : 0);
+	       (load->totals.lost_collections ? DOUBT_GAPS : 0) |
+	       (tuner->unexplained[FIGURE_FAILURES] > 0 &&
+				heap->sizing.max_old <
+					ROOMY * (double)tuner->recorded.sizing.max_old
+			? DOUBT_UNEXPLAINED
+			: 0);
 }
 
 /* Beyond the spread of the guesses: a factor for any rerun, for each doubling, and for doubts. */
@@ -200,7 +215,8 @@ static const struct margin {
 	[FIGURE_WORST_NS] = { 0.6, 0.3, 0.15, 0.3, 0 },
 };
 
-static struct range range_of(const struct outlook *outlook, enum figure figure, double octaves)
+static struct range range_of(const struct outlook *outlook, enum figure figure, double octaves,
+			     double unexplained)
 {
 	const struct margin *margin = &margins[figure];
 	double likely = outlook->guesses[GUESS_LIKELY].figures[figure];
@@ -215,6 +231,7 @@ static struct range range_of(const struct outlook *outlook, enum figure figure, 
 		low = fmin(low, outlook->guesses[guess].figures[figure]);
 		high = fmax(high, outlook->guesses[guess].figures[figure]);
 	}
+	high += outlook->doubts & DOUBT_UNEXPLAINED ? unexplained : 0;
 	return (struct range){ llround(likely),
 			       (int64_t)fmax(low / factor - margin->count * sqrt(low), 0),
 			       (int64_t)ceil(high * factor + margin->count * sqrt(high)) };
@@ -231,8 +248,18 @@ void outlook_make(struct outlook *outlook, const struct tuner *tuner, const stru
 		outlook->runs_out = outlook->guesses[guess].ran_out;
 	}
 	for (enum figure figure = 0; figure < FIGURES; figure++)
-		outlook->figures[figure] = outlook->runs_out || (figure >= FIGURE_PAUSE_NS &&
-								 tuner->load->totals.pause_ns < 0)
-						   ? (struct range){ UNKNOWN, UNKNOWN, UNKNOWN }
-						   : range_of(outlook, figure, octaves);
+		outlook->figures[figure] =
+			outlook->runs_out || (figure >= FIGURE_PAUSE_NS &&
+					      tuner->load->totals.pause_ns < 0)
+				? (struct range){ UNKNOWN, UNKNOWN, UNKNOWN }
+				: range_of(outlook, figure, octaves, tuner->unexplained[figure]);
+
+	/* Without ages, what is in the survivor space may as well have been promoted, or the
+	 * reverse. */
+	struct range *promoted = &outlook->figures[FIGURE_PROMOTED];
+
+	if (outlook->doubts & DOUBT_NO_AGES && !outlook->runs_out) {
+		promoted->low = known_excess(promoted->low, tuner->load->survivor_size);
+		promoted->high += tuner->load->survivor_size;
+	}
 }

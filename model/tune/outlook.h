@@ -23,6 +23,7 @@ enum doubt {
 	DOUBT_ADAPTIVE = 8,
 	DOUBT_LIVE_UNSEEN = 16,
 	DOUBT_GAPS = 32,
+	DOUBT_UNEXPLAINED = 64,
 };
 
 struct outlook {
@@ -37,7 +38,8 @@ struct tuner {
 	const struct load *load;
 	struct lifetimes lifetimes[GUESSES];
 	struct trial_heap recorded;
-	struct settings settings; /* that lead to it */
+	struct settings settings;    /* that lead to it */
+	double unexplained[FIGURES]; /* what the run had beyond its own replay */
 };
 
 /* These return NULL, or why there is no answer. */

@@ -84,7 +84,8 @@ static double eden_size(const struct run *run)
 {
 	const struct load *load = run->load;
 	const struct sizing *sizing = &run->heap->sizing;
-	const struct lap *next = &load->laps[min64(run->at + (run->clock > 0), load->count - 1)];
+	bool is_past = run->clock >= run->lifetimes->cohorts[run->at].end;
+	const struct lap *next = &load->laps[min64(run->at + is_past, load->count - 1)];
 	int64_t eden = sizing->max_young - 2 * sizing_survivor(sizing, sizing->max_young);
 
 	if (run->heap->same_young)
@@ -96,6 +97,17 @@ static bool keeps_survivor(const struct run *run)
 {
 	return run->heap->same_young && (run->heap->same_heap || !is_g1(run)) &&
 	       lap_of(run)->survivor > 0;
+}
+
+/* Parallel sets it by the clock. Without age tables, the run's own is the better guess. */
+static bool keeps_threshold(const struct run *run)
+{
+	const struct jvm_facts *then = &run->load->jvm;
+
+	return (run->jvm->collector == COLLECTOR_PARALLEL && run->jvm->adaptive) ||
+	       (!run->load->with_ages && keeps_survivor(run) &&
+		run->jvm->max_threshold == then->max_threshold &&
+		run->jvm->target_survivor_percent == then->target_survivor_percent);
 }
 
 static double survivor_size(const struct run *run, double eden)
@@ -297,7 +309,7 @@ static bool take_turn(struct run *run)
 	while (run->at + 1 < load->count &&
 	       cohorts[run->at].end + cohorts[run->at + 1].end < 2 * run->clock)
 		run->at++;
-	if (run->jvm->collector == COLLECTOR_PARALLEL && run->jvm->adaptive)
+	if (keeps_threshold(run))
 		run->threshold = min64((int64_t)lap_of(run)->threshold, run->jvm->max_threshold);
 	if (!is_forced || load->laps[run->forced].pause_ns > 0) {
 		struct copying copying = copy(run, fmax(eden, 1));

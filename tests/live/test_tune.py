@@ -1,5 +1,7 @@
 # SPDX-License-Identifier: MIT
 """tune against reruns of a program whose objects live for a known number of allocated bytes."""
+import re
+
 import pytest
 
 import jdks
@@ -39,6 +41,18 @@ def test_a_rerun_is_foretold(tmp_path, jdk, collector):
         assert outlook["promoted_low"] <= real["promoted"] <= outlook["promoted_high"]
         assert all(outlook[f"{name}_low"] <= outlook[name] <= outlook[f"{name}_high"]
                    for name in FIGURES)
+
+
+@jdks.each_pair(jdks.STOPPING)
+def test_a_log_without_ages_is_reproduced(tmp_path, jdk, collector):
+    log = log_of(tmp_path, jdk, collector, "-Xms64m", "-Xmx64m")
+    log.write_text("".join(line for line in log.read_text().splitlines(keepends=True)
+                           if not re.search(r"Desired survivor|Age table|- age ", line)))
+    observed, same = records("tune", log, "--with", "-Xmx64m")
+    assert "-Xmn" not in observed["flags"] or collector.name == "cms"
+    assert same["young"] == pytest.approx(observed["young"], rel=0.01, abs=1)
+    assert same["promoted_low"] <= observed["promoted"] <= same["promoted_high"]
+    assert "no age tables" in same["doubts"]
 
 
 def test_a_young_generation_that_is_too_small_is_enlarged(tmp_path, jdk):

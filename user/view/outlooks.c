@@ -60,7 +60,8 @@ static struct sentence flags_of(const struct tuner *tuner, const struct outlook 
 	bool is_cms = jvm->collector == COLLECTOR_CMS;
 	struct sentence flags = { "" };
 
-	add_size(&flags, "-Xms", known_or(changes->initial_heap, chosen->initial_heap));
+	add_size(&flags, "-Xms",
+		 known(changes->initial_heap) ? jvm->max_heap : chosen->initial_heap);
 	add_size(&flags, "-Xmx", jvm->max_heap);
 	if (jvm->collector == COLLECTOR_G1) {
 		add_size(&flags,
@@ -96,6 +97,7 @@ static struct sentence doubts_of(unsigned doubts)
 		"the JVM resizes young by itself",
 		"old was never collected, so its live data is a guess",
 		"the figures leave out collections that were lost",
+		"the run had failures that its replay has not, as from fragmentation",
 	};
 	struct sentence line = { "" };
 
@@ -191,7 +193,10 @@ struct shown_outlook outlooks_proposed(const struct tuner *tuner, const struct p
 		shown.reason = gain_of(proposal);
 	else
 		TEXT_ADD(shown.reason.text,
-			 "Leave the flags as they are: no others gain clearly in this heap.");
+			 "Leave the flags as they are: no others gain clearly in this heap.%s",
+			 tuner->load->totals.failures
+				 ? " Against its failures, try a larger one with --max-heap."
+				 : "");
 	return shown;
 }
 
@@ -235,10 +240,13 @@ void outlooks_print(const struct page *page, const struct shown_outlook *shown, 
 		page_line(page, TONE_PLAIN, "");
 		print_figures(page, shown, last);
 	}
-	if (*last->doubts.text || count > 2)
+	if (*last->doubts.text || last->role != OUTLOOK_WHAT_IF)
 		page_line(page, TONE_PLAIN, "");
 	if (*last->doubts.text)
 		page_note(page, TONE_QUIET, "Less sure", "%s", last->doubts.text);
+	if (count <= 2 && last->role != OUTLOOK_WHAT_IF)
+		page_note(page, TONE_HEADING, "Smallest",
+			  "No heap up to eight times this one is sure to run well.");
 	if (count <= 2)
 		return;
 	page_note(page, TONE_HEADING, "Smallest", "%s", shown[1].flags.text);
