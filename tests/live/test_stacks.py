@@ -64,7 +64,7 @@ def test_a_profile_has_the_programs_shares(scope, jdk, mode):
     callers = Counter()
     for stack in seen.of("stack"):
         if stack["name"] == "burner":
-            callers[tuple(stack["frames"][:3]), stack["frames"][-1],
+            callers[tuple(stack["frames"][:3]), "".join(stack["frames"][-1:]),
                     stack["truncated"]] += stack["samples"]
     shares = [
         callers[("Hot.mix", caller, "Hot.burn"), "java.lang.Thread.run", False] / callers.total()

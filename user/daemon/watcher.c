@@ -118,6 +118,11 @@ static void begin(struct watch *watch, const struct observation *observation)
 	int error = fd < 0 ? fd : recorder_open(&watch->recorder, fd, &plan, &fault);
 
 	close_fd(&fd);
+	/* Whoever reads the line can open the history. */
+	if (!error) {
+		recorder_take(watch->recorder, observation);
+		error = recorder_tick(watch->recorder, &fault);
+	}
 	LOG(daemon, TONE_PLAIN, "watching %s%s%s", explain_jvm(&observation->jvm).text,
 	    observation->jvm.remark[0] ? ". " : "", observation->jvm.remark);
 	if (error)
@@ -145,7 +150,7 @@ static void take(void *context, const struct observation *observation)
 		begin(watch, observation);
 	if (watch->entry)
 		registry_take(watch->entry, observation, &watch->analysis);
-	if (watch->recorder)
+	if (watch->recorder && observation->type != OBSERVED_JVM)
 		recorder_take(watch->recorder, observation);
 	if (observation->type == OBSERVED_END)
 		end(watch, observation);
