@@ -37,15 +37,18 @@ static bool is_kept(const struct load *load)
 	return load->laps && load->seen / BLOCK_LAPS % load->weight == 0;
 }
 
+void load_halve(struct load *load)
+{
+	load->count = round_down(load->count / 2, BLOCK_LAPS);
+	load->weight *= 2;
+	for (int64_t at = BLOCK_LAPS; at < load->count; at += BLOCK_LAPS)
+		memcpy(load->laps + at, load->laps + 2 * at, BLOCK_LAPS * sizeof(*load->laps));
+}
+
 static void keep(struct load *load)
 {
-	if (is_kept(load) && load->count == MOST_LAPS) {
-		load->count /= 2;
-		load->weight *= 2;
-		for (int64_t at = BLOCK_LAPS; at < load->count; at += BLOCK_LAPS)
-			memcpy(load->laps + at, load->laps + 2 * at,
-			       BLOCK_LAPS * sizeof(*load->laps));
-	}
+	if (is_kept(load) && load->count == MOST_LAPS)
+		load_halve(load);
 	if (is_kept(load))
 		load->laps[load->count++] = load->lap;
 	load->seen++;

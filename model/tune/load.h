@@ -87,3 +87,6 @@ struct load {
 void load_take(struct load *load, const struct observation *observation,
 	       const struct analysis *analysis);
 void load_free(struct load *load);
+
+/* Drops every other block of laps. */
+void load_halve(struct load *load);

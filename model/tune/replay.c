@@ -11,6 +11,7 @@
 #define G1_EASY_PAUSE_NS (100 * MILLISECOND)
 /* A concurrent cycle lasts about this many young collections. */
 #define CYCLE_COLLECTIONS 2
+#define MOST_ROUNDS 16
 
 /* What is in the survivor space, of the bytes that were allocated between two collections. */
 struct survivors {
@@ -284,6 +285,21 @@ static int64_t promote(struct run *run, struct copying copying, int64_t most)
 	return (int64_t)count;
 }
 
+/* For all the collections that one of a thinned load stands for. The first ones speak for the rest.
+ */
+static void promote_weighted(struct run *run, struct copying copying)
+{
+	struct replayed before = run->result;
+	int64_t weight = run->load->weight;
+	int64_t done = 0;
+
+	for (int round = 0; round < MOST_ROUNDS && done < weight; round++)
+		done += promote(run, copying, weight - done);
+	for (int i = 0; done < weight && i < FIGURE_WORST_NS; i++)
+		run->result.figures[i] += (run->result.figures[i] - before.figures[i]) *
+					  (double)(weight - done) / (double)done;
+}
+
 static void find_forced(struct run *run)
 {
 	const struct lap *laps = run->load->laps;
@@ -311,12 +327,8 @@ static bool take_turn(struct run *run)
 		run->at++;
 	if (keeps_threshold(run))
 		run->threshold = min64((int64_t)lap_of(run)->threshold, run->jvm->max_threshold);
-	if (!is_forced || load->laps[run->forced].pause_ns > 0) {
-		struct copying copying = copy(run, fmax(eden, 1));
-
-		for (int64_t left = load->weight; left > 0;)
-			left -= promote(run, copying, left);
-	}
+	if (!is_forced || load->laps[run->forced].pause_ns > 0)
+		promote_weighted(run, copy(run, fmax(eden, 1)));
 	if (is_forced) {
 		collect_full(run, (double)load->weight);
 		find_forced(run);

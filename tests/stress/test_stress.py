@@ -126,7 +126,7 @@ def test_the_daemon_stays_sound_under_asan(scope, tmp_path):
                 jvm.exit(dice.choice((0, 3)))
     daemon.await_sum("jgctop_watched_jvms", 0)
     assert seen and (daemon.interrupt().wait(), daemon.stderr.all()) == (0, [])
-    assert records("dumps", "--dir", daemon.folder)
+    assert records("dumps", daemon.folder)
 
 
 @pytest.mark.parametrize("command, content, words", [

@@ -6,6 +6,9 @@
 #include "user/view/records.h"
 #include "user/view/summary.h"
 
+/* Of a long run, fewer than `tune` replays, so that advice does not hold up the report. */
+#define ADVICE_LAPS 512
+
 struct report *report_create(bool for_page)
 {
 	struct report *report = calloc(1, sizeof(*report));
@@ -70,6 +73,8 @@ void report_take(struct report *report, const struct observation *observation)
 		report->first_gap = observation->loss;
 	if (type == OBSERVED_END) {
 		report->end = *observation;
+		while (report->load.weight > 1 && report->load.count > ADVICE_LAPS)
+			load_halve(&report->load);
 		diagnosis_make(&report->diagnosis, &report->evidence, &report->analysis,
 			       &report->load);
 	}
