@@ -221,7 +221,6 @@ static void begin_lap(struct load *load, const struct collection *gc)
 	lap->copied = lap->pause_ns = 0;
 	lap->held = 1;
 	lap->room = lap->survivor = (float)survivor_limit(load, gc);
-	lap->eden = (float)gc->before.eden;
 	lap->heap = (float)known_or(gc->capacity.heap, load->jvm.max_heap);
 	lap->threshold = (float)known_or(load->jvm.collector == COLLECTOR_G1 ? gc->threshold
 									     : load->threshold,
@@ -229,10 +228,8 @@ static void begin_lap(struct load *load, const struct collection *gc)
 	for (int age = 0; age < AGES; age++)
 		lap->rates[age] = NAN;
 	load->allocated += lap->allocated;
-	if (!load->seen) {
+	if (!load->seen)
 		load->first_old = known_or(gc->before.old, 0);
-		load->first_survivor = known_or(gc->before.survivor, 0);
-	}
 }
 
 static void take_sizes(struct load *load, const struct collection *gc)

@@ -25,7 +25,6 @@ struct lap {
 	float rates[AGES]; /* of the bytes of each age, the share that survived it; NAN: not seen */
 	float copied;
 	float pause_ns;
-	float eden;
 	float survivor;
 	float room; /* in it, less waste */
 	float heap;
@@ -59,7 +58,6 @@ struct load {
 	double packed_into;
 	struct trial trials[AGES];
 	int64_t first_old;
-	int64_t first_survivor;
 	int64_t young_size; /* at its largest */
 	int64_t eden_size;
 	int64_t survivor_size;

@@ -3,8 +3,6 @@
 
 #include <math.h>
 
-#include "model/release.h"
-
 #define ENOUGH_LAPS 50
 #define NEWEST_JDK 25
 /* An old generation this many times larger is taken to be free of such failures. */
@@ -58,9 +56,8 @@ static struct settings recorded_settings(const struct load *load)
 	settings.new_ratio = known_or(flags->new_ratio, 2);
 
 	int64_t by_ratio = settings.max_heap / (settings.new_ratio + 1);
-	bool has_grown_out = !load->count ||
-			     load->laps[load->count - 1].heap + 2.0 * (double)load->survivor_size >=
-				     0.9 * (double)settings.max_heap;
+	bool has_grown_out = load->laps[load->count - 1].heap + 2.0 * (double)load->survivor_size >=
+			     0.9 * (double)settings.max_heap;
 
 	if (known(flags->max_young) || (young > 0 && has_grown_out && !adapts &&
 					max64(young - by_ratio, by_ratio - young) > MB))
@@ -120,8 +117,7 @@ static double growth_of(const struct tuner *tuner, const struct trial_heap *heap
 		return sizing->jvm.collector == COLLECTOR_G1
 			       ? (double)sizing->jvm.max_heap / (double)tuner->settings.max_heap
 			       : 1;
-	return (double)(sizing->max_young - 2 * sizing_survivor(sizing, sizing->max_young)) /
-	       (load->allocated / (double)load->seen);
+	return (double)trial_eden(heap) / (load->allocated / (double)load->seen);
 }
 
 const char *tuner_heap(const struct tuner *tuner, const struct settings *changes,

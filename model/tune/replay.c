@@ -84,10 +84,9 @@ static double g1_eden(const struct run *run, const struct lap *lap)
 static double eden_size(const struct run *run)
 {
 	const struct load *load = run->load;
-	const struct sizing *sizing = &run->heap->sizing;
 	bool is_past = run->clock >= run->lifetimes->cohorts[run->at].end;
 	const struct lap *next = &load->laps[min64(run->at + is_past, load->count - 1)];
-	int64_t eden = sizing->max_young - 2 * sizing_survivor(sizing, sizing->max_young);
+	int64_t eden = trial_eden(run->heap);
 
 	if (run->heap->same_young)
 		return is_g1(run) ? g1_eden(run, next) : next->allocated;
