@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+#include <stdio.h>
 #include <string.h>
 
 #include "tests/unit/unit.h"
@@ -100,6 +101,54 @@ TEST(full_inside_a_young_pause_comes_after_it)
 	assert_int_equal(seen.uptime_ns, UNKNOWN);
 }
 
+TEST(cms_cycle_may_take_a_number_around_the_young_pause)
+{
+	const char *logs[] = {
+		"GC(3) Pause Full (Allocation Failure) 18M->5M(19M) 10.000ms\n"
+		"GC(1) Pause Young (Allocation Failure) 18M->5M(19M) 17.000ms\n",
+
+		"GC(3) Pause Full (Allocation Failure) 18M->5M(19M) 10.000ms\n"
+		"GC(2) Pause Young (Allocation Failure) 18M->5M(19M) 17.000ms\n",
+
+		"GC(1) Pause Young (Allocation Failure)\n"
+		"GC(3) Pause Full (Allocation Failure)\n"
+		"GC(3) Pause Full (Allocation Failure) 18M->5M(19M) 10.000ms\n"
+		"GC(1) Pause Young (Allocation Failure) 18M->5M(19M) 17.000ms\n",
+	};
+	char log[512];
+
+	for (size_t i = 0; i < COUNT(logs); i++) {
+		snprintf(log, sizeof(log),
+			 "Using Concurrent Mark Sweep\n"
+			 "GC(0) Pause Young (Allocation Failure) 9M->3M(19M) 2.000ms\n%s",
+			 logs[i]);
+		assert_int_equal(read_log(log), 3);
+		assert_int_equal(seen.gc[1].outcome, OUTCOME_REFUSED);
+		assert_true(seen.gc[2].kind == GC_FULL && seen.gc[2].follows);
+	}
+}
+
+TEST(what_eden_cannot_hold_is_in_the_survivor_space)
+{
+	read_log(PARNEW
+		 "2.000: [GC (Allocation Failure) 2.000: [ParNew: 9216K->300K(9216K), 0.01 secs] "
+		 "9316K->900K(19456K), 0.01 secs]\n");
+	assert_int_equal(seen.gc[1].before.eden, 8 * MB);
+	assert_int_equal(seen.gc[1].before.survivor, MB);
+}
+
+TEST(slow_refusal_is_known_by_its_missing_threshold)
+{
+	assert_int_equal(read_log("Using Serial\n"
+				  "GC(0) Desired survivor size 1024 bytes, new threshold 1 (max "
+				  "threshold 15)\n"
+				  "GC(0) Pause Young (Allocation Failure) 9M->3M(19M) 2.000ms\n"
+				  "GC(2) Pause Full (Allocation Failure) 18M->5M(19M) 10.000ms\n"
+				  "GC(1) Pause Young (Allocation Failure) 18M->5M(19M) 17.000ms\n"),
+			 3);
+	assert_int_equal(seen.gc[1].outcome, OUTCOME_REFUSED);
+}
+
 TEST(old_style_g1_prints_the_ages_from_before_the_pause)
 {
 	read_log("1.000: [GC pause (G1 Evacuation Pause) (young)\n"
@@ -153,6 +202,9 @@ TEST(header_alone_is_a_log_and_other_text_is_not)
 RUN_TESTS(T(sizes_that_are_not_printed_follow_from_those_that_are),
 	  T(failure_is_split_from_its_full_collection_across_other_lines),
 	  T(no_break_spaces_are_spaces), T(full_inside_a_young_pause_comes_after_it),
+	  T(cms_cycle_may_take_a_number_around_the_young_pause),
+	  T(slow_refusal_is_known_by_its_missing_threshold),
+	  T(what_eden_cannot_hold_is_in_the_survivor_space),
 	  T(old_style_g1_prints_the_ages_from_before_the_pause),
 	  T(pause_is_dated_from_its_start_in_utc), T(records_that_are_cut_off_are_lost),
 	  T(clock_that_goes_back_starts_another_run),

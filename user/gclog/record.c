@@ -120,6 +120,12 @@ static void complete_generations(struct record *record, const struct record *las
 	if (known(young->before))
 		fill(&gc->before.survivor,
 		     known_or(last->gc.after.survivor, record->dump_before.survivor));
+	/* With old too full for a scavenge, the program goes on from eden into the survivor space.
+	 */
+	if (!known(gc->before.eden) && known(gc->capacity.eden) &&
+	    jvm->collector != COLLECTOR_PARALLEL && young->capacity == last->young.capacity &&
+	    known(gc->before.survivor))
+		gc->before.survivor = max64(gc->before.survivor, young->before - gc->capacity.eden);
 	divide_young(&gc->before, young->before);
 	if (gc->outcome == OUTCOME_OK && known(young->after))
 		fill(&gc->after.eden, 0);

@@ -87,7 +87,7 @@ void unified_init(struct unified *unified)
 	clear(unified);
 	record_init(&unified->cycle, GC_CYCLE);
 	unified->newest_id = UNKNOWN;
-	unified->has_starts = false;
+	unified->has_starts = unified->has_thresholds = false;
 }
 
 static void end_shenandoah_cycle(struct unified *unified, struct run *run)
@@ -176,6 +176,19 @@ static void entitle(struct record *record, const struct title *title, int64_t id
 		record->gc.outcome = OUTCOME_NONE;
 }
 
+/*
+ * Serial also follows a scavenge that all survived with a full collection, if old had to grow.
+ * Time is the last resort to tell that from a refusal: any thread may be kept waiting.
+ */
+static bool was_refused(const struct unified *unified, const struct run *run)
+{
+	const struct record *young = &unified->pause;
+
+	return unified->full.heap.before == young->heap.before &&
+	       (run->jvm.collector == COLLECTOR_CMS || unified->has_thresholds ||
+		young->gc.pause_ns < MILLISECOND);
+}
+
 /* Until JDK 12, the young pause's figures cover the full collection that ran inside it. */
 static void send_both(struct unified *unified, struct run *run)
 {
@@ -184,11 +197,10 @@ static void send_both(struct unified *unified, struct run *run)
 
 	young->gc.pause_ns = known_excess(young->gc.pause_ns, full->gc.pause_ns);
 	if (!young->gc.outcome && !known(young->gc.threshold))
-		young->gc.outcome =
-			between == young->heap.before && young->gc.pause_ns < MILLISECOND
-				? OUTCOME_REFUSED
-			: between > young->heap.before && !unified->has_starts ? OUTCOME_FAILED
-									       : OUTCOME_NONE;
+		young->gc.outcome = was_refused(unified, run) ? OUTCOME_REFUSED
+				    : between > young->heap.before && !unified->has_starts
+					    ? OUTCOME_FAILED
+					    : OUTCOME_NONE;
 	if (!young->gc.outcome && (unified->has_starts || between < young->heap.before))
 		young->gc.outcome = OUTCOME_OK;
 	full->young = young->young;
@@ -221,7 +233,7 @@ static void start_pause(struct unified *unified, struct run *run, const struct t
 {
 	unified->has_starts = true;
 	if (unified->open && title->kind == GC_FULL && unified->pause.gc.kind == GC_YOUNG &&
-	    id == unified->pause.id + 1 && may_nest(run) && !unified->nested) {
+	    id > unified->pause.id && may_nest(run) && !unified->nested) {
 		record_init(&unified->full, GC_FULL);
 		unified->full.stamp = stamp;
 		unified->nested = true;
@@ -270,11 +282,12 @@ static void end_pause(struct unified *unified, struct run *run, const struct tit
 		unified->nested = unified->holding = true;
 		return;
 	}
-	if (unified->holding ? id != unified->full.id - 1 || title->kind != GC_YOUNG
+	if (unified->holding ? id >= unified->full.id || title->kind != GC_YOUNG
 			     : unified->nested || (unified->open && id != unified->pause.id))
 		abandon(unified, run);
 	entitle(&unified->pause, title, id, start);
 	unified->pause.gc.concurrent_mode_failure = cuts_cycle;
+	unified->has_thresholds |= known(unified->pause.gc.threshold);
 	/* Serial prints no generations for a collection that it refuses. */
 	if (title->kind == GC_YOUNG && run->jvm.collector == COLLECTOR_SERIAL &&
 	    run->jvm.jdk > 12 && unified->open && !known(unified->pause.young.after) &&
@@ -388,7 +401,7 @@ static bool read_sizes(struct record *record, struct run *run, const char *at)
 	return false;
 }
 
-/* Returns whether the number before this one is yet to be seen. */
+/* Returns whether a lower number is yet to be seen. CMS's thread takes one at any moment. */
 static bool note_id(struct unified *unified, struct run *run, int64_t id)
 {
 	int64_t missing = id - unified->newest_id - 1;
@@ -403,7 +416,7 @@ static bool note_id(struct unified *unified, struct run *run, int64_t id)
 		run_lose(run, missing);
 	}
 	unified->newest_id = id;
-	return missing == 1;
+	return missing > 0;
 }
 
 static void read_numbered(struct unified *unified, struct run *run, struct decorated line,

@@ -13,6 +13,7 @@ struct unified {
 	bool nested;  /* so has `full` */
 	bool holding; /* `full` has had its last */
 	bool has_starts;
+	bool has_thresholds;
 	int64_t newest_id;
 };
 
