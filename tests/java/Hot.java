@@ -66,6 +66,14 @@ public final class Hot {
         }
     }
 
+    /** Each thread starts as the one before it ends, and so may get its address. */
+    static void relay(int legs) throws InterruptedException {
+        for (int i = 0; i < legs; i++) {
+            Crew.start("leg" + i, new Left()).join();
+            Thread.sleep(1);
+        }
+    }
+
     public static final class Left implements Runnable {
         @Override
         public void run() {

@@ -97,6 +97,9 @@ public final class Workload {
             case "park-compiled":
                 Crew.awaitLasting(Crew.start("compiled", Hot::parkInCompiledCode));
                 break;
+            case "relay":
+                Hot.relay(Integer.parseInt(words[1]));
+                break;
             case "reload":
                 Hot.reload(Integer.parseInt(words[1]));
                 break;

@@ -121,6 +121,17 @@ def test_unloaded_code_lends_its_name_to_no_successor(scope, jdk):
 
 @root
 @jdks.each_jdk
+def test_a_thread_that_takes_the_place_of_another_is_met(scope, jdk):
+    jvm = Jvm(scope, jdk, ("-XX:+UseSerialGC", "-Xint"))
+    profile = attach(scope, "stacks", jvm, "--json", "--duration", "1m", "--hertz", 999)
+    jvm.run("relay 12")
+    names = {stack["name"] for stack in profile.interrupt().records().of("stack")}
+    # On a crowded host, one may be gone before we get to run.
+    assert len([name for name in names if str(name).startswith("leg")]) >= 10
+
+
+@root
+@jdks.each_jdk
 def test_allocation_sites_have_their_classes_and_lines(scope, jdk):
     jvm = Jvm(scope, jdk, ("-XX:+UseSerialGC", "-Xms64m", "-Xmn16m"), ["mix warm 100"])
     alloc = attach(scope, "alloc", jvm, "--json", "--by", "stack")

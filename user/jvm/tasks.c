@@ -42,6 +42,7 @@ void tasks_close(struct tasks *tasks)
 	for (size_t i = 0; i < tasks->count; i++)
 		drop(&tasks->list[i]);
 	free(tasks->list);
+	free(tasks->inner);
 	close_fd(&tasks->folder);
 }
 
@@ -91,12 +92,35 @@ const struct task *tasks_by_tid(const struct tasks *tasks, pid_t tid)
 			    : NULL;
 }
 
+static int compare_inner(const void *a, const void *b)
+{
+	return (*(const struct task *const *)a)->inner_tid -
+	       (*(const struct task *const *)b)->inner_tid;
+}
+
 const struct task *tasks_find(const struct tasks *tasks, pid_t inner_tid)
 {
-	for (size_t i = 0; tasks->nested && i < tasks->count; i++)
-		if (tasks->list[i].inner_tid == inner_tid)
-			return &tasks->list[i];
-	return tasks->nested ? NULL : tasks_by_tid(tasks, inner_tid);
+	const struct task *key = &(struct task){ .inner_tid = inner_tid };
+
+	if (!tasks->inner)
+		return tasks->nested ? NULL : tasks_by_tid(tasks, inner_tid);
+
+	const struct task **found =
+		bsearch(&key, tasks->inner, tasks->count, sizeof(key), compare_inner);
+
+	return found ? *found : NULL;
+}
+
+static int index_inner(struct tasks *tasks)
+{
+	free(tasks->inner);
+	tasks->inner = calloc(tasks->count + 1, sizeof(const struct task *));
+	if (!tasks->inner)
+		return -ENOMEM;
+	for (size_t i = 0; i < tasks->count; i++)
+		tasks->inner[i] = &tasks->list[i];
+	qsort(tasks->inner, tasks->count, sizeof(const struct task *), compare_inner);
+	return 0;
 }
 
 static void welcome(const struct tasks *tasks, struct task *task)
@@ -141,7 +165,7 @@ static int relist(struct tasks *tasks, size_t expected)
 	tasks->list = list;
 	tasks->count = count;
 	tasks->changed = true;
-	return 0;
+	return tasks->nested ? index_inner(tasks) : 0;
 }
 
 static bool measure_all(struct tasks *tasks, bool cold)

@@ -20,9 +20,10 @@ struct task {
 struct tasks {
 	const struct process *process;
 	int folder;
-	bool nested;	   /* in a pid namespace below ours */
-	int most_fd;	   /* no descriptor this high is kept open */
-	struct task *list; /* by tid */
+	bool nested;		   /* in a pid namespace below ours */
+	int most_fd;		   /* no descriptor this high is kept open */
+	struct task *list;	   /* by tid */
+	const struct task **inner; /* the same by inner_tid, where nested */
 	size_t count;
 	bool changed; /* some came or went in the last refresh */
 	int64_t refreshes;

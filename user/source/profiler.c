@@ -16,16 +16,34 @@ struct profiler {
 	int64_t sent_ns;
 	int64_t lost;
 	struct threads *threads;
+	bool has_met_threads; /* in this drain */
 	struct sampler sampler;
 	struct unwinder unwinder;
 	struct tree tree;
 	struct frame frames[MOST_FRAMES];
 };
 
+static void meet_threads(struct profiler *profiler)
+{
+	profiler->has_met_threads = true;
+	if (!threads_refresh(profiler->threads))
+		sampler_introduce(&profiler->sampler, &profiler->threads->tasks);
+}
+
+/* A thread that takes another's place, at its address, leaves no other sign than its samples. */
+static const struct task *task_of(struct profiler *profiler, const struct jgc_stack *stack)
+{
+	const struct tasks *tasks = &profiler->threads->tasks;
+
+	if (!profiler->has_met_threads && !tasks_find(tasks, (pid_t)stack->head.tid))
+		meet_threads(profiler);
+	return tasks_find(tasks, (pid_t)stack->head.tid);
+}
+
 static void take_sample(void *context, const struct jgc_stack *stack)
 {
 	struct profiler *profiler = context;
-	const struct task *task = tasks_find(&profiler->threads->tasks, (pid_t)stack->head.tid);
+	const struct task *task = task_of(profiler, stack);
 	const struct thread *thread = task ? task->detail : NULL;
 	struct trace trace = { profiler->frames, .tid = task ? task->tid : UNKNOWN,
 			       .name = thread ? thread->name : "" };
@@ -44,8 +62,9 @@ static void drain(struct profiler *profiler, bool is_last)
 {
 	struct observation stamp = jvm_stamp(profiler->jvm, OBSERVED_LOSS);
 
-	if (threads_have_changed(profiler->threads) && !threads_refresh(profiler->threads))
-		sampler_introduce(&profiler->sampler, &profiler->threads->tasks);
+	profiler->has_met_threads = false;
+	if (threads_have_changed(profiler->threads))
+		meet_threads(profiler);
 	unwinder_refresh(&profiler->unwinder);
 
 	int64_t lost = sampler_drain(&profiler->sampler);
