@@ -9,10 +9,12 @@
 /* Once CMS has failed, its free space has shown itself untrustworthy. */
 #define CMS_ALARM_PROBABILITY 0.15
 #define CMS_UNUSABLE 0.02F
+/* A sweep leaves holes, where a compaction leaves one piece. */
+#define CMS_UNUSABLE_SWEPT 0.5F
 #define CMS_ATTEMPT_AFTER_ALL 0.25F
 /* Where a log gives the largest free chunk, this many of its size are counted on. */
 #define CMS_CHUNKS 2
-#define PEAK_KEPT 0.95F
+#define PEAK_KEPT 0.5F
 /* The level at which the room equals the need. */
 #define EVEN_LEVEL 10
 #define LEVELS_PER_DOUBLING 3
@@ -127,6 +129,9 @@ static void learn(struct risk *risk, const struct jvm_facts *jvm, const struct c
 	if (known(gc->promoted))
 		risk->peak = maxf(risk->peak * PEAK_KEPT, (float)gc->promoted);
 	risk->has_failed |= gc->outcome == OUTCOME_FAILED || gc->concurrent_mode_failure;
+	risk->high_water = gc->kind == GC_FULL
+				   ? gc->after.old
+				   : max64(risk->high_water, max64(gc->before.old, gc->after.old));
 	learn_limit(risk, jvm, gc);
 	risk->last_old = gc->after.old;
 
@@ -196,7 +201,10 @@ static struct demand g1_demand(const struct risk *risk, const struct jvm_facts *
 static struct demand cms_demand(const struct risk *risk, const struct collection *gc,
 				struct demand demand)
 {
-	demand.room = maxf(demand.room - demand.limit * CMS_UNUSABLE, 0);
+	float swept = minf((float)(risk->high_water - gc->after.old), demand.room);
+
+	demand.room =
+		maxf(demand.room - swept * CMS_UNUSABLE_SWEPT - demand.limit * CMS_UNUSABLE, 0);
 	if (known(gc->old_largest_free))
 		demand.room = minf(demand.room, CMS_CHUNKS * (float)gc->old_largest_free);
 	if (risk->has_failed)

@@ -37,6 +37,7 @@ struct risk {
 	int64_t capacity; /* the same, committed */
 	int unsettled;	  /* collections to go until the capacity counts as the limit */
 	bool has_failed;
+	int64_t high_water;  /* of old, since it was last compacted */
 	float peak;	     /* of recent promotion */
 	struct ratio direct; /* allocation into old between collections */
 	struct ratio survivors;
