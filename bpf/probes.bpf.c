@@ -1,16 +1,18 @@
 // SPDX-License-Identifier: MIT
 /*
- * The one program behind every probe site. A site's cookie leads to its JVM's plan, which says
- * what to copy. Whatever the next collection would overwrite is copied here, in the probe.
+ * The one program behind every probe site. A site's cookie is its place in the JVM's plan,
+ * which says what to copy. Whatever the next collection would overwrite is copied here, in the
+ * probe.
  */
 #include "bpf/fetch.h"
 
+/* A hash, so that it can be empty: the sites then do nothing. */
 struct {
 	__uint(type, BPF_MAP_TYPE_HASH);
 	__uint(max_entries, 1);
 	__uint(key_size, sizeof(__u32));
 	__uint(value_size, sizeof(struct jgc_jvm));
-} jvms SEC(".maps");
+} plans SEC(".maps");
 
 struct {
 	__uint(type, BPF_MAP_TYPE_RINGBUF);
@@ -21,7 +23,7 @@ struct hit {
 	__u64 time_ns;
 	__u64 registers;
 	__u64 args[JGC_ARGS];
-	__u32 slot;
+
 	__u32 kind;
 };
 
@@ -43,7 +45,7 @@ static __always_inline struct jgc_event *reserve(struct jgc_jvm *jvm, const stru
 		return NULL;
 	}
 	event->time_ns = hit->time_ns;
-	event->slot = hit->slot;
+
 	event->kind = hit->kind;
 	event->has_heap = size > sizeof(*event);
 	event->lost = jvm->lost;
@@ -234,16 +236,15 @@ static __always_inline void on_stop_end(struct jgc_jvm *jvm, const struct hit *h
 SEC("uprobe")
 int on_probe(void *registers)
 {
-	__u64 cookie = bpf_get_attach_cookie(registers);
-	__u32 slot = cookie >> 32;
-	__u64 index = cookie & 0xff;
-	struct jgc_jvm *jvm = bpf_map_lookup_elem(&jvms, &slot);
+	__u64 index = bpf_get_attach_cookie(registers) & 0xff;
+	__u32 zero = 0;
+	struct jgc_jvm *jvm = bpf_map_lookup_elem(&plans, &zero);
 
 	if (!jvm || index >= JGC_SITES)
 		return 0;
 
 	const struct jgc_site *site = &jvm->sites[index];
-	struct hit hit = { .time_ns = bpf_ktime_get_ns(), .slot = slot, .kind = site->kind };
+	struct hit hit = { .time_ns = bpf_ktime_get_ns(), .kind = site->kind };
 
 	hit.registers = registers_of(registers);
 	if (hit.kind == JGC_POOL_BEGIN || hit.kind == JGC_POOL_END) {

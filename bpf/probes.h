@@ -165,9 +165,8 @@ struct jgc_jvm {
 
 struct jgc_event {
 	__u64 time_ns; /* CLOCK_MONOTONIC */
-	__u32 slot;
-	__u16 kind;
-	__u16 has_heap; /* this is the head of a struct jgc_heap_event */
+	__u32 kind;
+	__u32 has_heap; /* this is the head of a struct jgc_heap_event */
 	__u32 lost;	/* running totals: a rise marks the gap before this event */
 	__u32 lost_ends;
 	__u64 args[JGC_ARGS];
@@ -199,11 +198,6 @@ _Static_assert(sizeof(struct jgc_fetch) == 16, "no hidden padding");
 _Static_assert(sizeof(struct jgc_average) == 32, "HotSpot's layout");
 _Static_assert(sizeof(struct jgc_event) == 112, "no hidden padding");
 _Static_assert(sizeof(struct jgc_heap_event) == 624, "no hidden padding");
-
-static inline __u64 jgc_cookie(__u32 slot, __u32 site)
-{
-	return (__u64)slot << 32 | site;
-}
 
 /* From Klass::_layout_helper. An array's holds the size of its header and the logarithm of its
  * elements'. */

@@ -301,8 +301,10 @@ enum flag_origin {
 /* Far more than any JVM has away from their defaults. */
 #define MOST_RECORDED_FLAGS 256
 
+#define FLAG_NAME_BYTES 64
+
 struct setting {
-	char name[64];
+	char name[FLAG_NAME_BYTES];
 	char value[256];
 	bool is_text; /* and so may be a secret */
 	bool masked;

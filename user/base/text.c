@@ -60,17 +60,21 @@ int text_inert(char *to, size_t size, const char *from, int columns)
 	return clean(to, size, from, columns, true);
 }
 
-bool text_starts(const char *text, const char *prefix)
-{
-	return !strncmp(text, prefix, strlen(prefix));
-}
-
 bool text_ends(const char *text, const char *suffix)
 {
 	size_t length = strlen(text);
 	size_t suffix_length = strlen(suffix);
 
 	return length >= suffix_length && !strcmp(text + length - suffix_length, suffix);
+}
+
+uint64_t text_hash(const char *text, size_t length)
+{
+	uint64_t hash = 0xcbf29ce484222325;
+
+	while (length--)
+		hash = (hash ^ (uint8_t)*text++) * 0x100000001b3;
+	return hash | 1;
 }
 
 int64_t text_number(const char *text, const char *key)

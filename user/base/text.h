@@ -5,6 +5,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
@@ -21,8 +22,14 @@ void text_valid(char *to, size_t size, const char *from);
  */
 int text_inert(char *to, size_t size, const char *from, int columns);
 
-bool text_starts(const char *text, const char *prefix);
+static inline bool text_starts(const char *text, const char *prefix)
+{
+	return !strncmp(text, prefix, strlen(prefix));
+}
 bool text_ends(const char *text, const char *suffix);
+
+/* Never 0. It can stand for a name: two of a few thousand share one once in a trillion sets. */
+uint64_t text_hash(const char *text, size_t length);
 
 /* The whole number after the first `key` and any blanks, as in the kernel's files; or UNKNOWN. */
 int64_t text_number(const char *text, const char *key);

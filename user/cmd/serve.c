@@ -164,6 +164,9 @@ static int run(const struct options *options, FILE *out, struct fault *fault)
 	daemon->request.poll_ns = 50 * MILLISECOND;
 	/* An arena for each thread would keep what each has ever used. */
 	mallopt(M_ARENA_MAX, 1);
+	/* Of a block that is mapped afresh, only the pages in use are resident. */
+	mallopt(M_MMAP_THRESHOLD, 16 * KB);
+	mallopt(M_TOP_PAD, 0);
 	allow_many_fds();
 	signal(SIGPIPE, SIG_IGN);
 	signal(SIGXFSZ, SIG_IGN);

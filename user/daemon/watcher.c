@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <malloc.h>
 #include <poll.h>
 #include <stdlib.h>
 #include <string.h>
@@ -193,6 +194,8 @@ static int watch_jvm(struct watcher *watcher, struct fault *fault)
 
 	if (!error) {
 		watcher->finding = FOUND_FOR_GOOD;
+		/* Attaching takes far more memory than watching. */
+		malloc_trim(0);
 		keep_watching(watch, source);
 		source->close(source);
 	}

@@ -7,7 +7,6 @@
 #include <unistd.h>
 
 #include "model/number.h"
-#include "user/base/hash.h"
 #include "user/base/system.h"
 #include "user/base/text.h"
 
@@ -42,10 +41,7 @@ struct entry {
 
 static uint32_t hash_of(const char *name)
 {
-	unsigned int hash;
-
-	HASH_VALUE(name, strlen(name), hash);
-	return hash;
+	return (uint32_t)text_hash(name, strlen(name));
 }
 
 static int index_entries(struct counters *counters, const struct header *header)

@@ -43,8 +43,8 @@ static uint64_t field(const char *flag, const struct layout *layout, int64_t off
 	return value;
 }
 
-static enum flag_type type_of(const struct process *process, struct page_cache *cache,
-			      const char *flag, const struct layout *layout)
+static enum flag_type type_of(const struct process *process, const char *flag,
+			      const struct layout *layout)
 {
 	char name[16];
 	enum flag_type type = 0;
@@ -52,7 +52,7 @@ static enum flag_type type_of(const struct process *process, struct page_cache *
 	/* The name of the type used to be the first field. */
 	if (layout->type)
 		return min64(field(flag, layout, layout->type, 4), FLAG_TYPES);
-	process_cached_string(process, cache, field(flag, layout, 0, WORD), name, sizeof(name));
+	process_string(process, field(flag, layout, 0, WORD), name, sizeof(name));
 	while (type < FLAG_TYPES && strcmp(name, types[type].name) != 0)
 		type++;
 	return type;
@@ -77,7 +77,7 @@ int flags_read(struct flags *flags, const struct structs *structs)
 		return -EINVAL;
 
 	char *raw = malloc(count * layout.size);
-	struct page_cache cache = { 0 };
+	struct page_cache cache;
 	int error = 0;
 
 	flags->list = malloc(count * sizeof(*flags->list));
@@ -85,19 +85,23 @@ int flags_read(struct flags *flags, const struct structs *structs)
 		error = -ENOMEM;
 	else if (!process_read(process, table, raw, count * layout.size))
 		error = -EFAULT;
+	process_begin_burst(&cache);
 	for (int64_t i = 0; !error && i < count; i++) {
 		const char *from = raw + i * layout.size;
 		struct flag *flag = &flags->list[flags->count];
 
-		process_cached_string(process, &cache, field(from, &layout, layout.name, WORD),
-				      flag->name, sizeof(flag->name));
+		char name[FLAG_NAME_BYTES];
+
+		flag->name = field(from, &layout, layout.name, WORD);
+		process_string(process, flag->name, name, sizeof(name));
+		flag->name_hash = text_hash(name, strlen(name));
 		flag->address = field(from, &layout, layout.address, WORD);
 		flag->bits = field(from, &layout, layout.bits, 4);
-		flag->type = type_of(process, &cache, from, &layout);
-		flags->count += flag->name[0] && flag->type < FLAG_TYPES;
+		flag->type = type_of(process, from, &layout);
+		flags->count += name[0] && flag->type < FLAG_TYPES;
 	}
 	free(raw);
-	return error;
+	return process_end_burst(process) ? error : -ESRCH;
 }
 
 void flags_free(struct flags *flags)
@@ -106,17 +110,19 @@ void flags_free(struct flags *flags)
 	*flags = (struct flags){ 0 };
 }
 
-const struct flag *flags_find(const struct flags *flags, const char *name)
+static const struct flag *find(const struct flags *flags, const char *name)
 {
+	uint64_t hash = text_hash(name, strlen(name));
+
 	for (size_t i = 0; i < flags->count; i++)
-		if (!strcmp(flags->list[i].name, name))
+		if (flags->list[i].name_hash == hash)
 			return &flags->list[i];
 	return NULL;
 }
 
 int64_t flags_number(const struct flags *flags, const char *name)
 {
-	const struct flag *flag = flags_find(flags, name);
+	const struct flag *flag = find(flags, name);
 
 	if (!flag || flag->type >= FLAG_DOUBLE)
 		return UNKNOWN;
@@ -128,7 +134,7 @@ int64_t flags_number(const struct flags *flags, const char *name)
 
 void flags_string(const struct flags *flags, const char *name, char *to, size_t size)
 {
-	const struct flag *flag = flags_find(flags, name);
+	const struct flag *flag = find(flags, name);
 	uint64_t text = flag && flag->type >= FLAG_STRING
 				? process_pointer(flags->process, flag->address)
 				: 0;
@@ -152,7 +158,7 @@ void flags_describe(const struct flags *flags, const struct flag *flag, struct s
 		.is_text = flag->type >= FLAG_STRING,
 		.origin = origin < FLAG_ORIGINS ? origin : FROM_INTERNAL,
 	};
-	TEXT_COPY(setting->name, flag->name);
+	process_string(flags->process, flag->name, setting->name, sizeof(setting->name));
 	/* The JVM calls a flag ergonomic once it has rounded what it was given. */
 	if (flag->bits & WAS_ON_COMMAND_LINE && origin == FROM_ERGONOMICS)
 		setting->origin = FROM_COMMAND_LINE;

@@ -20,7 +20,8 @@ enum flag_type {
 };
 
 struct flag {
-	char name[64];
+	uint64_t name_hash;
+	uint64_t name; /* in the JVM */
 	uint64_t address;
 	enum flag_type type;
 	uint32_t bits; /* the origin is in the lowest four */
@@ -34,7 +35,6 @@ struct flags {
 
 int flags_read(struct flags *flags, const struct structs *structs);
 void flags_free(struct flags *flags);
-const struct flag *flags_find(const struct flags *flags, const char *name);
 
 /* A boolean or whole number as it is now. UNKNOWN if this JDK lacks it, or it is negative. */
 int64_t flags_number(const struct flags *flags, const char *name);

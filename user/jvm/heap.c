@@ -88,7 +88,7 @@ static uint64_t find_partial_region(const struct jvm *jvm, uint64_t heap)
 	uint64_t words[G1_ALLOCATOR_WORDS];
 	uint64_t library_end = jvm->symbols.addresses[SYMBOL_VM_STRUCTS];
 	int after_name = release_has(jvm->facts.jdk, G1_FIRST_LAYOUT) ? 1 : 3;
-	struct page_cache cache = { 0 };
+
 	char name[24];
 
 	if (!process_read(&jvm->process, heap, candidates, sizeof(candidates)))
@@ -99,8 +99,7 @@ static uint64_t find_partial_region(const struct jvm *jvm, uint64_t heap)
 		for (int word = 0; word < G1_ALLOCATOR_WORDS; word++) {
 			if (words[word] < jvm->library.bias || words[word] > library_end)
 				continue;
-			process_cached_string(&jvm->process, &cache, words[word], name,
-					      sizeof(name));
+			process_string(&jvm->process, words[word], name, sizeof(name));
 			if (!strcmp(name, "Old GC Alloc Region"))
 				return candidates[i] + (word + after_name) * WORD;
 		}

@@ -11,12 +11,16 @@
 #define COMPACT_CLASS_SHIFT 42
 #define LAYOUT_SLOW_PATH 1
 
-bool objects_init(struct objects *objects, const struct jvm *jvm)
+bool objects_init(struct objects *objects, const struct jvm *jvm, struct object_class *classes,
+		  size_t slots)
 {
 	const struct structs *structs = &jvm->structs;
 	const struct process *process = &jvm->process;
 
 	objects->jvm = jvm;
+	objects->classes = classes;
+	objects->class_slots = slots;
+	objects_forget(objects);
 	objects->compact = flags_number(&jvm->flags, "UseCompactObjectHeaders") > 0;
 	objects->narrow_classes = flags_number(&jvm->flags, "UseCompressedClassPointers") != 0;
 	objects->narrow_references = flags_number(&jvm->flags, "UseCompressedOops") > 0;
@@ -32,7 +36,6 @@ bool objects_init(struct objects *objects, const struct jvm *jvm)
 	objects->alignment = flags_number(&jvm->flags, "ObjectAlignmentInBytes");
 	objects->mirror_size_offset = process_number(
 		process, structs_static(structs, "java_lang_Class::_oop_size_offset"), 4);
-	objects_forget(objects);
 	return (!objects->narrow_classes ||
 		(objects->class_shift >= 0 && objects->class_shift < 32)) &&
 	       objects->alignment >= WORD && !(objects->alignment & (objects->alignment - 1));
@@ -40,12 +43,12 @@ bool objects_init(struct objects *objects, const struct jvm *jvm)
 
 void objects_forget(struct objects *objects)
 {
-	memset(objects->classes, 0, sizeof(objects->classes));
+	for (size_t i = 0; i < objects->class_slots; i++)
+		objects->classes[i] = (struct object_class){ 0 };
 }
 
 static void learn_class(const struct objects *objects, struct object_class *class, uint64_t address)
 {
-
 	const struct structs *structs = &objects->jvm->structs;
 	const struct process *process = &objects->jvm->process;
 	char name[32];
@@ -126,8 +129,8 @@ bool objects_parse(struct objects *objects, uint64_t address, const char *head, 
 	uint64_t class_address = objects_class(objects, head);
 	/* Two slots side by side may hold a class. */
 	struct object_class *class =
-		&objects->classes[(class_address * 0x9e3779b97f4a7c15ULL >> 32) %
-				  (CLASS_SLOTS / 2) * 2];
+		&objects->classes[(class_address * 0x9e3779b97f4a7c15ULL >> 32) &
+				  (objects->class_slots - 2)];
 
 	if (!class_address || (known_only && (mark & LOCK_MASK) != UNLOCKED))
 		return false;

@@ -6,7 +6,6 @@
 
 /* An object's header and an array's length lie within this many bytes. */
 #define OBJECT_HEAD_BYTES 24
-#define CLASS_SLOTS 2048
 
 struct object_class {
 	uint64_t address;
@@ -25,7 +24,8 @@ struct objects {
 	int length_offset;
 	int64_t alignment;
 	int64_t mirror_size_offset;
-	struct object_class classes[CLASS_SLOTS]; /* a cache */
+	struct object_class *classes; /* a cache */
+	size_t class_slots;
 };
 
 struct object {
@@ -36,7 +36,9 @@ struct object {
 	int64_t data_bytes;
 };
 
-bool objects_init(struct objects *objects, const struct jvm *jvm);
+/* Parsing needs `classes`, which stays the caller's; `slots` is a power of two, or 0. */
+bool objects_init(struct objects *objects, const struct jvm *jvm, struct object_class *classes,
+		  size_t slots);
 
 /* From an object's first two words; 0 if it has none. */
 uint64_t objects_class(const struct objects *objects, const char *head);

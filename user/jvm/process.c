@@ -145,6 +145,14 @@ void process_status(const struct process *process, struct process_status *status
 	};
 }
 
+int64_t process_resident(const struct process *process)
+{
+	char text[128];
+
+	read_text(process->directory, "statm", text, sizeof(text));
+	return known_product(text_number(text, " "), sysconf(_SC_PAGESIZE));
+}
+
 int64_t process_cpu_ns(const struct process *process)
 {
 	clockid_t clock;
@@ -156,6 +164,7 @@ static _Thread_local struct page_cache *burst;
 
 void process_begin_burst(struct page_cache *cache)
 {
+	memset(cache->addresses, 0, sizeof(cache->addresses));
 	burst = cache;
 }
 
@@ -253,29 +262,20 @@ void process_gather(const struct process *process, const uint64_t *addresses, in
 		memset(to, 0, count * words * WORD);
 }
 
-void process_cached_string(const struct process *process, struct page_cache *cache,
-			   uint64_t address, char *to, size_t size)
+void process_string(const struct process *process, uint64_t address, char *to, size_t size)
 {
 	size_t length = 0;
 
 	/* Page by page, since the page after the string may not exist. */
-	for (const char *from;
-	     address && length < size - 1 && (from = cached(process, cache, address));) {
+	while (address && length < size - 1) {
 		size_t most =
 			min64(CACHED_PAGE_BYTES - address % CACHED_PAGE_BYTES, size - 1 - length);
-		size_t taken = strnlen(from, most);
+		size_t taken = process_read(process, address, to + length, most)
+				       ? strnlen(to + length, most)
+				       : 0;
 
-		memcpy(to + length, from, taken);
 		length += taken;
 		address = taken < most ? 0 : address + taken;
 	}
 	to[length] = 0;
-}
-
-void process_string(const struct process *process, uint64_t address, char *to, size_t size)
-{
-	struct page_cache cache;
-
-	memset(cache.addresses, 0, sizeof(cache.addresses));
-	process_cached_string(process, &cache, address, to, size);
 }

@@ -43,6 +43,9 @@ bool process_is_exiting(const struct process *process);
 int process_stat(const struct process *process, struct process_stat *stat);
 void process_status(const struct process *process, struct process_status *status);
 
+/* Several times as cheap as the whole status. */
+int64_t process_resident(const struct process *process);
+
 /* From the text of a `status` file: the id in the innermost pid namespace. */
 pid_t process_inner_id(const char *status);
 
@@ -68,7 +71,6 @@ void process_gather(const struct process *process, const uint64_t *addresses, in
 /* Cut to fit; empty when it cannot be read. */
 void process_string(const struct process *process, uint64_t address, char *to, size_t size);
 
-/* For many things that lie close together. Start it zeroed. */
 #define CACHED_PAGES 8
 #define CACHED_PAGE_BYTES 4096
 
@@ -83,6 +85,3 @@ struct page_cache {
  */
 void process_begin_burst(struct page_cache *cache);
 bool process_end_burst(const struct process *process);
-
-void process_cached_string(const struct process *process, struct page_cache *cache,
-			   uint64_t address, char *to, size_t size);

@@ -14,7 +14,8 @@ bool references_init(struct references *references, const struct jvm *jvm)
 {
 	const struct structs *structs = &jvm->structs;
 
-	bool usable = objects_init(&references->objects, jvm);
+	bool usable = objects_init(&references->objects, jvm, references->classes,
+				   COUNT(references->classes));
 
 	references->size = references->objects.narrow_references ? 4 : WORD;
 	references->base = structs_follow_static(structs, "CompressedOops::_base|"

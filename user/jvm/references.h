@@ -9,6 +9,7 @@
 
 struct references {
 	struct objects objects;
+	struct object_class classes[2]; /* only the arrays of strings are parsed */
 	int size;
 	uint64_t base;
 	int shift;

@@ -7,13 +7,13 @@
 #include <string.h>
 
 #include "model/number.h"
+#include "user/base/text.h"
 
 /* HotSpot has some two thousand fields, types and constants. */
 #define SLOTS 4096
 #define MAX_NAME 80
 #define BATCH 64
 
-/* Only a name's hash is kept: two of a few thousand share 64 bits once in a trillion JDKs. */
 struct structs_entry {
 	uint64_t hash;
 	int64_t value;
@@ -54,15 +54,6 @@ union remote_entry {
 	struct remote_constant constant;
 };
 
-static uint64_t hash_of(const char *name, size_t length)
-{
-	uint64_t hash = 0xcbf29ce484222325;
-
-	while (length--)
-		hash = (hash ^ (uint8_t)*name++) * 0x100000001b3;
-	return hash | 1;
-}
-
 /* The slot that has the hash, or the empty one where it belongs. */
 static struct structs_entry *slot_for(const struct structs *structs, uint64_t hash)
 {
@@ -75,7 +66,7 @@ static struct structs_entry *slot_for(const struct structs *structs, uint64_t ha
 
 static int add(struct structs *structs, const char *name, uint64_t value)
 {
-	uint64_t hash = hash_of(name, strlen(name));
+	uint64_t hash = text_hash(name, strlen(name));
 
 	if (++structs->count == SLOTS)
 		return -E2BIG;
@@ -84,24 +75,23 @@ static int add(struct structs *structs, const char *name, uint64_t value)
 	return 0;
 }
 
-static int add_entry(struct structs *structs, struct page_cache *cache,
-		     const union remote_entry *entry, enum table table)
+static int add_entry(struct structs *structs, const union remote_entry *entry, enum table table)
 {
 	char name[2 * MAX_NAME + 2];
 
-	process_cached_string(structs->process, cache, entry->name, name, MAX_NAME);
+	process_string(structs->process, entry->name, name, MAX_NAME);
 	if (table == CONSTANTS)
 		return add(structs, name, (uint32_t)entry->constant.value);
 	if (table == TYPES)
 		return add(structs, name, entry->type.size);
-	process_cached_string(structs->process, cache, entry->field.field_name,
-			      stpcpy(strchr(name, 0), "::"), MAX_NAME);
+	process_string(structs->process, entry->field.field_name, stpcpy(strchr(name, 0), "::"),
+		       MAX_NAME);
 	return add(structs, name,
 		   entry->field.is_static ? entry->field.address : entry->field.offset);
 }
 
-static int read_table(struct structs *structs, struct page_cache *cache, uint64_t table_at,
-		      uint64_t stride_at, enum table table)
+static int read_table(struct structs *structs, uint64_t table_at, uint64_t stride_at,
+		      enum table table)
 {
 	static const size_t strides[] = { sizeof(struct remote_field), sizeof(struct remote_type),
 					  sizeof(struct remote_constant) };
@@ -124,7 +114,7 @@ static int read_table(struct structs *structs, struct page_cache *cache, uint64_
 		if (!entry.name)
 			return 0;
 
-		int error = add_entry(structs, cache, &entry, table);
+		int error = add_entry(structs, &entry, table);
 
 		if (error)
 			return error;
@@ -135,22 +125,21 @@ int structs_read(struct structs *structs, const struct process *process,
 		 const struct symbols *symbols)
 {
 	const uint64_t *at = symbols->addresses;
-	struct page_cache cache = { 0 };
+	struct page_cache cache;
 
 	*structs = (struct structs){ process, calloc(SLOTS, sizeof(struct structs_entry)) };
 	if (!structs->entries)
 		return -ENOMEM;
+	process_begin_burst(&cache);
 
-	int error = read_table(structs, &cache, at[SYMBOL_VM_STRUCTS], at[SYMBOL_VM_STRUCT_STRIDE],
-			       FIELDS);
+	int error = read_table(structs, at[SYMBOL_VM_STRUCTS], at[SYMBOL_VM_STRUCT_STRIDE], FIELDS);
 
 	if (!error)
-		error = read_table(structs, &cache, at[SYMBOL_VM_TYPES], at[SYMBOL_VM_TYPE_STRIDE],
-				   TYPES);
+		error = read_table(structs, at[SYMBOL_VM_TYPES], at[SYMBOL_VM_TYPE_STRIDE], TYPES);
 	if (!error)
-		error = read_table(structs, &cache, at[SYMBOL_VM_CONSTANTS],
-				   at[SYMBOL_VM_CONSTANT_STRIDE], CONSTANTS);
-	return error;
+		error = read_table(structs, at[SYMBOL_VM_CONSTANTS], at[SYMBOL_VM_CONSTANT_STRIDE],
+				   CONSTANTS);
+	return process_end_burst(process) ? error : -ESRCH;
 }
 
 void structs_free(struct structs *structs)
@@ -164,7 +153,7 @@ int64_t structs_find(const struct structs *structs, const char *names)
 	for (;; names++) {
 		size_t length = strcspn(names, "|");
 		const struct structs_entry *entry =
-			structs->entries ? slot_for(structs, hash_of(names, length)) : NULL;
+			structs->entries ? slot_for(structs, text_hash(names, length)) : NULL;
 
 		if (entry && entry->hash)
 			return entry->value;

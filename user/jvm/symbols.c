@@ -10,6 +10,9 @@
 
 /* A vtable symbol points at two words of header. */
 #define VTABLE_HEADER 16
+/* No spelling is shorter. */
+#define SIEVE_BYTES 15
+#define SIEVE_BITS 12
 
 /* The start of a mangled name: enough to tell it apart, less the arguments that vary by JDK. */
 static const struct spelling {
@@ -75,7 +78,16 @@ struct search {
 	struct symbols *symbols;
 	uint64_t bias;
 	struct spelling sorted[COUNT(spellings)];
+	bool sieve[1 << SIEVE_BITS]; /* spares most of some 60,000 symbols the search */
 };
+
+static size_t mesh_of(const char *name)
+{
+	uint64_t words[2] = { 0 };
+
+	memcpy(words, name, SIEVE_BYTES);
+	return (words[0] * 31 + words[1]) * 0x9e3779b97f4a7c15ULL >> (64 - SIEVE_BITS);
+}
 
 static int compare_spellings(const void *a, const void *b)
 {
@@ -112,6 +124,8 @@ static void take_symbol(void *context, const char *name, uint64_t address, uint6
 		take_vtable(search->symbols, name + strlen("_ZTV"), address + search->bias);
 		return;
 	}
+	if (strnlen(name, SIEVE_BYTES) < SIEVE_BYTES || !search->sieve[mesh_of(name)])
+		return;
 
 	const struct spelling *found =
 		bsearch(name, search->sorted, COUNT(spellings), sizeof(*found), compare_name);
@@ -127,7 +141,8 @@ int symbols_read(struct symbols *symbols, const struct library *library, bool al
 
 	memcpy(search.sorted, spellings, sizeof(spellings));
 	qsort(search.sorted, COUNT(spellings), sizeof(*spellings), compare_spellings);
-
+	for (size_t i = 0; i < COUNT(spellings); i++)
+		search.sieve[mesh_of(spellings[i].prefix)] = true;
 	symbols->vtable_count = 0;
 
 	int error =

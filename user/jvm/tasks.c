@@ -162,7 +162,7 @@ static int relist(struct tasks *tasks, size_t expected)
 		drop(&tasks->list[i]);
 	free(tasks->list);
 	qsort(list, count, sizeof(*list), compare_tasks);
-	tasks->list = list;
+	tasks->list = reallocarray(list, count + 1, sizeof(*list)) ?: list;
 	tasks->count = count;
 	tasks->changed = true;
 	return tasks->nested ? index_inner(tasks) : 0;

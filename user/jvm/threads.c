@@ -314,7 +314,6 @@ int threads_refresh(struct threads *threads)
 
 	struct page_cache cache;
 
-	memset(cache.addresses, 0, sizeof(cache.addresses));
 	/* At first all are read, and threads that were made together lie together. */
 	if (tasks->refreshes == 1)
 		process_begin_burst(&cache);

@@ -25,7 +25,7 @@ bool walker_init(struct walker *walker, const struct jvm *jvm, int percent, int6
 	walker->credit_ns = walker->most_credit_ns = most_credit_ns;
 	walker->credited_ns = 0;
 	walker->ns_per_byte = FIRST_NS_PER_BYTE;
-	return objects_init(&walker->objects, jvm);
+	return objects_init(&walker->objects, jvm, walker->classes, COUNT(walker->classes));
 }
 
 static bool fill(struct walk *walk, uint64_t at, uint64_t end)

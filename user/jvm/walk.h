@@ -11,6 +11,7 @@ struct range {
 
 struct walker {
 	struct objects objects;
+	struct object_class classes[2048];
 	int percent; /* of one core */
 	int64_t most_credit_ns;
 	int64_t credit_ns;

@@ -97,7 +97,7 @@ static void plan_counting(struct hooks *hooks)
 
 	hooks->counting.first = hooks->exits.first + hooks->exits.count;
 	hooks->counts_by_name = !release_has(jvm->facts.jdk, ALLOC_PROBE_MISSIZES);
-	if (!objects_init(&objects, jvm))
+	if (!objects_init(&objects, jvm, NULL, 0))
 		return;
 	usdt_each_probe(&jvm->library.image, add_usdt, hooks);
 	plan->class_bytes = objects.narrow_classes ? 4 : WORD;

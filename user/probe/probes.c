@@ -7,7 +7,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
-#include <utlist.h>
 
 #include "probes.skel.h"
 #include "user/base/system.h"
@@ -19,36 +18,27 @@
 
 struct probes {
 	struct program program;
-	int jvms;
+	int plans;
 	struct ring_buffer *ring;
 	int timer;
 	int64_t usual_ns;
 	int64_t interval_ns;
 	int64_t hurried_ns; /* when a short interval was last asked for */
 	int fd;
-	__u32 last_slot; /* never reused, so a late event cannot reach another JVM */
 	int budget;
-	struct attachment *attachments;
+	struct listener listener;
+	struct planted planted;
 };
 
-struct attachment {
-	struct probes *probes;
-	struct listener listener;
-	__u32 slot;
-	struct planted planted;
-	struct attachment *next;
-};
+static const __u32 only_plan;
 
 static int hand_out(void *context, void *data, size_t size)
 {
 	struct probes *probes = context;
 	struct jgc_heap_event event;
-	struct attachment *attachment;
 
 	memcpy(&event, data, min64(size, sizeof(event)));
-	LL_SEARCH_SCALAR(probes->attachments, attachment, slot, event.head.slot);
-	if (attachment)
-		attachment->listener.take(attachment->listener.context, &event.head);
+	probes->listener.take(probes->listener.context, &event.head);
 	return --probes->budget > 0 ? 0 : -EAGAIN;
 }
 
@@ -56,7 +46,7 @@ static int open_ring(struct probes *probes, struct fault *fault)
 {
 	int ring = program_map(&probes->program, "ring");
 
-	probes->jvms = program_map(&probes->program, "jvms");
+	probes->plans = program_map(&probes->program, "plans");
 	probes->ring = ring_buffer__new(ring, hand_out, probes, NULL);
 	probes->interval_ns = probes->usual_ns;
 	probes->timer = ticker_open(probes->interval_ns);
@@ -116,9 +106,8 @@ static void set_interval(struct probes *probes, int64_t interval_ns)
 	ticker_set(probes->timer, interval_ns);
 }
 
-void probes_drain_within(struct attachment *attachment, int64_t interval_ns)
+void probes_drain_within(struct probes *probes, int64_t interval_ns)
 {
-	struct probes *probes = attachment->probes;
 
 	interval_ns = max64(interval_ns, LEAST_INTERVAL_NS);
 	if (interval_ns < probes->interval_ns)
@@ -137,53 +126,32 @@ void probes_drain(struct probes *probes)
 	ring_buffer__consume(probes->ring);
 }
 
-static void discard(struct attachment *attachment)
-{
-	program_uproot(&attachment->planted);
-	LL_DELETE(attachment->probes->attachments, attachment);
-	free(attachment);
-}
-
 int probes_attach(struct probes *probes, const struct jvm *jvm, const struct plan *plan,
-		  struct listener listener, struct attachment **attached, struct fault *fault)
+		  struct listener listener, struct fault *fault)
 {
-	struct attachment *attachment = malloc(sizeof(*attachment));
+	int error = program_plant(&probes->program, jvm, plan->offsets, plan->site_count, 0,
+				  &probes->planted, fault);
 
-	if (!attachment)
-		return fail(fault, ENOMEM, "out of memory");
-	*attachment = (struct attachment){
-		.probes = probes,
-		.listener = listener,
-		.slot = ++probes->last_slot,
-
-	};
-	LL_PREPEND(probes->attachments, attachment);
-
-	int error = program_plant(&probes->program, jvm, plan->offsets, plan->site_count,
-				  jgc_cookie(attachment->slot, 0), &attachment->planted, fault);
-
+	probes->listener = listener;
 	/* Sites are planted one by one, and do nothing until their plan is in the map. */
-	if (!error &&
-	    bpf_map_update_elem(probes->jvms, &attachment->slot, &plan->kernel, BPF_NOEXIST))
-		error = fail(fault, errno, "cannot watch one more JVM: %s", strerror(errno));
+	if (!error && bpf_map_update_elem(probes->plans, &only_plan, &plan->kernel, BPF_NOEXIST))
+		error = fail(fault, errno, "cannot hand the probes their plan: %s",
+			     strerror(errno));
 	if (error)
-		discard(attachment);
-	else
-		*attached = attachment;
+		program_uproot(&probes->planted);
 	return error;
 }
 
-void probes_detach(struct attachment *attachment, struct jgc_event *last)
+void probes_detach(struct probes *probes, struct jgc_event *last)
 {
-	struct probes *probes = attachment->probes;
 	struct jgc_jvm state = { 0 };
 
-	bpf_map_lookup_and_delete_elem(probes->jvms, &attachment->slot, &state);
+	bpf_map_lookup_and_delete_elem(probes->plans, &only_plan, &state);
 	probes_drain(probes);
 	*last = (struct jgc_event){
 		.time_ns = clock_ns(CLOCK_MONOTONIC),
 		.lost = state.lost,
 		.lost_ends = state.lost_ends,
 	};
-	discard(attachment);
+	program_uproot(&probes->planted);
 }

@@ -6,7 +6,6 @@
 #include "user/probe/program.h"
 
 struct probes;
-struct attachment;
 
 struct listener {
 	/* The event is ours to change, and gone after the call. */
@@ -28,14 +27,15 @@ const char *probes_route_name(const struct probes *probes);
 /* Readable when it is time for probes_drain(). */
 int probes_fd(const struct probes *probes);
 
-/* Hands each waiting event to its JVM's listener. */
+/* Hands each waiting event to the listener. */
 void probes_drain(struct probes *probes);
 
+/* To one JVM. If it fails, it may be tried again. */
 int probes_attach(struct probes *probes, const struct jvm *jvm, const struct plan *plan,
-		  struct listener listener, struct attachment **attached, struct fault *fault);
+		  struct listener listener, struct fault *fault);
 
 /* Asks for drains at least this often, for the next second. */
-void probes_drain_within(struct attachment *attachment, int64_t interval_ns);
+void probes_drain_within(struct probes *probes, int64_t interval_ns);
 
 /* Hands out the last events. `last` gets the time and the final loss totals. */
-void probes_detach(struct attachment *attachment, struct jgc_event *last);
+void probes_detach(struct probes *probes, struct jgc_event *last);

@@ -34,6 +34,10 @@ static int read_settings(struct dossier *dossier, const struct flags *flags, boo
 	dossier->settings = calloc(flags->count + 1, sizeof(*dossier->settings));
 	if (!dossier->settings)
 		return -ENOMEM;
+
+	struct page_cache cache;
+
+	process_begin_burst(&cache);
 	for (size_t i = 0; i < flags->count; i++) {
 		struct setting *setting = &dossier->settings[dossier->setting_count++];
 
@@ -43,7 +47,7 @@ static int read_settings(struct dossier *dossier, const struct flags *flags, boo
 			TEXT_COPY(setting->value, "***");
 	}
 	qsort(dossier->settings, dossier->setting_count, sizeof(struct setting), compare_settings);
-	return 0;
+	return process_end_burst(flags->process) ? 0 : -ESRCH;
 }
 
 static void explain_collector(struct dossier *dossier, const struct jvm *jvm)
@@ -146,8 +150,9 @@ int inspect(struct dossier *dossier, pid_t pid, bool reveal, struct fault *fault
 	*dossier = (struct dossier){ 0 };
 	if (error)
 		return error;
-	if (read_settings(dossier, &jvm->flags, reveal))
-		error = fail(fault, ENOMEM, "out of memory");
+	error = read_settings(dossier, &jvm->flags, reveal);
+	if (error)
+		fail(fault, -error, "cannot read the flags of JVM %d: %s", pid, strerror(-error));
 	place_find(&jvm->facts.place, &jvm->process);
 	occupancy_read(&dossier->occupancy, jvm);
 	cgroup_open(&cgroup, &jvm->process);

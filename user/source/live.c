@@ -77,12 +77,11 @@ static int pump(struct source *source, struct fault *fault)
 		probes_drain(live->probes);
 	else if (ticker_clear(live->poll_ticker))
 		polled_poll(&live->polled);
-	if (live->vitals && ticker_clear(live->sample_ticker)) {
-		if (live->request.samples_adapt)
-			vitals_glance(live->vitals, live->request.sample_ns, live->sink);
-		else
-			vitals_sample(live->vitals, live->sink);
-	}
+	/* The drains come at least once a second, which spares these a wakeup of their own. */
+	if (live->vitals && live->request.samples_adapt)
+		vitals_glance(live->vitals, live->request.sample_ns, live->sink);
+	else if (live->vitals && ticker_clear(live->sample_ticker))
+		vitals_sample(live->vitals, live->sink);
 	if (live->allocations)
 		allocations_pump(live->allocations);
 	if (live->profiler)
@@ -246,11 +245,10 @@ int live_attach(struct source *source, struct jvm *jvm, struct fault *fault)
 		}
 		return error;
 	}
-	if (live->request.sample_ns) {
+	if (live->request.sample_ns)
 		live->vitals = vitals_open(jvm, live->request.most_threads);
-		live->sample_ticker =
-			ticker_open(live->request.samples_adapt ? SECOND : live->request.sample_ns);
-	}
+	if (live->vitals && !live->request.samples_adapt)
+		live->sample_ticker = ticker_open(live->request.sample_ns);
 	live->jvm = jvm;
 	return 0;
 }
@@ -285,7 +283,7 @@ int live_start(struct source *source, struct fault *fault)
 		vitals_sample(live->vitals, live->sink);
 	if (wait_also(&source->fd, live->probes ? probes_fd(live->probes) : live->poll_ticker) ||
 	    wait_also(&source->fd, live->jvm->process.pidfd) ||
-	    (live->vitals && wait_also(&source->fd, live->sample_ticker)) ||
+	    (live->sample_ticker >= 0 && wait_also(&source->fd, live->sample_ticker)) ||
 	    (live->profiler && wait_also(&source->fd, profiler_fd(live->profiler))))
 		return fail(fault, errno, "cannot wait for events: %s", strerror(errno));
 	return 0;

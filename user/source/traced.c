@@ -37,8 +37,7 @@ static void take_event(void *context, struct jgc_event *event)
 /* What a collection leaves is only there until the next, so the ring is drained well before it. */
 static void hurry(struct traced *traced, const struct observation *observation)
 {
-	probes_drain_within(traced->attachment,
-			    (observation->uptime_ns - traced->last_young_ns) / 4);
+	probes_drain_within(traced->probes, (observation->uptime_ns - traced->last_young_ns) / 4);
 	traced->last_young_ns = observation->uptime_ns + observation->gc.pause_ns;
 }
 
@@ -76,11 +75,11 @@ int traced_attach(struct traced *traced, struct probes *probes, struct jvm *jvm,
 			(struct sink){ take_observation, traced });
 	traced->sink = sink;
 	set_epoch(traced);
-	error = probes_attach(probes, jvm, &plan, (struct listener){ take_event, traced },
-			      &traced->attachment, fault);
+	error = probes_attach(probes, jvm, &plan, (struct listener){ take_event, traced }, fault);
 	if (error)
 		return error;
 	traced->jvm = jvm;
+	traced->probes = probes;
 	traced->survivors = survivors_open(jvm);
 	return 0;
 }
@@ -89,7 +88,7 @@ void traced_detach(struct traced *traced)
 {
 	struct jgc_event last;
 
-	probes_detach(traced->attachment, &last);
+	probes_detach(traced->probes, &last);
 	free(traced->survivors);
 	traced->survivors = NULL;
 	aggregator_finish(&traced->aggregator, &last);

@@ -9,7 +9,7 @@
 
 struct traced {
 	struct jvm *jvm;
-	struct attachment *attachment;
+	struct probes *probes;
 	struct sink sink;
 
 	struct walker *survivors;
@@ -22,5 +22,5 @@ struct traced {
 int traced_attach(struct traced *traced, struct probes *probes, struct jvm *jvm, enum way way,
 		  struct sink sink, struct fault *fault);
 
-/* Sends the last observations . */
+/* Sends the last observations. */
 void traced_detach(struct traced *traced);

@@ -9,6 +9,7 @@
 
 #define MOST_BUSIEST 16
 #define RESIDENT_STEPS 25
+#define SLACK_NS (100 * MILLISECOND)
 
 struct vitals *vitals_open(struct jvm *jvm, int most_threads)
 {
@@ -164,12 +165,15 @@ void vitals_sample(struct vitals *vitals, struct sink sink)
 
 void vitals_glance(struct vitals *vitals, int64_t most_ns, struct sink sink)
 {
-	int64_t since_ns = jvm_stamp(vitals->jvm, OBSERVED_SAMPLE).uptime_ns - vitals->last_ns;
-	struct process_status status;
+	int64_t now_ns = jvm_stamp(vitals->jvm, OBSERVED_SAMPLE).uptime_ns;
 
-	process_status(&vitals->jvm->process, &status);
-	if (since_ns + 100 * MILLISECOND >= min64(most_ns, vitals->last_ns - vitals->first_ns) ||
-	    llabs(status.resident - vitals->last_resident) > vitals->last_resident / RESIDENT_STEPS)
+	if (now_ns + SLACK_NS < max64(vitals->glanced_ns, vitals->first_ns) + SECOND)
+		return;
+	vitals->glanced_ns = now_ns;
+	if (now_ns + SLACK_NS >=
+		    vitals->last_ns + min64(most_ns, vitals->last_ns - vitals->first_ns) ||
+	    llabs(process_resident(&vitals->jvm->process) - vitals->last_resident) >
+		    vitals->last_resident / RESIDENT_STEPS)
 		vitals_sample(vitals, sink);
 }
 

@@ -19,6 +19,7 @@ struct vitals {
 	int64_t last_cpu_ns;
 	int64_t last_gc_ns;
 	int64_t last_resident;
+	int64_t glanced_ns;
 	int64_t first_ns;
 	struct oom_kills kills;
 };
