@@ -2,6 +2,7 @@
 """Fixtures, and the rules for skipping."""
 import os
 import shutil
+import signal
 import tempfile
 from contextlib import ExitStack
 from pathlib import Path
@@ -13,6 +14,10 @@ from browser import open_browser
 from paths import CLASSES, JGCTOP
 
 pytest.register_assert_rewrite("compare")
+# Under nohup, or in a script's background, every child would ignore these.
+signal.signal(signal.SIGHUP, signal.SIG_DFL)
+signal.signal(signal.SIGQUIT, signal.SIG_DFL)
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def pytest_collection_modifyitems(items):

@@ -164,7 +164,7 @@ static _Thread_local struct page_cache *burst;
 
 void process_begin_burst(struct page_cache *cache)
 {
-	memset(cache->addresses, 0, sizeof(cache->addresses));
+	memset(cache, 0, offsetof(struct page_cache, pages));
 	burst = cache;
 }
 
@@ -190,7 +190,13 @@ static bool read_now(const struct process *process, uint64_t address, void *to, 
 static const char *cached(const struct process *process, struct page_cache *cache, uint64_t address)
 {
 	uint64_t page = address - address % CACHED_PAGE_BYTES;
-	size_t slot = page / CACHED_PAGE_BYTES % CACHED_PAGES;
+	size_t slot = 0;
+
+	/* Its own, or else the one that has been unused for longest. */
+	for (size_t i = 1; i < CACHED_PAGES && cache->addresses[slot] != page; i++)
+		if (cache->addresses[i] == page || cache->last_uses[i] < cache->last_uses[slot])
+			slot = i;
+	cache->last_uses[slot] = ++cache->uses;
 
 	if (!page || cache->addresses[slot] != page) {
 		cache->addresses[slot] = 0;
@@ -227,6 +233,26 @@ int64_t process_number(const struct process *process, uint64_t address, size_t s
 		       : UNKNOWN;
 }
 
+void process_read_pieces(const struct process *process, struct iovec *local,
+			 const struct iovec *remote, size_t count)
+{
+	/* A call stops at the first piece that cannot be read. */
+	for (size_t done = 0; done < count; done++) {
+		size_t left = max64(process_vm_readv(process->pid, local + done, count - done,
+						     remote + done, count - done, 0),
+				    0);
+
+		while (done < count && local[done].iov_len <= left)
+			left -= local[done++].iov_len;
+		if (done < count)
+			local[done].iov_len = 0;
+	}
+	for (bool has_ended = !burst && count && process_ended(process); has_ended && count--;) {
+		memset(local[count].iov_base, 0, local[count].iov_len);
+		local[count].iov_len = 0;
+	}
+}
+
 void process_gather(const struct process *process, const uint64_t *addresses, int64_t offset,
 		    size_t size, uint64_t *to, size_t count)
 {
@@ -251,15 +277,8 @@ void process_gather(const struct process *process, const uint64_t *addresses, in
 			local[batch] = (struct iovec){ &to[next * words], size };
 			remote[batch++] = (struct iovec){ (void *)(address + offset), size };
 		}
-		/* A call stops at the first address that cannot be read. */
-		for (size_t done = 0; done < batch; done++)
-			done += max64(process_vm_readv(process->pid, local + done, batch - done,
-						       remote + done, batch - done, 0),
-				      0) /
-				size;
+		process_read_pieces(process, local, remote, batch);
 	}
-	if (!burst && process_ended(process))
-		memset(to, 0, count * words * WORD);
 }
 
 void process_string(const struct process *process, uint64_t address, char *to, size_t size)

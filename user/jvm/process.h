@@ -5,7 +5,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
-#include <sys/types.h>
+#include <sys/uio.h>
 
 #include "user/base/fault.h"
 
@@ -61,6 +61,10 @@ uint64_t process_pointer(const struct process *process, uint64_t address);
 /* An unsigned number of `size` bytes, or UNKNOWN. */
 int64_t process_number(const struct process *process, uint64_t address, size_t size);
 
+/* Up to 1,024 in one system call. One that cannot be read gets a local length of 0. */
+void process_read_pieces(const struct process *process, struct iovec *local,
+			 const struct iovec *remote, size_t count);
+
 /*
  * What is at each address plus `offset`, or 0, in few system calls. Each takes whole words of `to`,
  * which may be `addresses` if that is one word.
@@ -76,6 +80,8 @@ void process_string(const struct process *process, uint64_t address, char *to, s
 
 struct page_cache {
 	uint64_t addresses[CACHED_PAGES];
+	uint64_t last_uses[CACHED_PAGES];
+	uint64_t uses;
 	char pages[CACHED_PAGES][CACHED_PAGE_BYTES];
 };
 

@@ -318,7 +318,7 @@ int threads_refresh(struct threads *threads)
 	if (tasks->refreshes == 1)
 		process_begin_burst(&cache);
 	for (size_t i = 0; !error && i < tasks->count; i++) {
-		const struct task *task = &tasks->list[i];
+		struct task *task = &tasks->list[i];
 		struct thread *thread = task->detail;
 		bool is_due = task->spent_ns || !thread->name[0] ||
 			      (tasks->refreshes + task->tid) % REREAD_EVERY == 0;
@@ -328,6 +328,9 @@ int threads_refresh(struct threads *threads)
 			read_java_thread(threads, thread);
 		if (!thread->named && (is_due || (threads->readable && !thread->address)))
 			read_other_thread(threads, task);
+		/* Before any CPU time is known, these are the likeliest to have spent it. */
+		if (tasks->refreshes == 1 && threads->readable && thread->state <= STATE_RUNNABLE)
+			task->idle = 0;
 	}
 	return process_end_burst(&threads->jvm->process) ? error : -ESRCH;
 }

@@ -13,12 +13,26 @@
 /* Long enough for the scheduler's clock to tell the busy threads. */
 #define LEAST_INTERVAL_NS (20 * MILLISECOND)
 
-#define BATCH 8
+#define BATCH 32
 #define SPAN_BYTES 4096
+
+/* What says where each thread left Java code. */
+enum {
+	ITS_PC,
+	ITS_SP,
+	ITS_FP,
+	ITS_BASE,
+	ITS_STATE,
+	ANCHOR_WORDS
+};
 
 struct taking {
 	struct snapshot *snapshot;
-	struct jgc_stack_plan plan;
+	/* One piece of each thread's object costs a fifth of what five words of it do. */
+	int64_t span_start;
+	int64_t span_bytes;
+	int64_t in_span[ANCHOR_WORDS];
+	uint64_t spans[BATCH * SPAN_BYTES / WORD];
 	size_t unfinished;
 	struct frame frames[MOST_FRAMES];
 	union {
@@ -50,60 +64,52 @@ static void keep(struct taking *taking, const struct jgc_stack *stack, struct tr
 	taking->unfinished -= !found.truncated;
 }
 
-/* What says where each thread left Java code. */
-enum {
-	ITS_PC,
-	ITS_SP,
-	ITS_FP,
-	ITS_BASE,
-	ITS_STATE,
-	ANCHOR_WORDS
-};
+static void plan_span(struct taking *taking, struct jgc_stack_plan plan)
+{
+	const uint64_t offsets[] = { plan.anchor_pc, plan.anchor_sp, plan.anchor_fp,
+				     plan.stack_base, plan.state };
 
-static void read_anchors(const struct taking *taking, const uint64_t *threads, size_t count,
+	taking->span_start = PLAUSIBLE_MAX;
+	taking->span_bytes = 0;
+	for (int word = 0; word < ANCHOR_WORDS; word++)
+		taking->span_start = min64(taking->span_start, plausible(offsets[word]));
+	for (int word = 0; word < ANCHOR_WORDS; word++) {
+		taking->in_span[word] = plausible(offsets[word]) - taking->span_start;
+		taking->span_bytes =
+			max64(taking->span_bytes, round_up(taking->in_span[word] + WORD, WORD));
+	}
+}
+
+static void read_anchors(struct taking *taking, const uint64_t *threads, size_t count,
 			 uint64_t (*anchors)[ANCHOR_WORDS])
 {
-	const struct jgc_stack_plan *plan = &taking->plan;
-	const uint64_t offsets[] = { plan->anchor_pc, plan->anchor_sp, plan->anchor_fp,
-				     plan->stack_base, plan->state };
-
-	uint64_t spans[BATCH * SPAN_BYTES / WORD];
-	int64_t first = PLAUSIBLE_MAX;
-	int64_t bytes = 0;
-
-	/* One piece of each thread's object costs a fifth of what five words of it do. */
-	for (int word = 0; word < ANCHOR_WORDS; word++)
-		first = min64(first, (int64_t)offsets[word]);
-	for (int word = 0; word < ANCHOR_WORDS; word++)
-		bytes = max64(bytes, round_up((int64_t)offsets[word] - first + WORD, WORD));
 	memset(anchors, 0, count * sizeof(*anchors));
-	if (bytes > SPAN_BYTES)
+	if (taking->span_bytes > SPAN_BYTES)
 		return;
-	process_gather(&taking->snapshot->unwinder.jvm->process, threads, first, bytes, spans,
-		       count);
+	process_gather(&taking->snapshot->unwinder.jvm->process, threads, taking->span_start,
+		       taking->span_bytes, taking->spans, count);
 	for (size_t i = 0; i < count; i++)
 		for (int word = 0; word < ANCHOR_WORDS; word++)
-			memcpy(&anchors[i][word], (char *)spans + i * bytes + offsets[word] - first,
+			memcpy(&anchors[i][word],
+			       (char *)taking->spans + i * taking->span_bytes +
+				       taking->in_span[word],
 			       WORD);
 }
 
-static bool copy_stack(const struct taking *taking, uint64_t thread, const uint64_t *anchor,
-		       struct jgc_stack *stack)
+static struct jgc_stack_head head_of(uint64_t thread, const uint64_t *anchor)
 {
-	stack->native[0] = 0;
-	stack->head = (struct jgc_stack_head){
+	struct jgc_stack_head head = {
 		.time_ns = clock_ns(CLOCK_MONOTONIC),
 		.thread = thread,
 		.state = (uint32_t)anchor[ITS_STATE],
 		.anchor = { anchor[ITS_PC], anchor[ITS_SP], anchor[ITS_FP] },
 		.start = anchor[ITS_SP] - WORD,
 	};
+
 	if (anchor[ITS_SP] && anchor[ITS_BASE] > anchor[ITS_SP])
-		stack->head.length =
-			min64((int64_t)(anchor[ITS_BASE] - stack->head.start), JGC_STACK_BYTES);
-	return anchor[ITS_BASE] &&
-	       process_read(&taking->snapshot->unwinder.jvm->process, stack->head.start,
-			    stack->bytes, stack->head.length);
+		head.length =
+			min64(max64((int64_t)(anchor[ITS_BASE] - head.start), 0), JGC_STACK_BYTES);
+	return head;
 }
 
 /* Its Java frames stand still for as long as a thread stays outside Java code. */
@@ -112,14 +118,23 @@ static void read_waiting(struct taking *taking, struct trace **traces, const uin
 {
 	uint64_t before[BATCH][ANCHOR_WORDS];
 	uint64_t after[BATCH][ANCHOR_WORDS];
-	bool is_copied[BATCH];
+	struct iovec copies[BATCH];
+	struct iovec stacks[BATCH];
 
 	read_anchors(taking, threads, count, before);
-	for (size_t i = 0; i < count; i++)
-		is_copied[i] = copy_stack(taking, threads[i], before[i], &taking->copies[i].stack);
+	for (size_t i = 0; i < count; i++) {
+		struct jgc_stack *stack = &taking->copies[i].stack;
+
+		stack->native[0] = 0;
+		stack->head = head_of(threads[i], before[i]);
+		copies[i] = (struct iovec){ stack->bytes, stack->head.length };
+		stacks[i] = (struct iovec){ (void *)stack->head.start, stack->head.length };
+	}
+	process_read_pieces(&taking->snapshot->unwinder.jvm->process, copies, stacks, count);
 	read_anchors(taking, threads, count, after);
 	for (size_t i = 0; i < count; i++)
-		if (is_copied[i] && !memcmp(before[i], after[i], sizeof(*before)))
+		if (before[i][ITS_BASE] && copies[i].iov_len == stacks[i].iov_len &&
+		    !memcmp(before[i], after[i], sizeof(*before)))
 			keep(taking, &taking->copies[i].stack, traces[i]);
 }
 
@@ -264,7 +279,7 @@ int snapshot_take(struct snapshot *snapshot, struct jvm *jvm, int64_t tid, struc
 	}
 	list_threads(snapshot, only);
 	taking->snapshot = snapshot;
-	taking->plan = unwind_plan(jvm);
+	plan_span(taking, unwind_plan(jvm));
 	taking->unfinished = snapshot->count;
 	unwinder_refresh(&snapshot->unwinder);
 	read_all_waiting(taking);
