@@ -8,6 +8,9 @@
 #define POLL_BYTES 20
 #define LOOK_BACK (POLL_BYTES + 8)
 
+#define MOST_ADAPTER_BYTES 4096
+#define ADAPTER_MOVE_BYTES 15
+
 #define PUSH_RBP 0x55
 #define POP_RBP 0x5d
 #define RET 0xc3
@@ -101,4 +104,24 @@ bool prologue_follows_call(const struct process *process, uint64_t pc)
 	/* A relative call, or one through a register. */
 	return process_read(process, pc - sizeof(code), code, sizeof(code)) &&
 	       (code[0] == 0xe8 || (code[3] == 0xff && (code[4] & 0xf8) == 0xd0));
+}
+
+enum adapting prologue_adapting(const struct process *process, const struct blob *blob, uint64_t pc)
+{
+	/* pop rax; mov r13, rsp. Later JDKs have lea r13, [rsp + 8]. */
+	static const char *const notes[] = { "\x58\x4c\x8b\xec", "\x4c\x8d\x6c\x24\x08" };
+	uint8_t code[MOST_ADAPTER_BYTES + 8];
+	size_t done = pc - blob->code;
+
+	if (done > MOST_ADAPTER_BYTES || !process_read(process, blob->code, code, done + 8))
+		return ADAPTER_MOVING;
+	for (size_t i = 0; i < COUNT(notes); i++) {
+		const uint8_t *note =
+			memmem(code, done + strlen(notes[i]) - 1, notes[i], strlen(notes[i]));
+
+		if (note)
+			return code + done < note + ADAPTER_MOVE_BYTES ? ADAPTER_MOVING
+								       : ADAPTER_MOVED;
+	}
+	return ADAPTER_UNMOVED;
 }

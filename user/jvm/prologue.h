@@ -15,3 +15,13 @@ struct built prologue_built(const struct process *process, const struct blob *bl
 
 /* Whether the instruction before an address is a call. */
 bool prologue_follows_call(const struct process *process, uint64_t pc);
+
+/* An adapter for calls from compiled code notes the caller's sp in r13, and then lowers its own. */
+enum adapting {
+	ADAPTER_UNMOVED,
+	ADAPTER_MOVING,
+	ADAPTER_MOVED,
+};
+
+enum adapting prologue_adapting(const struct process *process, const struct blob *blob,
+				uint64_t pc);

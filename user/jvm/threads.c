@@ -220,11 +220,23 @@ static void read_java_thread(struct threads *threads, struct thread *thread)
 	}
 }
 
+/* Other words may lead to a thread's id by chance, but not to such a name as well. */
+static bool read_own_name(const struct jvm *jvm, uint64_t thread, char *name, size_t size)
+{
+	process_string(&jvm->process, structs_follow(&jvm->structs, thread, "NamedThread::_name"),
+		       name, size);
+	for (const char *at = name; *at; at++)
+		if (*at < ' ' || *at > '~')
+			return false;
+	return roles_of(name, false, true) != ROLE_APP;
+}
+
 /*
  * No exported list leads to the JVM's other threads. But each has its own object's address on its
  * stack, and the kernel tells where the stack of a sleeping thread is.
  */
-static uint64_t search_stack(const struct threads *threads, const struct task *task)
+static bool search_stack(const struct threads *threads, const struct task *task, char *name,
+			 size_t size)
 {
 	const struct jvm *jvm = threads->jvm;
 	uint64_t words[CACHED_PAGE_BYTES / WORD];
@@ -243,23 +255,15 @@ static uint64_t search_stack(const struct threads *threads, const struct task *t
 			break;
 		find_tids(jvm, words, tids, COUNT(words));
 		for (size_t word = 0; word < COUNT(words); word++)
-			if (tids[word] == (uint64_t)task->inner_tid)
-				return words[word];
+			if (tids[word] == (uint64_t)task->inner_tid &&
+			    read_own_name(jvm, words[word], name, size))
+				return true;
 	}
-	return 0;
-}
-
-static bool is_plain(const char *name)
-{
-	for (const char *at = name; *at; at++)
-		if (*at < ' ' || *at > '~')
-			return false;
-	return roles_of(name, false, true) != ROLE_APP;
+	return false;
 }
 
 static void read_other_thread(struct threads *threads, const struct task *task)
 {
-	const struct jvm *jvm = threads->jvm;
 	struct thread *thread = task->detail;
 	char name[64];
 
@@ -271,13 +275,7 @@ static void read_other_thread(struct threads *threads, const struct task *task)
 		return;
 	thread->named = ++thread->searches == MOST_SEARCHES ||
 			(thread->role != ROLE_APP && strlen(thread->name) != KERNEL_NAME_LENGTH);
-	if (thread->named)
-		return;
-	process_string(
-		&jvm->process,
-		structs_follow(&jvm->structs, search_stack(threads, task), "NamedThread::_name"),
-		name, sizeof(name));
-	if (!is_plain(name))
+	if (thread->named || !search_stack(threads, task, name, sizeof(name)))
 		return;
 	TEXT_COPY(thread->name, name);
 	thread->named = true;

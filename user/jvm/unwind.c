@@ -235,6 +235,20 @@ static bool is_return_address(const struct walk *walk, uint64_t pc)
 	       prologue_follows_call(&walk->unwinder->jvm->process, pc);
 }
 
+/* It carries arguments between the interpreter and compiled code, and leaves rbp alone. */
+static bool leave_adapter(struct walk *walk, const struct blob *blob)
+{
+	struct unwinder *unwinder = walk->unwinder;
+	enum adapting stage = prologue_adapting(&unwinder->jvm->process, blob, walk->at.pc);
+	struct jgc_frame caller = {
+		slot(walk, walk->at.sp, 0),
+		stage == ADAPTER_MOVED ? walk->stack->head.bytecode : walk->at.sp + WORD,
+		walk->at.fp,
+	};
+
+	return stage != ADAPTER_MOVING && step_to(walk, caller, false);
+}
+
 /* A stub that the JVM cannot walk has a frame pointer, or no frame at all. */
 static bool leave_stub(struct walk *walk, const struct blob *blob)
 {
@@ -243,6 +257,8 @@ static bool leave_stub(struct walk *walk, const struct blob *blob)
 
 	if (is_innermost && !add(walk, FRAME_NATIVE, blob->name, UNKNOWN))
 		return false;
+	if (is_innermost && !strcmp(blob->name, "I2C/C2I adapters"))
+		return leave_adapter(walk, blob);
 	if (blob->frame_bytes &&
 	    (!is_innermost || (blob->complete_offset >= 0 &&
 			       (int64_t)(at->pc - blob->code) >= blob->complete_offset)))
@@ -330,6 +346,13 @@ static bool find_first(struct walk *walk)
 {
 	const struct jgc_stack_head *head = &walk->stack->head;
 	bool is_in_code = code_contains(&walk->unwinder->code, head->registers.pc);
+	bool is_in_java = (int64_t)head->state == walk->unwinder->in_java;
+	const struct blob *blob =
+		is_in_java ? NULL : code_find(&walk->unwinder->code, head->registers.pc);
+
+	/* The JVM's own code calls stubs too. */
+	if (blob && blob->kind == BLOB_STUB)
+		is_in_code = !add(walk, FRAME_NATIVE, blob->name, UNKNOWN);
 
 	if (head->anchor.sp && (!is_in_code || head->anchor.pc)) {
 		walk->at.sp = 0;
@@ -337,7 +360,7 @@ static bool find_first(struct walk *walk)
 	}
 	if (is_in_code)
 		return true;
-	walk->is_finished = !head->thread || (int64_t)head->state != walk->unwinder->in_java;
+	walk->is_finished = !head->thread || !is_in_java;
 	return !walk->is_finished && head->registers.pc && leave_leaf(walk);
 }
 
