@@ -125,6 +125,7 @@ static __always_inline void send_edge(struct jgc_jvm *jvm, struct hit *hit, __u3
 {
 	struct jgc_manager *manager = &jvm->managers[index];
 
+	hit->args[0] = bpf_get_current_pid_tgid();
 	hit->args[1] = index;
 	hit->args[2] = manager->role;
 	hit->args[3] = manager->cause_code;

@@ -38,8 +38,7 @@ enum jgc_kind {
 	JGC_OUT_OF_MEMORY, /* args: message */
 	JGC_STALL,	   /* args: name, start, end */
 
-	/* Events put together from several hits. args: -, manager, its role, cause code, all pools
-	 */
+	/* Put together from several hits. args: thread, manager, its role, cause code, all pools */
 	JGC_BEGIN,
 	JGC_END,
 

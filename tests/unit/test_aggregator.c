@@ -208,6 +208,23 @@ TEST(abandoned_cms_cycle_does_not_lengthen_the_full_collection)
 	assert_true(seen[1].gc.concurrent_mode_failure);
 }
 
+TEST(sweep_that_ends_inside_a_full_collection_does_not_end_that)
+{
+	begin_cms_cycle();
+	stop(50, 50, "GenCollectForAllocation");
+	edge(JGC_BEGIN, 50, OLD, 30 * MB, 50 * MB);
+	next.head.args[0]--;
+	edge(JGC_END, 51, OLD, 30 * MB, 45 * MB);
+	next.head.args[0]++;
+	fire(JGC_MODE_FAILURE, 52, "");
+	edge(JGC_END, 70, OLD, 0, 20 * MB);
+	fire(JGC_STOP_END, 70, "");
+	assert_int_equal(seen_count, 2);
+	assert_int_equal(seen[1].gc.pause_ns, 20 * MILLISECOND);
+	assert_int_equal(seen[1].gc.after.old, 20 * MB);
+	assert_true(seen[1].gc.concurrent_mode_failure);
+}
+
 TEST(sweep_during_a_young_collection_does_not_hide_promotion)
 {
 	attach(COLLECTOR_CMS, 8, true);
@@ -338,6 +355,7 @@ RUN_TESTS(T(a_pair_becomes_one_collection_when_its_stop_ends),
 	  T(refusal_is_kept_apart_from_failure_with_or_without_symbols),
 	  T(young_collection_nests_inside_a_cms_cycle),
 	  T(abandoned_cms_cycle_does_not_lengthen_the_full_collection),
+	  T(sweep_that_ends_inside_a_full_collection_does_not_end_that),
 	  T(sweep_during_a_young_collection_does_not_hide_promotion),
 	  T(attach_in_mid_collection_is_neither_a_collection_nor_a_loss),
 	  T(ends_on_both_sides_of_a_gap_are_never_paired), T(begin_without_an_end_is_counted),

@@ -462,7 +462,7 @@ bool unified_take(struct unified *unified, struct run *run, struct decorated lin
 	} else if (begins(message, "Allocation Stall (") &&
 		   known(duration_behind(strrchr(message, ')') ?: "", ")"))) {
 		run_stall(run, stamp_of(line), duration_behind(strrchr(message, ')'), ")"));
-	} else if (begins(message, "Trigger")) {
+	} else if (begins(message, "Trigger") && !text_ends(message, "already pending")) {
 		end_shenandoah_cycle(unified, run);
 	} else {
 		return false;

@@ -292,6 +292,20 @@ static void add_to_stop(struct aggregator *aggregator, struct collection *gc,
 			 &aggregator->partial_top);
 }
 
+/*
+ * A full collection waits for CMS's thread, which may then finish its sweep and report the cycle's
+ * end. That also takes the usage from the start of the full collection with it.
+ */
+static bool takes_stray_end(struct pair *pair, const struct jgc_heap_event *end)
+{
+	if (pair->begin.head.args[2] != JGC_ROLE_FULL_OR_CYCLE || pair->outlived_stop ||
+	    end->head.args[0] == pair->begin.head.args[0])
+		return false;
+	if (pair->begin.before[JGC_OLD].used == JGC_UNREAD)
+		memcpy(pair->begin.before, end->before, sizeof(end->before));
+	return true;
+}
+
 static void end_pair(struct aggregator *aggregator, struct pair *pair,
 		     const struct jgc_heap_event *end)
 {
@@ -305,6 +319,8 @@ static void end_pair(struct aggregator *aggregator, struct pair *pair,
 		pair->seen = true;
 		return;
 	}
+	if (takes_stray_end(pair, end))
+		return;
 
 	enum gc_kind kind = kind_of(pair);
 	struct observation done = pair->pause;
