@@ -189,3 +189,8 @@ int64_t sizing_survivor(const struct sizing *sizing, int64_t young)
 	return max64(round_down(young / sizing->survivor_divisor, sizing->alignment),
 		     sizing->alignment);
 }
+
+int64_t sizing_eden(const struct sizing *sizing, int64_t young)
+{
+	return young - 2 * sizing_survivor(sizing, young);
+}

@@ -29,3 +29,4 @@ const char *sizing_from(struct sizing *sizing, const struct settings *given);
 
 /* Each of the two survivor spaces, in a young generation of this size. Not for G1. */
 int64_t sizing_survivor(const struct sizing *sizing, int64_t young);
+int64_t sizing_eden(const struct sizing *sizing, int64_t young);

@@ -33,7 +33,7 @@ int64_t generations_put(struct generations *all, enum room place, struct batch b
 void generations_lay_out_young(struct generations *all, int64_t size)
 {
 	all->capacity[IN_FROM] = all->capacity[IN_TO] = sizing_survivor(&all->heap.sizing, size);
-	all->capacity[IN_EDEN] = size - 2 * all->capacity[IN_FROM];
+	all->capacity[IN_EDEN] = sizing_eden(&all->heap.sizing, size);
 }
 
 /*

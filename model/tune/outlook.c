@@ -65,37 +65,6 @@ static struct settings recorded_settings(const struct load *load)
 	return settings;
 }
 
-const char *tuner_open(struct tuner *tuner, const struct load *load)
-{
-	*tuner = (struct tuner){ load, .recorded = { .same_young = true, .same_heap = true } };
-	if (!collector_is_modelled(load->jvm.collector))
-		return "only Serial, CMS, Parallel and G1 are modelled";
-	if (load->count < LEAST_LAPS || load->totals.promoted < 0)
-		return "it takes at least 10 young collections, with the sizes of the generations";
-	tuner->settings = recorded_settings(load);
-	if (sizing_from(&tuner->recorded.sizing, &tuner->settings))
-		return "the sizes of its heap do not add up";
-	tuner->recorded.sizing.jvm.full_after_young = load->jvm.full_after_young;
-	for (enum guess guess = 0; guess < GUESSES; guess++)
-		if (!lifetimes_infer(&tuner->lifetimes[guess], load, guess))
-			return "out of memory";
-
-	struct replayed replayed = replay(tuner->lifetimes, &tuner->recorded, INFINITY);
-	struct outlook observed;
-
-	outlook_observed(&observed, tuner);
-	for (enum figure figure = FIGURE_FULL; figure < FIGURES; figure++)
-		tuner->unexplained[figure] = floor(fmax(
-			(double)observed.figures[figure].likely - replayed.figures[figure], 0));
-	return NULL;
-}
-
-void tuner_close(struct tuner *tuner)
-{
-	for (enum guess guess = 0; guess < GUESSES; guess++)
-		lifetimes_free(&tuner->lifetimes[guess]);
-}
-
 static struct settings overlay(struct settings settings, const struct settings *changes)
 {
 	int64_t *to = (int64_t *)&settings;
@@ -117,7 +86,8 @@ static double growth_of(const struct tuner *tuner, const struct trial_heap *heap
 		return sizing->jvm.collector == COLLECTOR_G1
 			       ? (double)sizing->jvm.max_heap / (double)tuner->settings.max_heap
 			       : 1;
-	return (double)trial_eden(heap) / (load->allocated / (double)load->seen);
+	return (double)sizing_eden(sizing, sizing->max_young) /
+	       (load->allocated / (double)load->seen);
 }
 
 const char *tuner_heap(const struct tuner *tuner, const struct settings *changes,
@@ -233,16 +203,21 @@ static struct range range_of(const struct outlook *outlook, enum figure figure, 
 			       (int64_t)ceil(high * factor + margin->count * sqrt(high)) };
 }
 
-void outlook_make(struct outlook *outlook, const struct tuner *tuner, const struct trial_heap *heap,
-		  double most_pause_ns)
+static void replay_guesses(struct outlook *outlook, const struct tuner *tuner,
+			   const struct trial_heap *heap, double most_pause_ns)
 {
-	double octaves = fabs(log2(growth_of(tuner, heap)));
-
-	*outlook = (struct outlook){ *heap, .doubts = doubts_of(tuner, heap, octaves) };
+	*outlook = (struct outlook){ *heap };
 	for (enum guess guess = 0; guess < GUESSES && !outlook->runs_out; guess++) {
 		outlook->guesses[guess] = replay(&tuner->lifetimes[guess], heap, most_pause_ns);
 		outlook->runs_out = outlook->guesses[guess].ran_out;
 	}
+}
+
+static void set_ranges(struct outlook *outlook, const struct tuner *tuner)
+{
+	double octaves = fabs(log2(growth_of(tuner, &outlook->heap)));
+
+	outlook->doubts = doubts_of(tuner, &outlook->heap, octaves);
 	for (enum figure figure = 0; figure < FIGURES; figure++)
 		outlook->figures[figure] =
 			outlook->runs_out || (figure >= FIGURE_PAUSE_NS &&
@@ -258,4 +233,45 @@ void outlook_make(struct outlook *outlook, const struct tuner *tuner, const stru
 		promoted->low = known_excess(promoted->low, tuner->load->survivor_size);
 		promoted->high += tuner->load->survivor_size;
 	}
+}
+
+void outlook_make(struct outlook *outlook, const struct tuner *tuner, const struct trial_heap *heap,
+		  double most_pause_ns)
+{
+	replay_guesses(outlook, tuner, heap, most_pause_ns);
+	set_ranges(outlook, tuner);
+}
+
+const char *tuner_open(struct tuner *tuner, const struct load *load)
+{
+	*tuner = (struct tuner){ load, .recorded = { .same_young = true, .same_heap = true } };
+	if (!collector_is_modelled(load->jvm.collector))
+		return "only Serial, CMS, Parallel and G1 are modelled";
+	if (load->count < LEAST_LAPS || load->totals.promoted < 0)
+		return "it takes at least 10 young collections, with the sizes of the generations";
+	tuner->settings = recorded_settings(load);
+	if (sizing_from(&tuner->recorded.sizing, &tuner->settings))
+		return "the sizes of its heap do not add up";
+	tuner->recorded.sizing.jvm.full_after_young = load->jvm.full_after_young;
+	for (enum guess guess = 0; guess < GUESSES; guess++)
+		if (!lifetimes_infer(&tuner->lifetimes[guess], load, guess))
+			return "out of memory";
+
+	struct outlook observed;
+
+	outlook_observed(&observed, tuner);
+	replay_guesses(&tuner->unchanged, tuner, &tuner->recorded, INFINITY);
+	for (enum figure figure = FIGURE_FULL; figure < FIGURES; figure++)
+		tuner->unexplained[figure] =
+			floor(fmax((double)observed.figures[figure].likely -
+					   tuner->unchanged.guesses[GUESS_LIKELY].figures[figure],
+				   0));
+	set_ranges(&tuner->unchanged, tuner);
+	return NULL;
+}
+
+void tuner_close(struct tuner *tuner)
+{
+	for (enum guess guess = 0; guess < GUESSES; guess++)
+		lifetimes_free(&tuner->lifetimes[guess]);
 }

@@ -40,6 +40,7 @@ struct tuner {
 	struct trial_heap recorded;
 	struct settings settings;    /* that lead to it */
 	double unexplained[FIGURES]; /* what the run had beyond its own replay */
+	struct outlook unchanged;
 };
 
 /* These return NULL, or why there is no answer. */

@@ -86,7 +86,7 @@ static double eden_size(const struct run *run)
 	const struct load *load = run->load;
 	bool is_past = run->clock >= run->lifetimes->cohorts[run->at].end;
 	const struct lap *next = &load->laps[min64(run->at + is_past, load->count - 1)];
-	int64_t eden = trial_eden(run->heap);
+	int64_t eden = sizing_eden(&run->heap->sizing, run->heap->sizing.max_young);
 
 	if (run->heap->same_young)
 		return is_g1(run) ? g1_eden(run, next) : next->allocated;

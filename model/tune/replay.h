@@ -22,11 +22,6 @@ struct trial_heap {
 	bool same_heap;
 };
 
-static inline int64_t trial_eden(const struct trial_heap *heap)
-{
-	return heap->sizing.max_young - 2 * sizing_survivor(&heap->sizing, heap->sizing.max_young);
-}
-
 struct replayed {
 	double figures[FIGURES];
 	double debt_ns; /* the part of the next full collection that it has brought about */

@@ -36,10 +36,10 @@ static enum collector collector_of(const struct tuner *tuner)
 static double ratio(const struct search *search, const struct outlook *outlook, enum guess guess)
 {
 	const double *now = outlook->guesses[guess].figures;
-	const double *then = search->best->unchanged.guesses[guess].figures;
+	const double *then = search->tuner->unchanged.guesses[guess].figures;
 	double total =
 		(now[FIGURE_PAUSE_NS] + outlook->guesses[guess].debt_ns) /
-		fmax(then[FIGURE_PAUSE_NS] + search->best->unchanged.guesses[guess].debt_ns, 1);
+		fmax(then[FIGURE_PAUSE_NS] + search->tuner->unchanged.guesses[guess].debt_ns, 1);
 
 	if (now[FIGURE_FAILURES] > then[FIGURE_FAILURES])
 		total += LEAST_GAIN;
@@ -62,7 +62,7 @@ static bool holds_live_data(const struct tuner *tuner, const struct trial_heap *
 static void try(struct search *search, const struct settings *changes)
 {
 	const struct tuner *tuner = search->tuner;
-	double then_ns = search->best->unchanged.guesses[GUESS_LONG].figures[FIGURE_PAUSE_NS];
+	double then_ns = search->tuner->unchanged.guesses[GUESS_LONG].figures[FIGURE_PAUSE_NS];
 	struct trial_heap heap;
 	struct outlook outlook;
 	double cost = 0;
@@ -164,8 +164,7 @@ static void leave_alone(struct proposal *proposal, const struct tuner *tuner)
 {
 	proposal->is_found = false;
 	settings_init(&proposal->changes);
-	outlook_make(&proposal->unchanged, tuner, &tuner->recorded, INFINITY);
-	proposal->outlook = proposal->unchanged;
+	proposal->outlook = tuner->unchanged;
 }
 
 void search_best(struct proposal *proposal, const struct tuner *tuner, enum goal goal,

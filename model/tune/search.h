@@ -13,7 +13,6 @@ struct proposal {
 	bool is_found;
 	struct settings changes; /* against the run's own flags */
 	struct outlook outlook;	 /* if none is found, of those */
-	struct outlook unchanged;
 };
 
 /* Proposes only what gains clearly, and loses under no guess. `max_heap` may be UNKNOWN: as it was.

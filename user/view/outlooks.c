@@ -142,13 +142,14 @@ struct shown_outlook outlooks_what_if(const struct tuner *tuner, const struct ou
 	return shown;
 }
 
-static double change_of(const struct proposal *proposal, enum figure figure)
+static double change_of(const struct tuner *tuner, const struct proposal *proposal,
+			enum figure figure)
 {
 	return (proposal->outlook.guesses[GUESS_LIKELY].figures[figure] + 1) /
-	       (proposal->unchanged.guesses[GUESS_LIKELY].figures[figure] + 1);
+	       (tuner->unchanged.guesses[GUESS_LIKELY].figures[figure] + 1);
 }
 
-static struct sentence gain_of(const struct proposal *proposal)
+static struct sentence gain_of(const struct tuner *tuner, const struct proposal *proposal)
 {
 	static const char *const causes[FIGURE_PAUSE_NS] = {
 		"young is collected less often, so more has died each time",
@@ -156,8 +157,8 @@ static struct sentence gain_of(const struct proposal *proposal)
 		"fewer promotions fail",
 		"less is promoted",
 	};
-	double total = change_of(proposal, FIGURE_PAUSE_NS);
-	double worst = change_of(proposal, FIGURE_WORST_NS);
+	double total = change_of(tuner, proposal, FIGURE_PAUSE_NS);
+	double worst = change_of(tuner, proposal, FIGURE_WORST_NS);
 	struct sentence line = { "" };
 	const char *joint = ": ";
 
@@ -167,7 +168,7 @@ static struct sentence gain_of(const struct proposal *proposal)
 		TEXT_ADD(line.text, ", and a worst pause %.0f%% %s", fabs(1 - worst) * 100,
 			 worst <= 1 ? "shorter" : "longer");
 	for (enum figure figure = 0; figure < FIGURE_PAUSE_NS; figure++) {
-		if (change_of(proposal, figure) < 0.8) {
+		if (change_of(tuner, proposal, figure) < 0.8) {
 			TEXT_ADD(line.text, "%s%s", joint, causes[figure]);
 			joint = "; ";
 		}
@@ -190,7 +191,7 @@ struct shown_outlook outlooks_proposed(const struct tuner *tuner, const struct p
 				 : "No smaller heap is sure to do as well",
 			 BYTES((int64_t)tuner->lifetimes[GUESS_LONG].most_live));
 	else if (proposal->is_found)
-		shown.reason = gain_of(proposal);
+		shown.reason = gain_of(tuner, proposal);
 	else
 		TEXT_ADD(shown.reason.text,
 			 "Leave the flags as they are: no others gain clearly in this heap.%s",
@@ -278,7 +279,7 @@ struct sentence outlooks_advice(const struct load *load)
 			 "tune "
 			 "says more.",
 			 flags_of(&tuner, &proposal.outlook, &proposal.changes).text,
-			 100 * (1 - change_of(&proposal, FIGURE_PAUSE_NS)));
+			 100 * (1 - change_of(&tuner, &proposal, FIGURE_PAUSE_NS)));
 	tuner_close(&tuner);
 	return advice;
 }
