@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: MIT
 """The daemon: which JVMs it finds, its metrics, its disk, its privilege."""
 import re
+import resource
 import signal
 import socket
 import subprocess
@@ -203,3 +204,18 @@ def test_in_a_pid_namespace_of_its_own_it_needs_no_match(scope, jdk, tmp_path):
         Process([*confine.CONTAINER, "bash", "-c", script, jdk.java, JGCTOP, tmp_path / "d"]))
     assert re.match(r"watching pid \d Idler: .* source u",
                     daemon.expect(daemon.stdout, lambda line: "Idler" in line))
+
+
+def test_recording_resumes_when_there_is_room_again(scope, tmp_path):
+    daemon = Daemon(scope, tmp_path)
+    jvm = daemon.start_watched(("-XX:+UseSerialGC", "-Xmn2m"), ["churn-every 20"])
+    limits = resource.prlimit(daemon.pid, resource.RLIMIT_FSIZE)
+    resource.prlimit(daemon.pid, resource.RLIMIT_FSIZE, (0, limits[1]))
+    daemon.await_line(f"pid {jvm.pid} is not recorded")
+    resource.prlimit(daemon.pid, resource.RLIMIT_FSIZE, limits)
+    daemon.await_line(f"pid {jvm.pid} is recorded again")
+    jvm.run("churn 5")
+    daemon.interrupt().text()
+    _, resumed = sorted((daemon.folder / "history").iterdir())
+    assert records("watch", resumed).summary["young"] >= 5
+    assert any("UseSerialGC" in line for line in output("info", resumed))

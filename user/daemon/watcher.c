@@ -16,12 +16,14 @@
 
 /* A class path can be very long, and what tells JVMs apart often follows it. */
 #define COMMAND_LINE_BYTES (2 * MB)
+#define RETRY_NS (10 * SECOND)
 
 struct watch {
 	struct daemon *daemon;
 	struct analysis analysis;
 	struct entry *entry;
 	struct recorder *recorder;
+	int64_t tried_ns; /* to record */
 	char history[HISTORY_NAME_BYTES];
 };
 
@@ -93,49 +95,83 @@ static enum finding screen(struct watcher *watcher)
 	return !error ? FOUND_FOR_GOOD : error == -EAGAIN ? FOUND_LATER : FOUND_NOTHING;
 }
 
-static void stop_recording(struct watch *watch, int error, struct fault *fault)
+static void complain(struct watch *watch, const struct fault *fault)
 {
-	if (watch->recorder)
-		error = recorder_close(watch->recorder, fault);
+	watch->daemon->recording_errors++;
+	LOG(watch->daemon, TONE_WARNING, "pid %d is not recorded: %s", (int)watch->analysis.jvm.pid,
+	    fault->text);
+}
+
+static void stop_recording(struct watch *watch)
+{
+	struct fault fault;
+
+	if (watch->recorder && recorder_close(watch->recorder, &fault))
+		complain(watch, &fault);
 	watch->recorder = NULL;
-	if (error) {
-		watch->daemon->recording_errors++;
-		LOG(watch->daemon, TONE_WARNING, "pid %d is not recorded: %s",
-		    (int)watch->analysis.jvm.pid, fault->text);
+}
+
+static int start_recording(struct watch *watch, const struct observation *jvm, struct fault *fault)
+{
+	struct daemon *daemon = watch->daemon;
+	struct recorder_plan plan = daemon->plan;
+
+	watch->tried_ns = clock_ns(CLOCK_MONOTONIC);
+	plan.name = watch->history;
+	plan.max_bytes = history_share(daemon->budget, daemon->watched);
+
+	int fd = history_create(plan.folder, watch->history, jvm, fault);
+	int error = fd < 0 ? fd : recorder_open(&watch->recorder, fd, &plan, fault);
+
+	if (!error) {
+		recorder_take(watch->recorder, jvm);
+		error = recorder_tick(watch->recorder, fault);
 	}
+	if (error && watch->recorder) {
+		recorder_close(watch->recorder, fault);
+		watch->recorder = NULL;
+	}
+	if (error && fd >= 0)
+		unlinkat(plan.folder, watch->history, 0);
+	close_fd(&fd);
+	return error;
+}
+
+/* A disk that was full may have room again. What was written before stays as an ended history. */
+static void resume_recording(struct watch *watch, struct source *source)
+{
+	struct observation jvm = jvm_stamp(live_jvm(source), OBSERVED_JVM);
+	struct fault fault;
+
+	jvm.jvm = live_jvm(source)->facts;
+	history_prune(watch->daemon->plan.folder, watch->daemon->budget);
+	if (start_recording(watch, &jvm, &fault))
+		return;
+	live_send_flags(source, jvm);
+	LOG(watch->daemon, TONE_PLAIN, "pid %d is recorded again", (int)jvm.jvm.pid);
 }
 
 static void begin(struct watch *watch, const struct observation *observation)
 {
 	struct daemon *daemon = watch->daemon;
-	struct recorder_plan plan = daemon->plan;
 	struct fault fault;
 
 	watch->entry = registry_claim(&daemon->registry, &observation->jvm);
-	plan.name = watch->history;
-	plan.max_bytes = history_share(daemon->budget, ++daemon->watched);
+	daemon->watched++;
 
-	int fd = history_create(plan.folder, watch->history, observation, &fault);
-	int error = fd < 0 ? fd : recorder_open(&watch->recorder, fd, &plan, &fault);
+	/* First, so that whoever reads the line can open the history. */
+	int error = start_recording(watch, observation, &fault);
 
-	close_fd(&fd);
-	/* Whoever reads the line can open the history. */
-	if (!error) {
-		recorder_take(watch->recorder, observation);
-		error = recorder_tick(watch->recorder, &fault);
-	}
 	LOG(daemon, TONE_PLAIN, "watching %s%s%s", explain_jvm(&observation->jvm).text,
 	    observation->jvm.remark[0] ? ". " : "", observation->jvm.remark);
 	if (error)
-		stop_recording(watch, error, &fault);
+		complain(watch, &fault);
 }
 
 static void end(struct watch *watch, const struct observation *observation)
 {
 	struct daemon *daemon = watch->daemon;
-	struct fault fault;
-
-	stop_recording(watch, 0, &fault);
+	stop_recording(watch);
 	history_prune(daemon->plan.folder, daemon->budget);
 	daemon->watched--;
 	LOG(daemon, TONE_PLAIN, "let go of pid %d: %s", (int)watch->analysis.jvm.pid,
@@ -168,12 +204,14 @@ static void keep_watching(struct watch *watch, struct source *source)
 	do {
 		int64_t now_ns = clock_ns(CLOCK_MONOTONIC);
 
+		if (!watch->recorder && now_ns - watch->tried_ns > RETRY_NS)
+			resume_recording(watch, source);
 		if (!watch->recorder || now_ns - written_ns < RECORDER_TICK_NS)
 			continue;
 		written_ns = now_ns;
 		recorder_resize(watch->recorder, history_share(daemon->budget, daemon->watched));
 		if (recorder_tick(watch->recorder, &fault))
-			stop_recording(watch, 0, &fault);
+			stop_recording(watch);
 	} while ((poll(fds, COUNT(fds), -1) > 0 || errno == EINTR) && !fds[0].revents &&
 		 (more = source->pump(source, &fault)) > 0);
 	if (more < 0)

@@ -253,9 +253,9 @@ int live_attach(struct source *source, struct jvm *jvm, struct fault *fault)
 	return 0;
 }
 
-/* Those that differ from their defaults. A string may be a secret. */
-static void send_flags(const struct live *live, struct observation observation)
+void live_send_flags(struct source *source, struct observation observation)
 {
+	const struct live *live = (struct live *)source;
 	const struct flags *flags = &live->jvm->flags;
 
 	observation.type = OBSERVED_FLAG;
@@ -278,7 +278,7 @@ int live_start(struct source *source, struct fault *fault)
 	first.uptime_ns = live->attached_ns;
 	send(live, &first);
 	if (live->request.with_flags)
-		send_flags(live, first);
+		live_send_flags(source, first);
 	if (live->vitals)
 		vitals_sample(live->vitals, live->sink);
 	if (wait_also(&source->fd, live->probes ? probes_fd(live->probes) : live->poll_ticker) ||

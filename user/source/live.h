@@ -20,3 +20,6 @@ int live_start(struct source *source, struct fault *fault);
 int live_ask(struct source *source, enum alloc_wish alloc, bool promoted, struct fault *fault);
 
 struct jvm *live_jvm(struct source *source);
+
+/* Those that differ from their defaults, at that observation's time. A string may be a secret. */
+void live_send_flags(struct source *source, struct observation observation);
