@@ -14,7 +14,7 @@ import pytest
 import jdks
 from jgctop import Jgctop, Records, complaint, output, records
 from jvm import TINY_COLLECTIONS, Jvm, Workload, java_command
-from paths import CLASSES, JGCTOP
+from paths import CLASSES, JGCTOP, ROOT
 from process import until
 
 DATA = Path(__file__).resolve().parents[1] / "data"
@@ -136,6 +136,18 @@ def test_files_are_private_and_hold_no_secret(scope, jdk, tmp_path):
     assert "exists" in complaint(Jgctop(scope, "record", "-o", path, jvm.pid))
     assert "also to be read" in complaint(Jgctop(scope, "record", "--force", "-o", path, path))
     assert path.read_bytes() == before
+
+
+@pytest.mark.parametrize("command", ("record", "watch", "report"))
+def test_a_command_that_is_refused_loses_and_leaves_nothing(scope, tmp_path, command):
+    old, new, text = tmp_path / "old", tmp_path / "new", tmp_path / "notes.txt"
+    old.write_bytes(b"precious" * 9999)
+    text.write_text("no log")
+    for path in (old, new):
+        assert "not a GC log" in complaint(Jgctop(scope, command, "--force", "-o", path, text))
+    assert old.read_bytes() == b"precious" * 9999 and not new.exists()
+    output(command, "--force", "-o", old, ROOT / "tests/data/version-1.jgc")
+    assert old.stat().st_size and b"precious" not in old.read_bytes()
 
 
 @root

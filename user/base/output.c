@@ -13,32 +13,58 @@
 #define PRIVATE 0600
 #define PRIVATE_FOLDER 0700
 
-int output_open(FILE **file, const char *path, bool force, struct fault *fault)
+int output_begin(struct output *output)
+{
+	if (!output->has_begun && output->is_regular && ftruncate(output->fd, 0))
+		return -1;
+	output->has_begun = true;
+	return output->fd;
+}
+
+static ssize_t write_stream(void *output, const char *bytes, size_t size)
+{
+	return write_all(output_begin(output), bytes, size) ? 0 : (ssize_t)size;
+}
+
+int output_open(struct output *output, const char *path, bool force, struct fault *fault)
 {
 	struct stat status;
-	/* A recorder reads its own file, to make dumps. */
-	int access = lstat(path, &status) || S_ISREG(status.st_mode) ? O_RDWR : O_WRONLY;
-	int fd = open(path, access | O_CREAT | O_NOFOLLOW | O_CLOEXEC | O_NOCTTY, PRIVATE);
-	bool ready = fd >= 0 && !fstat(fd, &status);
 
-	if (fd < 0 && errno == ELOOP)
+	*output = (struct output){ path, .is_new = lstat(path, &status) };
+	/* A recorder reads its own file, to make dumps. */
+	output->fd = open(path,
+			  (output->is_new || S_ISREG(status.st_mode) ? O_RDWR : O_WRONLY) |
+				  O_CREAT | O_NOFOLLOW | O_CLOEXEC | O_NOCTTY,
+			  PRIVATE);
+	if (output->fd < 0 && errno == ELOOP)
 		return fail(fault, ELOOP, "%s is a symbolic link: name the file itself", path);
-	if (ready && S_ISREG(status.st_mode)) {
-		if (status.st_size && !force) {
-			close(fd);
-			return fail(fault, EEXIST, "%s exists: choose another name, or add --force",
-				    path);
-		}
-		ready = !fchmod(fd, PRIVATE) && !ftruncate(fd, 0);
+
+	bool ready = output->fd >= 0 && !fstat(output->fd, &status);
+
+	output->is_regular = ready && S_ISREG(status.st_mode);
+	if (output->is_regular && status.st_size && !force) {
+		close_fd(&output->fd);
+		return fail(fault, EEXIST, "%s exists: choose another name, or add --force", path);
 	}
-	*file = ready ? fdopen(fd, "w") : NULL;
-	if (*file)
+	if (ready && (!output->is_regular || !fchmod(output->fd, PRIVATE)))
+		output->stream =
+			fopencookie(output, "w", (cookie_io_functions_t){ .write = write_stream });
+	if (output->stream)
 		return 0;
 
 	int error = fail(fault, errno, "cannot write %s: %s", path, strerror(errno));
 
-	close_fd(&fd);
+	close_fd(&output->fd);
 	return error;
+}
+
+void output_close(struct output *output, bool has_failed)
+{
+	if (!has_failed)
+		output_begin(output);
+	else if (output->is_new && !output->has_begun)
+		unlink(output->path);
+	close_fd(&output->fd);
 }
 
 int output_folder(int parent, const char *path, struct fault *fault)

@@ -7,8 +7,26 @@
 
 #include "user/base/fault.h"
 
-/* Private to its owner, never through a link, and never over existing data unless forced. */
-int output_open(FILE **file, const char *path, bool force, struct fault *fault);
+struct output {
+	const char *path;
+	FILE *stream;
+	int fd;
+	bool is_regular;
+	bool is_new;
+	bool has_begun;
+};
+
+/*
+ * Private to its owner, never through a link, and never over existing data unless forced. Even then
+ * that data stays until there is something to write, so a command that is refused loses nothing.
+ */
+int output_open(struct output *output, const char *path, bool force, struct fault *fault);
+
+/* For whoever writes to the descriptor, and not to the stream. Returns that. */
+int output_begin(struct output *output);
+
+/* After the stream is closed. */
+void output_close(struct output *output, bool has_failed);
 
 /* Opens a folder, after making it private if it is new. Returns its descriptor. */
 int output_folder(int parent, const char *path, struct fault *fault);

@@ -46,6 +46,18 @@ ssize_t read_text(int directory, const char *path, char *text, size_t size)
 	return length;
 }
 
+int write_all(int fd, const void *bytes, size_t size)
+{
+	for (size_t done = 0; done < size;) {
+		ssize_t length = write(fd, (const char *)bytes + done, size - done);
+
+		if (length < 0 && errno != EINTR)
+			return -errno;
+		done += max64(length, 0);
+	}
+	return 0;
+}
+
 struct fd_path fd_path(int fd)
 {
 	struct fd_path path;

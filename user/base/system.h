@@ -40,3 +40,5 @@ DIR *open_folder(int directory, const char *path);
 
 /* Raises the limit on open descriptors as far as it goes, and returns it. */
 int allow_many_fds(void);
+
+int write_all(int fd, const void *bytes, size_t size);

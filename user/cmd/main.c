@@ -26,7 +26,7 @@ static bool overwrites_an_operand(const struct options *options)
 static int run(const struct command *command, int argc, char **argv, struct fault *fault)
 {
 	struct options options;
-	FILE *out = stdout;
+	struct output file = { .stream = stdout };
 
 	if (options_parse(&options, argc, argv, command->options, fault))
 		return -EUSAGE;
@@ -42,18 +42,42 @@ static int run(const struct command *command, int argc, char **argv, struct faul
 		return fail(fault, EINVAL, "%s is also to be read: write to another file",
 			    options.output);
 
-	int status = options.output ? output_open(&out, options.output, options.force, fault) : 0;
+	int status = options.output ? output_open(&file, options.output, options.force, fault) : 0;
 
 	if (status)
 		return status;
-	status = command->run(&options, out, fault);
+	options.file = &file;
+	status = command->run(&options, file.stream, fault);
 
-	bool unwritten = ferror(out);
+	bool unwritten = ferror(file.stream);
 
-	if ((fclose(out) || unwritten) && status >= 0)
-		return fail(fault, EIO, "cannot write %s: %s",
-			    options.output ? options.output : "the output", strerror(errno));
+	if ((fclose(file.stream) || unwritten) && status >= 0)
+		status = fail(fault, EIO, "cannot write %s: %s",
+			      options.output ? options.output : "the output", strerror(errno));
+	if (options.output)
+		output_close(&file, status < 0);
 	return status;
+}
+
+static const struct command *command_named(const char *name)
+{
+	const struct command *const *command = commands;
+
+	while (*command && strcmp(name, (*command)->name) != 0)
+		command++;
+	return *command;
+}
+
+static void help(const char *topic)
+{
+	if (command_named(topic))
+		help_command(stdout, command_named(topic));
+	else if (!strcmp(topic, "man"))
+		help_manual(stdout);
+	else if (!strcmp(topic, "bash"))
+		help_completion(stdout);
+	else
+		help_overview(stdout);
 }
 
 static int dispatch(int argc, char **argv, struct fault *fault, const char **topic)
@@ -65,21 +89,16 @@ static int dispatch(int argc, char **argv, struct fault *fault, const char **top
 	if (argc < 2)
 		return run(&top_command, argc, argv, fault);
 	if (!strcmp(argv[1], "--help") || !strcmp(argv[1], "-h") || !strcmp(argv[1], "help")) {
-		(argc < 3		    ? help_overview
-		 : !strcmp(argv[2], "man")  ? help_manual
-		 : !strcmp(argv[2], "bash") ? help_completion
-					    : help_overview)(stdout);
+		help(argv[2] ?: "");
 		return 0;
 	}
 	if (!strcmp(argv[1], "--version")) {
 		puts("jgctop " VERSION);
 		return 0;
 	}
-	for (size_t i = 0; commands[i]; i++) {
-		if (!strcmp(argv[1], commands[i]->name)) {
-			*topic = commands[i]->name;
-			return run(commands[i], argc - 1, argv + 1, fault);
-		}
+	if (command_named(argv[1])) {
+		*topic = argv[1];
+		return run(command_named(argv[1]), argc - 1, argv + 1, fault);
 	}
 	if (argv[1][0] == '-' || known(parse_count(argv[1]))) {
 		*topic = top_command.name;

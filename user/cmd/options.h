@@ -103,6 +103,7 @@ struct options {
 	int64_t duration_ns; /* UNKNOWN: no limit */
 	int64_t count;	     /* the same */
 	const char *output;
+	struct output *file; /* that it names */
 	bool folded;
 	bool stacks;
 	const char *tid;

@@ -5,7 +5,6 @@
 #include <limits.h>
 #include <signal.h>
 #include <string.h>
-#include <sys/stat.h>
 
 #include "user/base/output.h"
 #include "user/base/system.h"
@@ -48,7 +47,11 @@ struct recorder_plan record_plan(const struct options *options)
 }
 
 struct recording {
-	struct recorder *recorder;
+	struct output *file;
+	const struct recorder_plan *plan;
+	struct recorder *recorder; /* from the first observation */
+	int error;
+	struct fault fault;
 	int64_t count;
 	bool done;
 };
@@ -57,7 +60,11 @@ static void take(void *context, const struct observation *observation)
 {
 	struct recording *state = context;
 
-	if (!state->done || observation->type == OBSERVED_END)
+	if (!state->recorder && !state->error)
+		state->error = recorder_open(&state->recorder, output_begin(state->file),
+					     state->plan, &state->fault);
+	state->done |= state->error;
+	if (state->recorder && (!state->done || observation->type == OBSERVED_END))
 		recorder_take(state->recorder, observation);
 	if (observation->type == OBSERVED_GC && !observation->is_prelude)
 		state->done |= !--state->count;
@@ -65,18 +72,23 @@ static void take(void *context, const struct observation *observation)
 
 static int tick(void *context, struct fault *fault)
 {
-	return recorder_tick(((struct recording *)context)->recorder, fault);
+	struct recording *state = context;
+
+	return state->recorder ? recorder_tick(state->recorder, fault) : 0;
 }
 
 static void dump(void *context)
 {
-	recorder_dump(((struct recording *)context)->recorder, TRIGGER_SIGNAL);
+	struct recording *state = context;
+
+	if (state->recorder)
+		recorder_dump(state->recorder, TRIGGER_SIGNAL);
 }
 
 static int follow_into(const struct options *options, pid_t pid, FILE *out,
 		       const struct recorder_plan *plan, struct fault *fault)
 {
-	struct recording state = { .count = options->count };
+	struct recording state = { options->file, plan, .count = options->count };
 	struct follower follower = { source_open,
 				     { take, &state },
 				     out,
@@ -85,24 +97,24 @@ static int follow_into(const struct options *options, pid_t pid, FILE *out,
 				     RECORDER_TICK_NS,
 				     tick,
 				     dump };
-	struct fault unwritten;
-	int status = recorder_open(&state.recorder, fileno(out), plan, fault);
 
-	if (status)
-		return status;
 	follower.request.pid = pid;
-	status = follow(&follower, options, fault);
 
-	int error = recorder_close(state.recorder, status < 0 ? &unwritten : fault);
+	int status = follow(&follower, options, fault);
 
-	return status < 0 || !error ? status : error;
+	if (state.recorder)
+		state.error = recorder_close(state.recorder, &state.fault);
+	if (status < 0 || !state.error)
+		return status;
+	*fault = state.fault;
+	return state.error;
 }
 
 static int run(const struct options *options, FILE *out, struct fault *fault)
 {
 	struct recorder_plan plan = record_plan(options);
 	char path[PATH_MAX];
-	struct stat status;
+
 	pid_t pid;
 	int error = options_source(options, &pid, fault);
 
@@ -113,8 +125,7 @@ static int run(const struct options *options, FILE *out, struct fault *fault)
 	if (plan.max_bytes && plan.max_bytes < LEAST_RECORDING_BYTES)
 		return fail(fault, EUSAGE, "--max-size must be at least %s",
 			    BYTES(LEAST_RECORDING_BYTES));
-	if ((plan.max_bytes || plan.max_age_ns) &&
-	    (fstat(fileno(out), &status) || !S_ISREG(status.st_mode)))
+	if ((plan.max_bytes || plan.max_age_ns) && !options->file->is_regular)
 		return fail(fault, EINVAL, "a flight recorder needs a file, which %s is not",
 			    options->output);
 	TEXT_COPY(path, options->output);

@@ -105,8 +105,8 @@ const struct task *tasks_find(const struct tasks *tasks, pid_t inner_tid)
 	if (!tasks->inner)
 		return tasks->nested ? NULL : tasks_by_tid(tasks, inner_tid);
 
-	const struct task **found =
-		bsearch(&key, tasks->inner, tasks->count, sizeof(key), compare_inner);
+	const struct task **found = bsearch(&key, tasks->inner, tasks->count,
+					    sizeof(const struct task *), compare_inner);
 
 	return found ? *found : NULL;
 }

@@ -9,6 +9,8 @@
 #include <unistd.h>
 #include <zlib.h>
 
+#include "user/base/system.h"
+
 /* Damage costs the rest of its block, and each new block costs some 200 bytes. */
 #define BLOCK_MOST_NS (60 * SECOND)
 #define BLOCK_LEAST_NS SECOND
@@ -18,13 +20,8 @@
 
 static void append(struct writer *writer, const uint8_t *bytes, size_t size)
 {
-	for (size_t done = 0; !writer->error && done < size;) {
-		ssize_t length = write(writer->fd, bytes + done, size - done);
-
-		if (length < 0 && errno != EINTR)
-			writer->error = -errno;
-		done += max64(length, 0);
-	}
+	if (!writer->error)
+		writer->error = write_all(writer->fd, bytes, size);
 	if (!writer->error)
 		writer->size += (off_t)size;
 }
