@@ -173,21 +173,28 @@ static __always_inline void on_pool(struct jgc_jvm *jvm, struct hit *hit,
 		return;
 
 	struct jgc_manager *manager = &jvm->managers[index];
+	__u64 thread = bpf_get_current_pid_tgid();
+	__u64 is_vm_thread = thread == jvm->vm_thread;
 
-	if (manager->burst_kind != hit->kind || manager->pools_seen & 1U << pool) {
-		manager->burst_kind = hit->kind;
-		manager->burst_ns = hit->time_ns;
-		manager->pools_seen = 0;
+	barrier_var(is_vm_thread);
+
+	struct jgc_burst *burst = &manager->bursts[is_vm_thread & 1];
+
+	if (burst->thread != thread || burst->kind != hit->kind || burst->pools_seen & 1U << pool) {
+		burst->thread = thread;
+		burst->kind = hit->kind;
+		burst->time_ns = hit->time_ns;
+		burst->pools_seen = 0;
 	}
-	manager->usage[pool] = (struct jgc_usage){ hit->args[2], hit->args[3], hit->args[4] };
-	manager->pools_seen |= 1U << pool;
-	if (manager->pools_seen != jvm->pools_wanted)
+	burst->usage[pool] = (struct jgc_usage){ hit->args[2], hit->args[3], hit->args[4] };
+	burst->pools_seen |= 1U << pool;
+	if (burst->pools_seen != jvm->pools_wanted)
 		return;
 	manager->ending_thread = 0;
 	if (hit->kind == JGC_POOL_BEGIN)
-		hit->time_ns = manager->burst_ns;
+		hit->time_ns = burst->time_ns;
 	hit->kind = hit->kind == JGC_POOL_BEGIN ? JGC_BEGIN : JGC_END;
-	send_edge(jvm, hit, index, manager->usage, 0);
+	send_edge(jvm, hit, index, burst->usage, 0);
 }
 
 /*
@@ -272,6 +279,7 @@ int on_probe(void *registers)
 		return 0;
 	case JGC_STOP_BEGIN:
 		jvm->stopped = 1;
+		jvm->vm_thread = bpf_get_current_pid_tgid();
 		break;
 	case JGC_OPERATION:
 	case JGC_WORK_END:

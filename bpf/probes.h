@@ -128,20 +128,26 @@ union jgc_name {
 	__u64 words[JGC_NAME_WORDS];
 };
 
-/* One memory manager. Only one thread at a time runs it, so its scratch fields need no lock. */
+/* The pool probes that one thread fires in a row. */
+struct jgc_burst {
+	__u64 thread;
+	__u64 kind;
+	__u64 time_ns;
+	__u64 pools_seen;
+	struct jgc_usage usage[JGC_POOLS];
+};
+
+/* One memory manager. The VM thread and one other may run it at the same time. */
 struct jgc_manager {
 	union jgc_name name;
 	__u64 address;
 	__u64 role;
 	/* Scratch */
-	__u64 burst_kind;
-	__u64 burst_ns;
-	__u64 pools_seen;
 	__u64 ending_thread;
 	__u64 stats;
 	__u64 cause_code;
 	__u64 all_pools;
-	struct jgc_usage usage[JGC_POOLS];
+	struct jgc_burst bursts[2];
 };
 
 /* The plan for one JVM, and what the program keeps between hits. */
@@ -157,6 +163,7 @@ struct jgc_jvm {
 	__u64 average_at;
 	/* Kept by the program */
 	__u64 stopped;
+	__u64 vm_thread;
 	__u64 in_phase;
 	__u64 lost;
 	__u64 lost_ends;

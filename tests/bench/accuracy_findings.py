@@ -13,7 +13,7 @@ def measure():
     with tempfile.TemporaryDirectory() as folder:
         runner = Runner(folder)
         for turn, program in enumerate(PROGRAMS[i] for i in (0, 3, 5, 6)):
-            for collector in jdks.SERIAL, *jdks.STOPPING[2:]:
+            for collector in jdks.SERIAL, jdks.PARALLEL, jdks.G1:
                 jdk = runner.jdk_for(program, collector, turn)
                 found = runner.run(jdk, collector, replace(program, young="300m", heap="900m"), 6,
                                    ["report"], []).of("finding")

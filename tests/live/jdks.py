@@ -27,13 +27,10 @@ class Collector:
 
 
 SERIAL = Collector("serial", "serial", ("-XX:+UseSerialGC",))
+CMS = Collector("cms", "cms", ("-XX:+UseConcMarkSweepGC",), range(8, 14))
+PARALLEL = Collector("parallel", "parallel", ("-XX:+UseParallelGC",))
 G1 = Collector("g1", "g1", ("-XX:+UseG1GC",))
-STOPPING = (
-    SERIAL,
-    Collector("cms", "cms", ("-XX:+UseConcMarkSweepGC",), range(8, 14)),
-    Collector("parallel", "parallel", ("-XX:+UseParallelGC",)),
-    G1,
-)
+STOPPING = (SERIAL, CMS, PARALLEL, G1)
 
 _ZGC = ("-XX:+UseZGC",)
 # Pacing would only make the tests slower.

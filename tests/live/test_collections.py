@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: MIT
 """Serial, CMS, Parallel and G1 on every JDK, against the JVM's log and its beans."""
+import time
 from datetime import datetime
 from statistics import median
 
@@ -15,6 +16,8 @@ pytestmark = pytest.mark.root
 
 G1_REGION = 1 << 20
 HEAP_SPACES = ("eden", "survivor", "old")
+ENDLESS_CYCLES = ("-XX:CMSInitiatingOccupancyFraction=1", "-XX:+UseCMSInitiatingOccupancyOnly",
+                  "-XX:CMSWaitDuration=1", "-XX:-CMSPrecleaningEnabled")
 
 
 @pytest.fixture(ids=str, params=[route for pair in jdks.combinations(jdks.STOPPING)
@@ -29,7 +32,9 @@ def with_log(run):
 
 def with_beans(run):
     moving = [bean for bean in run.beans if bean.kind in MOVING]
-    return list(zip(run.records.collections(), moving, strict=True))
+    # A CMS sweep that ends inside a full collection leaves that one's bean all zeros.
+    return [(record, bean) for record, bean in zip(run.records.collections(), moving, strict=True)
+            if any(bean.before.values())]
 
 
 def test_first_record_names_the_jvm_and_the_route(run):
@@ -183,6 +188,24 @@ def test_summary_adds_up_the_records(run):
     assert 0 < summary["gc_percent"] < 100
     assert summary["alloc_rate"] > summary["promotion_rate"] > 0
     assert summary["scoreboard"]
+
+
+def collect_during_sweeps(jvm, collector, read_log):
+    jvm.run("keep live 30000")
+    for turn in range(300):
+        time.sleep(turn % 20 / 2000)
+        jvm.run("gc")
+
+
+@pytest.mark.parametrize("route", [route for pair in jdks.combinations([jdks.CMS])
+                                   for route in routes(*pair)], ids=str)
+def test_a_full_collection_that_waits_for_a_sweep_is_whole(route):
+    run = observe(route, (*recipes.FAILURE_HEAP, *ENDLESS_CYCLES), collect_during_sweeps)
+    test_each_collection_is_seen_once_with_its_kind_and_cause(run)
+    # Without USDT probes the figures are the JVM's statistics, which a sweep may wipe.
+    kept = [(record, entry) for record, entry in with_log(run)
+            if route.source == "usdt" or record["before"]["heap"] is not None]
+    assert len(kept) > 250 and occupancy_differences(*zip(*kept)) == []
 
 
 def test_text_fits_100_columns_and_marks_each_failure(run):

@@ -6,7 +6,6 @@ import pytest
 
 import confine
 import jdks
-import procfs
 from jgctop import Jgctop, Records, output, records
 from jvm import Jvm
 from paths import CLASSES
@@ -46,8 +45,8 @@ def test_the_fault_is_found(scope, jdk, fault):
     assert " -" not in found[fault]["evidence"], "it names a figure that is unknown"
 
 
-def test_cms_fragmentation_is_found(scope):
-    jdk, cms = jdks.combinations(jdks.STOPPING[1:2])[0]
+@pytest.mark.parametrize("jdk, cms", jdks.combinations([jdks.CMS])[:1], ids=str)
+def test_cms_fragmentation_is_found(scope, jdk, cms):
     assert "cms_fragmentation" in diagnose(
         scope, jdk, f"{cms.flags[0]} -Xms56m -Xmx56m -Xmn8m -XX:MaxTenuringThreshold=0 "
         "-XX:+ExplicitGCInvokesConcurrent -XX:+UseCMSInitiatingOccupancyOnly "
@@ -77,7 +76,6 @@ def test_a_killed_jvm_never_has_nothing_to_fix(scope, jdk):
     jvm = Jvm(scope, jdk)
     report = Jgctop(scope, "report", jvm.pid)
     report.expect(report.stderr)
-    until(lambda: procfs.is_probed(jvm.pid), "the probes")
     jvm.signal(signal.SIGKILL)
     text = " ".join(report.text())
     assert "SIGKILL" in text and "nothing to fix" not in text

@@ -56,14 +56,14 @@ def test_a_rare_class_that_lives_comes_first(scope, jdk, collector):
 
 
 @pytest.mark.parametrize("layout", LAYOUTS, ids=" ".join)
-@pytest.mark.parametrize("collector", [jdks.SERIAL, *jdks.STOPPING[2:]], ids=str)
+@pytest.mark.parametrize("collector", [jdks.SERIAL, jdks.PARALLEL, jdks.G1], ids=str)
 def test_every_layout_of_objects(scope, collector, layout):
     newest = max(jdks.find_all(), key=lambda jdk: jdk.version)
     check_hoard(scope, newest, collector, ("-XX:+IgnoreUnrecognizedVMOptions", "-Xlog:disable",
                                            "-Xshare:off", *layout))
 
 
-@jdks.each_pair(jdks.STOPPING[2:])
+@jdks.each_pair((jdks.PARALLEL, jdks.G1))
 def test_filler_is_told_from_objects_promoted_straight_from_eden(scope, jdk, collector):
     jvm = Jvm(scope, jdk, (*collector.flags, *HEAP, "-XX:MaxTenuringThreshold=0"),
               ["gc", "churn 2"])

@@ -26,7 +26,7 @@ def summary_of(path):
     return records("watch", "--summary", path).summary
 
 
-@jdks.each_pair(jdks.STOPPING[:2])
+@jdks.each_pair((jdks.SERIAL, jdks.CMS))
 def test_a_rerun_is_foretold(tmp_path, jdk, collector):
     heap = ("-Xms200m", "-Xmx200m")
     log = log_of(tmp_path, jdk, collector, *heap, "-Xmn20m")
@@ -71,7 +71,7 @@ def test_the_report_advises_the_flags_of_a_search(tmp_path, jdk):
                for finding in records("report", log).of("finding"))
 
 
-@pytest.mark.parametrize("collector", (jdks.SERIAL, jdks.STOPPING[2], jdks.G1), ids=str)
+@pytest.mark.parametrize("collector", (jdks.SERIAL, jdks.PARALLEL, jdks.G1), ids=str)
 def test_the_smallest_heap_holds_the_load(tmp_path, jdk, collector):
     young = () if collector is jdks.G1 else ("-Xmn20m",)
     log = log_of(tmp_path, jdk, collector, "-Xms200m", "-Xmx200m", *young)

@@ -106,6 +106,9 @@ int follow(const struct follower *follower, const struct options *options, struc
 			    : follower->open(&source, &follower->request, follower->sink, fault);
 	int status = 0;
 
+	if (!error && follower->is_silent && follower->request.pid && !known(options->duration_ns))
+		fprintf(stderr, "Watching JVM %d: the answer comes when it ends, or at Ctrl-C.\n",
+			follower->request.pid);
 	if (!error) {
 		error = loop(source, signals, follower, options->duration_ns, fault);
 		status = source->close(source);

@@ -16,6 +16,7 @@ struct follower {
 	int64_t tick_ns;
 	int (*tick)(void *context, struct fault *fault);
 	void (*on_sigusr1)(void *context);
+	bool is_silent; /* until the end, which a person who waits on a JVM is told */
 };
 
 /* What the options ask of a source, but for the pid. */

@@ -44,7 +44,8 @@ static bool find_history(char *path, size_t size, const struct options *options)
 int review(const struct options *options, struct sink sink, FILE *out, struct fault *fault)
 {
 	bool done = false;
-	struct follower follower = { source_open, sink, out, &done, record_request(options) };
+	struct follower follower = { source_open,      sink, out, &done, record_request(options),
+				     .is_silent = true };
 	char history[PATH_MAX];
 	char *operands[] = { history, NULL };
 	int status = 0;
@@ -58,11 +59,5 @@ int review(const struct options *options, struct sink sink, FILE *out, struct fa
 	if (!status && options->dir && follower.request.pid && !known(options->duration_ns))
 		status = fail(fault, ENOENT, "%s holds no history of JVM %d", options->dir,
 			      follower.request.pid);
-
-	if (!status && follower.request.pid && !known(options->duration_ns))
-		fprintf(stderr, "Watching JVM %d: the answer comes when it ends, or at Ctrl-C.\n",
-			follower.request.pid);
-	if (!status)
-		status = follow(&follower, options, fault);
-	return status;
+	return status ?: follow(&follower, options, fault);
 }

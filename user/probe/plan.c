@@ -234,7 +234,7 @@ static void describe_heap(struct jgc_jvm *kernel, const struct jvm *jvm,
 		manager->role = names->managers[i].role;
 		manager->address = managers->addresses[i];
 		manager->cause_code = manager->all_pools = JGC_UNREAD;
-		memset(manager->usage, 0xff, sizeof(manager->usage));
+		memset(manager->bursts, 0xff, sizeof(manager->bursts));
 	}
 }
 

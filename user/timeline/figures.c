@@ -58,6 +58,11 @@ static struct spaces spaces_of(const struct jvm_facts *jvm, const struct jgc_hea
 			from_sources && i <= JGC_OLD
 				? value(event, (committed ? JGC_G1_COMMITTED : JGC_G1_USED) + i)
 				: plausible(committed ? pools[i].committed : pools[i].used);
+	/* The end of a sweep can wipe the statistics of a full collection that is just beginning.
+	 */
+	for (int i = 0; jvm->collector == COLLECTOR_CMS && i < JGC_POOLS; i++)
+		if (!pools[i].committed)
+			*fields[i] = UNKNOWN;
 	spaces.heap = known_sum(spaces.old, collector_is_modelled(jvm->collector)
 						    ? spaces_young(&spaces)
 						    : known_or(spaces.eden, 0));
