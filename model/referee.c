@@ -167,7 +167,8 @@ static void judge_full(struct referee *referee, const struct jvm_facts *jvm,
 	if (!reason && !may_follow && !is_g1 && collector_is_modelled(jvm->collector)) {
 		ruling->rule.attempt = rule_attempt(jvm, &grounds->test);
 		count_call(&referee->attempts, ruling->rule.attempt, 0);
-		if (ruling->rule.attempt != 1)
+		/* A log only lets us estimate the average, but Parallel has a cause for this. */
+		if (ruling->rule.attempt != 1 || !strcmp(gc->cause, "Ergonomics"))
 			reason = REASON_REFUSED;
 	}
 	if (!reason && after_young && referee->last_outcome != OUTCOME_OK && referee->last_outcome)

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "model/rules.h"
 
+#include <string.h>
+
 #include "model/release.h"
 
 #define SERIAL_OLD_FULL_BYTES 10000
@@ -78,6 +80,10 @@ bool rule_begins_before_test(const struct jvm_facts *jvm)
 
 int64_t rule_sample(const struct jvm_facts *jvm, const struct collection *gc)
 {
+	/* These go by way of a full collection that stops at young. */
+	if (jvm->collector <= COLLECTOR_CMS &&
+	    (!strncmp(gc->cause, "GCLocker", 8) || !strncmp(gc->cause, "CMS ", 4)))
+		return UNKNOWN;
 	if (gc->kind == GC_YOUNG)
 		return gc->outcome == OUTCOME_OK || rule_begins_before_test(jvm) ? gc->promoted
 										 : UNKNOWN;

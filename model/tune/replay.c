@@ -251,6 +251,7 @@ static int64_t promote(struct run *run, struct copying copying, int64_t most)
 	struct collection gc;
 
 	gc.kind = GC_YOUNG;
+	gc.cause[0] = 0;
 	gc.outcome = !is_safe(run, copying.eden)	? OUTCOME_REFUSED
 		     : copying.promoted > fmax(room, 0) ? OUTCOME_FAILED
 							: OUTCOME_OK;

@@ -229,8 +229,13 @@ TEST(sweep_during_a_young_collection_does_not_hide_promotion)
 {
 	attach(COLLECTOR_CMS, 8, true);
 	next.average = (struct jgc_average){ 1, 5, 50, 0, (float)MB, 1, 0, 3 };
-	young(0, 1, 50 * MB, 40 * MB);
+	edge(JGC_BEGIN, 0, YOUNG, 30 * MB, 50 * MB);
+	next.average.count++;
+	edge(JGC_END, 1, YOUNG, 0, 40 * MB);
 	assert_int_equal(seen[0].gc.promoted, MB);
+	/* One that the JVM takes no sample of, as after a critical JNI section. */
+	young(2, 3, 40 * MB, 43 * MB);
+	assert_int_equal(seen[1].gc.promoted, 3 * MB);
 }
 
 TEST(attach_in_mid_collection_is_neither_a_collection_nor_a_loss)

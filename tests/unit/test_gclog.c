@@ -2,6 +2,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "model/rules.h"
 #include "tests/unit/unit.h"
 #include "user/gclog/reader.h"
 
@@ -137,6 +138,43 @@ TEST(what_eden_cannot_hold_is_in_the_survivor_space)
 	assert_int_equal(seen.gc[1].before.survivor, MB);
 }
 
+TEST(old_that_is_collected_alone_is_a_full_collection)
+{
+	assert_int_equal(
+		read_log("[GC (Allocation Failure) [Tenured: 900K->600K(1000K), 0.01 secs] "
+			 "1100K->600K(2000K), 0.01 secs]\n"),
+		1);
+	assert_int_equal(seen.gc[0].kind, GC_FULL);
+	assert_int_equal(seen.gc[0].before.old, 900 * KB);
+}
+
+TEST(sizes_from_before_a_young_collection_are_not_the_full_ones)
+{
+	read_log("Using Serial\n"
+		 "GC(4) Pause Young (Allocation Failure)\n"
+		 "GC(4) Pause Young (Allocation Failure) 13M->11M(15M) 1.000ms\n"
+		 "GC(5) Pause Full (Allocation Failure)\n"
+		 "GC(5) DefNew: 4800K(4928K)->0K(4928K) Eden: 4400K(4416K)->0K(4416K) From: "
+		 "400K(512K)->0K(512K)\n"
+		 "GC(5) Tenured: 9000K(10944K)->9400K(15688K)\n"
+		 "GC(5) Pause Full (Allocation Failure) 11M->9M(22M) 2.000ms\n");
+	assert_true(seen.gc[1].follows);
+	assert_int_equal(seen.gc[1].before.old, UNKNOWN);
+	assert_int_equal(seen.gc[1].before.heap, 11 * MB);
+}
+
+TEST(collection_after_a_critical_section_is_no_sample_for_the_average)
+{
+	struct jvm_facts jvm = { .collector = COLLECTOR_CMS, .jdk = 8 };
+
+	read_log(
+		PARNEW
+		"2.000: [GC (GCLocker Initiated GC) 2.000: [ParNew: 8492K->300K(9216K), 0.01 secs] "
+		"8592K->900K(19456K), 0.01 secs]\n");
+	assert_int_equal(rule_sample(&jvm, &seen.gc[0]), 100 * KB);
+	assert_int_equal(rule_sample(&jvm, &seen.gc[1]), UNKNOWN);
+}
+
 TEST(slow_refusal_is_known_by_its_missing_threshold)
 {
 	assert_int_equal(read_log("Using Serial\n"
@@ -203,6 +241,9 @@ RUN_TESTS(T(sizes_that_are_not_printed_follow_from_those_that_are),
 	  T(failure_is_split_from_its_full_collection_across_other_lines),
 	  T(no_break_spaces_are_spaces), T(full_inside_a_young_pause_comes_after_it),
 	  T(cms_cycle_may_take_a_number_around_the_young_pause),
+	  T(old_that_is_collected_alone_is_a_full_collection),
+	  T(sizes_from_before_a_young_collection_are_not_the_full_ones),
+	  T(collection_after_a_critical_section_is_no_sample_for_the_average),
 	  T(slow_refusal_is_known_by_its_missing_threshold),
 	  T(what_eden_cannot_hold_is_in_the_survivor_space),
 	  T(old_style_g1_prints_the_ages_from_before_the_pause),

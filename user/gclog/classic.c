@@ -93,6 +93,10 @@ static void send(struct classic *classic, struct run *run)
 		   run->jvm.collector != COLLECTOR_PARALLEL) {
 		send_both(classic, run);
 	} else {
+		/* An object that young may not hold has old collected alone, under the same
+		 * heading. */
+		if (gc->kind == GC_YOUNG && classic->has_old && !classic->has_young)
+			gc->kind = GC_FULL;
 		if (gc->kind == GC_PAUSE) {
 			gc->pause_ns = known_excess(gc->pause_ns, classic->scavenge_ns);
 			record->stamp = stamp_plus(record->stamp, classic->scavenge_ns);

@@ -91,6 +91,20 @@ static int64_t survivor_capacity(const struct record *record, const struct recor
 		       : UNKNOWN;
 }
 
+/* From JDK 13 to 21, Serial prints the sizes once for a young collection and the full one after it.
+ */
+static void forget_young_sizes(struct record *record, const struct record *last,
+			       const struct jvm_facts *jvm)
+{
+	if (jvm->collector != COLLECTOR_SERIAL || record->gc.kind != GC_FULL ||
+	    last->gc.kind != GC_YOUNG || last->gc.outcome == OUTCOME_REFUSED ||
+	    record->id != last->id + 1 || known(last->young.after) || !known(record->eden.before))
+		return;
+	record->young.before = record->eden.before = UNKNOWN;
+	record->survivor.before = record->old.before = UNKNOWN;
+	record->gc.follows = true;
+}
+
 static void complete_generations(struct record *record, const struct record *last,
 				 const struct jvm_facts *jvm, const struct layout *layout)
 {
@@ -123,7 +137,7 @@ static void complete_generations(struct record *record, const struct record *las
 	/* With old too full for a scavenge, the program goes on from eden into the survivor space.
 	 */
 	if (!known(gc->before.eden) && known(gc->capacity.eden) &&
-	    jvm->collector != COLLECTOR_PARALLEL && young->capacity == last->young.capacity &&
+	    jvm->collector != COLLECTOR_PARALLEL && young->capacity >= last->young.capacity &&
 	    known(gc->before.survivor))
 		gc->before.survivor = max64(gc->before.survivor, young->before - gc->capacity.eden);
 	divide_young(&gc->before, young->before);
@@ -245,6 +259,9 @@ static void complete_by_sizes(struct record *record, const struct jvm_facts *jvm
 	/* Eden and the survivors are counted in whole regions. */
 	gc->grain = max64(known_or(jvm->region, layout->region_bound),
 			  max64(record->heap.grain, record->eden.grain));
+	/* Humongous objects were freed, which hides what old gained. */
+	if (gc->after.old + gc->grain < gc->before.old)
+		gc->promoted = UNKNOWN;
 }
 
 static void complete_g1(struct record *record, const struct record *last, struct jvm_facts *jvm,
@@ -300,6 +317,7 @@ void record_complete(struct record *record, const struct record *last, struct jv
 	const struct change *eden = &record->eden, *survivor = &record->survivor;
 	const struct change *metaspace = &record->metaspace, *heap = &record->heap;
 
+	forget_young_sizes(record, last, jvm);
 	gc->before = printed(eden->before, survivor->before, metaspace->before, heap->before);
 	gc->after = printed(eden->after, survivor->after, metaspace->after, heap->after);
 	/* Until the log gave two capacities for metaspace, its one was the reserved size. */

@@ -189,8 +189,9 @@ static int64_t promoted_of(const struct collection *gc, const struct jvm_facts *
 			       ? g1_promoted_by_regions(jvm, begin, end, partial_top)
 			       : known_excess(ordinary_old(&gc->after), ordinary_old(&gc->before));
 	/* CMS's pool can be stale during a sweep. The JVM's own sample is not, but is a float. */
-	if (jvm->collector == COLLECTOR_CMS && gc->average_after.known && sample != (float)growth &&
-	    sample >= 0 && sample < (float)PLAUSIBLE_MAX)
+	if (jvm->collector == COLLECTOR_CMS && gc->average_after.known &&
+	    end->average.count != begin->average.count && sample != (float)growth && sample >= 0 &&
+	    sample < (float)PLAUSIBLE_MAX)
 		return llroundf(sample);
 	return growth;
 }
