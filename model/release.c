@@ -6,14 +6,15 @@
 static const struct {
 	int first;
 	int last;
+	int but; /* a long-lived release whose updates took the change over */
 } releases[TRAITS] = {
 	[HAS_CMS] = { 7, 13 },
 	[HAS_PARNEW_ALONE] = { 7, 8 },
 	[DEFAULT_IS_PARALLEL] = { 7, 8 },
 	[AGE_TABLE_TAKES_CAPACITY] = { 7, 9 },
 	[SERIAL_BEGINS_BEFORE_TEST] = { 7, 22 },
-	[PARALLEL_TESTS_COMMITTED] = { 7, 20 },
-	[PARALLEL_FULL_AFTER_YOUNG] = { 7, 16 },
+	[PARALLEL_TESTS_COMMITTED] = { 7, 22, 21 },
+	[PARALLEL_FULL_AFTER_YOUNG] = { 7, 20, 17 },
 	[PARALLEL_BLAMES_ERGONOMICS] = { 7, 22 },
 	[G1_SURVIVORS_IN_REGIONS] = { 7, 12 },
 	[G1_FIRST_LAYOUT] = { 7, 8 },
@@ -27,11 +28,13 @@ static const struct {
 	[ALLOC_PROBE_MISSIZES] = { 7, 17 },
 	[FILLER_IS_PLAIN] = { 7, 18 },
 	[FRAME_LACKS_MIRROR] = { 7, 8 },
+	[PACKING_AVOIDS_ZERO] = { 20, TO_DATE },
 };
 
 bool release_has(int64_t jdk, enum trait trait)
 {
-	return jdk >= releases[trait].first && jdk <= releases[trait].last;
+	return jdk >= releases[trait].first && jdk <= releases[trait].last &&
+	       jdk != releases[trait].but;
 }
 
 int release_last(enum trait trait)

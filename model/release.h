@@ -53,6 +53,8 @@ enum trait {
 	FILLER_IS_PLAIN,
 	/* An interpreted frame has no slot for its class. */
 	FRAME_LACKS_MIRROR,
+	/* No byte of a packed number is zero. */
+	PACKING_AVOIDS_ZERO,
 	TRAITS,
 };
 

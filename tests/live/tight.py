@@ -27,4 +27,4 @@ def run(jdk, collector):
 
 def collects_ahead(jdk, collector):
     """Old Parallel collectors run the full collection before it can come to a refusal."""
-    return collector.name == "parallel" and jdk.version < 17
+    return collector.name == "parallel" and b"should_full_GC" in jdk.libjvm.read_bytes()

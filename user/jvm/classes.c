@@ -88,11 +88,6 @@ uint64_t classes_ancestor(const struct structs *structs, uint64_t class, const c
 	return 0;
 }
 
-int classes_packing_bias(const struct structs *structs)
-{
-	return known(structs_find(structs, "InstanceKlass::_fieldinfo_stream"));
-}
-
 int64_t packed_next(struct packed *packed)
 {
 	uint32_t sum = 0;

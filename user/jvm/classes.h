@@ -33,4 +33,3 @@ struct packed {
 
 /* UNKNOWN past the end. */
 int64_t packed_next(struct packed *packed);
-int classes_packing_bias(const struct structs *structs);

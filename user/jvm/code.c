@@ -129,16 +129,38 @@ static uint64_t place(const struct header *header, const char *pointer, uint64_t
 	return field(header, pointer, WORD) ?: base + field(header, offset, size);
 }
 
+/* From JDK 23, many of a header's offsets have 16 bits. */
+static bool is_compact(const struct header *header)
+{
+	return known(structs_find(header->structs, "nmethod::_immutable_data"));
+}
+
 struct span {
 	uint64_t start;
 	uint64_t end;
 };
 
-/* Points, metadata, scopes. From JDK 23 they lie outside the blob. */
+/* It ends the blob from JDK 23, and has left it by JDK 25. */
+static struct span find_metadata(const struct header *header, uint64_t scopes)
+{
+	uint64_t mutable = field(header, "CodeBlob::_mutable_data", WORD);
+	uint64_t blob = header->address;
+
+	if (mutable)
+		return (struct span){ mutable + field(header, "CodeBlob::_relocation_size", 4),
+				      mutable + field(header, "CodeBlob::_mutable_data_size", 4) };
+	if (is_compact(header))
+		return (struct span){ blob + field(header, "CodeBlob::_data_offset", 4) +
+					      field(header, "nmethod::_metadata_offset", 2),
+				      blob + field(header, "CodeBlob::_size", 4) };
+	return (struct span){ blob + field(header, "nmethod::_metadata_offset", 4), scopes };
+}
+
+/* Points, metadata, scopes. From JDK 23 the first and the last lie outside the blob. */
 static void find_tables(const struct header *header, struct span tables[3])
 {
 	uint64_t immutable = field(header, "nmethod::_immutable_data", WORD);
-	uint64_t mutable = field(header, "CodeBlob::_mutable_data", WORD);
+
 	uint64_t base = immutable ? immutable : header->address;
 	uint64_t points = base + field(header, "nmethod::_scopes_pcs_offset", 4);
 	uint64_t scopes = place(header, "CompiledMethod::_scopes_data_begin", base,
@@ -148,12 +170,7 @@ static void find_tables(const struct header *header, struct span tables[3])
 		points,
 		immutable ? scopes : base + field(header, "nmethod::_dependencies_offset", 4)
 	};
-	tables[1] =
-		mutable ? (struct span){ mutable + field(header, "CodeBlob::_relocation_size", 4),
-					 mutable +
-						 field(header, "CodeBlob::_mutable_data_size", 4) }
-			: (struct span){ base + field(header, "nmethod::_metadata_offset", 4),
-					 scopes };
+	tables[1] = find_metadata(header, scopes);
 	tables[2] =
 		(struct span){ scopes,
 			       immutable ? base + field(header, "nmethod::_immutable_data_size", 4)
@@ -199,7 +216,7 @@ static struct blob *read_compiled(const struct header *header, const struct blob
 	blob->metadata_count = sizes[1] / WORD;
 	blob->scopes = (struct packed){ copies + sizes[0] + sizes[1],
 					copies + sizes[0] + sizes[1] + sizes[2],
-					classes_packing_bias(header->structs) };
+					header->structs->packing_bias };
 	for (int i = 0; i < 3; copies += sizes[i++])
 		if (sizes[i] &&
 		    !process_read(header->structs->process, tables[i].start, copies, sizes[i]))
@@ -209,8 +226,7 @@ static struct blob *read_compiled(const struct header *header, const struct blob
 
 static struct blob *read_blob(const struct header *header)
 {
-	/* From JDK 23 this has 16 bits. */
-	bool is_short = known(structs_find(header->structs, "CodeBlob::_kind"));
+	bool is_short = is_compact(header);
 	uint64_t complete = field(header, "CodeBlob::_frame_complete_offset", is_short ? 2 : 4);
 	struct blob common = {
 		.address = header->address,

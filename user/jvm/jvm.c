@@ -8,6 +8,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "model/release.h"
 #include "user/base/system.h"
 #include "user/base/text.h"
 #include "user/jvm/facts.h"
@@ -60,6 +61,7 @@ int jvm_deepen(struct jvm *jvm, enum depth depth, struct fault *fault)
 	jvm->counters.address = structs_follow_static(&jvm->structs, "PerfMemory::_start");
 	counters_refresh(&jvm->counters);
 	facts_read(jvm);
+	jvm->structs.packing_bias = release_has(jvm->facts.jdk, PACKING_AVOIDS_ZERO);
 	return 0;
 }
 

@@ -58,8 +58,7 @@ const struct java_method *methods_find(struct java_method **table, const struct 
 	uint8_t *lines = mempcpy(method->name, name, strlen(name) + 1);
 
 	if (rest && process_read(structs->process, method->bytecodes + code, lines, rest))
-		method->lines =
-			(struct packed){ lines, lines + rest, classes_packing_bias(structs) };
+		method->lines = (struct packed){ lines, lines + rest, structs->packing_bias };
 	HASH_ADD(hh, *table, address, sizeof(address), method);
 	return method;
 }

@@ -13,6 +13,7 @@ struct structs {
 	const struct process *process;
 	struct structs_entry *entries;
 	int count;
+	int packing_bias; /* of its packed numbers, which the tables do not tell */
 };
 
 int structs_read(struct structs *structs, const struct process *process,

@@ -49,7 +49,8 @@ struct census {
 
 static enum filler filler_of(const struct jvm *jvm, const char *name)
 {
-	if (text_starts(name, "jdk.internal.vm.Filler"))
+	/* Some releases misspell the array's name with a leading L. */
+	if (text_starts(name + (*name == 'L'), "jdk.internal.vm.Filler"))
 		return ALWAYS_FILLER;
 	if (jvm->facts.collector < COLLECTOR_PARALLEL ||
 	    !release_has(jvm->facts.jdk, FILLER_IS_PLAIN))
