@@ -37,8 +37,9 @@ def pytest_runtest_makereport():
 
 
 def pytest_terminal_summary(terminalreporter):
-    for jdk in jdks.find_all():
-        terminalreporter.line(f"{jdk}: {jdk.java} ({', '.join(jdk.sources)})")
+    for jdk in jdks.installed():
+        ways = "left out: libjvm.so is stripped" if jdk.is_stripped else ", ".join(jdk.sources)
+        terminalreporter.line(f"{jdk}: {jdk.java} ({ways})")
 
 
 @pytest.fixture

@@ -56,6 +56,7 @@ class Jdk:
     java: Path
     version: int
     has_usdt: bool
+    is_stripped: bool
 
     def __str__(self):
         return f"jdk{self.version}"
@@ -95,11 +96,13 @@ def _inspect(java):
     libjvm = next(Path(properties["java.home"]).glob("lib/**/server/libjvm.so"), None)
     if libjvm is None or version < 8:
         return None
-    return Jdk(java, version, b"hotspot\0mem__pool__gc__begin\0" in libjvm.read_bytes())
+    library = libjvm.read_bytes()
+    return Jdk(java, version, b"hotspot\0mem__pool__gc__begin\0" in library,
+               b"_ZN15GCMemoryManager6gc_end" not in library)
 
 
 @functools.cache
-def find_all():
+def installed():
     """Returns the HotSpot JDKs in /usr/lib/jvm, JAVA_HOME, JGCTOP_JDKS and PATH."""
     homes = [*sorted(Path("/usr/lib/jvm").glob("*")), os.environ.get("JAVA_HOME"),
              *os.environ.get("JGCTOP_JDKS", "").split(":")]
@@ -107,6 +110,11 @@ def find_all():
     javas = dict.fromkeys(Path(java).resolve() for java in candidates
                           if java and os.access(java, os.X_OK))
     return [jdk for jdk in map(_inspect, javas) if jdk]
+
+
+def find_all():
+    """Returns those with symbols. The tests of a stripped one strip a copy themselves."""
+    return [jdk for jdk in installed() if not jdk.is_stripped]
 
 
 def default():
