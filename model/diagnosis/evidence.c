@@ -67,14 +67,17 @@ static void take_old(struct evidence *evidence, const struct collection *gc,
 	note(&evidence->of_old, gc->pause_ns);
 	if (gc->kind == GC_MIXED || !known(live))
 		return;
-	evidence->old_limit = has_own_old && known(gc->after.old)
-				      ? known_or(gc->old_max, gc->capacity.old)
-				      : known_or(jvm->max_heap, gc->capacity.heap);
+
+	int64_t limit = has_own_old && known(gc->after.old)
+				? known_or(gc->old_max, gc->capacity.old)
+				: known_or(jvm->max_heap, gc->capacity.heap);
+
 	/* What is allocated during a concurrent cycle counts as live, so it proves nothing. */
-	if (gc->kind == GC_FULL || jvm->collector == COLLECTOR_CMS) {
+	if ((gc->kind == GC_FULL || jvm->collector == COLLECTOR_CMS) && limit > 0 &&
+	    live > limit / 100 * FULL_PERCENT) {
+		evidence->left_old_full++;
 		evidence->live = live;
-		evidence->left_old_full +=
-			evidence->old_limit > 0 && live > evidence->old_limit / 100 * FULL_PERCENT;
+		evidence->old_limit = limit;
 	}
 }
 

@@ -68,6 +68,18 @@ void methods_forget(struct java_method **table)
 	HASH_FREE_ALL(*table);
 }
 
+void methods_move(struct java_method **to, struct java_method **from)
+{
+	struct java_method *method = *from;
+
+	HASH_CLEAR(hh, *from);
+	for (struct java_method *next, *replaced; method; method = next) {
+		next = method->hh.next;
+		HASH_REPLACE(hh, *to, address, sizeof(method->address), method, replaced);
+		free(replaced);
+	}
+}
+
 static int64_t next_signed(struct packed *packed)
 {
 	int64_t number = packed_next(packed);

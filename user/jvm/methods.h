@@ -18,6 +18,8 @@ struct java_method {
 const struct java_method *methods_find(struct java_method **table, const struct structs *structs,
 				       uint64_t address);
 void methods_forget(struct java_method **table);
+/* Empties `from`. Where both have an address, its method wins. */
+void methods_move(struct java_method **to, struct java_method **from);
 
 /* UNKNOWN for a native method, or one compiled without line numbers. */
 int64_t methods_line(const struct java_method *method, int64_t bytecode_index);

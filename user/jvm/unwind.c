@@ -11,6 +11,7 @@
 /* Code that a sample ran in may have been replaced by the time that it is this old. */
 #define STALE_NS (500 * MILLISECOND)
 #define MOST_STUB_FRAME_BYTES (4 * KB)
+#define MOST_FORMER_METHODS 16384
 
 /* Words from an interpreted frame's frame pointer. */
 #define RETURN_SLOT 1
@@ -66,10 +67,10 @@ void unwinder_refresh(struct unwinder *unwinder)
 			     (known(unloaded) ? MEMORY_NS : MEMORY_WITHOUT_COUNTERS_NS))
 		return;
 	code_forget(&unwinder->code);
-	methods_forget(&unwinder->former);
 	unwinder->is_in_doubt = unwinder->learned_ns && unloaded != unwinder->unloaded;
-	unwinder->former = unwinder->methods;
-	unwinder->methods = NULL;
+	if (HASH_COUNT(unwinder->former) > MOST_FORMER_METHODS)
+		methods_forget(&unwinder->former);
+	methods_move(&unwinder->former, &unwinder->methods);
 	unwinder->entry_return =
 		structs_follow_static(&jvm->structs, "StubRoutines::_call_stub_return_address");
 	unwinder->unloaded = unloaded;

@@ -14,7 +14,7 @@ struct unwinder {
 	struct code code;
 	struct java_method *methods;
 	bool is_in_doubt;	    /* classes were unloaded while this batch was being captured */
-	struct java_method *former; /* the methods as they were before that */
+	struct java_method *former; /* the methods as they were last seen before that */
 	struct natives natives;
 	uint64_t entry_return; /* where Java code returns to when the JVM has called it */
 	int64_t in_java;

@@ -156,7 +156,8 @@ static void tell_of_memory(struct diagnosis_finding *finding, enum finding_id id
 		    BYTES(evidence->most_metaspace));
 		break;
 	case FINDING_OLD_TOO_SMALL:
-		SAY("%s collections left it over 80%% full; after the last, %s of %s was live",
+		SAY("%s collections left it over 80%% full; after the last of them, %s of %s was "
+		    "live",
 		    COUNTED(evidence->left_old_full), BYTES(evidence->live),
 		    BYTES(evidence->old_limit));
 		break;
@@ -177,8 +178,8 @@ static void tell_of_memory(struct diagnosis_finding *finding, enum finding_id id
 		    BYTES(evidence->survivor_capacity), BYTES(analysis->referee.by_overflow));
 		break;
 	case FINDING_PREMATURE:
-		SAY("%s%% of what was allocated was promoted (%s), and %s collections of old found "
-		    "%s dead again",
+		SAY("%s%% of what was allocated was promoted (%s), and %s collections of old freed "
+		    "%s there",
 		    PERCENT(totals->promoted, totals->allocated), BYTES(totals->promoted),
 		    COUNTED(evidence->of_old.count), BYTES(evidence->freed_from_old));
 		break;
