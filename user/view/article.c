@@ -16,6 +16,22 @@
 #define AMPLE_BYTES (1536 * KB)
 #define COARSE_POINTS 64
 
+/* A browser would break a line inside a flag, at its hyphen. */
+static void write_advice(const char *advice, FILE *out)
+{
+	char word[LINE_BYTES];
+
+	fputs("<p class=\"advice\">", out);
+	for (size_t length; *advice; advice += length) {
+		length = strcspn(advice + 1, " ,;") + 1;
+		text_copy(word, min64((int64_t)length + 1, sizeof(word)), advice);
+		fputs(text_starts(word, " -X") ? " <code>" : "", out);
+		html_text(out, word + text_starts(word, " -X"));
+		fputs(text_starts(word, " -X") ? "</code>" : "", out);
+	}
+	fputs("</p>\n", out);
+}
+
 static void write_findings(const struct diagnosis *diagnosis, FILE *out)
 {
 	fputs("<section class=\"findings\"><h2>Findings</h2>\n", out);
@@ -24,7 +40,7 @@ static void write_findings(const struct diagnosis *diagnosis, FILE *out)
 		fprintf(out, "<div class=\"finding\" data-id=\"%s\">", finding->id);
 		html_element(out, "h3", finding->title);
 		html_element(out, "p", finding->evidence.text);
-		html_element(out, "p class=\"advice\"", finding->advice);
+		write_advice(finding->advice, out);
 		fputs("</div>\n", out);
 	}
 	if (!diagnosis->count)
