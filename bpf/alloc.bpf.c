@@ -37,6 +37,7 @@ static __always_inline void send(struct jgc_alloc_plan *plan, __u64 kind, const 
 		.allocated = word_at(thread + plan->allocated, 8) +
 			     word_at(thread + plan->buffer_top, 8) -
 			     word_at(thread + plan->buffer_start, 8),
+		.collections = word_at(plan->collections_at, 4),
 	};
 	struct jgc_stack_head head = { .tid = event.tid, .thread = thread };
 	int is_sent;

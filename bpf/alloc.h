@@ -24,6 +24,7 @@ struct jgc_alloc_plan {
 	__u64 buffer_top;
 	__u64 os_thread;
 	__u64 thread_id;
+	__u64 collections_at;
 	/* To size an object: its class pointer, and offsets in it and in its class */
 	__u64 class_bytes;
 	__u64 class_base;
@@ -46,8 +47,9 @@ struct jgc_alloc_event {
 	__u64 object;
 	__u64 bytes;
 	__u64 buffer_bytes;
-	__u64 allocated; /* by its thread so far, this object included */
-	char name[16];	 /* the kernel's, of its thread */
+	__u64 allocated;   /* by its thread so far, this object included */
+	__u64 collections; /* that the JVM has begun */
+	char name[16];	   /* the kernel's, of its thread */
 };
 
 struct jgc_alloc_count {

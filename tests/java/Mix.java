@@ -59,6 +59,25 @@ final class Mix {
         }
     }
 
+    /** The same shares in a fixed order, which can end every buffer on the same object. */
+    static void loop(String name, long bytes) throws InterruptedException {
+        int[] counts = new int[SIZES.length];
+        int round = 10 * SIZES[2];
+        for (int kind = 0; kind < 3; kind++) {
+            counts[kind] = (int) Math.round(SHARES[kind] * round / SIZES[kind]);
+        }
+        Crew.start(name, () -> {
+            for (long left = bytes; left > 0; left -= round) {
+                for (int kind = 0; kind < 3; kind++) {
+                    for (int i = 0; i < counts[kind]; i++) {
+                        Crew.sink = make(kind);
+                    }
+                }
+                Crew.sink = new long[(SIZES[2] - 16) / 8];
+            }
+        }).join();
+    }
+
     /** Returns the JVM's own count of the bytes, or with `timed` the nanoseconds. */
     static long run(String name, long bytes, boolean timed) throws InterruptedException {
         ThreadMXBean threads = (ThreadMXBean) ManagementFactory.getThreadMXBean();

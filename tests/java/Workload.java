@@ -97,6 +97,9 @@ public final class Workload {
             case "park-compiled":
                 Crew.awaitLasting(Crew.start("compiled", Hot::parkInCompiledCode));
                 break;
+            case "loop":
+                Mix.loop(words[1], Long.parseLong(words[2]) << 20);
+                break;
             case "relay":
                 Hot.relay(Integer.parseInt(words[1]));
                 break;

@@ -40,6 +40,15 @@ def test_shares_and_total_are_the_programs(scope, jdk, collector):
     assert (summary["method"], summary["exact"]) == ("sampled", False)
 
 
+@jdks.each_pair([jdks.SERIAL, jdks.G1])
+def test_a_loop_in_a_fixed_order_has_its_shares_too(scope, jdk, collector):
+    jvm = Jvm(scope, jdk, (*collector.flags, "-Xms256m", "-Xmx256m", "-Xmn200m"), ["loop warm 500"])
+    alloc = attach(scope, "alloc", jvm, "--json")
+    jvm.run("loop maker 2000")
+    seen = by("class", alloc.interrupt().records())
+    assert {name: seen[name]["percent"] for name in SHARES} == pytest.approx(SHARES, abs=3)
+
+
 @pytest.mark.parametrize("collector", jdks.CONCURRENT[::3], ids=str)
 def test_concurrent_collectors_too(scope, collector):
     jdk, _ = jdks.combinations([collector])[0]

@@ -36,10 +36,15 @@ static uint64_t the_heap(const struct structs *structs)
 	return structs_follow_static(structs, "Universe::_collectedHeap");
 }
 
+uint64_t heap_collections_at(const struct structs *structs)
+{
+	return structs_member(structs, the_heap(structs), "CollectedHeap::_total_collections");
+}
+
 /* It is not exported, but has always followed the count of all collections. */
 static uint64_t full_collections_at(const struct structs *structs)
 {
-	return structs_member(structs, the_heap(structs), "CollectedHeap::_total_collections") + 4;
+	return heap_collections_at(structs) + 4;
 }
 
 static void locate_serial(struct heap_layout *layout, const struct structs *structs, uint64_t heap)
@@ -161,8 +166,7 @@ void heap_locate(struct heap_layout *layout, const struct jvm *jvm)
 	*layout = (struct heap_layout){
 		.cause_at = counters_address(&jvm->counters, "sun.gc.cause"),
 	};
-	layout->values[JGC_COLLECTIONS] =
-		at(structs_member(structs, heap, "CollectedHeap::_total_collections"), 4);
+	layout->values[JGC_COLLECTIONS] = at(heap_collections_at(structs), 4);
 	layout->values[JGC_FULL_COLLECTIONS] = at(full_collections_at(structs), 4);
 	if (collector_is_modelled(collector))
 		layout->values[JGC_THRESHOLD] = at(
@@ -227,10 +231,7 @@ struct extent heap_extent(const struct jvm *jvm, uint64_t space)
 
 int64_t heap_collections(const struct jvm *jvm)
 {
-	return process_number(&jvm->process,
-			      structs_member(&jvm->structs, the_heap(&jvm->structs),
-					     "CollectedHeap::_total_collections"),
-			      4);
+	return process_number(&jvm->process, heap_collections_at(&jvm->structs), 4);
 }
 
 int64_t heap_full_collections(const struct jvm *jvm)

@@ -33,6 +33,7 @@ struct extent heap_extent(const struct jvm *jvm, uint64_t space);
 
 /* How many collections have begun, or UNKNOWN. */
 int64_t heap_collections(const struct jvm *jvm);
+uint64_t heap_collections_at(const struct structs *structs);
 int64_t heap_full_collections(const struct jvm *jvm);
 bool heap_is_collecting(const struct jvm *jvm);
 

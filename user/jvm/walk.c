@@ -11,6 +11,7 @@
 struct walk {
 	struct objects *objects;
 	struct visitor visitor;
+	uint64_t chance;
 	uint64_t top;
 	bool stumbled;
 	int64_t read;
@@ -64,6 +65,21 @@ static uint64_t walk_between(struct walk *walk, uint64_t at, uint64_t end, bool 
 	return aligned ? at : 0;
 }
 
+static void enter(const struct walk *walk, const struct range *range, int64_t bytes)
+{
+	if (walk->visitor.enter)
+		walk->visitor.enter(walk->visitor.context, range, bytes);
+}
+
+/* Uneven, since a program's rhythm could keep in step with even ones. */
+static uint64_t next_step(struct walk *walk, uint64_t stride)
+{
+	walk->chance = walk->chance * 6364136223846793005ULL + 1442695040888963407ULL;
+	return WINDOW_BYTES +
+	       round_down((int64_t)((walk->chance >> 16) % (2 * (stride - WINDOW_BYTES) + WORD)),
+			  WORD);
+}
+
 /* The first window teaches the classes by which the others find their footing. */
 static void walk_windows(struct walk *walk, const struct range *ranges, size_t count,
 			 uint64_t stride)
@@ -74,10 +90,11 @@ static void walk_windows(struct walk *walk, const struct range *ranges, size_t c
 		uint64_t next = range->start;
 
 		walk->top = range->end;
-		for (; offset < range->end - range->start; offset += stride) {
+		for (; offset < range->end - range->start; offset += next_step(walk, stride)) {
 			uint64_t at = range->start + offset;
 			uint64_t end = min64((int64_t)(at + WINDOW_BYTES), (int64_t)range->end);
 
+			enter(walk, range, (int64_t)(end - at));
 			next = walk_between(walk, next >= at ? next : at, end, next >= at);
 		}
 		offset -= range->end - range->start;
@@ -89,7 +106,7 @@ enum walked walker_walk(struct walker *walker, const struct range *ranges, size_
 {
 	int64_t now_ns = clock_ns(CLOCK_MONOTONIC);
 	int64_t cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
-	struct walk walk = { &walker->objects, visitor };
+	struct walk walk = { &walker->objects, visitor, now_ns };
 	int64_t size = 0;
 
 	walker->credit_ns =
@@ -108,8 +125,10 @@ enum walked walker_walk(struct walker *walker, const struct range *ranges, size_
 
 	for (size_t i = 0; all && i < count; i++) {
 		walk.top = ranges[i].end;
+		enter(&walk, &ranges[i], (int64_t)(walk.top - ranges[i].start));
 		walk_between(&walk, ranges[i].start, walk.top, true);
 	}
+
 	if (!all)
 		walk_windows(&walk, ranges, count, round_down(size / windows, WORD));
 	cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_ns;

@@ -23,11 +23,13 @@ struct visitor {
 	/* `follows`: the object before it in the heap was the last one visited. */
 	void (*visit)(void *context, uint64_t address, const struct object *object, bool follows);
 	void *context;
+	/* Optional: before the objects that start in a stretch of the heap. */
+	void (*enter)(void *context, const struct range *range, int64_t bytes);
 };
 
 enum walked {
 	WALKED_NOTHING,
-	WALKED_SOME, /* evenly spread windows, or all but a part that made no sense */
+	WALKED_SOME, /* windows spread over it, or all but a part that made no sense */
 	WALKED_ALL,
 };
 

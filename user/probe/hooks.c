@@ -8,6 +8,7 @@
 #include "alloc.skel.h"
 #include "model/release.h"
 #include "user/base/system.h"
+#include "user/jvm/heap.h"
 #include "user/jvm/objects.h"
 #include "user/jvm/threads.h"
 #include "user/jvm/unwind.h"
@@ -123,6 +124,7 @@ static void plan_sampling(struct hooks *hooks)
 	plan->allocated = structs_find(structs, "Thread::_allocated_bytes");
 	plan->buffer_start = buffer + structs_find(structs, "ThreadLocalAllocBuffer::_start");
 	plan->buffer_top = buffer + structs_find(structs, "ThreadLocalAllocBuffer::_top");
+	plan->collections_at = heap_collections_at(structs);
 	plan->os_thread = structs_find(structs, OS_THREAD);
 	plan->thread_id = structs_find(structs, "OSThread::_thread_id");
 }
@@ -183,8 +185,7 @@ int hooks_open(struct hooks *hooks, const struct jvm *jvm, enum route route, boo
 	if (!jvm->symbols.addresses[SYMBOL_NEW_BUFFER] && !hooks->counting.count)
 		return fail(fault, ENOTSUP,
 			    "the libjvm.so of JVM %d has no symbols for its allocation hooks: use "
-			    "a JDK "
-			    "build that is not stripped",
+			    "a JDK build that is not stripped",
 			    jvm->process.pid);
 
 	int error = program_load(&hooks->program, bytes, size, route,

@@ -11,7 +11,7 @@
 #include "user/jvm/heap.h"
 #include "user/jvm/threads.h"
 #include "user/jvm/unwind.h"
-#include "user/source/tallies.h"
+#include "user/source/buffers.h"
 
 #define DRAIN_INTERVAL_NS (20 * MILLISECOND)
 #define LEAST_NAMING_INTERVAL_NS (100 * MILLISECOND)
@@ -30,6 +30,7 @@ struct allocator {
 	int64_t gaps;	    /* the hooks', at that time */
 	struct weigher weigher;
 	struct class_tally *samples;
+	struct filling filling;
 	char name[THREAD_NAME_BYTES];
 };
 
@@ -41,6 +42,7 @@ struct allocations {
 	int64_t last_ns;  /* uptime */
 	int64_t named_ns; /* the same */
 	struct hooks hooks;
+	struct buffers *buffers; /* or NULL */
 	struct threads *threads;
 	struct extent young; /* reserved; empty where old has no range of its own */
 	struct allocator *allocators;
@@ -167,6 +169,11 @@ static void take_event(void *context, const struct jgc_alloc_event *event)
 		text_copy(allocator->name, sizeof(event->name), event->name);
 	allocator->allocated = max64(allocator->allocated, allocated);
 
+	int64_t between =
+		allocator->gaps == state->hooks.gaps
+			? known_excess(allocated, allocator->sampled_at + known_or(bytes, 0))
+			: UNKNOWN;
+
 	/* Its name is read now, while the class is surely loaded. */
 	struct class_tally *class =
 		known(bytes) ? tallies_find(&state->tallies, state->jvm, SHARE_CLASS, event->class)
@@ -176,15 +183,14 @@ static void take_event(void *context, const struct jgc_alloc_event *event)
 				     (intptr_t)site_of(state, event, class->name), event->class)
 		      : NULL;
 
+	if (state->buffers && !state->hooks.counting.is_planted)
+		buffers_take(state->buffers, &allocator->filling, event, class ? class->name : "",
+			     between);
 	if (!sum)
 		return;
 
 	/* What a gap hid is shared out among all the thread's samples. */
-	int64_t between = allocator->gaps == state->hooks.gaps
-				  ? known_excess(allocated, allocator->sampled_at + bytes)
-				  : 0;
-
-	tally(&sum->bytes, weigher_take(&allocator->weigher, between, bytes,
+	tally(&sum->bytes, weigher_take(&allocator->weigher, known_or(between, 0), bytes,
 					known_or(plausible(event->buffer_bytes), 0)));
 
 	allocator->gaps = state->hooks.gaps;
@@ -194,9 +200,10 @@ static void take_event(void *context, const struct jgc_alloc_event *event)
 }
 
 /* A sample's key holds its site. */
-static void give(struct allocations *state, struct tally_key key, int64_t bytes)
+static void give(struct allocations *state, struct tally_key key, int64_t bytes, bool to_class)
 {
-	struct class_tally *sum = tallies_find(&state->tallies, state->jvm, SHARE_CLASS, key.class);
+	struct class_tally *sum =
+		to_class ? tallies_find(&state->tallies, state->jvm, SHARE_CLASS, key.class) : NULL;
 	struct node *site = (struct node *)key.kind;
 
 	if (!site && bytes && state->hooks.with_stacks)
@@ -213,16 +220,18 @@ static void share_out(struct allocations *state, struct allocator *allocator, bo
 {
 	int64_t later = allocator->allocated - allocator->sampled_at + allocator->weigher.pending;
 	int64_t due = allocator->owed - (is_last ? 0 : min64(later, allocator->owed));
-	int64_t weights = 0;
+	int64_t weights = tallies_bytes(allocator->samples);
 
-	for (const struct class_tally *sum = allocator->samples; sum; sum = sum->hh.next)
-		tally(&weights, sum->bytes);
-	if (!weights) {
-		due = is_last ? due : 0;
-		give(state, (struct tally_key){ 0 }, due);
-	}
+	due = weights || is_last ? due : 0;
+
+	/* The samples give the sites, and the classes only where no buffer could be read. */
+	bool to_class = !filling_settle(&allocator->filling, due, &state->tallies);
+
+	if (!weights)
+		give(state, (struct tally_key){ 0 }, due, to_class);
 	for (const struct class_tally *sum = allocator->samples; weights && sum; sum = sum->hh.next)
-		give(state, sum->key, llround((double)due * (double)sum->bytes / (double)weights));
+		give(state, sum->key, llround((double)due * (double)sum->bytes / (double)weights),
+		     to_class);
 	allocator->owed -= due;
 	tallies_free(&allocator->samples);
 }
@@ -298,9 +307,11 @@ static void send_interval(struct allocations *state, bool is_last)
 		if (has_ended || is_last) {
 			HASH_DEL(state->allocators,
 				 allocator); /* NOLINT(clang-analyzer-unix.Malloc) */
+			filling_free(&allocator->filling);
 			free(allocator);
 		}
 	}
+
 	tallies_send(state->tallies, &observation, state->sink);
 	tallies_free(&state->tallies);
 	tree_send(&state->sites, &observation, PROFILE_ALLOCATION, state->sink);
@@ -319,6 +330,8 @@ static void drain(struct allocations *state)
 		unwinder_refresh(&state->unwinder);
 	if (state->hooks.ring)
 		hooks_drain(&state->hooks);
+	if (state->buffers)
+		buffers_read(state->buffers);
 }
 
 void allocations_pump(struct allocations *allocations)
@@ -350,6 +363,10 @@ void allocations_discard(struct allocations *allocations)
 	hooks_close(&state->hooks);
 	unwinder_free(&state->unwinder);
 	threads_close(state->threads);
+	buffers_close(state->buffers);
+	for (struct allocator *allocator = state->allocators; allocator;
+	     allocator = allocator->hh.next)
+		filling_free(&allocator->filling);
 	HASH_FREE_ALL(state->allocators);
 	tallies_free(&state->counts);
 	close_fd(&state->ticker);
@@ -390,6 +407,8 @@ int allocations_open(struct allocations **opened, struct jvm *jvm, enum alloc_wi
 		allocations_discard(state);
 		return error;
 	}
+	if (wish != ALLOC_THREADS)
+		state->buffers = buffers_open(jvm);
 	read_threads(state);
 	state->last_ns = state->named_ns;
 	*opened = state;

@@ -25,6 +25,15 @@ struct class_tally *tallies_find(struct class_tally **table, const struct jvm *j
 	return found;
 }
 
+int64_t tallies_bytes(const struct class_tally *table)
+{
+	int64_t bytes = 0;
+
+	for (; table; table = table->hh.next)
+		tally(&bytes, table->bytes);
+	return bytes;
+}
+
 void tallies_send(const struct class_tally *table, const struct observation *stamp,
 		  struct sink sink)
 {

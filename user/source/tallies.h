@@ -25,6 +25,8 @@ struct class_tally {
 struct class_tally *tallies_find(struct class_tally **table, const struct jvm *jvm, int64_t kind,
 				 uint64_t class);
 
+int64_t tallies_bytes(const struct class_tally *table);
+
 /* Each as an observation with the time of `stamp`. */
 void tallies_send(const struct class_tally *table, const struct observation *stamp,
 		  struct sink sink);

@@ -1,0 +1,44 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * What threads put into their allocation buffers, read from eden before the next collection. The
+ * object that ends a buffer is no fair sample of it: a loop can end every buffer on the same one.
+ */
+#pragma once
+
+#include "bpf/alloc.h"
+#include "user/source/tallies.h"
+
+struct buffers;
+
+/* What is known of a thread's allocation over some time. */
+struct makeup {
+	struct class_tally *hooked; /* the objects that the hooks saw */
+	int64_t between;	    /* the bytes of all others */
+	int64_t searched;	    /* how many of those the readings stand for */
+	struct class_tally *found;
+};
+
+/* One thread's. Start it zeroed. */
+struct filling {
+	uint64_t cursor; /* how far its buffer was full at its last event */
+	uint64_t end;
+	uint64_t collections;  /* the JVM's count when it got that buffer */
+	struct makeup current; /* since it was last settled */
+	struct makeup latest;  /* in which a buffer was read */
+};
+
+/* NULL for a collector that reuses a buffer's memory unannounced, or without memory. */
+struct buffers *buffers_open(const struct jvm *jvm);
+void buffers_close(struct buffers *buffers);
+
+/* `between`: what the thread allocated since its last event; UNKNOWN if events are missing. */
+void buffers_take(struct buffers *buffers, struct filling *filling,
+		  const struct jgc_alloc_event *event, const char *class, int64_t between);
+
+/* Reads what has been filled since the last call. No filling may be freed before that. */
+void buffers_read(struct buffers *buffers);
+
+/* Adds a thread's bytes to their classes, and begins anew. False if no buffer of its was ever read.
+ */
+bool filling_settle(struct filling *filling, int64_t bytes, struct class_tally **tallies);
+void filling_free(struct filling *filling);
