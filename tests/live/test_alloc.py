@@ -36,7 +36,7 @@ def check_mix(scope, jvm, megabytes):
 
 @jdks.each_pair([jdks.SERIAL, jdks.G1])
 def test_shares_and_total_are_the_programs(scope, jdk, collector):
-    summary = check_mix(scope, Jvm(scope, jdk, (*collector.flags, *HEAP)), 2000)
+    summary = check_mix(scope, Jvm(scope, jdk, (*collector.flags, *HEAP)), 4000)
     assert (summary["method"], summary["exact"]) == ("sampled", False)
 
 
@@ -44,7 +44,7 @@ def test_shares_and_total_are_the_programs(scope, jdk, collector):
 def test_a_loop_in_a_fixed_order_has_its_shares_too(scope, jdk, collector):
     jvm = Jvm(scope, jdk, (*collector.flags, "-Xms256m", "-Xmx256m", "-Xmn200m"), ["loop warm 500"])
     alloc = attach(scope, "alloc", jvm, "--json")
-    jvm.run("loop maker 2000")
+    jvm.run("loop maker 4000")
     seen = by("class", alloc.interrupt().records())
     assert {name: seen[name]["percent"] for name in SHARES} == pytest.approx(SHARES, abs=3)
 
@@ -53,7 +53,7 @@ def test_a_loop_in_a_fixed_order_has_its_shares_too(scope, jdk, collector):
 def test_concurrent_collectors_too(scope, collector):
     jdk, _ = jdks.combinations([collector])[0]
     check_mix(scope, Jvm(scope, jdk, (*collector.flags, "-Xmx256m", "-XX:TLABSize=128k",
-                                      "-XX:-ResizeTLAB")), 2000)
+                                      "-XX:-ResizeTLAB")), 4000)
 
 
 def test_probes_that_are_hit_too_often_take_themselves_out(scope, jdk):

@@ -7,7 +7,7 @@
 #include "user/jvm/heap.h"
 #include "user/jvm/walk.h"
 
-#define BUDGET_PERCENT 2
+#define BUDGET_PERCENT 5
 /* A longer reading would often be overtaken. */
 #define MOST_CREDIT_NS (2 * MILLISECOND)
 #define MOST_RANGES 1024
