@@ -17,6 +17,7 @@ pytestmark = pytest.mark.root
 MB = 1 << 20
 SHARES = {"Mix$Small": 40, "Mix$Wide": 30, "byte[]": 20, "long[]": 10}
 HEAP = ("-Xms64m", "-Xmx64m", "-Xmn16m")
+ROOMY = ("-Xms256m", "-Xmx256m", "-Xmn200m")
 
 
 def by(key, seen, type="alloc"):
@@ -36,13 +37,13 @@ def check_mix(scope, jvm, megabytes):
 
 @jdks.each_pair([jdks.SERIAL, jdks.G1])
 def test_shares_and_total_are_the_programs(scope, jdk, collector):
-    summary = check_mix(scope, Jvm(scope, jdk, (*collector.flags, *HEAP)), 4000)
+    summary = check_mix(scope, Jvm(scope, jdk, (*collector.flags, *ROOMY)), 4000)
     assert (summary["method"], summary["exact"]) == ("sampled", False)
 
 
 @jdks.each_pair([jdks.SERIAL, jdks.G1])
 def test_a_loop_in_a_fixed_order_has_its_shares_too(scope, jdk, collector):
-    jvm = Jvm(scope, jdk, (*collector.flags, "-Xms256m", "-Xmx256m", "-Xmn200m"), ["loop warm 500"])
+    jvm = Jvm(scope, jdk, (*collector.flags, *ROOMY), ["loop warm 500"])
     alloc = attach(scope, "alloc", jvm, "--json")
     jvm.run("loop maker 4000")
     seen = by("class", alloc.interrupt().records())
@@ -52,7 +53,7 @@ def test_a_loop_in_a_fixed_order_has_its_shares_too(scope, jdk, collector):
 @pytest.mark.parametrize("collector", jdks.CONCURRENT[::3], ids=str)
 def test_concurrent_collectors_too(scope, collector):
     jdk, _ = jdks.combinations([collector])[0]
-    check_mix(scope, Jvm(scope, jdk, (*collector.flags, "-Xmx256m", "-XX:TLABSize=128k",
+    check_mix(scope, Jvm(scope, jdk, (*collector.flags, "-Xmx256m", "-XX:TLABSize=512k",
                                       "-XX:-ResizeTLAB")), 4000)
 
 
