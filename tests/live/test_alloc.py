@@ -53,7 +53,7 @@ def test_a_loop_in_a_fixed_order_has_its_shares_too(scope, jdk, collector):
 @pytest.mark.parametrize("collector", jdks.CONCURRENT[::3], ids=str)
 def test_concurrent_collectors_too(scope, collector):
     jdk, _ = jdks.combinations([collector])[0]
-    check_mix(scope, Jvm(scope, jdk, (*collector.flags, "-Xmx256m", "-XX:TLABSize=512k",
+    check_mix(scope, Jvm(scope, jdk, (*collector.flags, "-Xmx256m", "-XX:TLABSize=256k",
                                       "-XX:-ResizeTLAB")), 4000)
 
 
