@@ -175,6 +175,47 @@ TEST(collection_after_a_critical_section_is_no_sample_for_the_average)
 	assert_int_equal(rule_sample(&jvm, &seen.gc[1]), UNKNOWN);
 }
 
+TEST(other_diagnostics_inside_a_record_are_passed_over)
+{
+	assert_int_equal(
+		read_log("[GCTLAB: gc thread: 0x7f99 [id: 8445] desired_size: 263KB\n"
+			 "[DefNew: 900K->100K(1000K), 0.01 secs] 900K->200K(2000K), 0.01 secs]\n"
+			 "[Full GC [Class Histogram (before full gc): \n"
+			 "   1:   12   4096  [B\n"
+			 ", 0.02 secs]\n"
+			 "[Tenured: 100K->50K(1000K), 0.01 secs] 200K->50K(2000K), 0.03 secs]\n"),
+		2);
+	assert_int_equal(seen.gc[0].promoted, 100 * KB);
+	assert_int_equal(seen.gc[1].pause_ns, 30 * MILLISECOND);
+}
+
+TEST(g1_without_details_marks_a_failure_with_dashes)
+{
+	read_log("[GC pause (young) 43M->12M(48M), 0.01 secs]\n"
+		 "[GC pause (G1 Evacuation Pause) (mixed)-- 43M->42M(48M), 0.01 secs]\n");
+	assert_int_equal(seen.gc[0].outcome, OUTCOME_OK);
+	assert_true(seen.gc[1].kind == GC_MIXED && seen.gc[1].outcome == OUTCOME_FAILED);
+}
+
+TEST(record_whose_start_is_garbled_is_lost)
+{
+	assert_int_equal(read_log(PARNEW "[GChello [ParNew: 900K->100K(1000K), 0.01 secs] "
+					 "900K->200K(2000K), 0.01 secs]\n"),
+			 1);
+	assert_int_equal(seen.lost, 1);
+}
+
+TEST(phase_that_other_lines_interrupt_does_not_end_its_pause)
+{
+	read_log("1.000: [GC pause (young) 1.001: [FinalReference, 2 refs 1.001: [G1Ergonomics "
+		 "(Heap Sizing) no]\n"
+		 ", 0.0001 secs] (to-space exhausted), 0.03 secs]\n"
+		 "   [Eden: 8.0M(8.0M)->0.0B(8.0M) Survivors: 1.0M->0.0B Heap: "
+		 "60.0M(64.0M)->59.0M(64.0M)]\n");
+	assert_int_equal(seen.gc[0].outcome, OUTCOME_FAILED);
+	assert_int_equal(seen.gc[0].pause_ns, 30 * MILLISECOND);
+}
+
 TEST(slow_refusal_is_known_by_its_missing_threshold)
 {
 	assert_int_equal(read_log("Using Serial\n"
@@ -244,6 +285,10 @@ RUN_TESTS(T(sizes_that_are_not_printed_follow_from_those_that_are),
 	  T(old_that_is_collected_alone_is_a_full_collection),
 	  T(sizes_from_before_a_young_collection_are_not_the_full_ones),
 	  T(collection_after_a_critical_section_is_no_sample_for_the_average),
+	  T(other_diagnostics_inside_a_record_are_passed_over),
+	  T(g1_without_details_marks_a_failure_with_dashes),
+	  T(record_whose_start_is_garbled_is_lost),
+	  T(phase_that_other_lines_interrupt_does_not_end_its_pause),
 	  T(slow_refusal_is_known_by_its_missing_threshold),
 	  T(what_eden_cannot_hold_is_in_the_survivor_space),
 	  T(old_style_g1_prints_the_ages_from_before_the_pause),

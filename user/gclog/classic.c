@@ -22,6 +22,10 @@ static const struct {
 	{ "PSOldGen", SECTION_OLD, COLLECTOR_PARALLEL },
 	{ "1 CMS-initial-mark", SECTION_MARK, COLLECTOR_CMS },
 	{ "1 CMS-remark", SECTION_MARK, COLLECTOR_CMS },
+	{ "Class Histogram", SECTION_LINES },
+	{ "Heap Dump", SECTION_LINES },
+	{ "marking phase", SECTION_LINES },
+	{ "compaction phase", SECTION_LINES },
 };
 
 static void clear(struct classic *classic)
@@ -193,7 +197,8 @@ static const char *open_section(struct classic *classic, struct run *run, const 
 	}
 	if (begins(at, "YG occupancy"))
 		make_pause(&record->gc, "Remark");
-	push(classic, SECTION_OTHER);
+	/* What follows a stamp is the JVM's, and will be closed whatever lines come between. */
+	push(classic, known(classic->stamp.uptime_ns) ? SECTION_LINES : SECTION_OTHER);
 	return at;
 }
 
@@ -217,7 +222,8 @@ static bool opens_record(const char *at)
 {
 	at = skip_spaces(at);
 	return !*at || is_digit(*at) || strchr("([-", *at) || begins(at, "pause") ||
-	       begins(at, "remark") || begins(at, "cleanup") || begins(at, "Before GC");
+	       begins(at, "remark") || begins(at, "cleanup") || begins(at, "Before GC") ||
+	       begins(at, "TLAB");
 }
 
 static const char *open_bracket(struct classic *classic, struct run *run, const char *at)
@@ -239,7 +245,13 @@ static const char *open_bracket(struct classic *classic, struct run *run, const 
 		return open_record(classic, run, at, true);
 	if (take(&at, "GC") && opens_record(at))
 		return open_record(classic, run, at, false);
-	return classic->depth ? open_section(classic, run, at) : at;
+	if (classic->depth)
+		return open_section(classic, run, at);
+	/* A part of a record whose start made no sense. */
+	for (size_t i = 0; names[i].section == SECTION_YOUNG && !run->lost; i++)
+		if (begins(at, names[i].name) && strstr(at, "K->"))
+			run_lose(run, 1);
+	return at;
 }
 
 /* -XX:+CMSScavengeBeforeRemark */
@@ -326,9 +338,11 @@ static const char *read_number(struct classic *classic, struct run *run, const c
 
 static void read_remark(struct collection *gc, const char *at)
 {
-	if (begins(at, "(promotion failed") || begins(at, "(to-space "))
+	/* Without details, G1 only has the dashes. */
+	if (begins(at, "(promotion failed") || begins(at, "(to-space ") ||
+	    begins(at + strcspn(at, ")"), ")--"))
 		gc->outcome = OUTCOME_FAILED;
-	else if (begins(at, "(concurrent mode failure"))
+	if (begins(at, "(concurrent mode failure"))
 		gc->concurrent_mode_failure = true;
 	else if (begins(at, "(mixed)") || begins(at, "(partial)"))
 		gc->kind = GC_MIXED;
@@ -359,7 +373,7 @@ static void scan(struct classic *classic, struct run *run, const char *line)
 				details_take(&classic->details, run, &classic->record, at);
 			else if (*at == ']' && section != SECTION_RECORD &&
 				 section != SECTION_SCAVENGE &&
-				 (section == SECTION_OTHER || (at > line && at[-1] == ')')))
+				 (section <= SECTION_OTHER || (at > line && at[-1] == ')')))
 				close_section(classic, run, UNKNOWN);
 			at++;
 		}

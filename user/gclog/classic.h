@@ -7,6 +7,7 @@
 #define CLASSIC_MAX_DEPTH 8
 
 enum section {
+	SECTION_LINES, /* tells us nothing, and goes on over several */
 	SECTION_OTHER,
 	SECTION_RECORD,
 	SECTION_SCAVENGE, /* a whole record, inside CMS's remark */
