@@ -90,9 +90,11 @@ static bool in_epilogue(const struct process *process, const struct blob *blob, 
 
 struct built prologue_built(const struct process *process, const struct blob *blob, uint64_t pc)
 {
-	struct built built;
+	struct built built = { WORD, false, true };
 
-	if (in_prologue(process, blob, pc, &built) || in_epilogue(process, blob, pc, &built))
+	/* The intrinsics of method handles only jump on. */
+	if (!blob->frame_bytes || in_prologue(process, blob, pc, &built) ||
+	    in_epilogue(process, blob, pc, &built))
 		return built;
 	return (struct built){ blob->frame_bytes, true, false };
 }

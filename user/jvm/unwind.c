@@ -11,6 +11,7 @@
 /* Code that a sample ran in may have been replaced by the time that it is this old. */
 #define STALE_NS (500 * MILLISECOND)
 #define MOST_STUB_FRAME_BYTES (4 * KB)
+#define MOST_BORROWED_BYTES (4 * WORD)
 #define MOST_FORMER_METHODS 16384
 
 /* Words from an interpreted frame's frame pointer. */
@@ -227,6 +228,11 @@ static bool leave_compiled(struct walk *walk, const struct blob *blob)
 		if (!code_next_scope(blob, &scope, &method, &index) ||
 		    !add_method(walk, method_at(walk, method), index))
 			return false;
+	/* Arithmetic that goes through the x87 unit borrows some of the stack meanwhile. */
+	while (walk->is_top && !built.is_at_edge &&
+	       built.bytes < blob->frame_bytes + MOST_BORROWED_BYTES &&
+	       !code_contains(&walk->unwinder->code, slot(walk, walk->at.sp + built.bytes, -1)))
+		built.bytes += WORD;
 	return step_by_size(walk, built.bytes, built.holds_fp, false);
 }
 
