@@ -8,6 +8,9 @@
 #define KEPT 0.995
 /* Terms are often copies of each other; this keeps the equations solvable. */
 #define RIDGE 1e-4
+/* After so many points, one more hardly moves the fit. */
+#define SETTLED 256
+#define SOLVE_EVERY 4
 
 float regression_guess(const struct regression *regression, const float terms[TERMS])
 {
@@ -57,5 +60,6 @@ void regression_learn(struct regression *regression, const float terms[TERMS], f
 			regression->sums[row][column] =
 				regression->sums[row][column] * KEPT + 1e-30 +
 				weight * terms[row] * (column < TERMS ? terms[column] : truth);
-	solve(regression);
+	if (++regression->count < SETTLED || regression->count % SOLVE_EVERY == 0)
+		solve(regression);
 }

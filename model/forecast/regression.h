@@ -9,6 +9,7 @@ struct regression {
 	double sums[REGRESSION_TERMS][REGRESSION_TERMS + 1];
 	double factors[REGRESSION_TERMS];
 	double usual_error;
+	unsigned int count;
 };
 
 float regression_guess(const struct regression *regression, const float terms[REGRESSION_TERMS]);
