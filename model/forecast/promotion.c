@@ -7,6 +7,8 @@
 #define MISS_SHARE 0.1F
 #define CAREER_KEPT 0.997F
 #define LEAST_CAREER 50
+/* A program that starts promotes much, and unlike later: errors only count in full after this. */
+#define START_UP 24
 #define FIRST_REACH 2.5F
 
 enum seat {
@@ -65,10 +67,14 @@ static void learn(struct promotion *promotion, float promoted, float newborn)
 	};
 
 	if (promotion->learned++) {
-		panel_learn(&promotion->panel, SEATS, promoted, 1);
+		float grown = minf((float)promotion->learned / START_UP, 1);
+		float importance = grown * grown * grown * grown;
+
+		panel_learn(&promotion->panel, SEATS, promoted, importance);
 		for (int seat = 0; seat <= SEATS; seat++)
-			promotion->careers[seat] = (promotion->careers[seat] + 1) * CAREER_KEPT +
-						   fabsf(promotion->panel.guesses[seat] - promoted);
+			promotion->careers[seat] =
+				(promotion->careers[seat] + 1) * CAREER_KEPT +
+				importance * fabsf(promotion->panel.guesses[seat] - promoted);
 		analogues_add(&promotion->analogues, promotion->features, sequels);
 		regression_learn(&promotion->regression, promotion->terms, promoted);
 		calibrate(promotion, promoted);
