@@ -146,7 +146,7 @@ static void learn_classes(struct buffers *buffers)
 		buffers->unloaded = unloaded;
 		buffers->walks = 0;
 	}
-	lesson.end = min64((int64_t)lesson.end, (int64_t)lesson.start + LESSON_BYTES);
+	lesson.end = lesson.start + min64((int64_t)(lesson.end - lesson.start), LESSON_BYTES);
 	if (buffers->walks++ % LESSON_EVERY == 0 || buffers->walks < LESSON_EVERY / 2)
 		walker_walk(&buffers->walker, &lesson, 1, (struct visitor){ pass_by });
 }
