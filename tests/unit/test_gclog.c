@@ -216,6 +216,14 @@ TEST(phase_that_other_lines_interrupt_does_not_end_its_pause)
 	assert_int_equal(seen.gc[0].pause_ns, 30 * MILLISECOND);
 }
 
+TEST(carriage_return_alone_ends_a_line)
+{
+	assert_int_equal(read_log("Using Serial\r10%\r20%\r"
+				  "GC(0) Pause Young (Allocation Failure) 9M->3M(19M) 2.000ms\r"
+				  "GC(1) Pause Young (Allocation Failure) 9M->3M(19M) 2.000ms\r"),
+			 2);
+}
+
 TEST(slow_refusal_is_known_by_its_missing_threshold)
 {
 	assert_int_equal(read_log("Using Serial\n"
@@ -289,7 +297,7 @@ RUN_TESTS(T(sizes_that_are_not_printed_follow_from_those_that_are),
 	  T(g1_without_details_marks_a_failure_with_dashes),
 	  T(record_whose_start_is_garbled_is_lost),
 	  T(phase_that_other_lines_interrupt_does_not_end_its_pause),
-	  T(slow_refusal_is_known_by_its_missing_threshold),
+	  T(carriage_return_alone_ends_a_line), T(slow_refusal_is_known_by_its_missing_threshold),
 	  T(what_eden_cannot_hold_is_in_the_survivor_space),
 	  T(old_style_g1_prints_the_ages_from_before_the_pause),
 	  T(pause_is_dated_from_its_start_in_utc), T(records_that_are_cut_off_are_lost),

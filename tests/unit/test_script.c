@@ -8,6 +8,7 @@
 TEST(each_mistake_gets_its_line_and_what_was_expected)
 {
 	static const char *const cases[][2] = {
+		{ "# a title\rjdk 8\r", "line 1: expected lines that end in LF" },
 		{ "jdk 6\n", "line 1: expected a JDK release" },
 		{ "jkd 8\nflags -Xmx20M\n", "line 1: expected jdk, flags" },
 		{ "jdk 8\n\nkepe a 2M\n", "line 3: expected jdk, flags" },

@@ -73,8 +73,7 @@ static void take_line(struct gclog *log, const char *text)
 static void end_line(struct gclog *log)
 {
 	while (log->length &&
-	       (log->line[log->length - 1] == '\r' || log->line[log->length - 1] == ' ' ||
-		log->line[log->length - 1] == '\t'))
+	       (log->line[log->length - 1] == ' ' || log->line[log->length - 1] == '\t'))
 		log->length--;
 	log->line[log->length] = '\0';
 	plain_spaces(log->line);
@@ -93,6 +92,9 @@ void gclog_feed(struct gclog *log, const char *bytes, size_t size)
 		}
 
 		const char *newline = memchr(bytes, '\n', end - bytes);
+
+		newline = memchr(bytes, '\r', (newline ?: end) - bytes) ?: newline;
+
 		size_t length = min64((newline ? newline : end) - bytes,
 				      LINE_MAX_BYTES - (int64_t)log->length);
 

@@ -121,7 +121,6 @@ bool mapping_is_gone(const struct mapping *mapping, const struct process *proces
 
 int mapping_open(const struct mapping *mapping, const struct process *process)
 {
-
 	/* Following that link takes privilege. A file that is not deleted still has its name. */
 	int fd = open_regular(process->directory, link_of(mapping).text, 0);
 

@@ -5,10 +5,10 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
-#include <uthash.h>
 
 #include "model/heap/heap.h"
 #include "model/release.h"
+#include "user/base/hash.h"
 #include "user/base/text.h"
 #include "user/base/units.h"
 
@@ -389,6 +389,11 @@ int script_read(struct script *script, FILE *file, const char *title, struct fau
 	while (!error && fgets(text, sizeof(text), file)) {
 		if (++reader.line > MAX_LINES)
 			error = fail(fault, E2BIG, "%s: over the limit of 2,000,000 lines", title);
+		else if (text[strcspn(text, "\r") + strspn(text + strcspn(text, "\r"), "\r\n")])
+			error = fail(fault, EINVAL,
+				     "%s: line %d: expected lines that end in LF or CRLF, not in "
+				     "CR alone",
+				     title, reader.line);
 		else if (!strchr(text, '\n') && !feof(file))
 			error = fail(fault, EINVAL,
 				     "%s: line %d: expected UTF-8 text in lines of up to %d bytes",
@@ -401,16 +406,7 @@ int script_read(struct script *script, FILE *file, const char *title, struct fau
 		error = fail(fault, errno, "cannot read %s: %s", title, strerror(errno));
 	if (!error)
 		error = finish(&reader);
-
-	struct name *name = reader.names;
-
-	HASH_CLEAR(hh, reader.names);
-	while (name) {
-		struct name *next = name->hh.next;
-
-		free(name);
-		name = next;
-	}
+	HASH_FREE_ALL(reader.names);
 	return error;
 }
 
