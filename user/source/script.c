@@ -102,7 +102,10 @@ static int add_owner(struct reader *reader, const char *text)
 	name->owner = script->name_count++;
 	script->names[name->owner] = copy;
 	HASH_ADD_KEYPTR(hh, reader->names, copy, strlen(copy), name);
-	return name->owner;
+	if (name->hh.tbl)
+		return name->owner;
+	free(name);
+	return NO_OWNER;
 }
 
 static int64_t size_in(const char *word)
