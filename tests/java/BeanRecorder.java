@@ -33,8 +33,10 @@ final class BeanRecorder implements NotificationListener {
 
     /** Waits for the notifications that are still on their way. */
     synchronized void drain() throws InterruptedException {
-        while (accounted < Mutator.collections()) {
-            wait();
+        // Generational Shenandoah may count a cycle that it never announces.
+        long deadline = System.nanoTime() + 5_000_000_000L;
+        while (accounted < Mutator.collections() && System.nanoTime() < deadline) {
+            wait(50);
         }
     }
 

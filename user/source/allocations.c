@@ -200,10 +200,11 @@ static void take_event(void *context, const struct jgc_alloc_event *event)
 }
 
 /* A sample's key holds its site. */
-static void give(struct allocations *state, struct tally_key key, int64_t bytes, bool to_class)
+static void give(struct allocations *state, struct tally_key key, int64_t bytes, double to_class)
 {
 	struct class_tally *sum =
-		to_class ? tallies_find(&state->tallies, state->jvm, SHARE_CLASS, key.class) : NULL;
+		to_class > 0 ? tallies_find(&state->tallies, state->jvm, SHARE_CLASS, key.class)
+			     : NULL;
 	struct node *site = (struct node *)key.kind;
 
 	if (!site && bytes && state->hooks.with_stacks)
@@ -212,7 +213,7 @@ static void give(struct allocations *state, struct tally_key key, int64_t bytes,
 		tally(&site->bytes, bytes);
 
 	if (sum)
-		tally(&sum->bytes, bytes);
+		tally(&sum->bytes, llround(to_class * (double)bytes));
 }
 
 /* Bytes after a thread's last sample wait for its next, unless there will be none. */
@@ -224,8 +225,8 @@ static void share_out(struct allocations *state, struct allocator *allocator, bo
 
 	due = weights || is_last ? due : 0;
 
-	/* The samples give the sites, and the classes only where no buffer could be read. */
-	bool to_class = !filling_settle(&allocator->filling, due, &state->tallies);
+	/* The samples give the sites, and the classes as far as no buffers could be read. */
+	double to_class = filling_settle(&allocator->filling, due, &state->tallies);
 
 	if (!weights)
 		give(state, (struct tally_key){ 0 }, due, to_class);

@@ -14,6 +14,8 @@
 #define LESSON_BYTES (256 * KB)
 #define LESSON_EVERY 8
 #define LARGE_BYTES (2 * KB)
+/* Readings speak for this many times the bytes of the drains in which they were made. */
+#define REACH 3
 
 /* A makeup's tallies are kept apart by this. */
 enum size {
@@ -28,12 +30,13 @@ struct buffers {
 	size_t walks;		   /* since then */
 	struct class_tally *names; /* the same */
 	uint64_t collections;	   /* its count of those when the ranges were filled */
+	size_t drains;
 	size_t count;
 	struct range ranges[MOST_RANGES];
 	struct filling *owners[MOST_RANGES];
 	/* Of one reading */
 	struct filling *owner;
-	int64_t covered[MOST_RANGES];
+
 	struct class_tally *seen; /* by class, and by its owner's address plus its enum size */
 	struct class_tally *recent[256];
 };
@@ -94,6 +97,10 @@ void buffers_take(struct buffers *buffers, struct filling *filling,
 	else if (between)
 		offer(buffers, filling, between);
 	filling->cursor += known_or(between, 0);
+	if (filling->drain != buffers->drains)
+		filling->lately = filling->covered = 0;
+	filling->drain = buffers->drains;
+	tally(&filling->lately, between);
 	tally(&filling->current.between, between);
 	if (!known(bytes))
 		return;
@@ -110,7 +117,7 @@ static void enter(void *context, const struct range *range, int64_t bytes)
 	struct buffers *buffers = context;
 
 	buffers->owner = buffers->owners[range - buffers->ranges];
-	buffers->covered[range - buffers->ranges] += bytes;
+	buffers->owner->covered += bytes;
 }
 
 static void visit(void *context, uint64_t address, const struct object *object, bool follows)
@@ -156,26 +163,22 @@ static bool is_current(const struct buffers *buffers)
 	return heap_collections(buffers->jvm) == (int64_t)buffers->collections;
 }
 
-/* Each byte that was read stands for its part of those that were not. */
+/* What was read of a thread stands for all that it allocated since the last drain. */
 static void keep_reading(struct buffers *buffers)
 {
-	double all = 0;
-	double covered = 0;
-
-	for (size_t i = 0; i < buffers->count; i++) {
-		all += (double)(buffers->ranges[i].end - buffers->ranges[i].start);
-		covered += (double)buffers->covered[i];
-	}
-	for (size_t i = 0; covered > 0 && i < buffers->count; i++)
-		tally(&buffers->owners[i]->current.searched,
-		      llround((double)buffers->covered[i] * all / covered));
 	for (const struct class_tally *sum = buffers->seen; sum; sum = sum->hh.next) {
 		struct filling *owner = (struct filling *)(sum->key.kind & ~LARGE);
 		const struct class_tally *class =
 			tallies_find(&buffers->names, buffers->jvm, 0, sum->key.class);
 
 		add(&owner->current.found, sum->key.kind & LARGE, sum->key.class,
-		    class ? class->name : "", (double)sum->bytes * all / covered);
+		    class ? class->name : "",
+		    (double)sum->bytes * (double)owner->lately / (double)owner->covered);
+	}
+	for (struct filling **owner = buffers->owners; owner < buffers->owners + buffers->count;
+	     owner++) {
+		tally(&(*owner)->current.searched, (*owner)->covered ? (*owner)->lately : 0);
+		(*owner)->covered = 0;
 	}
 }
 
@@ -184,13 +187,14 @@ void buffers_read(struct buffers *buffers)
 	if (buffers->count && is_current(buffers)) {
 		learn_classes(buffers);
 		memset(buffers->recent, 0, sizeof(buffers->recent));
-		memset(buffers->covered, 0, buffers->count * sizeof(*buffers->covered));
+
 		walker_walk(&buffers->walker, buffers->ranges, buffers->count,
 			    (struct visitor){ visit, buffers, enter });
 		if (is_current(buffers))
 			keep_reading(buffers);
 		tallies_free(&buffers->seen);
 	}
+	buffers->drains++;
 	buffers->count = 0;
 }
 
@@ -221,21 +225,24 @@ static void makeup_free(struct makeup *makeup)
 	*makeup = (struct makeup){ 0 };
 }
 
-bool filling_settle(struct filling *filling, int64_t bytes, struct class_tally **tallies)
+double filling_settle(struct filling *filling, int64_t bytes, struct class_tally **tallies)
 {
 	struct makeup *makeup = &filling->latest;
 
-	/* Collections or a pause in the sampling may have left this interval without a reading. */
-	if (filling->current.found) {
+	/* While the probes are out, the thread is taken to go on as before. */
+	if (filling->current.found ||
+	    2 * (tallies_bytes(filling->current.hooked) + filling->current.between) > bytes) {
 		makeup_free(makeup);
 		*makeup = filling->current;
 		filling->current = (struct makeup){ 0 };
 	}
 	makeup_free(&filling->current);
 	if (!makeup->found || !bytes)
-		return makeup->found;
+		return 1;
 
-	double each = (double)bytes / (double)(tallies_bytes(makeup->hooked) + makeup->between);
+	double trusted = fmin(REACH * (double)makeup->searched / (double)makeup->between, 1);
+	double each =
+		trusted * (double)bytes / (double)(tallies_bytes(makeup->hooked) + makeup->between);
 	double between = each * (double)makeup->between;
 	/* Few windows hold the start of a large object, but all that small ones leave is theirs. */
 	const struct class_tally *large =
@@ -248,7 +255,7 @@ bool filling_settle(struct filling *filling, int64_t bytes, struct class_tally *
 		spread(tallies, makeup->hooked, size, each * bytes_of(makeup->hooked, size));
 	spread(tallies, makeup->found, SMALL, between * small);
 	spread(tallies, large, LARGE, between * (1 - small));
-	return true;
+	return 1 - trusted;
 }
 
 void filling_free(struct filling *filling)

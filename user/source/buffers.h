@@ -23,6 +23,9 @@ struct filling {
 	uint64_t cursor; /* how far its buffer was full at its last event */
 	uint64_t end;
 	uint64_t collections;  /* the JVM's count when it got that buffer */
+	size_t drain;	       /* in which it last had an event */
+	int64_t lately;	       /* what that drain added to `between` */
+	int64_t covered;       /* by the reading that is under way */
 	struct makeup current; /* since it was last settled */
 	struct makeup latest;  /* in which a buffer was read */
 };
@@ -38,7 +41,9 @@ void buffers_take(struct buffers *buffers, struct filling *filling,
 /* Reads what has been filled since the last call. No filling may be freed before that. */
 void buffers_read(struct buffers *buffers);
 
-/* Adds a thread's bytes to their classes, and begins anew. False if no buffer of its was ever read.
+/*
+ * Adds a thread's bytes to their classes, and begins anew. Returns the share of them that the
+ * readings cannot speak for, which it leaves out.
  */
-bool filling_settle(struct filling *filling, int64_t bytes, struct class_tally **tallies);
+double filling_settle(struct filling *filling, int64_t bytes, struct class_tally **tallies);
 void filling_free(struct filling *filling);
