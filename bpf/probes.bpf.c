@@ -23,7 +23,6 @@ struct hit {
 	__u64 time_ns;
 	__u64 registers;
 	__u64 args[JGC_ARGS];
-
 	__u32 kind;
 };
 
@@ -45,7 +44,6 @@ static __always_inline struct jgc_event *reserve(struct jgc_jvm *jvm, const stru
 		return NULL;
 	}
 	event->time_ns = hit->time_ns;
-
 	event->kind = hit->kind;
 	event->has_heap = size > sizeof(*event);
 	event->lost = jvm->lost;

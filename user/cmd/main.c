@@ -70,8 +70,10 @@ static const struct command *command_named(const char *name)
 
 static void help(const char *topic)
 {
-	if (command_named(topic))
-		help_command(stdout, command_named(topic));
+	const struct command *command = command_named(topic);
+
+	if (command)
+		help_command(stdout, command);
 	else if (!strcmp(topic, "man"))
 		help_manual(stdout);
 	else if (!strcmp(topic, "bash"))
@@ -96,9 +98,12 @@ static int dispatch(int argc, char **argv, struct fault *fault, const char **top
 		puts("jgctop " VERSION);
 		return 0;
 	}
-	if (command_named(argv[1])) {
+
+	const struct command *command = command_named(argv[1]);
+
+	if (command) {
 		*topic = argv[1];
-		return run(command_named(argv[1]), argc - 1, argv + 1, fault);
+		return run(command, argc - 1, argv + 1, fault);
 	}
 	if (argv[1][0] == '-' || known(parse_count(argv[1]))) {
 		*topic = top_command.name;

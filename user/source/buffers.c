@@ -29,7 +29,7 @@ struct buffers {
 	int64_t unloaded;	   /* the JVM's count of classes, when ours were forgotten */
 	size_t walks;		   /* since then */
 	struct class_tally *names; /* the same */
-	uint64_t collections;	   /* its count of those when the ranges were filled */
+	uint64_t collections;	   /* that the JVM had begun when the ranges were filled */
 	size_t drains;
 	size_t count;
 	struct range ranges[MOST_RANGES];

@@ -34,9 +34,11 @@ static void meet_threads(struct profiler *profiler)
 static const struct task *task_of(struct profiler *profiler, const struct jgc_stack *stack)
 {
 	const struct tasks *tasks = &profiler->threads->tasks;
+	const struct task *task = tasks_find(tasks, (pid_t)stack->head.tid);
 
-	if (!profiler->has_met_threads && !tasks_find(tasks, (pid_t)stack->head.tid))
-		meet_threads(profiler);
+	if (task || profiler->has_met_threads)
+		return task;
+	meet_threads(profiler);
 	return tasks_find(tasks, (pid_t)stack->head.tid);
 }
 

@@ -25,9 +25,12 @@ static void write_advice(const char *advice, FILE *out)
 	for (size_t length; *advice; advice += length) {
 		length = strcspn(advice + 1, " ,;") + 1;
 		text_copy(word, min64((int64_t)length + 1, sizeof(word)), advice);
-		fputs(text_starts(word, " -X") ? " <code>" : "", out);
-		html_text(out, word + text_starts(word, " -X"));
-		fputs(text_starts(word, " -X") ? "</code>" : "", out);
+
+		bool is_flag = text_starts(word, " -X");
+
+		fputs(is_flag ? " <code>" : "", out);
+		html_text(out, word + is_flag);
+		fputs(is_flag ? "</code>" : "", out);
 	}
 	fputs("</p>\n", out);
 }
