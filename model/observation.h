@@ -64,6 +64,18 @@ struct bean_names {
 	char managers[GC_KINDS][24];
 };
 
+/* Events that some sources cannot see. A count of them is then unknown, and not zero. */
+enum event_kind {
+	EVENT_COLLECTION,
+	EVENT_FAILURE,	     /* promotion and evacuation failures */
+	EVENT_OUT_OF_MEMORY, /* OutOfMemoryErrors */
+	EVENT_STALL,	     /* allocation stalls */
+	EVENT_SAFEPOINT,     /* those that are not collections */
+	EVENT_KINDS,
+};
+
+#define EVENT_BIT(kind) (1LL << (kind))
+
 struct jvm_facts {
 	int64_t pid;
 	struct place place;
@@ -88,7 +100,13 @@ struct jvm_facts {
 	int64_t full_after_young; /* the same: this update has PARALLEL_FULL_AFTER_YOUNG */
 	bool never_tenure;
 	int64_t survivor_ratio;
+	int64_t unseen_events; /* an EVENT_BIT() for each kind that this source cannot see */
 };
+
+static inline bool source_sees(const struct jvm_facts *jvm, enum event_kind kind)
+{
+	return !(jvm->unseen_events & EVENT_BIT(kind));
+}
 
 /* Bytes. A heap without generations is all "old"; a young generation without survivors, "eden". */
 struct spaces {
@@ -111,6 +129,7 @@ struct collection {
 	enum gc_outcome outcome;
 	bool follows;		      /* in the same stop as the collection before it */
 	bool concurrent_mode_failure; /* it took over from a concurrent cycle */
+	bool pinned;		      /* G1 left regions in place only because they were pinned */
 	char cause[48];
 	char phase[32];	    /* the name of a GC_PAUSE */
 	char operation[48]; /* the VM operation that it ran in */
@@ -213,6 +232,7 @@ struct sample {
 	int64_t swapped;
 	int64_t major_faults; /* so far */
 	int64_t threads;
+	int64_t classes;       /* that are loaded now */
 	int64_t cpu_ns[ROLES]; /* in the interval */
 	struct limits limits;
 };
@@ -351,6 +371,10 @@ enum ending_kind {
 struct ending {
 	enum ending_kind kind;
 	int64_t status; /* of the exit, or the signal's number */
+
+	bool crashed;	      /* HotSpot's fatal error handler ended it */
+	bool out_of_memory;   /* it ended itself on an OutOfMemoryError, as a flag told it to */
+	char error_file[256]; /* the path of its hs_err file, as the JVM saw it; or empty */
 };
 
 /* Why a flight recorder set a dump aside. */

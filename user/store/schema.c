@@ -89,6 +89,7 @@ static const struct slot jvm[] = {
 	NUMBER(jvm.full_after_young),
 	BOOL(jvm.never_tenure),
 	NUMBER(jvm.survivor_ratio),
+	NUMBER(jvm.unseen_events),
 };
 
 static const struct slot gc[] = {
@@ -128,6 +129,7 @@ static const struct slot gc[] = {
 	NUMBER(gc.to_space_before),
 	NUMBER(gc.desired_survivor),
 	AGE_TABLE(gc.ages_before, gc.ages, 0),
+	BOOL(gc.pinned),
 };
 
 static const struct slot safepoint[] = {
@@ -180,6 +182,7 @@ static const struct slot sample[] = {
 	NUMBER(sample.limits.periods),
 	NUMBER(sample.limits.throttled_periods),
 	NUMBER(sample.limits.throttled_ns),
+	NUMBER(sample.classes),
 };
 
 static const struct slot share[] = {
@@ -210,7 +213,15 @@ static const struct slot flag[] = {
 	ENUM(flag.origin, FLAG_ORIGINS),
 };
 
-static const struct slot end[] = { STAMP, ENUM(end.kind, ENDINGS), NUMBER(end.status) };
+static const struct slot end[] = {
+	STAMP,
+	ENUM(end.kind, ENDINGS),
+	NUMBER(end.status),
+	BOOL(end.crashed),
+	BOOL(end.out_of_memory),
+	TEXT(end.error_file),
+};
+
 static const struct slot dump[] = { STAMP, ENUM(trigger, TRIGGERS) };
 
 static const struct slot call[] = { STAMP,
