@@ -63,6 +63,7 @@ void totals_take(struct totals *totals, const struct jvm_facts *jvm,
 		totals->last_ns = max64(totals->last_ns, observation->uptime_ns);
 	switch (observation->type) {
 	case OBSERVED_JVM:
+		totals->pause_ns = totals_if_seen(0, jvm, EVENT_COLLECTION);
 		if (jvm->from_start) {
 			totals->left = (struct spaces){ 0 };
 			totals->left_ns = 0;

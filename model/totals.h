@@ -37,6 +37,13 @@ void totals_skip(struct totals *totals, const struct observation *observation);
 
 int64_t totals_elapsed_ns(const struct totals *totals);
 
+/* One of the counts or sums above; UNKNOWN if it is zero and the source cannot see such events. */
+static inline int64_t totals_if_seen(int64_t total, const struct jvm_facts *jvm,
+				     enum event_kind kind)
+{
+	return total || source_sees(jvm, kind) ? total : UNKNOWN;
+}
+
 /* Bytes a second, or UNKNOWN. */
 int64_t totals_allocation_rate(const struct totals *totals);
 int64_t totals_promotion_rate(const struct totals *totals);

@@ -51,6 +51,14 @@ TEST(terminal_text_is_inert_and_cut_by_columns)
 	assert_string_equal(text, "日本");
 }
 
+TEST(a_noun_agrees_with_its_count)
+{
+	assert_string_equal(QUANTITY(0, "promotion"), "0 promotions");
+	assert_string_equal(QUANTITY(1, "promotion"), "1 promotion");
+	assert_string_equal(QUANTITY(2048, "class"), "2,048 classes");
+	assert_string_equal(QUANTITY(UNKNOWN, "event"), "an unknown number of events");
+}
+
 struct example {
 	char name[32];
 	int64_t bytes;
@@ -89,5 +97,5 @@ TEST(notes_wrap_at_words_inside_the_page)
 }
 
 RUN_TESTS(T(sizes_and_durations_fit_five_columns), T(durations_are_read_as_typed),
-	  T(terminal_text_is_inert_and_cut_by_columns),
+	  T(a_noun_agrees_with_its_count), T(terminal_text_is_inert_and_cut_by_columns),
 	  T(json_quotes_text_and_says_null_for_unknown), T(notes_wrap_at_words_inside_the_page))

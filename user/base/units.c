@@ -10,6 +10,7 @@
 #include <time.h>
 
 #include "model/number.h"
+#include "user/base/text.h"
 
 static const struct label unknown = { "-" };
 
@@ -67,6 +68,16 @@ struct label label_count(int64_t count)
 		*to++ = digits[i];
 	}
 	return label;
+}
+
+struct quantity label_quantity(int64_t count, const char *noun)
+{
+	struct quantity quantity;
+	const char *suffix = count == 1 ? "" : text_ends(noun, "s") ? "es" : "s";
+
+	snprintf(quantity.text, sizeof(quantity.text), "%s %s%s",
+		 known(count) ? COUNTED(count) : "an unknown number of", noun, suffix);
+	return quantity;
 }
 
 /* Puts the point before the last `decimals` digits. Tables call this a dozen times a line. */

@@ -26,6 +26,14 @@ struct label label_id(int64_t id);	   /* 12345 */
 struct label label_date(int64_t time_ns);  /* local: 2024-01-31 12:34:56 */
 struct label label_clock(int64_t time_ns); /* local: 12:34:56.789 */
 
+struct quantity {
+	char text[96];
+};
+
+/* A count and its noun, given in the singular: "1 promotion", "2,048 promotions", "3 classes". */
+struct quantity label_quantity(int64_t count, const char *noun);
+
+#define QUANTITY(count, noun) label_quantity(count, noun).text
 #define COUNTED(count) label_count(count).text
 #define BYTES(bytes) label_bytes(bytes).text
 #define DURATION(ns) label_duration(ns).text

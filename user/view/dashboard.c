@@ -169,8 +169,8 @@ static void draw_collections(const struct page *page, const struct scene *scene,
 			  records_when(&scene->trouble).text,
 			  explain_trouble(&scene->trouble, &scene->analysis.jvm).text);
 	if (totals->lost_events)
-		page_note(page, TONE_WARNING, "Lost", "%s events, with %s collections",
-			  COUNTED(totals->lost_events), COUNTED(totals->lost_collections));
+		page_note(page, TONE_WARNING, "Lost", "%s",
+			  explain_loss(totals->lost_events, totals->lost_collections).text);
 	table_heading(page, gc_fields);
 	for (int64_t i = scene->collections - 1; i >= scene->collections - rows; i--) {
 		const struct scene_collection *recent =

@@ -288,9 +288,8 @@ struct sentence explain_trouble(const struct observation *observation, const str
 		TEXT_ADD(line.text, "%s FAILED",
 			 jvm->collector == COLLECTOR_G1 ? "EVACUATION" : "PROMOTION");
 		if (known(gc->failed_bytes) && known(gc->failed_objects))
-			TEXT_ADD(line.text, ": %s in %s object%s could not be moved",
-				 BYTES(gc->failed_bytes), COUNTED(gc->failed_objects),
-				 gc->failed_objects == 1 ? "" : "s");
+			TEXT_ADD(line.text, ": %s in %s could not be moved",
+				 BYTES(gc->failed_bytes), QUANTITY(gc->failed_objects, "object"));
 		break;
 	case OBSERVED_SAFEPOINT:
 		TEXT_ADD(line.text, "STOPPED for %s by %s: time to safepoint %s",
@@ -315,6 +314,16 @@ struct sentence explain_trouble(const struct observation *observation, const str
 	return line;
 }
 
+struct sentence explain_loss(int64_t events, int64_t collections)
+{
+	struct sentence line = { "" };
+
+	say(&line, "%s", QUANTITY(events, "event"));
+	if (collections)
+		say(&line, ", with %s", QUANTITY(collections, "collection"));
+	return line;
+}
+
 struct sentence explain_ending(const struct ending *ending)
 {
 	static const char *const texts[ENDINGS] = {
@@ -329,6 +338,15 @@ struct sentence explain_ending(const struct ending *ending)
 	struct sentence line = { "" };
 	const char *name = ending->status <= INT32_MAX ? sigabbrev_np((int)ending->status) : NULL;
 
+	if (ending->out_of_memory || ending->crashed) {
+		say(&line, "the JVM %s",
+		    !ending->out_of_memory ? "crashed"
+		    : ending->crashed	   ? "ran out of memory and aborted"
+					   : "ran out of memory and exited");
+		if (*ending->error_file)
+			say(&line, "; its error report is %s", ending->error_file);
+		return line;
+	}
 	TEXT_ADD(line.text, "%s", texts[ending->kind]);
 	if (ending->kind == ENDING_EXITED || ending->kind == ENDING_SIGNALLED)
 		TEXT_ADD(line.text, " %s", COUNTED(ending->status));

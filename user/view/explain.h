@@ -32,4 +32,6 @@ struct sentence explain_jvm(const struct jvm_facts *jvm);
 /* A failed collection, a long stop, a stall or an OutOfMemoryError. */
 struct sentence explain_trouble(const struct observation *observation, const struct jvm_facts *jvm);
 
+struct sentence explain_loss(int64_t events, int64_t collections);
+
 struct sentence explain_ending(const struct ending *ending);

@@ -24,6 +24,7 @@ static void print_jvm(struct journal *journal, const struct observation *observa
 	if (*jvm->remark)
 		page_note(&journal->page, TONE_QUIET, NULL, "%s.", jvm->remark);
 	journal->rows = 0;
+	journal->pinned_told = false;
 	journal->leak_told_s = 0;
 }
 
@@ -60,6 +61,11 @@ static void print_collection(struct journal *journal, const struct observation *
 		page_note(page, tone, "", "%s", explain_trouble(observation, &analysis->jvm).text);
 	if (gc->outcome == OUTCOME_REFUSED)
 		page_note(page, tone, "", "REFUSED: the JVM judged this collection unsafe");
+	if (gc->pinned && (journal->explain || !journal->pinned_told))
+		page_note(page, TONE_QUIET, "",
+			  "pinned: native code held objects, so G1 left their regions in place%s",
+			  journal->explain ? "" : " (shown once)");
+	journal->pinned_told |= gc->pinned;
 	print_reasons(journal, gc, analysis);
 	if (gc->kind == GC_CYCLE && known(gc->duration_ns))
 		page_note(page, TONE_QUIET, "", "ran beside the application for %s",
@@ -108,10 +114,13 @@ static void print_move(struct journal *journal, const struct observation *observ
 static void print_summary(struct journal *journal, const struct observation *observation,
 			  const struct analysis *analysis)
 {
+	const struct ending *end = &observation->end;
+
 	summary_print(&journal->page, analysis);
-	if (ending_is_death(&observation->end) || observation->end.kind == ENDING_CUT_OFF)
-		page_note(&journal->page, TONE_ALARM, "Ending", "%s",
-			  explain_ending(&observation->end).text);
+	summary_print_scores(&journal->page, analysis);
+	if (ending_is_death(end) || end->crashed || end->out_of_memory ||
+	    end->kind == ENDING_CUT_OFF)
+		page_note(&journal->page, TONE_ALARM, "Ending", "%s", explain_ending(end).text);
 }
 
 static const struct {

@@ -14,6 +14,7 @@ struct journal {
 	int64_t min_pause_ns;
 	int64_t rows; /* since the last heading */
 	bool overflowing;
+	bool pinned_told;
 	double leak_told_s;
 };
 

@@ -121,6 +121,31 @@ GETTER(our_error, struct scoreboard, number, at->scored ? at->our_error : UNKNOW
 GETTER(jvm_error, struct scoreboard, number, at->scored ? at->jvm_error : UNKNOWN)
 GETTER(last_value_error, struct scoreboard, number, at->scored ? at->last_value_error : UNKNOWN)
 
+#define SEEN_TOTAL(name, member, kind)                                                             \
+	GETTER(name, struct analysis, number, totals_if_seen(at->totals.member, &at->jvm, kind))
+
+SEEN_TOTAL(young_count, collections[GC_YOUNG], EVENT_COLLECTION)
+SEEN_TOTAL(mixed_count, collections[GC_MIXED], EVENT_COLLECTION)
+SEEN_TOTAL(full_count, collections[GC_FULL], EVENT_COLLECTION)
+SEEN_TOTAL(pause_count, collections[GC_PAUSE], EVENT_COLLECTION)
+SEEN_TOTAL(cycle_count, collections[GC_CYCLE], EVENT_COLLECTION)
+SEEN_TOTAL(failure_count, failures, EVENT_FAILURE)
+SEEN_TOTAL(refusal_count, refusals, EVENT_COLLECTION)
+SEEN_TOTAL(stall_count, stalls, EVENT_STALL)
+SEEN_TOTAL(out_of_memory_count, out_of_memory, EVENT_OUT_OF_MEMORY)
+SEEN_TOTAL(long_stop_count, long_stops, EVENT_SAFEPOINT)
+SEEN_TOTAL(other_stop_time, other_stop_ns, EVENT_SAFEPOINT)
+
+/* Only a source that knows how the JVM ended can say that it did not crash. */
+static int64_t if_ending_is_known(const struct ending *ending, bool value)
+{
+	bool is_known = ending->kind >= ENDING_RUNNING && ending->kind <= ENDING_OOM_KILLED;
+
+	return value || is_known ? value : UNKNOWN;
+}
+
+GETTER(has_crashed, struct ending, number, if_ending_is_known(at, at->crashed))
+GETTER(ran_out_of_memory, struct ending, number, if_ending_is_known(at, at->out_of_memory))
 GETTER(ending_word, enum ending_kind, pointer, ending_name(*at))
 GETTER(exit_status, struct ending, number, at->kind == ENDING_EXITED ? at->status : UNKNOWN)
 GETTER(signal_number, struct ending, number,
@@ -130,6 +155,9 @@ const struct field ending_fields[] = {
 	{ "ending", UNIT_WORD, MEMBER(ending, kind), ending_word },
 	{ "exit_status", UNIT_ID, .get = exit_status },
 	{ "signal", UNIT_ID, .get = signal_number },
+	{ "crashed", UNIT_MAYBE, .get = has_crashed },
+	{ "error_file", UNIT_TEXT, MEMBER(ending, error_file) },
+	{ "ended_out_of_memory", UNIT_MAYBE, .get = ran_out_of_memory },
 	{ 0 },
 };
 
@@ -203,6 +231,7 @@ const struct field gc_fields[] = {
 	{ "predicted", UNIT_BYTES, JUDGED(predicted),
 	  COLUMN("PRED", 5, "the promotion that the model predicted beforehand") },
 	{ "outcome", UNIT_WORD, OBSERVED(gc.outcome), outcome_word },
+	{ "pinned", UNIT_BOOL, OBSERVED(gc.pinned) },
 	{ "failed_bytes", UNIT_BYTES, OBSERVED(gc.failed_bytes) },
 	{ "failed_objects", UNIT_COUNT, OBSERVED(gc.failed_objects) },
 	{ "threshold", UNIT_COUNT, OBSERVED(gc.threshold),
@@ -294,16 +323,16 @@ static const struct field scoreboard_fields[] = {
 
 const struct field summary_fields[] = {
 	{ "elapsed_ns", UNIT_NS, CONCLUDED(totals), elapsed },
-	{ "young", UNIT_COUNT, CONCLUDED(totals.collections[GC_YOUNG]) },
-	{ "mixed", UNIT_COUNT, CONCLUDED(totals.collections[GC_MIXED]) },
-	{ "full", UNIT_COUNT, CONCLUDED(totals.collections[GC_FULL]) },
-	{ "pauses", UNIT_COUNT, CONCLUDED(totals.collections[GC_PAUSE]) },
-	{ "cycles", UNIT_COUNT, CONCLUDED(totals.collections[GC_CYCLE]) },
-	{ "failures", UNIT_COUNT, CONCLUDED(totals.failures) },
-	{ "refusals", UNIT_COUNT, CONCLUDED(totals.refusals) },
-	{ "stalls", UNIT_COUNT, CONCLUDED(totals.stalls) },
-	{ "out_of_memory", UNIT_COUNT, CONCLUDED(totals.out_of_memory) },
-	{ "long_stops", UNIT_COUNT, CONCLUDED(totals.long_stops) },
+	{ "young", UNIT_COUNT, .part = 1, .get = young_count },
+	{ "mixed", UNIT_COUNT, .part = 1, .get = mixed_count },
+	{ "full", UNIT_COUNT, .part = 1, .get = full_count },
+	{ "pauses", UNIT_COUNT, .part = 1, .get = pause_count },
+	{ "cycles", UNIT_COUNT, .part = 1, .get = cycle_count },
+	{ "failures", UNIT_COUNT, .part = 1, .get = failure_count },
+	{ "refusals", UNIT_COUNT, .part = 1, .get = refusal_count },
+	{ "stalls", UNIT_COUNT, .part = 1, .get = stall_count },
+	{ "out_of_memory", UNIT_COUNT, .part = 1, .get = out_of_memory_count },
+	{ "long_stops", UNIT_COUNT, .part = 1, .get = long_stop_count },
 	{ "lost", UNIT_COUNT, CONCLUDED(totals.lost_events) },
 	{ "lost_collections", UNIT_COUNT, CONCLUDED(totals.lost_collections) },
 	{ "pause_p50_ns", UNIT_NS, CONCLUDED(totals.pauses), p50 },
@@ -311,7 +340,7 @@ const struct field summary_fields[] = {
 	{ "pause_p99_ns", UNIT_NS, CONCLUDED(totals.pauses), p99 },
 	{ "pause_max_ns", UNIT_NS, CONCLUDED(totals.pauses), p100 },
 	{ "pause_total_ns", UNIT_NS, CONCLUDED(totals.pause_ns) },
-	{ "other_stop_ns", UNIT_NS, CONCLUDED(totals.other_stop_ns) },
+	{ "other_stop_ns", UNIT_NS, .part = 1, .get = other_stop_time },
 	{ "gc_percent", UNIT_REAL, CONCLUDED(totals), gc_percent },
 	{ "allocated", UNIT_BYTES, CONCLUDED(totals.allocated) },
 	{ "alloc_rate", UNIT_BYTES, CONCLUDED(totals), allocation_rate },

@@ -108,6 +108,7 @@ const struct field sample_fields[] = {
 	{ "swapped", UNIT_BYTES, OBSERVED(sample.swapped) },
 	{ "major_faults", UNIT_COUNT, OBSERVED(sample.major_faults) },
 	{ "threads", UNIT_COUNT, OBSERVED(sample.threads) },
+	{ "classes", UNIT_COUNT, OBSERVED(sample.classes) },
 	{ "cpu", UNIT_OBJECT, OBSERVED(sample), .members = cpu_fields },
 	{ "", UNIT_OBJECT, OBSERVED(sample.limits), .members = limit_fields },
 	{ 0 },

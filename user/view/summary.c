@@ -9,52 +9,68 @@
 
 struct counted {
 	int64_t count;
-	const char *one;
-	const char *many;
+	const char *noun;
+	enum event_kind kind;
 };
 
-static void print_counts(const struct page *page, enum tone tone, const char *label,
-			 const struct counted *counts, size_t length, const char *if_none)
+static void add_count(char text[LINE_BYTES], int64_t count, const char *words)
 {
+	if (count)
+		text_add(text, LINE_BYTES, "%s%s", *text ? ", " : "", words);
+}
+
+static void print_collections(const struct page *page, const struct analysis *analysis)
+{
+	const int64_t *of = analysis->totals.collections;
 	char text[LINE_BYTES] = "";
 
-	for (const struct counted *item = counts; item < counts + length; item++)
-		if (item->count)
-			TEXT_ADD(text, "%s%s %s", *text ? ", " : "", COUNTED(item->count),
-				 item->count == 1 ? item->one : item->many);
-	page_note(page, *text ? tone : TONE_PLAIN, label, "%s", *text ? text : if_none);
+	for (enum gc_kind kind = GC_YOUNG; kind <= GC_FULL; kind++)
+		if (of[kind])
+			TEXT_ADD(text, "%s%s %s", *text ? ", " : "", COUNTED(of[kind]),
+				 gc_kind_name(kind));
+	add_count(text, of[GC_CYCLE], QUANTITY(of[GC_CYCLE], "concurrent cycle"));
+	add_count(text, of[GC_PAUSE], QUANTITY(of[GC_PAUSE], "other pause"));
+	page_note(page, TONE_PLAIN, "Collections", "%s",
+		  *text						   ? text
+		  : !source_sees(&analysis->jvm, EVENT_COLLECTION) ? "this source cannot see them"
+		  : analysis->totals.lost_events		   ? "none seen"
+								   : "none");
+}
+
+static void print_trouble(const struct page *page, const struct analysis *analysis)
+{
+	const struct totals *totals = &analysis->totals;
+	bool is_g1 = analysis->jvm.collector == COLLECTOR_G1;
+	const struct counted trouble[] = {
+		{ totals->failures, is_g1 ? "evacuation failure" : "promotion failure",
+		  EVENT_FAILURE },
+		{ totals->refusals, "refused young collection", EVENT_COLLECTION },
+		{ totals->stalls, "allocation stall", EVENT_STALL },
+		{ totals->long_stops, "long stop", EVENT_SAFEPOINT },
+		{ totals->out_of_memory, "OutOfMemoryError", EVENT_OUT_OF_MEMORY },
+	};
+	char seen[LINE_BYTES] = "";
+	char unseen[LINE_BYTES] = "";
+
+	for (const struct counted *item = trouble; item < trouble + COUNT(trouble); item++) {
+		add_count(seen, item->count, QUANTITY(item->count, item->noun));
+		if (!known(totals_if_seen(item->count, &analysis->jvm, item->kind)))
+			TEXT_ADD(unseen, "%s%ss", *unseen ? ", " : "; cannot see ", item->noun);
+	}
+	page_note(page, *seen ? TONE_WARNING : TONE_PLAIN, "Trouble", "%s%s",
+		  *seen ? seen : "none seen", unseen);
 }
 
 static void print_totals(const struct page *page, const struct analysis *analysis)
 {
 	const struct totals *totals = &analysis->totals;
-	const int64_t *of = totals->collections;
 	const struct histogram *pauses = &totals->pauses;
-	bool is_g1 = analysis->jvm.collector == COLLECTOR_G1;
-	const struct counted kinds[] = {
-		{ of[GC_YOUNG], "young", "young" },
-		{ of[GC_MIXED], "mixed", "mixed" },
-		{ of[GC_FULL], "full", "full" },
-		{ of[GC_CYCLE], "concurrent cycle", "concurrent cycles" },
-		{ of[GC_PAUSE], "other pause", "other pauses" },
-	};
-	const struct counted trouble[] = {
-		{ totals->failures, is_g1 ? "evacuation failure" : "promotion failure",
-		  is_g1 ? "evacuation failures" : "promotion failures" },
-		{ totals->refusals, "refused young collection", "refused young collections" },
-		{ totals->stalls, "allocation stall", "allocation stalls" },
-		{ totals->long_stops, "long stop", "long stops" },
-		{ totals->out_of_memory, "OutOfMemoryError", "OutOfMemoryErrors" },
-	};
-	const struct counted lost[] = {
-		{ totals->lost_events, "event", "events" },
-		{ totals->lost_collections, "collection", "collections" },
-	};
 
-	print_counts(page, TONE_PLAIN, "Collections", kinds, COUNT(kinds), "none");
-	print_counts(page, TONE_WARNING, "Trouble", trouble, COUNT(trouble), "none seen");
+	print_collections(page, analysis);
+	print_trouble(page, analysis);
 	if (totals->lost_events)
-		print_counts(page, TONE_WARNING, "Lost", lost, COUNT(lost), "");
+		page_note(page, TONE_WARNING, "Lost", "%s",
+			  explain_loss(totals->lost_events, totals->lost_collections).text);
 	if (!pauses->count)
 		return;
 	page_note(page, TONE_PLAIN, "Pauses", "p50 %s, p90 %s, p99 %s, max %s",
@@ -133,7 +149,11 @@ void summary_notes(const struct page *page, const struct analysis *analysis)
 			  BYTES(referee->by_overflow));
 	page_note(page, TONE_PLAIN, "Next young", "%s", explain_outlook(&analysis->forecast).text);
 	page_note(page, TONE_WARNING, "Leak?", "%s", explain_leak(&analysis->forecast).text);
-	print_rules(page, referee);
+}
+
+void summary_print_scores(const struct page *page, const struct analysis *analysis)
+{
+	print_rules(page, &analysis->referee);
 	if (collector_is_modelled(analysis->jvm.collector))
 		print_scoreboard(page, &analysis->board);
 }
