@@ -38,6 +38,9 @@ enum trait {
 	G1_RECLAIMS_HUMONGOUS,
 	/* G1's full collection for want of space has a cause of its own. */
 	G1_NAMES_COMPACTION,
+	/* InitiatingHeapOccupancyPercent only holds for G1's first cycles, unless a flag says so.
+	 */
+	G1_ADAPTS_PERCENT,
 	/* The counters are not updated between collections. */
 	COUNTERS_GO_STALE,
 	/* jstat's columns are too narrow for large heaps. */

@@ -2,14 +2,17 @@
 #include "model/settings.h"
 
 #include <ctype.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
-#define AT(member) offsetof(struct settings, member)
 #define TB (1024 * GB)
 
-/* A name that starts with a dash is followed by its value; the others are -XX flags. */
+/*
+ * A name that starts with a dash is followed by its value; the others are -XX flags. Of two names
+ * for one setting, the first is printed.
+ */
 static const struct known_flag {
 	const char *name;
 	size_t offset;
@@ -21,36 +24,37 @@ static const struct known_flag {
 #define YOUNG_SIZE 192 * KB, 16 * TB, "a size from 192K to 16T"
 #define PERCENT 0, 100, "a percentage from 0 to 100"
 #define POSITIVE 1, 1000000, "a whole number from 1 to 1000000"
-	{ "-Xmx", AT(max_heap), HEAP_SIZE },
-	{ "MaxHeapSize", AT(max_heap), HEAP_SIZE },
-	{ "-Xms", AT(initial_heap), HEAP_SIZE },
-	{ "InitialHeapSize", AT(initial_heap), HEAP_SIZE },
-	{ "-Xmn", AT(young), YOUNG_SIZE },
-	{ "NewSize", AT(initial_young), YOUNG_SIZE },
-	{ "MaxNewSize", AT(max_young), YOUNG_SIZE },
-	{ "NewRatio", AT(new_ratio), POSITIVE },
-	{ "SurvivorRatio", AT(survivor_ratio), POSITIVE },
-	{ "TargetSurvivorRatio", AT(target_survivor_percent), PERCENT },
-	{ "MaxTenuringThreshold", AT(max_threshold), 0, AGES, "an age from 0 to 16" },
-	{ "InitialTenuringThreshold", AT(initial_threshold), 0, AGES, "an age from 0 to 16" },
-	{ "PretenureSizeThreshold", AT(pretenure), 0, 16 * TB, "a size, such as 1M" },
-	{ "ActiveProcessorCount", AT(cpus), POSITIVE },
-	{ "ParallelGCThreads", AT(gc_threads), POSITIVE },
-	{ "MarkSweepDeadRatio", AT(dead_percent), PERCENT },
-	{ "CMSInitiatingOccupancyFraction", AT(cms_percent), PERCENT },
-	{ "InitiatingHeapOccupancyPercent", AT(g1_percent), PERCENT },
-	{ "G1HeapRegionSize", AT(region), MB, 512 * MB, "a size from 1M to 512M" },
-	{ "UseSerialGC", AT(use_serial) },
-	{ "UseParNewGC", AT(use_parnew) },
-	{ "UseConcMarkSweepGC", AT(use_cms) },
-	{ "UseParallelGC", AT(use_parallel) },
-	{ "UseParallelOldGC", AT(use_parallel) },
-	{ "UseG1GC", AT(use_g1) },
-	{ "AlwaysTenure", AT(always_tenure) },
-	{ "NeverTenure", AT(never_tenure) },
-	{ "UseTLAB", AT(use_tlab) },
-	{ "UseAdaptiveSizePolicy", AT(adaptive) },
-	{ "UseCMSInitiatingOccupancyOnly", AT(cms_occupancy_only) },
+	{ "-Xms", SETTING(initial_heap), HEAP_SIZE },
+	{ "InitialHeapSize", SETTING(initial_heap), HEAP_SIZE },
+	{ "-Xmx", SETTING(max_heap), HEAP_SIZE },
+	{ "MaxHeapSize", SETTING(max_heap), HEAP_SIZE },
+	{ "-Xmn", SETTING(young), YOUNG_SIZE },
+	{ "NewSize", SETTING(initial_young), YOUNG_SIZE },
+	{ "MaxNewSize", SETTING(max_young), YOUNG_SIZE },
+	{ "NewRatio", SETTING(new_ratio), POSITIVE },
+	{ "SurvivorRatio", SETTING(survivor_ratio), POSITIVE },
+	{ "TargetSurvivorRatio", SETTING(target_survivor_percent), PERCENT },
+	{ "MaxTenuringThreshold", SETTING(max_threshold), 0, AGES, "an age from 0 to 16" },
+	{ "InitialTenuringThreshold", SETTING(initial_threshold), 0, AGES, "an age from 0 to 16" },
+	{ "PretenureSizeThreshold", SETTING(pretenure), 0, 16 * TB, "a size, such as 1M" },
+	{ "ActiveProcessorCount", SETTING(cpus), POSITIVE },
+	{ "ParallelGCThreads", SETTING(gc_threads), POSITIVE },
+	{ "MarkSweepDeadRatio", SETTING(dead_percent), PERCENT },
+	{ "CMSInitiatingOccupancyFraction", SETTING(cms_percent), PERCENT },
+	{ "G1HeapRegionSize", SETTING(region), MB, 512 * MB, "a size from 1M to 512M" },
+	{ "InitiatingHeapOccupancyPercent", SETTING(g1_percent), PERCENT },
+	{ "UseSerialGC", SETTING(use_serial) },
+	{ "UseParNewGC", SETTING(use_parnew) },
+	{ "UseConcMarkSweepGC", SETTING(use_cms) },
+	{ "UseParallelGC", SETTING(use_parallel) },
+	{ "UseParallelOldGC", SETTING(use_parallel) },
+	{ "UseG1GC", SETTING(use_g1) },
+	{ "AlwaysTenure", SETTING(always_tenure) },
+	{ "NeverTenure", SETTING(never_tenure) },
+	{ "UseTLAB", SETTING(use_tlab) },
+	{ "UseAdaptiveSizePolicy", SETTING(adaptive) },
+	{ "UseCMSInitiatingOccupancyOnly", SETTING(cms_occupancy_only) },
+	{ "G1UseAdaptiveIHOP", SETTING(g1_adaptive_percent) },
 };
 
 /* How flags start that change nothing in the model, so that a real command line can be pasted. */
@@ -96,6 +100,14 @@ void settings_init(struct settings *settings)
 	memset(settings, 0xff, sizeof(*settings));
 }
 
+struct settings settings_overlay(struct settings settings, struct settings changes)
+{
+	for (size_t at = 0; at < sizeof(settings); at += sizeof(int64_t))
+		if (known(*settings_at(&changes, at)))
+			*settings_at(&settings, at) = *settings_at(&changes, at);
+	return settings;
+}
+
 int64_t settings_parse_size(const char *text)
 {
 	static const char units[] = "kmgt";
@@ -116,7 +128,7 @@ int64_t settings_parse_size(const char *text)
 static const char *store(struct settings *settings, const struct known_flag *row, char sign,
 			 const char *value)
 {
-	int64_t *to = (int64_t *)((char *)settings + row->offset);
+	int64_t *to = settings_at(settings, row->offset);
 
 	if (!row->expected) {
 		if (!sign || value)
@@ -156,4 +168,37 @@ const char *settings_take(struct settings *settings, const char *flag)
 		if (!strncmp(name, harmless[i], strlen(harmless[i])))
 			return NULL;
 	return "a heap flag of Serial, CMS, Parallel or G1 that the model knows";
+}
+
+static void print_flag(char *text, size_t size, const struct known_flag *row, long long value)
+{
+	bool is_xx = *row->name != '-';
+	const char *unit = "";
+
+	if (!row->expected) {
+		snprintf(text, size, "-XX:%c%s", value ? '+' : '-', row->name);
+		return;
+	}
+	if (row->most >= MB && value % KB == 0) {
+		unit = value % MB ? "k" : "m";
+		value /= value % MB ? KB : MB;
+	}
+	snprintf(text, size, "%s%s%s%lld%s", is_xx ? "-XX:" : "", row->name, is_xx ? "=" : "",
+		 value, unit);
+}
+
+void settings_print(char *text, size_t size, struct settings settings)
+{
+	*text = 0;
+	for (const struct known_flag *row = flags; row < flags + COUNT(flags); row++) {
+		int64_t *value = settings_at(&settings, row->offset);
+		size_t length = strlen(text);
+		char flag[64];
+
+		if (!known(*value))
+			continue;
+		print_flag(flag, sizeof(flag), row, *value);
+		snprintf(text + length, size - length, "%s%s", length ? " " : "", flag);
+		*value = UNKNOWN;
+	}
 }

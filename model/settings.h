@@ -36,13 +36,26 @@ struct settings {
 	int64_t cms_percent;
 	int64_t cms_occupancy_only;
 	int64_t g1_percent;
+	int64_t g1_adaptive_percent;
 	int64_t region;
 };
 
+#define SETTING(member) offsetof(struct settings, member)
+
+static inline int64_t *settings_at(struct settings *settings, size_t offset)
+{
+	return (int64_t *)((char *)settings + offset);
+}
+
 void settings_init(struct settings *settings);
+
+struct settings settings_overlay(struct settings settings, struct settings changes);
 
 /* Takes one flag as java would. Returns NULL, or what was expected in its place. */
 const char *settings_take(struct settings *settings, const char *flag);
+
+/* The flags that set what is known of `settings`, as java takes them. */
+void settings_print(char *text, size_t size, struct settings settings);
 
 /* 64, 528K, 1.5m, 2GB, in either case; or UNKNOWN. */
 int64_t settings_parse_size(const char *text);

@@ -27,7 +27,7 @@ static void start(struct load *load)
 	struct lap *laps = load->laps ?: malloc(MOST_LAPS * sizeof(*laps));
 
 	*load = (struct load){ .laps = laps, .weight = 1, .kept_share = 1 };
-	load->live = load->outside = load->threshold = UNKNOWN;
+	load->live = load->outside = load->memory_limit = load->threshold = UNKNOWN;
 	load->left = unknown_spaces;
 	settings_init(&load->flags);
 }
@@ -362,6 +362,7 @@ void load_take(struct load *load, const struct observation *observation,
 		load->outside =
 			max64(load->outside, known_excess(observation->sample.resident,
 							  observation->sample.resident_heap));
+		load->memory_limit = observation->sample.limits.memory_limit;
 		break;
 	case OBSERVED_END:
 		load->jvm = analysis->jvm;

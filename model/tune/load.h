@@ -72,6 +72,7 @@ struct load {
 	double cycle_percent; /* summed, of old or of G1's heap */
 	int64_t cycles;
 	int64_t outside; /* the most resident memory beside the heap, or UNKNOWN */
+	int64_t memory_limit;
 
 	/* How the latest collection left things. */
 	struct spaces left;

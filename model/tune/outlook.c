@@ -3,8 +3,9 @@
 
 #include <math.h>
 
+#include "model/release.h"
+
 #define ENOUGH_LAPS 50
-#define NEWEST_JDK 25
 /* An old generation this many times larger is taken to be free of such failures. */
 #define ROOMY 1.5
 
@@ -67,12 +68,9 @@ static struct settings recorded_settings(const struct load *load)
 
 static struct settings overlay(struct settings settings, const struct settings *changes)
 {
-	int64_t *to = (int64_t *)&settings;
-
 	if (known(changes->new_ratio) || known(changes->max_young))
 		settings.young = UNKNOWN;
-	for (size_t i = 0; i < sizeof(settings) / sizeof(*to); i++)
-		to[i] = known_or(((const int64_t *)changes)[i], to[i]);
+	settings = settings_overlay(settings, *changes);
 	settings.initial_heap = UNKNOWN;
 	return settings;
 }
@@ -88,6 +86,12 @@ static double growth_of(const struct tuner *tuner, const struct trial_heap *heap
 			       : 1;
 	return (double)sizing_eden(sizing, sizing->max_young) /
 	       (load->allocated / (double)load->seen);
+}
+
+bool tuner_adapts_marking(const struct tuner *tuner)
+{
+	return release_has(tuner->settings.jdk, G1_ADAPTS_PERCENT) &&
+	       tuner->load->flags.g1_adaptive_percent;
 }
 
 const char *tuner_heap(const struct tuner *tuner, const struct settings *changes,

@@ -47,6 +47,9 @@ struct tuner {
 const char *tuner_open(struct tuner *tuner, const struct load *load);
 void tuner_close(struct tuner *tuner);
 
+/* Whether G1 moved its marking threshold by itself. */
+bool tuner_adapts_marking(const struct tuner *tuner);
+
 /* The run's own heap, with what `changes` sets. */
 const char *tuner_heap(const struct tuner *tuner, const struct settings *changes,
 		       struct trial_heap *heap);

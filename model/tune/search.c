@@ -3,7 +3,6 @@
 
 #include <math.h>
 
-#define AT(member) offsetof(struct settings, member)
 #define ROUNDS 3
 #define LEAST_GAIN 0.2
 /* A flag has to earn its place on the command line. */
@@ -14,18 +13,16 @@
 #define GOOD_PERCENT 1
 #define PAUSE_SHARE 0.05
 #define MOST_HEAP_GROWTH 8
+/* What G1's old regions can take of the heap while young still has room. */
+#define G1_OLD_SHARE 0.6
 
 struct search {
 	const struct tuner *tuner;
 	enum goal goal;
 	struct proposal *best;
 	double cost;
+	struct needs needs;
 };
-
-static int64_t *member(struct settings *settings, size_t offset)
-{
-	return (int64_t *)((char *)settings + offset);
-}
 
 static enum collector collector_of(const struct tuner *tuner)
 {
@@ -48,15 +45,47 @@ static double ratio(const struct search *search, const struct outlook *outlook, 
 		       : 0.9 * now[FIGURE_WORST_NS] / fmax(then[FIGURE_WORST_NS], 1) + 0.1 * total;
 }
 
+static double old_of(const struct sizing *sizing)
+{
+	return sizing->jvm.collector == COLLECTOR_G1 ? G1_OLD_SHARE * (double)sizing->jvm.max_heap
+						     : (double)sizing->max_old;
+}
+
 static bool holds_live_data(const struct tuner *tuner, const struct trial_heap *heap,
 			    enum guess guess)
 {
-	const struct sizing *sizing = &heap->sizing;
-	double old = collector_of(tuner) == COLLECTOR_G1 ? 0.6 * (double)sizing->jvm.max_heap
-							 : (double)sizing->max_old;
 	double margin = collector_of(tuner) == COLLECTOR_CMS ? 1.2 * LIVE_MARGIN : LIVE_MARGIN;
 
-	return old >= margin * tuner->lifetimes[guess].most_live;
+	return old_of(&heap->sizing) >= margin * tuner->lifetimes[guess].most_live;
+}
+
+/* No flag may work against a need either, as a lower tenuring threshold does against a larger
+ * young. */
+static bool meets_needs(const struct search *search, const struct sizing *now)
+{
+	const struct needs *needs = &search->needs;
+	const struct sizing *then = &search->tuner->recorded.sizing;
+	bool is_g1 = then->jvm.collector == COLLECTOR_G1;
+	int64_t survivor =
+		max64(sizing_survivor(then, then->max_young), search->tuner->load->survivor_size);
+
+	if ((needs->old_bytes || needs->larger_heap) &&
+	    (old_of(now) <= old_of(then) || old_of(now) < (double)needs->old_bytes ||
+	     now->settings.cms_percent > then->settings.cms_percent ||
+	     now->settings.g1_percent > then->settings.g1_percent))
+		return false;
+	if (needs->larger_young || needs->larger_survivors) {
+		if (is_g1 || now->max_young < then->max_young ||
+		    now->jvm.max_threshold < then->jvm.max_threshold)
+			return false;
+	} else if (needs->old_bytes && !is_g1 && now->max_young > then->max_young) {
+		return false;
+	}
+	return (!needs->larger_young || now->max_young > then->max_young) &&
+	       (!needs->larger_survivors || (sizing_survivor(now, now->max_young) > survivor &&
+					     now->survivor_divisor <= then->survivor_divisor)) &&
+	       (!needs->larger_heap || now->jvm.max_heap > then->jvm.max_heap) &&
+	       (!needs->larger_regions || now->jvm.region > then->jvm.region);
 }
 
 static void try(struct search *search, const struct settings *changes)
@@ -67,7 +96,7 @@ static void try(struct search *search, const struct settings *changes)
 	struct outlook outlook;
 	double cost = 0;
 
-	if (tuner_heap(tuner, changes, &heap) ||
+	if (tuner_heap(tuner, changes, &heap) || !meets_needs(search, &heap.sizing) ||
 	    (heap.sizing.max_old < tuner->recorded.sizing.max_old &&
 	     !holds_live_data(tuner, &heap, GUESS_LIKELY)))
 		return;
@@ -112,15 +141,15 @@ static void vary(struct search *search, size_t offset, const int64_t *values, si
 	for (size_t i = 0; i < count; i++) {
 		struct settings changes = base;
 
-		*member(&changes, offset) = values[i];
-		if (offset == AT(cms_percent))
+		*settings_at(&changes, offset) = values[i];
+		if (offset == SETTING(cms_percent))
 			changes.cms_occupancy_only = 1;
 		try(search, &changes);
 	}
 }
 
 #define VARY(search, name, ...)                                                                    \
-	vary(search, AT(name), (int64_t[]){ __VA_ARGS__ }, COUNT(((int64_t[]){ __VA_ARGS__ })))
+	vary(search, SETTING(name), (int64_t[]){ __VA_ARGS__ }, COUNT(((int64_t[]){ __VA_ARGS__ })))
 
 static void vary_young(struct search *search, int64_t heap)
 {
@@ -132,6 +161,8 @@ static void vary_young(struct search *search, int64_t heap)
 		changes.young = tidy((double)heap * percents[i] / 100, MB);
 		try(search, &changes);
 	}
+	changes.young = search->tuner->recorded.sizing.max_young;
+	try(search, &changes);
 }
 
 static void improve(struct search *search, int64_t heap)
@@ -145,7 +176,8 @@ static void improve(struct search *search, int64_t heap)
 	try(search, &changes);
 	if (collector == COLLECTOR_G1) {
 		VARY(search, region, min64(2 * region, 32 * MB), min64(4 * region, 32 * MB));
-		VARY(search, g1_percent, 30, 60, 70);
+		if (!tuner_adapts_marking(tuner))
+			VARY(search, g1_percent, 30, 60, 70);
 		return;
 	}
 	vary_young(search, heap);
@@ -167,32 +199,69 @@ static void leave_alone(struct proposal *proposal, const struct tuner *tuner)
 	proposal->outlook = tuner->unchanged;
 }
 
+/* Returns whether the best flags gain clearly, and lose under no guess. */
+static bool descend(struct search *search, int64_t heap)
+{
+	const struct outlook *best = &search->best->outlook;
+	double before = NAN;
+
+	for (int round = 0; round < ROUNDS && !(search->cost >= before); round++) {
+		before = search->cost;
+		improve(search, heap);
+	}
+
+	bool is_clear = ratio(search, best, GUESS_LIKELY) <= 1 - LEAST_GAIN;
+
+	for (enum guess guess = 0; guess < GUESSES; guess++)
+		is_clear &= ratio(search, best, guess) <= 1;
+	return is_clear;
+}
+
+static bool has_nothing_to_gain(const struct tuner *tuner)
+{
+	return !tuner->load->totals.failures &&
+	       totals_gc_percent(&tuner->load->totals) < GOOD_PERCENT;
+}
+
 void search_best(struct proposal *proposal, const struct tuner *tuner, enum goal goal,
 		 int64_t max_heap)
 {
 	int64_t heap = known_or(max_heap, tuner->settings.max_heap);
 	bool must_shrink = heap < tuner->settings.max_heap;
 	struct search search = { tuner, goal, proposal, must_shrink ? INFINITY : 1 };
-	double before = NAN;
 
 	leave_alone(proposal, tuner);
-	if (!must_shrink && goal == GOAL_THROUGHPUT && !tuner->load->totals.failures &&
-	    totals_gc_percent(&tuner->load->totals) < GOOD_PERCENT)
+	if (!must_shrink && goal == GOAL_THROUGHPUT && has_nothing_to_gain(tuner))
 		return;
 	if (must_shrink)
 		set_heap(tuner, &proposal->changes, heap);
-	for (int round = 0; round < ROUNDS && !(search.cost >= before); round++) {
-		before = search.cost;
-		improve(&search, heap);
-	}
 
-	bool is_clear = ratio(&search, &proposal->outlook, GUESS_LIKELY) <= 1 - LEAST_GAIN;
+	bool is_clear = descend(&search, heap);
 
-	for (enum guess guess = 0; guess < GUESSES; guess++)
-		is_clear &= ratio(&search, &proposal->outlook, guess) <= 1;
 	proposal->is_found = must_shrink ? isfinite(search.cost) : is_clear;
 	if (!proposal->is_found)
 		leave_alone(proposal, tuner);
+}
+
+/* In the run's own heap if that will do; else in one of twice the size, or more if old needs it. */
+void search_meeting(struct proposal *proposal, const struct tuner *tuner, struct needs needs)
+{
+	const struct sizing *then = &tuner->recorded.sizing;
+	double for_old = (double)needs.old_bytes * (double)then->jvm.max_heap / old_of(then);
+	const int64_t heaps[] = { tuner->settings.max_heap,
+				  tidy(fmax(2.0 * (double)then->jvm.max_heap, for_old), 2 * MB) };
+
+	leave_alone(proposal, tuner);
+	for (size_t i = 0; i < COUNT(heaps) && !has_nothing_to_gain(tuner); i++) {
+		struct search search = { tuner, GOAL_THROUGHPUT, proposal, INFINITY, needs };
+
+		if (i || collector_of(tuner) != COLLECTOR_G1)
+			set_heap(tuner, &proposal->changes, heaps[i]);
+		proposal->is_found = descend(&search, heaps[i]);
+		if (proposal->is_found)
+			return;
+		leave_alone(proposal, tuner);
+	}
 }
 
 /* With the pause time at the top of its range. */

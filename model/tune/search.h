@@ -9,6 +9,15 @@ enum goal {
 	GOAL_PAUSE,	 /* the shortest worst pause */
 };
 
+/* What a piece of advice asks for. Flags must do all that is set. */
+struct needs {
+	int64_t old_bytes; /* at least so many, and more than now, with young no larger; or 0 */
+	bool larger_young;
+	bool larger_survivors;
+	bool larger_heap;
+	bool larger_regions;
+};
+
 struct proposal {
 	bool is_found;
 	struct settings changes; /* against the run's own flags */
@@ -19,6 +28,9 @@ struct proposal {
  */
 void search_best(struct proposal *proposal, const struct tuner *tuner, enum goal goal,
 		 int64_t max_heap);
+
+/* The same for the least time in pauses, among the flags that meet `needs`. */
+void search_meeting(struct proposal *proposal, const struct tuner *tuner, struct needs needs);
 
 /* No failure, and under a twentieth of the time in pauses, or no more than the run spent. */
 void search_smallest(struct proposal *proposal, const struct tuner *tuner);

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: MIT
 #include "user/view/outlooks.h"
 
-#include <inttypes.h>
 #include <math.h>
 
+#include "model/tune/flags.h"
 #include "user/base/text.h"
 #include "user/view/define.h"
 
@@ -22,6 +22,7 @@ GETTER(role_name, enum outlook_role, pointer, role_names[*at])
 const struct field outlook_fields[] = {
 	{ "role", UNIT_WORD, MEMBER(shown_outlook, role), role_name },
 	{ "flags", UNIT_TEXT, MEMBER(shown_outlook, flags.text) },
+	{ "remove_flags", UNIT_TEXT, MEMBER(shown_outlook, removed.text) },
 	RANGE("young", UNIT_COUNT, YOUNG),
 	RANGE("full", UNIT_COUNT, FULL),
 	RANGE("failures", UNIT_COUNT, FAILURES),
@@ -36,55 +37,11 @@ const struct field outlook_fields[] = {
 	{ 0 },
 };
 
-static void add_size(struct sentence *flags, const char *name, int64_t bytes)
+static struct sentence flags_of(struct settings settings)
 {
-	if (known(bytes))
-		TEXT_ADD(flags->text, "%s%s%" PRId64 "%c", *flags->text ? " " : "", name,
-			 (int64_t)(bytes / (bytes % MB ? KB : MB)), bytes % MB ? 'k' : 'm');
-}
+	struct sentence flags;
 
-static void add_number(struct sentence *flags, const char *name, int64_t number, int64_t usual)
-{
-	if (known(number) && number != usual)
-		TEXT_ADD(flags->text, " -XX:%s=%" PRId64, name, number);
-}
-
-/* All that is away from the defaults, so that it can take the place of the run's heap flags. */
-static struct sentence flags_of(const struct tuner *tuner, const struct outlook *outlook,
-				const struct settings *changes)
-{
-	const struct settings *settled = &outlook->heap.sizing.settings;
-	const struct settings *chosen = &tuner->load->flags;
-	const struct jvm_facts *jvm = &outlook->heap.sizing.jvm;
-	bool is_fixed_parallel = jvm->collector == COLLECTOR_PARALLEL && !jvm->adaptive;
-	bool is_cms = jvm->collector == COLLECTOR_CMS;
-	struct sentence flags = { "" };
-
-	add_size(&flags, "-Xms",
-		 known(changes->initial_heap) ? jvm->max_heap : chosen->initial_heap);
-	add_size(&flags, "-Xmx", jvm->max_heap);
-	if (jvm->collector == COLLECTOR_G1) {
-		add_size(&flags,
-			 "-XX:G1HeapRegionSize=", known_or(changes->region, chosen->region));
-		add_number(&flags, "InitiatingHeapOccupancyPercent",
-			   known_or(changes->g1_percent, chosen->g1_percent), UNKNOWN);
-		return flags;
-	}
-	add_size(&flags, "-Xmn", settled->young);
-	add_number(&flags, "NewRatio", known(settled->young) ? UNKNOWN : settled->new_ratio, 2);
-	add_number(&flags, "SurvivorRatio", settled->survivor_ratio,
-		   is_fixed_parallel || known(changes->survivor_ratio) ? UNKNOWN : 8);
-	add_number(&flags, "TargetSurvivorRatio", jvm->target_survivor_percent, 50);
-	add_number(&flags, "MaxTenuringThreshold", jvm->max_threshold,
-		   known(changes->max_threshold) ? UNKNOWN
-		   : is_cms			 ? 6
-						 : MAX_AGE);
-	add_number(&flags, "CMSInitiatingOccupancyFraction",
-		   known_or(changes->cms_percent, chosen->cms_percent), UNKNOWN);
-	if (is_cms && settled->cms_occupancy_only > 0)
-		TEXT_ADD(flags.text, " -XX:+UseCMSInitiatingOccupancyOnly");
-	if (is_fixed_parallel)
-		TEXT_ADD(flags.text, " -XX:-UseAdaptiveSizePolicy");
+	settings_print(flags.text, sizeof(flags.text), settings);
 	return flags;
 }
 
@@ -126,7 +83,7 @@ struct shown_outlook outlooks_observed(const struct tuner *tuner)
 
 	struct shown_outlook shown = show(tuner, &outlook, OUTLOOK_OBSERVED);
 
-	shown.flags = flags_of(tuner, &outlook, &none);
+	shown.flags = flags_of(flags_after(tuner, &outlook.heap, &none));
 	return shown;
 }
 
@@ -183,7 +140,8 @@ struct shown_outlook outlooks_proposed(const struct tuner *tuner, const struct p
 {
 	struct shown_outlook shown = show(tuner, &proposal->outlook, role);
 
-	shown.flags = flags_of(tuner, &proposal->outlook, &proposal->changes);
+	shown.flags = flags_of(flags_after(tuner, &proposal->outlook.heap, &proposal->changes));
+	shown.removed = flags_of(flags_removed(tuner, &proposal->changes));
 	if (role == OUTLOOK_SMALLEST)
 		TEXT_ADD(shown.reason.text, "%s, with up to %s live.",
 			 known(proposal->changes.max_heap)
@@ -227,13 +185,20 @@ static void print_figures(const struct page *page, const struct shown_outlook *o
 	}
 }
 
+static void print_flags(const struct page *page, const char *label,
+			const struct shown_outlook *shown)
+{
+	page_note(page, TONE_HEADING, label, "%s", shown->flags.text);
+	if (*shown->removed.text)
+		page_note(page, TONE_HEADING, "", "Remove %s.", shown->removed.text);
+}
+
 void outlooks_print(const struct page *page, const struct shown_outlook *shown, int count)
 {
 	const struct shown_outlook *last = &shown[count - 1];
 
 	page_note(page, TONE_PLAIN, "Observed", "%s", shown->flags.text);
-	page_note(page, TONE_HEADING, last->role == OUTLOOK_WHAT_IF ? "With" : "Use", "%s",
-		  last->flags.text);
+	print_flags(page, last->role == OUTLOOK_WHAT_IF ? "With" : "Use", last);
 	if (*last->reason.text)
 		page_note(page, last->outlook.runs_out ? TONE_ALARM : TONE_PLAIN, "", "%s",
 			  last->reason.text);
@@ -250,7 +215,7 @@ void outlooks_print(const struct page *page, const struct shown_outlook *shown, 
 			  "No heap up to eight times this one is sure to run well.");
 	if (count <= 2)
 		return;
-	page_note(page, TONE_HEADING, "Smallest", "%s", shown[1].flags.text);
+	print_flags(page, "Smallest", &shown[1]);
 	page_note(page, TONE_PLAIN, "", "%s", shown[1].reason.text);
 	if (known(shown[1].container))
 		page_note(page, TONE_PLAIN, "", "Give its container at least %s.",
@@ -261,25 +226,44 @@ void outlooks_print(const struct page *page, const struct shown_outlook *shown, 
 			  "heap.");
 }
 
-struct sentence outlooks_advice(const struct load *load)
+static struct sentence advice_of(const struct tuner *tuner, const struct proposal *proposal)
 {
+	const struct trial_heap *heap = &proposal->outlook.heap;
+	struct settings flags = flags_after(tuner, heap, &proposal->changes);
+	struct sentence removed = flags_of(flags_removed(tuner, &proposal->changes));
+	int64_t container = search_container(tuner, heap->sizing.jvm.max_heap);
 	struct sentence advice = { "" };
+
+	/* G1 should size young itself, so advice does not repeat flags of the run's that do. */
+	if (heap->sizing.jvm.collector == COLLECTOR_G1)
+		flags.young = flags.initial_young = flags.max_young = flags.new_ratio =
+			flags.survivor_ratio = UNKNOWN;
+	TEXT_ADD(advice.text, " Replayed with %s,", flags_of(flags).text);
+	if (*removed.text)
+		TEXT_ADD(advice.text, " without %s,", removed.text);
+	TEXT_ADD(advice.text,
+		 " and its other flags unchanged, this run spends %.0f%% less time in pauses.",
+		 100 * (1 - change_of(tuner, proposal, FIGURE_PAUSE_NS)));
+	if (known(tuner->load->memory_limit) && container > tuner->load->memory_limit)
+		TEXT_ADD(advice.text, " That needs a memory limit of %s.", BYTES(container));
+	return advice;
+}
+
+struct sentence outlooks_flags_for(const struct load *load, struct needs needs)
+{
 	struct proposal proposal = { 0 };
+	struct sentence advice = { "" };
 	struct tuner tuner;
 
-	if (!tuner_open(&tuner, load) && load->totals.pause_ns > 0) {
-		search_best(&proposal, &tuner, GOAL_THROUGHPUT, UNKNOWN);
-		if (!proposal.is_found)
-			search_best(&proposal, &tuner, GOAL_THROUGHPUT,
-				    2 * tuner.settings.max_heap);
-	}
+	if (!tuner_open(&tuner, load) && load->totals.pause_ns > 0)
+		search_meeting(&proposal, &tuner, needs);
 	if (proposal.is_found)
-		TEXT_ADD(advice.text,
-			 " Replayed with %s, this run spends %.0f%% less time in pauses; jgctop "
-			 "tune "
-			 "says more.",
-			 flags_of(&tuner, &proposal.outlook, &proposal.changes).text,
-			 100 * (1 - change_of(&tuner, &proposal, FIGURE_PAUSE_NS)));
+		advice = advice_of(&tuner, &proposal);
 	tuner_close(&tuner);
 	return advice;
+}
+
+struct sentence outlooks_advice(const struct load *load)
+{
+	return outlooks_flags_for(load, (struct needs){ 0 });
 }

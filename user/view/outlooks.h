@@ -19,6 +19,7 @@ struct shown_outlook {
 	int64_t max_heap;
 	int64_t container;
 	struct sentence flags;
+	struct sentence removed; /* flags of the run's that `flags` leaves no place for */
 	struct sentence reason;
 	struct sentence doubts;
 };
@@ -34,5 +35,6 @@ struct shown_outlook outlooks_proposed(const struct tuner *tuner, const struct p
 /* The observed one first, and the main answer last. */
 void outlooks_print(const struct page *page, const struct shown_outlook *shown, int count);
 
-/* For a finding about the heap's sizes: flags that would help and what they gain, or nothing. */
+/* To append to advice: flags that meet `needs` and what they gain, or nothing. */
+struct sentence outlooks_flags_for(const struct load *load, struct needs needs);
 struct sentence outlooks_advice(const struct load *load);
