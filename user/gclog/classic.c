@@ -198,7 +198,7 @@ static const char *open_section(struct classic *classic, struct run *run, const 
 	if (begins(at, "YG occupancy"))
 		make_pause(&record->gc, "Remark");
 	/* What follows a stamp is the JVM's, and will be closed whatever lines come between. */
-	push(classic, known(classic->stamp.uptime_ns) ? SECTION_LINES : SECTION_OTHER);
+	push(classic, stamp_is_known(classic->stamp) ? SECTION_LINES : SECTION_OTHER);
 	return at;
 }
 

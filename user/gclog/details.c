@@ -52,7 +52,7 @@ static bool read_dump(struct run *run, struct dump *dump, const char *line)
 		dump->survivor = extent(line, 1);
 	} else if (begins(line, "concurrent mark-sweep generation ") ||
 		   begins(line, "tenured generation ") || begins(line, "ParOldGen  ") ||
-		   begins(line, "PSOldGen  ")) {
+		   begins(line, "PSOldGen  ") || begins(line, "Tenured  ")) {
 		dump->old_capacity = size_behind(line, "total");
 		run->layout.old_max = known_or(extent(line, 2), run->layout.old_max);
 	} else if (begins(line, "garbage-first heap")) {

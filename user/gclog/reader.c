@@ -66,7 +66,9 @@ static void take_line(struct gclog *log, const char *text)
 		end_run(log);
 	if (is_digit(*text) && strlen(text) > 19 && begins(text + 19, " GC log file created"))
 		log->run.rotated = true;
-	else if (!header_take(&log->run, line.message))
+	else if (header_take(&log->run, line.message))
+		log->run.origin_ns = known_or(log->run.origin_ns, unified_stamp(line).time_ns);
+	else
 		classic_take(&log->classic, &log->run, text);
 }
 

@@ -20,6 +20,7 @@ void run_init(struct run *run, struct sink sink)
 		.layout = { UNKNOWN, UNKNOWN, UNKNOWN },
 		.stopped = UNKNOWN_STAMP,
 		.latest = UNKNOWN_STAMP,
+		.origin_ns = UNKNOWN,
 		.cycle = UNKNOWN_STAMP,
 	};
 	jvm_facts_init(&run->jvm);
@@ -37,8 +38,19 @@ void run_suspect_jdk(struct run *run, int64_t jdk)
 	run->likely_jdk = max64(run->likely_jdk, jdk);
 }
 
+/* Rates and trends are worked out over uptime, so a log with dates alone is given one. */
+static struct stamp with_uptime(struct run *run, struct stamp stamp)
+{
+	if (known(stamp.uptime_ns) || !known(stamp.time_ns))
+		return stamp;
+	run->origin_ns = known_or(run->origin_ns, stamp.time_ns);
+	stamp.uptime_ns = plausible(max64(stamp.time_ns - run->origin_ns, 0));
+	return stamp;
+}
+
 static void send(struct run *run, struct stamp stamp, struct observation *observation)
 {
+	stamp = with_uptime(run, stamp);
 	observation->time_ns = stamp.time_ns;
 	observation->uptime_ns = stamp.uptime_ns;
 	run->sink.take(run->sink.context, observation);
@@ -49,6 +61,12 @@ static void catch_up(struct run *run, struct stamp stamp)
 {
 	if (!run->announced) {
 		run->announced = true;
+		if (!known(stamp.uptime_ns) && known(stamp.time_ns) && !known(run->origin_ns)) {
+			run->jvm.from_start = false;
+			TEXT_ADD(run->jvm.remark, "%suptime counts from the log's first record",
+				 *run->jvm.remark ? "; " : "");
+		}
+		stamp = with_uptime(run, stamp);
 		send(run,
 		     run->jvm.from_start && known(stamp.uptime_ns)
 			     ? stamp_less(stamp, stamp.uptime_ns)
@@ -163,7 +181,7 @@ void run_safepoint(struct run *run, struct stamp end, int64_t reach_ns, int64_t 
 		catch_up(run, start);
 		send(run, start, &stop);
 	}
-	if (known(stamp_since(end, end)))
+	if (stamp_is_known(end))
 		run->latest = end;
 	run->paused_ns = 0;
 	run->operation[0] = '\0';

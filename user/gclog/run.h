@@ -17,6 +17,7 @@ struct run {
 	struct record last;   /* young, mixed or full */
 	struct stamp stopped; /* the start of the last pause */
 	struct stamp latest;
+	int64_t origin_ns;  /* the date from which uptime counts, in a log that prints none */
 	struct stamp cycle; /* the start of the concurrent cycle */
 	bool in_cycle;
 	int64_t lost;

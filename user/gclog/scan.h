@@ -24,6 +24,11 @@ struct stamp {
 
 #define UNKNOWN_STAMP ((struct stamp){ UNKNOWN, UNKNOWN })
 
+static inline bool stamp_is_known(struct stamp stamp)
+{
+	return known(stamp.time_ns) || known(stamp.uptime_ns);
+}
+
 static inline bool is_digit(char c)
 {
 	return c >= '0' && c <= '9';

@@ -50,7 +50,7 @@ struct decorated unified_split(const char *line)
 	return (struct decorated){ first, at + 1 };
 }
 
-static struct stamp stamp_of(struct decorated line)
+struct stamp unified_stamp(struct decorated line)
 {
 	struct stamp stamp = UNKNOWN_STAMP;
 	int64_t nanos = UNKNOWN;
@@ -119,6 +119,7 @@ struct title {
 	char name[32];
 	char cause[48];
 	bool failed;
+	bool pinned;
 	bool has_figures;
 	struct change heap;
 	int64_t ns;
@@ -140,6 +141,8 @@ static void read_title(struct title *title, struct run *run, const char *at)
 	for (at += length; take_remark(&at, remark, sizeof(remark)); at = skip_spaces(at)) {
 		if (!strcmp(remark, "Mixed"))
 			title->kind = GC_MIXED;
+		else if (!strcmp(remark, "Evacuation Failure: Pinned"))
+			title->pinned = true;
 		else if (begins(remark, "Evacuation Failure"))
 			title->failed = true;
 		else
@@ -161,11 +164,12 @@ static void entitle(struct record *record, const struct title *title, int64_t id
 		    struct stamp start)
 {
 	record->id = id;
-	if (!known(stamp_since(record->stamp, record->stamp)))
+	if (!stamp_is_known(record->stamp))
 		record->stamp = start;
 	record->heap = title->heap;
 	record->gc.kind = title->kind;
 	record->gc.pause_ns = title->ns;
+	record->gc.pinned = title->pinned;
 	if (title->failed)
 		record->gc.outcome = OUTCOME_FAILED;
 	if (title->kind == GC_PAUSE)
@@ -316,9 +320,9 @@ static void read_pause(struct unified *unified, struct run *run, struct decorate
 	read_title(&title, run, line.message);
 	run_begin(run);
 	if (!title.has_figures) {
-		start_pause(unified, run, &title, id, stamp_of(line));
+		start_pause(unified, run, &title, id, unified_stamp(line));
 	} else if (known(title.ns) && (title.kind == GC_PAUSE || known(title.heap.after))) {
-		end_pause(unified, run, &title, id, stamp_of(line), skipped);
+		end_pause(unified, run, &title, id, unified_stamp(line), skipped);
 	} else {
 		unified->open = true;
 		abandon(unified, run);
@@ -333,12 +337,12 @@ static void read_zgc_cycle(struct run *run, struct decorated line, int64_t id)
 	read_title(&title, run, line.message);
 	run->jvm.collector = COLLECTOR_ZGC;
 	if (!title.has_figures)
-		run_begin_cycle(run, stamp_of(line));
+		run_begin_cycle(run, unified_stamp(line));
 	if (!known(title.heap.after))
 		return;
 	record_init(&cycle, GC_CYCLE);
 	cycle.id = id;
-	cycle.stamp = stamp_of(line);
+	cycle.stamp = unified_stamp(line);
 	cycle.heap = title.heap;
 	cycle.gc.duration_ns = title.ns;
 	TEXT_COPY(cycle.gc.cause, title.cause);
@@ -356,7 +360,7 @@ static void read_concurrent(struct unified *unified, struct run *run, struct dec
 	read_title(&title, run, line.message);
 	if (!known(title.ns) || begins(title.name, "uncommit"))
 		return;
-	cycle->stamp = stamp_of(line);
+	cycle->stamp = unified_stamp(line);
 	if (!known(cycle->id) && run->jvm.collector == COLLECTOR_SHENANDOAH)
 		run_begin_cycle(run, stamp_less(cycle->stamp, title.ns));
 	cycle->id = id;
@@ -456,12 +460,12 @@ bool unified_take(struct unified *unified, struct run *run, struct decorated lin
 	} else if (!strcmp(message, "Promotion failed")) {
 		unified->pause.gc.outcome = OUTCOME_FAILED;
 	} else if (details_is_safepoint(message) && (*line.decorators || run->likely_jdk > 8)) {
-		details_take_safepoint(run, stamp_of(line), message);
+		details_take_safepoint(run, unified_stamp(line), message);
 	} else if (take(&message, "Entering safepoint region: ")) {
 		TEXT_COPY(run->operation, message);
 	} else if (begins(message, "Allocation Stall (") &&
 		   known(duration_behind(strrchr(message, ')') ?: "", ")"))) {
-		run_stall(run, stamp_of(line), duration_behind(strrchr(message, ')'), ")"));
+		run_stall(run, unified_stamp(line), duration_behind(strrchr(message, ')'), ")"));
 	} else if (begins(message, "Trigger") && !text_ends(message, "already pending")) {
 		end_shenandoah_cycle(unified, run);
 	} else {

@@ -24,6 +24,7 @@ struct decorated {
 };
 
 struct decorated unified_split(const char *line);
+struct stamp unified_stamp(struct decorated line);
 
 void unified_init(struct unified *unified);
 /* Returns false for a line that may be of another kind. */
