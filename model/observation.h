@@ -84,11 +84,11 @@ struct jvm_facts {
 	enum collector collector;
 	enum origin origin;
 	char version[32];
-	char attach[8];	   /* how the probes are attached, if there are any */
-	char main[128];	   /* the main class, or the jar's name */
-	char blind_to[96]; /* what this source cannot see */
-	char remark[256];  /* what the source had to assume or choose */
-	bool from_start;   /* no collection came before the first observation */
+	char attach[8];	    /* how the probes are attached, if there are any */
+	char main[128];	    /* the main class, or the jar's name */
+	char blind_to[160]; /* what this source cannot see */
+	char remark[256];   /* what the source had to assume or choose */
+	bool from_start;    /* no collection came before the first observation */
 	int64_t max_heap;
 	int64_t region;	       /* G1 */
 	int64_t max_threshold; /* MaxTenuringThreshold */

@@ -210,6 +210,20 @@ void occupancy_read(struct occupancy *occupancy, const struct jvm *jvm)
 	settle(occupancy);
 }
 
+int64_t occupancy_classes(const struct jvm *jvm)
+{
+	const struct counters *counters = &jvm->counters;
+	const uint64_t *at = jvm->symbols.addresses;
+
+	if (!counters->count)
+		return plausible(process_number(&jvm->process, at[SYMBOL_INSTANCE_CLASSES], WORD));
+	return known_excess(
+		known_sum(plausible(counters_number(counters, "java.cls.loadedClasses")),
+			  plausible(counters_number(counters, "java.cls.sharedLoadedClasses"))),
+		known_sum(plausible(counters_number(counters, "java.cls.unloadedClasses")),
+			  plausible(counters_number(counters, "java.cls.sharedUnloadedClasses"))));
+}
+
 int64_t occupancy_ticks_ns(const struct counters *counters, int64_t ticks)
 {
 	int64_t frequency = counters_number(counters, "sun.os.hrt.frequency");

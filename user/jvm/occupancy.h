@@ -11,6 +11,9 @@ void occupancy_from_counters(struct occupancy *occupancy, const struct jvm *jvm)
 /* The same, corrected from the spaces themselves as far as the JVM's memory may be read. */
 void occupancy_read(struct occupancy *occupancy, const struct jvm *jvm);
 
+/* How many classes are loaded, as its ClassLoadingMXBean counts them; or UNKNOWN. */
+int64_t occupancy_classes(const struct jvm *jvm);
+
 /* The time that the JVM has spent in collections' pauses, by its counters: the one that is
  * running included. */
 int64_t occupancy_gc_ns(const struct jvm *jvm);

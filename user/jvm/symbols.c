@@ -37,6 +37,7 @@ static const struct spelling {
 	{ "_ZN9metaspace16MetaspaceContext23_nonclass_space_contextE", SYMBOL_METASPACE_CONTEXT },
 	{ "_ZN9metaspace16MetaspaceContext20_class_space_contextE", SYMBOL_CLASS_SPACE_CONTEXT },
 	{ "_ZN2os31_initial_active_processor_countE", SYMBOL_PROCESSORS },
+	{ "_ZN20ClassLoaderDataGraph21_num_instance_classesE", SYMBOL_INSTANCE_CLASSES },
 	{ "_ZN20PSAdaptiveSizePolicy14should_full_GCEm", SYMBOL_PARALLEL_SEQUEL },
 	{ "_ZN14RuntimeService22record_safepoint_beginE", SYMBOL_STOP_BEGIN },
 	{ "_ZN14RuntimeService20record_safepoint_endE", SYMBOL_STOP_END },

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <string.h>
 
+#include "model/visibility.h"
 #include "user/base/text.h"
 #include "user/elf/usdt.h"
 #include "user/jvm/heap.h"
@@ -243,6 +244,23 @@ static bool has_kinds(const struct planner *planner, unsigned int kinds)
 	return (planner->kinds & kinds) == kinds;
 }
 
+static int64_t unprobed_events(const struct planner *planner)
+{
+	static const enum jgc_kind sites[EVENT_KINDS] = {
+		[EVENT_FAILURE] = JGC_FAILURE,
+		[EVENT_OUT_OF_MEMORY] = JGC_OUT_OF_MEMORY,
+		[EVENT_STALL] = JGC_STALL,
+		[EVENT_SAFEPOINT] = JGC_STOP_BEGIN,
+	};
+	int64_t unprobed = 0;
+
+	/* Without the sites for collections there is no plan. */
+	for (int kind = EVENT_FAILURE; kind < EVENT_KINDS; kind++)
+		if (!has_kinds(planner, 1U << sites[kind]))
+			unprobed |= EVENT_BIT(kind);
+	return unprobed;
+}
+
 int plan_make(struct plan *plan, const struct jvm *jvm, enum way way, struct fault *fault)
 {
 	struct planner planner = { .plan = plan, .jvm = jvm };
@@ -280,7 +298,7 @@ int plan_make(struct plan *plan, const struct jvm *jvm, enum way way, struct fau
 	if (planner.overflowed)
 		return fail(fault, E2BIG, "the libjvm.so of JVM %d has over %d probe sites", pid,
 			    JGC_SITES);
-	plan->sees_failures = has_kinds(&planner, 1U << JGC_FAILURE);
+	plan->unprobed = unprobed_events(&planner);
 	describe_heap(&plan->kernel, jvm, &planner.managers);
 	return 0;
 }
@@ -288,9 +306,6 @@ int plan_make(struct plan *plan, const struct jvm *jvm, enum way way, struct fau
 void plan_describe(const struct plan *plan, struct jvm *jvm)
 {
 	jvm->facts.origin = plan->origin;
-	if (jvm->symbols.stripped)
-		TEXT_COPY(jvm->facts.blind_to,
-			  "the sizes of failures, stalls and G1's ages (libjvm.so is stripped)");
-	else if (!jvm->counters.count)
-		TEXT_COPY(jvm->facts.blind_to, "causes and G1's threshold (-XX:-UsePerfData)");
+	visibility_of_probes(&jvm->facts, plan->unprobed, jvm->symbols.stripped,
+			     jvm->counters.count);
 }

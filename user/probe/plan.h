@@ -17,7 +17,7 @@ struct plan {
 	int site_count;
 	__u64 offsets[JGC_SITES]; /* in libjvm's file */
 	struct jgc_jvm kernel;
-	bool sees_failures;
+	int64_t unprobed; /* an EVENT_BIT() for each kind of event that has no site */
 };
 
 int plan_make(struct plan *plan, const struct jvm *jvm, enum way way, struct fault *fault);

@@ -3,8 +3,8 @@
 
 #include <stdio.h>
 
+#include "model/visibility.h"
 #include "user/base/system.h"
-#include "user/base/text.h"
 #include "user/jvm/heap.h"
 #include "user/jvm/occupancy.h"
 
@@ -95,13 +95,7 @@ void polled_attach(struct polled *polled, struct jvm *jvm, struct sink sink)
 	polled->humongous_at = layout.values[JGC_HUMONGOUS_REGIONS].base;
 	facts->origin = ORIGIN_COUNTERS;
 	facts->attach[0] = 0;
-	TEXT_COPY(facts->blind_to,
-		  !jvm->counters.count || facts->collector == COLLECTOR_SHENANDOAH
-			  ? "collections or other stops"
-		  : polled->has_managers
-			  ? "other stops, the sizes of failures, or which of G1's pauses are mixed"
-			  : "other stops, failures, concurrent cycles, promotion, or occupancy "
-			    "before");
+	visibility_of_counters(facts, jvm->counters.count, polled->has_managers);
 	polled->polls = (struct polls){ .jvm = *facts, .sink = sink };
 	read_tallies(&polled->polls.last, &jvm->counters);
 	read_figures(&polled->polls.last, polled);

@@ -71,7 +71,8 @@ int traced_attach(struct traced *traced, struct probes *probes, struct jvm *jvm,
 		return error;
 	plan_describe(&plan, jvm);
 	TEXT_COPY(jvm->facts.attach, probes_route_name(probes));
-	aggregator_init(&traced->aggregator, &jvm->facts, jvm->started_ns, plan.sees_failures,
+	aggregator_init(&traced->aggregator, &jvm->facts, jvm->started_ns,
+			!(plan.unprobed & EVENT_BIT(EVENT_FAILURE)),
 			(struct sink){ take_observation, traced });
 	traced->sink = sink;
 	set_epoch(traced);

@@ -150,7 +150,7 @@ void vitals_sample(struct vitals *vitals, struct sink sink)
 		return;
 	sample->major_faults = stat.major_faults;
 	sample->threads = stat.threads;
-	sample->classes = UNKNOWN;
+	sample->classes = occupancy_classes(jvm);
 	sample->interval_ns = known_excess(observation.uptime_ns, vitals->last_ns);
 	vitals->last_ns = observation.uptime_ns;
 	vitals->first_ns = known_or(vitals->first_ns, vitals->last_ns);

@@ -11,6 +11,7 @@
 #include <zlib.h>
 #include <zstd.h>
 
+#include "model/visibility.h"
 #include "user/store/codec.h"
 #include "user/store/format.h"
 
@@ -142,7 +143,14 @@ static bool take_records(struct reader *reader, const uint8_t *at, const uint8_t
 			continue;
 
 		const struct observation *observation = &reader->codec.last[id];
+		struct observation completed;
 
+		/* In a copy, since the next record is decoded against this one. */
+		if (observation->type == OBSERVED_JVM && !known(observation->jvm.unseen_events)) {
+			completed = *observation;
+			completed.jvm.unseen_events = visibility_of_recording(&completed.jvm);
+			observation = &completed;
+		}
 		if (observation->type == OBSERVED_JVM && !(reader->searching && reader->has_jvm)) {
 			reader->jvm = *observation;
 			reader->has_jvm = true;
