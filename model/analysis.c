@@ -31,8 +31,10 @@ static void take_collection(struct analysis *analysis, const struct observation 
 		scoreboard_take(&analysis->board, &analysis->forecast, gc);
 	forecaster_take(&analysis->forecaster, &analysis->jvm, observation,
 			&analysis->referee.average, &analysis->forecast);
-	if (verdict->has_forecast)
+	if (verdict->has_forecast) {
 		analysis->forecast.after_seq = verdict->seq;
+		analysis->forecast_headroom = verdict->headroom;
+	}
 }
 
 void analysis_take(struct analysis *analysis, const struct observation *observation)

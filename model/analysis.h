@@ -21,6 +21,7 @@ struct analysis {
 	struct referee referee;
 	struct forecaster forecaster;
 	struct forecast forecast;
+	int64_t forecast_headroom; /* after the collection that the forecast follows */
 	struct scoreboard board;
 
 	struct totals totals;

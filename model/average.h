@@ -6,7 +6,7 @@
 #include <stdint.h>
 
 struct average {
-	bool known; /* it equals the JVM's own, and is not just built the same way */
+	bool known; /* it was read from the JVM, or has had every sample since the JVM's start */
 	uint32_t count;
 	uint32_t weight; /* percent */
 	uint32_t padding;

@@ -16,6 +16,7 @@ void referee_init(struct referee *referee, const struct jvm_facts *jvm)
 		.last_kind = GC_KINDS,
 		.by_age = UNKNOWN,
 		.by_overflow = UNKNOWN,
+		.unattributed = UNKNOWN,
 	};
 }
 
@@ -30,7 +31,7 @@ void referee_forget(struct referee *referee)
 void referee_reset_counts(struct referee *referee)
 {
 	referee->attempts = referee->thresholds = (struct agreement){ 0 };
-	referee->by_age = referee->by_overflow = UNKNOWN;
+	referee->by_age = referee->by_overflow = referee->unattributed = UNKNOWN;
 	referee->split_estimated = false;
 }
 
@@ -139,6 +140,8 @@ static void judge_young(struct referee *referee, const struct jvm_facts *jvm,
 	ruling->split = split_of(referee, jvm, gc);
 	tally(&referee->by_age, ruling->split.by_age);
 	tally(&referee->by_overflow, ruling->split.by_overflow);
+	if (known(gc->promoted))
+		tally(&referee->unattributed, known(ruling->split.by_age) ? 0 : gc->promoted);
 	referee->split_estimated |= !ruling->split.exact;
 	referee->pending = ruling->grounds;
 	referee->pending.failed = gc->failed_bytes;
@@ -190,6 +193,7 @@ void referee_take(struct referee *referee, const struct jvm_facts *jvm, const st
 	};
 	if (gc->kind > GC_FULL)
 		return;
+	referee->average_is_read |= gc->average_before.known;
 	if (gc->average_before.known)
 		referee->average = gc->average_before;
 	ruling->grounds = (struct grounds){

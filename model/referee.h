@@ -52,6 +52,7 @@ struct ruling {
 
 struct referee {
 	struct average average; /* the JVM's own where it can be read, else kept the same way */
+	bool average_is_read;	/* never on G1, which keeps none, nor from a log or a scenario */
 	int64_t threshold;	/* in force for the next young collection */
 	struct age_table ages;
 	enum gc_kind last_kind;
@@ -61,6 +62,7 @@ struct referee {
 	struct agreement thresholds;
 	int64_t by_age;
 	int64_t by_overflow;
+	int64_t unattributed; /* promotion that is in neither of those two */
 	bool split_estimated;
 };
 

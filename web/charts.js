@@ -6,6 +6,7 @@
 (function () {
   const HEIGHT = 190;
   const AGE_GROUPS = [[1, 1], [2, 2], [3, 3], [4, 5], [6, 9], [10, 15]];
+  const ALLOCATION_LABELS = ["allocation", "allocation, estimated", "allocation, at least"];
 
   const colour = name => () => getComputedStyle(document.body).getPropertyValue(`--${name}`).trim();
   const faint = name => () => `${colour(name)()}33`;
@@ -49,7 +50,7 @@
     ];
   }
 
-  function workCharts({work}) {
+  function workCharts({work, averageIsRead, allocationAccuracy}) {
     const times = work.first;
     const edge = {width: 0, points: {show: false}};
     return [
@@ -59,10 +60,12 @@
         dots("failed", "red", work.failed, 8)]},
       {title: "Promotion, predicted against observed", unit: BYTES, times, band: has(work.low), lines: [
         line("90% up to", "blue", work.high, edge), line("from", "blue", work.low, edge),
-        line("predicted", "blue", work.predicted), limit("the JVM's average", work.jvmEstimate),
+        line("predicted", "blue", work.predicted),
+        limit(averageIsRead ? "the JVM's average" : "weighted average", work.jvmEstimate),
         dots("observed", "ink", work.promoted, 3)]},
       {title: "Allocation and promotion rates", unit: RATE, times, lines: [
-        line("allocation", "green", work.allocRate), line("promotion", "orange", work.promotionRate)]},
+        line(ALLOCATION_LABELS[allocationAccuracy], "green", work.allocRate),
+        line("promotion", "orange", work.promotionRate)]},
     ];
   }
 
@@ -132,10 +135,12 @@
     }, [times, ...chart.lines.map(({values}) => values)], figure);
   }
 
-  // The time axis that a run's charts share: the local clock, or else seconds of uptime.
+  // The time axis that a run's charts share: the clock of the page's tables, or else uptime.
   function timeline(data, charts, key) {
-    const hasClock = data.startedAt !== null;
-    const origin = hasClock ? data.startedAt / 1000 - new Date(data.startedAt).getTimezoneOffset() * 60 : 0;
+    const [zone] = data.zones;
+    const origin = zone ? data.startedAt / 1000 + zone.offset : 0;
+    const clockChange = time =>
+      (data.zones.filter(({since}) => since + zone.offset <= time).pop() || zone).offset - zone.offset;
     const seconds = time => origin + time / 1e6;
     const first = Math.min(...charts.map(({times}) => seconds(times[0])));
     const last = Math.max(...charts.map(({times}) => seconds(times[times.length - 1])));
@@ -144,8 +149,8 @@
       key, seconds, plots: [], shown: [first - margin, last + margin],
       steps: [0.001, 0.005, 0.02, 0.1, 0.5, 1, 2, 5, 10, 30, 60, 300, 900, 3600, 10800, 21600, 86400, 604800, 2419200],
       tick(time, step) {
-        if (!hasClock) return `${Number(time.toFixed(3))}s`;
-        const text = new Date(Math.round(time * 1000)).toISOString().replace("T", " ");
+        if (!zone) return `${Number(time.toFixed(3))}s`;
+        const text = new Date(Math.round((time + clockChange(time)) * 1000)).toISOString().replace("T", " ");
         return step >= 10800 ? text.slice(5, 16) : text.slice(11, step >= 1 ? 19 : 23);
       },
       show(range) {
@@ -169,9 +174,11 @@
     const run = timeline(data, drawn, `run${index}`);
     const merged = data.work.merged > 1 ? ` Each point is the extreme of ${data.work.merged} collections;`
       + " a report with --from and --to has finer ones." : "";
+    const names = [...new Set(data.zones.map(({name}) => name))];
+    const clock = names.length ? `Charts and tables are in ${names.join(" and ")}.` : "Times are the JVM's uptime.";
 
     add(section, "h2", "Charts");
-    const hint = add(section, "p", `Drag across a chart to zoom them all.${merged} `, "quiet");
+    const hint = add(section, "p", `${clock} Drag across a chart to zoom them all.${merged} `, "quiet");
     add(hint, "button", "Show all").onclick = run.reset;
     const grid = add(section, "div", "", "grid");
     run.plots = drawn.map(chart => draw(chart, grid, run));

@@ -184,3 +184,31 @@ struct label label_date(int64_t time_ns)
 		strftime(label.text, sizeof(label.text), "%F %T", &local);
 	return label;
 }
+
+int64_t zone_offset(int64_t time_ns)
+{
+	time_t seconds = time_ns / SECOND;
+	struct tm local;
+
+	return localtime_r(&seconds, &local) ? local.tm_gmtoff : 0;
+}
+
+struct label label_zone(int64_t time_ns)
+{
+	struct label label = { "UTC" };
+	time_t seconds = time_ns / SECOND;
+	struct tm local;
+
+	if (!localtime_r(&seconds, &local) || !local.tm_gmtoff)
+		return label;
+
+	int minutes = (int)labs(local.tm_gmtoff) / 60;
+	/* Many zones have no name but their offset. */
+	bool has_name = isalpha((unsigned char)*local.tm_zone);
+
+	snprintf(label.text, sizeof(label.text), "%.8s%sUTC%c%02d:%02d%s",
+		 has_name ? local.tm_zone : "", has_name ? " (" : "",
+		 local.tm_gmtoff < 0 ? '-' : '+', minutes / 60 % 100, minutes % 60,
+		 has_name ? ")" : "");
+	return label;
+}

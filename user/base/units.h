@@ -25,6 +25,10 @@ struct label label_percent(double value);  /* one decimal, and no sign */
 struct label label_id(int64_t id);	   /* 12345 */
 struct label label_date(int64_t time_ns);  /* local: 2024-01-31 12:34:56 */
 struct label label_clock(int64_t time_ns); /* local: 12:34:56.789 */
+struct label label_zone(int64_t time_ns);  /* of those two: UTC, or EST (UTC-05:00) */
+
+/* Seconds that local time is ahead of UTC. */
+int64_t zone_offset(int64_t time_ns);
 
 struct quantity {
 	char text[96];

@@ -6,6 +6,12 @@
 #include <stddef.h>
 #include <stdlib.h>
 
+#include "user/base/units.h"
+
+/* Clocks are only ever changed at a quarter of an hour. */
+#define ZONE_STEP_NS (900 * SECOND)
+#define MOST_ZONE_STEPS 100000
+
 enum {
 	EDEN_HIGH,
 	EDEN_LOW,
@@ -193,6 +199,10 @@ void charts_take(struct charts *charts, const struct observation *observation,
 		take_sample(charts, observation);
 	}
 	charts->standing = analysis->forecast;
+	charts->average_is_read = analysis->referee.average_is_read;
+	charts->accuracy = totals_allocation_accuracy(&analysis->totals);
+	charts->first_ns = analysis->totals.first_ns;
+	charts->last_ns = analysis->totals.last_ns;
 }
 
 static void write_column(FILE *out, const char *name, const struct series *series, size_t offset,
@@ -207,11 +217,36 @@ static void write_column(FILE *out, const char *name, const struct series *serie
 	fputs("]", out);
 }
 
+/* The page's tables are in the writer's local time, so the charts get its offsets from UTC. */
+static void write_zones(const struct charts *charts, FILE *out)
+{
+	int64_t first_ns = known_sum(charts->started_at_ns, charts->first_ns);
+	int64_t last_ns = known_sum(charts->started_at_ns, charts->last_ns);
+	int64_t since_ns = round_down(first_ns, ZONE_STEP_NS);
+	int64_t steps = known(first_ns) ? (last_ns - since_ns) / ZONE_STEP_NS + 1 : 0;
+	int64_t offset = INT64_MIN;
+
+	fputs(",\"zones\":[", out);
+	for (int64_t step = 0; step < min64(steps, MOST_ZONE_STEPS); step++) {
+		int64_t time_ns = since_ns + step * ZONE_STEP_NS;
+
+		if (zone_offset(time_ns) == offset)
+			continue;
+		offset = zone_offset(time_ns);
+		fprintf(out, "%s{\"since\":%lld,\"offset\":%" PRId64 ",\"name\":\"%s\"}",
+			step ? "," : "", time_ns / SECOND, offset, label_zone(time_ns).text);
+	}
+	fputs("]", out);
+}
+
 void charts_write(struct charts *charts, FILE *out, int64_t most_points)
 {
 	fprintf(out,
 		known(charts->started_at_ns) ? "{\"startedAt\":%" PRId64 : "{\"startedAt\":null",
 		(int64_t)(charts->started_at_ns / MILLISECOND));
+	write_zones(charts, out);
+	fprintf(out, ",\"averageIsRead\":%d,\"allocationAccuracy\":%d", charts->average_is_read,
+		charts->accuracy);
 	for (int i = 0; i < CHART_SERIES; i++) {
 		struct series *series = &charts->series[i];
 

@@ -20,6 +20,10 @@ struct charts {
 	struct forecast standing;
 	int64_t allocated;
 	int64_t allocated_ns;
+	bool average_is_read;
+	enum accuracy accuracy; /* of allocation */
+	int64_t first_ns;	/* uptime */
+	int64_t last_ns;
 	int64_t started_at_ns; /* the wall clock at uptime zero, or UNKNOWN */
 };
 
@@ -31,5 +35,5 @@ void charts_free(struct charts *charts);
 void charts_take(struct charts *charts, const struct observation *observation,
 		 const struct analysis *analysis);
 
-/* As one JSON object, with at most so many points in each series. It holds only numbers. */
+/* As one JSON object, with at most so many points in each series. It holds no text of the JVM's. */
 void charts_write(struct charts *charts, FILE *out, int64_t most_points);

@@ -25,15 +25,16 @@ static void draw_cpu(const struct page *page, const struct scene *scene)
 
 	for (int role = 0; role < ROLES; role++)
 		total += percent[role] = samples_percent(sample->cpu_ns[role], sample->interval_ns);
-	TEXT_ADD(line, "%s%% =", label_whole(total).text);
-	for (int role = 0; role < ROLES; role++)
+	TEXT_ADD(line, isnan(total) ? "unknown" : "%s%% =", label_whole(total).text);
+	for (int role = 0; !isnan(total) && role < ROLES; role++)
 		TEXT_ADD(line, "%s %s %s", role ? " +" : "", thread_role_name(role),
 			 label_whole(percent[role]).text);
 	if (isnan(limits->cpu_quota))
 		TEXT_ADD(line, "; no quota");
 	else
-		TEXT_ADD(line, "; quota %s%%, throttled %s%%",
-			 label_whole(100 * limits->cpu_quota).text,
+		TEXT_ADD(line, "; quota %s%%", label_whole(100 * limits->cpu_quota).text);
+	if (!isnan(limits->cpu_quota) && known(periods) && known(throttled))
+		TEXT_ADD(line, ", throttled %s%%",
 			 label_whole(periods ? samples_percent(throttled, periods) : 0).text);
 	page_note(page,
 		  throttled > 0 || percent[ROLE_GC] > fmax(percent[ROLE_APP], 20) ? TONE_WARNING
@@ -48,10 +49,17 @@ static void draw_memory(const struct page *page, const struct sample *sample)
 	int64_t limit = sample->limits.memory_limit;
 	char line[LINE_BYTES] = "";
 
-	if (known(sample->resident_heap))
-		TEXT_ADD(line, "heap %s + meta %s + rest %s = ", BYTES(sample->resident_heap),
-			 BYTES(metaspace),
+	if (!known(sample->resident)) {
+		page_note(page, TONE_PLAIN, "Resident", "unknown");
+		return;
+	}
+	if (known(sample->resident_heap) && sample->resident_heap <= sample->resident) {
+		TEXT_ADD(line, "heap %s + ", BYTES(sample->resident_heap));
+		if (known(metaspace))
+			TEXT_ADD(line, "meta %s + ", BYTES(metaspace));
+		TEXT_ADD(line, "rest %s = ",
 			 BYTES(sample->resident - sample->resident_heap - known_or(metaspace, 0)));
+	}
 	TEXT_ADD(line, "%s", BYTES(sample->resident));
 	if (known(limit))
 		TEXT_ADD(line, " of limit %s (%s%%)", BYTES(limit),
@@ -86,7 +94,9 @@ static void draw_gauge(const struct page *page, const struct gauge *gauge)
 	line[0] = (char)(line[0] - 'a' + 'A');
 	for (int i = 0; i < columns; i++)
 		TEXT_ADD(line, "%s", i < filled ? "■" : "·");
-	TEXT_ADD(line, " %5s of %5s", BYTES(gauge->used), BYTES(gauge->capacity));
+	TEXT_ADD(line, " %5s", known(gauge->used) ? BYTES(gauge->used) : "unknown");
+	if (known(gauge->capacity))
+		TEXT_ADD(line, " of %5s", BYTES(gauge->capacity));
 	if (known(gauge->capacity) && gauge->max > gauge->capacity)
 		TEXT_ADD(line, ", max %s", BYTES(gauge->max));
 	page_line(page,
@@ -142,7 +152,7 @@ static void draw_ages(const struct page *page, const struct scene *scene)
 	}
 	if (!ages_from(ages, 1))
 		TEXT_ADD(line, " no survivors");
-	page_note(page, TONE_PLAIN, "Ages", "%s", *line ? line + (*line == ' ') : "-");
+	page_note(page, TONE_PLAIN, "Ages", "%s", *line ? line + (*line == ' ') : "unknown");
 }
 
 static void draw_forecast(const struct page *page, const struct analysis *analysis)
@@ -151,11 +161,13 @@ static void draw_forecast(const struct page *page, const struct analysis *analys
 	char line[LINE_BYTES] = "";
 
 	if (known(next->promoted))
-		TEXT_ADD(line, "promotes %s (%s to %s), room %s", BYTES(next->promoted),
-			 BYTES(next->low), BYTES(next->high), BYTES(next->danger.room));
+		TEXT_ADD(line, "promotes %s (%s to %s)", BYTES(next->promoted), BYTES(next->low),
+			 BYTES(next->high));
+	if (*line && known(next->danger.room))
+		TEXT_ADD(line, ", %s free by then", BYTES(next->danger.room));
 	if (*line && next->full_in_s < 1e6)
 		TEXT_ADD(line, "; full in %s", DURATION(llround(next->full_in_s * SECOND)));
-	page_note(page, TONE_PLAIN, "Forecast", "%s", *line ? line : "-");
+	page_note(page, TONE_PLAIN, "Forecast", "%s", *line ? line : "none yet");
 	page_note(page, TONE_ALARM, "WARNING", "%s", explain_warning(analysis).text);
 	page_note(page, TONE_WARNING, "Leak?", "%s", explain_leak(next).text);
 }

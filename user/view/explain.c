@@ -21,20 +21,28 @@ static void say_figure(struct sentence *sentence, const char *before, int64_t by
 		    BYTES(bytes), after);
 }
 
-static void say_failure(struct sentence *sentence, const struct grounds *grounds, bool is_g1)
+static void say_failure(struct sentence *sentence, const struct analysis *analysis)
 {
+	const struct grounds *grounds = &analysis->verdict.ruling.grounds;
+	bool is_g1 = analysis->jvm.collector == COLLECTOR_G1;
+	bool is_read = analysis->referee.average_is_read;
+
 	say(sentence, is_g1 ? "evacuation failed" : "promotion failed");
 	if (!is_g1 && known(grounds->expected)) {
-		say_figure(sentence, "the JVM expected to promote ", grounds->expected, "");
-		say(sentence, " (%s with its margin)", BYTES(grounds->test.padded));
+		say_figure(sentence,
+			   is_read ? "the JVM expected to promote " : "promotion had averaged ",
+			   grounds->expected, "");
+		say(sentence, " (%s with %s margin)", BYTES(grounds->test.padded),
+		    is_read ? "its" : "HotSpot's");
 	}
 	say_figure(sentence, is_g1 ? "the heap had " : "old had ", grounds->free, " free");
 	say_figure(sentence, "", grounds->survived, " survived");
 	say_figure(sentence, "", grounds->failed, " found no room");
 }
 
-static void say_refusal(struct sentence *sentence, const struct grounds *grounds)
+static void say_refusal(struct sentence *sentence, const struct analysis *analysis)
 {
+	const struct grounds *grounds = &analysis->verdict.ruling.grounds;
 	const struct safety_test *test = &grounds->test;
 
 	say(sentence, "the JVM refused a young collection");
@@ -42,7 +50,9 @@ static void say_refusal(struct sentence *sentence, const struct grounds *grounds
 		say_figure(sentence, "the spare survivor space still held ", test->to_space, "");
 		return;
 	}
-	say_figure(sentence, "it expected to promote up to ",
+	say_figure(sentence,
+		   analysis->referee.average_is_read ? "it expected to promote up to "
+						     : "recent promotion pointed to as much as ",
 		   min64(test->padded, known_or(test->young, test->padded)), "");
 	say_figure(sentence, "old had ", grounds->free, " free");
 }
@@ -55,19 +65,19 @@ static void say_other(struct sentence *sentence, const struct collection *gc,
 	if (grounds->after_full)
 		say(sentence, "the last full collection did not make room for an allocation, so "
 			      "the JVM tried harder");
-	else if (grounds->sequel == SEQUEL_AVERAGE_OVER_FREE)
+	else if (grounds->sequel == SEQUEL_AVERAGE_OVER_FREE && known(free))
 		say(sentence,
 		    "the padded promotion average, %s, was over old's free %s: Parallel up to JDK "
 		    "%d then "
 		    "follows a young collection with a full one",
 		    BYTES(grounds->test.padded), BYTES(free),
 		    release_last(PARALLEL_FULL_AFTER_YOUNG));
-	else if (grounds->sequel == SEQUEL_OLD_EXPANDED)
+	else if (grounds->sequel == SEQUEL_OLD_EXPANDED && known(gc->old_capacity_before))
 		say(sentence,
 		    "old had to grow to %s during the young collection: Serial up to JDK %d then "
 		    "collects it",
 		    BYTES(gc->old_capacity_before), release_last(SERIAL_BEGINS_BEFORE_TEST));
-	else if (grounds->sequel == SEQUEL_OLD_FULL)
+	else if (grounds->sequel == SEQUEL_OLD_FULL && known(free))
 		say(sentence,
 		    "the young collection left old only %s free: Serial up to JDK %d then collects "
 		    "it",
@@ -87,7 +97,7 @@ struct sentence explain_full(const struct collection *gc, const struct analysis 
 	case REASON_NONE:
 		return sentence;
 	case REASON_PROMOTION_FAILED:
-		say_failure(&sentence, grounds, analysis->jvm.collector == COLLECTOR_G1);
+		say_failure(&sentence, analysis);
 		return sentence;
 	case REASON_CONCURRENT_MODE_FAILURE:
 		say(&sentence, "the concurrent cycle did not finish in time");
@@ -96,7 +106,7 @@ struct sentence explain_full(const struct collection *gc, const struct analysis 
 		say(&sentence, ", and ");
 		/* fall through */
 	case REASON_REFUSED:
-		say_refusal(&sentence, grounds);
+		say_refusal(&sentence, analysis);
 		return sentence;
 	case REASON_REQUESTED:
 		say(&sentence, "it was asked for (%s)", gc->cause[0] ? gc->cause : gc->operation);
@@ -124,7 +134,10 @@ struct sentence explain_young(const struct collection *gc, const struct analysis
 	const struct safety_test *test = &ruling->grounds.test;
 	struct sentence sentence = { "" };
 
-	if (analysis->jvm.collector != COLLECTOR_G1 && known(ruling->rule.attempt))
+	if (test->to_space > 0 && !ruling->rule.attempt)
+		say(&sentence, "safety test: the spare survivor space still held %s: unsafe",
+		    BYTES(test->to_space));
+	else if (analysis->jvm.collector != COLLECTOR_G1 && known(ruling->rule.attempt))
 		say(&sentence, "safety test: up to %s to promote, %s free in old: %s",
 		    BYTES(min64(test->young, known_or(test->padded, test->young))),
 		    BYTES(test->old_room), ruling->rule.attempt ? "safe" : "unsafe");
@@ -135,6 +148,20 @@ struct sentence explain_young(const struct collection *gc, const struct analysis
 	return sentence;
 }
 
+/* The forecast's room is what the next collection will find, which is less than today's ROOM. */
+static void say_room(struct sentence *sentence, const struct analysis *analysis)
+{
+	int64_t now = analysis->forecast_headroom;
+	struct label then = label_bytes(analysis->forecast.danger.room);
+	bool is_g1 = analysis->jvm.collector == COLLECTOR_G1;
+
+	if (now > analysis->forecast.danger.room && strcmp(BYTES(now), then.text) != 0)
+		say(sentence, "%s will leave %s of the %s of room",
+		    is_g1 ? "filling eden" : "allocation straight into old", then.text, BYTES(now));
+	else
+		say(sentence, "%s has room for %s", is_g1 ? "the heap" : "old", then.text);
+}
+
 struct sentence explain_warning(const struct analysis *analysis)
 {
 	const struct danger *danger = &analysis->forecast.danger;
@@ -143,9 +170,9 @@ struct sentence explain_warning(const struct analysis *analysis)
 
 	if (!danger->alarm)
 		return sentence;
-	say(&sentence, "the next young collection may fail (%.0f%%): it should %s %s, and %s %s",
-	    100 * danger->p_failure, is_g1 ? "copy" : "promote", BYTES(danger->need),
-	    is_g1 ? "the free regions will hold" : "old has room for", BYTES(danger->room));
+	say(&sentence, "the next young collection may fail (%.0f%%): it should %s %s, and ",
+	    100 * danger->p_failure, is_g1 ? "copy" : "promote", BYTES(danger->need));
+	say_room(&sentence, analysis);
 	if (danger->alarm == ALARM_RECURRENCE)
 		say(&sentence, "; earlier ones failed with as much");
 	else if (danger->alarm == ALARM_FRAGMENTATION)
@@ -182,7 +209,9 @@ struct sentence explain_outlook(const struct forecast *forecast)
 		return sentence;
 	say(&sentence, "promotes %s (%s to %s)", BYTES(forecast->promoted), BYTES(forecast->low),
 	    BYTES(forecast->high));
-	if (forecast->danger.exposure <= 1)
+	if (forecast->danger.exposure < 0.01)
+		say(&sentence, "; fails if even 1%% of young survives");
+	else if (forecast->danger.exposure <= 1)
 		say(&sentence, "; fails if %.0f%% of young survives",
 		    100 * forecast->danger.exposure);
 	else if (forecast->danger.exposure > 1)
@@ -276,10 +305,33 @@ struct sentence explain_jvm(const struct jvm_facts *jvm)
 	return line;
 }
 
+static void say_stop(struct sentence *sentence, const struct safepoint *stop)
+{
+	int64_t rest_ns = totals_safepoint_rest_ns(stop);
+	const struct {
+		const char *name;
+		int64_t ns;
+	} parts[] = {
+		{ "time to safepoint", stop->reach_ns },
+		{ "collecting", stop->gc_ns ?: UNKNOWN },
+		{ "the rest of the safepoint",
+		  rest_ns < stop->stopped_ns ? rest_ns ?: UNKNOWN : UNKNOWN },
+	};
+	char separator = ':';
+
+	say(sentence, "STOPPED for %s by %s", DURATION(stop->stopped_ns),
+	    *stop->operation ? stop->operation : "the JVM's housekeeping");
+	for (size_t i = 0; i < COUNT(parts); i++) {
+		if (!known(parts[i].ns))
+			continue;
+		say(sentence, "%c %s %s", separator, parts[i].name, DURATION(parts[i].ns));
+		separator = ',';
+	}
+}
+
 struct sentence explain_trouble(const struct observation *observation, const struct jvm_facts *jvm)
 {
 	const struct collection *gc = &observation->gc;
-	const struct safepoint *stop = &observation->safepoint;
 	int64_t stalled_ns = observation->stall.stalled_ns;
 	struct sentence line = { "" };
 
@@ -292,12 +344,7 @@ struct sentence explain_trouble(const struct observation *observation, const str
 				 BYTES(gc->failed_bytes), QUANTITY(gc->failed_objects, "object"));
 		break;
 	case OBSERVED_SAFEPOINT:
-		TEXT_ADD(line.text, "STOPPED for %s by %s: time to safepoint %s",
-			 DURATION(stop->stopped_ns),
-			 *stop->operation ? stop->operation : "the JVM's housekeeping",
-			 DURATION(stop->reach_ns));
-		if (stop->gc_ns)
-			TEXT_ADD(line.text, ", collecting %s", DURATION(stop->gc_ns));
+		say_stop(&line, &observation->safepoint);
 		break;
 	case OBSERVED_STALL:
 		TEXT_ADD(line.text,
@@ -306,7 +353,8 @@ struct sentence explain_trouble(const struct observation *observation, const str
 			 known(stalled_ns) ? " " : "");
 		break;
 	case OBSERVED_OUT_OF_MEMORY:
-		TEXT_ADD(line.text, "OUT OF MEMORY: %s", observation->out_of_memory.message);
+		say(&line, "OUT OF MEMORY%s%s", *observation->out_of_memory.message ? ": " : "",
+		    observation->out_of_memory.message);
 		break;
 	default:
 		break;

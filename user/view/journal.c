@@ -94,10 +94,9 @@ static void print_loss(struct journal *journal, const struct observation *observ
 		       const struct analysis *analysis)
 {
 	(void)analysis;
-	page_note(&journal->page, TONE_WARNING, records_when(observation).text,
-		  "LOST events: %s, with collections: %s%s%s", COUNTED(observation->loss.events),
-		  COUNTED(observation->loss.collections), *observation->loss.why ? "; " : "",
-		  observation->loss.why);
+	page_note(&journal->page, TONE_WARNING, records_when(observation).text, "LOST %s%s%s",
+		  explain_loss(observation->loss.events, observation->loss.collections).text,
+		  *observation->loss.why ? "; " : "", observation->loss.why);
 }
 
 static void print_move(struct journal *journal, const struct observation *observation,

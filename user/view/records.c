@@ -99,6 +99,12 @@ static struct value schema(const void *unused)
 	return (struct value){ .number = SCHEMA };
 }
 
+static const char *const accuracy_names[] = {
+	[ACCURACY_MEASURED] = "measured",
+	[ACCURACY_ESTIMATE] = "estimate",
+	[ACCURACY_LOWER_BOUND] = "lower_bound",
+};
+
 GETTER(collector_word, enum collector, pointer, collector_name(*at))
 GETTER(origin_word, enum origin, pointer, origin_name(*at))
 GETTER(kind_word, enum gc_kind, pointer, gc_kind_name(*at))
@@ -112,6 +118,10 @@ GETTER(elapsed, struct totals, number, totals_elapsed_ns(at))
 GETTER(gc_percent, struct totals, real, totals_gc_percent(at))
 GETTER(allocation_rate, struct totals, number, totals_allocation_rate(at))
 GETTER(promotion_rate, struct totals, number, totals_promotion_rate(at))
+GETTER(allocated_time, struct totals, number, at->allocated_ns ?: UNKNOWN)
+GETTER(allocation_accuracy, struct totals, pointer,
+       known(at->allocated) ? accuracy_names[totals_allocation_accuracy(at)] : NULL)
+GETTER(safepoint_rest, struct safepoint, number, totals_safepoint_rest_ns(at))
 GETTER(p50, struct histogram, number, histogram_percentile(at, 50))
 GETTER(p90, struct histogram, number, histogram_percentile(at, 90))
 GETTER(p99, struct histogram, number, histogram_percentile(at, 99))
@@ -237,7 +247,8 @@ const struct field gc_fields[] = {
 	{ "threshold", UNIT_COUNT, OBSERVED(gc.threshold),
 	  COLUMN("TT", 2, "the tenuring threshold") },
 	{ "headroom", UNIT_BYTES, JUDGED(headroom),
-	  COLUMN("ROOM", 5, "old's headroom: what it can still take, growth included") },
+	  COLUMN("ROOM", 5,
+		 "what old can still take, growth included; on G1, eden comes out of it too") },
 	{ "ages", UNIT_AGES, OBSERVED(gc.ages) },
 	{ "ages_before", UNIT_AGES, OBSERVED(gc.ages_before) },
 	{ "ages_sampled", UNIT_BOOL, OBSERVED(gc.ages_sampled) },
@@ -256,6 +267,7 @@ const struct field forecast_fields[] = {
 	{ "low", UNIT_BYTES, CONCLUDED(forecast.low) },
 	{ "high", UNIT_BYTES, CONCLUDED(forecast.high) },
 	{ "jvm_estimate", UNIT_BYTES, CONCLUDED(forecast.jvm_estimate) },
+	{ "jvm_estimate_read", UNIT_BOOL, CONCLUDED(referee.average_is_read) },
 	{ "p_failure", UNIT_REAL, CONCLUDED(forecast.danger.p_failure) },
 	{ "p_full", UNIT_REAL, CONCLUDED(forecast.danger.p_full) },
 	{ "warn", UNIT_BOOL, CONCLUDED(forecast.danger.alarm), is_raised },
@@ -273,6 +285,7 @@ const struct field safepoint_fields[] = {
 	{ "reach_ns", UNIT_NS, OBSERVED(safepoint.reach_ns) },
 	{ "stopped_ns", UNIT_NS, OBSERVED(safepoint.stopped_ns) },
 	{ "gc_ns", UNIT_NS, OBSERVED(safepoint.gc_ns) },
+	{ "other_ns", UNIT_NS, OBSERVED(safepoint), safepoint_rest },
 	{ 0 },
 };
 
@@ -343,11 +356,15 @@ const struct field summary_fields[] = {
 	{ "other_stop_ns", UNIT_NS, .part = 1, .get = other_stop_time },
 	{ "gc_percent", UNIT_REAL, CONCLUDED(totals), gc_percent },
 	{ "allocated", UNIT_BYTES, CONCLUDED(totals.allocated) },
+	{ "allocated_ns", UNIT_NS, CONCLUDED(totals), allocated_time },
+	{ "allocated_accuracy", UNIT_WORD, CONCLUDED(totals), allocation_accuracy },
 	{ "alloc_rate", UNIT_BYTES, CONCLUDED(totals), allocation_rate },
 	{ "promoted", UNIT_BYTES, CONCLUDED(totals.promoted) },
 	{ "promotion_rate", UNIT_BYTES, CONCLUDED(totals), promotion_rate },
 	{ "promoted_by_age", UNIT_BYTES, CONCLUDED(referee.by_age) },
 	{ "promoted_by_overflow", UNIT_BYTES, CONCLUDED(referee.by_overflow) },
+	{ "promoted_unattributed", UNIT_BYTES, CONCLUDED(referee.unattributed) },
+	{ "promotion_unknown", UNIT_COUNT, CONCLUDED(totals.promoted_unknown) },
 	{ "live_growth", UNIT_BYTES, CONCLUDED(forecast.live_growth) },
 	{ "exhausted_in_s", UNIT_REAL, CONCLUDED(forecast.exhausted_in_s) },
 	{ "", UNIT_OBJECT, OBSERVED(end), .members = ending_fields },

@@ -2,6 +2,7 @@
 #include "user/view/summary.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "user/base/text.h"
@@ -65,6 +66,7 @@ static void print_totals(const struct page *page, const struct analysis *analysi
 {
 	const struct totals *totals = &analysis->totals;
 	const struct histogram *pauses = &totals->pauses;
+	char time[LINE_BYTES] = "";
 
 	print_collections(page, analysis);
 	print_trouble(page, analysis);
@@ -77,22 +79,87 @@ static void print_totals(const struct page *page, const struct analysis *analysi
 		  DURATION(histogram_percentile(pauses, 50)),
 		  DURATION(histogram_percentile(pauses, 90)),
 		  DURATION(histogram_percentile(pauses, 99)), DURATION(pauses->max));
-	page_note(page, TONE_PLAIN, "Time in GC", "%s%% (%s)%s%s",
-		  label_real(totals_gc_percent(totals)).text, DURATION(totals->pause_ns),
-		  totals->long_stops ? "; long stops added " : "",
-		  totals->long_stops ? DURATION(totals->other_stop_ns) : "");
+	if (isnan(totals_gc_percent(totals)))
+		TEXT_ADD(time, "%s", DURATION(totals->pause_ns));
+	else
+		TEXT_ADD(time, "%s%% (%s)", label_real(totals_gc_percent(totals)).text,
+			 DURATION(totals->pause_ns));
+	if (totals->long_stops)
+		TEXT_ADD(time, "; long stops added %s", DURATION(totals->other_stop_ns));
+	page_note(page, TONE_PLAIN, "Time in GC", "%s", time);
 }
 
-static void print_rate(const struct page *page, const char *label, int64_t bytes, int64_t rate)
+static void print_allocation(const struct page *page, const struct totals *totals)
 {
+	static const struct {
+		const char *prefix;
+		const char *reason;
+	} words[] = {
+		[ACCURACY_MEASURED] = { "", "" },
+		[ACCURACY_ESTIMATE] = { "about ", "; estimated during concurrent cycles" },
+		[ACCURACY_LOWER_BOUND] = { "at least ", "; concurrent cycles hide the rest" },
+	};
+	enum accuracy accuracy = totals_allocation_accuracy(totals);
+	int64_t rate = totals_allocation_rate(totals);
+	int64_t elapsed_ns = totals_elapsed_ns(totals);
+	/* Allocation is known from one collection to the next, not before or after them. */
+	bool covers_all = llabs(elapsed_ns - totals->allocated_ns) <= elapsed_ns / 200;
+
 	if (known(rate))
-		page_note(page, TONE_PLAIN, label, "%s/s (%s in all)", BYTES(rate), BYTES(bytes));
-	else if (known(bytes))
-		page_note(page, TONE_PLAIN, label, "%s", BYTES(bytes));
+		page_note(page, TONE_PLAIN, "Allocation", "%s%s/s (%s in %s%s)%s",
+			  words[accuracy].prefix, BYTES(rate), BYTES(totals->allocated),
+			  covers_all ? "all" : DURATION(totals->allocated_ns),
+			  covers_all ? "" : " between collections", words[accuracy].reason);
+	else if (known(totals->allocated))
+		page_note(page, TONE_PLAIN, "Allocation", "%s", BYTES(totals->allocated));
 }
 
-static void print_scoreboard(const struct page *page, const struct scoreboard *board)
+static void print_split(const struct page *page, const struct referee *referee)
 {
+	const struct {
+		const char *prefix;
+		int64_t bytes;
+		const char *cause;
+	} parts[] = {
+		{ referee->split_estimated ? "up to " : "", referee->by_age, "by age" },
+		{ "", referee->by_overflow, "by survivor overflow" },
+		{ "", referee->unattributed, "of unknown cause" },
+	};
+	char text[LINE_BYTES] = "";
+
+	for (size_t i = 0; i < COUNT(parts); i++)
+		if (parts[i].bytes > 0)
+			TEXT_ADD(text, "%s%s%s %s", *text ? ", " : "", parts[i].prefix,
+				 BYTES(parts[i].bytes), parts[i].cause);
+	if (referee->by_age > 0 || referee->by_overflow > 0)
+		page_note(page, TONE_PLAIN, "", "%s", text);
+}
+
+static void print_promotion(const struct page *page, const struct analysis *analysis)
+{
+	const struct totals *totals = &analysis->totals;
+	int64_t rate = totals_promotion_rate(totals);
+	char text[LINE_BYTES] = "";
+
+	if (!known(totals->promoted))
+		return;
+	if (known(rate))
+		TEXT_ADD(text, "%s/s (%s in all)", BYTES(rate), BYTES(totals->promoted));
+	else
+		TEXT_ADD(text, "%s", BYTES(totals->promoted));
+	if (totals->promoted_unknown)
+		TEXT_ADD(text, "; unknown for %s",
+			 QUANTITY(totals->promoted_unknown, "collection"));
+	if (known(totals->allocated) && totals->promoted > totals->allocated)
+		TEXT_ADD(text, "; more than was allocated, as it includes what young held at first "
+			       "and unused space in copy buffers");
+	page_note(page, TONE_PLAIN, "Promotion", "%s", text);
+	print_split(page, &analysis->referee);
+}
+
+static void print_scoreboard(const struct page *page, const struct analysis *analysis)
+{
+	const struct scoreboard *board = &analysis->board;
 	double score = scoreboard_score(board);
 	char verdict[64] = "";
 
@@ -101,13 +168,14 @@ static void print_scoreboard(const struct page *page, const struct scoreboard *b
 			 label_real(fmax(score, 1 / score)).text,
 			 score >= 1 ? "closer" : "further off");
 	if (board->scored) {
-		page_note(
-			page, TONE_PLAIN, "Scoreboard",
-			"predicted promotion was off by %s a collection, the JVM's average by %s%s",
-			BYTES(board->our_error / board->scored),
-			BYTES(board->jvm_error / board->scored), verdict);
-		page_note(page, TONE_PLAIN, "", "the 90%% range held in %s of %s collections",
-			  COUNTED(board->in_range), COUNTED(board->scored));
+		page_note(page, TONE_PLAIN, "Scoreboard",
+			  "predicted promotion was off by %s a collection, %s by %s%s",
+			  BYTES(board->our_error / board->scored),
+			  analysis->referee.average_is_read ? "the JVM's average"
+							    : "a weighted average",
+			  BYTES(board->jvm_error / board->scored), verdict);
+		page_note(page, TONE_PLAIN, "", "the 90%% range held in %s of %s",
+			  COUNTED(board->in_range), QUANTITY(board->scored, "collection"));
 	} else {
 		page_note(page, TONE_PLAIN, "Scoreboard",
 			  "predictions are scored after the first %d young collections",
@@ -123,39 +191,34 @@ static void print_rules(const struct page *page, const struct referee *referee)
 {
 	const struct agreement *tests = &referee->attempts;
 	const struct agreement *thresholds = &referee->thresholds;
-	char text[128] = "";
+	char text[LINE_BYTES] = "";
 
 	if (tests->called)
-		snprintf(text, sizeof(text), "%s of %s safety tests%s", COUNTED(tests->agreed),
-			 COUNTED(tests->called), thresholds->called ? " and " : "");
+		snprintf(text, sizeof(text), "%s of %s%s", COUNTED(tests->agreed),
+			 QUANTITY(tests->called, "safety test"), thresholds->called ? " and " : "");
 	if (thresholds->called)
-		TEXT_ADD(text, "%s of %s thresholds", COUNTED(thresholds->agreed),
-			 COUNTED(thresholds->called));
+		TEXT_ADD(text, "%s of %s", COUNTED(thresholds->agreed),
+			 QUANTITY(thresholds->called, "threshold"));
 	if (*text)
 		page_note(page, TONE_PLAIN, "Rules", "the JVM and the model agreed on %s", text);
 }
 
 void summary_notes(const struct page *page, const struct analysis *analysis)
 {
-	const struct totals *totals = &analysis->totals;
-	const struct referee *referee = &analysis->referee;
-
 	print_totals(page, analysis);
-	print_rate(page, "Allocation", totals->allocated, totals_allocation_rate(totals));
-	print_rate(page, "Promotion", totals->promoted, totals_promotion_rate(totals));
-	if (referee->by_age > 0 || referee->by_overflow > 0)
-		page_note(page, TONE_PLAIN, "", "%s%s by age, %s by survivor overflow",
-			  referee->split_estimated ? "up to " : "", BYTES(referee->by_age),
-			  BYTES(referee->by_overflow));
+	print_allocation(page, &analysis->totals);
+	print_promotion(page, analysis);
 	page_note(page, TONE_PLAIN, "Next young", "%s", explain_outlook(&analysis->forecast).text);
 	page_note(page, TONE_WARNING, "Leak?", "%s", explain_leak(&analysis->forecast).text);
 }
 
 void summary_print_scores(const struct page *page, const struct analysis *analysis)
 {
-	print_rules(page, &analysis->referee);
+	/* The reference heap follows the same rules, so it cannot disagree with them. */
+	if (analysis->jvm.origin != ORIGIN_SCENARIO)
+		print_rules(page, &analysis->referee);
 	if (collector_is_modelled(analysis->jvm.collector))
-		print_scoreboard(page, &analysis->board);
+		print_scoreboard(page, analysis);
 }
 
 void summary_print(const struct page *page, const struct analysis *analysis)
@@ -163,7 +226,7 @@ void summary_print(const struct page *page, const struct analysis *analysis)
 	int64_t elapsed_ns = totals_elapsed_ns(&analysis->totals);
 
 	page_line(page, TONE_PLAIN, "");
-	page_note(page, TONE_HEADING, NULL, known(elapsed_ns) ? "Summary of %s" : "Summary",
+	page_note(page, TONE_HEADING, NULL, elapsed_ns > 0 ? "Summary of %s" : "Summary",
 		  DURATION(elapsed_ns));
 	summary_notes(page, analysis);
 }
