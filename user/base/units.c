@@ -140,6 +140,11 @@ struct label label_duration(int64_t ns)
 		      time_units[unit].name);
 }
 
+struct label label_seconds(double seconds)
+{
+	return label_duration((int64_t)(fmin(seconds, 1e9) * SECOND));
+}
+
 struct label label_real(double value)
 {
 	return value >= 0 && value < (double)PLAUSIBLE_MAX ? scaled(value, 3, "") : unknown;

@@ -16,16 +16,17 @@ struct label {
 	char text[32];
 };
 
-struct label label_count(int64_t count);   /* 12,345 */
-struct label label_bytes(int64_t bytes);   /* at most five columns: 812K, 26.2M */
-struct label label_duration(int64_t ns);   /* the same: 420us, 1.2ms, 1.23s */
-struct label label_real(double value);	   /* three digits */
-struct label label_whole(double value);	   /* rounded */
-struct label label_percent(double value);  /* one decimal, and no sign */
-struct label label_id(int64_t id);	   /* 12345 */
-struct label label_date(int64_t time_ns);  /* local: 2024-01-31 12:34:56 */
-struct label label_clock(int64_t time_ns); /* local: 12:34:56.789 */
-struct label label_zone(int64_t time_ns);  /* of those two: UTC, or EST (UTC-05:00) */
+struct label label_count(int64_t count);    /* 12,345 */
+struct label label_bytes(int64_t bytes);    /* at most five columns: 812K, 26.2M */
+struct label label_duration(int64_t ns);    /* the same: 420us, 1.2ms, 1.23s */
+struct label label_seconds(double seconds); /* the same */
+struct label label_real(double value);	    /* three digits */
+struct label label_whole(double value);	    /* rounded */
+struct label label_percent(double value);   /* one decimal, and no sign */
+struct label label_id(int64_t id);	    /* 12345 */
+struct label label_date(int64_t time_ns);   /* local: 2024-01-31 12:34:56 */
+struct label label_clock(int64_t time_ns);  /* local: 12:34:56.789 */
+struct label label_zone(int64_t time_ns);   /* of those two: UTC, or EST (UTC-05:00) */
 
 /* Seconds that local time is ahead of UTC. */
 int64_t zone_offset(int64_t time_ns);

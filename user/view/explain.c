@@ -182,11 +182,6 @@ struct sentence explain_warning(const struct analysis *analysis)
 	return sentence;
 }
 
-static struct label label_seconds(double seconds)
-{
-	return label_duration((int64_t)(fmin(seconds, 1e9) * SECOND));
-}
-
 struct sentence explain_leak(const struct forecast *forecast)
 {
 	struct sentence sentence = { "" };

@@ -20,8 +20,9 @@ enum unit {
 	UNIT_REAL,
 	UNIT_PERCENT,
 	UNIT_BOOL,
-	UNIT_TEXT, /* an array of char that anybody may have chosen; empty is unknown */
-	UNIT_WORD, /* one of our own; needs a getter */
+	UNIT_TEXT,  /* an array of char that anybody may have chosen; empty is unknown */
+	UNIT_WORD,  /* one of our own; needs a getter */
+	UNIT_WORDS, /* an array of such words, which ends with NULL */
 	UNIT_AGES,
 	UNIT_OBJECT,
 	/* Of a struct trace */

@@ -98,6 +98,16 @@ static void put_word(FILE *out, const char *word)
 	}
 }
 
+static void put_words(FILE *out, const char *const *words)
+{
+	put(out, "[");
+	for (size_t i = 0; words[i]; i++) {
+		put(out, i ? "," : "");
+		put_word(out, words[i]);
+	}
+	put(out, "]");
+}
+
 static void put_ages(FILE *out, const struct age_table *ages)
 {
 	for (int age = 0; ages->known && age < AGES; age++) {
@@ -159,6 +169,9 @@ static void put_fields(FILE *out, const struct field *fields, struct row row, co
 			break;
 		case UNIT_WORD:
 			put_word(out, value.pointer);
+			break;
+		case UNIT_WORDS:
+			put_words(out, value.pointer);
 			break;
 		case UNIT_METHODS:
 		case UNIT_LINES:
