@@ -57,8 +57,8 @@ static const struct known_flag {
 	{ "G1UseAdaptiveIHOP", SETTING(g1_adaptive_percent) },
 };
 
-/* How flags start that change nothing in the model, so that a real command line can be pasted. */
-static const char *const harmless[] = {
+/* How flags start that have no bearing on a heap's collections. */
+static const char *const unrelated[] = {
 	"-D",
 	"-Xlog",
 	"-Xss",
@@ -85,13 +85,14 @@ static const char *const harmless[] = {
 	"ReservedCodeCache",
 	"MaxDirectMemory",
 	"Tiered",
-	"ConcGCThreads",
-	"MaxGCPauseMillis",
-	"G1UseAdaptiveIHOP",
-	"OldPLAB",
-	"CMSWaitDuration",
-	"YoungPLAB",
-	"MinTLAB",
+};
+
+/* A flag's text, in its parts. */
+struct parsed_flag {
+	const char *name; /* to the end of the text */
+	char sign;
+	const struct known_flag *row; /* or NULL */
+	const char *value;	      /* or NULL */
 };
 
 void settings_init(struct settings *settings)
@@ -146,28 +147,50 @@ static const char *store(struct settings *settings, const struct known_flag *row
 	return NULL;
 }
 
-const char *settings_take(struct settings *settings, const char *flag)
+static struct parsed_flag parse(const char *text)
 {
-	bool is_xx = !strncmp(flag, "-XX:", 4);
-	char sign = is_xx && (flag[4] == '+' || flag[4] == '-') ? flag[4] : 0;
-	const char *name = flag + (is_xx ? 4 + !!sign : 0);
+	bool is_xx = !strncmp(text, "-XX:", 4);
+	char sign = is_xx && (text[4] == '+' || text[4] == '-') ? text[4] : 0;
+	const char *name = text + (is_xx ? 4 + !!sign : 0);
 
-	if (*flag != '-')
-		return "a flag, such as -Xmx20M";
 	for (const struct known_flag *row = flags; row < flags + COUNT(flags); row++) {
 		const char *rest = name + strnlen(name, strlen(row->name));
 
 		if (strncmp(name, row->name, strlen(row->name)) != 0)
 			continue;
 		if (!is_xx)
-			return store(settings, row, 0, rest);
+			return (struct parsed_flag){ name, 0, row, rest };
 		if (!*rest || *rest == '=')
-			return store(settings, row, sign, *rest ? rest + 1 : NULL);
+			return (struct parsed_flag){ name, sign, row, *rest ? rest + 1 : NULL };
 	}
-	for (size_t i = 0; i < COUNT(harmless); i++)
-		if (!strncmp(name, harmless[i], strlen(harmless[i])))
-			return NULL;
-	return "a heap flag of Serial, CMS, Parallel or G1 that the model knows";
+	return (struct parsed_flag){ name };
+}
+
+const char *settings_take(struct settings *settings, const char *flag)
+{
+	struct parsed_flag parsed = parse(flag);
+
+	if (*flag != '-')
+		return "a flag, such as -Xmx20M";
+	return parsed.row ? store(settings, parsed.row, parsed.sign, parsed.value)
+			  : "a heap flag of Serial, CMS, Parallel or G1 that the model knows";
+}
+
+int64_t settings_offset_of(const char *flag)
+{
+	const struct known_flag *row = parse(flag).row;
+
+	return row ? (int64_t)row->offset : UNKNOWN;
+}
+
+bool settings_is_unrelated(const char *flag)
+{
+	const char *name = parse(flag).name;
+
+	for (size_t i = 0; *flag == '-' && i < COUNT(unrelated); i++)
+		if (!strncmp(name, unrelated[i], strlen(unrelated[i])))
+			return true;
+	return false;
 }
 
 static void print_flag(char *text, size_t size, const struct known_flag *row, long long value)

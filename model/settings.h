@@ -54,6 +54,12 @@ struct settings settings_overlay(struct settings settings, struct settings chang
 /* Takes one flag as java would. Returns NULL, or what was expected in its place. */
 const char *settings_take(struct settings *settings, const char *flag);
 
+/* Of the setting that a flag names, or UNKNOWN. */
+int64_t settings_offset_of(const char *flag);
+
+/* Logging, system properties and the like, which a command line has beside its heap flags. */
+bool settings_is_unrelated(const char *flag);
+
 /* The flags that set what is known of `settings`, as java takes them. */
 void settings_print(char *text, size_t size, struct settings settings);
 

@@ -175,8 +175,11 @@ const char *sizing_from(struct sizing *sizing, const struct settings *given)
 	settle_ageing(sizing, given);
 
 	/* These two resize by measured times, which the model does not have. */
-	if (jvm->collector == COLLECTOR_G1 || jvm->collector == COLLECTOR_PARALLEL)
+	if ((jvm->collector == COLLECTOR_G1 || jvm->collector == COLLECTOR_PARALLEL) &&
+	    settled->initial_heap < settled->max_heap) {
 		settled->initial_heap = settled->max_heap;
+		add_remark(jvm, "The heap starts at -Xmx here");
+	}
 	if (jvm->collector == COLLECTOR_PARALLEL && jvm->adaptive)
 		add_remark(jvm, "Sizes stay fixed here; a real JVM adapts them to its pause times");
 	if (jvm->collector == COLLECTOR_G1 && !known(given->young) && !known(given->max_young))

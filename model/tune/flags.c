@@ -1,10 +1,15 @@
 // SPDX-License-Identifier: MIT
 #include "model/tune/flags.h"
 
-/* HotSpot stores -Xmn as these two. */
-static bool has_xmn(const struct settings *chosen)
+struct settings flags_given(const struct load *load)
 {
-	return known(chosen->max_young) && chosen->initial_young == chosen->max_young;
+	struct settings flags = load->flags;
+
+	if (known(flags.max_young) && flags.initial_young == flags.max_young) {
+		flags.young = flags.max_young;
+		flags.initial_young = flags.max_young = UNKNOWN;
+	}
+	return flags;
 }
 
 static int64_t unless_default(int64_t value, int64_t usual, bool is_named)
@@ -14,34 +19,30 @@ static int64_t unless_default(int64_t value, int64_t usual, bool is_named)
 
 struct settings flags_removed(const struct tuner *tuner, const struct settings *changes)
 {
-	const struct settings *chosen = &tuner->load->flags;
+	struct settings given = flags_given(tuner->load);
 	struct settings removed;
 
 	settings_init(&removed);
 	if (known(changes->young)) {
-		removed.new_ratio = chosen->new_ratio;
-		removed.initial_young = has_xmn(chosen) ? UNKNOWN : chosen->initial_young;
-		removed.max_young = has_xmn(chosen) ? UNKNOWN : chosen->max_young;
+		removed.new_ratio = given.new_ratio;
+		removed.initial_young = given.initial_young;
+		removed.max_young = given.max_young;
 	}
 	if (known(changes->max_threshold)) {
-		removed.always_tenure = chosen->always_tenure;
-		removed.never_tenure = chosen->never_tenure;
+		removed.always_tenure = given.always_tenure;
+		removed.never_tenure = given.never_tenure;
 	}
 	return removed;
 }
 
-/* What the run was given, less the choice of collector and the number of threads. */
-static struct settings chosen_heap_flags(const struct tuner *tuner, const struct settings *changes)
+/* What the run was given, less what is removed, the collector and its number of threads. */
+static struct settings kept_flags(const struct tuner *tuner, const struct settings *changes)
 {
-	struct settings flags = tuner->load->flags;
+	struct settings flags = flags_given(tuner->load);
 	struct settings removed = flags_removed(tuner, changes);
 
 	flags.use_serial = flags.use_parnew = flags.use_cms = flags.use_parallel = flags.use_g1 =
 		flags.cpus = flags.gc_threads = UNKNOWN;
-	if (has_xmn(&flags)) {
-		flags.young = flags.max_young;
-		flags.initial_young = flags.max_young = UNKNOWN;
-	}
 	for (size_t at = 0; at < sizeof(flags); at += sizeof(int64_t))
 		if (known(*settings_at(&removed, at)))
 			*settings_at(&flags, at) = UNKNOWN;
@@ -54,7 +55,7 @@ struct settings flags_after(const struct tuner *tuner, const struct trial_heap *
 	const struct settings *settled = &heap->sizing.settings;
 	const struct jvm_facts *jvm = &heap->sizing.jvm;
 	bool is_fixed_parallel = jvm->collector == COLLECTOR_PARALLEL && !jvm->adaptive;
-	struct settings flags = settings_overlay(chosen_heap_flags(tuner, changes), *changes);
+	struct settings flags = settings_overlay(kept_flags(tuner, changes), *changes);
 
 	flags.max_heap = jvm->max_heap;
 	if (known(changes->initial_heap))

@@ -4,6 +4,9 @@
 
 #include "model/tune/outlook.h"
 
+/* The flags that the run was given, with -Xmn for the two that HotSpot stores it as. */
+struct settings flags_given(const struct load *load);
+
 /* The run's heap flags with `changes`, which led to `heap`. */
 struct settings flags_after(const struct tuner *tuner, const struct trial_heap *heap,
 			    const struct settings *changes);

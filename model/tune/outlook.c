@@ -104,16 +104,13 @@ const char *tuner_heap(const struct tuner *tuner, const struct settings *changes
 
 	if (settings.use_serial + settings.use_cms + settings.use_parallel + settings.use_g1 != 1)
 		return "a run tells nothing about the pauses of another collector";
-	if (is_g1 &&
-	    (known(changes->young) || known(changes->max_young) || known(changes->new_ratio)))
-		return "G1 sizes its own young generation, and fixing it defeats its pause goal";
-	if (changes->initial_heap > settings.max_heap)
-		return "-Xms must not be larger than -Xmx";
 
 	const char *problem = sizing_from(now, &settings);
 
 	if (problem)
 		return problem;
+	if (changes->initial_heap > now->jvm.max_heap)
+		return "-Xms must not be larger than -Xmx";
 	now->jvm.full_after_young = then->jvm.full_after_young;
 	heap->same_heap = now->jvm.max_heap == then->jvm.max_heap &&
 			  (changes->initial_heap < now->jvm.max_heap ||
@@ -126,6 +123,8 @@ const char *tuner_heap(const struct tuner *tuner, const struct settings *changes
 					   (heap->same_heap || known(tuner->settings.young));
 	heap->same_young |= is_g1 && heap->same_heap;
 	heap->same_heap &= heap->same_young;
+	heap->adapts_marking = known(changes->g1_percent) && changes->g1_adaptive_percent &&
+			       tuner_adapts_marking(tuner);
 	if (growth_of(tuner, heap) > MOST_GROWTH || growth_of(tuner, heap) < 1.0 / MOST_SHRINKING)
 		return "that young generation is too far from the run's: record one in between";
 	return NULL;
@@ -160,6 +159,7 @@ static unsigned doubts_of(const struct tuner *tuner, const struct trial_heap *he
 			? DOUBT_NO_AGES
 			: 0) |
 	       (octaves > 2 ? DOUBT_FAR : 0) | (adapts && !heap->same_heap ? DOUBT_ADAPTIVE : 0) |
+	       (heap->adapts_marking ? DOUBT_MARKING : 0) |
 	       (load->old_collections ? 0 : DOUBT_LIVE_UNSEEN) |
 	       (load->totals.lost_collections ? DOUBT_GAPS : 0) |
 	       (tuner->unexplained[FIGURE_FAILURES] > 0 &&
@@ -195,7 +195,7 @@ static struct range range_of(const struct outlook *outlook, enum figure figure, 
 	double factor = 1 + margin->rerun * (outlook->doubts & DOUBT_FEW_COLLECTIONS ? 1.5 : 1) +
 			margin->octave * octaves +
 			(outlook->doubts & DOUBT_NO_AGES ? margin->no_ages : 0) +
-			(outlook->doubts & DOUBT_ADAPTIVE ? margin->adaptive : 0);
+			(outlook->doubts & (DOUBT_ADAPTIVE | DOUBT_MARKING) ? margin->adaptive : 0);
 
 	for (enum guess guess = 0; guess < GUESSES; guess++) {
 		low = fmin(low, outlook->guesses[guess].figures[figure]);

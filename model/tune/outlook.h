@@ -24,6 +24,7 @@ enum doubt {
 	DOUBT_LIVE_UNSEEN = 16,
 	DOUBT_GAPS = 32,
 	DOUBT_UNEXPLAINED = 64,
+	DOUBT_MARKING = 128,
 };
 
 struct outlook {

@@ -20,6 +20,7 @@ struct trial_heap {
 	/* What the flags leave to the JVM goes as it did in the run. */
 	bool same_young;
 	bool same_heap;
+	bool adapts_marking; /* G1 will move the threshold that the flags set */
 };
 
 struct replayed {

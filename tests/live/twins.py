@@ -16,6 +16,8 @@ KB, MB = 1 << 10, 1 << 20
 # A thread's buffer moves the moment that eden fills by up to 2% of eden; the model has none.
 # Class data sharing would put objects in old before the first collection.
 PLAYER_FLAGS = ("-XX:-UseTLAB", "-Xshare:off")
+# These bring the real JVM nearer to the model, which has no copy buffers and no clock.
+UNMODELLED = "PLABSize|MinTLABSize|CMSWaitDuration"
 OLD_TOLERANCE = 0.02
 
 
@@ -64,6 +66,7 @@ def play(jdk, text, more_flags=(), linger_ms=0):
         real = Jgctop(scope, "watch", "--json", "--", jdk.java, *flags, "-cp", CLASSES,
                       "ScenarioPlayer", path, slots, linger_ms).records()
     first, second = (full["after"]["old"] for full in real.collections("full")[:2])
+    flags = [flag for flag in flags if not re.search(UNMODELLED, flag)]
     model = simulate(f"jdk {jdk.version}\nflags {' '.join(flags)}\nkeep jvm 16 x{first // 16}\n"
                      f"gc\nkeep cleaners 16 x{max(0, second - first) // 16}\ngc\n{steps}")
     return Twins(real, model)

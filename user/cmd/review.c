@@ -41,10 +41,10 @@ static bool find_history(char *path, size_t size, const struct options *options)
 	       history_find(path, size, options->dir ?: USUAL_FOLDER, is_asked_for, options);
 }
 
-int review(const struct options *options, struct sink sink, FILE *out, struct fault *fault)
+int review_until(const struct options *options, struct sink sink, const bool *done, FILE *out,
+		 struct fault *fault)
 {
-	bool done = false;
-	struct follower follower = { source_open,      sink, out, &done, record_request(options),
+	struct follower follower = { source_open,      sink, out, done, record_request(options),
 				     .is_silent = true };
 	char history[PATH_MAX];
 	char *operands[] = { history, NULL };
@@ -60,4 +60,9 @@ int review(const struct options *options, struct sink sink, FILE *out, struct fa
 		status = fail(fault, ENOENT, "%s holds no history of JVM %d", options->dir,
 			      follower.request.pid);
 	return status ?: follow(&follower, options, fault);
+}
+
+int review(const struct options *options, struct sink sink, FILE *out, struct fault *fault)
+{
+	return review_until(options, sink, &(bool){ false }, out, fault);
 }

@@ -9,3 +9,7 @@
 /* Reads the SOURCE; for a pid, what the daemon has kept of it, if any. Returns as a command does.
  */
 int review(const struct options *options, struct sink sink, FILE *out, struct fault *fault);
+
+/* The same, but it stops early once the sink has set `done`. */
+int review_until(const struct options *options, struct sink sink, const bool *done, FILE *out,
+		 struct fault *fault);

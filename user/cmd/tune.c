@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "model/tune/changes.h"
+#include "user/base/text.h"
 #include "user/cmd/review.h"
 #include "user/view/json.h"
 #include "user/view/outlooks.h"
@@ -15,6 +17,10 @@ struct tuning {
 	struct load load;
 	int64_t answers;
 	const char *problem;
+	bool has_changes; /* for this run */
+	bool done;
+	int error;
+	struct fault *fault;
 };
 
 /* Returns how many outlooks there are. */
@@ -47,7 +53,8 @@ static int foretell(struct tuning *tuning, const struct tuner *tuner, struct sho
 	struct trial_heap heap;
 	struct outlook outlook;
 
-	tuning->problem = tuner_heap(tuner, &tuning->changes, &heap);
+	tuning->problem = changes_past_model(&tuning->changes, tuner)
+				  ?: tuner_heap(tuner, &tuning->changes, &heap);
 	if (tuning->problem)
 		return 0;
 	outlook_make(&outlook, tuner, &heap, INFINITY);
@@ -69,9 +76,39 @@ static void answer(struct tuning *tuning, const struct tuner *tuner, const struc
 		page_line(&tuning->page, TONE_PLAIN, "");
 	if (tuning->options->json)
 		return;
-	page_note(&tuning->page, TONE_PLAIN, "JVM", "%s; %s allocated",
-		  explain_jvm(&tuning->analysis.jvm).text, BYTES((int64_t)tuning->load.allocated));
+
+	struct sentence jvm = explain_jvm(&tuning->analysis.jvm);
+
+	if (known(shown->allocated))
+		TEXT_ADD(jvm.text, "; %s allocated", BYTES(shown->allocated));
+	page_note(&tuning->page, TONE_PLAIN, "JVM", "%s", jvm.text);
 	outlooks_print(&tuning->page, shown, count);
+}
+
+/* Without a load, which says what is modelled, it only checks the values. */
+static int read_changes(struct tuning *tuning, const struct load *load)
+{
+	char *copy = strdup(tuning->options->with ?: "");
+	char *rest = copy;
+	struct fault *fault = tuning->fault;
+	int error = copy ? 0 : fail(fault, ENOMEM, "out of memory");
+
+	settings_init(&tuning->changes);
+	for (char *flag; !error && (flag = strsep(&rest, " \t\r\n"));) {
+		const char *expected = *flag ? changes_check(flag) : NULL;
+		char modelled[256];
+
+		if (expected) {
+			error = fail(fault, EUSAGE, "--with: for %s, expected %s", flag, expected);
+		} else if (*flag && load && !changes_take(&tuning->changes, load, flag)) {
+			changes_list(modelled, sizeof(modelled), load->jvm.collector);
+			error = fail(fault, EUSAGE,
+				     "--with: %.100s is not modelled; on %s, tune models %s", flag,
+				     collector_name(load->jvm.collector), modelled);
+		}
+	}
+	free(copy);
+	return error;
 }
 
 static void take(void *context, const struct observation *observation)
@@ -79,9 +116,21 @@ static void take(void *context, const struct observation *observation)
 	struct tuning *tuning = context;
 	struct tuner tuner;
 
+	if (tuning->error)
+		return;
 	analysis_take(&tuning->analysis, observation);
 	load_take(&tuning->load, observation, &tuning->analysis);
-	if (observation->type != OBSERVED_END)
+	tuning->has_changes &= observation->type != OBSERVED_JVM;
+
+	/* By the first collection, the run's collector and flags are known. */
+	if (!tuning->has_changes &&
+	    (observation->type == OBSERVED_GC || observation->type == OBSERVED_END) &&
+	    collector_is_modelled(tuning->load.jvm.collector)) {
+		tuning->has_changes = true;
+		tuning->error = read_changes(tuning, &tuning->load);
+		tuning->done = tuning->error;
+	}
+	if (observation->type != OBSERVED_END || tuning->error)
 		return;
 	tuning->problem = tuner_open(&tuner, &tuning->load);
 	if (!tuning->problem)
@@ -89,23 +138,6 @@ static void take(void *context, const struct observation *observation)
 	if (tuning->problem && tuning->answers)
 		fprintf(stderr, "No answer for a later run: %s.\n", tuning->problem);
 	tuner_close(&tuner);
-}
-
-static int read_changes(struct settings *changes, const char *text, struct fault *fault)
-{
-	char *copy = strdup(text ?: "");
-	char *rest = copy;
-	int error = copy ? 0 : fail(fault, ENOMEM, "out of memory");
-
-	settings_init(changes);
-	for (char *flag; !error && (flag = strsep(&rest, " \t\r\n"));) {
-		const char *expected = *flag ? settings_take(changes, flag) : NULL;
-
-		if (expected)
-			error = fail(fault, EUSAGE, "--with: for %s, expected %s", flag, expected);
-	}
-	free(copy);
-	return error;
 }
 
 static int run(const struct options *options, FILE *out, struct fault *fault)
@@ -120,11 +152,15 @@ static int run(const struct options *options, FILE *out, struct fault *fault)
 		return fail(fault, ENOMEM, "out of memory");
 	tuning->options = options;
 	tuning->page = page_for(out);
+	tuning->fault = fault;
 
-	int status = read_changes(&tuning->changes, options->with, fault);
+	int status = read_changes(tuning, NULL);
 
 	if (!status)
-		status = review(options, (struct sink){ take, tuning }, out, fault);
+		status = review_until(options, (struct sink){ take, tuning }, &tuning->done, out,
+				      fault);
+	if (status >= 0 && tuning->error)
+		status = tuning->error;
 	if (status >= 0 && !tuning->answers && tuning->problem)
 		status = fail(fault, EINVAL, "no answer: %s", tuning->problem);
 	load_free(&tuning->load);
@@ -137,7 +173,8 @@ const struct command tune_command = {
 	.purpose = "foretell what other heap flags would have done, or find better ones",
 	.operands = "SOURCE",
 	.details = SOURCE_HELP
-	"Without --with, it also finds the smallest heap that the load runs well in.\n\n"
+	"Without --with, it also finds the smallest heap that the load runs well in.\n"
+	"With it, a flag that is not modelled for the run's collector is refused.\n\n"
 	"Examples:\n"
 	"  jgctop tune shop.jgc\n"
 	"  jgctop tune gc.log --with '-Xmn512m -XX:SurvivorRatio=4'\n"

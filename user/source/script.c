@@ -129,7 +129,9 @@ static int read_flags(struct reader *reader)
 	for (const char *flag; (flag = next_word(reader));) {
 		const char *wanted = settings_take(&reader->settings, flag);
 
-		if (wanted)
+		if (reader->settings.g1_adaptive_percent > 0)
+			wanted = "-XX:-G1UseAdaptiveIHOP, as the model's threshold is fixed";
+		if (wanted && !settings_is_unrelated(flag))
 			return expected(reader, wanted, flag);
 	}
 	return 0;

@@ -23,6 +23,7 @@ const struct field outlook_fields[] = {
 	{ "role", UNIT_WORD, MEMBER(shown_outlook, role), role_name },
 	{ "flags", UNIT_TEXT, MEMBER(shown_outlook, flags.text) },
 	{ "remove_flags", UNIT_TEXT, MEMBER(shown_outlook, removed.text) },
+	{ "allocated", UNIT_BYTES, MEMBER(shown_outlook, allocated) },
 	RANGE("young", UNIT_COUNT, YOUNG),
 	RANGE("full", UNIT_COUNT, FULL),
 	RANGE("failures", UNIT_COUNT, FAILURES),
@@ -55,6 +56,7 @@ static struct sentence doubts_of(unsigned doubts)
 		"old was never collected, so its live data is a guess",
 		"the figures leave out collections that were lost",
 		"the run had failures that its replay has not, as from fragmentation",
+		"G1 moves its marking threshold by itself, unless given -XX:-G1UseAdaptiveIHOP",
 	};
 	struct sentence line = { "" };
 
@@ -69,7 +71,11 @@ static struct shown_outlook show(const struct tuner *tuner, const struct outlook
 {
 	int64_t heap = outlook->heap.sizing.jvm.max_heap;
 
-	return (struct shown_outlook){ role, *outlook, heap, search_container(tuner, heap),
+	return (struct shown_outlook){ role,
+				       *outlook,
+				       heap,
+				       search_container(tuner, heap),
+				       tuner->load->totals.allocated,
 				       .doubts = doubts_of(outlook->doubts) };
 }
 
@@ -132,6 +138,12 @@ static struct sentence gain_of(const struct tuner *tuner, const struct proposal 
 	}
 	TEXT_ADD(line.text, "%s.",
 		 *joint == ':' && total <= 1 ? ": each collection has less to copy" : "");
+
+	int64_t replayed_ns = tuner->unchanged.figures[FIGURE_PAUSE_NS].likely;
+
+	if (fabs((double)replayed_ns / (double)tuner->load->totals.pause_ns - 1) > 0.02)
+		TEXT_ADD(line.text, " That is against %s in a replay with the run's own flags.",
+			 DURATION(replayed_ns));
 	return line;
 }
 
@@ -170,6 +182,7 @@ static void print_figures(const struct page *page, const struct shown_outlook *o
 		{ "Failures", label_count },	      { "Promoted", label_bytes },
 		{ "Total pause", label_duration },    { "Worst pause", label_duration },
 	};
+	bool is_g1 = observed->outlook.heap.sizing.jvm.collector == COLLECTOR_G1;
 	char line[LINE_BYTES];
 
 	snprintf(line, sizeof(line), "%-18s %12s %12s   %s", "", "OBSERVED", "EXPECTED", "RANGE");
@@ -177,7 +190,8 @@ static void print_figures(const struct page *page, const struct shown_outlook *o
 	for (int i = 0; i < FIGURES; i++) {
 		const struct range *range = &other->outlook.figures[i];
 
-		snprintf(line, sizeof(line), "%-18s %12s %12s   %s to %s", rows[i].title,
+		snprintf(line, sizeof(line), "%-18s %12s %12s   %s to %s",
+			 i == FIGURE_YOUNG && is_g1 ? "Young and mixed" : rows[i].title,
 			 rows[i].label(observed->outlook.figures[i].likely).text,
 			 rows[i].label(range->likely).text, rows[i].label(range->low).text,
 			 rows[i].label(range->high).text);

@@ -18,6 +18,7 @@ struct shown_outlook {
 	struct outlook outlook;
 	int64_t max_heap;
 	int64_t container;
+	int64_t allocated;
 	struct sentence flags;
 	struct sentence removed; /* flags of the run's that `flags` leaves no place for */
 	struct sentence reason;
