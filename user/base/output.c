@@ -3,58 +3,112 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "user/base/path.h"
 #include "user/base/system.h"
+#include "user/base/text.h"
 
 #define PRIVATE 0600
 #define PRIVATE_FOLDER 0700
 
 int output_begin(struct output *output)
 {
-	if (!output->has_begun && output->is_regular && ftruncate(output->fd, 0))
-		return -1;
-	output->has_begun = true;
-	return output->fd;
+	int error = output->has_begun || !output->is_regular ? 0
+		    : output->is_draft ? output_publish(output->folder, output->name, 0)
+				       : ftruncate(output->fd, 0);
+
+	output->has_begun |= !error;
+	return error ? -1 : output->fd;
 }
 
 static ssize_t write_stream(void *output, const char *bytes, size_t size)
 {
-	return write_all(output_begin(output), bytes, size) ? 0 : (ssize_t)size;
+	int fd = output_begin(output);
+
+	return fd < 0 || write_all(fd, bytes, size) ? 0 : (ssize_t)size;
+}
+
+/* A device that is open to all, such as /dev/null, seems to be nobody's in a user namespace. */
+static bool is_foreign(const struct stat *status)
+{
+	return !path_trusts(status->st_uid) &&
+	       !(S_ISCHR(status->st_mode) && status->st_mode & S_IWOTH);
+}
+
+static int check_existing(const char *path, const struct stat *status, bool force,
+			  struct fault *fault)
+{
+	bool is_regular = S_ISREG(status->st_mode);
+
+	if (S_ISLNK(status->st_mode))
+		return fail(fault, ELOOP, "%s is a symbolic link: name the file itself", path);
+	if (is_foreign(status) && !(is_regular && force))
+		return fail(fault, EACCES, "%s belongs to another user: choose another name", path);
+	if (is_regular && status->st_size && !force)
+		return fail(fault, EEXIST, "%s exists: choose another name, or add --force", path);
+	return 0;
+}
+
+/* Others may have it open already, or know it by another name. chmod() would change neither. */
+static bool is_shared(const struct stat *status)
+{
+	return is_foreign(status) || status->st_mode & (S_IRWXG | S_IRWXO) || status->st_nlink > 1;
+}
+
+static int open_existing(struct output *output, int handle, const struct stat *status)
+{
+	output->is_regular = S_ISREG(status->st_mode);
+	output->is_draft = output->is_regular && is_shared(status);
+	if (!output->is_draft)
+		return open(fd_path(handle).text,
+			    (output->is_regular ? O_RDWR : O_WRONLY) | O_CLOEXEC | O_NOCTTY);
+
+	int fd = output_draft(output->folder, output->name);
+
+	/* A file that sudo's caller made for this stays theirs. */
+	if (fd >= 0 && status->st_uid && !is_foreign(status) && fchown(fd, status->st_uid, -1))
+		close_fd(&fd);
+	return fd;
+}
+
+static int open_file(struct output *output, const char *path, bool force, struct fault *fault)
+{
+	struct stat status;
+	int handle = openat(output->folder, output->name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
+	int error = 0;
+
+	if (handle < 0 && errno == ENOENT) {
+		/* A recorder reads its own file, to make dumps. */
+		output->fd = openat(output->folder, output->name,
+				    O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, PRIVATE);
+		output->is_new = output->is_regular = output->fd >= 0;
+	} else if (handle >= 0 && !fstat(handle, &status)) {
+		error = check_existing(path, &status, force, fault);
+		output->fd = error ? -1 : open_existing(output, handle, &status);
+	}
+	if (output->fd >= 0)
+		output->stream =
+			fopencookie(output, "w", (cookie_io_functions_t){ .write = write_stream });
+	if (!error && !output->stream)
+		error = fail(fault, errno, "cannot write %s: %s", path, strerror(errno));
+	close_fd(&handle);
+	return error;
 }
 
 int output_open(struct output *output, const char *path, bool force, struct fault *fault)
 {
-	struct stat status;
+	*output = (struct output){ .fd = -1 };
+	if (text_ends(path, "/"))
+		return fail(fault, EISDIR, "cannot write %s: %s", path, strerror(EISDIR));
+	output->folder = path_open_parent(AT_FDCWD, path, output->name, fault);
 
-	*output = (struct output){ path, .is_new = lstat(path, &status) };
-	/* A recorder reads its own file, to make dumps. */
-	output->fd = open(path,
-			  (output->is_new || S_ISREG(status.st_mode) ? O_RDWR : O_WRONLY) |
-				  O_CREAT | O_NOFOLLOW | O_CLOEXEC | O_NOCTTY,
-			  PRIVATE);
-	if (output->fd < 0 && errno == ELOOP)
-		return fail(fault, ELOOP, "%s is a symbolic link: name the file itself", path);
+	int error = output->folder < 0 ? output->folder : open_file(output, path, force, fault);
 
-	bool ready = output->fd >= 0 && !fstat(output->fd, &status);
-
-	output->is_regular = ready && S_ISREG(status.st_mode);
-	if (output->is_regular && status.st_size && !force) {
-		close_fd(&output->fd);
-		return fail(fault, EEXIST, "%s exists: choose another name, or add --force", path);
-	}
-	if (ready && (!output->is_regular || !fchmod(output->fd, PRIVATE)))
-		output->stream =
-			fopencookie(output, "w", (cookie_io_functions_t){ .write = write_stream });
-	if (output->stream)
-		return 0;
-
-	int error = fail(fault, errno, "cannot write %s: %s", path, strerror(errno));
-
-	close_fd(&output->fd);
+	if (error)
+		output_close(output, true);
 	return error;
 }
 
@@ -63,22 +117,39 @@ void output_close(struct output *output, bool has_failed)
 	if (!has_failed)
 		output_begin(output);
 	else if (output->is_new && !output->has_begun)
-		unlink(output->path);
+		unlinkat(output->folder, output->name, 0);
+	else if (output->is_draft && !output->has_begun)
+		output_publish(output->folder, output->name, -ECANCELED);
 	close_fd(&output->fd);
+	close_fd(&output->folder);
 }
 
-int output_folder(int parent, const char *path, struct fault *fault)
+int output_folder(int start, const char *path, struct fault *fault)
 {
+	char name[NAME_MAX + 1];
+	struct stat status;
+	int parent = path_open_parent(start, path, name, fault);
+	int error = 0;
+
+	if (parent < 0)
+		return parent;
+
 	int folder =
-		mkdirat(parent, path, PRIVATE_FOLDER) && errno != EEXIST
+		mkdirat(parent, name, PRIVATE_FOLDER) && errno != EEXIST
 			? -1
-			: openat(parent, path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+			: openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
 
 	if (folder < 0 && errno == ENOTDIR)
-		return fail(fault, ENOTDIR, "%s is a link or a file: name a folder itself", path);
-	return folder < 0
-		       ? fail(fault, errno, "cannot use the folder %s: %s", path, strerror(errno))
-		       : folder;
+		error = fail(fault, ENOTDIR, "%s is a link or a file: name a folder itself", path);
+	else if (folder < 0 || fstat(folder, &status))
+		error = fail(fault, errno, "cannot use the folder %s: %s", path, strerror(errno));
+	else if (is_foreign(&status))
+		error = fail(fault, EACCES,
+			     "the folder %s belongs to another user: choose another --dir", path);
+	if (error)
+		close_fd(&folder);
+	close_fd(&parent);
+	return error ?: folder;
 }
 
 struct draft {

@@ -46,6 +46,11 @@ ssize_t read_text(int directory, const char *path, char *text, size_t size)
 	return length;
 }
 
+bool error_is_shortage(int error)
+{
+	return error == -EMFILE || error == -ENFILE || error == -ENOMEM || error == -ENOBUFS;
+}
+
 int write_all(int fd, const void *bytes, size_t size)
 {
 	for (size_t done = 0; done < size;) {
@@ -53,6 +58,8 @@ int write_all(int fd, const void *bytes, size_t size)
 
 		if (length < 0 && errno != EINTR)
 			return -errno;
+		if (!length)
+			return -EIO;
 		done += max64(length, 0);
 	}
 	return 0;

@@ -1,14 +1,10 @@
 // SPDX-License-Identifier: MIT
 #include <errno.h>
 #include <fcntl.h>
-#include <libgen.h>
-#include <limits.h>
 #include <signal.h>
-#include <string.h>
 
 #include "user/base/output.h"
 #include "user/base/system.h"
-#include "user/base/text.h"
 #include "user/cmd/follow.h"
 #include "user/cmd/record.h"
 
@@ -113,8 +109,6 @@ static int follow_into(const struct options *options, pid_t pid, FILE *out,
 static int run(const struct options *options, FILE *out, struct fault *fault)
 {
 	struct recorder_plan plan = record_plan(options);
-	char path[PATH_MAX];
-
 	pid_t pid;
 	int error = options_source(options, &pid, fault);
 
@@ -128,10 +122,8 @@ static int run(const struct options *options, FILE *out, struct fault *fault)
 	if ((plan.max_bytes || plan.max_age_ns) && !options->file->is_regular)
 		return fail(fault, EINVAL, "a flight recorder needs a file, which %s is not",
 			    options->output);
-	TEXT_COPY(path, options->output);
-	plan.name =
-		strrchr(options->output, '/') ? strrchr(options->output, '/') + 1 : options->output;
-	plan.folder = open(dirname(path), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	plan.name = options->file->name;
+	plan.folder = options->file->folder;
 	plan.dumps.folder =
 		options->dir ? output_folder(AT_FDCWD, options->dir, fault) : plan.folder;
 	/* A file that outgrows its limit should fail as a full disk does. */
@@ -141,7 +133,6 @@ static int run(const struct options *options, FILE *out, struct fault *fault)
 			: follow_into(options, pid, out, &plan, fault);
 	if (options->dir)
 		close_fd(&plan.dumps.folder);
-	close_fd(&plan.folder);
 	return error;
 }
 
