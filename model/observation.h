@@ -130,6 +130,7 @@ struct collection {
 	bool follows;		      /* in the same stop as the collection before it */
 	bool concurrent_mode_failure; /* it took over from a concurrent cycle */
 	bool pinned;		      /* G1 left regions in place only because they were pinned */
+	bool young_only;	      /* a concurrent cycle that did not collect old */
 	char cause[48];
 	char phase[32];	    /* the name of a GC_PAUSE */
 	char operation[48]; /* the VM operation that it ran in */
@@ -355,6 +356,8 @@ struct call {
 	int64_t samples; /* that end here */
 	int64_t bytes;
 	char name[THREAD_NAME_BYTES];
+	/* On an interval's first call: samples that were not unwound, for which others stand. */
+	int64_t estimated;
 };
 
 enum ending_kind {

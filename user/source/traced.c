@@ -74,6 +74,9 @@ int traced_attach(struct traced *traced, struct probes *probes, struct jvm *jvm,
 	aggregator_init(&traced->aggregator, &jvm->facts, jvm->started_ns,
 			!(plan.unprobed & EVENT_BIT(EVENT_FAILURE)),
 			(struct sink){ take_observation, traced });
+	for (int i = 0; i < JGC_MANAGERS; i++)
+		if (text_starts(plan.kernel.managers[i].name.text, "ZGC Minor"))
+			traced->aggregator.minor_managers |= 1U << i;
 	traced->sink = sink;
 	set_epoch(traced);
 	error = probes_attach(probes, jvm, &plan, (struct listener){ take_event, traced }, fault);

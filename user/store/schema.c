@@ -130,6 +130,7 @@ static const struct slot gc[] = {
 	NUMBER(gc.desired_survivor),
 	AGE_TABLE(gc.ages_before, gc.ages, 0),
 	BOOL(gc.pinned),
+	BOOL(gc.young_only),
 };
 
 static const struct slot safepoint[] = {
@@ -231,7 +232,8 @@ static const struct slot call[] = { STAMP,
 				    NUMBER(call.bytes),
 				    ENUM(call.kind, FRAME_KINDS),
 				    ENUM(call.profile, PROFILES),
-				    TEXT(call.name) };
+				    TEXT(call.name),
+				    NUMBER(call.estimated) };
 
 #define SCHEMA(type, slots)                                                                        \
 	{                                                                                          \

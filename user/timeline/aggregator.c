@@ -333,7 +333,9 @@ static void end_pair(struct aggregator *aggregator, struct pair *pair,
 	set_cause(&done.gc, pair->begin.head.text);
 	set_cause(&done.gc, end->head.text);
 	figures_spaces(&done.gc, &aggregator->jvm, &pair->begin, end);
-	if (kind != GC_CYCLE)
+	if (kind == GC_CYCLE)
+		done.gc.young_only = aggregator->minor_managers >> (pair - aggregator->pairs) & 1;
+	else
 		add_to_stop(aggregator, &done.gc, pair, end);
 	pair->open = pair->has_pause = false;
 	hold(aggregator, &done);

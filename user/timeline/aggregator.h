@@ -46,8 +46,9 @@ struct aggregator {
 	struct jvm_facts jvm;
 	struct sink sink;
 	bool reports_complete;
-	int64_t started_ns; /* the zero of the JVM's uptime, on the events' clock */
-	int64_t epoch_ns;   /* the wall clock less the events' clock; the caller keeps it current */
+	unsigned int minor_managers; /* a bit for each whose cycles leave old alone */
+	int64_t started_ns;	     /* the zero of the JVM's uptime, on the events' clock */
+	int64_t epoch_ns; /* the wall clock less the events' clock; the caller keeps it current */
 	__u32 lost;
 	__u32 lost_ends;
 	struct pair pairs[JGC_MANAGERS];
