@@ -70,6 +70,9 @@ int library_find(struct mappings *mappings, const struct process *process, struc
 			    "no permission to read process %d: run as root (sudo), or with "
 			    "CAP_SYS_PTRACE",
 			    process->pid);
+	if (error_is_shortage(error))
+		return fail(fault, -error, "cannot list the files that process %d has mapped: %s",
+			    process->pid, strerror(-error));
 	if (mappings->openj9)
 		return fail(fault, ENOTSUP,
 			    "process %d is OpenJ9, not a HotSpot JVM; use its -verbose:gc",
@@ -83,8 +86,9 @@ int library_open(struct library *library, const struct mapping *mapping,
 	int fd = mapping_open(mapping, process);
 
 	if (fd < 0)
-		return fail(fault, -fd, "cannot open the libjvm.so of process %d: %s; run as root",
-			    process->pid, strerror(-fd));
+		return fail(fault, -fd, "cannot open the libjvm.so of process %d: %s%s",
+			    process->pid, strerror(-fd),
+			    error_is_shortage(fd) ? "" : "; run as root");
 
 	struct image *image = &library->image;
 

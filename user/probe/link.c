@@ -3,8 +3,15 @@
 
 #include <bpf/bpf.h>
 #include <errno.h>
+#include <fcntl.h>
+#include <linux/perf_event.h>
+#include <stdlib.h>
 #include <sys/syscall.h>
 #include <unistd.h>
+
+#include "user/base/system.h"
+
+#define UPROBE_EVENT_TYPE "/sys/bus/event_source/devices/uprobe/type"
 
 struct link_attributes {
 	__u32 program;
@@ -38,7 +45,31 @@ int link_create(int program, const char *path, pid_t pid, const __u64 *offsets,
 	return link < 0 ? -errno : (int)link;
 }
 
-bool link_is_usable(void)
+int link_create_perf(int program, const char *path, pid_t pid, __u64 offset, __u64 cookie)
+{
+	char type[16];
+	ssize_t length = read_text(AT_FDCWD, UPROBE_EVENT_TYPE, type, sizeof(type));
+	struct perf_event_attr attributes = {
+		.type = strtoul(type, NULL, 10),
+		.size = sizeof(attributes),
+		.uprobe_path = (__u64)path,
+		.probe_offset = offset,
+	};
+
+	LIBBPF_OPTS(bpf_link_create_opts, options, .perf_event.bpf_cookie = cookie);
+	if (length < 0)
+		return (int)length;
+
+	int event =
+		(int)syscall(SYS_perf_event_open, &attributes, pid, -1, -1, PERF_FLAG_FD_CLOEXEC);
+	int link = event < 0 ? -errno : bpf_link_create(program, event, BPF_PERF_EVENT, &options);
+
+	/* The link holds the event. */
+	close_fd(&event);
+	return link;
+}
+
+static bool try_link(void)
 {
 	static const struct bpf_insn do_nothing[] = {
 		{ .code = BPF_ALU64 | BPF_MOV | BPF_K },
@@ -64,4 +95,14 @@ bool link_is_usable(void)
 
 	close(program);
 	return usable;
+}
+
+bool link_is_usable(void)
+{
+	/* The test also fails when descriptors run out, which must not change the route. */
+	static _Atomic bool was_usable;
+
+	if (!was_usable && try_link())
+		was_usable = true;
+	return was_usable;
 }

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "user/base/system.h"
+#include "user/probe/closer.h"
 #include "user/probe/link.h"
 
 static int explain_load(int error, struct fault *fault)
@@ -16,6 +17,8 @@ static int explain_load(int error, struct fault *fault)
 			fault, EPERM,
 			"no privilege to load BPF programs: run as root (sudo), or with CAP_BPF "
 			"and CAP_PERFMON");
+	if (error_is_shortage(error))
+		return fail(fault, -error, "cannot load the BPF program: %s", strerror(-error));
 	if (error == -ENOSYS)
 		return fail(fault, ENOSYS,
 			    "this kernel has no BPF: use one built with CONFIG_BPF_SYSCALL");
@@ -63,31 +66,32 @@ int program_map(const struct program *program, const char *name)
 	return bpf_object__find_map_fd_by_name(program->object, name);
 }
 
+static int add_link(struct planted *planted, int link)
+{
+	if (link >= 0)
+		planted->links[planted->count++] = link;
+	return link < 0 ? link : 0;
+}
+
 static int plant(const struct program *program, const struct jvm *jvm, const __u64 *offsets,
 		 int count, __u64 first_cookie, struct planted *planted)
 {
 	struct fd_path path = fd_path(jvm->library.image.fd);
+	int fd = bpf_program__fd(program->entry);
+	pid_t pid = jvm->process.pid;
 	__u64 cookies[JGC_SITES];
+	int error = 0;
 
 	for (int i = 0; i < count; i++)
 		cookies[i] = first_cookie + i;
-	if (program->route == ROUTE_LINK) {
-		planted->link = link_create(bpf_program__fd(program->entry), path.text,
-					    jvm->process.pid, offsets, cookies, count);
-		planted->has_link = planted->link >= 0;
-		return planted->has_link ? 0 : planted->link;
+	if (program->route == ROUTE_LINK)
+		return add_link(planted, link_create(fd, path.text, pid, offsets, cookies, count));
+	for (int i = 0; i < count && !error; i++) {
+		closer_yield();
+		error = add_link(planted,
+				 link_create_perf(fd, path.text, pid, offsets[i], cookies[i]));
 	}
-	for (int i = 0; i < count; i++) {
-		struct bpf_uprobe_opts options = { .sz = sizeof(options),
-						   .bpf_cookie = cookies[i] };
-
-		planted->perf[i] = bpf_program__attach_uprobe_opts(program->entry, jvm->process.pid,
-								   path.text, offsets[i], &options);
-		if (!planted->perf[i])
-			return -errno;
-		planted->perf_count++;
-	}
-	return 0;
+	return error;
 }
 
 int program_plant(const struct program *program, const struct jvm *jvm, const __u64 *offsets,
@@ -112,9 +116,11 @@ int program_plant(const struct program *program, const struct jvm *jvm, const __
 
 void program_uproot(struct planted *planted)
 {
-	if (planted->has_link)
-		close(planted->link);
-	planted->has_link = false;
-	while (planted->perf_count)
-		bpf_link__destroy(planted->perf[--planted->perf_count]);
+	while (planted->count)
+		closer_close(planted->links[--planted->count]);
+}
+
+int program_link_fd(const struct planted *planted)
+{
+	return planted->count ? planted->links[0] : -1;
 }

@@ -21,10 +21,8 @@ struct program {
 
 /* Start it zeroed. */
 struct planted {
-	bool has_link;
-	int link;
-	int perf_count;
-	struct bpf_link *perf[JGC_SITES];
+	int count;
+	int links[JGC_SITES];
 };
 
 /* `sized` names a map that gets `entries` entries. Close the program even when this fails. */
@@ -37,3 +35,6 @@ int program_map(const struct program *program, const char *name);
 int program_plant(const struct program *program, const struct jvm *jvm, const __u64 *offsets,
 		  int count, __u64 first_cookie, struct planted *planted, struct fault *fault);
 void program_uproot(struct planted *planted);
+
+/* One of the BPF links, or -1. */
+int program_link_fd(const struct planted *planted);

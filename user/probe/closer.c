@@ -1,0 +1,130 @@
+// SPDX-License-Identifier: MIT
+#include "user/probe/closer.h"
+
+#include <bpf/bpf.h>
+#include <fcntl.h>
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <unistd.h>
+#include <utlist.h>
+
+#include "model/number.h"
+#include "user/base/system.h"
+#include "user/base/units.h"
+
+#define YIELD_NS (200 * MILLISECOND)
+#define POLL_US 5000
+
+struct queued {
+	struct queued *next;
+	struct queued *prev;
+	int link;
+};
+
+/* There is one for the process, as there is one table of descriptors. */
+static struct {
+	pthread_mutex_t lock;
+	struct queued *queue;
+	_Atomic bool is_running;
+	_Atomic int64_t resume_ns;
+} closer = { PTHREAD_MUTEX_INITIALIZER };
+
+static _Thread_local bool is_deferred;
+
+/* Without one, the thread has to end. */
+static struct queued *take_first(void)
+{
+	pthread_mutex_lock(&closer.lock);
+
+	struct queued *first = closer.queue;
+
+	if (first)
+		DL_DELETE(closer.queue, first);
+	closer.is_running = first;
+	pthread_mutex_unlock(&closer.lock);
+	return first;
+}
+
+static void *run(void *unused)
+{
+	for (struct queued *first; (first = take_first()); free(first)) {
+		while (clock_ns(CLOCK_MONOTONIC) < closer.resume_ns)
+			usleep(POLL_US);
+		close(first->link);
+	}
+	return unused;
+}
+
+static bool enqueue(struct queued *queued)
+{
+	pthread_t thread;
+
+	pthread_mutex_lock(&closer.lock);
+	if (!closer.is_running)
+		closer.is_running =
+			!pthread_create(&thread, NULL, run, NULL) && !pthread_detach(thread);
+
+	bool is_queued = closer.is_running;
+
+	if (is_queued)
+		DL_APPEND(closer.queue, queued);
+	pthread_mutex_unlock(&closer.lock);
+	return is_queued;
+}
+
+void closer_close(int link)
+{
+	struct queued *queued = is_deferred ? malloc(sizeof(*queued)) : NULL;
+
+	if (queued)
+		queued->link = link;
+	if (queued && enqueue(queued))
+		return;
+	free(queued);
+	close(link);
+}
+
+void closer_defer(void)
+{
+	is_deferred = true;
+}
+
+void closer_yield(void)
+{
+	closer.resume_ns = clock_ns(CLOCK_MONOTONIC) + YIELD_NS;
+}
+
+static bool is_bpf_object(int fd)
+{
+	struct bpf_link_info info = { 0 };
+	__u32 size = sizeof(info.type);
+
+	return !bpf_obj_get_info_by_fd(fd, &info, &size);
+}
+
+/* Sockets, locked files and output must close with the parent. The child's exit is the slow one. */
+static _Noreturn void outlive_parent(int parent_pipe)
+{
+	DIR *open_fds = open_folder(AT_FDCWD, "/proc/self/fd");
+	char unused;
+
+	for (struct dirent *entry; open_fds && (entry = readdir(open_fds));) {
+		int fd = (int)parse_count(entry->d_name);
+
+		if (fd >= 0 && fd != parent_pipe && fd != dirfd(open_fds) && !is_bpf_object(fd))
+			close(fd);
+	}
+	_exit(!open_fds || read(parent_pipe, &unused, 1));
+}
+
+void closer_finish(int64_t deadline_ns, bool others_remain)
+{
+	int ends[2];
+
+	closer.resume_ns = 0;
+	while (closer.is_running && clock_ns(CLOCK_MONOTONIC) < deadline_ns)
+		usleep(POLL_US);
+	if ((closer.is_running || others_remain) && !pipe2(ends, O_CLOEXEC) && !fork())
+		outlive_parent(ends[0]);
+}
