@@ -239,6 +239,7 @@ static void take_sizes(struct load *load, const struct collection *gc)
 	int64_t eden = known_or(gc->capacity.eden, gc->before.eden);
 	int64_t survivor = known_or(gc->capacity.survivor, survivor_limit(load, gc));
 
+	load->old_size = max64(load->old_size, gc->capacity.old);
 	if (is_telling && eden + 2 * survivor >= load->young_size) {
 		load->young_size = eden + 2 * survivor;
 		load->eden_size = eden;

@@ -59,6 +59,7 @@ struct load {
 	struct trial trials[AGES];
 	int64_t first_old;
 	int64_t young_size; /* at its largest */
+	int64_t old_size;
 	int64_t eden_size;
 	int64_t survivor_size;
 

@@ -57,12 +57,20 @@ static struct settings recorded_settings(const struct load *load)
 	settings.new_ratio = known_or(flags->new_ratio, 2);
 
 	int64_t by_ratio = settings.max_heap / (settings.new_ratio + 1);
+	int64_t beside_old = settings.max_heap - load->old_size;
 	bool has_grown_out = load->laps[load->count - 1].heap + 2.0 * (double)load->survivor_size >=
 			     0.9 * (double)settings.max_heap;
 
 	if (known(flags->max_young) || (young > 0 && has_grown_out && !adapts &&
 					max64(young - by_ratio, by_ratio - young) > MB))
 		settings.young = round_down(young, 64 * KB);
+	/* Parallel resizes its generations, but neither can outgrow NewRatio's share without -Xmn.
+	 */
+	else if (adapts && known(jvm->max_heap) &&
+		 load->eden_size + load->survivor_size > by_ratio + MB)
+		settings.young = round_down(min64(young, beside_old), 64 * KB);
+	else if (adapts && known(jvm->max_heap) && beside_old < by_ratio - MB)
+		settings.young = round_down(beside_old, 64 * KB);
 	return settings;
 }
 

@@ -212,6 +212,10 @@ static bool descend(struct search *search, int64_t heap)
 
 	bool is_clear = ratio(search, best, GUESS_LIKELY) <= 1 - LEAST_GAIN;
 
+	/* A replay with the run's own flags may pause more than the run did. */
+	if (search->goal == GOAL_THROUGHPUT)
+		is_clear &= best->figures[FIGURE_PAUSE_NS].likely <
+			    search->tuner->load->totals.pause_ns;
 	for (enum guess guess = 0; guess < GUESSES; guess++)
 		is_clear &= ratio(search, best, guess) <= 1;
 	return is_clear;

@@ -246,6 +246,9 @@ static struct sentence advice_of(const struct tuner *tuner, const struct proposa
 	struct settings flags = flags_after(tuner, heap, &proposal->changes);
 	struct sentence removed = flags_of(flags_removed(tuner, &proposal->changes));
 	int64_t container = search_container(tuner, heap->sizing.jvm.max_heap);
+	/* The lesser, so that the replay's own error does not count as a gain. */
+	int64_t before_ns = min64(tuner->load->totals.pause_ns,
+				  tuner->unchanged.figures[FIGURE_PAUSE_NS].likely);
 	struct sentence advice = { "" };
 
 	/* G1 should size young itself, so advice does not repeat flags of the run's that do. */
@@ -257,7 +260,8 @@ static struct sentence advice_of(const struct tuner *tuner, const struct proposa
 		TEXT_ADD(advice.text, " without %s,", removed.text);
 	TEXT_ADD(advice.text,
 		 " and its other flags unchanged, this run spends %.0f%% less time in pauses.",
-		 100 * (1 - change_of(tuner, proposal, FIGURE_PAUSE_NS)));
+		 floor(100 * (1 - (double)proposal->outlook.figures[FIGURE_PAUSE_NS].likely /
+					  (double)before_ns)));
 	if (known(tuner->load->memory_limit) && container > tuner->load->memory_limit)
 		TEXT_ADD(advice.text, " That needs a memory limit of %s.", BYTES(container));
 	return advice;
