@@ -1,18 +1,22 @@
 # SPDX-License-Identifier: MIT
-"""The forecast, on real programs and their logs, and on the logs in the folder $LOGS."""
+"""The forecast, on real programs and their logs, and on the logs in the folder $LOGS.
+
+KEEP=DIR keeps the runs for the next time.
+"""
+import json
 import os
 import sys
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
-from statistics import geometric_mean
+from statistics import geometric_mean, median
 
 import jdks
 import programs
 import tight
 from jgctop import Jgctop, Records
-from scoring import Score
+from scoring import Score, refusals
 from table import Row
 
 LEAST_SCORED = 20
@@ -24,17 +28,31 @@ def score_log(path):
         return Score(Records(jgctop.stdout.all())) if jgctop.wait() == 0 else None
 
 
-def run_programs(folder):
-    """Returns the scores of the live runs and of their logs, by name."""
-    runner = programs.Runner(folder)
-    cases = [(runner.jdk_for(program, collector, turn), collector, program)
+def live_cases():
+    cases = [(programs.Runner.jdk_for(program, collector, turn), collector, program)
              for collector in jdks.STOPPING for turn, program in enumerate(programs.PROGRAMS)]
-    cases = [case for case in cases if case[0]]
+    return [case for case in cases if case[0]]
+
+
+def score_live(runner, folder, case):
+    """Leaves the run's records and logs in `folder`, and uses those that are there."""
+    jdk, collector, program = case
+    stem = folder / f"{jdk.version}.{collector.name}.{program.name}.{program.load}"
+    path = Path(f"{stem}.jsonl")
+    if not path.exists():
+        logging = [flag.replace("file=", f"file={stem}.") for flag in programs.LOGGING]
+        path.write_text("\n".join(map(json.dumps, runner.run(*case, flags=logging))))
+    return Score(Records(path.read_text().splitlines()))
+
+
+def run_programs(scratch):
+    """Returns the scores of the live runs and of their logs, by name."""
+    runner, folder = programs.Runner(scratch), Path(os.environ.get("KEEP") or scratch).resolve()
+    cases = live_cases()
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        live = {" ".join(map(str, case)): Score(records)
-                for case, records in zip(cases, pool.map(lambda case: runner.run(*case), cases))}
-    return live, {f"{path.parent.name}/{path.name}": score_log(path)
-                  for path in sorted(Path(folder).glob("*/*.log"))}
+        scores = list(pool.map(lambda case: score_live(runner, folder, case), cases))
+    return ({" ".join(map(str, case)): score for case, score in zip(cases, scores)},
+            {path.name: score_log(path) for path in sorted(folder.glob("*.log"))})
 
 
 def promotion_rows(name, scores, mean=None, least=None, least_name="worst"):
@@ -47,6 +65,22 @@ def promotion_rows(name, scores, mean=None, least=None, least_name="worst"):
                 geometric_mean(s.last_value_score for s in scores)),
             Row(f"{name}: {least_name}", "x",
                 min(s.score for s in scores if s.varies or least != 5), at_least=least)]
+
+
+def range_rows(name, scores):
+    """How often the range holds is steered, so it is scored by what that costs."""
+    scores = [s for s in scores if s.scored >= LEAST_SCORED and s.range_loss and s.baseline_width]
+    if not scores:
+        return []
+    gains = [s.baseline_loss / s.range_loss for s in scores]
+    return [Row(f"{name}: range's width over promotion, median", "%",
+                100 * median(s.range_width / s.promoted for s in scores)),
+            Row(f"{name}: the same for the last 19", "%",
+                100 * median(s.baseline_width / s.promoted for s in scores)),
+            Row(f"{name}: their pinball loss over ours", "x", geometric_mean(gains), at_least=1),
+            Row(f"{name}: the same, worst", "x", min(gains)),
+            Row(f"{name}: runs in which ours is lower", f"of {len(gains)}",
+                sum(gain > 1 for gain in gains))]
 
 
 def alarm_rows(name, tallies, recall, precision=None):
@@ -72,24 +106,23 @@ def measure():
     for name, score in (live | given).items():
         print(f"  {name:<48} {score.scored:6} scored {score.score:8.2f}", file=sys.stderr)
     live, own, given = (list(group.values()) for group in (live, own, given))
-    logs, every = own + given, live + own + given
-    calm = [score for score in every if not score.failures.events and score.collections]
-    tight_runs = [Score(tight.run(jdk, collector)) for jdk, collector
-                  in jdks.combinations(jdks.STOPPING) if collector.name in ("serial", "parallel")
-                  and not tight.collects_ahead(jdk, collector)]
-    return "The forecast: the error of HotSpot's average over ours", [
+    logs = own + given
+    calm = [score for score in live + logs if not score.failures.events and score.collections]
+    refused = [refusals(*tight.run_with_log(*pair)) for pair in tight.refusing_pairs()]
+    # The average is read from a live Serial, ParNew or Parallel JVM, and computed for the rest.
+    return "The forecast: the error of the promotion average over ours", [
         *promotion_rows("Live Serial, ParNew",
                         [s for s in live if s.collector in ("serial", "cms")],
                         15, 5, "worst whose promotion varies"),
-        *promotion_rows("Live G1, Parallel", [s for s in live if s.collector in ("g1", "parallel")],
-                        3),
+        *promotion_rows("Live Parallel", [s for s in live if s.collector == "parallel"], 3),
+        *promotion_rows("Live G1", [s for s in live if s.collector == "g1"], 3),
         *log_rows("Their logs", own), *log_rows("Given logs", given),
-        Row("The 90% range holds", "%", 100 * sum(s.in_range for s in every)
-            / sum(s.scored for s in every), at_least=85, target=95),
+        *range_rows("Live", live), *range_rows("Their logs", own), *range_rows("Given logs", given),
         *alarm_rows("Warnings, G1 logs", [s.failures for s in logs if s.collector == "g1"], 85, 65),
         *alarm_rows("Warnings, CMS logs", [s.failures for s in logs if s.collector == "cms"],
                     60, 25),
         *alarm_rows("First failures, all logs", [s.first_failures for s in logs], 50),
         Row("No failure: warnings in 200 collections, worst run", "",
             max(200 * s.failures.alarms / max(s.collections, 200) for s in calm), target=1),
-        *alarm_rows("Refusals, live", [s.refusals for s in live + tight_runs], 90, 90)]
+        *alarm_rows("Refusals, tight heaps", refused, 90, 90),
+        *alarm_rows("Refusals, the programs", [s.refusals for s in live], 90, 90)]

@@ -27,8 +27,9 @@ class Subject:
     program: object
     collector: object
 
-    def record(self, sizes):
-        path = self.folder / f"{self.program.name}.{self.collector.name}{''.join(sizes)}.jgc"
+    def record(self, sizes, role="run"):
+        """A run with the same flags but another role is a separate one."""
+        path = self.folder / f"{self.program.name}.{self.collector.name}{''.join(sizes)}.{role}.jgc"
         if not path.exists():
             self.runner.run(Runner.jdk_for(self.program, self.collector, 0), self.collector,
                             self.program, SECONDS * (3 if self.collector is jdks.G1 else 1),
@@ -67,32 +68,40 @@ def error(outlook, real, name):
                                                        1 << 20 if name == "promoted" else 1)
 
 
+def compare_reruns(subject, factors):
+    """Yields the outlook from one run, that run's own figures, and those of a separate run."""
+    path = subject.record(subject.sizes())
+    first = truth(path)
+    for factor in factors:
+        sizes = subject.sizes(factor)
+        outlook = records("tune", path, "--with", " ".join(sizes))[-1]
+        real = truth(subject.record(sizes, "rerun"), first["allocated"])
+        print(subject.program.name, subject.collector.name, factor,
+              *(f"{key} {outlook[key]:.3g} was {real[key]:.3g};" for key in RANGED),
+              file=sys.stderr)
+        yield outlook, first, real
+
+
 def what_if_rows(name, subjects):
-    same, changed = [], []
-    for subject in subjects:
-        path = subject.record(subject.sizes())
-        allocated = truth(path)["allocated"]
-        for factor in (1, *FACTORS):
-            sizes = subject.sizes(factor)
-            outlook = records("tune", path, "--with", " ".join(sizes))[-1]
-            real = truth(subject.record(sizes), allocated)
-            (same if factor == 1 else changed).append((outlook, real))
-            print(
-                subject.program.name, name, factor,
-                *(f"{key} {outlook[key]:.3g}"
-                  f" was {real[key]:.3g};" for key in RANGED), file=sys.stderr)
+    same, changed = ([case for subject in subjects for case in compare_reruns(subject, factors)]
+                     for factors in ((1,), FACTORS))
     held = name != "parallel" or None
     return [
-        Row(f"{name}, same flags: young collections, worst", "%",
-            max(error(*pair, "young") for pair in same), target=1),
-        Row(f"{name}, same flags: promotion, worst", "%",
-            max(error(*pair, "promoted") for pair in same), target=5),
-        *(Row(f"{name}, new flags: {key}, median", "%",
-              median(error(*pair, key) for pair in changed), target=held and target)
-          for key, target in zip(RANGED, (5, 20, None))),
+        *(Row(f"{name}, a second run: {key}, worst", "%",
+              max(error(outlook, real, key) for outlook, _, real in same), target=target)
+          for key, target in zip(RANGED, (1, 5, None))),
+        *(row for key, target in zip(RANGED, (5, 20, None)) for row in (
+            Row(f"{name}, new flags: {key}, median", "%",
+                median(error(outlook, real, key) for outlook, _, real in changed),
+                target=held and target),
+            Row("  of expecting no change", "%",
+                median(error(first, real, key) for _, first, real in changed)),
+            Row("  its range's top over its bottom", "x",
+                median(outlook[f"{key}_high"] / max(outlook[f"{key}_low"], 1)
+                       for outlook, _, _ in changed)))),
         Row(f"{name}, new flags: truth inside the range", "%",
             100 * mean(outlook[f"{key}_low"] <= real[key] <= outlook[f"{key}_high"]
-                       for outlook, real in changed for key in RANGED), at_least=held and 80)]
+                       for outlook, _, real in changed for key in RANGED), at_least=held and 80)]
 
 
 def advised(path, role):
@@ -101,10 +110,11 @@ def advised(path, role):
 
 
 def runs_well_in_smallest(subject):
+    """None if the smallest heap is the run's own, which would prove nothing."""
     path = subject.record(subject.sizes())
     flags = advised(path, "smallest")
     if not flags or flags == advised(path, "observed"):
-        return bool(flags)
+        return None if flags else False
     then, now = (records("watch", "--summary", run).summary
                  for run in (path, subject.record(flags)))
     print(subject.program.name, subject.collector.name, *flags, now["failures"], now["gc_percent"],
@@ -113,10 +123,10 @@ def runs_well_in_smallest(subject):
 
 
 def pause_ratio(subject, sizes):
-    """Total pause with the recommended flags, over that of the run; 1 if they are left alone."""
+    """Total pause with the recommended flags, over that of the run; None if they are left alone."""
     path = subject.record(sizes)
     flags, then = advised(path, "recommended"), truth(path)
-    ratio = 1 if flags == advised(path, "observed") else (
+    ratio = None if flags == advised(path, "observed") else (
         truth(subject.record(flags), then["allocated"])["pause_total_ns"] / then["pause_total_ns"])
     print(subject.program.name, *sizes, "->", *flags, ratio, file=sys.stderr)
     return ratio
@@ -132,10 +142,14 @@ def measure():
                 for row in what_if_rows(name, subjects[name])]
         bad = [pause_ratio(one, (*one.sizes()[:2], "-Xmn2m")) for one in subjects["serial"]]
         good = [pause_ratio(one, one.sizes(3)) for one in subjects["serial"]]
+        smallest = [runs_well_in_smallest(one) for group in subjects.values() for one in group]
+        tried = [outcome for outcome in smallest if outcome is not None]
         return "tune, against reruns", [
             *rows,
-            Row("badly sized: pause time after tuning, worst", "%", 100 * max(bad), target=50),
-            Row("well sized: the same", "%", 100 * max(good), target=110),
-            *(Row(f"{name}: runs well in the smallest heap", f"of {len(group)}",
-                  sum(map(runs_well_in_smallest, group)), at_least=len(group))
-              for name, group in subjects.items())]
+            Row("badly sized: pause time after tuning, worst", "%",
+                100 * max(ratio or 1 for ratio in bad), target=50),
+            *(Row("well sized, and yet changed: the same", "%", 100 * ratio, target=110)
+              for ratio in good if ratio),
+            Row("a smaller heap is named", f"of {len(smallest)}", len(tried)),
+            Row("  and the program runs well in it", f"of {len(tried)}", sum(tried),
+                at_least=len(tried))]

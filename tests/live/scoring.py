@@ -1,8 +1,13 @@
 # SPDX-License-Identifier: MIT
 """Scores forecasts against what came next, from the records alone."""
+import re
 from dataclasses import dataclass
 
 WARM_UP = 10
+# The least and the greatest of 19 values hold the next one 9 times in 10, if all are alike.
+BASELINE_VALUES = 19
+# From here on, Serial tests a young collection before it begins it, as Parallel does.
+SERIAL_TESTS_FIRST = 23
 
 
 @dataclass
@@ -35,15 +40,63 @@ def with_forecasts(records):
             last = record
 
 
+def pinball(truth, low, high):
+    """The loss of a range's ends, as the 5% and the 95% quantile."""
+    return sum(max(share * (truth - end), (share - 1) * (truth - end))
+               for share, end in ((0.05, low), (0.95, high)))
+
+
+def expects_full(forecast):
+    return (forecast["p_full"] or 0) > 0.5
+
+
+def shows_refusals(jvm):
+    """Whether a refusal is seen, as a young collection that does nothing, or only inferred."""
+    return jvm["collector"] == "cms" or (jvm["collector"] == "serial"
+                                         and (jvm["jdk"] or 0) < SERIAL_TESTS_FIRST)
+
+
+def logged_pauses(log):
+    """Returns (kind, cause, whether it is the first of its safepoint) for each pause."""
+    return [(kind.lower(), cause, not turn)
+            for stop in re.split(r'Safepoint "|Total time for which', log)
+            for turn, (kind, cause) in enumerate(re.findall(r"Pause (Young|Full) \((.*)\)", stop))]
+
+
+def refusals(records, log):
+    """Tallies `p_full` against refusals, which never come from jgctop's own safety test.
+
+    Where they are not seen, the JVM's log tells: it meets a failed allocation with a full
+    collection, and no young one before it in that safepoint.
+    """
+    if shows_refusals(records[0]):
+        return Score(records).refusals
+    tally, pauses, forecast, pairs = Tally(), logged_pauses(log), None, []
+    for record in records:
+        if record["type"] == "lost":
+            forecast, pairs = None, []
+        elif record["type"] == "forecast":
+            forecast = record
+        elif record["type"] == "gc":
+            pairs.append((record, forecast))
+    for (gc, forecast), (kind, cause, is_first) in zip(reversed(pairs), reversed(pauses)):
+        assert gc["kind"] == kind, (gc, cause)
+        if (forecast and is_first and gc["outcome"] != "failed"
+                and cause in ("Allocation Failure", "Ergonomics")):
+            tally.add(expects_full(forecast), kind == "full")
+    return tally
+
+
 class Score:
     def __init__(self, records):
         pairs = list(with_forecasts(records))
         young = [pair for pair in pairs if pair[0]["kind"] != "full"]
         known = [(gc["promoted"], forecast) for gc, forecast in young
                  if gc["outcome"] == "ok" and gc["promoted"] is not None]
-        scored = [(truth, forecast, last) for (last, _), (truth, forecast)
-                  in zip(known[WARM_UP - 2:], known[WARM_UP - 1:])
-                  if forecast["promoted"] is not None]
+        truths = [truth for truth, _ in known]
+        scored = [(truth, forecast, truths[max(at - BASELINE_VALUES, 0):at])
+                  for at, (truth, forecast) in enumerate(known)
+                  if at >= WARM_UP - 1 and forecast["promoted"] is not None]
         self.collector = records[0]["collector"]
         self.has_ages = any(gc["ages"] or gc["ages_before"] for gc, _ in young)
         self.collections = len(young)
@@ -51,9 +104,14 @@ class Score:
         self.in_range = sum(f["low"] <= truth <= f["high"] for truth, f, _ in scored)
         self.error = sum(abs(truth - f["promoted"]) for truth, f, _ in scored)
         self.jvm_error = sum(abs(truth - f["jvm_estimate"]) for truth, f, _ in scored)
-        self.last_value_error = sum(abs(truth - last) for truth, _, last in scored)
-        # Promotion varies if the JVM's average is off by over a tenth of it.
-        self.varies = 10 * self.jvm_error > sum(truth for truth, _, _ in scored)
+        self.last_value_error = sum(abs(truth - past[-1]) for truth, _, past in scored)
+        self.range_width = sum(f["high"] - f["low"] for _, f, _ in scored)
+        self.range_loss = sum(pinball(truth, f["low"], f["high"]) for truth, f, _ in scored)
+        self.baseline_width = sum(max(past) - min(past) for _, _, past in scored)
+        self.baseline_loss = sum(pinball(truth, min(past), max(past)) for truth, _, past in scored)
+        self.promoted = sum(truth for truth, _, _ in scored)
+        # Promotion varies if the promotion average is off by over a tenth of it.
+        self.varies = 10 * self.jvm_error > self.promoted
         self.failures, self.first_failures, self.refusals = Tally(), Tally(), Tally()
         failed_before = False
         for gc, forecast in young:
@@ -61,10 +119,9 @@ class Score:
             self.failures.add(forecast["warn"], failed)
             self.first_failures.add(forecast["warn"], failed and not failed_before)
             failed_before = failed
-        for gc, forecast in pairs:
-            if gc["outcome"] != "failed" and gc["reason"] not in ("requested", "metaspace"):
-                self.refusals.add((forecast["p_full"] or 0) > 0.5,
-                                  "refused" in (gc["outcome"], gc["reason"]))
+        for gc, forecast in young if shows_refusals(records[0]) else ():
+            if gc["outcome"] != "failed":
+                self.refusals.add(expects_full(forecast), gc["outcome"] == "refused")
 
     @property
     def score(self):

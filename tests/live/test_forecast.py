@@ -7,7 +7,7 @@ import leaks
 import tight
 from jgctop import watch
 from jvm import Jvm
-from scoring import Score
+from scoring import Score, refusals
 
 pytestmark = pytest.mark.root
 
@@ -34,13 +34,10 @@ def test_parallel_ages_are_read_from_the_survivors(scope, jdk, flag):
     assert sampled >= 3
 
 
-@pytest.mark.parametrize("jdk,collector", [
-    (jdk, collector) for jdk, collector in jdks.combinations(jdks.STOPPING)
-    if collector.name in ("serial", "parallel") and not tight.collects_ahead(jdk, collector)],
-    ids=str)
+@pytest.mark.parametrize("jdk,collector", tight.refusing_pairs(), ids=str)
 def test_refusals_are_foreseen(jdk, collector):
-    refusals = Score(tight.run(jdk, collector)).refusals
-    assert refusals.hits >= 0.9 * max(refusals.events, refusals.alarms) > 0
+    tally = refusals(*tight.run_with_log(jdk, collector))
+    assert tally.hits >= 0.9 * max(tally.events, tally.alarms) > 0
 
 
 def test_scoreboard_equals_a_count_from_the_records(jdk):
@@ -49,6 +46,10 @@ def test_scoreboard_equals_a_count_from_the_records(jdk):
     assert board["failures"] - 1 <= score.failures.events <= board["failures"]
     assert board["scored"] == pytest.approx(score.scored, abs=1)
     assert board["score"] == pytest.approx(score.score, rel=0.05)
+    assert board["range_width"] == pytest.approx(score.range_width, rel=0.05)
+    assert board["range_loss"] == pytest.approx(score.range_loss, rel=0.05)
+    assert board["baseline_range_width"] == pytest.approx(score.baseline_width, rel=0.05)
+    assert board["baseline_range_loss"] == pytest.approx(score.baseline_loss, rel=0.05)
 
 
 def test_leak_is_foretold_and_a_steady_program_is_not_blamed(jdk):
