@@ -24,8 +24,10 @@ LIBS_shared = $(shell $(PKG_CONFIG) --libs $(LIBRARIES))
 LIBS_static = -static $(shell $(PKG_CONFIG) --static --libs $(LIBRARIES))
 LIBS_archives = -Wl,-Bstatic $(filter-out -ldl -lm -lpthread, \
 	$(shell $(PKG_CONFIG) --static --libs $(LIBRARIES))) -Wl,-Bdynamic
-LINK = $(CC) $(CFLAGS) $(LDFLAGS) -Wl,-z,relro,-z,now,--as-needed -o $@ $^ $(LIBS_$(LINKING)) \
-	-lsupc++ -lm -pthread
+# Always from archives: the shared libarchive loads libxml2 and ICU, for formats that are not read.
+LIBS_UNPACKING := -Wl,--push-state,-Bstatic -larchive -lnettle -llzma -lbz2 -Wl,--pop-state
+LINK = $(CC) $(CFLAGS) $(LDFLAGS) -Wl,-z,relro,-z,now,--as-needed -o $@ $^ $(LIBS_UNPACKING) \
+	$(LIBS_$(LINKING)) -lsupc++ -lm -pthread
 
 SOURCES := $(wildcard model/*.c model/*/*.c user/*/*.c)
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)

@@ -49,6 +49,24 @@ static const char *const phrases[] = {
 	"GC(1) Eden regions: 9->0(9)\nGC(1) Survivor regions: 1->2(2)\nGC(1) Old regions: 3->4\n",
 	"GC(1) Humongous regions: 1->1\nGC(1) Age table\n",
 	"Allocation Stall (main) 1.5ms\n",
+	"[Pause Init Mark",
+	"[Pause Degenerated GC (Mark)",
+	"[Concurrent cleanup",
+	", start]\n",
+	" 60M->20M(64M), 1.5 ms]\n",
+	"Trigger: GC request (System.gc())\n",
+	"2024-01-31T12:00:00.123456789Z ",
+	"stdout P ",
+	"stderr F ",
+	"Jan 31 12:00:00",
+	"Wed 2024-01-31 12:00:00 UTC",
+	"1706702400.123456 ",
+	"<14>1 ",
+	" host java[1]: ",
+	"[pod/a/b] ",
+	"\033[36mshop-1  | ",
+	"{\"log\":\"",
+	"\\n\",\"time\":\"2024-01-31T12:00:00Z\"}\n",
 	"99999999",
 	"9007199254740991",
 };
@@ -71,18 +89,21 @@ static void check(void *context, const struct observation *observation)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	static struct checker checker;
+	struct fault fault;
 	struct gclog *log = gclog_create((struct sink){ check, &checker });
 
 	if (!log)
 		return 0;
-	for (size_t i = 0; i < size; i++) {
-		const char *phrase = phrases[data[i] % 0x80 % COUNT(phrases)];
+	do {
+		for (size_t i = 0; i < size; i++) {
+			const char *phrase = phrases[data[i] % 0x80 % COUNT(phrases)];
 
-		if (data[i] < 0x80)
-			gclog_feed(log, (const char *)data + i, 1);
-		else
-			gclog_feed(log, phrase, strlen(phrase));
-	}
+			if (data[i] < 0x80)
+				gclog_feed(log, (const char *)data + i, 1, &fault);
+			else
+				gclog_feed(log, phrase, strlen(phrase), &fault);
+		}
+	} while (gclog_end_pass(log, &fault) > 0);
 	gclog_close(log);
 	if (checker.in_run)
 		abort();

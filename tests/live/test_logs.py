@@ -48,6 +48,9 @@ def test_log_has_the_collections_of_the_live_view(scope, tmp_path, java, collect
         assert log.summary["lost"] == 0
     for log in logs[:1] + logs[2:]:
         assert column(log, "outcome") == column(live, "outcome")
+    for log in logs[1:2]:
+        for logged, seen in zip(column(log, "outcome"), column(live, "outcome")):
+            assert seen != ["failed"] or logged in (seen, [None])
     # Only the log shows that CMS was at the very end of a cycle.
     assert all(logged in (seen, ["concurrent_mode_failure"])
                for logged, seen in zip(column(logs[0], "reason"), column(live, "reason")))

@@ -19,6 +19,7 @@ struct seen {
 	int counts[OBSERVED_END + 1];
 	int64_t lost;
 	bool recognized;
+	struct fault fault;
 };
 
 static struct seen seen;
@@ -44,9 +45,13 @@ static int read_log(const char *text)
 	struct gclog *log = gclog_create((struct sink){ note, NULL });
 
 	memset(&seen, 0, sizeof(seen));
-	for (; *text; text++)
-		gclog_feed(log, text, 1);
-	seen.recognized = gclog_recognized(log);
+	do {
+		gclog_begin_file(log, "gc.log", false);
+		for (const char *at = text; *at; at++)
+			assert_int_equal(gclog_feed(log, at, 1, &seen.fault), 0);
+		gclog_end_file(log);
+		seen.recognized = gclog_recognized(log);
+	} while (gclog_end_pass(log, &seen.fault) > 0);
 	gclog_close(log);
 	return seen.counts[OBSERVED_GC];
 }
@@ -267,7 +272,7 @@ TEST(records_that_are_cut_off_are_lost)
 	assert_int_equal(seen.lost, 2);
 	assert_int_equal(read_log("[1.0s] GC(0) Pause Young (Allocation Failure) 9M->3M(19M) 2.0"),
 			 0);
-	assert_int_equal(seen.lost, 1);
+	assert_non_null(strstr(seen.fault.text, "line 1 "));
 }
 
 TEST(clock_that_goes_back_starts_another_run)
@@ -284,9 +289,117 @@ TEST(header_alone_is_a_log_and_other_text_is_not)
 	read_log("[INFO] Using Maven\n[GC tuning] is hard\n12.345: done\n");
 	assert_false(seen.recognized);
 	assert_int_equal(seen.counts[OBSERVED_JVM], 0);
+	read_log("Using G1\n");
+	assert_string_equal(seen.fault.text, "");
 }
 
-RUN_TESTS(T(sizes_that_are_not_printed_follow_from_those_that_are),
+TEST(pinned_regions_alone_are_no_failure)
+{
+	read_log("GC(0) Pause Young (Normal) (G1 Evacuation Pause) (Evacuation Failure: Pinned) "
+		 "9M->3M(19M) 2.000ms\n"
+		 "GC(1) Pause Young (Normal) (G1 Evacuation Pause) (Evacuation Failure: Allocation "
+		 "/ Pinned) 18M->18M(19M) 2.000ms\n");
+	assert_true(seen.gc[0].pinned && seen.gc[0].outcome == OUTCOME_OK);
+	assert_string_equal(seen.gc[0].cause, "G1 Evacuation Pause");
+	assert_true(!seen.gc[1].pinned && seen.gc[1].outcome == OUTCOME_FAILED);
+}
+
+TEST(g1_pause_that_may_have_failed_is_not_ok)
+{
+	read_log("GC(0) Pause Young (Normal) (G1 Evacuation Pause) 40M->9M(64M) 2.000ms\n"
+		 "GC(1) Pause Young (Normal) (G1 Evacuation Pause) 62M->63M(64M) 2.000ms\n");
+	assert_int_equal(seen.gc[0].outcome, OUTCOME_OK);
+	assert_int_equal(seen.gc[1].outcome, OUTCOME_NONE);
+	read_log("1.000: [GC pause (G1 Evacuation Pause) (young)\n"
+		 "Desired survivor size 1048576 bytes, new threshold 15 (max 15)\n"
+		 "-- 62M->63M(64M), 0.01 secs]\n");
+	assert_int_equal(seen.gc[0].outcome, OUTCOME_FAILED);
+}
+
+TEST(jdk_25_describes_old_under_another_name)
+{
+	read_log("Using Serial\n"
+		 "GC(0)  Tenured    total 1024K, used 0K [0x1000000, 0x1100000, 0x1800000)\n"
+		 "GC(0) Pause Young (Allocation Failure) 9M->3M(19M) 2.000ms\n");
+	assert_int_equal(seen.gc[0].old_max, 8 * MB);
+}
+
+TEST(shenandoah_on_jdk_8_has_cycles_and_pauses)
+{
+	assert_int_equal(
+		read_log(
+			"CommandLine flags: -XX:MaxHeapSize=67108864 -XX:+UseShenandoahGC\n"
+			"Trigger: Free (5M) is below minimum threshold (6M)\n"
+			"1.000: [Concurrent reset 40M->40M(64M), 1.000 ms]\n"
+			"1.001: [Pause Init Mark (process weakrefs), 0.500 ms]\n"
+			"1.002: [Concurrent marking (process weakrefs)1.002: Total time for which "
+			"application threads were stopped: 0.0006 seconds\n"
+			" 40M->44M(64M), 20.000 ms]\n"
+			"1.022: [Pause Final Mark (process weakrefs), 2.000 ms]\n"
+			"1.024: [Concurrent cleanup 44M->10M(64M), 1.000 ms]\n"
+			"Trigger: Handle Allocation Failure\n"
+			"2.000: [Pause Degenerated GC (Outside of Cycle)    Good progress for free "
+			"space: 30M, need 1M\n"
+			" 63M->30M(64M), 1500.000 ms]\n"
+			"Trigger: Explicit GC request (System.gc())\n"
+			"4.000: #3: [Pause Full 50M->20M(64M), 100.000 ms]\n"),
+		5);
+	assert_true(seen.jvm.collector == COLLECTOR_SHENANDOAH && seen.jvm.from_start);
+	assert_true(seen.jvm.jdk == 8 && seen.jvm.max_heap == 64 * MB);
+	assert_string_equal(seen.gc[0].phase, "Init Mark");
+	assert_int_equal(seen.gc[0].pause_ns, 500 * MICROSECOND);
+	assert_true(seen.gc[2].kind == GC_CYCLE && seen.gc[2].duration_ns == 25 * MILLISECOND);
+	assert_true(seen.gc[2].before.heap == 40 * MB && seen.gc[2].after.heap == 10 * MB);
+	assert_string_equal(seen.gc[3].phase, "Degenerated GC");
+	assert_int_equal(seen.gc[3].pause_ns, 1500 * MILLISECOND);
+	assert_int_equal(seen.gc[4].kind, GC_FULL);
+	assert_string_equal(seen.gc[4].cause, "System.gc()");
+	assert_int_equal(seen.uptime_ns, 4 * SECOND);
+	assert_int_equal(seen.lost, 0);
+}
+
+TEST(shenandoah_on_jdk_8_stamps_the_end_of_a_phase_when_it_prints_details)
+{
+	assert_int_equal(
+		read_log("5.000: [Pause Degenerated GC (Mark), start]\n"
+			 "    Using 2 of 2 workers for stw degenerated gc\n"
+			 "7.000: [Pause Degenerated GC (Mark) 63M->30M(64M), 2000.000 ms]\n"
+			 ", [Metaspace: 900K->900K(9000K)]\n"
+			 "8.000: [Pause Init Mark, start]\n"),
+		1);
+	assert_false(seen.jvm.from_start);
+	assert_int_equal(seen.uptime_ns, 5 * SECOND);
+	assert_int_equal(seen.lost, 1);
+}
+
+TEST(collections_that_are_not_understood_are_an_error_or_a_loss)
+{
+#define STRANGE "{\"text\":\"[2.0s][info][gc] GC(1) Pause Young (Normal) 9M->3M(19M) 2.000ms\"}\n"
+	assert_int_equal(read_log("Using G1\r\n\r\n" STRANGE), 0);
+	assert_non_null(strstr(seen.fault.text, "gc.log: line 3 "));
+	assert_int_equal(seen.counts[OBSERVED_JVM], 0);
+	assert_int_equal(read_log("GC(0) Pause Young (Normal) 9M->3M(19M) 2.000ms\n" STRANGE
+				  "GC(2) Tidying Up 9M->3M(19M) 2.000ms\n"),
+			 1);
+	assert_string_equal(seen.fault.text, "");
+	assert_int_equal(seen.lost, 2);
+}
+
+TEST(what_a_log_does_not_print_is_unseen)
+{
+	read_log("Using Serial\nGC(0) Pause Young (Allocation Failure) 9M->3M(19M) 2.000ms\n");
+	assert_false(source_sees(&seen.jvm, EVENT_FAILURE));
+	assert_false(source_sees(&seen.jvm, EVENT_SAFEPOINT));
+	read_log(PARNEW "Total time for which application threads were stopped: 0.012 seconds\n");
+	assert_int_equal(seen.jvm.unseen_events, EVENT_BIT(EVENT_OUT_OF_MEMORY));
+}
+
+RUN_TESTS(T(pinned_regions_alone_are_no_failure), T(g1_pause_that_may_have_failed_is_not_ok),
+	  T(jdk_25_describes_old_under_another_name), T(shenandoah_on_jdk_8_has_cycles_and_pauses),
+	  T(shenandoah_on_jdk_8_stamps_the_end_of_a_phase_when_it_prints_details),
+	  T(collections_that_are_not_understood_are_an_error_or_a_loss),
+	  T(what_a_log_does_not_print_is_unseen),
+	  T(sizes_that_are_not_printed_follow_from_those_that_are),
 	  T(failure_is_split_from_its_full_collection_across_other_lines),
 	  T(no_break_spaces_are_spaces), T(full_inside_a_young_pause_comes_after_it),
 	  T(cms_cycle_may_take_a_number_around_the_young_pause),

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "user/base/moment.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
@@ -65,4 +66,11 @@ int64_t moment_parse(const char *text, int64_t first_ns, int64_t last_ns)
 		return today_ns + fraction_ns;
 	return earlier_ns + (first_ns - earlier_ns > earlier_ns + DAY - last_ns ? DAY : 0) +
 	       fraction_ns;
+}
+
+int64_t moment_uptime(const char *text)
+{
+	if (!text || !*text || !isalpha((unsigned char)text[strlen(text) - 1]))
+		return UNKNOWN;
+	return parse_duration(text, SECOND);
 }

@@ -10,3 +10,5 @@
  * lies before `first_ns` and the next one is nearer. UNKNOWN for anything else.
  */
 int64_t moment_parse(const char *text, int64_t first_ns, int64_t last_ns);
+/* 20s, 5m: a duration with its unit. UNKNOWN for anything else, and for NULL. */
+int64_t moment_uptime(const char *text);

@@ -82,7 +82,7 @@ static const struct option_row {
 				"dump around pauses this long (1s)" },
 	[OPTION_DIR] = { "dir", 0, STRING, AT(dir), "DIR", "the folder of dumps and histories" },
 	[OPTION_FROM] = { "from", 0, STRING, AT(from), "TIME",
-			  "start a file here: 03:12, a date and time, or -10m" },
+			  "start a file here: 03:12, a date, -10m, or uptime 20s" },
 	[OPTION_TO] = { "to", 0, STRING, AT(to), "TIME", "end it here" },
 	[OPTION_POD] = { "pod", 0, STRING, AT(pod), "NAMESPACE/NAME",
 			 "in place of a pid; /CONTAINER may follow" },

@@ -207,7 +207,7 @@ static void end_cycle(const struct classic *classic, struct run *run)
 	struct record cycle;
 
 	record_init(&cycle, GC_CYCLE);
-	cycle.stamp = classic->stamp;
+	cycle.stamp = run_dated(run, classic->stamp);
 	run_end_cycle(run, &cycle);
 }
 
@@ -224,6 +224,14 @@ static bool opens_record(const char *at)
 	return !*at || is_digit(*at) || strchr("([-", *at) || begins(at, "pause") ||
 	       begins(at, "remark") || begins(at, "cleanup") || begins(at, "Before GC") ||
 	       begins(at, "TLAB");
+}
+
+bool classic_has_record(const char *line)
+{
+	for (const char *at = line; (at = strchr(at, '[')); at++)
+		if (begins(at, "[Full GC") || (begins(at, "[GC") && opens_record(at + 3)))
+			return true;
+	return false;
 }
 
 static const char *open_bracket(struct classic *classic, struct run *run, const char *at)
@@ -281,8 +289,11 @@ static void close_section(struct classic *classic, struct run *run, int64_t ns)
 
 	if (section == SECTION_YOUNG)
 		classic->young_ns = ns;
-	if (section == SECTION_RECORD || section == SECTION_SCAVENGE)
+	if (section == SECTION_RECORD || section == SECTION_SCAVENGE) {
 		record->gc.pause_ns = ns;
+		record->stamp.time_ns =
+			known_or(record->stamp.time_ns, known_excess(run->received_ns, ns));
+	}
 	if (section == SECTION_SCAVENGE)
 		send_scavenge(classic, run);
 	if (classic->depth)
@@ -317,10 +328,8 @@ static const char *read_number(struct classic *classic, struct run *run, const c
 	const char *at = start, *end = start + strspn(start, "0123456789.,");
 	struct change ignored;
 
-	if (*end == '-') {
-		classic->stamp.time_ns = known_or(take_date(&at), classic->stamp.time_ns);
-	} else if (*end == ':' && end - start > 4 && (end[-4] == '.' || end[-4] == ',')) {
-		classic->stamp.uptime_ns = take_decimal(&at, SECOND);
+	if (*end == '-' || *end == ':') {
+		take_stamp(&at, &classic->stamp);
 	} else if (classic->depth && begins(end, " secs]")) {
 		close_section(classic, run, take_duration(&at));
 		return end + strlen(" secs]");
@@ -338,9 +347,7 @@ static const char *read_number(struct classic *classic, struct run *run, const c
 
 static void read_remark(struct collection *gc, const char *at)
 {
-	/* Without details, G1 only has the dashes. */
-	if (begins(at, "(promotion failed") || begins(at, "(to-space ") ||
-	    begins(at + strcspn(at, ")"), ")--"))
+	if (begins(at, "(promotion failed") || begins(at, "(to-space "))
 		gc->outcome = OUTCOME_FAILED;
 	if (begins(at, "(concurrent mode failure"))
 		gc->concurrent_mode_failure = true;
@@ -360,7 +367,7 @@ static void scan(struct classic *classic, struct run *run, const char *line)
 			if (classic->closed)
 				send(classic, run);
 			run_suspect_jdk(run, 8);
-			details_take_safepoint(run, classic->stamp, at);
+			details_take_safepoint(run, run_dated(run, classic->stamp), at);
 			break;
 		} else if (!classic->depth) {
 			at++;
@@ -369,6 +376,9 @@ static void scan(struct classic *classic, struct run *run, const char *line)
 
 			if (*at == '(')
 				read_remark(&classic->record.gc, at);
+			else if (section == SECTION_RECORD && has_shape(at, "-- 9"))
+				classic->record.gc.outcome =
+					OUTCOME_FAILED; /* G1, without details */
 			else if (*at == 'A' && begins(at, "After GC:"))
 				details_take(&classic->details, run, &classic->record, at);
 			else if (*at == ']' && section != SECTION_RECORD &&
@@ -405,7 +415,8 @@ void classic_take(struct classic *classic, struct run *run, const char *line)
 {
 	const char *text = skip_spaces(line);
 
-	if (classic->closed && *text == '[' && text - line >= 3) {
+	/* syslog may drop the indentation. */
+	if (classic->closed && *text == '[' && (text - line >= 3 || begins(text, "[Eden:"))) {
 		if (begins(text, "[Eden:"))
 			read_g1_sizes(classic, run, text);
 		return;

@@ -31,6 +31,8 @@ struct classic {
 };
 
 void classic_init(struct classic *classic);
+/* Whether a record begins anywhere in the line. */
+bool classic_has_record(const char *line);
 void classic_take(struct classic *classic, struct run *run, const char *line);
 /* Sends what waits, and counts what is cut off as lost. */
 void classic_flush(struct classic *classic, struct run *run);

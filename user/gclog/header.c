@@ -59,14 +59,19 @@ static bool is_version(const char *line)
 	       (text_ends(line, "(release)") || text_ends(line, "debug)"));
 }
 
+bool header_is_opening(const char *line)
+{
+	return is_banner(line) || collector_named(line) || is_version(line) ||
+	       begins(line, "Heap region size: ") || begins(line, "Initializing The Z");
+}
+
 bool header_opens_run(const struct run *run, const char *line)
 {
 	if (is_banner(line))
 		return !run->rotated;
 	if (collector_named(line))
 		return run->announced || run->jvm.collector;
-	return run->announced && (is_version(line) || begins(line, "Heap region size: ") ||
-				  begins(line, "Initializing The Z"));
+	return run->announced && header_is_opening(line);
 }
 
 /* Only sizes and switches are kept: the rest of a command line may hold secrets. */
@@ -92,6 +97,8 @@ static void read_flags(struct run *run, const char *line)
 	settings.jdk = known_or(run->jvm.jdk, 8);
 	settings.cpus = 1;
 	settings.memory = settings.max_heap;
+	if (settings.max_heap > 0)
+		run->jvm.max_heap = settings.max_heap;
 	if (settings.max_heap <= 0 || run->jvm.collector > COLLECTOR_G1 ||
 	    sizing_from(&sizing, &settings))
 		return;
@@ -163,6 +170,8 @@ void header_conclude(struct run *run)
 
 	if (!known(jvm->adaptive) && collector_is_modelled(jvm->collector))
 		TEXT_COPY(jvm->remark, "the log lists no flags, so HotSpot's defaults are assumed");
+	if (*run->sender)
+		run_remark(run, "these are the lines of ", run->sender);
 	rule_defaults(jvm);
 	if (jvm->collector != COLLECTOR_G1 || jvm->region <= 0)
 		jvm->region = UNKNOWN;

@@ -5,6 +5,8 @@
 #include "user/gclog/run.h"
 
 /* Whether a line, without its decorators, is one that a JVM writes when it starts. */
+bool header_is_opening(const char *line);
+/* The same, if it cannot belong to this run. */
 bool header_opens_run(const struct run *run, const char *line);
 /* Returns whether it was a line of a header. */
 bool header_take(struct run *run, const char *line);

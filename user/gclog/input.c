@@ -1,113 +1,219 @@
 // SPDX-License-Identifier: MIT
 #include "user/gclog/input.h"
 
-#include <errno.h>
 #include <fcntl.h>
-#include <string.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "user/base/system.h"
+#include "user/base/text.h"
+#include "user/base/units.h"
 
 #define CHUNK (64 * KB)
 /* How much of an application's output may come before the first line of the log. */
 #define PATIENCE (16 * MB)
-#define GZIP_FIRST_BYTE 0x1f
-#define GZIP_ONLY (16 + MAX_WBITS)
+/* The copy of a packed pipe is kept in memory. */
+#define MOST_COPIED GB
 
-int input_open(struct input *input, const char *path, struct fault *fault)
+static void reset_progress(struct progress *progress)
 {
-	bool is_stdin = !strcmp(path, "-");
+	if (progress->utf16)
+		iconv_close(progress->utf16);
+	*progress = (struct progress){ 0 };
+}
+
+static int too_large(const struct input *input, struct fault *fault)
+{
+	return fail(fault, EFBIG,
+		    "%s has over %d members, or unpacks to over %d times its size: unpack the log "
+		    "yourself",
+		    input->name, MOST_MEMBERS, MOST_EXPANSION);
+}
+
+static int open_file(struct input *input, const char *path, struct fault *fault)
+{
+	int fd = strcmp(path, "-") ? open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY)
+				   : fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0);
 	struct stat status;
 
-	*input = (struct input){
-		.name = is_stdin ? "standard input" : path,
-		.fd = is_stdin ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
-			       : open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY),
-	};
-	if (input->fd < 0)
+	if (fd < 0)
 		return fail(fault, errno, "cannot open %s: %s", input->name, strerror(errno));
-	input->waits = fstat(input->fd, &status) || !S_ISREG(status.st_mode);
+	input_close(input);
+	TEXT_COPY(input->path, path);
+	if (fstat(fd, &status) || !S_ISREG(status.st_mode)) {
+		input->pipe = fd;
+		return 0;
+	}
+	input->unpacker = unpack_open(fd);
+	return input->unpacker ? 0 : fail(fault, ENOMEM, "out of memory");
+}
+
+int input_open(struct input *input, const char *path, const char *name, int member,
+	       struct fault *fault)
+{
+	TEXT_COPY(input->name, name);
+	reset_progress(&input->progress);
+
+	int error = strcmp(path, input->path) ? open_file(input, path, fault) : 0;
+
+	if (error || !input->unpacker)
+		return error ?: 1;
+
+	int status = input->progress.status =
+		unpack_select(input->unpacker, member, &input->member);
+
+	if (input->member.name) {
+		char inert[NAME_MAX];
+
+		text_inert(inert, sizeof(inert), input->member.name, sizeof(inert));
+		TEXT_ADD(input->name, "(%s)", inert);
+	}
+	return status == -EFBIG ? too_large(input, fault) : status || !member;
+}
+
+/* PowerShell redirects output as UTF-16. glibc has UCS-2 built in, so a static program does too. */
+static void choose_encoding(struct progress *progress, const char *bytes, size_t size)
+{
+	bool little = size >= 2 && !memcmp(bytes, "\xff\xfe", 2);
+
+	if (!little && (size < 2 || memcmp(bytes, "\xfe\xff", 2) != 0))
+		return;
+	progress->utf16 = iconv_open("UTF-8", little ? "UCS-2LE" : "UCS-2BE");
+	if ((intptr_t)progress->utf16 == -1)
+		progress->utf16 = NULL;
+}
+
+static int feed_utf16(struct progress *progress, struct gclog *log, const char *bytes, size_t size,
+		      struct fault *fault)
+{
+	int error = 0;
+
+	while (size && !error) {
+		char wide[4 * KB] = { progress->odd_byte }, text[2 * sizeof(wide)];
+		char *from = wide, *to = text;
+		size_t taken = min64((int64_t)size, sizeof(wide) - 1);
+		size_t left = progress->has_odd_byte + taken, room = sizeof(text);
+
+		memcpy(wide + progress->has_odd_byte, bytes, taken);
+		bytes += taken;
+		size -= taken;
+		/* No JVM's line needs a surrogate. */
+		while (iconv(progress->utf16, &from, &left, &to, &room) && left >= 2) {
+			from += 2;
+			left -= 2;
+		}
+		progress->has_odd_byte = left;
+		if (left)
+			progress->odd_byte = *from;
+		error = gclog_feed(log, text, to - text, fault);
+	}
+	return error;
+}
+
+static int feed(struct input *input, struct gclog *log, const char *bytes, size_t size,
+		struct fault *fault)
+{
+	struct progress *progress = &input->progress;
+
+	if (!size)
+		return 0;
+	if (!progress->has_bytes)
+		choose_encoding(progress, bytes, size);
+	progress->has_bytes = true;
+	/* The hole at the start of a truncated log may be of any size. */
+	if (input->pipe >= 0 || *bytes || progress->utf16)
+		progress->fed += (int64_t)size;
+	return progress->utf16 ? feed_utf16(progress, log, bytes, size, fault)
+			       : gclog_feed(log, bytes, size, fault);
+}
+
+static int feed_file(struct input *input, struct gclog *log, struct fault *fault)
+{
+	const void *bytes = NULL;
+	int64_t size = input->progress.status > 0 ? unpack_read(input->unpacker, &bytes)
+						  : input->progress.status;
+
+	if (size > 0)
+		return feed(input, log, bytes, size, fault) ?: 1;
+	if (size == -EFBIG)
+		return too_large(input, fault);
+	gclog_end_file(log);
+	if (size < 0)
+		gclog_break(log, unpack_damage(input->unpacker));
 	return 0;
 }
 
-static void feed(struct input *input, struct gclog *log, const void *bytes, size_t size)
+/* libarchive waits for the bytes that it needs, and a rotated set is not read in its order. */
+static int copy(struct input *input, const char *bytes, size_t size, struct fault *fault)
 {
-	gclog_feed(log, bytes, size);
-	/* The hole at the start of a truncated log may be of any size. */
-	if (size && (input->waits || *(const char *)bytes))
-		input->fed += (int64_t)size;
+	if (input->copy < 0)
+		input->copy = memfd_create("packed log", MFD_CLOEXEC);
+	input->copied += (int64_t)size;
+	if (input->copied > MOST_COPIED)
+		return fail(fault, EFBIG, "%s is packed, and larger than %s: save it to a file",
+			    input->name, BYTES(MOST_COPIED));
+	if (input->copy < 0 || write_all(input->copy, bytes, size))
+		return fail(fault, errno, "cannot keep %s in memory: %s", input->name,
+			    strerror(errno));
+	return 0;
 }
 
-/* gzread() would wait until its buffer is full, which a pipe from `tail -f` may never make it. */
-static void feed_inflated(struct input *input, struct gclog *log, unsigned char *bytes, size_t size)
+static int feed_pipe(struct input *input, struct gclog *log, struct fault *fault)
 {
-	z_stream *stream = &input->stream;
-	unsigned char text[CHUNK];
+	char bytes[CHUNK];
+	size_t held = input->head_length;
+	ssize_t got = read(input->pipe, bytes + held, sizeof(bytes) - held);
 
-	stream->next_in = bytes;
-	stream->avail_in = size;
-	do {
-		/* Tapes and some archivers pad with zeros. */
-		while (!input->in_member && stream->avail_in && !*stream->next_in) {
-			stream->next_in++;
-			stream->avail_in--;
-		}
-		if (!input->in_member && !stream->avail_in)
-			break;
-		stream->next_out = text;
-		stream->avail_out = sizeof(text);
+	if (got < 0)
+		return errno == EAGAIN || errno == EINTR ? 1
+							 : fail(fault, errno, "cannot read %s: %s",
+								input->name, strerror(errno));
 
-		int status = inflate(stream, Z_NO_FLUSH);
+	size_t size = held + got;
+	bool is_first = !input->progress.has_bytes && input->copy < 0;
 
-		feed(input, log, text, sizeof(text) - stream->avail_out);
-		input->in_member = status != Z_STREAM_END;
-		if (status == Z_STREAM_END)
-			inflateReset(stream);
-		else
-			input->damaged = status != Z_OK && status != Z_BUF_ERROR;
-	} while (!input->damaged && (stream->avail_in || !stream->avail_out));
-	stream->next_in = stream->next_out = NULL;
+	memcpy(bytes, input->head, held);
+	if (is_first && got && size < HEAD_BYTES && !memchr(bytes, '\n', size)) {
+		memcpy(input->head, bytes, size);
+		input->head_length = size;
+		return 1;
+	}
+	input->head_length = 0;
+
+	int error = input->copy >= 0 || (is_first && size && unpack_is_packed(bytes, size))
+			    ? copy(input, bytes, size, fault)
+			    : feed(input, log, bytes, size, fault);
+
+	if (!got)
+		gclog_end_file(log);
+	return error ?: got > 0;
 }
 
 int input_feed(struct input *input, struct gclog *log, struct fault *fault)
 {
-	unsigned char bytes[CHUNK];
-	ssize_t size = read(input->fd, bytes, sizeof(bytes));
+	if (!input->progress.has_bytes)
+		gclog_begin_file(log, input->name, input->pipe >= 0);
 
-	if (size < 0)
-		return errno == EAGAIN || errno == EINTR ? 1
-							 : fail(fault, errno, "cannot read %s: %s",
-								input->name, strerror(errno));
-	if (size && !input->sniffed) {
-		input->sniffed = true;
-		input->is_gzip = bytes[0] == GZIP_FIRST_BYTE;
-		if (input->is_gzip && inflateInit2(&input->stream, GZIP_ONLY) != Z_OK)
-			return fail(fault, ENOMEM, "out of memory");
-	}
-	if (input->is_gzip && size)
-		feed_inflated(input, log, bytes, size);
-	else
-		feed(input, log, bytes, size);
+	int more = input->unpacker ? feed_file(input, log, fault) : feed_pipe(input, log, fault);
 
-	bool ended = !size || input->damaged;
-
-	if (ended) {
-		input->damaged |= input->in_member;
-		gclog_end_file(log);
-	}
-	if (!gclog_recognized(log) && (ended || input->fed > PATIENCE))
-		return fail(fault, ENOMSG, "%s is not a GC log: %s", input->name,
-			    input->sniffed ? "it has no line that -Xlog:gc or -verbose:gc writes, "
-					     "in plain text or gzip"
-					   : "it is empty");
-	return !ended;
+	if (more < 0 || input->copy >= 0 || gclog_recognized(log) ||
+	    (more && input->progress.fed <= PATIENCE))
+		return more;
+	if (!input->progress.has_bytes)
+		return fail(fault, ENOMSG, "%s is not a GC log: it is empty", input->name);
+	return fail(fault, ENOMSG,
+		    "%s is not a GC log: it has no line that -Xlog:gc or -verbose:gc writes%s%s",
+		    input->name, more ? " in its first " : "", more ? BYTES(PATIENCE) : "");
 }
 
 void input_close(struct input *input)
 {
-	if (input->is_gzip)
-		inflateEnd(&input->stream);
-	input->is_gzip = false;
-	close_fd(&input->fd);
+	reset_progress(&input->progress);
+	unpack_close(input->unpacker);
+	input->unpacker = NULL;
+	input->member.name = NULL;
+	input->path[0] = '\0';
+	close_fd(&input->pipe);
+	close_fd(&input->copy);
 }

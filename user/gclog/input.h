@@ -1,29 +1,53 @@
 /* SPDX-License-Identifier: MIT */
-/* One file or pipe of a log, plain or gzip. */
+/* One file, member of an archive, or pipe of a log, on its way to the reader as UTF-8. */
 #pragma once
 
-#include <zlib.h>
+#include <iconv.h>
+#include <limits.h>
 
-#include "user/base/fault.h"
 #include "user/gclog/reader.h"
+#include "user/gclog/unpack.h"
 
-struct input {
-	const char *name;
-	int fd;
-	bool waits; /* it is no regular file */
-	bool sniffed;
-	bool is_gzip;
-	bool in_member;
-	bool damaged; /* its gzip data broke off */
+/* Enough to know any archive by: a tar's first header. */
+#define HEAD_BYTES 512
+
+/* What is being fed. */
+struct progress {
+	int status; /* of selecting the member */
+	bool has_bytes;
 	int64_t fed;
-	z_stream stream;
+	iconv_t utf16; /* NULL for other text */
+	bool has_odd_byte;
+	char odd_byte;
 };
 
-/* "-" is standard input. */
-int input_open(struct input *input, const char *path, struct fault *fault);
+struct input {
+	char path[PATH_MAX];
+	char name[PATH_MAX + NAME_MAX];
+	struct member member;
+	struct unpacker *unpacker; /* of a regular file */
+	int pipe;		   /* of anything else, or -1 */
+	int copy;		   /* of a pipe that is packed, or -1 */
+	int64_t copied;
+	size_t head_length;
+	char head[HEAD_BYTES];
+	struct progress progress;
+};
+
+#define INPUT_CLOSED                                                                               \
+	{                                                                                          \
+		.pipe = -1, .copy = -1                                                             \
+	}
+
 /*
- * Feeds what one read() gives. Returns 1 if more may come, 0 at the end, and -ENOMSG if this is no
- * GC log.
+ * Goes on to a member of a file; "-" is standard input, and `name` is for messages. Returns 1, or 0
+ * if the archive has no such member.
+ */
+int input_open(struct input *input, const char *path, const char *name, int member,
+	       struct fault *fault);
+/*
+ * Feeds one block, without waiting. Returns 1 if more may come, 0 at the end, and -ENOMSG if this
+ * is no GC log. A pipe that is packed is not fed: at its end, `copy` is a file that holds it.
  */
 int input_feed(struct input *input, struct gclog *log, struct fault *fault);
 void input_close(struct input *input);

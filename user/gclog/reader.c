@@ -6,120 +6,164 @@
 #include "user/base/text.h"
 #include "user/gclog/classic.h"
 #include "user/gclog/header.h"
-#include "user/gclog/unified.h"
+#include "user/gclog/lines.h"
+#include "user/gclog/senders.h"
+#include "user/gclog/shenandoah.h"
 
-/* The rest of a longer line is dropped. A JVM's longest list its flags, or each worker's failure.
- */
-#define LINE_MAX_BYTES (32 * KB)
-#define NO_BREAK_SPACE "\xc2\xa0"
+#define QUOTED_COLUMNS 160
 
 struct gclog {
 	struct run run;
 	struct classic classic;
 	struct unified unified;
-	size_t length;
-	char line[LINE_MAX_BYTES + 1];
+	struct shenandoah shenandoah;
+	struct senders senders;
+	char name[256];
+	struct fault if_empty; /* what went wrong first, should there be no collection at all */
+	struct lines lines;
 };
+
+static void init_styles(struct gclog *log)
+{
+	classic_init(&log->classic);
+	unified_init(&log->unified);
+	shenandoah_init(&log->shenandoah);
+}
+
+static void flush_styles(struct gclog *log)
+{
+	classic_flush(&log->classic, &log->run);
+	shenandoah_flush(&log->shenandoah, &log->run);
+	unified_flush(&log->unified, &log->run);
+}
+
+static void end_run(struct gclog *log)
+{
+	flush_styles(log);
+	run_end(&log->run);
+	init_styles(log);
+}
+
+static bool mentions_collection(const char *text)
+{
+	return decorators_find_id(text) || classic_has_record(text) || shenandoah_find(text);
+}
+
+static void note_first_mention(struct gclog *log, const char *text)
+{
+	char quoted[QUOTED_COLUMNS + 1];
+
+	if (log->run.has_collections || *log->if_empty.text || !mentions_collection(text))
+		return;
+	text_inert(quoted, sizeof(quoted), text, QUOTED_COLUMNS);
+	fault_write(&log->if_empty,
+		    "no collection could be read from %s: line %lld is not understood, or its "
+		    "record is incomplete: %s",
+		    log->name, (long long)log->lines.number, quoted);
+	log->run.recognized = true;
+}
+
+/* Returns false for a line of a container or process that is not being read. */
+static bool follow_sender(struct gclog *log, const char *sender, const char *text,
+			  const char *message)
+{
+	if (!senders_is_current(&log->senders, sender)) {
+		enum sender_choice choice =
+			senders_choose(&log->senders, sender,
+				       header_is_opening(message) || mentions_collection(text));
+
+		if (choice == SENDER_SKIP)
+			return false;
+		if (choice == SENDER_NEXT)
+			end_run(log);
+	}
+	log->run.sender = senders_current_name(&log->senders);
+	return true;
+}
+
+static void take_old_style(struct gclog *log, const char *text)
+{
+	struct run *run = &log->run;
+
+	if (!run->jvm.collector || run->jvm.collector == COLLECTOR_SHENANDOAH)
+		text = shenandoah_take(&log->shenandoah, &log->unified, run, text);
+	if (run->jvm.collector != COLLECTOR_SHENANDOAH ||
+	    !unified_take_trigger(&log->unified, run, skip_spaces(text)))
+		classic_take(&log->classic, run, text);
+}
+
+static void take_line(void *context, const char *text, const struct prefix *prefix)
+{
+	struct gclog *log = context;
+	struct run *run = &log->run;
+	struct decorated line = decorators_split(text);
+
+	if (*prefix->sender && !follow_sender(log, prefix->sender, text, line.message))
+		return;
+	line.outer.time_ns = run->received_ns = prefix->time_ns;
+	note_first_mention(log, text);
+	if (unified_take(&log->unified, run, line))
+		return;
+	if (header_opens_run(run, line.message))
+		end_run(log);
+	if (is_digit(*text) && strlen(text) > 19 && begins(text + 19, " GC log file created"))
+		run->rotated = true;
+	else if (header_take(run, line.message))
+		run->origin_ns = known_or(run->origin_ns, decorators_stamp(line).time_ns);
+	else
+		take_old_style(log, text);
+}
 
 struct gclog *gclog_create(struct sink sink)
 {
 	struct gclog *log = calloc(1, sizeof(*log));
 
 	if (log) {
+		log->lines.take = take_line;
+		log->lines.context = log;
 		run_init(&log->run, sink);
-		classic_init(&log->classic);
-		unified_init(&log->unified);
+		init_styles(log);
 	}
 	return log;
 }
 
-static void end_run(struct gclog *log)
+void gclog_begin_file(struct gclog *log, const char *name, bool is_pipe)
 {
-	classic_flush(&log->classic, &log->run);
-	unified_flush(&log->unified, &log->run);
-	run_end(&log->run);
-	classic_init(&log->classic);
-	unified_init(&log->unified);
+	TEXT_COPY(log->name, name);
+	log->senders.read_once = is_pipe;
 }
 
-/* A log that was copied from a page or a mail has these in place of spaces. */
-static void plain_spaces(char *line)
+int gclog_feed(struct gclog *log, const char *bytes, size_t size, struct fault *fault)
 {
-	char *to = strstr(line, NO_BREAK_SPACE);
+	char one[SENDER_BYTES], other[SENDER_BYTES];
 
-	if (!to)
-		return;
-	for (const char *from = to; *from;)
-		*to++ = take(&from, NO_BREAK_SPACE) ? ' ' : *from++;
-	*to = 0;
-}
-
-static void take_line(struct gclog *log, const char *text)
-{
-	take(&text, BYTE_ORDER_MARK);
-
-	struct decorated line = unified_split(text);
-
-	if (unified_take(&log->unified, &log->run, line))
-		return;
-	if (header_opens_run(&log->run, line.message))
-		end_run(log);
-	if (is_digit(*text) && strlen(text) > 19 && begins(text + 19, " GC log file created"))
-		log->run.rotated = true;
-	else if (header_take(&log->run, line.message))
-		log->run.origin_ns = known_or(log->run.origin_ns, unified_stamp(line).time_ns);
-	else
-		classic_take(&log->classic, &log->run, text);
-}
-
-static void end_line(struct gclog *log)
-{
-	while (log->length &&
-	       (log->line[log->length - 1] == ' ' || log->line[log->length - 1] == '\t'))
-		log->length--;
-	log->line[log->length] = '\0';
-	plain_spaces(log->line);
-	if (log->length)
-		take_line(log, log->line);
-	log->length = 0;
-}
-
-void gclog_feed(struct gclog *log, const char *bytes, size_t size)
-{
-	for (const char *end = bytes + size; bytes < end;) {
-		/* A log that was truncated under its JVM starts with a hole. */
-		if (!log->length && !*bytes) {
-			bytes++;
-			continue;
-		}
-
-		const char *newline = memchr(bytes, '\n', end - bytes);
-
-		newline = memchr(bytes, '\r', (newline ?: end) - bytes) ?: newline;
-
-		size_t length = min64((newline ? newline : end) - bytes,
-				      LINE_MAX_BYTES - (int64_t)log->length);
-
-		memcpy(log->line + log->length, bytes, length);
-		log->length += length;
-		if (!newline)
-			return;
-		end_line(log);
-		bytes = newline + 1;
-	}
+	lines_feed(&log->lines, bytes, size);
+	if (!log->senders.read_once)
+		return 0;
+	run_release(&log->run);
+	if (!log->senders.left_out)
+		return 0;
+	text_inert(one, sizeof(one), log->senders.left_out, QUOTED_COLUMNS);
+	text_inert(other, sizeof(other), senders_current_name(&log->senders), QUOTED_COLUMNS);
+	return fail(
+		fault, EINVAL,
+		"%s mixes the lines of '%s' and '%s': pass on one of them, or save it to a file",
+		log->name, one, other);
 }
 
 void gclog_end_file(struct gclog *log)
 {
-	end_line(log);
+	lines_end_file(&log->lines);
 }
 
-void gclog_break(struct gclog *log)
+void gclog_break(struct gclog *log, const char *why)
 {
-	classic_flush(&log->classic, &log->run);
-	unified_flush(&log->unified, &log->run);
+	flush_styles(log);
 	if (!log->run.lost)
 		run_lose(&log->run, 1);
+	log->run.lost_why[0] = '\0';
+	TEXT_ADD(log->run.lost_why, "%s: %s", basename(log->name), why);
+	fault_write(&log->if_empty, "cannot unpack %s: %s", log->name, why);
 }
 
 bool gclog_recognized(const struct gclog *log)
@@ -127,9 +171,30 @@ bool gclog_recognized(const struct gclog *log)
 	return log->run.recognized || log->classic.closed;
 }
 
+int gclog_end_pass(struct gclog *log, struct fault *fault)
+{
+	lines_end(&log->lines);
+	flush_styles(log);
+	if (log->senders.left_out) {
+		end_run(log);
+		senders_next_pass(&log->senders);
+		return log->senders.pass < MOST_PASSES
+			       ? 1
+			       : fail(fault, E2BIG,
+				      "%s mixes the lines of over %d JVMs: pick some out with grep",
+				      log->name, MOST_PASSES);
+	}
+	if (log->run.has_collections || !*log->if_empty.text)
+		return 0;
+	/* A summary of nothing would read as a JVM that never collected. */
+	log->run.begun = log->run.announced;
+	return fail(fault, EBADMSG, "%s", log->if_empty.text);
+}
+
 void gclog_close(struct gclog *log)
 {
-	end_line(log);
+	lines_end(&log->lines);
 	end_run(log);
+	senders_free(&log->senders);
 	free(log);
 }

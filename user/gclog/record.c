@@ -264,6 +264,20 @@ static void complete_by_sizes(struct record *record, const struct jvm_facts *jvm
 		gc->promoted = UNKNOWN;
 }
 
+/*
+ * Before JDK 21, a unified log tells of an evacuation failure in a line of its own, which a filter
+ * such as `grep Pause` drops. The heap's totals then show a pause that freed nothing in a full
+ * heap.
+ */
+static bool may_hide_failure(const struct record *record, const struct jvm_facts *jvm)
+{
+	const struct change *heap = &record->heap;
+
+	return known(record->id) && jvm->jdk < 21 && !record->gc.pinned &&
+	       !known(record->regions[OLD_REGIONS].after) && heap->after >= heap->before &&
+	       heap->after >= heap->capacity / 10 * 9;
+}
+
 static void complete_g1(struct record *record, const struct record *last, struct jvm_facts *jvm,
 			struct layout *layout)
 {
@@ -275,7 +289,7 @@ static void complete_g1(struct record *record, const struct record *last, struct
 		record->heap.grain = KB;
 	}
 	if (gc_copies_young(gc)) {
-		if (!gc->outcome)
+		if (!gc->outcome && (layout->has_failure_lines || !may_hide_failure(record, jvm)))
 			gc->outcome = OUTCOME_OK;
 		/* The old style prints the table at the start of the next pause. */
 		gc->ages_before = known(record->id) ? last->gc.ages : gc->ages;

@@ -45,6 +45,7 @@ struct layout {
 	int64_t old_max;
 	int64_t survivor_ratio;
 	int64_t region_bound; /* G1: all young sizes so far were multiples of it */
+	bool has_failure_lines;
 };
 
 void record_init(struct record *record, enum gc_kind kind);

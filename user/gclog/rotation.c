@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "user/gclog/input.h"
 
@@ -23,43 +24,77 @@ static void note_first(void *context, const struct observation *observation)
 	}
 }
 
-static int read_start(struct log_file *file, struct fault *fault)
+static int read_start(struct log_file *file, struct input *input, struct fault *fault)
 {
 	struct gclog *log = gclog_create((struct sink){ note_first, file });
-	struct input input;
+	int more;
 
 	if (!log)
 		return fail(fault, ENOMEM, "out of memory");
-
-	int more = input_open(&input, file->path, fault);
-
-	if (!more)
-		do
-			more = input_feed(&input, log, fault);
-		while (more > 0 && !file->has_collection);
-	input_close(&input);
+	do
+		more = input_feed(input, log, fault);
+	while (more > 0 && !file->has_collection);
 	gclog_close(log);
 	return more < 0 ? more : 0;
 }
 
-/* Without `status`, the file is the only one, and need not be looked at. */
-static int add(struct rotation *rotation, const char *path, const struct stat *status,
-	       struct fault *fault)
+static int append(struct rotation *rotation, struct log_file file, const char *path,
+		  const char *name, struct fault *fault)
 {
 	struct log_file *files = reallocarray(rotation->files, rotation->count + 1, sizeof(*files));
-	struct log_file file = { .path = files ? strdup(path) : NULL, .first = UNKNOWN_STAMP };
-	int error = file.path ? 0 : fail(fault, ENOMEM, "out of memory");
 
-	if (files)
-		rotation->files = files;
-	if (!error && status) {
-		file.modified_ns = status->st_mtim.tv_sec * SECOND + status->st_mtim.tv_nsec;
-		error = read_start(&file, fault);
+	if (!files)
+		return fail(fault, ENOMEM, "out of memory");
+	file.path = strdup(path);
+	file.name = strdup(name);
+	rotation->files = files;
+	files[rotation->count++] = file;
+	return file.path && file.name ? 0 : fail(fault, ENOMEM, "out of memory");
+}
+
+static int add_members(struct rotation *rotation, struct input *input, const char *path,
+		       const char *name, struct fault *fault)
+{
+	size_t before = rotation->count;
+	int more = 1;
+
+	for (int member = 0; more > 0; member++) {
+		struct log_file file = { .member = member,
+					 .first = UNKNOWN_STAMP,
+					 .modified_ns = input->member.modified_ns };
+		/* Damage in place of a member ends the archive. It is listed, to count as a loss.
+		 */
+		bool is_last = !input->member.name;
+		int error = read_start(&file, input, fault)
+				    ?: append(rotation, file, path, name, fault);
+
+		if (error && error != -ENOMSG)
+			return error;
+		more = is_last ? 0 : input_open(input, path, name, member + 1, fault);
 	}
-	if (error)
-		free(file.path);
-	else
-		files[rotation->count++] = file;
+	return more || rotation->count > before ? more
+						: fail(fault, ENOMSG, "%s holds no GC log", name);
+}
+
+/* Without `status`, the file is the only one, and its place in the order need not be found. */
+static int add(struct rotation *rotation, const char *path, const char *name,
+	       const struct stat *status, struct fault *fault)
+{
+	struct log_file file = { .first = UNKNOWN_STAMP };
+	struct input input = INPUT_CLOSED;
+	int error = (int)min64(input_open(&input, path, name, 0, fault), 0);
+
+	if (!error && input.member.name) {
+		error = add_members(rotation, &input, path, name, fault);
+	} else if (!error) {
+		if (status) {
+			file.modified_ns =
+				status->st_mtim.tv_sec * SECOND + status->st_mtim.tv_nsec;
+			error = read_start(&file, &input, fault);
+		}
+		error = error ?: append(rotation, file, path, name, fault);
+	}
+	input_close(&input);
 	return error;
 }
 
@@ -77,7 +112,7 @@ static int add_folder(struct rotation *rotation, const char *folder, struct faul
 
 		snprintf(path, sizeof(path), "%s/%s", folder, entry->d_name);
 		if (entry->d_name[0] != '.' && !stat(path, &status) && S_ISREG(status.st_mode))
-			error = add(rotation, path, &status, fault);
+			error = add(rotation, path, path, &status, fault);
 		if (error == -ENOMSG)
 			error = 0;
 	}
@@ -93,7 +128,7 @@ static int compare(const void *left, const void *right)
 
 	if (a->rank != b->rank)
 		return a->rank < b->rank ? -1 : 1;
-	return strverscmp(a->path, b->path);
+	return strverscmp(a->path, b->path) ?: a->member - b->member;
 }
 
 /* Names wrap around and copying resets a file's time, so what is in the files comes first. */
@@ -121,27 +156,8 @@ static void sort(struct rotation *rotation)
 		qsort(rotation->files, rotation->count, sizeof(*rotation->files), compare);
 }
 
-int rotation_list(struct rotation *rotation, char *const *operands, int count, struct fault *fault)
+static int finish(struct rotation *rotation, int error)
 {
-	int error = 0;
-
-	*rotation = (struct rotation){ 0 };
-	for (int i = 0; !error && i < count; i++) {
-		const char *path = operands[i];
-		struct stat status = { 0 };
-
-		if (strcmp(path, "-") != 0 && stat(path, &status))
-			error = fail(fault, errno, "cannot open %s: %s", path, strerror(errno));
-		else if (S_ISDIR(status.st_mode))
-			error = add_folder(rotation, path, fault);
-		else if (count == 1)
-			error = add(rotation, path, NULL, fault);
-		else if (!S_ISREG(status.st_mode))
-			error = fail(fault, EINVAL, "%s is not a file, so it must be the only log",
-				     path);
-		else if (status.st_size || (i == count - 1 && !rotation->count))
-			error = add(rotation, path, &status, fault);
-	}
 	if (error)
 		rotation_free(rotation);
 	else
@@ -149,10 +165,47 @@ int rotation_list(struct rotation *rotation, char *const *operands, int count, s
 	return error;
 }
 
+int rotation_list(struct rotation *rotation, char *const *operands, int count, struct fault *fault)
+{
+	int error = 0;
+
+	*rotation = (struct rotation){ 0 };
+	for (int i = 0; !error && i < count; i++) {
+		const char *path = operands[i];
+		bool is_stdin = !strcmp(path, "-");
+		const char *name = is_stdin ? "standard input" : path;
+		struct stat status;
+
+		if (is_stdin ? fstat(STDIN_FILENO, &status) : stat(path, &status))
+			error = fail(fault, errno, "cannot open %s: %s", name, strerror(errno));
+		else if (S_ISDIR(status.st_mode))
+			error = add_folder(rotation, path, fault);
+		else if (count == 1 && S_ISREG(status.st_mode))
+			error = add(rotation, path, name, NULL, fault);
+		else if (count == 1)
+			error = append(rotation, (struct log_file){ 0 }, path, name, fault);
+		else if (is_stdin || !S_ISREG(status.st_mode))
+			error = fail(fault, EINVAL, "%s is not a file, so it must be the only log",
+				     path);
+		else if (status.st_size || (i == count - 1 && !rotation->count))
+			error = add(rotation, path, name, &status, fault);
+	}
+	return finish(rotation, error);
+}
+
+int rotation_list_file(struct rotation *rotation, const char *path, const char *name,
+		       struct fault *fault)
+{
+	*rotation = (struct rotation){ 0 };
+	return finish(rotation, add(rotation, path, name, NULL, fault));
+}
+
 void rotation_free(struct rotation *rotation)
 {
-	for (size_t i = 0; i < rotation->count; i++)
+	for (size_t i = 0; i < rotation->count; i++) {
 		free(rotation->files[i].path);
+		free(rotation->files[i].name);
+	}
 	free(rotation->files);
 	*rotation = (struct rotation){ 0 };
 }

@@ -7,6 +7,8 @@
 
 struct log_file {
 	char *path;
+	char *name; /* for messages */
+	int member; /* of an archive */
 	bool has_collection;
 	bool from_start;
 	struct stamp first; /* of its first collection */
@@ -19,6 +21,9 @@ struct rotation {
 	size_t count;
 };
 
-/* Operands are files or folders. What is no GC log is an error, except in a folder. */
+/* Operands are files or folders. What is no GC log is an error, except in a folder or archive. */
 int rotation_list(struct rotation *rotation, char *const *operands, int count, struct fault *fault);
+/* The same for one file, which messages call `name`. */
+int rotation_list_file(struct rotation *rotation, const char *path, const char *name,
+		       struct fault *fault);
 void rotation_free(struct rotation *rotation);

@@ -16,6 +16,8 @@ void run_init(struct run *run, struct sink sink)
 {
 	*run = (struct run){
 		.sink = sink,
+		.sender = "",
+		.received_ns = UNKNOWN,
 		.likely_jdk = UNKNOWN,
 		.layout = { UNKNOWN, UNKNOWN, UNKNOWN },
 		.stopped = UNKNOWN_STAMP,
@@ -38,6 +40,41 @@ void run_suspect_jdk(struct run *run, int64_t jdk)
 	run->likely_jdk = max64(run->likely_jdk, jdk);
 }
 
+void run_remark(struct run *run, const char *text, const char *name)
+{
+	TEXT_ADD(run->jvm.remark, "%s%s%s", *run->jvm.remark ? "; " : "", text, name);
+}
+
+struct stamp run_dated(const struct run *run, struct stamp stamp)
+{
+	stamp.time_ns = known_or(stamp.time_ns, run->received_ns);
+	return stamp;
+}
+
+static int64_t unseen_events(const struct run *run)
+{
+	enum collector collector = run->jvm.collector;
+	int64_t unseen = EVENT_BIT(EVENT_OUT_OF_MEMORY);
+
+	if (!run->logs_safepoints)
+		unseen |= EVENT_BIT(EVENT_SAFEPOINT);
+	if (collector == COLLECTOR_SHENANDOAH)
+		unseen |= EVENT_BIT(EVENT_STALL);
+	if (collector <= COLLECTOR_PARALLEL && !run->shows_failures)
+		unseen |= EVENT_BIT(EVENT_FAILURE);
+	return unseen;
+}
+
+void run_release(struct run *run)
+{
+	if (run->released || !run->held_count)
+		return;
+	run->released = true;
+	run->held[0].jvm.unseen_events = unseen_events(run);
+	for (size_t i = 0; i < run->held_count; i++)
+		run->sink.take(run->sink.context, &run->held[i]);
+}
+
 /* Rates and trends are worked out over uptime, so a log with dates alone is given one. */
 static struct stamp with_uptime(struct run *run, struct stamp stamp)
 {
@@ -53,7 +90,12 @@ static void send(struct run *run, struct stamp stamp, struct observation *observ
 	stamp = with_uptime(run, stamp);
 	observation->time_ns = stamp.time_ns;
 	observation->uptime_ns = stamp.uptime_ns;
-	run->sink.take(run->sink.context, observation);
+	if (run->held_count == COUNT(run->held))
+		run_release(run);
+	if (run->released)
+		run->sink.take(run->sink.context, observation);
+	else
+		run->held[run->held_count++] = *observation;
 }
 
 /* The JVM and any loss come before whatever is to be sent next. */
@@ -63,8 +105,7 @@ static void catch_up(struct run *run, struct stamp stamp)
 		run->announced = true;
 		if (!known(stamp.uptime_ns) && known(stamp.time_ns) && !known(run->origin_ns)) {
 			run->jvm.from_start = false;
-			TEXT_ADD(run->jvm.remark, "%suptime counts from the log's first record",
-				 *run->jvm.remark ? "; " : "");
+			run_remark(run, "uptime counts from the log's first record", "");
 		}
 		stamp = with_uptime(run, stamp);
 		send(run,
@@ -73,11 +114,15 @@ static void catch_up(struct run *run, struct stamp stamp)
 			     : stamp,
 		     &(struct observation){ OBSERVED_JVM, .jvm = run->jvm });
 	}
-	if (run->lost)
-		send(run, stamp,
-		     &(struct observation){ OBSERVED_LOSS,
-					    .loss = { run->lost, run->lost, UNKNOWN } });
+	if (!run->lost)
+		return;
+
+	struct observation loss = { OBSERVED_LOSS, .loss = { run->lost, run->lost, UNKNOWN } };
+
+	TEXT_COPY(loss.loss.why, run->lost_why);
+	send(run, stamp, &loss);
 	run->lost = 0;
+	run->lost_why[0] = '\0';
 }
 
 static void settle_facts(struct run *run)
@@ -133,6 +178,10 @@ void run_collection(struct run *run, struct record *record)
 		run->last.gc.ages.known = run->jvm.from_start;
 	}
 	run->rotated = false;
+	run->has_collections = true;
+	/* The old style of Parallel marks a failure even without the generations' sizes. */
+	run->shows_failures |= known(record->young.after) ||
+			       (!known(record->id) && run->jvm.collector == COLLECTOR_PARALLEL);
 	settle_facts(run);
 	record_complete(record, &run->last, &run->jvm, &run->layout);
 	catch_up(run, record->stamp);
@@ -170,6 +219,7 @@ void run_safepoint(struct run *run, struct stamp end, int64_t reach_ns, int64_t 
 	};
 
 	run_begin(run);
+	run->logs_safepoints = true;
 	/* Before the first collection, too little is known of the JVM to announce it. */
 	if (stopped_ns - run->paused_ns > LONG_STOP_NS && (run->announced || run->jvm.collector)) {
 		struct stamp start = stamp_less(end, stopped_ns);
@@ -204,13 +254,19 @@ void run_lose(struct run *run, int64_t collections)
 
 void run_end(struct run *run)
 {
-	bool recognized = run->recognized;
+	bool recognized = run->recognized, has_collections = run->has_collections;
+	const char *sender = run->sender;
+	int64_t received_ns = run->received_ns;
 
 	if (run->begun) {
 		settle_facts(run);
 		catch_up(run, run->latest);
 		send(run, run->latest, &(struct observation){ OBSERVED_END });
+		run_release(run);
 	}
 	run_init(run, run->sink);
 	run->recognized = recognized;
+	run->has_collections = has_collections;
+	run->sender = sender;
+	run->received_ns = received_ns;
 }

@@ -5,8 +5,13 @@
 #include "user/gclog/record.h"
 
 struct run {
+	/* These outlive the run. */
 	struct sink sink;
-	bool recognized; /* some line could only be from a GC log; outlives the run */
+	bool recognized; /* some line could only be from a GC log */
+	bool has_collections;
+	const char *sender;  /* as the prefix of its lines names it, or empty */
+	int64_t received_ns; /* the time in the prefix of the line that is being read */
+
 	bool begun;
 	bool announced;
 	bool has_header;
@@ -21,8 +26,15 @@ struct run {
 	struct stamp cycle; /* the start of the concurrent cycle */
 	bool in_cycle;
 	int64_t lost;
+	char lost_why[80];
 	int64_t paused_ns;  /* since the last safepoint's line */
 	char operation[48]; /* of the safepoint in progress */
+	/* The first observations wait for the lines that show what is being logged. */
+	bool released;
+	bool logs_safepoints;
+	bool shows_failures;
+	size_t held_count;
+	struct observation held[8];
 };
 
 void run_init(struct run *run, struct sink sink);
@@ -30,6 +42,12 @@ void run_init(struct run *run, struct sink sink);
 void run_begin(struct run *run);
 /* Notes the wording of a release, for a log that does not name its own. */
 void run_suspect_jdk(struct run *run, int64_t jdk);
+/* Adds to what the user is told of the source. */
+void run_remark(struct run *run, const char *text, const char *name);
+/* Gives a stamp without a date that of the line's prefix. */
+struct stamp run_dated(const struct run *run, struct stamp stamp);
+/* Sends the observations that wait, for when the next line may be long in coming. */
+void run_release(struct run *run);
 /* Completes a collection and sends it. */
 void run_collection(struct run *run, struct record *record);
 void run_begin_cycle(struct run *run, struct stamp stamp);

@@ -105,7 +105,7 @@ static int two_digits(const char *p)
 	return (p[0] - '0') * 10 + p[1] - '0';
 }
 
-static bool has_shape(const char *text, const char *shape)
+bool has_shape(const char *text, const char *shape)
 {
 	for (; *shape; shape++, text++)
 		if (*shape == '9' ? !is_digit(*text) : *text != *shape)
@@ -132,12 +132,32 @@ int64_t take_date(const char **at)
 
 	int64_t ns = take_decimal(&p, SECOND);
 
-	if (!known(ns) || date.tm_year < 71 || date.tm_year > 300 ||
-	    (!has_shape(p, "+9999") && !has_shape(p, "-9999")))
+	if (!known(ns) || date.tm_year < 71 || date.tm_year > 300)
 		return UNKNOWN;
-	date.tm_min -= (*p == '+' ? 1 : -1) * (two_digits(p + 1) * 60 + two_digits(p + 3));
-	*at = p + 5;
+	if (!take(&p, "Z")) {
+		if ((*p != '+' && *p != '-') ||
+		    (!has_shape(p + 1, "9999") && !has_shape(p + 1, "99:99")))
+			return UNKNOWN;
+
+		const char *minutes = p + 3 + (p[3] == ':');
+
+		date.tm_min -=
+			(*p == '+' ? 1 : -1) * (two_digits(p + 1) * 60 + two_digits(minutes));
+		p = minutes + 2;
+	}
+	*at = p;
 	return timegm(&date) * SECOND + ns;
+}
+
+bool take_stamp(const char **at, struct stamp *stamp)
+{
+	const char *start = *at, *end = start + strspn(start, "0123456789.,");
+
+	if (*end == '-')
+		stamp->time_ns = known_or(take_date(at), stamp->time_ns);
+	else if (*end == ':' && end - start > 4 && (end[-4] == '.' || end[-4] == ','))
+		stamp->uptime_ns = take_decimal(at, SECOND);
+	return *at > start;
 }
 
 /* ZGC gives a percentage where the others give a capacity. */

@@ -54,6 +54,9 @@ static inline const char *skip_spaces(const char *at)
 	return at;
 }
 
+/* Whether the text begins like `shape`, in which a 9 stands for any digit. */
+bool has_shape(const char *text, const char *shape);
+
 /* What follows the first `word` and any spaces, or "". */
 const char *behind(const char *text, const char *word);
 
@@ -64,8 +67,10 @@ int64_t take_decimal(const char **at, int64_t unit);
 int64_t take_size(const char **at);
 /* "1.5ms", "0,25 secs" */
 int64_t take_duration(const char **at);
-/* "2024-01-31T12:00:00.123+0100", in nanoseconds since 1970 */
+/* "2024-01-31T12:00:00.123+0100" or RFC 3339, in nanoseconds since 1970 */
 int64_t take_date(const char **at);
+/* One of JDK 8's two stamps: a date, or the "1.500" before a colon. */
+bool take_stamp(const char **at, struct stamp *stamp);
 bool take_change(const char **at, struct change *change);
 
 int64_t count_behind(const char *text, const char *word);

@@ -7,8 +7,6 @@
 
 /* The JVM itself skips a number now and then, for a collection that it calls off. */
 #define MISSING_IDS 8
-/* In September 2001; no JVM has been up for as long. */
-#define EARLIEST_MILLISECOND 1000000000000LL
 
 #define IN_RECORD(member) offsetof(struct record, member)
 
@@ -32,49 +30,6 @@ static const char *const region_names[REGION_KINDS] = {
 	"Humongous regions: ", "Archive regions: ",
 };
 
-struct decorated unified_split(const char *line)
-{
-	const char *at = strchr(line, '['), *first = at;
-
-	if (!at || begins(line, "GC("))
-		return (struct decorated){ "", line };
-	while (*at == '[') {
-		at = strchr(at, ']');
-		if (!at)
-			return (struct decorated){ "", line };
-		at++;
-	}
-	/* Text before the decorators is an application's unfinished line, or a log shipper's. */
-	if (*at != ' ' || (first != line && first[1] != '[' && !begins(at, " GC(")))
-		return (struct decorated){ "", line };
-	return (struct decorated){ first, at + 1 };
-}
-
-struct stamp unified_stamp(struct decorated line)
-{
-	struct stamp stamp = UNKNOWN_STAMP;
-	int64_t nanos = UNKNOWN;
-
-	for (const char *at = line.decorators; take(&at, "["); at = strchr(at, ']') + 1) {
-		const char *digits = at;
-		int64_t count = take_count(&digits);
-
-		if (!known(count))
-			continue;
-		if (*digits == '-')
-			stamp.time_ns = known_or(take_date(&at), stamp.time_ns);
-		else if (begins(digits, "ms") && count >= EARLIEST_MILLISECOND)
-			stamp.time_ns =
-				count < INT64_MAX / MILLISECOND ? count * MILLISECOND : UNKNOWN;
-		else if (begins(digits, "ns")) /* of two, the second is the uptime */
-			nanos = plausible(count);
-		else if (*digits != ']' && *digits != ' ')
-			stamp.uptime_ns = known_or(take_duration(&at), stamp.uptime_ns);
-	}
-	stamp.uptime_ns = known_or(stamp.uptime_ns, nanos);
-	return stamp;
-}
-
 static void clear(struct unified *unified)
 {
 	record_init(&unified->pause, GC_YOUNG);
@@ -87,6 +42,7 @@ void unified_init(struct unified *unified)
 	clear(unified);
 	record_init(&unified->cycle, GC_CYCLE);
 	unified->newest_id = UNKNOWN;
+	unified->trigger[0] = '\0';
 	unified->has_starts = unified->has_thresholds = false;
 }
 
@@ -298,6 +254,9 @@ static void end_pause(struct unified *unified, struct run *run, const struct tit
 	    title->heap.before == title->heap.after && !unified->pause.gc.outcome)
 		unified->pause.gc.outcome = OUTCOME_REFUSED;
 	note_phase(run, title->name, unified->pause.stamp);
+	if (run->jvm.collector == COLLECTOR_SHENANDOAH && !*unified->pause.gc.cause &&
+	    title->kind == GC_FULL)
+		TEXT_COPY(unified->pause.gc.cause, unified->trigger);
 	/* This pause's time includes that of the one inside it, which was sent. */
 	if (title->kind == GC_PAUSE && !unified->open && unified->has_starts &&
 	    run->jvm.collector != COLLECTOR_ZGC && stamp_since(run->latest, start) > MILLISECOND &&
@@ -320,9 +279,9 @@ static void read_pause(struct unified *unified, struct run *run, struct decorate
 	read_title(&title, run, line.message);
 	run_begin(run);
 	if (!title.has_figures) {
-		start_pause(unified, run, &title, id, unified_stamp(line));
+		start_pause(unified, run, &title, id, decorators_stamp(line));
 	} else if (known(title.ns) && (title.kind == GC_PAUSE || known(title.heap.after))) {
-		end_pause(unified, run, &title, id, unified_stamp(line), skipped);
+		end_pause(unified, run, &title, id, decorators_stamp(line), skipped);
 	} else {
 		unified->open = true;
 		abandon(unified, run);
@@ -337,12 +296,12 @@ static void read_zgc_cycle(struct run *run, struct decorated line, int64_t id)
 	read_title(&title, run, line.message);
 	run->jvm.collector = COLLECTOR_ZGC;
 	if (!title.has_figures)
-		run_begin_cycle(run, unified_stamp(line));
+		run_begin_cycle(run, decorators_stamp(line));
 	if (!known(title.heap.after))
 		return;
 	record_init(&cycle, GC_CYCLE);
 	cycle.id = id;
-	cycle.stamp = unified_stamp(line);
+	cycle.stamp = decorators_stamp(line);
 	cycle.heap = title.heap;
 	cycle.gc.duration_ns = title.ns;
 	TEXT_COPY(cycle.gc.cause, title.cause);
@@ -360,7 +319,7 @@ static void read_concurrent(struct unified *unified, struct run *run, struct dec
 	read_title(&title, run, line.message);
 	if (!known(title.ns) || begins(title.name, "uncommit"))
 		return;
-	cycle->stamp = unified_stamp(line);
+	cycle->stamp = decorators_stamp(line);
 	if (!known(cycle->id) && run->jvm.collector == COLLECTOR_SHENANDOAH)
 		run_begin_cycle(run, stamp_less(cycle->stamp, title.ns));
 	cycle->id = id;
@@ -410,7 +369,6 @@ static bool note_id(struct unified *unified, struct run *run, int64_t id)
 {
 	int64_t missing = id - unified->newest_id - 1;
 
-	run_suspect_jdk(run, 11);
 	if (missing < 0)
 		return false;
 	end_shenandoah_cycle(unified, run);
@@ -423,8 +381,38 @@ static bool note_id(struct unified *unified, struct run *run, int64_t id)
 	return missing > 0;
 }
 
-static void read_numbered(struct unified *unified, struct run *run, struct decorated line,
-			  int64_t id)
+bool unified_take_trigger(struct unified *unified, struct run *run, const char *message)
+{
+	if (begins(message, "Cancelling GC: Upgrade To Full")) {
+		TEXT_COPY(unified->trigger, behind(message, ":"));
+		return true;
+	}
+	if (!begins(message, "Trigger: ") && !begins(message, "Trigger ("))
+		return false;
+	if (text_ends(message, "already pending"))
+		return true;
+
+	const char *requested = behind(message, "GC request");
+
+	end_shenandoah_cycle(unified, run);
+	if (!take_remark(&requested, unified->trigger, sizeof(unified->trigger)))
+		TEXT_COPY(unified->trigger, behind(message, ": Handle"));
+	return true;
+}
+
+/* Whether it has the figures with which a collection's last line ends. */
+static bool ends_collection(const char *message)
+{
+	const char *at = strstr(message, "M->");
+
+	if (!at)
+		return strstr(message, " Collection (") && strstr(message, "%)->");
+	at = behind(at, ")");
+	return known(take_duration(&at));
+}
+
+void unified_take_numbered(struct unified *unified, struct run *run, struct decorated line,
+			   int64_t id)
 {
 	bool skipped = note_id(unified, run, id);
 	const char **at = &line.message;
@@ -443,8 +431,12 @@ static void read_numbered(struct unified *unified, struct run *run, struct decor
 		read_zgc_cycle(run, line, id);
 	} else if (begins(*at, "To-space exhausted") || begins(*at, "Promotion failed")) {
 		unified->pause.gc.outcome = OUTCOME_FAILED;
-	} else if (!read_sizes(&unified->pause, run, *at)) {
-		details_take(&unified->details, run, &unified->pause, skip_spaces(*at));
+		run->layout.has_failure_lines = true;
+	} else if (**at == ' ' || !read_sizes(&unified->pause, run, *at)) {
+		if (!details_take(&unified->details, run, &unified->pause, skip_spaces(*at)) &&
+		    !unified_take_trigger(unified, run, *at) && !unified->open &&
+		    ends_collection(*at))
+			run_lose(run, 1);
 	}
 }
 
@@ -455,21 +447,27 @@ bool unified_take(struct unified *unified, struct run *run, struct decorated lin
 	if (take(&line.message, "GC(")) {
 		int64_t id = plausible(take_count(&line.message));
 
-		if (known(id) && take(&line.message, ") "))
-			read_numbered(unified, run, line, id);
+		if (known(id) && take(&line.message, ") ")) {
+			run_suspect_jdk(run, 11);
+			unified_take_numbered(unified, run, line, id);
+		} else if (!unified->open && ends_collection(message)) {
+			run_lose(run, 1);
+		}
 	} else if (!strcmp(message, "Promotion failed")) {
 		unified->pause.gc.outcome = OUTCOME_FAILED;
 	} else if (details_is_safepoint(message) && (*line.decorators || run->likely_jdk > 8)) {
-		details_take_safepoint(run, unified_stamp(line), message);
+		details_take_safepoint(run, decorators_stamp(line), message);
 	} else if (take(&message, "Entering safepoint region: ")) {
 		TEXT_COPY(run->operation, message);
 	} else if (begins(message, "Allocation Stall (") &&
 		   known(duration_behind(strrchr(message, ')') ?: "", ")"))) {
-		run_stall(run, unified_stamp(line), duration_behind(strrchr(message, ')'), ")"));
-	} else if (begins(message, "Trigger") && !text_ends(message, "already pending")) {
-		end_shenandoah_cycle(unified, run);
+		run_stall(run, decorators_stamp(line), duration_behind(strrchr(message, ')'), ")"));
+	} else if (decorators_find_id(message)) {
+		/* One whose first line was read is counted when its last fails to come. */
+		if (!unified->open && ends_collection(message))
+			run_lose(run, 1);
 	} else {
-		return false;
+		return unified_take_trigger(unified, run, message);
 	}
 	return true;
 }

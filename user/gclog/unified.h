@@ -2,6 +2,7 @@
 /* The style of -Xlog, from JDK 9: whole lines, tied together by "GC(n)". */
 #pragma once
 
+#include "user/gclog/decorators.h"
 #include "user/gclog/details.h"
 
 struct unified {
@@ -15,19 +16,16 @@ struct unified {
 	bool has_starts;
 	bool has_thresholds;
 	int64_t newest_id;
+	char trigger[48]; /* the cause of Shenandoah's next full collection */
 };
-
-/* A line in two parts. */
-struct decorated {
-	const char *decorators;
-	const char *message;
-};
-
-struct decorated unified_split(const char *line);
-struct stamp unified_stamp(struct decorated line);
 
 void unified_init(struct unified *unified);
 /* Returns false for a line that may be of another kind. */
 bool unified_take(struct unified *unified, struct run *run, struct decorated line);
+/* The same for a message that has had its "GC(n) " taken off. */
+void unified_take_numbered(struct unified *unified, struct run *run, struct decorated line,
+			   int64_t id);
+/* The same for what Shenandoah says of why it collects. */
+bool unified_take_trigger(struct unified *unified, struct run *run, const char *message);
 /* Sends what waits, and counts what is cut off as lost. */
 void unified_flush(struct unified *unified, struct run *run);

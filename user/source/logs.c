@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <stdlib.h>
 
+#include "user/base/system.h"
 #include "user/gclog/input.h"
 #include "user/gclog/rotation.h"
 
@@ -17,12 +18,20 @@ struct logs {
 
 static int open_next(struct logs *logs, struct fault *fault)
 {
-	input_close(&logs->input);
+	const struct log_file *file = &logs->rotation.files[logs->next++];
+	int opened = input_open(&logs->input, file->path, file->name, file->member, fault);
 
-	int error = input_open(&logs->input, logs->rotation.files[logs->next++].path, fault);
+	logs->source.fd = logs->input.pipe;
+	return opened < 0 ? opened : 1;
+}
 
-	logs->source.fd = logs->input.waits ? logs->input.fd : -1;
-	return error;
+/* From here on, the copy of a packed pipe is read in place of the pipe. */
+static int list_copy(struct logs *logs, struct fault *fault)
+{
+	rotation_free(&logs->rotation);
+	return rotation_list_file(&logs->rotation, fd_path(logs->input.copy).text, logs->input.name,
+				  fault)
+		       ?: 1;
 }
 
 static int pump(struct source *source, struct fault *fault)
@@ -30,14 +39,16 @@ static int pump(struct source *source, struct fault *fault)
 	struct logs *logs = (struct logs *)source;
 	int more = input_feed(&logs->input, logs->log, fault);
 
-	if (!more && logs->input.damaged)
-		gclog_break(logs->log);
-	if (more || logs->next == logs->rotation.count)
+	if (more)
 		return more;
-
-	int error = open_next(logs, fault);
-
-	return error ? error : 1;
+	if (logs->next == logs->rotation.count) {
+		more = logs->input.copy >= 0 ? list_copy(logs, fault)
+					     : gclog_end_pass(logs->log, fault);
+		if (more <= 0)
+			return more;
+		logs->next = 0;
+	}
+	return open_next(logs, fault);
 }
 
 static int close_logs(struct source *source)
@@ -61,7 +72,7 @@ int logs_open(struct source **source, const struct source_request *request, stru
 		return fail(fault, ENOMEM, "out of memory");
 	*logs = (struct logs){
 		.source = { .fd = -1, .pump = pump, .close = close_logs },
-		.input.fd = -1,
+		.input = INPUT_CLOSED,
 		.log = gclog_create(sink),
 	};
 
@@ -70,7 +81,7 @@ int logs_open(struct source **source, const struct source_request *request, stru
 			      : fail(fault, ENOMEM, "out of memory");
 
 	if (!error)
-		error = open_next(logs, fault);
+		error = (int)min64(open_next(logs, fault), 0);
 	if (error)
 		close_logs(&logs->source);
 	else

@@ -15,8 +15,10 @@ struct window {
 	int64_t first_ns;
 	int64_t last_ns;
 	bool has_clock;
-	int64_t runs;
-	int64_t skipped_runs; /* that end before the window */
+	bool by_uptime; /* an edge is given as one */
+	size_t runs;
+	bool *is_skipped; /* for each run: it ends before the window */
+	size_t run;
 	int64_t from_ns;
 	int64_t to_ns;
 	bool in_run;
@@ -32,20 +34,24 @@ static void measure(void *context, const struct observation *observation)
 {
 	struct window *window = context;
 
-	if (!window->has_clock && known(observation->time_ns)) {
+	window->runs += observation->type == OBSERVED_JVM;
+	if (!window->has_clock && !window->by_uptime && known(observation->time_ns)) {
 		window->has_clock = true;
 		window->first_ns = window->last_ns = UNKNOWN;
 	}
-	window->first_ns = known_or(window->first_ns, time_of(window, observation));
+	if (!known(window->first_ns) || (!window->has_clock && known(observation->uptime_ns) &&
+					 observation->uptime_ns < window->first_ns))
+		window->first_ns = time_of(window, observation);
 	window->last_ns = max64(window->last_ns, time_of(window, observation));
 }
 
-static void count_runs(void *context, const struct observation *observation)
+/* A file that grows may gain runs between two readings. */
+static void find_skipped(void *context, const struct observation *observation)
 {
 	struct window *window = context;
 
-	window->skipped_runs +=
-		observation->type == OBSERVED_END && time_of(window, observation) < window->from_ns;
+	if (observation->type == OBSERVED_END && window->run < window->runs)
+		window->is_skipped[window->run++] = time_of(window, observation) < window->from_ns;
 }
 
 static void take(void *context, const struct observation *observation)
@@ -56,8 +62,11 @@ static void take(void *context, const struct observation *observation)
 	bool is_late = time_ns > window->to_ns;
 	struct observation copy = *observation;
 
-	if (type == OBSERVED_JVM)
-		window->in_run = ++window->runs > window->skipped_runs && !is_late;
+	if (type == OBSERVED_JVM) {
+		window->in_run = !is_late &&
+				 (window->run >= window->runs || !window->is_skipped[window->run]);
+		window->run++;
+	}
 	if (!window->in_run || (is_late && type != OBSERVED_END))
 		return;
 	/* The window's own edges stand in for the start and the end. */
@@ -66,7 +75,7 @@ static void take(void *context, const struct observation *observation)
 
 	if (known(time_ns) && edge_ns != time_ns &&
 	    (type == OBSERVED_JVM || type == OBSERVED_END)) {
-		copy.time_ns = window->has_clock ? edge_ns : UNKNOWN;
+		copy.time_ns = known(copy.time_ns) ? copy.time_ns + (edge_ns - time_ns) : UNKNOWN;
 		copy.uptime_ns = known(copy.uptime_ns)
 					 ? max64(copy.uptime_ns + edge_ns - time_ns, 0)
 					 : UNKNOWN;
@@ -92,10 +101,11 @@ static int pump(struct source *source, struct fault *fault)
 
 static int close_window(struct source *source)
 {
-	struct source *inner = ((struct window *)source)->inner;
-	int status = inner->close(inner);
+	struct window *window = (struct window *)source;
+	int status = window->inner ? window->inner->close(window->inner) : 0;
 
-	free(source);
+	free(window->is_skipped);
+	free(window);
 	return status;
 }
 
@@ -104,14 +114,27 @@ static int parse_edge(const struct window *window, const char *text, int64_t *ed
 {
 	if (!text)
 		return 0;
-	if (!window->has_clock && *text != '-')
-		return fail(fault, EINVAL,
-			    "this file has no dates: give a time before its end, such as -10m");
-	*edge_ns = moment_parse(text, window->first_ns, window->last_ns);
-	return known(*edge_ns)
-		       ? 0
-		       : fail(fault, EUSAGE,
-			      "'%s' is no time: write 03:12, '2024-01-31 03:12:45' or -10m", text);
+	*edge_ns = known_or(moment_uptime(text),
+			    moment_parse(text, window->first_ns, window->last_ns));
+	if (!known(*edge_ns))
+		return fail(
+			fault, EUSAGE,
+			"'%s' is no time: write 03:12, '2024-01-31 03:12:45', -10m or an uptime "
+			"such as 20s",
+			text);
+	if (window->has_clock || *text == '-' || known(moment_uptime(text)))
+		return 0;
+	return window->by_uptime
+		       ? fail(fault, EUSAGE, "give --from and --to both as uptimes, or neither")
+		       : fail(fault, EINVAL,
+			      "this file has no dates: give an uptime such as 20s, or a time "
+			      "before "
+			      "its end such as -10m");
+}
+
+static struct label label_edge(const struct window *window, int64_t ns)
+{
+	return window->has_clock ? label_date(ns) : label_duration(ns);
 }
 
 static int find_edges(struct window *window, source_opener *open,
@@ -119,6 +142,8 @@ static int find_edges(struct window *window, source_opener *open,
 {
 	int error = source_read_all(open, request, (struct sink){ measure, window }, fault);
 
+	if (!error && !known(window->last_ns))
+		error = fail(fault, EINVAL, "this file has neither dates nor uptimes to select by");
 	if (!error)
 		error = parse_edge(window, request->from, &window->from_ns, fault);
 	if (!error)
@@ -127,10 +152,18 @@ static int find_edges(struct window *window, source_opener *open,
 		       window->to_ns < window->first_ns))
 		return fail(fault, ERANGE,
 			    "nothing lies between those times: the file covers %s to %s",
-			    label_date(window->first_ns).text, label_date(window->last_ns).text);
-	return error || !request->from
-		       ? error
-		       : source_read_all(open, request, (struct sink){ count_runs, window }, fault);
+			    label_edge(window, window->first_ns).text,
+			    label_edge(window, window->last_ns).text);
+	if (error)
+		return error;
+	window->is_skipped = calloc(window->runs + 1, sizeof(bool));
+	if (!window->is_skipped)
+		return fail(fault, ENOMEM, "out of memory");
+	if (request->from)
+		error = source_read_all(open, request, (struct sink){ find_skipped, window },
+					fault);
+	window->run = 0;
+	return error;
 }
 
 int window_open(struct source **source, source_opener *open, const struct source_request *request,
@@ -143,6 +176,8 @@ int window_open(struct source **source, source_opener *open, const struct source
 	*window = (struct window){
 		.source = { .fd = -1, .pump = pump, .close = close_window },
 		.sink = sink,
+		.by_uptime =
+			known(moment_uptime(request->from)) || known(moment_uptime(request->to)),
 		.first_ns = UNKNOWN,
 		.last_ns = UNKNOWN,
 		.from_ns = UNKNOWN,
@@ -153,7 +188,7 @@ int window_open(struct source **source, source_opener *open, const struct source
 			    ?: open(&window->inner, request, (struct sink){ take, window }, fault);
 
 	if (error)
-		free(window);
+		close_window(&window->source);
 	else
 		*source = &window->source;
 	return error;

@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: MIT */
+/* What -Xlog puts before each message: "[1.500s][info][gc] GC(7) ". */
+#pragma once
+
+#include "user/gclog/scan.h"
+
+struct decorated {
+	const char *decorators;
+	const char *message;
+	struct stamp outer; /* stands in for what the decorators lack */
+};
+
+struct decorated decorators_split(const char *line);
+struct stamp decorators_stamp(struct decorated line);
+/* The first "GC(n) " anywhere in a line, or NULL. */
+const char *decorators_find_id(const char *line);

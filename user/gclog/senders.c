@@ -1,0 +1,96 @@
+// SPDX-License-Identifier: MIT
+#include "user/gclog/senders.h"
+
+#include <uthash.h>
+
+#include "user/base/text.h"
+
+struct sender {
+	char name[SENDER_BYTES];
+	bool was_chosen;
+	int skipped_in; /* the last pass that left out one of its lines */
+	int64_t last_position;
+	UT_hash_handle hh;
+};
+
+bool senders_is_current(struct senders *senders, const char *name)
+{
+	senders->position++;
+	if (!senders->current || strcmp(name, senders->current->name) != 0)
+		return false;
+	senders->current->last_position = max64(senders->current->last_position, senders->position);
+	return true;
+}
+
+static struct sender *add(struct senders *senders, const char *name)
+{
+	struct sender *sender = malloc(sizeof(*sender));
+
+	if (sender) {
+		*sender = (struct sender){ .skipped_in = -1 };
+		TEXT_COPY(sender->name, name);
+		HASH_ADD_STR(senders->all, name, sender);
+	}
+	return sender;
+}
+
+/* The first pass finds where each sender ends. A pipe has no other, so its senders are assumed to.
+ */
+static bool current_has_ended(const struct senders *senders)
+{
+	return !senders->current || senders->read_once ||
+	       (senders->pass && senders->position > senders->current->last_position);
+}
+
+enum sender_choice senders_choose(struct senders *senders, const char *name, bool is_gc_line)
+{
+	struct sender *sender;
+
+	HASH_FIND_STR(senders->all, name, sender);
+	if (!sender && !is_gc_line)
+		return senders->current || senders->pass ? SENDER_SKIP : SENDER_SAME;
+	sender = sender ?: add(senders, name);
+	if (!sender)
+		return SENDER_SKIP;
+	sender->last_position = max64(sender->last_position, senders->position);
+	if (!is_gc_line || (sender->was_chosen && !senders->read_once))
+		return SENDER_SKIP;
+	if (sender->was_chosen || sender->skipped_in == senders->pass ||
+	    !current_has_ended(senders)) {
+		sender->skipped_in = senders->pass;
+		senders->left_out = sender->name;
+		return SENDER_SKIP;
+	}
+
+	enum sender_choice choice = senders->current ? SENDER_NEXT : SENDER_SAME;
+
+	sender->was_chosen = true;
+	senders->current = sender;
+	return choice;
+}
+
+const char *senders_current_name(const struct senders *senders)
+{
+	return senders->current ? senders->current->name : "";
+}
+
+void senders_next_pass(struct senders *senders)
+{
+	senders->pass++;
+	senders->position = 0;
+	senders->current = NULL;
+	senders->left_out = NULL;
+}
+
+void senders_free(struct senders *senders)
+{
+	struct sender *sender = senders->all;
+
+	HASH_CLEAR(hh, senders->all);
+	while (sender) {
+		struct sender *next = sender->hh.next;
+
+		free(sender);
+		sender = next;
+	}
+}

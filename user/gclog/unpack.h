@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: MIT */
+/* The members of a file, unpacked. A file that is no archive has one: its contents. */
+#pragma once
+
+#include <stddef.h>
+
+#include "model/number.h"
+
+/* A file may unpack to this much, and MOST_EXPANSION times its size more. Logs shrink by 5 to 50.
+ */
+#define FREE_EXPANSION GB
+#define MOST_EXPANSION 1000
+#define MOST_MEMBERS 10000
+
+struct unpacker;
+
+struct member {
+	const char
+		*name; /* NULL if the file is no archive; valid until the unpacker is next used */
+	int64_t modified_ns;
+};
+
+/* Whether a stream that starts with these bytes is compressed or an archive. */
+bool unpack_is_packed(const void *bytes, size_t size);
+
+/* Takes over a regular file's descriptor. NULL if there is no memory. */
+struct unpacker *unpack_open(int fd);
+/*
+ * Goes to a member, counting from 0; going back reads the file again. Returns 1, 0 if there is no
+ * such member, -EBADMSG if the file is damaged, or -EFBIG past a limit.
+ */
+int unpack_select(struct unpacker *unpacker, int index, struct member *member);
+/* The member's next bytes. Returns their number, 0 at its end, or the same errors. */
+int64_t unpack_read(struct unpacker *unpacker, const void **bytes);
+/* What the damage is. */
+const char *unpack_damage(const struct unpacker *unpacker);
+void unpack_close(struct unpacker *unpacker);
