@@ -6,7 +6,8 @@
 
 #define JGC_STACK_BYTES (256 * 1024)
 #define JGC_STACK_RING_BYTES (8 * 1024 * 1024)
-#define JGC_NATIVE_FRAMES 32
+/* The default of kernel.perf_event_max_stack. */
+#define JGC_NATIVE_FRAMES 127
 
 /* Offsets in a JavaThread. */
 struct jgc_stack_plan {
@@ -33,6 +34,7 @@ struct jgc_stack_head {
 	struct jgc_frame anchor;    /* its last Java frame, while it is outside Java code */
 	__u64 start;		    /* of the bytes */
 	__u64 length;
+	__u64 weight; /* of a CPU sample: how many it stands for */
 };
 
 struct jgc_stack {
@@ -45,6 +47,22 @@ struct jgc_sampler_plan {
 	struct jgc_stack_plan stack;
 	__u64 namespace_device;
 	__u64 namespace_inode;
-	/* Kept by the program */
+	/* Kept by the program, as sums of weights */
+	__u64 sent;
 	__u64 lost;
 };
+
+/* Stratified sampling: of each run of `stride` samples, a random one stands for all. */
+struct jgc_thinning {
+	__u32 stride;
+	__u32 left;
+	__u32 chosen;
+};
+
+/* Returns the next sample's weight, or 0 to skip it. A new stride applies from the next run. */
+static inline __u32 jgc_thin(struct jgc_thinning *thinning, __u32 stride, __u32 random)
+{
+	if (!thinning->left)
+		*thinning = (struct jgc_thinning){ stride, stride, random % stride };
+	return --thinning->left == thinning->chosen ? thinning->stride : 0;
+}

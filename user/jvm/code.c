@@ -53,8 +53,22 @@ void code_init(struct code *code, const struct structs *structs)
 		};
 }
 
+bool code_is_full(const struct code *code)
+{
+	return code->bytes >= MOST_CODE_BYTES;
+}
+
+static void *allocate(struct code *code, size_t size)
+{
+	if (code_is_full(code))
+		return NULL;
+	code->bytes += (int64_t)size;
+	return calloc(1, size);
+}
+
 void code_forget(struct code *code)
 {
+	code->bytes = 0;
 	HASH_FREE_ALL(code->places);
 	HASH_FREE_ALL(code->blobs);
 	while (code->retired) {
@@ -177,7 +191,8 @@ static void find_tables(const struct header *header, struct span tables[3])
 					 : points };
 }
 
-static struct blob *read_compiled(const struct header *header, const struct blob *common)
+static struct blob *read_compiled(struct code *code, const struct header *header,
+				  const struct blob *common)
 {
 	struct span tables[3];
 	size_t sizes[3];
@@ -190,7 +205,7 @@ static struct blob *read_compiled(const struct header *header, const struct blob
 	sizes[0] = round_down((int64_t)sizes[0], sizeof(struct code_point));
 	sizes[1] = round_down((int64_t)sizes[1], WORD);
 
-	struct blob *blob = calloc(1, sizeof(*blob) + sizes[0] + sizes[1] + sizes[2]);
+	struct blob *blob = allocate(code, sizeof(*blob) + sizes[0] + sizes[1] + sizes[2]);
 
 	if (!blob)
 		return NULL;
@@ -224,7 +239,7 @@ static struct blob *read_compiled(const struct header *header, const struct blob
 	return blob;
 }
 
-static struct blob *read_blob(const struct header *header)
+static struct blob *read_blob(struct code *code, const struct header *header)
 {
 	bool is_short = is_compact(header);
 	uint64_t complete = field(header, "CodeBlob::_frame_complete_offset", is_short ? 2 : 4);
@@ -242,9 +257,9 @@ static struct blob *read_blob(const struct header *header)
 	process_string(header->structs->process, field(header, "CodeBlob::_name", WORD),
 		       common.name, sizeof(common.name));
 	if (text_ends(common.name, "nmethod"))
-		return read_compiled(header, &common);
+		return read_compiled(code, header, &common);
 
-	struct blob *blob = malloc(sizeof(*blob));
+	struct blob *blob = allocate(code, sizeof(*blob));
 
 	common.kind = strcmp(common.name, "Interpreter") ? BLOB_STUB : BLOB_INTERPRETER;
 	if (blob)
@@ -280,7 +295,7 @@ static struct blob *look_up(struct code *code, uint64_t address)
 		blob->hh.next = code->retired;
 		code->retired = blob;
 	}
-	blob = read_header(&header, code->structs, address) ? read_blob(&header) : NULL;
+	blob = read_header(&header, code->structs, address) ? read_blob(code, &header) : NULL;
 	if (blob) {
 		blob->checked = code->round;
 		HASH_ADD(hh, code->blobs, address, sizeof(address), blob);
@@ -303,7 +318,7 @@ const struct blob *code_find(struct code *code, uint64_t pc)
 
 	if (!blob || blob->is_gone || pc < blob->code || pc >= blob->end)
 		return NULL;
-	if (!known_place && (known_place = malloc(sizeof(*known_place)))) {
+	if (!known_place && (known_place = allocate(code, sizeof(*known_place)))) {
 		known_place->pc = pc;
 		HASH_ADD(hh, code->places, pc, sizeof(pc), known_place);
 	}

@@ -7,6 +7,8 @@
 #include "user/jvm/classes.h"
 
 #define CODE_HEAPS 4
+/* No more is copied once the copies have this size. */
+#define MOST_CODE_BYTES (64 * MB)
 
 enum blob_kind {
 	BLOB_COMPILED,
@@ -62,14 +64,16 @@ struct code {
 	struct blob *blobs;
 	struct code_place *places;
 	struct blob *retired; /* a list through hh.next: a walk may still hold one */
+	int64_t bytes;	      /* of all three */
 };
 
 void code_init(struct code *code, const struct structs *structs);
+bool code_is_full(const struct code *code);
 void code_forget(struct code *code);
 
 bool code_contains(const struct code *code, uint64_t pc);
 
-/* Valid until code_forget(). NULL where there is none. */
+/* Valid until code_forget(). NULL where there is none, and for a new one when full. */
 const struct blob *code_find(struct code *code, uint64_t pc);
 
 /* The point at that address or, unless `exactly`, the next one. */

@@ -14,14 +14,19 @@ static int64_t read_field(const struct structs *structs, uint64_t object, const 
 	return process_number(structs->process, structs_member(structs, object, field), size);
 }
 
-const struct java_method *methods_find(struct java_method **table, const struct structs *structs,
+bool methods_are_full(const struct methods *methods)
+{
+	return methods->bytes >= MOST_METHOD_BYTES;
+}
+
+const struct java_method *methods_find(struct methods *methods, const struct structs *structs,
 				       uint64_t address)
 {
 	struct java_method *method;
 	char name[2 * CLASS_NAME_BYTES];
 
-	HASH_FIND(hh, *table, &address, sizeof(address), method);
-	if (method)
+	HASH_FIND(hh, methods->table, &address, sizeof(address), method);
+	if (method || methods_are_full(methods))
 		return method;
 
 	uint64_t constant = structs_follow(structs, address, "Method::_constMethod");
@@ -48,10 +53,14 @@ const struct java_method *methods_find(struct java_method **table, const struct 
 				 read_field(structs, constant, "ConstMethod::_name_index", 2)),
 		own, CLASS_NAME_BYTES);
 	rest = flags & HAS_LINES ? min64(max64(rest, 0), MOST_LINE_BYTES) : 0;
-	method = *own ? malloc(sizeof(*method) + strlen(name) + 1 + rest) : NULL;
+
+	int64_t bytes = (int64_t)(sizeof(*method) + strlen(name) + 1) + rest;
+
+	method = *own ? malloc(bytes) : NULL;
 	if (!method)
 		return NULL;
-	*method = (struct java_method){ .address = address,
+	*method = (struct java_method){ .bytes = bytes,
+					.address = address,
 					.bytecodes = constant + head,
 					.bytecode_count = code };
 
@@ -59,23 +68,27 @@ const struct java_method *methods_find(struct java_method **table, const struct 
 
 	if (rest && process_read(structs->process, method->bytecodes + code, lines, rest))
 		method->lines = (struct packed){ lines, lines + rest, structs->packing_bias };
-	HASH_ADD(hh, *table, address, sizeof(address), method);
+	HASH_ADD(hh, methods->table, address, sizeof(address), method);
+	methods->bytes += bytes;
 	return method;
 }
 
-void methods_forget(struct java_method **table)
+void methods_forget(struct methods *methods)
 {
-	HASH_FREE_ALL(*table);
+	HASH_FREE_ALL(methods->table);
+	methods->bytes = 0;
 }
 
-void methods_move(struct java_method **to, struct java_method **from)
+void methods_move(struct methods *to, struct methods *from)
 {
-	struct java_method *method = *from;
+	struct java_method *method = from->table;
 
-	HASH_CLEAR(hh, *from);
+	HASH_CLEAR(hh, from->table);
+	from->bytes = 0;
 	for (struct java_method *next, *replaced; method; method = next) {
 		next = method->hh.next;
-		HASH_REPLACE(hh, *to, address, sizeof(method->address), method, replaced);
+		HASH_REPLACE(hh, to->table, address, sizeof(method->address), method, replaced);
+		to->bytes += method->bytes - (replaced ? replaced->bytes : 0);
 		free(replaced);
 	}
 }

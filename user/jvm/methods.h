@@ -5,8 +5,12 @@
 #include "user/base/hash.h"
 #include "user/jvm/classes.h"
 
+/* A table is full at this size. */
+#define MOST_METHOD_BYTES (32 * MB)
+
 struct java_method {
 	UT_hash_handle hh;
+	int64_t bytes; /* of this copy */
 	uint64_t address;
 	uint64_t bytecodes;
 	int64_t bytecode_count;
@@ -14,12 +18,19 @@ struct java_method {
 	char name[]; /* package.Class.method */
 };
 
-/* From a table of those that were met before. NULL if there is no method at that address. */
-const struct java_method *methods_find(struct java_method **table, const struct structs *structs,
+/* Those that were met before. Start it zeroed. */
+struct methods {
+	struct java_method *table;
+	int64_t bytes;
+};
+
+/* NULL if there is no method at that address, or it is new and the table is full. */
+const struct java_method *methods_find(struct methods *methods, const struct structs *structs,
 				       uint64_t address);
-void methods_forget(struct java_method **table);
+bool methods_are_full(const struct methods *methods);
+void methods_forget(struct methods *methods);
 /* Empties `from`. Where both have an address, its method wins. */
-void methods_move(struct java_method **to, struct java_method **from);
+void methods_move(struct methods *to, struct methods *from);
 
 /* UNKNOWN for a native method, or one compiled without line numbers. */
 int64_t methods_line(const struct java_method *method, int64_t bytecode_index);

@@ -10,23 +10,24 @@
 #include "model/number.h"
 #include "user/base/system.h"
 #include "user/base/text.h"
+#include "user/elf/demangle.h"
 #include "user/elf/image.h"
 #include "user/jvm/mappings.h"
 
 #define MOST_MANGLED_BYTES 1024
-
-/* From the C++ runtime. NOLINTNEXTLINE(bugprone-reserved-identifier) */
-char *__cxa_demangle(const char *mangled, char *buffer, size_t *length, int *status);
+#define MOST_FILES 2048
 
 struct function {
 	uint64_t address;
 	uint64_t size;
 	char *name;
+	bool is_named; /* a trace may point to its name, which must stay from then on */
 };
 
 /* One executable mapping. Its symbols are read when an address first falls in it. */
 struct native_file {
 	struct native_file *next;
+	struct natives *owner;
 	uint64_t start;
 	uint64_t end;
 	uint64_t offset;
@@ -63,6 +64,8 @@ static void take_line(struct natives *natives, char *line)
 
 	if (!file)
 		return;
+	natives->file_count++;
+	file->owner = natives;
 	file->start = start;
 	file->end = end;
 	file->offset = strtoull(line + strlen(" r-xp"), NULL, 16);
@@ -78,7 +81,7 @@ static void read_mappings(struct natives *natives, const struct process *process
 	char *line = NULL;
 	size_t size = 0;
 
-	while (maps && getline(&line, &size, maps) > 0)
+	while (maps && natives->file_count < MOST_FILES && getline(&line, &size, maps) > 0)
 		take_line(natives, line);
 	free(line);
 	if (maps)
@@ -92,7 +95,10 @@ static void take_symbol(void *context, const char *name, uint64_t address, uint6
 	struct native_file *file = context;
 
 	address += file->bias;
-	if (!size || address < file->start || address >= file->end)
+	file->owner->bytes +=
+		(int64_t)(sizeof(struct function) + strnlen(name, MOST_MANGLED_BYTES));
+	if (!size || address < file->start || address >= file->end ||
+	    file->owner->bytes > MOST_SYMBOL_BYTES)
 		return;
 	if (file->count == file->room) {
 		struct function *functions =
@@ -140,6 +146,21 @@ static void read_symbols(struct native_file *file, const struct process *process
 		qsort(file->functions, file->count, sizeof(struct function), compare_functions);
 }
 
+static const char *name_of(struct natives *natives, struct function *function)
+{
+	char *plain = function->is_named || natives->bytes > MOST_SYMBOL_BYTES
+			      ? NULL
+			      : demangle(function->name);
+
+	function->is_named = true;
+	if (plain) {
+		natives->bytes += (int64_t)strlen(plain);
+		free(function->name);
+		function->name = plain;
+	}
+	return function->name;
+}
+
 const char *natives_name(struct natives *natives, const struct process *process, uint64_t pc)
 {
 	struct native_file *file = file_at(natives, pc);
@@ -152,22 +173,14 @@ const char *natives_name(struct natives *natives, const struct process *process,
 	}
 	if (!file)
 		return NULL;
-	if (!file->is_read)
+	if (!file->is_read && natives->bytes < MOST_SYMBOL_BYTES)
 		read_symbols(file, process);
 
 	struct function *function = file->count ? bsearch(&pc, file->functions, file->count,
 							  sizeof(*function), compare_pc)
 						: NULL;
-	char *plain = function && text_starts(function->name, "_Z")
-			      ? __cxa_demangle(function->name, NULL, NULL, NULL)
-			      : NULL;
 
-	if (plain) {
-		plain[*plain == '(' ? strlen(plain) : strcspn(plain, "(")] = 0;
-		free(function->name);
-		function->name = plain;
-	}
-	return function ? function->name : file->label;
+	return function ? name_of(natives, function) : file->label;
 }
 
 void natives_free(struct natives *natives)
@@ -179,4 +192,5 @@ void natives_free(struct natives *natives)
 		free(file->functions);
 		free(file);
 	}
+	*natives = (struct natives){ 0 };
 }

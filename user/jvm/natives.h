@@ -4,11 +4,16 @@
 
 #include "user/jvm/process.h"
 
+/* Beyond this, a function is named by its file. */
+#define MOST_SYMBOL_BYTES (128 * MB)
+
 struct native_file;
 
 /* Start it zeroed. */
 struct natives {
 	struct native_file *files;
+	int64_t file_count;
+	int64_t bytes; /* of the symbols that were read, kept or not */
 	int64_t read_ns;
 };
 

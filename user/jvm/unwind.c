@@ -1,18 +1,21 @@
 // SPDX-License-Identifier: MIT
 #include "user/jvm/unwind.h"
 
+#include <fcntl.h>
+
 #include "model/release.h"
 #include "user/base/system.h"
+#include "user/base/text.h"
 #include "user/jvm/prologue.h"
 
 /* Redefined methods are freed without any sign, so nothing is remembered for longer. */
 #define MEMORY_NS (10 * SECOND)
 #define MEMORY_WITHOUT_COUNTERS_NS (100 * MILLISECOND)
-/* Code that a sample ran in may have been replaced by the time that it is this old. */
 #define STALE_NS (500 * MILLISECOND)
 #define MOST_STUB_FRAME_BYTES (4 * KB)
 #define MOST_BORROWED_BYTES (4 * WORD)
 #define MOST_FORMER_METHODS 16384
+#define STEPS_PER_CLOCK_READ 16
 
 /* Words from an interpreted frame's frame pointer. */
 #define RETURN_SLOT 1
@@ -35,6 +38,8 @@ struct walk {
 
 int unwinder_init(struct unwinder *unwinder, struct jvm *jvm, struct fault *fault)
 {
+	char limit[32];
+
 	*unwinder = (struct unwinder){ jvm };
 	if (jvm->depth < DEPTH_TABLES)
 		return fail(fault, EPERM, NO_MEMORY_ACCESS, jvm->process.pid);
@@ -42,6 +47,9 @@ int unwinder_init(struct unwinder *unwinder, struct jvm *jvm, struct fault *faul
 		return fail(fault, ENOTSUP, "stacks can only be read on x86-64");
 	code_init(&unwinder->code, &jvm->structs);
 	unwinder->in_java = structs_find(&jvm->structs, "_thread_in_Java");
+	read_text(AT_FDCWD, "/proc/sys/kernel/perf_event_max_stack", limit, sizeof(limit));
+	unwinder->most_natives =
+		min64(known_or(text_number(limit, ""), INT64_MAX), JGC_NATIVE_FRAMES);
 	return 0;
 }
 
@@ -61,15 +69,17 @@ void unwinder_refresh(struct unwinder *unwinder)
 	counters_refresh(&jvm->counters);
 
 	int64_t unloaded = counters_number(&jvm->counters, "java.cls.unloadedClasses");
+	bool is_full = code_is_full(&unwinder->code) || methods_are_full(&unwinder->methods);
 
 	unwinder->code.round++;
-	if (unloaded == unwinder->unloaded && !unwinder->is_in_doubt &&
+	if (unloaded == unwinder->unloaded && !unwinder->is_in_doubt && !is_full &&
 	    now_ns < unwinder->learned_ns +
 			     (known(unloaded) ? MEMORY_NS : MEMORY_WITHOUT_COUNTERS_NS))
 		return;
 	code_forget(&unwinder->code);
 	unwinder->is_in_doubt = unwinder->learned_ns && unloaded != unwinder->unloaded;
-	if (HASH_COUNT(unwinder->former) > MOST_FORMER_METHODS)
+	if (HASH_COUNT(unwinder->former.table) > MOST_FORMER_METHODS ||
+	    methods_are_full(&unwinder->former))
 		methods_forget(&unwinder->former);
 	methods_move(&unwinder->former, &unwinder->methods);
 	unwinder->entry_return =
@@ -123,7 +133,7 @@ static const struct java_method *method_at(struct walk *walk, uint64_t address)
 
 	if (!method || !unwinder->is_in_doubt)
 		return method;
-	HASH_FIND(hh, unwinder->former, &address, sizeof(address), former);
+	HASH_FIND(hh, unwinder->former.table, &address, sizeof(address), former);
 	return former && !strcmp(former->name, method->name) ? method : NULL;
 }
 
@@ -331,21 +341,26 @@ static bool leave_leaf(struct walk *walk)
 	return false;
 }
 
-static void add_natives(struct walk *walk)
+/* Returns false if the kernel stopped at its limit, so that callers may be missing. */
+static bool add_natives(struct walk *walk)
 {
 	struct unwinder *unwinder = walk->unwinder;
 
-	for (int i = 0; i < JGC_NATIVE_FRAMES && walk->stack->native[i] &&
-			!code_contains(&unwinder->code, walk->stack->native[i]);
-	     i++) {
+	for (int i = 0; i < unwinder->most_natives; i++) {
+		uint64_t pc = walk->stack->native[i];
+
+		if (!pc || code_contains(&unwinder->code, pc))
+			return true;
+
 		/* A return address may lie just past its function. */
-		const char *name = natives_name(&unwinder->natives, &unwinder->jvm->process,
-						walk->stack->native[i] - !!i);
+		const char *name =
+			natives_name(&unwinder->natives, &unwinder->jvm->process, pc - !!i);
 
 		if (!name)
-			break;
+			return true;
 		add(walk, FRAME_NATIVE, name, UNKNOWN);
 	}
+	return !walk->trace->count;
 }
 
 /* Returns whether there is a Java frame to start from. */
@@ -371,15 +386,21 @@ static bool find_first(struct walk *walk)
 	return !walk->is_finished && head->registers.pc && leave_leaf(walk);
 }
 
+bool unwind_is_stale(const struct jgc_stack *stack)
+{
+	return clock_ns(CLOCK_MONOTONIC) - (int64_t)stack->head.time_ns >= STALE_NS;
+}
+
 void unwind(struct unwinder *unwinder, const struct jgc_stack *stack, struct trace *trace)
 {
 	struct walk walk = { unwinder, stack, trace, stack->head.registers, true, true };
 
 	trace->count = 0;
-	add_natives(&walk);
-	if (clock_ns(CLOCK_MONOTONIC) - (int64_t)stack->head.time_ns < STALE_NS &&
-	    find_first(&walk))
-		while (step(&walk))
-			;
-	trace->truncated = !walk.is_finished;
+
+	bool has_all_natives = add_natives(&walk);
+	bool goes_on = !unwind_is_stale(stack) && find_first(&walk);
+
+	for (int steps = 1; goes_on; steps++)
+		goes_on = step(&walk) && (steps % STEPS_PER_CLOCK_READ || !unwind_is_stale(stack));
+	trace->truncated = !walk.is_finished || !has_all_natives;
 }

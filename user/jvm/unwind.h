@@ -12,12 +12,13 @@
 struct unwinder {
 	struct jvm *jvm;
 	struct code code;
-	struct java_method *methods;
-	bool is_in_doubt;	    /* classes were unloaded while this batch was being captured */
-	struct java_method *former; /* the methods as they were last seen before that */
+	struct methods methods;
+	bool is_in_doubt;      /* classes were unloaded while this batch was being captured */
+	struct methods former; /* the methods as they were last seen before that */
 	struct natives natives;
 	uint64_t entry_return; /* where Java code returns to when the JVM has called it */
 	int64_t in_java;
+	int64_t most_natives; /* frames that the kernel follows */
 	int64_t unloaded;
 	int64_t learned_ns;
 };
@@ -29,6 +30,9 @@ void unwinder_free(struct unwinder *unwinder);
 void unwinder_refresh(struct unwinder *unwinder);
 
 struct jgc_stack_plan unwind_plan(const struct jvm *jvm);
+
+/* The code that it ran in may have been replaced by now, so it is not unwound any further. */
+bool unwind_is_stale(const struct jgc_stack *stack);
 
 /* Fills in the trace's frames, for which it must have room, and whether it is cut short. */
 void unwind(struct unwinder *unwinder, const struct jgc_stack *stack, struct trace *trace);
