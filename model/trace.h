@@ -8,6 +8,8 @@
 
 /* As many as jstack shows of a thread, and then some. */
 #define MOST_FRAMES 2048
+/* The thread and the only frame of samples that were not read in time. */
+#define LOST_SAMPLES "[lost]"
 
 struct frame {
 	enum frame_kind kind;

@@ -1,10 +1,21 @@
 // SPDX-License-Identifier: MIT
 #include "user/base/tree.h"
 
+#include <math.h>
+
 #include "user/base/text.h"
 
 #define KEY_OFFSET offsetof(struct node, parent)
 #define CUT_SHORT "[cut short]"
+#define PASSES_WITHIN_THREADS 4
+
+static void link_to_parent(struct tree *tree, struct node *node)
+{
+	struct node **first = node->parent ? &node->parent->child : &tree->roots;
+
+	node->sibling = *first;
+	*first = node;
+}
 
 static struct node *find(struct tree *tree, struct node *parent, enum frame_kind kind,
 			 const char *name, int64_t line)
@@ -28,8 +39,7 @@ static struct node *find(struct tree *tree, struct node *parent, enum frame_kind
 	if (node || !(node = malloc(size)))
 		return node;
 	memcpy(node, &wanted, size);
-	node->sibling = parent ? parent->child : tree->roots;
-	*(parent ? &parent->child : &tree->roots) = node;
+	link_to_parent(tree, node);
 	HASH_ADD_KEYPTR(hh, tree->nodes, (char *)node + KEY_OFFSET, size - KEY_OFFSET, node);
 	return node;
 }
@@ -50,13 +60,96 @@ struct node *tree_add(struct tree *tree, const struct trace *trace)
 		       : node;
 }
 
+static double weight_of(const struct node *node)
+{
+	return (double)node->samples + (double)node->bytes;
+}
+
+/* One of the two, drawn in proportion to its weight, gets the weight of both. */
+static struct node *merge(struct tree *tree, struct node *a, struct node *b)
+{
+	struct node *kept =
+		erand48(tree->seed) * (weight_of(a) + weight_of(b)) < weight_of(a) ? a : b;
+	struct node *emptied = kept == a ? b : a;
+
+	tally(&kept->samples, emptied->samples);
+	tally(&kept->bytes, emptied->bytes);
+	emptied->samples = emptied->bytes = 0;
+	return kept;
+}
+
+/* Neighbours in preorder share the most callers. Stacks that were cut short stay among themselves.
+ */
+static void merge_lighter(struct tree *tree, double least, bool crosses_threads)
+{
+	struct node *light[2] = { NULL, NULL };
+	bool is_cut = false;
+	int64_t depth = 0;
+
+	for (struct node *node = NULL; (node = (struct node *)tree_next(tree, node, &depth));) {
+		if (!depth && !crosses_threads)
+			light[0] = light[1] = NULL;
+		is_cut = depth <= 1 ? node->kind == FRAME_CUT : is_cut;
+		if (!weight_of(node) || weight_of(node) >= least)
+			continue;
+
+		struct node *kept = light[is_cut] ? merge(tree, light[is_cut], node) : node;
+
+		light[is_cut] = weight_of(kept) < least ? kept : NULL;
+	}
+	tree->merged_below = max64(tree->merged_below, (int64_t)fmin(least, PLAUSIBLE_MAX));
+}
+
+/* The table has callers before their callees. The latest observation's path must stay. */
+static void free_weightless(struct tree *tree)
+{
+	const struct node *latest = tree->depth ? tree->path[tree->depth - 1] : NULL;
+	struct node *last = NULL;
+
+	tree->roots = NULL;
+	for (struct node *node = tree->nodes; node; node = node->hh.next) {
+		node->child = NULL;
+		last = node;
+	}
+	for (struct node *node = last, *earlier; node; node = earlier) {
+		earlier = node->hh.prev;
+		if (node->child || weight_of(node) || node == latest) {
+			link_to_parent(tree, node);
+		} else {
+			HASH_DEL(tree->nodes, node);
+			free(node);
+		}
+	}
+}
+
+static void make_room(struct tree *tree)
+{
+	double total = 0;
+	int64_t stacks = 0;
+
+	for (const struct node *node = tree->nodes; node; node = node->hh.next) {
+		total += weight_of(node);
+		stacks += weight_of(node) > 0;
+	}
+
+	double mean = stacks ? ceil(total / (double)stacks) : 1;
+
+	for (int pass = 0; HASH_COUNT(tree->nodes) > MOST_NODES / 4 * 3; pass++) {
+		merge_lighter(tree, ldexp(mean, pass + 1), pass >= PASSES_WITHIN_THREADS);
+		free_weightless(tree);
+	}
+}
+
 void tree_take(struct tree *tree, const struct call *call)
 {
+	if (HASH_COUNT(tree->nodes) >= MOST_NODES)
+		make_room(tree);
+
 	int64_t depth = call->depth;
 	/* After a gap in a recording, a node's callers are not known. */
-	bool has_callers =
-		known(depth) && depth <= tree->depth && depth < (int64_t)COUNT(tree->path) &&
-		(call->kind == FRAME_THREAD) == !depth && HASH_COUNT(tree->nodes) <= MOST_NODES;
+	bool has_callers = known(depth) && depth <= tree->depth &&
+			   depth < (int64_t)COUNT(tree->path) &&
+			   (call->kind == FRAME_THREAD) == !depth;
 	struct node *node = has_callers ? find(tree, depth ? tree->path[depth - 1] : NULL,
 					       call->kind, call->name, call->line)
 					: tree_add(tree, &(struct trace){ .truncated = true,
@@ -70,13 +163,14 @@ void tree_take(struct tree *tree, const struct call *call)
 	tree->depth = has_callers ? depth + 1 : min64(tree->depth, max64(depth, 0));
 	tally(&node->samples, call->samples);
 	tally(&node->bytes, call->bytes);
+	tally(&tree->estimated, call->estimated);
 }
 
 void tree_free(struct tree *tree)
 {
 	HASH_FREE_ALL(tree->nodes);
 	tree->roots = NULL;
-	tree->depth = 0;
+	tree->depth = tree->estimated = tree->merged_below = 0;
 }
 
 const struct node *tree_next(const struct tree *tree, const struct node *node, int64_t *depth)
@@ -99,6 +193,7 @@ void tree_send(const struct tree *tree, const struct observation *stamp, enum pr
 		observation.call = (struct call){ profile,	 (enum frame_kind)node->kind,
 						  depth,	 node->line,
 						  node->samples, node->bytes };
+		observation.call.estimated = node == tree->roots ? tree->estimated : 0;
 		TEXT_COPY(observation.call.name, node->name);
 		sink.take(sink.context, &observation);
 	}

@@ -5,8 +5,9 @@
 #include "model/trace.h"
 #include "user/base/hash.h"
 
-/* Beyond this, a new stack counts as cut short. */
+/* Beyond this, tree_add() counts a stack as cut short, and tree_take() merges rare stacks. */
 #define MOST_NODES 300000
+#define MOST_DEPTH (MOST_FRAMES + 4)
 
 struct node {
 	UT_hash_handle hh;
@@ -21,18 +22,23 @@ struct node {
 	char name[];
 };
 
-/* Start it zeroed, but for the first two. */
+/* Start it zeroed, but for the first three. */
 struct tree {
 	bool merges_threads;
 	bool merges_lines;
+	bool is_snapshot;     /* it has one sample of each thread, running or not */
+	int64_t estimated;    /* samples that were not unwound, for which others stand */
+	int64_t merged_below; /* lighter stacks may have been merged with their neighbours; or 0 */
+	unsigned short seed[3];
 	struct node *nodes;
 	struct node *roots;
-	struct node *path[MOST_FRAMES + 4]; /* of the latest observation */
+	struct node *path[MOST_DEPTH]; /* of the latest observation */
 	int64_t depth;
 };
 
 /* The node where a trace ends, for its weights to be added to. NULL without memory. */
 struct node *tree_add(struct tree *tree, const struct trace *trace);
+/* It may free nodes. Totals stay exact, and every share unbiased. */
 void tree_take(struct tree *tree, const struct call *call);
 void tree_free(struct tree *tree);
 

@@ -17,14 +17,26 @@
 
 #define SPARE_THREADS 16384
 #define KERNEL_MINOR_BITS 20
+#define DRAIN_BUDGET_NS (10 * MILLISECOND)
+#define FIRST_COST_NS (50 * MICROSECOND)
 
 static int hand_out(void *context, void *data, size_t size)
 {
 	struct sampler *sampler = context;
+	const struct jgc_stack *stack = data;
+	int64_t weight = 0;
 
 	(void)size;
-	sampler->take(sampler->context, data);
-	return 0;
+	for (__u64 i = 0; i < stack->head.weight; i++)
+		weight += jgc_thin(&sampler->thinning, sampler->stride, nrand48(sampler->seed));
+	if (unwind_is_stale(stack)) {
+		sampler->stale += weight;
+	} else if (weight) {
+		sampler->take(sampler->context, stack, weight);
+		sampler->taken++;
+	}
+	sampler->received += (int64_t)stack->head.weight;
+	return sampler->received < sampler->sent ? 0 : -EAGAIN;
 }
 
 int sampler_open(struct sampler *sampler, const struct jvm *jvm, size_t threads,
@@ -37,6 +49,7 @@ int sampler_open(struct sampler *sampler, const struct jvm *jvm, size_t threads,
 	__u32 zero = 0;
 
 	sampler->jvm = jvm;
+	sampler->cost_ns = FIRST_COST_NS;
 	allow_many_fds();
 
 	int error = program_load(&sampler->program, bytes, size, ROUTE_PERF, "threads",
@@ -121,12 +134,31 @@ void sampler_introduce(struct sampler *sampler, const struct tasks *tasks)
 	}
 }
 
+static void consume(struct sampler *sampler)
+{
+	int64_t began_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+	int64_t affordable = max64(DRAIN_BUDGET_NS / sampler->cost_ns, 1);
+
+	sampler->stride = round_up(sampler->sent - sampler->received, affordable) / affordable;
+	sampler->taken = 0;
+	ring_buffer__consume(sampler->ring);
+	if (!sampler->taken)
+		return;
+
+	int64_t cost_ns = (clock_ns(CLOCK_THREAD_CPUTIME_ID) - began_ns) / sampler->taken;
+
+	/* It doubles at most, since one slow drain may only have read a library's symbols. */
+	sampler->cost_ns = max64(min64(cost_ns, 2 * sampler->cost_ns), MICROSECOND);
+}
+
 int64_t sampler_drain(struct sampler *sampler)
 {
 	struct jgc_sampler_plan plan = { 0 };
 	__u32 zero = 0;
 
-	ring_buffer__consume(sampler->ring);
 	bpf_map_lookup_elem(program_map(&sampler->program, "plans"), &zero, &plan);
-	return (int64_t)plan.lost;
+	sampler->sent = (int64_t)plan.sent;
+	if (sampler->sent > sampler->received)
+		consume(sampler);
+	return (int64_t)plan.lost + sampler->stale;
 }

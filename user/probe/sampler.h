@@ -8,13 +8,24 @@
 
 /* Set the first two, and the rest to zero. */
 struct sampler {
-	void (*take)(void *context, const struct jgc_stack *stack);
+	/* `weight` is how many samples this one stands for. */
+	void (*take)(void *context, const struct jgc_stack *stack, int64_t weight);
 	void *context;
 	const struct jvm *jvm;
 	struct program program;
 	struct ring_buffer *ring;
 	int *clocks;
 	size_t clock_count;
+	struct jgc_thinning thinning;
+	unsigned short seed[3];
+	int64_t cost_ns; /* the CPU time that `take` needs for one sample */
+	/* Sums of weights */
+	int64_t received;
+	int64_t stale;
+	/* Of the current drain */
+	int64_t sent;
+	int64_t stride;
+	int64_t taken;
 };
 
 /* For about so many threads. Close it even when this fails. */
@@ -29,5 +40,8 @@ int sampler_follow(struct sampler *sampler, const struct task *task, int64_t per
 /* Tells the program which JavaThread each thread is. */
 void sampler_introduce(struct sampler *sampler, const struct tasks *tasks);
 
-/* Returns how many samples have been lost so far. */
+/*
+ * Hands out the samples that are waiting, and no later ones. If they would take over 10 ms of CPU
+ * time, a random part stands for all. Returns how many samples have been lost so far.
+ */
 int64_t sampler_drain(struct sampler *sampler);

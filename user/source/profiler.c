@@ -8,6 +8,8 @@
 
 #define DRAIN_INTERVAL_NS (20 * MILLISECOND)
 #define SEND_INTERVAL_NS (10 * SECOND)
+/* A larger tree is sent sooner, so that it never fills up. */
+#define SEND_NODES (MOST_NODES / 8)
 
 struct profiler {
 	struct jvm *jvm;
@@ -42,7 +44,26 @@ static const struct task *task_of(struct profiler *profiler, const struct jgc_st
 	return tasks_find(tasks, (pid_t)stack->head.tid);
 }
 
-static void take_sample(void *context, const struct jgc_stack *stack)
+static void send_tree(struct profiler *profiler)
+{
+	struct observation stamp = jvm_stamp(profiler->jvm, OBSERVED_CALL);
+
+	tree_send(&profiler->tree, &stamp, PROFILE_CPU, profiler->sink);
+	tree_free(&profiler->tree);
+	profiler->sent_ns = stamp.uptime_ns;
+}
+
+static void add_trace(struct profiler *profiler, const struct trace *trace, int64_t samples)
+{
+	struct node *node = tree_add(&profiler->tree, trace);
+
+	if (node)
+		node->samples += samples;
+	if (HASH_COUNT(profiler->tree.nodes) > SEND_NODES)
+		send_tree(profiler);
+}
+
+static void take_sample(void *context, const struct jgc_stack *stack, int64_t weight)
 {
 	struct profiler *profiler = context;
 	const struct task *task = task_of(profiler, stack);
@@ -53,37 +74,27 @@ static void take_sample(void *context, const struct jgc_stack *stack)
 	unwind(&profiler->unwinder, stack, &trace);
 	/* The program had not been told yet that this is a Java thread. */
 	trace.truncated |= !stack->head.thread && (!thread || thread->address);
-
-	struct node *node = tree_add(&profiler->tree, &trace);
-
-	if (node)
-		node->samples++;
+	profiler->tree.estimated += weight - 1;
+	add_trace(profiler, &trace, weight);
 }
 
 static void drain(struct profiler *profiler, bool is_last)
 {
-	struct observation stamp = jvm_stamp(profiler->jvm, OBSERVED_LOSS);
-
 	profiler->has_met_threads = false;
 	if (threads_have_changed(profiler->threads))
 		meet_threads(profiler);
 	unwinder_refresh(&profiler->unwinder);
 
 	int64_t lost = sampler_drain(&profiler->sampler);
-	struct node *unknown = lost > profiler->lost ? tree_add(&profiler->tree,
-								&(struct trace){ .truncated = true,
-										 .tid = UNKNOWN,
-										 .name = "[lost]" })
-						     : NULL;
+	struct trace unread = { &(struct frame){ FRAME_NATIVE, LOST_SAMPLES, UNKNOWN }, 1,
+				.truncated = true, .tid = UNKNOWN, .name = LOST_SAMPLES };
 
-	if (unknown)
-		unknown->samples += lost - profiler->lost;
+	if (lost > profiler->lost)
+		add_trace(profiler, &unread, lost - profiler->lost);
 	profiler->lost = lost;
-	if (!is_last && stamp.uptime_ns < profiler->sent_ns + SEND_INTERVAL_NS)
-		return;
-	tree_send(&profiler->tree, &stamp, PROFILE_CPU, profiler->sink);
-	tree_free(&profiler->tree);
-	profiler->sent_ns = stamp.uptime_ns;
+	if (is_last || jvm_stamp(profiler->jvm, OBSERVED_CALL).uptime_ns >=
+			       profiler->sent_ns + SEND_INTERVAL_NS)
+		send_tree(profiler);
 }
 
 void profiler_pump(struct profiler *profiler)

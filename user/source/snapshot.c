@@ -161,12 +161,13 @@ static void read_all_waiting(struct taking *taking)
 	}
 }
 
-static void take_sample(void *context, const struct jgc_stack *stack)
+static void take_sample(void *context, const struct jgc_stack *stack, int64_t weight)
 {
 	struct taking *taking = context;
 	struct snapshot *snapshot = taking->snapshot;
 	const struct task *task = tasks_find(&snapshot->threads->tasks, (pid_t)stack->head.tid);
 
+	(void)weight;
 	for (struct trace *trace = snapshot->traces;
 	     task && trace < snapshot->traces + snapshot->count; trace++)
 		if (trace->tid == task->tid && trace->truncated)
