@@ -28,7 +28,7 @@ void profiling_print(const struct options *options, FILE *out, const struct tree
 	fputs("<article>", out);
 	html_element(out, "h1", explain_jvm(jvm).text);
 	profile_section(out, tree, profile);
-	html_element(out, "p", tree->nodes ? "" : "No sample was taken: the JVM was idle.");
+	html_element(out, "p", profile_absence(tree, profile));
 	fputs("</article>\n", out);
 	html_end(out);
 }

@@ -66,6 +66,7 @@ static void print_snapshot(struct profiling *state, const struct snapshot *snaps
 	enum profile_form form = profiling_form(state->options);
 
 	profile_prepare(&state->tree, form, PROFILE_CPU);
+	state->tree.is_snapshot = true;
 	for (const struct trace *trace = snapshot->traces;
 	     form != FORM_TEXT && trace < snapshot->traces + snapshot->count; trace++) {
 		struct node *node = form == FORM_JSON ? NULL : tree_add(&state->tree, trace);

@@ -6,6 +6,7 @@
 
 #include "user/base/text.h"
 #include "user/view/define.h"
+#include "user/view/hottest.h"
 #include "user/view/html.h"
 #include "user/view/json.h"
 #include "user/view/samples.h"
@@ -13,43 +14,41 @@
 
 #define STACKS_SHOWN 5
 #define FRAMES_SHOWN 8
-/* A flame graph leaves out what is narrower than this part of the whole, until it has few enough
- * boxes. */
-#define MOST_BOXES 20000
+#define METHODS_IN_A_PAGE 15
 
 struct sums {
 	int64_t all;
 	int64_t cut;
-};
-
-struct hot_method {
-	UT_hash_handle hh;
-	const char *name;
-	int64_t self;
-	int64_t total;
-	const struct node *counted_for; /* a recursive method counts once in a stack */
-};
-
-GETTER(name_text, char *const, pointer, *at)
-GETTER(self_share, struct row, real,
-       samples_percent(((const struct hot_method *)at->parts[0])->self,
-		       *(const int64_t *)at->parts[1]))
-GETTER(total_share, struct row, real,
-       samples_percent(((const struct hot_method *)at->parts[0])->total,
-		       *(const int64_t *)at->parts[1]))
-
-static const struct field method_fields[] = {
-	{ NULL, UNIT_PERCENT, WHOLE_ROW, .get = self_share, COLUMN("SELF%", 6, "") },
-	{ NULL, UNIT_PERCENT, WHOLE_ROW, .get = total_share, COLUMN("TOTAL%", 6, "") },
-	{ NULL, UNIT_TEXT, MEMBER(hot_method, name), name_text, COLUMN("METHOD", REST, "") },
-	{ 0 },
+	int64_t estimated;
+	int64_t lost;
+	int64_t merged_below;
 };
 
 static const struct field sum_fields[] = {
 	{ "samples", UNIT_COUNT, MEMBER(sums, all) },
 	{ "truncated", UNIT_COUNT, MEMBER(sums, cut) },
+	{ "estimated", UNIT_COUNT, MEMBER(sums, estimated) },
+	{ "lost", UNIT_COUNT, MEMBER(sums, lost) },
+	{ "merged_below", UNIT_COUNT, MEMBER(sums, merged_below) },
 	{ 0 },
 };
+
+struct wording {
+	const char *heading;
+	const char *unit;
+	const char *none;
+};
+
+static const struct wording wordings[PROFILES] = {
+	[PROFILE_CPU] = { "Where the CPU time went", "sample",
+			  "No sample was taken. A thread is sampled only while it runs: try a longer --duration or a higher --hertz." },
+	[PROFILE_ALLOCATION] = { "Where objects were allocated", "byte", "No allocation was sampled." },
+}, snapshot_wording = { "Where the threads are, running or not", "thread", "No Java thread was found." };
+
+static const struct wording *wording_of(const struct tree *tree, enum profile profile)
+{
+	return tree->is_snapshot ? &snapshot_wording : &wordings[profile];
+}
 
 void profile_prepare(struct tree *tree, enum profile_form form, enum profile profile)
 {
@@ -65,7 +64,7 @@ static int64_t weight_of(const struct node *node, enum profile profile)
 
 static struct sums sums_of(const struct tree *tree, enum profile profile)
 {
-	struct sums sums = { 0 };
+	struct sums sums = { .merged_below = tree->merged_below };
 	bool is_cut = false;
 	int64_t depth = 0;
 
@@ -73,71 +72,57 @@ static struct sums sums_of(const struct tree *tree, enum profile profile)
 		is_cut = depth <= 1 ? node->kind == FRAME_CUT : is_cut;
 		tally(&sums.all, weight_of(node, profile));
 		tally(&sums.cut, is_cut * weight_of(node, profile));
+		if (is_cut && depth == 2 && !strcmp(node->name, LOST_SAMPLES))
+			tally(&sums.lost, weight_of(node, profile));
 	}
+	sums.estimated = min64(tree->estimated, sums.all);
 	return sums;
 }
 
-static struct label weight_label(int64_t weight, enum profile profile)
+static struct quantity amount(const struct tree *tree, enum profile profile, int64_t weight)
 {
-	return profile == PROFILE_CPU ? label_count(weight) : label_bytes(weight);
+	struct quantity bytes;
+
+	TEXT_COPY(bytes.text, BYTES(weight));
+	return profile == PROFILE_CPU ? label_quantity(weight, wording_of(tree, profile)->unit)
+				      : bytes;
 }
 
-static void explain(char *text, size_t size, struct sums sums, enum profile profile)
+static struct label share(int64_t part, int64_t all)
 {
-	snprintf(text, size, "%s%s, %s%% of them in stacks that were cut short.",
-		 weight_label(sums.all, profile).text,
-		 profile == PROFILE_CPU ? " samples" : " of objects",
-		 label_percent(sums.all ? samples_percent(sums.cut, sums.all) : 0).text);
+	return label_percent(samples_percent(part, all));
 }
 
-static int compare_methods(const struct hot_method *a, const struct hot_method *b)
+struct explanation {
+	char text[512];
+};
+
+static struct explanation explain(const struct tree *tree, enum profile profile)
 {
-	return (a->self < b->self) - (a->self > b->self)
-		       ?: (a->total < b->total) - (a->total > b->total);
-}
+	struct sums sums = sums_of(tree, profile);
+	struct explanation said = { "" };
 
-/* Time in native code is its Java caller's own, and only without one the native function's. */
-static void count_methods(struct hot_method **methods, const struct node *leaf)
-{
-	const struct node *java = leaf;
-
-	while (java && java->kind != FRAME_JAVA)
-		java = java->parent;
-	for (const struct node *node = java ? java : leaf; node && node->kind != FRAME_THREAD;
-	     node = java ? node->parent : NULL) {
-		struct hot_method *method;
-
-		HASH_FIND_STR(*methods, node->name, method);
-		if (!method && (method = calloc(1, sizeof(*method)))) {
-			method->name = node->name;
-			HASH_ADD_KEYPTR(hh, *methods, method->name, strlen(method->name), method);
-			if (!method->hh.tbl) {
-				free(method);
-				continue;
-			}
-		}
-		if (!method || method->counted_for == leaf)
-			continue;
-		method->counted_for = leaf;
-		tally(&method->total, leaf->samples);
-		tally(&method->self, node == (java ? java : leaf) ? leaf->samples : 0);
+	if (!sums.all) {
+		TEXT_COPY(said.text, wording_of(tree, profile)->none);
+		return said;
 	}
-}
-
-static void print_methods(const struct page *page, const struct node **leaves, int64_t all,
-			  size_t most_rows)
-{
-	struct hot_method *methods = NULL;
-
-	for (; *leaves; leaves++)
-		count_methods(&methods, *leaves);
-	HASH_SORT(methods, compare_methods); /* NOLINT(clang-analyzer-core.NullDereference) */
-	page_line(page, TONE_PLAIN, "");
-	table_heading(page, method_fields);
-	for (const struct hot_method *method = methods; method && most_rows--;
-	     method = method->hh.next)
-		table_row(page, TONE_PLAIN, method_fields, (struct row){ { method, &all } });
-	HASH_FREE_ALL(methods);
+	TEXT_ADD(said.text, "%s%s, %s%% of %s in stacks that were cut short.",
+		 amount(tree, profile, sums.all).text, profile == PROFILE_CPU ? "" : " of objects",
+		 share(sums.cut, sums.all).text, sums.all == 1 ? "it" : "them");
+	if (sums.lost)
+		TEXT_ADD(said.text, " That includes %s that could not be read in time.",
+			 QUANTITY(sums.lost, "lost sample"));
+	if (sums.estimated)
+		TEXT_ADD(said.text,
+			 " To keep up, jgctop did not unwind %s (%s%%): a random choice of the "
+			 "others stands for all.",
+			 QUANTITY(sums.estimated, "sample"), share(sums.estimated, sums.all).text);
+	if (sums.merged_below)
+		TEXT_ADD(said.text,
+			 " There were too many stacks to keep: of those under %s, a random choice "
+			 "stands for all.",
+			 amount(tree, profile, sums.merged_below).text);
+	return said;
 }
 
 /* Outermost first. Other tools split at semicolons, and at the last space. */
@@ -148,7 +133,7 @@ static void print_folded(FILE *out, const struct trace *trace, int64_t weight)
 
 	fputs(trace->truncated		     ? "[cut short]"
 	      : trace->count || trace->class ? ""
-					     : "[no frames]",
+					     : NO_FRAMES,
 	      out);
 	for (size_t i = trace->count + 1; i-- > !trace->class; separator = ";") {
 		text_inert(name, sizeof(name), i ? trace->frames[i - 1].name : trace->class,
@@ -163,16 +148,47 @@ static void print_folded(FILE *out, const struct trace *trace, int64_t weight)
 static void print_stack(const struct page *page, const struct trace *trace, enum profile profile,
 			int64_t all, bool is_whole)
 {
-	int64_t weight = profile == PROFILE_CPU ? trace->samples : trace->bytes;
-
 	page_line(page, TONE_PLAIN, "");
-	page_note(page, TONE_HEADING, NULL, "%s%%: %s %s%s",
-		  label_percent(samples_percent(weight, all)).text,
-		  weight_label(weight, profile).text, profile == PROFILE_CPU ? "samples" : "of ",
-		  profile == PROFILE_CPU ? ""
-		  : trace->class	 ? trace->class
-					 : "unknown classes");
+	if (profile == PROFILE_CPU)
+		page_note(page, TONE_HEADING, NULL, "%s%%: %s", share(trace->samples, all).text,
+			  QUANTITY(trace->samples, "sample"));
+	else
+		page_note(page, TONE_HEADING, NULL, "%s%%: %s of %s", share(trace->bytes, all).text,
+			  BYTES(trace->bytes), trace->class ? trace->class : "unknown classes");
 	traces_print_frames(page, trace, is_whole ? MOST_FRAMES : FRAMES_SHOWN);
+}
+
+static void print_text(const struct page *page, const struct tree *tree, const struct node **leaves,
+		       enum profile profile, size_t most_rows)
+{
+	struct frame frames[MOST_FRAMES];
+	struct trace trace = { frames };
+	int64_t all = sums_of(tree, profile).all;
+	size_t most_stacks =
+		profile == PROFILE_CPU && most_rows != SIZE_MAX ? STACKS_SHOWN : most_rows;
+	int64_t others = 0;
+	int64_t rest = 0;
+
+	if (all && profile == PROFILE_CPU) {
+		page_line(page, TONE_PLAIN, "");
+		hottest_print(page, tree, most_rows);
+	}
+	for (size_t i = 0; all && leaves && leaves[i]; i++) {
+		if (i < most_stacks) {
+			tree_trace(leaves[i], &trace);
+			print_stack(page, &trace, profile, all, most_rows == SIZE_MAX);
+		} else {
+			tally(&rest, weight_of(leaves[i], profile));
+			others++;
+		}
+	}
+	if (others) {
+		page_line(page, TONE_PLAIN, "");
+		page_note(page, TONE_QUIET, NULL, "%s%% in %s, which --all shows.",
+			  share(rest, all).text, QUANTITY(others, "other stack"));
+	}
+	page_line(page, TONE_PLAIN, "");
+	page_note(page, TONE_PLAIN, NULL, "%s", explain(tree, profile).text);
 }
 
 void profile_print(const struct page *page, const struct tree *tree, enum profile_form form,
@@ -183,95 +199,79 @@ void profile_print(const struct page *page, const struct tree *tree, enum profil
 	struct trace trace = { frames };
 	struct sums sums = sums_of(tree, profile);
 	bool is_cpu = profile == PROFILE_CPU;
-	size_t most_stacks = is_cpu && most_rows != SIZE_MAX ? STACKS_SHOWN : most_rows;
-	char text[128];
 
-	if (leaves && *leaves && form == FORM_TEXT && is_cpu)
-		print_methods(page, leaves, sums.all, most_rows);
-	for (size_t i = 0; leaves && leaves[i] && (form != FORM_TEXT || i < most_stacks); i++) {
+	if (form == FORM_TEXT)
+		print_text(page, tree, leaves, profile, most_rows);
+	for (size_t i = 0; form != FORM_TEXT && leaves && leaves[i]; i++) {
 		tree_trace(leaves[i], &trace);
 		if (form == FORM_JSON)
 			json_record(page->out, is_cpu ? "stack" : "alloc", end->time_ns,
 				    end->uptime_ns, is_cpu ? stack_fields : site_fields,
 				    (struct row){ { &trace } });
-		else if (form == FORM_FOLDED)
-			print_folded(page->out, &trace, weight_of(leaves[i], profile));
 		else
-			print_stack(page, &trace, profile, sums.all, most_rows == SIZE_MAX);
+			print_folded(page->out, &trace, weight_of(leaves[i], profile));
 	}
 	free(leaves);
-	explain(text, sizeof(text), sums, profile);
 	if (form == FORM_JSON && is_cpu)
 		json_record(page->out, "summary", end->time_ns, end->uptime_ns, sum_fields,
 			    (struct row){ { &sums } });
-	if (form == FORM_TEXT) {
-		page_line(page, TONE_PLAIN, "");
-		page_line(page, TONE_PLAIN, text);
-	}
 }
 
-struct box {
-	const struct node *node;
-	int64_t depth;
-	int64_t total;
+struct written_name {
+	UT_hash_handle hh;
+	int64_t line;
 };
 
-static int compare_totals(const void *a, const void *b)
+/* A line for each node. A name is written once, and later lines refer to the line that has it. */
+static void write_nodes(FILE *out, const struct tree *tree, enum profile profile)
 {
-	return (*(const int64_t *)a < *(const int64_t *)b) -
-	       (*(const int64_t *)a > *(const int64_t *)b);
-}
+	struct written_name *names = NULL;
+	int64_t depth = 0;
+	int64_t line = 0;
 
-/* Gives each box its total, and returns the least that is drawn. `sums` has room for as many. */
-static int64_t add_up(struct box *boxes, size_t count, int64_t *sums, enum profile profile)
-{
-	for (size_t i = count; i--;) {
-		int64_t *below = &sums[boxes[i].depth + 1];
+	for (const struct node *node = NULL; (node = tree_next(tree, node, &depth)); line++) {
+		struct written_name *name;
 
-		boxes[i].total = known_or(known_sum(weight_of(boxes[i].node, profile), *below),
-					  PLAUSIBLE_MAX);
-		tally(below - 1, boxes[i].total);
-		*below = 0;
+		HASH_FIND_STR(names, node->name, name);
+		fprintf(out, "%" PRId64 " %" PRId64 " %d ", depth, weight_of(node, profile),
+			(int)node->kind);
+		if (name) {
+			fprintf(out, "@%" PRId64 "\n", name->line);
+			continue;
+		}
+		fputs("=", out);
+		html_text(out, node->name);
+		fputs("\n", out);
+		name = malloc(sizeof(*name));
+		if (!name)
+			continue;
+		name->line = line;
+		HASH_ADD_KEYPTR(hh, names, node->name, strlen(node->name), name);
+		if (!name->hh.tbl)
+			free(name);
 	}
-	for (size_t i = 0; i < count; i++)
-		sums[i] = boxes[i].total;
-	qsort(sums, count, sizeof(*sums), compare_totals);
-	return count > MOST_BOXES ? sums[MOST_BOXES] + 1 : 1;
+	HASH_FREE_ALL(names);
 }
 
 void profile_section(FILE *out, const struct tree *tree, enum profile profile)
 {
-	size_t count = HASH_COUNT(tree->nodes);
-	struct box *boxes = calloc(count + 1, sizeof(*boxes));
-	int64_t *sums = calloc(count + 2, sizeof(*sums));
-	int64_t depth = 0;
-	size_t filled = 0;
-	char text[128];
+	const struct wording *wording = wording_of(tree, profile);
 
-	for (const struct node *node = NULL;
-	     boxes && filled < count && (node = tree_next(tree, node, &depth));)
-		boxes[filled++] = (struct box){ node, depth };
-	if (filled && sums) {
-		int64_t least = add_up(boxes, filled, sums, profile);
+	if (!sums_of(tree, profile).all)
+		return;
+	fprintf(out, "<section class=\"flame\" data-unit=\"%s\"><h2>%s</h2>", wording->unit,
+		wording->heading);
+	html_element(out, "p class=\"quiet\"", explain(tree, profile).text);
+	/* As text in the page and not in a script, so that it is escaped like all else. */
+	fputs("<pre hidden>", out);
+	write_nodes(out, tree, profile);
+	fputs("</pre>\n", out);
+	if (profile == PROFILE_CPU && !tree->is_snapshot)
+		hottest_html(out, tree, METHODS_IN_A_PAGE);
+	fputs("</section>\n", out);
+}
 
-		explain(text, sizeof(text), sums_of(tree, profile), profile);
-		fprintf(out, "<section class=\"flame\" data-unit=\"%s\"><h2>%s</h2>",
-			profile == PROFILE_CPU ? "samples" : "bytes",
-			profile == PROFILE_CPU ? "Where the CPU time went"
-					       : "Where objects were allocated");
-		html_element(out, "p class=\"quiet\"", text);
-		/* As text in the page and not in a script, so that it is escaped like all else. */
-		fputs("<pre hidden>", out);
-		for (const struct box *box = boxes; box < boxes + filled; box++) {
-			if (box->total < least)
-				continue;
-			fprintf(out, "%" PRId64 " %" PRId64 " %d ", box->depth, box->total,
-				(int)box->node->kind);
-			html_text(out, box->node->name);
-			fputs("\n", out);
-		}
-		fputs("</pre></section>\n", out);
-	}
-	free(boxes);
-	free(sums);
+const char *profile_absence(const struct tree *tree, enum profile profile)
+{
+	return sums_of(tree, profile).all ? "" : wording_of(tree, profile)->none;
 }

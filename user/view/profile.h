@@ -20,3 +20,6 @@ void profile_print(const struct page *page, const struct tree *tree, enum profil
 
 /* A flame graph as a section of a page. Nothing for an empty tree. */
 void profile_section(FILE *out, const struct tree *tree, enum profile profile);
+
+/* A sentence to stand for the section of an empty tree. Empty for any other. */
+const char *profile_absence(const struct tree *tree, enum profile profile);
