@@ -1,0 +1,66 @@
+// SPDX-License-Identifier: MIT
+/* The unwinder, on any registers and stack, in a JVM whose memory may hold anything. */
+#include "tests/fuzz/patch.h"
+
+static void check_trace(struct mock *mock)
+{
+	mock->head.time_ns = 0;
+
+	struct trace trace = mock_unwind(mock);
+
+	for (size_t i = 0; i < trace.count; i++)
+		if (i >= MOST_FRAMES || trace.frames[i].line < UNKNOWN ||
+		    strlen(trace.frames[i].name) > KB)
+			abort();
+}
+
+static void act(struct mock *mock, const struct patch *patch)
+{
+	switch (patch->target % 10) {
+	case 0:
+		mock_call_interpreted(mock, patch->form % MOCK_METHODS, patch->offset % 16);
+		break;
+	case 1:
+		mock_call_compiled(mock, patch->offset % 8 * 32 + patch->form / 64,
+				   1 + patch->form % MOCK_FRAME_WORDS);
+		break;
+	case 2:
+		mock_enter(mock);
+		break;
+	case 3:
+		mock->head.registers.pc =
+			mock_pc(mock, patch->form % MOCK_BLOBS, patch->offset % 256);
+		break;
+	case 4:
+		mock->head.anchor = mock->head.registers;
+		break;
+	case 5:
+		patch_apply(patch, &mock->head, sizeof(mock->head));
+		break;
+	case 6:
+		patch_apply(patch, mock->words + mock->top, (MOCK_STACK_WORDS - mock->top) * WORD);
+		break;
+	case 7:
+		patch_apply(patch, mock_blob(mock, patch->target / 10 % (MOCK_COMPILED + 1)),
+			    sizeof(struct mock_blob));
+		break;
+	case 8:
+		patch_apply(patch, mock->memory, PATCHED_BYTES);
+		break;
+	default:
+		mock->unwinder.code.round++;
+		check_trace(mock);
+	}
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	struct mock *mock = patch_begin(size);
+	struct patch patch;
+
+	mock_attach(mock);
+	for (int i = 0; i < 256 && patch_next(&patch, &data, &size); i++)
+		act(mock, &patch);
+	check_trace(mock);
+	return 0;
+}
