@@ -48,9 +48,7 @@ void analysis_take(struct analysis *analysis, const struct observation *observat
 	if (observation->type == OBSERVED_GC)
 		take_collection(analysis, observation);
 	if (observation->is_prelude) {
-		analysis->board =
-			(struct scoreboard){ .seen = analysis->board.seen,
-					     .last_promoted = analysis->board.last_promoted };
+		scoreboard_restart(&analysis->board);
 		referee_reset_counts(&analysis->referee);
 	}
 	if (observation->type == OBSERVED_LOSS) {

@@ -193,7 +193,7 @@ void referee_take(struct referee *referee, const struct jvm_facts *jvm, const st
 	};
 	if (gc->kind > GC_FULL)
 		return;
-	referee->average_is_read |= gc->average_before.known;
+	referee->average_is_read |= gc->average_before.known && jvm->origin != ORIGIN_SCENARIO;
 	if (gc->average_before.known)
 		referee->average = gc->average_before;
 	ruling->grounds = (struct grounds){

@@ -33,6 +33,31 @@ def test_findings_come_first_and_nothing_is_loaded(browser, tmp_path):
     assert browser.value("performance.getEntriesByType('resource')") == []
 
 
+def test_charts_and_tables_share_one_named_time_zone(browser, tmp_path):
+    output("report", "-o", tmp_path / "page.html", RECORDING, env=dict(TZ="IST-5:30"))
+    browser.execute_cdp_cmd("Emulation.setTimezoneOverride", dict(timezoneId="America/New_York"))
+    browser.show(tmp_path / "page.html")
+    browser.execute_cdp_cmd("Emulation.setTimezoneOverride", dict(timezoneId=""))
+    plot = f"{PLOTS}[1]"
+    in_chart = browser.value(f"{plot}.data[0].map(time => {plot}.series[0].value(null, time))")
+    assert in_chart[0].startswith("17:53:1")
+    assert browser.all(".failures td")[0].text[:10] in [time[:10] for time in in_chart]
+    assert "IST (UTC+05:30)" in browser.all(".charts p")[0].text
+
+
+def test_charts_follow_a_change_of_the_clocks(browser, tmp_path):
+    (tmp_path / "gc.log").write_text("".join(
+        f"[2024-03-10T{hour:02}:30:00.001+0000][{hour * 3600}.001s][gc] GC({hour}) Pause Young "
+        "(Allocation Failure) 20M->4M(64M) 1.000ms\n" for hour in (5, 6, 7, 8)))
+    output("report", "-o", tmp_path / "page.html", tmp_path / "gc.log",
+           env=dict(TZ="EST5EDT,M3.2.0,M11.1.0"))
+    browser.show(tmp_path / "page.html")
+    plot = f"{PLOTS}[1]"
+    assert browser.value(f"{plot}.data[0].map(time => {plot}.series[0].value(null, time))") == [
+        "00:30:00.000", "01:30:00.000", "03:30:00.000", "04:30:00.000"]
+    assert "EST (UTC-05:00) and EDT (UTC-04:00)" in browser.all(".charts p")[0].text
+
+
 def test_zooming_one_chart_zooms_them_all(browser, tmp_path):
     browser.show(page_of(tmp_path, RECORDING), height=1600)
     whole = browser.value(RANGES)

@@ -97,12 +97,16 @@ def test_cpu_spent_collecting_is_gcs(scope, jdk, collector):
 
 @jdks.each_pair(jdks.STOPPING + jdks.CONCURRENT)
 def test_spaces_and_resident_memory_add_up(scope, jdk, collector):
-    jvm = Jvm(scope, jdk, (*collector.flags, "-Xms1g", "-Xmx3g"), ["metaspace"])
+    # Small TLABs and a young generation that takes it all, so that the heap grows by what is kept.
+    jvm = Jvm(scope, jdk, (*collector.flags, "-Xms1g", "-Xmx3g", "-Xmn512m", "-XX:TLABSize=64k",
+                           "-XX:-ResizeTLAB"), ["metaspace"])
     [before] = refresh(jvm).of("sample")
-    jvm.run("keep a 30000")
+    # One list for them all would need a medium page of ZGC's, which has 32M.
+    jvm.run(*(f"keep {name} {20 * 1024}" for name in "abc"))
     metaspace = jvm.run("metaspace")
     [after] = refresh(jvm).of("sample")
-    assert after["used"]["heap"] - before["used"]["heap"] == pytest.approx(30 * MB, abs=22 * MB)
+    # The lists take about 1M, and G1 and ZGC count in steps of 2M.
+    assert after["used"]["heap"] - before["used"]["heap"] == pytest.approx(61 * MB, abs=3 * MB)
     assert after["used"]["metaspace"] == pytest.approx(metaspace, rel=0.02)
     assert all(after["used"][space] <= after["capacity"][space]
                for space in after["used"] if None not in (after["used"][space],

@@ -16,9 +16,11 @@ _Static_assert(offsetof(struct analysis, verdict) == 0, "see above");
 
 struct label records_when(const struct observation *observation)
 {
-	struct label label = label_clock(observation->time_ns);
+	struct label label = { "" };
 
-	if (!known(observation->time_ns) && known(observation->uptime_ns))
+	if (known(observation->time_ns))
+		label = label_clock(observation->time_ns);
+	else if (known(observation->uptime_ns))
 		snprintf(label.text, sizeof(label.text), "%lld.%03llds",
 			 observation->uptime_ns / SECOND,
 			 observation->uptime_ns % SECOND / MILLISECOND);
@@ -39,7 +41,7 @@ static struct value when(const void *observation)
 	static _Thread_local struct label label;
 
 	label = records_when(observation);
-	return (struct value){ .pointer = label.text };
+	return (struct value){ .pointer = *label.text ? label.text : NULL };
 }
 
 /* A getter's text lasts until the next is made. */
@@ -127,9 +129,17 @@ GETTER(p90, struct histogram, number, histogram_percentile(at, 90))
 GETTER(p99, struct histogram, number, histogram_percentile(at, 99))
 GETTER(p100, struct histogram, number, histogram_percentile(at, 100))
 GETTER(score, struct scoreboard, real, scoreboard_score(at))
-GETTER(our_error, struct scoreboard, number, at->scored ? at->our_error : UNKNOWN)
-GETTER(jvm_error, struct scoreboard, number, at->scored ? at->jvm_error : UNKNOWN)
-GETTER(last_value_error, struct scoreboard, number, at->scored ? at->last_value_error : UNKNOWN)
+
+#define SCORED_SUM(name, member)                                                                   \
+	GETTER(name, struct scoreboard, number, at->scored ? at->member : UNKNOWN)
+
+SCORED_SUM(our_error, our_error)
+SCORED_SUM(jvm_error, jvm_error)
+SCORED_SUM(last_value_error, last_value_error)
+SCORED_SUM(range_width, range.width)
+SCORED_SUM(range_loss, range.loss)
+SCORED_SUM(baseline_range_width, baseline_range.width)
+SCORED_SUM(baseline_range_loss, baseline_range.loss)
 
 #define SEEN_TOTAL(name, member, kind)                                                             \
 	GETTER(name, struct analysis, number, totals_if_seen(at->totals.member, &at->jvm, kind))
@@ -324,6 +334,10 @@ static const struct field scoreboard_fields[] = {
 	{ "last_value_error", UNIT_BYTES, MEMBER(analysis, board), last_value_error },
 	{ "score", UNIT_REAL, MEMBER(analysis, board), score },
 	{ "in_range", UNIT_COUNT, MEMBER(analysis, board.in_range) },
+	{ "range_width", UNIT_BYTES, MEMBER(analysis, board), range_width },
+	{ "range_loss", UNIT_BYTES, MEMBER(analysis, board), range_loss },
+	{ "baseline_range_width", UNIT_BYTES, MEMBER(analysis, board), baseline_range_width },
+	{ "baseline_range_loss", UNIT_BYTES, MEMBER(analysis, board), baseline_range_loss },
 	{ "warnings", UNIT_COUNT, MEMBER(analysis, board.warnings) },
 	{ "failures", UNIT_COUNT, MEMBER(analysis, board.failures) },
 	{ "failures_warned", UNIT_COUNT, MEMBER(analysis, board.failures_warned) },

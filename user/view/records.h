@@ -24,7 +24,7 @@ static inline struct row records_row(const struct observation *observation,
 	return (struct row){ { observation, analysis } };
 }
 
-/* The clock time; failing that the uptime, or a scenario's line. */
+/* The clock time; failing that the uptime, or a scenario's line. Empty if there is none. */
 struct label records_when(const struct observation *observation);
 
 enum tone records_tone(const struct collection *gc);

@@ -174,8 +174,14 @@ static void print_scoreboard(const struct page *page, const struct analysis *ana
 			  analysis->referee.average_is_read ? "the JVM's average"
 							    : "a weighted average",
 			  BYTES(board->jvm_error / board->scored), verdict);
-		page_note(page, TONE_PLAIN, "", "the 90%% range held in %s of %s",
-			  COUNTED(board->in_range), QUANTITY(board->scored, "collection"));
+		page_note(
+			page, TONE_PLAIN, "",
+			"the 90%% range was %s wide with a pinball loss of %s; the range of recent "
+			"promotions, %s and %s",
+			BYTES(board->range.width / board->scored),
+			BYTES(board->range.loss / board->scored),
+			BYTES(board->baseline_range.width / board->scored),
+			BYTES(board->baseline_range.loss / board->scored));
 	} else {
 		page_note(page, TONE_PLAIN, "Scoreboard",
 			  "predictions are scored after the first %d young collections",
