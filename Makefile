@@ -68,6 +68,8 @@ $(BUILD)/user/probe/probes.o: $(BUILD)/probes.skel.h
 $(BUILD)/user/view/html.o: $(wildcard web/* third_party/*/*)
 $(BUILD)/user/probe/sampler.o: $(BUILD)/sampler.skel.h
 $(BUILD)/user/probe/hooks.o: $(BUILD)/alloc.skel.h
+$(BUILD)/user/probe/watchpoint.o: $(BUILD)/watchpoint.skel.h
+$(BUILD)/user/probe/exit_code.o: $(BUILD)/exit_code.skel.h
 
 $(BUILD)/%.o: %.c
 	$(call say,CC,$@)

@@ -14,7 +14,6 @@ from datetime import datetime, timedelta, timezone
 
 import pytest
 
-import gclog
 import jdks
 from jgctop import Jgctop, Records, complaint, records
 from jvm import Jvm
@@ -106,7 +105,8 @@ def real_logs(tmp_path_factory):
     logs = []
     for jdk in {jdk.version > 8: jdk for jdk in jdks.installed()}.values():
         path = tmp_path_factory.mktemp("log") / "gc.log"
-        flags = [f"-Xlog:gc*,safepoint:file={path}"] if jdk.version > 8 else gclog.flags(jdk, path)
+        flags = ([f"-Xlog:gc*,safepoint:file={path}"] if jdk.version > 8 else
+                 [f"-Xloggc:{path}", "-XX:+PrintGCDetails", "-XX:+PrintTenuringDistribution"])
         with ExitStack() as scope:
             jvm = Jvm(scope, jdk, [*jdks.G1.flags, "-Xmx64m", "-Xmn4m", *flags])
             jvm.churn(5)
