@@ -42,7 +42,7 @@ void analysis_take(struct analysis *analysis, const struct observation *observat
 	if (observation->type == OBSERVED_JVM)
 		start(analysis, &observation->jvm);
 	if (observation->is_prelude)
-		totals_skip(&analysis->totals, observation);
+		totals_skip(&analysis->totals, &analysis->jvm, observation);
 	else
 		totals_take(&analysis->totals, &analysis->jvm, observation);
 	if (observation->type == OBSERVED_GC)

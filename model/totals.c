@@ -90,6 +90,7 @@ static void take_collection(struct totals *totals, const struct jvm_facts *jvm,
 	totals->collections[gc->kind]++;
 	totals->failures += gc->outcome == OUTCOME_FAILED;
 	totals->refusals += gc->outcome == OUTCOME_REFUSED;
+	totals->degenerated += !!strstr(gc->phase, "Degenerated");
 	tally(&totals->promoted, gc->promoted);
 	totals->promoted_unknown += gc_copies_young(gc) && !known(gc->promoted);
 	if (known(gc->pause_ns)) {
@@ -141,14 +142,15 @@ void totals_take(struct totals *totals, const struct jvm_facts *jvm,
 	}
 }
 
-void totals_skip(struct totals *totals, const struct observation *observation)
+void totals_skip(struct totals *totals, const struct jvm_facts *jvm,
+		 const struct observation *observation)
 {
-	bool is_gc = observation->type == OBSERVED_GC;
-
-	if (is_gc && observation->gc.kind > GC_FULL)
-		return;
-	leave(totals, is_gc ? &observation->gc.after : &unknown_spaces, observation->uptime_ns,
-	      observation->uptime_ns);
+	if (observation->type == OBSERVED_GC)
+		take_allocation(totals, jvm, &observation->gc, observation->uptime_ns);
+	else if (observation->type == OBSERVED_LOSS)
+		totals->left = unknown_spaces;
+	totals->allocated = UNKNOWN;
+	totals->allocated_ns = totals->estimated_ns = totals->unseen_ns = 0;
 }
 
 int64_t totals_elapsed_ns(const struct totals *totals)

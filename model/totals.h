@@ -9,6 +9,7 @@ struct totals {
 	int64_t collections[GC_KINDS];
 	int64_t failures;
 	int64_t refusals;
+	int64_t degenerated; /* Shenandoah's pauses that finish a cycle */
 	int64_t stalls;
 	int64_t out_of_memory;
 	int64_t long_stops;
@@ -38,8 +39,9 @@ void totals_init(struct totals *totals);
 void totals_take(struct totals *totals, const struct jvm_facts *jvm,
 		 const struct observation *observation);
 
-/* A collection or a loss that is not to be counted. */
-void totals_skip(struct totals *totals, const struct observation *observation);
+/* A collection or a loss before the first that is counted. */
+void totals_skip(struct totals *totals, const struct jvm_facts *jvm,
+		 const struct observation *observation);
 
 int64_t totals_elapsed_ns(const struct totals *totals);
 

@@ -88,20 +88,24 @@ def log_flags(jdk, path):
 
 @functools.cache
 def record_run(jdk, collector, folder):
-    """Returns the recording of a short run that gets into trouble. Its logs lie beside it."""
+    """Returns the recording of a short run that gets into trouble. Its other forms lie beside it."""
     path = folder / f"{jdk}-{collector}.jgc"
     heap = recipes.FAILURE_HEAP if collector in jdks.STOPPING else recipes.CONCURRENT_HEAP
     with ExitStack() as scope:
         jvm = Jvm(scope, jdk, (*collector.flags, *heap, *log_flags(jdk, path)))
-        recorder = Jgctop(scope, "record", "-o", path, "--interval", "50ms", jvm.pid)
-        until(lambda: path.exists() and path.stat().st_size > 8, "the recording to start")
+        sources = {path: jdk.sources[0], path.with_suffix(".counters"): "counters"}
+        recorders = [Jgctop(scope, "record", "-o", file, "--source", source, "--interval", "50ms",
+                            jvm.pid) for file, source in sources.items()]
+        until(lambda: all(file.exists() and file.stat().st_size > 8 for file in sources),
+              "the recordings to start")
         if collector in jdks.STOPPING:
             recipes.fail_promotion(jvm)
         else:
             jvm.run("keep live 70000", "garbage 600000")
         jvm.run("gc", "dump-threads")
         jvm.exit()
-        recorder.text()
+        for recorder in recorders:
+            recorder.text()
     return path
 
 
@@ -109,7 +113,8 @@ def files():
     folders = [ROOT / "examples", ROOT / "tests/data",
                *map(Path, filter(None, os.environ.get("JGCTOP_EXTRA_INPUTS", "").split(":")))]
     return [pytest.param(path, id=path.name) for folder in folders
-            for path in sorted(folder.iterdir()) if {".scenario", ".jgc", ".log"} & {*path.suffixes}]
+            for path in sorted(folder.iterdir())
+            if {".scenario", ".jgc", ".log"} & {*path.suffixes}]
 
 
 def real_runs():
@@ -120,7 +125,7 @@ def real_runs():
     return [pytest.param((jdk, collector, suffix), id=f"{jdk}-{collector}{suffix}",
                          marks=pytest.mark.root)
             for jdk, collector in chosen.values()
-            for suffix in (".jgc", ".log", ".terse")[:2 if jdk.version == 8 else 3]]
+            for suffix in (".jgc", ".counters", ".log", ".terse")[:3 if jdk.version == 8 else 4]]
 
 
 @pytest.fixture(scope="module")
@@ -163,14 +168,13 @@ def test_parts_add_up_in_json(outputs):
 
 def test_parts_add_up_in_text(outputs):
     part = rf"(?:up to )?{FIGURE} (?:by age|by survivor overflow|of unknown cause)(?:, )?"
-    for match, where in outputs.find(rf"Promotion \S+ \(({FIGURE}) in all\)(?:;[^.]*?)? ((?:{part})+)"):
-        assert adds_up(re.findall(FIGURE, match[2]), match[1]), where
-    for match, where in outputs.find(rf"STOPPED for ({FIGURE}) by [\w' ]+((?:[:,] [a-z ]+{FIGURE})+)"):
-        assert adds_up(re.findall(FIGURE, match[2]), match[1]), where
-    for match, where in outputs.find(rf"Resident (heap .*?) = ({FIGURE})"):
-        assert adds_up(re.findall(FIGURE, match[1]), match[2]), where
-    for match, where in outputs.find(r"CPU (\d+)% = (.*?);"):
-        assert adds_up(re.findall(FIGURE, match[2]), match[1]), where
+    whole = rf"(?P<whole>{FIGURE})"
+    for pattern in (rf"Promotion \S+ \({whole} in all\)(?:;[^.]*?)? (?P<parts>(?:{part})+)",
+                    rf"STOPPED for {whole} by [\w' ]+(?P<parts>(?:[:,] [a-z ]+{FIGURE})+)",
+                    rf"Resident (?P<parts>heap .*?) = {whole}",
+                    rf"CPU {whole}% = (?P<parts>.*?);"):
+        for match, where in outputs.find(pattern):
+            assert adds_up(re.findall(FIGURE, match["parts"]), match["whole"]), where
 
 
 def test_a_rate_times_its_time_is_the_amount(outputs):
@@ -234,6 +238,20 @@ def test_commands_give_the_same_summary(outputs):
                              pause_max_ns=rf"p99 \S+ max ({FIGURE})").items():
         for match, where in outputs.find(pattern):
             assert rounded(match[1]) in [summary[key] for summary in summaries], where
+
+
+def test_two_halves_add_up_to_the_whole(outputs):
+    [run, *others] = outputs.runs(outputs.watch)
+    collections = run.of("gc")
+    if others or len(collections) < 10 or not collections[0]["time"]:
+        return
+    middle = collections[len(collections) // 2]["time"]
+    halves = [records("watch", "--summary", option, middle, outputs.path).summary
+              for option in ("--to", "--from")]
+    for key in ("allocated", "promoted"):
+        # The collection in the middle may be in both.
+        assert 0 <= total(halves, key) - (run.summary[key] or 0) <= max(
+            gc["before"]["heap"] or 0 for gc in collections), key
 
 
 def test_tune_observes_what_the_summary_has(outputs):

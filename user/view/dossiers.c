@@ -53,7 +53,9 @@ static void print_place(const struct page *page, const struct dossier *dossier)
 	page_note(page, TONE_PLAIN, "Pod", "%s%s%s", place->namespace, *place->namespace ? "/" : "",
 		  place->pod);
 	page_note(page, TONE_PLAIN, "Container", "%s", place->container);
-	if (known(limits->memory_limit))
+	if (known(limits->memory_limit) && !known(limits->memory_charged))
+		page_note(page, TONE_PLAIN, "Memory limit", "%s", BYTES(limits->memory_limit));
+	else if (known(limits->memory_limit))
 		page_note(page, TONE_PLAIN, "Memory limit", "%s, of which %s is charged",
 			  BYTES(limits->memory_limit), BYTES(limits->memory_charged));
 	if (!isnan(limits->cpu_quota))

@@ -151,6 +151,7 @@ SEEN_TOTAL(pause_count, collections[GC_PAUSE], EVENT_COLLECTION)
 SEEN_TOTAL(cycle_count, collections[GC_CYCLE], EVENT_COLLECTION)
 SEEN_TOTAL(failure_count, failures, EVENT_FAILURE)
 SEEN_TOTAL(refusal_count, refusals, EVENT_COLLECTION)
+SEEN_TOTAL(degenerated_count, degenerated, EVENT_COLLECTION)
 SEEN_TOTAL(stall_count, stalls, EVENT_STALL)
 SEEN_TOTAL(out_of_memory_count, out_of_memory, EVENT_OUT_OF_MEMORY)
 SEEN_TOTAL(long_stop_count, long_stops, EVENT_SAFEPOINT)
@@ -357,6 +358,7 @@ const struct field summary_fields[] = {
 	{ "cycles", UNIT_COUNT, .part = 1, .get = cycle_count },
 	{ "failures", UNIT_COUNT, .part = 1, .get = failure_count },
 	{ "refusals", UNIT_COUNT, .part = 1, .get = refusal_count },
+	{ "degenerated", UNIT_COUNT, .part = 1, .get = degenerated_count },
 	{ "stalls", UNIT_COUNT, .part = 1, .get = stall_count },
 	{ "out_of_memory", UNIT_COUNT, .part = 1, .get = out_of_memory_count },
 	{ "long_stops", UNIT_COUNT, .part = 1, .get = long_stop_count },

@@ -11,7 +11,7 @@
 struct counted {
 	int64_t count;
 	const char *noun;
-	enum event_kind kind;
+	bool is_unseen;
 };
 
 static void add_count(char text[LINE_BYTES], int64_t count, const char *words)
@@ -41,21 +41,28 @@ static void print_collections(const struct page *page, const struct analysis *an
 static void print_trouble(const struct page *page, const struct analysis *analysis)
 {
 	const struct totals *totals = &analysis->totals;
-	bool is_g1 = analysis->jvm.collector == COLLECTOR_G1;
+	const struct jvm_facts *jvm = &analysis->jvm;
+	bool is_concurrent =
+		jvm->collector == COLLECTOR_ZGC || jvm->collector == COLLECTOR_SHENANDOAH;
 	const struct counted trouble[] = {
-		{ totals->failures, is_g1 ? "evacuation failure" : "promotion failure",
-		  EVENT_FAILURE },
-		{ totals->refusals, "refused young collection", EVENT_COLLECTION },
-		{ totals->stalls, "allocation stall", EVENT_STALL },
-		{ totals->long_stops, "long stop", EVENT_SAFEPOINT },
-		{ totals->out_of_memory, "OutOfMemoryError", EVENT_OUT_OF_MEMORY },
+		{ totals->failures,
+		  jvm->collector == COLLECTOR_G1 ? "evacuation failure" : "promotion failure",
+		  !is_concurrent && !source_sees(jvm, EVENT_FAILURE) },
+		{ totals->refusals, "refused young collection" },
+		{ totals->degenerated, "degenerated collection" },
+		{ is_concurrent ? totals->collections[GC_FULL] : 0, "full collection" },
+		{ totals->stalls, "allocation stall",
+		  is_concurrent && !source_sees(jvm, EVENT_STALL) },
+		{ totals->long_stops, "long stop", !source_sees(jvm, EVENT_SAFEPOINT) },
+		{ totals->out_of_memory, "OutOfMemoryError",
+		  !source_sees(jvm, EVENT_OUT_OF_MEMORY) },
 	};
 	char seen[LINE_BYTES] = "";
 	char unseen[LINE_BYTES] = "";
 
 	for (const struct counted *item = trouble; item < trouble + COUNT(trouble); item++) {
 		add_count(seen, item->count, QUANTITY(item->count, item->noun));
-		if (!known(totals_if_seen(item->count, &analysis->jvm, item->kind)))
+		if (item->is_unseen && !item->count)
 			TEXT_ADD(unseen, "%s%ss", *unseen ? ", " : "; cannot see ", item->noun);
 	}
 	page_note(page, *seen ? TONE_WARNING : TONE_PLAIN, "Trouble", "%s%s",
