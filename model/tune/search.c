@@ -61,13 +61,13 @@ static bool holds_live_data(const struct tuner *tuner, const struct trial_heap *
 
 /* No flag may work against a need either, as a lower tenuring threshold does against a larger
  * young. */
-static bool meets_needs(const struct search *search, const struct sizing *now)
+static bool meets_needs(const struct tuner *tuner, const struct needs *needs,
+			const struct sizing *now)
 {
-	const struct needs *needs = &search->needs;
-	const struct sizing *then = &search->tuner->recorded.sizing;
+	const struct sizing *then = &tuner->recorded.sizing;
 	bool is_g1 = then->jvm.collector == COLLECTOR_G1;
 	int64_t survivor =
-		max64(sizing_survivor(then, then->max_young), search->tuner->load->survivor_size);
+		max64(sizing_survivor(then, then->max_young), tuner->load->survivor_size);
 
 	if ((needs->old_bytes || needs->larger_heap) &&
 	    (old_of(now) <= old_of(then) || old_of(now) < (double)needs->old_bytes ||
@@ -96,7 +96,8 @@ static void try(struct search *search, const struct settings *changes)
 	struct outlook outlook;
 	double cost = 0;
 
-	if (tuner_heap(tuner, changes, &heap) || !meets_needs(search, &heap.sizing) ||
+	if (tuner_heap(tuner, changes, &heap) ||
+	    !meets_needs(tuner, &search->needs, &heap.sizing) ||
 	    (heap.sizing.max_old < tuner->recorded.sizing.max_old &&
 	     !holds_live_data(tuner, &heap, GUESS_LIKELY)))
 		return;
@@ -255,6 +256,13 @@ void search_meeting(struct proposal *proposal, const struct tuner *tuner, struct
 	const int64_t heaps[] = { tuner->settings.max_heap,
 				  tidy(fmax(2.0 * (double)then->jvm.max_heap, for_old), 2 * MB) };
 
+	/* Where the best flags of all meet the needs, advice gives the same ones as tune. */
+	if (!needs.larger_heap) {
+		search_best(proposal, tuner, GOAL_THROUGHPUT, UNKNOWN);
+		if (proposal->is_found &&
+		    meets_needs(tuner, &needs, &proposal->outlook.heap.sizing))
+			return;
+	}
 	leave_alone(proposal, tuner);
 	for (size_t i = 0; i < COUNT(heaps) && !has_nothing_to_gain(tuner); i++) {
 		struct search search = { tuner, GOAL_THROUGHPUT, proposal, INFINITY, needs };
