@@ -138,13 +138,18 @@ const char *tuner_heap(const struct tuner *tuner, const struct settings *changes
 	return NULL;
 }
 
+static int64_t failures_of(const struct load *load)
+{
+	return totals_if_seen(load->totals.failures, &load->jvm, EVENT_FAILURE);
+}
+
 void outlook_observed(struct outlook *outlook, const struct tuner *tuner)
 {
 	const struct totals *totals = &tuner->load->totals;
 	const int64_t figures[FIGURES] = {
 		totals->collections[GC_YOUNG] + totals->collections[GC_MIXED],
 		totals->collections[GC_FULL],
-		totals->failures,
+		failures_of(tuner->load),
 		totals->promoted,
 		totals->pause_ns,
 		histogram_percentile(&totals->pauses, 100),
@@ -167,6 +172,7 @@ static unsigned doubts_of(const struct tuner *tuner, const struct trial_heap *he
 			? DOUBT_NO_AGES
 			: 0) |
 	       (octaves > 2 ? DOUBT_FAR : 0) | (adapts && !heap->same_heap ? DOUBT_ADAPTIVE : 0) |
+	       (known(failures_of(load)) ? 0 : DOUBT_FAILURES_UNSEEN) |
 	       (heap->adapts_marking ? DOUBT_MARKING : 0) |
 	       (load->old_collections ? 0 : DOUBT_LIVE_UNSEEN) |
 	       (load->totals.lost_collections ? DOUBT_GAPS : 0) |

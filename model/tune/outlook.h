@@ -25,6 +25,7 @@ enum doubt {
 	DOUBT_GAPS = 32,
 	DOUBT_UNEXPLAINED = 64,
 	DOUBT_MARKING = 128,
+	DOUBT_FAILURES_UNSEEN = 256,
 };
 
 struct outlook {

@@ -57,6 +57,7 @@ static struct sentence doubts_of(unsigned doubts)
 		"the figures leave out collections that were lost",
 		"the run had failures that its replay has not, as from fragmentation",
 		"G1 moves its marking threshold by itself, unless given -XX:-G1UseAdaptiveIHOP",
+		"the source cannot see failures, so the run may have had some",
 	};
 	struct sentence line = { "" };
 
@@ -157,7 +158,8 @@ struct shown_outlook outlooks_proposed(const struct tuner *tuner, const struct p
 	if (role == OUTLOOK_SMALLEST)
 		TEXT_ADD(shown.reason.text, "%s, with up to %s live.",
 			 known(proposal->changes.max_heap)
-				 ? "The smallest heap with no failure and little time in pauses"
+				 ? "The smallest heap whose replay has no failure and little time "
+				   "in pauses"
 				 : "No smaller heap is sure to do as well",
 			 BYTES((int64_t)tuner->lifetimes[GUESS_LONG].most_live));
 	else if (proposal->is_found)
