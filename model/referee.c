@@ -219,6 +219,8 @@ void referee_take(struct referee *referee, const struct jvm_facts *jvm, const st
 		referee->average = gc->average_after;
 	else if (known(sample))
 		average_sample(&referee->average, sample);
+	else if (gc->kind == GC_YOUNG && !known(gc->promoted))
+		referee->average.known = false;
 	if (gc->outcome == OUTCOME_OK) {
 		referee->pending.test.padded = (int64_t)referee->average.padded;
 		referee->pending.sequel = rule_sequel(jvm, gc, referee->pending.test.padded);

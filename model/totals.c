@@ -81,6 +81,8 @@ static void take_allocation(struct totals *totals, const struct jvm_facts *jvm,
 		tally(&totals->allocated_ns, period_ns);
 	if (known(allocated) && is_cycle && known(interval_ns))
 		estimate_in_cycle(totals, jvm, gc, allocated, interval_ns, period_ns - interval_ns);
+	else if (known(allocated) && is_cycle)
+		totals->has_untimed_cycle = true;
 	leave(totals, &gc->after, began_ns, uptime_ns);
 }
 
@@ -121,6 +123,9 @@ void totals_take(struct totals *totals, const struct jvm_facts *jvm,
 		break;
 	case OBSERVED_SAFEPOINT:
 		totals->long_stops++;
+		totals->last_ns =
+			max64(totals->last_ns,
+			      known_sum(observation->uptime_ns, observation->safepoint.stopped_ns));
 		tally(&totals->other_stop_ns, known_excess(observation->safepoint.stopped_ns,
 							   observation->safepoint.gc_ns));
 		break;
@@ -151,6 +156,7 @@ void totals_skip(struct totals *totals, const struct jvm_facts *jvm,
 		totals->left = unknown_spaces;
 	totals->allocated = UNKNOWN;
 	totals->allocated_ns = totals->estimated_ns = totals->unseen_ns = 0;
+	totals->has_untimed_cycle = false;
 }
 
 int64_t totals_elapsed_ns(const struct totals *totals)
@@ -174,7 +180,7 @@ int64_t totals_promotion_rate(const struct totals *totals)
 
 enum accuracy totals_allocation_accuracy(const struct totals *totals)
 {
-	if (totals->unseen_ns > totals->allocated_ns / 10)
+	if (totals->has_untimed_cycle || totals->unseen_ns > totals->allocated_ns / 10)
 		return ACCURACY_LOWER_BOUND;
 	return totals->estimated_ns || totals->unseen_ns ? ACCURACY_ESTIMATE : ACCURACY_MEASURED;
 }

@@ -24,7 +24,8 @@ struct totals {
 	/* Parts of that time in concurrent cycles, whose allocation the heap's sizes do not show */
 	int64_t estimated_ns;
 	int64_t unseen_ns;
-	int64_t first_ns; /* uptime */
+	bool has_untimed_cycle; /* whose length is unknown, and so in neither */
+	int64_t first_ns;	/* uptime */
 	int64_t last_ns;
 	struct histogram pauses;
 

@@ -117,14 +117,17 @@ def files():
             if {".scenario", ".jgc", ".log"} & {*path.suffixes}]
 
 
-def real_runs():
+def newest_pairs(collectors):
     """Each collector on its newest JDK, and on JDK 8, whose logs are of another form."""
-    pairs = sorted(jdks.combinations(jdks.STOPPING + jdks.CONCURRENT),
-                   key=lambda pair: pair[0].version)
-    chosen = {(collector.id, jdk.version == 8): (jdk, collector) for jdk, collector in pairs}
+    pairs = sorted(jdks.combinations(collectors), key=lambda pair: pair[0].version)
+    return [*{(collector.id, jdk.version == 8): (jdk, collector)
+              for jdk, collector in pairs}.values()]
+
+
+def real_runs():
     return [pytest.param((jdk, collector, suffix), id=f"{jdk}-{collector}{suffix}",
                          marks=pytest.mark.root)
-            for jdk, collector in chosen.values()
+            for jdk, collector in newest_pairs(jdks.STOPPING + jdks.CONCURRENT)
             for suffix in (".jgc", ".counters", ".log", ".terse")[:3 if jdk.version == 8 else 4]]
 
 
@@ -279,8 +282,19 @@ def test_only_an_average_that_was_read_is_the_jvms(outputs):
     jvm = outputs.runs(outputs.watch)[0][0]
     if jvm["collector"] == "g1" or jvm["source"] in ("log", "scenario"):
         outputs.assert_absent("expected to promote|JVM's average")
+    if all(run.summary["promoted"] is None for run in outputs.runs(outputs.watch)):
+        outputs.assert_absent("promotion had averaged")
     if jvm["source"] == "scenario":
         outputs.assert_absent("agreed")
+
+
+@pytest.mark.root
+@pytest.mark.parametrize("jdk, collector", newest_pairs(jdks.CONCURRENT), ids=str)
+def test_allocation_that_cycles_hide_is_not_called_measured(jdk, collector, folder):
+    path = record_run(jdk, collector, folder)
+    for suffix in (".jgc", ".log", ".terse"):
+        summary = records("watch", path.with_suffix(suffix)).summary
+        assert summary["allocated_accuracy"] in ("estimate", "lower_bound"), suffix
 
 
 def test_allocation_under_shenandoah_is_what_the_heap_gained(tmp_path):

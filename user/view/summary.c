@@ -118,7 +118,8 @@ static void print_allocation(const struct page *page, const struct totals *total
 			  covers_all ? "all" : DURATION(totals->allocated_ns),
 			  covers_all ? "" : " between collections", words[accuracy].reason);
 	else if (known(totals->allocated))
-		page_note(page, TONE_PLAIN, "Allocation", "%s", BYTES(totals->allocated));
+		page_note(page, TONE_PLAIN, "Allocation", "%s%s%s", words[accuracy].prefix,
+			  BYTES(totals->allocated), words[accuracy].reason);
 }
 
 static void print_split(const struct page *page, const struct referee *referee)
