@@ -19,6 +19,9 @@ struct {
 	__uint(max_entries, JGC_RING_BYTES);
 } ring SEC(".maps");
 
+#define DIRECT_RETRY_INTERVAL_NS 100000000
+#define STDERR_FILENO 2
+
 struct hit {
 	__u64 time_ns;
 	__u64 registers;
@@ -57,12 +60,14 @@ static __always_inline struct jgc_event *reserve(struct jgc_jvm *jvm, const stru
 
 /*
  * Waking the reader would cost the JVM as much as all its probes together. So the reader looks by
- * itself several times a second, and is only woken, between stops, when the ring is filling up.
+ * itself several times a second, and is only woken, between stops, when the ring is filling up; or
+ * when it has half a second to set the probe for a direct buffer's OutOfMemoryError.
  */
 static __always_inline void submit(const struct jgc_jvm *jvm, struct jgc_event *event)
 {
-	int wake = !jvm->stopped && bpf_ringbuf_query(&ring, BPF_RB_AVAIL_DATA) >
-					    bpf_ringbuf_query(&ring, BPF_RB_RING_SIZE) / 4;
+	int wake = event->kind == JGC_DIRECT_RETRY ||
+		   (!jvm->stopped && bpf_ringbuf_query(&ring, BPF_RB_AVAIL_DATA) >
+					     bpf_ringbuf_query(&ring, BPF_RB_RING_SIZE) / 4);
 
 	bpf_ringbuf_submit(event, wake ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP);
 }
@@ -239,10 +244,31 @@ static __always_inline void on_stop_end(struct jgc_jvm *jvm, const struct hit *h
 	jvm->in_phase = 0;
 }
 
+/*
+ * The fatal error handler reports twice: on standard output, then into the file that it has just
+ * opened. Only at the start of that second report does its buffer hold the file's path.
+ */
+static __always_inline void on_fatal_error(struct jgc_fatal *fatal, const struct hit *hit)
+{
+	fatal->crashed = 1;
+	if (!fatal->error_file[0] && (__s32)hit->args[1] > STDERR_FILENO)
+		bpf_probe_read_user_str(fatal->error_file, sizeof(fatal->error_file),
+					(const void *)hit->args[0]);
+}
+
+static __always_inline int is_of_class(const struct hit *hit, __u64 class)
+{
+	__u64 word;
+
+	return !read_user(&word, sizeof(word), hit->args[1] + hit->args[2]) &&
+	       word << (hit->args[3] & 63) >> (hit->args[4] & 63) == class;
+}
+
 SEC("uprobe")
 int on_probe(void *registers)
 {
-	__u64 index = bpf_get_attach_cookie(registers) & 0xff;
+	__u64 cookie = bpf_get_attach_cookie(registers);
+	__u64 index = cookie & ((1 << JGC_COOKIE_SITE_BITS) - 1);
 	__u32 zero = 0;
 	struct jgc_jvm *jvm = bpf_map_lookup_elem(&plans, &zero);
 
@@ -284,6 +310,24 @@ int on_probe(void *registers)
 		/* Handshakes come here too, and stop nobody. */
 		if (!jvm->stopped)
 			return 0;
+		break;
+	case JGC_FATAL_ERROR:
+		on_fatal_error(&jvm->fatal, &hit);
+		return 0;
+	case JGC_OUT_OF_MEMORY:
+		jvm->fatal.ran_out_of_memory = 1;
+		break;
+	case JGC_DIRECT_RETRY:
+		if (hit.time_ns < jvm->direct_retry_ns + DIRECT_RETRY_INTERVAL_NS)
+			return 0;
+		jvm->direct_retry_ns = hit.time_ns;
+		break;
+	case JGC_THREAD_FAILED:
+	case JGC_EXCEPTION:
+		if (hit.kind == JGC_EXCEPTION ? !is_of_class(&hit, cookie >> JGC_COOKIE_SITE_BITS)
+					      : hit.args[1] != 0)
+			return 0;
+		hit.args[1] = bpf_get_current_pid_tgid();
 		break;
 	default:
 		break;

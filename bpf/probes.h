@@ -17,6 +17,9 @@
 #define JGC_NAME_WORDS 4
 #define JGC_TEXT 48
 #define JGC_AGES 16
+#define JGC_PATH 1024
+/* A cookie holds its site's index, and above that the class that JGC_EXCEPTION looks for. */
+#define JGC_COOKIE_SITE_BITS 8
 
 /* GCStatInfo points to two arrays of MemoryUsage: init, used, committed, max. */
 #define STATS_ARRAYS_OFFSET 24
@@ -37,6 +40,11 @@ enum jgc_kind {
 	JGC_MODE_FAILURE,  /* concurrent mode failure */
 	JGC_OUT_OF_MEMORY, /* args: message */
 	JGC_STALL,	   /* args: name, start, end */
+	JGC_PAUSE_END,	   /* of G1 with region pinning. args: -, whether an allocation failed */
+	JGC_DIRECT_RETRY,  /* a direct buffer does not fit under the limit yet */
+	/* These two send the thread's id as their second argument. */
+	JGC_THREAD_FAILED, /* a JavaThread is freed. args: -, its OSThread; sent if it has none */
+	JGC_EXCEPTION,	   /* args: -, object, and its class's offset, unused high bits and shift */
 
 	/* Put together from several hits. args: thread, manager, its role, cause code, all pools */
 	JGC_BEGIN,
@@ -48,6 +56,7 @@ enum jgc_kind {
 	JGC_MANAGER_BEGIN, /* args: -, manager, records usage */
 	JGC_MANAGER_END,   /* args: statistics, manager, records usage, cause code, all pools */
 	JGC_STATS_READY,   /* the manager has filled in its statistics */
+	JGC_FATAL_ERROR,   /* args: the error file's path, its descriptor */
 };
 
 enum jgc_phase {
@@ -150,6 +159,13 @@ struct jgc_manager {
 	struct jgc_burst bursts[2];
 };
 
+/* What may explain the JVM's end. It is kept outside the ring, which may be full. */
+struct jgc_fatal {
+	__u64 ran_out_of_memory;
+	__u64 crashed;
+	char error_file[JGC_PATH];
+};
+
 /* The plan for one JVM, and what the program keeps between hits. */
 struct jgc_jvm {
 	struct jgc_site sites[JGC_SITES];
@@ -167,6 +183,8 @@ struct jgc_jvm {
 	__u64 in_phase;
 	__u64 lost;
 	__u64 lost_ends;
+	__u64 direct_retry_ns; /* when the latest was sent */
+	struct jgc_fatal fatal;
 };
 
 struct jgc_event {

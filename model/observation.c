@@ -100,6 +100,8 @@ const char *trigger_name(enum trigger trigger)
 
 bool ending_is_death(const struct ending *ending)
 {
+	if (ending->crashed || ending->out_of_memory)
+		return true;
 	/* After its shutdown hooks, a JVM exits with 128 and the number of SIGHUP, SIGINT or
 	 * SIGTERM. */
 	if (ending->kind == ENDING_EXITED)

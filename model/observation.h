@@ -62,6 +62,7 @@ struct place {
 struct bean_names {
 	char pools[4][24]; /* eden, survivor, old, metaspace */
 	char managers[GC_KINDS][24];
+	char minor_managers[GC_KINDS][24]; /* generational ZGC */
 };
 
 /* Events that some sources cannot see. A count of them is then unknown, and not zero. */
@@ -130,7 +131,7 @@ struct collection {
 	bool follows;		      /* in the same stop as the collection before it */
 	bool concurrent_mode_failure; /* it took over from a concurrent cycle */
 	bool pinned;		      /* G1 left regions in place only because they were pinned */
-	bool young_only;	      /* a concurrent cycle that did not collect old */
+	bool young_only;	      /* a minor cycle of ZGC, or one of its pauses */
 	char cause[48];
 	char phase[32];	    /* the name of a GC_PAUSE */
 	char operation[48]; /* the VM operation that it ran in */

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: MIT
 """Other users, namespaces and control groups, for JVMs and for jgctop itself."""
 import ctypes
+import errno
 import os
 import platform
 import pwd
@@ -13,6 +14,9 @@ from process import until
 
 # Its own pids, mounts and temporary folder, as pid 1.
 CONTAINER = ("unshare", "--pid", "--mount", "--fork", "--kill-child", "--mount-proc")
+# Seccomp's instructions and verdicts.
+LOAD, JUMP_IF, GIVE = 0x20, 0x15, 0x06
+FAIL, ALLOW = 0x50000, 0x7fff0000
 
 
 def as_nobody():
@@ -30,9 +34,20 @@ def with_folder(source, target):
 def deny_memory():
     """As preexec_fn: process_vm_readv fails, as it does under Yama's ptrace_scope 1."""
     number = {"x86_64": 310, "aarch64": 270}[platform.machine()]
-    load, jump_if, give = 0x20, 0x15, 0x06
-    program = [(load, 0, 0, 0), (jump_if, 0, 1, number), (give, 0, 0, 0x50001),
-               (give, 0, 0, 0x7fff0000)]
+    _filter_calls([(LOAD, 0, 0, 0), (JUMP_IF, 0, 1, number), (GIVE, 0, 0, FAIL | errno.EPERM)])
+
+
+def deny_pidfd_info():
+    """As preexec_fn: the ioctl PIDFD_GET_INFO fails, as it does before Linux 6.13."""
+    number = {"x86_64": 16, "aarch64": 29}[platform.machine()]
+    second_argument, request = 24, 0xc040ff0b
+    _filter_calls([(LOAD, 0, 0, 0), (JUMP_IF, 0, 3, number), (LOAD, 0, 0, second_argument),
+                   (JUMP_IF, 0, 1, request), (GIVE, 0, 0, FAIL | errno.ENOTTY)])
+
+
+def _filter_calls(steps):
+    """Installs a seccomp filter, which allows a call that gets past its steps."""
+    program = [*steps, (GIVE, 0, 0, ALLOW)]
     code = ctypes.create_string_buffer(b"".join(struct.pack("HBBI", *step) for step in program))
     libc = ctypes.CDLL(None)
     no_new_privileges, seccomp = 38, 22

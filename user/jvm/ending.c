@@ -30,7 +30,7 @@ struct oom_kills ending_oom_kills(const struct cgroup *cgroup)
 	return kills;
 }
 
-static int64_t wait_status(const struct process *process)
+int64_t ending_wait_status(const struct process *process)
 {
 	struct pidfd_info_v0 info = { .mask = INFO_EXIT };
 	struct process_stat stat;
@@ -41,22 +41,28 @@ static int64_t wait_status(const struct process *process)
 										: UNKNOWN;
 }
 
-struct ending ending_find(const struct process *process, const struct cgroup *cgroup,
-			  struct oom_kills before)
+bool ending_may_be_kill(int64_t wait_status)
 {
-	if (!process_ended(process))
-		return (struct ending){ ENDING_RUNNING, UNKNOWN };
+	return !known(wait_status) || wait_status == SIGKILL;
+}
 
-	int status = (int)wait_status(process);
+bool ending_oom_killer_struck(const struct cgroup *cgroup, struct oom_kills before,
+			      int64_t wait_status)
+{
 	struct oom_kills now = ending_oom_kills(cgroup);
-	bool was_killed = known(status) && WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL;
+
 	/* A container's group is removed soon after its end. The host's count is weaker evidence.
 	 */
-	bool has_struck = known(now.in_group) && known(before.in_group)
-				  ? now.in_group > before.in_group
-				  : was_killed && known_excess(now.on_host, before.on_host) > 0;
+	return known(now.in_group) && known(before.in_group)
+		       ? now.in_group > before.in_group
+		       : known(wait_status) && known_excess(now.on_host, before.on_host) > 0;
+}
 
-	if (has_struck && (was_killed || !known(status)))
+struct ending ending_of(struct exit_code code)
+{
+	int status = (int)code.wait_status;
+
+	if (code.is_oom_victim && ending_may_be_kill(status))
 		return (struct ending){ ENDING_OOM_KILLED, SIGKILL };
 	if (!known(status))
 		return (struct ending){ ENDING_GONE, UNKNOWN };

@@ -12,6 +12,19 @@ struct oom_kills {
 
 struct oom_kills ending_oom_kills(const struct cgroup *cgroup);
 
-/* `before` is from a moment before the end. Without a cgroup, a kill is just a signal. */
-struct ending ending_find(const struct process *process, const struct cgroup *cgroup,
-			  struct oom_kills before);
+struct exit_code {
+	int64_t wait_status; /* or UNKNOWN */
+	bool is_oom_victim;
+};
+
+/* Of a process that has ended. UNKNOWN once it has been reaped, before Linux 6.15. */
+int64_t ending_wait_status(const struct process *process);
+
+/* Whether the OOM killer may have caused that status. */
+bool ending_may_be_kill(int64_t wait_status);
+
+/* Whether the counts have risen since `before`, which is from a moment before the end. */
+bool ending_oom_killer_struck(const struct cgroup *cgroup, struct oom_kills before,
+			      int64_t wait_status);
+
+struct ending ending_of(struct exit_code code);

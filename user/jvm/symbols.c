@@ -10,7 +10,7 @@
 
 /* A vtable symbol points at two words of header. */
 #define VTABLE_HEADER 16
-/* No spelling is shorter. */
+/* A spelling that is shorter must be the whole name. */
 #define SIEVE_BYTES 15
 #define SIEVE_BITS 12
 
@@ -73,6 +73,17 @@ static const struct spelling {
 	{ "_ZN13SharedRuntime19dtrace_object_allocEP7oopDesci", SYMBOL_EACH_OBJECT },
 	{ "_ZN10JavaThread4exitEbNS_8ExitTypeE", SYMBOL_THREAD_EXIT },
 	{ "_ZN20ShenandoahController20handle_alloc_failureE", SYMBOL_SHENANDOAH_STALL },
+	{ "_ZN10JavaThreadD0Ev", SYMBOL_THREAD_FREED },
+	{ "_ZN8G1Policy27record_young_collection_endEbb", SYMBOL_G1_PAUSE_END },
+	{ "_ZN7VMError6reportEP12outputStream", SYMBOL_ERROR_REPORT },
+	{ "_ZN7VMError3logE", SYMBOL_ERROR_STREAM },
+	{ "_ZN16SystemDictionary19_well_known_klassesE", SYMBOL_VM_CLASSES },
+	{ "_ZN9vmClasses8_klassesE", SYMBOL_VM_CLASSES },
+	{ "JVM_GC", SYMBOL_SYSTEM_GC },
+	{ "JVM_HasReferencePendingList", SYMBOL_PENDING_REFERENCES },
+	{ "JVM_FillInStackTrace", SYMBOL_FILL_IN_STACK_TRACE },
+	/* The static variables of this function: see take_error_variable(). */
+	{ "_ZZN7VMError14report_and_dieE", SYMBOL_ERROR_BUFFER },
 };
 
 struct search {
@@ -86,7 +97,7 @@ static size_t mesh_of(const char *name)
 {
 	uint64_t words[2] = { 0 };
 
-	memcpy(words, name, SIEVE_BYTES);
+	memcpy(words, name, strnlen(name, SIEVE_BYTES));
 	return (words[0] * 31 + words[1]) * 0x9e3779b97f4a7c15ULL >> (64 - SIEVE_BITS);
 }
 
@@ -115,6 +126,15 @@ static void take_vtable(struct symbols *symbols, const char *name, uint64_t addr
 	TEXT_COPY(vtable->class_name, name);
 }
 
+/* A static variable's own name follows its function's arguments. */
+static void take_error_variable(struct symbols *symbols, const char *name, uint64_t address)
+{
+	if (text_ends(name, "E6buffer"))
+		symbols->addresses[SYMBOL_ERROR_BUFFER] = address;
+	else if (text_ends(name, "E6fd_log"))
+		symbols->addresses[SYMBOL_ERROR_FILE_FD] = address;
+}
+
 static void take_symbol(void *context, const char *name, uint64_t address, uint64_t size)
 {
 	struct search *search = context;
@@ -125,14 +145,18 @@ static void take_symbol(void *context, const char *name, uint64_t address, uint6
 		take_vtable(search->symbols, name + strlen("_ZTV"), address + search->bias);
 		return;
 	}
-	if (strnlen(name, SIEVE_BYTES) < SIEVE_BYTES || !search->sieve[mesh_of(name)])
+	if (!search->sieve[mesh_of(name)])
 		return;
 
 	const struct spelling *found =
 		bsearch(name, search->sorted, COUNT(spellings), sizeof(*found), compare_name);
 
 	/* The compiler's fragments (.cold, .part.0) are not the function's entry. */
-	if (found && !strchr(name, '.'))
+	if (!found || strchr(name, '.'))
+		return;
+	if (found->symbol == SYMBOL_ERROR_BUFFER)
+		take_error_variable(search->symbols, name, address + search->bias);
+	else
 		search->symbols->addresses[found->symbol] = address + search->bias;
 }
 

@@ -9,7 +9,9 @@
 #include "user/elf/usdt.h"
 #include "user/jvm/heap.h"
 #include "user/jvm/managers.h"
+#include "user/jvm/objects.h"
 #include "user/jvm/promotion.h"
+#include "user/jvm/threads.h"
 
 #define ON(collector) (1U << COLLECTOR_##collector)
 #define ON_ALL (~0U)
@@ -27,6 +29,9 @@ struct argument {
 #define FIELD(n, offset, bytes) ARG(n, bytes), .in_memory = true, .value = (offset)
 #define CONSTANT(number) .size = WORD, .value = (number)
 #define STATS_OFFSET (-1) /* found in the JVM */
+
+#define FD_STREAM_FD_OFFSET 40
+#define COMPACT_CLASS_SHIFT 42
 
 /* A failure's report is a CopyFailedInfo: a vtable, the first size, the smallest, total, count. */
 #define FAILURE_ARGS                                                                               \
@@ -190,6 +195,19 @@ static struct jgc_fetch fetch_argument(const struct planner *planner, struct arg
 	return plan_fetch(operand);
 }
 
+/* NULL if libjvm has no such function. */
+static struct jgc_site *add_function(struct planner *planner, enum symbol symbol,
+				     enum jgc_kind kind, const struct argument args[JGC_ARGS])
+{
+	uint64_t address = planner->jvm->symbols.addresses[symbol];
+	struct jgc_site *site =
+		address ? add_site(planner, kind, address - planner->jvm->library.bias) : NULL;
+
+	for (int i = 0; site && i < JGC_ARGS; i++)
+		site->args[i] = fetch_argument(planner, args[i]);
+	return site;
+}
+
 static void add_symbol_sites(struct planner *planner)
 {
 	const struct jvm *jvm = planner->jvm;
@@ -197,17 +215,71 @@ static void add_symbol_sites(struct planner *planner)
 
 	for (size_t i = 0; i < COUNT(symbol_sites); i++) {
 		const struct symbol_site *row = &symbol_sites[i];
-		uint64_t address = jvm->symbols.addresses[row->symbol];
 		unsigned int collectors = row->beside_usdt | (alone ? row->alone : 0);
 
-		if (!address || !(collectors & 1U << jvm->facts.collector))
-			continue;
-
-		struct jgc_site *site = add_site(planner, row->kind, address - jvm->library.bias);
-
-		for (int arg = 0; site && arg < JGC_ARGS; arg++)
-			site->args[arg] = fetch_argument(planner, row->args[arg]);
+		if (collectors & 1U << jvm->facts.collector)
+			add_function(planner, row->symbol, row->kind, row->args);
 	}
+	/* From JDK 22, objects that stay in a pinned region are reported as failures too. */
+	if (jvm->facts.collector == COLLECTOR_G1 &&
+	    known(flags_number(&jvm->flags, "G1NumCollectionsKeepPinned")))
+		add_function(planner, SYMBOL_G1_PAUSE_END, JGC_PAUSE_END,
+			     (struct argument[JGC_ARGS]){ { 0 }, { ARG(2, 1) } });
+}
+
+static void add_fatal_error_site(struct planner *planner)
+{
+	const uint64_t *at = planner->jvm->symbols.addresses;
+	uint64_t stream = at[SYMBOL_ERROR_STREAM];
+	struct jgc_site *site = add_function(planner, SYMBOL_ERROR_REPORT, JGC_FATAL_ERROR,
+					     (struct argument[JGC_ARGS]){ 0 });
+
+	if (!site)
+		return;
+	site->args[0] = (struct jgc_fetch){ at[SYMBOL_ERROR_BUFFER], 0, JGC_FROM_CONSTANT, WORD };
+	site->args[1] =
+		(struct jgc_fetch){ at[SYMBOL_ERROR_FILE_FD] ?: stream + FD_STREAM_FD_OFFSET, 0,
+				    JGC_FROM_ADDRESS, 4 };
+}
+
+/* JVM_StartThread frees a JavaThread that got no OSThread, and throws an OutOfMemoryError. */
+static void add_thread_failure_site(struct planner *planner)
+{
+	int64_t offset = structs_find(&planner->jvm->structs, OS_THREAD);
+
+	if (offset > 0 && offset <= INT32_MAX)
+		add_function(planner, SYMBOL_THREAD_FREED, JGC_THREAD_FAILED,
+			     (struct argument[JGC_ARGS]){ { 0 }, { FIELD(0, (int)offset, WORD) } });
+}
+
+/*
+ * From JDK 9, only the retries of a direct buffer's allocation ask whether references are pending.
+ * On JDK 8 they begin with System.gc(). The site for exceptions comes last, and is not counted.
+ */
+static void add_direct_buffer_sites(struct planner *planner)
+{
+	const struct jvm *jvm = planner->jvm;
+	struct objects objects;
+
+	if (!jvm->symbols.addresses[SYMBOL_VM_CLASSES] || !objects_init(&objects, jvm, NULL, 0))
+		return;
+
+	int high_bits = objects.narrow_classes && !objects.compact ? 32 : 0;
+	const struct argument exception[JGC_ARGS] = {
+		{ 0 },
+		{ FIELD(1, 0, WORD) },
+		{ CONSTANT(objects.compact ? 0 : WORD) },
+		{ CONSTANT(high_bits) },
+		{ CONSTANT(objects.compact ? COMPACT_CLASS_SHIFT : high_bits) },
+	};
+
+	add_function(planner,
+		     jvm->symbols.addresses[SYMBOL_PENDING_REFERENCES] ? SYMBOL_PENDING_REFERENCES
+								       : SYMBOL_SYSTEM_GC,
+		     JGC_DIRECT_RETRY, (struct argument[JGC_ARGS]){ 0 });
+	planner->plan->has_exception_site =
+		add_function(planner, SYMBOL_FILL_IN_STACK_TRACE, JGC_EXCEPTION, exception);
+	planner->plan->site_count -= planner->plan->has_exception_site;
 }
 
 static void describe_heap(struct jgc_jvm *kernel, const struct jvm *jvm,
@@ -288,6 +360,9 @@ int plan_make(struct plan *plan, const struct jvm *jvm, enum way way, struct fau
 		return fail(fault, EAGAIN, "cannot find the memory managers of JVM %d (JDK %s)",
 			    pid, jvm->facts.version);
 	add_symbol_sites(&planner);
+	add_fatal_error_site(&planner);
+	add_thread_failure_site(&planner);
+	add_direct_buffer_sites(&planner);
 	if (plan->origin == ORIGIN_UPROBE &&
 	    !has_kinds(&planner,
 		       1U << JGC_MANAGER_BEGIN | 1U << JGC_MANAGER_END | 1U << JGC_STATS_READY))

@@ -17,6 +17,9 @@ struct plan {
 	int site_count;
 	__u64 offsets[JGC_SITES]; /* in libjvm's file */
 	struct jgc_jvm kernel;
+	/* Whether one more site follows those, which is only set while it is needed: JGC_EXCEPTION.
+	 */
+	bool has_exception_site;
 	int64_t unprobed; /* an EVENT_BIT() for each kind of event that has no site */
 };
 

@@ -28,6 +28,9 @@ struct probes {
 	int budget;
 	struct listener listener;
 	struct planted planted;
+	int exception_site; /* its index, or -1 */
+	__u64 exception_offset;
+	struct planted exceptions;
 };
 
 static const __u32 only_plan;
@@ -133,6 +136,9 @@ int probes_attach(struct probes *probes, const struct jvm *jvm, const struct pla
 				  &probes->planted, fault);
 
 	probes->listener = listener;
+	probes->exception_site = plan->has_exception_site ? plan->site_count : -1;
+	if (plan->has_exception_site)
+		probes->exception_offset = plan->offsets[plan->site_count];
 	/* Sites are planted one by one, and do nothing until their plan is in the map. */
 	if (!error && bpf_map_update_elem(probes->plans, &only_plan, &plan->kernel, BPF_NOEXIST))
 		error = fail(fault, errno, "cannot hand the probes their plan: %s",
@@ -140,6 +146,40 @@ int probes_attach(struct probes *probes, const struct jvm *jvm, const struct pla
 	if (error)
 		program_uproot(&probes->planted);
 	return error;
+}
+
+int probes_add_exceptions(struct probes *probes, const struct jvm *jvm, uint64_t class,
+			  struct fault *fault)
+{
+	if (probes->exception_site < 0)
+		return fail(fault, ENOTSUP, "the libjvm.so of JVM %d has no JVM_FillInStackTrace",
+			    jvm->process.pid);
+
+	int error = program_plant(&probes->program, jvm, &probes->exception_offset, 1,
+				  class << JGC_COOKIE_SITE_BITS | probes->exception_site,
+				  &probes->exceptions, fault);
+
+	if (error)
+		probes_remove_exceptions(probes);
+	return error;
+}
+
+void probes_remove_exceptions(struct probes *probes)
+{
+	program_uproot(&probes->exceptions);
+}
+
+int probes_link_fd(const struct probes *probes)
+{
+	return program_link_fd(&probes->planted);
+}
+
+struct jgc_fatal probes_fatal(const struct probes *probes)
+{
+	struct jgc_jvm state = { 0 };
+
+	bpf_map_lookup_elem(probes->plans, &only_plan, &state);
+	return state.fatal;
 }
 
 void probes_detach(struct probes *probes, struct jgc_event *last)
@@ -153,5 +193,6 @@ void probes_detach(struct probes *probes, struct jgc_event *last)
 		.lost = state.lost,
 		.lost_ends = state.lost_ends,
 	};
+	probes_remove_exceptions(probes);
 	program_uproot(&probes->planted);
 }

@@ -37,5 +37,16 @@ int probes_attach(struct probes *probes, const struct jvm *jvm, const struct pla
 /* Asks for drains at least this often, for the next second. */
 void probes_drain_within(struct probes *probes, int64_t interval_ns);
 
+/* Sets the plan's JGC_EXCEPTION site, for one class as objects' headers have it. */
+int probes_add_exceptions(struct probes *probes, const struct jvm *jvm, uint64_t class,
+			  struct fault *fault);
+void probes_remove_exceptions(struct probes *probes);
+
+/* One of the attached probes' links. */
+int probes_link_fd(const struct probes *probes);
+
+/* What the probes have seen so far that may explain the JVM's end. */
+struct jgc_fatal probes_fatal(const struct probes *probes);
+
 /* Hands out the last events. `last` gets the time and the final loss totals. */
 void probes_detach(struct probes *probes, struct jgc_event *last);

@@ -74,7 +74,7 @@ static int pump(struct source *source, struct fault *fault)
 	struct live *live = (struct live *)source;
 
 	if (live->probes)
-		probes_drain(live->probes);
+		traced_drain(&live->traced);
 	else if (ticker_clear(live->poll_ticker))
 		polled_poll(&live->polled);
 	/* The drains come at least once a second, which spares these a wakeup of their own. */
@@ -89,16 +89,24 @@ static int pump(struct source *source, struct fault *fault)
 	return process_ended(&live->jvm->process) ? 0 : check_presence(live, fault);
 }
 
+static struct ending find_ending(const struct live *live)
+{
+	if (!process_ended(&live->jvm->process))
+		return (struct ending){ ENDING_RUNNING, UNKNOWN };
+
+	struct exit_code code = { ending_wait_status(&live->jvm->process) };
+
+	code.is_oom_victim = live->vitals && vitals_saw_oom_kill(live->vitals, code.wait_status);
+	return live->probes ? traced_ending(&live->traced, code) : ending_of(code);
+}
+
 static int close_live(struct source *source)
 {
 	struct live *live = (struct live *)source;
 
 	if (live->jvm) {
 		/* First, since its parent may reap it and remove its cgroup at any moment. */
-		struct ending ending =
-			live->vitals ? vitals_ending(live->vitals)
-				     : ending_find(&live->jvm->process, NULL,
-						   (struct oom_kills){ UNKNOWN, UNKNOWN });
+		struct ending ending = find_ending(live);
 
 		if (live->probes)
 			traced_detach(&live->traced);
@@ -143,7 +151,7 @@ int live_prepare(struct source **source, const struct source_request *request, s
 								request->drain_ns },
 					  &live->no_probes);
 
-	if (error && (request->way || request->route)) {
+	if (error && (request->way || request->route || error_is_shortage(error))) {
 		*fault = live->no_probes;
 		close_live(&live->source);
 		return error;
@@ -157,8 +165,8 @@ static int attach_probes(struct live *live, struct jvm *jvm, struct fault *fault
 	int error = traced_attach(&live->traced, live->probes, jvm, live->request.way, live->sink,
 				  fault);
 
-	if (!error || error == -EAGAIN || error == -ESRCH || live->request.way ||
-	    live->request.route)
+	if (!error || error == -EAGAIN || error == -ESRCH || error_is_shortage(error) ||
+	    live->request.way || live->request.route)
 		return error;
 	live->no_probes = *fault;
 	probes_close(live->probes);

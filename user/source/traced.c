@@ -5,6 +5,10 @@
 
 #include "user/base/system.h"
 #include "user/base/text.h"
+#include "user/probe/exit_code.h"
+
+/* Of -XX:+ExitOnOutOfMemoryError. */
+#define OUT_OF_MEMORY_STATUS 3
 
 /* Gives words to what the probes could only copy as an address or a code. */
 static void name_event(const struct jvm *jvm, struct jgc_event *event)
@@ -23,12 +27,22 @@ static void set_epoch(struct traced *traced)
 	traced->aggregator.epoch_ns = clock_ns(CLOCK_REALTIME) - clock_ns(CLOCK_MONOTONIC);
 }
 
+/* For an OutOfMemoryError that the JVM does not report itself. */
+static void make_out_of_memory(struct jgc_event *event, const char *message)
+{
+	event->kind = JGC_OUT_OF_MEMORY;
+	TEXT_COPY(event->text, message);
+}
+
 static void take_event(void *context, struct jgc_event *event)
 {
 	struct traced *traced = context;
 
 	name_event(traced->jvm, event);
-
+	if (direct_buffers_take(&traced->direct_buffers, event))
+		make_out_of_memory(event, "Direct buffer memory");
+	else if (event->kind == JGC_THREAD_FAILED)
+		make_out_of_memory(event, "unable to create native thread");
 	if (event->kind == JGC_STOP_BEGIN || event->kind == JGC_END)
 		set_epoch(traced);
 	aggregator_take(&traced->aggregator, event);
@@ -74,10 +88,12 @@ int traced_attach(struct traced *traced, struct probes *probes, struct jvm *jvm,
 	aggregator_init(&traced->aggregator, &jvm->facts, jvm->started_ns,
 			!(plan.unprobed & EVENT_BIT(EVENT_FAILURE)),
 			(struct sink){ take_observation, traced });
-	for (int i = 0; i < JGC_MANAGERS; i++)
-		if (text_starts(plan.kernel.managers[i].name.text, "ZGC Minor"))
-			traced->aggregator.minor_managers |= 1U << i;
+	traced->aggregator.has_minor_cycles =
+		text_starts(plan.kernel.managers[0].name.text, "ZGC Minor");
 	traced->sink = sink;
+	traced->exits_on_out_of_memory = flags_number(&jvm->flags, "ExitOnOutOfMemoryError") > 0;
+	traced->crashes_on_out_of_memory = flags_number(&jvm->flags, "CrashOnOutOfMemoryError") > 0;
+	direct_buffers_init(&traced->direct_buffers, jvm);
 	set_epoch(traced);
 	error = probes_attach(probes, jvm, &plan, (struct listener){ take_event, traced }, fault);
 	if (error)
@@ -86,6 +102,48 @@ int traced_attach(struct traced *traced, struct probes *probes, struct jvm *jvm,
 	traced->probes = probes;
 	traced->survivors = survivors_open(jvm);
 	return 0;
+}
+
+void traced_drain(struct traced *traced)
+{
+	struct fault fault;
+
+	probes_drain(traced->probes);
+	if (!direct_buffers_update(&traced->direct_buffers, traced->probes, traced->jvm, &fault))
+		return;
+
+	struct observation loss = jvm_stamp(traced->jvm, OBSERVED_LOSS);
+
+	loss.loss = (struct loss){ .events = 1 };
+	TEXT_COPY(loss.loss.why, fault.text);
+	traced->sink.take(traced->sink.context, &loss);
+}
+
+struct ending traced_ending(const struct traced *traced, struct exit_code code)
+{
+	/* The kernel also marks the OOM killer's victim, where a count may have risen for another.
+	 */
+	if (ending_may_be_kill(code.wait_status)) {
+		struct exit_code exact = exit_code_read(probes_link_fd(traced->probes));
+
+		if (known(exact.wait_status))
+			code = exact;
+	}
+
+	struct ending ending = ending_of(code);
+	struct jgc_fatal fatal = probes_fatal(traced->probes);
+	bool may_have_exited =
+		ending.kind == ENDING_GONE ||
+		(ending.kind == ENDING_EXITED && ending.status == OUT_OF_MEMORY_STATUS);
+
+	ending.crashed = fatal.crashed;
+	ending.out_of_memory =
+		fatal.ran_out_of_memory && ((traced->exits_on_out_of_memory && may_have_exited) ||
+					    (traced->crashes_on_out_of_memory && ending.crashed));
+	TEXT_COPY(ending.error_file, strlen(fatal.error_file) < sizeof(ending.error_file)
+					     ? fatal.error_file
+					     : basename(fatal.error_file));
+	return ending;
 }
 
 void traced_detach(struct traced *traced)

@@ -178,7 +178,7 @@ void vitals_glance(struct vitals *vitals, int64_t most_ns, struct sink sink)
 		vitals_sample(vitals, sink);
 }
 
-struct ending vitals_ending(const struct vitals *vitals)
+bool vitals_saw_oom_kill(const struct vitals *vitals, int64_t wait_status)
 {
-	return ending_find(&vitals->jvm->process, &vitals->cgroup, vitals->kills);
+	return ending_oom_killer_struck(&vitals->cgroup, vitals->kills, wait_status);
 }

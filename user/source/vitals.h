@@ -32,4 +32,5 @@ void vitals_sample(struct vitals *vitals, struct sink sink);
 /* A cheap look, which only samples at first, when resident memory has moved, or after `most_ns`. */
 void vitals_glance(struct vitals *vitals, int64_t most_ns, struct sink sink);
 
-struct ending vitals_ending(const struct vitals *vitals);
+/* Once the JVM has ended: whether the OOM killer has struck since its last sample. */
+bool vitals_saw_oom_kill(const struct vitals *vitals, int64_t wait_status);

@@ -152,6 +152,9 @@ static void add_pause(struct aggregator *aggregator, const struct pause_operatio
 		known_excess(known_or(operation->work_end_ns, end_ns), begin_ns + operation->gc_ns);
 	TEXT_COPY(gc->operation, operation->name);
 	name_pause(gc, operation);
+	/* A major cycle has young pauses too, but never while a minor one runs. */
+	gc->young_only = aggregator->has_minor_cycles && !strstr(operation->name, "Old") &&
+			 (aggregator->pairs[0].open || !aggregator->pairs[1].open);
 	if (operation->has_phase && heap)
 		figures_spaces(gc, &aggregator->jvm, &operation->phase, heap);
 	count_pause(stop, gc->pause_ns);
@@ -334,7 +337,7 @@ static void end_pair(struct aggregator *aggregator, struct pair *pair,
 	set_cause(&done.gc, end->head.text);
 	figures_spaces(&done.gc, &aggregator->jvm, &pair->begin, end);
 	if (kind == GC_CYCLE)
-		done.gc.young_only = aggregator->minor_managers >> (pair - aggregator->pairs) & 1;
+		done.gc.young_only = aggregator->has_minor_cycles && pair == aggregator->pairs;
 	else
 		add_to_stop(aggregator, &done.gc, pair, end);
 	pair->open = pair->has_pause = false;
@@ -352,6 +355,10 @@ static void take_report(struct reports *reports, const struct jgc_event *event,
 	}
 	if (event->kind == JGC_PAUSE_TYPE) {
 		reports->pause_type = plausible(event->args[1]);
+		return;
+	}
+	if (event->kind == JGC_PAUSE_END) {
+		reports->all_allocated = !event->args[1];
 		return;
 	}
 	/* Each worker that failed reports for itself. */
@@ -413,6 +420,7 @@ void aggregator_take(struct aggregator *aggregator, const struct jgc_event *even
 		break;
 	case JGC_AGE_TABLE:
 	case JGC_PAUSE_TYPE:
+	case JGC_PAUSE_END:
 	case JGC_FAILURE:
 		pair = open_pair(aggregator, JGC_ROLE_YOUNG);
 		if (pair)

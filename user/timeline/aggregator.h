@@ -46,8 +46,9 @@ struct aggregator {
 	struct jvm_facts jvm;
 	struct sink sink;
 	bool reports_complete;
-	unsigned int minor_managers; /* a bit for each whose cycles leave old alone */
-	int64_t started_ns;	     /* the zero of the JVM's uptime, on the events' clock */
+	bool has_minor_cycles; /* generational ZGC: its first manager runs them, its second the
+				  major */
+	int64_t started_ns;    /* the zero of the JVM's uptime, on the events' clock */
 	int64_t epoch_ns; /* the wall clock less the events' clock; the caller keeps it current */
 	__u32 lost;
 	__u32 lost_ends;

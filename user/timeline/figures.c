@@ -140,7 +140,7 @@ static enum gc_outcome outcome_of(const struct collection *gc, const struct jvm_
 {
 	bool may_refuse = jvm->collector == COLLECTOR_SERIAL || jvm->collector == COLLECTOR_CMS;
 
-	if (reports->failed)
+	if (reports->failed && !reports->all_allocated)
 		return OUTCOME_FAILED;
 	if (!reports->complete)
 		return figures_infer_outcome(gc, jvm);
@@ -224,7 +224,8 @@ void figures_conclude(struct collection *gc, const struct jvm_facts *jvm,
 			gc->ages = figures_ages(end);
 			gc->threshold = value(end, JGC_THRESHOLD);
 		}
-		if (reports->failed) {
+		gc->pinned = reports->failed && reports->all_allocated;
+		if (reports->failed && !gc->pinned) {
 			gc->failed_bytes = reports->failed_bytes;
 			gc->failed_objects = reports->failed_objects;
 		}

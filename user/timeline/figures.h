@@ -8,7 +8,8 @@
 /* What the probes reported while a young collection ran. */
 struct reports {
 	bool complete; /* no news is good news: the failure and age table probes are attached */
-	bool failed;
+	bool failed;   /* objects were left in place */
+	bool all_allocated; /* G1 found room for every object that it was free to move */
 	int64_t failed_bytes;
 	int64_t failed_objects;
 	int64_t pause_type; /* G1GCPauseType */

@@ -127,6 +127,7 @@ static void send_collection(struct polls *polls, const struct poll *now, const s
 	collection_init(gc, kind);
 	gc->pause_ns = gc->duration_ns = ended->pause_ns;
 	gc->follows = kind == GC_FULL && begin_ns - polls->last_exit_ns < SAME_STOP_NS;
+	gc->young_only = polls->jvm.collector == COLLECTOR_ZGC && ended->which == YOUNG;
 	TEXT_COPY(gc->cause, cause_of(now, ended->exit_ns));
 	polls->last_exit_ns = ended->exit_ns;
 	if (kind != GC_PAUSE) {

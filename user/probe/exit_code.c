@@ -1,0 +1,46 @@
+// SPDX-License-Identifier: MIT
+#include "user/probe/exit_code.h"
+
+#include <bpf/bpf.h>
+#include <fcntl.h>
+#include <pthread.h>
+
+#include "bpf/exit_code.h"
+#include "exit_code.skel.h"
+
+/* Loaded once for the process: many JVMs may end together, and each load holds all the BTF. */
+static int shared_program(void)
+{
+	static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+	static int program = -1;
+
+	pthread_mutex_lock(&lock);
+	if (program < 0) {
+		struct exit_code_bpf *object = exit_code_bpf__open_and_load();
+
+		if (object)
+			program = fcntl(bpf_program__fd(object->progs.read_exit_code),
+					F_DUPFD_CLOEXEC, 0);
+		exit_code_bpf__destroy(object);
+	}
+
+	int loaded = program;
+
+	pthread_mutex_unlock(&lock);
+	return loaded;
+}
+
+struct exit_code exit_code_read(int link)
+{
+	__u64 argument = link;
+	struct bpf_test_run_opts run = {
+		.sz = sizeof(run),
+		.ctx_in = &argument,
+		.ctx_size_in = sizeof(argument),
+	};
+
+	if (bpf_prog_test_run_opts(shared_program(), &run) || !(run.retval & JGC_EXIT_KNOWN))
+		return (struct exit_code){ .wait_status = UNKNOWN };
+	return (struct exit_code){ run.retval & JGC_EXIT_WAIT_STATUS,
+				   run.retval & JGC_EXIT_OOM_VICTIM };
+}

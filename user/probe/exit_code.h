@@ -1,0 +1,11 @@
+/* SPDX-License-Identifier: MIT */
+/* How a probed process ended, from the kernel's own record, even after its parent has reaped it. */
+#pragma once
+
+#include "user/jvm/ending.h"
+
+/*
+ * `link` is one of the process's uprobe links. The first call reads the kernel's BTF, which takes
+ * tens of milliseconds. Without BTF the status is UNKNOWN.
+ */
+struct exit_code exit_code_read(int link);
