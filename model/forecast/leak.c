@@ -3,6 +3,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #define LEAST_POINTS 5
 /* Of all pairs of points, the share by which rises must outnumber falls. */
@@ -50,6 +51,12 @@ static bool fit(struct leak *leak, int first)
 			 fmax(leak->seconds[last] - leak->seconds[first], 1e-9);
 
 	leak->rate = fmin(rate, lately);
+	int start = first;
+
+	while (start && leak->bytes[start - 1] < leak->bytes[start])
+		start--;
+	leak->start = leak->bytes[start];
+	leak->start_s = leak->seconds[start];
 	leak->level = leak->bytes[last];
 	leak->level_s = leak->seconds[last];
 	return concordance >= LEAST_CONCORDANCE && late_concordance >= LEAST_CONCORDANCE &&
@@ -68,6 +75,8 @@ static void keep_lower(struct leak *leak, int at, double seconds, double bytes)
 
 static void add(struct leak *leak, double seconds, double bytes)
 {
+
+	leak->measured_s = seconds;
 	if (!leak->pending)
 		leak->bytes[leak->count] = INFINITY;
 	keep_lower(leak, leak->count, seconds, bytes);
@@ -91,6 +100,41 @@ static void add(struct leak *leak, double seconds, double bytes)
 	leak->merged = 2 * leak->merged + 1;
 }
 
+static void end_round(struct leak *leak)
+{
+	if (leak->round.is_open && isfinite(leak->round.least))
+		add(leak, leak->round.least_s, leak->round.least);
+	leak->round.is_open = false;
+}
+
+/*
+ * A round of G1's ends with the second young pause after its last cleanup or mixed one, or else
+ * with the next round's remark. A log that has only the heap's totals is read after young pauses.
+ */
+static void take_g1_pause(struct leak *leak, const struct collection *gc, double seconds)
+{
+	struct g1_round *round = &leak->round;
+	bool is_remark = !strcmp(gc->phase, "Remark");
+	int64_t old = known_or(gc->after.old, gc->kind == GC_PAUSE ? UNKNOWN : gc->after.heap);
+
+	if (gc->kind == GC_PAUSE && (round->has_mixed || is_remark))
+		end_round(leak);
+	if (gc->kind != GC_YOUNG && !round->is_open)
+		*round = (struct g1_round){ .is_open = true, .least = INFINITY };
+	if (!round->is_open)
+		return;
+	if (known(old) && (double)old < round->least) {
+		round->least = (double)old;
+		round->least_s = seconds;
+	}
+	round->has_mixed |= gc->kind == GC_MIXED;
+	if (gc->kind != GC_YOUNG)
+		round->awaits_cleanup = is_remark;
+	round->young_pauses = gc->kind == GC_YOUNG ? round->young_pauses + 1 : 0;
+	if (round->young_pauses == 2 && !round->awaits_cleanup)
+		end_round(leak);
+}
+
 void leak_take(struct leak *leak, const struct jvm_facts *jvm,
 	       const struct observation *observation)
 {
@@ -99,22 +143,14 @@ void leak_take(struct leak *leak, const struct jvm_facts *jvm,
 	/* A full collection leaves in young what old has no room for. */
 	int64_t live =
 		gc->kind == GC_FULL ? known_or(gc->after.heap, gc->after.old) : gc->after.old;
-	/* G1 has freed what it can once two young pauses follow a cleanup or a mixed one. */
-	bool frees_old =
-		gc->kind == GC_MIXED || (gc->kind == GC_PAUSE && jvm->collector == COLLECTOR_G1);
 
 	if (!known(observation->uptime_ns))
 		return;
-	if (frees_old) {
-		leak->since_freeing = 1;
-		leak->floor = known(live) ? (double)live : NAN;
-		leak->floor_s = seconds;
-	} else if (gc->kind == GC_YOUNG && leak->since_freeing && ++leak->since_freeing > 2) {
-		leak->since_freeing = 0;
-		if (!isnan(leak->floor))
-			add(leak, leak->floor_s, leak->floor);
-	} else if ((gc->kind == GC_FULL || gc->kind == GC_CYCLE) && known(live)) {
-		leak->since_freeing = 0;
+	if (gc->kind != GC_FULL && gc->kind != GC_CYCLE) {
+		if (jvm->collector == COLLECTOR_G1)
+			take_g1_pause(leak, gc, seconds);
+	} else if (known(live) && !gc->young_only) {
+		leak->round.is_open = false;
 		add(leak, seconds, (double)live);
 	}
 }

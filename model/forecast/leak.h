@@ -6,6 +6,16 @@
 
 #define LEAK_POINTS 24
 
+/* G1 collects old in rounds: a remark, a cleanup, then mixed pauses. */
+struct g1_round {
+	bool is_open;
+	bool awaits_cleanup;
+	bool has_mixed;
+	int young_pauses; /* since the last pause of another kind */
+	double least;	  /* of old's occupancy, which stands for its live size */
+	double least_s;
+};
+
 /* Start it zeroed. The points cover the whole run: when they run out, neighbours merge. */
 struct leak {
 	double seconds[LEAK_POINTS];
@@ -13,13 +23,14 @@ struct leak {
 	int count;
 	int64_t merged; /* how many measurements each point stands for, less one */
 	int64_t pending;
-	int since_freeing; /* G1: counts pauses, from the last that freed a part of old */
-	double floor;
-	double floor_s;
+	double measured_s; /* the time of the latest measurement */
+	struct g1_round round;
 
 	/* The trend, if there is one. */
 	bool rising;
 	double rate;  /* bytes a second */
+	double start; /* at start_s */
+	double start_s;
 	double level; /* at level_s */
 	double level_s;
 };

@@ -1,7 +1,11 @@
 // SPDX-License-Identifier: MIT
 #include "user/cmd/review.h"
+#include "user/jvm/jvm.h"
 #include "user/view/article.h"
 #include "user/view/html.h"
+
+/* The wall clock may have been adjusted since. */
+#define START_TOLERANCE_NS (5 * SECOND)
 
 struct reporting {
 	struct report *report;
@@ -11,11 +15,30 @@ struct reporting {
 	int64_t runs;
 };
 
+/* Whether the JVM of an observation has that pid on this host now, by the time of its start. */
+static bool runs_here(int64_t pid, const struct observation *then)
+{
+	struct jvm *jvm;
+	struct fault ignored;
+
+	if (pid <= 0 || pid > INT_MAX || jvm_open(&jvm, (pid_t)pid, DEPTH_COUNTERS, &ignored))
+		return false;
+
+	struct observation now = jvm_stamp(jvm, OBSERVED_JVM);
+
+	jvm_close(jvm);
+	return llabs(known_excess(now.time_ns, now.uptime_ns) -
+		     known_excess(then->time_ns, then->uptime_ns)) < START_TOLERANCE_NS;
+}
+
 static void take(void *context, const struct observation *observation)
 {
 	struct reporting *state = context;
 	struct report *report = state->report;
 
+	if (observation->type == OBSERVED_END)
+		report->jvm_is_running = observation->end.kind == ENDING_RUNNING &&
+					 runs_here(report->analysis.jvm.pid, observation);
 	report_take(report, observation);
 	if (observation->type != OBSERVED_END)
 		return;

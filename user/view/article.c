@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "user/view/article.h"
 
-#include <math.h>
-
 #include "user/base/text.h"
 #include "user/view/define.h"
 #include "user/view/dossiers.h"
@@ -37,20 +35,31 @@ static void write_advice(const char *advice, FILE *out)
 
 static void write_findings(const struct diagnosis *diagnosis, FILE *out)
 {
-	fputs("<section class=\"findings\"><h2>Findings</h2>\n", out);
+	struct page notes = html_notes(out);
+
+	fprintf(out, "<section class=\"findings\" data-verdict=\"%s\">", diagnosis->state);
+	if (diagnosis->count) {
+		html_element(out, "h2", diagnosis->headline);
+	} else {
+		fprintf(out, "<h2>Findings</h2>\n<div class=\"finding %s\">", diagnosis->state);
+		html_element(out, "h3", diagnosis->headline);
+		html_element(out, "p", diagnosis->doubt);
+		fputs("</div>\n", out);
+	}
 	for (const struct diagnosis_finding *finding = diagnosis->findings;
 	     finding < diagnosis->findings + diagnosis->count; finding++) {
+		if (finding->is_restated)
+			continue;
 		fprintf(out, "<div class=\"finding\" data-id=\"%s\">", finding->id);
 		html_element(out, "h3", finding->title);
-		html_element(out, "p", finding->evidence.text);
+		html_element(out, "p class=\"quiet\"", finding->when);
+		html_element(out, "p", finding->evidence);
 		write_advice(finding->advice, out);
 		fputs("</div>\n", out);
 	}
-	if (!diagnosis->count)
-		fputs("<div class=\"finding healthy\"><h3>There is nothing to fix.</h3></div>\n",
-		      out);
-	html_element(out, "p class=\"quiet\"", diagnosis->blind_spots.text);
-	fputs("</section>\n", out);
+	fputs("<dl>\n", out);
+	diagnosis_print_checks(diagnosis, &notes);
+	fputs("</dl></section>\n", out);
 }
 
 static void write_episode(const struct episode *episode, const struct jvm_facts *jvm, FILE *out)
@@ -63,18 +72,10 @@ static void write_episode(const struct episode *episode, const struct jvm_facts 
 		 explain_trouble(&failure->observation, jvm).text);
 	html_element(out, "h3", line);
 	line[0] = 0;
-	if (known(expected->jvm_estimate))
-		TEXT_ADD(line, "The JVM expected to promote %s. ", BYTES(expected->jvm_estimate));
-	if (known(expected->promoted))
+	if (known(expected->promoted) && known(expected->danger.room))
 		TEXT_ADD(line,
-			 "We forecast %s (%s to %s), with room for %s and a %s%% chance of "
-			 "failure, and %s.",
-			 BYTES(expected->promoted), BYTES(expected->low), BYTES(expected->high),
-			 BYTES(expected->danger.room),
-			 label_whole(100 * expected->danger.p_failure).text,
-			 expected->danger.alarm ? "warned" : "did not warn");
-	else
-		TEXT_ADD(line, "We had no forecast.");
+			 "Recent collections suggested a promotion of %s, with %s free by then.",
+			 BYTES(expected->promoted), BYTES(expected->danger.room));
 	html_element(out, "p", line);
 	html_table_begin(out, gc_fields);
 	for (const struct step *step = episode->steps; step <= failure; step++)

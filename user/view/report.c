@@ -75,8 +75,10 @@ void report_take(struct report *report, const struct observation *observation)
 		report->end = *observation;
 		while (report->load.weight > 1 && report->load.count > ADVICE_LAPS)
 			load_halve(&report->load);
-		diagnosis_make(&report->diagnosis, &report->evidence, &report->analysis,
-			       &report->load);
+		diagnosis_make(&report->diagnosis,
+			       &(struct diagnosis_inputs){ &report->evidence, &report->analysis,
+							   &report->load, &report->ledger,
+							   report->jvm_is_running });
 	}
 }
 
@@ -87,10 +89,12 @@ struct sentence report_span(const struct report *report)
 			    : place->container[0] ? place->container
 						  : place->unit;
 	struct sentence line = { "" };
+	int64_t elapsed_ns = totals_elapsed_ns(&report->analysis.totals);
 
-	TEXT_ADD(line.text, "%s", DURATION(totals_elapsed_ns(&report->analysis.totals)));
+	TEXT_ADD(line.text, "%s", known(elapsed_ns) ? DURATION(elapsed_ns) : "Of unknown length");
 	if (known(report->first.time_ns))
-		TEXT_ADD(line.text, " from %s", label_date(report->first.time_ns).text);
+		TEXT_ADD(line.text, " from %s %s", label_date(report->first.time_ns).text,
+			 label_zone(report->first.time_ns).text);
 	if (*where)
 		TEXT_ADD(line.text, ", in %s", where);
 	if (report->end.end.kind)
@@ -105,24 +109,30 @@ struct sentence report_span(const struct report *report)
 	return line;
 }
 
+static void print_finding(const struct diagnosis_finding *finding, int number,
+			  const struct page *page)
+{
+	page_line(page, TONE_PLAIN, "");
+	page_note(page, TONE_ALARM, NULL, "%d. %s", number, finding->title);
+	page_note(page, TONE_PLAIN, "   When", "%s", finding->when);
+	page_note(page, TONE_PLAIN, "   Evidence", "%s", finding->evidence);
+	page_note(page, TONE_PLAIN, "   Try", "%s", finding->advice);
+}
+
 void report_print(const struct report *report, const struct page *page)
 {
 	const struct diagnosis *diagnosis = &report->diagnosis;
 
 	page_note(page, TONE_HEADING, NULL, "%s", explain_jvm(&report->analysis.jvm).text);
 	page_note(page, TONE_PLAIN, NULL, "%s", report_span(report).text);
-	for (int i = 0; i < diagnosis->count; i++) {
-		page_line(page, TONE_PLAIN, "");
-		page_note(page, TONE_ALARM, NULL, "%d. %s", i + 1, diagnosis->findings[i].title);
-		page_note(page, TONE_PLAIN, "   Evidence", "%s",
-			  diagnosis->findings[i].evidence.text);
-		page_note(page, TONE_PLAIN, "   Try", "%s", diagnosis->findings[i].advice);
-	}
-	if (!diagnosis->count || diagnosis->blind_spots.text[0])
-		page_line(page, TONE_PLAIN, "");
-	if (!diagnosis->count)
-		page_line(page, TONE_HEADING, "There is nothing to fix.");
-	page_note(page, TONE_QUIET, NULL, "%s", diagnosis->blind_spots.text);
+	page_line(page, TONE_PLAIN, "");
+	page_line(page, *diagnosis->doubt ? TONE_WARNING : TONE_HEADING, diagnosis->headline);
+	page_note(page, TONE_PLAIN, NULL, "%s", diagnosis->doubt);
+	for (int i = 0, number = 1; i < diagnosis->count; i++)
+		if (!diagnosis->findings[i].is_restated)
+			print_finding(&diagnosis->findings[i], number++, page);
+	page_line(page, TONE_PLAIN, "");
+	diagnosis_print_checks(diagnosis, page);
 	summary_print(page, &report->analysis);
 }
 
@@ -136,8 +146,10 @@ void report_json(const struct report *report, FILE *out)
 	for (int i = 0; i < report->diagnosis.count; i++)
 		json_record(out, "finding", end->time_ns, end->uptime_ns, finding_fields,
 			    (struct row){ { &report->diagnosis.findings[i] } });
+	json_record(out, "verdict", end->time_ns, end->uptime_ns, verdict_fields,
+		    (struct row){ { &report->diagnosis } });
 	json_record(out, "blind_spots", end->time_ns, end->uptime_ns, blind_fields,
-		    (struct row){ { report->diagnosis.blind_spots.text } });
+		    (struct row){ { report->diagnosis.blind_spots } });
 	json_record(out, "summary", end->time_ns, end->uptime_ns, summary_fields,
 		    records_row(end, &report->analysis));
 }

@@ -10,7 +10,8 @@
 #include "user/view/table.h"
 
 struct report {
-	bool for_page; /* then the rest of the fields are kept too */
+	bool for_page;	     /* then the rest of the fields are kept too */
+	bool jvm_is_running; /* set it before the end: advice may then name a command on its pid */
 	struct analysis analysis;
 	struct evidence evidence;
 	struct load load;
