@@ -5,6 +5,7 @@ import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
+import java.util.Timer;
 
 /** Has the fault that its argument names. */
 public final class Faults {
@@ -46,10 +47,19 @@ public final class Faults {
         KEPT.add(small);
     }
 
-    private static void loadClasses() throws ClassNotFoundException {
+    private static void loadClasses(int count) throws ClassNotFoundException {
         URL[] path = {Faults.class.getProtectionDomain().getCodeSource().getLocation()};
-        while (true) {
+        for (int i = 0; i < count; i++) {
             KEPT.add(new URLClassLoader(path, null).loadClass("Workload"));
+        }
+    }
+
+    /** Gains a thread and some class loaders every few milliseconds, for six seconds. */
+    private static void grow() throws Exception {
+        for (long end = System.nanoTime() + 6_000_000_000L; System.nanoTime() < end;) {
+            KEPT.add(new Timer(true));
+            loadClasses(40);
+            Thread.sleep(25);
         }
     }
 
@@ -81,7 +91,18 @@ public final class Faults {
                 }
                 break;
             case "metaspace":
-                loadClasses();
+                loadClasses(Integer.MAX_VALUE);
+                break;
+            case "grow":
+                grow();
+                break;
+            case "copy":
+                for (long end = System.nanoTime() + 1_500_000_000L; System.nanoTime() < end;) {
+                    KEPT.clear();
+                    for (int i = 0; i < 200_000; i++) {
+                        KEPT.add(new int[2]);
+                    }
+                }
                 break;
             case "fragment":
                 fragment();

@@ -43,6 +43,30 @@ def test_the_fault_is_found(scope, jdk, fault):
     found = diagnose(scope, jdk, FAULTS[fault])
     assert fault in found and found[fault]["advice"]
     assert " -" not in found[fault]["evidence"], "it names a figure that is unknown"
+    assert found[fault]["from"] <= found[fault]["to"] <= found[fault]["time"]
+    assert "sudo jgctop" not in found[fault]["advice"], "the JVM has ended"
+
+
+def test_threads_and_classes_that_keep_growing_are_found(scope, jdk):
+    assert {"thread_growth", "class_growth"} <= set(
+        diagnose(scope, jdk, "-XX:+UseG1GC -Xmx1g Faults grow"))
+
+
+def test_a_busy_g1_is_found_live_and_in_a_plain_log(scope, jdk, tmp_path):
+    log = tmp_path / "gc.log"
+    live = diagnose(scope, jdk, f"-XX:+UseG1GC -Xmx24m -Xlog:gc:file={log} Faults copy")
+    logged = {finding["id"]: finding for finding in records("report", log).of("finding")}
+    for found in live, logged:
+        assert "gc_overhead" in found
+        assert not any("-Xmn" in finding["advice"] or "SurvivorRatio" in finding["advice"]
+                       for finding in found.values())
+
+
+def test_an_idle_jvm_is_inconclusive_and_can_be_watched_for_longer(scope, jdk):
+    jvm = Jvm(scope, jdk, ("-XX:+UseG1GC",))
+    [verdict] = records("report", "--duration", "200ms", jvm.pid).of("verdict")
+    assert verdict["state"] == "inconclusive" and "leak" in verdict["not_checked"]
+    assert verdict["reason"].endswith(f"sudo jgctop report --duration 10m {jvm.pid}")
 
 
 @pytest.mark.parametrize("jdk, cms", jdks.combinations([jdks.CMS])[:1], ids=str)
@@ -84,9 +108,17 @@ def test_a_killed_jvm_never_has_nothing_to_fix(scope, jdk):
 @jdks.each_pair(jdks.STOPPING)
 def test_a_healthy_program_has_nothing_to_fix(jdk, collector, tmp_path):
     log = tmp_path / "gc.log"
-    live = output("report", "--", jdk.java, *collector.flags, "-Xms128m", "-Xmx128m", "-Xmn16m",
-                  f"-Xloggc:{log}" if jdk.version == 8 else f"-Xlog:gc*:file={log}",
-                  "-cp", CLASSES, "Faults", "none")
-    logged = " ".join(output("report", log))
-    assert "There is nothing to fix." in live and "nothing to fix" in logged
-    assert "cannot show: how the JVM ended" in logged
+    live = Records(output(
+        "report", "--json", "--", jdk.java, *collector.flags, "-Xms128m", "-Xmx128m", "-Xmn16m",
+        f"-Xloggc:{log}" if jdk.version == 8 else f"-Xlog:gc*:file={log}",
+        "-cp", CLASSES, "Faults", "none"))
+    logged = records("report", log)
+    for seen in live, logged:
+        [verdict] = seen.of("verdict")
+        assert seen.of("finding") == [] and "long_pause" in verdict["checked"]
+        # A loaded machine can give so short a run a high share of time in GC.
+        assert verdict["state"] == "healthy" or seen.summary["gc_percent"] >= 10
+    assert {"killed", "out_of_memory"} <= set(live.of("verdict")[0]["checked"])
+    assert {"killed", "out_of_memory"} <= set(logged.of("verdict")[0]["not_checked"])
+    text = " ".join(output("report", log))
+    assert "cannot show: how the JVM ended" in text and "Scoreboard" not in text

@@ -37,11 +37,12 @@ static void write_findings(const struct diagnosis *diagnosis, FILE *out)
 {
 	struct page notes = html_notes(out);
 
-	fprintf(out, "<section class=\"findings\" data-verdict=\"%s\">", diagnosis->state);
+	fprintf(out, "<section class=\"findings\" data-verdict=\"%s\"><h2>Findings</h2>\n",
+		diagnosis->state);
 	if (diagnosis->count) {
-		html_element(out, "h2", diagnosis->headline);
+		html_element(out, "p", diagnosis->headline);
 	} else {
-		fprintf(out, "<h2>Findings</h2>\n<div class=\"finding %s\">", diagnosis->state);
+		fprintf(out, "<div class=\"finding %s\">", diagnosis->state);
 		html_element(out, "h3", diagnosis->headline);
 		html_element(out, "p", diagnosis->doubt);
 		fputs("</div>\n", out);
