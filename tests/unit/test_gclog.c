@@ -394,7 +394,27 @@ TEST(what_a_log_does_not_print_is_unseen)
 	assert_int_equal(seen.jvm.unseen_events, EVENT_BIT(EVENT_OUT_OF_MEMORY));
 }
 
-RUN_TESTS(T(pinned_regions_alone_are_no_failure), T(g1_pause_that_may_have_failed_is_not_ok),
+TEST(old_style_g1_promotes_no_more_than_left_young)
+{
+	read_log("1.000: [GC pause (G1 Evacuation Pause) (young), 0.01 secs]\n"
+		 "   [Eden: 8.0M(8.0M)->0.0B(8.0M) Survivors: 1.0M->1.0M "
+		 "Heap: 20.0M(64.0M)->21.0M(64.0M)]\n");
+	assert_int_equal(seen.gc[0].promoted, 8 * MB);
+}
+
+TEST(cycles_that_leave_old_alone_say_so)
+{
+	read_log("GC(0) Minor Collection (Allocation Rate) 60M(75%)->20M(25%) 0.010s\n"
+		 "GC(1) Major Collection (Proactive) 60M(75%)->20M(25%) 0.010s\n");
+	assert_true(seen.gc[0].young_only && !seen.gc[1].young_only);
+	read_log("Using Shenandoah\n"
+		 "GC(0) Concurrent cleanup (Young) 55M->20M(75M) 0.008ms\n"
+		 "GC(1) Concurrent cleanup (Global) 55M->20M(75M) 0.008ms\n");
+	assert_true(seen.gc[0].young_only && !seen.gc[1].young_only);
+}
+
+RUN_TESTS(T(old_style_g1_promotes_no_more_than_left_young), T(cycles_that_leave_old_alone_say_so),
+	  T(pinned_regions_alone_are_no_failure), T(g1_pause_that_may_have_failed_is_not_ok),
 	  T(jdk_25_describes_old_under_another_name), T(shenandoah_on_jdk_8_has_cycles_and_pauses),
 	  T(shenandoah_on_jdk_8_stamps_the_end_of_a_phase_when_it_prints_details),
 	  T(collections_that_are_not_understood_are_an_error_or_a_loss),

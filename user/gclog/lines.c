@@ -5,6 +5,7 @@
 #include "user/gclog/scan.h"
 
 #define NO_BREAK_SPACE "\xc2\xa0"
+#define COLOUR "\033["
 
 static void append(struct line_buffer *buffer, const char *bytes, size_t size)
 {
@@ -15,15 +16,21 @@ static void append(struct line_buffer *buffer, const char *bytes, size_t size)
 	buffer->text[buffer->length] = '\0';
 }
 
-/* A log that was copied from a page or a mail has these in place of spaces. */
-static void plain_spaces(char *line)
+/* A log that was copied from a page or a mail has no-break spaces, and a terminal's has colours. */
+static void make_plain(char *line)
 {
-	char *to = strstr(line, NO_BREAK_SPACE);
+	char *to = line;
 
-	if (!to)
+	if (!strchr(line, NO_BREAK_SPACE[0]) && !strchr(line, COLOUR[0]))
 		return;
-	for (const char *from = to; *from;)
-		*to++ = take(&from, NO_BREAK_SPACE) ? ' ' : *from++;
+	for (const char *from = line; *from;) {
+		if (take(&from, COLOUR)) {
+			from += strspn(from, "0123456789;");
+			from += *from == 'm' || *from == 'K';
+		} else {
+			*to++ = take(&from, NO_BREAK_SPACE) ? ' ' : *from++;
+		}
+	}
 	*to = 0;
 }
 
@@ -46,7 +53,7 @@ static void end_line(struct lines *lines)
 	if (!lines->line.length)
 		return;
 	lines->line.length = 0;
-	plain_spaces(text);
+	make_plain(text);
 	if (begins(text, BYTE_ORDER_MARK))
 		text += strlen(BYTE_ORDER_MARK);
 	text = prefix_strip(text, &prefix);

@@ -36,26 +36,16 @@ static bool take_gap(const char **at)
 	return !**at || take(at, " ");
 }
 
-static const char *skip_colour(const char *at)
-{
-	if (take(&at, "\033[")) {
-		at += strspn(at, "0123456789;");
-		take(&at, "m");
-	}
-	return at;
-}
-
 /* docker compose: "shop-1  | " */
 static void take_service(const char **at, struct prefix *prefix)
 {
-	const char *name = skip_colour(*at), *end = skip_name(name), *p = skip_spaces(end);
+	const char *name = *at, *end = skip_name(name), *p = skip_spaces(end);
 
 	if (end == name || p == end || !take(&p, "|"))
 		return;
 	name_sender(prefix, name, end);
-	p = skip_colour(p);
 	take_gap(&p);
-	*at = skip_colour(p);
+	*at = p;
 }
 
 /* kubectl logs --prefix: "[pod/shop-0/app] " */

@@ -255,7 +255,9 @@ static void complete_by_sizes(struct record *record, const struct jvm_facts *jvm
 		return;
 	layout->region_bound =
 		min64(known_or(layout->region_bound, INT64_MAX), max64(sizes & -sizes, MB));
-	gc->promoted = known_excess(gc->after.old, gc->before.old);
+	/* Old also gains the unused ends of copy buffers, but no more objects than left young. */
+	gc->promoted = min64(known_excess(gc->after.old, gc->before.old),
+			     known_excess(spaces_young(&gc->before), spaces_young(&gc->after)));
 	/* Eden and the survivors are counted in whole regions. */
 	gc->grain = max64(known_or(jvm->region, layout->region_bound),
 			  max64(record->heap.grain, record->eden.grain));

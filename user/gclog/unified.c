@@ -304,6 +304,7 @@ static void read_zgc_cycle(struct run *run, struct decorated line, int64_t id)
 	cycle.stamp = decorators_stamp(line);
 	cycle.heap = title.heap;
 	cycle.gc.duration_ns = title.ns;
+	cycle.gc.young_only = begins(line.message, "Minor");
 	TEXT_COPY(cycle.gc.cause, title.cause);
 	run_end_cycle(run, &cycle);
 }
@@ -323,6 +324,7 @@ static void read_concurrent(struct unified *unified, struct run *run, struct dec
 	if (!known(cycle->id) && run->jvm.collector == COLLECTOR_SHENANDOAH)
 		run_begin_cycle(run, stamp_less(cycle->stamp, title.ns));
 	cycle->id = id;
+	cycle->gc.young_only |= !strcmp(title.cause, "Young");
 	if (known(title.heap.after)) {
 		title.heap.before = known_or(cycle->heap.before, title.heap.before);
 		cycle->heap = title.heap;
