@@ -292,7 +292,7 @@ static void close_section(struct classic *classic, struct run *run, int64_t ns)
 	if (section == SECTION_RECORD || section == SECTION_SCAVENGE) {
 		record->gc.pause_ns = ns;
 		record->stamp.time_ns =
-			known_or(record->stamp.time_ns, known_excess(run->received_ns, ns));
+			known_or(record->stamp.time_ns, known_excess(run->line.time_ns, ns));
 	}
 	if (section == SECTION_SCAVENGE)
 		send_scavenge(classic, run);
@@ -325,7 +325,7 @@ static struct change *change_of(struct classic *classic)
 
 static const char *read_number(struct classic *classic, struct run *run, const char *start)
 {
-	const char *at = start, *end = start + strspn(start, "0123456789.,");
+	const char *at = start, *end = number_end(start);
 	struct change ignored;
 
 	if (*end == '-' || *end == ':') {
@@ -369,7 +369,7 @@ static void scan(struct classic *classic, struct run *run, const char *line)
 			run_suspect_jdk(run, 8);
 			details_take_safepoint(run, run_dated(run, classic->stamp), at);
 			break;
-		} else if (!classic->depth) {
+		} else if (!classic->depth || *at == ' ' || *at >= 'a') {
 			at++;
 		} else {
 			enum section section = classic->sections[classic->depth - 1];
@@ -431,7 +431,8 @@ void classic_take(struct classic *classic, struct run *run, const char *line)
 			send(classic, run);
 	} else if (is_digit(*text) ||
 		   !details_take(&classic->details, run, &classic->record, text)) {
-		if (classic->depth || strchr(text, '[') || strstr(text, "Total time"))
+		if (classic->depth || strchr(text, '[') ||
+		    (strchr(text, 'T') && strstr(text, "Total time")))
 			scan(classic, run, text);
 	}
 }

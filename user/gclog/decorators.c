@@ -6,25 +6,25 @@
 
 struct decorated decorators_split(const char *line)
 {
-	struct decorated whole = { "", line, UNKNOWN_STAMP };
+	struct decorated whole = { "", line };
 
 	/* Inside JSON, a message would have no known end. */
 	if (begins(line, "GC(") || (begins(line, "{\"") && !strstr(line, "}[")))
 		return whole;
-	for (const char *at = line, *first; (first = strchr(at, '['));) {
+	for (const char *at = line, *first; (first = *at == '[' ? at : strchr(at, '['));) {
 		int count = 0;
 
 		for (at = first; *at == '['; count++) {
-			at += 1 + strcspn(at + 1, "[]");
-			if (*at != ']')
-				break;
+			at = strchr(at, ']');
+			if (!at)
+				return whole;
 			at++;
 		}
-		if (at[-1] != ']' || *at != ' ')
+		if (*at != ' ')
 			continue;
 		/* Text before the decorators is an application's unfinished line, or a prefix. */
 		if (count > 1 || begins(at, " GC(") || (first == line && !decorators_find_id(at)))
-			return (struct decorated){ first, at + 1, UNKNOWN_STAMP };
+			return (struct decorated){ first, at + 1 };
 	}
 	return whole;
 }
@@ -51,8 +51,7 @@ struct stamp decorators_stamp(struct decorated line)
 			stamp.uptime_ns = known_or(take_duration(&at), stamp.uptime_ns);
 	}
 	stamp.uptime_ns = known_or(stamp.uptime_ns, nanos);
-	return (struct stamp){ known_or(stamp.time_ns, line.outer.time_ns),
-			       known_or(stamp.uptime_ns, line.outer.uptime_ns) };
+	return stamp;
 }
 
 const char *decorators_find_id(const char *line)

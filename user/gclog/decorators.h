@@ -7,7 +7,6 @@
 struct decorated {
 	const char *decorators;
 	const char *message;
-	struct stamp outer; /* stands in for what the decorators lack */
 };
 
 struct decorated decorators_split(const char *line);

@@ -10,20 +10,29 @@
 static void read_threshold(struct run *run, struct collection *gc, const char *line)
 {
 	int64_t threshold = count_behind(line, "new threshold");
-	int64_t most = known_or(count_behind(line, "(max threshold"), count_behind(line, "(max"));
+	const char *limit = behind(line, "(max");
+	bool has_heading = take(&limit, "threshold ");
+	int64_t most = take_count(&limit);
 
 	gc->desired_survivor = count_behind(line, "size");
 	gc->threshold = threshold <= AGES ? threshold : UNKNOWN;
 	if (known(most) && most <= AGES)
 		run->jvm.max_threshold = most;
 	/* The old style has no heading for the table, which may be empty. Parallel has none. */
-	if (!strstr(line, "(max threshold") && run->jvm.collector != COLLECTOR_PARALLEL)
+	if (!has_heading && run->jvm.collector != COLLECTOR_PARALLEL)
 		gc->ages.known = true;
 }
 
-static void read_age(struct age_table *ages, const char *line)
+/* "  1:    4096 bytes" */
+static void read_age(struct age_table *ages, const char *at)
 {
-	int64_t age = count_behind(line, "age"), bytes = count_behind(line, ":");
+	at = skip_spaces(at);
+
+	int64_t age = take_count(&at);
+
+	at = take(&at, ":") ? skip_spaces(at) : "";
+
+	int64_t bytes = plausible(take_count(&at));
 
 	if (age > 0 && age < AGES && known(bytes))
 		ages->bytes[age] = bytes;
@@ -70,7 +79,7 @@ static bool read_dump(struct run *run, struct dump *dump, const char *line)
 
 bool details_take(struct details *details, struct run *run, struct record *record, const char *line)
 {
-	if (begins(line, "- age ")) {
+	if (take(&line, "- age ")) {
 		read_age(&record->gc.ages, line);
 	} else if (begins(line, "Desired survivor size ")) {
 		read_threshold(run, &record->gc, line);

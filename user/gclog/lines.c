@@ -21,8 +21,6 @@ static void make_plain(char *line)
 {
 	char *to = line;
 
-	if (!strchr(line, NO_BREAK_SPACE[0]) && !strchr(line, COLOUR[0]))
-		return;
 	for (const char *from = line; *from;) {
 		if (take(&from, COLOUR)) {
 			from += strspn(from, "0123456789;");
@@ -34,44 +32,56 @@ static void make_plain(char *line)
 	*to = 0;
 }
 
-static void send(struct lines *lines, char *text, const struct prefix *prefix)
+static void send(struct lines *lines, char *text, size_t length, const struct prefix *prefix)
 {
-	size_t length = strlen(text);
-
 	while (length && (unsigned char)text[length - 1] <= ' ')
-		length--;
-	text[length] = '\0';
+		text[--length] = '\0';
 	if (length)
 		lines->take(lines->context, text, prefix);
+}
+
+static void send_parts(struct lines *lines, struct line_buffer *parts, const struct prefix *prefix)
+{
+	send(lines, parts->text, parts->length, prefix);
+	parts->length = 0;
 }
 
 static void end_line(struct lines *lines)
 {
 	char *text = lines->line.text;
+	size_t length = lines->line.length;
 	struct prefix prefix;
 
-	if (!lines->line.length)
+	if (!length)
 		return;
 	lines->line.length = 0;
-	make_plain(text);
+	if (lines->has_markup)
+		make_plain(text);
 	if (begins(text, BYTE_ORDER_MARK))
 		text += strlen(BYTE_ORDER_MARK);
 	text = prefix_strip(text, &prefix);
+	if (text != lines->line.text || lines->has_markup)
+		length = strlen(text);
 
 	struct line_buffer *parts = &lines->parts[prefix.is_stderr];
 
-	if (prefix.is_partial || parts->length) {
-		append(parts, text, strlen(text));
-		if (prefix.is_partial)
-			return;
-		text = parts->text;
-		parts->length = 0;
+	if (!prefix.is_partial && !parts->length) {
+		send(lines, text, length, &prefix);
+		return;
 	}
-	send(lines, text, &prefix);
+	append(parts, text, length);
+	if (!prefix.is_partial)
+		send_parts(lines, parts, &prefix);
 }
 
 void lines_feed(struct lines *lines, const char *bytes, size_t size)
 {
+	/* One search of the whole piece spares one in each line. */
+	bool has_returns = memchr(bytes, '\r', size);
+
+	lines->has_markup = (lines->has_markup && lines->line.length) ||
+			    memchr(bytes, NO_BREAK_SPACE[0], size) ||
+			    memchr(bytes, COLOUR[0], size);
 	for (const char *end = bytes + size; bytes < end;) {
 		/* A log that was truncated under its JVM starts with a hole. */
 		if (!lines->line.length && !*bytes) {
@@ -81,7 +91,8 @@ void lines_feed(struct lines *lines, const char *bytes, size_t size)
 
 		const char *newline = memchr(bytes, '\n', end - bytes);
 
-		newline = memchr(bytes, '\r', (newline ?: end) - bytes) ?: newline;
+		if (has_returns)
+			newline = memchr(bytes, '\r', (newline ?: end) - bytes) ?: newline;
 		append(&lines->line, bytes, (newline ?: end) - bytes);
 		if (!newline)
 			return;
@@ -102,9 +113,6 @@ void lines_end_file(struct lines *lines)
 void lines_end(struct lines *lines)
 {
 	lines_end_file(lines);
-	for (size_t i = 0; i < COUNT(lines->parts); i++) {
-		if (lines->parts[i].length)
-			send(lines, lines->parts[i].text, &(struct prefix){ .time_ns = UNKNOWN });
-		lines->parts[i].length = 0;
-	}
+	for (size_t i = 0; i < COUNT(lines->parts); i++)
+		send_parts(lines, &lines->parts[i], &(struct prefix){ .time_ns = UNKNOWN });
 }

@@ -23,6 +23,7 @@ struct lines {
 	void *context;
 	int64_t number; /* of the line that was last taken, in its file */
 	bool after_return;
+	bool has_markup; /* the line may hold colours or no-break spaces */
 	struct line_buffer line;
 	struct line_buffer parts[2]; /* of a split line, for stdout and stderr */
 };

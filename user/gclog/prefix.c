@@ -167,7 +167,7 @@ static void take_dated(const char **at, struct prefix *prefix)
 		time_ns = take_date(&p);
 	else if (has_shape(p, "9999999999.999999 "))
 		time_ns = take_unix_date(&p);
-	else if (isupper((unsigned char)*p) && skip_name(p) == p + 3 && p[3] == ' ')
+	else if (has_shape(p, "??? 9") || has_shape(p, "???  9"))
 		time_ns = has_shape(p + 4, "9999-") ? take_full_date(&p) : take_yearless_date(&p);
 	if (!known(time_ns) || !take_gap(&p))
 		return;
@@ -184,8 +184,8 @@ static const char *member(const json_t *object, const char *key)
 	return json_string_value(json_object_get(object, key)) ?: "";
 }
 
-/* Docker's json-file, or journalctl -o json. The text is never longer than its JSON. */
-static void unwrap_json(char *line, struct prefix *prefix)
+/* Docker's json-file, or journalctl -o json. The text is shorter than its JSON. */
+static const char *unwrap_json(char *line, struct prefix *prefix)
 {
 	json_t *object = json_loads(line, JSON_ALLOW_NUL, NULL);
 	const char *log = json_string_value(json_object_get(object, "log"));
@@ -206,8 +206,9 @@ static void unwrap_json(char *line, struct prefix *prefix)
 			 member(object, "SYSLOG_IDENTIFIER"), member(object, "_PID"));
 	}
 	if (log || message)
-		text_copy(line, strlen(line) + 1, log ?: message);
+		text_copy(++line, strlen(log ?: message) + 1, log ?: message);
 	json_decref(object);
+	return line;
 }
 
 char *prefix_strip(char *line, struct prefix *prefix)
@@ -217,12 +218,15 @@ char *prefix_strip(char *line, struct prefix *prefix)
 	prefix->time_ns = UNKNOWN;
 	prefix->is_partial = prefix->is_stderr = false;
 	prefix->sender[0] = '\0';
+	if (*line == ' ' || *line == '-')
+		return line;
 	if (*line == '[') {
 		take_pod(&at, prefix);
 	} else if (*line != '{') {
-		take_service(&at, prefix);
+		if (strchr(line, '|'))
+			take_service(&at, prefix);
 	} else if (strstr(line, "\"log\"") || strstr(line, "\"MESSAGE\"")) {
-		unwrap_json(line, prefix);
+		at = unwrap_json(line, prefix);
 	}
 	if (*at != '[')
 		take_dated(&at, prefix);

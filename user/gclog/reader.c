@@ -81,6 +81,20 @@ static bool follow_sender(struct gclog *log, const char *sender, const char *tex
 	return true;
 }
 
+static bool take_header(struct gclog *log, struct decorated line)
+{
+	struct run *run = &log->run;
+
+	if (*line.message < 'A' || *line.message > 'Z')
+		return false;
+	if (header_opens_run(run, line.message))
+		end_run(log);
+	if (!header_take(run, line.message))
+		return false;
+	run->origin_ns = known_or(run->origin_ns, run_dated(run, decorators_stamp(line)).time_ns);
+	return true;
+}
+
 static void take_old_style(struct gclog *log, const char *text)
 {
 	struct run *run = &log->run;
@@ -100,17 +114,13 @@ static void take_line(void *context, const char *text, const struct prefix *pref
 
 	if (*prefix->sender && !follow_sender(log, prefix->sender, text, line.message))
 		return;
-	line.outer.time_ns = run->received_ns = prefix->time_ns;
+	run->line = (struct stamp){ prefix->time_ns, UNKNOWN };
 	note_first_mention(log, text);
 	if (unified_take(&log->unified, run, line))
 		return;
-	if (header_opens_run(run, line.message))
-		end_run(log);
-	if (is_digit(*text) && strlen(text) > 19 && begins(text + 19, " GC log file created"))
+	if (has_shape(text, "9999-99-99 99:99:99 GC log file created"))
 		run->rotated = true;
-	else if (header_take(run, line.message))
-		run->origin_ns = known_or(run->origin_ns, decorators_stamp(line).time_ns);
-	else
+	else if (!take_header(log, line))
 		take_old_style(log, text);
 }
 

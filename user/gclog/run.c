@@ -17,7 +17,7 @@ void run_init(struct run *run, struct sink sink)
 	*run = (struct run){
 		.sink = sink,
 		.sender = "",
-		.received_ns = UNKNOWN,
+		.line = UNKNOWN_STAMP,
 		.likely_jdk = UNKNOWN,
 		.layout = { UNKNOWN, UNKNOWN, UNKNOWN },
 		.stopped = UNKNOWN_STAMP,
@@ -47,8 +47,8 @@ void run_remark(struct run *run, const char *text, const char *name)
 
 struct stamp run_dated(const struct run *run, struct stamp stamp)
 {
-	stamp.time_ns = known_or(stamp.time_ns, run->received_ns);
-	return stamp;
+	return (struct stamp){ known_or(stamp.time_ns, run->line.time_ns),
+			       known_or(stamp.uptime_ns, run->line.uptime_ns) };
 }
 
 static int64_t unseen_events(const struct run *run)
@@ -256,7 +256,7 @@ void run_end(struct run *run)
 {
 	bool recognized = run->recognized, has_collections = run->has_collections;
 	const char *sender = run->sender;
-	int64_t received_ns = run->received_ns;
+	struct stamp line = run->line;
 
 	if (run->begun) {
 		settle_facts(run);
@@ -268,5 +268,5 @@ void run_end(struct run *run)
 	run->recognized = recognized;
 	run->has_collections = has_collections;
 	run->sender = sender;
-	run->received_ns = received_ns;
+	run->line = line;
 }

@@ -9,8 +9,8 @@ struct run {
 	struct sink sink;
 	bool recognized; /* some line could only be from a GC log */
 	bool has_collections;
-	const char *sender;  /* as the prefix of its lines names it, or empty */
-	int64_t received_ns; /* the time in the prefix of the line that is being read */
+	const char *sender; /* as the prefix of its lines names it, or empty */
+	struct stamp line;  /* what is known of this line from elsewhere than its decorators */
 
 	bool begun;
 	bool announced;
@@ -44,7 +44,7 @@ void run_begin(struct run *run);
 void run_suspect_jdk(struct run *run, int64_t jdk);
 /* Adds to what the user is told of the source. */
 void run_remark(struct run *run, const char *text, const char *name);
-/* Gives a stamp without a date that of the line's prefix. */
+/* Fills in what a stamp lacks from `line`. */
 struct stamp run_dated(const struct run *run, struct stamp stamp);
 /* Sends the observations that wait, for when the next line may be long in coming. */
 void run_release(struct run *run);

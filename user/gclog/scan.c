@@ -105,14 +105,6 @@ static int two_digits(const char *p)
 	return (p[0] - '0') * 10 + p[1] - '0';
 }
 
-bool has_shape(const char *text, const char *shape)
-{
-	for (; *shape; shape++, text++)
-		if (*shape == '9' ? !is_digit(*text) : *text != *shape)
-			return false;
-	return true;
-}
-
 int64_t take_date(const char **at)
 {
 	const char *p = *at;
@@ -151,7 +143,7 @@ int64_t take_date(const char **at)
 
 bool take_stamp(const char **at, struct stamp *stamp)
 {
-	const char *start = *at, *end = start + strspn(start, "0123456789.,");
+	const char *start = *at, *end = number_end(start);
 
 	if (*end == '-')
 		stamp->time_ns = known_or(take_date(at), stamp->time_ns);

@@ -54,8 +54,21 @@ static inline const char *skip_spaces(const char *at)
 	return at;
 }
 
-/* Whether the text begins like `shape`, in which a 9 stands for any digit. */
-bool has_shape(const char *text, const char *shape);
+static inline const char *number_end(const char *at)
+{
+	while (is_digit(*at) || *at == '.' || *at == ',')
+		at++;
+	return at;
+}
+
+/* Whether the text begins like `shape`, in which 9 stands for any digit and ? for any byte. */
+static inline bool has_shape(const char *text, const char *shape)
+{
+	for (; *shape; shape++, text++)
+		if (*shape == '9' ? !is_digit(*text) : *shape == '?' ? !*text : *text != *shape)
+			return false;
+	return true;
+}
 
 /* What follows the first `word` and any spaces, or "". */
 const char *behind(const char *text, const char *word);

@@ -81,11 +81,8 @@ static bool take_figures(struct shenandoah *shenandoah, struct unified *unified,
 	snprintf(message, sizeof(message), "%s %.*s %lldns", shenandoah->title, sizes_length, sizes,
 		 (long long)ns);
 	number_phase(shenandoah, run);
-
-	struct stamp end = stamp_plus(shenandoah->stamp, shenandoah->stamps_ends ? 0 : ns);
-
-	unified_take_numbered(unified, run, (struct decorated){ "", message, run_dated(run, end) },
-			      shenandoah->id);
+	run->line = run_dated(run, stamp_plus(shenandoah->stamp, shenandoah->stamps_ends ? 0 : ns));
+	unified_take_numbered(unified, run, (struct decorated){ "", message }, shenandoah->id);
 	shenandoah->title[0] = '\0';
 	return true;
 }

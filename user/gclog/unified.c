@@ -30,6 +30,11 @@ static const char *const region_names[REGION_KINDS] = {
 	"Humongous regions: ", "Archive regions: ",
 };
 
+static struct stamp stamp_of(const struct run *run, struct decorated line)
+{
+	return run_dated(run, decorators_stamp(line));
+}
+
 static void clear(struct unified *unified)
 {
 	record_init(&unified->pause, GC_YOUNG);
@@ -279,9 +284,9 @@ static void read_pause(struct unified *unified, struct run *run, struct decorate
 	read_title(&title, run, line.message);
 	run_begin(run);
 	if (!title.has_figures) {
-		start_pause(unified, run, &title, id, decorators_stamp(line));
+		start_pause(unified, run, &title, id, stamp_of(run, line));
 	} else if (known(title.ns) && (title.kind == GC_PAUSE || known(title.heap.after))) {
-		end_pause(unified, run, &title, id, decorators_stamp(line), skipped);
+		end_pause(unified, run, &title, id, stamp_of(run, line), skipped);
 	} else {
 		unified->open = true;
 		abandon(unified, run);
@@ -296,12 +301,12 @@ static void read_zgc_cycle(struct run *run, struct decorated line, int64_t id)
 	read_title(&title, run, line.message);
 	run->jvm.collector = COLLECTOR_ZGC;
 	if (!title.has_figures)
-		run_begin_cycle(run, decorators_stamp(line));
+		run_begin_cycle(run, stamp_of(run, line));
 	if (!known(title.heap.after))
 		return;
 	record_init(&cycle, GC_CYCLE);
 	cycle.id = id;
-	cycle.stamp = decorators_stamp(line);
+	cycle.stamp = stamp_of(run, line);
 	cycle.heap = title.heap;
 	cycle.gc.duration_ns = title.ns;
 	cycle.gc.young_only = begins(line.message, "Minor");
@@ -320,7 +325,7 @@ static void read_concurrent(struct unified *unified, struct run *run, struct dec
 	read_title(&title, run, line.message);
 	if (!known(title.ns) || begins(title.name, "uncommit"))
 		return;
-	cycle->stamp = decorators_stamp(line);
+	cycle->stamp = stamp_of(run, line);
 	if (!known(cycle->id) && run->jvm.collector == COLLECTOR_SHENANDOAH)
 		run_begin_cycle(run, stamp_less(cycle->stamp, title.ns));
 	cycle->id = id;
@@ -434,8 +439,10 @@ void unified_take_numbered(struct unified *unified, struct run *run, struct deco
 	} else if (begins(*at, "To-space exhausted") || begins(*at, "Promotion failed")) {
 		unified->pause.gc.outcome = OUTCOME_FAILED;
 		run->layout.has_failure_lines = true;
-	} else if (**at == ' ' || !read_sizes(&unified->pause, run, *at)) {
-		if (!details_take(&unified->details, run, &unified->pause, skip_spaces(*at)) &&
+	} else if (**at == ' ') {
+		details_take(&unified->details, run, &unified->pause, skip_spaces(*at));
+	} else if (!read_sizes(&unified->pause, run, *at)) {
+		if (!details_take(&unified->details, run, &unified->pause, *at) &&
 		    !unified_take_trigger(unified, run, *at) && !unified->open &&
 		    ends_collection(*at))
 			run_lose(run, 1);
@@ -458,13 +465,13 @@ bool unified_take(struct unified *unified, struct run *run, struct decorated lin
 	} else if (!strcmp(message, "Promotion failed")) {
 		unified->pause.gc.outcome = OUTCOME_FAILED;
 	} else if (details_is_safepoint(message) && (*line.decorators || run->likely_jdk > 8)) {
-		details_take_safepoint(run, decorators_stamp(line), message);
+		details_take_safepoint(run, stamp_of(run, line), message);
 	} else if (take(&message, "Entering safepoint region: ")) {
 		TEXT_COPY(run->operation, message);
 	} else if (begins(message, "Allocation Stall (") &&
 		   known(duration_behind(strrchr(message, ')') ?: "", ")"))) {
-		run_stall(run, decorators_stamp(line), duration_behind(strrchr(message, ')'), ")"));
-	} else if (decorators_find_id(message)) {
+		run_stall(run, stamp_of(run, line), duration_behind(strrchr(message, ')'), ")"));
+	} else if (run->likely_jdk != 8 && decorators_find_id(message)) {
 		/* One whose first line was read is counted when its last fails to come. */
 		if (!unified->open && ends_collection(message))
 			run_lose(run, 1);
