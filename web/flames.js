@@ -23,9 +23,10 @@
     const nodes = [];
     const path = [];
     for (const line of text.split("\n").filter(Boolean)) {
-      const [, depth, own, kind, mark, name] = line.match(/^(\d+) (\d+) (\d+) ([=@])(.*)$/s);
+      const [, depth, own, kind, mark, rest] = line.match(/^(\d+) (\d+) (\d+) ([=@])(.*)$/s);
       const parent = path[depth - 1];
-      path[depth] = {name: mark === "@" ? nodes[name].name : name, value: Number(own), kind: Number(kind), parent, children: []};
+      const name = mark === "@" ? nodes[rest].name : rest;
+      path[depth] = {name, value: Number(own), kind: Number(kind), parent, children: []};
       nodes.push(path[depth]);
     }
     const [root] = nodes;
@@ -49,7 +50,8 @@
   }
 
   function fold(parent, children) {
-    return {name: `[${counted(children.length, "narrow frame")}]`, value: sum(children, "value"), kind: FOLDED, parent, children};
+    const name = `[${counted(children.length, "narrow frame")}]`;
+    return {name, value: sum(children, "value"), kind: FOLDED, parent, children};
   }
 
   const boxOf = node => ({node, name: node.name, value: node.value, children: []});
@@ -74,7 +76,9 @@
   function boxesAround(focus, width) {
     let top = null;
     for (let pixels = LEAST_PIXELS; !top; pixels *= 2) top = boxesWithin(focus, focus.value * pixels / width);
-    for (let node = focus.parent; node; node = node.parent) top = {...boxOf(node), value: focus.value, fade: true, children: [top]};
+    for (let node = focus.parent; node; node = node.parent) {
+      top = {...boxOf(node), value: focus.value, fade: true, children: [top]};
+    }
     return top;
   }
 
@@ -90,7 +94,8 @@
     const source = section.querySelector("pre");
     const nodes = parse(source.textContent);
     const [root] = nodes;
-    const [bar, canvas, details] = ["p", "div", "p"].map(tag => section.insertBefore(document.createElement(tag), source));
+    const [bar, canvas, details] = ["p", "div", "p"]
+      .map(tag => section.insertBefore(document.createElement(tag), source));
     const [search, reset, found] = ["input", "button", "span"].map(tag => bar.appendChild(document.createElement(tag)));
     const percent = value => `${(100 * value / root.value).toFixed(1)}%`;
     let focus = root;
@@ -101,7 +106,8 @@
     }
 
     // Folded boxes come last, and the others by name.
-    const order = (a, b) => (a.data.node.kind === FOLDED) - (b.data.node.kind === FOLDED) || a.data.name.localeCompare(b.data.name);
+    const order = (a, b) => (a.data.node.kind === FOLDED) - (b.data.node.kind === FOLDED) ||
+      a.data.name.localeCompare(b.data.name);
     const chart = flamegraph().cellHeight(18).inverted(true).sort(order).transitionDuration(0).resetHeightOnZoom(true)
       .setColorMapper(colour)
       .setLabelHandler(label)

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "tests/fuzz/fuzz.h"
+#include "tests/unit/mock_jvm.h"
 #include "user/jvm/classes.h"
 #include "user/jvm/walk.h"
 
@@ -44,7 +45,6 @@ static void read_structs(struct jvm *jvm, const uint64_t *arena)
 	static uint64_t table[256 * FIELD_WORDS];
 	static const uint64_t strides[] = { FIELD_WORDS * WORD, 5 * WORD, 2 * WORD };
 	const void *const tables[] = { table, arena + 64, arena + 128 };
-	uint64_t *at = jvm->symbols.addresses;
 
 	for (size_t i = 0; i < COUNT(names); i++)
 		memcpy(table + i * FIELD_WORDS,
@@ -52,12 +52,7 @@ static void read_structs(struct jvm *jvm, const uint64_t *arena)
 				     0 },
 		       sizeof(uint64_t[FIELD_WORDS]));
 	memcpy(table + COUNT(names) * FIELD_WORDS, arena, sizeof(uint64_t[8 * FIELD_WORDS]));
-	at[SYMBOL_VM_STRUCTS] = (uint64_t)&tables[0];
-	at[SYMBOL_VM_TYPES] = (uint64_t)&tables[1];
-	at[SYMBOL_VM_CONSTANTS] = (uint64_t)&tables[2];
-	at[SYMBOL_VM_STRUCT_STRIDE] = (uint64_t)&strides[0];
-	at[SYMBOL_VM_TYPE_STRIDE] = (uint64_t)&strides[1];
-	at[SYMBOL_VM_CONSTANT_STRIDE] = (uint64_t)&strides[2];
+	mock_export_tables(jvm, tables, strides);
 	if (structs_read(&jvm->structs, &jvm->process, &jvm->symbols) == -ENOMEM)
 		abort();
 }

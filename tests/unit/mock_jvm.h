@@ -171,6 +171,20 @@ static const struct mock_field mock_release_fields[2][5] = {
 	  MOCK_FIELD("CodeBlob", "_mutable_data_size", mock_blob, mutable_size) },
 };
 
+/* Fields, types and constants. Both arrays must last until the tables have been read. */
+static inline void mock_export_tables(struct jvm *jvm, const void *const tables[3],
+				      const uint64_t strides[3])
+{
+	uint64_t *at = jvm->symbols.addresses;
+
+	at[SYMBOL_VM_STRUCTS] = (uint64_t)&tables[0];
+	at[SYMBOL_VM_TYPES] = (uint64_t)&tables[1];
+	at[SYMBOL_VM_CONSTANTS] = (uint64_t)&tables[2];
+	at[SYMBOL_VM_STRUCT_STRIDE] = (uint64_t)&strides[0];
+	at[SYMBOL_VM_TYPE_STRIDE] = (uint64_t)&strides[1];
+	at[SYMBOL_VM_CONSTANT_STRIDE] = (uint64_t)&strides[2];
+}
+
 static inline void mock_read_structs(struct mock *mock)
 {
 	/* The reader takes many entries at once, so each table has room to spare. */
@@ -183,16 +197,10 @@ static inline void mock_read_structs(struct mock *mock)
 	const uint64_t constants[64][2] = { { (uint64_t) "_thread_in_Java", MOCK_IN_JAVA } };
 	const void *const tables[] = { fields, types, constants };
 	const uint64_t strides[] = { sizeof(*fields), sizeof(*types), sizeof(*constants) };
-	uint64_t *at = mock->jvm.symbols.addresses;
 
 	memcpy(mempcpy(fields, mock_fields, sizeof(mock_fields)),
 	       mock_release_fields[mock->is_compact], sizeof(*mock_release_fields));
-	at[SYMBOL_VM_STRUCTS] = (uint64_t)&tables[0];
-	at[SYMBOL_VM_TYPES] = (uint64_t)&tables[1];
-	at[SYMBOL_VM_CONSTANTS] = (uint64_t)&tables[2];
-	at[SYMBOL_VM_STRUCT_STRIDE] = (uint64_t)&strides[0];
-	at[SYMBOL_VM_TYPE_STRIDE] = (uint64_t)&strides[1];
-	at[SYMBOL_VM_CONSTANT_STRIDE] = (uint64_t)&strides[2];
+	mock_export_tables(&mock->jvm, tables, strides);
 	if (structs_read(&mock->jvm.structs, &mock->jvm.process, &mock->jvm.symbols))
 		abort();
 	memset(&mock->jvm.symbols, 0, sizeof(mock->jvm.symbols));

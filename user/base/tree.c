@@ -116,7 +116,7 @@ static void free_weightless(struct tree *tree)
 		if (node->child || weight_of(node) || node == latest) {
 			link_to_parent(tree, node);
 		} else {
-			HASH_DEL(tree->nodes, node);
+			HASH_DEL(tree->nodes, node); /* NOLINT(clang-analyzer-unix.Malloc) */
 			free(node);
 		}
 	}
@@ -134,6 +134,7 @@ static void make_room(struct tree *tree)
 
 	double mean = stacks ? ceil(total / (double)stacks) : 1;
 
+	/* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it does not follow uthash's list. */
 	for (int pass = 0; HASH_COUNT(tree->nodes) > MOST_NODES / 4 * 3; pass++) {
 		merge_lighter(tree, ldexp(mean, pass + 1), pass >= PASSES_WITHIN_THREADS);
 		free_weightless(tree);
