@@ -231,6 +231,13 @@ def test_sentences_are_whole(outputs):
         assert (match[1] == "1") != bool(match[2]), where
 
 
+def test_what_cannot_be_seen_is_not_counted_as_none(outputs):
+    for run in outputs.runs(outputs.watch):
+        if run[0]["source"] == "counters":
+            assert [run.summary[key] for key in ("out_of_memory", "long_stops")] == [None, None]
+            assert re.search("Trouble .*cannot see .*OutOfMemoryErrors", outputs.texts["report"])
+
+
 def test_commands_give_the_same_summary(outputs):
     summaries = [run.summary for run in outputs.runs(outputs.watch)]
     for command in ("report", "top"):
@@ -276,6 +283,10 @@ def test_a_warning_starts_from_the_room_in_the_row_above_it(outputs):
         named = re.search(rf"WARNING.*?(?:of the|has room for|will hold) ({FIGURE})", prose(notes))
         assert not named or room in (named[1], "-"), prose(notes)
         room, notes = line.split()[-1] if COLLECTION_ROW.match(line) else None, []
+
+
+def test_the_report_has_no_scores(outputs):
+    assert not re.search("Scoreboard|agreed on", outputs.texts["report"] + outputs.texts["page"])
 
 
 def test_only_an_average_that_was_read_is_the_jvms(outputs):

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "user/base/text.h"
+#include "user/view/explain.h"
 #include "user/view/json.h"
 #include "user/view/table.h"
 
@@ -59,6 +60,17 @@ TEST(a_noun_agrees_with_its_count)
 	assert_string_equal(QUANTITY(UNKNOWN, "event"), "an unknown number of events");
 }
 
+TEST(a_crash_and_running_out_of_memory_are_named_in_place_of_the_status)
+{
+	struct ending crash = { ENDING_SIGNALLED, 6, .crashed = true,
+				.error_file = "/srv/hs_err_pid7.log" };
+	struct ending full = { ENDING_EXITED, 3, .out_of_memory = true };
+
+	assert_string_equal(explain_ending(&crash).text,
+			    "the JVM crashed; its error report is /srv/hs_err_pid7.log");
+	assert_string_equal(explain_ending(&full).text, "the JVM ran out of memory and exited");
+}
+
 struct example {
 	char name[32];
 	int64_t bytes;
@@ -97,5 +109,7 @@ TEST(notes_wrap_at_words_inside_the_page)
 }
 
 RUN_TESTS(T(sizes_and_durations_fit_five_columns), T(durations_are_read_as_typed),
-	  T(a_noun_agrees_with_its_count), T(terminal_text_is_inert_and_cut_by_columns),
+	  T(a_noun_agrees_with_its_count),
+	  T(a_crash_and_running_out_of_memory_are_named_in_place_of_the_status),
+	  T(terminal_text_is_inert_and_cut_by_columns),
 	  T(json_quotes_text_and_says_null_for_unknown), T(notes_wrap_at_words_inside_the_page))
