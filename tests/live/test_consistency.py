@@ -88,7 +88,7 @@ def log_flags(jdk, path):
 
 @functools.cache
 def record_run(jdk, collector, folder):
-    """Returns the recording of a short run that gets into trouble. Its other forms lie beside it."""
+    """Returns the recording of a short run in trouble. Its other forms lie beside it."""
     path = folder / f"{jdk}-{collector}.jgc"
     heap = recipes.FAILURE_HEAP if collector in jdks.STOPPING else recipes.CONCURRENT_HEAP
     with ExitStack() as scope:
