@@ -54,6 +54,9 @@ public final class Alarms {
             case "churn":
                 Mutator.churn(number);
                 break;
+            case "gc":
+                System.gc();
+                break;
             case "classes":
                 return ManagementFactory.getClassLoadingMXBean().getLoadedClassCount();
             case "crash":

@@ -132,10 +132,13 @@ void process_status(const struct process *process, struct process_status *status
 
 	read_text(process->directory, "status", text, sizeof(text));
 	const char *pending = strstr(text, "\nShdPnd:");
+	int64_t huge = known_or(known_product(text_number(text, "\nHugetlbPages:"), KB), 0);
 
 	*status = (struct process_status){
 		.uid = text_number(text, "\nUid:"),
-		.resident = known_product(text_number(text, "\nVmRSS:"), KB),
+		.resident = known_sum(known_product(text_number(text, "\nVmRSS:"), KB), huge),
+		.anonymous = known_product(text_number(text, "\nRssAnon:"), KB),
+		.huge = huge,
 		.shared = known_product(text_number(text, "\nRssShmem:"), KB),
 		.swapped = known_product(text_number(text, "\nVmSwap:"), KB),
 		.is_being_killed =

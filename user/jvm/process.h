@@ -27,8 +27,12 @@ struct process_stat {
 /* Sizes are bytes. */
 struct process_status {
 	int64_t uid;
-	int64_t resident;
+	int64_t resident; /* a page that is mapped twice counts twice */
+	/* Three parts of that */
+	int64_t anonymous;
 	int64_t shared;
+	int64_t huge; /* hugetlbfs pages, which VmRSS leaves out */
+
 	int64_t swapped;
 	bool is_being_killed;
 	bool nested; /* in a pid namespace below ours */
@@ -43,7 +47,7 @@ bool process_is_exiting(const struct process *process);
 int process_stat(const struct process *process, struct process_stat *stat);
 void process_status(const struct process *process, struct process_status *status);
 
-/* Several times as cheap as the whole status. */
+/* Without hugetlbfs pages. Several times as cheap as the whole status. */
 int64_t process_resident(const struct process *process);
 
 /* From the text of a `status` file: the id in the innermost pid namespace. */

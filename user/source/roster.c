@@ -12,6 +12,7 @@
 #include "user/jvm/facts.h"
 #include "user/jvm/occupancy.h"
 #include "user/jvm/place.h"
+#include "user/jvm/resident.h"
 
 static struct overview *add(struct roster *roster, struct jvm *jvm)
 {
@@ -113,7 +114,8 @@ static bool update(struct overview *row, struct jvm *jvm)
 	int64_t cpu_ns = process_cpu_ns(process);
 
 	process_status(process, &status);
-	row->resident = status.resident;
+	row->resident =
+		jvm ? resident_total(jvm, &status, occupancy.capacity.heap) : status.resident;
 	row->cpu = known(cpu_ns) ? 100.0 * (double)(cpu_ns - row->cpu_ns) /
 					   (double)max64(uptime_ns - row->uptime_ns, 1)
 				 : NAN;

@@ -140,9 +140,12 @@ void vitals_sample(struct vitals *vitals, struct sink sink)
 	occupancy_read(&sample->occupancy, jvm);
 	process_status(&jvm->process, &status);
 	cgroup_read(&vitals->cgroup, &sample->limits);
-	sample->resident = status.resident;
-	sample->resident_heap =
-		resident_heap(&vitals->resident, jvm, &status, sample->occupancy.capacity.heap);
+
+	struct resident_size resident =
+		resident_read(&vitals->resident, jvm, &status, sample->occupancy.capacity.heap);
+
+	sample->resident = resident.total;
+	sample->resident_heap = resident.heap;
 	sample->swapped = status.swapped;
 	/* A process that is ending has let go of its memory. */
 	if (process_stat(&jvm->process, &stat) || !known(status.resident) ||
@@ -154,7 +157,7 @@ void vitals_sample(struct vitals *vitals, struct sink sink)
 	sample->interval_ns = known_excess(observation.uptime_ns, vitals->last_ns);
 	vitals->last_ns = observation.uptime_ns;
 	vitals->first_ns = known_or(vitals->first_ns, vitals->last_ns);
-	vitals->last_resident = status.resident;
+	vitals->last_resident = status.resident - status.huge;
 	if (!status.is_being_killed)
 		vitals->kills = kills;
 	for (int role = 0; role < ROLES; role++)
