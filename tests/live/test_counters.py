@@ -2,11 +2,13 @@
 """watch without probes, against watch with them."""
 import signal
 import time
+from statistics import median
 
 import pytest
 
 import confine
 import jdks
+from alarms import Alarms
 from jgctop import Jgctop, complaint, watch
 from jvm import TINY_COLLECTIONS, Jvm, Workload, java_command
 
@@ -34,15 +36,34 @@ def test_collections_are_those_of_the_probes(scope, jdk, collector):
     assert [gc["kind"] for gc in seen] == [gc["kind"] for gc in exact]
     for ours, theirs in zip(seen, exact):
         assert ours["cause"] == theirs["cause"]
-        assert ours["pause_ns"] == pytest.approx(theirs["pause_ns"], rel=0.5, abs=1e7)
-        assert ours["uptime_ns"] == pytest.approx(theirs["uptime_ns"], abs=1e7)
         for side in ("before", "after"):
             for space in ("eden", "survivor", "old"):
                 assert ours[side][space] == theirs[side][space]
         for key in ("promoted", "threshold", "ages", "outcome"):
             assert ours[key] in (theirs[key], None), key
+    # The two sources stamp a pause some 10 us apart, unless the JVM is preempted in between.
+    for key in ("pause_ns", "uptime_ns"):
+        assert median(abs(ours[key] - theirs[key]) for ours, theirs in zip(seen, exact)) < 1e5, key
     if collector.name != "g1" or jdk.version >= 17:
         assert sum(gc["promoted"] or 0 for gc in seen) > 300_000
+
+
+@pytest.mark.root
+@jdks.each_jdk
+def test_a_failed_g1_pause_is_never_ok(scope, jdk):
+    """Humongous arrays leave their regions half empty, so the heap fails with bytes to spare."""
+    jvm = Alarms(scope, jdk, ("-XX:+UseG1GC", "-Xms128m", "-Xmx128m", "-Xint"))
+    probed = watch(scope, jvm, "--json")
+    polled = watch(scope, jvm, "--json", "--source", "counters", "--interval", "1ms")
+    jvm.run("churn 1")
+    assert polled.expect_record("gc")["outcome"] == "ok"
+    jvm.run("hold 16", "exhaust 1", "exhaust 350")
+    jvm.exit()
+    exact = probed.records().collections("young", "mixed")
+    assert "failed" in [gc["outcome"] for gc in exact]
+    for ours in polled.records().collections("young"):
+        theirs = min(exact, key=lambda gc: abs(gc["uptime_ns"] - ours["uptime_ns"]))
+        assert ours["outcome"] in (theirs["outcome"], None)
 
 
 @jdks.each_jdk

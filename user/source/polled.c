@@ -5,7 +5,6 @@
 
 #include "model/visibility.h"
 #include "user/base/system.h"
-#include "user/jvm/heap.h"
 #include "user/jvm/occupancy.h"
 
 #define MOST_TRIES 3
@@ -14,6 +13,13 @@ static void read_tallies(struct poll *poll, const struct counters *counters)
 {
 	for (int i = 0; i < GC_TALLIES; i++)
 		poll->tallies[i] = occupancy_tally(counters, i);
+}
+
+static int64_t read_g1(const struct polled *polled, enum jgc_value which)
+{
+	const struct jgc_fetch *place = &polled->g1.values[which];
+
+	return plausible(process_number(&polled->jvm->process, place->base, place->size));
 }
 
 static void read_figures(struct poll *poll, const struct polled *polled)
@@ -28,7 +34,11 @@ static void read_figures(struct poll *poll, const struct polled *polled)
 	poll->threshold = plausible(counters_number(counters, "sun.gc.policy.tenuringThreshold"));
 	poll->desired_survivor =
 		plausible(counters_number(counters, "sun.gc.policy.desiredSurvivorSize"));
-	poll->humongous_regions = process_number(&jvm->process, polled->humongous_at, 4);
+	poll->old_regions_bytes =
+		known_product(read_g1(polled, JGC_OLD_REGIONS), jvm->facts.region);
+	poll->humongous_bytes =
+		known_or(read_g1(polled, JGC_HUMONGOUS_BYTES),
+			 known_product(read_g1(polled, JGC_HUMONGOUS_REGIONS), jvm->facts.region));
 	poll->ages = (struct age_table){ .known = true };
 	for (int age = 1; age < AGES; age++) {
 		snprintf(name, sizeof(name), "sun.gc.generation.0.agetable.bytes.%02d", age);
@@ -84,15 +94,13 @@ void polled_poll(struct polled *polled)
 void polled_attach(struct polled *polled, struct jvm *jvm, struct sink sink)
 {
 	struct jvm_facts *facts = &jvm->facts;
-	struct heap_layout layout = { 0 };
 
 	*polled = (struct polled){ .jvm = jvm };
 	polled->has_managers = jvm->depth == DEPTH_SYMBOLS &&
 			       collector_is_modelled(facts->collector) &&
 			       managers_find(&polled->managers, jvm);
 	if (facts->collector == COLLECTOR_G1)
-		heap_locate_g1(&layout, &jvm->structs);
-	polled->humongous_at = layout.values[JGC_HUMONGOUS_REGIONS].base;
+		heap_locate_g1(&polled->g1, &jvm->structs);
 	facts->origin = ORIGIN_COUNTERS;
 	facts->attach[0] = 0;
 	visibility_of_counters(facts, jvm->counters.count, polled->has_managers);

@@ -2,6 +2,7 @@
 /* One JVM without probes, whose counters are looked at many times a second. */
 #pragma once
 
+#include "user/jvm/heap.h"
 #include "user/jvm/managers.h"
 #include "user/timeline/polls.h"
 
@@ -9,7 +10,7 @@ struct polled {
 	struct jvm *jvm;
 	struct managers managers;
 	bool has_managers;
-	uint64_t humongous_at;
+	struct heap_layout g1;
 	struct polls polls;
 };
 

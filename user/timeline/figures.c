@@ -9,6 +9,10 @@
 /* Of G1GCPauseType */
 #define G1_PREPARE_MIXED 1
 #define G1_MIXED 6
+/* A mixed pause frees up to one in this many of the heap's regions. */
+#define G1_MIXED_SHARE 8
+/* The archive's regions, and those that eden's figure may lag by. */
+#define G1_UNCOUNTED_REGIONS 4
 
 static int64_t value(const struct jgc_heap_event *event, enum jgc_value which)
 {
@@ -116,17 +120,31 @@ void figures_spaces(struct collection *gc, const struct jvm_facts *jvm,
 	add_regions(&gc->after, jvm, end, gc->capacity.heap);
 }
 
-enum gc_outcome figures_infer_outcome(const struct collection *gc, const struct jvm_facts *jvm)
+/*
+ * Evacuation only fails once every region is taken. Bytes cannot tell: a region may be half empty.
+ */
+static bool g1_had_room(const struct collection *gc, const struct jvm_facts *jvm,
+			int64_t old_regions_bytes)
+{
+	if (jvm->region <= 0 || !known(old_regions_bytes))
+		return false;
+
+	int64_t young = round_up(gc->before.eden, jvm->region) +
+			round_up(gc->before.survivor, jvm->region) +
+			round_up(gc->after.survivor, jvm->region);
+
+	return old_regions_bytes + young + jvm->max_heap / G1_MIXED_SHARE +
+		       G1_UNCOUNTED_REGIONS * jvm->region <
+	       jvm->max_heap;
+}
+
+enum gc_outcome figures_infer_outcome(const struct collection *gc, const struct jvm_facts *jvm,
+				      int64_t old_regions_bytes)
 {
 	if (!known(gc->before.heap) || !known(gc->after.heap))
 		return OUTCOME_NONE;
-	if (jvm->collector == COLLECTOR_G1) {
-		/* Evacuation only fails once the copies have taken every region that was left. */
-		int64_t room = known_excess(jvm->max_heap, gc->before.heap);
-		int64_t copied = gc->after.survivor + known_excess(gc->after.old, gc->before.old);
-
-		return copied + 4 * jvm->region < room ? OUTCOME_OK : OUTCOME_NONE;
-	}
+	if (jvm->collector == COLLECTOR_G1)
+		return g1_had_room(gc, jvm, old_regions_bytes) ? OUTCOME_OK : OUTCOME_NONE;
 	if (!gc->after.eden)
 		return OUTCOME_OK;
 	return jvm->collector != COLLECTOR_PARALLEL && gc->after.old == gc->before.old &&
@@ -136,14 +154,18 @@ enum gc_outcome figures_infer_outcome(const struct collection *gc, const struct 
 }
 
 static enum gc_outcome outcome_of(const struct collection *gc, const struct jvm_facts *jvm,
-				  const struct reports *reports)
+				  const struct jgc_heap_event *begin,
+				  const struct jgc_heap_event *end, const struct reports *reports)
 {
 	bool may_refuse = jvm->collector == COLLECTOR_SERIAL || jvm->collector == COLLECTOR_CMS;
 
 	if (reports->failed && !reports->all_allocated)
 		return OUTCOME_FAILED;
 	if (!reports->complete)
-		return figures_infer_outcome(gc, jvm);
+		return figures_infer_outcome(
+			gc, jvm,
+			known_sum(known_product(value(end, JGC_OLD_REGIONS), jvm->region),
+				  humongous_regions_bytes(jvm, begin)));
 	return may_refuse && !reports->computed_threshold ? OUTCOME_REFUSED : OUTCOME_OK;
 }
 
@@ -218,7 +240,7 @@ void figures_conclude(struct collection *gc, const struct jvm_facts *jvm,
 	if (gc->kind == GC_YOUNG) {
 		if (takes_old && known_or(reports->pause_type, G1_MIXED) == G1_MIXED)
 			gc->kind = GC_MIXED;
-		gc->outcome = outcome_of(gc, jvm, reports);
+		gc->outcome = outcome_of(gc, jvm, begin, end, reports);
 		/* G1 sets its threshold at the start; the others, only once they have succeeded. */
 		if (is_g1 || gc->outcome == OUTCOME_OK) {
 			gc->ages = figures_ages(end);

@@ -32,5 +32,9 @@ void figures_conclude(struct collection *gc, const struct jvm_facts *jvm,
 		      const struct jgc_heap_event *begin, const struct jgc_heap_event *end,
 		      const struct reports *reports, int64_t *partial_top);
 
-/* Where nothing reports a failure, the spaces have to tell. */
-enum gc_outcome figures_infer_outcome(const struct collection *gc, const struct jvm_facts *jvm);
+/*
+ * Where nothing reports a failure, the spaces have to tell. G1 also needs `old_regions_bytes`: its
+ * old regions after the pause, and its humongous ones before. Its outcome is ok or unknown.
+ */
+enum gc_outcome figures_infer_outcome(const struct collection *gc, const struct jvm_facts *jvm,
+				      int64_t old_regions_bytes);

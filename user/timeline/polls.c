@@ -87,16 +87,28 @@ static bool old_is_only_promoted(const struct polls *polls, const struct poll *n
 	return gc->after.old >= gc->before.old &&
 	       (polls->jvm.collector != COLLECTOR_G1 ||
 		(!polls->may_be_mixed && !release_has(polls->jvm.jdk, G1_SURVIVORS_IN_REGIONS) &&
-		 now->humongous_regions == polls->last.humongous_regions &&
+		 now->humongous_bytes == polls->last.humongous_bytes &&
 		 !strstr(gc->cause, "Humongous")));
 }
 
+/* Between pauses, old only grows by humongous objects, which fill at least half their regions. */
+static int64_t most_humongous_before(const struct polls *polls, const struct collection *gc)
+{
+	return known_sum(
+		polls->last.humongous_bytes,
+		known_product(known_excess(gc->before.old, polls->last.occupancy.used.old), 2));
+}
+
+/* `is_alone`: no other collection has come since the last poll. */
 static void fill_young(struct polls *polls, const struct poll *now, struct collection *gc,
-		       bool is_last)
+		       bool is_last, bool is_alone)
 {
 	bool is_g1 = polls->jvm.collector == COLLECTOR_G1;
 
-	gc->outcome = figures_infer_outcome(gc, &polls->jvm);
+	gc->outcome = figures_infer_outcome(
+		gc, &polls->jvm,
+		is_alone ? known_sum(now->old_regions_bytes, most_humongous_before(polls, gc))
+			 : UNKNOWN);
 	/* Anywhere but on G1, a full collection follows a failure at once. */
 	if (!gc->outcome && is_last && !is_g1 && !strcmp(now->cause, "No GC"))
 		gc->outcome = OUTCOME_OK;
@@ -144,7 +156,9 @@ static void send_collection(struct polls *polls, const struct poll *now, const s
 		}
 	}
 	if (kind == GC_YOUNG)
-		fill_young(polls, now, gc, is_last);
+		fill_young(polls, now, gc, is_last,
+			   is_last && ended->count == 1 &&
+				   !ended_since(&polls->last.tallies[FULL], &now->tallies[FULL]));
 	polls->sink.take(polls->sink.context, &observation);
 }
 
@@ -208,5 +222,6 @@ void polls_take(struct polls *polls, const struct poll *now)
 		polls->last.tallies[list[i].which] = now->tallies[list[i].which];
 		polls->last.records[list[i].which] = now->records[list[i].which];
 	}
-	polls->last.humongous_regions = now->humongous_regions;
+	polls->last.humongous_bytes = now->humongous_bytes;
+	polls->last.occupancy = now->occupancy;
 }

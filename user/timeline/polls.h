@@ -20,7 +20,9 @@ struct poll {
 	struct occupancy occupancy;
 	int64_t threshold;
 	int64_t desired_survivor;
-	int64_t humongous_regions;
+	/* G1, in whole regions */
+	int64_t old_regions_bytes;
+	int64_t humongous_bytes;
 	struct age_table ages;
 };
 
