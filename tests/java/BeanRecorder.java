@@ -45,6 +45,7 @@ final class BeanRecorder implements NotificationListener {
         GarbageCollectionNotificationInfo info =
                 GarbageCollectionNotificationInfo.from((CompositeData) notification.getUserData());
         out.println("{\"manager\":\"" + info.getGcName()
+                + "\",\"action\":\"" + info.getGcAction()
                 + "\",\"cause\":\"" + info.getGcCause()
                 + "\",\"before\":" + pools(info.getGcInfo().getMemoryUsageBeforeGc())
                 + ",\"after\":" + pools(info.getGcInfo().getMemoryUsageAfterGc()) + "}");

@@ -6,10 +6,10 @@ import uuid
 from pathlib import Path
 
 import jdks
-from jgctop import Jgctop
+from jgctop import Jgctop, records
 from jvm import Jvm
-from paths import JGCTOP
-from process import until
+from paths import CLASSES, JGCTOP
+from process import Process, until
 
 OPENER = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
@@ -54,6 +54,15 @@ class Daemon(Jgctop):
         jvm = self.start(*arguments, **options)
         self.await_line(f"watching pid {jvm.pid} ")
         return jvm
+
+    def start_idlers(self, count):
+        command = [jdks.default().java, self.mark, "-Xint", "-Xmx8m", "-XX:+UseSerialGC", "-cp",
+                   CLASSES, "Idler"]
+        return [self._scope.enter_context(Process(command)) for _ in range(count)]
+
+    def endings(self):
+        return [records("watch", path).summary["ending"]
+                for path in (self.folder / "history").iterdir()]
 
     def await_line(self, start):
         try:

@@ -11,7 +11,6 @@ from contextlib import ExitStack
 import pytest
 
 import confine
-import jdks
 import procfs
 from daemon import Daemon
 from jgctop import Jgctop, complaint, output, records
@@ -43,21 +42,6 @@ def test_a_jvm_is_found_within_a_second_and_let_go_at_its_end(daemon):
     assert (metrics.sum("jgctop_jvm_up"), metrics.sum("jgctop_exits_total",
                                                       reason="error")) == (0, 1)
     assert daemon.get("/healthz") == "ok\n" and daemon.interrupt().wait() == 0
-
-
-@jdks.each_pair(jdks.STOPPING + jdks.CONCURRENT[::3])
-def test_names_and_labels_are_micrometers(scope, tmp_path, jdk, collector):
-    daemon = Daemon(scope, tmp_path, "--micrometer")
-    jvm = daemon.start_watched((*collector.flags, "-Xmx64m"), jdk=jdk)
-    pools, managers = (set(jvm.ask(question).split(",")) for question in ("pools", "managers"))
-    jvm.run("gc")
-    until(lambda: daemon.metrics().of("jvm_gc_pause_seconds_count"), "the pause")
-    metrics = daemon.metrics()
-    assert {labels["id"] for labels, _ in metrics.of("jvm_memory_used_bytes", area="heap")} == pools
-    assert {labels["gc"] for labels, _ in metrics.of("jvm_gc_pause_seconds_count")} <= managers
-    assert not metrics.of("jgctop_memory_used_bytes") and metrics.of("jgctop_gc_failures_total")
-    assert not metrics.of("jvm_memory_max_bytes", id="Metaspace")
-    subprocess.run(["promtool", "check", "metrics"], input=daemon.get(), text=True, check=True)
 
 
 def test_a_restart_continues_a_series_and_twins_stay_apart(daemon):

@@ -6,6 +6,7 @@ import random
 import signal
 import subprocess
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from statistics import median
 
@@ -127,6 +128,33 @@ def test_the_daemon_stays_sound_under_asan(scope, tmp_path):
     daemon.await_sum("jgctop_watched_jvms", 0)
     assert seen and (daemon.interrupt().wait(), daemon.stderr.all()) == (0, [])
     assert records("dumps", daemon.folder)
+
+
+@pytest.mark.parametrize("route", ("link", "perf"))
+def test_the_daemon_holds_200_jvms_and_ends_within_two_seconds(scope, tmp_path, route):
+    daemon = Daemon(scope, tmp_path, "--attach", route)
+    jvms = []
+    for _ in range(20):
+        with ThreadPoolExecutor(10) as starting:
+            jvms += starting.map(daemon.start, [("-XX:+UseG1GC", "-Xmx16m", "-Xint")] * 10)
+        assert daemon.get("/healthz") == "ok\n"
+        daemon.await_sum("jgctop_watched_jvms", len(jvms))
+    daemon.await_sum("jgctop_gc_pause_seconds_count",
+                     sum(jvm.run("gc") - before for jvm in jvms for before in [jvm.run("count")]))
+    assert daemon.metrics().sum("jgctop_watch_errors_total") == 0
+    print(len(procfs.descriptors(daemon.pid)), "descriptors,", procfs.status(daemon.pid)["VmRSS"])
+
+    began = time.monotonic()
+    daemon.signal(signal.SIGTERM)
+    daemon.text()
+    print(f"ended after {time.monotonic() - began:.2f} s")
+    assert time.monotonic() - began < 2
+    assert daemon.endings() == ["running"] * 200
+    for jvm in jvms:
+        while procfs.is_probed(jvm.pid):
+            assert time.monotonic() - began < 600
+            time.sleep(1)
+    print(f"no probes after {time.monotonic() - began:.0f} s")
 
 
 @pytest.mark.parametrize("command, content, words", [

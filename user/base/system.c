@@ -21,6 +21,11 @@ int64_t clock_ns(clockid_t clock)
 	return now.tv_sec * SECOND + now.tv_nsec;
 }
 
+struct timespec timespec_of(int64_t ns)
+{
+	return (struct timespec){ ns / SECOND, ns % SECOND };
+}
+
 void close_fd(int *fd)
 {
 	if (*fd >= 0)
@@ -101,7 +106,7 @@ int wait_also(int *set, int fd)
 
 bool ticker_set(int ticker, int64_t interval_ns)
 {
-	struct timespec interval = { interval_ns / SECOND, interval_ns % SECOND };
+	struct timespec interval = timespec_of(interval_ns);
 
 	return !timerfd_settime(ticker, 0, &(struct itimerspec){ interval, interval }, NULL);
 }

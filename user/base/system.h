@@ -9,6 +9,7 @@
 #include <time.h>
 
 int64_t clock_ns(clockid_t clock);
+struct timespec timespec_of(int64_t ns);
 
 /* Closes a descriptor if it is open, and leaves -1. */
 void close_fd(int *fd);

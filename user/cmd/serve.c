@@ -14,7 +14,9 @@
 #include "user/cmd/follow.h"
 #include "user/cmd/record.h"
 #include "user/daemon/daemon.h"
+#include "user/daemon/descriptors.h"
 #include "user/daemon/http.h"
+#include "user/probe/closer.h"
 #include "user/probe/link.h"
 #include "user/store/history.h"
 
@@ -22,8 +24,10 @@
 #define USUAL_BUDGET (256 * MB)
 #define SCAN_INTERVAL_US 500000
 #define RING_BYTES (128 * KB)
-#define FDS_PER_JVM 24
-#define OWN_FDS 32
+/* Counted from the signal. The kernel needs the rest of two seconds to end the process. */
+#define WATCHERS_PATIENCE_NS (1500 * MILLISECOND)
+#define CLOSER_PATIENCE_NS (500 * MILLISECOND)
+#define DRY_RUN_PATIENCE_NS (10 * SECOND)
 
 struct server {
 	struct daemon daemon;
@@ -31,11 +35,11 @@ struct server {
 	struct event_base *base;
 	struct process self;
 	bool micrometer;
-	int error;
-	struct fault *fault;
+	int64_t scan_errors;
+	bool cannot_scan;
 };
 
-static void write_metrics(void *context, FILE *out)
+static bool write_metrics(void *context, FILE *out)
 {
 	struct server *server = context;
 	struct daemon *daemon = &server->daemon;
@@ -44,23 +48,43 @@ static void write_metrics(void *context, FILE *out)
 	struct application *applications = registry_snapshot(&daemon->registry, &count);
 
 	process_status(&server->self, &status);
-	metrics_write(out, applications, count,
-		      &(struct own_costs){ clock_ns(CLOCK_PROCESS_CPUTIME_ID), status.resident,
-					   daemon->watched, daemon->unwatched,
-					   daemon->recording_errors },
-		      server->micrometer);
+
+	struct own_figures own = {
+		.now_ns = clock_ns(CLOCK_REALTIME),
+		.cpu_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID),
+		.resident = status.resident,
+		.watched = daemon->watched,
+		.waiting = daemon->waiting,
+		.unwatched = daemon->unwatched,
+		.watch_errors = daemon->watch_errors,
+		.scan_errors = server->scan_errors,
+		.recording_errors = daemon->recording_errors,
+		.lost_log_lines = daemon->log.lost_lines,
+	};
+	bool is_whole =
+		applications && metrics_write(out, applications, count, &own, server->micrometer);
+
 	free(applications);
+	return is_whole;
 }
 
 static void scan(evutil_socket_t fd, short what, void *context)
 {
 	struct server *server = context;
+	struct daemon *daemon = &server->daemon;
+	struct fault fault;
 
 	(void)fd, (void)what;
-	server->error = daemon_scan(&server->daemon, server->fault);
-	http_allow(&server->http, OWN_FDS + FDS_PER_JVM * (int)server->daemon.watcher_count);
-	if (server->error)
-		event_base_loopbreak(server->base);
+	http_tend(&server->http);
+	daemon->clients = server->http.clients.count;
+
+	int error = daemon_scan(daemon, &fault);
+
+	if (error && !server->cannot_scan)
+		daemon_log(&daemon->log, TONE_WARNING,
+			   "not finding new JVMs: %s; it will be tried again", fault.text);
+	server->cannot_scan = error;
+	server->scan_errors += server->cannot_scan;
 }
 
 static void stop(evutil_socket_t fd, short what, void *base)
@@ -110,14 +134,15 @@ static int serve(struct server *server, const struct options *options, struct fa
 	int64_t duration_ns = options->duration_ns;
 	int error = http_open(&server->http, server->base, options->listen ?: USUAL_ADDRESS, fault);
 
+	if (!error && (signals < 0 || daemon->stop < 0 || !ending || !scanning))
+		error = fail(fault, errno, "cannot wait for events: %s", strerror(errno));
 	if (!error)
 		error = open_folders(daemon, options->dir ?: USUAL_FOLDER, fault)
 				?: drop_privilege(&daemon->request, fault);
 	if (!error) {
-		page_note(&daemon->log, TONE_PLAIN, NULL,
-			  "serving http://%s/metrics, recording in %s", server->http.address,
-			  options->dir ?: USUAL_FOLDER);
-		fflush(daemon->log.out);
+		daemon->own_descriptors = descriptors_open();
+		daemon_log(&daemon->log, TONE_PLAIN, "serving http://%s/metrics, recording in %s",
+			   server->http.address, options->dir ?: USUAL_FOLDER);
 		event_add(ending, known(duration_ns)
 					  ? &(struct timeval){ duration_ns / SECOND,
 							       duration_ns % SECOND / MICROSECOND }
@@ -131,7 +156,21 @@ static int serve(struct server *server, const struct options *options, struct fa
 	event_free(ending);
 	http_close(&server->http);
 	close_fd(&signals);
-	return error ? error : server->error;
+	return error;
+}
+
+/* Returns whether every watcher has ended. */
+static bool finish(struct daemon *daemon)
+{
+	int64_t now_ns = clock_ns(CLOCK_MONOTONIC);
+	bool has_ended = daemon_finish(
+		daemon, now_ns + (daemon->dry_run ? DRY_RUN_PATIENCE_NS : WATCHERS_PATIENCE_NS));
+
+	/* The next daemon may start before the closer's child has closed its copy. */
+	flock(daemon->plan.folder, LOCK_UN);
+	if (!daemon->dry_run)
+		closer_finish(now_ns + CLOSER_PATIENCE_NS, !has_ended);
+	return has_ended;
 }
 
 static int run(const struct options *options, FILE *out, struct fault *fault)
@@ -150,14 +189,14 @@ static int run(const struct options *options, FILE *out, struct fault *fault)
 			.request = record_request(options),
 			.plan = record_plan(options),
 			.budget = options->max_size ?: USUAL_BUDGET,
-			.log = { .out = out, .columns = LINE_BYTES / 2 },
+			.log = { { .out = out, .columns = LINE_BYTES / 2 }, options->dry_run },
 			.dry_run = options->dry_run,
 			.stop = eventfd(0, EFD_CLOEXEC),
 		},
 		.http = { write_metrics, &server },
+		.self = { .pidfd = -1, .directory = -1 },
 		.base = event_base_new(),
 		.micrometer = options->micrometer,
-		.fault = fault,
 	};
 	daemon->request.drain_ns = SECOND;
 	daemon->request.ring_bytes = RING_BYTES;
@@ -177,12 +216,14 @@ static int run(const struct options *options, FILE *out, struct fault *fault)
 	if (!error)
 		error = daemon->dry_run ? daemon_scan(daemon, fault)
 					: serve(&server, options, fault);
-	if (!daemon_finish(daemon)) {
-		fflush(out);
+	if (!finish(daemon))
 		_exit(0);
-	}
+	/* Lines that could not be written were counted. */
+	if (!daemon->dry_run)
+		clearerr(out);
 	process_close(&server.self);
-	event_base_free(server.base);
+	if (server.base)
+		event_base_free(server.base);
 	return error;
 }
 

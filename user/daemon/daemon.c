@@ -3,62 +3,79 @@
 
 #include <malloc.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/eventfd.h>
-#include <utlist.h>
 
 #include "user/base/system.h"
 #include "user/daemon/watcher.h"
 
 #define STACK_BYTES (1 * MB)
-#define PATIENCE_S 5
+/* Those of the JVMs, and of other processes that are being looked at. */
+#define MOST_THREADS (4 * MOST_JVMS)
 
 static void discard(struct daemon *daemon, struct watcher *watcher)
 {
-	LL_DELETE(daemon->watchers, watcher); /* NOLINT(clang-analyzer-unix.Malloc) */
-	daemon->watcher_count--;
+	watcher_stop_waiting(watcher);
+	HASH_DEL(daemon->watchers, watcher); /* NOLINT(clang-analyzer-unix.Malloc) */
 	free(watcher);
 }
 
-static void start(struct daemon *daemon, pid_t pid)
+static void start(struct daemon *daemon, struct watcher *watcher)
 {
-	struct watcher *watcher =
-		daemon->watcher_count < MOST_JVMS ? calloc(1, sizeof(*watcher)) : NULL;
 	pthread_attr_t attributes;
+	struct fault fault;
 
-	if (!watcher)
-		return;
-	watcher->daemon = daemon;
-	watcher->pid = pid;
-	watcher->finding = FOUND_LATER;
-	LL_PREPEND(daemon->watchers, watcher);
-	daemon->watcher_count++;
+	watcher->is_done = false;
 	pthread_attr_init(&attributes);
 	pthread_attr_setstacksize(&attributes, STACK_BYTES);
-	if (pthread_create(&watcher->thread, &attributes, watcher_run, watcher))
-		discard(daemon, watcher);
+
+	int error = daemon->threads < MOST_THREADS
+			    ? pthread_create(&watcher->thread, &attributes, watcher_run, watcher)
+			    : EAGAIN;
+
 	pthread_attr_destroy(&attributes);
+	watcher->has_thread = !error;
+	daemon->threads += !error;
+	if (error)
+		watcher_fail(watcher,
+			     fail(&fault, ENOMEM, "cannot start a thread: %s", strerror(error)),
+			     &fault);
 }
 
-/* Even a process's command line can block whoever reads it, so only its watcher looks at it. */
+static struct watcher *watcher_of(struct daemon *daemon, pid_t pid)
+{
+	struct watcher *watcher;
+
+	HASH_FIND_INT(daemon->watchers, &pid, watcher);
+	if (watcher || !(watcher = calloc(1, sizeof(*watcher))))
+		return watcher;
+	watcher->daemon = daemon;
+	watcher->pid = pid;
+	HASH_ADD_INT(daemon->watchers, pid, watcher);
+	if (watcher->hh.tbl)
+		return watcher;
+	free(watcher);
+	return NULL;
+}
+
+/* Even a process's command line can block whoever reads it, so only its own thread looks at it. */
 static enum finding offer(void *context, pid_t pid)
 {
 	struct daemon *daemon = context;
-	struct watcher *watcher = daemon->watchers;
+	struct watcher *watcher = watcher_of(daemon, pid);
 
-	while (watcher && (watcher->pid != pid || (watcher->was_heard && watcher->is_done)))
-		watcher = watcher->next;
 	if (!watcher) {
-		start(daemon, pid);
+		daemon->watch_errors++;
 		return FOUND_LATER;
 	}
-
-	bool is_done = watcher->is_done;
-	enum finding finding = watcher->finding;
-
-	watcher->was_heard = is_done || finding != FOUND_LATER;
-	if (is_done && finding == FOUND_LATER)
-		start(daemon, pid);
-	return finding;
+	if (!watcher->has_thread && watcher->is_unwanted) {
+		discard(daemon, watcher);
+		return FOUND_NOTHING;
+	}
+	watcher->offered = daemon->host.scans;
+	if (!watcher->has_thread && clock_ns(CLOCK_MONOTONIC) >= watcher->retry.due_ns)
+		start(daemon, watcher);
+	return FOUND_LATER;
 }
 
 int daemon_scan(struct daemon *daemon, struct fault *fault)
@@ -67,13 +84,15 @@ int daemon_scan(struct daemon *daemon, struct fault *fault)
 	struct watcher *next;
 	bool any_ended = false;
 
-	/* One that is done stays for a scan, in which it is heard if its process is still there. */
-	LL_FOREACH_SAFE(daemon->watchers, watcher, next) {
-		if (watcher->is_done && watcher->scans_done++) {
+	HASH_ITER(hh, daemon->watchers, watcher, next) {
+		if (watcher->has_thread && watcher->is_done) {
 			pthread_join(watcher->thread, NULL);
-			discard(daemon, watcher);
+			watcher->has_thread = false;
+			daemon->threads--;
 			any_ended = true;
 		}
+		if (!watcher->has_thread && watcher->offered != daemon->host.scans)
+			discard(daemon, watcher);
 	}
 	if (any_ended)
 		malloc_trim(0);
@@ -81,13 +100,22 @@ int daemon_scan(struct daemon *daemon, struct fault *fault)
 	return host_scan(&daemon->host, offer, daemon, fault);
 }
 
-bool daemon_finish(struct daemon *daemon)
+bool daemon_finish(struct daemon *daemon, int64_t deadline_ns)
 {
-	struct timespec deadline = { clock_ns(CLOCK_REALTIME) / SECOND + PATIENCE_S };
+	struct timespec deadline = timespec_of(deadline_ns);
+	struct watcher *watcher;
+	struct watcher *next;
 
-	eventfd_write(daemon->stop, 1);
-	while (daemon->watchers && !pthread_timedjoin_np(daemon->watchers->thread, NULL, &deadline))
-		discard(daemon, daemon->watchers);
+	/* A dry run's threads end by themselves, with their answers. */
+	if (!daemon->dry_run) {
+		eventfd_write(daemon->stop, 1);
+		gate_close(&daemon->gate);
+	}
+	HASH_ITER(hh, daemon->watchers, watcher, next) {
+		if (!watcher->has_thread ||
+		    !pthread_clockjoin_np(watcher->thread, NULL, CLOCK_MONOTONIC, &deadline))
+			discard(daemon, watcher);
+	}
 	host_free(&daemon->host);
 	if (!daemon->watchers)
 		registry_free(&daemon->registry);

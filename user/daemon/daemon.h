@@ -4,11 +4,12 @@
 
 #include <stdatomic.h>
 
+#include "user/daemon/gate.h"
+#include "user/daemon/log.h"
 #include "user/daemon/registry.h"
 #include "user/jvm/host.h"
 #include "user/source/source.h"
 #include "user/store/recorder.h"
-#include "user/view/table.h"
 
 #define MOST_JVMS 1024
 
@@ -26,24 +27,32 @@ struct daemon {
 	struct source_request request;
 	struct recorder_plan plan; /* its folder is that of the histories */
 	int64_t budget;
-	struct page log;
+	struct daemon_log log;
 	bool dry_run;
 	int stop; /* readable when the watchers should end */
+	int64_t own_descriptors;
 
 	struct registry registry;
+	struct gate gate;
+	_Atomic int64_t clients; /* of HTTP */
+	_Atomic int64_t attaching;
 	_Atomic int64_t watched;
+	_Atomic int64_t waiting; /* for another try */
 	_Atomic int64_t unwatched;
+	_Atomic int64_t watch_errors;
 	_Atomic int64_t recording_errors;
 
 	/* The scanning thread's own */
 	struct host host;
 	struct watcher *watchers;
-	int64_t watcher_count;
+	int64_t threads;
 };
 
-/* Starts a watcher for each new process that may be a JVM, and clears up after those that are done.
- */
+/* Starts a thread for each process that may be a JVM and is new, or is due for another try. */
 int daemon_scan(struct daemon *daemon, struct fault *fault);
 
-/* Returns whether every watcher ended in time. If not, the daemon must not be freed. */
-bool daemon_finish(struct daemon *daemon);
+/*
+ * Ends the watchers, and waits for them until that time on CLOCK_MONOTONIC. Returns whether all
+ * have ended. If not, the daemon must not be freed.
+ */
+bool daemon_finish(struct daemon *daemon, int64_t deadline_ns);

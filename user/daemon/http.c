@@ -12,18 +12,31 @@
 #include <unistd.h>
 
 #include "model/number.h"
+#include "user/base/system.h"
 #include "user/base/text.h"
 #include "user/base/units.h"
+#include "user/daemon/descriptors.h"
 
 #define MOST_HEADER_BYTES (8 * KB)
 #define TIMEOUT_S 10
-#define MOST_CLIENTS 256
 
-static void reply(struct evhttp_request *request, const char *type, const char *text, size_t size)
+/* libevent 2.1 would send a body in reply to HEAD too, and leaves out its length. */
+static void reply(struct evhttp_request *request, int status, const char *type, const char *text,
+		  size_t size)
 {
-	evhttp_add_header(evhttp_request_get_output_headers(request), "Content-Type", type);
-	evbuffer_add(evhttp_request_get_output_buffer(request), text, size);
-	evhttp_send_reply(request, HTTP_OK, "OK", NULL);
+	struct evkeyvalq *headers = evhttp_request_get_output_headers(request);
+
+	if (evhttp_request_get_command(request) == EVHTTP_REQ_HEAD)
+		evhttp_add_header(headers, "Content-Length", label_id((int64_t)size).text);
+	else if (evbuffer_add(evhttp_request_get_output_buffer(request), text, size))
+		status = HTTP_SERVUNAVAIL;
+	evhttp_add_header(headers, "Content-Type", type);
+	evhttp_send_reply(request, status, NULL, NULL);
+}
+
+static void reply_plainly(struct evhttp_request *request, int status, const char *text)
+{
+	reply(request, status, "text/plain", text, strlen(text));
 }
 
 static void on_metrics(struct evhttp_request *request, void *context)
@@ -31,47 +44,77 @@ static void on_metrics(struct evhttp_request *request, void *context)
 	struct http *http = context;
 	char *text = NULL;
 	size_t size = 0;
-	FILE *out = open_memstream(&text, &size);
 
-	if (out)
-		http->write_metrics(http->context, out);
-	if (out && !fclose(out))
-		reply(request, "text/plain; version=0.0.4; charset=utf-8", text, size);
+	clients_trim(&http->clients, MOST_CLIENTS);
+
+	FILE *out = open_memstream(&text, &size);
+	bool is_whole = out && http->write_metrics(http->context, out) && !ferror(out);
+
+	if (out && !fclose(out) && is_whole)
+		reply(request, HTTP_OK, "text/plain; version=0.0.4; charset=utf-8", text, size);
 	else
-		evhttp_send_error(request, HTTP_SERVUNAVAIL, NULL);
+		reply_plainly(request, HTTP_SERVUNAVAIL, "out of memory\n");
 	free(text);
 }
 
 static void on_health(struct evhttp_request *request, void *context)
 {
 	(void)context;
-	reply(request, "text/plain", "ok\n", 3);
+	reply_plainly(request, HTTP_OK, "ok\n");
 }
 
-/* libevent sets no limit on connections. The lowest free descriptor tells how many there are. */
-static void check_clients(struct http *http)
+static void on_other(struct evhttp_request *request, void *context)
 {
-	int lowest = fcntl(evconnlistener_get_fd(http->listener), F_DUPFD_CLOEXEC, 0);
-
-	if (lowest >= 0)
-		close(lowest);
-	(lowest < 0 || lowest > http->most_fd ? evconnlistener_disable
-					      : evconnlistener_enable)(http->listener);
+	(void)context;
+	reply_plainly(request, HTTP_NOTFOUND, "not found: there are /metrics and /healthz\n");
 }
 
-void http_allow(struct http *http, int needed_fds)
+static void resume(evutil_socket_t fd, short what, void *listener)
 {
-	http->most_fd = needed_fds + MOST_CLIENTS;
-	check_clients(http);
+	(void)fd, (void)what;
+	evconnlistener_enable(listener);
+}
+
+/* The connection stays in the backlog, and would wake the loop again at once. */
+static void on_accept_error(struct evconnlistener *listener, void *server)
+{
+	(void)server;
+	evconnlistener_disable(listener);
+}
+
+/* The spare descriptor is only taken back when that leaves another free. */
+static void keep_one_free(struct http *http)
+{
+	int listening = evconnlistener_get_fd(http->listener);
+
+	if (http->spare_fd < 0)
+		http->spare_fd = fcntl(listening, F_DUPFD_CLOEXEC, 0);
+
+	int other = fcntl(listening, F_DUPFD_CLOEXEC, 0);
+
+	close_fd(other < 0 ? &http->spare_fd : &other);
+}
+
+void http_tend(struct http *http)
+{
+	clients_trim(&http->clients, descriptors_for_clients(descriptors_limit()));
+	keep_one_free(http);
+	evconnlistener_enable(http->listener);
 }
 
 static struct bufferevent *on_client(struct event_base *base, void *context)
 {
+	struct http *http = context;
 	struct bufferevent *client = bufferevent_socket_new(base, -1, BEV_OPT_CLOSE_ON_FREE);
 
-	if (client)
+	clients_trim(&http->clients, descriptors_for_clients(descriptors_limit()) - 1);
+	if (client) {
 		bufferevent_setwatermark(client, EV_READ, 0, 2 * MOST_HEADER_BYTES);
-	check_clients(context);
+		clients_add(&http->clients, client);
+	}
+	/* One for each turn of the loop, in which the others are served or closed. */
+	evconnlistener_disable(http->listener);
+	event_active(http->resume, 0, 0);
 	return client;
 }
 
@@ -109,6 +152,7 @@ int http_open(struct http *http, struct event_base *base, const char *address, s
 	union address bound;
 	socklen_t size = sizeof(bound);
 
+	http->spare_fd = -1;
 	if (!parse_address(&bound, address))
 		return fail(fault, EUSAGE,
 			    "--listen takes a numeric ADDR:PORT, such as 127.0.0.1:9477, not '%s'",
@@ -120,7 +164,8 @@ int http_open(struct http *http, struct event_base *base, const char *address, s
 									LEV_OPT_REUSEABLE,
 								-1, &bound.any, (int)size)
 				      : NULL;
-	if (!http->listener || !evhttp_bind_listener(http->server, http->listener) ||
+	http->resume = http->listener ? event_new(base, -1, 0, resume, http->listener) : NULL;
+	if (!http->resume || !evhttp_bind_listener(http->server, http->listener) ||
 	    getsockname(evconnlistener_get_fd(http->listener), &bound.any, &size))
 		return fail(fault, errno, "cannot listen on %s: %s; choose another with --listen",
 			    address, strerror(errno));
@@ -133,11 +178,18 @@ int http_open(struct http *http, struct event_base *base, const char *address, s
 	evhttp_set_bevcb(http->server, on_client, http);
 	evhttp_set_cb(http->server, "/metrics", on_metrics, http);
 	evhttp_set_cb(http->server, "/healthz", on_health, http);
+	evhttp_set_gencb(http->server, on_other, http);
+	evconnlistener_set_error_cb(http->listener, on_accept_error);
+	keep_one_free(http);
 	return 0;
 }
 
 void http_close(struct http *http)
 {
+	clients_trim(&http->clients, 0);
+	if (http->resume)
+		event_free(http->resume);
 	if (http->server)
 		evhttp_free(http->server);
+	close_fd(&http->spare_fd);
 }

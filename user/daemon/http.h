@@ -6,19 +6,22 @@
 #include <stdio.h>
 
 #include "user/base/fault.h"
+#include "user/daemon/clients.h"
 
 struct http {
-	void (*write_metrics)(void *context, FILE *out);
+	bool (*write_metrics)(void *context, FILE *out); /* false: out of memory */
 	void *context;
 	char address[64]; /* as bound */
 	struct evhttp *server;
 	struct evconnlistener *listener;
-	int most_fd;
+	struct event *resume; /* accepting */
+	struct clients clients;
+	int spare_fd; /* is given up when the process has no other for a client */
 };
 
 /* Set the first two fields, and the rest to zero. `address` is ADDR:PORT, and port 0 is any. */
 int http_open(struct http *http, struct event_base *base, const char *address, struct fault *fault);
 void http_close(struct http *http);
 
-/* Call now and then. Clients may only use the descriptors beyond those that the daemon needs. */
-void http_allow(struct http *http, int needed_fds);
+/* Call now and then: it frees what closed connections hold, and accepts again after an error. */
+void http_tend(struct http *http);

@@ -38,7 +38,6 @@ struct entry *registry_claim(struct registry *registry, const struct jvm_facts *
 	if (!entry && (entry = calloc(1, sizeof(*entry)))) {
 		memcpy(entry->identity, identity, sizeof(identity));
 		entry->application.twin = twin;
-		book_init(&entry->application.book);
 		LL_APPEND(registry->entries, entry);
 	}
 	if (entry)

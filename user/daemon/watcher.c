@@ -2,7 +2,6 @@
 #include "user/daemon/watcher.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <malloc.h>
 #include <poll.h>
 #include <stdlib.h>
@@ -10,30 +9,20 @@
 #include <unistd.h>
 
 #include "user/base/system.h"
+#include "user/daemon/descriptors.h"
+#include "user/daemon/watch.h"
+#include "user/probe/closer.h"
 #include "user/source/live.h"
-#include "user/store/history.h"
-#include "user/view/explain.h"
 
 /* A class path can be very long, and what tells JVMs apart often follows it. */
 #define COMMAND_LINE_BYTES (2 * MB)
-#define RETRY_NS (10 * SECOND)
+/* For a JVM that is still starting. */
+#define FIRST_PAUSE_MS 10
+#define MOST_PAUSE_MS 320
+#define STARTUP_MS 10000
 
-struct watch {
-	struct daemon *daemon;
-	struct analysis analysis;
-	struct entry *entry;
-	struct recorder *recorder;
-	int64_t tried_ns; /* to record */
-	char history[HISTORY_NAME_BYTES];
-};
-
-#define LOG(daemon, tone, ...)                                                                     \
-	do {                                                                                       \
-		flockfile((daemon)->log.out);                                                      \
-		page_note(&(daemon)->log, tone, NULL, __VA_ARGS__);                                \
-		fflush((daemon)->log.out);                                                         \
-		funlockfile((daemon)->log.out);                                                    \
-	} while (0)
+/* Beside 0 and errors: the process is not to be watched, or not yet. */
+#define PASSED_OVER 1
 
 static bool holds_any(const char *text, const char *const *parts)
 {
@@ -42,14 +31,16 @@ static bool holds_any(const char *text, const char *const *parts)
 	return *parts;
 }
 
-static bool is_selected(const struct selection *selection, const struct process *process)
+/* -ENOENT: it is not selected. */
+static int check_selection(const struct selection *selection, const struct process *process,
+			   struct fault *fault)
 {
 	if (!*selection->matches && !*selection->excludes)
-		return true;
+		return 0;
 
 	char *line = malloc(COMMAND_LINE_BYTES);
 	ssize_t length =
-		line ? read_text(process->directory, "cmdline", line, COMMAND_LINE_BYTES) : 0;
+		line ? read_text(process->directory, "cmdline", line, COMMAND_LINE_BYTES) : -ENOMEM;
 
 	for (char *at = line; length > 0 && (at = memchr(at, 0, line + length - at));)
 		*at = ' ';
@@ -59,185 +50,84 @@ static bool is_selected(const struct selection *selection, const struct process 
 			!holds_any(line, selection->excludes);
 
 	free(line);
-	return selected;
+	if (error_is_shortage((int)length))
+		return fail(fault, (int)-length, "cannot read its command line: %s",
+			    strerror((int)-length));
+	return selected ? 0 : -ENOENT;
 }
 
-/* Returns whether the process is still there, and the daemon too. */
-static bool wait_for(const struct daemon *daemon, const struct process *process, int64_t ns)
-{
-	struct pollfd fds[] = { { daemon->stop, POLLIN, 0 }, { process->pidfd, POLLIN, 0 } };
-
-	return !ppoll(fds, COUNT(fds), &(struct timespec){ ns / SECOND, ns % SECOND }, NULL);
-}
-
-/* FOUND_FOR_GOOD: it is a JVM that is to be watched now. */
-static enum finding screen(struct watcher *watcher)
+/* Returns 0 for a JVM that is to be watched now, and an error for what may be one. */
+static int screen(struct watcher *watcher, struct fault *fault)
 {
 	struct daemon *daemon = watcher->daemon;
 	struct process process;
 	struct process_stat stat = { 0 };
-	struct mappings mappings;
-	struct fault fault;
-	int error = process_open(&process, watcher->pid, &fault);
+	struct mappings mappings = { 0 };
+	int error = process_open(&process, watcher->pid, fault);
 
-	if (!error && (process.pid == getpid() || !is_selected(&daemon->selection, &process)))
-		error = -ENOENT;
 	if (!error)
-		error = library_find(&mappings, &process, &fault);
+		error = process.pid == getpid()
+				? -ENOENT
+				: check_selection(&daemon->selection, &process, fault);
+	if (!error && (error = process_stat(&process, &stat)))
+		fault_write(fault, "cannot read its state: %s", strerror(-error));
 	if (!error)
-		error = process_stat(&process, &stat);
-	if (!error && stat.age_ns < daemon->selection.min_age_ns && !daemon->dry_run &&
-	    !wait_for(daemon, &process, daemon->selection.min_age_ns - stat.age_ns))
-		error = -ESRCH;
+		error = library_find(&mappings, &process, fault);
 	process_close(&process);
-	if (!error && daemon->dry_run && stat.age_ns < daemon->selection.min_age_ns)
-		error = -EAGAIN;
-	return !error ? FOUND_FOR_GOOD : error == -EAGAIN ? FOUND_LATER : FOUND_NOTHING;
+
+	bool is_jvm = !error || mappings.openj9 || (error == -EACCES && !strcmp(stat.name, "java"));
+
+	if (is_jvm && stat.age_ns < daemon->selection.min_age_ns) {
+		watcher->retry.due_ns =
+			clock_ns(CLOCK_MONOTONIC) + daemon->selection.min_age_ns - stat.age_ns;
+		return PASSED_OVER;
+	}
+	if (is_jvm || error_is_shortage(error))
+		return error;
+	watcher->is_unwanted = error != -EAGAIN && error != -ESRCH;
+	return PASSED_OVER;
 }
 
-static void complain(struct watch *watch, const struct fault *fault)
+static int check_room(struct daemon *daemon, int64_t more_jvms, struct fault *fault)
 {
-	watch->daemon->recording_errors++;
-	LOG(watch->daemon, TONE_WARNING, "pid %d is not recorded: %s", (int)watch->analysis.jvm.pid,
-	    fault->text);
+	struct descriptors now = { descriptors_limit(), descriptors_open(), daemon->own_descriptors,
+				   daemon->clients, daemon->watched };
+
+	if (daemon->watched + more_jvms > MOST_JVMS)
+		return fail(fault, ENOBUFS, "jgctop watches at most %d JVMs: choose with --match",
+			    MOST_JVMS);
+	if (!descriptors_suffice(&now, more_jvms))
+		return fail(fault, EMFILE,
+			    "the limit of %lld open files leaves too few for it: raise `ulimit -n`",
+			    (long long)now.limit);
+	return 0;
 }
 
-static void stop_recording(struct watch *watch)
-{
-	struct fault fault;
-
-	if (watch->recorder && recorder_close(watch->recorder, &fault))
-		complain(watch, &fault);
-	watch->recorder = NULL;
-}
-
-static int start_recording(struct watch *watch, const struct observation *jvm, struct fault *fault)
+/* What a JVM takes depends on its collector and the route, so the room is checked again afterwards.
+ */
+static int attach(struct watch *watch, pid_t pid, struct source **source, struct fault *fault)
 {
 	struct daemon *daemon = watch->daemon;
-	struct recorder_plan plan = daemon->plan;
+	struct jvm *jvm = NULL;
+	int error = check_room(daemon, ++daemon->attaching, fault);
 
-	watch->tried_ns = clock_ns(CLOCK_MONOTONIC);
-	plan.name = watch->history;
-	plan.max_bytes = history_share(daemon->budget, daemon->watched);
-
-	int fd = history_create(plan.folder, watch->history, jvm, fault);
-	int error = fd < 0 ? fd : recorder_open(&watch->recorder, fd, &plan, fault);
-
-	if (!error) {
-		recorder_take(watch->recorder, jvm);
-		error = recorder_tick(watch->recorder, fault);
-	}
-	if (error && watch->recorder) {
-		recorder_close(watch->recorder, fault);
-		watch->recorder = NULL;
-	}
-	if (error && fd >= 0)
-		unlinkat(plan.folder, watch->history, 0);
-	close_fd(&fd);
-	return error;
-}
-
-/* A disk that was full may have room again. What was written before stays as an ended history. */
-static void resume_recording(struct watch *watch, struct source *source)
-{
-	struct observation jvm = jvm_stamp(live_jvm(source), OBSERVED_JVM);
-	struct fault fault;
-
-	jvm.jvm = live_jvm(source)->facts;
-	history_prune(watch->daemon->plan.folder, watch->daemon->budget);
-	if (start_recording(watch, &jvm, &fault))
-		return;
-	live_send_flags(source, jvm);
-	LOG(watch->daemon, TONE_PLAIN, "pid %d is recorded again", (int)jvm.jvm.pid);
-}
-
-static void begin(struct watch *watch, const struct observation *observation)
-{
-	struct daemon *daemon = watch->daemon;
-	struct fault fault;
-
-	watch->entry = registry_claim(&daemon->registry, &observation->jvm);
-	daemon->watched++;
-
-	/* First, so that whoever reads the line can open the history. */
-	int error = start_recording(watch, observation, &fault);
-
-	LOG(daemon, TONE_PLAIN, "watching %s%s%s", explain_jvm(&observation->jvm).text,
-	    observation->jvm.remark[0] ? ". " : "", observation->jvm.remark);
+	if (!error)
+		error = jvm_open(&jvm, pid, DEPTH_SYMBOLS, fault);
+	if (!error)
+		error = live_prepare(source, &daemon->request, (struct sink){ watch_take, watch },
+				     fault);
+	if (!error)
+		error = live_attach(*source, jvm, fault);
 	if (error)
-		complain(watch, &fault);
-}
-
-static void end(struct watch *watch, const struct observation *observation)
-{
-	struct daemon *daemon = watch->daemon;
-	stop_recording(watch);
-	history_prune(daemon->plan.folder, daemon->budget);
-	daemon->watched--;
-	LOG(daemon, TONE_PLAIN, "let go of pid %d: %s", (int)watch->analysis.jvm.pid,
-	    explain_ending(&observation->end).text);
-}
-
-static void take(void *context, const struct observation *observation)
-{
-	struct watch *watch = context;
-
-	analysis_take(&watch->analysis, observation);
-	if (observation->type == OBSERVED_JVM)
-		begin(watch, observation);
-	if (watch->entry)
-		registry_take(watch->entry, observation, &watch->analysis);
-	if (watch->recorder && observation->type != OBSERVED_JVM)
-		recorder_take(watch->recorder, observation);
-	if (observation->type == OBSERVED_END)
-		end(watch, observation);
-}
-
-static void keep_watching(struct watch *watch, struct source *source)
-{
-	struct daemon *daemon = watch->daemon;
-	struct pollfd fds[] = { { daemon->stop, POLLIN, 0 }, { source->fd, POLLIN, 0 } };
-	struct fault fault;
-	int64_t written_ns = 0;
-	int more = 1;
-
-	do {
-		int64_t now_ns = clock_ns(CLOCK_MONOTONIC);
-
-		if (!watch->recorder && now_ns - watch->tried_ns > RETRY_NS)
-			resume_recording(watch, source);
-		if (!watch->recorder || now_ns - written_ns < RECORDER_TICK_NS)
-			continue;
-		written_ns = now_ns;
-		recorder_resize(watch->recorder, history_share(daemon->budget, daemon->watched));
-		if (recorder_tick(watch->recorder, &fault))
-			stop_recording(watch);
-	} while ((poll(fds, COUNT(fds), -1) > 0 || errno == EINTR) && !fds[0].revents &&
-		 (more = source->pump(source, &fault)) > 0);
-	if (more < 0)
-		LOG(daemon, TONE_WARNING, "%s", fault.text);
-}
-
-static int watch_jvm(struct watcher *watcher, struct fault *fault)
-{
-	struct watch *watch = calloc(1, sizeof(*watch));
-	struct source *source;
-
-	if (!watch)
-		return fail(fault, ENOMEM, "out of memory");
-	watch->daemon = watcher->daemon;
-
-	int error = live_open(&source, watcher->pid, &watch->daemon->request,
-			      (struct sink){ take, watch }, fault);
-
-	if (!error) {
-		watcher->finding = FOUND_FOR_GOOD;
-		/* Attaching takes far more memory than watching. */
-		malloc_trim(0);
-		keep_watching(watch, source);
-		source->close(source);
+		jvm_close(jvm);
+	else
+		error = check_room(daemon, 0, fault) ?: live_start(*source, fault);
+	daemon->attaching--;
+	if (error && *source) {
+		closer_defer();
+		(*source)->close(*source);
+		*source = NULL;
 	}
-	free(watch);
 	return error;
 }
 
@@ -247,27 +137,91 @@ static int name_jvm(struct watcher *watcher, struct fault *fault)
 	int error = jvm_open(&jvm, watcher->pid, DEPTH_COUNTERS, fault);
 
 	if (!error)
-		LOG(watcher->daemon, TONE_PLAIN, "would watch pid %d %s", watcher->pid,
-		    jvm->facts.main);
+		daemon_log(&watcher->daemon->log, TONE_PLAIN, "would watch pid %d %s", watcher->pid,
+			   jvm->facts.main);
 	jvm_close(jvm);
-	return error;
+	return error ?: PASSED_OVER;
+}
+
+static int try_once(struct watcher *watcher, struct watch **watch, struct source **source,
+		    struct fault *fault)
+{
+	struct daemon *daemon = watcher->daemon;
+	int error = screen(watcher, fault);
+
+	if (error)
+		return error;
+	if (daemon->dry_run)
+		return name_jvm(watcher, fault);
+	*watch = *watch ?: calloc(1, sizeof(**watch));
+	if (!*watch)
+		return fail(fault, ENOMEM, "out of memory");
+	(*watch)->daemon = daemon;
+	return attach(*watch, watcher->pid, source, fault);
+}
+
+static int try_while_starting(struct watcher *watcher, struct watch **watch, struct source **source,
+			      struct fault *fault)
+{
+	struct daemon *daemon = watcher->daemon;
+	struct pollfd stop = { daemon->stop, POLLIN, 0 };
+	int most_ms = daemon->dry_run || watcher->retry.failures ? 0 : STARTUP_MS;
+
+	for (int waited_ms = 0;;) {
+		int64_t ticket = gate_enter(&daemon->gate);
+		int error = ticket ? try_once(watcher, watch, source, fault) : PASSED_OVER;
+		int pause_ms = (int)min64(FIRST_PAUSE_MS + waited_ms / 2, MOST_PAUSE_MS);
+
+		gate_leave(&daemon->gate, ticket);
+		if (error != -EAGAIN || waited_ms >= most_ms)
+			return error;
+		poll(&stop, 1, pause_ms);
+		waited_ms += pause_ms;
+	}
+}
+
+void watcher_fail(struct watcher *watcher, int error, const struct fault *fault)
+{
+	struct daemon *daemon = watcher->daemon;
+
+	daemon->watch_errors++;
+	daemon->unwatched += !watcher->retry.failures;
+	daemon->waiting += !watcher->is_waiting;
+	watcher->is_waiting = true;
+	if (retry_fail(&watcher->retry, error, clock_ns(CLOCK_MONOTONIC)))
+		daemon_log(&daemon->log, TONE_WARNING, "not watching pid %d: %s%s", watcher->pid,
+			   fault->text, daemon->dry_run ? "" : "; it will be tried again");
+}
+
+void watcher_stop_waiting(struct watcher *watcher)
+{
+	watcher->daemon->waiting -= watcher->is_waiting;
+	watcher->is_waiting = false;
+	watcher->retry.error = 0;
 }
 
 void *watcher_run(void *context)
 {
 	struct watcher *watcher = context;
-	struct daemon *daemon = watcher->daemon;
-	enum finding finding = screen(watcher);
+	struct watch *watch = NULL;
+	struct source *source = NULL;
 	struct fault fault;
-	int error = finding == FOUND_FOR_GOOD
-			    ? (daemon->dry_run ? name_jvm : watch_jvm)(watcher, &fault)
-			    : 0;
+	int error = try_while_starting(watcher, &watch, &source, &fault);
 
-	if (error && error != -ESRCH) {
-		daemon->unwatched++;
-		LOG(daemon, TONE_WARNING, "not watching pid %d: %s", watcher->pid, fault.text);
+	if (source) {
+		watcher_stop_waiting(watcher);
+		/* Attaching takes far more memory than watching. */
+		malloc_trim(0);
+		error = watch_follow(watch, source, &fault);
+		/* It has become another program, which the next scan looks at. */
+		if (error && !error_is_shortage(error)) {
+			daemon_log(&watcher->daemon->log, TONE_WARNING, "%s", fault.text);
+			error = 0;
+		}
 	}
-	watcher->finding = error == -EAGAIN ? FOUND_NOTHING : finding;
+	if (error < 0 && error != -ESRCH)
+		watcher_fail(watcher, error, &fault);
+	free(watch);
 	watcher->is_done = true;
 	return NULL;
 }

@@ -6,6 +6,8 @@
 
 #include "user/base/text.h"
 
+#define BEAN_NAME_BYTES sizeof(((struct bean_names *)0)->managers[0])
+
 static bool z_is_generational(const struct flags *flags, int64_t jdk)
 {
 	return jdk >= 24 || flags_number(flags, "ZGenerational") > 0;
@@ -121,24 +123,41 @@ const struct collector_names *collectors_identify(const struct flags *flags, int
 	return row;
 }
 
+/* The bean for the pauses of a concurrent collector is named after that for its cycles. */
+static void name_concurrent(char managers[GC_KINDS][BEAN_NAME_BYTES], const char *cycles)
+{
+	const char *last_word = strrchr(cycles, ' ');
+
+	for (int kind = 0; kind < GC_KINDS; kind++)
+		if (kind == GC_CYCLE || !last_word)
+			text_copy(managers[kind], BEAN_NAME_BYTES, cycles);
+		else
+			snprintf(managers[kind], BEAN_NAME_BYTES, "%.*s Pauses",
+				 (int)(last_word - cycles), cycles);
+}
+
 void collectors_name_beans(struct bean_names *beans, enum collector collector,
 			   const struct collector_names *names)
 {
 	for (size_t i = COUNT(collectors); !names && i--;)
 		names = collectors[i].collector == collector ? &collectors[i] : NULL;
-	for (int i = 0; names && i < JGC_POOLS; i++)
-		TEXT_COPY(beans->pools[i], names->pools[i] ?: "");
-	for (int kind = 0; names && kind < GC_KINDS; kind++) {
-		int manager = kind <= GC_MIXED				    ? 0
-			      : kind == GC_PAUSE && names->managers[2].name ? 2
-									    : 1;
-		const char *whole = collector == COLLECTOR_ZGC ? "ZGC" : "Shenandoah";
+	*beans = (struct bean_names){ 0 };
+	if (!names)
+		return;
 
-		if (collector_is_modelled(collector))
-			TEXT_COPY(beans->managers[kind], names->managers[manager].name);
-		else
-			snprintf(beans->managers[kind], sizeof(beans->managers[kind]), "%s %s",
-				 whole, kind == GC_CYCLE ? "Cycles" : "Pauses");
+	const struct manager_name *managers = names->managers;
+
+	for (int i = 0; i < JGC_POOLS; i++)
+		TEXT_COPY(beans->pools[i], names->pools[i] ?: "");
+	if (!collector_is_modelled(collector)) {
+		name_concurrent(beans->minor_managers, managers[0].name ?: "");
+		name_concurrent(beans->managers, managers[1].name ?: managers[0].name ?: "");
+		return;
+	}
+	for (int kind = 0; kind < GC_KINDS; kind++) {
+		int manager = kind <= GC_MIXED ? 0 : kind == GC_PAUSE && managers[2].name ? 2 : 1;
+
+		TEXT_COPY(beans->managers[kind], managers[manager].name);
 	}
 }
 

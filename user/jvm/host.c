@@ -17,6 +17,8 @@
 
 /* The smallest JVM has the main thread, the VM thread, two for references and a timer. */
 #define LEAST_THREADS 4
+/* A program may exec a JVM that has as many threads as it had itself. */
+#define SCANS_BETWEEN_OFFERS 600
 
 struct host_entry {
 	UT_hash_handle hh;
@@ -49,11 +51,13 @@ static void consider(struct host *host, int proc, const struct dirent *folder,
 	}
 	/* A program that embeds a JVM gains threads when it starts it. */
 	bool is_new = entry->inode != folder->d_ino;
-	bool has_grown = entry->finding == FOUND_NOTHING && status.st_nlink > entry->threads;
+	bool may_have_changed = entry->finding == FOUND_NOTHING &&
+				(status.st_nlink != entry->threads ||
+				 (host->scans + pid) % SCANS_BETWEEN_OFFERS == 0);
 
 	if (is_new || entry->finding != FOUND_LATER)
 		entry->threads = status.st_nlink;
-	if (is_new || has_grown || entry->finding == FOUND_LATER)
+	if (is_new || may_have_changed || entry->finding == FOUND_LATER)
 		entry->finding = offer(context, pid);
 	entry->inode = folder->d_ino;
 	entry->seen = host->scans;

@@ -14,7 +14,8 @@
 #include "user/store/recorder.h"
 
 #define MOST_SHARE (8 * MB)
-#define MOST_ENDED 100
+/* A restart of the daemon ends the history of every JVM that it watches. */
+#define MOST_ENDED 1024
 
 int history_create(int folder, char name[HISTORY_NAME_BYTES], const struct observation *jvm,
 		   struct fault *fault)

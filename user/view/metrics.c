@@ -15,6 +15,7 @@ struct target {
 	const char *name;
 	const char *labels;
 	const struct book *book;
+	int64_t now_ns;
 };
 
 struct family {
@@ -24,7 +25,7 @@ struct family {
 	size_t offset;
 	void (*write)(const struct target *target, const struct family *family);
 	bool is_micrometers;
-	bool needs_probes;
+	bool of_cycles; /* and not of pauses */
 };
 
 static void add_label(char labels[LABELS_BYTES], const char *name, const char *value)
@@ -93,50 +94,49 @@ static void write_pools(const struct target *target, const struct family *family
 	}
 }
 
-static void label_pause(char labels[LABELS_BYTES], const struct book *book,
-			const struct pause_series *series)
+static void write_buckets(const struct target *target, const struct pause_series *series,
+			  char labels[LABELS_BYTES])
 {
-	static const char *const actions[GC_KINDS] = {
-		[GC_YOUNG] = "end of minor GC",
-		[GC_FULL] = "end of major GC",
-		[GC_PAUSE] = "end of concurrent GC pause",
-		[GC_CYCLE] = "end of GC cycle",
-	};
-	const struct bean_names *beans = &book->jvm.beans;
-	bool is_modelled = collector_is_modelled(book->jvm.collector);
+	size_t length = strlen(labels);
+	int64_t so_far = 0;
 
-	add_label(labels, "action",
-		  series->kind == GC_PAUSE && !is_modelled ? "end of GC pause"
-							   : actions[series->kind]);
-	add_label(labels, "cause", series->cause[0] ? series->cause : "unknown");
-	add_label(labels, "gc", beans->managers[series->kind]);
+	for (int i = 0; i <= PAUSE_BUCKETS; i++, labels[length] = 0) {
+		so_far = i < PAUSE_BUCKETS ? so_far + series->buckets[i] : series->count;
+		if (i < PAUSE_BUCKETS)
+			text_add(labels, LABELS_BYTES, ",le=\"%g\"",
+				 (double)pause_bounds_ns[i] / SECOND);
+		else
+			text_add(labels, LABELS_BYTES, ",le=\"+Inf\"");
+		put(target, "_bucket", labels, UNIT_COUNT, &so_far);
+	}
 }
 
-/* A cycle is no pause, so it has a family of its own, with no buckets. */
+static bool is_maximum(const struct family *family)
+{
+	return text_ends(family->name, "_max");
+}
+
+/* A cycle is no pause, so it has families of its own, with no buckets. */
 static void write_pauses(const struct target *target, const struct family *family)
 {
 	const struct book *book = target->book;
-	bool of_cycles = family->unit == UNIT_COUNT;
 
 	for (const struct pause_series *series = book->pauses;
 	     series < book->pauses + book->pause_count; series++) {
 		char labels[LABELS_BYTES] = "";
-		int64_t so_far = 0;
 
-		if ((series->kind == GC_CYCLE) != of_cycles)
+		if (series->labels.is_cycle != family->of_cycles)
 			continue;
-		label_pause(labels, book, series);
-
-		size_t length = strlen(labels);
-
-		for (int i = 0; !of_cycles && i <= PAUSE_BUCKETS; i++, labels[length] = 0) {
-			so_far = i < PAUSE_BUCKETS ? so_far + series->buckets[i] : series->count;
-			if (i < PAUSE_BUCKETS)
-				TEXT_ADD(labels, ",le=\"%g\"", (double)pause_bounds_ns[i] / SECOND);
-			else
-				TEXT_ADD(labels, ",le=\"+Inf\"");
-			put(target, "_bucket", labels, UNIT_COUNT, &so_far);
+		add_label(labels, "action", series->labels.action);
+		add_label(labels, "cause", series->labels.cause);
+		add_label(labels, "gc", series->labels.manager);
+		if (is_maximum(family)) {
+			put(target, "", labels, UNIT_NS,
+			    &(int64_t){ book_recent_max_ns(series, target->now_ns) });
+			continue;
 		}
+		if (!family->of_cycles)
+			write_buckets(target, series, labels);
 		put(target, "_sum", labels, UNIT_NS, &series->total_ns);
 		put(target, "_count", labels, UNIT_COUNT, &series->count);
 	}
@@ -169,7 +169,7 @@ static void write_warning(const struct target *target, const struct family *fami
 
 static void write_cpu(const struct target *target, const struct family *family)
 {
-	for (int role = 0; role < ROLES; role++)
+	for (int role = 0; role < ROLES && target->book->sees_cpu; role++)
 		put_labelled(target, "role", thread_role_name(role), family->unit,
 			     target->book->cpu_ns[role]);
 }
@@ -186,7 +186,7 @@ static void write_exits(const struct target *target, const struct family *family
 
 #define AT(member) offsetof(struct book, member)
 #define MICROMETER .is_micrometers = true
-#define PROBED .needs_probes = true
+#define TOTAL(counter) AT(totals[BOOK_##counter])
 
 static const struct family families[] = {
 	{ "memory_used_bytes", "Bytes in use in a memory pool.", UNIT_BYTES,
@@ -196,12 +196,16 @@ static const struct family families[] = {
 	{ "memory_max_bytes", "The most that a memory pool may grow to.", UNIT_BYTES,
 	  AT(sample.occupancy.max), write_pools, MICROMETER },
 	{ "gc_pause_seconds", "Pauses of collections.", UNIT_NS, 0, write_pauses, MICROMETER },
-	{ "gc_concurrent_phase_time_seconds", "Cycles that ran beside the application.", UNIT_COUNT,
-	  0, write_pauses, MICROMETER },
+	{ "gc_pause_seconds_max", "The longest of the last two to three minutes.", UNIT_NS, 0,
+	  write_pauses, MICROMETER },
+	{ "gc_concurrent_phase_time_seconds", "Cycles that ran beside the application.", UNIT_NS, 0,
+	  write_pauses, MICROMETER, .of_cycles = true },
+	{ "gc_concurrent_phase_time_seconds_max", "The longest of the last two to three minutes.",
+	  UNIT_NS, 0, write_pauses, MICROMETER, .of_cycles = true },
 	{ "gc_memory_allocated_bytes_total", "Bytes allocated, up to the last collection.",
-	  UNIT_BYTES, AT(totals.allocated), MICROMETER },
-	{ "gc_memory_promoted_bytes_total", "Bytes promoted to old.", UNIT_BYTES,
-	  AT(totals.promoted), MICROMETER },
+	  UNIT_BYTES, TOTAL(ALLOCATED), MICROMETER },
+	{ "gc_memory_promoted_bytes_total", "Bytes promoted to old.", UNIT_BYTES, TOTAL(PROMOTED),
+	  MICROMETER },
 	{ "gc_live_data_size_bytes", "Old in use after it was last collected.", UNIT_BYTES,
 	  AT(live), MICROMETER },
 	{ "gc_max_data_size_bytes", "The most that old may grow to.", UNIT_BYTES,
@@ -211,16 +215,20 @@ static const struct family families[] = {
 	{ "jvm_up", "Whether the JVM is running.", UNIT_COUNT, 0, write_up },
 	{ "jvm_start_time_seconds", "When the JVM started.", UNIT_NS, AT(started_at_ns) },
 	{ "exits_total", "Ends of the application's JVMs.", UNIT_COUNT, 0, write_exits },
-	{ "gc_failures_total", "Promotion and evacuation failures.", UNIT_COUNT,
-	  AT(totals.failures) },
+	{ "crashes_total", "Those of them by a fatal error.", UNIT_COUNT, TOTAL(CRASHES) },
+	{ "out_of_memory_exits_total", "Those that a flag asked for on an OutOfMemoryError.",
+	  UNIT_COUNT, TOTAL(OUT_OF_MEMORY_EXITS) },
+	{ "gc_failures_total", "Promotion and evacuation failures.", UNIT_COUNT, TOTAL(FAILURES) },
+	{ "gc_pinned_total", "G1 pauses that left pinned regions in place, which is no failure.",
+	  UNIT_COUNT, TOTAL(PINNED) },
 	{ "gc_refusals_total", "Young collections that were begun and then judged unsafe.",
-	  UNIT_COUNT, AT(totals.refusals) },
+	  UNIT_COUNT, TOTAL(REFUSALS) },
 	{ "gc_allocation_stalls_total", "Waits for a concurrent collector.", UNIT_COUNT,
-	  AT(totals.stalls), PROBED },
+	  TOTAL(STALLS) },
 	{ "out_of_memory_errors_total", "OutOfMemoryErrors that the JVM threw.", UNIT_COUNT,
-	  AT(totals.out_of_memory), PROBED },
+	  TOTAL(OUT_OF_MEMORY) },
 	{ "stopped_seconds_total", "Time in collections' pauses and in other long stops.", UNIT_NS,
-	  AT(totals.stopped_ns) },
+	  TOTAL(STOPPED_NS) },
 	{ "forecast_promoted_bytes", "What the next young collection should promote.", UNIT_BYTES,
 	  AT(forecast.promoted) },
 	{ "forecast_promoted_low_bytes", "The low end of its 90% range.", UNIT_BYTES,
@@ -238,51 +246,59 @@ static const struct family families[] = {
 	{ "forecast_exhausted_in_seconds", "Time until a leak has filled old.", UNIT_REAL,
 	  AT(forecast.exhausted_in_s) },
 	{ "forecast_scored_total", "Young collections that were scored.", UNIT_COUNT,
-	  AT(totals.scored) },
+	  TOTAL(SCORED) },
 	{ "forecast_in_range_total", "Those that fell in the 90% range.", UNIT_COUNT,
-	  AT(totals.in_range) },
+	  TOTAL(IN_RANGE) },
 	{ "forecast_error_bytes_total", "Our absolute errors over them.", UNIT_BYTES,
-	  AT(totals.our_error) },
-	{ "forecast_jvm_error_bytes_total", "Those of the JVM's own average.", UNIT_BYTES,
-	  AT(totals.jvm_error) },
-	{ "forecast_warnings_total", "Warnings of failure.", UNIT_COUNT, AT(totals.warnings) },
+	  TOTAL(OUR_ERROR) },
+	{ "forecast_jvm_error_bytes_total", "Those of a promotion average like HotSpot's.",
+	  UNIT_BYTES, TOTAL(JVM_ERROR) },
+	{ "forecast_warnings_total", "Warnings of failure.", UNIT_COUNT, TOTAL(WARNINGS) },
 	{ "forecast_failures_warned_total", "Failures that had been warned of.", UNIT_COUNT,
-	  AT(totals.failures_warned) },
+	  TOTAL(FAILURES_WARNED) },
 	{ "cpu_seconds_total", "CPU time by the role of the thread.", UNIT_NS, 0, write_cpu },
 	{ "cpu_quota_cores", "The cgroup's CPU quota.", UNIT_REAL, AT(sample.limits.cpu_quota) },
 	{ "cpu_throttled_seconds_total", "Time for which that cgroup was throttled.", UNIT_NS,
 	  AT(sample.limits.throttled_ns) },
 	{ "threads", "Threads of the process.", UNIT_COUNT, AT(sample.threads) },
+	{ "classes", "Classes that are loaded.", UNIT_COUNT, AT(sample.classes) },
 	{ "resident_memory_bytes", "The process's resident memory.", UNIT_BYTES,
 	  AT(sample.resident) },
 	{ "resident_heap_bytes", "The heap's part of it.", UNIT_BYTES, AT(sample.resident_heap) },
 	{ "swapped_bytes", "The process's memory in swap.", UNIT_BYTES, AT(sample.swapped) },
 	{ "memory_limit_bytes", "The cgroup's memory limit.", UNIT_BYTES,
 	  AT(sample.limits.memory_limit) },
-	{ "lost_events_total", "Events that jgctop missed.", UNIT_COUNT, AT(totals.lost_events) },
+	{ "lost_events_total", "Events that jgctop missed.", UNIT_COUNT, TOTAL(LOST_EVENTS) },
 	{ "lost_collections_total", "The collections among them.", UNIT_COUNT,
-	  AT(totals.lost_collections) },
+	  TOTAL(LOST_COLLECTIONS) },
 };
 
+#define OWN(member) offsetof(struct own_figures, member)
+
 static const struct family own_families[] = {
-	{ "self_cpu_seconds_total", "jgctop's own CPU time.", UNIT_NS,
-	  offsetof(struct own_costs, cpu_ns) },
+	{ "self_cpu_seconds_total", "jgctop's own CPU time.", UNIT_NS, OWN(cpu_ns) },
 	{ "self_resident_memory_bytes", "jgctop's own resident memory.", UNIT_BYTES,
-	  offsetof(struct own_costs, resident) },
-	{ "watched_jvms", "JVMs that are being watched.", UNIT_COUNT,
-	  offsetof(struct own_costs, watched) },
+	  OWN(resident) },
+	{ "watched_jvms", "JVMs that are being watched.", UNIT_COUNT, OWN(watched) },
+	{ "waiting_jvms", "JVMs that could not be watched, and will be tried again.", UNIT_COUNT,
+	  OWN(waiting) },
 	{ "unwatched_jvms_total", "JVMs that were found and could not be watched.", UNIT_COUNT,
-	  offsetof(struct own_costs, unwatched) },
+	  OWN(unwatched) },
+	{ "watch_errors_total", "Tries to watch a JVM that failed.", UNIT_COUNT,
+	  OWN(watch_errors) },
+	{ "scan_errors_total", "Searches for new JVMs that failed.", UNIT_COUNT, OWN(scan_errors) },
 	{ "recording_errors_total", "Flight recordings that could not be written.", UNIT_COUNT,
-	  offsetof(struct own_costs, recording_errors) },
+	  OWN(recording_errors) },
+	{ "lost_log_lines_total", "Lines of jgctop's log that could not be written.", UNIT_COUNT,
+	  OWN(lost_log_lines) },
 };
 
 static struct target begin(FILE *out, char name[96], const struct family *family, bool micrometer)
 {
-	const char *type = text_ends(family->name, "_total") ? "counter"
-			   : family->write != write_pauses   ? "gauge"
-			   : family->unit == UNIT_NS	     ? "histogram"
-							     : "summary";
+	const char *type = text_ends(family->name, "_total")			 ? "counter"
+			   : family->write != write_pauses || is_maximum(family) ? "gauge"
+			   : family->of_cycles					 ? "summary"
+										 : "histogram";
 
 	snprintf(name, 96, "%s_%s", micrometer && family->is_micrometers ? "jvm" : "jgctop",
 		 family->name);
@@ -301,26 +317,28 @@ void metrics_identity(char labels[LABELS_BYTES], const struct jvm_facts *jvm)
 	add_label(labels, "container", jvm->place.container);
 }
 
-void metrics_write(FILE *out, const struct application *applications, size_t count,
-		   const struct own_costs *own, bool micrometer)
+bool metrics_write(FILE *out, const struct application *applications, size_t count,
+		   const struct own_figures *own, bool micrometer)
 {
 	char(*labels)[LABELS_BYTES] = malloc((count + 1) * LABELS_BYTES);
 	char name[96];
 
-	for (size_t i = 0; labels && i < count; i++) {
+	if (!labels)
+		return false;
+	for (size_t i = 0; i < count; i++) {
 		metrics_identity(labels[i], &applications[i].book.jvm);
 		if (applications[i].twin > 1)
 			add_label(labels[i], "twin", label_id(applications[i].twin).text);
 	}
-	for (const struct family *family = families; labels && family < families + COUNT(families);
+	for (const struct family *family = families; family < families + COUNT(families);
 	     family++) {
 		struct target target = begin(out, name, family, micrometer);
 
+		target.now_ns = own->now_ns;
 		for (size_t i = 0; i < count; i++) {
 			target.labels = labels[i];
 			target.book = &applications[i].book;
-			if (!family->needs_probes || target.book->jvm.origin != ORIGIN_COUNTERS)
-				(family->write ? family->write : write_plain)(&target, family);
+			(family->write ? family->write : write_plain)(&target, family);
 		}
 	}
 	for (const struct family *family = own_families;
@@ -330,4 +348,5 @@ void metrics_write(FILE *out, const struct application *applications, size_t cou
 		put(&target, "", "", family->unit, (const char *)own + family->offset);
 	}
 	free(labels);
+	return true;
 }

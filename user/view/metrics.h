@@ -14,17 +14,22 @@ struct application {
 };
 
 /* The daemon's own figures. */
-struct own_costs {
+struct own_figures {
+	int64_t now_ns; /* since 1970 */
 	int64_t cpu_ns;
 	int64_t resident;
 	int64_t watched;
-	int64_t unwatched; /* JVMs that could not be, so far */
+	int64_t waiting;   /* JVMs that could not be watched, and will be tried again */
+	int64_t unwatched; /* all that ever had to wait */
+	int64_t watch_errors;
+	int64_t scan_errors;
 	int64_t recording_errors;
+	int64_t lost_log_lines;
 };
 
-/* With `micrometer`, its metrics have its own prefix. */
-void metrics_write(FILE *out, const struct application *applications, size_t count,
-		   const struct own_costs *own, bool micrometer);
+/* With `micrometer`, its metrics have its own prefix. Returns false without memory. */
+bool metrics_write(FILE *out, const struct application *applications, size_t count,
+		   const struct own_figures *own, bool micrometer);
 
 /* The labels that stay the same when an application is restarted. */
 void metrics_identity(char labels[LABELS_BYTES], const struct jvm_facts *jvm);

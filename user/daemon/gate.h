@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * Lets threads attach one at a time, which bounds the memory and descriptors that attaching takes.
+ * A process can block whoever reads it, so the next thread only waits so long for the last.
+ */
+#pragma once
+
+#include <pthread.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "model/number.h"
+
+#define GATE_PATIENCE_NS (250 * MILLISECOND)
+
+/* Start it zeroed. */
+struct gate {
+	pthread_mutex_t lock;
+	pthread_cond_t changed;
+	int64_t tickets;
+	int64_t busy_until_ns;
+	bool is_closed;
+};
+
+/* Returns the ticket to leave with, or 0 once the gate is closed. */
+int64_t gate_enter(struct gate *gate);
+void gate_leave(struct gate *gate, int64_t ticket);
+void gate_close(struct gate *gate);

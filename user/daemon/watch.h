@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: MIT */
+/* What the daemon does with one JVM's observations: the model, the metrics and the history. */
+#pragma once
+
+#include "user/daemon/daemon.h"
+#include "user/store/history.h"
+
+/* Start it zeroed, but for `daemon`. */
+struct watch {
+	struct daemon *daemon;
+	bool has_begun;
+	struct analysis analysis;
+	struct entry *entry;
+	struct recorder *recorder;
+	int64_t tried_ns; /* to record */
+	char history[HISTORY_NAME_BYTES];
+};
+
+/* The sink of a live source. */
+void watch_take(void *context, const struct observation *observation);
+
+/* Until the JVM ends or the daemon stops, and then closes the source. */
+int watch_follow(struct watch *watch, struct source *source, struct fault *fault);
