@@ -2,6 +2,7 @@
 """How a JVM ended, against what its parent was told."""
 import os
 import signal
+import time
 
 import pytest
 
@@ -99,6 +100,27 @@ def test_a_crash_in_a_container_without_a_core_dump_is_a_crash(scope, jdk, tmp_p
     assert (ending(summary), summary["crashed"]) == (("exit", 1, None), True)
     assert summary["error_file"] == f"{tmp_path}/shop-{jvm.inner_pid}.txt"
     assert os.path.getsize(summary["error_file"])
+
+
+@pytest.mark.parametrize("source, flags, name", [
+    ("usdt", (), "hs_err_pid{}.log"), ("counters", ("-XX:ErrorFile=100%%-%p",), "100%-{}")])
+def test_without_symbols_the_error_file_tells_of_a_crash(scope, jdk, tmp_path, source, flags, name):
+    jvm = Alarms(scope, jdk, (*SMALL, *flags), cwd=tmp_path,
+                 inside=confine.stripped_copy(jdk, tmp_path))
+    watcher = watch(scope, jvm, "--json", "--source", source)
+    assert end_unseen(jvm, "crash") == 134
+    summary = watcher.records().summary
+    assert (summary["crashed"], summary["error_file"]) == (
+        True, str(tmp_path / name.format(jvm.pid)))
+
+
+def test_an_earlier_jvms_error_file_is_no_crash(scope, jdk, tmp_path):
+    (tmp_path / "error.log").touch()
+    os.utime(tmp_path / "error.log", (0, time.time() - 5))
+    jvm = Alarms(scope, jdk, (*SMALL, "-XX:ErrorFile=error.log"), cwd=tmp_path)
+    watcher = watch(scope, jvm, "--json", "--source", "counters")
+    assert end_unseen(jvm, "exit 1") == 1
+    assert watcher.records().summary["crashed"] is False
 
 
 @pytest.mark.parametrize("flag, status", [("Exit", 3), ("Crash", 134)])

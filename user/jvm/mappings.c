@@ -5,12 +5,10 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
-#include <linux/openat2.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "user/base/system.h"
@@ -83,12 +81,8 @@ int mappings_read(struct mappings *mappings, const struct process *process)
 
 static int open_by_name(const struct mapping *mapping, const struct process *process)
 {
-	struct open_how how = {
-		.flags = O_PATH | O_CLOEXEC,
-		.resolve = RESOLVE_IN_ROOT | RESOLVE_NO_SYMLINKS,
-	};
 	int root = openat(process->directory, "root", O_PATH | O_CLOEXEC);
-	int handle = (int)syscall(SYS_openat2, root, mapping->path, &how, sizeof(how));
+	int handle = process_find_file(root, mapping->path, false);
 	int fd = handle < 0 ? -errno : open_regular(AT_FDCWD, fd_path(handle).text, 0);
 
 	close_fd(&handle);

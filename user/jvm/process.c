@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/openat2.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdio.h>
@@ -144,8 +145,20 @@ void process_status(const struct process *process, struct process_status *status
 		.is_being_killed =
 			pending &&
 			strtoull(pending + strlen("\nShdPnd:"), NULL, 16) >> (SIGKILL - 1) & 1,
-		.nested = process_inner_id(text) != process->pid,
+		.inner_pid = process_inner_id(text),
 	};
+	status->nested = status->inner_pid != process->pid;
+}
+
+int process_find_file(int root, const char *path, bool follows_links)
+{
+	struct open_how how = {
+		.flags = O_PATH | O_CLOEXEC,
+		.resolve = RESOLVE_IN_ROOT |
+			   (follows_links ? RESOLVE_NO_MAGICLINKS : RESOLVE_NO_SYMLINKS),
+	};
+
+	return (int)syscall(SYS_openat2, root, path, &how, sizeof(how));
 }
 
 int64_t process_resident(const struct process *process)

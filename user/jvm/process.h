@@ -35,7 +35,8 @@ struct process_status {
 
 	int64_t swapped;
 	bool is_being_killed;
-	bool nested; /* in a pid namespace below ours */
+	pid_t inner_pid; /* as it knows itself */
+	bool nested;	 /* in a pid namespace below ours */
 };
 
 /* A thread's id stands for its process. Close the process even when this fails. */
@@ -46,6 +47,9 @@ bool process_ended(const struct process *process);
 bool process_is_exiting(const struct process *process);
 int process_stat(const struct process *process, struct process_stat *stat);
 void process_status(const struct process *process, struct process_status *status);
+
+/* An O_PATH descriptor for a path that cannot lead out of a process's root; or -1, with errno. */
+int process_find_file(int root, const char *path, bool follows_links);
 
 /* Without hugetlbfs pages. Several times as cheap as the whole status. */
 int64_t process_resident(const struct process *process);

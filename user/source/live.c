@@ -8,6 +8,7 @@
 
 #include "user/base/system.h"
 #include "user/base/text.h"
+#include "user/jvm/error_file.h"
 #include "user/jvm/place.h"
 #include "user/source/polled.h"
 #include "user/source/traced.h"
@@ -26,6 +27,7 @@ struct live {
 	struct traced traced;
 	struct polled polled;
 	struct vitals *vitals;
+	struct error_file *error_file; /* where no probe sees a crash */
 	struct allocations *allocations;
 	struct profiler *profiler;
 	int64_t attached_ns; /* uptime */
@@ -97,7 +99,11 @@ static struct ending find_ending(const struct live *live)
 	struct exit_code code = { ending_wait_status(&live->jvm->process) };
 
 	code.is_oom_victim = live->vitals && vitals_saw_oom_kill(live->vitals, code.wait_status);
-	return live->probes ? traced_ending(&live->traced, code) : ending_of(code);
+
+	struct ending ending = live->probes ? traced_ending(&live->traced, code) : ending_of(code);
+
+	error_file_check(live->error_file, &ending);
+	return ending;
 }
 
 static int close_live(struct source *source)
@@ -123,6 +129,7 @@ static int close_live(struct source *source)
 		send(live, &end);
 	}
 	vitals_close(live->vitals);
+	error_file_close(live->error_file);
 	jvm_close(live->jvm);
 	probes_close(live->probes);
 	close_fd(&live->poll_ticker);
@@ -257,6 +264,8 @@ int live_attach(struct source *source, struct jvm *jvm, struct fault *fault)
 		live->vitals = vitals_open(jvm, live->request.most_threads);
 	if (live->vitals && !live->request.samples_adapt)
 		live->sample_ticker = ticker_open(live->request.sample_ns);
+	if (!live->probes || !jvm->symbols.addresses[SYMBOL_ERROR_REPORT])
+		live->error_file = error_file_open(jvm);
 	live->jvm = jvm;
 	return 0;
 }
