@@ -44,7 +44,8 @@ static void estimate_in_cycle(struct totals *totals, const struct jvm_facts *jvm
 			      const struct collection *gc, int64_t allocated, int64_t interval_ns,
 			      int64_t cycle_ns)
 {
-	/* Shenandoah's log first gives the heap's size after marking, so `allocated` has a part. */
+	/* Shenandoah's log gives `before` after marking: `allocated` already includes that phase.
+	 */
 	bool is_partly_seen = jvm->collector == COLLECTOR_SHENANDOAH && jvm->origin == ORIGIN_LOG;
 	int64_t estimated_ns =
 		is_partly_seen ? 0 : min64(cycle_ns, interval_ns * MOST_EXTRAPOLATION);
@@ -63,7 +64,7 @@ static void take_allocation(struct totals *totals, const struct jvm_facts *jvm,
 	int64_t began_ns = is_cycle ? known_excess(uptime_ns, gc->duration_ns) : uptime_ns;
 
 	if (collector_is_modelled(jvm->collector) && gc->kind > GC_FULL) {
-		if (!is_cycle)
+		if (jvm->collector == COLLECTOR_G1 && !is_cycle)
 			tally(&totals->freed_since, known_excess(gc->before.heap, gc->after.heap));
 		return;
 	}
@@ -163,8 +164,7 @@ int64_t totals_elapsed_ns(const struct totals *totals)
 {
 	int64_t elapsed_ns = known_excess(totals->last_ns, totals->first_ns);
 
-	/* A log's stamps are rounded, so its pauses can add up to more than the time between them.
-	 */
+	/* A log's stamps are rounded, so its pauses can add up to more than this. */
 	return known(elapsed_ns) ? max64(elapsed_ns, totals->pause_ns) : UNKNOWN;
 }
 

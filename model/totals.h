@@ -33,7 +33,7 @@ struct totals {
 	struct spaces left;
 	int64_t left_ns;
 	int64_t left_began_ns;
-	int64_t freed_since; /* by remark and cleanup pauses */
+	int64_t freed_since; /* by G1's remark and cleanup pauses */
 };
 
 void totals_init(struct totals *totals);

@@ -147,7 +147,8 @@
     const margin = Math.max((last - first) / 100, 0.001);
     const run = {
       key, seconds, plots: [], shown: [first - margin, last + margin],
-      steps: [0.001, 0.005, 0.02, 0.1, 0.5, 1, 2, 5, 10, 30, 60, 120, 300, 900, 3600, 10800, 21600, 86400, 604800, 2419200],
+      steps: [0.001, 0.005, 0.02, 0.1, 0.5, 1, 2, 5, 10, 30, 60, 120, 300, 900,
+        3600, 10800, 21600, 86400, 604800, 2419200],
       tick(time, step) {
         if (!zone) return `${Number(time.toFixed(3))}s`;
         const text = new Date(Math.round((time + clockChange(time)) * 1000)).toISOString().replace("T", " ");
