@@ -117,8 +117,7 @@ static void print_summary(struct journal *journal, const struct observation *obs
 
 	summary_print(&journal->page, analysis);
 	summary_print_scores(&journal->page, analysis);
-	if (ending_is_death(end) || end->crashed || end->out_of_memory ||
-	    end->kind == ENDING_CUT_OFF)
+	if (ending_is_death(end) || end->kind == ENDING_CUT_OFF)
 		page_note(&journal->page, TONE_ALARM, "Ending", "%s", explain_ending(end).text);
 }
 
