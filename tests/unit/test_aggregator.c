@@ -156,6 +156,43 @@ TEST(failures_of_several_workers_are_merged)
 	assert_true(seen[1].gc.follows);
 }
 
+static struct collection g1_pause_that_leaves_objects(bool allocation_failed)
+{
+	attach(COLLECTOR_G1, 25, true);
+	stop(0, 0, "G1CollectForAllocation");
+	edge(JGC_BEGIN, 0, YOUNG, 30 * MB, 10 * MB);
+	next.head.args[1] = 100;
+	fire(JGC_FAILURE, 1, "");
+	next.head.args[1] = allocation_failed;
+	fire(JGC_PAUSE_END, 1, "");
+	edge(JGC_END, 2, YOUNG, 0, 11 * MB);
+	fire(JGC_STOP_END, 2, "");
+	return seen[0].gc;
+}
+
+TEST(pinned_regions_alone_are_no_failure)
+{
+	struct collection pinned = g1_pause_that_leaves_objects(false);
+	struct collection failed = g1_pause_that_leaves_objects(true);
+
+	assert_true(pinned.pinned && pinned.outcome == OUTCOME_OK);
+	assert_int_equal(pinned.failed_bytes, UNKNOWN);
+	assert_true(!failed.pinned && failed.outcome == OUTCOME_FAILED);
+}
+
+TEST(without_symbols_a_g1_pause_is_only_ok_with_regions_to_spare)
+{
+	for (int humongous = 0; humongous <= 60; humongous += 60) {
+		attach(COLLECTOR_G1, 17, false);
+		next.values[JGC_OLD_REGIONS] = 10;
+		next.values[JGC_HUMONGOUS_REGIONS] = humongous;
+		stop(0, 0, "G1CollectForAllocation");
+		young(0, 1, 10 * MB + humongous * MB / 2, 10 * MB + humongous * MB / 2);
+		fire(JGC_STOP_END, 1, "");
+		assert_int_equal(seen[0].gc.outcome, humongous ? OUTCOME_NONE : OUTCOME_OK);
+	}
+}
+
 TEST(refusal_is_kept_apart_from_failure_with_or_without_symbols)
 {
 	for (int has_symbols = 0; has_symbols <= 1; has_symbols++) {
@@ -356,7 +393,8 @@ TEST(any_order_of_events_gives_sane_collections)
 RUN_TESTS(T(a_pair_becomes_one_collection_when_its_stop_ends),
 	  T(pause_over_five_seconds_keeps_its_length),
 	  T(short_collection_after_a_long_wait_is_a_long_stop), T(long_collection_is_no_long_stop),
-	  T(failures_of_several_workers_are_merged),
+	  T(failures_of_several_workers_are_merged), T(pinned_regions_alone_are_no_failure),
+	  T(without_symbols_a_g1_pause_is_only_ok_with_regions_to_spare),
 	  T(refusal_is_kept_apart_from_failure_with_or_without_symbols),
 	  T(young_collection_nests_inside_a_cms_cycle),
 	  T(abandoned_cms_cycle_does_not_lengthen_the_full_collection),

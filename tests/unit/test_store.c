@@ -24,6 +24,7 @@ struct seen {
 	int64_t gaps;
 	int64_t first_ns;
 	int64_t last_ns;
+	int64_t unseen_events;
 	struct observation last;
 };
 
@@ -52,8 +53,10 @@ static void see(void *context, const struct observation *observation)
 {
 	struct seen *seen = context;
 
-	if (observation->type == OBSERVED_JVM)
+	if (observation->type == OBSERVED_JVM) {
 		assert_string_equal(observation->jvm.main, "Shop");
+		seen->unseen_events = observation->jvm.unseen_events;
+	}
 	if (observation->type == OBSERVED_LOSS) {
 		seen->gaps += strstr(observation->loss.why, "of the recording") != NULL;
 		tally(&seen->lost, observation->loss.collections);
@@ -155,6 +158,43 @@ TEST(records_and_fields_of_a_later_release_are_skipped)
 	assert_int_equal(codec_decode(&codec, &at, records + sizeof(records)), 3);
 	assert_int_equal(codec.last[3].stall.stalled_ns, 6);
 	assert_ptr_equal(at, records + sizeof(records));
+}
+
+TEST(unseen_events_that_were_not_recorded_follow_from_the_source)
+{
+	const int64_t failures = EVENT_BIT(EVENT_FAILURE);
+	const int64_t errors = EVENT_BIT(EVENT_OUT_OF_MEMORY);
+	const int64_t stops = EVENT_BIT(EVENT_SAFEPOINT);
+	const struct {
+		enum origin origin;
+		enum collector collector;
+		const char *blind_to;
+		int64_t unseen;
+	} cases[] = {
+		{ ORIGIN_USDT, COLLECTOR_G1, "", 0 },
+		{ ORIGIN_USDT, COLLECTOR_G1, "(libjvm.so is stripped)", failures | errors },
+		{ ORIGIN_USDT, COLLECTOR_SERIAL, "(libjvm.so is stripped)", errors },
+		{ ORIGIN_COUNTERS, COLLECTOR_SERIAL, "the sizes of failures", errors | stops },
+		{ ORIGIN_COUNTERS, COLLECTOR_SERIAL, "failures", failures | errors | stops },
+		{ ORIGIN_COUNTERS, COLLECTOR_SHENANDOAH, "collections or other stops",
+		  EVENT_BIT(EVENT_COLLECTION) | EVENT_BIT(EVENT_STALL) | errors | stops },
+	};
+	static struct writer writer;
+
+	for (size_t i = 0; i < COUNT(cases); i++) {
+		struct observation jvm = the_jvm();
+
+		jvm.jvm.origin = cases[i].origin;
+		jvm.jvm.collector = cases[i].collector;
+		jvm.jvm.unseen_events = UNKNOWN;
+		TEXT_COPY(jvm.jvm.blind_to, cases[i].blind_to);
+		writer_open(&writer, memfd_create("recording", 0));
+		writer_take(&writer, &jvm);
+		writer_flush(&writer);
+		writer_close(&writer);
+		assert_int_equal(read_all(writer.fd).unseen_events, cases[i].unseen);
+		close(writer.fd);
+	}
 }
 
 TEST(a_file_cut_at_any_byte_yields_all_before_the_cut)
@@ -316,6 +356,7 @@ TEST(times_are_understood_as_people_type_them)
 
 RUN_TESTS(T(any_values_of_any_record_come_back),
 	  T(records_and_fields_of_a_later_release_are_skipped),
+	  T(unseen_events_that_were_not_recorded_follow_from_the_source),
 	  T(a_file_cut_at_any_byte_yields_all_before_the_cut),
 	  T(a_damaged_byte_costs_at_most_its_block_and_is_named),
 	  T(a_flight_recorder_keeps_the_recent_past_within_its_bounds),

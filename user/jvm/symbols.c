@@ -96,8 +96,13 @@ struct search {
 static size_t mesh_of(const char *name)
 {
 	uint64_t words[2] = { 0 };
+	size_t length = strnlen(name, SIEVE_BYTES);
 
-	memcpy(words, name, strnlen(name, SIEVE_BYTES));
+	/* Nearly all are long, and a copy of a fixed size takes no call. */
+	if (length == SIEVE_BYTES)
+		memcpy(words, name, SIEVE_BYTES);
+	else
+		memcpy(words, name, length);
 	return (words[0] * 31 + words[1]) * 0x9e3779b97f4a7c15ULL >> (64 - SIEVE_BITS);
 }
 
