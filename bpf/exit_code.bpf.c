@@ -2,7 +2,7 @@
 /*
  * Reads how a probed process ended. A uprobe that is set for one process holds a reference to its
  * task, so the exit code is still there after the parent has reaped it. This program is attached to
- * nothing: it is run once, by hand, with the descriptor of such a uprobe's link.
+ * nothing: user space runs it once, with the descriptor of such a uprobe's link.
  */
 #include "vmlinux/tasks.h"
 

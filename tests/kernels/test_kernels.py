@@ -51,16 +51,25 @@ def initramfs(tmp_path_factory):
     return root.parent / "initramfs"
 
 
-@pytest.mark.parametrize("package", KERNELS)
-def test_a_jvm_is_watched(initramfs, package):
+@pytest.fixture(scope="module", params=KERNELS)
+def package(request):
+    return request.param
+
+
+@pytest.fixture(scope="module")
+def results(initramfs, package):
     console = run("qemu-system-x86_64", "-accel", "tcg", "-cpu", "qemu64", "-smp", 2,
                   "-m", "1500M", "-nographic", "-nic", "none", "-no-reboot", "-kernel",
                   kernel_of(package), "-initrd", initramfs, "-append",
-                  "console=ttyS0 quiet panic=-1", stdin=subprocess.DEVNULL, timeout=300)
+                  "console=ttyS0 quiet panic=-1", stdin=subprocess.DEVNULL, timeout=600)
     results = defaultdict(list)
     for name, line in re.findall(r"RESULT (\w+) (.*?)\r?$", console, re.MULTILINE):
         results[name].append(line)
     assert results, console[-3000:]
+    return results
+
+
+def test_a_jvm_is_watched(results, package):
     before, after = (int(line.split()[1]) for line in results["out"][1:])
     seen, top = Records(results["watch"]), Records(results["top"])
     assert (seen[0]["source"], seen[0]["attach"]) == ("usdt", KERNELS[package]), seen[0]["remark"]
@@ -74,3 +83,16 @@ def test_a_jvm_is_watched(initramfs, package):
                                                       unit="shop.service") == after - before
     assert bool(int(results["capabilities"][0].split()[1], 16)
                 & SYS_ADMIN) == (KERNELS[package] == "perf")
+
+
+def test_how_a_reaped_jvm_ended_is_known(results):
+    def ending(record):
+        return record["ending"], record["exit_status"], record["signal"]
+
+    watched = [ending(Records(results[name]).summary) for name in ("term", "kill", "oom")]
+    assert ending(Records(results["watch"]).summary) == ("exit", 7, None)
+    assert watched[:2] == [("exit", 143, None), ("signal", None, 9)]
+    assert watched[2][0] == "oom_killed"
+    assert [ending(summary) for summary in Records(results["recorded"])] == watched
+    assert sorted(dump["ending"] for dump in Records(results["dumps"])) == [
+        "exit", "oom_killed", "signal"]

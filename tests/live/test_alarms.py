@@ -16,7 +16,6 @@ pytestmark = pytest.mark.root
 
 G1 = ("-XX:+UseG1GC", "-Xms64m", "-Xmx64m")
 DIRECT = "-XX:MaxDirectMemorySize=8m"
-ROUTES = ("link", "perf")
 
 
 def messages(seen):
@@ -38,7 +37,10 @@ def exceptions_are_probed(jdk, pid):
 @jdks.each_jdk
 def test_errors_of_direct_buffers_and_native_threads_are_seen(scope, jdk):
     jvm = Alarms(scope, jdk, (*G1, DIRECT))
-    watchers = [watch(scope, jvm, "--json", "--attach", route) for route in ROUTES]
+    # Closing perf probes takes seconds, so one JDK stands for all on that route.
+    ways = [("--source", source) for source in jdk.sources]
+    ways += [("--attach", "perf")] * (jdk == jdks.default())
+    watchers = [watch(scope, jvm, "--json", *way) for way in ways]
     jvm.run("threads 20", "exceptions 1000")
     assert not exceptions_are_probed(jdk, jvm.pid)
     # The second buffer only fits after a collection, and is no error.

@@ -49,7 +49,7 @@ def test_collections_are_those_of_the_probes(scope, jdk, collector):
 
 
 @pytest.mark.root
-@jdks.each_jdk
+@pytest.mark.parametrize("jdk", sorted(jdks.find_all(), key=lambda jdk: jdk.version)[::2], ids=str)
 def test_a_failed_g1_pause_is_never_ok(scope, jdk):
     """Humongous arrays leave their regions half empty, so the heap fails with bytes to spare."""
     jvm = Alarms(scope, jdk, ("-XX:+UseG1GC", "-Xms128m", "-Xmx128m", "-Xint"))

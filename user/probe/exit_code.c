@@ -2,11 +2,26 @@
 #include "user/probe/exit_code.h"
 
 #include <bpf/bpf.h>
+#include <bpf/libbpf.h>
 #include <fcntl.h>
 #include <pthread.h>
 
 #include "bpf/exit_code.h"
 #include "exit_code.skel.h"
+
+static int load_program(void)
+{
+	size_t size;
+	const void *bytes = exit_code_bpf__elf_bytes(&size);
+	struct bpf_object *object = bpf_object__open_mem(bytes, size, NULL);
+	int program = object && !bpf_object__load(object)
+			      ? fcntl(bpf_program__fd(bpf_object__next_program(object, NULL)),
+				      F_DUPFD_CLOEXEC, 0)
+			      : -1;
+
+	bpf_object__close(object);
+	return program;
+}
 
 /* Loaded once for the process: many JVMs may end together, and each load holds all the BTF. */
 static int shared_program(void)
@@ -15,14 +30,8 @@ static int shared_program(void)
 	static int program = -1;
 
 	pthread_mutex_lock(&lock);
-	if (program < 0) {
-		struct exit_code_bpf *object = exit_code_bpf__open_and_load();
-
-		if (object)
-			program = fcntl(bpf_program__fd(object->progs.read_exit_code),
-					F_DUPFD_CLOEXEC, 0);
-		exit_code_bpf__destroy(object);
-	}
+	if (program < 0)
+		program = load_program();
 
 	int loaded = program;
 
