@@ -25,16 +25,18 @@ def run(scope, jvm, *commands):
     return promoted.interrupt().records()
 
 
-def check_sums(seen, exactly):
+def check_sums(seen, has_filler):
     classes = Counter()
     for record in seen.of("promotion_class"):
         classes[record["seq"]] += record["bytes"]
     read = [record for record in seen.of("promotion") if record["method"] == "read"]
     assert len(read) >= 3 and sum(record["promoted"] for record in read) > 500_000
-    for record in read:
-        assert classes[record["seq"]] + record["filler"] == \
-            pytest.approx(record["promoted"], rel=0 if exactly else 0.02), record
-        assert not (exactly and record["filler"])
+    for record in seen.of("promotion"):
+        if record["method"] in ("read", "sampled"):
+            assert classes[record["seq"]] + record["filler"] == record["promoted"], record
+            assert has_filler or not record["filler"]
+    assert sum(row["bytes"] for row in seen.of("promoted")) + seen.summary["filler"] == \
+        seen.summary["promoted"]
 
 
 def check_hoard(scope, jdk, collector, flags=()):
@@ -47,7 +49,7 @@ def check_hoard(scope, jdk, collector, flags=()):
                 or (row["class"] == "int[]" and row["percent"] > 1)]
     assert seen.summary["due_only"] == (collector.name == "cms")
     if collector.name != "cms":
-        check_sums(seen, exactly=collector.name == "serial")
+        check_sums(seen, has_filler=collector.name != "serial")
 
 
 @jdks.each_pair(jdks.STOPPING)
@@ -68,7 +70,7 @@ def test_filler_is_told_from_objects_promoted_straight_from_eden(scope, jdk, col
     jvm = Jvm(scope, jdk, (*collector.flags, *HEAP, "-XX:MaxTenuringThreshold=0"),
               ["gc", "churn 2"])
     seen = run(scope, jvm, *["keep a 3000", "churn 1"] * 4)
-    check_sums(seen, exactly=False)
+    check_sums(seen, has_filler=True)
     assert seen.of("promoted")[0]["percent"] > 98
 
 
@@ -81,6 +83,32 @@ def test_a_reading_that_was_overtaken_is_dropped_and_counted(scope, jdk, collect
     promoted.signal(signal.SIGCONT)
     seen = promoted.interrupt().records()
     assert seen.summary["overtaken"] >= 3 and not seen.of("promoted")
+
+
+@jdks.each_pair([jdks.G1])
+def test_young_collections_do_not_overtake_each_other_on_g1(scope, jdk, collector):
+    jvm = Jvm(scope, jdk, (*collector.flags, *HEAP), ["hoard 1 0", "gc", "churn 3"])
+    promoted = attach(scope, "promoted", jvm, "--json")
+    promoted.signal(signal.SIGSTOP)
+    collections = -jvm.run("count") + jvm.run("hoard 72000 2400", "churn 2")
+    promoted.signal(signal.SIGCONT)
+    seen = promoted.interrupt().records()
+    assert (seen.summary["sampled"], seen.summary["overtaken"]) == (collections, 0)
+    assert [record["seq"] for record in seen.of("promotion")] == list(range(1, collections + 1))
+    first = seen.of("promoted")[0]
+    assert (first["class"], first["objects"]) == ("Mix$Kept", pytest.approx(72000, rel=0.01))
+
+
+def test_lines_have_no_placeholder_and_no_wrong_plural(scope, jdk):
+    jvm = Jvm(scope, jdk, ("-XX:+UseG1GC", *HEAP, "-XX:+ExplicitGCInvokesConcurrent",
+                           "-XX:G1HeapWastePercent=0"),
+              ["keep a 30000", "keep b 30000", "churn 3", "thin a", "thin b"])
+    one, every = attach(scope, "promoted", jvm, "--count", 1), attach(scope, "promoted", jvm)
+    jvm.run("churn 1")
+    assert "promoted in 1 collection read" in " ".join(one.text())
+    jvm.run("gc", "churn 6")
+    mixed = [line for line in every.interrupt().text() if "(skipped)" in line]
+    assert mixed and not [line for line in mixed if "- promoted" in line]
 
 
 def test_heavy_promotion_is_sampled(scope, jdk):

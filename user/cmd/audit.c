@@ -2,6 +2,7 @@
 #include "user/cmd/audit.h"
 
 #include "user/cmd/profiling.h"
+#include "user/source/census.h"
 #include "user/view/journal.h"
 #include "user/view/shares.h"
 
@@ -15,6 +16,12 @@ struct audit {
 	struct analysis analysis;
 	struct ledger ledger;
 	struct tree sites;
+	/* A collection's reading may come after later collections, and has its time. */
+	struct {
+		int64_t uptime_ns;
+		int64_t seq;
+	} collections[2 * CENSUS_MOST_WAITING];
+	size_t collection_count;
 	int64_t readings;
 	bool is_file;
 	bool found_none;
@@ -45,6 +52,22 @@ static void finish(struct audit *state, const struct observation *end)
 	ledger_free(&state->ledger);
 }
 
+static void note_collection(struct audit *state, const struct observation *observation)
+{
+	size_t slot = state->collection_count++ % COUNT(state->collections);
+
+	state->collections[slot].uptime_ns = observation->uptime_ns;
+	state->collections[slot].seq = state->analysis.verdict.seq;
+}
+
+static int64_t seq_of(const struct audit *state, const struct observation *reading)
+{
+	for (size_t i = 0; i < COUNT(state->collections) && i < state->collection_count; i++)
+		if (state->collections[i].uptime_ns == reading->uptime_ns)
+			return state->collections[i].seq;
+	return UNKNOWN;
+}
+
 static void take(void *context, const struct observation *observation)
 {
 	struct audit *state = context;
@@ -58,6 +81,8 @@ static void take(void *context, const struct observation *observation)
 		return;
 	analysis_take(&state->analysis, observation);
 	ledger_take(&state->ledger, observation);
+	if (type == OBSERVED_GC && gc_copies_young(&observation->gc))
+		note_collection(state, observation);
 	if (type == OBSERVED_CALL && observation->call.profile == PROFILE_ALLOCATION)
 		tree_take(&state->sites, &observation->call);
 	if ((type == OBSERVED_JVM &&
@@ -66,7 +91,7 @@ static void take(void *context, const struct observation *observation)
 		journal_take(&state->journal, observation, &state->analysis);
 	if (is_reading && is_promotion && state->of_promotion && !state->options->summary)
 		shares_print_reading(&state->view, &state->ledger, observation,
-				     state->analysis.verdict.seq);
+				     seq_of(state, observation));
 	if (is_reading && is_promotion == state->of_promotion)
 		state->done |= ++state->readings == state->options->count;
 	if (type == OBSERVED_END)

@@ -7,11 +7,14 @@
 #define WINDOW_BYTES (8 * KB)
 #define LEAST_WINDOWS 8
 #define FIRST_NS_PER_BYTE 0.5
+/* A walk is sized from the speed of earlier ones, and stopped when it overruns its credit. */
+#define MOST_OVERRUN_NS (50 * MILLISECOND)
 
 struct walk {
 	struct objects *objects;
 	struct visitor visitor;
 	uint64_t chance;
+	int64_t deadline_ns; /* of this thread's CPU clock */
 	uint64_t top;
 	bool stumbled;
 	int64_t read;
@@ -31,6 +34,8 @@ bool walker_init(struct walker *walker, const struct jvm *jvm, int percent, int6
 
 static bool fill(struct walk *walk, uint64_t at, uint64_t end)
 {
+	if (clock_ns(CLOCK_THREAD_CPUTIME_ID) > walk->deadline_ns)
+		return false;
 	walk->start = at;
 	walk->length = min64(READ_BYTES, (int64_t)(end - at));
 	walk->read += (int64_t)walk->length;
@@ -80,7 +85,7 @@ static uint64_t next_step(struct walk *walk, uint64_t stride)
 			  WORD);
 }
 
-/* The first window teaches the classes by which the others find their footing. */
+/* The first window starts at an object, and gives the classes that the others are searched for. */
 static void walk_windows(struct walk *walk, const struct range *ranges, size_t count,
 			 uint64_t stride)
 {
@@ -113,6 +118,7 @@ enum walked walker_walk(struct walker *walker, const struct range *ranges, size_
 		min64(walker->credit_ns + (now_ns - walker->credited_ns) / 100 * walker->percent,
 		      walker->most_credit_ns);
 	walker->credited_ns = now_ns;
+	walk.deadline_ns = cpu_ns + walker->credit_ns + MOST_OVERRUN_NS;
 	for (size_t i = 0; i < count; i++)
 		size = known_sum(size, plausible(ranges[i].end - ranges[i].start));
 	if (walker->credit_ns <= 0 || !known(size))

@@ -38,12 +38,23 @@ struct count {
 	int64_t buffer_bytes;  /* of the one before */
 };
 
+/* A young collection whose reading has not been sent. */
+struct waiting {
+	int64_t time_ns;
+	int64_t uptime_ns;
+	int64_t promoted;
+};
+
 struct census {
 	const struct jvm *jvm;
 	struct walker walker;
 	struct regions regions;
-	int64_t regions_as_of; /* the JVM's count of collections; UNKNOWN: as of no one moment */
-	int64_t buffer_bytes;  /* of Parallel's copy buffers; else 0 */
+	int64_t number;	   /* the JVM's count of collections, as far as they have been taken */
+	bool has_baseline; /* since the regions were accepted, only `waiting` has added to old */
+	struct sink sink;
+	struct waiting waiting[CENSUS_MOST_WAITING];
+	size_t waiting_count;
+	int64_t buffer_bytes; /* of Parallel's copy buffers; else 0 */
 	struct count count;
 };
 
@@ -123,29 +134,52 @@ static void visit(void *context, uint64_t address, const struct object *object, 
 	}
 }
 
-static void scale(struct count *count, double factor)
-{
-	for (struct class_tally *sum = count->tallies; sum; sum = sum->hh.next) {
-		sum->bytes = llround((double)sum->bytes * factor);
-		sum->objects = llround((double)sum->objects * factor);
-	}
-	count->filler = llround((double)count->filler * factor);
-}
-
 static enum method read_ranges(struct census *census, const struct range *ranges, size_t count)
 {
+	/* Classes may have been unloaded. */
+	objects_forget(&census->walker.objects);
+
 	enum walked walked = walker_walk(&census->walker, ranges, count,
 					 (struct visitor){ visit, &census->count });
-	double bytes = 0;
 
-	if (walked == WALKED_ALL)
-		return METHOD_READ;
-	if (!census->count.seen)
-		return METHOD_SKIPPED;
-	for (size_t i = 0; i < count; i++)
-		bytes += (double)(ranges[i].end - ranges[i].start);
-	scale(&census->count, bytes / (double)census->count.seen);
-	return METHOD_READ_IN_PART;
+	return walked == WALKED_ALL ? METHOD_READ
+	       : census->count.seen ? METHOD_READ_IN_PART
+				    : METHOD_SKIPPED;
+}
+
+/* Sends the count, scaled so that the objects that were seen amount to `bytes`. */
+static void send_reading(struct census *census, const struct waiting *gc, enum method method,
+			 int64_t bytes)
+{
+	const struct count *count = &census->count;
+	struct observation sent = { OBSERVED_SHARE, gc->time_ns, gc->uptime_ns };
+	struct division division = { bytes, count->seen };
+	bool is_read = method <= METHOD_READ_IN_PART;
+	int64_t filler = is_read ? division_next(&division, count->filler) : UNKNOWN;
+
+	for (const struct class_tally *sum = count->tallies; is_read && sum; sum = sum->hh.next) {
+		int64_t part = division_next(&division, sum->bytes);
+
+		if (!part)
+			continue;
+		sent.share = (struct share){
+			SHARE_PROMOTED, UNKNOWN, part,
+			llround((double)sum->objects * (double)part / (double)sum->bytes), UNKNOWN
+		};
+		TEXT_COPY(sent.share.name, sum->name);
+		census->sink.take(census->sink.context, &sent);
+	}
+	sent.type = OBSERVED_READING;
+	sent.reading = (struct reading){ method, UNKNOWN, gc->promoted, filler, UNKNOWN };
+	census->sink.take(census->sink.context, &sent);
+}
+
+/* Collections that were read together each get their part of the count. */
+static void send_waiting(struct census *census, enum method method)
+{
+	for (size_t i = 0; i < census->waiting_count; i++)
+		send_reading(census, &census->waiting[i], method, census->waiting[i].promoted);
+	census->waiting_count = 0;
 }
 
 /* Only a full collection moves what lies in old. */
@@ -162,76 +196,123 @@ static enum method read_old(struct census *census, const struct collection *gc)
 	return heap_full_collections(census->jvm) == gc->full_number ? method : METHOD_OVERTAKEN;
 }
 
-static enum method read_due(struct census *census, const struct collection *gc)
+/* `bytes` becomes the size of the survivor space, of which the due objects are a part. */
+static enum method read_due(struct census *census, const struct collection *gc, int64_t *bytes)
 {
 	struct extent from = heap_extent(census->jvm, heap_spaces(census->jvm).from);
 
 	if (heap_collections(census->jvm) != gc->number)
 		return METHOD_OVERTAKEN;
 	census->count.least_age = (int)max64(gc->threshold, 1);
+	*bytes = known_or(plausible(from.top - from.bottom), 0);
 
 	enum method method = read_ranges(census, &(struct range){ from.bottom, from.top }, 1);
 
 	return heap_collections(census->jvm) == gc->number ? method : METHOD_OVERTAKEN;
 }
 
-static void look_at_regions(struct census *census)
+static bool is_between_pauses(const struct census *census)
 {
-	int64_t number = heap_collections(census->jvm);
-
-	census->regions_as_of = !heap_is_collecting(census->jvm) &&
-						regions_refresh(&census->regions, census->jvm) &&
-						heap_collections(census->jvm) == number
-					? number
-					: UNKNOWN;
+	return !heap_is_collecting(census->jvm) && heap_collections(census->jvm) == census->number;
 }
 
-static enum method read_regions(struct census *census, const struct collection *gc,
-				int64_t was_as_of)
+/* Fails if the JVM has begun a collection that has not been taken yet. */
+static bool accept_regions(struct census *census)
 {
-	const struct regions *regions = &census->regions;
+	if (!is_between_pauses(census) || !regions_read(&census->regions, census->jvm) ||
+	    !is_between_pauses(census))
+		return false;
+	regions_accept(&census->regions, census->jvm);
+	return true;
+}
 
-	if (was_as_of != gc->number - 1 || census->regions_as_of != gc->number)
-		return METHOD_OVERTAKEN;
-
+/* Young collections that run meanwhile only add to old, and leave what is being read in place. */
+static enum method read_regions(struct census *census, int64_t full_number)
+{
+	struct regions *regions = &census->regions;
 	enum method method = read_ranges(census, regions->filled, regions->filled_count);
+	int64_t promoted = 0;
 
-	return heap_collections(census->jvm) == gc->number ? method : METHOD_OVERTAKEN;
+	if (heap_full_collections(census->jvm) != full_number ||
+	    (!is_between_pauses(census) &&
+	     !(regions_read(regions, census->jvm) && regions_hold_filled(regions, census->jvm))))
+		return METHOD_OVERTAKEN;
+	for (size_t i = 0; i < census->waiting_count; i++)
+		tally(&promoted, census->waiting[i].promoted);
+	if (method != METHOD_READ || !promoted)
+		return method;
+	if (!census->count.seen)
+		return METHOD_OVERTAKEN;
+	return census->waiting_count == 1 && census->count.seen == promoted ? METHOD_READ
+									    : METHOD_READ_IN_PART;
+}
+
+static bool is_readable(const struct collection *gc)
+{
+	return gc->outcome != OUTCOME_FAILED && known(gc->promoted);
+}
+
+static enum method why_unreadable(const struct collection *gc)
+{
+	return gc->outcome == OUTCOME_FAILED ? METHOD_OVERTAKEN : METHOD_SKIPPED;
+}
+
+/*
+ * The tops of G1's regions only hold between pauses. If the next pause has begun already, a
+ * collection waits, and is read together with the later ones.
+ */
+static void take_g1(struct census *census, const struct collection *gc, const struct waiting *own)
+{
+	bool is_young = gc_copies_young(gc);
+	bool follows = !is_young || gc->number == census->number + 1;
+
+	/* Not every JDK counts remark and cleanup pauses. */
+	census->number = max64(census->number, gc->number);
+	if (!follows || gc->kind == GC_FULL || (is_young && !is_readable(gc)) ||
+	    census->waiting_count == CENSUS_MOST_WAITING) {
+		send_waiting(census, METHOD_OVERTAKEN);
+		census->has_baseline = false;
+	}
+	if (is_young && !is_readable(gc))
+		send_reading(census, own, why_unreadable(gc), 0);
+	else if (is_young && !census->has_baseline)
+		send_reading(census, own, METHOD_OVERTAKEN, 0);
+	else if (is_young)
+		census->waiting[census->waiting_count++] = *own;
+
+	int64_t full_number = heap_full_collections(census->jvm);
+
+	if (!accept_regions(census))
+		return;
+	census->has_baseline = true;
+	if (census->waiting_count)
+		send_waiting(census, read_regions(census, full_number));
+}
+
+static void take_young(struct census *census, const struct collection *gc,
+		       const struct waiting *own)
+{
+	int64_t bytes = gc->promoted;
+	enum method method = !is_readable(gc) ? why_unreadable(gc)
+			     : census->jvm->facts.collector == COLLECTOR_CMS
+				     ? read_due(census, gc, &bytes)
+				     : read_old(census, gc);
+
+	send_reading(census, own, method, bytes);
 }
 
 void census_take(struct census *census, const struct observation *observation, struct sink sink)
 {
 	const struct collection *gc = &observation->gc;
-	enum collector collector = census->jvm->facts.collector;
-	struct observation sent = { OBSERVED_READING, observation->time_ns,
-				    observation->uptime_ns };
-	struct reading *reading = &sent.reading;
-	int64_t was_as_of = census->regions_as_of;
+	struct waiting own = { observation->time_ns, observation->uptime_ns, gc->promoted };
 
-	if (collector == COLLECTOR_G1)
-		look_at_regions(census);
-	/* A cleanup frees regions without being counted, so they must be seen before the next
-	 * pause. */
-	if (collector == COLLECTOR_G1 && census->regions_as_of != gc->number)
-		census->regions_as_of = gc_copies_young(gc) ? census->regions_as_of : UNKNOWN;
-	if (!gc_copies_young(gc) || gc->outcome == OUTCOME_REFUSED)
-		return;
-	/* Classes may have been unloaded. */
-	objects_forget(&census->walker.objects);
+	census->sink = sink;
 	census->count = (struct count){ census };
-	*reading = (struct reading){ METHOD_SKIPPED, UNKNOWN, gc->promoted, UNKNOWN, UNKNOWN };
-	if (gc->outcome == OUTCOME_FAILED)
-		reading->method = METHOD_OVERTAKEN;
-	else if (known(gc->promoted))
-		reading->method = collector == COLLECTOR_G1    ? read_regions(census, gc, was_as_of)
-				  : collector == COLLECTOR_CMS ? read_due(census, gc)
-							       : read_old(census, gc);
-	if (reading->method <= METHOD_READ_IN_PART) {
-		reading->filler = census->count.filler;
-		tallies_send(census->count.tallies, observation, sink);
-	}
+	if (census->jvm->facts.collector == COLLECTOR_G1)
+		take_g1(census, gc, &own);
+	else if (gc_copies_young(gc) && gc->outcome != OUTCOME_REFUSED)
+		take_young(census, gc, &own);
 	tallies_free(&census->count.tallies);
-	sink.take(sink.context, &sent);
 }
 
 int census_open(struct census **opened, const struct jvm *jvm, struct fault *fault)
@@ -251,15 +332,17 @@ int census_open(struct census **opened, const struct jvm *jvm, struct fault *fau
 	census->jvm = jvm;
 	if (jvm->facts.collector == COLLECTOR_PARALLEL)
 		census->buffer_bytes = known_or(flags_number(&jvm->flags, "OldPLABSize"), 0) * WORD;
-	if (jvm->facts.collector == COLLECTOR_G1)
-		look_at_regions(census);
+	census->number = heap_collections(jvm);
+	census->has_baseline = jvm->facts.collector == COLLECTOR_G1 && accept_regions(census);
 	*opened = census;
 	return 0;
 }
 
 void census_close(struct census *census)
 {
-	if (census)
-		regions_free(&census->regions);
+	if (!census)
+		return;
+	send_waiting(census, METHOD_OVERTAKEN);
+	regions_free(&census->regions);
 	free(census);
 }

@@ -100,8 +100,8 @@ void ledger_take(struct ledger *ledger, const struct observation *observation)
 	}
 	ledger->promotion_readings++;
 	tally(&ledger->filler, reading->filler);
-	if (reading->method <= METHOD_READ_IN_PART)
-		tally(&ledger->promoted, reading->bytes);
+	tally(reading->method <= METHOD_READ_IN_PART ? &ledger->promoted : &ledger->unread,
+	      reading->bytes);
 }
 
 void ledger_free(struct ledger *ledger)
@@ -122,6 +122,31 @@ static int compare_rows(const void *a, const void *b)
 
 	return (left->bytes < right->bytes) - (left->bytes > right->bytes)
 		       ?: strcmp(left->name, right->name);
+}
+
+/* What the threads allocated beyond the classes' total joins the row without a name. */
+static int64_t add_unclassified(const struct ledger *ledger, struct ledger_rows *list,
+				enum span span)
+{
+	int64_t bytes = known_excess(ledger->totals[SHARE_THREAD], ledger->totals[SHARE_CLASS]);
+	struct ledger_row *row = list->rows;
+
+	if (bytes <= 0 || !list->count)
+		return 0;
+	while (row < list->rows + list->count && (row->kind != SHARE_CLASS || row->name[0]))
+		row++;
+	if (row == list->rows + list->count)
+		list->rows[list->count++] = (struct ledger_row){ "",
+								 SHARE_CLASS,
+								 UNKNOWN,
+								 .largest = UNKNOWN,
+								 .rate = UNKNOWN,
+								 .alloc_percent = NAN };
+	tally(&row->bytes, bytes);
+	row->objects = UNKNOWN;
+	if (span == SPAN_ALL)
+		row->rate = per_second(row->bytes, ledger->alloc_ns);
+	return bytes;
 }
 
 struct ledger_rows ledger_rows(const struct ledger *ledger, unsigned int kinds, enum span span)
@@ -155,6 +180,8 @@ struct ledger_rows ledger_rows(const struct ledger *ledger, unsigned int kinds, 
 		tally(&total, row.bytes);
 		list.rows[list.count++] = row;
 	}
+	if (kinds & 1U << SHARE_CLASS && span != SPAN_LATEST)
+		tally(&total, add_unclassified(ledger, &list, span));
 	for (size_t i = 0; i < list.count; i++)
 		list.rows[i].percent = percent(list.rows[i].bytes, total);
 	if (list.count)

@@ -41,6 +41,7 @@ struct ledger {
 	bool may_miss;
 	int64_t filler;
 	int64_t promoted; /* by the collections that were read, as the JVM counts it */
+	int64_t unread;	  /* by the others, as far as it is known */
 };
 
 void ledger_take(struct ledger *ledger, const struct observation *observation);

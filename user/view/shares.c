@@ -120,6 +120,7 @@ static const struct field promotion_fields[] = {
 	{ "skipped", UNIT_COUNT, MEMBER(ledger, readings[METHOD_SKIPPED]) },
 	{ "promoted", UNIT_BYTES, MEMBER(ledger, promoted) },
 	{ "filler", UNIT_BYTES, MEMBER(ledger, filler) },
+	{ "unread", UNIT_BYTES, MEMBER(ledger, unread) },
 	{ "due_only", UNIT_BOOL, .part = 1, .get = is_cms },
 	{ 0 },
 };
@@ -130,7 +131,7 @@ struct sentence shares_explain_allocation(const struct ledger *ledger)
 	int64_t bytes = ledger->totals[SHARE_THREAD];
 	struct sentence line = { "" };
 
-	if (!ledger->alloc_readings)
+	if (!ledger->alloc_readings || ledger->alloc_ns <= 0)
 		return (struct sentence){ "Nothing measured yet." };
 	TEXT_ADD(line.text, "%s in %s (%s/s), ", BYTES(bytes), DURATION(ledger->alloc_ns),
 		 BYTES(per_second(bytes, ledger->alloc_ns)));
@@ -143,16 +144,16 @@ struct sentence shares_explain_allocation(const struct ledger *ledger)
 	else if (readings[METHOD_THREADS])
 		TEXT_ADD(line.text, "by the threads' own counts");
 	else
-		TEXT_ADD(line.text, "%ssampled %s times at TLAB refills",
+		TEXT_ADD(line.text, "%ssampled %s at TLAB refills",
 			 readings[METHOD_COUNTED]
 				 ? "counted by object__alloc until that cost too much, then "
 				 : "",
-			 COUNTED(ledger->samples));
+			 QUANTITY(ledger->samples, "time"));
 	if (readings[METHOD_THROTTLED])
 		TEXT_ADD(line.text,
 			 ", with pauses to spare the JVM, in which nothing is listed apart");
 	if (ledger->lost)
-		TEXT_ADD(line.text, "; %s events lost", COUNTED(ledger->lost));
+		TEXT_ADD(line.text, "; %s lost", QUANTITY(ledger->lost, "event"));
 	TEXT_ADD(line.text, ".");
 	return line;
 }
@@ -162,19 +163,23 @@ struct sentence shares_explain_promotion(const struct ledger *ledger, const stru
 	const int64_t *readings = ledger->readings;
 	struct sentence line = { "" };
 
-	TEXT_ADD(line.text, "%s promoted in %s collections read", BYTES(ledger->promoted),
-		 COUNTED(readings[METHOD_READ] + readings[METHOD_READ_IN_PART]));
+	TEXT_ADD(line.text, "%s promoted in %s read", BYTES(ledger->promoted),
+		 QUANTITY(readings[METHOD_READ] + readings[METHOD_READ_IN_PART], "collection"));
 	if (ledger->filler)
 		TEXT_ADD(line.text, ", %s of it filler", BYTES(ledger->filler));
 	if (readings[METHOD_READ_IN_PART])
-		TEXT_ADD(line.text, "; %s sampled, to keep within the CPU budget",
+		TEXT_ADD(line.text, "; %s sampled (read in part, or together with others)",
 			 COUNTED(readings[METHOD_READ_IN_PART]));
 	if (readings[METHOD_OVERTAKEN])
-		TEXT_ADD(line.text, "; %s dropped, as a later collection overtook them",
+		TEXT_ADD(line.text,
+			 "; %s overtaken (failed, or not read before another collection moved "
+			 "objects)",
 			 COUNTED(readings[METHOD_OVERTAKEN]));
 	if (readings[METHOD_SKIPPED])
 		TEXT_ADD(line.text, "; %s skipped (mixed, or over budget)",
 			 COUNTED(readings[METHOD_SKIPPED]));
+	if (ledger->unread)
+		TEXT_ADD(line.text, "; %s more was promoted and not read", BYTES(ledger->unread));
 	TEXT_ADD(line.text, ".%s",
 		 jvm->collector == COLLECTOR_CMS ? " On CMS the classes are of survivors due for "
 						   "promotion: overflow is not covered."
@@ -186,6 +191,7 @@ static void print_rows(const struct shares_view *view, struct ledger_rows list, 
 		       const struct field *fields, const struct observation *at, const int64_t *seq)
 {
 	const struct page *page = &view->page;
+	int64_t rest = 0;
 
 	if (!view->json && list.count) {
 		page_line(page, TONE_PLAIN, "");
@@ -198,10 +204,12 @@ static void print_rows(const struct shares_view *view, struct ledger_rows list, 
 			json_record(page->out, type, at->time_ns, at->uptime_ns, fields, row);
 		else if (i < view->most_rows)
 			table_row(page, TONE_PLAIN, fields, row);
+		else
+			tally(&rest, list.rows[i].bytes);
 	}
 	if (!view->json && list.count > view->most_rows)
-		page_note(page, TONE_QUIET, NULL, "and %s more",
-			  COUNTED(list.count - view->most_rows));
+		page_note(page, TONE_QUIET, NULL, "and %s more, with %s",
+			  COUNTED(list.count - view->most_rows), BYTES(rest));
 	free(list.rows);
 }
 
@@ -251,12 +259,15 @@ void shares_print_reading(const struct shares_view *view, const struct ledger *l
 		print_rows(view, list, "promotion_class", collection_class_fields, reading, &seq);
 		return;
 	}
-	TEXT_ADD(line, "%5s promoted", BYTES(reading->reading.bytes));
+	if (known(reading->reading.bytes))
+		TEXT_ADD(line, "%5s promoted", BYTES(reading->reading.bytes));
+	else
+		TEXT_ADD(line, "promotion not known");
 	if (method != METHOD_READ)
 		TEXT_ADD(line, " (%s)", method_names[method]);
 	for (size_t i = 0; i < list.count && i < CLASSES_A_COLLECTION; i++)
 		TEXT_ADD(line, "%s %s %s", i ? "," : ":", BYTES(list.rows[i].bytes),
-			 list.rows[i].name);
+			 list.rows[i].name[0] ? list.rows[i].name : "of unknown classes");
 	if (reading->reading.bytes || list.count)
 		page_note(&view->page, TONE_PLAIN, records_when(reading).text, "%s", line);
 	free(list.rows);
