@@ -20,7 +20,7 @@ struct {
 
 struct {
 	__uint(type, BPF_MAP_TYPE_RINGBUF);
-	__uint(max_entries, JGC_RING_BYTES);
+	__uint(max_entries, JGC_ALLOC_RING_BYTES);
 } ring SEC(".maps");
 
 static __always_inline void send(struct jgc_alloc_plan *plan, __u64 kind, const __u64 *args)
@@ -101,6 +101,9 @@ int on_allocation(void *context)
 		count(plan, args[0], args[2]);
 	else if (site->kind == JGC_EACH_OBJECT)
 		count_object(plan, args[1]);
+	else if (site->kind == JGC_OUTSIDE_BUFFER && plan->sampling_bytes &&
+		 bpf_get_prandom_u32() % plan->sampling_bytes >= args[2])
+		__sync_fetch_and_add(&plan->passed_over, 1);
 	else
 		send(plan, site->kind, args);
 	return 0;

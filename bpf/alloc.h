@@ -5,6 +5,8 @@
 #include "bpf/stack.h"
 
 #define JGC_ALLOC_CLASSES 32768
+/* For the events that come while thousands of threads are being listed. */
+#define JGC_ALLOC_RING_BYTES (2 * 1024 * 1024)
 
 /* A site's cookie is its index in the plan. */
 enum jgc_alloc_kind {
@@ -32,11 +34,14 @@ struct jgc_alloc_plan {
 	__u64 length;
 	__u64 layout;
 	__u64 alignment;
+	/* Without TLABs the hooks see every object, and send about one in so many bytes; else 0 */
+	__u64 sampling_bytes;
 	__u64 with_stacks; /* then a struct jgc_stack follows each event of an object */
 	struct jgc_stack_plan stack;
 	/* Kept by the program */
 	__u64 lost;
 	__u64 uncounted;
+	__u64 passed_over; /* because of sampling_bytes */
 };
 
 struct jgc_alloc_event {
@@ -48,7 +53,7 @@ struct jgc_alloc_event {
 	__u64 bytes;
 	__u64 buffer_bytes;
 	__u64 allocated;   /* by its thread so far, this object included */
-	__u64 collections; /* that the JVM has begun */
+	__u64 collections; /* that the JVM has begun; on Shenandoah, safepoints */
 	char name[16];	   /* the kernel's, of its thread */
 };
 

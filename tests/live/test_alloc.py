@@ -29,9 +29,7 @@ def check_mix(scope, jvm, megabytes):
     classes = attach(scope, "alloc", jvm, "--json")
     counted = jvm.run(f"mix maker {megabytes}")
     seen = classes.interrupt().records()
-    # What a thread allocates last, while the probes are out, may have no class.
-    named = sum(record["bytes"] for record in seen.of("alloc") if record["class"])
-    assert {name: 100 * by("class", seen)[name]["bytes"] / named for name in SHARES} == \
+    assert {name: by("class", seen)[name]["percent"] for name in SHARES} == \
         pytest.approx(SHARES, abs=3)
     assert sum(record["bytes"] for record in seen.of("alloc")) == pytest.approx(counted, rel=0.03)
     return seen.summary

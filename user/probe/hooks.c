@@ -15,6 +15,8 @@
 #include "user/probe/plan.h"
 
 #define MOST_SAMPLING_CREDIT (2 * HOOK_HITS_PER_SECOND)
+#define MOST_DRAIN_NS (100 * MILLISECOND)
+#define SAMPLING_BYTES_WITHOUT_TLABS 512
 
 /* Which argument of the function each of the site's is, counting from 1. */
 static const struct hook {
@@ -109,6 +111,14 @@ static void plan_counting(struct hooks *hooks)
 	plan->alignment = objects.alignment;
 }
 
+/* What must rise before a filled buffer's memory is reused. Shenandoah's cycles raise no count. */
+static uint64_t collections_at(const struct jvm *jvm)
+{
+	return jvm->facts.collector == COLLECTOR_SHENANDOAH
+		       ? counters_address(&jvm->counters, "sun.rt.safepoints")
+		       : heap_collections_at(&jvm->structs);
+}
+
 static void plan_sampling(struct hooks *hooks)
 {
 	const struct structs *structs = &hooks->jvm->structs;
@@ -124,7 +134,9 @@ static void plan_sampling(struct hooks *hooks)
 	plan->allocated = structs_find(structs, "Thread::_allocated_bytes");
 	plan->buffer_start = buffer + structs_find(structs, "ThreadLocalAllocBuffer::_start");
 	plan->buffer_top = buffer + structs_find(structs, "ThreadLocalAllocBuffer::_top");
-	plan->collections_at = heap_collections_at(structs);
+	plan->collections_at = collections_at(hooks->jvm);
+	if (flags_number(&hooks->jvm->flags, "UseTLAB") == 0)
+		plan->sampling_bytes = SAMPLING_BYTES_WITHOUT_TLABS;
 	plan->os_thread = structs_find(structs, OS_THREAD);
 	plan->thread_id = structs_find(structs, "OSThread::_thread_id");
 }
@@ -157,16 +169,25 @@ static void earn(struct hook_set *set, int64_t per_second, int64_t most)
 	set->credited_ns = now_ns;
 }
 
+static bool must_pause(const struct hooks *hooks)
+{
+	return hooks->sampling.is_planted && hooks->sampling.credit < 0;
+}
+
 static int hand_out(void *context, void *data, size_t size)
 {
 	struct hooks *hooks = context;
+	bool is_late = clock_ns(CLOCK_THREAD_CPUTIME_ID) > hooks->drain_ends_ns;
 
 	(void)size;
-	hooks->take(hooks->context, data);
-	if (((const struct jgc_alloc_event *)data)->kind == JGC_THREAD_EXIT)
+	if (is_late && hooks->is_stopping) {
+		hooks->unread++;
 		return 0;
+	}
+	hooks->take(hooks->context, data);
+	hooks->sampling.credit -= ((const struct jgc_alloc_event *)data)->kind != JGC_THREAD_EXIT;
 	/* A flood must not keep us from taking the probes out. */
-	return --hooks->sampling.credit == -1 ? -EAGAIN : 0;
+	return is_late || must_pause(hooks) ? -EAGAIN : 0;
 }
 
 int hooks_open(struct hooks *hooks, const struct jvm *jvm, enum route route, bool may_count,
@@ -205,7 +226,12 @@ int hooks_open(struct hooks *hooks, const struct jvm *jvm, enum route route, boo
 	hooks->sampling.credit = MOST_SAMPLING_CREDIT;
 	hooks->counting.credit = COUNTED_AT_FIRST;
 	hooks->sampling.credited_ns = hooks->counting.credited_ns = clock_ns(CLOCK_MONOTONIC);
-	return plant(hooks, &hooks->exits, fault) ?: plant(hooks, &hooks->sampling, fault) ?: plant(hooks, &hooks->counting, fault);
+	return plant(hooks, &hooks->exits, fault) ?: plant(hooks, &hooks->counting, fault);
+}
+
+int hooks_start(struct hooks *hooks, struct fault *fault)
+{
+	return plant(hooks, &hooks->sampling, fault);
 }
 
 void hooks_close(struct hooks *hooks)
@@ -218,24 +244,53 @@ void hooks_close(struct hooks *hooks)
 	program_close(&hooks->program);
 }
 
+/* Also charges the hits that sent no event. */
+static void consume(struct hooks *hooks)
+{
+	struct jgc_alloc_plan *plan = &hooks->plan;
+	int64_t lost = (int64_t)plan->lost;
+	int64_t passed_over = (int64_t)plan->passed_over;
+	__u32 zero = 0;
+
+	hooks->drain_ends_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) + MOST_DRAIN_NS;
+	ring_buffer__consume(hooks->ring);
+	bpf_map_lookup_elem(program_map(&hooks->program, "plans"), &zero, plan);
+	hooks_charge(hooks, (int64_t)plan->lost - lost + (int64_t)plan->passed_over - passed_over);
+	hooks->gaps += (int64_t)plan->lost != lost;
+}
+
 void hooks_drain(struct hooks *hooks)
 {
 	struct hook_set *set = &hooks->sampling;
-	int64_t lost = (int64_t)hooks->plan.lost;
 	struct fault ignored;
-	__u32 zero = 0;
 
 	earn(set, HOOK_HITS_PER_SECOND, MOST_SAMPLING_CREDIT);
-	ring_buffer__consume(hooks->ring);
-	if (set->is_planted && set->credit < 0) {
+	consume(hooks);
+	if (must_pause(hooks)) {
 		uproot(set);
-		ring_buffer__consume(hooks->ring);
+		consume(hooks);
 	}
-	bpf_map_lookup_elem(program_map(&hooks->program, "plans"), &zero, &hooks->plan);
-	set->credit -= (int64_t)hooks->plan.lost - lost;
-	hooks->gaps += (set->count && !set->is_planted) || (int64_t)hooks->plan.lost != lost;
+	hooks->gaps += set->count && !set->is_planted;
 	if (!set->is_planted && set->credit > HOOK_HITS_PER_SECOND / 2)
 		plant(hooks, set, &ignored);
+}
+
+void hooks_stop(struct hooks *hooks)
+{
+	uproot(&hooks->sampling);
+	uproot(&hooks->exits);
+	hooks->is_stopping = true;
+	consume(hooks);
+}
+
+void hooks_charge(struct hooks *hooks, int64_t hits)
+{
+	hooks->sampling.credit -= hits;
+}
+
+int64_t hooks_lost(const struct hooks *hooks)
+{
+	return (int64_t)(hooks->plan.lost + hooks->plan.uncounted) + hooks->unread;
 }
 
 void hooks_each_count(struct hooks *hooks,

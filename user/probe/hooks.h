@@ -35,6 +35,9 @@ struct hooks {
 	bool counts_by_name;
 	int64_t counted; /* objects so far */
 	int64_t gaps;	 /* times that the samples have had one */
+	int64_t drain_ends_ns;
+	bool is_stopping;
+	int64_t unread; /* events that there was no time for at the end */
 };
 
 /* Set `take`, `context` and `with_stacks` first, and the rest to zero. Close them even when this
@@ -43,8 +46,20 @@ int hooks_open(struct hooks *hooks, const struct jvm *jvm, enum route route, boo
 	       struct fault *fault);
 void hooks_close(struct hooks *hooks);
 
+/* Plants the sampling probes. */
+int hooks_start(struct hooks *hooks, struct fault *fault);
+
 /* Call every few tens of milliseconds. */
 void hooks_drain(struct hooks *hooks);
+
+/* Takes the sampling probes out for good, and drains what they have left. */
+void hooks_stop(struct hooks *hooks);
+
+/* For hits of another probe, which the sampling probes then have less credit for. */
+void hooks_charge(struct hooks *hooks, int64_t hits);
+
+/* Events and objects so far. */
+int64_t hooks_lost(const struct hooks *hooks);
 
 /* The running totals of each class. Afterwards, counting may have stopped for good. */
 void hooks_each_count(struct hooks *hooks,

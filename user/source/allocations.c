@@ -2,34 +2,44 @@
 #include "user/source/allocations.h"
 
 #include <errno.h>
-#include <math.h>
 
 #include "model/weights.h"
 #include "user/base/system.h"
 #include "user/base/text.h"
-#include "user/base/tree.h"
 #include "user/jvm/heap.h"
 #include "user/jvm/threads.h"
-#include "user/jvm/unwind.h"
 #include "user/source/buffers.h"
+#include "user/source/eden.h"
+#include "user/source/pools.h"
+#include "user/source/sites.h"
 
 #define DRAIN_INTERVAL_NS (20 * MILLISECOND)
 #define LEAST_NAMING_INTERVAL_NS (100 * MILLISECOND)
 #define MOST_WAITING_FOR_GC 16
+/* Chance alone leaves no longer a distance between two samples. */
+#define MOST_SAMPLING_STEPS 32
+/* Threads whose buffers are polled in one drain: in turn, and in all. */
+#define POLLS_IN_TURN 64
+#define MOST_POLLS 256
+#define MOST_LAST_POLLS 4096
 
 /* One Java thread. */
 struct allocator {
 	UT_hash_handle hh;
 	pid_t inner_tid;
 	int64_t tid;
+	uint64_t address; /* of its JavaThread */
+	bool is_busy;
 	int64_t listed;	    /* in which refresh of the threads */
 	int64_t allocated;  /* its own count, as last seen */
 	int64_t sent;	    /* how much of that has been sent under its name */
 	int64_t owed;	    /* bytes that no class has been given yet */
 	int64_t sampled_at; /* its count at its last sample */
-	int64_t gaps;	    /* the hooks', at that time */
+	int64_t gaps;	    /* the hooks', at that time; UNKNOWN: it ran before them */
 	struct weigher weigher;
-	struct class_tally *samples;
+	/* By class, site and size */
+	struct class_tally *samples; /* of this interval */
+	struct class_tally *mix;     /* the latest that cover most of an interval, and all since */
 	struct filling filling;
 	char name[THREAD_NAME_BYTES];
 };
@@ -43,10 +53,13 @@ struct allocations {
 	int64_t named_ns; /* the same */
 	struct hooks hooks;
 	struct buffers *buffers; /* or NULL */
+	struct eden *eden;	 /* the same */
 	struct threads *threads;
 	struct extent young; /* reserved; empty where old has no range of its own */
 	struct allocator *allocators;
+	struct pool *pools;
 	int64_t sent_at_refresh;
+	size_t drains;
 	bool has_nameless;
 	uint64_t waiting_for_gc[MOST_WAITING_FOR_GC];
 	size_t waits;
@@ -55,9 +68,10 @@ struct allocations {
 	int64_t samples;
 	int64_t gaps;
 	int64_t lost;
-	struct unwinder unwinder;
-	struct tree sites;
-	struct frame frames[MOST_FRAMES];
+	struct sites *sites; /* or NULL */
+	/* This interval's bytes */
+	struct class_tally *by_size; /* and class: the estimate */
+	struct class_tally *by_site; /* and both of those: what the samples alone say */
 };
 
 static struct allocator *allocator_of(struct allocations *state, pid_t inner_tid)
@@ -95,8 +109,12 @@ static void read_threads(struct allocations *state)
 		allocator->tid = task->tid;
 		allocator->listed = tasks->refreshes;
 		allocator->allocated = max64(allocator->allocated, thread->allocated);
-		if (tasks->refreshes == 1)
+		allocator->address = thread->address;
+		if (tasks->refreshes == 1) {
 			allocator->sent = allocator->sampled_at = allocator->allocated;
+			allocator->filling.seen_at = allocator->allocated;
+			allocator->gaps = UNKNOWN;
+		}
 		TEXT_COPY(allocator->name, thread->name);
 	}
 	state->has_nameless = false;
@@ -134,15 +152,18 @@ static void note_remarkable(struct allocations *state, const struct jgc_alloc_ev
 		list_apart(state, SHARE_STRAIGHT_TO_OLD, event);
 }
 
-static struct node *site_of(struct allocations *state, const struct jgc_alloc_event *event,
-			    const char *class)
+static int64_t weigh(const struct allocations *state, struct allocator *allocator,
+		     const struct jgc_alloc_event *event, int64_t between)
 {
-	struct trace trace = { state->frames, .name = "", .class = class };
+	int64_t sampling_bytes = (int64_t)state->hooks.plan.sampling_bytes;
 
-	if (!state->hooks.with_stacks)
-		return NULL;
-	unwind(&state->unwinder, (const struct jgc_stack *)(event + 1), &trace);
-	return tree_add(&state->sites, &trace);
+	if (!sampling_bytes)
+		return weigher_take(&allocator->weigher, between, (int64_t)event->bytes,
+				    known_or(plausible(event->buffer_bytes), 0));
+	/* Without TLABs, some JDKs' compiled code allocates small objects past the hooks. */
+	if (between > MOST_SAMPLING_STEPS * sampling_bytes)
+		tallies_add(&allocator->samples, (struct tally_key){ 0 }, "", between);
+	return max64((int64_t)event->bytes, sampling_bytes);
 }
 
 static void take_event(void *context, const struct jgc_alloc_event *event)
@@ -175,66 +196,113 @@ static void take_event(void *context, const struct jgc_alloc_event *event)
 			: UNKNOWN;
 
 	/* Its name is read now, while the class is surely loaded. */
-	struct class_tally *class =
+	const struct class_tally *class =
 		known(bytes) ? tallies_find(&state->tallies, state->jvm, SHARE_CLASS, event->class)
 			     : NULL;
-	struct class_tally *sum =
-		class ? tallies_find(&allocator->samples, NULL,
-				     (intptr_t)site_of(state, event, class->name), event->class)
-		      : NULL;
 
 	if (state->buffers && !state->hooks.counting.is_planted)
 		buffers_take(state->buffers, &allocator->filling, event, class ? class->name : "",
 			     between);
-	if (!sum)
+	if (!class)
 		return;
 
-	/* What a gap hid is shared out among all the thread's samples. */
-	tally(&sum->bytes, weigher_take(&allocator->weigher, known_or(between, 0), bytes,
-					known_or(plausible(event->buffer_bytes), 0)));
+	struct tally_key key = {
+		event->class,
+		state->sites ? sites_locate(state->sites, (const struct jgc_stack *)(event + 1),
+					    allocator->tid, class->name)
+			     : 0,
+		tallies_size_class(bytes),
+	};
 
+	/* What a gap hid is shared out among all the thread's samples. */
+	tallies_add(&allocator->samples, key, class->name,
+		    weigh(state, allocator, event, known_or(between, 0)));
 	allocator->gaps = state->hooks.gaps;
 	allocator->sampled_at = allocated;
 	note_remarkable(state, event);
 	state->samples++;
 }
 
-/* A sample's key holds its site. */
-static void give(struct allocations *state, struct tally_key key, int64_t bytes, double to_class)
+/* Samples that cover little of what the thread allocated are taken together with earlier ones. */
+static void update_mix(struct allocations *state, struct allocator *allocator)
 {
-	struct class_tally *sum =
-		to_class > 0 ? tallies_find(&state->tallies, state->jvm, SHARE_CLASS, key.class)
-			     : NULL;
-	struct node *site = (struct node *)key.kind;
-
-	if (!site && bytes && state->hooks.with_stacks)
-		site = tree_add(&state->sites, &(struct trace){ .truncated = true, .name = "" });
-	if (site)
-		tally(&site->bytes, bytes);
-
-	if (sum)
-		tally(&sum->bytes, llround(to_class * (double)bytes));
+	if (allocator->samples)
+		pools_add(&state->pools, allocator->name, allocator->samples, state->last_ns);
+	if (2 * tallies_bytes(allocator->samples) > allocator->owed)
+		tallies_free(&allocator->mix);
+	tallies_merge(&allocator->mix, allocator->samples);
 }
 
-/* Bytes after a thread's last sample wait for its next, unless there will be none. */
-static void share_out(struct allocations *state, struct allocator *allocator, bool is_last)
+/* Bytes after a thread's last sample wait for its next, unless that cannot stand for them. */
+static int64_t due_of(const struct allocations *state, const struct allocator *allocator,
+		      bool is_last)
 {
 	int64_t later = allocator->allocated - allocator->sampled_at + allocator->weigher.pending;
-	int64_t due = allocator->owed - (is_last ? 0 : min64(later, allocator->owed));
-	int64_t weights = tallies_bytes(allocator->samples);
 
-	due = weights || is_last ? due : 0;
+	if (is_last || (allocator->gaps != state->hooks.gaps &&
+			(allocator->mix || allocator->filling.current.found)))
+		return allocator->owed;
+	return allocator->samples ? allocator->owed - min64(later, allocator->owed) : 0;
+}
 
-	/* The samples give the sites, and the classes as far as no buffers could be read. */
-	double to_class = filling_settle(&allocator->filling, due, &state->tallies);
+static void give(struct allocations *state, const struct class_tally *mix, int64_t due,
+		 int64_t unread)
+{
+	struct division division = { unread, tallies_bytes(mix) };
 
-	if (!weights)
-		give(state, (struct tally_key){ 0 }, due, to_class);
-	for (const struct class_tally *sum = allocator->samples; weights && sum; sum = sum->hh.next)
-		give(state, sum->key, llround((double)due * (double)sum->bytes / (double)weights),
-		     to_class);
+	if (!division.weights) {
+		tallies_add(&state->by_size, (struct tally_key){ 0 }, "", unread);
+		return;
+	}
+	for (const struct class_tally *sum = mix; sum; sum = sum->hh.next)
+		tallies_add(&state->by_size, (struct tally_key){ sum->key.class, 0, sum->key.size },
+			    sum->name, division_next(&division, sum->bytes));
+	if (state->sites)
+		tallies_spread(&state->by_site, mix, due);
+}
+
+/* The samples give the sites, and the classes as far as no buffers could be read. */
+static void share_out(struct allocations *state, struct allocator *allocator, bool is_last)
+{
+	int64_t due = due_of(state, allocator, is_last);
+	int64_t unread = filling_settle(&allocator->filling, due, allocator->mix, &state->by_size);
+
+	if (due)
+		give(state, allocator->mix ?: pools_samples(state->pools, allocator->name), due,
+		     unread);
 	allocator->owed -= due;
 	tallies_free(&allocator->samples);
+}
+
+static void free_samples(struct allocator *allocator)
+{
+	tallies_free(&allocator->samples);
+	tallies_free(&allocator->mix);
+}
+
+static void forget_samples(struct allocations *state)
+{
+	for (struct allocator *allocator = state->allocators; allocator;
+	     allocator = allocator->hh.next)
+		free_samples(allocator);
+	pools_free(&state->pools);
+}
+
+static void send_classes(struct allocations *state, const struct observation *stamp)
+{
+	if (state->eden)
+		eden_correct(state->eden, &state->by_size);
+	for (const struct class_tally *sum = state->by_size; sum; sum = sum->hh.next)
+		tallies_add(&state->tallies, (struct tally_key){ sum->key.class, SHARE_CLASS },
+			    sum->name, sum->bytes);
+	tallies_send(state->tallies, stamp, state->sink);
+	if (state->sites)
+		sites_send(state->sites, state->by_size, &state->by_site, stamp, state->sink);
+	if (state->sites && sites_trim(state->sites))
+		forget_samples(state);
+	tallies_free(&state->tallies);
+	tallies_free(&state->by_size);
+	tallies_free(&state->by_site);
 }
 
 static void take_count(void *context, uint64_t key, struct jgc_alloc_count count)
@@ -292,16 +360,19 @@ static void send_interval(struct allocations *state, bool is_last)
 		.samples = state->samples,
 		/* C1 code then refills its buffers by itself, past every hook. */
 		.may_miss = flags_number(&state->jvm->flags, "FastTLABRefill") > 0,
-		.lost = (int64_t)(hooks->plan.lost + hooks->plan.uncounted) - state->lost,
+		.lost = hooks_lost(hooks) - state->lost,
 	};
 	if (counts)
 		hooks_each_count(hooks, take_count);
 	read_threads(state);
+	for (allocator = state->allocators; allocator; allocator = allocator->hh.next) {
+		send_thread(state, allocator, &observation);
+		update_mix(state, allocator);
+	}
 	HASH_ITER(hh, state->allocators, allocator, next) {
 		/* Its last events may still be in the ring, so it is kept for an interval more. */
 		bool has_ended = allocator->listed < state->sent_at_refresh;
 
-		send_thread(state, allocator, &observation);
 		if (counts)
 			allocator->owed = 0;
 		share_out(state, allocator, is_last || has_ended);
@@ -309,14 +380,11 @@ static void send_interval(struct allocations *state, bool is_last)
 			HASH_DEL(state->allocators,
 				 allocator); /* NOLINT(clang-analyzer-unix.Malloc) */
 			filling_free(&allocator->filling);
+			free_samples(allocator);
 			free(allocator);
 		}
 	}
-
-	tallies_send(state->tallies, &observation, state->sink);
-	tallies_free(&state->tallies);
-	tree_send(&state->sites, &observation, PROFILE_ALLOCATION, state->sink);
-	tree_free(&state->sites);
+	send_classes(state, &observation);
 	state->sink.take(state->sink.context, &observation);
 	state->last_ns = observation.uptime_ns;
 	state->gaps = hooks->gaps;
@@ -325,21 +393,48 @@ static void send_interval(struct allocations *state, bool is_last)
 	state->sent_at_refresh = state->threads->tasks.refreshes;
 }
 
-static void drain(struct allocations *state)
+/* Of threads that have had no sample since the probes were last out. */
+static void poll_buffers(struct allocations *state, bool is_last)
 {
-	if (state->hooks.with_stacks)
-		unwinder_refresh(&state->unwinder);
-	if (state->hooks.ring)
+	size_t stride = is_last ? 1 : HASH_COUNT(state->allocators) / POLLS_IN_TURN + 1;
+	size_t turn = state->drains++;
+	int polls = is_last ? MOST_LAST_POLLS : MOST_POLLS;
+
+	for (struct allocator *allocator = state->allocators; allocator && polls;
+	     allocator = allocator->hh.next, turn++) {
+		if (allocator->gaps == state->hooks.gaps ||
+		    allocator->listed != state->threads->tasks.refreshes ||
+		    (!allocator->is_busy && turn % stride))
+			continue;
+		allocator->is_busy =
+			buffers_poll(state->buffers, &allocator->filling, allocator->address);
+		if (state->sites && allocator->is_busy)
+			sites_watch_next(state->sites, allocator->tid, allocator->address);
+		polls--;
+	}
+}
+
+static void drain(struct allocations *state, bool is_last)
+{
+	if (state->sites)
+		sites_pump(state->sites);
+	if (state->hooks.ring && is_last)
+		hooks_stop(&state->hooks);
+	else if (state->hooks.ring)
 		hooks_drain(&state->hooks);
+	if (state->buffers && !state->hooks.counting.is_planted)
+		poll_buffers(state, is_last);
 	if (state->buffers)
 		buffers_read(state->buffers);
+	if (state->eden && !state->hooks.counting.is_planted)
+		eden_read(state->eden);
 }
 
 void allocations_pump(struct allocations *allocations)
 {
 	if (!ticker_clear(allocations->ticker))
 		return;
-	drain(allocations);
+	drain(allocations, false);
 
 	int64_t now_ns = jvm_stamp(allocations->jvm, OBSERVED_SHARE).uptime_ns;
 
@@ -361,14 +456,17 @@ void allocations_discard(struct allocations *allocations)
 
 	if (!state)
 		return;
+	sites_close(state->sites);
 	hooks_close(&state->hooks);
-	unwinder_free(&state->unwinder);
 	threads_close(state->threads);
 	buffers_close(state->buffers);
+	eden_close(state->eden);
 	for (struct allocator *allocator = state->allocators; allocator;
 	     allocator = allocator->hh.next)
 		filling_free(&allocator->filling);
+	forget_samples(state);
 	HASH_FREE_ALL(state->allocators);
+	tallies_free(&state->tallies);
 	tallies_free(&state->counts);
 	close_fd(&state->ticker);
 	free(state);
@@ -392,13 +490,17 @@ int allocations_open(struct allocations **opened, struct jvm *jvm, enum alloc_wi
 	state->hooks.take = take_event;
 	state->hooks.context = state;
 	state->hooks.with_stacks = wish == ALLOC_STACKS;
-	state->sites.merges_threads = true;
 	if (!state->threads || !state->threads->readable)
 		error = fail(fault, EPERM, NO_MEMORY_ACCESS, jvm->process.pid);
 	else if (wish == ALLOC_STACKS)
-		error = unwinder_init(&state->unwinder, jvm, fault);
+		error = sites_open(&state->sites, jvm, &state->hooks, fault);
 	if (!error)
 		error = hooks_open(&state->hooks, jvm, route, wish == ALLOC_BEST, fault);
+	/* Listing thousands of threads takes long enough for the samples to fill the ring. */
+	if (state->threads && state->threads->readable && (!error || wish == ALLOC_THREADS))
+		read_threads(state);
+	if (!error)
+		error = hooks_start(&state->hooks, fault);
 	/* Without probes, only threads that come and go within an interval are missed. */
 	if (error && wish == ALLOC_THREADS && state->threads && state->threads->readable) {
 		hooks_close(&state->hooks);
@@ -408,9 +510,14 @@ int allocations_open(struct allocations **opened, struct jvm *jvm, enum alloc_wi
 		allocations_discard(state);
 		return error;
 	}
-	if (wish != ALLOC_THREADS)
-		state->buffers = buffers_open(jvm);
-	read_threads(state);
+	if (wish != ALLOC_THREADS && state->hooks.plan.sampling_bytes)
+		state->eden = eden_open(jvm);
+	else if (wish != ALLOC_THREADS)
+		state->buffers = buffers_open(jvm, state->hooks.plan.collections_at);
+	/* What was counted before the threads were read is not in their total. */
+	if (state->hooks.counting.is_planted)
+		hooks_each_count(&state->hooks, take_count);
+	tallies_free(&state->tallies);
 	state->last_ns = state->named_ns;
 	*opened = state;
 	return 0;
@@ -420,7 +527,7 @@ void allocations_close(struct allocations *allocations)
 {
 	if (!allocations)
 		return;
-	drain(allocations);
+	drain(allocations, true);
 	send_interval(allocations, true);
 	allocations_discard(allocations);
 }

@@ -3,8 +3,7 @@
 
 #include <math.h>
 
-#include "user/base/text.h"
-#include "user/jvm/heap.h"
+#include "user/jvm/tlab.h"
 #include "user/jvm/walk.h"
 
 #define BUDGET_PERCENT 5
@@ -16,8 +15,11 @@
 #define LARGE_BYTES (2 * KB)
 /* Readings speak for this many times the bytes of the drains in which they were made. */
 #define REACH 3
+#define BUSY_BYTES (64 * KB)
+/* Polls cannot see objects outside buffers, so a thread may have only this part there. */
+#define MOST_OUTSIDE_DIVISOR 50
 
-/* A makeup's tallies are kept apart by this. */
+/* Objects above LARGE_BYTES are estimated differently. */
 enum size {
 	SMALL,
 	LARGE,
@@ -25,6 +27,7 @@ enum size {
 
 struct buffers {
 	const struct jvm *jvm;
+	uint64_t collections_at;
 	struct walker walker;
 	int64_t unloaded;	   /* the JVM's count of classes, when ours were forgotten */
 	size_t walks;		   /* since then */
@@ -37,17 +40,17 @@ struct buffers {
 	/* Of one reading */
 	struct filling *owner;
 
-	struct class_tally *seen; /* by class, and by its owner's address plus its enum size */
+	struct class_tally *seen; /* by class and size, with its owner's address as the kind */
 	struct class_tally *recent[256];
 };
 
-struct buffers *buffers_open(const struct jvm *jvm)
+struct buffers *buffers_open(const struct jvm *jvm, uint64_t collections_at)
 {
-	struct buffers *buffers =
-		jvm->facts.collector != COLLECTOR_SHENANDOAH ? calloc(1, sizeof(*buffers)) : NULL;
+	struct buffers *buffers = collections_at ? calloc(1, sizeof(*buffers)) : NULL;
 
 	if (buffers && walker_init(&buffers->walker, jvm, BUDGET_PERCENT, MOST_CREDIT_NS)) {
 		buffers->jvm = jvm;
+		buffers->collections_at = collections_at;
 		return buffers;
 	}
 	free(buffers);
@@ -59,19 +62,6 @@ void buffers_close(struct buffers *buffers)
 	if (buffers)
 		tallies_free(&buffers->names);
 	free(buffers);
-}
-
-/* The name goes along, since the class or the JVM may be gone by the time that it is shown. */
-static void add(struct class_tally **table, int64_t kind, uint64_t class, const char *name,
-		double bytes)
-{
-	struct class_tally *sum = tallies_find(table, NULL, kind, class);
-
-	if (!sum)
-		return;
-	if (!sum->name[0])
-		TEXT_COPY(sum->name, name);
-	tally(&sum->bytes, llround(bytes));
 }
 
 static void offer(struct buffers *buffers, struct filling *filling, int64_t bytes)
@@ -86,6 +76,15 @@ static void offer(struct buffers *buffers, struct filling *filling, int64_t byte
 		(struct range){ filling->cursor, filling->cursor + bytes };
 }
 
+static void add_between(const struct buffers *buffers, struct filling *filling, int64_t bytes)
+{
+	if (filling->drain != buffers->drains)
+		filling->lately = filling->covered = 0;
+	filling->drain = buffers->drains;
+	tally(&filling->lately, bytes);
+	tally(&filling->current.between, bytes);
+}
+
 void buffers_take(struct buffers *buffers, struct filling *filling,
 		  const struct jgc_alloc_event *event, const char *class, int64_t between)
 {
@@ -97,19 +96,64 @@ void buffers_take(struct buffers *buffers, struct filling *filling,
 	else if (between)
 		offer(buffers, filling, between);
 	filling->cursor += known_or(between, 0);
-	if (filling->drain != buffers->drains)
-		filling->lately = filling->covered = 0;
-	filling->drain = buffers->drains;
-	tally(&filling->lately, between);
-	tally(&filling->current.between, between);
+	filling->seen_at = plausible(event->allocated);
+	add_between(buffers, filling, between);
+	tally(&filling->inside, between);
+	tally(event->kind == JGC_NEW_BUFFER ? &filling->inside : &filling->outside, bytes);
 	if (!known(bytes))
 		return;
-	add(&filling->current.hooked, bytes > LARGE_BYTES, event->class, class, (double)bytes);
+	tallies_add(&filling->current.hooked,
+		    (struct tally_key){ event->class, 0, tallies_size_class(bytes) }, class, bytes);
 	if (event->kind == JGC_NEW_BUFFER) {
 		filling->cursor = event->object + bytes;
 		filling->end = event->object + plausible(event->buffer_bytes);
 		filling->collections = event->collections;
 	}
+}
+
+static int64_t collections_now(const struct buffers *buffers)
+{
+	return process_number(&buffers->jvm->process, buffers->collections_at, 4);
+}
+
+static bool keeps_to_buffers(const struct filling *filling, const struct tlab *tlab)
+{
+	return filling->inside || filling->outside
+		       ? filling->outside <= filling->inside / MOST_OUTSIDE_DIVISOR
+		       : !tlab->slow_allocations;
+}
+
+bool buffers_poll(struct buffers *buffers, struct filling *filling, uint64_t thread)
+{
+	uint64_t collections = collections_now(buffers);
+	struct tlab tlab;
+
+	if (!tlab_read(&tlab, buffers->jvm, thread) || !keeps_to_buffers(filling, &tlab))
+		return false;
+
+	int64_t fresh = known_excess(tlab.allocated, filling->seen_at);
+	int64_t bytes = 0;
+
+	if (fresh <= 0)
+		return false;
+	if (fresh <= (int64_t)(tlab.top - tlab.start)) {
+		filling->cursor = tlab.top - fresh;
+		filling->collections = collections;
+		bytes = fresh;
+	} else if (filling->collections == collections && filling->end != tlab.end) {
+		/* The last poll's buffer, whole: a part that ends now would favour what precedes a
+		 * wait. */
+		bytes = (int64_t)(filling->end - filling->cursor);
+	}
+	if (bytes > 0) {
+		offer(buffers, filling, bytes);
+		add_between(buffers, filling, fresh);
+		filling->seen_at = tlab.allocated;
+	}
+	filling->cursor = tlab.start;
+	filling->end = tlab.end;
+	filling->collections = collections;
+	return fresh >= BUSY_BYTES;
 }
 
 static void enter(void *context, const struct range *range, int64_t bytes)
@@ -123,12 +167,14 @@ static void enter(void *context, const struct range *range, int64_t bytes)
 static void visit(void *context, uint64_t address, const struct object *object, bool follows)
 {
 	struct buffers *buffers = context;
-	struct class_tally **sum = &buffers->recent[object->class / WORD % COUNT(buffers->recent)];
-	intptr_t kind = (intptr_t)buffers->owner + (object->size > LARGE_BYTES);
+	struct tally_key key = { object->class, (intptr_t)buffers->owner,
+				 tallies_size_class(object->size) };
+	struct class_tally **sum =
+		&buffers->recent[(key.class + key.size) / WORD % COUNT(buffers->recent)];
 
 	(void)address, (void)follows;
-	if (!*sum || (*sum)->key.class != object->class || (*sum)->key.kind != kind)
-		*sum = tallies_find(&buffers->seen, NULL, kind, object->class);
+	if (!*sum || memcmp(&(*sum)->key, &key, sizeof(key)) != 0)
+		*sum = tallies_add(&buffers->seen, key, "", 0);
 	if (*sum)
 		(*sum)->bytes += object->size;
 }
@@ -138,7 +184,7 @@ static void pass_by(void *context, uint64_t address, const struct object *object
 	(void)context, (void)address, (void)object, (void)follows;
 }
 
-/* A window finds its footing by classes that are known, and the start of a buffer teaches them. */
+/* A window starts mid-object, and is searched for a known class. A buffer's start gives those. */
 static void learn_classes(struct buffers *buffers)
 {
 	const struct jvm *jvm = buffers->jvm;
@@ -160,20 +206,22 @@ static void learn_classes(struct buffers *buffers)
 
 static bool is_current(const struct buffers *buffers)
 {
-	return heap_collections(buffers->jvm) == (int64_t)buffers->collections;
+	return collections_now(buffers) == (int64_t)buffers->collections;
 }
 
 /* What was read of a thread stands for all that it allocated since the last drain. */
 static void keep_reading(struct buffers *buffers)
 {
 	for (const struct class_tally *sum = buffers->seen; sum; sum = sum->hh.next) {
-		struct filling *owner = (struct filling *)(sum->key.kind & ~LARGE);
+		struct filling *owner = (struct filling *)sum->key.kind;
 		const struct class_tally *class =
 			tallies_find(&buffers->names, buffers->jvm, 0, sum->key.class);
 
-		add(&owner->current.found, sum->key.kind & LARGE, sum->key.class,
-		    class ? class->name : "",
-		    (double)sum->bytes * (double)owner->lately / (double)owner->covered);
+		tallies_add(&owner->current.found,
+			    (struct tally_key){ sum->key.class, 0, sum->key.size },
+			    class ? class->name : "",
+			    llround((double)sum->bytes * (double)owner->lately /
+				    (double)owner->covered));
 	}
 	for (struct filling **owner = buffers->owners; owner < buffers->owners + buffers->count;
 	     owner++) {
@@ -198,24 +246,29 @@ void buffers_read(struct buffers *buffers)
 	buffers->count = 0;
 }
 
+static enum size size_of(const struct class_tally *sum)
+{
+	return sum->key.size > LARGE_BYTES ? LARGE : SMALL;
+}
+
 static double bytes_of(const struct class_tally *table, enum size size)
 {
 	double bytes = 0;
 
 	for (; table; table = table->hh.next)
-		bytes += table->key.kind == size ? (double)table->bytes : 0;
+		bytes += size_of(table) == size ? (double)table->bytes : 0;
 	return bytes;
 }
 
-static void spread(struct class_tally **tallies, const struct class_tally *table, enum size size,
+static void spread(struct class_tally **classes, const struct class_tally *table, enum size size,
 		   double bytes)
 {
 	double weights = bytes_of(table, size);
 
 	for (; table; table = table->hh.next)
-		if (table->key.kind == size && table->bytes)
-			add(tallies, SHARE_CLASS, table->key.class, table->name,
-			    bytes * (double)table->bytes / weights);
+		if (size_of(table) == size && table->bytes)
+			tallies_add(classes, table->key, table->name,
+				    llround(bytes * (double)table->bytes / weights));
 }
 
 static void makeup_free(struct makeup *makeup)
@@ -225,7 +278,8 @@ static void makeup_free(struct makeup *makeup)
 	*makeup = (struct makeup){ 0 };
 }
 
-double filling_settle(struct filling *filling, int64_t bytes, struct class_tally **tallies)
+int64_t filling_settle(struct filling *filling, int64_t bytes, bool has_samples,
+		       struct class_tally **classes)
 {
 	struct makeup *makeup = &filling->latest;
 
@@ -238,12 +292,13 @@ double filling_settle(struct filling *filling, int64_t bytes, struct class_tally
 	}
 	makeup_free(&filling->current);
 	if (!makeup->found || !bytes)
-		return 1;
+		return bytes;
 
-	double trusted = fmin(REACH * (double)makeup->searched / (double)makeup->between, 1);
-	double each =
-		trusted * (double)bytes / (double)(tallies_bytes(makeup->hooked) + makeup->between);
-	double between = each * (double)makeup->between;
+	double trusted =
+		has_samples ? fmin(REACH * (double)makeup->searched / (double)makeup->between, 1)
+			    : 1;
+	double between = (double)makeup->between;
+	struct class_tally *weights = NULL;
 	/* Few windows hold the start of a large object, but all that small ones leave is theirs. */
 	const struct class_tally *large =
 		bytes_of(makeup->found, LARGE) > 0 ? makeup->found : makeup->hooked;
@@ -251,11 +306,15 @@ double filling_settle(struct filling *filling, int64_t bytes, struct class_tally
 			       ? fmin(bytes_of(makeup->found, SMALL) / (double)makeup->searched, 1)
 			       : 1;
 
-	for (enum size size = SMALL; size <= LARGE; size++)
-		spread(tallies, makeup->hooked, size, each * bytes_of(makeup->hooked, size));
-	spread(tallies, makeup->found, SMALL, between * small);
-	spread(tallies, large, LARGE, between * (1 - small));
-	return 1 - trusted;
+	tallies_merge(&weights, makeup->hooked);
+	spread(&weights, makeup->found, SMALL, between * small);
+	spread(&weights, large, LARGE, between * (1 - small));
+
+	int64_t settled = tallies_bytes(weights) ? llround(trusted * (double)bytes) : 0;
+
+	tallies_spread(classes, weights, settled);
+	tallies_free(&weights);
+	return bytes - settled;
 }
 
 void filling_free(struct filling *filling)

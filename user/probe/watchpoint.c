@@ -1,0 +1,109 @@
+// SPDX-License-Identifier: MIT
+#include "user/probe/watchpoint.h"
+
+#include <bpf/bpf.h>
+#include <linux/hw_breakpoint.h>
+#include <linux/perf_event.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "user/base/system.h"
+#include "watchpoint.skel.h"
+
+#define MOST_DRAIN_NS (20 * MILLISECOND)
+
+static int hand_out(void *context, void *data, size_t size)
+{
+	struct watchpoint *watchpoint = context;
+
+	(void)size;
+	if (clock_ns(CLOCK_THREAD_CPUTIME_ID) < watchpoint->drain_ends_ns)
+		watchpoint->take(watchpoint->context, data);
+	return 0;
+}
+
+int watchpoint_open(struct watchpoint *watchpoint, const struct hooks *hooks, struct fault *fault)
+{
+	size_t size;
+	const void *bytes = watchpoint_bpf__elf_bytes(&size);
+
+	watchpoint->hooks = hooks;
+	watchpoint->event = -1;
+
+	int error = program_load(&watchpoint->program, bytes, size, ROUTE_PERF, "ring",
+				 JGC_STACK_RING_BYTES, fault);
+
+	if (error)
+		return error;
+	watchpoint->ring = ring_buffer__new(program_map(&watchpoint->program, "ring"), hand_out,
+					    watchpoint, NULL);
+	return watchpoint->ring ? 0
+				: fail(fault, errno, "cannot set up the allocation probes: %s",
+				       strerror(errno));
+}
+
+void watchpoint_close(struct watchpoint *watchpoint)
+{
+	watchpoint_clear(watchpoint);
+	ring_buffer__free(watchpoint->ring);
+	program_close(&watchpoint->program);
+}
+
+static bool is_of_jvm(const struct jvm *jvm, pid_t tid)
+{
+	char path[32];
+
+	snprintf(path, sizeof(path), "task/%d", tid);
+	return tid > 0 && !faccessat(jvm->process.directory, path, F_OK, 0);
+}
+
+bool watchpoint_set(struct watchpoint *watchpoint, pid_t tid, uint64_t thread)
+{
+	const struct hooks *hooks = watchpoint->hooks;
+	struct jgc_watch_plan plan = {
+		.stack = hooks->plan.stack,
+		.thread = thread,
+		.allocated = thread + hooks->plan.allocated,
+		.buffer_start = thread + hooks->plan.buffer_start,
+		.buffer_top = thread + hooks->plan.buffer_top,
+		.collections_at = hooks->plan.collections_at,
+	};
+	struct perf_event_attr attributes = {
+		.type = PERF_TYPE_BREAKPOINT,
+		.size = sizeof(attributes),
+		.sample_period = 1,
+		.disabled = 1,
+		.exclude_kernel = 1,
+		.bp_type = HW_BREAKPOINT_W,
+		.bp_addr = plan.buffer_top,
+		.bp_len = HW_BREAKPOINT_LEN_8,
+	};
+	__u32 zero = 0;
+
+	if (!is_of_jvm(hooks->jvm, tid))
+		return false;
+	watchpoint->event =
+		(int)syscall(SYS_perf_event_open, &attributes, tid, -1, -1, PERF_FLAG_FD_CLOEXEC);
+	if (watchpoint->event < 0 ||
+	    bpf_map_update_elem(program_map(&watchpoint->program, "plans"), &zero, &plan,
+				BPF_ANY) ||
+	    ioctl(watchpoint->event, PERF_EVENT_IOC_SET_BPF,
+		  bpf_program__fd(watchpoint->program.entry)) ||
+	    ioctl(watchpoint->event, PERF_EVENT_IOC_REFRESH, WATCHPOINT_HITS))
+		watchpoint_clear(watchpoint);
+	return watchpoint->event >= 0;
+}
+
+void watchpoint_clear(struct watchpoint *watchpoint)
+{
+	close_fd(&watchpoint->event);
+}
+
+void watchpoint_drain(struct watchpoint *watchpoint)
+{
+	watchpoint->drain_ends_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) + MOST_DRAIN_NS;
+	ring_buffer__consume(watchpoint->ring);
+}

@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * A hardware watchpoint on one thread's TLAB top, which reports its next few allocations with their
+ * stacks. The kernel disables it after those, whatever becomes of jgctop.
+ */
+#pragma once
+
+#include "bpf/watchpoint.h"
+#include "user/probe/hooks.h"
+
+#define WATCHPOINT_HITS 256
+
+/* Set the first two, and the rest to zero. */
+struct watchpoint {
+	void (*take)(void *context, const struct jgc_watch_event *event);
+	void *context;
+	const struct hooks *hooks;
+	struct program program;
+	struct ring_buffer *ring;
+	int event; /* its descriptor, or -1 */
+	int64_t drain_ends_ns;
+};
+
+/* Close it even when this fails. */
+int watchpoint_open(struct watchpoint *watchpoint, const struct hooks *hooks, struct fault *fault);
+void watchpoint_close(struct watchpoint *watchpoint);
+
+/* `thread` is the JavaThread. Fails if it has ended, or no debug register is free. */
+bool watchpoint_set(struct watchpoint *watchpoint, pid_t tid, uint64_t thread);
+void watchpoint_clear(struct watchpoint *watchpoint);
+
+/* What takes too long is dropped, which leaves a gap in the events' counts of bytes. */
+void watchpoint_drain(struct watchpoint *watchpoint);
