@@ -8,6 +8,8 @@
 #define ENOUGH_LAPS 50
 /* An old generation this many times larger is taken to be free of such failures. */
 #define ROOMY 1.5
+/* A factor on the pause time. A replay that is further from its own run says nothing of others. */
+#define MOST_REPLAY_ERROR 4
 
 static void name_collector(struct settings *settings, enum collector collector)
 {
@@ -285,6 +287,14 @@ const char *tuner_open(struct tuner *tuner, const struct load *load)
 					   tuner->unchanged.guesses[GUESS_LIKELY].figures[figure],
 				   0));
 	set_ranges(&tuner->unchanged, tuner);
+
+	double ratio = tuner->unchanged.guesses[GUESS_LIKELY].figures[FIGURE_PAUSE_NS] /
+		       (double)load->totals.pause_ns;
+
+	if (load->totals.pause_ns > 0 &&
+	    (ratio > MOST_REPLAY_ERROR || ratio < 1.0 / MOST_REPLAY_ERROR))
+		return "the model does not reproduce it: replayed with its own flags, its pause "
+		       "time is off by more than a factor of 4";
 	return NULL;
 }
 

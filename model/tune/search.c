@@ -84,8 +84,7 @@ static bool meets_needs(const struct tuner *tuner, const struct needs *needs,
 	return (!needs->larger_young || now->max_young > then->max_young) &&
 	       (!needs->larger_survivors || (sizing_survivor(now, now->max_young) > survivor &&
 					     now->survivor_divisor <= then->survivor_divisor)) &&
-	       (!needs->larger_heap || now->jvm.max_heap > then->jvm.max_heap) &&
-	       (!needs->larger_regions || now->jvm.region > then->jvm.region);
+	       (!needs->larger_heap || now->jvm.max_heap > then->jvm.max_heap);
 }
 
 static void try(struct search *search, const struct settings *changes)

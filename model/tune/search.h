@@ -15,7 +15,6 @@ struct needs {
 	bool larger_young;
 	bool larger_survivors;
 	bool larger_heap;
-	bool larger_regions;
 };
 
 struct proposal {

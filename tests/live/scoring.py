@@ -58,9 +58,10 @@ def shows_refusals(jvm):
 
 def logged_pauses(log):
     """Returns (kind, cause, whether it is the first of its safepoint) for each pause."""
+    stops = [re.findall(r"Pause (Young|Full) \((.*?)\)", stop)
+             for stop in re.split(r'Safepoint "|Total time for which', log)]
     return [(kind.lower(), cause, not turn)
-            for stop in re.split(r'Safepoint "|Total time for which', log)
-            for turn, (kind, cause) in enumerate(re.findall(r"Pause (Young|Full) \((.*)\)", stop))]
+            for stop in stops for turn, (kind, cause) in enumerate(stop)]
 
 
 def refusals(records, log):

@@ -64,11 +64,12 @@ def test_a_young_generation_that_is_too_small_is_enlarged(tmp_path, jdk):
     assert summary_of(better)["young"] < observed["young"] / 10
 
 
-def test_the_report_advises_the_flags_of_a_search(tmp_path, jdk):
-    log = log_of(tmp_path, jdk, jdks.SERIAL, "-Xms32m", "-Xmx32m", "-Xmn1m")
-    flags = records("tune", log)[-1]["flags"]
-    assert any(f"Replayed with {flags}," in finding["advice"]
-               for finding in records("report", log).of("finding"))
+def test_the_flags_that_the_report_advises_cure_premature_promotion(tmp_path, jdk):
+    report = records("report", log_of(tmp_path, jdk, jdks.SERIAL, "-Xms32m", "-Xmx32m", "-Xmn1m"))
+    advice = " ".join(finding["advice"] for finding in report.of("finding"))
+    flags = re.search(r"Replayed with (.*?),", advice)[1]
+    rerun = summary_of(log_of(tmp_path, jdk, jdks.SERIAL, *flags.split()))
+    assert rerun["promoted"] < report.summary["promoted"] / 2
 
 
 @pytest.mark.parametrize("collector", (jdks.SERIAL, jdks.PARALLEL, jdks.G1), ids=str)

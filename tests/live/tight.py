@@ -24,7 +24,7 @@ def run_with_log(jdk, collector):
     heap = ("-Xmx24m", "-Xmn8m", "-XX:SurvivorRatio=2") if collector == jdks.G1 else HEAP
     with ExitStack() as scope:
         log = scope.enter_context(tempfile.NamedTemporaryFile("r"))
-        logging = [f"-Xlog:gc+start,safepoint:file={log.name}::filecount=0"] * (jdk.version > 8)
+        logging = [f"-Xlog:gc,safepoint:file={log.name}::filecount=0"] * (jdk.version > 8)
         jvm = scope.enter_context(Process([jdk.java, *collector.flags, *heap, *logging,
                                            "-cp", CLASSES, "TightHeap", HELD_KB, COLLECTIONS]))
         jvm.expect(jvm.stdout)

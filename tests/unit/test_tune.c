@@ -56,7 +56,7 @@ static void finish(void)
 	load_free(&load);
 }
 
-static void record(const char *flags, const char *steps)
+static void take_run(const char *flags, const char *steps)
 {
 	char text[512];
 	struct source *source;
@@ -74,6 +74,11 @@ static void record(const char *flags, const char *steps)
 	source->close(source);
 	fclose(file);
 	starts_small = false;
+}
+
+static void record(const char *flags, const char *steps)
+{
+	take_run(flags, steps);
 	assert_null(tuner_open(&tuner, &load));
 }
 
@@ -196,6 +201,14 @@ TEST(a_value_that_is_not_modelled_is_refused)
 	}
 }
 
+TEST(a_run_that_its_replay_does_not_reproduce_gets_no_answer)
+{
+	take_run(SERIAL, MIXED_LIFETIMES);
+	load.totals.pause_ns *= 5;
+	assert_non_null(strstr(tuner_open(&tuner, &load) ?: "", "does not reproduce"));
+	finish();
+}
+
 /* The proposal must exist. */
 static struct sizing sizing_for(struct needs needs)
 {
@@ -245,13 +258,14 @@ TEST(advice_on_g1_leaves_young_alone)
 	assert_false(proposal.is_found);
 	search_meeting(&proposal, &tuner, (struct needs){ .larger_survivors = true });
 	assert_false(proposal.is_found);
-	search_meeting(&proposal, &tuner, (struct needs){ .larger_regions = true });
-	assert_true(proposal.is_found && proposal.changes.region > MB);
+	search_meeting(&proposal, &tuner, (struct needs){ .larger_heap = true });
+	assert_true(proposal.is_found && proposal.changes.max_heap > 96 * MB);
 	assert_false(known(proposal.changes.young) || known(proposal.changes.g1_percent));
 	finish();
 }
 
 RUN_TESTS(T(each_flag_that_is_accepted_is_listed_and_changes_the_outlook),
 	  T(a_value_that_is_not_modelled_is_refused),
+	  T(a_run_that_its_replay_does_not_reproduce_gets_no_answer),
 	  T(advice_for_a_larger_old_does_not_enlarge_young), T(advice_enlarges_what_it_names),
 	  T(advice_on_g1_leaves_young_alone))

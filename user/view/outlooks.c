@@ -282,8 +282,3 @@ struct sentence outlooks_flags_for(const struct load *load, struct needs needs)
 	tuner_close(&tuner);
 	return advice;
 }
-
-struct sentence outlooks_advice(const struct load *load)
-{
-	return outlooks_flags_for(load, (struct needs){ 0 });
-}

@@ -38,4 +38,3 @@ void outlooks_print(const struct page *page, const struct shown_outlook *shown, 
 
 /* To append to advice: flags that meet `needs` and what they gain, or nothing. */
 struct sentence outlooks_flags_for(const struct load *load, struct needs needs);
-struct sentence outlooks_advice(const struct load *load);
