@@ -87,7 +87,8 @@ def test_a_concurrent_cycle_is_never_a_pause(scope, jdk, collector):
     jvm.run("gc", "gc")
     elapsed_ns = (time.monotonic() - began) * 1e9
     seen = polled.interrupt().records()
-    assert seen.summary["lost"] + seen.summary["pauses"] >= 2 and not seen.collections()
+    assert (seen.summary["pauses"] is None) == (collector.name == "shenandoah")
+    assert seen.summary["lost"] + len(seen.of("gc")) >= 2 and not seen.collections()
     assert all(gc["pause_ns"] < elapsed_ns / 2 for gc in seen.of("gc"))
 
 
