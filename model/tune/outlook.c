@@ -66,8 +66,7 @@ static struct settings recorded_settings(const struct load *load)
 	if (known(flags->max_young) || (young > 0 && has_grown_out && !adapts &&
 					max64(young - by_ratio, by_ratio - young) > MB))
 		settings.young = round_down(young, 64 * KB);
-	/* Parallel resizes its generations, but neither can outgrow NewRatio's share without -Xmn.
-	 */
+	/* Without -Xmn, neither of Parallel's generations can outgrow NewRatio's share. */
 	else if (adapts && known(jvm->max_heap) &&
 		 load->eden_size + load->survivor_size > by_ratio + MB)
 		settings.young = round_down(min64(young, beside_old), 64 * KB);

@@ -59,8 +59,7 @@ static bool holds_live_data(const struct tuner *tuner, const struct trial_heap *
 	return old_of(&heap->sizing) >= margin * tuner->lifetimes[guess].most_live;
 }
 
-/* No flag may work against a need either, as a lower tenuring threshold does against a larger
- * young. */
+/* It also rejects flags that work against a need, such as a lower tenuring threshold. */
 static bool meets_needs(const struct tuner *tuner, const struct needs *needs,
 			const struct sizing *now)
 {
