@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: MIT
 """Profiles under overload, and the agreement of their forms: text, JSON, folded stacks, pages."""
+import os
 import re
 import signal
 import subprocess
@@ -27,9 +28,9 @@ void Java_Deep_recurse(void *env, void *class, int depth) { down(depth); }
 """
 
 
-def deep(scope, threads, *flags):
+def deep(scope, threads, *flags, **popen):
     jvm = scope.enter_context(
-        Process([jdks.default().java, *flags, "-cp", CLASSES, "Deep", *threads]))
+        Process([jdks.default().java, *flags, "-cp", CLASSES, "Deep", *threads], **popen))
     jvm.expect(jvm.stdout)
     return jvm
 
@@ -71,10 +72,14 @@ def test_an_overloaded_profile_ends_and_favours_no_thread(scope):
 
 
 def test_stacks_that_are_never_whole_hold_up_neither_a_snapshot_nor_a_profile(scope):
-    jvm = deep(scope, ["descend-3000"] * 4, "-Xint")
-    run_for(jvm, "descend-3000", 0.05)
-    assert "    (cut short)" in output("stacks", jvm.pid)
-    assert records("stacks", "--duration", "500ms", "--hertz", 2000, jvm.pid).summary["truncated"]
+    """On one CPU with six threads, jgctop cannot unwind samples as fast as they come."""
+    cpu = {min(os.sched_getaffinity(0))}
+    pinned = dict(preexec_fn=lambda: os.sched_setaffinity(0, cpu))
+    jvm = deep(scope, ["descend-2100"] * 6, "-Xint", **pinned)
+    run_for(jvm, "descend-2100", 0.02)
+    assert "    (cut short)" in output("stacks", jvm.pid, **pinned)
+    summary = records("stacks", "--duration", "1s", "--hertz", 2000, jvm.pid, **pinned).summary
+    assert summary["truncated"] > 0.9 * summary["samples"]
 
 
 def test_samples_that_grew_too_old_to_read_are_counted_as_lost(scope):
@@ -157,6 +162,7 @@ def test_every_form_has_the_same_totals_and_shares(recording, browser, tmp_path)
     seen = records("stacks", recording)
     as_json = [(stack["frames"] + stack["native"], stack["samples"]) for stack in seen.of("stack")]
     page = show(browser, tmp_path, recording)
+    rows = method_rows(output("stacks", "--all", recording))
     total = seen.summary["samples"]
     assert len({tuple(frames[:i]) for frames, _ in folded for i in range(len(frames))}) > 20000
     assert sum(samples for _, samples in folded) == sum(samples for _, samples in as_json) == total
@@ -166,7 +172,7 @@ def test_every_form_has_the_same_totals_and_shares(recording, browser, tmp_path)
         expected = pytest.approx(share(folded, method.__eq__), abs=0.051)
         assert search(browser, method) == expected
         assert share(as_json, method.__eq__) == expected
-        assert [float(row[1]) for row in method_rows(text) if row[2] == method] == [expected]
+        assert [float(row[1]) for row in rows if row[2] == method] == [expected]
     assert search(browser, "t") == pytest.approx(
         share(folded, lambda name: "t" in name.lower()), abs=0.051)
     assert method_rows(page.splitlines()) == method_rows(text)
@@ -175,7 +181,7 @@ def test_every_form_has_the_same_totals_and_shares(recording, browser, tmp_path)
     listed = [float(match[1]) for line in text if (match := re.match(r"([\d.]+)%[: ]", line))]
     for parts in (own, listed):
         assert sum(parts) == pytest.approx(100, abs=0.05 * len(parts))
-    for row in method_rows(output("stacks", "--all", recording)):
+    for row in rows:
         assert float(row[0]) <= float(row[1]) <= 100
     assert not re.search(r"\b1 (samples|other \w+s)\b|-%|\bnan\b", page + "\n".join(text))
 
