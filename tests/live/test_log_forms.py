@@ -147,8 +147,9 @@ def test_window_may_be_given_as_uptimes(tmp_path):
 
 
 def test_jvms_that_share_a_log_are_read_apart(tmp_path):
-    lines = [(second, f"{name}  | {line}")
-             for name, count in (("a-1", 3), ("b-1", 5), ("c-1", 4)) for second, line in timed(count)]
+    counts = {"a-1": 3, "b-1": 5, "c-1": 4}
+    lines = [(second, f"{name}  | {line}") for name, count in counts.items()
+             for second, line in timed(count)]
     mixed = wrap(lambda time, line: line, sorted(lines, key=lambda entry: entry[0]))
     seen = read(tmp_path, mixed)
     assert [summary["young"] for summary in seen.of("summary")] == [3, 5, 4]

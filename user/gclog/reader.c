@@ -112,7 +112,9 @@ static void take_line(void *context, const char *text, const struct prefix *pref
 	struct run *run = &log->run;
 	struct decorated line = decorators_split(text);
 
-	if (*prefix->sender && !follow_sender(log, prefix->sender, text, line.message))
+	/* Lines that name no sender are read once. */
+	if (*prefix->sender ? !follow_sender(log, prefix->sender, text, line.message)
+			    : log->senders.pass > 0)
 		return;
 	run->line = (struct stamp){ prefix->time_ns, UNKNOWN };
 	note_first_mention(log, text);
@@ -173,7 +175,8 @@ void gclog_break(struct gclog *log, const char *why)
 		run_lose(&log->run, 1);
 	log->run.lost_why[0] = '\0';
 	TEXT_ADD(log->run.lost_why, "%s: %s", basename(log->name), why);
-	fault_write(&log->if_empty, "cannot unpack %s: %s", log->name, why);
+	fault_write(&log->if_empty, "cannot unpack %s, which is damaged or encrypted: %s",
+		    log->name, why);
 }
 
 bool gclog_recognized(const struct gclog *log)
