@@ -1,22 +1,36 @@
 # Trouble that was observed pages. A forecast only opens a ticket.
+# increase() misses what came before a series' first scrape, hence the clauses on the JVM's start.
+# A series that a source cannot see is absent, and its rule stays silent.
 # No rule uses a metric that --micrometer renames.
 groups:
   - name: jgctop
     rules:
       - alert: JvmOutOfMemory
-        expr: increase(jgctop_out_of_memory_errors_total[5m]) > 0
+        expr: >-
+          increase(jgctop_out_of_memory_errors_total[5m]) > 0
+          or (jgctop_out_of_memory_errors_total > 0
+              unless jgctop_out_of_memory_errors_total offset 5m)
+          and (time() - jgctop_jvm_start_time_seconds < 300)
         labels: {severity: page}
         annotations:
           summary: "{{ $labels.application }} threw an OutOfMemoryError"
           description: "On {{ $labels.instance }}, `jgctop dumps` lists the recording for `jgctop report`."
       - alert: JvmDied
-        expr: increase(jgctop_exits_total{reason=~"error|signal|oom_killed"}[5m]) > 0
+        expr: >-
+          increase(jgctop_exits_total{reason=~"error|signal|oom_killed"}[5m]) > 0
+          or (jgctop_exits_total{reason=~"error|signal|oom_killed"} > 0
+              unless jgctop_exits_total{reason=~"error|signal|oom_killed"} offset 5m)
+          and ignoring(reason) (time() - jgctop_jvm_start_time_seconds < 300)
         labels: {severity: page}
         annotations:
           summary: "{{ $labels.application }} ended: {{ $labels.reason }}"
           description: "On {{ $labels.instance }}, `jgctop dumps` lists the recording for `jgctop report`."
       - alert: JvmPromotionFailure
-        expr: increase(jgctop_gc_failures_total[5m]) > 0
+        expr: >-
+          increase(jgctop_gc_failures_total[5m]) > 0
+          or (jgctop_gc_failures_total > 0
+              unless jgctop_gc_failures_total offset 5m)
+          and (time() - jgctop_jvm_start_time_seconds < 300)
         labels: {severity: page}
         annotations:
           summary: "A collection of {{ $labels.application }} ran out of room"
@@ -51,3 +65,9 @@ groups:
         labels: {severity: ticket}
         annotations:
           summary: "jgctop on {{ $labels.instance }} is losing collections or cannot record"
+      - alert: JgctopMissesJvms
+        expr: jgctop_waiting_jvms > 0 or increase(jgctop_scan_errors_total[2m]) > 0
+        for: 5m
+        labels: {severity: ticket}
+        annotations:
+          summary: "jgctop on {{ $labels.instance }} cannot watch every JVM: its log says why"

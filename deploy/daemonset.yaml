@@ -32,7 +32,7 @@ spec:
             httpGet: {path: /healthz, port: metrics}
           resources:
             requests: {cpu: 10m, memory: 32Mi}
-            limits: {memory: 256Mi}
+            limits: {memory: 512Mi}
           securityContext:
             readOnlyRootFilesystem: true
             # The runtimes' own AppArmor profiles forbid reading other containers' processes.

@@ -163,7 +163,18 @@ static void take_collection(struct book *book, const struct collection *gc, int6
 
 static void take_sample(struct book *book, const struct sample *sample)
 {
+	struct occupancy last = book->sample.occupancy;
+
 	book->sample = *sample;
+	/* Generational Shenandoah only gives its two pools at the end of a cycle. */
+	if (book->jvm.collector == COLLECTOR_SHENANDOAH && *book->jvm.beans.pools[0]) {
+		struct occupancy *now = &book->sample.occupancy;
+
+		now->used.eden = last.used.eden;
+		now->used.old = last.used.old;
+		now->capacity.eden = last.capacity.eden;
+		now->capacity.old = last.capacity.old;
+	}
 	/* A run's first sample covers no time. */
 	book->sees_cpu = !known(sample->interval_ns) || known(sample->cpu_ns[ROLE_APP]);
 	for (int role = 0; role < ROLES; role++)

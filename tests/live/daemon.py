@@ -55,10 +55,10 @@ class Daemon(Jgctop):
         self.await_line(f"watching pid {jvm.pid} ")
         return jvm
 
-    def start_idlers(self, count):
-        command = [jdks.default().java, self.mark, "-Xint", "-Xmx8m", "-XX:+UseSerialGC", "-cp",
-                   CLASSES, "Idler"]
-        return [self._scope.enter_context(Process(command)) for _ in range(count)]
+    def start_idlers(self, count, scope=None):
+        command = [jdks.default().java, self.mark, "-Xshare:auto", "-Xint", "-Xmx8m",
+                   "-XX:+UseSerialGC", "-cp", CLASSES, "Idler"]
+        return [(scope or self._scope).enter_context(Process(command)) for _ in range(count)]
 
     def endings(self):
         return [records("watch", path).summary["ending"]

@@ -77,3 +77,31 @@ def test_counts_equal_the_log_and_a_leak_raises_the_alerts(scope, tmp_path):
     for action, pause in (("minor", "Pause Young"), ("major", "Pause Full")):
         query = f'jgctop_gc_pause_seconds_count{{action="end of {action} GC"}}'
         assert prometheus.number(query) == log.read_text().count(pause)
+
+
+DEATHS = 'exits_total{reason="signal"}'
+OLD, NEW = "-9000x20", "_x9 590x10"
+
+
+@pytest.mark.parametrize("series, alerts", (
+    # One sample a minute. The rules are evaluated in minute 12.
+    ({"out_of_memory_errors_total": "0x10 1x9", "jvm_start_time_seconds": OLD}, ["JvmOutOfMemory"]),
+    ({"out_of_memory_errors_total": "_x9 1x10", "gc_failures_total": "_x9 2x10", DEATHS: "_x9 1x10",
+      "jvm_start_time_seconds": NEW}, ["JvmOutOfMemory", "JvmPromotionFailure", "JvmDied"]),
+    ({'exits_total{reason="exit"}': "0x10 1x9", DEATHS: "1x20", "gc_failures_total": "3x20",
+      "jvm_start_time_seconds": "-9000x10 650x9"}, []),
+    ({"gc_failures_total": "3x2 stale _x5 3x10", "jvm_start_time_seconds": OLD}, []),
+    ({"gc_failures_total": "3x10 0x9", "jvm_start_time_seconds": OLD}, []),
+    ({"gc_pinned_total": "0+9x20", "gc_failures_total": "0x20", "jvm_up": "1x20",
+      "resident_memory_bytes": "9x20", "stopped_seconds_total": "0+1x20"}, []),
+    ({"waiting_jvms": "1x20"}, ["JgctopMissesJvms"])),
+    ids=("error", "before the first scrape", "deploy", "gap in the scrapes", "jgctop restarts",
+         "healthy", "unwatched"))
+def test_alerts_fire_on_new_trouble_alone(tmp_path, series, alerts):
+    (tmp_path / "test.yml").write_text(json.dumps(dict(rule_files=[str(RULES)], tests=[dict(
+        interval="1m",
+        input_series=[dict(series=f"jgctop_{name}", values=series[name]) for name in series],
+        promql_expr_test=[dict(
+            expr="count by (alertname) (ALERTS)", eval_time="12m",
+            exp_samples=[dict(labels=f'{{alertname="{name}"}}', value=1) for name in alerts])])])))
+    subprocess.run(["promtool", "test", "rules", tmp_path / "test.yml"], check=True)

@@ -120,15 +120,11 @@ def test_slow_and_oversized_requests_cost_no_events(scope, daemon):
     assert daemon.metrics().sum("jgctop_lost_events_total") == 0
 
 
-def test_500_jvms_leave_nothing_behind(scope, jdk, daemon):
-    command = [jdk.java, daemon.mark, "-Xshare:auto", "-Xint", "-Xmx8m", "-XX:+UseSerialGC",
-               "-cp", CLASSES, "Idler"]
-
+def test_500_jvms_leave_nothing_behind(daemon):
     def come_and_go(count):
         ended = daemon.metrics().sum("jgctop_exits_total")
         with ExitStack() as jvms:
-            for _ in range(count):
-                jvms.enter_context(Process(command))
+            daemon.start_idlers(count, jvms)
             daemon.await_sum("jgctop_watched_jvms", count)
         daemon.await_sum("jgctop_exits_total", ended + count)
 

@@ -30,7 +30,9 @@ def test_sigterm_leaves_whole_histories_while_perf_probes_are_still_closing(scop
     daemon.text()
     assert daemon.endings() == ["running"] * len(jvms)
     # Whoever closes the probes holds neither the port nor the folder.
+    (daemon.folder / "history/.1-1.jgc.draft").touch()
     Daemon(scope, tmp_path, "--listen", daemon.address)
+    assert len(list((daemon.folder / "history").iterdir())) == len(jvms)
     for jvm in jvms:
         until(lambda: not procfs.is_probed(jvm.pid), "the probes to go")
 

@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "user/base/listing.h"
 #include "user/base/path.h"
 #include "user/base/system.h"
 #include "user/base/text.h"
@@ -182,4 +183,18 @@ int output_publish(int folder, const char *name, int error)
 	if (error)
 		unlinkat(folder, draft_of(name).name, 0);
 	return error;
+}
+
+static int is_draft(const struct dirent *entry)
+{
+	return *entry->d_name == '.' && text_ends(entry->d_name, ".draft");
+}
+
+void output_remove_drafts(int folder)
+{
+	struct listing listing = listing_of(folder, is_draft);
+
+	for (int i = 0; i < listing.count; i++)
+		unlinkat(folder, listing.entries[i]->d_name, 0);
+	listing_free(listing);
 }

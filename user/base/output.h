@@ -39,3 +39,6 @@ int output_folder(int start, const char *path, struct fault *fault);
  * removed. */
 int output_draft(int folder, const char *name);
 int output_publish(int folder, const char *name, int error);
+
+/* Those that killed writers have left. No other may be writing in that folder. */
+void output_remove_drafts(int folder);

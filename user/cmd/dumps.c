@@ -18,7 +18,10 @@ static struct value date(const void *time_ns)
 
 GETTER(trigger_word, struct observation, pointer,
        at->type == OBSERVED_TRIGGER ? trigger_name(at->trigger) : NULL)
-GETTER(ending_word, struct ending, pointer, ending_name(at->kind))
+GETTER(ending_word, struct ending, pointer,
+       at->out_of_memory ? "oom_exit"
+       : at->crashed	 ? "crashed"
+			 : ending_name(at->kind))
 
 static const struct field dump_fields[] = {
 	{ NULL, UNIT_WORD, MEMBER(dump, trigger.time_ns), date,

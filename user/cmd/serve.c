@@ -107,6 +107,7 @@ static int open_folders(struct daemon *daemon, const char *path, struct fault *f
 		return fail(fault, EBUSY, "another jgctop serves from %s: choose another --dir",
 			    path);
 	plan->dumps.max_bytes = history_dumps_share(daemon->budget);
+	output_remove_drafts(plan->folder);
 	history_prune(plan->folder, daemon->budget);
 	return 0;
 }
