@@ -231,15 +231,15 @@ static void add_up(struct book *book, const struct analysis *analysis)
 		[BOOK_STALLS] = totals_if_seen(totals->stalls, jvm, EVENT_STALL),
 		[BOOK_OUT_OF_MEMORY] =
 			totals_if_seen(totals->out_of_memory, jvm, EVENT_OUT_OF_MEMORY),
+		/* take_end() counts the next two. */
+		[BOOK_OUT_OF_MEMORY_EXITS] = totals_if_seen(0, jvm, EVENT_OUT_OF_MEMORY),
+		[BOOK_CRASHES] = 0,
 		[BOOK_STOPPED_NS] = known_sum(totals->pause_ns, totals->other_stop_ns),
 		[BOOK_LOST_EVENTS] = totals->lost_events,
 		[BOOK_LOST_COLLECTIONS] =
 			totals_if_seen(totals->lost_collections, jvm, EVENT_COLLECTION),
 	};
 
-	/* Like OutOfMemoryErrors, these take probes on symbols. take_end() counts them. */
-	run[BOOK_CRASHES] = run[BOOK_OUT_OF_MEMORY_EXITS] =
-		totals_if_seen(0, jvm, EVENT_OUT_OF_MEMORY);
 	count_bytes(run, jvm, totals);
 	count_scores(run, jvm, &analysis->board);
 	for (int i = 0; i < BOOK_COUNTERS; i++)

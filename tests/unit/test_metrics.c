@@ -109,7 +109,7 @@ TEST(a_count_is_absent_while_its_source_cannot_see_and_goes_on_afterwards)
 	start(facts_of(COLLECTOR_G1, ORIGIN_COUNTERS));
 	assert_absent("gc_failures_total");
 	assert_absent("gc_pinned_total");
-	assert_absent("crashes_total");
+	assert_absent("out_of_memory_exits_total");
 	assert_absent("out_of_memory_errors_total");
 	assert_absent("gc_memory_promoted_bytes_total");
 	assert_absent("forecast_failures_warned_total");

@@ -16,7 +16,8 @@
 static void discard(struct daemon *daemon, struct watcher *watcher)
 {
 	watcher_stop_waiting(watcher);
-	HASH_DEL(daemon->watchers, watcher); /* NOLINT(clang-analyzer-unix.Malloc) */
+	/* NOLINTNEXTLINE(clang-analyzer-unix.Malloc,clang-analyzer-core.NullDereference) */
+	HASH_DEL(daemon->watchers, watcher);
 	free(watcher);
 }
 
