@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "user/base/system.h"
+#include "user/base/watchdog.h"
 
 /* The first three end a command; the rest are only passed on. Under nohup, SIGHUP stays ignored. */
 int follow_signals(bool with_others)
@@ -110,6 +111,7 @@ int follow(const struct follower *follower, const struct options *options, struc
 		fprintf(stderr, "Watching JVM %d: the answer comes when it ends, or at Ctrl-C.\n",
 			follower->request.pid);
 	if (!error) {
+		watchdog_start();
 		error = loop(source, signals, follower, options->duration_ns, fault);
 		status = source->close(source);
 	}

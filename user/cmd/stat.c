@@ -6,6 +6,7 @@
 
 #include "user/base/system.h"
 #include "user/base/text.h"
+#include "user/base/watchdog.h"
 #include "user/cmd/follow.h"
 #include "user/source/gauges.h"
 #include "user/view/jstat.h"
@@ -108,6 +109,7 @@ static void print_rows(const struct request *request, struct gauges *gauges, int
 	if (request->count != 1) {
 		fds[1].fd = follow_signals(false);
 		fds[2].fd = ticker_open(request->interval_ns);
+		watchdog_start();
 	}
 	for (int64_t row = 0; gauges_refresh(gauges);) {
 		if (every ? row % every == 0 : !row)

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "user/base/system.h"
+#include "user/base/watchdog.h"
 #include "user/cmd/console.h"
 #include "user/source/roster.h"
 #include "user/view/dashboard.h"
@@ -100,6 +101,7 @@ static int print_host(const struct options *options, FILE *out, struct fault *fa
 	struct roster roster = { 0 };
 	int error;
 
+	watchdog_start();
 	while (!(error = roster_refresh(&roster, fault))) {
 		overviews_print(&page, options->json, roster.rows, roster.count);
 		if (!--count || fflush(out) || follow_wait(fds, COUNT(fds), deadline_ns) <= 0 ||
