@@ -26,6 +26,10 @@ struct {
 static __always_inline void send(struct jgc_alloc_plan *plan, __u64 kind, const __u64 *args)
 {
 	__u64 thread = args[3];
+	/* Without TLABs, JDK 8 leaves these pointers uninitialized. */
+	__u64 in_buffer = plan->sampling_bytes ? 0
+					       : word_at(thread + plan->buffer_top, 8) -
+							 word_at(thread + plan->buffer_start, 8);
 	struct jgc_alloc_event event = {
 		.kind = kind,
 		.task = bpf_get_current_pid_tgid(),
@@ -34,9 +38,7 @@ static __always_inline void send(struct jgc_alloc_plan *plan, __u64 kind, const 
 		.object = args[1],
 		.bytes = args[2],
 		.buffer_bytes = args[4],
-		.allocated = word_at(thread + plan->allocated, 8) +
-			     word_at(thread + plan->buffer_top, 8) -
-			     word_at(thread + plan->buffer_start, 8),
+		.allocated = word_at(thread + plan->allocated, 8) + in_buffer,
 		.collections = word_at(plan->collections_at, 4),
 	};
 	struct jgc_stack_head head = { .tid = event.tid, .thread = thread };

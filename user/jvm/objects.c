@@ -8,7 +8,6 @@
 #define LOCK_MASK 3
 #define UNLOCKED 1
 #define AGE_SHIFT 3
-#define COMPACT_CLASS_SHIFT 42
 #define LAYOUT_SLOW_PATH 1
 
 bool objects_init(struct objects *objects, const struct jvm *jvm, struct object_class *classes,

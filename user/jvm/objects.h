@@ -6,6 +6,8 @@
 
 /* An object's header and an array's length lie within this many bytes. */
 #define OBJECT_HEAD_BYTES 24
+/* Of the class pointer in a compact header. */
+#define COMPACT_CLASS_SHIFT 42
 
 struct object_class {
 	uint64_t address;

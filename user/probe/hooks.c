@@ -255,7 +255,8 @@ static void consume(struct hooks *hooks)
 	hooks->drain_ends_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) + MOST_DRAIN_NS;
 	ring_buffer__consume(hooks->ring);
 	bpf_map_lookup_elem(program_map(&hooks->program, "plans"), &zero, plan);
-	hooks_charge(hooks, (int64_t)plan->lost - lost + (int64_t)plan->passed_over - passed_over);
+	hooks->sampling.credit -=
+		(int64_t)plan->lost - lost + (int64_t)plan->passed_over - passed_over;
 	hooks->gaps += (int64_t)plan->lost != lost;
 }
 
@@ -281,11 +282,6 @@ void hooks_stop(struct hooks *hooks)
 	uproot(&hooks->exits);
 	hooks->is_stopping = true;
 	consume(hooks);
-}
-
-void hooks_charge(struct hooks *hooks, int64_t hits)
-{
-	hooks->sampling.credit -= hits;
 }
 
 int64_t hooks_lost(const struct hooks *hooks)

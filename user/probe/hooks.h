@@ -37,7 +37,7 @@ struct hooks {
 	int64_t gaps;	 /* times that the samples have had one */
 	int64_t drain_ends_ns;
 	bool is_stopping;
-	int64_t unread; /* events that there was no time for at the end */
+	int64_t unread; /* events that made no sense, or found no time at the end */
 };
 
 /* Set `take`, `context` and `with_stacks` first, and the rest to zero. Close them even when this
@@ -54,9 +54,6 @@ void hooks_drain(struct hooks *hooks);
 
 /* Takes the sampling probes out for good, and drains what they have left. */
 void hooks_stop(struct hooks *hooks);
-
-/* For hits of another probe, which the sampling probes then have less credit for. */
-void hooks_charge(struct hooks *hooks, int64_t hits);
 
 /* Events and objects so far. */
 int64_t hooks_lost(const struct hooks *hooks);

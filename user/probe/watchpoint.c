@@ -14,6 +14,9 @@
 #include "watchpoint.skel.h"
 
 #define MOST_DRAIN_NS (20 * MILLISECOND)
+#define NS_PER_HIT (SECOND / WATCHPOINT_HITS_PER_SECOND)
+/* So that a short measurement has three runs. */
+#define MOST_ADVANCE_NS (2 * WATCHPOINT_HITS * NS_PER_HIT)
 
 static int hand_out(void *context, void *data, size_t size)
 {
@@ -60,6 +63,11 @@ static bool is_of_jvm(const struct jvm *jvm, pid_t tid)
 	return tid > 0 && !faccessat(jvm->process.directory, path, F_OK, 0);
 }
 
+bool watchpoint_has_credit(const struct watchpoint *watchpoint)
+{
+	return watchpoint->paid_ns <= clock_ns(CLOCK_MONOTONIC) + MOST_ADVANCE_NS;
+}
+
 bool watchpoint_set(struct watchpoint *watchpoint, pid_t tid, uint64_t thread)
 {
 	const struct hooks *hooks = watchpoint->hooks;
@@ -99,6 +107,11 @@ bool watchpoint_set(struct watchpoint *watchpoint, pid_t tid, uint64_t thread)
 
 void watchpoint_clear(struct watchpoint *watchpoint)
 {
+	uint64_t hits;
+
+	if (watchpoint->event >= 0 && read(watchpoint->event, &hits, sizeof(hits)) == sizeof(hits))
+		watchpoint->paid_ns = max64(watchpoint->paid_ns, clock_ns(CLOCK_MONOTONIC)) +
+				      (int64_t)hits * NS_PER_HIT;
 	close_fd(&watchpoint->event);
 }
 

@@ -9,6 +9,8 @@
 #include "user/probe/hooks.h"
 
 #define WATCHPOINT_HITS 256
+/* A hit costs the thread some 13 µs in a virtual machine. */
+#define WATCHPOINT_HITS_PER_SECOND 128
 
 /* Set the first two, and the rest to zero. */
 struct watchpoint {
@@ -19,11 +21,15 @@ struct watchpoint {
 	struct ring_buffer *ring;
 	int event; /* its descriptor, or -1 */
 	int64_t drain_ends_ns;
+	int64_t paid_ns; /* when the hits so far are within their rate */
 };
 
 /* Close it even when this fails. */
 int watchpoint_open(struct watchpoint *watchpoint, const struct hooks *hooks, struct fault *fault);
 void watchpoint_close(struct watchpoint *watchpoint);
+
+/* Whether the hits so far leave room for another run. */
+bool watchpoint_has_credit(const struct watchpoint *watchpoint);
 
 /* `thread` is the JavaThread. Fails if it has ended, or no debug register is free. */
 bool watchpoint_set(struct watchpoint *watchpoint, pid_t tid, uint64_t thread);

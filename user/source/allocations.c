@@ -183,8 +183,10 @@ static void take_event(void *context, const struct jgc_alloc_event *event)
 	struct allocator *allocator =
 		known(allocated) ? allocator_of(state, (pid_t)event->tid) : NULL;
 
-	if (!allocator)
+	if (!allocator) {
+		state->hooks.unread++;
 		return;
+	}
 	/* A thread may be gone before its whole name is read. */
 	if (!allocator->name[0])
 		text_copy(allocator->name, sizeof(event->name), event->name);

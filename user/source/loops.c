@@ -76,7 +76,7 @@ static bool is_in_loop(const struct loop_site *site)
 	return site->inside / LEAST_MAJORITY > site->outside;
 }
 
-static void age(struct loops *loops)
+void loops_age(struct loops *loops)
 {
 	struct loop_site *site;
 	struct loop_site *next;
@@ -116,7 +116,6 @@ void loops_correct(struct loops *loops, struct class_tally **weights)
 			tallies_add(weights, site->key, "", division_next(loop, site->inside));
 	}
 	groups_free(&groups);
-	age(loops);
 }
 
 void loops_free(struct loops *loops)

@@ -23,6 +23,9 @@ struct loops {
 /* Consecutive allocations of one thread. */
 void loops_take(struct loops *loops, const struct allocation *run, size_t count);
 
-/* Divides the weights of each loop's sites anew. After that, the runs so far count for half. */
+/* The runs so far count for half from now on. */
+void loops_age(struct loops *loops);
+
+/* Divides the weights of each loop's sites anew. */
 void loops_correct(struct loops *loops, struct class_tally **weights);
 void loops_free(struct loops *loops);

@@ -122,6 +122,8 @@ static void end_watching(struct sites *sites)
 	watchpoint_clear(&sites->watchpoint);
 	watchpoint_drain(&sites->watchpoint);
 	end_run(sites);
+	if (sites->names)
+		loops_age(&sites->loops);
 	tallies_free(&sites->names);
 }
 
@@ -135,12 +137,10 @@ void sites_pump(struct sites *sites)
 	    sites->hooks->plan.sampling_bytes)
 		return;
 	end_watching(sites);
-	if (!watchpoint_set(&sites->watchpoint, (pid_t)sites->tid, sites->thread)) {
-		sites->thread = 0;
-		return;
-	}
 	sites->watched_ns = now_ns;
-	hooks_charge(sites->hooks, WATCHPOINT_HITS);
+	if (watchpoint_has_credit(&sites->watchpoint) &&
+	    !watchpoint_set(&sites->watchpoint, (pid_t)sites->tid, sites->thread))
+		sites->thread = 0;
 }
 
 static void add_bytes(struct sites *sites, const struct trace *trace, int64_t bytes)
