@@ -27,7 +27,7 @@ enum {
 /* Only a result of 1 counts towards the number of hits after which the kernel disables the event.
  */
 SEC("perf_event")
-int on_write(__u64 *registers)
+int on_write(const __u64 *registers)
 {
 	__u32 zero = 0;
 	struct jgc_watch_plan *plan = bpf_map_lookup_elem(&plans, &zero);

@@ -6,8 +6,8 @@ from collections import Counter
 import pytest
 
 import jdks
-from jgctop import output, records
-from jvm import Workload
+from jgctop import attach, output, records
+from jvm import Jvm, Workload
 from paths import CLASSES
 from process import Process
 
@@ -61,6 +61,15 @@ def test_bytes_have_their_classes_while_the_probes_are_out(scope, jdk, tlabs):
     assert seen.summary["throttled"]
     assert first + second + classes["int[]"] > 98
     assert first / (first + second) == pytest.approx(0.75, abs=0.05)
+
+
+def test_a_thread_that_never_fills_its_tlab_has_its_classes(scope, jdk):
+    jvm = Jvm(scope, jdk, ("-XX:+UseSerialGC", "-Xmn200m", "-XX:TLABSize=20m", "-XX:-ResizeTLAB"),
+              ["hoard 1 0", "gc", "hoard 1 0"])
+    alloc = attach(scope, "alloc", jvm, "--json")
+    jvm.run("hoard 50000 0")
+    seen = alloc.interrupt().records()
+    assert shares(seen, lambda record: record["class"])["Mix$Kept"] > 90
 
 
 def test_every_view_of_one_run_adds_up_to_the_same_total(scope, jdk, tmp_path):

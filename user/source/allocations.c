@@ -22,6 +22,8 @@
 #define POLLS_IN_TURN 64
 #define MOST_POLLS 256
 #define MOST_LAST_POLLS 4096
+/* A thread that has allocated this much since its last poll is polled at the next drain too. */
+#define BUSY_BYTES (64 * KB)
 
 /* One Java thread. */
 struct allocator {
@@ -395,7 +397,7 @@ static void send_interval(struct allocations *state, bool is_last)
 	state->sent_at_refresh = state->threads->tasks.refreshes;
 }
 
-/* Of threads that have had no sample since the probes were last out. */
+/* Of threads that have had no sample since the probes were last out; at the end, of all. */
 static void poll_buffers(struct allocations *state, bool is_last)
 {
 	size_t stride = is_last ? 1 : HASH_COUNT(state->allocators) / POLLS_IN_TURN + 1;
@@ -404,13 +406,16 @@ static void poll_buffers(struct allocations *state, bool is_last)
 
 	for (struct allocator *allocator = state->allocators; allocator && polls;
 	     allocator = allocator->hh.next, turn++) {
-		if (allocator->gaps == state->hooks.gaps ||
+		if ((!is_last && allocator->gaps == state->hooks.gaps) ||
 		    allocator->listed != state->threads->tasks.refreshes ||
 		    (!allocator->is_busy && turn % stride))
 			continue;
-		allocator->is_busy =
+
+		int64_t bytes =
 			buffers_poll(state->buffers, &allocator->filling, allocator->address);
-		if (state->sites && allocator->is_busy)
+
+		allocator->is_busy = bytes >= BUSY_BYTES;
+		if (state->sites && (allocator->is_busy || (bytes && !state->samples)))
 			sites_watch_next(state->sites, allocator->tid, allocator->address);
 		polls--;
 	}

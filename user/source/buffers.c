@@ -15,7 +15,6 @@
 #define LARGE_BYTES (2 * KB)
 /* Readings speak for this many times the bytes of the drains in which they were made. */
 #define REACH 3
-#define BUSY_BYTES (64 * KB)
 /* Polls cannot see objects outside buffers, so a thread may have only this part there. */
 #define MOST_OUTSIDE_DIVISOR 50
 
@@ -123,27 +122,29 @@ static bool keeps_to_buffers(const struct filling *filling, const struct tlab *t
 		       : !tlab->slow_allocations;
 }
 
-bool buffers_poll(struct buffers *buffers, struct filling *filling, uint64_t thread)
+int64_t buffers_poll(struct buffers *buffers, struct filling *filling, uint64_t thread)
 {
 	uint64_t collections = collections_now(buffers);
 	struct tlab tlab;
 
 	if (!tlab_read(&tlab, buffers->jvm, thread) || !keeps_to_buffers(filling, &tlab))
-		return false;
+		return 0;
 
 	int64_t fresh = known_excess(tlab.allocated, filling->seen_at);
 	int64_t bytes = 0;
 
 	if (fresh <= 0)
-		return false;
+		return 0;
 	if (fresh <= (int64_t)(tlab.top - tlab.start)) {
 		filling->cursor = tlab.top - fresh;
 		filling->collections = collections;
 		bytes = fresh;
 	} else if (filling->collections == collections && filling->end != tlab.end) {
-		/* The last poll's buffer, whole: a part that ends now would favour what precedes a
-		 * wait. */
-		bytes = (int64_t)(filling->end - filling->cursor);
+		/*
+		 * The previous buffer, since the part up to now would favour what precedes a wait.
+		 * Without its last word, the filler that ends it is left out.
+		 */
+		bytes = (int64_t)(filling->end - filling->cursor) - WORD;
 	}
 	if (bytes > 0) {
 		offer(buffers, filling, bytes);
@@ -153,7 +154,7 @@ bool buffers_poll(struct buffers *buffers, struct filling *filling, uint64_t thr
 	filling->cursor = tlab.start;
 	filling->end = tlab.end;
 	filling->collections = collections;
-	return fresh >= BUSY_BYTES;
+	return fresh;
 }
 
 static void enter(void *context, const struct range *range, int64_t bytes)

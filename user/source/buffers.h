@@ -42,10 +42,10 @@ void buffers_take(struct buffers *buffers, struct filling *filling,
 		  const struct jgc_alloc_event *event, const char *class, int64_t between);
 
 /*
- * Looks for a thread's buffer in its JavaThread, while no events tell where it is. Returns whether
- * the thread allocates fast enough to be polled at every drain.
+ * Looks for a thread's buffer in its JavaThread, while no events tell where it is. Returns the
+ * bytes that it has allocated since it was last read, or 0 if it cannot be polled.
  */
-bool buffers_poll(struct buffers *buffers, struct filling *filling, uint64_t thread);
+int64_t buffers_poll(struct buffers *buffers, struct filling *filling, uint64_t thread);
 
 /* Reads what has been filled since the last call. No filling may be freed before that. */
 void buffers_read(struct buffers *buffers);
