@@ -16,8 +16,8 @@
 /* Before it had generations, ZGC mapped its heap three times, in pieces of this size. */
 #define Z_VIEWS 3
 #define Z_GRANULE (2 * MB)
-#define Z_SAMPLED_GRANULES 512
-#define Z_RUN_PAGES 32
+#define Z_SAMPLED_GRANULES 2048
+#define Z_RUN_PAGES 16
 
 /* The heap, or all private memory outside it. In pages. */
 struct side {
@@ -138,7 +138,7 @@ static void measure_views(struct resident *resident, const struct pages *pages, 
 	uint64_t period =
 		(max64(committed, 0) / Z_GRANULE / Z_SAMPLED_GRANULES + 1) * granule_pages;
 	/* What is committed need not be the start of the file. */
-	uint32_t seen[4 * Z_SAMPLED_GRANULES] = { 0 };
+	uint16_t seen[4 * Z_SAMPLED_GRANULES] = { 0 };
 	uint64_t entries[Z_RUN_PAGES];
 	int64_t budget = Z_VIEWS * COUNT(seen);
 	int64_t mapped = 0;
