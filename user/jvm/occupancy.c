@@ -170,6 +170,9 @@ static void read_whole(struct occupancy *occupancy, const struct jvm *jvm)
 		occupancy->used.old = occupancy->used.heap;
 		occupancy->capacity.old = occupancy->capacity.heap;
 		occupancy->max.old = occupancy->max.heap;
+	} else if (jvm->facts.collector == COLLECTOR_SHENANDOAH) {
+		/* With generations, its counters still give the whole heap as old. */
+		occupancy->used.old = occupancy->capacity.old = UNKNOWN;
 	}
 }
 

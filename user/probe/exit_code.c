@@ -8,6 +8,14 @@
 
 #include "bpf/exit_code.h"
 #include "exit_code.skel.h"
+#include "user/base/system.h"
+
+/* One program for the process: many JVMs may end together, and each load reads all the BTF. */
+static struct {
+	pthread_mutex_t lock;
+	int holders;
+	int program;
+} shared = { PTHREAD_MUTEX_INITIALIZER, 0, -1 };
 
 static int load_program(void)
 {
@@ -23,20 +31,31 @@ static int load_program(void)
 	return program;
 }
 
-/* Loaded once for the process: many JVMs may end together, and each load holds all the BTF. */
+void exit_code_hold(void)
+{
+	pthread_mutex_lock(&shared.lock);
+	shared.holders++;
+	pthread_mutex_unlock(&shared.lock);
+}
+
+void exit_code_release(void)
+{
+	pthread_mutex_lock(&shared.lock);
+	if (!--shared.holders)
+		close_fd(&shared.program);
+	pthread_mutex_unlock(&shared.lock);
+}
+
 static int shared_program(void)
 {
-	static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-	static int program = -1;
+	pthread_mutex_lock(&shared.lock);
+	if (shared.program < 0)
+		shared.program = load_program();
 
-	pthread_mutex_lock(&lock);
-	if (program < 0)
-		program = load_program();
+	int program = shared.program;
 
-	int loaded = program;
-
-	pthread_mutex_unlock(&lock);
-	return loaded;
+	pthread_mutex_unlock(&shared.lock);
+	return program;
 }
 
 struct exit_code exit_code_read(int link)

@@ -4,6 +4,10 @@
 
 #include "user/jvm/ending.h"
 
+/* Around any reads. The program is loaded when it is first needed, and kept while it is held. */
+void exit_code_hold(void);
+void exit_code_release(void);
+
 /*
  * `link` is one of the process's uprobe links. The first call reads the kernel's BTF, which takes
  * tens of milliseconds. Without BTF the status is UNKNOWN.

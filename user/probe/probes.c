@@ -10,6 +10,7 @@
 
 #include "probes.skel.h"
 #include "user/base/system.h"
+#include "user/probe/exit_code.h"
 
 #define DRAIN_INTERVAL_NS (50 * MILLISECOND)
 #define LEAST_INTERVAL_NS (2 * MILLISECOND)
@@ -68,6 +69,7 @@ int probes_open(struct probes **opened, const struct probe_plan *wish, struct fa
 	*opened = NULL;
 	if (!probes)
 		return fail(fault, ENOMEM, "out of memory");
+	exit_code_hold();
 	probes->fd = probes->timer = -1;
 	probes->usual_ns = wish->drain_ns ?: DRAIN_INTERVAL_NS;
 
@@ -90,6 +92,7 @@ void probes_close(struct probes *probes)
 	close_fd(&probes->timer);
 	ring_buffer__free(probes->ring);
 	program_close(&probes->program);
+	exit_code_release();
 	free(probes);
 }
 
