@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "user/probe/program.h"
 
+#include <bpf/btf.h>
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
@@ -31,6 +32,16 @@ static int explain_load(int error, struct fault *fault)
 		    strerror(-error));
 }
 
+/* The program and its maps hold it from now on, and `serve` has a descriptor less for each JVM. */
+static void close_btf(struct btf *btf)
+{
+	int fd = btf ? btf__fd(btf) : -1;
+
+	if (fd >= 0)
+		btf__set_fd(btf, -1);
+	close_fd(&fd);
+}
+
 int program_load(struct program *program, const void *bytes, size_t size, enum route route,
 		 const char *sized, int entries, struct fault *fault)
 {
@@ -49,6 +60,7 @@ int program_load(struct program *program, const void *bytes, size_t size, enum r
 
 	if (error)
 		return explain_load(error, fault);
+	close_btf(bpf_object__btf(program->object));
 	if (route == ROUTE_LINK && program->route != ROUTE_LINK)
 		return fail(fault, ENOSYS,
 			    "this kernel is too old for uprobe_multi links: leave out --attach");
