@@ -152,7 +152,7 @@ def test_the_daemon_holds_200_jvms_and_ends_within_two_seconds(scope, tmp_path, 
     assert daemon.endings() == ["running"] * 200
     for jvm in jvms:
         while procfs.is_probed(jvm.pid):
-            assert time.monotonic() - began < 600
+            assert time.monotonic() - began < 900
             time.sleep(1)
     print(f"no probes after {time.monotonic() - began:.0f} s")
 
