@@ -75,6 +75,21 @@ TEST(a_jvm_that_fails_often_is_logged_and_counted_once)
 	free(text);
 }
 
+TEST(a_try_that_is_blocked_is_counted_once)
+{
+	static struct daemon daemon;
+	struct watcher watcher = { &daemon, 42, .try_began_ns = SECOND };
+
+	daemon.log.page.out = fopen("/dev/null", "w");
+	assert_false(watcher_is_blocked(&watcher, BLOCKED_NS));
+	assert_true(watcher_is_blocked(&watcher, BLOCKED_NS + SECOND));
+	assert_true(watcher_is_blocked(&watcher, 2 * BLOCKED_NS));
+	assert_int_equal(daemon.watch_errors, 1);
+	watcher.try_began_ns = 0;
+	assert_false(watcher_is_blocked(&watcher, 2 * BLOCKED_NS));
+	fclose(daemon.log.page.out);
+}
+
 TEST(a_thread_that_hangs_in_the_gate_only_delays_the_next)
 {
 	struct gate gate = { 0 };
@@ -251,6 +266,7 @@ TEST(a_client_is_served_when_no_descriptor_is_free)
 
 RUN_TESTS(T(a_jvm_needs_as_many_descriptors_as_the_others_hold), T(open_descriptors_are_counted),
 	  T(retries_slow_down_but_never_stop), T(a_jvm_that_fails_often_is_logged_and_counted_once),
+	  T(a_try_that_is_blocked_is_counted_once),
 	  T(a_thread_that_hangs_in_the_gate_only_delays_the_next),
 	  T(a_log_that_nobody_reads_loses_lines_and_counts_them),
 	  T(head_has_the_length_of_get_and_no_body), T(idle_clients_make_way_for_new_ones),

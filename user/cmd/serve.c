@@ -54,7 +54,7 @@ static bool write_metrics(void *context, FILE *out)
 		.cpu_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID),
 		.resident = status.resident,
 		.watched = daemon->watched,
-		.waiting = daemon->waiting,
+		.waiting = daemon->waiting + daemon->blocked,
 		.unwatched = daemon->unwatched,
 		.watch_errors = daemon->watch_errors,
 		.scan_errors = server->scan_errors,

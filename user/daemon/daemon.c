@@ -83,9 +83,12 @@ int daemon_scan(struct daemon *daemon, struct fault *fault)
 {
 	struct watcher *watcher;
 	struct watcher *next;
+	int64_t now_ns = clock_ns(CLOCK_MONOTONIC);
 	bool any_ended = false;
 
+	daemon->blocked = 0;
 	HASH_ITER(hh, daemon->watchers, watcher, next) {
+		daemon->blocked += watcher_is_blocked(watcher, now_ns);
 		if (watcher->has_thread && watcher->is_done) {
 			pthread_join(watcher->thread, NULL);
 			watcher->has_thread = false;
@@ -97,7 +100,7 @@ int daemon_scan(struct daemon *daemon, struct fault *fault)
 	}
 	if (any_ended)
 		malloc_trim(0);
-	registry_expire(&daemon->registry, clock_ns(CLOCK_MONOTONIC));
+	registry_expire(&daemon->registry, now_ns);
 	return host_scan(&daemon->host, offer, daemon, fault);
 }
 

@@ -46,6 +46,7 @@ struct daemon {
 	struct host host;
 	struct watcher *watchers;
 	int64_t threads;
+	int64_t blocked; /* of those, by the process that they read */
 };
 
 /* Starts a thread for each process that may be a JVM and is new, or is due for another try. */

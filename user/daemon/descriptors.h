@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* How the limit on open files is shared between JVMs, HTTP clients and files that are open briefly.
- */
+/* How the limit on open files is shared between JVMs, HTTP clients and brief reads. */
 #pragma once
 
 #include <stdbool.h>

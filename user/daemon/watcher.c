@@ -103,8 +103,7 @@ static int check_room(struct daemon *daemon, int64_t more_jvms, struct fault *fa
 	return 0;
 }
 
-/* What a JVM takes depends on its collector and the route, so the room is checked again afterwards.
- */
+/* What a JVM takes depends on its collector and the route, hence the second check. */
 static int attach(struct watch *watch, pid_t pid, struct source **source, struct fault *fault)
 {
 	struct daemon *daemon = watch->daemon;
@@ -169,9 +168,13 @@ static int try_while_starting(struct watcher *watcher, struct watch **watch, str
 
 	for (int waited_ms = 0;;) {
 		int64_t ticket = gate_enter(&daemon->gate);
+
+		watcher->try_began_ns = clock_ns(CLOCK_MONOTONIC);
+
 		int error = ticket ? try_once(watcher, watch, source, fault) : PASSED_OVER;
 		int pause_ms = (int)min64(FIRST_PAUSE_MS + waited_ms / 2, MOST_PAUSE_MS);
 
+		watcher->try_began_ns = 0;
 		gate_leave(&daemon->gate, ticket);
 		if (error != -EAGAIN || waited_ms >= most_ms)
 			return error;
@@ -198,6 +201,21 @@ void watcher_stop_waiting(struct watcher *watcher)
 	watcher->daemon->waiting -= watcher->is_waiting;
 	watcher->is_waiting = false;
 	watcher->retry.error = 0;
+}
+
+bool watcher_is_blocked(struct watcher *watcher, int64_t now_ns)
+{
+	int64_t began_ns = watcher->try_began_ns;
+	bool is_blocked = began_ns && now_ns - began_ns >= BLOCKED_NS;
+
+	if (is_blocked && !watcher->was_blocked) {
+		watcher->daemon->watch_errors++;
+		daemon_log(&watcher->daemon->log, TONE_WARNING,
+			   "not watching pid %d yet: reading it has been blocked for %lld s",
+			   watcher->pid, BLOCKED_NS / SECOND);
+	}
+	watcher->was_blocked = is_blocked;
+	return is_blocked;
 }
 
 void *watcher_run(void *context)

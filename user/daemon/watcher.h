@@ -6,10 +6,13 @@
 #include "user/daemon/daemon.h"
 #include "user/daemon/retry.h"
 
+#define BLOCKED_NS (30 * SECOND)
+
 struct watcher {
 	struct daemon *daemon;
 	pid_t pid;
 	_Atomic bool is_done;
+	_Atomic int64_t try_began_ns; /* 0 between tries, and once it is attached */
 	/* Its thread's, while there is one */
 	bool is_unwanted; /* no JVM, or not selected */
 	bool is_waiting;  /* counted in the daemon's `waiting` */
@@ -17,6 +20,7 @@ struct watcher {
 	/* The scanning thread's own */
 	UT_hash_handle hh;
 	bool has_thread;
+	bool was_blocked;
 	pthread_t thread;
 	int64_t offered; /* in which scan */
 };
@@ -28,3 +32,6 @@ void *watcher_run(void *context);
 void watcher_fail(struct watcher *watcher, int error, const struct fault *fault);
 
 void watcher_stop_waiting(struct watcher *watcher);
+
+/* For the scanning thread: whether a try has lasted BLOCKED_NS. It logs and counts that once. */
+bool watcher_is_blocked(struct watcher *watcher, int64_t now_ns);
