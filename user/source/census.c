@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <math.h>
+#include <unistd.h>
 
 #include "model/release.h"
 #include "user/base/text.h"
@@ -13,6 +14,9 @@
 #define MOST_CREDIT_NS (250 * MILLISECOND)
 #define RECENT_CLASSES 1024
 #define LEAST_COPY_BUFFER (2 * KB)
+/* For a pause that is under way at the start. */
+#define MOST_WAITS 100
+#define WAIT_US 2000
 
 enum filler {
 	NEVER_FILLER,
@@ -49,8 +53,9 @@ struct census {
 	const struct jvm *jvm;
 	struct walker walker;
 	struct regions regions;
-	int64_t number;	   /* the JVM's count of collections, as far as they have been taken */
-	bool has_baseline; /* since the regions were accepted, only `waiting` has added to old */
+	int64_t number;	      /* the JVM's count of collections, as far as they have been taken */
+	int64_t first_number; /* the same, when the regions were first accepted */
+	bool has_baseline;    /* since the regions were accepted, only `waiting` has added to old */
 	struct sink sink;
 	struct waiting waiting[CENSUS_MOST_WAITING];
 	size_t waiting_count;
@@ -266,6 +271,8 @@ static void take_g1(struct census *census, const struct collection *gc, const st
 	bool is_young = gc_copies_young(gc);
 	bool follows = !is_young || gc->number == census->number + 1;
 
+	if (is_young && known(gc->number) && gc->number <= census->first_number)
+		return;
 	/* Not every JDK counts remark and cleanup pauses. */
 	census->number = max64(census->number, gc->number);
 	if (!follows || gc->kind == GC_FULL || (is_young && !is_readable(gc)) ||
@@ -315,6 +322,18 @@ void census_take(struct census *census, const struct observation *observation, s
 	tallies_free(&census->count.tallies);
 }
 
+/* Collections before that are from before the census, and get no reading. */
+static void accept_first_regions(struct census *census)
+{
+	for (int waits = 0; !census->has_baseline && waits < MOST_WAITS; waits++) {
+		if (waits)
+			usleep(WAIT_US);
+		census->number = heap_collections(census->jvm);
+		census->has_baseline = accept_regions(census);
+	}
+	census->first_number = census->has_baseline ? census->number : UNKNOWN;
+}
+
 int census_open(struct census **opened, const struct jvm *jvm, struct fault *fault)
 {
 	if (!collector_is_modelled(jvm->facts.collector))
@@ -332,8 +351,8 @@ int census_open(struct census **opened, const struct jvm *jvm, struct fault *fau
 	census->jvm = jvm;
 	if (jvm->facts.collector == COLLECTOR_PARALLEL)
 		census->buffer_bytes = known_or(flags_number(&jvm->flags, "OldPLABSize"), 0) * WORD;
-	census->number = heap_collections(jvm);
-	census->has_baseline = jvm->facts.collector == COLLECTOR_G1 && accept_regions(census);
+	if (jvm->facts.collector == COLLECTOR_G1)
+		accept_first_regions(census);
 	*opened = census;
 	return 0;
 }
