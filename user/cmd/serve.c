@@ -65,6 +65,7 @@ static bool write_metrics(void *context, FILE *out)
 		applications && metrics_write(out, applications, count, &own, server->micrometer);
 
 	free(applications);
+	daemon->has_freed_memory = true;
 	return is_whole;
 }
 

@@ -84,7 +84,6 @@ int daemon_scan(struct daemon *daemon, struct fault *fault)
 	struct watcher *watcher;
 	struct watcher *next;
 	int64_t now_ns = clock_ns(CLOCK_MONOTONIC);
-	bool any_ended = false;
 
 	daemon->blocked = 0;
 	HASH_ITER(hh, daemon->watchers, watcher, next) {
@@ -93,13 +92,14 @@ int daemon_scan(struct daemon *daemon, struct fault *fault)
 			pthread_join(watcher->thread, NULL);
 			watcher->has_thread = false;
 			daemon->threads--;
-			any_ended = true;
+			daemon->has_freed_memory = true;
 		}
 		if (!watcher->has_thread && watcher->offered != daemon->host.scans)
 			discard(daemon, watcher);
 	}
-	if (any_ended)
+	if (daemon->has_freed_memory)
 		malloc_trim(0);
+	daemon->has_freed_memory = false;
 	registry_expire(&daemon->registry, now_ns);
 	return host_scan(&daemon->host, offer, daemon, fault);
 }

@@ -45,6 +45,7 @@ struct daemon {
 	/* The scanning thread's own */
 	struct host host;
 	struct watcher *watchers;
+	bool has_freed_memory; /* which the next scan returns to the kernel */
 	int64_t threads;
 	int64_t blocked; /* of those, by the process that they read */
 };
