@@ -122,7 +122,7 @@ static: ## build build/static/jgctop, which needs no library at all
 
 deb: ## build build/jgctop_*.deb; `scripts/install-packages deb` installs what that needs
 	$(Q)rm -rf $(BUILD)/deb $(BUILD)/jgctop_*.deb && mkdir -p $(BUILD)/deb/source
-	$(Q)cp -r Makefile README.md bpf debian deploy docs model third_party user vmlinux web \
+	$(Q)cp -r Makefile README.md CHANGELOG.md bpf debian deploy docs model third_party user vmlinux web \
 		$(BUILD)/deb/source
 	$(Q)cd $(BUILD)/deb/source && env -u MAKEFLAGS -u MAKELEVEL dpkg-buildpackage -b -us -uc
 	$(Q)mv $(BUILD)/deb/jgctop_*.deb $(BUILD)

@@ -31,7 +31,6 @@ struct argument {
 #define STATS_OFFSET (-1) /* found in the JVM */
 
 #define FD_STREAM_FD_OFFSET 40
-#define COMPACT_CLASS_SHIFT 42
 
 /* A failure's report is a CopyFailedInfo: a vtable, the first size, the smallest, total, count. */
 #define FAILURE_ARGS                                                                               \
