@@ -425,9 +425,12 @@ struct assessment findings_assess(enum finding_id id, const struct evidence *evi
 		[FINDING_SERIAL_BY_ACCIDENT] = { serial_by_accident, ON(UNKNOWN) | ON(SERIAL) },
 	};
 	const struct jvm_facts *jvm = &analysis->jvm;
+	const struct totals *totals = &analysis->totals;
+	bool sees_collections = source_sees(jvm, EVENT_COLLECTION) &&
+				(totals->pauses.count || totals_elapsed_ns(totals) > 0);
 
 	if (!(checks[id].collectors & 1U << jvm->collector))
 		return (struct assessment){ CHECK_NOT_APPLICABLE };
-	return checks[id].assess(&(struct inputs){ evidence, analysis, jvm, &analysis->totals,
-						   source_sees(jvm, EVENT_COLLECTION) });
+	return checks[id].assess(
+		&(struct inputs){ evidence, analysis, jvm, totals, sees_collections });
 }

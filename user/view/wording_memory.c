@@ -133,7 +133,9 @@ void word_leak(struct wording *wording)
 
 	SAY("what stayed live after collections of old rose from %s to %s, lately by %s/s",
 	    BYTES(growth->from.value), BYTES(growth->to.value), BYTES(seen->rate));
-	if (!wording->analysis->forecaster.leak.rising || seen->left_s == 0)
+	if (!wording->analysis->forecaster.leak.rising || seen->left_s == 0 ||
+	    (wording->totals->out_of_memory &&
+	     evidence_exhausted(wording->evidence) == EXHAUSTED_HEAP))
 		SAY(", until it was full");
 	else if (!isnan(seen->left_s))
 		SAY(", and will fill it in about %s", label_seconds(seen->left_s).text);
