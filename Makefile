@@ -29,7 +29,7 @@ LIBS_UNPACKING := -Wl,--push-state,-Bstatic -larchive -lnettle -llzma -lbz2 -Wl,
 LINK = $(CC) $(CFLAGS) $(LDFLAGS) -Wl,-z,relro,-z,now,--as-needed -o $@ $^ $(LIBS_UNPACKING) \
 	$(LIBS_$(LINKING)) -lsupc++ -lm -pthread
 
-SOURCES := $(wildcard model/*.c model/*/*.c user/*/*.c)
+SOURCES := $(wildcard model/*.c model/*/*.c user/*/*.c user/*/*/*.c)
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
 UNIT_SOURCES := $(wildcard tests/unit/*.c)
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
@@ -64,12 +64,12 @@ $(BUILD)/%.skel.h: $(BUILD)/%.bpf.o
 	$(call say,SKEL,$@)
 	$(Q)$(BPFTOOL) gen skeleton $< name $*_bpf > $@
 
-$(BUILD)/user/probe/probes.o: $(BUILD)/probes.skel.h
-$(BUILD)/user/view/html.o: $(wildcard web/* third_party/*/*)
-$(BUILD)/user/probe/sampler.o: $(BUILD)/sampler.skel.h
-$(BUILD)/user/probe/hooks.o: $(BUILD)/alloc.skel.h
+$(BUILD)/user/probe/gc_probes.o: $(BUILD)/probes.skel.h
+$(BUILD)/user/output/html/html.o: $(wildcard web/* third_party/*/*)
+$(BUILD)/user/probe/cpu_sampler.o: $(BUILD)/sampler.skel.h
+$(BUILD)/user/probe/alloc_probes.o: $(BUILD)/alloc.skel.h
 $(BUILD)/user/probe/watchpoint.o: $(BUILD)/watchpoint.skel.h
-$(BUILD)/user/probe/exit_code.o: $(BUILD)/exit_code.skel.h
+$(BUILD)/user/probe/exit_probe.o: $(BUILD)/exit_code.skel.h
 
 $(BUILD)/%.o: %.c
 	$(call say,CC,$@)

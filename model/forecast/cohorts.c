@@ -4,7 +4,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "model/rules.h"
+#include "model/policy/rules.h"
 
 /* Copy buffers and free lists make old grow by somewhat more than was promoted. */
 #define MOST_WASTE 1.25F

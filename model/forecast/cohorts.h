@@ -2,8 +2,8 @@
 /* The survivors by age, how each age has been surviving, and what that means for the next time. */
 #pragma once
 
-#include "model/forecast/panel.h"
-#include "model/observation.h"
+#include "model/events/observation.h"
+#include "model/forecast/ensemble.h"
 
 /* The next young collection's copying, in bytes. */
 struct flows {

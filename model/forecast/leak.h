@@ -2,7 +2,7 @@
 /* When old's live size will reach its limit, from where collections of old have left it. */
 #pragma once
 
-#include "model/observation.h"
+#include "model/events/observation.h"
 
 #define LEAK_POINTS 24
 

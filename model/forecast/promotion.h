@@ -2,8 +2,8 @@
 /* How much the next young collection will promote, and how sure that is. */
 #pragma once
 
-#include "model/forecast/analogues.h"
 #include "model/forecast/cohorts.h"
+#include "model/forecast/knn.h"
 #include "model/forecast/regression.h"
 
 struct promotion {

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "model/forecast/promotion.h"
-#include "model/rules.h"
+#include "model/policy/rules.h"
 
 enum alarm {
 	ALARM_NONE,

@@ -2,7 +2,7 @@
 /* How long a load's objects live, with its blanks filled in by one of three readings. */
 #pragma once
 
-#include "model/tune/load.h"
+#include "model/tune/workload.h"
 
 /* What a run cannot show: how long promoted objects live on, and what a pause's time goes to. */
 enum guess {

@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-#include "model/rules.h"
+#include "model/policy/rules.h"
 
 #define G1_MOST_YOUNG 0.6
 #define G1_RESERVE 0.1

@@ -2,7 +2,7 @@
 /* A load's cohorts, taken through the rules of rules.h in a heap of other sizes. */
 #pragma once
 
-#include "model/sizing.h"
+#include "model/policy/sizing.h"
 #include "model/tune/lifetimes.h"
 
 enum figure {

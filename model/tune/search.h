@@ -2,7 +2,7 @@
 /* Looks for better flags, and for the smallest heap that will do. */
 #pragma once
 
-#include "model/tune/outlook.h"
+#include "model/tune/what_if.h"
 
 enum goal {
 	GOAL_THROUGHPUT, /* the least time in pauses */

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* The code cache's reader, on a cache that changes between look-ups. */
 #include "tests/fuzz/patch.h"
-#include "user/jvm/prologue.h"
+#include "user/unwind/prologue_x86_64.h"
 
 static void read_at(struct mock *mock, uint64_t pc)
 {

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Any bytes, behind a counters file's magic number, can be listed and looked up. */
 #include "tests/fuzz/fuzz.h"
-#include "user/jvm/counters.h"
+#include "user/hotspot/perfdata.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

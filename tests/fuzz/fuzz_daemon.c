@@ -9,13 +9,13 @@
 #include <string.h>
 
 #include "tests/fuzz/fuzz.h"
-#include "user/base/system.h"
-#include "user/base/text.h"
-#include "user/base/units.h"
 #include "user/daemon/descriptors.h"
 #include "user/daemon/http.h"
 #include "user/daemon/registry.h"
-#include "user/jvm/collectors.h"
+#include "user/hotspot/collector_names.h"
+#include "user/util/system.h"
+#include "user/util/text.h"
+#include "user/util/units.h"
 
 #define JVMS 3
 #define MOST_STEPS 100

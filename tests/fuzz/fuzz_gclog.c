@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "model/analysis.h"
+#include "model/analysis/analysis.h"
 #include "tests/fuzz/fuzz.h"
 #include "user/gclog/reader.h"
 

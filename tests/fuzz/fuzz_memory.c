@@ -4,8 +4,8 @@
 
 #include "tests/fuzz/fuzz.h"
 #include "tests/unit/mock_jvm.h"
-#include "user/jvm/classes.h"
-#include "user/jvm/walk.h"
+#include "user/heap/walk.h"
+#include "user/hotspot/klass.h"
 
 #define ARENA 0x10000000
 #define ARENA_BYTES (64 * KB)

@@ -5,9 +5,9 @@
 #include <stdlib.h>
 
 #include "tests/fuzz/fuzz.h"
-#include "user/store/reader.h"
-#include "user/store/writer.h"
-#include "user/view/article.h"
+#include "user/output/html/report_html.h"
+#include "user/store/recording_reader.h"
+#include "user/store/recording_writer.h"
 
 static FILE *out;
 static bool in_run;

@@ -2,7 +2,7 @@
 /* Any text is refused as a scenario, or plays on the reference heap. */
 #include <string.h>
 
-#include "model/analysis.h"
+#include "model/analysis/analysis.h"
 #include "tests/fuzz/fuzz.h"
 #include "user/source/scenario.h"
 

@@ -4,8 +4,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "user/store/reader.h"
-#include "user/store/writer.h"
+#include "user/store/recording_reader.h"
+#include "user/store/recording_writer.h"
 
 static struct writer writer;
 static int64_t wanted;

@@ -11,8 +11,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "user/base/system.h"
-#include "user/jvm/unwind.h"
+#include "user/unwind/unwind.h"
+#include "user/util/system.h"
 
 /* Fixed, so that a fuzzer's input means the same in every run. */
 #define MOCK_ADDRESS 0x20000000

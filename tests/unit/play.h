@@ -2,8 +2,8 @@
 /* Playing a scenario's text through the model, for tests. */
 #pragma once
 
-#include "model/analysis.h"
-#include "user/base/fault.h"
+#include "model/analysis/analysis.h"
+#include "user/util/fault.h"
 
 #define PLAYED_MAX 256
 

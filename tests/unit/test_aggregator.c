@@ -3,8 +3,8 @@
 
 #include <string.h>
 
-#include "user/base/text.h"
-#include "user/timeline/aggregator.h"
+#include "user/collect/aggregator.h"
+#include "user/util/text.h"
 
 #define YOUNG 0
 #define OLD 1

@@ -7,8 +7,8 @@
 #include <sys/stat.h>
 
 #include "tests/unit/scratch.h"
-#include "user/jvm/cgroup.h"
-#include "user/jvm/place.h"
+#include "user/linux/cgroup.h"
+#include "user/linux/container.h"
 
 #define ID "0123456789abcdef0123456789abcdef0123456789abcdef0123456789abcdef"
 #define UID "11111111-2222-3333-4444-555555555555"

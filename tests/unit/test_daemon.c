@@ -8,12 +8,12 @@
 #include <unistd.h>
 
 #include "tests/unit/unit.h"
-#include "user/base/system.h"
-#include "user/base/text.h"
-#include "user/base/units.h"
 #include "user/daemon/descriptors.h"
 #include "user/daemon/http.h"
 #include "user/daemon/watcher.h"
+#include "user/util/system.h"
+#include "user/util/text.h"
+#include "user/util/units.h"
 
 TEST(a_jvm_needs_as_many_descriptors_as_the_others_hold)
 {

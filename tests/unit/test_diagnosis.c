@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "tests/unit/unit.h"
 
-#include "model/diagnosis/series.h"
-#include "user/view/report.h"
+#include "model/analysis/series.h"
+#include "user/output/run_report.h"
 
 static const char *findings_with(int64_t swapped, int64_t faults, enum ending_kind ending)
 {

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "tests/unit/unit.h"
 
-#include "user/source/direct_buffers.h"
+#include "user/collect/direct_buffers.h"
 
 static struct direct_buffers direct;
 

@@ -2,7 +2,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "model/rules.h"
+#include "model/policy/rules.h"
 #include "tests/unit/unit.h"
 #include "user/gclog/reader.h"
 

@@ -3,12 +3,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "model/visibility.h"
+#include "model/events/visibility.h"
 #include "tests/unit/unit.h"
-#include "user/base/system.h"
-#include "user/base/text.h"
 #include "user/daemon/registry.h"
-#include "user/jvm/collectors.h"
+#include "user/hotspot/collector_names.h"
+#include "user/util/system.h"
+#include "user/util/text.h"
 
 #define MINUTE (60 * SECOND)
 #define SHOP "{application=\"Shop\"}"

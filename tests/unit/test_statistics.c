@@ -3,9 +3,9 @@
 
 #include <stdlib.h>
 
-#include "model/average.h"
-#include "model/histogram.h"
+#include "model/analysis/histogram.h"
 #include "model/number.h"
+#include "model/policy/average.h"
 
 TEST(padded_average_equals_hotspots_to_the_bit)
 {

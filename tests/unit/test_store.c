@@ -9,11 +9,11 @@
 #include <unistd.h>
 
 #include "tests/unit/scratch.h"
-#include "user/base/moment.h"
-#include "user/base/text.h"
-#include "user/store/reader.h"
 #include "user/store/recorder.h"
-#include "user/store/writer.h"
+#include "user/store/recording_reader.h"
+#include "user/store/recording_writer.h"
+#include "user/util/moment.h"
+#include "user/util/text.h"
 
 #define COLLECTIONS 100
 #define NOON (1706702400 * SECOND)

@@ -5,10 +5,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "user/base/text.h"
-#include "user/view/explain.h"
-#include "user/view/json.h"
-#include "user/view/table.h"
+#include "user/output/explain.h"
+#include "user/output/json.h"
+#include "user/output/table.h"
+#include "user/util/text.h"
 
 TEST(sizes_and_durations_fit_five_columns)
 {

@@ -5,10 +5,10 @@
 #include <math.h>
 #include <stdio.h>
 
-#include "model/tune/changes.h"
+#include "model/tune/flag_changes.h"
 #include "model/tune/search.h"
-#include "user/base/text.h"
 #include "user/source/scenario.h"
+#include "user/util/text.h"
 
 #define SERIAL "-XX:+UseSerialGC"
 #define CMS "-XX:+UseConcMarkSweepGC -XX:CMSInitiatingOccupancyFraction=80"

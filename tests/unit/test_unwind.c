@@ -3,8 +3,8 @@
 #include "tests/unit/unit.h"
 
 #include "tests/unit/mock_jvm.h"
-#include "user/base/text.h"
 #include "user/elf/demangle.h"
+#include "user/util/text.h"
 
 #define RUN "java.lang.Thread.run:1"
 

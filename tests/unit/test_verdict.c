@@ -4,8 +4,8 @@
 
 #include <math.h>
 
-#include "user/base/text.h"
-#include "user/view/report.h"
+#include "user/output/run_report.h"
+#include "user/util/text.h"
 
 #define EPOCH_NS (1700000000 * SECOND)
 

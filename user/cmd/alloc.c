@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "user/cmd/audit.h"
-#include "user/cmd/console.h"
-#include "user/view/html.h"
-#include "user/view/shares.h"
+#include "user/output/class_tables.h"
+#include "user/output/html/html.h"
+#include "user/output/tui/console.h"
 
 static int run(const struct options *options, FILE *out, struct fault *fault)
 {

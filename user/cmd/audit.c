@@ -2,9 +2,9 @@
 #include "user/cmd/audit.h"
 
 #include "user/cmd/profiling.h"
-#include "user/source/census.h"
-#include "user/view/journal.h"
-#include "user/view/shares.h"
+#include "user/collect/promotion_histogram.h"
+#include "user/output/class_tables.h"
+#include "user/output/gc_lines.h"
 
 #define MOST_ROWS 20
 

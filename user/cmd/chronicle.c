@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "user/cmd/chronicle.h"
 
-#include "user/view/journal.h"
+#include "user/output/gc_lines.h"
 
 struct chronicle {
 	struct analysis analysis;

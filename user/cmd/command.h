@@ -5,7 +5,7 @@
 #include <errno.h>
 
 #include "user/cmd/options.h"
-#include "user/view/field.h"
+#include "user/output/field.h"
 
 struct command {
 	const char *name;

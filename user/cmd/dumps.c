@@ -3,10 +3,10 @@
 #include <unistd.h>
 
 #include "user/cmd/command.h"
-#include "user/store/dumps.h"
-#include "user/view/define.h"
-#include "user/view/json.h"
-#include "user/view/records.h"
+#include "user/output/field_macros.h"
+#include "user/output/gc_fields.h"
+#include "user/output/json.h"
+#include "user/store/dump_files.h"
 
 static struct value date(const void *time_ns)
 {

@@ -7,8 +7,8 @@
 #include <sys/signalfd.h>
 #include <unistd.h>
 
-#include "user/base/system.h"
-#include "user/base/watchdog.h"
+#include "user/util/system.h"
+#include "user/util/watchdog.h"
 
 /* The first three end a command; the rest are only passed on. Under nohup, SIGHUP stays ignored. */
 int follow_signals(bool with_others)

@@ -5,9 +5,9 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "user/base/output.h"
-#include "user/base/text.h"
 #include "user/cmd/help.h"
+#include "user/util/output_file.h"
+#include "user/util/text.h"
 #define EXIT_FAILED 1
 #define EXIT_USAGE 2
 

@@ -6,9 +6,9 @@
 #include <stddef.h>
 #include <string.h>
 
-#include "model/settings.h"
-#include "user/base/units.h"
-#include "user/jvm/host.h"
+#include "model/policy/settings.h"
+#include "user/hotspot/jvm_discovery.h"
+#include "user/util/units.h"
 
 /* getopt_long's value for an option is its letter, or its id past this. */
 #define FIRST_ID 256

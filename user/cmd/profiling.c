@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "user/cmd/profiling.h"
 
-#include "user/view/explain.h"
-#include "user/view/html.h"
+#include "user/output/explain.h"
+#include "user/output/html/html.h"
 
 #define MOST_ROWS 15
 

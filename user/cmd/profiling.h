@@ -3,7 +3,7 @@
 #pragma once
 
 #include "user/cmd/options.h"
-#include "user/view/profile.h"
+#include "user/output/profile_text.h"
 
 enum profile_form profiling_form(const struct options *options);
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "user/cmd/audit.h"
-#include "user/view/shares.h"
+#include "user/output/class_tables.h"
 
 static int run(const struct options *options, FILE *out, struct fault *fault)
 {

@@ -2,8 +2,8 @@
 #include <errno.h>
 
 #include "user/cmd/command.h"
-#include "user/source/roster.h"
-#include "user/view/overviews.h"
+#include "user/collect/jvm_list.h"
+#include "user/output/jvm_list_text.h"
 
 static int run(const struct options *options, FILE *out, struct fault *fault)
 {

@@ -3,10 +3,10 @@
 #include <fcntl.h>
 #include <signal.h>
 
-#include "user/base/output.h"
-#include "user/base/system.h"
 #include "user/cmd/follow.h"
 #include "user/cmd/record.h"
+#include "user/util/output_file.h"
+#include "user/util/system.h"
 
 #define BUSIEST_THREADS 5
 #define SAMPLE_INTERVAL_NS (10 * SECOND)

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "user/cmd/review.h"
-#include "user/jvm/jvm.h"
-#include "user/view/article.h"
-#include "user/view/html.h"
+#include "user/hotspot/jvm.h"
+#include "user/output/html/html.h"
+#include "user/output/html/report_html.h"
 
 /* The wall clock may have been adjusted since. */
 #define START_TOLERANCE_NS (5 * SECOND)

@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: MIT
 #include "user/cmd/review.h"
 
-#include "user/base/system.h"
-#include "user/base/units.h"
 #include "user/cmd/follow.h"
 #include "user/cmd/record.h"
-#include "user/jvm/host.h"
+#include "user/hotspot/jvm_discovery.h"
 #include "user/store/history.h"
+#include "user/util/system.h"
+#include "user/util/units.h"
 
 static bool is_asked_for(const void *context, const struct observation *jvm)
 {

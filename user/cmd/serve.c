@@ -8,17 +8,17 @@
 #include <sys/file.h>
 #include <unistd.h>
 
-#include "user/base/output.h"
-#include "user/base/privilege.h"
-#include "user/base/system.h"
 #include "user/cmd/follow.h"
 #include "user/cmd/record.h"
 #include "user/daemon/daemon.h"
 #include "user/daemon/descriptors.h"
 #include "user/daemon/http.h"
 #include "user/probe/closer.h"
-#include "user/probe/link.h"
+#include "user/probe/uprobe_multi.h"
 #include "user/store/history.h"
+#include "user/util/output_file.h"
+#include "user/util/privilege.h"
+#include "user/util/system.h"
 
 #define USUAL_ADDRESS "127.0.0.1:9477"
 #define USUAL_BUDGET (256 * MB)

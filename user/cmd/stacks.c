@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: MIT
 #include "user/cmd/follow.h"
 #include "user/cmd/profiling.h"
-#include "user/source/snapshot.h"
-#include "user/view/journal.h"
-#include "user/view/json.h"
-#include "user/view/traces.h"
+#include "user/collect/thread_dump.h"
+#include "user/output/gc_lines.h"
+#include "user/output/json.h"
+#include "user/output/stack_text.h"
 
 #define MOST_HERTZ 2000
 

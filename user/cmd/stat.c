@@ -4,12 +4,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "user/base/system.h"
-#include "user/base/text.h"
-#include "user/base/watchdog.h"
 #include "user/cmd/follow.h"
-#include "user/source/gauges.h"
-#include "user/view/jstat.h"
+#include "user/collect/jstat_reader.h"
+#include "user/output/jstat.h"
+#include "user/util/system.h"
+#include "user/util/text.h"
+#include "user/util/watchdog.h"
 
 #define FILE_SCHEME "file:"
 

@@ -2,15 +2,15 @@
 #include <errno.h>
 #include <stdlib.h>
 
-#include "user/base/system.h"
-#include "user/base/watchdog.h"
-#include "user/cmd/console.h"
-#include "user/source/roster.h"
-#include "user/view/dashboard.h"
-#include "user/view/journal.h"
-#include "user/view/json.h"
-#include "user/view/list.h"
-#include "user/view/overviews.h"
+#include "user/collect/jvm_list.h"
+#include "user/output/gc_lines.h"
+#include "user/output/json.h"
+#include "user/output/jvm_list_text.h"
+#include "user/output/tui/console.h"
+#include "user/output/tui/dashboard.h"
+#include "user/output/tui/list.h"
+#include "user/util/system.h"
+#include "user/util/watchdog.h"
 
 #define BATCH_COLLECTIONS 5
 

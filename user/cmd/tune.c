@@ -3,11 +3,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "model/tune/changes.h"
-#include "user/base/text.h"
+#include "model/tune/flag_changes.h"
 #include "user/cmd/review.h"
-#include "user/view/json.h"
-#include "user/view/outlooks.h"
+#include "user/output/json.h"
+#include "user/output/what_if_text.h"
+#include "user/util/text.h"
 
 struct tuning {
 	const struct options *options;

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "user/cmd/chronicle.h"
-#include "user/view/records.h"
+#include "user/output/gc_fields.h"
 
 static int run(const struct options *options, FILE *out, struct fault *fault)
 {

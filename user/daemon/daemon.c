@@ -6,8 +6,8 @@
 #include <string.h>
 #include <sys/eventfd.h>
 
-#include "user/base/system.h"
 #include "user/daemon/watcher.h"
+#include "user/util/system.h"
 
 #define STACK_BYTES (1 * MB)
 /* Those of the JVMs, and of other processes that are being looked at. */

@@ -4,10 +4,10 @@
 
 #include <stdatomic.h>
 
-#include "user/daemon/gate.h"
+#include "user/daemon/attach_lock.h"
 #include "user/daemon/log.h"
 #include "user/daemon/registry.h"
-#include "user/jvm/host.h"
+#include "user/hotspot/jvm_discovery.h"
 #include "user/source/source.h"
 #include "user/store/recorder.h"
 

@@ -5,8 +5,8 @@
 #include <sys/resource.h>
 
 #include "model/number.h"
-#include "user/base/system.h"
 #include "user/daemon/clients.h"
+#include "user/util/system.h"
 
 #define LEAST_CLIENTS 4
 /* For a sample or a dump, by each JVM's thread, by the scan, and by the thread in the gate. */

@@ -12,10 +12,10 @@
 #include <unistd.h>
 
 #include "model/number.h"
-#include "user/base/system.h"
-#include "user/base/text.h"
-#include "user/base/units.h"
 #include "user/daemon/descriptors.h"
+#include "user/util/system.h"
+#include "user/util/text.h"
+#include "user/util/units.h"
 
 #define MOST_HEADER_BYTES (8 * KB)
 #define TIMEOUT_S 10

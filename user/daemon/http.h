@@ -5,8 +5,8 @@
 #include <event2/event.h>
 #include <stdio.h>
 
-#include "user/base/fault.h"
 #include "user/daemon/clients.h"
+#include "user/util/fault.h"
 
 struct http {
 	bool (*write_metrics)(void *context, FILE *out); /* false: out of memory */

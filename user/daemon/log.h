@@ -4,7 +4,7 @@
 
 #include <stdatomic.h>
 
-#include "user/view/table.h"
+#include "user/output/table.h"
 
 struct daemon_log {
 	struct page page;

@@ -6,7 +6,7 @@
 #include <string.h>
 #include <utlist.h>
 
-#include "user/base/system.h"
+#include "user/util/system.h"
 
 struct entry {
 	struct entry *next;

@@ -4,7 +4,7 @@
 
 #include <pthread.h>
 
-#include "user/view/metrics.h"
+#include "user/output/metrics.h"
 
 /* So long do an ended JVM's series stay, for its end to be scraped and its restart to continue
  * them. */

@@ -2,7 +2,7 @@
 #include "user/daemon/retry.h"
 
 #include "model/number.h"
-#include "user/base/system.h"
+#include "user/util/system.h"
 
 #define MOST_DELAY_NS (60 * SECOND)
 #define MOST_SHORTAGE_DELAY_NS (4 * SECOND)

@@ -8,11 +8,11 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "user/base/system.h"
 #include "user/daemon/descriptors.h"
-#include "user/daemon/watch.h"
+#include "user/daemon/jvm_watch.h"
 #include "user/probe/closer.h"
 #include "user/source/live.h"
+#include "user/util/system.h"
 
 /* A class path can be very long, and what tells JVMs apart often follows it. */
 #define COMMAND_LINE_BYTES (2 * MB)

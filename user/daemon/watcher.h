@@ -2,9 +2,9 @@
 /* One process that may be a JVM, and the thread that looks at it and attaches to it. */
 #pragma once
 
-#include "user/base/hash.h"
 #include "user/daemon/daemon.h"
 #include "user/daemon/retry.h"
+#include "user/util/hash.h"
 
 #define BLOCKED_NS (30 * SECOND)
 

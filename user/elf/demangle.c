@@ -3,7 +3,7 @@
 
 #include <setjmp.h>
 
-#include "user/base/text.h"
+#include "user/util/text.h"
 
 #define MOST_NAME_BYTES 512
 /* Every few references to an earlier part of a symbol can double the demangler's work. */

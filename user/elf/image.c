@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "model/number.h"
-#include "user/base/system.h"
+#include "user/util/system.h"
 
 /* A debug build of libjvm has about 300,000 symbols. */
 #define MAX_SYMBOLS 4000000

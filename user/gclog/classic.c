@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "user/gclog/classic.h"
 
-#include "user/base/text.h"
+#include "user/util/text.h"
 
 static const struct {
 	const char *name;

@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-#include "user/base/text.h"
+#include "user/util/text.h"
 
 #define STOPPED "Total time for which application threads were stopped:"
 

@@ -3,9 +3,9 @@
 
 #include <stddef.h>
 
-#include "model/rules.h"
-#include "model/sizing.h"
-#include "user/base/text.h"
+#include "model/policy/rules.h"
+#include "model/policy/sizing.h"
+#include "user/util/text.h"
 
 #define IN_RUN(member) offsetof(struct run, member)
 

@@ -6,9 +6,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "user/base/system.h"
-#include "user/base/text.h"
-#include "user/base/units.h"
+#include "user/util/system.h"
+#include "user/util/text.h"
+#include "user/util/units.h"
 
 #define CHUNK (64 * KB)
 /* How much of an application's output may come before the first line of the log. */

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "user/gclog/lines.h"
 
-#include "user/base/text.h"
 #include "user/gclog/scan.h"
+#include "user/util/text.h"
 
 #define NO_BREAK_SPACE "\xc2\xa0"
 #define COLOUR "\033["

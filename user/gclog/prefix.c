@@ -6,8 +6,8 @@
 #include <stdio.h>
 #include <time.h>
 
-#include "user/base/text.h"
 #include "user/gclog/scan.h"
+#include "user/util/text.h"
 
 #define SECONDS_A_DAY 86400
 #define DOCKER_JSON "{\"log\":"

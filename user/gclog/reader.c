@@ -3,12 +3,12 @@
 
 #include <stdlib.h>
 
-#include "user/base/text.h"
 #include "user/gclog/classic.h"
 #include "user/gclog/header.h"
 #include "user/gclog/lines.h"
 #include "user/gclog/senders.h"
 #include "user/gclog/shenandoah.h"
+#include "user/util/text.h"
 
 #define QUOTED_COLUMNS 160
 

@@ -2,8 +2,8 @@
 /* The files of a rotated set, in the order in which they were written. */
 #pragma once
 
-#include "user/base/fault.h"
 #include "user/gclog/scan.h"
+#include "user/util/fault.h"
 
 struct log_file {
 	char *path;

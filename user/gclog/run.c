@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "user/gclog/run.h"
 
-#include "user/base/text.h"
 #include "user/gclog/header.h"
+#include "user/util/text.h"
 
 /* A start that is worked out from an end may be a little early. */
 #define CLOCK_SLACK_NS (100 * MILLISECOND)

@@ -2,7 +2,7 @@
 /* One run of a JVM in a log: what is known of it, and the order in which that is sent. */
 #pragma once
 
-#include "user/gclog/record.h"
+#include "user/gclog/gc_record.h"
 
 struct run {
 	/* These outlive the run. */

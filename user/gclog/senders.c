@@ -3,7 +3,7 @@
 
 #include <uthash.h>
 
-#include "user/base/text.h"
+#include "user/util/text.h"
 
 struct sender {
 	char name[SENDER_BYTES];

@@ -4,7 +4,7 @@
 #include <ctype.h>
 #include <stdio.h>
 
-#include "user/base/text.h"
+#include "user/util/text.h"
 
 static const char *const phases[] = {
 	"Pause Init ",	      "Pause Final ",	       "Pause Degenerated GC", "Pause Full",

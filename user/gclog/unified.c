@@ -3,7 +3,7 @@
 
 #include <stddef.h>
 
-#include "user/base/text.h"
+#include "user/util/text.h"
 
 /* The JVM itself skips a number now and then, for a collection that it calls off. */
 #define MISSING_IDS 8

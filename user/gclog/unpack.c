@@ -11,7 +11,7 @@
 #include <unistd.h>
 #include <zlib.h>
 
-#include "user/base/text.h"
+#include "user/util/text.h"
 
 #define BLOCK (64 * KB)
 

@@ -10,8 +10,8 @@
 #include <utlist.h>
 
 #include "model/number.h"
-#include "user/base/system.h"
-#include "user/base/units.h"
+#include "user/util/system.h"
+#include "user/util/units.h"
 
 #define YIELD_NS (200 * MILLISECOND)
 #define POLL_US 5000

@@ -7,9 +7,9 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "user/base/system.h"
 #include "user/probe/closer.h"
-#include "user/probe/link.h"
+#include "user/probe/uprobe_multi.h"
+#include "user/util/system.h"
 
 static int explain_load(int error, struct fault *fault)
 {

@@ -5,7 +5,7 @@
 #include <bpf/libbpf.h>
 
 #include "bpf/probes.h"
-#include "user/jvm/jvm.h"
+#include "user/hotspot/jvm.h"
 
 enum route {
 	ROUTE_BEST,

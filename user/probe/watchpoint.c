@@ -10,7 +10,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "user/base/system.h"
+#include "user/util/system.h"
 #include "watchpoint.skel.h"
 
 #define MOST_DRAIN_NS (20 * MILLISECOND)

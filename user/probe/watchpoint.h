@@ -6,7 +6,7 @@
 #pragma once
 
 #include "bpf/watchpoint.h"
-#include "user/probe/hooks.h"
+#include "user/probe/alloc_probes.h"
 
 #define WATCHPOINT_HITS 256
 /* A hit costs the thread some 13 µs in a virtual machine. */

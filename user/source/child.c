@@ -14,9 +14,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "user/base/privilege.h"
-#include "user/base/system.h"
-#include "user/base/units.h"
+#include "user/util/privilege.h"
+#include "user/util/system.h"
+#include "user/util/units.h"
 
 #define NOT_STARTED 127
 

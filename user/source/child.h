@@ -2,7 +2,7 @@
 /* Starting a command with none of our privilege, and catching the moment that it becomes a JVM. */
 #pragma once
 
-#include "user/jvm/jvm.h"
+#include "user/hotspot/jvm.h"
 
 struct child {
 	pid_t pid;

@@ -8,9 +8,9 @@
 #include <string.h>
 #include <sys/eventfd.h>
 
-#include "user/base/system.h"
 #include "user/source/child.h"
 #include "user/source/live.h"
+#include "user/util/system.h"
 
 struct launched {
 	struct source source;

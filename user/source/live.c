@@ -6,13 +6,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "user/base/system.h"
-#include "user/base/text.h"
-#include "user/jvm/error_file.h"
-#include "user/jvm/place.h"
-#include "user/source/polled.h"
-#include "user/source/traced.h"
-#include "user/source/vitals.h"
+#include "user/collect/gc_bpf.h"
+#include "user/collect/gc_perfdata.h"
+#include "user/collect/process_sampler.h"
+#include "user/hotspot/hs_err.h"
+#include "user/linux/container.h"
+#include "user/util/system.h"
+#include "user/util/text.h"
 
 #define PRESENCE_INTERVAL_NS SECOND
 #define POLL_INTERVAL_NS (10 * MILLISECOND)

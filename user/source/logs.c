@@ -4,9 +4,9 @@
 #include <errno.h>
 #include <stdlib.h>
 
-#include "user/base/system.h"
 #include "user/gclog/input.h"
 #include "user/gclog/rotation.h"
+#include "user/util/system.h"
 
 struct logs {
 	struct source source;

@@ -7,8 +7,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "user/base/system.h"
-#include "user/store/reader.h"
+#include "user/store/recording_reader.h"
+#include "user/util/system.h"
 
 struct recorded {
 	struct source source;

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "model/heap/heap.h"
+#include "model/sim/heap.h"
 
 #define STEPS_PER_PUMP 1024
 

@@ -8,7 +8,7 @@
 #include "user/source/live.h"
 #include "user/source/logs.h"
 #include "user/source/recorded.h"
-#include "user/source/window.h"
+#include "user/source/time_window.h"
 
 int source_open(struct source **source, const struct source_request *request, struct sink sink,
 		struct fault *fault)

@@ -2,11 +2,11 @@
 /* One interface over everything that yields observations. */
 #pragma once
 
-#include "model/observation.h"
-#include "user/base/fault.h"
-#include "user/probe/probes.h"
-#include "user/source/allocations.h"
-#include "user/source/profiler.h"
+#include "model/events/observation.h"
+#include "user/collect/alloc_profiler.h"
+#include "user/collect/cpu_profiler.h"
+#include "user/probe/gc_probes.h"
+#include "user/util/fault.h"
 
 /* What the user asked for. */
 struct source_request {

@@ -8,10 +8,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "user/base/listing.h"
-#include "user/base/system.h"
-#include "user/store/reader.h"
 #include "user/store/recorder.h"
+#include "user/store/recording_reader.h"
+#include "user/util/listing.h"
+#include "user/util/system.h"
 
 #define MOST_SHARE (8 * MB)
 /* A restart of the daemon ends the history of every JVM that it watches. */

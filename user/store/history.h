@@ -4,8 +4,8 @@
 
 #include <stddef.h>
 
-#include "model/observation.h"
-#include "user/base/fault.h"
+#include "model/events/observation.h"
+#include "user/util/fault.h"
 
 #define HISTORY_FOLDER "history"
 #define HISTORY_NAME_BYTES 64

@@ -8,10 +8,10 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "user/base/output.h"
-#include "user/base/system.h"
-#include "user/base/text.h"
-#include "user/store/writer.h"
+#include "user/store/recording_writer.h"
+#include "user/util/output_file.h"
+#include "user/util/system.h"
+#include "user/util/text.h"
 
 /* The model has settled after so many collections, which therefore outlast --max-age. */
 #define SETTLING_COLLECTIONS 200

@@ -2,8 +2,8 @@
 /* A recording in the making. With bounds it is a flight recorder, which also sets aside dumps. */
 #pragma once
 
-#include "user/base/fault.h"
-#include "user/store/dumps.h"
+#include "user/store/dump_files.h"
+#include "user/util/fault.h"
 
 #define LEAST_RECORDING_BYTES (16 * KB)
 /* With this between ticks, and the probes' delay, a kill loses under a second. */

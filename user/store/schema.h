@@ -4,7 +4,7 @@
 
 #include <stddef.h>
 
-#include "model/observation.h"
+#include "model/events/observation.h"
 
 enum slot_type {
 	SLOT_NUMBER, /* int64_t: a size, a count or a duration */

@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: MIT */
+/* Everything that the model concludes about one JVM, from its observations in order. */
+#pragma once
+
+#include "model/analysis/totals.h"
+#include "model/forecast/scoreboard.h"
+#include "model/policy/policy_check.h"
+
+/* The conclusions about one collection. */
+struct verdict {
+	int64_t seq;
+	int64_t predicted; /* beforehand */
+	int64_t headroom;
+	struct ruling ruling;
+	bool has_forecast; /* analysis.forecast is new */
+};
+
+struct analysis {
+	struct verdict verdict; /* about the latest collection */
+	struct jvm_facts jvm;
+	struct referee referee;
+	struct forecaster forecaster;
+	struct forecast forecast;
+	int64_t forecast_headroom; /* after the collection that the forecast follows */
+	struct scoreboard board;
+
+	struct totals totals;
+};
+
+/* The first observation is the JVM's, which sets everything up. */
+void analysis_take(struct analysis *analysis, const struct observation *observation);

@@ -1,0 +1,243 @@
+// SPDX-License-Identifier: MIT
+#include "model/analysis/call_tree.h"
+
+#include <math.h>
+
+#include "user/util/text.h"
+
+#define KEY_OFFSET offsetof(struct node, parent)
+#define CUT_SHORT "[cut short]"
+#define PASSES_WITHIN_THREADS 4
+
+static void link_to_parent(struct tree *tree, struct node *node)
+{
+	struct node **first = node->parent ? &node->parent->child : &tree->roots;
+
+	node->sibling = *first;
+	*first = node;
+}
+
+static struct node *find(struct tree *tree, struct node *parent, enum frame_kind kind,
+			 const char *name, int64_t line)
+{
+	union {
+		struct node node;
+		char room[sizeof(struct node) + THREAD_NAME_BYTES];
+	} wanted;
+	bool is_merged = kind == FRAME_THREAD && tree->merges_threads;
+	size_t length = is_merged ? 0 : strnlen(name, THREAD_NAME_BYTES - 1);
+	size_t size = sizeof(struct node) + length + 1;
+	struct node *node;
+
+	wanted.node = (struct node){
+		.parent = parent,
+		.kind = kind,
+		.line = is_merged || (kind != FRAME_THREAD && tree->merges_lines) ? UNKNOWN : line
+	};
+	*(char *)mempcpy(wanted.room + sizeof(struct node), name, length) = 0;
+	HASH_FIND(hh, tree->nodes, wanted.room + KEY_OFFSET, size - KEY_OFFSET, node);
+	if (node || !(node = malloc(size)))
+		return node;
+	memcpy(node, &wanted, size);
+	link_to_parent(tree, node);
+	HASH_ADD_KEYPTR(hh, tree->nodes, (char *)node + KEY_OFFSET, size - KEY_OFFSET, node);
+	return node;
+}
+
+struct node *tree_add(struct tree *tree, const struct trace *trace)
+{
+	bool is_full = HASH_COUNT(tree->nodes) > MOST_NODES;
+	struct node *node = find(tree, NULL, FRAME_THREAD, is_full ? "" : trace->name,
+				 is_full ? UNKNOWN : trace->tid);
+
+	if (node && (trace->truncated || is_full))
+		node = find(tree, node, FRAME_CUT, CUT_SHORT, UNKNOWN);
+	for (size_t i = is_full ? 0 : trace->count; node && i--;)
+		node = find(tree, node, trace->frames[i].kind, trace->frames[i].name,
+			    trace->frames[i].line);
+	return node && trace->class && !is_full
+		       ? find(tree, node, FRAME_CLASS, trace->class, UNKNOWN)
+		       : node;
+}
+
+static double weight_of(const struct node *node)
+{
+	return (double)node->samples + (double)node->bytes;
+}
+
+/* One of the two, drawn in proportion to its weight, gets the weight of both. */
+static struct node *merge(struct tree *tree, struct node *a, struct node *b)
+{
+	struct node *kept =
+		erand48(tree->seed) * (weight_of(a) + weight_of(b)) < weight_of(a) ? a : b;
+	struct node *emptied = kept == a ? b : a;
+
+	tally(&kept->samples, emptied->samples);
+	tally(&kept->bytes, emptied->bytes);
+	emptied->samples = emptied->bytes = 0;
+	return kept;
+}
+
+/* Neighbours in preorder share the most callers. Stacks that were cut short stay among themselves.
+ */
+static void merge_lighter(struct tree *tree, double least, bool crosses_threads)
+{
+	struct node *light[2] = { NULL, NULL };
+	bool is_cut = false;
+	int64_t depth = 0;
+
+	for (struct node *node = NULL; (node = (struct node *)tree_next(tree, node, &depth));) {
+		if (!depth && !crosses_threads)
+			light[0] = light[1] = NULL;
+		is_cut = depth <= 1 ? node->kind == FRAME_CUT : is_cut;
+		if (!weight_of(node) || weight_of(node) >= least)
+			continue;
+
+		struct node *kept = light[is_cut] ? merge(tree, light[is_cut], node) : node;
+
+		light[is_cut] = weight_of(kept) < least ? kept : NULL;
+	}
+	tree->merged_below = max64(tree->merged_below, (int64_t)fmin(least, PLAUSIBLE_MAX));
+}
+
+/* The table has callers before their callees. The latest observation's path must stay. */
+static void free_weightless(struct tree *tree)
+{
+	const struct node *latest = tree->depth ? tree->path[tree->depth - 1] : NULL;
+	struct node *last = NULL;
+
+	tree->roots = NULL;
+	for (struct node *node = tree->nodes; node; node = node->hh.next) {
+		node->child = NULL;
+		last = node;
+	}
+	for (struct node *node = last, *earlier; node; node = earlier) {
+		earlier = node->hh.prev;
+		if (node->child || weight_of(node) || node == latest) {
+			link_to_parent(tree, node);
+		} else {
+			HASH_DEL(tree->nodes, node); /* NOLINT(clang-analyzer-unix.Malloc) */
+			free(node);
+		}
+	}
+}
+
+static void make_room(struct tree *tree)
+{
+	double total = 0;
+	int64_t stacks = 0;
+
+	for (const struct node *node = tree->nodes; node; node = node->hh.next) {
+		total += weight_of(node);
+		stacks += weight_of(node) > 0;
+	}
+
+	double mean = stacks ? ceil(total / (double)stacks) : 1;
+
+	/* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it does not follow uthash's list. */
+	for (int pass = 0; HASH_COUNT(tree->nodes) > MOST_NODES / 4 * 3; pass++) {
+		merge_lighter(tree, ldexp(mean, pass + 1), pass >= PASSES_WITHIN_THREADS);
+		free_weightless(tree);
+	}
+}
+
+void tree_take(struct tree *tree, const struct call *call)
+{
+	if (HASH_COUNT(tree->nodes) >= MOST_NODES)
+		make_room(tree);
+
+	int64_t depth = call->depth;
+	/* After a gap in a recording, a node's callers are not known. */
+	bool has_callers = known(depth) && depth <= tree->depth &&
+			   depth < (int64_t)COUNT(tree->path) &&
+			   (call->kind == FRAME_THREAD) == !depth;
+	struct node *node = has_callers ? find(tree, depth ? tree->path[depth - 1] : NULL,
+					       call->kind, call->name, call->line)
+					: tree_add(tree, &(struct trace){ .truncated = true,
+									  .tid = UNKNOWN,
+									  .name = "" });
+
+	if (!node)
+		return;
+	if (has_callers)
+		tree->path[depth] = node;
+	tree->depth = has_callers ? depth + 1 : min64(tree->depth, max64(depth, 0));
+	tally(&node->samples, call->samples);
+	tally(&node->bytes, call->bytes);
+	tally(&tree->estimated, call->estimated);
+}
+
+void tree_free(struct tree *tree)
+{
+	HASH_FREE_ALL(tree->nodes);
+	tree->roots = NULL;
+	tree->depth = tree->estimated = tree->merged_below = 0;
+}
+
+const struct node *tree_next(const struct tree *tree, const struct node *node, int64_t *depth)
+{
+	*depth = node ? *depth + !!node->child : 0;
+	if (!node || node->child)
+		return node ? node->child : tree->roots;
+	for (; node && !node->sibling; node = node->parent)
+		--*depth;
+	return node ? node->sibling : NULL;
+}
+
+void tree_send(const struct tree *tree, const struct observation *stamp, enum profile profile,
+	       struct sink sink)
+{
+	struct observation observation = { OBSERVED_CALL, stamp->time_ns, stamp->uptime_ns };
+	int64_t depth = 0;
+
+	for (const struct node *node = NULL; (node = tree_next(tree, node, &depth));) {
+		observation.call = (struct call){ profile,	 (enum frame_kind)node->kind,
+						  depth,	 node->line,
+						  node->samples, node->bytes };
+		observation.call.estimated = node == tree->roots ? tree->estimated : 0;
+		TEXT_COPY(observation.call.name, node->name);
+		sink.take(sink.context, &observation);
+	}
+}
+
+static int compare_weights(const void *a, const void *b)
+{
+	const struct node *left = *(const struct node *const *)a;
+	const struct node *right = *(const struct node *const *)b;
+
+	return (left->bytes < right->bytes) - (left->bytes > right->bytes)
+		       ?: (left->samples < right->samples) - (left->samples > right->samples);
+}
+
+const struct node **tree_leaves(const struct tree *tree)
+{
+	const struct node **leaves = calloc(HASH_COUNT(tree->nodes) + 1, sizeof(struct node *));
+	size_t count = 0;
+
+	for (const struct node *node = tree->nodes; leaves && node; node = node->hh.next)
+		if (node->samples || node->bytes)
+			leaves[count++] = node;
+	if (leaves)
+		qsort(leaves, count, sizeof(struct node *), compare_weights);
+	return leaves;
+}
+
+void tree_trace(const struct node *node, struct trace *trace)
+{
+	*trace = (struct trace){
+		trace->frames,	      .tid = UNKNOWN,	    .name = "", .samples = node->samples,
+		.bytes = node->bytes, .owner_tid = UNKNOWN, .cpu = -1
+	};
+	for (; node; node = node->parent) {
+		trace->truncated |= node->kind == FRAME_CUT;
+		if (node->kind == FRAME_CLASS)
+			trace->class = node->name;
+		if (node->kind <= FRAME_NATIVE && trace->count < MOST_FRAMES)
+			trace->frames[trace->count++] = (struct frame){ (enum frame_kind)node->kind,
+									node->name, node->line };
+		if (node->kind == FRAME_THREAD) {
+			trace->tid = node->line;
+			trace->name = node->name;
+		}
+	}
+}

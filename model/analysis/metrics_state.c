@@ -1,0 +1,262 @@
+// SPDX-License-Identifier: MIT
+#include "model/analysis/metrics_state.h"
+
+#include <string.h>
+
+#define MINUTE (60 * SECOND)
+
+const int64_t pause_bounds_ns[PAUSE_BUCKETS] = {
+	MILLISECOND,	    2500 * MICROSECOND,
+	5 * MILLISECOND,    10 * MILLISECOND,
+	25 * MILLISECOND,   50 * MILLISECOND,
+	100 * MILLISECOND,  250 * MILLISECOND,
+	500 * MILLISECOND,  SECOND,
+	2500 * MILLISECOND, 10 * SECOND,
+};
+
+static void start(struct book *book, const struct observation *observation)
+{
+	/* Another collector's series would never move again. */
+	if (memcmp(&book->jvm.beans, &observation->jvm.beans, sizeof(book->jvm.beans)) != 0)
+		book->pause_count = 0;
+	book->jvm = observation->jvm;
+	book->is_up = true;
+	book->started_at_ns = known_excess(observation->time_ns, observation->uptime_ns);
+	for (int i = 0; i < BOOK_COUNTERS; i++)
+		book->earlier[i] = max64(book->earlier[i], book->totals[i]);
+	book->pinned = 0;
+	book->live = UNKNOWN;
+	book->sample = (struct sample){
+		.occupancy = { unknown_spaces, unknown_spaces, unknown_spaces },
+		.resident = UNKNOWN,
+		.resident_heap = UNKNOWN,
+		.swapped = UNKNOWN,
+		.threads = UNKNOWN,
+		.classes = UNKNOWN,
+		.limits = no_limits,
+	};
+}
+
+static const char *usual_action(const struct jvm_facts *jvm, enum gc_kind kind)
+{
+	if (kind <= GC_MIXED)
+		return "end of minor GC";
+	if (collector_is_modelled(jvm->collector))
+		return kind == GC_PAUSE ? "end of concurrent GC pause" : "end of major GC";
+	if (kind != GC_CYCLE)
+		return "end of GC pause";
+	/* ZGC had a single bean before JDK 17. */
+	return strcmp(jvm->beans.managers[kind], "ZGC") ? "end of GC cycle" : "end of major GC";
+}
+
+static const char *action_of(const struct jvm_facts *jvm, const struct collection *gc)
+{
+	if (jvm->collector != COLLECTOR_SHENANDOAH || jvm->jdk < 17)
+		return usual_action(jvm, gc->kind);
+	return gc->kind == GC_FULL ? "Full GC"
+	       : *gc->phase	   ? gc->phase
+				   : usual_action(jvm, gc->kind);
+}
+
+static const char *cause_of(const struct jvm_facts *jvm, const struct collection *gc)
+{
+	if (*gc->cause || *gc->phase)
+		return *gc->cause ? gc->cause : gc->phase;
+	return jvm->collector == COLLECTOR_CMS && gc->kind == GC_CYCLE ? "No GC" : "unknown";
+}
+
+/* Labels that differ must not be shown alike, so they are compared as they are shown. */
+static void set_label(char *to, size_t size, const char *text)
+{
+	memset(to, 0, size);
+	for (size_t i = 0; i + 1 < size && text[i]; i++)
+		to[i] = text[i] >= ' ' && text[i] <= '~' ? text[i] : '?';
+}
+
+static struct pause_series *find_series(struct book *book, const struct pause_labels *labels,
+					int most)
+{
+	struct pause_series *series = book->pauses;
+
+	for (; series < book->pauses + book->pause_count; series++)
+		if (!memcmp(&series->labels, labels, sizeof(*labels)))
+			return series;
+	if (book->pause_count >= most)
+		return NULL;
+	book->pause_count++;
+	*series = (struct pause_series){ *labels };
+	return series;
+}
+
+static struct pause_series *series_for(struct book *book, const struct collection *gc)
+{
+	const struct bean_names *beans = &book->jvm.beans;
+	struct pause_labels labels = { gc->kind == GC_CYCLE };
+
+	set_label(labels.manager, sizeof(labels.manager),
+		  gc->young_only ? beans->minor_managers[gc->kind] : beans->managers[gc->kind]);
+	set_label(labels.action, sizeof(labels.action), action_of(&book->jvm, gc));
+	set_label(labels.cause, sizeof(labels.cause), cause_of(&book->jvm, gc));
+
+	struct pause_series *series = find_series(book, &labels, PAUSE_SERIES);
+
+	if (series)
+		return series;
+	set_label(labels.action, sizeof(labels.action), usual_action(&book->jvm, gc->kind));
+	set_label(labels.cause, sizeof(labels.cause), "other");
+	return find_series(book, &labels, MOST_PAUSE_SERIES);
+}
+
+static void note_max(struct pause_series *series, int64_t minute, int64_t ns)
+{
+	/* After the clock is set back, the earlier maxima go too. */
+	int64_t age = minute < series->last_minute ? MAX_MINUTES : minute - series->last_minute;
+
+	for (int i = MAX_MINUTES - 1; i >= 0; i--)
+		series->max_ns[i] = i >= age ? series->max_ns[i - age] : 0;
+	series->last_minute = minute;
+	series->max_ns[0] = max64(series->max_ns[0], ns);
+}
+
+int64_t book_recent_max_ns(const struct pause_series *series, int64_t now_ns)
+{
+	int64_t age = max64(now_ns / MINUTE - series->last_minute, 0);
+	int64_t max_ns = 0;
+
+	for (int i = 0; i + age < MAX_MINUTES; i++)
+		max_ns = max64(max_ns, series->max_ns[i]);
+	return max_ns;
+}
+
+static void count_pause(struct book *book, const struct collection *gc, int64_t time_ns)
+{
+	int64_t ns = gc->kind == GC_CYCLE ? gc->duration_ns : gc->pause_ns;
+	struct pause_series *series = known(ns) ? series_for(book, gc) : NULL;
+	int bucket = 0;
+
+	if (!series)
+		return;
+	while (bucket < PAUSE_BUCKETS && ns > pause_bounds_ns[bucket])
+		bucket++;
+	if (bucket < PAUSE_BUCKETS)
+		series->buckets[bucket]++;
+	series->count++;
+	tally(&series->total_ns, ns);
+	/* A pause is stamped with its beginning, and a long one must not have expired by its end.
+	 */
+	note_max(series, known_or(known_sum(time_ns, max64(gc->pause_ns, 0)), 0) / MINUTE, ns);
+}
+
+static void take_collection(struct book *book, const struct collection *gc, int64_t time_ns)
+{
+	count_pause(book, gc, time_ns);
+	book->pinned += gc->pinned;
+	if (known(gc->after.heap) && known(gc->capacity.heap)) {
+		book->sample.occupancy.used = gc->after;
+		book->sample.occupancy.capacity = gc->capacity;
+	}
+	/* As Micrometer has it: old, after a collection that could shrink it. */
+	if (gc->kind == GC_FULL || (gc->kind == GC_CYCLE && !gc->young_only) ||
+	    (known(gc->after.old) && gc->after.old < gc->before.old))
+		book->live = gc->after.old;
+}
+
+static void take_sample(struct book *book, const struct sample *sample)
+{
+	struct occupancy last = book->sample.occupancy;
+
+	book->sample = *sample;
+	/* Generational Shenandoah only gives its two pools at the end of a cycle. */
+	if (book->jvm.collector == COLLECTOR_SHENANDOAH && *book->jvm.beans.pools[0]) {
+		struct occupancy *now = &book->sample.occupancy;
+
+		now->used.eden = last.used.eden;
+		now->used.old = last.used.old;
+		now->capacity.eden = last.capacity.eden;
+		now->capacity.old = last.capacity.old;
+	}
+	/* A run's first sample covers no time. */
+	book->sees_cpu = !known(sample->interval_ns) || known(sample->cpu_ns[ROLE_APP]);
+	for (int role = 0; role < ROLES; role++)
+		tally(&book->cpu_ns[role], sample->cpu_ns[role]);
+}
+
+static void take_end(struct book *book, const struct ending *end)
+{
+	book->is_up = false;
+	book->forecast = no_forecast;
+	book->endings[end->kind]++;
+	book->deaths += end->kind == ENDING_EXITED && ending_is_death(end);
+	book->earlier[BOOK_CRASHES] += end->crashed;
+	book->earlier[BOOK_OUT_OF_MEMORY_EXITS] += end->out_of_memory;
+}
+
+/* Before the collections that tell, these are 0 where the source will be able to tell. */
+static void count_bytes(int64_t *run, const struct jvm_facts *jvm, const struct totals *totals)
+{
+	const int64_t *counts = totals->collections;
+	bool is_traced = jvm->origin != ORIGIN_COUNTERS && jvm->collector != COLLECTOR_EPSILON;
+	bool is_early =
+		counts[GC_YOUNG] + counts[GC_MIXED] + counts[GC_FULL] + counts[GC_CYCLE] < 2;
+	bool sees_promotion =
+		is_traced && collector_is_modelled(jvm->collector) && !totals->promoted_unknown;
+
+	run[BOOK_ALLOCATED] = known_or(totals->allocated, is_traced && is_early ? 0 : UNKNOWN);
+	run[BOOK_PROMOTED] = known_or(totals->promoted, sees_promotion ? 0 : UNKNOWN);
+}
+
+static void count_scores(int64_t *run, const struct jvm_facts *jvm, const struct scoreboard *board)
+{
+	run[BOOK_SCORED] = board->scored;
+	run[BOOK_IN_RANGE] = board->in_range;
+	run[BOOK_OUR_ERROR] = board->our_error;
+	run[BOOK_JVM_ERROR] = board->jvm_error;
+	run[BOOK_WARNINGS] = board->warnings;
+	run[BOOK_FAILURES_WARNED] = totals_if_seen(board->failures_warned, jvm, EVENT_FAILURE);
+	/* Forecasts are made from what was promoted. */
+	for (int i = BOOK_SCORED; i <= BOOK_FAILURES_WARNED && !known(run[BOOK_PROMOTED]); i++)
+		run[i] = UNKNOWN;
+}
+
+static void add_up(struct book *book, const struct analysis *analysis)
+{
+	const struct jvm_facts *jvm = &analysis->jvm;
+	const struct totals *totals = &analysis->totals;
+	int64_t run[BOOK_COUNTERS] = {
+		[BOOK_FAILURES] = totals_if_seen(totals->failures, jvm, EVENT_FAILURE),
+		[BOOK_PINNED] = jvm->collector == COLLECTOR_G1
+					? totals_if_seen(book->pinned, jvm, EVENT_FAILURE)
+					: UNKNOWN,
+		[BOOK_REFUSALS] = totals_if_seen(totals->refusals, jvm, EVENT_FAILURE),
+		[BOOK_STALLS] = totals_if_seen(totals->stalls, jvm, EVENT_STALL),
+		[BOOK_OUT_OF_MEMORY] =
+			totals_if_seen(totals->out_of_memory, jvm, EVENT_OUT_OF_MEMORY),
+		/* take_end() counts the next two. */
+		[BOOK_OUT_OF_MEMORY_EXITS] = totals_if_seen(0, jvm, EVENT_OUT_OF_MEMORY),
+		[BOOK_CRASHES] = 0,
+		[BOOK_STOPPED_NS] = known_sum(totals->pause_ns, totals->other_stop_ns),
+		[BOOK_LOST_EVENTS] = totals->lost_events,
+		[BOOK_LOST_COLLECTIONS] =
+			totals_if_seen(totals->lost_collections, jvm, EVENT_COLLECTION),
+	};
+
+	count_bytes(run, jvm, totals);
+	count_scores(run, jvm, &analysis->board);
+	for (int i = 0; i < BOOK_COUNTERS; i++)
+		book->totals[i] = known_sum(book->earlier[i], run[i]);
+}
+
+void book_take(struct book *book, const struct observation *observation,
+	       const struct analysis *analysis)
+{
+	book->forecast = analysis->forecast;
+	if (observation->type == OBSERVED_JVM)
+		start(book, observation);
+	if (observation->type == OBSERVED_GC)
+		take_collection(book, &observation->gc, observation->time_ns);
+	if (observation->type == OBSERVED_SAMPLE)
+		take_sample(book, &observation->sample);
+	if (observation->type == OBSERVED_END)
+		take_end(book, &observation->end);
+	add_up(book, analysis);
+}

@@ -1,0 +1,79 @@
+/* SPDX-License-Identifier: MIT */
+/* What the metrics keep of an application, across the restarts of its JVM. */
+#pragma once
+
+#include "model/analysis/analysis.h"
+
+#define PAUSE_BUCKETS 12
+/* A JVM chooses its causes, so further ones are added up as "other". */
+#define PAUSE_SERIES 24
+/* With a series of "other" for each kind, of a minor and of a major cycle. */
+#define MOST_PAUSE_SERIES (PAUSE_SERIES + 2 * GC_KINDS)
+/* Micrometer's maximum is that of this minute and the two before. */
+#define MAX_MINUTES 3
+
+extern const int64_t pause_bounds_ns[PAUSE_BUCKETS];
+
+/* What a management bean's notification would say. No two series have the same. */
+struct pause_labels {
+	bool is_cycle;
+	char manager[24];
+	char action[32];
+	char cause[48];
+};
+
+struct pause_series {
+	struct pause_labels labels;
+	int64_t buckets[PAUSE_BUCKETS]; /* not cumulative */
+	int64_t count;
+	int64_t total_ns;
+	int64_t last_minute;	     /* since 1970 */
+	int64_t max_ns[MAX_MINUTES]; /* in that minute, and in those before */
+};
+
+enum book_counter {
+	BOOK_ALLOCATED,
+	BOOK_PROMOTED,
+	BOOK_FAILURES,
+	BOOK_PINNED,
+	BOOK_REFUSALS,
+	BOOK_STALLS,
+	BOOK_OUT_OF_MEMORY,
+	BOOK_STOPPED_NS,
+	BOOK_LOST_EVENTS,
+	BOOK_LOST_COLLECTIONS,
+	BOOK_SCORED,
+	BOOK_IN_RANGE,
+	BOOK_OUR_ERROR,
+	BOOK_JVM_ERROR,
+	BOOK_WARNINGS,
+	BOOK_FAILURES_WARNED,
+	BOOK_CRASHES,
+	BOOK_OUT_OF_MEMORY_EXITS,
+	BOOK_COUNTERS,
+};
+
+struct book {
+	struct jvm_facts jvm;
+	bool is_up;
+	int64_t started_at_ns;
+	int64_t earlier[BOOK_COUNTERS]; /* of the runs before this one */
+	int64_t totals[BOOK_COUNTERS]; /* with this run; UNKNOWN while its source cannot see them */
+	int64_t pinned;		       /* in this run */
+	struct pause_series pauses[MOST_PAUSE_SERIES];
+	int pause_count;
+	int64_t endings[ENDINGS];
+	int64_t deaths;
+	int64_t cpu_ns[ROLES];
+	bool sees_cpu;
+	int64_t live;
+	struct sample sample; /* its occupancy follows collections too */
+	struct forecast forecast;
+};
+
+/* The book starts zeroed. Call this after the analysis has taken the observation. */
+void book_take(struct book *book, const struct observation *observation,
+	       const struct analysis *analysis);
+
+/* The longest in the last MAX_MINUTES at that time since 1970, or 0 if there was none. */
+int64_t book_recent_max_ns(const struct pause_series *series, int64_t now_ns);

@@ -1,0 +1,26 @@
+// SPDX-License-Identifier: MIT
+#include "model/analysis/sample_weights.h"
+
+/* HotSpot gives up a buffer when less than this share of it is left. */
+#define WASTE_FRACTION 64
+
+/*
+ * The object that crosses a buffer's end is chosen in proportion to its size, so it stands for
+ * the buffer. But one of S bytes could only have been inside it while S were left, so it stands
+ * for S less; the rest waits for the smaller objects that go on to fill it.
+ */
+int64_t weigher_take(struct weigher *weigher, int64_t between, int64_t bytes, int64_t new_buffer)
+{
+	int64_t buffer = weigher->buffer ? weigher->buffer : new_buffer;
+	int64_t pending = weigher->pending + between;
+	int64_t taken = min64(pending, max64(weigher->untaken - bytes, 0));
+
+	if (bytes <= buffer / WASTE_FRACTION)
+		taken = pending;
+	else if (buffer)
+		taken = max64(taken, pending - 2 * buffer);
+	weigher->pending = pending - taken;
+	weigher->untaken = new_buffer ? new_buffer - bytes : weigher->untaken - taken;
+	weigher->buffer = new_buffer ? new_buffer : weigher->buffer;
+	return taken + bytes;
+}

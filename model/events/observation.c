@@ -1,0 +1,163 @@
+// SPDX-License-Identifier: MIT
+#include "model/events/observation.h"
+
+#include <math.h>
+#include <stddef.h>
+
+const struct spaces unknown_spaces = {
+	UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN
+};
+
+const struct limits no_limits = { UNKNOWN, UNKNOWN, UNKNOWN, NAN, UNKNOWN, UNKNOWN, UNKNOWN };
+
+void jvm_facts_init(struct jvm_facts *jvm)
+{
+	*jvm = (struct jvm_facts){
+		.pid = UNKNOWN,
+		.jdk = UNKNOWN,
+		.max_heap = UNKNOWN,
+		.region = UNKNOWN,
+		.max_threshold = UNKNOWN,
+		.target_survivor_percent = UNKNOWN,
+		.average_weight = UNKNOWN,
+		.average_padding = UNKNOWN,
+		.pretenure = UNKNOWN,
+		.survivor_ratio = UNKNOWN,
+		.adaptive = UNKNOWN,
+		.full_after_young = UNKNOWN,
+	};
+}
+
+void collection_init(struct collection *gc, enum gc_kind kind)
+{
+	*gc = (struct collection){
+		.kind = kind,
+		.pause_ns = UNKNOWN,
+		.duration_ns = UNKNOWN,
+		.before = unknown_spaces,
+		.after = unknown_spaces,
+		.capacity = unknown_spaces,
+		.next_survivor = UNKNOWN,
+		.old_max = UNKNOWN,
+		.old_largest_free = UNKNOWN,
+		.promoted = UNKNOWN,
+		.promoted_by_age = UNKNOWN,
+		.failed_bytes = UNKNOWN,
+		.failed_objects = UNKNOWN,
+		.threshold = UNKNOWN,
+		.number = UNKNOWN,
+		.full_number = UNKNOWN,
+		.old_capacity_before = UNKNOWN,
+		.to_space_before = UNKNOWN,
+		.desired_survivor = UNKNOWN,
+	};
+}
+
+const char *collector_name(enum collector collector)
+{
+	static const char *const names[] = { NULL, "serial", "cms",	   "parallel",
+					     "g1", "zgc",    "shenandoah", "epsilon" };
+
+	return names[collector];
+}
+
+const char *origin_name(enum origin origin)
+{
+	static const char *const names[] = { "usdt", "uprobe", "counters", "log", "scenario" };
+
+	return names[origin];
+}
+
+const char *gc_kind_name(enum gc_kind kind)
+{
+	static const char *const names[] = { "young", "mixed", "full", "pause", "cycle" };
+
+	return names[kind];
+}
+
+const char *gc_outcome_name(enum gc_outcome outcome)
+{
+	static const char *const names[] = { NULL, "ok", "failed", "refused" };
+
+	return names[outcome];
+}
+
+const char *ending_name(enum ending_kind kind)
+{
+	static const char *const names[] = { NULL,	   "running", "exit",	"signal",
+					     "oom_killed", "gone",    "cut_off" };
+
+	return names[kind];
+}
+
+const char *trigger_name(enum trigger trigger)
+{
+	static const char *const names[] = { "signal", "promotion_failure", "long_pause",
+					     "out_of_memory", "death" };
+
+	return names[trigger];
+}
+
+bool ending_is_death(const struct ending *ending)
+{
+	if (ending->crashed || ending->out_of_memory)
+		return true;
+	/* After its shutdown hooks, a JVM exits with 128 and the number of SIGHUP, SIGINT or
+	 * SIGTERM. */
+	if (ending->kind == ENDING_EXITED)
+		return ending->status && ending->status != 129 && ending->status != 130 &&
+		       ending->status != 143;
+	return ending->kind >= ENDING_SIGNALLED && ending->kind <= ENDING_GONE;
+}
+
+const char *thread_role_name(enum thread_role role)
+{
+	static const char *const names[] = { "app", "gc", "jit", "vm" };
+
+	return names[role];
+}
+
+const char *thread_state_name(enum thread_state state)
+{
+	static const char *const names[] = { NULL, "runnable", "blocked", "waiting",
+					     "timed_waiting" };
+
+	return names[state];
+}
+
+bool collector_is_modelled(enum collector collector)
+{
+	return collector >= COLLECTOR_SERIAL && collector <= COLLECTOR_G1;
+}
+
+int64_t ages_from(const struct age_table *ages, int64_t age)
+{
+	int64_t sum = 0;
+
+	if (!ages->known || !known(age))
+		return UNKNOWN;
+	for (age = max64(age, 1); age < AGES; age++)
+		sum += ages->bytes[age];
+	return sum;
+}
+
+int64_t gc_survivor_limit(const struct jvm_facts *jvm, const struct collection *gc)
+{
+	/* G1's survivor space is as large as it needs to be; its limit shows in the desired size.
+	 */
+	if (jvm->collector != COLLECTOR_G1)
+		return gc->capacity.survivor;
+	return known(gc->desired_survivor) && jvm->target_survivor_percent > 0
+		       ? plausible(gc->desired_survivor * 100 / jvm->target_survivor_percent)
+		       : UNKNOWN;
+}
+
+int64_t gc_headroom(const struct jvm_facts *jvm, const struct collection *gc)
+{
+	/* G1's old may take any region, so it shares its room with the survivors. */
+	if (jvm->collector == COLLECTOR_G1)
+		return known_excess(known_or(jvm->max_heap, gc->capacity.heap), gc->after.heap);
+	if (!collector_is_modelled(jvm->collector))
+		return known_excess(jvm->max_heap, gc->after.heap);
+	return known_excess(known_or(gc->old_max, gc->capacity.old), gc->after.old);
+}

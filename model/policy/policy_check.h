@@ -1,0 +1,78 @@
+/* SPDX-License-Identifier: MIT */
+/* Holds each collection against the rules: what the JVM had to do, and why a full one came. */
+#pragma once
+
+#include "model/policy/rules.h"
+
+/* What HotSpot's rules say that it must do, from the JVM's inputs alone. */
+struct rule {
+	int64_t attempt; /* 1, 0 or UNKNOWN */
+	int64_t threshold;
+};
+
+enum reason {
+	REASON_NONE,
+	REASON_PROMOTION_FAILED,
+	REASON_REFUSED,
+	REASON_CONCURRENT_MODE_FAILURE,
+	REASON_REQUESTED,
+	REASON_METASPACE,
+	REASON_OTHER,
+};
+
+/* Why a full collection ran, with the figures that the decision was made from. */
+struct grounds {
+	enum reason reason;
+	enum sequel sequel;
+	bool after_full; /* in the same stop */
+	struct safety_test test;
+	int64_t expected; /* the average, unpadded */
+	int64_t free;	  /* as the test took it; failing that, of what is committed */
+	int64_t survived; /* of a young collection that failed */
+	int64_t failed;
+};
+
+/* Where a promotion came from. */
+struct split {
+	int64_t by_age;
+	int64_t by_overflow;
+	int64_t exact; /* otherwise by_age is an upper bound */
+};
+
+struct agreement {
+	int64_t called;
+	int64_t agreed;
+};
+
+struct ruling {
+	struct rule rule;
+	struct grounds grounds;
+	struct split split;
+};
+
+struct referee {
+	struct average average; /* the JVM's own where it can be read, else kept the same way */
+	bool average_is_read;	/* never on G1, which keeps none, nor from a log or a scenario */
+	int64_t threshold;	/* in force for the next young collection */
+	struct age_table ages;
+	enum gc_kind last_kind;
+	enum gc_outcome last_outcome;
+	struct grounds pending; /* for a full collection, should one follow */
+	struct agreement attempts;
+	struct agreement thresholds;
+	int64_t by_age;
+	int64_t by_overflow;
+	int64_t unattributed; /* promotion that is in neither of those two */
+	bool split_estimated;
+};
+
+void referee_init(struct referee *referee, const struct jvm_facts *jvm);
+void referee_take(struct referee *referee, const struct jvm_facts *jvm, const struct collection *gc,
+		  struct ruling *ruling);
+
+/* After lost collections. */
+void referee_forget(struct referee *referee);
+
+const char *reason_name(enum reason reason);
+
+void referee_reset_counts(struct referee *referee);

@@ -1,0 +1,173 @@
+// SPDX-License-Identifier: MIT
+#include "model/policy/rules.h"
+
+#include <string.h>
+
+#include "model/policy/release.h"
+
+#define SERIAL_OLD_FULL_BYTES 10000
+#define CMS_BOOTSTRAP_PERCENT 50
+#define G1_LIVE_THRESHOLD_PERCENT 85
+#define G1_WASTE_PERCENT 5
+#define G1_LOCKER_RESERVE_PERCENT 5
+#define G1_MIXED_COUNT_TARGET 8
+
+void rule_defaults(struct jvm_facts *jvm)
+{
+	bool is_cms = jvm->collector == COLLECTOR_CMS;
+
+	jvm->max_threshold = known_or(jvm->max_threshold, is_cms ? 6 : MAX_AGE);
+	jvm->target_survivor_percent = known_or(jvm->target_survivor_percent, 50);
+	jvm->average_weight = known_or(jvm->average_weight, is_cms ? 50 : 10);
+	jvm->average_padding = known_or(jvm->average_padding, 3);
+	jvm->adaptive = known_or(jvm->adaptive, 1);
+	jvm->survivor_ratio = jvm->survivor_ratio > 0 ? jvm->survivor_ratio : 8;
+	jvm->pretenure = known_or(jvm->pretenure, 0);
+	jvm->full_after_young =
+		known_or(jvm->full_after_young, release_has(jvm->jdk, PARALLEL_FULL_AFTER_YOUNG));
+}
+
+int64_t rule_desired_survivor(const struct jvm_facts *jvm, int64_t survivor_capacity)
+{
+	if (!known(survivor_capacity))
+		return UNKNOWN;
+	return survivor_capacity / WORD * min64(jvm->target_survivor_percent, 100) / 100 * WORD;
+}
+
+int64_t rule_threshold(const struct jvm_facts *jvm, const struct age_table *ages, int64_t desired)
+{
+	int64_t total = 0;
+	int age = 1;
+
+	if (!ages->known || !known(desired))
+		return UNKNOWN;
+	while (age < AGES && (total += ages->bytes[age]) <= desired)
+		age++;
+	return jvm->never_tenure ? jvm->max_threshold : min64(age, jvm->max_threshold);
+}
+
+int64_t rule_old_room(const struct jvm_facts *jvm, int64_t used, int64_t committed, int64_t max)
+{
+	bool no_growth = jvm->collector == COLLECTOR_PARALLEL &&
+			 release_has(jvm->jdk, PARALLEL_TESTS_COMMITTED);
+
+	return known_excess(no_growth ? committed : max, used);
+}
+
+int64_t rule_attempt(const struct jvm_facts *jvm, const struct safety_test *test)
+{
+	/* G1 promises nothing, and so tests nothing. */
+	if (jvm->collector == COLLECTOR_G1)
+		return 1;
+	if (test->to_space > 0)
+		return 0;
+	if (!known(test->young) || !known(test->old_room))
+		return UNKNOWN;
+
+	int64_t need = min64(test->young, known_or(test->padded, test->young));
+	bool safe = jvm->collector == COLLECTOR_PARALLEL ? need < test->old_room
+							 : need <= test->old_room;
+
+	return safe || known(test->padded) ? safe : UNKNOWN;
+}
+
+bool rule_begins_before_test(const struct jvm_facts *jvm)
+{
+	return jvm->collector == COLLECTOR_CMS ||
+	       (jvm->collector == COLLECTOR_SERIAL &&
+		release_has(jvm->jdk, SERIAL_BEGINS_BEFORE_TEST));
+}
+
+int64_t rule_sample(const struct jvm_facts *jvm, const struct collection *gc)
+{
+	/* These go by way of a full collection that stops at young. */
+	if (jvm->collector <= COLLECTOR_CMS &&
+	    (!strncmp(gc->cause, "GCLocker", 8) || !strncmp(gc->cause, "CMS ", 4)))
+		return UNKNOWN;
+	if (gc->kind == GC_YOUNG)
+		return gc->outcome == OUTCOME_OK || rule_begins_before_test(jvm) ? gc->promoted
+										 : UNKNOWN;
+	if (gc->kind == GC_FULL && jvm->collector == COLLECTOR_SERIAL &&
+	    !rule_begins_before_test(jvm))
+		return known_excess(gc->after.old, gc->before.old);
+	return UNKNOWN;
+}
+
+enum sequel rule_sequel(const struct jvm_facts *jvm, const struct collection *young, int64_t padded)
+{
+	int64_t free = known_excess(young->capacity.old, young->after.old);
+
+	if (!known(free))
+		return SEQUEL_NONE;
+	if (jvm->collector == COLLECTOR_PARALLEL)
+		return jvm->full_after_young && padded > free ? SEQUEL_AVERAGE_OVER_FREE
+							      : SEQUEL_NONE;
+	if (jvm->collector != COLLECTOR_SERIAL || !rule_begins_before_test(jvm))
+		return SEQUEL_NONE;
+	if (known(young->old_capacity_before) && young->capacity.old > young->old_capacity_before)
+		return SEQUEL_OLD_EXPANDED;
+	return free < SERIAL_OLD_FULL_BYTES ? SEQUEL_OLD_FULL : SEQUEL_NONE;
+}
+
+bool rule_grows_without_full(const struct jvm_facts *jvm)
+{
+	if (jvm->collector == COLLECTOR_PARALLEL)
+		return !release_has(jvm->jdk, PARALLEL_TESTS_COMMITTED);
+	return jvm->collector != COLLECTOR_SERIAL || !rule_begins_before_test(jvm);
+}
+
+enum move_rule rule_direct(const struct jvm_facts *jvm, const struct request *request)
+{
+	bool fits = request->size <= request->eden_room;
+
+	if (jvm->collector == COLLECTOR_G1)
+		return request->size > jvm->region / 2 ? MOVE_HUMONGOUS : MOVE_NONE;
+	if (jvm->collector == COLLECTOR_PARALLEL)
+		return !fits && request->size >= request->eden_capacity / 2 ? MOVE_HALF_EDEN
+									    : MOVE_NONE;
+	if (jvm->pretenure > 0 && request->size >= jvm->pretenure && !request->in_tlab)
+		return MOVE_PRETENURED;
+	if (request->size > request->eden_capacity)
+		return MOVE_OVER_EDEN;
+	return !fits && request->heap_is_tight ? MOVE_HEAP_TIGHT : MOVE_NONE;
+}
+
+enum move_rule rule_cms_cycle(const struct cms_state *cms)
+{
+	if (cms->used * 100 > cms->committed * cms->initiating_percent)
+		return MOVE_CMS_OCCUPANCY;
+	if (!cms->occupancy_only && !cms->has_statistics &&
+	    cms->used * 100 >= cms->committed * CMS_BOOTSTRAP_PERCENT)
+		return MOVE_CMS_BOOTSTRAP;
+	return cms->would_refuse ? MOVE_CMS_UNSAFE : MOVE_NONE;
+}
+
+bool rule_g1_marks(int64_t old_regions_bytes, int64_t request, int64_t heap, int64_t percent)
+{
+	return old_regions_bytes + request > heap * percent / 100;
+}
+
+bool rule_g1_is_candidate(int64_t live, int64_t region)
+{
+	return live < region * G1_LIVE_THRESHOLD_PERCENT / 100;
+}
+
+bool rule_g1_mixes(int64_t reclaimable, int64_t heap)
+{
+	return reclaimable * 100 > heap * G1_WASTE_PERCENT;
+}
+
+int64_t rule_g1_mixed_regions(int64_t candidates)
+{
+	return round_up(candidates, G1_MIXED_COUNT_TARGET) / G1_MIXED_COUNT_TARGET;
+}
+
+int64_t rule_g1_without_reserve(int64_t young_regions)
+{
+	return young_regions * 100 / (100 + G1_LOCKER_RESERVE_PERCENT);
+}
+
+int64_t rule_g1_survivor_regions(int64_t young_regions, int64_t survivor_ratio)
+{
+	return round_up(young_regions, survivor_ratio) / survivor_ratio;
+}

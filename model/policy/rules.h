@@ -1,0 +1,94 @@
+/* SPDX-License-Identifier: MIT */
+/* HotSpot's decisions, each as a function of its inputs. UNKNOWN in gives UNKNOWN out. */
+#pragma once
+
+#include "model/events/observation.h"
+
+/* Fills in HotSpot's default for each setting that is unknown. */
+void rule_defaults(struct jvm_facts *jvm);
+
+/* Ageing */
+
+int64_t rule_desired_survivor(const struct jvm_facts *jvm, int64_t survivor_capacity);
+
+/* The first age at which the running total passes the desired size, or the maximum. */
+int64_t rule_threshold(const struct jvm_facts *jvm, const struct age_table *ages, int64_t desired);
+
+/* How many of `count` objects of one size fit in `room`. The rest overflow, or fail. */
+static inline int64_t rule_fitting(int64_t size, int64_t count, int64_t room)
+{
+	return min64(count, max64(room, 0) / size);
+}
+
+/* The safety test */
+
+struct safety_test {
+	int64_t padded; /* the promotion average */
+	int64_t young;	/* all that could survive */
+	int64_t to_space;
+	int64_t old_room;
+};
+
+/* What the test takes old's room to be. */
+int64_t rule_old_room(const struct jvm_facts *jvm, int64_t used, int64_t committed, int64_t max);
+
+/* 1: the young collection runs. 0: it is refused. */
+int64_t rule_attempt(const struct jvm_facts *jvm, const struct safety_test *test);
+
+/* Whether a refusal shows as a young collection that does nothing, or not at all. */
+bool rule_begins_before_test(const struct jvm_facts *jvm);
+
+/* What the promotion average is fed after a collection; UNKNOWN for nothing. */
+int64_t rule_sample(const struct jvm_facts *jvm, const struct collection *gc);
+
+/* A full collection after a young one that succeeded */
+
+enum sequel {
+	SEQUEL_NONE,
+	SEQUEL_AVERAGE_OVER_FREE,
+	SEQUEL_OLD_EXPANDED,
+	SEQUEL_OLD_FULL,
+};
+
+enum sequel rule_sequel(const struct jvm_facts *jvm, const struct collection *young,
+			int64_t padded);
+
+/* Whether old can grow in a young collection with no full one before or after. */
+bool rule_grows_without_full(const struct jvm_facts *jvm);
+
+/* Allocation straight into old */
+
+struct request {
+	int64_t size;
+	bool in_tlab;
+	bool heap_is_tight; /* the last full collection could not empty eden */
+	int64_t eden_room;
+	int64_t eden_capacity;
+};
+
+/* MOVE_NONE: it goes to eden, or waits for a collection. */
+enum move_rule rule_direct(const struct jvm_facts *jvm, const struct request *request);
+
+/* Concurrent cycles */
+
+struct cms_state {
+	int64_t used;
+	int64_t committed;
+	int64_t initiating_percent;
+	bool occupancy_only;
+	bool has_statistics;
+	bool would_refuse;
+};
+
+/* Leaves out CMS's estimate from allocation rates, which needs a clock. */
+enum move_rule rule_cms_cycle(const struct cms_state *cms);
+
+bool rule_g1_marks(int64_t old_regions_bytes, int64_t request, int64_t heap, int64_t percent);
+bool rule_g1_is_candidate(int64_t live, int64_t region);
+bool rule_g1_mixes(int64_t reclaimable, int64_t heap);
+
+/* The old regions in each mixed pause, at the least: pause-time goals may add more. */
+int64_t rule_g1_mixed_regions(int64_t candidates);
+/* Up to JDK 21, the pools show young with 5% more, for when JNI code holds up a pause. */
+int64_t rule_g1_without_reserve(int64_t young_regions);
+int64_t rule_g1_survivor_regions(int64_t young_regions, int64_t survivor_ratio);

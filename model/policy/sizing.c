@@ -1,0 +1,199 @@
+// SPDX-License-Identifier: MIT
+#include "model/policy/sizing.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "model/policy/release.h"
+#include "model/policy/rules.h"
+
+#define HEAP_ALIGNMENT (2 * MB)
+#define SERIAL_ALIGNMENT (64 * KB)
+#define PARALLEL_ALIGNMENT (512 * KB)
+#define CMS_YOUNG_PER_THREAD (64 * MB * 13 / 10)
+#define G1_TARGET_REGIONS 2048
+
+static bool is_server(int64_t cpus, int64_t memory)
+{
+	return cpus >= SERVER_CPUS && memory >= SERVER_MEMORY;
+}
+
+enum collector sizing_default_collector(int64_t jdk, int64_t cpus, int64_t memory)
+{
+	if (!is_server(cpus, memory))
+		return COLLECTOR_SERIAL;
+	return release_has(jdk, DEFAULT_IS_PARALLEL) ? COLLECTOR_PARALLEL : COLLECTOR_G1;
+}
+
+void sizing_explain_default(char *text, size_t size, int64_t jdk, int64_t cpus, int64_t memory)
+{
+	snprintf(text, size,
+		 "No flag names a collector: JDK %d picks %s, as %d CPU%s and %lldM %s a server "
+		 "(%d CPUs and %lldM)",
+		 (int)jdk, collector_name(sizing_default_collector(jdk, cpus, memory)), (int)cpus,
+		 cpus == 1 ? "" : "s", memory / MB,
+		 is_server(cpus, memory) ? "make" : "are less than", SERVER_CPUS,
+		 SERVER_MEMORY / MB);
+}
+
+static void add_remark(struct jvm_facts *jvm, const char *remark)
+{
+	size_t length = strlen(jvm->remark);
+
+	snprintf(jvm->remark + length, sizeof(jvm->remark) - length, "%s%s", length ? ". " : "",
+		 remark);
+}
+
+static const char *choose_collector(struct jvm_facts *jvm, const struct settings *given)
+{
+	bool cms = given->use_cms > 0;
+	bool parnew_alone = given->use_parnew > 0 && !cms;
+
+	if ((given->use_serial > 0) + parnew_alone + cms + (given->use_parallel > 0) +
+		    (given->use_g1 > 0) >
+	    1)
+		return "the flags name more than one collector";
+	if (cms && !release_has(given->jdk, HAS_CMS))
+		return "CMS was removed in JDK 14";
+	if (parnew_alone && !release_has(given->jdk, HAS_PARNEW_ALONE))
+		return "ParNew without CMS was removed in JDK 9";
+	jvm->collector = cms					 ? COLLECTOR_CMS
+			 : given->use_serial > 0 || parnew_alone ? COLLECTOR_SERIAL
+			 : given->use_parallel > 0		 ? COLLECTOR_PARALLEL
+			 : given->use_g1 > 0			 ? COLLECTOR_G1
+								 : COLLECTOR_UNKNOWN;
+	if (!jvm->collector) {
+		jvm->collector = sizing_default_collector(given->jdk, given->cpus, given->memory);
+		sizing_explain_default(jvm->remark, sizeof(jvm->remark), given->jdk, given->cpus,
+				       given->memory);
+	}
+	return NULL;
+}
+
+static int64_t g1_region(const struct settings *given)
+{
+	bool from_mean = release_has(given->jdk, G1_REGION_FROM_MEAN);
+	int64_t heap = from_mean ? (given->initial_heap + given->max_heap) / 2 : given->max_heap;
+	int64_t wanted = known_or(given->region, min64(heap / G1_TARGET_REGIONS, 32 * MB));
+	int64_t region = MB;
+
+	while (from_mean ? region * 2 <= wanted : region < wanted)
+		region *= 2;
+	return region;
+}
+
+static int64_t default_young(const struct sizing *sizing, const struct settings *given)
+{
+	const struct settings *settled = &sizing->settings;
+	int64_t young = settled->max_heap / (settled->new_ratio + 1);
+	int64_t threads =
+		known_or(given->gc_threads, min64(given->cpus, 8 + (given->cpus - 8) * 5 / 8));
+
+	if (sizing->jvm.collector == COLLECTOR_CMS && !known(given->new_ratio))
+		young = min64(young, CMS_YOUNG_PER_THREAD * threads);
+	return max64(young, given->initial_young);
+}
+
+static const char *size_generations(struct sizing *sizing, const struct settings *given)
+{
+	const struct settings *settled = &sizing->settings;
+	int64_t step = sizing->alignment;
+	int64_t least = sizing->jvm.collector == COLLECTOR_G1 ? step : 3 * step;
+	int64_t most =
+		known_or(given->young, known_or(given->max_young, default_young(sizing, given)));
+	int64_t first =
+		known_or(given->young, known_or(given->initial_young,
+						settled->initial_heap / (settled->new_ratio + 1)));
+
+	sizing->max_young = max64(round_down(most, step), least);
+	if (sizing->max_young >= settled->max_heap)
+		return "the young generation must be smaller than the heap";
+	if (settled->initial_heap == settled->max_heap)
+		first = sizing->max_young;
+	sizing->initial_young = min64(max64(round_down(first, step), least), sizing->max_young);
+	sizing->max_old = settled->max_heap - sizing->max_young;
+	sizing->initial_old =
+		min64(max64(settled->initial_heap - sizing->initial_young, step), sizing->max_old);
+	return NULL;
+}
+
+static void settle_ageing(struct sizing *sizing, const struct settings *given)
+{
+	struct settings *settled = &sizing->settings;
+	struct jvm_facts *jvm = &sizing->jvm;
+	bool is_parallel = jvm->collector == COLLECTOR_PARALLEL;
+
+	jvm->never_tenure = given->never_tenure > 0;
+	jvm->max_threshold = jvm->never_tenure		? AGES
+			     : given->always_tenure > 0 ? 0
+							: given->max_threshold;
+	jvm->target_survivor_percent = given->target_survivor_percent;
+	jvm->pretenure = given->pretenure;
+	jvm->adaptive = given->adaptive;
+	rule_defaults(jvm);
+	settled->initial_threshold =
+		is_parallel && jvm->adaptive && !jvm->never_tenure
+			? min64(known_or(given->initial_threshold, 7), jvm->max_threshold)
+			: jvm->max_threshold;
+	/* CMS all but does without survivor spaces that nothing would stay in. */
+	settled->survivor_ratio =
+		known_or(given->survivor_ratio,
+			 jvm->collector == COLLECTOR_CMS && !jvm->max_threshold ? 1024 : 8);
+	sizing->survivor_divisor =
+		is_parallel && !known(given->survivor_ratio) ? 8 : settled->survivor_ratio + 2;
+}
+
+const char *sizing_from(struct sizing *sizing, const struct settings *given)
+{
+	struct settings *settled = &sizing->settings;
+	struct jvm_facts *jvm = &sizing->jvm;
+
+	*sizing = (struct sizing){ .settings = *given };
+	jvm_facts_init(jvm);
+	jvm->jdk = given->jdk;
+
+	const char *problem = choose_collector(jvm, given);
+
+	if (problem)
+		return problem;
+	settled->max_heap =
+		known_or(given->max_heap, max64(given->memory / 4, given->initial_heap));
+	settled->initial_heap = known_or(given->initial_heap, settled->max_heap);
+	if (settled->initial_heap > settled->max_heap)
+		return "-Xms must not be larger than -Xmx";
+	sizing->alignment =
+		jvm->collector == COLLECTOR_PARALLEL ? PARALLEL_ALIGNMENT : SERIAL_ALIGNMENT;
+	if (jvm->collector == COLLECTOR_G1)
+		sizing->alignment = jvm->region = g1_region(settled);
+	jvm->max_heap = settled->max_heap =
+		round_up(settled->max_heap, max64(HEAP_ALIGNMENT, jvm->region));
+	settled->initial_heap = round_up(settled->initial_heap, max64(HEAP_ALIGNMENT, jvm->region));
+	settled->new_ratio = known_or(given->new_ratio, 2);
+	settled->dead_percent = known_or(given->dead_percent, 5);
+	settled->cms_percent = known_or(given->cms_percent, 92);
+	settled->g1_percent = known_or(given->g1_percent, 45);
+	settle_ageing(sizing, given);
+
+	/* These two resize by measured times, which the model does not have. */
+	if ((jvm->collector == COLLECTOR_G1 || jvm->collector == COLLECTOR_PARALLEL) &&
+	    settled->initial_heap < settled->max_heap) {
+		settled->initial_heap = settled->max_heap;
+		add_remark(jvm, "The heap starts at -Xmx here");
+	}
+	if (jvm->collector == COLLECTOR_PARALLEL && jvm->adaptive)
+		add_remark(jvm, "Sizes stay fixed here; a real JVM adapts them to its pause times");
+	if (jvm->collector == COLLECTOR_G1 && !known(given->young) && !known(given->max_young))
+		add_remark(jvm, "Young is fixed here; without -Xmn a real JVM adapts it");
+	return size_generations(sizing, given);
+}
+
+int64_t sizing_survivor(const struct sizing *sizing, int64_t young)
+{
+	return max64(round_down(young / sizing->survivor_divisor, sizing->alignment),
+		     sizing->alignment);
+}
+
+int64_t sizing_eden(const struct sizing *sizing, int64_t young)
+{
+	return young - 2 * sizing_survivor(sizing, young);
+}

@@ -1,0 +1,56 @@
+// SPDX-License-Identifier: MIT
+/* A young collection's copying, which all four collectors do alike. */
+#include "model/sim/state.h"
+
+void copy_young(struct heap *heap, const struct destinations *to, struct collection *gc)
+{
+	const struct batches *young = batches_take(heap, &heap->young);
+	int64_t survived = 0;
+
+	heap->ages = (struct age_table){ .known = true };
+	gc->promoted = gc->promoted_by_age = 0;
+	gc->outcome = OUTCOME_OK;
+	for (size_t i = 0; i < young->count; i++) {
+		struct batch rest = young->list[i];
+		struct batch part = rest;
+		bool due = rest.age >= heap->threshold;
+
+		if (!batch_is_live(heap, rest))
+			continue;
+		part.place = IN_TO;
+		part.age += part.age < MAX_AGE;
+		part.count = due ? 0 : to->survive(heap, part);
+		batches_add(heap, &heap->young, part);
+		record_move(heap, MOVE_AGED, part, heap->threshold);
+		heap->ages.bytes[part.age] += batch_bytes(part);
+		survived += batch_bytes(part);
+		rest.count -= part.count;
+
+		part = batch_part(rest, rest.count ? to->promote(heap, rest) : 0);
+		record_move(heap, due ? MOVE_TENURED : MOVE_OVERFLOWED, part,
+			    due ? heap->threshold : to->survivor_capacity - survived);
+		gc->promoted += batch_bytes(part);
+		gc->promoted_by_age += due ? batch_bytes(part) : 0;
+		rest.count -= part.count;
+		if (!rest.count)
+			continue;
+		batches_add(heap, &heap->young, rest);
+		record_move(heap, MOVE_STUCK, rest, UNKNOWN);
+		gc->outcome = OUTCOME_FAILED;
+		tally(&gc->failed_bytes, batch_bytes(rest));
+		tally(&gc->failed_objects, rest.count);
+	}
+}
+
+void copy_set_threshold(struct heap *heap, int64_t survivor_capacity, struct collection *gc)
+{
+	const struct jvm_facts *jvm = &heap->sizing.jvm;
+
+	gc->desired_survivor = rule_desired_survivor(jvm, survivor_capacity);
+	gc->threshold = heap->threshold = rule_threshold(jvm, &heap->ages, gc->desired_survivor);
+	if (heap->threshold < jvm->max_threshold)
+		record_decision(heap, MOVE_THRESHOLD_LOWERED,
+				ages_from(&heap->ages, 1) -
+					ages_from(&heap->ages, heap->threshold + 1),
+				gc->desired_survivor);
+}

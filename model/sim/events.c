@@ -1,0 +1,99 @@
+// SPDX-License-Identifier: MIT
+/* The observations that the reference heap sends. */
+#include <string.h>
+
+#include "model/sim/state.h"
+
+#define NAME(array, text) memcpy(array, text, strnlen(text, sizeof(array) - 1))
+
+static void stamp(const struct heap *heap, struct observation *observation,
+		  enum observation_type type)
+{
+	observation->type = type;
+	observation->time_ns = observation->uptime_ns = UNKNOWN;
+	observation->line = heap->line;
+}
+
+static void send_moves(struct heap *heap)
+{
+	for (int i = 0; i < heap->move_count; i++) {
+		struct observation observation = { .move = heap->moves[i] };
+
+		stamp(heap, &observation, OBSERVED_MOVE);
+		heap->sink.take(heap->sink.context, &observation);
+	}
+	heap->move_count = 0;
+}
+
+struct collection *record_begin(struct heap *heap, enum gc_kind kind, const char *cause)
+{
+	struct collection *gc = &heap->current.gc;
+
+	stamp(heap, &heap->current, OBSERVED_GC);
+	collection_init(gc, kind);
+	NAME(gc->cause, cause);
+	heap->family->measure(heap, &gc->before, &gc->capacity);
+	gc->old_capacity_before = gc->capacity.old;
+	gc->follows = heap->in_stop && kind <= GC_FULL;
+	heap->in_stop = kind <= GC_FULL;
+	heap->collecting = true;
+	return gc;
+}
+
+void record_measure(struct heap *heap)
+{
+	heap->family->measure(heap, &heap->current.gc.after, &heap->current.gc.capacity);
+}
+
+void record_send(struct heap *heap)
+{
+	heap->sink.take(heap->sink.context, &heap->current);
+	heap->collecting = false;
+	send_moves(heap);
+}
+
+void record_pause(struct heap *heap, const char *phase, void (*work)(struct heap *heap))
+{
+	struct collection *gc = record_begin(heap, GC_PAUSE, "");
+
+	NAME(gc->phase, phase);
+	if (work)
+		work(heap);
+	record_measure(heap);
+	record_send(heap);
+}
+
+void record_move(struct heap *heap, enum move_rule rule, struct batch batch, int64_t figure)
+{
+	if (!heap->explains || !batch.count)
+		return;
+
+	/* Once the list is nearly full, further names share one entry for each rule. */
+	const char *name = heap->move_count >= HELD_MOVES - MOVE_THRESHOLD_LOWERED - 1 ? "others"
+			   : batch.owner == NO_OWNER				       ? "garbage"
+						     : heap->names[batch.owner];
+	struct move *move = heap->moves;
+
+	while (move < heap->moves + heap->move_count &&
+	       (move->rule != rule || strncmp(move->name, name, sizeof(move->name) - 1) != 0))
+		move++;
+	if (move == heap->moves + HELD_MOVES)
+		return;
+	if (move == heap->moves + heap->move_count) {
+		*move = (struct move){ .rule = rule, .figure = figure };
+		NAME(move->name, name);
+		heap->move_count++;
+	}
+	move->bytes += batch_bytes(batch);
+	move->objects += batch.count;
+	if (!heap->collecting)
+		send_moves(heap);
+}
+
+void record_decision(struct heap *heap, enum move_rule rule, int64_t bytes, int64_t figure)
+{
+	if (heap->explains && heap->move_count < HELD_MOVES)
+		heap->moves[heap->move_count++] = (struct move){ rule, "", bytes, UNKNOWN, figure };
+	if (!heap->collecting)
+		send_moves(heap);
+}

@@ -1,0 +1,300 @@
+// SPDX-License-Identifier: MIT
+/* When Serial, CMS and Parallel collect, and what they try before they give up. */
+#include "model/sim/generations.h"
+
+#include <stdlib.h>
+
+#include "model/policy/release.h"
+
+#define ALLOCATION_FAILURE "Allocation Failure"
+/* A thread's buffer starts at a fiftieth of eden. */
+#define TLABS_PER_EDEN 50
+/* Parallel adapts from its fifth young collection. */
+#define POLICY_READY 5
+#define IDLE_CYCLES 2
+
+static struct heap *create(const struct sizing *sizing)
+{
+	struct generations *all = calloc(1, sizeof(*all));
+
+	if (!all)
+		return NULL;
+	all->heap.sizing = *sizing;
+	all->capacity[IN_OLD] = sizing->initial_old;
+	generations_lay_out_young(all, sizing->initial_young);
+	all->average = (struct average){
+		.known = true,
+		.weight = (uint32_t)sizing->jvm.average_weight,
+		.padding = (uint32_t)sizing->jvm.average_padding,
+	};
+	return &all->heap;
+}
+
+static void release(struct heap *heap)
+{
+	free(heap);
+}
+
+static struct spaces spaces_of(const int64_t *bytes)
+{
+	struct spaces spaces = unknown_spaces;
+
+	spaces.eden = bytes[IN_EDEN];
+	spaces.survivor = bytes[IN_FROM];
+	spaces.old = bytes[IN_OLD];
+	spaces.heap = spaces.eden + spaces.survivor + spaces.old;
+	return spaces;
+}
+
+static void measure(const struct heap *heap, struct spaces *used, struct spaces *capacity)
+{
+	const struct generations *all = (const struct generations *)heap;
+
+	*used = spaces_of(all->used);
+	*capacity = spaces_of(all->capacity);
+}
+
+static bool is_safe(const struct generations *all)
+{
+	const struct sizing *sizing = &all->heap.sizing;
+	struct safety_test test = {
+		.padded = (int64_t)all->average.padded,
+		.young = all->used[IN_EDEN] + all->used[IN_FROM],
+		.to_space = all->used[IN_TO],
+		.old_room = rule_old_room(&sizing->jvm, all->used[IN_OLD], all->capacity[IN_OLD],
+					  sizing->max_old),
+	};
+
+	return rule_attempt(&sizing->jvm, &test) || (all->heap.unsafe && !test.to_space);
+}
+
+static struct collection *begin(struct generations *all, enum gc_kind kind, const char *cause)
+{
+	struct collection *gc = record_begin(&all->heap, kind, cause);
+
+	gc->old_max = all->heap.sizing.max_old;
+	gc->to_space_before = all->used[IN_TO];
+	gc->average_before = all->average;
+	return gc;
+}
+
+static void end(struct generations *all, struct collection *gc)
+{
+	record_measure(&all->heap);
+
+	int64_t sample = rule_sample(&all->heap.sizing.jvm, gc);
+
+	if (known(sample))
+		average_sample(&all->average, sample);
+	gc->average_after = all->average;
+	record_send(&all->heap);
+}
+
+static int64_t survive(struct heap *heap, struct batch batch)
+{
+	return generations_put(generations_of(heap), IN_TO, batch, false);
+}
+
+static int64_t promote(struct heap *heap, struct batch batch)
+{
+	return generations_put(generations_of(heap), IN_OLD, batch, true);
+}
+
+/* The survivor spaces trade places even after a failure, which leaves both in use. */
+static void swap_survivors(struct generations *all, bool emptied)
+{
+	struct batches *young = &all->heap.young;
+	int64_t from = all->used[IN_FROM];
+
+	all->used[IN_FROM] = all->used[IN_TO];
+	all->used[IN_TO] = emptied ? 0 : from;
+	if (emptied)
+		all->used[IN_EDEN] = 0;
+	for (struct batch *batch = young->list; batch < young->list + young->count; batch++)
+		if (batch->place != IN_EDEN)
+			batch->place = batch->place == IN_TO ? IN_FROM : IN_TO;
+}
+
+static void end_ageing(struct generations *all, struct collection *gc)
+{
+	struct heap *heap = &all->heap;
+	const struct jvm_facts *jvm = &heap->sizing.jvm;
+
+	gc->ages = heap->ages;
+	if (jvm->collector != COLLECTOR_PARALLEL) {
+		copy_set_threshold(heap, all->capacity[IN_TO], gc);
+		return;
+	}
+	/* Of Parallel's reasons to move the threshold, only overflow needs no clock. */
+	if (++all->youngs >= POLICY_READY && jvm->adaptive && !jvm->never_tenure &&
+	    gc->promoted > gc->promoted_by_age && heap->threshold > 1)
+		heap->threshold--;
+	gc->threshold = heap->threshold;
+}
+
+/* Returns whether that settles it, with no full collection to follow. */
+static bool collect_young(struct generations *all, const char *cause)
+{
+	struct heap *heap = &all->heap;
+	const struct jvm_facts *jvm = &heap->sizing.jvm;
+	bool safe = is_safe(all);
+
+	if (!safe && !rule_begins_before_test(jvm))
+		return false;
+
+	struct collection *gc = begin(all, GC_YOUNG, cause);
+
+	gc->outcome = OUTCOME_REFUSED;
+	gc->promoted = 0;
+	if (safe) {
+		copy_young(heap, &(struct destinations){ survive, promote, all->capacity[IN_TO] },
+			   gc);
+		swap_survivors(all, gc->outcome == OUTCOME_OK);
+	}
+	if (gc->outcome == OUTCOME_OK) {
+		end_ageing(all, gc);
+		all->is_tight = false;
+	}
+	end(all, gc);
+	return gc->outcome == OUTCOME_OK && !rule_sequel(jvm, gc, (int64_t)all->average.padded);
+}
+
+static void collect_full(struct generations *all, const char *cause, bool thorough)
+{
+	struct collection *gc = begin(all, GC_FULL, cause);
+
+	generations_compact(all, thorough);
+	generations_resize(all);
+	end(all, gc);
+	all->is_tight = all->used[IN_EDEN] &&
+			!(rule_begins_before_test(&all->heap.sizing.jvm) && is_safe(all));
+}
+
+static enum move_rule cycle_rule(const struct generations *all)
+{
+	const struct settings *settings = &all->heap.sizing.settings;
+	struct cms_state cms = {
+		.used = all->used[IN_OLD],
+		.committed = all->capacity[IN_OLD],
+		.initiating_percent = settings->cms_percent,
+		.occupancy_only = settings->cms_occupancy_only > 0,
+		.has_statistics = all->has_cycled,
+		.would_refuse = !is_safe(all),
+	};
+
+	return all->heap.sizing.jvm.collector == COLLECTOR_CMS ? rule_cms_cycle(&cms) : MOVE_NONE;
+}
+
+/* With no clock, a cycle is over before the next allocation. */
+static void run_cycle(struct generations *all, enum move_rule rule)
+{
+	struct heap *heap = &all->heap;
+
+	if (!rule)
+		return;
+	record_decision(heap, rule, all->used[IN_OLD], heap->sizing.settings.cms_percent);
+	record_pause(heap, "Initial Mark", NULL);
+	record_pause(heap, "Remark", NULL);
+
+	struct collection *gc = begin(all, GC_CYCLE, "CMS Initial Mark");
+
+	generations_sweep(all);
+	all->has_cycled = true;
+	all->is_tight = false;
+	end(all, gc);
+}
+
+static void rest(struct heap *heap)
+{
+	struct generations *all = generations_of(heap);
+
+	for (int i = 0; i < IDLE_CYCLES && cycle_rule(all) == MOVE_CMS_OCCUPANCY; i++)
+		run_cycle(all, MOVE_CMS_OCCUPANCY);
+	if (cycle_rule(all) == MOVE_CMS_OCCUPANCY)
+		record_decision(heap, MOVE_CMS_ENDLESS, all->used[IN_OLD],
+				heap->sizing.settings.cms_percent);
+}
+
+static enum move_rule direct_rule(const struct generations *all, int64_t size)
+{
+	const struct sizing *sizing = &all->heap.sizing;
+	struct request request = {
+		.size = size,
+		.in_tlab = sizing->settings.use_tlab &&
+			   size <= all->capacity[IN_EDEN] / TLABS_PER_EDEN,
+		.heap_is_tight = all->is_tight,
+		.eden_room = all->capacity[IN_EDEN] - all->used[IN_EDEN],
+		.eden_capacity = all->capacity[IN_EDEN],
+	};
+
+	return rule_direct(&sizing->jvm, &request);
+}
+
+/* After a collection, old is tried for any object that eden has no room for. */
+static int64_t place(struct generations *all, struct batch batch, bool collected, bool grow)
+{
+	struct heap *heap = &all->heap;
+	enum move_rule rule = direct_rule(all, batch.size);
+	int64_t count = rule ? 0 : generations_put(all, IN_EDEN, batch, false);
+
+	batches_add(heap, &heap->young, batch_part(batch, count));
+	if (count || !(rule || collected))
+		return count;
+	count = generations_put(all, IN_OLD, rule ? batch : batch_part(batch, 1), grow);
+	record_move(heap, rule ? rule : MOVE_HEAP_TIGHT, batch_part(batch, count),
+		    rule == MOVE_PRETENURED ? heap->sizing.jvm.pretenure : all->capacity[IN_EDEN]);
+	/* Dead on arrival, and there for the next sweep. */
+	heap->drops += batch.owner == NO_OWNER;
+	return count;
+}
+
+static void collect_for(struct generations *all, int64_t size)
+{
+	const struct jvm_facts *jvm = &all->heap.sizing.jvm;
+	enum move_rule rule = direct_rule(all, size);
+	bool ergonomic = jvm->collector == COLLECTOR_PARALLEL &&
+			 release_has(jvm->jdk, PARALLEL_BLAMES_ERGONOMICS);
+	bool begins = rule_begins_before_test(jvm);
+	bool skips_young = rule == MOVE_PRETENURED || (rule == MOVE_HALF_EDEN && !ergonomic) ||
+			   (all->is_tight && begins && !all->heap.unsafe);
+
+	if (skips_young || !collect_young(all, ALLOCATION_FAILURE))
+		collect_full(all, ergonomic ? "Ergonomics" : ALLOCATION_FAILURE, false);
+	else if (size > all->capacity[IN_EDEN] && (begins || ergonomic))
+		collect_full(all, ALLOCATION_FAILURE, false);
+}
+
+static int64_t allocate(struct heap *heap, struct batch batch)
+{
+	struct generations *all = generations_of(heap);
+	bool is_parallel = heap->sizing.jvm.collector == COLLECTOR_PARALLEL;
+	int64_t count = place(all, batch, false, is_parallel);
+
+	if (count)
+		return count;
+	collect_for(all, batch.size);
+
+	/* CMS's thread looks as soon as a collection ends, and works while allocation goes on. */
+	enum move_rule cycle = cycle_rule(all);
+
+	count = place(all, batch, true, true);
+	if (!count) {
+		collect_full(all, ALLOCATION_FAILURE, true);
+		return place(all, batch, true, true);
+	}
+	run_cycle(all, cycle);
+	return count;
+}
+
+static void collect(struct heap *heap)
+{
+	struct generations *all = generations_of(heap);
+	const struct jvm_facts *jvm = &heap->sizing.jvm;
+
+	if (jvm->collector == COLLECTOR_PARALLEL &&
+	    release_has(jvm->jdk, PARALLEL_BLAMES_ERGONOMICS))
+		collect_young(all, "System.gc()");
+	collect_full(all, "System.gc()", false);
+}
+
+const struct family generations_family = { create, release, allocate, collect, rest, measure };

@@ -1,0 +1,133 @@
+// SPDX-License-Identifier: MIT
+/* Filling, compacting and resizing the spaces of a heap with generations. */
+#include "model/sim/generations.h"
+
+#define LEAST_GROWTH (192 * KB)
+#define MIN_FREE_PERCENT 40
+#define MAX_FREE_PERCENT 70
+#define THOROUGH_EVERY 4
+
+static void grow_old(struct generations *all, int64_t bytes)
+{
+	const struct sizing *sizing = &all->heap.sizing;
+
+	all->capacity[IN_OLD] =
+		min64(all->capacity[IN_OLD] + round_up(bytes, 4 * KB), sizing->max_old);
+}
+
+int64_t generations_put(struct generations *all, enum room place, struct batch batch, bool grow)
+{
+	int64_t limit = grow ? all->heap.sizing.max_old : all->capacity[place];
+
+	batch.place = place;
+	batch.count = rule_fitting(batch.size, batch.count, limit - all->used[place]);
+	all->used[place] += batch_bytes(batch);
+	if (all->used[place] > all->capacity[place])
+		grow_old(all, round_up(all->used[place] - all->capacity[place],
+				       max64(LEAST_GROWTH, batch.size)));
+	if (place == IN_OLD)
+		batches_add(&all->heap, &all->heap.old, batch);
+	return batch.count;
+}
+
+void generations_lay_out_young(struct generations *all, int64_t size)
+{
+	all->capacity[IN_FROM] = all->capacity[IN_TO] = sizing_survivor(&all->heap.sizing, size);
+	all->capacity[IN_EDEN] = sizing_eden(&all->heap.sizing, size);
+}
+
+/*
+ * Serial would rather not move everything for a little garbage at the bottom of old. It keeps dead
+ * stretches there as filler, until the first that is over its allowance.
+ */
+static void compact_old(struct generations *all, int64_t allowance)
+{
+	struct heap *heap = &all->heap;
+	const struct batches *old = batches_take(heap, &heap->old);
+	struct batch dead = { .count = 1, .owner = NO_OWNER };
+	int64_t filler = 0;
+
+	all->used[IN_OLD] = 0;
+	for (size_t i = 0; i <= old->count; i++) {
+		if (i < old->count && !batch_is_live(heap, old->list[i])) {
+			dead.size += batch_bytes(old->list[i]);
+			continue;
+		}
+		allowance -= dead.size;
+		if (dead.size && allowance >= 0)
+			filler += dead.size * generations_put(all, IN_OLD, dead, false);
+		dead.size = 0;
+		if (i < old->count)
+			generations_put(all, IN_OLD, old->list[i], false);
+	}
+	if (filler)
+		record_decision(heap, MOVE_DEAD_FILLER, filler, heap->sizing.settings.dead_percent);
+}
+
+void generations_sweep(struct generations *all)
+{
+	if (all->swept_drops != all->heap.drops)
+		compact_old(all, 0);
+	all->swept_drops = all->heap.drops;
+}
+
+void generations_compact(struct generations *all, bool thorough)
+{
+	struct heap *heap = &all->heap;
+	const struct sizing *sizing = &heap->sizing;
+	bool lazy = ++all->fulls % THOROUGH_EVERY && !thorough &&
+		    sizing->jvm.collector == COLLECTOR_SERIAL;
+
+	compact_old(all, lazy ? all->capacity[IN_OLD] * sizing->settings.dead_percent / 100 : 0);
+
+	const struct batches *young = batches_take(heap, &heap->young);
+	enum room into = IN_OLD;
+
+	all->used[IN_EDEN] = all->used[IN_FROM] = all->used[IN_TO] = 0;
+	/* Space by space. Once an object does not fit, none after it tries that space again. */
+	for (enum room from = IN_EDEN; from < IN_OLD; from++) {
+		for (size_t i = 0; i < young->count; i++) {
+			struct batch rest = young->list[i];
+
+			while (rest.place == from && rest.count && batch_is_live(heap, rest)) {
+				struct batch part =
+					batch_part(rest, generations_put(all, into, rest, false));
+
+				part.place = into;
+				if (into != IN_OLD)
+					batches_add(heap, &heap->young, part);
+				record_move(heap, into == IN_OLD ? MOVE_COMPACTED : MOVE_LEFT_YOUNG,
+					    part, UNKNOWN);
+				rest.count -= part.count;
+				if (rest.count)
+					into = (into + 1) % PLACES;
+			}
+		}
+	}
+}
+
+void generations_resize(struct generations *all)
+{
+	const struct sizing *sizing = &all->heap.sizing;
+	int64_t *capacity = &all->capacity[IN_OLD];
+	int64_t least =
+		max64(all->used[IN_OLD] * 100 / (100 - MIN_FREE_PERCENT), sizing->initial_old);
+	int64_t most =
+		max64(all->used[IN_OLD] * 100 / (100 - MAX_FREE_PERCENT), sizing->initial_old);
+	int64_t shrink = round_down(max64(*capacity - most, 0) / 100 * all->shrink_percent, 4 * KB);
+
+	/* It shrinks by none of the excess at first, then by a tenth, two fifths, and all. */
+	all->shrink_percent =
+		*capacity <= most ? 0 : min64(max64(all->shrink_percent * 4, 10), 100);
+	if (least - *capacity >= LEAST_GROWTH)
+		grow_old(all, least - *capacity);
+	else if (shrink >= LEAST_GROWTH)
+		*capacity -= shrink;
+	if (all->used[IN_FROM] || all->used[IN_TO] || all->used[IN_EDEN])
+		return;
+
+	int64_t young = round_up(*capacity / sizing->settings.new_ratio, sizing->alignment);
+
+	generations_lay_out_young(all,
+				  min64(max64(young, sizing->initial_young), sizing->max_young));
+}

@@ -1,0 +1,126 @@
+/* SPDX-License-Identifier: MIT */
+/* What the parts of the reference heap share. */
+#pragma once
+
+#include "model/policy/rules.h"
+#include "model/sim/heap.h"
+
+#define HELD_MOVES 24
+
+enum room {
+	IN_EDEN,
+	IN_FROM,
+	IN_TO,
+	IN_OLD,
+	PLACES,
+};
+
+/* Objects of one size and one fate, side by side. Garbage is only counted, until it is in old. */
+struct batch {
+	int64_t size;
+	int64_t count;
+	int64_t set; /* live while its owner holds this set or an earlier one */
+	int32_t owner;
+	int32_t region; /* G1's old; HUMONGOUS for objects with regions of their own */
+	uint8_t age;
+	uint8_t place;
+};
+
+#define HUMONGOUS (-1)
+
+struct batches {
+	struct batch *list;
+	size_t count;
+	size_t room;
+};
+
+struct owner {
+	int64_t first_live; /* set */
+	int64_t newest;
+};
+
+/* One family of collectors. Its own state follows the heap's, in a larger structure. */
+struct family {
+	struct heap *(*create)(const struct sizing *sizing);
+	void (*free)(struct heap *heap);
+	/* Returns how many of the batch it took. */
+	int64_t (*allocate)(struct heap *heap, struct batch batch);
+	void (*collect)(struct heap *heap);
+	void (*rest)(struct heap *heap);
+	void (*measure)(const struct heap *heap, struct spaces *used, struct spaces *capacity);
+};
+
+extern const struct family generations_family;
+extern const struct family regions_family;
+
+struct heap {
+	const struct family *family;
+	struct sizing sizing;
+	struct sink sink;
+	const char *const *names;
+	struct owner *owners;
+	int64_t sets;
+	int64_t drops;
+	struct batches young; /* in the order of allocation */
+	struct batches old;   /* in the order of address */
+	struct batches spare;
+	struct age_table ages;
+	int64_t threshold;
+	bool unsafe;
+	bool explains;
+	bool exhausted; /* the model's own memory */
+	bool in_stop;
+	bool collecting;
+	int64_t line;
+	struct observation current;
+	int move_count;
+	struct move moves[HELD_MOVES];
+};
+
+static inline int64_t batch_bytes(struct batch batch)
+{
+	return batch.size * batch.count;
+}
+
+static inline struct batch batch_part(struct batch batch, int64_t count)
+{
+	batch.count = count;
+	return batch;
+}
+
+static inline bool batch_is_live(const struct heap *heap, struct batch batch)
+{
+	return batch.owner != NO_OWNER && batch.set >= heap->owners[batch.owner].first_live;
+}
+
+/* Adds to a list's end, unless the batch is empty. */
+void batches_add(struct heap *heap, struct batches *batches, struct batch batch);
+
+/* Empties a list into heap->spare, to be walked while the list is built anew. */
+const struct batches *batches_take(struct heap *heap, struct batches *batches);
+
+/* A collection's record is begun, filled in by the collector, and sent. */
+struct collection *record_begin(struct heap *heap, enum gc_kind kind, const char *cause);
+void record_measure(struct heap *heap);
+void record_send(struct heap *heap);
+void record_pause(struct heap *heap, const char *phase, void (*work)(struct heap *heap));
+
+/* A move during a collection is sent after it. */
+void record_move(struct heap *heap, enum move_rule rule, struct batch batch, int64_t figure);
+void record_decision(struct heap *heap, enum move_rule rule, int64_t bytes, int64_t figure);
+
+/* Where a young collection may put objects: each returns how many of the batch it took. */
+struct destinations {
+	int64_t (*survive)(struct heap *heap, struct batch batch);
+	int64_t (*promote)(struct heap *heap, struct batch batch);
+	int64_t survivor_capacity;
+};
+
+/*
+ * Copies the live young objects one by one, and fills in the ages, the promotion and the outcome.
+ * Survivors are left IN_TO; what could not be moved stays in its place.
+ */
+void copy_young(struct heap *heap, const struct destinations *to, struct collection *gc);
+
+/* Sets the threshold from heap->ages. */
+void copy_set_threshold(struct heap *heap, int64_t survivor_capacity, struct collection *gc);

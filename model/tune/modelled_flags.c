@@ -1,0 +1,79 @@
+// SPDX-License-Identifier: MIT
+#include "model/tune/modelled_flags.h"
+
+struct settings flags_given(const struct load *load)
+{
+	struct settings flags = load->flags;
+
+	if (known(flags.max_young) && flags.initial_young == flags.max_young) {
+		flags.young = flags.max_young;
+		flags.initial_young = flags.max_young = UNKNOWN;
+	}
+	return flags;
+}
+
+static int64_t unless_default(int64_t value, int64_t usual, bool is_named)
+{
+	return is_named || value != usual ? value : UNKNOWN;
+}
+
+struct settings flags_removed(const struct tuner *tuner, const struct settings *changes)
+{
+	struct settings given = flags_given(tuner->load);
+	struct settings removed;
+
+	settings_init(&removed);
+	if (known(changes->young)) {
+		removed.new_ratio = given.new_ratio;
+		removed.initial_young = given.initial_young;
+		removed.max_young = given.max_young;
+	}
+	if (known(changes->max_threshold)) {
+		removed.always_tenure = given.always_tenure;
+		removed.never_tenure = given.never_tenure;
+	}
+	return removed;
+}
+
+/* What the run was given, less what is removed, the collector and its number of threads. */
+static struct settings kept_flags(const struct tuner *tuner, const struct settings *changes)
+{
+	struct settings flags = flags_given(tuner->load);
+	struct settings removed = flags_removed(tuner, changes);
+
+	flags.use_serial = flags.use_parnew = flags.use_cms = flags.use_parallel = flags.use_g1 =
+		flags.cpus = flags.gc_threads = UNKNOWN;
+	for (size_t at = 0; at < sizeof(flags); at += sizeof(int64_t))
+		if (known(*settings_at(&removed, at)))
+			*settings_at(&flags, at) = UNKNOWN;
+	return flags;
+}
+
+struct settings flags_after(const struct tuner *tuner, const struct trial_heap *heap,
+			    const struct settings *changes)
+{
+	const struct settings *settled = &heap->sizing.settings;
+	const struct jvm_facts *jvm = &heap->sizing.jvm;
+	bool is_fixed_parallel = jvm->collector == COLLECTOR_PARALLEL && !jvm->adaptive;
+	struct settings flags = settings_overlay(kept_flags(tuner, changes), *changes);
+
+	flags.max_heap = jvm->max_heap;
+	if (known(changes->initial_heap))
+		flags.initial_heap = jvm->max_heap;
+	if (jvm->collector == COLLECTOR_G1)
+		return flags;
+
+	/* A log may not name its flags, so these come from its sizes. */
+	if (!known(flags.max_young))
+		flags.young = settled->young;
+	flags.survivor_ratio = unless_default(settled->survivor_ratio, 8,
+					      is_fixed_parallel || known(flags.survivor_ratio));
+	flags.target_survivor_percent = unless_default(jvm->target_survivor_percent, 50,
+						       known(flags.target_survivor_percent));
+	flags.max_threshold =
+		unless_default(jvm->max_threshold, jvm->collector == COLLECTOR_CMS ? 6 : MAX_AGE,
+			       known(flags.max_threshold));
+	if (is_fixed_parallel)
+		flags.adaptive = 0;
+	return flags;
+}

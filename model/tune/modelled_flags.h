@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: MIT */
+/* The heap flags to run a JVM with, so that it has a replay's heap. */
+#pragma once
+
+#include "model/tune/what_if.h"
+
+/* The flags that the run was given, with -Xmn for the two that HotSpot stores it as. */
+struct settings flags_given(const struct load *load);
+
+/* The run's heap flags with `changes`, which led to `heap`. */
+struct settings flags_after(const struct tuner *tuner, const struct trial_heap *heap,
+			    const struct settings *changes);
+
+/* The run's flags that `changes` replace with a flag of another name. */
+struct settings flags_removed(const struct tuner *tuner, const struct settings *changes);

@@ -1,0 +1,304 @@
+// SPDX-License-Identifier: MIT
+#include "model/tune/what_if.h"
+
+#include <math.h>
+
+#include "model/policy/release.h"
+
+#define ENOUGH_LAPS 50
+/* An old generation this many times larger is taken to be free of such failures. */
+#define ROOMY 1.5
+/* A factor on the pause time. A replay that is further from its own run says nothing of others. */
+#define MOST_REPLAY_ERROR 4
+
+static void name_collector(struct settings *settings, enum collector collector)
+{
+	settings->use_serial = collector == COLLECTOR_SERIAL;
+	settings->use_cms = collector == COLLECTOR_CMS;
+	settings->use_parallel = collector == COLLECTOR_PARALLEL;
+	settings->use_g1 = collector == COLLECTOR_G1;
+}
+
+/* A log may not name its flags, but its sizes tell most of them. */
+static struct settings recorded_settings(const struct load *load)
+{
+	const struct jvm_facts *jvm = &load->jvm;
+	const struct settings *flags = &load->flags;
+	struct settings settings;
+	int64_t young = known_or(flags->max_young, load->young_size);
+	int64_t percent =
+		load->cycles ? llround(load->cycle_percent / (double)load->cycles) : UNKNOWN;
+
+	settings_init(&settings);
+	name_collector(&settings, jvm->collector);
+	settings.jdk = known_or(jvm->jdk, jvm->collector == COLLECTOR_CMS ? 8 : NEWEST_JDK);
+	settings.cpus = SERVER_CPUS;
+	settings.max_heap = jvm->max_heap;
+	for (int64_t at = 0; !known(jvm->max_heap) && at < load->count; at++)
+		settings.max_heap = max64(settings.max_heap,
+					  (int64_t)load->laps[at].heap + load->survivor_size);
+	settings.max_threshold = jvm->max_threshold;
+	settings.target_survivor_percent = jvm->target_survivor_percent;
+	settings.adaptive = jvm->adaptive;
+	settings.region = jvm->region;
+	settings.cms_occupancy_only = flags->cms_occupancy_only;
+	settings.cms_percent = known_or(flags->cms_percent, percent);
+	settings.g1_percent = known_or(flags->g1_percent, percent);
+	settings.survivor_ratio = jvm->survivor_ratio;
+	if (jvm->collector == COLLECTOR_G1) {
+		settings.young = flags->max_young;
+		return settings;
+	}
+	bool adapts = jvm->collector == COLLECTOR_PARALLEL && jvm->adaptive;
+	int64_t rounding = load->young_size / (settings.survivor_ratio + 2) - load->survivor_size;
+
+	if (load->survivor_size > 0 && !adapts && (rounding < 0 || rounding >= 64 * KB))
+		settings.survivor_ratio = known_or(
+			flags->survivor_ratio,
+			max64(llround((double)load->eden_size / (double)load->survivor_size), 1));
+	settings.new_ratio = known_or(flags->new_ratio, 2);
+
+	int64_t by_ratio = settings.max_heap / (settings.new_ratio + 1);
+	int64_t beside_old = settings.max_heap - load->old_size;
+	bool has_grown_out = load->laps[load->count - 1].heap + 2.0 * (double)load->survivor_size >=
+			     0.9 * (double)settings.max_heap;
+
+	if (known(flags->max_young) || (young > 0 && has_grown_out && !adapts &&
+					max64(young - by_ratio, by_ratio - young) > MB))
+		settings.young = round_down(young, 64 * KB);
+	/* Without -Xmn, neither of Parallel's generations can outgrow NewRatio's share. */
+	else if (adapts && known(jvm->max_heap) &&
+		 load->eden_size + load->survivor_size > by_ratio + MB)
+		settings.young = round_down(min64(young, beside_old), 64 * KB);
+	else if (adapts && known(jvm->max_heap) && beside_old < by_ratio - MB)
+		settings.young = round_down(beside_old, 64 * KB);
+	return settings;
+}
+
+static struct settings overlay(struct settings settings, const struct settings *changes)
+{
+	if (known(changes->new_ratio) || known(changes->max_young))
+		settings.young = UNKNOWN;
+	settings = settings_overlay(settings, *changes);
+	settings.initial_heap = UNKNOWN;
+	return settings;
+}
+
+static double growth_of(const struct tuner *tuner, const struct trial_heap *heap)
+{
+	const struct sizing *sizing = &heap->sizing;
+	const struct load *load = tuner->load;
+
+	if (heap->same_young)
+		return sizing->jvm.collector == COLLECTOR_G1
+			       ? (double)sizing->jvm.max_heap / (double)tuner->settings.max_heap
+			       : 1;
+	return (double)sizing_eden(sizing, sizing->max_young) /
+	       (load->allocated / (double)load->seen);
+}
+
+bool tuner_adapts_marking(const struct tuner *tuner)
+{
+	return release_has(tuner->settings.jdk, G1_ADAPTS_PERCENT) &&
+	       tuner->load->flags.g1_adaptive_percent;
+}
+
+const char *tuner_heap(const struct tuner *tuner, const struct settings *changes,
+		       struct trial_heap *heap)
+{
+	const struct sizing *then = &tuner->recorded.sizing;
+	struct sizing *now = &heap->sizing;
+	struct settings settings = overlay(tuner->settings, changes);
+	bool is_g1 = then->jvm.collector == COLLECTOR_G1;
+
+	if (settings.use_serial + settings.use_cms + settings.use_parallel + settings.use_g1 != 1)
+		return "a run tells nothing about the pauses of another collector";
+
+	const char *problem = sizing_from(now, &settings);
+
+	if (problem)
+		return problem;
+	if (changes->initial_heap > now->jvm.max_heap)
+		return "-Xms must not be larger than -Xmx";
+	now->jvm.full_after_young = then->jvm.full_after_young;
+	heap->same_heap = now->jvm.max_heap == then->jvm.max_heap &&
+			  (changes->initial_heap < now->jvm.max_heap ||
+			   tuner->load->laps->heap + 2.0 * (double)tuner->load->survivor_size >=
+				   (double)now->jvm.max_heap);
+	heap->same_young = is_g1 ? !known(settings.young)
+				 : now->max_young == then->max_young &&
+					   now->survivor_divisor == then->survivor_divisor &&
+					   now->jvm.adaptive == then->jvm.adaptive &&
+					   (heap->same_heap || known(tuner->settings.young));
+	heap->same_young |= is_g1 && heap->same_heap;
+	heap->same_heap &= heap->same_young;
+	heap->adapts_marking = known(changes->g1_percent) && changes->g1_adaptive_percent &&
+			       tuner_adapts_marking(tuner);
+	if (growth_of(tuner, heap) > MOST_GROWTH || growth_of(tuner, heap) < 1.0 / MOST_SHRINKING)
+		return "that young generation is too far from the run's: record one in between";
+	return NULL;
+}
+
+static int64_t failures_of(const struct load *load)
+{
+	return totals_if_seen(load->totals.failures, &load->jvm, EVENT_FAILURE);
+}
+
+void outlook_observed(struct outlook *outlook, const struct tuner *tuner)
+{
+	const struct totals *totals = &tuner->load->totals;
+	const int64_t figures[FIGURES] = {
+		totals->collections[GC_YOUNG] + totals->collections[GC_MIXED],
+		totals->collections[GC_FULL],
+		failures_of(tuner->load),
+		totals->promoted,
+		totals->pause_ns,
+		histogram_percentile(&totals->pauses, 100),
+	};
+
+	*outlook = (struct outlook){ tuner->recorded };
+	for (int i = 0; i < FIGURES; i++)
+		outlook->figures[i] = (struct range){ figures[i], figures[i], figures[i] };
+}
+
+static unsigned doubts_of(const struct tuner *tuner, const struct trial_heap *heap, double octaves)
+{
+	const struct load *load = tuner->load;
+	const struct jvm_facts *jvm = &heap->sizing.jvm;
+	bool adapts = jvm->collector == COLLECTOR_G1 ||
+		      (jvm->collector == COLLECTOR_PARALLEL && jvm->adaptive);
+
+	return (load->seen < ENOUGH_LAPS ? DOUBT_FEW_COLLECTIONS : 0) |
+	       (load->with_ages < load->seen / 2 || jvm->collector == COLLECTOR_PARALLEL
+			? DOUBT_NO_AGES
+			: 0) |
+	       (octaves > 2 ? DOUBT_FAR : 0) | (adapts && !heap->same_heap ? DOUBT_ADAPTIVE : 0) |
+	       (known(failures_of(load)) ? 0 : DOUBT_FAILURES_UNSEEN) |
+	       (heap->adapts_marking ? DOUBT_MARKING : 0) |
+	       (load->old_collections ? 0 : DOUBT_LIVE_UNSEEN) |
+	       (load->totals.lost_collections ? DOUBT_GAPS : 0) |
+	       (tuner->unexplained[FIGURE_FAILURES] > 0 &&
+				heap->sizing.max_old <
+					ROOMY * (double)tuner->recorded.sizing.max_old
+			? DOUBT_UNEXPLAINED
+			: 0);
+}
+
+/* Beyond the spread of the guesses: a factor for any rerun, for each doubling, and for doubts. */
+static const struct margin {
+	double rerun;
+	double octave;
+	double no_ages;
+	double adaptive;
+	double count; /* times its square root, for things that come by chance */
+} margins[FIGURES] = {
+	[FIGURE_YOUNG] = { 0.02, 0.02, 0, 0.5, 0 },
+	[FIGURE_FULL] = { 0.1, 0.15, 0.2, 0.5, 1 },
+	[FIGURE_FAILURES] = { 0.2, 0.3, 0.2, 0.5, 2 },
+	[FIGURE_PROMOTED] = { 0.1, 0.2, 0.4, 0.5, 0 },
+	[FIGURE_PAUSE_NS] = { 0.25, 0.2, 0.15, 0.3, 0 },
+	[FIGURE_WORST_NS] = { 0.6, 0.3, 0.15, 0.3, 0 },
+};
+
+static struct range range_of(const struct outlook *outlook, enum figure figure, double octaves,
+			     double unexplained)
+{
+	const struct margin *margin = &margins[figure];
+	double likely = outlook->guesses[GUESS_LIKELY].figures[figure];
+	double low = likely;
+	double high = likely;
+	double factor = 1 + margin->rerun * (outlook->doubts & DOUBT_FEW_COLLECTIONS ? 1.5 : 1) +
+			margin->octave * octaves +
+			(outlook->doubts & DOUBT_NO_AGES ? margin->no_ages : 0) +
+			(outlook->doubts & (DOUBT_ADAPTIVE | DOUBT_MARKING) ? margin->adaptive : 0);
+
+	for (enum guess guess = 0; guess < GUESSES; guess++) {
+		low = fmin(low, outlook->guesses[guess].figures[figure]);
+		high = fmax(high, outlook->guesses[guess].figures[figure]);
+	}
+	high += outlook->doubts & DOUBT_UNEXPLAINED ? unexplained : 0;
+	return (struct range){ llround(likely),
+			       (int64_t)fmax(low / factor - margin->count * sqrt(low), 0),
+			       (int64_t)ceil(high * factor + margin->count * sqrt(high)) };
+}
+
+static void replay_guesses(struct outlook *outlook, const struct tuner *tuner,
+			   const struct trial_heap *heap, double most_pause_ns)
+{
+	*outlook = (struct outlook){ *heap };
+	for (enum guess guess = 0; guess < GUESSES && !outlook->runs_out; guess++) {
+		outlook->guesses[guess] = replay(&tuner->lifetimes[guess], heap, most_pause_ns);
+		outlook->runs_out = outlook->guesses[guess].ran_out;
+	}
+}
+
+static void set_ranges(struct outlook *outlook, const struct tuner *tuner)
+{
+	double octaves = fabs(log2(growth_of(tuner, &outlook->heap)));
+
+	outlook->doubts = doubts_of(tuner, &outlook->heap, octaves);
+	for (enum figure figure = 0; figure < FIGURES; figure++)
+		outlook->figures[figure] =
+			outlook->runs_out || (figure >= FIGURE_PAUSE_NS &&
+					      tuner->load->totals.pause_ns < 0)
+				? (struct range){ UNKNOWN, UNKNOWN, UNKNOWN }
+				: range_of(outlook, figure, octaves, tuner->unexplained[figure]);
+
+	/* Without ages, what is in the survivor space may as well have been promoted, or the
+	 * reverse. */
+	struct range *promoted = &outlook->figures[FIGURE_PROMOTED];
+
+	if (outlook->doubts & DOUBT_NO_AGES && !outlook->runs_out) {
+		promoted->low = known_excess(promoted->low, tuner->load->survivor_size);
+		promoted->high += tuner->load->survivor_size;
+	}
+}
+
+void outlook_make(struct outlook *outlook, const struct tuner *tuner, const struct trial_heap *heap,
+		  double most_pause_ns)
+{
+	replay_guesses(outlook, tuner, heap, most_pause_ns);
+	set_ranges(outlook, tuner);
+}
+
+const char *tuner_open(struct tuner *tuner, const struct load *load)
+{
+	*tuner = (struct tuner){ load, .recorded = { .same_young = true, .same_heap = true } };
+	if (!collector_is_modelled(load->jvm.collector))
+		return "only Serial, CMS, Parallel and G1 are modelled";
+	if (load->count < LEAST_LAPS || load->totals.promoted < 0)
+		return "it takes at least 10 young collections, with the sizes of the generations";
+	tuner->settings = recorded_settings(load);
+	if (sizing_from(&tuner->recorded.sizing, &tuner->settings))
+		return "the sizes of its heap do not add up";
+	tuner->recorded.sizing.jvm.full_after_young = load->jvm.full_after_young;
+	for (enum guess guess = 0; guess < GUESSES; guess++)
+		if (!lifetimes_infer(&tuner->lifetimes[guess], load, guess))
+			return "out of memory";
+
+	struct outlook observed;
+
+	outlook_observed(&observed, tuner);
+	replay_guesses(&tuner->unchanged, tuner, &tuner->recorded, INFINITY);
+	for (enum figure figure = FIGURE_FULL; figure < FIGURES; figure++)
+		tuner->unexplained[figure] =
+			floor(fmax((double)observed.figures[figure].likely -
+					   tuner->unchanged.guesses[GUESS_LIKELY].figures[figure],
+				   0));
+	set_ranges(&tuner->unchanged, tuner);
+
+	double ratio = tuner->unchanged.guesses[GUESS_LIKELY].figures[FIGURE_PAUSE_NS] /
+		       (double)load->totals.pause_ns;
+
+	if (load->totals.pause_ns > 0 &&
+	    (ratio > MOST_REPLAY_ERROR || ratio < 1.0 / MOST_REPLAY_ERROR))
+		return "the model does not reproduce it: replayed with its own flags, its pause "
+		       "time is off by more than a factor of 4";
+	return NULL;
+}
+
+void tuner_close(struct tuner *tuner)
+{
+	for (enum guess guess = 0; guess < GUESSES; guess++)
+		lifetimes_free(&tuner->lifetimes[guess]);
+}

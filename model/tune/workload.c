@@ -1,0 +1,376 @@
+// SPDX-License-Identifier: MIT
+#include "model/tune/workload.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "model/policy/rules.h"
+
+#define BLOCK_LAPS 64
+/* Copying leaves the ends of its buffers unused, so a survivor space overflows before it is full.
+ */
+#define FULL_SURVIVOR 0.93
+#define ASSUMED_RATE 0.75
+/* Sampling and waste can make an age seem to grow. To cut that off would understate survival. */
+#define MOST_RATE 3
+
+void load_free(struct load *load)
+{
+	free(load->laps);
+	*load = (struct load){ 0 };
+}
+
+static void start(struct load *load)
+{
+	struct lap *laps = load->laps ?: malloc(MOST_LAPS * sizeof(*laps));
+
+	*load = (struct load){ .laps = laps, .weight = 1, .kept_share = 1 };
+	load->live = load->outside = load->memory_limit = load->threshold = UNKNOWN;
+	load->left = unknown_spaces;
+	settings_init(&load->flags);
+}
+
+static bool is_kept(const struct load *load)
+{
+	return load->laps && load->seen / BLOCK_LAPS % load->weight == 0;
+}
+
+void load_halve(struct load *load)
+{
+	load->count = round_down(load->count / 2, BLOCK_LAPS);
+	load->weight *= 2;
+	for (int64_t at = BLOCK_LAPS; at < load->count; at += BLOCK_LAPS)
+		memcpy(load->laps + at, load->laps + 2 * at, BLOCK_LAPS * sizeof(*load->laps));
+}
+
+static void keep(struct load *load)
+{
+	if (is_kept(load) && load->count == MOST_LAPS)
+		load_halve(load);
+	if (is_kept(load))
+		load->laps[load->count++] = load->lap;
+	load->seen++;
+}
+
+/* Older logs only give young's size, which leaves the survivor space as what a full eden does not
+ * take. */
+static int64_t survivor_limit(const struct load *load, const struct collection *gc)
+{
+	int64_t young = known_or(known_excess(gc->capacity.heap, gc->capacity.old), 0);
+	int64_t guess =
+		load->jvm.collector == COLLECTOR_G1
+			? (gc->before.eden + gc->after.survivor) / load->jvm.survivor_ratio +
+				  load->jvm.region
+			: min64(young - gc->before.eden, young / 3);
+
+	return known_or(gc_survivor_limit(&load->jvm, gc), max64(guess, gc->after.survivor));
+}
+
+static double usual_rate(const struct load *load, int age)
+{
+	while (age > 1 && !load->trials[age].count)
+		age--;
+	return load->trials[age].count
+		       ? fmin(load->trials[age].survived / load->trials[age].faced, 1)
+		       : ASSUMED_RATE;
+}
+
+/* Without a table: each age holds what is promoted each time, and the rest is mostly young. */
+static void guess_ages(double *ages, const struct collection *gc, int64_t threshold,
+		       bool overflowed)
+{
+	int oldest = (int)min64(max64(threshold, 1), MAX_AGE);
+	double rest = (double)gc->after.survivor;
+	double each = overflowed ? 0 : fmin((double)gc->promoted, rest / oldest);
+
+	rest -= each * oldest;
+	for (int age = 1; age <= oldest; age++) {
+		double part = age < oldest ? rest * 3 / 4 : rest;
+
+		ages[age] = each + part;
+		rest -= part;
+	}
+}
+
+static int first_due(const struct load *load)
+{
+	return (int)max64(min64((int64_t)load->lap.threshold, MAX_AGE), 1);
+}
+
+static double due_bytes(const struct load *load)
+{
+	double due = 0;
+
+	for (int age = first_due(load); age < AGES; age++)
+		due += load->ages[age];
+	return due;
+}
+
+static void note_rate(struct load *load, int age, double share)
+{
+	struct trial *trial = &load->trials[age];
+
+	load->lap.rates[age] = (float)fmin(share, MOST_RATE);
+	trial->faced += load->ages[age];
+	trial->survived += load->ages[age] * load->lap.rates[age];
+	trial->count++;
+}
+
+/*
+ * Two age tables in a row tell how each age fared, and promotion tells it for those that were due.
+ * Overflow is taken to hit all ages alike. What then remains of the survivors is the new cohort.
+ */
+static void follow_ages(struct load *load, const struct collection *gc, const double *ages,
+			bool overflowed)
+{
+	struct lap *lap = &load->lap;
+	int due_from = first_due(load);
+	double due = due_bytes(load);
+	double usually = 0;
+	double older = 0;
+
+	lap->unseen = 0;
+
+	for (int age = due_from; age < AGES; age++)
+		usually += load->ages[age] * usual_rate(load, age);
+
+	double tenured = fmin(overflowed ? usually : MOST_RATE * due, (double)gc->promoted);
+	double stayed = lap->copied - (double)gc->promoted;
+	double spill = overflowed && stayed > 0 ? 1 + ((double)gc->promoted - tenured) / stayed : 1;
+
+	for (int age = 1; age < AGES; age++) {
+		if (load->ages[age] <= 0)
+			continue;
+		lap->held = age + 1;
+		if (age < due_from)
+			note_rate(load, age, ages[age + 1] * spill / load->ages[age]);
+		else if (!overflowed && due > 0)
+			note_rate(load, age, tenured / due);
+		if (isnan(lap->rates[age]))
+			lap->unseen += (float)load->ages[age];
+		else
+			older += load->ages[age] * lap->rates[age];
+	}
+	lap->born = (float)fmax(lap->copied - older, 0);
+}
+
+static void take_survivors(struct load *load, const struct collection *gc)
+{
+	double ages[AGES] = { 0 };
+	bool overflowed =
+		(double)gc->after.survivor >= FULL_SURVIVOR * (double)survivor_limit(load, gc);
+
+	/* The table leaves out the waste in the survivor space. */
+	int64_t stayed = gc->ages.known ? ages_from(&gc->ages, 1) : gc->after.survivor;
+
+	/* Parallel's workers overflow one by one, with room left in the others' buffers. */
+	overflowed |= gc->ages.known && load->lap.threshold > 0 &&
+		      (double)gc->promoted > MOST_RATE * due_bytes(load) + 0.05 * (double)stayed &&
+		      2 * gc->after.survivor > survivor_limit(load, gc);
+	load->lap.room = overflowed ? (float)stayed : load->lap.survivor;
+	if (overflowed) {
+		load->packed += (double)stayed;
+		load->packed_into += (double)survivor_limit(load, gc);
+	}
+	load->lap.copied = (float)(stayed + gc->promoted);
+	load->lap.pause_ns = (float)known_or(gc->pause_ns, 0);
+	load->with_ages += gc->ages.known;
+	if (!is_kept(load) && (load->seen + 1) % BLOCK_LAPS)
+		return;
+	/* Where the threshold has moved unseen, survivors stay about as long as it takes to promote
+	 * them. */
+	if (!known(load->threshold) &&
+	    (load->jvm.collector == COLLECTOR_PARALLEL ||
+	     stayed > rule_desired_survivor(&load->jvm, survivor_limit(load, gc)) / 2))
+		load->lap.threshold = (float)min64(max64(stayed / (gc->promoted + 1), 1),
+						   load->jvm.max_threshold);
+	for (int age = 1; gc->ages.known && age < AGES; age++)
+		ages[age] = (double)gc->ages.bytes[age];
+	if (!gc->ages.known)
+		guess_ages(ages, gc, (int64_t)load->lap.threshold, overflowed);
+	follow_ages(load, gc, ages, overflowed);
+	memcpy(load->ages, ages, sizeof(ages));
+}
+
+static enum lap_kind kind_of(const struct load *load, const struct collection *gc,
+			     const struct analysis *analysis)
+{
+	enum reason reason = analysis->verdict.ruling.grounds.reason;
+
+	if (gc->kind == GC_FULL && (reason == REASON_REQUESTED || reason == REASON_METASPACE))
+		return LAP_REQUESTED;
+	if (gc->kind == GC_FULL && load->jvm.collector != COLLECTOR_G1 && known(load->left.old) &&
+	    known(gc->old_capacity_before) && gc->capacity.old > gc->old_capacity_before)
+		return LAP_GROWTH;
+	return strstr(gc->cause, "Humongous") ? LAP_HUMONGOUS : LAP_EDEN_FULL;
+}
+
+/* A collection that tells nothing of survival leaves the cohort like the one before it. */
+static void begin_lap(struct load *load, const struct collection *gc)
+{
+	struct lap *lap = &load->lap;
+	int64_t allocated = max64(gc->before.eden - known_or(load->left.eden, 0), 1);
+
+	lap->born *= lap->allocated > 0 ? fminf((float)allocated / lap->allocated, 1) : 0;
+	lap->allocated = (float)allocated;
+	lap->direct = load->jvm.collector == COLLECTOR_G1
+			      ? 0
+			      : (float)known_or(known_excess(gc->before.old, load->left.old), 0);
+	lap->copied = lap->pause_ns = 0;
+	lap->held = 1;
+	lap->room = lap->survivor = (float)survivor_limit(load, gc);
+	lap->heap = (float)known_or(gc->capacity.heap, load->jvm.max_heap);
+	lap->threshold = (float)known_or(load->jvm.collector == COLLECTOR_G1 ? gc->threshold
+									     : load->threshold,
+					 load->jvm.max_threshold);
+	for (int age = 0; age < AGES; age++)
+		lap->rates[age] = NAN;
+	load->allocated += lap->allocated;
+	if (!load->seen)
+		load->first_old = known_or(gc->before.old, 0);
+}
+
+static void take_sizes(struct load *load, const struct collection *gc)
+{
+	bool is_telling = known(gc->capacity.eden) ||
+			  (gc->kind == GC_YOUNG && load->lap.survivor * 4 < load->lap.allocated);
+	int64_t eden = known_or(gc->capacity.eden, gc->before.eden);
+	int64_t survivor = known_or(gc->capacity.survivor, survivor_limit(load, gc));
+
+	load->old_size = max64(load->old_size, gc->capacity.old);
+	if (is_telling && eden + 2 * survivor >= load->young_size) {
+		load->young_size = eden + 2 * survivor;
+		load->eden_size = eden;
+		load->survivor_size = survivor;
+	}
+	if (load->lap.kind == LAP_EDEN_FULL && gc->capacity.eden >= gc->before.eden) {
+		load->eden_used += (double)gc->before.eden;
+		load->eden_capacity += (double)gc->capacity.eden;
+	}
+}
+
+static void take_live(struct load *load, int64_t before, int64_t live)
+{
+	if (!known(live))
+		return;
+	if (known(load->live) && before > load->live)
+		load->kept_share =
+			(double)known_excess(live, load->live) / (double)(before - load->live);
+	load->live = live;
+	load->most_live = max64(load->most_live, live);
+	load->old_collections++;
+}
+
+static void take_concurrent(struct load *load, const struct collection *gc)
+{
+	bool is_g1 = load->jvm.collector == COLLECTOR_G1;
+	int64_t whole = is_g1 ? gc->capacity.heap : gc->capacity.old;
+
+	load->cycle_ns += (double)known_or(gc->pause_ns, 0);
+	if (known(gc->after.old))
+		load->left.old = gc->after.old;
+	if (gc->kind != GC_CYCLE || !known(gc->before.old) || whole <= 0)
+		return;
+	load->cycles++;
+	load->cycle_percent += 100.0 * (double)gc->before.old / (double)whole;
+	if (!is_g1)
+		take_live(load, gc->before.old, gc->after.old);
+}
+
+static void take_collection(struct load *load, const struct collection *gc,
+			    const struct analysis *analysis)
+{
+	if (gc->kind == GC_PAUSE || gc->kind == GC_CYCLE)
+		return take_concurrent(load, gc);
+	if (!known(gc->before.eden) || !known(gc->after.old) || !known(gc->after.survivor))
+		return;
+	if (load->is_mixing && gc->kind == GC_YOUNG)
+		take_live(load, UNKNOWN, known_sum(load->left.old, load->left.survivor));
+	load->is_mixing = gc->kind == GC_MIXED;
+
+	bool is_new = !gc->follows || !load->seen;
+	enum lap_kind kind = kind_of(load, gc, analysis);
+
+	if (is_new)
+		begin_lap(load, gc);
+	if (is_new || kind)
+		load->lap.kind = kind;
+	if (is_new)
+		take_sizes(load, gc);
+	if (gc->outcome == OUTCOME_OK && known(gc->promoted))
+		take_survivors(load, gc);
+	else
+		memset(load->ages, 0, sizeof(load->ages));
+	if (gc->kind == GC_FULL) {
+		take_live(load, gc->before.old, gc->after.heap);
+		load->full_ns += (double)known_or(gc->pause_ns, 0);
+		load->full_bytes += (double)known_or(gc->after.heap, 0);
+	}
+	load->lap.used = (float)(gc->after.old + gc->after.survivor +
+				 (gc->kind == GC_FULL ? known_or(gc->after.eden, 0) : 0));
+	load->lap.live = known(load->live) ? (float)load->live : NAN;
+	load->lap.old_collections = load->old_collections;
+	load->threshold = known_or(gc->threshold, load->threshold);
+	load->left = gc->after;
+	if (is_new) {
+		keep(load);
+	} else {
+		load->seen--;
+		load->count -= is_kept(load);
+		keep(load);
+	}
+}
+
+static void take_flag(struct load *load, const struct setting *flag)
+{
+	char text[sizeof(*flag) + 8];
+
+	if (flag->origin == FROM_DEFAULT || flag->origin == FROM_ERGONOMICS)
+		return;
+	if (!strcmp(flag->value, "true") || !strcmp(flag->value, "false"))
+		snprintf(text, sizeof(text), "-XX:%c%s", *flag->value == 't' ? '+' : '-',
+			 flag->name);
+	else
+		snprintf(text, sizeof(text), "-XX:%s=%s", flag->name, flag->value);
+	settings_take(&load->flags, text);
+}
+
+void load_take(struct load *load, const struct observation *observation,
+	       const struct analysis *analysis)
+{
+	switch (observation->type) {
+	case OBSERVED_JVM:
+		start(load);
+		break;
+	case OBSERVED_GC:
+		if (!load->seen) {
+			load->jvm = analysis->jvm;
+			rule_defaults(&load->jvm);
+		}
+		if (!observation->is_prelude && collector_is_modelled(load->jvm.collector))
+			take_collection(load, &observation->gc, analysis);
+		break;
+	case OBSERVED_LOSS:
+		load->left = unknown_spaces;
+		memset(load->ages, 0, sizeof(load->ages));
+		break;
+	case OBSERVED_FLAG:
+		take_flag(load, &observation->flag);
+		break;
+	case OBSERVED_SAMPLE:
+		load->outside =
+			max64(load->outside, known_excess(observation->sample.resident,
+							  observation->sample.resident_heap));
+		load->memory_limit = observation->sample.limits.memory_limit;
+		break;
+	case OBSERVED_END:
+		load->jvm = analysis->jvm;
+		rule_defaults(&load->jvm);
+		load->totals = analysis->totals;
+		break;
+	default:
+		break;
+	}
+}

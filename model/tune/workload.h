@@ -1,0 +1,92 @@
+/* SPDX-License-Identifier: MIT */
+/* What a run asked of its heap, on a clock that counts allocated bytes. */
+#pragma once
+
+#include "model/analysis/analysis.h"
+#include "model/policy/settings.h"
+
+/* A longer run is thinned out in whole blocks of laps, and each that stays stands for more. */
+#define MOST_LAPS 8192
+
+enum lap_kind {
+	LAP_EDEN_FULL,
+	LAP_REQUESTED, /* a full collection that no size of heap would spare */
+	LAP_GROWTH,    /* one that came because the heap had not reached its size */
+	LAP_HUMONGOUS,
+};
+
+/* From one emptying of eden to the next. What was allocated in it is its cohort. */
+struct lap {
+	enum lap_kind kind;
+	float allocated;
+	float direct;	   /* straight into old */
+	float born;	   /* its survivors, together with those of `unseen` */
+	float unseen;	   /* older bytes that were due, and whose fate overflow hid */
+	float rates[AGES]; /* of the bytes of each age, the share that survived it; NAN: not seen */
+	float copied;
+	float pause_ns;
+	float survivor;
+	float room; /* in it, less waste */
+	float heap;
+	float threshold; /* that was in force */
+	float used;	 /* afterwards */
+	float live;	 /* after the latest collection of old; NAN before the first */
+	int32_t old_collections;
+	int32_t held; /* the cohorts that young still had a part of */
+};
+
+/* Bytes that were seen to face a collection at some age, and those of them that survived. */
+struct trial {
+	double faced;
+	double survived;
+	int64_t count;
+};
+
+struct load {
+	struct jvm_facts jvm;
+	struct settings flags; /* that somebody chose, where the source tells */
+	struct totals totals;
+	struct lap *laps;
+	int64_t count;
+	int64_t weight;
+	int64_t seen; /* laps, kept or not */
+	int64_t with_ages;
+	double allocated;
+	double eden_used; /* in the laps that filled it */
+	double eden_capacity;
+	double packed; /* into survivor spaces that overflowed */
+	double packed_into;
+	struct trial trials[AGES];
+	int64_t first_old;
+	int64_t young_size; /* at its largest */
+	int64_t old_size;
+	int64_t eden_size;
+	int64_t survivor_size;
+
+	int32_t old_collections;
+	int64_t live;
+	int64_t most_live;
+	double kept_share; /* of what old gained between the last two of them */
+	double full_ns;
+	double full_bytes;
+	double cycle_ns;      /* their pauses */
+	double cycle_percent; /* summed, of old or of G1's heap */
+	int64_t cycles;
+	int64_t outside; /* the most resident memory beside the heap, or UNKNOWN */
+	int64_t memory_limit;
+
+	/* How the latest collection left things. */
+	struct spaces left;
+	double ages[AGES];
+	int64_t threshold;
+	bool is_mixing;
+	struct lap lap;
+};
+
+/* The JVM's observation starts it afresh. Without memory, it keeps no laps. */
+void load_take(struct load *load, const struct observation *observation,
+	       const struct analysis *analysis);
+void load_free(struct load *load);
+
+/* Drops every other block of laps. */
+void load_halve(struct load *load);

@@ -1,0 +1,81 @@
+// SPDX-License-Identifier: MIT
+#include "tests/unit/unit.h"
+#include "user/collect/alloc_loops.h"
+
+#define RUN 200
+
+static const struct allocation first = { { 1, 100, 24 }, 24 };
+static const struct allocation second = { { 1, 200, 24 }, 24 };
+
+static int64_t weight_of(struct class_tally *weights, struct allocation site)
+{
+	const struct class_tally *sum = tallies_get(weights, site.key);
+
+	return sum ? sum->bytes : 0;
+}
+
+/* All samples fell on the first site. Returns what the second has after a run of them. */
+static int64_t corrected(const struct allocation *run, size_t count)
+{
+	struct loops loops = { 0 };
+	struct class_tally *weights = NULL;
+
+	tallies_add(&weights, first.key, "", 1000);
+	loops_take(&loops, run, count);
+	loops_correct(&loops, &weights);
+
+	int64_t weight = weight_of(weights, second);
+
+	assert_int_equal(tallies_bytes(weights), 1000);
+	tallies_free(&weights);
+	loops_free(&loops);
+	return weight;
+}
+
+static void a_loop_is_divided_as_its_whole_iterations_are(void **state)
+{
+	struct allocation run[RUN];
+
+	(void)state;
+	for (size_t i = 0; i < RUN; i++)
+		run[i] = i % 4 ? first : second;
+	assert_int_equal(corrected(run, RUN), 250);
+	assert_int_equal(corrected(run, 41), 250);
+	assert_int_equal(corrected(run, 8), 0);
+}
+
+static void a_run_that_does_not_repeat_changes_nothing(void **state)
+{
+	struct allocation run[RUN];
+
+	(void)state;
+	for (size_t i = 0; i < RUN; i++)
+		run[i] = i < RUN / 2 ? first : second;
+	assert_int_equal(corrected(run, RUN), 0);
+}
+
+static void spreading_loses_no_byte_to_rounding(void **state)
+{
+	struct class_tally *weights = NULL;
+	struct class_tally *parts = NULL;
+
+	(void)state;
+	for (uint64_t id = 1; id <= 7; id++)
+		tallies_add(&weights, (struct tally_key){ id }, "", GB);
+	tallies_spread(&parts, weights, 100 * GB + 3);
+	assert_int_equal(tallies_bytes(parts), 100 * GB + 3);
+	assert_in_range(parts->bytes, 100 * GB / 7, 100 * GB / 7 + 1);
+	tallies_free(&weights);
+	tallies_free(&parts);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(a_loop_is_divided_as_its_whole_iterations_are),
+		cmocka_unit_test(a_run_that_does_not_repeat_changes_nothing),
+		cmocka_unit_test(spreading_loses_no_byte_to_rounding),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

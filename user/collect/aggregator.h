@@ -1,0 +1,66 @@
+/* SPDX-License-Identifier: MIT */
+/* One JVM's raw probe events in, observations out. No I/O and no clock. */
+#pragma once
+
+#include "user/collect/gc_decode.h"
+
+/* The JVM runs at most four collections in one stop. */
+#define HELD_COLLECTIONS 6
+
+/* A memory manager's begin, waiting for its end. */
+struct pair {
+	bool seen; /* any begin or end, ever */
+	bool open;
+	bool outlived_stop;
+	bool has_pause;
+	struct jgc_heap_event begin;
+	struct reports reports;
+	struct observation pause; /* which stands in for the cycle */
+};
+
+/* A VM operation. One stop may run several. */
+struct operation {
+	char name[JGC_TEXT];
+	int64_t begin_ns;
+	int64_t work_begin_ns;
+	int64_t work_end_ns;
+	int64_t gc_ns;
+	bool has_pause;
+	bool has_phase;
+	struct jgc_heap_event phase;
+};
+
+/* A safepoint. Its collections are held back until it ends, to come out in order and complete. */
+struct stop {
+	int64_t begin_ns; /* UNKNOWN while the JVM runs */
+	struct safepoint safepoint;
+	int64_t longest_operation_ns;
+	struct operation operation;
+	bool collected;
+	bool mode_failure;
+	int held_count;
+	struct observation held[HELD_COLLECTIONS];
+};
+
+struct aggregator {
+	struct jvm_facts jvm;
+	struct sink sink;
+	bool reports_complete;
+	bool has_minor_cycles; /* generational ZGC: its first manager runs them, its second the
+				  major */
+	int64_t started_ns;    /* the zero of the JVM's uptime, on the events' clock */
+	int64_t epoch_ns; /* the wall clock less the events' clock; the caller keeps it current */
+	__u32 lost;
+	__u32 lost_ends;
+	struct pair pairs[JGC_MANAGERS];
+	struct stop stop;
+	int64_t partial_top;
+};
+
+void aggregator_init(struct aggregator *aggregator, const struct jvm_facts *jvm, int64_t started_ns,
+		     bool reports_complete, struct sink sink);
+
+void aggregator_take(struct aggregator *aggregator, const struct jgc_event *event);
+
+/* Sends what is held back. `last` gives the time and the final loss totals. */
+void aggregator_finish(struct aggregator *aggregator, const struct jgc_event *last);

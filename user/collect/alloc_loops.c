@@ -1,0 +1,124 @@
+// SPDX-License-Identifier: MIT
+#include "user/collect/alloc_loops.h"
+
+/* A shorter run could repeat by chance. */
+#define LEAST_RUN 32
+/* A site belongs to a loop if so many times more of its bytes were seen in it than elsewhere. */
+#define LEAST_MAJORITY 3
+/* Bytes are multiplied by this, so that halving them keeps their ratios. */
+#define PRECISION 1024
+
+struct loop_site {
+	UT_hash_handle hh;
+	struct tally_key key;
+	uint64_t loop; /* a hash of one iteration, wherever it is taken to start */
+	int64_t inside;
+	int64_t outside;
+};
+
+static bool is_same(const struct allocation *a, const struct allocation *b)
+{
+	return !memcmp(&a->key, &b->key, sizeof(a->key));
+}
+
+/* The length of the shortest sequence that the run repeats at least twice, or 0. */
+static size_t period_of(const struct allocation *run, size_t count)
+{
+	for (size_t period = 1; 2 * period <= count; period++) {
+		size_t i = period;
+
+		while (i < count && is_same(&run[i], &run[i - period]))
+			i++;
+		if (i == count)
+			return period;
+	}
+	return 0;
+}
+
+static struct loop_site *site_for(struct loops *loops, const struct tally_key *key)
+{
+	struct loop_site *site;
+
+	HASH_FIND(hh, loops->sites, key, sizeof(*key), site);
+	if (site || !(site = calloc(1, sizeof(*site))))
+		return site;
+	site->key = *key;
+	HASH_ADD(hh, loops->sites, key, sizeof(*key), site);
+	return site;
+}
+
+void loops_take(struct loops *loops, const struct allocation *run, size_t count)
+{
+	if (count < LEAST_RUN)
+		return;
+
+	size_t period = period_of(run, count);
+	uint64_t loop = 0;
+
+	for (size_t i = 0; i < period; i++)
+		loop += (uint64_t)run[i].key.kind + run[i].key.size;
+	for (size_t i = 0; i < count - (period ? count % period : 0); i++) {
+		struct loop_site *site = site_for(loops, &run[i].key);
+
+		if (!site)
+			continue;
+		if (loop && site->loop != loop && site->outside >= site->inside) {
+			site->loop = loop;
+			site->inside = 0;
+		}
+		tally(loop && site->loop == loop ? &site->inside : &site->outside,
+		      known_product(run[i].bytes, PRECISION));
+	}
+}
+
+static bool is_in_loop(const struct loop_site *site)
+{
+	return site->inside / LEAST_MAJORITY > site->outside;
+}
+
+void loops_age(struct loops *loops)
+{
+	struct loop_site *site;
+	struct loop_site *next;
+
+	HASH_ITER(hh, loops->sites, site, next) {
+		site->inside /= 2;
+		site->outside /= 2;
+		if (site->inside + site->outside < PRECISION) {
+			HASH_DEL(loops->sites, site); /* NOLINT(clang-analyzer-unix.Malloc) */
+			free(site);
+		}
+	}
+}
+
+void loops_correct(struct loops *loops, struct class_tally **weights)
+{
+	struct group *groups = NULL;
+
+	for (const struct loop_site *site = loops->sites; site; site = site->hh.next) {
+		struct division *loop =
+			is_in_loop(site) ? groups_add(&groups, (struct tally_key){ site->loop },
+						      site->inside)
+					 : NULL;
+		struct class_tally *sum = loop ? tallies_get(*weights, site->key) : NULL;
+
+		if (sum) {
+			tally(&loop->amount, sum->bytes);
+			sum->bytes = 0;
+		}
+	}
+	for (const struct loop_site *site = loops->sites; site; site = site->hh.next) {
+		struct division *loop =
+			is_in_loop(site) ? groups_get(groups, (struct tally_key){ site->loop })
+					 : NULL;
+
+		if (loop && loop->amount)
+			tallies_add(weights, site->key, "", division_next(loop, site->inside));
+	}
+	groups_free(&groups);
+}
+
+void loops_free(struct loops *loops)
+{
+	HASH_FREE_ALL(loops->sites);
+}

@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * Allocation sites that follow each other in a fixed order. Such a loop can end every TLAB on the
+ * same few objects, so the samples only tell how much it allocates as a whole. A short run of
+ * consecutive allocations tells how that is divided.
+ */
+#pragma once
+
+#include "user/collect/class_histogram.h"
+
+struct allocation {
+	struct tally_key key; /* with the site as its kind */
+	int64_t bytes;
+};
+
+struct loop_site;
+
+/* Start it zeroed. */
+struct loops {
+	struct loop_site *sites;
+};
+
+/* Consecutive allocations of one thread. */
+void loops_take(struct loops *loops, const struct allocation *run, size_t count);
+
+/* The runs so far count for half from now on. */
+void loops_age(struct loops *loops);
+
+/* Divides the weights of each loop's sites anew. */
+void loops_correct(struct loops *loops, struct class_tally **weights);
+void loops_free(struct loops *loops);

@@ -1,0 +1,146 @@
+// SPDX-License-Identifier: MIT
+#include "user/collect/class_histogram.h"
+
+#include "user/util/text.h"
+
+int64_t division_next(struct division *division, int64_t weight)
+{
+	int64_t before = division->given;
+
+	tally(&division->weighed, weight);
+	if (division->weights > 0)
+		division->given =
+			(int64_t)((__int128)division->amount *
+				  min64(division->weighed, division->weights) / division->weights);
+	return division->given - before;
+}
+
+struct group {
+	UT_hash_handle hh;
+	struct tally_key key;
+	struct division division;
+};
+
+static unsigned int hash_of(struct tally_key key)
+{
+	return (key.class + key.kind * 31ULL + key.size * 961ULL) * 0x9e3779b97f4a7c15ULL >> 32;
+}
+
+struct division *groups_get(struct group *groups, struct tally_key key)
+{
+	struct group *group;
+
+	HASH_FIND_BYHASHVALUE(hh, groups, &key, sizeof(key), hash_of(key), group);
+	return group ? &group->division : NULL;
+}
+
+struct division *groups_add(struct group **groups, struct tally_key key, int64_t weight)
+{
+	struct division *division = groups_get(*groups, key);
+	struct group *group = division ? NULL : calloc(1, sizeof(*group));
+
+	if (group) {
+		group->key = key;
+		HASH_ADD_BYHASHVALUE(hh, *groups, key, sizeof(key), hash_of(key), group);
+		division = &group->division;
+	}
+	if (division)
+		tally(&division->weights, weight);
+	return division;
+}
+
+void groups_free(struct group **groups)
+{
+	HASH_FREE_ALL(*groups);
+}
+
+struct class_tally *tallies_get(struct class_tally *table, struct tally_key key)
+{
+	struct class_tally *found;
+
+	HASH_FIND_BYHASHVALUE(hh, table, &key, sizeof(key), hash_of(key), found);
+	return found;
+}
+
+static struct class_tally *insert(struct class_tally **table, struct tally_key key)
+{
+	struct class_tally *sum = malloc(sizeof(*sum));
+
+	if (!sum)
+		return NULL;
+	*sum = (struct class_tally){ .key = key, .objects = UNKNOWN, .largest = UNKNOWN };
+	HASH_ADD_BYHASHVALUE(hh, *table, key, sizeof(key), hash_of(key), sum);
+	return sum;
+}
+
+struct class_tally *tallies_find(struct class_tally **table, const struct jvm *jvm, int64_t kind,
+				 uint64_t class)
+{
+	struct tally_key key = { class, kind };
+	struct class_tally *sum = tallies_get(*table, key);
+
+	if (!sum && (sum = insert(table, key)) && jvm)
+		classes_name(&jvm->structs, class, sum->name, sizeof(sum->name));
+	return sum;
+}
+
+struct class_tally *tallies_add(struct class_tally **table, struct tally_key key, const char *name,
+				int64_t bytes)
+{
+	struct class_tally *sum = tallies_get(*table, key) ?: insert(table, key);
+
+	if (!sum)
+		return NULL;
+	if (!sum->name[0])
+		TEXT_COPY(sum->name, name);
+	tally(&sum->bytes, bytes);
+	return sum;
+}
+
+void tallies_merge(struct class_tally **table, const struct class_tally *from)
+{
+	for (; from; from = from->hh.next)
+		tallies_add(table, from->key, from->name, from->bytes);
+}
+
+void tallies_spread(struct class_tally **table, const struct class_tally *weights, int64_t bytes)
+{
+	struct division division = { bytes, tallies_bytes(weights) };
+
+	for (; weights && bytes; weights = weights->hh.next)
+		tallies_add(table, weights->key, weights->name,
+			    division_next(&division, weights->bytes));
+}
+
+int64_t tallies_size_class(int64_t bytes)
+{
+	return round_up(bytes, 1LL << (62 - __builtin_clzll(max64(bytes, 2))));
+}
+
+int64_t tallies_bytes(const struct class_tally *table)
+{
+	int64_t bytes = 0;
+
+	for (; table; table = table->hh.next)
+		tally(&bytes, table->bytes);
+	return bytes;
+}
+
+void tallies_send(const struct class_tally *table, const struct observation *stamp,
+		  struct sink sink)
+{
+	struct observation observation = { OBSERVED_SHARE, stamp->time_ns, stamp->uptime_ns };
+
+	for (const struct class_tally *sum = table; sum; sum = sum->hh.next) {
+		observation.share = (struct share){ (enum share_kind)sum->key.kind, UNKNOWN,
+						    sum->bytes, sum->objects, sum->largest };
+		TEXT_COPY(observation.share.name, sum->name);
+		if (sum->bytes)
+			sink.take(sink.context, &observation);
+	}
+}
+
+void tallies_free(struct class_tally **table)
+{
+	HASH_FREE_ALL(*table);
+}

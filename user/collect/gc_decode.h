@@ -1,0 +1,40 @@
+/* SPDX-License-Identifier: MIT */
+/* Turning what the probes copied at the two ends of a collection into its figures. */
+#pragma once
+
+#include "bpf/probes.h"
+#include "model/events/observation.h"
+
+/* What the probes reported while a young collection ran. */
+struct reports {
+	bool complete; /* no news is good news: the failure and age table probes are attached */
+	bool failed;   /* objects were left in place */
+	bool all_allocated; /* G1 found room for every object that it was free to move */
+	int64_t failed_bytes;
+	int64_t failed_objects;
+	int64_t pause_type; /* G1GCPauseType */
+	bool computed_threshold;
+	int64_t threshold_words; /* the JVM's argument to that computation */
+	struct age_table threshold_ages;
+};
+
+struct age_table figures_ages(const struct jgc_heap_event *event);
+
+/* Occupancy and capacity. */
+void figures_spaces(struct collection *gc, const struct jvm_facts *jvm,
+		    const struct jgc_heap_event *begin, const struct jgc_heap_event *end);
+
+/*
+ * All else about a young, mixed or full collection, once its spaces are filled in. `partial_top`
+ * carries JGC_PARTIAL_TOP from one to the next, and is UNKNOWN after a gap.
+ */
+void figures_conclude(struct collection *gc, const struct jvm_facts *jvm,
+		      const struct jgc_heap_event *begin, const struct jgc_heap_event *end,
+		      const struct reports *reports, int64_t *partial_top);
+
+/*
+ * Where nothing reports a failure, the spaces have to tell. G1 also needs `old_regions_bytes`: its
+ * old regions after the pause, and its humongous ones before. Its outcome is ok or unknown.
+ */
+enum gc_outcome figures_infer_outcome(const struct collection *gc, const struct jvm_facts *jvm,
+				      int64_t old_regions_bytes);

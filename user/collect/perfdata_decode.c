@@ -1,0 +1,227 @@
+// SPDX-License-Identifier: MIT
+#include "user/collect/perfdata_decode.h"
+
+#include <string.h>
+
+#include "model/policy/release.h"
+#include "user/collect/gc_decode.h"
+#include "user/util/text.h"
+
+/* A collection that begins this soon after another is taken to be in the same stop. */
+#define SAME_STOP_NS (300 * MICROSECOND)
+/* G1MixedGCCountTarget, and the young pause before them. */
+#define MOST_MIXED 9
+
+enum {
+	YOUNG,
+	FULL,
+	CONCURRENT,
+};
+
+/* The latest collection of one tally. */
+struct ended {
+	int which;
+	int64_t count; /* since the last poll */
+	int64_t exit_ns;
+	int64_t pause_ns;
+};
+
+static int64_t ended_since(const struct gc_tally *last, const struct gc_tally *now)
+{
+	/* The JVM updates these one after the other, so all must have moved. */
+	if (now->exit_ns <= last->exit_ns || now->total_ns <= last->total_ns)
+		return 0;
+	return max64(now->begun - gc_tally_is_running(now) -
+			     (last->begun - gc_tally_is_running(last)),
+		     0);
+}
+
+bool polls_differ(const struct polls *polls, const struct poll *now)
+{
+	for (int i = 0; i < GC_TALLIES; i++)
+		if (ended_since(&polls->last.tallies[i], &now->tallies[i]))
+			return true;
+	return false;
+}
+
+/* The JVM holds the cause while its operation lasts, and then as the last one. */
+static const char *cause_of(const struct poll *now, int64_t exit_ns)
+{
+	for (int round = 0; round < GC_TALLIES; round++) {
+		for (const struct gc_tally *later = now->tallies; later < now->tallies + GC_TALLIES;
+		     later++) {
+			if (later->entry_ns >= exit_ns && later->entry_ns < exit_ns + SAME_STOP_NS)
+				exit_ns = max64(later->exit_ns, later->entry_ns + 1);
+		}
+	}
+	for (int i = 0; i < GC_TALLIES; i++)
+		if (now->tallies[i].entry_ns >= exit_ns)
+			return "";
+	if (strcmp(now->cause, "No GC") != 0)
+		return now->cause;
+	return strcmp(now->last_cause, "No GC") ? now->last_cause : "";
+}
+
+/* GC_KINDS where it cannot be told. */
+static enum gc_kind kind_of(const struct polls *polls, const struct poll *now,
+			    const struct ended *ended)
+{
+	const char *cause = cause_of(now, ended->exit_ns);
+
+	/* Shenandoah's counters add up its pauses and its concurrent work. */
+	if (polls->jvm.collector == COLLECTOR_SHENANDOAH || !known(ended->pause_ns))
+		return GC_KINDS;
+	if (ended->which == CONCURRENT || !collector_is_modelled(polls->jvm.collector))
+		return GC_PAUSE;
+	if (ended->which == YOUNG)
+		return GC_YOUNG;
+	if (polls->jvm.collector != COLLECTOR_CMS || known(now->tallies[CONCURRENT].begun))
+		return GC_FULL;
+	/* JDK 8 counts CMS's pauses with the full collections. */
+	return !*cause ? GC_KINDS : text_starts(cause, "CMS ") ? GC_PAUSE : GC_FULL;
+}
+
+static bool old_is_only_promoted(const struct polls *polls, const struct poll *now,
+				 const struct collection *gc)
+{
+	return gc->after.old >= gc->before.old &&
+	       (polls->jvm.collector != COLLECTOR_G1 ||
+		(!polls->may_be_mixed && !release_has(polls->jvm.jdk, G1_SURVIVORS_IN_REGIONS) &&
+		 now->humongous_bytes == polls->last.humongous_bytes &&
+		 !strstr(gc->cause, "Humongous")));
+}
+
+/* Between pauses, old only grows by humongous objects, which fill at least half their regions. */
+static int64_t most_humongous_before(const struct polls *polls, const struct collection *gc)
+{
+	return known_sum(
+		polls->last.humongous_bytes,
+		known_product(known_excess(gc->before.old, polls->last.occupancy.used.old), 2));
+}
+
+/* `is_alone`: no other collection has come since the last poll. */
+static void fill_young(struct polls *polls, const struct poll *now, struct collection *gc,
+		       bool is_last, bool is_alone)
+{
+	bool is_g1 = polls->jvm.collector == COLLECTOR_G1;
+
+	gc->outcome = figures_infer_outcome(
+		gc, &polls->jvm,
+		is_alone ? known_sum(now->old_regions_bytes, most_humongous_before(polls, gc))
+			 : UNKNOWN);
+	/* Anywhere but on G1, a full collection follows a failure at once. */
+	if (!gc->outcome && is_last && !is_g1 && !strcmp(now->cause, "No GC"))
+		gc->outcome = OUTCOME_OK;
+	if (old_is_only_promoted(polls, now, gc))
+		gc->promoted = known_excess(gc->after.old, gc->before.old);
+	polls->may_be_mixed -= polls->may_be_mixed > 0;
+	if (gc_tally_is_running(&now->tallies[YOUNG]) || !(is_g1 || gc->outcome == OUTCOME_OK))
+		return;
+	gc->threshold = now->threshold;
+	if (is_g1)
+		gc->desired_survivor = now->desired_survivor;
+	/* The first G1's counters are a pause behind. */
+	if (!is_g1 || !release_has(polls->jvm.jdk, G1_FIRST_LAYOUT))
+		gc->ages = now->ages;
+}
+
+static void send_collection(struct polls *polls, const struct poll *now, const struct ended *ended,
+			    enum gc_kind kind)
+{
+	const struct poll_record *record = &now->records[ended->which];
+	int64_t begin_ns = known_excess(ended->exit_ns, ended->pause_ns);
+	struct observation observation = { OBSERVED_GC, polls->started_at_ns + begin_ns, begin_ns };
+	struct collection *gc = &observation.gc;
+	bool is_last = true;
+
+	for (int i = 0; i < GC_TALLIES; i++)
+		is_last &= now->tallies[i].entry_ns < ended->exit_ns;
+	collection_init(gc, kind);
+	gc->pause_ns = gc->duration_ns = ended->pause_ns;
+	gc->follows = kind == GC_FULL && begin_ns - polls->last_exit_ns < SAME_STOP_NS;
+	gc->young_only = polls->jvm.collector == COLLECTOR_ZGC && ended->which == YOUNG;
+	TEXT_COPY(gc->cause, cause_of(now, ended->exit_ns));
+	polls->last_exit_ns = ended->exit_ns;
+	if (kind != GC_PAUSE) {
+		gc->capacity = now->occupancy.capacity;
+		gc->old_max = now->occupancy.max.old;
+		if (known(record->number) &&
+		    record->number >= polls->last.records[ended->which].number + ended->count) {
+			gc->before = record->before;
+			gc->after = record->after;
+		} else if (is_last && !strcmp(now->cause, "No GC")) {
+			/* Eden is filling again already. */
+			gc->after = now->occupancy.used;
+			gc->after.eden = gc->after.heap = UNKNOWN;
+		}
+	}
+	if (kind == GC_YOUNG)
+		fill_young(polls, now, gc, is_last,
+			   is_last && ended->count == 1 &&
+				   !ended_since(&polls->last.tallies[FULL], &now->tallies[FULL]));
+	polls->sink.take(polls->sink.context, &observation);
+}
+
+/* In the order in which they ended. */
+static int list_ended(const struct polls *polls, const struct poll *now, struct ended *list)
+{
+	int count = 0;
+
+	for (int i = 0; i < GC_TALLIES; i++) {
+		const struct gc_tally *last = &polls->last.tallies[i];
+		const struct gc_tally *tally = &now->tallies[i];
+		struct ended ended = { i, ended_since(last, tally), tally->exit_ns, UNKNOWN };
+		int at = count;
+
+		if (!ended.count)
+			continue;
+		if (ended.count == 1)
+			ended.pause_ns = tally->total_ns - last->total_ns;
+		else if (!gc_tally_is_running(tally))
+			ended.pause_ns = tally->exit_ns - tally->entry_ns;
+		for (; at && list[at - 1].exit_ns > ended.exit_ns; at--)
+			list[at] = list[at - 1];
+		list[at] = ended;
+		count++;
+	}
+	return count;
+}
+
+void polls_take(struct polls *polls, const struct poll *now)
+{
+	struct ended list[GC_TALLIES];
+	enum gc_kind kinds[GC_TALLIES];
+	int count = list_ended(polls, now, list);
+	struct observation lost = { OBSERVED_LOSS, .uptime_ns = INT64_MAX };
+
+	for (int i = 0; i < count; i++) {
+		const struct ended *ended = &list[i];
+
+		kinds[i] = kind_of(polls, now, ended);
+		lost.loss.events += ended->count - (kinds[i] != GC_KINDS);
+		lost.loss.pause_ns += now->tallies[ended->which].total_ns -
+				      polls->last.tallies[ended->which].total_ns -
+				      (kinds[i] != GC_KINDS ? ended->pause_ns : 0);
+		lost.uptime_ns =
+			min64(lost.uptime_ns, ended->exit_ns - known_or(ended->pause_ns, 0));
+		if (ended->which == CONCURRENT)
+			polls->may_be_mixed = MOST_MIXED;
+	}
+	if (lost.loss.events) {
+		lost.loss.collections = lost.loss.events;
+		if (polls->jvm.collector == COLLECTOR_SHENANDOAH)
+			lost.loss.collections = lost.loss.pause_ns = UNKNOWN;
+		lost.uptime_ns = max64(lost.uptime_ns, 0);
+		lost.time_ns = polls->started_at_ns + lost.uptime_ns;
+		polls->sink.take(polls->sink.context, &lost);
+	}
+	for (int i = 0; i < count; i++)
+		if (kinds[i] != GC_KINDS)
+			send_collection(polls, now, &list[i], kinds[i]);
+	for (int i = 0; i < count; i++) {
+		polls->last.tallies[list[i].which] = now->tallies[list[i].which];
+		polls->last.records[list[i].which] = now->records[list[i].which];
+	}
+	polls->last.humongous_bytes = now->humongous_bytes;
+	polls->last.occupancy = now->occupancy;
+}

@@ -1,0 +1,187 @@
+// SPDX-License-Identifier: MIT
+#include "user/collect/process_sampler.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "user/heap/occupancy.h"
+#include "user/util/text.h"
+
+#define MOST_BUSIEST 16
+#define RESIDENT_STEPS 25
+#define SLACK_NS (100 * MILLISECOND)
+
+struct vitals *vitals_open(struct jvm *jvm, int most_threads)
+{
+	struct vitals *vitals = calloc(1, sizeof(*vitals));
+
+	if (!vitals)
+		return NULL;
+	vitals->jvm = jvm;
+	vitals->most_threads = most_threads;
+	vitals->threads = threads_open(jvm, most_threads == ALL_THREADS);
+	vitals->last_ns = vitals->first_ns = vitals->last_gc_ns = UNKNOWN;
+	vitals->kills = (struct oom_kills){ UNKNOWN, UNKNOWN };
+	cgroup_open(&vitals->cgroup, &jvm->process);
+	return vitals;
+}
+
+void vitals_close(struct vitals *vitals)
+{
+	if (vitals)
+		threads_close(vitals->threads);
+	free(vitals);
+}
+
+/* Every pause runs on the VM thread, which does more or less of the work itself. */
+static int64_t collecting_ns(const struct task *task, int64_t gc_ns)
+{
+	const struct thread *thread = task->detail;
+
+	if (thread->role != ROLE_VM || strcmp(thread->name, "VM Thread") != 0)
+		return 0;
+	return min64(task->spent_ns, gc_ns);
+}
+
+/* Serial has no other thread to collect on, nor has CMS when it has to compact. */
+static bool collects_alone(const struct vitals *vitals)
+{
+	return vitals->jvm->facts.collector <= COLLECTOR_CMS;
+}
+
+static void send_thread(const struct vitals *vitals, const struct task *task,
+			const struct observation *sample, int64_t gc_ns, struct sink sink)
+{
+	const struct thread *thread = task->detail;
+	int64_t interval_ns = sample->sample.interval_ns;
+	struct observation observation;
+	struct thread_sample *sent = &observation.thread;
+
+	observation.type = OBSERVED_THREAD;
+	observation.time_ns = sample->time_ns;
+	observation.uptime_ns = sample->uptime_ns;
+	observation.line = 0;
+	observation.is_prelude = false;
+	sent->tid = task->tid;
+	sent->inner_tid = task->inner_tid;
+	sent->role = collects_alone(vitals) && 2 * collecting_ns(task, gc_ns) > task->spent_ns
+			     ? ROLE_GC
+			     : thread->role;
+	sent->state = thread->state;
+	sent->interval_ns = interval_ns;
+	sent->cpu_ns = known(interval_ns) ? task->spent_ns : UNKNOWN;
+	sent->total_cpu_ns = task->cpu_ns;
+	sent->allocated = known(interval_ns) ? thread->allocated_lately : UNKNOWN;
+	TEXT_COPY(sent->name, thread->name);
+	sink.take(sink.context, &observation);
+}
+
+/* The least CPU time with which a thread is among those that are sent. */
+static int64_t least_sent_ns(const struct vitals *vitals)
+{
+	const struct tasks *tasks = &vitals->threads->tasks;
+	int most = (int)min64(vitals->most_threads, MOST_BUSIEST);
+	int64_t busiest[MOST_BUSIEST + 1] = { 0 };
+
+	if (vitals->most_threads == ALL_THREADS || !most)
+		return most ? 0 : INT64_MAX;
+	for (size_t i = 0; i < tasks->count; i++) {
+		int at = most;
+
+		for (; at && busiest[at - 1] < tasks->list[i].spent_ns; at--)
+			busiest[at] = busiest[at - 1];
+		busiest[at] = tasks->list[i].spent_ns;
+	}
+	return max64(busiest[most - 1], 1);
+}
+
+static void take_threads(struct vitals *vitals, struct observation *observation, struct sink sink)
+{
+	const struct tasks *tasks = &vitals->threads->tasks;
+	struct sample *sample = &observation->sample;
+	int64_t all_gc_ns = occupancy_gc_ns(vitals->jvm);
+	int64_t gc_ns = known_or(known_excess(all_gc_ns, vitals->last_gc_ns),
+				 collects_alone(vitals) ? INT64_MAX : 0);
+	int64_t least_ns = least_sent_ns(vitals);
+	int64_t spent_ns[ROLES] = { 0 };
+
+	for (const struct task *task = tasks->list; task < tasks->list + tasks->count; task++) {
+		int64_t collecting = collecting_ns(task, gc_ns);
+
+		spent_ns[ROLE_GC] += collecting;
+		spent_ns[((const struct thread *)task->detail)->role] +=
+			task->spent_ns - collecting;
+		if (task->spent_ns >= least_ns)
+			send_thread(vitals, task, observation, gc_ns, sink);
+	}
+	/* Threads that came and went in between are the application's. */
+	spent_ns[ROLE_APP] =
+		max64(spent_ns[ROLE_APP], tasks->cpu_ns - vitals->last_cpu_ns - spent_ns[ROLE_GC] -
+						  spent_ns[ROLE_JIT] - spent_ns[ROLE_VM]);
+	if (known(sample->interval_ns))
+		memcpy(sample->cpu_ns, spent_ns, sizeof(spent_ns));
+	vitals->last_cpu_ns = tasks->cpu_ns;
+	vitals->last_gc_ns = all_gc_ns;
+}
+
+void vitals_sample(struct vitals *vitals, struct sink sink)
+{
+	struct jvm *jvm = vitals->jvm;
+	struct observation observation = jvm_stamp(jvm, OBSERVED_SAMPLE);
+	struct sample *sample = &observation.sample;
+	bool has_threads = vitals->threads && !threads_refresh(vitals->threads);
+	struct process_status status;
+	struct process_stat stat;
+
+	/* Before the look at its memory: a JVM that still has that was not yet killed. */
+	struct oom_kills kills = ending_oom_kills(&vitals->cgroup);
+
+	counters_refresh(&jvm->counters);
+	occupancy_read(&sample->occupancy, jvm);
+	process_status(&jvm->process, &status);
+	cgroup_read(&vitals->cgroup, &sample->limits);
+
+	struct resident_size resident =
+		resident_read(&vitals->resident, jvm, &status, sample->occupancy.capacity.heap);
+
+	sample->resident = resident.total;
+	sample->resident_heap = resident.heap;
+	sample->swapped = status.swapped;
+	/* A process that is ending has let go of its memory. */
+	if (process_stat(&jvm->process, &stat) || !known(status.resident) ||
+	    mapping_is_gone(&jvm->library_mapping, &jvm->process))
+		return;
+	sample->major_faults = stat.major_faults;
+	sample->threads = stat.threads;
+	sample->classes = occupancy_classes(jvm);
+	sample->interval_ns = known_excess(observation.uptime_ns, vitals->last_ns);
+	vitals->last_ns = observation.uptime_ns;
+	vitals->first_ns = known_or(vitals->first_ns, vitals->last_ns);
+	vitals->last_resident = status.resident - status.huge;
+	if (!status.is_being_killed)
+		vitals->kills = kills;
+	for (int role = 0; role < ROLES; role++)
+		sample->cpu_ns[role] = UNKNOWN;
+	if (has_threads)
+		take_threads(vitals, &observation, sink);
+	sink.take(sink.context, &observation);
+}
+
+void vitals_glance(struct vitals *vitals, int64_t most_ns, struct sink sink)
+{
+	int64_t now_ns = jvm_stamp(vitals->jvm, OBSERVED_SAMPLE).uptime_ns;
+
+	if (now_ns + SLACK_NS < max64(vitals->glanced_ns, vitals->first_ns) + SECOND)
+		return;
+	vitals->glanced_ns = now_ns;
+	if (now_ns + SLACK_NS >=
+		    vitals->last_ns + min64(most_ns, vitals->last_ns - vitals->first_ns) ||
+	    llabs(process_resident(&vitals->jvm->process) - vitals->last_resident) >
+		    vitals->last_resident / RESIDENT_STEPS)
+		vitals_sample(vitals, sink);
+}
+
+bool vitals_saw_oom_kill(const struct vitals *vitals, int64_t wait_status)
+{
+	return ending_oom_killer_struck(&vitals->cgroup, vitals->kills, wait_status);
+}

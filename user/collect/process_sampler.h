@@ -1,0 +1,36 @@
+/* SPDX-License-Identifier: MIT */
+/* A JVM's samples: its spaces, its threads, its resident memory and its cgroup. */
+#pragma once
+
+#include "user/heap/resident.h"
+#include "user/hotspot/threads.h"
+#include "user/linux/cgroup.h"
+#include "user/linux/exit_status.h"
+
+#define ALL_THREADS INT32_MAX
+
+struct vitals {
+	struct jvm *jvm;
+	int most_threads;
+	struct threads *threads;
+	struct cgroup cgroup;
+	struct resident resident;
+	int64_t last_ns;
+	int64_t last_cpu_ns;
+	int64_t last_gc_ns;
+	int64_t last_resident;
+	int64_t glanced_ns;
+	int64_t first_ns;
+	struct oom_kills kills;
+};
+
+/* Each sample comes with up to `most_threads` threads: all of them, or the busiest. */
+struct vitals *vitals_open(struct jvm *jvm, int most_threads);
+void vitals_close(struct vitals *vitals);
+void vitals_sample(struct vitals *vitals, struct sink sink);
+
+/* A cheap look, which only samples at first, when resident memory has moved, or after `most_ns`. */
+void vitals_glance(struct vitals *vitals, int64_t most_ns, struct sink sink);
+
+/* Once the JVM has ended: whether the OOM killer has struck since its last sample. */
+bool vitals_saw_oom_kill(const struct vitals *vitals, int64_t wait_status);

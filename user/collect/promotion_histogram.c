@@ -1,0 +1,367 @@
+// SPDX-License-Identifier: MIT
+#include "user/collect/promotion_histogram.h"
+
+#include <errno.h>
+#include <math.h>
+#include <unistd.h>
+
+#include "model/policy/release.h"
+#include "user/collect/class_histogram.h"
+#include "user/heap/g1_regions.h"
+#include "user/heap/layout.h"
+#include "user/util/text.h"
+
+#define MOST_CREDIT_NS (250 * MILLISECOND)
+#define RECENT_CLASSES 1024
+#define LEAST_COPY_BUFFER (2 * KB)
+/* For a pause that is under way at the start. */
+#define MOST_WAITS 100
+#define WAIT_US 2000
+
+enum filler {
+	NEVER_FILLER,
+	ALWAYS_FILLER,
+	MAYBE_FILLER, /* before filler had classes of its own */
+};
+
+struct recent_class {
+	struct class_tally *sum;
+	enum filler filler;
+};
+
+/* One reading. */
+struct count {
+	const struct census *census;
+	struct class_tally *tallies;
+	struct recent_class recent[RECENT_CLASSES];
+	int least_age;
+	int64_t seen;
+	int64_t filler;
+	int last_age;
+	uint64_t buffer_start; /* of the copy buffer that the walk is in, as far as is known */
+	int64_t buffer_bytes;  /* of the one before */
+};
+
+/* A young collection whose reading has not been sent. */
+struct waiting {
+	int64_t time_ns;
+	int64_t uptime_ns;
+	int64_t promoted;
+};
+
+struct census {
+	const struct jvm *jvm;
+	struct walker walker;
+	struct regions regions;
+	int64_t number;	      /* the JVM's count of collections, as far as they have been taken */
+	int64_t first_number; /* the same, when the regions were first accepted */
+	bool has_baseline;    /* since the regions were accepted, only `waiting` has added to old */
+	struct sink sink;
+	struct waiting waiting[CENSUS_MOST_WAITING];
+	size_t waiting_count;
+	int64_t buffer_bytes; /* of Parallel's copy buffers; else 0 */
+	struct count count;
+};
+
+static enum filler filler_of(const struct jvm *jvm, const char *name)
+{
+	/* Some releases misspell the array's name with a leading L. */
+	if (text_starts(name + (*name == 'L'), "jdk.internal.vm.Filler"))
+		return ALWAYS_FILLER;
+	if (jvm->facts.collector < COLLECTOR_PARALLEL ||
+	    !release_has(jvm->facts.jdk, FILLER_IS_PLAIN))
+		return NEVER_FILLER;
+	return !strcmp(name, "int[]") || !strcmp(name, "java.lang.Object") ? MAYBE_FILLER
+									   : NEVER_FILLER;
+}
+
+static bool ends_range(const struct census *census, uint64_t end)
+{
+	for (size_t i = 0; i < census->regions.filled_count; i++)
+		if (census->regions.filled[i].end == end)
+			return true;
+	return false;
+}
+
+/*
+ * Each copy buffer ends in filler, which has age 0. Parallel's buffers are of one known size. G1's
+ * are of one size in a pause; and an object of age 0 among older ones was not promoted with them.
+ */
+static bool ends_buffer(struct count *count, uint64_t address, const struct object *object)
+{
+	const struct census *census = count->census;
+	uint64_t end = address + object->size;
+	int64_t bytes = (int64_t)(end - count->buffer_start);
+	bool is_end = bytes == (census->buffer_bytes ?: count->buffer_bytes) &&
+		      bytes >= LEAST_COPY_BUFFER && bytes > object->size;
+
+	if (!census->buffer_bytes || bytes > census->buffer_bytes) {
+		is_end |= count->last_age > 0 || ends_range(census, end);
+		count->buffer_bytes = bytes;
+		count->buffer_start = is_end || !census->buffer_bytes ? end : count->buffer_start;
+	} else if (is_end) {
+		count->buffer_start = end;
+	}
+	return is_end;
+}
+
+static void visit(void *context, uint64_t address, const struct object *object, bool follows)
+{
+	struct count *count = context;
+	const struct jvm *jvm = count->census->jvm;
+	struct recent_class *class = &count->recent[object->class / WORD % RECENT_CLASSES];
+
+	if (!follows)
+		count->buffer_start = address;
+	count->seen += object->size;
+	if (!class->sum || class->sum->key.class != object->class) {
+		class->sum = tallies_find(&count->tallies, jvm, SHARE_PROMOTED, object->class);
+		if (!class->sum)
+			return;
+		class->sum->objects = known_or(class->sum->objects, 0);
+		class->filler = filler_of(jvm, class->sum->name);
+	}
+	/* Parallel copies a large object outside its buffers. */
+	if (address == count->buffer_start && object->size > count->census->buffer_bytes / 2 &&
+	    count->census->buffer_bytes)
+		count->buffer_start += object->size;
+	else if (class->filler == MAYBE_FILLER && !object->age &&
+		 ends_buffer(count, address, object))
+		class = NULL;
+	if (!class || class->filler == ALWAYS_FILLER) {
+		count->filler += object->size;
+		return;
+	}
+	count->last_age = (int)known_or(object->age, count->last_age);
+	if (count->last_age >= count->least_age) {
+		class->sum->bytes += object->size;
+		class->sum->objects++;
+	}
+}
+
+static enum method read_ranges(struct census *census, const struct range *ranges, size_t count)
+{
+	/* Classes may have been unloaded. */
+	objects_forget(&census->walker.objects);
+
+	enum walked walked = walker_walk(&census->walker, ranges, count,
+					 (struct visitor){ visit, &census->count });
+
+	return walked == WALKED_ALL ? METHOD_READ
+	       : census->count.seen ? METHOD_READ_IN_PART
+				    : METHOD_SKIPPED;
+}
+
+/* Sends the count, scaled so that the objects that were seen amount to `bytes`. */
+static void send_reading(struct census *census, const struct waiting *gc, enum method method,
+			 int64_t bytes)
+{
+	const struct count *count = &census->count;
+	struct observation sent = { OBSERVED_SHARE, gc->time_ns, gc->uptime_ns };
+	struct division division = { bytes, count->seen };
+	bool is_read = method <= METHOD_READ_IN_PART;
+	int64_t filler = is_read ? division_next(&division, count->filler) : UNKNOWN;
+
+	for (const struct class_tally *sum = count->tallies; is_read && sum; sum = sum->hh.next) {
+		int64_t part = division_next(&division, sum->bytes);
+
+		if (!part)
+			continue;
+		sent.share = (struct share){
+			SHARE_PROMOTED, UNKNOWN, part,
+			llround((double)sum->objects * (double)part / (double)sum->bytes), UNKNOWN
+		};
+		TEXT_COPY(sent.share.name, sum->name);
+		census->sink.take(census->sink.context, &sent);
+	}
+	sent.type = OBSERVED_READING;
+	sent.reading = (struct reading){ method, UNKNOWN, gc->promoted, filler, UNKNOWN };
+	census->sink.take(census->sink.context, &sent);
+}
+
+/* Collections that were read together each get their part of the count. */
+static void send_waiting(struct census *census, enum method method)
+{
+	for (size_t i = 0; i < census->waiting_count; i++)
+		send_reading(census, &census->waiting[i], method, census->waiting[i].promoted);
+	census->waiting_count = 0;
+}
+
+/* Only a full collection moves what lies in old. */
+static enum method read_old(struct census *census, const struct collection *gc)
+{
+	uint64_t bottom = heap_extent(census->jvm, heap_spaces(census->jvm).old).bottom;
+	struct range range = { bottom + gc->before.old, bottom + gc->after.old };
+
+	if (heap_full_collections(census->jvm) != gc->full_number)
+		return METHOD_OVERTAKEN;
+
+	enum method method = read_ranges(census, &range, 1);
+
+	return heap_full_collections(census->jvm) == gc->full_number ? method : METHOD_OVERTAKEN;
+}
+
+/* `bytes` becomes the size of the survivor space, of which the due objects are a part. */
+static enum method read_due(struct census *census, const struct collection *gc, int64_t *bytes)
+{
+	struct extent from = heap_extent(census->jvm, heap_spaces(census->jvm).from);
+
+	if (heap_collections(census->jvm) != gc->number)
+		return METHOD_OVERTAKEN;
+	census->count.least_age = (int)max64(gc->threshold, 1);
+	*bytes = known_or(plausible(from.top - from.bottom), 0);
+
+	enum method method = read_ranges(census, &(struct range){ from.bottom, from.top }, 1);
+
+	return heap_collections(census->jvm) == gc->number ? method : METHOD_OVERTAKEN;
+}
+
+static bool is_between_pauses(const struct census *census)
+{
+	return !heap_is_collecting(census->jvm) && heap_collections(census->jvm) == census->number;
+}
+
+/* Fails if the JVM has begun a collection that has not been taken yet. */
+static bool accept_regions(struct census *census)
+{
+	if (!is_between_pauses(census) || !regions_read(&census->regions, census->jvm) ||
+	    !is_between_pauses(census))
+		return false;
+	regions_accept(&census->regions, census->jvm);
+	return true;
+}
+
+/* Young collections that run meanwhile only add to old, and leave what is being read in place. */
+static enum method read_regions(struct census *census, int64_t full_number)
+{
+	struct regions *regions = &census->regions;
+	enum method method = read_ranges(census, regions->filled, regions->filled_count);
+	int64_t promoted = 0;
+
+	if (heap_full_collections(census->jvm) != full_number ||
+	    (!is_between_pauses(census) &&
+	     !(regions_read(regions, census->jvm) && regions_hold_filled(regions, census->jvm))))
+		return METHOD_OVERTAKEN;
+	for (size_t i = 0; i < census->waiting_count; i++)
+		tally(&promoted, census->waiting[i].promoted);
+	if (method != METHOD_READ || !promoted)
+		return method;
+	if (!census->count.seen)
+		return METHOD_OVERTAKEN;
+	return census->waiting_count == 1 && census->count.seen == promoted ? METHOD_READ
+									    : METHOD_READ_IN_PART;
+}
+
+static bool is_readable(const struct collection *gc)
+{
+	return gc->outcome != OUTCOME_FAILED && known(gc->promoted);
+}
+
+static enum method why_unreadable(const struct collection *gc)
+{
+	return gc->outcome == OUTCOME_FAILED ? METHOD_OVERTAKEN : METHOD_SKIPPED;
+}
+
+/*
+ * The tops of G1's regions only hold between pauses. If the next pause has begun already, a
+ * collection waits, and is read together with the later ones.
+ */
+static void take_g1(struct census *census, const struct collection *gc, const struct waiting *own)
+{
+	bool is_young = gc_copies_young(gc);
+	bool follows = !is_young || gc->number == census->number + 1;
+
+	if (is_young && known(gc->number) && gc->number <= census->first_number)
+		return;
+	/* Not every JDK counts remark and cleanup pauses. */
+	census->number = max64(census->number, gc->number);
+	if (!follows || gc->kind == GC_FULL || (is_young && !is_readable(gc)) ||
+	    census->waiting_count == CENSUS_MOST_WAITING) {
+		send_waiting(census, METHOD_OVERTAKEN);
+		census->has_baseline = false;
+	}
+	if (is_young && !is_readable(gc))
+		send_reading(census, own, why_unreadable(gc), 0);
+	else if (is_young && !census->has_baseline)
+		send_reading(census, own, METHOD_OVERTAKEN, 0);
+	else if (is_young)
+		census->waiting[census->waiting_count++] = *own;
+
+	int64_t full_number = heap_full_collections(census->jvm);
+
+	if (!accept_regions(census))
+		return;
+	census->has_baseline = true;
+	if (census->waiting_count)
+		send_waiting(census, read_regions(census, full_number));
+}
+
+static void take_young(struct census *census, const struct collection *gc,
+		       const struct waiting *own)
+{
+	int64_t bytes = gc->promoted;
+	enum method method = !is_readable(gc) ? why_unreadable(gc)
+			     : census->jvm->facts.collector == COLLECTOR_CMS
+				     ? read_due(census, gc, &bytes)
+				     : read_old(census, gc);
+
+	send_reading(census, own, method, bytes);
+}
+
+void census_take(struct census *census, const struct observation *observation, struct sink sink)
+{
+	const struct collection *gc = &observation->gc;
+	struct waiting own = { observation->time_ns, observation->uptime_ns, gc->promoted };
+
+	census->sink = sink;
+	census->count = (struct count){ census };
+	if (census->jvm->facts.collector == COLLECTOR_G1)
+		take_g1(census, gc, &own);
+	else if (gc_copies_young(gc) && gc->outcome != OUTCOME_REFUSED)
+		take_young(census, gc, &own);
+	tallies_free(&census->count.tallies);
+}
+
+/* Collections before that are from before the census, and get no reading. */
+static void accept_first_regions(struct census *census)
+{
+	for (int waits = 0; !census->has_baseline && waits < MOST_WAITS; waits++) {
+		if (waits)
+			usleep(WAIT_US);
+		census->number = heap_collections(census->jvm);
+		census->has_baseline = accept_regions(census);
+	}
+	census->first_number = census->has_baseline ? census->number : UNKNOWN;
+}
+
+int census_open(struct census **opened, const struct jvm *jvm, struct fault *fault)
+{
+	if (!collector_is_modelled(jvm->facts.collector))
+		return fail(fault, ENOTSUP,
+			    "JVM %d runs %s: promoted objects can be read on Serial, CMS, Parallel "
+			    "and G1",
+			    jvm->process.pid, collector_name(jvm->facts.collector));
+
+	struct census *census = calloc(1, sizeof(*census));
+
+	if (!census || !walker_init(&census->walker, jvm, CENSUS_BUDGET_PERCENT, MOST_CREDIT_NS)) {
+		free(census);
+		return fail(fault, ENOTSUP, "cannot read the objects of JVM %d", jvm->process.pid);
+	}
+	census->jvm = jvm;
+	if (jvm->facts.collector == COLLECTOR_PARALLEL)
+		census->buffer_bytes = known_or(flags_number(&jvm->flags, "OldPLABSize"), 0) * WORD;
+	if (jvm->facts.collector == COLLECTOR_G1)
+		accept_first_regions(census);
+	*opened = census;
+	return 0;
+}
+
+void census_close(struct census *census)
+{
+	if (!census)
+		return;
+	send_waiting(census, METHOD_OVERTAKEN);
+	regions_free(&census->regions);
+	free(census);
+}

@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: MIT */
+/* Where each of a JVM's threads is now, without stopping it. */
+#pragma once
+
+#include "user/hotspot/threads.h"
+#include "user/unwind/unwind.h"
+
+struct snapshot {
+	struct trace *traces; /* the busiest first */
+	size_t count;
+	struct observation jvm;
+	struct fault unsampled; /* why running threads could not be read, if so */
+	/* What the traces' names are kept in */
+	struct threads *threads;
+	struct unwinder unwinder;
+};
+
+/* `tid` is 0 for every Java thread. Free the snapshot even when this fails. */
+int snapshot_take(struct snapshot *snapshot, struct jvm *jvm, int64_t tid, struct fault *fault);
+void snapshot_free(struct snapshot *snapshot);

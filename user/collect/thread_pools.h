@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * The recent samples of each thread pool, which stand in for a thread that has none. A pool is the
+ * threads whose names differ only in their digits.
+ */
+#pragma once
+
+#include "user/collect/class_histogram.h"
+
+struct pool;
+
+void pools_add(struct pool **pools, const char *thread, const struct class_tally *samples,
+	       int64_t now_ns);
+
+/* NULL if there are none. */
+const struct class_tally *pools_samples(struct pool *pools, const char *thread);
+void pools_free(struct pool **pools);

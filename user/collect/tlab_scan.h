@@ -1,0 +1,59 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * What threads put into their allocation buffers, read from eden before the next collection. The
+ * object that ends a buffer is no fair sample of it: a loop can end every buffer on the same one.
+ */
+#pragma once
+
+#include "bpf/alloc.h"
+#include "user/collect/class_histogram.h"
+
+struct buffers;
+
+/* What is known of a thread's allocation over some time. */
+struct makeup {
+	struct class_tally *hooked; /* the objects that the hooks saw */
+	int64_t between;	    /* the bytes of all others */
+	int64_t searched;	    /* how many of those the readings stand for */
+	struct class_tally *found;
+};
+
+/* One thread's. Start it zeroed. */
+struct filling {
+	uint64_t cursor; /* how far its buffer was full at its last event */
+	uint64_t end;
+	uint64_t collections; /* the JVM's count when it got that buffer */
+	int64_t seen_at; /* its count of bytes, as far as events and polls have accounted for it */
+	int64_t inside;	 /* all that the hooks saw it allocate in buffers */
+	int64_t outside; /* and outside them */
+	size_t drain;	 /* in which it last had an event */
+	int64_t lately;	 /* what that drain added to `between` */
+	int64_t covered; /* by the reading that is under way */
+	struct makeup current; /* since it was last settled */
+	struct makeup latest;  /* in which a buffer was read */
+};
+
+/* `collections_at` is where the events' count is from. NULL without that, or without memory. */
+struct buffers *buffers_open(const struct jvm *jvm, uint64_t collections_at);
+void buffers_close(struct buffers *buffers);
+
+/* `between`: what the thread allocated since its last event; UNKNOWN if events are missing. */
+void buffers_take(struct buffers *buffers, struct filling *filling,
+		  const struct jgc_alloc_event *event, const char *class, int64_t between);
+
+/*
+ * Looks for a thread's buffer in its JavaThread, while no events tell where it is. Returns the
+ * bytes that it has allocated since it was last read, or 0 if it cannot be polled.
+ */
+int64_t buffers_poll(struct buffers *buffers, struct filling *filling, uint64_t thread);
+
+/* Reads what has been filled since the last call. No filling may be freed before that. */
+void buffers_read(struct buffers *buffers);
+
+/*
+ * Adds a thread's bytes to their classes and sizes, and begins anew. Returns the bytes that the
+ * readings cannot speak for, which it leaves to the thread's samples, if there are any.
+ */
+int64_t filling_settle(struct filling *filling, int64_t bytes, bool has_samples,
+		       struct class_tally **classes);
+void filling_free(struct filling *filling);

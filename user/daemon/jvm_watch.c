@@ -1,0 +1,154 @@
+// SPDX-License-Identifier: MIT
+#include "user/daemon/jvm_watch.h"
+
+#include <poll.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "user/output/explain.h"
+#include "user/probe/closer.h"
+#include "user/source/live.h"
+#include "user/util/system.h"
+
+#define RETRY_NS (10 * SECOND)
+
+static void complain(struct watch *watch, const struct fault *fault)
+{
+	watch->daemon->recording_errors++;
+	daemon_log(&watch->daemon->log, TONE_WARNING, "pid %d is not recorded: %s",
+		   (int)watch->analysis.jvm.pid, fault->text);
+}
+
+static void stop_recording(struct watch *watch)
+{
+	struct fault fault;
+
+	if (watch->recorder && recorder_close(watch->recorder, &fault))
+		complain(watch, &fault);
+	watch->recorder = NULL;
+}
+
+static int start_recording(struct watch *watch, const struct observation *jvm, struct fault *fault)
+{
+	struct daemon *daemon = watch->daemon;
+	struct recorder_plan plan = daemon->plan;
+
+	watch->tried_ns = clock_ns(CLOCK_MONOTONIC);
+	plan.name = watch->history;
+	plan.max_bytes = history_share(daemon->budget, daemon->watched);
+
+	int fd = history_create(plan.folder, watch->history, jvm, fault);
+	int error = fd < 0 ? fd : recorder_open(&watch->recorder, fd, &plan, fault);
+
+	if (!error) {
+		recorder_take(watch->recorder, jvm);
+		error = recorder_tick(watch->recorder, fault);
+	}
+	if (error && watch->recorder) {
+		recorder_close(watch->recorder, fault);
+		watch->recorder = NULL;
+	}
+	if (error && fd >= 0)
+		unlinkat(plan.folder, watch->history, 0);
+	close_fd(&fd);
+	return error;
+}
+
+/* A disk that was full may have room again. What was written before stays as an ended history. */
+static void resume_recording(struct watch *watch, struct source *source)
+{
+	struct observation jvm = jvm_stamp(live_jvm(source), OBSERVED_JVM);
+	struct fault fault;
+
+	jvm.jvm = live_jvm(source)->facts;
+	history_prune(watch->daemon->plan.folder, watch->daemon->budget);
+	if (start_recording(watch, &jvm, &fault))
+		return;
+	live_send_flags(source, jvm);
+	daemon_log(&watch->daemon->log, TONE_PLAIN, "pid %d is recorded again", (int)jvm.jvm.pid);
+}
+
+static void begin(struct watch *watch, const struct observation *observation)
+{
+	struct daemon *daemon = watch->daemon;
+	struct fault fault;
+
+	watch->entry = registry_claim(&daemon->registry, &observation->jvm);
+	watch->has_begun = true;
+	daemon->watched++;
+
+	/* First, so that whoever reads the line can open the history. */
+	int error = start_recording(watch, observation, &fault);
+
+	daemon_log(&daemon->log, TONE_PLAIN, "watching %s%s%s", explain_jvm(&observation->jvm).text,
+		   observation->jvm.remark[0] ? ". " : "", observation->jvm.remark);
+	if (error)
+		complain(watch, &fault);
+}
+
+static void end(struct watch *watch, const struct observation *observation)
+{
+	struct daemon *daemon = watch->daemon;
+
+	stop_recording(watch);
+	daemon->watched--;
+	daemon_log(&daemon->log, TONE_PLAIN, "let go of pid %d: %s", (int)watch->analysis.jvm.pid,
+		   explain_ending(&observation->end).text);
+}
+
+void watch_take(void *context, const struct observation *observation)
+{
+	struct watch *watch = context;
+
+	/* A source that is closed before it was started still sends an end. */
+	if (!watch->has_begun && observation->type != OBSERVED_JVM)
+		return;
+	analysis_take(&watch->analysis, observation);
+	if (observation->type == OBSERVED_JVM)
+		begin(watch, observation);
+	if (watch->entry)
+		registry_take(watch->entry, observation, &watch->analysis);
+	if (watch->recorder && observation->type != OBSERVED_JVM)
+		recorder_take(watch->recorder, observation);
+	if (observation->type == OBSERVED_END)
+		end(watch, observation);
+}
+
+static void write_history(struct watch *watch, struct source *source)
+{
+	struct daemon *daemon = watch->daemon;
+	struct fault fault;
+
+	if (!watch->recorder && clock_ns(CLOCK_MONOTONIC) - watch->tried_ns > RETRY_NS)
+		resume_recording(watch, source);
+	if (!watch->recorder)
+		return;
+	recorder_resize(watch->recorder, history_share(daemon->budget, daemon->watched));
+	if (recorder_tick(watch->recorder, &fault))
+		stop_recording(watch);
+}
+
+int watch_follow(struct watch *watch, struct source *source, struct fault *fault)
+{
+	struct daemon *daemon = watch->daemon;
+	struct pollfd fds[] = { { daemon->stop, POLLIN, 0 }, { source->fd, POLLIN, 0 } };
+	int64_t written_ns = 0;
+	int more = watch->entry ? 1 : fail(fault, ENOMEM, "out of memory");
+
+	while (more > 0) {
+		if (clock_ns(CLOCK_MONOTONIC) - written_ns >= RECORDER_TICK_NS) {
+			written_ns = clock_ns(CLOCK_MONOTONIC);
+			write_history(watch, source);
+		}
+		if (poll(fds, COUNT(fds), -1) < 0 && errno != EINTR)
+			more = fail(fault, errno, "cannot wait for events: %s", strerror(errno));
+		else
+			more = fds[0].revents ? 0 : source->pump(source, fault);
+	}
+	closer_defer();
+	source->close(source);
+	/* A daemon that is stopping has no time for this, and the next one starts with it. */
+	if (!fds[0].revents)
+		history_prune(daemon->plan.folder, daemon->budget);
+	return more;
+}

@@ -1,0 +1,55 @@
+/* SPDX-License-Identifier: MIT */
+/* A collection as a log prints it, and what follows from that. */
+#pragma once
+
+#include "model/events/observation.h"
+#include "user/gclog/scan.h"
+
+/* A count of G1's regions. */
+struct regions {
+	int64_t before;
+	int64_t after;
+	int64_t target;
+};
+
+enum region_kind {
+	EDEN_REGIONS,
+	SURVIVOR_REGIONS,
+	OLD_REGIONS,
+	HUMONGOUS_REGIONS,
+	ARCHIVE_REGIONS,
+	REGION_KINDS
+};
+
+/* From the description of the heap that some logs print around each collection. */
+struct dump {
+	int64_t heap; /* G1 */
+	int64_t eden;
+	int64_t survivor;
+	int64_t eden_capacity;
+	int64_t survivor_capacity;
+	int64_t old_capacity;
+};
+
+struct record {
+	struct stamp stamp;
+	int64_t id;
+	struct collection gc; /* all but its sizes */
+	struct change heap, young, eden, survivor, old, metaspace;
+	struct regions regions[REGION_KINDS];
+	struct dump dump_before, dump_after;
+};
+
+/* What a log has told of its JVM beyond jvm_facts. */
+struct layout {
+	int64_t old_max;
+	int64_t survivor_ratio;
+	int64_t region_bound; /* G1: all young sizes so far were multiples of it */
+	bool has_failure_lines;
+};
+
+void record_init(struct record *record, enum gc_kind kind);
+
+/* Works out record->gc. `last` is the young or full collection before it, or an empty record. */
+void record_complete(struct record *record, const struct record *last, struct jvm_facts *jvm,
+		     struct layout *layout);

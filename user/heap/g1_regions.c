@@ -1,0 +1,107 @@
+// SPDX-License-Identifier: MIT
+#include "user/heap/g1_regions.h"
+
+#include <stdlib.h>
+
+/* A heap of a terabyte, in regions of a megabyte. */
+#define MAX_REGIONS (1 << 20)
+/* JDK 8 does not export a region's type. It follows the remembered set, the index and a context. */
+#define FIRST_TYPE_OFFSET 16
+#define FIRST_OLD_MASK 8
+#define EDEN_TAG 2
+
+static bool prepare(struct regions *regions, int64_t count)
+{
+	if (!regions->count && count > 0 && count <= MAX_REGIONS) {
+		/* Behind the tops is room for one reading's three columns. */
+		regions->tops = calloc(4 * count, sizeof(*regions->tops));
+		regions->latest = regions->tops ? regions->tops + 3 * count : NULL;
+		regions->filled = calloc(count, sizeof(*regions->filled));
+		regions->count = count;
+	}
+	return regions->tops && regions->filled && (int64_t)regions->count == count;
+}
+
+bool regions_read(struct regions *regions, const struct jvm *jvm)
+{
+	const struct structs *structs = &jvm->structs;
+	const struct process *process = &jvm->process;
+	uint64_t heap = structs_follow_static(structs, "Universe::_collectedHeap");
+	uint64_t table =
+		structs_member(structs, structs_member(structs, heap, "G1CollectedHeap::_hrm"),
+			       "G1HeapRegionManager::_regions|HeapRegionManager::_regions");
+	uint64_t bottom =
+		structs_follow(structs, structs_member(structs, heap, "CollectedHeap::_reserved"),
+			       "MemRegion::_start");
+	int64_t type =
+		known_or(structs_find(structs, "G1HeapRegion::_type|HeapRegion::_type"),
+			 structs_find(structs, "G1OffsetTableContigSpace") + FIRST_TYPE_OFFSET);
+	int64_t old_mask =
+		known_or(structs_find(structs, "G1HeapRegionType::OldMask|HeapRegionType::OldMask"),
+			 FIRST_OLD_MASK);
+
+	regions->bottom = bottom;
+	if (!prepare(regions,
+		     plausible(structs_follow(structs, table, "G1HeapRegionTable::_length"))))
+		return false;
+
+	size_t count = regions->count;
+	uint64_t *objects = regions->tops + count;
+	uint64_t *types = objects + count;
+
+	if (!process_read(process, structs_follow(structs, table, "G1HeapRegionTable::_base"),
+			  objects, count * WORD))
+		return false;
+	process_gather(process, objects, type, 4, types, count);
+	for (size_t i = 0; i < count; i++)
+		if (regions->of_eden ? types[i] != EDEN_TAG : !(types[i] & old_mask))
+			objects[i] = 0;
+	process_gather(process, objects,
+		       structs_find(structs,
+				    "G1HeapRegion::_top|HeapRegion::_top|G1ContiguousSpace::_top|"
+				    "G1OffsetTableContigSpace::_top"),
+		       WORD, regions->latest, count);
+	return true;
+}
+
+void regions_accept(struct regions *regions, const struct jvm *jvm)
+{
+	uint64_t bottom = regions->bottom;
+
+	regions->filled_count = 0;
+	for (size_t i = 0; i < regions->count; i++, bottom += jvm->facts.region) {
+		uint64_t top = regions->latest[i];
+		/* A top that has fallen is of a region that was freed and taken again. */
+		uint64_t start = regions->tops[i] >= bottom && regions->tops[i] <= top
+					 ? regions->tops[i]
+					 : bottom;
+
+		if (top > start && top <= bottom + jvm->facts.region)
+			regions->filled[regions->filled_count++] = (struct range){ start, top };
+		regions->tops[i] = top;
+	}
+}
+
+bool regions_hold_filled(const struct regions *regions, const struct jvm *jvm)
+{
+	for (size_t i = 0; i < regions->filled_count; i++) {
+		const struct range *range = &regions->filled[i];
+		size_t index = (range->start - regions->bottom) / jvm->facts.region;
+
+		if (index >= regions->count || regions->latest[index] < range->end)
+			return false;
+	}
+	return true;
+}
+
+void regions_forget(struct regions *regions)
+{
+	for (size_t i = 0; regions->tops && i < regions->count; i++)
+		regions->tops[i] = 0;
+}
+
+void regions_free(struct regions *regions)
+{
+	free(regions->tops);
+	free(regions->filled);
+}

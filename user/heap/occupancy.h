@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: MIT */
+/* How full each of a JVM's spaces is now. */
+#pragma once
+
+#include "model/events/gc_counters.h"
+#include "user/hotspot/jvm.h"
+
+/* As the latest copy of the counters has it. Between collections, that can be stale. */
+void occupancy_from_counters(struct occupancy *occupancy, const struct jvm *jvm);
+
+/* The same, corrected from the spaces themselves as far as the JVM's memory may be read. */
+void occupancy_read(struct occupancy *occupancy, const struct jvm *jvm);
+
+/* How many classes are loaded, as its ClassLoadingMXBean counts them; or UNKNOWN. */
+int64_t occupancy_classes(const struct jvm *jvm);
+
+/* The time that the JVM has spent in collections' pauses, by its counters: the one that is
+ * running included. */
+int64_t occupancy_gc_ns(const struct jvm *jvm);
+
+/* Some of the counters' ticks. */
+int64_t occupancy_ticks_ns(const struct counters *counters, int64_t ticks);
+
+struct gc_tally occupancy_tally(const struct counters *counters, int index);

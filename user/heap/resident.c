@@ -1,0 +1,232 @@
+// SPDX-License-Identifier: MIT
+#include "user/heap/resident.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "user/linux/pagemap.h"
+#include "user/util/system.h"
+
+/* Of more pages than this, evenly spaced runs are read. */
+#define MOST_PAGES_READ (256 * 1024)
+#define LEAST_CHANGE (2 * MB)
+/* After a measurement, this many times as long passes before the next. */
+#define PAUSE_FACTOR 100
+
+/* Before it had generations, ZGC mapped its heap three times, in pieces of this size. */
+#define Z_VIEWS 3
+#define Z_GRANULE (2 * MB)
+#define Z_SAMPLED_GRANULES 2048
+#define Z_RUN_PAGES 16
+
+/* The heap, or all private memory outside it. In pages. */
+struct side {
+	uint64_t heap_first;
+	uint64_t heap_end;
+	bool is_heap;
+};
+
+/* Returns how many parts of an area lie on a side: the heap may split it in two. */
+static int parts_of(const struct area *area, struct side side, struct area parts[2])
+{
+	int64_t first = min64(max64(side.heap_first, area->first), area->end);
+	int64_t end = min64(max64(side.heap_end, area->first), area->end);
+
+	if (side.is_heap) {
+		parts[0] = (struct area){ first, end };
+		return 1;
+	}
+	parts[0] = (struct area){ area->first, first };
+	parts[1] = (struct area){ end, area->end };
+	return area->is_shared ? 0 : 2;
+}
+
+static int64_t count_mapped(const struct pages *pages, struct side side, bool only_shared)
+{
+	struct area parts[2];
+	int64_t mapped = 0;
+
+	for (const struct area *area = pages->areas; area < pages->areas + pages->count; area++)
+		for (int i = parts_of(area, side, parts); i-- && (area->is_shared || !only_shared);)
+			mapped += (int64_t)(parts[i].end - parts[i].first);
+	return mapped;
+}
+
+static int64_t count_run(const struct pages *pages, struct side side, uint64_t first, int64_t count)
+{
+	/* The kernel's page of zeros is present too, but not exclusive, and is not resident. */
+	uint64_t wanted = side.is_heap ? PAGE_PRESENT : PAGE_PRESENT | PAGE_EXCLUSIVE;
+	uint64_t mask = side.is_heap ? wanted : wanted | PAGE_FILE;
+	uint64_t entries[MOST_RUN_PAGES];
+	int64_t present = 0;
+
+	for (int64_t i = pages_read(pages, first, count, entries); i--;)
+		present += (entries[i] & mask) == wanted;
+	return present;
+}
+
+/* Runs are counted along all of a side's parts, as if they lay end to end. */
+static int64_t count_present(const struct pages *pages, struct side side, int64_t mapped)
+{
+	int64_t stride = mapped / MOST_PAGES_READ + 1;
+	int64_t period = stride * MOST_RUN_PAGES;
+	int64_t passed = 0;
+	int64_t present = 0;
+	struct area parts[2];
+
+	for (const struct area *area = pages->areas; area < pages->areas + pages->count; area++) {
+		for (int i = parts_of(area, side, parts); i--;) {
+			for (uint64_t page = parts[i].first; page < parts[i].end;) {
+				int64_t phase = passed % period;
+				bool is_read = phase < MOST_RUN_PAGES;
+				int64_t count = min64((is_read ? MOST_RUN_PAGES : period) - phase,
+						      parts[i].end - page);
+
+				present += is_read ? count_run(pages, side, page, count) : 0;
+				page += count;
+				passed += count;
+			}
+		}
+	}
+	return min64(present * stride, mapped);
+}
+
+static int64_t anonymous(const struct process_status *status)
+{
+	return status->anonymous + status->huge;
+}
+
+/*
+ * The kernel counts anonymous memory as a whole, so either side gives the other. The smaller is
+ * read: beside a large heap, that is the rest.
+ */
+static void measure_outside(struct resident *resident, const struct pages *pages,
+			    const struct jvm *jvm, const struct process_status *status)
+{
+	const struct structs *structs = &jvm->structs;
+	uint64_t reserved =
+		structs_member(structs, structs_follow_static(structs, "Universe::_collectedHeap"),
+			       "CollectedHeap::_reserved");
+	uint64_t start = structs_follow(structs, reserved, "MemRegion::_start");
+	int64_t bytes = known_product(
+		plausible(structs_follow(structs, reserved, "MemRegion::_word_size")), WORD);
+
+	if (!start || !known(bytes))
+		return;
+
+	struct side rest = { start / pages->page_bytes,
+			     start / pages->page_bytes + bytes / pages->page_bytes };
+	struct side heap = { rest.heap_first, rest.heap_end, true };
+	int64_t heap_pages = count_mapped(pages, heap, false);
+	int64_t rest_pages = count_mapped(pages, rest, false);
+	/* -XX:AllocateHeapAt puts the heap in a file. */
+	bool is_anonymous = !count_mapped(pages, heap, true);
+	int64_t present = is_anonymous && rest_pages < heap_pages
+				  ? anonymous(status) - count_present(pages, rest, rest_pages) *
+								pages->page_bytes
+				  : count_present(pages, heap, heap_pages) * pages->page_bytes;
+
+	resident->outside = status->resident - present;
+	resident->heap_limit = heap_pages * pages->page_bytes;
+	resident->is_measured = true;
+}
+
+/* Compares the views of a run of pages in each of some granules of the heap's file. */
+static void measure_views(struct resident *resident, const struct pages *pages, int64_t committed)
+{
+	uint64_t granule_pages = Z_GRANULE / pages->page_bytes;
+	uint64_t period =
+		(max64(committed, 0) / Z_GRANULE / Z_SAMPLED_GRANULES + 1) * granule_pages;
+	/* What is committed need not be the start of the file. */
+	uint16_t seen[4 * Z_SAMPLED_GRANULES] = { 0 };
+	uint64_t entries[Z_RUN_PAGES];
+	int64_t budget = Z_VIEWS * COUNT(seen);
+	int64_t mapped = 0;
+	int64_t distinct = 0;
+
+	for (const struct area *area = pages->areas; area < pages->areas + pages->count; area++) {
+		for (uint64_t slot = (area->file_offset + period - 1) / period;
+		     area->is_zgc_heap && slot < COUNT(seen) && budget; slot++, budget--) {
+			uint64_t page = area->first + slot * period - area->file_offset +
+					slot * Z_RUN_PAGES % granule_pages;
+
+			if (page >= area->end)
+				break;
+			for (int64_t i = pages_read(pages, page, Z_RUN_PAGES, entries); i--;) {
+				if (!(entries[i] & PAGE_PRESENT))
+					continue;
+				mapped++;
+				distinct += !(seen[slot] >> i & 1);
+				seen[slot] |= 1U << i;
+			}
+		}
+	}
+	resident->views = distinct ? (double)mapped / (double)distinct : 1;
+	resident->is_measured = true;
+}
+
+static void measure_if_due(struct resident *resident, const struct jvm *jvm,
+			   const struct process_status *status, int64_t committed)
+{
+	int64_t began_cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+	struct pages pages;
+
+	if ((resident->is_measured &&
+	     llabs(status->resident - resident->at_resident) < LEAST_CHANGE) ||
+	    clock_ns(CLOCK_MONOTONIC) < resident->next_ns)
+		return;
+	*resident = (struct resident){ .at_resident = status->resident };
+	if (pages_open(&pages, &jvm->process)) {
+		if (jvm->facts.collector == COLLECTOR_ZGC)
+			measure_views(resident, &pages, committed);
+		else
+			measure_outside(resident, &pages, jvm, status);
+	}
+	pages_close(&pages);
+	resident->next_ns = clock_ns(CLOCK_MONOTONIC) +
+			    PAUSE_FACTOR * (clock_ns(CLOCK_THREAD_CPUTIME_ID) - began_cpu_ns);
+}
+
+/* ZGC's heap is a file in shared memory, which the kernel counts apart, once for each view. */
+static struct resident_size read_zgc(struct resident *resident, const struct jvm *jvm,
+				     const struct process_status *status, int64_t committed)
+{
+	bool has_one_view = jvm->names && jvm->names->pools[JGC_EDEN];
+	int views = has_one_view ? 1 : Z_VIEWS;
+	int64_t limit = known_or(committed, PLAUSIBLE_MAX);
+	int64_t mapped = min64(status->shared + status->huge, views * limit);
+	int64_t heap = mapped / views;
+
+	if (!has_one_view && heap < limit) {
+		measure_if_due(resident, jvm, status, committed);
+		if (!resident->is_measured)
+			return (struct resident_size){ UNKNOWN, UNKNOWN };
+		heap = min64(llround((double)mapped / resident->views), limit);
+	}
+	return (struct resident_size){ status->resident - mapped + heap, heap };
+}
+
+struct resident_size resident_read(struct resident *resident, const struct jvm *jvm,
+				   const struct process_status *status, int64_t committed)
+{
+	struct resident_size size = { status->resident, UNKNOWN };
+
+	if (!known(status->resident))
+		return size;
+	if (jvm->facts.collector == COLLECTOR_ZGC)
+		return read_zgc(resident, jvm, status, committed);
+	if (jvm->depth >= DEPTH_TABLES)
+		measure_if_due(resident, jvm, status, committed);
+	if (resident->is_measured)
+		size.heap = min64(max64(status->resident - resident->outside, 0),
+				  min64(max64(resident->heap_limit, committed), status->resident));
+	return size;
+}
+
+int64_t resident_total(const struct jvm *jvm, const struct process_status *status,
+		       int64_t committed)
+{
+	return jvm->facts.collector == COLLECTOR_ZGC
+		       ? resident_read(&(struct resident){ 0 }, jvm, status, committed).total
+		       : status->resident;
+}

@@ -1,0 +1,26 @@
+// SPDX-License-Identifier: MIT
+#include "user/heap/tlab.h"
+
+bool tlab_read(struct tlab *tlab, const struct jvm *jvm, uint64_t thread)
+{
+	const struct structs *structs = &jvm->structs;
+	uint64_t buffer = structs_member(structs, thread, "Thread::_tlab");
+	uint64_t allocated = structs_member(structs, thread, "Thread::_allocated_bytes");
+	uint64_t start = structs_member(structs, buffer, "ThreadLocalAllocBuffer::_start");
+	uint64_t words[] = {
+		allocated,
+		start,
+		structs_member(structs, buffer, "ThreadLocalAllocBuffer::_top"),
+		structs_member(structs, buffer, "ThreadLocalAllocBuffer::_end"),
+		structs_member(structs, buffer, "ThreadLocalAllocBuffer::_slow_allocations"),
+		start,
+		allocated,
+	};
+
+	process_gather(&jvm->process, words, 0, WORD, words, COUNT(words));
+	*tlab = (struct tlab){ words[1], words[2], words[3],
+			       known_sum(plausible(words[0]), plausible(words[2] - words[1])),
+			       (uint32_t)words[4] };
+	return words[0] == words[6] && words[1] == words[5] && tlab->start <= tlab->top &&
+	       tlab->top <= tlab->end && tlab->end - tlab->start < GB && known(tlab->allocated);
+}

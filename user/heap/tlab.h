@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: MIT */
+/* A thread's allocation buffer, read while the thread runs. */
+#pragma once
+
+#include "user/hotspot/jvm.h"
+
+struct tlab {
+	uint64_t start; /* all three are 0 while it has none */
+	uint64_t top;
+	uint64_t end;
+	int64_t allocated;	   /* by the thread so far, up to `top` */
+	uint32_t slow_allocations; /* outside buffers, since the last collection; 0 on JDK 8 */
+};
+
+/* `thread` is the JavaThread. Fails while it is changing buffers. */
+bool tlab_read(struct tlab *tlab, const struct jvm *jvm, uint64_t thread);

@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: MIT */
+/* How each collector shows itself from outside: its flag, its memory pools and their managers. */
+#pragma once
+
+#include "bpf/probes.h"
+#include "model/events/observation.h"
+#include "user/hotspot/flags.h"
+#include "user/hotspot/perfdata.h"
+
+struct manager_name {
+	const char *name;
+	enum jgc_role role;
+	const char *jdk8_class; /* JDK 8 keeps the name behind a virtual call */
+};
+
+struct collector_names {
+	enum collector collector;
+	const char *flag;
+	bool (*applies)(const struct flags *flags, int64_t jdk); /* tells variants apart */
+	const char *pools[JGC_POOLS];
+	struct manager_name managers[JGC_MANAGERS];
+};
+
+const struct collector_names *collectors_identify(const struct flags *flags, int64_t jdk);
+
+/* `names` may be NULL, which stands for the collector's commonest form. */
+void collectors_name_beans(struct bean_names *beans, enum collector collector,
+			   const struct collector_names *names);
+
+enum collector collectors_from_counters(const struct counters *counters);
+
+/* The cause of a generational ZGC cycle from its GCCause code, since no counter names it. */
+const char *collectors_z_cause(int64_t jdk, uint64_t code);

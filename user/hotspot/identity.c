@@ -1,0 +1,150 @@
+// SPDX-License-Identifier: MIT
+#include "user/hotspot/identity.h"
+
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "model/policy/rules.h"
+#include "user/util/system.h"
+#include "user/util/text.h"
+
+/* JDK 8 calls itself by HotSpot's old number, 25.472-b08; later ones say 17.0.15+6. */
+static void read_version(struct jvm *jvm)
+{
+	const struct structs *structs = &jvm->structs;
+	struct jvm_facts *facts = &jvm->facts;
+	char release[sizeof(facts->version)];
+	char *rest;
+
+	process_string(&jvm->process,
+		       structs_follow_static(structs, "Abstract_VM_Version::_s_vm_release"),
+		       release, sizeof(release));
+	release[strspn(release, "0123456789.")] = 0;
+
+	long major = strtol(release, &rest, 10);
+
+	if (known(structs_find(structs, "Abstract_VM_Version::_vm_security_version"))) {
+		facts->jdk = major;
+		TEXT_COPY(facts->version, release);
+	} else {
+		facts->jdk = major - 17;
+		snprintf(facts->version, sizeof(facts->version), "1.%d.0_%.8s", (int)facts->jdk,
+			 rest + (*rest == '.'));
+	}
+}
+
+void jvm_main_name(char *to, size_t size, const char *command)
+{
+	size_t length = strcspn(command, " ");
+	const char *slash = memrchr(command, '/', length);
+	const char *name = slash ? slash + 1 : command;
+
+	text_copy(to, min64(size, command + length - name + 1), name);
+}
+
+/* The clock of the JVM's own logs if a symbol or a counter leads to it, and else the process's
+ * start. */
+static int64_t find_start(const struct jvm *jvm)
+{
+	int64_t now_ns = clock_ns(CLOCK_MONOTONIC);
+	int64_t own_ns =
+		process_number(&jvm->process, jvm->symbols.addresses[SYMBOL_START_TIME], WORD);
+	int64_t began_ms = counters_number(&jvm->counters, "sun.rt.createVmBeginTime");
+	struct process_stat stat;
+
+	if (!known(own_ns) && began_ms > 0)
+		own_ns = now_ns -
+			 known_or(known_product(known_excess(clock_ns(CLOCK_REALTIME) / MILLISECOND,
+							     began_ms),
+						MILLISECOND),
+				  now_ns + 1);
+	process_stat(&jvm->process, &stat);
+
+	int64_t process_ns = now_ns - stat.age_ns;
+
+	/* In another time namespace, its clock is not ours. */
+	return known(own_ns) && own_ns >= process_ns - SECOND && own_ns <= now_ns ? own_ns
+										  : process_ns;
+}
+
+int64_t facts_release(const struct counters *counters)
+{
+	char version[32];
+
+	counters_text(counters, "java.property.java.version", version, sizeof(version));
+	return text_number(version, text_starts(version, "1.") ? "1." : "");
+}
+
+void facts_command(const struct jvm *jvm, char *to, size_t size)
+{
+	if (jvm->depth < DEPTH_TABLES)
+		counters_text(&jvm->counters, "sun.rt.javaCommand", to, size);
+	else
+		process_string(&jvm->process,
+			       structs_follow_static(&jvm->structs, "Arguments::_java_command"), to,
+			       size);
+}
+
+static void read_from_counters(struct jvm *jvm)
+{
+	const struct counters *counters = &jvm->counters;
+	struct jvm_facts *facts = &jvm->facts;
+
+	counters_text(counters, "java.property.java.version", facts->version,
+		      sizeof(facts->version));
+	facts->version[strspn(facts->version, "0123456789._")] = 0;
+	facts->jdk = facts_release(counters);
+	facts->collector = collectors_from_counters(counters);
+	/* G1 pads it by a word. */
+	facts->max_heap = counters_number(counters, "sun.gc.generation.1.maxCapacity");
+	facts->max_heap -= max64(facts->max_heap % KB, 0);
+	if (facts->collector < COLLECTOR_G1)
+		facts->max_heap =
+			known_sum(facts->max_heap,
+				  counters_number(counters, "sun.gc.generation.0.maxCapacity"));
+	facts->max_threshold = counters_number(counters, "sun.gc.policy.maxTenuringThreshold");
+}
+
+static void read_from_tables(struct jvm *jvm)
+{
+	struct jvm_facts *facts = &jvm->facts;
+	const struct flags *flags = &jvm->flags;
+
+	read_version(jvm);
+	jvm->names = collectors_identify(flags, facts->jdk);
+	facts->collector = jvm->names->collector;
+	facts->max_heap = flags_number(flags, "MaxHeapSize");
+	facts->max_threshold = flags_number(flags, "MaxTenuringThreshold");
+	facts->target_survivor_percent = flags_number(flags, "TargetSurvivorRatio");
+	facts->average_weight =
+		flags_number(flags, facts->collector == COLLECTOR_CMS ? "CMSExpAvgFactor"
+								      : "AdaptiveSizePolicyWeight");
+	facts->average_padding = flags_number(flags, "PromotedPadding");
+	facts->pretenure = flags_number(flags, "PretenureSizeThreshold");
+	facts->survivor_ratio = flags_number(flags, "SurvivorRatio");
+	facts->adaptive = flags_number(flags, "UseAdaptiveSizePolicy");
+	facts->never_tenure = flags_number(flags, "NeverTenure") > 0;
+	if (!jvm->symbols.stripped)
+		facts->full_after_young = jvm->symbols.addresses[SYMBOL_PARALLEL_SEQUEL] != 0;
+
+	if (facts->collector == COLLECTOR_G1)
+		facts->region = plausible(structs_follow_static(
+			&jvm->structs, "HeapRegion::GrainBytes|G1HeapRegion::GrainBytes"));
+}
+
+void facts_read(struct jvm *jvm)
+{
+	struct jvm_facts *facts = &jvm->facts;
+	char command[PATH_MAX];
+
+	jvm_facts_init(facts);
+	facts->pid = jvm->process.pid;
+	(jvm->depth < DEPTH_TABLES ? read_from_counters : read_from_tables)(jvm);
+	rule_defaults(facts);
+	collectors_name_beans(&facts->beans, facts->collector, jvm->names);
+	facts_command(jvm, command, sizeof(command));
+	jvm_main_name(facts->main, sizeof(facts->main), command);
+	jvm->started_ns = find_start(jvm);
+}

@@ -1,0 +1,13 @@
+/* SPDX-License-Identifier: MIT */
+/* What never changes about a JVM: from its tables, or else from its counters. */
+#pragma once
+
+#include "user/hotspot/jvm.h"
+
+void facts_read(struct jvm *jvm);
+
+/* The main class or jar with its arguments, which often hold secrets. */
+void facts_command(const struct jvm *jvm, char *to, size_t size);
+
+/* The JDK release that wrote some counters, or UNKNOWN. */
+int64_t facts_release(const struct counters *counters);

@@ -1,0 +1,152 @@
+// SPDX-License-Identifier: MIT
+#include "user/hotspot/jvm_discovery.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "user/linux/container.h"
+#include "user/util/hash.h"
+#include "user/util/system.h"
+#include "user/util/units.h"
+
+/* The smallest JVM has the main thread, the VM thread, two for references and a timer. */
+#define LEAST_THREADS 4
+/* A program may exec a JVM that has as many threads as it had itself. */
+#define SCANS_BETWEEN_OFFERS 600
+
+struct host_entry {
+	UT_hash_handle hh;
+	pid_t pid;
+	ino_t inode; /* of its folder in /proc, which a later process of that pid does not share */
+	nlink_t threads;
+	enum finding finding;
+	int64_t seen; /* in which scan */
+};
+
+static void consider(struct host *host, int proc, const struct dirent *folder,
+		     enum finding (*offer)(void *context, pid_t pid), void *context)
+{
+	pid_t pid = (pid_t)parse_count(folder->d_name);
+	struct host_entry *entry;
+	struct stat status;
+	char path[32];
+
+	/* The folder of tasks has a link for each, and two more. */
+	snprintf(path, sizeof(path), "%d/task", pid);
+	if (pid <= 0 || fstatat(proc, path, &status, 0) || status.st_nlink < LEAST_THREADS + 2)
+		return;
+	HASH_FIND_INT(host->entries, &pid, entry);
+	if (!entry) {
+		entry = calloc(1, sizeof(*entry));
+		if (!entry)
+			return;
+		entry->pid = pid;
+		HASH_ADD_INT(host->entries, pid, entry);
+	}
+	/* A program that embeds a JVM gains threads when it starts it. */
+	bool is_new = entry->inode != folder->d_ino;
+	bool may_have_changed = entry->finding == FOUND_NOTHING &&
+				(status.st_nlink != entry->threads ||
+				 (host->scans + pid) % SCANS_BETWEEN_OFFERS == 0);
+
+	if (is_new || entry->finding != FOUND_LATER)
+		entry->threads = status.st_nlink;
+	if (is_new || may_have_changed || entry->finding == FOUND_LATER)
+		entry->finding = offer(context, pid);
+	entry->inode = folder->d_ino;
+	entry->seen = host->scans;
+}
+
+static void forget_unseen(struct host *host)
+{
+	struct host_entry *entry;
+	struct host_entry *next;
+
+	HASH_ITER(hh, host->entries, entry, next) {
+		if (entry->seen != host->scans) {
+			HASH_DEL(host->entries, entry); /* NOLINT(clang-analyzer-unix.Malloc) */
+			free(entry);
+		}
+	}
+}
+
+int host_scan(struct host *host, enum finding (*offer)(void *context, pid_t pid), void *context,
+	      struct fault *fault)
+{
+	DIR *proc = open_folder(AT_FDCWD, "/proc");
+
+	if (!proc)
+		return fail(fault, errno, "cannot list /proc: %s", strerror(errno));
+	host->scans++;
+	for (struct dirent *folder; (folder = readdir(proc));)
+		consider(host, dirfd(proc), folder, offer, context);
+	closedir(proc);
+	forget_unseen(host);
+	return 0;
+}
+
+void host_free(struct host *host)
+{
+	HASH_FREE_ALL(host->entries); /* NOLINT(clang-analyzer-unix.Malloc) */
+}
+
+bool host_is_pod(const struct place *place, const char *wanted)
+{
+	char name[sizeof(*place)];
+	int length = snprintf(name, sizeof(name), "%s/%s", place->namespace, place->pod);
+
+	if (!place->pod[0] || strncmp(wanted, name, length) != 0)
+		return false;
+	return !wanted[length] ||
+	       (wanted[length] == '/' && !strcmp(wanted + length + 1, place->container));
+}
+
+struct search {
+	const char *wanted;
+	pid_t pids[2];
+	int count;
+};
+
+static enum finding look_at(void *context, pid_t pid)
+{
+	struct search *search = context;
+	struct process process;
+	struct mappings mappings;
+	struct place place;
+	struct fault ignored;
+
+	if (!process_open(&process, pid, &ignored)) {
+		place_find(&place, &process);
+		if (host_is_pod(&place, search->wanted) &&
+		    !library_find(&mappings, &process, &ignored))
+			search->pids[search->count++ > 0] = pid;
+	}
+	process_close(&process);
+	return FOUND_FOR_GOOD;
+}
+
+int host_find_pod(const char *wanted, pid_t *pid, struct fault *fault)
+{
+	struct search search = { wanted };
+	struct host host = { 0 };
+	int error = host_scan(&host, look_at, &search, fault);
+
+	host_free(&host);
+	*pid = search.pids[0];
+	if (!error && !search.count)
+		return fail(
+			fault, ESRCH,
+			"no JVM of pod %s is visible here: `sudo jgctop ps` on its node lists them",
+			wanted);
+	if (!error && search.count > 1)
+		return fail(fault, EINVAL,
+			    "pod %s has %d JVMs, such as %d and %d: add /CONTAINER, or give a pid",
+			    wanted, search.count, search.pids[0], search.pids[1]);
+	return error;
+}

@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: MIT */
+/* Finding the host's JVMs. */
+#pragma once
+
+#include "user/hotspot/jvm.h"
+
+struct host_entry;
+
+/* Remembers which processes it has dealt with. Start it zeroed. */
+struct host {
+	struct host_entry *entries;
+	int64_t scans;
+};
+
+/* What became of a process that may be a JVM. */
+enum finding {
+	FOUND_NOTHING, /* ask again when it has changed */
+	FOUND_LATER,   /* ask again at the next scan */
+	FOUND_FOR_GOOD,
+};
+
+/* Offers each process that has enough threads to be a JVM, in the order of their pids. One
+ * that was found for good may be offered again, after the kernel has dropped its caches. */
+int host_scan(struct host *host, enum finding (*offer)(void *context, pid_t pid), void *context,
+	      struct fault *fault);
+void host_free(struct host *host);
+
+/* The one JVM of a pod, given as NAMESPACE/NAME or NAMESPACE/NAME/CONTAINER. */
+int host_find_pod(const char *wanted, pid_t *pid, struct fault *fault);
+
+bool host_is_pod(const struct place *place, const char *wanted);

@@ -1,0 +1,160 @@
+// SPDX-License-Identifier: MIT
+#include "user/hotspot/klass.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "model/number.h"
+
+#define MAX_ANCESTORS 64
+/* Only the JDK's own classes are searched, whose tables are far smaller. */
+#define FIELD_TABLE_BYTES 4096
+#define ARRAY_DATA_OFFSET 4
+/* Field flags that add a number to the field's record: initial value, signature, group. */
+#define FIELD_EXTRAS 0x15
+
+void classes_symbol(const struct structs *structs, uint64_t symbol, char *to, size_t size)
+{
+	int64_t length =
+		min64(process_number(structs->process,
+				     structs_member(structs, symbol, "Symbol::_length"), 2),
+		      (int64_t)size - 1);
+
+	if (length <= 0 ||
+	    !process_read(structs->process, structs_member(structs, symbol, "Symbol::_body"), to,
+			  length))
+		length = 0;
+	to[length] = 0;
+}
+
+uint64_t classes_constant(const struct structs *structs, uint64_t pool, int64_t index)
+{
+	uint64_t slot = pool + structs_find(structs, "ConstantPool") + index * WORD;
+
+	/* Up to JDK 8, the lowest bit is a tag. */
+	return pool && known(index) ? process_pointer(structs->process, slot) & ~1ULL : 0;
+}
+
+static const char *primitive_name(char code)
+{
+	static const char codes[] = "BCDFIJSZ";
+	static const char *const names[] = { "byte", "char", "double", "float",
+					     "int",  "long", "short",  "boolean" };
+	const char *found = code ? strchr(codes, code) : NULL;
+
+	return found ? names[found - codes] : NULL;
+}
+
+void classes_spell(const struct structs *structs, uint64_t symbol, char *to, size_t size)
+{
+	char raw[CLASS_NAME_BYTES];
+
+	classes_symbol(structs, symbol, raw, sizeof(raw));
+
+	size_t dimensions = strspn(raw, "[");
+	char *element = raw + dimensions;
+	const char *primitive = dimensions ? primitive_name(*element) : NULL;
+
+	if (dimensions && *element == 'L')
+		element++;
+	element[strcspn(element, ";")] = 0;
+	for (char *slash = element; (slash = strchr(slash, '/'));)
+		*slash = '.';
+	/* A hidden class's name ends in its address. */
+	if (strstr(element, "+0x"))
+		*strstr(element, "+0x") = '/';
+
+	size_t length = snprintf(to, size, "%s", primitive ? primitive : element);
+
+	for (; dimensions && length + 2 < size; dimensions--, length += 2)
+		memcpy(to + length, "[]", 3);
+}
+
+void classes_name(const struct structs *structs, uint64_t class, char *to, size_t size)
+{
+	classes_spell(structs, structs_follow(structs, class, "Klass::_name"), to, size);
+}
+
+uint64_t classes_ancestor(const struct structs *structs, uint64_t class, const char *name)
+{
+	char found[CLASS_NAME_BYTES];
+
+	for (int depth = 0; class && depth < MAX_ANCESTORS; depth++) {
+		classes_name(structs, class, found, sizeof(found));
+		if (!strcmp(found, name))
+			return class;
+		class = structs_follow(structs, class, "Klass::_super");
+	}
+	return 0;
+}
+
+int64_t packed_next(struct packed *packed)
+{
+	uint32_t sum = 0;
+
+	for (int i = 0; packed->at < packed->end; i++) {
+		uint32_t byte = *packed->at++;
+
+		sum += (byte - packed->bias) << 6 * i;
+		if (byte < 192 || i == 4)
+			return sum;
+	}
+	return UNKNOWN;
+}
+
+static bool is_named(const struct structs *structs, uint64_t pool, int64_t index, const char *name)
+{
+	char found[64];
+
+	classes_symbol(structs, classes_constant(structs, pool, index), found, sizeof(found));
+	return !strcmp(found, name);
+}
+
+/* Two counts, then for each field: name, signature, offset, access, flags, extras. */
+static int64_t search_stream(const struct structs *structs, uint64_t pool, struct packed stream,
+			     const char *name)
+{
+	int64_t count = packed_next(&stream);
+
+	packed_next(&stream);
+	for (; count > 0 && stream.at < stream.end; count--) {
+		int64_t record[5];
+
+		for (size_t i = 0; i < COUNT(record); i++)
+			record[i] = packed_next(&stream);
+		if (is_named(structs, pool, record[0], name))
+			return record[2];
+		for (int extras = __builtin_popcount(record[4] & FIELD_EXTRAS); extras; extras--)
+			packed_next(&stream);
+	}
+	return UNKNOWN;
+}
+
+int64_t classes_field(const struct structs *structs, uint64_t class, const char *name)
+{
+	const struct process *process = structs->process;
+	uint64_t pool = structs_follow(structs, class, "InstanceKlass::_constants");
+	uint64_t table = structs_follow(structs, class,
+					"InstanceKlass::_fieldinfo_stream|InstanceKlass::_fields");
+	uint64_t count_at = structs_member(structs, class, "InstanceKlass::_java_fields_count");
+	union {
+		uint8_t stream[FIELD_TABLE_BYTES];
+		struct {
+			uint16_t access, name, signature, initial, low, high;
+		} records[FIELD_TABLE_BYTES / 12];
+	} fields;
+	int64_t size = min64(count_at ? process_number(process, count_at, 2) * 12
+				      : process_number(process, table, 4),
+			     sizeof(fields.records));
+
+	if (size <= 0 || !process_read(process, table + ARRAY_DATA_OFFSET, &fields, size))
+		return UNKNOWN;
+	if (!count_at)
+		return search_stream(structs, pool,
+				     (struct packed){ fields.stream, fields.stream + size, 1 },
+				     name);
+	for (int64_t i = 0; i < size / 12; i++)
+		if (is_named(structs, pool, fields.records[i].name, name))
+			return ((int64_t)fields.records[i].high << 16 | fields.records[i].low) >> 2;
+	return UNKNOWN;
+}

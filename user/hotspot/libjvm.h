@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: MIT */
+/* The libjvm that a process has mapped, or what the process is instead. */
+#pragma once
+
+#include "user/elf/image.h"
+#include "user/linux/mappings.h"
+
+struct library {
+	struct image image;
+	uint64_t bias; /* what to add to the file's addresses */
+};
+
+/* -EAGAIN: it looks like a JVM that has not loaded libjvm yet. */
+int library_find(struct mappings *mappings, const struct process *process, struct fault *fault);
+
+/* Close it even when this fails. */
+int library_open(struct library *library, const struct mapping *mapping,
+		 const struct process *process, struct fault *fault);
+void library_close(struct library *library);

@@ -1,0 +1,164 @@
+// SPDX-License-Identifier: MIT
+#include "user/hotspot/perfdata.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "model/number.h"
+#include "user/util/system.h"
+#include "user/util/text.h"
+
+#define MAGIC "\xca\xfe\xc0\xc0"
+#define MAJOR_VERSION 2
+/* The upper end of -XX:PerfDataMemorySize. */
+#define MAX_BLOCK_BYTES (2 * MB)
+
+struct header {
+	char magic[4];
+	uint8_t little_endian;
+	uint8_t major;
+	uint8_t minor;
+	uint8_t accessible;
+	uint32_t used;
+	uint32_t overflow;
+	int64_t modified;
+	uint32_t first_entry;
+	uint32_t entries;
+};
+
+struct entry {
+	uint32_t length;
+	uint32_t name_offset;
+	uint32_t vector_length;
+	char type;
+	uint8_t flags;
+	uint8_t units;
+	uint8_t variability;
+	uint32_t data_offset;
+};
+
+static uint32_t hash_of(const char *name)
+{
+	return (uint32_t)text_hash(name, strlen(name));
+}
+
+static int index_entries(struct counters *counters, const struct header *header)
+{
+	size_t most = min64(header->entries, counters->size / sizeof(struct entry));
+	uint64_t at = header->first_entry;
+
+	counters->list = calloc(most + 1, sizeof(*counters->list));
+	if (!counters->list)
+		return -ENOMEM;
+	for (size_t i = 0; i < most && at + sizeof(struct entry) <= counters->size; i++) {
+		const char *start = counters->block + at;
+		struct entry entry;
+
+		memcpy(&entry, start, sizeof(entry));
+
+		bool is_string = entry.type == 'B' && entry.vector_length;
+		uint64_t value_size = is_string ? entry.vector_length : WORD;
+
+		/* The last entry may be half written. */
+		if (at + entry.length > counters->size || entry.name_offset >= entry.data_offset ||
+		    entry.data_offset + value_size > entry.length ||
+		    !memchr(start + entry.name_offset, 0, entry.data_offset - entry.name_offset))
+			break;
+		if (is_string || (entry.type == 'J' && !entry.vector_length))
+			counters->list[counters->count++] = (struct counter){
+				.hash = hash_of(start + entry.name_offset),
+				.name = at + entry.name_offset,
+				.offset = at + entry.data_offset,
+				.length = entry.vector_length,
+			};
+		at += entry.length;
+	}
+	return 0;
+}
+
+static bool copy(const struct counters *counters, void *to, size_t size)
+{
+	return counters->file >= 0 ? pread(counters->file, to, size, 0) == (ssize_t)size
+				   : process_read(counters->process, counters->address, to, size);
+}
+
+int counters_refresh(struct counters *counters)
+{
+	struct header header;
+
+	if (counters->count && !copy(counters, counters->block, counters->size))
+		return -EIO;
+	if (counters->count)
+		memcpy(&header, counters->block, sizeof(header));
+	else if (!copy(counters, &header, sizeof(header)))
+		return -EINVAL;
+	if (memcmp(header.magic, MAGIC, sizeof(header.magic)) != 0 || !header.little_endian ||
+	    header.major != MAJOR_VERSION || header.used < sizeof(header) ||
+	    header.used > MAX_BLOCK_BYTES)
+		return -EINVAL;
+	counters->ready = header.accessible;
+	if (counters->count && header.used == counters->size && header.entries == counters->entries)
+		return 0;
+
+	/* The JVM has added counters. */
+	free(counters->block);
+	free(counters->list);
+	counters->list = NULL;
+	counters->count = 0;
+	counters->size = header.used;
+	counters->entries = header.entries;
+	counters->block = calloc(1, counters->size + 1);
+	if (!counters->block)
+		return -ENOMEM;
+	return copy(counters, counters->block, counters->size) ? index_entries(counters, &header)
+							       : -EINVAL;
+}
+
+void counters_free(struct counters *counters)
+{
+	free(counters->block);
+	free(counters->list);
+	close_fd(&counters->file);
+	*counters = (struct counters){ .file = -1 };
+}
+
+static const struct counter *find(const struct counters *counters, const char *name)
+{
+	uint32_t hash = hash_of(name);
+
+	for (const struct counter *counter = counters->list;
+	     counters->count && counter < counters->list + counters->count; counter++)
+		if (counter->hash == hash && !strcmp(counters->block + counter->name, name))
+			return counter;
+	return NULL;
+}
+
+uint64_t counters_address(const struct counters *counters, const char *name)
+{
+	const struct counter *counter = find(counters, name);
+
+	return counter ? counters->address + counter->offset : 0;
+}
+
+int64_t counters_number(const struct counters *counters, const char *name)
+{
+	const struct counter *counter = find(counters, name);
+	int64_t number = UNKNOWN;
+
+	if (counter && !counter->length)
+		memcpy(&number, counters->block + counter->offset, sizeof(number));
+	return known_or(number, UNKNOWN);
+}
+
+bool counters_text(const struct counters *counters, const char *name, char *to, size_t size)
+{
+	const struct counter *counter = find(counters, name);
+
+	*to = 0;
+	if (counter)
+		text_copy(to, min64(size, counter->length + 1LL),
+			  counters->block + counter->offset);
+	return counter && counter->length;
+}

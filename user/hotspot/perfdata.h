@@ -1,0 +1,36 @@
+/* SPDX-License-Identifier: MIT */
+/* HotSpot's performance counters: the block behind an hsperfdata file. */
+#pragma once
+
+#include "user/linux/process.h"
+
+struct counter {
+	uint32_t hash;
+	uint32_t name;	 /* its offset in the block */
+	uint32_t offset; /* of the value */
+	uint32_t length; /* of a string; 0 for a number */
+};
+
+/* Set `file`, or else -1 there with `process` and `address`; then refresh. */
+struct counters {
+	const struct process *process;
+	uint64_t address; /* of the block, in the JVM */
+	int file;
+	char *block;
+	size_t size;
+	uint32_t entries;
+	bool ready; /* the JVM has finished starting */
+	struct counter *list;
+	size_t count; /* 0 where the JVM keeps none (-XX:-UsePerfData) */
+};
+
+/* Takes a new copy. -EINVAL: these are no counters, or not yet. */
+int counters_refresh(struct counters *counters);
+void counters_free(struct counters *counters);
+
+/* Where a counter's value is in the JVM, or 0. Counters never move. */
+uint64_t counters_address(const struct counters *counters, const char *name);
+
+/* From the latest copy: UNKNOWN, or empty, for one that this JVM lacks. */
+int64_t counters_number(const struct counters *counters, const char *name);
+bool counters_text(const struct counters *counters, const char *name, char *to, size_t size);

@@ -1,0 +1,130 @@
+// SPDX-License-Identifier: MIT
+#include "user/hotspot/references.h"
+
+#include <limits.h>
+#include <string.h>
+#include <uchar.h>
+
+#include "user/hotspot/klass.h"
+
+#define MAX_STRING_UNITS 512
+#define Z_REMAP_SHIFT 12
+
+bool references_init(struct references *references, const struct jvm *jvm)
+{
+	const struct structs *structs = &jvm->structs;
+
+	bool usable = objects_init(&references->objects, jvm, references->classes,
+				   COUNT(references->classes));
+
+	references->size = references->objects.narrow_references ? 4 : WORD;
+	references->base = structs_follow_static(structs, "CompressedOops::_base|"
+							  "CompressedOops::_narrow_oop._base|"
+							  "Universe::_narrow_oop._base");
+	references->shift =
+		(int)process_number(&jvm->process,
+				    structs_static(structs, "CompressedOops::_shift|"
+							    "CompressedOops::_narrow_oop._shift|"
+							    "Universe::_narrow_oop._shift"),
+				    4) &
+		31;
+	references->coloured = jvm->facts.collector == COLLECTOR_ZGC && jvm->names->pools[JGC_EDEN];
+	references->string_class = 0;
+	return usable;
+}
+
+uint64_t references_decode(const struct references *references, uint64_t reference, int size)
+{
+	if (size < WORD)
+		return reference ? references->base + (reference << references->shift) : 0;
+	if (!references->coloured)
+		return reference;
+#ifdef __aarch64__
+	return reference >> 16;
+#else
+	/* One of four bits is set, and the address starts just above it. */
+	int bit = __builtin_ffs((int)(reference >> Z_REMAP_SHIFT & 15));
+
+	return bit ? reference >> (Z_REMAP_SHIFT + bit) : 0;
+#endif
+}
+
+uint64_t references_follow(const struct references *references, uint64_t object, int64_t offset)
+{
+	uint64_t reference = 0;
+
+	if (!object || !known(offset) ||
+	    !process_read(&references->objects.jvm->process, object + offset, &reference,
+			  references->size))
+		return 0;
+	return references_decode(references, reference, references->size);
+}
+
+uint64_t references_class(const struct references *references, uint64_t object)
+{
+	char head[2 * WORD];
+
+	return object && process_read(&references->objects.jvm->process, object, head, sizeof(head))
+		       ? objects_class(&references->objects, head)
+		       : 0;
+}
+
+static bool is_string(struct references *references, uint64_t class)
+{
+	const struct structs *structs = &references->objects.jvm->structs;
+
+	if (!references->string_class) {
+		references->string_class = classes_ancestor(structs, class, "java.lang.String");
+		references->value_offset = classes_field(structs, class, "value");
+		references->coder_offset = classes_field(structs, class, "coder");
+	}
+	return class && class == references->string_class;
+}
+
+static void encode(char *to, size_t size, const uint8_t *units, int64_t count, bool wide)
+{
+	mbstate_t state = { 0 };
+	char bytes[MB_LEN_MAX];
+
+	for (int64_t i = 0; i < count; i++) {
+		char16_t unit = wide ? units[2 * i] | units[2 * i + 1] << 8 : units[i];
+		size_t length = c16rtomb(bytes, unit ? unit : '?', &state);
+
+		if (length > sizeof(bytes)) {
+			state = (mbstate_t){ 0 };
+			length = c16rtomb(bytes, '?', &state);
+		}
+		if (length >= size)
+			break;
+		to = mempcpy(to, bytes, length);
+		size -= length;
+	}
+	*to = 0;
+}
+
+bool references_string(struct references *references, uint64_t string, char *to, size_t size)
+{
+	const struct process *process = &references->objects.jvm->process;
+	uint8_t units[2 * MAX_STRING_UNITS];
+	char head[OBJECT_HEAD_BYTES];
+	struct object array;
+
+	if (!is_string(references, references_class(references, string)))
+		return false;
+
+	uint64_t value = references_follow(references, string, references->value_offset);
+	/* JDK 8 has no coder: its array is of chars. */
+	bool wide = !known(references->coder_offset) ||
+		    process_number(process, string + references->coder_offset, 1);
+
+	if (!process_read(process, value, head, sizeof(head)) ||
+	    !objects_parse(&references->objects, value, head, false, &array) || !array.data_offset)
+		return false;
+
+	int64_t bytes = min64(array.data_bytes, sizeof(units));
+
+	if (bytes && !process_read(process, value + array.data_offset, units, bytes))
+		return false;
+	encode(to, size, units, bytes >> wide, wide);
+	return true;
+}

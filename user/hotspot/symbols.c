@@ -1,0 +1,193 @@
+// SPDX-License-Identifier: MIT
+#include "user/hotspot/symbols.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "model/number.h"
+#include "user/util/text.h"
+
+/* A vtable symbol points at two words of header. */
+#define VTABLE_HEADER 16
+/* A spelling that is shorter must be the whole name. */
+#define SIEVE_BYTES 15
+#define SIEVE_BITS 12
+
+/* The start of a mangled name: enough to tell it apart, less the arguments that vary by JDK. */
+static const struct spelling {
+	const char *prefix;
+	enum symbol symbol;
+} spellings[] = {
+	{ "gHotSpotVMStructs", SYMBOL_VM_STRUCTS },
+	{ "gHotSpotVMTypes", SYMBOL_VM_TYPES },
+	{ "gHotSpotVMStructEntryArrayStride", SYMBOL_VM_STRUCT_STRIDE },
+	{ "gHotSpotVMTypeEntryArrayStride", SYMBOL_VM_TYPE_STRIDE },
+	{ "gHotSpotVMIntConstants", SYMBOL_VM_CONSTANTS },
+	{ "gHotSpotVMIntConstantEntryArrayStride", SYMBOL_VM_CONSTANT_STRIDE },
+	{ "_ZL18initial_time_count", SYMBOL_START_TIME },
+	{ "_ZN13MemoryService11_pools_listE", SYMBOL_POOLS },
+	{ "_ZN13MemoryService14_managers_listE", SYMBOL_MANAGERS },
+	{ "_ZN10PSScavenge19_tenuring_thresholdE", SYMBOL_PARALLEL_THRESHOLD },
+	{ "_ZN20ParallelScavengeHeap12_size_policyE", SYMBOL_PARALLEL_POLICY },
+	{ "_ZN12MetaspaceAux11_used_wordsE", SYMBOL_METASPACE_WORDS },
+	{ "_ZN14MetaspaceUtils11_used_wordsE", SYMBOL_METASPACE_WORDS },
+	{ "_ZN9metaspace15RunningCounters22_used_nonclass_counterE", SYMBOL_METASPACE_WORDS },
+	{ "_ZN9metaspace15RunningCounters19_used_class_counterE", SYMBOL_CLASS_SPACE_WORDS },
+	{ "_ZN9metaspace16MetaspaceContext23_nonclass_space_contextE", SYMBOL_METASPACE_CONTEXT },
+	{ "_ZN9metaspace16MetaspaceContext20_class_space_contextE", SYMBOL_CLASS_SPACE_CONTEXT },
+	{ "_ZN2os31_initial_active_processor_countE", SYMBOL_PROCESSORS },
+	{ "_ZN20ClassLoaderDataGraph21_num_instance_classesE", SYMBOL_INSTANCE_CLASSES },
+	{ "_ZN20PSAdaptiveSizePolicy14should_full_GCEm", SYMBOL_PARALLEL_SEQUEL },
+	{ "_ZN14RuntimeService22record_safepoint_beginE", SYMBOL_STOP_BEGIN },
+	{ "_ZN14RuntimeService20record_safepoint_endE", SYMBOL_STOP_END },
+	{ "_ZN12VM_Operation8evaluateEv", SYMBOL_OPERATION },
+	{ "_ZN20SafepointSynchronize3endEv", SYMBOL_OPERATIONS_DONE },
+	{ "_ZN15GCMemoryManager8gc_beginEbbb", SYMBOL_MANAGER_BEGIN },
+	{ "_ZN15GCMemoryManager6gc_endEbbbbN7GCCause5CauseEb", SYMBOL_MANAGER_END },
+	{ "_ZN17LowMemoryDetector22detect_after_gc_memoryE", SYMBOL_STATS_READY },
+	{ "_ZN8ageTable26compute_tenuring_thresholdEm", SYMBOL_AGE_TABLE },
+	{ "_ZN8AgeTable26compute_tenuring_thresholdEm", SYMBOL_AGE_TABLE },
+	{ "_ZN13YoungGCTracer23report_promotion_failedE", SYMBOL_PROMOTION_FAILED },
+	{ "_ZNK13YoungGCTracer23report_promotion_failedE", SYMBOL_PROMOTION_FAILED },
+	{ "_ZN11G1NewTracer24report_evacuation_failedE", SYMBOL_EVACUATION_FAILED },
+	{ "_ZN11OldGCTracer30report_concurrent_mode_failureEv", SYMBOL_MODE_FAILURE },
+	{ "_Z25report_java_out_of_memoryPKc", SYMBOL_OUT_OF_MEMORY },
+	{ "_ZN11G1NewTracer21report_young_gc_pauseE", SYMBOL_G1_PAUSE_TYPE },
+	{ "_ZN14ConcurrentMark20checkpointRootsFinalEb", SYMBOL_G1_REMARK },
+	{ "_ZN16G1ConcurrentMark6remarkEv", SYMBOL_G1_REMARK },
+	{ "_ZN14ConcurrentMark7cleanupEv", SYMBOL_G1_CLEANUP },
+	{ "_ZN16G1ConcurrentMark7cleanupEv", SYMBOL_G1_CLEANUP },
+	{ "_ZNK18ZStatCriticalPhase12register_endERK", SYMBOL_Z_STALL },
+	{ "_ZNK18ZStatCriticalPhase12register_endEP17", SYMBOL_Z_STALL_WITH_TIMER },
+	{ "_ZNK18XStatCriticalPhase12register_endERK", SYMBOL_X_STALL },
+	{ "_ZN23ShenandoahControlThread20handle_alloc_failureE", SYMBOL_SHENANDOAH_STALL },
+	{ "_ZN11AllocTracer27send_allocation_in_new_tlabEP5KlassP", SYMBOL_NEW_BUFFER },
+	{ "_ZN11AllocTracer33send_allocation_in_new_tlab_eventE11KlassHandleP", SYMBOL_NEW_BUFFER },
+	{ "_ZN11AllocTracer28send_allocation_outside_tlabEP5KlassP", SYMBOL_OUTSIDE_BUFFER },
+	{ "_ZN11AllocTracer34send_allocation_outside_tlab_eventE11KlassHandleP",
+	  SYMBOL_OUTSIDE_BUFFER },
+	{ "_ZN11AllocTracer34send_allocation_requiring_gc_eventEm", SYMBOL_NEEDS_GC },
+	{ "_ZN13SharedRuntime24dtrace_object_alloc_baseEP6ThreadP7oopDesci",
+	  SYMBOL_EACH_OBJECT_OF_THREAD },
+	{ "_ZN13SharedRuntime19dtrace_object_allocEP7oopDesci", SYMBOL_EACH_OBJECT },
+	{ "_ZN10JavaThread4exitEbNS_8ExitTypeE", SYMBOL_THREAD_EXIT },
+	{ "_ZN20ShenandoahController20handle_alloc_failureE", SYMBOL_SHENANDOAH_STALL },
+	{ "_ZN10JavaThreadD0Ev", SYMBOL_THREAD_FREED },
+	{ "_ZN8G1Policy27record_young_collection_endEbb", SYMBOL_G1_PAUSE_END },
+	{ "_ZN7VMError6reportEP12outputStream", SYMBOL_ERROR_REPORT },
+	{ "_ZN7VMError3logE", SYMBOL_ERROR_STREAM },
+	{ "_ZN16SystemDictionary19_well_known_klassesE", SYMBOL_VM_CLASSES },
+	{ "_ZN9vmClasses8_klassesE", SYMBOL_VM_CLASSES },
+	{ "JVM_GC", SYMBOL_SYSTEM_GC },
+	{ "JVM_HasReferencePendingList", SYMBOL_PENDING_REFERENCES },
+	{ "JVM_FillInStackTrace", SYMBOL_FILL_IN_STACK_TRACE },
+	/* The static variables of this function: see take_error_variable(). */
+	{ "_ZZN7VMError14report_and_dieE", SYMBOL_ERROR_BUFFER },
+};
+
+struct search {
+	struct symbols *symbols;
+	uint64_t bias;
+	struct spelling sorted[COUNT(spellings)];
+	bool sieve[1 << SIEVE_BITS]; /* spares most of some 60,000 symbols the search */
+};
+
+static size_t mesh_of(const char *name)
+{
+	uint64_t words[2] = { 0 };
+	size_t length = strnlen(name, SIEVE_BYTES);
+
+	/* Nearly all are long, and a copy of a fixed size takes no call. */
+	if (length == SIEVE_BYTES)
+		memcpy(words, name, SIEVE_BYTES);
+	else
+		memcpy(words, name, length);
+	return (words[0] * 31 + words[1]) * 0x9e3779b97f4a7c15ULL >> (64 - SIEVE_BITS);
+}
+
+static int compare_spellings(const void *a, const void *b)
+{
+	return strcmp(((const struct spelling *)a)->prefix, ((const struct spelling *)b)->prefix);
+}
+
+static int compare_name(const void *name, const void *spelling)
+{
+	const char *prefix = ((const struct spelling *)spelling)->prefix;
+
+	return strncmp(name, prefix, strlen(prefix));
+}
+
+static void take_vtable(struct symbols *symbols, const char *name, uint64_t address)
+{
+	name += strspn(name, "0123456789");
+	if (symbols->vtable_count == MAX_VTABLES ||
+	    !(text_starts(name, "VM_") || text_ends(name, "MemoryManager")))
+		return;
+
+	struct vtable *vtable = &symbols->vtables[symbols->vtable_count++];
+
+	vtable->address = address + VTABLE_HEADER;
+	TEXT_COPY(vtable->class_name, name);
+}
+
+/* A static variable's own name follows its function's arguments. */
+static void take_error_variable(struct symbols *symbols, const char *name, uint64_t address)
+{
+	if (text_ends(name, "E6buffer"))
+		symbols->addresses[SYMBOL_ERROR_BUFFER] = address;
+	else if (text_ends(name, "E6fd_log"))
+		symbols->addresses[SYMBOL_ERROR_FILE_FD] = address;
+}
+
+static void take_symbol(void *context, const char *name, uint64_t address, uint64_t size)
+{
+	struct search *search = context;
+
+	(void)size;
+
+	if (text_starts(name, "_ZTV")) {
+		take_vtable(search->symbols, name + strlen("_ZTV"), address + search->bias);
+		return;
+	}
+	if (!search->sieve[mesh_of(name)])
+		return;
+
+	const struct spelling *found =
+		bsearch(name, search->sorted, COUNT(spellings), sizeof(*found), compare_name);
+
+	/* The compiler's fragments (.cold, .part.0) are not the function's entry. */
+	if (!found || strchr(name, '.'))
+		return;
+	if (found->symbol == SYMBOL_ERROR_BUFFER)
+		take_error_variable(search->symbols, name, address + search->bias);
+	else
+		search->symbols->addresses[found->symbol] = address + search->bias;
+}
+
+int symbols_read(struct symbols *symbols, const struct library *library, bool all)
+{
+	struct search search = { .symbols = symbols, .bias = library->bias };
+
+	memcpy(search.sorted, spellings, sizeof(spellings));
+	qsort(search.sorted, COUNT(spellings), sizeof(*spellings), compare_spellings);
+	for (size_t i = 0; i < COUNT(spellings); i++)
+		search.sieve[mesh_of(spellings[i].prefix)] = true;
+	symbols->vtable_count = 0;
+
+	int error =
+		all ? image_each_symbol(&library->image, ".symtab", take_symbol, &search) : -ENOENT;
+
+	symbols->stripped = !symbols->addresses[SYMBOL_MANAGER_END];
+	return error == -ENOENT
+		       ? image_each_symbol(&library->image, ".dynsym", take_symbol, &search)
+		       : error;
+}
+
+const char *symbols_class(const struct symbols *symbols, uint64_t vtable)
+{
+	for (int i = 0; i < symbols->vtable_count; i++)
+		if (symbols->vtables[i].address == vtable)
+			return symbols->vtables[i].class_name;
+	return "";
+}

@@ -1,0 +1,353 @@
+// SPDX-License-Identifier: MIT
+#include "user/hotspot/threads.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "user/hotspot/klass.h"
+#include "user/hotspot/thread_roles.h"
+#include "user/util/text.h"
+
+#define KERNEL_NAME_LENGTH 15
+#define STACK_SEARCH_PAGES 4
+#define MOST_SEARCHES 8
+/* Another thread may rename one that sleeps, so each is read again once in this many refreshes. */
+#define REREAD_EVERY 128
+
+/* Bits of java.lang.Thread's status, as JVMTI defines them. */
+#define STATUS_RUNNABLE 0x4
+#define STATUS_WAITING 0x10
+#define STATUS_TIMED_WAITING 0x20
+#define STATUS_BLOCKED 0x400
+
+struct threads *threads_open(const struct jvm *jvm, bool keep_open)
+{
+	struct threads *threads = calloc(1, sizeof(*threads));
+
+	if (!threads || tasks_open(&threads->tasks, &jvm->process, keep_open)) {
+		free(threads);
+		return NULL;
+	}
+	threads->jvm = jvm;
+	threads->readable =
+		jvm->depth >= DEPTH_TABLES && references_init(&threads->references, jvm);
+	threads->name_offset = threads->status_offset = UNKNOWN;
+	return threads;
+}
+
+void threads_close(struct threads *threads)
+{
+	if (threads)
+		tasks_close(&threads->tasks);
+	free(threads);
+}
+
+/* Turns addresses of HotSpot's threads into their ids in the JVM's own pid namespace. */
+static void find_tids(const struct jvm *jvm, const uint64_t *addresses, uint64_t *tids,
+		      size_t count)
+{
+	process_gather(&jvm->process, addresses, structs_find(&jvm->structs, OS_THREAD), WORD, tids,
+		       count);
+	process_gather(&jvm->process, tids, structs_find(&jvm->structs, "OSThread::_thread_id"), 4,
+		       tids, count);
+}
+
+static uint64_t list_head(const struct jvm *jvm)
+{
+	return structs_follow_static(&jvm->structs,
+				     "ThreadsSMRSupport::_java_thread_list|Threads::_thread_list");
+}
+
+static size_t read_list(const struct jvm *jvm, uint64_t *addresses, size_t room)
+{
+	const struct structs *structs = &jvm->structs;
+	uint64_t head = list_head(jvm);
+	uint64_t length_at = structs_member(structs, head, "ThreadsList::_length");
+	size_t count = 0;
+
+	if (length_at) {
+		count = min64(known_or(process_number(&jvm->process, length_at, 4), 0), room);
+		return process_read(&jvm->process,
+				    structs_follow(structs, head, "ThreadsList::_threads"),
+				    addresses, count * WORD)
+			       ? count
+			       : 0;
+	}
+	for (; head && count < room; head = structs_follow(structs, head, "JavaThread::_next"))
+		addresses[count++] = head;
+	return count;
+}
+
+struct match {
+	uint64_t tid;
+	uint64_t address;
+};
+
+static int compare_matches(const void *a, const void *b)
+{
+	uint64_t left = ((const struct match *)a)->tid;
+	uint64_t right = ((const struct match *)b)->tid;
+
+	return (left > right) - (left < right);
+}
+
+static void match_java_threads(struct threads *threads)
+{
+	struct tasks *tasks = &threads->tasks;
+	size_t room = tasks->count + 64;
+	uint64_t *addresses = calloc(2 * room, sizeof(*addresses));
+	struct match *matches = calloc(room, sizeof(*matches));
+	size_t count = addresses && matches ? read_list(threads->jvm, addresses, room) : 0;
+
+	if (count) {
+		find_tids(threads->jvm, addresses, addresses + room, count);
+		for (size_t i = 0; i < count; i++)
+			matches[i] = (struct match){ addresses[room + i], addresses[i] };
+		qsort(matches, count, sizeof(*matches), compare_matches);
+	}
+	for (size_t i = 0; count && i < tasks->count; i++) {
+		struct thread *thread = tasks->list[i].detail;
+		const struct match *match =
+			bsearch(&(struct match){ tasks->list[i].inner_tid }, matches, count,
+				sizeof(*matches), compare_matches);
+		uint64_t address = match ? match->address : 0;
+
+		if (address == thread->address)
+			continue;
+		thread->address = address;
+		thread->named = !address;
+		thread->state = STATE_UNKNOWN;
+		/* One that was born since the last refresh has allocated all of it lately. */
+		thread->allocated =
+			address && tasks->list[i].spent_ns == tasks->list[i].cpu_ns ? 0 : UNKNOWN;
+	}
+	free(addresses);
+	free(matches);
+}
+
+uint64_t threads_object(const struct threads *threads, uint64_t thread, const char *field)
+{
+	const struct jvm *jvm = threads->jvm;
+	uint64_t object = structs_follow(&jvm->structs, thread, field);
+
+	if (known(structs_find(&jvm->structs, "OopHandle::_obj")))
+		object = process_pointer(&jvm->process, object);
+	return references_decode(&threads->references, object, WORD);
+}
+
+/* From JDK 19, the status is in an object of its own. */
+static void learn_fields(struct threads *threads, uint64_t object)
+{
+	const struct structs *structs = &threads->jvm->structs;
+	const struct references *references = &threads->references;
+	uint64_t class =
+		classes_ancestor(structs, references_class(references, object), "java.lang.Thread");
+
+	threads->name_offset = classes_field(structs, class, "name");
+	threads->self_offset = classes_field(structs, class, "eetop");
+	threads->holder_offset = classes_field(structs, class, "holder");
+	if (known(threads->holder_offset))
+		class = references_class(
+			references, references_follow(references, object, threads->holder_offset));
+	threads->status_offset = classes_field(structs, class, "threadStatus");
+}
+
+static enum thread_state state_of(int64_t status)
+{
+	if (!known(status))
+		return STATE_UNKNOWN;
+	return status & STATUS_BLOCKED	       ? STATE_BLOCKED
+	       : status & STATUS_TIMED_WAITING ? STATE_TIMED_WAITING
+	       : status & STATUS_WAITING       ? STATE_WAITING
+	       : status & STATUS_RUNNABLE      ? STATE_RUNNABLE
+					       : STATE_UNKNOWN;
+}
+
+/* What its finished buffers held, and the current one so far. */
+static void read_allocated(const struct jvm *jvm, struct thread *thread)
+{
+	const struct structs *structs = &jvm->structs;
+	uint64_t buffer = structs_member(structs, thread->address, "Thread::_tlab");
+	uint64_t words[] = {
+		structs_member(structs, thread->address, "Thread::_allocated_bytes"),
+		structs_member(structs, buffer, "ThreadLocalAllocBuffer::_start"),
+		structs_member(structs, buffer, "ThreadLocalAllocBuffer::_top"),
+		structs_member(structs, buffer, "ThreadLocalAllocBuffer::_start"),
+		structs_member(structs, thread->address, "Thread::_allocated_bytes"),
+	};
+
+	process_gather(&jvm->process, words, 0, WORD, words, COUNT(words));
+
+	/* While it changes buffers, the current one is left for the next refresh to count. */
+	bool steady = words[0] == words[4] && words[1] == words[3] && words[1] &&
+		      words[2] - words[1] < GB;
+	int64_t allocated = known_sum(plausible(words[4]), steady ? words[2] - words[1] : 0);
+
+	thread->allocated_lately = known_excess(allocated, thread->allocated);
+	thread->allocated = max64(allocated, thread->allocated);
+}
+
+static void read_java_thread(struct threads *threads, struct thread *thread)
+{
+	const struct process *process = &threads->jvm->process;
+	struct references *references = &threads->references;
+	uint64_t object = threads_object(threads, thread->address, "JavaThread::_threadObj");
+	char name[sizeof(thread->name)];
+
+	read_allocated(threads->jvm, thread);
+	if (object && !known(threads->status_offset))
+		learn_fields(threads, object);
+	/* The object points back to its thread, unless it has just been moved. */
+	if (!object || process_pointer(process, object + threads->self_offset) != thread->address)
+		return;
+
+	uint64_t holder = known(threads->holder_offset)
+				  ? references_follow(references, object, threads->holder_offset)
+				  : object;
+
+	if (holder)
+		thread->state =
+			state_of(process_number(process, holder + threads->status_offset, 4));
+	if (references_string(references,
+			      references_follow(references, object, threads->name_offset), name,
+			      sizeof(name)) &&
+	    (!thread->named || strcmp(name, thread->name) != 0)) {
+		TEXT_COPY(thread->name, name);
+		thread->named = true;
+		thread->role = roles_of(name, true, false);
+	}
+}
+
+/* Other words may lead to a thread's id by chance, but not to such a name as well. */
+static bool read_own_name(const struct jvm *jvm, uint64_t thread, char *name, size_t size)
+{
+	process_string(&jvm->process, structs_follow(&jvm->structs, thread, "NamedThread::_name"),
+		       name, size);
+	for (const char *at = name; *at; at++)
+		if (*at < ' ' || *at > '~')
+			return false;
+	return roles_of(name, false, true) != ROLE_APP;
+}
+
+/*
+ * No exported list leads to the JVM's other threads. But each has its own object's address on its
+ * stack, and the kernel tells where the stack of a sleeping thread is.
+ */
+static bool search_stack(const struct threads *threads, const struct task *task, char *name,
+			 size_t size)
+{
+	const struct jvm *jvm = threads->jvm;
+	uint64_t words[CACHED_PAGE_BYTES / WORD];
+	uint64_t tids[COUNT(words)];
+	char call[256];
+
+	tasks_read(&threads->tasks, task, "syscall", call, sizeof(call));
+
+	/* The line ends with the stack pointer and the program counter. */
+	char *last = strrchr(call, ' ');
+	char *pointer = last ? memrchr(call, ' ', last - call) : NULL;
+	uint64_t page = pointer ? strtoull(pointer, NULL, 16) / sizeof(words) * sizeof(words) : 0;
+
+	for (int i = 0; page && i < STACK_SEARCH_PAGES; i++, page += sizeof(words)) {
+		if (!process_read(&jvm->process, page, words, sizeof(words)))
+			break;
+		find_tids(jvm, words, tids, COUNT(words));
+		for (size_t word = 0; word < COUNT(words); word++)
+			if (tids[word] == (uint64_t)task->inner_tid &&
+			    read_own_name(jvm, words[word], name, size))
+				return true;
+	}
+	return false;
+}
+
+static void read_other_thread(struct threads *threads, const struct task *task)
+{
+	struct thread *thread = task->detail;
+	char name[64];
+
+	tasks_read(&threads->tasks, task, "comm", name, sizeof(name));
+	name[strcspn(name, "\n")] = 0;
+	TEXT_COPY(thread->name, roles_whole_name(name));
+	thread->role = roles_of(name, thread->address || !threads->readable, !thread->address);
+	if (!threads->readable || thread->address)
+		return;
+	thread->named = ++thread->searches == MOST_SEARCHES ||
+			(thread->role != ROLE_APP && strlen(thread->name) != KERNEL_NAME_LENGTH);
+	if (thread->named || !search_stack(threads, task, name, sizeof(name)))
+		return;
+	TEXT_COPY(thread->name, name);
+	thread->named = true;
+	thread->role = roles_of(name, false, true);
+}
+
+static uint64_t mark_of_list(const struct jvm *jvm)
+{
+	return list_head(jvm) +
+	       process_number(&jvm->process,
+			      structs_static(&jvm->structs, "Threads::_number_of_threads"), 4);
+}
+
+int threads_refresh(struct threads *threads)
+{
+	struct tasks *tasks = &threads->tasks;
+	int error = tasks_refresh(tasks);
+	uint64_t mark = threads->readable ? mark_of_list(threads->jvm) : 0;
+
+	for (size_t i = 0; !error && i < tasks->count; i++) {
+		struct thread *thread = tasks->list[i].detail;
+
+		if (!thread) {
+			tasks->list[i].detail = thread = calloc(1, sizeof(*thread));
+			if (!thread)
+				return -ENOMEM;
+			thread->allocated = UNKNOWN;
+		}
+	}
+	if (!error && threads->readable && (tasks->changed || mark != threads->list_mark))
+		match_java_threads(threads);
+	threads->list_mark = mark;
+	threads->last_monitor = 0;
+
+	struct page_cache cache;
+
+	/* At first all are read, and threads that were made together lie together. */
+	if (tasks->refreshes == 1)
+		process_begin_burst(&cache);
+	for (size_t i = 0; !error && i < tasks->count; i++) {
+		struct task *task = &tasks->list[i];
+		struct thread *thread = task->detail;
+		bool is_due = task->spent_ns || !thread->name[0] ||
+			      (tasks->refreshes + task->tid) % REREAD_EVERY == 0;
+
+		thread->allocated_lately = known(thread->allocated) ? 0 : UNKNOWN;
+		if (thread->address && (is_due || !thread->named))
+			read_java_thread(threads, thread);
+		if (!thread->named && (is_due || (threads->readable && !thread->address)))
+			read_other_thread(threads, task);
+		/* Before any CPU time is known, these are the likeliest to have spent it. */
+		if (tasks->refreshes == 1 && threads->readable && thread->state <= STATE_RUNNABLE)
+			task->idle = 0;
+	}
+	return process_end_burst(&threads->jvm->process) ? error : -ESRCH;
+}
+
+bool threads_have_changed(const struct threads *threads)
+{
+	struct stat status;
+
+	return mark_of_list(threads->jvm) != threads->list_mark ||
+	       (!fstat(threads->tasks.folder, &status) &&
+		status.st_nlink - 2 != threads->tasks.count);
+}
+
+int threads_choose(const struct threads *threads, int64_t tid, const struct task **task,
+		   struct fault *fault)
+{
+	*task = tasks_by_tid(&threads->tasks, (pid_t)tid)
+			?: tasks_find(&threads->tasks, (pid_t)tid);
+	return *task ? 0
+		     : fail(fault, ESRCH, "JVM %d has no thread %d: `jgctop top` lists them",
+			    threads->jvm->process.pid, (int)tid);
+}

@@ -1,0 +1,55 @@
+/* SPDX-License-Identifier: MIT */
+/* A JVM's threads: the kernel's list, with what the JVM knows of each. */
+#pragma once
+
+#include "user/hotspot/references.h"
+#include "user/linux/tasks.h"
+
+#define OS_THREAD "JavaThread::_osthread|Thread::_osthread"
+
+/* The detail of a task. */
+struct thread {
+	uint64_t address; /* of its JavaThread; 0 for any other */
+	char name[THREAD_NAME_BYTES];
+	bool named; /* by the JVM, and not by the kernel's 15 bytes */
+	int searches;
+	enum thread_role role;
+	enum thread_state state;
+	int64_t allocated;
+	int64_t allocated_lately; /* between the last two refreshes */
+};
+
+struct threads {
+	const struct jvm *jvm;
+	struct tasks tasks;
+	bool readable;
+	struct references references;
+	uint64_t list_mark; /* changes with the JVM's list */
+	/* Learned from the first java.lang.Thread */
+	int64_t name_offset;
+	int64_t self_offset;
+	int64_t holder_offset;
+	int64_t status_offset;
+	/* The monitor whose owner was last searched for, and that task's index */
+	uint64_t last_monitor;
+	size_t last_owner;
+};
+
+/* NULL if the process is gone. See tasks_open() for `keep_open`. */
+struct threads *threads_open(const struct jvm *jvm, bool keep_open);
+void threads_close(struct threads *threads);
+
+/* Afterwards every task has its detail. */
+int threads_refresh(struct threads *threads);
+
+/* The java.lang.Thread that a JavaThread holds in one of its fields, or any object that the JVM
+ * holds so; or 0. */
+uint64_t threads_object(const struct threads *threads, uint64_t thread, const char *field);
+
+/* Whether any has come or gone since the last refresh. This is cheap. */
+bool threads_have_changed(const struct threads *threads);
+
+/* The one that a person means: by its id on this host, or else as jstack in its container has it.
+ */
+int threads_choose(const struct threads *threads, int64_t tid, const struct task **task,
+		   struct fault *fault);

@@ -1,0 +1,200 @@
+// SPDX-License-Identifier: MIT
+#include "user/hotspot/vmstructs.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "model/number.h"
+#include "user/util/text.h"
+
+/* HotSpot has some two thousand fields, types and constants. */
+#define SLOTS 4096
+#define MAX_NAME 80
+#define BATCH 64
+
+struct structs_entry {
+	uint64_t hash;
+	int64_t value;
+};
+
+/* The layouts of VMStructEntry and VMTypeEntry; the JVM's own strides confirm them. */
+struct remote_field {
+	uint64_t class_name;
+	uint64_t field_name;
+	uint64_t type_name;
+	int32_t is_static;
+	uint64_t offset;
+	uint64_t address;
+};
+
+struct remote_type {
+	uint64_t name;
+	uint64_t superclass;
+	int32_t traits[3];
+	uint64_t size;
+};
+
+struct remote_constant {
+	uint64_t name;
+	int32_t value;
+};
+
+enum table {
+	FIELDS,
+	TYPES,
+	CONSTANTS,
+};
+
+union remote_entry {
+	uint64_t name;
+	struct remote_field field;
+	struct remote_type type;
+	struct remote_constant constant;
+};
+
+/* The slot that has the hash, or the empty one where it belongs. */
+static struct structs_entry *slot_for(const struct structs *structs, uint64_t hash)
+{
+	size_t at = hash >> 32;
+
+	while (structs->entries[at % SLOTS].hash && structs->entries[at % SLOTS].hash != hash)
+		at++;
+	return &structs->entries[at % SLOTS];
+}
+
+static int add(struct structs *structs, const char *name, uint64_t value)
+{
+	uint64_t hash = text_hash(name, strlen(name));
+
+	if (++structs->count == SLOTS)
+		return -E2BIG;
+	*slot_for(structs, hash) =
+		(struct structs_entry){ hash, value <= INT64_MAX ? (int64_t)value : UNKNOWN };
+	return 0;
+}
+
+static int add_entry(struct structs *structs, const union remote_entry *entry, enum table table)
+{
+	char name[2 * MAX_NAME + 2];
+
+	process_string(structs->process, entry->name, name, MAX_NAME);
+	if (table == CONSTANTS)
+		return add(structs, name, (uint32_t)entry->constant.value);
+	if (table == TYPES)
+		return add(structs, name, entry->type.size);
+	process_string(structs->process, entry->field.field_name, stpcpy(strchr(name, 0), "::"),
+		       MAX_NAME);
+	return add(structs, name,
+		   entry->field.is_static ? entry->field.address : entry->field.offset);
+}
+
+static int read_table(struct structs *structs, uint64_t table_at, uint64_t stride_at,
+		      enum table table)
+{
+	static const size_t strides[] = { sizeof(struct remote_field), sizeof(struct remote_type),
+					  sizeof(struct remote_constant) };
+	const struct process *process = structs->process;
+	size_t stride = strides[table];
+	uint64_t at = process_pointer(process, table_at);
+	char batch[BATCH * sizeof(union remote_entry)];
+
+	/* Until the library's constructors have run, the table is not there. */
+	if (!at || process_number(process, stride_at, WORD) != (int64_t)stride)
+		return -EAGAIN;
+	for (int i = 0;; i++) {
+		union remote_entry entry = { 0 };
+
+		/* More of the library's data follows the table, so a batch may overshoot. */
+		if (i % BATCH == 0 &&
+		    !process_read(process, at + i * stride, batch, BATCH * stride))
+			return -EFAULT;
+		memcpy(&entry, batch + i % BATCH * stride, stride);
+		if (!entry.name)
+			return 0;
+
+		int error = add_entry(structs, &entry, table);
+
+		if (error)
+			return error;
+	}
+}
+
+int structs_read(struct structs *structs, const struct process *process,
+		 const struct symbols *symbols)
+{
+	const uint64_t *at = symbols->addresses;
+	struct page_cache cache;
+
+	*structs = (struct structs){ process, calloc(SLOTS, sizeof(struct structs_entry)) };
+	if (!structs->entries)
+		return -ENOMEM;
+	process_begin_burst(&cache);
+
+	int error = read_table(structs, at[SYMBOL_VM_STRUCTS], at[SYMBOL_VM_STRUCT_STRIDE], FIELDS);
+
+	if (!error)
+		error = read_table(structs, at[SYMBOL_VM_TYPES], at[SYMBOL_VM_TYPE_STRIDE], TYPES);
+	if (!error)
+		error = read_table(structs, at[SYMBOL_VM_CONSTANTS], at[SYMBOL_VM_CONSTANT_STRIDE],
+				   CONSTANTS);
+	return process_end_burst(process) ? error : -ESRCH;
+}
+
+void structs_free(struct structs *structs)
+{
+	free(structs->entries);
+	structs->entries = NULL;
+}
+
+int64_t structs_find(const struct structs *structs, const char *names)
+{
+	for (;; names++) {
+		size_t length = strcspn(names, "|");
+		const struct structs_entry *entry =
+			structs->entries ? slot_for(structs, text_hash(names, length)) : NULL;
+
+		if (entry && entry->hash)
+			return entry->value;
+		names += length;
+		if (!*names)
+			return UNKNOWN;
+	}
+}
+
+uint64_t structs_static(const struct structs *structs, const char *names)
+{
+	return known_or(structs_find(structs, names), 0);
+}
+
+uint64_t structs_member(const struct structs *structs, uint64_t object, const char *names)
+{
+	int64_t offset = structs_find(structs, names);
+
+	return object && known(offset) ? object + offset : 0;
+}
+
+uint64_t structs_follow(const struct structs *structs, uint64_t object, const char *names)
+{
+	return process_pointer(structs->process, structs_member(structs, object, names));
+}
+
+uint64_t structs_follow_static(const struct structs *structs, const char *names)
+{
+	return process_pointer(structs->process, structs_static(structs, names));
+}
+
+int structs_list(const struct structs *structs, uint64_t list, uint64_t *items, int room)
+{
+	uint64_t data = structs_follow(structs, list, "GrowableArray<int>::_data");
+	int64_t count = process_number(
+		structs->process,
+		structs_member(structs, list, "GrowableArrayBase::_len|GenericGrowableArray::_len"),
+		4);
+
+	return count > 0 && count <= room &&
+			       process_read(structs->process, data, items, count * WORD)
+		       ? (int)count
+		       : 0;
+}

@@ -1,9 +1,0 @@
-/* SPDX-License-Identifier: MIT */
-/* What a thread is waiting for, and what it is carrying. */
-#pragma once
-
-#include "model/trace.h"
-#include "user/jvm/threads.h"
-
-/* Fills in the trace's monitor, its owner and the virtual thread, where there are any. */
-void monitors_describe(struct threads *threads, const struct thread *thread, struct trace *trace);

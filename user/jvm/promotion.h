@@ -1,8 +1,0 @@
-/* SPDX-License-Identifier: MIT */
-/* Finding HotSpot's promotion average, which neither vmStructs nor a symbol names. */
-#pragma once
-
-#include "user/jvm/jvm.h"
-
-/* The address of a struct jgc_average, or 0. G1 and the concurrent collectors keep none. */
-uint64_t promotion_find_average(const struct jvm *jvm);

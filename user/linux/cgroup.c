@@ -1,0 +1,206 @@
+// SPDX-License-Identifier: MIT
+#include "user/linux/cgroup.h"
+
+#include <fcntl.h>
+#include <glob.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "user/util/system.h"
+#include "user/util/text.h"
+
+static bool lists(const char *list, size_t length, const char *word)
+{
+	char padded[256];
+	char wanted[32];
+
+	snprintf(padded, sizeof(padded), ",%.*s,", (int)length, list);
+	snprintf(wanted, sizeof(wanted), ",%s,", word);
+	return strstr(padded, wanted);
+}
+
+/* Lines of ID:CONTROLLERS:PATH. A version 1 hierarchy that has the controller outranks version 2.
+ */
+static void find_group(struct cgroup_folder *folder, const char *groups, const char *controller)
+{
+	for (const char *line = groups; (line = strchr(line, ':'));) {
+		size_t length = strcspn(++line, ":\n");
+		const char *path = line + length + (line[length] == ':');
+		const char *end = strchrnul(path, '\n');
+
+		if (length ? lists(line, length, controller) : !folder->path[0]) {
+			text_copy(folder->path, min64(end - path + 1, sizeof(folder->path)), path);
+			folder->is_v2 = !length;
+		}
+		line = end;
+	}
+}
+
+/*
+ * In a container, paths lead up from its own group, whose name we are not told. So the levels
+ * between the host's mount and the point where a path turns down again have to be searched.
+ */
+static void find_from_above(struct cgroup_folder *folder, const char *root, const char *mount)
+{
+	char pattern[2 * PATH_MAX] = "";
+	const char *rest = folder->path;
+	glob_t found;
+
+	for (; text_starts(rest, "/..") && text_starts(root, "/.."); rest += 3)
+		root += 3;
+	TEXT_ADD(pattern, "%s", mount);
+	for (; text_starts(root, "/.."); root += 3)
+		TEXT_ADD(pattern, "/*");
+	TEXT_ADD(pattern, "%s", rest);
+	if (*root || text_starts(rest, "/..") ||
+	    glob(pattern, GLOB_NOESCAPE | GLOB_ONLYDIR, NULL, &found))
+		return;
+	if (found.gl_pathc == 1) {
+		TEXT_COPY(folder->path, found.gl_pathv[0]);
+		folder->mount_length = strlen(mount);
+	}
+	globfree(&found);
+}
+
+/* ID PARENT DEVICE ROOT MOUNT OPTIONS... - TYPE SOURCE CONTROLLERS */
+static void take_mount(struct cgroup_folder *folder, const char *line, const char *controller)
+{
+	char root[1024];
+	char mount[1024];
+	char path[sizeof(folder->path) + sizeof(mount)];
+	const char *type = strstr(line, folder->is_v2 ? " - cgroup2 " : " - cgroup ");
+	const char *options = strrchr(line, ' ');
+
+	if (folder->mount_length || !type ||
+	    sscanf(line, "%*s %*s %*s %1023s %1023s", root, mount) != 2 ||
+	    !(folder->is_v2 || lists(options + 1, strcspn(options + 1, "\n"), controller)))
+		return;
+
+	size_t shared = strcmp(root, "/") ? strlen(root) : 0;
+
+	if (text_starts(root, "/..") && text_starts(folder->path, "/..")) {
+		find_from_above(folder, root, mount);
+		return;
+	}
+	if (strncmp(folder->path, root, shared) != 0 || !strchr("/", folder->path[shared]) ||
+	    text_starts(folder->path + shared, "/.."))
+		return;
+	snprintf(path, sizeof(path), "%s%s", mount, folder->path + shared);
+	TEXT_COPY(folder->path, path);
+	folder->mount_length = strlen(mount);
+}
+
+void cgroup_locate(struct cgroup *cgroup, const char *groups, FILE *mounts)
+{
+	char *line = NULL;
+	size_t size = 0;
+
+	memset(cgroup, 0, sizeof(*cgroup));
+	find_group(&cgroup->memory, groups, "memory");
+	find_group(&cgroup->cpu, groups, "cpu");
+	while (mounts && getline(&line, &size, mounts) > 0) {
+		take_mount(&cgroup->memory, line, "memory");
+		take_mount(&cgroup->cpu, line, "cpu");
+	}
+	free(line);
+}
+
+void cgroup_open(struct cgroup *cgroup, const struct process *process)
+{
+	char groups[4 * PATH_MAX];
+	FILE *mounts = fopen("/proc/self/mountinfo", "re");
+
+	read_text(process->directory, "cgroup", groups, sizeof(groups));
+	cgroup_locate(cgroup, groups, mounts);
+	if (mounts)
+		fclose(mounts);
+}
+
+/* One group on the way from the process's own to the root. */
+struct level {
+	const struct cgroup_folder *folder;
+	size_t length; /* of its path */
+	char text[1024];
+};
+
+static struct level own_level(const struct cgroup_folder *folder)
+{
+	return (struct level){ folder, folder->mount_length ? strlen(folder->path) : 0 };
+}
+
+static void go_up(struct level *level)
+{
+	const char *path = level->folder->path;
+	const char *slash = memrchr(path, '/', level->length);
+
+	level->length =
+		slash && (size_t)(slash - path) >= level->folder->mount_length ? slash - path : 0;
+}
+
+static const char *read_file(struct level *level, const char *in_v1, const char *in_v2)
+{
+	char path[PATH_MAX + 32];
+
+	snprintf(path, sizeof(path), "%.*s/%s", (int)level->length, level->folder->path,
+		 level->folder->is_v2 ? in_v2 : in_v1);
+	read_text(AT_FDCWD, path, level->text, sizeof(level->text));
+	return level->text;
+}
+
+static void read_memory(const struct cgroup_folder *folder, struct limits *limits)
+{
+	for (struct level level = own_level(folder); level.length; go_up(&level)) {
+		int64_t limit =
+			text_number(read_file(&level, "memory.limit_in_bytes", "memory.max"), "");
+
+		if (!known(limit) || limit >= known_or(limits->memory_limit, INT64_MAX))
+			continue;
+		limits->memory_limit = limit;
+		limits->memory_charged = text_number(
+			read_file(&level, "memory.usage_in_bytes", "memory.current"), "");
+	}
+}
+
+static void read_cpu(const struct cgroup_folder *folder, struct limits *limits)
+{
+	for (struct level level = own_level(folder); level.length; go_up(&level)) {
+		int64_t quota = text_number(read_file(&level, "cpu.cfs_quota_us", "cpu.max"), "");
+
+		if (!known(quota))
+			continue;
+
+		int64_t period = text_number(read_file(&level, "cpu.cfs_period_us", "cpu.max"),
+					     folder->is_v2 ? " " : "");
+		double cpus = (double)quota / (double)period;
+
+		if (period <= 0 || cpus >= limits->cpu_quota)
+			continue;
+
+		const char *stat = read_file(&level, "cpu.stat", "cpu.stat");
+
+		limits->cpu_quota = cpus;
+		limits->periods = text_number(stat, "nr_periods ");
+		limits->throttled_periods = text_number(stat, "nr_throttled ");
+		limits->throttled_ns =
+			known_or(text_number(stat, "throttled_time "),
+				 known_product(text_number(stat, "throttled_usec "), MICROSECOND));
+	}
+}
+
+int64_t cgroup_oom_kills(const struct cgroup *cgroup)
+{
+	struct level level = own_level(&cgroup->memory);
+
+	return level.length ? text_number(read_file(&level, "memory.oom_control", "memory.events"),
+					  "\noom_kill ")
+			    : UNKNOWN;
+}
+
+void cgroup_read(const struct cgroup *cgroup, struct limits *limits)
+{
+	*limits = no_limits;
+	limits->oom_kills = cgroup_oom_kills(cgroup);
+	read_memory(&cgroup->memory, limits);
+	read_cpu(&cgroup->cpu, limits);
+}

@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: MIT */
+/* A process's control group, version 1 or 2: its limits, and how near it is to them. */
+#pragma once
+
+#include <limits.h>
+#include <stdio.h>
+
+#include "model/events/observation.h"
+#include "user/linux/process.h"
+
+struct cgroup_folder {
+	char path[PATH_MAX]; /* empty if the controller is not mounted here */
+	size_t mount_length; /* of the part of that where the hierarchy begins */
+	bool is_v2;
+};
+
+struct cgroup {
+	struct cgroup_folder memory;
+	struct cgroup_folder cpu;
+};
+
+void cgroup_open(struct cgroup *cgroup, const struct process *process);
+
+/* The same, from the text of the process's `cgroup` file and of our own `mountinfo`. */
+void cgroup_locate(struct cgroup *cgroup, const char *groups, FILE *mounts);
+
+/* Each limit is the tightest on the way to the root, with the figures of the group that sets it. */
+void cgroup_read(const struct cgroup *cgroup, struct limits *limits);
+
+int64_t cgroup_oom_kills(const struct cgroup *cgroup);

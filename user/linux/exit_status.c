@@ -1,0 +1,71 @@
+// SPDX-License-Identifier: MIT
+#include "user/linux/exit_status.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <sys/ioctl.h>
+#include <sys/wait.h>
+
+#include "user/util/system.h"
+#include "user/util/text.h"
+
+/* Linux 6.15's struct pidfd_info, which keeps the status of a process that has been reaped. */
+struct pidfd_info_v0 {
+	uint64_t mask;
+	uint64_t cgroup;
+	uint32_t ids[11];
+	int32_t status;
+};
+
+#define GET_INFO _IOWR(0xff, 11, struct pidfd_info_v0)
+#define INFO_EXIT 8
+
+struct oom_kills ending_oom_kills(const struct cgroup *cgroup)
+{
+	struct oom_kills kills = { cgroup ? cgroup_oom_kills(cgroup) : UNKNOWN, UNKNOWN };
+	char text[8192];
+
+	read_text(AT_FDCWD, "/proc/vmstat", text, sizeof(text));
+	kills.on_host = text_number(text, "\noom_kill ");
+	return kills;
+}
+
+int64_t ending_wait_status(const struct process *process)
+{
+	struct pidfd_info_v0 info = { .mask = INFO_EXIT };
+	struct process_stat stat;
+
+	if (!process_stat(process, &stat) && stat.state == 'Z' && known(stat.wait_status))
+		return stat.wait_status;
+	return !ioctl(process->pidfd, GET_INFO, &info) && info.mask & INFO_EXIT ? info.status
+										: UNKNOWN;
+}
+
+bool ending_may_be_kill(int64_t wait_status)
+{
+	return !known(wait_status) || wait_status == SIGKILL;
+}
+
+bool ending_oom_killer_struck(const struct cgroup *cgroup, struct oom_kills before,
+			      int64_t wait_status)
+{
+	struct oom_kills now = ending_oom_kills(cgroup);
+
+	/* A container's group is removed soon after its end. The host's count is weaker evidence.
+	 */
+	return known(now.in_group) && known(before.in_group)
+		       ? now.in_group > before.in_group
+		       : known(wait_status) && known_excess(now.on_host, before.on_host) > 0;
+}
+
+struct ending ending_of(struct exit_code code)
+{
+	int status = (int)code.wait_status;
+
+	if (code.is_oom_victim && ending_may_be_kill(status))
+		return (struct ending){ ENDING_OOM_KILLED, SIGKILL };
+	if (!known(status))
+		return (struct ending){ ENDING_GONE, UNKNOWN };
+	return WIFSIGNALED(status) ? (struct ending){ ENDING_SIGNALLED, WTERMSIG(status) }
+				   : (struct ending){ ENDING_EXITED, WEXITSTATUS(status) };
+}

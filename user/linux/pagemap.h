@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * A process's mappings, and which of their pages are in memory. Unlike smaps, which walks a whole
+ * mapping under the process's mmap lock, this holds the lock for a few microseconds at a time.
+ */
+#pragma once
+
+#include "user/linux/process.h"
+
+/* Bits of a pagemap entry. */
+#define PAGE_PRESENT (1ULL << 63)
+#define PAGE_FILE (1ULL << 61) /* or shared memory */
+#define PAGE_EXCLUSIVE (1ULL << 56)
+
+#define MOST_RUN_PAGES 512
+
+/* In pages. */
+struct area {
+	uint64_t first;
+	uint64_t end;
+	uint64_t file_offset;
+	bool is_shared;
+	bool is_zgc_heap;
+};
+
+struct pages {
+	int pagemap;
+	int64_t page_bytes;
+	struct area *areas; /* the writable mappings */
+	size_t count;
+};
+
+/* Close it even when this fails. */
+bool pages_open(struct pages *pages, const struct process *process);
+void pages_close(struct pages *pages);
+
+/* Reads up to MOST_RUN_PAGES entries, and returns how many. */
+int64_t pages_read(const struct pages *pages, uint64_t first, int64_t count, uint64_t *entries);

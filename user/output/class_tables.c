@@ -1,0 +1,274 @@
+// SPDX-License-Identifier: MIT
+#include "user/output/class_tables.h"
+
+#include "user/output/field_macros.h"
+#include "user/output/gc_fields.h"
+#include "user/output/json.h"
+#include "user/util/text.h"
+
+#define CLASSES_A_COLLECTION 3
+
+static const char *const kind_names[SHARE_KINDS] = {
+	[SHARE_STRAIGHT_TO_OLD] = "old",
+	[SHARE_HUMONGOUS] = "humongous",
+	[SHARE_FORCED_GC] = "forced_gc",
+};
+
+static const char *const method_names[METHODS] = {
+	"read", "sampled", "overtaken", "skipped", "threads", "sampled", "throttled", "counted",
+};
+
+GETTER(name_text, struct ledger_row, pointer, at->name)
+GETTER(kind_word, enum share_kind, pointer, kind_names[*at])
+GETTER(method_word, enum method, pointer, method_names[*at])
+
+#define ROW(member) MEMBER(ledger_row, member)
+#define BYTES_FIELD "bytes", UNIT_BYTES, ROW(bytes), COLUMN("BYTES", 6, "in all")
+#define SHARE_FIELD "percent", UNIT_PERCENT, ROW(percent), COLUMN("%", 5, "its share of the bytes")
+#define RATE_FIELD "rate", UNIT_BYTES, ROW(rate), COLUMN("ALLOC/s", 7, "bytes a second")
+#define OBJECTS_FIELD                                                                              \
+	"objects", UNIT_COUNT, ROW(objects), COLUMN("OBJECTS", 13, "where they were counted")
+#define CLASS_FIELD "class", UNIT_TEXT, .get = name_text, COLUMN("CLASS", REST, "a dash: not known")
+
+const struct field class_share_fields[] = {
+	{ BYTES_FIELD }, { SHARE_FIELD }, { RATE_FIELD }, { OBJECTS_FIELD }, { CLASS_FIELD }, { 0 },
+};
+
+const struct field thread_share_fields[] = {
+	{ BYTES_FIELD },
+	{ SHARE_FIELD },
+	{ RATE_FIELD },
+	{ "tid", UNIT_ID, ROW(tid), COLUMN("TID", 13, "") },
+	{ "thread", UNIT_TEXT, .get = name_text, COLUMN("THREAD", REST, "") },
+	{ 0 },
+};
+
+const struct field busy_fields[] = {
+	{ NULL, UNIT_NS, ROW(bytes), COLUMN("CPU", 6, "its time") },
+	{ NULL, UNIT_PERCENT, ROW(percent), COLUMN("%", 5, "of the time of these threads") },
+	{ NULL, UNIT_ID, ROW(tid), COLUMN("TID", 7, "") },
+	{ NULL, UNIT_TEXT, .get = name_text, COLUMN("THREAD", REST, "") },
+	{ 0 },
+};
+
+const struct field apart_fields[] = {
+	{ BYTES_FIELD },
+	{ "largest", UNIT_BYTES, ROW(largest), COLUMN("LARGEST", 7, "") },
+	{ "objects", UNIT_COUNT, ROW(objects), COLUMN("OBJECTS", 9, "") },
+	{ "kind", UNIT_WORD, ROW(kind), kind_word, COLUMN("APART AS", -9, "") },
+	{ CLASS_FIELD },
+	{ 0 },
+};
+
+const struct field promoted_fields[] = {
+	{ BYTES_FIELD },
+	{ SHARE_FIELD },
+	{ "alloc_percent", UNIT_PERCENT, ROW(alloc_percent),
+	  COLUMN("ALLOC%", 7, "its share of allocation; a dash if no sample fell on it") },
+	{ OBJECTS_FIELD },
+	{ CLASS_FIELD },
+	{ 0 },
+};
+
+static const struct field collection_class_fields[] = {
+	{ "seq", UNIT_COUNT, .part = 1 },
+	{ CLASS_FIELD },
+	{ BYTES_FIELD },
+	{ OBJECTS_FIELD },
+	{ 0 },
+};
+
+static const struct field reading_fields[] = {
+	{ "seq", UNIT_COUNT, .part = 1 },
+	{ "method", UNIT_WORD, OBSERVED(reading.method), method_word },
+	{ "promoted", UNIT_BYTES, OBSERVED(reading.bytes) },
+	{ "filler", UNIT_BYTES, OBSERVED(reading.filler) },
+	{ 0 },
+};
+
+static const char *allocation_method(const struct ledger *ledger)
+{
+	if (ledger_is_exact(ledger))
+		return "exact";
+	if (ledger->readings[METHOD_COUNTED] == ledger->alloc_readings)
+		return method_names[METHOD_COUNTED];
+	return method_names[ledger->readings[METHOD_THREADS] ? METHOD_THREADS : METHOD_SAMPLED];
+}
+
+GETTER(alloc_method, struct ledger, pointer, allocation_method(at))
+GETTER(is_exact, struct ledger, number, ledger_is_exact(at))
+GETTER(alloc_rate, struct ledger, number, per_second(at->totals[SHARE_THREAD], at->alloc_ns))
+GETTER(was_throttled, struct ledger, number, at->readings[METHOD_THROTTLED] > 0)
+GETTER(is_cms, struct jvm_facts, number, at->collector == COLLECTOR_CMS)
+
+static const struct field allocation_fields[] = {
+	{ "method", UNIT_WORD, .get = alloc_method },
+	{ "exact", UNIT_BOOL, .get = is_exact },
+	{ "throttled", UNIT_BOOL, .get = was_throttled },
+	{ "elapsed_ns", UNIT_NS, MEMBER(ledger, alloc_ns) },
+	{ "allocated", UNIT_BYTES, MEMBER(ledger, totals[SHARE_THREAD]) },
+	{ "alloc_rate", UNIT_BYTES, .get = alloc_rate },
+	{ "samples", UNIT_COUNT, MEMBER(ledger, samples) },
+	{ "lost", UNIT_COUNT, MEMBER(ledger, lost) },
+	{ 0 },
+};
+
+static const struct field promotion_fields[] = {
+	{ "read", UNIT_COUNT, MEMBER(ledger, readings[METHOD_READ]) },
+	{ "sampled", UNIT_COUNT, MEMBER(ledger, readings[METHOD_READ_IN_PART]) },
+	{ "overtaken", UNIT_COUNT, MEMBER(ledger, readings[METHOD_OVERTAKEN]) },
+	{ "skipped", UNIT_COUNT, MEMBER(ledger, readings[METHOD_SKIPPED]) },
+	{ "promoted", UNIT_BYTES, MEMBER(ledger, promoted) },
+	{ "filler", UNIT_BYTES, MEMBER(ledger, filler) },
+	{ "unread", UNIT_BYTES, MEMBER(ledger, unread) },
+	{ "due_only", UNIT_BOOL, .part = 1, .get = is_cms },
+	{ 0 },
+};
+
+struct sentence shares_explain_allocation(const struct ledger *ledger)
+{
+	const int64_t *readings = ledger->readings;
+	int64_t bytes = ledger->totals[SHARE_THREAD];
+	struct sentence line = { "" };
+
+	if (!ledger->alloc_readings || ledger->alloc_ns <= 0)
+		return (struct sentence){ "Nothing measured yet." };
+	TEXT_ADD(line.text, "%s in %s (%s/s), ", BYTES(bytes), DURATION(ledger->alloc_ns),
+		 BYTES(per_second(bytes, ledger->alloc_ns)));
+	if (ledger_is_exact(ledger))
+		TEXT_ADD(line.text, "exact: object__alloc counted every object");
+	else if (readings[METHOD_COUNTED] == ledger->alloc_readings)
+		TEXT_ADD(line.text,
+			 "counted by object__alloc, which can miss objects here, and saw %s",
+			 BYTES(ledger->totals[SHARE_CLASS]));
+	else if (readings[METHOD_THREADS])
+		TEXT_ADD(line.text, "by the threads' own counts");
+	else
+		TEXT_ADD(line.text, "%ssampled %s at TLAB refills",
+			 readings[METHOD_COUNTED]
+				 ? "counted by object__alloc until that cost too much, then "
+				 : "",
+			 QUANTITY(ledger->samples, "time"));
+	if (readings[METHOD_THROTTLED])
+		TEXT_ADD(line.text,
+			 ", with pauses to spare the JVM, in which nothing is listed apart");
+	if (ledger->lost)
+		TEXT_ADD(line.text, "; %s lost", QUANTITY(ledger->lost, "event"));
+	TEXT_ADD(line.text, ".");
+	return line;
+}
+
+struct sentence shares_explain_promotion(const struct ledger *ledger, const struct jvm_facts *jvm)
+{
+	const int64_t *readings = ledger->readings;
+	struct sentence line = { "" };
+
+	TEXT_ADD(line.text, "%s promoted in %s read", BYTES(ledger->promoted),
+		 QUANTITY(readings[METHOD_READ] + readings[METHOD_READ_IN_PART], "collection"));
+	if (ledger->filler)
+		TEXT_ADD(line.text, ", %s of it filler", BYTES(ledger->filler));
+	if (readings[METHOD_READ_IN_PART])
+		TEXT_ADD(line.text, "; %s sampled (read in part, or together with others)",
+			 COUNTED(readings[METHOD_READ_IN_PART]));
+	if (readings[METHOD_OVERTAKEN])
+		TEXT_ADD(line.text,
+			 "; %s overtaken (failed, or not read before another collection moved "
+			 "objects)",
+			 COUNTED(readings[METHOD_OVERTAKEN]));
+	if (readings[METHOD_SKIPPED])
+		TEXT_ADD(line.text, "; %s skipped (mixed, or over budget)",
+			 COUNTED(readings[METHOD_SKIPPED]));
+	if (ledger->unread)
+		TEXT_ADD(line.text, "; %s more was promoted and not read", BYTES(ledger->unread));
+	TEXT_ADD(line.text, ".%s",
+		 jvm->collector == COLLECTOR_CMS ? " On CMS the classes are of survivors due for "
+						   "promotion: overflow is not covered."
+						 : "");
+	return line;
+}
+
+static void print_rows(const struct shares_view *view, struct ledger_rows list, const char *type,
+		       const struct field *fields, const struct observation *at, const int64_t *seq)
+{
+	const struct page *page = &view->page;
+	int64_t rest = 0;
+
+	if (!view->json && list.count) {
+		page_line(page, TONE_PLAIN, "");
+		table_heading(page, fields);
+	}
+	for (size_t i = 0; i < list.count; i++) {
+		struct row row = { { &list.rows[i], seq } };
+
+		if (view->json)
+			json_record(page->out, type, at->time_ns, at->uptime_ns, fields, row);
+		else if (i < view->most_rows)
+			table_row(page, TONE_PLAIN, fields, row);
+		else
+			tally(&rest, list.rows[i].bytes);
+	}
+	if (!view->json && list.count > view->most_rows)
+		page_note(page, TONE_QUIET, NULL, "and %s more, with %s",
+			  COUNTED(list.count - view->most_rows), BYTES(rest));
+	free(list.rows);
+}
+
+static void print_summary(const struct shares_view *view, const struct observation *end,
+			  const struct field *fields, struct row row, struct sentence sentence)
+{
+	if (view->json) {
+		json_record(view->page.out, "summary", end->time_ns, end->uptime_ns, fields, row);
+		return;
+	}
+	page_line(&view->page, TONE_PLAIN, "");
+	page_note(&view->page, TONE_PLAIN, NULL, "%s", sentence.text);
+}
+
+void shares_print_allocation(const struct shares_view *view, const struct ledger *ledger,
+			     const struct observation *end, unsigned int kinds)
+{
+	print_rows(view, ledger_rows(ledger, kinds & 1U << SHARE_CLASS, SPAN_ALL), "alloc",
+		   class_share_fields, end, NULL);
+	print_rows(view, ledger_rows(ledger, kinds & 1U << SHARE_THREAD, SPAN_ALL), "alloc",
+		   thread_share_fields, end, NULL);
+	print_rows(view, ledger_rows(ledger, KINDS_APART, SPAN_ALL), "alloc_apart", apart_fields,
+		   end, NULL);
+	print_summary(view, end, allocation_fields, (struct row){ { ledger } },
+		      shares_explain_allocation(ledger));
+}
+
+void shares_print_promotion(const struct shares_view *view, const struct ledger *ledger,
+			    const struct observation *end, const struct jvm_facts *jvm)
+{
+	print_rows(view, ledger_rows(ledger, 1U << SHARE_PROMOTED, SPAN_ALL), "promoted",
+		   promoted_fields, end, NULL);
+	print_summary(view, end, promotion_fields, (struct row){ { ledger, jvm } },
+		      shares_explain_promotion(ledger, jvm));
+}
+
+void shares_print_reading(const struct shares_view *view, const struct ledger *ledger,
+			  const struct observation *reading, int64_t seq)
+{
+	struct ledger_rows list = ledger_rows(ledger, 1U << SHARE_PROMOTED, SPAN_LATEST);
+	enum method method = reading->reading.method;
+	char line[LINE_BYTES] = "";
+
+	if (view->json) {
+		json_record(view->page.out, "promotion", reading->time_ns, reading->uptime_ns,
+			    reading_fields, (struct row){ { reading, &seq } });
+		print_rows(view, list, "promotion_class", collection_class_fields, reading, &seq);
+		return;
+	}
+	if (known(reading->reading.bytes))
+		TEXT_ADD(line, "%5s promoted", BYTES(reading->reading.bytes));
+	else
+		TEXT_ADD(line, "promotion not known");
+	if (method != METHOD_READ)
+		TEXT_ADD(line, " (%s)", method_names[method]);
+	for (size_t i = 0; i < list.count && i < CLASSES_A_COLLECTION; i++)
+		TEXT_ADD(line, "%s %s %s", i ? "," : ":", BYTES(list.rows[i].bytes),
+			 list.rows[i].name[0] ? list.rows[i].name : "of unknown classes");
+	if (reading->reading.bytes || list.count)
+		page_note(&view->page, TONE_PLAIN, records_when(reading).text, "%s", line);
+	free(list.rows);
+}

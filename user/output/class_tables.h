@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: MIT */
+/* A ledger as tables and as JSON. */
+#pragma once
+
+#include "model/analysis/class_totals.h"
+#include "user/output/explain.h"
+#include "user/output/table.h"
+
+#define KINDS_APART (1U << SHARE_STRAIGHT_TO_OLD | 1U << SHARE_HUMONGOUS | 1U << SHARE_FORCED_GC)
+
+extern const struct field class_share_fields[];
+extern const struct field thread_share_fields[];
+extern const struct field busy_fields[];
+extern const struct field apart_fields[];
+extern const struct field promoted_fields[];
+
+/* How the figures were come by, and what they leave out. */
+struct sentence shares_explain_allocation(const struct ledger *ledger);
+struct sentence shares_explain_promotion(const struct ledger *ledger, const struct jvm_facts *jvm);
+
+struct shares_view {
+	struct page page;
+	bool json;
+	size_t most_rows; /* of a table; JSON has them all */
+};
+
+/* `kinds` has a bit for each of SHARE_CLASS and SHARE_THREAD that is wanted. */
+void shares_print_allocation(const struct shares_view *view, const struct ledger *ledger,
+			     const struct observation *end, unsigned int kinds);
+void shares_print_promotion(const struct shares_view *view, const struct ledger *ledger,
+			    const struct observation *end, const struct jvm_facts *jvm);
+
+/* One collection's, when the ledger has just taken its reading. */
+void shares_print_reading(const struct shares_view *view, const struct ledger *ledger,
+			  const struct observation *reading, int64_t seq);

@@ -1,0 +1,54 @@
+/* SPDX-License-Identifier: MIT */
+/* The verdict and its findings in words: what is wrong, how we know, and what to try. */
+#pragma once
+
+#include "model/analysis/class_totals.h"
+#include "model/analysis/health.h"
+#include "model/tune/search.h"
+#include "user/output/explain.h"
+#include "user/output/field.h"
+#include "user/output/table.h"
+
+struct diagnosis_inputs {
+	const struct evidence *evidence;
+	const struct analysis *analysis;
+	const struct load *load;
+	const struct ledger *ledger;
+	bool jvm_is_running; /* now, and on this host */
+};
+
+struct diagnosis_finding {
+	const char *id;
+	const char *title;
+	const char *cause; /* the id of the finding that explains it, or NULL */
+	bool is_restated;  /* its cause says all that it does, so only JSON has it */
+	struct period period;
+	char when[96];
+	char evidence[640];
+	char advice[1024];
+};
+
+/* The findings of which one thing is true: as ids, and in words. */
+struct checks {
+	const char *ids[FINDINGS + 1];
+	char text[768];
+};
+
+struct diagnosis {
+	const char *state;
+	char headline[64];
+	char doubt[512]; /* why the verdict is inconclusive, or empty */
+	struct diagnosis_finding findings[FINDINGS];
+	int count;
+	struct checks checked;
+	struct checks not_checked;
+	char blind_spots[640]; /* what the source cannot show */
+};
+
+extern const struct field finding_fields[];
+extern const struct field verdict_fields[];
+
+void diagnosis_make(struct diagnosis *diagnosis, const struct diagnosis_inputs *inputs);
+
+/* What was checked and what could not be, as notes. */
+void diagnosis_print_checks(const struct diagnosis *diagnosis, const struct page *page);

@@ -1,0 +1,75 @@
+/* SPDX-License-Identifier: MIT */
+/* One table of fields describes a record for every output: its JSON keys and its text columns. */
+#pragma once
+
+#include <stddef.h>
+
+#include "model/events/observation.h"
+#include "user/util/units.h"
+
+enum unit {
+	/* Held as int64_t */
+	UNIT_COUNT,
+	UNIT_ID,
+	UNIT_BYTES,
+	UNIT_NS,
+	UNIT_TIME,
+	UNIT_MAYBE,  /* 1, 0 or UNKNOWN */
+	UNIT_CHANGE, /* bytes before and after; needs a getter */
+	/* Held as something else */
+	UNIT_REAL,
+	UNIT_PERCENT,
+	UNIT_BOOL,
+	UNIT_TEXT,  /* an array of char that anybody may have chosen; empty is unknown */
+	UNIT_WORD,  /* one of our own; needs a getter */
+	UNIT_WORDS, /* an array of such words, which ends with NULL */
+	UNIT_AGES,
+	UNIT_OBJECT,
+	/* Of a struct trace */
+	UNIT_METHODS,
+	UNIT_LINES,
+	UNIT_NATIVES,
+};
+
+struct value {
+	int64_t number;
+	int64_t after;
+	double real;
+	const void *pointer;
+};
+
+/* A record may be spread over two structures. */
+struct row {
+	const void *parts[2];
+};
+
+/* As a part: the getter is handed the struct row itself. */
+#define WHOLE_ROW 2
+
+/* The width of a last column, which takes the rest of the line. */
+#define REST (-1)
+
+/* A table ends with a field that has neither key nor title. */
+struct field {
+	const char *key; /* NULL: not in JSON; "": an object whose members join its parent's */
+	enum unit unit;
+	int part;
+	size_t offset;
+	struct value (*get)(const void *at); /* NULL: the value is what lies at the offset */
+	const struct field *members;
+	const char *title; /* NULL: not a column */
+	int width;	   /* negative: aligned to the left */
+	const char *help;
+	int stretch; /* its width where there is room */
+	bool spare;  /* left out where there is not */
+};
+
+static inline bool field_exists(const struct field *field)
+{
+	return field->key || field->title;
+}
+
+struct value field_value(const struct field *field, struct row row);
+
+/* For any unit but text, ages and objects. */
+struct label field_label(const struct field *field, struct value value);

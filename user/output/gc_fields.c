@@ -1,0 +1,389 @@
+// SPDX-License-Identifier: MIT
+#include "user/output/gc_fields.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "user/output/explain.h"
+#include "user/output/field_macros.h"
+#include "user/util/text.h"
+
+#define SCHEMA 1
+
+/* An analysis starts with its verdict, so that a verdict alone serves a collection's columns. */
+#define JUDGED(member) .part = 1, .offset = offsetof(struct verdict, member)
+_Static_assert(offsetof(struct analysis, verdict) == 0, "see above");
+
+struct label records_when(const struct observation *observation)
+{
+	struct label label = { "" };
+
+	if (known(observation->time_ns))
+		label = label_clock(observation->time_ns);
+	else if (known(observation->uptime_ns))
+		snprintf(label.text, sizeof(label.text), "%lld.%03llds",
+			 observation->uptime_ns / SECOND,
+			 observation->uptime_ns % SECOND / MILLISECOND);
+	if (observation->line)
+		snprintf(label.text, sizeof(label.text), "line %d", (int)observation->line);
+	return label;
+}
+
+enum tone records_tone(const struct collection *gc)
+{
+	if (gc->outcome == OUTCOME_FAILED)
+		return TONE_ALARM;
+	return gc->outcome == OUTCOME_REFUSED || gc->kind == GC_FULL ? TONE_WARNING : TONE_PLAIN;
+}
+
+static struct value when(const void *observation)
+{
+	static _Thread_local struct label label;
+
+	label = records_when(observation);
+	return (struct value){ .pointer = *label.text ? label.text : NULL };
+}
+
+/* A getter's text lasts until the next is made. */
+static struct value keep_sentence(struct sentence sentence)
+{
+	static _Thread_local struct sentence kept;
+
+	kept = sentence;
+	return (struct value){ .pointer = kept.text };
+}
+
+static struct value explanation(const void *address)
+{
+	const struct row *row = address;
+	const struct collection *gc = &((const struct observation *)row->parts[0])->gc;
+
+	return gc->kind == GC_FULL ? keep_sentence(explain_full(gc, row->parts[1]))
+				   : (struct value){ .pointer = "" };
+}
+
+static struct value warning(const void *analysis)
+{
+	return keep_sentence(explain_warning(analysis));
+}
+
+static struct value move_text(const void *move)
+{
+	return keep_sentence(explain_move(move));
+}
+
+/* What fits the column: G1's causes all start with its name, which the first line has. */
+static const char *short_cause(const struct collection *gc)
+{
+	if (gc->phase[0])
+		return gc->phase;
+	if (!strcmp(gc->cause, "G1 Humongous Allocation"))
+		return "Humongous Alloc";
+	if (!strcmp(gc->cause, "Metadata GC Threshold"))
+		return "Metadata Threshold";
+	return gc->cause + (text_starts(gc->cause, "G1 ") ? 3 : 0);
+}
+
+/* `before` points into a collection's `before`, and the same member of `after` follows. */
+static struct value change(const void *before)
+{
+	size_t distance = offsetof(struct collection, after) - offsetof(struct collection, before);
+
+	return (struct value){
+		.number = *(const int64_t *)before,
+		.after = *(const int64_t *)((const char *)before + distance),
+	};
+}
+
+static struct value schema(const void *unused)
+{
+	(void)unused;
+	return (struct value){ .number = SCHEMA };
+}
+
+static const char *const accuracy_names[] = {
+	[ACCURACY_MEASURED] = "measured",
+	[ACCURACY_ESTIMATE] = "estimate",
+	[ACCURACY_LOWER_BOUND] = "lower_bound",
+};
+
+GETTER(collector_word, enum collector, pointer, collector_name(*at))
+GETTER(origin_word, enum origin, pointer, origin_name(*at))
+GETTER(kind_word, enum gc_kind, pointer, gc_kind_name(*at))
+GETTER(outcome_word, enum gc_outcome, pointer, gc_outcome_name(*at))
+GETTER(reason_word, enum reason, pointer, reason_name(*at))
+GETTER(rule_word, enum move_rule, pointer, explain_rule_name(*at))
+GETTER(is_raised, enum alarm, number, *at != ALARM_NONE)
+GETTER(cause_cell, struct collection, pointer, short_cause(at))
+GETTER(cause_or_phase, struct collection, pointer, at->cause[0] ? at->cause : at->phase)
+GETTER(elapsed, struct totals, number, totals_elapsed_ns(at))
+GETTER(gc_percent, struct totals, real, totals_gc_percent(at))
+GETTER(allocation_rate, struct totals, number, totals_allocation_rate(at))
+GETTER(promotion_rate, struct totals, number, totals_promotion_rate(at))
+GETTER(allocated_time, struct totals, number, at->allocated_ns ?: UNKNOWN)
+GETTER(allocation_accuracy, struct totals, pointer,
+       known(at->allocated) ? accuracy_names[totals_allocation_accuracy(at)] : NULL)
+GETTER(safepoint_rest, struct safepoint, number, totals_safepoint_rest_ns(at))
+GETTER(p50, struct histogram, number, histogram_percentile(at, 50))
+GETTER(p90, struct histogram, number, histogram_percentile(at, 90))
+GETTER(p99, struct histogram, number, histogram_percentile(at, 99))
+GETTER(p100, struct histogram, number, histogram_percentile(at, 100))
+GETTER(score, struct scoreboard, real, scoreboard_score(at))
+
+#define SCORED_SUM(name, member)                                                                   \
+	GETTER(name, struct scoreboard, number, at->scored ? at->member : UNKNOWN)
+
+SCORED_SUM(our_error, our_error)
+SCORED_SUM(jvm_error, jvm_error)
+SCORED_SUM(last_value_error, last_value_error)
+SCORED_SUM(range_width, range.width)
+SCORED_SUM(range_loss, range.loss)
+SCORED_SUM(baseline_range_width, baseline_range.width)
+SCORED_SUM(baseline_range_loss, baseline_range.loss)
+
+#define SEEN_TOTAL(name, member, kind)                                                             \
+	GETTER(name, struct analysis, number, totals_if_seen(at->totals.member, &at->jvm, kind))
+
+SEEN_TOTAL(young_count, collections[GC_YOUNG], EVENT_COLLECTION)
+SEEN_TOTAL(mixed_count, collections[GC_MIXED], EVENT_COLLECTION)
+SEEN_TOTAL(full_count, collections[GC_FULL], EVENT_COLLECTION)
+SEEN_TOTAL(pause_count, collections[GC_PAUSE], EVENT_COLLECTION)
+SEEN_TOTAL(cycle_count, collections[GC_CYCLE], EVENT_COLLECTION)
+SEEN_TOTAL(failure_count, failures, EVENT_FAILURE)
+SEEN_TOTAL(refusal_count, refusals, EVENT_FAILURE)
+SEEN_TOTAL(degenerated_count, degenerated, EVENT_COLLECTION)
+SEEN_TOTAL(stall_count, stalls, EVENT_STALL)
+SEEN_TOTAL(out_of_memory_count, out_of_memory, EVENT_OUT_OF_MEMORY)
+SEEN_TOTAL(long_stop_count, long_stops, EVENT_SAFEPOINT)
+SEEN_TOTAL(other_stop_time, other_stop_ns, EVENT_SAFEPOINT)
+
+/* Only a source that knows how the JVM ended can say that it did not crash. */
+static int64_t if_ending_is_known(const struct ending *ending, bool value)
+{
+	bool is_known = ending->kind >= ENDING_RUNNING && ending->kind <= ENDING_OOM_KILLED;
+
+	return value || is_known ? value : UNKNOWN;
+}
+
+GETTER(has_crashed, struct ending, number, if_ending_is_known(at, at->crashed))
+GETTER(ran_out_of_memory, struct ending, number, if_ending_is_known(at, at->out_of_memory))
+GETTER(ending_word, enum ending_kind, pointer, ending_name(*at))
+GETTER(exit_status, struct ending, number, at->kind == ENDING_EXITED ? at->status : UNKNOWN)
+GETTER(signal_number, struct ending, number,
+       at->kind == ENDING_SIGNALLED || at->kind == ENDING_OOM_KILLED ? at->status : UNKNOWN)
+
+const struct field ending_fields[] = {
+	{ "ending", UNIT_WORD, MEMBER(ending, kind), ending_word },
+	{ "exit_status", UNIT_ID, .get = exit_status },
+	{ "signal", UNIT_ID, .get = signal_number },
+	{ "crashed", UNIT_MAYBE, .get = has_crashed },
+	{ "error_file", UNIT_TEXT, MEMBER(ending, error_file) },
+	{ "ended_out_of_memory", UNIT_MAYBE, .get = ran_out_of_memory },
+	{ 0 },
+};
+
+const struct field place_fields[] = {
+	{ "user", UNIT_TEXT, MEMBER(place, user) },
+	{ "unit", UNIT_TEXT, MEMBER(place, unit) },
+	{ "container", UNIT_TEXT, MEMBER(place, container) },
+	{ "namespace", UNIT_TEXT, MEMBER(place, namespace) },
+	{ "pod", UNIT_TEXT, MEMBER(place, pod) },
+	{ 0 },
+};
+
+const struct field jvm_fields[] = {
+	{ "schema", UNIT_COUNT, .get = schema },
+	{ "pid", UNIT_COUNT, OBSERVED(jvm.pid) },
+	{ "version", UNIT_TEXT, OBSERVED(jvm.version) },
+	{ "jdk", UNIT_COUNT, OBSERVED(jvm.jdk) },
+	{ "collector", UNIT_WORD, OBSERVED(jvm.collector), collector_word },
+	{ "source", UNIT_WORD, OBSERVED(jvm.origin), origin_word },
+	{ "attach", UNIT_TEXT, OBSERVED(jvm.attach) },
+	{ "main", UNIT_TEXT, OBSERVED(jvm.main) },
+	{ "", UNIT_OBJECT, OBSERVED(jvm.place), .members = place_fields },
+	{ "max_heap", UNIT_BYTES, OBSERVED(jvm.max_heap) },
+	{ "region", UNIT_BYTES, OBSERVED(jvm.region) },
+	{ "blind_to", UNIT_TEXT, OBSERVED(jvm.blind_to) },
+	{ "remark", UNIT_TEXT, OBSERVED(jvm.remark) },
+	{ 0 },
+};
+
+const struct field spaces_fields[] = {
+	{ "eden", UNIT_BYTES, MEMBER(spaces, eden) },
+	{ "survivor", UNIT_BYTES, MEMBER(spaces, survivor) },
+	{ "old", UNIT_BYTES, MEMBER(spaces, old) },
+	{ "metaspace", UNIT_BYTES, MEMBER(spaces, metaspace) },
+	{ "humongous", UNIT_BYTES, MEMBER(spaces, humongous) },
+	{ "free", UNIT_BYTES, MEMBER(spaces, free) },
+	{ "heap", UNIT_BYTES, MEMBER(spaces, heap) },
+	{ 0 },
+};
+
+static const struct field rule_fields[] = {
+	{ "attempt", UNIT_MAYBE, MEMBER(rule, attempt) },
+	{ "threshold", UNIT_COUNT, MEMBER(rule, threshold) },
+	{ 0 },
+};
+
+const struct field gc_fields[] = {
+	{ "seq", UNIT_COUNT, JUDGED(seq) },
+	{ NULL, UNIT_WORD, .get = when,
+	  COLUMN("TIME", -12, "when it began; for a cycle, when it ended") },
+	{ "kind", UNIT_WORD, OBSERVED(gc.kind), kind_word,
+	  COLUMN("KIND", -5, "young, mixed, full, pause (of a concurrent collector) or cycle") },
+	{ "cause", UNIT_TEXT, OBSERVED(gc), cause_or_phase },
+	{ NULL, UNIT_TEXT, OBSERVED(gc), cause_cell,
+	  COLUMN("CAUSE", -18, "why it ran, or which pause it is") },
+	{ "phase", UNIT_TEXT, OBSERVED(gc.phase) },
+	{ "pause_ns", UNIT_NS, OBSERVED(gc.pause_ns),
+	  COLUMN("PAUSE", 5, "how long it stopped the JVM") },
+	{ "duration_ns", UNIT_NS, OBSERVED(gc.duration_ns) },
+	{ NULL, UNIT_CHANGE, OBSERVED(gc.before.eden), change,
+	  COLUMN("EDEN", 11, "bytes in use, before>after"), .spare = true },
+	{ NULL, UNIT_CHANGE, OBSERVED(gc.before.survivor), change,
+	  COLUMN("SURVIVOR", 11, "the same"), .spare = true },
+	{ NULL, UNIT_CHANGE, OBSERVED(gc.before.old), change,
+	  COLUMN("OLD", 11, "the same; the whole heap where there are no generations") },
+	{ "before", UNIT_OBJECT, OBSERVED(gc.before), .members = spaces_fields },
+	{ "after", UNIT_OBJECT, OBSERVED(gc.after), .members = spaces_fields },
+	{ "capacity", UNIT_OBJECT, OBSERVED(gc.capacity), .members = spaces_fields },
+	{ "promoted", UNIT_BYTES, OBSERVED(gc.promoted),
+	  COLUMN("PROMO", 5, "bytes promoted to old") },
+	{ "predicted", UNIT_BYTES, JUDGED(predicted),
+	  COLUMN("PRED", 5, "the promotion that the model predicted beforehand") },
+	{ "outcome", UNIT_WORD, OBSERVED(gc.outcome), outcome_word },
+	{ "pinned", UNIT_BOOL, OBSERVED(gc.pinned) },
+	{ "failed_bytes", UNIT_BYTES, OBSERVED(gc.failed_bytes) },
+	{ "failed_objects", UNIT_COUNT, OBSERVED(gc.failed_objects) },
+	{ "threshold", UNIT_COUNT, OBSERVED(gc.threshold),
+	  COLUMN("TT", 2, "the tenuring threshold") },
+	{ "headroom", UNIT_BYTES, JUDGED(headroom),
+	  COLUMN("ROOM", 5,
+		 "what old can still take, growth included; on G1, eden comes out of it too") },
+	{ "ages", UNIT_AGES, OBSERVED(gc.ages) },
+	{ "ages_before", UNIT_AGES, OBSERVED(gc.ages_before) },
+	{ "ages_sampled", UNIT_BOOL, OBSERVED(gc.ages_sampled) },
+	{ "rule", UNIT_OBJECT, JUDGED(ruling.rule), .members = rule_fields },
+	{ "promoted_by_age", UNIT_BYTES, JUDGED(ruling.split.by_age) },
+	{ "promoted_by_overflow", UNIT_BYTES, JUDGED(ruling.split.by_overflow) },
+	{ "split_exact", UNIT_MAYBE, JUDGED(ruling.split.exact) },
+	{ "reason", UNIT_WORD, JUDGED(ruling.grounds.reason), reason_word },
+	{ "explanation", UNIT_TEXT, WHOLE_ROW, .get = explanation },
+	{ 0 },
+};
+
+const struct field forecast_fields[] = {
+	{ "after_seq", UNIT_COUNT, CONCLUDED(forecast.after_seq) },
+	{ "promoted", UNIT_BYTES, CONCLUDED(forecast.promoted) },
+	{ "low", UNIT_BYTES, CONCLUDED(forecast.low) },
+	{ "high", UNIT_BYTES, CONCLUDED(forecast.high) },
+	{ "jvm_estimate", UNIT_BYTES, CONCLUDED(forecast.jvm_estimate) },
+	{ "jvm_estimate_read", UNIT_BOOL, CONCLUDED(referee.average_is_read) },
+	{ "p_failure", UNIT_REAL, CONCLUDED(forecast.danger.p_failure) },
+	{ "p_full", UNIT_REAL, CONCLUDED(forecast.danger.p_full) },
+	{ "warn", UNIT_BOOL, CONCLUDED(forecast.danger.alarm), is_raised },
+	{ "warning", UNIT_TEXT, .part = 1, .get = warning },
+	{ "room", UNIT_BYTES, CONCLUDED(forecast.danger.room) },
+	{ "exposure", UNIT_REAL, CONCLUDED(forecast.danger.exposure) },
+	{ "full_in_s", UNIT_REAL, CONCLUDED(forecast.full_in_s) },
+	{ "live_growth", UNIT_BYTES, CONCLUDED(forecast.live_growth) },
+	{ "exhausted_in_s", UNIT_REAL, CONCLUDED(forecast.exhausted_in_s) },
+	{ 0 },
+};
+
+const struct field safepoint_fields[] = {
+	{ "operation", UNIT_TEXT, OBSERVED(safepoint.operation) },
+	{ "reach_ns", UNIT_NS, OBSERVED(safepoint.reach_ns) },
+	{ "stopped_ns", UNIT_NS, OBSERVED(safepoint.stopped_ns) },
+	{ "gc_ns", UNIT_NS, OBSERVED(safepoint.gc_ns) },
+	{ "other_ns", UNIT_NS, OBSERVED(safepoint), safepoint_rest },
+	{ 0 },
+};
+
+const struct field stall_fields[] = {
+	{ "stalled_ns", UNIT_NS, OBSERVED(stall.stalled_ns) },
+	{ 0 },
+};
+
+const struct field out_of_memory_fields[] = {
+	{ "message", UNIT_TEXT, OBSERVED(out_of_memory.message) },
+	{ 0 },
+};
+
+const struct field loss_fields[] = {
+	{ "events", UNIT_COUNT, OBSERVED(loss.events) },
+	{ "collections", UNIT_COUNT, OBSERVED(loss.collections) },
+	{ "pause_ns", UNIT_NS, OBSERVED(loss.pause_ns) },
+	{ "why", UNIT_TEXT, OBSERVED(loss.why) },
+	{ 0 },
+};
+
+const struct field move_fields[] = {
+	{ "rule", UNIT_WORD, OBSERVED(move.rule), rule_word },
+	{ "line", UNIT_COUNT, OBSERVED(line) },
+	{ "name", UNIT_TEXT, OBSERVED(move.name) },
+	{ "bytes", UNIT_BYTES, OBSERVED(move.bytes) },
+	{ "objects", UNIT_COUNT, OBSERVED(move.objects) },
+	{ "explanation", UNIT_TEXT, OBSERVED(move), move_text },
+	{ 0 },
+};
+
+static const struct field scoreboard_fields[] = {
+	{ "scored", UNIT_COUNT, MEMBER(analysis, board.scored) },
+	{ "error", UNIT_BYTES, MEMBER(analysis, board), our_error },
+	{ "jvm_error", UNIT_BYTES, MEMBER(analysis, board), jvm_error },
+	{ "last_value_error", UNIT_BYTES, MEMBER(analysis, board), last_value_error },
+	{ "score", UNIT_REAL, MEMBER(analysis, board), score },
+	{ "in_range", UNIT_COUNT, MEMBER(analysis, board.in_range) },
+	{ "range_width", UNIT_BYTES, MEMBER(analysis, board), range_width },
+	{ "range_loss", UNIT_BYTES, MEMBER(analysis, board), range_loss },
+	{ "baseline_range_width", UNIT_BYTES, MEMBER(analysis, board), baseline_range_width },
+	{ "baseline_range_loss", UNIT_BYTES, MEMBER(analysis, board), baseline_range_loss },
+	{ "warnings", UNIT_COUNT, MEMBER(analysis, board.warnings) },
+	{ "failures", UNIT_COUNT, MEMBER(analysis, board.failures) },
+	{ "failures_warned", UNIT_COUNT, MEMBER(analysis, board.failures_warned) },
+	{ "attempts_called", UNIT_COUNT, MEMBER(analysis, referee.attempts.called) },
+	{ "attempts_agreed", UNIT_COUNT, MEMBER(analysis, referee.attempts.agreed) },
+	{ "thresholds_called", UNIT_COUNT, MEMBER(analysis, referee.thresholds.called) },
+	{ "thresholds_agreed", UNIT_COUNT, MEMBER(analysis, referee.thresholds.agreed) },
+	{ 0 },
+};
+
+const struct field summary_fields[] = {
+	{ "elapsed_ns", UNIT_NS, CONCLUDED(totals), elapsed },
+	{ "young", UNIT_COUNT, .part = 1, .get = young_count },
+	{ "mixed", UNIT_COUNT, .part = 1, .get = mixed_count },
+	{ "full", UNIT_COUNT, .part = 1, .get = full_count },
+	{ "pauses", UNIT_COUNT, .part = 1, .get = pause_count },
+	{ "cycles", UNIT_COUNT, .part = 1, .get = cycle_count },
+	{ "failures", UNIT_COUNT, .part = 1, .get = failure_count },
+	{ "refusals", UNIT_COUNT, .part = 1, .get = refusal_count },
+	{ "degenerated", UNIT_COUNT, .part = 1, .get = degenerated_count },
+	{ "stalls", UNIT_COUNT, .part = 1, .get = stall_count },
+	{ "out_of_memory", UNIT_COUNT, .part = 1, .get = out_of_memory_count },
+	{ "long_stops", UNIT_COUNT, .part = 1, .get = long_stop_count },
+	{ "lost", UNIT_COUNT, CONCLUDED(totals.lost_events) },
+	{ "lost_collections", UNIT_COUNT, CONCLUDED(totals.lost_collections) },
+	{ "pause_p50_ns", UNIT_NS, CONCLUDED(totals.pauses), p50 },
+	{ "pause_p90_ns", UNIT_NS, CONCLUDED(totals.pauses), p90 },
+	{ "pause_p99_ns", UNIT_NS, CONCLUDED(totals.pauses), p99 },
+	{ "pause_max_ns", UNIT_NS, CONCLUDED(totals.pauses), p100 },
+	{ "pause_total_ns", UNIT_NS, CONCLUDED(totals.pause_ns) },
+	{ "other_stop_ns", UNIT_NS, .part = 1, .get = other_stop_time },
+	{ "gc_percent", UNIT_REAL, CONCLUDED(totals), gc_percent },
+	{ "allocated", UNIT_BYTES, CONCLUDED(totals.allocated) },
+	{ "allocated_ns", UNIT_NS, CONCLUDED(totals), allocated_time },
+	{ "allocated_accuracy", UNIT_WORD, CONCLUDED(totals), allocation_accuracy },
+	{ "alloc_rate", UNIT_BYTES, CONCLUDED(totals), allocation_rate },
+	{ "promoted", UNIT_BYTES, CONCLUDED(totals.promoted) },
+	{ "promotion_rate", UNIT_BYTES, CONCLUDED(totals), promotion_rate },
+	{ "promoted_by_age", UNIT_BYTES, CONCLUDED(referee.by_age) },
+	{ "promoted_by_overflow", UNIT_BYTES, CONCLUDED(referee.by_overflow) },
+	{ "promoted_unattributed", UNIT_BYTES, CONCLUDED(referee.unattributed) },
+	{ "promotion_unknown", UNIT_COUNT, CONCLUDED(totals.promoted_unknown) },
+	{ "live_growth", UNIT_BYTES, CONCLUDED(forecast.live_growth) },
+	{ "exhausted_in_s", UNIT_REAL, CONCLUDED(forecast.exhausted_in_s) },
+	{ "", UNIT_OBJECT, OBSERVED(end), .members = ending_fields },
+	{ "scoreboard", UNIT_OBJECT, .part = 1, .members = scoreboard_fields },
+	{ 0 },
+};

@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: MIT */
+/* The fields of each record about collections. Their rows come from records_row(). */
+#pragma once
+
+#include "model/analysis/analysis.h"
+#include "user/output/table.h"
+
+extern const struct field ending_fields[];
+extern const struct field place_fields[];
+extern const struct field spaces_fields[];
+extern const struct field jvm_fields[];
+extern const struct field gc_fields[];
+extern const struct field forecast_fields[];
+extern const struct field safepoint_fields[];
+extern const struct field stall_fields[];
+extern const struct field out_of_memory_fields[];
+extern const struct field loss_fields[];
+extern const struct field move_fields[];
+extern const struct field summary_fields[];
+
+static inline struct row records_row(const struct observation *observation,
+				     const struct analysis *analysis)
+{
+	return (struct row){ { observation, analysis } };
+}
+
+/* The clock time; failing that the uptime, or a scenario's line. Empty if there is none. */
+struct label records_when(const struct observation *observation);
+
+enum tone records_tone(const struct collection *gc);

@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: MIT */
+/* A line for each collection and each piece of trouble, then the summary: as text or as JSON. */
+#pragma once
+
+#include "model/analysis/analysis.h"
+#include "user/output/table.h"
+
+struct journal {
+	struct page page;
+	bool json;
+	bool summary_only;
+	bool explain;
+	bool samples; /* in JSON */
+	int64_t min_pause_ns;
+	int64_t rows; /* since the last heading */
+	bool overflowing;
+	bool pinned_told;
+	double leak_told_s;
+};
+
+/* Call after the analysis has taken the observation. */
+void journal_take(struct journal *journal, const struct observation *observation,
+		  const struct analysis *analysis);

@@ -1,0 +1,12 @@
+/* SPDX-License-Identifier: MIT */
+/* Each method's part of a tree of calls: its own, and with its callees. */
+#pragma once
+
+#include "model/analysis/call_tree.h"
+#include "user/output/table.h"
+
+#define NO_FRAMES "[no frames]"
+
+/* At most so many methods by their CPU samples, and then one row for all the others. */
+void hottest_print(const struct page *page, const struct tree *tree, size_t most_rows);
+void hottest_html(FILE *out, const struct tree *tree, size_t most_rows);

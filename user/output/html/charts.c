@@ -1,0 +1,264 @@
+// SPDX-License-Identifier: MIT
+#include "user/output/html/charts.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stddef.h>
+#include <stdlib.h>
+
+#include "user/util/units.h"
+
+/* Clocks are only ever changed at a quarter of an hour. */
+#define ZONE_STEP_NS (900 * SECOND)
+#define MOST_ZONE_STEPS 100000
+
+enum {
+	EDEN_HIGH,
+	EDEN_LOW,
+	SURVIVOR_HIGH,
+	SURVIVOR_LOW,
+	OLD_HIGH,
+	OLD_LOW,
+	HEAP_HIGH,
+	HEAP_LOW,
+	METASPACE,
+	OLD_CAPACITY,
+	HEAP_CAPACITY
+};
+enum {
+	YOUNG_PAUSE,
+	FULL_PAUSE,
+	OTHER_PAUSE,
+	FAILED_PAUSE,
+	STOP,
+	PROMOTED,
+	PREDICTED,
+	LOW,
+	HIGH,
+	JVM_ESTIMATE,
+	ALLOC_RATE,
+	PROMOTION_RATE
+};
+
+/* The names are the page script's. */
+static const struct {
+	const char *name;
+	int64_t room;
+	const char *columns[SERIES_COLUMNS];
+	enum keep keeps[SERIES_COLUMNS];
+} layouts[CHART_SERIES] = {
+	[SERIES_SPACES] = { "spaces",
+			    8192,
+			    { "edenHigh", "edenLow", "survivorHigh", "survivorLow", "oldHigh",
+			      "oldLow", "heapHigh", "heapLow", "metaspace", "oldCapacity",
+			      "heapCapacity" },
+			    { [EDEN_LOW] = KEEP_LEAST,
+			      [SURVIVOR_LOW] = KEEP_LEAST,
+			      [OLD_LOW] = KEEP_LEAST,
+			      [HEAP_LOW] = KEEP_LEAST } },
+	[SERIES_WORK] = { "work",
+			  8192,
+			  { "young", "full", "other", "failed", "stop", "promoted", "predicted",
+			    "low", "high", "jvmEstimate", "allocRate", "promotionRate" },
+			  { [LOW] = KEEP_LEAST } },
+	[SERIES_AGES] = { "ages",
+			  1024,
+			  { "1", "2", "3", "4", "5", "6", "7", "8", "9", "10", "11", "12", "13",
+			    "14", "15" } },
+	[SERIES_SAMPLES] = { "samples",
+			     4096,
+			     { "resident", "residentHeap", "limit", "swapped", "app", "gc", "jit",
+			       "vm" } },
+};
+
+bool charts_init(struct charts *charts)
+{
+	bool all = true;
+
+	for (int i = 0; i < CHART_SERIES; i++) {
+		charts->series[i] = (struct series){ layouts[i].keeps,
+						     malloc(layouts[i].room * sizeof(struct point)),
+						     layouts[i].room };
+		all &= !!charts->series[i].points;
+	}
+	return all;
+}
+
+void charts_free(struct charts *charts)
+{
+	for (int i = 0; i < CHART_SERIES; i++)
+		free(charts->series[i].points);
+}
+
+static struct point blank(const struct observation *observation, int64_t length_ns)
+{
+	struct point point = { observation->uptime_ns,
+			       observation->uptime_ns + max64(length_ns, 0) };
+
+	for (int i = 0; i < SERIES_COLUMNS; i++)
+		point.values[i] = UNKNOWN;
+	return point;
+}
+
+static void take_spaces(struct charts *charts, const struct observation *observation)
+{
+	const struct collection *gc = &observation->gc;
+	struct point point = blank(observation, gc->pause_ns);
+	int64_t values[] = { gc->before.eden,
+			     gc->after.eden,
+			     max64(gc->before.survivor, gc->after.survivor),
+			     gc->after.survivor,
+			     max64(gc->before.old, gc->after.old),
+			     gc->after.old,
+			     gc->before.heap,
+			     gc->after.heap,
+			     gc->before.metaspace,
+			     gc->capacity.old,
+			     gc->capacity.heap };
+
+	for (size_t i = 0; i < COUNT(values); i++)
+		point.values[i] = values[i];
+	if (known(gc->after.heap) || known(gc->after.old))
+		series_add(&charts->series[SERIES_SPACES], &point);
+}
+
+static void take_work(struct charts *charts, const struct observation *observation,
+		      const struct analysis *analysis)
+{
+	const struct collection *gc = &observation->gc;
+	const struct totals *totals = &analysis->totals;
+	int64_t interval_ns = totals->allocated_ns - charts->allocated_ns;
+	struct point point = blank(observation, 0);
+	int64_t *values = point.values;
+
+	values[gc->outcome == OUTCOME_FAILED ? FAILED_PAUSE
+	       : gc_copies_young(gc)	     ? YOUNG_PAUSE
+	       : gc->kind == GC_FULL	     ? FULL_PAUSE
+					     : OTHER_PAUSE] = gc->pause_ns;
+	if (gc_copies_young(gc) && gc->outcome != OUTCOME_REFUSED) {
+		values[PROMOTED] = gc->promoted;
+		values[PREDICTED] = charts->standing.promoted;
+		values[LOW] = charts->standing.low;
+		values[HIGH] = charts->standing.high;
+		values[JVM_ESTIMATE] = charts->standing.jvm_estimate;
+	}
+	if (!gc->follows) {
+		values[ALLOC_RATE] = per_second(
+			known_excess(totals->allocated, max64(charts->allocated, 0)), interval_ns);
+		values[PROMOTION_RATE] = per_second(values[PROMOTED], interval_ns);
+	}
+	charts->allocated = totals->allocated;
+	charts->allocated_ns = totals->allocated_ns;
+	series_add(&charts->series[SERIES_WORK], &point);
+	if (!gc->ages.known)
+		return;
+	for (int age = 1; age < AGES; age++)
+		values[age - 1] = gc->ages.bytes[age];
+	series_add(&charts->series[SERIES_AGES], &point);
+}
+
+static void take_sample(struct charts *charts, const struct observation *observation)
+{
+	const struct sample *sample = &observation->sample;
+	struct point point = blank(observation, 0);
+	int64_t *value = point.values;
+
+	*value++ = sample->resident;
+	*value++ = sample->resident_heap;
+	*value++ = sample->limits.memory_limit;
+	*value++ = sample->swapped;
+	for (int role = 0; role < ROLES; role++)
+		*value++ = per_second(sample->cpu_ns[role], sample->interval_ns);
+	series_add(&charts->series[SERIES_SAMPLES], &point);
+}
+
+void charts_take(struct charts *charts, const struct observation *observation,
+		 const struct analysis *analysis)
+{
+	if (observation->type == OBSERVED_JVM) {
+		for (struct series *series = charts->series; series < charts->series + CHART_SERIES;
+		     series++)
+			series->count = series->merged = 0;
+		charts->allocated = charts->allocated_ns = 0;
+		charts->started_at_ns = UNKNOWN;
+	}
+
+	bool is_shown = known(observation->uptime_ns) && !observation->is_prelude;
+
+	if (is_shown && !known(charts->started_at_ns))
+		charts->started_at_ns = known_excess(observation->time_ns, observation->uptime_ns);
+	if (is_shown && observation->type == OBSERVED_GC) {
+		take_spaces(charts, observation);
+		take_work(charts, observation, analysis);
+	} else if (is_shown && observation->type == OBSERVED_SAFEPOINT) {
+		struct point point = blank(observation, 0);
+
+		point.values[STOP] = observation->safepoint.stopped_ns;
+		series_add(&charts->series[SERIES_WORK], &point);
+	} else if (is_shown && observation->type == OBSERVED_SAMPLE) {
+		take_sample(charts, observation);
+	}
+	charts->standing = analysis->forecast;
+	charts->average_is_read = analysis->referee.average_is_read;
+	charts->accuracy = totals_allocation_accuracy(&analysis->totals);
+	charts->first_ns = analysis->totals.first_ns;
+	charts->last_ns = analysis->totals.last_ns;
+}
+
+static void write_column(FILE *out, const char *name, const struct series *series, size_t offset,
+			 int64_t unit)
+{
+	fprintf(out, ",\"%s\":[", name);
+	for (int64_t i = 0; i < series->count; i++) {
+		int64_t value = *(const int64_t *)((const char *)&series->points[i] + offset);
+
+		fprintf(out, known(value) ? "%s%" PRId64 : "%snull", i ? "," : "", value / unit);
+	}
+	fputs("]", out);
+}
+
+/* The page's tables are in the writer's local time, so the charts get its offsets from UTC. */
+static void write_zones(const struct charts *charts, FILE *out)
+{
+	int64_t first_ns = known_sum(charts->started_at_ns, charts->first_ns);
+	int64_t last_ns = known_sum(charts->started_at_ns, charts->last_ns);
+	int64_t since_ns = round_down(first_ns, ZONE_STEP_NS);
+	int64_t steps = known(first_ns) ? (last_ns - since_ns) / ZONE_STEP_NS + 1 : 0;
+	int64_t offset = INT64_MIN;
+
+	fputs(",\"zones\":[", out);
+	for (int64_t step = 0; step < min64(steps, MOST_ZONE_STEPS); step++) {
+		int64_t time_ns = since_ns + step * ZONE_STEP_NS;
+
+		if (zone_offset(time_ns) == offset)
+			continue;
+		offset = zone_offset(time_ns);
+		fprintf(out, "%s{\"since\":%lld,\"offset\":%" PRId64 ",\"name\":\"%s\"}",
+			step ? "," : "", time_ns / SECOND, offset, label_zone(time_ns).text);
+	}
+	fputs("]", out);
+}
+
+void charts_write(struct charts *charts, FILE *out, int64_t most_points)
+{
+	fprintf(out,
+		known(charts->started_at_ns) ? "{\"startedAt\":%" PRId64 : "{\"startedAt\":null",
+		(int64_t)(charts->started_at_ns / MILLISECOND));
+	write_zones(charts, out);
+	fprintf(out, ",\"averageIsRead\":%d,\"allocationAccuracy\":%d", charts->average_is_read,
+		charts->accuracy);
+	for (int i = 0; i < CHART_SERIES; i++) {
+		struct series *series = &charts->series[i];
+
+		series_shrink(series, most_points);
+		fprintf(out, ",\n\"%s\":{\"merged\":%" PRId64, layouts[i].name, series->merged);
+		write_column(out, "first", series, offsetof(struct point, first_ns), MICROSECOND);
+		write_column(out, "last", series, offsetof(struct point, last_ns), MICROSECOND);
+		for (int column = 0; column < SERIES_COLUMNS && layouts[i].columns[column];
+		     column++)
+			write_column(out, layouts[i].columns[column], series,
+				     offsetof(struct point, values) + column * sizeof(int64_t), 1);
+		fputs("}", out);
+	}
+	fputs("}", out);
+}

@@ -1,0 +1,172 @@
+// SPDX-License-Identifier: MIT
+#include "user/output/html/report_html.h"
+
+#include "user/output/class_tables.h"
+#include "user/output/field_macros.h"
+#include "user/output/gc_fields.h"
+#include "user/output/html/html.h"
+#include "user/output/jvm_info_text.h"
+#include "user/output/summary.h"
+#include "user/util/text.h"
+
+#define MOST_ROWS 25
+/* A log of many runs gets coarser charts once its page is this large. */
+#define AMPLE_BYTES (1536 * KB)
+#define COARSE_POINTS 64
+
+/* A browser would break a line inside a flag, at its hyphen. */
+static void write_advice(const char *advice, FILE *out)
+{
+	char word[LINE_BYTES];
+
+	fputs("<p class=\"advice\">", out);
+	for (size_t length; *advice; advice += length) {
+		length = strcspn(advice + 1, " ,;") + 1;
+		text_copy(word, min64((int64_t)length + 1, sizeof(word)), advice);
+
+		bool is_flag = text_starts(word, " -X");
+
+		fputs(is_flag ? " <code>" : "", out);
+		html_text(out, word + is_flag);
+		fputs(is_flag ? "</code>" : "", out);
+	}
+	fputs("</p>\n", out);
+}
+
+static void write_findings(const struct diagnosis *diagnosis, FILE *out)
+{
+	struct page notes = html_notes(out);
+
+	fprintf(out, "<section class=\"findings\" data-verdict=\"%s\"><h2>Findings</h2>\n",
+		diagnosis->state);
+	if (diagnosis->count) {
+		html_element(out, "p", diagnosis->headline);
+	} else {
+		fprintf(out, "<div class=\"finding %s\">", diagnosis->state);
+		html_element(out, "h3", diagnosis->headline);
+		html_element(out, "p", diagnosis->doubt);
+		fputs("</div>\n", out);
+	}
+	for (const struct diagnosis_finding *finding = diagnosis->findings;
+	     finding < diagnosis->findings + diagnosis->count; finding++) {
+		if (finding->is_restated)
+			continue;
+		fprintf(out, "<div class=\"finding\" data-id=\"%s\">", finding->id);
+		html_element(out, "h3", finding->title);
+		html_element(out, "p class=\"quiet\"", finding->when);
+		html_element(out, "p", finding->evidence);
+		write_advice(finding->advice, out);
+		fputs("</div>\n", out);
+	}
+	fputs("<dl>\n", out);
+	diagnosis_print_checks(diagnosis, &notes);
+	fputs("</dl></section>\n", out);
+}
+
+static void write_episode(const struct episode *episode, const struct jvm_facts *jvm, FILE *out)
+{
+	const struct step *failure = &episode->steps[episode->count - 1];
+	const struct forecast *expected = &failure->expected;
+	char line[LINE_BYTES] = "";
+
+	TEXT_ADD(line, "%s %s", records_when(&failure->observation).text,
+		 explain_trouble(&failure->observation, jvm).text);
+	html_element(out, "h3", line);
+	line[0] = 0;
+	if (known(expected->promoted) && known(expected->danger.room))
+		TEXT_ADD(line,
+			 "Recent collections suggested a promotion of %s, with %s free by then.",
+			 BYTES(expected->promoted), BYTES(expected->danger.room));
+	html_element(out, "p", line);
+	html_table_begin(out, gc_fields);
+	for (const struct step *step = episode->steps; step <= failure; step++)
+		html_table_row(out, records_tone(&step->observation.gc), gc_fields,
+			       (struct row){ { &step->observation, &step->verdict } });
+	html_table_end(out);
+}
+
+static void write_episodes(const struct report *report, FILE *out)
+{
+	const struct episodes *episodes = &report->episodes;
+
+	if (!episodes->count)
+		return;
+	fputs("<section class=\"failures\"><h2>What led to each failure</h2>\n", out);
+	for (int i = 0; i < episodes->count; i++) {
+		if (i == EPISODES / 2 && episodes->failures > EPISODES)
+			fprintf(out,
+				"<p class=\"quiet\">%s more lie between these. <code>--from</code> "
+				"and <code>--to</code> show them.</p>\n",
+				COUNTED(episodes->failures - EPISODES));
+		write_episode(&episodes->list[i], &report->analysis.jvm, out);
+	}
+	fputs("</section>\n", out);
+}
+
+static void write_shares(FILE *out, const char *title, const char *note, const struct field *fields,
+			 struct ledger_rows list)
+{
+	if (list.count) {
+		fputs("<section>", out);
+		html_element(out, "h2", title);
+		html_element(out, "p class=\"quiet\"", note);
+		html_table_begin(out, fields);
+		for (size_t i = 0; i < list.count && i < MOST_ROWS; i++)
+			html_table_row(out, TONE_PLAIN, fields, (struct row){ { &list.rows[i] } });
+		html_table_end(out);
+		fputs("</section>\n", out);
+	}
+	free(list.rows);
+}
+
+static void write_tables(const struct report *report, FILE *out)
+{
+	const struct ledger *ledger = &report->ledger;
+
+	write_shares(out, "Promoted classes",
+		     shares_explain_promotion(ledger, &report->analysis.jvm).text, promoted_fields,
+		     ledger_rows(ledger, 1U << SHARE_PROMOTED, SPAN_ALL));
+	write_shares(out, "Allocated classes", shares_explain_allocation(ledger).text,
+		     class_share_fields, ledger_rows(ledger, 1U << SHARE_CLASS, SPAN_ALL));
+	write_shares(out, "Allocations listed apart", "", apart_fields,
+		     ledger_rows(ledger, KINDS_APART, SPAN_ALL));
+	write_shares(out, "Allocation by thread", "", thread_share_fields,
+		     ledger_rows(ledger, 1U << SHARE_THREAD, SPAN_ALL));
+	write_shares(out, "Busiest threads",
+		     "CPU time in the intervals in which each was among the busiest.", busy_fields,
+		     ledger_rows(ledger, 1U << SHARE_CPU, SPAN_ALL));
+	if (!report->flag_count)
+		return;
+	fputs("<section><h2>Flags that differ from their defaults</h2>", out);
+	html_table_begin(out, setting_fields);
+	for (int chosen = 1; chosen >= 0; chosen--)
+		for (const struct setting *flag = report->flags;
+		     flag < report->flags + report->flag_count; flag++)
+			if ((flag->origin != FROM_ERGONOMICS) == chosen)
+				html_table_row(out, chosen ? TONE_PLAIN : TONE_QUIET,
+					       setting_fields, (struct row){ { flag } });
+	html_table_end(out);
+	fputs("</section>\n", out);
+}
+
+void article_write(struct report *report, FILE *out)
+{
+	struct page notes = html_notes(out);
+	int64_t most_points = ftello(out) > AMPLE_BYTES ? COARSE_POINTS : INT64_MAX;
+
+	fputs("<article><header>", out);
+	html_element(out, "h1", explain_jvm(&report->analysis.jvm).text);
+	html_element(out, "p class=\"quiet\"", report_span(report).text);
+	fputs("</header>\n", out);
+	write_findings(&report->diagnosis, out);
+	fputs("<section class=\"charts\"><script type=\"application/json\">", out);
+	charts_write(&report->charts, out, most_points);
+	fputs("</script></section>\n<section><h2>Summary</h2><dl>\n", out);
+	summary_notes(&notes, &report->analysis);
+	fputs("</dl></section>\n", out);
+	write_episodes(report, out);
+	for (enum profile profile = 0; profile < PROFILES; profile++)
+		profile_section(out, &report->profiles[profile], profile);
+	write_tables(report, out);
+	fputs("</article>\n", out);
+}

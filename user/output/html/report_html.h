@@ -1,0 +1,7 @@
+/* SPDX-License-Identifier: MIT */
+/* One run of a JVM as a part of the report's page. */
+#pragma once
+
+#include "user/output/run_report.h"
+
+void article_write(struct report *report, FILE *out);

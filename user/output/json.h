@@ -1,0 +1,11 @@
+/* SPDX-License-Identifier: MIT */
+/* JSON Lines. */
+#pragma once
+
+#include <stdio.h>
+
+#include "user/output/field.h"
+
+/* One line: the type, the time and the uptime that every record has, then the fields. */
+void json_record(FILE *out, const char *type, int64_t time_ns, int64_t uptime_ns,
+		 const struct field *fields, struct row row);

@@ -1,0 +1,110 @@
+// SPDX-License-Identifier: MIT
+#include "user/output/jvm_info_text.h"
+
+#include <math.h>
+
+#include "user/output/explain.h"
+#include "user/output/field_macros.h"
+#include "user/output/gc_fields.h"
+#include "user/output/json.h"
+#include "user/output/sample_fields.h"
+
+static const char *const origins[FLAG_ORIGINS] = {
+	"default",   "command line", "environment", "file",  "management",
+	"ergonomic", "attach",	     "internal",    "image",
+};
+
+GETTER(origin_word, enum flag_origin, pointer, origins[*at])
+
+const struct field setting_fields[] = {
+	{ "name", UNIT_TEXT, MEMBER(setting, name), COLUMN("FLAG", -46, "") },
+	{ "origin", UNIT_WORD, MEMBER(setting, origin), origin_word, COLUMN("ORIGIN", -12, "") },
+	{ "value", UNIT_TEXT, MEMBER(setting, value), COLUMN("VALUE", REST, "") },
+	{ "masked", UNIT_BOOL, MEMBER(setting, masked) },
+	{ 0 },
+};
+
+static const struct field dossier_fields[] = {
+	{ "command", UNIT_TEXT, MEMBER(dossier, command) },
+	{ "", UNIT_OBJECT, MEMBER(dossier, occupancy), .members = occupancy_fields },
+	{ "", UNIT_OBJECT, MEMBER(dossier, limits), .members = limit_fields },
+	{ "why_collector", UNIT_TEXT, MEMBER(dossier, why_collector) },
+	{ "to_unlock", UNIT_TEXT, MEMBER(dossier, to_unlock) },
+	{ 0 },
+};
+
+static const struct field space_fields[] = {
+	{ NULL, UNIT_TEXT, MEMBER(gauge, name), COLUMN("SPACE", -12, "") },
+	{ NULL, UNIT_BYTES, MEMBER(gauge, used), COLUMN("USED", 9, "") },
+	{ NULL, UNIT_BYTES, MEMBER(gauge, capacity), COLUMN("COMMITTED", 9, "") },
+	{ NULL, UNIT_BYTES, MEMBER(gauge, max), COLUMN("MAX", 9, "") },
+	{ 0 },
+};
+
+static void print_place(const struct page *page, const struct dossier *dossier)
+{
+	const struct place *place = &dossier->jvm.jvm.place;
+	const struct limits *limits = &dossier->limits;
+
+	page_note(page, TONE_PLAIN, "Command", "%s", dossier->command);
+	page_note(page, TONE_PLAIN, "Running", "for %s, as %s", DURATION(dossier->jvm.uptime_ns),
+		  place->user);
+	page_note(page, TONE_PLAIN, "Unit", "%s", place->unit);
+	page_note(page, TONE_PLAIN, "Pod", "%s%s%s", place->namespace, *place->namespace ? "/" : "",
+		  place->pod);
+	page_note(page, TONE_PLAIN, "Container", "%s", place->container);
+	if (known(limits->memory_limit) && !known(limits->memory_charged))
+		page_note(page, TONE_PLAIN, "Memory limit", "%s", BYTES(limits->memory_limit));
+	else if (known(limits->memory_limit))
+		page_note(page, TONE_PLAIN, "Memory limit", "%s, of which %s is charged",
+			  BYTES(limits->memory_limit), BYTES(limits->memory_charged));
+	if (!isnan(limits->cpu_quota))
+		page_note(page, TONE_PLAIN, "CPU quota", "%s cores",
+			  label_real(limits->cpu_quota).text);
+}
+
+void dossier_print(const struct page *page, const struct dossier *dossier, bool with_defaults)
+{
+	const struct jvm_facts *jvm = &dossier->jvm.jvm;
+	struct gauge gauges[GAUGES];
+	int count = samples_gauges(gauges, jvm, &dossier->occupancy, true);
+	size_t shown = 0;
+
+	page_note(page, TONE_HEADING, NULL, "%s", explain_jvm(jvm).text);
+	print_place(page, dossier);
+	page_note(page, TONE_PLAIN, "Collector", "%s", dossier->why_collector);
+	page_note(page, TONE_PLAIN, "Way in", "%s: %s%s", origin_name(jvm->origin),
+		  *jvm->blind_to ? "cannot see " : "sees every collection, exactly", jvm->blind_to);
+	page_note(page, TONE_WARNING, "To see more", "%s", dossier->to_unlock);
+	page_line(page, TONE_PLAIN, "");
+	table_heading(page, space_fields);
+	for (int i = 0; i < count; i++)
+		table_row(page, TONE_PLAIN, space_fields, (struct row){ { &gauges[i] } });
+	page_line(page, TONE_PLAIN, "");
+	if (!dossier->setting_count) {
+		page_note(page, TONE_WARNING, NULL,
+			  "The flags are unknown: they are read from the JVM's memory.");
+		return;
+	}
+	table_heading(page, setting_fields);
+	for (; shown < dossier->setting_count && (with_defaults || dossier->settings[shown].origin);
+	     shown++)
+		table_row(page, dossier->settings[shown].origin ? TONE_PLAIN : TONE_QUIET,
+			  setting_fields, (struct row){ { &dossier->settings[shown] } });
+	if (shown < dossier->setting_count)
+		page_note(page, TONE_QUIET, NULL,
+			  "--all adds the %s flags that are at their defaults.",
+			  COUNTED(dossier->setting_count - shown));
+}
+
+void dossier_json(FILE *out, const struct dossier *dossier)
+{
+	const struct observation *jvm = &dossier->jvm;
+
+	json_record(out, "jvm", jvm->time_ns, jvm->uptime_ns, jvm_fields, (struct row){ { jvm } });
+	json_record(out, "info", jvm->time_ns, jvm->uptime_ns, dossier_fields,
+		    (struct row){ { dossier } });
+	for (size_t i = 0; i < dossier->setting_count; i++)
+		json_record(out, "flag", jvm->time_ns, jvm->uptime_ns, setting_fields,
+			    (struct row){ { &dossier->settings[i] } });
+}

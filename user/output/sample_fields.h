@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: MIT */
+/* The fields of what is sampled between collections. */
+#pragma once
+
+#include "user/output/field.h"
+
+extern const struct field occupancy_fields[];
+extern const struct field limit_fields[];
+extern const struct field sample_fields[];
+extern const struct field thread_fields[];
+
+/* A row of thread_fields: one thread, or a pool of like-named ones added up. */
+struct thread_row {
+	struct thread_sample thread;
+	int64_t jdk;
+};
+
+/* One space. */
+struct gauge {
+	char name[12];
+	int64_t used;
+	int64_t capacity;
+	int64_t max;
+};
+
+#define GAUGES 5
+
+/* The spaces that a JVM has. Returns how many. */
+int samples_gauges(struct gauge gauges[GAUGES], const struct jvm_facts *jvm,
+		   const struct occupancy *occupancy, bool with_heap);
+
+/* Of one core, or NAN. */
+double samples_percent(int64_t cpu_ns, int64_t interval_ns);

@@ -1,0 +1,294 @@
+// SPDX-License-Identifier: MIT
+#include "user/output/tui/console.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "user/collect/jvm_list.h"
+#include "user/collect/process_sampler.h"
+#include "user/collect/thread_dump.h"
+#include "user/output/jvm_list_text.h"
+#include "user/output/stack_text.h"
+#include "user/output/tui/controls.h"
+#include "user/output/tui/dashboard.h"
+#include "user/output/tui/panes.h"
+#include "user/source/live.h"
+#include "user/util/system.h"
+#include "user/util/text.h"
+
+/* Beyond 24 rows, one in this many goes to the collections, and the rest to the threads. */
+#define ROWS_PER_COLLECTION 4
+
+struct console {
+	struct source_request request;
+	struct screen screen;
+	struct controls controls;
+	struct roster roster;
+	struct list jvms;
+	bool on_jvm;
+	struct source *source; /* NULL once that JVM has ended */
+	struct scene scene;
+	struct scene frozen; /* what is shown during a pause */
+	struct panes panes;
+	enum alloc_wish best_alloc;
+	int64_t stack_tid; /* of the stack that is shown */
+	bool stale;	   /* the screen */
+	int64_t refreshes;
+};
+
+struct source_request console_request(const struct options *options)
+{
+	struct source_request request = follow_request(options);
+
+	request.poll_ns = 0;
+	request.sample_ns = options->interval_ns ?: SECOND;
+	request.alloc_ns = request.sample_ns;
+	request.most_threads = ALL_THREADS;
+	return request;
+}
+
+bool console_is_wanted(const struct options *options, FILE *out)
+{
+	return !options->batch && !options->json && out == stdout && page_for(out).is_terminal;
+}
+
+static void take(void *context, const struct observation *observation)
+{
+	struct console *console = context;
+
+	scene_take(&console->scene, observation);
+	if (console->controls.pane)
+		ledger_take(&console->panes.ledger, observation);
+	if (observation->type == OBSERVED_SAMPLE) {
+		console->stale |= !console->controls.paused;
+		console->refreshes += known(observation->sample.interval_ns);
+	}
+}
+
+static void close_source(struct console *console)
+{
+	if (console->source)
+		console->source->close(console->source);
+	console->source = NULL;
+	console->stale = true;
+}
+
+static int show_pane(struct console *console, struct fault *fault)
+{
+	enum pane pane = console->controls.pane;
+	enum alloc_wish alloc = pane == PANE_ALLOC	? console->best_alloc
+				: pane == PANE_PROMOTED ? ALLOC_THREADS
+							: ALLOC_NOTHING;
+	int error = console->source ? live_ask(console->source, alloc, pane == PANE_PROMOTED, fault)
+				    : 0;
+
+	panes_reset(&console->panes);
+	return error;
+}
+
+static int open_jvm(struct console *console, pid_t pid, struct fault *fault)
+{
+	int error = live_open(&console->source, pid, &console->request,
+			      (struct sink){ take, console }, fault);
+
+	console->on_jvm = !error;
+	console->controls.paused = false;
+	if (!error)
+		TEXT_COPY(console->controls.message, console->scene.analysis.jvm.remark);
+	return error;
+}
+
+static void open_chosen(struct console *console)
+{
+	const struct overview *chosen = list_chosen(&console->jvms);
+	char *typed = console->controls.pid;
+	int64_t pid = *typed ? parse_count(typed) : chosen ? chosen->jvm.pid : UNKNOWN;
+	struct fault fault;
+
+	*typed = 0;
+	if (pid > 0 && pid <= INT32_MAX && open_jvm(console, (pid_t)pid, &fault))
+		TEXT_COPY(console->controls.message, fault.text);
+}
+
+static void show_stack(struct console *console)
+{
+	struct panes *panes = &console->panes;
+	const struct thread_row *chosen = list_chosen(&panes->lists[PANE_THREADS]);
+	struct snapshot snapshot = { 0 };
+	struct fault fault = { "Unfold the pool with f, and choose one of its threads." };
+
+	if (!panes->line_count)
+		console->stack_tid = chosen ? chosen->thread.tid : UNKNOWN;
+	if (known(console->stack_tid) &&
+	    !snapshot_take(&snapshot, live_jvm(console->source), console->stack_tid, &fault)) {
+		struct page page = panes_stack_page(panes, console->screen.page.columns);
+
+		traces_print_grouped(&page, snapshot.traces, snapshot.count);
+		fault = snapshot.unsampled;
+	}
+	TEXT_COPY(console->controls.message, fault.text);
+	snapshot_free(&snapshot);
+}
+
+static int leave_jvm(struct console *console, struct fault *fault)
+{
+	close_source(console);
+	scene_free(&console->scene);
+	console->on_jvm = console->controls.paused = false;
+	console->controls.pane = PANE_THREADS;
+	return roster_refresh(&console->roster, fault);
+}
+
+static void draw_jvm(struct console *console)
+{
+	struct screen *screen = &console->screen;
+	const struct scene *scene = console->controls.paused ? &console->frozen : &console->scene;
+
+	if (scene->ended && !console->controls.prompt)
+		TEXT_COPY(console->controls.message,
+			  "The JVM has ended. Esc goes back, and q quits.");
+	dashboard_draw(&screen->page, scene,
+		       (int)max64((console->controls.pane ? 1 : 3) +
+					  (screen->rows - 24) / ROWS_PER_COLLECTION,
+				  1));
+	panes_draw(&console->panes, &console->controls, scene, screen);
+}
+
+static void draw_host(struct console *console)
+{
+	struct screen *screen = &console->screen;
+	const struct roster *roster = &console->roster;
+
+	page_note(&screen->page, TONE_HEADING, NULL, "jgctop: %s JVM%s on this host",
+		  roster->count ? COUNTED(roster->count) : "no", roster->count > 1 ? "s" : "");
+	list_arrange(&console->jvms, roster->rows, roster->count, sizeof(*roster->rows));
+	list_draw(&console->jvms, &screen->page, (int)max64(screen_room(screen), 1));
+}
+
+static struct list *list_of(struct console *console)
+{
+	if (console->panes.line_count)
+		return &console->panes.stack;
+	return console->on_jvm ? &console->panes.lists[console->controls.pane] : &console->jvms;
+}
+
+static void draw(struct console *console)
+{
+	screen_begin(&console->screen);
+	if (console->controls.helping)
+		controls_help(&console->screen.page);
+	else if (console->panes.line_count)
+		panes_draw_stack(&console->panes, &console->screen);
+	else
+		(console->on_jvm ? draw_jvm : draw_host)(console);
+	controls_footer(&console->controls, list_of(console), &console->screen, !console->on_jvm);
+	console->stale = false;
+}
+
+/* Returns 1 to go on. */
+static int take_keys(struct console *console, struct fault *fault)
+{
+	for (int key; (key = screen_key());) {
+		bool was_paused = console->controls.paused;
+		enum action action =
+			controls_press(&console->controls, list_of(console), key, !console->on_jvm);
+		int error = 0;
+
+		if (action == ACTION_QUIT)
+			return 0;
+		if (console->controls.paused && !was_paused)
+			scene_copy(&console->frozen, &console->scene);
+		if ((action == ACTION_BACK || action == ACTION_PANE) && console->panes.line_count) {
+			console->panes.line_count = 0;
+			action = action == ACTION_BACK ? ACTION_NONE : action;
+		}
+		if (action == ACTION_OPEN && console->source &&
+		    console->controls.pane == PANE_THREADS)
+			show_stack(console);
+		if (action == ACTION_OPEN && !console->on_jvm)
+			open_chosen(console);
+		if (action == ACTION_PANE && show_pane(console, fault))
+			TEXT_COPY(console->controls.message, fault->text);
+		if (action == ACTION_BACK && console->on_jvm)
+			error = leave_jvm(console, fault);
+		if (error)
+			return error;
+		draw(console);
+	}
+	return 1;
+}
+
+static int loop(struct console *console, const struct options *options, struct pollfd *fds,
+		struct fault *fault)
+{
+	int64_t deadline_ns = known_sum(clock_ns(CLOCK_MONOTONIC), options->duration_ns);
+	int more = 1;
+
+	for (draw(console); more > 0 && console->refreshes != options->count;) {
+		fds[3].fd = console->source ? console->source->fd : -1;
+
+		int ready = follow_wait(fds, 4, deadline_ns);
+
+		if (!ready || (ready > 0 && (fds[0].revents || fds[1].revents & ~POLLIN)))
+			return 0;
+		if (ready > 0 && console->source && fds[3].revents &&
+		    console->source->pump(console->source, fault) <= 0)
+			close_source(console);
+		if (ticker_clear(fds[2].fd) && !console->on_jvm && !console->controls.paused) {
+			more = roster_refresh(&console->roster, fault) ?: 1;
+			console->stale = true;
+			console->refreshes++;
+		}
+		/* A resize interrupts the wait. */
+		if (more > 0 && (ready < 0 || fds[1].revents))
+			more = take_keys(console, fault);
+		if (console->stale)
+			draw(console);
+	}
+	return more < 0 ? more : 0;
+}
+
+int console_run(const struct options *options, pid_t pid, enum pane pane, struct fault *fault)
+{
+	struct console *console = calloc(1, sizeof(*console));
+
+	if (!console)
+		return fail(fault, ENOMEM, "out of memory");
+	console->request = console_request(options);
+	console->controls.folded = options->fold;
+	list_init(&console->jvms, overview_fields, "CPU%");
+	panes_init(&console->panes);
+	console->controls.pane = pane;
+	console->best_alloc = options->sample ? ALLOC_SAMPLED : ALLOC_BEST;
+	if (options->by == BY_THREAD)
+		list_sort_by(&console->panes.lists[PANE_THREADS], "ALLOC/s");
+
+	struct pollfd fds[] = {
+		{ follow_signals(false), POLLIN, 0 },
+		{ isatty(STDIN_FILENO) ? STDIN_FILENO : -1, POLLIN, 0 },
+		{ ticker_open(console->request.sample_ns), POLLIN, 0 },
+		{ -1, POLLIN, 0 },
+	};
+	int error = pid ? open_jvm(console, pid, fault) : roster_refresh(&console->roster, fault);
+
+	if (!error && pane)
+		error = show_pane(console, fault);
+	if (!error)
+		error = screen_open(&console->screen, fault);
+	if (!error) {
+		error = loop(console, options, fds, fault);
+		screen_close(&console->screen);
+	}
+	close_source(console);
+	close_fd(&fds[0].fd);
+	close_fd(&fds[2].fd);
+	scene_free(&console->scene);
+	scene_free(&console->frozen);
+	panes_free(&console->panes);
+	list_free(&console->jvms);
+	roster_free(&console->roster);
+	free(console);
+	return error;
+}

@@ -1,0 +1,223 @@
+// SPDX-License-Identifier: MIT
+#include "user/output/tui/dashboard.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "user/output/explain.h"
+#include "user/output/gc_fields.h"
+#include "user/util/text.h"
+
+#define LABEL_COLUMNS 10
+#define FIGURES_COLUMNS 28
+#define NEARLY_FULL 0.9
+
+static void draw_cpu(const struct page *page, const struct scene *scene)
+{
+	const struct sample *sample = &scene->sample.sample;
+	const struct limits *limits = &sample->limits;
+	int64_t periods = known_excess(limits->periods, scene->limits_before.periods);
+	int64_t throttled =
+		known_excess(limits->throttled_periods, scene->limits_before.throttled_periods);
+	double percent[ROLES];
+	double total = 0;
+	char line[LINE_BYTES] = "";
+
+	for (int role = 0; role < ROLES; role++)
+		total += percent[role] = samples_percent(sample->cpu_ns[role], sample->interval_ns);
+	TEXT_ADD(line, isnan(total) ? "unknown" : "%s%% =", label_whole(total).text);
+	for (int role = 0; !isnan(total) && role < ROLES; role++)
+		TEXT_ADD(line, "%s %s %s", role ? " +" : "", thread_role_name(role),
+			 label_whole(percent[role]).text);
+	if (isnan(limits->cpu_quota))
+		TEXT_ADD(line, "; no quota");
+	else
+		TEXT_ADD(line, "; quota %s%%", label_whole(100 * limits->cpu_quota).text);
+	if (!isnan(limits->cpu_quota) && known(periods) && known(throttled))
+		TEXT_ADD(line, ", throttled %s%%",
+			 label_whole(periods ? samples_percent(throttled, periods) : 0).text);
+	page_note(page,
+		  throttled > 0 || percent[ROLE_GC] > fmax(percent[ROLE_APP], 20) ? TONE_WARNING
+										  : TONE_PLAIN,
+		  "CPU", "%s", line);
+}
+
+static void draw_memory(const struct page *page, const struct sample *sample)
+{
+	int64_t metaspace = min64(sample->occupancy.used.metaspace,
+				  known_excess(sample->resident, sample->resident_heap));
+	int64_t limit = sample->limits.memory_limit;
+	char line[LINE_BYTES] = "";
+
+	if (!known(sample->resident)) {
+		page_note(page, TONE_PLAIN, "Resident", "unknown");
+		return;
+	}
+	if (known(sample->resident_heap) && sample->resident_heap <= sample->resident) {
+		TEXT_ADD(line, "heap %s + ", BYTES(sample->resident_heap));
+		if (known(metaspace))
+			TEXT_ADD(line, "meta %s + ", BYTES(metaspace));
+		TEXT_ADD(line, "rest %s = ",
+			 BYTES(sample->resident - sample->resident_heap - known_or(metaspace, 0)));
+	}
+	TEXT_ADD(line, "%s", BYTES(sample->resident));
+	if (known(limit))
+		TEXT_ADD(line, " of limit %s (%s%%)", BYTES(limit),
+			 label_whole(samples_percent(sample->resident, limit)).text);
+	else
+		TEXT_ADD(line, "; no limit");
+	if (sample->swapped > 0)
+		TEXT_ADD(line, "; %s in swap", BYTES(sample->swapped));
+	page_note(page,
+		  known(limit) && (double)sample->resident > NEARLY_FULL * (double)limit
+			  ? TONE_ALARM
+			  : TONE_PLAIN,
+		  "Resident", "%s", line);
+}
+
+static int bar_columns(const struct page *page)
+{
+	return (int)min64(max64(page_columns(page) - LABEL_COLUMNS - FIGURES_COLUMNS, 8),
+			  SCENE_HISTORY);
+}
+
+static void draw_gauge(const struct page *page, const struct gauge *gauge)
+{
+	int columns = bar_columns(page);
+	int64_t filled = known(gauge->used) && gauge->capacity > 0
+				 ? llround((double)gauge->used * columns / (double)gauge->capacity)
+				 : 0;
+	bool is_old = !strcmp(gauge->name, "old") || !strcmp(gauge->name, "heap");
+	char line[LINE_BYTES] = "";
+
+	TEXT_ADD(line, "%-*s", LABEL_COLUMNS, gauge->name);
+	line[0] = (char)(line[0] - 'a' + 'A');
+	for (int i = 0; i < columns; i++)
+		TEXT_ADD(line, "%s", i < filled ? "■" : "·");
+	TEXT_ADD(line, " %5s", known(gauge->used) ? BYTES(gauge->used) : "unknown");
+	if (known(gauge->capacity))
+		TEXT_ADD(line, " of %5s", BYTES(gauge->capacity));
+	if (known(gauge->capacity) && gauge->max > gauge->capacity)
+		TEXT_ADD(line, ", max %s", BYTES(gauge->max));
+	page_line(page,
+		  is_old && gauge->max > 0 && (double)gauge->used > NEARLY_FULL * (double)gauge->max
+			  ? TONE_WARNING
+			  : TONE_PLAIN,
+		  line);
+}
+
+static const char *level(int64_t value, int64_t low, int64_t high)
+{
+	static const char *const blocks[] = { "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█" };
+
+	return known(value) ? blocks[(value - low) * 7 / max64(high - low, 1)] : " ";
+}
+
+static void draw_history(const struct page *page, const struct scene *scene)
+{
+	int columns = bar_columns(page);
+	int64_t first = max64(scene->samples - columns, 0);
+	int64_t low = INT64_MAX;
+	int64_t high = UNKNOWN;
+	char line[LINE_BYTES] = "";
+
+	for (int64_t i = first; i < scene->samples; i++) {
+		low = min64(low, known_or(scene->history[i % SCENE_HISTORY], low));
+		high = max64(high, scene->history[i % SCENE_HISTORY]);
+	}
+	TEXT_ADD(line, "%-*s", LABEL_COLUMNS + columns - (int)(scene->samples - first), " history");
+	for (int64_t i = first; i < scene->samples; i++)
+		TEXT_ADD(line, "%s", level(scene->history[i % SCENE_HISTORY], low, high));
+	if (known(high))
+		TEXT_ADD(line, " %5s to %5s", BYTES(low), BYTES(high));
+	page_line(page, TONE_PLAIN, line);
+}
+
+/* As many ages as fit, and the older ones together. */
+static void draw_ages(const struct page *page, const struct scene *scene)
+{
+	const struct age_table *ages = &scene->ages;
+	char line[LINE_BYTES] = "";
+
+	if (ages->known && known(scene->threshold))
+		TEXT_ADD(line, "threshold %d;", (int)scene->threshold);
+	for (int age = 1; ages_from(ages, age) > 0; age++) {
+		if ((int)strlen(line) + 2 * 10 > page_columns(page) - LABEL_COLUMNS &&
+		    age < MAX_AGE) {
+			TEXT_ADD(line, " %d+:%s", age, BYTES(ages_from(ages, age)));
+			break;
+		}
+		if (ages->bytes[age])
+			TEXT_ADD(line, " %d:%s", age, BYTES(ages->bytes[age]));
+	}
+	if (!ages_from(ages, 1))
+		TEXT_ADD(line, " no survivors");
+	page_note(page, TONE_PLAIN, "Ages", "%s", *line ? line + (*line == ' ') : "unknown");
+}
+
+static void draw_forecast(const struct page *page, const struct analysis *analysis)
+{
+	const struct forecast *next = &analysis->forecast;
+	char line[LINE_BYTES] = "";
+
+	if (known(next->promoted))
+		TEXT_ADD(line, "promotes %s (%s to %s)", BYTES(next->promoted), BYTES(next->low),
+			 BYTES(next->high));
+	if (*line && known(next->danger.room))
+		TEXT_ADD(line, ", %s free by then", BYTES(next->danger.room));
+	if (*line && next->full_in_s < 1e6)
+		TEXT_ADD(line, "; full in %s", DURATION(llround(next->full_in_s * SECOND)));
+	page_note(page, TONE_PLAIN, "Forecast", "%s", *line ? line : "none yet");
+	page_note(page, TONE_ALARM, "WARNING", "%s", explain_warning(analysis).text);
+	page_note(page, TONE_WARNING, "Leak?", "%s", explain_leak(next).text);
+}
+
+static void draw_collections(const struct page *page, const struct scene *scene, int rows)
+{
+	const struct totals *totals = &scene->analysis.totals;
+
+	if (scene->trouble.type != OBSERVED_JVM)
+		page_note(page, TONE_ALARM, "Trouble", "%.8s %s",
+			  records_when(&scene->trouble).text,
+			  explain_trouble(&scene->trouble, &scene->analysis.jvm).text);
+	if (totals->lost_events)
+		page_note(page, TONE_WARNING, "Lost", "%s",
+			  explain_loss(totals->lost_events, totals->lost_collections).text);
+	table_heading(page, gc_fields);
+	for (int64_t i = scene->collections - 1; i >= scene->collections - rows; i--) {
+		const struct scene_collection *recent =
+			&scene->recent[max64(i, 0) % SCENE_COLLECTIONS];
+
+		if (i >= 0)
+			table_row(page, records_tone(&recent->observation.gc), gc_fields,
+				  (struct row){ { &recent->observation, &recent->verdict } });
+		else
+			page_line(page, TONE_QUIET,
+				  i == -1 && !scene->collections ? "No collection yet." : "");
+	}
+}
+
+void dashboard_draw(const struct page *page, const struct scene *scene, int collections)
+{
+	const struct jvm_facts *jvm = &scene->analysis.jvm;
+	struct page labelled = *page;
+	struct gauge gauges[GAUGES];
+	int count = samples_gauges(gauges, jvm, &scene->sample.sample.occupancy, false);
+
+	labelled.label_columns = LABEL_COLUMNS;
+	page_note(&labelled, TONE_HEADING, NULL, "%s", explain_jvm(jvm).text);
+	if (scene->samples) {
+		draw_cpu(&labelled, scene);
+		draw_memory(&labelled, &scene->sample.sample);
+	}
+	for (int i = 0; scene->samples && i < count; i++) {
+		draw_gauge(&labelled, &gauges[i]);
+		if (i == count - 2)
+			draw_history(&labelled, scene);
+	}
+	if (collector_is_modelled(jvm->collector)) {
+		draw_ages(&labelled, scene);
+		draw_forecast(&labelled, &scene->analysis);
+	}
+	draw_collections(&labelled, scene, (int)min64(collections, SCENE_COLLECTIONS));
+}

@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: MIT */
+/* The lower part of top's screen for one JVM: its threads, its allocation or its promotion. */
+#pragma once
+
+#include "model/analysis/class_totals.h"
+#include "model/analysis/top_state.h"
+#include "user/output/explain.h"
+#include "user/output/tui/controls.h"
+
+struct stack_line {
+	char text[256];
+};
+
+struct panes {
+	/* A thread's stack, which takes the whole screen while it has lines. */
+	struct list stack;
+	struct stack_line *lines;
+	size_t line_count;
+	struct list lists[PANES];
+	struct thread_rows pools;
+	struct ledger_rows shares;
+	struct sentence sentence;
+	struct ledger ledger;
+};
+
+void panes_init(struct panes *panes);
+void panes_free(struct panes *panes);
+
+/* A page whose lines become those of the stack, which it starts afresh. */
+struct page panes_stack_page(struct panes *panes, int columns);
+void panes_draw_stack(struct panes *panes, struct screen *screen);
+
+/* Forgets what was allocated and promoted. */
+void panes_reset(struct panes *panes);
+
+void panes_draw(struct panes *panes, const struct controls *controls, const struct scene *scene,
+		struct screen *screen);

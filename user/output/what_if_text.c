@@ -1,0 +1,284 @@
+// SPDX-License-Identifier: MIT
+#include "user/output/what_if_text.h"
+
+#include <math.h>
+
+#include "model/tune/modelled_flags.h"
+#include "user/output/field_macros.h"
+#include "user/util/text.h"
+
+static const char *const role_names[] = { "observed", "smallest", "recommended", "what_if" };
+
+GETTER(role_name, enum outlook_role, pointer, role_names[*at])
+
+#define PART(key, unit, figure, part)                                                              \
+	{                                                                                          \
+		key, unit, MEMBER(shown_outlook, outlook.figures[FIGURE_##figure].part)            \
+	}
+#define RANGE(key, unit, figure)                                                                   \
+	PART(key, unit, figure, likely), PART(key "_low", unit, figure, low),                      \
+		PART(key "_high", unit, figure, high)
+
+const struct field outlook_fields[] = {
+	{ "role", UNIT_WORD, MEMBER(shown_outlook, role), role_name },
+	{ "flags", UNIT_TEXT, MEMBER(shown_outlook, flags.text) },
+	{ "remove_flags", UNIT_TEXT, MEMBER(shown_outlook, removed.text) },
+	{ "allocated", UNIT_BYTES, MEMBER(shown_outlook, allocated) },
+	RANGE("young", UNIT_COUNT, YOUNG),
+	RANGE("full", UNIT_COUNT, FULL),
+	RANGE("failures", UNIT_COUNT, FAILURES),
+	RANGE("promoted", UNIT_BYTES, PROMOTED),
+	RANGE("pause_total_ns", UNIT_NS, PAUSE_NS),
+	RANGE("pause_max_ns", UNIT_NS, WORST_NS),
+	{ "max_heap", UNIT_BYTES, MEMBER(shown_outlook, max_heap) },
+	{ "container_limit", UNIT_BYTES, MEMBER(shown_outlook, container) },
+	{ "out_of_memory", UNIT_BOOL, MEMBER(shown_outlook, outlook.runs_out) },
+	{ "reason", UNIT_TEXT, MEMBER(shown_outlook, reason.text) },
+	{ "doubts", UNIT_TEXT, MEMBER(shown_outlook, doubts.text) },
+	{ 0 },
+};
+
+static struct sentence flags_of(struct settings settings)
+{
+	struct sentence flags;
+
+	settings_print(flags.text, sizeof(flags.text), settings);
+	return flags;
+}
+
+static struct sentence doubts_of(unsigned doubts)
+{
+	static const char *const texts[] = {
+		"the run has few collections",
+		"the JVM gave no age tables of its own",
+		"young is over four times from the size that was seen",
+		"the JVM resizes young by itself",
+		"old was never collected, so its live data is a guess",
+		"the figures leave out collections that were lost",
+		"the run had failures that its replay has not, as from fragmentation",
+		"G1 moves its marking threshold by itself, unless given -XX:-G1UseAdaptiveIHOP",
+		"the source cannot see failures, so the run may have had some",
+	};
+	struct sentence line = { "" };
+
+	for (size_t i = 0; i < COUNT(texts); i++)
+		if (doubts & 1U << i)
+			TEXT_ADD(line.text, "%s%s", *line.text ? "; " : "", texts[i]);
+	return line;
+}
+
+static struct shown_outlook show(const struct tuner *tuner, const struct outlook *outlook,
+				 enum outlook_role role)
+{
+	int64_t heap = outlook->heap.sizing.jvm.max_heap;
+
+	return (struct shown_outlook){ role,
+				       *outlook,
+				       heap,
+				       search_container(tuner, heap),
+				       tuner->load->totals.allocated,
+				       .doubts = doubts_of(outlook->doubts) };
+}
+
+struct shown_outlook outlooks_observed(const struct tuner *tuner)
+{
+	struct outlook outlook;
+	struct settings none;
+
+	settings_init(&none);
+	outlook_observed(&outlook, tuner);
+
+	struct shown_outlook shown = show(tuner, &outlook, OUTLOOK_OBSERVED);
+
+	shown.flags = flags_of(flags_after(tuner, &outlook.heap, &none));
+	return shown;
+}
+
+struct shown_outlook outlooks_what_if(const struct tuner *tuner, const struct outlook *outlook,
+				      const char *flags)
+{
+	struct shown_outlook shown = show(tuner, outlook, OUTLOOK_WHAT_IF);
+
+	TEXT_COPY(shown.flags.text, flags);
+	if (outlook->runs_out)
+		TEXT_ADD(shown.reason.text, "It may run out of memory: up to %s is live.",
+			 BYTES((int64_t)tuner->lifetimes[GUESS_LONG].most_live));
+	return shown;
+}
+
+static double change_of(const struct tuner *tuner, const struct proposal *proposal,
+			enum figure figure)
+{
+	return (proposal->outlook.guesses[GUESS_LIKELY].figures[figure] + 1) /
+	       (tuner->unchanged.guesses[GUESS_LIKELY].figures[figure] + 1);
+}
+
+static struct sentence gain_of(const struct tuner *tuner, const struct proposal *proposal)
+{
+	static const char *const causes[FIGURE_PAUSE_NS] = {
+		"young is collected less often, so more has died each time",
+		"old fills up less often",
+		"fewer promotions fail",
+		"less is promoted",
+	};
+	double total = change_of(tuner, proposal, FIGURE_PAUSE_NS);
+	double worst = change_of(tuner, proposal, FIGURE_WORST_NS);
+	struct sentence line = { "" };
+	const char *joint = ": ";
+
+	TEXT_ADD(line.text, "%.0f%% %s time in pauses", fabs(1 - total) * 100,
+		 total <= 1 ? "less" : "more");
+	if (fabs(1 - worst) > 0.05)
+		TEXT_ADD(line.text, ", and a worst pause %.0f%% %s", fabs(1 - worst) * 100,
+			 worst <= 1 ? "shorter" : "longer");
+	for (enum figure figure = 0; figure < FIGURE_PAUSE_NS; figure++) {
+		if (change_of(tuner, proposal, figure) < 0.8) {
+			TEXT_ADD(line.text, "%s%s", joint, causes[figure]);
+			joint = "; ";
+		}
+	}
+	TEXT_ADD(line.text, "%s.",
+		 *joint == ':' && total <= 1 ? ": each collection has less to copy" : "");
+
+	int64_t replayed_ns = tuner->unchanged.figures[FIGURE_PAUSE_NS].likely;
+
+	if (fabs((double)replayed_ns / (double)tuner->load->totals.pause_ns - 1) > 0.02)
+		TEXT_ADD(line.text, " That is against %s in a replay with the run's own flags.",
+			 DURATION(replayed_ns));
+	return line;
+}
+
+struct shown_outlook outlooks_proposed(const struct tuner *tuner, const struct proposal *proposal,
+				       enum outlook_role role)
+{
+	struct shown_outlook shown = show(tuner, &proposal->outlook, role);
+
+	shown.flags = flags_of(flags_after(tuner, &proposal->outlook.heap, &proposal->changes));
+	shown.removed = flags_of(flags_removed(tuner, &proposal->changes));
+	if (role == OUTLOOK_SMALLEST)
+		TEXT_ADD(shown.reason.text, "%s, with up to %s live.",
+			 known(proposal->changes.max_heap)
+				 ? "The smallest heap whose replay has no failure and little time "
+				   "in pauses"
+				 : "No smaller heap is sure to do as well",
+			 BYTES((int64_t)tuner->lifetimes[GUESS_LONG].most_live));
+	else if (proposal->is_found)
+		shown.reason = gain_of(tuner, proposal);
+	else
+		TEXT_ADD(shown.reason.text,
+			 "Leave the flags as they are: no others gain clearly in this heap.%s",
+			 tuner->load->totals.failures
+				 ? " Against its failures, try a larger one with --max-heap."
+				 : "");
+	return shown;
+}
+
+static void print_figures(const struct page *page, const struct shown_outlook *observed,
+			  const struct shown_outlook *other)
+{
+	static const struct {
+		const char *title;
+		struct label (*label)(int64_t value);
+	} rows[FIGURES] = {
+		{ "Young collections", label_count }, { "Full collections", label_count },
+		{ "Failures", label_count },	      { "Promoted", label_bytes },
+		{ "Total pause", label_duration },    { "Worst pause", label_duration },
+	};
+	bool is_g1 = observed->outlook.heap.sizing.jvm.collector == COLLECTOR_G1;
+	char line[LINE_BYTES];
+
+	snprintf(line, sizeof(line), "%-18s %12s %12s   %s", "", "OBSERVED", "EXPECTED", "RANGE");
+	page_line(page, TONE_COLUMNS, line);
+	for (int i = 0; i < FIGURES; i++) {
+		const struct range *range = &other->outlook.figures[i];
+
+		snprintf(line, sizeof(line), "%-18s %12s %12s   %s to %s",
+			 i == FIGURE_YOUNG && is_g1 ? "Young and mixed" : rows[i].title,
+			 rows[i].label(observed->outlook.figures[i].likely).text,
+			 rows[i].label(range->likely).text, rows[i].label(range->low).text,
+			 rows[i].label(range->high).text);
+		page_line(page, TONE_PLAIN, line);
+	}
+}
+
+static void print_flags(const struct page *page, const char *label,
+			const struct shown_outlook *shown)
+{
+	page_note(page, TONE_HEADING, label, "%s", shown->flags.text);
+	if (*shown->removed.text)
+		page_note(page, TONE_HEADING, "", "Remove %s.", shown->removed.text);
+}
+
+void outlooks_print(const struct page *page, const struct shown_outlook *shown, int count)
+{
+	const struct shown_outlook *last = &shown[count - 1];
+
+	page_note(page, TONE_PLAIN, "Observed", "%s", shown->flags.text);
+	print_flags(page, last->role == OUTLOOK_WHAT_IF ? "With" : "Use", last);
+	if (*last->reason.text)
+		page_note(page, last->outlook.runs_out ? TONE_ALARM : TONE_PLAIN, "", "%s",
+			  last->reason.text);
+	if (!last->outlook.runs_out) {
+		page_line(page, TONE_PLAIN, "");
+		print_figures(page, shown, last);
+	}
+	if (*last->doubts.text || last->role != OUTLOOK_WHAT_IF)
+		page_line(page, TONE_PLAIN, "");
+	if (*last->doubts.text)
+		page_note(page, TONE_QUIET, "Less sure", "%s", last->doubts.text);
+	if (count <= 2 && last->role != OUTLOOK_WHAT_IF)
+		page_note(page, TONE_HEADING, "Smallest",
+			  "No heap up to eight times this one is sure to run well.");
+	if (count <= 2)
+		return;
+	print_flags(page, "Smallest", &shown[1]);
+	page_note(page, TONE_PLAIN, "", "%s", shown[1].reason.text);
+	if (known(shown[1].container))
+		page_note(page, TONE_PLAIN, "", "Give its container at least %s.",
+			  BYTES(shown[1].container));
+	else
+		page_note(page, TONE_QUIET, "",
+			  "The container's limit takes a recording, which shows memory outside the "
+			  "heap.");
+}
+
+static struct sentence advice_of(const struct tuner *tuner, const struct proposal *proposal)
+{
+	const struct trial_heap *heap = &proposal->outlook.heap;
+	struct settings flags = flags_after(tuner, heap, &proposal->changes);
+	struct sentence removed = flags_of(flags_removed(tuner, &proposal->changes));
+	int64_t container = search_container(tuner, heap->sizing.jvm.max_heap);
+	/* The lesser, so that the replay's own error does not count as a gain. */
+	int64_t before_ns = min64(tuner->load->totals.pause_ns,
+				  tuner->unchanged.figures[FIGURE_PAUSE_NS].likely);
+	struct sentence advice = { "" };
+
+	/* G1 should size young itself, so advice does not repeat flags of the run's that do. */
+	if (heap->sizing.jvm.collector == COLLECTOR_G1)
+		flags.young = flags.initial_young = flags.max_young = flags.new_ratio =
+			flags.survivor_ratio = UNKNOWN;
+	TEXT_ADD(advice.text, " Replayed with %s,", flags_of(flags).text);
+	if (*removed.text)
+		TEXT_ADD(advice.text, " without %s,", removed.text);
+	TEXT_ADD(advice.text,
+		 " and its other flags unchanged, this run spends %.0f%% less time in pauses.",
+		 floor(100 * (1 - (double)proposal->outlook.figures[FIGURE_PAUSE_NS].likely /
+					  (double)before_ns)));
+	if (known(tuner->load->memory_limit) && container > tuner->load->memory_limit)
+		TEXT_ADD(advice.text, " That needs a memory limit of %s.", BYTES(container));
+	return advice;
+}
+
+struct sentence outlooks_flags_for(const struct load *load, struct needs needs)
+{
+	struct proposal proposal = { 0 };
+	struct sentence advice = { "" };
+	struct tuner tuner;
+
+	if (!tuner_open(&tuner, load) && load->totals.pause_ns > 0)
+		search_meeting(&proposal, &tuner, needs);
+	if (proposal.is_found)
+		advice = advice_of(&tuner, &proposal);
+	tuner_close(&tuner);
+	return advice;
+}

@@ -1,0 +1,193 @@
+// SPDX-License-Identifier: MIT
+/* Findings about a heap or a generation that is too small. */
+#include "user/output/sample_fields.h"
+#include "user/output/wording.h"
+
+/* "3 full collections took 4.10s, the longest 2.00s" */
+static void say_pauses(struct wording *wording, const struct occurrences *pauses, const char *noun)
+{
+	SAY("%s", QUANTITY(pauses->count, noun));
+	if (pauses->total_ns)
+		SAY(" took %s", DURATION(pauses->total_ns));
+	if (pauses->total_ns && pauses->count > 1)
+		SAY(", the longest %s", DURATION(pauses->worst_ns));
+}
+
+/* Goes on from "Raise -Xmx". */
+static void advise_earlier_cycles(struct wording *wording)
+{
+	static const char *const ways[COLLECTORS] = {
+		[COLLECTOR_CMS] = ", or start cycles earlier with a lower "
+				  "-XX:CMSInitiatingOccupancyFraction and "
+				  "-XX:+UseCMSInitiatingOccupancyOnly",
+		[COLLECTOR_G1] = ", or keep more of the heap free with a higher "
+				 "-XX:G1ReservePercent",
+		[COLLECTOR_ZGC] = ", give the collector more CPU with -XX:ConcGCThreads, or "
+				  "allocate less",
+		[COLLECTOR_SHENANDOAH] = ", give the collector more CPU with -XX:ConcGCThreads, or "
+					 "allocate less",
+	};
+
+	ADVISE("%s.", ways[wording->jvm->collector] ?: "");
+}
+
+void word_thrashing(struct wording *wording)
+{
+	const struct stretch *worst = &wording->evidence->worst_stretch;
+
+	if (totals_elapsed_ns(wording->totals) > 0)
+		SAY("pauses took %s%% of the time%s",
+		    label_real(totals_gc_percent(wording->totals)).text, worst->fulls ? "; " : "");
+	if (worst->fulls)
+		SAY("at worst %s%% of %s, with %s",
+		    PERCENT(worst->pauses.total_ns, stretch_length_ns(worst)),
+		    DURATION(stretch_length_ns(worst)), QUANTITY(worst->fulls, "full collection"));
+	ADVISE("The heap is too small for what it must hold.");
+	wording_advise_larger_heap(wording);
+	ADVISE(", or hold less.");
+}
+
+void word_old_too_small(struct wording *wording)
+{
+	const struct evidence *evidence = wording->evidence;
+	enum collector collector = wording->jvm->collector;
+	bool has_own_old = collector_is_modelled(collector) && collector != COLLECTOR_G1;
+
+	if (!has_own_old)
+		wording->finding->title = "The heap is too small for its live data";
+	SAY("%s left it over 80%% full; after the last of them, %s of %s was live",
+	    QUANTITY(evidence->left_old_full.count, "collection"), BYTES(evidence->live),
+	    BYTES(evidence->old_limit));
+	ADVISE("%s needs twice its live data, or %s.", has_own_old ? "Old" : "The heap",
+	       BYTES(2 * evidence->live));
+	wording_advise_larger_heap(wording);
+	ADVISE(".");
+	wording->needs.old_bytes = 2 * evidence->live;
+}
+
+void word_fragmentation(struct wording *wording)
+{
+	const struct evidence *evidence = wording->evidence;
+
+	SAY("%s failed although old had room, up to %s",
+	    QUANTITY(evidence->fragmented.count, "promotion"),
+	    BYTES(evidence->free_when_fragmented));
+	ADVISE("CMS never compacts. Start cycles earlier with a lower "
+	       "-XX:CMSInitiatingOccupancyFraction and -XX:+UseCMSInitiatingOccupancyOnly, enlarge "
+	       "old, or move to G1.");
+}
+
+void word_failures(struct wording *wording)
+{
+	const struct occurrences *failures = &wording->evidence->failures;
+	bool is_g1 = wording->jvm->collector == COLLECTOR_G1;
+
+	if (is_g1)
+		wording->finding->title = "Evacuation failure";
+	SAY("%s found no room for what %s had to %s", QUANTITY(failures->count, "young collection"),
+	    failures->count == 1 ? "it" : "they", is_g1 ? "copy" : "promote");
+	if (failures->total_ns && wording->evidence->needed_fulls.count)
+		SAY("; with the full collections that followed, that took %s",
+		    DURATION(failures->total_ns));
+	if (is_g1 && wording->evidence->given[GIVEN_YOUNG_SIZE])
+		ADVISE("Remove the flags that fix young's size, so that G1 can shrink it.");
+	wording_advise_larger_heap(wording);
+	advise_earlier_cycles(wording);
+}
+
+void word_full_gc(struct wording *wording)
+{
+	say_pauses(wording, &wording->evidence->needed_fulls, "full collection");
+	SAY("; this collector only falls back on one when its concurrent work is not enough");
+	wording_advise_larger_heap(wording);
+	advise_earlier_cycles(wording);
+}
+
+void word_degenerated(struct wording *wording)
+{
+	say_pauses(wording, &wording->evidence->degenerated, "degenerated pause");
+	SAY("; the heap filled before the concurrent cycle could finish");
+	wording_advise_larger_heap(wording);
+	advise_earlier_cycles(wording);
+}
+
+void word_stalls(struct wording *wording)
+{
+	say_pauses(wording, &wording->evidence->stalls, "allocation stall");
+	ADVISE("The application allocates faster than the collector frees.");
+	wording_advise_larger_heap(wording);
+	advise_earlier_cycles(wording);
+}
+
+void word_humongous(struct wording *wording)
+{
+	const struct evidence *evidence = wording->evidence;
+	int64_t region = wording->jvm->region;
+
+	SAY("it set off %s", QUANTITY(evidence->for_humongous.count, "pause"));
+	if (known(evidence->most_humongous))
+		SAY("; such objects took up to %s", BYTES(evidence->most_humongous));
+	if (known(evidence->most_humongous) && known(region))
+		SAY(", in regions of %s", BYTES(region));
+	ADVISE("Objects of half a region or more go straight to old. Split them");
+	ADVISE("%s.", region < (wording->jvm->jdk >= 18 ? 512 : 32) * MB
+			      ? ", or raise -XX:G1HeapRegionSize above twice their size"
+			      : "");
+	wording_advise_command(wording, "alloc", "--alloc", "their classes and sizes");
+}
+
+/* On G1 no size is the operator's to set, so the remedy lies in what survives. */
+static void advise_on_survivors(struct wording *wording)
+{
+	ADVISE("G1 sizes its generations itself, so look at why these objects outlive a "
+	       "collection: "
+	       "finalizers and reference queues, caches, or long queues of work.");
+	wording_advise_command(wording, "promoted", "--promoted", "their classes");
+}
+
+static bool g1_sizes_young(const struct wording *wording)
+{
+	return wording->jvm->collector == COLLECTOR_G1 &&
+	       !wording->evidence->given[GIVEN_YOUNG_SIZE];
+}
+
+void word_overflow(struct wording *wording)
+{
+	const struct evidence *evidence = wording->evidence;
+	const struct jvm_facts *jvm = wording->jvm;
+
+	SAY("in %s of %s the survivors did not fit", COUNTED(evidence->overflowed.count),
+	    QUANTITY(evidence->measured, "young collection"));
+	if (known(evidence->survivor_capacity))
+		SAY(" their %s", BYTES(evidence->survivor_capacity));
+	SAY(", and %s was promoted before its age", BYTES(wording->analysis->referee.by_overflow));
+	if (g1_sizes_young(wording)) {
+		advise_on_survivors(wording);
+	} else if (jvm->collector == COLLECTOR_G1 ||
+		   (jvm->collector == COLLECTOR_PARALLEL && jvm->adaptive)) {
+		/* Parallel's adaptive sizing overrides SurvivorRatio. */
+		wording_advise_larger_young(wording);
+	} else {
+		ADVISE("Make the survivor spaces larger: lower -XX:SurvivorRatio, or enlarge "
+		       "young.");
+		wording->needs.larger_survivors = true;
+	}
+}
+
+void word_premature(struct wording *wording)
+{
+	const struct evidence *evidence = wording->evidence;
+	const struct jvm_facts *jvm = wording->jvm;
+
+	SAY("%s%% of what was allocated was promoted (%s), and %s of old freed %s there",
+	    label_whole(totals_promoted_percent(wording->totals)).text,
+	    BYTES(wording->totals->promoted), QUANTITY(evidence->of_old.count, "collection"),
+	    BYTES(evidence->freed_from_old));
+	if (g1_sizes_young(wording))
+		advise_on_survivors(wording);
+	else
+		wording_advise_larger_young(wording);
+	if (known(jvm->max_threshold) &&
+	    jvm->max_threshold < (jvm->collector == COLLECTOR_CMS ? 6 : MAX_AGE))
+		ADVISE(" Raise -XX:MaxTenuringThreshold from %s.", COUNTED(jvm->max_threshold));
+}

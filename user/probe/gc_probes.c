@@ -1,0 +1,201 @@
+// SPDX-License-Identifier: MIT
+#include "user/probe/gc_probes.h"
+
+#include <bpf/bpf.h>
+#include <bpf/libbpf.h>
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "probes.skel.h"
+#include "user/probe/exit_probe.h"
+#include "user/util/system.h"
+
+#define DRAIN_INTERVAL_NS (50 * MILLISECOND)
+#define LEAST_INTERVAL_NS (2 * MILLISECOND)
+/* One drain hands out about a ring's worth at most, so that a storm cannot hold up the caller. */
+#define EVENTS_PER_DRAIN ((int)(JGC_RING_BYTES / sizeof(struct jgc_event)))
+
+struct probes {
+	struct program program;
+	int plans;
+	struct ring_buffer *ring;
+	int timer;
+	int64_t usual_ns;
+	int64_t interval_ns;
+	int64_t hurried_ns; /* when a short interval was last asked for */
+	int fd;
+	int budget;
+	struct listener listener;
+	struct planted planted;
+	int exception_site; /* its index, or -1 */
+	__u64 exception_offset;
+	struct planted exceptions;
+};
+
+static const __u32 only_plan;
+
+static int hand_out(void *context, void *data, size_t size)
+{
+	struct probes *probes = context;
+	struct jgc_heap_event event;
+
+	memcpy(&event, data, min64(size, sizeof(event)));
+	probes->listener.take(probes->listener.context, &event.head);
+	return --probes->budget > 0 ? 0 : -EAGAIN;
+}
+
+static int open_ring(struct probes *probes, struct fault *fault)
+{
+	int ring = program_map(&probes->program, "ring");
+
+	probes->plans = program_map(&probes->program, "plans");
+	probes->ring = ring_buffer__new(ring, hand_out, probes, NULL);
+	probes->interval_ns = probes->usual_ns;
+	probes->timer = ticker_open(probes->interval_ns);
+	if (!probes->ring || probes->timer < 0 || wait_also(&probes->fd, ring) ||
+	    wait_also(&probes->fd, probes->timer))
+		return fail(fault, errno, "cannot wait for events: %s", strerror(errno));
+	return 0;
+}
+
+int probes_open(struct probes **opened, const struct probe_plan *wish, struct fault *fault)
+{
+	struct probes *probes = calloc(1, sizeof(*probes));
+	size_t size;
+	const void *bytes = probes_bpf__elf_bytes(&size);
+
+	*opened = NULL;
+	if (!probes)
+		return fail(fault, ENOMEM, "out of memory");
+	exit_code_hold();
+	probes->fd = probes->timer = -1;
+	probes->usual_ns = wish->drain_ns ?: DRAIN_INTERVAL_NS;
+
+	int error = program_load(&probes->program, bytes, size, wish->route, "ring",
+				 (int)(wish->ring_bytes ?: JGC_RING_BYTES), fault)
+			    ?: open_ring(probes, fault);
+
+	if (error)
+		probes_close(probes);
+	else
+		*opened = probes;
+	return error;
+}
+
+void probes_close(struct probes *probes)
+{
+	if (!probes)
+		return;
+	close_fd(&probes->fd);
+	close_fd(&probes->timer);
+	ring_buffer__free(probes->ring);
+	program_close(&probes->program);
+	exit_code_release();
+	free(probes);
+}
+
+const char *probes_route_name(const struct probes *probes)
+{
+	return probes->program.route == ROUTE_LINK ? "link" : "perf";
+}
+
+int probes_fd(const struct probes *probes)
+{
+	return probes->fd;
+}
+
+static void set_interval(struct probes *probes, int64_t interval_ns)
+{
+	probes->interval_ns = interval_ns;
+	ticker_set(probes->timer, interval_ns);
+}
+
+void probes_drain_within(struct probes *probes, int64_t interval_ns)
+{
+
+	interval_ns = max64(interval_ns, LEAST_INTERVAL_NS);
+	if (interval_ns < probes->interval_ns)
+		set_interval(probes, interval_ns);
+	if (interval_ns < 2 * probes->interval_ns)
+		probes->hurried_ns = clock_ns(CLOCK_MONOTONIC);
+}
+
+void probes_drain(struct probes *probes)
+{
+	ticker_clear(probes->timer);
+	if (probes->interval_ns < probes->usual_ns &&
+	    clock_ns(CLOCK_MONOTONIC) > probes->hurried_ns + SECOND)
+		set_interval(probes, probes->usual_ns);
+	probes->budget = EVENTS_PER_DRAIN;
+	ring_buffer__consume(probes->ring);
+}
+
+int probes_attach(struct probes *probes, const struct jvm *jvm, const struct plan *plan,
+		  struct listener listener, struct fault *fault)
+{
+	int error = program_plant(&probes->program, jvm, plan->offsets, plan->site_count, 0,
+				  &probes->planted, fault);
+
+	probes->listener = listener;
+	probes->exception_site = plan->has_exception_site ? plan->site_count : -1;
+	if (plan->has_exception_site)
+		probes->exception_offset = plan->offsets[plan->site_count];
+	/* Sites are planted one by one, and do nothing until their plan is in the map. */
+	if (!error && bpf_map_update_elem(probes->plans, &only_plan, &plan->kernel, BPF_NOEXIST))
+		error = fail(fault, errno, "cannot hand the probes their plan: %s",
+			     strerror(errno));
+	if (error)
+		program_uproot(&probes->planted);
+	return error;
+}
+
+int probes_add_exceptions(struct probes *probes, const struct jvm *jvm, uint64_t class,
+			  struct fault *fault)
+{
+	if (probes->exception_site < 0)
+		return fail(fault, ENOTSUP, "the libjvm.so of JVM %d has no JVM_FillInStackTrace",
+			    jvm->process.pid);
+
+	int error = program_plant(&probes->program, jvm, &probes->exception_offset, 1,
+				  class << JGC_COOKIE_SITE_BITS | probes->exception_site,
+				  &probes->exceptions, fault);
+
+	if (error)
+		probes_remove_exceptions(probes);
+	return error;
+}
+
+void probes_remove_exceptions(struct probes *probes)
+{
+	program_uproot(&probes->exceptions);
+}
+
+int probes_link_fd(const struct probes *probes)
+{
+	return program_link_fd(&probes->planted);
+}
+
+struct jgc_fatal probes_fatal(const struct probes *probes)
+{
+	struct jgc_jvm state = { 0 };
+
+	bpf_map_lookup_elem(probes->plans, &only_plan, &state);
+	return state.fatal;
+}
+
+void probes_detach(struct probes *probes, struct jgc_event *last)
+{
+	struct jgc_jvm state = { 0 };
+
+	bpf_map_lookup_and_delete_elem(probes->plans, &only_plan, &state);
+	probes_drain(probes);
+	*last = (struct jgc_event){
+		.time_ns = clock_ns(CLOCK_MONOTONIC),
+		.lost = state.lost,
+		.lost_ends = state.lost_ends,
+	};
+	probes_remove_exceptions(probes);
+	program_uproot(&probes->planted);
+}

@@ -1,0 +1,368 @@
+// SPDX-License-Identifier: MIT
+#include "user/unwind/code_cache.h"
+
+#include "model/number.h"
+#include "user/util/text.h"
+
+#define MOST_HEADER_BYTES 512
+#define MOST_HOPS 4096
+#define FREE_SEGMENT 0xff
+/* The largest methods have some hundreds of kilobytes of each. */
+#define MOST_TABLE_BYTES (8 * MB)
+
+struct code_place {
+	UT_hash_handle hh;
+	uint64_t pc;
+	struct blob *blob;
+};
+
+/* A copy of a heap block's header, with that of the blob behind it. */
+struct header {
+	const struct structs *structs;
+	uint64_t address;
+	int64_t skipped;
+	char bytes[MOST_HEADER_BYTES];
+};
+
+static uint64_t bound(const struct structs *structs, uint64_t heap, const char *space,
+		      const char *field)
+{
+	return structs_follow(structs, structs_member(structs, heap, space), field);
+}
+
+void code_init(struct code *code, const struct structs *structs)
+{
+	const struct process *process = structs->process;
+	uint64_t list = structs_follow_static(structs, "CodeCache::_heaps");
+	uint64_t heaps[CODE_HEAPS] = { structs_follow_static(structs, "CodeCache::_heap") };
+
+	*code = (struct code){ structs };
+	if (list)
+		structs_list(structs, list, heaps, CODE_HEAPS);
+	for (int i = 0; i < CODE_HEAPS; i++)
+		code->heaps[i] = (struct code_heap){
+			bound(structs, heaps[i], "CodeHeap::_memory", "VirtualSpace::_low"),
+			bound(structs, heaps[i], "CodeHeap::_memory",
+			      "VirtualSpace::_high_boundary"),
+			bound(structs, heaps[i], "CodeHeap::_segmap", "VirtualSpace::_low"),
+			(int)process_number(
+				process,
+				structs_member(structs, heaps[i], "CodeHeap::_log2_segment_size"),
+				4) &
+				31,
+		};
+}
+
+bool code_is_full(const struct code *code)
+{
+	return code->bytes >= MOST_CODE_BYTES;
+}
+
+static void *allocate(struct code *code, size_t size)
+{
+	if (code_is_full(code))
+		return NULL;
+	code->bytes += (int64_t)size;
+	return calloc(1, size);
+}
+
+void code_forget(struct code *code)
+{
+	code->bytes = 0;
+	HASH_FREE_ALL(code->places);
+	HASH_FREE_ALL(code->blobs);
+	while (code->retired) {
+		struct blob *next = code->retired->hh.next;
+
+		free(code->retired);
+		code->retired = next;
+	}
+}
+
+static const struct code_heap *heap_of(const struct code *code, uint64_t pc)
+{
+	for (const struct code_heap *heap = code->heaps; heap < code->heaps + CODE_HEAPS; heap++)
+		if (pc >= heap->low && pc < heap->high)
+			return heap;
+	return NULL;
+}
+
+bool code_contains(const struct code *code, uint64_t pc)
+{
+	return heap_of(code, pc);
+}
+
+/* Each segment's byte in the map says how far to step back towards the start of its block. */
+static uint64_t blob_address(const struct code *code, const struct code_heap *heap, uint64_t pc)
+{
+	int64_t segment = (int64_t)((pc - heap->low) >> heap->shift);
+
+	for (int hops = 0; hops < MOST_HOPS && segment >= 0; hops++) {
+		int64_t step = process_number(code->structs->process, heap->map + segment, 1);
+
+		if (!step)
+			return heap->low + ((uint64_t)segment << heap->shift) +
+			       structs_find(code->structs, "HeapBlock");
+		if (!known(step) || step == FREE_SEGMENT)
+			break;
+		segment -= step;
+	}
+	return 0;
+}
+
+/* 0 for a field that this JDK lacks. */
+static uint64_t field(const struct header *header, const char *name, size_t size)
+{
+	int64_t offset = known_sum(structs_find(header->structs, name), header->skipped);
+	uint64_t value = 0;
+
+	if (known(offset) && offset + size <= sizeof(header->bytes))
+		memcpy(&value, header->bytes + offset, size);
+	return size == 4 ? (uint64_t)(int32_t)value : value;
+}
+
+/* Returns whether a blob is there. */
+static bool read_header(struct header *header, const struct structs *structs, uint64_t address)
+{
+	header->structs = structs;
+	header->address = address;
+	header->skipped = 0;
+	if (!address ||
+	    !process_read(structs->process, address - structs_find(structs, "HeapBlock"),
+			  header->bytes, sizeof(header->bytes)) ||
+	    !field(header, "HeapBlock::Header::_used", 1))
+		return false;
+	header->skipped = structs_find(structs, "HeapBlock");
+	return true;
+}
+
+/* Each JDK has either a pointer or an offset. */
+static uint64_t place(const struct header *header, const char *pointer, uint64_t base,
+		      const char *offset, size_t size)
+{
+	return field(header, pointer, WORD) ?: base + field(header, offset, size);
+}
+
+/* From JDK 23, many of a header's offsets have 16 bits. */
+static bool is_compact(const struct header *header)
+{
+	return known(structs_find(header->structs, "nmethod::_immutable_data"));
+}
+
+struct span {
+	uint64_t start;
+	uint64_t end;
+};
+
+/* It ends the blob from JDK 23, and has left it by JDK 25. */
+static struct span find_metadata(const struct header *header, uint64_t scopes)
+{
+	uint64_t mutable = field(header, "CodeBlob::_mutable_data", WORD);
+	uint64_t blob = header->address;
+
+	if (mutable)
+		return (struct span){ mutable + field(header, "CodeBlob::_relocation_size", 4),
+				      mutable + field(header, "CodeBlob::_mutable_data_size", 4) };
+	if (is_compact(header))
+		return (struct span){ blob + field(header, "CodeBlob::_data_offset", 4) +
+					      field(header, "nmethod::_metadata_offset", 2),
+				      blob + field(header, "CodeBlob::_size", 4) };
+	return (struct span){ blob + field(header, "nmethod::_metadata_offset", 4), scopes };
+}
+
+/* Points, metadata, scopes. From JDK 23 the first and the last lie outside the blob. */
+static void find_tables(const struct header *header, struct span tables[3])
+{
+	uint64_t immutable = field(header, "nmethod::_immutable_data", WORD);
+
+	uint64_t base = immutable ? immutable : header->address;
+	uint64_t points = base + field(header, "nmethod::_scopes_pcs_offset", 4);
+	uint64_t scopes = place(header, "CompiledMethod::_scopes_data_begin", base,
+				"nmethod::_scopes_data_offset", 4);
+
+	tables[0] = (struct span){
+		points,
+		immutable ? scopes : base + field(header, "nmethod::_dependencies_offset", 4)
+	};
+	tables[1] = find_metadata(header, scopes);
+	tables[2] =
+		(struct span){ scopes,
+			       immutable ? base + field(header, "nmethod::_immutable_data_size", 4)
+					 : points };
+}
+
+static struct blob *read_compiled(struct code *code, const struct header *header,
+				  const struct blob *common)
+{
+	struct span tables[3];
+	size_t sizes[3];
+
+	find_tables(header, tables);
+	for (int i = 0; i < 3; i++)
+		sizes[i] = tables[i].end - tables[i].start <= MOST_TABLE_BYTES
+				   ? tables[i].end - tables[i].start
+				   : 0;
+	sizes[0] = round_down((int64_t)sizes[0], sizeof(struct code_point));
+	sizes[1] = round_down((int64_t)sizes[1], WORD);
+
+	struct blob *blob = allocate(code, sizeof(*blob) + sizes[0] + sizes[1] + sizes[2]);
+
+	if (!blob)
+		return NULL;
+
+	uint8_t *copies = (uint8_t *)blob->copies;
+	uint64_t origin = header->address;
+
+	*blob = *common;
+	blob->kind = BLOB_COMPILED;
+	blob->method = field(header, "CompiledMethod::_method|nmethod::_method", WORD);
+	blob->entry = place(header, "nmethod::_verified_entry_point", blob->code,
+			    "nmethod::_verified_entry_offset", 2);
+	blob->deoptimized[0] =
+		place(header, "CompiledMethod::_deopt_handler_begin", origin,
+		      "nmethod::_deopt_handler_offset|nmethod::_deoptimize_offset", 4);
+	blob->deoptimized[1] =
+		place(header, "CompiledMethod::_deopt_mh_handler_begin", origin,
+		      "nmethod::_deopt_mh_handler_offset|nmethod::_deoptimize_mh_offset", 4);
+	blob->original_pc_offset = (int64_t)field(header, "nmethod::_orig_pc_offset", 4);
+	blob->points = (const struct code_point *)blob->copies;
+	blob->point_count = sizes[0] / sizeof(struct code_point);
+	blob->metadata = blob->copies + sizes[0] / WORD;
+	blob->metadata_count = sizes[1] / WORD;
+	blob->scopes = (struct packed){ copies + sizes[0] + sizes[1],
+					copies + sizes[0] + sizes[1] + sizes[2],
+					header->structs->packing_bias };
+	for (int i = 0; i < 3; copies += sizes[i++])
+		if (sizes[i] &&
+		    !process_read(header->structs->process, tables[i].start, copies, sizes[i]))
+			blob->is_gone = true;
+	return blob;
+}
+
+static struct blob *read_blob(struct code *code, const struct header *header)
+{
+	bool is_short = is_compact(header);
+	uint64_t complete = field(header, "CodeBlob::_frame_complete_offset", is_short ? 2 : 4);
+	struct blob common = {
+		.address = header->address,
+		.kind = BLOB_STUB,
+		.code = place(header, "CodeBlob::_code_begin", header->address,
+			      "CodeBlob::_code_offset", 4),
+		.end = header->address + field(header, "CodeBlob::_size", 4),
+		.frame_bytes = max64((int64_t)field(header, "CodeBlob::_frame_size", 4), 0) * WORD,
+		.complete_offset = is_short ? (int16_t)complete : (int64_t)complete,
+		.compile_id = (int64_t)field(header, "nmethod::_compile_id", 4),
+	};
+
+	process_string(header->structs->process, field(header, "CodeBlob::_name", WORD),
+		       common.name, sizeof(common.name));
+	if (text_ends(common.name, "nmethod"))
+		return read_compiled(code, header, &common);
+
+	struct blob *blob = allocate(code, sizeof(*blob));
+
+	common.kind = strcmp(common.name, "Interpreter") ? BLOB_STUB : BLOB_INTERPRETER;
+	if (blob)
+		*blob = common;
+	return blob;
+}
+
+/* Each compilation has a number of its own, so a successor at the same address is told apart. */
+static bool is_current(struct code *code, struct blob *blob)
+{
+	struct header header;
+
+	if (!blob->is_gone && blob->checked != code->round && blob->kind != BLOB_INTERPRETER)
+		blob->is_gone =
+			!read_header(&header, code->structs, blob->address) ||
+			header.address + field(&header, "CodeBlob::_size", 4) != blob->end ||
+			(blob->kind == BLOB_COMPILED &&
+			 (int64_t)field(&header, "nmethod::_compile_id", 4) != blob->compile_id);
+	blob->checked = code->round;
+	return !blob->is_gone;
+}
+
+static struct blob *look_up(struct code *code, uint64_t address)
+{
+	struct header header;
+	struct blob *blob;
+
+	HASH_FIND(hh, code->blobs, &address, sizeof(address), blob);
+	if (blob && is_current(code, blob))
+		return blob;
+	if (blob) {
+		HASH_DEL(code->blobs, blob);
+		blob->hh.next = code->retired;
+		code->retired = blob;
+	}
+	blob = read_header(&header, code->structs, address) ? read_blob(code, &header) : NULL;
+	if (blob) {
+		blob->checked = code->round;
+		HASH_ADD(hh, code->blobs, address, sizeof(address), blob);
+	}
+	return blob;
+}
+
+const struct blob *code_find(struct code *code, uint64_t pc)
+{
+	const struct code_heap *heap = heap_of(code, pc);
+	struct code_place *known_place;
+
+	if (!heap)
+		return NULL;
+	HASH_FIND(hh, code->places, &pc, sizeof(pc), known_place);
+	if (known_place && is_current(code, known_place->blob))
+		return known_place->blob;
+
+	struct blob *blob = look_up(code, blob_address(code, heap, pc));
+
+	if (!blob || blob->is_gone || pc < blob->code || pc >= blob->end)
+		return NULL;
+	if (!known_place && (known_place = allocate(code, sizeof(*known_place)))) {
+		known_place->pc = pc;
+		HASH_ADD(hh, code->places, pc, sizeof(pc), known_place);
+	}
+	if (known_place)
+		known_place->blob = blob;
+	return blob;
+}
+
+const struct code_point *code_point_at(const struct blob *blob, uint64_t pc, bool exactly)
+{
+	int64_t offset = (int64_t)(pc - blob->code);
+	size_t low = 0;
+
+	for (size_t high = blob->point_count; low < high;) {
+		size_t middle = (low + high) / 2;
+
+		if (blob->points[middle].offset < offset)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	while (low < blob->point_count && !blob->points[low].scope)
+		low++;
+	return low < blob->point_count && (!exactly || blob->points[low].offset == offset)
+		       ? &blob->points[low]
+		       : NULL;
+}
+
+bool code_next_scope(const struct blob *blob, int64_t *scope, uint64_t *method, int64_t *index)
+{
+	struct packed stream = blob->scopes;
+
+	if (*scope <= 0 || *scope >= stream.end - stream.at)
+		return false;
+	stream.at += *scope;
+
+	int64_t caller = packed_next(&stream);
+	int64_t number = packed_next(&stream);
+
+	/* The index is stored plus one, and -1 is the method's entry. */
+	*index = max64(packed_next(&stream) - 1, 0);
+	if (caller >= *scope || number < 1 || number > (int64_t)blob->metadata_count)
+		return false;
+	*scope = caller;
+	*method = blob->metadata[number - 1];
+	return known(caller);
+}

@@ -1,0 +1,83 @@
+/* SPDX-License-Identifier: MIT */
+/* The JVM's code cache: what code lies at an address, and which methods a compiled one stands for.
+ */
+#pragma once
+
+#include "user/hotspot/klass.h"
+#include "user/util/hash.h"
+
+#define CODE_HEAPS 4
+/* No more is copied once the copies have this size. */
+#define MOST_CODE_BYTES (64 * MB)
+
+enum blob_kind {
+	BLOB_COMPILED,
+	BLOB_INTERPRETER,
+	BLOB_STUB,
+};
+
+/* HotSpot's PcDesc. */
+struct code_point {
+	int32_t offset;
+	int32_t scope;
+	int32_t unused[2];
+};
+
+struct blob {
+	UT_hash_handle hh;
+	uint64_t address;
+	int64_t checked; /* in which round it was last seen to be the same */
+	bool is_gone;
+	enum blob_kind kind;
+	char name[64];
+	uint64_t code;
+	uint64_t end;
+	int64_t frame_bytes;
+	int64_t complete_offset; /* from here on, a stub's frame is built */
+	/* Of compiled code */
+	int64_t compile_id;
+	uint64_t method;
+	uint64_t entry;
+	uint64_t deoptimized[2]; /* what a return address is replaced by */
+	int64_t original_pc_offset;
+	const struct code_point *points;
+	size_t point_count;
+	const uint64_t *metadata;
+	size_t metadata_count;
+	struct packed scopes;
+	uint64_t copies[];
+};
+
+struct code_heap {
+	uint64_t low;
+	uint64_t high;
+	uint64_t map;
+	int shift;
+};
+
+struct code_place;
+
+struct code {
+	const struct structs *structs;
+	struct code_heap heaps[CODE_HEAPS];
+	int64_t round; /* raise it whenever the JVM may have replaced some code */
+	struct blob *blobs;
+	struct code_place *places;
+	struct blob *retired; /* a list through hh.next: a walk may still hold one */
+	int64_t bytes;	      /* of all three */
+};
+
+void code_init(struct code *code, const struct structs *structs);
+bool code_is_full(const struct code *code);
+void code_forget(struct code *code);
+
+bool code_contains(const struct code *code, uint64_t pc);
+
+/* Valid until code_forget(). NULL where there is none, and for a new one when full. */
+const struct blob *code_find(struct code *code, uint64_t pc);
+
+/* The point at that address or, unless `exactly`, the next one. */
+const struct code_point *code_point_at(const struct blob *blob, uint64_t pc, bool exactly);
+
+/* The method and bytecode index of a scope, which then moves on to its caller's, or to 0. */
+bool code_next_scope(const struct blob *blob, int64_t *scope, uint64_t *method, int64_t *index);

@@ -1,0 +1,126 @@
+// SPDX-License-Identifier: MIT
+#include "user/unwind/methods.h"
+
+#include "model/number.h"
+#include "user/util/text.h"
+
+#define HAS_LINES 1
+#define MOST_LINE_BYTES (64 * KB)
+#define LONG_STEP 0xff
+
+static int64_t read_field(const struct structs *structs, uint64_t object, const char *field,
+			  size_t size)
+{
+	return process_number(structs->process, structs_member(structs, object, field), size);
+}
+
+bool methods_are_full(const struct methods *methods)
+{
+	return methods->bytes >= MOST_METHOD_BYTES;
+}
+
+const struct java_method *methods_find(struct methods *methods, const struct structs *structs,
+				       uint64_t address)
+{
+	struct java_method *method;
+	char name[2 * CLASS_NAME_BYTES];
+
+	HASH_FIND(hh, methods->table, &address, sizeof(address), method);
+	if (method || methods_are_full(methods))
+		return method;
+
+	uint64_t constant = structs_follow(structs, address, "Method::_constMethod");
+	uint64_t pool = structs_follow(structs, constant, "ConstMethod::_constants");
+	uint64_t class = structs_follow(structs, pool, "ConstantPool::_pool_holder");
+
+	classes_name(structs, class, name, CLASS_NAME_BYTES);
+	if (!*name)
+		return NULL;
+
+	char *own = stpcpy(strchr(name, 0), ".");
+	int64_t head = structs_find(structs, "ConstMethod");
+	int64_t code = read_field(structs, constant, "ConstMethod::_code_size", 2);
+	int64_t flags =
+		read_field(structs, constant, "ConstMethod::_flags._flags|ConstMethod::_flags", 2);
+	int64_t rest = known_excess(
+		known_product(read_field(structs, constant, "ConstMethod::_constMethod_size", 4),
+			      WORD),
+		head + code);
+
+	classes_symbol(
+		structs,
+		classes_constant(structs, pool,
+				 read_field(structs, constant, "ConstMethod::_name_index", 2)),
+		own, CLASS_NAME_BYTES);
+	rest = flags & HAS_LINES ? min64(max64(rest, 0), MOST_LINE_BYTES) : 0;
+
+	int64_t bytes = (int64_t)(sizeof(*method) + strlen(name) + 1) + rest;
+
+	method = *own ? malloc(bytes) : NULL;
+	if (!method)
+		return NULL;
+	*method = (struct java_method){ .bytes = bytes,
+					.address = address,
+					.bytecodes = constant + head,
+					.bytecode_count = code };
+
+	uint8_t *lines = mempcpy(method->name, name, strlen(name) + 1);
+
+	if (rest && process_read(structs->process, method->bytecodes + code, lines, rest))
+		method->lines = (struct packed){ lines, lines + rest, structs->packing_bias };
+	HASH_ADD(hh, methods->table, address, sizeof(address), method);
+	methods->bytes += bytes;
+	return method;
+}
+
+void methods_forget(struct methods *methods)
+{
+	HASH_FREE_ALL(methods->table);
+	methods->bytes = 0;
+}
+
+void methods_move(struct methods *to, struct methods *from)
+{
+	struct java_method *method = from->table;
+
+	HASH_CLEAR(hh, from->table);
+	from->bytes = 0;
+	for (struct java_method *next, *replaced; method; method = next) {
+		next = method->hh.next;
+		HASH_REPLACE(hh, to->table, address, sizeof(method->address), method, replaced);
+		to->bytes += method->bytes - (replaced ? replaced->bytes : 0);
+		free(replaced);
+	}
+}
+
+static int64_t next_signed(struct packed *packed)
+{
+	int64_t number = packed_next(packed);
+
+	return number >> 1 ^ -(number & 1);
+}
+
+/* Each step is a byte of five bits for the bytecode and three for the line, or two whole numbers.
+ */
+int64_t methods_line(const struct java_method *method, int64_t bytecode_index)
+{
+	struct packed steps = method->lines;
+	int64_t index = 0;
+	int64_t line = 0;
+	int64_t best_index = 0;
+	int64_t best = UNKNOWN;
+
+	while (known(bytecode_index) && steps.at != steps.end && *steps.at) {
+		uint8_t step = *steps.at++;
+
+		index += step == LONG_STEP ? next_signed(&steps) : step >> 3;
+		line += step == LONG_STEP ? next_signed(&steps) : step & 7;
+		if (index == bytecode_index)
+			return plausible(line);
+		if (index < bytecode_index && index >= best_index) {
+			best_index = index;
+			best = plausible(line);
+		}
+	}
+	return best;
+}

@@ -1,0 +1,36 @@
+/* SPDX-License-Identifier: MIT */
+/* The names and line numbers of Java methods. */
+#pragma once
+
+#include "user/hotspot/klass.h"
+#include "user/util/hash.h"
+
+/* A table is full at this size. */
+#define MOST_METHOD_BYTES (32 * MB)
+
+struct java_method {
+	UT_hash_handle hh;
+	int64_t bytes; /* of this copy */
+	uint64_t address;
+	uint64_t bytecodes;
+	int64_t bytecode_count;
+	struct packed lines;
+	char name[]; /* package.Class.method */
+};
+
+/* Those that were met before. Start it zeroed. */
+struct methods {
+	struct java_method *table;
+	int64_t bytes;
+};
+
+/* NULL if there is no method at that address, or it is new and the table is full. */
+const struct java_method *methods_find(struct methods *methods, const struct structs *structs,
+				       uint64_t address);
+bool methods_are_full(const struct methods *methods);
+void methods_forget(struct methods *methods);
+/* Empties `from`. Where both have an address, its method wins. */
+void methods_move(struct methods *to, struct methods *from);
+
+/* UNKNOWN for a native method, or one compiled without line numbers. */
+int64_t methods_line(const struct java_method *method, int64_t bytecode_index);

@@ -1,0 +1,406 @@
+// SPDX-License-Identifier: MIT
+#include "user/unwind/unwind.h"
+
+#include <fcntl.h>
+
+#include "model/policy/release.h"
+#include "user/unwind/prologue_x86_64.h"
+#include "user/util/system.h"
+#include "user/util/text.h"
+
+/* Redefined methods are freed without any sign, so nothing is remembered for longer. */
+#define MEMORY_NS (10 * SECOND)
+#define MEMORY_WITHOUT_COUNTERS_NS (100 * MILLISECOND)
+#define STALE_NS (500 * MILLISECOND)
+#define MOST_STUB_FRAME_BYTES (4 * KB)
+#define MOST_BORROWED_BYTES (4 * WORD)
+#define MOST_FORMER_METHODS 16384
+#define STEPS_PER_CLOCK_READ 16
+
+/* Words from an interpreted frame's frame pointer. */
+#define RETURN_SLOT 1
+#define SENDER_SP_SLOT (-1)
+#define METHOD_SLOT (-3)
+#define CALL_WRAPPER_SLOT (-6)
+#define BYTECODE_SLOT (-8)
+
+struct walk {
+	struct unwinder *unwinder;
+	const struct jgc_stack *stack;
+	struct trace *trace;
+	struct jgc_frame at;
+	/* Whether `at` is where the thread was interrupted; or at least a call that may have no
+	 * record. */
+	bool is_top;
+	bool is_approximate;
+	bool is_finished;
+};
+
+int unwinder_init(struct unwinder *unwinder, struct jvm *jvm, struct fault *fault)
+{
+	char limit[32];
+
+	*unwinder = (struct unwinder){ jvm };
+	if (jvm->depth < DEPTH_TABLES)
+		return fail(fault, EPERM, NO_MEMORY_ACCESS, jvm->process.pid);
+	if (jvm->library.image.header.e_machine != EM_X86_64)
+		return fail(fault, ENOTSUP, "stacks can only be read on x86-64");
+	code_init(&unwinder->code, &jvm->structs);
+	unwinder->in_java = structs_find(&jvm->structs, "_thread_in_Java");
+	read_text(AT_FDCWD, "/proc/sys/kernel/perf_event_max_stack", limit, sizeof(limit));
+	unwinder->most_natives =
+		min64(known_or(text_number(limit, ""), INT64_MAX), JGC_NATIVE_FRAMES);
+	return 0;
+}
+
+void unwinder_free(struct unwinder *unwinder)
+{
+	code_forget(&unwinder->code);
+	methods_forget(&unwinder->methods);
+	methods_forget(&unwinder->former);
+	natives_free(&unwinder->natives);
+}
+
+void unwinder_refresh(struct unwinder *unwinder)
+{
+	struct jvm *jvm = unwinder->jvm;
+	int64_t now_ns = clock_ns(CLOCK_MONOTONIC);
+
+	counters_refresh(&jvm->counters);
+
+	int64_t unloaded = counters_number(&jvm->counters, "java.cls.unloadedClasses");
+	bool is_full = code_is_full(&unwinder->code) || methods_are_full(&unwinder->methods);
+
+	unwinder->code.round++;
+	if (unloaded == unwinder->unloaded && !unwinder->is_in_doubt && !is_full &&
+	    now_ns < unwinder->learned_ns +
+			     (known(unloaded) ? MEMORY_NS : MEMORY_WITHOUT_COUNTERS_NS))
+		return;
+	code_forget(&unwinder->code);
+	unwinder->is_in_doubt = unwinder->learned_ns && unloaded != unwinder->unloaded;
+	if (HASH_COUNT(unwinder->former.table) > MOST_FORMER_METHODS ||
+	    methods_are_full(&unwinder->former))
+		methods_forget(&unwinder->former);
+	methods_move(&unwinder->former, &unwinder->methods);
+	unwinder->entry_return =
+		structs_follow_static(&jvm->structs, "StubRoutines::_call_stub_return_address");
+	unwinder->unloaded = unloaded;
+	unwinder->learned_ns = now_ns;
+}
+
+struct jgc_stack_plan unwind_plan(const struct jvm *jvm)
+{
+	const struct structs *structs = &jvm->structs;
+	int64_t anchor = structs_find(structs, "JavaThread::_anchor");
+
+	return (struct jgc_stack_plan){
+		anchor + structs_find(structs, "JavaFrameAnchor::_last_Java_sp"),
+		anchor + structs_find(structs, "JavaFrameAnchor::_last_Java_fp"),
+		anchor + structs_find(structs, "JavaFrameAnchor::_last_Java_pc"),
+		structs_find(structs, "JavaThread::_stack_base"),
+		structs_find(structs, "JavaThread::_thread_state"),
+	};
+}
+
+/* 0 outside the copy. */
+static uint64_t slot(const struct walk *walk, uint64_t base, int64_t index)
+{
+	uint64_t offset = base + index * WORD - walk->stack->head.start;
+	uint64_t word = 0;
+
+	if (offset < walk->stack->head.length && walk->stack->head.length - offset >= WORD)
+		memcpy(&word, walk->stack->bytes + offset, WORD);
+	return word;
+}
+
+static bool add(struct walk *walk, enum frame_kind kind, const char *name, int64_t line)
+{
+	struct trace *trace = walk->trace;
+
+	if (trace->count == MOST_FRAMES)
+		return false;
+	trace->frames[trace->count++] = (struct frame){ kind, name, line };
+	return true;
+}
+
+/* In doubt, an address is trusted only if it had the same name before the unloading as after. */
+static const struct java_method *method_at(struct walk *walk, uint64_t address)
+{
+	struct unwinder *unwinder = walk->unwinder;
+	const struct java_method *method =
+		methods_find(&unwinder->methods, &unwinder->jvm->structs, address);
+	const struct java_method *former;
+
+	if (!method || !unwinder->is_in_doubt)
+		return method;
+	HASH_FIND(hh, unwinder->former.table, &address, sizeof(address), former);
+	return former && !strcmp(former->name, method->name) ? method : NULL;
+}
+
+static bool add_method(struct walk *walk, const struct java_method *method, int64_t index)
+{
+	return method && add(walk, FRAME_JAVA, method->name, methods_line(method, index));
+}
+
+/* Stacks only grow one way, which bounds the walk. */
+static bool step_to(struct walk *walk, struct jgc_frame caller, bool is_approximate)
+{
+	bool is_above = caller.sp > walk->at.sp;
+
+	walk->at = caller;
+	walk->is_top = false;
+	walk->is_approximate = is_approximate;
+	return is_above;
+}
+
+static bool step_by_size(struct walk *walk, int64_t bytes, bool holds_fp, bool is_approximate)
+{
+	uint64_t sp = walk->at.sp + bytes;
+
+	return step_to(walk,
+		       (struct jgc_frame){ slot(walk, sp, -1), sp,
+					   holds_fp ? slot(walk, sp, -2) : walk->at.fp },
+		       is_approximate);
+}
+
+static bool step_by_fp(struct walk *walk)
+{
+	uint64_t fp = walk->at.fp;
+
+	return step_to(
+		walk,
+		(struct jgc_frame){ slot(walk, fp, RETURN_SLOT), fp + 2 * WORD, slot(walk, fp, 0) },
+		true);
+}
+
+static bool step_to_anchor(struct walk *walk, struct jgc_frame anchor)
+{
+	anchor.pc = anchor.pc ? anchor.pc : slot(walk, anchor.sp, -1);
+	return step_to(walk, anchor, false);
+}
+
+static bool leave_interpreted(struct walk *walk)
+{
+	uint64_t fp = walk->at.fp;
+	int bytecode_slot =
+		BYTECODE_SLOT + release_has(walk->unwinder->jvm->facts.jdk, FRAME_LACKS_MIRROR);
+
+	/* The frame is still being filled in, so its method has not begun. */
+	if (walk->is_top && walk->at.sp > fp + bytecode_slot * WORD && walk->at.sp <= fp)
+		return step_to(walk,
+			       (struct jgc_frame){ slot(walk, fp, RETURN_SLOT),
+						   walk->at.sp == fp
+							   ? walk->stack->head.bytecode
+							   : slot(walk, fp, SENDER_SP_SLOT),
+						   slot(walk, fp, 0) },
+			       false);
+
+	const struct java_method *method =
+		fp > walk->at.sp ? method_at(walk, slot(walk, fp, METHOD_SLOT)) : NULL;
+
+	if (!method)
+		return false;
+
+	uint64_t live = walk->stack->head.bytecode - method->bytecodes;
+	uint64_t saved = slot(walk, fp, bytecode_slot) - method->bytecodes;
+	uint64_t index = walk->is_top && live < (uint64_t)method->bytecode_count ? live : saved;
+
+	/* A frame that points outside its own method is none. A native method has no bytecodes. */
+	return (!method->bytecode_count || index < (uint64_t)method->bytecode_count) &&
+	       add_method(walk, method, (int64_t)index) &&
+	       step_to(walk,
+		       (struct jgc_frame){ slot(walk, fp, RETURN_SLOT),
+					   slot(walk, fp, SENDER_SP_SLOT), slot(walk, fp, 0) },
+		       false);
+}
+
+static bool leave_compiled(struct walk *walk, const struct blob *blob)
+{
+	uint64_t pc = walk->at.pc;
+	struct built built = walk->is_top ? prologue_built(&walk->unwinder->jvm->process, blob, pc)
+					  : (struct built){ blob->frame_bytes, true };
+
+	if (pc == blob->deoptimized[0] || pc == blob->deoptimized[1])
+		pc = slot(walk, walk->at.sp + blob->original_pc_offset, 0);
+
+	/* A point describes the code that leads up to it. */
+	const struct code_point *point =
+		built.is_at_edge ? NULL
+				 : code_point_at(blob, pc + walk->is_top, !walk->is_approximate);
+	uint64_t method;
+	int64_t index;
+
+	/* The wrapper of a native method has no points. */
+	if (!point && ((!walk->is_approximate && blob->point_count) ||
+		       !add_method(walk, method_at(walk, blob->method), UNKNOWN)))
+		return false;
+	for (int64_t scope = point ? point->scope : 0; scope;)
+		if (!code_next_scope(blob, &scope, &method, &index) ||
+		    !add_method(walk, method_at(walk, method), index))
+			return false;
+	/* Arithmetic that goes through the x87 unit borrows some of the stack meanwhile. */
+	while (walk->is_top && !built.is_at_edge &&
+	       built.bytes < blob->frame_bytes + MOST_BORROWED_BYTES &&
+	       !code_contains(&walk->unwinder->code, slot(walk, walk->at.sp + built.bytes, -1)))
+		built.bytes += WORD;
+	return step_by_size(walk, built.bytes, built.holds_fp, false);
+}
+
+static bool is_return_address(const struct walk *walk, uint64_t pc)
+{
+	return code_contains(&walk->unwinder->code, pc) &&
+	       prologue_follows_call(&walk->unwinder->jvm->process, pc);
+}
+
+/* It carries arguments between the interpreter and compiled code, and leaves rbp alone. */
+static bool leave_adapter(struct walk *walk, const struct blob *blob)
+{
+	struct unwinder *unwinder = walk->unwinder;
+	enum adapting stage = prologue_adapting(&unwinder->jvm->process, blob, walk->at.pc);
+	struct jgc_frame caller = {
+		slot(walk, walk->at.sp, 0),
+		stage == ADAPTER_MOVED ? walk->stack->head.bytecode : walk->at.sp + WORD,
+		walk->at.fp,
+	};
+
+	return stage != ADAPTER_MOVING && step_to(walk, caller, false);
+}
+
+/* A stub that the JVM cannot walk has a frame pointer, or no frame at all. */
+static bool leave_stub(struct walk *walk, const struct blob *blob)
+{
+	const struct jgc_frame *at = &walk->at;
+	bool is_innermost = walk->is_top;
+
+	if (is_innermost && !add(walk, FRAME_NATIVE, blob->name, UNKNOWN))
+		return false;
+	if (is_innermost && !strcmp(blob->name, "I2C/C2I adapters"))
+		return leave_adapter(walk, blob);
+	if (blob->frame_bytes &&
+	    (!is_innermost || (blob->complete_offset >= 0 &&
+			       (int64_t)(at->pc - blob->code) >= blob->complete_offset)))
+		return step_by_size(walk, blob->frame_bytes, true, walk->is_approximate);
+	if (!walk->is_approximate)
+		return false;
+	if (is_innermost && is_return_address(walk, slot(walk, at->sp, 0)) && at->fp != at->sp)
+		return step_by_size(walk, WORD, false, true);
+	if (at->fp - at->sp < MOST_STUB_FRAME_BYTES &&
+	    is_return_address(walk, slot(walk, at->fp, RETURN_SLOT)))
+		return step_by_fp(walk);
+	return is_innermost && is_return_address(walk, slot(walk, at->sp, 1)) &&
+	       step_by_size(walk, 2 * WORD, true, true);
+}
+
+/* The JVM called Java code here, either to start the thread or from an earlier Java frame. */
+static bool leave_entry(struct walk *walk)
+{
+	const struct structs *structs = &walk->unwinder->jvm->structs;
+	uint64_t wrapper = slot(walk, walk->at.fp, CALL_WRAPPER_SLOT);
+	uint64_t anchor = structs_member(structs, wrapper, "JavaCallWrapper::_anchor");
+	struct jgc_frame earlier = {
+		slot(walk, structs_member(structs, anchor, "JavaFrameAnchor::_last_Java_pc"), 0),
+		slot(walk, structs_member(structs, anchor, "JavaFrameAnchor::_last_Java_sp"), 0),
+		slot(walk, structs_member(structs, anchor, "JavaFrameAnchor::_last_Java_fp"), 0),
+	};
+
+	/* The wrapper lies on the stack, and starts with its thread or the vtable before that. */
+	if (wrapper <= walk->at.fp ||
+	    anchor + 3 * WORD > walk->stack->head.start + walk->stack->head.length ||
+	    (slot(walk, wrapper, 0) != walk->stack->head.thread &&
+	     slot(walk, wrapper, 1) != walk->stack->head.thread))
+		return false;
+	walk->is_finished = !earlier.sp;
+	return earlier.sp && step_to_anchor(walk, earlier);
+}
+
+static bool step(struct walk *walk)
+{
+	if (walk->at.pc == walk->unwinder->entry_return)
+		return leave_entry(walk);
+
+	const struct blob *blob = code_find(&walk->unwinder->code, walk->at.pc);
+
+	if (!blob)
+		return false;
+	if (blob->kind == BLOB_INTERPRETER)
+		return leave_interpreted(walk);
+	return blob->kind == BLOB_COMPILED ? leave_compiled(walk, blob) : leave_stub(walk, blob);
+}
+
+/* Java code calls short native functions without setting its anchor. */
+static bool leave_leaf(struct walk *walk)
+{
+	if (is_return_address(walk, slot(walk, walk->at.sp, 0)))
+		return step_by_size(walk, WORD, false, true);
+	if (slot(walk, walk->at.sp, 0) == walk->at.fp &&
+	    is_return_address(walk, slot(walk, walk->at.sp, 1)))
+		return step_by_size(walk, 2 * WORD, true, true);
+	while (step_by_fp(walk) && walk->at.pc)
+		if (code_contains(&walk->unwinder->code, walk->at.pc))
+			return is_return_address(walk, walk->at.pc);
+	return false;
+}
+
+/* Returns false if the kernel stopped at its limit, so that callers may be missing. */
+static bool add_natives(struct walk *walk)
+{
+	struct unwinder *unwinder = walk->unwinder;
+
+	for (int i = 0; i < unwinder->most_natives; i++) {
+		uint64_t pc = walk->stack->native[i];
+
+		if (!pc || code_contains(&unwinder->code, pc))
+			return true;
+
+		/* A return address may lie just past its function. */
+		const char *name =
+			natives_name(&unwinder->natives, &unwinder->jvm->process, pc - !!i);
+
+		if (!name)
+			return true;
+		add(walk, FRAME_NATIVE, name, UNKNOWN);
+	}
+	return !walk->trace->count;
+}
+
+/* Returns whether there is a Java frame to start from. */
+static bool find_first(struct walk *walk)
+{
+	const struct jgc_stack_head *head = &walk->stack->head;
+	bool is_in_code = code_contains(&walk->unwinder->code, head->registers.pc);
+	bool is_in_java = (int64_t)head->state == walk->unwinder->in_java;
+	const struct blob *blob =
+		is_in_java ? NULL : code_find(&walk->unwinder->code, head->registers.pc);
+
+	/* The JVM's own code calls stubs too. */
+	if (blob && blob->kind == BLOB_STUB)
+		is_in_code = !add(walk, FRAME_NATIVE, blob->name, UNKNOWN);
+
+	if (head->anchor.sp && (!is_in_code || head->anchor.pc)) {
+		walk->at.sp = 0;
+		return step_to_anchor(walk, head->anchor);
+	}
+	if (is_in_code)
+		return true;
+	walk->is_finished = !head->thread || !is_in_java;
+	return !walk->is_finished && head->registers.pc && leave_leaf(walk);
+}
+
+bool unwind_is_stale(const struct jgc_stack *stack)
+{
+	return clock_ns(CLOCK_MONOTONIC) - (int64_t)stack->head.time_ns >= STALE_NS;
+}
+
+void unwind(struct unwinder *unwinder, const struct jgc_stack *stack, struct trace *trace)
+{
+	struct walk walk = { unwinder, stack, trace, stack->head.registers, true, true };
+
+	trace->count = 0;
+
+	bool has_all_natives = add_natives(&walk);
+	bool goes_on = !unwind_is_stale(stack) && find_first(&walk);
+
+	for (int steps = 1; goes_on; steps++)
+		goes_on = step(&walk) && (steps % STEPS_PER_CLOCK_READ || !unwind_is_stale(stack));
+	trace->truncated = !walk.is_finished || !has_all_natives;
+}

@@ -1,0 +1,44 @@
+/* SPDX-License-Identifier: MIT */
+/* The file that -o names. */
+#pragma once
+
+#include <limits.h>
+#include <stdbool.h>
+#include <stdio.h>
+
+#include "user/util/fault.h"
+
+struct output {
+	int folder; /* opened with O_PATH */
+	char name[NAME_MAX + 1];
+	FILE *stream;
+	int fd;
+	bool is_regular;
+	bool is_new;
+	bool is_draft; /* it replaces the existing file at the first write */
+	bool has_begun;
+};
+
+/*
+ * Private to its owner, never through a link, and never over existing data unless forced. Even then
+ * that data stays until there is something to write, so a command that is refused loses nothing.
+ * An existing file that others could read is replaced, and never written to.
+ */
+int output_open(struct output *output, const char *path, bool force, struct fault *fault);
+
+/* For whoever writes to the descriptor, and not to the stream. Returns that. */
+int output_begin(struct output *output);
+
+/* After the stream is closed. */
+void output_close(struct output *output, bool has_failed);
+
+/* Opens a folder that is no other user's, or makes a private one. Returns its descriptor. */
+int output_folder(int start, const char *path, struct fault *fault);
+
+/* A file is written as a draft, which then takes its name in one step, or after an error is
+ * removed. */
+int output_draft(int folder, const char *name);
+int output_publish(int folder, const char *name, int error);
+
+/* Those that killed writers have left. No other may be writing in that folder. */
+void output_remove_drafts(int folder);

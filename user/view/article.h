@@ -1,7 +1,0 @@
-/* SPDX-License-Identifier: MIT */
-/* One run of a JVM as a part of the report's page. */
-#pragma once
-
-#include "user/view/report.h"
-
-void article_write(struct report *report, FILE *out);

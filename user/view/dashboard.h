@@ -1,8 +1,0 @@
-/* SPDX-License-Identifier: MIT */
-/* The upper part of top's screen: one JVM's CPU, memory, spaces and collections. */
-#pragma once
-
-#include "user/view/scene.h"
-#include "user/view/table.h"
-
-void dashboard_draw(const struct page *page, const struct scene *scene, int collections);
