@@ -4,7 +4,7 @@
  * task, so the exit code is still there after the parent has reaped it. This program is attached to
  * nothing: user space runs it once, with the descriptor of such a uprobe's link.
  */
-#include "vmlinux/tasks.h"
+#include "vmlinux/task_struct.h"
 
 #include <bpf/bpf_core_read.h>
 #include <bpf/bpf_helpers.h>

@@ -79,7 +79,7 @@ static inline int64_t known_product(int64_t a, int64_t b)
 }
 
 /* Adds to a total that stays unknown until something known comes. */
-static inline void tally(int64_t *total, int64_t value)
+static inline void add_known(int64_t *total, int64_t value)
 {
 	if (known(value))
 		*total = known_or(known_sum(known_or(*total, 0), value), INT64_MAX);

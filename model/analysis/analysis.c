@@ -3,12 +3,12 @@
 
 #include <string.h>
 
-static void start(struct analysis *analysis, const struct jvm_facts *jvm)
+static void start(struct analysis *analysis, const struct jvm_identity *jvm)
 {
 	memset(analysis, 0, sizeof(*analysis));
 	analysis->jvm = *jvm;
 	rule_defaults(&analysis->jvm);
-	referee_init(&analysis->referee, &analysis->jvm);
+	policy_check_init(&analysis->policy, &analysis->jvm);
 	analysis->forecast = no_forecast;
 	forecaster_init(&analysis->forecaster, &analysis->jvm);
 	totals_init(&analysis->totals);
@@ -17,23 +17,23 @@ static void start(struct analysis *analysis, const struct jvm_facts *jvm)
 static void take_collection(struct analysis *analysis, const struct observation *observation)
 {
 	const struct collection *gc = &observation->gc;
-	struct verdict *verdict = &analysis->verdict;
+	struct gc_result *gc_result = &analysis->gc_result;
 
-	*verdict = (struct verdict){
-		.seq = verdict->seq + 1,
+	*gc_result = (struct gc_result){
+		.seq = gc_result->seq + 1,
 		.predicted = gc_copies_young(gc) ? analysis->forecast.promoted : UNKNOWN,
 		.headroom = gc_headroom(&analysis->jvm, gc),
 		.has_forecast =
 			gc->kind <= GC_FULL && collector_is_modelled(analysis->jvm.collector),
 	};
-	referee_take(&analysis->referee, &analysis->jvm, gc, &verdict->ruling);
-	if (verdict->has_forecast && !gc->follows)
+	policy_check_take(&analysis->policy, &analysis->jvm, gc, &gc_result->policy_result);
+	if (gc_result->has_forecast && !gc->follows)
 		scoreboard_take(&analysis->board, &analysis->forecast, gc);
 	forecaster_take(&analysis->forecaster, &analysis->jvm, observation,
-			&analysis->referee.average, &analysis->forecast);
-	if (verdict->has_forecast) {
-		analysis->forecast.after_seq = verdict->seq;
-		analysis->forecast_headroom = verdict->headroom;
+			&analysis->policy.average, &analysis->forecast);
+	if (gc_result->has_forecast) {
+		analysis->forecast.after_seq = gc_result->seq;
+		analysis->forecast_headroom = gc_result->headroom;
 	}
 }
 
@@ -49,11 +49,11 @@ void analysis_take(struct analysis *analysis, const struct observation *observat
 		take_collection(analysis, observation);
 	if (observation->is_prelude) {
 		scoreboard_restart(&analysis->board);
-		referee_reset_counts(&analysis->referee);
+		policy_check_reset_counts(&analysis->policy);
 	}
 	if (observation->type == OBSERVED_LOSS) {
 		analysis->forecast = no_forecast;
-		referee_forget(&analysis->referee);
+		policy_check_forget(&analysis->policy);
 		forecaster_forget(&analysis->forecaster);
 	}
 }

@@ -7,18 +7,18 @@
 #include "model/policy/policy_check.h"
 
 /* The conclusions about one collection. */
-struct verdict {
+struct gc_result {
 	int64_t seq;
 	int64_t predicted; /* beforehand */
 	int64_t headroom;
-	struct ruling ruling;
+	struct policy_result policy_result;
 	bool has_forecast; /* analysis.forecast is new */
 };
 
 struct analysis {
-	struct verdict verdict; /* about the latest collection */
-	struct jvm_facts jvm;
-	struct referee referee;
+	struct gc_result gc_result; /* about the latest collection */
+	struct jvm_identity jvm;
+	struct policy_check policy;
 	struct forecaster forecaster;
 	struct forecast forecast;
 	int64_t forecast_headroom; /* after the collection that the forecast follows */

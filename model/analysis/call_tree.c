@@ -9,7 +9,7 @@
 #define CUT_SHORT "[cut short]"
 #define PASSES_WITHIN_THREADS 4
 
-static void link_to_parent(struct tree *tree, struct node *node)
+static void link_to_parent(struct call_tree *tree, struct node *node)
 {
 	struct node **first = node->parent ? &node->parent->child : &tree->roots;
 
@@ -17,7 +17,7 @@ static void link_to_parent(struct tree *tree, struct node *node)
 	*first = node;
 }
 
-static struct node *find(struct tree *tree, struct node *parent, enum frame_kind kind,
+static struct node *find(struct call_tree *tree, struct node *parent, enum frame_kind kind,
 			 const char *name, int64_t line)
 {
 	union {
@@ -44,7 +44,7 @@ static struct node *find(struct tree *tree, struct node *parent, enum frame_kind
 	return node;
 }
 
-struct node *tree_add(struct tree *tree, const struct trace *trace)
+struct node *call_tree_add(struct call_tree *tree, const struct trace *trace)
 {
 	bool is_full = HASH_COUNT(tree->nodes) > MOST_NODES;
 	struct node *node = find(tree, NULL, FRAME_THREAD, is_full ? "" : trace->name,
@@ -66,27 +66,28 @@ static double weight_of(const struct node *node)
 }
 
 /* One of the two, drawn in proportion to its weight, gets the weight of both. */
-static struct node *merge(struct tree *tree, struct node *a, struct node *b)
+static struct node *merge(struct call_tree *tree, struct node *a, struct node *b)
 {
 	struct node *kept =
 		erand48(tree->seed) * (weight_of(a) + weight_of(b)) < weight_of(a) ? a : b;
 	struct node *emptied = kept == a ? b : a;
 
-	tally(&kept->samples, emptied->samples);
-	tally(&kept->bytes, emptied->bytes);
+	add_known(&kept->samples, emptied->samples);
+	add_known(&kept->bytes, emptied->bytes);
 	emptied->samples = emptied->bytes = 0;
 	return kept;
 }
 
 /* Neighbours in preorder share the most callers. Stacks that were cut short stay among themselves.
  */
-static void merge_lighter(struct tree *tree, double least, bool crosses_threads)
+static void merge_lighter(struct call_tree *tree, double least, bool crosses_threads)
 {
 	struct node *light[2] = { NULL, NULL };
 	bool is_cut = false;
 	int64_t depth = 0;
 
-	for (struct node *node = NULL; (node = (struct node *)tree_next(tree, node, &depth));) {
+	for (struct node *node = NULL;
+	     (node = (struct node *)call_tree_next(tree, node, &depth));) {
 		if (!depth && !crosses_threads)
 			light[0] = light[1] = NULL;
 		is_cut = depth <= 1 ? node->kind == FRAME_CUT : is_cut;
@@ -101,7 +102,7 @@ static void merge_lighter(struct tree *tree, double least, bool crosses_threads)
 }
 
 /* The table has callers before their callees. The latest observation's path must stay. */
-static void free_weightless(struct tree *tree)
+static void free_weightless(struct call_tree *tree)
 {
 	const struct node *latest = tree->depth ? tree->path[tree->depth - 1] : NULL;
 	struct node *last = NULL;
@@ -122,7 +123,7 @@ static void free_weightless(struct tree *tree)
 	}
 }
 
-static void make_room(struct tree *tree)
+static void make_room(struct call_tree *tree)
 {
 	double total = 0;
 	int64_t stacks = 0;
@@ -141,7 +142,7 @@ static void make_room(struct tree *tree)
 	}
 }
 
-void tree_take(struct tree *tree, const struct call *call)
+void call_tree_take(struct call_tree *tree, const struct call *call)
 {
 	if (HASH_COUNT(tree->nodes) >= MOST_NODES)
 		make_room(tree);
@@ -153,28 +154,29 @@ void tree_take(struct tree *tree, const struct call *call)
 			   (call->kind == FRAME_THREAD) == !depth;
 	struct node *node = has_callers ? find(tree, depth ? tree->path[depth - 1] : NULL,
 					       call->kind, call->name, call->line)
-					: tree_add(tree, &(struct trace){ .truncated = true,
-									  .tid = UNKNOWN,
-									  .name = "" });
+					: call_tree_add(tree, &(struct trace){ .truncated = true,
+									       .tid = UNKNOWN,
+									       .name = "" });
 
 	if (!node)
 		return;
 	if (has_callers)
 		tree->path[depth] = node;
 	tree->depth = has_callers ? depth + 1 : min64(tree->depth, max64(depth, 0));
-	tally(&node->samples, call->samples);
-	tally(&node->bytes, call->bytes);
-	tally(&tree->estimated, call->estimated);
+	add_known(&node->samples, call->samples);
+	add_known(&node->bytes, call->bytes);
+	add_known(&tree->estimated, call->estimated);
 }
 
-void tree_free(struct tree *tree)
+void call_tree_free(struct call_tree *tree)
 {
 	HASH_FREE_ALL(tree->nodes);
 	tree->roots = NULL;
 	tree->depth = tree->estimated = tree->merged_below = 0;
 }
 
-const struct node *tree_next(const struct tree *tree, const struct node *node, int64_t *depth)
+const struct node *call_tree_next(const struct call_tree *tree, const struct node *node,
+				  int64_t *depth)
 {
 	*depth = node ? *depth + !!node->child : 0;
 	if (!node || node->child)
@@ -184,13 +186,13 @@ const struct node *tree_next(const struct tree *tree, const struct node *node, i
 	return node ? node->sibling : NULL;
 }
 
-void tree_send(const struct tree *tree, const struct observation *stamp, enum profile profile,
-	       struct sink sink)
+void call_tree_send(const struct call_tree *tree, const struct observation *stamp,
+		    enum profile profile, struct sink sink)
 {
 	struct observation observation = { OBSERVED_CALL, stamp->time_ns, stamp->uptime_ns };
 	int64_t depth = 0;
 
-	for (const struct node *node = NULL; (node = tree_next(tree, node, &depth));) {
+	for (const struct node *node = NULL; (node = call_tree_next(tree, node, &depth));) {
 		observation.call = (struct call){ profile,	 (enum frame_kind)node->kind,
 						  depth,	 node->line,
 						  node->samples, node->bytes };
@@ -209,7 +211,7 @@ static int compare_weights(const void *a, const void *b)
 		       ?: (left->samples < right->samples) - (left->samples > right->samples);
 }
 
-const struct node **tree_leaves(const struct tree *tree)
+const struct node **call_tree_leaves(const struct call_tree *tree)
 {
 	const struct node **leaves = calloc(HASH_COUNT(tree->nodes) + 1, sizeof(struct node *));
 	size_t count = 0;
@@ -222,7 +224,7 @@ const struct node **tree_leaves(const struct tree *tree)
 	return leaves;
 }
 
-void tree_trace(const struct node *node, struct trace *trace)
+void call_tree_trace(const struct node *node, struct trace *trace)
 {
 	*trace = (struct trace){
 		trace->frames,	      .tid = UNKNOWN,	    .name = "", .samples = node->samples,

@@ -5,7 +5,8 @@
 #include "model/events/trace.h"
 #include "user/util/hash.h"
 
-/* Beyond this, tree_add() counts a stack as cut short, and tree_take() merges rare stacks. */
+/* Beyond this, call_tree_add() counts a stack as cut short, and call_tree_take() merges rare
+ * stacks. */
 #define MOST_NODES 300000
 #define MOST_DEPTH (MOST_FRAMES + 4)
 
@@ -23,7 +24,7 @@ struct node {
 };
 
 /* Start it zeroed, but for the first three. */
-struct tree {
+struct call_tree {
 	bool merges_threads;
 	bool merges_lines;
 	bool is_snapshot;     /* it has one sample of each thread, running or not */
@@ -37,18 +38,19 @@ struct tree {
 };
 
 /* The node where a trace ends, for its weights to be added to. NULL without memory. */
-struct node *tree_add(struct tree *tree, const struct trace *trace);
+struct node *call_tree_add(struct call_tree *tree, const struct trace *trace);
 /* It may free nodes. Totals stay exact, and every share unbiased. */
-void tree_take(struct tree *tree, const struct call *call);
-void tree_free(struct tree *tree);
+void call_tree_take(struct call_tree *tree, const struct call *call);
+void call_tree_free(struct call_tree *tree);
 
 /* In preorder: NULL gives the first. `depth` follows along. */
-const struct node *tree_next(const struct tree *tree, const struct node *node, int64_t *depth);
-void tree_send(const struct tree *tree, const struct observation *stamp, enum profile profile,
-	       struct sink sink);
+const struct node *call_tree_next(const struct call_tree *tree, const struct node *node,
+				  int64_t *depth);
+void call_tree_send(const struct call_tree *tree, const struct observation *stamp,
+		    enum profile profile, struct sink sink);
 
 /* The nodes that have weight, the heaviest first and then a NULL. free() the list. */
-const struct node **tree_leaves(const struct tree *tree);
+const struct node **call_tree_leaves(const struct call_tree *tree);
 
 /* The trace must have room for its frames. */
-void tree_trace(const struct node *node, struct trace *trace);
+void call_tree_trace(const struct node *node, struct trace *trace);

@@ -6,9 +6,9 @@
 #include "user/util/hash.h"
 
 /* Further names are added up as one without a name. */
-#define LEDGER_ENTRIES 50000
+#define CLASS_TOTALS_ENTRIES 50000
 
-struct ledger_row {
+struct class_totals_row {
 	const char *name;
 	enum share_kind kind;
 	int64_t tid;
@@ -20,16 +20,16 @@ struct ledger_row {
 	double alloc_percent; /* of a promoted class */
 };
 
-struct ledger_rows {
-	struct ledger_row *rows;
+struct class_totals_rows {
+	struct class_totals_row *rows;
 	size_t count;
 };
 
-struct ledger_entry;
+struct class_totals_entry;
 
 /* Start it zeroed. */
-struct ledger {
-	struct ledger_entry *entries;
+struct class_totals {
+	struct class_totals_entry *entries;
 	int64_t totals[SHARE_KINDS];
 	int64_t readings[METHODS];
 	int64_t alloc_readings;
@@ -44,8 +44,8 @@ struct ledger {
 	int64_t unread;	  /* by the others, as far as it is known */
 };
 
-void ledger_take(struct ledger *ledger, const struct observation *observation);
-void ledger_free(struct ledger *ledger);
+void class_totals_take(struct class_totals *classes, const struct observation *observation);
+void class_totals_free(struct class_totals *classes);
 
 enum span {
 	SPAN_ALL,
@@ -55,7 +55,8 @@ enum span {
 
 /* The largest first. `kinds` has a bit for each. They last as long as the ledger; free() the rows.
  */
-struct ledger_rows ledger_rows(const struct ledger *ledger, unsigned int kinds, enum span span);
+struct class_totals_rows class_totals_rows(const struct class_totals *classes, unsigned int kinds,
+					   enum span span);
 
 /* Whether every object was counted, and the JVM's own total confirms it. */
-bool ledger_is_exact(const struct ledger *ledger);
+bool class_totals_is_exact(const struct class_totals *classes);

@@ -38,10 +38,10 @@ static void take_stretch(struct evidence *evidence, struct period pause,
 static void take_young(struct evidence *evidence, struct period pause, const struct collection *gc,
 		       const struct analysis *analysis)
 {
-	int64_t free = analysis->verdict.headroom;
+	int64_t free = analysis->gc_result.headroom;
 
 	evidence->measured += known(gc->promoted);
-	if (analysis->verdict.ruling.split.by_overflow > 0)
+	if (analysis->gc_result.policy_result.split.by_overflow > 0)
 		occurrences_add(&evidence->overflowed, pause, gc->pause_ns);
 	evidence->survivor_capacity = gc_survivor_limit(&analysis->jvm, gc);
 	if (gc->outcome != OUTCOME_FAILED)
@@ -66,20 +66,20 @@ static void take_full(struct evidence *evidence, struct period pause, const stru
 	occurrences_add(&evidence->needed_fulls, pause, gc->pause_ns);
 	if (reason != REASON_PROMOTION_FAILED)
 		return;
-	tally(&evidence->failures.total_ns, gc->pause_ns);
+	add_known(&evidence->failures.total_ns, gc->pause_ns);
 	if (after_fragmented)
-		tally(&evidence->fragmented.total_ns, gc->pause_ns);
+		add_known(&evidence->fragmented.total_ns, gc->pause_ns);
 }
 
 static void take_old(struct evidence *evidence, struct period pause, const struct collection *gc,
-		     const struct jvm_facts *jvm)
+		     const struct jvm_identity *jvm)
 {
 	bool has_own_old = collector_is_modelled(jvm->collector) && jvm->collector != COLLECTOR_G1;
 	int64_t live = known_or(gc->after.old, gc->after.heap);
 
 	occurrences_add(&evidence->of_old, pause, gc->pause_ns);
 	/* A full collection also moves young's survivors in. */
-	tally(&evidence->freed_from_old, known_excess(gc->before.old, gc->after.old));
+	add_known(&evidence->freed_from_old, known_excess(gc->before.old, gc->after.old));
 	if (gc->kind == GC_MIXED || !known(live))
 		return;
 
@@ -141,15 +141,15 @@ static void take_collection(struct evidence *evidence, const struct observation 
 {
 	const struct collection *gc = &observation->gc;
 	struct period pause = period_starting(instant_of(observation), gc->pause_ns);
-	enum reason reason = analysis->verdict.ruling.grounds.reason;
+	enum reason reason = analysis->gc_result.policy_result.why_full.reason;
 
 	if (!gc->follows)
 		evidence->counted_in = NULL;
 	evidence->with_cause += gc->cause[0] != 0;
 	occurrences_add(&evidence->since_sample, pause, gc->pause_ns);
-	tally(&evidence->paused_in_interval_ns,
-	      min64(gc->pause_ns,
-		    known_excess(pause.to.uptime_ns, evidence->last_sampled.uptime_ns)));
+	add_known(&evidence->paused_in_interval_ns,
+		  min64(gc->pause_ns,
+			known_excess(pause.to.uptime_ns, evidence->last_sampled.uptime_ns)));
 	take_occupancy(evidence, observation);
 	take_leak(evidence, observation, analysis);
 	if (gc_copies_young(gc))
@@ -157,7 +157,7 @@ static void take_collection(struct evidence *evidence, const struct observation 
 	if (gc->kind == GC_PAUSE) {
 		if (strstr(gc->phase, "Degenerated"))
 			occurrences_add(&evidence->degenerated, pause, gc->pause_ns);
-		tally(&evidence->freed_from_old, known_excess(gc->before.old, gc->after.old));
+		add_known(&evidence->freed_from_old, known_excess(gc->before.old, gc->after.old));
 		return;
 	}
 	if (strstr(gc->cause, "System")) {
@@ -203,17 +203,17 @@ static void take_interval(struct evidence *evidence, const struct sample *then,
 		return;
 	if (was_throttled) {
 		add_slowed(&evidence->throttled, pauses);
-		tally(&evidence->throttled_ns,
-		      known_excess(now->limits.throttled_ns, then->limits.throttled_ns));
+		add_known(&evidence->throttled_ns,
+			  known_excess(now->limits.throttled_ns, then->limits.throttled_ns));
 	}
 	if (was_swapping) {
 		add_slowed(&evidence->swapping, pauses);
-		tally(&evidence->major_faults, faults);
+		add_known(&evidence->major_faults, faults);
 	}
 	if (!was_throttled && !was_swapping && pauses->worst_ns >= STARVED_PAUSE_NS &&
 	    gc_cpu_ns > 0 && gc_cpu_ns < evidence->paused_in_interval_ns / 5) {
 		add_slowed(&evidence->starved, pauses);
-		tally(&evidence->starved_cpu_ns, gc_cpu_ns);
+		add_known(&evidence->starved_cpu_ns, gc_cpu_ns);
 	}
 }
 

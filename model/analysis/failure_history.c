@@ -3,37 +3,38 @@
 
 #include <string.h>
 
-static void add_episode(struct episodes *episodes)
+static void add_failure_record(struct failure_history *failures)
 {
-	struct episode *latest = &episodes->list[EPISODES / 2];
+	struct failure_record *latest = &failures->list[EPISODES / 2];
 
-	if (episodes->count == EPISODES) {
+	if (failures->count == EPISODES) {
 		memmove(latest, latest + 1, (EPISODES / 2 - 1) * sizeof(*latest));
-		episodes->count--;
+		failures->count--;
 	}
 
-	struct episode *episode = &episodes->list[episodes->count++];
+	struct failure_record *record = &failures->list[failures->count++];
 
-	episode->count = (int)min64(episodes->collections - episodes->last_failure, EPISODE_STEPS);
-	for (int i = 0; i < episode->count; i++)
-		episode->steps[i] = episodes->recent[(episodes->collections - episode->count + i) %
-						     EPISODE_STEPS];
-	episodes->last_failure = episodes->collections;
-	episodes->failures++;
+	record->count = (int)min64(failures->collections - failures->last_failure, EPISODE_STEPS);
+	for (int i = 0; i < record->count; i++)
+		record->steps[i] = failures->recent[(failures->collections - record->count + i) %
+						    EPISODE_STEPS];
+	failures->last_failure = failures->collections;
+	failures->failures++;
 }
 
-void episodes_take(struct episodes *episodes, const struct observation *observation,
-		   const struct analysis *analysis)
+void failure_history_take(struct failure_history *failures, const struct observation *observation,
+			  const struct analysis *analysis)
 {
 	if (observation->type == OBSERVED_GC && !observation->is_prelude) {
-		struct step *step = &episodes->recent[episodes->collections++ % EPISODE_STEPS];
+		struct failure_step *step =
+			&failures->recent[failures->collections++ % EPISODE_STEPS];
 
 		step->observation = *observation;
-		step->verdict = analysis->verdict;
+		step->gc_result = analysis->gc_result;
 		step->expected =
-			gc_copies_young(&observation->gc) ? episodes->standing : no_forecast;
+			gc_copies_young(&observation->gc) ? failures->standing : no_forecast;
 		if (observation->gc.outcome == OUTCOME_FAILED)
-			add_episode(episodes);
+			add_failure_record(failures);
 	}
-	episodes->standing = analysis->forecast;
+	failures->standing = analysis->forecast;
 }

@@ -8,28 +8,28 @@
 /* Half of them are the first failures, and half the latest. */
 #define EPISODES 10
 
-struct step {
+struct failure_step {
 	struct observation observation;
-	struct verdict verdict;
+	struct gc_result gc_result;
 	struct forecast expected; /* beforehand */
 };
 
-struct episode {
-	struct step steps[EPISODE_STEPS]; /* the last is the failure */
+struct failure_record {
+	struct failure_step steps[EPISODE_STEPS]; /* the last is the failure */
 	int count;
 };
 
 /* Start it zeroed. */
-struct episodes {
-	struct step recent[EPISODE_STEPS];
+struct failure_history {
+	struct failure_step recent[EPISODE_STEPS];
 	int64_t collections;
 	int64_t last_failure; /* counted as `collections` is */
 	struct forecast standing;
-	struct episode list[EPISODES];
+	struct failure_record list[EPISODES];
 	int count;
 	int64_t failures;
 };
 
 /* After the analysis has taken the observation. */
-void episodes_take(struct episodes *episodes, const struct observation *observation,
-		   const struct analysis *analysis);
+void failure_history_take(struct failure_history *failures, const struct observation *observation,
+			  const struct analysis *analysis);

@@ -17,7 +17,7 @@
 struct inputs {
 	const struct evidence *evidence;
 	const struct analysis *analysis;
-	const struct jvm_facts *jvm;
+	const struct jvm_identity *jvm;
 	const struct totals *totals;
 	bool sees_collections;
 };
@@ -313,7 +313,7 @@ static struct assessment overflow(const struct inputs *in)
 	return by_promotion(
 		in,
 		2 * evidence->overflowed.count > evidence->measured &&
-			in->analysis->referee.by_overflow > totals->promoted / 5 && !was_needed &&
+			in->analysis->policy.by_overflow > totals->promoted / 5 && !was_needed &&
 			totals_promoted_percent(totals) > (evidence->of_old.count ? 5 : 15),
 		&evidence->overflowed);
 }
@@ -424,7 +424,7 @@ struct assessment findings_assess(enum finding_id id, const struct evidence *evi
 		[FINDING_CUT_OFF] = { cut_off, ON_ALL },
 		[FINDING_SERIAL_BY_ACCIDENT] = { serial_by_accident, ON(UNKNOWN) | ON(SERIAL) },
 	};
-	const struct jvm_facts *jvm = &analysis->jvm;
+	const struct jvm_identity *jvm = &analysis->jvm;
 	const struct totals *totals = &analysis->totals;
 	bool sees_collections = source_sees(jvm, EVENT_COLLECTION) &&
 				(totals->pauses.count || totals_elapsed_ns(totals) > 0);

@@ -134,7 +134,7 @@ static enum finding_id cause_of_death(const struct health *health, const struct 
 }
 
 static enum finding_id cause_of(enum finding_id id, const struct health *health,
-				const struct evidence *evidence, const struct jvm_facts *jvm)
+				const struct evidence *evidence, const struct jvm_identity *jvm)
 {
 	enum finding_id shortage = cause_of_shortage(health, evidence);
 	bool is_much_humongous =

@@ -14,19 +14,19 @@ const int64_t pause_bounds_ns[PAUSE_BUCKETS] = {
 	2500 * MILLISECOND, 10 * SECOND,
 };
 
-static void start(struct book *book, const struct observation *observation)
+static void start(struct metrics_state *metrics, const struct observation *observation)
 {
 	/* Another collector's series would never move again. */
-	if (memcmp(&book->jvm.beans, &observation->jvm.beans, sizeof(book->jvm.beans)) != 0)
-		book->pause_count = 0;
-	book->jvm = observation->jvm;
-	book->is_up = true;
-	book->started_at_ns = known_excess(observation->time_ns, observation->uptime_ns);
-	for (int i = 0; i < BOOK_COUNTERS; i++)
-		book->earlier[i] = max64(book->earlier[i], book->totals[i]);
-	book->pinned = 0;
-	book->live = UNKNOWN;
-	book->sample = (struct sample){
+	if (memcmp(&metrics->jvm.beans, &observation->jvm.beans, sizeof(metrics->jvm.beans)) != 0)
+		metrics->pause_count = 0;
+	metrics->jvm = observation->jvm;
+	metrics->is_up = true;
+	metrics->started_at_ns = known_excess(observation->time_ns, observation->uptime_ns);
+	for (int i = 0; i < METRICS_STATE_COUNTERS; i++)
+		metrics->earlier[i] = max64(metrics->earlier[i], metrics->totals[i]);
+	metrics->pinned = 0;
+	metrics->live = UNKNOWN;
+	metrics->sample = (struct sample){
 		.occupancy = { unknown_spaces, unknown_spaces, unknown_spaces },
 		.resident = UNKNOWN,
 		.resident_heap = UNKNOWN,
@@ -37,7 +37,7 @@ static void start(struct book *book, const struct observation *observation)
 	};
 }
 
-static const char *usual_action(const struct jvm_facts *jvm, enum gc_kind kind)
+static const char *usual_action(const struct jvm_identity *jvm, enum gc_kind kind)
 {
 	if (kind <= GC_MIXED)
 		return "end of minor GC";
@@ -49,7 +49,7 @@ static const char *usual_action(const struct jvm_facts *jvm, enum gc_kind kind)
 	return strcmp(jvm->beans.managers[kind], "ZGC") ? "end of GC cycle" : "end of major GC";
 }
 
-static const char *action_of(const struct jvm_facts *jvm, const struct collection *gc)
+static const char *action_of(const struct jvm_identity *jvm, const struct collection *gc)
 {
 	if (jvm->collector != COLLECTOR_SHENANDOAH || jvm->jdk < 17)
 		return usual_action(jvm, gc->kind);
@@ -58,7 +58,7 @@ static const char *action_of(const struct jvm_facts *jvm, const struct collectio
 				   : usual_action(jvm, gc->kind);
 }
 
-static const char *cause_of(const struct jvm_facts *jvm, const struct collection *gc)
+static const char *cause_of(const struct jvm_identity *jvm, const struct collection *gc)
 {
 	if (*gc->cause || *gc->phase)
 		return *gc->cause ? gc->cause : gc->phase;
@@ -73,38 +73,38 @@ static void set_label(char *to, size_t size, const char *text)
 		to[i] = text[i] >= ' ' && text[i] <= '~' ? text[i] : '?';
 }
 
-static struct pause_series *find_series(struct book *book, const struct pause_labels *labels,
-					int most)
+static struct pause_series *find_series(struct metrics_state *metrics,
+					const struct pause_labels *labels, int most)
 {
-	struct pause_series *series = book->pauses;
+	struct pause_series *series = metrics->pauses;
 
-	for (; series < book->pauses + book->pause_count; series++)
+	for (; series < metrics->pauses + metrics->pause_count; series++)
 		if (!memcmp(&series->labels, labels, sizeof(*labels)))
 			return series;
-	if (book->pause_count >= most)
+	if (metrics->pause_count >= most)
 		return NULL;
-	book->pause_count++;
+	metrics->pause_count++;
 	*series = (struct pause_series){ *labels };
 	return series;
 }
 
-static struct pause_series *series_for(struct book *book, const struct collection *gc)
+static struct pause_series *series_for(struct metrics_state *metrics, const struct collection *gc)
 {
-	const struct bean_names *beans = &book->jvm.beans;
+	const struct bean_names *beans = &metrics->jvm.beans;
 	struct pause_labels labels = { gc->kind == GC_CYCLE };
 
 	set_label(labels.manager, sizeof(labels.manager),
 		  gc->young_only ? beans->minor_managers[gc->kind] : beans->managers[gc->kind]);
-	set_label(labels.action, sizeof(labels.action), action_of(&book->jvm, gc));
-	set_label(labels.cause, sizeof(labels.cause), cause_of(&book->jvm, gc));
+	set_label(labels.action, sizeof(labels.action), action_of(&metrics->jvm, gc));
+	set_label(labels.cause, sizeof(labels.cause), cause_of(&metrics->jvm, gc));
 
-	struct pause_series *series = find_series(book, &labels, PAUSE_SERIES);
+	struct pause_series *series = find_series(metrics, &labels, PAUSE_SERIES);
 
 	if (series)
 		return series;
-	set_label(labels.action, sizeof(labels.action), usual_action(&book->jvm, gc->kind));
+	set_label(labels.action, sizeof(labels.action), usual_action(&metrics->jvm, gc->kind));
 	set_label(labels.cause, sizeof(labels.cause), "other");
-	return find_series(book, &labels, MOST_PAUSE_SERIES);
+	return find_series(metrics, &labels, MOST_PAUSE_SERIES);
 }
 
 static void note_max(struct pause_series *series, int64_t minute, int64_t ns)
@@ -118,7 +118,7 @@ static void note_max(struct pause_series *series, int64_t minute, int64_t ns)
 	series->max_ns[0] = max64(series->max_ns[0], ns);
 }
 
-int64_t book_recent_max_ns(const struct pause_series *series, int64_t now_ns)
+int64_t metrics_state_recent_max_ns(const struct pause_series *series, int64_t now_ns)
 {
 	int64_t age = max64(now_ns / MINUTE - series->last_minute, 0);
 	int64_t max_ns = 0;
@@ -128,10 +128,10 @@ int64_t book_recent_max_ns(const struct pause_series *series, int64_t now_ns)
 	return max_ns;
 }
 
-static void count_pause(struct book *book, const struct collection *gc, int64_t time_ns)
+static void count_pause(struct metrics_state *metrics, const struct collection *gc, int64_t time_ns)
 {
 	int64_t ns = gc->kind == GC_CYCLE ? gc->duration_ns : gc->pause_ns;
-	struct pause_series *series = known(ns) ? series_for(book, gc) : NULL;
+	struct pause_series *series = known(ns) ? series_for(metrics, gc) : NULL;
 	int bucket = 0;
 
 	if (!series)
@@ -141,34 +141,35 @@ static void count_pause(struct book *book, const struct collection *gc, int64_t 
 	if (bucket < PAUSE_BUCKETS)
 		series->buckets[bucket]++;
 	series->count++;
-	tally(&series->total_ns, ns);
+	add_known(&series->total_ns, ns);
 	/* A pause is stamped with its beginning, and a long one must not have expired by its end.
 	 */
 	note_max(series, known_or(known_sum(time_ns, max64(gc->pause_ns, 0)), 0) / MINUTE, ns);
 }
 
-static void take_collection(struct book *book, const struct collection *gc, int64_t time_ns)
+static void take_collection(struct metrics_state *metrics, const struct collection *gc,
+			    int64_t time_ns)
 {
-	count_pause(book, gc, time_ns);
-	book->pinned += gc->pinned;
+	count_pause(metrics, gc, time_ns);
+	metrics->pinned += gc->pinned;
 	if (known(gc->after.heap) && known(gc->capacity.heap)) {
-		book->sample.occupancy.used = gc->after;
-		book->sample.occupancy.capacity = gc->capacity;
+		metrics->sample.occupancy.used = gc->after;
+		metrics->sample.occupancy.capacity = gc->capacity;
 	}
 	/* As Micrometer has it: old, after a collection that could shrink it. */
 	if (gc->kind == GC_FULL || (gc->kind == GC_CYCLE && !gc->young_only) ||
 	    (known(gc->after.old) && gc->after.old < gc->before.old))
-		book->live = gc->after.old;
+		metrics->live = gc->after.old;
 }
 
-static void take_sample(struct book *book, const struct sample *sample)
+static void take_sample(struct metrics_state *metrics, const struct sample *sample)
 {
-	struct occupancy last = book->sample.occupancy;
+	struct occupancy last = metrics->sample.occupancy;
 
-	book->sample = *sample;
+	metrics->sample = *sample;
 	/* Generational Shenandoah only gives its two pools at the end of a cycle. */
-	if (book->jvm.collector == COLLECTOR_SHENANDOAH && *book->jvm.beans.pools[0]) {
-		struct occupancy *now = &book->sample.occupancy;
+	if (metrics->jvm.collector == COLLECTOR_SHENANDOAH && *metrics->jvm.beans.pools[0]) {
+		struct occupancy *now = &metrics->sample.occupancy;
 
 		now->used.eden = last.used.eden;
 		now->used.old = last.used.old;
@@ -176,87 +177,92 @@ static void take_sample(struct book *book, const struct sample *sample)
 		now->capacity.old = last.capacity.old;
 	}
 	/* A run's first sample covers no time. */
-	book->sees_cpu = !known(sample->interval_ns) || known(sample->cpu_ns[ROLE_APP]);
+	metrics->sees_cpu = !known(sample->interval_ns) || known(sample->cpu_ns[ROLE_APP]);
 	for (int role = 0; role < ROLES; role++)
-		tally(&book->cpu_ns[role], sample->cpu_ns[role]);
+		add_known(&metrics->cpu_ns[role], sample->cpu_ns[role]);
 }
 
-static void take_end(struct book *book, const struct ending *end)
+static void take_end(struct metrics_state *metrics, const struct ending *end)
 {
-	book->is_up = false;
-	book->forecast = no_forecast;
-	book->endings[end->kind]++;
-	book->deaths += end->kind == ENDING_EXITED && ending_is_death(end);
-	book->earlier[BOOK_CRASHES] += end->crashed;
-	book->earlier[BOOK_OUT_OF_MEMORY_EXITS] += end->out_of_memory;
+	metrics->is_up = false;
+	metrics->forecast = no_forecast;
+	metrics->endings[end->kind]++;
+	metrics->deaths += end->kind == ENDING_EXITED && ending_is_death(end);
+	metrics->earlier[METRICS_STATE_CRASHES] += end->crashed;
+	metrics->earlier[METRICS_STATE_OUT_OF_MEMORY_EXITS] += end->out_of_memory;
 }
 
 /* Before the collections that tell, these are 0 where the source will be able to tell. */
-static void count_bytes(int64_t *run, const struct jvm_facts *jvm, const struct totals *totals)
+static void count_bytes(int64_t *run, const struct jvm_identity *jvm, const struct totals *totals)
 {
 	const int64_t *counts = totals->collections;
-	bool is_traced = jvm->origin != ORIGIN_COUNTERS && jvm->collector != COLLECTOR_EPSILON;
+	bool is_gc_bpf = jvm->origin != ORIGIN_COUNTERS && jvm->collector != COLLECTOR_EPSILON;
 	bool is_early =
 		counts[GC_YOUNG] + counts[GC_MIXED] + counts[GC_FULL] + counts[GC_CYCLE] < 2;
 	bool sees_promotion =
-		is_traced && collector_is_modelled(jvm->collector) && !totals->promoted_unknown;
+		is_gc_bpf && collector_is_modelled(jvm->collector) && !totals->promoted_unknown;
 
-	run[BOOK_ALLOCATED] = known_or(totals->allocated, is_traced && is_early ? 0 : UNKNOWN);
-	run[BOOK_PROMOTED] = known_or(totals->promoted, sees_promotion ? 0 : UNKNOWN);
+	run[METRICS_STATE_ALLOCATED] =
+		known_or(totals->allocated, is_gc_bpf && is_early ? 0 : UNKNOWN);
+	run[METRICS_STATE_PROMOTED] = known_or(totals->promoted, sees_promotion ? 0 : UNKNOWN);
 }
 
-static void count_scores(int64_t *run, const struct jvm_facts *jvm, const struct scoreboard *board)
+static void count_scores(int64_t *run, const struct jvm_identity *jvm,
+			 const struct scoreboard *board)
 {
-	run[BOOK_SCORED] = board->scored;
-	run[BOOK_IN_RANGE] = board->in_range;
-	run[BOOK_OUR_ERROR] = board->our_error;
-	run[BOOK_JVM_ERROR] = board->jvm_error;
-	run[BOOK_WARNINGS] = board->warnings;
-	run[BOOK_FAILURES_WARNED] = totals_if_seen(board->failures_warned, jvm, EVENT_FAILURE);
+	run[METRICS_STATE_SCORED] = board->scored;
+	run[METRICS_STATE_IN_RANGE] = board->in_range;
+	run[METRICS_STATE_OUR_ERROR] = board->our_error;
+	run[METRICS_STATE_JVM_ERROR] = board->jvm_error;
+	run[METRICS_STATE_WARNINGS] = board->warnings;
+	run[METRICS_STATE_FAILURES_WARNED] =
+		totals_if_seen(board->failures_warned, jvm, EVENT_FAILURE);
 	/* Forecasts are made from what was promoted. */
-	for (int i = BOOK_SCORED; i <= BOOK_FAILURES_WARNED && !known(run[BOOK_PROMOTED]); i++)
+	for (int i = METRICS_STATE_SCORED;
+	     i <= METRICS_STATE_FAILURES_WARNED && !known(run[METRICS_STATE_PROMOTED]); i++)
 		run[i] = UNKNOWN;
 }
 
-static void add_up(struct book *book, const struct analysis *analysis)
+static void add_up(struct metrics_state *metrics, const struct analysis *analysis)
 {
-	const struct jvm_facts *jvm = &analysis->jvm;
+	const struct jvm_identity *jvm = &analysis->jvm;
 	const struct totals *totals = &analysis->totals;
-	int64_t run[BOOK_COUNTERS] = {
-		[BOOK_FAILURES] = totals_if_seen(totals->failures, jvm, EVENT_FAILURE),
-		[BOOK_PINNED] = jvm->collector == COLLECTOR_G1
-					? totals_if_seen(book->pinned, jvm, EVENT_FAILURE)
-					: UNKNOWN,
-		[BOOK_REFUSALS] = totals_if_seen(totals->refusals, jvm, EVENT_FAILURE),
-		[BOOK_STALLS] = totals_if_seen(totals->stalls, jvm, EVENT_STALL),
-		[BOOK_OUT_OF_MEMORY] =
+	int64_t run[METRICS_STATE_COUNTERS] = {
+		[METRICS_STATE_FAILURES] = totals_if_seen(totals->failures, jvm, EVENT_FAILURE),
+		[METRICS_STATE_PINNED] =
+			jvm->collector == COLLECTOR_G1
+				? totals_if_seen(metrics->pinned, jvm, EVENT_FAILURE)
+				: UNKNOWN,
+		[METRICS_STATE_REFUSALS] = totals_if_seen(totals->refusals, jvm, EVENT_FAILURE),
+		[METRICS_STATE_STALLS] = totals_if_seen(totals->stalls, jvm, EVENT_STALL),
+		[METRICS_STATE_OUT_OF_MEMORY] =
 			totals_if_seen(totals->out_of_memory, jvm, EVENT_OUT_OF_MEMORY),
 		/* take_end() counts the next two. */
-		[BOOK_OUT_OF_MEMORY_EXITS] = totals_if_seen(0, jvm, EVENT_OUT_OF_MEMORY),
-		[BOOK_CRASHES] = 0,
-		[BOOK_STOPPED_NS] = known_sum(totals->pause_ns, totals->other_stop_ns),
-		[BOOK_LOST_EVENTS] = totals->lost_events,
-		[BOOK_LOST_COLLECTIONS] =
+		[METRICS_STATE_OUT_OF_MEMORY_EXITS] = totals_if_seen(0, jvm, EVENT_OUT_OF_MEMORY),
+		[METRICS_STATE_CRASHES] = 0,
+		[METRICS_STATE_STOPPED_NS] = known_sum(totals->pause_ns, totals->other_stop_ns),
+		[METRICS_STATE_LOST_EVENTS] = totals->lost_events,
+		[METRICS_STATE_LOST_COLLECTIONS] =
 			totals_if_seen(totals->lost_collections, jvm, EVENT_COLLECTION),
 	};
 
 	count_bytes(run, jvm, totals);
 	count_scores(run, jvm, &analysis->board);
-	for (int i = 0; i < BOOK_COUNTERS; i++)
-		book->totals[i] = known_sum(book->earlier[i], run[i]);
+	for (int i = 0; i < METRICS_STATE_COUNTERS; i++)
+		metrics->totals[i] = known_sum(metrics->earlier[i], run[i]);
 }
 
-void book_take(struct book *book, const struct observation *observation,
-	       const struct analysis *analysis)
+void metrics_state_take(struct metrics_state *metrics, const struct observation *observation,
+			const struct analysis *analysis)
 {
-	book->forecast = analysis->forecast;
+	metrics->forecast = analysis->forecast;
 	if (observation->type == OBSERVED_JVM)
-		start(book, observation);
+		start(metrics, observation);
 	if (observation->type == OBSERVED_GC)
-		take_collection(book, &observation->gc, observation->time_ns);
+		take_collection(metrics, &observation->gc, observation->time_ns);
 	if (observation->type == OBSERVED_SAMPLE)
-		take_sample(book, &observation->sample);
+		take_sample(metrics, &observation->sample);
 	if (observation->type == OBSERVED_END)
-		take_end(book, &observation->end);
-	add_up(book, analysis);
+		take_end(metrics, &observation->end);
+	add_up(metrics, analysis);
 }

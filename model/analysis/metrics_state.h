@@ -31,35 +31,36 @@ struct pause_series {
 	int64_t max_ns[MAX_MINUTES]; /* in that minute, and in those before */
 };
 
-enum book_counter {
-	BOOK_ALLOCATED,
-	BOOK_PROMOTED,
-	BOOK_FAILURES,
-	BOOK_PINNED,
-	BOOK_REFUSALS,
-	BOOK_STALLS,
-	BOOK_OUT_OF_MEMORY,
-	BOOK_STOPPED_NS,
-	BOOK_LOST_EVENTS,
-	BOOK_LOST_COLLECTIONS,
-	BOOK_SCORED,
-	BOOK_IN_RANGE,
-	BOOK_OUR_ERROR,
-	BOOK_JVM_ERROR,
-	BOOK_WARNINGS,
-	BOOK_FAILURES_WARNED,
-	BOOK_CRASHES,
-	BOOK_OUT_OF_MEMORY_EXITS,
-	BOOK_COUNTERS,
+enum metrics_state_counter {
+	METRICS_STATE_ALLOCATED,
+	METRICS_STATE_PROMOTED,
+	METRICS_STATE_FAILURES,
+	METRICS_STATE_PINNED,
+	METRICS_STATE_REFUSALS,
+	METRICS_STATE_STALLS,
+	METRICS_STATE_OUT_OF_MEMORY,
+	METRICS_STATE_STOPPED_NS,
+	METRICS_STATE_LOST_EVENTS,
+	METRICS_STATE_LOST_COLLECTIONS,
+	METRICS_STATE_SCORED,
+	METRICS_STATE_IN_RANGE,
+	METRICS_STATE_OUR_ERROR,
+	METRICS_STATE_JVM_ERROR,
+	METRICS_STATE_WARNINGS,
+	METRICS_STATE_FAILURES_WARNED,
+	METRICS_STATE_CRASHES,
+	METRICS_STATE_OUT_OF_MEMORY_EXITS,
+	METRICS_STATE_COUNTERS,
 };
 
-struct book {
-	struct jvm_facts jvm;
+struct metrics_state {
+	struct jvm_identity jvm;
 	bool is_up;
 	int64_t started_at_ns;
-	int64_t earlier[BOOK_COUNTERS]; /* of the runs before this one */
-	int64_t totals[BOOK_COUNTERS]; /* with this run; UNKNOWN while its source cannot see them */
-	int64_t pinned;		       /* in this run */
+	int64_t earlier[METRICS_STATE_COUNTERS]; /* of the runs before this one */
+	int64_t totals[METRICS_STATE_COUNTERS];	 /* with this run; UNKNOWN while its source cannot
+						    see them */
+	int64_t pinned;				 /* in this run */
 	struct pause_series pauses[MOST_PAUSE_SERIES];
 	int pause_count;
 	int64_t endings[ENDINGS];
@@ -72,8 +73,8 @@ struct book {
 };
 
 /* The book starts zeroed. Call this after the analysis has taken the observation. */
-void book_take(struct book *book, const struct observation *observation,
-	       const struct analysis *analysis);
+void metrics_state_take(struct metrics_state *metrics, const struct observation *observation,
+			const struct analysis *analysis);
 
 /* The longest in the last MAX_MINUTES at that time since 1970, or 0 if there was none. */
-int64_t book_recent_max_ns(const struct pause_series *series, int64_t now_ns);
+int64_t metrics_state_recent_max_ns(const struct pause_series *series, int64_t now_ns);

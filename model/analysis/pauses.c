@@ -81,7 +81,7 @@ static void take_collection(struct pauses *pauses, const struct observation *obs
 	if (!gc->follows &&
 	    !(pause->safepoint.stopped_ns && overlaps(pause, observation->uptime_ns, gc->pause_ns)))
 		begin_pause(pauses, period.from);
-	tally(&pause->gc_ns, gc->pause_ns);
+	add_known(&pause->gc_ns, gc->pause_ns);
 	if (gc->pause_ns >= max64(pause->longest.pause_ns, LONG_PAUSE_NS / MOST_IN_SAFEPOINT)) {
 		pause->longest = *gc;
 		pause->reason = reason;
@@ -112,13 +112,13 @@ static void take_loss(struct pauses *pauses, const struct observation *observati
 	if (!loss->collections)
 		return;
 	if (!known(loss->pause_ns) || !known(loss->collections)) {
-		tally(&pauses->unmeasured, known_or(loss->collections, 1));
+		add_known(&pauses->unmeasured, known_or(loss->collections, 1));
 		return;
 	}
 	begin_pause(pauses, period.from);
 	pauses->current.gc_ns = loss->pause_ns / loss->collections;
 	if (loss->pause_ns >= LONG_PAUSE_NS && pauses->current.gc_ns < LONG_PAUSE_NS)
-		tally(&pauses->unmeasured, loss->collections);
+		add_known(&pauses->unmeasured, loss->collections);
 	extend_stretch(pauses, period, loss->pause_ns);
 }
 
@@ -126,7 +126,8 @@ void pauses_take(struct pauses *pauses, const struct observation *observation,
 		 const struct analysis *analysis)
 {
 	if (observation->type == OBSERVED_GC)
-		take_collection(pauses, observation, analysis->verdict.ruling.grounds.reason);
+		take_collection(pauses, observation,
+				analysis->gc_result.policy_result.why_full.reason);
 	if (observation->type == OBSERVED_SAFEPOINT)
 		take_safepoint(pauses, observation);
 	if (observation->type == OBSERVED_LOSS)

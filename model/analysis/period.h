@@ -54,6 +54,6 @@ static inline void occurrences_add(struct occurrences *occurrences, struct perio
 	if (!occurrences->count++)
 		occurrences->period.from = period.from;
 	occurrences->period.to = period.to;
-	tally(&occurrences->total_ns, ns);
+	add_known(&occurrences->total_ns, ns);
 	occurrences->worst_ns = max64(occurrences->worst_ns, ns);
 }

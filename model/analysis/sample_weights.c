@@ -9,18 +9,19 @@
  * the buffer. But one of S bytes could only have been inside it while S were left, so it stands
  * for S less; the rest waits for the smaller objects that go on to fill it.
  */
-int64_t weigher_take(struct weigher *weigher, int64_t between, int64_t bytes, int64_t new_buffer)
+int64_t sample_weights_take(struct sample_weights *weights, int64_t between, int64_t bytes,
+			    int64_t new_buffer)
 {
-	int64_t buffer = weigher->buffer ? weigher->buffer : new_buffer;
-	int64_t pending = weigher->pending + between;
-	int64_t taken = min64(pending, max64(weigher->untaken - bytes, 0));
+	int64_t buffer = weights->buffer ? weights->buffer : new_buffer;
+	int64_t pending = weights->pending + between;
+	int64_t taken = min64(pending, max64(weights->untaken - bytes, 0));
 
 	if (bytes <= buffer / WASTE_FRACTION)
 		taken = pending;
 	else if (buffer)
 		taken = max64(taken, pending - 2 * buffer);
-	weigher->pending = pending - taken;
-	weigher->untaken = new_buffer ? new_buffer - bytes : weigher->untaken - taken;
-	weigher->buffer = new_buffer ? new_buffer : weigher->buffer;
+	weights->pending = pending - taken;
+	weights->untaken = new_buffer ? new_buffer - bytes : weights->untaken - taken;
+	weights->buffer = new_buffer ? new_buffer : weights->buffer;
 	return taken + bytes;
 }

@@ -23,83 +23,83 @@ static struct thread_row *add_row(struct thread_rows *list)
 	return &list->rows[list->count++];
 }
 
-static void take_sample(struct scene *scene, const struct observation *observation)
+static void take_sample(struct top_state *top, const struct observation *observation)
 {
 	const struct spaces *used = &observation->sample.occupancy.used;
-	struct thread_rows arrived = scene->arriving;
+	struct thread_rows arrived = top->arriving;
 
-	scene->limits_before = scene->samples ? scene->sample.sample.limits : no_limits;
-	scene->sample = *observation;
-	scene->history[scene->samples++ % SCENE_HISTORY] =
-		collector_is_modelled(scene->analysis.jvm.collector) ? used->old : used->heap;
-	scene->arriving = scene->threads;
-	scene->arriving.count = 0;
-	scene->threads = arrived;
+	top->limits_before = top->samples ? top->sample.sample.limits : no_limits;
+	top->sample = *observation;
+	top->history[top->samples++ % TOP_STATE_HISTORY] =
+		collector_is_modelled(top->analysis.jvm.collector) ? used->old : used->heap;
+	top->arriving = top->threads;
+	top->arriving.count = 0;
+	top->threads = arrived;
 }
 
-static void take_collection(struct scene *scene, const struct observation *observation)
+static void take_collection(struct top_state *top, const struct observation *observation)
 {
 	const struct collection *gc = &observation->gc;
 
-	scene->recent[scene->collections++ % SCENE_COLLECTIONS] =
-		(struct scene_collection){ *observation, scene->analysis.verdict };
+	top->recent[top->collections++ % TOP_STATE_COLLECTIONS] =
+		(struct top_state_collection){ *observation, top->analysis.gc_result };
 	if (gc->kind <= GC_FULL) {
-		scene->ages = gc->ages;
-		scene->threshold = gc->threshold;
+		top->ages = gc->ages;
+		top->threshold = gc->threshold;
 	}
 	if (gc->outcome == OUTCOME_FAILED)
-		scene->trouble = *observation;
+		top->trouble = *observation;
 }
 
-void scene_take(struct scene *scene, const struct observation *observation)
+void top_state_take(struct top_state *top, const struct observation *observation)
 {
 	struct thread_row *row;
 
 	if (observation->type != OBSERVED_THREAD)
-		analysis_take(&scene->analysis, observation);
+		analysis_take(&top->analysis, observation);
 	if (observation->is_prelude)
 		return;
 	switch (observation->type) {
 	case OBSERVED_THREAD:
-		row = add_row(&scene->arriving);
+		row = add_row(&top->arriving);
 		if (row)
-			*row = (struct thread_row){ observation->thread, scene->analysis.jvm.jdk };
+			*row = (struct thread_row){ observation->thread, top->analysis.jvm.jdk };
 		break;
 	case OBSERVED_SAMPLE:
-		take_sample(scene, observation);
+		take_sample(top, observation);
 		break;
 	case OBSERVED_GC:
-		take_collection(scene, observation);
+		take_collection(top, observation);
 		break;
 	case OBSERVED_SAFEPOINT:
 	case OBSERVED_STALL:
 	case OBSERVED_OUT_OF_MEMORY:
-		scene->trouble = *observation;
+		top->trouble = *observation;
 		break;
 	default:
-		scene->ended |= observation->type == OBSERVED_END;
+		top->ended |= observation->type == OBSERVED_END;
 	}
 }
 
-void scene_free(struct scene *scene)
+void top_state_free(struct top_state *top)
 {
-	free(scene->threads.rows);
-	free(scene->arriving.rows);
-	memset(scene, 0, sizeof(*scene));
+	free(top->threads.rows);
+	free(top->arriving.rows);
+	memset(top, 0, sizeof(*top));
 }
 
-void scene_copy(struct scene *to, const struct scene *from)
+void top_state_copy(struct top_state *to, const struct top_state *from)
 {
 	struct thread_row *row;
 
-	scene_free(to);
+	top_state_free(to);
 	*to = *from;
 	to->threads = to->arriving = (struct thread_rows){ 0 };
 	for (size_t i = 0; i < from->threads.count && (row = add_row(&to->threads)); i++)
 		*row = from->threads.rows[i];
 }
 
-struct pool {
+struct pool_row {
 	UT_hash_handle hh;
 	size_t index;
 	int members;
@@ -126,15 +126,15 @@ static void add_up(struct thread_sample *sum, const struct thread_sample *thread
 	sum->tid = sum->inner_tid = UNKNOWN;
 	if (sum->state != thread->state)
 		sum->state = STATE_UNKNOWN;
-	tally(&sum->cpu_ns, thread->cpu_ns);
-	tally(&sum->total_cpu_ns, thread->total_cpu_ns);
-	tally(&sum->allocated, thread->allocated);
+	add_known(&sum->cpu_ns, thread->cpu_ns);
+	add_known(&sum->total_cpu_ns, thread->total_cpu_ns);
+	add_known(&sum->allocated, thread->allocated);
 }
 
-void scene_fold(const struct thread_rows *threads, struct thread_rows *pools)
+void top_state_fold(const struct thread_rows *threads, struct thread_rows *pools)
 {
-	struct pool *table = NULL;
-	struct pool *pool;
+	struct pool_row *table = NULL;
+	struct pool_row *pool;
 	char name[THREAD_NAME_BYTES];
 
 	pools->count = 0;

@@ -5,12 +5,12 @@
 #include "model/analysis/analysis.h"
 #include "user/output/sample_fields.h"
 
-#define SCENE_COLLECTIONS 16
-#define SCENE_HISTORY 256
+#define TOP_STATE_COLLECTIONS 16
+#define TOP_STATE_HISTORY 256
 
-struct scene_collection {
+struct top_state_collection {
 	struct observation observation;
-	struct verdict verdict;
+	struct gc_result gc_result;
 };
 
 struct thread_rows {
@@ -20,13 +20,13 @@ struct thread_rows {
 };
 
 /* Start it zeroed. */
-struct scene {
+struct top_state {
 	struct analysis analysis;
 	struct observation sample;
 	struct limits limits_before; /* those of the sample before it */
 	int64_t samples;
-	int64_t history[SCENE_HISTORY]; /* old in use, by sample */
-	struct scene_collection recent[SCENE_COLLECTIONS];
+	int64_t history[TOP_STATE_HISTORY]; /* old in use, by sample */
+	struct top_state_collection recent[TOP_STATE_COLLECTIONS];
 	int64_t collections;
 	struct age_table ages;
 	int64_t threshold;
@@ -36,11 +36,11 @@ struct scene {
 	struct thread_rows arriving;
 };
 
-void scene_take(struct scene *scene, const struct observation *observation);
-void scene_free(struct scene *scene);
+void top_state_take(struct top_state *top, const struct observation *observation);
+void top_state_free(struct top_state *top);
 
 /* Frees what `to` held. */
-void scene_copy(struct scene *to, const struct scene *from);
+void top_state_copy(struct top_state *to, const struct top_state *from);
 
 /* One row for each pool of threads whose names differ only in their numbers. free() the rows. */
-void scene_fold(const struct thread_rows *threads, struct thread_rows *pools);
+void top_state_fold(const struct thread_rows *threads, struct thread_rows *pools);

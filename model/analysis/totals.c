@@ -40,7 +40,7 @@ static void leave(struct totals *totals, const struct spaces *spaces, int64_t be
  * What a concurrent cycle frees hides what is allocated while it runs. That is estimated from the
  * `allocated` bytes in the `interval_ns` before it. All of it is still in the heap afterwards.
  */
-static void estimate_in_cycle(struct totals *totals, const struct jvm_facts *jvm,
+static void estimate_in_cycle(struct totals *totals, const struct jvm_identity *jvm,
 			      const struct collection *gc, int64_t allocated, int64_t interval_ns,
 			      int64_t cycle_ns)
 {
@@ -51,13 +51,13 @@ static void estimate_in_cycle(struct totals *totals, const struct jvm_facts *jvm
 		is_partly_seen ? 0 : min64(cycle_ns, interval_ns * MOST_EXTRAPOLATION);
 	double estimate = (double)allocated * (double)estimated_ns / (double)max64(interval_ns, 1);
 
-	tally(&totals->allocated, max64(min64((int64_t)estimate, gc->after.heap),
-					known_excess(gc->after.heap, gc->before.heap)));
-	tally(&totals->estimated_ns, estimated_ns);
-	tally(&totals->unseen_ns, cycle_ns - estimated_ns);
+	add_known(&totals->allocated, max64(min64((int64_t)estimate, gc->after.heap),
+					    known_excess(gc->after.heap, gc->before.heap)));
+	add_known(&totals->estimated_ns, estimated_ns);
+	add_known(&totals->unseen_ns, cycle_ns - estimated_ns);
 }
 
-static void take_allocation(struct totals *totals, const struct jvm_facts *jvm,
+static void take_allocation(struct totals *totals, const struct jvm_identity *jvm,
 			    const struct collection *gc, int64_t uptime_ns)
 {
 	bool is_cycle = gc->kind == GC_CYCLE;
@@ -65,7 +65,8 @@ static void take_allocation(struct totals *totals, const struct jvm_facts *jvm,
 
 	if (collector_is_modelled(jvm->collector) && gc->kind > GC_FULL) {
 		if (jvm->collector == COLLECTOR_G1 && !is_cycle)
-			tally(&totals->freed_since, known_excess(gc->before.heap, gc->after.heap));
+			add_known(&totals->freed_since,
+				  known_excess(gc->before.heap, gc->after.heap));
 		return;
 	}
 	/* Most pauses and cancelled cycles have no sizes. A major cycle spans the minor ones. */
@@ -77,9 +78,9 @@ static void take_allocation(struct totals *totals, const struct jvm_facts *jvm,
 	int64_t period_ns = known_excess(uptime_ns, totals->left_ns);
 	int64_t interval_ns = known_excess(began_ns, totals->left_ns);
 
-	tally(&totals->allocated, allocated);
+	add_known(&totals->allocated, allocated);
 	if (known(allocated))
-		tally(&totals->allocated_ns, period_ns);
+		add_known(&totals->allocated_ns, period_ns);
 	if (known(allocated) && is_cycle && known(interval_ns))
 		estimate_in_cycle(totals, jvm, gc, allocated, interval_ns, period_ns - interval_ns);
 	else if (known(allocated) && is_cycle)
@@ -87,17 +88,17 @@ static void take_allocation(struct totals *totals, const struct jvm_facts *jvm,
 	leave(totals, &gc->after, began_ns, uptime_ns);
 }
 
-static void take_collection(struct totals *totals, const struct jvm_facts *jvm,
+static void take_collection(struct totals *totals, const struct jvm_identity *jvm,
 			    const struct collection *gc, int64_t uptime_ns)
 {
 	totals->collections[gc->kind]++;
 	totals->failures += gc->outcome == OUTCOME_FAILED;
 	totals->refusals += gc->outcome == OUTCOME_REFUSED;
 	totals->degenerated += !!strstr(gc->phase, "Degenerated");
-	tally(&totals->promoted, gc->promoted);
+	add_known(&totals->promoted, gc->promoted);
 	totals->promoted_unknown += gc_copies_young(gc) && !known(gc->promoted);
 	if (known(gc->pause_ns)) {
-		tally(&totals->pause_ns, gc->pause_ns);
+		add_known(&totals->pause_ns, gc->pause_ns);
 		histogram_add(&totals->pauses, gc->pause_ns);
 		totals->last_ns = max64(totals->last_ns, known_sum(uptime_ns, gc->pause_ns));
 	} else if (gc->kind != GC_CYCLE && !totals->pauses.count) {
@@ -106,7 +107,7 @@ static void take_collection(struct totals *totals, const struct jvm_facts *jvm,
 	take_allocation(totals, jvm, gc, uptime_ns);
 }
 
-void totals_take(struct totals *totals, const struct jvm_facts *jvm,
+void totals_take(struct totals *totals, const struct jvm_identity *jvm,
 		 const struct observation *observation)
 {
 	if (!known(totals->first_ns))
@@ -127,8 +128,8 @@ void totals_take(struct totals *totals, const struct jvm_facts *jvm,
 		totals->last_ns =
 			max64(totals->last_ns,
 			      known_sum(observation->uptime_ns, observation->safepoint.stopped_ns));
-		tally(&totals->other_stop_ns, known_excess(observation->safepoint.stopped_ns,
-							   observation->safepoint.gc_ns));
+		add_known(&totals->other_stop_ns, known_excess(observation->safepoint.stopped_ns,
+							       observation->safepoint.gc_ns));
 		break;
 	case OBSERVED_STALL:
 		totals->stalls++;
@@ -137,10 +138,10 @@ void totals_take(struct totals *totals, const struct jvm_facts *jvm,
 		totals->out_of_memory++;
 		break;
 	case OBSERVED_LOSS:
-		tally(&totals->lost_events, observation->loss.events);
-		tally(&totals->lost_collections, observation->loss.collections);
+		add_known(&totals->lost_events, observation->loss.events);
+		add_known(&totals->lost_collections, observation->loss.collections);
 		if (observation->loss.pause_ns)
-			tally(&totals->pause_ns, observation->loss.pause_ns);
+			add_known(&totals->pause_ns, observation->loss.pause_ns);
 		totals->left = unknown_spaces;
 		break;
 	default:
@@ -148,7 +149,7 @@ void totals_take(struct totals *totals, const struct jvm_facts *jvm,
 	}
 }
 
-void totals_skip(struct totals *totals, const struct jvm_facts *jvm,
+void totals_skip(struct totals *totals, const struct jvm_identity *jvm,
 		 const struct observation *observation)
 {
 	if (observation->type == OBSERVED_GC)

@@ -37,17 +37,17 @@ struct totals {
 };
 
 void totals_init(struct totals *totals);
-void totals_take(struct totals *totals, const struct jvm_facts *jvm,
+void totals_take(struct totals *totals, const struct jvm_identity *jvm,
 		 const struct observation *observation);
 
 /* A collection or a loss before the first that is counted. */
-void totals_skip(struct totals *totals, const struct jvm_facts *jvm,
+void totals_skip(struct totals *totals, const struct jvm_identity *jvm,
 		 const struct observation *observation);
 
 int64_t totals_elapsed_ns(const struct totals *totals);
 
 /* One of the counts or sums above; UNKNOWN if it is zero and the source cannot see such events. */
-static inline int64_t totals_if_seen(int64_t total, const struct jvm_facts *jvm,
+static inline int64_t totals_if_seen(int64_t total, const struct jvm_identity *jvm,
 				     enum event_kind kind)
 {
 	return total || source_sees(jvm, kind) ? total : UNKNOWN;

@@ -5,16 +5,16 @@
 #include "model/number.h"
 
 /* Young collections, full ones, and a concurrent collector's pauses. */
-#define GC_TALLIES 3
+#define GC_COUNTERS 3
 
-struct gc_tally {
+struct gc_counter {
 	int64_t begun; /* UNKNOWN where the JVM keeps no such tally */
 	int64_t total_ns;
 	int64_t entry_ns; /* uptime, of the latest to begin */
 	int64_t exit_ns;  /* of the latest to end */
 };
 
-static inline bool gc_tally_is_running(const struct gc_tally *tally)
+static inline bool gc_counter_is_running(const struct gc_counter *tally)
 {
 	return tally->entry_ns > tally->exit_ns;
 }

@@ -6,7 +6,7 @@
 
 #include "model/events/observation.h"
 
-struct dossier {
+struct jvm_info {
 	struct observation jvm;
 	struct occupancy occupancy;
 	struct limits limits;

@@ -4,8 +4,8 @@
 
 #include "model/events/observation.h"
 
-struct overview {
-	struct jvm_facts jvm;
+struct jvm_summary {
+	struct jvm_identity jvm;
 	bool unreadable; /* it is only known by its process's name */
 	int64_t time_ns;
 	int64_t uptime_ns;

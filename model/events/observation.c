@@ -10,9 +10,9 @@ const struct spaces unknown_spaces = {
 
 const struct limits no_limits = { UNKNOWN, UNKNOWN, UNKNOWN, NAN, UNKNOWN, UNKNOWN, UNKNOWN };
 
-void jvm_facts_init(struct jvm_facts *jvm)
+void jvm_identity_init(struct jvm_identity *jvm)
 {
-	*jvm = (struct jvm_facts){
+	*jvm = (struct jvm_identity){
 		.pid = UNKNOWN,
 		.jdk = UNKNOWN,
 		.max_heap = UNKNOWN,
@@ -141,7 +141,7 @@ int64_t ages_from(const struct age_table *ages, int64_t age)
 	return sum;
 }
 
-int64_t gc_survivor_limit(const struct jvm_facts *jvm, const struct collection *gc)
+int64_t gc_survivor_limit(const struct jvm_identity *jvm, const struct collection *gc)
 {
 	/* G1's survivor space is as large as it needs to be; its limit shows in the desired size.
 	 */
@@ -152,7 +152,7 @@ int64_t gc_survivor_limit(const struct jvm_facts *jvm, const struct collection *
 		       : UNKNOWN;
 }
 
-int64_t gc_headroom(const struct jvm_facts *jvm, const struct collection *gc)
+int64_t gc_headroom(const struct jvm_identity *jvm, const struct collection *gc)
 {
 	/* G1's old may take any region, so it shares its room with the survivors. */
 	if (jvm->collector == COLLECTOR_G1)

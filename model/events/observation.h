@@ -77,7 +77,7 @@ enum event_kind {
 
 #define EVENT_BIT(kind) (1LL << (kind))
 
-struct jvm_facts {
+struct jvm_identity {
 	int64_t pid;
 	struct place place;
 	struct bean_names beans;
@@ -104,7 +104,7 @@ struct jvm_facts {
 	int64_t unseen_events; /* an EVENT_BIT() for each kind that this source cannot see */
 };
 
-static inline bool source_sees(const struct jvm_facts *jvm, enum event_kind kind)
+static inline bool source_sees(const struct jvm_identity *jvm, enum event_kind kind)
 {
 	return !(jvm->unseen_events & EVENT_BIT(kind));
 }
@@ -454,7 +454,7 @@ struct observation {
 	int64_t line;	 /* of a scenario; 0 elsewhere */
 	bool is_prelude; /* before the time that was asked for: for the model alone */
 	union {
-		struct jvm_facts jvm;
+		struct jvm_identity jvm;
 		struct collection gc;
 		struct safepoint safepoint;
 		struct stall stall;
@@ -482,7 +482,7 @@ extern const struct spaces unknown_spaces;
 extern const struct limits no_limits;
 
 /* These start with every number unknown. */
-void jvm_facts_init(struct jvm_facts *jvm);
+void jvm_identity_init(struct jvm_identity *jvm);
 void collection_init(struct collection *gc, enum gc_kind kind);
 
 /* The words of the JSON output. NULL stands for unknown or none. */
@@ -515,7 +515,7 @@ static inline int64_t spaces_young(const struct spaces *spaces)
 int64_t ages_from(const struct age_table *ages, int64_t age);
 
 /* The most that a young collection could leave in the survivor space. */
-int64_t gc_survivor_limit(const struct jvm_facts *jvm, const struct collection *gc);
+int64_t gc_survivor_limit(const struct jvm_identity *jvm, const struct collection *gc);
 
 /* How much more old could take after a collection, growth included. */
-int64_t gc_headroom(const struct jvm_facts *jvm, const struct collection *gc);
+int64_t gc_headroom(const struct jvm_identity *jvm, const struct collection *gc);

@@ -13,7 +13,7 @@
  * An event that the collector cannot have is not unseen: its count is zero. Nor is a promotion
  * failure, which shows in the spaces before and after. G1's evacuation failures do not.
  */
-static int64_t unseen_of(const struct jvm_facts *jvm, int64_t unprobed, bool has_spaces)
+static int64_t unseen_of(const struct jvm_identity *jvm, int64_t unprobed, bool has_spaces)
 {
 	bool is_modelled = collector_is_modelled(jvm->collector);
 
@@ -26,7 +26,7 @@ static int64_t unseen_of(const struct jvm_facts *jvm, int64_t unprobed, bool has
 }
 
 /* Lists the unseen events, then `more`, which ends with NULL. */
-static void describe(struct jvm_facts *jvm, const char *const *more, const char *why)
+static void describe(struct jvm_identity *jvm, const char *const *more, const char *why)
 {
 	const char *const names[EVENT_KINDS] = {
 		[EVENT_COLLECTION] = "collections",
@@ -57,7 +57,7 @@ static void describe(struct jvm_facts *jvm, const char *const *more, const char 
 static const char *const failure_sizes[] = { "the sizes of failures", NULL };
 static const char *const nothing_more[] = { NULL };
 
-void visibility_of_probes(struct jvm_facts *jvm, int64_t unprobed, bool is_stripped,
+void visibility_of_probes(struct jvm_identity *jvm, int64_t unprobed, bool is_stripped,
 			  bool has_counters)
 {
 	static const char *const ages[] = { "G1's ages", NULL };
@@ -76,7 +76,7 @@ void visibility_of_probes(struct jvm_facts *jvm, int64_t unprobed, bool is_strip
 		describe(jvm, nothing_more, "");
 }
 
-void visibility_of_counters(struct jvm_facts *jvm, bool has_counters, bool has_managers)
+void visibility_of_counters(struct jvm_identity *jvm, bool has_counters, bool has_managers)
 {
 	static const char *const mixed[] = { "which of G1's pauses are mixed", NULL };
 	static const char *const spaces[] = { "concurrent cycles", "promotion",
@@ -95,7 +95,7 @@ void visibility_of_counters(struct jvm_facts *jvm, bool has_counters, bool has_m
 		 "");
 }
 
-int64_t visibility_of_recording(const struct jvm_facts *jvm)
+int64_t visibility_of_recording(const struct jvm_identity *jvm)
 {
 	bool lacks_collections = strstr(jvm->blind_to, "collections");
 

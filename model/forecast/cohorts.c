@@ -12,16 +12,16 @@
 #define FULL_SHARE 0.95F
 
 /* Ways to tell how much of what is due will survive to be promoted. */
-enum seat {
+enum survival_expert {
 	BY_AGE,
 	BY_OWN_PAST,
 	BY_THRESHOLD,
 	BY_ANY_THRESHOLD,
 	BY_NO_DEATHS,
-	SEATS,
+	EXPERTS,
 };
 
-void cohorts_init(struct cohorts *cohorts, const struct jvm_facts *jvm)
+void cohorts_init(struct cohorts *cohorts, const struct jvm_identity *jvm)
 {
 	memset(cohorts, 0, sizeof(*cohorts));
 	cohorts->counted = jvm->from_start;
@@ -75,7 +75,7 @@ static struct flows flows_of(struct cohorts *cohorts, bool latest)
 	guesses[BY_THRESHOLD] = flows.due * pick(&cohorts->tenuring[threshold % AGES], latest,
 						 pick(&cohorts->any_tenuring, latest, 1));
 	guesses[BY_NO_DEATHS] = flows.due;
-	flows.tenured = flows.due > 0 ? panel_verdict(&cohorts->tenured, SEATS, NULL) : 0;
+	flows.tenured = flows.due > 0 ? ensemble_prediction(&cohorts->tenured, EXPERTS, NULL) : 0;
 	flows.newborn = pick(&cohorts->newborn, latest, 0);
 	return flows;
 }
@@ -105,7 +105,7 @@ static void carry_forward(struct cohorts *cohorts, float survivors)
 	cohorts->counted = false;
 }
 
-static float learn(struct cohorts *cohorts, const struct jvm_facts *jvm,
+static float learn(struct cohorts *cohorts, const struct jvm_identity *jvm,
 		   const struct collection *gc, float survivors)
 {
 	int threshold = threshold_of(cohorts);
@@ -125,7 +125,7 @@ static float learn(struct cohorts *cohorts, const struct jvm_facts *jvm,
 	if (overflowed)
 		newborn = maxf(newborn, survivors + promoted - expected.staying - expected.tenured);
 	if (!overflowed && expected.due > 0) {
-		panel_learn(&cohorts->tenured, SEATS, promoted, 1);
+		ensemble_learn(&cohorts->tenured, EXPERTS, promoted, 1);
 		ratio_learn(&cohorts->tenuring[threshold % AGES], expected.due,
 			    minf(promoted, expected.due * 2));
 		ratio_learn(&cohorts->any_tenuring, expected.due, minf(promoted, expected.due * 2));
@@ -150,7 +150,7 @@ static float learn(struct cohorts *cohorts, const struct jvm_facts *jvm,
 	return newborn;
 }
 
-static int64_t g1_limit(const struct jvm_facts *jvm, int64_t young_regions, bool has_reserve)
+static int64_t g1_limit(const struct jvm_identity *jvm, int64_t young_regions, bool has_reserve)
 {
 	return jvm->region *
 	       rule_g1_survivor_regions(has_reserve ? rule_g1_without_reserve(young_regions)
@@ -162,7 +162,7 @@ static int64_t g1_limit(const struct jvm_facts *jvm, int64_t young_regions, bool
  * G1 sets its threshold when the next pause starts, for the young size that it has just chosen.
  * Some sources show that size with a reserve on top; the limits that follow tell which.
  */
-static void look_ahead_g1(struct cohorts *cohorts, const struct jvm_facts *jvm,
+static void look_ahead_g1(struct cohorts *cohorts, const struct jvm_identity *jvm,
 			  const struct collection *gc)
 {
 	int64_t young = known_sum(gc->capacity.eden, gc->after.survivor);
@@ -187,7 +187,7 @@ static void look_ahead_g1(struct cohorts *cohorts, const struct jvm_facts *jvm,
 		cohorts->threshold = rule_threshold(jvm, &ages, rule_desired_survivor(jvm, limit));
 }
 
-float cohorts_take(struct cohorts *cohorts, const struct jvm_facts *jvm,
+float cohorts_take(struct cohorts *cohorts, const struct jvm_identity *jvm,
 		   const struct collection *gc)
 {
 	float survivors = (float)known_or(ages_from(&gc->ages, 1), known_or(gc->after.survivor, 0));

@@ -25,7 +25,7 @@ struct cohorts {
 	struct ratio tenuring[AGES]; /* promoted over due, by threshold */
 	struct ratio any_tenuring;
 	float last_survival[AGES]; /* of the cohort that now has this age */
-	struct panel tenured;
+	struct ensemble tenured;
 	struct ratio newborn;
 	struct ratio newborn_share; /* of eden */
 	float fill;		    /* of a survivor space that overflows */
@@ -34,10 +34,10 @@ struct cohorts {
 	struct flows latest; /* by its last value */
 };
 
-void cohorts_init(struct cohorts *cohorts, const struct jvm_facts *jvm);
+void cohorts_init(struct cohorts *cohorts, const struct jvm_identity *jvm);
 
 /* Returns what survived from eden in this collection, or NAN. */
-float cohorts_take(struct cohorts *cohorts, const struct jvm_facts *jvm,
+float cohorts_take(struct cohorts *cohorts, const struct jvm_identity *jvm,
 		   const struct collection *gc);
 
 static inline float flows_promoted(const struct flows *flows, float newborn)

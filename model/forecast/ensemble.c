@@ -6,11 +6,11 @@
 
 /* An error counts half after some twenty collections. */
 #define LOSS_KEPT 0.97F
-#define RATIO_SEATS 4
+#define RATIO_EXPERTS 4
 #define TINY 1e-6F
 
 /* The least number with half the weight at or under it. Four at a time, without a branch. */
-static float weighted_median(const float numbers[PANEL_SEATS], const float *weights, int count)
+static float weighted_median(const float numbers[ENSEMBLE_EXPERTS], const float *weights, int count)
 {
 	float half = 0;
 	float median = INFINITY;
@@ -34,58 +34,58 @@ static float weighted_median(const float numbers[PANEL_SEATS], const float *weig
 	return median;
 }
 
-float median_of(const float numbers[PANEL_SEATS], int count)
+float median_of(const float numbers[ENSEMBLE_EXPERTS], int count)
 {
-	static const float equal[PANEL_SEATS] = { 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1 };
+	static const float equal[ENSEMBLE_EXPERTS] = { 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1 };
 
 	return weighted_median(numbers, equal, count);
 }
 
-float panel_verdict(const struct panel *panel, int seats, float *spread)
+float ensemble_prediction(const struct ensemble *ensemble, int experts, float *spread)
 {
-	float weights[PANEL_SEATS] = { 0 };
+	float weights[ENSEMBLE_EXPERTS] = { 0 };
 	float best = INFINITY;
 	float total = 0;
 	float distance = 0;
 
-	for (int i = 0; i < seats; i++)
-		best = minf(best, panel->losses[i] + TINY);
+	for (int i = 0; i < experts; i++)
+		best = minf(best, ensemble->losses[i] + TINY);
 	/* A guess with a fifth more error than the best has a quarter of its weight. */
-	for (int i = 0; i < seats; i++) {
-		float weight = maxf(best / (panel->losses[i] + TINY), 0.01F);
+	for (int i = 0; i < experts; i++) {
+		float weight = maxf(best / (ensemble->losses[i] + TINY), 0.01F);
 
 		weight *= weight;
 		weight *= weight;
 		weights[i] = weight * weight;
 	}
 
-	float verdict = weighted_median(panel->guesses, weights, seats);
+	float gc_result = weighted_median(ensemble->guesses, weights, experts);
 
-	for (int i = 0; spread && i < seats; i++) {
+	for (int i = 0; spread && i < experts; i++) {
 		total += weights[i];
-		distance += weights[i] * fabsf(panel->guesses[i] - verdict);
+		distance += weights[i] * fabsf(ensemble->guesses[i] - gc_result);
 	}
 	if (spread)
 		*spread = distance / maxf(total, TINY);
-	return verdict;
+	return gc_result;
 }
 
-void panel_learn(struct panel *panel, int seats, float truth, float importance)
+void ensemble_learn(struct ensemble *ensemble, int experts, float truth, float importance)
 {
-	for (int i = 0; i < seats; i++)
-		panel->losses[i] = (panel->losses[i] + TINY) * LOSS_KEPT +
-				   importance * fabsf(panel->guesses[i] - truth);
+	for (int i = 0; i < experts; i++)
+		ensemble->losses[i] = (ensemble->losses[i] + TINY) * LOSS_KEPT +
+				      importance * fabsf(ensemble->guesses[i] - truth);
 }
 
 void ratio_learn(struct ratio *ratio, float x, float y)
 {
 	static const float kept[] = { 0.6F, 0.9F };
-	float *guesses = ratio->panel.guesses;
+	float *guesses = ratio->ensemble.guesses;
 
 	if (!(x > 0))
 		return;
 	if (ratio->count)
-		panel_learn(&ratio->panel, RATIO_SEATS, y / x, x);
+		ensemble_learn(&ratio->ensemble, RATIO_EXPERTS, y / x, x);
 	guesses[0] = ratio->recent[ratio->count++ % RATIO_MEMORY] = y / x;
 	for (int i = 0; i < 2; i++) {
 		ratio->sums[i][0] = ratio->sums[i][0] * kept[i] + x;
@@ -94,5 +94,5 @@ void ratio_learn(struct ratio *ratio, float x, float y)
 	}
 	guesses[3] = median_of(ratio->recent,
 			       ratio->count < RATIO_MEMORY ? (int)ratio->count : RATIO_MEMORY);
-	ratio->estimate = panel_verdict(&ratio->panel, RATIO_SEATS, NULL);
+	ratio->estimate = ensemble_prediction(&ratio->ensemble, RATIO_EXPERTS, NULL);
 }

@@ -4,30 +4,30 @@
 
 #include "model/forecast/simd.h"
 
-#define PANEL_SEATS 12
+#define ENSEMBLE_EXPERTS 12
 
 /* Start it zeroed. */
-struct panel {
-	float guesses[PANEL_SEATS];
-	float losses[PANEL_SEATS];
+struct ensemble {
+	float guesses[ENSEMBLE_EXPERTS];
+	float losses[ENSEMBLE_EXPERTS];
 };
 
 /*
  * The weighted median of the first `seats` guesses, which is what absolute errors reward. If
  * `spread` is not NULL, it gets how far they lie from it, by the same weights.
  */
-float panel_verdict(const struct panel *panel, int seats, float *spread);
+float ensemble_prediction(const struct ensemble *ensemble, int experts, float *spread);
 
 /* Scores the guesses. `importance` scales their errors. */
-void panel_learn(struct panel *panel, int seats, float truth, float importance);
+void ensemble_learn(struct ensemble *ensemble, int experts, float truth, float importance);
 
 #define RATIO_MEMORY 5
 
 /* Follows y / x through pairs of them, where a larger x counts for more. Start it zeroed. */
 struct ratio {
-	struct panel panel;
-	float sums[2][2];	   /* of x and y, fading fast and slowly */
-	float recent[PANEL_SEATS]; /* RATIO_MEMORY of them */
+	struct ensemble ensemble;
+	float sums[2][2];		/* of x and y, fading fast and slowly */
+	float recent[ENSEMBLE_EXPERTS]; /* RATIO_MEMORY of them */
 	unsigned int count;
 	float estimate;
 };
@@ -41,7 +41,7 @@ static inline float ratio_or(const struct ratio *ratio, float before_any)
 
 static inline float ratio_last_or(const struct ratio *ratio, float before_any)
 {
-	return ratio->count ? ratio->panel.guesses[0] : before_any;
+	return ratio->count ? ratio->ensemble.guesses[0] : before_any;
 }
 
-float median_of(const float numbers[PANEL_SEATS], int count);
+float median_of(const float numbers[ENSEMBLE_EXPERTS], int count);

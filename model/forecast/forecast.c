@@ -19,7 +19,7 @@ const struct forecast no_forecast = {
 	.live_growth = UNKNOWN,
 };
 
-void forecaster_init(struct forecaster *forecaster, const struct jvm_facts *jvm)
+void forecaster_init(struct forecaster *forecaster, const struct jvm_identity *jvm)
 {
 	memset(forecaster, 0, sizeof(*forecaster));
 	promotion_init(&forecaster->promotion, jvm);
@@ -51,7 +51,7 @@ static void keep_pace(struct forecaster *forecaster, const struct observation *o
 }
 
 /* CMS and G1 free old as they go, so they come to a full collection by a failure or a leak. */
-static double time_to_full(const struct forecaster *forecaster, const struct jvm_facts *jvm,
+static double time_to_full(const struct forecaster *forecaster, const struct jvm_identity *jvm,
 			   const struct collection *gc, const struct average *average,
 			   const struct forecast *next)
 {
@@ -76,7 +76,7 @@ static int64_t in_bytes(float bytes)
 	return (int64_t)(minf(bytes, (float)PLAUSIBLE_MAX / 2) + 0.5F);
 }
 
-void forecaster_take(struct forecaster *forecaster, const struct jvm_facts *jvm,
+void forecaster_take(struct forecaster *forecaster, const struct jvm_identity *jvm,
 		     const struct observation *observation, const struct average *average,
 		     struct forecast *next)
 {

@@ -30,13 +30,13 @@ struct forecaster {
 
 extern const struct forecast no_forecast;
 
-void forecaster_init(struct forecaster *forecaster, const struct jvm_facts *jvm);
+void forecaster_init(struct forecaster *forecaster, const struct jvm_identity *jvm);
 
 /*
  * Learns from any collection. After a young, mixed or full one of a modelled collector, it also
  * looks ahead to the next young one; after the others it only updates old's outlook.
  */
-void forecaster_take(struct forecaster *forecaster, const struct jvm_facts *jvm,
+void forecaster_take(struct forecaster *forecaster, const struct jvm_identity *jvm,
 		     const struct observation *observation, const struct average *average,
 		     struct forecast *next);
 

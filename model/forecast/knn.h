@@ -4,18 +4,18 @@
 
 #define ANALOGUE_MEMORY 128
 #define ANALOGUE_FEATURES 6
-#define ANALOGUE_SEQUELS 3
+#define ANALOGUE_FOLLOWUPS 3
 
 /* Start it zeroed. */
-struct analogues {
+struct knn {
 	float features[ANALOGUE_FEATURES][ANALOGUE_MEMORY];
-	float sequels[ANALOGUE_SEQUELS][ANALOGUE_MEMORY];
+	float followups[ANALOGUE_FOLLOWUPS][ANALOGUE_MEMORY];
 	unsigned int count;
 };
 
-void analogues_add(struct analogues *analogues, const float features[ANALOGUE_FEATURES],
-		   const float sequels[ANALOGUE_SEQUELS]);
+void knn_add(struct knn *knn, const float features[ANALOGUE_FEATURES],
+	     const float followups[ANALOGUE_FOLLOWUPS]);
 
 /* The median sequels of the nearest few; zero while there are none. All features are in bytes. */
-void analogues_find(const struct analogues *analogues, const float features[ANALOGUE_FEATURES],
-		    float sequels[ANALOGUE_SEQUELS]);
+void knn_find(const struct knn *knn, const float features[ANALOGUE_FEATURES],
+	      float followups[ANALOGUE_FOLLOWUPS]);

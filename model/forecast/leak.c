@@ -135,7 +135,7 @@ static void take_g1_pause(struct leak *leak, const struct collection *gc, double
 		end_round(leak);
 }
 
-void leak_take(struct leak *leak, const struct jvm_facts *jvm,
+void leak_take(struct leak *leak, const struct jvm_identity *jvm,
 	       const struct observation *observation)
 {
 	const struct collection *gc = &observation->gc;

@@ -35,7 +35,7 @@ struct leak {
 	double level_s;
 };
 
-void leak_take(struct leak *leak, const struct jvm_facts *jvm,
+void leak_take(struct leak *leak, const struct jvm_identity *jvm,
 	       const struct observation *observation);
 
 /* Seconds from `uptime_ns` until the trend reaches `limit`; NAN if there is no trend. */

@@ -11,7 +11,7 @@
 #define START_UP 24
 #define FIRST_REACH 2.5F
 
-enum seat {
+enum promotion_expert {
 	BY_COHORTS,
 	BY_LATEST_RATES,
 	BY_EDEN_SIZE,
@@ -22,16 +22,16 @@ enum seat {
 	BY_REGRESSION,
 	BY_HISTORY,
 	BY_JVM,
-	SEATS, /* the seat after these holds their verdict */
+	EXPERTS, /* the seat after these holds their verdict */
 };
 
-enum sequel {
+enum next_collection {
 	THEN_NEWBORN,
 	THEN_ERROR,
 	THEN_PROMOTED,
 };
 
-void promotion_init(struct promotion *promotion, const struct jvm_facts *jvm)
+void promotion_init(struct promotion *promotion, const struct jvm_identity *jvm)
 {
 	memset(promotion, 0, sizeof(*promotion));
 	cohorts_init(&promotion->cohorts, jvm);
@@ -60,9 +60,9 @@ static void calibrate(struct promotion *promotion, float promoted)
 
 static void learn(struct promotion *promotion, float promoted, float newborn)
 {
-	const float sequels[] = {
+	const float followups[] = {
 		[THEN_NEWBORN] = newborn,
-		[THEN_ERROR] = promoted - promotion->panel.guesses[BY_COHORTS],
+		[THEN_ERROR] = promoted - promotion->ensemble.guesses[BY_COHORTS],
 		[THEN_PROMOTED] = promoted,
 	};
 
@@ -70,12 +70,12 @@ static void learn(struct promotion *promotion, float promoted, float newborn)
 		float grown = minf((float)promotion->learned / START_UP, 1);
 		float importance = grown * grown * grown * grown;
 
-		panel_learn(&promotion->panel, SEATS, promoted, importance);
-		for (int seat = 0; seat <= SEATS; seat++)
-			promotion->careers[seat] =
-				(promotion->careers[seat] + 1) * CAREER_KEPT +
-				importance * fabsf(promotion->panel.guesses[seat] - promoted);
-		analogues_add(&promotion->analogues, promotion->features, sequels);
+		ensemble_learn(&promotion->ensemble, EXPERTS, promoted, importance);
+		for (int expert = 0; expert <= EXPERTS; expert++)
+			promotion->careers[expert] =
+				(promotion->careers[expert] + 1) * CAREER_KEPT +
+				importance * fabsf(promotion->ensemble.guesses[expert] - promoted);
+		knn_add(&promotion->knn, promotion->features, followups);
 		regression_learn(&promotion->regression, promotion->terms, promoted);
 		calibrate(promotion, promoted);
 	}
@@ -89,25 +89,25 @@ static void learn(struct promotion *promotion, float promoted, float newborn)
 /* In noise, recent errors cannot tell the guesses apart, but a long record can. */
 static int leader(const struct promotion *promotion)
 {
-	int best = SEATS;
+	int best = EXPERTS;
 
 	if (promotion->learned < 3)
 		return BY_COHORTS;
-	for (int seat = 0; promotion->learned > LEAST_CAREER && seat < SEATS; seat++)
-		if (promotion->careers[seat] <
-		    promotion->careers[best] * (best == SEATS ? 0.99F : 1))
-			best = seat;
+	for (int expert = 0; promotion->learned > LEAST_CAREER && expert < EXPERTS; expert++)
+		if (promotion->careers[expert] <
+		    promotion->careers[best] * (best == EXPERTS ? 0.99F : 1))
+			best = expert;
 	return best;
 }
 
-void promotion_take(struct promotion *promotion, const struct jvm_facts *jvm,
+void promotion_take(struct promotion *promotion, const struct jvm_identity *jvm,
 		    const struct collection *gc, float jvm_estimate)
 {
 	const struct cohorts *cohorts = &promotion->cohorts;
 	const struct flows *usual = &cohorts->usual;
 	float newborn = cohorts_take(&promotion->cohorts, jvm, gc);
-	float *guesses = promotion->panel.guesses;
-	float then[ANALOGUE_SEQUELS];
+	float *guesses = promotion->ensemble.guesses;
+	float then[ANALOGUE_FOLLOWUPS];
 	float spread;
 
 	if (!isnan(newborn))
@@ -123,7 +123,7 @@ void promotion_take(struct promotion *promotion, const struct jvm_facts *jvm,
 	};
 
 	memcpy(promotion->features, features, sizeof(features));
-	analogues_find(&promotion->analogues, features, then);
+	knn_find(&promotion->knn, features, then);
 	guesses[BY_COHORTS] = flows_promoted(usual, usual->newborn);
 	guesses[BY_LATEST_RATES] = flows_promoted(&cohorts->latest, cohorts->latest.newborn);
 	guesses[BY_EDEN_SIZE] =
@@ -145,9 +145,9 @@ void promotion_take(struct promotion *promotion, const struct jvm_facts *jvm,
 	float most = usual->eden > 0 ? 2 * (usual->eden + usual->due + usual->staying)
 				     : (float)PLAUSIBLE_MAX;
 
-	for (int seat = 0; seat < SEATS; seat++)
-		guesses[seat] = minf(guesses[seat], most);
-	guesses[SEATS] = panel_verdict(&promotion->panel, SEATS, &spread);
+	for (int expert = 0; expert < EXPERTS; expert++)
+		guesses[expert] = minf(guesses[expert], most);
+	guesses[EXPERTS] = ensemble_prediction(&promotion->ensemble, EXPERTS, &spread);
 	promotion->expected = guesses[leader(promotion)];
 	promotion->scale = promotion->usual_error + spread + promotion->expected / 256;
 	promotion->low = maxf(promotion->expected - promotion->reach[0] * promotion->scale, 0);

@@ -8,11 +8,11 @@
 
 struct promotion {
 	struct cohorts cohorts;
-	struct analogues analogues;
+	struct knn knn;
 	struct regression regression;
 	struct ratio history;
-	struct panel panel;
-	float careers[PANEL_SEATS]; /* errors that fade slowly */
+	struct ensemble ensemble;
+	float careers[ENSEMBLE_EXPERTS]; /* errors that fade slowly */
 	float features[ANALOGUE_FEATURES];
 	float terms[REGRESSION_TERMS];
 	float promoted[2]; /* the last, and the one before */
@@ -27,6 +27,6 @@ struct promotion {
 	float high;
 };
 
-void promotion_init(struct promotion *promotion, const struct jvm_facts *jvm);
-void promotion_take(struct promotion *promotion, const struct jvm_facts *jvm,
+void promotion_init(struct promotion *promotion, const struct jvm_identity *jvm);
+void promotion_take(struct promotion *promotion, const struct jvm_identity *jvm,
 		    const struct collection *gc, float jvm_estimate);

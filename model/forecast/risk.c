@@ -48,7 +48,8 @@ void risk_init(struct risk *risk)
  * A log may not say how far old can grow. It is taken to be at its limit while its size has long
  * stayed the same, or once it has run out of room at this size.
  */
-static void learn_limit(struct risk *risk, const struct jvm_facts *jvm, const struct collection *gc)
+static void learn_limit(struct risk *risk, const struct jvm_identity *jvm,
+			const struct collection *gc)
 {
 	int64_t capacity = jvm->collector == COLLECTOR_G1 ? gc->capacity.heap : gc->capacity.old;
 
@@ -64,7 +65,7 @@ static void learn_limit(struct risk *risk, const struct jvm_facts *jvm, const st
 		risk->limit = max64(risk->limit, capacity);
 }
 
-int64_t risk_headroom(const struct risk *risk, const struct jvm_facts *jvm,
+int64_t risk_headroom(const struct risk *risk, const struct jvm_identity *jvm,
 		      const struct collection *gc)
 {
 	bool is_g1 = jvm->collector == COLLECTOR_G1;
@@ -114,7 +115,7 @@ static float chance_over(float margin, float reach)
 	return margin >= 0 ? tail : 1 - tail;
 }
 
-static void learn(struct risk *risk, const struct jvm_facts *jvm, const struct collection *gc)
+static void learn(struct risk *risk, const struct jvm_identity *jvm, const struct collection *gc)
 {
 	int64_t direct = known_excess(gc->before.old, risk->last_old);
 
@@ -139,8 +140,8 @@ static void learn(struct risk *risk, const struct jvm_facts *jvm, const struct c
 }
 
 /* Whether Parallel's or Serial's policy would add a full collection after this much promotion. */
-static bool has_sequel(const struct jvm_facts *jvm, const struct collection *gc,
-		       struct average average, float promoted)
+static bool has_followup(const struct jvm_identity *jvm, const struct collection *gc,
+			 struct average average, float promoted)
 {
 	struct collection next;
 
@@ -150,20 +151,20 @@ static bool has_sequel(const struct jvm_facts *jvm, const struct collection *gc,
 				    ? max64(gc->capacity.old, min64(next.after.old, gc->old_max))
 				    : UNKNOWN;
 	average_sample(&average, (int64_t)promoted);
-	return rule_sequel(jvm, &next, (int64_t)average.padded);
+	return rule_followup(jvm, &next, (int64_t)average.padded);
 }
 
-static float chance_of_sequel(const struct jvm_facts *jvm, const struct collection *gc,
-			      const struct promotion *promotion, const struct average *average)
+static float chance_of_followup(const struct jvm_identity *jvm, const struct collection *gc,
+				const struct promotion *promotion, const struct average *average)
 {
-	if (!has_sequel(jvm, gc, *average, promotion->high))
+	if (!has_followup(jvm, gc, *average, promotion->high))
 		return 0;
-	if (!has_sequel(jvm, gc, *average, promotion->expected))
+	if (!has_followup(jvm, gc, *average, promotion->expected))
 		return 0.25F;
-	return has_sequel(jvm, gc, *average, promotion->low) ? 0.97F : 0.75F;
+	return has_followup(jvm, gc, *average, promotion->low) ? 0.97F : 0.75F;
 }
 
-static bool will_refuse(const struct jvm_facts *jvm, const struct collection *gc,
+static bool will_refuse(const struct jvm_identity *jvm, const struct collection *gc,
 			const struct average *average, int64_t young, int64_t headroom,
 			int64_t direct)
 {
@@ -179,7 +180,7 @@ static bool will_refuse(const struct jvm_facts *jvm, const struct collection *gc
 }
 
 /* G1 first fills eden from the free regions, and then copies into those that are left. */
-static struct demand g1_demand(const struct risk *risk, const struct jvm_facts *jvm,
+static struct demand g1_demand(const struct risk *risk, const struct jvm_identity *jvm,
 			       const struct collection *gc, struct demand demand)
 {
 	int64_t counted =
@@ -212,7 +213,7 @@ static struct demand cms_demand(const struct risk *risk, const struct collection
 	return demand;
 }
 
-void risk_take(struct risk *risk, const struct jvm_facts *jvm, const struct collection *gc,
+void risk_take(struct risk *risk, const struct jvm_identity *jvm, const struct collection *gc,
 	       const struct promotion *promotion, const struct average *average,
 	       struct danger *danger)
 {
@@ -247,7 +248,7 @@ void risk_take(struct risk *risk, const struct jvm_facts *jvm, const struct coll
 	 */
 	if (!promotion->learned ||
 	    (!is_g1 && gc->kind == GC_YOUNG &&
-	     (gc->outcome != OUTCOME_OK || rule_sequel(jvm, gc, (int64_t)average->padded))))
+	     (gc->outcome != OUTCOME_OK || rule_followup(jvm, gc, (int64_t)average->padded))))
 		return;
 	/* With no region for eden and nothing young, G1 can only go on to a full collection. */
 	if (is_g1 && !gc->after.survivor &&
@@ -276,7 +277,7 @@ void risk_take(struct risk *risk, const struct jvm_facts *jvm, const struct coll
 	danger->p_failure = cannot_fail ? 0 : p_failure;
 	danger->p_full =
 		refused ? 1
-			: fmax(danger->p_failure, chance_of_sequel(jvm, gc, promotion, average));
+			: fmax(danger->p_failure, chance_of_followup(jvm, gc, promotion, average));
 	if (danger->p_failure >=
 	    (is_cms && risk->has_failed ? CMS_ALARM_PROBABILITY : ALARM_PROBABILITY))
 		danger->alarm = sums >= danger->p_failure / 2 ? ALARM_PROMOTION : ALARM_RECURRENCE;

@@ -48,10 +48,10 @@ struct risk {
 void risk_init(struct risk *risk);
 
 /* What old can still take; unknown while it may be able to grow by an unknown amount. */
-int64_t risk_headroom(const struct risk *risk, const struct jvm_facts *jvm,
+int64_t risk_headroom(const struct risk *risk, const struct jvm_identity *jvm,
 		      const struct collection *gc);
 
 /* After a young, mixed or full collection. */
-void risk_take(struct risk *risk, const struct jvm_facts *jvm, const struct collection *gc,
+void risk_take(struct risk *risk, const struct jvm_identity *jvm, const struct collection *gc,
 	       const struct promotion *promotion, const struct average *average,
 	       struct danger *danger);

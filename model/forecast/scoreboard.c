@@ -7,9 +7,9 @@
 
 static void score_range(struct range_score *score, int64_t low, int64_t high, int64_t promoted)
 {
-	tally(&score->width, high - low);
-	tally(&score->loss,
-	      (high - low) / 20 + max64(low - promoted, 0) + max64(promoted - high, 0));
+	add_known(&score->width, high - low);
+	add_known(&score->loss,
+		  (high - low) / 20 + max64(low - promoted, 0) + max64(promoted - high, 0));
 }
 
 static void score_baseline_range(struct scoreboard *board, int64_t promoted)
@@ -37,9 +37,9 @@ void scoreboard_take(struct scoreboard *board, const struct forecast *forecast,
 		return;
 	if (board->seen >= SCORE_WARM_UP && known(forecast->promoted)) {
 		board->scored++;
-		tally(&board->our_error, llabs(gc->promoted - forecast->promoted));
-		tally(&board->jvm_error, llabs(gc->promoted - forecast->jvm_estimate));
-		tally(&board->last_value_error, llabs(gc->promoted - board->last_promoted));
+		add_known(&board->our_error, llabs(gc->promoted - forecast->promoted));
+		add_known(&board->jvm_error, llabs(gc->promoted - forecast->jvm_estimate));
+		add_known(&board->last_value_error, llabs(gc->promoted - board->last_promoted));
 		board->in_range += gc->promoted >= forecast->low && gc->promoted <= forecast->high;
 		score_range(&board->range, forecast->low, forecast->high, gc->promoted);
 		score_baseline_range(board, gc->promoted);

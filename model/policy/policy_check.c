@@ -3,9 +3,9 @@
 
 #include <string.h>
 
-void referee_init(struct referee *referee, const struct jvm_facts *jvm)
+void policy_check_init(struct policy_check *policy, const struct jvm_identity *jvm)
 {
-	*referee = (struct referee){
+	*policy = (struct policy_check){
 		.average = {
 			.known = jvm->from_start,
 			.weight = (uint32_t)min64(jvm->average_weight, 100),
@@ -20,19 +20,19 @@ void referee_init(struct referee *referee, const struct jvm_facts *jvm)
 	};
 }
 
-void referee_forget(struct referee *referee)
+void policy_check_forget(struct policy_check *policy)
 {
-	referee->average.known = referee->ages.known = false;
-	referee->threshold = UNKNOWN;
-	referee->last_kind = GC_KINDS;
-	referee->last_outcome = OUTCOME_NONE;
+	policy->average.known = policy->ages.known = false;
+	policy->threshold = UNKNOWN;
+	policy->last_kind = GC_KINDS;
+	policy->last_outcome = OUTCOME_NONE;
 }
 
-void referee_reset_counts(struct referee *referee)
+void policy_check_reset_counts(struct policy_check *policy)
 {
-	referee->attempts = referee->thresholds = (struct agreement){ 0 };
-	referee->by_age = referee->by_overflow = referee->unattributed = UNKNOWN;
-	referee->split_estimated = false;
+	policy->attempts = policy->thresholds = (struct agreement){ 0 };
+	policy->by_age = policy->by_overflow = policy->unattributed = UNKNOWN;
+	policy->split_estimated = false;
 }
 
 const char *reason_name(enum reason reason)
@@ -67,11 +67,11 @@ static enum reason outside_reason(const struct collection *gc)
 	return REASON_NONE;
 }
 
-static struct safety_test test_before(const struct referee *referee, const struct jvm_facts *jvm,
-				      const struct collection *gc)
+static struct safety_test test_before(const struct policy_check *policy,
+				      const struct jvm_identity *jvm, const struct collection *gc)
 {
 	return (struct safety_test){
-		.padded = referee->average.known ? (int64_t)referee->average.padded : UNKNOWN,
+		.padded = policy->average.known ? (int64_t)policy->average.padded : UNKNOWN,
 		.young = spaces_young(&gc->before),
 		.to_space = gc->to_space_before,
 		.old_room = jvm->collector == COLLECTOR_G1
@@ -81,7 +81,7 @@ static struct safety_test test_before(const struct referee *referee, const struc
 	};
 }
 
-static int64_t threshold_by_rule(const struct jvm_facts *jvm, const struct collection *gc)
+static int64_t threshold_by_rule(const struct jvm_identity *jvm, const struct collection *gc)
 {
 	if (jvm->collector == COLLECTOR_G1)
 		return rule_threshold(jvm, &gc->ages_before, gc->desired_survivor);
@@ -101,12 +101,12 @@ static void count_call(struct agreement *agreement, int64_t call, int64_t happen
 	}
 }
 
-static struct split split_of(const struct referee *referee, const struct jvm_facts *jvm,
+static struct split split_of(const struct policy_check *policy, const struct jvm_identity *jvm,
 			     const struct collection *gc)
 {
 	bool is_g1 = jvm->collector == COLLECTOR_G1;
-	int64_t threshold = is_g1 ? gc->threshold : referee->threshold;
-	int64_t due = threshold ? ages_from(&referee->ages, threshold) : gc->promoted;
+	int64_t threshold = is_g1 ? gc->threshold : policy->threshold;
+	int64_t due = threshold ? ages_from(&policy->ages, threshold) : gc->promoted;
 	int64_t room = known_excess(gc_survivor_limit(jvm, gc), gc->after.survivor);
 	int64_t by_age = gc->promoted_by_age;
 	bool exact = true;
@@ -128,103 +128,104 @@ static struct split split_of(const struct referee *referee, const struct jvm_fac
 	return (struct split){ by_age, gc->promoted - by_age, exact };
 }
 
-static void judge_young(struct referee *referee, const struct jvm_facts *jvm,
-			const struct collection *gc, struct ruling *ruling)
+static void judge_young(struct policy_check *policy, const struct jvm_identity *jvm,
+			const struct collection *gc, struct policy_result *policy_result)
 {
-	ruling->rule.attempt = rule_attempt(jvm, &ruling->grounds.test);
-	ruling->rule.threshold = threshold_by_rule(jvm, gc);
+	policy_result->rule.attempt = rule_attempt(jvm, &policy_result->why_full.test);
+	policy_result->rule.threshold = threshold_by_rule(jvm, gc);
 	if (jvm->collector != COLLECTOR_G1 && gc->outcome)
-		count_call(&referee->attempts, ruling->rule.attempt,
+		count_call(&policy->attempts, policy_result->rule.attempt,
 			   gc->outcome != OUTCOME_REFUSED);
-	count_call(&referee->thresholds, ruling->rule.threshold, gc->threshold);
-	ruling->split = split_of(referee, jvm, gc);
-	tally(&referee->by_age, ruling->split.by_age);
-	tally(&referee->by_overflow, ruling->split.by_overflow);
+	count_call(&policy->thresholds, policy_result->rule.threshold, gc->threshold);
+	policy_result->split = split_of(policy, jvm, gc);
+	add_known(&policy->by_age, policy_result->split.by_age);
+	add_known(&policy->by_overflow, policy_result->split.by_overflow);
 	if (known(gc->promoted))
-		tally(&referee->unattributed, known(ruling->split.by_age) ? 0 : gc->promoted);
-	referee->split_estimated |= !ruling->split.exact;
-	referee->pending = ruling->grounds;
-	referee->pending.failed = gc->failed_bytes;
-	referee->pending.survived = known_sum(jvm->collector == COLLECTOR_G1 ? 0 : gc->failed_bytes,
-					      known_sum(gc->promoted, gc->after.survivor));
-	referee->threshold = known_or(gc->threshold, referee->threshold);
+		add_known(&policy->unattributed,
+			  known(policy_result->split.by_age) ? 0 : gc->promoted);
+	policy->split_estimated |= !policy_result->split.exact;
+	policy->pending = policy_result->why_full;
+	policy->pending.failed = gc->failed_bytes;
+	policy->pending.survived = known_sum(jvm->collector == COLLECTOR_G1 ? 0 : gc->failed_bytes,
+					     known_sum(gc->promoted, gc->after.survivor));
+	policy->threshold = known_or(gc->threshold, policy->threshold);
 	if (gc->outcome != OUTCOME_REFUSED)
-		referee->ages = gc->ages;
+		policy->ages = gc->ages;
 }
 
-static void judge_full(struct referee *referee, const struct jvm_facts *jvm,
-		       const struct collection *gc, struct ruling *ruling)
+static void judge_full(struct policy_check *policy, const struct jvm_identity *jvm,
+		       const struct collection *gc, struct policy_result *policy_result)
 {
-	struct grounds *grounds = &ruling->grounds;
+	struct full_gc_reason *why_full = &policy_result->why_full;
 	enum reason reason = outside_reason(gc);
 	bool is_g1 = jvm->collector == COLLECTOR_G1;
 	/* G1 may let the application run between a failure and the full collection. */
-	bool after_young = referee->last_kind < GC_FULL && (gc->follows || is_g1);
+	bool after_young = policy->last_kind < GC_FULL && (gc->follows || is_g1);
 	/* After an attach in mid-stop, a young collection may have gone before it unseen. */
-	bool may_follow = gc->follows || (referee->last_kind == GC_KINDS && !gc->operation[0] &&
+	bool may_follow = gc->follows || (policy->last_kind == GC_KINDS && !gc->operation[0] &&
 					  jvm->origin <= ORIGIN_COUNTERS);
 
 	if (after_young)
-		*grounds = referee->pending;
-	grounds->after_full = gc->follows && referee->last_kind == GC_FULL;
+		*why_full = policy->pending;
+	why_full->after_full = gc->follows && policy->last_kind == GC_FULL;
 	if (!reason && !may_follow && !is_g1 && collector_is_modelled(jvm->collector)) {
-		ruling->rule.attempt = rule_attempt(jvm, &grounds->test);
-		count_call(&referee->attempts, ruling->rule.attempt, 0);
+		policy_result->rule.attempt = rule_attempt(jvm, &why_full->test);
+		count_call(&policy->attempts, policy_result->rule.attempt, 0);
 		/* A log only lets us estimate the average, but Parallel has a cause for this. */
-		if (ruling->rule.attempt != 1 || !strcmp(gc->cause, "Ergonomics"))
+		if (policy_result->rule.attempt != 1 || !strcmp(gc->cause, "Ergonomics"))
 			reason = REASON_REFUSED;
 	}
-	if (!reason && after_young && referee->last_outcome != OUTCOME_OK && referee->last_outcome)
-		reason = referee->last_outcome == OUTCOME_FAILED ? REASON_PROMOTION_FAILED
-								 : REASON_REFUSED;
+	if (!reason && after_young && policy->last_outcome != OUTCOME_OK && policy->last_outcome)
+		reason = policy->last_outcome == OUTCOME_FAILED ? REASON_PROMOTION_FAILED
+								: REASON_REFUSED;
 	if (gc->concurrent_mode_failure && (!reason || reason == REASON_REFUSED))
 		reason = REASON_CONCURRENT_MODE_FAILURE;
-	grounds->reason = reason ? reason : REASON_OTHER;
+	why_full->reason = reason ? reason : REASON_OTHER;
 	/* What stays young keeps its age, but nobody has counted it. */
-	referee->ages = (struct age_table){ .known = !spaces_young(&gc->after) };
+	policy->ages = (struct age_table){ .known = !spaces_young(&gc->after) };
 }
 
-void referee_take(struct referee *referee, const struct jvm_facts *jvm, const struct collection *gc,
-		  struct ruling *ruling)
+void policy_check_take(struct policy_check *policy, const struct jvm_identity *jvm,
+		       const struct collection *gc, struct policy_result *policy_result)
 {
-	*ruling = (struct ruling){
+	*policy_result = (struct policy_result){
 		.rule = { UNKNOWN, UNKNOWN },
 		.split = { UNKNOWN, UNKNOWN, UNKNOWN },
 	};
 	if (gc->kind > GC_FULL)
 		return;
-	referee->average_is_read |= gc->average_before.known && jvm->origin != ORIGIN_SCENARIO;
+	policy->average_is_read |= gc->average_before.known && jvm->origin != ORIGIN_SCENARIO;
 	if (gc->average_before.known)
-		referee->average = gc->average_before;
-	ruling->grounds = (struct grounds){
-		.test = test_before(referee, jvm, gc),
-		.expected = referee->average.known ? (int64_t)referee->average.mean : UNKNOWN,
+		policy->average = gc->average_before;
+	policy_result->why_full = (struct full_gc_reason){
+		.test = test_before(policy, jvm, gc),
+		.expected = policy->average.known ? (int64_t)policy->average.mean : UNKNOWN,
 		.survived = UNKNOWN,
 		.failed = UNKNOWN,
 	};
-	ruling->grounds.free =
-		known_or(ruling->grounds.test.old_room,
+	policy_result->why_full.free =
+		known_or(policy_result->why_full.test.old_room,
 			 jvm->collector == COLLECTOR_G1
 				 ? known_excess(gc->capacity.heap, gc->before.heap)
 				 : known_excess(known_or(gc->old_capacity_before, gc->capacity.old),
 						gc->before.old));
 	if (gc->kind == GC_FULL)
-		judge_full(referee, jvm, gc, ruling);
+		judge_full(policy, jvm, gc, policy_result);
 	else
-		judge_young(referee, jvm, gc, ruling);
+		judge_young(policy, jvm, gc, policy_result);
 
 	int64_t sample = rule_sample(jvm, gc);
 
 	if (gc->average_after.known)
-		referee->average = gc->average_after;
+		policy->average = gc->average_after;
 	else if (known(sample))
-		average_sample(&referee->average, sample);
+		average_sample(&policy->average, sample);
 	else if (gc->kind == GC_YOUNG && !known(gc->promoted))
-		referee->average.known = false;
+		policy->average.known = false;
 	if (gc->outcome == OUTCOME_OK) {
-		referee->pending.test.padded = (int64_t)referee->average.padded;
-		referee->pending.sequel = rule_sequel(jvm, gc, referee->pending.test.padded);
+		policy->pending.test.padded = (int64_t)policy->average.padded;
+		policy->pending.followup = rule_followup(jvm, gc, policy->pending.test.padded);
 	}
-	referee->last_kind = gc->kind;
-	referee->last_outcome = gc->outcome;
+	policy->last_kind = gc->kind;
+	policy->last_outcome = gc->outcome;
 }

@@ -21,9 +21,9 @@ enum reason {
 };
 
 /* Why a full collection ran, with the figures that the decision was made from. */
-struct grounds {
+struct full_gc_reason {
 	enum reason reason;
-	enum sequel sequel;
+	enum followup followup;
 	bool after_full; /* in the same stop */
 	struct safety_test test;
 	int64_t expected; /* the average, unpadded */
@@ -44,20 +44,20 @@ struct agreement {
 	int64_t agreed;
 };
 
-struct ruling {
+struct policy_result {
 	struct rule rule;
-	struct grounds grounds;
+	struct full_gc_reason why_full;
 	struct split split;
 };
 
-struct referee {
+struct policy_check {
 	struct average average; /* the JVM's own where it can be read, else kept the same way */
 	bool average_is_read;	/* never on G1, which keeps none, nor from a log or a scenario */
 	int64_t threshold;	/* in force for the next young collection */
 	struct age_table ages;
 	enum gc_kind last_kind;
 	enum gc_outcome last_outcome;
-	struct grounds pending; /* for a full collection, should one follow */
+	struct full_gc_reason pending; /* for a full collection, should one follow */
 	struct agreement attempts;
 	struct agreement thresholds;
 	int64_t by_age;
@@ -66,13 +66,13 @@ struct referee {
 	bool split_estimated;
 };
 
-void referee_init(struct referee *referee, const struct jvm_facts *jvm);
-void referee_take(struct referee *referee, const struct jvm_facts *jvm, const struct collection *gc,
-		  struct ruling *ruling);
+void policy_check_init(struct policy_check *policy, const struct jvm_identity *jvm);
+void policy_check_take(struct policy_check *policy, const struct jvm_identity *jvm,
+		       const struct collection *gc, struct policy_result *policy_result);
 
 /* After lost collections. */
-void referee_forget(struct referee *referee);
+void policy_check_forget(struct policy_check *policy);
 
 const char *reason_name(enum reason reason);
 
-void referee_reset_counts(struct referee *referee);
+void policy_check_reset_counts(struct policy_check *policy);

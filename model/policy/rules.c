@@ -12,7 +12,7 @@
 #define G1_LOCKER_RESERVE_PERCENT 5
 #define G1_MIXED_COUNT_TARGET 8
 
-void rule_defaults(struct jvm_facts *jvm)
+void rule_defaults(struct jvm_identity *jvm)
 {
 	bool is_cms = jvm->collector == COLLECTOR_CMS;
 
@@ -27,14 +27,15 @@ void rule_defaults(struct jvm_facts *jvm)
 		known_or(jvm->full_after_young, release_has(jvm->jdk, PARALLEL_FULL_AFTER_YOUNG));
 }
 
-int64_t rule_desired_survivor(const struct jvm_facts *jvm, int64_t survivor_capacity)
+int64_t rule_desired_survivor(const struct jvm_identity *jvm, int64_t survivor_capacity)
 {
 	if (!known(survivor_capacity))
 		return UNKNOWN;
 	return survivor_capacity / WORD * min64(jvm->target_survivor_percent, 100) / 100 * WORD;
 }
 
-int64_t rule_threshold(const struct jvm_facts *jvm, const struct age_table *ages, int64_t desired)
+int64_t rule_threshold(const struct jvm_identity *jvm, const struct age_table *ages,
+		       int64_t desired)
 {
 	int64_t total = 0;
 	int age = 1;
@@ -46,7 +47,7 @@ int64_t rule_threshold(const struct jvm_facts *jvm, const struct age_table *ages
 	return jvm->never_tenure ? jvm->max_threshold : min64(age, jvm->max_threshold);
 }
 
-int64_t rule_old_room(const struct jvm_facts *jvm, int64_t used, int64_t committed, int64_t max)
+int64_t rule_old_room(const struct jvm_identity *jvm, int64_t used, int64_t committed, int64_t max)
 {
 	bool no_growth = jvm->collector == COLLECTOR_PARALLEL &&
 			 release_has(jvm->jdk, PARALLEL_TESTS_COMMITTED);
@@ -54,7 +55,7 @@ int64_t rule_old_room(const struct jvm_facts *jvm, int64_t used, int64_t committ
 	return known_excess(no_growth ? committed : max, used);
 }
 
-int64_t rule_attempt(const struct jvm_facts *jvm, const struct safety_test *test)
+int64_t rule_attempt(const struct jvm_identity *jvm, const struct safety_test *test)
 {
 	/* G1 promises nothing, and so tests nothing. */
 	if (jvm->collector == COLLECTOR_G1)
@@ -71,14 +72,14 @@ int64_t rule_attempt(const struct jvm_facts *jvm, const struct safety_test *test
 	return safe || known(test->padded) ? safe : UNKNOWN;
 }
 
-bool rule_begins_before_test(const struct jvm_facts *jvm)
+bool rule_begins_before_test(const struct jvm_identity *jvm)
 {
 	return jvm->collector == COLLECTOR_CMS ||
 	       (jvm->collector == COLLECTOR_SERIAL &&
 		release_has(jvm->jdk, SERIAL_BEGINS_BEFORE_TEST));
 }
 
-int64_t rule_sample(const struct jvm_facts *jvm, const struct collection *gc)
+int64_t rule_sample(const struct jvm_identity *jvm, const struct collection *gc)
 {
 	/* These go by way of a full collection that stops at young. */
 	if (jvm->collector <= COLLECTOR_CMS &&
@@ -93,30 +94,31 @@ int64_t rule_sample(const struct jvm_facts *jvm, const struct collection *gc)
 	return UNKNOWN;
 }
 
-enum sequel rule_sequel(const struct jvm_facts *jvm, const struct collection *young, int64_t padded)
+enum followup rule_followup(const struct jvm_identity *jvm, const struct collection *young,
+			    int64_t padded)
 {
 	int64_t free = known_excess(young->capacity.old, young->after.old);
 
 	if (!known(free))
-		return SEQUEL_NONE;
+		return FOLLOWUP_NONE;
 	if (jvm->collector == COLLECTOR_PARALLEL)
-		return jvm->full_after_young && padded > free ? SEQUEL_AVERAGE_OVER_FREE
-							      : SEQUEL_NONE;
+		return jvm->full_after_young && padded > free ? FOLLOWUP_AVERAGE_OVER_FREE
+							      : FOLLOWUP_NONE;
 	if (jvm->collector != COLLECTOR_SERIAL || !rule_begins_before_test(jvm))
-		return SEQUEL_NONE;
+		return FOLLOWUP_NONE;
 	if (known(young->old_capacity_before) && young->capacity.old > young->old_capacity_before)
-		return SEQUEL_OLD_EXPANDED;
-	return free < SERIAL_OLD_FULL_BYTES ? SEQUEL_OLD_FULL : SEQUEL_NONE;
+		return FOLLOWUP_OLD_EXPANDED;
+	return free < SERIAL_OLD_FULL_BYTES ? FOLLOWUP_OLD_FULL : FOLLOWUP_NONE;
 }
 
-bool rule_grows_without_full(const struct jvm_facts *jvm)
+bool rule_grows_without_full(const struct jvm_identity *jvm)
 {
 	if (jvm->collector == COLLECTOR_PARALLEL)
 		return !release_has(jvm->jdk, PARALLEL_TESTS_COMMITTED);
 	return jvm->collector != COLLECTOR_SERIAL || !rule_begins_before_test(jvm);
 }
 
-enum move_rule rule_direct(const struct jvm_facts *jvm, const struct request *request)
+enum move_rule rule_direct(const struct jvm_identity *jvm, const struct allocation_request *request)
 {
 	bool fits = request->size <= request->eden_room;
 

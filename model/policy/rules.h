@@ -5,14 +5,15 @@
 #include "model/events/observation.h"
 
 /* Fills in HotSpot's default for each setting that is unknown. */
-void rule_defaults(struct jvm_facts *jvm);
+void rule_defaults(struct jvm_identity *jvm);
 
 /* Ageing */
 
-int64_t rule_desired_survivor(const struct jvm_facts *jvm, int64_t survivor_capacity);
+int64_t rule_desired_survivor(const struct jvm_identity *jvm, int64_t survivor_capacity);
 
 /* The first age at which the running total passes the desired size, or the maximum. */
-int64_t rule_threshold(const struct jvm_facts *jvm, const struct age_table *ages, int64_t desired);
+int64_t rule_threshold(const struct jvm_identity *jvm, const struct age_table *ages,
+		       int64_t desired);
 
 /* How many of `count` objects of one size fit in `room`. The rest overflow, or fail. */
 static inline int64_t rule_fitting(int64_t size, int64_t count, int64_t room)
@@ -30,35 +31,35 @@ struct safety_test {
 };
 
 /* What the test takes old's room to be. */
-int64_t rule_old_room(const struct jvm_facts *jvm, int64_t used, int64_t committed, int64_t max);
+int64_t rule_old_room(const struct jvm_identity *jvm, int64_t used, int64_t committed, int64_t max);
 
 /* 1: the young collection runs. 0: it is refused. */
-int64_t rule_attempt(const struct jvm_facts *jvm, const struct safety_test *test);
+int64_t rule_attempt(const struct jvm_identity *jvm, const struct safety_test *test);
 
 /* Whether a refusal shows as a young collection that does nothing, or not at all. */
-bool rule_begins_before_test(const struct jvm_facts *jvm);
+bool rule_begins_before_test(const struct jvm_identity *jvm);
 
 /* What the promotion average is fed after a collection; UNKNOWN for nothing. */
-int64_t rule_sample(const struct jvm_facts *jvm, const struct collection *gc);
+int64_t rule_sample(const struct jvm_identity *jvm, const struct collection *gc);
 
 /* A full collection after a young one that succeeded */
 
-enum sequel {
-	SEQUEL_NONE,
-	SEQUEL_AVERAGE_OVER_FREE,
-	SEQUEL_OLD_EXPANDED,
-	SEQUEL_OLD_FULL,
+enum followup {
+	FOLLOWUP_NONE,
+	FOLLOWUP_AVERAGE_OVER_FREE,
+	FOLLOWUP_OLD_EXPANDED,
+	FOLLOWUP_OLD_FULL,
 };
 
-enum sequel rule_sequel(const struct jvm_facts *jvm, const struct collection *young,
-			int64_t padded);
+enum followup rule_followup(const struct jvm_identity *jvm, const struct collection *young,
+			    int64_t padded);
 
 /* Whether old can grow in a young collection with no full one before or after. */
-bool rule_grows_without_full(const struct jvm_facts *jvm);
+bool rule_grows_without_full(const struct jvm_identity *jvm);
 
 /* Allocation straight into old */
 
-struct request {
+struct allocation_request {
 	int64_t size;
 	bool in_tlab;
 	bool heap_is_tight; /* the last full collection could not empty eden */
@@ -67,7 +68,8 @@ struct request {
 };
 
 /* MOVE_NONE: it goes to eden, or waits for a collection. */
-enum move_rule rule_direct(const struct jvm_facts *jvm, const struct request *request);
+enum move_rule rule_direct(const struct jvm_identity *jvm,
+			   const struct allocation_request *request);
 
 /* Concurrent cycles */
 

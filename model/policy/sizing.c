@@ -36,7 +36,7 @@ void sizing_explain_default(char *text, size_t size, int64_t jdk, int64_t cpus, 
 		 SERVER_MEMORY / MB);
 }
 
-static void add_remark(struct jvm_facts *jvm, const char *remark)
+static void add_remark(struct jvm_identity *jvm, const char *remark)
 {
 	size_t length = strlen(jvm->remark);
 
@@ -44,7 +44,7 @@ static void add_remark(struct jvm_facts *jvm, const char *remark)
 		 remark);
 }
 
-static const char *choose_collector(struct jvm_facts *jvm, const struct settings *given)
+static const char *choose_collector(struct jvm_identity *jvm, const struct settings *given)
 {
 	bool cms = given->use_cms > 0;
 	bool parnew_alone = given->use_parnew > 0 && !cms;
@@ -120,7 +120,7 @@ static const char *size_generations(struct sizing *sizing, const struct settings
 static void settle_ageing(struct sizing *sizing, const struct settings *given)
 {
 	struct settings *settled = &sizing->settings;
-	struct jvm_facts *jvm = &sizing->jvm;
+	struct jvm_identity *jvm = &sizing->jvm;
 	bool is_parallel = jvm->collector == COLLECTOR_PARALLEL;
 
 	jvm->never_tenure = given->never_tenure > 0;
@@ -146,10 +146,10 @@ static void settle_ageing(struct sizing *sizing, const struct settings *given)
 const char *sizing_from(struct sizing *sizing, const struct settings *given)
 {
 	struct settings *settled = &sizing->settings;
-	struct jvm_facts *jvm = &sizing->jvm;
+	struct jvm_identity *jvm = &sizing->jvm;
 
 	*sizing = (struct sizing){ .settings = *given };
-	jvm_facts_init(jvm);
+	jvm_identity_init(jvm);
 	jvm->jdk = given->jdk;
 
 	const char *problem = choose_collector(jvm, given);

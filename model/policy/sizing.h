@@ -9,7 +9,7 @@
 
 struct sizing {
 	struct settings settings; /* with defaults filled in */
-	struct jvm_facts jvm;
+	struct jvm_identity jvm;
 	int64_t alignment;
 	int64_t initial_young;
 	int64_t max_young;

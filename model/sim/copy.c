@@ -21,36 +21,36 @@ void copy_young(struct heap *heap, const struct destinations *to, struct collect
 		part.age += part.age < MAX_AGE;
 		part.count = due ? 0 : to->survive(heap, part);
 		batches_add(heap, &heap->young, part);
-		record_move(heap, MOVE_AGED, part, heap->threshold);
+		sim_event_move(heap, MOVE_AGED, part, heap->threshold);
 		heap->ages.bytes[part.age] += batch_bytes(part);
 		survived += batch_bytes(part);
 		rest.count -= part.count;
 
 		part = batch_part(rest, rest.count ? to->promote(heap, rest) : 0);
-		record_move(heap, due ? MOVE_TENURED : MOVE_OVERFLOWED, part,
-			    due ? heap->threshold : to->survivor_capacity - survived);
+		sim_event_move(heap, due ? MOVE_TENURED : MOVE_OVERFLOWED, part,
+			       due ? heap->threshold : to->survivor_capacity - survived);
 		gc->promoted += batch_bytes(part);
 		gc->promoted_by_age += due ? batch_bytes(part) : 0;
 		rest.count -= part.count;
 		if (!rest.count)
 			continue;
 		batches_add(heap, &heap->young, rest);
-		record_move(heap, MOVE_STUCK, rest, UNKNOWN);
+		sim_event_move(heap, MOVE_STUCK, rest, UNKNOWN);
 		gc->outcome = OUTCOME_FAILED;
-		tally(&gc->failed_bytes, batch_bytes(rest));
-		tally(&gc->failed_objects, rest.count);
+		add_known(&gc->failed_bytes, batch_bytes(rest));
+		add_known(&gc->failed_objects, rest.count);
 	}
 }
 
 void copy_set_threshold(struct heap *heap, int64_t survivor_capacity, struct collection *gc)
 {
-	const struct jvm_facts *jvm = &heap->sizing.jvm;
+	const struct jvm_identity *jvm = &heap->sizing.jvm;
 
 	gc->desired_survivor = rule_desired_survivor(jvm, survivor_capacity);
 	gc->threshold = heap->threshold = rule_threshold(jvm, &heap->ages, gc->desired_survivor);
 	if (heap->threshold < jvm->max_threshold)
-		record_decision(heap, MOVE_THRESHOLD_LOWERED,
-				ages_from(&heap->ages, 1) -
-					ages_from(&heap->ages, heap->threshold + 1),
-				gc->desired_survivor);
+		sim_event_decision(heap, MOVE_THRESHOLD_LOWERED,
+				   ages_from(&heap->ages, 1) -
+					   ages_from(&heap->ages, heap->threshold + 1),
+				   gc->desired_survivor);
 }

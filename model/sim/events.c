@@ -25,7 +25,7 @@ static void send_moves(struct heap *heap)
 	heap->move_count = 0;
 }
 
-struct collection *record_begin(struct heap *heap, enum gc_kind kind, const char *cause)
+struct collection *sim_event_begin(struct heap *heap, enum gc_kind kind, const char *cause)
 {
 	struct collection *gc = &heap->current.gc;
 
@@ -40,30 +40,30 @@ struct collection *record_begin(struct heap *heap, enum gc_kind kind, const char
 	return gc;
 }
 
-void record_measure(struct heap *heap)
+void sim_event_measure(struct heap *heap)
 {
 	heap->family->measure(heap, &heap->current.gc.after, &heap->current.gc.capacity);
 }
 
-void record_send(struct heap *heap)
+void sim_event_send(struct heap *heap)
 {
 	heap->sink.take(heap->sink.context, &heap->current);
 	heap->collecting = false;
 	send_moves(heap);
 }
 
-void record_pause(struct heap *heap, const char *phase, void (*work)(struct heap *heap))
+void sim_event_pause(struct heap *heap, const char *phase, void (*work)(struct heap *heap))
 {
-	struct collection *gc = record_begin(heap, GC_PAUSE, "");
+	struct collection *gc = sim_event_begin(heap, GC_PAUSE, "");
 
 	NAME(gc->phase, phase);
 	if (work)
 		work(heap);
-	record_measure(heap);
-	record_send(heap);
+	sim_event_measure(heap);
+	sim_event_send(heap);
 }
 
-void record_move(struct heap *heap, enum move_rule rule, struct batch batch, int64_t figure)
+void sim_event_move(struct heap *heap, enum move_rule rule, struct batch batch, int64_t figure)
 {
 	if (!heap->explains || !batch.count)
 		return;
@@ -90,7 +90,7 @@ void record_move(struct heap *heap, enum move_rule rule, struct batch batch, int
 		send_moves(heap);
 }
 
-void record_decision(struct heap *heap, enum move_rule rule, int64_t bytes, int64_t figure)
+void sim_event_decision(struct heap *heap, enum move_rule rule, int64_t bytes, int64_t figure)
 {
 	if (heap->explains && heap->move_count < HELD_MOVES)
 		heap->moves[heap->move_count++] = (struct move){ rule, "", bytes, UNKNOWN, figure };

@@ -31,7 +31,7 @@ struct candidate {
 	int index;
 };
 
-struct regions {
+struct sim_g1 {
 	struct heap heap;
 	int64_t size;
 	int64_t total;
@@ -56,9 +56,9 @@ struct regions {
 	int64_t reclaimable;
 };
 
-static struct regions *regions_of(struct heap *heap)
+static struct sim_g1 *regions_of(struct heap *heap)
 {
-	return (struct regions *)heap;
+	return (struct sim_g1 *)heap;
 }
 
 static void release(struct heap *heap)
@@ -70,7 +70,7 @@ static void release(struct heap *heap)
 
 static struct heap *create(const struct sizing *sizing)
 {
-	struct regions *g1 = calloc(1, sizeof(*g1));
+	struct sim_g1 *g1 = calloc(1, sizeof(*g1));
 
 	if (!g1)
 		return NULL;
@@ -88,18 +88,18 @@ static struct heap *create(const struct sizing *sizing)
 	return NULL;
 }
 
-static int64_t free_regions(const struct regions *g1)
+static int64_t free_regions(const struct sim_g1 *g1)
 {
 	return g1->total - g1->eden.regions - g1->from.regions - g1->to.regions - g1->old_regions -
 	       g1->humongous_regions;
 }
 
-static int64_t lane_bytes(const struct regions *g1, struct lane lane)
+static int64_t lane_bytes(const struct sim_g1 *g1, struct lane lane)
 {
 	return lane.regions * g1->size - lane.room;
 }
 
-static int64_t eden_limit(const struct regions *g1)
+static int64_t eden_limit(const struct sim_g1 *g1)
 {
 	return min64(max64(g1->young_target - g1->from.regions, 1),
 		     g1->eden.regions + free_regions(g1));
@@ -107,7 +107,7 @@ static int64_t eden_limit(const struct regions *g1)
 
 static void measure(const struct heap *heap, struct spaces *used, struct spaces *capacity)
 {
-	const struct regions *g1 = (const struct regions *)heap;
+	const struct sim_g1 *g1 = (const struct sim_g1 *)heap;
 
 	*used = *capacity = unknown_spaces;
 	used->eden = lane_bytes(g1, g1->eden);
@@ -123,7 +123,7 @@ static void measure(const struct heap *heap, struct spaces *used, struct spaces 
 }
 
 /* No object spans two regions. */
-static int64_t fill_lane(struct regions *g1, struct lane *lane, struct batch batch, int64_t limit)
+static int64_t fill_lane(struct sim_g1 *g1, struct lane *lane, struct batch batch, int64_t limit)
 {
 	int64_t count = rule_fitting(batch.size, batch.count, lane->room);
 	int64_t each = g1->size / batch.size;
@@ -143,12 +143,12 @@ static int64_t fill_lane(struct regions *g1, struct lane *lane, struct batch bat
 
 static int64_t survive(struct heap *heap, struct batch batch)
 {
-	struct regions *g1 = regions_of(heap);
+	struct sim_g1 *g1 = regions_of(heap);
 
 	return fill_lane(g1, &g1->to, batch, g1->survivor_limit);
 }
 
-static void open_old_region(struct regions *g1)
+static void open_old_region(struct sim_g1 *g1)
 {
 	if (g1->filling != NO_REGION) {
 		g1->old_used += g1->size - g1->old[g1->filling].used;
@@ -162,7 +162,7 @@ static void open_old_region(struct regions *g1)
 
 static int64_t promote(struct heap *heap, struct batch batch)
 {
-	struct regions *g1 = regions_of(heap);
+	struct sim_g1 *g1 = regions_of(heap);
 	int64_t left = batch.count;
 
 	batch.place = IN_OLD;
@@ -187,7 +187,7 @@ static int64_t promote(struct heap *heap, struct batch batch)
 	return batch.count - left;
 }
 
-static void free_old_region(struct regions *g1, int index)
+static void free_old_region(struct sim_g1 *g1, int index)
 {
 	g1->old_used -= g1->old[index].used;
 	g1->old[index] = (struct old_region){ 0 };
@@ -196,13 +196,13 @@ static void free_old_region(struct regions *g1, int index)
 		g1->filling = NO_REGION;
 }
 
-static int64_t regions_for(const struct regions *g1, struct batch humongous)
+static int64_t regions_for(const struct sim_g1 *g1, struct batch humongous)
 {
 	return round_up(humongous.size, g1->size) / g1->size * humongous.count;
 }
 
 /* Forgets the dead in old. Only humongous objects give their regions back by that alone. */
-static void forget_dead(struct regions *g1)
+static void forget_dead(struct sim_g1 *g1)
 {
 	struct heap *heap = &g1->heap;
 	const struct batches *old = batches_take(heap, &heap->old);
@@ -217,7 +217,7 @@ static void forget_dead(struct regions *g1)
 }
 
 /* Moves what is live in the chosen regions. It never needs more regions than it frees. */
-static void evacuate_chosen(struct regions *g1)
+static void evacuate_chosen(struct sim_g1 *g1)
 {
 	struct heap *heap = &g1->heap;
 
@@ -250,7 +250,7 @@ static int compare_candidates(const void *a, const void *b)
 
 static void clean_up(struct heap *heap)
 {
-	struct regions *g1 = regions_of(heap);
+	struct sim_g1 *g1 = regions_of(heap);
 
 	g1->phase = YOUNG_ONLY;
 	if (g1->marked_changes == heap->drops + g1->promotions)
@@ -278,7 +278,7 @@ static void clean_up(struct heap *heap)
 		g1->phase = PREPARING;
 }
 
-static void collect_candidates(struct regions *g1)
+static void collect_candidates(struct sim_g1 *g1)
 {
 	int64_t count = min64(rule_g1_mixed_regions(g1->candidate_count),
 			      g1->candidate_count - g1->next_candidate);
@@ -291,12 +291,12 @@ static void collect_candidates(struct regions *g1)
 		g1->reclaimable -= g1->size - candidate->live;
 	}
 	evacuate_chosen(g1);
-	record_decision(&g1->heap, MOVE_G1_MIXED, before - g1->reclaimable, count);
+	sim_event_decision(&g1->heap, MOVE_G1_MIXED, before - g1->reclaimable, count);
 	if (!rule_g1_mixes(g1->reclaimable, g1->heap.sizing.jvm.max_heap))
 		g1->phase = YOUNG_ONLY;
 }
 
-static void consider_marking(struct regions *g1, int64_t request)
+static void consider_marking(struct sim_g1 *g1, int64_t request)
 {
 	const struct sizing *sizing = &g1->heap.sizing;
 	int64_t old = (g1->old_regions + g1->humongous_regions) * g1->size;
@@ -305,11 +305,11 @@ static void consider_marking(struct regions *g1, int64_t request)
 	    !rule_g1_marks(old, request, sizing->jvm.max_heap, sizing->settings.g1_percent))
 		return;
 	g1->phase = WILL_MARK;
-	record_decision(&g1->heap, MOVE_G1_MARKING, old + request, sizing->settings.g1_percent);
+	sim_event_decision(&g1->heap, MOVE_G1_MARKING, old + request, sizing->settings.g1_percent);
 }
 
 /* The young regions are given up. What is still in them becomes old, as far as there is room. */
-static void retire_young(struct regions *g1, bool survivors_too)
+static void retire_young(struct sim_g1 *g1, bool survivors_too)
 {
 	struct heap *heap = &g1->heap;
 	const struct batches *young = batches_take(heap, &heap->young);
@@ -327,17 +327,17 @@ static void retire_young(struct regions *g1, bool survivors_too)
 		}
 		heap->exhausted |= promote(heap, batch) < batch.count;
 		if (survivors_too)
-			record_move(heap, MOVE_COMPACTED, batch, UNKNOWN);
+			sim_event_move(heap, MOVE_COMPACTED, batch, UNKNOWN);
 	}
 	g1->from = g1->to;
 	g1->to = (struct lane){ 0 };
 }
 
-static void collect_young(struct regions *g1, const char *cause)
+static void collect_young(struct sim_g1 *g1, const char *cause)
 {
 	struct heap *heap = &g1->heap;
 	enum phase phase = g1->phase;
-	struct collection *gc = record_begin(heap, phase == MIXING ? GC_MIXED : GC_YOUNG, cause);
+	struct collection *gc = sim_event_begin(heap, phase == MIXING ? GC_MIXED : GC_YOUNG, cause);
 	int64_t survivor_capacity = g1->survivor_limit * g1->size;
 	int64_t old_before = g1->old_used;
 
@@ -358,28 +358,28 @@ static void collect_young(struct regions *g1, const char *cause)
 	if (phase == PREPARING)
 		g1->phase = MIXING;
 	consider_marking(g1, 0);
-	record_measure(heap);
-	record_send(heap);
+	sim_event_measure(heap);
+	sim_event_send(heap);
 	/* With no clock, marking is over before the next allocation. */
 	if (phase == WILL_MARK) {
-		record_pause(heap, "Remark", NULL);
-		record_pause(heap, "Cleanup", clean_up);
+		sim_event_pause(heap, "Remark", NULL);
+		sim_event_pause(heap, "Cleanup", clean_up);
 	}
 }
 
-static void collect_full(struct regions *g1, const char *cause)
+static void collect_full(struct sim_g1 *g1, const char *cause)
 {
-	record_begin(&g1->heap, GC_FULL, cause);
+	sim_event_begin(&g1->heap, GC_FULL, cause);
 	for (int i = 0; i < g1->total; i++)
 		g1->old[i].chosen = g1->old[i].used;
 	evacuate_chosen(g1);
 	retire_young(g1, true);
 	g1->phase = YOUNG_ONLY;
-	record_measure(&g1->heap);
-	record_send(&g1->heap);
+	sim_event_measure(&g1->heap);
+	sim_event_send(&g1->heap);
 }
 
-static int64_t place(struct regions *g1, struct batch batch, bool is_humongous)
+static int64_t place(struct sim_g1 *g1, struct batch batch, bool is_humongous)
 {
 	struct heap *heap = &g1->heap;
 
@@ -395,14 +395,15 @@ static int64_t place(struct regions *g1, struct batch batch, bool is_humongous)
 	batch.region = HUMONGOUS;
 	g1->humongous_regions += regions_for(g1, batch);
 	batches_add(heap, &heap->old, batch);
-	record_move(heap, MOVE_HUMONGOUS, batch, g1->size);
+	sim_event_move(heap, MOVE_HUMONGOUS, batch, g1->size);
 	return 1;
 }
 
 static int64_t allocate(struct heap *heap, struct batch batch)
 {
-	struct regions *g1 = regions_of(heap);
-	bool is_humongous = rule_direct(&heap->sizing.jvm, &(struct request){ .size = batch.size });
+	struct sim_g1 *g1 = regions_of(heap);
+	bool is_humongous =
+		rule_direct(&heap->sizing.jvm, &(struct allocation_request){ .size = batch.size });
 	const char *cause = is_humongous ? "G1 Humongous Allocation" : "G1 Evacuation Pause";
 
 	if (is_humongous)
@@ -427,4 +428,4 @@ static void collect(struct heap *heap)
 	collect_full(regions_of(heap), "System.gc()");
 }
 
-const struct family regions_family = { create, release, allocate, collect, NULL, measure };
+const struct sim_collector sim_g1_family = { create, release, allocate, collect, NULL, measure };

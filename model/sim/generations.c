@@ -70,7 +70,7 @@ static bool is_safe(const struct generations *all)
 
 static struct collection *begin(struct generations *all, enum gc_kind kind, const char *cause)
 {
-	struct collection *gc = record_begin(&all->heap, kind, cause);
+	struct collection *gc = sim_event_begin(&all->heap, kind, cause);
 
 	gc->old_max = all->heap.sizing.max_old;
 	gc->to_space_before = all->used[IN_TO];
@@ -80,14 +80,14 @@ static struct collection *begin(struct generations *all, enum gc_kind kind, cons
 
 static void end(struct generations *all, struct collection *gc)
 {
-	record_measure(&all->heap);
+	sim_event_measure(&all->heap);
 
 	int64_t sample = rule_sample(&all->heap.sizing.jvm, gc);
 
 	if (known(sample))
 		average_sample(&all->average, sample);
 	gc->average_after = all->average;
-	record_send(&all->heap);
+	sim_event_send(&all->heap);
 }
 
 static int64_t survive(struct heap *heap, struct batch batch)
@@ -118,7 +118,7 @@ static void swap_survivors(struct generations *all, bool emptied)
 static void end_ageing(struct generations *all, struct collection *gc)
 {
 	struct heap *heap = &all->heap;
-	const struct jvm_facts *jvm = &heap->sizing.jvm;
+	const struct jvm_identity *jvm = &heap->sizing.jvm;
 
 	gc->ages = heap->ages;
 	if (jvm->collector != COLLECTOR_PARALLEL) {
@@ -136,7 +136,7 @@ static void end_ageing(struct generations *all, struct collection *gc)
 static bool collect_young(struct generations *all, const char *cause)
 {
 	struct heap *heap = &all->heap;
-	const struct jvm_facts *jvm = &heap->sizing.jvm;
+	const struct jvm_identity *jvm = &heap->sizing.jvm;
 	bool safe = is_safe(all);
 
 	if (!safe && !rule_begins_before_test(jvm))
@@ -156,7 +156,7 @@ static bool collect_young(struct generations *all, const char *cause)
 		all->is_tight = false;
 	}
 	end(all, gc);
-	return gc->outcome == OUTCOME_OK && !rule_sequel(jvm, gc, (int64_t)all->average.padded);
+	return gc->outcome == OUTCOME_OK && !rule_followup(jvm, gc, (int64_t)all->average.padded);
 }
 
 static void collect_full(struct generations *all, const char *cause, bool thorough)
@@ -192,9 +192,9 @@ static void run_cycle(struct generations *all, enum move_rule rule)
 
 	if (!rule)
 		return;
-	record_decision(heap, rule, all->used[IN_OLD], heap->sizing.settings.cms_percent);
-	record_pause(heap, "Initial Mark", NULL);
-	record_pause(heap, "Remark", NULL);
+	sim_event_decision(heap, rule, all->used[IN_OLD], heap->sizing.settings.cms_percent);
+	sim_event_pause(heap, "Initial Mark", NULL);
+	sim_event_pause(heap, "Remark", NULL);
 
 	struct collection *gc = begin(all, GC_CYCLE, "CMS Initial Mark");
 
@@ -211,14 +211,14 @@ static void rest(struct heap *heap)
 	for (int i = 0; i < IDLE_CYCLES && cycle_rule(all) == MOVE_CMS_OCCUPANCY; i++)
 		run_cycle(all, MOVE_CMS_OCCUPANCY);
 	if (cycle_rule(all) == MOVE_CMS_OCCUPANCY)
-		record_decision(heap, MOVE_CMS_ENDLESS, all->used[IN_OLD],
-				heap->sizing.settings.cms_percent);
+		sim_event_decision(heap, MOVE_CMS_ENDLESS, all->used[IN_OLD],
+				   heap->sizing.settings.cms_percent);
 }
 
 static enum move_rule direct_rule(const struct generations *all, int64_t size)
 {
 	const struct sizing *sizing = &all->heap.sizing;
-	struct request request = {
+	struct allocation_request request = {
 		.size = size,
 		.in_tlab = sizing->settings.use_tlab &&
 			   size <= all->capacity[IN_EDEN] / TLABS_PER_EDEN,
@@ -241,8 +241,9 @@ static int64_t place(struct generations *all, struct batch batch, bool collected
 	if (count || !(rule || collected))
 		return count;
 	count = generations_put(all, IN_OLD, rule ? batch : batch_part(batch, 1), grow);
-	record_move(heap, rule ? rule : MOVE_HEAP_TIGHT, batch_part(batch, count),
-		    rule == MOVE_PRETENURED ? heap->sizing.jvm.pretenure : all->capacity[IN_EDEN]);
+	sim_event_move(heap, rule ? rule : MOVE_HEAP_TIGHT, batch_part(batch, count),
+		       rule == MOVE_PRETENURED ? heap->sizing.jvm.pretenure
+					       : all->capacity[IN_EDEN]);
 	/* Dead on arrival, and there for the next sweep. */
 	heap->drops += batch.owner == NO_OWNER;
 	return count;
@@ -250,7 +251,7 @@ static int64_t place(struct generations *all, struct batch batch, bool collected
 
 static void collect_for(struct generations *all, int64_t size)
 {
-	const struct jvm_facts *jvm = &all->heap.sizing.jvm;
+	const struct jvm_identity *jvm = &all->heap.sizing.jvm;
 	enum move_rule rule = direct_rule(all, size);
 	bool ergonomic = jvm->collector == COLLECTOR_PARALLEL &&
 			 release_has(jvm->jdk, PARALLEL_BLAMES_ERGONOMICS);
@@ -289,7 +290,7 @@ static int64_t allocate(struct heap *heap, struct batch batch)
 static void collect(struct heap *heap)
 {
 	struct generations *all = generations_of(heap);
-	const struct jvm_facts *jvm = &heap->sizing.jvm;
+	const struct jvm_identity *jvm = &heap->sizing.jvm;
 
 	if (jvm->collector == COLLECTOR_PARALLEL &&
 	    release_has(jvm->jdk, PARALLEL_BLAMES_ERGONOMICS))
@@ -297,4 +298,6 @@ static void collect(struct heap *heap)
 	collect_full(all, "System.gc()", false);
 }
 
-const struct family generations_family = { create, release, allocate, collect, rest, measure };
+const struct sim_collector generations_family = {
+	create, release, allocate, collect, rest, measure
+};

@@ -14,8 +14,8 @@ static struct batches first_batches(void)
 struct heap *heap_create(const struct sizing *sizing, const char *const *names, int owners,
 			 struct sink sink)
 {
-	const struct family *family =
-		sizing->jvm.collector == COLLECTOR_G1 ? &regions_family : &generations_family;
+	const struct sim_collector *family =
+		sizing->jvm.collector == COLLECTOR_G1 ? &sim_g1_family : &generations_family;
 	struct heap *heap = family->create(sizing);
 
 	if (!heap)

@@ -61,7 +61,8 @@ static void compact_old(struct generations *all, int64_t allowance)
 			generations_put(all, IN_OLD, old->list[i], false);
 	}
 	if (filler)
-		record_decision(heap, MOVE_DEAD_FILLER, filler, heap->sizing.settings.dead_percent);
+		sim_event_decision(heap, MOVE_DEAD_FILLER, filler,
+				   heap->sizing.settings.dead_percent);
 }
 
 void generations_sweep(struct generations *all)
@@ -96,8 +97,9 @@ void generations_compact(struct generations *all, bool thorough)
 				part.place = into;
 				if (into != IN_OLD)
 					batches_add(heap, &heap->young, part);
-				record_move(heap, into == IN_OLD ? MOVE_COMPACTED : MOVE_LEFT_YOUNG,
-					    part, UNKNOWN);
+				sim_event_move(heap,
+					       into == IN_OLD ? MOVE_COMPACTED : MOVE_LEFT_YOUNG,
+					       part, UNKNOWN);
 				rest.count -= part.count;
 				if (rest.count)
 					into = (into + 1) % PLACES;

@@ -40,7 +40,7 @@ struct owner {
 };
 
 /* One family of collectors. Its own state follows the heap's, in a larger structure. */
-struct family {
+struct sim_collector {
 	struct heap *(*create)(const struct sizing *sizing);
 	void (*free)(struct heap *heap);
 	/* Returns how many of the batch it took. */
@@ -50,11 +50,11 @@ struct family {
 	void (*measure)(const struct heap *heap, struct spaces *used, struct spaces *capacity);
 };
 
-extern const struct family generations_family;
-extern const struct family regions_family;
+extern const struct sim_collector generations_family;
+extern const struct sim_collector sim_g1_family;
 
 struct heap {
-	const struct family *family;
+	const struct sim_collector *family;
 	struct sizing sizing;
 	struct sink sink;
 	const char *const *names;
@@ -100,14 +100,14 @@ void batches_add(struct heap *heap, struct batches *batches, struct batch batch)
 const struct batches *batches_take(struct heap *heap, struct batches *batches);
 
 /* A collection's record is begun, filled in by the collector, and sent. */
-struct collection *record_begin(struct heap *heap, enum gc_kind kind, const char *cause);
-void record_measure(struct heap *heap);
-void record_send(struct heap *heap);
-void record_pause(struct heap *heap, const char *phase, void (*work)(struct heap *heap));
+struct collection *sim_event_begin(struct heap *heap, enum gc_kind kind, const char *cause);
+void sim_event_measure(struct heap *heap);
+void sim_event_send(struct heap *heap);
+void sim_event_pause(struct heap *heap, const char *phase, void (*work)(struct heap *heap));
 
 /* A move during a collection is sent after it. */
-void record_move(struct heap *heap, enum move_rule rule, struct batch batch, int64_t figure);
-void record_decision(struct heap *heap, enum move_rule rule, int64_t bytes, int64_t figure);
+void sim_event_move(struct heap *heap, enum move_rule rule, struct batch batch, int64_t figure);
+void sim_event_decision(struct heap *heap, enum move_rule rule, int64_t bytes, int64_t figure);
 
 /* Where a young collection may put objects: each returns how many of the batch it took. */
 struct destinations {

@@ -37,7 +37,7 @@ static const struct modelled_flag {
 	{ SETTING(use_g1), ALL },
 };
 
-const char *changes_check(const char *flag)
+const char *flag_changes_check(const char *flag)
 {
 	struct settings ignored;
 
@@ -45,10 +45,10 @@ const char *changes_check(const char *flag)
 								: settings_take(&ignored, flag);
 }
 
-bool changes_take(struct settings *changes, const struct load *load, const char *flag)
+bool flag_changes_take(struct settings *changes, const struct workload *load, const char *flag)
 {
 	int64_t offset = settings_offset_of(flag);
-	struct settings given = settings_overlay(load->flags, flags_given(load));
+	struct settings given = settings_overlay(load->flags, modelled_flags_given(load));
 	struct settings asked = given;
 
 	if (settings_take(&asked, flag))
@@ -59,7 +59,7 @@ bool changes_take(struct settings *changes, const struct load *load, const char 
 	return *settings_at(&asked, offset) == *settings_at(&given, offset);
 }
 
-void changes_list(char *text, size_t size, enum collector collector)
+void flag_changes_list(char *text, size_t size, enum collector collector)
 {
 	*text = 0;
 	for (const struct modelled_flag *row = modelled; row < modelled + COUNT(modelled); row++) {
@@ -71,10 +71,10 @@ void changes_list(char *text, size_t size, enum collector collector)
 	}
 }
 
-const char *changes_past_model(const struct settings *changes, const struct tuner *tuner)
+const char *flag_changes_past_model(const struct settings *changes, const struct tuner *tuner)
 {
 	const struct settings *given = &tuner->load->flags;
-	const struct jvm_facts *then = &tuner->recorded.sizing.jvm;
+	const struct jvm_identity *then = &tuner->recorded.sizing.jvm;
 	bool adapts = then->collector == COLLECTOR_PARALLEL && then->adaptive && changes->adaptive;
 
 	if (known(changes->initial_heap) && changes->initial_heap != given->initial_heap &&

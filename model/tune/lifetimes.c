@@ -33,7 +33,7 @@ static bool is_seen(const struct trial *trial)
 }
 
 /* From the oldest ages that were seen. The first collection's toll says little about later ones. */
-static double seen_decay(const struct load *load)
+static double seen_decay(const struct workload *load)
 {
 	double fall = 0;
 	double span = 0;
@@ -51,7 +51,7 @@ static double seen_decay(const struct load *load)
 
 static void infer_survival(struct lifetimes *lifetimes)
 {
-	const struct load *load = lifetimes->load;
+	const struct workload *load = lifetimes->load;
 	double usual[AGES];
 	double first = 1;
 	double second = 0;
@@ -63,14 +63,14 @@ static void infer_survival(struct lifetimes *lifetimes)
 					    : pow(age / (age + 1.0), lifetimes->decay);
 	}
 	for (int64_t at = 0; at < load->count; at++) {
-		const struct lap *lap = &load->laps[at];
+		const struct gc_interval *interval = &load->intervals[at];
 		float *alive = lifetimes->cohorts[at].alive;
-		double due_rate = usual[min64(max64((int64_t)lap->threshold, 1), MAX_AGE)];
+		double due_rate = usual[min64(max64((int64_t)interval->threshold, 1), MAX_AGE)];
 
-		alive[1] = (float)fmax(lap->born - lap->unseen * due_rate, 0);
+		alive[1] = (float)fmax(interval->born - interval->unseen * due_rate, 0);
 		for (int age = 1; age < AGES; age++) {
 			double rate =
-				at + age < load->count ? load->laps[at + age].rates[age] : NAN;
+				at + age < load->count ? load->intervals[at + age].rates[age] : NAN;
 
 			alive[age + 1] = (float)(alive[age] * (isnan(rate) ? usual[age] : rate));
 		}
@@ -83,7 +83,7 @@ static void infer_survival(struct lifetimes *lifetimes)
 /* Each lap takes the live data that the next collection of old found; later ones a share. */
 static void infer_live(struct lifetimes *lifetimes)
 {
-	const struct load *load = lifetimes->load;
+	const struct workload *load = lifetimes->load;
 	double kept = load->old_collections > 1
 			      ? fmin(load->kept_share + guesses[lifetimes->guess].kept_least, 1)
 			      : guesses[lifetimes->guess].kept_unseen;
@@ -91,14 +91,15 @@ static void infer_live(struct lifetimes *lifetimes)
 
 	lifetimes->most_live = (double)load->most_live;
 	for (int64_t at = load->count - 1; at >= 0; at--) {
-		const struct lap *lap = &load->laps[at];
-		double base = isnan(lap->live) ? (double)load->first_old : lap->live;
+		const struct gc_interval *interval = &load->intervals[at];
+		double base = isnan(interval->live) ? (double)load->first_old : interval->live;
 
-		if (lap->old_collections > (at ? lap[-1].old_collections : 0))
-			next = lap->live;
+		if (interval->old_collections > (at ? interval[-1].old_collections : 0))
+			next = interval->live;
 
-		double live = fmin(isnan(next) ? base + kept * fmax(lap->used - base, 0) : next,
-				   lap->used);
+		double live =
+			fmin(isnan(next) ? base + kept * fmax(interval->used - base, 0) : next,
+			     interval->used);
 
 		lifetimes->cohorts[at].live = (float)live;
 		lifetimes->most_live = fmax(lifetimes->most_live, live);
@@ -108,20 +109,20 @@ static void infer_live(struct lifetimes *lifetimes)
 /* A line through pauses by bytes copied. Pauses that hardly vary leave its slope in doubt. */
 static void infer_pauses(struct lifetimes *lifetimes)
 {
-	const struct load *load = lifetimes->load;
-	const struct lap *end = load->laps + load->count;
+	const struct workload *load = lifetimes->load;
+	const struct gc_interval *end = load->intervals + load->count;
 	double count = 0;
 	double bytes = 1;
 	double ns = 0;
 	double square = 0;
 	double product = 0;
 
-	for (const struct lap *lap = load->laps; lap < end; lap++) {
-		count += lap->pause_ns > 0;
-		bytes += lap->copied;
-		ns += lap->pause_ns;
-		square += (double)lap->copied * lap->copied;
-		product += (double)lap->copied * lap->pause_ns;
+	for (const struct gc_interval *interval = load->intervals; interval < end; interval++) {
+		count += interval->pause_ns > 0;
+		bytes += interval->copied;
+		ns += interval->pause_ns;
+		square += (double)interval->copied * interval->copied;
+		product += (double)interval->copied * interval->pause_ns;
 	}
 	count = fmax(count, 1);
 
@@ -133,13 +134,13 @@ static void infer_pauses(struct lifetimes *lifetimes)
 	lifetimes->pause_ns = fixed * ns / count;
 	lifetimes->copy_ns = (1 - fixed) * ns / bytes;
 	for (int64_t at = 0; at < load->count; at++) {
-		const struct lap *lap = &load->laps[at];
+		const struct gc_interval *interval = &load->intervals[at];
 
 		lifetimes->cohorts[at].slowness =
-			lap->pause_ns > 0
-				? (float)(lap->pause_ns /
-					  (lifetimes->pause_ns + lifetimes->copy_ns * lap->copied))
-				: 1;
+			interval->pause_ns > 0 ? (float)(interval->pause_ns /
+							 (lifetimes->pause_ns +
+							  lifetimes->copy_ns * interval->copied))
+					       : 1;
 	}
 	lifetimes->full_ns =
 		load->full_bytes > 0
@@ -149,7 +150,7 @@ static void infer_pauses(struct lifetimes *lifetimes)
 	lifetimes->cycle_ns = load->cycles ? load->cycle_ns / (double)load->cycles : ns / count;
 }
 
-bool lifetimes_infer(struct lifetimes *lifetimes, const struct load *load, enum guess guess)
+bool lifetimes_infer(struct lifetimes *lifetimes, const struct workload *load, enum guess guess)
 {
 	double clock = 0;
 
@@ -159,7 +160,7 @@ bool lifetimes_infer(struct lifetimes *lifetimes, const struct load *load, enum 
 	if (!lifetimes->cohorts)
 		return false;
 	for (int64_t at = 0; at < load->count; at++)
-		lifetimes->cohorts[at].end = clock += load->laps[at].allocated;
+		lifetimes->cohorts[at].end = clock += load->intervals[at].allocated;
 	infer_survival(lifetimes);
 	infer_live(lifetimes);
 	infer_pauses(lifetimes);
@@ -185,22 +186,22 @@ static double alive_of(const struct lifetimes *lifetimes, int64_t at, int64_t ag
 double lifetimes_alive(struct look_back *look, double distance)
 {
 	const struct lifetimes *lifetimes = look->lifetimes;
-	const struct lap *laps = lifetimes->load->laps;
+	const struct gc_interval *intervals = lifetimes->load->intervals;
 
 	for (; look->age <= look->from; look->age++) {
 		int64_t at = look->from - look->age;
 		double alive = alive_of(lifetimes, at, look->age + 1);
-		double part = (distance - look->distance) / laps[at].allocated;
+		double part = (distance - look->distance) / intervals[at].allocated;
 
 		/* What is only guessed at must fit in the live data. */
-		if (look->age >= laps[look->from].held)
+		if (look->age >= intervals[look->from].held)
 			alive = fmin(alive, lifetimes->cohorts[look->from].live - look->alive);
 		if (alive < 0)
 			break;
 		if (part < 1)
 			return look->alive +
 			       alive * (look->age ? part : pow(part, lifetimes->bend));
-		look->distance += laps[at].allocated;
+		look->distance += intervals[at].allocated;
 		look->alive += alive;
 	}
 	return look->alive;

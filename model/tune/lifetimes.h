@@ -20,7 +20,7 @@ struct cohort {
 };
 
 struct lifetimes {
-	const struct load *load;
+	const struct workload *load;
 	enum guess guess;
 	struct cohort *cohorts;
 	double decay; /* past the ages seen, survival falls as age to the power of minus this */
@@ -33,7 +33,7 @@ struct lifetimes {
 };
 
 /* False without memory. */
-bool lifetimes_infer(struct lifetimes *lifetimes, const struct load *load, enum guess guess);
+bool lifetimes_infer(struct lifetimes *lifetimes, const struct workload *load, enum guess guess);
 void lifetimes_free(struct lifetimes *lifetimes);
 
 /* Goes back in time from the end of a lap, adding up what is alive. */

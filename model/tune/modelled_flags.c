@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "model/tune/modelled_flags.h"
 
-struct settings flags_given(const struct load *load)
+struct settings modelled_flags_given(const struct workload *load)
 {
 	struct settings flags = load->flags;
 
@@ -17,9 +17,9 @@ static int64_t unless_default(int64_t value, int64_t usual, bool is_named)
 	return is_named || value != usual ? value : UNKNOWN;
 }
 
-struct settings flags_removed(const struct tuner *tuner, const struct settings *changes)
+struct settings modelled_flags_removed(const struct tuner *tuner, const struct settings *changes)
 {
-	struct settings given = flags_given(tuner->load);
+	struct settings given = modelled_flags_given(tuner->load);
 	struct settings removed;
 
 	settings_init(&removed);
@@ -38,8 +38,8 @@ struct settings flags_removed(const struct tuner *tuner, const struct settings *
 /* What the run was given, less what is removed, the collector and its number of threads. */
 static struct settings kept_flags(const struct tuner *tuner, const struct settings *changes)
 {
-	struct settings flags = flags_given(tuner->load);
-	struct settings removed = flags_removed(tuner, changes);
+	struct settings flags = modelled_flags_given(tuner->load);
+	struct settings removed = modelled_flags_removed(tuner, changes);
 
 	flags.use_serial = flags.use_parnew = flags.use_cms = flags.use_parallel = flags.use_g1 =
 		flags.cpus = flags.gc_threads = UNKNOWN;
@@ -49,11 +49,11 @@ static struct settings kept_flags(const struct tuner *tuner, const struct settin
 	return flags;
 }
 
-struct settings flags_after(const struct tuner *tuner, const struct trial_heap *heap,
-			    const struct settings *changes)
+struct settings modelled_flags_after(const struct tuner *tuner, const struct trial_heap *heap,
+				     const struct settings *changes)
 {
 	const struct settings *settled = &heap->sizing.settings;
-	const struct jvm_facts *jvm = &heap->sizing.jvm;
+	const struct jvm_identity *jvm = &heap->sizing.jvm;
 	bool is_fixed_parallel = jvm->collector == COLLECTOR_PARALLEL && !jvm->adaptive;
 	struct settings flags = settings_overlay(kept_flags(tuner, changes), *changes);
 

@@ -19,11 +19,11 @@ struct survivors {
 	double share; /* that has not overflowed */
 };
 
-struct run {
+struct replay {
 	const struct lifetimes *lifetimes;
-	const struct load *load;
+	const struct workload *load;
 	const struct trial_heap *heap;
-	const struct jvm_facts *jvm;
+	const struct jvm_identity *jvm;
 	struct replayed result;
 	double clock;
 	int64_t at;	/* the lap whose end is nearest */
@@ -38,24 +38,24 @@ struct run {
 	bool has_cycled;
 };
 
-static const struct lap *lap_of(const struct run *run)
+static const struct gc_interval *gc_interval_of(const struct replay *run)
 {
-	return &run->load->laps[run->at];
+	return &run->load->intervals[run->at];
 }
 
-static double live_of(const struct run *run)
+static double live_of(const struct replay *run)
 {
 	return run->lifetimes->cohorts[run->at].live;
 }
 
-static bool is_g1(const struct run *run)
+static bool is_g1(const struct replay *run)
 {
 	return run->jvm->collector == COLLECTOR_G1;
 }
 
-static double heap_size(const struct run *run)
+static double heap_size(const struct replay *run)
 {
-	return run->heap->same_heap ? lap_of(run)->heap : (double)run->jvm->max_heap;
+	return run->heap->same_heap ? gc_interval_of(run)->heap : (double)run->jvm->max_heap;
 }
 
 static double g1_room(double heap, double used)
@@ -63,29 +63,30 @@ static double g1_room(double heap, double used)
 	return fmax(fmin(heap * G1_MOST_YOUNG, heap * (1 - G1_RESERVE) - used), heap / 20);
 }
 
-static double g1_eden(const struct run *run, const struct lap *lap)
+static double g1_eden(const struct replay *run, const struct gc_interval *interval)
 {
 	static const double still_humongous[GUESSES] = { 1, 2, 0 };
-	double heap = run->heap->same_heap ? lap->heap : (double)run->jvm->max_heap;
-	double then = g1_room(lap->heap, lap->used);
+	double heap = run->heap->same_heap ? interval->heap : (double)run->jvm->max_heap;
+	double then = g1_room(interval->heap, interval->used);
 	double now = run->heap->same_heap ? then : g1_room(heap, run->old + run->survivor);
-	double eden = lap->pause_ns < G1_EASY_PAUSE_NS ? lap->allocated * now / then
-						       : fmin(lap->allocated, now);
+	double eden = interval->pause_ns < G1_EASY_PAUSE_NS ? interval->allocated * now / then
+							    : fmin(interval->allocated, now);
 	double regions = (double)run->load->jvm.region / (double)run->jvm->region;
 
 	/* The sizes of humongous objects are not known, so neither is which of them still are. */
-	if (lap->kind == LAP_HUMONGOUS && regions > 0 && regions < 1)
+	if (interval->kind == GC_INTERVAL_HUMONGOUS && regions > 0 && regions < 1)
 		eden = fmax(eden,
 			    fmin(now, eden / pow(regions, still_humongous[run->lifetimes->guess])));
 	return run->heap->same_heap && regions >= 1 ? eden : fmax(eden, (double)run->jvm->region);
 }
 
 /* How much can be allocated before the next collection. */
-static double eden_size(const struct run *run)
+static double eden_size(const struct replay *run)
 {
-	const struct load *load = run->load;
+	const struct workload *load = run->load;
 	bool is_past = run->clock >= run->lifetimes->cohorts[run->at].end;
-	const struct lap *next = &load->laps[min64(run->at + is_past, load->count - 1)];
+	const struct gc_interval *next =
+		&load->intervals[min64(run->at + is_past, load->count - 1)];
 	int64_t eden = sizing_eden(&run->heap->sizing, run->heap->sizing.max_young);
 
 	if (run->heap->same_young)
@@ -93,16 +94,16 @@ static double eden_size(const struct run *run)
 	return (double)eden * (load->eden_used > 0 ? load->eden_used / load->eden_capacity : 1);
 }
 
-static bool keeps_survivor(const struct run *run)
+static bool keeps_survivor(const struct replay *run)
 {
 	return run->heap->same_young && (run->heap->same_heap || !is_g1(run)) &&
-	       lap_of(run)->survivor > 0;
+	       gc_interval_of(run)->survivor > 0;
 }
 
 /* Parallel sets it by the clock. Without age tables, the run's own is the better guess. */
-static bool keeps_threshold(const struct run *run)
+static bool keeps_threshold(const struct replay *run)
 {
-	const struct jvm_facts *then = &run->load->jvm;
+	const struct jvm_identity *then = &run->load->jvm;
 
 	return (run->jvm->collector == COLLECTOR_PARALLEL && run->jvm->adaptive) ||
 	       (!run->load->with_ages && keeps_survivor(run) &&
@@ -110,20 +111,20 @@ static bool keeps_threshold(const struct run *run)
 		run->jvm->target_survivor_percent == then->target_survivor_percent);
 }
 
-static double survivor_size(const struct run *run, double eden)
+static double survivor_size(const struct replay *run, double eden)
 {
 	const struct sizing *sizing = &run->heap->sizing;
 	int64_t region = run->jvm->region;
 
 	if (keeps_survivor(run))
-		return lap_of(run)->survivor;
+		return gc_interval_of(run)->survivor;
 	if (!is_g1(run))
 		return (double)sizing_survivor(sizing, sizing->max_young);
 	return (double)(region * rule_g1_survivor_regions((int64_t)(eden + run->survivor) / region,
 							  sizing->settings.survivor_ratio));
 }
 
-static void add_pauses(struct run *run, double count, double ns)
+static void add_pauses(struct replay *run, double count, double ns)
 {
 	double *figures = run->result.figures;
 
@@ -131,12 +132,12 @@ static void add_pauses(struct run *run, double count, double ns)
 	figures[FIGURE_WORST_NS] = fmax(figures[FIGURE_WORST_NS], ns);
 }
 
-static double old_size(const struct run *run)
+static double old_size(const struct replay *run)
 {
 	return is_g1(run) ? (double)run->jvm->max_heap : (double)run->heap->sizing.max_old;
 }
 
-static void collect_full(struct run *run, double count)
+static void collect_full(struct replay *run, double count)
 {
 	run->result.figures[FIGURE_FULL] += count;
 	add_pauses(run, count, live_of(run) * run->lifetimes->full_ns);
@@ -149,7 +150,7 @@ static void collect_full(struct run *run, double count)
 		run->ages[age].share = 0;
 }
 
-static bool is_safe(const struct run *run, double eden)
+static bool is_safe(const struct replay *run, double eden)
 {
 	int64_t size = (int64_t)old_size(run);
 	struct safety_test test = { (int64_t)run->average.padded, (int64_t)(eden + run->survivor),
@@ -158,7 +159,7 @@ static bool is_safe(const struct run *run, double eden)
 	return rule_attempt(run->jvm, &test);
 }
 
-static bool begins_cycle(const struct run *run, double eden)
+static bool begins_cycle(const struct replay *run, double eden)
 {
 	const struct settings *settings = &run->heap->sizing.settings;
 	int64_t heap = (int64_t)heap_size(run);
@@ -172,7 +173,7 @@ static bool begins_cycle(const struct run *run, double eden)
 }
 
 /* A cycle frees what was dead when it began. */
-static void run_cycle(struct run *run, double eden)
+static void run_cycle(struct replay *run, double eden)
 {
 	if (run->cycle_left && !--run->cycle_left) {
 		if (!is_g1(run) ||
@@ -193,7 +194,7 @@ struct copying {
 	double promoted;
 };
 
-static struct copying copy(struct run *run, double eden)
+static struct copying copy(struct replay *run, double eden)
 {
 	struct look_back look = { run->lifetimes, run->at };
 	struct age_table table = { .known = true };
@@ -216,11 +217,11 @@ static struct copying copy(struct run *run, double eden)
 		before = sum;
 	}
 
-	const struct load *load = run->load;
+	const struct workload *load = run->load;
 	double room =
 		capacity * (load->packed_into > 0 ? fmin(load->packed / load->packed_into, 1) : 1);
 	if (keeps_survivor(run))
-		room = lap_of(run)->room;
+		room = gc_interval_of(run)->room;
 
 	double fitting = staying > room ? room / staying : 1;
 
@@ -238,11 +239,11 @@ static struct copying copy(struct run *run, double eden)
 }
 
 /* Old's side of a young collection, and of as many more like it as are sure to go well. */
-static int64_t promote(struct run *run, struct copying copying, int64_t most)
+static int64_t promote(struct replay *run, struct copying copying, int64_t most)
 {
 	const struct lifetimes *lifetimes = run->lifetimes;
 	double *figures = run->result.figures;
-	double direct = lap_of(run)->direct * copying.eden / lap_of(run)->allocated;
+	double direct = gc_interval_of(run)->direct * copying.eden / gc_interval_of(run)->allocated;
 	double room = old_size(run) - run->old - (is_g1(run) ? copying.eden + copying.survived : 0);
 	double sure = run->cycle_left
 			      ? 1
@@ -274,7 +275,8 @@ static int64_t promote(struct run *run, struct copying copying, int64_t most)
 	figures[FIGURE_FAILURES] += gc.outcome == OUTCOME_FAILED;
 	if (known(rule_sample(run->jvm, &gc)))
 		average_sample(&run->average, gc.promoted);
-	if (gc.outcome != OUTCOME_OK || rule_sequel(run->jvm, &gc, (int64_t)run->average.padded)) {
+	if (gc.outcome != OUTCOME_OK ||
+	    rule_followup(run->jvm, &gc, (int64_t)run->average.padded)) {
 		collect_full(run, 1);
 		gc.kind = GC_FULL;
 		gc.after.old = (int64_t)run->old;
@@ -287,7 +289,7 @@ static int64_t promote(struct run *run, struct copying copying, int64_t most)
 
 /* For all the collections that one of a thinned load stands for. The first ones speak for the rest.
  */
-static void promote_weighted(struct run *run, struct copying copying)
+static void promote_weighted(struct replay *run, struct copying copying)
 {
 	struct replayed before = run->result;
 	int64_t weight = run->load->weight;
@@ -300,19 +302,20 @@ static void promote_weighted(struct run *run, struct copying copying)
 					  (double)(weight - done) / (double)done;
 }
 
-static void find_forced(struct run *run)
+static void find_forced(struct replay *run)
 {
-	const struct lap *laps = run->load->laps;
+	const struct gc_interval *intervals = run->load->intervals;
 
-	while (++run->forced < run->load->count && laps[run->forced].kind != LAP_REQUESTED &&
-	       !(laps[run->forced].kind == LAP_GROWTH && run->heap->same_heap))
+	while (++run->forced < run->load->count &&
+	       intervals[run->forced].kind != GC_INTERVAL_REQUESTED &&
+	       !(intervals[run->forced].kind == GC_INTERVAL_GROWTH && run->heap->same_heap))
 		;
 }
 
 /* Returns whether the load goes on. */
-static bool take_turn(struct run *run)
+static bool take_turn(struct replay *run)
 {
-	const struct load *load = run->load;
+	const struct workload *load = run->load;
 	const struct cohort *cohorts = run->lifetimes->cohorts;
 	double eden = eden_size(run);
 	bool is_forced =
@@ -326,8 +329,9 @@ static bool take_turn(struct run *run)
 	       cohorts[run->at].end + cohorts[run->at + 1].end < 2 * run->clock)
 		run->at++;
 	if (keeps_threshold(run))
-		run->threshold = min64((int64_t)lap_of(run)->threshold, run->jvm->max_threshold);
-	if (!is_forced || load->laps[run->forced].pause_ns > 0)
+		run->threshold =
+			min64((int64_t)gc_interval_of(run)->threshold, run->jvm->max_threshold);
+	if (!is_forced || load->intervals[run->forced].pause_ns > 0)
 		promote_weighted(run, copy(run, fmax(eden, 1)));
 	if (is_forced) {
 		collect_full(run, (double)load->weight);
@@ -339,9 +343,9 @@ static bool take_turn(struct run *run)
 struct replayed replay(const struct lifetimes *lifetimes, const struct trial_heap *heap,
 		       double most_pause_ns)
 {
-	const struct load *load = lifetimes->load;
-	const struct jvm_facts *jvm = &heap->sizing.jvm;
-	struct run run = {
+	const struct workload *load = lifetimes->load;
+	const struct jvm_identity *jvm = &heap->sizing.jvm;
+	struct replay run = {
 		lifetimes,
 		load,
 		heap,

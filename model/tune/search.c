@@ -30,12 +30,12 @@ static enum collector collector_of(const struct tuner *tuner)
 }
 
 /* Against the unchanged flags under the same guess, so that the guess's own error cancels. */
-static double ratio(const struct search *search, const struct outlook *outlook, enum guess guess)
+static double ratio(const struct search *search, const struct what_if *what_if, enum guess guess)
 {
-	const double *now = outlook->guesses[guess].figures;
+	const double *now = what_if->guesses[guess].figures;
 	const double *then = search->tuner->unchanged.guesses[guess].figures;
 	double total =
-		(now[FIGURE_PAUSE_NS] + outlook->guesses[guess].debt_ns) /
+		(now[FIGURE_PAUSE_NS] + what_if->guesses[guess].debt_ns) /
 		fmax(then[FIGURE_PAUSE_NS] + search->tuner->unchanged.guesses[guess].debt_ns, 1);
 
 	if (now[FIGURE_FAILURES] > then[FIGURE_FAILURES])
@@ -91,7 +91,7 @@ static void try(struct search *search, const struct settings *changes)
 	const struct tuner *tuner = search->tuner;
 	double then_ns = search->tuner->unchanged.guesses[GUESS_LONG].figures[FIGURE_PAUSE_NS];
 	struct trial_heap heap;
-	struct outlook outlook;
+	struct what_if what_if;
 	double cost = 0;
 
 	if (tuner_heap(tuner, changes, &heap) ||
@@ -103,14 +103,14 @@ static void try(struct search *search, const struct settings *changes)
 	if (!tuner->load->old_collections && heap.sizing.jvm.max_heap >= tuner->settings.max_heap &&
 	    heap.sizing.max_old < tuner->recorded.sizing.max_old / 3)
 		return;
-	outlook_make(&outlook, tuner, &heap, 3 * then_ns);
+	what_if_make(&what_if, tuner, &heap, 3 * then_ns);
 	for (enum guess guess = 0; guess < GUESSES; guess++)
-		cost += ratio(search, &outlook, guess) / GUESSES;
-	if (outlook.runs_out || cost > search->cost * (1 - LEAST_STEP))
+		cost += ratio(search, &what_if, guess) / GUESSES;
+	if (what_if.runs_out || cost > search->cost * (1 - LEAST_STEP))
 		return;
 	search->cost = cost;
 	search->best->changes = *changes;
-	search->best->outlook = outlook;
+	search->best->what_if = what_if;
 }
 
 /* Sizes are only kept as asked for if the JVM does not resize. */
@@ -195,13 +195,13 @@ static void leave_alone(struct proposal *proposal, const struct tuner *tuner)
 {
 	proposal->is_found = false;
 	settings_init(&proposal->changes);
-	proposal->outlook = tuner->unchanged;
+	proposal->what_if = tuner->unchanged;
 }
 
 /* Returns whether the best flags gain clearly, and lose under no guess. */
 static bool descend(struct search *search, int64_t heap)
 {
-	const struct outlook *best = &search->best->outlook;
+	const struct what_if *best = &search->best->what_if;
 	double before = NAN;
 
 	for (int round = 0; round < ROUNDS && !(search->cost >= before); round++) {
@@ -258,7 +258,7 @@ void search_meeting(struct proposal *proposal, const struct tuner *tuner, struct
 	if (!needs.larger_heap) {
 		search_best(proposal, tuner, GOAL_THROUGHPUT, UNKNOWN);
 		if (proposal->is_found &&
-		    meets_needs(tuner, &needs, &proposal->outlook.heap.sizing))
+		    meets_needs(tuner, &needs, &proposal->what_if.heap.sizing))
 			return;
 	}
 	leave_alone(proposal, tuner);
@@ -281,13 +281,13 @@ static bool runs_well(struct proposal *proposal, const struct tuner *tuner)
 	double own_ns = (double)(totals_elapsed_ns(totals) - totals->pause_ns);
 	double most_ns = fmax(own_ns * PAUSE_SHARE, (double)totals->pause_ns);
 	struct trial_heap heap;
-	const struct range *figures = proposal->outlook.figures;
+	const struct range *figures = proposal->what_if.figures;
 
 	if (tuner_heap(tuner, &proposal->changes, &heap) ||
 	    !holds_live_data(tuner, &heap, GUESS_LONG))
 		return false;
-	outlook_make(&proposal->outlook, tuner, &heap, most_ns);
-	return !proposal->outlook.runs_out && !figures[FIGURE_FAILURES].high &&
+	what_if_make(&proposal->what_if, tuner, &heap, most_ns);
+	return !proposal->what_if.runs_out && !figures[FIGURE_FAILURES].high &&
 	       (double)figures[FIGURE_PAUSE_NS].high <= most_ns;
 }
 

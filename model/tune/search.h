@@ -20,7 +20,7 @@ struct needs {
 struct proposal {
 	bool is_found;
 	struct settings changes; /* against the run's own flags */
-	struct outlook outlook;	 /* if none is found, of those */
+	struct what_if what_if;	 /* if none is found, of those */
 };
 
 /* Proposes only what gains clearly, and loses under no guess. `max_heap` may be UNKNOWN: as it was.

@@ -5,7 +5,7 @@
 
 #include "model/policy/release.h"
 
-#define ENOUGH_LAPS 50
+#define ENOUGH_INTERVALS 50
 /* An old generation this many times larger is taken to be free of such failures. */
 #define ROOMY 1.5
 /* A factor on the pause time. A replay that is further from its own run says nothing of others. */
@@ -20,9 +20,9 @@ static void name_collector(struct settings *settings, enum collector collector)
 }
 
 /* A log may not name its flags, but its sizes tell most of them. */
-static struct settings recorded_settings(const struct load *load)
+static struct settings recorded_settings(const struct workload *load)
 {
-	const struct jvm_facts *jvm = &load->jvm;
+	const struct jvm_identity *jvm = &load->jvm;
 	const struct settings *flags = &load->flags;
 	struct settings settings;
 	int64_t young = known_or(flags->max_young, load->young_size);
@@ -36,7 +36,7 @@ static struct settings recorded_settings(const struct load *load)
 	settings.max_heap = jvm->max_heap;
 	for (int64_t at = 0; !known(jvm->max_heap) && at < load->count; at++)
 		settings.max_heap = max64(settings.max_heap,
-					  (int64_t)load->laps[at].heap + load->survivor_size);
+					  (int64_t)load->intervals[at].heap + load->survivor_size);
 	settings.max_threshold = jvm->max_threshold;
 	settings.target_survivor_percent = jvm->target_survivor_percent;
 	settings.adaptive = jvm->adaptive;
@@ -60,8 +60,9 @@ static struct settings recorded_settings(const struct load *load)
 
 	int64_t by_ratio = settings.max_heap / (settings.new_ratio + 1);
 	int64_t beside_old = settings.max_heap - load->old_size;
-	bool has_grown_out = load->laps[load->count - 1].heap + 2.0 * (double)load->survivor_size >=
-			     0.9 * (double)settings.max_heap;
+	bool has_grown_out =
+		load->intervals[load->count - 1].heap + 2.0 * (double)load->survivor_size >=
+		0.9 * (double)settings.max_heap;
 
 	if (known(flags->max_young) || (young > 0 && has_grown_out && !adapts &&
 					max64(young - by_ratio, by_ratio - young) > MB))
@@ -87,7 +88,7 @@ static struct settings overlay(struct settings settings, const struct settings *
 static double growth_of(const struct tuner *tuner, const struct trial_heap *heap)
 {
 	const struct sizing *sizing = &heap->sizing;
-	const struct load *load = tuner->load;
+	const struct workload *load = tuner->load;
 
 	if (heap->same_young)
 		return sizing->jvm.collector == COLLECTOR_G1
@@ -121,10 +122,11 @@ const char *tuner_heap(const struct tuner *tuner, const struct settings *changes
 	if (changes->initial_heap > now->jvm.max_heap)
 		return "-Xms must not be larger than -Xmx";
 	now->jvm.full_after_young = then->jvm.full_after_young;
-	heap->same_heap = now->jvm.max_heap == then->jvm.max_heap &&
-			  (changes->initial_heap < now->jvm.max_heap ||
-			   tuner->load->laps->heap + 2.0 * (double)tuner->load->survivor_size >=
-				   (double)now->jvm.max_heap);
+	heap->same_heap =
+		now->jvm.max_heap == then->jvm.max_heap &&
+		(changes->initial_heap < now->jvm.max_heap ||
+		 tuner->load->intervals->heap + 2.0 * (double)tuner->load->survivor_size >=
+			 (double)now->jvm.max_heap);
 	heap->same_young = is_g1 ? !known(settings.young)
 				 : now->max_young == then->max_young &&
 					   now->survivor_divisor == then->survivor_divisor &&
@@ -139,12 +141,12 @@ const char *tuner_heap(const struct tuner *tuner, const struct settings *changes
 	return NULL;
 }
 
-static int64_t failures_of(const struct load *load)
+static int64_t failures_of(const struct workload *load)
 {
 	return totals_if_seen(load->totals.failures, &load->jvm, EVENT_FAILURE);
 }
 
-void outlook_observed(struct outlook *outlook, const struct tuner *tuner)
+void what_if_observed(struct what_if *what_if, const struct tuner *tuner)
 {
 	const struct totals *totals = &tuner->load->totals;
 	const int64_t figures[FIGURES] = {
@@ -156,19 +158,19 @@ void outlook_observed(struct outlook *outlook, const struct tuner *tuner)
 		histogram_percentile(&totals->pauses, 100),
 	};
 
-	*outlook = (struct outlook){ tuner->recorded };
+	*what_if = (struct what_if){ tuner->recorded };
 	for (int i = 0; i < FIGURES; i++)
-		outlook->figures[i] = (struct range){ figures[i], figures[i], figures[i] };
+		what_if->figures[i] = (struct range){ figures[i], figures[i], figures[i] };
 }
 
 static unsigned doubts_of(const struct tuner *tuner, const struct trial_heap *heap, double octaves)
 {
-	const struct load *load = tuner->load;
-	const struct jvm_facts *jvm = &heap->sizing.jvm;
+	const struct workload *load = tuner->load;
+	const struct jvm_identity *jvm = &heap->sizing.jvm;
 	bool adapts = jvm->collector == COLLECTOR_G1 ||
 		      (jvm->collector == COLLECTOR_PARALLEL && jvm->adaptive);
 
-	return (load->seen < ENOUGH_LAPS ? DOUBT_FEW_COLLECTIONS : 0) |
+	return (load->seen < ENOUGH_INTERVALS ? DOUBT_FEW_COLLECTIONS : 0) |
 	       (load->with_ages < load->seen / 2 || jvm->collector == COLLECTOR_PARALLEL
 			? DOUBT_NO_AGES
 			: 0) |
@@ -200,73 +202,73 @@ static const struct margin {
 	[FIGURE_WORST_NS] = { 0.6, 0.3, 0.15, 0.3, 0 },
 };
 
-static struct range range_of(const struct outlook *outlook, enum figure figure, double octaves,
+static struct range range_of(const struct what_if *what_if, enum figure figure, double octaves,
 			     double unexplained)
 {
 	const struct margin *margin = &margins[figure];
-	double likely = outlook->guesses[GUESS_LIKELY].figures[figure];
+	double likely = what_if->guesses[GUESS_LIKELY].figures[figure];
 	double low = likely;
 	double high = likely;
-	double factor = 1 + margin->rerun * (outlook->doubts & DOUBT_FEW_COLLECTIONS ? 1.5 : 1) +
+	double factor = 1 + margin->rerun * (what_if->doubts & DOUBT_FEW_COLLECTIONS ? 1.5 : 1) +
 			margin->octave * octaves +
-			(outlook->doubts & DOUBT_NO_AGES ? margin->no_ages : 0) +
-			(outlook->doubts & (DOUBT_ADAPTIVE | DOUBT_MARKING) ? margin->adaptive : 0);
+			(what_if->doubts & DOUBT_NO_AGES ? margin->no_ages : 0) +
+			(what_if->doubts & (DOUBT_ADAPTIVE | DOUBT_MARKING) ? margin->adaptive : 0);
 
 	for (enum guess guess = 0; guess < GUESSES; guess++) {
-		low = fmin(low, outlook->guesses[guess].figures[figure]);
-		high = fmax(high, outlook->guesses[guess].figures[figure]);
+		low = fmin(low, what_if->guesses[guess].figures[figure]);
+		high = fmax(high, what_if->guesses[guess].figures[figure]);
 	}
-	high += outlook->doubts & DOUBT_UNEXPLAINED ? unexplained : 0;
+	high += what_if->doubts & DOUBT_UNEXPLAINED ? unexplained : 0;
 	return (struct range){ llround(likely),
 			       (int64_t)fmax(low / factor - margin->count * sqrt(low), 0),
 			       (int64_t)ceil(high * factor + margin->count * sqrt(high)) };
 }
 
-static void replay_guesses(struct outlook *outlook, const struct tuner *tuner,
+static void replay_guesses(struct what_if *what_if, const struct tuner *tuner,
 			   const struct trial_heap *heap, double most_pause_ns)
 {
-	*outlook = (struct outlook){ *heap };
-	for (enum guess guess = 0; guess < GUESSES && !outlook->runs_out; guess++) {
-		outlook->guesses[guess] = replay(&tuner->lifetimes[guess], heap, most_pause_ns);
-		outlook->runs_out = outlook->guesses[guess].ran_out;
+	*what_if = (struct what_if){ *heap };
+	for (enum guess guess = 0; guess < GUESSES && !what_if->runs_out; guess++) {
+		what_if->guesses[guess] = replay(&tuner->lifetimes[guess], heap, most_pause_ns);
+		what_if->runs_out = what_if->guesses[guess].ran_out;
 	}
 }
 
-static void set_ranges(struct outlook *outlook, const struct tuner *tuner)
+static void set_ranges(struct what_if *what_if, const struct tuner *tuner)
 {
-	double octaves = fabs(log2(growth_of(tuner, &outlook->heap)));
+	double octaves = fabs(log2(growth_of(tuner, &what_if->heap)));
 
-	outlook->doubts = doubts_of(tuner, &outlook->heap, octaves);
+	what_if->doubts = doubts_of(tuner, &what_if->heap, octaves);
 	for (enum figure figure = 0; figure < FIGURES; figure++)
-		outlook->figures[figure] =
-			outlook->runs_out || (figure >= FIGURE_PAUSE_NS &&
+		what_if->figures[figure] =
+			what_if->runs_out || (figure >= FIGURE_PAUSE_NS &&
 					      tuner->load->totals.pause_ns < 0)
 				? (struct range){ UNKNOWN, UNKNOWN, UNKNOWN }
-				: range_of(outlook, figure, octaves, tuner->unexplained[figure]);
+				: range_of(what_if, figure, octaves, tuner->unexplained[figure]);
 
 	/* Without ages, what is in the survivor space may as well have been promoted, or the
 	 * reverse. */
-	struct range *promoted = &outlook->figures[FIGURE_PROMOTED];
+	struct range *promoted = &what_if->figures[FIGURE_PROMOTED];
 
-	if (outlook->doubts & DOUBT_NO_AGES && !outlook->runs_out) {
+	if (what_if->doubts & DOUBT_NO_AGES && !what_if->runs_out) {
 		promoted->low = known_excess(promoted->low, tuner->load->survivor_size);
 		promoted->high += tuner->load->survivor_size;
 	}
 }
 
-void outlook_make(struct outlook *outlook, const struct tuner *tuner, const struct trial_heap *heap,
+void what_if_make(struct what_if *what_if, const struct tuner *tuner, const struct trial_heap *heap,
 		  double most_pause_ns)
 {
-	replay_guesses(outlook, tuner, heap, most_pause_ns);
-	set_ranges(outlook, tuner);
+	replay_guesses(what_if, tuner, heap, most_pause_ns);
+	set_ranges(what_if, tuner);
 }
 
-const char *tuner_open(struct tuner *tuner, const struct load *load)
+const char *tuner_open(struct tuner *tuner, const struct workload *load)
 {
 	*tuner = (struct tuner){ load, .recorded = { .same_young = true, .same_heap = true } };
 	if (!collector_is_modelled(load->jvm.collector))
 		return "only Serial, CMS, Parallel and G1 are modelled";
-	if (load->count < LEAST_LAPS || load->totals.promoted < 0)
+	if (load->count < LEAST_INTERVALS || load->totals.promoted < 0)
 		return "it takes at least 10 young collections, with the sizes of the generations";
 	tuner->settings = recorded_settings(load);
 	if (sizing_from(&tuner->recorded.sizing, &tuner->settings))
@@ -276,9 +278,9 @@ const char *tuner_open(struct tuner *tuner, const struct load *load)
 		if (!lifetimes_infer(&tuner->lifetimes[guess], load, guess))
 			return "out of memory";
 
-	struct outlook observed;
+	struct what_if observed;
 
-	outlook_observed(&observed, tuner);
+	what_if_observed(&observed, tuner);
 	replay_guesses(&tuner->unchanged, tuner, &tuner->recorded, INFINITY);
 	for (enum figure figure = FIGURE_FULL; figure < FIGURES; figure++)
 		tuner->unexplained[figure] =

@@ -4,7 +4,7 @@
 
 #include "model/tune/replay.h"
 
-#define LEAST_LAPS 10
+#define LEAST_INTERVALS 10
 /* How far young may be from the run's, as a factor. */
 #define MOST_SHRINKING 16
 #define MOST_GROWTH 128
@@ -28,7 +28,7 @@ enum doubt {
 	DOUBT_FAILURES_UNSEEN = 256,
 };
 
-struct outlook {
+struct what_if {
 	struct trial_heap heap;
 	struct range figures[FIGURES];
 	struct replayed guesses[GUESSES];
@@ -37,16 +37,16 @@ struct outlook {
 };
 
 struct tuner {
-	const struct load *load;
+	const struct workload *load;
 	struct lifetimes lifetimes[GUESSES];
 	struct trial_heap recorded;
 	struct settings settings;    /* that lead to it */
 	double unexplained[FIGURES]; /* what the run had beyond its own replay */
-	struct outlook unchanged;
+	struct what_if unchanged;
 };
 
 /* These return NULL, or why there is no answer. */
-const char *tuner_open(struct tuner *tuner, const struct load *load);
+const char *tuner_open(struct tuner *tuner, const struct workload *load);
 void tuner_close(struct tuner *tuner);
 
 /* Whether G1 moved its marking threshold by itself. */
@@ -56,8 +56,8 @@ bool tuner_adapts_marking(const struct tuner *tuner);
 const char *tuner_heap(const struct tuner *tuner, const struct settings *changes,
 		       struct trial_heap *heap);
 
-void outlook_observed(struct outlook *outlook, const struct tuner *tuner);
+void what_if_observed(struct what_if *what_if, const struct tuner *tuner);
 
 /* Gives up, as if out of memory, once pauses add up to `most_pause_ns`. */
-void outlook_make(struct outlook *outlook, const struct tuner *tuner, const struct trial_heap *heap,
+void what_if_make(struct what_if *what_if, const struct tuner *tuner, const struct trial_heap *heap,
 		  double most_pause_ns);

@@ -8,7 +8,7 @@
 
 #include "model/policy/rules.h"
 
-#define BLOCK_LAPS 64
+#define BLOCK_INTERVALS 64
 /* Copying leaves the ends of its buffers unused, so a survivor space overflows before it is full.
  */
 #define FULL_SURVIVOR 0.93
@@ -16,47 +16,49 @@
 /* Sampling and waste can make an age seem to grow. To cut that off would understate survival. */
 #define MOST_RATE 3
 
-void load_free(struct load *load)
+void workload_free(struct workload *load)
 {
-	free(load->laps);
-	*load = (struct load){ 0 };
+	free(load->intervals);
+	*load = (struct workload){ 0 };
 }
 
-static void start(struct load *load)
+static void start(struct workload *load)
 {
-	struct lap *laps = load->laps ?: malloc(MOST_LAPS * sizeof(*laps));
+	struct gc_interval *intervals =
+		load->intervals ?: malloc(MOST_INTERVALS * sizeof(*intervals));
 
-	*load = (struct load){ .laps = laps, .weight = 1, .kept_share = 1 };
+	*load = (struct workload){ .intervals = intervals, .weight = 1, .kept_share = 1 };
 	load->live = load->outside = load->memory_limit = load->threshold = UNKNOWN;
 	load->left = unknown_spaces;
 	settings_init(&load->flags);
 }
 
-static bool is_kept(const struct load *load)
+static bool is_kept(const struct workload *load)
 {
-	return load->laps && load->seen / BLOCK_LAPS % load->weight == 0;
+	return load->intervals && load->seen / BLOCK_INTERVALS % load->weight == 0;
 }
 
-void load_halve(struct load *load)
+void workload_halve(struct workload *load)
 {
-	load->count = round_down(load->count / 2, BLOCK_LAPS);
+	load->count = round_down(load->count / 2, BLOCK_INTERVALS);
 	load->weight *= 2;
-	for (int64_t at = BLOCK_LAPS; at < load->count; at += BLOCK_LAPS)
-		memcpy(load->laps + at, load->laps + 2 * at, BLOCK_LAPS * sizeof(*load->laps));
+	for (int64_t at = BLOCK_INTERVALS; at < load->count; at += BLOCK_INTERVALS)
+		memcpy(load->intervals + at, load->intervals + 2 * at,
+		       BLOCK_INTERVALS * sizeof(*load->intervals));
 }
 
-static void keep(struct load *load)
+static void keep(struct workload *load)
 {
-	if (is_kept(load) && load->count == MOST_LAPS)
-		load_halve(load);
+	if (is_kept(load) && load->count == MOST_INTERVALS)
+		workload_halve(load);
 	if (is_kept(load))
-		load->laps[load->count++] = load->lap;
+		load->intervals[load->count++] = load->interval;
 	load->seen++;
 }
 
 /* Older logs only give young's size, which leaves the survivor space as what a full eden does not
  * take. */
-static int64_t survivor_limit(const struct load *load, const struct collection *gc)
+static int64_t survivor_limit(const struct workload *load, const struct collection *gc)
 {
 	int64_t young = known_or(known_excess(gc->capacity.heap, gc->capacity.old), 0);
 	int64_t guess =
@@ -68,7 +70,7 @@ static int64_t survivor_limit(const struct load *load, const struct collection *
 	return known_or(gc_survivor_limit(&load->jvm, gc), max64(guess, gc->after.survivor));
 }
 
-static double usual_rate(const struct load *load, int age)
+static double usual_rate(const struct workload *load, int age)
 {
 	while (age > 1 && !load->trials[age].count)
 		age--;
@@ -94,12 +96,12 @@ static void guess_ages(double *ages, const struct collection *gc, int64_t thresh
 	}
 }
 
-static int first_due(const struct load *load)
+static int first_due(const struct workload *load)
 {
-	return (int)max64(min64((int64_t)load->lap.threshold, MAX_AGE), 1);
+	return (int)max64(min64((int64_t)load->interval.threshold, MAX_AGE), 1);
 }
 
-static double due_bytes(const struct load *load)
+static double due_bytes(const struct workload *load)
 {
 	double due = 0;
 
@@ -108,13 +110,13 @@ static double due_bytes(const struct load *load)
 	return due;
 }
 
-static void note_rate(struct load *load, int age, double share)
+static void note_rate(struct workload *load, int age, double share)
 {
 	struct trial *trial = &load->trials[age];
 
-	load->lap.rates[age] = (float)fmin(share, MOST_RATE);
+	load->interval.rates[age] = (float)fmin(share, MOST_RATE);
 	trial->faced += load->ages[age];
-	trial->survived += load->ages[age] * load->lap.rates[age];
+	trial->survived += load->ages[age] * load->interval.rates[age];
 	trial->count++;
 }
 
@@ -122,41 +124,41 @@ static void note_rate(struct load *load, int age, double share)
  * Two age tables in a row tell how each age fared, and promotion tells it for those that were due.
  * Overflow is taken to hit all ages alike. What then remains of the survivors is the new cohort.
  */
-static void follow_ages(struct load *load, const struct collection *gc, const double *ages,
+static void follow_ages(struct workload *load, const struct collection *gc, const double *ages,
 			bool overflowed)
 {
-	struct lap *lap = &load->lap;
+	struct gc_interval *interval = &load->interval;
 	int due_from = first_due(load);
 	double due = due_bytes(load);
 	double usually = 0;
 	double older = 0;
 
-	lap->unseen = 0;
+	interval->unseen = 0;
 
 	for (int age = due_from; age < AGES; age++)
 		usually += load->ages[age] * usual_rate(load, age);
 
 	double tenured = fmin(overflowed ? usually : MOST_RATE * due, (double)gc->promoted);
-	double stayed = lap->copied - (double)gc->promoted;
+	double stayed = interval->copied - (double)gc->promoted;
 	double spill = overflowed && stayed > 0 ? 1 + ((double)gc->promoted - tenured) / stayed : 1;
 
 	for (int age = 1; age < AGES; age++) {
 		if (load->ages[age] <= 0)
 			continue;
-		lap->held = age + 1;
+		interval->held = age + 1;
 		if (age < due_from)
 			note_rate(load, age, ages[age + 1] * spill / load->ages[age]);
 		else if (!overflowed && due > 0)
 			note_rate(load, age, tenured / due);
-		if (isnan(lap->rates[age]))
-			lap->unseen += (float)load->ages[age];
+		if (isnan(interval->rates[age]))
+			interval->unseen += (float)load->ages[age];
 		else
-			older += load->ages[age] * lap->rates[age];
+			older += load->ages[age] * interval->rates[age];
 	}
-	lap->born = (float)fmax(lap->copied - older, 0);
+	interval->born = (float)fmax(interval->copied - older, 0);
 }
 
-static void take_survivors(struct load *load, const struct collection *gc)
+static void take_survivors(struct workload *load, const struct collection *gc)
 {
 	double ages[AGES] = { 0 };
 	bool overflowed =
@@ -166,76 +168,79 @@ static void take_survivors(struct load *load, const struct collection *gc)
 	int64_t stayed = gc->ages.known ? ages_from(&gc->ages, 1) : gc->after.survivor;
 
 	/* Parallel's workers overflow one by one, with room left in the others' buffers. */
-	overflowed |= gc->ages.known && load->lap.threshold > 0 &&
+	overflowed |= gc->ages.known && load->interval.threshold > 0 &&
 		      (double)gc->promoted > MOST_RATE * due_bytes(load) + 0.05 * (double)stayed &&
 		      2 * gc->after.survivor > survivor_limit(load, gc);
-	load->lap.room = overflowed ? (float)stayed : load->lap.survivor;
+	load->interval.room = overflowed ? (float)stayed : load->interval.survivor;
 	if (overflowed) {
 		load->packed += (double)stayed;
 		load->packed_into += (double)survivor_limit(load, gc);
 	}
-	load->lap.copied = (float)(stayed + gc->promoted);
-	load->lap.pause_ns = (float)known_or(gc->pause_ns, 0);
+	load->interval.copied = (float)(stayed + gc->promoted);
+	load->interval.pause_ns = (float)known_or(gc->pause_ns, 0);
 	load->with_ages += gc->ages.known;
-	if (!is_kept(load) && (load->seen + 1) % BLOCK_LAPS)
+	if (!is_kept(load) && (load->seen + 1) % BLOCK_INTERVALS)
 		return;
 	/* Where the threshold has moved unseen, survivors stay about as long as it takes to promote
 	 * them. */
 	if (!known(load->threshold) &&
 	    (load->jvm.collector == COLLECTOR_PARALLEL ||
 	     stayed > rule_desired_survivor(&load->jvm, survivor_limit(load, gc)) / 2))
-		load->lap.threshold = (float)min64(max64(stayed / (gc->promoted + 1), 1),
-						   load->jvm.max_threshold);
+		load->interval.threshold = (float)min64(max64(stayed / (gc->promoted + 1), 1),
+							load->jvm.max_threshold);
 	for (int age = 1; gc->ages.known && age < AGES; age++)
 		ages[age] = (double)gc->ages.bytes[age];
 	if (!gc->ages.known)
-		guess_ages(ages, gc, (int64_t)load->lap.threshold, overflowed);
+		guess_ages(ages, gc, (int64_t)load->interval.threshold, overflowed);
 	follow_ages(load, gc, ages, overflowed);
 	memcpy(load->ages, ages, sizeof(ages));
 }
 
-static enum lap_kind kind_of(const struct load *load, const struct collection *gc,
-			     const struct analysis *analysis)
+static enum gc_interval_kind kind_of(const struct workload *load, const struct collection *gc,
+				     const struct analysis *analysis)
 {
-	enum reason reason = analysis->verdict.ruling.grounds.reason;
+	enum reason reason = analysis->gc_result.policy_result.why_full.reason;
 
 	if (gc->kind == GC_FULL && (reason == REASON_REQUESTED || reason == REASON_METASPACE))
-		return LAP_REQUESTED;
+		return GC_INTERVAL_REQUESTED;
 	if (gc->kind == GC_FULL && load->jvm.collector != COLLECTOR_G1 && known(load->left.old) &&
 	    known(gc->old_capacity_before) && gc->capacity.old > gc->old_capacity_before)
-		return LAP_GROWTH;
-	return strstr(gc->cause, "Humongous") ? LAP_HUMONGOUS : LAP_EDEN_FULL;
+		return GC_INTERVAL_GROWTH;
+	return strstr(gc->cause, "Humongous") ? GC_INTERVAL_HUMONGOUS : GC_INTERVAL_EDEN_FULL;
 }
 
 /* A collection that tells nothing of survival leaves the cohort like the one before it. */
-static void begin_lap(struct load *load, const struct collection *gc)
+static void begin_gc_interval(struct workload *load, const struct collection *gc)
 {
-	struct lap *lap = &load->lap;
+	struct gc_interval *interval = &load->interval;
 	int64_t allocated = max64(gc->before.eden - known_or(load->left.eden, 0), 1);
 
-	lap->born *= lap->allocated > 0 ? fminf((float)allocated / lap->allocated, 1) : 0;
-	lap->allocated = (float)allocated;
-	lap->direct = load->jvm.collector == COLLECTOR_G1
-			      ? 0
-			      : (float)known_or(known_excess(gc->before.old, load->left.old), 0);
-	lap->copied = lap->pause_ns = 0;
-	lap->held = 1;
-	lap->room = lap->survivor = (float)survivor_limit(load, gc);
-	lap->heap = (float)known_or(gc->capacity.heap, load->jvm.max_heap);
-	lap->threshold = (float)known_or(load->jvm.collector == COLLECTOR_G1 ? gc->threshold
-									     : load->threshold,
-					 load->jvm.max_threshold);
+	interval->born *=
+		interval->allocated > 0 ? fminf((float)allocated / interval->allocated, 1) : 0;
+	interval->allocated = (float)allocated;
+	interval->direct =
+		load->jvm.collector == COLLECTOR_G1
+			? 0
+			: (float)known_or(known_excess(gc->before.old, load->left.old), 0);
+	interval->copied = interval->pause_ns = 0;
+	interval->held = 1;
+	interval->room = interval->survivor = (float)survivor_limit(load, gc);
+	interval->heap = (float)known_or(gc->capacity.heap, load->jvm.max_heap);
+	interval->threshold = (float)known_or(load->jvm.collector == COLLECTOR_G1 ? gc->threshold
+										  : load->threshold,
+					      load->jvm.max_threshold);
 	for (int age = 0; age < AGES; age++)
-		lap->rates[age] = NAN;
-	load->allocated += lap->allocated;
+		interval->rates[age] = NAN;
+	load->allocated += interval->allocated;
 	if (!load->seen)
 		load->first_old = known_or(gc->before.old, 0);
 }
 
-static void take_sizes(struct load *load, const struct collection *gc)
+static void take_sizes(struct workload *load, const struct collection *gc)
 {
-	bool is_telling = known(gc->capacity.eden) ||
-			  (gc->kind == GC_YOUNG && load->lap.survivor * 4 < load->lap.allocated);
+	bool is_telling =
+		known(gc->capacity.eden) ||
+		(gc->kind == GC_YOUNG && load->interval.survivor * 4 < load->interval.allocated);
 	int64_t eden = known_or(gc->capacity.eden, gc->before.eden);
 	int64_t survivor = known_or(gc->capacity.survivor, survivor_limit(load, gc));
 
@@ -245,13 +250,13 @@ static void take_sizes(struct load *load, const struct collection *gc)
 		load->eden_size = eden;
 		load->survivor_size = survivor;
 	}
-	if (load->lap.kind == LAP_EDEN_FULL && gc->capacity.eden >= gc->before.eden) {
+	if (load->interval.kind == GC_INTERVAL_EDEN_FULL && gc->capacity.eden >= gc->before.eden) {
 		load->eden_used += (double)gc->before.eden;
 		load->eden_capacity += (double)gc->capacity.eden;
 	}
 }
 
-static void take_live(struct load *load, int64_t before, int64_t live)
+static void take_live(struct workload *load, int64_t before, int64_t live)
 {
 	if (!known(live))
 		return;
@@ -263,7 +268,7 @@ static void take_live(struct load *load, int64_t before, int64_t live)
 	load->old_collections++;
 }
 
-static void take_concurrent(struct load *load, const struct collection *gc)
+static void take_concurrent(struct workload *load, const struct collection *gc)
 {
 	bool is_g1 = load->jvm.collector == COLLECTOR_G1;
 	int64_t whole = is_g1 ? gc->capacity.heap : gc->capacity.old;
@@ -279,7 +284,7 @@ static void take_concurrent(struct load *load, const struct collection *gc)
 		take_live(load, gc->before.old, gc->after.old);
 }
 
-static void take_collection(struct load *load, const struct collection *gc,
+static void take_collection(struct workload *load, const struct collection *gc,
 			    const struct analysis *analysis)
 {
 	if (gc->kind == GC_PAUSE || gc->kind == GC_CYCLE)
@@ -291,12 +296,12 @@ static void take_collection(struct load *load, const struct collection *gc,
 	load->is_mixing = gc->kind == GC_MIXED;
 
 	bool is_new = !gc->follows || !load->seen;
-	enum lap_kind kind = kind_of(load, gc, analysis);
+	enum gc_interval_kind kind = kind_of(load, gc, analysis);
 
 	if (is_new)
-		begin_lap(load, gc);
+		begin_gc_interval(load, gc);
 	if (is_new || kind)
-		load->lap.kind = kind;
+		load->interval.kind = kind;
 	if (is_new)
 		take_sizes(load, gc);
 	if (gc->outcome == OUTCOME_OK && known(gc->promoted))
@@ -308,10 +313,10 @@ static void take_collection(struct load *load, const struct collection *gc,
 		load->full_ns += (double)known_or(gc->pause_ns, 0);
 		load->full_bytes += (double)known_or(gc->after.heap, 0);
 	}
-	load->lap.used = (float)(gc->after.old + gc->after.survivor +
-				 (gc->kind == GC_FULL ? known_or(gc->after.eden, 0) : 0));
-	load->lap.live = known(load->live) ? (float)load->live : NAN;
-	load->lap.old_collections = load->old_collections;
+	load->interval.used = (float)(gc->after.old + gc->after.survivor +
+				      (gc->kind == GC_FULL ? known_or(gc->after.eden, 0) : 0));
+	load->interval.live = known(load->live) ? (float)load->live : NAN;
+	load->interval.old_collections = load->old_collections;
 	load->threshold = known_or(gc->threshold, load->threshold);
 	load->left = gc->after;
 	if (is_new) {
@@ -323,7 +328,7 @@ static void take_collection(struct load *load, const struct collection *gc,
 	}
 }
 
-static void take_flag(struct load *load, const struct setting *flag)
+static void take_flag(struct workload *load, const struct setting *flag)
 {
 	char text[sizeof(*flag) + 8];
 
@@ -337,8 +342,8 @@ static void take_flag(struct load *load, const struct setting *flag)
 	settings_take(&load->flags, text);
 }
 
-void load_take(struct load *load, const struct observation *observation,
-	       const struct analysis *analysis)
+void workload_take(struct workload *load, const struct observation *observation,
+		   const struct analysis *analysis)
 {
 	switch (observation->type) {
 	case OBSERVED_JVM:

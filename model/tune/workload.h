@@ -6,18 +6,18 @@
 #include "model/policy/settings.h"
 
 /* A longer run is thinned out in whole blocks of laps, and each that stays stands for more. */
-#define MOST_LAPS 8192
+#define MOST_INTERVALS 8192
 
-enum lap_kind {
-	LAP_EDEN_FULL,
-	LAP_REQUESTED, /* a full collection that no size of heap would spare */
-	LAP_GROWTH,    /* one that came because the heap had not reached its size */
-	LAP_HUMONGOUS,
+enum gc_interval_kind {
+	GC_INTERVAL_EDEN_FULL,
+	GC_INTERVAL_REQUESTED, /* a full collection that no size of heap would spare */
+	GC_INTERVAL_GROWTH,    /* one that came because the heap had not reached its size */
+	GC_INTERVAL_HUMONGOUS,
 };
 
 /* From one emptying of eden to the next. What was allocated in it is its cohort. */
-struct lap {
-	enum lap_kind kind;
+struct gc_interval {
+	enum gc_interval_kind kind;
 	float allocated;
 	float direct;	   /* straight into old */
 	float born;	   /* its survivors, together with those of `unseen` */
@@ -42,11 +42,11 @@ struct trial {
 	int64_t count;
 };
 
-struct load {
-	struct jvm_facts jvm;
+struct workload {
+	struct jvm_identity jvm;
 	struct settings flags; /* that somebody chose, where the source tells */
 	struct totals totals;
-	struct lap *laps;
+	struct gc_interval *intervals;
 	int64_t count;
 	int64_t weight;
 	int64_t seen; /* laps, kept or not */
@@ -80,13 +80,13 @@ struct load {
 	double ages[AGES];
 	int64_t threshold;
 	bool is_mixing;
-	struct lap lap;
+	struct gc_interval interval;
 };
 
 /* The JVM's observation starts it afresh. Without memory, it keeps no laps. */
-void load_take(struct load *load, const struct observation *observation,
-	       const struct analysis *analysis);
-void load_free(struct load *load);
+void workload_take(struct workload *load, const struct observation *observation,
+		   const struct analysis *analysis);
+void workload_free(struct workload *load);
 
 /* Drops every other block of laps. */
-void load_halve(struct load *load);
+void workload_halve(struct workload *load);

@@ -5,7 +5,7 @@
 
 static void read_at(struct mock *mock, uint64_t pc)
 {
-	const struct blob *blob = code_find(&mock->unwinder.code, pc);
+	const struct blob *blob = code_cache_find(&mock->unwinder.code, pc);
 	uint64_t address;
 	int64_t index;
 
@@ -16,12 +16,12 @@ static void read_at(struct mock *mock, uint64_t pc)
 	prologue_built(&mock->jvm.process, blob, pc);
 	prologue_adapting(&mock->jvm.process, blob, pc);
 
-	const struct code_point *point = code_point_at(blob, pc, false);
+	const struct code_point *point = code_cache_point_at(blob, pc, false);
 
 	for (int64_t scope = point ? point->scope : 0;
-	     code_next_scope(blob, &scope, &address, &index);) {
+	     code_cache_next_scope(blob, &scope, &address, &index);) {
 		const struct java_method *method =
-			methods_find(&mock->unwinder.methods, &mock->jvm.structs, address);
+			methods_find(&mock->unwinder.methods, &mock->jvm.vmstructs, address);
 
 		if (method && methods_line(method, index) < UNKNOWN)
 			abort();

@@ -6,18 +6,18 @@
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	static const uint8_t head[] = { 0xca, 0xfe, 0xc0, 0xc0, 1, 2, 0, 1 };
-	struct counters counters = { .file = fuzz_file(head, sizeof(head)) };
+	struct perfdata counters = { .file = fuzz_file(head, sizeof(head)) };
 	char text[32];
 
 	if (pwrite(counters.file, data, size, sizeof(head)) < 0)
 		abort();
-	for (int round = 0; round < 2 && !counters_refresh(&counters); round++) {
+	for (int round = 0; round < 2 && !perfdata_refresh(&counters); round++) {
 		for (size_t i = 0; i < counters.count; i++) {
-			counters_number(&counters, counters.block + counters.list[i].name);
-			counters_text(&counters, counters.block + counters.list[i].name, text,
+			perfdata_number(&counters, counters.block + counters.list[i].name);
+			perfdata_text(&counters, counters.block + counters.list[i].name, text,
 				      sizeof(text));
 		}
 	}
-	counters_free(&counters);
+	perfdata_free(&counters);
 	return 0;
 }

@@ -28,7 +28,7 @@ struct input {
 };
 
 struct run {
-	struct entry *entry;
+	struct registry_entry *entry;
 	struct analysis analysis;
 };
 
@@ -55,15 +55,15 @@ static void take(struct run *run, const struct observation *observation)
 static void start(struct run *run, struct input *input)
 {
 	struct observation first = { OBSERVED_JVM };
-	struct jvm_facts *jvm = &first.jvm;
+	struct jvm_identity *jvm = &first.jvm;
 
-	jvm_facts_init(jvm);
+	jvm_identity_init(jvm);
 	jvm->pid = 1;
 	jvm->jdk = next_byte(input) % 32;
 	jvm->collector = next_byte(input) % COLLECTORS;
 	jvm->origin = next_byte(input) % ORIGIN_LOG;
 	jvm->unseen_events = next_byte(input);
-	collectors_name_beans(&jvm->beans, jvm->collector, NULL);
+	collector_names_name_beans(&jvm->beans, jvm->collector, NULL);
 	next_text(input, jvm->main, sizeof(jvm->main));
 	next_text(input, jvm->version, sizeof(jvm->version));
 	next_text(input, jvm->place.unit, sizeof(jvm->place.unit));

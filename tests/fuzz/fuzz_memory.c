@@ -24,7 +24,7 @@ static void visit(void *context, uint64_t address, const struct object *object, 
 
 	if (address < ARENA || object->size <= 0 || (follows && address == ARENA))
 		abort();
-	classes_name(&jvm->structs, object->class, name, sizeof(name));
+	klass_name(&jvm->vmstructs, object->class, name, sizeof(name));
 }
 
 /* Two bytes make a word: a number or, with the top bit, an address in the arena. */
@@ -40,7 +40,7 @@ static void fill(uint64_t *arena, const uint8_t *data, size_t size)
 	}
 }
 
-static void read_structs(struct jvm *jvm, const uint64_t *arena)
+static void read_vmstructs(struct jvm *jvm, const uint64_t *arena)
 {
 	static uint64_t table[256 * FIELD_WORDS];
 	static const uint64_t strides[] = { FIELD_WORDS * WORD, 5 * WORD, 2 * WORD };
@@ -53,7 +53,7 @@ static void read_structs(struct jvm *jvm, const uint64_t *arena)
 		       sizeof(uint64_t[FIELD_WORDS]));
 	memcpy(table + COUNT(names) * FIELD_WORDS, arena, sizeof(uint64_t[8 * FIELD_WORDS]));
 	mock_export_tables(jvm, tables, strides);
-	if (structs_read(&jvm->structs, &jvm->process, &jvm->symbols) == -ENOMEM)
+	if (vmstructs_read(&jvm->vmstructs, &jvm->process, &jvm->symbols) == -ENOMEM)
 		abort();
 }
 
@@ -71,14 +71,14 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 			abort();
 	}
 	fill(arena, data, size);
-	read_structs(&jvm, arena);
+	read_vmstructs(&jvm, arena);
 	walker_init(&walker, &jvm, 100, SECOND);
 	walker.credit_ns = SECOND;
 	walker.objects.alignment = WORD;
 	walker.objects.class_shift = 0;
 	walker.objects.narrow_classes = size % 2;
-	walker_walk(&walker, &(struct range){ ARENA, ARENA + size / 2 * WORD }, 1,
+	walker_walk(&walker, &(struct address_range){ ARENA, ARENA + size / 2 * WORD }, 1,
 		    (struct visitor){ visit, &jvm });
-	structs_free(&jvm.structs);
+	vmstructs_free(&jvm.vmstructs);
 	return 0;
 }

@@ -22,15 +22,15 @@ static void take(void *report, const struct observation *observation)
 		return;
 	report_print(report, &(struct page){ out });
 	report_json(report, out);
-	article_write(report, out);
+	report_html_write(report, out);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	static struct writer writer;
+	static struct recording_writer writer;
 	static struct report *report;
 	int fd = fuzz_file("", 0);
-	struct reader *reader;
+	struct recording_reader *reader;
 	struct fault fault;
 
 	if (!report) {
@@ -38,19 +38,19 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		out = fopen("/dev/null", "w");
 	}
 	/* The checksum would keep the fuzzer from the records, so the writer frames them. */
-	writer_open(&writer, fd);
+	recording_writer_open(&writer, fd);
 	writer.pending_bytes = min64((int64_t)size, BLOCK_RAW_BYTES);
 	memcpy(writer.pending, data, writer.pending_bytes);
-	writer_flush(&writer);
+	recording_writer_flush(&writer);
 	if (write(fd, data, size) >= 0 &&
-	    !reader_open(&reader, fd, "", (struct sink){ take, report }, &fault)) {
-		while (reader_pump(reader))
+	    !recording_reader_open(&reader, fd, "", (struct sink){ take, report }, &fault)) {
+		while (recording_reader_pump(reader))
 			;
-		reader_close(reader);
+		recording_reader_close(reader);
 	}
 	if (in_run)
 		abort();
-	writer_close(&writer);
+	recording_writer_close(&writer);
 	close(fd);
 	return 0;
 }

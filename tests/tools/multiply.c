@@ -7,7 +7,7 @@
 #include "user/store/recording_reader.h"
 #include "user/store/recording_writer.h"
 
-static struct writer writer;
+static struct recording_writer writer;
 static int64_t wanted;
 static int64_t shift_ns;
 static struct observation last;
@@ -23,28 +23,29 @@ static void take(void *context, const struct observation *observation)
 		copy.gc.pause_ns = 9 * SECOND;
 	if (copy.type == OBSERVED_GC ? writer.collections < wanted
 				     : copy.type == OBSERVED_JVM && !shift_ns)
-		writer_take(&writer, &copy);
+		recording_writer_take(&writer, &copy);
 	last = copy;
 }
 
 int main(int argc, char **argv)
 {
 	struct fault fault;
-	struct reader *reader;
+	struct recording_reader *reader;
 
-	if (argc != 4 || writer_open(&writer, creat(argv[2], 0600)))
+	if (argc != 4 || recording_writer_open(&writer, creat(argv[2], 0600)))
 		return 2;
 
 	int in = open(argv[1], O_RDONLY);
 
 	for (wanted = strtoll(argv[3], NULL, 10); writer.collections < wanted;
 	     shift_ns = last.uptime_ns) {
-		if (reader_open(&reader, in, argv[1], (struct sink){ take, NULL }, &fault))
+		if (recording_reader_open(&reader, in, argv[1], (struct sink){ take, NULL },
+					  &fault))
 			return 1;
-		while (reader_pump(reader))
+		while (recording_reader_pump(reader))
 			;
-		reader_close(reader);
+		recording_reader_close(reader);
 	}
-	writer_take(&writer, &last);
-	return writer_flush(&writer) != 0;
+	recording_writer_take(&writer, &last);
+	return recording_writer_flush(&writer) != 0;
 }

@@ -177,7 +177,7 @@ static inline void mock_export_tables(struct jvm *jvm, const void *const tables[
 {
 	uint64_t *at = jvm->symbols.addresses;
 
-	at[SYMBOL_VM_STRUCTS] = (uint64_t)&tables[0];
+	at[SYMBOL_VM_VMSTRUCTS] = (uint64_t)&tables[0];
 	at[SYMBOL_VM_TYPES] = (uint64_t)&tables[1];
 	at[SYMBOL_VM_CONSTANTS] = (uint64_t)&tables[2];
 	at[SYMBOL_VM_STRUCT_STRIDE] = (uint64_t)&strides[0];
@@ -185,7 +185,7 @@ static inline void mock_export_tables(struct jvm *jvm, const void *const tables[
 	at[SYMBOL_VM_CONSTANT_STRIDE] = (uint64_t)&strides[2];
 }
 
-static inline void mock_read_structs(struct mock *mock)
+static inline void mock_read_vmstructs(struct mock *mock)
 {
 	/* The reader takes many entries at once, so each table has room to spare. */
 	struct mock_field fields[128] = { 0 };
@@ -201,10 +201,10 @@ static inline void mock_read_structs(struct mock *mock)
 	memcpy(mempcpy(fields, mock_fields, sizeof(mock_fields)),
 	       mock_release_fields[mock->is_compact], sizeof(*mock_release_fields));
 	mock_export_tables(&mock->jvm, tables, strides);
-	if (structs_read(&mock->jvm.structs, &mock->jvm.process, &mock->jvm.symbols))
+	if (vmstructs_read(&mock->jvm.vmstructs, &mock->jvm.process, &mock->jvm.symbols))
 		abort();
 	memset(&mock->jvm.symbols, 0, sizeof(mock->jvm.symbols));
-	mock->jvm.structs.packing_bias = mock->is_compact;
+	mock->jvm.vmstructs.packing_bias = mock->is_compact;
 }
 
 static inline void mock_define(struct mock_method *method, const char *class, const char *name)
@@ -390,8 +390,8 @@ static inline struct mock *mock_open(bool is_compact)
 	mock->jvm.depth = DEPTH_TABLES;
 	mock->jvm.facts.jdk = is_compact ? 25 : 8;
 	mock->jvm.library.image.header.e_machine = EM_X86_64;
-	mock->jvm.counters = (struct counters){ .process = &mock->jvm.process, .file = -1 };
-	mock_read_structs(mock);
+	mock->jvm.counters = (struct perfdata){ .process = &mock->jvm.process, .file = -1 };
+	mock_read_vmstructs(mock);
 	mock_reset(mock);
 	mock_attach(mock);
 	return mock;
@@ -400,7 +400,7 @@ static inline struct mock *mock_open(bool is_compact)
 static inline void mock_close(struct mock *mock)
 {
 	unwinder_free(&mock->unwinder);
-	structs_free(&mock->jvm.structs);
+	vmstructs_free(&mock->jvm.vmstructs);
 	process_close(&mock->jvm.process);
 	free(mock);
 }

@@ -17,7 +17,7 @@ static void take(void *context, const struct observation *observation)
 	if (observation->type != OBSERVED_GC || played.count == PLAYED_MAX)
 		return;
 	played.gcs[played.count] = observation->gc;
-	played.verdicts[played.count] = played.analysis.verdict;
+	played.verdicts[played.count] = played.analysis.gc_result;
 	played.forecasts[played.count++] = played.analysis.forecast;
 }
 

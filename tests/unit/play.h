@@ -10,7 +10,7 @@
 struct played {
 	struct analysis analysis;
 	struct collection gcs[PLAYED_MAX]; /* the first ones */
-	struct verdict verdicts[PLAYED_MAX];
+	struct gc_result verdicts[PLAYED_MAX];
 	struct forecast forecasts[PLAYED_MAX];
 	int count;
 	int moves[MOVE_RULES];

@@ -22,9 +22,9 @@ static void keep(void *context, const struct observation *observation)
 
 static void attach(enum collector collector, int jdk, bool has_symbols)
 {
-	struct jvm_facts jvm;
+	struct jvm_identity jvm;
 
-	jvm_facts_init(&jvm);
+	jvm_identity_init(&jvm);
 	jvm.collector = collector;
 	jvm.jdk = jdk;
 	jvm.max_heap = 100 * MB;

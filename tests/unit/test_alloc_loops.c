@@ -9,7 +9,7 @@ static const struct allocation second = { { 1, 200, 24 }, 24 };
 
 static int64_t weight_of(struct class_tally *weights, struct allocation site)
 {
-	const struct class_tally *sum = tallies_get(weights, site.key);
+	const struct class_tally *sum = class_histogram_get(weights, site.key);
 
 	return sum ? sum->bytes : 0;
 }
@@ -17,18 +17,18 @@ static int64_t weight_of(struct class_tally *weights, struct allocation site)
 /* All samples fell on the first site. Returns what the second has after a run of them. */
 static int64_t corrected(const struct allocation *run, size_t count)
 {
-	struct loops loops = { 0 };
+	struct alloc_loops loops = { 0 };
 	struct class_tally *weights = NULL;
 
-	tallies_add(&weights, first.key, "", 1000);
-	loops_take(&loops, run, count);
-	loops_correct(&loops, &weights);
+	class_histogram_add(&weights, first.key, "", 1000);
+	alloc_loops_take(&loops, run, count);
+	alloc_loops_correct(&loops, &weights);
 
 	int64_t weight = weight_of(weights, second);
 
-	assert_int_equal(tallies_bytes(weights), 1000);
-	tallies_free(&weights);
-	loops_free(&loops);
+	assert_int_equal(class_histogram_bytes(weights), 1000);
+	class_histogram_free(&weights);
+	alloc_loops_free(&loops);
 	return weight;
 }
 
@@ -61,12 +61,12 @@ static void spreading_loses_no_byte_to_rounding(void **state)
 
 	(void)state;
 	for (uint64_t id = 1; id <= 7; id++)
-		tallies_add(&weights, (struct tally_key){ id }, "", GB);
-	tallies_spread(&parts, weights, 100 * GB + 3);
-	assert_int_equal(tallies_bytes(parts), 100 * GB + 3);
+		class_histogram_add(&weights, (struct tally_key){ id }, "", GB);
+	class_histogram_spread(&parts, weights, 100 * GB + 3);
+	assert_int_equal(class_histogram_bytes(parts), 100 * GB + 3);
 	assert_in_range(parts->bytes, 100 * GB / 7, 100 * GB / 7 + 1);
-	tallies_free(&weights);
-	tallies_free(&parts);
+	class_histogram_free(&weights);
+	class_histogram_free(&parts);
 }
 
 int main(void)

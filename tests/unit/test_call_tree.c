@@ -12,26 +12,27 @@
 
 static void take(void *tree, const struct observation *observation)
 {
-	tree_take(tree, &observation->call);
+	call_tree_take(tree, &observation->call);
 }
 
 /* One sample, in a stack that no other has. */
-static void send_sample(struct tree *to, uint64_t *seed, int64_t tid, const char *leaf, bool is_cut)
+static void send_sample(struct call_tree *to, uint64_t *seed, int64_t tid, const char *leaf,
+			bool is_cut)
 {
-	static struct tree from;
+	static struct call_tree from;
 	struct frame frames[DEPTH] = { { FRAME_JAVA, leaf, 1 } };
 
 	for (int i = 1; i < DEPTH; i++)
 		frames[i] =
 			(struct frame){ FRAME_JAVA, "branch", (int64_t)next_random(seed) % 1000 };
-	tree_add(&from, &(struct trace){ frames, DEPTH, is_cut, tid, "worker" })->samples++;
-	tree_send(&from, &(struct observation){ 0 }, PROFILE_CPU, (struct sink){ take, to });
-	tree_free(&from);
+	call_tree_add(&from, &(struct trace){ frames, DEPTH, is_cut, tid, "worker" })->samples++;
+	call_tree_send(&from, &(struct observation){ 0 }, PROFILE_CPU, (struct sink){ take, to });
+	call_tree_free(&from);
 }
 
 TEST(a_tree_that_overflows_keeps_its_totals_and_shares)
 {
-	static struct tree tree;
+	static struct call_tree tree;
 	static struct frame frames[MOST_FRAMES];
 	const int64_t samples = 24000;
 	int64_t by_thread[2] = { 0 };
@@ -45,12 +46,12 @@ TEST(a_tree_that_overflows_keeps_its_totals_and_shares)
 	assert_in_range(HASH_COUNT(tree.nodes), MOST_NODES / 4, MOST_NODES);
 	assert_true(tree.merged_below > 1);
 
-	const struct node **leaves = tree_leaves(&tree);
+	const struct node **leaves = call_tree_leaves(&tree);
 
 	for (const struct node **leaf = leaves; *leaf; leaf++) {
 		struct trace trace = { frames };
 
-		tree_trace(*leaf, &trace);
+		call_tree_trace(*leaf, &trace);
 		assert_int_equal(trace.count, DEPTH);
 		by_thread[trace.tid] += trace.samples;
 		cut += trace.truncated * trace.samples;
@@ -61,21 +62,22 @@ TEST(a_tree_that_overflows_keeps_its_totals_and_shares)
 	assert_int_equal(cut, samples / 10);
 	assert_in_range(late, samples * 23 / 100, samples * 27 / 100);
 	free(leaves);
-	tree_free(&tree);
+	call_tree_free(&tree);
 }
 
 TEST(more_threads_than_nodes_lose_no_sample)
 {
-	static struct tree tree;
+	static struct call_tree tree;
 	int64_t sum = 0;
 
 	for (int64_t tid = 0; tid < MOST_NODES + 10; tid++)
-		tree_take(&tree, &(struct call){ .kind = FRAME_THREAD, .line = tid, .samples = 1 });
+		call_tree_take(&tree,
+			       &(struct call){ .kind = FRAME_THREAD, .line = tid, .samples = 1 });
 	for (const struct node *node = tree.roots; node; node = node->sibling)
 		sum += node->samples;
 	assert_int_equal(sum, MOST_NODES + 10);
 	assert_true(HASH_COUNT(tree.nodes) < MOST_NODES);
-	tree_free(&tree);
+	call_tree_free(&tree);
 }
 
 /* The stride is the period of the samples here, which taking every fourth would not survive. */

@@ -96,7 +96,7 @@ TEST(each_runtimes_spelling_is_understood)
 	for (size_t i = 0; i < COUNT(cases); i++) {
 		struct place place = { "" };
 
-		place_from_groups(&place, cases[i][0], scratch_path(""));
+		container_from_groups(&place, cases[i][0], scratch_path(""));
 		assert_string_equal(place.unit, cases[i][1]);
 		assert_string_equal(place.container, cases[i][2]);
 		assert_string_equal(place.pod, cases[i][3]);

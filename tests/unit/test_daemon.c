@@ -92,18 +92,18 @@ TEST(a_try_that_is_blocked_is_counted_once)
 
 TEST(a_thread_that_hangs_in_the_gate_only_delays_the_next)
 {
-	struct gate gate = { 0 };
+	struct attach_lock gate = { 0 };
 	int64_t began_ns = clock_ns(CLOCK_MONOTONIC);
-	int64_t hung = gate_enter(&gate);
-	int64_t next = gate_enter(&gate);
+	int64_t hung = attach_lock_enter(&gate);
+	int64_t next = attach_lock_enter(&gate);
 
 	assert_true(hung && next && clock_ns(CLOCK_MONOTONIC) >= began_ns + GATE_PATIENCE_NS);
-	gate_leave(&gate, hung);
+	attach_lock_leave(&gate, hung);
 	assert_true(gate.busy_until_ns);
-	gate_leave(&gate, next);
+	attach_lock_leave(&gate, next);
 	assert_false(gate.busy_until_ns);
-	gate_close(&gate);
-	assert_int_equal(gate_enter(&gate), 0);
+	attach_lock_close(&gate);
+	assert_int_equal(attach_lock_enter(&gate), 0);
 }
 
 TEST(a_log_that_nobody_reads_loses_lines_and_counts_them)

@@ -13,7 +13,7 @@ static const char *findings_with(int64_t swapped, int64_t faults, enum ending_ki
 	struct observation sample = { OBSERVED_SAMPLE,
 				      .sample = { .resident = MB, .limits = no_limits } };
 
-	jvm_facts_init(&jvm.jvm);
+	jvm_identity_init(&jvm.jvm);
 	collection_init(&gc.gc, GC_YOUNG);
 	gc.gc.pause_ns = 800 * MILLISECOND;
 	report_take(report, &jvm);

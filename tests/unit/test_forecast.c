@@ -57,7 +57,7 @@ static void begin(void)
 {
 	struct observation first = { OBSERVED_JVM };
 
-	jvm_facts_init(&first.jvm);
+	jvm_identity_init(&first.jvm);
 	first.jvm.collector = COLLECTOR_SERIAL;
 	analysis_take(&analysis, &first);
 }

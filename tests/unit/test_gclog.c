@@ -13,7 +13,7 @@
 	": 8192K->300K(9216K), 0.0100000 secs] 8192K->400K(19456K), 0.0110000 secs]\n"
 
 struct seen {
-	struct jvm_facts jvm;
+	struct jvm_identity jvm;
 	struct collection gc[8];
 	int64_t time_ns, uptime_ns; /* of the last collection */
 	int counts[OBSERVED_END + 1];
@@ -170,7 +170,7 @@ TEST(sizes_from_before_a_young_collection_are_not_the_full_ones)
 
 TEST(collection_after_a_critical_section_is_no_sample_for_the_average)
 {
-	struct jvm_facts jvm = { .collector = COLLECTOR_CMS, .jdk = 8 };
+	struct jvm_identity jvm = { .collector = COLLECTOR_CMS, .jdk = 8 };
 
 	read_log(
 		PARNEW

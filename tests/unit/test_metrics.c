@@ -17,7 +17,7 @@
 
 static struct registry registry;
 static struct analysis analysis;
-static struct entry *entry;
+static struct registry_entry *entry;
 
 static void take(struct observation observation)
 {
@@ -25,23 +25,23 @@ static void take(struct observation observation)
 	registry_take(entry, &observation, &analysis);
 }
 
-static struct jvm_facts facts_of(enum collector collector, enum origin origin)
+static struct jvm_identity facts_of(enum collector collector, enum origin origin)
 {
-	struct jvm_facts jvm;
+	struct jvm_identity jvm;
 
-	jvm_facts_init(&jvm);
+	jvm_identity_init(&jvm);
 	jvm.pid = 1;
 	jvm.jdk = 17;
 	jvm.collector = collector;
 	jvm.origin = origin;
 	TEXT_COPY(jvm.main, "Shop");
-	collectors_name_beans(&jvm.beans, collector, NULL);
+	collector_names_name_beans(&jvm.beans, collector, NULL);
 	if (origin == ORIGIN_COUNTERS)
 		visibility_of_counters(&jvm, true, false);
 	return jvm;
 }
 
-static void start(struct jvm_facts jvm)
+static void start(struct jvm_identity jvm)
 {
 	entry = registry_claim(&registry, &jvm);
 	take((struct observation){ OBSERVED_JVM, .jvm = jvm });
@@ -203,7 +203,7 @@ TEST(pauses_are_not_put_down_to_the_next_runs_collector)
 
 TEST(endless_causes_are_added_up_and_hostile_names_stay_labels)
 {
-	struct jvm_facts jvm = facts_of(COLLECTOR_SERIAL, ORIGIN_USDT);
+	struct jvm_identity jvm = facts_of(COLLECTOR_SERIAL, ORIGIN_USDT);
 	struct observation young = young_at(0, MILLISECOND);
 
 	TEXT_COPY(jvm.main, "a\"}\\\n\xff");
@@ -222,7 +222,7 @@ TEST(twins_stay_apart_and_ended_jvms_expire)
 {
 	start(facts_of(COLLECTOR_SERIAL, ORIGIN_USDT));
 
-	struct entry *first = entry;
+	struct registry_entry *first = entry;
 
 	start(facts_of(COLLECTOR_SERIAL, ORIGIN_USDT));
 	end((struct ending){ ENDING_EXITED });
@@ -237,7 +237,7 @@ TEST(twins_stay_apart_and_ended_jvms_expire)
 
 TEST(only_so_many_ended_jvms_linger)
 {
-	struct jvm_facts jvm = facts_of(COLLECTOR_SERIAL, ORIGIN_USDT);
+	struct jvm_identity jvm = facts_of(COLLECTOR_SERIAL, ORIGIN_USDT);
 	size_t count;
 
 	for (int i = 0; i < MOST_LINGERING + 9; i++) {

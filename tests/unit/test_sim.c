@@ -131,8 +131,8 @@ TEST(bytes_are_conserved_and_no_space_exceeds_its_capacity)
 			assert_int_equal(heap_live(heap), held());
 		}
 		/* The live view's referee and the simulator follow the same rules. */
-		assert_int_equal(run.analysis.referee.thresholds.agreed,
-				 run.analysis.referee.thresholds.called);
+		assert_int_equal(run.analysis.policy.thresholds.agreed,
+				 run.analysis.policy.thresholds.called);
 		heap_free(heap);
 	}
 	assert_true(run.outcomes[OUTCOME_FAILED] > 100 && run.outcomes[OUTCOME_REFUSED] > 100);

@@ -44,7 +44,7 @@ static struct observation the_jvm(void)
 {
 	struct observation observation = { OBSERVED_JVM, NOON, 0 };
 
-	jvm_facts_init(&observation.jvm);
+	jvm_identity_init(&observation.jvm);
 	TEXT_COPY(observation.jvm.main, "Shop");
 	return observation;
 }
@@ -59,7 +59,7 @@ static void see(void *context, const struct observation *observation)
 	}
 	if (observation->type == OBSERVED_LOSS) {
 		seen->gaps += strstr(observation->loss.why, "of the recording") != NULL;
-		tally(&seen->lost, observation->loss.collections);
+		add_known(&seen->lost, observation->loss.collections);
 	}
 	if (observation->type == OBSERVED_GC) {
 		assert_int_equal(observation->gc.pause_ns,
@@ -73,13 +73,13 @@ static void see(void *context, const struct observation *observation)
 static struct seen read_all(int fd)
 {
 	struct seen seen = { 0 };
-	struct reader *reader;
+	struct recording_reader *reader;
 	struct fault fault;
 
-	if (!reader_open(&reader, fd, "test", (struct sink){ see, &seen }, &fault)) {
-		while (reader_pump(reader))
+	if (!recording_reader_open(&reader, fd, "test", (struct sink){ see, &seen }, &fault)) {
+		while (recording_reader_pump(reader))
 			;
-		reader_close(reader);
+		recording_reader_close(reader);
 	}
 	return seen;
 }
@@ -87,18 +87,18 @@ static struct seen read_all(int fd)
 /* Gives where each collection was safely in the file. */
 static int write_some(off_t ends[COLLECTIONS])
 {
-	static struct writer writer;
+	static struct recording_writer writer;
 	struct observation observation = the_jvm();
 
-	writer_open(&writer, memfd_create("recording", 0));
-	writer_take(&writer, &observation);
+	recording_writer_open(&writer, memfd_create("recording", 0));
+	recording_writer_take(&writer, &observation);
 	for (int i = 0; i < COLLECTIONS; i++) {
 		observation = collection(i);
-		writer_take(&writer, &observation);
-		writer_flush(&writer);
+		recording_writer_take(&writer, &observation);
+		recording_writer_flush(&writer);
 		ends[i] = writer.size;
 	}
-	writer_close(&writer);
+	recording_writer_close(&writer);
 	return writer.fd;
 }
 
@@ -179,7 +179,7 @@ TEST(unseen_events_that_were_not_recorded_follow_from_the_source)
 		{ ORIGIN_COUNTERS, COLLECTOR_SHENANDOAH, "collections or other stops",
 		  EVENT_BIT(EVENT_COLLECTION) | EVENT_BIT(EVENT_STALL) | errors | stops },
 	};
-	static struct writer writer;
+	static struct recording_writer writer;
 
 	for (size_t i = 0; i < COUNT(cases); i++) {
 		struct observation jvm = the_jvm();
@@ -188,10 +188,10 @@ TEST(unseen_events_that_were_not_recorded_follow_from_the_source)
 		jvm.jvm.collector = cases[i].collector;
 		jvm.jvm.unseen_events = UNKNOWN;
 		TEXT_COPY(jvm.jvm.blind_to, cases[i].blind_to);
-		writer_open(&writer, memfd_create("recording", 0));
-		writer_take(&writer, &jvm);
-		writer_flush(&writer);
-		writer_close(&writer);
+		recording_writer_open(&writer, memfd_create("recording", 0));
+		recording_writer_take(&writer, &jvm);
+		recording_writer_flush(&writer);
+		recording_writer_close(&writer);
 		assert_int_equal(read_all(writer.fd).unseen_events, cases[i].unseen);
 		close(writer.fd);
 	}
@@ -324,7 +324,7 @@ TEST(a_crash_loop_never_evicts_its_first_dump)
 						     .end = { ENDING_OOM_KILLED, 9 } });
 		assert_int_equal(recorder_close(recorder, &fault), 0);
 	}
-	assert_int_equal(dumps_each(scratch_path("loop"), list_dump, listed, &fault), 0);
+	assert_int_equal(dump_files_each(scratch_path("loop"), list_dump, listed, &fault), 0);
 	assert_string_equal(listed, "0 11880 11940 ");
 }
 

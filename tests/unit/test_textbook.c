@@ -30,7 +30,7 @@ TEST(arrays_overflow_the_survivor_space)
 {
 	example("01-overflow", 1);
 	assert_young(0, 6963, 292, 6144);
-	assert_int_equal(played.verdicts[0].ruling.split.by_overflow, 6 * MB);
+	assert_int_equal(played.verdicts[0].policy_result.split.by_overflow, 6 * MB);
 }
 
 TEST(only_old_parallel_follows_with_a_full_collection)
@@ -38,7 +38,8 @@ TEST(only_old_parallel_follows_with_a_full_collection)
 	example("02-parallel-ergonomics", 2);
 	assert_kb(gc[0].after.old, 6144);
 	assert_young(1, 292, 0, 6436);
-	assert_int_equal(played.verdicts[1].ruling.grounds.sequel, SEQUEL_AVERAGE_OVER_FREE);
+	assert_int_equal(played.verdicts[1].policy_result.why_full.followup,
+			 FOLLOWUP_AVERAGE_OVER_FREE);
 	assert_int_equal(play("jdk 17\nflags -Xmx20M -Xmn10M -XX:SurvivorRatio=8 "
 			      "-XX:+UseParallelGC\n" FOUR_ARRAYS),
 			 0);
@@ -71,10 +72,10 @@ TEST(forced_collection_fails_and_leaves_the_array_young)
 	assert_young(1, 14781, 391, 11651 + 16);
 	assert_int_equal(gc[2].outcome, OUTCOME_FAILED);
 	assert_int_equal(gc[2].failed_bytes, 9600 * KB);
-	assert_int_equal(played.verdicts[2].ruling.rule.attempt, 0);
+	assert_int_equal(played.verdicts[2].policy_result.rule.attempt, 0);
 	assert_kb(spaces_young(&gc[3].after), 9600);
 	assert_kb(gc[3].after.old, 468 + 1600 + 9600 + 391);
-	assert_int_equal(played.verdicts[3].ruling.grounds.reason, REASON_PROMOTION_FAILED);
+	assert_int_equal(played.verdicts[3].policy_result.why_full.reason, REASON_PROMOTION_FAILED);
 }
 
 TEST(unsafe_collection_is_refused_in_the_manner_of_its_release)
@@ -82,11 +83,11 @@ TEST(unsafe_collection_is_refused_in_the_manner_of_its_release)
 #define UNSAFE "flags -Xmx20M -Xmn10M -XX:+UseSerialGC\nkeep a 7M\nkeep a 7M\ngarbage 2M\n"
 	assert_int_equal(play("jdk 21\n" UNSAFE), 0);
 	assert_int_equal(gc[1].outcome, OUTCOME_REFUSED);
-	assert_int_equal(played.verdicts[2].ruling.grounds.reason, REASON_REFUSED);
+	assert_int_equal(played.verdicts[2].policy_result.why_full.reason, REASON_REFUSED);
 	assert_int_equal(play("jdk 25\n" UNSAFE), 0);
 	assert_int_equal(gc[1].kind, GC_FULL);
-	assert_int_equal(played.verdicts[1].ruling.rule.attempt, 0);
-	assert_int_equal(played.verdicts[1].ruling.grounds.reason, REASON_REFUSED);
+	assert_int_equal(played.verdicts[1].policy_result.rule.attempt, 0);
+	assert_int_equal(played.verdicts[1].policy_result.why_full.reason, REASON_REFUSED);
 }
 
 TEST(object_is_promoted_at_its_sixteenth_collection)

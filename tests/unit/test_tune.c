@@ -22,7 +22,7 @@
 #define HUMONGOUS "keep base 30M\nrepeat 900\nkeep big 700K\ngarbage 100K\nend\n"
 
 static struct analysis analysis;
-static struct load load;
+static struct workload load;
 static struct tuner tuner;
 static int64_t uptime_ns;
 static bool starts_small;
@@ -47,13 +47,13 @@ static void take(void *context, const struct observation *observation)
 		gc->pause_ns = MILLISECOND;
 	timed.uptime_ns = uptime_ns;
 	analysis_take(&analysis, &timed);
-	load_take(&load, &timed, &analysis);
+	workload_take(&load, &timed, &analysis);
 }
 
 static void finish(void)
 {
 	tuner_close(&tuner);
-	load_free(&load);
+	workload_free(&load);
 }
 
 static void take_run(const char *flags, const char *steps)
@@ -82,15 +82,15 @@ static void record(const char *flags, const char *steps)
 	assert_null(tuner_open(&tuner, &load));
 }
 
-static struct outlook outlook_with(const struct settings *changes)
+static struct what_if what_if_with(const struct settings *changes)
 {
 	struct trial_heap heap;
-	struct outlook outlook;
+	struct what_if what_if;
 
-	assert_null(changes_past_model(changes, &tuner));
+	assert_null(flag_changes_past_model(changes, &tuner));
 	assert_null(tuner_heap(&tuner, changes, &heap));
-	outlook_make(&outlook, &tuner, &heap, INFINITY);
-	return outlook;
+	what_if_make(&what_if, &tuner, &heap, INFINITY);
+	return what_if;
 }
 
 /* One for each setting, away from the run's value. */
@@ -139,14 +139,14 @@ static bool check_example(const char *collector, const struct example *example)
 				  : MIXED_LIFETIMES);
 	settings_init(&without);
 	if (example->beside)
-		changes_take(&without, &load, example->beside);
+		flag_changes_take(&without, &load, example->beside);
 
 	struct settings with = without;
-	bool is_accepted = changes_take(&with, &load, example->flag);
+	bool is_accepted = flag_changes_take(&with, &load, example->flag);
 
 	if (is_accepted) {
-		struct outlook before = outlook_with(&without);
-		struct outlook after = outlook_with(&with);
+		struct what_if before = what_if_with(&without);
+		struct what_if after = what_if_with(&with);
 		/* G1UseAdaptiveIHOP decides how far the flag beside it can be trusted. */
 		bool differs = example->beside && before.figures->high != after.figures->high;
 
@@ -159,7 +159,7 @@ static bool check_example(const char *collector, const struct example *example)
 	return is_accepted;
 }
 
-TEST(each_flag_that_is_accepted_is_listed_and_changes_the_outlook)
+TEST(each_flag_that_is_accepted_is_listed_and_changes_the_what_if)
 {
 	static const char *const collectors[] = { SERIAL, CMS, PARALLEL, G1 };
 
@@ -172,7 +172,7 @@ TEST(each_flag_that_is_accepted_is_listed_and_changes_the_outlook)
 			if (check_example(collectors[i], example))
 				TEXT_ADD(accepted, "%s%s", *accepted ? ", " : "",
 					 example->name ?: example->flag);
-			changes_list(listed, sizeof(listed), load.jvm.collector);
+			flag_changes_list(listed, sizeof(listed), load.jvm.collector);
 			finish();
 		}
 		assert_string_equal(accepted, listed);
@@ -195,8 +195,9 @@ TEST(a_value_that_is_not_modelled_is_refused)
 
 		record(cases[i][0], MIXED_LIFETIMES);
 		settings_init(&changes);
-		assert_true(changes_take(&changes, &load, cases[i][1]));
-		assert_non_null(strstr(changes_past_model(&changes, &tuner) ?: "", cases[i][2]));
+		assert_true(flag_changes_take(&changes, &load, cases[i][1]));
+		assert_non_null(
+			strstr(flag_changes_past_model(&changes, &tuner) ?: "", cases[i][2]));
 		finish();
 	}
 }
@@ -216,7 +217,7 @@ static struct sizing sizing_for(struct needs needs)
 
 	search_meeting(&proposal, &tuner, needs);
 	assert_true(proposal.is_found);
-	return proposal.outlook.heap.sizing;
+	return proposal.what_if.heap.sizing;
 }
 
 TEST(advice_for_a_larger_old_does_not_enlarge_young)
@@ -264,7 +265,7 @@ TEST(advice_on_g1_leaves_young_alone)
 	finish();
 }
 
-RUN_TESTS(T(each_flag_that_is_accepted_is_listed_and_changes_the_outlook),
+RUN_TESTS(T(each_flag_that_is_accepted_is_listed_and_changes_the_what_if),
 	  T(a_value_that_is_not_modelled_is_refused),
 	  T(a_run_that_its_replay_does_not_reproduce_gets_no_answer),
 	  T(advice_for_a_larger_old_does_not_enlarge_young), T(advice_enlarges_what_it_names),

@@ -153,16 +153,16 @@ EACH_LAYOUT(a_successor_at_the_same_address_has_its_own_name)
 
 EACH_LAYOUT(only_addresses_in_a_blobs_code_find_it)
 {
-	struct code *code = &mock->unwinder.code;
+	struct code_cache *code = &mock->unwinder.code;
 	uint64_t start = (uint64_t)mock_blob(mock, MOCK_COMPILED);
 	uint64_t end = start + sizeof(struct mock_blob);
 
-	assert_int_equal(code_find(code, end - 1)->address, start);
-	assert_null(code_find(code, end));
-	assert_null(code_find(code, mock_pc(mock, MOCK_COMPILED, -1)));
-	assert_null(code_find(code, mock->memory->high));
+	assert_int_equal(code_cache_find(code, end - 1)->address, start);
+	assert_null(code_cache_find(code, end));
+	assert_null(code_cache_find(code, mock_pc(mock, MOCK_COMPILED, -1)));
+	assert_null(code_cache_find(code, mock->memory->high));
 	memset(mock->memory->map, 0xff, sizeof(mock->memory->map));
-	assert_null(code_find(code, mock_pc(mock, MOCK_COMPILED + 1, 0)));
+	assert_null(code_cache_find(code, mock_pc(mock, MOCK_COMPILED + 1, 0)));
 }
 
 TEST(copies_of_huge_blobs_stop_at_the_cap_until_the_next_refresh)
@@ -174,11 +174,11 @@ TEST(copies_of_huge_blobs_stop_at_the_cap_until_the_next_refresh)
 	for (int i = MOCK_COMPILED; i < MOCK_BLOBS; i++) {
 		mock_blob(mock, i)->immutable_data = (uint64_t)tables;
 		mock_blob(mock, i)->immutable_size = 8 * MB;
-		copied += code_find(&mock->unwinder.code, mock_pc(mock, i, 0)) ? 8 * MB : 0;
+		copied += code_cache_find(&mock->unwinder.code, mock_pc(mock, i, 0)) ? 8 * MB : 0;
 	}
 	assert_int_equal(copied, MOST_CODE_BYTES);
 	unwinder_refresh(&mock->unwinder);
-	assert_non_null(code_find(&mock->unwinder.code, mock_pc(mock, MOCK_BLOBS - 1, 0)));
+	assert_non_null(code_cache_find(&mock->unwinder.code, mock_pc(mock, MOCK_BLOBS - 1, 0)));
 	free(tables);
 	mock_close(mock);
 }
@@ -193,7 +193,7 @@ TEST(copies_of_huge_line_tables_stop_at_the_cap)
 	method->constant.words = 1 << 20;
 	for (size_t i = 0; i < COUNT(aliases); i++) {
 		aliases[i] = method->const_method;
-		copied += methods_find(&mock->unwinder.methods, &mock->jvm.structs,
+		copied += methods_find(&mock->unwinder.methods, &mock->jvm.vmstructs,
 				       (uint64_t)&aliases[i])
 				  ? 64 * KB
 				  : 0;

@@ -25,7 +25,7 @@ static void begin_on(enum collector collector)
 	if (report)
 		report_free(report);
 	report = report_create(false);
-	jvm_facts_init(&jvm.jvm);
+	jvm_identity_init(&jvm.jvm);
 	jvm.jvm.collector = collector;
 	jvm.jvm.jdk = 17;
 	jvm.jvm.pid = 4242;

@@ -12,15 +12,15 @@ struct audit {
 	const struct options *options;
 	bool of_promotion;
 	struct shares_view view;
-	struct journal journal;
+	struct gc_lines lines;
 	struct analysis analysis;
-	struct ledger ledger;
-	struct tree sites;
+	struct class_totals classes;
+	struct call_tree sites;
 	/* A collection's reading may come after later collections, and has its time. */
 	struct {
 		int64_t uptime_ns;
 		int64_t seq;
-	} collections[2 * CENSUS_MOST_WAITING];
+	} collections[2 * PROMOTION_HISTOGRAM_MOST_WAITING];
 	size_t collection_count;
 	int64_t readings;
 	bool is_file;
@@ -46,10 +46,11 @@ static void finish(struct audit *state, const struct observation *end)
 		profiling_print(options, state->view.page.out, &state->sites, PROFILE_ALLOCATION,
 				&state->analysis.jvm, end);
 	if (state->of_promotion)
-		shares_print_promotion(&state->view, &state->ledger, end, &state->analysis.jvm);
+		class_tables_print_promotion(&state->view, &state->classes, end,
+					     &state->analysis.jvm);
 	else if (profiling_form(options) <= FORM_JSON)
-		shares_print_allocation(&state->view, &state->ledger, end, kinds);
-	ledger_free(&state->ledger);
+		class_tables_print_allocation(&state->view, &state->classes, end, kinds);
+	class_totals_free(&state->classes);
 }
 
 static void note_collection(struct audit *state, const struct observation *observation)
@@ -57,7 +58,7 @@ static void note_collection(struct audit *state, const struct observation *obser
 	size_t slot = state->collection_count++ % COUNT(state->collections);
 
 	state->collections[slot].uptime_ns = observation->uptime_ns;
-	state->collections[slot].seq = state->analysis.verdict.seq;
+	state->collections[slot].seq = state->analysis.gc_result.seq;
 }
 
 static int64_t seq_of(const struct audit *state, const struct observation *reading)
@@ -80,18 +81,18 @@ static void take(void *context, const struct observation *observation)
 	if (state->done && is_promotion)
 		return;
 	analysis_take(&state->analysis, observation);
-	ledger_take(&state->ledger, observation);
+	class_totals_take(&state->classes, observation);
 	if (type == OBSERVED_GC && gc_copies_young(&observation->gc))
 		note_collection(state, observation);
 	if (type == OBSERVED_CALL && observation->call.profile == PROFILE_ALLOCATION)
-		tree_take(&state->sites, &observation->call);
+		call_tree_take(&state->sites, &observation->call);
 	if ((type == OBSERVED_JVM &&
 	     (state->of_promotion || profiling_form(state->options) <= FORM_JSON)) ||
 	    (type == OBSERVED_LOSS && state->of_promotion))
-		journal_take(&state->journal, observation, &state->analysis);
+		gc_lines_take(&state->lines, observation, &state->analysis);
 	if (is_reading && is_promotion && state->of_promotion && !state->options->summary)
-		shares_print_reading(&state->view, &state->ledger, observation,
-				     seq_of(state, observation));
+		class_tables_print_reading(&state->view, &state->classes, observation,
+					   seq_of(state, observation));
 	if (is_reading && is_promotion == state->of_promotion)
 		state->done |= ++state->readings == state->options->count;
 	if (type == OBSERVED_END)
@@ -106,7 +107,7 @@ int audit(const struct options *options, pid_t pid, bool of_promotion, FILE *out
 		.of_promotion = of_promotion,
 		.is_file = !pid && !options->launch,
 		.view = { page_for(out), options->json, options->all ? SIZE_MAX : MOST_ROWS },
-		.journal = { .page = page_for(out), .json = options->json },
+		.lines = { .page = page_for(out), .json = options->json },
 	};
 	struct follower follower = {
 		source_open, { take, &state }, out, &state.done, follow_request(options)
@@ -123,8 +124,8 @@ int audit(const struct options *options, pid_t pid, bool of_promotion, FILE *out
 									  : ALLOC_BEST;
 	int status = follow(&follower, options, fault);
 
-	ledger_free(&state.ledger);
-	tree_free(&state.sites);
+	class_totals_free(&state.classes);
+	call_tree_free(&state.sites);
 	if (!status && state.found_none)
 		return fail(fault, ENODATA, "%s holds none of that: record with --%s",
 			    options->operands[0],

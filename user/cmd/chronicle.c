@@ -5,7 +5,7 @@
 
 struct chronicle {
 	struct analysis analysis;
-	struct journal journal;
+	struct gc_lines lines;
 	int64_t count;
 	bool done;
 };
@@ -17,7 +17,7 @@ static void take(void *context, const struct observation *observation)
 	if (state->done && observation->type != OBSERVED_END)
 		return;
 	analysis_take(&state->analysis, observation);
-	journal_take(&state->journal, observation, &state->analysis);
+	gc_lines_take(&state->lines, observation, &state->analysis);
 	if (observation->type == OBSERVED_GC && known(state->count) && !observation->is_prelude)
 		state->done = !--state->count;
 }
@@ -26,7 +26,7 @@ int chronicle(source_opener *open, pid_t pid, const struct options *options, FIL
 	      struct fault *fault)
 {
 	struct chronicle state = {
-		.journal = {
+		.lines = {
 			.page = page_for(out),
 			.json = options->json,
 			.summary_only = options->summary,

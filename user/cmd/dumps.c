@@ -70,10 +70,10 @@ static int run(const struct options *options, FILE *out, struct fault *fault)
 	if (options->operand_count > 1 || options->launch)
 		return fail(fault, EUSAGE, "give one folder at most");
 
-	int error = dumps_each(folder, print, &printer, fault);
+	int error = dump_files_each(folder, print, &printer, fault);
 
 	if (!error && !options->operand_count && !access(USUAL_FOLDER, F_OK))
-		error = dumps_each(USUAL_FOLDER, print, &printer, fault);
+		error = dump_files_each(USUAL_FOLDER, print, &printer, fault);
 	if (!error && !printer.json && !printer.rows)
 		page_note(&printer.page, TONE_PLAIN, NULL, "No dumps in %s%s.", folder,
 			  options->operand_count ? "" : " or " USUAL_FOLDER);

@@ -7,7 +7,7 @@
 
 static int run(const struct options *options, FILE *out, struct fault *fault)
 {
-	struct dossier dossier = { 0 };
+	struct jvm_info info = { 0 };
 	struct page page = page_for(out);
 	pid_t pid;
 	int error = options->launch ? options_only_pid(options, &pid, fault)
@@ -15,13 +15,13 @@ static int run(const struct options *options, FILE *out, struct fault *fault)
 	struct source_request request = follow_request(options);
 
 	if (!error)
-		error = pid ? inspect(&dossier, pid, options->reveal, fault)
-			    : inspect_file(&dossier, &request, fault);
+		error = pid ? jvm_inspect(&info, pid, options->reveal, fault)
+			    : jvm_inspect_file(&info, &request, fault);
 	if (!error && options->json)
-		dossier_json(out, &dossier);
+		jvm_info_json(out, &info);
 	else if (!error)
-		dossier_print(&page, &dossier, options->all || !page.is_terminal);
-	free(dossier.settings);
+		jvm_info_print(&page, &info, options->all || !page.is_terminal);
+	free(info.settings);
 	return error;
 }
 

@@ -26,7 +26,7 @@ static bool overwrites_an_operand(const struct options *options)
 static int run(const struct command *command, int argc, char **argv, struct fault *fault)
 {
 	struct options options;
-	struct output file = { .stream = stdout };
+	struct output_file file = { .stream = stdout };
 
 	if (options_parse(&options, argc, argv, command->options, fault))
 		return -EUSAGE;
@@ -42,7 +42,8 @@ static int run(const struct command *command, int argc, char **argv, struct faul
 		return fail(fault, EINVAL, "%s is also to be read: write to another file",
 			    options.output);
 
-	int status = options.output ? output_open(&file, options.output, options.force, fault) : 0;
+	int status =
+		options.output ? output_file_open(&file, options.output, options.force, fault) : 0;
 
 	if (status)
 		return status;
@@ -55,7 +56,7 @@ static int run(const struct command *command, int argc, char **argv, struct faul
 		status = fail(fault, EIO, "cannot write %s: %s",
 			      options.output ? options.output : "the output", strerror(errno));
 	if (options.output)
-		output_close(&file, status < 0);
+		output_file_close(&file, status < 0);
 	return status;
 }
 
@@ -79,7 +80,7 @@ static void help(const char *topic)
 	else if (!strcmp(topic, "bash"))
 		help_completion(stdout);
 	else
-		help_overview(stdout);
+		help_jvm_summary(stdout);
 }
 
 static int dispatch(int argc, char **argv, struct fault *fault, const char **topic)

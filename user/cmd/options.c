@@ -99,9 +99,9 @@ static const struct option_row {
 			   "stop after N collections or refreshes" },
 	[OPTION_OUTPUT] = { "output", 'o', STRING, AT(output), "FILE", "write to FILE" },
 	[OPTION_FORCE] = { "force", 0, SWITCH, AT(force), NULL, "overwrite FILE if it holds data" },
-	[OPTION_SOURCE] = { "source", 0, CHOICE, AT(way), "usdt|uprobe|counters",
+	[OPTION_SOURCE] = { "source", 0, CHOICE, AT(source_kind), "usdt|uprobe|counters",
 			    "insist on one way in, instead of the best there is" },
-	[OPTION_ATTACH] = { "attach", 0, CHOICE, AT(route), "link|perf",
+	[OPTION_ATTACH] = { "attach", 0, CHOICE, AT(attach_method), "link|perf",
 			    "insist on one uprobe_multi link, or on perf uprobes" },
 	[OPTION_HELP] = { "help", 'h', SWITCH, AT(help), NULL, "show this help" },
 };
@@ -254,7 +254,7 @@ int options_pid(const struct options *options, const char *operand, pid_t *pid, 
 	if (options->pod && !strchr(options->pod, '/'))
 		return fail(fault, EUSAGE, "--pod takes NAMESPACE/NAME, not '%s'", options->pod);
 	if (options->pod)
-		return host_find_pod(options->pod, pid, fault);
+		return jvm_discovery_find_pod(options->pod, pid, fault);
 
 	int64_t number = parse_count(operand);
 

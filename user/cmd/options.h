@@ -103,7 +103,7 @@ struct options {
 	int64_t duration_ns; /* UNKNOWN: no limit */
 	int64_t count;	     /* the same */
 	const char *output;
-	struct output *file; /* that it names */
+	struct output_file *file; /* that it names */
 	bool folded;
 	bool stacks;
 	const char *tid;
@@ -112,8 +112,8 @@ struct options {
 	int64_t goal;
 	int64_t max_heap;
 	int64_t by;
-	int64_t way;
-	int64_t route;
+	int64_t source_kind;
+	int64_t attach_method;
 	char *const *operands; /* a NULL follows them */
 	int operand_count;
 	char *const *launch; /* what follows "--", or NULL */

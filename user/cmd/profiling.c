@@ -13,8 +13,8 @@ enum profile_form profiling_form(const struct options *options)
 	return options->json ? FORM_JSON : options->folded ? FORM_FOLDED : FORM_TEXT;
 }
 
-void profiling_print(const struct options *options, FILE *out, const struct tree *tree,
-		     enum profile profile, const struct jvm_facts *jvm,
+void profiling_print(const struct options *options, FILE *out, const struct call_tree *tree,
+		     enum profile profile, const struct jvm_identity *jvm,
 		     const struct observation *end)
 {
 	struct page page = page_for(out);

@@ -7,6 +7,6 @@
 
 enum profile_form profiling_form(const struct options *options);
 
-void profiling_print(const struct options *options, FILE *out, const struct tree *tree,
-		     enum profile profile, const struct jvm_facts *jvm,
+void profiling_print(const struct options *options, FILE *out, const struct call_tree *tree,
+		     enum profile profile, const struct jvm_identity *jvm,
 		     const struct observation *end);

@@ -7,17 +7,17 @@
 
 static int run(const struct options *options, FILE *out, struct fault *fault)
 {
-	struct roster roster = { .with_arguments = options->reveal };
+	struct jvm_list jvm_list = { .with_arguments = options->reveal };
 	struct page page = page_for(out);
 
 	if (options->operand_count || options->launch)
 		return fail(fault, EUSAGE, "ps takes no pid: `jgctop info PID` tells of one JVM");
 
-	int error = roster_refresh(&roster, fault);
+	int error = jvm_list_refresh(&jvm_list, fault);
 
 	if (!error)
-		overviews_print(&page, options->json, roster.rows, roster.count);
-	roster_free(&roster);
+		jvm_summaries_print(&page, options->json, jvm_list.rows, jvm_list.count);
+	jvm_list_free(&jvm_list);
 	return error;
 }
 
@@ -29,6 +29,6 @@ const struct command ps_command = {
 		   "  sudo jgctop ps\n"
 		   "  jgctop ps --json\n",
 	.options = TAKES(JSON) | TAKES(REVEAL) | TAKES(OUTPUT) | TAKES(FORCE),
-	.columns = overview_fields,
+	.columns = jvm_summary_fields,
 	.run = run,
 };

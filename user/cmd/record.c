@@ -43,7 +43,7 @@ struct recorder_plan record_plan(const struct options *options)
 }
 
 struct recording {
-	struct output *file;
+	struct output_file *file;
 	const struct recorder_plan *plan;
 	struct recorder *recorder; /* from the first observation */
 	int error;
@@ -57,7 +57,7 @@ static void take(void *context, const struct observation *observation)
 	struct recording *state = context;
 
 	if (!state->recorder && !state->error)
-		state->error = recorder_open(&state->recorder, output_begin(state->file),
+		state->error = recorder_open(&state->recorder, output_file_begin(state->file),
 					     state->plan, &state->fault);
 	state->done |= state->error;
 	if (state->recorder && (!state->done || observation->type == OBSERVED_END))
@@ -125,7 +125,7 @@ static int run(const struct options *options, FILE *out, struct fault *fault)
 	plan.name = options->file->name;
 	plan.folder = options->file->folder;
 	plan.dumps.folder =
-		options->dir ? output_folder(AT_FDCWD, options->dir, fault) : plan.folder;
+		options->dir ? output_file_folder(AT_FDCWD, options->dir, fault) : plan.folder;
 	/* A file that outgrows its limit should fail as a full disk does. */
 	signal(SIGXFSZ, SIG_IGN);
 	error = options->dir && plan.dumps.folder < 0

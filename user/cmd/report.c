@@ -45,7 +45,7 @@ static void take(void *context, const struct observation *observation)
 	if (state->html && !state->runs)
 		html_begin(state->html, explain_jvm(&report->analysis.jvm).text);
 	if (state->html)
-		article_write(report, state->html);
+		report_html_write(report, state->html);
 	if (state->runs++ && !state->json)
 		page_line(&state->page, TONE_PLAIN, "");
 	if (state->json)

@@ -16,7 +16,7 @@ static bool is_asked_for(const void *context, const struct observation *jvm)
 	struct fault ignored;
 
 	if (options->pod)
-		return host_is_pod(&jvm->jvm.place, options->pod);
+		return jvm_discovery_is_pod(&jvm->jvm.place, options->pod);
 	if (jvm->jvm.pid != parse_count(options->operands[0]))
 		return false;
 

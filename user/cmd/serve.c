@@ -98,17 +98,17 @@ static int open_folders(struct daemon *daemon, const char *path, struct fault *f
 {
 	struct recorder_plan *plan = &daemon->plan;
 
-	plan->dumps.folder = output_folder(AT_FDCWD, path, fault);
+	plan->dumps.folder = output_file_folder(AT_FDCWD, path, fault);
 	plan->folder = plan->dumps.folder < 0
 			       ? plan->dumps.folder
-			       : output_folder(plan->dumps.folder, HISTORY_FOLDER, fault);
+			       : output_file_folder(plan->dumps.folder, HISTORY_FOLDER, fault);
 	if (plan->folder < 0)
 		return plan->folder;
 	if (flock(plan->folder, LOCK_EX | LOCK_NB))
 		return fail(fault, EBUSY, "another jgctop serves from %s: choose another --dir",
 			    path);
 	plan->dumps.max_bytes = history_dumps_share(daemon->budget);
-	output_remove_drafts(plan->folder);
+	output_file_remove_drafts(plan->folder);
 	history_prune(plan->folder, daemon->budget);
 	return 0;
 }
@@ -118,9 +118,10 @@ static int drop_privilege(const struct source_request *request, struct fault *fa
 	uint64_t kept = CAPABILITY(SYS_PTRACE) | CAPABILITY(DAC_READ_SEARCH) |
 			CAPABILITY(CHECKPOINT_RESTORE);
 
-	if (request->way != WAY_COUNTERS)
+	if (request->source_kind != SOURCE_COUNTERS)
 		kept |= CAPABILITY(BPF) | CAPABILITY(PERFMON);
-	if (request->way != WAY_COUNTERS && (request->route == ROUTE_PERF || !link_is_usable()))
+	if (request->source_kind != SOURCE_COUNTERS &&
+	    (request->attach_method == ATTACH_PERF || !uprobe_multi_is_usable()))
 		kept |= CAPABILITY(SYS_ADMIN);
 	return privilege_keep_only(kept)
 		       ? fail(fault, errno, "cannot drop capabilities: %s", strerror(errno))

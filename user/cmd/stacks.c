@@ -10,9 +10,9 @@
 
 struct profiling {
 	const struct options *options;
-	struct journal journal;
+	struct gc_lines lines;
 	struct analysis analysis;
-	struct tree tree;
+	struct call_tree tree;
 	bool has_samples;
 };
 
@@ -24,14 +24,14 @@ static void take(void *context, const struct observation *observation)
 	if (observation->type == OBSERVED_JVM) {
 		profile_prepare(&state->tree, profiling_form(state->options), PROFILE_CPU);
 		if (profiling_form(state->options) <= FORM_JSON)
-			journal_take(&state->journal, observation, &state->analysis);
+			gc_lines_take(&state->lines, observation, &state->analysis);
 	}
 	if (observation->type == OBSERVED_CALL && observation->call.profile == PROFILE_CPU) {
-		tree_take(&state->tree, &observation->call);
+		call_tree_take(&state->tree, &observation->call);
 		state->has_samples = true;
 	}
 	if (observation->type == OBSERVED_END)
-		profiling_print(state->options, state->journal.page.out, &state->tree, PROFILE_CPU,
+		profiling_print(state->options, state->lines.page.out, &state->tree, PROFILE_CPU,
 				&state->analysis.jvm, observation);
 }
 
@@ -39,17 +39,15 @@ static int print_profile(struct profiling *state, pid_t pid, int64_t tid, struct
 {
 	const struct options *options = state->options;
 	bool done = false;
-	struct follower follower = { source_open,
-				     { take, state },
-				     state->journal.page.out,
-				     &done,
-				     follow_request(options) };
+	struct follower follower = {
+		source_open, { take, state }, state->lines.page.out, &done, follow_request(options)
+	};
 
 	follower.request.pid = pid;
 	follower.request.profile_hertz = options->hertz ?: PROFILE_HERTZ;
 	follower.request.profile_tid = tid;
 	/* Collections are not shown, so no probe need slow them. */
-	follower.request.way = WAY_COUNTERS;
+	follower.request.source_kind = SOURCE_COUNTERS;
 	follower.request.poll_ns = SECOND;
 
 	int status = follow(&follower, options, fault);
@@ -60,16 +58,16 @@ static int print_profile(struct profiling *state, pid_t pid, int64_t tid, struct
 	return status;
 }
 
-static void print_snapshot(struct profiling *state, const struct snapshot *snapshot)
+static void print_snapshot(struct profiling *state, const struct thread_dump *snapshot)
 {
-	const struct page *page = &state->journal.page;
+	const struct page *page = &state->lines.page;
 	enum profile_form form = profiling_form(state->options);
 
 	profile_prepare(&state->tree, form, PROFILE_CPU);
 	state->tree.is_snapshot = true;
 	for (const struct trace *trace = snapshot->traces;
 	     form != FORM_TEXT && trace < snapshot->traces + snapshot->count; trace++) {
-		struct node *node = form == FORM_JSON ? NULL : tree_add(&state->tree, trace);
+		struct node *node = form == FORM_JSON ? NULL : call_tree_add(&state->tree, trace);
 
 		if (node)
 			node->samples++;
@@ -79,7 +77,7 @@ static void print_snapshot(struct profiling *state, const struct snapshot *snaps
 				    (struct row){ { trace } });
 	}
 	if (form == FORM_TEXT)
-		traces_print_grouped(page, snapshot->traces, snapshot->count);
+		stack_text_print_grouped(page, snapshot->traces, snapshot->count);
 	if (form >= FORM_FOLDED)
 		profiling_print(state->options, page->out, &state->tree, PROFILE_CPU,
 				&snapshot->jvm.jvm, &snapshot->jvm);
@@ -90,14 +88,14 @@ static void print_snapshot(struct profiling *state, const struct snapshot *snaps
 
 static int take_snapshot(struct profiling *state, pid_t pid, int64_t tid, struct fault *fault)
 {
-	struct snapshot snapshot = { 0 };
+	struct thread_dump snapshot = { 0 };
 	struct jvm *jvm;
 	int error = jvm_open_started(&jvm, pid, DEPTH_TABLES, fault)
-			    ?: snapshot_take(&snapshot, jvm, tid, fault);
+			    ?: thread_dump_take(&snapshot, jvm, tid, fault);
 
 	if (!error)
 		print_snapshot(state, &snapshot);
-	snapshot_free(&snapshot);
+	thread_dump_free(&snapshot);
 	jvm_close(jvm);
 	return error;
 }
@@ -117,7 +115,7 @@ static int run(const struct options *options, FILE *out, struct fault *fault)
 	if (!error)
 		error = (pid && !known(options->duration_ns) ? take_snapshot : print_profile)(
 			&state, pid, tid, fault);
-	tree_free(&state.tree);
+	call_tree_free(&state.tree);
 	return error;
 }
 

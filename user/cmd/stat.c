@@ -13,7 +13,7 @@
 
 #define FILE_SCHEME "file:"
 
-struct request {
+struct stat_request {
 	struct jstat jstat;
 	int64_t heading_every; /* 0: once */
 	int64_t interval_ns;
@@ -21,7 +21,7 @@ struct request {
 	const char *target;
 };
 
-static int parse_heading(struct request *request, const char *text, struct fault *fault)
+static int parse_heading(struct stat_request *request, const char *text, struct fault *fault)
 {
 	request->heading_every = parse_count(text);
 	return !known(request->heading_every)
@@ -30,7 +30,7 @@ static int parse_heading(struct request *request, const char *text, struct fault
 }
 
 /* -OPTION [-t] [-hN] TARGET [INTERVAL [COUNT]]. -J's are for a JVM, which we do not start. */
-static int parse(struct request *request, const struct options *options, struct fault *fault)
+static int parse(struct stat_request *request, const struct options *options, struct fault *fault)
 {
 	char *const *word = options->operands;
 	int error = 0;
@@ -69,8 +69,8 @@ static int parse(struct request *request, const struct options *options, struct 
 	return 0;
 }
 
-static int open_target(struct gauges *gauges, const char *target, const struct options *options,
-		       struct fault *fault)
+static int open_target(struct jstat_reader *reader, const char *target,
+		       const struct options *options, struct fault *fault)
 {
 	char local[32];
 	pid_t pid;
@@ -80,7 +80,7 @@ static int open_target(struct gauges *gauges, const char *target, const struct o
 		target += text_starts(target, "//localhost/") ? strlen("//localhost")
 			  : text_starts(target, "//")	      ? 2
 							      : 0;
-		return gauges_open_file(gauges, target, fault);
+		return jstat_reader_open_file(reader, target, fault);
 	}
 	if (target && text_starts(target, "local:"))
 		target += strlen("local:");
@@ -92,14 +92,15 @@ static int open_target(struct gauges *gauges, const char *target, const struct o
 
 	int error = options_pid(options, target ? local : NULL, &pid, fault);
 
-	return error ? error : gauges_open_jvm(gauges, pid, fault);
+	return error ? error : jstat_reader_open_jvm(reader, pid, fault);
 }
 
-static void print_rows(const struct request *request, struct gauges *gauges, int64_t duration_ns)
+static void print_rows(const struct stat_request *request, struct jstat_reader *reader,
+		       int64_t duration_ns)
 {
 	int64_t deadline_ns = known_sum(clock_ns(CLOCK_MONOTONIC), duration_ns);
 	struct pollfd fds[] = {
-		{ gauges->jvm ? gauges->jvm->process.pidfd : -1, POLLIN, 0 },
+		{ reader->jvm ? reader->jvm->process.pidfd : -1, POLLIN, 0 },
 		{ -1, POLLIN, 0 },
 		{ -1, POLLIN, 0 },
 	};
@@ -111,12 +112,12 @@ static void print_rows(const struct request *request, struct gauges *gauges, int
 		fds[2].fd = ticker_open(request->interval_ns);
 		watchdog_start();
 	}
-	for (int64_t row = 0; gauges_refresh(gauges);) {
+	for (int64_t row = 0; jstat_reader_refresh(reader);) {
 		if (every ? row % every == 0 : !row)
-			jstat_heading(&request->jstat, gauges->jdk);
+			jstat_heading(&request->jstat, reader->jdk);
 		jstat_row(&request->jstat,
-			  &(struct jstat_input){ gauges_number, gauges_text, gauges, gauges->jdk,
-						 gauges->time_ns, gauges->uptime_ns });
+			  &(struct jstat_input){ jstat_reader_number, jstat_reader_text, reader,
+						 reader->jdk, reader->time_ns, reader->uptime_ns });
 		if (++row == request->count || fflush(out) ||
 		    follow_wait(fds, COUNT(fds), deadline_ns) <= 0 || fds[1].revents)
 			break;
@@ -128,14 +129,14 @@ static void print_rows(const struct request *request, struct gauges *gauges, int
 
 static int run(const struct options *options, FILE *out, struct fault *fault)
 {
-	struct request request = {
+	struct stat_request request = {
 		.jstat = { out, options->json  ? JSTAT_JSON
 				: options->csv ? JSTAT_CSV
 					       : JSTAT_TABLE },
 		.interval_ns = options->interval_ns,
 		.count = options->count,
 	};
-	struct gauges gauges = { .saved.file = -1 };
+	struct jstat_reader reader = { .saved.file = -1 };
 
 	if (options->operand_count == 1 && !strcmp(options->operands[0], "-options")) {
 		jstat_list(out);
@@ -148,10 +149,10 @@ static int run(const struct options *options, FILE *out, struct fault *fault)
 		request.count = 1;
 	request.interval_ns = request.interval_ns ?: SECOND;
 	if (!error)
-		error = open_target(&gauges, request.target, options, fault);
+		error = open_target(&reader, request.target, options, fault);
 	if (!error)
-		print_rows(&request, &gauges, options->duration_ns);
-	gauges_close(&gauges);
+		print_rows(&request, &reader, options->duration_ns);
+	jstat_reader_close(&reader);
 	return error;
 }
 

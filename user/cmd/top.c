@@ -14,51 +14,51 @@
 
 #define BATCH_COLLECTIONS 5
 
-struct batch {
+struct top_batch {
 	const struct options *options;
-	struct journal journal;
-	struct scene scene;
+	struct gc_lines lines;
+	struct top_state top;
 	struct thread_rows pools;
 	struct list threads;
 	int64_t refreshes;
 	bool done;
 };
 
-static void print_refresh(struct batch *batch)
+static void print_refresh(struct top_batch *batch)
 {
-	const struct page *page = &batch->journal.page;
-	const struct observation *sample = &batch->scene.sample;
-	const struct thread_rows *rows = &batch->scene.threads;
+	const struct page *page = &batch->lines.page;
+	const struct observation *sample = &batch->top.sample;
+	const struct thread_rows *rows = &batch->top.threads;
 
 	if (batch->options->fold) {
-		scene_fold(rows, &batch->pools);
+		top_state_fold(rows, &batch->pools);
 		rows = &batch->pools;
 	}
 	list_arrange(&batch->threads, rows->rows, rows->count, sizeof(*rows->rows));
-	for (size_t i = 0; batch->journal.json && i < batch->threads.count; i++)
+	for (size_t i = 0; batch->lines.json && i < batch->threads.count; i++)
 		json_record(page->out, "thread", sample->time_ns, sample->uptime_ns, thread_fields,
 			    (struct row){ { batch->threads.rows[i] } });
-	if (batch->journal.json)
+	if (batch->lines.json)
 		return;
 	page_note(page, TONE_QUIET, NULL, "%s, up %s", label_clock(sample->time_ns).text,
 		  DURATION(sample->uptime_ns));
-	dashboard_draw(page, &batch->scene,
-		       (int)max64(min64(batch->scene.collections, BATCH_COLLECTIONS), 1));
+	dashboard_draw(page, &batch->top,
+		       (int)max64(min64(batch->top.collections, BATCH_COLLECTIONS), 1));
 	list_draw(&batch->threads, page, 0);
 	page_line(page, TONE_PLAIN, "");
 }
 
 static void take(void *context, const struct observation *observation)
 {
-	struct batch *batch = context;
+	struct top_batch *batch = context;
 	bool is_sample = observation->type == OBSERVED_SAMPLE;
 
-	scene_take(&batch->scene, observation);
+	top_state_take(&batch->top, observation);
 	/* The first sample only starts the first interval. */
 	if (is_sample && (batch->done || !known(observation->sample.interval_ns)))
 		return;
-	if (batch->journal.json)
-		journal_take(&batch->journal, observation, &batch->scene.analysis);
+	if (batch->lines.json)
+		gc_lines_take(&batch->lines, observation, &batch->top.analysis);
 	if (is_sample) {
 		print_refresh(batch);
 		batch->done = ++batch->refreshes == batch->options->count;
@@ -67,9 +67,9 @@ static void take(void *context, const struct observation *observation)
 
 static int print_jvm(const struct options *options, FILE *out, pid_t pid, struct fault *fault)
 {
-	struct batch batch = {
+	struct top_batch batch = {
 		.options = options,
-		.journal = { .page = page_for(out), .json = options->json, .samples = true },
+		.lines = { .page = page_for(out), .json = options->json, .samples = true },
 	};
 	struct follower follower = {
 		source_open, { take, &batch }, out, &batch.done, console_request(options)
@@ -86,7 +86,7 @@ static int print_jvm(const struct options *options, FILE *out, pid_t pid, struct
 			      options->operands[0]);
 	list_free(&batch.threads);
 	free(batch.pools.rows);
-	scene_free(&batch.scene);
+	top_state_free(&batch.top);
 	return status;
 }
 
@@ -98,12 +98,12 @@ static int print_host(const struct options *options, FILE *out, struct fault *fa
 	struct pollfd fds[] = { { follow_signals(false), POLLIN, 0 },
 				{ ticker_open(options->interval_ns ?: SECOND), POLLIN, 0 } };
 	struct page page = page_for(out);
-	struct roster roster = { 0 };
+	struct jvm_list jvm_list = { 0 };
 	int error;
 
 	watchdog_start();
-	while (!(error = roster_refresh(&roster, fault))) {
-		overviews_print(&page, options->json, roster.rows, roster.count);
+	while (!(error = jvm_list_refresh(&jvm_list, fault))) {
+		jvm_summaries_print(&page, options->json, jvm_list.rows, jvm_list.count);
 		if (!--count || fflush(out) || follow_wait(fds, COUNT(fds), deadline_ns) <= 0 ||
 		    fds[0].revents)
 			break;
@@ -111,7 +111,7 @@ static int print_host(const struct options *options, FILE *out, struct fault *fa
 		if (!options->json)
 			page_line(&page, TONE_PLAIN, "");
 	}
-	roster_free(&roster);
+	jvm_list_free(&jvm_list);
 	close_fd(&fds[0].fd);
 	close_fd(&fds[1].fd);
 	return error;

@@ -14,7 +14,7 @@ struct tuning {
 	struct settings changes;
 	struct page page;
 	struct analysis analysis;
-	struct load load;
+	struct workload load;
 	int64_t answers;
 	const char *problem;
 	bool has_changes; /* for this run */
@@ -24,7 +24,7 @@ struct tuning {
 };
 
 /* Returns how many outlooks there are. */
-static int search(struct tuning *tuning, const struct tuner *tuner, struct shown_outlook *shown)
+static int search(struct tuning *tuning, const struct tuner *tuner, struct shown_what_if *shown)
 {
 	const struct options *options = tuning->options;
 	struct proposal proposal;
@@ -36,7 +36,7 @@ static int search(struct tuning *tuning, const struct tuner *tuner, struct shown
 	}
 	search_smallest(&proposal, tuner);
 	if (proposal.is_found)
-		shown[count++] = outlooks_proposed(tuner, &proposal, OUTLOOK_SMALLEST);
+		shown[count++] = what_ifs_proposed(tuner, &proposal, WHAT_IF_SMALLEST);
 	search_best(&proposal, tuner, options->goal ? options->goal - 1 : GOAL_THROUGHPUT,
 		    options->max_heap ?: UNKNOWN);
 	if (!proposal.is_found && options->max_heap &&
@@ -44,34 +44,34 @@ static int search(struct tuning *tuning, const struct tuner *tuner, struct shown
 		tuning->problem = "its live data does not fit --max-heap with room to work in";
 		return 0;
 	}
-	shown[count++] = outlooks_proposed(tuner, &proposal, OUTLOOK_RECOMMENDED);
+	shown[count++] = what_ifs_proposed(tuner, &proposal, WHAT_IF_RECOMMENDED);
 	return count;
 }
 
-static int foretell(struct tuning *tuning, const struct tuner *tuner, struct shown_outlook *shown)
+static int foretell(struct tuning *tuning, const struct tuner *tuner, struct shown_what_if *shown)
 {
 	struct trial_heap heap;
-	struct outlook outlook;
+	struct what_if what_if;
 
-	tuning->problem = changes_past_model(&tuning->changes, tuner)
+	tuning->problem = flag_changes_past_model(&tuning->changes, tuner)
 				  ?: tuner_heap(tuner, &tuning->changes, &heap);
 	if (tuning->problem)
 		return 0;
-	outlook_make(&outlook, tuner, &heap, INFINITY);
-	*shown = outlooks_what_if(tuner, &outlook, tuning->options->with);
+	what_if_make(&what_if, tuner, &heap, INFINITY);
+	*shown = what_ifs_what_if(tuner, &what_if, tuning->options->with);
 	return 1;
 }
 
 static void answer(struct tuning *tuning, const struct tuner *tuner, const struct observation *end)
 {
-	struct shown_outlook shown[3] = { outlooks_observed(tuner) };
+	struct shown_what_if shown[3] = { what_ifs_observed(tuner) };
 	int count = 1 + (tuning->options->with ? foretell : search)(tuning, tuner, shown + 1);
 
 	if (count == 1)
 		return;
 	for (int i = 0; tuning->options->json && i < count; i++)
 		json_record(tuning->page.out, "outlook", end->time_ns, end->uptime_ns,
-			    outlook_fields, (struct row){ { &shown[i] } });
+			    what_if_fields, (struct row){ { &shown[i] } });
 	if (tuning->answers++ && !tuning->options->json)
 		page_line(&tuning->page, TONE_PLAIN, "");
 	if (tuning->options->json)
@@ -82,11 +82,11 @@ static void answer(struct tuning *tuning, const struct tuner *tuner, const struc
 	if (known(shown->allocated))
 		TEXT_ADD(jvm.text, "; %s allocated", BYTES(shown->allocated));
 	page_note(&tuning->page, TONE_PLAIN, "JVM", "%s", jvm.text);
-	outlooks_print(&tuning->page, shown, count);
+	what_ifs_print(&tuning->page, shown, count);
 }
 
 /* Without a load, which says what is modelled, it only checks the values. */
-static int read_changes(struct tuning *tuning, const struct load *load)
+static int read_changes(struct tuning *tuning, const struct workload *load)
 {
 	char *copy = strdup(tuning->options->with ?: "");
 	char *rest = copy;
@@ -95,13 +95,13 @@ static int read_changes(struct tuning *tuning, const struct load *load)
 
 	settings_init(&tuning->changes);
 	for (char *flag; !error && (flag = strsep(&rest, " \t\r\n"));) {
-		const char *expected = *flag ? changes_check(flag) : NULL;
+		const char *expected = *flag ? flag_changes_check(flag) : NULL;
 		char modelled[256];
 
 		if (expected) {
 			error = fail(fault, EUSAGE, "--with: for %s, expected %s", flag, expected);
-		} else if (*flag && load && !changes_take(&tuning->changes, load, flag)) {
-			changes_list(modelled, sizeof(modelled), load->jvm.collector);
+		} else if (*flag && load && !flag_changes_take(&tuning->changes, load, flag)) {
+			flag_changes_list(modelled, sizeof(modelled), load->jvm.collector);
 			error = fail(fault, EUSAGE,
 				     "--with: %.100s is not modelled; on %s, tune models %s", flag,
 				     collector_name(load->jvm.collector), modelled);
@@ -119,7 +119,7 @@ static void take(void *context, const struct observation *observation)
 	if (tuning->error)
 		return;
 	analysis_take(&tuning->analysis, observation);
-	load_take(&tuning->load, observation, &tuning->analysis);
+	workload_take(&tuning->load, observation, &tuning->analysis);
 	tuning->has_changes &= observation->type != OBSERVED_JVM;
 
 	/* By the first collection, the run's collector and flags are known. */
@@ -163,7 +163,7 @@ static int run(const struct options *options, FILE *out, struct fault *fault)
 		status = tuning->error;
 	if (status >= 0 && !tuning->answers && tuning->problem)
 		status = fail(fault, EINVAL, "no answer: %s", tuning->problem);
-	load_free(&tuning->load);
+	workload_free(&tuning->load);
 	free(tuning);
 	return status;
 }

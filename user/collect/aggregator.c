@@ -51,8 +51,8 @@ static void leave_stop(struct aggregator *aggregator)
 
 static void count_pause(struct stop *stop, int64_t pause_ns)
 {
-	tally(&stop->operation.gc_ns, pause_ns);
-	tally(&stop->safepoint.gc_ns, pause_ns);
+	add_known(&stop->operation.gc_ns, pause_ns);
+	add_known(&stop->safepoint.gc_ns, pause_ns);
 }
 
 static void hold(struct aggregator *aggregator, const struct observation *observation)
@@ -124,7 +124,7 @@ static void set_cause(struct collection *gc, const char *cause)
 
 static void name_pause(struct collection *gc, const struct operation *operation)
 {
-	const struct pause_operation *listed = operations_find(operation->name);
+	const struct pause_operation *listed = vm_operations_find(operation->name);
 
 	if (operation->has_phase)
 		TEXT_COPY(gc->phase,
@@ -156,7 +156,7 @@ static void add_pause(struct aggregator *aggregator, const struct pause_operatio
 	gc->young_only = aggregator->has_minor_cycles && !strstr(operation->name, "Old") &&
 			 (aggregator->pairs[0].open || !aggregator->pairs[1].open);
 	if (operation->has_phase && heap)
-		figures_spaces(gc, &aggregator->jvm, &operation->phase, heap);
+		gc_decode_spaces(gc, &aggregator->jvm, &operation->phase, heap);
 	count_pause(stop, gc->pause_ns);
 	if (cycle && !cycle->has_pause) {
 		cycle->pause = pause;
@@ -191,7 +191,7 @@ static void end_operation(struct aggregator *aggregator, int64_t end_ns,
 {
 	struct stop *stop = &aggregator->stop;
 	struct operation *operation = &stop->operation;
-	const struct pause_operation *listed = operations_find(operation->name);
+	const struct pause_operation *listed = vm_operations_find(operation->name);
 
 	if (!known(operation->begin_ns))
 		return;
@@ -291,8 +291,8 @@ static void add_to_stop(struct aggregator *aggregator, struct collection *gc,
 	gc->concurrent_mode_failure = gc->kind == GC_FULL && stop->mode_failure;
 	stop->mode_failure = false;
 	stop->collected = true;
-	figures_conclude(gc, &aggregator->jvm, &pair->begin, end, &pair->reports,
-			 &aggregator->partial_top);
+	gc_decode_conclude(gc, &aggregator->jvm, &pair->begin, end, &pair->reports,
+			   &aggregator->partial_top);
 }
 
 /*
@@ -335,7 +335,7 @@ static void end_pair(struct aggregator *aggregator, struct pair *pair,
 	}
 	set_cause(&done.gc, pair->begin.head.text);
 	set_cause(&done.gc, end->head.text);
-	figures_spaces(&done.gc, &aggregator->jvm, &pair->begin, end);
+	gc_decode_spaces(&done.gc, &aggregator->jvm, &pair->begin, end);
 	if (kind == GC_CYCLE)
 		done.gc.young_only = aggregator->has_minor_cycles && pair == aggregator->pairs;
 	else
@@ -350,7 +350,7 @@ static void take_report(struct reports *reports, const struct jgc_event *event,
 	if (heap) {
 		reports->computed_threshold = true;
 		reports->threshold_words = plausible(event->args[2]);
-		reports->threshold_ages = figures_ages(heap);
+		reports->threshold_ages = gc_decode_ages(heap);
 		return;
 	}
 	if (event->kind == JGC_PAUSE_TYPE) {
@@ -363,8 +363,8 @@ static void take_report(struct reports *reports, const struct jgc_event *event,
 	}
 	/* Each worker that failed reports for itself. */
 	reports->failed = true;
-	tally(&reports->failed_bytes, known_product(plausible(event->args[1]), WORD));
-	tally(&reports->failed_objects, plausible(event->args[2]));
+	add_known(&reports->failed_bytes, known_product(plausible(event->args[1]), WORD));
+	add_known(&reports->failed_objects, plausible(event->args[2]));
 }
 
 static void take_trouble(struct aggregator *aggregator, const struct jgc_event *event)
@@ -438,8 +438,8 @@ void aggregator_take(struct aggregator *aggregator, const struct jgc_event *even
 	}
 }
 
-void aggregator_init(struct aggregator *aggregator, const struct jvm_facts *jvm, int64_t started_ns,
-		     bool reports_complete, struct sink sink)
+void aggregator_init(struct aggregator *aggregator, const struct jvm_identity *jvm,
+		     int64_t started_ns, bool reports_complete, struct sink sink)
 {
 	*aggregator = (struct aggregator){
 		.jvm = *jvm,

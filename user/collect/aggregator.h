@@ -43,7 +43,7 @@ struct stop {
 };
 
 struct aggregator {
-	struct jvm_facts jvm;
+	struct jvm_identity jvm;
 	struct sink sink;
 	bool reports_complete;
 	bool has_minor_cycles; /* generational ZGC: its first manager runs them, its second the
@@ -57,8 +57,8 @@ struct aggregator {
 	int64_t partial_top;
 };
 
-void aggregator_init(struct aggregator *aggregator, const struct jvm_facts *jvm, int64_t started_ns,
-		     bool reports_complete, struct sink sink);
+void aggregator_init(struct aggregator *aggregator, const struct jvm_identity *jvm,
+		     int64_t started_ns, bool reports_complete, struct sink sink);
 
 void aggregator_take(struct aggregator *aggregator, const struct jgc_event *event);
 

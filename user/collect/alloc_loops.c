@@ -35,7 +35,7 @@ static size_t period_of(const struct allocation *run, size_t count)
 	return 0;
 }
 
-static struct loop_site *site_for(struct loops *loops, const struct tally_key *key)
+static struct loop_site *site_for(struct alloc_loops *loops, const struct tally_key *key)
 {
 	struct loop_site *site;
 
@@ -47,7 +47,7 @@ static struct loop_site *site_for(struct loops *loops, const struct tally_key *k
 	return site;
 }
 
-void loops_take(struct loops *loops, const struct allocation *run, size_t count)
+void alloc_loops_take(struct alloc_loops *loops, const struct allocation *run, size_t count)
 {
 	if (count < LEAST_RUN)
 		return;
@@ -66,8 +66,8 @@ void loops_take(struct loops *loops, const struct allocation *run, size_t count)
 			site->loop = loop;
 			site->inside = 0;
 		}
-		tally(loop && site->loop == loop ? &site->inside : &site->outside,
-		      known_product(run[i].bytes, PRECISION));
+		add_known(loop && site->loop == loop ? &site->inside : &site->outside,
+			  known_product(run[i].bytes, PRECISION));
 	}
 }
 
@@ -76,7 +76,7 @@ static bool is_in_loop(const struct loop_site *site)
 	return site->inside / LEAST_MAJORITY > site->outside;
 }
 
-void loops_age(struct loops *loops)
+void alloc_loops_age(struct alloc_loops *loops)
 {
 	struct loop_site *site;
 	struct loop_site *next;
@@ -91,19 +91,19 @@ void loops_age(struct loops *loops)
 	}
 }
 
-void loops_correct(struct loops *loops, struct class_tally **weights)
+void alloc_loops_correct(struct alloc_loops *loops, struct class_tally **weights)
 {
-	struct group *groups = NULL;
+	struct class_group *groups = NULL;
 
 	for (const struct loop_site *site = loops->sites; site; site = site->hh.next) {
 		struct division *loop =
 			is_in_loop(site) ? groups_add(&groups, (struct tally_key){ site->loop },
 						      site->inside)
 					 : NULL;
-		struct class_tally *sum = loop ? tallies_get(*weights, site->key) : NULL;
+		struct class_tally *sum = loop ? class_histogram_get(*weights, site->key) : NULL;
 
 		if (sum) {
-			tally(&loop->amount, sum->bytes);
+			add_known(&loop->amount, sum->bytes);
 			sum->bytes = 0;
 		}
 	}
@@ -113,12 +113,13 @@ void loops_correct(struct loops *loops, struct class_tally **weights)
 					 : NULL;
 
 		if (loop && loop->amount)
-			tallies_add(weights, site->key, "", division_next(loop, site->inside));
+			class_histogram_add(weights, site->key, "",
+					    division_next(loop, site->inside));
 	}
 	groups_free(&groups);
 }
 
-void loops_free(struct loops *loops)
+void alloc_loops_free(struct alloc_loops *loops)
 {
 	HASH_FREE_ALL(loops->sites);
 }

@@ -16,16 +16,16 @@ struct allocation {
 struct loop_site;
 
 /* Start it zeroed. */
-struct loops {
+struct alloc_loops {
 	struct loop_site *sites;
 };
 
 /* Consecutive allocations of one thread. */
-void loops_take(struct loops *loops, const struct allocation *run, size_t count);
+void alloc_loops_take(struct alloc_loops *loops, const struct allocation *run, size_t count);
 
 /* The runs so far count for half from now on. */
-void loops_age(struct loops *loops);
+void alloc_loops_age(struct alloc_loops *loops);
 
 /* Divides the weights of each loop's sites anew. */
-void loops_correct(struct loops *loops, struct class_tally **weights);
-void loops_free(struct loops *loops);
+void alloc_loops_correct(struct alloc_loops *loops, struct class_tally **weights);
+void alloc_loops_free(struct alloc_loops *loops);

@@ -38,7 +38,7 @@ struct allocator {
 	int64_t owed;	    /* bytes that no class has been given yet */
 	int64_t sampled_at; /* its count at its last sample */
 	int64_t gaps;	    /* the hooks', at that time; UNKNOWN: it ran before them */
-	struct weigher weigher;
+	struct sample_weights weights;
 	/* By class, site and size */
 	struct class_tally *samples; /* of this interval */
 	struct class_tally *mix;     /* the latest that cover most of an interval, and all since */
@@ -46,16 +46,16 @@ struct allocator {
 	char name[THREAD_NAME_BYTES];
 };
 
-struct allocations {
+struct alloc_profiler {
 	const struct jvm *jvm;
 	struct sink sink;
 	int ticker;
 	int64_t interval_ns;
 	int64_t last_ns;  /* uptime */
 	int64_t named_ns; /* the same */
-	struct hooks hooks;
-	struct buffers *buffers; /* or NULL */
-	struct eden *eden;	 /* the same */
+	struct alloc_probes hooks;
+	struct tlab_scan *buffers; /* or NULL */
+	struct eden_scan *eden;	   /* the same */
 	struct threads *threads;
 	struct extent young; /* reserved; empty where old has no range of its own */
 	struct allocator *allocators;
@@ -70,13 +70,13 @@ struct allocations {
 	int64_t samples;
 	int64_t gaps;
 	int64_t lost;
-	struct sites *sites; /* or NULL */
+	struct alloc_sites *sites; /* or NULL */
 	/* This interval's bytes */
 	struct class_tally *by_size; /* and class: the estimate */
 	struct class_tally *by_site; /* and both of those: what the samples alone say */
 };
 
-static struct allocator *allocator_of(struct allocations *state, pid_t inner_tid)
+static struct allocator *allocator_of(struct alloc_profiler *state, pid_t inner_tid)
 {
 	struct allocator *allocator;
 
@@ -95,7 +95,7 @@ static struct allocator *allocator_of(struct allocations *state, pid_t inner_tid
 	return allocator;
 }
 
-static void read_threads(struct allocations *state)
+static void read_threads(struct alloc_profiler *state)
 {
 	const struct tasks *tasks = &state->threads->tasks;
 
@@ -123,20 +123,21 @@ static void read_threads(struct allocations *state)
 	state->named_ns = jvm_stamp(state->jvm, OBSERVED_SHARE).uptime_ns;
 }
 
-static void list_apart(struct allocations *state, enum share_kind kind,
+static void list_apart(struct alloc_profiler *state, enum share_kind kind,
 		       const struct jgc_alloc_event *event)
 {
-	struct class_tally *sum = tallies_find(&state->tallies, state->jvm, kind, event->class);
+	struct class_tally *sum =
+		class_histogram_find(&state->tallies, state->jvm, kind, event->class);
 
 	if (!sum)
 		return;
-	tally(&sum->bytes, (int64_t)event->bytes);
-	tally(&sum->objects, 1);
+	add_known(&sum->bytes, (int64_t)event->bytes);
+	add_known(&sum->objects, 1);
 	sum->largest = max64(sum->largest, (int64_t)event->bytes);
 }
 
 /* A thread's next sample after it has asked for a collection is of the object that it asked for. */
-static void note_remarkable(struct allocations *state, const struct jgc_alloc_event *event)
+static void note_remarkable(struct alloc_profiler *state, const struct jgc_alloc_event *event)
 {
 	int64_t region = state->jvm->facts.region;
 
@@ -154,23 +155,23 @@ static void note_remarkable(struct allocations *state, const struct jgc_alloc_ev
 		list_apart(state, SHARE_STRAIGHT_TO_OLD, event);
 }
 
-static int64_t weigh(const struct allocations *state, struct allocator *allocator,
+static int64_t weigh(const struct alloc_profiler *state, struct allocator *allocator,
 		     const struct jgc_alloc_event *event, int64_t between)
 {
 	int64_t sampling_bytes = (int64_t)state->hooks.plan.sampling_bytes;
 
 	if (!sampling_bytes)
-		return weigher_take(&allocator->weigher, between, (int64_t)event->bytes,
-				    known_or(plausible(event->buffer_bytes), 0));
+		return sample_weights_take(&allocator->weights, between, (int64_t)event->bytes,
+					   known_or(plausible(event->buffer_bytes), 0));
 	/* Without TLABs, some JDKs' compiled code allocates small objects past the hooks. */
 	if (between > MOST_SAMPLING_STEPS * sampling_bytes)
-		tallies_add(&allocator->samples, (struct tally_key){ 0 }, "", between);
+		class_histogram_add(&allocator->samples, (struct tally_key){ 0 }, "", between);
 	return max64((int64_t)event->bytes, sampling_bytes);
 }
 
 static void take_event(void *context, const struct jgc_alloc_event *event)
 {
-	struct allocations *state = context;
+	struct alloc_profiler *state = context;
 	int64_t bytes = plausible(event->bytes);
 	int64_t allocated = plausible(event->allocated);
 
@@ -201,26 +202,28 @@ static void take_event(void *context, const struct jgc_alloc_event *event)
 
 	/* Its name is read now, while the class is surely loaded. */
 	const struct class_tally *class =
-		known(bytes) ? tallies_find(&state->tallies, state->jvm, SHARE_CLASS, event->class)
+		known(bytes) ? class_histogram_find(&state->tallies, state->jvm, SHARE_CLASS,
+						    event->class)
 			     : NULL;
 
-	if (state->buffers && !state->hooks.counting.is_planted)
-		buffers_take(state->buffers, &allocator->filling, event, class ? class->name : "",
-			     between);
+	if (state->buffers && !state->hooks.counting.is_attached)
+		tlab_scan_take(state->buffers, &allocator->filling, event, class ? class->name : "",
+			       between);
 	if (!class)
 		return;
 
 	struct tally_key key = {
 		event->class,
-		state->sites ? sites_locate(state->sites, (const struct jgc_stack *)(event + 1),
-					    allocator->tid, class->name)
-			     : 0,
-		tallies_size_class(bytes),
+		state->sites
+			? alloc_sites_locate(state->sites, (const struct jgc_stack *)(event + 1),
+					     allocator->tid, class->name)
+			: 0,
+		class_histogram_size_class(bytes),
 	};
 
 	/* What a gap hid is shared out among all the thread's samples. */
-	tallies_add(&allocator->samples, key, class->name,
-		    weigh(state, allocator, event, known_or(between, 0)));
+	class_histogram_add(&allocator->samples, key, class->name,
+			    weigh(state, allocator, event, known_or(between, 0)));
 	allocator->gaps = state->hooks.gaps;
 	allocator->sampled_at = allocated;
 	note_remarkable(state, event);
@@ -228,20 +231,21 @@ static void take_event(void *context, const struct jgc_alloc_event *event)
 }
 
 /* Samples that cover little of what the thread allocated are taken together with earlier ones. */
-static void update_mix(struct allocations *state, struct allocator *allocator)
+static void update_mix(struct alloc_profiler *state, struct allocator *allocator)
 {
 	if (allocator->samples)
-		pools_add(&state->pools, allocator->name, allocator->samples, state->last_ns);
-	if (2 * tallies_bytes(allocator->samples) > allocator->owed)
-		tallies_free(&allocator->mix);
-	tallies_merge(&allocator->mix, allocator->samples);
+		thread_pools_add(&state->pools, allocator->name, allocator->samples,
+				 state->last_ns);
+	if (2 * class_histogram_bytes(allocator->samples) > allocator->owed)
+		class_histogram_free(&allocator->mix);
+	class_histogram_merge(&allocator->mix, allocator->samples);
 }
 
 /* Bytes after a thread's last sample wait for its next, unless that cannot stand for them. */
-static int64_t due_of(const struct allocations *state, const struct allocator *allocator,
+static int64_t due_of(const struct alloc_profiler *state, const struct allocator *allocator,
 		      bool is_last)
 {
-	int64_t later = allocator->allocated - allocator->sampled_at + allocator->weigher.pending;
+	int64_t later = allocator->allocated - allocator->sampled_at + allocator->weights.pending;
 
 	if (is_last || (allocator->gaps != state->hooks.gaps &&
 			(allocator->mix || allocator->filling.current.found)))
@@ -249,80 +253,82 @@ static int64_t due_of(const struct allocations *state, const struct allocator *a
 	return allocator->samples ? allocator->owed - min64(later, allocator->owed) : 0;
 }
 
-static void give(struct allocations *state, const struct class_tally *mix, int64_t due,
+static void give(struct alloc_profiler *state, const struct class_tally *mix, int64_t due,
 		 int64_t unread)
 {
-	struct division division = { unread, tallies_bytes(mix) };
+	struct division division = { unread, class_histogram_bytes(mix) };
 
 	if (!division.weights) {
-		tallies_add(&state->by_size, (struct tally_key){ 0 }, "", unread);
+		class_histogram_add(&state->by_size, (struct tally_key){ 0 }, "", unread);
 		return;
 	}
 	for (const struct class_tally *sum = mix; sum; sum = sum->hh.next)
-		tallies_add(&state->by_size, (struct tally_key){ sum->key.class, 0, sum->key.size },
-			    sum->name, division_next(&division, sum->bytes));
+		class_histogram_add(&state->by_size,
+				    (struct tally_key){ sum->key.class, 0, sum->key.size },
+				    sum->name, division_next(&division, sum->bytes));
 	if (state->sites)
-		tallies_spread(&state->by_site, mix, due);
+		class_histogram_spread(&state->by_site, mix, due);
 }
 
 /* The samples give the sites, and the classes as far as no buffers could be read. */
-static void share_out(struct allocations *state, struct allocator *allocator, bool is_last)
+static void share_out(struct alloc_profiler *state, struct allocator *allocator, bool is_last)
 {
 	int64_t due = due_of(state, allocator, is_last);
 	int64_t unread = filling_settle(&allocator->filling, due, allocator->mix, &state->by_size);
 
 	if (due)
-		give(state, allocator->mix ?: pools_samples(state->pools, allocator->name), due,
-		     unread);
+		give(state, allocator->mix ?: thread_pools_samples(state->pools, allocator->name),
+		     due, unread);
 	allocator->owed -= due;
-	tallies_free(&allocator->samples);
+	class_histogram_free(&allocator->samples);
 }
 
 static void free_samples(struct allocator *allocator)
 {
-	tallies_free(&allocator->samples);
-	tallies_free(&allocator->mix);
+	class_histogram_free(&allocator->samples);
+	class_histogram_free(&allocator->mix);
 }
 
-static void forget_samples(struct allocations *state)
+static void forget_samples(struct alloc_profiler *state)
 {
 	for (struct allocator *allocator = state->allocators; allocator;
 	     allocator = allocator->hh.next)
 		free_samples(allocator);
-	pools_free(&state->pools);
+	thread_pools_free(&state->pools);
 }
 
-static void send_classes(struct allocations *state, const struct observation *stamp)
+static void send_classes(struct alloc_profiler *state, const struct observation *stamp)
 {
 	if (state->eden)
-		eden_correct(state->eden, &state->by_size);
+		eden_scan_correct(state->eden, &state->by_size);
 	for (const struct class_tally *sum = state->by_size; sum; sum = sum->hh.next)
-		tallies_add(&state->tallies, (struct tally_key){ sum->key.class, SHARE_CLASS },
-			    sum->name, sum->bytes);
-	tallies_send(state->tallies, stamp, state->sink);
+		class_histogram_add(&state->tallies,
+				    (struct tally_key){ sum->key.class, SHARE_CLASS }, sum->name,
+				    sum->bytes);
+	class_histogram_send(state->tallies, stamp, state->sink);
 	if (state->sites)
-		sites_send(state->sites, state->by_size, &state->by_site, stamp, state->sink);
-	if (state->sites && sites_trim(state->sites))
+		alloc_sites_send(state->sites, state->by_size, &state->by_site, stamp, state->sink);
+	if (state->sites && alloc_sites_trim(state->sites))
 		forget_samples(state);
-	tallies_free(&state->tallies);
-	tallies_free(&state->by_size);
-	tallies_free(&state->by_site);
+	class_histogram_free(&state->tallies);
+	class_histogram_free(&state->by_size);
+	class_histogram_free(&state->by_site);
 }
 
 static void take_count(void *context, uint64_t key, struct jgc_alloc_count count)
 {
-	struct allocations *state = context;
-	const struct structs *structs = &state->jvm->structs;
-	struct class_tally *total = tallies_find(&state->counts, NULL, SHARE_CLASS, key);
-	struct class_tally *sum = tallies_find(&state->tallies, NULL, SHARE_CLASS, key);
+	struct alloc_profiler *state = context;
+	const struct vmstructs *vmstructs = &state->jvm->vmstructs;
+	struct class_tally *total = class_histogram_find(&state->counts, NULL, SHARE_CLASS, key);
+	struct class_tally *sum = class_histogram_find(&state->tallies, NULL, SHARE_CLASS, key);
 
 	if (!total || !sum)
 		return;
 	if (!total->name[0] && state->hooks.counts_by_name)
-		classes_spell(structs, key - structs_find(structs, "Symbol::_body"), total->name,
-			      sizeof(total->name));
+		klass_spell(vmstructs, key - vmstructs_find(vmstructs, "Symbol::_body"),
+			    total->name, sizeof(total->name));
 	else if (!total->name[0])
-		classes_name(structs, key, total->name, sizeof(total->name));
+		klass_name(vmstructs, key, total->name, sizeof(total->name));
 	TEXT_COPY(sum->name, total->name);
 	sum->bytes = known_excess(plausible(count.bytes), total->bytes);
 	sum->objects = known_excess(plausible(count.objects), known_or(total->objects, 0));
@@ -330,7 +336,7 @@ static void take_count(void *context, uint64_t key, struct jgc_alloc_count count
 	total->objects = plausible(count.objects);
 }
 
-static void send_thread(const struct allocations *state, struct allocator *allocator,
+static void send_thread(const struct alloc_profiler *state, struct allocator *allocator,
 			struct observation *reading)
 {
 	struct observation share = { OBSERVED_SHARE, reading->time_ns, reading->uptime_ns };
@@ -346,11 +352,11 @@ static void send_thread(const struct allocations *state, struct allocator *alloc
 	reading->reading.bytes += bytes;
 }
 
-static void send_interval(struct allocations *state, bool is_last)
+static void send_interval(struct alloc_profiler *state, bool is_last)
 {
 	struct observation observation = jvm_stamp(state->jvm, OBSERVED_READING);
-	struct hooks *hooks = &state->hooks;
-	bool counts = hooks->counting.is_planted;
+	struct alloc_probes *hooks = &state->hooks;
+	bool counts = hooks->counting.is_attached;
 	struct allocator *allocator;
 	struct allocator *next;
 
@@ -364,10 +370,10 @@ static void send_interval(struct allocations *state, bool is_last)
 		.samples = state->samples,
 		/* C1 code then refills its buffers by itself, past every hook. */
 		.may_miss = flags_number(&state->jvm->flags, "FastTLABRefill") > 0,
-		.lost = hooks_lost(hooks) - state->lost,
+		.lost = alloc_probes_lost(hooks) - state->lost,
 	};
 	if (counts)
-		hooks_each_count(hooks, take_count);
+		alloc_probes_each_count(hooks, take_count);
 	read_threads(state);
 	for (allocator = state->allocators; allocator; allocator = allocator->hh.next) {
 		send_thread(state, allocator, &observation);
@@ -398,7 +404,7 @@ static void send_interval(struct allocations *state, bool is_last)
 }
 
 /* Of threads that have had no sample since the probes were last out; at the end, of all. */
-static void poll_buffers(struct allocations *state, bool is_last)
+static void poll_buffers(struct alloc_profiler *state, bool is_last)
 {
 	size_t stride = is_last ? 1 : HASH_COUNT(state->allocators) / POLLS_IN_TURN + 1;
 	size_t turn = state->drains++;
@@ -412,32 +418,32 @@ static void poll_buffers(struct allocations *state, bool is_last)
 			continue;
 
 		int64_t bytes =
-			buffers_poll(state->buffers, &allocator->filling, allocator->address);
+			tlab_scan_poll(state->buffers, &allocator->filling, allocator->address);
 
 		allocator->is_busy = bytes >= BUSY_BYTES;
 		if (state->sites && (allocator->is_busy || (bytes && !state->samples)))
-			sites_watch_next(state->sites, allocator->tid, allocator->address);
+			alloc_sites_watch_next(state->sites, allocator->tid, allocator->address);
 		polls--;
 	}
 }
 
-static void drain(struct allocations *state, bool is_last)
+static void drain(struct alloc_profiler *state, bool is_last)
 {
 	if (state->sites)
-		sites_pump(state->sites);
+		alloc_sites_pump(state->sites);
 	if (state->hooks.ring && is_last)
-		hooks_stop(&state->hooks);
+		alloc_probes_stop(&state->hooks);
 	else if (state->hooks.ring)
-		hooks_drain(&state->hooks);
-	if (state->buffers && !state->hooks.counting.is_planted)
+		alloc_probes_drain(&state->hooks);
+	if (state->buffers && !state->hooks.counting.is_attached)
 		poll_buffers(state, is_last);
 	if (state->buffers)
-		buffers_read(state->buffers);
-	if (state->eden && !state->hooks.counting.is_planted)
-		eden_read(state->eden);
+		tlab_scan_read(state->buffers);
+	if (state->eden && !state->hooks.counting.is_attached)
+		eden_scan_read(state->eden);
 }
 
-void allocations_pump(struct allocations *allocations)
+void alloc_profiler_pump(struct alloc_profiler *allocations)
 {
 	if (!ticker_clear(allocations->ticker))
 		return;
@@ -452,37 +458,38 @@ void allocations_pump(struct allocations *allocations)
 		read_threads(allocations);
 }
 
-int allocations_fd(const struct allocations *allocations)
+int alloc_profiler_fd(const struct alloc_profiler *allocations)
 {
 	return allocations->ticker;
 }
 
-void allocations_discard(struct allocations *allocations)
+void alloc_profiler_discard(struct alloc_profiler *allocations)
 {
-	struct allocations *state = allocations;
+	struct alloc_profiler *state = allocations;
 
 	if (!state)
 		return;
-	sites_close(state->sites);
-	hooks_close(&state->hooks);
+	alloc_sites_close(state->sites);
+	alloc_probes_close(&state->hooks);
 	threads_close(state->threads);
-	buffers_close(state->buffers);
-	eden_close(state->eden);
+	tlab_scan_close(state->buffers);
+	eden_scan_close(state->eden);
 	for (struct allocator *allocator = state->allocators; allocator;
 	     allocator = allocator->hh.next)
 		filling_free(&allocator->filling);
 	forget_samples(state);
 	HASH_FREE_ALL(state->allocators);
-	tallies_free(&state->tallies);
-	tallies_free(&state->counts);
+	class_histogram_free(&state->tallies);
+	class_histogram_free(&state->counts);
 	close_fd(&state->ticker);
 	free(state);
 }
 
-int allocations_open(struct allocations **opened, struct jvm *jvm, enum alloc_wish wish,
-		     enum route route, int64_t interval_ns, struct sink sink, struct fault *fault)
+int alloc_profiler_open(struct alloc_profiler **opened, struct jvm *jvm, enum alloc_wish wish,
+			enum attach_method attach_method, int64_t interval_ns, struct sink sink,
+			struct fault *fault)
 {
-	struct allocations *state = calloc(1, sizeof(*state));
+	struct alloc_profiler *state = calloc(1, sizeof(*state));
 	int error = 0;
 
 	*opened = NULL;
@@ -493,48 +500,49 @@ int allocations_open(struct allocations **opened, struct jvm *jvm, enum alloc_wi
 	state->interval_ns = interval_ns;
 	state->ticker = ticker_open(DRAIN_INTERVAL_NS);
 	state->threads = threads_open(jvm, false);
-	state->young = heap_young_range(jvm);
+	state->young = heap_layout_young_range(jvm);
 	state->hooks.take = take_event;
 	state->hooks.context = state;
 	state->hooks.with_stacks = wish == ALLOC_STACKS;
 	if (!state->threads || !state->threads->readable)
 		error = fail(fault, EPERM, NO_MEMORY_ACCESS, jvm->process.pid);
 	else if (wish == ALLOC_STACKS)
-		error = sites_open(&state->sites, jvm, &state->hooks, fault);
+		error = alloc_sites_open(&state->sites, jvm, &state->hooks, fault);
 	if (!error)
-		error = hooks_open(&state->hooks, jvm, route, wish == ALLOC_BEST, fault);
+		error = alloc_probes_open(&state->hooks, jvm, attach_method, wish == ALLOC_BEST,
+					  fault);
 	/* Listing thousands of threads takes long enough for the samples to fill the ring. */
 	if (state->threads && state->threads->readable && (!error || wish == ALLOC_THREADS))
 		read_threads(state);
 	if (!error)
-		error = hooks_start(&state->hooks, fault);
+		error = alloc_probes_start(&state->hooks, fault);
 	/* Without probes, only threads that come and go within an interval are missed. */
 	if (error && wish == ALLOC_THREADS && state->threads && state->threads->readable) {
-		hooks_close(&state->hooks);
+		alloc_probes_close(&state->hooks);
 		state->hooks.sampling.count = error = 0;
 	}
 	if (error) {
-		allocations_discard(state);
+		alloc_profiler_discard(state);
 		return error;
 	}
 	if (wish != ALLOC_THREADS && state->hooks.plan.sampling_bytes)
-		state->eden = eden_open(jvm);
+		state->eden = eden_scan_open(jvm);
 	else if (wish != ALLOC_THREADS)
-		state->buffers = buffers_open(jvm, state->hooks.plan.collections_at);
+		state->buffers = tlab_scan_open(jvm, state->hooks.plan.collections_at);
 	/* What was counted before the threads were read is not in their total. */
-	if (state->hooks.counting.is_planted)
-		hooks_each_count(&state->hooks, take_count);
-	tallies_free(&state->tallies);
+	if (state->hooks.counting.is_attached)
+		alloc_probes_each_count(&state->hooks, take_count);
+	class_histogram_free(&state->tallies);
 	state->last_ns = state->named_ns;
 	*opened = state;
 	return 0;
 }
 
-void allocations_close(struct allocations *allocations)
+void alloc_profiler_close(struct alloc_profiler *allocations)
 {
 	if (!allocations)
 		return;
 	drain(allocations, true);
 	send_interval(allocations, true);
-	allocations_discard(allocations);
+	alloc_profiler_discard(allocations);
 }

@@ -12,17 +12,18 @@ enum alloc_wish {
 	ALLOC_STACKS, /* sampled, with where each was allocated */
 };
 
-struct allocations;
+struct alloc_profiler;
 
-int allocations_open(struct allocations **opened, struct jvm *jvm, enum alloc_wish wish,
-		     enum route route, int64_t interval_ns, struct sink sink, struct fault *fault);
+int alloc_profiler_open(struct alloc_profiler **opened, struct jvm *jvm, enum alloc_wish wish,
+			enum attach_method attach_method, int64_t interval_ns, struct sink sink,
+			struct fault *fault);
 
 /* Readable when it is time to pump. */
-int allocations_fd(const struct allocations *allocations);
-void allocations_pump(struct allocations *allocations);
+int alloc_profiler_fd(const struct alloc_profiler *allocations);
+void alloc_profiler_pump(struct alloc_profiler *allocations);
 
 /* Sends the rest. */
-void allocations_close(struct allocations *allocations);
+void alloc_profiler_close(struct alloc_profiler *allocations);
 
 /* Sends nothing more. */
-void allocations_discard(struct allocations *allocations);
+void alloc_profiler_discard(struct alloc_profiler *allocations);

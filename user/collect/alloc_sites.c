@@ -12,15 +12,15 @@
 #define RUN_INTERVAL_NS (250 * MILLISECOND)
 #define MOST_KEPT_NODES (MOST_NODES / 3)
 
-struct sites {
+struct alloc_sites {
 	const struct jvm *jvm;
-	struct hooks *hooks;
+	struct alloc_probes *hooks;
 	struct unwinder unwinder;
 	struct frame frames[MOST_FRAMES];
-	struct tree seen;	     /* a site is one of its nodes */
+	struct call_tree seen;	     /* a site is one of its nodes */
 	struct class_tally *earlier; /* the samples of earlier intervals, and of runs */
-	struct tree sent;
-	struct loops loops;
+	struct call_tree sent;
+	struct alloc_loops loops;
 	/* The thread of the latest sample, whose next allocations are the next run */
 	int64_t tid;
 	uint64_t thread;
@@ -35,32 +35,34 @@ struct sites {
 	struct jgc_stack *copy;
 };
 
-static struct node *add_stack(struct sites *sites, const struct jgc_stack *stack, const char *class)
+static struct node *add_stack(struct alloc_sites *sites, const struct jgc_stack *stack,
+			      const char *class)
 {
 	struct trace trace = { sites->frames, .name = "", .class = class };
 
 	unwind(&sites->unwinder, stack, &trace);
-	return tree_add(&sites->seen, &trace);
+	return call_tree_add(&sites->seen, &trace);
 }
 
-void sites_watch_next(struct sites *sites, int64_t tid, uint64_t thread)
+void alloc_sites_watch_next(struct alloc_sites *sites, int64_t tid, uint64_t thread)
 {
 	sites->tid = tid;
 	sites->thread = thread;
 }
 
-int64_t sites_locate(struct sites *sites, const struct jgc_stack *stack, int64_t tid,
-		     const char *class)
+int64_t alloc_sites_locate(struct alloc_sites *sites, const struct jgc_stack *stack, int64_t tid,
+			   const char *class)
 {
-	sites_watch_next(sites, tid, stack->head.thread);
+	alloc_sites_watch_next(sites, tid, stack->head.thread);
 	return (intptr_t)add_stack(sites, stack, class);
 }
 
 /* The stack that the allocation would have had if it had not fitted the TLAB; or NULL. */
-static const struct jgc_stack *as_on_slow_path(struct sites *sites, const struct jgc_stack *stack)
+static const struct jgc_stack *as_on_slow_path(struct alloc_sites *sites,
+					       const struct jgc_stack *stack)
 {
 	const struct jgc_frame *at = &stack->head.registers;
-	const struct blob *blob = code_find(&sites->unwinder.code, at->pc);
+	const struct blob *blob = code_cache_find(&sites->unwinder.code, at->pc);
 
 	if (!blob || blob->kind != BLOB_COMPILED)
 		return stack;
@@ -72,33 +74,34 @@ static const struct jgc_stack *as_on_slow_path(struct sites *sites, const struct
 	return pc ? sites->copy : NULL;
 }
 
-static bool add_class(struct sites *sites, struct allocation *allocation, const void *header)
+static bool add_class(struct alloc_sites *sites, struct allocation *allocation, const void *header)
 {
 	uint64_t address = objects_class(&sites->objects, header);
-	const struct class_tally *class = tallies_find(&sites->names, sites->jvm, 0, address);
+	const struct class_tally *class =
+		class_histogram_find(&sites->names, sites->jvm, 0, address);
 	struct trace trace = { sites->frames };
 
 	if (!class || !class->name[0])
 		return false;
-	tree_trace((struct node *)allocation->key.kind, &trace);
+	call_tree_trace((struct node *)allocation->key.kind, &trace);
 	trace.class = class->name;
 	allocation->key.class = address;
-	allocation->key.kind = (intptr_t)tree_add(&sites->seen, &trace);
-	tallies_add(&sites->earlier, allocation->key, "", allocation->bytes);
+	allocation->key.kind = (intptr_t)call_tree_add(&sites->seen, &trace);
+	class_histogram_add(&sites->earlier, allocation->key, "", allocation->bytes);
 	return true;
 }
 
-static void end_run(struct sites *sites)
+static void end_run(struct alloc_sites *sites)
 {
 	if (sites->run_count)
-		loops_take(&sites->loops, sites->run, sites->run_count - 1);
+		alloc_loops_take(&sites->loops, sites->run, sites->run_count - 1);
 	sites->run_count = 0;
 }
 
 /* A run ends at a collection, and where an allocation is missing, as one outside the TLAB is. */
 static void take_allocation(void *context, const struct jgc_watch_event *event)
 {
-	struct sites *sites = context;
+	struct alloc_sites *sites = context;
 	size_t count = sites->run_count;
 	int64_t bytes = plausible(event->bytes);
 
@@ -114,20 +117,21 @@ static void take_allocation(void *context, const struct jgc_watch_event *event)
 		return;
 	sites->last = *event;
 	sites->run[sites->run_count++] =
-		(struct allocation){ { 0, (intptr_t)site, tallies_size_class(bytes) }, bytes };
+		(struct allocation){ { 0, (intptr_t)site, class_histogram_size_class(bytes) },
+				     bytes };
 }
 
-static void end_watching(struct sites *sites)
+static void end_watching(struct alloc_sites *sites)
 {
 	watchpoint_clear(&sites->watchpoint);
 	watchpoint_drain(&sites->watchpoint);
 	end_run(sites);
 	if (sites->names)
-		loops_age(&sites->loops);
-	tallies_free(&sites->names);
+		alloc_loops_age(&sites->loops);
+	class_histogram_free(&sites->names);
 }
 
-void sites_pump(struct sites *sites)
+void alloc_sites_pump(struct alloc_sites *sites)
 {
 	int64_t now_ns = clock_ns(CLOCK_MONOTONIC);
 
@@ -143,12 +147,12 @@ void sites_pump(struct sites *sites)
 		sites->thread = 0;
 }
 
-static void add_bytes(struct sites *sites, const struct trace *trace, int64_t bytes)
+static void add_bytes(struct alloc_sites *sites, const struct trace *trace, int64_t bytes)
 {
-	struct node *node = tree_add(&sites->sent, trace);
+	struct node *node = call_tree_add(&sites->sent, trace);
 
 	if (node)
-		tally(&node->bytes, bytes);
+		add_known(&node->bytes, bytes);
 }
 
 static struct tally_key group_of(const struct class_tally *sum, bool by_size)
@@ -157,10 +161,10 @@ static struct tally_key group_of(const struct class_tally *sum, bool by_size)
 }
 
 /* Takes the bytes of each class that has samples, and divides them among those samples' sites. */
-static void divide(struct sites *sites, struct class_tally *classes,
+static void divide(struct alloc_sites *sites, struct class_tally *classes,
 		   const struct class_tally *samples, bool by_size)
 {
-	struct group *groups = NULL;
+	struct class_group *groups = NULL;
 	struct division *group;
 
 	for (struct class_tally *class = classes; class; class = class->hh.next)
@@ -168,11 +172,11 @@ static void divide(struct sites *sites, struct class_tally *classes,
 			groups_add(&groups, group_of(class, by_size), 0);
 	for (const struct class_tally *sum = samples; sum; sum = sum->hh.next)
 		if (sum->key.kind && (group = groups_get(groups, group_of(sum, by_size))))
-			tally(&group->weights, sum->bytes);
+			add_known(&group->weights, sum->bytes);
 	for (struct class_tally *class = classes; class; class = class->hh.next) {
 		group = groups_get(groups, group_of(class, by_size));
 		if (group && group->weights) {
-			tally(&group->amount, class->bytes);
+			add_known(&group->amount, class->bytes);
 			class->bytes = 0;
 		}
 	}
@@ -185,17 +189,18 @@ static void divide(struct sites *sites, struct class_tally *classes,
 
 		if (!bytes)
 			continue;
-		tree_trace((struct node *)sum->key.kind, &trace);
+		call_tree_trace((struct node *)sum->key.kind, &trace);
 		add_bytes(sites, &trace, bytes);
 	}
 	groups_free(&groups);
 }
 
-void sites_send(struct sites *sites, struct class_tally *classes, struct class_tally **samples,
-		const struct observation *stamp, struct sink sink)
+void alloc_sites_send(struct alloc_sites *sites, struct class_tally *classes,
+		      struct class_tally **samples, const struct observation *stamp,
+		      struct sink sink)
 {
 	end_watching(sites);
-	loops_correct(&sites->loops, samples);
+	alloc_loops_correct(&sites->loops, samples);
 	divide(sites, classes, *samples, true);
 	divide(sites, classes, sites->earlier, true);
 	divide(sites, classes, *samples, false);
@@ -207,19 +212,19 @@ void sites_send(struct sites *sites, struct class_tally *classes, struct class_t
 						   .name = "",
 						   .class = class->name[0] ? class->name : NULL },
 				  class->bytes);
-	tallies_merge(&sites->earlier, *samples);
-	tree_send(&sites->sent, stamp, PROFILE_ALLOCATION, sink);
-	tree_free(&sites->sent);
+	class_histogram_merge(&sites->earlier, *samples);
+	call_tree_send(&sites->sent, stamp, PROFILE_ALLOCATION, sink);
+	call_tree_free(&sites->sent);
 }
 
-static void forget(struct sites *sites)
+static void forget(struct alloc_sites *sites)
 {
-	tree_free(&sites->seen);
-	tallies_free(&sites->earlier);
-	loops_free(&sites->loops);
+	call_tree_free(&sites->seen);
+	class_histogram_free(&sites->earlier);
+	alloc_loops_free(&sites->loops);
 }
 
-bool sites_trim(struct sites *sites)
+bool alloc_sites_trim(struct alloc_sites *sites)
 {
 	if (HASH_COUNT(sites->seen.nodes) <= MOST_KEPT_NODES)
 		return false;
@@ -228,9 +233,10 @@ bool sites_trim(struct sites *sites)
 	return true;
 }
 
-int sites_open(struct sites **opened, struct jvm *jvm, struct hooks *hooks, struct fault *fault)
+int alloc_sites_open(struct alloc_sites **opened, struct jvm *jvm, struct alloc_probes *hooks,
+		     struct fault *fault)
 {
-	struct sites *sites = calloc(1, sizeof(*sites));
+	struct alloc_sites *sites = calloc(1, sizeof(*sites));
 
 	if (!sites)
 		return fail(fault, ENOMEM, "out of memory");
@@ -246,20 +252,20 @@ int sites_open(struct sites **opened, struct jvm *jvm, struct hooks *hooks, stru
 	if (!error && (!sites->copy || !objects_init(&sites->objects, jvm, NULL, 0)))
 		error = fail(fault, ENOTSUP, "cannot read the objects of JVM %d", jvm->process.pid);
 	if (error)
-		sites_close(sites);
+		alloc_sites_close(sites);
 	else
 		*opened = sites;
 	return error;
 }
 
-void sites_close(struct sites *sites)
+void alloc_sites_close(struct alloc_sites *sites)
 {
 	if (!sites)
 		return;
 	watchpoint_close(&sites->watchpoint);
 	unwinder_free(&sites->unwinder);
 	forget(sites);
-	tallies_free(&sites->names);
+	class_histogram_free(&sites->names);
 	free(sites->copy);
 	free(sites);
 }

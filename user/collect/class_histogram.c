@@ -7,7 +7,7 @@ int64_t division_next(struct division *division, int64_t weight)
 {
 	int64_t before = division->given;
 
-	tally(&division->weighed, weight);
+	add_known(&division->weighed, weight);
 	if (division->weights > 0)
 		division->given =
 			(int64_t)((__int128)division->amount *
@@ -15,7 +15,7 @@ int64_t division_next(struct division *division, int64_t weight)
 	return division->given - before;
 }
 
-struct group {
+struct class_group {
 	UT_hash_handle hh;
 	struct tally_key key;
 	struct division division;
@@ -26,18 +26,18 @@ static unsigned int hash_of(struct tally_key key)
 	return (key.class + key.kind * 31ULL + key.size * 961ULL) * 0x9e3779b97f4a7c15ULL >> 32;
 }
 
-struct division *groups_get(struct group *groups, struct tally_key key)
+struct division *groups_get(struct class_group *groups, struct tally_key key)
 {
-	struct group *group;
+	struct class_group *group;
 
 	HASH_FIND_BYHASHVALUE(hh, groups, &key, sizeof(key), hash_of(key), group);
 	return group ? &group->division : NULL;
 }
 
-struct division *groups_add(struct group **groups, struct tally_key key, int64_t weight)
+struct division *groups_add(struct class_group **groups, struct tally_key key, int64_t weight)
 {
 	struct division *division = groups_get(*groups, key);
-	struct group *group = division ? NULL : calloc(1, sizeof(*group));
+	struct class_group *group = division ? NULL : calloc(1, sizeof(*group));
 
 	if (group) {
 		group->key = key;
@@ -45,16 +45,16 @@ struct division *groups_add(struct group **groups, struct tally_key key, int64_t
 		division = &group->division;
 	}
 	if (division)
-		tally(&division->weights, weight);
+		add_known(&division->weights, weight);
 	return division;
 }
 
-void groups_free(struct group **groups)
+void groups_free(struct class_group **groups)
 {
 	HASH_FREE_ALL(*groups);
 }
 
-struct class_tally *tallies_get(struct class_tally *table, struct tally_key key)
+struct class_tally *class_histogram_get(struct class_tally *table, struct tally_key key)
 {
 	struct class_tally *found;
 
@@ -73,61 +73,62 @@ static struct class_tally *insert(struct class_tally **table, struct tally_key k
 	return sum;
 }
 
-struct class_tally *tallies_find(struct class_tally **table, const struct jvm *jvm, int64_t kind,
-				 uint64_t class)
+struct class_tally *class_histogram_find(struct class_tally **table, const struct jvm *jvm,
+					 int64_t kind, uint64_t class)
 {
 	struct tally_key key = { class, kind };
-	struct class_tally *sum = tallies_get(*table, key);
+	struct class_tally *sum = class_histogram_get(*table, key);
 
 	if (!sum && (sum = insert(table, key)) && jvm)
-		classes_name(&jvm->structs, class, sum->name, sizeof(sum->name));
+		klass_name(&jvm->vmstructs, class, sum->name, sizeof(sum->name));
 	return sum;
 }
 
-struct class_tally *tallies_add(struct class_tally **table, struct tally_key key, const char *name,
-				int64_t bytes)
+struct class_tally *class_histogram_add(struct class_tally **table, struct tally_key key,
+					const char *name, int64_t bytes)
 {
-	struct class_tally *sum = tallies_get(*table, key) ?: insert(table, key);
+	struct class_tally *sum = class_histogram_get(*table, key) ?: insert(table, key);
 
 	if (!sum)
 		return NULL;
 	if (!sum->name[0])
 		TEXT_COPY(sum->name, name);
-	tally(&sum->bytes, bytes);
+	add_known(&sum->bytes, bytes);
 	return sum;
 }
 
-void tallies_merge(struct class_tally **table, const struct class_tally *from)
+void class_histogram_merge(struct class_tally **table, const struct class_tally *from)
 {
 	for (; from; from = from->hh.next)
-		tallies_add(table, from->key, from->name, from->bytes);
+		class_histogram_add(table, from->key, from->name, from->bytes);
 }
 
-void tallies_spread(struct class_tally **table, const struct class_tally *weights, int64_t bytes)
+void class_histogram_spread(struct class_tally **table, const struct class_tally *weights,
+			    int64_t bytes)
 {
-	struct division division = { bytes, tallies_bytes(weights) };
+	struct division division = { bytes, class_histogram_bytes(weights) };
 
 	for (; weights && bytes; weights = weights->hh.next)
-		tallies_add(table, weights->key, weights->name,
-			    division_next(&division, weights->bytes));
+		class_histogram_add(table, weights->key, weights->name,
+				    division_next(&division, weights->bytes));
 }
 
-int64_t tallies_size_class(int64_t bytes)
+int64_t class_histogram_size_class(int64_t bytes)
 {
 	return round_up(bytes, 1LL << (62 - __builtin_clzll(max64(bytes, 2))));
 }
 
-int64_t tallies_bytes(const struct class_tally *table)
+int64_t class_histogram_bytes(const struct class_tally *table)
 {
 	int64_t bytes = 0;
 
 	for (; table; table = table->hh.next)
-		tally(&bytes, table->bytes);
+		add_known(&bytes, table->bytes);
 	return bytes;
 }
 
-void tallies_send(const struct class_tally *table, const struct observation *stamp,
-		  struct sink sink)
+void class_histogram_send(const struct class_tally *table, const struct observation *stamp,
+			  struct sink sink)
 {
 	struct observation observation = { OBSERVED_SHARE, stamp->time_ns, stamp->uptime_ns };
 
@@ -140,7 +141,7 @@ void tallies_send(const struct class_tally *table, const struct observation *sta
 	}
 }
 
-void tallies_free(struct class_tally **table)
+void class_histogram_free(struct class_tally **table)
 {
 	HASH_FREE_ALL(*table);
 }

@@ -11,7 +11,7 @@
 /* A larger tree is sent sooner, so that it never fills up. */
 #define SEND_NODES (MOST_NODES / 8)
 
-struct profiler {
+struct cpu_profiler {
 	struct jvm *jvm;
 	struct sink sink;
 	int ticker;
@@ -19,21 +19,21 @@ struct profiler {
 	int64_t lost;
 	struct threads *threads;
 	bool has_met_threads; /* in this drain */
-	struct sampler sampler;
+	struct cpu_sampler sampler;
 	struct unwinder unwinder;
-	struct tree tree;
+	struct call_tree tree;
 	struct frame frames[MOST_FRAMES];
 };
 
-static void meet_threads(struct profiler *profiler)
+static void meet_threads(struct cpu_profiler *profiler)
 {
 	profiler->has_met_threads = true;
 	if (!threads_refresh(profiler->threads))
-		sampler_introduce(&profiler->sampler, &profiler->threads->tasks);
+		cpu_sampler_introduce(&profiler->sampler, &profiler->threads->tasks);
 }
 
 /* A thread that takes another's place, at its address, leaves no other sign than its samples. */
-static const struct task *task_of(struct profiler *profiler, const struct jgc_stack *stack)
+static const struct task *task_of(struct cpu_profiler *profiler, const struct jgc_stack *stack)
 {
 	const struct tasks *tasks = &profiler->threads->tasks;
 	const struct task *task = tasks_find(tasks, (pid_t)stack->head.tid);
@@ -44,18 +44,18 @@ static const struct task *task_of(struct profiler *profiler, const struct jgc_st
 	return tasks_find(tasks, (pid_t)stack->head.tid);
 }
 
-static void send_tree(struct profiler *profiler)
+static void send_tree(struct cpu_profiler *profiler)
 {
 	struct observation stamp = jvm_stamp(profiler->jvm, OBSERVED_CALL);
 
-	tree_send(&profiler->tree, &stamp, PROFILE_CPU, profiler->sink);
-	tree_free(&profiler->tree);
+	call_tree_send(&profiler->tree, &stamp, PROFILE_CPU, profiler->sink);
+	call_tree_free(&profiler->tree);
 	profiler->sent_ns = stamp.uptime_ns;
 }
 
-static void add_trace(struct profiler *profiler, const struct trace *trace, int64_t samples)
+static void add_trace(struct cpu_profiler *profiler, const struct trace *trace, int64_t samples)
 {
-	struct node *node = tree_add(&profiler->tree, trace);
+	struct node *node = call_tree_add(&profiler->tree, trace);
 
 	if (node)
 		node->samples += samples;
@@ -65,7 +65,7 @@ static void add_trace(struct profiler *profiler, const struct trace *trace, int6
 
 static void take_sample(void *context, const struct jgc_stack *stack, int64_t weight)
 {
-	struct profiler *profiler = context;
+	struct cpu_profiler *profiler = context;
 	const struct task *task = task_of(profiler, stack);
 	const struct thread *thread = task ? task->detail : NULL;
 	struct trace trace = { profiler->frames, .tid = task ? task->tid : UNKNOWN,
@@ -78,14 +78,14 @@ static void take_sample(void *context, const struct jgc_stack *stack, int64_t we
 	add_trace(profiler, &trace, weight);
 }
 
-static void drain(struct profiler *profiler, bool is_last)
+static void drain(struct cpu_profiler *profiler, bool is_last)
 {
 	profiler->has_met_threads = false;
 	if (threads_have_changed(profiler->threads))
 		meet_threads(profiler);
 	unwinder_refresh(&profiler->unwinder);
 
-	int64_t lost = sampler_drain(&profiler->sampler);
+	int64_t lost = cpu_sampler_drain(&profiler->sampler);
 	struct trace unread = { &(struct frame){ FRAME_NATIVE, LOST_SAMPLES, UNKNOWN }, 1,
 				.truncated = true, .tid = UNKNOWN, .name = LOST_SAMPLES };
 
@@ -97,49 +97,49 @@ static void drain(struct profiler *profiler, bool is_last)
 		send_tree(profiler);
 }
 
-void profiler_pump(struct profiler *profiler)
+void cpu_profiler_pump(struct cpu_profiler *profiler)
 {
 	if (ticker_clear(profiler->ticker))
 		drain(profiler, false);
 }
 
-int profiler_fd(const struct profiler *profiler)
+int cpu_profiler_fd(const struct cpu_profiler *profiler)
 {
 	return profiler->ticker;
 }
 
-static void discard(struct profiler *profiler)
+static void discard(struct cpu_profiler *profiler)
 {
-	sampler_close(&profiler->sampler);
+	cpu_sampler_close(&profiler->sampler);
 	unwinder_free(&profiler->unwinder);
 	threads_close(profiler->threads);
 	close_fd(&profiler->ticker);
 	free(profiler);
 }
 
-static int start(struct profiler *profiler, int64_t tid, int64_t hertz, struct fault *fault)
+static int start(struct cpu_profiler *profiler, int64_t tid, int64_t hertz, struct fault *fault)
 {
 	const struct tasks *tasks = &profiler->threads->tasks;
 	const struct task *only = NULL;
 	int error = tid ? threads_choose(profiler->threads, tid, &only, fault) : 0;
 
-	profiler->sampler = (struct sampler){ take_sample, profiler };
+	profiler->sampler = (struct cpu_sampler){ take_sample, profiler };
 	if (!error)
-		error = sampler_open(&profiler->sampler, profiler->jvm, tasks->count, fault);
+		error = cpu_sampler_open(&profiler->sampler, profiler->jvm, tasks->count, fault);
 	if (!error)
-		sampler_introduce(&profiler->sampler, tasks);
+		cpu_sampler_introduce(&profiler->sampler, tasks);
 	for (const struct task *task = tasks->list; !error && task < tasks->list + tasks->count;
 	     task++)
 		if (!only || task == only)
-			error = sampler_follow(&profiler->sampler, task, SECOND / hertz, !only,
-					       fault);
+			error = cpu_sampler_follow(&profiler->sampler, task, SECOND / hertz, !only,
+						   fault);
 	return error;
 }
 
-int profiler_open(struct profiler **opened, struct jvm *jvm, int64_t tid, int64_t hertz,
-		  struct sink sink, struct fault *fault)
+int cpu_profiler_open(struct cpu_profiler **opened, struct jvm *jvm, int64_t tid, int64_t hertz,
+		      struct sink sink, struct fault *fault)
 {
-	struct profiler *profiler = calloc(1, sizeof(*profiler));
+	struct cpu_profiler *profiler = calloc(1, sizeof(*profiler));
 
 	if (!profiler)
 		return fail(fault, ENOMEM, "out of memory");
@@ -162,7 +162,7 @@ int profiler_open(struct profiler **opened, struct jvm *jvm, int64_t tid, int64_
 	return error;
 }
 
-void profiler_close(struct profiler *profiler)
+void cpu_profiler_close(struct cpu_profiler *profiler)
 {
 	if (!profiler)
 		return;

@@ -6,15 +6,15 @@
 
 #define PROFILE_HERTZ 99
 
-struct profiler;
+struct cpu_profiler;
 
 /* `tid` is 0 for all threads. */
-int profiler_open(struct profiler **opened, struct jvm *jvm, int64_t tid, int64_t hertz,
-		  struct sink sink, struct fault *fault);
+int cpu_profiler_open(struct cpu_profiler **opened, struct jvm *jvm, int64_t tid, int64_t hertz,
+		      struct sink sink, struct fault *fault);
 
 /* Readable when it is time to pump. */
-int profiler_fd(const struct profiler *profiler);
-void profiler_pump(struct profiler *profiler);
+int cpu_profiler_fd(const struct cpu_profiler *profiler);
+void cpu_profiler_pump(struct cpu_profiler *profiler);
 
 /* Sends the rest. */
-void profiler_close(struct profiler *profiler);
+void cpu_profiler_close(struct cpu_profiler *profiler);

@@ -66,14 +66,14 @@ static uint64_t find_error_class(const struct jvm *jvm)
 	for (int i = 0; list && i < MOST_VM_CLASSES; i++) {
 		uint64_t class = process_pointer(&jvm->process, list + i * WORD);
 
-		classes_name(&jvm->structs, class, name, sizeof(name));
+		klass_name(&jvm->vmstructs, class, name, sizeof(name));
 		if (!strcmp(name, "java.lang.OutOfMemoryError"))
 			return class;
 	}
 	return 0;
 }
 
-static int probe_errors(struct probes *probes, const struct jvm *jvm, struct fault *fault)
+static int probe_errors(struct gc_probes *probes, const struct jvm *jvm, struct fault *fault)
 {
 	uint64_t class = find_error_class(jvm);
 	struct objects objects;
@@ -81,20 +81,20 @@ static int probe_errors(struct probes *probes, const struct jvm *jvm, struct fau
 	if (!class || !objects_init(&objects, jvm, NULL, 0))
 		return fail(fault, ENOENT, "cannot find the class OutOfMemoryError in JVM %d",
 			    jvm->process.pid);
-	return probes_add_exceptions(probes, jvm,
-				     objects.narrow_classes
-					     ? (class - objects.class_base) >> objects.class_shift
-					     : class,
-				     fault);
+	return gc_probes_add_exceptions(probes, jvm,
+					objects.narrow_classes ? (class - objects.class_base) >>
+									 objects.class_shift
+							       : class,
+					fault);
 }
 
-int direct_buffers_update(struct direct_buffers *direct, struct probes *probes,
+int direct_buffers_update(struct direct_buffers *direct, struct gc_probes *probes,
 			  const struct jvm *jvm, struct fault *fault)
 {
 	if (!direct->deadline_ns)
 		return 0;
 	if (!direct->stop_began_ns && clock_ns(CLOCK_MONOTONIC) > direct->deadline_ns) {
-		probes_remove_exceptions(probes);
+		gc_probes_remove_exceptions(probes);
 		direct->deadline_ns = 0;
 		direct->is_probed = direct->has_failed = false;
 		return 0;

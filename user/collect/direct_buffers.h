@@ -27,5 +27,5 @@ void direct_buffers_init(struct direct_buffers *direct, const struct jvm *jvm);
 bool direct_buffers_take(struct direct_buffers *direct, const struct jgc_event *event);
 
 /* After a drain: sets or removes the probe. A failure is returned once in a run of retries. */
-int direct_buffers_update(struct direct_buffers *direct, struct probes *probes,
+int direct_buffers_update(struct direct_buffers *direct, struct gc_probes *probes,
 			  const struct jvm *jvm, struct fault *fault);

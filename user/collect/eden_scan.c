@@ -13,12 +13,12 @@
 /* A heap with more regions than this is read at fewer calls, in proportion. */
 #define REGIONS_PER_CALL 1024
 
-struct eden {
+struct eden_scan {
 	const struct jvm *jvm;
 	struct walker walker;
-	struct regions regions;
-	struct range range;  /* where eden is one space */
-	int64_t collections; /* the JVM's count at the last reading */
+	struct g1_regions regions;
+	struct address_range range; /* where eden is one space */
+	int64_t collections;	    /* the JVM's count at the last reading */
 	size_t calls;
 	int64_t covered; /* by the reading that is under way */
 	/* By class and size */
@@ -28,37 +28,37 @@ struct eden {
 };
 
 /* Points `ranges` at what has been filled since the last call, and returns their number. */
-static size_t find_filled(struct eden *eden, const struct range **ranges)
+static size_t find_filled(struct eden_scan *eden, const struct address_range **ranges)
 {
 	const struct jvm *jvm = eden->jvm;
-	int64_t collections = heap_collections(jvm);
+	int64_t collections = heap_layout_collections(jvm);
 	bool was_emptied = collections != eden->collections;
 
-	if (heap_is_collecting(jvm))
+	if (heap_layout_is_collecting(jvm))
 		return 0;
 	eden->collections = collections;
 	if (jvm->facts.collector != COLLECTOR_G1) {
-		struct extent extent = heap_extent(jvm, heap_spaces(jvm).eden);
+		struct extent extent = heap_layout_extent(jvm, heap_layout_spaces(jvm).eden);
 
-		eden->range =
-			(struct range){ was_emptied ? extent.bottom : eden->range.end, extent.top };
+		eden->range = (struct address_range){ was_emptied ? extent.bottom : eden->range.end,
+						      extent.top };
 		*ranges = &eden->range;
 		return 1;
 	}
 	if (was_emptied)
-		regions_forget(&eden->regions);
-	if (!regions_read(&eden->regions, jvm))
+		g1_regions_forget(&eden->regions);
+	if (!g1_regions_read(&eden->regions, jvm))
 		return 0;
-	regions_accept(&eden->regions, jvm);
+	g1_regions_accept(&eden->regions, jvm);
 	*ranges = eden->regions.filled;
 	return eden->regions.filled_count;
 }
 
-struct eden *eden_open(const struct jvm *jvm)
+struct eden_scan *eden_scan_open(const struct jvm *jvm)
 {
-	struct eden *eden =
+	struct eden_scan *eden =
 		collector_is_modelled(jvm->facts.collector) ? calloc(1, sizeof(*eden)) : NULL;
-	const struct range *earlier;
+	const struct address_range *earlier;
 
 	if (!eden || !walker_init(&eden->walker, jvm, BUDGET_PERCENT, MOST_CREDIT_NS)) {
 		free(eden);
@@ -71,84 +71,84 @@ struct eden *eden_open(const struct jvm *jvm)
 	return eden;
 }
 
-void eden_close(struct eden *eden)
+void eden_scan_close(struct eden_scan *eden)
 {
 	if (!eden)
 		return;
-	regions_free(&eden->regions);
-	tallies_free(&eden->found);
+	g1_regions_free(&eden->regions);
+	class_histogram_free(&eden->found);
 	free(eden);
 }
 
 static void visit(void *context, uint64_t address, const struct object *object, bool follows)
 {
-	struct eden *eden = context;
+	struct eden_scan *eden = context;
 
 	(void)address, (void)follows;
 	if (object->size <= LARGE_BYTES)
-		tallies_add(
-			&eden->seen,
-			(struct tally_key){ object->class, 0, tallies_size_class(object->size) },
-			"", object->size);
+		class_histogram_add(&eden->seen,
+				    (struct tally_key){ object->class, 0,
+							class_histogram_size_class(object->size) },
+				    "", object->size);
 }
 
-static void enter(void *context, const struct range *range, int64_t bytes)
+static void enter(void *context, const struct address_range *range, int64_t bytes)
 {
-	struct eden *eden = context;
+	struct eden_scan *eden = context;
 
 	(void)range;
 	eden->covered += bytes;
 }
 
-static void keep_reading(struct eden *eden, int64_t bytes)
+static void keep_reading(struct eden_scan *eden, int64_t bytes)
 {
 	if (eden->is_used) {
-		tallies_free(&eden->found);
+		class_histogram_free(&eden->found);
 		/* Classes may have been unloaded. */
 		objects_forget(&eden->walker.objects);
 	}
 	eden->is_used = false;
 	for (const struct class_tally *sum = eden->seen; sum; sum = sum->hh.next) {
-		struct class_tally *found = tallies_add(
+		struct class_tally *found = class_histogram_add(
 			&eden->found, sum->key, "",
 			llround((double)sum->bytes * (double)bytes / (double)eden->covered));
 
 		if (found && !found->name[0])
-			classes_name(&eden->jvm->structs, sum->key.class, found->name,
-				     sizeof(found->name));
+			klass_name(&eden->jvm->vmstructs, sum->key.class, found->name,
+				   sizeof(found->name));
 	}
 }
 
-void eden_read(struct eden *eden)
+void eden_scan_read(struct eden_scan *eden)
 {
-	const struct range *ranges = NULL;
+	const struct address_range *ranges = NULL;
 	size_t count = eden->calls++ % (eden->regions.count / REGIONS_PER_CALL + 1)
 			       ? 0
 			       : find_filled(eden, &ranges);
 	int64_t bytes = 0;
 
 	for (size_t i = 0; i < count; i++)
-		tally(&bytes, plausible(ranges[i].end - ranges[i].start));
+		add_known(&bytes, plausible(ranges[i].end - ranges[i].start));
 	eden->covered = 0;
 	if (bytes)
 		walker_walk(&eden->walker, ranges, count, (struct visitor){ visit, eden, enter });
-	if (eden->seen && heap_collections(eden->jvm) == eden->collections)
+	if (eden->seen && heap_layout_collections(eden->jvm) == eden->collections)
 		keep_reading(eden, bytes);
-	tallies_free(&eden->seen);
+	class_histogram_free(&eden->seen);
 }
 
-void eden_correct(struct eden *eden, struct class_tally **classes)
+void eden_scan_correct(struct eden_scan *eden, struct class_tally **classes)
 {
 	int64_t bytes = 0;
 
-	if (!tallies_bytes(eden->found))
+	if (!class_histogram_bytes(eden->found))
 		return;
 	for (struct class_tally *sum = *classes; sum; sum = sum->hh.next) {
 		if (sum->key.size <= LARGE_BYTES) {
-			tally(&bytes, sum->bytes);
+			add_known(&bytes, sum->bytes);
 			sum->bytes = 0;
 		}
 	}
-	tallies_spread(classes, eden->found, bytes);
+	class_histogram_spread(classes, eden->found, bytes);
 	eden->is_used = true;
 }

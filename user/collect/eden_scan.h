@@ -7,14 +7,14 @@
 
 #include "user/collect/class_histogram.h"
 
-struct eden;
+struct eden_scan;
 
 /* NULL for a collector that has no eden, or without memory. */
-struct eden *eden_open(const struct jvm *jvm);
-void eden_close(struct eden *eden);
+struct eden_scan *eden_scan_open(const struct jvm *jvm);
+void eden_scan_close(struct eden_scan *eden);
 
 /* Reads what has been allocated since the last call, unless it has been collected. */
-void eden_read(struct eden *eden);
+void eden_scan_read(struct eden_scan *eden);
 
 /* Divides the bytes of all but large objects anew, in a table by class and size. */
-void eden_correct(struct eden *eden, struct class_tally **classes);
+void eden_scan_correct(struct eden_scan *eden, struct class_tally **classes);

@@ -19,12 +19,12 @@ static void name_event(const struct jvm *jvm, struct jgc_event *event)
 		TEXT_COPY(event->text, text_starts(class, "VM_") ? class + 3 : class);
 	}
 	if (event->kind == JGC_END && jvm->facts.collector == COLLECTOR_ZGC)
-		TEXT_COPY(event->text, collectors_z_cause(jvm->facts.jdk, event->args[3]));
+		TEXT_COPY(event->text, collector_names_z_cause(jvm->facts.jdk, event->args[3]));
 }
 
-static void set_epoch(struct traced *traced)
+static void set_epoch(struct gc_bpf *gc_bpf)
 {
-	traced->aggregator.epoch_ns = clock_ns(CLOCK_REALTIME) - clock_ns(CLOCK_MONOTONIC);
+	gc_bpf->aggregator.epoch_ns = clock_ns(CLOCK_REALTIME) - clock_ns(CLOCK_MONOTONIC);
 }
 
 /* For an OutOfMemoryError that the JVM does not report itself. */
@@ -36,123 +36,125 @@ static void make_out_of_memory(struct jgc_event *event, const char *message)
 
 static void take_event(void *context, struct jgc_event *event)
 {
-	struct traced *traced = context;
+	struct gc_bpf *gc_bpf = context;
 
-	name_event(traced->jvm, event);
-	if (direct_buffers_take(&traced->direct_buffers, event))
+	name_event(gc_bpf->jvm, event);
+	if (direct_buffers_take(&gc_bpf->direct_buffers, event))
 		make_out_of_memory(event, "Direct buffer memory");
 	else if (event->kind == JGC_THREAD_FAILED)
 		make_out_of_memory(event, "unable to create native thread");
 	if (event->kind == JGC_STOP_BEGIN || event->kind == JGC_END)
-		set_epoch(traced);
-	aggregator_take(&traced->aggregator, event);
+		set_epoch(gc_bpf);
+	aggregator_take(&gc_bpf->aggregator, event);
 }
 
 /* What a collection leaves is only there until the next, so the ring is drained well before it. */
-static void hurry(struct traced *traced, const struct observation *observation)
+static void hurry(struct gc_bpf *gc_bpf, const struct observation *observation)
 {
-	probes_drain_within(traced->probes, (observation->uptime_ns - traced->last_young_ns) / 4);
-	traced->last_young_ns = observation->uptime_ns + observation->gc.pause_ns;
+	gc_probes_drain_within(gc_bpf->probes,
+			       (observation->uptime_ns - gc_bpf->last_young_ns) / 4);
+	gc_bpf->last_young_ns = observation->uptime_ns + observation->gc.pause_ns;
 }
 
 static void take_observation(void *context, const struct observation *observation)
 {
-	struct traced *traced = context;
+	struct gc_bpf *gc_bpf = context;
 	struct observation copy = *observation;
 	struct collection *gc = &copy.gc;
 	bool is_gc = copy.type == OBSERVED_GC;
 
-	if (is_gc && gc->outcome == OUTCOME_OK && (traced->survivors || traced->census))
-		hurry(traced, observation);
-	if (is_gc && traced->survivors && gc->kind == GC_FULL)
-		objects_forget(&traced->survivors->objects);
-	if (is_gc && traced->survivors && gc->outcome == OUTCOME_OK) {
-		gc->ages = survivors_sample(traced->survivors, gc->number);
+	if (is_gc && gc->outcome == OUTCOME_OK && (gc_bpf->survivors || gc_bpf->histogram))
+		hurry(gc_bpf, observation);
+	if (is_gc && gc_bpf->survivors && gc->kind == GC_FULL)
+		objects_forget(&gc_bpf->survivors->objects);
+	if (is_gc && gc_bpf->survivors && gc->outcome == OUTCOME_OK) {
+		gc->ages = survivor_ages_sample(gc_bpf->survivors, gc->number);
 		gc->ages_sampled = gc->ages.known;
 	}
-	traced->sink.take(traced->sink.context, &copy);
-	if (is_gc && traced->census)
-		census_take(traced->census, observation, traced->sink);
+	gc_bpf->sink.take(gc_bpf->sink.context, &copy);
+	if (is_gc && gc_bpf->histogram)
+		promotion_histogram_take(gc_bpf->histogram, observation, gc_bpf->sink);
 }
 
-int traced_attach(struct traced *traced, struct probes *probes, struct jvm *jvm, enum way way,
-		  struct sink sink, struct fault *fault)
+int gc_bpf_attach(struct gc_bpf *gc_bpf, struct gc_probes *probes, struct jvm *jvm,
+		  enum source_kind source_kind, struct sink sink, struct fault *fault)
 {
-	struct plan plan;
-	int error = plan_make(&plan, jvm, way, fault);
+	struct gc_sites plan;
+	int error = gc_sites_make(&plan, jvm, source_kind, fault);
 
 	if (error)
 		return error;
-	plan_describe(&plan, jvm);
-	TEXT_COPY(jvm->facts.attach, probes_route_name(probes));
-	aggregator_init(&traced->aggregator, &jvm->facts, jvm->started_ns,
+	gc_sites_describe(&plan, jvm);
+	TEXT_COPY(jvm->facts.attach, gc_probes_attach_name(probes));
+	aggregator_init(&gc_bpf->aggregator, &jvm->facts, jvm->started_ns,
 			!(plan.unprobed & EVENT_BIT(EVENT_FAILURE)),
-			(struct sink){ take_observation, traced });
-	traced->aggregator.has_minor_cycles =
+			(struct sink){ take_observation, gc_bpf });
+	gc_bpf->aggregator.has_minor_cycles =
 		text_starts(plan.kernel.managers[0].name.text, "ZGC Minor");
-	traced->sink = sink;
-	traced->exits_on_out_of_memory = flags_number(&jvm->flags, "ExitOnOutOfMemoryError") > 0;
-	traced->crashes_on_out_of_memory = flags_number(&jvm->flags, "CrashOnOutOfMemoryError") > 0;
-	direct_buffers_init(&traced->direct_buffers, jvm);
-	set_epoch(traced);
-	error = probes_attach(probes, jvm, &plan, (struct listener){ take_event, traced }, fault);
+	gc_bpf->sink = sink;
+	gc_bpf->exits_on_out_of_memory = flags_number(&jvm->flags, "ExitOnOutOfMemoryError") > 0;
+	gc_bpf->crashes_on_out_of_memory = flags_number(&jvm->flags, "CrashOnOutOfMemoryError") > 0;
+	direct_buffers_init(&gc_bpf->direct_buffers, jvm);
+	set_epoch(gc_bpf);
+	error = gc_probes_attach(probes, jvm, &plan, (struct listener){ take_event, gc_bpf },
+				 fault);
 	if (error)
 		return error;
-	traced->jvm = jvm;
-	traced->probes = probes;
-	traced->survivors = survivors_open(jvm);
+	gc_bpf->jvm = jvm;
+	gc_bpf->probes = probes;
+	gc_bpf->survivors = survivor_ages_open(jvm);
 	return 0;
 }
 
-void traced_drain(struct traced *traced)
+void gc_bpf_drain(struct gc_bpf *gc_bpf)
 {
 	struct fault fault;
 
-	probes_drain(traced->probes);
-	if (!direct_buffers_update(&traced->direct_buffers, traced->probes, traced->jvm, &fault))
+	gc_probes_drain(gc_bpf->probes);
+	if (!direct_buffers_update(&gc_bpf->direct_buffers, gc_bpf->probes, gc_bpf->jvm, &fault))
 		return;
 
-	struct observation loss = jvm_stamp(traced->jvm, OBSERVED_LOSS);
+	struct observation loss = jvm_stamp(gc_bpf->jvm, OBSERVED_LOSS);
 
 	loss.loss = (struct loss){ .events = 1 };
 	TEXT_COPY(loss.loss.why, fault.text);
-	traced->sink.take(traced->sink.context, &loss);
+	gc_bpf->sink.take(gc_bpf->sink.context, &loss);
 }
 
-struct ending traced_ending(const struct traced *traced, struct exit_code code)
+struct ending gc_bpf_ending(const struct gc_bpf *gc_bpf, struct exit_code code)
 {
 	/* The kernel also marks the OOM killer's victim, where a count may have risen for another.
 	 */
-	if (ending_may_be_kill(code.wait_status)) {
-		struct exit_code exact = exit_code_read(probes_link_fd(traced->probes));
+	if (exit_status_may_be_kill(code.wait_status)) {
+		struct exit_code exact = exit_code_read(gc_probes_link_fd(gc_bpf->probes));
 
 		if (known(exact.wait_status))
 			code = exact;
 	}
 
-	struct ending ending = ending_of(code);
-	struct jgc_fatal fatal = probes_fatal(traced->probes);
+	struct ending ending = exit_status_of(code);
+	struct jgc_fatal fatal = gc_probes_fatal(gc_bpf->probes);
 	bool may_have_exited =
 		ending.kind == ENDING_GONE ||
 		(ending.kind == ENDING_EXITED && ending.status == OUT_OF_MEMORY_STATUS);
 
 	ending.crashed = fatal.crashed;
 	ending.out_of_memory =
-		fatal.ran_out_of_memory && ((traced->exits_on_out_of_memory && may_have_exited) ||
-					    (traced->crashes_on_out_of_memory && ending.crashed));
+		fatal.ran_out_of_memory && ((gc_bpf->exits_on_out_of_memory && may_have_exited) ||
+					    (gc_bpf->crashes_on_out_of_memory && ending.crashed));
 	TEXT_COPY(ending.error_file, strlen(fatal.error_file) < sizeof(ending.error_file)
 					     ? fatal.error_file
 					     : basename(fatal.error_file));
 	return ending;
 }
 
-void traced_detach(struct traced *traced)
+void gc_bpf_detach(struct gc_bpf *gc_bpf)
 {
 	struct jgc_event last;
 
-	probes_detach(traced->probes, &last);
-	free(traced->survivors);
-	traced->survivors = NULL;
-	aggregator_finish(&traced->aggregator, &last);
-	census_close(traced->census);
+	gc_probes_detach(gc_bpf->probes, &last);
+	free(gc_bpf->survivors);
+	gc_bpf->survivors = NULL;
+	aggregator_finish(&gc_bpf->aggregator, &last);
+	promotion_histogram_close(gc_bpf->histogram);
 }

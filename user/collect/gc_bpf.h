@@ -9,13 +9,13 @@
 #include "user/linux/exit_status.h"
 #include "user/probe/gc_probes.h"
 
-struct traced {
+struct gc_bpf {
 	struct jvm *jvm;
-	struct probes *probes;
+	struct gc_probes *probes;
 	struct sink sink;
 
 	struct walker *survivors;
-	struct census *census; /* while somebody asks */
+	struct promotion_histogram *histogram; /* while somebody asks */
 	int64_t last_young_ns;
 	struct direct_buffers direct_buffers;
 	/* Flags, which cannot be read once the JVM has ended */
@@ -25,14 +25,14 @@ struct traced {
 };
 
 /* Nothing is sent before the probes are drained. */
-int traced_attach(struct traced *traced, struct probes *probes, struct jvm *jvm, enum way way,
-		  struct sink sink, struct fault *fault);
+int gc_bpf_attach(struct gc_bpf *gc_bpf, struct gc_probes *probes, struct jvm *jvm,
+		  enum source_kind source_kind, struct sink sink, struct fault *fault);
 
-/* When probes_fd() is readable. */
-void traced_drain(struct traced *traced);
+/* When gc_probes_fd() is readable. */
+void gc_bpf_drain(struct gc_bpf *gc_bpf);
 
 /* Of a JVM that has ended, before detaching. `code` is what is known without the probes. */
-struct ending traced_ending(const struct traced *traced, struct exit_code code);
+struct ending gc_bpf_ending(const struct gc_bpf *gc_bpf, struct exit_code code);
 
 /* Sends the last observations. */
-void traced_detach(struct traced *traced);
+void gc_bpf_detach(struct gc_bpf *gc_bpf);

@@ -19,7 +19,7 @@ static int64_t value(const struct jgc_heap_event *event, enum jgc_value which)
 	return plausible(event->values[which]);
 }
 
-struct age_table figures_ages(const struct jgc_heap_event *event)
+struct age_table gc_decode_ages(const struct jgc_heap_event *event)
 {
 	struct age_table ages = { .known = event->age_words[0] != JGC_UNREAD };
 
@@ -49,7 +49,7 @@ static struct average average_of(const struct jgc_heap_event *event)
 	};
 }
 
-static struct spaces spaces_of(const struct jvm_facts *jvm, const struct jgc_heap_event *event,
+static struct spaces spaces_of(const struct jvm_identity *jvm, const struct jgc_heap_event *event,
 			       const struct jgc_usage *pools, bool committed)
 {
 	struct spaces spaces = unknown_spaces;
@@ -73,14 +73,14 @@ static struct spaces spaces_of(const struct jvm_facts *jvm, const struct jgc_hea
 	return spaces;
 }
 
-static int64_t humongous_regions_bytes(const struct jvm_facts *jvm,
+static int64_t humongous_regions_bytes(const struct jvm_identity *jvm,
 				       const struct jgc_heap_event *event)
 {
 	return known_or(value(event, JGC_HUMONGOUS_BYTES),
 			known_product(value(event, JGC_HUMONGOUS_REGIONS), jvm->region));
 }
 
-static void add_regions(struct spaces *used, const struct jvm_facts *jvm,
+static void add_regions(struct spaces *used, const struct jvm_identity *jvm,
 			const struct jgc_heap_event *event, int64_t committed)
 {
 	int64_t humongous = humongous_regions_bytes(jvm, event);
@@ -96,8 +96,8 @@ static void add_regions(struct spaces *used, const struct jvm_facts *jvm,
 							 round_up(used->survivor, jvm->region)));
 }
 
-void figures_spaces(struct collection *gc, const struct jvm_facts *jvm,
-		    const struct jgc_heap_event *begin, const struct jgc_heap_event *end)
+void gc_decode_spaces(struct collection *gc, const struct jvm_identity *jvm,
+		      const struct jgc_heap_event *begin, const struct jgc_heap_event *end)
 {
 	/* Without USDT probes, both sets of pools come with the end. */
 	const struct jgc_usage *before =
@@ -123,7 +123,7 @@ void figures_spaces(struct collection *gc, const struct jvm_facts *jvm,
 /*
  * Evacuation only fails once every region is taken. Bytes cannot tell: a region may be half empty.
  */
-static bool g1_had_room(const struct collection *gc, const struct jvm_facts *jvm,
+static bool g1_had_room(const struct collection *gc, const struct jvm_identity *jvm,
 			int64_t old_regions_bytes)
 {
 	if (jvm->region <= 0 || !known(old_regions_bytes))
@@ -138,8 +138,8 @@ static bool g1_had_room(const struct collection *gc, const struct jvm_facts *jvm
 	       jvm->max_heap;
 }
 
-enum gc_outcome figures_infer_outcome(const struct collection *gc, const struct jvm_facts *jvm,
-				      int64_t old_regions_bytes)
+enum gc_outcome gc_decode_infer_outcome(const struct collection *gc, const struct jvm_identity *jvm,
+					int64_t old_regions_bytes)
 {
 	if (!known(gc->before.heap) || !known(gc->after.heap))
 		return OUTCOME_NONE;
@@ -153,7 +153,7 @@ enum gc_outcome figures_infer_outcome(const struct collection *gc, const struct 
 		       : OUTCOME_FAILED;
 }
 
-static enum gc_outcome outcome_of(const struct collection *gc, const struct jvm_facts *jvm,
+static enum gc_outcome outcome_of(const struct collection *gc, const struct jvm_identity *jvm,
 				  const struct jgc_heap_event *begin,
 				  const struct jgc_heap_event *end, const struct reports *reports)
 {
@@ -162,7 +162,7 @@ static enum gc_outcome outcome_of(const struct collection *gc, const struct jvm_
 	if (reports->failed && !reports->all_allocated)
 		return OUTCOME_FAILED;
 	if (!reports->complete)
-		return figures_infer_outcome(
+		return gc_decode_infer_outcome(
 			gc, jvm,
 			known_sum(known_product(value(end, JGC_OLD_REGIONS), jvm->region),
 				  humongous_regions_bytes(jvm, begin)));
@@ -182,7 +182,7 @@ static int64_t partial_region_room(const struct jgc_heap_event *event)
 }
 
 /* Where the pools blur old with the survivors, its regions tell: all are full but the last. */
-static int64_t g1_promoted_by_regions(const struct jvm_facts *jvm,
+static int64_t g1_promoted_by_regions(const struct jvm_identity *jvm,
 				      const struct jgc_heap_event *begin,
 				      const struct jgc_heap_event *end, int64_t *partial_top)
 {
@@ -199,7 +199,7 @@ static int64_t g1_promoted_by_regions(const struct jvm_facts *jvm,
 			    partial_region_room(end));
 }
 
-static int64_t promoted_of(const struct collection *gc, const struct jvm_facts *jvm,
+static int64_t promoted_of(const struct collection *gc, const struct jvm_identity *jvm,
 			   const struct jgc_heap_event *begin, const struct jgc_heap_event *end,
 			   int64_t *partial_top)
 {
@@ -226,9 +226,9 @@ static bool may_collect_old(const struct jgc_heap_event *begin, const struct jgc
 				       : all_pools != 0;
 }
 
-void figures_conclude(struct collection *gc, const struct jvm_facts *jvm,
-		      const struct jgc_heap_event *begin, const struct jgc_heap_event *end,
-		      const struct reports *reports, int64_t *partial_top)
+void gc_decode_conclude(struct collection *gc, const struct jvm_identity *jvm,
+			const struct jgc_heap_event *begin, const struct jgc_heap_event *end,
+			const struct reports *reports, int64_t *partial_top)
 {
 	bool is_g1 = jvm->collector == COLLECTOR_G1;
 	/* From JDK 22, a young pause too may take old regions: those that a failure left behind. */
@@ -243,7 +243,7 @@ void figures_conclude(struct collection *gc, const struct jvm_facts *jvm,
 		gc->outcome = outcome_of(gc, jvm, begin, end, reports);
 		/* G1 sets its threshold at the start; the others, only once they have succeeded. */
 		if (is_g1 || gc->outcome == OUTCOME_OK) {
-			gc->ages = figures_ages(end);
+			gc->ages = gc_decode_ages(end);
 			gc->threshold = value(end, JGC_THRESHOLD);
 		}
 		gc->pinned = reports->failed && reports->all_allocated;

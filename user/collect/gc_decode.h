@@ -18,23 +18,23 @@ struct reports {
 	struct age_table threshold_ages;
 };
 
-struct age_table figures_ages(const struct jgc_heap_event *event);
+struct age_table gc_decode_ages(const struct jgc_heap_event *event);
 
 /* Occupancy and capacity. */
-void figures_spaces(struct collection *gc, const struct jvm_facts *jvm,
-		    const struct jgc_heap_event *begin, const struct jgc_heap_event *end);
+void gc_decode_spaces(struct collection *gc, const struct jvm_identity *jvm,
+		      const struct jgc_heap_event *begin, const struct jgc_heap_event *end);
 
 /*
  * All else about a young, mixed or full collection, once its spaces are filled in. `partial_top`
  * carries JGC_PARTIAL_TOP from one to the next, and is UNKNOWN after a gap.
  */
-void figures_conclude(struct collection *gc, const struct jvm_facts *jvm,
-		      const struct jgc_heap_event *begin, const struct jgc_heap_event *end,
-		      const struct reports *reports, int64_t *partial_top);
+void gc_decode_conclude(struct collection *gc, const struct jvm_identity *jvm,
+			const struct jgc_heap_event *begin, const struct jgc_heap_event *end,
+			const struct reports *reports, int64_t *partial_top);
 
 /*
  * Where nothing reports a failure, the spaces have to tell. G1 also needs `old_regions_bytes`: its
  * old regions after the pause, and its humongous ones before. Its outcome is ok or unknown.
  */
-enum gc_outcome figures_infer_outcome(const struct collection *gc, const struct jvm_facts *jvm,
-				      int64_t old_regions_bytes);
+enum gc_outcome gc_decode_infer_outcome(const struct collection *gc, const struct jvm_identity *jvm,
+					int64_t old_regions_bytes);

@@ -9,102 +9,102 @@
 
 #define MOST_TRIES 3
 
-static void read_tallies(struct poll *poll, const struct counters *counters)
+static void read_tallies(struct poll *poll, const struct perfdata *counters)
 {
-	for (int i = 0; i < GC_TALLIES; i++)
+	for (int i = 0; i < GC_COUNTERS; i++)
 		poll->tallies[i] = occupancy_tally(counters, i);
 }
 
-static int64_t read_g1(const struct polled *polled, enum jgc_value which)
+static int64_t read_g1(const struct gc_perfdata *gc_perfdata, enum jgc_value which)
 {
-	const struct jgc_fetch *place = &polled->g1.values[which];
+	const struct jgc_fetch *place = &gc_perfdata->g1.values[which];
 
-	return plausible(process_number(&polled->jvm->process, place->base, place->size));
+	return plausible(process_number(&gc_perfdata->jvm->process, place->base, place->size));
 }
 
-static void read_figures(struct poll *poll, const struct polled *polled)
+static void read_figures(struct poll *poll, const struct gc_perfdata *gc_perfdata)
 {
-	const struct jvm *jvm = polled->jvm;
-	const struct counters *counters = &jvm->counters;
+	const struct jvm *jvm = gc_perfdata->jvm;
+	const struct perfdata *counters = &jvm->counters;
 	char name[64];
 
-	counters_text(counters, "sun.gc.cause", poll->cause, sizeof(poll->cause));
-	counters_text(counters, "sun.gc.lastCause", poll->last_cause, sizeof(poll->last_cause));
+	perfdata_text(counters, "sun.gc.cause", poll->cause, sizeof(poll->cause));
+	perfdata_text(counters, "sun.gc.lastCause", poll->last_cause, sizeof(poll->last_cause));
 	occupancy_from_counters(&poll->occupancy, jvm);
-	poll->threshold = plausible(counters_number(counters, "sun.gc.policy.tenuringThreshold"));
+	poll->threshold = plausible(perfdata_number(counters, "sun.gc.policy.tenuringThreshold"));
 	poll->desired_survivor =
-		plausible(counters_number(counters, "sun.gc.policy.desiredSurvivorSize"));
+		plausible(perfdata_number(counters, "sun.gc.policy.desiredSurvivorSize"));
 	poll->old_regions_bytes =
-		known_product(read_g1(polled, JGC_OLD_REGIONS), jvm->facts.region);
-	poll->humongous_bytes =
-		known_or(read_g1(polled, JGC_HUMONGOUS_BYTES),
-			 known_product(read_g1(polled, JGC_HUMONGOUS_REGIONS), jvm->facts.region));
+		known_product(read_g1(gc_perfdata, JGC_OLD_REGIONS), jvm->facts.region);
+	poll->humongous_bytes = known_or(
+		read_g1(gc_perfdata, JGC_HUMONGOUS_BYTES),
+		known_product(read_g1(gc_perfdata, JGC_HUMONGOUS_REGIONS), jvm->facts.region));
 	poll->ages = (struct age_table){ .known = true };
 	for (int age = 1; age < AGES; age++) {
 		snprintf(name, sizeof(name), "sun.gc.generation.0.agetable.bytes.%02d", age);
-		poll->ages.bytes[age] = plausible(counters_number(counters, name));
+		poll->ages.bytes[age] = plausible(perfdata_number(counters, name));
 		poll->ages.known &= known(poll->ages.bytes[age]);
 	}
-	for (int i = 0; i < GC_TALLIES; i++) {
+	for (int i = 0; i < GC_COUNTERS; i++) {
 		struct poll_record *record = &poll->records[i];
 
-		record->number = polled->has_managers && i < 2
-					 ? managers_latest(&polled->managers, jvm, i,
-							   &record->before, &record->after)
+		record->number = gc_perfdata->has_managers && i < 2
+					 ? memory_managers_latest(&gc_perfdata->managers, jvm, i,
+								  &record->before, &record->after)
 					 : UNKNOWN;
 	}
 }
 
 /* Whether the collections that a poll saw are still the latest. */
-static bool still_holds(const struct poll *poll, struct counters *counters)
+static bool still_holds(const struct poll *poll, struct perfdata *counters)
 {
 	struct poll again;
 	bool same = true;
 
-	counters_refresh(counters);
+	perfdata_refresh(counters);
 	read_tallies(&again, counters);
-	for (int i = 0; i < GC_TALLIES; i++)
+	for (int i = 0; i < GC_COUNTERS; i++)
 		same &= again.tallies[i].begun == poll->tallies[i].begun &&
 			again.tallies[i].entry_ns == poll->tallies[i].entry_ns &&
 			again.tallies[i].exit_ns == poll->tallies[i].exit_ns;
 	return same;
 }
 
-void polled_poll(struct polled *polled)
+void gc_perfdata_poll(struct gc_perfdata *gc_perfdata)
 {
-	struct counters *counters = &polled->jvm->counters;
+	struct perfdata *counters = &gc_perfdata->jvm->counters;
 	struct poll poll;
 
-	counters_refresh(counters);
+	perfdata_refresh(counters);
 	for (int tries = 0; tries < MOST_TRIES; tries++) {
 		read_tallies(&poll, counters);
-		if (!polls_differ(&polled->polls, &poll))
+		if (!perfdata_decode_differ(&gc_perfdata->polls, &poll))
 			return;
-		read_figures(&poll, polled);
+		read_figures(&poll, gc_perfdata);
 		if (!still_holds(&poll, counters))
 			continue;
-		struct observation now = jvm_stamp(polled->jvm, OBSERVED_GC);
+		struct observation now = jvm_stamp(gc_perfdata->jvm, OBSERVED_GC);
 
-		polled->polls.started_at_ns = now.time_ns - now.uptime_ns;
-		polls_take(&polled->polls, &poll);
+		gc_perfdata->polls.started_at_ns = now.time_ns - now.uptime_ns;
+		perfdata_decode_take(&gc_perfdata->polls, &poll);
 		return;
 	}
 }
 
-void polled_attach(struct polled *polled, struct jvm *jvm, struct sink sink)
+void gc_perfdata_attach(struct gc_perfdata *gc_perfdata, struct jvm *jvm, struct sink sink)
 {
-	struct jvm_facts *facts = &jvm->facts;
+	struct jvm_identity *facts = &jvm->facts;
 
-	*polled = (struct polled){ .jvm = jvm };
-	polled->has_managers = jvm->depth == DEPTH_SYMBOLS &&
-			       collector_is_modelled(facts->collector) &&
-			       managers_find(&polled->managers, jvm);
+	*gc_perfdata = (struct gc_perfdata){ .jvm = jvm };
+	gc_perfdata->has_managers = jvm->depth == DEPTH_SYMBOLS &&
+				    collector_is_modelled(facts->collector) &&
+				    memory_managers_find(&gc_perfdata->managers, jvm);
 	if (facts->collector == COLLECTOR_G1)
-		heap_locate_g1(&polled->g1, &jvm->structs);
+		heap_layout_locate_g1(&gc_perfdata->g1, &jvm->vmstructs);
 	facts->origin = ORIGIN_COUNTERS;
 	facts->attach[0] = 0;
-	visibility_of_counters(facts, jvm->counters.count, polled->has_managers);
-	polled->polls = (struct polls){ .jvm = *facts, .sink = sink };
-	read_tallies(&polled->polls.last, &jvm->counters);
-	read_figures(&polled->polls.last, polled);
+	visibility_of_counters(facts, jvm->counters.count, gc_perfdata->has_managers);
+	gc_perfdata->polls = (struct perfdata_decode){ .jvm = *facts, .sink = sink };
+	read_tallies(&gc_perfdata->polls.last, &jvm->counters);
+	read_figures(&gc_perfdata->polls.last, gc_perfdata);
 }

@@ -6,14 +6,14 @@
 #include "user/heap/layout.h"
 #include "user/hotspot/memory_managers.h"
 
-struct polled {
+struct gc_perfdata {
 	struct jvm *jvm;
-	struct managers managers;
+	struct memory_managers managers;
 	bool has_managers;
 	struct heap_layout g1;
-	struct polls polls;
+	struct perfdata_decode polls;
 };
 
 /* Says in the JVM's facts what this way in cannot see. */
-void polled_attach(struct polled *polled, struct jvm *jvm, struct sink sink);
-void polled_poll(struct polled *polled);
+void gc_perfdata_attach(struct gc_perfdata *gc_perfdata, struct jvm *jvm, struct sink sink);
+void gc_perfdata_poll(struct gc_perfdata *gc_perfdata);

@@ -12,9 +12,9 @@
 
 #define EDEN_USED "sun.gc.generation.0.space.0.used"
 
-static struct counters *counters_of(struct gauges *gauges)
+static struct perfdata *counters_of(struct jstat_reader *reader)
 {
-	return gauges->jvm ? &gauges->jvm->counters : &gauges->saved;
+	return reader->jvm ? &reader->jvm->counters : &reader->saved;
 }
 
 static bool eden_goes_stale(const struct jvm *jvm)
@@ -23,81 +23,81 @@ static bool eden_goes_stale(const struct jvm *jvm)
 	       jvm->facts.collector < COLLECTOR_G1;
 }
 
-int gauges_open_jvm(struct gauges *gauges, pid_t pid, struct fault *fault)
+int jstat_reader_open_jvm(struct jstat_reader *reader, pid_t pid, struct fault *fault)
 {
 	struct fault ignored;
 
-	*gauges = (struct gauges){ .saved.file = -1 };
+	*reader = (struct jstat_reader){ .saved.file = -1 };
 
-	int error = jvm_open_started(&gauges->jvm, pid, DEPTH_COUNTERS, fault);
+	int error = jvm_open_started(&reader->jvm, pid, DEPTH_COUNTERS, fault);
 
 	if (error)
 		return error;
-	if (gauges->jvm->depth == DEPTH_COUNTERS && eden_goes_stale(gauges->jvm))
-		jvm_deepen(gauges->jvm, DEPTH_TABLES, &ignored);
-	if (!gauges->jvm->counters.count)
+	if (reader->jvm->depth == DEPTH_COUNTERS && eden_goes_stale(reader->jvm))
+		jvm_deepen(reader->jvm, DEPTH_TABLES, &ignored);
+	if (!reader->jvm->counters.count)
 		return fail(
 			fault, ENOTSUP,
 			"JVM %d keeps no counters (-XX:-UsePerfData): `jgctop top %d` needs none",
 			pid, pid);
-	gauges->jdk = gauges->jvm->facts.jdk;
+	reader->jdk = reader->jvm->facts.jdk;
 	return 0;
 }
 
-int gauges_open_file(struct gauges *gauges, const char *path, struct fault *fault)
+int jstat_reader_open_file(struct jstat_reader *reader, const char *path, struct fault *fault)
 {
 	int fd = open_regular(AT_FDCWD, path, 0);
 
-	*gauges = (struct gauges){ .saved.file = fd };
+	*reader = (struct jstat_reader){ .saved.file = fd };
 	if (fd < 0 && fd != -EINVAL)
 		return fail(fault, -fd, "cannot read %s: %s", path, strerror(-fd));
-	if (fd < 0 || counters_refresh(&gauges->saved) || !gauges->saved.count)
+	if (fd < 0 || perfdata_refresh(&reader->saved) || !reader->saved.count)
 		return fail(fault, EINVAL,
 			    "%s is not a whole file of HotSpot's counters (hsperfdata)", path);
-	gauges->jdk = facts_release(&gauges->saved);
+	reader->jdk = identity_release(&reader->saved);
 	return 0;
 }
 
-void gauges_close(struct gauges *gauges)
+void jstat_reader_close(struct jstat_reader *reader)
 {
-	jvm_close(gauges->jvm);
-	counters_free(&gauges->saved);
+	jvm_close(reader->jvm);
+	perfdata_free(&reader->saved);
 }
 
-bool gauges_refresh(struct gauges *gauges)
+bool jstat_reader_refresh(struct jstat_reader *reader)
 {
-	struct counters *counters = counters_of(gauges);
+	struct perfdata *counters = counters_of(reader);
 	struct occupancy occupancy;
 
-	if (counters_refresh(counters) || (gauges->jvm && process_ended(&gauges->jvm->process)))
+	if (perfdata_refresh(counters) || (reader->jvm && process_ended(&reader->jvm->process)))
 		return false;
 
-	int64_t began_ns = counters_number(counters, "sun.rt.createVmBeginTime");
+	int64_t began_ns = perfdata_number(counters, "sun.rt.createVmBeginTime");
 
-	gauges->time_ns = clock_ns(CLOCK_REALTIME);
-	began_ns = known(began_ns) && began_ns <= gauges->time_ns / MILLISECOND
+	reader->time_ns = clock_ns(CLOCK_REALTIME);
+	began_ns = known(began_ns) && began_ns <= reader->time_ns / MILLISECOND
 			   ? began_ns * MILLISECOND
 			   : UNKNOWN;
-	gauges->uptime_ns = known_or(
-		occupancy_ticks_ns(counters, counters_number(counters, "sun.os.hrt.ticks")),
-		known_excess(gauges->time_ns, began_ns));
-	gauges->eden = UNKNOWN;
-	if (gauges->jvm && eden_goes_stale(gauges->jvm)) {
-		occupancy_read(&occupancy, gauges->jvm);
-		gauges->eden = occupancy.used.eden;
+	reader->uptime_ns = known_or(
+		occupancy_ticks_ns(counters, perfdata_number(counters, "sun.os.hrt.ticks")),
+		known_excess(reader->time_ns, began_ns));
+	reader->eden = UNKNOWN;
+	if (reader->jvm && eden_goes_stale(reader->jvm)) {
+		occupancy_read(&occupancy, reader->jvm);
+		reader->eden = occupancy.used.eden;
 	}
 	return true;
 }
 
-int64_t gauges_number(void *gauges, const char *name)
+int64_t jstat_reader_number(void *reader, const char *name)
 {
-	int64_t eden = ((struct gauges *)gauges)->eden;
+	int64_t eden = ((struct jstat_reader *)reader)->eden;
 
 	return known(eden) && !strcmp(name, EDEN_USED) ? eden
-						       : counters_number(counters_of(gauges), name);
+						       : perfdata_number(counters_of(reader), name);
 }
 
-bool gauges_text(void *gauges, const char *name, char *to, size_t size)
+bool jstat_reader_text(void *reader, const char *name, char *to, size_t size)
 {
-	return counters_text(counters_of(gauges), name, to, size);
+	return perfdata_text(counters_of(reader), name, to, size);
 }

@@ -4,9 +4,9 @@
 
 #include "user/hotspot/jvm.h"
 
-struct gauges {
+struct jstat_reader {
 	struct jvm *jvm; /* NULL for a file */
-	struct counters saved;
+	struct perfdata saved;
 	int64_t jdk;
 	int64_t eden; /* read from the space itself, where the counter goes stale */
 	int64_t time_ns;
@@ -14,12 +14,12 @@ struct gauges {
 };
 
 /* Close them even when these fail. */
-int gauges_open_jvm(struct gauges *gauges, pid_t pid, struct fault *fault);
-int gauges_open_file(struct gauges *gauges, const char *path, struct fault *fault);
-void gauges_close(struct gauges *gauges);
+int jstat_reader_open_jvm(struct jstat_reader *reader, pid_t pid, struct fault *fault);
+int jstat_reader_open_file(struct jstat_reader *reader, const char *path, struct fault *fault);
+void jstat_reader_close(struct jstat_reader *reader);
 
 /* Returns whether they are still there. */
-bool gauges_refresh(struct gauges *gauges);
+bool jstat_reader_refresh(struct jstat_reader *reader);
 
-int64_t gauges_number(void *gauges, const char *name);
-bool gauges_text(void *gauges, const char *name, char *to, size_t size);
+int64_t jstat_reader_number(void *reader, const char *name);
+bool jstat_reader_text(void *reader, const char *name, char *to, size_t size);

@@ -14,43 +14,43 @@
 #include "user/util/system.h"
 #include "user/util/text.h"
 
-static struct overview *add(struct roster *roster, struct jvm *jvm)
+static struct jvm_summary *add(struct jvm_list *jvm_list, struct jvm *jvm)
 {
-	if (roster->count == roster->room) {
-		size_t room = 2 * roster->room + 8;
-		struct jvm **jvms = reallocarray(roster->jvms, room, sizeof(struct jvm *));
-		struct overview *rows = reallocarray(roster->rows, room, sizeof(*rows));
+	if (jvm_list->count == jvm_list->room) {
+		size_t room = 2 * jvm_list->room + 8;
+		struct jvm **jvms = reallocarray(jvm_list->jvms, room, sizeof(struct jvm *));
+		struct jvm_summary *rows = reallocarray(jvm_list->rows, room, sizeof(*rows));
 
-		roster->jvms = jvms ? jvms : roster->jvms;
-		roster->rows = rows ? rows : roster->rows;
+		jvm_list->jvms = jvms ? jvms : jvm_list->jvms;
+		jvm_list->rows = rows ? rows : jvm_list->rows;
 		if (!jvms || !rows)
 			return NULL;
-		roster->room = room;
+		jvm_list->room = room;
 	}
-	roster->jvms[roster->count] = jvm;
-	roster->rows[roster->count] = (struct overview){
+	jvm_list->jvms[jvm_list->count] = jvm;
+	jvm_list->rows[jvm_list->count] = (struct jvm_summary){
 		.unreadable = !jvm,
 		.heap_used = UNKNOWN,
 		.gc_ns = UNKNOWN,
 	};
-	return &roster->rows[roster->count++];
+	return &jvm_list->rows[jvm_list->count++];
 }
 
 /* Of another user's process, only the name tells. */
-static enum finding add_unreadable(struct roster *roster, pid_t pid)
+static enum finding add_unreadable(struct jvm_list *jvm_list, pid_t pid)
 {
 	struct process process;
 	struct process_stat stat;
 	struct fault ignored;
-	struct overview *row = NULL;
+	struct jvm_summary *row = NULL;
 
 	if (!process_open(&process, pid, &ignored) && !process_stat(&process, &stat) &&
 	    !strcmp(stat.name, "java"))
-		row = add(roster, NULL);
+		row = add(jvm_list, NULL);
 	if (row) {
-		jvm_facts_init(&row->jvm);
+		jvm_identity_init(&row->jvm);
 		row->jvm.pid = pid;
-		place_find(&row->jvm.place, &process);
+		container_find(&row->jvm.place, &process);
 	}
 	process_close(&process);
 	return FOUND_FOR_GOOD;
@@ -58,41 +58,41 @@ static enum finding add_unreadable(struct roster *roster, pid_t pid)
 
 static enum finding offer(void *context, pid_t pid)
 {
-	struct roster *roster = context;
+	struct jvm_list *jvm_list = context;
 	struct fault ignored;
 	struct jvm *jvm;
 
-	for (size_t i = 0; i < roster->count; i++)
-		if (roster->rows[i].jvm.pid == pid)
+	for (size_t i = 0; i < jvm_list->count; i++)
+		if (jvm_list->rows[i].jvm.pid == pid)
 			return FOUND_FOR_GOOD;
 
 	int error = jvm_open(&jvm, pid, DEPTH_COUNTERS, &ignored);
 
 	if (error == -EACCES || error == -EPERM)
-		return add_unreadable(roster, pid);
+		return add_unreadable(jvm_list, pid);
 	if (error)
 		return error == -EAGAIN ? FOUND_LATER : FOUND_NOTHING;
 	if (jvm->depth == DEPTH_COUNTERS && (release_has(jvm->facts.jdk, COUNTERS_GO_STALE) ||
 					     !collector_is_modelled(jvm->facts.collector)))
 		jvm_deepen(jvm, DEPTH_TABLES, &ignored);
 
-	struct overview *row = add(roster, jvm);
+	struct jvm_summary *row = add(jvm_list, jvm);
 
 	if (!row) {
 		jvm_close(jvm);
 		return FOUND_LATER;
 	}
 	row->jvm = jvm->facts;
-	place_find(&row->jvm.place, &jvm->process);
-	if (roster->with_arguments)
-		facts_command(jvm, row->command, sizeof(row->command));
+	container_find(&row->jvm.place, &jvm->process);
+	if (jvm_list->with_arguments)
+		identity_command(jvm, row->command, sizeof(row->command));
 	else
 		TEXT_COPY(row->command, row->jvm.main);
 	return FOUND_FOR_GOOD;
 }
 
 /* Returns whether it is still there. */
-static bool update(struct overview *row, struct jvm *jvm)
+static bool update(struct jvm_summary *row, struct jvm *jvm)
 {
 	struct process other;
 	struct process *process = jvm ? &jvm->process : &other;
@@ -102,7 +102,7 @@ static bool update(struct overview *row, struct jvm *jvm)
 	struct fault ignored;
 
 	if (jvm) {
-		counters_refresh(&jvm->counters);
+		perfdata_refresh(&jvm->counters);
 		occupancy_read(&occupancy, jvm);
 		row->heap_used = occupancy.used.heap;
 		row->gc_ns = occupancy_gc_ns(jvm);
@@ -127,29 +127,29 @@ static bool update(struct overview *row, struct jvm *jvm)
 	return known(status.resident);
 }
 
-int roster_refresh(struct roster *roster, struct fault *fault)
+int jvm_list_refresh(struct jvm_list *jvm_list, struct fault *fault)
 {
-	int error = host_scan(&roster->host, offer, roster, fault);
+	int error = jvm_discovery_scan(&jvm_list->host, offer, jvm_list, fault);
 	size_t kept = 0;
 
-	for (size_t i = 0; i < roster->count; i++) {
-		if (!update(&roster->rows[i], roster->jvms[i])) {
-			jvm_close(roster->jvms[i]);
+	for (size_t i = 0; i < jvm_list->count; i++) {
+		if (!update(&jvm_list->rows[i], jvm_list->jvms[i])) {
+			jvm_close(jvm_list->jvms[i]);
 			continue;
 		}
-		roster->jvms[kept] = roster->jvms[i];
-		roster->rows[kept++] = roster->rows[i];
+		jvm_list->jvms[kept] = jvm_list->jvms[i];
+		jvm_list->rows[kept++] = jvm_list->rows[i];
 	}
-	roster->count = kept;
+	jvm_list->count = kept;
 	return error;
 }
 
-void roster_free(struct roster *roster)
+void jvm_list_free(struct jvm_list *jvm_list)
 {
-	for (size_t i = 0; i < roster->count; i++)
-		jvm_close(roster->jvms[i]);
-	free(roster->jvms);
-	free(roster->rows);
-	host_free(&roster->host);
-	*roster = (struct roster){ 0 };
+	for (size_t i = 0; i < jvm_list->count; i++)
+		jvm_close(jvm_list->jvms[i]);
+	free(jvm_list->jvms);
+	free(jvm_list->rows);
+	jvm_discovery_free(&jvm_list->host);
+	*jvm_list = (struct jvm_list){ 0 };
 }

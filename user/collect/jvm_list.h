@@ -5,15 +5,15 @@
 #include "model/events/jvm_summary.h"
 #include "user/hotspot/jvm_discovery.h"
 
-struct roster {
+struct jvm_list {
 	bool with_arguments;
-	struct host host;
+	struct jvm_discovery host;
 	struct jvm **jvms; /* NULL for one that we may not read */
-	struct overview *rows;
+	struct jvm_summary *rows;
 	size_t count;
 	size_t room;
 };
 
 /* Start it zeroed. */
-int roster_refresh(struct roster *roster, struct fault *fault);
-void roster_free(struct roster *roster);
+int jvm_list_refresh(struct jvm_list *jvm_list, struct fault *fault);
+void jvm_list_free(struct jvm_list *jvm_list);

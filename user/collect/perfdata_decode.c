@@ -26,19 +26,19 @@ struct ended {
 	int64_t pause_ns;
 };
 
-static int64_t ended_since(const struct gc_tally *last, const struct gc_tally *now)
+static int64_t ended_since(const struct gc_counter *last, const struct gc_counter *now)
 {
 	/* The JVM updates these one after the other, so all must have moved. */
 	if (now->exit_ns <= last->exit_ns || now->total_ns <= last->total_ns)
 		return 0;
-	return max64(now->begun - gc_tally_is_running(now) -
-			     (last->begun - gc_tally_is_running(last)),
+	return max64(now->begun - gc_counter_is_running(now) -
+			     (last->begun - gc_counter_is_running(last)),
 		     0);
 }
 
-bool polls_differ(const struct polls *polls, const struct poll *now)
+bool perfdata_decode_differ(const struct perfdata_decode *polls, const struct poll *now)
 {
-	for (int i = 0; i < GC_TALLIES; i++)
+	for (int i = 0; i < GC_COUNTERS; i++)
 		if (ended_since(&polls->last.tallies[i], &now->tallies[i]))
 			return true;
 	return false;
@@ -47,14 +47,14 @@ bool polls_differ(const struct polls *polls, const struct poll *now)
 /* The JVM holds the cause while its operation lasts, and then as the last one. */
 static const char *cause_of(const struct poll *now, int64_t exit_ns)
 {
-	for (int round = 0; round < GC_TALLIES; round++) {
-		for (const struct gc_tally *later = now->tallies; later < now->tallies + GC_TALLIES;
-		     later++) {
+	for (int round = 0; round < GC_COUNTERS; round++) {
+		for (const struct gc_counter *later = now->tallies;
+		     later < now->tallies + GC_COUNTERS; later++) {
 			if (later->entry_ns >= exit_ns && later->entry_ns < exit_ns + SAME_STOP_NS)
 				exit_ns = max64(later->exit_ns, later->entry_ns + 1);
 		}
 	}
-	for (int i = 0; i < GC_TALLIES; i++)
+	for (int i = 0; i < GC_COUNTERS; i++)
 		if (now->tallies[i].entry_ns >= exit_ns)
 			return "";
 	if (strcmp(now->cause, "No GC") != 0)
@@ -63,7 +63,7 @@ static const char *cause_of(const struct poll *now, int64_t exit_ns)
 }
 
 /* GC_KINDS where it cannot be told. */
-static enum gc_kind kind_of(const struct polls *polls, const struct poll *now,
+static enum gc_kind kind_of(const struct perfdata_decode *polls, const struct poll *now,
 			    const struct ended *ended)
 {
 	const char *cause = cause_of(now, ended->exit_ns);
@@ -81,7 +81,7 @@ static enum gc_kind kind_of(const struct polls *polls, const struct poll *now,
 	return !*cause ? GC_KINDS : text_starts(cause, "CMS ") ? GC_PAUSE : GC_FULL;
 }
 
-static bool old_is_only_promoted(const struct polls *polls, const struct poll *now,
+static bool old_is_only_promoted(const struct perfdata_decode *polls, const struct poll *now,
 				 const struct collection *gc)
 {
 	return gc->after.old >= gc->before.old &&
@@ -92,7 +92,8 @@ static bool old_is_only_promoted(const struct polls *polls, const struct poll *n
 }
 
 /* Between pauses, old only grows by humongous objects, which fill at least half their regions. */
-static int64_t most_humongous_before(const struct polls *polls, const struct collection *gc)
+static int64_t most_humongous_before(const struct perfdata_decode *polls,
+				     const struct collection *gc)
 {
 	return known_sum(
 		polls->last.humongous_bytes,
@@ -100,12 +101,12 @@ static int64_t most_humongous_before(const struct polls *polls, const struct col
 }
 
 /* `is_alone`: no other collection has come since the last poll. */
-static void fill_young(struct polls *polls, const struct poll *now, struct collection *gc,
+static void fill_young(struct perfdata_decode *polls, const struct poll *now, struct collection *gc,
 		       bool is_last, bool is_alone)
 {
 	bool is_g1 = polls->jvm.collector == COLLECTOR_G1;
 
-	gc->outcome = figures_infer_outcome(
+	gc->outcome = gc_decode_infer_outcome(
 		gc, &polls->jvm,
 		is_alone ? known_sum(now->old_regions_bytes, most_humongous_before(polls, gc))
 			 : UNKNOWN);
@@ -115,7 +116,7 @@ static void fill_young(struct polls *polls, const struct poll *now, struct colle
 	if (old_is_only_promoted(polls, now, gc))
 		gc->promoted = known_excess(gc->after.old, gc->before.old);
 	polls->may_be_mixed -= polls->may_be_mixed > 0;
-	if (gc_tally_is_running(&now->tallies[YOUNG]) || !(is_g1 || gc->outcome == OUTCOME_OK))
+	if (gc_counter_is_running(&now->tallies[YOUNG]) || !(is_g1 || gc->outcome == OUTCOME_OK))
 		return;
 	gc->threshold = now->threshold;
 	if (is_g1)
@@ -125,8 +126,8 @@ static void fill_young(struct polls *polls, const struct poll *now, struct colle
 		gc->ages = now->ages;
 }
 
-static void send_collection(struct polls *polls, const struct poll *now, const struct ended *ended,
-			    enum gc_kind kind)
+static void send_collection(struct perfdata_decode *polls, const struct poll *now,
+			    const struct ended *ended, enum gc_kind kind)
 {
 	const struct poll_record *record = &now->records[ended->which];
 	int64_t begin_ns = known_excess(ended->exit_ns, ended->pause_ns);
@@ -134,7 +135,7 @@ static void send_collection(struct polls *polls, const struct poll *now, const s
 	struct collection *gc = &observation.gc;
 	bool is_last = true;
 
-	for (int i = 0; i < GC_TALLIES; i++)
+	for (int i = 0; i < GC_COUNTERS; i++)
 		is_last &= now->tallies[i].entry_ns < ended->exit_ns;
 	collection_init(gc, kind);
 	gc->pause_ns = gc->duration_ns = ended->pause_ns;
@@ -163,13 +164,14 @@ static void send_collection(struct polls *polls, const struct poll *now, const s
 }
 
 /* In the order in which they ended. */
-static int list_ended(const struct polls *polls, const struct poll *now, struct ended *list)
+static int list_ended(const struct perfdata_decode *polls, const struct poll *now,
+		      struct ended *list)
 {
 	int count = 0;
 
-	for (int i = 0; i < GC_TALLIES; i++) {
-		const struct gc_tally *last = &polls->last.tallies[i];
-		const struct gc_tally *tally = &now->tallies[i];
+	for (int i = 0; i < GC_COUNTERS; i++) {
+		const struct gc_counter *last = &polls->last.tallies[i];
+		const struct gc_counter *tally = &now->tallies[i];
 		struct ended ended = { i, ended_since(last, tally), tally->exit_ns, UNKNOWN };
 		int at = count;
 
@@ -177,7 +179,7 @@ static int list_ended(const struct polls *polls, const struct poll *now, struct 
 			continue;
 		if (ended.count == 1)
 			ended.pause_ns = tally->total_ns - last->total_ns;
-		else if (!gc_tally_is_running(tally))
+		else if (!gc_counter_is_running(tally))
 			ended.pause_ns = tally->exit_ns - tally->entry_ns;
 		for (; at && list[at - 1].exit_ns > ended.exit_ns; at--)
 			list[at] = list[at - 1];
@@ -187,10 +189,10 @@ static int list_ended(const struct polls *polls, const struct poll *now, struct 
 	return count;
 }
 
-void polls_take(struct polls *polls, const struct poll *now)
+void perfdata_decode_take(struct perfdata_decode *polls, const struct poll *now)
 {
-	struct ended list[GC_TALLIES];
-	enum gc_kind kinds[GC_TALLIES];
+	struct ended list[GC_COUNTERS];
+	enum gc_kind kinds[GC_COUNTERS];
 	int count = list_ended(polls, now, list);
 	struct observation lost = { OBSERVED_LOSS, .uptime_ns = INT64_MAX };
 

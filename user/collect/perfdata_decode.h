@@ -13,8 +13,8 @@ struct poll_record {
 };
 
 struct poll {
-	struct gc_tally tallies[GC_TALLIES];
-	struct poll_record records[GC_TALLIES];
+	struct gc_counter tallies[GC_COUNTERS];
+	struct poll_record records[GC_COUNTERS];
 	char cause[48];
 	char last_cause[48];
 	struct occupancy occupancy;
@@ -26,8 +26,8 @@ struct poll {
 	struct age_table ages;
 };
 
-struct polls {
-	struct jvm_facts jvm;
+struct perfdata_decode {
+	struct jvm_identity jvm;
 	struct sink sink;
 	int64_t started_at_ns; /* the wall clock at uptime zero; the caller keeps it current */
 	struct poll last;
@@ -36,5 +36,5 @@ struct polls {
 };
 
 /* Whether a collection has ended since the last poll that was taken. */
-bool polls_differ(const struct polls *polls, const struct poll *now);
-void polls_take(struct polls *polls, const struct poll *now);
+bool perfdata_decode_differ(const struct perfdata_decode *polls, const struct poll *now);
+void perfdata_decode_take(struct perfdata_decode *polls, const struct poll *now);

@@ -11,26 +11,26 @@
 #define RESIDENT_STEPS 25
 #define SLACK_NS (100 * MILLISECOND)
 
-struct vitals *vitals_open(struct jvm *jvm, int most_threads)
+struct process_sampler *process_sampler_open(struct jvm *jvm, int most_threads)
 {
-	struct vitals *vitals = calloc(1, sizeof(*vitals));
+	struct process_sampler *sampler = calloc(1, sizeof(*sampler));
 
-	if (!vitals)
+	if (!sampler)
 		return NULL;
-	vitals->jvm = jvm;
-	vitals->most_threads = most_threads;
-	vitals->threads = threads_open(jvm, most_threads == ALL_THREADS);
-	vitals->last_ns = vitals->first_ns = vitals->last_gc_ns = UNKNOWN;
-	vitals->kills = (struct oom_kills){ UNKNOWN, UNKNOWN };
-	cgroup_open(&vitals->cgroup, &jvm->process);
-	return vitals;
+	sampler->jvm = jvm;
+	sampler->most_threads = most_threads;
+	sampler->threads = threads_open(jvm, most_threads == ALL_THREADS);
+	sampler->last_ns = sampler->first_ns = sampler->last_gc_ns = UNKNOWN;
+	sampler->kills = (struct oom_kills){ UNKNOWN, UNKNOWN };
+	cgroup_open(&sampler->cgroup, &jvm->process);
+	return sampler;
 }
 
-void vitals_close(struct vitals *vitals)
+void process_sampler_close(struct process_sampler *sampler)
 {
-	if (vitals)
-		threads_close(vitals->threads);
-	free(vitals);
+	if (sampler)
+		threads_close(sampler->threads);
+	free(sampler);
 }
 
 /* Every pause runs on the VM thread, which does more or less of the work itself. */
@@ -44,12 +44,12 @@ static int64_t collecting_ns(const struct task *task, int64_t gc_ns)
 }
 
 /* Serial has no other thread to collect on, nor has CMS when it has to compact. */
-static bool collects_alone(const struct vitals *vitals)
+static bool collects_alone(const struct process_sampler *sampler)
 {
-	return vitals->jvm->facts.collector <= COLLECTOR_CMS;
+	return sampler->jvm->facts.collector <= COLLECTOR_CMS;
 }
 
-static void send_thread(const struct vitals *vitals, const struct task *task,
+static void send_thread(const struct process_sampler *sampler, const struct task *task,
 			const struct observation *sample, int64_t gc_ns, struct sink sink)
 {
 	const struct thread *thread = task->detail;
@@ -64,7 +64,7 @@ static void send_thread(const struct vitals *vitals, const struct task *task,
 	observation.is_prelude = false;
 	sent->tid = task->tid;
 	sent->inner_tid = task->inner_tid;
-	sent->role = collects_alone(vitals) && 2 * collecting_ns(task, gc_ns) > task->spent_ns
+	sent->role = collects_alone(sampler) && 2 * collecting_ns(task, gc_ns) > task->spent_ns
 			     ? ROLE_GC
 			     : thread->role;
 	sent->state = thread->state;
@@ -77,13 +77,13 @@ static void send_thread(const struct vitals *vitals, const struct task *task,
 }
 
 /* The least CPU time with which a thread is among those that are sent. */
-static int64_t least_sent_ns(const struct vitals *vitals)
+static int64_t least_sent_ns(const struct process_sampler *sampler)
 {
-	const struct tasks *tasks = &vitals->threads->tasks;
-	int most = (int)min64(vitals->most_threads, MOST_BUSIEST);
+	const struct tasks *tasks = &sampler->threads->tasks;
+	int most = (int)min64(sampler->most_threads, MOST_BUSIEST);
 	int64_t busiest[MOST_BUSIEST + 1] = { 0 };
 
-	if (vitals->most_threads == ALL_THREADS || !most)
+	if (sampler->most_threads == ALL_THREADS || !most)
 		return most ? 0 : INT64_MAX;
 	for (size_t i = 0; i < tasks->count; i++) {
 		int at = most;
@@ -95,14 +95,15 @@ static int64_t least_sent_ns(const struct vitals *vitals)
 	return max64(busiest[most - 1], 1);
 }
 
-static void take_threads(struct vitals *vitals, struct observation *observation, struct sink sink)
+static void take_threads(struct process_sampler *sampler, struct observation *observation,
+			 struct sink sink)
 {
-	const struct tasks *tasks = &vitals->threads->tasks;
+	const struct tasks *tasks = &sampler->threads->tasks;
 	struct sample *sample = &observation->sample;
-	int64_t all_gc_ns = occupancy_gc_ns(vitals->jvm);
-	int64_t gc_ns = known_or(known_excess(all_gc_ns, vitals->last_gc_ns),
-				 collects_alone(vitals) ? INT64_MAX : 0);
-	int64_t least_ns = least_sent_ns(vitals);
+	int64_t all_gc_ns = occupancy_gc_ns(sampler->jvm);
+	int64_t gc_ns = known_or(known_excess(all_gc_ns, sampler->last_gc_ns),
+				 collects_alone(sampler) ? INT64_MAX : 0);
+	int64_t least_ns = least_sent_ns(sampler);
 	int64_t spent_ns[ROLES] = { 0 };
 
 	for (const struct task *task = tasks->list; task < tasks->list + tasks->count; task++) {
@@ -112,37 +113,37 @@ static void take_threads(struct vitals *vitals, struct observation *observation,
 		spent_ns[((const struct thread *)task->detail)->role] +=
 			task->spent_ns - collecting;
 		if (task->spent_ns >= least_ns)
-			send_thread(vitals, task, observation, gc_ns, sink);
+			send_thread(sampler, task, observation, gc_ns, sink);
 	}
 	/* Threads that came and went in between are the application's. */
 	spent_ns[ROLE_APP] =
-		max64(spent_ns[ROLE_APP], tasks->cpu_ns - vitals->last_cpu_ns - spent_ns[ROLE_GC] -
+		max64(spent_ns[ROLE_APP], tasks->cpu_ns - sampler->last_cpu_ns - spent_ns[ROLE_GC] -
 						  spent_ns[ROLE_JIT] - spent_ns[ROLE_VM]);
 	if (known(sample->interval_ns))
 		memcpy(sample->cpu_ns, spent_ns, sizeof(spent_ns));
-	vitals->last_cpu_ns = tasks->cpu_ns;
-	vitals->last_gc_ns = all_gc_ns;
+	sampler->last_cpu_ns = tasks->cpu_ns;
+	sampler->last_gc_ns = all_gc_ns;
 }
 
-void vitals_sample(struct vitals *vitals, struct sink sink)
+void process_sampler_sample(struct process_sampler *sampler, struct sink sink)
 {
-	struct jvm *jvm = vitals->jvm;
+	struct jvm *jvm = sampler->jvm;
 	struct observation observation = jvm_stamp(jvm, OBSERVED_SAMPLE);
 	struct sample *sample = &observation.sample;
-	bool has_threads = vitals->threads && !threads_refresh(vitals->threads);
+	bool has_threads = sampler->threads && !threads_refresh(sampler->threads);
 	struct process_status status;
 	struct process_stat stat;
 
 	/* Before the look at its memory: a JVM that still has that was not yet killed. */
-	struct oom_kills kills = ending_oom_kills(&vitals->cgroup);
+	struct oom_kills kills = exit_status_oom_kills(&sampler->cgroup);
 
-	counters_refresh(&jvm->counters);
+	perfdata_refresh(&jvm->counters);
 	occupancy_read(&sample->occupancy, jvm);
 	process_status(&jvm->process, &status);
-	cgroup_read(&vitals->cgroup, &sample->limits);
+	cgroup_read(&sampler->cgroup, &sample->limits);
 
 	struct resident_size resident =
-		resident_read(&vitals->resident, jvm, &status, sample->occupancy.capacity.heap);
+		resident_read(&sampler->resident, jvm, &status, sample->occupancy.capacity.heap);
 
 	sample->resident = resident.total;
 	sample->resident_heap = resident.heap;
@@ -154,34 +155,34 @@ void vitals_sample(struct vitals *vitals, struct sink sink)
 	sample->major_faults = stat.major_faults;
 	sample->threads = stat.threads;
 	sample->classes = occupancy_classes(jvm);
-	sample->interval_ns = known_excess(observation.uptime_ns, vitals->last_ns);
-	vitals->last_ns = observation.uptime_ns;
-	vitals->first_ns = known_or(vitals->first_ns, vitals->last_ns);
-	vitals->last_resident = status.resident - status.huge;
+	sample->interval_ns = known_excess(observation.uptime_ns, sampler->last_ns);
+	sampler->last_ns = observation.uptime_ns;
+	sampler->first_ns = known_or(sampler->first_ns, sampler->last_ns);
+	sampler->last_resident = status.resident - status.huge;
 	if (!status.is_being_killed)
-		vitals->kills = kills;
+		sampler->kills = kills;
 	for (int role = 0; role < ROLES; role++)
 		sample->cpu_ns[role] = UNKNOWN;
 	if (has_threads)
-		take_threads(vitals, &observation, sink);
+		take_threads(sampler, &observation, sink);
 	sink.take(sink.context, &observation);
 }
 
-void vitals_glance(struct vitals *vitals, int64_t most_ns, struct sink sink)
+void process_sampler_glance(struct process_sampler *sampler, int64_t most_ns, struct sink sink)
 {
-	int64_t now_ns = jvm_stamp(vitals->jvm, OBSERVED_SAMPLE).uptime_ns;
+	int64_t now_ns = jvm_stamp(sampler->jvm, OBSERVED_SAMPLE).uptime_ns;
 
-	if (now_ns + SLACK_NS < max64(vitals->glanced_ns, vitals->first_ns) + SECOND)
+	if (now_ns + SLACK_NS < max64(sampler->glanced_ns, sampler->first_ns) + SECOND)
 		return;
-	vitals->glanced_ns = now_ns;
+	sampler->glanced_ns = now_ns;
 	if (now_ns + SLACK_NS >=
-		    vitals->last_ns + min64(most_ns, vitals->last_ns - vitals->first_ns) ||
-	    llabs(process_resident(&vitals->jvm->process) - vitals->last_resident) >
-		    vitals->last_resident / RESIDENT_STEPS)
-		vitals_sample(vitals, sink);
+		    sampler->last_ns + min64(most_ns, sampler->last_ns - sampler->first_ns) ||
+	    llabs(process_resident(&sampler->jvm->process) - sampler->last_resident) >
+		    sampler->last_resident / RESIDENT_STEPS)
+		process_sampler_sample(sampler, sink);
 }
 
-bool vitals_saw_oom_kill(const struct vitals *vitals, int64_t wait_status)
+bool process_sampler_saw_oom_kill(const struct process_sampler *sampler, int64_t wait_status)
 {
-	return ending_oom_killer_struck(&vitals->cgroup, vitals->kills, wait_status);
+	return exit_status_oom_killer_struck(&sampler->cgroup, sampler->kills, wait_status);
 }

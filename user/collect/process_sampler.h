@@ -9,7 +9,7 @@
 
 #define ALL_THREADS INT32_MAX
 
-struct vitals {
+struct process_sampler {
 	struct jvm *jvm;
 	int most_threads;
 	struct threads *threads;
@@ -25,12 +25,12 @@ struct vitals {
 };
 
 /* Each sample comes with up to `most_threads` threads: all of them, or the busiest. */
-struct vitals *vitals_open(struct jvm *jvm, int most_threads);
-void vitals_close(struct vitals *vitals);
-void vitals_sample(struct vitals *vitals, struct sink sink);
+struct process_sampler *process_sampler_open(struct jvm *jvm, int most_threads);
+void process_sampler_close(struct process_sampler *sampler);
+void process_sampler_sample(struct process_sampler *sampler, struct sink sink);
 
 /* A cheap look, which only samples at first, when resident memory has moved, or after `most_ns`. */
-void vitals_glance(struct vitals *vitals, int64_t most_ns, struct sink sink);
+void process_sampler_glance(struct process_sampler *sampler, int64_t most_ns, struct sink sink);
 
 /* Once the JVM has ended: whether the OOM killer has struck since its last sample. */
-bool vitals_saw_oom_kill(const struct vitals *vitals, int64_t wait_status);
+bool process_sampler_saw_oom_kill(const struct process_sampler *sampler, int64_t wait_status);

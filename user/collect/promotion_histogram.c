@@ -30,8 +30,8 @@ struct recent_class {
 };
 
 /* One reading. */
-struct count {
-	const struct census *census;
+struct promoted_count {
+	const struct promotion_histogram *histogram;
 	struct class_tally *tallies;
 	struct recent_class recent[RECENT_CLASSES];
 	int least_age;
@@ -49,18 +49,18 @@ struct waiting {
 	int64_t promoted;
 };
 
-struct census {
+struct promotion_histogram {
 	const struct jvm *jvm;
 	struct walker walker;
-	struct regions regions;
+	struct g1_regions regions;
 	int64_t number;	      /* the JVM's count of collections, as far as they have been taken */
 	int64_t first_number; /* the same, when the regions were first accepted */
 	bool has_baseline;    /* since the regions were accepted, only `waiting` has added to old */
 	struct sink sink;
-	struct waiting waiting[CENSUS_MOST_WAITING];
+	struct waiting waiting[PROMOTION_HISTOGRAM_MOST_WAITING];
 	size_t waiting_count;
 	int64_t buffer_bytes; /* of Parallel's copy buffers; else 0 */
-	struct count count;
+	struct promoted_count count;
 };
 
 static enum filler filler_of(const struct jvm *jvm, const char *name)
@@ -75,10 +75,10 @@ static enum filler filler_of(const struct jvm *jvm, const char *name)
 									   : NEVER_FILLER;
 }
 
-static bool ends_range(const struct census *census, uint64_t end)
+static bool ends_range(const struct promotion_histogram *histogram, uint64_t end)
 {
-	for (size_t i = 0; i < census->regions.filled_count; i++)
-		if (census->regions.filled[i].end == end)
+	for (size_t i = 0; i < histogram->regions.filled_count; i++)
+		if (histogram->regions.filled[i].end == end)
 			return true;
 	return false;
 }
@@ -87,18 +87,19 @@ static bool ends_range(const struct census *census, uint64_t end)
  * Each copy buffer ends in filler, which has age 0. Parallel's buffers are of one known size. G1's
  * are of one size in a pause; and an object of age 0 among older ones was not promoted with them.
  */
-static bool ends_buffer(struct count *count, uint64_t address, const struct object *object)
+static bool ends_buffer(struct promoted_count *count, uint64_t address, const struct object *object)
 {
-	const struct census *census = count->census;
+	const struct promotion_histogram *histogram = count->histogram;
 	uint64_t end = address + object->size;
 	int64_t bytes = (int64_t)(end - count->buffer_start);
-	bool is_end = bytes == (census->buffer_bytes ?: count->buffer_bytes) &&
+	bool is_end = bytes == (histogram->buffer_bytes ?: count->buffer_bytes) &&
 		      bytes >= LEAST_COPY_BUFFER && bytes > object->size;
 
-	if (!census->buffer_bytes || bytes > census->buffer_bytes) {
-		is_end |= count->last_age > 0 || ends_range(census, end);
+	if (!histogram->buffer_bytes || bytes > histogram->buffer_bytes) {
+		is_end |= count->last_age > 0 || ends_range(histogram, end);
 		count->buffer_bytes = bytes;
-		count->buffer_start = is_end || !census->buffer_bytes ? end : count->buffer_start;
+		count->buffer_start =
+			is_end || !histogram->buffer_bytes ? end : count->buffer_start;
 	} else if (is_end) {
 		count->buffer_start = end;
 	}
@@ -107,23 +108,24 @@ static bool ends_buffer(struct count *count, uint64_t address, const struct obje
 
 static void visit(void *context, uint64_t address, const struct object *object, bool follows)
 {
-	struct count *count = context;
-	const struct jvm *jvm = count->census->jvm;
+	struct promoted_count *count = context;
+	const struct jvm *jvm = count->histogram->jvm;
 	struct recent_class *class = &count->recent[object->class / WORD % RECENT_CLASSES];
 
 	if (!follows)
 		count->buffer_start = address;
 	count->seen += object->size;
 	if (!class->sum || class->sum->key.class != object->class) {
-		class->sum = tallies_find(&count->tallies, jvm, SHARE_PROMOTED, object->class);
+		class->sum =
+			class_histogram_find(&count->tallies, jvm, SHARE_PROMOTED, object->class);
 		if (!class->sum)
 			return;
 		class->sum->objects = known_or(class->sum->objects, 0);
 		class->filler = filler_of(jvm, class->sum->name);
 	}
 	/* Parallel copies a large object outside its buffers. */
-	if (address == count->buffer_start && object->size > count->census->buffer_bytes / 2 &&
-	    count->census->buffer_bytes)
+	if (address == count->buffer_start && object->size > count->histogram->buffer_bytes / 2 &&
+	    count->histogram->buffer_bytes)
 		count->buffer_start += object->size;
 	else if (class->filler == MAYBE_FILLER && !object->age &&
 		 ends_buffer(count, address, object))
@@ -139,24 +141,25 @@ static void visit(void *context, uint64_t address, const struct object *object, 
 	}
 }
 
-static enum method read_ranges(struct census *census, const struct range *ranges, size_t count)
+static enum method read_ranges(struct promotion_histogram *histogram,
+			       const struct address_range *ranges, size_t count)
 {
 	/* Classes may have been unloaded. */
-	objects_forget(&census->walker.objects);
+	objects_forget(&histogram->walker.objects);
 
-	enum walked walked = walker_walk(&census->walker, ranges, count,
-					 (struct visitor){ visit, &census->count });
+	enum walked walked = walker_walk(&histogram->walker, ranges, count,
+					 (struct visitor){ visit, &histogram->count });
 
-	return walked == WALKED_ALL ? METHOD_READ
-	       : census->count.seen ? METHOD_READ_IN_PART
-				    : METHOD_SKIPPED;
+	return walked == WALKED_ALL    ? METHOD_READ
+	       : histogram->count.seen ? METHOD_READ_IN_PART
+				       : METHOD_SKIPPED;
 }
 
 /* Sends the count, scaled so that the objects that were seen amount to `bytes`. */
-static void send_reading(struct census *census, const struct waiting *gc, enum method method,
-			 int64_t bytes)
+static void send_reading(struct promotion_histogram *histogram, const struct waiting *gc,
+			 enum method method, int64_t bytes)
 {
-	const struct count *count = &census->count;
+	const struct promoted_count *count = &histogram->count;
 	struct observation sent = { OBSERVED_SHARE, gc->time_ns, gc->uptime_ns };
 	struct division division = { bytes, count->seen };
 	bool is_read = method <= METHOD_READ_IN_PART;
@@ -172,84 +175,92 @@ static void send_reading(struct census *census, const struct waiting *gc, enum m
 			llround((double)sum->objects * (double)part / (double)sum->bytes), UNKNOWN
 		};
 		TEXT_COPY(sent.share.name, sum->name);
-		census->sink.take(census->sink.context, &sent);
+		histogram->sink.take(histogram->sink.context, &sent);
 	}
 	sent.type = OBSERVED_READING;
 	sent.reading = (struct reading){ method, UNKNOWN, gc->promoted, filler, UNKNOWN };
-	census->sink.take(census->sink.context, &sent);
+	histogram->sink.take(histogram->sink.context, &sent);
 }
 
 /* Collections that were read together each get their part of the count. */
-static void send_waiting(struct census *census, enum method method)
+static void send_waiting(struct promotion_histogram *histogram, enum method method)
 {
-	for (size_t i = 0; i < census->waiting_count; i++)
-		send_reading(census, &census->waiting[i], method, census->waiting[i].promoted);
-	census->waiting_count = 0;
+	for (size_t i = 0; i < histogram->waiting_count; i++)
+		send_reading(histogram, &histogram->waiting[i], method,
+			     histogram->waiting[i].promoted);
+	histogram->waiting_count = 0;
 }
 
 /* Only a full collection moves what lies in old. */
-static enum method read_old(struct census *census, const struct collection *gc)
+static enum method read_old(struct promotion_histogram *histogram, const struct collection *gc)
 {
-	uint64_t bottom = heap_extent(census->jvm, heap_spaces(census->jvm).old).bottom;
-	struct range range = { bottom + gc->before.old, bottom + gc->after.old };
+	uint64_t bottom =
+		heap_layout_extent(histogram->jvm, heap_layout_spaces(histogram->jvm).old).bottom;
+	struct address_range range = { bottom + gc->before.old, bottom + gc->after.old };
 
-	if (heap_full_collections(census->jvm) != gc->full_number)
+	if (heap_layout_full_collections(histogram->jvm) != gc->full_number)
 		return METHOD_OVERTAKEN;
 
-	enum method method = read_ranges(census, &range, 1);
+	enum method method = read_ranges(histogram, &range, 1);
 
-	return heap_full_collections(census->jvm) == gc->full_number ? method : METHOD_OVERTAKEN;
+	return heap_layout_full_collections(histogram->jvm) == gc->full_number ? method
+									       : METHOD_OVERTAKEN;
 }
 
 /* `bytes` becomes the size of the survivor space, of which the due objects are a part. */
-static enum method read_due(struct census *census, const struct collection *gc, int64_t *bytes)
+static enum method read_due(struct promotion_histogram *histogram, const struct collection *gc,
+			    int64_t *bytes)
 {
-	struct extent from = heap_extent(census->jvm, heap_spaces(census->jvm).from);
+	struct extent from =
+		heap_layout_extent(histogram->jvm, heap_layout_spaces(histogram->jvm).from);
 
-	if (heap_collections(census->jvm) != gc->number)
+	if (heap_layout_collections(histogram->jvm) != gc->number)
 		return METHOD_OVERTAKEN;
-	census->count.least_age = (int)max64(gc->threshold, 1);
+	histogram->count.least_age = (int)max64(gc->threshold, 1);
 	*bytes = known_or(plausible(from.top - from.bottom), 0);
 
-	enum method method = read_ranges(census, &(struct range){ from.bottom, from.top }, 1);
+	enum method method =
+		read_ranges(histogram, &(struct address_range){ from.bottom, from.top }, 1);
 
-	return heap_collections(census->jvm) == gc->number ? method : METHOD_OVERTAKEN;
+	return heap_layout_collections(histogram->jvm) == gc->number ? method : METHOD_OVERTAKEN;
 }
 
-static bool is_between_pauses(const struct census *census)
+static bool is_between_pauses(const struct promotion_histogram *histogram)
 {
-	return !heap_is_collecting(census->jvm) && heap_collections(census->jvm) == census->number;
+	return !heap_layout_is_collecting(histogram->jvm) &&
+	       heap_layout_collections(histogram->jvm) == histogram->number;
 }
 
 /* Fails if the JVM has begun a collection that has not been taken yet. */
-static bool accept_regions(struct census *census)
+static bool accept_regions(struct promotion_histogram *histogram)
 {
-	if (!is_between_pauses(census) || !regions_read(&census->regions, census->jvm) ||
-	    !is_between_pauses(census))
+	if (!is_between_pauses(histogram) ||
+	    !g1_regions_read(&histogram->regions, histogram->jvm) || !is_between_pauses(histogram))
 		return false;
-	regions_accept(&census->regions, census->jvm);
+	g1_regions_accept(&histogram->regions, histogram->jvm);
 	return true;
 }
 
 /* Young collections that run meanwhile only add to old, and leave what is being read in place. */
-static enum method read_regions(struct census *census, int64_t full_number)
+static enum method read_regions(struct promotion_histogram *histogram, int64_t full_number)
 {
-	struct regions *regions = &census->regions;
-	enum method method = read_ranges(census, regions->filled, regions->filled_count);
+	struct g1_regions *regions = &histogram->regions;
+	enum method method = read_ranges(histogram, regions->filled, regions->filled_count);
 	int64_t promoted = 0;
 
-	if (heap_full_collections(census->jvm) != full_number ||
-	    (!is_between_pauses(census) &&
-	     !(regions_read(regions, census->jvm) && regions_hold_filled(regions, census->jvm))))
+	if (heap_layout_full_collections(histogram->jvm) != full_number ||
+	    (!is_between_pauses(histogram) && !(g1_regions_read(regions, histogram->jvm) &&
+						g1_regions_hold_filled(regions, histogram->jvm))))
 		return METHOD_OVERTAKEN;
-	for (size_t i = 0; i < census->waiting_count; i++)
-		tally(&promoted, census->waiting[i].promoted);
+	for (size_t i = 0; i < histogram->waiting_count; i++)
+		add_known(&promoted, histogram->waiting[i].promoted);
 	if (method != METHOD_READ || !promoted)
 		return method;
-	if (!census->count.seen)
+	if (!histogram->count.seen)
 		return METHOD_OVERTAKEN;
-	return census->waiting_count == 1 && census->count.seen == promoted ? METHOD_READ
-									    : METHOD_READ_IN_PART;
+	return histogram->waiting_count == 1 && histogram->count.seen == promoted
+		       ? METHOD_READ
+		       : METHOD_READ_IN_PART;
 }
 
 static bool is_readable(const struct collection *gc)
@@ -266,75 +277,78 @@ static enum method why_unreadable(const struct collection *gc)
  * The tops of G1's regions only hold between pauses. If the next pause has begun already, a
  * collection waits, and is read together with the later ones.
  */
-static void take_g1(struct census *census, const struct collection *gc, const struct waiting *own)
+static void take_g1(struct promotion_histogram *histogram, const struct collection *gc,
+		    const struct waiting *own)
 {
 	bool is_young = gc_copies_young(gc);
-	bool follows = !is_young || gc->number == census->number + 1;
+	bool follows = !is_young || gc->number == histogram->number + 1;
 
-	if (is_young && known(gc->number) && gc->number <= census->first_number)
+	if (is_young && known(gc->number) && gc->number <= histogram->first_number)
 		return;
 	/* Not every JDK counts remark and cleanup pauses. */
-	census->number = max64(census->number, gc->number);
+	histogram->number = max64(histogram->number, gc->number);
 	if (!follows || gc->kind == GC_FULL || (is_young && !is_readable(gc)) ||
-	    census->waiting_count == CENSUS_MOST_WAITING) {
-		send_waiting(census, METHOD_OVERTAKEN);
-		census->has_baseline = false;
+	    histogram->waiting_count == PROMOTION_HISTOGRAM_MOST_WAITING) {
+		send_waiting(histogram, METHOD_OVERTAKEN);
+		histogram->has_baseline = false;
 	}
 	if (is_young && !is_readable(gc))
-		send_reading(census, own, why_unreadable(gc), 0);
-	else if (is_young && !census->has_baseline)
-		send_reading(census, own, METHOD_OVERTAKEN, 0);
+		send_reading(histogram, own, why_unreadable(gc), 0);
+	else if (is_young && !histogram->has_baseline)
+		send_reading(histogram, own, METHOD_OVERTAKEN, 0);
 	else if (is_young)
-		census->waiting[census->waiting_count++] = *own;
+		histogram->waiting[histogram->waiting_count++] = *own;
 
-	int64_t full_number = heap_full_collections(census->jvm);
+	int64_t full_number = heap_layout_full_collections(histogram->jvm);
 
-	if (!accept_regions(census))
+	if (!accept_regions(histogram))
 		return;
-	census->has_baseline = true;
-	if (census->waiting_count)
-		send_waiting(census, read_regions(census, full_number));
+	histogram->has_baseline = true;
+	if (histogram->waiting_count)
+		send_waiting(histogram, read_regions(histogram, full_number));
 }
 
-static void take_young(struct census *census, const struct collection *gc,
+static void take_young(struct promotion_histogram *histogram, const struct collection *gc,
 		       const struct waiting *own)
 {
 	int64_t bytes = gc->promoted;
 	enum method method = !is_readable(gc) ? why_unreadable(gc)
-			     : census->jvm->facts.collector == COLLECTOR_CMS
-				     ? read_due(census, gc, &bytes)
-				     : read_old(census, gc);
+			     : histogram->jvm->facts.collector == COLLECTOR_CMS
+				     ? read_due(histogram, gc, &bytes)
+				     : read_old(histogram, gc);
 
-	send_reading(census, own, method, bytes);
+	send_reading(histogram, own, method, bytes);
 }
 
-void census_take(struct census *census, const struct observation *observation, struct sink sink)
+void promotion_histogram_take(struct promotion_histogram *histogram,
+			      const struct observation *observation, struct sink sink)
 {
 	const struct collection *gc = &observation->gc;
 	struct waiting own = { observation->time_ns, observation->uptime_ns, gc->promoted };
 
-	census->sink = sink;
-	census->count = (struct count){ census };
-	if (census->jvm->facts.collector == COLLECTOR_G1)
-		take_g1(census, gc, &own);
+	histogram->sink = sink;
+	histogram->count = (struct promoted_count){ histogram };
+	if (histogram->jvm->facts.collector == COLLECTOR_G1)
+		take_g1(histogram, gc, &own);
 	else if (gc_copies_young(gc) && gc->outcome != OUTCOME_REFUSED)
-		take_young(census, gc, &own);
-	tallies_free(&census->count.tallies);
+		take_young(histogram, gc, &own);
+	class_histogram_free(&histogram->count.tallies);
 }
 
 /* Collections before that are from before the census, and get no reading. */
-static void accept_first_regions(struct census *census)
+static void accept_first_regions(struct promotion_histogram *histogram)
 {
-	for (int waits = 0; !census->has_baseline && waits < MOST_WAITS; waits++) {
+	for (int waits = 0; !histogram->has_baseline && waits < MOST_WAITS; waits++) {
 		if (waits)
 			usleep(WAIT_US);
-		census->number = heap_collections(census->jvm);
-		census->has_baseline = accept_regions(census);
+		histogram->number = heap_layout_collections(histogram->jvm);
+		histogram->has_baseline = accept_regions(histogram);
 	}
-	census->first_number = census->has_baseline ? census->number : UNKNOWN;
+	histogram->first_number = histogram->has_baseline ? histogram->number : UNKNOWN;
 }
 
-int census_open(struct census **opened, const struct jvm *jvm, struct fault *fault)
+int promotion_histogram_open(struct promotion_histogram **opened, const struct jvm *jvm,
+			     struct fault *fault)
 {
 	if (!collector_is_modelled(jvm->facts.collector))
 		return fail(fault, ENOTSUP,
@@ -342,26 +356,28 @@ int census_open(struct census **opened, const struct jvm *jvm, struct fault *fau
 			    "and G1",
 			    jvm->process.pid, collector_name(jvm->facts.collector));
 
-	struct census *census = calloc(1, sizeof(*census));
+	struct promotion_histogram *histogram = calloc(1, sizeof(*histogram));
 
-	if (!census || !walker_init(&census->walker, jvm, CENSUS_BUDGET_PERCENT, MOST_CREDIT_NS)) {
-		free(census);
+	if (!histogram || !walker_init(&histogram->walker, jvm, PROMOTION_HISTOGRAM_BUDGET_PERCENT,
+				       MOST_CREDIT_NS)) {
+		free(histogram);
 		return fail(fault, ENOTSUP, "cannot read the objects of JVM %d", jvm->process.pid);
 	}
-	census->jvm = jvm;
+	histogram->jvm = jvm;
 	if (jvm->facts.collector == COLLECTOR_PARALLEL)
-		census->buffer_bytes = known_or(flags_number(&jvm->flags, "OldPLABSize"), 0) * WORD;
+		histogram->buffer_bytes =
+			known_or(flags_number(&jvm->flags, "OldPLABSize"), 0) * WORD;
 	if (jvm->facts.collector == COLLECTOR_G1)
-		accept_first_regions(census);
-	*opened = census;
+		accept_first_regions(histogram);
+	*opened = histogram;
 	return 0;
 }
 
-void census_close(struct census *census)
+void promotion_histogram_close(struct promotion_histogram *histogram)
 {
-	if (!census)
+	if (!histogram)
 		return;
-	send_waiting(census, METHOD_OVERTAKEN);
-	regions_free(&census->regions);
-	free(census);
+	send_waiting(histogram, METHOD_OVERTAKEN);
+	g1_regions_free(&histogram->regions);
+	free(histogram);
 }

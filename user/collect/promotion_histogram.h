@@ -5,20 +5,22 @@
 #include "user/hotspot/jvm.h"
 
 /* Of one core. */
-#define CENSUS_BUDGET_PERCENT 20
+#define PROMOTION_HISTOGRAM_BUDGET_PERCENT 20
 
-struct census;
+struct promotion_histogram;
 
-int census_open(struct census **opened, const struct jvm *jvm, struct fault *fault);
+int promotion_histogram_open(struct promotion_histogram **opened, const struct jvm *jvm,
+			     struct fault *fault);
 
 /* Collections that still wait to be read are sent as overtaken. */
-void census_close(struct census *census);
+void promotion_histogram_close(struct promotion_histogram *histogram);
 
 /* So many of G1's collections may wait for a moment between two pauses. */
-#define CENSUS_MOST_WAITING 64
+#define PROMOTION_HISTOGRAM_MOST_WAITING 64
 
 /*
  * Call for each collection, as soon as it is known. Its reading has the collection's time, and on
  * G1 may come after later collections.
  */
-void census_take(struct census *census, const struct observation *observation, struct sink sink);
+void promotion_histogram_take(struct promotion_histogram *histogram,
+			      const struct observation *observation, struct sink sink);

@@ -27,7 +27,7 @@ enum {
 };
 
 struct taking {
-	struct snapshot *snapshot;
+	struct thread_dump *snapshot;
 	/* One piece of each thread's object costs a fifth of what five words of it do. */
 	int64_t span_start;
 	int64_t span_bytes;
@@ -41,7 +41,7 @@ struct taking {
 	} copies[BATCH];
 };
 
-static const struct task *task_of(const struct snapshot *snapshot, const struct trace *trace)
+static const struct task *task_of(const struct thread_dump *snapshot, const struct trace *trace)
 {
 	return tasks_by_tid(&snapshot->threads->tasks, (pid_t)trace->tid);
 }
@@ -140,7 +140,7 @@ static void read_waiting(struct taking *taking, struct trace **traces, const uin
 
 static void read_all_waiting(struct taking *taking)
 {
-	struct snapshot *snapshot = taking->snapshot;
+	struct thread_dump *snapshot = taking->snapshot;
 	struct trace *traces[BATCH];
 	uint64_t threads[BATCH];
 	size_t count = 0;
@@ -164,7 +164,7 @@ static void read_all_waiting(struct taking *taking)
 static void take_sample(void *context, const struct jgc_stack *stack, int64_t weight)
 {
 	struct taking *taking = context;
-	struct snapshot *snapshot = taking->snapshot;
+	struct thread_dump *snapshot = taking->snapshot;
 	const struct task *task = tasks_find(&snapshot->threads->tasks, (pid_t)stack->head.tid);
 
 	(void)weight;
@@ -177,27 +177,28 @@ static void take_sample(void *context, const struct jgc_stack *stack, int64_t we
 /* Without the sampler, a running thread can only be caught when it next calls out of Java code. */
 static void read_running(struct taking *taking)
 {
-	struct snapshot *snapshot = taking->snapshot;
+	struct thread_dump *snapshot = taking->snapshot;
 	const struct tasks *tasks = &snapshot->threads->tasks;
 	int64_t deadline_ns = clock_ns(CLOCK_MONOTONIC) + PATIENCE_NS;
-	struct sampler sampler = { take_sample, taking };
-	int error =
-		sampler_open(&sampler, snapshot->unwinder.jvm, tasks->count, &snapshot->unsampled);
+	struct cpu_sampler sampler = { take_sample, taking };
+	int error = cpu_sampler_open(&sampler, snapshot->unwinder.jvm, tasks->count,
+				     &snapshot->unsampled);
 
 	if (!error)
-		sampler_introduce(&sampler, tasks);
+		cpu_sampler_introduce(&sampler, tasks);
 	for (size_t i = 0; !error && i < snapshot->count; i++)
 		if (snapshot->traces[i].truncated)
-			error = sampler_follow(&sampler, task_of(snapshot, &snapshot->traces[i]),
-					       PERIOD_NS, false, &snapshot->unsampled);
+			error = cpu_sampler_follow(&sampler,
+						   task_of(snapshot, &snapshot->traces[i]),
+						   PERIOD_NS, false, &snapshot->unsampled);
 	while (taking->unfinished && clock_ns(CLOCK_MONOTONIC) < deadline_ns) {
 		usleep(2 * PERIOD_NS / MICROSECOND);
 		snapshot->unwinder.code.round++;
 		if (!error)
-			sampler_drain(&sampler);
+			cpu_sampler_drain(&sampler);
 		read_all_waiting(taking);
 	}
-	sampler_close(&sampler);
+	cpu_sampler_close(&sampler);
 }
 
 static int compare_traces(const void *a, const void *b)
@@ -210,7 +211,7 @@ static int compare_traces(const void *a, const void *b)
 				  (left->total_cpu_ns > right->total_cpu_ns);
 }
 
-static void rank(struct snapshot *snapshot, int64_t since_ns)
+static void rank(struct thread_dump *snapshot, int64_t since_ns)
 {
 	struct tasks *tasks = &snapshot->threads->tasks;
 
@@ -230,7 +231,7 @@ static void rank(struct snapshot *snapshot, int64_t since_ns)
 	qsort(snapshot->traces, snapshot->count, sizeof(struct trace), compare_traces);
 }
 
-static void list_threads(struct snapshot *snapshot, const struct task *only)
+static void list_threads(struct thread_dump *snapshot, const struct task *only)
 {
 	const struct tasks *tasks = &snapshot->threads->tasks;
 
@@ -253,13 +254,14 @@ static void list_threads(struct snapshot *snapshot, const struct task *only)
 	}
 }
 
-int snapshot_take(struct snapshot *snapshot, struct jvm *jvm, int64_t tid, struct fault *fault)
+int thread_dump_take(struct thread_dump *snapshot, struct jvm *jvm, int64_t tid,
+		     struct fault *fault)
 {
 	const struct task *only = NULL;
 	int64_t since_ns = clock_ns(CLOCK_MONOTONIC);
 
-	*snapshot = (struct snapshot){ .jvm = jvm_stamp(jvm, OBSERVED_JVM),
-				       .threads = threads_open(jvm, true) };
+	*snapshot = (struct thread_dump){ .jvm = jvm_stamp(jvm, OBSERVED_JVM),
+					  .threads = threads_open(jvm, true) };
 	snapshot->jvm.jvm = jvm->facts;
 
 	int error = unwinder_init(&snapshot->unwinder, jvm, fault);
@@ -291,7 +293,7 @@ int snapshot_take(struct snapshot *snapshot, struct jvm *jvm, int64_t tid, struc
 	return 0;
 }
 
-void snapshot_free(struct snapshot *snapshot)
+void thread_dump_free(struct thread_dump *snapshot)
 {
 	for (size_t i = 0; i < snapshot->count; i++) {
 		free(snapshot->traces[i].frames);
@@ -300,5 +302,5 @@ void snapshot_free(struct snapshot *snapshot)
 	free(snapshot->traces);
 	unwinder_free(&snapshot->unwinder);
 	threads_close(snapshot->threads);
-	*snapshot = (struct snapshot){ 0 };
+	*snapshot = (struct thread_dump){ 0 };
 }

@@ -5,7 +5,7 @@
 #include "user/hotspot/threads.h"
 #include "user/unwind/unwind.h"
 
-struct snapshot {
+struct thread_dump {
 	struct trace *traces; /* the busiest first */
 	size_t count;
 	struct observation jvm;
@@ -16,5 +16,6 @@ struct snapshot {
 };
 
 /* `tid` is 0 for every Java thread. Free the snapshot even when this fails. */
-int snapshot_take(struct snapshot *snapshot, struct jvm *jvm, int64_t tid, struct fault *fault);
-void snapshot_free(struct snapshot *snapshot);
+int thread_dump_take(struct thread_dump *snapshot, struct jvm *jvm, int64_t tid,
+		     struct fault *fault);
+void thread_dump_free(struct thread_dump *snapshot);

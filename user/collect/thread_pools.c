@@ -27,8 +27,8 @@ static struct pool *find(struct pool *pools, const char *thread, char *name)
 	return pool;
 }
 
-void pools_add(struct pool **pools, const char *thread, const struct class_tally *samples,
-	       int64_t now_ns)
+void thread_pools_add(struct pool **pools, const char *thread, const struct class_tally *samples,
+		      int64_t now_ns)
 {
 	char name[THREAD_NAME_BYTES] = "";
 	struct pool *pool = find(*pools, thread, name);
@@ -40,13 +40,13 @@ void pools_add(struct pool **pools, const char *thread, const struct class_tally
 	if (!pool)
 		return;
 	if (now_ns > pool->since_ns + MEMORY_NS) {
-		tallies_free(&pool->samples);
+		class_histogram_free(&pool->samples);
 		pool->since_ns = now_ns;
 	}
-	tallies_merge(&pool->samples, samples);
+	class_histogram_merge(&pool->samples, samples);
 }
 
-const struct class_tally *pools_samples(struct pool *pools, const char *thread)
+const struct class_tally *thread_pools_samples(struct pool *pools, const char *thread)
 {
 	char name[THREAD_NAME_BYTES] = "";
 	const struct pool *pool = find(pools, thread, name);
@@ -54,9 +54,9 @@ const struct class_tally *pools_samples(struct pool *pools, const char *thread)
 	return pool ? pool->samples : NULL;
 }
 
-void pools_free(struct pool **pools)
+void thread_pools_free(struct pool **pools)
 {
 	for (struct pool *pool = *pools; pool; pool = pool->hh.next)
-		tallies_free(&pool->samples);
+		class_histogram_free(&pool->samples);
 	HASH_FREE_ALL(*pools);
 }

@@ -9,9 +9,9 @@
 
 struct pool;
 
-void pools_add(struct pool **pools, const char *thread, const struct class_tally *samples,
-	       int64_t now_ns);
+void thread_pools_add(struct pool **pools, const char *thread, const struct class_tally *samples,
+		      int64_t now_ns);
 
 /* NULL if there are none. */
-const struct class_tally *pools_samples(struct pool *pools, const char *thread);
-void pools_free(struct pool **pools);
+const struct class_tally *thread_pools_samples(struct pool *pools, const char *thread);
+void thread_pools_free(struct pool **pools);

@@ -24,7 +24,7 @@ enum size {
 	LARGE,
 };
 
-struct buffers {
+struct tlab_scan {
 	const struct jvm *jvm;
 	uint64_t collections_at;
 	struct walker walker;
@@ -34,7 +34,7 @@ struct buffers {
 	uint64_t collections;	   /* that the JVM had begun when the ranges were filled */
 	size_t drains;
 	size_t count;
-	struct range ranges[MOST_RANGES];
+	struct address_range ranges[MOST_RANGES];
 	struct filling *owners[MOST_RANGES];
 	/* Of one reading */
 	struct filling *owner;
@@ -43,9 +43,9 @@ struct buffers {
 	struct class_tally *recent[256];
 };
 
-struct buffers *buffers_open(const struct jvm *jvm, uint64_t collections_at)
+struct tlab_scan *tlab_scan_open(const struct jvm *jvm, uint64_t collections_at)
 {
-	struct buffers *buffers = collections_at ? calloc(1, sizeof(*buffers)) : NULL;
+	struct tlab_scan *buffers = collections_at ? calloc(1, sizeof(*buffers)) : NULL;
 
 	if (buffers && walker_init(&buffers->walker, jvm, BUDGET_PERCENT, MOST_CREDIT_NS)) {
 		buffers->jvm = jvm;
@@ -56,14 +56,14 @@ struct buffers *buffers_open(const struct jvm *jvm, uint64_t collections_at)
 	return NULL;
 }
 
-void buffers_close(struct buffers *buffers)
+void tlab_scan_close(struct tlab_scan *buffers)
 {
 	if (buffers)
-		tallies_free(&buffers->names);
+		class_histogram_free(&buffers->names);
 	free(buffers);
 }
 
-static void offer(struct buffers *buffers, struct filling *filling, int64_t bytes)
+static void offer(struct tlab_scan *buffers, struct filling *filling, int64_t bytes)
 {
 	if (filling->collections != buffers->collections)
 		buffers->count = 0;
@@ -72,20 +72,20 @@ static void offer(struct buffers *buffers, struct filling *filling, int64_t byte
 		return;
 	buffers->owners[buffers->count] = filling;
 	buffers->ranges[buffers->count++] =
-		(struct range){ filling->cursor, filling->cursor + bytes };
+		(struct address_range){ filling->cursor, filling->cursor + bytes };
 }
 
-static void add_between(const struct buffers *buffers, struct filling *filling, int64_t bytes)
+static void add_between(const struct tlab_scan *buffers, struct filling *filling, int64_t bytes)
 {
 	if (filling->drain != buffers->drains)
 		filling->lately = filling->covered = 0;
 	filling->drain = buffers->drains;
-	tally(&filling->lately, bytes);
-	tally(&filling->current.between, bytes);
+	add_known(&filling->lately, bytes);
+	add_known(&filling->current.between, bytes);
 }
 
-void buffers_take(struct buffers *buffers, struct filling *filling,
-		  const struct jgc_alloc_event *event, const char *class, int64_t between)
+void tlab_scan_take(struct tlab_scan *buffers, struct filling *filling,
+		    const struct jgc_alloc_event *event, const char *class, int64_t between)
 {
 	int64_t bytes = plausible(event->bytes);
 
@@ -97,12 +97,14 @@ void buffers_take(struct buffers *buffers, struct filling *filling,
 	filling->cursor += known_or(between, 0);
 	filling->seen_at = plausible(event->allocated);
 	add_between(buffers, filling, between);
-	tally(&filling->inside, between);
-	tally(event->kind == JGC_NEW_BUFFER ? &filling->inside : &filling->outside, bytes);
+	add_known(&filling->inside, between);
+	add_known(event->kind == JGC_NEW_BUFFER ? &filling->inside : &filling->outside, bytes);
 	if (!known(bytes))
 		return;
-	tallies_add(&filling->current.hooked,
-		    (struct tally_key){ event->class, 0, tallies_size_class(bytes) }, class, bytes);
+	class_histogram_add(
+		&filling->current.hooked,
+		(struct tally_key){ event->class, 0, class_histogram_size_class(bytes) }, class,
+		bytes);
 	if (event->kind == JGC_NEW_BUFFER) {
 		filling->cursor = event->object + bytes;
 		filling->end = event->object + plausible(event->buffer_bytes);
@@ -110,7 +112,7 @@ void buffers_take(struct buffers *buffers, struct filling *filling,
 	}
 }
 
-static int64_t collections_now(const struct buffers *buffers)
+static int64_t collections_now(const struct tlab_scan *buffers)
 {
 	return process_number(&buffers->jvm->process, buffers->collections_at, 4);
 }
@@ -122,7 +124,7 @@ static bool keeps_to_buffers(const struct filling *filling, const struct tlab *t
 		       : !tlab->slow_allocations;
 }
 
-int64_t buffers_poll(struct buffers *buffers, struct filling *filling, uint64_t thread)
+int64_t tlab_scan_poll(struct tlab_scan *buffers, struct filling *filling, uint64_t thread)
 {
 	uint64_t collections = collections_now(buffers);
 	struct tlab tlab;
@@ -157,9 +159,9 @@ int64_t buffers_poll(struct buffers *buffers, struct filling *filling, uint64_t 
 	return fresh;
 }
 
-static void enter(void *context, const struct range *range, int64_t bytes)
+static void enter(void *context, const struct address_range *range, int64_t bytes)
 {
-	struct buffers *buffers = context;
+	struct tlab_scan *buffers = context;
 
 	buffers->owner = buffers->owners[range - buffers->ranges];
 	buffers->owner->covered += bytes;
@@ -167,15 +169,15 @@ static void enter(void *context, const struct range *range, int64_t bytes)
 
 static void visit(void *context, uint64_t address, const struct object *object, bool follows)
 {
-	struct buffers *buffers = context;
+	struct tlab_scan *buffers = context;
 	struct tally_key key = { object->class, (intptr_t)buffers->owner,
-				 tallies_size_class(object->size) };
+				 class_histogram_size_class(object->size) };
 	struct class_tally **sum =
 		&buffers->recent[(key.class + key.size) / WORD % COUNT(buffers->recent)];
 
 	(void)address, (void)follows;
 	if (!*sum || memcmp(&(*sum)->key, &key, sizeof(key)) != 0)
-		*sum = tallies_add(&buffers->seen, key, "", 0);
+		*sum = class_histogram_add(&buffers->seen, key, "", 0);
 	if (*sum)
 		(*sum)->bytes += object->size;
 }
@@ -186,17 +188,17 @@ static void pass_by(void *context, uint64_t address, const struct object *object
 }
 
 /* A window starts mid-object, and is searched for a known class. A buffer's start gives those. */
-static void learn_classes(struct buffers *buffers)
+static void learn_classes(struct tlab_scan *buffers)
 {
 	const struct jvm *jvm = buffers->jvm;
-	struct range lesson = buffers->ranges[buffers->walks % buffers->count];
+	struct address_range lesson = buffers->ranges[buffers->walks % buffers->count];
 	int64_t unloaded = process_number(
-		&jvm->process, counters_address(&jvm->counters, "java.cls.unloadedClasses"), WORD);
+		&jvm->process, perfdata_address(&jvm->counters, "java.cls.unloadedClasses"), WORD);
 
 	if (known(unloaded) ? unloaded != buffers->unloaded
 			    : buffers->walks > LESSON_EVERY * LESSON_EVERY) {
 		objects_forget(&buffers->walker.objects);
-		tallies_free(&buffers->names);
+		class_histogram_free(&buffers->names);
 		buffers->unloaded = unloaded;
 		buffers->walks = 0;
 	}
@@ -205,33 +207,33 @@ static void learn_classes(struct buffers *buffers)
 		walker_walk(&buffers->walker, &lesson, 1, (struct visitor){ pass_by });
 }
 
-static bool is_current(const struct buffers *buffers)
+static bool is_current(const struct tlab_scan *buffers)
 {
 	return collections_now(buffers) == (int64_t)buffers->collections;
 }
 
 /* What was read of a thread stands for all that it allocated since the last drain. */
-static void keep_reading(struct buffers *buffers)
+static void keep_reading(struct tlab_scan *buffers)
 {
 	for (const struct class_tally *sum = buffers->seen; sum; sum = sum->hh.next) {
 		struct filling *owner = (struct filling *)sum->key.kind;
 		const struct class_tally *class =
-			tallies_find(&buffers->names, buffers->jvm, 0, sum->key.class);
+			class_histogram_find(&buffers->names, buffers->jvm, 0, sum->key.class);
 
-		tallies_add(&owner->current.found,
-			    (struct tally_key){ sum->key.class, 0, sum->key.size },
-			    class ? class->name : "",
-			    llround((double)sum->bytes * (double)owner->lately /
-				    (double)owner->covered));
+		class_histogram_add(&owner->current.found,
+				    (struct tally_key){ sum->key.class, 0, sum->key.size },
+				    class ? class->name : "",
+				    llround((double)sum->bytes * (double)owner->lately /
+					    (double)owner->covered));
 	}
 	for (struct filling **owner = buffers->owners; owner < buffers->owners + buffers->count;
 	     owner++) {
-		tally(&(*owner)->current.searched, (*owner)->covered ? (*owner)->lately : 0);
+		add_known(&(*owner)->current.searched, (*owner)->covered ? (*owner)->lately : 0);
 		(*owner)->covered = 0;
 	}
 }
 
-void buffers_read(struct buffers *buffers)
+void tlab_scan_read(struct tlab_scan *buffers)
 {
 	if (buffers->count && is_current(buffers)) {
 		learn_classes(buffers);
@@ -241,7 +243,7 @@ void buffers_read(struct buffers *buffers)
 			    (struct visitor){ visit, buffers, enter });
 		if (is_current(buffers))
 			keep_reading(buffers);
-		tallies_free(&buffers->seen);
+		class_histogram_free(&buffers->seen);
 	}
 	buffers->drains++;
 	buffers->count = 0;
@@ -268,14 +270,14 @@ static void spread(struct class_tally **classes, const struct class_tally *table
 
 	for (; table; table = table->hh.next)
 		if (size_of(table) == size && table->bytes)
-			tallies_add(classes, table->key, table->name,
-				    llround(bytes * (double)table->bytes / weights));
+			class_histogram_add(classes, table->key, table->name,
+					    llround(bytes * (double)table->bytes / weights));
 }
 
 static void makeup_free(struct makeup *makeup)
 {
-	tallies_free(&makeup->hooked);
-	tallies_free(&makeup->found);
+	class_histogram_free(&makeup->hooked);
+	class_histogram_free(&makeup->found);
 	*makeup = (struct makeup){ 0 };
 }
 
@@ -286,7 +288,8 @@ int64_t filling_settle(struct filling *filling, int64_t bytes, bool has_samples,
 
 	/* While the probes are out, the thread is taken to go on as before. */
 	if (filling->current.found ||
-	    2 * (tallies_bytes(filling->current.hooked) + filling->current.between) > bytes) {
+	    2 * (class_histogram_bytes(filling->current.hooked) + filling->current.between) >
+		    bytes) {
 		makeup_free(makeup);
 		*makeup = filling->current;
 		filling->current = (struct makeup){ 0 };
@@ -307,14 +310,14 @@ int64_t filling_settle(struct filling *filling, int64_t bytes, bool has_samples,
 			       ? fmin(bytes_of(makeup->found, SMALL) / (double)makeup->searched, 1)
 			       : 1;
 
-	tallies_merge(&weights, makeup->hooked);
+	class_histogram_merge(&weights, makeup->hooked);
 	spread(&weights, makeup->found, SMALL, between * small);
 	spread(&weights, large, LARGE, between * (1 - small));
 
-	int64_t settled = tallies_bytes(weights) ? llround(trusted * (double)bytes) : 0;
+	int64_t settled = class_histogram_bytes(weights) ? llround(trusted * (double)bytes) : 0;
 
-	tallies_spread(classes, weights, settled);
-	tallies_free(&weights);
+	class_histogram_spread(classes, weights, settled);
+	class_histogram_free(&weights);
 	return bytes - settled;
 }
 

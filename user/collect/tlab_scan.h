@@ -8,7 +8,7 @@
 #include "bpf/alloc.h"
 #include "user/collect/class_histogram.h"
 
-struct buffers;
+struct tlab_scan;
 
 /* What is known of a thread's allocation over some time. */
 struct makeup {
@@ -34,21 +34,21 @@ struct filling {
 };
 
 /* `collections_at` is where the events' count is from. NULL without that, or without memory. */
-struct buffers *buffers_open(const struct jvm *jvm, uint64_t collections_at);
-void buffers_close(struct buffers *buffers);
+struct tlab_scan *tlab_scan_open(const struct jvm *jvm, uint64_t collections_at);
+void tlab_scan_close(struct tlab_scan *buffers);
 
 /* `between`: what the thread allocated since its last event; UNKNOWN if events are missing. */
-void buffers_take(struct buffers *buffers, struct filling *filling,
-		  const struct jgc_alloc_event *event, const char *class, int64_t between);
+void tlab_scan_take(struct tlab_scan *buffers, struct filling *filling,
+		    const struct jgc_alloc_event *event, const char *class, int64_t between);
 
 /*
  * Looks for a thread's buffer in its JavaThread, while no events tell where it is. Returns the
  * bytes that it has allocated since it was last read, or 0 if it cannot be polled.
  */
-int64_t buffers_poll(struct buffers *buffers, struct filling *filling, uint64_t thread);
+int64_t tlab_scan_poll(struct tlab_scan *buffers, struct filling *filling, uint64_t thread);
 
 /* Reads what has been filled since the last call. No filling may be freed before that. */
-void buffers_read(struct buffers *buffers);
+void tlab_scan_read(struct tlab_scan *buffers);
 
 /*
  * Adds a thread's bytes to their classes and sizes, and begins anew. Returns the bytes that the

@@ -38,7 +38,7 @@ static bool is_named(const char *name, const char *prefix)
 	return true;
 }
 
-const struct pause_operation *operations_find(const char *name)
+const struct pause_operation *vm_operations_find(const char *name)
 {
 	for (size_t i = 0; i < COUNT(operations); i++)
 		if (is_named(name, operations[i].prefix))

@@ -12,4 +12,4 @@ struct pause_operation {
 };
 
 /* NULL for any other operation. */
-const struct pause_operation *operations_find(const char *name);
+const struct pause_operation *vm_operations_find(const char *name);

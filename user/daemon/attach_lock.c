@@ -3,7 +3,7 @@
 
 #include "user/util/system.h"
 
-int64_t gate_enter(struct gate *gate)
+int64_t attach_lock_enter(struct attach_lock *gate)
 {
 	pthread_mutex_lock(&gate->lock);
 	while (!gate->is_closed && clock_ns(CLOCK_MONOTONIC) < gate->busy_until_ns) {
@@ -19,7 +19,7 @@ int64_t gate_enter(struct gate *gate)
 	return ticket;
 }
 
-void gate_leave(struct gate *gate, int64_t ticket)
+void attach_lock_leave(struct attach_lock *gate, int64_t ticket)
 {
 	pthread_mutex_lock(&gate->lock);
 	if (ticket == gate->tickets) {
@@ -29,7 +29,7 @@ void gate_leave(struct gate *gate, int64_t ticket)
 	pthread_mutex_unlock(&gate->lock);
 }
 
-void gate_close(struct gate *gate)
+void attach_lock_close(struct attach_lock *gate)
 {
 	pthread_mutex_lock(&gate->lock);
 	gate->is_closed = true;

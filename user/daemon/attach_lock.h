@@ -14,7 +14,7 @@
 #define GATE_PATIENCE_NS (250 * MILLISECOND)
 
 /* Start it zeroed. */
-struct gate {
+struct attach_lock {
 	pthread_mutex_t lock;
 	pthread_cond_t changed;
 	int64_t tickets;
@@ -23,6 +23,6 @@ struct gate {
 };
 
 /* Returns the ticket to leave with, or 0 once the gate is closed. */
-int64_t gate_enter(struct gate *gate);
-void gate_leave(struct gate *gate, int64_t ticket);
-void gate_close(struct gate *gate);
+int64_t attach_lock_enter(struct attach_lock *gate);
+void attach_lock_leave(struct attach_lock *gate, int64_t ticket);
+void attach_lock_close(struct attach_lock *gate);

@@ -101,7 +101,7 @@ int daemon_scan(struct daemon *daemon, struct fault *fault)
 		malloc_trim(0);
 	daemon->has_freed_memory = false;
 	registry_expire(&daemon->registry, now_ns);
-	return host_scan(&daemon->host, offer, daemon, fault);
+	return jvm_discovery_scan(&daemon->host, offer, daemon, fault);
 }
 
 bool daemon_finish(struct daemon *daemon, int64_t deadline_ns)
@@ -113,14 +113,14 @@ bool daemon_finish(struct daemon *daemon, int64_t deadline_ns)
 	/* A dry run's threads end by themselves, with their answers. */
 	if (!daemon->dry_run) {
 		eventfd_write(daemon->stop, 1);
-		gate_close(&daemon->gate);
+		attach_lock_close(&daemon->gate);
 	}
 	HASH_ITER(hh, daemon->watchers, watcher, next) {
 		if (!watcher->has_thread ||
 		    !pthread_clockjoin_np(watcher->thread, NULL, CLOCK_MONOTONIC, &deadline))
 			discard(daemon, watcher);
 	}
-	host_free(&daemon->host);
+	jvm_discovery_free(&daemon->host);
 	if (!daemon->watchers)
 		registry_free(&daemon->registry);
 	return !daemon->watchers;

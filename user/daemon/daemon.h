@@ -33,7 +33,7 @@ struct daemon {
 	int64_t own_descriptors;
 
 	struct registry registry;
-	struct gate gate;
+	struct attach_lock gate;
 	_Atomic int64_t clients; /* of HTTP */
 	_Atomic int64_t attaching;
 	_Atomic int64_t watched;
@@ -43,7 +43,7 @@ struct daemon {
 	_Atomic int64_t recording_errors;
 
 	/* The scanning thread's own */
-	struct host host;
+	struct jvm_discovery host;
 	struct watcher *watchers;
 	bool has_freed_memory; /* which the next scan returns to the kernel */
 	int64_t threads;

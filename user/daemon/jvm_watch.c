@@ -12,14 +12,14 @@
 
 #define RETRY_NS (10 * SECOND)
 
-static void complain(struct watch *watch, const struct fault *fault)
+static void complain(struct jvm_watch *watch, const struct fault *fault)
 {
 	watch->daemon->recording_errors++;
 	daemon_log(&watch->daemon->log, TONE_WARNING, "pid %d is not recorded: %s",
 		   (int)watch->analysis.jvm.pid, fault->text);
 }
 
-static void stop_recording(struct watch *watch)
+static void stop_recording(struct jvm_watch *watch)
 {
 	struct fault fault;
 
@@ -28,7 +28,8 @@ static void stop_recording(struct watch *watch)
 	watch->recorder = NULL;
 }
 
-static int start_recording(struct watch *watch, const struct observation *jvm, struct fault *fault)
+static int start_recording(struct jvm_watch *watch, const struct observation *jvm,
+			   struct fault *fault)
 {
 	struct daemon *daemon = watch->daemon;
 	struct recorder_plan plan = daemon->plan;
@@ -55,7 +56,7 @@ static int start_recording(struct watch *watch, const struct observation *jvm, s
 }
 
 /* A disk that was full may have room again. What was written before stays as an ended history. */
-static void resume_recording(struct watch *watch, struct source *source)
+static void resume_recording(struct jvm_watch *watch, struct source *source)
 {
 	struct observation jvm = jvm_stamp(live_jvm(source), OBSERVED_JVM);
 	struct fault fault;
@@ -68,7 +69,7 @@ static void resume_recording(struct watch *watch, struct source *source)
 	daemon_log(&watch->daemon->log, TONE_PLAIN, "pid %d is recorded again", (int)jvm.jvm.pid);
 }
 
-static void begin(struct watch *watch, const struct observation *observation)
+static void begin(struct jvm_watch *watch, const struct observation *observation)
 {
 	struct daemon *daemon = watch->daemon;
 	struct fault fault;
@@ -86,7 +87,7 @@ static void begin(struct watch *watch, const struct observation *observation)
 		complain(watch, &fault);
 }
 
-static void end(struct watch *watch, const struct observation *observation)
+static void end(struct jvm_watch *watch, const struct observation *observation)
 {
 	struct daemon *daemon = watch->daemon;
 
@@ -96,9 +97,9 @@ static void end(struct watch *watch, const struct observation *observation)
 		   explain_ending(&observation->end).text);
 }
 
-void watch_take(void *context, const struct observation *observation)
+void jvm_watch_take(void *context, const struct observation *observation)
 {
-	struct watch *watch = context;
+	struct jvm_watch *watch = context;
 
 	/* A source that is closed before it was started still sends an end. */
 	if (!watch->has_begun && observation->type != OBSERVED_JVM)
@@ -114,7 +115,7 @@ void watch_take(void *context, const struct observation *observation)
 		end(watch, observation);
 }
 
-static void write_history(struct watch *watch, struct source *source)
+static void write_history(struct jvm_watch *watch, struct source *source)
 {
 	struct daemon *daemon = watch->daemon;
 	struct fault fault;
@@ -128,7 +129,7 @@ static void write_history(struct watch *watch, struct source *source)
 		stop_recording(watch);
 }
 
-int watch_follow(struct watch *watch, struct source *source, struct fault *fault)
+int jvm_watch_follow(struct jvm_watch *watch, struct source *source, struct fault *fault)
 {
 	struct daemon *daemon = watch->daemon;
 	struct pollfd fds[] = { { daemon->stop, POLLIN, 0 }, { source->fd, POLLIN, 0 } };

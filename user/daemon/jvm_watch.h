@@ -6,18 +6,18 @@
 #include "user/store/history.h"
 
 /* Start it zeroed, but for `daemon`. */
-struct watch {
+struct jvm_watch {
 	struct daemon *daemon;
 	bool has_begun;
 	struct analysis analysis;
-	struct entry *entry;
+	struct registry_entry *entry;
 	struct recorder *recorder;
 	int64_t tried_ns; /* to record */
 	char history[HISTORY_NAME_BYTES];
 };
 
 /* The sink of a live source. */
-void watch_take(void *context, const struct observation *observation);
+void jvm_watch_take(void *context, const struct observation *observation);
 
 /* Until the JVM ends or the daemon stops, and then closes the source. */
-int watch_follow(struct watch *watch, struct source *source, struct fault *fault);
+int jvm_watch_follow(struct jvm_watch *watch, struct source *source, struct fault *fault);

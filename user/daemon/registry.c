@@ -8,27 +8,27 @@
 
 #include "user/util/system.h"
 
-struct entry {
-	struct entry *next;
+struct registry_entry {
+	struct registry_entry *next;
 	char identity[LABELS_BYTES];
 	_Atomic int64_t ended_ns; /* 0 while a JVM has it */
 	pthread_mutex_t lock;
 	struct application application;
 };
 
-static struct entry *find(struct registry *registry, const char *identity, int twin)
+static struct registry_entry *find(struct registry *registry, const char *identity, int twin)
 {
-	struct entry *entry = registry->entries;
+	struct registry_entry *entry = registry->entries;
 
 	while (entry && (entry->application.twin != twin || strcmp(entry->identity, identity) != 0))
 		entry = entry->next;
 	return entry;
 }
 
-struct entry *registry_claim(struct registry *registry, const struct jvm_facts *jvm)
+struct registry_entry *registry_claim(struct registry *registry, const struct jvm_identity *jvm)
 {
 	char identity[LABELS_BYTES];
-	struct entry *entry;
+	struct registry_entry *entry;
 	int twin = 1;
 
 	metrics_identity(identity, jvm);
@@ -46,11 +46,11 @@ struct entry *registry_claim(struct registry *registry, const struct jvm_facts *
 	return entry;
 }
 
-void registry_take(struct entry *entry, const struct observation *observation,
+void registry_take(struct registry_entry *entry, const struct observation *observation,
 		   const struct analysis *analysis)
 {
 	pthread_mutex_lock(&entry->lock);
-	book_take(&entry->application.book, observation, analysis);
+	metrics_state_take(&entry->application.metrics, observation, analysis);
 	pthread_mutex_unlock(&entry->lock);
 	if (observation->type == OBSERVED_END)
 		entry->ended_ns = clock_ns(CLOCK_MONOTONIC);
@@ -58,13 +58,13 @@ void registry_take(struct entry *entry, const struct observation *observation,
 
 void registry_expire(struct registry *registry, int64_t now_ns)
 {
-	struct entry *entry;
+	struct registry_entry *entry;
 	int lingering = 0;
 
 	pthread_mutex_lock(&registry->lock);
 	for (entry = registry->entries; entry; entry = entry->next)
 		lingering += entry->ended_ns != 0;
-	for (struct entry **link = &registry->entries; (entry = *link);) {
+	for (struct registry_entry **link = &registry->entries; (entry = *link);) {
 		int64_t ended_ns = entry->ended_ns;
 
 		if (ended_ns && (now_ns - ended_ns > LINGER_NS || lingering > MOST_LINGERING)) {
@@ -85,7 +85,7 @@ void registry_free(struct registry *registry)
 
 struct application *registry_snapshot(struct registry *registry, size_t *count)
 {
-	struct entry *entry;
+	struct registry_entry *entry;
 	size_t room;
 
 	pthread_mutex_lock(&registry->lock);
@@ -99,7 +99,7 @@ struct application *registry_snapshot(struct registry *registry, size_t *count)
 		copies[*count] = entry->application;
 		pthread_mutex_unlock(&entry->lock);
 		/* It may be claimed, and have had no observation yet. */
-		*count += copies[*count].book.jvm.pid > 0;
+		*count += copies[*count].metrics.jvm.pid > 0;
 	}
 	pthread_mutex_unlock(&registry->lock);
 	return copies;

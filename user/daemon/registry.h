@@ -11,19 +11,19 @@
 #define LINGER_NS (300 * SECOND)
 #define MOST_LINGERING 512
 
-struct entry;
+struct registry_entry;
 
 /* Start it zeroed. */
 struct registry {
 	pthread_mutex_t lock;
-	struct entry *entries;
+	struct registry_entry *entries;
 };
 
 /* The entry of an ended JVM that was like this one, or else a new one. NULL without memory. */
-struct entry *registry_claim(struct registry *registry, const struct jvm_facts *jvm);
+struct registry_entry *registry_claim(struct registry *registry, const struct jvm_identity *jvm);
 
 /* The entry is the caller's until it has been given the JVM's end. */
-void registry_take(struct entry *entry, const struct observation *observation,
+void registry_take(struct registry_entry *entry, const struct observation *observation,
 		   const struct analysis *analysis);
 
 void registry_expire(struct registry *registry, int64_t now_ns);

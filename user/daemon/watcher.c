@@ -72,7 +72,7 @@ static int screen(struct watcher *watcher, struct fault *fault)
 	if (!error && (error = process_stat(&process, &stat)))
 		fault_write(fault, "cannot read its state: %s", strerror(-error));
 	if (!error)
-		error = library_find(&mappings, &process, fault);
+		error = libjvm_find(&mappings, &process, fault);
 	process_close(&process);
 
 	bool is_jvm = !error || mappings.openj9 || (error == -EACCES && !strcmp(stat.name, "java"));
@@ -104,7 +104,7 @@ static int check_room(struct daemon *daemon, int64_t more_jvms, struct fault *fa
 }
 
 /* What a JVM takes depends on its collector and the route, hence the second check. */
-static int attach(struct watch *watch, pid_t pid, struct source **source, struct fault *fault)
+static int attach(struct jvm_watch *watch, pid_t pid, struct source **source, struct fault *fault)
 {
 	struct daemon *daemon = watch->daemon;
 	struct jvm *jvm = NULL;
@@ -113,8 +113,8 @@ static int attach(struct watch *watch, pid_t pid, struct source **source, struct
 	if (!error)
 		error = jvm_open(&jvm, pid, DEPTH_SYMBOLS, fault);
 	if (!error)
-		error = live_prepare(source, &daemon->request, (struct sink){ watch_take, watch },
-				     fault);
+		error = live_prepare(source, &daemon->request,
+				     (struct sink){ jvm_watch_take, watch }, fault);
 	if (!error)
 		error = live_attach(*source, jvm, fault);
 	if (error)
@@ -142,7 +142,7 @@ static int name_jvm(struct watcher *watcher, struct fault *fault)
 	return error ?: PASSED_OVER;
 }
 
-static int try_once(struct watcher *watcher, struct watch **watch, struct source **source,
+static int try_once(struct watcher *watcher, struct jvm_watch **watch, struct source **source,
 		    struct fault *fault)
 {
 	struct daemon *daemon = watcher->daemon;
@@ -159,15 +159,15 @@ static int try_once(struct watcher *watcher, struct watch **watch, struct source
 	return attach(*watch, watcher->pid, source, fault);
 }
 
-static int try_while_starting(struct watcher *watcher, struct watch **watch, struct source **source,
-			      struct fault *fault)
+static int try_while_starting(struct watcher *watcher, struct jvm_watch **watch,
+			      struct source **source, struct fault *fault)
 {
 	struct daemon *daemon = watcher->daemon;
 	struct pollfd stop = { daemon->stop, POLLIN, 0 };
 	int most_ms = daemon->dry_run || watcher->retry.failures ? 0 : STARTUP_MS;
 
 	for (int waited_ms = 0;;) {
-		int64_t ticket = gate_enter(&daemon->gate);
+		int64_t ticket = attach_lock_enter(&daemon->gate);
 
 		watcher->try_began_ns = clock_ns(CLOCK_MONOTONIC);
 
@@ -175,7 +175,7 @@ static int try_while_starting(struct watcher *watcher, struct watch **watch, str
 		int pause_ms = (int)min64(FIRST_PAUSE_MS + waited_ms / 2, MOST_PAUSE_MS);
 
 		watcher->try_began_ns = 0;
-		gate_leave(&daemon->gate, ticket);
+		attach_lock_leave(&daemon->gate, ticket);
 		if (error != -EAGAIN || waited_ms >= most_ms)
 			return error;
 		poll(&stop, 1, pause_ms);
@@ -221,7 +221,7 @@ bool watcher_is_blocked(struct watcher *watcher, int64_t now_ns)
 void *watcher_run(void *context)
 {
 	struct watcher *watcher = context;
-	struct watch *watch = NULL;
+	struct jvm_watch *watch = NULL;
 	struct source *source = NULL;
 	struct fault fault;
 	int error = try_while_starting(watcher, &watch, &source, &fault);
@@ -230,7 +230,7 @@ void *watcher_run(void *context)
 		watcher_stop_waiting(watcher);
 		/* Attaching takes far more memory than watching. */
 		malloc_trim(0);
-		error = watch_follow(watch, source, &fault);
+		error = jvm_watch_follow(watch, source, &fault);
 		/* It has become another program, which the next scan looks at. */
 		if (error && !error_is_shortage(error)) {
 			daemon_log(&watcher->daemon->log, TONE_WARNING, "%s", fault.text);

@@ -14,7 +14,7 @@
 int __gcclibcxx_demangle_callback(const char *symbol, void (*take)(const char *, size_t, void *),
 				  void *context);
 
-struct name {
+struct demangled {
 	jmp_buf when_full;
 	char text[MOST_NAME_BYTES];
 };
@@ -33,14 +33,14 @@ static int count_references(const char *symbol)
 
 static void take_piece(const char *piece, size_t length, void *context)
 {
-	struct name *name = context;
+	struct demangled *name = context;
 
 	TEXT_ADD(name->text, "%.*s", (int)length, piece);
 	if (strlen(name->text) == sizeof(name->text) - 1)
 		longjmp(name->when_full, 1);
 }
 
-static bool spell(struct name *name, const char *symbol)
+static bool spell(struct demangled *name, const char *symbol)
 {
 	if (setjmp(name->when_full))
 		return true;
@@ -49,7 +49,7 @@ static bool spell(struct name *name, const char *symbol)
 
 char *demangle(const char *symbol)
 {
-	struct name name = { .text = "" };
+	struct demangled name = { .text = "" };
 
 	if (!text_starts(symbol, "_Z") || count_references(symbol) > MOST_REFERENCES ||
 	    !spell(&name, symbol))

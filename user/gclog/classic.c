@@ -30,7 +30,7 @@ static const struct {
 
 static void clear(struct classic *classic)
 {
-	record_init(&classic->record, GC_YOUNG);
+	gc_record_init(&classic->record, GC_YOUNG);
 	classic->depth = 0;
 	classic->closed = classic->has_young = classic->has_old = false;
 	classic->details = (struct details){ 0 };
@@ -53,7 +53,7 @@ static void make_pause(struct collection *gc, const char *phase)
 /* Serial and CMS print a young collection and the full one that it led to as one record. */
 static void send_both(struct classic *classic, struct run *run)
 {
-	struct record *full = &classic->record, young = *full;
+	struct gc_record *full = &classic->record, young = *full;
 
 	young.gc.kind = GC_YOUNG;
 	young.gc.pause_ns = min64(classic->young_ns, full->gc.pause_ns);
@@ -85,7 +85,7 @@ static void send_both(struct classic *classic, struct run *run)
 
 static void send(struct classic *classic, struct run *run)
 {
-	struct record *record = &classic->record;
+	struct gc_record *record = &classic->record;
 	struct collection *gc = &record->gc;
 
 	run_suspect_jdk(run, 8);
@@ -131,7 +131,7 @@ static void push(struct classic *classic, enum section section)
 
 static const char *open_record(struct classic *classic, struct run *run, const char *at, bool full)
 {
-	struct record *record = &classic->record;
+	struct gc_record *record = &classic->record;
 	struct collection *gc = &record->gc;
 
 	if (!full && classic->depth == 1 && !strcmp(gc->phase, "Remark") && !classic->scavenge_ns &&
@@ -171,7 +171,7 @@ static void read_occupancy(struct change *change, const char *at)
 
 static const char *open_section(struct classic *classic, struct run *run, const char *at)
 {
-	struct record *record = &classic->record;
+	struct gc_record *record = &classic->record;
 
 	for (size_t i = 0; i < COUNT(names); i++) {
 		if (!take(&at, names[i].name))
@@ -204,9 +204,9 @@ static const char *open_section(struct classic *classic, struct run *run, const 
 
 static void end_cycle(const struct classic *classic, struct run *run)
 {
-	struct record cycle;
+	struct gc_record cycle;
 
-	record_init(&cycle, GC_CYCLE);
+	gc_record_init(&cycle, GC_CYCLE);
 	cycle.stamp = run_dated(run, classic->stamp);
 	run_end_cycle(run, &cycle);
 }
@@ -265,7 +265,7 @@ static const char *open_bracket(struct classic *classic, struct run *run, const 
 /* -XX:+CMSScavengeBeforeRemark */
 static void send_scavenge(struct classic *classic, struct run *run)
 {
-	struct record young = classic->record;
+	struct gc_record young = classic->record;
 	struct collection *gc = &classic->record.gc;
 
 	young.gc.kind = GC_YOUNG;
@@ -276,7 +276,7 @@ static void send_scavenge(struct classic *classic, struct run *run)
 		run_lose(run, 1);
 	classic->scavenge_ns = known_or(young.gc.pause_ns, 0);
 	classic->has_young = classic->has_old = false;
-	record_init(&classic->record, GC_PAUSE);
+	gc_record_init(&classic->record, GC_PAUSE);
 	classic->record.stamp = young.stamp;
 	TEXT_COPY(gc->cause, young.gc.cause);
 	make_pause(gc, "Remark");
@@ -284,7 +284,7 @@ static void send_scavenge(struct classic *classic, struct run *run)
 
 static void close_section(struct classic *classic, struct run *run, int64_t ns)
 {
-	struct record *record = &classic->record;
+	struct gc_record *record = &classic->record;
 	enum section section = classic->sections[--classic->depth];
 
 	if (section == SECTION_YOUNG)
@@ -396,7 +396,7 @@ static void scan(struct classic *classic, struct run *run, const char *line)
 
 static void read_g1_sizes(struct classic *classic, struct run *run, const char *line)
 {
-	struct record *record = &classic->record;
+	struct gc_record *record = &classic->record;
 	const char *const words[] = { "Eden:", "Survivors:", "Heap:", "Metaspace:" };
 	struct change *const changes[] = { &record->eden, &record->survivor, &record->heap,
 					   &record->metaspace };

@@ -18,7 +18,7 @@ enum section {
 };
 
 struct classic {
-	struct record record;
+	struct gc_record record;
 	struct details details;
 	enum section sections[CLASSIC_MAX_DEPTH];
 	int depth;

@@ -51,7 +51,7 @@ static int64_t extent(const char *line, int ahead)
 	return !ahead && from && to >= from ? plausible(to - from) : UNKNOWN;
 }
 
-static bool read_dump(struct run *run, struct dump *dump, const char *line)
+static bool read_dump(struct run *run, struct heap_description *dump, const char *line)
 {
 	if (begins(line, "eden space")) {
 		dump->eden_capacity = size_behind(line, "space");
@@ -77,7 +77,8 @@ static bool read_dump(struct run *run, struct dump *dump, const char *line)
 	return true;
 }
 
-bool details_take(struct details *details, struct run *run, struct record *record, const char *line)
+bool details_take(struct details *details, struct run *run, struct gc_record *record,
+		  const char *line)
 {
 	if (take(&line, "- age ")) {
 		read_age(&record->gc.ages, line);

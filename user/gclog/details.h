@@ -10,7 +10,7 @@ struct details {
 };
 
 /* Returns whether the line was one of them. It goes into `record`. */
-bool details_take(struct details *details, struct run *run, struct record *record,
+bool details_take(struct details *details, struct run *run, struct gc_record *record,
 		  const char *line);
 
 /* The same, for the line that ends a safepoint, which the caller must date. */

@@ -9,7 +9,7 @@
 /* Stamps are rounded, and writing the log takes time. */
 #define SAME_STOP_NS (20 * MILLISECOND)
 
-void record_init(struct record *record, enum gc_kind kind)
+void gc_record_init(struct gc_record *record, enum gc_kind kind)
 {
 	record->stamp = UNKNOWN_STAMP;
 	record->id = UNKNOWN;
@@ -19,7 +19,7 @@ void record_init(struct record *record, enum gc_kind kind)
 	for (int i = 0; i < REGION_KINDS; i++)
 		record->regions[i] = (struct regions){ UNKNOWN, UNKNOWN, UNKNOWN };
 	record->dump_before = record->dump_after =
-		(struct dump){ UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN };
+		(struct heap_description){ UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN };
 }
 
 static void fill(int64_t *value, int64_t otherwise)
@@ -44,7 +44,7 @@ static void divide_young(struct spaces *spaces, int64_t young)
 	fill(&spaces->survivor, known_excess(young, spaces->eden));
 }
 
-static enum gc_outcome outcome_of(const struct record *record, const struct jvm_facts *jvm)
+static enum gc_outcome outcome_of(const struct gc_record *record, const struct jvm_identity *jvm)
 {
 	const struct change *young = &record->young, *heap = &record->heap;
 
@@ -68,8 +68,8 @@ static enum gc_outcome outcome_of(const struct record *record, const struct jvm_
 		       : OUTCOME_NONE;
 }
 
-static int64_t survivor_capacity(const struct record *record, const struct record *last,
-				 const struct jvm_facts *jvm, const struct layout *layout)
+static int64_t survivor_capacity(const struct gc_record *record, const struct gc_record *last,
+				 const struct jvm_identity *jvm, const struct log_layout *layout)
 {
 	int64_t young = record->young.capacity;
 
@@ -93,8 +93,8 @@ static int64_t survivor_capacity(const struct record *record, const struct recor
 
 /* From JDK 13 to 21, Serial prints the sizes once for a young collection and the full one after it.
  */
-static void forget_young_sizes(struct record *record, const struct record *last,
-			       const struct jvm_facts *jvm)
+static void forget_young_sizes(struct gc_record *record, const struct gc_record *last,
+			       const struct jvm_identity *jvm)
 {
 	if (jvm->collector != COLLECTOR_SERIAL || record->gc.kind != GC_FULL ||
 	    last->gc.kind != GC_YOUNG || last->gc.outcome == OUTCOME_REFUSED ||
@@ -105,8 +105,8 @@ static void forget_young_sizes(struct record *record, const struct record *last,
 	record->gc.follows = true;
 }
 
-static void complete_generations(struct record *record, const struct record *last,
-				 const struct jvm_facts *jvm, const struct layout *layout)
+static void complete_generations(struct gc_record *record, const struct gc_record *last,
+				 const struct jvm_identity *jvm, const struct log_layout *layout)
 {
 	struct collection *gc = &record->gc;
 	struct change *young = &record->young, *old = &record->old;
@@ -165,7 +165,7 @@ static void complete_generations(struct record *record, const struct record *las
 	}
 }
 
-static int64_t regions_used(const struct record *record, enum region_kind from, bool after)
+static int64_t regions_used(const struct gc_record *record, enum region_kind from, bool after)
 {
 	int64_t sum = 0;
 
@@ -178,7 +178,7 @@ static int64_t regions_used(const struct record *record, enum region_kind from, 
 }
 
 /* A log that starts mid-run has no header. Regions are over half full on average. */
-static int64_t region_from_counts(const struct record *record)
+static int64_t region_from_counts(const struct gc_record *record)
 {
 	int64_t count = regions_used(record, EDEN_REGIONS, false), region = MB;
 
@@ -189,7 +189,7 @@ static int64_t region_from_counts(const struct record *record)
 	return region;
 }
 
-static void count_regions(struct spaces *spaces, const struct record *record, bool after,
+static void count_regions(struct spaces *spaces, const struct gc_record *record, bool after,
 			  int64_t region, int64_t committed)
 {
 	const struct regions *counts = record->regions;
@@ -204,7 +204,7 @@ static void count_regions(struct spaces *spaces, const struct record *record, bo
 }
 
 /* Where the heap's total is finer than a region, the age table tells how much of it is young. */
-static void refine_promoted(struct record *record, const struct record *last, int64_t region)
+static void refine_promoted(struct gc_record *record, const struct gc_record *last, int64_t region)
 {
 	struct collection *gc = &record->gc;
 	const struct regions *humongous = &record->regions[HUMONGOUS_REGIONS];
@@ -223,8 +223,8 @@ static void refine_promoted(struct record *record, const struct record *last, in
 	gc->grain = min64(region, grain + ages_from(&gc->ages, 1) / 16);
 }
 
-static void complete_by_regions(struct record *record, const struct record *last,
-				struct jvm_facts *jvm)
+static void complete_by_regions(struct gc_record *record, const struct gc_record *last,
+				struct jvm_identity *jvm)
 {
 	struct collection *gc = &record->gc;
 	const struct regions *old = &record->regions[OLD_REGIONS];
@@ -242,8 +242,8 @@ static void complete_by_regions(struct record *record, const struct record *last
 	refine_promoted(record, last, jvm->region);
 }
 
-static void complete_by_sizes(struct record *record, const struct jvm_facts *jvm,
-			      struct layout *layout)
+static void complete_by_sizes(struct gc_record *record, const struct jvm_identity *jvm,
+			      struct log_layout *layout)
 {
 	struct collection *gc = &record->gc;
 	int64_t sizes = gc->before.eden | gc->before.survivor | gc->after.survivor |
@@ -271,7 +271,7 @@ static void complete_by_sizes(struct record *record, const struct jvm_facts *jvm
  * such as `grep Pause` drops. The heap's totals then show a pause that freed nothing in a full
  * heap.
  */
-static bool may_hide_failure(const struct record *record, const struct jvm_facts *jvm)
+static bool may_hide_failure(const struct gc_record *record, const struct jvm_identity *jvm)
 {
 	const struct change *heap = &record->heap;
 
@@ -280,8 +280,8 @@ static bool may_hide_failure(const struct record *record, const struct jvm_facts
 	       heap->after >= heap->capacity / 10 * 9;
 }
 
-static void complete_g1(struct record *record, const struct record *last, struct jvm_facts *jvm,
-			struct layout *layout)
+static void complete_g1(struct gc_record *record, const struct gc_record *last,
+			struct jvm_identity *jvm, struct log_layout *layout)
 {
 	struct collection *gc = &record->gc;
 
@@ -309,7 +309,7 @@ static void complete_g1(struct record *record, const struct record *last, struct
 }
 
 /* No log says so. The signs are that nothing was allocated, and that no time passed. */
-static bool is_in_same_stop(const struct record *record, const struct record *last)
+static bool is_in_same_stop(const struct gc_record *record, const struct gc_record *last)
 {
 	const char *cause = record->gc.cause;
 
@@ -326,8 +326,8 @@ static struct spaces printed(int64_t eden, int64_t survivor, int64_t metaspace, 
 	return (struct spaces){ eden, survivor, UNKNOWN, metaspace, UNKNOWN, UNKNOWN, heap };
 }
 
-void record_complete(struct record *record, const struct record *last, struct jvm_facts *jvm,
-		     struct layout *layout)
+void gc_record_complete(struct gc_record *record, const struct gc_record *last,
+			struct jvm_identity *jvm, struct log_layout *layout)
 {
 	struct collection *gc = &record->gc;
 	const struct change *eden = &record->eden, *survivor = &record->survivor;

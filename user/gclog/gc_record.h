@@ -22,7 +22,7 @@ enum region_kind {
 };
 
 /* From the description of the heap that some logs print around each collection. */
-struct dump {
+struct heap_description {
 	int64_t heap; /* G1 */
 	int64_t eden;
 	int64_t survivor;
@@ -31,25 +31,25 @@ struct dump {
 	int64_t old_capacity;
 };
 
-struct record {
+struct gc_record {
 	struct stamp stamp;
 	int64_t id;
 	struct collection gc; /* all but its sizes */
 	struct change heap, young, eden, survivor, old, metaspace;
 	struct regions regions[REGION_KINDS];
-	struct dump dump_before, dump_after;
+	struct heap_description dump_before, dump_after;
 };
 
 /* What a log has told of its JVM beyond jvm_facts. */
-struct layout {
+struct log_layout {
 	int64_t old_max;
 	int64_t survivor_ratio;
 	int64_t region_bound; /* G1: all young sizes so far were multiples of it */
 	bool has_failure_lines;
 };
 
-void record_init(struct record *record, enum gc_kind kind);
+void gc_record_init(struct gc_record *record, enum gc_kind kind);
 
 /* Works out record->gc. `last` is the young or full collection before it, or an empty record. */
-void record_complete(struct record *record, const struct record *last, struct jvm_facts *jvm,
-		     struct layout *layout);
+void gc_record_complete(struct gc_record *record, const struct gc_record *last,
+			struct jvm_identity *jvm, struct log_layout *layout);

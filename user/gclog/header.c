@@ -118,7 +118,7 @@ static void read_flags(struct run *run, const char *line)
 }
 
 /* "1.8.0_121-b13)", or "17.0.15+6-Debian" */
-static void read_version(struct jvm_facts *jvm, const char *version)
+static void read_version(struct jvm_identity *jvm, const char *version)
 {
 	size_t length = strspn(version, "0123456789._");
 
@@ -166,7 +166,7 @@ bool header_take(struct run *run, const char *line)
 
 void header_conclude(struct run *run)
 {
-	struct jvm_facts *jvm = &run->jvm;
+	struct jvm_identity *jvm = &run->jvm;
 
 	if (!known(jvm->adaptive) && collector_is_modelled(jvm->collector))
 		TEXT_COPY(jvm->remark, "the log lists no flags, so HotSpot's defaults are assumed");

@@ -9,7 +9,7 @@
 
 static void forget_last(struct run *run)
 {
-	record_init(&run->last, GC_KINDS);
+	gc_record_init(&run->last, GC_KINDS);
 }
 
 void run_init(struct run *run, struct sink sink)
@@ -25,7 +25,7 @@ void run_init(struct run *run, struct sink sink)
 		.origin_ns = UNKNOWN,
 		.cycle = UNKNOWN_STAMP,
 	};
-	jvm_facts_init(&run->jvm);
+	jvm_identity_init(&run->jvm);
 	run->jvm.origin = ORIGIN_LOG;
 	forget_last(run);
 }
@@ -136,7 +136,7 @@ static void settle_facts(struct run *run)
 	header_conclude(run);
 }
 
-static bool is_first(const struct run *run, const struct record *record)
+static bool is_first(const struct run *run, const struct gc_record *record)
 {
 	if (run->lost || run->rotated)
 		return false;
@@ -148,7 +148,7 @@ static bool is_first(const struct run *run, const struct record *record)
 }
 
 /* Without a header, only the clock shows that the JVM was started again. */
-static void notice_restart(struct run *run, const struct record *record)
+static void notice_restart(struct run *run, const struct gc_record *record)
 {
 	if (!known(record->stamp.uptime_ns) ||
 	    record->stamp.uptime_ns >= run->stopped.uptime_ns - CLOCK_SLACK_NS)
@@ -162,7 +162,7 @@ static void notice_restart(struct run *run, const struct record *record)
 	run->likely_jdk = jdk;
 }
 
-void run_collection(struct run *run, struct record *record)
+void run_collection(struct run *run, struct gc_record *record)
 {
 	struct collection *gc = &record->gc;
 
@@ -183,11 +183,11 @@ void run_collection(struct run *run, struct record *record)
 	run->shows_failures |= known(record->young.after) ||
 			       (!known(record->id) && run->jvm.collector == COLLECTOR_PARALLEL);
 	settle_facts(run);
-	record_complete(record, &run->last, &run->jvm, &run->layout);
+	gc_record_complete(record, &run->last, &run->jvm, &run->layout);
 	catch_up(run, record->stamp);
 	send(run, record->stamp, &(struct observation){ OBSERVED_GC, .gc = *gc });
 	run->latest = stamp_plus(record->stamp, known_or(gc->pause_ns, 0));
-	tally(&run->paused_ns, gc->pause_ns);
+	add_known(&run->paused_ns, gc->pause_ns);
 	if (gc->kind <= GC_FULL)
 		run->last = *record;
 	if (gc->kind == GC_FULL && run->jvm.collector == COLLECTOR_CMS)
@@ -200,7 +200,7 @@ void run_begin_cycle(struct run *run, struct stamp stamp)
 	run->cycle = stamp;
 }
 
-void run_end_cycle(struct run *run, struct record *record)
+void run_end_cycle(struct run *run, struct gc_record *record)
 {
 	if (run->in_cycle)
 		record->gc.duration_ns =
@@ -248,7 +248,7 @@ void run_stall(struct run *run, struct stamp end, int64_t stalled_ns)
 void run_lose(struct run *run, int64_t collections)
 {
 	run_begin(run);
-	tally(&run->lost, collections);
+	add_known(&run->lost, collections);
 	forget_last(run);
 }
 

@@ -16,11 +16,11 @@ struct run {
 	bool announced;
 	bool has_header;
 	bool rotated; /* the header that comes next is a repeat */
-	struct jvm_facts jvm;
+	struct jvm_identity jvm;
 	int64_t likely_jdk;
-	struct layout layout;
-	struct record last;   /* young, mixed or full */
-	struct stamp stopped; /* the start of the last pause */
+	struct log_layout layout;
+	struct gc_record last; /* young, mixed or full */
+	struct stamp stopped;  /* the start of the last pause */
 	struct stamp latest;
 	int64_t origin_ns;  /* the date from which uptime counts, in a log that prints none */
 	struct stamp cycle; /* the start of the concurrent cycle */
@@ -49,9 +49,9 @@ struct stamp run_dated(const struct run *run, struct stamp stamp);
 /* Sends the observations that wait, for when the next line may be long in coming. */
 void run_release(struct run *run);
 /* Completes a collection and sends it. */
-void run_collection(struct run *run, struct record *record);
+void run_collection(struct run *run, struct gc_record *record);
 void run_begin_cycle(struct run *run, struct stamp stamp);
-void run_end_cycle(struct run *run, struct record *record);
+void run_end_cycle(struct run *run, struct gc_record *record);
 void run_safepoint(struct run *run, struct stamp end, int64_t reach_ns, int64_t stopped_ns);
 void run_stall(struct run *run, struct stamp end, int64_t stalled_ns);
 void run_lose(struct run *run, int64_t collections);

@@ -8,7 +8,7 @@
 /* The JVM itself skips a number now and then, for a collection that it calls off. */
 #define MISSING_IDS 8
 
-#define IN_RECORD(member) offsetof(struct record, member)
+#define IN_RECORD(member) offsetof(struct gc_record, member)
 
 static const struct {
 	const char *name;
@@ -37,7 +37,7 @@ static struct stamp stamp_of(const struct run *run, struct decorated line)
 
 static void clear(struct unified *unified)
 {
-	record_init(&unified->pause, GC_YOUNG);
+	gc_record_init(&unified->pause, GC_YOUNG);
 	unified->details = (struct details){ 0 };
 	unified->open = unified->nested = unified->holding = false;
 }
@@ -45,7 +45,7 @@ static void clear(struct unified *unified)
 void unified_init(struct unified *unified)
 {
 	clear(unified);
-	record_init(&unified->cycle, GC_CYCLE);
+	gc_record_init(&unified->cycle, GC_CYCLE);
 	unified->newest_id = UNKNOWN;
 	unified->trigger[0] = '\0';
 	unified->has_starts = unified->has_thresholds = false;
@@ -55,7 +55,7 @@ static void end_shenandoah_cycle(struct unified *unified, struct run *run)
 {
 	if (known(unified->cycle.id)) {
 		run_end_cycle(run, &unified->cycle);
-		record_init(&unified->cycle, GC_CYCLE);
+		gc_record_init(&unified->cycle, GC_CYCLE);
 	}
 }
 
@@ -121,7 +121,7 @@ static void read_title(struct title *title, struct run *run, const char *at)
 	title->ns = take_duration(&at);
 }
 
-static void entitle(struct record *record, const struct title *title, int64_t id,
+static void entitle(struct gc_record *record, const struct title *title, int64_t id,
 		    struct stamp start)
 {
 	record->id = id;
@@ -147,7 +147,7 @@ static void entitle(struct record *record, const struct title *title, int64_t id
  */
 static bool was_refused(const struct unified *unified, const struct run *run)
 {
-	const struct record *young = &unified->pause;
+	const struct gc_record *young = &unified->pause;
 
 	return unified->full.heap.before == young->heap.before &&
 	       (run->jvm.collector == COLLECTOR_CMS || unified->has_thresholds ||
@@ -157,7 +157,7 @@ static bool was_refused(const struct unified *unified, const struct run *run)
 /* Until JDK 12, the young pause's figures cover the full collection that ran inside it. */
 static void send_both(struct unified *unified, struct run *run)
 {
-	struct record *young = &unified->pause, *full = &unified->full;
+	struct gc_record *young = &unified->pause, *full = &unified->full;
 	int64_t between = full->heap.before;
 
 	young->gc.pause_ns = known_excess(young->gc.pause_ns, full->gc.pause_ns);
@@ -199,7 +199,7 @@ static void start_pause(struct unified *unified, struct run *run, const struct t
 	unified->has_starts = true;
 	if (unified->open && title->kind == GC_FULL && unified->pause.gc.kind == GC_YOUNG &&
 	    id > unified->pause.id && may_nest(run) && !unified->nested) {
-		record_init(&unified->full, GC_FULL);
+		gc_record_init(&unified->full, GC_FULL);
 		unified->full.stamp = stamp;
 		unified->nested = true;
 		return;
@@ -241,7 +241,7 @@ static void end_pause(struct unified *unified, struct run *run, const struct tit
 	if (title->kind == GC_FULL && !unified->holding &&
 	    (unified->nested || (skipped && !unified->has_starts && may_nest(run)))) {
 		if (!unified->nested)
-			record_init(&unified->full, GC_FULL);
+			gc_record_init(&unified->full, GC_FULL);
 		entitle(&unified->full, title, id, start);
 		unified->full.gc.concurrent_mode_failure = cuts_cycle;
 		unified->nested = unified->holding = true;
@@ -296,7 +296,7 @@ static void read_pause(struct unified *unified, struct run *run, struct decorate
 static void read_zgc_cycle(struct run *run, struct decorated line, int64_t id)
 {
 	struct title title;
-	struct record cycle;
+	struct gc_record cycle;
 
 	read_title(&title, run, line.message);
 	run->jvm.collector = COLLECTOR_ZGC;
@@ -304,7 +304,7 @@ static void read_zgc_cycle(struct run *run, struct decorated line, int64_t id)
 		run_begin_cycle(run, stamp_of(run, line));
 	if (!known(title.heap.after))
 		return;
-	record_init(&cycle, GC_CYCLE);
+	gc_record_init(&cycle, GC_CYCLE);
 	cycle.id = id;
 	cycle.stamp = stamp_of(run, line);
 	cycle.heap = title.heap;
@@ -317,7 +317,7 @@ static void read_zgc_cycle(struct run *run, struct decorated line, int64_t id)
 static void read_concurrent(struct unified *unified, struct run *run, struct decorated line,
 			    int64_t id)
 {
-	struct record *cycle = &unified->cycle;
+	struct gc_record *cycle = &unified->cycle;
 	struct title title;
 
 	if (run->jvm.collector != COLLECTOR_SHENANDOAH && !begins(line.message, "Sweep"))
@@ -337,11 +337,11 @@ static void read_concurrent(struct unified *unified, struct run *run, struct dec
 	if (run->jvm.collector != COLLECTOR_SHENANDOAH) {
 		if (run->in_cycle && !unified->nested)
 			run_end_cycle(run, cycle);
-		record_init(cycle, GC_CYCLE);
+		gc_record_init(cycle, GC_CYCLE);
 	}
 }
 
-static bool read_sizes(struct record *record, struct run *run, const char *at)
+static bool read_sizes(struct gc_record *record, struct run *run, const char *at)
 {
 	for (size_t i = 0; i < COUNT(generations); i++) {
 		if (!take(&at, generations[i].name))

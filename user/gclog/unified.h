@@ -6,9 +6,9 @@
 #include "user/gclog/details.h"
 
 struct unified {
-	struct record pause; /* gathers the lines that come before a pause's last */
-	struct record full;  /* began inside a young pause, and waits for its end */
-	struct record cycle; /* Shenandoah's, which has no last line of its own */
+	struct gc_record pause; /* gathers the lines that come before a pause's last */
+	struct gc_record full;	/* began inside a young pause, and waits for its end */
+	struct gc_record cycle; /* Shenandoah's, which has no last line of its own */
 	struct details details;
 	bool open;    /* `pause` has had its first line */
 	bool nested;  /* so has `full` */

@@ -10,7 +10,7 @@
 #define FIRST_OLD_MASK 8
 #define EDEN_TAG 2
 
-static bool prepare(struct regions *regions, int64_t count)
+static bool prepare(struct g1_regions *regions, int64_t count)
 {
 	if (!regions->count && count > 0 && count <= MAX_REGIONS) {
 		/* Behind the tops is room for one reading's three columns. */
@@ -22,34 +22,34 @@ static bool prepare(struct regions *regions, int64_t count)
 	return regions->tops && regions->filled && (int64_t)regions->count == count;
 }
 
-bool regions_read(struct regions *regions, const struct jvm *jvm)
+bool g1_regions_read(struct g1_regions *regions, const struct jvm *jvm)
 {
-	const struct structs *structs = &jvm->structs;
+	const struct vmstructs *vmstructs = &jvm->vmstructs;
 	const struct process *process = &jvm->process;
-	uint64_t heap = structs_follow_static(structs, "Universe::_collectedHeap");
-	uint64_t table =
-		structs_member(structs, structs_member(structs, heap, "G1CollectedHeap::_hrm"),
-			       "G1HeapRegionManager::_regions|HeapRegionManager::_regions");
-	uint64_t bottom =
-		structs_follow(structs, structs_member(structs, heap, "CollectedHeap::_reserved"),
-			       "MemRegion::_start");
+	uint64_t heap = vmstructs_follow_static(vmstructs, "Universe::_collectedHeap");
+	uint64_t table = vmstructs_member(
+		vmstructs, vmstructs_member(vmstructs, heap, "G1CollectedHeap::_hrm"),
+		"G1HeapRegionManager::_regions|HeapRegionManager::_regions");
+	uint64_t bottom = vmstructs_follow(
+		vmstructs, vmstructs_member(vmstructs, heap, "CollectedHeap::_reserved"),
+		"MemRegion::_start");
 	int64_t type =
-		known_or(structs_find(structs, "G1HeapRegion::_type|HeapRegion::_type"),
-			 structs_find(structs, "G1OffsetTableContigSpace") + FIRST_TYPE_OFFSET);
-	int64_t old_mask =
-		known_or(structs_find(structs, "G1HeapRegionType::OldMask|HeapRegionType::OldMask"),
-			 FIRST_OLD_MASK);
+		known_or(vmstructs_find(vmstructs, "G1HeapRegion::_type|HeapRegion::_type"),
+			 vmstructs_find(vmstructs, "G1OffsetTableContigSpace") + FIRST_TYPE_OFFSET);
+	int64_t old_mask = known_or(
+		vmstructs_find(vmstructs, "G1HeapRegionType::OldMask|HeapRegionType::OldMask"),
+		FIRST_OLD_MASK);
 
 	regions->bottom = bottom;
 	if (!prepare(regions,
-		     plausible(structs_follow(structs, table, "G1HeapRegionTable::_length"))))
+		     plausible(vmstructs_follow(vmstructs, table, "G1HeapRegionTable::_length"))))
 		return false;
 
 	size_t count = regions->count;
 	uint64_t *objects = regions->tops + count;
 	uint64_t *types = objects + count;
 
-	if (!process_read(process, structs_follow(structs, table, "G1HeapRegionTable::_base"),
+	if (!process_read(process, vmstructs_follow(vmstructs, table, "G1HeapRegionTable::_base"),
 			  objects, count * WORD))
 		return false;
 	process_gather(process, objects, type, 4, types, count);
@@ -57,14 +57,14 @@ bool regions_read(struct regions *regions, const struct jvm *jvm)
 		if (regions->of_eden ? types[i] != EDEN_TAG : !(types[i] & old_mask))
 			objects[i] = 0;
 	process_gather(process, objects,
-		       structs_find(structs,
-				    "G1HeapRegion::_top|HeapRegion::_top|G1ContiguousSpace::_top|"
-				    "G1OffsetTableContigSpace::_top"),
+		       vmstructs_find(vmstructs,
+				      "G1HeapRegion::_top|HeapRegion::_top|G1ContiguousSpace::_top|"
+				      "G1OffsetTableContigSpace::_top"),
 		       WORD, regions->latest, count);
 	return true;
 }
 
-void regions_accept(struct regions *regions, const struct jvm *jvm)
+void g1_regions_accept(struct g1_regions *regions, const struct jvm *jvm)
 {
 	uint64_t bottom = regions->bottom;
 
@@ -77,15 +77,16 @@ void regions_accept(struct regions *regions, const struct jvm *jvm)
 					 : bottom;
 
 		if (top > start && top <= bottom + jvm->facts.region)
-			regions->filled[regions->filled_count++] = (struct range){ start, top };
+			regions->filled[regions->filled_count++] =
+				(struct address_range){ start, top };
 		regions->tops[i] = top;
 	}
 }
 
-bool regions_hold_filled(const struct regions *regions, const struct jvm *jvm)
+bool g1_regions_hold_filled(const struct g1_regions *regions, const struct jvm *jvm)
 {
 	for (size_t i = 0; i < regions->filled_count; i++) {
-		const struct range *range = &regions->filled[i];
+		const struct address_range *range = &regions->filled[i];
 		size_t index = (range->start - regions->bottom) / jvm->facts.region;
 
 		if (index >= regions->count || regions->latest[index] < range->end)
@@ -94,13 +95,13 @@ bool regions_hold_filled(const struct regions *regions, const struct jvm *jvm)
 	return true;
 }
 
-void regions_forget(struct regions *regions)
+void g1_regions_forget(struct g1_regions *regions)
 {
 	for (size_t i = 0; regions->tops && i < regions->count; i++)
 		regions->tops[i] = 0;
 }
 
-void regions_free(struct regions *regions)
+void g1_regions_free(struct g1_regions *regions)
 {
 	free(regions->tops);
 	free(regions->filled);

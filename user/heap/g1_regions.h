@@ -5,25 +5,25 @@
 #include "user/heap/walk.h"
 
 /* Start it zeroed, but for the first. */
-struct regions {
+struct g1_regions {
 	bool of_eden; /* else of old */
 	size_t count;
 	uint64_t bottom;  /* of the first */
 	uint64_t *tops;	  /* as accepted; 0 for a region of another type */
 	uint64_t *latest; /* the same, as last read */
-	struct range *filled;
+	struct address_range *filled;
 	size_t filled_count;
 };
 
 /* Reads where each region's top is now. For old, it only holds if no pause ran meanwhile. */
-bool regions_read(struct regions *regions, const struct jvm *jvm);
+bool g1_regions_read(struct g1_regions *regions, const struct jvm *jvm);
 
 /* Sets `filled` to what the latest reading adds to the one that was accepted before it. */
-void regions_accept(struct regions *regions, const struct jvm *jvm);
+void g1_regions_accept(struct g1_regions *regions, const struct jvm *jvm);
 
 /* Whether, by the latest reading, no region of `filled` has been freed. */
-bool regions_hold_filled(const struct regions *regions, const struct jvm *jvm);
+bool g1_regions_hold_filled(const struct g1_regions *regions, const struct jvm *jvm);
 
 /* After the regions have been emptied. */
-void regions_forget(struct regions *regions);
-void regions_free(struct regions *regions);
+void g1_regions_forget(struct g1_regions *regions);
+void g1_regions_free(struct g1_regions *regions);

@@ -10,10 +10,10 @@ struct heap_layout {
 	uint64_t cause_at;
 };
 
-void heap_locate(struct heap_layout *layout, const struct jvm *jvm);
+void heap_layout_locate(struct heap_layout *layout, const struct jvm *jvm);
 
 /* Only G1's totals. */
-void heap_locate_g1(struct heap_layout *layout, const struct structs *structs);
+void heap_layout_locate_g1(struct heap_layout *layout, const struct vmstructs *vmstructs);
 
 /* HotSpot's objects for the spaces that are filled from one end; 0 for any other. */
 struct heap_spaces {
@@ -28,14 +28,14 @@ struct extent {
 	uint64_t end;
 };
 
-struct heap_spaces heap_spaces(const struct jvm *jvm);
-struct extent heap_extent(const struct jvm *jvm, uint64_t space);
+struct heap_spaces heap_layout_spaces(const struct jvm *jvm);
+struct extent heap_layout_extent(const struct jvm *jvm, uint64_t space);
 
 /* How many collections have begun, or UNKNOWN. */
-int64_t heap_collections(const struct jvm *jvm);
-uint64_t heap_collections_at(const struct structs *structs);
-int64_t heap_full_collections(const struct jvm *jvm);
-bool heap_is_collecting(const struct jvm *jvm);
+int64_t heap_layout_collections(const struct jvm *jvm);
+uint64_t heap_layout_collections_at(const struct vmstructs *vmstructs);
+int64_t heap_layout_full_collections(const struct jvm *jvm);
+bool heap_layout_is_collecting(const struct jvm *jvm);
 
 /* All that is reserved for young. Its bottom is 0 where young has no place of its own. */
-struct extent heap_young_range(const struct jvm *jvm);
+struct extent heap_layout_young_range(const struct jvm *jvm);

@@ -13,7 +13,7 @@
 bool objects_init(struct objects *objects, const struct jvm *jvm, struct object_class *classes,
 		  size_t slots)
 {
-	const struct structs *structs = &jvm->structs;
+	const struct vmstructs *vmstructs = &jvm->vmstructs;
 	const struct process *process = &jvm->process;
 
 	objects->jvm = jvm;
@@ -23,18 +23,19 @@ bool objects_init(struct objects *objects, const struct jvm *jvm, struct object_
 	objects->compact = flags_number(&jvm->flags, "UseCompactObjectHeaders") > 0;
 	objects->narrow_classes = flags_number(&jvm->flags, "UseCompressedClassPointers") != 0;
 	objects->narrow_references = flags_number(&jvm->flags, "UseCompressedOops") > 0;
-	objects->class_base = structs_follow_static(
-		structs, "CompressedKlassPointers::_base|CompressedKlassPointers::_narrow_klass._"
-			 "base|Universe::_narrow_klass._base");
+	objects->class_base = vmstructs_follow_static(
+		vmstructs, "CompressedKlassPointers::_base|CompressedKlassPointers::_narrow_klass._"
+			   "base|Universe::_narrow_klass._base");
 	objects->class_shift = (int)process_number(
 		process,
-		structs_static(structs, "CompressedKlassPointers::_shift|CompressedKlassPointers::_"
-					"narrow_klass._shift|Universe::_narrow_klass._shift"),
+		vmstructs_static(vmstructs,
+				 "CompressedKlassPointers::_shift|CompressedKlassPointers::_"
+				 "narrow_klass._shift|Universe::_narrow_klass._shift"),
 		4);
 	objects->length_offset = objects->compact ? 8 : objects->narrow_classes ? 12 : 16;
 	objects->alignment = flags_number(&jvm->flags, "ObjectAlignmentInBytes");
 	objects->mirror_size_offset = process_number(
-		process, structs_static(structs, "java_lang_Class::_oop_size_offset"), 4);
+		process, vmstructs_static(vmstructs, "java_lang_Class::_oop_size_offset"), 4);
 	return (!objects->narrow_classes ||
 		(objects->class_shift >= 0 && objects->class_shift < 32)) &&
 	       objects->alignment >= WORD && !(objects->alignment & (objects->alignment - 1));
@@ -48,26 +49,26 @@ void objects_forget(struct objects *objects)
 
 static void learn_class(const struct objects *objects, struct object_class *class, uint64_t address)
 {
-	const struct structs *structs = &objects->jvm->structs;
+	const struct vmstructs *vmstructs = &objects->jvm->vmstructs;
 	const struct process *process = &objects->jvm->process;
 	char name[32];
 
 	*class = (struct object_class){
 		.address = address,
 		.layout = (int32_t)known_or(
-			process_number(process,
-				       structs_member(structs, address, "Klass::_layout_helper"),
-				       4),
+			process_number(
+				process,
+				vmstructs_member(vmstructs, address, "Klass::_layout_helper"), 4),
 			0),
 	};
 	if (class->layout <= 0 || !(class->layout & LAYOUT_SLOW_PATH))
 		return;
 
-	classes_name(structs, address, name, sizeof(name));
+	klass_name(vmstructs, address, name, sizeof(name));
 	class->is_mirror = !strcmp(name, "java.lang.Class");
 	if (!strcmp(name, "jdk.internal.vm.StackChunk"))
 		class->stack_size_offset =
-			(int)known_or(classes_field(structs, address, "size"), 0);
+			(int)known_or(klass_field(vmstructs, address, "size"), 0);
 }
 
 uint64_t objects_class(const struct objects *objects, const char *head)

@@ -17,7 +17,7 @@ static int64_t space_counter(const struct jvm *jvm, const char *space, const cha
 
 	snprintf(name, sizeof(name), "sun.gc.generation.%s.%s", space, figure);
 
-	int64_t bytes = counters_number(&jvm->counters, name);
+	int64_t bytes = perfdata_number(&jvm->counters, name);
 
 	return jvm->facts.collector == COLLECTOR_G1 && *figure != 'u' &&
 			       bytes % (4 * KB) == G1_PADDING
@@ -36,7 +36,7 @@ static void read_counters(struct spaces *spaces, const struct jvm *jvm, const ch
 	spaces->survivor = space_counter(jvm, survivor, figure);
 	spaces->old = space_counter(jvm, "1.space.0", figure);
 	/* These stay at zero until the first collection. */
-	spaces->metaspace = counters_number(&jvm->counters, name) ?: UNKNOWN;
+	spaces->metaspace = perfdata_number(&jvm->counters, name) ?: UNKNOWN;
 }
 
 static void add_up(struct spaces *spaces, const struct jvm *jvm)
@@ -84,13 +84,13 @@ void occupancy_from_counters(struct occupancy *occupancy, const struct jvm *jvm)
 
 static int64_t read_word(const struct jvm *jvm, uint64_t object, const char *field)
 {
-	return plausible(
-		process_number(&jvm->process, structs_member(&jvm->structs, object, field), WORD));
+	return plausible(process_number(&jvm->process,
+					vmstructs_member(&jvm->vmstructs, object, field), WORD));
 }
 
 static void read_space(const struct jvm *jvm, uint64_t space, int64_t *used, int64_t *capacity)
 {
-	struct extent extent = heap_extent(jvm, space);
+	struct extent extent = heap_layout_extent(jvm, space);
 
 	if (extent.bottom && extent.bottom <= extent.top && extent.top <= extent.end) {
 		*used = plausible(extent.top - extent.bottom);
@@ -100,7 +100,7 @@ static void read_space(const struct jvm *jvm, uint64_t space, int64_t *used, int
 
 static void read_generations(struct occupancy *occupancy, const struct jvm *jvm)
 {
-	struct heap_spaces spaces = heap_spaces(jvm);
+	struct heap_spaces spaces = heap_layout_spaces(jvm);
 
 	read_space(jvm, spaces.eden, &occupancy->used.eden, &occupancy->capacity.eden);
 	read_space(jvm, spaces.from, &occupancy->used.survivor, &occupancy->capacity.survivor);
@@ -114,7 +114,7 @@ static void read_g1(struct occupancy *occupancy, const struct jvm *jvm)
 			       &occupancy->used.old,	      &occupancy->capacity.eden,
 			       &occupancy->capacity.survivor, &occupancy->capacity.old };
 
-	heap_locate_g1(&layout, &jvm->structs);
+	heap_layout_locate_g1(&layout, &jvm->vmstructs);
 	for (size_t i = 0; i < COUNT(figures); i++)
 		*figures[i] = plausible(
 			process_number(&jvm->process, layout.values[JGC_G1_USED + i].base, WORD));
@@ -123,45 +123,47 @@ static void read_g1(struct occupancy *occupancy, const struct jvm *jvm)
 
 static void read_z(const struct jvm *jvm, uint64_t heap, int64_t *used, int64_t *capacity)
 {
-	const struct structs *structs = &jvm->structs;
-	bool is_x = !jvm->names->pools[JGC_EDEN] && known(structs_find(structs, "XHeap"));
-	uint64_t allocator = structs_member(
-		structs,
-		structs_member(structs, heap,
-			       is_x ? "XCollectedHeap::_heap" : "ZCollectedHeap::_heap"),
+	const struct vmstructs *vmstructs = &jvm->vmstructs;
+	bool is_x = !jvm->names->pools[JGC_EDEN] && known(vmstructs_find(vmstructs, "XHeap"));
+	uint64_t allocator = vmstructs_member(
+		vmstructs,
+		vmstructs_member(vmstructs, heap,
+				 is_x ? "XCollectedHeap::_heap" : "ZCollectedHeap::_heap"),
 		is_x ? "XHeap::_page_allocator" : "ZHeap::_page_allocator");
-	uint64_t partition = structs_follow(structs, allocator, "ZPageAllocator::_partitions");
-	int64_t count = process_number(&jvm->process, structs_static(structs, "ZNUMA::_count"), 4);
+	uint64_t partition = vmstructs_follow(vmstructs, allocator, "ZPageAllocator::_partitions");
+	int64_t count =
+		process_number(&jvm->process, vmstructs_static(vmstructs, "ZNUMA::_count"), 4);
 
 	*used = read_word(jvm, allocator, is_x ? "XPageAllocator::_used" : "ZPageAllocator::_used");
 	*capacity = read_word(jvm, allocator,
 			      is_x ? "XPageAllocator::_capacity" : "ZPageAllocator::_capacity");
 	for (int64_t i = 0; partition && i < min64(count, MAX_Z_PARTITIONS); i++) {
-		tally(used,
-		      read_word(jvm, partition + i * Z_PARTITION_STRIDE, "ZPartition::_used"));
-		tally(capacity,
-		      read_word(jvm, partition + i * Z_PARTITION_STRIDE, "ZPartition::_capacity"));
+		add_known(used,
+			  read_word(jvm, partition + i * Z_PARTITION_STRIDE, "ZPartition::_used"));
+		add_known(capacity, read_word(jvm, partition + i * Z_PARTITION_STRIDE,
+					      "ZPartition::_capacity"));
 	}
 }
 
 /* These collectors' own figures are for the heap as a whole. */
 static void read_whole(struct occupancy *occupancy, const struct jvm *jvm)
 {
-	const struct structs *structs = &jvm->structs;
-	uint64_t heap = structs_follow_static(structs, "Universe::_collectedHeap");
+	const struct vmstructs *vmstructs = &jvm->vmstructs;
+	uint64_t heap = vmstructs_follow_static(vmstructs, "Universe::_collectedHeap");
 	int64_t used = UNKNOWN;
 	int64_t capacity = UNKNOWN;
 
 	if (jvm->facts.collector == COLLECTOR_ZGC) {
 		read_z(jvm, heap, &used, &capacity);
 	} else if (jvm->facts.collector == COLLECTOR_SHENANDOAH) {
-		uint64_t all = structs_follow(structs, heap, "ShenandoahHeap::_global_generation");
+		uint64_t all =
+			vmstructs_follow(vmstructs, heap, "ShenandoahHeap::_global_generation");
 
 		used = read_word(jvm, all ? all : heap,
 				 "ShenandoahGeneration::_used|ShenandoahHeap::_used");
 		capacity = read_word(jvm, heap, "ShenandoahHeap::_committed");
 	} else {
-		read_space(jvm, structs_follow(structs, heap, "EpsilonHeap::_space"), &used,
+		read_space(jvm, vmstructs_follow(vmstructs, heap, "EpsilonHeap::_space"), &used,
 			   &capacity);
 	}
 	occupancy->used.heap = known_or(used, occupancy->used.heap);
@@ -191,7 +193,7 @@ static int64_t read_metaspace(const struct jvm *jvm)
 
 		if (!counts[i] && context)
 			counts[i] = context + CONTEXT_USED_OFFSET;
-		tally(&words, process_number(process, counts[i], WORD));
+		add_known(&words, process_number(process, counts[i], WORD));
 	}
 	return known_product(words, WORD);
 }
@@ -215,21 +217,21 @@ void occupancy_read(struct occupancy *occupancy, const struct jvm *jvm)
 
 int64_t occupancy_classes(const struct jvm *jvm)
 {
-	const struct counters *counters = &jvm->counters;
+	const struct perfdata *counters = &jvm->counters;
 	const uint64_t *at = jvm->symbols.addresses;
 
 	if (!counters->count)
 		return plausible(process_number(&jvm->process, at[SYMBOL_INSTANCE_CLASSES], WORD));
 	return known_excess(
-		known_sum(plausible(counters_number(counters, "java.cls.loadedClasses")),
-			  plausible(counters_number(counters, "java.cls.sharedLoadedClasses"))),
-		known_sum(plausible(counters_number(counters, "java.cls.unloadedClasses")),
-			  plausible(counters_number(counters, "java.cls.sharedUnloadedClasses"))));
+		known_sum(plausible(perfdata_number(counters, "java.cls.loadedClasses")),
+			  plausible(perfdata_number(counters, "java.cls.sharedLoadedClasses"))),
+		known_sum(plausible(perfdata_number(counters, "java.cls.unloadedClasses")),
+			  plausible(perfdata_number(counters, "java.cls.sharedUnloadedClasses"))));
 }
 
-int64_t occupancy_ticks_ns(const struct counters *counters, int64_t ticks)
+int64_t occupancy_ticks_ns(const struct perfdata *counters, int64_t ticks)
 {
-	int64_t frequency = counters_number(counters, "sun.os.hrt.frequency");
+	int64_t frequency = perfdata_number(counters, "sun.os.hrt.frequency");
 
 	return frequency > 0 && frequency <= SECOND ? known_product(ticks, SECOND / frequency)
 						    : UNKNOWN;
@@ -237,36 +239,36 @@ int64_t occupancy_ticks_ns(const struct counters *counters, int64_t ticks)
 
 int64_t occupancy_gc_ns(const struct jvm *jvm)
 {
-	const struct counters *counters = &jvm->counters;
+	const struct perfdata *counters = &jvm->counters;
 	int64_t uptime_ns = jvm_stamp(jvm, OBSERVED_SAMPLE).uptime_ns;
 	int64_t total_ns = UNKNOWN;
 
 	/* Shenandoah's counters take in its concurrent work. */
-	for (int i = 0; i < GC_TALLIES && jvm->facts.collector != COLLECTOR_SHENANDOAH; i++) {
-		struct gc_tally one = occupancy_tally(counters, i);
+	for (int i = 0; i < GC_COUNTERS && jvm->facts.collector != COLLECTOR_SHENANDOAH; i++) {
+		struct gc_counter one = occupancy_tally(counters, i);
 
-		tally(&total_ns, one.total_ns);
-		if (gc_tally_is_running(&one))
-			tally(&total_ns, known_excess(uptime_ns, one.entry_ns));
+		add_known(&total_ns, one.total_ns);
+		if (gc_counter_is_running(&one))
+			add_known(&total_ns, known_excess(uptime_ns, one.entry_ns));
 	}
 	return total_ns;
 }
 
-struct gc_tally occupancy_tally(const struct counters *counters, int index)
+struct gc_counter occupancy_tally(const struct perfdata *counters, int index)
 {
 #define NAMES(n)                                                                                   \
 	"sun.gc.collector." #n ".invocations", "sun.gc.collector." #n ".time",                     \
 		"sun.gc.collector." #n ".lastEntryTime", "sun.gc.collector." #n ".lastExitTime"
-	static const char *const names[GC_TALLIES][4] = { { NAMES(0) },
-							  { NAMES(1) },
-							  { NAMES(2) } };
+	static const char *const names[GC_COUNTERS][4] = { { NAMES(0) },
+							   { NAMES(1) },
+							   { NAMES(2) } };
 #undef NAMES
 	int64_t tick_ns = occupancy_ticks_ns(counters, 1);
 
-	return (struct gc_tally){
-		plausible(counters_number(counters, names[index][0])),
-		known_product(counters_number(counters, names[index][1]), tick_ns),
-		known_product(counters_number(counters, names[index][2]), tick_ns),
-		known_product(counters_number(counters, names[index][3]), tick_ns),
+	return (struct gc_counter){
+		plausible(perfdata_number(counters, names[index][0])),
+		known_product(perfdata_number(counters, names[index][1]), tick_ns),
+		known_product(perfdata_number(counters, names[index][2]), tick_ns),
+		known_product(perfdata_number(counters, names[index][3]), tick_ns),
 	};
 }

@@ -19,6 +19,6 @@ int64_t occupancy_classes(const struct jvm *jvm);
 int64_t occupancy_gc_ns(const struct jvm *jvm);
 
 /* Some of the counters' ticks. */
-int64_t occupancy_ticks_ns(const struct counters *counters, int64_t ticks);
+int64_t occupancy_ticks_ns(const struct perfdata *counters, int64_t ticks);
 
-struct gc_tally occupancy_tally(const struct counters *counters, int index);
+struct gc_counter occupancy_tally(const struct perfdata *counters, int index);

@@ -41,7 +41,7 @@ static int parts_of(const struct area *area, struct side side, struct area parts
 	return area->is_shared ? 0 : 2;
 }
 
-static int64_t count_mapped(const struct pages *pages, struct side side, bool only_shared)
+static int64_t count_mapped(const struct pagemap *pages, struct side side, bool only_shared)
 {
 	struct area parts[2];
 	int64_t mapped = 0;
@@ -52,7 +52,8 @@ static int64_t count_mapped(const struct pages *pages, struct side side, bool on
 	return mapped;
 }
 
-static int64_t count_run(const struct pages *pages, struct side side, uint64_t first, int64_t count)
+static int64_t count_run(const struct pagemap *pages, struct side side, uint64_t first,
+			 int64_t count)
 {
 	/* The kernel's page of zeros is present too, but not exclusive, and is not resident. */
 	uint64_t wanted = side.is_heap ? PAGE_PRESENT : PAGE_PRESENT | PAGE_EXCLUSIVE;
@@ -60,13 +61,13 @@ static int64_t count_run(const struct pages *pages, struct side side, uint64_t f
 	uint64_t entries[MOST_RUN_PAGES];
 	int64_t present = 0;
 
-	for (int64_t i = pages_read(pages, first, count, entries); i--;)
+	for (int64_t i = pagemap_read(pages, first, count, entries); i--;)
 		present += (entries[i] & mask) == wanted;
 	return present;
 }
 
 /* Runs are counted along all of a side's parts, as if they lay end to end. */
-static int64_t count_present(const struct pages *pages, struct side side, int64_t mapped)
+static int64_t count_present(const struct pagemap *pages, struct side side, int64_t mapped)
 {
 	int64_t stride = mapped / MOST_PAGES_READ + 1;
 	int64_t period = stride * MOST_RUN_PAGES;
@@ -100,16 +101,16 @@ static int64_t anonymous(const struct process_status *status)
  * The kernel counts anonymous memory as a whole, so either side gives the other. The smaller is
  * read: beside a large heap, that is the rest.
  */
-static void measure_outside(struct resident *resident, const struct pages *pages,
+static void measure_outside(struct resident *resident, const struct pagemap *pages,
 			    const struct jvm *jvm, const struct process_status *status)
 {
-	const struct structs *structs = &jvm->structs;
-	uint64_t reserved =
-		structs_member(structs, structs_follow_static(structs, "Universe::_collectedHeap"),
-			       "CollectedHeap::_reserved");
-	uint64_t start = structs_follow(structs, reserved, "MemRegion::_start");
+	const struct vmstructs *vmstructs = &jvm->vmstructs;
+	uint64_t reserved = vmstructs_member(
+		vmstructs, vmstructs_follow_static(vmstructs, "Universe::_collectedHeap"),
+		"CollectedHeap::_reserved");
+	uint64_t start = vmstructs_follow(vmstructs, reserved, "MemRegion::_start");
 	int64_t bytes = known_product(
-		plausible(structs_follow(structs, reserved, "MemRegion::_word_size")), WORD);
+		plausible(vmstructs_follow(vmstructs, reserved, "MemRegion::_word_size")), WORD);
 
 	if (!start || !known(bytes))
 		return;
@@ -132,7 +133,7 @@ static void measure_outside(struct resident *resident, const struct pages *pages
 }
 
 /* Compares the views of a run of pages in each of some granules of the heap's file. */
-static void measure_views(struct resident *resident, const struct pages *pages, int64_t committed)
+static void measure_views(struct resident *resident, const struct pagemap *pages, int64_t committed)
 {
 	uint64_t granule_pages = Z_GRANULE / pages->page_bytes;
 	uint64_t period =
@@ -152,7 +153,7 @@ static void measure_views(struct resident *resident, const struct pages *pages, 
 
 			if (page >= area->end)
 				break;
-			for (int64_t i = pages_read(pages, page, Z_RUN_PAGES, entries); i--;) {
+			for (int64_t i = pagemap_read(pages, page, Z_RUN_PAGES, entries); i--;) {
 				if (!(entries[i] & PAGE_PRESENT))
 					continue;
 				mapped++;
@@ -169,20 +170,20 @@ static void measure_if_due(struct resident *resident, const struct jvm *jvm,
 			   const struct process_status *status, int64_t committed)
 {
 	int64_t began_cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
-	struct pages pages;
+	struct pagemap pages;
 
 	if ((resident->is_measured &&
 	     llabs(status->resident - resident->at_resident) < LEAST_CHANGE) ||
 	    clock_ns(CLOCK_MONOTONIC) < resident->next_ns)
 		return;
 	*resident = (struct resident){ .at_resident = status->resident };
-	if (pages_open(&pages, &jvm->process)) {
+	if (pagemap_open(&pages, &jvm->process)) {
 		if (jvm->facts.collector == COLLECTOR_ZGC)
 			measure_views(resident, &pages, committed);
 		else
 			measure_outside(resident, &pages, jvm, status);
 	}
-	pages_close(&pages);
+	pagemap_close(&pages);
 	resident->next_ns = clock_ns(CLOCK_MONOTONIC) +
 			    PAUSE_FACTOR * (clock_ns(CLOCK_THREAD_CPUTIME_ID) - began_cpu_ns);
 }

@@ -8,13 +8,13 @@
 
 #define MOST_CREDIT_NS (10 * MILLISECOND)
 
-struct count {
+struct age_count {
 	int64_t bytes[AGES];
 	int64_t all;
 	int age;
 };
 
-struct walker *survivors_open(const struct jvm *jvm)
+struct walker *survivor_ages_open(const struct jvm *jvm)
 {
 	struct walker *walker =
 		jvm->facts.collector == COLLECTOR_PARALLEL ? malloc(sizeof(*walker)) : NULL;
@@ -27,7 +27,7 @@ struct walker *survivors_open(const struct jvm *jvm)
 
 static void visit(void *context, uint64_t address, const struct object *object, bool follows)
 {
-	struct count *count = context;
+	struct age_count *count = context;
 
 	(void)address;
 	/* Neighbours were mostly allocated together. Filler has age 0, and drops out. */
@@ -36,22 +36,22 @@ static void visit(void *context, uint64_t address, const struct object *object, 
 	count->all += object->size;
 }
 
-struct age_table survivors_sample(struct walker *walker, int64_t collections)
+struct age_table survivor_ages_sample(struct walker *walker, int64_t collections)
 {
 	const struct jvm *jvm = walker->objects.jvm;
 	struct age_table ages = { 0 };
-	struct count count = { 0 };
+	struct age_count count = { 0 };
 
-	if (heap_collections(jvm) != collections)
+	if (heap_layout_collections(jvm) != collections)
 		return ages;
 
-	struct extent from = heap_extent(jvm, heap_spaces(jvm).from);
+	struct extent from = heap_layout_extent(jvm, heap_layout_spaces(jvm).from);
 	double size = (double)(from.top - from.bottom);
 
 	ages.known = from.bottom &&
-		     walker_walk(walker, &(struct range){ from.bottom, from.top }, 1,
+		     walker_walk(walker, &(struct address_range){ from.bottom, from.top }, 1,
 				 (struct visitor){ visit, &count }) &&
-		     (count.all || !size) && heap_collections(jvm) == collections;
+		     (count.all || !size) && heap_layout_collections(jvm) == collections;
 	/* The space's size is known exactly, so the sample only has to give the shares. */
 	for (int age = 1; count.all && age < AGES; age++)
 		ages.bytes[age] = llround((double)count.bytes[age] * size / (double)count.all);

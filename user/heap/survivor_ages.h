@@ -8,10 +8,10 @@
 #define SURVIVORS_BUDGET_PERCENT 1
 
 /* NULL where there is nothing to sample. free() it. */
-struct walker *survivors_open(const struct jvm *jvm);
+struct walker *survivor_ages_open(const struct jvm *jvm);
 
 /*
  * Reads the survivor space as the JVM's `collections`-th collection left it: all of it if the
  * budget allows, or else evenly spread windows. Unknown if another collection has begun meanwhile.
  */
-struct age_table survivors_sample(struct walker *walker, int64_t collections);
+struct age_table survivor_ages_sample(struct walker *walker, int64_t collections);

@@ -3,16 +3,16 @@
 
 bool tlab_read(struct tlab *tlab, const struct jvm *jvm, uint64_t thread)
 {
-	const struct structs *structs = &jvm->structs;
-	uint64_t buffer = structs_member(structs, thread, "Thread::_tlab");
-	uint64_t allocated = structs_member(structs, thread, "Thread::_allocated_bytes");
-	uint64_t start = structs_member(structs, buffer, "ThreadLocalAllocBuffer::_start");
+	const struct vmstructs *vmstructs = &jvm->vmstructs;
+	uint64_t buffer = vmstructs_member(vmstructs, thread, "Thread::_tlab");
+	uint64_t allocated = vmstructs_member(vmstructs, thread, "Thread::_allocated_bytes");
+	uint64_t start = vmstructs_member(vmstructs, buffer, "ThreadLocalAllocBuffer::_start");
 	uint64_t words[] = {
 		allocated,
 		start,
-		structs_member(structs, buffer, "ThreadLocalAllocBuffer::_top"),
-		structs_member(structs, buffer, "ThreadLocalAllocBuffer::_end"),
-		structs_member(structs, buffer, "ThreadLocalAllocBuffer::_slow_allocations"),
+		vmstructs_member(vmstructs, buffer, "ThreadLocalAllocBuffer::_top"),
+		vmstructs_member(vmstructs, buffer, "ThreadLocalAllocBuffer::_end"),
+		vmstructs_member(vmstructs, buffer, "ThreadLocalAllocBuffer::_slow_allocations"),
 		start,
 		allocated,
 	};

@@ -10,7 +10,7 @@
 /* A walk is sized from the speed of earlier ones, and stopped when it overruns its credit. */
 #define MOST_OVERRUN_NS (50 * MILLISECOND)
 
-struct walk {
+struct object_walk {
 	struct objects *objects;
 	struct visitor visitor;
 	uint64_t chance;
@@ -32,7 +32,7 @@ bool walker_init(struct walker *walker, const struct jvm *jvm, int percent, int6
 	return objects_init(&walker->objects, jvm, walker->classes, COUNT(walker->classes));
 }
 
-static bool fill(struct walk *walk, uint64_t at, uint64_t end)
+static bool fill(struct object_walk *walk, uint64_t at, uint64_t end)
 {
 	if (clock_ns(CLOCK_THREAD_CPUTIME_ID) > walk->deadline_ns)
 		return false;
@@ -49,7 +49,7 @@ static bool fill(struct walk *walk, uint64_t at, uint64_t end)
  * Visits the objects that start between two addresses. Unless `aligned`, the first has to be
  * searched for. Returns where the next object starts, or 0 if that is unknown.
  */
-static uint64_t walk_between(struct walk *walk, uint64_t at, uint64_t end, bool aligned)
+static uint64_t walk_between(struct object_walk *walk, uint64_t at, uint64_t end, bool aligned)
 {
 	struct object object;
 
@@ -70,14 +70,14 @@ static uint64_t walk_between(struct walk *walk, uint64_t at, uint64_t end, bool 
 	return aligned ? at : 0;
 }
 
-static void enter(const struct walk *walk, const struct range *range, int64_t bytes)
+static void enter(const struct object_walk *walk, const struct address_range *range, int64_t bytes)
 {
 	if (walk->visitor.enter)
 		walk->visitor.enter(walk->visitor.context, range, bytes);
 }
 
 /* Uneven, since a program's rhythm could keep in step with even ones. */
-static uint64_t next_step(struct walk *walk, uint64_t stride)
+static uint64_t next_step(struct object_walk *walk, uint64_t stride)
 {
 	walk->chance = walk->chance * 6364136223846793005ULL + 1442695040888963407ULL;
 	return WINDOW_BYTES +
@@ -86,12 +86,12 @@ static uint64_t next_step(struct walk *walk, uint64_t stride)
 }
 
 /* The first window starts at an object, and gives the classes that the others are searched for. */
-static void walk_windows(struct walk *walk, const struct range *ranges, size_t count,
+static void walk_windows(struct object_walk *walk, const struct address_range *ranges, size_t count,
 			 uint64_t stride)
 {
 	uint64_t offset = 0;
 
-	for (const struct range *range = ranges; range < ranges + count; range++) {
+	for (const struct address_range *range = ranges; range < ranges + count; range++) {
 		uint64_t next = range->start;
 
 		walk->top = range->end;
@@ -106,12 +106,12 @@ static void walk_windows(struct walk *walk, const struct range *ranges, size_t c
 	}
 }
 
-enum walked walker_walk(struct walker *walker, const struct range *ranges, size_t count,
+enum walked walker_walk(struct walker *walker, const struct address_range *ranges, size_t count,
 			struct visitor visitor)
 {
 	int64_t now_ns = clock_ns(CLOCK_MONOTONIC);
 	int64_t cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
-	struct walk walk = { &walker->objects, visitor, now_ns };
+	struct object_walk walk = { &walker->objects, visitor, now_ns };
 	int64_t size = 0;
 
 	walker->credit_ns =

@@ -4,7 +4,7 @@
 
 #include "user/heap/objects.h"
 
-struct range {
+struct address_range {
 	uint64_t start; /* of an object */
 	uint64_t end;
 };
@@ -24,7 +24,7 @@ struct visitor {
 	void (*visit)(void *context, uint64_t address, const struct object *object, bool follows);
 	void *context;
 	/* Optional: before the objects that start in a stretch of the heap. */
-	void (*enter)(void *context, const struct range *range, int64_t bytes);
+	void (*enter)(void *context, const struct address_range *range, int64_t bytes);
 };
 
 enum walked {
@@ -36,5 +36,5 @@ enum walked {
 /* `most_credit_ns` is the longest that one walk may hold up its caller. */
 bool walker_init(struct walker *walker, const struct jvm *jvm, int percent, int64_t most_credit_ns);
 
-enum walked walker_walk(struct walker *walker, const struct range *ranges, size_t count,
+enum walked walker_walk(struct walker *walker, const struct address_range *ranges, size_t count,
 			struct visitor visitor);

@@ -113,7 +113,7 @@ static const struct collector_names collectors[] = {
 	  { { COPY }, { COMPACT } } },
 };
 
-const struct collector_names *collectors_identify(const struct flags *flags, int64_t jdk)
+const struct collector_names *collector_names_identify(const struct flags *flags, int64_t jdk)
 {
 	const struct collector_names *row = collectors;
 
@@ -136,8 +136,8 @@ static void name_concurrent(char managers[GC_KINDS][BEAN_NAME_BYTES], const char
 				 (int)(last_word - cycles), cycles);
 }
 
-void collectors_name_beans(struct bean_names *beans, enum collector collector,
-			   const struct collector_names *names)
+void collector_names_name_beans(struct bean_names *beans, enum collector collector,
+				const struct collector_names *names)
 {
 	for (size_t i = COUNT(collectors); !names && i--;)
 		names = collectors[i].collector == collector ? &collectors[i] : NULL;
@@ -161,7 +161,7 @@ void collectors_name_beans(struct bean_names *beans, enum collector collector,
 	}
 }
 
-enum collector collectors_from_counters(const struct counters *counters)
+enum collector collector_names_from_counters(const struct perfdata *counters)
 {
 	static const struct {
 		const char *counter;
@@ -179,13 +179,13 @@ enum collector collectors_from_counters(const struct counters *counters)
 	char text[64];
 
 	for (size_t i = 0; i < COUNT(signs); i++)
-		if (counters_text(counters, signs[i].counter, text, sizeof(text)) &&
+		if (perfdata_text(counters, signs[i].counter, text, sizeof(text)) &&
 		    strstr(text, signs[i].part))
 			return signs[i].collector;
 	return COLLECTOR_UNKNOWN;
 }
 
-const char *collectors_z_cause(int64_t jdk, uint64_t code)
+const char *collector_names_z_cause(int64_t jdk, uint64_t code)
 {
 	static const struct {
 		const char *name;

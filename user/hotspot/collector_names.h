@@ -21,13 +21,13 @@ struct collector_names {
 	struct manager_name managers[JGC_MANAGERS];
 };
 
-const struct collector_names *collectors_identify(const struct flags *flags, int64_t jdk);
+const struct collector_names *collector_names_identify(const struct flags *flags, int64_t jdk);
 
 /* `names` may be NULL, which stands for the collector's commonest form. */
-void collectors_name_beans(struct bean_names *beans, enum collector collector,
-			   const struct collector_names *names);
+void collector_names_name_beans(struct bean_names *beans, enum collector collector,
+				const struct collector_names *names);
 
-enum collector collectors_from_counters(const struct counters *counters);
+enum collector collector_names_from_counters(const struct perfdata *counters);
 
 /* The cause of a generational ZGC cycle from its GCCause code, since no counter names it. */
-const char *collectors_z_cause(int64_t jdk, uint64_t code);
+const char *collector_names_z_cause(int64_t jdk, uint64_t code);

@@ -25,7 +25,7 @@ static const struct {
 	{ "uint64_t", 8 }, { "size_t", 8 }, { "double", 8 }, { "ccstr", 8 }, { "ccstrlist", 8 },
 };
 
-struct layout {
+struct flag_layout {
 	int64_t size;
 	int64_t name;
 	int64_t address;
@@ -34,7 +34,8 @@ struct layout {
 };
 
 /* 0 for a field that lies outside the flag. */
-static uint64_t field(const char *flag, const struct layout *layout, int64_t offset, size_t size)
+static uint64_t field(const char *flag, const struct flag_layout *layout, int64_t offset,
+		      size_t size)
 {
 	uint64_t value = 0;
 
@@ -44,7 +45,7 @@ static uint64_t field(const char *flag, const struct layout *layout, int64_t off
 }
 
 static enum flag_type type_of(const struct process *process, const char *flag,
-			      const struct layout *layout)
+			      const struct flag_layout *layout)
 {
 	char name[16];
 	enum flag_type type = 0;
@@ -58,19 +59,19 @@ static enum flag_type type_of(const struct process *process, const char *flag,
 	return type;
 }
 
-int flags_read(struct flags *flags, const struct structs *structs)
+int flags_read(struct flags *flags, const struct vmstructs *vmstructs)
 {
-	const struct process *process = structs->process;
-	struct layout layout = {
-		.size = structs_find(structs, "JVMFlag|Flag"),
-		.name = structs_find(structs, "JVMFlag::_name|Flag::_name"),
-		.address = structs_find(structs, "JVMFlag::_addr|Flag::_addr"),
-		.type = structs_find(structs, "JVMFlag::_type|Flag::_type"),
-		.bits = structs_find(structs, "JVMFlag::_flags|Flag::_flags"),
+	const struct process *process = vmstructs->process;
+	struct flag_layout layout = {
+		.size = vmstructs_find(vmstructs, "JVMFlag|Flag"),
+		.name = vmstructs_find(vmstructs, "JVMFlag::_name|Flag::_name"),
+		.address = vmstructs_find(vmstructs, "JVMFlag::_addr|Flag::_addr"),
+		.type = vmstructs_find(vmstructs, "JVMFlag::_type|Flag::_type"),
+		.bits = vmstructs_find(vmstructs, "JVMFlag::_flags|Flag::_flags"),
 	};
-	uint64_t table = structs_follow_static(structs, "JVMFlag::flags|Flag::flags");
+	uint64_t table = vmstructs_follow_static(vmstructs, "JVMFlag::flags|Flag::flags");
 	int64_t count = process_number(
-		process, structs_static(structs, "JVMFlag::numFlags|Flag::numFlags"), WORD);
+		process, vmstructs_static(vmstructs, "JVMFlag::numFlags|Flag::numFlags"), WORD);
 
 	*flags = (struct flags){ .process = process };
 	if (count <= 0 || count > MAX_FLAGS || layout.size <= 0 || layout.size > MAX_FLAG_BYTES)

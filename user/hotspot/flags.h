@@ -33,7 +33,7 @@ struct flags {
 	size_t count;
 };
 
-int flags_read(struct flags *flags, const struct structs *structs);
+int flags_read(struct flags *flags, const struct vmstructs *vmstructs);
 void flags_free(struct flags *flags);
 
 /* A boolean or whole number as it is now. UNKNOWN if this JDK lacks it, or it is negative. */

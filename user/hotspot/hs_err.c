@@ -28,10 +28,10 @@ static void expand(char *to, size_t size, const char *folder, const char *patter
 	}
 }
 
-struct error_file *error_file_open(const struct jvm *jvm)
+struct hs_err *hs_err_open(const struct jvm *jvm)
 {
 	const struct process *process = &jvm->process;
-	struct error_file *file = calloc(1, sizeof(*file));
+	struct hs_err *file = calloc(1, sizeof(*file));
 	struct process_status status;
 	char folder[sizeof(file->paths[0])] = "";
 	char pattern[sizeof(file->paths[0])];
@@ -42,7 +42,7 @@ struct error_file *error_file_open(const struct jvm *jvm)
 	file->opened = time(NULL);
 	if (file->root < 0 ||
 	    readlinkat(process->directory, "cwd", folder, sizeof(folder) - 1) < 0) {
-		error_file_close(file);
+		hs_err_close(file);
 		return NULL;
 	}
 	process_status(process, &status);
@@ -53,14 +53,14 @@ struct error_file *error_file_open(const struct jvm *jvm)
 	return file;
 }
 
-void error_file_close(struct error_file *file)
+void hs_err_close(struct hs_err *file)
 {
 	if (file)
 		close_fd(&file->root);
 	free(file);
 }
 
-static bool is_new(const struct error_file *file, const char *path)
+static bool is_new(const struct hs_err *file, const char *path)
 {
 	int handle = process_find_file(file->root, path, true);
 	struct stat status;
@@ -71,7 +71,7 @@ static bool is_new(const struct error_file *file, const char *path)
 	return is_written;
 }
 
-void error_file_check(const struct error_file *file, struct ending *ending)
+void hs_err_check(const struct hs_err *file, struct ending *ending)
 {
 	bool may_be_crash = ending->kind == ENDING_GONE ||
 			    (ending->kind == ENDING_SIGNALLED && ending->status == SIGABRT) ||

@@ -9,15 +9,15 @@
 /* By -XX:ErrorFile, in the working directory, and in /tmp. */
 #define ERROR_FILE_PLACES 3
 
-struct error_file {
+struct hs_err {
 	int root;      /* the JVM's, which can no longer be opened once it has ended */
 	time_t opened; /* an older file is another JVM's */
 	char paths[ERROR_FILE_PLACES][sizeof((struct ending){ 0 }.error_file)];
 };
 
 /* While the JVM runs. NULL if its files are out of reach. */
-struct error_file *error_file_open(const struct jvm *jvm);
-void error_file_close(struct error_file *file);
+struct hs_err *hs_err_open(const struct jvm *jvm);
+void hs_err_close(struct hs_err *file);
 
 /* Marks an ending as a crash if the file has been written. */
-void error_file_check(const struct error_file *file, struct ending *ending);
+void hs_err_check(const struct hs_err *file, struct ending *ending);

@@ -13,19 +13,19 @@
 /* JDK 8 calls itself by HotSpot's old number, 25.472-b08; later ones say 17.0.15+6. */
 static void read_version(struct jvm *jvm)
 {
-	const struct structs *structs = &jvm->structs;
-	struct jvm_facts *facts = &jvm->facts;
+	const struct vmstructs *vmstructs = &jvm->vmstructs;
+	struct jvm_identity *facts = &jvm->facts;
 	char release[sizeof(facts->version)];
 	char *rest;
 
 	process_string(&jvm->process,
-		       structs_follow_static(structs, "Abstract_VM_Version::_s_vm_release"),
+		       vmstructs_follow_static(vmstructs, "Abstract_VM_Version::_s_vm_release"),
 		       release, sizeof(release));
 	release[strspn(release, "0123456789.")] = 0;
 
 	long major = strtol(release, &rest, 10);
 
-	if (known(structs_find(structs, "Abstract_VM_Version::_vm_security_version"))) {
+	if (known(vmstructs_find(vmstructs, "Abstract_VM_Version::_vm_security_version"))) {
 		facts->jdk = major;
 		TEXT_COPY(facts->version, release);
 	} else {
@@ -51,7 +51,7 @@ static int64_t find_start(const struct jvm *jvm)
 	int64_t now_ns = clock_ns(CLOCK_MONOTONIC);
 	int64_t own_ns =
 		process_number(&jvm->process, jvm->symbols.addresses[SYMBOL_START_TIME], WORD);
-	int64_t began_ms = counters_number(&jvm->counters, "sun.rt.createVmBeginTime");
+	int64_t began_ms = perfdata_number(&jvm->counters, "sun.rt.createVmBeginTime");
 	struct process_stat stat;
 
 	if (!known(own_ns) && began_ms > 0)
@@ -69,51 +69,51 @@ static int64_t find_start(const struct jvm *jvm)
 										  : process_ns;
 }
 
-int64_t facts_release(const struct counters *counters)
+int64_t identity_release(const struct perfdata *counters)
 {
 	char version[32];
 
-	counters_text(counters, "java.property.java.version", version, sizeof(version));
+	perfdata_text(counters, "java.property.java.version", version, sizeof(version));
 	return text_number(version, text_starts(version, "1.") ? "1." : "");
 }
 
-void facts_command(const struct jvm *jvm, char *to, size_t size)
+void identity_command(const struct jvm *jvm, char *to, size_t size)
 {
 	if (jvm->depth < DEPTH_TABLES)
-		counters_text(&jvm->counters, "sun.rt.javaCommand", to, size);
+		perfdata_text(&jvm->counters, "sun.rt.javaCommand", to, size);
 	else
 		process_string(&jvm->process,
-			       structs_follow_static(&jvm->structs, "Arguments::_java_command"), to,
-			       size);
+			       vmstructs_follow_static(&jvm->vmstructs, "Arguments::_java_command"),
+			       to, size);
 }
 
 static void read_from_counters(struct jvm *jvm)
 {
-	const struct counters *counters = &jvm->counters;
-	struct jvm_facts *facts = &jvm->facts;
+	const struct perfdata *counters = &jvm->counters;
+	struct jvm_identity *facts = &jvm->facts;
 
-	counters_text(counters, "java.property.java.version", facts->version,
+	perfdata_text(counters, "java.property.java.version", facts->version,
 		      sizeof(facts->version));
 	facts->version[strspn(facts->version, "0123456789._")] = 0;
-	facts->jdk = facts_release(counters);
-	facts->collector = collectors_from_counters(counters);
+	facts->jdk = identity_release(counters);
+	facts->collector = collector_names_from_counters(counters);
 	/* G1 pads it by a word. */
-	facts->max_heap = counters_number(counters, "sun.gc.generation.1.maxCapacity");
+	facts->max_heap = perfdata_number(counters, "sun.gc.generation.1.maxCapacity");
 	facts->max_heap -= max64(facts->max_heap % KB, 0);
 	if (facts->collector < COLLECTOR_G1)
 		facts->max_heap =
 			known_sum(facts->max_heap,
-				  counters_number(counters, "sun.gc.generation.0.maxCapacity"));
-	facts->max_threshold = counters_number(counters, "sun.gc.policy.maxTenuringThreshold");
+				  perfdata_number(counters, "sun.gc.generation.0.maxCapacity"));
+	facts->max_threshold = perfdata_number(counters, "sun.gc.policy.maxTenuringThreshold");
 }
 
 static void read_from_tables(struct jvm *jvm)
 {
-	struct jvm_facts *facts = &jvm->facts;
+	struct jvm_identity *facts = &jvm->facts;
 	const struct flags *flags = &jvm->flags;
 
 	read_version(jvm);
-	jvm->names = collectors_identify(flags, facts->jdk);
+	jvm->names = collector_names_identify(flags, facts->jdk);
 	facts->collector = jvm->names->collector;
 	facts->max_heap = flags_number(flags, "MaxHeapSize");
 	facts->max_threshold = flags_number(flags, "MaxTenuringThreshold");
@@ -127,24 +127,24 @@ static void read_from_tables(struct jvm *jvm)
 	facts->adaptive = flags_number(flags, "UseAdaptiveSizePolicy");
 	facts->never_tenure = flags_number(flags, "NeverTenure") > 0;
 	if (!jvm->symbols.stripped)
-		facts->full_after_young = jvm->symbols.addresses[SYMBOL_PARALLEL_SEQUEL] != 0;
+		facts->full_after_young = jvm->symbols.addresses[SYMBOL_PARALLEL_FOLLOWUP] != 0;
 
 	if (facts->collector == COLLECTOR_G1)
-		facts->region = plausible(structs_follow_static(
-			&jvm->structs, "HeapRegion::GrainBytes|G1HeapRegion::GrainBytes"));
+		facts->region = plausible(vmstructs_follow_static(
+			&jvm->vmstructs, "HeapRegion::GrainBytes|G1HeapRegion::GrainBytes"));
 }
 
-void facts_read(struct jvm *jvm)
+void identity_read(struct jvm *jvm)
 {
-	struct jvm_facts *facts = &jvm->facts;
+	struct jvm_identity *facts = &jvm->facts;
 	char command[PATH_MAX];
 
-	jvm_facts_init(facts);
+	jvm_identity_init(facts);
 	facts->pid = jvm->process.pid;
 	(jvm->depth < DEPTH_TABLES ? read_from_counters : read_from_tables)(jvm);
 	rule_defaults(facts);
-	collectors_name_beans(&facts->beans, facts->collector, jvm->names);
-	facts_command(jvm, command, sizeof(command));
+	collector_names_name_beans(&facts->beans, facts->collector, jvm->names);
+	identity_command(jvm, command, sizeof(command));
 	jvm_main_name(facts->main, sizeof(facts->main), command);
 	jvm->started_ns = find_start(jvm);
 }

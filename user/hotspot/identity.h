@@ -4,10 +4,10 @@
 
 #include "user/hotspot/jvm.h"
 
-void facts_read(struct jvm *jvm);
+void identity_read(struct jvm *jvm);
 
 /* The main class or jar with its arguments, which often hold secrets. */
-void facts_command(const struct jvm *jvm, char *to, size_t size);
+void identity_command(const struct jvm *jvm, char *to, size_t size);
 
 /* The JDK release that wrote some counters, or UNKNOWN. */
-int64_t facts_release(const struct counters *counters);
+int64_t identity_release(const struct perfdata *counters);

@@ -22,7 +22,7 @@ static int read_tables(struct jvm *jvm, bool all_symbols, struct fault *fault)
 	const struct process *process = &jvm->process;
 	uint64_t word;
 	int error = symbols_read(&jvm->symbols, &jvm->library, all_symbols);
-	uint64_t table = jvm->symbols.addresses[SYMBOL_VM_STRUCTS];
+	uint64_t table = jvm->symbols.addresses[SYMBOL_VM_VMSTRUCTS];
 
 	if (!error && !table)
 		return fail(fault, ENOTSUP,
@@ -31,14 +31,15 @@ static int read_tables(struct jvm *jvm, bool all_symbols, struct fault *fault)
 	if (!error && !process_read(process, table, &word, sizeof(word)) && errno == EPERM)
 		return fail(fault, EPERM, NO_MEMORY_ACCESS, process->pid);
 	if (!error)
-		error = structs_read(&jvm->structs, process, &jvm->symbols);
+		error = vmstructs_read(&jvm->vmstructs, process, &jvm->symbols);
 	/* The main thread is registered once the heap is set up. */
 	if (!error &&
-	    process_number(process, structs_static(&jvm->structs, "Threads::_number_of_threads"),
+	    process_number(process,
+			   vmstructs_static(&jvm->vmstructs, "Threads::_number_of_threads"),
 			   4) <= 0)
 		error = -EAGAIN;
 	if (!error)
-		error = flags_read(&jvm->flags, &jvm->structs);
+		error = flags_read(&jvm->flags, &jvm->vmstructs);
 	if (error == -EAGAIN)
 		return fail(fault, EAGAIN, STARTING, process->pid);
 	if (error)
@@ -49,19 +50,19 @@ static int read_tables(struct jvm *jvm, bool all_symbols, struct fault *fault)
 
 int jvm_deepen(struct jvm *jvm, enum depth depth, struct fault *fault)
 {
-	int error = library_open(&jvm->library, &jvm->library_mapping, &jvm->process, fault);
+	int error = libjvm_open(&jvm->library, &jvm->library_mapping, &jvm->process, fault);
 
 	if (!error)
 		error = read_tables(jvm, depth == DEPTH_SYMBOLS, fault);
 	if (error)
 		return error;
 	jvm->depth = depth;
-	counters_free(&jvm->counters);
+	perfdata_free(&jvm->counters);
 	jvm->counters.process = &jvm->process;
-	jvm->counters.address = structs_follow_static(&jvm->structs, "PerfMemory::_start");
-	counters_refresh(&jvm->counters);
-	facts_read(jvm);
-	jvm->structs.packing_bias = release_has(jvm->facts.jdk, PACKING_AVOIDS_ZERO);
+	jvm->counters.address = vmstructs_follow_static(&jvm->vmstructs, "PerfMemory::_start");
+	perfdata_refresh(&jvm->counters);
+	identity_read(jvm);
+	jvm->vmstructs.packing_bias = release_has(jvm->facts.jdk, PACKING_AVOIDS_ZERO);
 	return 0;
 }
 
@@ -73,18 +74,18 @@ static int read_counters(struct jvm *jvm, const struct mapping *mapping, struct 
 	jvm->counters.process = &jvm->process;
 	jvm->counters.address = mapping->start;
 	jvm->counters.file = mapping_open(mapping, &jvm->process);
-	if (counters_refresh(&jvm->counters))
+	if (perfdata_refresh(&jvm->counters))
 		return -ENOENT;
 	if (!jvm->counters.ready)
 		return fail(fault, EAGAIN, STARTING, jvm->process.pid);
-	facts_read(jvm);
+	identity_read(jvm);
 	return 0;
 }
 
 static int read_jvm(struct jvm *jvm, enum depth depth, struct fault *fault)
 {
 	struct mappings mappings;
-	int error = library_find(&mappings, &jvm->process, fault);
+	int error = libjvm_find(&mappings, &jvm->process, fault);
 
 	if (error)
 		return error;
@@ -108,7 +109,7 @@ int jvm_open(struct jvm **opened, pid_t pid, enum depth depth, struct fault *fau
 	if (!jvm)
 		return fail(fault, ENOMEM, "out of memory");
 	jvm->library.image.fd = jvm->counters.file = -1;
-	jvm->structs.process = jvm->flags.process = &jvm->process;
+	jvm->vmstructs.process = jvm->flags.process = &jvm->process;
 
 	int error = process_open(&jvm->process, pid, fault);
 
@@ -139,10 +140,10 @@ void jvm_close(struct jvm *jvm)
 {
 	if (!jvm)
 		return;
-	counters_free(&jvm->counters);
+	perfdata_free(&jvm->counters);
 	flags_free(&jvm->flags);
-	structs_free(&jvm->structs);
-	library_close(&jvm->library);
+	vmstructs_free(&jvm->vmstructs);
+	libjvm_close(&jvm->library);
 	process_close(&jvm->process);
 	free(jvm);
 }

@@ -20,13 +20,13 @@ struct jvm {
 	enum depth depth;
 	struct process process;
 	struct mapping library_mapping;
-	struct library library;
+	struct libjvm library;
 	struct symbols symbols;
-	struct structs structs;
+	struct vmstructs vmstructs;
 	struct flags flags;
-	struct counters counters;
+	struct perfdata counters;
 	const struct collector_names *names; /* NULL at DEPTH_COUNTERS */
-	struct jvm_facts facts;
+	struct jvm_identity facts;
 	int64_t started_ns; /* the zero of its uptime, on CLOCK_MONOTONIC */
 };
 

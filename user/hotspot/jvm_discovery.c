@@ -29,7 +29,7 @@ struct host_entry {
 	int64_t seen; /* in which scan */
 };
 
-static void consider(struct host *host, int proc, const struct dirent *folder,
+static void consider(struct jvm_discovery *host, int proc, const struct dirent *folder,
 		     enum finding (*offer)(void *context, pid_t pid), void *context)
 {
 	pid_t pid = (pid_t)parse_count(folder->d_name);
@@ -63,7 +63,7 @@ static void consider(struct host *host, int proc, const struct dirent *folder,
 	entry->seen = host->scans;
 }
 
-static void forget_unseen(struct host *host)
+static void forget_unseen(struct jvm_discovery *host)
 {
 	struct host_entry *entry;
 	struct host_entry *next;
@@ -76,8 +76,8 @@ static void forget_unseen(struct host *host)
 	}
 }
 
-int host_scan(struct host *host, enum finding (*offer)(void *context, pid_t pid), void *context,
-	      struct fault *fault)
+int jvm_discovery_scan(struct jvm_discovery *host, enum finding (*offer)(void *context, pid_t pid),
+		       void *context, struct fault *fault)
 {
 	DIR *proc = open_folder(AT_FDCWD, "/proc");
 
@@ -91,12 +91,12 @@ int host_scan(struct host *host, enum finding (*offer)(void *context, pid_t pid)
 	return 0;
 }
 
-void host_free(struct host *host)
+void jvm_discovery_free(struct jvm_discovery *host)
 {
 	HASH_FREE_ALL(host->entries); /* NOLINT(clang-analyzer-unix.Malloc) */
 }
 
-bool host_is_pod(const struct place *place, const char *wanted)
+bool jvm_discovery_is_pod(const struct place *place, const char *wanted)
 {
 	char name[sizeof(*place)];
 	int length = snprintf(name, sizeof(name), "%s/%s", place->namespace, place->pod);
@@ -107,7 +107,7 @@ bool host_is_pod(const struct place *place, const char *wanted)
 	       (wanted[length] == '/' && !strcmp(wanted + length + 1, place->container));
 }
 
-struct search {
+struct pod_search {
 	const char *wanted;
 	pid_t pids[2];
 	int count;
@@ -115,29 +115,29 @@ struct search {
 
 static enum finding look_at(void *context, pid_t pid)
 {
-	struct search *search = context;
+	struct pod_search *search = context;
 	struct process process;
 	struct mappings mappings;
 	struct place place;
 	struct fault ignored;
 
 	if (!process_open(&process, pid, &ignored)) {
-		place_find(&place, &process);
-		if (host_is_pod(&place, search->wanted) &&
-		    !library_find(&mappings, &process, &ignored))
+		container_find(&place, &process);
+		if (jvm_discovery_is_pod(&place, search->wanted) &&
+		    !libjvm_find(&mappings, &process, &ignored))
 			search->pids[search->count++ > 0] = pid;
 	}
 	process_close(&process);
 	return FOUND_FOR_GOOD;
 }
 
-int host_find_pod(const char *wanted, pid_t *pid, struct fault *fault)
+int jvm_discovery_find_pod(const char *wanted, pid_t *pid, struct fault *fault)
 {
-	struct search search = { wanted };
-	struct host host = { 0 };
-	int error = host_scan(&host, look_at, &search, fault);
+	struct pod_search search = { wanted };
+	struct jvm_discovery host = { 0 };
+	int error = jvm_discovery_scan(&host, look_at, &search, fault);
 
-	host_free(&host);
+	jvm_discovery_free(&host);
 	*pid = search.pids[0];
 	if (!error && !search.count)
 		return fail(

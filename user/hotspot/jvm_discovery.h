@@ -7,7 +7,7 @@
 struct host_entry;
 
 /* Remembers which processes it has dealt with. Start it zeroed. */
-struct host {
+struct jvm_discovery {
 	struct host_entry *entries;
 	int64_t scans;
 };
@@ -21,11 +21,11 @@ enum finding {
 
 /* Offers each process that has enough threads to be a JVM, in the order of their pids. One
  * that was found for good may be offered again, after the kernel has dropped its caches. */
-int host_scan(struct host *host, enum finding (*offer)(void *context, pid_t pid), void *context,
-	      struct fault *fault);
-void host_free(struct host *host);
+int jvm_discovery_scan(struct jvm_discovery *host, enum finding (*offer)(void *context, pid_t pid),
+		       void *context, struct fault *fault);
+void jvm_discovery_free(struct jvm_discovery *host);
 
 /* The one JVM of a pod, given as NAMESPACE/NAME or NAMESPACE/NAME/CONTAINER. */
-int host_find_pod(const char *wanted, pid_t *pid, struct fault *fault);
+int jvm_discovery_find_pod(const char *wanted, pid_t *pid, struct fault *fault);
 
-bool host_is_pod(const struct place *place, const char *wanted);
+bool jvm_discovery_is_pod(const struct place *place, const char *wanted);

@@ -13,26 +13,26 @@
 /* Field flags that add a number to the field's record: initial value, signature, group. */
 #define FIELD_EXTRAS 0x15
 
-void classes_symbol(const struct structs *structs, uint64_t symbol, char *to, size_t size)
+void klass_symbol(const struct vmstructs *vmstructs, uint64_t symbol, char *to, size_t size)
 {
 	int64_t length =
-		min64(process_number(structs->process,
-				     structs_member(structs, symbol, "Symbol::_length"), 2),
+		min64(process_number(vmstructs->process,
+				     vmstructs_member(vmstructs, symbol, "Symbol::_length"), 2),
 		      (int64_t)size - 1);
 
 	if (length <= 0 ||
-	    !process_read(structs->process, structs_member(structs, symbol, "Symbol::_body"), to,
-			  length))
+	    !process_read(vmstructs->process, vmstructs_member(vmstructs, symbol, "Symbol::_body"),
+			  to, length))
 		length = 0;
 	to[length] = 0;
 }
 
-uint64_t classes_constant(const struct structs *structs, uint64_t pool, int64_t index)
+uint64_t klass_constant(const struct vmstructs *vmstructs, uint64_t pool, int64_t index)
 {
-	uint64_t slot = pool + structs_find(structs, "ConstantPool") + index * WORD;
+	uint64_t slot = pool + vmstructs_find(vmstructs, "ConstantPool") + index * WORD;
 
 	/* Up to JDK 8, the lowest bit is a tag. */
-	return pool && known(index) ? process_pointer(structs->process, slot) & ~1ULL : 0;
+	return pool && known(index) ? process_pointer(vmstructs->process, slot) & ~1ULL : 0;
 }
 
 static const char *primitive_name(char code)
@@ -45,11 +45,11 @@ static const char *primitive_name(char code)
 	return found ? names[found - codes] : NULL;
 }
 
-void classes_spell(const struct structs *structs, uint64_t symbol, char *to, size_t size)
+void klass_spell(const struct vmstructs *vmstructs, uint64_t symbol, char *to, size_t size)
 {
 	char raw[CLASS_NAME_BYTES];
 
-	classes_symbol(structs, symbol, raw, sizeof(raw));
+	klass_symbol(vmstructs, symbol, raw, sizeof(raw));
 
 	size_t dimensions = strspn(raw, "[");
 	char *element = raw + dimensions;
@@ -70,20 +70,20 @@ void classes_spell(const struct structs *structs, uint64_t symbol, char *to, siz
 		memcpy(to + length, "[]", 3);
 }
 
-void classes_name(const struct structs *structs, uint64_t class, char *to, size_t size)
+void klass_name(const struct vmstructs *vmstructs, uint64_t class, char *to, size_t size)
 {
-	classes_spell(structs, structs_follow(structs, class, "Klass::_name"), to, size);
+	klass_spell(vmstructs, vmstructs_follow(vmstructs, class, "Klass::_name"), to, size);
 }
 
-uint64_t classes_ancestor(const struct structs *structs, uint64_t class, const char *name)
+uint64_t klass_ancestor(const struct vmstructs *vmstructs, uint64_t class, const char *name)
 {
 	char found[CLASS_NAME_BYTES];
 
 	for (int depth = 0; class && depth < MAX_ANCESTORS; depth++) {
-		classes_name(structs, class, found, sizeof(found));
+		klass_name(vmstructs, class, found, sizeof(found));
 		if (!strcmp(found, name))
 			return class;
-		class = structs_follow(structs, class, "Klass::_super");
+		class = vmstructs_follow(vmstructs, class, "Klass::_super");
 	}
 	return 0;
 }
@@ -102,16 +102,17 @@ int64_t packed_next(struct packed *packed)
 	return UNKNOWN;
 }
 
-static bool is_named(const struct structs *structs, uint64_t pool, int64_t index, const char *name)
+static bool is_named(const struct vmstructs *vmstructs, uint64_t pool, int64_t index,
+		     const char *name)
 {
 	char found[64];
 
-	classes_symbol(structs, classes_constant(structs, pool, index), found, sizeof(found));
+	klass_symbol(vmstructs, klass_constant(vmstructs, pool, index), found, sizeof(found));
 	return !strcmp(found, name);
 }
 
 /* Two counts, then for each field: name, signature, offset, access, flags, extras. */
-static int64_t search_stream(const struct structs *structs, uint64_t pool, struct packed stream,
+static int64_t search_stream(const struct vmstructs *vmstructs, uint64_t pool, struct packed stream,
 			     const char *name)
 {
 	int64_t count = packed_next(&stream);
@@ -122,7 +123,7 @@ static int64_t search_stream(const struct structs *structs, uint64_t pool, struc
 
 		for (size_t i = 0; i < COUNT(record); i++)
 			record[i] = packed_next(&stream);
-		if (is_named(structs, pool, record[0], name))
+		if (is_named(vmstructs, pool, record[0], name))
 			return record[2];
 		for (int extras = __builtin_popcount(record[4] & FIELD_EXTRAS); extras; extras--)
 			packed_next(&stream);
@@ -130,13 +131,13 @@ static int64_t search_stream(const struct structs *structs, uint64_t pool, struc
 	return UNKNOWN;
 }
 
-int64_t classes_field(const struct structs *structs, uint64_t class, const char *name)
+int64_t klass_field(const struct vmstructs *vmstructs, uint64_t class, const char *name)
 {
-	const struct process *process = structs->process;
-	uint64_t pool = structs_follow(structs, class, "InstanceKlass::_constants");
-	uint64_t table = structs_follow(structs, class,
-					"InstanceKlass::_fieldinfo_stream|InstanceKlass::_fields");
-	uint64_t count_at = structs_member(structs, class, "InstanceKlass::_java_fields_count");
+	const struct process *process = vmstructs->process;
+	uint64_t pool = vmstructs_follow(vmstructs, class, "InstanceKlass::_constants");
+	uint64_t table = vmstructs_follow(
+		vmstructs, class, "InstanceKlass::_fieldinfo_stream|InstanceKlass::_fields");
+	uint64_t count_at = vmstructs_member(vmstructs, class, "InstanceKlass::_java_fields_count");
 	union {
 		uint8_t stream[FIELD_TABLE_BYTES];
 		struct {
@@ -150,11 +151,11 @@ int64_t classes_field(const struct structs *structs, uint64_t class, const char 
 	if (size <= 0 || !process_read(process, table + ARRAY_DATA_OFFSET, &fields, size))
 		return UNKNOWN;
 	if (!count_at)
-		return search_stream(structs, pool,
+		return search_stream(vmstructs, pool,
 				     (struct packed){ fields.stream, fields.stream + size, 1 },
 				     name);
 	for (int64_t i = 0; i < size / 12; i++)
-		if (is_named(structs, pool, fields.records[i].name, name))
+		if (is_named(vmstructs, pool, fields.records[i].name, name))
 			return ((int64_t)fields.records[i].high << 16 | fields.records[i].low) >> 2;
 	return UNKNOWN;
 }

@@ -7,22 +7,22 @@
 #define CLASS_NAME_BYTES 256
 
 /* A Symbol's text, cut to fit. Empty if it cannot be read. */
-void classes_symbol(const struct structs *structs, uint64_t symbol, char *to, size_t size);
+void klass_symbol(const struct vmstructs *vmstructs, uint64_t symbol, char *to, size_t size);
 
 /* The Symbol at an index of a constant pool. */
-uint64_t classes_constant(const struct structs *structs, uint64_t pool, int64_t index);
+uint64_t klass_constant(const struct vmstructs *vmstructs, uint64_t pool, int64_t index);
 
 /* As in Java source: byte[], java.util.HashMap$Node. Empty if it cannot be read. */
-void classes_name(const struct structs *structs, uint64_t class, char *to, size_t size);
+void klass_name(const struct vmstructs *vmstructs, uint64_t class, char *to, size_t size);
 
 /* The same, from the Symbol of its name. */
-void classes_spell(const struct structs *structs, uint64_t symbol, char *to, size_t size);
+void klass_spell(const struct vmstructs *vmstructs, uint64_t symbol, char *to, size_t size);
 
 /* The class itself or the superclass of that name, or 0. */
-uint64_t classes_ancestor(const struct structs *structs, uint64_t class, const char *name);
+uint64_t klass_ancestor(const struct vmstructs *vmstructs, uint64_t class, const char *name);
 
 /* The offset of a field that the class itself declares, or UNKNOWN. */
-int64_t classes_field(const struct structs *structs, uint64_t class, const char *name);
+int64_t klass_field(const struct vmstructs *vmstructs, uint64_t class, const char *name);
 
 /* HotSpot's numbers of one to five bytes. From JDK 20, `bias` is 1: no byte is zero. */
 struct packed {

@@ -58,7 +58,7 @@ static int explain_absence(const struct process *process, const struct mappings 
 		    process->pid, stat.name);
 }
 
-int library_find(struct mappings *mappings, const struct process *process, struct fault *fault)
+int libjvm_find(struct mappings *mappings, const struct process *process, struct fault *fault)
 {
 	int error = mappings_read(mappings, process);
 	struct process_stat stat;
@@ -80,8 +80,8 @@ int library_find(struct mappings *mappings, const struct process *process, struc
 	return mappings->library.start ? 0 : explain_absence(process, mappings, fault);
 }
 
-int library_open(struct library *library, const struct mapping *mapping,
-		 const struct process *process, struct fault *fault)
+int libjvm_open(struct libjvm *library, const struct mapping *mapping,
+		const struct process *process, struct fault *fault)
 {
 	int fd = mapping_open(mapping, process);
 
@@ -104,7 +104,7 @@ int library_open(struct library *library, const struct mapping *mapping,
 	return 0;
 }
 
-void library_close(struct library *library)
+void libjvm_close(struct libjvm *library)
 {
 	image_close(&library->image);
 }

@@ -5,15 +5,15 @@
 #include "user/elf/image.h"
 #include "user/linux/mappings.h"
 
-struct library {
+struct libjvm {
 	struct image image;
 	uint64_t bias; /* what to add to the file's addresses */
 };
 
 /* -EAGAIN: it looks like a JVM that has not loaded libjvm yet. */
-int library_find(struct mappings *mappings, const struct process *process, struct fault *fault);
+int libjvm_find(struct mappings *mappings, const struct process *process, struct fault *fault);
 
 /* Close it even when this fails. */
-int library_open(struct library *library, const struct mapping *mapping,
-		 const struct process *process, struct fault *fault);
-void library_close(struct library *library);
+int libjvm_open(struct libjvm *library, const struct mapping *mapping,
+		const struct process *process, struct fault *fault);
+void libjvm_close(struct libjvm *library);

@@ -20,9 +20,9 @@ struct remote_stats {
 
 static int read_list(const struct jvm *jvm, enum symbol symbol, uint64_t items[MAX_LIST])
 {
-	return structs_list(&jvm->structs,
-			    process_pointer(&jvm->process, jvm->symbols.addresses[symbol]), items,
-			    MAX_LIST);
+	return vmstructs_list(&jvm->vmstructs,
+			      process_pointer(&jvm->process, jvm->symbols.addresses[symbol]), items,
+			      MAX_LIST);
 }
 
 static bool has_name(const struct jvm *jvm, uint64_t pointer_at, const char *expected)
@@ -63,7 +63,7 @@ static int find_stats(const struct jvm *jvm, uint64_t manager, int pools)
 	return 0;
 }
 
-bool managers_find(struct managers *managers, const struct jvm *jvm)
+bool memory_managers_find(struct memory_managers *managers, const struct jvm *jvm)
 {
 	const struct collector_names *names = jvm->names;
 	uint64_t pools[MAX_LIST];
@@ -71,7 +71,7 @@ bool managers_find(struct managers *managers, const struct jvm *jvm)
 	int pool_count = read_list(jvm, SYMBOL_POOLS, pools);
 	int found_count = read_list(jvm, SYMBOL_MANAGERS, found);
 
-	*managers = (struct managers){ 0 };
+	*managers = (struct memory_managers){ 0 };
 	for (int pool = 0; pool < JGC_POOLS; pool++) {
 		int i = 0;
 
@@ -92,8 +92,8 @@ bool managers_find(struct managers *managers, const struct jvm *jvm)
 	return managers->stats_offset || !names->managers[0].name;
 }
 
-static bool read_pools(const struct managers *managers, const struct jvm *jvm, uint64_t usages,
-		       struct spaces *spaces)
+static bool read_pools(const struct memory_managers *managers, const struct jvm *jvm,
+		       uint64_t usages, struct spaces *spaces)
 {
 	uint64_t used[JGC_POOLS];
 
@@ -109,8 +109,8 @@ static bool read_pools(const struct managers *managers, const struct jvm *jvm, u
 	return spaces->metaspace > 0;
 }
 
-int64_t managers_latest(const struct managers *managers, const struct jvm *jvm, int manager,
-			struct spaces *before, struct spaces *after)
+int64_t memory_managers_latest(const struct memory_managers *managers, const struct jvm *jvm,
+			       int manager, struct spaces *before, struct spaces *after)
 {
 	const struct process *process = &jvm->process;
 	uint64_t latest_at = managers->addresses[manager] + managers->stats_offset - 2 * WORD;

@@ -10,18 +10,21 @@
  */
 static bool owns(const struct threads *threads, uint64_t thread, uint64_t monitor, uint64_t object)
 {
-	const struct structs *structs = &threads->jvm->structs;
-	const struct process *process = structs->process;
-	uint64_t owner = structs_follow(structs, monitor, "ObjectMonitor::_owner");
-	uint64_t place = structs_follow(structs, monitor, "ObjectMonitor::_stack_locker") ?: owner;
-	uint64_t base = structs_follow(structs, thread, "JavaThread::_stack_base");
-	uint64_t locks = structs_member(structs, thread, "JavaThread::_lock_stack");
-	int64_t top = process_number(process, structs_member(structs, locks, "LockStack::_top"), 4);
-	uint64_t held = structs_member(structs, locks, "LockStack::_base[0]");
+	const struct vmstructs *vmstructs = &threads->jvm->vmstructs;
+	const struct process *process = vmstructs->process;
+	uint64_t owner = vmstructs_follow(vmstructs, monitor, "ObjectMonitor::_owner");
+	uint64_t place =
+		vmstructs_follow(vmstructs, monitor, "ObjectMonitor::_stack_locker") ?: owner;
+	uint64_t base = vmstructs_follow(vmstructs, thread, "JavaThread::_stack_base");
+	uint64_t locks = vmstructs_member(vmstructs, thread, "JavaThread::_lock_stack");
+	int64_t top =
+		process_number(process, vmstructs_member(vmstructs, locks, "LockStack::_top"), 4);
+	uint64_t held = vmstructs_member(vmstructs, locks, "LockStack::_base[0]");
 
-	if (owner && (owner == thread ||
-		      owner == structs_follow(structs, thread, "JavaThread::_monitor_owner_id") ||
-		      base - place <= structs_follow(structs, thread, "JavaThread::_stack_size")))
+	if (owner &&
+	    (owner == thread ||
+	     owner == vmstructs_follow(vmstructs, thread, "JavaThread::_monitor_owner_id") ||
+	     base - place <= vmstructs_follow(vmstructs, thread, "JavaThread::_stack_size")))
 		return true;
 	/* The top is an offset in the thread. */
 	for (int i = 0; held && i < LOCK_STACK_SLOTS && held + i * WORD < thread + top; i++)
@@ -58,7 +61,7 @@ static void find_owner(struct threads *threads, uint64_t monitor, uint64_t objec
 static void describe_virtual(struct threads *threads, const struct thread *thread,
 			     struct trace *trace)
 {
-	const struct structs *structs = &threads->jvm->structs;
+	const struct vmstructs *vmstructs = &threads->jvm->vmstructs;
 	struct references *references = &threads->references;
 	uint64_t mounted = threads_object(threads, thread->address, "JavaThread::_vthread");
 
@@ -66,8 +69,8 @@ static void describe_virtual(struct threads *threads, const struct thread *threa
 	    mounted == threads_object(threads, thread->address, "JavaThread::_threadObj"))
 		return;
 
-	uint64_t class = classes_ancestor(structs, references_class(references, mounted),
-					  "java.lang.Thread");
+	uint64_t class = klass_ancestor(vmstructs, references_class(references, mounted),
+					"java.lang.Thread");
 	char name[96] = "";
 
 	if (!class)
@@ -75,29 +78,30 @@ static void describe_virtual(struct threads *threads, const struct thread *threa
 	references_string(references, references_follow(references, mounted, threads->name_offset),
 			  name, sizeof(name));
 	TEXT_ADD(trace->virtual_thread, "#%lld%s%s",
-		 (long long)process_number(structs->process,
-					   mounted + classes_field(structs, class, "tid"), WORD),
+		 (long long)process_number(vmstructs->process,
+					   mounted + klass_field(vmstructs, class, "tid"), WORD),
 		 *name ? " " : "", name);
 }
 
 void monitors_describe(struct threads *threads, const struct thread *thread, struct trace *trace)
 {
-	const struct structs *structs = &threads->jvm->structs;
+	const struct vmstructs *vmstructs = &threads->jvm->vmstructs;
 	uint64_t pending =
 		thread->state == STATE_BLOCKED
-			? structs_follow(structs, thread->address,
-					 "JavaThread::_current_pending_monitor|Thread::_current_"
-					 "pending_monitor")
-				  ?: structs_follow(structs, thread->address,
-						    "JavaThread::_current_waiting_monitor|Thread::_"
-						    "current_waiting_monitor")
+			? vmstructs_follow(vmstructs, thread->address,
+					   "JavaThread::_current_pending_monitor|Thread::_current_"
+					   "pending_monitor")
+				  ?: vmstructs_follow(
+					     vmstructs, thread->address,
+					     "JavaThread::_current_waiting_monitor|Thread::_"
+					     "current_waiting_monitor")
 			: 0;
 	uint64_t object = threads_object(threads, pending, "ObjectMonitor::_object");
 
 	describe_virtual(threads, thread, trace);
 	if (!pending)
 		return;
-	classes_name(structs, references_class(&threads->references, object), trace->monitor,
-		     sizeof(trace->monitor));
+	klass_name(vmstructs, references_class(&threads->references, object), trace->monitor,
+		   sizeof(trace->monitor));
 	find_owner(threads, pending, object, trace);
 }

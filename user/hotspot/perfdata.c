@@ -15,7 +15,7 @@
 /* The upper end of -XX:PerfDataMemorySize. */
 #define MAX_BLOCK_BYTES (2 * MB)
 
-struct header {
+struct perfdata_header {
 	char magic[4];
 	uint8_t little_endian;
 	uint8_t major;
@@ -28,7 +28,7 @@ struct header {
 	uint32_t entries;
 };
 
-struct entry {
+struct perfdata_entry {
 	uint32_t length;
 	uint32_t name_offset;
 	uint32_t vector_length;
@@ -44,17 +44,17 @@ static uint32_t hash_of(const char *name)
 	return (uint32_t)text_hash(name, strlen(name));
 }
 
-static int index_entries(struct counters *counters, const struct header *header)
+static int index_entries(struct perfdata *counters, const struct perfdata_header *header)
 {
-	size_t most = min64(header->entries, counters->size / sizeof(struct entry));
+	size_t most = min64(header->entries, counters->size / sizeof(struct perfdata_entry));
 	uint64_t at = header->first_entry;
 
 	counters->list = calloc(most + 1, sizeof(*counters->list));
 	if (!counters->list)
 		return -ENOMEM;
-	for (size_t i = 0; i < most && at + sizeof(struct entry) <= counters->size; i++) {
+	for (size_t i = 0; i < most && at + sizeof(struct perfdata_entry) <= counters->size; i++) {
 		const char *start = counters->block + at;
-		struct entry entry;
+		struct perfdata_entry entry;
 
 		memcpy(&entry, start, sizeof(entry));
 
@@ -78,15 +78,15 @@ static int index_entries(struct counters *counters, const struct header *header)
 	return 0;
 }
 
-static bool copy(const struct counters *counters, void *to, size_t size)
+static bool copy(const struct perfdata *counters, void *to, size_t size)
 {
 	return counters->file >= 0 ? pread(counters->file, to, size, 0) == (ssize_t)size
 				   : process_read(counters->process, counters->address, to, size);
 }
 
-int counters_refresh(struct counters *counters)
+int perfdata_refresh(struct perfdata *counters)
 {
-	struct header header;
+	struct perfdata_header header;
 
 	if (counters->count && !copy(counters, counters->block, counters->size))
 		return -EIO;
@@ -116,15 +116,15 @@ int counters_refresh(struct counters *counters)
 							       : -EINVAL;
 }
 
-void counters_free(struct counters *counters)
+void perfdata_free(struct perfdata *counters)
 {
 	free(counters->block);
 	free(counters->list);
 	close_fd(&counters->file);
-	*counters = (struct counters){ .file = -1 };
+	*counters = (struct perfdata){ .file = -1 };
 }
 
-static const struct counter *find(const struct counters *counters, const char *name)
+static const struct counter *find(const struct perfdata *counters, const char *name)
 {
 	uint32_t hash = hash_of(name);
 
@@ -135,14 +135,14 @@ static const struct counter *find(const struct counters *counters, const char *n
 	return NULL;
 }
 
-uint64_t counters_address(const struct counters *counters, const char *name)
+uint64_t perfdata_address(const struct perfdata *counters, const char *name)
 {
 	const struct counter *counter = find(counters, name);
 
 	return counter ? counters->address + counter->offset : 0;
 }
 
-int64_t counters_number(const struct counters *counters, const char *name)
+int64_t perfdata_number(const struct perfdata *counters, const char *name)
 {
 	const struct counter *counter = find(counters, name);
 	int64_t number = UNKNOWN;
@@ -152,7 +152,7 @@ int64_t counters_number(const struct counters *counters, const char *name)
 	return known_or(number, UNKNOWN);
 }
 
-bool counters_text(const struct counters *counters, const char *name, char *to, size_t size)
+bool perfdata_text(const struct perfdata *counters, const char *name, char *to, size_t size)
 {
 	const struct counter *counter = find(counters, name);
 

@@ -12,7 +12,7 @@ struct counter {
 };
 
 /* Set `file`, or else -1 there with `process` and `address`; then refresh. */
-struct counters {
+struct perfdata {
 	const struct process *process;
 	uint64_t address; /* of the block, in the JVM */
 	int file;
@@ -25,12 +25,12 @@ struct counters {
 };
 
 /* Takes a new copy. -EINVAL: these are no counters, or not yet. */
-int counters_refresh(struct counters *counters);
-void counters_free(struct counters *counters);
+int perfdata_refresh(struct perfdata *counters);
+void perfdata_free(struct perfdata *counters);
 
 /* Where a counter's value is in the JVM, or 0. Counters never move. */
-uint64_t counters_address(const struct counters *counters, const char *name);
+uint64_t perfdata_address(const struct perfdata *counters, const char *name);
 
 /* From the latest copy: UNKNOWN, or empty, for one that this JVM lacks. */
-int64_t counters_number(const struct counters *counters, const char *name);
-bool counters_text(const struct counters *counters, const char *name, char *to, size_t size);
+int64_t perfdata_number(const struct perfdata *counters, const char *name);
+bool perfdata_text(const struct perfdata *counters, const char *name, char *to, size_t size);

@@ -51,17 +51,17 @@ static uint64_t find_in_policy(const struct jvm *jvm, const uint64_t *words)
 	return 0;
 }
 
-uint64_t promotion_find_average(const struct jvm *jvm)
+uint64_t promotion_average_find_average(const struct jvm *jvm)
 {
-	const struct structs *structs = &jvm->structs;
+	const struct vmstructs *vmstructs = &jvm->vmstructs;
 	enum collector collector = jvm->facts.collector;
-	uint64_t heap = structs_follow_static(structs, "Universe::_collectedHeap");
-	uint64_t generations = structs_member(structs, heap, "GenCollectedHeap::_gens");
+	uint64_t heap = vmstructs_follow_static(vmstructs, "Universe::_collectedHeap");
+	uint64_t generations = vmstructs_member(vmstructs, heap, "GenCollectedHeap::_gens");
 	uint64_t owner_at =
 		collector == COLLECTOR_PARALLEL ? jvm->symbols.addresses[SYMBOL_PARALLEL_POLICY]
 		: generations			? generations + WORD
-						: structs_member(structs, heap,
-								 "SerialHeap::_old_gen|GenCollectedHeap::_old_gen");
+						: vmstructs_member(vmstructs, heap,
+								   "SerialHeap::_old_gen|GenCollectedHeap::_old_gen");
 	uint64_t words[OWNER_WORDS];
 
 	if (!collector_is_modelled(collector) || collector == COLLECTOR_G1 ||
@@ -71,5 +71,6 @@ uint64_t promotion_find_average(const struct jvm *jvm)
 	if (collector == COLLECTOR_PARALLEL)
 		return find_in_policy(jvm, words);
 	return find_in_generation(
-		jvm, words, min64(structs_find(structs, "TenuredGeneration") / WORD, OWNER_WORDS));
+		jvm, words,
+		min64(vmstructs_find(vmstructs, "TenuredGeneration") / WORD, OWNER_WORDS));
 }

@@ -5,4 +5,4 @@
 #include "user/hotspot/jvm.h"
 
 /* The address of a struct jgc_average, or 0. G1 and the concurrent collectors keep none. */
-uint64_t promotion_find_average(const struct jvm *jvm);
+uint64_t promotion_average_find_average(const struct jvm *jvm);

@@ -12,20 +12,21 @@
 
 bool references_init(struct references *references, const struct jvm *jvm)
 {
-	const struct structs *structs = &jvm->structs;
+	const struct vmstructs *vmstructs = &jvm->vmstructs;
 
 	bool usable = objects_init(&references->objects, jvm, references->classes,
 				   COUNT(references->classes));
 
 	references->size = references->objects.narrow_references ? 4 : WORD;
-	references->base = structs_follow_static(structs, "CompressedOops::_base|"
-							  "CompressedOops::_narrow_oop._base|"
-							  "Universe::_narrow_oop._base");
+	references->base = vmstructs_follow_static(vmstructs, "CompressedOops::_base|"
+							      "CompressedOops::_narrow_oop._base|"
+							      "Universe::_narrow_oop._base");
 	references->shift =
 		(int)process_number(&jvm->process,
-				    structs_static(structs, "CompressedOops::_shift|"
-							    "CompressedOops::_narrow_oop._shift|"
-							    "Universe::_narrow_oop._shift"),
+				    vmstructs_static(vmstructs,
+						     "CompressedOops::_shift|"
+						     "CompressedOops::_narrow_oop._shift|"
+						     "Universe::_narrow_oop._shift"),
 				    4) &
 		31;
 	references->coloured = jvm->facts.collector == COLLECTOR_ZGC && jvm->names->pools[JGC_EDEN];
@@ -71,12 +72,12 @@ uint64_t references_class(const struct references *references, uint64_t object)
 
 static bool is_string(struct references *references, uint64_t class)
 {
-	const struct structs *structs = &references->objects.jvm->structs;
+	const struct vmstructs *vmstructs = &references->objects.jvm->vmstructs;
 
 	if (!references->string_class) {
-		references->string_class = classes_ancestor(structs, class, "java.lang.String");
-		references->value_offset = classes_field(structs, class, "value");
-		references->coder_offset = classes_field(structs, class, "coder");
+		references->string_class = klass_ancestor(vmstructs, class, "java.lang.String");
+		references->value_offset = klass_field(vmstructs, class, "value");
+		references->coder_offset = klass_field(vmstructs, class, "coder");
 	}
 	return class && class == references->string_class;
 }

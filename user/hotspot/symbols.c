@@ -19,7 +19,7 @@ static const struct spelling {
 	const char *prefix;
 	enum symbol symbol;
 } spellings[] = {
-	{ "gHotSpotVMStructs", SYMBOL_VM_STRUCTS },
+	{ "gHotSpotVMStructs", SYMBOL_VM_VMSTRUCTS },
 	{ "gHotSpotVMTypes", SYMBOL_VM_TYPES },
 	{ "gHotSpotVMStructEntryArrayStride", SYMBOL_VM_STRUCT_STRIDE },
 	{ "gHotSpotVMTypeEntryArrayStride", SYMBOL_VM_TYPE_STRIDE },
@@ -38,7 +38,7 @@ static const struct spelling {
 	{ "_ZN9metaspace16MetaspaceContext20_class_space_contextE", SYMBOL_CLASS_SPACE_CONTEXT },
 	{ "_ZN2os31_initial_active_processor_countE", SYMBOL_PROCESSORS },
 	{ "_ZN20ClassLoaderDataGraph21_num_instance_classesE", SYMBOL_INSTANCE_CLASSES },
-	{ "_ZN20PSAdaptiveSizePolicy14should_full_GCEm", SYMBOL_PARALLEL_SEQUEL },
+	{ "_ZN20PSAdaptiveSizePolicy14should_full_GCEm", SYMBOL_PARALLEL_FOLLOWUP },
 	{ "_ZN14RuntimeService22record_safepoint_beginE", SYMBOL_STOP_BEGIN },
 	{ "_ZN14RuntimeService20record_safepoint_endE", SYMBOL_STOP_END },
 	{ "_ZN12VM_Operation8evaluateEv", SYMBOL_OPERATION },
@@ -86,7 +86,7 @@ static const struct spelling {
 	{ "_ZZN7VMError14report_and_dieE", SYMBOL_ERROR_BUFFER },
 };
 
-struct search {
+struct symbol_search {
 	struct symbols *symbols;
 	uint64_t bias;
 	struct spelling sorted[COUNT(spellings)];
@@ -142,7 +142,7 @@ static void take_error_variable(struct symbols *symbols, const char *name, uint6
 
 static void take_symbol(void *context, const char *name, uint64_t address, uint64_t size)
 {
-	struct search *search = context;
+	struct symbol_search *search = context;
 
 	(void)size;
 
@@ -165,9 +165,9 @@ static void take_symbol(void *context, const char *name, uint64_t address, uint6
 		search->symbols->addresses[found->symbol] = address + search->bias;
 }
 
-int symbols_read(struct symbols *symbols, const struct library *library, bool all)
+int symbols_read(struct symbols *symbols, const struct libjvm *library, bool all)
 {
-	struct search search = { .symbols = symbols, .bias = library->bias };
+	struct symbol_search search = { .symbols = symbols, .bias = library->bias };
 
 	memcpy(search.sorted, spellings, sizeof(spellings));
 	qsort(search.sorted, COUNT(spellings), sizeof(*spellings), compare_spellings);

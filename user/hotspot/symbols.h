@@ -7,7 +7,7 @@
 enum symbol {
 	SYMBOL_NONE,
 	/* Exported, so even a stripped libjvm has them. */
-	SYMBOL_VM_STRUCTS,
+	SYMBOL_VM_VMSTRUCTS,
 	SYMBOL_VM_TYPES,
 	SYMBOL_VM_STRUCT_STRIDE,
 	SYMBOL_VM_TYPE_STRIDE,
@@ -38,7 +38,7 @@ enum symbol {
 	SYMBOL_MANAGER_END,
 	SYMBOL_STATS_READY,
 	SYMBOL_AGE_TABLE,
-	SYMBOL_PARALLEL_SEQUEL,
+	SYMBOL_PARALLEL_FOLLOWUP,
 	SYMBOL_PROMOTION_FAILED,
 	SYMBOL_EVACUATION_FAILED,
 	SYMBOL_MODE_FAILURE,
@@ -81,7 +81,7 @@ struct symbols {
 };
 
 /* The exported ones take a fraction of a millisecond, and all of them about seven. */
-int symbols_read(struct symbols *symbols, const struct library *library, bool all);
+int symbols_read(struct symbols *symbols, const struct libjvm *library, bool all);
 
 /* The C++ class of an object with this vtable, or "". */
 const char *symbols_class(const struct symbols *symbols, uint64_t vtable);

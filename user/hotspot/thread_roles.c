@@ -49,7 +49,7 @@ static const struct {
 	{ "[XZ]Un[cm]*", ROLE_GC },
 };
 
-enum thread_role roles_of(const char *name, bool may_be_java, bool may_be_native)
+enum thread_role thread_roles_of(const char *name, bool may_be_java, bool may_be_native)
 {
 	for (size_t i = 0; i < COUNT(patterns); i++)
 		if ((patterns[i].is_java ? may_be_java : may_be_native) &&
@@ -58,7 +58,7 @@ enum thread_role roles_of(const char *name, bool may_be_java, bool may_be_native
 	return ROLE_APP;
 }
 
-const char *roles_whole_name(const char *name)
+const char *thread_roles_whole_name(const char *name)
 {
 	return strcmp(name, "VM Periodic Tas") ? name : WATCHER;
 }

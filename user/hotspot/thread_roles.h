@@ -5,7 +5,7 @@
 #include "model/events/observation.h"
 
 /* The names of the JVM's Java threads and of its others do not overlap. */
-enum thread_role roles_of(const char *name, bool may_be_java, bool may_be_native);
+enum thread_role thread_roles_of(const char *name, bool may_be_java, bool may_be_native);
 
 /* The whole of a name that the kernel has cut short, where only one thread ever has it. */
-const char *roles_whole_name(const char *name);
+const char *thread_roles_whole_name(const char *name);

@@ -48,34 +48,34 @@ void threads_close(struct threads *threads)
 static void find_tids(const struct jvm *jvm, const uint64_t *addresses, uint64_t *tids,
 		      size_t count)
 {
-	process_gather(&jvm->process, addresses, structs_find(&jvm->structs, OS_THREAD), WORD, tids,
-		       count);
-	process_gather(&jvm->process, tids, structs_find(&jvm->structs, "OSThread::_thread_id"), 4,
+	process_gather(&jvm->process, addresses, vmstructs_find(&jvm->vmstructs, OS_THREAD), WORD,
 		       tids, count);
+	process_gather(&jvm->process, tids, vmstructs_find(&jvm->vmstructs, "OSThread::_thread_id"),
+		       4, tids, count);
 }
 
 static uint64_t list_head(const struct jvm *jvm)
 {
-	return structs_follow_static(&jvm->structs,
-				     "ThreadsSMRSupport::_java_thread_list|Threads::_thread_list");
+	return vmstructs_follow_static(
+		&jvm->vmstructs, "ThreadsSMRSupport::_java_thread_list|Threads::_thread_list");
 }
 
 static size_t read_list(const struct jvm *jvm, uint64_t *addresses, size_t room)
 {
-	const struct structs *structs = &jvm->structs;
+	const struct vmstructs *vmstructs = &jvm->vmstructs;
 	uint64_t head = list_head(jvm);
-	uint64_t length_at = structs_member(structs, head, "ThreadsList::_length");
+	uint64_t length_at = vmstructs_member(vmstructs, head, "ThreadsList::_length");
 	size_t count = 0;
 
 	if (length_at) {
 		count = min64(known_or(process_number(&jvm->process, length_at, 4), 0), room);
 		return process_read(&jvm->process,
-				    structs_follow(structs, head, "ThreadsList::_threads"),
+				    vmstructs_follow(vmstructs, head, "ThreadsList::_threads"),
 				    addresses, count * WORD)
 			       ? count
 			       : 0;
 	}
-	for (; head && count < room; head = structs_follow(structs, head, "JavaThread::_next"))
+	for (; head && count < room; head = vmstructs_follow(vmstructs, head, "JavaThread::_next"))
 		addresses[count++] = head;
 	return count;
 }
@@ -130,9 +130,9 @@ static void match_java_threads(struct threads *threads)
 uint64_t threads_object(const struct threads *threads, uint64_t thread, const char *field)
 {
 	const struct jvm *jvm = threads->jvm;
-	uint64_t object = structs_follow(&jvm->structs, thread, field);
+	uint64_t object = vmstructs_follow(&jvm->vmstructs, thread, field);
 
-	if (known(structs_find(&jvm->structs, "OopHandle::_obj")))
+	if (known(vmstructs_find(&jvm->vmstructs, "OopHandle::_obj")))
 		object = process_pointer(&jvm->process, object);
 	return references_decode(&threads->references, object, WORD);
 }
@@ -140,18 +140,18 @@ uint64_t threads_object(const struct threads *threads, uint64_t thread, const ch
 /* From JDK 19, the status is in an object of its own. */
 static void learn_fields(struct threads *threads, uint64_t object)
 {
-	const struct structs *structs = &threads->jvm->structs;
+	const struct vmstructs *vmstructs = &threads->jvm->vmstructs;
 	const struct references *references = &threads->references;
 	uint64_t class =
-		classes_ancestor(structs, references_class(references, object), "java.lang.Thread");
+		klass_ancestor(vmstructs, references_class(references, object), "java.lang.Thread");
 
-	threads->name_offset = classes_field(structs, class, "name");
-	threads->self_offset = classes_field(structs, class, "eetop");
-	threads->holder_offset = classes_field(structs, class, "holder");
+	threads->name_offset = klass_field(vmstructs, class, "name");
+	threads->self_offset = klass_field(vmstructs, class, "eetop");
+	threads->holder_offset = klass_field(vmstructs, class, "holder");
 	if (known(threads->holder_offset))
 		class = references_class(
 			references, references_follow(references, object, threads->holder_offset));
-	threads->status_offset = classes_field(structs, class, "threadStatus");
+	threads->status_offset = klass_field(vmstructs, class, "threadStatus");
 }
 
 static enum thread_state state_of(int64_t status)
@@ -168,14 +168,14 @@ static enum thread_state state_of(int64_t status)
 /* What its finished buffers held, and the current one so far. */
 static void read_allocated(const struct jvm *jvm, struct thread *thread)
 {
-	const struct structs *structs = &jvm->structs;
-	uint64_t buffer = structs_member(structs, thread->address, "Thread::_tlab");
+	const struct vmstructs *vmstructs = &jvm->vmstructs;
+	uint64_t buffer = vmstructs_member(vmstructs, thread->address, "Thread::_tlab");
 	uint64_t words[] = {
-		structs_member(structs, thread->address, "Thread::_allocated_bytes"),
-		structs_member(structs, buffer, "ThreadLocalAllocBuffer::_start"),
-		structs_member(structs, buffer, "ThreadLocalAllocBuffer::_top"),
-		structs_member(structs, buffer, "ThreadLocalAllocBuffer::_start"),
-		structs_member(structs, thread->address, "Thread::_allocated_bytes"),
+		vmstructs_member(vmstructs, thread->address, "Thread::_allocated_bytes"),
+		vmstructs_member(vmstructs, buffer, "ThreadLocalAllocBuffer::_start"),
+		vmstructs_member(vmstructs, buffer, "ThreadLocalAllocBuffer::_top"),
+		vmstructs_member(vmstructs, buffer, "ThreadLocalAllocBuffer::_start"),
+		vmstructs_member(vmstructs, thread->address, "Thread::_allocated_bytes"),
 	};
 
 	process_gather(&jvm->process, words, 0, WORD, words, COUNT(words));
@@ -216,19 +216,19 @@ static void read_java_thread(struct threads *threads, struct thread *thread)
 	    (!thread->named || strcmp(name, thread->name) != 0)) {
 		TEXT_COPY(thread->name, name);
 		thread->named = true;
-		thread->role = roles_of(name, true, false);
+		thread->role = thread_roles_of(name, true, false);
 	}
 }
 
 /* Other words may lead to a thread's id by chance, but not to such a name as well. */
 static bool read_own_name(const struct jvm *jvm, uint64_t thread, char *name, size_t size)
 {
-	process_string(&jvm->process, structs_follow(&jvm->structs, thread, "NamedThread::_name"),
-		       name, size);
+	process_string(&jvm->process,
+		       vmstructs_follow(&jvm->vmstructs, thread, "NamedThread::_name"), name, size);
 	for (const char *at = name; *at; at++)
 		if (*at < ' ' || *at > '~')
 			return false;
-	return roles_of(name, false, true) != ROLE_APP;
+	return thread_roles_of(name, false, true) != ROLE_APP;
 }
 
 /*
@@ -269,8 +269,9 @@ static void read_other_thread(struct threads *threads, const struct task *task)
 
 	tasks_read(&threads->tasks, task, "comm", name, sizeof(name));
 	name[strcspn(name, "\n")] = 0;
-	TEXT_COPY(thread->name, roles_whole_name(name));
-	thread->role = roles_of(name, thread->address || !threads->readable, !thread->address);
+	TEXT_COPY(thread->name, thread_roles_whole_name(name));
+	thread->role =
+		thread_roles_of(name, thread->address || !threads->readable, !thread->address);
 	if (!threads->readable || thread->address)
 		return;
 	thread->named = ++thread->searches == MOST_SEARCHES ||
@@ -279,14 +280,14 @@ static void read_other_thread(struct threads *threads, const struct task *task)
 		return;
 	TEXT_COPY(thread->name, name);
 	thread->named = true;
-	thread->role = roles_of(name, false, true);
+	thread->role = thread_roles_of(name, false, true);
 }
 
 static uint64_t mark_of_list(const struct jvm *jvm)
 {
 	return list_head(jvm) +
 	       process_number(&jvm->process,
-			      structs_static(&jvm->structs, "Threads::_number_of_threads"), 4);
+			      vmstructs_static(&jvm->vmstructs, "Threads::_number_of_threads"), 4);
 }
 
 int threads_refresh(struct threads *threads)

@@ -14,7 +14,7 @@
 #define MAX_NAME 80
 #define BATCH 64
 
-struct structs_entry {
+struct vmstructs_entry {
 	uint64_t hash;
 	int64_t value;
 };
@@ -55,47 +55,47 @@ union remote_entry {
 };
 
 /* The slot that has the hash, or the empty one where it belongs. */
-static struct structs_entry *slot_for(const struct structs *structs, uint64_t hash)
+static struct vmstructs_entry *slot_for(const struct vmstructs *vmstructs, uint64_t hash)
 {
 	size_t at = hash >> 32;
 
-	while (structs->entries[at % SLOTS].hash && structs->entries[at % SLOTS].hash != hash)
+	while (vmstructs->entries[at % SLOTS].hash && vmstructs->entries[at % SLOTS].hash != hash)
 		at++;
-	return &structs->entries[at % SLOTS];
+	return &vmstructs->entries[at % SLOTS];
 }
 
-static int add(struct structs *structs, const char *name, uint64_t value)
+static int add(struct vmstructs *vmstructs, const char *name, uint64_t value)
 {
 	uint64_t hash = text_hash(name, strlen(name));
 
-	if (++structs->count == SLOTS)
+	if (++vmstructs->count == SLOTS)
 		return -E2BIG;
-	*slot_for(structs, hash) =
-		(struct structs_entry){ hash, value <= INT64_MAX ? (int64_t)value : UNKNOWN };
+	*slot_for(vmstructs, hash) =
+		(struct vmstructs_entry){ hash, value <= INT64_MAX ? (int64_t)value : UNKNOWN };
 	return 0;
 }
 
-static int add_entry(struct structs *structs, const union remote_entry *entry, enum table table)
+static int add_entry(struct vmstructs *vmstructs, const union remote_entry *entry, enum table table)
 {
 	char name[2 * MAX_NAME + 2];
 
-	process_string(structs->process, entry->name, name, MAX_NAME);
+	process_string(vmstructs->process, entry->name, name, MAX_NAME);
 	if (table == CONSTANTS)
-		return add(structs, name, (uint32_t)entry->constant.value);
+		return add(vmstructs, name, (uint32_t)entry->constant.value);
 	if (table == TYPES)
-		return add(structs, name, entry->type.size);
-	process_string(structs->process, entry->field.field_name, stpcpy(strchr(name, 0), "::"),
+		return add(vmstructs, name, entry->type.size);
+	process_string(vmstructs->process, entry->field.field_name, stpcpy(strchr(name, 0), "::"),
 		       MAX_NAME);
-	return add(structs, name,
+	return add(vmstructs, name,
 		   entry->field.is_static ? entry->field.address : entry->field.offset);
 }
 
-static int read_table(struct structs *structs, uint64_t table_at, uint64_t stride_at,
+static int read_table(struct vmstructs *vmstructs, uint64_t table_at, uint64_t stride_at,
 		      enum table table)
 {
 	static const size_t strides[] = { sizeof(struct remote_field), sizeof(struct remote_type),
 					  sizeof(struct remote_constant) };
-	const struct process *process = structs->process;
+	const struct process *process = vmstructs->process;
 	size_t stride = strides[table];
 	uint64_t at = process_pointer(process, table_at);
 	char batch[BATCH * sizeof(union remote_entry)];
@@ -114,46 +114,48 @@ static int read_table(struct structs *structs, uint64_t table_at, uint64_t strid
 		if (!entry.name)
 			return 0;
 
-		int error = add_entry(structs, &entry, table);
+		int error = add_entry(vmstructs, &entry, table);
 
 		if (error)
 			return error;
 	}
 }
 
-int structs_read(struct structs *structs, const struct process *process,
-		 const struct symbols *symbols)
+int vmstructs_read(struct vmstructs *vmstructs, const struct process *process,
+		   const struct symbols *symbols)
 {
 	const uint64_t *at = symbols->addresses;
 	struct page_cache cache;
 
-	*structs = (struct structs){ process, calloc(SLOTS, sizeof(struct structs_entry)) };
-	if (!structs->entries)
+	*vmstructs = (struct vmstructs){ process, calloc(SLOTS, sizeof(struct vmstructs_entry)) };
+	if (!vmstructs->entries)
 		return -ENOMEM;
 	process_begin_burst(&cache);
 
-	int error = read_table(structs, at[SYMBOL_VM_STRUCTS], at[SYMBOL_VM_STRUCT_STRIDE], FIELDS);
+	int error =
+		read_table(vmstructs, at[SYMBOL_VM_VMSTRUCTS], at[SYMBOL_VM_STRUCT_STRIDE], FIELDS);
 
 	if (!error)
-		error = read_table(structs, at[SYMBOL_VM_TYPES], at[SYMBOL_VM_TYPE_STRIDE], TYPES);
+		error = read_table(vmstructs, at[SYMBOL_VM_TYPES], at[SYMBOL_VM_TYPE_STRIDE],
+				   TYPES);
 	if (!error)
-		error = read_table(structs, at[SYMBOL_VM_CONSTANTS], at[SYMBOL_VM_CONSTANT_STRIDE],
-				   CONSTANTS);
+		error = read_table(vmstructs, at[SYMBOL_VM_CONSTANTS],
+				   at[SYMBOL_VM_CONSTANT_STRIDE], CONSTANTS);
 	return process_end_burst(process) ? error : -ESRCH;
 }
 
-void structs_free(struct structs *structs)
+void vmstructs_free(struct vmstructs *vmstructs)
 {
-	free(structs->entries);
-	structs->entries = NULL;
+	free(vmstructs->entries);
+	vmstructs->entries = NULL;
 }
 
-int64_t structs_find(const struct structs *structs, const char *names)
+int64_t vmstructs_find(const struct vmstructs *vmstructs, const char *names)
 {
 	for (;; names++) {
 		size_t length = strcspn(names, "|");
-		const struct structs_entry *entry =
-			structs->entries ? slot_for(structs, text_hash(names, length)) : NULL;
+		const struct vmstructs_entry *entry =
+			vmstructs->entries ? slot_for(vmstructs, text_hash(names, length)) : NULL;
 
 		if (entry && entry->hash)
 			return entry->value;
@@ -163,38 +165,39 @@ int64_t structs_find(const struct structs *structs, const char *names)
 	}
 }
 
-uint64_t structs_static(const struct structs *structs, const char *names)
+uint64_t vmstructs_static(const struct vmstructs *vmstructs, const char *names)
 {
-	return known_or(structs_find(structs, names), 0);
+	return known_or(vmstructs_find(vmstructs, names), 0);
 }
 
-uint64_t structs_member(const struct structs *structs, uint64_t object, const char *names)
+uint64_t vmstructs_member(const struct vmstructs *vmstructs, uint64_t object, const char *names)
 {
-	int64_t offset = structs_find(structs, names);
+	int64_t offset = vmstructs_find(vmstructs, names);
 
 	return object && known(offset) ? object + offset : 0;
 }
 
-uint64_t structs_follow(const struct structs *structs, uint64_t object, const char *names)
+uint64_t vmstructs_follow(const struct vmstructs *vmstructs, uint64_t object, const char *names)
 {
-	return process_pointer(structs->process, structs_member(structs, object, names));
+	return process_pointer(vmstructs->process, vmstructs_member(vmstructs, object, names));
 }
 
-uint64_t structs_follow_static(const struct structs *structs, const char *names)
+uint64_t vmstructs_follow_static(const struct vmstructs *vmstructs, const char *names)
 {
-	return process_pointer(structs->process, structs_static(structs, names));
+	return process_pointer(vmstructs->process, vmstructs_static(vmstructs, names));
 }
 
-int structs_list(const struct structs *structs, uint64_t list, uint64_t *items, int room)
+int vmstructs_list(const struct vmstructs *vmstructs, uint64_t list, uint64_t *items, int room)
 {
-	uint64_t data = structs_follow(structs, list, "GrowableArray<int>::_data");
+	uint64_t data = vmstructs_follow(vmstructs, list, "GrowableArray<int>::_data");
 	int64_t count = process_number(
-		structs->process,
-		structs_member(structs, list, "GrowableArrayBase::_len|GenericGrowableArray::_len"),
+		vmstructs->process,
+		vmstructs_member(vmstructs, list,
+				 "GrowableArrayBase::_len|GenericGrowableArray::_len"),
 		4);
 
 	return count > 0 && count <= room &&
-			       process_read(structs->process, data, items, count * WORD)
+			       process_read(vmstructs->process, data, items, count * WORD)
 		       ? (int)count
 		       : 0;
 }

@@ -7,28 +7,28 @@
 
 #include "user/hotspot/symbols.h"
 
-struct structs_entry;
+struct vmstructs_entry;
 
-struct structs {
+struct vmstructs {
 	const struct process *process;
-	struct structs_entry *entries;
+	struct vmstructs_entry *entries;
 	int count;
 	int packing_bias; /* of its packed numbers, which the tables do not tell */
 };
 
-int structs_read(struct structs *structs, const struct process *process,
-		 const struct symbols *symbols);
-void structs_free(struct structs *structs);
+int vmstructs_read(struct vmstructs *vmstructs, const struct process *process,
+		   const struct symbols *symbols);
+void vmstructs_free(struct vmstructs *vmstructs);
 
 /* A field's offset, a static field's address, a class's size or a constant's 32 bits. Or UNKNOWN.
  */
-int64_t structs_find(const struct structs *structs, const char *names);
+int64_t vmstructs_find(const struct vmstructs *vmstructs, const char *names);
 
 /* These take and give 0 for "missing", so that a chain of them needs one check, at its end. */
-uint64_t structs_static(const struct structs *structs, const char *names);
-uint64_t structs_member(const struct structs *structs, uint64_t object, const char *names);
-uint64_t structs_follow(const struct structs *structs, uint64_t object, const char *names);
-uint64_t structs_follow_static(const struct structs *structs, const char *names);
+uint64_t vmstructs_static(const struct vmstructs *vmstructs, const char *names);
+uint64_t vmstructs_member(const struct vmstructs *vmstructs, uint64_t object, const char *names);
+uint64_t vmstructs_follow(const struct vmstructs *vmstructs, uint64_t object, const char *names);
+uint64_t vmstructs_follow_static(const struct vmstructs *vmstructs, const char *names);
 
 /* The pointers in a GrowableArray. Returns how many; 0 if they do not fit. */
-int structs_list(const struct structs *structs, uint64_t list, uint64_t *items, int room);
+int vmstructs_list(const struct vmstructs *vmstructs, uint64_t list, uint64_t *items, int room);

@@ -84,7 +84,7 @@ static void ask_kubelet(struct place *place, const struct clues *clues, const ch
 	}
 }
 
-void place_from_groups(struct place *place, const char *groups, const char *logs)
+void container_from_groups(struct place *place, const char *groups, const char *logs)
 {
 	struct clues clues = { "", "" };
 	char name[NAME_MAX + 1];
@@ -103,7 +103,7 @@ void place_from_groups(struct place *place, const char *groups, const char *logs
 		place->unit[0] = 0;
 }
 
-void place_find(struct place *place, const struct process *process)
+void container_find(struct place *place, const struct process *process)
 {
 	char groups[4 * PATH_MAX];
 	struct process_status status;
@@ -118,5 +118,5 @@ void place_find(struct place *place, const struct process *process)
 	else if (known(status.uid))
 		snprintf(place->user, sizeof(place->user), "%u", (uid_t)status.uid);
 	read_text(process->directory, "cgroup", groups, sizeof(groups));
-	place_from_groups(place, groups, "/var/log");
+	container_from_groups(place, groups, "/var/log");
 }

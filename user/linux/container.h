@@ -5,8 +5,8 @@
 #include "model/events/observation.h"
 #include "user/linux/process.h"
 
-void place_find(struct place *place, const struct process *process);
+void container_find(struct place *place, const struct process *process);
 
 /* All but the user, from the text of a `cgroup` file and the folder that holds the kubelet's logs.
  */
-void place_from_groups(struct place *place, const char *groups, const char *logs);
+void container_from_groups(struct place *place, const char *groups, const char *logs);

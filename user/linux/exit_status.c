@@ -20,7 +20,7 @@ struct pidfd_info_v0 {
 #define GET_INFO _IOWR(0xff, 11, struct pidfd_info_v0)
 #define INFO_EXIT 8
 
-struct oom_kills ending_oom_kills(const struct cgroup *cgroup)
+struct oom_kills exit_status_oom_kills(const struct cgroup *cgroup)
 {
 	struct oom_kills kills = { cgroup ? cgroup_oom_kills(cgroup) : UNKNOWN, UNKNOWN };
 	char text[8192];
@@ -30,7 +30,7 @@ struct oom_kills ending_oom_kills(const struct cgroup *cgroup)
 	return kills;
 }
 
-int64_t ending_wait_status(const struct process *process)
+int64_t exit_status_wait_status(const struct process *process)
 {
 	struct pidfd_info_v0 info = { .mask = INFO_EXIT };
 	struct process_stat stat;
@@ -41,15 +41,15 @@ int64_t ending_wait_status(const struct process *process)
 										: UNKNOWN;
 }
 
-bool ending_may_be_kill(int64_t wait_status)
+bool exit_status_may_be_kill(int64_t wait_status)
 {
 	return !known(wait_status) || wait_status == SIGKILL;
 }
 
-bool ending_oom_killer_struck(const struct cgroup *cgroup, struct oom_kills before,
-			      int64_t wait_status)
+bool exit_status_oom_killer_struck(const struct cgroup *cgroup, struct oom_kills before,
+				   int64_t wait_status)
 {
-	struct oom_kills now = ending_oom_kills(cgroup);
+	struct oom_kills now = exit_status_oom_kills(cgroup);
 
 	/* A container's group is removed soon after its end. The host's count is weaker evidence.
 	 */
@@ -58,11 +58,11 @@ bool ending_oom_killer_struck(const struct cgroup *cgroup, struct oom_kills befo
 		       : known(wait_status) && known_excess(now.on_host, before.on_host) > 0;
 }
 
-struct ending ending_of(struct exit_code code)
+struct ending exit_status_of(struct exit_code code)
 {
 	int status = (int)code.wait_status;
 
-	if (code.is_oom_victim && ending_may_be_kill(status))
+	if (code.is_oom_victim && exit_status_may_be_kill(status))
 		return (struct ending){ ENDING_OOM_KILLED, SIGKILL };
 	if (!known(status))
 		return (struct ending){ ENDING_GONE, UNKNOWN };

@@ -10,7 +10,7 @@ struct oom_kills {
 	int64_t on_host;
 };
 
-struct oom_kills ending_oom_kills(const struct cgroup *cgroup);
+struct oom_kills exit_status_oom_kills(const struct cgroup *cgroup);
 
 struct exit_code {
 	int64_t wait_status; /* or UNKNOWN */
@@ -18,13 +18,13 @@ struct exit_code {
 };
 
 /* Of a process that has ended. UNKNOWN once it has been reaped, before Linux 6.15. */
-int64_t ending_wait_status(const struct process *process);
+int64_t exit_status_wait_status(const struct process *process);
 
 /* Whether the OOM killer may have caused that status. */
-bool ending_may_be_kill(int64_t wait_status);
+bool exit_status_may_be_kill(int64_t wait_status);
 
 /* Whether the counts have risen since `before`, which is from a moment before the end. */
-bool ending_oom_killer_struck(const struct cgroup *cgroup, struct oom_kills before,
-			      int64_t wait_status);
+bool exit_status_oom_killer_struck(const struct cgroup *cgroup, struct oom_kills before,
+				   int64_t wait_status);
 
-struct ending ending_of(struct exit_code code);
+struct ending exit_status_of(struct exit_code code);

@@ -27,7 +27,7 @@ static bool parse_writable(const char *line, int64_t page_bytes, struct area *ar
 	return true;
 }
 
-static bool read_areas(struct pages *pages, FILE *maps)
+static bool read_areas(struct pagemap *pages, FILE *maps)
 {
 	char *line = NULL;
 	size_t line_room = 0;
@@ -52,12 +52,12 @@ static bool read_areas(struct pages *pages, FILE *maps)
 	return feof(maps) && pages->count;
 }
 
-bool pages_open(struct pages *pages, const struct process *process)
+bool pagemap_open(struct pagemap *pages, const struct process *process)
 {
 	int fd = openat(process->directory, "maps", O_RDONLY | O_CLOEXEC);
 	FILE *maps = fdopen(fd, "r");
 
-	*pages = (struct pages){ .pagemap = -1, .page_bytes = sysconf(_SC_PAGESIZE) };
+	*pages = (struct pagemap){ .pagemap = -1, .page_bytes = sysconf(_SC_PAGESIZE) };
 	if (!maps) {
 		close_fd(&fd);
 		return false;
@@ -70,13 +70,13 @@ bool pages_open(struct pages *pages, const struct process *process)
 	return is_whole && pages->pagemap >= 0;
 }
 
-void pages_close(struct pages *pages)
+void pagemap_close(struct pagemap *pages)
 {
 	close_fd(&pages->pagemap);
 	free(pages->areas);
 }
 
-int64_t pages_read(const struct pages *pages, uint64_t first, int64_t count, uint64_t *entries)
+int64_t pagemap_read(const struct pagemap *pages, uint64_t first, int64_t count, uint64_t *entries)
 {
 	return max64(pread(pages->pagemap, entries, min64(count, MOST_RUN_PAGES) * WORD,
 			   (off_t)(first * WORD)),

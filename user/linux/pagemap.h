@@ -23,7 +23,7 @@ struct area {
 	bool is_zgc_heap;
 };
 
-struct pages {
+struct pagemap {
 	int pagemap;
 	int64_t page_bytes;
 	struct area *areas; /* the writable mappings */
@@ -31,8 +31,8 @@ struct pages {
 };
 
 /* Close it even when this fails. */
-bool pages_open(struct pages *pages, const struct process *process);
-void pages_close(struct pages *pages);
+bool pagemap_open(struct pagemap *pages, const struct process *process);
+void pagemap_close(struct pagemap *pages);
 
 /* Reads up to MOST_RUN_PAGES entries, and returns how many. */
-int64_t pages_read(const struct pages *pages, uint64_t first, int64_t count, uint64_t *entries);
+int64_t pagemap_read(const struct pagemap *pages, uint64_t first, int64_t count, uint64_t *entries);

@@ -18,11 +18,11 @@ static const char *const method_names[METHODS] = {
 	"read", "sampled", "overtaken", "skipped", "threads", "sampled", "throttled", "counted",
 };
 
-GETTER(name_text, struct ledger_row, pointer, at->name)
+GETTER(name_text, struct class_totals_row, pointer, at->name)
 GETTER(kind_word, enum share_kind, pointer, kind_names[*at])
 GETTER(method_word, enum method, pointer, method_names[*at])
 
-#define ROW(member) MEMBER(ledger_row, member)
+#define ROW(member) MEMBER(class_totals_row, member)
 #define BYTES_FIELD "bytes", UNIT_BYTES, ROW(bytes), COLUMN("BYTES", 6, "in all")
 #define SHARE_FIELD "percent", UNIT_PERCENT, ROW(percent), COLUMN("%", 5, "its share of the bytes")
 #define RATE_FIELD "rate", UNIT_BYTES, ROW(rate), COLUMN("ALLOC/s", 7, "bytes a second")
@@ -86,61 +86,61 @@ static const struct field reading_fields[] = {
 	{ 0 },
 };
 
-static const char *allocation_method(const struct ledger *ledger)
+static const char *allocation_method(const struct class_totals *classes)
 {
-	if (ledger_is_exact(ledger))
+	if (class_totals_is_exact(classes))
 		return "exact";
-	if (ledger->readings[METHOD_COUNTED] == ledger->alloc_readings)
+	if (classes->readings[METHOD_COUNTED] == classes->alloc_readings)
 		return method_names[METHOD_COUNTED];
-	return method_names[ledger->readings[METHOD_THREADS] ? METHOD_THREADS : METHOD_SAMPLED];
+	return method_names[classes->readings[METHOD_THREADS] ? METHOD_THREADS : METHOD_SAMPLED];
 }
 
-GETTER(alloc_method, struct ledger, pointer, allocation_method(at))
-GETTER(is_exact, struct ledger, number, ledger_is_exact(at))
-GETTER(alloc_rate, struct ledger, number, per_second(at->totals[SHARE_THREAD], at->alloc_ns))
-GETTER(was_throttled, struct ledger, number, at->readings[METHOD_THROTTLED] > 0)
-GETTER(is_cms, struct jvm_facts, number, at->collector == COLLECTOR_CMS)
+GETTER(alloc_method, struct class_totals, pointer, allocation_method(at))
+GETTER(is_exact, struct class_totals, number, class_totals_is_exact(at))
+GETTER(alloc_rate, struct class_totals, number, per_second(at->totals[SHARE_THREAD], at->alloc_ns))
+GETTER(was_throttled, struct class_totals, number, at->readings[METHOD_THROTTLED] > 0)
+GETTER(is_cms, struct jvm_identity, number, at->collector == COLLECTOR_CMS)
 
 static const struct field allocation_fields[] = {
 	{ "method", UNIT_WORD, .get = alloc_method },
 	{ "exact", UNIT_BOOL, .get = is_exact },
 	{ "throttled", UNIT_BOOL, .get = was_throttled },
-	{ "elapsed_ns", UNIT_NS, MEMBER(ledger, alloc_ns) },
-	{ "allocated", UNIT_BYTES, MEMBER(ledger, totals[SHARE_THREAD]) },
+	{ "elapsed_ns", UNIT_NS, MEMBER(class_totals, alloc_ns) },
+	{ "allocated", UNIT_BYTES, MEMBER(class_totals, totals[SHARE_THREAD]) },
 	{ "alloc_rate", UNIT_BYTES, .get = alloc_rate },
-	{ "samples", UNIT_COUNT, MEMBER(ledger, samples) },
-	{ "lost", UNIT_COUNT, MEMBER(ledger, lost) },
+	{ "samples", UNIT_COUNT, MEMBER(class_totals, samples) },
+	{ "lost", UNIT_COUNT, MEMBER(class_totals, lost) },
 	{ 0 },
 };
 
 static const struct field promotion_fields[] = {
-	{ "read", UNIT_COUNT, MEMBER(ledger, readings[METHOD_READ]) },
-	{ "sampled", UNIT_COUNT, MEMBER(ledger, readings[METHOD_READ_IN_PART]) },
-	{ "overtaken", UNIT_COUNT, MEMBER(ledger, readings[METHOD_OVERTAKEN]) },
-	{ "skipped", UNIT_COUNT, MEMBER(ledger, readings[METHOD_SKIPPED]) },
-	{ "promoted", UNIT_BYTES, MEMBER(ledger, promoted) },
-	{ "filler", UNIT_BYTES, MEMBER(ledger, filler) },
-	{ "unread", UNIT_BYTES, MEMBER(ledger, unread) },
+	{ "read", UNIT_COUNT, MEMBER(class_totals, readings[METHOD_READ]) },
+	{ "sampled", UNIT_COUNT, MEMBER(class_totals, readings[METHOD_READ_IN_PART]) },
+	{ "overtaken", UNIT_COUNT, MEMBER(class_totals, readings[METHOD_OVERTAKEN]) },
+	{ "skipped", UNIT_COUNT, MEMBER(class_totals, readings[METHOD_SKIPPED]) },
+	{ "promoted", UNIT_BYTES, MEMBER(class_totals, promoted) },
+	{ "filler", UNIT_BYTES, MEMBER(class_totals, filler) },
+	{ "unread", UNIT_BYTES, MEMBER(class_totals, unread) },
 	{ "due_only", UNIT_BOOL, .part = 1, .get = is_cms },
 	{ 0 },
 };
 
-struct sentence shares_explain_allocation(const struct ledger *ledger)
+struct sentence class_tables_explain_allocation(const struct class_totals *classes)
 {
-	const int64_t *readings = ledger->readings;
-	int64_t bytes = ledger->totals[SHARE_THREAD];
+	const int64_t *readings = classes->readings;
+	int64_t bytes = classes->totals[SHARE_THREAD];
 	struct sentence line = { "" };
 
-	if (!ledger->alloc_readings || ledger->alloc_ns <= 0)
+	if (!classes->alloc_readings || classes->alloc_ns <= 0)
 		return (struct sentence){ "Nothing measured yet." };
-	TEXT_ADD(line.text, "%s in %s (%s/s), ", BYTES(bytes), DURATION(ledger->alloc_ns),
-		 BYTES(per_second(bytes, ledger->alloc_ns)));
-	if (ledger_is_exact(ledger))
+	TEXT_ADD(line.text, "%s in %s (%s/s), ", BYTES(bytes), DURATION(classes->alloc_ns),
+		 BYTES(per_second(bytes, classes->alloc_ns)));
+	if (class_totals_is_exact(classes))
 		TEXT_ADD(line.text, "exact: object__alloc counted every object");
-	else if (readings[METHOD_COUNTED] == ledger->alloc_readings)
+	else if (readings[METHOD_COUNTED] == classes->alloc_readings)
 		TEXT_ADD(line.text,
 			 "counted by object__alloc, which can miss objects here, and saw %s",
-			 BYTES(ledger->totals[SHARE_CLASS]));
+			 BYTES(classes->totals[SHARE_CLASS]));
 	else if (readings[METHOD_THREADS])
 		TEXT_ADD(line.text, "by the threads' own counts");
 	else
@@ -148,25 +148,26 @@ struct sentence shares_explain_allocation(const struct ledger *ledger)
 			 readings[METHOD_COUNTED]
 				 ? "counted by object__alloc until that cost too much, then "
 				 : "",
-			 QUANTITY(ledger->samples, "time"));
+			 QUANTITY(classes->samples, "time"));
 	if (readings[METHOD_THROTTLED])
 		TEXT_ADD(line.text,
 			 ", with pauses to spare the JVM, in which nothing is listed apart");
-	if (ledger->lost)
-		TEXT_ADD(line.text, "; %s lost", QUANTITY(ledger->lost, "event"));
+	if (classes->lost)
+		TEXT_ADD(line.text, "; %s lost", QUANTITY(classes->lost, "event"));
 	TEXT_ADD(line.text, ".");
 	return line;
 }
 
-struct sentence shares_explain_promotion(const struct ledger *ledger, const struct jvm_facts *jvm)
+struct sentence class_tables_explain_promotion(const struct class_totals *classes,
+					       const struct jvm_identity *jvm)
 {
-	const int64_t *readings = ledger->readings;
+	const int64_t *readings = classes->readings;
 	struct sentence line = { "" };
 
-	TEXT_ADD(line.text, "%s promoted in %s read", BYTES(ledger->promoted),
+	TEXT_ADD(line.text, "%s promoted in %s read", BYTES(classes->promoted),
 		 QUANTITY(readings[METHOD_READ] + readings[METHOD_READ_IN_PART], "collection"));
-	if (ledger->filler)
-		TEXT_ADD(line.text, ", %s of it filler", BYTES(ledger->filler));
+	if (classes->filler)
+		TEXT_ADD(line.text, ", %s of it filler", BYTES(classes->filler));
 	if (readings[METHOD_READ_IN_PART])
 		TEXT_ADD(line.text, "; %s sampled (read in part, or together with others)",
 			 COUNTED(readings[METHOD_READ_IN_PART]));
@@ -178,8 +179,8 @@ struct sentence shares_explain_promotion(const struct ledger *ledger, const stru
 	if (readings[METHOD_SKIPPED])
 		TEXT_ADD(line.text, "; %s skipped (mixed, or over budget)",
 			 COUNTED(readings[METHOD_SKIPPED]));
-	if (ledger->unread)
-		TEXT_ADD(line.text, "; %s more was promoted and not read", BYTES(ledger->unread));
+	if (classes->unread)
+		TEXT_ADD(line.text, "; %s more was promoted and not read", BYTES(classes->unread));
 	TEXT_ADD(line.text, ".%s",
 		 jvm->collector == COLLECTOR_CMS ? " On CMS the classes are of survivors due for "
 						   "promotion: overflow is not covered."
@@ -187,8 +188,9 @@ struct sentence shares_explain_promotion(const struct ledger *ledger, const stru
 	return line;
 }
 
-static void print_rows(const struct shares_view *view, struct ledger_rows list, const char *type,
-		       const struct field *fields, const struct observation *at, const int64_t *seq)
+static void print_rows(const struct shares_view *view, struct class_totals_rows list,
+		       const char *type, const struct field *fields, const struct observation *at,
+		       const int64_t *seq)
 {
 	const struct page *page = &view->page;
 	int64_t rest = 0;
@@ -205,7 +207,7 @@ static void print_rows(const struct shares_view *view, struct ledger_rows list, 
 		else if (i < view->most_rows)
 			table_row(page, TONE_PLAIN, fields, row);
 		else
-			tally(&rest, list.rows[i].bytes);
+			add_known(&rest, list.rows[i].bytes);
 	}
 	if (!view->json && list.count > view->most_rows)
 		page_note(page, TONE_QUIET, NULL, "and %s more, with %s",
@@ -224,32 +226,35 @@ static void print_summary(const struct shares_view *view, const struct observati
 	page_note(&view->page, TONE_PLAIN, NULL, "%s", sentence.text);
 }
 
-void shares_print_allocation(const struct shares_view *view, const struct ledger *ledger,
-			     const struct observation *end, unsigned int kinds)
+void class_tables_print_allocation(const struct shares_view *view,
+				   const struct class_totals *classes,
+				   const struct observation *end, unsigned int kinds)
 {
-	print_rows(view, ledger_rows(ledger, kinds & 1U << SHARE_CLASS, SPAN_ALL), "alloc",
+	print_rows(view, class_totals_rows(classes, kinds & 1U << SHARE_CLASS, SPAN_ALL), "alloc",
 		   class_share_fields, end, NULL);
-	print_rows(view, ledger_rows(ledger, kinds & 1U << SHARE_THREAD, SPAN_ALL), "alloc",
+	print_rows(view, class_totals_rows(classes, kinds & 1U << SHARE_THREAD, SPAN_ALL), "alloc",
 		   thread_share_fields, end, NULL);
-	print_rows(view, ledger_rows(ledger, KINDS_APART, SPAN_ALL), "alloc_apart", apart_fields,
-		   end, NULL);
-	print_summary(view, end, allocation_fields, (struct row){ { ledger } },
-		      shares_explain_allocation(ledger));
+	print_rows(view, class_totals_rows(classes, KINDS_APART, SPAN_ALL), "alloc_apart",
+		   apart_fields, end, NULL);
+	print_summary(view, end, allocation_fields, (struct row){ { classes } },
+		      class_tables_explain_allocation(classes));
 }
 
-void shares_print_promotion(const struct shares_view *view, const struct ledger *ledger,
-			    const struct observation *end, const struct jvm_facts *jvm)
+void class_tables_print_promotion(const struct shares_view *view,
+				  const struct class_totals *classes, const struct observation *end,
+				  const struct jvm_identity *jvm)
 {
-	print_rows(view, ledger_rows(ledger, 1U << SHARE_PROMOTED, SPAN_ALL), "promoted",
+	print_rows(view, class_totals_rows(classes, 1U << SHARE_PROMOTED, SPAN_ALL), "promoted",
 		   promoted_fields, end, NULL);
-	print_summary(view, end, promotion_fields, (struct row){ { ledger, jvm } },
-		      shares_explain_promotion(ledger, jvm));
+	print_summary(view, end, promotion_fields, (struct row){ { classes, jvm } },
+		      class_tables_explain_promotion(classes, jvm));
 }
 
-void shares_print_reading(const struct shares_view *view, const struct ledger *ledger,
-			  const struct observation *reading, int64_t seq)
+void class_tables_print_reading(const struct shares_view *view, const struct class_totals *classes,
+				const struct observation *reading, int64_t seq)
 {
-	struct ledger_rows list = ledger_rows(ledger, 1U << SHARE_PROMOTED, SPAN_LATEST);
+	struct class_totals_rows list =
+		class_totals_rows(classes, 1U << SHARE_PROMOTED, SPAN_LATEST);
 	enum method method = reading->reading.method;
 	char line[LINE_BYTES] = "";
 

@@ -15,8 +15,9 @@ extern const struct field apart_fields[];
 extern const struct field promoted_fields[];
 
 /* How the figures were come by, and what they leave out. */
-struct sentence shares_explain_allocation(const struct ledger *ledger);
-struct sentence shares_explain_promotion(const struct ledger *ledger, const struct jvm_facts *jvm);
+struct sentence class_tables_explain_allocation(const struct class_totals *classes);
+struct sentence class_tables_explain_promotion(const struct class_totals *classes,
+					       const struct jvm_identity *jvm);
 
 struct shares_view {
 	struct page page;
@@ -25,11 +26,13 @@ struct shares_view {
 };
 
 /* `kinds` has a bit for each of SHARE_CLASS and SHARE_THREAD that is wanted. */
-void shares_print_allocation(const struct shares_view *view, const struct ledger *ledger,
-			     const struct observation *end, unsigned int kinds);
-void shares_print_promotion(const struct shares_view *view, const struct ledger *ledger,
-			    const struct observation *end, const struct jvm_facts *jvm);
+void class_tables_print_allocation(const struct shares_view *view,
+				   const struct class_totals *classes,
+				   const struct observation *end, unsigned int kinds);
+void class_tables_print_promotion(const struct shares_view *view,
+				  const struct class_totals *classes, const struct observation *end,
+				  const struct jvm_identity *jvm);
 
 /* One collection's, when the ledger has just taken its reading. */
-void shares_print_reading(const struct shares_view *view, const struct ledger *ledger,
-			  const struct observation *reading, int64_t seq);
+void class_tables_print_reading(const struct shares_view *view, const struct class_totals *classes,
+				const struct observation *reading, int64_t seq);

@@ -92,7 +92,7 @@ static void word_blind_spots(struct diagnosis *diagnosis, const struct evidence 
 			     const struct analysis *analysis)
 {
 	const struct totals *totals = &analysis->totals;
-	const struct jvm_facts *jvm = &analysis->jvm;
+	const struct jvm_identity *jvm = &analysis->jvm;
 	/* A live source words its own limits. */
 	bool is_worded = jvm->blind_to[0];
 	const struct {
@@ -238,7 +238,7 @@ static void word_finding(struct diagnosis_finding *finding, enum finding_id id,
 	if (*wants_flags && asks_for_sizes(wording.needs) && health->causes[id] == NO_FINDING &&
 	    (id == FINDING_OLD_TOO_SMALL || !health_has(health, FINDING_OLD_TOO_SMALL))) {
 		TEXT_ADD(finding->advice, "%s",
-			 outlooks_flags_for(inputs->load, wording.needs).text);
+			 what_ifs_flags_for(inputs->load, wording.needs).text);
 		*wants_flags = false;
 	}
 	TEXT_ADD(finding->advice, "%s", wording.next_step);

@@ -12,8 +12,8 @@
 struct diagnosis_inputs {
 	const struct evidence *evidence;
 	const struct analysis *analysis;
-	const struct load *load;
-	const struct ledger *ledger;
+	const struct workload *load;
+	const struct class_totals *classes;
 	bool jvm_is_running; /* now, and on this host */
 };
 

@@ -23,27 +23,27 @@ static void say_figure(struct sentence *sentence, const char *before, int64_t by
 
 static void say_failure(struct sentence *sentence, const struct analysis *analysis)
 {
-	const struct grounds *grounds = &analysis->verdict.ruling.grounds;
+	const struct full_gc_reason *why_full = &analysis->gc_result.policy_result.why_full;
 	bool is_g1 = analysis->jvm.collector == COLLECTOR_G1;
-	bool is_read = analysis->referee.average_is_read;
+	bool is_read = analysis->policy.average_is_read;
 
 	say(sentence, is_g1 ? "evacuation failed" : "promotion failed");
-	if (!is_g1 && known(grounds->expected)) {
+	if (!is_g1 && known(why_full->expected)) {
 		say_figure(sentence,
 			   is_read ? "the JVM expected to promote " : "promotion had averaged ",
-			   grounds->expected, "");
-		say(sentence, " (%s with %s margin)", BYTES(grounds->test.padded),
+			   why_full->expected, "");
+		say(sentence, " (%s with %s margin)", BYTES(why_full->test.padded),
 		    is_read ? "its" : "HotSpot's");
 	}
-	say_figure(sentence, is_g1 ? "the heap had " : "old had ", grounds->free, " free");
-	say_figure(sentence, "", grounds->survived, " survived");
-	say_figure(sentence, "", grounds->failed, " found no room");
+	say_figure(sentence, is_g1 ? "the heap had " : "old had ", why_full->free, " free");
+	say_figure(sentence, "", why_full->survived, " survived");
+	say_figure(sentence, "", why_full->failed, " found no room");
 }
 
 static void say_refusal(struct sentence *sentence, const struct analysis *analysis)
 {
-	const struct grounds *grounds = &analysis->verdict.ruling.grounds;
-	const struct safety_test *test = &grounds->test;
+	const struct full_gc_reason *why_full = &analysis->gc_result.policy_result.why_full;
+	const struct safety_test *test = &why_full->test;
 
 	say(sentence, "the JVM refused a young collection");
 	if (test->to_space > 0) {
@@ -51,33 +51,33 @@ static void say_refusal(struct sentence *sentence, const struct analysis *analys
 		return;
 	}
 	say_figure(sentence,
-		   analysis->referee.average_is_read ? "it expected to promote up to "
-						     : "recent promotion pointed to as much as ",
+		   analysis->policy.average_is_read ? "it expected to promote up to "
+						    : "recent promotion pointed to as much as ",
 		   min64(test->padded, known_or(test->young, test->padded)), "");
-	say_figure(sentence, "old had ", grounds->free, " free");
+	say_figure(sentence, "old had ", why_full->free, " free");
 }
 
 static void say_other(struct sentence *sentence, const struct collection *gc,
-		      const struct grounds *grounds)
+		      const struct full_gc_reason *why_full)
 {
 	int64_t free = known_excess(gc->old_capacity_before, gc->before.old);
 
-	if (grounds->after_full)
+	if (why_full->after_full)
 		say(sentence, "the last full collection did not make room for an allocation, so "
 			      "the JVM tried harder");
-	else if (grounds->sequel == SEQUEL_AVERAGE_OVER_FREE && known(free))
+	else if (why_full->followup == FOLLOWUP_AVERAGE_OVER_FREE && known(free))
 		say(sentence,
 		    "the padded promotion average, %s, was over old's free %s: Parallel up to JDK "
 		    "%d then "
 		    "follows a young collection with a full one",
-		    BYTES(grounds->test.padded), BYTES(free),
+		    BYTES(why_full->test.padded), BYTES(free),
 		    release_last(PARALLEL_FULL_AFTER_YOUNG));
-	else if (grounds->sequel == SEQUEL_OLD_EXPANDED && known(gc->old_capacity_before))
+	else if (why_full->followup == FOLLOWUP_OLD_EXPANDED && known(gc->old_capacity_before))
 		say(sentence,
 		    "old had to grow to %s during the young collection: Serial up to JDK %d then "
 		    "collects it",
 		    BYTES(gc->old_capacity_before), release_last(SERIAL_BEGINS_BEFORE_TEST));
-	else if (grounds->sequel == SEQUEL_OLD_FULL && known(free))
+	else if (why_full->followup == FOLLOWUP_OLD_FULL && known(free))
 		say(sentence,
 		    "the young collection left old only %s free: Serial up to JDK %d then collects "
 		    "it",
@@ -90,10 +90,10 @@ static void say_other(struct sentence *sentence, const struct collection *gc,
 
 struct sentence explain_full(const struct collection *gc, const struct analysis *analysis)
 {
-	const struct grounds *grounds = &analysis->verdict.ruling.grounds;
+	const struct full_gc_reason *why_full = &analysis->gc_result.policy_result.why_full;
 	struct sentence sentence = { "" };
 
-	switch (grounds->reason) {
+	switch (why_full->reason) {
 	case REASON_NONE:
 		return sentence;
 	case REASON_PROMOTION_FAILED:
@@ -101,7 +101,7 @@ struct sentence explain_full(const struct collection *gc, const struct analysis 
 		return sentence;
 	case REASON_CONCURRENT_MODE_FAILURE:
 		say(&sentence, "the concurrent cycle did not finish in time");
-		if (rule_attempt(&analysis->jvm, &grounds->test))
+		if (rule_attempt(&analysis->jvm, &why_full->test))
 			break;
 		say(&sentence, ", and ");
 		/* fall through */
@@ -117,8 +117,8 @@ struct sentence explain_full(const struct collection *gc, const struct analysis 
 			say(&sentence, " at %s", BYTES(gc->before.metaspace));
 		break;
 	case REASON_OTHER:
-		say_other(&sentence, gc, grounds);
-		if (grounds->sequel && !grounds->after_full)
+		say_other(&sentence, gc, why_full);
+		if (why_full->followup && !why_full->after_full)
 			return sentence;
 		break;
 	}
@@ -130,21 +130,21 @@ struct sentence explain_full(const struct collection *gc, const struct analysis 
 
 struct sentence explain_young(const struct collection *gc, const struct analysis *analysis)
 {
-	const struct ruling *ruling = &analysis->verdict.ruling;
-	const struct safety_test *test = &ruling->grounds.test;
+	const struct policy_result *policy_result = &analysis->gc_result.policy_result;
+	const struct safety_test *test = &policy_result->why_full.test;
 	struct sentence sentence = { "" };
 
-	if (test->to_space > 0 && !ruling->rule.attempt)
+	if (test->to_space > 0 && !policy_result->rule.attempt)
 		say(&sentence, "safety test: the spare survivor space still held %s: unsafe",
 		    BYTES(test->to_space));
-	else if (analysis->jvm.collector != COLLECTOR_G1 && known(ruling->rule.attempt))
+	else if (analysis->jvm.collector != COLLECTOR_G1 && known(policy_result->rule.attempt))
 		say(&sentence, "safety test: up to %s to promote, %s free in old: %s",
 		    BYTES(min64(test->young, known_or(test->padded, test->young))),
-		    BYTES(test->old_room), ruling->rule.attempt ? "safe" : "unsafe");
-	if (gc->promoted > 0 && known(ruling->split.by_age))
+		    BYTES(test->old_room), policy_result->rule.attempt ? "safe" : "unsafe");
+	if (gc->promoted > 0 && known(policy_result->split.by_age))
 		say(&sentence, "%spromoted %s%s by age, %s by overflow", *sentence.text ? "; " : "",
-		    ruling->split.exact ? "" : "up to ", BYTES(ruling->split.by_age),
-		    BYTES(ruling->split.by_overflow));
+		    policy_result->split.exact ? "" : "up to ", BYTES(policy_result->split.by_age),
+		    BYTES(policy_result->split.by_overflow));
 	return sentence;
 }
 
@@ -284,7 +284,7 @@ struct sentence explain_move(const struct move *move)
 	return sentence;
 }
 
-struct sentence explain_jvm(const struct jvm_facts *jvm)
+struct sentence explain_jvm(const struct jvm_identity *jvm)
 {
 	struct sentence line = { "" };
 
@@ -324,7 +324,8 @@ static void say_stop(struct sentence *sentence, const struct safepoint *stop)
 	}
 }
 
-struct sentence explain_trouble(const struct observation *observation, const struct jvm_facts *jvm)
+struct sentence explain_trouble(const struct observation *observation,
+				const struct jvm_identity *jvm)
 {
 	const struct collection *gc = &observation->gc;
 	int64_t stalled_ns = observation->stall.stalled_ns;

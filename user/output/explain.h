@@ -27,10 +27,11 @@ struct sentence explain_move(const struct move *move);
 const char *explain_rule_name(enum move_rule rule);
 
 /* Who it is, in a line. */
-struct sentence explain_jvm(const struct jvm_facts *jvm);
+struct sentence explain_jvm(const struct jvm_identity *jvm);
 
 /* A failed collection, a long stop, a stall or an OutOfMemoryError. */
-struct sentence explain_trouble(const struct observation *observation, const struct jvm_facts *jvm);
+struct sentence explain_trouble(const struct observation *observation,
+				const struct jvm_identity *jvm);
 
 struct sentence explain_loss(int64_t events, int64_t collections);
 

@@ -11,8 +11,8 @@
 #define SCHEMA 1
 
 /* An analysis starts with its verdict, so that a verdict alone serves a collection's columns. */
-#define JUDGED(member) .part = 1, .offset = offsetof(struct verdict, member)
-_Static_assert(offsetof(struct analysis, verdict) == 0, "see above");
+#define JUDGED(member) .part = 1, .offset = offsetof(struct gc_result, member)
+_Static_assert(offsetof(struct analysis, gc_result) == 0, "see above");
 
 struct label records_when(const struct observation *observation)
 {
@@ -263,11 +263,11 @@ const struct field gc_fields[] = {
 	{ "ages", UNIT_AGES, OBSERVED(gc.ages) },
 	{ "ages_before", UNIT_AGES, OBSERVED(gc.ages_before) },
 	{ "ages_sampled", UNIT_BOOL, OBSERVED(gc.ages_sampled) },
-	{ "rule", UNIT_OBJECT, JUDGED(ruling.rule), .members = rule_fields },
-	{ "promoted_by_age", UNIT_BYTES, JUDGED(ruling.split.by_age) },
-	{ "promoted_by_overflow", UNIT_BYTES, JUDGED(ruling.split.by_overflow) },
-	{ "split_exact", UNIT_MAYBE, JUDGED(ruling.split.exact) },
-	{ "reason", UNIT_WORD, JUDGED(ruling.grounds.reason), reason_word },
+	{ "rule", UNIT_OBJECT, JUDGED(policy_result.rule), .members = rule_fields },
+	{ "promoted_by_age", UNIT_BYTES, JUDGED(policy_result.split.by_age) },
+	{ "promoted_by_overflow", UNIT_BYTES, JUDGED(policy_result.split.by_overflow) },
+	{ "split_exact", UNIT_MAYBE, JUDGED(policy_result.split.exact) },
+	{ "reason", UNIT_WORD, JUDGED(policy_result.why_full.reason), reason_word },
 	{ "explanation", UNIT_TEXT, WHOLE_ROW, .get = explanation },
 	{ 0 },
 };
@@ -278,7 +278,7 @@ const struct field forecast_fields[] = {
 	{ "low", UNIT_BYTES, CONCLUDED(forecast.low) },
 	{ "high", UNIT_BYTES, CONCLUDED(forecast.high) },
 	{ "jvm_estimate", UNIT_BYTES, CONCLUDED(forecast.jvm_estimate) },
-	{ "jvm_estimate_read", UNIT_BOOL, CONCLUDED(referee.average_is_read) },
+	{ "jvm_estimate_read", UNIT_BOOL, CONCLUDED(policy.average_is_read) },
 	{ "p_failure", UNIT_REAL, CONCLUDED(forecast.danger.p_failure) },
 	{ "p_full", UNIT_REAL, CONCLUDED(forecast.danger.p_full) },
 	{ "warn", UNIT_BOOL, CONCLUDED(forecast.danger.alarm), is_raised },
@@ -342,10 +342,10 @@ static const struct field scoreboard_fields[] = {
 	{ "warnings", UNIT_COUNT, MEMBER(analysis, board.warnings) },
 	{ "failures", UNIT_COUNT, MEMBER(analysis, board.failures) },
 	{ "failures_warned", UNIT_COUNT, MEMBER(analysis, board.failures_warned) },
-	{ "attempts_called", UNIT_COUNT, MEMBER(analysis, referee.attempts.called) },
-	{ "attempts_agreed", UNIT_COUNT, MEMBER(analysis, referee.attempts.agreed) },
-	{ "thresholds_called", UNIT_COUNT, MEMBER(analysis, referee.thresholds.called) },
-	{ "thresholds_agreed", UNIT_COUNT, MEMBER(analysis, referee.thresholds.agreed) },
+	{ "attempts_called", UNIT_COUNT, MEMBER(analysis, policy.attempts.called) },
+	{ "attempts_agreed", UNIT_COUNT, MEMBER(analysis, policy.attempts.agreed) },
+	{ "thresholds_called", UNIT_COUNT, MEMBER(analysis, policy.thresholds.called) },
+	{ "thresholds_agreed", UNIT_COUNT, MEMBER(analysis, policy.thresholds.agreed) },
 	{ 0 },
 };
 
@@ -377,9 +377,9 @@ const struct field summary_fields[] = {
 	{ "alloc_rate", UNIT_BYTES, CONCLUDED(totals), allocation_rate },
 	{ "promoted", UNIT_BYTES, CONCLUDED(totals.promoted) },
 	{ "promotion_rate", UNIT_BYTES, CONCLUDED(totals), promotion_rate },
-	{ "promoted_by_age", UNIT_BYTES, CONCLUDED(referee.by_age) },
-	{ "promoted_by_overflow", UNIT_BYTES, CONCLUDED(referee.by_overflow) },
-	{ "promoted_unattributed", UNIT_BYTES, CONCLUDED(referee.unattributed) },
+	{ "promoted_by_age", UNIT_BYTES, CONCLUDED(policy.by_age) },
+	{ "promoted_by_overflow", UNIT_BYTES, CONCLUDED(policy.by_overflow) },
+	{ "promoted_unattributed", UNIT_BYTES, CONCLUDED(policy.unattributed) },
 	{ "promotion_unknown", UNIT_COUNT, CONCLUDED(totals.promoted_unknown) },
 	{ "live_growth", UNIT_BYTES, CONCLUDED(forecast.live_growth) },
 	{ "exhausted_in_s", UNIT_REAL, CONCLUDED(forecast.exhausted_in_s) },

@@ -12,119 +12,119 @@
 
 #define ROWS_PER_HEADING 40
 
-static void print_jvm(struct journal *journal, const struct observation *observation,
+static void print_jvm(struct gc_lines *lines, const struct observation *observation,
 		      const struct analysis *analysis)
 {
-	const struct jvm_facts *jvm = &analysis->jvm;
+	const struct jvm_identity *jvm = &analysis->jvm;
 
 	(void)observation;
-	page_note(&journal->page, TONE_HEADING, NULL, "%s", explain_jvm(jvm).text);
+	page_note(&lines->page, TONE_HEADING, NULL, "%s", explain_jvm(jvm).text);
 	if (*jvm->blind_to)
-		page_note(&journal->page, TONE_QUIET, NULL, "Cannot see %s.", jvm->blind_to);
+		page_note(&lines->page, TONE_QUIET, NULL, "Cannot see %s.", jvm->blind_to);
 	if (*jvm->remark)
-		page_note(&journal->page, TONE_QUIET, NULL, "%s.", jvm->remark);
-	journal->rows = 0;
-	journal->pinned_told = false;
-	journal->leak_told_s = 0;
+		page_note(&lines->page, TONE_QUIET, NULL, "%s.", jvm->remark);
+	lines->rows = 0;
+	lines->pinned_told = false;
+	lines->leak_told_s = 0;
 }
 
 /* Overflow often goes on for ever, so it is only told of when it starts. */
-static void print_reasons(struct journal *journal, const struct collection *gc,
+static void print_reasons(struct gc_lines *lines, const struct collection *gc,
 			  const struct analysis *analysis)
 {
-	const struct page *page = &journal->page;
-	const struct split *split = &analysis->verdict.ruling.split;
+	const struct page *page = &lines->page;
+	const struct split *split = &analysis->gc_result.policy_result.split;
 
 	if (gc->kind == GC_FULL)
 		page_note(page, TONE_WARNING, "", "why: %s", explain_full(gc, analysis).text);
-	else if (gc_copies_young(gc) && journal->explain)
+	else if (gc_copies_young(gc) && lines->explain)
 		page_note(page, TONE_QUIET, "", "%s", explain_young(gc, analysis).text);
-	else if (split->by_overflow > 0 && !journal->overflowing)
+	else if (split->by_overflow > 0 && !lines->overflowing)
 		page_note(page, TONE_QUIET, "",
 			  "survivor overflow: %s%s of this was promoted before its age",
 			  split->exact ? "" : "at least ", BYTES(split->by_overflow));
 	if (known(split->by_overflow))
-		journal->overflowing = split->by_overflow;
+		lines->overflowing = split->by_overflow;
 }
 
-static void print_collection(struct journal *journal, const struct observation *observation,
+static void print_collection(struct gc_lines *lines, const struct observation *observation,
 			     const struct analysis *analysis)
 {
-	const struct page *page = &journal->page;
+	const struct page *page = &lines->page;
 	const struct collection *gc = &observation->gc;
 	enum tone tone = records_tone(gc);
 
-	if (!journal->rows++ || (page->is_terminal && journal->rows % ROWS_PER_HEADING == 1))
+	if (!lines->rows++ || (page->is_terminal && lines->rows % ROWS_PER_HEADING == 1))
 		table_heading(page, gc_fields);
 	table_row(page, tone, gc_fields, records_row(observation, analysis));
 	if (gc->outcome == OUTCOME_FAILED)
 		page_note(page, tone, "", "%s", explain_trouble(observation, &analysis->jvm).text);
 	if (gc->outcome == OUTCOME_REFUSED)
 		page_note(page, tone, "", "REFUSED: the JVM judged this collection unsafe");
-	if (gc->pinned && (journal->explain || !journal->pinned_told))
+	if (gc->pinned && (lines->explain || !lines->pinned_told))
 		page_note(page, TONE_QUIET, "",
 			  "pinned: native code held objects, so G1 left their regions in place%s",
-			  journal->explain ? "" : " (shown once)");
-	journal->pinned_told |= gc->pinned;
-	print_reasons(journal, gc, analysis);
+			  lines->explain ? "" : " (shown once)");
+	lines->pinned_told |= gc->pinned;
+	print_reasons(lines, gc, analysis);
 	if (gc->kind == GC_CYCLE && known(gc->duration_ns))
 		page_note(page, TONE_QUIET, "", "ran beside the application for %s",
 			  DURATION(gc->duration_ns));
 }
 
 /* A leak is told of when it is found, and again each time that the time left has halved. */
-static void print_leak(struct journal *journal, const struct forecast *forecast)
+static void print_leak(struct gc_lines *lines, const struct forecast *forecast)
 {
 	if (isnan(forecast->exhausted_in_s) ||
-	    (journal->leak_told_s && forecast->exhausted_in_s + 1 > journal->leak_told_s / 2))
+	    (lines->leak_told_s && forecast->exhausted_in_s + 1 > lines->leak_told_s / 2))
 		return;
-	journal->leak_told_s = forecast->exhausted_in_s + 1;
-	page_note(&journal->page, TONE_WARNING, "", "LEAK? %s", explain_leak(forecast).text);
+	lines->leak_told_s = forecast->exhausted_in_s + 1;
+	page_note(&lines->page, TONE_WARNING, "", "LEAK? %s", explain_leak(forecast).text);
 }
 
-static void print_trouble(struct journal *journal, const struct observation *observation,
+static void print_trouble(struct gc_lines *lines, const struct observation *observation,
 			  const struct analysis *analysis)
 {
-	page_note(&journal->page, observation->type == OBSERVED_STALL ? TONE_WARNING : TONE_ALARM,
+	page_note(&lines->page, observation->type == OBSERVED_STALL ? TONE_WARNING : TONE_ALARM,
 		  records_when(observation).text, "%s",
 		  explain_trouble(observation, &analysis->jvm).text);
 }
 
-static void print_loss(struct journal *journal, const struct observation *observation,
+static void print_loss(struct gc_lines *lines, const struct observation *observation,
 		       const struct analysis *analysis)
 {
 	(void)analysis;
-	page_note(&journal->page, TONE_WARNING, records_when(observation).text, "LOST %s%s%s",
+	page_note(&lines->page, TONE_WARNING, records_when(observation).text, "LOST %s%s%s",
 		  explain_loss(observation->loss.events, observation->loss.collections).text,
 		  *observation->loss.why ? "; " : "", observation->loss.why);
 }
 
-static void print_move(struct journal *journal, const struct observation *observation,
+static void print_move(struct gc_lines *lines, const struct observation *observation,
 		       const struct analysis *analysis)
 {
 	const struct move *move = &observation->move;
 	bool is_allocation = move->rule >= MOVE_PRETENURED && move->rule <= MOVE_HUMONGOUS;
 
 	(void)analysis;
-	page_note(&journal->page, TONE_QUIET, is_allocation ? records_when(observation).text : "",
+	page_note(&lines->page, TONE_QUIET, is_allocation ? records_when(observation).text : "",
 		  "%s: %s", explain_rule_name(move->rule), explain_move(move).text);
 }
 
-static void print_summary(struct journal *journal, const struct observation *observation,
+static void print_summary(struct gc_lines *lines, const struct observation *observation,
 			  const struct analysis *analysis)
 {
 	const struct ending *end = &observation->end;
 
-	summary_print(&journal->page, analysis);
-	summary_print_scores(&journal->page, analysis);
+	summary_print(&lines->page, analysis);
+	summary_print_scores(&lines->page, analysis);
 	if (ending_is_death(end) || end->kind == ENDING_CUT_OFF)
-		page_note(&journal->page, TONE_ALARM, "Ending", "%s", explain_ending(end).text);
+		page_note(&lines->page, TONE_ALARM, "Ending", "%s", explain_ending(end).text);
 }
 
 static const struct {
 	const char *type;
 	const struct field *fields;
-	void (*print)(struct journal *journal, const struct observation *observation,
+	void (*print)(struct gc_lines *lines, const struct observation *observation,
 		      const struct analysis *analysis);
 } entries[] = {
 	[OBSERVED_JVM] = { "jvm", jvm_fields, print_jvm },
@@ -139,49 +139,49 @@ static const struct {
 };
 
 /* Trouble is shown however short it was. */
-static bool is_shown(const struct journal *journal, const struct observation *observation)
+static bool is_shown(const struct gc_lines *lines, const struct observation *observation)
 {
 	if (observation->type == OBSERVED_SAMPLE)
-		return journal->samples && journal->json;
+		return lines->samples && lines->json;
 	if (!entries[observation->type].type)
 		return false;
-	if (journal->summary_only)
+	if (lines->summary_only)
 		return observation->type == OBSERVED_JVM || observation->type == OBSERVED_END;
 	if (observation->type == OBSERVED_SAFEPOINT)
-		return observation->safepoint.stopped_ns >= journal->min_pause_ns;
+		return observation->safepoint.stopped_ns >= lines->min_pause_ns;
 	if (observation->type == OBSERVED_GC)
-		return known_or(observation->gc.pause_ns, 0) >= journal->min_pause_ns ||
+		return known_or(observation->gc.pause_ns, 0) >= lines->min_pause_ns ||
 		       observation->gc.outcome == OUTCOME_FAILED;
 	return true;
 }
 
-void journal_take(struct journal *journal, const struct observation *observation,
-		  const struct analysis *analysis)
+void gc_lines_take(struct gc_lines *lines, const struct observation *observation,
+		   const struct analysis *analysis)
 {
 	if (observation->is_prelude)
 		return;
 
 	struct row row = records_row(observation, analysis);
-	FILE *out = journal->page.out;
-	bool shown = is_shown(journal, observation);
+	FILE *out = lines->page.out;
+	bool shown = is_shown(lines, observation);
 
-	if (shown && journal->json)
+	if (shown && lines->json)
 		json_record(out, entries[observation->type].type, observation->time_ns,
 			    observation->uptime_ns, entries[observation->type].fields, row);
 	else if (shown)
-		entries[observation->type].print(journal, observation, analysis);
-	if (observation->type != OBSERVED_GC || journal->summary_only)
+		entries[observation->type].print(lines, observation, analysis);
+	if (observation->type != OBSERVED_GC || lines->summary_only)
 		return;
 
-	bool warns = analysis->verdict.has_forecast && analysis->forecast.danger.alarm;
+	bool warns = analysis->gc_result.has_forecast && analysis->forecast.danger.alarm;
 
-	if (journal->json && analysis->verdict.has_forecast && (shown || warns))
+	if (lines->json && analysis->gc_result.has_forecast && (shown || warns))
 		json_record(out, "forecast", observation->time_ns, observation->uptime_ns,
 			    forecast_fields, row);
-	if (journal->json)
+	if (lines->json)
 		return;
 	if (warns)
-		page_note(&journal->page, TONE_WARNING, "", "WARNING: %s",
+		page_note(&lines->page, TONE_WARNING, "", "WARNING: %s",
 			  explain_warning(analysis).text);
-	print_leak(journal, &analysis->forecast);
+	print_leak(lines, &analysis->forecast);
 }

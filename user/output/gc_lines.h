@@ -5,7 +5,7 @@
 #include "model/analysis/analysis.h"
 #include "user/output/table.h"
 
-struct journal {
+struct gc_lines {
 	struct page page;
 	bool json;
 	bool summary_only;
@@ -19,5 +19,5 @@ struct journal {
 };
 
 /* Call after the analysis has taken the observation. */
-void journal_take(struct journal *journal, const struct observation *observation,
-		  const struct analysis *analysis);
+void gc_lines_take(struct gc_lines *lines, const struct observation *observation,
+		   const struct analysis *analysis);

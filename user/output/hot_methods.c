@@ -83,12 +83,12 @@ static void enter(struct counting *counting, const struct node *node)
 	counting->path[depth].method = depth ? method : NULL;
 	counting->path[depth].innermost_java = java;
 	if (method && !depth)
-		tally(&method->total, node->samples);
+		add_known(&method->total, node->samples);
 	else if (method && !method->open_frames++)
 		method->sum_at_entry = counting->sum;
 	if (method)
-		tally(java ? &java->self : &method->self, node->samples);
-	tally(&counting->sum, node->samples);
+		add_known(java ? &java->self : &method->self, node->samples);
+	add_known(&counting->sum, node->samples);
 }
 
 static int compare_methods(const struct hot_method *a, const struct hot_method *b)
@@ -97,7 +97,7 @@ static int compare_methods(const struct hot_method *a, const struct hot_method *
 		       ?: (a->total < b->total) - (a->total > b->total) ?: strcmp(a->name, b->name);
 }
 
-static void each_row(const struct tree *tree, size_t most_rows,
+static void each_row(const struct call_tree *tree, size_t most_rows,
 		     void (*put)(void *to, struct row row), void *to)
 {
 	struct counting counting = { NULL };
@@ -105,7 +105,7 @@ static void each_row(const struct tree *tree, size_t most_rows,
 	int64_t others = 0;
 	int64_t depth = 0;
 
-	for (const struct node *node = NULL; (node = tree_next(tree, node, &depth));) {
+	for (const struct node *node = NULL; (node = call_tree_next(tree, node, &depth));) {
 		leave_to(&counting, depth);
 		enter(&counting, node);
 	}
@@ -117,7 +117,7 @@ static void each_row(const struct tree *tree, size_t most_rows,
 			put(to, (struct row){ { method, &counting.sum } });
 			most_rows--;
 		} else {
-			tally(&rest.self, method->self);
+			add_known(&rest.self, method->self);
 			others += method->self > 0;
 		}
 	}
@@ -140,13 +140,13 @@ static void put_html(void *out, struct row row)
 	html_table_row(out, TONE_PLAIN, method_fields, row);
 }
 
-void hottest_print(const struct page *page, const struct tree *tree, size_t most_rows)
+void hot_methods_print(const struct page *page, const struct call_tree *tree, size_t most_rows)
 {
 	table_heading(page, method_fields);
 	each_row(tree, most_rows, put_text, (void *)page);
 }
 
-void hottest_html(FILE *out, const struct tree *tree, size_t most_rows)
+void hot_methods_html(FILE *out, const struct call_tree *tree, size_t most_rows)
 {
 	html_table_begin(out, method_fields);
 	each_row(tree, most_rows, put_html, out);

@@ -8,5 +8,5 @@
 #define NO_FRAMES "[no frames]"
 
 /* At most so many methods by their CPU samples, and then one row for all the others. */
-void hottest_print(const struct page *page, const struct tree *tree, size_t most_rows);
-void hottest_html(FILE *out, const struct tree *tree, size_t most_rows);
+void hot_methods_print(const struct page *page, const struct call_tree *tree, size_t most_rows);
+void hot_methods_html(FILE *out, const struct call_tree *tree, size_t most_rows);

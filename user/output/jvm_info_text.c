@@ -24,12 +24,12 @@ const struct field setting_fields[] = {
 	{ 0 },
 };
 
-static const struct field dossier_fields[] = {
-	{ "command", UNIT_TEXT, MEMBER(dossier, command) },
-	{ "", UNIT_OBJECT, MEMBER(dossier, occupancy), .members = occupancy_fields },
-	{ "", UNIT_OBJECT, MEMBER(dossier, limits), .members = limit_fields },
-	{ "why_collector", UNIT_TEXT, MEMBER(dossier, why_collector) },
-	{ "to_unlock", UNIT_TEXT, MEMBER(dossier, to_unlock) },
+static const struct field jvm_info_fields[] = {
+	{ "command", UNIT_TEXT, MEMBER(jvm_info, command) },
+	{ "", UNIT_OBJECT, MEMBER(jvm_info, occupancy), .members = occupancy_fields },
+	{ "", UNIT_OBJECT, MEMBER(jvm_info, limits), .members = limit_fields },
+	{ "why_collector", UNIT_TEXT, MEMBER(jvm_info, why_collector) },
+	{ "to_unlock", UNIT_TEXT, MEMBER(jvm_info, to_unlock) },
 	{ 0 },
 };
 
@@ -41,13 +41,13 @@ static const struct field space_fields[] = {
 	{ 0 },
 };
 
-static void print_place(const struct page *page, const struct dossier *dossier)
+static void print_place(const struct page *page, const struct jvm_info *info)
 {
-	const struct place *place = &dossier->jvm.jvm.place;
-	const struct limits *limits = &dossier->limits;
+	const struct place *place = &info->jvm.jvm.place;
+	const struct limits *limits = &info->limits;
 
-	page_note(page, TONE_PLAIN, "Command", "%s", dossier->command);
-	page_note(page, TONE_PLAIN, "Running", "for %s, as %s", DURATION(dossier->jvm.uptime_ns),
+	page_note(page, TONE_PLAIN, "Command", "%s", info->command);
+	page_note(page, TONE_PLAIN, "Running", "for %s, as %s", DURATION(info->jvm.uptime_ns),
 		  place->user);
 	page_note(page, TONE_PLAIN, "Unit", "%s", place->unit);
 	page_note(page, TONE_PLAIN, "Pod", "%s%s%s", place->namespace, *place->namespace ? "/" : "",
@@ -63,48 +63,48 @@ static void print_place(const struct page *page, const struct dossier *dossier)
 			  label_real(limits->cpu_quota).text);
 }
 
-void dossier_print(const struct page *page, const struct dossier *dossier, bool with_defaults)
+void jvm_info_print(const struct page *page, const struct jvm_info *info, bool with_defaults)
 {
-	const struct jvm_facts *jvm = &dossier->jvm.jvm;
-	struct gauge gauges[GAUGES];
-	int count = samples_gauges(gauges, jvm, &dossier->occupancy, true);
+	const struct jvm_identity *jvm = &info->jvm.jvm;
+	struct gauge reader[JSTAT_READER];
+	int count = samples_jstat_reader(reader, jvm, &info->occupancy, true);
 	size_t shown = 0;
 
 	page_note(page, TONE_HEADING, NULL, "%s", explain_jvm(jvm).text);
-	print_place(page, dossier);
-	page_note(page, TONE_PLAIN, "Collector", "%s", dossier->why_collector);
+	print_place(page, info);
+	page_note(page, TONE_PLAIN, "Collector", "%s", info->why_collector);
 	page_note(page, TONE_PLAIN, "Way in", "%s: %s%s", origin_name(jvm->origin),
 		  *jvm->blind_to ? "cannot see " : "sees every collection, exactly", jvm->blind_to);
-	page_note(page, TONE_WARNING, "To see more", "%s", dossier->to_unlock);
+	page_note(page, TONE_WARNING, "To see more", "%s", info->to_unlock);
 	page_line(page, TONE_PLAIN, "");
 	table_heading(page, space_fields);
 	for (int i = 0; i < count; i++)
-		table_row(page, TONE_PLAIN, space_fields, (struct row){ { &gauges[i] } });
+		table_row(page, TONE_PLAIN, space_fields, (struct row){ { &reader[i] } });
 	page_line(page, TONE_PLAIN, "");
-	if (!dossier->setting_count) {
+	if (!info->setting_count) {
 		page_note(page, TONE_WARNING, NULL,
 			  "The flags are unknown: they are read from the JVM's memory.");
 		return;
 	}
 	table_heading(page, setting_fields);
-	for (; shown < dossier->setting_count && (with_defaults || dossier->settings[shown].origin);
+	for (; shown < info->setting_count && (with_defaults || info->settings[shown].origin);
 	     shown++)
-		table_row(page, dossier->settings[shown].origin ? TONE_PLAIN : TONE_QUIET,
-			  setting_fields, (struct row){ { &dossier->settings[shown] } });
-	if (shown < dossier->setting_count)
+		table_row(page, info->settings[shown].origin ? TONE_PLAIN : TONE_QUIET,
+			  setting_fields, (struct row){ { &info->settings[shown] } });
+	if (shown < info->setting_count)
 		page_note(page, TONE_QUIET, NULL,
 			  "--all adds the %s flags that are at their defaults.",
-			  COUNTED(dossier->setting_count - shown));
+			  COUNTED(info->setting_count - shown));
 }
 
-void dossier_json(FILE *out, const struct dossier *dossier)
+void jvm_info_json(FILE *out, const struct jvm_info *info)
 {
-	const struct observation *jvm = &dossier->jvm;
+	const struct observation *jvm = &info->jvm;
 
 	json_record(out, "jvm", jvm->time_ns, jvm->uptime_ns, jvm_fields, (struct row){ { jvm } });
-	json_record(out, "info", jvm->time_ns, jvm->uptime_ns, dossier_fields,
-		    (struct row){ { dossier } });
-	for (size_t i = 0; i < dossier->setting_count; i++)
+	json_record(out, "info", jvm->time_ns, jvm->uptime_ns, jvm_info_fields,
+		    (struct row){ { info } });
+	for (size_t i = 0; i < info->setting_count; i++)
 		json_record(out, "flag", jvm->time_ns, jvm->uptime_ns, setting_fields,
-			    (struct row){ { &dossier->settings[i] } });
+			    (struct row){ { &info->settings[i] } });
 }

@@ -5,7 +5,7 @@
 #include "model/events/jvm_info.h"
 #include "user/output/table.h"
 
-void dossier_print(const struct page *page, const struct dossier *dossier, bool with_defaults);
-void dossier_json(FILE *out, const struct dossier *dossier);
+void jvm_info_print(const struct page *page, const struct jvm_info *info, bool with_defaults);
+void jvm_info_json(FILE *out, const struct jvm_info *info);
 
 extern const struct field setting_fields[];

@@ -12,46 +12,49 @@ GETTER(where, struct place, pointer,
        at->pod[0]	  ? at->pod
        : at->container[0] ? at->container
 			  : at->unit)
-GETTER(gc_percent, struct overview, real,
+GETTER(gc_percent, struct jvm_summary, real,
        known(at->gc_ns) && at->uptime_ns > 0 ? 100.0 * (double)at->gc_ns / (double)at->uptime_ns
 					     : NAN)
-GETTER(main_cell, struct overview, pointer, at->unreadable ? "(needs root)" : at->command)
+GETTER(main_cell, struct jvm_summary, pointer, at->unreadable ? "(needs root)" : at->command)
 
-const struct field overview_fields[] = {
-	{ "pid", UNIT_ID, MEMBER(overview, jvm.pid), COLUMN("PID", 7, "as this host sees it") },
-	{ NULL, UNIT_TEXT, MEMBER(overview, jvm.place.user), COLUMN("USER", -8, "its owner") },
-	{ NULL, UNIT_TEXT, MEMBER(overview, jvm.place), where,
+const struct field jvm_summary_fields[] = {
+	{ "pid", UNIT_ID, MEMBER(jvm_summary, jvm.pid), COLUMN("PID", 7, "as this host sees it") },
+	{ NULL, UNIT_TEXT, MEMBER(jvm_summary, jvm.place.user), COLUMN("USER", -8, "its owner") },
+	{ NULL, UNIT_TEXT, MEMBER(jvm_summary, jvm.place), where,
 	  COLUMN("WHERE", -14, "its pod, container or systemd unit"), .stretch = 26 },
-	{ "", UNIT_OBJECT, MEMBER(overview, jvm.place), .members = place_fields },
-	{ "version", UNIT_TEXT, MEMBER(overview, jvm.version) },
-	{ "jdk", UNIT_ID, MEMBER(overview, jvm.jdk), COLUMN("JDK", 3, "the release") },
-	{ "collector", UNIT_WORD, MEMBER(overview, jvm.collector), collector_word,
+	{ "", UNIT_OBJECT, MEMBER(jvm_summary, jvm.place), .members = place_fields },
+	{ "version", UNIT_TEXT, MEMBER(jvm_summary, jvm.version) },
+	{ "jdk", UNIT_ID, MEMBER(jvm_summary, jvm.jdk), COLUMN("JDK", 3, "the release") },
+	{ "collector", UNIT_WORD, MEMBER(jvm_summary, jvm.collector), collector_word,
 	  COLUMN("COLLECTOR", -10, "its garbage collector") },
-	{ "heap_used", UNIT_BYTES, MEMBER(overview, heap_used), COLUMN("HEAP", 5, "in use") },
-	{ "max_heap", UNIT_BYTES, MEMBER(overview, jvm.max_heap), COLUMN("MAX", 5, "its limit") },
-	{ "resident", UNIT_BYTES, MEMBER(overview, resident),
+	{ "heap_used", UNIT_BYTES, MEMBER(jvm_summary, heap_used), COLUMN("HEAP", 5, "in use") },
+	{ "max_heap", UNIT_BYTES, MEMBER(jvm_summary, jvm.max_heap),
+	  COLUMN("MAX", 5, "its limit") },
+	{ "resident", UNIT_BYTES, MEMBER(jvm_summary, resident),
 	  COLUMN("RES", 5, "the process's resident memory"), .spare = true },
-	{ "gc_ns", UNIT_NS, MEMBER(overview, gc_ns) },
+	{ "gc_ns", UNIT_NS, MEMBER(jvm_summary, gc_ns) },
 	{ "gc_percent", UNIT_PERCENT, .get = gc_percent,
 	  COLUMN("GC%", 5, "the share of its life spent in pauses") },
-	{ "cpu", UNIT_PERCENT, MEMBER(overview, cpu),
+	{ "cpu", UNIT_PERCENT, MEMBER(jvm_summary, cpu),
 	  COLUMN("CPU%", 5, "of one core: over its life, and in top over the interval") },
-	{ NULL, UNIT_NS, MEMBER(overview, uptime_ns), COLUMN("UP", 5, "its age"), .spare = true },
-	{ "main", UNIT_TEXT, MEMBER(overview, jvm.main) },
-	{ "command", UNIT_TEXT, MEMBER(overview, command) },
+	{ NULL, UNIT_NS, MEMBER(jvm_summary, uptime_ns), COLUMN("UP", 5, "its age"),
+	  .spare = true },
+	{ "main", UNIT_TEXT, MEMBER(jvm_summary, jvm.main) },
+	{ "command", UNIT_TEXT, MEMBER(jvm_summary, command) },
 	{ NULL, UNIT_TEXT, .get = main_cell, COLUMN("MAIN", REST, "the main class or jar") },
 	{ 0 },
 };
 
-void overviews_print(const struct page *page, bool json, const struct overview *rows, size_t count)
+void jvm_summaries_print(const struct page *page, bool json, const struct jvm_summary *rows,
+			 size_t count)
 {
 	if (!json)
-		table_heading(page, overview_fields);
-	for (const struct overview *row = rows; row < rows + count; row++) {
+		table_heading(page, jvm_summary_fields);
+	for (const struct jvm_summary *row = rows; row < rows + count; row++) {
 		if (json)
 			json_record(page->out, "process", row->time_ns, row->uptime_ns,
-				    overview_fields, (struct row){ { row } });
+				    jvm_summary_fields, (struct row){ { row } });
 		else
-			table_row(page, TONE_PLAIN, overview_fields, (struct row){ { row } });
+			table_row(page, TONE_PLAIN, jvm_summary_fields, (struct row){ { row } });
 	}
 }

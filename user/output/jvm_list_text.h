@@ -5,6 +5,7 @@
 #include "model/events/jvm_summary.h"
 #include "user/output/table.h"
 
-extern const struct field overview_fields[];
+extern const struct field jvm_summary_fields[];
 
-void overviews_print(const struct page *page, bool json, const struct overview *rows, size_t count);
+void jvm_summaries_print(const struct page *page, bool json, const struct jvm_summary *rows,
+			 size_t count);

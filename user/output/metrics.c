@@ -14,16 +14,16 @@ struct target {
 	FILE *out;
 	const char *name;
 	const char *labels;
-	const struct book *book;
+	const struct metrics_state *metrics;
 	int64_t now_ns;
 };
 
-struct family {
+struct metric_family {
 	const char *name; /* a counter's ends in _total */
 	const char *help;
 	enum unit unit;
 	size_t offset;
-	void (*write)(const struct target *target, const struct family *family);
+	void (*write)(const struct target *target, const struct metric_family *family);
 	bool is_micrometers;
 	bool of_cycles; /* and not of pauses */
 };
@@ -73,15 +73,16 @@ static void put_labelled(const struct target *target, const char *label, const c
 	put(target, "", more, unit, &value);
 }
 
-static void write_plain(const struct target *target, const struct family *family)
+static void write_plain(const struct target *target, const struct metric_family *family)
 {
-	put(target, "", "", family->unit, (const char *)target->book + family->offset);
+	put(target, "", "", family->unit, (const char *)target->metrics + family->offset);
 }
 
-static void write_pools(const struct target *target, const struct family *family)
+static void write_pools(const struct target *target, const struct metric_family *family)
 {
-	const struct spaces *spaces = (const void *)((const char *)target->book + family->offset);
-	const struct bean_names *beans = &target->book->jvm.beans;
+	const struct spaces *spaces =
+		(const void *)((const char *)target->metrics + family->offset);
+	const struct bean_names *beans = &target->metrics->jvm.beans;
 	int64_t values[] = { spaces->eden, spaces->survivor, spaces->old, spaces->metaspace };
 
 	for (size_t i = 0; i < COUNT(values); i++) {
@@ -111,18 +112,18 @@ static void write_buckets(const struct target *target, const struct pause_series
 	}
 }
 
-static bool is_maximum(const struct family *family)
+static bool is_maximum(const struct metric_family *family)
 {
 	return text_ends(family->name, "_max");
 }
 
 /* A cycle is no pause, so it has families of its own, with no buckets. */
-static void write_pauses(const struct target *target, const struct family *family)
+static void write_pauses(const struct target *target, const struct metric_family *family)
 {
-	const struct book *book = target->book;
+	const struct metrics_state *metrics = target->metrics;
 
-	for (const struct pause_series *series = book->pauses;
-	     series < book->pauses + book->pause_count; series++) {
+	for (const struct pause_series *series = metrics->pauses;
+	     series < metrics->pauses + metrics->pause_count; series++) {
 		char labels[LABELS_BYTES] = "";
 
 		if (series->labels.is_cycle != family->of_cycles)
@@ -132,7 +133,7 @@ static void write_pauses(const struct target *target, const struct family *famil
 		add_label(labels, "gc", series->labels.manager);
 		if (is_maximum(family)) {
 			put(target, "", labels, UNIT_NS,
-			    &(int64_t){ book_recent_max_ns(series, target->now_ns) });
+			    &(int64_t){ metrics_state_recent_max_ns(series, target->now_ns) });
 			continue;
 		}
 		if (!family->of_cycles)
@@ -142,9 +143,9 @@ static void write_pauses(const struct target *target, const struct family *famil
 	}
 }
 
-static void write_info(const struct target *target, const struct family *family)
+static void write_info(const struct target *target, const struct metric_family *family)
 {
-	const struct jvm_facts *jvm = &target->book->jvm;
+	const struct jvm_identity *jvm = &target->metrics->jvm;
 	char more[LABELS_BYTES] = "";
 
 	add_label(more, "pid", label_id(jvm->pid).text);
@@ -154,41 +155,42 @@ static void write_info(const struct target *target, const struct family *family)
 	put(target, "", more, family->unit, &(int64_t){ 1 });
 }
 
-static void write_up(const struct target *target, const struct family *family)
+static void write_up(const struct target *target, const struct metric_family *family)
 {
-	put(target, "", "", family->unit, &(int64_t){ target->book->is_up });
+	put(target, "", "", family->unit, &(int64_t){ target->metrics->is_up });
 }
 
-static void write_warning(const struct target *target, const struct family *family)
+static void write_warning(const struct target *target, const struct metric_family *family)
 {
-	const struct danger *danger = &target->book->forecast.danger;
+	const struct danger *danger = &target->metrics->forecast.danger;
 
 	put(target, "", "", family->unit,
 	    &(int64_t){ isnan(danger->p_failure) ? UNKNOWN : !!danger->alarm });
 }
 
-static void write_cpu(const struct target *target, const struct family *family)
+static void write_cpu(const struct target *target, const struct metric_family *family)
 {
-	for (int role = 0; role < ROLES && target->book->sees_cpu; role++)
+	for (int role = 0; role < ROLES && target->metrics->sees_cpu; role++)
 		put_labelled(target, "role", thread_role_name(role), family->unit,
-			     target->book->cpu_ns[role]);
+			     target->metrics->cpu_ns[role]);
 }
 
-static void write_exits(const struct target *target, const struct family *family)
+static void write_exits(const struct target *target, const struct metric_family *family)
 {
-	const struct book *book = target->book;
+	const struct metrics_state *metrics = target->metrics;
 
-	put_labelled(target, "reason", "error", family->unit, book->deaths);
+	put_labelled(target, "reason", "error", family->unit, metrics->deaths);
 	for (enum ending_kind kind = ENDING_EXITED; kind <= ENDING_GONE; kind++)
 		put_labelled(target, "reason", ending_name(kind), family->unit,
-			     book->endings[kind] - (kind == ENDING_EXITED ? book->deaths : 0));
+			     metrics->endings[kind] -
+				     (kind == ENDING_EXITED ? metrics->deaths : 0));
 }
 
-#define AT(member) offsetof(struct book, member)
+#define AT(member) offsetof(struct metrics_state, member)
 #define MICROMETER .is_micrometers = true
-#define TOTAL(counter) AT(totals[BOOK_##counter])
+#define TOTAL(counter) AT(totals[METRICS_STATE_##counter])
 
-static const struct family families[] = {
+static const struct metric_family families[] = {
 	{ "memory_used_bytes", "Bytes in use in a memory pool.", UNIT_BYTES,
 	  AT(sample.occupancy.used), write_pools, MICROMETER },
 	{ "memory_committed_bytes", "Bytes committed for a memory pool.", UNIT_BYTES,
@@ -275,7 +277,7 @@ static const struct family families[] = {
 
 #define OWN(member) offsetof(struct own_figures, member)
 
-static const struct family own_families[] = {
+static const struct metric_family own_families[] = {
 	{ "self_cpu_seconds_total", "jgctop's own CPU time.", UNIT_NS, OWN(cpu_ns) },
 	{ "self_resident_memory_bytes", "jgctop's own resident memory.", UNIT_BYTES,
 	  OWN(resident) },
@@ -293,7 +295,8 @@ static const struct family own_families[] = {
 	  OWN(lost_log_lines) },
 };
 
-static struct target begin(FILE *out, char name[96], const struct family *family, bool micrometer)
+static struct target begin(FILE *out, char name[96], const struct metric_family *family,
+			   bool micrometer)
 {
 	const char *type = text_ends(family->name, "_total")			 ? "counter"
 			   : family->write != write_pauses || is_maximum(family) ? "gauge"
@@ -306,7 +309,7 @@ static struct target begin(FILE *out, char name[96], const struct family *family
 	return (struct target){ out, name, "" };
 }
 
-void metrics_identity(char labels[LABELS_BYTES], const struct jvm_facts *jvm)
+void metrics_identity(char labels[LABELS_BYTES], const struct jvm_identity *jvm)
 {
 	*labels = 0;
 	add_label(labels, "application", jvm->main[0] ? jvm->main : "unknown");
@@ -326,22 +329,22 @@ bool metrics_write(FILE *out, const struct application *applications, size_t cou
 	if (!labels)
 		return false;
 	for (size_t i = 0; i < count; i++) {
-		metrics_identity(labels[i], &applications[i].book.jvm);
+		metrics_identity(labels[i], &applications[i].metrics.jvm);
 		if (applications[i].twin > 1)
 			add_label(labels[i], "twin", label_id(applications[i].twin).text);
 	}
-	for (const struct family *family = families; family < families + COUNT(families);
+	for (const struct metric_family *family = families; family < families + COUNT(families);
 	     family++) {
 		struct target target = begin(out, name, family, micrometer);
 
 		target.now_ns = own->now_ns;
 		for (size_t i = 0; i < count; i++) {
 			target.labels = labels[i];
-			target.book = &applications[i].book;
+			target.metrics = &applications[i].metrics;
 			(family->write ? family->write : write_plain)(&target, family);
 		}
 	}
-	for (const struct family *family = own_families;
+	for (const struct metric_family *family = own_families;
 	     family < own_families + COUNT(own_families); family++) {
 		struct target target = begin(out, name, family, micrometer);
 

@@ -9,7 +9,7 @@
 #define LABELS_BYTES 1536
 
 struct application {
-	struct book book;
+	struct metrics_state metrics;
 	int twin; /* from 1, among applications that are otherwise alike */
 };
 
@@ -32,4 +32,4 @@ bool metrics_write(FILE *out, const struct application *applications, size_t cou
 		   const struct own_figures *own, bool micrometer);
 
 /* The labels that stay the same when an application is restarted. */
-void metrics_identity(char labels[LABELS_BYTES], const struct jvm_facts *jvm);
+void metrics_identity(char labels[LABELS_BYTES], const struct jvm_identity *jvm);

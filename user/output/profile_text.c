@@ -33,26 +33,26 @@ static const struct field sum_fields[] = {
 	{ 0 },
 };
 
-struct wording {
+struct profile_words {
 	const char *heading;
 	const char *unit;
 	const char *none;
 };
 
-static const struct wording wordings[PROFILES] = {
+static const struct profile_words wordings[PROFILES] = {
 	[PROFILE_CPU] = { "Where the CPU time went", "sample",
 			  "No sample was taken. A thread is sampled only while it runs: try a longer --duration or a higher --hertz." },
 	[PROFILE_ALLOCATION] = { "Where objects were allocated", "byte", "No allocation was sampled." },
 }, snapshot_wording = { "Where the threads are, running or not", "thread", "No Java thread was found." };
 
-static const struct wording *wording_of(const struct tree *tree, enum profile profile)
+static const struct profile_words *wording_of(const struct call_tree *tree, enum profile profile)
 {
 	return tree->is_snapshot ? &snapshot_wording : &wordings[profile];
 }
 
-void profile_prepare(struct tree *tree, enum profile_form form, enum profile profile)
+void profile_prepare(struct call_tree *tree, enum profile_form form, enum profile profile)
 {
-	tree_free(tree);
+	call_tree_free(tree);
 	tree->merges_threads = form != FORM_JSON || profile == PROFILE_ALLOCATION;
 	tree->merges_lines = form >= FORM_FOLDED;
 }
@@ -62,24 +62,24 @@ static int64_t weight_of(const struct node *node, enum profile profile)
 	return profile == PROFILE_CPU ? node->samples : node->bytes;
 }
 
-static struct sums sums_of(const struct tree *tree, enum profile profile)
+static struct sums sums_of(const struct call_tree *tree, enum profile profile)
 {
 	struct sums sums = { .merged_below = tree->merged_below };
 	bool is_cut = false;
 	int64_t depth = 0;
 
-	for (const struct node *node = NULL; (node = tree_next(tree, node, &depth));) {
+	for (const struct node *node = NULL; (node = call_tree_next(tree, node, &depth));) {
 		is_cut = depth <= 1 ? node->kind == FRAME_CUT : is_cut;
-		tally(&sums.all, weight_of(node, profile));
-		tally(&sums.cut, is_cut * weight_of(node, profile));
+		add_known(&sums.all, weight_of(node, profile));
+		add_known(&sums.cut, is_cut * weight_of(node, profile));
 		if (is_cut && depth == 2 && !strcmp(node->name, LOST_SAMPLES))
-			tally(&sums.lost, weight_of(node, profile));
+			add_known(&sums.lost, weight_of(node, profile));
 	}
 	sums.estimated = min64(tree->estimated, sums.all);
 	return sums;
 }
 
-static struct quantity amount(const struct tree *tree, enum profile profile, int64_t weight)
+static struct quantity amount(const struct call_tree *tree, enum profile profile, int64_t weight)
 {
 	struct quantity bytes;
 
@@ -97,7 +97,7 @@ struct explanation {
 	char text[512];
 };
 
-static struct explanation explain(const struct tree *tree, enum profile profile)
+static struct explanation explain(const struct call_tree *tree, enum profile profile)
 {
 	struct sums sums = sums_of(tree, profile);
 	struct explanation said = { "" };
@@ -155,11 +155,11 @@ static void print_stack(const struct page *page, const struct trace *trace, enum
 	else
 		page_note(page, TONE_HEADING, NULL, "%s%%: %s of %s", share(trace->bytes, all).text,
 			  BYTES(trace->bytes), trace->class ? trace->class : "unknown classes");
-	traces_print_frames(page, trace, is_whole ? MOST_FRAMES : FRAMES_SHOWN);
+	stack_text_print_frames(page, trace, is_whole ? MOST_FRAMES : FRAMES_SHOWN);
 }
 
-static void print_text(const struct page *page, const struct tree *tree, const struct node **leaves,
-		       enum profile profile, size_t most_rows)
+static void print_text(const struct page *page, const struct call_tree *tree,
+		       const struct node **leaves, enum profile profile, size_t most_rows)
 {
 	struct frame frames[MOST_FRAMES];
 	struct trace trace = { frames };
@@ -171,14 +171,14 @@ static void print_text(const struct page *page, const struct tree *tree, const s
 
 	if (all && profile == PROFILE_CPU) {
 		page_line(page, TONE_PLAIN, "");
-		hottest_print(page, tree, most_rows);
+		hot_methods_print(page, tree, most_rows);
 	}
 	for (size_t i = 0; all && leaves && leaves[i]; i++) {
 		if (i < most_stacks) {
-			tree_trace(leaves[i], &trace);
+			call_tree_trace(leaves[i], &trace);
 			print_stack(page, &trace, profile, all, most_rows == SIZE_MAX);
 		} else {
-			tally(&rest, weight_of(leaves[i], profile));
+			add_known(&rest, weight_of(leaves[i], profile));
 			others++;
 		}
 	}
@@ -191,10 +191,10 @@ static void print_text(const struct page *page, const struct tree *tree, const s
 	page_note(page, TONE_PLAIN, NULL, "%s", explain(tree, profile).text);
 }
 
-void profile_print(const struct page *page, const struct tree *tree, enum profile_form form,
+void profile_print(const struct page *page, const struct call_tree *tree, enum profile_form form,
 		   enum profile profile, const struct observation *end, size_t most_rows)
 {
-	const struct node **leaves = tree_leaves(tree);
+	const struct node **leaves = call_tree_leaves(tree);
 	struct frame frames[MOST_FRAMES];
 	struct trace trace = { frames };
 	struct sums sums = sums_of(tree, profile);
@@ -203,7 +203,7 @@ void profile_print(const struct page *page, const struct tree *tree, enum profil
 	if (form == FORM_TEXT)
 		print_text(page, tree, leaves, profile, most_rows);
 	for (size_t i = 0; form != FORM_TEXT && leaves && leaves[i]; i++) {
-		tree_trace(leaves[i], &trace);
+		call_tree_trace(leaves[i], &trace);
 		if (form == FORM_JSON)
 			json_record(page->out, is_cpu ? "stack" : "alloc", end->time_ns,
 				    end->uptime_ns, is_cpu ? stack_fields : site_fields,
@@ -223,13 +223,13 @@ struct written_name {
 };
 
 /* A line for each node. A name is written once, and later lines refer to the line that has it. */
-static void write_nodes(FILE *out, const struct tree *tree, enum profile profile)
+static void write_nodes(FILE *out, const struct call_tree *tree, enum profile profile)
 {
 	struct written_name *names = NULL;
 	int64_t depth = 0;
 	int64_t line = 0;
 
-	for (const struct node *node = NULL; (node = tree_next(tree, node, &depth)); line++) {
+	for (const struct node *node = NULL; (node = call_tree_next(tree, node, &depth)); line++) {
 		struct written_name *name;
 
 		HASH_FIND_STR(names, node->name, name);
@@ -253,9 +253,9 @@ static void write_nodes(FILE *out, const struct tree *tree, enum profile profile
 	HASH_FREE_ALL(names);
 }
 
-void profile_section(FILE *out, const struct tree *tree, enum profile profile)
+void profile_section(FILE *out, const struct call_tree *tree, enum profile profile)
 {
-	const struct wording *wording = wording_of(tree, profile);
+	const struct profile_words *wording = wording_of(tree, profile);
 
 	if (!sums_of(tree, profile).all)
 		return;
@@ -267,11 +267,11 @@ void profile_section(FILE *out, const struct tree *tree, enum profile profile)
 	write_nodes(out, tree, profile);
 	fputs("</pre>\n", out);
 	if (profile == PROFILE_CPU && !tree->is_snapshot)
-		hottest_html(out, tree, METHODS_IN_A_PAGE);
+		hot_methods_html(out, tree, METHODS_IN_A_PAGE);
 	fputs("</section>\n", out);
 }
 
-const char *profile_absence(const struct tree *tree, enum profile profile)
+const char *profile_absence(const struct call_tree *tree, enum profile profile)
 {
 	return sums_of(tree, profile).all ? "" : wording_of(tree, profile)->none;
 }

@@ -7,7 +7,7 @@
 #include "user/util/text.h"
 
 /* Of a long run, fewer than `tune` replays, so that advice does not hold up the report. */
-#define ADVICE_LAPS 512
+#define ADVICE_INTERVALS 512
 
 struct report *report_create(bool for_page)
 {
@@ -25,10 +25,10 @@ struct report *report_create(bool for_page)
 void report_free(struct report *report)
 {
 	charts_free(&report->charts);
-	load_free(&report->load);
-	ledger_free(&report->ledger);
+	workload_free(&report->load);
+	class_totals_free(&report->classes);
 	for (int profile = 0; profile < PROFILES; profile++)
-		tree_free(&report->profiles[profile]);
+		call_tree_free(&report->profiles[profile]);
 	free(report);
 }
 
@@ -37,8 +37,8 @@ static void start(struct report *report, const struct observation *jvm)
 	report->first = report->trigger = *jvm;
 	report->first_gap.why[0] = 0;
 	report->flag_count = 0;
-	memset(&report->episodes, 0, sizeof(report->episodes));
-	ledger_free(&report->ledger);
+	memset(&report->failures, 0, sizeof(report->failures));
+	class_totals_free(&report->classes);
 	for (enum profile profile = 0; profile < PROFILES; profile++)
 		profile_prepare(&report->profiles[profile], FORM_PAGE, profile);
 }
@@ -50,21 +50,21 @@ void report_take(struct report *report, const struct observation *observation)
 	if (type == OBSERVED_JVM)
 		start(report, observation);
 	analysis_take(&report->analysis, observation);
-	load_take(&report->load, observation, &report->analysis);
+	workload_take(&report->load, observation, &report->analysis);
 	if (report->for_page) {
 		charts_take(&report->charts, observation, &report->analysis);
-		episodes_take(&report->episodes, observation, &report->analysis);
+		failure_history_take(&report->failures, observation, &report->analysis);
 	}
 	if (observation->is_prelude)
 		return;
 	evidence_take(&report->evidence, observation, &report->analysis);
-	ledger_take(&report->ledger, observation);
+	class_totals_take(&report->classes, observation);
 	if (!known(report->first.time_ns) && known(observation->time_ns))
 		report->first.time_ns = observation->time_ns;
 	if (type == OBSERVED_FLAG && report->flag_count < MOST_RECORDED_FLAGS)
 		report->flags[report->flag_count++] = observation->flag;
 	if (type == OBSERVED_CALL && report->for_page)
-		tree_take(&report->profiles[observation->call.profile], &observation->call);
+		call_tree_take(&report->profiles[observation->call.profile], &observation->call);
 	for (int profile = 0; type == OBSERVED_LOSS && profile < PROFILES; profile++)
 		report->profiles[profile].depth = 0;
 	if (type == OBSERVED_TRIGGER)
@@ -73,11 +73,11 @@ void report_take(struct report *report, const struct observation *observation)
 		report->first_gap = observation->loss;
 	if (type == OBSERVED_END) {
 		report->end = *observation;
-		while (report->load.weight > 1 && report->load.count > ADVICE_LAPS)
-			load_halve(&report->load);
+		while (report->load.weight > 1 && report->load.count > ADVICE_INTERVALS)
+			workload_halve(&report->load);
 		diagnosis_make(&report->diagnosis,
 			       &(struct diagnosis_inputs){ &report->evidence, &report->analysis,
-							   &report->load, &report->ledger,
+							   &report->load, &report->classes,
 							   report->jvm_is_running });
 	}
 }

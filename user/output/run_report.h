@@ -14,16 +14,16 @@ struct report {
 	bool jvm_is_running; /* set it before the end: advice may then name a command on its pid */
 	struct analysis analysis;
 	struct evidence evidence;
-	struct load load;
+	struct workload load;
 	struct diagnosis diagnosis; /* at the end */
 	struct observation first;
 	struct observation end;
 	struct observation trigger; /* of a dump; else of type OBSERVED_JVM */
 	struct loss first_gap;
 	struct charts charts;
-	struct episodes episodes;
-	struct ledger ledger;
-	struct tree profiles[PROFILES];
+	struct failure_history failures;
+	struct class_totals classes;
+	struct call_tree profiles[PROFILES];
 	struct setting flags[MOST_RECORDED_FLAGS];
 	size_t flag_count;
 };

@@ -14,8 +14,8 @@ double samples_percent(int64_t cpu_ns, int64_t interval_ns)
 						: NAN;
 }
 
-int samples_gauges(struct gauge gauges[GAUGES], const struct jvm_facts *jvm,
-		   const struct occupancy *occupancy, bool with_heap)
+int samples_jstat_reader(struct gauge reader[JSTAT_READER], const struct jvm_identity *jvm,
+			 const struct occupancy *occupancy, bool with_heap)
 {
 #define GAUGE(space)                                                                               \
 	(struct gauge)                                                                             \
@@ -26,13 +26,13 @@ int samples_gauges(struct gauge gauges[GAUGES], const struct jvm_facts *jvm,
 	int count = 0;
 
 	if (has_spaces) {
-		gauges[count++] = GAUGE(eden);
-		gauges[count++] = GAUGE(survivor);
-		gauges[count++] = GAUGE(old);
+		reader[count++] = GAUGE(eden);
+		reader[count++] = GAUGE(survivor);
+		reader[count++] = GAUGE(old);
 	}
 	if (with_heap || !has_spaces)
-		gauges[count++] = GAUGE(heap);
-	gauges[count++] = GAUGE(metaspace);
+		reader[count++] = GAUGE(heap);
+	reader[count++] = GAUGE(metaspace);
 	return count;
 #undef GAUGE
 }

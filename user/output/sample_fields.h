@@ -23,11 +23,11 @@ struct gauge {
 	int64_t max;
 };
 
-#define GAUGES 5
+#define JSTAT_READER 5
 
 /* The spaces that a JVM has. Returns how many. */
-int samples_gauges(struct gauge gauges[GAUGES], const struct jvm_facts *jvm,
-		   const struct occupancy *occupancy, bool with_heap);
+int samples_jstat_reader(struct gauge reader[JSTAT_READER], const struct jvm_identity *jvm,
+			 const struct occupancy *occupancy, bool with_heap);
 
 /* Of one core, or NAN. */
 double samples_percent(int64_t cpu_ns, int64_t interval_ns);

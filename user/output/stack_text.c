@@ -47,7 +47,7 @@ static void put_line(const struct page *page, enum tone tone, const char *line)
 	page_line(page, tone, inert);
 }
 
-void traces_print_frames(const struct page *page, const struct trace *trace, size_t most_frames)
+void stack_text_print_frames(const struct page *page, const struct trace *trace, size_t most_frames)
 {
 	char line[LINE_BYTES] = "";
 
@@ -79,7 +79,7 @@ void traces_print_frames(const struct page *page, const struct trace *trace, siz
 		page_line(page, TONE_QUIET, "    (no Java frames)");
 }
 
-struct group {
+struct stack_group {
 	UT_hash_handle hh;
 	const struct trace *members[NAMES_IN_A_GROUP];
 	size_t count;
@@ -88,12 +88,12 @@ struct group {
 };
 
 /* In one snapshot, a method's name has one address. */
-static struct group *group_for(struct group **groups, const struct trace *trace)
+static struct stack_group *group_for(struct stack_group **groups, const struct trace *trace)
 {
 	size_t size = trace->count * 2 * WORD + 3 * WORD + strlen(trace->monitor) +
 		      strlen(trace->virtual_thread);
-	struct group *wanted = calloc(1, sizeof(*wanted) + size);
-	struct group *found;
+	struct stack_group *wanted = calloc(1, sizeof(*wanted) + size);
+	struct stack_group *found;
 
 	if (!wanted)
 		return NULL;
@@ -116,7 +116,7 @@ static struct group *group_for(struct group **groups, const struct trace *trace)
 	return found ? found : wanted;
 }
 
-static void print_group(const struct page *page, const struct group *group)
+static void print_group(const struct page *page, const struct stack_group *group)
 {
 	const char *state = thread_state_name(group->members[0]->state);
 	char line[LINE_BYTES] = "";
@@ -128,22 +128,22 @@ static void print_group(const struct page *page, const struct group *group)
 		TEXT_ADD(line, " and %s more", COUNTED(group->count - NAMES_IN_A_GROUP));
 	page_note(page, TONE_HEADING, NULL, "%s: %s%sCPU %s%%", line, state ? state : "",
 		  state ? ", " : "", label_whole(group->cpu).text);
-	traces_print_frames(page, group->members[0], MOST_FRAMES);
+	stack_text_print_frames(page, group->members[0], MOST_FRAMES);
 }
 
-void traces_print_grouped(const struct page *page, const struct trace *traces, size_t count)
+void stack_text_print_grouped(const struct page *page, const struct trace *traces, size_t count)
 {
-	struct group *groups = NULL;
+	struct stack_group *groups = NULL;
 
 	for (const struct trace *trace = traces; trace < traces + count; trace++) {
-		struct group *group = group_for(&groups, trace);
+		struct stack_group *group = group_for(&groups, trace);
 
 		if (group && group->count++ < NAMES_IN_A_GROUP)
 			group->members[group->count - 1] = trace;
 		if (group && trace->cpu > 0)
 			group->cpu += trace->cpu;
 	}
-	for (const struct group *group = groups; group; group = group->hh.next) {
+	for (const struct stack_group *group = groups; group; group = group->hh.next) {
 		if (group != groups)
 			page_line(page, TONE_PLAIN, "");
 		print_group(page, group);

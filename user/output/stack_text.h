@@ -9,7 +9,8 @@ extern const struct field stack_fields[];
 extern const struct field site_fields[];
 
 /* What it waits for, then at most so many of its frames. */
-void traces_print_frames(const struct page *page, const struct trace *trace, size_t most_frames);
+void stack_text_print_frames(const struct page *page, const struct trace *trace,
+			     size_t most_frames);
 
 /* In their order, with those that are alike together. */
-void traces_print_grouped(const struct page *page, const struct trace *traces, size_t count);
+void stack_text_print_grouped(const struct page *page, const struct trace *traces, size_t count);

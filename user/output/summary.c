@@ -41,7 +41,7 @@ static void print_collections(const struct page *page, const struct analysis *an
 static void print_trouble(const struct page *page, const struct analysis *analysis)
 {
 	const struct totals *totals = &analysis->totals;
-	const struct jvm_facts *jvm = &analysis->jvm;
+	const struct jvm_identity *jvm = &analysis->jvm;
 	bool is_concurrent =
 		jvm->collector == COLLECTOR_ZGC || jvm->collector == COLLECTOR_SHENANDOAH;
 	const struct counted trouble[] = {
@@ -122,16 +122,16 @@ static void print_allocation(const struct page *page, const struct totals *total
 			  BYTES(totals->allocated), words[accuracy].reason);
 }
 
-static void print_split(const struct page *page, const struct referee *referee)
+static void print_split(const struct page *page, const struct policy_check *policy)
 {
 	const struct {
 		const char *prefix;
 		int64_t bytes;
 		const char *cause;
 	} parts[] = {
-		{ referee->split_estimated ? "up to " : "", referee->by_age, "by age" },
-		{ "", referee->by_overflow, "by survivor overflow" },
-		{ "", referee->unattributed, "of unknown cause" },
+		{ policy->split_estimated ? "up to " : "", policy->by_age, "by age" },
+		{ "", policy->by_overflow, "by survivor overflow" },
+		{ "", policy->unattributed, "of unknown cause" },
 	};
 	char text[LINE_BYTES] = "";
 
@@ -139,7 +139,7 @@ static void print_split(const struct page *page, const struct referee *referee)
 		if (parts[i].bytes > 0)
 			TEXT_ADD(text, "%s%s%s %s", *text ? ", " : "", parts[i].prefix,
 				 BYTES(parts[i].bytes), parts[i].cause);
-	if (referee->by_age > 0 || referee->by_overflow > 0)
+	if (policy->by_age > 0 || policy->by_overflow > 0)
 		page_note(page, TONE_PLAIN, "", "%s", text);
 }
 
@@ -162,26 +162,26 @@ static void print_promotion(const struct page *page, const struct analysis *anal
 		TEXT_ADD(text, "; more than was allocated, as it includes what young held at first "
 			       "and unused space in copy buffers");
 	page_note(page, TONE_PLAIN, "Promotion", "%s", text);
-	print_split(page, &analysis->referee);
+	print_split(page, &analysis->policy);
 }
 
 static void print_scoreboard(const struct page *page, const struct analysis *analysis)
 {
 	const struct scoreboard *board = &analysis->board;
 	double score = scoreboard_score(board);
-	char verdict[64] = "";
+	char gc_result[64] = "";
 
 	if (!isnan(score) && score > 0)
-		snprintf(verdict, sizeof(verdict), ": %s times %s",
+		snprintf(gc_result, sizeof(gc_result), ": %s times %s",
 			 label_real(fmax(score, 1 / score)).text,
 			 score >= 1 ? "closer" : "further off");
 	if (board->scored) {
 		page_note(page, TONE_PLAIN, "Scoreboard",
 			  "predicted promotion was off by %s a collection, %s by %s%s",
 			  BYTES(board->our_error / board->scored),
-			  analysis->referee.average_is_read ? "the JVM's average"
-							    : "a weighted average",
-			  BYTES(board->jvm_error / board->scored), verdict);
+			  analysis->policy.average_is_read ? "the JVM's average"
+							   : "a weighted average",
+			  BYTES(board->jvm_error / board->scored), gc_result);
 		page_note(
 			page, TONE_PLAIN, "",
 			"the 90%% range was %s wide with a pinball loss of %s; the range of recent "
@@ -201,10 +201,10 @@ static void print_scoreboard(const struct page *page, const struct analysis *ana
 			  COUNTED(board->warnings - board->failures_warned));
 }
 
-static void print_rules(const struct page *page, const struct referee *referee)
+static void print_rules(const struct page *page, const struct policy_check *policy)
 {
-	const struct agreement *tests = &referee->attempts;
-	const struct agreement *thresholds = &referee->thresholds;
+	const struct agreement *tests = &policy->attempts;
+	const struct agreement *thresholds = &policy->thresholds;
 	char text[LINE_BYTES] = "";
 
 	if (tests->called)
@@ -230,7 +230,7 @@ void summary_print_scores(const struct page *page, const struct analysis *analys
 {
 	/* The reference heap follows the same rules, so it cannot disagree with them. */
 	if (analysis->jvm.origin != ORIGIN_SCENARIO)
-		print_rules(page, &analysis->referee);
+		print_rules(page, &analysis->policy);
 	if (collector_is_modelled(analysis->jvm.collector))
 		print_scoreboard(page, analysis);
 }

@@ -9,32 +9,32 @@
 
 static const char *const role_names[] = { "observed", "smallest", "recommended", "what_if" };
 
-GETTER(role_name, enum outlook_role, pointer, role_names[*at])
+GETTER(role_name, enum what_if_role, pointer, role_names[*at])
 
 #define PART(key, unit, figure, part)                                                              \
 	{                                                                                          \
-		key, unit, MEMBER(shown_outlook, outlook.figures[FIGURE_##figure].part)            \
+		key, unit, MEMBER(shown_what_if, what_if.figures[FIGURE_##figure].part)            \
 	}
 #define RANGE(key, unit, figure)                                                                   \
 	PART(key, unit, figure, likely), PART(key "_low", unit, figure, low),                      \
 		PART(key "_high", unit, figure, high)
 
-const struct field outlook_fields[] = {
-	{ "role", UNIT_WORD, MEMBER(shown_outlook, role), role_name },
-	{ "flags", UNIT_TEXT, MEMBER(shown_outlook, flags.text) },
-	{ "remove_flags", UNIT_TEXT, MEMBER(shown_outlook, removed.text) },
-	{ "allocated", UNIT_BYTES, MEMBER(shown_outlook, allocated) },
+const struct field what_if_fields[] = {
+	{ "role", UNIT_WORD, MEMBER(shown_what_if, role), role_name },
+	{ "flags", UNIT_TEXT, MEMBER(shown_what_if, flags.text) },
+	{ "remove_flags", UNIT_TEXT, MEMBER(shown_what_if, removed.text) },
+	{ "allocated", UNIT_BYTES, MEMBER(shown_what_if, allocated) },
 	RANGE("young", UNIT_COUNT, YOUNG),
 	RANGE("full", UNIT_COUNT, FULL),
 	RANGE("failures", UNIT_COUNT, FAILURES),
 	RANGE("promoted", UNIT_BYTES, PROMOTED),
 	RANGE("pause_total_ns", UNIT_NS, PAUSE_NS),
 	RANGE("pause_max_ns", UNIT_NS, WORST_NS),
-	{ "max_heap", UNIT_BYTES, MEMBER(shown_outlook, max_heap) },
-	{ "container_limit", UNIT_BYTES, MEMBER(shown_outlook, container) },
-	{ "out_of_memory", UNIT_BOOL, MEMBER(shown_outlook, outlook.runs_out) },
-	{ "reason", UNIT_TEXT, MEMBER(shown_outlook, reason.text) },
-	{ "doubts", UNIT_TEXT, MEMBER(shown_outlook, doubts.text) },
+	{ "max_heap", UNIT_BYTES, MEMBER(shown_what_if, max_heap) },
+	{ "container_limit", UNIT_BYTES, MEMBER(shown_what_if, container) },
+	{ "out_of_memory", UNIT_BOOL, MEMBER(shown_what_if, what_if.runs_out) },
+	{ "reason", UNIT_TEXT, MEMBER(shown_what_if, reason.text) },
+	{ "doubts", UNIT_TEXT, MEMBER(shown_what_if, doubts.text) },
 	{ 0 },
 };
 
@@ -67,40 +67,40 @@ static struct sentence doubts_of(unsigned doubts)
 	return line;
 }
 
-static struct shown_outlook show(const struct tuner *tuner, const struct outlook *outlook,
-				 enum outlook_role role)
+static struct shown_what_if show(const struct tuner *tuner, const struct what_if *what_if,
+				 enum what_if_role role)
 {
-	int64_t heap = outlook->heap.sizing.jvm.max_heap;
+	int64_t heap = what_if->heap.sizing.jvm.max_heap;
 
-	return (struct shown_outlook){ role,
-				       *outlook,
+	return (struct shown_what_if){ role,
+				       *what_if,
 				       heap,
 				       search_container(tuner, heap),
 				       tuner->load->totals.allocated,
-				       .doubts = doubts_of(outlook->doubts) };
+				       .doubts = doubts_of(what_if->doubts) };
 }
 
-struct shown_outlook outlooks_observed(const struct tuner *tuner)
+struct shown_what_if what_ifs_observed(const struct tuner *tuner)
 {
-	struct outlook outlook;
+	struct what_if what_if;
 	struct settings none;
 
 	settings_init(&none);
-	outlook_observed(&outlook, tuner);
+	what_if_observed(&what_if, tuner);
 
-	struct shown_outlook shown = show(tuner, &outlook, OUTLOOK_OBSERVED);
+	struct shown_what_if shown = show(tuner, &what_if, WHAT_IF_OBSERVED);
 
-	shown.flags = flags_of(flags_after(tuner, &outlook.heap, &none));
+	shown.flags = flags_of(modelled_flags_after(tuner, &what_if.heap, &none));
 	return shown;
 }
 
-struct shown_outlook outlooks_what_if(const struct tuner *tuner, const struct outlook *outlook,
+struct shown_what_if what_ifs_what_if(const struct tuner *tuner, const struct what_if *what_if,
 				      const char *flags)
 {
-	struct shown_outlook shown = show(tuner, outlook, OUTLOOK_WHAT_IF);
+	struct shown_what_if shown = show(tuner, what_if, WHAT_IF_WHAT_IF);
 
 	TEXT_COPY(shown.flags.text, flags);
-	if (outlook->runs_out)
+	if (what_if->runs_out)
 		TEXT_ADD(shown.reason.text, "It may run out of memory: up to %s is live.",
 			 BYTES((int64_t)tuner->lifetimes[GUESS_LONG].most_live));
 	return shown;
@@ -109,7 +109,7 @@ struct shown_outlook outlooks_what_if(const struct tuner *tuner, const struct ou
 static double change_of(const struct tuner *tuner, const struct proposal *proposal,
 			enum figure figure)
 {
-	return (proposal->outlook.guesses[GUESS_LIKELY].figures[figure] + 1) /
+	return (proposal->what_if.guesses[GUESS_LIKELY].figures[figure] + 1) /
 	       (tuner->unchanged.guesses[GUESS_LIKELY].figures[figure] + 1);
 }
 
@@ -148,14 +148,15 @@ static struct sentence gain_of(const struct tuner *tuner, const struct proposal 
 	return line;
 }
 
-struct shown_outlook outlooks_proposed(const struct tuner *tuner, const struct proposal *proposal,
-				       enum outlook_role role)
+struct shown_what_if what_ifs_proposed(const struct tuner *tuner, const struct proposal *proposal,
+				       enum what_if_role role)
 {
-	struct shown_outlook shown = show(tuner, &proposal->outlook, role);
+	struct shown_what_if shown = show(tuner, &proposal->what_if, role);
 
-	shown.flags = flags_of(flags_after(tuner, &proposal->outlook.heap, &proposal->changes));
-	shown.removed = flags_of(flags_removed(tuner, &proposal->changes));
-	if (role == OUTLOOK_SMALLEST)
+	shown.flags =
+		flags_of(modelled_flags_after(tuner, &proposal->what_if.heap, &proposal->changes));
+	shown.removed = flags_of(modelled_flags_removed(tuner, &proposal->changes));
+	if (role == WHAT_IF_SMALLEST)
 		TEXT_ADD(shown.reason.text, "%s, with up to %s live.",
 			 known(proposal->changes.max_heap)
 				 ? "The smallest heap whose replay has no failure and little time "
@@ -173,8 +174,8 @@ struct shown_outlook outlooks_proposed(const struct tuner *tuner, const struct p
 	return shown;
 }
 
-static void print_figures(const struct page *page, const struct shown_outlook *observed,
-			  const struct shown_outlook *other)
+static void print_figures(const struct page *page, const struct shown_what_if *observed,
+			  const struct shown_what_if *other)
 {
 	static const struct {
 		const char *title;
@@ -184,17 +185,17 @@ static void print_figures(const struct page *page, const struct shown_outlook *o
 		{ "Failures", label_count },	      { "Promoted", label_bytes },
 		{ "Total pause", label_duration },    { "Worst pause", label_duration },
 	};
-	bool is_g1 = observed->outlook.heap.sizing.jvm.collector == COLLECTOR_G1;
+	bool is_g1 = observed->what_if.heap.sizing.jvm.collector == COLLECTOR_G1;
 	char line[LINE_BYTES];
 
 	snprintf(line, sizeof(line), "%-18s %12s %12s   %s", "", "OBSERVED", "EXPECTED", "RANGE");
 	page_line(page, TONE_COLUMNS, line);
 	for (int i = 0; i < FIGURES; i++) {
-		const struct range *range = &other->outlook.figures[i];
+		const struct range *range = &other->what_if.figures[i];
 
 		snprintf(line, sizeof(line), "%-18s %12s %12s   %s to %s",
 			 i == FIGURE_YOUNG && is_g1 ? "Young and mixed" : rows[i].title,
-			 rows[i].label(observed->outlook.figures[i].likely).text,
+			 rows[i].label(observed->what_if.figures[i].likely).text,
 			 rows[i].label(range->likely).text, rows[i].label(range->low).text,
 			 rows[i].label(range->high).text);
 		page_line(page, TONE_PLAIN, line);
@@ -202,31 +203,31 @@ static void print_figures(const struct page *page, const struct shown_outlook *o
 }
 
 static void print_flags(const struct page *page, const char *label,
-			const struct shown_outlook *shown)
+			const struct shown_what_if *shown)
 {
 	page_note(page, TONE_HEADING, label, "%s", shown->flags.text);
 	if (*shown->removed.text)
 		page_note(page, TONE_HEADING, "", "Remove %s.", shown->removed.text);
 }
 
-void outlooks_print(const struct page *page, const struct shown_outlook *shown, int count)
+void what_ifs_print(const struct page *page, const struct shown_what_if *shown, int count)
 {
-	const struct shown_outlook *last = &shown[count - 1];
+	const struct shown_what_if *last = &shown[count - 1];
 
 	page_note(page, TONE_PLAIN, "Observed", "%s", shown->flags.text);
-	print_flags(page, last->role == OUTLOOK_WHAT_IF ? "With" : "Use", last);
+	print_flags(page, last->role == WHAT_IF_WHAT_IF ? "With" : "Use", last);
 	if (*last->reason.text)
-		page_note(page, last->outlook.runs_out ? TONE_ALARM : TONE_PLAIN, "", "%s",
+		page_note(page, last->what_if.runs_out ? TONE_ALARM : TONE_PLAIN, "", "%s",
 			  last->reason.text);
-	if (!last->outlook.runs_out) {
+	if (!last->what_if.runs_out) {
 		page_line(page, TONE_PLAIN, "");
 		print_figures(page, shown, last);
 	}
-	if (*last->doubts.text || last->role != OUTLOOK_WHAT_IF)
+	if (*last->doubts.text || last->role != WHAT_IF_WHAT_IF)
 		page_line(page, TONE_PLAIN, "");
 	if (*last->doubts.text)
 		page_note(page, TONE_QUIET, "Less sure", "%s", last->doubts.text);
-	if (count <= 2 && last->role != OUTLOOK_WHAT_IF)
+	if (count <= 2 && last->role != WHAT_IF_WHAT_IF)
 		page_note(page, TONE_HEADING, "Smallest",
 			  "No heap up to eight times this one is sure to run well.");
 	if (count <= 2)
@@ -244,9 +245,9 @@ void outlooks_print(const struct page *page, const struct shown_outlook *shown, 
 
 static struct sentence advice_of(const struct tuner *tuner, const struct proposal *proposal)
 {
-	const struct trial_heap *heap = &proposal->outlook.heap;
-	struct settings flags = flags_after(tuner, heap, &proposal->changes);
-	struct sentence removed = flags_of(flags_removed(tuner, &proposal->changes));
+	const struct trial_heap *heap = &proposal->what_if.heap;
+	struct settings flags = modelled_flags_after(tuner, heap, &proposal->changes);
+	struct sentence removed = flags_of(modelled_flags_removed(tuner, &proposal->changes));
 	int64_t container = search_container(tuner, heap->sizing.jvm.max_heap);
 	/* The lesser, so that the replay's own error does not count as a gain. */
 	int64_t before_ns = min64(tuner->load->totals.pause_ns,
@@ -262,14 +263,14 @@ static struct sentence advice_of(const struct tuner *tuner, const struct proposa
 		TEXT_ADD(advice.text, " without %s,", removed.text);
 	TEXT_ADD(advice.text,
 		 " and its other flags unchanged, this run spends %.0f%% less time in pauses.",
-		 floor(100 * (1 - (double)proposal->outlook.figures[FIGURE_PAUSE_NS].likely /
+		 floor(100 * (1 - (double)proposal->what_if.figures[FIGURE_PAUSE_NS].likely /
 					  (double)before_ns)));
 	if (known(tuner->load->memory_limit) && container > tuner->load->memory_limit)
 		TEXT_ADD(advice.text, " That needs a memory limit of %s.", BYTES(container));
 	return advice;
 }
 
-struct sentence outlooks_flags_for(const struct load *load, struct needs needs)
+struct sentence what_ifs_flags_for(const struct workload *load, struct needs needs)
 {
 	struct proposal proposal = { 0 };
 	struct sentence advice = { "" };

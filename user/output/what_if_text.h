@@ -6,16 +6,16 @@
 #include "user/output/explain.h"
 #include "user/output/table.h"
 
-enum outlook_role {
-	OUTLOOK_OBSERVED,
-	OUTLOOK_SMALLEST,
-	OUTLOOK_RECOMMENDED,
-	OUTLOOK_WHAT_IF,
+enum what_if_role {
+	WHAT_IF_OBSERVED,
+	WHAT_IF_SMALLEST,
+	WHAT_IF_RECOMMENDED,
+	WHAT_IF_WHAT_IF,
 };
 
-struct shown_outlook {
-	enum outlook_role role;
-	struct outlook outlook;
+struct shown_what_if {
+	enum what_if_role role;
+	struct what_if what_if;
 	int64_t max_heap;
 	int64_t container;
 	int64_t allocated;
@@ -25,16 +25,16 @@ struct shown_outlook {
 	struct sentence doubts;
 };
 
-extern const struct field outlook_fields[];
+extern const struct field what_if_fields[];
 
-struct shown_outlook outlooks_observed(const struct tuner *tuner);
-struct shown_outlook outlooks_what_if(const struct tuner *tuner, const struct outlook *outlook,
+struct shown_what_if what_ifs_observed(const struct tuner *tuner);
+struct shown_what_if what_ifs_what_if(const struct tuner *tuner, const struct what_if *what_if,
 				      const char *flags);
-struct shown_outlook outlooks_proposed(const struct tuner *tuner, const struct proposal *proposal,
-				       enum outlook_role role);
+struct shown_what_if what_ifs_proposed(const struct tuner *tuner, const struct proposal *proposal,
+				       enum what_if_role role);
 
 /* The observed one first, and the main answer last. */
-void outlooks_print(const struct page *page, const struct shown_outlook *shown, int count);
+void what_ifs_print(const struct page *page, const struct shown_what_if *shown, int count);
 
 /* To append to advice: flags that meet `needs` and what they gain, or nothing. */
-struct sentence outlooks_flags_for(const struct load *load, struct needs needs);
+struct sentence what_ifs_flags_for(const struct workload *load, struct needs needs);

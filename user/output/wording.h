@@ -12,7 +12,7 @@ struct wording {
 	const struct diagnosis_inputs *inputs;
 	const struct evidence *evidence;
 	const struct analysis *analysis;
-	const struct jvm_facts *jvm;
+	const struct jvm_identity *jvm;
 	const struct totals *totals;
 	bool heap_is_short;  /* some finding asks for a larger heap, so none may advise a smaller */
 	char next_step[256]; /* a command to run; it follows the advice */

@@ -73,8 +73,8 @@ void word_cut_off(struct wording *wording)
 /* Names the classes where the source has them, and else says how to get them. */
 static void advise_on_promoted(struct wording *wording)
 {
-	struct ledger_rows promoted =
-		ledger_rows(wording->inputs->ledger, 1U << SHARE_PROMOTED, SPAN_ALL);
+	struct class_totals_rows promoted =
+		class_totals_rows(wording->inputs->classes, 1U << SHARE_PROMOTED, SPAN_ALL);
 
 	if (promoted.count && promoted.rows[0].name && *promoted.rows[0].name)
 		ADVISE(" Of what was promoted, %s%% is %.200s: look for the code that keeps those.",

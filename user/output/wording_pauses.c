@@ -203,7 +203,7 @@ void word_slow_safepoints(struct wording *wording)
 {
 	const struct occurrences *slow = &wording->evidence->slow_safepoints;
 	const struct safepoint *worst = &wording->evidence->slowest_safepoint;
-	const struct jvm_facts *jvm = wording->jvm;
+	const struct jvm_identity *jvm = wording->jvm;
 
 	SAY("%s took %s beyond any collection", QUANTITY(slow->count, "safepoint"),
 	    DURATION(slow->total_ns));

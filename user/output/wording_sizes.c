@@ -154,13 +154,13 @@ static bool g1_sizes_young(const struct wording *wording)
 void word_overflow(struct wording *wording)
 {
 	const struct evidence *evidence = wording->evidence;
-	const struct jvm_facts *jvm = wording->jvm;
+	const struct jvm_identity *jvm = wording->jvm;
 
 	SAY("in %s of %s the survivors did not fit", COUNTED(evidence->overflowed.count),
 	    QUANTITY(evidence->measured, "young collection"));
 	if (known(evidence->survivor_capacity))
 		SAY(" their %s", BYTES(evidence->survivor_capacity));
-	SAY(", and %s was promoted before its age", BYTES(wording->analysis->referee.by_overflow));
+	SAY(", and %s was promoted before its age", BYTES(wording->analysis->policy.by_overflow));
 	if (g1_sizes_young(wording)) {
 		advise_on_survivors(wording);
 	} else if (jvm->collector == COLLECTOR_G1 ||
@@ -177,7 +177,7 @@ void word_overflow(struct wording *wording)
 void word_premature(struct wording *wording)
 {
 	const struct evidence *evidence = wording->evidence;
-	const struct jvm_facts *jvm = wording->jvm;
+	const struct jvm_identity *jvm = wording->jvm;
 
 	SAY("%s%% of what was allocated was promoted (%s), and %s of old freed %s there",
 	    label_whole(totals_promoted_percent(wording->totals)).text,

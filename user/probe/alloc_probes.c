@@ -35,7 +35,7 @@ static const struct hook object_hooks[] = {
 	{ SYMBOL_EACH_OBJECT_OF_THREAD, JGC_EACH_OBJECT, { 0, 2 } },
 };
 
-static struct jgc_site *add_site(struct hooks *hooks, struct hook_set *set,
+static struct jgc_site *add_site(struct alloc_probes *hooks, struct hook_set *set,
 				 enum jgc_alloc_kind kind, uint64_t address)
 {
 	int64_t offset = image_code_offset(&hooks->jvm->library.image, address);
@@ -49,7 +49,7 @@ static struct jgc_site *add_site(struct hooks *hooks, struct hook_set *set,
 	return &hooks->plan.sites[index];
 }
 
-static void add_hook(struct hooks *hooks, struct hook_set *set, const struct hook *hook)
+static void add_hook(struct alloc_probes *hooks, struct hook_set *set, const struct hook *hook)
 {
 	const struct jvm *jvm = hooks->jvm;
 	uint64_t address = jvm->symbols.addresses[hook->symbol];
@@ -58,13 +58,13 @@ static void add_hook(struct hooks *hooks, struct hook_set *set, const struct hoo
 
 	for (int i = 0; site && i < JGC_ARGS; i++)
 		if (hook->args[i])
-			site->args[i] = plan_fetch(function_argument(
+			site->args[i] = gc_sites_fetch(function_argument(
 				jvm->library.image.header.e_machine, hook->args[i] - 1));
 }
 
 static void add_usdt(void *context, const struct usdt_probe *probe)
 {
-	struct hooks *hooks = context;
+	struct alloc_probes *hooks = context;
 	struct operand operands[USDT_MAX_ARGS];
 
 	if (strcmp(probe->name, "object__alloc") != 0 || probe->semaphore)
@@ -87,12 +87,12 @@ static void add_usdt(void *context, const struct usdt_probe *probe)
 	usdt_parse_arguments(probe->arguments, hooks->jvm->library.image.header.e_machine,
 			     operands);
 	if (site) {
-		site->args[0] = plan_fetch(operands[1]);
-		site->args[2] = plan_fetch(operands[3]);
+		site->args[0] = gc_sites_fetch(operands[1]);
+		site->args[2] = gc_sites_fetch(operands[3]);
 	}
 }
 
-static void plan_counting(struct hooks *hooks)
+static void plan_counting(struct alloc_probes *hooks)
 {
 	const struct jvm *jvm = hooks->jvm;
 	struct jgc_alloc_plan *plan = &hooks->plan;
@@ -107,7 +107,7 @@ static void plan_counting(struct hooks *hooks)
 	plan->class_base = objects.class_base;
 	plan->class_shift = objects.class_shift;
 	plan->length = objects.length_offset;
-	plan->layout = structs_find(&jvm->structs, "Klass::_layout_helper");
+	plan->layout = vmstructs_find(&jvm->vmstructs, "Klass::_layout_helper");
 	plan->alignment = objects.alignment;
 }
 
@@ -115,15 +115,15 @@ static void plan_counting(struct hooks *hooks)
 static uint64_t collections_at(const struct jvm *jvm)
 {
 	return jvm->facts.collector == COLLECTOR_SHENANDOAH
-		       ? counters_address(&jvm->counters, "sun.rt.safepoints")
-		       : heap_collections_at(&jvm->structs);
+		       ? perfdata_address(&jvm->counters, "sun.rt.safepoints")
+		       : heap_layout_collections_at(&jvm->vmstructs);
 }
 
-static void plan_sampling(struct hooks *hooks)
+static void plan_sampling(struct alloc_probes *hooks)
 {
-	const struct structs *structs = &hooks->jvm->structs;
+	const struct vmstructs *vmstructs = &hooks->jvm->vmstructs;
 	struct jgc_alloc_plan *plan = &hooks->plan;
-	int64_t buffer = structs_find(structs, "Thread::_tlab");
+	int64_t buffer = vmstructs_find(vmstructs, "Thread::_tlab");
 
 	for (size_t i = 0; i < COUNT(sampling_hooks); i++)
 		add_hook(hooks, &hooks->sampling, &sampling_hooks[i]);
@@ -131,33 +131,33 @@ static void plan_sampling(struct hooks *hooks)
 	add_hook(hooks, &hooks->exits, &exit_hook);
 	plan->with_stacks = hooks->with_stacks;
 	plan->stack = unwind_plan(hooks->jvm);
-	plan->allocated = structs_find(structs, "Thread::_allocated_bytes");
-	plan->buffer_start = buffer + structs_find(structs, "ThreadLocalAllocBuffer::_start");
-	plan->buffer_top = buffer + structs_find(structs, "ThreadLocalAllocBuffer::_top");
+	plan->allocated = vmstructs_find(vmstructs, "Thread::_allocated_bytes");
+	plan->buffer_start = buffer + vmstructs_find(vmstructs, "ThreadLocalAllocBuffer::_start");
+	plan->buffer_top = buffer + vmstructs_find(vmstructs, "ThreadLocalAllocBuffer::_top");
 	plan->collections_at = collections_at(hooks->jvm);
 	if (flags_number(&hooks->jvm->flags, "UseTLAB") == 0)
 		plan->sampling_bytes = SAMPLING_BYTES_WITHOUT_TLABS;
-	plan->os_thread = structs_find(structs, OS_THREAD);
-	plan->thread_id = structs_find(structs, "OSThread::_thread_id");
+	plan->os_thread = vmstructs_find(vmstructs, OS_THREAD);
+	plan->thread_id = vmstructs_find(vmstructs, "OSThread::_thread_id");
 }
 
-static int plant(struct hooks *hooks, struct hook_set *set, struct fault *fault)
+static int plant(struct alloc_probes *hooks, struct hook_set *set, struct fault *fault)
 {
-	int error =
-		set->count ? program_plant(&hooks->program, hooks->jvm, hooks->offsets + set->first,
-					   set->count, set->first, &set->planted, fault)
-			   : 0;
+	int error = set->count ? program_attach(&hooks->program, hooks->jvm,
+						hooks->offsets + set->first, set->count, set->first,
+						&set->planted, fault)
+			       : 0;
 
 	if (error)
-		program_uproot(&set->planted);
-	set->is_planted = set->count && !error;
+		program_detach(&set->planted);
+	set->is_attached = set->count && !error;
 	return error;
 }
 
 static void uproot(struct hook_set *set)
 {
-	program_uproot(&set->planted);
-	set->is_planted = false;
+	program_detach(&set->planted);
+	set->is_attached = false;
 }
 
 static void earn(struct hook_set *set, int64_t per_second, int64_t most)
@@ -169,14 +169,14 @@ static void earn(struct hook_set *set, int64_t per_second, int64_t most)
 	set->credited_ns = now_ns;
 }
 
-static bool must_pause(const struct hooks *hooks)
+static bool must_pause(const struct alloc_probes *hooks)
 {
-	return hooks->sampling.is_planted && hooks->sampling.credit < 0;
+	return hooks->sampling.is_attached && hooks->sampling.credit < 0;
 }
 
 static int hand_out(void *context, void *data, size_t size)
 {
-	struct hooks *hooks = context;
+	struct alloc_probes *hooks = context;
 	bool is_late = clock_ns(CLOCK_THREAD_CPUTIME_ID) > hooks->drain_ends_ns;
 
 	(void)size;
@@ -190,8 +190,8 @@ static int hand_out(void *context, void *data, size_t size)
 	return is_late || must_pause(hooks) ? -EAGAIN : 0;
 }
 
-int hooks_open(struct hooks *hooks, const struct jvm *jvm, enum route route, bool may_count,
-	       struct fault *fault)
+int alloc_probes_open(struct alloc_probes *hooks, const struct jvm *jvm,
+		      enum attach_method attach_method, bool may_count, struct fault *fault)
 {
 	size_t size;
 	const void *bytes = alloc_bpf__elf_bytes(&size);
@@ -209,7 +209,7 @@ int hooks_open(struct hooks *hooks, const struct jvm *jvm, enum route route, boo
 			    "a JDK build that is not stripped",
 			    jvm->process.pid);
 
-	int error = program_load(&hooks->program, bytes, size, route,
+	int error = program_load(&hooks->program, bytes, size, attach_method,
 				 hooks->with_stacks ? "ring" : "counts",
 				 hooks->with_stacks	 ? JGC_STACK_RING_BYTES
 				 : hooks->counting.count ? JGC_ALLOC_CLASSES
@@ -229,12 +229,12 @@ int hooks_open(struct hooks *hooks, const struct jvm *jvm, enum route route, boo
 	return plant(hooks, &hooks->exits, fault) ?: plant(hooks, &hooks->counting, fault);
 }
 
-int hooks_start(struct hooks *hooks, struct fault *fault)
+int alloc_probes_start(struct alloc_probes *hooks, struct fault *fault)
 {
 	return plant(hooks, &hooks->sampling, fault);
 }
 
-void hooks_close(struct hooks *hooks)
+void alloc_probes_close(struct alloc_probes *hooks)
 {
 	uproot(&hooks->counting);
 	uproot(&hooks->sampling);
@@ -245,7 +245,7 @@ void hooks_close(struct hooks *hooks)
 }
 
 /* Also charges the hits that sent no event. */
-static void consume(struct hooks *hooks)
+static void consume(struct alloc_probes *hooks)
 {
 	struct jgc_alloc_plan *plan = &hooks->plan;
 	int64_t lost = (int64_t)plan->lost;
@@ -260,7 +260,7 @@ static void consume(struct hooks *hooks)
 	hooks->gaps += (int64_t)plan->lost != lost;
 }
 
-void hooks_drain(struct hooks *hooks)
+void alloc_probes_drain(struct alloc_probes *hooks)
 {
 	struct hook_set *set = &hooks->sampling;
 	struct fault ignored;
@@ -271,12 +271,12 @@ void hooks_drain(struct hooks *hooks)
 		uproot(set);
 		consume(hooks);
 	}
-	hooks->gaps += set->count && !set->is_planted;
-	if (!set->is_planted && set->credit > HOOK_HITS_PER_SECOND / 2)
+	hooks->gaps += set->count && !set->is_attached;
+	if (!set->is_attached && set->credit > HOOK_HITS_PER_SECOND / 2)
 		plant(hooks, set, &ignored);
 }
 
-void hooks_stop(struct hooks *hooks)
+void alloc_probes_stop(struct alloc_probes *hooks)
 {
 	uproot(&hooks->sampling);
 	uproot(&hooks->exits);
@@ -284,13 +284,13 @@ void hooks_stop(struct hooks *hooks)
 	consume(hooks);
 }
 
-int64_t hooks_lost(const struct hooks *hooks)
+int64_t alloc_probes_lost(const struct alloc_probes *hooks)
 {
 	return (int64_t)(hooks->plan.lost + hooks->plan.uncounted) + hooks->unread;
 }
 
-void hooks_each_count(struct hooks *hooks,
-		      void (*each)(void *context, uint64_t key, struct jgc_alloc_count count))
+void alloc_probes_each_count(struct alloc_probes *hooks, void (*each)(void *context, uint64_t key,
+								      struct jgc_alloc_count count))
 {
 	int map = program_map(&hooks->program, "counts");
 	int64_t counted = (int64_t)hooks->plan.uncounted;

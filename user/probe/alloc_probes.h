@@ -14,13 +14,13 @@
 struct hook_set {
 	int first; /* in the plan */
 	int count;
-	struct planted planted;
-	bool is_planted;
+	struct attachment planted;
+	bool is_attached;
 	int64_t credit; /* hits */
 	int64_t credited_ns;
 };
 
-struct hooks {
+struct alloc_probes {
 	const struct jvm *jvm;
 	struct program program;
 	struct ring_buffer *ring;
@@ -42,22 +42,23 @@ struct hooks {
 
 /* Set `take`, `context` and `with_stacks` first, and the rest to zero. Close them even when this
  * fails. */
-int hooks_open(struct hooks *hooks, const struct jvm *jvm, enum route route, bool may_count,
-	       struct fault *fault);
-void hooks_close(struct hooks *hooks);
+int alloc_probes_open(struct alloc_probes *hooks, const struct jvm *jvm,
+		      enum attach_method attach_method, bool may_count, struct fault *fault);
+void alloc_probes_close(struct alloc_probes *hooks);
 
 /* Plants the sampling probes. */
-int hooks_start(struct hooks *hooks, struct fault *fault);
+int alloc_probes_start(struct alloc_probes *hooks, struct fault *fault);
 
 /* Call every few tens of milliseconds. */
-void hooks_drain(struct hooks *hooks);
+void alloc_probes_drain(struct alloc_probes *hooks);
 
 /* Takes the sampling probes out for good, and drains what they have left. */
-void hooks_stop(struct hooks *hooks);
+void alloc_probes_stop(struct alloc_probes *hooks);
 
 /* Events and objects so far. */
-int64_t hooks_lost(const struct hooks *hooks);
+int64_t alloc_probes_lost(const struct alloc_probes *hooks);
 
 /* The running totals of each class. Afterwards, counting may have stopped for good. */
-void hooks_each_count(struct hooks *hooks,
-		      void (*each)(void *context, uint64_t key, struct jgc_alloc_count count));
+void alloc_probes_each_count(struct alloc_probes *hooks,
+			     void (*each)(void *context, uint64_t key,
+					  struct jgc_alloc_count count));

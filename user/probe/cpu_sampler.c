@@ -22,7 +22,7 @@
 
 static int hand_out(void *context, void *data, size_t size)
 {
-	struct sampler *sampler = context;
+	struct cpu_sampler *sampler = context;
 	const struct jgc_stack *stack = data;
 	int64_t weight = 0;
 
@@ -39,8 +39,8 @@ static int hand_out(void *context, void *data, size_t size)
 	return sampler->received < sampler->sent ? 0 : -EAGAIN;
 }
 
-int sampler_open(struct sampler *sampler, const struct jvm *jvm, size_t threads,
-		 struct fault *fault)
+int cpu_sampler_open(struct cpu_sampler *sampler, const struct jvm *jvm, size_t threads,
+		     struct fault *fault)
 {
 	struct jgc_sampler_plan plan = { unwind_plan(jvm) };
 	size_t size;
@@ -52,7 +52,7 @@ int sampler_open(struct sampler *sampler, const struct jvm *jvm, size_t threads,
 	sampler->cost_ns = FIRST_COST_NS;
 	allow_many_fds();
 
-	int error = program_load(&sampler->program, bytes, size, ROUTE_PERF, "threads",
+	int error = program_load(&sampler->program, bytes, size, ATTACH_PERF, "threads",
 				 (int)threads + SPARE_THREADS, fault);
 
 	if (error)
@@ -71,18 +71,18 @@ int sampler_open(struct sampler *sampler, const struct jvm *jvm, size_t threads,
 	return 0;
 }
 
-void sampler_close(struct sampler *sampler)
+void cpu_sampler_close(struct cpu_sampler *sampler)
 {
 	while (sampler->clock_count)
 		close(sampler->clocks[--sampler->clock_count]);
 	free(sampler->clocks);
 	ring_buffer__free(sampler->ring);
 	program_close(&sampler->program);
-	*sampler = (struct sampler){ 0 };
+	*sampler = (struct cpu_sampler){ 0 };
 }
 
-int sampler_follow(struct sampler *sampler, const struct task *task, int64_t period_ns,
-		   bool and_new, struct fault *fault)
+int cpu_sampler_follow(struct cpu_sampler *sampler, const struct task *task, int64_t period_ns,
+		       bool and_new, struct fault *fault)
 {
 	struct perf_event_attr attributes = {
 		.type = PERF_TYPE_SOFTWARE,
@@ -113,7 +113,7 @@ int sampler_follow(struct sampler *sampler, const struct task *task, int64_t per
 	return 0;
 }
 
-void sampler_introduce(struct sampler *sampler, const struct tasks *tasks)
+void cpu_sampler_introduce(struct cpu_sampler *sampler, const struct tasks *tasks)
 {
 	int map = program_map(&sampler->program, "threads");
 	__u32 tid;
@@ -134,7 +134,7 @@ void sampler_introduce(struct sampler *sampler, const struct tasks *tasks)
 	}
 }
 
-static void consume(struct sampler *sampler)
+static void consume(struct cpu_sampler *sampler)
 {
 	int64_t began_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
 	int64_t affordable = max64(DRAIN_BUDGET_NS / sampler->cost_ns, 1);
@@ -151,7 +151,7 @@ static void consume(struct sampler *sampler)
 	sampler->cost_ns = max64(min64(cost_ns, 2 * sampler->cost_ns), MICROSECOND);
 }
 
-int64_t sampler_drain(struct sampler *sampler)
+int64_t cpu_sampler_drain(struct cpu_sampler *sampler)
 {
 	struct jgc_sampler_plan plan = { 0 };
 	__u32 zero = 0;

@@ -7,7 +7,7 @@
 #include "user/probe/program.h"
 
 /* Set the first two, and the rest to zero. */
-struct sampler {
+struct cpu_sampler {
 	/* `weight` is how many samples this one stands for. */
 	void (*take)(void *context, const struct jgc_stack *stack, int64_t weight);
 	void *context;
@@ -29,19 +29,19 @@ struct sampler {
 };
 
 /* For about so many threads. Close it even when this fails. */
-int sampler_open(struct sampler *sampler, const struct jvm *jvm, size_t threads,
-		 struct fault *fault);
-void sampler_close(struct sampler *sampler);
+int cpu_sampler_open(struct cpu_sampler *sampler, const struct jvm *jvm, size_t threads,
+		     struct fault *fault);
+void cpu_sampler_close(struct cpu_sampler *sampler);
 
 /* With `and_new`, the threads that it starts are sampled too. One that has ended is no error. */
-int sampler_follow(struct sampler *sampler, const struct task *task, int64_t period_ns,
-		   bool and_new, struct fault *fault);
+int cpu_sampler_follow(struct cpu_sampler *sampler, const struct task *task, int64_t period_ns,
+		       bool and_new, struct fault *fault);
 
 /* Tells the program which JavaThread each thread is. */
-void sampler_introduce(struct sampler *sampler, const struct tasks *tasks);
+void cpu_sampler_introduce(struct cpu_sampler *sampler, const struct tasks *tasks);
 
 /*
  * Hands out the samples that are waiting, and no later ones. If they would take over 10 ms of CPU
  * time, a random part stands for all. Returns how many samples have been lost so far.
  */
-int64_t sampler_drain(struct sampler *sampler);
+int64_t cpu_sampler_drain(struct cpu_sampler *sampler);

@@ -17,7 +17,7 @@
 /* One drain hands out about a ring's worth at most, so that a storm cannot hold up the caller. */
 #define EVENTS_PER_DRAIN ((int)(JGC_RING_BYTES / sizeof(struct jgc_event)))
 
-struct probes {
+struct gc_probes {
 	struct program program;
 	int plans;
 	struct ring_buffer *ring;
@@ -28,17 +28,17 @@ struct probes {
 	int fd;
 	int budget;
 	struct listener listener;
-	struct planted planted;
+	struct attachment planted;
 	int exception_site; /* its index, or -1 */
 	__u64 exception_offset;
-	struct planted exceptions;
+	struct attachment exceptions;
 };
 
 static const __u32 only_plan;
 
 static int hand_out(void *context, void *data, size_t size)
 {
-	struct probes *probes = context;
+	struct gc_probes *probes = context;
 	struct jgc_heap_event event;
 
 	memcpy(&event, data, min64(size, sizeof(event)));
@@ -46,7 +46,7 @@ static int hand_out(void *context, void *data, size_t size)
 	return --probes->budget > 0 ? 0 : -EAGAIN;
 }
 
-static int open_ring(struct probes *probes, struct fault *fault)
+static int open_ring(struct gc_probes *probes, struct fault *fault)
 {
 	int ring = program_map(&probes->program, "ring");
 
@@ -60,9 +60,9 @@ static int open_ring(struct probes *probes, struct fault *fault)
 	return 0;
 }
 
-int probes_open(struct probes **opened, const struct probe_plan *wish, struct fault *fault)
+int gc_probes_open(struct gc_probes **opened, const struct probe_plan *wish, struct fault *fault)
 {
-	struct probes *probes = calloc(1, sizeof(*probes));
+	struct gc_probes *probes = calloc(1, sizeof(*probes));
 	size_t size;
 	const void *bytes = probes_bpf__elf_bytes(&size);
 
@@ -73,18 +73,18 @@ int probes_open(struct probes **opened, const struct probe_plan *wish, struct fa
 	probes->fd = probes->timer = -1;
 	probes->usual_ns = wish->drain_ns ?: DRAIN_INTERVAL_NS;
 
-	int error = program_load(&probes->program, bytes, size, wish->route, "ring",
+	int error = program_load(&probes->program, bytes, size, wish->attach_method, "ring",
 				 (int)(wish->ring_bytes ?: JGC_RING_BYTES), fault)
 			    ?: open_ring(probes, fault);
 
 	if (error)
-		probes_close(probes);
+		gc_probes_close(probes);
 	else
 		*opened = probes;
 	return error;
 }
 
-void probes_close(struct probes *probes)
+void gc_probes_close(struct gc_probes *probes)
 {
 	if (!probes)
 		return;
@@ -96,23 +96,23 @@ void probes_close(struct probes *probes)
 	free(probes);
 }
 
-const char *probes_route_name(const struct probes *probes)
+const char *gc_probes_attach_name(const struct gc_probes *probes)
 {
-	return probes->program.route == ROUTE_LINK ? "link" : "perf";
+	return probes->program.attach_method == ATTACH_LINK ? "link" : "perf";
 }
 
-int probes_fd(const struct probes *probes)
+int gc_probes_fd(const struct gc_probes *probes)
 {
 	return probes->fd;
 }
 
-static void set_interval(struct probes *probes, int64_t interval_ns)
+static void set_interval(struct gc_probes *probes, int64_t interval_ns)
 {
 	probes->interval_ns = interval_ns;
 	ticker_set(probes->timer, interval_ns);
 }
 
-void probes_drain_within(struct probes *probes, int64_t interval_ns)
+void gc_probes_drain_within(struct gc_probes *probes, int64_t interval_ns)
 {
 
 	interval_ns = max64(interval_ns, LEAST_INTERVAL_NS);
@@ -122,7 +122,7 @@ void probes_drain_within(struct probes *probes, int64_t interval_ns)
 		probes->hurried_ns = clock_ns(CLOCK_MONOTONIC);
 }
 
-void probes_drain(struct probes *probes)
+void gc_probes_drain(struct gc_probes *probes)
 {
 	ticker_clear(probes->timer);
 	if (probes->interval_ns < probes->usual_ns &&
@@ -132,11 +132,11 @@ void probes_drain(struct probes *probes)
 	ring_buffer__consume(probes->ring);
 }
 
-int probes_attach(struct probes *probes, const struct jvm *jvm, const struct plan *plan,
-		  struct listener listener, struct fault *fault)
+int gc_probes_attach(struct gc_probes *probes, const struct jvm *jvm, const struct gc_sites *plan,
+		     struct listener listener, struct fault *fault)
 {
-	int error = program_plant(&probes->program, jvm, plan->offsets, plan->site_count, 0,
-				  &probes->planted, fault);
+	int error = program_attach(&probes->program, jvm, plan->offsets, plan->site_count, 0,
+				   &probes->planted, fault);
 
 	probes->listener = listener;
 	probes->exception_site = plan->has_exception_site ? plan->site_count : -1;
@@ -147,37 +147,37 @@ int probes_attach(struct probes *probes, const struct jvm *jvm, const struct pla
 		error = fail(fault, errno, "cannot hand the probes their plan: %s",
 			     strerror(errno));
 	if (error)
-		program_uproot(&probes->planted);
+		program_detach(&probes->planted);
 	return error;
 }
 
-int probes_add_exceptions(struct probes *probes, const struct jvm *jvm, uint64_t class,
-			  struct fault *fault)
+int gc_probes_add_exceptions(struct gc_probes *probes, const struct jvm *jvm, uint64_t class,
+			     struct fault *fault)
 {
 	if (probes->exception_site < 0)
 		return fail(fault, ENOTSUP, "the libjvm.so of JVM %d has no JVM_FillInStackTrace",
 			    jvm->process.pid);
 
-	int error = program_plant(&probes->program, jvm, &probes->exception_offset, 1,
-				  class << JGC_COOKIE_SITE_BITS | probes->exception_site,
-				  &probes->exceptions, fault);
+	int error = program_attach(&probes->program, jvm, &probes->exception_offset, 1,
+				   class << JGC_COOKIE_SITE_BITS | probes->exception_site,
+				   &probes->exceptions, fault);
 
 	if (error)
-		probes_remove_exceptions(probes);
+		gc_probes_remove_exceptions(probes);
 	return error;
 }
 
-void probes_remove_exceptions(struct probes *probes)
+void gc_probes_remove_exceptions(struct gc_probes *probes)
 {
-	program_uproot(&probes->exceptions);
+	program_detach(&probes->exceptions);
 }
 
-int probes_link_fd(const struct probes *probes)
+int gc_probes_link_fd(const struct gc_probes *probes)
 {
 	return program_link_fd(&probes->planted);
 }
 
-struct jgc_fatal probes_fatal(const struct probes *probes)
+struct jgc_fatal gc_probes_fatal(const struct gc_probes *probes)
 {
 	struct jgc_jvm state = { 0 };
 
@@ -185,17 +185,17 @@ struct jgc_fatal probes_fatal(const struct probes *probes)
 	return state.fatal;
 }
 
-void probes_detach(struct probes *probes, struct jgc_event *last)
+void gc_probes_detach(struct gc_probes *probes, struct jgc_event *last)
 {
 	struct jgc_jvm state = { 0 };
 
 	bpf_map_lookup_and_delete_elem(probes->plans, &only_plan, &state);
-	probes_drain(probes);
+	gc_probes_drain(probes);
 	*last = (struct jgc_event){
 		.time_ns = clock_ns(CLOCK_MONOTONIC),
 		.lost = state.lost,
 		.lost_ends = state.lost_ends,
 	};
-	probes_remove_exceptions(probes);
-	program_uproot(&probes->planted);
+	gc_probes_remove_exceptions(probes);
+	program_detach(&probes->planted);
 }

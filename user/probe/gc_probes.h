@@ -5,7 +5,7 @@
 #include "user/probe/gc_sites.h"
 #include "user/probe/program.h"
 
-struct probes;
+struct gc_probes;
 
 struct listener {
 	/* The event is ours to change, and gone after the call. */
@@ -15,38 +15,38 @@ struct listener {
 
 /* Zero stands for the usual. */
 struct probe_plan {
-	enum route route;
+	enum attach_method attach_method;
 	int64_t ring_bytes; /* a power of two */
 	int64_t drain_ns;
 };
 
-int probes_open(struct probes **opened, const struct probe_plan *wish, struct fault *fault);
-void probes_close(struct probes *probes);
-const char *probes_route_name(const struct probes *probes);
+int gc_probes_open(struct gc_probes **opened, const struct probe_plan *wish, struct fault *fault);
+void gc_probes_close(struct gc_probes *probes);
+const char *gc_probes_attach_name(const struct gc_probes *probes);
 
-/* Readable when it is time for probes_drain(). */
-int probes_fd(const struct probes *probes);
+/* Readable when it is time for gc_probes_drain(). */
+int gc_probes_fd(const struct gc_probes *probes);
 
 /* Hands each waiting event to the listener. */
-void probes_drain(struct probes *probes);
+void gc_probes_drain(struct gc_probes *probes);
 
 /* To one JVM. If it fails, it may be tried again. */
-int probes_attach(struct probes *probes, const struct jvm *jvm, const struct plan *plan,
-		  struct listener listener, struct fault *fault);
+int gc_probes_attach(struct gc_probes *probes, const struct jvm *jvm, const struct gc_sites *plan,
+		     struct listener listener, struct fault *fault);
 
 /* Asks for drains at least this often, for the next second. */
-void probes_drain_within(struct probes *probes, int64_t interval_ns);
+void gc_probes_drain_within(struct gc_probes *probes, int64_t interval_ns);
 
 /* Sets the plan's JGC_EXCEPTION site, for one class as objects' headers have it. */
-int probes_add_exceptions(struct probes *probes, const struct jvm *jvm, uint64_t class,
-			  struct fault *fault);
-void probes_remove_exceptions(struct probes *probes);
+int gc_probes_add_exceptions(struct gc_probes *probes, const struct jvm *jvm, uint64_t class,
+			     struct fault *fault);
+void gc_probes_remove_exceptions(struct gc_probes *probes);
 
 /* One of the attached probes' links. */
-int probes_link_fd(const struct probes *probes);
+int gc_probes_link_fd(const struct gc_probes *probes);
 
 /* What the probes have seen so far that may explain the JVM's end. */
-struct jgc_fatal probes_fatal(const struct probes *probes);
+struct jgc_fatal gc_probes_fatal(const struct gc_probes *probes);
 
 /* Hands out the last events. `last` gets the time and the final loss totals. */
-void probes_detach(struct probes *probes, struct jgc_event *last);
+void gc_probes_detach(struct gc_probes *probes, struct jgc_event *last);

@@ -117,16 +117,16 @@ static const struct symbol_site {
 };
 
 struct planner {
-	struct plan *plan;
+	struct gc_sites *plan;
 	const struct jvm *jvm;
-	struct managers managers;
+	struct memory_managers managers;
 	unsigned int kinds; /* a bit for each kind of site planned */
 	bool overflowed;
 };
 
 static struct jgc_site *add_site(struct planner *planner, enum jgc_kind kind, uint64_t address)
 {
-	struct plan *plan = planner->plan;
+	struct gc_sites *plan = planner->plan;
 	int64_t offset = image_code_offset(&planner->jvm->library.image, address);
 
 	planner->overflowed |= plan->site_count == JGC_SITES;
@@ -138,7 +138,7 @@ static struct jgc_site *add_site(struct planner *planner, enum jgc_kind kind, ui
 	return &plan->kernel.sites[plan->site_count++];
 }
 
-struct jgc_fetch plan_fetch(struct operand operand)
+struct jgc_fetch gc_sites_fetch(struct operand operand)
 {
 	static const enum jgc_from from[] = {
 		[OPERAND_UNKNOWN] = JGC_FROM_NOWHERE,
@@ -175,7 +175,7 @@ static void take_probe(void *context, const struct usdt_probe *probe)
 		usdt_parse_arguments(probe->arguments, planner->jvm->library.image.header.e_machine,
 				     operands);
 		for (int i = 0; site && i < JGC_ARGS && row->args[i].index; i++)
-			site->args[i] = plan_fetch(operands[row->args[i].index - 1]);
+			site->args[i] = gc_sites_fetch(operands[row->args[i].index - 1]);
 	}
 }
 
@@ -191,7 +191,7 @@ static struct jgc_fetch fetch_argument(const struct planner *planner, struct arg
 	operand.value +=
 		argument.value == STATS_OFFSET ? planner->managers.stats_offset : argument.value;
 	operand.size = argument.size;
-	return plan_fetch(operand);
+	return gc_sites_fetch(operand);
 }
 
 /* NULL if libjvm has no such function. */
@@ -244,7 +244,7 @@ static void add_fatal_error_site(struct planner *planner)
 /* JVM_StartThread frees a JavaThread that got no OSThread, and throws an OutOfMemoryError. */
 static void add_thread_failure_site(struct planner *planner)
 {
-	int64_t offset = structs_find(&planner->jvm->structs, OS_THREAD);
+	int64_t offset = vmstructs_find(&planner->jvm->vmstructs, OS_THREAD);
 
 	if (offset > 0 && offset <= INT32_MAX)
 		add_function(planner, SYMBOL_THREAD_FREED, JGC_THREAD_FAILED,
@@ -282,16 +282,16 @@ static void add_direct_buffer_sites(struct planner *planner)
 }
 
 static void describe_heap(struct jgc_jvm *kernel, const struct jvm *jvm,
-			  const struct managers *managers)
+			  const struct memory_managers *managers)
 {
 	const struct collector_names *names = jvm->names;
 	struct heap_layout layout;
 
-	heap_locate(&layout, jvm);
+	heap_layout_locate(&layout, jvm);
 	memcpy(kernel->values, layout.values, sizeof(kernel->values));
 	kernel->ages_at = layout.ages_at;
 	kernel->cause_at = layout.cause_at;
-	kernel->average_at = promotion_find_average(jvm);
+	kernel->average_at = promotion_average_find_average(jvm);
 	for (int i = 0; i < JGC_POOLS; i++) {
 		if (!names->pools[i])
 			continue;
@@ -332,7 +332,8 @@ static int64_t unprobed_events(const struct planner *planner)
 	return unprobed;
 }
 
-int plan_make(struct plan *plan, const struct jvm *jvm, enum way way, struct fault *fault)
+int gc_sites_make(struct gc_sites *plan, const struct jvm *jvm, enum source_kind source_kind,
+		  struct fault *fault)
 {
 	struct planner planner = { .plan = plan, .jvm = jvm };
 	int pid = jvm->process.pid;
@@ -340,13 +341,13 @@ int plan_make(struct plan *plan, const struct jvm *jvm, enum way way, struct fau
 	if (jvm->depth < DEPTH_SYMBOLS)
 		return fail(fault, EPERM, NO_MEMORY_ACCESS, pid);
 
-	bool has_managers = managers_find(&planner.managers, jvm);
+	bool has_managers = memory_managers_find(&planner.managers, jvm);
 
 	memset(plan, 0, sizeof(*plan));
-	if (way != WAY_UPROBE)
+	if (source_kind != SOURCE_UPROBE)
 		usdt_each_probe(&jvm->library.image, take_probe, &planner);
 	if (!has_kinds(&planner, 1U << JGC_POOL_BEGIN | 1U << JGC_POOL_END)) {
-		if (way == WAY_USDT)
+		if (source_kind == SOURCE_USDT)
 			return fail(
 				fault, ENOTSUP,
 				"the libjvm.so of JVM %d has no USDT probes: leave out --source",
@@ -368,7 +369,7 @@ int plan_make(struct plan *plan, const struct jvm *jvm, enum way way, struct fau
 		return fail(fault, ENOTSUP,
 			    "the libjvm.so of JVM %d has %s symbols to probe: use a JDK build that "
 			    "is not stripped",
-			    pid, way == WAY_UPROBE ? "no" : "neither USDT probes nor");
+			    pid, source_kind == SOURCE_UPROBE ? "no" : "neither USDT probes nor");
 	if (planner.overflowed)
 		return fail(fault, E2BIG, "the libjvm.so of JVM %d has over %d probe sites", pid,
 			    JGC_SITES);
@@ -377,7 +378,7 @@ int plan_make(struct plan *plan, const struct jvm *jvm, enum way way, struct fau
 	return 0;
 }
 
-void plan_describe(const struct plan *plan, struct jvm *jvm)
+void gc_sites_describe(const struct gc_sites *plan, struct jvm *jvm)
 {
 	jvm->facts.origin = plan->origin;
 	visibility_of_probes(&jvm->facts, plan->unprobed, jvm->symbols.stripped,

@@ -5,14 +5,14 @@
 #include "user/elf/usdt.h"
 #include "user/hotspot/jvm.h"
 
-enum way {
-	WAY_BEST,
-	WAY_USDT,
-	WAY_UPROBE,
-	WAY_COUNTERS,
+enum source_kind {
+	SOURCE_BEST,
+	SOURCE_USDT,
+	SOURCE_UPROBE,
+	SOURCE_COUNTERS,
 };
 
-struct plan {
+struct gc_sites {
 	enum origin origin;
 	int site_count;
 	__u64 offsets[JGC_SITES]; /* in libjvm's file */
@@ -23,9 +23,10 @@ struct plan {
 	int64_t unprobed; /* an EVENT_BIT() for each kind of event that has no site */
 };
 
-int plan_make(struct plan *plan, const struct jvm *jvm, enum way way, struct fault *fault);
+int gc_sites_make(struct gc_sites *plan, const struct jvm *jvm, enum source_kind source_kind,
+		  struct fault *fault);
 
 /* Says in the JVM's facts which way in this is, and what it cannot see. */
-void plan_describe(const struct plan *plan, struct jvm *jvm);
+void gc_sites_describe(const struct gc_sites *plan, struct jvm *jvm);
 
-struct jgc_fetch plan_fetch(struct operand operand);
+struct jgc_fetch gc_sites_fetch(struct operand operand);

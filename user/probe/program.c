@@ -42,18 +42,21 @@ static void close_btf(struct btf *btf)
 	close_fd(&fd);
 }
 
-int program_load(struct program *program, const void *bytes, size_t size, enum route route,
-		 const char *sized, int entries, struct fault *fault)
+int program_load(struct program *program, const void *bytes, size_t size,
+		 enum attach_method attach_method, const char *sized, int entries,
+		 struct fault *fault)
 {
 	if (!getenv("JGCTOP_DEBUG"))
 		libbpf_set_print(NULL);
-	program->route = route != ROUTE_PERF && link_is_usable() ? ROUTE_LINK : ROUTE_PERF;
+	program->attach_method = attach_method != ATTACH_PERF && uprobe_multi_is_usable()
+					 ? ATTACH_LINK
+					 : ATTACH_PERF;
 	program->object = bpf_object__open_mem(bytes, size, NULL);
 	if (!program->object)
 		return explain_load(-errno, fault);
 	program->entry = bpf_object__next_program(program->object, NULL);
 	bpf_map__set_max_entries(bpf_object__find_map_by_name(program->object, sized), entries);
-	if (program->route == ROUTE_LINK)
+	if (program->attach_method == ATTACH_LINK)
 		bpf_program__set_expected_attach_type(program->entry, LINK_ATTACH_TYPE);
 
 	int error = bpf_object__load(program->object);
@@ -61,7 +64,7 @@ int program_load(struct program *program, const void *bytes, size_t size, enum r
 	if (error)
 		return explain_load(error, fault);
 	close_btf(bpf_object__btf(program->object));
-	if (route == ROUTE_LINK && program->route != ROUTE_LINK)
+	if (attach_method == ATTACH_LINK && program->attach_method != ATTACH_LINK)
 		return fail(fault, ENOSYS,
 			    "this kernel is too old for uprobe_multi links: leave out --attach");
 	return 0;
@@ -78,7 +81,7 @@ int program_map(const struct program *program, const char *name)
 	return bpf_object__find_map_fd_by_name(program->object, name);
 }
 
-static int add_link(struct planted *planted, int link)
+static int add_link(struct attachment *planted, int link)
 {
 	if (link >= 0)
 		planted->links[planted->count++] = link;
@@ -86,7 +89,7 @@ static int add_link(struct planted *planted, int link)
 }
 
 static int plant(const struct program *program, const struct jvm *jvm, const __u64 *offsets,
-		 int count, __u64 first_cookie, struct planted *planted)
+		 int count, __u64 first_cookie, struct attachment *planted)
 {
 	struct fd_path path = fd_path(jvm->library.image.fd);
 	int fd = bpf_program__fd(program->entry);
@@ -96,18 +99,19 @@ static int plant(const struct program *program, const struct jvm *jvm, const __u
 
 	for (int i = 0; i < count; i++)
 		cookies[i] = first_cookie + i;
-	if (program->route == ROUTE_LINK)
-		return add_link(planted, link_create(fd, path.text, pid, offsets, cookies, count));
+	if (program->attach_method == ATTACH_LINK)
+		return add_link(planted,
+				uprobe_multi_create(fd, path.text, pid, offsets, cookies, count));
 	for (int i = 0; i < count && !error; i++) {
 		closer_yield();
-		error = add_link(planted,
-				 link_create_perf(fd, path.text, pid, offsets[i], cookies[i]));
+		error = add_link(planted, uprobe_multi_create_perf(fd, path.text, pid, offsets[i],
+								   cookies[i]));
 	}
 	return error;
 }
 
-int program_plant(const struct program *program, const struct jvm *jvm, const __u64 *offsets,
-		  int count, __u64 first_cookie, struct planted *planted, struct fault *fault)
+int program_attach(const struct program *program, const struct jvm *jvm, const __u64 *offsets,
+		   int count, __u64 first_cookie, struct attachment *planted, struct fault *fault)
 {
 	int error = process_ended(&jvm->process)
 			    ? -ESRCH
@@ -120,19 +124,19 @@ int program_plant(const struct program *program, const struct jvm *jvm, const __
 			fault, EPERM,
 			"no privilege to attach probes to JVM %d: run as root (sudo), or with %s",
 			jvm->process.pid,
-			program->route == ROUTE_LINK ? "CAP_PERFMON" : "CAP_SYS_ADMIN");
+			program->attach_method == ATTACH_LINK ? "CAP_PERFMON" : "CAP_SYS_ADMIN");
 	return error ? fail(fault, -error, "cannot attach probes to JVM %d: %s", jvm->process.pid,
 			    strerror(-error))
 		     : 0;
 }
 
-void program_uproot(struct planted *planted)
+void program_detach(struct attachment *planted)
 {
 	while (planted->count)
 		closer_close(planted->links[--planted->count]);
 }
 
-int program_link_fd(const struct planted *planted)
+int program_link_fd(const struct attachment *planted)
 {
 	return planted->count ? planted->links[0] : -1;
 }

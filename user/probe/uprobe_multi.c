@@ -28,8 +28,8 @@ struct link_attributes {
 	__u32 pad;
 };
 
-int link_create(int program, const char *path, pid_t pid, const __u64 *offsets,
-		const __u64 *cookies, int count)
+int uprobe_multi_create(int program, const char *path, pid_t pid, const __u64 *offsets,
+			const __u64 *cookies, int count)
 {
 	struct link_attributes attributes = {
 		.program = program,
@@ -45,7 +45,7 @@ int link_create(int program, const char *path, pid_t pid, const __u64 *offsets,
 	return link < 0 ? -errno : (int)link;
 }
 
-int link_create_perf(int program, const char *path, pid_t pid, __u64 offset, __u64 cookie)
+int uprobe_multi_create_perf(int program, const char *path, pid_t pid, __u64 offset, __u64 cookie)
 {
 	char type[16];
 	ssize_t length = read_text(AT_FDCWD, UPROBE_EVENT_TYPE, type, sizeof(type));
@@ -90,14 +90,14 @@ static bool try_link(void)
 	 * gets as far as saying so. The fix that made them fire on every thread of a process also
 	 * made it refuse a negative pid first.
 	 */
-	bool usable = link_create(program, "/", getpid(), &offset, NULL, 1) == -EBADF &&
-		      link_create(program, "/", -1, &offset, NULL, 1) == -EINVAL;
+	bool usable = uprobe_multi_create(program, "/", getpid(), &offset, NULL, 1) == -EBADF &&
+		      uprobe_multi_create(program, "/", -1, &offset, NULL, 1) == -EINVAL;
 
 	close(program);
 	return usable;
 }
 
-bool link_is_usable(void)
+bool uprobe_multi_is_usable(void)
 {
 	/* The test also fails when descriptors run out, which must not change the route. */
 	static _Atomic bool was_usable;

@@ -9,11 +9,11 @@
 #define LINK_ATTACH_TYPE 48
 
 /* Whether the kernel has uprobe_multi links, and fires them on all the threads of a process. */
-bool link_is_usable(void);
+bool uprobe_multi_is_usable(void);
 
 /* Returns the link's descriptor, or a negative errno value. */
-int link_create(int program, const char *path, pid_t pid, const __u64 *offsets,
-		const __u64 *cookies, int count);
+int uprobe_multi_create(int program, const char *path, pid_t pid, const __u64 *offsets,
+			const __u64 *cookies, int count);
 
 /* The same for one perf uprobe. libbpf's own call would keep two descriptors for it. */
-int link_create_perf(int program, const char *path, pid_t pid, __u64 offset, __u64 cookie);
+int uprobe_multi_create_perf(int program, const char *path, pid_t pid, __u64 offset, __u64 cookie);

@@ -28,7 +28,8 @@ static int hand_out(void *context, void *data, size_t size)
 	return 0;
 }
 
-int watchpoint_open(struct watchpoint *watchpoint, const struct hooks *hooks, struct fault *fault)
+int watchpoint_open(struct watchpoint *watchpoint, const struct alloc_probes *hooks,
+		    struct fault *fault)
 {
 	size_t size;
 	const void *bytes = watchpoint_bpf__elf_bytes(&size);
@@ -36,7 +37,7 @@ int watchpoint_open(struct watchpoint *watchpoint, const struct hooks *hooks, st
 	watchpoint->hooks = hooks;
 	watchpoint->event = -1;
 
-	int error = program_load(&watchpoint->program, bytes, size, ROUTE_PERF, "ring",
+	int error = program_load(&watchpoint->program, bytes, size, ATTACH_PERF, "ring",
 				 JGC_STACK_RING_BYTES, fault);
 
 	if (error)
@@ -70,7 +71,7 @@ bool watchpoint_has_credit(const struct watchpoint *watchpoint)
 
 bool watchpoint_set(struct watchpoint *watchpoint, pid_t tid, uint64_t thread)
 {
-	const struct hooks *hooks = watchpoint->hooks;
+	const struct alloc_probes *hooks = watchpoint->hooks;
 	struct jgc_watch_plan plan = {
 		.stack = hooks->plan.stack,
 		.thread = thread,

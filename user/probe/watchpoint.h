@@ -16,7 +16,7 @@
 struct watchpoint {
 	void (*take)(void *context, const struct jgc_watch_event *event);
 	void *context;
-	const struct hooks *hooks;
+	const struct alloc_probes *hooks;
 	struct program program;
 	struct ring_buffer *ring;
 	int event; /* its descriptor, or -1 */
@@ -25,7 +25,8 @@ struct watchpoint {
 };
 
 /* Close it even when this fails. */
-int watchpoint_open(struct watchpoint *watchpoint, const struct hooks *hooks, struct fault *fault);
+int watchpoint_open(struct watchpoint *watchpoint, const struct alloc_probes *hooks,
+		    struct fault *fault);
 void watchpoint_close(struct watchpoint *watchpoint);
 
 /* Whether the hits so far leave room for another run. */

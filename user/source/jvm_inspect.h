@@ -6,8 +6,8 @@
 #include "user/source/source.h"
 
 /* free() its settings. Unless `reveal`, whatever may hold a secret is masked. */
-int inspect(struct dossier *dossier, pid_t pid, bool reveal, struct fault *fault);
+int jvm_inspect(struct jvm_info *info, pid_t pid, bool reveal, struct fault *fault);
 
 /* The same, as far as a recording or a log has it at its end. */
-int inspect_file(struct dossier *dossier, const struct source_request *request,
-		 struct fault *fault);
+int jvm_inspect_file(struct jvm_info *info, const struct source_request *request,
+		     struct fault *fault);

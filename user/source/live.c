@@ -21,15 +21,15 @@ struct live {
 	struct source source;
 	struct source_request request;
 	struct sink sink;
-	struct probes *probes; /* NULL: the counters are polled */
+	struct gc_probes *probes; /* NULL: the counters are polled */
 	struct fault no_probes;
 	struct jvm *jvm;
-	struct traced traced;
-	struct polled polled;
-	struct vitals *vitals;
-	struct error_file *error_file; /* where no probe sees a crash */
-	struct allocations *allocations;
-	struct profiler *profiler;
+	struct gc_bpf gc_bpf;
+	struct gc_perfdata gc_perfdata;
+	struct process_sampler *sampler;
+	struct hs_err *error_file; /* where no probe sees a crash */
+	struct alloc_profiler *allocations;
+	struct cpu_profiler *profiler;
 	int64_t attached_ns; /* uptime */
 	int64_t checked_ns;
 	bool was_absent;
@@ -67,7 +67,7 @@ static int check_presence(struct live *live, struct fault *fault)
 	live->was_absent = mapping_is_gone(&jvm->library_mapping, &jvm->process);
 	if (!live->was_absent || !was_absent || process_is_exiting(&jvm->process))
 		return 1;
-	return library_find(&mappings, &jvm->process, fault)
+	return libjvm_find(&mappings, &jvm->process, fault)
 		       ?: fail(fault, ESRCH, "process %d has become another JVM", jvm->process.pid);
 }
 
@@ -76,18 +76,18 @@ static int pump(struct source *source, struct fault *fault)
 	struct live *live = (struct live *)source;
 
 	if (live->probes)
-		traced_drain(&live->traced);
+		gc_bpf_drain(&live->gc_bpf);
 	else if (ticker_clear(live->poll_ticker))
-		polled_poll(&live->polled);
+		gc_perfdata_poll(&live->gc_perfdata);
 	/* The drains come at least once a second, which spares these a wakeup of their own. */
-	if (live->vitals && live->request.samples_adapt)
-		vitals_glance(live->vitals, live->request.sample_ns, live->sink);
-	else if (live->vitals && ticker_clear(live->sample_ticker))
-		vitals_sample(live->vitals, live->sink);
+	if (live->sampler && live->request.samples_adapt)
+		process_sampler_glance(live->sampler, live->request.sample_ns, live->sink);
+	else if (live->sampler && ticker_clear(live->sample_ticker))
+		process_sampler_sample(live->sampler, live->sink);
 	if (live->allocations)
-		allocations_pump(live->allocations);
+		alloc_profiler_pump(live->allocations);
 	if (live->profiler)
-		profiler_pump(live->profiler);
+		cpu_profiler_pump(live->profiler);
 	return process_ended(&live->jvm->process) ? 0 : check_presence(live, fault);
 }
 
@@ -96,13 +96,15 @@ static struct ending find_ending(const struct live *live)
 	if (!process_ended(&live->jvm->process))
 		return (struct ending){ ENDING_RUNNING, UNKNOWN };
 
-	struct exit_code code = { ending_wait_status(&live->jvm->process) };
+	struct exit_code code = { exit_status_wait_status(&live->jvm->process) };
 
-	code.is_oom_victim = live->vitals && vitals_saw_oom_kill(live->vitals, code.wait_status);
+	code.is_oom_victim =
+		live->sampler && process_sampler_saw_oom_kill(live->sampler, code.wait_status);
 
-	struct ending ending = live->probes ? traced_ending(&live->traced, code) : ending_of(code);
+	struct ending ending =
+		live->probes ? gc_bpf_ending(&live->gc_bpf, code) : exit_status_of(code);
 
-	error_file_check(live->error_file, &ending);
+	hs_err_check(live->error_file, &ending);
 	return ending;
 }
 
@@ -115,23 +117,23 @@ static int close_live(struct source *source)
 		struct ending ending = find_ending(live);
 
 		if (live->probes)
-			traced_detach(&live->traced);
+			gc_bpf_detach(&live->gc_bpf);
 		else
-			polled_poll(&live->polled);
-		allocations_close(live->allocations);
-		profiler_close(live->profiler);
-		if (live->vitals && live->request.samples_adapt)
-			vitals_sample(live->vitals, live->sink);
+			gc_perfdata_poll(&live->gc_perfdata);
+		alloc_profiler_close(live->allocations);
+		cpu_profiler_close(live->profiler);
+		if (live->sampler && live->request.samples_adapt)
+			process_sampler_sample(live->sampler, live->sink);
 
 		struct observation end = jvm_stamp(live->jvm, OBSERVED_END);
 
 		end.end = ending;
 		send(live, &end);
 	}
-	vitals_close(live->vitals);
-	error_file_close(live->error_file);
+	process_sampler_close(live->sampler);
+	hs_err_close(live->error_file);
 	jvm_close(live->jvm);
-	probes_close(live->probes);
+	gc_probes_close(live->probes);
 	close_fd(&live->poll_ticker);
 	close_fd(&live->sample_ticker);
 	close_fd(&source->fd);
@@ -151,14 +153,15 @@ int live_prepare(struct source **source, const struct source_request *request, s
 	live->sink = sink;
 	live->poll_ticker = live->sample_ticker = -1;
 
-	int error = request->way == WAY_COUNTERS
+	int error = request->source_kind == SOURCE_COUNTERS
 			    ? 0
-			    : probes_open(&live->probes,
-					  &(struct probe_plan){ request->route, request->ring_bytes,
-								request->drain_ns },
-					  &live->no_probes);
+			    : gc_probes_open(&live->probes,
+					     &(struct probe_plan){ request->attach_method,
+								   request->ring_bytes,
+								   request->drain_ns },
+					     &live->no_probes);
 
-	if (error && (request->way || request->route || error_is_shortage(error))) {
+	if (error && (request->source_kind || request->attach_method || error_is_shortage(error))) {
 		*fault = live->no_probes;
 		close_live(&live->source);
 		return error;
@@ -169,14 +172,14 @@ int live_prepare(struct source **source, const struct source_request *request, s
 
 static int attach_probes(struct live *live, struct jvm *jvm, struct fault *fault)
 {
-	int error = traced_attach(&live->traced, live->probes, jvm, live->request.way, live->sink,
-				  fault);
+	int error = gc_bpf_attach(&live->gc_bpf, live->probes, jvm, live->request.source_kind,
+				  live->sink, fault);
 
 	if (!error || error == -EAGAIN || error == -ESRCH || error_is_shortage(error) ||
-	    live->request.way || live->request.route)
+	    live->request.source_kind || live->request.attach_method)
 		return error;
 	live->no_probes = *fault;
-	probes_close(live->probes);
+	gc_probes_close(live->probes);
 	live->probes = NULL;
 	return 0;
 }
@@ -192,7 +195,7 @@ static int attach_counters(struct live *live, struct jvm *jvm, struct fault *fau
 			    jvm->process.pid, *why ? "and: " : "so leave out --source", why);
 	snprintf(jvm->facts.remark, sizeof(jvm->facts.remark), "%s%.230s",
 		 *why ? "No probes: " : "", why);
-	polled_attach(&live->polled, jvm, live->sink);
+	gc_perfdata_attach(&live->gc_perfdata, jvm, live->sink);
 	live->poll_ticker = ticker_open(live->request.poll_ns ?: POLL_INTERVAL_NS);
 	return 0;
 }
@@ -202,9 +205,9 @@ static int ask(struct live *live, struct jvm *jvm, enum alloc_wish alloc, bool p
 {
 	const struct source_request *request = &live->request;
 
-	census_close(live->traced.census);
-	allocations_close(live->allocations);
-	live->traced.census = NULL;
+	promotion_histogram_close(live->gc_bpf.histogram);
+	alloc_profiler_close(live->allocations);
+	live->gc_bpf.histogram = NULL;
 	live->allocations = NULL;
 	if (promoted && !live->probes)
 		return fail(fault, EPERM, "%s",
@@ -212,12 +215,12 @@ static int ask(struct live *live, struct jvm *jvm, enum alloc_wish alloc, bool p
 				    ? live->no_probes.text
 				    : "promoted objects need probes: leave out --source");
 
-	int error = promoted ? census_open(&live->traced.census, jvm, fault) : 0;
+	int error = promoted ? promotion_histogram_open(&live->gc_bpf.histogram, jvm, fault) : 0;
 
 	if (!error && alloc)
-		error = allocations_open(&live->allocations, jvm, alloc, request->route,
-					 request->alloc_ns ?: SECOND, live->sink, fault);
-	if (!error && alloc && wait_also(&live->source.fd, allocations_fd(live->allocations)))
+		error = alloc_profiler_open(&live->allocations, jvm, alloc, request->attach_method,
+					    request->alloc_ns ?: SECOND, live->sink, fault);
+	if (!error && alloc && wait_also(&live->source.fd, alloc_profiler_fd(live->allocations)))
 		error = fail(fault, errno, "cannot wait for events: %s", strerror(errno));
 	return error;
 }
@@ -238,7 +241,7 @@ int live_attach(struct source *source, struct jvm *jvm, struct fault *fault)
 {
 	struct live *live = (struct live *)source;
 
-	place_find(&jvm->facts.place, &jvm->process);
+	container_find(&jvm->facts.place, &jvm->process);
 	live->attached_ns = jvm_stamp(jvm, OBSERVED_JVM).uptime_ns;
 
 	int error = live->probes ? attach_probes(live, jvm, fault) : 0;
@@ -249,23 +252,23 @@ int live_attach(struct source *source, struct jvm *jvm, struct fault *fault)
 		return error;
 	error = ask(live, jvm, live->request.alloc, live->request.promoted, fault);
 	if (!error && live->request.profile_hertz)
-		error = profiler_open(&live->profiler, jvm, live->request.profile_tid,
-				      live->request.profile_hertz, live->sink, fault);
+		error = cpu_profiler_open(&live->profiler, jvm, live->request.profile_tid,
+					  live->request.profile_hertz, live->sink, fault);
 	if (error) {
 		live->sink.take = ignore;
-		allocations_discard(live->allocations);
+		alloc_profiler_discard(live->allocations);
 		if (live->probes) {
-			live->traced.sink = live->sink;
-			traced_detach(&live->traced);
+			live->gc_bpf.sink = live->sink;
+			gc_bpf_detach(&live->gc_bpf);
 		}
 		return error;
 	}
 	if (live->request.sample_ns)
-		live->vitals = vitals_open(jvm, live->request.most_threads);
-	if (live->vitals && !live->request.samples_adapt)
+		live->sampler = process_sampler_open(jvm, live->request.most_threads);
+	if (live->sampler && !live->request.samples_adapt)
 		live->sample_ticker = ticker_open(live->request.sample_ns);
 	if (!live->probes || !jvm->symbols.addresses[SYMBOL_ERROR_REPORT])
-		live->error_file = error_file_open(jvm);
+		live->error_file = hs_err_open(jvm);
 	live->jvm = jvm;
 	return 0;
 }
@@ -296,12 +299,12 @@ int live_start(struct source *source, struct fault *fault)
 	send(live, &first);
 	if (live->request.with_flags)
 		live_send_flags(source, first);
-	if (live->vitals)
-		vitals_sample(live->vitals, live->sink);
-	if (wait_also(&source->fd, live->probes ? probes_fd(live->probes) : live->poll_ticker) ||
+	if (live->sampler)
+		process_sampler_sample(live->sampler, live->sink);
+	if (wait_also(&source->fd, live->probes ? gc_probes_fd(live->probes) : live->poll_ticker) ||
 	    wait_also(&source->fd, live->jvm->process.pidfd) ||
 	    (live->sample_ticker >= 0 && wait_also(&source->fd, live->sample_ticker)) ||
-	    (live->profiler && wait_also(&source->fd, profiler_fd(live->profiler))))
+	    (live->profiler && wait_also(&source->fd, cpu_profiler_fd(live->profiler))))
 		return fail(fault, errno, "cannot wait for events: %s", strerror(errno));
 	return 0;
 }

@@ -13,7 +13,7 @@
 struct recorded {
 	struct source source;
 	int fd;
-	struct reader *reader;
+	struct recording_reader *reader;
 };
 
 static int open_file(const char *path)
@@ -24,7 +24,7 @@ static int open_file(const char *path)
 bool recorded_is(const char *path)
 {
 	int fd = open_file(path);
-	bool is = reader_recognizes(fd);
+	bool is = recording_reader_recognizes(fd);
 
 	close_fd(&fd);
 	return is;
@@ -33,7 +33,7 @@ bool recorded_is(const char *path)
 static int pump(struct source *source, struct fault *fault)
 {
 	(void)fault;
-	return reader_pump(((struct recorded *)source)->reader);
+	return recording_reader_pump(((struct recorded *)source)->reader);
 }
 
 static int close_recorded(struct source *source)
@@ -41,7 +41,7 @@ static int close_recorded(struct source *source)
 	struct recorded *recorded = (struct recorded *)source;
 
 	if (recorded->reader)
-		reader_close(recorded->reader);
+		recording_reader_close(recorded->reader);
 	close_fd(&recorded->fd);
 	free(recorded);
 	return 0;
@@ -61,7 +61,8 @@ int recorded_open(struct source **source, const struct source_request *request, 
 	*recorded = (struct recorded){ { .fd = -1, .pump = pump, .close = close_recorded },
 				       open_file(request->operands[0]) };
 
-	int error = reader_open(&recorded->reader, recorded->fd, request->operands[0], sink, fault);
+	int error = recording_reader_open(&recorded->reader, recorded->fd, request->operands[0],
+					  sink, fault);
 
 	if (error)
 		close_recorded(&recorded->source);

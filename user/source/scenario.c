@@ -27,7 +27,8 @@ static void send(const struct scenario *scenario, struct observation *observatio
 	scenario->sink.take(scenario->sink.context, observation);
 }
 
-static int run_out(const struct scenario *scenario, const struct step *step, struct fault *fault)
+static int run_out(const struct scenario *scenario, const struct scenario_step *step,
+		   struct fault *fault)
 {
 	send(scenario, &(struct observation){ OBSERVED_OUT_OF_MEMORY, .line = step->line,
 					      .out_of_memory = { "Java heap space" } });
@@ -36,7 +37,8 @@ static int run_out(const struct scenario *scenario, const struct step *step, str
 		    scenario->title, step->line);
 }
 
-static int allocate(struct scenario *scenario, const struct step *step, struct fault *fault)
+static int allocate(struct scenario *scenario, const struct scenario_step *step,
+		    struct fault *fault)
 {
 	if (!known(scenario->left)) {
 		scenario->left = step->count;
@@ -60,7 +62,7 @@ static int allocate(struct scenario *scenario, const struct step *step, struct f
 	return 0;
 }
 
-static int play(struct scenario *scenario, const struct step *step, struct fault *fault)
+static int play(struct scenario *scenario, const struct scenario_step *step, struct fault *fault)
 {
 	heap_set_line(scenario->heap, step->line);
 	switch (step->verb) {

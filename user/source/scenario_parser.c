@@ -23,7 +23,7 @@
 #define DEFAULT_MEMORY (16 * GB)
 #define BLANKS " \t\r\n\f\v"
 
-struct name {
+struct scenario_name {
 	UT_hash_handle hh;
 	int owner;
 };
@@ -31,7 +31,7 @@ struct name {
 struct reader {
 	struct script *script;
 	struct settings settings;
-	struct name *names;
+	struct scenario_name *names;
 	const char *title;
 	struct fault *fault;
 	int line;
@@ -69,7 +69,7 @@ static bool make_room(void *array, int count, size_t size)
 	return grown;
 }
 
-static int add_step(struct reader *reader, struct step step)
+static int add_step(struct reader *reader, struct scenario_step step)
 {
 	struct script *script = reader->script;
 
@@ -82,7 +82,7 @@ static int add_step(struct reader *reader, struct step step)
 
 static int find_owner(const struct reader *reader, const char *text)
 {
-	struct name *name;
+	struct scenario_name *name;
 
 	HASH_FIND_STR(reader->names, text, name);
 	return name ? name->owner : NO_OWNER;
@@ -91,7 +91,7 @@ static int find_owner(const struct reader *reader, const char *text)
 static int add_owner(struct reader *reader, const char *text)
 {
 	struct script *script = reader->script;
-	struct name *name = malloc(sizeof(*name));
+	struct scenario_name *name = malloc(sizeof(*name));
 	char *copy = strdup(text);
 
 	if (!name || !copy || !make_room(&script->names, script->name_count, sizeof(copy))) {
@@ -159,8 +159,8 @@ static int read_keep(struct reader *reader)
 		return expected(reader, "a name", name);
 
 	const char *size = next_word(reader);
-	struct step step = { VERB_ALLOCATE, find_owner(reader, name), .size = size_in(size),
-			     .count = 1 };
+	struct scenario_step step = { VERB_ALLOCATE, find_owner(reader, name),
+				      .size = size_in(size), .count = 1 };
 
 	if (step.size < LEAST_OBJECT)
 		return expected(reader, "an object's size of 16 bytes or more, such as 64 or 2M",
@@ -185,9 +185,10 @@ static int read_garbage(struct reader *reader)
 
 	if (!known(size_in(word)))
 		return expected(reader, "a size, such as 528K or 8M", word);
-	return add_step(reader, (struct step){ VERB_ALLOCATE, NO_OWNER, .size = GARBAGE_OBJECT,
-					       .count = round_up(size_in(word), GARBAGE_OBJECT) /
-							GARBAGE_OBJECT });
+	return add_step(reader,
+			(struct scenario_step){ VERB_ALLOCATE, NO_OWNER, .size = GARBAGE_OBJECT,
+						.count = round_up(size_in(word), GARBAGE_OBJECT) /
+							 GARBAGE_OBJECT });
 }
 
 static int read_drop(struct reader *reader)
@@ -200,12 +201,12 @@ static int read_drop(struct reader *reader)
 		owner = add_owner(reader, name);
 	if (owner == NO_OWNER)
 		return expected(reader, "a name that a keep line has used", name);
-	return add_step(reader, (struct step){ VERB_DROP, owner });
+	return add_step(reader, (struct scenario_step){ VERB_DROP, owner });
 }
 
 static int read_gc(struct reader *reader)
 {
-	return add_step(reader, (struct step){ VERB_COLLECT });
+	return add_step(reader, (struct scenario_step){ VERB_COLLECT });
 }
 
 static int read_safety_check(struct reader *reader)
@@ -214,8 +215,8 @@ static int read_safety_check(struct reader *reader)
 
 	if (!word || (strcasecmp(word, "on") != 0 && strcasecmp(word, "off") != 0))
 		return expected(reader, "on or off", word);
-	return add_step(reader,
-			(struct step){ VERB_SAFETY_CHECK, .count = !strcasecmp(word, "on") });
+	return add_step(reader, (struct scenario_step){ VERB_SAFETY_CHECK,
+							.count = !strcasecmp(word, "on") });
 }
 
 static int read_repeat(struct reader *reader)
@@ -228,7 +229,7 @@ static int read_repeat(struct reader *reader)
 	if (reader->depth == SCRIPT_MAX_DEPTH)
 		return expected(reader, "at most 32 repeats inside each other", "repeat");
 	reader->open[reader->depth++] = reader->script->step_count;
-	return add_step(reader, (struct step){ VERB_REPEAT, .count = count });
+	return add_step(reader, (struct scenario_step){ VERB_REPEAT, .count = count });
 }
 
 static int read_end(struct reader *reader)
@@ -239,7 +240,7 @@ static int read_end(struct reader *reader)
 	int start = reader->open[--reader->depth];
 
 	reader->script->steps[start].partner = reader->script->step_count;
-	return add_step(reader, (struct step){ VERB_END, .partner = start });
+	return add_step(reader, (struct scenario_step){ VERB_END, .partner = start });
 }
 
 #define VERBS "jdk, flags, machine, keep, garbage, drop, gc, repeat, end or safety-check"
@@ -314,14 +315,14 @@ static int read_line(struct reader *reader, char *text)
 static int check_names(struct reader *reader)
 {
 	const struct script *script = reader->script;
-	const struct step *end = script->steps + script->step_count;
+	const struct scenario_step *end = script->steps + script->step_count;
 	bool *kept = calloc(script->name_count + 1, sizeof(*kept));
 	int error = kept ? 0 : fail(reader->fault, ENOMEM, "out of memory");
 
-	for (const struct step *step = script->steps; !error && step < end; step++)
+	for (const struct scenario_step *step = script->steps; !error && step < end; step++)
 		if (step->verb == VERB_ALLOCATE && step->owner != NO_OWNER)
 			kept[step->owner] = true;
-	for (const struct step *step = script->steps; !error && step < end; step++) {
+	for (const struct scenario_step *step = script->steps; !error && step < end; step++) {
 		reader->line = step->line;
 		if (step->verb == VERB_DROP && !kept[step->owner])
 			error = expected(reader, "a name that a keep line has used",
@@ -338,8 +339,8 @@ static int check_work(const struct reader *reader)
 	double work = 0;
 	int depth = 0;
 
-	for (const struct step *step = script->steps; step < script->steps + script->step_count;
-	     step++) {
+	for (const struct scenario_step *step = script->steps;
+	     step < script->steps + script->step_count; step++) {
 		work += times[depth] * (1 + (double)step->size * (double)step->count /
 						    (double)script->sizing.initial_young);
 		if (work > MAX_WORK)

@@ -18,7 +18,7 @@ enum verb {
 	VERB_END,
 };
 
-struct step {
+struct scenario_step {
 	enum verb verb;
 	int owner;
 	int line;
@@ -29,7 +29,7 @@ struct step {
 
 struct script {
 	struct sizing sizing;
-	struct step *steps;
+	struct scenario_step *steps;
 	int step_count;
 	const char **names;
 	int name_count;

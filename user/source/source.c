@@ -25,7 +25,7 @@ int source_open(struct source **source, const struct source_request *request, st
 
 	source_opener *open = recorded_is(request->operands[0]) ? recorded_open : logs_open;
 
-	return has_window ? window_open(source, open, request, sink, fault)
+	return has_window ? time_window_open(source, open, request, sink, fault)
 			  : open(source, request, sink, fault);
 }
 

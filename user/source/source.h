@@ -16,8 +16,8 @@ struct source_request {
 	char *const *launch; /* a command to start instead, or NULL */
 	bool child_output_to_stderr;
 	bool explain;
-	enum way way;
-	enum route route;
+	enum source_kind source_kind;
+	enum attach_method attach_method;
 	int64_t ring_bytes; /* of the probes; 0: the usual */
 	int64_t drain_ns;   /* the same */
 	int64_t poll_ns;    /* of the counters; 0: the usual */

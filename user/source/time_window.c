@@ -7,7 +7,7 @@
 #include "user/util/moment.h"
 #include "user/util/units.h"
 
-struct window {
+struct time_window {
 	struct source source;
 	struct source *inner;
 	struct sink sink;
@@ -25,14 +25,14 @@ struct window {
 };
 
 /* A log without dates still has uptimes, which serve for times like -10m. */
-static int64_t time_of(const struct window *window, const struct observation *observation)
+static int64_t time_of(const struct time_window *window, const struct observation *observation)
 {
 	return window->has_clock ? observation->time_ns : observation->uptime_ns;
 }
 
 static void measure(void *context, const struct observation *observation)
 {
-	struct window *window = context;
+	struct time_window *window = context;
 
 	window->runs += observation->type == OBSERVED_JVM;
 	if (!window->has_clock && !window->by_uptime && known(observation->time_ns)) {
@@ -48,7 +48,7 @@ static void measure(void *context, const struct observation *observation)
 /* A file that grows may gain runs between two readings. */
 static void find_skipped(void *context, const struct observation *observation)
 {
-	struct window *window = context;
+	struct time_window *window = context;
 
 	if (observation->type == OBSERVED_END && window->run < window->runs)
 		window->is_skipped[window->run++] = time_of(window, observation) < window->from_ns;
@@ -56,7 +56,7 @@ static void find_skipped(void *context, const struct observation *observation)
 
 static void take(void *context, const struct observation *observation)
 {
-	struct window *window = context;
+	struct time_window *window = context;
 	enum observation_type type = observation->type;
 	int64_t time_ns = time_of(window, observation);
 	bool is_late = time_ns > window->to_ns;
@@ -94,14 +94,14 @@ static void take(void *context, const struct observation *observation)
 
 static int pump(struct source *source, struct fault *fault)
 {
-	struct source *inner = ((struct window *)source)->inner;
+	struct source *inner = ((struct time_window *)source)->inner;
 
 	return inner->pump(inner, fault);
 }
 
 static int close_window(struct source *source)
 {
-	struct window *window = (struct window *)source;
+	struct time_window *window = (struct time_window *)source;
 	int status = window->inner ? window->inner->close(window->inner) : 0;
 
 	free(window->is_skipped);
@@ -109,7 +109,7 @@ static int close_window(struct source *source)
 	return status;
 }
 
-static int parse_edge(const struct window *window, const char *text, int64_t *edge_ns,
+static int parse_edge(const struct time_window *window, const char *text, int64_t *edge_ns,
 		      struct fault *fault)
 {
 	if (!text)
@@ -132,12 +132,12 @@ static int parse_edge(const struct window *window, const char *text, int64_t *ed
 			      "its end such as -10m");
 }
 
-static struct label label_edge(const struct window *window, int64_t ns)
+static struct label label_edge(const struct time_window *window, int64_t ns)
 {
 	return window->has_clock ? label_date(ns) : label_duration(ns);
 }
 
-static int find_edges(struct window *window, source_opener *open,
+static int find_edges(struct time_window *window, source_opener *open,
 		      const struct source_request *request, struct fault *fault)
 {
 	int error = source_read_all(open, request, (struct sink){ measure, window }, fault);
@@ -166,14 +166,14 @@ static int find_edges(struct window *window, source_opener *open,
 	return error;
 }
 
-int window_open(struct source **source, source_opener *open, const struct source_request *request,
-		struct sink sink, struct fault *fault)
+int time_window_open(struct source **source, source_opener *open,
+		     const struct source_request *request, struct sink sink, struct fault *fault)
 {
-	struct window *window = malloc(sizeof(*window));
+	struct time_window *window = malloc(sizeof(*window));
 
 	if (!window)
 		return fail(fault, ENOMEM, "out of memory");
-	*window = (struct window){
+	*window = (struct time_window){
 		.source = { .fd = -1, .pump = pump, .close = close_window },
 		.sink = sink,
 		.by_uptime =

@@ -5,5 +5,5 @@
 #include "user/source/source.h"
 
 /* The collections before the window are sent too, as a prelude, so that the model has seen them. */
-int window_open(struct source **source, source_opener *open, const struct source_request *request,
-		struct sink sink, struct fault *fault);
+int time_window_open(struct source **source, source_opener *open,
+		     const struct source_request *request, struct sink sink, struct fault *fault);

@@ -36,7 +36,7 @@ static void stamp(char to[STAMP_BYTES], int64_t time_ns)
 }
 
 /* The end of a name. It stays the same when the application is restarted. */
-static void application(char *to, size_t size, const struct jvm_facts *jvm)
+static void application(char *to, size_t size, const struct jvm_identity *jvm)
 {
 	const struct place *place = &jvm->place;
 	const char *where = place->pod[0] ? place->pod : place->unit;
@@ -49,8 +49,8 @@ static void application(char *to, size_t size, const struct jvm_facts *jvm)
 	text_add(to, size, ".jgc");
 }
 
-void dumps_name(char name[DUMP_NAME_BYTES], const struct dump_policy *policy,
-		const struct jvm_facts *jvm, const struct observation *trigger)
+void dump_files_name(char name[DUMP_NAME_BYTES], const struct dump_policy *policy,
+		     const struct jvm_identity *jvm, const struct observation *trigger)
 {
 	const char *kind = trigger_name(trigger->trigger);
 	struct listing listing = listing_of(policy->folder, is_dump);
@@ -86,7 +86,7 @@ static bool is_superseded(struct listing listing, int index)
 	return false;
 }
 
-void dumps_prune(const struct dump_policy *policy, const struct jvm_facts *jvm)
+void dump_files_prune(const struct dump_policy *policy, const struct jvm_identity *jvm)
 {
 	struct listing listing = listing_of(policy->folder, is_dump);
 	char ending[DUMP_NAME_BYTES];
@@ -130,8 +130,8 @@ static void take(void *context, const struct observation *observation)
 		dump->end = observation->end;
 }
 
-int dumps_each(const char *folder, void (*each)(void *context, const struct dump *dump),
-	       void *context, struct fault *fault)
+int dump_files_each(const char *folder, void (*each)(void *context, const struct dump *dump),
+		    void *context, struct fault *fault)
 {
 	int directory = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	int error = directory < 0
@@ -145,16 +145,16 @@ int dumps_each(const char *folder, void (*each)(void *context, const struct dump
 				     .trigger = { 0, UNKNOWN, UNKNOWN },
 				     .end.status = UNKNOWN };
 		int fd = open_regular(directory, name, O_NOFOLLOW);
-		struct reader *reader;
+		struct recording_reader *reader;
 		struct fault ignored;
 
-		jvm_facts_init(&dump.jvm);
+		jvm_identity_init(&dump.jvm);
 		snprintf(dump.path, sizeof(dump.path), "%s/%s", folder, name);
-		if (fd >= 0 &&
-		    !reader_open(&reader, fd, name, (struct sink){ take, &dump }, &ignored)) {
-			while (reader_pump(reader))
+		if (fd >= 0 && !recording_reader_open(&reader, fd, name,
+						      (struct sink){ take, &dump }, &ignored)) {
+			while (recording_reader_pump(reader))
 				;
-			reader_close(reader);
+			recording_reader_close(reader);
 		}
 		close_fd(&fd);
 		each(context, &dump);

@@ -15,20 +15,20 @@ struct dump_policy {
 };
 
 /* TIME_TRIGGER_APPLICATION.jgc, with a mark on the first of its kind in an hour. */
-void dumps_name(char name[DUMP_NAME_BYTES], const struct dump_policy *policy,
-		const struct jvm_facts *jvm, const struct observation *trigger);
+void dump_files_name(char name[DUMP_NAME_BYTES], const struct dump_policy *policy,
+		     const struct jvm_identity *jvm, const struct observation *trigger);
 
 /* Removes the oldest that are over the bounds, and the marked ones last. */
-void dumps_prune(const struct dump_policy *policy, const struct jvm_facts *jvm);
+void dump_files_prune(const struct dump_policy *policy, const struct jvm_identity *jvm);
 
 struct dump {
 	char path[4096];
 	int64_t bytes;
 	struct observation trigger;
-	struct jvm_facts jvm;
+	struct jvm_identity jvm;
 	struct ending end;
 };
 
 /* The oldest first. */
-int dumps_each(const char *folder, void (*each)(void *context, const struct dump *dump),
-	       void *context, struct fault *fault);
+int dump_files_each(const char *folder, void (*each)(void *context, const struct dump *dump),
+		    void *context, struct fault *fault);

@@ -56,7 +56,8 @@ void history_prune(int folder, int64_t budget)
 		int fd = open_regular(folder, name, O_NOFOLLOW);
 
 		/* An empty one is about to be locked. */
-		if (fd >= 0 && listing_size(folder, name) && !reader_is_being_written(fd)) {
+		if (fd >= 0 && listing_size(folder, name) &&
+		    !recording_reader_is_being_written(fd)) {
 			bytes += listing_size(folder, name);
 			if (++ended > MOST_ENDED || bytes > budget / 4)
 				unlinkat(folder, name, 0);
@@ -78,12 +79,13 @@ bool history_find(char *path, size_t size, const char *folder,
 
 	for (int i = listing.count - 1; i >= 0 && !found; i--) {
 		int fd = open_regular(directory, listing.entries[i]->d_name, O_NOFOLLOW);
-		struct reader *reader;
+		struct recording_reader *reader;
 		struct fault ignored;
 
-		if (fd >= 0 && !reader_open(&reader, fd, "", (struct sink){ 0 }, &ignored)) {
-			found = wanted(context, reader_jvm(reader));
-			reader_close(reader);
+		if (fd >= 0 &&
+		    !recording_reader_open(&reader, fd, "", (struct sink){ 0 }, &ignored)) {
+			found = wanted(context, recording_reader_jvm(reader));
+			recording_reader_close(reader);
 		}
 		close_fd(&fd);
 		snprintf(path, size, "%s/" HISTORY_FOLDER "/%s", folder,

@@ -29,7 +29,7 @@ struct open_dump {
 
 struct recorder {
 	struct recorder_plan plan;
-	struct writer writer;
+	struct recording_writer writer;
 	struct fault fault;
 	int error;
 	struct observation jvm;
@@ -93,8 +93,8 @@ static int write_tail(struct recorder *recorder, size_t first, const struct obse
 {
 	struct mark start = recorder->mark_count ? recorder->marks[first] : recorder->now;
 	struct observation head = recorder->jvm;
-	struct writer *copy = malloc(sizeof(*copy));
-	int fd = copy ? output_draft(folder, name) : -ENOMEM;
+	struct recording_writer *copy = malloc(sizeof(*copy));
+	int fd = copy ? output_file_draft(folder, name) : -ENOMEM;
 
 	if (fd < 0) {
 		free(copy);
@@ -105,19 +105,19 @@ static int write_tail(struct recorder *recorder, size_t first, const struct obse
 		head.uptime_ns = start.uptime_ns;
 		head.jvm.from_start = false;
 	}
-	writer_open(copy, fd);
+	recording_writer_open(copy, fd);
 	copy->collections = start.collections;
-	writer_take(copy, &head);
+	recording_writer_take(copy, &head);
 	head.type = OBSERVED_FLAG;
 	for (size_t i = 0; i < recorder->flag_count; i++) {
 		head.flag = recorder->flags[i];
-		writer_take(copy, &head);
+		recording_writer_take(copy, &head);
 	}
 	if (trigger)
-		writer_take(copy, trigger);
-	writer_copy(copy, recorder->writer.fd,
-		    recorder->mark_count ? start.offset : recorder->writer.size,
-		    recorder->writer.size);
+		recording_writer_take(copy, trigger);
+	recording_writer_copy(copy, recorder->writer.fd,
+			      recorder->mark_count ? start.offset : recorder->writer.size,
+			      recorder->writer.size);
 
 	if (trigger && !recorder->has_ended) {
 		head = (struct observation){ OBSERVED_END,
@@ -125,13 +125,13 @@ static int write_tail(struct recorder *recorder, size_t first, const struct obse
 					     max64(recorder->now.uptime_ns, trigger->uptime_ns),
 					     .end = { ENDING_RUNNING, UNKNOWN } };
 		copy->collections = recorder->writer.collections;
-		writer_take(copy, &head);
+		recording_writer_take(copy, &head);
 	}
 
-	int error = output_publish(folder, name, writer_flush(copy));
+	int error = output_file_publish(folder, name, recording_writer_flush(copy));
 
 	*size = copy->size;
-	writer_close(copy);
+	recording_writer_close(copy);
 	free(copy);
 	if (error)
 		close(fd);
@@ -149,9 +149,9 @@ static void forget_marks(struct recorder *recorder, size_t first)
 static void trim(struct recorder *recorder, size_t first)
 {
 	const struct recorder_plan *plan = &recorder->plan;
-	struct writer *writer = &recorder->writer;
+	struct recording_writer *writer = &recorder->writer;
 	off_t size = 0;
-	int fd = writer_flush(writer)
+	int fd = recording_writer_flush(writer)
 			 ?: write_tail(recorder, first, NULL, plan->folder, plan->name, &size);
 
 	if (fd < 0) {
@@ -171,7 +171,7 @@ static void trim(struct recorder *recorder, size_t first)
 static void keep_within_bounds(struct recorder *recorder)
 {
 	const struct recorder_plan *plan = &recorder->plan;
-	const struct writer *writer = &recorder->writer;
+	const struct recording_writer *writer = &recorder->writer;
 	const struct mark *marks = recorder->marks;
 	int64_t room = (int64_t)writer->most_block_bytes + 2 * RECORD_BYTES;
 	size_t first = 0;
@@ -205,13 +205,13 @@ static void write_dump(struct recorder *recorder, struct open_dump *dump)
 	    recorder->marks[first].collections + SETTLING_COLLECTIONS > dump->at_collection)
 		return;
 	dump->start = recorder->mark_count ? recorder->marks[first] : recorder->now;
-	writer_flush(&recorder->writer);
+	recording_writer_flush(&recorder->writer);
 
 	int fd = write_tail(recorder, first, &dump->trigger, policy->folder, dump->name, &size);
 
 	note_error(recorder, fd < 0 ? fd : 0, dump->name);
 	close_fd(&fd);
-	dumps_prune(policy, &recorder->jvm.jvm);
+	dump_files_prune(policy, &recorder->jvm.jvm);
 }
 
 void recorder_dump(struct recorder *recorder, enum trigger trigger)
@@ -230,7 +230,7 @@ void recorder_dump(struct recorder *recorder, enum trigger trigger)
 				known_excess(dump->trigger.time_ns, recorder->now.time_ns);
 	}
 	dump->at_collection = recorder->writer.collections;
-	dumps_name(dump->name, &recorder->plan.dumps, &recorder->jvm.jvm, &dump->trigger);
+	dump_files_name(dump->name, &recorder->plan.dumps, &recorder->jvm.jvm, &dump->trigger);
 	write_dump(recorder, dump);
 	dump->is_open = trigger != TRIGGER_SIGNAL && trigger != TRIGGER_DEATH;
 }
@@ -293,8 +293,8 @@ void recorder_take(struct recorder *recorder, const struct observation *observat
 		return;
 	/* The JVM and its flags are a block of their own. */
 	if (is_preamble ? observation->type == OBSERVED_JVM : !recorder->mark_count)
-		writer_end_block(&recorder->writer);
-	writer_take(&recorder->writer, observation);
+		recording_writer_end_block(&recorder->writer);
+	recording_writer_take(&recorder->writer, observation);
 	recorder->now = (struct mark){ 0, observation->time_ns, observation->uptime_ns,
 				       recorder->writer.collections };
 	recorder->has_ended = observation->type == OBSERVED_END;
@@ -323,7 +323,7 @@ void recorder_resize(struct recorder *recorder, int64_t max_bytes)
 
 int recorder_tick(struct recorder *recorder, struct fault *fault)
 {
-	note_error(recorder, writer_flush(&recorder->writer), recorder->plan.name);
+	note_error(recorder, recording_writer_flush(&recorder->writer), recorder->plan.name);
 	if (recorder->error)
 		*fault = recorder->fault;
 	return recorder->error;
@@ -334,7 +334,7 @@ int recorder_close(struct recorder *recorder, struct fault *fault)
 	int error = recorder_tick(recorder, fault);
 
 	close_fd(&recorder->writer.fd);
-	writer_close(&recorder->writer);
+	recording_writer_close(&recorder->writer);
 	free(recorder->flags);
 	free(recorder->marks);
 	free(recorder);
@@ -349,7 +349,7 @@ int recorder_open(struct recorder **opened, int fd, const struct recorder_plan *
 	if (!recorder)
 		return fail(fault, ENOMEM, "out of memory");
 	recorder->plan = *plan;
-	writer_open(&recorder->writer, fcntl(fd, F_DUPFD_CLOEXEC, 0));
+	recording_writer_open(&recorder->writer, fcntl(fd, F_DUPFD_CLOEXEC, 0));
 	if (plan->max_bytes)
 		recorder_resize(recorder, plan->max_bytes);
 	if (plan->max_age_ns)

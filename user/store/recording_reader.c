@@ -20,7 +20,7 @@
 	(BLOCK_HEAD_BYTES + CHUNK_LENGTH_BYTES + CHUNK_MOST_BYTES + CHUNK_CRC_BYTES)
 #define CHUNKS_A_PUMP 16
 
-struct reader {
+struct recording_reader {
 	int fd;
 	struct sink sink;
 	ZSTD_DCtx *zstd;
@@ -44,7 +44,7 @@ struct reader {
 	uint8_t raw[2 * CHUNK_MOST_BYTES];
 };
 
-bool reader_recognizes(int fd)
+bool recording_reader_recognizes(int fd)
 {
 	char start[FORMAT_MAGIC_BYTES + BLOCK_MARKER_BYTES] = "";
 	ssize_t length = pread(fd, start, sizeof(start), 0);
@@ -54,20 +54,20 @@ bool reader_recognizes(int fd)
 		!memcmp(start + FORMAT_MAGIC_BYTES, BLOCK_MARKER, BLOCK_MARKER_BYTES));
 }
 
-bool reader_is_being_written(int fd)
+bool recording_reader_is_being_written(int fd)
 {
 	struct flock lock = { .l_type = F_RDLCK };
 
 	return !fcntl(fd, F_OFD_GETLK, &lock) && lock.l_type != F_UNLCK;
 }
 
-const struct observation *reader_jvm(const struct reader *reader)
+const struct observation *recording_reader_jvm(const struct recording_reader *reader)
 {
 	return &reader->jvm;
 }
 
 /* The bytes from here on: a whole chunk's worth, unless the file ends. */
-static size_t look(struct reader *reader, const uint8_t **bytes)
+static size_t look(struct recording_reader *reader, const uint8_t **bytes)
 {
 	size_t offset = reader->at - reader->buffer_start;
 
@@ -92,7 +92,7 @@ static uint64_t get_fixed(const uint8_t *from, size_t size)
 	return le64toh(number);
 }
 
-static void send(struct reader *reader, const struct observation *observation)
+static void send(struct recording_reader *reader, const struct observation *observation)
 {
 	bool is_jvm = observation->type == OBSERVED_JVM;
 	struct observation other;
@@ -116,7 +116,8 @@ static void send(struct reader *reader, const struct observation *observation)
 	reader->sink.take(reader->sink.context, observation);
 }
 
-static void close_gap(struct reader *reader, off_t end, int64_t collections, const char *what)
+static void close_gap(struct recording_reader *reader, off_t end, int64_t collections,
+		      const char *what)
 {
 	struct observation loss = reader->stamp;
 
@@ -132,7 +133,7 @@ static void close_gap(struct reader *reader, off_t end, int64_t collections, con
 		send(reader, &loss);
 }
 
-static bool take_records(struct reader *reader, const uint8_t *at, const uint8_t *end)
+static bool take_records(struct recording_reader *reader, const uint8_t *at, const uint8_t *end)
 {
 	while (at < end) {
 		int id = codec_decode(&reader->codec, &at, end);
@@ -162,7 +163,7 @@ static bool take_records(struct reader *reader, const uint8_t *at, const uint8_t
 	return true;
 }
 
-static void begin_block(struct reader *reader, const uint8_t *head)
+static void begin_block(struct recording_reader *reader, const uint8_t *head)
 {
 	int64_t collections = (int64_t)get_fixed(head + BLOCK_MARKER_BYTES + 1, BLOCK_COUNT_BYTES);
 
@@ -174,7 +175,7 @@ static void begin_block(struct reader *reader, const uint8_t *head)
 }
 
 /* Returns how many bytes it took, or 0 if they are no intact chunk. */
-static size_t take_chunk(struct reader *reader, const uint8_t *bytes, size_t size)
+static size_t take_chunk(struct recording_reader *reader, const uint8_t *bytes, size_t size)
 {
 	bool starts =
 		size >= BLOCK_MARKER_BYTES && !memcmp(bytes, BLOCK_MARKER, BLOCK_MARKER_BYTES);
@@ -203,7 +204,7 @@ static size_t take_chunk(struct reader *reader, const uint8_t *bytes, size_t siz
 	return head + length + CHUNK_CRC_BYTES;
 }
 
-static void step(struct reader *reader)
+static void step(struct recording_reader *reader)
 {
 	const uint8_t *bytes;
 	size_t size = look(reader, &bytes);
@@ -222,14 +223,14 @@ static void step(struct reader *reader)
 	reader->at += (off_t)taken;
 }
 
-bool reader_pump(struct reader *reader)
+bool recording_reader_pump(struct recording_reader *reader)
 {
 	for (int i = 0; i < CHUNKS_A_PUMP && !reader->at_end; i++)
 		step(reader);
 	return !reader->at_end;
 }
 
-static void rewind_to_start(struct reader *reader)
+static void rewind_to_start(struct recording_reader *reader)
 {
 	reader->at = FORMAT_MAGIC_BYTES;
 	reader->gap_start = reader->collections = UNKNOWN;
@@ -237,10 +238,10 @@ static void rewind_to_start(struct reader *reader)
 	reader->stamp = reader->jvm;
 }
 
-int reader_open(struct reader **opened, int fd, const char *name, struct sink sink,
-		struct fault *fault)
+int recording_reader_open(struct recording_reader **opened, int fd, const char *name,
+			  struct sink sink, struct fault *fault)
 {
-	struct reader *reader = calloc(1, sizeof(*reader));
+	struct recording_reader *reader = calloc(1, sizeof(*reader));
 	int error = 0;
 
 	if (reader)
@@ -252,9 +253,9 @@ int reader_open(struct reader **opened, int fd, const char *name, struct sink si
 	ZSTD_DCtx_setParameter(reader->zstd, ZSTD_d_windowLogMax, BLOCK_WINDOW_LOG);
 	reader->fd = fd;
 	reader->sink = sink;
-	reader->is_live = reader_is_being_written(fd);
+	reader->is_live = recording_reader_is_being_written(fd);
 	reader->searching = true;
-	jvm_facts_init(&reader->jvm.jvm);
+	jvm_identity_init(&reader->jvm.jvm);
 	for (rewind_to_start(reader); !reader->has_jvm && !reader->at_end;)
 		step(reader);
 	if (reader->version > FORMAT_VERSION)
@@ -269,13 +270,13 @@ int reader_open(struct reader **opened, int fd, const char *name, struct sink si
 	reader->searching = false;
 	rewind_to_start(reader);
 	if (error)
-		reader_close(reader);
+		recording_reader_close(reader);
 	else
 		*opened = reader;
 	return error;
 }
 
-void reader_close(struct reader *reader)
+void recording_reader_close(struct recording_reader *reader)
 {
 	struct observation end = reader->stamp;
 

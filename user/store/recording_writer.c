@@ -18,7 +18,7 @@
 #define REMIND_EVERY 16
 #define TABLE_LOG 11
 
-static void append(struct writer *writer, const uint8_t *bytes, size_t size)
+static void append(struct recording_writer *writer, const uint8_t *bytes, size_t size)
 {
 	if (!writer->error)
 		writer->error = write_all(writer->fd, bytes, size);
@@ -26,9 +26,9 @@ static void append(struct writer *writer, const uint8_t *bytes, size_t size)
 		writer->size += (off_t)size;
 }
 
-int writer_open(struct writer *writer, int fd)
+int recording_writer_open(struct recording_writer *writer, int fd)
 {
-	memset(writer, 0, offsetof(struct writer, pending));
+	memset(writer, 0, offsetof(struct recording_writer, pending));
 	writer->fd = fd;
 	writer->most_block_bytes = BLOCK_RAW_BYTES;
 	writer->most_block_ns = BLOCK_MOST_NS;
@@ -43,7 +43,7 @@ int writer_open(struct writer *writer, int fd)
 	return writer->error;
 }
 
-void writer_close(struct writer *writer)
+void recording_writer_close(struct recording_writer *writer)
 {
 	ZSTD_freeCCtx(writer->zstd);
 	writer->zstd = NULL;
@@ -55,7 +55,7 @@ static uint8_t *put_fixed(uint8_t *to, uint64_t number, size_t size)
 	return mempcpy(to, &number, size);
 }
 
-int writer_flush(struct writer *writer)
+int recording_writer_flush(struct recording_writer *writer)
 {
 	uint8_t chunk[BLOCK_HEAD_BYTES + CHUNK_LENGTH_BYTES + CHUNK_MOST_BYTES + CHUNK_CRC_BYTES];
 	uint8_t *at = chunk;
@@ -80,13 +80,13 @@ int writer_flush(struct writer *writer)
 	return writer->error;
 }
 
-int writer_end_block(struct writer *writer)
+int recording_writer_end_block(struct recording_writer *writer)
 {
 	writer->in_block = false;
-	return writer_flush(writer);
+	return recording_writer_flush(writer);
 }
 
-static void add(struct writer *writer, int id, const struct observation *observation)
+static void add(struct recording_writer *writer, int id, const struct observation *observation)
 {
 	size_t size = codec_encode(&writer->codec, id, observation,
 				   writer->pending + writer->pending_bytes);
@@ -95,7 +95,7 @@ static void add(struct writer *writer, int id, const struct observation *observa
 	writer->block_bytes += size;
 }
 
-static void begin_block(struct writer *writer, const struct observation *first)
+static void begin_block(struct recording_writer *writer, const struct observation *first)
 {
 	int64_t number = writer->blocks++;
 
@@ -111,7 +111,7 @@ static void begin_block(struct writer *writer, const struct observation *first)
 		add(writer, SCHEMA_REMINDER, &writer->jvm);
 }
 
-static bool block_is_full(const struct writer *writer, const struct observation *next)
+static bool block_is_full(const struct recording_writer *writer, const struct observation *next)
 {
 	int64_t age_ns = next->uptime_ns - writer->block.uptime_ns;
 
@@ -120,14 +120,14 @@ static bool block_is_full(const struct writer *writer, const struct observation 
 		writer->collections >= writer->block.collections + BLOCK_LEAST_COLLECTIONS);
 }
 
-void writer_take(struct writer *writer, const struct observation *observation)
+void recording_writer_take(struct recording_writer *writer, const struct observation *observation)
 {
 	int id = codec_id(observation->type);
 
 	if (observation->type == OBSERVED_JVM)
 		writer->jvm = *observation;
 	if (writer->in_block && block_is_full(writer, observation))
-		writer_end_block(writer);
+		recording_writer_end_block(writer);
 	if (id < 0 || writer->error)
 		return;
 	if (!writer->in_block)
@@ -136,9 +136,9 @@ void writer_take(struct writer *writer, const struct observation *observation)
 	writer->collections += observation->type == OBSERVED_GC;
 }
 
-int writer_copy(struct writer *writer, int from, off_t start, off_t end)
+int recording_writer_copy(struct recording_writer *writer, int from, off_t start, off_t end)
 {
-	for (writer_end_block(writer); !writer->error && start < end;) {
+	for (recording_writer_end_block(writer); !writer->error && start < end;) {
 		ssize_t length = sendfile(writer->fd, from, &start, end - start);
 
 		if (length <= 0)

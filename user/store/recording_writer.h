@@ -18,7 +18,7 @@ struct mark {
 	int64_t collections;
 };
 
-struct writer {
+struct recording_writer {
 	int fd;
 	off_t size; /* of what is safely written */
 	int error;  /* the first; nothing is written after it */
@@ -39,14 +39,14 @@ struct writer {
 };
 
 /* Starts an empty file, which stays the caller's. Close the writer even when this fails. */
-int writer_open(struct writer *writer, int fd);
-void writer_close(struct writer *writer);
+int recording_writer_open(struct recording_writer *writer, int fd);
+void recording_writer_close(struct recording_writer *writer);
 
-void writer_take(struct writer *writer, const struct observation *observation);
+void recording_writer_take(struct recording_writer *writer, const struct observation *observation);
 
 /* Hands all that was taken to the kernel. These return the writer's error. */
-int writer_flush(struct writer *writer);
-int writer_end_block(struct writer *writer);
+int recording_writer_flush(struct recording_writer *writer);
+int recording_writer_end_block(struct recording_writer *writer);
 
 /* Appends whole blocks of another recording. */
-int writer_copy(struct writer *writer, int from, off_t start, off_t end);
+int recording_writer_copy(struct recording_writer *writer, int from, off_t start, off_t end);

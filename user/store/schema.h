@@ -17,7 +17,7 @@ enum slot_type {
 };
 
 /* A number is stored as its difference from a guess. */
-enum guess {
+enum slot_guess {
 	GUESS_SAME,  /* as in the record before */
 	GUESS_THEN,  /* as the field at `like` was in the record before */
 	GUESS_NOW,   /* as that field is in this record, where it comes earlier */

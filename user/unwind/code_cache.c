@@ -17,56 +17,56 @@ struct code_place {
 };
 
 /* A copy of a heap block's header, with that of the blob behind it. */
-struct header {
-	const struct structs *structs;
+struct blob_header {
+	const struct vmstructs *vmstructs;
 	uint64_t address;
 	int64_t skipped;
 	char bytes[MOST_HEADER_BYTES];
 };
 
-static uint64_t bound(const struct structs *structs, uint64_t heap, const char *space,
+static uint64_t bound(const struct vmstructs *vmstructs, uint64_t heap, const char *space,
 		      const char *field)
 {
-	return structs_follow(structs, structs_member(structs, heap, space), field);
+	return vmstructs_follow(vmstructs, vmstructs_member(vmstructs, heap, space), field);
 }
 
-void code_init(struct code *code, const struct structs *structs)
+void code_cache_init(struct code_cache *code, const struct vmstructs *vmstructs)
 {
-	const struct process *process = structs->process;
-	uint64_t list = structs_follow_static(structs, "CodeCache::_heaps");
-	uint64_t heaps[CODE_HEAPS] = { structs_follow_static(structs, "CodeCache::_heap") };
+	const struct process *process = vmstructs->process;
+	uint64_t list = vmstructs_follow_static(vmstructs, "CodeCache::_heaps");
+	uint64_t heaps[CODE_HEAPS] = { vmstructs_follow_static(vmstructs, "CodeCache::_heap") };
 
-	*code = (struct code){ structs };
+	*code = (struct code_cache){ vmstructs };
 	if (list)
-		structs_list(structs, list, heaps, CODE_HEAPS);
+		vmstructs_list(vmstructs, list, heaps, CODE_HEAPS);
 	for (int i = 0; i < CODE_HEAPS; i++)
 		code->heaps[i] = (struct code_heap){
-			bound(structs, heaps[i], "CodeHeap::_memory", "VirtualSpace::_low"),
-			bound(structs, heaps[i], "CodeHeap::_memory",
+			bound(vmstructs, heaps[i], "CodeHeap::_memory", "VirtualSpace::_low"),
+			bound(vmstructs, heaps[i], "CodeHeap::_memory",
 			      "VirtualSpace::_high_boundary"),
-			bound(structs, heaps[i], "CodeHeap::_segmap", "VirtualSpace::_low"),
-			(int)process_number(
-				process,
-				structs_member(structs, heaps[i], "CodeHeap::_log2_segment_size"),
-				4) &
+			bound(vmstructs, heaps[i], "CodeHeap::_segmap", "VirtualSpace::_low"),
+			(int)process_number(process,
+					    vmstructs_member(vmstructs, heaps[i],
+							     "CodeHeap::_log2_segment_size"),
+					    4) &
 				31,
 		};
 }
 
-bool code_is_full(const struct code *code)
+bool code_cache_is_full(const struct code_cache *code)
 {
 	return code->bytes >= MOST_CODE_BYTES;
 }
 
-static void *allocate(struct code *code, size_t size)
+static void *allocate(struct code_cache *code, size_t size)
 {
-	if (code_is_full(code))
+	if (code_cache_is_full(code))
 		return NULL;
 	code->bytes += (int64_t)size;
 	return calloc(1, size);
 }
 
-void code_forget(struct code *code)
+void code_cache_forget(struct code_cache *code)
 {
 	code->bytes = 0;
 	HASH_FREE_ALL(code->places);
@@ -79,7 +79,7 @@ void code_forget(struct code *code)
 	}
 }
 
-static const struct code_heap *heap_of(const struct code *code, uint64_t pc)
+static const struct code_heap *heap_of(const struct code_cache *code, uint64_t pc)
 {
 	for (const struct code_heap *heap = code->heaps; heap < code->heaps + CODE_HEAPS; heap++)
 		if (pc >= heap->low && pc < heap->high)
@@ -87,22 +87,23 @@ static const struct code_heap *heap_of(const struct code *code, uint64_t pc)
 	return NULL;
 }
 
-bool code_contains(const struct code *code, uint64_t pc)
+bool code_cache_contains(const struct code_cache *code, uint64_t pc)
 {
 	return heap_of(code, pc);
 }
 
 /* Each segment's byte in the map says how far to step back towards the start of its block. */
-static uint64_t blob_address(const struct code *code, const struct code_heap *heap, uint64_t pc)
+static uint64_t blob_address(const struct code_cache *code, const struct code_heap *heap,
+			     uint64_t pc)
 {
 	int64_t segment = (int64_t)((pc - heap->low) >> heap->shift);
 
 	for (int hops = 0; hops < MOST_HOPS && segment >= 0; hops++) {
-		int64_t step = process_number(code->structs->process, heap->map + segment, 1);
+		int64_t step = process_number(code->vmstructs->process, heap->map + segment, 1);
 
 		if (!step)
 			return heap->low + ((uint64_t)segment << heap->shift) +
-			       structs_find(code->structs, "HeapBlock");
+			       vmstructs_find(code->vmstructs, "HeapBlock");
 		if (!known(step) || step == FREE_SEGMENT)
 			break;
 		segment -= step;
@@ -111,9 +112,9 @@ static uint64_t blob_address(const struct code *code, const struct code_heap *he
 }
 
 /* 0 for a field that this JDK lacks. */
-static uint64_t field(const struct header *header, const char *name, size_t size)
+static uint64_t field(const struct blob_header *header, const char *name, size_t size)
 {
-	int64_t offset = known_sum(structs_find(header->structs, name), header->skipped);
+	int64_t offset = known_sum(vmstructs_find(header->vmstructs, name), header->skipped);
 	uint64_t value = 0;
 
 	if (known(offset) && offset + size <= sizeof(header->bytes))
@@ -122,56 +123,58 @@ static uint64_t field(const struct header *header, const char *name, size_t size
 }
 
 /* Returns whether a blob is there. */
-static bool read_header(struct header *header, const struct structs *structs, uint64_t address)
+static bool read_header(struct blob_header *header, const struct vmstructs *vmstructs,
+			uint64_t address)
 {
-	header->structs = structs;
+	header->vmstructs = vmstructs;
 	header->address = address;
 	header->skipped = 0;
 	if (!address ||
-	    !process_read(structs->process, address - structs_find(structs, "HeapBlock"),
+	    !process_read(vmstructs->process, address - vmstructs_find(vmstructs, "HeapBlock"),
 			  header->bytes, sizeof(header->bytes)) ||
 	    !field(header, "HeapBlock::Header::_used", 1))
 		return false;
-	header->skipped = structs_find(structs, "HeapBlock");
+	header->skipped = vmstructs_find(vmstructs, "HeapBlock");
 	return true;
 }
 
 /* Each JDK has either a pointer or an offset. */
-static uint64_t place(const struct header *header, const char *pointer, uint64_t base,
+static uint64_t place(const struct blob_header *header, const char *pointer, uint64_t base,
 		      const char *offset, size_t size)
 {
 	return field(header, pointer, WORD) ?: base + field(header, offset, size);
 }
 
 /* From JDK 23, many of a header's offsets have 16 bits. */
-static bool is_compact(const struct header *header)
+static bool is_compact(const struct blob_header *header)
 {
-	return known(structs_find(header->structs, "nmethod::_immutable_data"));
+	return known(vmstructs_find(header->vmstructs, "nmethod::_immutable_data"));
 }
 
-struct span {
+struct code_span {
 	uint64_t start;
 	uint64_t end;
 };
 
 /* It ends the blob from JDK 23, and has left it by JDK 25. */
-static struct span find_metadata(const struct header *header, uint64_t scopes)
+static struct code_span find_metadata(const struct blob_header *header, uint64_t scopes)
 {
 	uint64_t mutable = field(header, "CodeBlob::_mutable_data", WORD);
 	uint64_t blob = header->address;
 
 	if (mutable)
-		return (struct span){ mutable + field(header, "CodeBlob::_relocation_size", 4),
-				      mutable + field(header, "CodeBlob::_mutable_data_size", 4) };
+		return (struct code_span){ mutable + field(header, "CodeBlob::_relocation_size", 4),
+					   mutable + field(header, "CodeBlob::_mutable_data_size",
+							   4) };
 	if (is_compact(header))
-		return (struct span){ blob + field(header, "CodeBlob::_data_offset", 4) +
-					      field(header, "nmethod::_metadata_offset", 2),
-				      blob + field(header, "CodeBlob::_size", 4) };
-	return (struct span){ blob + field(header, "nmethod::_metadata_offset", 4), scopes };
+		return (struct code_span){ blob + field(header, "CodeBlob::_data_offset", 4) +
+						   field(header, "nmethod::_metadata_offset", 2),
+					   blob + field(header, "CodeBlob::_size", 4) };
+	return (struct code_span){ blob + field(header, "nmethod::_metadata_offset", 4), scopes };
 }
 
 /* Points, metadata, scopes. From JDK 23 the first and the last lie outside the blob. */
-static void find_tables(const struct header *header, struct span tables[3])
+static void find_tables(const struct blob_header *header, struct code_span tables[3])
 {
 	uint64_t immutable = field(header, "nmethod::_immutable_data", WORD);
 
@@ -180,21 +183,21 @@ static void find_tables(const struct header *header, struct span tables[3])
 	uint64_t scopes = place(header, "CompiledMethod::_scopes_data_begin", base,
 				"nmethod::_scopes_data_offset", 4);
 
-	tables[0] = (struct span){
+	tables[0] = (struct code_span){
 		points,
 		immutable ? scopes : base + field(header, "nmethod::_dependencies_offset", 4)
 	};
 	tables[1] = find_metadata(header, scopes);
-	tables[2] =
-		(struct span){ scopes,
-			       immutable ? base + field(header, "nmethod::_immutable_data_size", 4)
-					 : points };
+	tables[2] = (struct code_span){
+		scopes,
+		immutable ? base + field(header, "nmethod::_immutable_data_size", 4) : points
+	};
 }
 
-static struct blob *read_compiled(struct code *code, const struct header *header,
+static struct blob *read_compiled(struct code_cache *code, const struct blob_header *header,
 				  const struct blob *common)
 {
-	struct span tables[3];
+	struct code_span tables[3];
 	size_t sizes[3];
 
 	find_tables(header, tables);
@@ -231,15 +234,15 @@ static struct blob *read_compiled(struct code *code, const struct header *header
 	blob->metadata_count = sizes[1] / WORD;
 	blob->scopes = (struct packed){ copies + sizes[0] + sizes[1],
 					copies + sizes[0] + sizes[1] + sizes[2],
-					header->structs->packing_bias };
+					header->vmstructs->packing_bias };
 	for (int i = 0; i < 3; copies += sizes[i++])
 		if (sizes[i] &&
-		    !process_read(header->structs->process, tables[i].start, copies, sizes[i]))
+		    !process_read(header->vmstructs->process, tables[i].start, copies, sizes[i]))
 			blob->is_gone = true;
 	return blob;
 }
 
-static struct blob *read_blob(struct code *code, const struct header *header)
+static struct blob *read_blob(struct code_cache *code, const struct blob_header *header)
 {
 	bool is_short = is_compact(header);
 	uint64_t complete = field(header, "CodeBlob::_frame_complete_offset", is_short ? 2 : 4);
@@ -254,7 +257,7 @@ static struct blob *read_blob(struct code *code, const struct header *header)
 		.compile_id = (int64_t)field(header, "nmethod::_compile_id", 4),
 	};
 
-	process_string(header->structs->process, field(header, "CodeBlob::_name", WORD),
+	process_string(header->vmstructs->process, field(header, "CodeBlob::_name", WORD),
 		       common.name, sizeof(common.name));
 	if (text_ends(common.name, "nmethod"))
 		return read_compiled(code, header, &common);
@@ -268,13 +271,13 @@ static struct blob *read_blob(struct code *code, const struct header *header)
 }
 
 /* Each compilation has a number of its own, so a successor at the same address is told apart. */
-static bool is_current(struct code *code, struct blob *blob)
+static bool is_current(struct code_cache *code, struct blob *blob)
 {
-	struct header header;
+	struct blob_header header;
 
 	if (!blob->is_gone && blob->checked != code->round && blob->kind != BLOB_INTERPRETER)
 		blob->is_gone =
-			!read_header(&header, code->structs, blob->address) ||
+			!read_header(&header, code->vmstructs, blob->address) ||
 			header.address + field(&header, "CodeBlob::_size", 4) != blob->end ||
 			(blob->kind == BLOB_COMPILED &&
 			 (int64_t)field(&header, "nmethod::_compile_id", 4) != blob->compile_id);
@@ -282,9 +285,9 @@ static bool is_current(struct code *code, struct blob *blob)
 	return !blob->is_gone;
 }
 
-static struct blob *look_up(struct code *code, uint64_t address)
+static struct blob *look_up(struct code_cache *code, uint64_t address)
 {
-	struct header header;
+	struct blob_header header;
 	struct blob *blob;
 
 	HASH_FIND(hh, code->blobs, &address, sizeof(address), blob);
@@ -295,7 +298,7 @@ static struct blob *look_up(struct code *code, uint64_t address)
 		blob->hh.next = code->retired;
 		code->retired = blob;
 	}
-	blob = read_header(&header, code->structs, address) ? read_blob(code, &header) : NULL;
+	blob = read_header(&header, code->vmstructs, address) ? read_blob(code, &header) : NULL;
 	if (blob) {
 		blob->checked = code->round;
 		HASH_ADD(hh, code->blobs, address, sizeof(address), blob);
@@ -303,7 +306,7 @@ static struct blob *look_up(struct code *code, uint64_t address)
 	return blob;
 }
 
-const struct blob *code_find(struct code *code, uint64_t pc)
+const struct blob *code_cache_find(struct code_cache *code, uint64_t pc)
 {
 	const struct code_heap *heap = heap_of(code, pc);
 	struct code_place *known_place;
@@ -327,7 +330,7 @@ const struct blob *code_find(struct code *code, uint64_t pc)
 	return blob;
 }
 
-const struct code_point *code_point_at(const struct blob *blob, uint64_t pc, bool exactly)
+const struct code_point *code_cache_point_at(const struct blob *blob, uint64_t pc, bool exactly)
 {
 	int64_t offset = (int64_t)(pc - blob->code);
 	size_t low = 0;
@@ -347,7 +350,8 @@ const struct code_point *code_point_at(const struct blob *blob, uint64_t pc, boo
 		       : NULL;
 }
 
-bool code_next_scope(const struct blob *blob, int64_t *scope, uint64_t *method, int64_t *index)
+bool code_cache_next_scope(const struct blob *blob, int64_t *scope, uint64_t *method,
+			   int64_t *index)
 {
 	struct packed stream = blob->scopes;
 

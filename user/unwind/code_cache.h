@@ -57,8 +57,8 @@ struct code_heap {
 
 struct code_place;
 
-struct code {
-	const struct structs *structs;
+struct code_cache {
+	const struct vmstructs *vmstructs;
 	struct code_heap heaps[CODE_HEAPS];
 	int64_t round; /* raise it whenever the JVM may have replaced some code */
 	struct blob *blobs;
@@ -67,17 +67,18 @@ struct code {
 	int64_t bytes;	      /* of all three */
 };
 
-void code_init(struct code *code, const struct structs *structs);
-bool code_is_full(const struct code *code);
-void code_forget(struct code *code);
+void code_cache_init(struct code_cache *code, const struct vmstructs *vmstructs);
+bool code_cache_is_full(const struct code_cache *code);
+void code_cache_forget(struct code_cache *code);
 
-bool code_contains(const struct code *code, uint64_t pc);
+bool code_cache_contains(const struct code_cache *code, uint64_t pc);
 
-/* Valid until code_forget(). NULL where there is none, and for a new one when full. */
-const struct blob *code_find(struct code *code, uint64_t pc);
+/* Valid until code_cache_forget(). NULL where there is none, and for a new one when full. */
+const struct blob *code_cache_find(struct code_cache *code, uint64_t pc);
 
 /* The point at that address or, unless `exactly`, the next one. */
-const struct code_point *code_point_at(const struct blob *blob, uint64_t pc, bool exactly);
+const struct code_point *code_cache_point_at(const struct blob *blob, uint64_t pc, bool exactly);
 
 /* The method and bytecode index of a scope, which then moves on to its caller's, or to 0. */
-bool code_next_scope(const struct blob *blob, int64_t *scope, uint64_t *method, int64_t *index);
+bool code_cache_next_scope(const struct blob *blob, int64_t *scope, uint64_t *method,
+			   int64_t *index);

@@ -8,10 +8,10 @@
 #define MOST_LINE_BYTES (64 * KB)
 #define LONG_STEP 0xff
 
-static int64_t read_field(const struct structs *structs, uint64_t object, const char *field,
+static int64_t read_field(const struct vmstructs *vmstructs, uint64_t object, const char *field,
 			  size_t size)
 {
-	return process_number(structs->process, structs_member(structs, object, field), size);
+	return process_number(vmstructs->process, vmstructs_member(vmstructs, object, field), size);
 }
 
 bool methods_are_full(const struct methods *methods)
@@ -19,7 +19,7 @@ bool methods_are_full(const struct methods *methods)
 	return methods->bytes >= MOST_METHOD_BYTES;
 }
 
-const struct java_method *methods_find(struct methods *methods, const struct structs *structs,
+const struct java_method *methods_find(struct methods *methods, const struct vmstructs *vmstructs,
 				       uint64_t address)
 {
 	struct java_method *method;
@@ -29,29 +29,28 @@ const struct java_method *methods_find(struct methods *methods, const struct str
 	if (method || methods_are_full(methods))
 		return method;
 
-	uint64_t constant = structs_follow(structs, address, "Method::_constMethod");
-	uint64_t pool = structs_follow(structs, constant, "ConstMethod::_constants");
-	uint64_t class = structs_follow(structs, pool, "ConstantPool::_pool_holder");
+	uint64_t constant = vmstructs_follow(vmstructs, address, "Method::_constMethod");
+	uint64_t pool = vmstructs_follow(vmstructs, constant, "ConstMethod::_constants");
+	uint64_t class = vmstructs_follow(vmstructs, pool, "ConstantPool::_pool_holder");
 
-	classes_name(structs, class, name, CLASS_NAME_BYTES);
+	klass_name(vmstructs, class, name, CLASS_NAME_BYTES);
 	if (!*name)
 		return NULL;
 
 	char *own = stpcpy(strchr(name, 0), ".");
-	int64_t head = structs_find(structs, "ConstMethod");
-	int64_t code = read_field(structs, constant, "ConstMethod::_code_size", 2);
-	int64_t flags =
-		read_field(structs, constant, "ConstMethod::_flags._flags|ConstMethod::_flags", 2);
+	int64_t head = vmstructs_find(vmstructs, "ConstMethod");
+	int64_t code = read_field(vmstructs, constant, "ConstMethod::_code_size", 2);
+	int64_t flags = read_field(vmstructs, constant,
+				   "ConstMethod::_flags._flags|ConstMethod::_flags", 2);
 	int64_t rest = known_excess(
-		known_product(read_field(structs, constant, "ConstMethod::_constMethod_size", 4),
+		known_product(read_field(vmstructs, constant, "ConstMethod::_constMethod_size", 4),
 			      WORD),
 		head + code);
 
-	classes_symbol(
-		structs,
-		classes_constant(structs, pool,
-				 read_field(structs, constant, "ConstMethod::_name_index", 2)),
-		own, CLASS_NAME_BYTES);
+	klass_symbol(vmstructs,
+		     klass_constant(vmstructs, pool,
+				    read_field(vmstructs, constant, "ConstMethod::_name_index", 2)),
+		     own, CLASS_NAME_BYTES);
 	rest = flags & HAS_LINES ? min64(max64(rest, 0), MOST_LINE_BYTES) : 0;
 
 	int64_t bytes = (int64_t)(sizeof(*method) + strlen(name) + 1) + rest;
@@ -66,8 +65,8 @@ const struct java_method *methods_find(struct methods *methods, const struct str
 
 	uint8_t *lines = mempcpy(method->name, name, strlen(name) + 1);
 
-	if (rest && process_read(structs->process, method->bytecodes + code, lines, rest))
-		method->lines = (struct packed){ lines, lines + rest, structs->packing_bias };
+	if (rest && process_read(vmstructs->process, method->bytecodes + code, lines, rest))
+		method->lines = (struct packed){ lines, lines + rest, vmstructs->packing_bias };
 	HASH_ADD(hh, methods->table, address, sizeof(address), method);
 	methods->bytes += bytes;
 	return method;

@@ -25,7 +25,7 @@ struct methods {
 };
 
 /* NULL if there is no method at that address, or it is new and the table is full. */
-const struct java_method *methods_find(struct methods *methods, const struct structs *structs,
+const struct java_method *methods_find(struct methods *methods, const struct vmstructs *vmstructs,
 				       uint64_t address);
 bool methods_are_full(const struct methods *methods);
 void methods_forget(struct methods *methods);

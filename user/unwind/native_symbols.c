@@ -27,7 +27,7 @@ struct function {
 /* One executable mapping. Its symbols are read when an address first falls in it. */
 struct native_file {
 	struct native_file *next;
-	struct natives *owner;
+	struct native_symbols *owner;
 	uint64_t start;
 	uint64_t end;
 	uint64_t offset;
@@ -40,7 +40,7 @@ struct native_file {
 	char path[];
 };
 
-static struct native_file *file_at(const struct natives *natives, uint64_t pc)
+static struct native_file *file_at(const struct native_symbols *natives, uint64_t pc)
 {
 	struct native_file *file = natives->files;
 
@@ -50,7 +50,7 @@ static struct native_file *file_at(const struct natives *natives, uint64_t pc)
 }
 
 /* START-END PERMISSIONS OFFSET DEVICE INODE PATH */
-static void take_line(struct natives *natives, char *line)
+static void take_line(struct native_symbols *natives, char *line)
 {
 	char *path = strpbrk(line, "/[");
 	uint64_t start = strtoull(line, &line, 16);
@@ -74,7 +74,7 @@ static void take_line(struct natives *natives, char *line)
 	LL_PREPEND(natives->files, file);
 }
 
-static void read_mappings(struct natives *natives, const struct process *process)
+static void read_mappings(struct native_symbols *natives, const struct process *process)
 {
 	int fd = openat(process->directory, "maps", O_RDONLY | O_CLOEXEC);
 	FILE *maps = fd < 0 ? NULL : fdopen(fd, "r");
@@ -146,7 +146,7 @@ static void read_symbols(struct native_file *file, const struct process *process
 		qsort(file->functions, file->count, sizeof(struct function), compare_functions);
 }
 
-static const char *name_of(struct natives *natives, struct function *function)
+static const char *name_of(struct native_symbols *natives, struct function *function)
 {
 	char *plain = function->is_named || natives->bytes > MOST_SYMBOL_BYTES
 			      ? NULL
@@ -161,7 +161,8 @@ static const char *name_of(struct natives *natives, struct function *function)
 	return function->name;
 }
 
-const char *natives_name(struct natives *natives, const struct process *process, uint64_t pc)
+const char *native_symbols_name(struct native_symbols *natives, const struct process *process,
+				uint64_t pc)
 {
 	struct native_file *file = file_at(natives, pc);
 	int64_t now_ns = clock_ns(CLOCK_MONOTONIC);
@@ -183,7 +184,7 @@ const char *natives_name(struct natives *natives, const struct process *process,
 	return function ? name_of(natives, function) : file->label;
 }
 
-void natives_free(struct natives *natives)
+void native_symbols_free(struct native_symbols *natives)
 {
 	for (struct native_file *file; (file = natives->files);) {
 		natives->files = file->next;
@@ -192,5 +193,5 @@ void natives_free(struct natives *natives)
 		free(file->functions);
 		free(file);
 	}
-	*natives = (struct natives){ 0 };
+	*natives = (struct native_symbols){ 0 };
 }

@@ -10,7 +10,7 @@
 struct native_file;
 
 /* Start it zeroed. */
-struct natives {
+struct native_symbols {
 	struct native_file *files;
 	int64_t file_count;
 	int64_t bytes; /* of the symbols that were read, kept or not */
@@ -19,5 +19,6 @@ struct natives {
 
 /* The function, or else its file in brackets. NULL if the address is in no code. Valid until freed.
  */
-const char *natives_name(struct natives *natives, const struct process *process, uint64_t pc);
-void natives_free(struct natives *natives);
+const char *native_symbols_name(struct native_symbols *natives, const struct process *process,
+				uint64_t pc);
+void native_symbols_free(struct native_symbols *natives);

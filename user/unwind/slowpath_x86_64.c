@@ -89,7 +89,7 @@ uint64_t slowpath_return(const struct process *process, const struct blob *blob,
 {
 	uint64_t start = find_start(process, blob, pc);
 	const struct code_point *point = start >= blob->code && start < blob->end
-						 ? code_point_at(blob, start + 1, false)
+						 ? code_cache_point_at(blob, start + 1, false)
 						 : NULL;
 
 	return point ? blob->code + point->offset : 0;

@@ -24,7 +24,7 @@
 #define CALL_WRAPPER_SLOT (-6)
 #define BYTECODE_SLOT (-8)
 
-struct walk {
+struct stack_walk {
 	struct unwinder *unwinder;
 	const struct jgc_stack *stack;
 	struct trace *trace;
@@ -45,8 +45,8 @@ int unwinder_init(struct unwinder *unwinder, struct jvm *jvm, struct fault *faul
 		return fail(fault, EPERM, NO_MEMORY_ACCESS, jvm->process.pid);
 	if (jvm->library.image.header.e_machine != EM_X86_64)
 		return fail(fault, ENOTSUP, "stacks can only be read on x86-64");
-	code_init(&unwinder->code, &jvm->structs);
-	unwinder->in_java = structs_find(&jvm->structs, "_thread_in_Java");
+	code_cache_init(&unwinder->code, &jvm->vmstructs);
+	unwinder->in_java = vmstructs_find(&jvm->vmstructs, "_thread_in_Java");
 	read_text(AT_FDCWD, "/proc/sys/kernel/perf_event_max_stack", limit, sizeof(limit));
 	unwinder->most_natives =
 		min64(known_or(text_number(limit, ""), INT64_MAX), JGC_NATIVE_FRAMES);
@@ -55,10 +55,10 @@ int unwinder_init(struct unwinder *unwinder, struct jvm *jvm, struct fault *faul
 
 void unwinder_free(struct unwinder *unwinder)
 {
-	code_forget(&unwinder->code);
+	code_cache_forget(&unwinder->code);
 	methods_forget(&unwinder->methods);
 	methods_forget(&unwinder->former);
-	natives_free(&unwinder->natives);
+	native_symbols_free(&unwinder->natives);
 }
 
 void unwinder_refresh(struct unwinder *unwinder)
@@ -66,44 +66,44 @@ void unwinder_refresh(struct unwinder *unwinder)
 	struct jvm *jvm = unwinder->jvm;
 	int64_t now_ns = clock_ns(CLOCK_MONOTONIC);
 
-	counters_refresh(&jvm->counters);
+	perfdata_refresh(&jvm->counters);
 
-	int64_t unloaded = counters_number(&jvm->counters, "java.cls.unloadedClasses");
-	bool is_full = code_is_full(&unwinder->code) || methods_are_full(&unwinder->methods);
+	int64_t unloaded = perfdata_number(&jvm->counters, "java.cls.unloadedClasses");
+	bool is_full = code_cache_is_full(&unwinder->code) || methods_are_full(&unwinder->methods);
 
 	unwinder->code.round++;
 	if (unloaded == unwinder->unloaded && !unwinder->is_in_doubt && !is_full &&
 	    now_ns < unwinder->learned_ns +
 			     (known(unloaded) ? MEMORY_NS : MEMORY_WITHOUT_COUNTERS_NS))
 		return;
-	code_forget(&unwinder->code);
+	code_cache_forget(&unwinder->code);
 	unwinder->is_in_doubt = unwinder->learned_ns && unloaded != unwinder->unloaded;
 	if (HASH_COUNT(unwinder->former.table) > MOST_FORMER_METHODS ||
 	    methods_are_full(&unwinder->former))
 		methods_forget(&unwinder->former);
 	methods_move(&unwinder->former, &unwinder->methods);
 	unwinder->entry_return =
-		structs_follow_static(&jvm->structs, "StubRoutines::_call_stub_return_address");
+		vmstructs_follow_static(&jvm->vmstructs, "StubRoutines::_call_stub_return_address");
 	unwinder->unloaded = unloaded;
 	unwinder->learned_ns = now_ns;
 }
 
 struct jgc_stack_plan unwind_plan(const struct jvm *jvm)
 {
-	const struct structs *structs = &jvm->structs;
-	int64_t anchor = structs_find(structs, "JavaThread::_anchor");
+	const struct vmstructs *vmstructs = &jvm->vmstructs;
+	int64_t anchor = vmstructs_find(vmstructs, "JavaThread::_anchor");
 
 	return (struct jgc_stack_plan){
-		anchor + structs_find(structs, "JavaFrameAnchor::_last_Java_sp"),
-		anchor + structs_find(structs, "JavaFrameAnchor::_last_Java_fp"),
-		anchor + structs_find(structs, "JavaFrameAnchor::_last_Java_pc"),
-		structs_find(structs, "JavaThread::_stack_base"),
-		structs_find(structs, "JavaThread::_thread_state"),
+		anchor + vmstructs_find(vmstructs, "JavaFrameAnchor::_last_Java_sp"),
+		anchor + vmstructs_find(vmstructs, "JavaFrameAnchor::_last_Java_fp"),
+		anchor + vmstructs_find(vmstructs, "JavaFrameAnchor::_last_Java_pc"),
+		vmstructs_find(vmstructs, "JavaThread::_stack_base"),
+		vmstructs_find(vmstructs, "JavaThread::_thread_state"),
 	};
 }
 
 /* 0 outside the copy. */
-static uint64_t slot(const struct walk *walk, uint64_t base, int64_t index)
+static uint64_t slot(const struct stack_walk *walk, uint64_t base, int64_t index)
 {
 	uint64_t offset = base + index * WORD - walk->stack->head.start;
 	uint64_t word = 0;
@@ -113,7 +113,7 @@ static uint64_t slot(const struct walk *walk, uint64_t base, int64_t index)
 	return word;
 }
 
-static bool add(struct walk *walk, enum frame_kind kind, const char *name, int64_t line)
+static bool add(struct stack_walk *walk, enum frame_kind kind, const char *name, int64_t line)
 {
 	struct trace *trace = walk->trace;
 
@@ -124,11 +124,11 @@ static bool add(struct walk *walk, enum frame_kind kind, const char *name, int64
 }
 
 /* In doubt, an address is trusted only if it had the same name before the unloading as after. */
-static const struct java_method *method_at(struct walk *walk, uint64_t address)
+static const struct java_method *method_at(struct stack_walk *walk, uint64_t address)
 {
 	struct unwinder *unwinder = walk->unwinder;
 	const struct java_method *method =
-		methods_find(&unwinder->methods, &unwinder->jvm->structs, address);
+		methods_find(&unwinder->methods, &unwinder->jvm->vmstructs, address);
 	const struct java_method *former;
 
 	if (!method || !unwinder->is_in_doubt)
@@ -137,13 +137,13 @@ static const struct java_method *method_at(struct walk *walk, uint64_t address)
 	return former && !strcmp(former->name, method->name) ? method : NULL;
 }
 
-static bool add_method(struct walk *walk, const struct java_method *method, int64_t index)
+static bool add_method(struct stack_walk *walk, const struct java_method *method, int64_t index)
 {
 	return method && add(walk, FRAME_JAVA, method->name, methods_line(method, index));
 }
 
 /* Stacks only grow one way, which bounds the walk. */
-static bool step_to(struct walk *walk, struct jgc_frame caller, bool is_approximate)
+static bool step_to(struct stack_walk *walk, struct jgc_frame caller, bool is_approximate)
 {
 	bool is_above = caller.sp > walk->at.sp;
 
@@ -153,7 +153,7 @@ static bool step_to(struct walk *walk, struct jgc_frame caller, bool is_approxim
 	return is_above;
 }
 
-static bool step_by_size(struct walk *walk, int64_t bytes, bool holds_fp, bool is_approximate)
+static bool step_by_size(struct stack_walk *walk, int64_t bytes, bool holds_fp, bool is_approximate)
 {
 	uint64_t sp = walk->at.sp + bytes;
 
@@ -163,7 +163,7 @@ static bool step_by_size(struct walk *walk, int64_t bytes, bool holds_fp, bool i
 		       is_approximate);
 }
 
-static bool step_by_fp(struct walk *walk)
+static bool step_by_fp(struct stack_walk *walk)
 {
 	uint64_t fp = walk->at.fp;
 
@@ -173,13 +173,13 @@ static bool step_by_fp(struct walk *walk)
 		true);
 }
 
-static bool step_to_anchor(struct walk *walk, struct jgc_frame anchor)
+static bool step_to_anchor(struct stack_walk *walk, struct jgc_frame anchor)
 {
 	anchor.pc = anchor.pc ? anchor.pc : slot(walk, anchor.sp, -1);
 	return step_to(walk, anchor, false);
 }
 
-static bool leave_interpreted(struct walk *walk)
+static bool leave_interpreted(struct stack_walk *walk)
 {
 	uint64_t fp = walk->at.fp;
 	int bytecode_slot =
@@ -214,7 +214,7 @@ static bool leave_interpreted(struct walk *walk)
 		       false);
 }
 
-static bool leave_compiled(struct walk *walk, const struct blob *blob)
+static bool leave_compiled(struct stack_walk *walk, const struct blob *blob)
 {
 	uint64_t pc = walk->at.pc;
 	struct built built = walk->is_top ? prologue_built(&walk->unwinder->jvm->process, blob, pc)
@@ -225,8 +225,9 @@ static bool leave_compiled(struct walk *walk, const struct blob *blob)
 
 	/* A point describes the code that leads up to it. */
 	const struct code_point *point =
-		built.is_at_edge ? NULL
-				 : code_point_at(blob, pc + walk->is_top, !walk->is_approximate);
+		built.is_at_edge
+			? NULL
+			: code_cache_point_at(blob, pc + walk->is_top, !walk->is_approximate);
 	uint64_t method;
 	int64_t index;
 
@@ -235,25 +236,26 @@ static bool leave_compiled(struct walk *walk, const struct blob *blob)
 		       !add_method(walk, method_at(walk, blob->method), UNKNOWN)))
 		return false;
 	for (int64_t scope = point ? point->scope : 0; scope;)
-		if (!code_next_scope(blob, &scope, &method, &index) ||
+		if (!code_cache_next_scope(blob, &scope, &method, &index) ||
 		    !add_method(walk, method_at(walk, method), index))
 			return false;
 	/* Arithmetic that goes through the x87 unit borrows some of the stack meanwhile. */
 	while (walk->is_top && !built.is_at_edge &&
 	       built.bytes < blob->frame_bytes + MOST_BORROWED_BYTES &&
-	       !code_contains(&walk->unwinder->code, slot(walk, walk->at.sp + built.bytes, -1)))
+	       !code_cache_contains(&walk->unwinder->code,
+				    slot(walk, walk->at.sp + built.bytes, -1)))
 		built.bytes += WORD;
 	return step_by_size(walk, built.bytes, built.holds_fp, false);
 }
 
-static bool is_return_address(const struct walk *walk, uint64_t pc)
+static bool is_return_address(const struct stack_walk *walk, uint64_t pc)
 {
-	return code_contains(&walk->unwinder->code, pc) &&
+	return code_cache_contains(&walk->unwinder->code, pc) &&
 	       prologue_follows_call(&walk->unwinder->jvm->process, pc);
 }
 
 /* It carries arguments between the interpreter and compiled code, and leaves rbp alone. */
-static bool leave_adapter(struct walk *walk, const struct blob *blob)
+static bool leave_adapter(struct stack_walk *walk, const struct blob *blob)
 {
 	struct unwinder *unwinder = walk->unwinder;
 	enum adapting stage = prologue_adapting(&unwinder->jvm->process, blob, walk->at.pc);
@@ -267,7 +269,7 @@ static bool leave_adapter(struct walk *walk, const struct blob *blob)
 }
 
 /* A stub that the JVM cannot walk has a frame pointer, or no frame at all. */
-static bool leave_stub(struct walk *walk, const struct blob *blob)
+static bool leave_stub(struct stack_walk *walk, const struct blob *blob)
 {
 	const struct jgc_frame *at = &walk->at;
 	bool is_innermost = walk->is_top;
@@ -292,15 +294,18 @@ static bool leave_stub(struct walk *walk, const struct blob *blob)
 }
 
 /* The JVM called Java code here, either to start the thread or from an earlier Java frame. */
-static bool leave_entry(struct walk *walk)
+static bool leave_entry(struct stack_walk *walk)
 {
-	const struct structs *structs = &walk->unwinder->jvm->structs;
+	const struct vmstructs *vmstructs = &walk->unwinder->jvm->vmstructs;
 	uint64_t wrapper = slot(walk, walk->at.fp, CALL_WRAPPER_SLOT);
-	uint64_t anchor = structs_member(structs, wrapper, "JavaCallWrapper::_anchor");
+	uint64_t anchor = vmstructs_member(vmstructs, wrapper, "JavaCallWrapper::_anchor");
 	struct jgc_frame earlier = {
-		slot(walk, structs_member(structs, anchor, "JavaFrameAnchor::_last_Java_pc"), 0),
-		slot(walk, structs_member(structs, anchor, "JavaFrameAnchor::_last_Java_sp"), 0),
-		slot(walk, structs_member(structs, anchor, "JavaFrameAnchor::_last_Java_fp"), 0),
+		slot(walk, vmstructs_member(vmstructs, anchor, "JavaFrameAnchor::_last_Java_pc"),
+		     0),
+		slot(walk, vmstructs_member(vmstructs, anchor, "JavaFrameAnchor::_last_Java_sp"),
+		     0),
+		slot(walk, vmstructs_member(vmstructs, anchor, "JavaFrameAnchor::_last_Java_fp"),
+		     0),
 	};
 
 	/* The wrapper lies on the stack, and starts with its thread or the vtable before that. */
@@ -313,12 +318,12 @@ static bool leave_entry(struct walk *walk)
 	return earlier.sp && step_to_anchor(walk, earlier);
 }
 
-static bool step(struct walk *walk)
+static bool step(struct stack_walk *walk)
 {
 	if (walk->at.pc == walk->unwinder->entry_return)
 		return leave_entry(walk);
 
-	const struct blob *blob = code_find(&walk->unwinder->code, walk->at.pc);
+	const struct blob *blob = code_cache_find(&walk->unwinder->code, walk->at.pc);
 
 	if (!blob)
 		return false;
@@ -328,7 +333,7 @@ static bool step(struct walk *walk)
 }
 
 /* Java code calls short native functions without setting its anchor. */
-static bool leave_leaf(struct walk *walk)
+static bool leave_leaf(struct stack_walk *walk)
 {
 	if (is_return_address(walk, slot(walk, walk->at.sp, 0)))
 		return step_by_size(walk, WORD, false, true);
@@ -336,25 +341,25 @@ static bool leave_leaf(struct walk *walk)
 	    is_return_address(walk, slot(walk, walk->at.sp, 1)))
 		return step_by_size(walk, 2 * WORD, true, true);
 	while (step_by_fp(walk) && walk->at.pc)
-		if (code_contains(&walk->unwinder->code, walk->at.pc))
+		if (code_cache_contains(&walk->unwinder->code, walk->at.pc))
 			return is_return_address(walk, walk->at.pc);
 	return false;
 }
 
 /* Returns false if the kernel stopped at its limit, so that callers may be missing. */
-static bool add_natives(struct walk *walk)
+static bool add_natives(struct stack_walk *walk)
 {
 	struct unwinder *unwinder = walk->unwinder;
 
 	for (int i = 0; i < unwinder->most_natives; i++) {
 		uint64_t pc = walk->stack->native[i];
 
-		if (!pc || code_contains(&unwinder->code, pc))
+		if (!pc || code_cache_contains(&unwinder->code, pc))
 			return true;
 
 		/* A return address may lie just past its function. */
 		const char *name =
-			natives_name(&unwinder->natives, &unwinder->jvm->process, pc - !!i);
+			native_symbols_name(&unwinder->natives, &unwinder->jvm->process, pc - !!i);
 
 		if (!name)
 			return true;
@@ -364,13 +369,13 @@ static bool add_natives(struct walk *walk)
 }
 
 /* Returns whether there is a Java frame to start from. */
-static bool find_first(struct walk *walk)
+static bool find_first(struct stack_walk *walk)
 {
 	const struct jgc_stack_head *head = &walk->stack->head;
-	bool is_in_code = code_contains(&walk->unwinder->code, head->registers.pc);
+	bool is_in_code = code_cache_contains(&walk->unwinder->code, head->registers.pc);
 	bool is_in_java = (int64_t)head->state == walk->unwinder->in_java;
 	const struct blob *blob =
-		is_in_java ? NULL : code_find(&walk->unwinder->code, head->registers.pc);
+		is_in_java ? NULL : code_cache_find(&walk->unwinder->code, head->registers.pc);
 
 	/* The JVM's own code calls stubs too. */
 	if (blob && blob->kind == BLOB_STUB)
@@ -393,7 +398,7 @@ bool unwind_is_stale(const struct jgc_stack *stack)
 
 void unwind(struct unwinder *unwinder, const struct jgc_stack *stack, struct trace *trace)
 {
-	struct walk walk = { unwinder, stack, trace, stack->head.registers, true, true };
+	struct stack_walk walk = { unwinder, stack, trace, stack->head.registers, true, true };
 
 	trace->count = 0;
 

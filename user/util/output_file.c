@@ -15,10 +15,10 @@
 #define PRIVATE 0600
 #define PRIVATE_FOLDER 0700
 
-int output_begin(struct output *output)
+int output_file_begin(struct output_file *output)
 {
 	int error = output->has_begun || !output->is_regular ? 0
-		    : output->is_draft ? output_publish(output->folder, output->name, 0)
+		    : output->is_draft ? output_file_publish(output->folder, output->name, 0)
 				       : ftruncate(output->fd, 0);
 
 	output->has_begun |= !error;
@@ -27,7 +27,7 @@ int output_begin(struct output *output)
 
 static ssize_t write_stream(void *output, const char *bytes, size_t size)
 {
-	int fd = output_begin(output);
+	int fd = output_file_begin(output);
 
 	return fd < 0 || write_all(fd, bytes, size) ? 0 : (ssize_t)size;
 }
@@ -59,7 +59,7 @@ static bool is_shared(const struct stat *status)
 	return is_foreign(status) || status->st_mode & (S_IRWXG | S_IRWXO) || status->st_nlink > 1;
 }
 
-static int open_existing(struct output *output, int handle, const struct stat *status)
+static int open_existing(struct output_file *output, int handle, const struct stat *status)
 {
 	output->is_regular = S_ISREG(status->st_mode);
 	output->is_draft = output->is_regular && is_shared(status);
@@ -67,7 +67,7 @@ static int open_existing(struct output *output, int handle, const struct stat *s
 		return open(fd_path(handle).text,
 			    (output->is_regular ? O_RDWR : O_WRONLY) | O_CLOEXEC | O_NOCTTY);
 
-	int fd = output_draft(output->folder, output->name);
+	int fd = output_file_draft(output->folder, output->name);
 
 	/* A file that sudo's caller made for this stays theirs. */
 	if (fd >= 0 && status->st_uid && !is_foreign(status) && fchown(fd, status->st_uid, -1))
@@ -75,7 +75,7 @@ static int open_existing(struct output *output, int handle, const struct stat *s
 	return fd;
 }
 
-static int open_file(struct output *output, const char *path, bool force, struct fault *fault)
+static int open_file(struct output_file *output, const char *path, bool force, struct fault *fault)
 {
 	struct stat status;
 	int handle = openat(output->folder, output->name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
@@ -99,9 +99,9 @@ static int open_file(struct output *output, const char *path, bool force, struct
 	return error;
 }
 
-int output_open(struct output *output, const char *path, bool force, struct fault *fault)
+int output_file_open(struct output_file *output, const char *path, bool force, struct fault *fault)
 {
-	*output = (struct output){ .fd = -1 };
+	*output = (struct output_file){ .fd = -1 };
 	if (text_ends(path, "/"))
 		return fail(fault, EISDIR, "cannot write %s: %s", path, strerror(EISDIR));
 	output->folder = path_open_parent(AT_FDCWD, path, output->name, fault);
@@ -109,23 +109,23 @@ int output_open(struct output *output, const char *path, bool force, struct faul
 	int error = output->folder < 0 ? output->folder : open_file(output, path, force, fault);
 
 	if (error)
-		output_close(output, true);
+		output_file_close(output, true);
 	return error;
 }
 
-void output_close(struct output *output, bool has_failed)
+void output_file_close(struct output_file *output, bool has_failed)
 {
 	if (!has_failed)
-		output_begin(output);
+		output_file_begin(output);
 	else if (output->is_new && !output->has_begun)
 		unlinkat(output->folder, output->name, 0);
 	else if (output->is_draft && !output->has_begun)
-		output_publish(output->folder, output->name, -ECANCELED);
+		output_file_publish(output->folder, output->name, -ECANCELED);
 	close_fd(&output->fd);
 	close_fd(&output->folder);
 }
 
-int output_folder(int start, const char *path, struct fault *fault)
+int output_file_folder(int start, const char *path, struct fault *fault)
 {
 	char name[NAME_MAX + 1];
 	struct stat status;
@@ -165,7 +165,7 @@ static struct draft draft_of(const char *name)
 	return draft;
 }
 
-int output_draft(int folder, const char *name)
+int output_file_draft(int folder, const char *name)
 {
 	/* A writer that was killed may have left one. */
 	unlinkat(folder, draft_of(name).name, 0);
@@ -176,7 +176,7 @@ int output_draft(int folder, const char *name)
 	return fd < 0 ? -errno : fd;
 }
 
-int output_publish(int folder, const char *name, int error)
+int output_file_publish(int folder, const char *name, int error)
 {
 	if (!error && renameat(folder, draft_of(name).name, folder, name))
 		error = -errno;
@@ -190,7 +190,7 @@ static int is_draft(const struct dirent *entry)
 	return *entry->d_name == '.' && text_ends(entry->d_name, ".draft");
 }
 
-void output_remove_drafts(int folder)
+void output_file_remove_drafts(int folder)
 {
 	struct listing listing = listing_of(folder, is_draft);
 

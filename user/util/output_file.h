@@ -8,7 +8,7 @@
 
 #include "user/util/fault.h"
 
-struct output {
+struct output_file {
 	int folder; /* opened with O_PATH */
 	char name[NAME_MAX + 1];
 	FILE *stream;
@@ -24,21 +24,21 @@ struct output {
  * that data stays until there is something to write, so a command that is refused loses nothing.
  * An existing file that others could read is replaced, and never written to.
  */
-int output_open(struct output *output, const char *path, bool force, struct fault *fault);
+int output_file_open(struct output_file *output, const char *path, bool force, struct fault *fault);
 
 /* For whoever writes to the descriptor, and not to the stream. Returns that. */
-int output_begin(struct output *output);
+int output_file_begin(struct output_file *output);
 
 /* After the stream is closed. */
-void output_close(struct output *output, bool has_failed);
+void output_file_close(struct output_file *output, bool has_failed);
 
 /* Opens a folder that is no other user's, or makes a private one. Returns its descriptor. */
-int output_folder(int start, const char *path, struct fault *fault);
+int output_file_folder(int start, const char *path, struct fault *fault);
 
 /* A file is written as a draft, which then takes its name in one step, or after an error is
  * removed. */
-int output_draft(int folder, const char *name);
-int output_publish(int folder, const char *name, int error);
+int output_file_draft(int folder, const char *name);
+int output_file_publish(int folder, const char *name, int error);
 
 /* Those that killed writers have left. No other may be writing in that folder. */
-void output_remove_drafts(int folder);
+void output_file_remove_drafts(int folder);

@@ -18,7 +18,7 @@
 #define MOST_LINKS 40
 #define HANDLE (O_PATH | O_CLOEXEC)
 
-struct walk {
+struct path_walk {
 	int folder;
 	int links;
 	char rest[PATH_MAX]; /* from that folder */
@@ -31,7 +31,7 @@ bool path_trusts(uid_t owner)
 	return !owner || owner == geteuid() || (caller && parse_count(caller) == owner);
 }
 
-static int enter(struct walk *walk, const char *name, int flags)
+static int enter(struct path_walk *walk, const char *name, int flags)
 {
 	int folder = openat(walk->folder, name, HANDLE | O_DIRECTORY | flags);
 
@@ -43,7 +43,7 @@ static int enter(struct walk *walk, const char *name, int flags)
 }
 
 /* Puts the link's target before the rest of the path. -EXDEV: the link is another user's. */
-static int expand(struct walk *walk, int link, const char *name)
+static int expand(struct path_walk *walk, int link, const char *name)
 {
 	char path[sizeof(walk->rest)];
 	struct stat status;
@@ -71,7 +71,7 @@ static int expand(struct walk *walk, int link, const char *name)
 	return *path == '/' ? enter(walk, "/", 0) : 0;
 }
 
-static int descend(struct walk *walk, const char *name)
+static int descend(struct path_walk *walk, const char *name)
 {
 	int error = enter(walk, name, O_NOFOLLOW);
 
@@ -85,7 +85,7 @@ static int descend(struct walk *walk, const char *name)
 	return error;
 }
 
-static int take_component(struct walk *walk, char name[NAME_MAX + 1])
+static int take_component(struct path_walk *walk, char name[NAME_MAX + 1])
 {
 	const char *start = walk->rest + strspn(walk->rest, "/");
 	size_t length = strcspn(start, "/");
@@ -99,7 +99,7 @@ static int take_component(struct walk *walk, char name[NAME_MAX + 1])
 
 int path_open_parent(int start, const char *path, char name[NAME_MAX + 1], struct fault *fault)
 {
-	struct walk walk = { openat(start, *path == '/' ? "/" : ".", HANDLE) };
+	struct path_walk walk = { openat(start, *path == '/' ? "/" : ".", HANDLE) };
 	int error = walk.folder < 0		       ? -errno
 		    : !*path			       ? -ENOENT
 		    : strlen(path) < sizeof(walk.rest) ? 0

@@ -199,7 +199,7 @@ void charts_take(struct charts *charts, const struct observation *observation,
 		take_sample(charts, observation);
 	}
 	charts->standing = analysis->forecast;
-	charts->average_is_read = analysis->referee.average_is_read;
+	charts->average_is_read = analysis->policy.average_is_read;
 	charts->accuracy = totals_allocation_accuracy(&analysis->totals);
 	charts->first_ns = analysis->totals.first_ns;
 	charts->last_ns = analysis->totals.last_ns;

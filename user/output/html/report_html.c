@@ -63,9 +63,10 @@ static void write_findings(const struct diagnosis *diagnosis, FILE *out)
 	fputs("</dl></section>\n", out);
 }
 
-static void write_episode(const struct episode *episode, const struct jvm_facts *jvm, FILE *out)
+static void write_failure_record(const struct failure_record *record,
+				 const struct jvm_identity *jvm, FILE *out)
 {
-	const struct step *failure = &episode->steps[episode->count - 1];
+	const struct failure_step *failure = &record->steps[record->count - 1];
 	const struct forecast *expected = &failure->expected;
 	char line[LINE_BYTES] = "";
 
@@ -79,32 +80,32 @@ static void write_episode(const struct episode *episode, const struct jvm_facts 
 			 BYTES(expected->promoted), BYTES(expected->danger.room));
 	html_element(out, "p", line);
 	html_table_begin(out, gc_fields);
-	for (const struct step *step = episode->steps; step <= failure; step++)
+	for (const struct failure_step *step = record->steps; step <= failure; step++)
 		html_table_row(out, records_tone(&step->observation.gc), gc_fields,
-			       (struct row){ { &step->observation, &step->verdict } });
+			       (struct row){ { &step->observation, &step->gc_result } });
 	html_table_end(out);
 }
 
-static void write_episodes(const struct report *report, FILE *out)
+static void write_failure_history(const struct report *report, FILE *out)
 {
-	const struct episodes *episodes = &report->episodes;
+	const struct failure_history *failures = &report->failures;
 
-	if (!episodes->count)
+	if (!failures->count)
 		return;
 	fputs("<section class=\"failures\"><h2>What led to each failure</h2>\n", out);
-	for (int i = 0; i < episodes->count; i++) {
-		if (i == EPISODES / 2 && episodes->failures > EPISODES)
+	for (int i = 0; i < failures->count; i++) {
+		if (i == EPISODES / 2 && failures->failures > EPISODES)
 			fprintf(out,
 				"<p class=\"quiet\">%s more lie between these. <code>--from</code> "
 				"and <code>--to</code> show them.</p>\n",
-				COUNTED(episodes->failures - EPISODES));
-		write_episode(&episodes->list[i], &report->analysis.jvm, out);
+				COUNTED(failures->failures - EPISODES));
+		write_failure_record(&failures->list[i], &report->analysis.jvm, out);
 	}
 	fputs("</section>\n", out);
 }
 
 static void write_shares(FILE *out, const char *title, const char *note, const struct field *fields,
-			 struct ledger_rows list)
+			 struct class_totals_rows list)
 {
 	if (list.count) {
 		fputs("<section>", out);
@@ -121,20 +122,20 @@ static void write_shares(FILE *out, const char *title, const char *note, const s
 
 static void write_tables(const struct report *report, FILE *out)
 {
-	const struct ledger *ledger = &report->ledger;
+	const struct class_totals *classes = &report->classes;
 
 	write_shares(out, "Promoted classes",
-		     shares_explain_promotion(ledger, &report->analysis.jvm).text, promoted_fields,
-		     ledger_rows(ledger, 1U << SHARE_PROMOTED, SPAN_ALL));
-	write_shares(out, "Allocated classes", shares_explain_allocation(ledger).text,
-		     class_share_fields, ledger_rows(ledger, 1U << SHARE_CLASS, SPAN_ALL));
+		     class_tables_explain_promotion(classes, &report->analysis.jvm).text,
+		     promoted_fields, class_totals_rows(classes, 1U << SHARE_PROMOTED, SPAN_ALL));
+	write_shares(out, "Allocated classes", class_tables_explain_allocation(classes).text,
+		     class_share_fields, class_totals_rows(classes, 1U << SHARE_CLASS, SPAN_ALL));
 	write_shares(out, "Allocations listed apart", "", apart_fields,
-		     ledger_rows(ledger, KINDS_APART, SPAN_ALL));
+		     class_totals_rows(classes, KINDS_APART, SPAN_ALL));
 	write_shares(out, "Allocation by thread", "", thread_share_fields,
-		     ledger_rows(ledger, 1U << SHARE_THREAD, SPAN_ALL));
+		     class_totals_rows(classes, 1U << SHARE_THREAD, SPAN_ALL));
 	write_shares(out, "Busiest threads",
 		     "CPU time in the intervals in which each was among the busiest.", busy_fields,
-		     ledger_rows(ledger, 1U << SHARE_CPU, SPAN_ALL));
+		     class_totals_rows(classes, 1U << SHARE_CPU, SPAN_ALL));
 	if (!report->flag_count)
 		return;
 	fputs("<section><h2>Flags that differ from their defaults</h2>", out);
@@ -149,7 +150,7 @@ static void write_tables(const struct report *report, FILE *out)
 	fputs("</section>\n", out);
 }
 
-void article_write(struct report *report, FILE *out)
+void report_html_write(struct report *report, FILE *out)
 {
 	struct page notes = html_notes(out);
 	int64_t most_points = ftello(out) > AMPLE_BYTES ? COARSE_POINTS : INT64_MAX;
@@ -164,7 +165,7 @@ void article_write(struct report *report, FILE *out)
 	fputs("</script></section>\n<section><h2>Summary</h2><dl>\n", out);
 	summary_notes(&notes, &report->analysis);
 	fputs("</dl></section>\n", out);
-	write_episodes(report, out);
+	write_failure_history(report, out);
 	for (enum profile profile = 0; profile < PROFILES; profile++)
 		profile_section(out, &report->profiles[profile], profile);
 	write_tables(report, out);

@@ -4,4 +4,4 @@
 
 #include "user/output/run_report.h"
 
-void article_write(struct report *report, FILE *out);
+void report_html_write(struct report *report, FILE *out);

@@ -25,12 +25,12 @@ struct console {
 	struct source_request request;
 	struct screen screen;
 	struct controls controls;
-	struct roster roster;
+	struct jvm_list jvm_list;
 	struct list jvms;
 	bool on_jvm;
 	struct source *source; /* NULL once that JVM has ended */
-	struct scene scene;
-	struct scene frozen; /* what is shown during a pause */
+	struct top_state top;
+	struct top_state frozen; /* what is shown during a pause */
 	struct panes panes;
 	enum alloc_wish best_alloc;
 	int64_t stack_tid; /* of the stack that is shown */
@@ -58,9 +58,9 @@ static void take(void *context, const struct observation *observation)
 {
 	struct console *console = context;
 
-	scene_take(&console->scene, observation);
+	top_state_take(&console->top, observation);
 	if (console->controls.pane)
-		ledger_take(&console->panes.ledger, observation);
+		class_totals_take(&console->panes.classes, observation);
 	if (observation->type == OBSERVED_SAMPLE) {
 		console->stale |= !console->controls.paused;
 		console->refreshes += known(observation->sample.interval_ns);
@@ -96,13 +96,13 @@ static int open_jvm(struct console *console, pid_t pid, struct fault *fault)
 	console->on_jvm = !error;
 	console->controls.paused = false;
 	if (!error)
-		TEXT_COPY(console->controls.message, console->scene.analysis.jvm.remark);
+		TEXT_COPY(console->controls.message, console->top.analysis.jvm.remark);
 	return error;
 }
 
 static void open_chosen(struct console *console)
 {
-	const struct overview *chosen = list_chosen(&console->jvms);
+	const struct jvm_summary *chosen = list_chosen(&console->jvms);
 	char *typed = console->controls.pid;
 	int64_t pid = *typed ? parse_count(typed) : chosen ? chosen->jvm.pid : UNKNOWN;
 	struct fault fault;
@@ -116,54 +116,55 @@ static void show_stack(struct console *console)
 {
 	struct panes *panes = &console->panes;
 	const struct thread_row *chosen = list_chosen(&panes->lists[PANE_THREADS]);
-	struct snapshot snapshot = { 0 };
+	struct thread_dump snapshot = { 0 };
 	struct fault fault = { "Unfold the pool with f, and choose one of its threads." };
 
 	if (!panes->line_count)
 		console->stack_tid = chosen ? chosen->thread.tid : UNKNOWN;
 	if (known(console->stack_tid) &&
-	    !snapshot_take(&snapshot, live_jvm(console->source), console->stack_tid, &fault)) {
+	    !thread_dump_take(&snapshot, live_jvm(console->source), console->stack_tid, &fault)) {
 		struct page page = panes_stack_page(panes, console->screen.page.columns);
 
-		traces_print_grouped(&page, snapshot.traces, snapshot.count);
+		stack_text_print_grouped(&page, snapshot.traces, snapshot.count);
 		fault = snapshot.unsampled;
 	}
 	TEXT_COPY(console->controls.message, fault.text);
-	snapshot_free(&snapshot);
+	thread_dump_free(&snapshot);
 }
 
 static int leave_jvm(struct console *console, struct fault *fault)
 {
 	close_source(console);
-	scene_free(&console->scene);
+	top_state_free(&console->top);
 	console->on_jvm = console->controls.paused = false;
 	console->controls.pane = PANE_THREADS;
-	return roster_refresh(&console->roster, fault);
+	return jvm_list_refresh(&console->jvm_list, fault);
 }
 
 static void draw_jvm(struct console *console)
 {
 	struct screen *screen = &console->screen;
-	const struct scene *scene = console->controls.paused ? &console->frozen : &console->scene;
+	const struct top_state *top = console->controls.paused ? &console->frozen : &console->top;
 
-	if (scene->ended && !console->controls.prompt)
+	if (top->ended && !console->controls.prompt)
 		TEXT_COPY(console->controls.message,
 			  "The JVM has ended. Esc goes back, and q quits.");
-	dashboard_draw(&screen->page, scene,
+	dashboard_draw(&screen->page, top,
 		       (int)max64((console->controls.pane ? 1 : 3) +
 					  (screen->rows - 24) / ROWS_PER_COLLECTION,
 				  1));
-	panes_draw(&console->panes, &console->controls, scene, screen);
+	panes_draw(&console->panes, &console->controls, top, screen);
 }
 
 static void draw_host(struct console *console)
 {
 	struct screen *screen = &console->screen;
-	const struct roster *roster = &console->roster;
+	const struct jvm_list *jvm_list = &console->jvm_list;
 
 	page_note(&screen->page, TONE_HEADING, NULL, "jgctop: %s JVM%s on this host",
-		  roster->count ? COUNTED(roster->count) : "no", roster->count > 1 ? "s" : "");
-	list_arrange(&console->jvms, roster->rows, roster->count, sizeof(*roster->rows));
+		  jvm_list->count ? COUNTED(jvm_list->count) : "no",
+		  jvm_list->count > 1 ? "s" : "");
+	list_arrange(&console->jvms, jvm_list->rows, jvm_list->count, sizeof(*jvm_list->rows));
 	list_draw(&console->jvms, &screen->page, (int)max64(screen_room(screen), 1));
 }
 
@@ -199,7 +200,7 @@ static int take_keys(struct console *console, struct fault *fault)
 		if (action == ACTION_QUIT)
 			return 0;
 		if (console->controls.paused && !was_paused)
-			scene_copy(&console->frozen, &console->scene);
+			top_state_copy(&console->frozen, &console->top);
 		if ((action == ACTION_BACK || action == ACTION_PANE) && console->panes.line_count) {
 			console->panes.line_count = 0;
 			action = action == ACTION_BACK ? ACTION_NONE : action;
@@ -237,7 +238,7 @@ static int loop(struct console *console, const struct options *options, struct p
 		    console->source->pump(console->source, fault) <= 0)
 			close_source(console);
 		if (ticker_clear(fds[2].fd) && !console->on_jvm && !console->controls.paused) {
-			more = roster_refresh(&console->roster, fault) ?: 1;
+			more = jvm_list_refresh(&console->jvm_list, fault) ?: 1;
 			console->stale = true;
 			console->refreshes++;
 		}
@@ -258,7 +259,7 @@ int console_run(const struct options *options, pid_t pid, enum pane pane, struct
 		return fail(fault, ENOMEM, "out of memory");
 	console->request = console_request(options);
 	console->controls.folded = options->fold;
-	list_init(&console->jvms, overview_fields, "CPU%");
+	list_init(&console->jvms, jvm_summary_fields, "CPU%");
 	panes_init(&console->panes);
 	console->controls.pane = pane;
 	console->best_alloc = options->sample ? ALLOC_SAMPLED : ALLOC_BEST;
@@ -271,7 +272,8 @@ int console_run(const struct options *options, pid_t pid, enum pane pane, struct
 		{ ticker_open(console->request.sample_ns), POLLIN, 0 },
 		{ -1, POLLIN, 0 },
 	};
-	int error = pid ? open_jvm(console, pid, fault) : roster_refresh(&console->roster, fault);
+	int error =
+		pid ? open_jvm(console, pid, fault) : jvm_list_refresh(&console->jvm_list, fault);
 
 	if (!error && pane)
 		error = show_pane(console, fault);
@@ -284,11 +286,11 @@ int console_run(const struct options *options, pid_t pid, enum pane pane, struct
 	close_source(console);
 	close_fd(&fds[0].fd);
 	close_fd(&fds[2].fd);
-	scene_free(&console->scene);
-	scene_free(&console->frozen);
+	top_state_free(&console->top);
+	top_state_free(&console->frozen);
 	panes_free(&console->panes);
 	list_free(&console->jvms);
-	roster_free(&console->roster);
+	jvm_list_free(&console->jvm_list);
 	free(console);
 	return error;
 }

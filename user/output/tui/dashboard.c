@@ -12,13 +12,13 @@
 #define FIGURES_COLUMNS 28
 #define NEARLY_FULL 0.9
 
-static void draw_cpu(const struct page *page, const struct scene *scene)
+static void draw_cpu(const struct page *page, const struct top_state *top)
 {
-	const struct sample *sample = &scene->sample.sample;
+	const struct sample *sample = &top->sample.sample;
 	const struct limits *limits = &sample->limits;
-	int64_t periods = known_excess(limits->periods, scene->limits_before.periods);
+	int64_t periods = known_excess(limits->periods, top->limits_before.periods);
 	int64_t throttled =
-		known_excess(limits->throttled_periods, scene->limits_before.throttled_periods);
+		known_excess(limits->throttled_periods, top->limits_before.throttled_periods);
 	double percent[ROLES];
 	double total = 0;
 	char line[LINE_BYTES] = "";
@@ -78,7 +78,7 @@ static void draw_memory(const struct page *page, const struct sample *sample)
 static int bar_columns(const struct page *page)
 {
 	return (int)min64(max64(page_columns(page) - LABEL_COLUMNS - FIGURES_COLUMNS, 8),
-			  SCENE_HISTORY);
+			  TOP_STATE_HISTORY);
 }
 
 static void draw_gauge(const struct page *page, const struct gauge *gauge)
@@ -113,34 +113,34 @@ static const char *level(int64_t value, int64_t low, int64_t high)
 	return known(value) ? blocks[(value - low) * 7 / max64(high - low, 1)] : " ";
 }
 
-static void draw_history(const struct page *page, const struct scene *scene)
+static void draw_history(const struct page *page, const struct top_state *top)
 {
 	int columns = bar_columns(page);
-	int64_t first = max64(scene->samples - columns, 0);
+	int64_t first = max64(top->samples - columns, 0);
 	int64_t low = INT64_MAX;
 	int64_t high = UNKNOWN;
 	char line[LINE_BYTES] = "";
 
-	for (int64_t i = first; i < scene->samples; i++) {
-		low = min64(low, known_or(scene->history[i % SCENE_HISTORY], low));
-		high = max64(high, scene->history[i % SCENE_HISTORY]);
+	for (int64_t i = first; i < top->samples; i++) {
+		low = min64(low, known_or(top->history[i % TOP_STATE_HISTORY], low));
+		high = max64(high, top->history[i % TOP_STATE_HISTORY]);
 	}
-	TEXT_ADD(line, "%-*s", LABEL_COLUMNS + columns - (int)(scene->samples - first), " history");
-	for (int64_t i = first; i < scene->samples; i++)
-		TEXT_ADD(line, "%s", level(scene->history[i % SCENE_HISTORY], low, high));
+	TEXT_ADD(line, "%-*s", LABEL_COLUMNS + columns - (int)(top->samples - first), " history");
+	for (int64_t i = first; i < top->samples; i++)
+		TEXT_ADD(line, "%s", level(top->history[i % TOP_STATE_HISTORY], low, high));
 	if (known(high))
 		TEXT_ADD(line, " %5s to %5s", BYTES(low), BYTES(high));
 	page_line(page, TONE_PLAIN, line);
 }
 
 /* As many ages as fit, and the older ones together. */
-static void draw_ages(const struct page *page, const struct scene *scene)
+static void draw_ages(const struct page *page, const struct top_state *top)
 {
-	const struct age_table *ages = &scene->ages;
+	const struct age_table *ages = &top->ages;
 	char line[LINE_BYTES] = "";
 
-	if (ages->known && known(scene->threshold))
-		TEXT_ADD(line, "threshold %d;", (int)scene->threshold);
+	if (ages->known && known(top->threshold))
+		TEXT_ADD(line, "threshold %d;", (int)top->threshold);
 	for (int age = 1; ages_from(ages, age) > 0; age++) {
 		if ((int)strlen(line) + 2 * 10 > page_columns(page) - LABEL_COLUMNS &&
 		    age < MAX_AGE) {
@@ -172,52 +172,51 @@ static void draw_forecast(const struct page *page, const struct analysis *analys
 	page_note(page, TONE_WARNING, "Leak?", "%s", explain_leak(next).text);
 }
 
-static void draw_collections(const struct page *page, const struct scene *scene, int rows)
+static void draw_collections(const struct page *page, const struct top_state *top, int rows)
 {
-	const struct totals *totals = &scene->analysis.totals;
+	const struct totals *totals = &top->analysis.totals;
 
-	if (scene->trouble.type != OBSERVED_JVM)
-		page_note(page, TONE_ALARM, "Trouble", "%.8s %s",
-			  records_when(&scene->trouble).text,
-			  explain_trouble(&scene->trouble, &scene->analysis.jvm).text);
+	if (top->trouble.type != OBSERVED_JVM)
+		page_note(page, TONE_ALARM, "Trouble", "%.8s %s", records_when(&top->trouble).text,
+			  explain_trouble(&top->trouble, &top->analysis.jvm).text);
 	if (totals->lost_events)
 		page_note(page, TONE_WARNING, "Lost", "%s",
 			  explain_loss(totals->lost_events, totals->lost_collections).text);
 	table_heading(page, gc_fields);
-	for (int64_t i = scene->collections - 1; i >= scene->collections - rows; i--) {
-		const struct scene_collection *recent =
-			&scene->recent[max64(i, 0) % SCENE_COLLECTIONS];
+	for (int64_t i = top->collections - 1; i >= top->collections - rows; i--) {
+		const struct top_state_collection *recent =
+			&top->recent[max64(i, 0) % TOP_STATE_COLLECTIONS];
 
 		if (i >= 0)
 			table_row(page, records_tone(&recent->observation.gc), gc_fields,
-				  (struct row){ { &recent->observation, &recent->verdict } });
+				  (struct row){ { &recent->observation, &recent->gc_result } });
 		else
 			page_line(page, TONE_QUIET,
-				  i == -1 && !scene->collections ? "No collection yet." : "");
+				  i == -1 && !top->collections ? "No collection yet." : "");
 	}
 }
 
-void dashboard_draw(const struct page *page, const struct scene *scene, int collections)
+void dashboard_draw(const struct page *page, const struct top_state *top, int collections)
 {
-	const struct jvm_facts *jvm = &scene->analysis.jvm;
+	const struct jvm_identity *jvm = &top->analysis.jvm;
 	struct page labelled = *page;
-	struct gauge gauges[GAUGES];
-	int count = samples_gauges(gauges, jvm, &scene->sample.sample.occupancy, false);
+	struct gauge reader[JSTAT_READER];
+	int count = samples_jstat_reader(reader, jvm, &top->sample.sample.occupancy, false);
 
 	labelled.label_columns = LABEL_COLUMNS;
 	page_note(&labelled, TONE_HEADING, NULL, "%s", explain_jvm(jvm).text);
-	if (scene->samples) {
-		draw_cpu(&labelled, scene);
-		draw_memory(&labelled, &scene->sample.sample);
+	if (top->samples) {
+		draw_cpu(&labelled, top);
+		draw_memory(&labelled, &top->sample.sample);
 	}
-	for (int i = 0; scene->samples && i < count; i++) {
-		draw_gauge(&labelled, &gauges[i]);
+	for (int i = 0; top->samples && i < count; i++) {
+		draw_gauge(&labelled, &reader[i]);
 		if (i == count - 2)
-			draw_history(&labelled, scene);
+			draw_history(&labelled, top);
 	}
 	if (collector_is_modelled(jvm->collector)) {
-		draw_ages(&labelled, scene);
-		draw_forecast(&labelled, &scene->analysis);
+		draw_ages(&labelled, top);
+		draw_forecast(&labelled, &top->analysis);
 	}
-	draw_collections(&labelled, scene, (int)min64(collections, SCENE_COLLECTIONS));
+	draw_collections(&labelled, top, (int)min64(collections, TOP_STATE_COLLECTIONS));
 }

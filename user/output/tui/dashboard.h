@@ -5,4 +5,4 @@
 #include "model/analysis/top_state.h"
 #include "user/output/table.h"
 
-void dashboard_draw(const struct page *page, const struct scene *scene, int collections);
+void dashboard_draw(const struct page *page, const struct top_state *top, int collections);

@@ -48,8 +48,8 @@ void panes_init(struct panes *panes)
 void panes_reset(struct panes *panes)
 {
 	free(panes->shares.rows);
-	panes->shares = (struct ledger_rows){ 0 };
-	ledger_free(&panes->ledger);
+	panes->shares = (struct class_totals_rows){ 0 };
+	class_totals_free(&panes->classes);
 }
 
 void panes_free(struct panes *panes)
@@ -65,37 +65,38 @@ void panes_free(struct panes *panes)
 static void arrange_threads(struct panes *panes, const struct thread_rows *rows, bool folded)
 {
 	if (folded) {
-		scene_fold(rows, &panes->pools);
+		top_state_fold(rows, &panes->pools);
 		rows = &panes->pools;
 	}
 	list_arrange(&panes->lists[PANE_THREADS], rows->rows, rows->count, sizeof(*rows->rows));
 }
 
-void panes_draw(struct panes *panes, const struct controls *controls, const struct scene *scene,
+void panes_draw(struct panes *panes, const struct controls *controls, const struct top_state *top,
 		struct screen *screen)
 {
 	struct list *list = &panes->lists[controls->pane];
 	const struct page *page = &screen->page;
 	bool is_alloc = controls->pane == PANE_ALLOC;
-	struct ledger_rows apart =
-		ledger_rows(&panes->ledger, is_alloc ? KINDS_APART : 0, SPAN_ALL);
+	struct class_totals_rows apart =
+		class_totals_rows(&panes->classes, is_alloc ? KINDS_APART : 0, SPAN_ALL);
 	size_t apart_rows = min64((int64_t)apart.count, min64(MOST_APART, screen_room(screen) / 5));
 
 	if (controls->pane == PANE_THREADS) {
-		arrange_threads(panes, &scene->threads, controls->folded);
+		arrange_threads(panes, &top->threads, controls->folded);
 	} else {
 		if (!controls->paused) {
 			free(panes->shares.rows);
-			panes->shares = ledger_rows(&panes->ledger,
-						    1U << (is_alloc ? SHARE_CLASS : SHARE_PROMOTED),
-						    SPAN_ALL_WITH_LATEST_RATE);
-			panes->sentence = is_alloc ? shares_explain_allocation(&panes->ledger)
-						   : shares_explain_promotion(&panes->ledger,
-									      &scene->analysis.jvm);
+			panes->shares = class_totals_rows(
+				&panes->classes, 1U << (is_alloc ? SHARE_CLASS : SHARE_PROMOTED),
+				SPAN_ALL_WITH_LATEST_RATE);
+			panes->sentence =
+				is_alloc ? class_tables_explain_allocation(&panes->classes)
+					 : class_tables_explain_promotion(&panes->classes,
+									  &top->analysis.jvm);
 		}
 		page_note(page, TONE_QUIET, NULL, "%s", panes->sentence.text);
 		list_arrange(list, panes->shares.rows, panes->shares.count,
-			     sizeof(struct ledger_row));
+			     sizeof(struct class_totals_row));
 	}
 	list_draw(list, page,
 		  (int)max64(screen_room(screen) - (int64_t)(apart_rows + !!apart_rows), 1));

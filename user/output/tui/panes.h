@@ -18,9 +18,9 @@ struct panes {
 	size_t line_count;
 	struct list lists[PANES];
 	struct thread_rows pools;
-	struct ledger_rows shares;
+	struct class_totals_rows shares;
 	struct sentence sentence;
-	struct ledger ledger;
+	struct class_totals classes;
 };
 
 void panes_init(struct panes *panes);
@@ -33,5 +33,5 @@ void panes_draw_stack(struct panes *panes, struct screen *screen);
 /* Forgets what was allocated and promoted. */
 void panes_reset(struct panes *panes);
 
-void panes_draw(struct panes *panes, const struct controls *controls, const struct scene *scene,
+void panes_draw(struct panes *panes, const struct controls *controls, const struct top_state *top,
 		struct screen *screen);
