@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "model/forecast/risk.h"
+#include "model/policy/average.h"
 
 #include <math.h>
 #include <string.h>

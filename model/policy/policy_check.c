@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "model/policy/policy_check.h"
+#include "model/policy/average.h"
 
 #include <string.h>
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* When Serial, CMS and Parallel collect, and what they try before they give up. */
 #include "model/sim/generations.h"
+#include "model/policy/average.h"
 
 #include <stdlib.h>
 

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "model/tune/replay.h"
+#include "model/policy/average.h"
 
 #include <math.h>
 

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+#include "model/policy/average.h"
 #include "tests/unit/unit.h"
 
 #include <stdlib.h>

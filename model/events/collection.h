@@ -1,0 +1,137 @@
+/* SPDX-License-Identifier: MIT */
+/* Collections, safepoints, and the trouble that comes with them. */
+#pragma once
+
+#include "model/events/identity.h"
+
+/* Ages run from 1 to 15. Tables are indexed by age, so their first entry is unused. */
+#define AGES 16
+#define MAX_AGE (AGES - 1)
+
+enum gc_outcome {
+	OUTCOME_NONE,
+	OUTCOME_OK,
+	OUTCOME_FAILED,
+	OUTCOME_REFUSED,
+};
+
+/* HotSpot's AdaptivePaddedAverage of promoted bytes. */
+struct average {
+	bool known; /* it was read from the JVM, or has had every sample since the JVM's start */
+	uint32_t count;
+	uint32_t weight; /* percent */
+	uint32_t padding;
+	float mean;
+	float deviation;
+	float padded;
+};
+
+/* Bytes. A heap without generations is all "old"; a young generation without survivors, "eden". */
+struct spaces {
+	int64_t eden;
+	int64_t survivor;
+	int64_t old;
+	int64_t metaspace;
+	int64_t humongous; /* G1: a part of old */
+	int64_t free;	   /* G1: committed regions that hold nothing */
+	int64_t heap;
+};
+
+struct age_table {
+	bool known;
+	int64_t bytes[AGES];
+};
+
+struct collection {
+	enum gc_kind kind;
+	enum gc_outcome outcome;
+	bool follows;		      /* in the same stop as the collection before it */
+	bool concurrent_mode_failure; /* it took over from a concurrent cycle */
+	bool pinned;		      /* G1 left regions in place only because they were pinned */
+	bool young_only;	      /* a minor cycle of ZGC, or one of its pauses */
+	char cause[48];
+	char phase[32];	    /* the name of a GC_PAUSE */
+	char operation[48]; /* the VM operation that it ran in */
+	int64_t pause_ns;
+	int64_t duration_ns;
+	struct spaces before;
+	struct spaces after;
+	struct spaces capacity; /* committed, afterwards */
+	int64_t next_survivor;	/* Parallel: the capacity of the other survivor space */
+	int64_t old_max;
+	int64_t old_largest_free; /* CMS: its largest free chunk afterwards */
+	int64_t grain; /* `promoted` is only known to within this many bytes; 0: exactly */
+	int64_t promoted;
+	int64_t promoted_by_age; /* only a simulation knows */
+	int64_t failed_bytes;
+	int64_t failed_objects;
+	int64_t threshold;
+	struct age_table ages;
+	bool ages_sampled; /* read from the objects afterwards, and not counted by the JVM */
+
+	/* The JVM's own counts afterwards, by which a later reading of its heap knows itself
+	 * current. */
+	int64_t number;
+	int64_t full_number;
+
+	/* What the JVM's own decisions were made from. */
+	int64_t old_capacity_before;
+	int64_t to_space_before;
+	int64_t desired_survivor;
+	struct age_table ages_before; /* G1 sets its threshold from these, at the start */
+	struct average average_before;
+	struct average average_after;
+};
+
+/* A stop is worth telling of when it takes this much longer than its collections. */
+#define LONG_STOP_NS (10 * MILLISECOND)
+
+struct safepoint {
+	char operation[48];
+	int64_t reach_ns;
+	int64_t stopped_ns; /* all of it: reach, collections and the rest */
+	int64_t gc_ns;	    /* the part that collections account for */
+};
+
+/* A thread that had to wait for a concurrent collector to free memory. */
+struct stall {
+	int64_t stalled_ns;
+};
+
+struct out_of_memory {
+	char message[48];
+};
+
+struct loss {
+	int64_t events;
+	int64_t collections;
+	int64_t pause_ns; /* of those collections together */
+	char why[80];	  /* where that is known */
+};
+
+extern const struct spaces unknown_spaces;
+
+/* Every number starts unknown. */
+void collection_init(struct collection *gc, enum gc_kind kind);
+
+/* As in JSON. NULL stands for unknown or none. */
+const char *gc_outcome_name(enum gc_outcome outcome);
+
+static inline bool gc_copies_young(const struct collection *gc)
+{
+	return gc->kind == GC_YOUNG || gc->kind == GC_MIXED;
+}
+
+static inline int64_t spaces_young(const struct spaces *spaces)
+{
+	return known_sum(spaces->eden, spaces->survivor);
+}
+
+/* Bytes of the given age and older. */
+int64_t ages_from(const struct age_table *ages, int64_t age);
+
+/* The most that a young collection could leave in the survivor space. */
+int64_t gc_survivor_limit(const struct jvm_identity *jvm, const struct collection *gc);
+
+/* How much more old could take after a collection, growth included. */
+int64_t gc_headroom(const struct jvm_identity *jvm, const struct collection *gc);

@@ -1,0 +1,89 @@
+/* SPDX-License-Identifier: MIT */
+/* What does not change while a JVM runs: who it is, and what its source can see. */
+#pragma once
+
+#include "model/events/collector.h"
+
+enum origin {
+	ORIGIN_USDT,
+	ORIGIN_UPROBE,
+	ORIGIN_COUNTERS,
+	ORIGIN_LOG,
+	ORIGIN_SCENARIO,
+};
+
+enum gc_kind {
+	GC_YOUNG,
+	GC_MIXED,
+	GC_FULL,
+	GC_PAUSE,
+	GC_CYCLE,
+	GC_KINDS,
+};
+
+/* Whose a JVM is and where it runs. What does not apply is empty. */
+struct place {
+	char user[32];
+	char unit[96]; /* of systemd */
+	char container[64];
+	char namespace[64];
+	char pod[128];
+};
+
+/* What the JVM's management beans are called. Recordings leave these out. */
+struct bean_names {
+	char pools[4][24]; /* eden, survivor, old, metaspace */
+	char managers[GC_KINDS][24];
+	char minor_managers[GC_KINDS][24]; /* generational ZGC */
+};
+
+/* Events that some sources cannot see. A count of them is then unknown, and not zero. */
+enum event_kind {
+	EVENT_COLLECTION,
+	EVENT_FAILURE,	     /* promotion and evacuation failures */
+	EVENT_OUT_OF_MEMORY, /* OutOfMemoryErrors */
+	EVENT_STALL,	     /* allocation stalls */
+	EVENT_SAFEPOINT,     /* those that are not collections */
+	EVENT_KINDS,
+};
+
+#define EVENT_BIT(kind) (1LL << (kind))
+
+struct jvm_identity {
+	int64_t pid;
+	struct place place;
+	struct bean_names beans;
+	int64_t jdk;
+	enum collector collector;
+	enum origin origin;
+	char version[32];
+	char attach[8];	    /* how the probes are attached, if there are any */
+	char main[128];	    /* the main class, or the jar's name */
+	char blind_to[160]; /* what this source cannot see */
+	char remark[256];   /* what the source had to assume or choose */
+	bool from_start;    /* no collection came before the first observation */
+	int64_t max_heap;
+	int64_t region;	       /* G1 */
+	int64_t max_threshold; /* MaxTenuringThreshold */
+	int64_t target_survivor_percent;
+	int64_t average_weight; /* of the promotion average */
+	int64_t average_padding;
+	int64_t pretenure;
+	int64_t adaptive;	  /* UseAdaptiveSizePolicy: 1, 0 or UNKNOWN */
+	int64_t full_after_young; /* the same: this update has PARALLEL_FULL_AFTER_YOUNG */
+	bool never_tenure;
+	int64_t survivor_ratio;
+	int64_t unseen_events; /* an EVENT_BIT() for each kind that this source cannot see */
+};
+
+static inline bool source_sees(const struct jvm_identity *jvm, enum event_kind kind)
+{
+	return !(jvm->unseen_events & EVENT_BIT(kind));
+}
+
+/* Every number starts unknown. */
+void jvm_identity_init(struct jvm_identity *jvm);
+
+/* As in JSON. NULL stands for unknown or none. */
+const char *origin_name(enum origin origin);
+const char *gc_kind_name(enum gc_kind kind);

@@ -1,0 +1,85 @@
+/* SPDX-License-Identifier: MIT */
+/* Who allocates, what is promoted, and where CPU time goes. */
+#pragma once
+
+#include "model/events/sample.h"
+
+enum share_kind {
+	SHARE_CLASS,
+	SHARE_THREAD,
+	/* Allocations that are listed apart, by class; they count under SHARE_CLASS too. */
+	SHARE_STRAIGHT_TO_OLD,
+	SHARE_HUMONGOUS,
+	SHARE_FORCED_GC,
+	SHARE_PROMOTED,
+	SHARE_CPU, /* a thread's, with nanoseconds in place of bytes */
+	SHARE_KINDS,
+};
+
+/* One class's or thread's part in an interval's allocation, or in a collection's promotion. */
+struct share {
+	enum share_kind kind;
+	int64_t tid;
+	int64_t bytes;
+	int64_t objects;
+	int64_t largest;
+	char name[THREAD_NAME_BYTES];
+};
+
+enum method {
+	/* Of promotion */
+	METHOD_READ,
+	METHOD_READ_IN_PART,
+	METHOD_OVERTAKEN,
+	METHOD_SKIPPED,
+	/* Of allocation */
+	METHOD_THREADS,
+	METHOD_SAMPLED,
+	METHOD_THROTTLED, /* sampled, with gaps */
+	METHOD_COUNTED,
+	METHODS,
+};
+
+/* How the shares before it were come by. */
+struct reading {
+	enum method method;
+	int64_t interval_ns;
+	int64_t bytes; /* as the JVM counts them */
+	int64_t filler;
+	int64_t samples;
+	int64_t lost;
+	bool may_miss; /* some objects are allocated unseen */
+};
+
+static inline bool reading_is_of_promotion(const struct reading *reading)
+{
+	return reading->method < METHOD_THREADS;
+}
+
+enum frame_kind {
+	FRAME_JAVA,
+	FRAME_NATIVE,
+	FRAME_THREAD,
+	FRAME_CUT,   /* stands for the callers that could not be read */
+	FRAME_CLASS, /* that was allocated */
+	FRAME_KINDS,
+};
+
+enum profile {
+	PROFILE_CPU,
+	PROFILE_ALLOCATION,
+	PROFILES,
+};
+
+/* A node of an interval's tree of calls, which come in preorder. Its roots are threads. */
+struct call {
+	enum profile profile;
+	enum frame_kind kind;
+	int64_t depth;
+	int64_t line;	 /* of a thread: its id */
+	int64_t samples; /* that end here */
+	int64_t bytes;
+	char name[THREAD_NAME_BYTES];
+	/* On an interval's first call: samples that were not unwound, for which others stand. */
+	int64_t estimated;
+};
