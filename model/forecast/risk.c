@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: MIT
 #include "model/forecast/risk.h"
-#include "model/policy/average.h"
 
 #include <math.h>
 #include <string.h>
+
+#include "model/policy/average.h"
 
 /* A failure costs far more than a glance at a false alarm, so the alarm comes well under evens. */
 #define ALARM_PROBABILITY 0.3

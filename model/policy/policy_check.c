@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: MIT
 #include "model/policy/policy_check.h"
-#include "model/policy/average.h"
 
 #include <string.h>
+
+#include "model/policy/average.h"
 
 void policy_check_init(struct policy_check *policy, const struct jvm_identity *jvm)
 {

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: MIT
 /* When Serial, CMS and Parallel collect, and what they try before they give up. */
 #include "model/sim/generations.h"
-#include "model/policy/average.h"
 
 #include <stdlib.h>
 
+#include "model/policy/average.h"
 #include "model/policy/release.h"
 
 #define ALLOCATION_FAILURE "Allocation Failure"

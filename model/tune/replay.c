@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: MIT
 #include "model/tune/replay.h"
-#include "model/policy/average.h"
 
 #include <math.h>
 
+#include "model/policy/average.h"
 #include "model/policy/rules.h"
 
 #define G1_MOST_YOUNG 0.6

@@ -13,8 +13,8 @@ static void read_at(struct mock *mock, uint64_t pc)
 		return;
 	if (pc < blob->code || pc >= blob->end || strlen(blob->name) >= sizeof(blob->name))
 		abort();
-	prologue_built(&mock->jvm.process, blob, pc);
-	prologue_adapting(&mock->jvm.process, blob, pc);
+	prologue_built(mock->jvm.memory, blob, pc);
+	prologue_adapting(mock->jvm.memory, blob, pc);
 
 	const struct code_point *point = code_cache_point_at(blob, pc, false);
 

@@ -53,7 +53,8 @@ static void read_vmstructs(struct jvm *jvm, const uint64_t *arena)
 		       sizeof(uint64_t[FIELD_WORDS]));
 	memcpy(table + COUNT(names) * FIELD_WORDS, arena, sizeof(uint64_t[8 * FIELD_WORDS]));
 	mock_export_tables(jvm, tables, strides);
-	if (vmstructs_read(&jvm->vmstructs, &jvm->process, &jvm->symbols) == -ENOMEM)
+	jvm->memory = &jvm->process.memory;
+	if (vmstructs_read(&jvm->vmstructs, jvm->memory, &jvm->symbols) == -ENOMEM)
 		abort();
 }
 

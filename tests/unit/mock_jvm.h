@@ -201,7 +201,7 @@ static inline void mock_read_vmstructs(struct mock *mock)
 	memcpy(mempcpy(fields, mock_fields, sizeof(mock_fields)),
 	       mock_release_fields[mock->is_compact], sizeof(*mock_release_fields));
 	mock_export_tables(&mock->jvm, tables, strides);
-	if (vmstructs_read(&mock->jvm.vmstructs, &mock->jvm.process, &mock->jvm.symbols))
+	if (vmstructs_read(&mock->jvm.vmstructs, mock->jvm.memory, &mock->jvm.symbols))
 		abort();
 	memset(&mock->jvm.symbols, 0, sizeof(mock->jvm.symbols));
 	mock->jvm.vmstructs.packing_bias = mock->is_compact;
@@ -390,7 +390,8 @@ static inline struct mock *mock_open(bool is_compact)
 	mock->jvm.depth = DEPTH_TABLES;
 	mock->jvm.facts.jdk = is_compact ? 25 : 8;
 	mock->jvm.library.image.header.e_machine = EM_X86_64;
-	mock->jvm.counters = (struct perfdata){ .process = &mock->jvm.process, .file = -1 };
+	mock->jvm.memory = &mock->jvm.process.memory;
+	mock->jvm.counters = (struct perfdata){ .memory = mock->jvm.memory, .file = -1 };
 	mock_read_vmstructs(mock);
 	mock_reset(mock);
 	mock_attach(mock);

@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: MIT
-#include "model/policy/average.h"
 #include "tests/unit/unit.h"
 
 #include <stdlib.h>

@@ -67,7 +67,7 @@ static const struct jgc_stack *as_on_slow_path(struct alloc_sites *sites,
 	if (!blob || blob->kind != BLOB_COMPILED)
 		return stack;
 
-	uint64_t pc = slowpath_return(&sites->jvm->process, blob, at->pc);
+	uint64_t pc = slowpath_return(sites->jvm->memory, blob, at->pc);
 
 	memcpy(sites->copy, stack, sizeof(*stack) + stack->head.length);
 	sites->copy->head.anchor = (struct jgc_frame){ pc, at->sp, at->fp };

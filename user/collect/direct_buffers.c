@@ -64,7 +64,7 @@ static uint64_t find_error_class(const struct jvm *jvm)
 	char name[32];
 
 	for (int i = 0; list && i < MOST_VM_CLASSES; i++) {
-		uint64_t class = process_pointer(&jvm->process, list + i * WORD);
+		uint64_t class = memory_pointer(jvm->memory, list + i * WORD);
 
 		klass_name(&jvm->vmstructs, class, name, sizeof(name));
 		if (!strcmp(name, "java.lang.OutOfMemoryError"))

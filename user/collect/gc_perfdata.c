@@ -19,7 +19,7 @@ static int64_t read_g1(const struct gc_perfdata *gc_perfdata, enum jgc_value whi
 {
 	const struct jgc_fetch *place = &gc_perfdata->g1.values[which];
 
-	return plausible(process_number(&gc_perfdata->jvm->process, place->base, place->size));
+	return plausible(memory_number(gc_perfdata->jvm->memory, place->base, place->size));
 }
 
 static void read_figures(struct poll *poll, const struct gc_perfdata *gc_perfdata)

@@ -86,8 +86,8 @@ static void read_anchors(struct taking *taking, const uint64_t *threads, size_t 
 	memset(anchors, 0, count * sizeof(*anchors));
 	if (taking->span_bytes > SPAN_BYTES)
 		return;
-	process_gather(&taking->snapshot->unwinder.jvm->process, threads, taking->span_start,
-		       taking->span_bytes, taking->spans, count);
+	memory_gather(taking->snapshot->unwinder.jvm->memory, threads, taking->span_start,
+		      taking->span_bytes, taking->spans, count);
 	for (size_t i = 0; i < count; i++)
 		for (int word = 0; word < ANCHOR_WORDS; word++)
 			memcpy(&anchors[i][word],
@@ -130,7 +130,7 @@ static void read_waiting(struct taking *taking, struct trace **traces, const uin
 		copies[i] = (struct iovec){ stack->bytes, stack->head.length };
 		stacks[i] = (struct iovec){ (void *)stack->head.start, stack->head.length };
 	}
-	process_read_pieces(&taking->snapshot->unwinder.jvm->process, copies, stacks, count);
+	memory_read_pieces(taking->snapshot->unwinder.jvm->memory, copies, stacks, count);
 	read_anchors(taking, threads, count, after);
 	for (size_t i = 0; i < count; i++)
 		if (before[i][ITS_BASE] && copies[i].iov_len == stacks[i].iov_len &&

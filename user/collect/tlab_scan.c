@@ -114,7 +114,7 @@ void tlab_scan_take(struct tlab_scan *buffers, struct filling *filling,
 
 static int64_t collections_now(const struct tlab_scan *buffers)
 {
-	return process_number(&buffers->jvm->process, buffers->collections_at, 4);
+	return memory_number(buffers->jvm->memory, buffers->collections_at, 4);
 }
 
 static bool keeps_to_buffers(const struct filling *filling, const struct tlab *tlab)
@@ -192,8 +192,8 @@ static void learn_classes(struct tlab_scan *buffers)
 {
 	const struct jvm *jvm = buffers->jvm;
 	struct address_range lesson = buffers->ranges[buffers->walks % buffers->count];
-	int64_t unloaded = process_number(
-		&jvm->process, perfdata_address(&jvm->counters, "java.cls.unloadedClasses"), WORD);
+	int64_t unloaded = memory_number(
+		jvm->memory, perfdata_address(&jvm->counters, "java.cls.unloadedClasses"), WORD);
 
 	if (known(unloaded) ? unloaded != buffers->unloaded
 			    : buffers->walks > LESSON_EVERY * LESSON_EVERY) {

@@ -25,7 +25,7 @@ static bool prepare(struct g1_regions *regions, int64_t count)
 bool g1_regions_read(struct g1_regions *regions, const struct jvm *jvm)
 {
 	const struct vmstructs *vmstructs = &jvm->vmstructs;
-	const struct process *process = &jvm->process;
+	struct memory *memory = jvm->memory;
 	uint64_t heap = vmstructs_follow_static(vmstructs, "Universe::_collectedHeap");
 	uint64_t table = vmstructs_member(
 		vmstructs, vmstructs_member(vmstructs, heap, "G1CollectedHeap::_hrm"),
@@ -49,18 +49,18 @@ bool g1_regions_read(struct g1_regions *regions, const struct jvm *jvm)
 	uint64_t *objects = regions->tops + count;
 	uint64_t *types = objects + count;
 
-	if (!process_read(process, vmstructs_follow(vmstructs, table, "G1HeapRegionTable::_base"),
-			  objects, count * WORD))
+	if (!memory_read(memory, vmstructs_follow(vmstructs, table, "G1HeapRegionTable::_base"),
+			 objects, count * WORD))
 		return false;
-	process_gather(process, objects, type, 4, types, count);
+	memory_gather(memory, objects, type, 4, types, count);
 	for (size_t i = 0; i < count; i++)
 		if (regions->of_eden ? types[i] != EDEN_TAG : !(types[i] & old_mask))
 			objects[i] = 0;
-	process_gather(process, objects,
-		       vmstructs_find(vmstructs,
-				      "G1HeapRegion::_top|HeapRegion::_top|G1ContiguousSpace::_top|"
-				      "G1OffsetTableContigSpace::_top"),
-		       WORD, regions->latest, count);
+	memory_gather(memory, objects,
+		      vmstructs_find(vmstructs,
+				     "G1HeapRegion::_top|HeapRegion::_top|G1ContiguousSpace::_top|"
+				     "G1OffsetTableContigSpace::_top"),
+		      WORD, regions->latest, count);
 	return true;
 }
 

@@ -99,15 +99,15 @@ static uint64_t find_partial_region(const struct jvm *jvm, uint64_t heap)
 
 	char name[24];
 
-	if (!process_read(&jvm->process, heap, candidates, sizeof(candidates)))
+	if (!memory_read(jvm->memory, heap, candidates, sizeof(candidates)))
 		return 0;
 	for (int i = 0; i < G1_HEAP_WORDS; i++) {
-		if (!process_read(&jvm->process, candidates[i], words, sizeof(words)))
+		if (!memory_read(jvm->memory, candidates[i], words, sizeof(words)))
 			continue;
 		for (int word = 0; word < G1_ALLOCATOR_WORDS; word++) {
 			if (words[word] < jvm->library.bias || words[word] > library_end)
 				continue;
-			process_string(&jvm->process, words[word], name, sizeof(name));
+			memory_string(jvm->memory, words[word], name, sizeof(name));
 			if (!strcmp(name, "Old GC Alloc Region"))
 				return candidates[i] + (word + after_name) * WORD;
 		}
@@ -204,7 +204,7 @@ struct heap_spaces heap_layout_spaces(const struct jvm *jvm)
 	uint64_t heap = the_heap(vmstructs);
 	uint64_t young = vmstructs_follow(vmstructs, heap, SERIAL_YOUNG);
 	uint64_t pair = vmstructs_member(vmstructs, heap, "GenCollectedHeap::_gens");
-	uint64_t old = pair ? process_pointer(&jvm->process, pair + WORD)
+	uint64_t old = pair ? memory_pointer(jvm->memory, pair + WORD)
 			    : vmstructs_follow(vmstructs, heap,
 					       "SerialHeap::_old_gen|GenCollectedHeap::_old_gen");
 
@@ -230,24 +230,24 @@ struct extent heap_layout_extent(const struct jvm *jvm, uint64_t space)
 	for (int i = 0; i < 3; i++)
 		words[i] = vmstructs_member(&jvm->vmstructs, space,
 					    fields[jvm->facts.collector == COLLECTOR_PARALLEL][i]);
-	process_gather(&jvm->process, words, 0, WORD, words, 3);
+	memory_gather(jvm->memory, words, 0, WORD, words, 3);
 	return (struct extent){ words[0], words[1], words[2] };
 }
 
 int64_t heap_layout_collections(const struct jvm *jvm)
 {
-	return process_number(&jvm->process, heap_layout_collections_at(&jvm->vmstructs), 4);
+	return memory_number(jvm->memory, heap_layout_collections_at(&jvm->vmstructs), 4);
 }
 
 int64_t heap_layout_full_collections(const struct jvm *jvm)
 {
-	return process_number(&jvm->process, full_collections_at(&jvm->vmstructs), 4);
+	return memory_number(jvm->memory, full_collections_at(&jvm->vmstructs), 4);
 }
 
 bool heap_layout_is_collecting(const struct jvm *jvm)
 {
-	return process_number(
-		&jvm->process,
+	return memory_number(
+		jvm->memory,
 		vmstructs_member(&jvm->vmstructs, the_heap(&jvm->vmstructs),
 				 "CollectedHeap::_is_stw_gc_active|CollectedHeap::_is_gc_active"),
 		1);

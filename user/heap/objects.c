@@ -14,7 +14,7 @@ bool objects_init(struct objects *objects, const struct jvm *jvm, struct object_
 		  size_t slots)
 {
 	const struct vmstructs *vmstructs = &jvm->vmstructs;
-	const struct process *process = &jvm->process;
+	struct memory *memory = jvm->memory;
 
 	objects->jvm = jvm;
 	objects->classes = classes;
@@ -26,16 +26,16 @@ bool objects_init(struct objects *objects, const struct jvm *jvm, struct object_
 	objects->class_base = vmstructs_follow_static(
 		vmstructs, "CompressedKlassPointers::_base|CompressedKlassPointers::_narrow_klass._"
 			   "base|Universe::_narrow_klass._base");
-	objects->class_shift = (int)process_number(
-		process,
+	objects->class_shift = (int)memory_number(
+		memory,
 		vmstructs_static(vmstructs,
 				 "CompressedKlassPointers::_shift|CompressedKlassPointers::_"
 				 "narrow_klass._shift|Universe::_narrow_klass._shift"),
 		4);
 	objects->length_offset = objects->compact ? 8 : objects->narrow_classes ? 12 : 16;
 	objects->alignment = flags_number(&jvm->flags, "ObjectAlignmentInBytes");
-	objects->mirror_size_offset = process_number(
-		process, vmstructs_static(vmstructs, "java_lang_Class::_oop_size_offset"), 4);
+	objects->mirror_size_offset = memory_number(
+		memory, vmstructs_static(vmstructs, "java_lang_Class::_oop_size_offset"), 4);
 	return (!objects->narrow_classes ||
 		(objects->class_shift >= 0 && objects->class_shift < 32)) &&
 	       objects->alignment >= WORD && !(objects->alignment & (objects->alignment - 1));
@@ -50,15 +50,15 @@ void objects_forget(struct objects *objects)
 static void learn_class(const struct objects *objects, struct object_class *class, uint64_t address)
 {
 	const struct vmstructs *vmstructs = &objects->jvm->vmstructs;
-	const struct process *process = &objects->jvm->process;
+	struct memory *memory = objects->jvm->memory;
 	char name[32];
 
 	*class = (struct object_class){
 		.address = address,
 		.layout = (int32_t)known_or(
-			process_number(
-				process,
-				vmstructs_member(vmstructs, address, "Klass::_layout_helper"), 4),
+			memory_number(memory,
+				      vmstructs_member(vmstructs, address, "Klass::_layout_helper"),
+				      4),
 			0),
 	};
 	if (class->layout <= 0 || !(class->layout & LAYOUT_SLOW_PATH))
@@ -104,13 +104,13 @@ static int64_t size_of(const struct objects *objects, const struct object_class 
 
 	object->data_offset = 0;
 	if (class->is_mirror)
-		return known_product(process_number(&objects->jvm->process,
-						    address + objects->mirror_size_offset, 4),
+		return known_product(memory_number(objects->jvm->memory,
+						   address + objects->mirror_size_offset, 4),
 				     WORD);
 	if (class->stack_size_offset)
-		return chunk_size(objects, layout,
-				  process_number(&objects->jvm->process,
-						 address + class->stack_size_offset, 4));
+		return chunk_size(
+			objects, layout,
+			memory_number(objects->jvm->memory, address + class->stack_size_offset, 4));
 	memcpy(&length, head + objects->length_offset, sizeof(length));
 	if (class->layout < 0) {
 		object->data_offset = (int)(layout >> 16 & 255);

@@ -84,8 +84,8 @@ void occupancy_from_counters(struct occupancy *occupancy, const struct jvm *jvm)
 
 static int64_t read_word(const struct jvm *jvm, uint64_t object, const char *field)
 {
-	return plausible(process_number(&jvm->process,
-					vmstructs_member(&jvm->vmstructs, object, field), WORD));
+	return plausible(
+		memory_number(jvm->memory, vmstructs_member(&jvm->vmstructs, object, field), WORD));
 }
 
 static void read_space(const struct jvm *jvm, uint64_t space, int64_t *used, int64_t *capacity)
@@ -117,7 +117,7 @@ static void read_g1(struct occupancy *occupancy, const struct jvm *jvm)
 	heap_layout_locate_g1(&layout, &jvm->vmstructs);
 	for (size_t i = 0; i < COUNT(figures); i++)
 		*figures[i] = plausible(
-			process_number(&jvm->process, layout.values[JGC_G1_USED + i].base, WORD));
+			memory_number(jvm->memory, layout.values[JGC_G1_USED + i].base, WORD));
 	occupancy->max.old = jvm->facts.max_heap;
 }
 
@@ -131,8 +131,7 @@ static void read_z(const struct jvm *jvm, uint64_t heap, int64_t *used, int64_t 
 				 is_x ? "XCollectedHeap::_heap" : "ZCollectedHeap::_heap"),
 		is_x ? "XHeap::_page_allocator" : "ZHeap::_page_allocator");
 	uint64_t partition = vmstructs_follow(vmstructs, allocator, "ZPageAllocator::_partitions");
-	int64_t count =
-		process_number(&jvm->process, vmstructs_static(vmstructs, "ZNUMA::_count"), 4);
+	int64_t count = memory_number(jvm->memory, vmstructs_static(vmstructs, "ZNUMA::_count"), 4);
 
 	*used = read_word(jvm, allocator, is_x ? "XPageAllocator::_used" : "ZPageAllocator::_used");
 	*capacity = read_word(jvm, allocator,
@@ -181,7 +180,7 @@ static void read_whole(struct occupancy *occupancy, const struct jvm *jvm)
 /* Words in use, for classes and for all else. */
 static int64_t read_metaspace(const struct jvm *jvm)
 {
-	const struct process *process = &jvm->process;
+	struct memory *memory = jvm->memory;
 	const uint64_t *at = jvm->symbols.addresses;
 	uint64_t counts[] = { at[SYMBOL_METASPACE_WORDS], at[SYMBOL_CLASS_SPACE_WORDS] };
 	int64_t words = UNKNOWN;
@@ -189,11 +188,11 @@ static int64_t read_metaspace(const struct jvm *jvm)
 	if (counts[0] && !counts[1])
 		counts[1] = counts[0] + WORD;
 	for (int i = 0; i < 2; i++) {
-		uint64_t context = process_pointer(process, at[SYMBOL_METASPACE_CONTEXT + i]);
+		uint64_t context = memory_pointer(memory, at[SYMBOL_METASPACE_CONTEXT + i]);
 
 		if (!counts[i] && context)
 			counts[i] = context + CONTEXT_USED_OFFSET;
-		add_known(&words, process_number(process, counts[i], WORD));
+		add_known(&words, memory_number(memory, counts[i], WORD));
 	}
 	return known_product(words, WORD);
 }
@@ -221,7 +220,7 @@ int64_t occupancy_classes(const struct jvm *jvm)
 	const uint64_t *at = jvm->symbols.addresses;
 
 	if (!counters->count)
-		return plausible(process_number(&jvm->process, at[SYMBOL_INSTANCE_CLASSES], WORD));
+		return plausible(memory_number(jvm->memory, at[SYMBOL_INSTANCE_CLASSES], WORD));
 	return known_excess(
 		known_sum(plausible(perfdata_number(counters, "java.cls.loadedClasses")),
 			  plausible(perfdata_number(counters, "java.cls.sharedLoadedClasses"))),

@@ -17,7 +17,7 @@ bool tlab_read(struct tlab *tlab, const struct jvm *jvm, uint64_t thread)
 		allocated,
 	};
 
-	process_gather(&jvm->process, words, 0, WORD, words, COUNT(words));
+	memory_gather(jvm->memory, words, 0, WORD, words, COUNT(words));
 	*tlab = (struct tlab){ words[1], words[2], words[3],
 			       known_sum(plausible(words[0]), plausible(words[2] - words[1])),
 			       (uint32_t)words[4] };

@@ -40,8 +40,8 @@ static bool fill(struct object_walk *walk, uint64_t at, uint64_t end)
 	walk->length = min64(READ_BYTES, (int64_t)(end - at));
 	walk->read += (int64_t)walk->length;
 	/* The last object's head may reach past what is committed. */
-	return process_read(
-		&walk->objects->jvm->process, at, walk->buffer,
+	return memory_read(
+		walk->objects->jvm->memory, at, walk->buffer,
 		min64((int64_t)walk->length + OBJECT_HEAD_BYTES, (int64_t)(walk->top - at)));
 }
 

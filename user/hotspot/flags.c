@@ -44,7 +44,7 @@ static uint64_t field(const char *flag, const struct flag_layout *layout, int64_
 	return value;
 }
 
-static enum flag_type type_of(const struct process *process, const char *flag,
+static enum flag_type type_of(struct memory *memory, const char *flag,
 			      const struct flag_layout *layout)
 {
 	char name[16];
@@ -53,7 +53,7 @@ static enum flag_type type_of(const struct process *process, const char *flag,
 	/* The name of the type used to be the first field. */
 	if (layout->type)
 		return min64(field(flag, layout, layout->type, 4), FLAG_TYPES);
-	process_string(process, field(flag, layout, 0, WORD), name, sizeof(name));
+	memory_string(memory, field(flag, layout, 0, WORD), name, sizeof(name));
 	while (type < FLAG_TYPES && strcmp(name, types[type].name) != 0)
 		type++;
 	return type;
@@ -61,7 +61,7 @@ static enum flag_type type_of(const struct process *process, const char *flag,
 
 int flags_read(struct flags *flags, const struct vmstructs *vmstructs)
 {
-	const struct process *process = vmstructs->process;
+	struct memory *memory = vmstructs->memory;
 	struct flag_layout layout = {
 		.size = vmstructs_find(vmstructs, "JVMFlag|Flag"),
 		.name = vmstructs_find(vmstructs, "JVMFlag::_name|Flag::_name"),
@@ -70,10 +70,10 @@ int flags_read(struct flags *flags, const struct vmstructs *vmstructs)
 		.bits = vmstructs_find(vmstructs, "JVMFlag::_flags|Flag::_flags"),
 	};
 	uint64_t table = vmstructs_follow_static(vmstructs, "JVMFlag::flags|Flag::flags");
-	int64_t count = process_number(
-		process, vmstructs_static(vmstructs, "JVMFlag::numFlags|Flag::numFlags"), WORD);
+	int64_t count = memory_number(
+		memory, vmstructs_static(vmstructs, "JVMFlag::numFlags|Flag::numFlags"), WORD);
 
-	*flags = (struct flags){ .process = process };
+	*flags = (struct flags){ .memory = memory };
 	if (count <= 0 || count > MAX_FLAGS || layout.size <= 0 || layout.size > MAX_FLAG_BYTES)
 		return -EINVAL;
 
@@ -84,9 +84,9 @@ int flags_read(struct flags *flags, const struct vmstructs *vmstructs)
 	flags->list = malloc(count * sizeof(*flags->list));
 	if (!raw || !flags->list)
 		error = -ENOMEM;
-	else if (!process_read(process, table, raw, count * layout.size))
+	else if (!memory_read(memory, table, raw, count * layout.size))
 		error = -EFAULT;
-	process_begin_burst(&cache);
+	memory_cache_begin(memory, &cache);
 	for (int64_t i = 0; !error && i < count; i++) {
 		const char *from = raw + i * layout.size;
 		struct flag *flag = &flags->list[flags->count];
@@ -94,15 +94,15 @@ int flags_read(struct flags *flags, const struct vmstructs *vmstructs)
 		char name[FLAG_NAME_BYTES];
 
 		flag->name = field(from, &layout, layout.name, WORD);
-		process_string(process, flag->name, name, sizeof(name));
+		memory_string(memory, flag->name, name, sizeof(name));
 		flag->name_hash = text_hash(name, strlen(name));
 		flag->address = field(from, &layout, layout.address, WORD);
 		flag->bits = field(from, &layout, layout.bits, 4);
-		flag->type = type_of(process, from, &layout);
+		flag->type = type_of(memory, from, &layout);
 		flags->count += name[0] && flag->type < FLAG_TYPES;
 	}
 	free(raw);
-	return process_end_burst(process) ? error : -ESRCH;
+	return memory_cache_end(memory) ? error : -ESRCH;
 }
 
 void flags_free(struct flags *flags)
@@ -128,7 +128,7 @@ int64_t flags_number(const struct flags *flags, const char *name)
 	if (!flag || flag->type >= FLAG_DOUBLE)
 		return UNKNOWN;
 
-	int64_t value = process_number(flags->process, flag->address, types[flag->type].size);
+	int64_t value = memory_number(flags->memory, flag->address, types[flag->type].size);
 
 	return flag->type == FLAG_INT && value > INT32_MAX ? UNKNOWN : plausible(value);
 }
@@ -137,10 +137,10 @@ void flags_string(const struct flags *flags, const char *name, char *to, size_t 
 {
 	const struct flag *flag = find(flags, name);
 	uint64_t text = flag && flag->type >= FLAG_STRING
-				? process_pointer(flags->process, flag->address)
+				? memory_pointer(flags->memory, flag->address)
 				: 0;
 
-	process_string(flags->process, text, to, size);
+	memory_string(flags->memory, text, to, size);
 }
 
 void flags_describe(const struct flags *flags, const struct flag *flag, struct setting *setting)
@@ -159,14 +159,14 @@ void flags_describe(const struct flags *flags, const struct flag *flag, struct s
 		.is_text = flag->type >= FLAG_STRING,
 		.origin = origin < FLAG_ORIGINS ? origin : FROM_INTERNAL,
 	};
-	process_string(flags->process, flag->name, setting->name, sizeof(setting->name));
+	memory_string(flags->memory, flag->name, setting->name, sizeof(setting->name));
 	/* The JVM calls a flag ergonomic once it has rounded what it was given. */
 	if (flag->bits & WAS_ON_COMMAND_LINE && origin == FROM_ERGONOMICS)
 		setting->origin = FROM_COMMAND_LINE;
-	if (!process_read(flags->process, flag->address, &value, types[flag->type].size))
+	if (!memory_read(flags->memory, flag->address, &value, types[flag->type].size))
 		return;
 	if (setting->is_text)
-		process_string(flags->process, value.bits, to, size);
+		memory_string(flags->memory, value.bits, to, size);
 	else if (flag->type == FLAG_BOOL)
 		snprintf(to, size, "%s", value.bits ? "true" : "false");
 	else if (flag->type == FLAG_DOUBLE)

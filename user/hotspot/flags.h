@@ -28,7 +28,7 @@ struct flag {
 };
 
 struct flags {
-	const struct process *process;
+	struct memory *memory;
 	struct flag *list;
 	size_t count;
 };

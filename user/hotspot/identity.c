@@ -18,9 +18,9 @@ static void read_version(struct jvm *jvm)
 	char release[sizeof(facts->version)];
 	char *rest;
 
-	process_string(&jvm->process,
-		       vmstructs_follow_static(vmstructs, "Abstract_VM_Version::_s_vm_release"),
-		       release, sizeof(release));
+	memory_string(jvm->memory,
+		      vmstructs_follow_static(vmstructs, "Abstract_VM_Version::_s_vm_release"),
+		      release, sizeof(release));
 	release[strspn(release, "0123456789.")] = 0;
 
 	long major = strtol(release, &rest, 10);
@@ -50,7 +50,7 @@ static int64_t find_start(const struct jvm *jvm)
 {
 	int64_t now_ns = clock_ns(CLOCK_MONOTONIC);
 	int64_t own_ns =
-		process_number(&jvm->process, jvm->symbols.addresses[SYMBOL_START_TIME], WORD);
+		memory_number(jvm->memory, jvm->symbols.addresses[SYMBOL_START_TIME], WORD);
 	int64_t began_ms = perfdata_number(&jvm->counters, "sun.rt.createVmBeginTime");
 	struct process_stat stat;
 
@@ -82,9 +82,9 @@ void identity_command(const struct jvm *jvm, char *to, size_t size)
 	if (jvm->depth < DEPTH_TABLES)
 		perfdata_text(&jvm->counters, "sun.rt.javaCommand", to, size);
 	else
-		process_string(&jvm->process,
-			       vmstructs_follow_static(&jvm->vmstructs, "Arguments::_java_command"),
-			       to, size);
+		memory_string(jvm->memory,
+			      vmstructs_follow_static(&jvm->vmstructs, "Arguments::_java_command"),
+			      to, size);
 }
 
 static void read_from_counters(struct jvm *jvm)

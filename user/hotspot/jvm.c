@@ -28,15 +28,14 @@ static int read_tables(struct jvm *jvm, bool all_symbols, struct fault *fault)
 		return fail(fault, ENOTSUP,
 			    "process %d is not a HotSpot JVM: its libjvm.so is another",
 			    process->pid);
-	if (!error && !process_read(process, table, &word, sizeof(word)) && errno == EPERM)
+	if (!error && !memory_read(jvm->memory, table, &word, sizeof(word)) && errno == EPERM)
 		return fail(fault, EPERM, NO_MEMORY_ACCESS, process->pid);
 	if (!error)
-		error = vmstructs_read(&jvm->vmstructs, process, &jvm->symbols);
+		error = vmstructs_read(&jvm->vmstructs, jvm->memory, &jvm->symbols);
 	/* The main thread is registered once the heap is set up. */
 	if (!error &&
-	    process_number(process,
-			   vmstructs_static(&jvm->vmstructs, "Threads::_number_of_threads"),
-			   4) <= 0)
+	    memory_number(jvm->memory,
+			  vmstructs_static(&jvm->vmstructs, "Threads::_number_of_threads"), 4) <= 0)
 		error = -EAGAIN;
 	if (!error)
 		error = flags_read(&jvm->flags, &jvm->vmstructs);
@@ -58,7 +57,7 @@ int jvm_deepen(struct jvm *jvm, enum depth depth, struct fault *fault)
 		return error;
 	jvm->depth = depth;
 	perfdata_free(&jvm->counters);
-	jvm->counters.process = &jvm->process;
+	jvm->counters.memory = jvm->memory;
 	jvm->counters.address = vmstructs_follow_static(&jvm->vmstructs, "PerfMemory::_start");
 	perfdata_refresh(&jvm->counters);
 	identity_read(jvm);
@@ -71,7 +70,7 @@ static int read_counters(struct jvm *jvm, const struct mapping *mapping, struct 
 {
 	if (!mapping->start)
 		return -ENOENT;
-	jvm->counters.process = &jvm->process;
+	jvm->counters.memory = jvm->memory;
 	jvm->counters.address = mapping->start;
 	jvm->counters.file = mapping_open(mapping, &jvm->process);
 	if (perfdata_refresh(&jvm->counters))
@@ -109,7 +108,7 @@ int jvm_open(struct jvm **opened, pid_t pid, enum depth depth, struct fault *fau
 	if (!jvm)
 		return fail(fault, ENOMEM, "out of memory");
 	jvm->library.image.fd = jvm->counters.file = -1;
-	jvm->vmstructs.process = jvm->flags.process = &jvm->process;
+	jvm->vmstructs.memory = jvm->flags.memory = jvm->memory = &jvm->process.memory;
 
 	int error = process_open(&jvm->process, pid, fault);
 

@@ -18,6 +18,7 @@ enum depth {
 
 struct jvm {
 	enum depth depth;
+	struct memory *memory;
 	struct process process;
 	struct mapping library_mapping;
 	struct libjvm library;

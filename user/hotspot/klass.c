@@ -16,13 +16,13 @@
 void klass_symbol(const struct vmstructs *vmstructs, uint64_t symbol, char *to, size_t size)
 {
 	int64_t length =
-		min64(process_number(vmstructs->process,
-				     vmstructs_member(vmstructs, symbol, "Symbol::_length"), 2),
+		min64(memory_number(vmstructs->memory,
+				    vmstructs_member(vmstructs, symbol, "Symbol::_length"), 2),
 		      (int64_t)size - 1);
 
 	if (length <= 0 ||
-	    !process_read(vmstructs->process, vmstructs_member(vmstructs, symbol, "Symbol::_body"),
-			  to, length))
+	    !memory_read(vmstructs->memory, vmstructs_member(vmstructs, symbol, "Symbol::_body"),
+			 to, length))
 		length = 0;
 	to[length] = 0;
 }
@@ -32,7 +32,7 @@ uint64_t klass_constant(const struct vmstructs *vmstructs, uint64_t pool, int64_
 	uint64_t slot = pool + vmstructs_find(vmstructs, "ConstantPool") + index * WORD;
 
 	/* Up to JDK 8, the lowest bit is a tag. */
-	return pool && known(index) ? process_pointer(vmstructs->process, slot) & ~1ULL : 0;
+	return pool && known(index) ? memory_pointer(vmstructs->memory, slot) & ~1ULL : 0;
 }
 
 static const char *primitive_name(char code)
@@ -133,7 +133,7 @@ static int64_t search_stream(const struct vmstructs *vmstructs, uint64_t pool, s
 
 int64_t klass_field(const struct vmstructs *vmstructs, uint64_t class, const char *name)
 {
-	const struct process *process = vmstructs->process;
+	struct memory *memory = vmstructs->memory;
 	uint64_t pool = vmstructs_follow(vmstructs, class, "InstanceKlass::_constants");
 	uint64_t table = vmstructs_follow(
 		vmstructs, class, "InstanceKlass::_fieldinfo_stream|InstanceKlass::_fields");
@@ -144,11 +144,11 @@ int64_t klass_field(const struct vmstructs *vmstructs, uint64_t class, const cha
 			uint16_t access, name, signature, initial, low, high;
 		} records[FIELD_TABLE_BYTES / 12];
 	} fields;
-	int64_t size = min64(count_at ? process_number(process, count_at, 2) * 12
-				      : process_number(process, table, 4),
+	int64_t size = min64(count_at ? memory_number(memory, count_at, 2) * 12
+				      : memory_number(memory, table, 4),
 			     sizeof(fields.records));
 
-	if (size <= 0 || !process_read(process, table + ARRAY_DATA_OFFSET, &fields, size))
+	if (size <= 0 || !memory_read(memory, table + ARRAY_DATA_OFFSET, &fields, size))
 		return UNKNOWN;
 	if (!count_at)
 		return search_stream(vmstructs, pool,

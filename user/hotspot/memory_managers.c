@@ -21,7 +21,7 @@ struct remote_stats {
 static int read_list(const struct jvm *jvm, enum symbol symbol, uint64_t items[MAX_LIST])
 {
 	return vmstructs_list(&jvm->vmstructs,
-			      process_pointer(&jvm->process, jvm->symbols.addresses[symbol]), items,
+			      memory_pointer(jvm->memory, jvm->symbols.addresses[symbol]), items,
 			      MAX_LIST);
 }
 
@@ -29,14 +29,13 @@ static bool has_name(const struct jvm *jvm, uint64_t pointer_at, const char *exp
 {
 	char name[32];
 
-	process_string(&jvm->process, process_pointer(&jvm->process, pointer_at), name,
-		       sizeof(name));
+	memory_string(jvm->memory, memory_pointer(jvm->memory, pointer_at), name, sizeof(name));
 	return !strcmp(name, expected);
 }
 
 static bool is_manager(const struct jvm *jvm, uint64_t manager, const struct manager_name *wanted)
 {
-	const char *class = symbols_class(&jvm->symbols, process_pointer(&jvm->process, manager));
+	const char *class = symbols_class(&jvm->symbols, memory_pointer(jvm->memory, manager));
 
 	return (wanted->jdk8_class && !strcmp(class, wanted->jdk8_class)) ||
 	       has_name(jvm, manager + MANAGER_NAME_WORD * WORD, wanted->name);
@@ -46,8 +45,8 @@ static bool is_stats(const struct jvm *jvm, uint64_t address, int pools)
 {
 	struct remote_stats stats;
 
-	return process_read(&jvm->process, address, &stats, sizeof(stats)) &&
-	       stats.pools == pools && stats.before && stats.after;
+	return memory_read(jvm->memory, address, &stats, sizeof(stats)) && stats.pools == pools &&
+	       stats.before && stats.after;
 }
 
 /* Three fields in a row: the last statistics, their lock, the current statistics. */
@@ -55,7 +54,7 @@ static int find_stats(const struct jvm *jvm, uint64_t manager, int pools)
 {
 	uint64_t words[MANAGER_WORDS];
 
-	if (!process_read(&jvm->process, manager, words, sizeof(words)))
+	if (!memory_read(jvm->memory, manager, words, sizeof(words)))
 		return 0;
 	for (int i = MANAGER_NAME_WORD + 2; i < MANAGER_WORDS; i++)
 		if (is_stats(jvm, words[i], pools) && is_stats(jvm, words[i - 2], pools))
@@ -99,7 +98,7 @@ static bool read_pools(const struct memory_managers *managers, const struct jvm 
 
 	for (int pool = 0; pool < JGC_POOLS; pool++)
 		used[pool] = usages + managers->pool_indexes[pool] * USAGE_BYTES;
-	process_gather(&jvm->process, used, USAGE_USED_OFFSET, WORD, used, JGC_POOLS);
+	memory_gather(jvm->memory, used, USAGE_USED_OFFSET, WORD, used, JGC_POOLS);
 	*spaces = unknown_spaces;
 	spaces->eden = plausible(used[JGC_EDEN]);
 	spaces->survivor = plausible(used[JGC_SURVIVOR]);
@@ -112,16 +111,16 @@ static bool read_pools(const struct memory_managers *managers, const struct jvm 
 int64_t memory_managers_latest(const struct memory_managers *managers, const struct jvm *jvm,
 			       int manager, struct spaces *before, struct spaces *after)
 {
-	const struct process *process = &jvm->process;
+	struct memory *memory = jvm->memory;
 	uint64_t latest_at = managers->addresses[manager] + managers->stats_offset - 2 * WORD;
-	uint64_t latest = managers->stats_offset ? process_pointer(process, latest_at) : 0;
+	uint64_t latest = managers->stats_offset ? memory_pointer(memory, latest_at) : 0;
 	struct remote_stats stats;
 
 	/* The JVM swaps this record with the one that it fills in. */
-	return latest && process_read(process, latest, &stats, sizeof(stats)) &&
+	return latest && memory_read(memory, latest, &stats, sizeof(stats)) &&
 			       read_pools(managers, jvm, stats.before, before) &&
 			       read_pools(managers, jvm, stats.after, after) &&
-			       process_pointer(process, latest_at) == latest
+			       memory_pointer(memory, latest_at) == latest
 		       ? plausible(stats.index)
 		       : UNKNOWN;
 }

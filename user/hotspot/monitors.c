@@ -11,14 +11,14 @@
 static bool owns(const struct threads *threads, uint64_t thread, uint64_t monitor, uint64_t object)
 {
 	const struct vmstructs *vmstructs = &threads->jvm->vmstructs;
-	const struct process *process = vmstructs->process;
+	struct memory *memory = vmstructs->memory;
 	uint64_t owner = vmstructs_follow(vmstructs, monitor, "ObjectMonitor::_owner");
 	uint64_t place =
 		vmstructs_follow(vmstructs, monitor, "ObjectMonitor::_stack_locker") ?: owner;
 	uint64_t base = vmstructs_follow(vmstructs, thread, "JavaThread::_stack_base");
 	uint64_t locks = vmstructs_member(vmstructs, thread, "JavaThread::_lock_stack");
 	int64_t top =
-		process_number(process, vmstructs_member(vmstructs, locks, "LockStack::_top"), 4);
+		memory_number(memory, vmstructs_member(vmstructs, locks, "LockStack::_top"), 4);
 	uint64_t held = vmstructs_member(vmstructs, locks, "LockStack::_base[0]");
 
 	if (owner &&
@@ -28,7 +28,7 @@ static bool owns(const struct threads *threads, uint64_t thread, uint64_t monito
 		return true;
 	/* The top is an offset in the thread. */
 	for (int i = 0; held && i < LOCK_STACK_SLOTS && held + i * WORD < thread + top; i++)
-		if (process_pointer(process, held + i * WORD) == object)
+		if (memory_pointer(memory, held + i * WORD) == object)
 			return true;
 	return false;
 }
@@ -78,8 +78,8 @@ static void describe_virtual(struct threads *threads, const struct thread *threa
 	references_string(references, references_follow(references, mounted, threads->name_offset),
 			  name, sizeof(name));
 	TEXT_ADD(trace->virtual_thread, "#%lld%s%s",
-		 (long long)process_number(vmstructs->process,
-					   mounted + klass_field(vmstructs, class, "tid"), WORD),
+		 (long long)memory_number(vmstructs->memory,
+					  mounted + klass_field(vmstructs, class, "tid"), WORD),
 		 *name ? " " : "", name);
 }
 

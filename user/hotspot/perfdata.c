@@ -81,7 +81,7 @@ static int index_entries(struct perfdata *counters, const struct perfdata_header
 static bool copy(const struct perfdata *counters, void *to, size_t size)
 {
 	return counters->file >= 0 ? pread(counters->file, to, size, 0) == (ssize_t)size
-				   : process_read(counters->process, counters->address, to, size);
+				   : memory_read(counters->memory, counters->address, to, size);
 }
 
 int perfdata_refresh(struct perfdata *counters)

@@ -13,7 +13,7 @@ struct counter {
 
 /* Set `file`, or else -1 there with `process` and `address`; then refresh. */
 struct perfdata {
-	const struct process *process;
+	struct memory *memory;
 	uint64_t address; /* of the block, in the JVM */
 	int file;
 	char *block;

@@ -14,7 +14,7 @@ static bool is_average(const struct jvm *jvm, uint64_t address)
 
 	/* A collection may be between two of its stores, but hardly on two readings. */
 	for (int reading = 0; reading < 2; reading++) {
-		if (!process_read(&jvm->process, address, &found, sizeof(found)) ||
+		if (!memory_read(jvm->memory, address, &found, sizeof(found)) ||
 		    found.weight != jvm->facts.average_weight ||
 		    found.padding != jvm->facts.average_padding)
 			return false;
@@ -33,7 +33,7 @@ static uint64_t find_in_generation(const struct jvm *jvm, const uint64_t *words,
 	for (int i = 0; i < count; i++) {
 		if (is_average(jvm, words[i]))
 			return words[i];
-		if (!process_read(&jvm->process, words[i], stats, sizeof(stats)))
+		if (!memory_read(jvm->memory, words[i], stats, sizeof(stats)))
 			continue;
 		for (int word = 0; word < GC_STATS_WORDS; word++)
 			if (is_average(jvm, stats[word]))
@@ -65,8 +65,7 @@ uint64_t promotion_average_find_average(const struct jvm *jvm)
 	uint64_t words[OWNER_WORDS];
 
 	if (!collector_is_modelled(collector) || collector == COLLECTOR_G1 ||
-	    !process_read(&jvm->process, process_pointer(&jvm->process, owner_at), words,
-			  sizeof(words)))
+	    !memory_read(jvm->memory, memory_pointer(jvm->memory, owner_at), words, sizeof(words)))
 		return 0;
 	if (collector == COLLECTOR_PARALLEL)
 		return find_in_policy(jvm, words);

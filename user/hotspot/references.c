@@ -22,12 +22,11 @@ bool references_init(struct references *references, const struct jvm *jvm)
 							      "CompressedOops::_narrow_oop._base|"
 							      "Universe::_narrow_oop._base");
 	references->shift =
-		(int)process_number(&jvm->process,
-				    vmstructs_static(vmstructs,
-						     "CompressedOops::_shift|"
-						     "CompressedOops::_narrow_oop._shift|"
-						     "Universe::_narrow_oop._shift"),
-				    4) &
+		(int)memory_number(jvm->memory,
+				   vmstructs_static(vmstructs, "CompressedOops::_shift|"
+							       "CompressedOops::_narrow_oop._shift|"
+							       "Universe::_narrow_oop._shift"),
+				   4) &
 		31;
 	references->coloured = jvm->facts.collector == COLLECTOR_ZGC && jvm->names->pools[JGC_EDEN];
 	references->string_class = 0;
@@ -55,8 +54,8 @@ uint64_t references_follow(const struct references *references, uint64_t object,
 	uint64_t reference = 0;
 
 	if (!object || !known(offset) ||
-	    !process_read(&references->objects.jvm->process, object + offset, &reference,
-			  references->size))
+	    !memory_read(references->objects.jvm->memory, object + offset, &reference,
+			 references->size))
 		return 0;
 	return references_decode(references, reference, references->size);
 }
@@ -65,7 +64,7 @@ uint64_t references_class(const struct references *references, uint64_t object)
 {
 	char head[2 * WORD];
 
-	return object && process_read(&references->objects.jvm->process, object, head, sizeof(head))
+	return object && memory_read(references->objects.jvm->memory, object, head, sizeof(head))
 		       ? objects_class(&references->objects, head)
 		       : 0;
 }
@@ -105,7 +104,7 @@ static void encode(char *to, size_t size, const uint8_t *units, int64_t count, b
 
 bool references_string(struct references *references, uint64_t string, char *to, size_t size)
 {
-	const struct process *process = &references->objects.jvm->process;
+	struct memory *memory = references->objects.jvm->memory;
 	uint8_t units[2 * MAX_STRING_UNITS];
 	char head[OBJECT_HEAD_BYTES];
 	struct object array;
@@ -116,15 +115,15 @@ bool references_string(struct references *references, uint64_t string, char *to,
 	uint64_t value = references_follow(references, string, references->value_offset);
 	/* JDK 8 has no coder: its array is of chars. */
 	bool wide = !known(references->coder_offset) ||
-		    process_number(process, string + references->coder_offset, 1);
+		    memory_number(memory, string + references->coder_offset, 1);
 
-	if (!process_read(process, value, head, sizeof(head)) ||
+	if (!memory_read(memory, value, head, sizeof(head)) ||
 	    !objects_parse(&references->objects, value, head, false, &array) || !array.data_offset)
 		return false;
 
 	int64_t bytes = min64(array.data_bytes, sizeof(units));
 
-	if (bytes && !process_read(process, value + array.data_offset, units, bytes))
+	if (bytes && !memory_read(memory, value + array.data_offset, units, bytes))
 		return false;
 	encode(to, size, units, bytes >> wide, wide);
 	return true;

@@ -48,10 +48,10 @@ void threads_close(struct threads *threads)
 static void find_tids(const struct jvm *jvm, const uint64_t *addresses, uint64_t *tids,
 		      size_t count)
 {
-	process_gather(&jvm->process, addresses, vmstructs_find(&jvm->vmstructs, OS_THREAD), WORD,
-		       tids, count);
-	process_gather(&jvm->process, tids, vmstructs_find(&jvm->vmstructs, "OSThread::_thread_id"),
-		       4, tids, count);
+	memory_gather(jvm->memory, addresses, vmstructs_find(&jvm->vmstructs, OS_THREAD), WORD,
+		      tids, count);
+	memory_gather(jvm->memory, tids, vmstructs_find(&jvm->vmstructs, "OSThread::_thread_id"), 4,
+		      tids, count);
 }
 
 static uint64_t list_head(const struct jvm *jvm)
@@ -68,10 +68,10 @@ static size_t read_list(const struct jvm *jvm, uint64_t *addresses, size_t room)
 	size_t count = 0;
 
 	if (length_at) {
-		count = min64(known_or(process_number(&jvm->process, length_at, 4), 0), room);
-		return process_read(&jvm->process,
-				    vmstructs_follow(vmstructs, head, "ThreadsList::_threads"),
-				    addresses, count * WORD)
+		count = min64(known_or(memory_number(jvm->memory, length_at, 4), 0), room);
+		return memory_read(jvm->memory,
+				   vmstructs_follow(vmstructs, head, "ThreadsList::_threads"),
+				   addresses, count * WORD)
 			       ? count
 			       : 0;
 	}
@@ -133,7 +133,7 @@ uint64_t threads_object(const struct threads *threads, uint64_t thread, const ch
 	uint64_t object = vmstructs_follow(&jvm->vmstructs, thread, field);
 
 	if (known(vmstructs_find(&jvm->vmstructs, "OopHandle::_obj")))
-		object = process_pointer(&jvm->process, object);
+		object = memory_pointer(jvm->memory, object);
 	return references_decode(&threads->references, object, WORD);
 }
 
@@ -178,7 +178,7 @@ static void read_allocated(const struct jvm *jvm, struct thread *thread)
 		vmstructs_member(vmstructs, thread->address, "Thread::_allocated_bytes"),
 	};
 
-	process_gather(&jvm->process, words, 0, WORD, words, COUNT(words));
+	memory_gather(jvm->memory, words, 0, WORD, words, COUNT(words));
 
 	/* While it changes buffers, the current one is left for the next refresh to count. */
 	bool steady = words[0] == words[4] && words[1] == words[3] && words[1] &&
@@ -191,7 +191,7 @@ static void read_allocated(const struct jvm *jvm, struct thread *thread)
 
 static void read_java_thread(struct threads *threads, struct thread *thread)
 {
-	const struct process *process = &threads->jvm->process;
+	struct memory *memory = threads->jvm->memory;
 	struct references *references = &threads->references;
 	uint64_t object = threads_object(threads, thread->address, "JavaThread::_threadObj");
 	char name[sizeof(thread->name)];
@@ -200,7 +200,7 @@ static void read_java_thread(struct threads *threads, struct thread *thread)
 	if (object && !known(threads->status_offset))
 		learn_fields(threads, object);
 	/* The object points back to its thread, unless it has just been moved. */
-	if (!object || process_pointer(process, object + threads->self_offset) != thread->address)
+	if (!object || memory_pointer(memory, object + threads->self_offset) != thread->address)
 		return;
 
 	uint64_t holder = known(threads->holder_offset)
@@ -208,8 +208,7 @@ static void read_java_thread(struct threads *threads, struct thread *thread)
 				  : object;
 
 	if (holder)
-		thread->state =
-			state_of(process_number(process, holder + threads->status_offset, 4));
+		thread->state = state_of(memory_number(memory, holder + threads->status_offset, 4));
 	if (references_string(references,
 			      references_follow(references, object, threads->name_offset), name,
 			      sizeof(name)) &&
@@ -223,8 +222,8 @@ static void read_java_thread(struct threads *threads, struct thread *thread)
 /* Other words may lead to a thread's id by chance, but not to such a name as well. */
 static bool read_own_name(const struct jvm *jvm, uint64_t thread, char *name, size_t size)
 {
-	process_string(&jvm->process,
-		       vmstructs_follow(&jvm->vmstructs, thread, "NamedThread::_name"), name, size);
+	memory_string(jvm->memory, vmstructs_follow(&jvm->vmstructs, thread, "NamedThread::_name"),
+		      name, size);
 	for (const char *at = name; *at; at++)
 		if (*at < ' ' || *at > '~')
 			return false;
@@ -251,7 +250,7 @@ static bool search_stack(const struct threads *threads, const struct task *task,
 	uint64_t page = pointer ? strtoull(pointer, NULL, 16) / sizeof(words) * sizeof(words) : 0;
 
 	for (int i = 0; page && i < STACK_SEARCH_PAGES; i++, page += sizeof(words)) {
-		if (!process_read(&jvm->process, page, words, sizeof(words)))
+		if (!memory_read(jvm->memory, page, words, sizeof(words)))
 			break;
 		find_tids(jvm, words, tids, COUNT(words));
 		for (size_t word = 0; word < COUNT(words); word++)
@@ -286,8 +285,8 @@ static void read_other_thread(struct threads *threads, const struct task *task)
 static uint64_t mark_of_list(const struct jvm *jvm)
 {
 	return list_head(jvm) +
-	       process_number(&jvm->process,
-			      vmstructs_static(&jvm->vmstructs, "Threads::_number_of_threads"), 4);
+	       memory_number(jvm->memory,
+			     vmstructs_static(&jvm->vmstructs, "Threads::_number_of_threads"), 4);
 }
 
 int threads_refresh(struct threads *threads)
@@ -315,7 +314,7 @@ int threads_refresh(struct threads *threads)
 
 	/* At first all are read, and threads that were made together lie together. */
 	if (tasks->refreshes == 1)
-		process_begin_burst(&cache);
+		memory_cache_begin(threads->jvm->memory, &cache);
 	for (size_t i = 0; !error && i < tasks->count; i++) {
 		struct task *task = &tasks->list[i];
 		struct thread *thread = task->detail;
@@ -331,7 +330,7 @@ int threads_refresh(struct threads *threads)
 		if (tasks->refreshes == 1 && threads->readable && thread->state <= STATE_RUNNABLE)
 			task->idle = 0;
 	}
-	return process_end_burst(&threads->jvm->process) ? error : -ESRCH;
+	return memory_cache_end(threads->jvm->memory) ? error : -ESRCH;
 }
 
 bool threads_have_changed(const struct threads *threads)

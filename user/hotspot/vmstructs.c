@@ -79,13 +79,13 @@ static int add_entry(struct vmstructs *vmstructs, const union remote_entry *entr
 {
 	char name[2 * MAX_NAME + 2];
 
-	process_string(vmstructs->process, entry->name, name, MAX_NAME);
+	memory_string(vmstructs->memory, entry->name, name, MAX_NAME);
 	if (table == CONSTANTS)
 		return add(vmstructs, name, (uint32_t)entry->constant.value);
 	if (table == TYPES)
 		return add(vmstructs, name, entry->type.size);
-	process_string(vmstructs->process, entry->field.field_name, stpcpy(strchr(name, 0), "::"),
-		       MAX_NAME);
+	memory_string(vmstructs->memory, entry->field.field_name, stpcpy(strchr(name, 0), "::"),
+		      MAX_NAME);
 	return add(vmstructs, name,
 		   entry->field.is_static ? entry->field.address : entry->field.offset);
 }
@@ -95,20 +95,19 @@ static int read_table(struct vmstructs *vmstructs, uint64_t table_at, uint64_t s
 {
 	static const size_t strides[] = { sizeof(struct remote_field), sizeof(struct remote_type),
 					  sizeof(struct remote_constant) };
-	const struct process *process = vmstructs->process;
+	struct memory *memory = vmstructs->memory;
 	size_t stride = strides[table];
-	uint64_t at = process_pointer(process, table_at);
+	uint64_t at = memory_pointer(memory, table_at);
 	char batch[BATCH * sizeof(union remote_entry)];
 
 	/* Until the library's constructors have run, the table is not there. */
-	if (!at || process_number(process, stride_at, WORD) != (int64_t)stride)
+	if (!at || memory_number(memory, stride_at, WORD) != (int64_t)stride)
 		return -EAGAIN;
 	for (int i = 0;; i++) {
 		union remote_entry entry = { 0 };
 
 		/* More of the library's data follows the table, so a batch may overshoot. */
-		if (i % BATCH == 0 &&
-		    !process_read(process, at + i * stride, batch, BATCH * stride))
+		if (i % BATCH == 0 && !memory_read(memory, at + i * stride, batch, BATCH * stride))
 			return -EFAULT;
 		memcpy(&entry, batch + i % BATCH * stride, stride);
 		if (!entry.name)
@@ -121,16 +120,16 @@ static int read_table(struct vmstructs *vmstructs, uint64_t table_at, uint64_t s
 	}
 }
 
-int vmstructs_read(struct vmstructs *vmstructs, const struct process *process,
+int vmstructs_read(struct vmstructs *vmstructs, struct memory *memory,
 		   const struct symbols *symbols)
 {
 	const uint64_t *at = symbols->addresses;
 	struct page_cache cache;
 
-	*vmstructs = (struct vmstructs){ process, calloc(SLOTS, sizeof(struct vmstructs_entry)) };
+	*vmstructs = (struct vmstructs){ memory, calloc(SLOTS, sizeof(struct vmstructs_entry)) };
 	if (!vmstructs->entries)
 		return -ENOMEM;
-	process_begin_burst(&cache);
+	memory_cache_begin(memory, &cache);
 
 	int error =
 		read_table(vmstructs, at[SYMBOL_VM_VMSTRUCTS], at[SYMBOL_VM_STRUCT_STRIDE], FIELDS);
@@ -141,7 +140,7 @@ int vmstructs_read(struct vmstructs *vmstructs, const struct process *process,
 	if (!error)
 		error = read_table(vmstructs, at[SYMBOL_VM_CONSTANTS],
 				   at[SYMBOL_VM_CONSTANT_STRIDE], CONSTANTS);
-	return process_end_burst(process) ? error : -ESRCH;
+	return memory_cache_end(memory) ? error : -ESRCH;
 }
 
 void vmstructs_free(struct vmstructs *vmstructs)
@@ -179,25 +178,25 @@ uint64_t vmstructs_member(const struct vmstructs *vmstructs, uint64_t object, co
 
 uint64_t vmstructs_follow(const struct vmstructs *vmstructs, uint64_t object, const char *names)
 {
-	return process_pointer(vmstructs->process, vmstructs_member(vmstructs, object, names));
+	return memory_pointer(vmstructs->memory, vmstructs_member(vmstructs, object, names));
 }
 
 uint64_t vmstructs_follow_static(const struct vmstructs *vmstructs, const char *names)
 {
-	return process_pointer(vmstructs->process, vmstructs_static(vmstructs, names));
+	return memory_pointer(vmstructs->memory, vmstructs_static(vmstructs, names));
 }
 
 int vmstructs_list(const struct vmstructs *vmstructs, uint64_t list, uint64_t *items, int room)
 {
 	uint64_t data = vmstructs_follow(vmstructs, list, "GrowableArray<int>::_data");
-	int64_t count = process_number(
-		vmstructs->process,
+	int64_t count = memory_number(
+		vmstructs->memory,
 		vmstructs_member(vmstructs, list,
 				 "GrowableArrayBase::_len|GenericGrowableArray::_len"),
 		4);
 
 	return count > 0 && count <= room &&
-			       process_read(vmstructs->process, data, items, count * WORD)
+			       memory_read(vmstructs->memory, data, items, count * WORD)
 		       ? (int)count
 		       : 0;
 }

@@ -10,13 +10,13 @@
 struct vmstructs_entry;
 
 struct vmstructs {
-	const struct process *process;
+	struct memory *memory;
 	struct vmstructs_entry *entries;
 	int count;
 	int packing_bias; /* of its packed numbers, which the tables do not tell */
 };
 
-int vmstructs_read(struct vmstructs *vmstructs, const struct process *process,
+int vmstructs_read(struct vmstructs *vmstructs, struct memory *memory,
 		   const struct symbols *symbols);
 void vmstructs_free(struct vmstructs *vmstructs);
 

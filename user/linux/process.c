@@ -24,10 +24,6 @@
 #define STAT_START 22
 #define STAT_WAIT_STATUS 52
 
-#define GATHER_BATCH 256
-#define LOWEST_ADDRESS 65536
-#define ADDRESS_BITS 56
-
 static pid_t process_of(pid_t thread)
 {
 	char path[32];
@@ -39,11 +35,24 @@ static pid_t process_of(pid_t thread)
 	return (pid_t)known_or(text_number(status, "\nTgid:"), thread);
 }
 
+static ssize_t read_live(const struct memory *memory, const struct iovec *local,
+			 const struct iovec *remote, size_t count)
+{
+	return process_vm_readv(((const struct process *)memory)->pid, local, count, remote, count,
+				0);
+}
+
+/* A read goes by pid, which is only known to be ours while the process is still there. */
+static bool is_gone(const struct memory *memory)
+{
+	return process_ended((const struct process *)memory);
+}
+
 int process_open(struct process *process, pid_t pid, struct fault *fault)
 {
 	char path[32];
 
-	*process = (struct process){ .pid = pid, .directory = -1 };
+	*process = (struct process){ { read_live, is_gone }, .pid = pid, .directory = -1 };
 	process->pidfd = (int)syscall(SYS_pidfd_open, pid, 0);
 	if (process->pidfd < 0) {
 		process->pid = process_of(pid);
@@ -174,143 +183,4 @@ int64_t process_cpu_ns(const struct process *process)
 	clockid_t clock;
 
 	return clock_getcpuclockid(process->pid, &clock) ? UNKNOWN : clock_ns(clock);
-}
-
-static _Thread_local struct page_cache *burst;
-
-void process_begin_burst(struct page_cache *cache)
-{
-	memset(cache, 0, offsetof(struct page_cache, pages));
-	burst = cache;
-}
-
-bool process_end_burst(const struct process *process)
-{
-	burst = NULL;
-	return !process_ended(process);
-}
-
-static bool read_now(const struct process *process, uint64_t address, void *to, size_t size)
-{
-	struct iovec local = { to, size };
-	struct iovec remote = { (void *)address, size };
-	ssize_t length = process_vm_readv(process->pid, &local, 1, &remote, 1, 0);
-
-	if (length < 0)
-		return false;
-	/* The read goes by pid, which is only known to be ours if the process is still there. */
-	errno = !burst && process_ended(process) ? ESRCH : (size_t)length < size ? EFAULT : 0;
-	return !errno;
-}
-
-static const char *cached(const struct process *process, struct page_cache *cache, uint64_t address)
-{
-	uint64_t page = address - address % CACHED_PAGE_BYTES;
-	size_t slot = 0;
-
-	/* Its own, or else the one that has been unused for longest. */
-	for (size_t i = 1; i < CACHED_PAGES && cache->addresses[slot] != page; i++)
-		if (cache->addresses[i] == page || cache->last_uses[i] < cache->last_uses[slot])
-			slot = i;
-	cache->last_uses[slot] = ++cache->uses;
-
-	if (!page || cache->addresses[slot] != page) {
-		cache->addresses[slot] = 0;
-		if (!read_now(process, page, cache->pages[slot], CACHED_PAGE_BYTES))
-			return NULL;
-		cache->addresses[slot] = page;
-	}
-	return cache->pages[slot] + (address - page);
-}
-
-bool process_read(const struct process *process, uint64_t address, void *to, size_t size)
-{
-	if (!burst || address % CACHED_PAGE_BYTES + size > CACHED_PAGE_BYTES)
-		return read_now(process, address, to, size);
-
-	const char *bytes = cached(process, burst, address);
-
-	return bytes && memcpy(to, bytes, size);
-}
-
-uint64_t process_pointer(const struct process *process, uint64_t address)
-{
-	uint64_t pointer;
-
-	return address && process_read(process, address, &pointer, sizeof(pointer)) ? pointer : 0;
-}
-
-int64_t process_number(const struct process *process, uint64_t address, size_t size)
-{
-	uint64_t number = 0;
-
-	return address && process_read(process, address, &number, size) && number <= INT64_MAX
-		       ? (int64_t)number
-		       : UNKNOWN;
-}
-
-void process_read_pieces(const struct process *process, struct iovec *local,
-			 const struct iovec *remote, size_t count)
-{
-	/* A call stops at the first piece that cannot be read. */
-	for (size_t done = 0; done < count; done++) {
-		size_t left = max64(process_vm_readv(process->pid, local + done, count - done,
-						     remote + done, count - done, 0),
-				    0);
-
-		while (done < count && local[done].iov_len <= left)
-			left -= local[done++].iov_len;
-		if (done < count)
-			local[done].iov_len = 0;
-	}
-	for (bool has_ended = !burst && count && process_ended(process); has_ended && count--;) {
-		memset(local[count].iov_base, 0, local[count].iov_len);
-		local[count].iov_len = 0;
-	}
-}
-
-void process_gather(const struct process *process, const uint64_t *addresses, int64_t offset,
-		    size_t size, uint64_t *to, size_t count)
-{
-	struct iovec local[GATHER_BATCH];
-	struct iovec remote[GATHER_BATCH];
-	size_t words = round_up((int64_t)size, WORD) / WORD;
-	bool is_cached = burst && count <= CACHED_PAGES;
-
-	for (size_t next = 0; next < count;) {
-		size_t batch = 0;
-
-		for (; next < count && batch < GATHER_BATCH; next++) {
-			uint64_t address = addresses[next];
-
-			memset(&to[next * words], 0, words * WORD);
-			if (address < LOWEST_ADDRESS || address >> ADDRESS_BITS || !known(offset))
-				continue;
-			if (is_cached) {
-				process_read(process, address + offset, &to[next * words], size);
-				continue;
-			}
-			local[batch] = (struct iovec){ &to[next * words], size };
-			remote[batch++] = (struct iovec){ (void *)(address + offset), size };
-		}
-		process_read_pieces(process, local, remote, batch);
-	}
-}
-
-void process_string(const struct process *process, uint64_t address, char *to, size_t size)
-{
-	size_t length = 0;
-
-	/* Page by page, since the page after the string may not exist. */
-	while (address && length < size - 1) {
-		size_t most =
-			min64(CACHED_PAGE_BYTES - address % CACHED_PAGE_BYTES, size - 1 - length);
-		size_t taken = process_read(process, address, to + length, most)
-				       ? strnlen(to + length, most)
-				       : 0;
-
-		length += taken;
-		address = taken < most ? 0 : address + taken;
-	}
-	to[length] = 0;
 }

@@ -1,15 +1,16 @@
 /* SPDX-License-Identifier: MIT */
-/* One process, pinned against pid reuse, and its memory, which may hold anything. */
+/* One process, pinned against pid reuse. */
 #pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
-#include <sys/uio.h>
 
+#include "user/linux/memory.h"
 #include "user/util/fault.h"
 
 struct process {
+	struct memory memory;
 	pid_t pid;
 	int pidfd;     /* readable once the process has ended */
 	int directory; /* its folder in /proc */
@@ -59,43 +60,3 @@ pid_t process_inner_id(const char *status);
 
 /* Of all its threads, dead ones too. */
 int64_t process_cpu_ns(const struct process *process);
-
-/* Reads all of it, or says no and leaves errno. The JVM runs on, so values may tear. */
-bool process_read(const struct process *process, uint64_t address, void *to, size_t size);
-
-/* 0 when it cannot be read, so that a chain of them needs one check, at its end. */
-uint64_t process_pointer(const struct process *process, uint64_t address);
-
-/* An unsigned number of `size` bytes, or UNKNOWN. */
-int64_t process_number(const struct process *process, uint64_t address, size_t size);
-
-/* Up to 1,024 in one system call. One that cannot be read gets a local length of 0. */
-void process_read_pieces(const struct process *process, struct iovec *local,
-			 const struct iovec *remote, size_t count);
-
-/*
- * What is at each address plus `offset`, or 0, in few system calls. Each takes whole words of `to`,
- * which may be `addresses` if that is one word.
- */
-void process_gather(const struct process *process, const uint64_t *addresses, int64_t offset,
-		    size_t size, uint64_t *to, size_t count);
-
-/* Cut to fit; empty when it cannot be read. */
-void process_string(const struct process *process, uint64_t address, char *to, size_t size);
-
-#define CACHED_PAGES 8
-#define CACHED_PAGE_BYTES 4096
-
-struct page_cache {
-	uint64_t addresses[CACHED_PAGES];
-	uint64_t last_uses[CACHED_PAGES];
-	uint64_t uses;
-	char pages[CACHED_PAGES][CACHED_PAGE_BYTES];
-};
-
-/*
- * Until process_end_burst(), this thread's small reads come from whole pages that are read once.
- * That suits many neighbouring objects. The end says whether what was read is the process's.
- */
-void process_begin_burst(struct page_cache *cache);
-bool process_end_burst(const struct process *process);

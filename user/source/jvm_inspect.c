@@ -37,7 +37,7 @@ static int read_settings(struct jvm_info *info, const struct flags *flags, bool 
 
 	struct page_cache cache;
 
-	process_begin_burst(&cache);
+	memory_cache_begin(flags->memory, &cache);
 	for (size_t i = 0; i < flags->count; i++) {
 		struct setting *setting = &info->settings[info->setting_count++];
 
@@ -47,13 +47,13 @@ static int read_settings(struct jvm_info *info, const struct flags *flags, bool 
 			TEXT_COPY(setting->value, "***");
 	}
 	qsort(info->settings, info->setting_count, sizeof(struct setting), compare_settings);
-	return process_end_burst(flags->process) ? 0 : -ESRCH;
+	return memory_cache_end(flags->memory) ? 0 : -ESRCH;
 }
 
 static void explain_collector(struct jvm_info *info, const struct jvm *jvm)
 {
 	const char *name = jvm->names && jvm->names->flag ? jvm->names->flag : "UseSerialGC";
-	int64_t cpus = process_number(&jvm->process, jvm->symbols.addresses[SYMBOL_PROCESSORS], 4);
+	int64_t cpus = memory_number(jvm->memory, jvm->symbols.addresses[SYMBOL_PROCESSORS], 4);
 	int64_t memory = min64(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE),
 			       flags_number(&jvm->flags, "UseContainerSupport") > 0
 				       ? known_or(info->limits.memory_limit, INT64_MAX)

@@ -32,7 +32,7 @@ static uint64_t bound(const struct vmstructs *vmstructs, uint64_t heap, const ch
 
 void code_cache_init(struct code_cache *code, const struct vmstructs *vmstructs)
 {
-	const struct process *process = vmstructs->process;
+	struct memory *memory = vmstructs->memory;
 	uint64_t list = vmstructs_follow_static(vmstructs, "CodeCache::_heaps");
 	uint64_t heaps[CODE_HEAPS] = { vmstructs_follow_static(vmstructs, "CodeCache::_heap") };
 
@@ -45,10 +45,10 @@ void code_cache_init(struct code_cache *code, const struct vmstructs *vmstructs)
 			bound(vmstructs, heaps[i], "CodeHeap::_memory",
 			      "VirtualSpace::_high_boundary"),
 			bound(vmstructs, heaps[i], "CodeHeap::_segmap", "VirtualSpace::_low"),
-			(int)process_number(process,
-					    vmstructs_member(vmstructs, heaps[i],
-							     "CodeHeap::_log2_segment_size"),
-					    4) &
+			(int)memory_number(memory,
+					   vmstructs_member(vmstructs, heaps[i],
+							    "CodeHeap::_log2_segment_size"),
+					   4) &
 				31,
 		};
 }
@@ -99,7 +99,7 @@ static uint64_t blob_address(const struct code_cache *code, const struct code_he
 	int64_t segment = (int64_t)((pc - heap->low) >> heap->shift);
 
 	for (int hops = 0; hops < MOST_HOPS && segment >= 0; hops++) {
-		int64_t step = process_number(code->vmstructs->process, heap->map + segment, 1);
+		int64_t step = memory_number(code->vmstructs->memory, heap->map + segment, 1);
 
 		if (!step)
 			return heap->low + ((uint64_t)segment << heap->shift) +
@@ -130,8 +130,8 @@ static bool read_header(struct blob_header *header, const struct vmstructs *vmst
 	header->address = address;
 	header->skipped = 0;
 	if (!address ||
-	    !process_read(vmstructs->process, address - vmstructs_find(vmstructs, "HeapBlock"),
-			  header->bytes, sizeof(header->bytes)) ||
+	    !memory_read(vmstructs->memory, address - vmstructs_find(vmstructs, "HeapBlock"),
+			 header->bytes, sizeof(header->bytes)) ||
 	    !field(header, "HeapBlock::Header::_used", 1))
 		return false;
 	header->skipped = vmstructs_find(vmstructs, "HeapBlock");
@@ -237,7 +237,7 @@ static struct blob *read_compiled(struct code_cache *code, const struct blob_hea
 					header->vmstructs->packing_bias };
 	for (int i = 0; i < 3; copies += sizes[i++])
 		if (sizes[i] &&
-		    !process_read(header->vmstructs->process, tables[i].start, copies, sizes[i]))
+		    !memory_read(header->vmstructs->memory, tables[i].start, copies, sizes[i]))
 			blob->is_gone = true;
 	return blob;
 }
@@ -257,8 +257,8 @@ static struct blob *read_blob(struct code_cache *code, const struct blob_header 
 		.compile_id = (int64_t)field(header, "nmethod::_compile_id", 4),
 	};
 
-	process_string(header->vmstructs->process, field(header, "CodeBlob::_name", WORD),
-		       common.name, sizeof(common.name));
+	memory_string(header->vmstructs->memory, field(header, "CodeBlob::_name", WORD),
+		      common.name, sizeof(common.name));
 	if (text_ends(common.name, "nmethod"))
 		return read_compiled(code, header, &common);
 

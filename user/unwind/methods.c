@@ -11,7 +11,7 @@
 static int64_t read_field(const struct vmstructs *vmstructs, uint64_t object, const char *field,
 			  size_t size)
 {
-	return process_number(vmstructs->process, vmstructs_member(vmstructs, object, field), size);
+	return memory_number(vmstructs->memory, vmstructs_member(vmstructs, object, field), size);
 }
 
 bool methods_are_full(const struct methods *methods)
@@ -65,7 +65,7 @@ const struct java_method *methods_find(struct methods *methods, const struct vms
 
 	uint8_t *lines = mempcpy(method->name, name, strlen(name) + 1);
 
-	if (rest && process_read(vmstructs->process, method->bytecodes + code, lines, rest))
+	if (rest && memory_read(vmstructs->memory, method->bytecodes + code, lines, rest))
 		method->lines = (struct packed){ lines, lines + rest, vmstructs->packing_bias };
 	HASH_ADD(hh, methods->table, address, sizeof(address), method);
 	methods->bytes += bytes;

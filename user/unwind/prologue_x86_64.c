@@ -30,7 +30,7 @@ static int moves_rsp(const uint8_t *at, uint8_t how, int64_t *amount)
 }
 
 /* A frame is either pushed and then extended, or extended at once with rbp stored after. */
-static bool in_prologue(const struct process *process, const struct blob *blob, uint64_t pc,
+static bool in_prologue(struct memory *memory, const struct blob *blob, uint64_t pc,
 			struct built *built)
 {
 	uint8_t code[PROLOGUE_BYTES + 8];
@@ -40,7 +40,7 @@ static bool in_prologue(const struct process *process, const struct blob *blob, 
 	*built = (struct built){ WORD, false, true };
 	if (offset <= 0)
 		return true;
-	if (offset >= PROLOGUE_BYTES || !process_read(process, blob->entry, code, sizeof(code)))
+	if (offset >= PROLOGUE_BYTES || !memory_read(memory, blob->entry, code, sizeof(code)))
 		return false;
 	for (int at = 0; at < PROLOGUE_BYTES; at++) {
 		int length = moves_rsp(code + at, SUB_RSP, &amount);
@@ -63,13 +63,13 @@ static bool in_prologue(const struct process *process, const struct blob *blob, 
 	return false;
 }
 
-static bool in_epilogue(const struct process *process, const struct blob *blob, uint64_t pc,
+static bool in_epilogue(struct memory *memory, const struct blob *blob, uint64_t pc,
 			struct built *built)
 {
 	uint8_t code[LOOK_BACK + POLL_BYTES];
 	int64_t amount;
 
-	if (!process_read(process, pc - LOOK_BACK, code, sizeof(code)))
+	if (!memory_read(memory, pc - LOOK_BACK, code, sizeof(code)))
 		return false;
 	*built = (struct built){ WORD, false, true };
 	if (code[LOOK_BACK] == RET)
@@ -88,34 +88,34 @@ static bool in_epilogue(const struct process *process, const struct blob *blob, 
 	return false;
 }
 
-struct built prologue_built(const struct process *process, const struct blob *blob, uint64_t pc)
+struct built prologue_built(struct memory *memory, const struct blob *blob, uint64_t pc)
 {
 	struct built built = { WORD, false, true };
 
 	/* The intrinsics of method handles only jump on. */
-	if (!blob->frame_bytes || in_prologue(process, blob, pc, &built) ||
-	    in_epilogue(process, blob, pc, &built))
+	if (!blob->frame_bytes || in_prologue(memory, blob, pc, &built) ||
+	    in_epilogue(memory, blob, pc, &built))
 		return built;
 	return (struct built){ blob->frame_bytes, true, false };
 }
 
-bool prologue_follows_call(const struct process *process, uint64_t pc)
+bool prologue_follows_call(struct memory *memory, uint64_t pc)
 {
 	uint8_t code[5];
 
 	/* A relative call, or one through a register. */
-	return process_read(process, pc - sizeof(code), code, sizeof(code)) &&
+	return memory_read(memory, pc - sizeof(code), code, sizeof(code)) &&
 	       (code[0] == 0xe8 || (code[3] == 0xff && (code[4] & 0xf8) == 0xd0));
 }
 
-enum adapting prologue_adapting(const struct process *process, const struct blob *blob, uint64_t pc)
+enum adapting prologue_adapting(struct memory *memory, const struct blob *blob, uint64_t pc)
 {
 	/* pop rax; mov r13, rsp. Later JDKs have lea r13, [rsp + 8]. */
 	static const char *const notes[] = { "\x58\x4c\x8b\xec", "\x4c\x8d\x6c\x24\x08" };
 	uint8_t code[MOST_ADAPTER_BYTES + 8];
 	size_t done = pc - blob->code;
 
-	if (done > MOST_ADAPTER_BYTES || !process_read(process, blob->code, code, done + 8))
+	if (done > MOST_ADAPTER_BYTES || !memory_read(memory, blob->code, code, done + 8))
 		return ADAPTER_MOVING;
 	for (size_t i = 0; i < COUNT(notes); i++) {
 		const uint8_t *note =

@@ -11,10 +11,10 @@ struct built {
 	bool is_at_edge; /* in the prologue or the epilogue */
 };
 
-struct built prologue_built(const struct process *process, const struct blob *blob, uint64_t pc);
+struct built prologue_built(struct memory *memory, const struct blob *blob, uint64_t pc);
 
 /* Whether the instruction before an address is a call. */
-bool prologue_follows_call(const struct process *process, uint64_t pc);
+bool prologue_follows_call(struct memory *memory, uint64_t pc);
 
 /* An adapter for calls from compiled code notes the caller's sp in r13, and then lowers its own. */
 enum adapting {
@@ -23,5 +23,4 @@ enum adapting {
 	ADAPTER_MOVED,
 };
 
-enum adapting prologue_adapting(const struct process *process, const struct blob *blob,
-				uint64_t pc);
+enum adapting prologue_adapting(struct memory *memory, const struct blob *blob, uint64_t pc);

@@ -66,14 +66,14 @@ static struct branch branch_at(const uint8_t *at, uint64_t address)
 }
 
 /* The new top is compared with the TLAB's end, by the branch that leads closest to the store. */
-static uint64_t find_start(const struct process *process, const struct blob *blob, uint64_t pc)
+static uint64_t find_start(struct memory *memory, const struct blob *blob, uint64_t pc)
 {
 	uint8_t code[2 * SEARCHED_BYTES];
 	uint64_t start = max64((int64_t)blob->code, (int64_t)pc - SEARCHED_BYTES);
 	int64_t size = min64((int64_t)(blob->end - start), sizeof(code));
 	struct branch closest = { pc - MOST_SCHEDULED_BYTES };
 
-	if (size <= 0 || !process_read(process, start, code, size))
+	if (size <= 0 || !memory_read(memory, start, code, size))
 		return 0;
 	for (int64_t i = INSTRUCTION_BYTES; i + INSTRUCTION_BYTES <= size; i++) {
 		struct branch branch = branch_at(code + i, start + i);
@@ -85,9 +85,9 @@ static uint64_t find_start(const struct process *process, const struct blob *blo
 	return closest.if_above;
 }
 
-uint64_t slowpath_return(const struct process *process, const struct blob *blob, uint64_t pc)
+uint64_t slowpath_return(struct memory *memory, const struct blob *blob, uint64_t pc)
 {
-	uint64_t start = find_start(process, blob, pc);
+	uint64_t start = find_start(memory, blob, pc);
 	const struct code_point *point = start >= blob->code && start < blob->end
 						 ? code_cache_point_at(blob, start + 1, false)
 						 : NULL;

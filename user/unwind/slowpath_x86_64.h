@@ -8,4 +8,4 @@
  * Only that call has a record of the allocation's method and line. `pc` follows the store to the
  * TLAB's top. Returns the call's return address, or 0.
  */
-uint64_t slowpath_return(const struct process *process, const struct blob *blob, uint64_t pc);
+uint64_t slowpath_return(struct memory *memory, const struct blob *blob, uint64_t pc);

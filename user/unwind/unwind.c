@@ -217,7 +217,7 @@ static bool leave_interpreted(struct stack_walk *walk)
 static bool leave_compiled(struct stack_walk *walk, const struct blob *blob)
 {
 	uint64_t pc = walk->at.pc;
-	struct built built = walk->is_top ? prologue_built(&walk->unwinder->jvm->process, blob, pc)
+	struct built built = walk->is_top ? prologue_built(walk->unwinder->jvm->memory, blob, pc)
 					  : (struct built){ blob->frame_bytes, true };
 
 	if (pc == blob->deoptimized[0] || pc == blob->deoptimized[1])
@@ -251,14 +251,14 @@ static bool leave_compiled(struct stack_walk *walk, const struct blob *blob)
 static bool is_return_address(const struct stack_walk *walk, uint64_t pc)
 {
 	return code_cache_contains(&walk->unwinder->code, pc) &&
-	       prologue_follows_call(&walk->unwinder->jvm->process, pc);
+	       prologue_follows_call(walk->unwinder->jvm->memory, pc);
 }
 
 /* It carries arguments between the interpreter and compiled code, and leaves rbp alone. */
 static bool leave_adapter(struct stack_walk *walk, const struct blob *blob)
 {
 	struct unwinder *unwinder = walk->unwinder;
-	enum adapting stage = prologue_adapting(&unwinder->jvm->process, blob, walk->at.pc);
+	enum adapting stage = prologue_adapting(unwinder->jvm->memory, blob, walk->at.pc);
 	struct jgc_frame caller = {
 		slot(walk, walk->at.sp, 0),
 		stage == ADAPTER_MOVED ? walk->stack->head.bytecode : walk->at.sp + WORD,
