@@ -74,7 +74,7 @@ static void take_full(struct evidence *evidence, struct period pause, const stru
 static void take_old(struct evidence *evidence, struct period pause, const struct collection *gc,
 		     const struct jvm_identity *jvm)
 {
-	bool has_own_old = collector_is_modelled(jvm->collector) && jvm->collector != COLLECTOR_G1;
+	bool has_own_old = traits_of(jvm)->copies_young && jvm->collector != COLLECTOR_G1;
 	int64_t live = known_or(gc->after.old, gc->after.heap);
 
 	occurrences_add(&evidence->of_old, pause, gc->pause_ns);

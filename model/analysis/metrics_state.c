@@ -41,7 +41,7 @@ static const char *usual_action(const struct jvm_identity *jvm, enum gc_kind kin
 {
 	if (kind <= GC_MIXED)
 		return "end of minor GC";
-	if (collector_is_modelled(jvm->collector))
+	if (traits_of(jvm)->copies_young)
 		return kind == GC_PAUSE ? "end of concurrent GC pause" : "end of major GC";
 	if (kind != GC_CYCLE)
 		return "end of GC pause";
@@ -200,7 +200,7 @@ static void count_bytes(int64_t *run, const struct jvm_identity *jvm, const stru
 	bool is_early =
 		counts[GC_YOUNG] + counts[GC_MIXED] + counts[GC_FULL] + counts[GC_CYCLE] < 2;
 	bool sees_promotion =
-		is_gc_bpf && collector_is_modelled(jvm->collector) && !totals->promoted_unknown;
+		is_gc_bpf && traits_of(jvm)->copies_young && !totals->promoted_unknown;
 
 	run[METRICS_STATE_ALLOCATED] =
 		known_or(totals->allocated, is_gc_bpf && is_early ? 0 : UNKNOWN);

@@ -31,7 +31,7 @@ static void take_sample(struct top_state *top, const struct observation *observa
 	top->limits_before = top->samples ? top->sample.sample.limits : no_limits;
 	top->sample = *observation;
 	top->history[top->samples++ % TOP_STATE_HISTORY] =
-		collector_is_modelled(top->analysis.jvm.collector) ? used->old : used->heap;
+		traits_of(&top->analysis.jvm)->copies_young ? used->old : used->heap;
 	top->arriving = top->threads;
 	top->arriving.count = 0;
 	top->threads = arrived;

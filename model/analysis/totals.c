@@ -63,7 +63,7 @@ static void take_allocation(struct totals *totals, const struct jvm_identity *jv
 	bool is_cycle = gc->kind == GC_CYCLE;
 	int64_t began_ns = is_cycle ? known_excess(uptime_ns, gc->duration_ns) : uptime_ns;
 
-	if (collector_is_modelled(jvm->collector) && gc->kind > GC_FULL) {
+	if (traits_of(jvm)->copies_young && gc->kind > GC_FULL) {
 		if (jvm->collector == COLLECTOR_G1 && !is_cycle)
 			add_known(&totals->freed_since,
 				  known_excess(gc->before.heap, gc->after.heap));

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* HotSpot's collectors. */
+/* HotSpot's collectors, and the table of how they differ. Other code asks the table. */
 #pragma once
 
 #include "model/number.h"
@@ -16,8 +16,20 @@ enum collector {
 	COLLECTORS,
 };
 
-/* As in JSON. NULL stands for unknown or none. */
-const char *collector_name(enum collector collector);
+struct collector_traits {
+	const char *name;  /* as in JSON; NULL for an unknown collector */
+	bool copies_young; /* in stop-the-world collections, which is what the model covers */
+	bool has_fixed_generations; /* young and old each have an address range and a limit */
+	bool shares_regions;	    /* young and old take their regions from one pool */
+	bool has_defnew;      /* young is DefNew or ParNew, with age tables and their safety test */
+	bool has_size_policy; /* PSAdaptiveSizePolicy sets young's sizes and the threshold */
+	bool has_free_lists;  /* old is swept in place, and can fragment */
+	bool marks_concurrently;    /* a full collection is a fallback */
+	bool compacts_concurrently; /* allocation can stall */
+	bool can_degenerate;	    /* a concurrent cycle may finish in a pause */
+	bool has_coloured_pointers;
+	const char *failure;	       /* what a young collection that finds no room is called */
+	int64_t default_max_threshold; /* MaxTenuringThreshold */
+};
 
-/* Whether it copies young objects in stop-the-world collections, which is what the model covers. */
-bool collector_is_modelled(enum collector collector);
+extern const struct collector_traits collector_traits[COLLECTORS];

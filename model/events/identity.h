@@ -76,6 +76,11 @@ struct jvm_identity {
 	int64_t unseen_events; /* an EVENT_BIT() for each kind that this source cannot see */
 };
 
+static inline const struct collector_traits *traits_of(const struct jvm_identity *jvm)
+{
+	return &collector_traits[jvm->collector];
+}
+
 static inline bool source_sees(const struct jvm_identity *jvm, enum event_kind kind)
 {
 	return !(jvm->unseen_events & EVENT_BIT(kind));

@@ -53,14 +53,6 @@ void collection_init(struct collection *gc, enum gc_kind kind)
 	};
 }
 
-const char *collector_name(enum collector collector)
-{
-	static const char *const names[] = { NULL, "serial", "cms",	   "parallel",
-					     "g1", "zgc",    "shenandoah", "epsilon" };
-
-	return names[collector];
-}
-
 const char *origin_name(enum origin origin)
 {
 	static const char *const names[] = { "usdt", "uprobe", "counters", "log", "scenario" };
@@ -125,11 +117,6 @@ const char *thread_state_name(enum thread_state state)
 	return names[state];
 }
 
-bool collector_is_modelled(enum collector collector)
-{
-	return collector >= COLLECTOR_SERIAL && collector <= COLLECTOR_G1;
-}
-
 int64_t ages_from(const struct age_table *ages, int64_t age)
 {
 	int64_t sum = 0;
@@ -157,7 +144,7 @@ int64_t gc_headroom(const struct jvm_identity *jvm, const struct collection *gc)
 	/* G1's old may take any region, so it shares its room with the survivors. */
 	if (jvm->collector == COLLECTOR_G1)
 		return known_excess(known_or(jvm->max_heap, gc->capacity.heap), gc->after.heap);
-	if (!collector_is_modelled(jvm->collector))
+	if (!traits_of(jvm)->copies_young)
 		return known_excess(jvm->max_heap, gc->after.heap);
 	return known_excess(known_or(gc->old_max, gc->capacity.old), gc->after.old);
 }

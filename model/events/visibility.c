@@ -15,7 +15,7 @@
  */
 static int64_t unseen_of(const struct jvm_identity *jvm, int64_t unprobed, bool has_spaces)
 {
-	bool is_modelled = collector_is_modelled(jvm->collector);
+	bool is_modelled = traits_of(jvm)->copies_young;
 
 	if (is_modelled || jvm->collector == COLLECTOR_EPSILON)
 		unprobed &= ~EVENT_BIT(EVENT_STALL);
@@ -66,9 +66,9 @@ void visibility_of_probes(struct jvm_identity *jvm, int64_t unprobed, bool is_st
 	jvm->unseen_events = unseen_of(jvm, unprobed, true);
 	if (is_stripped)
 		describe(jvm,
-			 jvm->collector == COLLECTOR_G1		 ? ages
-			 : collector_is_modelled(jvm->collector) ? failure_sizes
-								 : nothing_more,
+			 jvm->collector == COLLECTOR_G1 ? ages
+			 : traits_of(jvm)->copies_young ? failure_sizes
+							: nothing_more,
 			 " (libjvm.so is stripped)");
 	else if (!has_counters)
 		describe(jvm, causes, " (-XX:-UsePerfData)");

@@ -82,7 +82,7 @@ void forecaster_take(struct forecaster *forecaster, const struct jvm_identity *j
 {
 	const struct collection *gc = &observation->gc;
 	const struct promotion *promotion = &forecaster->promotion;
-	bool has_generations = collector_is_modelled(jvm->collector);
+	bool has_generations = traits_of(jvm)->copies_young;
 	/* Where a source has only the heap's totals, the trend is that of the whole heap. */
 	int64_t used = known_or(gc->after.old, gc->kind == GC_PAUSE ? UNKNOWN : gc->after.heap);
 	int64_t limit = known_sum(used, has_generations ? risk_headroom(&forecaster->risk, jvm, gc)

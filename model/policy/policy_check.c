@@ -170,7 +170,7 @@ static void judge_full(struct policy_check *policy, const struct jvm_identity *j
 	if (after_young)
 		*why_full = policy->pending;
 	why_full->after_full = gc->follows && policy->last_kind == GC_FULL;
-	if (!reason && !may_follow && !is_g1 && collector_is_modelled(jvm->collector)) {
+	if (!reason && !may_follow && !is_g1 && traits_of(jvm)->copies_young) {
 		policy_result->rule.attempt = rule_attempt(jvm, &why_full->test);
 		count_call(&policy->attempts, policy_result->rule.attempt, 0);
 		/* A log only lets us estimate the average, but Parallel has a cause for this. */

@@ -30,8 +30,8 @@ void sizing_explain_default(char *text, size_t size, int64_t jdk, int64_t cpus, 
 	snprintf(text, size,
 		 "No flag names a collector: JDK %d picks %s, as %d CPU%s and %lldM %s a server "
 		 "(%d CPUs and %lldM)",
-		 (int)jdk, collector_name(sizing_default_collector(jdk, cpus, memory)), (int)cpus,
-		 cpus == 1 ? "" : "s", memory / MB,
+		 (int)jdk, collector_traits[sizing_default_collector(jdk, cpus, memory)].name,
+		 (int)cpus, cpus == 1 ? "" : "s", memory / MB,
 		 is_server(cpus, memory) ? "make" : "are less than", SERVER_CPUS,
 		 SERVER_MEMORY / MB);
 }

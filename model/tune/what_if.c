@@ -266,7 +266,7 @@ void what_if_make(struct what_if *what_if, const struct tuner *tuner, const stru
 const char *tuner_open(struct tuner *tuner, const struct workload *load)
 {
 	*tuner = (struct tuner){ load, .recorded = { .same_young = true, .same_heap = true } };
-	if (!collector_is_modelled(load->jvm.collector))
+	if (!traits_of(&load->jvm)->copies_young)
 		return "only Serial, CMS, Parallel and G1 are modelled";
 	if (load->count < LEAST_INTERVALS || load->totals.promoted < 0)
 		return "it takes at least 10 young collections, with the sizes of the generations";

@@ -354,7 +354,7 @@ void workload_take(struct workload *load, const struct observation *observation,
 			load->jvm = analysis->jvm;
 			rule_defaults(&load->jvm);
 		}
-		if (!observation->is_prelude && collector_is_modelled(load->jvm.collector))
+		if (!observation->is_prelude && traits_of(&load->jvm)->copies_young)
 			take_collection(load, &observation->gc, analysis);
 		break;
 	case OBSERVED_LOSS:

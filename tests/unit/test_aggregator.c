@@ -60,11 +60,11 @@ static void edge(enum jgc_kind kind, int64_t ms, int manager, int64_t eden, int6
 	enum collector collector = aggregator.jvm.collector;
 
 	made.head.args[1] = manager;
-	made.head.args[2] = !collector_is_modelled(collector) ? JGC_ROLE_CYCLE
-			    : manager == YOUNG		      ? JGC_ROLE_YOUNG
-			    : collector == COLLECTOR_CMS      ? JGC_ROLE_FULL_OR_CYCLE
-							      : JGC_ROLE_FULL;
-	if (collector_is_modelled(collector)) {
+	made.head.args[2] = !collector_traits[collector].copies_young ? JGC_ROLE_CYCLE
+			    : manager == YOUNG			      ? JGC_ROLE_YOUNG
+			    : collector == COLLECTOR_CMS	      ? JGC_ROLE_FULL_OR_CYCLE
+								      : JGC_ROLE_FULL;
+	if (collector_traits[collector].copies_young) {
 		pools[JGC_EDEN] = (struct jgc_usage){ eden, 30 * MB, 30 * MB };
 		pools[JGC_SURVIVOR] = (struct jgc_usage){ 0, 4 * MB, 4 * MB };
 	}

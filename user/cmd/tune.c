@@ -104,7 +104,7 @@ static int read_changes(struct tuning *tuning, const struct workload *load)
 			flag_changes_list(modelled, sizeof(modelled), load->jvm.collector);
 			error = fail(fault, EUSAGE,
 				     "--with: %.100s is not modelled; on %s, tune models %s", flag,
-				     collector_name(load->jvm.collector), modelled);
+				     traits_of(&load->jvm)->name, modelled);
 		}
 	}
 	free(copy);
@@ -125,7 +125,7 @@ static void take(void *context, const struct observation *observation)
 	/* By the first collection, the run's collector and flags are known. */
 	if (!tuning->has_changes &&
 	    (observation->type == OBSERVED_GC || observation->type == OBSERVED_END) &&
-	    collector_is_modelled(tuning->load.jvm.collector)) {
+	    traits_of(&tuning->load.jvm)->copies_young) {
 		tuning->has_changes = true;
 		tuning->error = read_changes(tuning, &tuning->load);
 		tuning->done = tuning->error;

@@ -57,7 +57,7 @@ static size_t find_filled(struct eden_scan *eden, const struct address_range **r
 struct eden_scan *eden_scan_open(const struct jvm *jvm)
 {
 	struct eden_scan *eden =
-		collector_is_modelled(jvm->facts.collector) ? calloc(1, sizeof(*eden)) : NULL;
+		traits_of(&jvm->facts)->copies_young ? calloc(1, sizeof(*eden)) : NULL;
 	const struct address_range *earlier;
 
 	if (!eden || !walker_init(&eden->walker, jvm, BUDGET_PERCENT, MOST_CREDIT_NS)) {

@@ -67,9 +67,9 @@ static struct spaces spaces_of(const struct jvm_identity *jvm, const struct jgc_
 	for (int i = 0; jvm->collector == COLLECTOR_CMS && i < JGC_POOLS; i++)
 		if (!pools[i].committed)
 			*fields[i] = UNKNOWN;
-	spaces.heap = known_sum(spaces.old, collector_is_modelled(jvm->collector)
-						    ? spaces_young(&spaces)
-						    : known_or(spaces.eden, 0));
+	spaces.heap =
+		known_sum(spaces.old, traits_of(jvm)->copies_young ? spaces_young(&spaces)
+								   : known_or(spaces.eden, 0));
 	return spaces;
 }
 

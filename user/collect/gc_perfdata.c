@@ -96,8 +96,7 @@ void gc_perfdata_attach(struct gc_perfdata *gc_perfdata, struct jvm *jvm, struct
 	struct jvm_identity *facts = &jvm->facts;
 
 	*gc_perfdata = (struct gc_perfdata){ .jvm = jvm };
-	gc_perfdata->has_managers = jvm->depth == DEPTH_SYMBOLS &&
-				    collector_is_modelled(facts->collector) &&
+	gc_perfdata->has_managers = jvm->depth == DEPTH_SYMBOLS && traits_of(facts)->copies_young &&
 				    memory_managers_find(&gc_perfdata->managers, jvm);
 	if (facts->collector == COLLECTOR_G1)
 		heap_layout_locate_g1(&gc_perfdata->g1, &jvm->vmstructs);

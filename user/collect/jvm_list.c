@@ -73,7 +73,7 @@ static enum finding offer(void *context, pid_t pid)
 	if (error)
 		return error == -EAGAIN ? FOUND_LATER : FOUND_NOTHING;
 	if (jvm->depth == DEPTH_COUNTERS && (release_has(jvm->facts.jdk, COUNTERS_GO_STALE) ||
-					     !collector_is_modelled(jvm->facts.collector)))
+					     !traits_of(&jvm->facts)->copies_young))
 		jvm_deepen(jvm, DEPTH_TABLES, &ignored);
 
 	struct jvm_summary *row = add(jvm_list, jvm);

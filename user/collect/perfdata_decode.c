@@ -71,7 +71,7 @@ static enum gc_kind kind_of(const struct perfdata_decode *polls, const struct po
 	/* Shenandoah's counters add up its pauses and its concurrent work. */
 	if (polls->jvm.collector == COLLECTOR_SHENANDOAH || !known(ended->pause_ns))
 		return GC_KINDS;
-	if (ended->which == CONCURRENT || !collector_is_modelled(polls->jvm.collector))
+	if (ended->which == CONCURRENT || !traits_of(&polls->jvm)->copies_young)
 		return GC_PAUSE;
 	if (ended->which == YOUNG)
 		return GC_YOUNG;

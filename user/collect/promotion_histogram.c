@@ -350,11 +350,11 @@ static void accept_first_regions(struct promotion_histogram *histogram)
 int promotion_histogram_open(struct promotion_histogram **opened, const struct jvm *jvm,
 			     struct fault *fault)
 {
-	if (!collector_is_modelled(jvm->facts.collector))
+	if (!traits_of(&jvm->facts)->copies_young)
 		return fail(fault, ENOTSUP,
 			    "JVM %d runs %s: promoted objects can be read on Serial, CMS, Parallel "
 			    "and G1",
-			    jvm->process.pid, collector_name(jvm->facts.collector));
+			    jvm->process.pid, traits_of(&jvm->facts)->name);
 
 	struct promotion_histogram *histogram = calloc(1, sizeof(*histogram));
 

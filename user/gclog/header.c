@@ -168,7 +168,7 @@ void header_conclude(struct run *run)
 {
 	struct jvm_identity *jvm = &run->jvm;
 
-	if (!known(jvm->adaptive) && collector_is_modelled(jvm->collector))
+	if (!known(jvm->adaptive) && traits_of(jvm)->copies_young)
 		TEXT_COPY(jvm->remark, "the log lists no flags, so HotSpot's defaults are assumed");
 	if (*run->sender)
 		run_remark(run, "these are the lines of ", run->sender);

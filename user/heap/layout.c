@@ -172,7 +172,7 @@ void heap_layout_locate(struct heap_layout *layout, const struct jvm *jvm)
 	};
 	layout->values[JGC_COLLECTIONS] = at(heap_layout_collections_at(vmstructs), 4);
 	layout->values[JGC_FULL_COLLECTIONS] = at(full_collections_at(vmstructs), 4);
-	if (collector_is_modelled(collector))
+	if (collector_traits[collector].copies_young)
 		layout->values[JGC_THRESHOLD] = at(
 			perfdata_address(&jvm->counters, "sun.gc.policy.tenuringThreshold"), WORD);
 	if (collector == COLLECTOR_SERIAL || collector == COLLECTOR_CMS)

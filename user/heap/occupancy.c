@@ -41,7 +41,7 @@ static void read_counters(struct spaces *spaces, const struct jvm *jvm, const ch
 
 static void add_up(struct spaces *spaces, const struct jvm *jvm)
 {
-	bool modelled = collector_is_modelled(jvm->facts.collector);
+	bool modelled = traits_of(&jvm->facts)->copies_young;
 
 	spaces->heap =
 		known_sum(spaces->old, modelled ? spaces_young(spaces) : known_or(spaces->eden, 0));
@@ -204,11 +204,11 @@ void occupancy_read(struct occupancy *occupancy, const struct jvm *jvm)
 		return;
 	if (jvm->facts.collector == COLLECTOR_G1)
 		read_g1(occupancy, jvm);
-	else if (collector_is_modelled(jvm->facts.collector))
+	else if (traits_of(&jvm->facts)->copies_young)
 		read_generations(occupancy, jvm);
 	add_up(&occupancy->used, jvm);
 	add_up(&occupancy->capacity, jvm);
-	if (!collector_is_modelled(jvm->facts.collector))
+	if (!traits_of(&jvm->facts)->copies_young)
 		read_whole(occupancy, jvm);
 	occupancy->used.metaspace = known_or(read_metaspace(jvm), occupancy->used.metaspace);
 	settle(occupancy);

@@ -149,7 +149,7 @@ void collector_names_name_beans(struct bean_names *beans, enum collector collect
 
 	for (int i = 0; i < JGC_POOLS; i++)
 		TEXT_COPY(beans->pools[i], names->pools[i] ?: "");
-	if (!collector_is_modelled(collector)) {
+	if (!collector_traits[collector].copies_young) {
 		name_concurrent(beans->minor_managers, managers[0].name ?: "");
 		name_concurrent(beans->managers, managers[1].name ?: managers[0].name ?: "");
 		return;

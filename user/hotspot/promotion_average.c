@@ -64,7 +64,7 @@ uint64_t promotion_average_find_average(const struct jvm *jvm)
 								   "SerialHeap::_old_gen|GenCollectedHeap::_old_gen");
 	uint64_t words[OWNER_WORDS];
 
-	if (!collector_is_modelled(collector) || collector == COLLECTOR_G1 ||
+	if (!collector_traits[collector].copies_young || collector == COLLECTOR_G1 ||
 	    !memory_read(jvm->memory, memory_pointer(jvm->memory, owner_at), words, sizeof(words)))
 		return 0;
 	if (collector == COLLECTOR_PARALLEL)

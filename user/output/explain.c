@@ -292,7 +292,7 @@ struct sentence explain_jvm(const struct jvm_identity *jvm)
 		TEXT_ADD(line.text, "pid %d ", (int)jvm->pid);
 	TEXT_ADD(line.text, "%.40s%sJDK %s, %s", jvm->main, *line.text || *jvm->main ? ": " : "",
 		 *jvm->version ? jvm->version : "unknown",
-		 jvm->collector ? collector_name(jvm->collector) : "unknown collector");
+		 jvm->collector ? traits_of(jvm)->name : "unknown collector");
 	if (known(jvm->max_heap))
 		TEXT_ADD(line.text, ", heap %s", BYTES(jvm->max_heap));
 	TEXT_ADD(line.text, ", source %s%s", origin_name(jvm->origin),

@@ -107,7 +107,7 @@ static const char *const accuracy_names[] = {
 	[ACCURACY_LOWER_BOUND] = "lower_bound",
 };
 
-GETTER(collector_word, enum collector, pointer, collector_name(*at))
+GETTER(collector_word, enum collector, pointer, collector_traits[*at].name)
 GETTER(origin_word, enum origin, pointer, origin_name(*at))
 GETTER(kind_word, enum gc_kind, pointer, gc_kind_name(*at))
 GETTER(outcome_word, enum gc_outcome, pointer, gc_outcome_name(*at))

@@ -7,7 +7,7 @@
 #include "user/output/gc_fields.h"
 #include "user/output/json.h"
 
-GETTER(collector_word, enum collector, pointer, collector_name(*at))
+GETTER(collector_word, enum collector, pointer, collector_traits[*at].name)
 GETTER(where, struct place, pointer,
        at->pod[0]	  ? at->pod
        : at->container[0] ? at->container

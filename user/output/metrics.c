@@ -150,7 +150,7 @@ static void write_info(const struct target *target, const struct metric_family *
 
 	add_label(more, "pid", label_id(jvm->pid).text);
 	add_label(more, "version", jvm->version);
-	add_label(more, "collector", collector_name(jvm->collector) ?: "");
+	add_label(more, "collector", traits_of(jvm)->name ?: "");
 	add_label(more, "source", origin_name(jvm->origin));
 	put(target, "", more, family->unit, &(int64_t){ 1 });
 }

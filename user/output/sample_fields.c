@@ -22,7 +22,7 @@ int samples_jstat_reader(struct gauge reader[JSTAT_READER], const struct jvm_ide
 	{                                                                                          \
 #space, occupancy->used.space, occupancy->capacity.space, occupancy->max.space     \
 	}
-	bool has_spaces = collector_is_modelled(jvm->collector);
+	bool has_spaces = traits_of(jvm)->copies_young;
 	int count = 0;
 
 	if (has_spaces) {

@@ -231,7 +231,7 @@ void summary_print_scores(const struct page *page, const struct analysis *analys
 	/* The reference heap follows the same rules, so it cannot disagree with them. */
 	if (analysis->jvm.origin != ORIGIN_SCENARIO)
 		print_rules(page, &analysis->policy);
-	if (collector_is_modelled(analysis->jvm.collector))
+	if (traits_of(&analysis->jvm)->copies_young)
 		print_scoreboard(page, analysis);
 }
 

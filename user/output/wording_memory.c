@@ -79,7 +79,7 @@ static void advise_on_promoted(struct wording *wording)
 	if (promoted.count && promoted.rows[0].name && *promoted.rows[0].name)
 		ADVISE(" Of what was promoted, %s%% is %.200s: look for the code that keeps those.",
 		       label_whole(promoted.rows[0].percent).text, promoted.rows[0].name);
-	else if (collector_is_modelled(wording->jvm->collector))
+	else if (traits_of(wording->jvm)->copies_young)
 		wording_advise_command(wording, "promoted", "--promoted",
 				       "which classes fill the old generation");
 	else

@@ -51,7 +51,7 @@ void word_old_too_small(struct wording *wording)
 {
 	const struct evidence *evidence = wording->evidence;
 	enum collector collector = wording->jvm->collector;
-	bool has_own_old = collector_is_modelled(collector) && collector != COLLECTOR_G1;
+	bool has_own_old = collector_traits[collector].copies_young && collector != COLLECTOR_G1;
 
 	if (!has_own_old)
 		wording->finding->title = "The heap is too small for its live data";

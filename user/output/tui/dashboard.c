@@ -214,7 +214,7 @@ void dashboard_draw(const struct page *page, const struct top_state *top, int co
 		if (i == count - 2)
 			draw_history(&labelled, top);
 	}
-	if (collector_is_modelled(jvm->collector)) {
+	if (traits_of(jvm)->copies_young) {
 		draw_ages(&labelled, top);
 		draw_forecast(&labelled, &top->analysis);
 	}
