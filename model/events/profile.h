@@ -12,7 +12,7 @@ enum share_kind {
 	SHARE_HUMONGOUS,
 	SHARE_FORCED_GC,
 	SHARE_PROMOTED,
-	SHARE_CPU, /* a thread's, with nanoseconds in place of bytes */
+	SHARE_CPU, /* a thread's CPU time */
 	SHARE_KINDS,
 };
 
@@ -20,7 +20,10 @@ enum share_kind {
 struct share {
 	enum share_kind kind;
 	int64_t tid;
-	int64_t bytes;
+	union {
+		int64_t bytes;
+		int64_t cpu_ns; /* of SHARE_CPU */
+	};
 	int64_t objects;
 	int64_t largest;
 	char name[THREAD_NAME_BYTES];
@@ -76,7 +79,10 @@ struct call {
 	enum profile profile;
 	enum frame_kind kind;
 	int64_t depth;
-	int64_t line;	 /* of a thread: its id */
+	union {
+		int64_t line;
+		int64_t tid; /* of FRAME_THREAD */
+	};
 	int64_t samples; /* that end here */
 	int64_t bytes;
 	char name[THREAD_NAME_BYTES];
