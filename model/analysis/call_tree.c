@@ -194,7 +194,7 @@ void call_tree_send(const struct call_tree *tree, const struct observation *stam
 
 	for (const struct node *node = NULL; (node = call_tree_next(tree, node, &depth));) {
 		observation.call = (struct call){ profile,	 (enum frame_kind)node->kind,
-						  depth,	 node->line,
+						  depth,	 { node->line },
 						  node->samples, node->bytes };
 		observation.call.estimated = node == tree->roots ? tree->estimated : 0;
 		TEXT_COPY(observation.call.name, node->name);

@@ -82,7 +82,7 @@ void class_totals_take(struct class_totals *classes, const struct observation *o
 		take_share(classes, &observation->share);
 	if (observation->type == OBSERVED_THREAD && observation->thread.cpu_ns > 0) {
 		struct share share = { SHARE_CPU, observation->thread.tid,
-				       observation->thread.cpu_ns, UNKNOWN, UNKNOWN };
+				       .cpu_ns = observation->thread.cpu_ns, UNKNOWN, UNKNOWN };
 
 		TEXT_COPY(share.name, observation->thread.name);
 		take_share(classes, &share);

@@ -344,7 +344,7 @@ static void send_thread(const struct alloc_profiler *state, struct allocator *al
 
 	if (!bytes)
 		return;
-	share.share = (struct share){ SHARE_THREAD, allocator->tid, bytes, UNKNOWN, UNKNOWN };
+	share.share = (struct share){ SHARE_THREAD, allocator->tid, { bytes }, UNKNOWN, UNKNOWN };
 	TEXT_COPY(share.share.name, allocator->name);
 	state->sink.take(state->sink.context, &share);
 	allocator->sent = allocator->allocated;

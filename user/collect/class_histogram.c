@@ -133,8 +133,11 @@ void class_histogram_send(const struct class_tally *table, const struct observat
 	struct observation observation = { OBSERVED_SHARE, stamp->time_ns, stamp->uptime_ns };
 
 	for (const struct class_tally *sum = table; sum; sum = sum->hh.next) {
-		observation.share = (struct share){ (enum share_kind)sum->key.kind, UNKNOWN,
-						    sum->bytes, sum->objects, sum->largest };
+		observation.share = (struct share){ (enum share_kind)sum->key.kind,
+						    UNKNOWN,
+						    { sum->bytes },
+						    sum->objects,
+						    sum->largest };
 		TEXT_COPY(observation.share.name, sum->name);
 		if (sum->bytes)
 			sink.take(sink.context, &observation);

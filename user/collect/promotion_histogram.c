@@ -170,10 +170,12 @@ static void send_reading(struct promotion_histogram *histogram, const struct wai
 
 		if (!part)
 			continue;
-		sent.share = (struct share){
-			SHARE_PROMOTED, UNKNOWN, part,
-			llround((double)sum->objects * (double)part / (double)sum->bytes), UNKNOWN
-		};
+		sent.share = (struct share){ SHARE_PROMOTED,
+					     UNKNOWN,
+					     { part },
+					     llround((double)sum->objects * (double)part /
+						     (double)sum->bytes),
+					     UNKNOWN };
 		TEXT_COPY(sent.share.name, sum->name);
 		histogram->sink.take(histogram->sink.context, &sent);
 	}
