@@ -18,6 +18,6 @@ const struct collector_traits collector_traits[COLLECTORS] = {
 			   .marks_concurrently = true },
 	[COLLECTOR_ZGC] = { "zgc", CONCURRENT, .has_coloured_pointers = true },
 	[COLLECTOR_SHENANDOAH] = { "shenandoah", CONCURRENT, .can_degenerate = true },
-	[COLLECTOR_EPSILON] = { "epsilon", .failure = "promotion failure",
+	[COLLECTOR_EPSILON] = { "epsilon", .never_collects = true, .failure = "promotion failure",
 				.default_max_threshold = 15 },
 };

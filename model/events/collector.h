@@ -28,6 +28,7 @@ struct collector_traits {
 	bool compacts_concurrently; /* allocation can stall */
 	bool can_degenerate;	    /* a concurrent cycle may finish in a pause */
 	bool has_coloured_pointers;
+	bool never_collects;
 	const char *failure;	       /* what a young collection that finds no room is called */
 	int64_t default_max_threshold; /* MaxTenuringThreshold */
 };

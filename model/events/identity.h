@@ -21,6 +21,18 @@ enum gc_kind {
 	GC_KINDS,
 };
 
+/* A young or mixed collection. */
+static inline bool gc_kind_is_young(enum gc_kind kind)
+{
+	return kind == GC_YOUNG || kind == GC_MIXED;
+}
+
+/* A concurrent cycle, or one of its pauses. The other kinds are stop-the-world collections. */
+static inline bool gc_kind_is_concurrent(enum gc_kind kind)
+{
+	return kind == GC_PAUSE || kind == GC_CYCLE;
+}
+
 /* Whose a JVM is and where it runs. What does not apply is empty. */
 struct place {
 	char user[32];
@@ -84,6 +96,24 @@ static inline const struct collector_traits *traits_of(const struct jvm_identity
 static inline bool source_sees(const struct jvm_identity *jvm, enum event_kind kind)
 {
 	return !(jvm->unseen_events & EVENT_BIT(kind));
+}
+
+/* Otherwise it polls, and sees only the latest collection of each kind. */
+static inline bool source_sees_each_collection(const struct jvm_identity *jvm)
+{
+	return jvm->origin != ORIGIN_COUNTERS;
+}
+
+/* The observations come from the model's own rules, and not from a JVM. */
+static inline bool source_is_simulated(const struct jvm_identity *jvm)
+{
+	return jvm->origin == ORIGIN_SCENARIO;
+}
+
+/* It attached to a running JVM, perhaps in the middle of a safepoint. */
+static inline bool source_attaches(const struct jvm_identity *jvm)
+{
+	return jvm->origin != ORIGIN_LOG && !source_is_simulated(jvm);
 }
 
 /* Every number starts unknown. */
