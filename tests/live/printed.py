@@ -7,8 +7,8 @@ from html.parser import HTMLParser
 import pytest
 
 UNITS = {"": 1, "B": 1, "K": 1 << 10, "M": 1 << 20, "G": 1 << 30, "T": 1 << 40, "us": 1e3,
-         "ms": 1e6, "s": 1e9, "m": 60e9, "h": 3600e9, "d": 86400e9}
-FIGURE = r"\d[\d.]*(?:[BKMGT]|us|ms|[smhd])?\b"
+         "ms": 1e6, "s": 1e9, "min": 60e9, "h": 3600e9, "d": 86400e9}
+FIGURE = r"\d[\d.]*(?:[BKMGT]|us|ms|min|[shd])?\b"
 COLLECTION_ROW = re.compile(r"(\S+|line \d+) +(young|mixed|full|pause|cycle) .* \S+ +\S+ +\S+$")
 OTHER_ROW = re.compile(r" *\d+ \S+ +\S+ +\S+ +\S+ (app|gc|jit|vm) |.*\S {3,}\S+ {3,}\S")
 

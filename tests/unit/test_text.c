@@ -21,6 +21,10 @@ TEST(sizes_and_durations_fit_five_columns)
 	assert_string_equal(DURATION(420 * MICROSECOND), "420us");
 	assert_string_equal(DURATION(999700), "1.0ms");
 	assert_string_equal(DURATION(90 * SECOND), "90.0s");
+	assert_string_equal(DURATION(178 * SECOND), "178s");
+	assert_string_equal(DURATION(1500 * SECOND), "25min");
+	assert_string_equal(DURATION(6000 * SECOND), "1.67h");
+	assert_string_equal(DURATION(72 * (3600 * SECOND)), "3.00d");
 	assert_string_equal(COUNTED(1234567), "1,234,567");
 	for (int64_t value = 1; value < PLAUSIBLE_MAX; value += value / 50 + 1) {
 		assert_in_range(strlen(BYTES(value)), 1, 5);
@@ -34,6 +38,7 @@ TEST(durations_are_read_as_typed)
 	assert_int_equal(parse_duration("1.5S", SECOND), 1500 * MILLISECOND);
 	assert_int_equal(parse_duration("30", SECOND), 30 * SECOND);
 	assert_int_equal(parse_duration("2h", SECOND), 7200 * SECOND);
+	assert_int_equal(parse_duration("25min", SECOND), parse_duration("1500", SECOND));
 
 	const char *bad[] = { "", "-1s", "1x", "nan", "1e3", "0x10", "s", "99999999999999d" };
 

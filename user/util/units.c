@@ -14,12 +14,21 @@
 
 static const struct label unknown = { "-" };
 
+/* "m" is read but never printed, since among sizes it looks like megabytes. */
 static const struct {
 	const char *name;
 	int64_t ns;
+	double printed_below; /* a larger amount is printed in the next unit */
+	int digits;
 } time_units[] = {
-	{ "ns", 1 },	      { "us", MICROSECOND },  { "ms", MILLISECOND },   { "s", SECOND },
-	{ "m", 60 * SECOND }, { "h", 3600 * SECOND }, { "d", 86400 * SECOND },
+	{ "ns", 1 },
+	{ "us", MICROSECOND, 999.5, 2 },
+	{ "ms", MILLISECOND, 999.5, 2 },
+	{ "s", SECOND, 999.5, 3 },
+	{ "m", 60 * SECOND },
+	{ "min", 60 * SECOND, 99.5, 1 },
+	{ "h", 3600 * SECOND, 48, 3 },
+	{ "d", 86400 * SECOND, INFINITY, 3 },
 };
 
 int64_t parse_count(const char *text)
@@ -128,16 +137,13 @@ struct label label_bytes(int64_t bytes)
 
 struct label label_duration(int64_t ns)
 {
-	size_t unit = 1;
+	for (size_t i = 0; known(ns) && i < COUNT(time_units); i++) {
+		double amount = (double)ns / (double)time_units[i].ns;
 
-	if (!known(ns))
-		return unknown;
-	/* Minutes and hours only start at two, so that 90 seconds stay 90 seconds. */
-	while (unit + 1 < COUNT(time_units) &&
-	       (double)ns >= (double)time_units[unit + 1].ns * (unit >= 3 ? 2 : 0.9995))
-		unit++;
-	return scaled((double)ns / (double)time_units[unit].ns, unit >= 3 ? 3 : 2,
-		      time_units[unit].name);
+		if (amount < time_units[i].printed_below)
+			return scaled(amount, time_units[i].digits, time_units[i].name);
+	}
+	return unknown;
 }
 
 struct label label_seconds(double seconds)

@@ -8,7 +8,7 @@
 int64_t parse_count(const char *text);
 /* 4250, 0x109a, or 109a */
 int64_t parse_id(const char *text);
-/* 250ms, 1.5s, 10m, 2h, 1d; a bare number counts in `bare_unit_ns`. */
+/* 250ms, 1.5s, 10m or 10min, 2h, 1d; a bare number counts in `bare_unit_ns`. */
 int64_t parse_duration(const char *text, int64_t bare_unit_ns);
 
 /* Returned by value, so that a call can stand in printf's arguments. Unknown is "-". */
@@ -18,7 +18,7 @@ struct label {
 
 struct label label_count(int64_t count);    /* 12,345 */
 struct label label_bytes(int64_t bytes);    /* at most five columns: 812K, 26.2M */
-struct label label_duration(int64_t ns);    /* the same: 420us, 1.2ms, 1.23s */
+struct label label_duration(int64_t ns);    /* the same: 420us, 1.2ms, 1.23s, 178s, 25min */
 struct label label_seconds(double seconds); /* the same */
 struct label label_real(double value);	    /* three digits */
 struct label label_whole(double value);	    /* rounded */
