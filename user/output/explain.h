@@ -3,10 +3,7 @@
 #pragma once
 
 #include "model/analysis/analysis.h"
-
-struct sentence {
-	char text[320]; /* empty when there is nothing to say */
-};
+#include "user/output/field.h"
 
 /* Why a full collection ran. */
 struct sentence explain_full(const struct collection *gc, const struct analysis *analysis);

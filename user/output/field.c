@@ -13,13 +13,22 @@ struct value field_value(const struct field *field, struct row row)
 
 	if (field->get)
 		return field->get(at);
-	if (field->unit < UNIT_REAL)
+	switch (field->unit) {
+	case UNIT_COUNT:
+	case UNIT_ID:
+	case UNIT_BYTES:
+	case UNIT_NS:
+	case UNIT_TIME:
+	case UNIT_MAYBE:
 		return (struct value){ .number = *(const int64_t *)at };
-	if (field->unit == UNIT_REAL || field->unit == UNIT_PERCENT)
+	case UNIT_REAL:
+	case UNIT_PERCENT:
 		return (struct value){ .real = *(const double *)at };
-	if (field->unit == UNIT_BOOL)
+	case UNIT_BOOL:
 		return (struct value){ .number = *(const bool *)at };
-	return (struct value){ .pointer = at };
+	default:
+		return (struct value){ .pointer = at };
+	}
 }
 
 struct label field_label(const struct field *field, struct value value)
@@ -41,6 +50,8 @@ struct label field_label(const struct field *field, struct value value)
 		return label_clock(value.number);
 	case UNIT_REAL:
 		return label_real(value.real);
+	case UNIT_LABEL:
+		return *value.label.text ? value.label : label;
 	case UNIT_CHANGE:
 		label = label_bytes(value.number);
 		if (known(value.number) || known(value.after))

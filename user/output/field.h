@@ -14,28 +14,41 @@ enum unit {
 	UNIT_BYTES,
 	UNIT_NS,
 	UNIT_TIME,
-	UNIT_MAYBE,  /* 1, 0 or UNKNOWN */
-	UNIT_CHANGE, /* bytes before and after; needs a getter */
+	UNIT_MAYBE, /* 1, 0 or UNKNOWN */
 	/* Held as something else */
 	UNIT_REAL,
 	UNIT_PERCENT,
 	UNIT_BOOL,
-	UNIT_TEXT,  /* an array of char that anybody may have chosen; empty is unknown */
-	UNIT_WORD,  /* one of our own; needs a getter */
-	UNIT_WORDS, /* an array of such words, which ends with NULL */
+	UNIT_TEXT,  /* an untrusted array of char; empty is unknown */
+	UNIT_WORDS, /* an array of trusted strings, which ends with NULL */
 	UNIT_AGES,
 	UNIT_OBJECT,
 	/* Of a struct trace */
 	UNIT_METHODS,
 	UNIT_LINES,
 	UNIT_NATIVES,
+	/* Made by the field's `get` */
+	UNIT_CHANGE, /* bytes before and after */
+	UNIT_WORD,   /* a trusted string; NULL is unknown */
+	UNIT_LABEL,  /* a trusted label; empty is unknown */
+	/* Made by the field's `explain`, for JSON only */
+	UNIT_SENTENCE,
 };
 
 struct value {
-	int64_t number;
-	int64_t after;
-	double real;
-	const void *pointer;
+	union {
+		struct {
+			int64_t number;
+			int64_t after;
+			double real;
+			const void *pointer;
+		};
+		struct label label;
+	};
+};
+
+struct sentence {
+	char text[320]; /* empty when there is nothing to say */
 };
 
 /* A record may be spread over two structures. */
@@ -43,7 +56,7 @@ struct row {
 	const void *parts[2];
 };
 
-/* As a part: the getter is handed the struct row itself. */
+/* A value for `part`: the getter is passed the struct row itself. */
 #define WHOLE_ROW 2
 
 /* The width of a last column, which takes the rest of the line. */
@@ -60,8 +73,9 @@ struct field {
 	const char *title; /* NULL: not a column */
 	int width;	   /* negative: aligned to the left */
 	const char *help;
-	int stretch; /* its width where there is room */
-	bool spare;  /* left out where there is not */
+	int stretch;   /* its width on a wide page */
+	bool optional; /* left out of a narrow page */
+	struct sentence (*explain)(struct row row);
 };
 
 static inline bool field_exists(const struct field *field)
@@ -71,5 +85,5 @@ static inline bool field_exists(const struct field *field)
 
 struct value field_value(const struct field *field, struct row row);
 
-/* For any unit but text, ages and objects. */
+/* A dash for text, lists and objects. */
 struct label field_label(const struct field *field, struct value value);

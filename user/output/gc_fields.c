@@ -36,40 +36,21 @@ enum tone records_tone(const struct collection *gc)
 	return gc->outcome == OUTCOME_REFUSED || gc->kind == GC_FULL ? TONE_WARNING : TONE_PLAIN;
 }
 
-static struct value when(const void *observation)
+static struct sentence full_gc_text(struct row row)
 {
-	static _Thread_local struct label label;
+	const struct collection *gc = &((const struct observation *)row.parts[0])->gc;
 
-	label = records_when(observation);
-	return (struct value){ .pointer = *label.text ? label.text : NULL };
+	return gc->kind == GC_FULL ? explain_full(gc, row.parts[1]) : (struct sentence){ "" };
 }
 
-/* A getter's text lasts until the next is made. */
-static struct value keep_sentence(struct sentence sentence)
+static struct sentence warning_text(struct row row)
 {
-	static _Thread_local struct sentence kept;
-
-	kept = sentence;
-	return (struct value){ .pointer = kept.text };
+	return explain_warning(row.parts[1]);
 }
 
-static struct value explanation(const void *address)
+static struct sentence move_text(struct row row)
 {
-	const struct row *row = address;
-	const struct collection *gc = &((const struct observation *)row->parts[0])->gc;
-
-	return gc->kind == GC_FULL ? keep_sentence(explain_full(gc, row->parts[1]))
-				   : (struct value){ .pointer = "" };
-}
-
-static struct value warning(const void *analysis)
-{
-	return keep_sentence(explain_warning(analysis));
-}
-
-static struct value move_text(const void *move)
-{
-	return keep_sentence(explain_move(move));
+	return explain_move(&((const struct observation *)row.parts[0])->move);
 }
 
 /* What fits the column: G1's causes all start with its name, which the first line has. */
@@ -107,6 +88,7 @@ static const char *const accuracy_names[] = {
 	[ACCURACY_LOWER_BOUND] = "lower_bound",
 };
 
+GETTER(when, struct observation, label, records_when(at))
 GETTER(collector_word, enum collector, pointer, collector_traits[*at].name)
 GETTER(origin_word, enum origin, pointer, origin_name(*at))
 GETTER(kind_word, enum gc_kind, pointer, gc_kind_name(*at))
@@ -227,7 +209,7 @@ static const struct field rule_fields[] = {
 
 const struct field gc_fields[] = {
 	{ "seq", UNIT_COUNT, JUDGED(seq) },
-	{ NULL, UNIT_WORD, .get = when,
+	{ NULL, UNIT_LABEL, .get = when,
 	  COLUMN("TIME", -12, "when it began; for a cycle, when it ended") },
 	{ "kind", UNIT_WORD, OBSERVED(gc.kind), kind_word,
 	  COLUMN("KIND", -5, "young, mixed, full, pause (of a concurrent collector) or cycle") },
@@ -239,9 +221,9 @@ const struct field gc_fields[] = {
 	  COLUMN("PAUSE", 5, "how long it stopped the JVM") },
 	{ "duration_ns", UNIT_NS, OBSERVED(gc.duration_ns) },
 	{ NULL, UNIT_CHANGE, OBSERVED(gc.before.eden), change,
-	  COLUMN("EDEN", 11, "bytes in use, before>after"), .spare = true },
+	  COLUMN("EDEN", 11, "bytes in use, before>after"), .optional = true },
 	{ NULL, UNIT_CHANGE, OBSERVED(gc.before.survivor), change,
-	  COLUMN("SURVIVOR", 11, "the same"), .spare = true },
+	  COLUMN("SURVIVOR", 11, "the same"), .optional = true },
 	{ NULL, UNIT_CHANGE, OBSERVED(gc.before.old), change,
 	  COLUMN("OLD", 11, "the same; the whole heap where there are no generations") },
 	{ "before", UNIT_OBJECT, OBSERVED(gc.before), .members = spaces_fields },
@@ -268,7 +250,7 @@ const struct field gc_fields[] = {
 	{ "promoted_by_overflow", UNIT_BYTES, JUDGED(policy_result.split.by_overflow) },
 	{ "split_exact", UNIT_MAYBE, JUDGED(policy_result.split.exact) },
 	{ "reason", UNIT_WORD, JUDGED(policy_result.why_full.reason), reason_word },
-	{ "explanation", UNIT_TEXT, WHOLE_ROW, .get = explanation },
+	{ "explanation", UNIT_SENTENCE, .explain = full_gc_text },
 	{ 0 },
 };
 
@@ -282,7 +264,7 @@ const struct field forecast_fields[] = {
 	{ "p_failure", UNIT_REAL, CONCLUDED(forecast.danger.p_failure) },
 	{ "p_full", UNIT_REAL, CONCLUDED(forecast.danger.p_full) },
 	{ "warn", UNIT_BOOL, CONCLUDED(forecast.danger.alarm), is_raised },
-	{ "warning", UNIT_TEXT, .part = 1, .get = warning },
+	{ "warning", UNIT_SENTENCE, .explain = warning_text },
 	{ "room", UNIT_BYTES, CONCLUDED(forecast.danger.room) },
 	{ "exposure", UNIT_REAL, CONCLUDED(forecast.danger.exposure) },
 	{ "full_in_s", UNIT_REAL, CONCLUDED(forecast.full_in_s) },
@@ -324,7 +306,7 @@ const struct field move_fields[] = {
 	{ "name", UNIT_TEXT, OBSERVED(move.name) },
 	{ "bytes", UNIT_BYTES, OBSERVED(move.bytes) },
 	{ "objects", UNIT_COUNT, OBSERVED(move.objects) },
-	{ "explanation", UNIT_TEXT, OBSERVED(move), move_text },
+	{ "explanation", UNIT_SENTENCE, .explain = move_text },
 	{ 0 },
 };
 

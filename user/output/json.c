@@ -170,6 +170,12 @@ static void put_fields(FILE *out, const struct field *fields, struct row row, co
 		case UNIT_WORD:
 			put_word(out, value.pointer);
 			break;
+		case UNIT_LABEL:
+			put_word(out, *value.label.text ? value.label.text : NULL);
+			break;
+		case UNIT_SENTENCE:
+			put_text(out, field->explain(row).text);
+			break;
 		case UNIT_WORDS:
 			put_words(out, value.pointer);
 			break;

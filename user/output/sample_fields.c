@@ -64,7 +64,7 @@ const struct field thread_fields[] = {
 	{ "cpu", UNIT_PERCENT, .get = thread_cpu,
 	  COLUMN("CPU%", 5, "of one core, over the interval") },
 	{ "cpu_total_ns", UNIT_NS, MEMBER(thread_sample, total_cpu_ns),
-	  COLUMN("TIME", 5, "CPU time since it started"), .spare = true },
+	  COLUMN("TIME", 5, "CPU time since it started"), .optional = true },
 	{ "alloc_rate", UNIT_BYTES, .get = thread_rate,
 	  COLUMN("ALLOC/s", 7, "bytes allocated a second") },
 	{ "role", UNIT_WORD, MEMBER(thread_sample, role), role_word,

@@ -37,7 +37,7 @@ int page_columns(const struct page *page)
 
 /* How a table's columns share a page. */
 struct fit {
-	bool without_spare;
+	bool without_optional;
 	int extra; /* for the column that can stretch */
 };
 
@@ -61,7 +61,7 @@ static void fill(char line[LINE_BYTES], const struct page *page, const struct fi
 	char *at = line;
 
 	for (const struct field *field = fields; field_exists(field); field++) {
-		if (!field->title || (field->spare && fit.without_spare))
+		if (!field->title || (field->optional && fit.without_optional))
 			continue;
 
 		struct value value = row ? field_value(field, *row) : (struct value){ 0 };
