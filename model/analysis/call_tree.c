@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-#include "user/util/text.h"
+#include "model/text.h"
 
 #define KEY_OFFSET offsetof(struct node, parent)
 #define CUT_SHORT "[cut short]"

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "model/events/trace.h"
-#include "user/util/hash.h"
+#include "model/hash.h"
 
 /* Beyond this, call_tree_add() counts a stack as cut short, and call_tree_take() merges rare
  * stacks. */

@@ -4,7 +4,7 @@
 #include <math.h>
 #include <stdio.h>
 
-#include "user/util/text.h"
+#include "model/text.h"
 
 /* The threads' counts and the probe's are read a moment apart. */
 #define AGREEMENT 0.005

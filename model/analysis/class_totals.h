@@ -3,7 +3,7 @@
 #pragma once
 
 #include "model/events/observation.h"
-#include "user/util/hash.h"
+#include "model/hash.h"
 
 /* Further names are added up as one without a name. */
 #define CLASS_TOTALS_ENTRIES 50000

@@ -6,8 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "user/util/hash.h"
-#include "user/util/text.h"
+#include "model/hash.h"
+#include "model/text.h"
 
 static struct thread_row *add_row(struct thread_rows *list)
 {

@@ -2,9 +2,9 @@
 /* Sums by class, for one interval or one collection. */
 #pragma once
 
+#include "model/hash.h"
 #include "user/hotspot/jvm.h"
 #include "user/hotspot/klass.h"
-#include "user/util/hash.h"
 
 struct tally_key {
 	uint64_t class;

@@ -3,8 +3,8 @@
 
 #include <limits.h>
 
+#include "model/hash.h"
 #include "user/output/field_macros.h"
-#include "user/util/hash.h"
 #include "user/util/text.h"
 
 #define NAMES_IN_A_GROUP 3
