@@ -8,7 +8,7 @@ struct {
 	__uint(type, BPF_MAP_TYPE_ARRAY);
 	__uint(max_entries, 1);
 	__uint(key_size, sizeof(__u32));
-	__uint(value_size, sizeof(struct jgc_alloc_plan));
+	__uint(value_size, sizeof(struct jgc_alloc_config));
 } plans SEC(".maps");
 
 struct {
@@ -23,39 +23,39 @@ struct {
 	__uint(max_entries, JGC_ALLOC_RING_BYTES);
 } ring SEC(".maps");
 
-static __always_inline void send(struct jgc_alloc_plan *plan, __u64 kind, const __u64 *args)
+static __always_inline void send(struct jgc_alloc_config *config, __u64 kind, const __u64 *args)
 {
 	__u64 thread = args[3];
 	/* Without TLABs, JDK 8 leaves these pointers uninitialized. */
-	__u64 in_buffer = plan->sampling_bytes ? 0
-					       : word_at(thread + plan->buffer_top, 8) -
-							 word_at(thread + plan->buffer_start, 8);
+	__u64 in_tlab = config->sampling_bytes ? 0
+					       : word_at(thread + config->tlab_top, 8) -
+							 word_at(thread + config->tlab_start, 8);
 	struct jgc_alloc_event event = {
 		.kind = kind,
 		.task = bpf_get_current_pid_tgid(),
-		.tid = word_at(word_at(thread + plan->os_thread, 8) + plan->thread_id, 4),
+		.tid = word_at(word_at(thread + config->os_thread, 8) + config->thread_id, 4),
 		.class = args[0],
 		.object = args[1],
 		.bytes = args[2],
-		.buffer_bytes = args[4],
-		.allocated = word_at(thread + plan->allocated, 8) + in_buffer,
-		.collections = word_at(plan->collections_at, 4),
+		.tlab_bytes = args[4],
+		.allocated = word_at(thread + config->allocated, 8) + in_tlab,
+		.collections = word_at(config->collections_at, 4),
 	};
 	struct jgc_stack_head head = { .tid = event.tid, .thread = thread };
 	int is_sent;
 
 	bpf_get_current_comm(event.name, sizeof(event.name));
-	if (plan->with_stacks && kind <= JGC_OUTSIDE_BUFFER) {
-		find_stack(&head, &plan->stack);
+	if (config->with_stacks && kind <= JGC_OUTSIDE_TLAB) {
+		find_stack(&head, &config->stack);
 		is_sent = send_stack(&ring, NULL, &event, sizeof(event), &head);
 	} else {
 		is_sent = !bpf_ringbuf_output(&ring, &event, sizeof(event), BPF_RB_NO_WAKEUP);
 	}
 	if (!is_sent)
-		__sync_fetch_and_add(&plan->lost, 1);
+		__sync_fetch_and_add(&config->lost, 1);
 }
 
-static __always_inline void count(struct jgc_alloc_plan *plan, __u64 key, __u64 bytes)
+static __always_inline void count(struct jgc_alloc_config *config, __u64 key, __u64 bytes)
 {
 	struct jgc_alloc_count none = { 0 };
 	struct jgc_alloc_count *sum = bpf_map_lookup_elem(&counts, &key);
@@ -65,22 +65,22 @@ static __always_inline void count(struct jgc_alloc_plan *plan, __u64 key, __u64 
 		sum = bpf_map_lookup_elem(&counts, &key);
 	}
 	if (!sum) {
-		__sync_fetch_and_add(&plan->uncounted, 1);
+		__sync_fetch_and_add(&config->uncounted, 1);
 		return;
 	}
 	__sync_fetch_and_add(&sum->objects, 1);
 	__sync_fetch_and_add(&sum->bytes, bytes);
 }
 
-static __always_inline void count_object(struct jgc_alloc_plan *plan, __u64 object)
+static __always_inline void count_object(struct jgc_alloc_config *config, __u64 object)
 {
-	__u64 class = plan->class_bytes == 8
-			      ? word_at(object + 8, 8)
-			      : plan->class_base + (word_at(object + 8, 4) << plan->class_shift);
-	__u32 layout = word_at(class + plan->layout, 4);
+	__u64 class = config->class_bytes == 8 ? word_at(object + 8, 8)
+					       : config->class_base + (word_at(object + 8, 4)
+								       << config->class_shift);
+	__u32 layout = word_at(class + config->layout, 4);
 
-	count(plan, class,
-	      jgc_object_bytes(layout, word_at(object + plan->length, 4), plan->alignment));
+	count(config, class,
+	      jgc_object_bytes(layout, word_at(object + config->length, 4), config->alignment));
 }
 
 SEC("uprobe")
@@ -88,25 +88,25 @@ int on_allocation(void *context)
 {
 	__u32 zero = 0;
 	__u64 index = bpf_get_attach_cookie(context) & 0xff;
-	struct jgc_alloc_plan *plan = bpf_map_lookup_elem(&plans, &zero);
+	struct jgc_alloc_config *config = bpf_map_lookup_elem(&plans, &zero);
 	__u64 registers = registers_of(context);
 	__u64 args[JGC_ARGS];
 
-	if (!plan || index >= JGC_SITES)
+	if (!config || index >= JGC_SITES)
 		return 0;
 
-	const struct jgc_site *site = &plan->sites[index];
+	const struct jgc_site *site = &config->sites[index];
 
 	for (int i = 0; i < JGC_ARGS; i++)
 		args[i] = fetch(&site->args[i], registers);
 	if (site->kind == JGC_EACH_NAMED)
-		count(plan, args[0], args[2]);
+		count(config, args[0], args[2]);
 	else if (site->kind == JGC_EACH_OBJECT)
-		count_object(plan, args[1]);
-	else if (site->kind == JGC_OUTSIDE_BUFFER && plan->sampling_bytes &&
-		 bpf_get_prandom_u32() % plan->sampling_bytes >= args[2])
-		__sync_fetch_and_add(&plan->passed_over, 1);
+		count_object(config, args[1]);
+	else if (site->kind == JGC_OUTSIDE_TLAB && config->sampling_bytes &&
+		 bpf_get_prandom_u32() % config->sampling_bytes >= args[2])
+		__sync_fetch_and_add(&config->skipped, 1);
 	else
-		send(plan, site->kind, args);
+		send(config, site->kind, args);
 	return 0;
 }

@@ -10,20 +10,20 @@
 
 /* A site's cookie is its index in the plan. */
 enum jgc_alloc_kind {
-	JGC_NEW_BUFFER,	    /* args: class, object, its bytes, thread, the buffer's bytes */
-	JGC_OUTSIDE_BUFFER, /* args: class, object, its bytes, thread */
+	JGC_NEW_TLAB,	  /* args: class, object, its bytes, thread, the buffer's bytes */
+	JGC_OUTSIDE_TLAB, /* args: class, object, its bytes, thread */
 	JGC_NEEDS_GC,
 	JGC_THREAD_EXIT, /* args: -, -, -, thread */
 	JGC_EACH_NAMED,	 /* args: class name, -, bytes */
 	JGC_EACH_OBJECT, /* args: -, object */
 };
 
-struct jgc_alloc_plan {
+struct jgc_alloc_config {
 	struct jgc_site sites[JGC_SITES];
 	/* Offsets in a Thread, and in its OSThread */
 	__u64 allocated;
-	__u64 buffer_start;
-	__u64 buffer_top;
+	__u64 tlab_start;
+	__u64 tlab_top;
 	__u64 os_thread;
 	__u64 thread_id;
 	__u64 collections_at;
@@ -41,7 +41,7 @@ struct jgc_alloc_plan {
 	/* Kept by the program */
 	__u64 lost;
 	__u64 uncounted;
-	__u64 passed_over; /* because of sampling_bytes */
+	__u64 skipped; /* because of sampling_bytes */
 };
 
 struct jgc_alloc_event {
@@ -51,7 +51,7 @@ struct jgc_alloc_event {
 	__u64 class;
 	__u64 object;
 	__u64 bytes;
-	__u64 buffer_bytes;
+	__u64 tlab_bytes;
 	__u64 allocated;   /* by its thread so far, this object included */
 	__u64 collections; /* that the JVM has begun; on Shenandoah, safepoints */
 	char name[16];	   /* the kernel's, of its thread */

@@ -57,14 +57,14 @@ SEC("perf_event")
 int on_tick(void *context)
 {
 	__u32 zero = 0;
-	struct jgc_sampler_plan *plan = bpf_map_lookup_elem(&plans, &zero);
+	struct jgc_sampler_plan *config = bpf_map_lookup_elem(&plans, &zero);
 	struct jgc_thinning *thinning = bpf_map_lookup_elem(&thinnings, &zero);
 	struct bpf_pidns_info ids;
 	__u64 words[WORDS];
 
 	/* The context has the kernel's registers when the thread is in a system call or a fault. */
-	if (!plan || !thinning ||
-	    bpf_get_ns_current_pid_tgid(plan->namespace_device, plan->namespace_inode, &ids,
+	if (!config || !thinning ||
+	    bpf_get_ns_current_pid_tgid(config->namespace_device, config->namespace_inode, &ids,
 					sizeof(ids)) ||
 	    bpf_probe_read_kernel(words, sizeof(words),
 				  (void *)bpf_task_pt_regs(bpf_get_current_task_btf())))
@@ -81,10 +81,10 @@ int on_tick(void *context)
 
 	if (!head.weight)
 		return 0;
-	find_stack(&head, &plan->stack);
+	find_stack(&head, &config->stack);
 	if (send_stack(&ring, context, NULL, 0, &head))
-		__sync_fetch_and_add(&plan->sent, head.weight);
+		__sync_fetch_and_add(&config->sent, head.weight);
 	else
-		__sync_fetch_and_add(&plan->lost, head.weight);
+		__sync_fetch_and_add(&config->lost, head.weight);
 	return 0;
 }

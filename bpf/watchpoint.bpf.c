@@ -8,7 +8,7 @@ struct {
 	__uint(type, BPF_MAP_TYPE_ARRAY);
 	__uint(max_entries, 1);
 	__uint(key_size, sizeof(__u32));
-	__uint(value_size, sizeof(struct jgc_watch_plan));
+	__uint(value_size, sizeof(struct jgc_watch_config));
 } plans SEC(".maps");
 
 struct {
@@ -30,34 +30,34 @@ SEC("perf_event")
 int on_write(const __u64 *registers)
 {
 	__u32 zero = 0;
-	struct jgc_watch_plan *plan = bpf_map_lookup_elem(&plans, &zero);
+	struct jgc_watch_config *config = bpf_map_lookup_elem(&plans, &zero);
 
-	if (!plan)
+	if (!config)
 		return 1;
 
-	__u64 start = word_at(plan->buffer_start, 8);
-	__u64 top = word_at(plan->buffer_top, 8);
-	__u64 object = plan->top >= start && plan->top <= top ? plan->top : start;
+	__u64 start = word_at(config->tlab_start, 8);
+	__u64 top = word_at(config->tlab_top, 8);
+	__u64 object = config->top >= start && config->top <= top ? config->top : start;
 
-	plan->top = top;
+	config->top = top;
 	/* The first hit only gives the top. A TLAB that is being replaced has no start or top. */
-	if (!plan->hits++ || !start || top <= object)
+	if (!config->hits++ || !start || top <= object)
 		return 1;
 
 	struct jgc_watch_event event = {
 		.bytes = top - object,
-		.allocated = word_at(plan->allocated, 8) + top - start,
-		.collections = word_at(plan->collections_at, 4),
+		.allocated = word_at(config->allocated, 8) + top - start,
+		.collections = word_at(config->collections_at, 4),
 	};
 	struct jgc_stack_head head = {
-		.thread = plan->thread,
+		.thread = config->thread,
 		.registers = { registers[IP], registers[SP], registers[BP] },
 		.bytecode = registers[R13],
 	};
 
-	read_user(event.previous_header, sizeof(event.previous_header), plan->object);
-	plan->object = object;
-	find_stack(&head, &plan->stack);
+	read_user(event.previous_header, sizeof(event.previous_header), config->object);
+	config->object = object;
+	find_stack(&head, &config->stack);
 	send_stack(&ring, NULL, &event, sizeof(event), &head);
 	return 1;
 }

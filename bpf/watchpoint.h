@@ -4,13 +4,13 @@
 
 #include "bpf/stack.h"
 
-struct jgc_watch_plan {
+struct jgc_watch_config {
 	struct jgc_stack_plan stack;
 	__u64 thread;
 	/* Addresses */
 	__u64 allocated;
-	__u64 buffer_start;
-	__u64 buffer_top;
+	__u64 tlab_start;
+	__u64 tlab_top;
 	__u64 collections_at;
 	/* Kept by the program */
 	__u64 hits;

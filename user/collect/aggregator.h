@@ -8,18 +8,18 @@
 #define HELD_COLLECTIONS 6
 
 /* A memory manager's begin, waiting for its end. */
-struct pair {
+struct manager_state {
 	bool seen; /* any begin or end, ever */
 	bool open;
-	bool outlived_stop;
+	bool outlived_safepoint;
 	bool has_pause;
 	struct jgc_heap_event begin;
-	struct reports reports;
+	struct young_events young;
 	struct observation pause; /* which stands in for the cycle */
 };
 
 /* A VM operation. One stop may run several. */
-struct operation {
+struct vm_operation {
 	char name[JGC_TEXT];
 	int64_t begin_ns;
 	int64_t work_begin_ns;
@@ -31,11 +31,11 @@ struct operation {
 };
 
 /* A safepoint. Its collections are held back until it ends, to come out in order and complete. */
-struct stop {
+struct open_safepoint {
 	int64_t begin_ns; /* UNKNOWN while the JVM runs */
-	struct safepoint safepoint;
+	struct safepoint times;
 	int64_t longest_operation_ns;
-	struct operation operation;
+	struct vm_operation operation;
 	bool collected;
 	bool mode_failure;
 	int held_count;
@@ -45,20 +45,20 @@ struct stop {
 struct aggregator {
 	struct jvm_identity jvm;
 	struct sink sink;
-	bool reports_complete;
+	bool probes_failures;
 	bool has_minor_cycles; /* generational ZGC: its first manager runs them, its second the
 				  major */
 	int64_t started_ns;    /* the zero of the JVM's uptime, on the events' clock */
 	int64_t epoch_ns; /* the wall clock less the events' clock; the caller keeps it current */
 	__u32 lost;
 	__u32 lost_ends;
-	struct pair pairs[JGC_MANAGERS];
-	struct stop stop;
+	struct manager_state managers[JGC_MANAGERS];
+	struct open_safepoint safepoint;
 	int64_t partial_top;
 };
 
 void aggregator_init(struct aggregator *aggregator, const struct jvm_identity *jvm,
-		     int64_t started_ns, bool reports_complete, struct sink sink);
+		     int64_t started_ns, bool probes_failures, struct sink sink);
 
 void aggregator_take(struct aggregator *aggregator, const struct jgc_event *event);
 

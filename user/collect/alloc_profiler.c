@@ -42,7 +42,7 @@ struct allocator {
 	/* By class, site and size */
 	struct class_tally *samples; /* of this interval */
 	struct class_tally *mix;     /* the latest that cover most of an interval, and all since */
-	struct filling filling;
+	struct thread_tlab tlab;
 	char name[THREAD_NAME_BYTES];
 };
 
@@ -53,9 +53,9 @@ struct alloc_profiler {
 	int64_t interval_ns;
 	int64_t last_ns;  /* uptime */
 	int64_t named_ns; /* the same */
-	struct alloc_probes hooks;
-	struct tlab_scan *buffers; /* or NULL */
-	struct eden_scan *eden;	   /* the same */
+	struct alloc_probes probes;
+	struct tlab_scan *tlabs; /* or NULL */
+	struct eden_scan *eden;	 /* the same */
 	struct threads *threads;
 	struct extent young; /* reserved; empty where old has no range of its own */
 	struct allocator *allocators;
@@ -88,7 +88,7 @@ static struct allocator *allocator_of(struct alloc_profiler *state, pid_t inner_
 		return NULL;
 	allocator->inner_tid = inner_tid;
 	allocator->tid = state->threads->tasks.nested ? UNKNOWN : inner_tid;
-	allocator->gaps = state->hooks.gaps;
+	allocator->gaps = state->probes.gaps;
 	allocator->listed = state->threads->tasks.refreshes;
 	HASH_ADD_INT(state->allocators, inner_tid, allocator);
 	state->has_nameless = true;
@@ -114,7 +114,7 @@ static void read_threads(struct alloc_profiler *state)
 		allocator->address = thread->address;
 		if (tasks->refreshes == 1) {
 			allocator->sent = allocator->sampled_at = allocator->allocated;
-			allocator->filling.seen_at = allocator->allocated;
+			allocator->tlab.seen_at = allocator->allocated;
 			allocator->gaps = UNKNOWN;
 		}
 		TEXT_COPY(allocator->name, thread->name);
@@ -158,11 +158,11 @@ static void note_remarkable(struct alloc_profiler *state, const struct jgc_alloc
 static int64_t weigh(const struct alloc_profiler *state, struct allocator *allocator,
 		     const struct jgc_alloc_event *event, int64_t between)
 {
-	int64_t sampling_bytes = (int64_t)state->hooks.plan.sampling_bytes;
+	int64_t sampling_bytes = (int64_t)state->probes.config.sampling_bytes;
 
 	if (!sampling_bytes)
 		return sample_weights_take(&allocator->weights, between, (int64_t)event->bytes,
-					   known_or(plausible(event->buffer_bytes), 0));
+					   known_or(plausible(event->tlab_bytes), 0));
 	/* Without TLABs, some JDKs' compiled code allocates small objects past the hooks. */
 	if (between > MOST_SAMPLING_STEPS * sampling_bytes)
 		class_histogram_add(&allocator->samples, (struct tally_key){ 0 }, "", between);
@@ -187,7 +187,7 @@ static void take_event(void *context, const struct jgc_alloc_event *event)
 		known(allocated) ? allocator_of(state, (pid_t)event->tid) : NULL;
 
 	if (!allocator) {
-		state->hooks.unread++;
+		state->probes.unread++;
 		return;
 	}
 	/* A thread may be gone before its whole name is read. */
@@ -196,7 +196,7 @@ static void take_event(void *context, const struct jgc_alloc_event *event)
 	allocator->allocated = max64(allocator->allocated, allocated);
 
 	int64_t between =
-		allocator->gaps == state->hooks.gaps
+		allocator->gaps == state->probes.gaps
 			? known_excess(allocated, allocator->sampled_at + known_or(bytes, 0))
 			: UNKNOWN;
 
@@ -206,8 +206,8 @@ static void take_event(void *context, const struct jgc_alloc_event *event)
 						    event->class)
 			     : NULL;
 
-	if (state->buffers && !state->hooks.counting.is_attached)
-		tlab_scan_take(state->buffers, &allocator->filling, event, class ? class->name : "",
+	if (state->tlabs && !state->probes.counting.is_attached)
+		tlab_scan_take(state->tlabs, &allocator->tlab, event, class ? class->name : "",
 			       between);
 	if (!class)
 		return;
@@ -224,7 +224,7 @@ static void take_event(void *context, const struct jgc_alloc_event *event)
 	/* What a gap hid is shared out among all the thread's samples. */
 	class_histogram_add(&allocator->samples, key, class->name,
 			    weigh(state, allocator, event, known_or(between, 0)));
-	allocator->gaps = state->hooks.gaps;
+	allocator->gaps = state->probes.gaps;
 	allocator->sampled_at = allocated;
 	note_remarkable(state, event);
 	state->samples++;
@@ -247,8 +247,8 @@ static int64_t due_of(const struct alloc_profiler *state, const struct allocator
 {
 	int64_t later = allocator->allocated - allocator->sampled_at + allocator->weights.pending;
 
-	if (is_last || (allocator->gaps != state->hooks.gaps &&
-			(allocator->mix || allocator->filling.current.found)))
+	if (is_last || (allocator->gaps != state->probes.gaps &&
+			(allocator->mix || allocator->tlab.current.found)))
 		return allocator->owed;
 	return allocator->samples ? allocator->owed - min64(later, allocator->owed) : 0;
 }
@@ -274,7 +274,8 @@ static void give(struct alloc_profiler *state, const struct class_tally *mix, in
 static void share_out(struct alloc_profiler *state, struct allocator *allocator, bool is_last)
 {
 	int64_t due = due_of(state, allocator, is_last);
-	int64_t unread = filling_settle(&allocator->filling, due, allocator->mix, &state->by_size);
+	int64_t unread =
+		tlab_scan_attribute(&allocator->tlab, due, allocator->mix, &state->by_size);
 
 	if (due)
 		give(state, allocator->mix ?: thread_pools_samples(state->pools, allocator->name),
@@ -324,7 +325,7 @@ static void take_count(void *context, uint64_t key, struct jgc_alloc_count count
 
 	if (!total || !sum)
 		return;
-	if (!total->name[0] && state->hooks.counts_by_name)
+	if (!total->name[0] && state->probes.counts_by_name)
 		klass_spell(vmstructs, key - vmstructs_find(vmstructs, "Symbol::_body"),
 			    total->name, sizeof(total->name));
 	else if (!total->name[0])
@@ -355,25 +356,25 @@ static void send_thread(const struct alloc_profiler *state, struct allocator *al
 static void send_interval(struct alloc_profiler *state, bool is_last)
 {
 	struct observation observation = jvm_stamp(state->jvm, OBSERVED_READING);
-	struct alloc_probes *hooks = &state->hooks;
-	bool counts = hooks->counting.is_attached;
+	struct alloc_probes *probes = &state->probes;
+	bool counts = probes->counting.is_attached;
 	struct allocator *allocator;
 	struct allocator *next;
 
 	observation.reading = (struct reading){
-		.method = counts		      ? METHOD_COUNTED
-			  : !hooks->sampling.count    ? METHOD_THREADS
-			  : hooks->gaps > state->gaps ? METHOD_THROTTLED
-						      : METHOD_SAMPLED,
+		.method = counts		       ? METHOD_COUNTED
+			  : !probes->sampling.count    ? METHOD_THREADS
+			  : probes->gaps > state->gaps ? METHOD_THROTTLED
+						       : METHOD_SAMPLED,
 		.interval_ns = observation.uptime_ns - state->last_ns,
 		.filler = UNKNOWN,
 		.samples = state->samples,
 		/* C1 code then refills its buffers by itself, past every hook. */
 		.may_miss = flags_number(&state->jvm->flags, "FastTLABRefill") > 0,
-		.lost = alloc_probes_lost(hooks) - state->lost,
+		.lost = alloc_probes_lost(probes) - state->lost,
 	};
 	if (counts)
-		alloc_probes_each_count(hooks, take_count);
+		alloc_probes_each_count(probes, take_count);
 	read_threads(state);
 	for (allocator = state->allocators; allocator; allocator = allocator->hh.next) {
 		send_thread(state, allocator, &observation);
@@ -389,7 +390,7 @@ static void send_interval(struct alloc_profiler *state, bool is_last)
 		if (has_ended || is_last) {
 			HASH_DEL(state->allocators,
 				 allocator); /* NOLINT(clang-analyzer-unix.Malloc) */
-			filling_free(&allocator->filling);
+			thread_tlab_free(&allocator->tlab);
 			free_samples(allocator);
 			free(allocator);
 		}
@@ -397,14 +398,14 @@ static void send_interval(struct alloc_profiler *state, bool is_last)
 	send_classes(state, &observation);
 	state->sink.take(state->sink.context, &observation);
 	state->last_ns = observation.uptime_ns;
-	state->gaps = hooks->gaps;
+	state->gaps = probes->gaps;
 	state->lost += observation.reading.lost;
 	state->samples = 0;
 	state->sent_at_refresh = state->threads->tasks.refreshes;
 }
 
 /* Of threads that have had no sample since the probes were last out; at the end, of all. */
-static void poll_buffers(struct alloc_profiler *state, bool is_last)
+static void poll_tlabs(struct alloc_profiler *state, bool is_last)
 {
 	size_t stride = is_last ? 1 : HASH_COUNT(state->allocators) / POLLS_IN_TURN + 1;
 	size_t turn = state->drains++;
@@ -412,13 +413,12 @@ static void poll_buffers(struct alloc_profiler *state, bool is_last)
 
 	for (struct allocator *allocator = state->allocators; allocator && polls;
 	     allocator = allocator->hh.next, turn++) {
-		if ((!is_last && allocator->gaps == state->hooks.gaps) ||
+		if ((!is_last && allocator->gaps == state->probes.gaps) ||
 		    allocator->listed != state->threads->tasks.refreshes ||
 		    (!allocator->is_busy && turn % stride))
 			continue;
 
-		int64_t bytes =
-			tlab_scan_poll(state->buffers, &allocator->filling, allocator->address);
+		int64_t bytes = tlab_scan_poll(state->tlabs, &allocator->tlab, allocator->address);
 
 		allocator->is_busy = bytes >= BUSY_BYTES;
 		if (state->sites && (allocator->is_busy || (bytes && !state->samples)))
@@ -431,15 +431,15 @@ static void drain(struct alloc_profiler *state, bool is_last)
 {
 	if (state->sites)
 		alloc_sites_pump(state->sites);
-	if (state->hooks.ring && is_last)
-		alloc_probes_stop(&state->hooks);
-	else if (state->hooks.ring)
-		alloc_probes_drain(&state->hooks);
-	if (state->buffers && !state->hooks.counting.is_attached)
-		poll_buffers(state, is_last);
-	if (state->buffers)
-		tlab_scan_read(state->buffers);
-	if (state->eden && !state->hooks.counting.is_attached)
+	if (state->probes.ring && is_last)
+		alloc_probes_stop(&state->probes);
+	else if (state->probes.ring)
+		alloc_probes_drain(&state->probes);
+	if (state->tlabs && !state->probes.counting.is_attached)
+		poll_tlabs(state, is_last);
+	if (state->tlabs)
+		tlab_scan_read(state->tlabs);
+	if (state->eden && !state->probes.counting.is_attached)
 		eden_scan_read(state->eden);
 }
 
@@ -470,13 +470,13 @@ void alloc_profiler_discard(struct alloc_profiler *allocations)
 	if (!state)
 		return;
 	alloc_sites_close(state->sites);
-	alloc_probes_close(&state->hooks);
+	alloc_probes_close(&state->probes);
 	threads_close(state->threads);
-	tlab_scan_close(state->buffers);
+	tlab_scan_close(state->tlabs);
 	eden_scan_close(state->eden);
 	for (struct allocator *allocator = state->allocators; allocator;
 	     allocator = allocator->hh.next)
-		filling_free(&allocator->filling);
+		thread_tlab_free(&allocator->tlab);
 	forget_samples(state);
 	HASH_FREE_ALL(state->allocators);
 	class_histogram_free(&state->tallies);
@@ -501,37 +501,37 @@ int alloc_profiler_open(struct alloc_profiler **opened, struct jvm *jvm, enum al
 	state->ticker = ticker_open(DRAIN_INTERVAL_NS);
 	state->threads = threads_open(jvm, false);
 	state->young = heap_layout_young_range(jvm);
-	state->hooks.take = take_event;
-	state->hooks.context = state;
-	state->hooks.with_stacks = wish == ALLOC_STACKS;
+	state->probes.take = take_event;
+	state->probes.context = state;
+	state->probes.with_stacks = wish == ALLOC_STACKS;
 	if (!state->threads || !state->threads->readable)
 		error = fail(fault, EPERM, NO_MEMORY_ACCESS, jvm->process.pid);
 	else if (wish == ALLOC_STACKS)
-		error = alloc_sites_open(&state->sites, jvm, &state->hooks, fault);
+		error = alloc_sites_open(&state->sites, jvm, &state->probes, fault);
 	if (!error)
-		error = alloc_probes_open(&state->hooks, jvm, attach_method, wish == ALLOC_BEST,
+		error = alloc_probes_open(&state->probes, jvm, attach_method, wish == ALLOC_BEST,
 					  fault);
 	/* Listing thousands of threads takes long enough for the samples to fill the ring. */
 	if (state->threads && state->threads->readable && (!error || wish == ALLOC_THREADS))
 		read_threads(state);
 	if (!error)
-		error = alloc_probes_start(&state->hooks, fault);
+		error = alloc_probes_start(&state->probes, fault);
 	/* Without probes, only threads that come and go within an interval are missed. */
 	if (error && wish == ALLOC_THREADS && state->threads && state->threads->readable) {
-		alloc_probes_close(&state->hooks);
-		state->hooks.sampling.count = error = 0;
+		alloc_probes_close(&state->probes);
+		state->probes.sampling.count = error = 0;
 	}
 	if (error) {
 		alloc_profiler_discard(state);
 		return error;
 	}
-	if (wish != ALLOC_THREADS && state->hooks.plan.sampling_bytes)
+	if (wish != ALLOC_THREADS && state->probes.config.sampling_bytes)
 		state->eden = eden_scan_open(jvm);
 	else if (wish != ALLOC_THREADS)
-		state->buffers = tlab_scan_open(jvm, state->hooks.plan.collections_at);
+		state->tlabs = tlab_scan_open(jvm, state->probes.config.collections_at);
 	/* What was counted before the threads were read is not in their total. */
-	if (state->hooks.counting.is_attached)
-		alloc_probes_each_count(&state->hooks, take_count);
+	if (state->probes.counting.is_attached)
+		alloc_probes_each_count(&state->probes, take_count);
 	class_histogram_free(&state->tallies);
 	state->last_ns = state->named_ns;
 	*opened = state;

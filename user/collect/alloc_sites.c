@@ -14,7 +14,7 @@
 
 struct alloc_sites {
 	const struct jvm *jvm;
-	struct alloc_probes *hooks;
+	struct alloc_probes *probes;
 	struct unwinder unwinder;
 	struct frame frames[MOST_FRAMES];
 	struct call_tree seen;	     /* a site is one of its nodes */
@@ -138,7 +138,7 @@ void alloc_sites_pump(struct alloc_sites *sites)
 	unwinder_refresh(&sites->unwinder);
 	watchpoint_drain(&sites->watchpoint);
 	if (!sites->thread || now_ns < sites->watched_ns + RUN_INTERVAL_NS ||
-	    sites->hooks->plan.sampling_bytes)
+	    sites->probes->config.sampling_bytes)
 		return;
 	end_watching(sites);
 	sites->watched_ns = now_ns;
@@ -233,7 +233,7 @@ bool alloc_sites_trim(struct alloc_sites *sites)
 	return true;
 }
 
-int alloc_sites_open(struct alloc_sites **opened, struct jvm *jvm, struct alloc_probes *hooks,
+int alloc_sites_open(struct alloc_sites **opened, struct jvm *jvm, struct alloc_probes *probes,
 		     struct fault *fault)
 {
 	struct alloc_sites *sites = calloc(1, sizeof(*sites));
@@ -241,12 +241,12 @@ int alloc_sites_open(struct alloc_sites **opened, struct jvm *jvm, struct alloc_
 	if (!sites)
 		return fail(fault, ENOMEM, "out of memory");
 	sites->jvm = jvm;
-	sites->hooks = hooks;
+	sites->probes = probes;
 	sites->seen.merges_threads = sites->sent.merges_threads = true;
 	sites->watchpoint = (struct watchpoint){ take_allocation, sites };
 	sites->copy = malloc(sizeof(*sites->copy) + JGC_STACK_BYTES);
 
-	int error = watchpoint_open(&sites->watchpoint, hooks, fault)
+	int error = watchpoint_open(&sites->watchpoint, probes, fault)
 			    ?: unwinder_init(&sites->unwinder, jvm, fault);
 
 	if (!error && (!sites->copy || !objects_init(&sites->objects, jvm, NULL, 0)))

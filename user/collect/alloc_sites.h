@@ -8,7 +8,7 @@
 struct alloc_sites;
 
 /* The hooks must be opened with stacks before any other call, and outlast this. */
-int alloc_sites_open(struct alloc_sites **opened, struct jvm *jvm, struct alloc_probes *hooks,
+int alloc_sites_open(struct alloc_sites **opened, struct jvm *jvm, struct alloc_probes *probes,
 		     struct fault *fault);
 void alloc_sites_close(struct alloc_sites *sites);
 

@@ -18,18 +18,18 @@ struct cpu_profiler {
 	int64_t sent_ns;
 	int64_t lost;
 	struct threads *threads;
-	bool has_met_threads; /* in this drain */
+	bool has_refreshed_threads; /* in this drain */
 	struct cpu_sampler sampler;
 	struct unwinder unwinder;
 	struct call_tree tree;
 	struct frame frames[MOST_FRAMES];
 };
 
-static void meet_threads(struct cpu_profiler *profiler)
+static void refresh_threads(struct cpu_profiler *profiler)
 {
-	profiler->has_met_threads = true;
+	profiler->has_refreshed_threads = true;
 	if (!threads_refresh(profiler->threads))
-		cpu_sampler_introduce(&profiler->sampler, &profiler->threads->tasks);
+		cpu_sampler_set_threads(&profiler->sampler, &profiler->threads->tasks);
 }
 
 /* A thread that takes another's place, at its address, leaves no other sign than its samples. */
@@ -38,9 +38,9 @@ static const struct task *task_of(struct cpu_profiler *profiler, const struct jg
 	const struct tasks *tasks = &profiler->threads->tasks;
 	const struct task *task = tasks_find(tasks, (pid_t)stack->head.tid);
 
-	if (task || profiler->has_met_threads)
+	if (task || profiler->has_refreshed_threads)
 		return task;
-	meet_threads(profiler);
+	refresh_threads(profiler);
 	return tasks_find(tasks, (pid_t)stack->head.tid);
 }
 
@@ -80,9 +80,9 @@ static void take_sample(void *context, const struct jgc_stack *stack, int64_t we
 
 static void drain(struct cpu_profiler *profiler, bool is_last)
 {
-	profiler->has_met_threads = false;
+	profiler->has_refreshed_threads = false;
 	if (threads_have_changed(profiler->threads))
-		meet_threads(profiler);
+		refresh_threads(profiler);
 	unwinder_refresh(&profiler->unwinder);
 
 	int64_t lost = cpu_sampler_drain(&profiler->sampler);
@@ -127,11 +127,11 @@ static int start(struct cpu_profiler *profiler, int64_t tid, int64_t hertz, stru
 	if (!error)
 		error = cpu_sampler_open(&profiler->sampler, profiler->jvm, tasks->count, fault);
 	if (!error)
-		cpu_sampler_introduce(&profiler->sampler, tasks);
+		cpu_sampler_set_threads(&profiler->sampler, tasks);
 	for (const struct task *task = tasks->list; !error && task < tasks->list + tasks->count;
 	     task++)
 		if (!only || task == only)
-			error = cpu_sampler_follow(&profiler->sampler, task, SECOND / hertz, !only,
+			error = cpu_sampler_attach(&profiler->sampler, task, SECOND / hertz, !only,
 						   fault);
 	return error;
 }

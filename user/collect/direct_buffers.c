@@ -37,13 +37,13 @@ bool direct_buffers_take(struct direct_buffers *direct, const struct jgc_event *
 		direct->deadline_ns = now_ns + direct->linger_ns;
 		return false;
 	case JGC_STOP_BEGIN:
-		direct->stop_began_ns = now_ns;
+		direct->safepoint_began_ns = now_ns;
 		return false;
 	case JGC_STOP_END:
 		/* The thread that retries was stopped too. */
-		if (direct->deadline_ns && direct->stop_began_ns)
-			direct->deadline_ns += now_ns - direct->stop_began_ns;
-		direct->stop_began_ns = 0;
+		if (direct->deadline_ns && direct->safepoint_began_ns)
+			direct->deadline_ns += now_ns - direct->safepoint_began_ns;
+		direct->safepoint_began_ns = 0;
 		return false;
 	case JGC_THREAD_FAILED:
 		direct->starter = event->args[1];
@@ -93,7 +93,7 @@ int direct_buffers_update(struct direct_buffers *direct, struct gc_probes *probe
 {
 	if (!direct->deadline_ns)
 		return 0;
-	if (!direct->stop_began_ns && clock_ns(CLOCK_MONOTONIC) > direct->deadline_ns) {
+	if (!direct->safepoint_began_ns && clock_ns(CLOCK_MONOTONIC) > direct->deadline_ns) {
 		gc_probes_remove_exceptions(probes);
 		direct->deadline_ns = 0;
 		direct->is_probed = direct->has_failed = false;

@@ -10,10 +10,10 @@
 
 /* Times are on the events' clock. */
 struct direct_buffers {
-	int64_t linger_ns;	/* how long exceptions stay probed after a retry */
-	int64_t first_retry_ns; /* of the present run of retries */
-	int64_t deadline_ns;	/* 0: there is no such run */
-	int64_t stop_began_ns;	/* 0 while the JVM runs */
+	int64_t linger_ns;	    /* how long exceptions stay probed after a retry */
+	int64_t first_retry_ns;	    /* of the present run of retries */
+	int64_t deadline_ns;	    /* 0: there is no such run */
+	int64_t safepoint_began_ns; /* 0 while the JVM runs */
 	bool is_probed;
 	bool has_failed; /* to set the probe, in this run */
 	/* The latest failure to start a thread, whose error is made in the same way. */

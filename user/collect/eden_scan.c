@@ -100,7 +100,7 @@ static void enter(void *context, const struct address_range *range, int64_t byte
 	eden->covered += bytes;
 }
 
-static void keep_reading(struct eden_scan *eden, int64_t bytes)
+static void keep_scan(struct eden_scan *eden, int64_t bytes)
 {
 	if (eden->is_used) {
 		class_histogram_free(&eden->found);
@@ -133,7 +133,7 @@ void eden_scan_read(struct eden_scan *eden)
 	if (bytes)
 		walker_walk(&eden->walker, ranges, count, (struct visitor){ visit, eden, enter });
 	if (eden->seen && heap_layout_collections(eden->jvm) == eden->collections)
-		keep_reading(eden, bytes);
+		keep_scan(eden, bytes);
 	class_histogram_free(&eden->seen);
 }
 

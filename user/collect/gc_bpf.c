@@ -11,7 +11,7 @@
 #define OUT_OF_MEMORY_STATUS 3
 
 /* Gives words to what the probes could only copy as an address or a code. */
-static void name_event(const struct jvm *jvm, struct jgc_event *event)
+static void resolve_names(const struct jvm *jvm, struct jgc_event *event)
 {
 	if (event->kind == JGC_OPERATION && !event->text[0]) {
 		const char *class = symbols_class(&jvm->symbols, event->args[1]);
@@ -38,7 +38,7 @@ static void take_event(void *context, struct jgc_event *event)
 {
 	struct gc_bpf *gc_bpf = context;
 
-	name_event(gc_bpf->jvm, event);
+	resolve_names(gc_bpf->jvm, event);
 	if (direct_buffers_take(&gc_bpf->direct_buffers, event))
 		make_out_of_memory(event, "Direct buffer memory");
 	else if (event->kind == JGC_THREAD_FAILED)
@@ -49,7 +49,7 @@ static void take_event(void *context, struct jgc_event *event)
 }
 
 /* What a collection leaves is only there until the next, so the ring is drained well before it. */
-static void hurry(struct gc_bpf *gc_bpf, const struct observation *observation)
+static void drain_before_next(struct gc_bpf *gc_bpf, const struct observation *observation)
 {
 	gc_probes_drain_within(gc_bpf->probes,
 			       (observation->uptime_ns - gc_bpf->last_young_ns) / 4);
@@ -64,7 +64,7 @@ static void take_observation(void *context, const struct observation *observatio
 	bool is_gc = copy.type == OBSERVED_GC;
 
 	if (is_gc && gc->outcome == OUTCOME_OK && (gc_bpf->survivors || gc_bpf->histogram))
-		hurry(gc_bpf, observation);
+		drain_before_next(gc_bpf, observation);
 	if (is_gc && gc_bpf->survivors && gc->kind == GC_FULL)
 		objects_forget(&gc_bpf->survivors->objects);
 	if (is_gc && gc_bpf->survivors && gc->outcome == OUTCOME_OK) {
@@ -79,24 +79,24 @@ static void take_observation(void *context, const struct observation *observatio
 int gc_bpf_attach(struct gc_bpf *gc_bpf, struct gc_probes *probes, struct jvm *jvm,
 		  enum source_kind source_kind, struct sink sink, struct fault *fault)
 {
-	struct gc_sites plan;
-	int error = gc_sites_make(&plan, jvm, source_kind, fault);
+	struct gc_sites sites;
+	int error = gc_sites_make(&sites, jvm, source_kind, fault);
 
 	if (error)
 		return error;
-	gc_sites_describe(&plan, jvm);
+	gc_sites_describe(&sites, jvm);
 	TEXT_COPY(jvm->facts.attach, gc_probes_attach_name(probes));
 	aggregator_init(&gc_bpf->aggregator, &jvm->facts, jvm->started_ns,
-			!(plan.unprobed & EVENT_BIT(EVENT_FAILURE)),
+			!(sites.unprobed & EVENT_BIT(EVENT_FAILURE)),
 			(struct sink){ take_observation, gc_bpf });
 	gc_bpf->aggregator.has_minor_cycles =
-		text_starts(plan.kernel.managers[0].name.text, "ZGC Minor");
+		text_starts(sites.config.managers[0].name.text, "ZGC Minor");
 	gc_bpf->sink = sink;
 	gc_bpf->exits_on_out_of_memory = flags_number(&jvm->flags, "ExitOnOutOfMemoryError") > 0;
 	gc_bpf->crashes_on_out_of_memory = flags_number(&jvm->flags, "CrashOnOutOfMemoryError") > 0;
 	direct_buffers_init(&gc_bpf->direct_buffers, jvm);
 	set_epoch(gc_bpf);
-	error = gc_probes_attach(probes, jvm, &plan, (struct listener){ take_event, gc_bpf },
+	error = gc_probes_attach(probes, jvm, &sites, (struct listener){ take_event, gc_bpf },
 				 fault);
 	if (error)
 		return error;

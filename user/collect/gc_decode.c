@@ -155,18 +155,19 @@ enum gc_outcome gc_decode_infer_outcome(const struct collection *gc, const struc
 
 static enum gc_outcome outcome_of(const struct collection *gc, const struct jvm_identity *jvm,
 				  const struct jgc_heap_event *begin,
-				  const struct jgc_heap_event *end, const struct reports *reports)
+				  const struct jgc_heap_event *end,
+				  const struct young_events *young)
 {
 	bool may_refuse = jvm->collector == COLLECTOR_SERIAL || jvm->collector == COLLECTOR_CMS;
 
-	if (reports->failed && !reports->all_allocated)
+	if (young->failed && !young->all_allocated)
 		return OUTCOME_FAILED;
-	if (!reports->complete)
+	if (!young->complete)
 		return gc_decode_infer_outcome(
 			gc, jvm,
 			known_sum(known_product(value(end, JGC_OLD_REGIONS), jvm->region),
 				  humongous_regions_bytes(jvm, begin)));
-	return may_refuse && !reports->computed_threshold ? OUTCOME_REFUSED : OUTCOME_OK;
+	return may_refuse && !young->computed_threshold ? OUTCOME_REFUSED : OUTCOME_OK;
 }
 
 static int64_t ordinary_old(const struct spaces *spaces)
@@ -226,34 +227,34 @@ static bool may_collect_old(const struct jgc_heap_event *begin, const struct jgc
 				       : all_pools != 0;
 }
 
-void gc_decode_conclude(struct collection *gc, const struct jvm_identity *jvm,
-			const struct jgc_heap_event *begin, const struct jgc_heap_event *end,
-			const struct reports *reports, int64_t *partial_top)
+void gc_decode_collection(struct collection *gc, const struct jvm_identity *jvm,
+			  const struct jgc_heap_event *begin, const struct jgc_heap_event *end,
+			  const struct young_events *young, int64_t *partial_top)
 {
 	bool is_g1 = jvm->collector == COLLECTOR_G1;
 	/* From JDK 22, a young pause too may take old regions: those that a failure left behind. */
 	bool takes_old =
-		is_g1 && may_collect_old(begin, end) && reports->pause_type != G1_PREPARE_MIXED;
+		is_g1 && may_collect_old(begin, end) && young->pause_type != G1_PREPARE_MIXED;
 
 	gc->average_before = average_of(begin);
 	gc->average_after = average_of(end);
 	if (gc->kind == GC_YOUNG) {
-		if (takes_old && known_or(reports->pause_type, G1_MIXED) == G1_MIXED)
+		if (takes_old && known_or(young->pause_type, G1_MIXED) == G1_MIXED)
 			gc->kind = GC_MIXED;
-		gc->outcome = outcome_of(gc, jvm, begin, end, reports);
+		gc->outcome = outcome_of(gc, jvm, begin, end, young);
 		/* G1 sets its threshold at the start; the others, only once they have succeeded. */
 		if (is_g1 || gc->outcome == OUTCOME_OK) {
 			gc->ages = gc_decode_ages(end);
 			gc->threshold = value(end, JGC_THRESHOLD);
 		}
-		gc->pinned = reports->failed && reports->all_allocated;
-		if (reports->failed && !gc->pinned) {
-			gc->failed_bytes = reports->failed_bytes;
-			gc->failed_objects = reports->failed_objects;
+		gc->pinned = young->failed && young->all_allocated;
+		if (young->failed && !gc->pinned) {
+			gc->failed_bytes = young->failed_bytes;
+			gc->failed_objects = young->failed_objects;
 		}
-		if (is_g1 && reports->computed_threshold) {
-			gc->ages_before = reports->threshold_ages;
-			gc->desired_survivor = known_product(reports->threshold_words, WORD);
+		if (is_g1 && young->computed_threshold) {
+			gc->ages_before = young->threshold_ages;
+			gc->desired_survivor = known_product(young->threshold_words, WORD);
 			if (release_has(jvm->jdk, AGE_TABLE_TAKES_CAPACITY))
 				gc->desired_survivor =
 					rule_desired_survivor(jvm, gc->desired_survivor);

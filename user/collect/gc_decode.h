@@ -6,7 +6,7 @@
 #include "model/events/observation.h"
 
 /* What the probes reported while a young collection ran. */
-struct reports {
+struct young_events {
 	bool complete; /* no news is good news: the failure and age table probes are attached */
 	bool failed;   /* objects were left in place */
 	bool all_allocated; /* G1 found room for every object that it was free to move */
@@ -28,9 +28,9 @@ void gc_decode_spaces(struct collection *gc, const struct jvm_identity *jvm,
  * All else about a young, mixed or full collection, once its spaces are filled in. `partial_top`
  * carries JGC_PARTIAL_TOP from one to the next, and is UNKNOWN after a gap.
  */
-void gc_decode_conclude(struct collection *gc, const struct jvm_identity *jvm,
-			const struct jgc_heap_event *begin, const struct jgc_heap_event *end,
-			const struct reports *reports, int64_t *partial_top);
+void gc_decode_collection(struct collection *gc, const struct jvm_identity *jvm,
+			  const struct jgc_heap_event *begin, const struct jgc_heap_event *end,
+			  const struct young_events *young, int64_t *partial_top);
 
 /*
  * Where nothing reports a failure, the spaces have to tell. G1 also needs `old_regions_bytes`: its

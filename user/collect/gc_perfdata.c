@@ -9,10 +9,10 @@
 
 #define MOST_TRIES 3
 
-static void read_tallies(struct poll *poll, const struct perfdata *counters)
+static void read_counters(struct poll *poll, const struct perfdata *perfdata)
 {
 	for (int i = 0; i < GC_COUNTERS; i++)
-		poll->tallies[i] = occupancy_tally(counters, i);
+		poll->counters[i] = occupancy_tally(perfdata, i);
 }
 
 static int64_t read_g1(const struct gc_perfdata *gc_perfdata, enum jgc_value which)
@@ -22,18 +22,18 @@ static int64_t read_g1(const struct gc_perfdata *gc_perfdata, enum jgc_value whi
 	return plausible(memory_number(gc_perfdata->jvm->memory, place->base, place->size));
 }
 
-static void read_figures(struct poll *poll, const struct gc_perfdata *gc_perfdata)
+static void read_heap(struct poll *poll, const struct gc_perfdata *gc_perfdata)
 {
 	const struct jvm *jvm = gc_perfdata->jvm;
-	const struct perfdata *counters = &jvm->counters;
+	const struct perfdata *perfdata = &jvm->counters;
 	char name[64];
 
-	perfdata_text(counters, "sun.gc.cause", poll->cause, sizeof(poll->cause));
-	perfdata_text(counters, "sun.gc.lastCause", poll->last_cause, sizeof(poll->last_cause));
+	perfdata_text(perfdata, "sun.gc.cause", poll->cause, sizeof(poll->cause));
+	perfdata_text(perfdata, "sun.gc.lastCause", poll->last_cause, sizeof(poll->last_cause));
 	occupancy_from_counters(&poll->occupancy, jvm);
-	poll->threshold = plausible(perfdata_number(counters, "sun.gc.policy.tenuringThreshold"));
+	poll->threshold = plausible(perfdata_number(perfdata, "sun.gc.policy.tenuringThreshold"));
 	poll->desired_survivor =
-		plausible(perfdata_number(counters, "sun.gc.policy.desiredSurvivorSize"));
+		plausible(perfdata_number(perfdata, "sun.gc.policy.desiredSurvivorSize"));
 	poll->old_regions_bytes =
 		known_product(read_g1(gc_perfdata, JGC_OLD_REGIONS), jvm->facts.region);
 	poll->humongous_bytes = known_or(
@@ -42,7 +42,7 @@ static void read_figures(struct poll *poll, const struct gc_perfdata *gc_perfdat
 	poll->ages = (struct age_table){ .known = true };
 	for (int age = 1; age < AGES; age++) {
 		snprintf(name, sizeof(name), "sun.gc.generation.0.agetable.bytes.%02d", age);
-		poll->ages.bytes[age] = plausible(perfdata_number(counters, name));
+		poll->ages.bytes[age] = plausible(perfdata_number(perfdata, name));
 		poll->ages.known &= known(poll->ages.bytes[age]);
 	}
 	for (int i = 0; i < GC_COUNTERS; i++) {
@@ -56,37 +56,37 @@ static void read_figures(struct poll *poll, const struct gc_perfdata *gc_perfdat
 }
 
 /* Whether the collections that a poll saw are still the latest. */
-static bool still_holds(const struct poll *poll, struct perfdata *counters)
+static bool is_still_latest(const struct poll *poll, struct perfdata *perfdata)
 {
 	struct poll again;
 	bool same = true;
 
-	perfdata_refresh(counters);
-	read_tallies(&again, counters);
+	perfdata_refresh(perfdata);
+	read_counters(&again, perfdata);
 	for (int i = 0; i < GC_COUNTERS; i++)
-		same &= again.tallies[i].begun == poll->tallies[i].begun &&
-			again.tallies[i].entry_ns == poll->tallies[i].entry_ns &&
-			again.tallies[i].exit_ns == poll->tallies[i].exit_ns;
+		same &= again.counters[i].begun == poll->counters[i].begun &&
+			again.counters[i].entry_ns == poll->counters[i].entry_ns &&
+			again.counters[i].exit_ns == poll->counters[i].exit_ns;
 	return same;
 }
 
 void gc_perfdata_poll(struct gc_perfdata *gc_perfdata)
 {
-	struct perfdata *counters = &gc_perfdata->jvm->counters;
+	struct perfdata *perfdata = &gc_perfdata->jvm->counters;
 	struct poll poll;
 
-	perfdata_refresh(counters);
+	perfdata_refresh(perfdata);
 	for (int tries = 0; tries < MOST_TRIES; tries++) {
-		read_tallies(&poll, counters);
-		if (!perfdata_decode_differ(&gc_perfdata->polls, &poll))
+		read_counters(&poll, perfdata);
+		if (!perfdata_decode_has_new(&gc_perfdata->decoder, &poll))
 			return;
-		read_figures(&poll, gc_perfdata);
-		if (!still_holds(&poll, counters))
+		read_heap(&poll, gc_perfdata);
+		if (!is_still_latest(&poll, perfdata))
 			continue;
 		struct observation now = jvm_stamp(gc_perfdata->jvm, OBSERVED_GC);
 
-		gc_perfdata->polls.started_at_ns = now.time_ns - now.uptime_ns;
-		perfdata_decode_take(&gc_perfdata->polls, &poll);
+		gc_perfdata->decoder.started_at_ns = now.time_ns - now.uptime_ns;
+		perfdata_decode_take(&gc_perfdata->decoder, &poll);
 		return;
 	}
 }
@@ -103,7 +103,7 @@ void gc_perfdata_attach(struct gc_perfdata *gc_perfdata, struct jvm *jvm, struct
 	facts->origin = ORIGIN_COUNTERS;
 	facts->attach[0] = 0;
 	visibility_of_counters(facts, jvm->counters.count, gc_perfdata->has_managers);
-	gc_perfdata->polls = (struct perfdata_decode){ .jvm = *facts, .sink = sink };
-	read_tallies(&gc_perfdata->polls.last, &jvm->counters);
-	read_figures(&gc_perfdata->polls.last, gc_perfdata);
+	gc_perfdata->decoder = (struct perfdata_decode){ .jvm = *facts, .sink = sink };
+	read_counters(&gc_perfdata->decoder.last, &jvm->counters);
+	read_heap(&gc_perfdata->decoder.last, gc_perfdata);
 }

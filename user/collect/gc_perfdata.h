@@ -11,7 +11,7 @@ struct gc_perfdata {
 	struct memory_managers managers;
 	bool has_managers;
 	struct heap_layout g1;
-	struct perfdata_decode polls;
+	struct perfdata_decode decoder;
 };
 
 /* Says in the JVM's facts what this way in cannot see. */

@@ -8,7 +8,7 @@
 #include "user/util/text.h"
 
 /* A collection that begins this soon after another is taken to be in the same stop. */
-#define SAME_STOP_NS (300 * MICROSECOND)
+#define SAME_SAFEPOINT_NS (300 * MICROSECOND)
 /* G1MixedGCCountTarget, and the young pause before them. */
 #define MOST_MIXED 9
 
@@ -36,10 +36,10 @@ static int64_t ended_since(const struct gc_counter *last, const struct gc_counte
 		     0);
 }
 
-bool perfdata_decode_differ(const struct perfdata_decode *polls, const struct poll *now)
+bool perfdata_decode_has_new(const struct perfdata_decode *decoder, const struct poll *now)
 {
 	for (int i = 0; i < GC_COUNTERS; i++)
-		if (ended_since(&polls->last.tallies[i], &now->tallies[i]))
+		if (ended_since(&decoder->last.counters[i], &now->counters[i]))
 			return true;
 	return false;
 }
@@ -48,14 +48,15 @@ bool perfdata_decode_differ(const struct perfdata_decode *polls, const struct po
 static const char *cause_of(const struct poll *now, int64_t exit_ns)
 {
 	for (int round = 0; round < GC_COUNTERS; round++) {
-		for (const struct gc_counter *later = now->tallies;
-		     later < now->tallies + GC_COUNTERS; later++) {
-			if (later->entry_ns >= exit_ns && later->entry_ns < exit_ns + SAME_STOP_NS)
+		for (const struct gc_counter *later = now->counters;
+		     later < now->counters + GC_COUNTERS; later++) {
+			if (later->entry_ns >= exit_ns &&
+			    later->entry_ns < exit_ns + SAME_SAFEPOINT_NS)
 				exit_ns = max64(later->exit_ns, later->entry_ns + 1);
 		}
 	}
 	for (int i = 0; i < GC_COUNTERS; i++)
-		if (now->tallies[i].entry_ns >= exit_ns)
+		if (now->counters[i].entry_ns >= exit_ns)
 			return "";
 	if (strcmp(now->cause, "No GC") != 0)
 		return now->cause;
@@ -63,91 +64,93 @@ static const char *cause_of(const struct poll *now, int64_t exit_ns)
 }
 
 /* GC_KINDS where it cannot be told. */
-static enum gc_kind kind_of(const struct perfdata_decode *polls, const struct poll *now,
+static enum gc_kind kind_of(const struct perfdata_decode *decoder, const struct poll *now,
 			    const struct ended *ended)
 {
 	const char *cause = cause_of(now, ended->exit_ns);
 
 	/* Shenandoah's counters add up its pauses and its concurrent work. */
-	if (polls->jvm.collector == COLLECTOR_SHENANDOAH || !known(ended->pause_ns))
+	if (decoder->jvm.collector == COLLECTOR_SHENANDOAH || !known(ended->pause_ns))
 		return GC_KINDS;
-	if (ended->which == CONCURRENT || !traits_of(&polls->jvm)->copies_young)
+	if (ended->which == CONCURRENT || !traits_of(&decoder->jvm)->copies_young)
 		return GC_PAUSE;
 	if (ended->which == YOUNG)
 		return GC_YOUNG;
-	if (polls->jvm.collector != COLLECTOR_CMS || known(now->tallies[CONCURRENT].begun))
+	if (decoder->jvm.collector != COLLECTOR_CMS || known(now->counters[CONCURRENT].begun))
 		return GC_FULL;
 	/* JDK 8 counts CMS's pauses with the full collections. */
 	return !*cause ? GC_KINDS : text_starts(cause, "CMS ") ? GC_PAUSE : GC_FULL;
 }
 
-static bool old_is_only_promoted(const struct perfdata_decode *polls, const struct poll *now,
+static bool old_is_only_promoted(const struct perfdata_decode *decoder, const struct poll *now,
 				 const struct collection *gc)
 {
 	return gc->after.old >= gc->before.old &&
-	       (polls->jvm.collector != COLLECTOR_G1 ||
-		(!polls->may_be_mixed && !release_has(polls->jvm.jdk, G1_SURVIVORS_IN_REGIONS) &&
-		 now->humongous_bytes == polls->last.humongous_bytes &&
+	       (decoder->jvm.collector != COLLECTOR_G1 ||
+		(!decoder->may_be_mixed &&
+		 !release_has(decoder->jvm.jdk, G1_SURVIVORS_IN_REGIONS) &&
+		 now->humongous_bytes == decoder->last.humongous_bytes &&
 		 !strstr(gc->cause, "Humongous")));
 }
 
 /* Between pauses, old only grows by humongous objects, which fill at least half their regions. */
-static int64_t most_humongous_before(const struct perfdata_decode *polls,
+static int64_t most_humongous_before(const struct perfdata_decode *decoder,
 				     const struct collection *gc)
 {
 	return known_sum(
-		polls->last.humongous_bytes,
-		known_product(known_excess(gc->before.old, polls->last.occupancy.used.old), 2));
+		decoder->last.humongous_bytes,
+		known_product(known_excess(gc->before.old, decoder->last.occupancy.used.old), 2));
 }
 
 /* `is_alone`: no other collection has come since the last poll. */
-static void fill_young(struct perfdata_decode *polls, const struct poll *now, struct collection *gc,
-		       bool is_last, bool is_alone)
+static void fill_young(struct perfdata_decode *decoder, const struct poll *now,
+		       struct collection *gc, bool is_last, bool is_alone)
 {
-	bool is_g1 = polls->jvm.collector == COLLECTOR_G1;
+	bool is_g1 = decoder->jvm.collector == COLLECTOR_G1;
 
 	gc->outcome = gc_decode_infer_outcome(
-		gc, &polls->jvm,
-		is_alone ? known_sum(now->old_regions_bytes, most_humongous_before(polls, gc))
+		gc, &decoder->jvm,
+		is_alone ? known_sum(now->old_regions_bytes, most_humongous_before(decoder, gc))
 			 : UNKNOWN);
 	/* Anywhere but on G1, a full collection follows a failure at once. */
 	if (!gc->outcome && is_last && !is_g1 && !strcmp(now->cause, "No GC"))
 		gc->outcome = OUTCOME_OK;
-	if (old_is_only_promoted(polls, now, gc))
+	if (old_is_only_promoted(decoder, now, gc))
 		gc->promoted = known_excess(gc->after.old, gc->before.old);
-	polls->may_be_mixed -= polls->may_be_mixed > 0;
-	if (gc_counter_is_running(&now->tallies[YOUNG]) || !(is_g1 || gc->outcome == OUTCOME_OK))
+	decoder->may_be_mixed -= decoder->may_be_mixed > 0;
+	if (gc_counter_is_running(&now->counters[YOUNG]) || !(is_g1 || gc->outcome == OUTCOME_OK))
 		return;
 	gc->threshold = now->threshold;
 	if (is_g1)
 		gc->desired_survivor = now->desired_survivor;
 	/* The first G1's counters are a pause behind. */
-	if (!is_g1 || !release_has(polls->jvm.jdk, G1_FIRST_LAYOUT))
+	if (!is_g1 || !release_has(decoder->jvm.jdk, G1_FIRST_LAYOUT))
 		gc->ages = now->ages;
 }
 
-static void send_collection(struct perfdata_decode *polls, const struct poll *now,
+static void send_collection(struct perfdata_decode *decoder, const struct poll *now,
 			    const struct ended *ended, enum gc_kind kind)
 {
 	const struct poll_record *record = &now->records[ended->which];
 	int64_t begin_ns = known_excess(ended->exit_ns, ended->pause_ns);
-	struct observation observation = { OBSERVED_GC, polls->started_at_ns + begin_ns, begin_ns };
+	struct observation observation = { OBSERVED_GC, decoder->started_at_ns + begin_ns,
+					   begin_ns };
 	struct collection *gc = &observation.gc;
 	bool is_last = true;
 
 	for (int i = 0; i < GC_COUNTERS; i++)
-		is_last &= now->tallies[i].entry_ns < ended->exit_ns;
+		is_last &= now->counters[i].entry_ns < ended->exit_ns;
 	collection_init(gc, kind);
 	gc->pause_ns = gc->duration_ns = ended->pause_ns;
-	gc->follows = kind == GC_FULL && begin_ns - polls->last_exit_ns < SAME_STOP_NS;
-	gc->young_only = polls->jvm.collector == COLLECTOR_ZGC && ended->which == YOUNG;
+	gc->follows = kind == GC_FULL && begin_ns - decoder->last_exit_ns < SAME_SAFEPOINT_NS;
+	gc->young_only = decoder->jvm.collector == COLLECTOR_ZGC && ended->which == YOUNG;
 	TEXT_COPY(gc->cause, cause_of(now, ended->exit_ns));
-	polls->last_exit_ns = ended->exit_ns;
+	decoder->last_exit_ns = ended->exit_ns;
 	if (kind != GC_PAUSE) {
 		gc->capacity = now->occupancy.capacity;
 		gc->old_max = now->occupancy.max.old;
 		if (known(record->number) &&
-		    record->number >= polls->last.records[ended->which].number + ended->count) {
+		    record->number >= decoder->last.records[ended->which].number + ended->count) {
 			gc->before = record->before;
 			gc->after = record->after;
 		} else if (is_last && !strcmp(now->cause, "No GC")) {
@@ -157,30 +160,31 @@ static void send_collection(struct perfdata_decode *polls, const struct poll *no
 		}
 	}
 	if (kind == GC_YOUNG)
-		fill_young(polls, now, gc, is_last,
-			   is_last && ended->count == 1 &&
-				   !ended_since(&polls->last.tallies[FULL], &now->tallies[FULL]));
-	polls->sink.take(polls->sink.context, &observation);
+		fill_young(
+			decoder, now, gc, is_last,
+			is_last && ended->count == 1 &&
+				!ended_since(&decoder->last.counters[FULL], &now->counters[FULL]));
+	decoder->sink.take(decoder->sink.context, &observation);
 }
 
 /* In the order in which they ended. */
-static int list_ended(const struct perfdata_decode *polls, const struct poll *now,
+static int list_ended(const struct perfdata_decode *decoder, const struct poll *now,
 		      struct ended *list)
 {
 	int count = 0;
 
 	for (int i = 0; i < GC_COUNTERS; i++) {
-		const struct gc_counter *last = &polls->last.tallies[i];
-		const struct gc_counter *tally = &now->tallies[i];
-		struct ended ended = { i, ended_since(last, tally), tally->exit_ns, UNKNOWN };
+		const struct gc_counter *last = &decoder->last.counters[i];
+		const struct gc_counter *counter = &now->counters[i];
+		struct ended ended = { i, ended_since(last, counter), counter->exit_ns, UNKNOWN };
 		int at = count;
 
 		if (!ended.count)
 			continue;
 		if (ended.count == 1)
-			ended.pause_ns = tally->total_ns - last->total_ns;
-		else if (!gc_counter_is_running(tally))
-			ended.pause_ns = tally->exit_ns - tally->entry_ns;
+			ended.pause_ns = counter->total_ns - last->total_ns;
+		else if (!gc_counter_is_running(counter))
+			ended.pause_ns = counter->exit_ns - counter->entry_ns;
 		for (; at && list[at - 1].exit_ns > ended.exit_ns; at--)
 			list[at] = list[at - 1];
 		list[at] = ended;
@@ -189,41 +193,41 @@ static int list_ended(const struct perfdata_decode *polls, const struct poll *no
 	return count;
 }
 
-void perfdata_decode_take(struct perfdata_decode *polls, const struct poll *now)
+void perfdata_decode_take(struct perfdata_decode *decoder, const struct poll *now)
 {
 	struct ended list[GC_COUNTERS];
 	enum gc_kind kinds[GC_COUNTERS];
-	int count = list_ended(polls, now, list);
+	int count = list_ended(decoder, now, list);
 	struct observation lost = { OBSERVED_LOSS, .uptime_ns = INT64_MAX };
 
 	for (int i = 0; i < count; i++) {
 		const struct ended *ended = &list[i];
 
-		kinds[i] = kind_of(polls, now, ended);
+		kinds[i] = kind_of(decoder, now, ended);
 		lost.loss.events += ended->count - (kinds[i] != GC_KINDS);
-		lost.loss.pause_ns += now->tallies[ended->which].total_ns -
-				      polls->last.tallies[ended->which].total_ns -
+		lost.loss.pause_ns += now->counters[ended->which].total_ns -
+				      decoder->last.counters[ended->which].total_ns -
 				      (kinds[i] != GC_KINDS ? ended->pause_ns : 0);
 		lost.uptime_ns =
 			min64(lost.uptime_ns, ended->exit_ns - known_or(ended->pause_ns, 0));
 		if (ended->which == CONCURRENT)
-			polls->may_be_mixed = MOST_MIXED;
+			decoder->may_be_mixed = MOST_MIXED;
 	}
 	if (lost.loss.events) {
 		lost.loss.collections = lost.loss.events;
-		if (polls->jvm.collector == COLLECTOR_SHENANDOAH)
+		if (decoder->jvm.collector == COLLECTOR_SHENANDOAH)
 			lost.loss.collections = lost.loss.pause_ns = UNKNOWN;
 		lost.uptime_ns = max64(lost.uptime_ns, 0);
-		lost.time_ns = polls->started_at_ns + lost.uptime_ns;
-		polls->sink.take(polls->sink.context, &lost);
+		lost.time_ns = decoder->started_at_ns + lost.uptime_ns;
+		decoder->sink.take(decoder->sink.context, &lost);
 	}
 	for (int i = 0; i < count; i++)
 		if (kinds[i] != GC_KINDS)
-			send_collection(polls, now, &list[i], kinds[i]);
+			send_collection(decoder, now, &list[i], kinds[i]);
 	for (int i = 0; i < count; i++) {
-		polls->last.tallies[list[i].which] = now->tallies[list[i].which];
-		polls->last.records[list[i].which] = now->records[list[i].which];
+		decoder->last.counters[list[i].which] = now->counters[list[i].which];
+		decoder->last.records[list[i].which] = now->records[list[i].which];
 	}
-	polls->last.humongous_bytes = now->humongous_bytes;
-	polls->last.occupancy = now->occupancy;
+	decoder->last.humongous_bytes = now->humongous_bytes;
+	decoder->last.occupancy = now->occupancy;
 }

@@ -13,7 +13,7 @@ struct poll_record {
 };
 
 struct poll {
-	struct gc_counter tallies[GC_COUNTERS];
+	struct gc_counter counters[GC_COUNTERS];
 	struct poll_record records[GC_COUNTERS];
 	char cause[48];
 	char last_cause[48];
@@ -36,5 +36,5 @@ struct perfdata_decode {
 };
 
 /* Whether a collection has ended since the last poll that was taken. */
-bool perfdata_decode_differ(const struct perfdata_decode *polls, const struct poll *now);
-void perfdata_decode_take(struct perfdata_decode *polls, const struct poll *now);
+bool perfdata_decode_has_new(const struct perfdata_decode *decoder, const struct poll *now);
+void perfdata_decode_take(struct perfdata_decode *decoder, const struct poll *now);

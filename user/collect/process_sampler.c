@@ -44,7 +44,7 @@ static int64_t collecting_ns(const struct task *task, int64_t gc_ns)
 }
 
 /* Serial has no other thread to collect on, nor has CMS when it has to compact. */
-static bool collects_alone(const struct process_sampler *sampler)
+static bool collects_on_vm_thread(const struct process_sampler *sampler)
 {
 	return sampler->jvm->facts.collector <= COLLECTOR_CMS;
 }
@@ -64,9 +64,10 @@ static void send_thread(const struct process_sampler *sampler, const struct task
 	observation.is_prelude = false;
 	sent->tid = task->tid;
 	sent->inner_tid = task->inner_tid;
-	sent->role = collects_alone(sampler) && 2 * collecting_ns(task, gc_ns) > task->spent_ns
-			     ? ROLE_GC
-			     : thread->role;
+	sent->role =
+		collects_on_vm_thread(sampler) && 2 * collecting_ns(task, gc_ns) > task->spent_ns
+			? ROLE_GC
+			: thread->role;
 	sent->state = thread->state;
 	sent->interval_ns = interval_ns;
 	sent->cpu_ns = known(interval_ns) ? task->spent_ns : UNKNOWN;
@@ -102,7 +103,7 @@ static void take_threads(struct process_sampler *sampler, struct observation *ob
 	struct sample *sample = &observation->sample;
 	int64_t all_gc_ns = occupancy_gc_ns(sampler->jvm);
 	int64_t gc_ns = known_or(known_excess(all_gc_ns, sampler->last_gc_ns),
-				 collects_alone(sampler) ? INT64_MAX : 0);
+				 collects_on_vm_thread(sampler) ? INT64_MAX : 0);
 	int64_t least_ns = least_sent_ns(sampler);
 	int64_t spent_ns[ROLES] = { 0 };
 
@@ -172,9 +173,9 @@ void process_sampler_glance(struct process_sampler *sampler, int64_t most_ns, st
 {
 	int64_t now_ns = jvm_stamp(sampler->jvm, OBSERVED_SAMPLE).uptime_ns;
 
-	if (now_ns + SLACK_NS < max64(sampler->glanced_ns, sampler->first_ns) + SECOND)
+	if (now_ns + SLACK_NS < max64(sampler->checked_ns, sampler->first_ns) + SECOND)
 		return;
-	sampler->glanced_ns = now_ns;
+	sampler->checked_ns = now_ns;
 	if (now_ns + SLACK_NS >=
 		    sampler->last_ns + min64(most_ns, sampler->last_ns - sampler->first_ns) ||
 	    llabs(process_resident(&sampler->jvm->process) - sampler->last_resident) >

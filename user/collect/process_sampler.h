@@ -19,7 +19,7 @@ struct process_sampler {
 	int64_t last_cpu_ns;
 	int64_t last_gc_ns;
 	int64_t last_resident;
-	int64_t glanced_ns;
+	int64_t checked_ns;
 	int64_t first_ns;
 	struct oom_kills kills;
 };

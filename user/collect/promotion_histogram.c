@@ -13,7 +13,7 @@
 
 #define MOST_CREDIT_NS (250 * MILLISECOND)
 #define RECENT_CLASSES 1024
-#define LEAST_COPY_BUFFER (2 * KB)
+#define LEAST_PLAB_BYTES (2 * KB)
 /* For a pause that is under way at the start. */
 #define MOST_WAITS 100
 #define WAIT_US 2000
@@ -38,12 +38,12 @@ struct promoted_count {
 	int64_t seen;
 	int64_t filler;
 	int last_age;
-	uint64_t buffer_start; /* of the copy buffer that the walk is in, as far as is known */
-	int64_t buffer_bytes;  /* of the one before */
+	uint64_t plab_start; /* of the copy buffer that the walk is in, as far as is known */
+	int64_t plab_bytes;  /* of the one before */
 };
 
 /* A young collection whose reading has not been sent. */
-struct waiting {
+struct pending {
 	int64_t time_ns;
 	int64_t uptime_ns;
 	int64_t promoted;
@@ -57,9 +57,9 @@ struct promotion_histogram {
 	int64_t first_number; /* the same, when the regions were first accepted */
 	bool has_baseline;    /* since the regions were accepted, only `waiting` has added to old */
 	struct sink sink;
-	struct waiting waiting[PROMOTION_HISTOGRAM_MOST_WAITING];
-	size_t waiting_count;
-	int64_t buffer_bytes; /* of Parallel's copy buffers; else 0 */
+	struct pending pending[PROMOTION_HISTOGRAM_MOST_WAITING];
+	size_t pending_count;
+	int64_t plab_bytes; /* of Parallel's copy buffers; else 0 */
 	struct promoted_count count;
 };
 
@@ -87,21 +87,20 @@ static bool ends_range(const struct promotion_histogram *histogram, uint64_t end
  * Each copy buffer ends in filler, which has age 0. Parallel's buffers are of one known size. G1's
  * are of one size in a pause; and an object of age 0 among older ones was not promoted with them.
  */
-static bool ends_buffer(struct promoted_count *count, uint64_t address, const struct object *object)
+static bool ends_plab(struct promoted_count *count, uint64_t address, const struct object *object)
 {
 	const struct promotion_histogram *histogram = count->histogram;
 	uint64_t end = address + object->size;
-	int64_t bytes = (int64_t)(end - count->buffer_start);
-	bool is_end = bytes == (histogram->buffer_bytes ?: count->buffer_bytes) &&
-		      bytes >= LEAST_COPY_BUFFER && bytes > object->size;
+	int64_t bytes = (int64_t)(end - count->plab_start);
+	bool is_end = bytes == (histogram->plab_bytes ?: count->plab_bytes) &&
+		      bytes >= LEAST_PLAB_BYTES && bytes > object->size;
 
-	if (!histogram->buffer_bytes || bytes > histogram->buffer_bytes) {
+	if (!histogram->plab_bytes || bytes > histogram->plab_bytes) {
 		is_end |= count->last_age > 0 || ends_range(histogram, end);
-		count->buffer_bytes = bytes;
-		count->buffer_start =
-			is_end || !histogram->buffer_bytes ? end : count->buffer_start;
+		count->plab_bytes = bytes;
+		count->plab_start = is_end || !histogram->plab_bytes ? end : count->plab_start;
 	} else if (is_end) {
-		count->buffer_start = end;
+		count->plab_start = end;
 	}
 	return is_end;
 }
@@ -113,7 +112,7 @@ static void visit(void *context, uint64_t address, const struct object *object, 
 	struct recent_class *class = &count->recent[object->class / WORD % RECENT_CLASSES];
 
 	if (!follows)
-		count->buffer_start = address;
+		count->plab_start = address;
 	count->seen += object->size;
 	if (!class->sum || class->sum->key.class != object->class) {
 		class->sum =
@@ -124,11 +123,10 @@ static void visit(void *context, uint64_t address, const struct object *object, 
 		class->filler = filler_of(jvm, class->sum->name);
 	}
 	/* Parallel copies a large object outside its buffers. */
-	if (address == count->buffer_start && object->size > count->histogram->buffer_bytes / 2 &&
-	    count->histogram->buffer_bytes)
-		count->buffer_start += object->size;
-	else if (class->filler == MAYBE_FILLER && !object->age &&
-		 ends_buffer(count, address, object))
+	if (address == count->plab_start && object->size > count->histogram->plab_bytes / 2 &&
+	    count->histogram->plab_bytes)
+		count->plab_start += object->size;
+	else if (class->filler == MAYBE_FILLER && !object->age && ends_plab(count, address, object))
 		class = NULL;
 	if (!class || class->filler == ALWAYS_FILLER) {
 		count->filler += object->size;
@@ -156,7 +154,7 @@ static enum method read_ranges(struct promotion_histogram *histogram,
 }
 
 /* Sends the count, scaled so that the objects that were seen amount to `bytes`. */
-static void send_reading(struct promotion_histogram *histogram, const struct waiting *gc,
+static void send_reading(struct promotion_histogram *histogram, const struct pending *gc,
 			 enum method method, int64_t bytes)
 {
 	const struct promoted_count *count = &histogram->count;
@@ -185,12 +183,12 @@ static void send_reading(struct promotion_histogram *histogram, const struct wai
 }
 
 /* Collections that were read together each get their part of the count. */
-static void send_waiting(struct promotion_histogram *histogram, enum method method)
+static void send_pending(struct promotion_histogram *histogram, enum method method)
 {
-	for (size_t i = 0; i < histogram->waiting_count; i++)
-		send_reading(histogram, &histogram->waiting[i], method,
-			     histogram->waiting[i].promoted);
-	histogram->waiting_count = 0;
+	for (size_t i = 0; i < histogram->pending_count; i++)
+		send_reading(histogram, &histogram->pending[i], method,
+			     histogram->pending[i].promoted);
+	histogram->pending_count = 0;
 }
 
 /* Only a full collection moves what lies in old. */
@@ -210,8 +208,8 @@ static enum method read_old(struct promotion_histogram *histogram, const struct 
 }
 
 /* `bytes` becomes the size of the survivor space, of which the due objects are a part. */
-static enum method read_due(struct promotion_histogram *histogram, const struct collection *gc,
-			    int64_t *bytes)
+static enum method read_survivors(struct promotion_histogram *histogram,
+				  const struct collection *gc, int64_t *bytes)
 {
 	struct extent from =
 		heap_layout_extent(histogram->jvm, heap_layout_spaces(histogram->jvm).from);
@@ -254,13 +252,13 @@ static enum method read_regions(struct promotion_histogram *histogram, int64_t f
 	    (!is_between_pauses(histogram) && !(g1_regions_read(regions, histogram->jvm) &&
 						g1_regions_hold_filled(regions, histogram->jvm))))
 		return METHOD_OVERTAKEN;
-	for (size_t i = 0; i < histogram->waiting_count; i++)
-		add_known(&promoted, histogram->waiting[i].promoted);
+	for (size_t i = 0; i < histogram->pending_count; i++)
+		add_known(&promoted, histogram->pending[i].promoted);
 	if (method != METHOD_READ || !promoted)
 		return method;
 	if (!histogram->count.seen)
 		return METHOD_OVERTAKEN;
-	return histogram->waiting_count == 1 && histogram->count.seen == promoted
+	return histogram->pending_count == 1 && histogram->count.seen == promoted
 		       ? METHOD_READ
 		       : METHOD_READ_IN_PART;
 }
@@ -279,8 +277,8 @@ static enum method why_unreadable(const struct collection *gc)
  * The tops of G1's regions only hold between pauses. If the next pause has begun already, a
  * collection waits, and is read together with the later ones.
  */
-static void take_g1(struct promotion_histogram *histogram, const struct collection *gc,
-		    const struct waiting *own)
+static void take_regions(struct promotion_histogram *histogram, const struct collection *gc,
+			 const struct pending *own)
 {
 	bool is_young = gc_copies_young(gc);
 	bool follows = !is_young || gc->number == histogram->number + 1;
@@ -290,8 +288,8 @@ static void take_g1(struct promotion_histogram *histogram, const struct collecti
 	/* Not every JDK counts remark and cleanup pauses. */
 	histogram->number = max64(histogram->number, gc->number);
 	if (!follows || gc->kind == GC_FULL || (is_young && !is_readable(gc)) ||
-	    histogram->waiting_count == PROMOTION_HISTOGRAM_MOST_WAITING) {
-		send_waiting(histogram, METHOD_OVERTAKEN);
+	    histogram->pending_count == PROMOTION_HISTOGRAM_MOST_WAITING) {
+		send_pending(histogram, METHOD_OVERTAKEN);
 		histogram->has_baseline = false;
 	}
 	if (is_young && !is_readable(gc))
@@ -299,24 +297,24 @@ static void take_g1(struct promotion_histogram *histogram, const struct collecti
 	else if (is_young && !histogram->has_baseline)
 		send_reading(histogram, own, METHOD_OVERTAKEN, 0);
 	else if (is_young)
-		histogram->waiting[histogram->waiting_count++] = *own;
+		histogram->pending[histogram->pending_count++] = *own;
 
 	int64_t full_number = heap_layout_full_collections(histogram->jvm);
 
 	if (!accept_regions(histogram))
 		return;
 	histogram->has_baseline = true;
-	if (histogram->waiting_count)
-		send_waiting(histogram, read_regions(histogram, full_number));
+	if (histogram->pending_count)
+		send_pending(histogram, read_regions(histogram, full_number));
 }
 
 static void take_young(struct promotion_histogram *histogram, const struct collection *gc,
-		       const struct waiting *own)
+		       const struct pending *own)
 {
 	int64_t bytes = gc->promoted;
 	enum method method = !is_readable(gc) ? why_unreadable(gc)
 			     : histogram->jvm->facts.collector == COLLECTOR_CMS
-				     ? read_due(histogram, gc, &bytes)
+				     ? read_survivors(histogram, gc, &bytes)
 				     : read_old(histogram, gc);
 
 	send_reading(histogram, own, method, bytes);
@@ -326,12 +324,12 @@ void promotion_histogram_take(struct promotion_histogram *histogram,
 			      const struct observation *observation, struct sink sink)
 {
 	const struct collection *gc = &observation->gc;
-	struct waiting own = { observation->time_ns, observation->uptime_ns, gc->promoted };
+	struct pending own = { observation->time_ns, observation->uptime_ns, gc->promoted };
 
 	histogram->sink = sink;
 	histogram->count = (struct promoted_count){ histogram };
 	if (histogram->jvm->facts.collector == COLLECTOR_G1)
-		take_g1(histogram, gc, &own);
+		take_regions(histogram, gc, &own);
 	else if (gc_copies_young(gc) && gc->outcome != OUTCOME_REFUSED)
 		take_young(histogram, gc, &own);
 	class_histogram_free(&histogram->count.tallies);
@@ -367,7 +365,7 @@ int promotion_histogram_open(struct promotion_histogram **opened, const struct j
 	}
 	histogram->jvm = jvm;
 	if (jvm->facts.collector == COLLECTOR_PARALLEL)
-		histogram->buffer_bytes =
+		histogram->plab_bytes =
 			known_or(flags_number(&jvm->flags, "OldPLABSize"), 0) * WORD;
 	if (jvm->facts.collector == COLLECTOR_G1)
 		accept_first_regions(histogram);
@@ -379,7 +377,7 @@ void promotion_histogram_close(struct promotion_histogram *histogram)
 {
 	if (!histogram)
 		return;
-	send_waiting(histogram, METHOD_OVERTAKEN);
+	send_pending(histogram, METHOD_OVERTAKEN);
 	g1_regions_free(&histogram->regions);
 	free(histogram);
 }

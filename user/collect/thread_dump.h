@@ -16,6 +16,5 @@ struct thread_dump {
 };
 
 /* `tid` is 0 for every Java thread. Free the snapshot even when this fails. */
-int thread_dump_take(struct thread_dump *snapshot, struct jvm *jvm, int64_t tid,
-		     struct fault *fault);
-void thread_dump_free(struct thread_dump *snapshot);
+int thread_dump_take(struct thread_dump *dump, struct jvm *jvm, int64_t tid, struct fault *fault);
+void thread_dump_free(struct thread_dump *dump);

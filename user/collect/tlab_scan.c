@@ -10,11 +10,11 @@
 /* A longer reading would often be overtaken. */
 #define MOST_CREDIT_NS (2 * MILLISECOND)
 #define MOST_RANGES 1024
-#define LESSON_BYTES (256 * KB)
-#define LESSON_EVERY 8
+#define LEARN_BYTES (256 * KB)
+#define LEARN_EVERY 8
 #define LARGE_BYTES (2 * KB)
 /* Readings speak for this many times the bytes of the drains in which they were made. */
-#define REACH 3
+#define MOST_EXTRAPOLATION 3
 /* Polls cannot see objects outside buffers, so a thread may have only this part there. */
 #define MOST_OUTSIDE_DIVISOR 50
 
@@ -35,9 +35,9 @@ struct tlab_scan {
 	size_t drains;
 	size_t count;
 	struct address_range ranges[MOST_RANGES];
-	struct filling *owners[MOST_RANGES];
+	struct thread_tlab *owners[MOST_RANGES];
 	/* Of one reading */
-	struct filling *owner;
+	struct thread_tlab *owner;
 
 	struct class_tally *seen; /* by class and size, with its owner's address as the kind */
 	struct class_tally *recent[256];
@@ -45,208 +45,209 @@ struct tlab_scan {
 
 struct tlab_scan *tlab_scan_open(const struct jvm *jvm, uint64_t collections_at)
 {
-	struct tlab_scan *buffers = collections_at ? calloc(1, sizeof(*buffers)) : NULL;
+	struct tlab_scan *scan = collections_at ? calloc(1, sizeof(*scan)) : NULL;
 
-	if (buffers && walker_init(&buffers->walker, jvm, BUDGET_PERCENT, MOST_CREDIT_NS)) {
-		buffers->jvm = jvm;
-		buffers->collections_at = collections_at;
-		return buffers;
+	if (scan && walker_init(&scan->walker, jvm, BUDGET_PERCENT, MOST_CREDIT_NS)) {
+		scan->jvm = jvm;
+		scan->collections_at = collections_at;
+		return scan;
 	}
-	free(buffers);
+	free(scan);
 	return NULL;
 }
 
-void tlab_scan_close(struct tlab_scan *buffers)
+void tlab_scan_close(struct tlab_scan *scan)
 {
-	if (buffers)
-		class_histogram_free(&buffers->names);
-	free(buffers);
+	if (scan)
+		class_histogram_free(&scan->names);
+	free(scan);
 }
 
-static void offer(struct tlab_scan *buffers, struct filling *filling, int64_t bytes)
+static void queue_range(struct tlab_scan *scan, struct thread_tlab *thread, int64_t bytes)
 {
-	if (filling->collections != buffers->collections)
-		buffers->count = 0;
-	buffers->collections = filling->collections;
-	if (buffers->count == MOST_RANGES)
+	if (thread->collections != scan->collections)
+		scan->count = 0;
+	scan->collections = thread->collections;
+	if (scan->count == MOST_RANGES)
 		return;
-	buffers->owners[buffers->count] = filling;
-	buffers->ranges[buffers->count++] =
-		(struct address_range){ filling->cursor, filling->cursor + bytes };
+	scan->owners[scan->count] = thread;
+	scan->ranges[scan->count++] =
+		(struct address_range){ thread->cursor, thread->cursor + bytes };
 }
 
-static void add_between(const struct tlab_scan *buffers, struct filling *filling, int64_t bytes)
+static void add_between(const struct tlab_scan *scan, struct thread_tlab *thread, int64_t bytes)
 {
-	if (filling->drain != buffers->drains)
-		filling->lately = filling->covered = 0;
-	filling->drain = buffers->drains;
-	add_known(&filling->lately, bytes);
-	add_known(&filling->current.between, bytes);
+	if (thread->drain != scan->drains)
+		thread->drain_bytes = thread->covered = 0;
+	thread->drain = scan->drains;
+	add_known(&thread->drain_bytes, bytes);
+	add_known(&thread->current.between, bytes);
 }
 
-void tlab_scan_take(struct tlab_scan *buffers, struct filling *filling,
+void tlab_scan_take(struct tlab_scan *scan, struct thread_tlab *thread,
 		    const struct jgc_alloc_event *event, const char *class, int64_t between)
 {
 	int64_t bytes = plausible(event->bytes);
 
-	if (!known(between) || event->collections != filling->collections ||
-	    filling->cursor + between > filling->end)
-		filling->cursor = filling->end = 0;
+	if (!known(between) || event->collections != thread->collections ||
+	    thread->cursor + between > thread->end)
+		thread->cursor = thread->end = 0;
 	else if (between)
-		offer(buffers, filling, between);
-	filling->cursor += known_or(between, 0);
-	filling->seen_at = plausible(event->allocated);
-	add_between(buffers, filling, between);
-	add_known(&filling->inside, between);
-	add_known(event->kind == JGC_NEW_BUFFER ? &filling->inside : &filling->outside, bytes);
+		queue_range(scan, thread, between);
+	thread->cursor += known_or(between, 0);
+	thread->seen_at = plausible(event->allocated);
+	add_between(scan, thread, between);
+	add_known(&thread->inside, between);
+	add_known(event->kind == JGC_NEW_TLAB ? &thread->inside : &thread->outside, bytes);
 	if (!known(bytes))
 		return;
 	class_histogram_add(
-		&filling->current.hooked,
+		&thread->current.sampled,
 		(struct tally_key){ event->class, 0, class_histogram_size_class(bytes) }, class,
 		bytes);
-	if (event->kind == JGC_NEW_BUFFER) {
-		filling->cursor = event->object + bytes;
-		filling->end = event->object + plausible(event->buffer_bytes);
-		filling->collections = event->collections;
+	if (event->kind == JGC_NEW_TLAB) {
+		thread->cursor = event->object + bytes;
+		thread->end = event->object + plausible(event->tlab_bytes);
+		thread->collections = event->collections;
 	}
 }
 
-static int64_t collections_now(const struct tlab_scan *buffers)
+static int64_t collections_now(const struct tlab_scan *scan)
 {
-	return memory_number(buffers->jvm->memory, buffers->collections_at, 4);
+	return memory_number(scan->jvm->memory, scan->collections_at, 4);
 }
 
-static bool keeps_to_buffers(const struct filling *filling, const struct tlab *tlab)
+static bool allocates_in_tlabs(const struct thread_tlab *thread, const struct tlab *tlab)
 {
-	return filling->inside || filling->outside
-		       ? filling->outside <= filling->inside / MOST_OUTSIDE_DIVISOR
+	return thread->inside || thread->outside
+		       ? thread->outside <= thread->inside / MOST_OUTSIDE_DIVISOR
 		       : !tlab->slow_allocations;
 }
 
-int64_t tlab_scan_poll(struct tlab_scan *buffers, struct filling *filling, uint64_t thread)
+int64_t tlab_scan_poll(struct tlab_scan *scan, struct thread_tlab *thread, uint64_t address)
 {
-	uint64_t collections = collections_now(buffers);
+	uint64_t collections = collections_now(scan);
 	struct tlab tlab;
 
-	if (!tlab_read(&tlab, buffers->jvm, thread) || !keeps_to_buffers(filling, &tlab))
+	if (!tlab_read(&tlab, scan->jvm, address) || !allocates_in_tlabs(thread, &tlab))
 		return 0;
 
-	int64_t fresh = known_excess(tlab.allocated, filling->seen_at);
+	int64_t fresh = known_excess(tlab.allocated, thread->seen_at);
 	int64_t bytes = 0;
 
 	if (fresh <= 0)
 		return 0;
 	if (fresh <= (int64_t)(tlab.top - tlab.start)) {
-		filling->cursor = tlab.top - fresh;
-		filling->collections = collections;
+		thread->cursor = tlab.top - fresh;
+		thread->collections = collections;
 		bytes = fresh;
-	} else if (filling->collections == collections && filling->end != tlab.end) {
+	} else if (thread->collections == collections && thread->end != tlab.end) {
 		/*
 		 * The previous buffer, since the part up to now would favour what precedes a wait.
 		 * Without its last word, the filler that ends it is left out.
 		 */
-		bytes = (int64_t)(filling->end - filling->cursor) - WORD;
+		bytes = (int64_t)(thread->end - thread->cursor) - WORD;
 	}
 	if (bytes > 0) {
-		offer(buffers, filling, bytes);
-		add_between(buffers, filling, fresh);
-		filling->seen_at = tlab.allocated;
+		queue_range(scan, thread, bytes);
+		add_between(scan, thread, fresh);
+		thread->seen_at = tlab.allocated;
 	}
-	filling->cursor = tlab.start;
-	filling->end = tlab.end;
-	filling->collections = collections;
+	thread->cursor = tlab.start;
+	thread->end = tlab.end;
+	thread->collections = collections;
 	return fresh;
 }
 
 static void enter(void *context, const struct address_range *range, int64_t bytes)
 {
-	struct tlab_scan *buffers = context;
+	struct tlab_scan *scan = context;
 
-	buffers->owner = buffers->owners[range - buffers->ranges];
-	buffers->owner->covered += bytes;
+	scan->owner = scan->owners[range - scan->ranges];
+	scan->owner->covered += bytes;
 }
 
 static void visit(void *context, uint64_t address, const struct object *object, bool follows)
 {
-	struct tlab_scan *buffers = context;
-	struct tally_key key = { object->class, (intptr_t)buffers->owner,
+	struct tlab_scan *scan = context;
+	struct tally_key key = { object->class, (intptr_t)scan->owner,
 				 class_histogram_size_class(object->size) };
 	struct class_tally **sum =
-		&buffers->recent[(key.class + key.size) / WORD % COUNT(buffers->recent)];
+		&scan->recent[(key.class + key.size) / WORD % COUNT(scan->recent)];
 
 	(void)address, (void)follows;
 	if (!*sum || memcmp(&(*sum)->key, &key, sizeof(key)) != 0)
-		*sum = class_histogram_add(&buffers->seen, key, "", 0);
+		*sum = class_histogram_add(&scan->seen, key, "", 0);
 	if (*sum)
 		(*sum)->bytes += object->size;
 }
 
-static void pass_by(void *context, uint64_t address, const struct object *object, bool follows)
+static void ignore(void *context, uint64_t address, const struct object *object, bool follows)
 {
 	(void)context, (void)address, (void)object, (void)follows;
 }
 
 /* A window starts mid-object, and is searched for a known class. A buffer's start gives those. */
-static void learn_classes(struct tlab_scan *buffers)
+static void learn_classes(struct tlab_scan *scan)
 {
-	const struct jvm *jvm = buffers->jvm;
-	struct address_range lesson = buffers->ranges[buffers->walks % buffers->count];
+	const struct jvm *jvm = scan->jvm;
+	struct address_range first = scan->ranges[scan->walks % scan->count];
 	int64_t unloaded = memory_number(
 		jvm->memory, perfdata_address(&jvm->counters, "java.cls.unloadedClasses"), WORD);
 
-	if (known(unloaded) ? unloaded != buffers->unloaded
-			    : buffers->walks > LESSON_EVERY * LESSON_EVERY) {
-		objects_forget(&buffers->walker.objects);
-		class_histogram_free(&buffers->names);
-		buffers->unloaded = unloaded;
-		buffers->walks = 0;
+	if (known(unloaded) ? unloaded != scan->unloaded
+			    : scan->walks > LEARN_EVERY * LEARN_EVERY) {
+		objects_forget(&scan->walker.objects);
+		class_histogram_free(&scan->names);
+		scan->unloaded = unloaded;
+		scan->walks = 0;
 	}
-	lesson.end = lesson.start + min64((int64_t)(lesson.end - lesson.start), LESSON_BYTES);
-	if (buffers->walks++ % LESSON_EVERY == 0 || buffers->walks < LESSON_EVERY / 2)
-		walker_walk(&buffers->walker, &lesson, 1, (struct visitor){ pass_by });
+	first.end = first.start + min64((int64_t)(first.end - first.start), LEARN_BYTES);
+	if (scan->walks++ % LEARN_EVERY == 0 || scan->walks < LEARN_EVERY / 2)
+		walker_walk(&scan->walker, &first, 1, (struct visitor){ ignore });
 }
 
-static bool is_current(const struct tlab_scan *buffers)
+static bool is_current(const struct tlab_scan *scan)
 {
-	return collections_now(buffers) == (int64_t)buffers->collections;
+	return collections_now(scan) == (int64_t)scan->collections;
 }
 
 /* What was read of a thread stands for all that it allocated since the last drain. */
-static void keep_reading(struct tlab_scan *buffers)
+static void keep_scan(struct tlab_scan *scan)
 {
-	for (const struct class_tally *sum = buffers->seen; sum; sum = sum->hh.next) {
-		struct filling *owner = (struct filling *)sum->key.kind;
+	for (const struct class_tally *sum = scan->seen; sum; sum = sum->hh.next) {
+		struct thread_tlab *owner = (struct thread_tlab *)sum->key.kind;
 		const struct class_tally *class =
-			class_histogram_find(&buffers->names, buffers->jvm, 0, sum->key.class);
+			class_histogram_find(&scan->names, scan->jvm, 0, sum->key.class);
 
 		class_histogram_add(&owner->current.found,
 				    (struct tally_key){ sum->key.class, 0, sum->key.size },
 				    class ? class->name : "",
-				    llround((double)sum->bytes * (double)owner->lately /
+				    llround((double)sum->bytes * (double)owner->drain_bytes /
 					    (double)owner->covered));
 	}
-	for (struct filling **owner = buffers->owners; owner < buffers->owners + buffers->count;
+	for (struct thread_tlab **owner = scan->owners; owner < scan->owners + scan->count;
 	     owner++) {
-		add_known(&(*owner)->current.searched, (*owner)->covered ? (*owner)->lately : 0);
+		add_known(&(*owner)->current.scanned,
+			  (*owner)->covered ? (*owner)->drain_bytes : 0);
 		(*owner)->covered = 0;
 	}
 }
 
-void tlab_scan_read(struct tlab_scan *buffers)
+void tlab_scan_read(struct tlab_scan *scan)
 {
-	if (buffers->count && is_current(buffers)) {
-		learn_classes(buffers);
-		memset(buffers->recent, 0, sizeof(buffers->recent));
+	if (scan->count && is_current(scan)) {
+		learn_classes(scan);
+		memset(scan->recent, 0, sizeof(scan->recent));
 
-		walker_walk(&buffers->walker, buffers->ranges, buffers->count,
-			    (struct visitor){ visit, buffers, enter });
-		if (is_current(buffers))
-			keep_reading(buffers);
-		class_histogram_free(&buffers->seen);
+		walker_walk(&scan->walker, scan->ranges, scan->count,
+			    (struct visitor){ visit, scan, enter });
+		if (is_current(scan))
+			keep_scan(scan);
+		class_histogram_free(&scan->seen);
 	}
-	buffers->drains++;
-	buffers->count = 0;
+	scan->drains++;
+	scan->count = 0;
 }
 
 static enum size size_of(const struct class_tally *sum)
@@ -274,44 +275,46 @@ static void spread(struct class_tally **classes, const struct class_tally *table
 					    llround(bytes * (double)table->bytes / weights));
 }
 
-static void makeup_free(struct makeup *makeup)
+static void contents_free(struct tlab_contents *contents)
 {
-	class_histogram_free(&makeup->hooked);
-	class_histogram_free(&makeup->found);
-	*makeup = (struct makeup){ 0 };
+	class_histogram_free(&contents->sampled);
+	class_histogram_free(&contents->found);
+	*contents = (struct tlab_contents){ 0 };
 }
 
-int64_t filling_settle(struct filling *filling, int64_t bytes, bool has_samples,
-		       struct class_tally **classes)
+int64_t tlab_scan_attribute(struct thread_tlab *thread, int64_t bytes, bool has_samples,
+			    struct class_tally **classes)
 {
-	struct makeup *makeup = &filling->latest;
+	struct tlab_contents *contents = &thread->latest;
 
 	/* While the probes are out, the thread is taken to go on as before. */
-	if (filling->current.found ||
-	    2 * (class_histogram_bytes(filling->current.hooked) + filling->current.between) >
+	if (thread->current.found ||
+	    2 * (class_histogram_bytes(thread->current.sampled) + thread->current.between) >
 		    bytes) {
-		makeup_free(makeup);
-		*makeup = filling->current;
-		filling->current = (struct makeup){ 0 };
+		contents_free(contents);
+		*contents = thread->current;
+		thread->current = (struct tlab_contents){ 0 };
 	}
-	makeup_free(&filling->current);
-	if (!makeup->found || !bytes)
+	contents_free(&thread->current);
+	if (!contents->found || !bytes)
 		return bytes;
 
-	double trusted =
-		has_samples ? fmin(REACH * (double)makeup->searched / (double)makeup->between, 1)
-			    : 1;
-	double between = (double)makeup->between;
+	double trusted = has_samples ? fmin(MOST_EXTRAPOLATION * (double)contents->scanned /
+						    (double)contents->between,
+					    1)
+				     : 1;
+	double between = (double)contents->between;
 	struct class_tally *weights = NULL;
 	/* Few windows hold the start of a large object, but all that small ones leave is theirs. */
 	const struct class_tally *large =
-		bytes_of(makeup->found, LARGE) > 0 ? makeup->found : makeup->hooked;
-	double small = bytes_of(large, LARGE) > 0
-			       ? fmin(bytes_of(makeup->found, SMALL) / (double)makeup->searched, 1)
-			       : 1;
+		bytes_of(contents->found, LARGE) > 0 ? contents->found : contents->sampled;
+	double small =
+		bytes_of(large, LARGE) > 0
+			? fmin(bytes_of(contents->found, SMALL) / (double)contents->scanned, 1)
+			: 1;
 
-	class_histogram_merge(&weights, makeup->hooked);
-	spread(&weights, makeup->found, SMALL, between * small);
+	class_histogram_merge(&weights, contents->sampled);
+	spread(&weights, contents->found, SMALL, between * small);
 	spread(&weights, large, LARGE, between * (1 - small));
 
 	int64_t settled = class_histogram_bytes(weights) ? llround(trusted * (double)bytes) : 0;
@@ -321,8 +324,8 @@ int64_t filling_settle(struct filling *filling, int64_t bytes, bool has_samples,
 	return bytes - settled;
 }
 
-void filling_free(struct filling *filling)
+void thread_tlab_free(struct thread_tlab *thread)
 {
-	makeup_free(&filling->current);
-	makeup_free(&filling->latest);
+	contents_free(&thread->current);
+	contents_free(&thread->latest);
 }

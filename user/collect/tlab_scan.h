@@ -11,15 +11,15 @@
 struct tlab_scan;
 
 /* What is known of a thread's allocation over some time. */
-struct makeup {
-	struct class_tally *hooked; /* the objects that the hooks saw */
-	int64_t between;	    /* the bytes of all others */
-	int64_t searched;	    /* how many of those the readings stand for */
+struct tlab_contents {
+	struct class_tally *sampled; /* the objects that the hooks saw */
+	int64_t between;	     /* the bytes of all others */
+	int64_t scanned;	     /* how many of those the readings stand for */
 	struct class_tally *found;
 };
 
 /* One thread's. Start it zeroed. */
-struct filling {
+struct thread_tlab {
 	uint64_t cursor; /* how far its buffer was full at its last event */
 	uint64_t end;
 	uint64_t collections; /* the JVM's count when it got that buffer */
@@ -27,33 +27,33 @@ struct filling {
 	int64_t inside;	 /* all that the hooks saw it allocate in buffers */
 	int64_t outside; /* and outside them */
 	size_t drain;	 /* in which it last had an event */
-	int64_t lately;	 /* what that drain added to `between` */
-	int64_t covered; /* by the reading that is under way */
-	struct makeup current; /* since it was last settled */
-	struct makeup latest;  /* in which a buffer was read */
+	int64_t drain_bytes;	      /* what that drain added to `between` */
+	int64_t covered;	      /* by the reading that is under way */
+	struct tlab_contents current; /* since it was last settled */
+	struct tlab_contents latest;  /* in which a buffer was read */
 };
 
 /* `collections_at` is where the events' count is from. NULL without that, or without memory. */
 struct tlab_scan *tlab_scan_open(const struct jvm *jvm, uint64_t collections_at);
-void tlab_scan_close(struct tlab_scan *buffers);
+void tlab_scan_close(struct tlab_scan *scan);
 
 /* `between`: what the thread allocated since its last event; UNKNOWN if events are missing. */
-void tlab_scan_take(struct tlab_scan *buffers, struct filling *filling,
+void tlab_scan_take(struct tlab_scan *scan, struct thread_tlab *thread,
 		    const struct jgc_alloc_event *event, const char *class, int64_t between);
 
 /*
  * Looks for a thread's buffer in its JavaThread, while no events tell where it is. Returns the
  * bytes that it has allocated since it was last read, or 0 if it cannot be polled.
  */
-int64_t tlab_scan_poll(struct tlab_scan *buffers, struct filling *filling, uint64_t thread);
+int64_t tlab_scan_poll(struct tlab_scan *scan, struct thread_tlab *thread, uint64_t address);
 
 /* Reads what has been filled since the last call. No filling may be freed before that. */
-void tlab_scan_read(struct tlab_scan *buffers);
+void tlab_scan_read(struct tlab_scan *scan);
 
 /*
  * Adds a thread's bytes to their classes and sizes, and begins anew. Returns the bytes that the
  * readings cannot speak for, which it leaves to the thread's samples, if there are any.
  */
-int64_t filling_settle(struct filling *filling, int64_t bytes, bool has_samples,
-		       struct class_tally **classes);
-void filling_free(struct filling *filling);
+int64_t tlab_scan_attribute(struct thread_tlab *thread, int64_t bytes, bool has_samples,
+			    struct class_tally **classes);
+void thread_tlab_free(struct thread_tlab *thread);

@@ -20,7 +20,7 @@
 #define DRAIN_BUDGET_NS (10 * MILLISECOND)
 #define FIRST_COST_NS (50 * MICROSECOND)
 
-static int hand_out(void *context, void *data, size_t size)
+static int on_event(void *context, void *data, size_t size)
 {
 	struct cpu_sampler *sampler = context;
 	const struct jgc_stack *stack = data;
@@ -42,10 +42,10 @@ static int hand_out(void *context, void *data, size_t size)
 int cpu_sampler_open(struct cpu_sampler *sampler, const struct jvm *jvm, size_t threads,
 		     struct fault *fault)
 {
-	struct jgc_sampler_plan plan = { unwind_plan(jvm) };
+	struct jgc_sampler_plan config = { unwind_plan(jvm) };
 	size_t size;
 	const void *bytes = sampler_bpf__elf_bytes(&size);
-	struct stat space;
+	struct stat pid_namespace;
 	__u32 zero = 0;
 
 	sampler->jvm = jvm;
@@ -57,16 +57,16 @@ int cpu_sampler_open(struct cpu_sampler *sampler, const struct jvm *jvm, size_t 
 
 	if (error)
 		return error;
-	if (fstatat(jvm->process.directory, "ns/pid", &space, 0))
+	if (fstatat(jvm->process.directory, "ns/pid", &pid_namespace, 0))
 		return fail(fault, errno, "cannot sample JVM %d: %s", jvm->process.pid,
 			    strerror(errno));
-	plan.namespace_device =
-		(__u64)major(space.st_dev) << KERNEL_MINOR_BITS | minor(space.st_dev);
-	plan.namespace_inode = space.st_ino;
+	config.namespace_device = (__u64)major(pid_namespace.st_dev) << KERNEL_MINOR_BITS |
+				  minor(pid_namespace.st_dev);
+	config.namespace_inode = pid_namespace.st_ino;
 	sampler->ring =
-		ring_buffer__new(program_map(&sampler->program, "ring"), hand_out, sampler, NULL);
+		ring_buffer__new(program_map(&sampler->program, "ring"), on_event, sampler, NULL);
 	if (!sampler->ring ||
-	    bpf_map_update_elem(program_map(&sampler->program, "plans"), &zero, &plan, BPF_ANY))
+	    bpf_map_update_elem(program_map(&sampler->program, "plans"), &zero, &config, BPF_ANY))
 		return fail(fault, errno, "cannot set up the sampler: %s", strerror(errno));
 	return 0;
 }
@@ -81,16 +81,16 @@ void cpu_sampler_close(struct cpu_sampler *sampler)
 	*sampler = (struct cpu_sampler){ 0 };
 }
 
-int cpu_sampler_follow(struct cpu_sampler *sampler, const struct task *task, int64_t period_ns,
-		       bool and_new, struct fault *fault)
+int cpu_sampler_attach(struct cpu_sampler *sampler, const struct task *task, int64_t period_ns,
+		       bool inherit, struct fault *fault)
 {
 	struct perf_event_attr attributes = {
 		.type = PERF_TYPE_SOFTWARE,
 		.size = sizeof(attributes),
 		.config = PERF_COUNT_SW_CPU_CLOCK,
 		.sample_period = period_ns,
-		.inherit = and_new,
-		.inherit_thread = and_new,
+		.inherit = inherit,
+		.inherit_thread = inherit,
 	};
 	int *clocks = reallocarray(sampler->clocks, sampler->clock_count + 1, sizeof(*clocks));
 
@@ -113,7 +113,7 @@ int cpu_sampler_follow(struct cpu_sampler *sampler, const struct task *task, int
 	return 0;
 }
 
-void cpu_sampler_introduce(struct cpu_sampler *sampler, const struct tasks *tasks)
+void cpu_sampler_set_threads(struct cpu_sampler *sampler, const struct tasks *tasks)
 {
 	int map = program_map(&sampler->program, "threads");
 	__u32 tid;
@@ -153,12 +153,12 @@ static void consume(struct cpu_sampler *sampler)
 
 int64_t cpu_sampler_drain(struct cpu_sampler *sampler)
 {
-	struct jgc_sampler_plan plan = { 0 };
+	struct jgc_sampler_plan config = { 0 };
 	__u32 zero = 0;
 
-	bpf_map_lookup_elem(program_map(&sampler->program, "plans"), &zero, &plan);
-	sampler->sent = (int64_t)plan.sent;
+	bpf_map_lookup_elem(program_map(&sampler->program, "plans"), &zero, &config);
+	sampler->sent = (int64_t)config.sent;
 	if (sampler->sent > sampler->received)
 		consume(sampler);
-	return (int64_t)plan.lost + sampler->stale;
+	return (int64_t)config.lost + sampler->stale;
 }

@@ -34,11 +34,11 @@ int cpu_sampler_open(struct cpu_sampler *sampler, const struct jvm *jvm, size_t 
 void cpu_sampler_close(struct cpu_sampler *sampler);
 
 /* With `and_new`, the threads that it starts are sampled too. One that has ended is no error. */
-int cpu_sampler_follow(struct cpu_sampler *sampler, const struct task *task, int64_t period_ns,
-		       bool and_new, struct fault *fault);
+int cpu_sampler_attach(struct cpu_sampler *sampler, const struct task *task, int64_t period_ns,
+		       bool inherit, struct fault *fault);
 
 /* Tells the program which JavaThread each thread is. */
-void cpu_sampler_introduce(struct cpu_sampler *sampler, const struct tasks *tasks);
+void cpu_sampler_set_threads(struct cpu_sampler *sampler, const struct tasks *tasks);
 
 /*
  * Hands out the samples that are waiting, and no later ones. If they would take over 10 ms of CPU

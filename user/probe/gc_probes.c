@@ -22,13 +22,13 @@ struct gc_probes {
 	int plans;
 	struct ring_buffer *ring;
 	int timer;
-	int64_t usual_ns;
+	int64_t default_ns;
 	int64_t interval_ns;
-	int64_t hurried_ns; /* when a short interval was last asked for */
+	int64_t shortened_ns; /* when a short interval was last asked for */
 	int fd;
 	int budget;
 	struct listener listener;
-	struct attachment planted;
+	struct attachment attachment;
 	int exception_site; /* its index, or -1 */
 	__u64 exception_offset;
 	struct attachment exceptions;
@@ -36,7 +36,7 @@ struct gc_probes {
 
 static const __u32 only_plan;
 
-static int hand_out(void *context, void *data, size_t size)
+static int on_event(void *context, void *data, size_t size)
 {
 	struct gc_probes *probes = context;
 	struct jgc_heap_event event;
@@ -51,8 +51,8 @@ static int open_ring(struct gc_probes *probes, struct fault *fault)
 	int ring = program_map(&probes->program, "ring");
 
 	probes->plans = program_map(&probes->program, "plans");
-	probes->ring = ring_buffer__new(ring, hand_out, probes, NULL);
-	probes->interval_ns = probes->usual_ns;
+	probes->ring = ring_buffer__new(ring, on_event, probes, NULL);
+	probes->interval_ns = probes->default_ns;
 	probes->timer = ticker_open(probes->interval_ns);
 	if (!probes->ring || probes->timer < 0 || wait_also(&probes->fd, ring) ||
 	    wait_also(&probes->fd, probes->timer))
@@ -60,7 +60,7 @@ static int open_ring(struct gc_probes *probes, struct fault *fault)
 	return 0;
 }
 
-int gc_probes_open(struct gc_probes **opened, const struct probe_plan *wish, struct fault *fault)
+int gc_probes_open(struct gc_probes **opened, const struct probe_plan *options, struct fault *fault)
 {
 	struct gc_probes *probes = calloc(1, sizeof(*probes));
 	size_t size;
@@ -71,10 +71,10 @@ int gc_probes_open(struct gc_probes **opened, const struct probe_plan *wish, str
 		return fail(fault, ENOMEM, "out of memory");
 	exit_code_hold();
 	probes->fd = probes->timer = -1;
-	probes->usual_ns = wish->drain_ns ?: DRAIN_INTERVAL_NS;
+	probes->default_ns = options->drain_ns ?: DRAIN_INTERVAL_NS;
 
-	int error = program_load(&probes->program, bytes, size, wish->attach_method, "ring",
-				 (int)(wish->ring_bytes ?: JGC_RING_BYTES), fault)
+	int error = program_load(&probes->program, bytes, size, options->attach_method, "ring",
+				 (int)(options->ring_bytes ?: JGC_RING_BYTES), fault)
 			    ?: open_ring(probes, fault);
 
 	if (error)
@@ -119,35 +119,35 @@ void gc_probes_drain_within(struct gc_probes *probes, int64_t interval_ns)
 	if (interval_ns < probes->interval_ns)
 		set_interval(probes, interval_ns);
 	if (interval_ns < 2 * probes->interval_ns)
-		probes->hurried_ns = clock_ns(CLOCK_MONOTONIC);
+		probes->shortened_ns = clock_ns(CLOCK_MONOTONIC);
 }
 
 void gc_probes_drain(struct gc_probes *probes)
 {
 	ticker_clear(probes->timer);
-	if (probes->interval_ns < probes->usual_ns &&
-	    clock_ns(CLOCK_MONOTONIC) > probes->hurried_ns + SECOND)
-		set_interval(probes, probes->usual_ns);
+	if (probes->interval_ns < probes->default_ns &&
+	    clock_ns(CLOCK_MONOTONIC) > probes->shortened_ns + SECOND)
+		set_interval(probes, probes->default_ns);
 	probes->budget = EVENTS_PER_DRAIN;
 	ring_buffer__consume(probes->ring);
 }
 
-int gc_probes_attach(struct gc_probes *probes, const struct jvm *jvm, const struct gc_sites *plan,
+int gc_probes_attach(struct gc_probes *probes, const struct jvm *jvm, const struct gc_sites *sites,
 		     struct listener listener, struct fault *fault)
 {
-	int error = program_attach(&probes->program, jvm, plan->offsets, plan->site_count, 0,
-				   &probes->planted, fault);
+	int error = program_attach(&probes->program, jvm, sites->offsets, sites->site_count, 0,
+				   &probes->attachment, fault);
 
 	probes->listener = listener;
-	probes->exception_site = plan->has_exception_site ? plan->site_count : -1;
-	if (plan->has_exception_site)
-		probes->exception_offset = plan->offsets[plan->site_count];
+	probes->exception_site = sites->has_exception_site ? sites->site_count : -1;
+	if (sites->has_exception_site)
+		probes->exception_offset = sites->offsets[sites->site_count];
 	/* Sites are planted one by one, and do nothing until their plan is in the map. */
-	if (!error && bpf_map_update_elem(probes->plans, &only_plan, &plan->kernel, BPF_NOEXIST))
+	if (!error && bpf_map_update_elem(probes->plans, &only_plan, &sites->config, BPF_NOEXIST))
 		error = fail(fault, errno, "cannot hand the probes their plan: %s",
 			     strerror(errno));
 	if (error)
-		program_detach(&probes->planted);
+		program_detach(&probes->attachment);
 	return error;
 }
 
@@ -174,7 +174,7 @@ void gc_probes_remove_exceptions(struct gc_probes *probes)
 
 int gc_probes_link_fd(const struct gc_probes *probes)
 {
-	return program_link_fd(&probes->planted);
+	return program_link_fd(&probes->attachment);
 }
 
 struct jgc_fatal gc_probes_fatal(const struct gc_probes *probes)
@@ -197,5 +197,5 @@ void gc_probes_detach(struct gc_probes *probes, struct jgc_event *last)
 		.lost_ends = state.lost_ends,
 	};
 	gc_probes_remove_exceptions(probes);
-	program_detach(&probes->planted);
+	program_detach(&probes->attachment);
 }

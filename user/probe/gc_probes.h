@@ -20,7 +20,8 @@ struct probe_plan {
 	int64_t drain_ns;
 };
 
-int gc_probes_open(struct gc_probes **opened, const struct probe_plan *wish, struct fault *fault);
+int gc_probes_open(struct gc_probes **opened, const struct probe_plan *options,
+		   struct fault *fault);
 void gc_probes_close(struct gc_probes *probes);
 const char *gc_probes_attach_name(const struct gc_probes *probes);
 
@@ -31,7 +32,7 @@ int gc_probes_fd(const struct gc_probes *probes);
 void gc_probes_drain(struct gc_probes *probes);
 
 /* To one JVM. If it fails, it may be tried again. */
-int gc_probes_attach(struct gc_probes *probes, const struct jvm *jvm, const struct gc_sites *plan,
+int gc_probes_attach(struct gc_probes *probes, const struct jvm *jvm, const struct gc_sites *sites,
 		     struct listener listener, struct fault *fault);
 
 /* Asks for drains at least this often, for the next second. */

@@ -116,26 +116,26 @@ static const struct symbol_site {
 	{ SYMBOL_SHENANDOAH_STALL, JGC_STALL, ON(SHENANDOAH), 0, { { 0 } } },
 };
 
-struct planner {
-	struct gc_sites *plan;
+struct finder {
+	struct gc_sites *sites;
 	const struct jvm *jvm;
 	struct memory_managers managers;
 	unsigned int kinds; /* a bit for each kind of site planned */
 	bool overflowed;
 };
 
-static struct jgc_site *add_site(struct planner *planner, enum jgc_kind kind, uint64_t address)
+static struct jgc_site *add_site(struct finder *finder, enum jgc_kind kind, uint64_t address)
 {
-	struct gc_sites *plan = planner->plan;
-	int64_t offset = image_code_offset(&planner->jvm->library.image, address);
+	struct gc_sites *sites = finder->sites;
+	int64_t offset = image_code_offset(&finder->jvm->library.image, address);
 
-	planner->overflowed |= plan->site_count == JGC_SITES;
-	if (!known(offset) || planner->overflowed)
+	finder->overflowed |= sites->site_count == JGC_SITES;
+	if (!known(offset) || finder->overflowed)
 		return NULL;
-	planner->kinds |= 1U << kind;
-	plan->offsets[plan->site_count] = offset;
-	plan->kernel.sites[plan->site_count] = (struct jgc_site){ .kind = kind };
-	return &plan->kernel.sites[plan->site_count++];
+	finder->kinds |= 1U << kind;
+	sites->offsets[sites->site_count] = offset;
+	sites->config.sites[sites->site_count] = (struct jgc_site){ .kind = kind };
+	return &sites->config.sites[sites->site_count++];
 }
 
 struct jgc_fetch gc_sites_fetch(struct operand operand)
@@ -158,7 +158,7 @@ struct jgc_fetch gc_sites_fetch(struct operand operand)
 
 static void take_probe(void *context, const struct usdt_probe *probe)
 {
-	struct planner *planner = context;
+	struct finder *finder = context;
 	struct operand operands[USDT_MAX_ARGS];
 
 	for (const struct usdt_site *row = usdt_sites; row < usdt_sites + COUNT(usdt_sites);
@@ -167,70 +167,70 @@ static void take_probe(void *context, const struct usdt_probe *probe)
 		 */
 		if (strcmp(probe->name, row->name) != 0 ||
 		    strcmp(probe->provider, row->provider) != 0 || probe->semaphore ||
-		    !(row->collectors & 1U << planner->jvm->facts.collector))
+		    !(row->collectors & 1U << finder->jvm->facts.collector))
 			continue;
 
-		struct jgc_site *site = add_site(planner, row->kind, probe->address);
+		struct jgc_site *site = add_site(finder, row->kind, probe->address);
 
-		usdt_parse_arguments(probe->arguments, planner->jvm->library.image.header.e_machine,
+		usdt_parse_arguments(probe->arguments, finder->jvm->library.image.header.e_machine,
 				     operands);
 		for (int i = 0; site && i < JGC_ARGS && row->args[i].index; i++)
 			site->args[i] = gc_sites_fetch(operands[row->args[i].index - 1]);
 	}
 }
 
-static struct jgc_fetch fetch_argument(const struct planner *planner, struct argument argument)
+static struct jgc_fetch fetch_argument(const struct finder *finder, struct argument argument)
 {
 	struct operand operand = { .type = argument.size ? OPERAND_CONSTANT : OPERAND_UNKNOWN };
 
 	if (argument.index)
-		operand = function_argument(planner->jvm->library.image.header.e_machine,
+		operand = function_argument(finder->jvm->library.image.header.e_machine,
 					    argument.index - 1);
 	if (argument.in_memory)
 		operand.type = OPERAND_MEMORY;
 	operand.value +=
-		argument.value == STATS_OFFSET ? planner->managers.stats_offset : argument.value;
+		argument.value == STATS_OFFSET ? finder->managers.stats_offset : argument.value;
 	operand.size = argument.size;
 	return gc_sites_fetch(operand);
 }
 
 /* NULL if libjvm has no such function. */
-static struct jgc_site *add_function(struct planner *planner, enum symbol symbol,
-				     enum jgc_kind kind, const struct argument args[JGC_ARGS])
+static struct jgc_site *add_function(struct finder *finder, enum symbol symbol, enum jgc_kind kind,
+				     const struct argument args[JGC_ARGS])
 {
-	uint64_t address = planner->jvm->symbols.addresses[symbol];
+	uint64_t address = finder->jvm->symbols.addresses[symbol];
 	struct jgc_site *site =
-		address ? add_site(planner, kind, address - planner->jvm->library.bias) : NULL;
+		address ? add_site(finder, kind, address - finder->jvm->library.bias) : NULL;
 
 	for (int i = 0; site && i < JGC_ARGS; i++)
-		site->args[i] = fetch_argument(planner, args[i]);
+		site->args[i] = fetch_argument(finder, args[i]);
 	return site;
 }
 
-static void add_symbol_sites(struct planner *planner)
+static void add_symbol_sites(struct finder *finder)
 {
-	const struct jvm *jvm = planner->jvm;
-	bool alone = planner->plan->origin == ORIGIN_UPROBE;
+	const struct jvm *jvm = finder->jvm;
+	bool alone = finder->sites->origin == ORIGIN_UPROBE;
 
 	for (size_t i = 0; i < COUNT(symbol_sites); i++) {
 		const struct symbol_site *row = &symbol_sites[i];
 		unsigned int collectors = row->beside_usdt | (alone ? row->alone : 0);
 
 		if (collectors & 1U << jvm->facts.collector)
-			add_function(planner, row->symbol, row->kind, row->args);
+			add_function(finder, row->symbol, row->kind, row->args);
 	}
 	/* From JDK 22, objects that stay in a pinned region are reported as failures too. */
 	if (jvm->facts.collector == COLLECTOR_G1 &&
 	    known(flags_number(&jvm->flags, "G1NumCollectionsKeepPinned")))
-		add_function(planner, SYMBOL_G1_PAUSE_END, JGC_PAUSE_END,
+		add_function(finder, SYMBOL_G1_PAUSE_END, JGC_PAUSE_END,
 			     (struct argument[JGC_ARGS]){ { 0 }, { ARG(2, 1) } });
 }
 
-static void add_fatal_error_site(struct planner *planner)
+static void add_fatal_error_site(struct finder *finder)
 {
-	const uint64_t *at = planner->jvm->symbols.addresses;
+	const uint64_t *at = finder->jvm->symbols.addresses;
 	uint64_t stream = at[SYMBOL_ERROR_STREAM];
-	struct jgc_site *site = add_function(planner, SYMBOL_ERROR_REPORT, JGC_FATAL_ERROR,
+	struct jgc_site *site = add_function(finder, SYMBOL_ERROR_REPORT, JGC_FATAL_ERROR,
 					     (struct argument[JGC_ARGS]){ 0 });
 
 	if (!site)
@@ -242,12 +242,12 @@ static void add_fatal_error_site(struct planner *planner)
 }
 
 /* JVM_StartThread frees a JavaThread that got no OSThread, and throws an OutOfMemoryError. */
-static void add_thread_failure_site(struct planner *planner)
+static void add_thread_failure_site(struct finder *finder)
 {
-	int64_t offset = vmstructs_find(&planner->jvm->vmstructs, OS_THREAD);
+	int64_t offset = vmstructs_find(&finder->jvm->vmstructs, OS_THREAD);
 
 	if (offset > 0 && offset <= INT32_MAX)
-		add_function(planner, SYMBOL_THREAD_FREED, JGC_THREAD_FAILED,
+		add_function(finder, SYMBOL_THREAD_FREED, JGC_THREAD_FAILED,
 			     (struct argument[JGC_ARGS]){ { 0 }, { FIELD(0, (int)offset, WORD) } });
 }
 
@@ -255,9 +255,9 @@ static void add_thread_failure_site(struct planner *planner)
  * From JDK 9, only the retries of a direct buffer's allocation ask whether references are pending.
  * On JDK 8 they begin with System.gc(). The site for exceptions comes last, and is not counted.
  */
-static void add_direct_buffer_sites(struct planner *planner)
+static void add_direct_buffer_sites(struct finder *finder)
 {
-	const struct jvm *jvm = planner->jvm;
+	const struct jvm *jvm = finder->jvm;
 	struct objects objects;
 
 	if (!jvm->symbols.addresses[SYMBOL_VM_CLASSES] || !objects_init(&objects, jvm, NULL, 0))
@@ -272,35 +272,35 @@ static void add_direct_buffer_sites(struct planner *planner)
 		{ CONSTANT(objects.compact ? COMPACT_CLASS_SHIFT : high_bits) },
 	};
 
-	add_function(planner,
+	add_function(finder,
 		     jvm->symbols.addresses[SYMBOL_PENDING_REFERENCES] ? SYMBOL_PENDING_REFERENCES
 								       : SYMBOL_SYSTEM_GC,
 		     JGC_DIRECT_RETRY, (struct argument[JGC_ARGS]){ 0 });
-	planner->plan->has_exception_site =
-		add_function(planner, SYMBOL_FILL_IN_STACK_TRACE, JGC_EXCEPTION, exception);
-	planner->plan->site_count -= planner->plan->has_exception_site;
+	finder->sites->has_exception_site =
+		add_function(finder, SYMBOL_FILL_IN_STACK_TRACE, JGC_EXCEPTION, exception);
+	finder->sites->site_count -= finder->sites->has_exception_site;
 }
 
-static void describe_heap(struct jgc_jvm *kernel, const struct jvm *jvm,
+static void describe_heap(struct jgc_jvm *config, const struct jvm *jvm,
 			  const struct memory_managers *managers)
 {
 	const struct collector_names *names = jvm->names;
 	struct heap_layout layout;
 
 	heap_layout_locate(&layout, jvm);
-	memcpy(kernel->values, layout.values, sizeof(kernel->values));
-	kernel->ages_at = layout.ages_at;
-	kernel->cause_at = layout.cause_at;
-	kernel->average_at = promotion_average_find_average(jvm);
+	memcpy(config->values, layout.values, sizeof(config->values));
+	config->ages_at = layout.ages_at;
+	config->cause_at = layout.cause_at;
+	config->average_at = promotion_average_find_average(jvm);
 	for (int i = 0; i < JGC_POOLS; i++) {
 		if (!names->pools[i])
 			continue;
-		TEXT_COPY(kernel->pool_names[i].text, names->pools[i]);
-		kernel->pool_indexes[i] = managers->pool_indexes[i];
-		kernel->pools_wanted |= 1U << i;
+		TEXT_COPY(config->pool_names[i].text, names->pools[i]);
+		config->pool_indexes[i] = managers->pool_indexes[i];
+		config->pools_wanted |= 1U << i;
 	}
 	for (int i = 0; i < JGC_MANAGERS && names->managers[i].name; i++) {
-		struct jgc_manager *manager = &kernel->managers[i];
+		struct jgc_manager *manager = &config->managers[i];
 
 		TEXT_COPY(manager->name.text, names->managers[i].name);
 		manager->role = names->managers[i].role;
@@ -310,12 +310,12 @@ static void describe_heap(struct jgc_jvm *kernel, const struct jvm *jvm,
 	}
 }
 
-static bool has_kinds(const struct planner *planner, unsigned int kinds)
+static bool has_kinds(const struct finder *finder, unsigned int kinds)
 {
-	return (planner->kinds & kinds) == kinds;
+	return (finder->kinds & kinds) == kinds;
 }
 
-static int64_t unprobed_events(const struct planner *planner)
+static int64_t unprobed_events(const struct finder *finder)
 {
 	static const enum jgc_kind sites[EVENT_KINDS] = {
 		[EVENT_FAILURE] = JGC_FAILURE,
@@ -327,60 +327,60 @@ static int64_t unprobed_events(const struct planner *planner)
 
 	/* Without the sites for collections there is no plan. */
 	for (int kind = EVENT_FAILURE; kind < EVENT_KINDS; kind++)
-		if (!has_kinds(planner, 1U << sites[kind]))
+		if (!has_kinds(finder, 1U << sites[kind]))
 			unprobed |= EVENT_BIT(kind);
 	return unprobed;
 }
 
-int gc_sites_make(struct gc_sites *plan, const struct jvm *jvm, enum source_kind source_kind,
+int gc_sites_make(struct gc_sites *sites, const struct jvm *jvm, enum source_kind source_kind,
 		  struct fault *fault)
 {
-	struct planner planner = { .plan = plan, .jvm = jvm };
+	struct finder finder = { .sites = sites, .jvm = jvm };
 	int pid = jvm->process.pid;
 
 	if (jvm->depth < DEPTH_SYMBOLS)
 		return fail(fault, EPERM, NO_MEMORY_ACCESS, pid);
 
-	bool has_managers = memory_managers_find(&planner.managers, jvm);
+	bool has_managers = memory_managers_find(&finder.managers, jvm);
 
-	memset(plan, 0, sizeof(*plan));
+	memset(sites, 0, sizeof(*sites));
 	if (source_kind != SOURCE_UPROBE)
-		usdt_each_probe(&jvm->library.image, take_probe, &planner);
-	if (!has_kinds(&planner, 1U << JGC_POOL_BEGIN | 1U << JGC_POOL_END)) {
+		usdt_each_probe(&jvm->library.image, take_probe, &finder);
+	if (!has_kinds(&finder, 1U << JGC_POOL_BEGIN | 1U << JGC_POOL_END)) {
 		if (source_kind == SOURCE_USDT)
 			return fail(
 				fault, ENOTSUP,
 				"the libjvm.so of JVM %d has no USDT probes: leave out --source",
 				pid);
-		plan->origin = ORIGIN_UPROBE;
-		plan->site_count = 0;
-		planner.kinds = 0;
+		sites->origin = ORIGIN_UPROBE;
+		sites->site_count = 0;
+		finder.kinds = 0;
 	}
-	if (!has_managers && !jvm->symbols.stripped && plan->origin == ORIGIN_UPROBE)
+	if (!has_managers && !jvm->symbols.stripped && sites->origin == ORIGIN_UPROBE)
 		return fail(fault, EAGAIN, "cannot find the memory managers of JVM %d (JDK %s)",
 			    pid, jvm->facts.version);
-	add_symbol_sites(&planner);
-	add_fatal_error_site(&planner);
-	add_thread_failure_site(&planner);
-	add_direct_buffer_sites(&planner);
-	if (plan->origin == ORIGIN_UPROBE &&
-	    !has_kinds(&planner,
+	add_symbol_sites(&finder);
+	add_fatal_error_site(&finder);
+	add_thread_failure_site(&finder);
+	add_direct_buffer_sites(&finder);
+	if (sites->origin == ORIGIN_UPROBE &&
+	    !has_kinds(&finder,
 		       1U << JGC_MANAGER_BEGIN | 1U << JGC_MANAGER_END | 1U << JGC_STATS_READY))
 		return fail(fault, ENOTSUP,
 			    "the libjvm.so of JVM %d has %s symbols to probe: use a JDK build that "
 			    "is not stripped",
 			    pid, source_kind == SOURCE_UPROBE ? "no" : "neither USDT probes nor");
-	if (planner.overflowed)
+	if (finder.overflowed)
 		return fail(fault, E2BIG, "the libjvm.so of JVM %d has over %d probe sites", pid,
 			    JGC_SITES);
-	plan->unprobed = unprobed_events(&planner);
-	describe_heap(&plan->kernel, jvm, &planner.managers);
+	sites->unprobed = unprobed_events(&finder);
+	describe_heap(&sites->config, jvm, &finder.managers);
 	return 0;
 }
 
-void gc_sites_describe(const struct gc_sites *plan, struct jvm *jvm)
+void gc_sites_describe(const struct gc_sites *sites, struct jvm *jvm)
 {
-	jvm->facts.origin = plan->origin;
-	visibility_of_probes(&jvm->facts, plan->unprobed, jvm->symbols.stripped,
+	jvm->facts.origin = sites->origin;
+	visibility_of_probes(&jvm->facts, sites->unprobed, jvm->symbols.stripped,
 			     jvm->counters.count);
 }

@@ -81,15 +81,15 @@ int program_map(const struct program *program, const char *name)
 	return bpf_object__find_map_fd_by_name(program->object, name);
 }
 
-static int add_link(struct attachment *planted, int link)
+static int add_link(struct attachment *attachment, int link)
 {
 	if (link >= 0)
-		planted->links[planted->count++] = link;
+		attachment->links[attachment->count++] = link;
 	return link < 0 ? link : 0;
 }
 
-static int plant(const struct program *program, const struct jvm *jvm, const __u64 *offsets,
-		 int count, __u64 first_cookie, struct attachment *planted)
+static int attach(const struct program *program, const struct jvm *jvm, const __u64 *offsets,
+		  int count, __u64 first_cookie, struct attachment *attachment)
 {
 	struct fd_path path = fd_path(jvm->library.image.fd);
 	int fd = bpf_program__fd(program->entry);
@@ -100,22 +100,23 @@ static int plant(const struct program *program, const struct jvm *jvm, const __u
 	for (int i = 0; i < count; i++)
 		cookies[i] = first_cookie + i;
 	if (program->attach_method == ATTACH_LINK)
-		return add_link(planted,
+		return add_link(attachment,
 				uprobe_multi_create(fd, path.text, pid, offsets, cookies, count));
 	for (int i = 0; i < count && !error; i++) {
 		closer_yield();
-		error = add_link(planted, uprobe_multi_create_perf(fd, path.text, pid, offsets[i],
-								   cookies[i]));
+		error = add_link(attachment, uprobe_multi_create_perf(fd, path.text, pid,
+								      offsets[i], cookies[i]));
 	}
 	return error;
 }
 
 int program_attach(const struct program *program, const struct jvm *jvm, const __u64 *offsets,
-		   int count, __u64 first_cookie, struct attachment *planted, struct fault *fault)
+		   int count, __u64 first_cookie, struct attachment *attachment,
+		   struct fault *fault)
 {
 	int error = process_ended(&jvm->process)
 			    ? -ESRCH
-			    : plant(program, jvm, offsets, count, first_cookie, planted);
+			    : attach(program, jvm, offsets, count, first_cookie, attachment);
 
 	if (process_ended(&jvm->process))
 		error = -ESRCH;
@@ -130,13 +131,13 @@ int program_attach(const struct program *program, const struct jvm *jvm, const _
 		     : 0;
 }
 
-void program_detach(struct attachment *planted)
+void program_detach(struct attachment *attachment)
 {
-	while (planted->count)
-		closer_close(planted->links[--planted->count]);
+	while (attachment->count)
+		closer_close(attachment->links[--attachment->count]);
 }
 
-int program_link_fd(const struct attachment *planted)
+int program_link_fd(const struct attachment *attachment)
 {
-	return planted->count ? planted->links[0] : -1;
+	return attachment->count ? attachment->links[0] : -1;
 }

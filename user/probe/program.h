@@ -34,8 +34,9 @@ int program_map(const struct program *program, const char *name);
 
 /* The sites' cookies count up from `first_cookie`. Uproot them even when this fails. */
 int program_attach(const struct program *program, const struct jvm *jvm, const __u64 *offsets,
-		   int count, __u64 first_cookie, struct attachment *planted, struct fault *fault);
-void program_detach(struct attachment *planted);
+		   int count, __u64 first_cookie, struct attachment *attachment,
+		   struct fault *fault);
+void program_detach(struct attachment *attachment);
 
 /* One of the BPF links, or -1. */
-int program_link_fd(const struct attachment *planted);
+int program_link_fd(const struct attachment *attachment);

@@ -18,7 +18,7 @@
 /* So that a short measurement has three runs. */
 #define MOST_ADVANCE_NS (2 * WATCHPOINT_HITS * NS_PER_HIT)
 
-static int hand_out(void *context, void *data, size_t size)
+static int on_event(void *context, void *data, size_t size)
 {
 	struct watchpoint *watchpoint = context;
 
@@ -28,13 +28,13 @@ static int hand_out(void *context, void *data, size_t size)
 	return 0;
 }
 
-int watchpoint_open(struct watchpoint *watchpoint, const struct alloc_probes *hooks,
+int watchpoint_open(struct watchpoint *watchpoint, const struct alloc_probes *probes,
 		    struct fault *fault)
 {
 	size_t size;
 	const void *bytes = watchpoint_bpf__elf_bytes(&size);
 
-	watchpoint->hooks = hooks;
+	watchpoint->probes = probes;
 	watchpoint->event = -1;
 
 	int error = program_load(&watchpoint->program, bytes, size, ATTACH_PERF, "ring",
@@ -42,7 +42,7 @@ int watchpoint_open(struct watchpoint *watchpoint, const struct alloc_probes *ho
 
 	if (error)
 		return error;
-	watchpoint->ring = ring_buffer__new(program_map(&watchpoint->program, "ring"), hand_out,
+	watchpoint->ring = ring_buffer__new(program_map(&watchpoint->program, "ring"), on_event,
 					    watchpoint, NULL);
 	return watchpoint->ring ? 0
 				: fail(fault, errno, "cannot set up the allocation probes: %s",
@@ -71,14 +71,14 @@ bool watchpoint_has_credit(const struct watchpoint *watchpoint)
 
 bool watchpoint_set(struct watchpoint *watchpoint, pid_t tid, uint64_t thread)
 {
-	const struct alloc_probes *hooks = watchpoint->hooks;
-	struct jgc_watch_plan plan = {
-		.stack = hooks->plan.stack,
+	const struct alloc_probes *probes = watchpoint->probes;
+	struct jgc_watch_config config = {
+		.stack = probes->config.stack,
 		.thread = thread,
-		.allocated = thread + hooks->plan.allocated,
-		.buffer_start = thread + hooks->plan.buffer_start,
-		.buffer_top = thread + hooks->plan.buffer_top,
-		.collections_at = hooks->plan.collections_at,
+		.allocated = thread + probes->config.allocated,
+		.tlab_start = thread + probes->config.tlab_start,
+		.tlab_top = thread + probes->config.tlab_top,
+		.collections_at = probes->config.collections_at,
 	};
 	struct perf_event_attr attributes = {
 		.type = PERF_TYPE_BREAKPOINT,
@@ -87,17 +87,17 @@ bool watchpoint_set(struct watchpoint *watchpoint, pid_t tid, uint64_t thread)
 		.disabled = 1,
 		.exclude_kernel = 1,
 		.bp_type = HW_BREAKPOINT_W,
-		.bp_addr = plan.buffer_top,
+		.bp_addr = config.tlab_top,
 		.bp_len = HW_BREAKPOINT_LEN_8,
 	};
 	__u32 zero = 0;
 
-	if (!is_of_jvm(hooks->jvm, tid))
+	if (!is_of_jvm(probes->jvm, tid))
 		return false;
 	watchpoint->event =
 		(int)syscall(SYS_perf_event_open, &attributes, tid, -1, -1, PERF_FLAG_FD_CLOEXEC);
 	if (watchpoint->event < 0 ||
-	    bpf_map_update_elem(program_map(&watchpoint->program, "plans"), &zero, &plan,
+	    bpf_map_update_elem(program_map(&watchpoint->program, "plans"), &zero, &config,
 				BPF_ANY) ||
 	    ioctl(watchpoint->event, PERF_EVENT_IOC_SET_BPF,
 		  bpf_program__fd(watchpoint->program.entry)) ||

@@ -16,7 +16,7 @@
 struct watchpoint {
 	void (*take)(void *context, const struct jgc_watch_event *event);
 	void *context;
-	const struct alloc_probes *hooks;
+	const struct alloc_probes *probes;
 	struct program program;
 	struct ring_buffer *ring;
 	int event; /* its descriptor, or -1 */
@@ -25,7 +25,7 @@ struct watchpoint {
 };
 
 /* Close it even when this fails. */
-int watchpoint_open(struct watchpoint *watchpoint, const struct alloc_probes *hooks,
+int watchpoint_open(struct watchpoint *watchpoint, const struct alloc_probes *probes,
 		    struct fault *fault);
 void watchpoint_close(struct watchpoint *watchpoint);
 
