@@ -2,6 +2,7 @@
 /* Choosing where to probe one JVM, and what to copy there. */
 #pragma once
 
+#include "bpf/probes.h"
 #include "user/elf/usdt.h"
 #include "user/hotspot/jvm.h"
 

@@ -1,0 +1,45 @@
+/* SPDX-License-Identifier: MIT */
+/* A copy of a thread's registers and stack. The BPF programs include this too. */
+#pragma once
+
+#ifndef __bpf__
+#include <linux/types.h>
+#endif
+
+#define JGC_STACK_BYTES (256 * 1024)
+/* The default of kernel.perf_event_max_stack. */
+#define JGC_NATIVE_FRAMES 127
+
+/* Offsets in a JavaThread. */
+struct jgc_stack_plan {
+	__u64 anchor_sp;
+	__u64 anchor_fp;
+	__u64 anchor_pc;
+	__u64 stack_base;
+	__u64 state;
+};
+
+struct jgc_frame {
+	__u64 pc;
+	__u64 sp;
+	__u64 fp;
+};
+
+struct jgc_stack_head {
+	__u64 time_ns;
+	__u64 tid;    /* in the JVM's pid namespace */
+	__u64 thread; /* its JavaThread, or 0 */
+	__u64 state;
+	struct jgc_frame registers; /* all 0 where they are not known */
+	__u64 bytecode;		    /* the interpreter's bytecode pointer */
+	struct jgc_frame anchor;    /* its last Java frame, while it is outside Java code */
+	__u64 start;		    /* of the bytes */
+	__u64 length;
+	__u64 weight; /* of a CPU sample: how many it stands for */
+};
+
+struct jgc_stack {
+	struct jgc_stack_head head;
+	__u64 native[JGC_NATIVE_FRAMES]; /* by frame pointers, up to the first 0 */
+	__u8 bytes[];
+};
