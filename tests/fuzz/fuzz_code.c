@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: MIT
 /* The code cache's reader, on a cache that changes between look-ups. */
 #include "tests/fuzz/patch.h"
-#include "user/unwind/prologue_x86_64.h"
 
 static void read_at(struct mock *mock, uint64_t pc)
 {
 	const struct blob *blob = code_cache_find(&mock->unwinder.code, pc);
+	const struct frame_ops *ops = mock->jvm.processor->frames;
+	struct jgc_stack stack = { .head.registers.pc = pc };
+	struct jgc_frame caller;
 	uint64_t address;
 	int64_t index;
 
@@ -13,8 +15,8 @@ static void read_at(struct mock *mock, uint64_t pc)
 		return;
 	if (pc < blob->code || pc >= blob->end || strlen(blob->name) >= sizeof(blob->name))
 		abort();
-	prologue_built(mock->jvm.memory, blob, pc);
-	prologue_adapting(mock->jvm.memory, blob, pc);
+	ops->leave_partial_frame(mock->jvm.memory, blob, &stack, &caller);
+	ops->leave_adapter(mock->jvm.memory, blob, &stack, &caller);
 
 	const struct code_point *point = code_cache_point_at(blob, pc, false);
 

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "tests/fuzz/fuzz.h"
-#include "user/elf/usdt.h"
+#include "user/hotspot/processor.h"
 
 #define NAMES "\0.note.stapsdt\0.symtab"
 
@@ -35,8 +35,8 @@ static void parse(const char *arguments)
 {
 	struct operand operands[USDT_MAX_ARGS];
 
-	usdt_parse_arguments(arguments, EM_X86_64, operands);
-	usdt_parse_arguments(arguments, EM_AARCH64, operands);
+	processor_usdt_operands(processor_of(EM_X86_64), arguments, operands);
+	processor_usdt_operands(processor_of(EM_AARCH64), arguments, operands);
 }
 
 static void take_probe(void *letters, const struct usdt_probe *probe)

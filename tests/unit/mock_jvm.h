@@ -389,7 +389,7 @@ static inline struct mock *mock_open(bool is_compact)
 	mock->is_compact = is_compact;
 	mock->jvm.depth = DEPTH_TABLES;
 	mock->jvm.facts.jdk = is_compact ? 25 : 8;
-	mock->jvm.library.image.header.e_machine = EM_X86_64;
+	mock->jvm.processor = &processor_x86_64;
 	mock->jvm.memory = &mock->jvm.process.memory;
 	mock->jvm.counters = (struct perfdata){ .memory = mock->jvm.memory, .file = -1 };
 	mock_read_vmstructs(mock);

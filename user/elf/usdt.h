@@ -32,8 +32,13 @@ struct usdt_probe {
 void usdt_each_probe(const struct image *image,
 		     void (*each)(void *context, const struct usdt_probe *probe), void *context);
 
-/* Parses a probe's arguments for an ELF machine. Missing or odd ones are OPERAND_UNKNOWN. */
-void usdt_parse_arguments(const char *text, int machine, struct operand operands[USDT_MAX_ARGS]);
+/* Parses one operand in a processor's assembly syntax, and moves `text` past it. */
+typedef enum operand_type usdt_operand_parser(const char **text, struct operand *operand);
 
-/* Where an integer argument is at the entry of a function. */
-struct operand function_argument(int machine, int index);
+/* Missing or malformed operands are OPERAND_UNKNOWN. */
+void usdt_parse_operands(const char *text, usdt_operand_parser *parse,
+			 struct operand operands[USDT_MAX_ARGS]);
+
+/* For those parsers. Each moves `text` past what it has found. */
+bool usdt_skip(const char **text, char expected);
+bool usdt_take_number(const char **text, int64_t *value);

@@ -26,13 +26,10 @@ bool g1_regions_read(struct g1_regions *regions, const struct jvm *jvm)
 {
 	const struct vmstructs *vmstructs = &jvm->vmstructs;
 	struct memory *memory = jvm->memory;
-	uint64_t heap = vmstructs_follow_static(vmstructs, "Universe::_collectedHeap");
+	uint64_t heap = vmstructs_heap(vmstructs);
 	uint64_t table = vmstructs_member(
 		vmstructs, vmstructs_member(vmstructs, heap, "G1CollectedHeap::_hrm"),
 		"G1HeapRegionManager::_regions|HeapRegionManager::_regions");
-	uint64_t bottom = vmstructs_follow(
-		vmstructs, vmstructs_member(vmstructs, heap, "CollectedHeap::_reserved"),
-		"MemRegion::_start");
 	int64_t type =
 		known_or(vmstructs_find(vmstructs, "G1HeapRegion::_type|HeapRegion::_type"),
 			 vmstructs_find(vmstructs, "G1OffsetTableContigSpace") + FIRST_TYPE_OFFSET);
@@ -40,7 +37,8 @@ bool g1_regions_read(struct g1_regions *regions, const struct jvm *jvm)
 		vmstructs_find(vmstructs, "G1HeapRegionType::OldMask|HeapRegionType::OldMask"),
 		FIRST_OLD_MASK);
 
-	regions->bottom = bottom;
+	regions->bottom = vmstructs_follow(vmstructs, vmstructs_reserved_heap(vmstructs),
+					   "MemRegion::_start");
 	if (!prepare(regions,
 		     plausible(vmstructs_follow(vmstructs, table, "G1HeapRegionTable::_length"))))
 		return false;

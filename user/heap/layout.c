@@ -34,7 +34,7 @@ static struct jgc_fetch behind(const struct vmstructs *vmstructs, uint64_t point
 
 static uint64_t the_heap(const struct vmstructs *vmstructs)
 {
-	return vmstructs_follow_static(vmstructs, "Universe::_collectedHeap");
+	return vmstructs_heap(vmstructs);
 }
 
 uint64_t heap_layout_collections_at(const struct vmstructs *vmstructs)
@@ -246,11 +246,8 @@ int64_t heap_layout_full_collections(const struct jvm *jvm)
 
 bool heap_layout_is_collecting(const struct jvm *jvm)
 {
-	return memory_number(
-		jvm->memory,
-		vmstructs_member(&jvm->vmstructs, the_heap(&jvm->vmstructs),
-				 "CollectedHeap::_is_stw_gc_active|CollectedHeap::_is_gc_active"),
-		1);
+	return vmstructs_number(&jvm->vmstructs, the_heap(&jvm->vmstructs),
+				"CollectedHeap::_is_stw_gc_active|CollectedHeap::_is_gc_active", 1);
 }
 
 struct extent heap_layout_young_range(const struct jvm *jvm)

@@ -14,7 +14,6 @@ bool objects_init(struct objects *objects, const struct jvm *jvm, struct object_
 		  size_t slots)
 {
 	const struct vmstructs *vmstructs = &jvm->vmstructs;
-	struct memory *memory = jvm->memory;
 
 	objects->jvm = jvm;
 	objects->classes = classes;
@@ -26,16 +25,15 @@ bool objects_init(struct objects *objects, const struct jvm *jvm, struct object_
 	objects->class_base = vmstructs_follow_static(
 		vmstructs, "CompressedKlassPointers::_base|CompressedKlassPointers::_narrow_klass._"
 			   "base|Universe::_narrow_klass._base");
-	objects->class_shift = (int)memory_number(
-		memory,
-		vmstructs_static(vmstructs,
-				 "CompressedKlassPointers::_shift|CompressedKlassPointers::_"
-				 "narrow_klass._shift|Universe::_narrow_klass._shift"),
+	objects->class_shift = (int)vmstructs_static_number(
+		vmstructs,
+		"CompressedKlassPointers::_shift|CompressedKlassPointers::_"
+		"narrow_klass._shift|Universe::_narrow_klass._shift",
 		4);
 	objects->length_offset = objects->compact ? 8 : objects->narrow_classes ? 12 : 16;
 	objects->alignment = flags_number(&jvm->flags, "ObjectAlignmentInBytes");
-	objects->mirror_size_offset = memory_number(
-		memory, vmstructs_static(vmstructs, "java_lang_Class::_oop_size_offset"), 4);
+	objects->mirror_size_offset =
+		vmstructs_static_number(vmstructs, "java_lang_Class::_oop_size_offset", 4);
 	return (!objects->narrow_classes ||
 		(objects->class_shift >= 0 && objects->class_shift < 32)) &&
 	       objects->alignment >= WORD && !(objects->alignment & (objects->alignment - 1));
@@ -50,16 +48,12 @@ void objects_forget(struct objects *objects)
 static void learn_class(const struct objects *objects, struct object_class *class, uint64_t address)
 {
 	const struct vmstructs *vmstructs = &objects->jvm->vmstructs;
-	struct memory *memory = objects->jvm->memory;
 	char name[32];
 
 	*class = (struct object_class){
 		.address = address,
 		.layout = (int32_t)known_or(
-			memory_number(memory,
-				      vmstructs_member(vmstructs, address, "Klass::_layout_helper"),
-				      4),
-			0),
+			vmstructs_number(vmstructs, address, "Klass::_layout_helper", 4), 0),
 	};
 	if (class->layout <= 0 || !(class->layout & LAYOUT_SLOW_PATH))
 		return;

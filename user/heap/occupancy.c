@@ -84,8 +84,7 @@ void occupancy_from_counters(struct occupancy *occupancy, const struct jvm *jvm)
 
 static int64_t read_word(const struct jvm *jvm, uint64_t object, const char *field)
 {
-	return plausible(
-		memory_number(jvm->memory, vmstructs_member(&jvm->vmstructs, object, field), WORD));
+	return plausible(vmstructs_number(&jvm->vmstructs, object, field, WORD));
 }
 
 static void read_space(const struct jvm *jvm, uint64_t space, int64_t *used, int64_t *capacity)
@@ -131,7 +130,7 @@ static void read_z(const struct jvm *jvm, uint64_t heap, int64_t *used, int64_t 
 				 is_x ? "XCollectedHeap::_heap" : "ZCollectedHeap::_heap"),
 		is_x ? "XHeap::_page_allocator" : "ZHeap::_page_allocator");
 	uint64_t partition = vmstructs_follow(vmstructs, allocator, "ZPageAllocator::_partitions");
-	int64_t count = memory_number(jvm->memory, vmstructs_static(vmstructs, "ZNUMA::_count"), 4);
+	int64_t count = vmstructs_static_number(vmstructs, "ZNUMA::_count", 4);
 
 	*used = read_word(jvm, allocator, is_x ? "XPageAllocator::_used" : "ZPageAllocator::_used");
 	*capacity = read_word(jvm, allocator,
@@ -148,7 +147,7 @@ static void read_z(const struct jvm *jvm, uint64_t heap, int64_t *used, int64_t 
 static void read_whole(struct occupancy *occupancy, const struct jvm *jvm)
 {
 	const struct vmstructs *vmstructs = &jvm->vmstructs;
-	uint64_t heap = vmstructs_follow_static(vmstructs, "Universe::_collectedHeap");
+	uint64_t heap = vmstructs_heap(vmstructs);
 	int64_t used = UNKNOWN;
 	int64_t capacity = UNKNOWN;
 

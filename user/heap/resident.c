@@ -105,9 +105,7 @@ static void measure_outside(struct resident *resident, const struct pagemap *pag
 			    const struct jvm *jvm, const struct process_status *status)
 {
 	const struct vmstructs *vmstructs = &jvm->vmstructs;
-	uint64_t reserved = vmstructs_member(
-		vmstructs, vmstructs_follow_static(vmstructs, "Universe::_collectedHeap"),
-		"CollectedHeap::_reserved");
+	uint64_t reserved = vmstructs_reserved_heap(vmstructs);
 	uint64_t start = vmstructs_follow(vmstructs, reserved, "MemRegion::_start");
 	int64_t bytes = known_product(
 		plausible(vmstructs_follow(vmstructs, reserved, "MemRegion::_word_size")), WORD);

@@ -70,8 +70,8 @@ int flags_read(struct flags *flags, const struct vmstructs *vmstructs)
 		.bits = vmstructs_find(vmstructs, "JVMFlag::_flags|Flag::_flags"),
 	};
 	uint64_t table = vmstructs_follow_static(vmstructs, "JVMFlag::flags|Flag::flags");
-	int64_t count = memory_number(
-		memory, vmstructs_static(vmstructs, "JVMFlag::numFlags|Flag::numFlags"), WORD);
+	int64_t count =
+		vmstructs_static_number(vmstructs, "JVMFlag::numFlags|Flag::numFlags", WORD);
 
 	*flags = (struct flags){ .memory = memory };
 	if (count <= 0 || count > MAX_FLAGS || layout.size <= 0 || layout.size > MAX_FLAG_BYTES)

@@ -34,8 +34,7 @@ static int read_tables(struct jvm *jvm, bool all_symbols, struct fault *fault)
 		error = vmstructs_read(&jvm->vmstructs, jvm->memory, &jvm->symbols);
 	/* The main thread is registered once the heap is set up. */
 	if (!error &&
-	    memory_number(jvm->memory,
-			  vmstructs_static(&jvm->vmstructs, "Threads::_number_of_threads"), 4) <= 0)
+	    vmstructs_static_number(&jvm->vmstructs, "Threads::_number_of_threads", 4) <= 0)
 		error = -EAGAIN;
 	if (!error)
 		error = flags_read(&jvm->flags, &jvm->vmstructs);
@@ -56,6 +55,7 @@ int jvm_deepen(struct jvm *jvm, enum depth depth, struct fault *fault)
 	if (error)
 		return error;
 	jvm->depth = depth;
+	jvm->processor = processor_of(jvm->library.image.header.e_machine);
 	perfdata_free(&jvm->counters);
 	jvm->counters.memory = jvm->memory;
 	jvm->counters.address = vmstructs_follow_static(&jvm->vmstructs, "PerfMemory::_start");

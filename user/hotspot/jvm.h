@@ -3,7 +3,7 @@
 #pragma once
 
 #include "user/hotspot/collector_names.h"
-#include "user/hotspot/perfdata.h"
+#include "user/hotspot/processor.h"
 
 #define NO_MEMORY_ACCESS                                                                           \
 	"no permission to read the memory of process %d: run as root (sudo), or with "             \
@@ -22,6 +22,7 @@ struct jvm {
 	struct process process;
 	struct mapping library_mapping;
 	struct libjvm library;
+	const struct processor *processor; /* NULL at DEPTH_COUNTERS */
 	struct symbols symbols;
 	struct vmstructs vmstructs;
 	struct flags flags;
@@ -44,6 +45,12 @@ int jvm_open_started(struct jvm **jvm, pid_t pid, enum depth depth, struct fault
 int jvm_deepen(struct jvm *jvm, enum depth depth, struct fault *fault);
 
 void jvm_close(struct jvm *jvm);
+
+/* Whether its heap has a young and an old memory pool. False at DEPTH_COUNTERS. */
+static inline bool jvm_is_generational(const struct jvm *jvm)
+{
+	return jvm->names && jvm->names->pools[JGC_EDEN];
+}
 
 /* From a JVM's command, keeps the main class or the jar's name: arguments often hold secrets. */
 void jvm_main_name(char *to, size_t size, const char *command);

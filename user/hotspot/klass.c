@@ -16,9 +16,7 @@
 void klass_symbol(const struct vmstructs *vmstructs, uint64_t symbol, char *to, size_t size)
 {
 	int64_t length =
-		min64(memory_number(vmstructs->memory,
-				    vmstructs_member(vmstructs, symbol, "Symbol::_length"), 2),
-		      (int64_t)size - 1);
+		min64(vmstructs_number(vmstructs, symbol, "Symbol::_length", 2), (int64_t)size - 1);
 
 	if (length <= 0 ||
 	    !memory_read(vmstructs->memory, vmstructs_member(vmstructs, symbol, "Symbol::_body"),

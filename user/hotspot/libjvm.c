@@ -18,11 +18,8 @@
 /* A process this young may be a shell or a script that is about to exec java. */
 #define NEWBORN_NS (300 * MILLISECOND)
 
-#ifdef __aarch64__
-#define OWN_MACHINE EM_AARCH64
-#else
-#define OWN_MACHINE EM_X86_64
-#endif
+/* Our own ELF header, from the linker. NOLINTNEXTLINE(bugprone-reserved-identifier) */
+extern const Elf64_Ehdr __ehdr_start;
 
 static bool is_native_image(const struct process *process)
 {
@@ -98,7 +95,7 @@ int libjvm_open(struct libjvm *library, const struct mapping *mapping,
 	if (image->header.e_ident[EI_CLASS] != ELFCLASS64)
 		return fail(fault, ENOTSUP, "process %d is a 32-bit JVM; only 64-bit is supported",
 			    process->pid);
-	if (image->header.e_machine != OWN_MACHINE)
+	if (image->header.e_machine != __ehdr_start.e_machine)
 		return fail(fault, ENOTSUP, "process %d is an emulated JVM, for another processor",
 			    process->pid);
 	return 0;

@@ -17,8 +17,7 @@ static bool owns(const struct threads *threads, uint64_t thread, uint64_t monito
 		vmstructs_follow(vmstructs, monitor, "ObjectMonitor::_stack_locker") ?: owner;
 	uint64_t base = vmstructs_follow(vmstructs, thread, "JavaThread::_stack_base");
 	uint64_t locks = vmstructs_member(vmstructs, thread, "JavaThread::_lock_stack");
-	int64_t top =
-		memory_number(memory, vmstructs_member(vmstructs, locks, "LockStack::_top"), 4);
+	int64_t top = vmstructs_number(vmstructs, locks, "LockStack::_top", 4);
 	uint64_t held = vmstructs_member(vmstructs, locks, "LockStack::_base[0]");
 
 	if (owner &&

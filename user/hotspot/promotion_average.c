@@ -55,7 +55,7 @@ uint64_t promotion_average_find_average(const struct jvm *jvm)
 {
 	const struct vmstructs *vmstructs = &jvm->vmstructs;
 	enum collector collector = jvm->facts.collector;
-	uint64_t heap = vmstructs_follow_static(vmstructs, "Universe::_collectedHeap");
+	uint64_t heap = vmstructs_heap(vmstructs);
 	uint64_t generations = vmstructs_member(vmstructs, heap, "GenCollectedHeap::_gens");
 	uint64_t owner_at =
 		collector == COLLECTOR_PARALLEL ? jvm->symbols.addresses[SYMBOL_PARALLEL_POLICY]

@@ -8,7 +8,6 @@
 #include "user/hotspot/klass.h"
 
 #define MAX_STRING_UNITS 512
-#define Z_REMAP_SHIFT 12
 
 bool references_init(struct references *references, const struct jvm *jvm)
 {
@@ -21,14 +20,14 @@ bool references_init(struct references *references, const struct jvm *jvm)
 	references->base = vmstructs_follow_static(vmstructs, "CompressedOops::_base|"
 							      "CompressedOops::_narrow_oop._base|"
 							      "Universe::_narrow_oop._base");
-	references->shift =
-		(int)memory_number(jvm->memory,
-				   vmstructs_static(vmstructs, "CompressedOops::_shift|"
-							       "CompressedOops::_narrow_oop._shift|"
-							       "Universe::_narrow_oop._shift"),
-				   4) &
-		31;
-	references->coloured = jvm->facts.collector == COLLECTOR_ZGC && jvm->names->pools[JGC_EDEN];
+	references->shift = (int)vmstructs_static_number(vmstructs,
+							 "CompressedOops::_shift|"
+							 "CompressedOops::_narrow_oop._shift|"
+							 "Universe::_narrow_oop._shift",
+							 4) &
+			    31;
+	references->coloured =
+		traits_of(&jvm->facts)->has_coloured_pointers && jvm_is_generational(jvm);
 	references->string_class = 0;
 	return usable;
 }
@@ -37,16 +36,8 @@ uint64_t references_decode(const struct references *references, uint64_t referen
 {
 	if (size < WORD)
 		return reference ? references->base + (reference << references->shift) : 0;
-	if (!references->coloured)
-		return reference;
-#ifdef __aarch64__
-	return reference >> 16;
-#else
-	/* One of four bits is set, and the address starts just above it. */
-	int bit = __builtin_ffs((int)(reference >> Z_REMAP_SHIFT & 15));
-
-	return bit ? reference >> (Z_REMAP_SHIFT + bit) : 0;
-#endif
+	return references->coloured ? references->objects.jvm->processor->uncolour(reference)
+				    : reference;
 }
 
 uint64_t references_follow(const struct references *references, uint64_t object, int64_t offset)

@@ -285,8 +285,7 @@ static void read_other_thread(struct threads *threads, const struct task *task)
 static uint64_t mark_of_list(const struct jvm *jvm)
 {
 	return list_head(jvm) +
-	       memory_number(jvm->memory,
-			     vmstructs_static(&jvm->vmstructs, "Threads::_number_of_threads"), 4);
+	       vmstructs_static_number(&jvm->vmstructs, "Threads::_number_of_threads", 4);
 }
 
 int threads_refresh(struct threads *threads)

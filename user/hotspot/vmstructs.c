@@ -186,14 +186,32 @@ uint64_t vmstructs_follow_static(const struct vmstructs *vmstructs, const char *
 	return memory_pointer(vmstructs->memory, vmstructs_static(vmstructs, names));
 }
 
+uint64_t vmstructs_heap(const struct vmstructs *vmstructs)
+{
+	return vmstructs_follow_static(vmstructs, "Universe::_collectedHeap");
+}
+
+uint64_t vmstructs_reserved_heap(const struct vmstructs *vmstructs)
+{
+	return vmstructs_member(vmstructs, vmstructs_heap(vmstructs), "CollectedHeap::_reserved");
+}
+
+int64_t vmstructs_number(const struct vmstructs *vmstructs, uint64_t object, const char *names,
+			 size_t size)
+{
+	return memory_number(vmstructs->memory, vmstructs_member(vmstructs, object, names), size);
+}
+
+int64_t vmstructs_static_number(const struct vmstructs *vmstructs, const char *names, size_t size)
+{
+	return memory_number(vmstructs->memory, vmstructs_static(vmstructs, names), size);
+}
+
 int vmstructs_list(const struct vmstructs *vmstructs, uint64_t list, uint64_t *items, int room)
 {
 	uint64_t data = vmstructs_follow(vmstructs, list, "GrowableArray<int>::_data");
-	int64_t count = memory_number(
-		vmstructs->memory,
-		vmstructs_member(vmstructs, list,
-				 "GrowableArrayBase::_len|GenericGrowableArray::_len"),
-		4);
+	int64_t count = vmstructs_number(vmstructs, list,
+					 "GrowableArrayBase::_len|GenericGrowableArray::_len", 4);
 
 	return count > 0 && count <= room &&
 			       memory_read(vmstructs->memory, data, items, count * WORD)

@@ -30,5 +30,14 @@ uint64_t vmstructs_member(const struct vmstructs *vmstructs, uint64_t object, co
 uint64_t vmstructs_follow(const struct vmstructs *vmstructs, uint64_t object, const char *names);
 uint64_t vmstructs_follow_static(const struct vmstructs *vmstructs, const char *names);
 
+/* The CollectedHeap, and its reserved range of addresses as a MemRegion. */
+uint64_t vmstructs_heap(const struct vmstructs *vmstructs);
+uint64_t vmstructs_reserved_heap(const struct vmstructs *vmstructs);
+
+/* An unsigned field of `size` bytes, or UNKNOWN. */
+int64_t vmstructs_number(const struct vmstructs *vmstructs, uint64_t object, const char *names,
+			 size_t size);
+int64_t vmstructs_static_number(const struct vmstructs *vmstructs, const char *names, size_t size);
+
 /* The pointers in a GrowableArray. Returns how many; 0 if they do not fit. */
 int vmstructs_list(const struct vmstructs *vmstructs, uint64_t list, uint64_t *items, int room);

@@ -8,12 +8,6 @@
 #define MOST_LINE_BYTES (64 * KB)
 #define LONG_STEP 0xff
 
-static int64_t read_field(const struct vmstructs *vmstructs, uint64_t object, const char *field,
-			  size_t size)
-{
-	return memory_number(vmstructs->memory, vmstructs_member(vmstructs, object, field), size);
-}
-
 bool methods_are_full(const struct methods *methods)
 {
 	return methods->bytes >= MOST_METHOD_BYTES;
@@ -39,17 +33,19 @@ const struct java_method *methods_find(struct methods *methods, const struct vms
 
 	char *own = stpcpy(strchr(name, 0), ".");
 	int64_t head = vmstructs_find(vmstructs, "ConstMethod");
-	int64_t code = read_field(vmstructs, constant, "ConstMethod::_code_size", 2);
-	int64_t flags = read_field(vmstructs, constant,
-				   "ConstMethod::_flags._flags|ConstMethod::_flags", 2);
-	int64_t rest = known_excess(
-		known_product(read_field(vmstructs, constant, "ConstMethod::_constMethod_size", 4),
-			      WORD),
-		head + code);
+	int64_t code = vmstructs_number(vmstructs, constant, "ConstMethod::_code_size", 2);
+	int64_t flags = vmstructs_number(vmstructs, constant,
+					 "ConstMethod::_flags._flags|ConstMethod::_flags", 2);
+	int64_t rest =
+		known_excess(known_product(vmstructs_number(vmstructs, constant,
+							    "ConstMethod::_constMethod_size", 4),
+					   WORD),
+			     head + code);
 
 	klass_symbol(vmstructs,
-		     klass_constant(vmstructs, pool,
-				    read_field(vmstructs, constant, "ConstMethod::_name_index", 2)),
+		     klass_constant(
+			     vmstructs, pool,
+			     vmstructs_number(vmstructs, constant, "ConstMethod::_name_index", 2)),
 		     own, CLASS_NAME_BYTES);
 	rest = flags & HAS_LINES ? min64(max64(rest, 0), MOST_LINE_BYTES) : 0;
 

@@ -4,7 +4,6 @@
 #include <fcntl.h>
 
 #include "model/policy/release.h"
-#include "user/unwind/prologue_x86_64.h"
 #include "user/util/system.h"
 #include "user/util/text.h"
 
@@ -13,19 +12,15 @@
 #define MEMORY_WITHOUT_COUNTERS_NS (100 * MILLISECOND)
 #define STALE_NS (500 * MILLISECOND)
 #define MOST_STUB_FRAME_BYTES (4 * KB)
-#define MOST_BORROWED_BYTES (4 * WORD)
 #define MOST_FORMER_METHODS 16384
 #define STEPS_PER_CLOCK_READ 16
 
-/* Words from an interpreted frame's frame pointer. */
+/* In words from a frame pointer. */
 #define RETURN_SLOT 1
-#define SENDER_SP_SLOT (-1)
-#define METHOD_SLOT (-3)
-#define CALL_WRAPPER_SLOT (-6)
-#define BYTECODE_SLOT (-8)
 
 struct stack_walk {
 	struct unwinder *unwinder;
+	const struct frame_ops *ops;
 	const struct jgc_stack *stack;
 	struct trace *trace;
 	struct jgc_frame at;
@@ -43,7 +38,7 @@ int unwinder_init(struct unwinder *unwinder, struct jvm *jvm, struct fault *faul
 	*unwinder = (struct unwinder){ jvm };
 	if (jvm->depth < DEPTH_TABLES)
 		return fail(fault, EPERM, NO_MEMORY_ACCESS, jvm->process.pid);
-	if (jvm->library.image.header.e_machine != EM_X86_64)
+	if (!jvm->processor->frames)
 		return fail(fault, ENOTSUP, "stacks can only be read on x86-64");
 	code_cache_init(&unwinder->code, &jvm->vmstructs);
 	unwinder->in_java = vmstructs_find(&jvm->vmstructs, "_thread_in_Java");
@@ -102,15 +97,9 @@ struct jgc_stack_plan unwind_plan(const struct jvm *jvm)
 	};
 }
 
-/* 0 outside the copy. */
 static uint64_t slot(const struct stack_walk *walk, uint64_t base, int64_t index)
 {
-	uint64_t offset = base + index * WORD - walk->stack->head.start;
-	uint64_t word = 0;
-
-	if (offset < walk->stack->head.length && walk->stack->head.length - offset >= WORD)
-		memcpy(&word, walk->stack->bytes + offset, WORD);
-	return word;
+	return stack_word(walk->stack, base, index);
 }
 
 static bool add(struct stack_walk *walk, enum frame_kind kind, const char *name, int64_t line)
@@ -153,13 +142,11 @@ static bool step_to(struct stack_walk *walk, struct jgc_frame caller, bool is_ap
 	return is_above;
 }
 
-static bool step_by_size(struct stack_walk *walk, int64_t bytes, bool holds_fp, bool is_approximate)
+static bool step_by_size(struct stack_walk *walk, int64_t bytes, bool is_approximate)
 {
 	uint64_t sp = walk->at.sp + bytes;
 
-	return step_to(walk,
-		       (struct jgc_frame){ slot(walk, sp, -1), sp,
-					   holds_fp ? slot(walk, sp, -2) : walk->at.fp },
+	return step_to(walk, (struct jgc_frame){ slot(walk, sp, -1), sp, slot(walk, sp, -2) },
 		       is_approximate);
 }
 
@@ -182,27 +169,28 @@ static bool step_to_anchor(struct stack_walk *walk, struct jgc_frame anchor)
 static bool leave_interpreted(struct stack_walk *walk)
 {
 	uint64_t fp = walk->at.fp;
-	int bytecode_slot =
-		BYTECODE_SLOT + release_has(walk->unwinder->jvm->facts.jdk, FRAME_LACKS_MIRROR);
+	int bcp_slot = walk->ops->bcp_slot +
+		       release_has(walk->unwinder->jvm->facts.jdk, FRAME_LACKS_MIRROR);
 
 	/* The frame is still being filled in, so its method has not begun. */
-	if (walk->is_top && walk->at.sp > fp + bytecode_slot * WORD && walk->at.sp <= fp)
-		return step_to(walk,
-			       (struct jgc_frame){ slot(walk, fp, RETURN_SLOT),
-						   walk->at.sp == fp
-							   ? walk->stack->head.bytecode
-							   : slot(walk, fp, SENDER_SP_SLOT),
-						   slot(walk, fp, 0) },
-			       false);
+	if (walk->is_top && walk->at.sp > fp + bcp_slot * WORD && walk->at.sp <= fp)
+		return step_to(
+			walk,
+			(struct jgc_frame){ slot(walk, fp, RETURN_SLOT),
+					    walk->at.sp == fp
+						    ? walk->stack->head.bytecode
+						    : slot(walk, fp, walk->ops->sender_sp_slot),
+					    slot(walk, fp, 0) },
+			false);
 
 	const struct java_method *method =
-		fp > walk->at.sp ? method_at(walk, slot(walk, fp, METHOD_SLOT)) : NULL;
+		fp > walk->at.sp ? method_at(walk, slot(walk, fp, walk->ops->method_slot)) : NULL;
 
 	if (!method)
 		return false;
 
 	uint64_t live = walk->stack->head.bytecode - method->bytecodes;
-	uint64_t saved = slot(walk, fp, bytecode_slot) - method->bytecodes;
+	uint64_t saved = slot(walk, fp, bcp_slot) - method->bytecodes;
 	uint64_t index = walk->is_top && live < (uint64_t)method->bytecode_count ? live : saved;
 
 	/* A frame that points outside its own method is none. A native method has no bytecodes. */
@@ -210,24 +198,26 @@ static bool leave_interpreted(struct stack_walk *walk)
 	       add_method(walk, method, (int64_t)index) &&
 	       step_to(walk,
 		       (struct jgc_frame){ slot(walk, fp, RETURN_SLOT),
-					   slot(walk, fp, SENDER_SP_SLOT), slot(walk, fp, 0) },
+					   slot(walk, fp, walk->ops->sender_sp_slot),
+					   slot(walk, fp, 0) },
 		       false);
 }
 
 static bool leave_compiled(struct stack_walk *walk, const struct blob *blob)
 {
 	uint64_t pc = walk->at.pc;
-	struct built built = walk->is_top ? prologue_built(walk->unwinder->jvm->memory, blob, pc)
-					  : (struct built){ blob->frame_bytes, true };
+	struct jgc_frame caller;
+	bool is_partial =
+		walk->is_top && walk->ops->leave_partial_frame(walk->unwinder->jvm->memory, blob,
+							       walk->stack, &caller);
 
 	if (pc == blob->deoptimized[0] || pc == blob->deoptimized[1])
 		pc = slot(walk, walk->at.sp + blob->original_pc_offset, 0);
 
 	/* A point describes the code that leads up to it. */
 	const struct code_point *point =
-		built.is_at_edge
-			? NULL
-			: code_cache_point_at(blob, pc + walk->is_top, !walk->is_approximate);
+		is_partial ? NULL
+			   : code_cache_point_at(blob, pc + walk->is_top, !walk->is_approximate);
 	uint64_t method;
 	int64_t index;
 
@@ -239,33 +229,21 @@ static bool leave_compiled(struct stack_walk *walk, const struct blob *blob)
 		if (!code_cache_next_scope(blob, &scope, &method, &index) ||
 		    !add_method(walk, method_at(walk, method), index))
 			return false;
-	/* Arithmetic that goes through the x87 unit borrows some of the stack meanwhile. */
-	while (walk->is_top && !built.is_at_edge &&
-	       built.bytes < blob->frame_bytes + MOST_BORROWED_BYTES &&
-	       !code_cache_contains(&walk->unwinder->code,
-				    slot(walk, walk->at.sp + built.bytes, -1)))
-		built.bytes += WORD;
-	return step_by_size(walk, built.bytes, built.holds_fp, false);
+	if (is_partial)
+		return step_to(walk, caller, false);
+
+	int64_t bytes = blob->frame_bytes;
+
+	while (walk->is_top && bytes < blob->frame_bytes + walk->ops->most_scratch_bytes &&
+	       !code_cache_contains(&walk->unwinder->code, slot(walk, walk->at.sp + bytes, -1)))
+		bytes += WORD;
+	return step_by_size(walk, bytes, false);
 }
 
 static bool is_return_address(const struct stack_walk *walk, uint64_t pc)
 {
 	return code_cache_contains(&walk->unwinder->code, pc) &&
-	       prologue_follows_call(walk->unwinder->jvm->memory, pc);
-}
-
-/* It carries arguments between the interpreter and compiled code, and leaves rbp alone. */
-static bool leave_adapter(struct stack_walk *walk, const struct blob *blob)
-{
-	struct unwinder *unwinder = walk->unwinder;
-	enum adapting stage = prologue_adapting(unwinder->jvm->memory, blob, walk->at.pc);
-	struct jgc_frame caller = {
-		slot(walk, walk->at.sp, 0),
-		stage == ADAPTER_MOVED ? walk->stack->head.bytecode : walk->at.sp + WORD,
-		walk->at.fp,
-	};
-
-	return stage != ADAPTER_MOVING && step_to(walk, caller, false);
+	       walk->ops->follows_call(walk->unwinder->jvm->memory, pc);
 }
 
 /* A stub that the JVM cannot walk has a frame pointer, or no frame at all. */
@@ -273,31 +251,34 @@ static bool leave_stub(struct stack_walk *walk, const struct blob *blob)
 {
 	const struct jgc_frame *at = &walk->at;
 	bool is_innermost = walk->is_top;
+	struct jgc_frame caller = walk->ops->frameless_caller(walk->stack);
 
 	if (is_innermost && !add(walk, FRAME_NATIVE, blob->name, UNKNOWN))
 		return false;
 	if (is_innermost && !strcmp(blob->name, "I2C/C2I adapters"))
-		return leave_adapter(walk, blob);
+		return walk->ops->leave_adapter(walk->unwinder->jvm->memory, blob, walk->stack,
+						&caller) &&
+		       step_to(walk, caller, false);
 	if (blob->frame_bytes &&
 	    (!is_innermost || (blob->complete_offset >= 0 &&
 			       (int64_t)(at->pc - blob->code) >= blob->complete_offset)))
-		return step_by_size(walk, blob->frame_bytes, true, walk->is_approximate);
+		return step_by_size(walk, blob->frame_bytes, walk->is_approximate);
 	if (!walk->is_approximate)
 		return false;
-	if (is_innermost && is_return_address(walk, slot(walk, at->sp, 0)) && at->fp != at->sp)
-		return step_by_size(walk, WORD, false, true);
+	if (is_innermost && is_return_address(walk, caller.pc) && at->fp != at->sp)
+		return step_to(walk, caller, true);
 	if (at->fp - at->sp < MOST_STUB_FRAME_BYTES &&
 	    is_return_address(walk, slot(walk, at->fp, RETURN_SLOT)))
 		return step_by_fp(walk);
 	return is_innermost && is_return_address(walk, slot(walk, at->sp, 1)) &&
-	       step_by_size(walk, 2 * WORD, true, true);
+	       step_by_size(walk, 2 * WORD, true);
 }
 
 /* The JVM called Java code here, either to start the thread or from an earlier Java frame. */
 static bool leave_entry(struct stack_walk *walk)
 {
 	const struct vmstructs *vmstructs = &walk->unwinder->jvm->vmstructs;
-	uint64_t wrapper = slot(walk, walk->at.fp, CALL_WRAPPER_SLOT);
+	uint64_t wrapper = slot(walk, walk->at.fp, walk->ops->call_wrapper_slot);
 	uint64_t anchor = vmstructs_member(vmstructs, wrapper, "JavaCallWrapper::_anchor");
 	struct jgc_frame earlier = {
 		slot(walk, vmstructs_member(vmstructs, anchor, "JavaFrameAnchor::_last_Java_pc"),
@@ -335,11 +316,13 @@ static bool step(struct stack_walk *walk)
 /* Java code calls short native functions without setting its anchor. */
 static bool leave_leaf(struct stack_walk *walk)
 {
-	if (is_return_address(walk, slot(walk, walk->at.sp, 0)))
-		return step_by_size(walk, WORD, false, true);
+	struct jgc_frame caller = walk->ops->frameless_caller(walk->stack);
+
+	if (is_return_address(walk, caller.pc))
+		return step_to(walk, caller, true);
 	if (slot(walk, walk->at.sp, 0) == walk->at.fp &&
 	    is_return_address(walk, slot(walk, walk->at.sp, 1)))
-		return step_by_size(walk, 2 * WORD, true, true);
+		return step_by_size(walk, 2 * WORD, true);
 	while (step_by_fp(walk) && walk->at.pc)
 		if (code_cache_contains(&walk->unwinder->code, walk->at.pc))
 			return is_return_address(walk, walk->at.pc);
@@ -398,7 +381,13 @@ bool unwind_is_stale(const struct jgc_stack *stack)
 
 void unwind(struct unwinder *unwinder, const struct jgc_stack *stack, struct trace *trace)
 {
-	struct stack_walk walk = { unwinder, stack, trace, stack->head.registers, true, true };
+	struct stack_walk walk = { unwinder,
+				   unwinder->jvm->processor->frames,
+				   stack,
+				   trace,
+				   stack->head.registers,
+				   true,
+				   true };
 
 	trace->count = 0;
 

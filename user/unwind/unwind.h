@@ -1,11 +1,9 @@
 /* SPDX-License-Identifier: MIT */
-/* From a thread's registers and stack to its Java methods, on x86-64. */
+/* From a thread's registers and stack to its Java methods. */
 #pragma once
 
-#include "bpf/stack.h"
 #include "model/events/trace.h"
 #include "user/hotspot/jvm.h"
-#include "user/unwind/code_cache.h"
 #include "user/unwind/methods.h"
 #include "user/unwind/native_symbols.h"
 

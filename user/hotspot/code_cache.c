@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
-#include "user/unwind/code_cache.h"
+#include "user/hotspot/code_cache.h"
 
-#include "model/number.h"
 #include "user/util/text.h"
 
 #define MOST_HEADER_BYTES 512
@@ -32,7 +31,6 @@ static uint64_t bound(const struct vmstructs *vmstructs, uint64_t heap, const ch
 
 void code_cache_init(struct code_cache *code, const struct vmstructs *vmstructs)
 {
-	struct memory *memory = vmstructs->memory;
 	uint64_t list = vmstructs_follow_static(vmstructs, "CodeCache::_heaps");
 	uint64_t heaps[CODE_HEAPS] = { vmstructs_follow_static(vmstructs, "CodeCache::_heap") };
 
@@ -45,10 +43,8 @@ void code_cache_init(struct code_cache *code, const struct vmstructs *vmstructs)
 			bound(vmstructs, heaps[i], "CodeHeap::_memory",
 			      "VirtualSpace::_high_boundary"),
 			bound(vmstructs, heaps[i], "CodeHeap::_segmap", "VirtualSpace::_low"),
-			(int)memory_number(memory,
-					   vmstructs_member(vmstructs, heaps[i],
-							    "CodeHeap::_log2_segment_size"),
-					   4) &
+			(int)vmstructs_number(vmstructs, heaps[i], "CodeHeap::_log2_segment_size",
+					      4) &
 				31,
 		};
 }

@@ -3,6 +3,7 @@
  */
 #pragma once
 
+#include "model/number.h"
 #include "user/hotspot/klass.h"
 #include "user/util/hash.h"
 
