@@ -17,16 +17,20 @@ enum collector {
 };
 
 struct collector_traits {
-	const char *name;  /* as in JSON; NULL for an unknown collector */
-	bool copies_young; /* in stop-the-world collections, which is what the model covers */
+	const char *name;     /* as in JSON; NULL for an unknown collector */
+	const char *flag;     /* the -XX switch that selects it */
+	const char *log_name; /* what follows "Using " in its log */
+	bool copies_young;    /* in stop-the-world collections, which is what the model covers */
 	bool has_fixed_generations; /* young and old each have an address range and a limit */
 	bool shares_regions;	    /* young and old take their regions from one pool */
 	bool has_defnew;      /* young is DefNew or ParNew, with age tables and their safety test */
 	bool has_size_policy; /* PSAdaptiveSizePolicy sets young's sizes and the threshold */
 	bool has_free_lists;  /* old is swept in place, and can fragment */
-	bool marks_concurrently;    /* a full collection is a fallback */
-	bool compacts_concurrently; /* allocation can stall */
-	bool can_degenerate;	    /* a concurrent cycle may finish in a pause */
+	bool is_single_threaded;	  /* it copies without PLABs */
+	bool has_concurrent_mode_failure; /* a full collection takes over a running cycle */
+	bool marks_concurrently;	  /* a full collection is a fallback */
+	bool compacts_concurrently;	  /* allocation can stall */
+	bool can_degenerate;		  /* a concurrent cycle may finish in a pause */
 	bool has_coloured_pointers;
 	bool never_collects;
 	const char *failure;	       /* what a young collection that finds no room is called */

@@ -93,6 +93,12 @@ static inline const struct collector_traits *traits_of(const struct jvm_identity
 	return &collector_traits[jvm->collector];
 }
 
+/* UseAdaptiveSizePolicy is on, and the collector heeds it. */
+static inline bool size_policy_is_on(const struct jvm_identity *jvm)
+{
+	return traits_of(jvm)->has_size_policy && jvm->adaptive;
+}
+
 static inline bool source_sees(const struct jvm_identity *jvm, enum event_kind kind)
 {
 	return !(jvm->unseen_events & EVENT_BIT(kind));

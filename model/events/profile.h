@@ -88,4 +88,5 @@ struct call {
 	char name[THREAD_NAME_BYTES];
 	/* On an interval's first call: samples that were not unwound, for which others stand. */
 	int64_t estimated;
+	char file[128]; /* as in struct frame. Recordings leave it out. */
 };

@@ -15,6 +15,7 @@ struct frame {
 	enum frame_kind kind;
 	const char *name;
 	int64_t line;
+	const char *file; /* its class's SourceFile attribute; NULL or empty if not known */
 };
 
 struct trace {
