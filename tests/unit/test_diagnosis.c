@@ -7,7 +7,7 @@
 static const char *findings_with(int64_t swapped, int64_t faults, enum ending_kind ending)
 {
 	static char ids[256];
-	struct report *report = report_create(false);
+	struct run_report *report = run_report_create();
 	struct observation jvm = { OBSERVED_JVM };
 	struct observation gc = { OBSERVED_GC, .uptime_ns = 5 * SECOND };
 	struct observation sample = { OBSERVED_SAMPLE,
@@ -16,17 +16,17 @@ static const char *findings_with(int64_t swapped, int64_t faults, enum ending_ki
 	jvm_identity_init(&jvm.jvm);
 	collection_init(&gc.gc, GC_YOUNG);
 	gc.gc.pause_ns = 800 * MILLISECOND;
-	report_take(report, &jvm);
-	report_take(report, &sample);
-	report_take(report, &gc);
+	run_report_take(report, &jvm);
+	run_report_take(report, &sample);
+	run_report_take(report, &gc);
 	sample.sample.swapped = swapped;
 	sample.sample.major_faults = faults;
-	report_take(report, &sample);
-	report_take(report, &(struct observation){ OBSERVED_END, .end = { ending, 9 } });
+	run_report_take(report, &sample);
+	run_report_take(report, &(struct observation){ OBSERVED_END, .end = { ending, 9 } });
 	ids[0] = 0;
 	for (int i = 0; i < report->diagnosis.count; i++)
 		snprintf(strchr(ids, 0), 32, "%s ", report->diagnosis.findings[i].id);
-	report_free(report);
+	run_report_free(report);
 	return ids;
 }
 

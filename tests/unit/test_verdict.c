@@ -9,7 +9,7 @@
 
 #define EPOCH_NS (1700000000 * SECOND)
 
-static struct report *report;
+static struct run_report *report;
 
 static struct observation at(enum observation_type type, double seconds)
 {
@@ -23,14 +23,14 @@ static void begin_on(enum collector collector)
 	struct observation jvm = at(OBSERVED_JVM, 0);
 
 	if (report)
-		report_free(report);
-	report = report_create(false);
+		run_report_free(report);
+	report = run_report_create();
 	jvm_identity_init(&jvm.jvm);
 	jvm.jvm.collector = collector;
 	jvm.jvm.jdk = 17;
 	jvm.jvm.pid = 4242;
 	jvm.jvm.max_heap = 4 * GB;
-	report_take(report, &jvm);
+	run_report_take(report, &jvm);
 }
 
 static void begin(void)
@@ -54,7 +54,7 @@ static void collect(enum gc_kind kind, double seconds, int64_t millis, int64_t o
 {
 	struct observation gc = collection(kind, seconds, millis, old);
 
-	report_take(report, &gc);
+	run_report_take(report, &gc);
 }
 
 static void pause_named(const char *phase, double seconds, int64_t millis, int64_t old)
@@ -62,7 +62,7 @@ static void pause_named(const char *phase, double seconds, int64_t millis, int64
 	struct observation gc = collection(GC_PAUSE, seconds, millis, old);
 
 	TEXT_COPY(gc.gc.phase, phase);
-	report_take(report, &gc);
+	run_report_take(report, &gc);
 }
 
 /* A young pause every four seconds. */
@@ -79,7 +79,7 @@ static void sample(double seconds, int64_t threads, int64_t metaspace, int64_t g
 	now.sample = (struct sample){ .threads = threads, .classes = UNKNOWN, .limits = no_limits };
 	now.sample.occupancy.used.metaspace = metaspace;
 	now.sample.cpu_ns[ROLE_GC] = gc_cpu_ns;
-	report_take(report, &now);
+	run_report_take(report, &now);
 }
 
 /* The state, then the findings in their order. */
@@ -89,7 +89,7 @@ static const char *verdict_after(double seconds, struct ending ending)
 	struct observation end = at(OBSERVED_END, seconds);
 
 	end.end = ending;
-	report_take(report, &end);
+	run_report_take(report, &end);
 	TEXT_COPY(words, report->diagnosis.state);
 	for (int i = 0; i < report->diagnosis.count; i++)
 		TEXT_ADD(words, " %s", report->diagnosis.findings[i].id);
@@ -138,13 +138,13 @@ TEST(collections_in_one_safepoint_make_one_pause)
 	for (int safepoint_is_first = 0; safepoint_is_first < 2; safepoint_is_first++) {
 		begin_on(COLLECTOR_PARALLEL);
 		if (safepoint_is_first)
-			report_take(report, &safepoint);
+			run_report_take(report, &safepoint);
 		collect(GC_YOUNG, 100, 600, GB);
-		report_take(report, &full);
+		run_report_take(report, &full);
 		if (!safepoint_is_first)
-			report_take(report, &safepoint);
+			run_report_take(report, &safepoint);
 		assert_string_equal(verdict(200), "problems long_pause");
-		assert_int_equal(report->evidence.pauses.long_ones.count, 1);
+		assert_int_equal(report->state.evidence.pauses.long_ones.count, 1);
 	}
 }
 
@@ -163,7 +163,7 @@ TEST(lost_collections_hide_no_long_pause)
 		begin();
 		run(4, 400, 20);
 		loss.loss = (struct loss){ 3, 3, cases[i].pause_ns };
-		report_take(report, &loss);
+		run_report_take(report, &loss);
 		assert_string_equal(verdict(500), cases[i].verdict);
 	}
 }
@@ -258,7 +258,7 @@ TEST(minor_cycles_say_nothing_of_live_data)
 		cycle.gc.pause_ns = UNKNOWN;
 		cycle.gc.young_only = true;
 		pause_named("Mark Start", 4 * i - 1, 1, UNKNOWN);
-		report_take(report, &cycle);
+		run_report_take(report, &cycle);
 	}
 	assert_string_equal(verdict(200), "inconclusive");
 }
@@ -336,8 +336,8 @@ TEST(findings_rank_by_their_harm)
 
 	TEXT_COPY(requested.gc.cause, "System.gc()");
 	begin();
-	report_take(report, &requested);
-	report_take(report, &requested);
+	run_report_take(report, &requested);
+	run_report_take(report, &requested);
 	run(4, 4000, 20);
 	collect(GC_FULL, 4000, 30, GB);
 	collect(GC_YOUNG, 4010, 5000, GB);
@@ -356,8 +356,8 @@ TEST(a_request_that_runs_a_young_collection_first_counts_once)
 		TEXT_COPY(young.gc.cause, i % 2 ? "" : "System.gc()");
 		TEXT_COPY(full.gc.cause, "System.gc()");
 		full.gc.follows = true;
-		report_take(report, &young);
-		report_take(report, &full);
+		run_report_take(report, &young);
+		run_report_take(report, &full);
 	}
 	assert_string_equal(verdict(500), "problems system_gc");
 	assert_non_null(strstr(finding(0)->evidence, "asked for 4 collections"));

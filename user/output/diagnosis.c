@@ -7,63 +7,12 @@
 #include "user/output/what_if_text.h"
 #include "user/output/wording.h"
 
-static const struct {
-	const char *id;
-	const char *topic; /* in the lists of what was checked */
-	const char *title;
-	void (*word)(struct wording *wording);
-} kinds[FINDINGS] = {
-	[FINDING_CRASHED] = { "crashed", "crashes", "The JVM crashed", word_crashed },
-	[FINDING_KILLED] = { "killed", "kills", "The JVM was killed", word_killed },
-	[FINDING_OUT_OF_MEMORY] = { "out_of_memory", "OutOfMemoryErrors", "OutOfMemoryError",
-				    word_out_of_memory },
-	[FINDING_LEAK] = { "leak", "heap leaks", "Leak: live data in old keeps rising", word_leak },
-	[FINDING_THREAD_GROWTH] = { "thread_growth", "thread growth",
-				    "The number of threads keeps growing", word_thread_growth },
-	[FINDING_CLASS_GROWTH] = { "class_growth", "class growth", "Loaded classes keep growing",
-				   word_class_growth },
-	[FINDING_NATIVE_GROWTH] = { "native_growth", "native memory growth",
-				    "Memory outside the heap is growing", word_native_growth },
-	[FINDING_OVER_LIMIT] = { "over_limit", "the container's limit",
-				 "The JVM can outgrow the container's limit", word_over_limit },
-	[FINDING_LONG_PAUSE] = { "long_pause", "long pauses", "Long pauses", word_long_pause },
-	[FINDING_GC_OVERHEAD] = { "gc_overhead", "time in GC", "A high share of time in GC",
-				  word_gc_overhead },
-	[FINDING_THRASHING] = { "thrashing", "thrashing", "GC thrashing", word_thrashing },
-	[FINDING_METASPACE] = { "metaspace", "metaspace", "Metaspace is forcing collections",
-				word_metaspace },
-	[FINDING_OLD_TOO_SMALL] = { "old_too_small", "room in old", "Old is too small",
-				    word_old_too_small },
-	[FINDING_FRAGMENTATION] = { "cms_fragmentation", "fragmentation", "CMS fragmentation",
-				    word_fragmentation },
-	[FINDING_FAILURES] = { "promotion_failure", "promotion or evacuation failures",
-			       "Promotion failure", word_failures },
-	[FINDING_FULL_GC] = { "full_gc", "full collections", "Full GC on a concurrent collector",
-			      word_full_gc },
-	[FINDING_DEGENERATED] = { "degenerated_gc", "degenerated collections", "Degenerated GC",
-				  word_degenerated },
-	[FINDING_STALLS] = { "allocation_stall", "allocation stalls", "Allocation stalls",
-			     word_stalls },
-	[FINDING_HUMONGOUS] = { "humongous", "humongous allocation", "Humongous allocation",
-				word_humongous },
-	[FINDING_OVERFLOW] = { "survivor_overflow", "survivor overflow", "Survivor overflow",
-			       word_overflow },
-	[FINDING_PREMATURE] = { "premature_promotion", "premature promotion", "Premature promotion",
-				word_premature },
-	[FINDING_SYSTEM_GC] = { "system_gc", "System.gc()", "System.gc() is being called",
-				word_system_gc },
-	[FINDING_THROTTLING] = { "throttling", "CPU throttling", "CPU throttling lengthens pauses",
-				 word_throttling },
-	[FINDING_SWAP] = { "swap", "swap", "Swap lengthens pauses", word_swap },
-	[FINDING_CPU_STARVED] = { "cpu_starved", "CPU starvation",
-				  "GC threads were not running during pauses", word_cpu_starved },
-	[FINDING_SLOW_SAFEPOINTS] = { "slow_safepoints", "slow safepoints", "Slow safepoints",
-				      word_slow_safepoints },
-	[FINDING_CUT_OFF] = { "cut_off", "the recording's end",
-			      "The recording stops without an end", word_cut_off },
-	[FINDING_SERIAL_BY_ACCIDENT] = { "serial_by_accident", "the choice of collector",
-					 "Serial was chosen by accident", word_serial_by_accident },
-};
+static const struct finding_text *text_of(enum finding_id id)
+{
+	if (memory_findings[id].id)
+		return &memory_findings[id];
+	return size_findings[id].id ? &size_findings[id] : &pause_findings[id];
+}
 
 GETTER(word, char *const, pointer, *at)
 
@@ -123,9 +72,8 @@ static void word_blind_spots(struct diagnosis *diagnosis, const struct evidence 
 #define DOUBT(...) TEXT_ADD(diagnosis->doubt, __VA_ARGS__)
 
 static void word_doubt(struct diagnosis *diagnosis, const struct health *health,
-		       const struct diagnosis_inputs *inputs)
+		       const struct analysis *analysis, bool jvm_is_running)
 {
-	const struct analysis *analysis = inputs->analysis;
 	const struct growth *rise = &health->rise;
 
 	switch (health->doubt) {
@@ -161,7 +109,7 @@ static void word_doubt(struct diagnosis *diagnosis, const struct health *health,
 		DOUBT("There are too few collections, or too short a time, to judge by.");
 		break;
 	}
-	if (inputs->jvm_is_running)
+	if (jvm_is_running)
 		DOUBT(" Watch it for longer: sudo jgctop report --duration %s %s",
 		      totals_elapsed_ns(&analysis->totals) < 300 * SECOND ? "10m" : "24h",
 		      label_id(analysis->jvm.pid).text);
@@ -176,8 +124,8 @@ static void list_checks(struct checks *checks, const struct health *health, bool
 
 		if (check == CHECK_NOT_APPLICABLE || (check != CHECK_NOT_POSSIBLE) != were_made)
 			continue;
-		TEXT_ADD(checks->text, "%s%s", count ? ", " : "", kinds[id].topic);
-		checks->ids[count++] = kinds[id].id;
+		TEXT_ADD(checks->text, "%s%s", count ? ", " : "", text_of(id)->topic);
+		checks->ids[count++] = text_of(id)->id;
 	}
 }
 
@@ -197,49 +145,32 @@ static void word_period(struct diagnosis_finding *finding)
 
 static bool is_heap_short(const struct health *health)
 {
-	static const enum finding_id signs[] = { FINDING_THRASHING,   FINDING_OLD_TOO_SMALL,
-						 FINDING_FAILURES,    FINDING_FULL_GC,
-						 FINDING_DEGENERATED, FINDING_STALLS,
-						 FINDING_GC_OVERHEAD };
-
-	for (size_t i = 0; i < COUNT(signs); i++)
-		if (health_has(health, signs[i]))
-			return true;
-	return false;
+	return health_has(health, FINDING_THRASHING) || health_has(health, FINDING_OLD_TOO_SMALL) ||
+	       health_has(health, FINDING_FAILURES) || health_has(health, FINDING_FULL_GC) ||
+	       health_has(health, FINDING_DEGENERATED) || health_has(health, FINDING_STALLS) ||
+	       health_has(health, FINDING_GC_OVERHEAD);
 }
 
-static bool asks_for_sizes(struct needs needs)
-{
-	return needs.larger_young || needs.larger_survivors || needs.larger_heap;
-}
-
-/* `wants_flags`: no finding has proposed flags yet. A search for them is too dear to repeat. */
+/* The search for flags is slow, so the first finding that runs it sets `*workload` to NULL. */
 static void word_finding(struct diagnosis_finding *finding, enum finding_id id,
-			 const struct health *health, const struct diagnosis_inputs *inputs,
-			 bool *wants_flags)
+			 const struct health *health, struct wording wording,
+			 const struct workload **workload)
 {
-	struct wording wording = {
-		.finding = finding,
-		.assessment = &health->assessments[id],
-		.inputs = inputs,
-		.evidence = inputs->evidence,
-		.analysis = inputs->analysis,
-		.jvm = &inputs->analysis->jvm,
-		.totals = &inputs->analysis->totals,
-		.heap_is_short = is_heap_short(health),
-	};
+	const struct needs *needs = &wording.needs;
 
-	*finding = (struct diagnosis_finding){ kinds[id].id, kinds[id].title,
+	wording.finding = finding;
+	wording.assessment = &health->assessments[id];
+	*finding = (struct diagnosis_finding){ text_of(id)->id, text_of(id)->title,
 					       .period = wording.assessment->period };
-	kinds[id].word(&wording);
+	text_of(id)->word(&wording);
 	word_period(finding);
 	*finding->evidence = (char)toupper((unsigned char)*finding->evidence);
 	TEXT_ADD(finding->evidence, ".");
-	if (*wants_flags && asks_for_sizes(wording.needs) && health->causes[id] == NO_FINDING &&
+	if (*workload && (needs->larger_young || needs->larger_survivors || needs->larger_heap) &&
+	    health->causes[id] == NO_FINDING &&
 	    (id == FINDING_OLD_TOO_SMALL || !health_has(health, FINDING_OLD_TOO_SMALL))) {
-		TEXT_ADD(finding->advice, "%s",
-			 what_ifs_flags_for(inputs->load, wording.needs).text);
-		*wants_flags = false;
+		TEXT_ADD(finding->advice, "%s", what_ifs_flags_for(*workload, *needs).text);
+		*workload = NULL;
 	}
 	TEXT_ADD(finding->advice, "%s", wording.next_step);
 	if (*finding->advice == ' ')
@@ -257,24 +188,10 @@ static void refer_to_cause(struct diagnosis *diagnosis, int at, const struct hea
 		return;
 	while (health->ranked[cause_at] != cause)
 		cause_at++;
-	finding->cause = kinds[cause].id;
+	finding->cause = text_of(cause)->id;
 	finding->is_restated = cause == FINDING_CRASHED;
 	snprintf(finding->advice, sizeof(finding->advice), "Remove its cause: see \"%s\".",
 		 diagnosis->findings[cause_at].title);
-}
-
-static void word_findings(struct diagnosis *diagnosis, const struct health *health,
-			  const struct diagnosis_inputs *inputs)
-{
-	/* No flags cure a leak. */
-	bool wants_flags = !health_has(health, FINDING_LEAK);
-
-	diagnosis->count = health->count;
-	for (int i = 0; i < health->count; i++)
-		word_finding(&diagnosis->findings[i], health->ranked[i], health, inputs,
-			     &wants_flags);
-	for (int i = 0; i < health->count; i++)
-		refer_to_cause(diagnosis, i, health);
 }
 
 static void word_headline(struct diagnosis *diagnosis, enum health_state state)
@@ -291,20 +208,33 @@ static void word_headline(struct diagnosis *diagnosis, enum health_state state)
 			 state == HEALTH_HEALTHY ? " There is nothing to fix." : "");
 }
 
-void diagnosis_make(struct diagnosis *diagnosis, const struct diagnosis_inputs *inputs)
+void diagnosis_make(struct diagnosis *diagnosis, const struct report_state *state,
+		    const struct workload *workload, bool jvm_is_running)
 {
+	const struct analysis *analysis = &state->analysis;
+	struct wording wording = { &state->evidence,  analysis,	       &analysis->jvm,
+				   &analysis->totals, &state->classes, jvm_is_running };
 	struct health health;
 
-	health_judge(&health, inputs->evidence, inputs->analysis);
+	health_judge(&health, &state->evidence, analysis);
+	wording.heap_is_short = is_heap_short(&health);
 	memset(diagnosis, 0, sizeof(*diagnosis));
 	diagnosis->state = health_state_name(health.state);
-	word_findings(diagnosis, &health, inputs);
+	diagnosis->count = health.count;
+	/* No flags cure a leak. */
+	if (health_has(&health, FINDING_LEAK))
+		workload = NULL;
+	for (int i = 0; i < health.count; i++)
+		word_finding(&diagnosis->findings[i], health.ranked[i], &health, wording,
+			     &workload);
+	for (int i = 0; i < health.count; i++)
+		refer_to_cause(diagnosis, i, &health);
 	word_headline(diagnosis, health.state);
 	if (health.state == HEALTH_INCONCLUSIVE)
-		word_doubt(diagnosis, &health, inputs);
+		word_doubt(diagnosis, &health, analysis, jvm_is_running);
 	list_checks(&diagnosis->checked, &health, true);
 	list_checks(&diagnosis->not_checked, &health, false);
-	word_blind_spots(diagnosis, inputs->evidence, inputs->analysis);
+	word_blind_spots(diagnosis, &state->evidence, analysis);
 }
 
 void diagnosis_print_checks(const struct diagnosis *diagnosis, const struct page *page)

@@ -2,20 +2,11 @@
 /* The verdict and its findings in words: what is wrong, how we know, and what to try. */
 #pragma once
 
-#include "model/analysis/class_totals.h"
 #include "model/analysis/health.h"
+#include "model/analysis/report_state.h"
 #include "model/tune/search.h"
 #include "user/output/explain.h"
-#include "user/output/field.h"
 #include "user/output/table.h"
-
-struct diagnosis_inputs {
-	const struct evidence *evidence;
-	const struct analysis *analysis;
-	const struct workload *load;
-	const struct class_totals *classes;
-	bool jvm_is_running; /* now, and on this host */
-};
 
 struct diagnosis_finding {
 	const char *id;
@@ -28,7 +19,7 @@ struct diagnosis_finding {
 	char advice[1024];
 };
 
-/* The findings of which one thing is true: as ids, and in words. */
+/* The findings that were checked for, or those that were not: as ids and as text. */
 struct checks {
 	const char *ids[FINDINGS + 1];
 	char text[768];
@@ -48,7 +39,9 @@ struct diagnosis {
 extern const struct field finding_fields[];
 extern const struct field verdict_fields[];
 
-void diagnosis_make(struct diagnosis *diagnosis, const struct diagnosis_inputs *inputs);
+/* `jvm_is_running`: now, and on this host. */
+void diagnosis_make(struct diagnosis *diagnosis, const struct report_state *state,
+		    const struct workload *workload, bool jvm_is_running);
 
 /* What was checked and what could not be, as notes. */
 void diagnosis_print_checks(const struct diagnosis *diagnosis, const struct page *page);

@@ -28,3 +28,8 @@ static inline struct row records_row(const struct observation *observation,
 struct label records_when(const struct observation *observation);
 
 enum tone records_tone(const struct collection *gc);
+
+static inline const char *place_name(const struct place *place)
+{
+	return *place->pod ? place->pod : *place->container ? place->container : place->unit;
+}

@@ -1,20 +1,14 @@
 // SPDX-License-Identifier: MIT
 #include "user/output/jvm_list_text.h"
 
-#include <math.h>
-
 #include "user/output/field_macros.h"
 #include "user/output/gc_fields.h"
 #include "user/output/json.h"
+#include "user/output/sample_fields.h"
 
 GETTER(collector_word, enum collector, pointer, collector_traits[*at].name)
-GETTER(where, struct place, pointer,
-       at->pod[0]	  ? at->pod
-       : at->container[0] ? at->container
-			  : at->unit)
-GETTER(gc_percent, struct jvm_summary, real,
-       known(at->gc_ns) && at->uptime_ns > 0 ? 100.0 * (double)at->gc_ns / (double)at->uptime_ns
-					     : NAN)
+GETTER(where, struct place, pointer, place_name(at))
+GETTER(gc_percent, struct jvm_summary, real, samples_percent(at->gc_ns, at->uptime_ns))
 GETTER(main_cell, struct jvm_summary, pointer, at->unreadable ? "(needs root)" : at->command)
 
 const struct field jvm_summary_fields[] = {

@@ -1,110 +1,60 @@
 // SPDX-License-Identifier: MIT
 #include "user/output/run_report.h"
 
+#include <stdlib.h>
+
 #include "user/output/gc_fields.h"
 #include "user/output/json.h"
 #include "user/output/summary.h"
 #include "user/util/text.h"
 
-/* Of a long run, fewer than `tune` replays, so that advice does not hold up the report. */
+/* Fewer than `tune` replays of a long run, so that advice does not delay the report. */
 #define ADVICE_INTERVALS 512
 
-struct report *report_create(bool for_page)
+struct run_report *run_report_create(void)
 {
-	struct report *report = calloc(1, sizeof(*report));
-
-	if (report && for_page && !charts_init(&report->charts)) {
-		report_free(report);
-		return NULL;
-	}
-	if (report)
-		report->for_page = for_page;
-	return report;
+	return calloc(1, sizeof(struct run_report));
 }
 
-void report_free(struct report *report)
+void run_report_free(struct run_report *report)
 {
-	charts_free(&report->charts);
-	workload_free(&report->load);
-	class_totals_free(&report->classes);
-	for (int profile = 0; profile < PROFILES; profile++)
-		call_tree_free(&report->profiles[profile]);
+	workload_free(&report->workload);
+	class_totals_free(&report->state.classes);
 	free(report);
 }
 
-static void start(struct report *report, const struct observation *jvm)
+void run_report_take(struct run_report *report, const struct observation *observation)
 {
-	report->first = report->trigger = *jvm;
-	report->first_gap.why[0] = 0;
-	report->flag_count = 0;
-	memset(&report->failures, 0, sizeof(report->failures));
-	class_totals_free(&report->classes);
-	for (enum profile profile = 0; profile < PROFILES; profile++)
-		profile_prepare(&report->profiles[profile], FORM_PAGE, profile);
-}
+	struct workload *workload = &report->workload;
 
-void report_take(struct report *report, const struct observation *observation)
-{
-	enum observation_type type = observation->type;
-
-	if (type == OBSERVED_JVM)
-		start(report, observation);
-	analysis_take(&report->analysis, observation);
-	workload_take(&report->load, observation, &report->analysis);
-	if (report->for_page) {
-		charts_take(&report->charts, observation, &report->analysis);
-		failure_history_take(&report->failures, observation, &report->analysis);
-	}
-	if (observation->is_prelude)
+	report_state_take(&report->state, observation);
+	workload_take(workload, observation, &report->state.analysis);
+	if (observation->type != OBSERVED_END || observation->is_prelude)
 		return;
-	evidence_take(&report->evidence, observation, &report->analysis);
-	class_totals_take(&report->classes, observation);
-	if (!known(report->first.time_ns) && known(observation->time_ns))
-		report->first.time_ns = observation->time_ns;
-	if (type == OBSERVED_FLAG && report->flag_count < MOST_RECORDED_FLAGS)
-		report->flags[report->flag_count++] = observation->flag;
-	if (type == OBSERVED_CALL && report->for_page)
-		call_tree_take(&report->profiles[observation->call.profile], &observation->call);
-	for (int profile = 0; type == OBSERVED_LOSS && profile < PROFILES; profile++)
-		report->profiles[profile].depth = 0;
-	if (type == OBSERVED_TRIGGER)
-		report->trigger = *observation;
-	if (type == OBSERVED_LOSS && !report->first_gap.why[0])
-		report->first_gap = observation->loss;
-	if (type == OBSERVED_END) {
-		report->end = *observation;
-		while (report->load.weight > 1 && report->load.count > ADVICE_INTERVALS)
-			workload_halve(&report->load);
-		diagnosis_make(&report->diagnosis,
-			       &(struct diagnosis_inputs){ &report->evidence, &report->analysis,
-							   &report->load, &report->classes,
-							   report->jvm_is_running });
-	}
+	while (workload->weight > 1 && workload->count > ADVICE_INTERVALS)
+		workload_halve(workload);
+	diagnosis_make(&report->diagnosis, &report->state, workload, report->jvm_is_running);
 }
 
-struct sentence report_span(const struct report *report)
+struct sentence run_report_subtitle(const struct report_state *state)
 {
-	const struct place *place = &report->analysis.jvm.place;
-	const char *where = place->pod[0]	  ? place->pod
-			    : place->container[0] ? place->container
-						  : place->unit;
+	const char *where = place_name(&state->analysis.jvm.place);
 	struct sentence line = { "" };
-	int64_t elapsed_ns = totals_elapsed_ns(&report->analysis.totals);
+	int64_t elapsed_ns = totals_elapsed_ns(&state->analysis.totals);
 
 	TEXT_ADD(line.text, "%s", known(elapsed_ns) ? DURATION(elapsed_ns) : "Of unknown length");
-	if (known(report->first.time_ns))
-		TEXT_ADD(line.text, " from %s %s", label_date(report->first.time_ns).text,
-			 label_zone(report->first.time_ns).text);
+	if (known(state->first.time_ns))
+		TEXT_ADD(line.text, " from %s %s", label_date(state->first.time_ns).text,
+			 label_zone(state->first.time_ns).text);
 	if (*where)
 		TEXT_ADD(line.text, ", in %s", where);
-	if (report->end.end.kind)
-		TEXT_ADD(line.text, "; %s", explain_ending(&report->end.end).text);
-	if (report->trigger.type == OBSERVED_TRIGGER)
-		TEXT_ADD(line.text, "; dumped for %s at %.8s",
-			 trigger_name(report->trigger.trigger),
-			 label_clock(report->trigger.time_ns).text);
-	if (report->first_gap.why[0])
-		TEXT_ADD(line.text, "; %s", report->first_gap.why);
+	if (state->end.end.kind)
+		TEXT_ADD(line.text, "; %s", explain_ending(&state->end.end).text);
+	if (state->trigger.type == OBSERVED_TRIGGER)
+		TEXT_ADD(line.text, "; dumped for %s at %.8s", trigger_name(state->trigger.trigger),
+			 label_clock(state->trigger.time_ns).text);
+	if (state->first_loss.why[0])
+		TEXT_ADD(line.text, "; %s", state->first_loss.why);
 	TEXT_ADD(line.text, ".");
 	return line;
 }
@@ -119,12 +69,12 @@ static void print_finding(const struct diagnosis_finding *finding, int number,
 	page_note(page, TONE_PLAIN, "   Try", "%s", finding->advice);
 }
 
-void report_print(const struct report *report, const struct page *page)
+void run_report_print(const struct run_report *report, const struct page *page)
 {
 	const struct diagnosis *diagnosis = &report->diagnosis;
 
-	page_note(page, TONE_HEADING, NULL, "%s", explain_jvm(&report->analysis.jvm).text);
-	page_note(page, TONE_PLAIN, NULL, "%s", report_span(report).text);
+	page_note(page, TONE_HEADING, NULL, "%s", explain_jvm(&report->state.analysis.jvm).text);
+	page_note(page, TONE_PLAIN, NULL, "%s", run_report_subtitle(&report->state).text);
 	page_line(page, TONE_PLAIN, "");
 	page_line(page, *diagnosis->doubt ? TONE_WARNING : TONE_HEADING, diagnosis->headline);
 	page_note(page, TONE_PLAIN, NULL, "%s", diagnosis->doubt);
@@ -133,16 +83,16 @@ void report_print(const struct report *report, const struct page *page)
 			print_finding(&diagnosis->findings[i], number++, page);
 	page_line(page, TONE_PLAIN, "");
 	diagnosis_print_checks(diagnosis, page);
-	summary_print(page, &report->analysis);
+	summary_print(page, &report->state.analysis);
 }
 
-void report_json(const struct report *report, FILE *out)
+void run_report_json(const struct run_report *report, FILE *out)
 {
 	static const struct field blind_fields[] = { { "cannot_show", UNIT_TEXT }, { 0 } };
-	const struct observation *end = &report->end;
+	const struct observation *end = &report->state.end;
 
-	json_record(out, "jvm", report->first.time_ns, report->first.uptime_ns, jvm_fields,
-		    (struct row){ { &report->first } });
+	json_record(out, "jvm", report->state.first.time_ns, report->state.first.uptime_ns,
+		    jvm_fields, (struct row){ { &report->state.first } });
 	for (int i = 0; i < report->diagnosis.count; i++)
 		json_record(out, "finding", end->time_ns, end->uptime_ns, finding_fields,
 			    (struct row){ { &report->diagnosis.findings[i] } });
@@ -151,5 +101,5 @@ void report_json(const struct report *report, FILE *out)
 	json_record(out, "blind_spots", end->time_ns, end->uptime_ns, blind_fields,
 		    (struct row){ { report->diagnosis.blind_spots } });
 	json_record(out, "summary", end->time_ns, end->uptime_ns, summary_fields,
-		    records_row(end, &report->analysis));
+		    records_row(end, &report->state.analysis));
 }

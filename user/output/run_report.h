@@ -1,42 +1,25 @@
 /* SPDX-License-Identifier: MIT */
-/* All that the report gathers about one run of a JVM, and its three forms. */
+/* The report on one run of a JVM, as text or JSON. */
 #pragma once
 
-#include "model/analysis/class_totals.h"
-#include "model/analysis/failure_history.h"
 #include "user/output/diagnosis.h"
-#include "user/output/html/charts.h"
-#include "user/output/profile_text.h"
-#include "user/output/table.h"
 
-struct report {
-	bool for_page;	     /* then the rest of the fields are kept too */
-	bool jvm_is_running; /* set it before the end: advice may then name a command on its pid */
-	struct analysis analysis;
-	struct evidence evidence;
-	struct workload load;
-	struct diagnosis diagnosis; /* at the end */
-	struct observation first;
-	struct observation end;
-	struct observation trigger; /* of a dump; else of type OBSERVED_JVM */
-	struct loss first_gap;
-	struct charts charts;
-	struct failure_history failures;
-	struct class_totals classes;
-	struct call_tree profiles[PROFILES];
-	struct setting flags[MOST_RECORDED_FLAGS];
-	size_t flag_count;
+struct run_report {
+	struct report_state state;
+	struct workload workload;   /* which the advice is replayed on */
+	bool jvm_is_running;	    /* set it before the end: advice may then name its pid */
+	struct diagnosis diagnosis; /* made at the end */
 };
 
 /* NULL without memory. */
-struct report *report_create(bool for_page);
-void report_free(struct report *report);
+struct run_report *run_report_create(void);
+void run_report_free(struct run_report *report);
 
-/* A JVM's observation starts it afresh. After its end, it can be printed. */
-void report_take(struct report *report, const struct observation *observation);
+/* An OBSERVED_JVM starts it afresh. After an OBSERVED_END it can be printed. */
+void run_report_take(struct run_report *report, const struct observation *observation);
 
-/* When it ran, and how it ended. */
-struct sentence report_span(const struct report *report);
+/* When and where the JVM ran, and how it ended. */
+struct sentence run_report_subtitle(const struct report_state *state);
 
-void report_print(const struct report *report, const struct page *page);
-void report_json(const struct report *report, FILE *out);
+void run_report_print(const struct run_report *report, const struct page *page);
+void run_report_json(const struct run_report *report, FILE *out);

@@ -14,7 +14,7 @@ struct label wording_instant(struct instant instant)
 void wording_advise_command(struct wording *wording, const char *command, const char *recording,
 			    const char *shows)
 {
-	if (wording->inputs->jvm_is_running)
+	if (wording->jvm_is_running)
 		TEXT_ADD(wording->next_step, " sudo jgctop %s %s shows %s.", command,
 			 label_id(wording->jvm->pid).text, shows);
 	else

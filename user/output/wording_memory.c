@@ -3,13 +3,12 @@
 #include <math.h>
 #include <signal.h>
 
-#include "user/output/sample_fields.h"
 #include "user/output/wording.h"
 
 /* A JVM that is younger may still be loading its application. */
 #define START_UP_NS (120 * SECOND)
 
-void word_crashed(struct wording *wording)
+static void word_crashed(struct wording *wording)
 {
 	const struct ending *ending = &wording->evidence->ending;
 
@@ -46,7 +45,7 @@ static void advise_on_death(struct wording *wording, const struct ending *ending
 	}
 }
 
-void word_killed(struct wording *wording)
+static void word_killed(struct wording *wording)
 {
 	const struct evidence *evidence = wording->evidence;
 	const struct sample *last = &evidence->last;
@@ -62,7 +61,7 @@ void word_killed(struct wording *wording)
 	advise_on_death(wording, &evidence->ending);
 }
 
-void word_cut_off(struct wording *wording)
+static void word_cut_off(struct wording *wording)
 {
 	SAY("no record says how the JVM or the recording ended");
 	ADVISE("Unless this is a part of a file, the recorder was killed or the host went down. "
@@ -74,7 +73,7 @@ void word_cut_off(struct wording *wording)
 static void advise_on_promoted(struct wording *wording)
 {
 	struct class_totals_rows promoted =
-		class_totals_rows(wording->inputs->classes, 1U << SHARE_PROMOTED, SPAN_ALL);
+		class_totals_rows(wording->classes, 1U << SHARE_PROMOTED, SPAN_ALL);
 
 	if (promoted.count && promoted.rows[0].name && *promoted.rows[0].name)
 		ADVISE(" Of what was promoted, %s%% is %.200s: look for the code that keeps those.",
@@ -87,7 +86,7 @@ static void advise_on_promoted(struct wording *wording)
 	free(promoted.rows);
 }
 
-void word_out_of_memory(struct wording *wording)
+static void word_out_of_memory(struct wording *wording)
 {
 	const struct evidence *evidence = wording->evidence;
 	int64_t count = evidence->out_of_memory.count;
@@ -126,7 +125,7 @@ void word_out_of_memory(struct wording *wording)
 	}
 }
 
-void word_leak(struct wording *wording)
+static void word_leak(struct wording *wording)
 {
 	const struct growth *growth = &wording->assessment->growth;
 	const struct leak_sighting *seen = &wording->evidence->leak;
@@ -143,7 +142,7 @@ void word_leak(struct wording *wording)
 	advise_on_promoted(wording);
 }
 
-void word_thread_growth(struct wording *wording)
+static void word_thread_growth(struct wording *wording)
 {
 	const struct growth *growth = &wording->assessment->growth;
 
@@ -152,7 +151,7 @@ void word_thread_growth(struct wording *wording)
 	    DURATION(period_length_ns(growth_period(growth))));
 	ADVISE("Look for executors or timers that are made and never shut down, and for a pool "
 	       "without a bound whose tasks block.");
-	if (wording->inputs->jvm_is_running)
+	if (wording->jvm_is_running)
 		wording_advise_command(wording, "stacks", "",
 				       "the threads, grouped by their stacks");
 }
@@ -167,7 +166,7 @@ static bool rose_in(const struct trend *trend, struct period period, struct grow
 	return growth_amount(growth) > 0;
 }
 
-void word_class_growth(struct wording *wording)
+static void word_class_growth(struct wording *wording)
 {
 	const struct evidence *evidence = wording->evidence;
 	struct period period = wording->assessment->period;
@@ -188,7 +187,7 @@ void word_class_growth(struct wording *wording)
 		ADVISE(" If the application was still starting, look again once it has.");
 }
 
-void word_native_growth(struct wording *wording)
+static void word_native_growth(struct wording *wording)
 {
 	const struct growth *growth = &wording->assessment->growth;
 
@@ -202,7 +201,7 @@ void word_native_growth(struct wording *wording)
 	       "-XX:NativeMemoryTracking=summary tells the JVM's own parts apart.");
 }
 
-void word_over_limit(struct wording *wording)
+static void word_over_limit(struct wording *wording)
 {
 	const struct sample *last = &wording->evidence->last;
 	int64_t footprint = findings_footprint(wording->evidence, wording->analysis);
@@ -215,7 +214,7 @@ void word_over_limit(struct wording *wording)
 	ADVISE("%s.", wording->heap_is_short ? "" : ", or lower -Xmx by as much");
 }
 
-void word_metaspace(struct wording *wording)
+static void word_metaspace(struct wording *wording)
 {
 	const struct evidence *evidence = wording->evidence;
 
@@ -233,3 +232,23 @@ void word_metaspace(struct wording *wording)
 	ADVISE(" If it never levels off, look for class loaders or generated classes that stay "
 	       "reachable.");
 }
+
+const struct finding_text memory_findings[FINDINGS] = {
+	[FINDING_CRASHED] = { "crashed", "crashes", "The JVM crashed", word_crashed },
+	[FINDING_KILLED] = { "killed", "kills", "The JVM was killed", word_killed },
+	[FINDING_CUT_OFF] = { "cut_off", "the recording's end",
+			      "The recording stops without an end", word_cut_off },
+	[FINDING_OUT_OF_MEMORY] = { "out_of_memory", "OutOfMemoryErrors", "OutOfMemoryError",
+				    word_out_of_memory },
+	[FINDING_LEAK] = { "leak", "heap leaks", "Leak: live data in old keeps rising", word_leak },
+	[FINDING_THREAD_GROWTH] = { "thread_growth", "thread growth",
+				    "The number of threads keeps growing", word_thread_growth },
+	[FINDING_CLASS_GROWTH] = { "class_growth", "class growth", "Loaded classes keep growing",
+				   word_class_growth },
+	[FINDING_NATIVE_GROWTH] = { "native_growth", "native memory growth",
+				    "Memory outside the heap is growing", word_native_growth },
+	[FINDING_OVER_LIMIT] = { "over_limit", "the container's limit",
+				 "The JVM can outgrow the container's limit", word_over_limit },
+	[FINDING_METASPACE] = { "metaspace", "metaspace", "Metaspace is forcing collections",
+				word_metaspace },
+};

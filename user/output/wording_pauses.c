@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT
 /* Findings about pauses, and about what lengthens them. */
-#include "user/output/sample_fields.h"
 #include "user/output/wording.h"
 
 static bool stops_for_old(enum collector collector)
@@ -71,7 +70,7 @@ static void advise_on_pause(struct wording *wording, const struct pause *pause)
 			       : "-Xlog:gc*,gc+phases=debug");
 }
 
-void word_long_pause(struct wording *wording)
+static void word_long_pause(struct wording *wording)
 {
 	const struct pauses *pauses = &wording->evidence->pauses;
 
@@ -100,7 +99,7 @@ static enum gc_kind costliest_kind(const struct pauses *pauses)
 	return costliest;
 }
 
-void word_gc_overhead(struct wording *wording)
+static void word_gc_overhead(struct wording *wording)
 {
 	const struct totals *totals = wording->totals;
 	const struct pauses *pauses = &wording->evidence->pauses;
@@ -138,7 +137,7 @@ void word_gc_overhead(struct wording *wording)
 	wording_advise_command(wording, "alloc", "--alloc", "who allocates");
 }
 
-void word_system_gc(struct wording *wording)
+static void word_system_gc(struct wording *wording)
 {
 	const struct occurrences *calls = &wording->evidence->requested;
 	enum collector collector = wording->jvm->collector;
@@ -163,7 +162,7 @@ static void say_slowed(struct wording *wording, const struct slowed_pauses *slow
 	    DURATION(histogram_percentile(&wording->totals->pauses, 50)));
 }
 
-void word_throttling(struct wording *wording)
+static void word_throttling(struct wording *wording)
 {
 	const struct evidence *evidence = wording->evidence;
 
@@ -178,7 +177,7 @@ void word_throttling(struct wording *wording)
 		       : ", and keep -XX:ParallelGCThreads within it");
 }
 
-void word_swap(struct wording *wording)
+static void word_swap(struct wording *wording)
 {
 	say_slowed(wording, &wording->evidence->swapping);
 	SAY("came with %s while the JVM was partly in swap",
@@ -188,7 +187,7 @@ void word_swap(struct wording *wording)
 	       wording->heap_is_short ? "" : ", lower -Xmx");
 }
 
-void word_cpu_starved(struct wording *wording)
+static void word_cpu_starved(struct wording *wording)
 {
 	const struct evidence *evidence = wording->evidence;
 
@@ -199,7 +198,7 @@ void word_cpu_starved(struct wording *wording)
 	       "request, steal time, or a GC log on a slow disk.");
 }
 
-void word_slow_safepoints(struct wording *wording)
+static void word_slow_safepoints(struct wording *wording)
 {
 	const struct occurrences *slow = &wording->evidence->slow_safepoints;
 	const struct safepoint *worst = &wording->evidence->slowest_safepoint;
@@ -225,7 +224,7 @@ void word_slow_safepoints(struct wording *wording)
 		ADVISE(" -XX:+UseCountedLoopSafepoints makes counted loops stop sooner.");
 }
 
-void word_serial_by_accident(struct wording *wording)
+static void word_serial_by_accident(struct wording *wording)
 {
 	SAY("no flag names a collector, and the JVM saw fewer than 2 CPUs or less than 1792M");
 	if (wording->totals->pauses.count)
@@ -234,3 +233,20 @@ void word_serial_by_accident(struct wording *wording)
 	ADVISE("Name a collector, such as -XX:+UseG1GC, or -XX:+UseSerialGC if it is what you "
 	       "want.");
 }
+
+const struct finding_text pause_findings[FINDINGS] = {
+	[FINDING_LONG_PAUSE] = { "long_pause", "long pauses", "Long pauses", word_long_pause },
+	[FINDING_GC_OVERHEAD] = { "gc_overhead", "time in GC", "A high share of time in GC",
+				  word_gc_overhead },
+	[FINDING_SYSTEM_GC] = { "system_gc", "System.gc()", "System.gc() is being called",
+				word_system_gc },
+	[FINDING_THROTTLING] = { "throttling", "CPU throttling", "CPU throttling lengthens pauses",
+				 word_throttling },
+	[FINDING_SWAP] = { "swap", "swap", "Swap lengthens pauses", word_swap },
+	[FINDING_CPU_STARVED] = { "cpu_starved", "CPU starvation",
+				  "GC threads were not running during pauses", word_cpu_starved },
+	[FINDING_SLOW_SAFEPOINTS] = { "slow_safepoints", "slow safepoints", "Slow safepoints",
+				      word_slow_safepoints },
+	[FINDING_SERIAL_BY_ACCIDENT] = { "serial_by_accident", "the choice of collector",
+					 "Serial was chosen by accident", word_serial_by_accident },
+};

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT
 /* Findings about a heap or a generation that is too small. */
-#include "user/output/sample_fields.h"
 #include "user/output/wording.h"
 
 /* "3 full collections took 4.10s, the longest 2.00s" */
@@ -31,7 +30,7 @@ static void advise_earlier_cycles(struct wording *wording)
 	ADVISE("%s.", ways[wording->jvm->collector] ?: "");
 }
 
-void word_thrashing(struct wording *wording)
+static void word_thrashing(struct wording *wording)
 {
 	const struct stretch *worst = &wording->evidence->worst_stretch;
 
@@ -47,7 +46,7 @@ void word_thrashing(struct wording *wording)
 	ADVISE(", or hold less.");
 }
 
-void word_old_too_small(struct wording *wording)
+static void word_old_too_small(struct wording *wording)
 {
 	const struct evidence *evidence = wording->evidence;
 	enum collector collector = wording->jvm->collector;
@@ -65,7 +64,7 @@ void word_old_too_small(struct wording *wording)
 	wording->needs.old_bytes = 2 * evidence->live;
 }
 
-void word_fragmentation(struct wording *wording)
+static void word_fragmentation(struct wording *wording)
 {
 	const struct evidence *evidence = wording->evidence;
 
@@ -77,7 +76,7 @@ void word_fragmentation(struct wording *wording)
 	       "old, or move to G1.");
 }
 
-void word_failures(struct wording *wording)
+static void word_failures(struct wording *wording)
 {
 	const struct occurrences *failures = &wording->evidence->failures;
 	bool is_g1 = wording->jvm->collector == COLLECTOR_G1;
@@ -95,7 +94,7 @@ void word_failures(struct wording *wording)
 	advise_earlier_cycles(wording);
 }
 
-void word_full_gc(struct wording *wording)
+static void word_full_gc(struct wording *wording)
 {
 	say_pauses(wording, &wording->evidence->needed_fulls, "full collection");
 	SAY("; this collector only falls back on one when its concurrent work is not enough");
@@ -103,7 +102,7 @@ void word_full_gc(struct wording *wording)
 	advise_earlier_cycles(wording);
 }
 
-void word_degenerated(struct wording *wording)
+static void word_degenerated(struct wording *wording)
 {
 	say_pauses(wording, &wording->evidence->degenerated, "degenerated pause");
 	SAY("; the heap filled before the concurrent cycle could finish");
@@ -111,7 +110,7 @@ void word_degenerated(struct wording *wording)
 	advise_earlier_cycles(wording);
 }
 
-void word_stalls(struct wording *wording)
+static void word_stalls(struct wording *wording)
 {
 	say_pauses(wording, &wording->evidence->stalls, "allocation stall");
 	ADVISE("The application allocates faster than the collector frees.");
@@ -119,7 +118,7 @@ void word_stalls(struct wording *wording)
 	advise_earlier_cycles(wording);
 }
 
-void word_humongous(struct wording *wording)
+static void word_humongous(struct wording *wording)
 {
 	const struct evidence *evidence = wording->evidence;
 	int64_t region = wording->jvm->region;
@@ -151,7 +150,7 @@ static bool g1_sizes_young(const struct wording *wording)
 	       !wording->evidence->given[GIVEN_YOUNG_SIZE];
 }
 
-void word_overflow(struct wording *wording)
+static void word_overflow(struct wording *wording)
 {
 	const struct evidence *evidence = wording->evidence;
 	const struct jvm_identity *jvm = wording->jvm;
@@ -174,7 +173,7 @@ void word_overflow(struct wording *wording)
 	}
 }
 
-void word_premature(struct wording *wording)
+static void word_premature(struct wording *wording)
 {
 	const struct evidence *evidence = wording->evidence;
 	const struct jvm_identity *jvm = wording->jvm;
@@ -191,3 +190,25 @@ void word_premature(struct wording *wording)
 	    jvm->max_threshold < (jvm->collector == COLLECTOR_CMS ? 6 : MAX_AGE))
 		ADVISE(" Raise -XX:MaxTenuringThreshold from %s.", COUNTED(jvm->max_threshold));
 }
+
+const struct finding_text size_findings[FINDINGS] = {
+	[FINDING_THRASHING] = { "thrashing", "thrashing", "GC thrashing", word_thrashing },
+	[FINDING_OLD_TOO_SMALL] = { "old_too_small", "room in old", "Old is too small",
+				    word_old_too_small },
+	[FINDING_FRAGMENTATION] = { "cms_fragmentation", "fragmentation", "CMS fragmentation",
+				    word_fragmentation },
+	[FINDING_FAILURES] = { "promotion_failure", "promotion or evacuation failures",
+			       "Promotion failure", word_failures },
+	[FINDING_FULL_GC] = { "full_gc", "full collections", "Full GC on a concurrent collector",
+			      word_full_gc },
+	[FINDING_DEGENERATED] = { "degenerated_gc", "degenerated collections", "Degenerated GC",
+				  word_degenerated },
+	[FINDING_STALLS] = { "allocation_stall", "allocation stalls", "Allocation stalls",
+			     word_stalls },
+	[FINDING_HUMONGOUS] = { "humongous", "humongous allocation", "Humongous allocation",
+				word_humongous },
+	[FINDING_OVERFLOW] = { "survivor_overflow", "survivor overflow", "Survivor overflow",
+			       word_overflow },
+	[FINDING_PREMATURE] = { "premature_promotion", "premature promotion", "Premature promotion",
+				word_premature },
+};

@@ -2,35 +2,21 @@
 #include "user/output/html/charts.h"
 
 #include <inttypes.h>
-#include <math.h>
 #include <stddef.h>
-#include <stdlib.h>
 
 #include "user/util/units.h"
 
-/* Clocks are only ever changed at a quarter of an hour. */
+/* A time zone's offset only ever changes on a quarter of an hour. */
 #define ZONE_STEP_NS (900 * SECOND)
 #define MOST_ZONE_STEPS 100000
 
-enum {
-	EDEN_HIGH,
-	EDEN_LOW,
-	SURVIVOR_HIGH,
-	SURVIVOR_LOW,
-	OLD_HIGH,
-	OLD_LOW,
-	HEAP_HIGH,
-	HEAP_LOW,
-	METASPACE,
-	OLD_CAPACITY,
-	HEAP_CAPACITY
-};
+/* The columns of SERIES_WORK. */
 enum {
 	YOUNG_PAUSE,
 	FULL_PAUSE,
 	OTHER_PAUSE,
 	FAILED_PAUSE,
-	STOP,
+	LONG_SAFEPOINT,
 	PROMOTED,
 	PREDICTED,
 	LOW,
@@ -43,21 +29,19 @@ enum {
 /* The names are the page script's. */
 static const struct {
 	const char *name;
-	int64_t room;
+	int64_t most_points;
 	const char *columns[SERIES_COLUMNS];
 	enum keep keeps[SERIES_COLUMNS];
 } layouts[CHART_SERIES] = {
 	[SERIES_SPACES] = { "spaces",
-			    8192,
+			    MOST_POINTS,
 			    { "edenHigh", "edenLow", "survivorHigh", "survivorLow", "oldHigh",
 			      "oldLow", "heapHigh", "heapLow", "metaspace", "oldCapacity",
 			      "heapCapacity" },
-			    { [EDEN_LOW] = KEEP_LEAST,
-			      [SURVIVOR_LOW] = KEEP_LEAST,
-			      [OLD_LOW] = KEEP_LEAST,
-			      [HEAP_LOW] = KEEP_LEAST } },
+			    { KEEP_MOST, KEEP_LEAST, KEEP_MOST, KEEP_LEAST, KEEP_MOST, KEEP_LEAST,
+			      KEEP_MOST, KEEP_LEAST } },
 	[SERIES_WORK] = { "work",
-			  8192,
+			  MOST_POINTS,
 			  { "young", "full", "other", "failed", "stop", "promoted", "predicted",
 			    "low", "high", "jvmEstimate", "allocRate", "promotionRate" },
 			  { [LOW] = KEEP_LEAST } },
@@ -70,25 +54,6 @@ static const struct {
 			     { "resident", "residentHeap", "limit", "swapped", "app", "gc", "jit",
 			       "vm" } },
 };
-
-bool charts_init(struct charts *charts)
-{
-	bool all = true;
-
-	for (int i = 0; i < CHART_SERIES; i++) {
-		charts->series[i] = (struct series){ layouts[i].keeps,
-						     malloc(layouts[i].room * sizeof(struct point)),
-						     layouts[i].room };
-		all &= !!charts->series[i].points;
-	}
-	return all;
-}
-
-void charts_free(struct charts *charts)
-{
-	for (int i = 0; i < CHART_SERIES; i++)
-		free(charts->series[i].points);
-}
 
 static struct point blank(const struct observation *observation, int64_t length_ns)
 {
@@ -137,10 +102,10 @@ static void take_work(struct charts *charts, const struct observation *observati
 					     : OTHER_PAUSE] = gc->pause_ns;
 	if (gc_copies_young(gc) && gc->outcome != OUTCOME_REFUSED) {
 		values[PROMOTED] = gc->promoted;
-		values[PREDICTED] = charts->standing.promoted;
-		values[LOW] = charts->standing.low;
-		values[HIGH] = charts->standing.high;
-		values[JVM_ESTIMATE] = charts->standing.jvm_estimate;
+		values[PREDICTED] = charts->forecast.promoted;
+		values[LOW] = charts->forecast.low;
+		values[HIGH] = charts->forecast.high;
+		values[JVM_ESTIMATE] = charts->forecast.jvm_estimate;
 	}
 	if (!gc->follows) {
 		values[ALLOC_RATE] = per_second(
@@ -167,8 +132,10 @@ static void take_sample(struct charts *charts, const struct observation *observa
 	*value++ = sample->resident_heap;
 	*value++ = sample->limits.memory_limit;
 	*value++ = sample->swapped;
-	for (int role = 0; role < ROLES; role++)
-		*value++ = per_second(sample->cpu_ns[role], sample->interval_ns);
+	*value++ = per_second(sample->cpu_ns[ROLE_APP], sample->interval_ns);
+	*value++ = per_second(sample->cpu_ns[ROLE_GC], sample->interval_ns);
+	*value++ = per_second(sample->cpu_ns[ROLE_JIT], sample->interval_ns);
+	*value++ = per_second(sample->cpu_ns[ROLE_VM], sample->interval_ns);
 	series_add(&charts->series[SERIES_SAMPLES], &point);
 }
 
@@ -176,9 +143,9 @@ void charts_take(struct charts *charts, const struct observation *observation,
 		 const struct analysis *analysis)
 {
 	if (observation->type == OBSERVED_JVM) {
-		for (struct series *series = charts->series; series < charts->series + CHART_SERIES;
-		     series++)
-			series->count = series->merged = 0;
+		for (int i = 0; i < CHART_SERIES; i++)
+			charts->series[i] = (struct series){ layouts[i].keeps, charts->points[i],
+							     layouts[i].most_points };
 		charts->allocated = charts->allocated_ns = 0;
 		charts->started_at_ns = UNKNOWN;
 	}
@@ -193,16 +160,12 @@ void charts_take(struct charts *charts, const struct observation *observation,
 	} else if (is_shown && observation->type == OBSERVED_SAFEPOINT) {
 		struct point point = blank(observation, 0);
 
-		point.values[STOP] = observation->safepoint.stopped_ns;
+		point.values[LONG_SAFEPOINT] = observation->safepoint.stopped_ns;
 		series_add(&charts->series[SERIES_WORK], &point);
 	} else if (is_shown && observation->type == OBSERVED_SAMPLE) {
 		take_sample(charts, observation);
 	}
-	charts->standing = analysis->forecast;
-	charts->average_is_read = analysis->policy.average_is_read;
-	charts->accuracy = totals_allocation_accuracy(&analysis->totals);
-	charts->first_ns = analysis->totals.first_ns;
-	charts->last_ns = analysis->totals.last_ns;
+	charts->forecast = analysis->forecast;
 }
 
 static void write_column(FILE *out, const char *name, const struct series *series, size_t offset,
@@ -218,10 +181,10 @@ static void write_column(FILE *out, const char *name, const struct series *serie
 }
 
 /* The page's tables are in the writer's local time, so the charts get its offsets from UTC. */
-static void write_zones(const struct charts *charts, FILE *out)
+static void write_zones(const struct charts *charts, const struct totals *totals, FILE *out)
 {
-	int64_t first_ns = known_sum(charts->started_at_ns, charts->first_ns);
-	int64_t last_ns = known_sum(charts->started_at_ns, charts->last_ns);
+	int64_t first_ns = known_sum(charts->started_at_ns, totals->first_ns);
+	int64_t last_ns = known_sum(charts->started_at_ns, totals->last_ns);
 	int64_t since_ns = round_down(first_ns, ZONE_STEP_NS);
 	int64_t steps = known(first_ns) ? (last_ns - since_ns) / ZONE_STEP_NS + 1 : 0;
 	int64_t offset = INT64_MIN;
@@ -239,14 +202,15 @@ static void write_zones(const struct charts *charts, FILE *out)
 	fputs("]", out);
 }
 
-void charts_write(struct charts *charts, FILE *out, int64_t most_points)
+void charts_write(struct charts *charts, const struct analysis *analysis, FILE *out,
+		  int64_t most_points)
 {
 	fprintf(out,
 		known(charts->started_at_ns) ? "{\"startedAt\":%" PRId64 : "{\"startedAt\":null",
 		(int64_t)(charts->started_at_ns / MILLISECOND));
-	write_zones(charts, out);
-	fprintf(out, ",\"averageIsRead\":%d,\"allocationAccuracy\":%d", charts->average_is_read,
-		charts->accuracy);
+	write_zones(charts, &analysis->totals, out);
+	fprintf(out, ",\"averageIsRead\":%d,\"allocationAccuracy\":%d",
+		analysis->policy.average_is_read, totals_allocation_accuracy(&analysis->totals));
 	for (int i = 0; i < CHART_SERIES; i++) {
 		struct series *series = &charts->series[i];
 

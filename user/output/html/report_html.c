@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: MIT
 #include "user/output/html/report_html.h"
 
+#include "model/analysis/failure_history.h"
 #include "user/output/class_tables.h"
-#include "user/output/field_macros.h"
 #include "user/output/gc_fields.h"
+#include "user/output/html/charts.h"
 #include "user/output/html/html.h"
 #include "user/output/jvm_info_text.h"
+#include "user/output/profile_text.h"
 #include "user/output/summary.h"
 #include "user/util/text.h"
 
@@ -13,6 +15,14 @@
 /* A log of many runs gets coarser charts once its page is this large. */
 #define AMPLE_BYTES (1536 * KB)
 #define COARSE_POINTS 64
+
+struct report_html {
+	struct charts charts;
+	struct failure_history failures;
+	struct call_tree profiles[PROFILES];
+	struct setting flags[MOST_RECORDED_FLAGS];
+	size_t flag_count;
+};
 
 /* A browser would break a line inside a flag, at its hyphen. */
 static void write_advice(const char *advice, FILE *out)
@@ -86,10 +96,9 @@ static void write_failure_record(const struct failure_record *record,
 	html_table_end(out);
 }
 
-static void write_failure_history(const struct report *report, FILE *out)
+static void write_failure_history(const struct failure_history *failures,
+				  const struct jvm_identity *jvm, FILE *out)
 {
-	const struct failure_history *failures = &report->failures;
-
 	if (!failures->count)
 		return;
 	fputs("<section class=\"failures\"><h2>What led to each failure</h2>\n", out);
@@ -99,7 +108,7 @@ static void write_failure_history(const struct report *report, FILE *out)
 				"<p class=\"quiet\">%s more lie between these. <code>--from</code> "
 				"and <code>--to</code> show them.</p>\n",
 				COUNTED(failures->failures - EPISODES));
-		write_failure_record(&failures->list[i], &report->analysis.jvm, out);
+		write_failure_record(&failures->list[i], jvm, out);
 	}
 	fputs("</section>\n", out);
 }
@@ -120,12 +129,12 @@ static void write_shares(FILE *out, const char *title, const char *note, const s
 	free(list.rows);
 }
 
-static void write_tables(const struct report *report, FILE *out)
+static void write_class_tables(const struct report_state *state, FILE *out)
 {
-	const struct class_totals *classes = &report->classes;
+	const struct class_totals *classes = &state->classes;
 
 	write_shares(out, "Promoted classes",
-		     class_tables_explain_promotion(classes, &report->analysis.jvm).text,
+		     class_tables_explain_promotion(classes, &state->analysis.jvm).text,
 		     promoted_fields, class_totals_rows(classes, 1U << SHARE_PROMOTED, SPAN_ALL));
 	write_shares(out, "Allocated classes", class_tables_explain_allocation(classes).text,
 		     class_share_fields, class_totals_rows(classes, 1U << SHARE_CLASS, SPAN_ALL));
@@ -136,13 +145,17 @@ static void write_tables(const struct report *report, FILE *out)
 	write_shares(out, "Busiest threads",
 		     "CPU time in the intervals in which each was among the busiest.", busy_fields,
 		     class_totals_rows(classes, 1U << SHARE_CPU, SPAN_ALL));
-	if (!report->flag_count)
+}
+
+static void write_flags(const struct report_html *html, FILE *out)
+{
+	if (!html->flag_count)
 		return;
 	fputs("<section><h2>Flags that differ from their defaults</h2>", out);
 	html_table_begin(out, setting_fields);
 	for (int chosen = 1; chosen >= 0; chosen--)
-		for (const struct setting *flag = report->flags;
-		     flag < report->flags + report->flag_count; flag++)
+		for (const struct setting *flag = html->flags;
+		     flag < html->flags + html->flag_count; flag++)
 			if ((flag->origin != FROM_ERGONOMICS) == chosen)
 				html_table_row(out, chosen ? TONE_PLAIN : TONE_QUIET,
 					       setting_fields, (struct row){ { flag } });
@@ -150,24 +163,61 @@ static void write_tables(const struct report *report, FILE *out)
 	fputs("</section>\n", out);
 }
 
-void report_html_write(struct report *report, FILE *out)
+static void write_article(struct report_html *html, const struct run_report *report, FILE *out)
 {
+	const struct analysis *analysis = &report->state.analysis;
 	struct page notes = html_notes(out);
 	int64_t most_points = ftello(out) > AMPLE_BYTES ? COARSE_POINTS : INT64_MAX;
 
 	fputs("<article><header>", out);
-	html_element(out, "h1", explain_jvm(&report->analysis.jvm).text);
-	html_element(out, "p class=\"quiet\"", report_span(report).text);
+	html_element(out, "h1", explain_jvm(&analysis->jvm).text);
+	html_element(out, "p class=\"quiet\"", run_report_subtitle(&report->state).text);
 	fputs("</header>\n", out);
 	write_findings(&report->diagnosis, out);
 	fputs("<section class=\"charts\"><script type=\"application/json\">", out);
-	charts_write(&report->charts, out, most_points);
+	charts_write(&html->charts, analysis, out, most_points);
 	fputs("</script></section>\n<section><h2>Summary</h2><dl>\n", out);
-	summary_notes(&notes, &report->analysis);
+	summary_notes(&notes, analysis);
 	fputs("</dl></section>\n", out);
-	write_failure_history(report, out);
+	write_failure_history(&html->failures, &analysis->jvm, out);
 	for (enum profile profile = 0; profile < PROFILES; profile++)
-		profile_section(out, &report->profiles[profile], profile);
-	write_tables(report, out);
+		profile_section(out, &html->profiles[profile], profile);
+	write_class_tables(&report->state, out);
+	write_flags(html, out);
 	fputs("</article>\n", out);
+}
+
+struct report_html *report_html_create(void)
+{
+	return calloc(1, sizeof(struct report_html));
+}
+
+void report_html_free(struct report_html *html)
+{
+	for (int profile = 0; html && profile < PROFILES; profile++)
+		call_tree_free(&html->profiles[profile]);
+	free(html);
+}
+
+void report_html_take(struct report_html *html, const struct run_report *report,
+		      const struct observation *observation, FILE *out)
+{
+	if (observation->type == OBSERVED_JVM) {
+		html->flag_count = 0;
+		memset(&html->failures, 0, sizeof(html->failures));
+		for (enum profile profile = 0; profile < PROFILES; profile++)
+			profile_prepare(&html->profiles[profile], FORM_PAGE, profile);
+	}
+	charts_take(&html->charts, observation, &report->state.analysis);
+	failure_history_take(&html->failures, observation, &report->state.analysis);
+	if (observation->type == OBSERVED_END)
+		write_article(html, report, out);
+	if (observation->is_prelude)
+		return;
+	if (observation->type == OBSERVED_FLAG && html->flag_count < MOST_RECORDED_FLAGS)
+		html->flags[html->flag_count++] = observation->flag;
+	if (observation->type == OBSERVED_CALL)
+		call_tree_take(&html->profiles[observation->call.profile], &observation->call);
+	for (int profile = 0; observation->type == OBSERVED_LOSS && profile < PROFILES; profile++)
+		html->profiles[profile].depth = 0;
 }
