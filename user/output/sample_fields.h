@@ -2,18 +2,13 @@
 /* The fields of what is sampled between collections. */
 #pragma once
 
+#include "model/analysis/thread_row.h"
 #include "user/output/field.h"
 
 extern const struct field occupancy_fields[];
 extern const struct field limit_fields[];
 extern const struct field sample_fields[];
 extern const struct field thread_fields[];
-
-/* A row of thread_fields: one thread, or a pool of like-named ones added up. */
-struct thread_row {
-	struct thread_sample thread;
-	int64_t jdk;
-};
 
 /* One space. */
 struct gauge {
