@@ -240,29 +240,30 @@ TEST(a_damaged_byte_costs_at_most_its_block_and_is_named)
 	close(fd);
 }
 
-static struct recorder *start(const char *folder, struct recorder_plan plan, int64_t shift_ns)
+static struct recorder *start(const char *folder, struct recorder_plan options, int64_t shift_ns)
 {
 	struct observation jvm = the_jvm();
 	struct recorder *recorder = NULL;
 	struct fault fault;
 
 	mkdir(scratch_path(folder), 0700);
-	plan.folder = plan.dumps.folder = open(scratch_path(folder), O_RDONLY);
-	plan.name = "flight";
-	plan.long_pause_ns = SECOND;
+	options.folder = options.dumps.folder = open(scratch_path(folder), O_RDONLY);
+	options.name = "flight";
+	options.long_pause_ns = SECOND;
 
-	int fd = openat(plan.folder, plan.name, O_RDWR | O_CREAT | O_TRUNC, 0600);
+	int fd = openat(options.folder, options.name, O_RDWR | O_CREAT | O_TRUNC, 0600);
 
-	assert_int_equal(recorder_open(&recorder, fd, &plan, &fault), 0);
+	assert_int_equal(recorder_open(&recorder, fd, &options, &fault), 0);
 	close(fd);
 	jvm.time_ns += shift_ns;
 	recorder_take(recorder, &jvm);
 	return recorder;
 }
 
-static struct seen fly(const char *folder, struct recorder_plan plan, int64_t collections)
+static struct seen record_bounded(const char *folder, struct recorder_plan options,
+				  int64_t collections)
 {
-	struct recorder *recorder = start(folder, plan, 0);
+	struct recorder *recorder = start(folder, options, 0);
 	char name[32] = "";
 	struct fault fault;
 	struct stat status;
@@ -275,7 +276,7 @@ static struct seen fly(const char *folder, struct recorder_plan plan, int64_t co
 		if (i % 8 == 0)
 			assert_int_equal(recorder_tick(recorder, &fault), 0);
 		assert_int_equal(stat(scratch_path(name), &status), 0);
-		assert_true(!plan.max_bytes || status.st_size <= plan.max_bytes);
+		assert_true(!options.max_bytes || status.st_size <= options.max_bytes);
 	}
 	assert_int_equal(recorder_close(recorder, &fault), 0);
 
@@ -292,15 +293,18 @@ static struct seen fly(const char *folder, struct recorder_plan plan, int64_t co
 TEST(a_flight_recorder_keeps_the_recent_past_within_its_bounds)
 {
 	assert_in_range(
-		fly("size", (struct recorder_plan){ .max_bytes = 32 * KB }, 20000).collections, 300,
-		3000);
+		record_bounded("size", (struct recorder_plan){ .max_bytes = 32 * KB }, 20000)
+			.collections,
+		300, 3000);
 	assert_in_range(
-		fly("age", (struct recorder_plan){ .max_age_ns = 60 * SECOND }, 5000).collections,
+		record_bounded("age", (struct recorder_plan){ .max_age_ns = 60 * SECOND }, 5000)
+			.collections,
 		600, 770);
 	/* The model needs more than a second holds. */
 	assert_in_range(
-		fly("short", (struct recorder_plan){ .max_age_ns = SECOND }, 1000).collections, 200,
-		220);
+		record_bounded("short", (struct recorder_plan){ .max_age_ns = SECOND }, 1000)
+			.collections,
+		200, 220);
 }
 
 static void list_dump(void *context, const struct dump *dump)

@@ -2,7 +2,7 @@
 /* What -Xlog puts before each message: "[1.500s][info][gc] GC(7) ". */
 #pragma once
 
-#include "user/gclog/scan.h"
+#include "user/gclog/tokens.h"
 
 struct decorated {
 	const char *decorators;

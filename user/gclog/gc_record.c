@@ -3,11 +3,11 @@
 
 #include "model/policy/release.h"
 
-#define LARGEST_OLD_STYLE_REGION (32 * MB)
+#define LARGEST_JDK8_REGION (32 * MB)
 /* No scavenge is as quick as this. */
 #define REFUSAL_NS (200 * MICROSECOND)
 /* Stamps are rounded, and writing the log takes time. */
-#define SAME_STOP_NS (20 * MILLISECOND)
+#define SAME_SAFEPOINT_NS (20 * MILLISECOND)
 
 void gc_record_init(struct gc_record *record, enum gc_kind kind)
 {
@@ -18,7 +18,7 @@ void gc_record_init(struct gc_record *record, enum gc_kind kind)
 	record->survivor = record->old = record->metaspace = unknown_change;
 	for (int i = 0; i < REGION_KINDS; i++)
 		record->regions[i] = (struct regions){ UNKNOWN, UNKNOWN, UNKNOWN };
-	record->dump_before = record->dump_after =
+	record->heap_before = record->heap_after =
 		(struct heap_description){ UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN };
 }
 
@@ -76,9 +76,9 @@ static int64_t survivor_capacity(const struct gc_record *record, const struct gc
 	/* Parallel resizes its spaces at every collection, and swaps them. */
 	if (jvm->collector == COLLECTOR_PARALLEL && jvm->adaptive)
 		return UNKNOWN;
-	if (known(record->dump_before.survivor_capacity) &&
-	    record->dump_before.survivor_capacity + record->dump_before.eden_capacity == young)
-		return record->dump_before.survivor_capacity;
+	if (known(record->heap_before.survivor_capacity) &&
+	    record->heap_before.survivor_capacity + record->heap_before.eden_capacity == young)
+		return record->heap_before.survivor_capacity;
 	if (jvm->collector == COLLECTOR_PARALLEL)
 		return record->gc.desired_survivor;
 	if (known(record->gc.desired_survivor) && jvm->target_survivor_percent > 0)
@@ -125,15 +125,15 @@ static void complete_generations(struct gc_record *record, const struct gc_recor
 	gc->after.heap = known_or(known_sum(young->after, old->after), gc->after.heap);
 	gc->capacity.heap = known_or(known_sum(young->capacity, old->capacity), gc->capacity.heap);
 	gc->old_max = known(layout->old_max) ? max64(layout->old_max, old->capacity) : UNKNOWN;
-	gc->old_capacity_before = known_or(old->capacity_before, record->dump_before.old_capacity);
+	gc->old_capacity_before = known_or(old->capacity_before, record->heap_before.old_capacity);
 	fill(&gc->old_capacity_before, last->gc.capacity.old);
-	fill(&gc->capacity.survivor, record->dump_after.survivor_capacity);
+	fill(&gc->capacity.survivor, record->heap_after.survivor_capacity);
 	fill(&gc->capacity.survivor, survivor_capacity(record, last, jvm, layout));
 	divide_young(&gc->capacity, young->capacity);
 
 	if (known(young->before))
 		fill(&gc->before.survivor,
-		     known_or(last->gc.after.survivor, record->dump_before.survivor));
+		     known_or(last->gc.after.survivor, record->heap_before.survivor));
 	/* With old too full for a scavenge, the program goes on from eden into the survivor space.
 	 */
 	if (!known(gc->before.eden) && known(gc->capacity.eden) &&
@@ -146,8 +146,8 @@ static void complete_generations(struct gc_record *record, const struct gc_recor
 	else if (gc->outcome == OUTCOME_REFUSED || gc->outcome == OUTCOME_FAILED ||
 		 gc->kind == GC_PAUSE)
 		fill(&gc->after.eden, gc->before.eden);
-	else if (known(record->dump_after.survivor))
-		fill(&gc->after.survivor, record->dump_after.survivor);
+	else if (known(record->heap_after.survivor))
+		fill(&gc->after.survivor, record->heap_after.survivor);
 	/* A full collection fills old first, and then eden. */
 	else if (known(young->after) &&
 		 young->after <= known_or(gc->capacity.eden, young->capacity / 2))
@@ -246,8 +246,8 @@ static void complete_by_sizes(struct gc_record *record, const struct jvm_identit
 			      struct log_layout *layout)
 {
 	struct collection *gc = &record->gc;
-	int64_t sizes = gc->before.eden | gc->before.survivor | gc->after.survivor |
-			LARGEST_OLD_STYLE_REGION;
+	int64_t sizes =
+		gc->before.eden | gc->before.survivor | gc->after.survivor | LARGEST_JDK8_REGION;
 
 	gc->before.old = known_excess(gc->before.heap, spaces_young(&gc->before));
 	gc->after.old = known_excess(gc->after.heap, spaces_young(&gc->after));
@@ -285,9 +285,9 @@ static void complete_g1(struct gc_record *record, const struct gc_record *last,
 {
 	struct collection *gc = &record->gc;
 
-	if (known(record->dump_before.heap) && known(record->dump_after.heap)) {
-		gc->before.heap = record->dump_before.heap;
-		gc->after.heap = record->dump_after.heap;
+	if (known(record->heap_before.heap) && known(record->heap_after.heap)) {
+		gc->before.heap = record->heap_before.heap;
+		gc->after.heap = record->heap_after.heap;
 		record->heap.grain = KB;
 	}
 	if (gc_copies_young(gc)) {
@@ -309,12 +309,12 @@ static void complete_g1(struct gc_record *record, const struct gc_record *last,
 }
 
 /* No log says so. The signs are that nothing was allocated, and that no time passed. */
-static bool is_in_same_stop(const struct gc_record *record, const struct gc_record *last)
+static bool is_in_same_safepoint(const struct gc_record *record, const struct gc_record *last)
 {
 	const char *cause = record->gc.cause;
 
 	return known(last->gc.after.heap) && record->gc.before.heap <= last->gc.after.heap + KB &&
-	       stamp_since(record->stamp, last->stamp) <= last->gc.pause_ns + SAME_STOP_NS &&
+	       stamp_since(record->stamp, last->stamp) <= last->gc.pause_ns + SAME_SAFEPOINT_NS &&
 	       (last->gc.kind != GC_FULL || !begins(cause, "System")) &&
 	       (!strcmp(cause, last->gc.cause) || !*cause || !*last->gc.cause ||
 		begins(cause, "Ergonomics") || begins(cause, "Allocation Failure") ||
@@ -353,5 +353,5 @@ void gc_record_complete(struct gc_record *record, const struct gc_record *last,
 		gc->capacity.old = heap->capacity;
 	}
 	if (gc->kind == GC_FULL && !gc->follows)
-		gc->follows = is_in_same_stop(record, last);
+		gc->follows = is_in_same_safepoint(record, last);
 }

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "model/events/observation.h"
-#include "user/gclog/scan.h"
+#include "user/gclog/tokens.h"
 
 /* A count of G1's regions. */
 struct regions {
@@ -37,7 +37,7 @@ struct gc_record {
 	struct collection gc; /* all but its sizes */
 	struct change heap, young, eden, survivor, old, metaspace;
 	struct regions regions[REGION_KINDS];
-	struct heap_description dump_before, dump_after;
+	struct heap_description heap_before, heap_after;
 };
 
 /* What a log has told of its JVM beyond jvm_facts. */

@@ -12,7 +12,7 @@
 
 #define CHUNK (64 * KB)
 /* How much of an application's output may come before the first line of the log. */
-#define PATIENCE (16 * MB)
+#define MOST_BEFORE_LOG (16 * MB)
 /* The copy of a packed pipe is kept in memory. */
 #define MOST_COPIED GB
 
@@ -198,13 +198,13 @@ int input_feed(struct input *input, struct gclog *log, struct fault *fault)
 	int more = input->unpacker ? feed_file(input, log, fault) : feed_pipe(input, log, fault);
 
 	if (more < 0 || input->copy >= 0 || gclog_recognized(log) ||
-	    (more && input->progress.fed <= PATIENCE))
+	    (more && input->progress.fed <= MOST_BEFORE_LOG))
 		return more;
 	if (!input->progress.has_bytes)
 		return fail(fault, ENOMSG, "%s is not a GC log: it is empty", input->name);
 	return fail(fault, ENOMSG,
 		    "%s is not a GC log: it has no line that -Xlog:gc or -verbose:gc writes%s%s",
-		    input->name, more ? " in its first " : "", more ? BYTES(PATIENCE) : "");
+		    input->name, more ? " in its first " : "", more ? BYTES(MOST_BEFORE_LOG) : "");
 }
 
 void input_close(struct input *input)

@@ -3,18 +3,18 @@
 
 #include <stdlib.h>
 
-#include "user/gclog/classic.h"
-#include "user/gclog/header.h"
-#include "user/gclog/lines.h"
-#include "user/gclog/senders.h"
-#include "user/gclog/shenandoah.h"
+#include "user/gclog/line_splitter.h"
+#include "user/gclog/parse_header.h"
+#include "user/gclog/parse_legacy.h"
+#include "user/gclog/parse_shenandoah8.h"
+#include "user/gclog/sender_filter.h"
 #include "user/util/text.h"
 
 #define QUOTED_COLUMNS 160
 
 struct gclog {
 	struct run run;
-	struct classic classic;
+	struct legacy legacy;
 	struct unified unified;
 	struct shenandoah shenandoah;
 	struct senders senders;
@@ -23,30 +23,30 @@ struct gclog {
 	struct lines lines;
 };
 
-static void init_styles(struct gclog *log)
+static void init_parsers(struct gclog *log)
 {
-	classic_init(&log->classic);
+	legacy_init(&log->legacy);
 	unified_init(&log->unified);
 	shenandoah_init(&log->shenandoah);
 }
 
-static void flush_styles(struct gclog *log)
+static void flush_parsers(struct gclog *log)
 {
-	classic_flush(&log->classic, &log->run);
+	legacy_flush(&log->legacy, &log->run);
 	shenandoah_flush(&log->shenandoah, &log->run);
 	unified_flush(&log->unified, &log->run);
 }
 
 static void end_run(struct gclog *log)
 {
-	flush_styles(log);
+	flush_parsers(log);
 	run_end(&log->run);
-	init_styles(log);
+	init_parsers(log);
 }
 
 static bool mentions_collection(const char *text)
 {
-	return decorators_find_id(text) || classic_has_record(text) || shenandoah_find(text);
+	return decorators_find_id(text) || legacy_has_record(text) || shenandoah_find(text);
 }
 
 static void note_first_mention(struct gclog *log, const char *text)
@@ -95,7 +95,7 @@ static bool take_header(struct gclog *log, struct decorated line)
 	return true;
 }
 
-static void take_old_style(struct gclog *log, const char *text)
+static void take_legacy(struct gclog *log, const char *text)
 {
 	struct run *run = &log->run;
 
@@ -103,7 +103,7 @@ static void take_old_style(struct gclog *log, const char *text)
 		text = shenandoah_take(&log->shenandoah, &log->unified, run, text);
 	if (run->jvm.collector != COLLECTOR_SHENANDOAH ||
 	    !unified_take_trigger(&log->unified, run, skip_spaces(text)))
-		classic_take(&log->classic, run, text);
+		legacy_take(&log->legacy, run, text);
 }
 
 static void take_line(void *context, const char *text, const struct prefix *prefix)
@@ -123,7 +123,7 @@ static void take_line(void *context, const char *text, const struct prefix *pref
 	if (has_shape(text, "9999-99-99 99:99:99 GC log file created"))
 		run->rotated = true;
 	else if (!take_header(log, line))
-		take_old_style(log, text);
+		take_legacy(log, text);
 }
 
 struct gclog *gclog_create(struct sink sink)
@@ -134,7 +134,7 @@ struct gclog *gclog_create(struct sink sink)
 		log->lines.take = take_line;
 		log->lines.context = log;
 		run_init(&log->run, sink);
-		init_styles(log);
+		init_parsers(log);
 	}
 	return log;
 }
@@ -170,7 +170,7 @@ void gclog_end_file(struct gclog *log)
 
 void gclog_break(struct gclog *log, const char *why)
 {
-	flush_styles(log);
+	flush_parsers(log);
 	if (!log->run.lost)
 		run_lose(&log->run, 1);
 	log->run.lost_why[0] = '\0';
@@ -181,13 +181,13 @@ void gclog_break(struct gclog *log, const char *why)
 
 bool gclog_recognized(const struct gclog *log)
 {
-	return log->run.recognized || log->classic.closed;
+	return log->run.recognized || log->legacy.closed;
 }
 
 int gclog_end_pass(struct gclog *log, struct fault *fault)
 {
 	lines_end(&log->lines);
-	flush_styles(log);
+	flush_parsers(log);
 	if (log->senders.left_out) {
 		end_run(log);
 		senders_next_pass(&log->senders);

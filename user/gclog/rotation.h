@@ -2,7 +2,7 @@
 /* The files of a rotated set, in the order in which they were written. */
 #pragma once
 
-#include "user/gclog/scan.h"
+#include "user/gclog/tokens.h"
 #include "user/util/fault.h"
 
 struct log_file {

@@ -164,7 +164,7 @@ struct unpacker *unpack_open(int fd)
 }
 
 /* Passing over a member of a compressed tar means unpacking it. */
-static bool may_pass_over(const struct unpacker *unpacker)
+static bool may_skip(const struct unpacker *unpacker)
 {
 	return unpacker->index < MOST_MEMBERS &&
 	       archive_entry_size(unpacker->entry) <=
@@ -207,7 +207,7 @@ int unpack_select(struct unpacker *unpacker, int index, struct member *member)
 			status = start_over(unpacker, false);
 	}
 	for (; status == ARCHIVE_OK && unpacker->index < index; unpacker->index++) {
-		if (!may_pass_over(unpacker))
+		if (!may_skip(unpacker))
 			return -EFBIG;
 		status = next_header(unpacker->file, &unpacker->entry);
 	}

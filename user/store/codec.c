@@ -55,20 +55,20 @@ static inline void store(struct observation *observation, const struct slot *slo
 }
 
 static inline uint64_t guess(const struct slot *slot, const struct observation *now,
-			     const struct observation *then)
+			     const struct observation *previous)
 {
 	const struct spaces *spaces = (const void *)((const char *)now + slot->like);
 
 	switch (slot->guess) {
 	case GUESS_SAME:
-		return load(then, slot->offset, slot->type);
-	case GUESS_THEN:
-		return load(then, slot->like, slot->type);
-	case GUESS_NOW:
+		return load(previous, slot->offset, slot->type);
+	case GUESS_PREVIOUS:
+		return load(previous, slot->like, slot->type);
+	case GUESS_CURRENT:
 		return load(now, slot->like, slot->type);
-	case GUESS_ALONG:
-		return load(then, slot->offset, slot->type) + load(now, slot->like, slot->type) -
-		       load(then, slot->like, slot->type);
+	case GUESS_SAME_DELTA:
+		return load(previous, slot->offset, slot->type) +
+		       load(now, slot->like, slot->type) - load(previous, slot->like, slot->type);
 	case GUESS_SUM:
 		return known_sum(spaces_young(spaces), spaces->old);
 	default:
@@ -76,7 +76,7 @@ static inline uint64_t guess(const struct slot *slot, const struct observation *
 	}
 }
 
-static uint8_t *put(uint8_t *to, uint64_t number)
+static uint8_t *put_varint(uint8_t *to, uint64_t number)
 {
 	for (; number >= 0x80; number >>= 7)
 		*to++ = (uint8_t)(number | 0x80);
@@ -85,7 +85,7 @@ static uint8_t *put(uint8_t *to, uint64_t number)
 }
 
 /* Past the end it gives zeros, and moves on so that the caller can tell. */
-static inline uint64_t get(const uint8_t *from, size_t *at, size_t size)
+static inline uint64_t get_varint(const uint8_t *from, size_t *at, size_t size)
 {
 	uint64_t number = 0;
 
@@ -104,8 +104,8 @@ size_t codec_encode(struct codec *codec, int id, const struct observation *obser
 		    uint8_t to[RECORD_BYTES])
 {
 	const struct schema *schema = &schemas[id];
-	const struct observation *then = &codec->last[id];
-	struct observation now = *then;
+	const struct observation *previous = &codec->last[id];
+	struct observation now = *previous;
 	uint8_t values[RECORD_BYTES];
 	uint8_t *value = values;
 	uint8_t changed[MOST_SLOTS / 8] = { 0 };
@@ -120,14 +120,14 @@ size_t codec_encode(struct codec *codec, int id, const struct observation *obser
 			store(&now, slot, load(observation, slot->offset, slot->type));
 
 			uint64_t error =
-				load(&now, slot->offset, slot->type) - guess(slot, &now, then);
+				load(&now, slot->offset, slot->type) - guess(slot, &now, previous);
 
 			if (error)
-				value = put(value, error << 1 ^ -(error >> 63));
-		} else if (strncmp(text, (const char *)then + slot->offset, slot->limit) != 0) {
+				value = put_varint(value, error << 1 ^ -(error >> 63));
+		} else if (strncmp(text, (const char *)previous + slot->offset, slot->limit) != 0) {
 			size_t length = strnlen(text, slot->limit - 1);
 
-			value = mempcpy(put(value, length), text, length);
+			value = mempcpy(put_varint(value, length), text, length);
 			*(char *)mempcpy((char *)&now + slot->offset, text, length) = 0;
 		}
 		changed[i / 8] |= (value != before) << i % 8;
@@ -135,7 +135,8 @@ size_t codec_encode(struct codec *codec, int id, const struct observation *obser
 	codec->last[id] = now;
 
 	size_t map_bytes = (schema->count + 7) / 8;
-	uint8_t *end = put(put(put(to, id), 1 + map_bytes + (value - values)), schema->count);
+	uint8_t *end = put_varint(put_varint(put_varint(to, id), 1 + map_bytes + (value - values)),
+				  schema->count);
 
 	return (uint8_t *)mempcpy(mempcpy(end, changed, map_bytes), values, value - values) - to;
 }
@@ -158,9 +159,9 @@ static void check_ages(struct age_table *ages)
 static bool decode_fields(const struct schema *schema, struct observation *now, const uint8_t *from,
 			  size_t size)
 {
-	struct observation then = *now;
+	struct observation previous = *now;
 	size_t at = 0;
-	uint64_t count = get(from, &at, size);
+	uint64_t count = get_varint(from, &at, size);
 	const uint8_t *changed = from + at;
 
 	if (at > size || count > (size - at) * 8)
@@ -173,10 +174,11 @@ static bool decode_fields(const struct schema *schema, struct observation *now, 
 		if (!has_changed && slot->guess == GUESS_SAME)
 			continue;
 
-		uint64_t number = has_changed ? get(from, &at, size) : 0;
+		uint64_t number = has_changed ? get_varint(from, &at, size) : 0;
 
 		if (slot->type != SLOT_TEXT) {
-			store(now, slot, guess(slot, now, &then) + (number >> 1 ^ -(number & 1)));
+			store(now, slot,
+			      guess(slot, now, &previous) + (number >> 1 ^ -(number & 1)));
 			continue;
 		}
 		if (at > size || number > size - at)
@@ -199,8 +201,8 @@ int codec_decode(struct codec *codec, const uint8_t **at, const uint8_t *end)
 	const uint8_t *from = *at;
 	size_t size = end - from;
 	size_t head = 0;
-	uint64_t id = get(from, &head, size);
-	uint64_t length = get(from, &head, size);
+	uint64_t id = get_varint(from, &head, size);
+	uint64_t length = get_varint(from, &head, size);
 
 	if (head > size || length > size - head)
 		return -1;

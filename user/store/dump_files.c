@@ -19,7 +19,7 @@
 #define STAMP_BYTES sizeof("20240131T120000.000Z")
 #define FIRST "+first"
 /* After so long without one, a dump is the first of a new spell of trouble. */
-#define SPELL_NS (3600 * SECOND)
+#define INCIDENT_GAP_NS (3600 * SECOND)
 
 static int is_dump(const struct dirent *entry)
 {
@@ -59,7 +59,7 @@ void dump_files_name(char name[DUMP_NAME_BYTES], const struct dump_policy *polic
 	bool is_first = true;
 
 	application(ending, sizeof(ending), jvm);
-	stamp(since, trigger->time_ns - SPELL_NS);
+	stamp(since, trigger->time_ns - INCIDENT_GAP_NS);
 	for (int i = 0; i < listing.count; i++) {
 		const char *other = listing.entries[i]->d_name;
 

@@ -14,39 +14,39 @@
 #include "user/util/text.h"
 
 /* The model has settled after so many collections, which therefore outlast --max-age. */
-#define SETTLING_COLLECTIONS 200
+#define WARM_UP_COLLECTIONS 200
 /* A dump is written at once, and again with what came in so long after. */
-#define AFTERMATH_NS (10 * SECOND)
+#define POST_TRIGGER_NS (10 * SECOND)
 #define MOST_DUMP_BYTES (4 * MB)
 
 struct open_dump {
 	bool is_open;
 	struct observation trigger;
-	struct mark start;
+	struct block_start start;
 	int64_t at_collection;
 	char name[DUMP_NAME_BYTES];
 };
 
 struct recorder {
-	struct recorder_plan plan;
+	struct recorder_plan options;
 	struct recording_writer writer;
 	struct fault fault;
 	int error;
 	struct observation jvm;
 	struct setting *flags;
 	size_t flag_count;
-	struct mark *marks; /* of this JVM's blocks, after that of its flags */
-	size_t mark_count;
-	size_t mark_room;
+	struct block_start *blocks; /* of this JVM's blocks, after that of its flags */
+	size_t block_count;
+	size_t block_room;
 	bool has_ended;
 	bool is_whole; /* nothing has been let go */
-	struct mark now;
+	struct block_start now;
 	struct open_dump dumps[TRIGGERS];
 };
 
 static bool is_bounded(const struct recorder *recorder)
 {
-	return recorder->plan.max_bytes || recorder->plan.max_age_ns;
+	return recorder->options.max_bytes || recorder->options.max_age_ns;
 }
 
 static void note_error(struct recorder *recorder, int error, const char *name)
@@ -59,21 +59,21 @@ static void note_error(struct recorder *recorder, int error, const char *name)
 
 static void note_block(struct recorder *recorder)
 {
-	const struct mark *block = &recorder->writer.block;
+	const struct block_start *block = &recorder->writer.block;
 
-	if (recorder->mark_count &&
-	    recorder->marks[recorder->mark_count - 1].offset == block->offset)
+	if (recorder->block_count &&
+	    recorder->blocks[recorder->block_count - 1].offset == block->offset)
 		return;
-	if (recorder->mark_count == recorder->mark_room) {
-		struct mark *marks =
-			reallocarray(recorder->marks, 2 * recorder->mark_room + 16, sizeof(*marks));
+	if (recorder->block_count == recorder->block_room) {
+		struct block_start *blocks = reallocarray(
+			recorder->blocks, 2 * recorder->block_room + 16, sizeof(*blocks));
 
-		if (!marks)
+		if (!blocks)
 			return;
-		recorder->marks = marks;
-		recorder->mark_room = 2 * recorder->mark_room + 16;
+		recorder->blocks = blocks;
+		recorder->block_room = 2 * recorder->block_room + 16;
 	}
-	recorder->marks[recorder->mark_count++] = *block;
+	recorder->blocks[recorder->block_count++] = *block;
 }
 
 /* The first of the blocks that fit in so many bytes; at least the last one. */
@@ -81,8 +81,8 @@ static size_t first_within(const struct recorder *recorder, int64_t bytes)
 {
 	size_t first = 0;
 
-	while (first + 1 < recorder->mark_count &&
-	       recorder->writer.size - recorder->marks[first].offset > bytes)
+	while (first + 1 < recorder->block_count &&
+	       recorder->writer.size - recorder->blocks[first].offset > bytes)
 		first++;
 	return first;
 }
@@ -91,7 +91,7 @@ static size_t first_within(const struct recorder *recorder, int64_t bytes)
 static int write_tail(struct recorder *recorder, size_t first, const struct observation *trigger,
 		      int folder, const char *name, off_t *size)
 {
-	struct mark start = recorder->mark_count ? recorder->marks[first] : recorder->now;
+	struct block_start start = recorder->block_count ? recorder->blocks[first] : recorder->now;
 	struct observation head = recorder->jvm;
 	struct recording_writer *copy = malloc(sizeof(*copy));
 	int fd = copy ? output_file_draft(folder, name) : -ENOMEM;
@@ -116,7 +116,7 @@ static int write_tail(struct recorder *recorder, size_t first, const struct obse
 	if (trigger)
 		recording_writer_take(copy, trigger);
 	recording_writer_copy(copy, recorder->writer.fd,
-			      recorder->mark_count ? start.offset : recorder->writer.size,
+			      recorder->block_count ? start.offset : recorder->writer.size,
 			      recorder->writer.size);
 
 	if (trigger && !recorder->has_ended) {
@@ -138,29 +138,30 @@ static int write_tail(struct recorder *recorder, size_t first, const struct obse
 	return error ? error : fd;
 }
 
-static void forget_marks(struct recorder *recorder, size_t first)
+static void forget_blocks(struct recorder *recorder, size_t first)
 {
-	recorder->mark_count -= first;
-	memmove(recorder->marks, recorder->marks + first,
-		recorder->mark_count * sizeof(struct mark));
+	recorder->block_count -= first;
+	memmove(recorder->blocks, recorder->blocks + first,
+		recorder->block_count * sizeof(struct block_start));
 	recorder->is_whole &= !first;
 }
 
 static void trim(struct recorder *recorder, size_t first)
 {
-	const struct recorder_plan *plan = &recorder->plan;
+	const struct recorder_plan *options = &recorder->options;
 	struct recording_writer *writer = &recorder->writer;
 	off_t size = 0;
-	int fd = recording_writer_flush(writer)
-			 ?: write_tail(recorder, first, NULL, plan->folder, plan->name, &size);
+	int fd =
+		recording_writer_flush(writer)
+			?: write_tail(recorder, first, NULL, options->folder, options->name, &size);
 
 	if (fd < 0) {
-		note_error(recorder, fd, plan->name);
+		note_error(recorder, fd, options->name);
 		return;
 	}
-	forget_marks(recorder, first);
-	for (size_t i = 0; i < recorder->mark_count; i++)
-		recorder->marks[i].offset += size - writer->size;
+	forget_blocks(recorder, first);
+	for (size_t i = 0; i < recorder->block_count; i++)
+		recorder->blocks[i].offset += size - writer->size;
 	writer->block.offset += size - writer->size;
 	close(writer->fd);
 	writer->fd = fd;
@@ -170,41 +171,42 @@ static void trim(struct recorder *recorder, size_t first)
 /* The file is rewritten with its newer half, so each byte is copied about once. */
 static void keep_within_bounds(struct recorder *recorder)
 {
-	const struct recorder_plan *plan = &recorder->plan;
+	const struct recorder_plan *options = &recorder->options;
 	const struct recording_writer *writer = &recorder->writer;
-	const struct mark *marks = recorder->marks;
+	const struct block_start *blocks = recorder->blocks;
 	int64_t room = (int64_t)writer->most_block_bytes + 2 * RECORD_BYTES;
 	size_t first = 0;
 
-	if (plan->max_age_ns &&
-	    recorder->now.uptime_ns - marks[0].uptime_ns > plan->max_age_ns * 5 / 4) {
-		while (first + 1 < recorder->mark_count &&
-		       recorder->now.uptime_ns - marks[first + 1].uptime_ns >= plan->max_age_ns &&
-		       (writer->collections - marks[first + 1].collections >=
-				SETTLING_COLLECTIONS ||
-			marks[first + 1].collections == marks[first].collections))
+	if (options->max_age_ns &&
+	    recorder->now.uptime_ns - blocks[0].uptime_ns > options->max_age_ns * 5 / 4) {
+		while (first + 1 < recorder->block_count &&
+		       recorder->now.uptime_ns - blocks[first + 1].uptime_ns >=
+			       options->max_age_ns &&
+		       (writer->collections - blocks[first + 1].collections >=
+				WARM_UP_COLLECTIONS ||
+			blocks[first + 1].collections == blocks[first].collections))
 			first++;
 	}
-	if (plan->max_bytes && writer->size + room > plan->max_bytes)
+	if (options->max_bytes && writer->size + room > options->max_bytes)
 		trim(recorder,
 		     max64((int64_t)first,
-			   (int64_t)first_within(recorder, (plan->max_bytes - room) / 2)));
+			   (int64_t)first_within(recorder, (options->max_bytes - room) / 2)));
 	else if (first)
 		trim(recorder, first);
 }
 
 static void write_dump(struct recorder *recorder, struct open_dump *dump)
 {
-	const struct dump_policy *policy = &recorder->plan.dumps;
+	const struct dump_policy *policy = &recorder->options.dumps;
 	size_t first = first_within(recorder, MOST_DUMP_BYTES);
 	off_t size;
 
 	/* In a storm, the file may have let go of the trigger itself by now. */
-	if (dump->is_open && recorder->mark_count &&
-	    recorder->marks[first].collections > dump->start.collections &&
-	    recorder->marks[first].collections + SETTLING_COLLECTIONS > dump->at_collection)
+	if (dump->is_open && recorder->block_count &&
+	    recorder->blocks[first].collections > dump->start.collections &&
+	    recorder->blocks[first].collections + WARM_UP_COLLECTIONS > dump->at_collection)
 		return;
-	dump->start = recorder->mark_count ? recorder->marks[first] : recorder->now;
+	dump->start = recorder->block_count ? recorder->blocks[first] : recorder->now;
 	recording_writer_flush(&recorder->writer);
 
 	int fd = write_tail(recorder, first, &dump->trigger, policy->folder, dump->name, &size);
@@ -230,7 +232,7 @@ void recorder_dump(struct recorder *recorder, enum trigger trigger)
 				known_excess(dump->trigger.time_ns, recorder->now.time_ns);
 	}
 	dump->at_collection = recorder->writer.collections;
-	dump_files_name(dump->name, &recorder->plan.dumps, &recorder->jvm.jvm, &dump->trigger);
+	dump_files_name(dump->name, &recorder->options.dumps, &recorder->jvm.jvm, &dump->trigger);
 	write_dump(recorder, dump);
 	dump->is_open = trigger != TRIGGER_SIGNAL && trigger != TRIGGER_DEATH;
 }
@@ -239,7 +241,7 @@ static void finish_dumps(struct recorder *recorder, bool all)
 {
 	for (struct open_dump *dump = recorder->dumps; dump < recorder->dumps + TRIGGERS; dump++) {
 		if (dump->is_open &&
-		    (all || recorder->now.uptime_ns > dump->trigger.uptime_ns + AFTERMATH_NS)) {
+		    (all || recorder->now.uptime_ns > dump->trigger.uptime_ns + POST_TRIGGER_NS)) {
 			write_dump(recorder, dump);
 			dump->is_open = false;
 		}
@@ -257,7 +259,7 @@ static void look_for_triggers(struct recorder *recorder, const struct observatio
 	if (type == OBSERVED_GC &&
 	    (observation->gc.outcome == OUTCOME_FAILED || observation->gc.concurrent_mode_failure))
 		recorder_dump(recorder, TRIGGER_FAILURE);
-	if (stopped_ns >= recorder->plan.long_pause_ns)
+	if (stopped_ns >= recorder->options.long_pause_ns)
 		recorder_dump(recorder, TRIGGER_LONG_PAUSE);
 	if (type == OBSERVED_OUT_OF_MEMORY)
 		recorder_dump(recorder, TRIGGER_OUT_OF_MEMORY);
@@ -269,7 +271,7 @@ static void keep_preamble(struct recorder *recorder, const struct observation *o
 {
 	if (observation->type == OBSERVED_JVM) {
 		recorder->jvm = *observation;
-		recorder->flag_count = recorder->mark_count = 0;
+		recorder->flag_count = recorder->block_count = 0;
 		recorder->is_whole = true;
 		return;
 	}
@@ -292,22 +294,22 @@ void recorder_take(struct recorder *recorder, const struct observation *observat
 	if (observation->is_prelude || recorder->writer.error)
 		return;
 	/* The JVM and its flags are a block of their own. */
-	if (is_preamble ? observation->type == OBSERVED_JVM : !recorder->mark_count)
+	if (is_preamble ? observation->type == OBSERVED_JVM : !recorder->block_count)
 		recording_writer_end_block(&recorder->writer);
 	recording_writer_take(&recorder->writer, observation);
-	recorder->now = (struct mark){ 0, observation->time_ns, observation->uptime_ns,
-				       recorder->writer.collections };
+	recorder->now = (struct block_start){ 0, observation->time_ns, observation->uptime_ns,
+					      recorder->writer.collections };
 	recorder->has_ended = observation->type == OBSERVED_END;
 	if (is_preamble) {
 		keep_preamble(recorder, observation);
 		return;
 	}
 	/* Without bounds, only as much is remembered as a dump could hold. */
-	if (!is_bounded(recorder) && recorder->mark_count &&
-	    recorder->writer.size - recorder->marks[0].offset > 2 * MOST_DUMP_BYTES)
-		forget_marks(recorder, first_within(recorder, MOST_DUMP_BYTES));
+	if (!is_bounded(recorder) && recorder->block_count &&
+	    recorder->writer.size - recorder->blocks[0].offset > 2 * MOST_DUMP_BYTES)
+		forget_blocks(recorder, first_within(recorder, MOST_DUMP_BYTES));
 	note_block(recorder);
-	if (is_bounded(recorder) && recorder->mark_count) {
+	if (is_bounded(recorder) && recorder->block_count) {
 		look_for_triggers(recorder, observation);
 		keep_within_bounds(recorder);
 	}
@@ -315,15 +317,15 @@ void recorder_take(struct recorder *recorder, const struct observation *observat
 
 void recorder_resize(struct recorder *recorder, int64_t max_bytes)
 {
-	recorder->plan.max_bytes = max_bytes;
+	recorder->options.max_bytes = max_bytes;
 	recorder->writer.most_block_bytes = min64(max_bytes / 8, BLOCK_RAW_BYTES);
-	if (recorder->mark_count && !recorder->writer.error)
+	if (recorder->block_count && !recorder->writer.error)
 		keep_within_bounds(recorder);
 }
 
 int recorder_tick(struct recorder *recorder, struct fault *fault)
 {
-	note_error(recorder, recording_writer_flush(&recorder->writer), recorder->plan.name);
+	note_error(recorder, recording_writer_flush(&recorder->writer), recorder->options.name);
 	if (recorder->error)
 		*fault = recorder->fault;
 	return recorder->error;
@@ -336,25 +338,25 @@ int recorder_close(struct recorder *recorder, struct fault *fault)
 	close_fd(&recorder->writer.fd);
 	recording_writer_close(&recorder->writer);
 	free(recorder->flags);
-	free(recorder->marks);
+	free(recorder->blocks);
 	free(recorder);
 	return error;
 }
 
-int recorder_open(struct recorder **opened, int fd, const struct recorder_plan *plan,
+int recorder_open(struct recorder **opened, int fd, const struct recorder_plan *options,
 		  struct fault *fault)
 {
 	struct recorder *recorder = calloc(1, sizeof(*recorder));
 
 	if (!recorder)
 		return fail(fault, ENOMEM, "out of memory");
-	recorder->plan = *plan;
+	recorder->options = *options;
 	recording_writer_open(&recorder->writer, fcntl(fd, F_DUPFD_CLOEXEC, 0));
-	if (plan->max_bytes)
-		recorder_resize(recorder, plan->max_bytes);
-	if (plan->max_age_ns)
+	if (options->max_bytes)
+		recorder_resize(recorder, options->max_bytes);
+	if (options->max_age_ns)
 		recorder->writer.most_block_ns =
-			min64(plan->max_age_ns / 4, recorder->writer.most_block_ns);
+			min64(options->max_age_ns / 4, recorder->writer.most_block_ns);
 	if (recorder->writer.error)
 		return recorder_close(recorder, fault);
 	*opened = recorder;

@@ -21,7 +21,7 @@ struct recorder_plan {
 struct recorder;
 
 /* `fd` is the empty file of that name, and stays the caller's. */
-int recorder_open(struct recorder **opened, int fd, const struct recorder_plan *plan,
+int recorder_open(struct recorder **opened, int fd, const struct recorder_plan *options,
 		  struct fault *fault);
 void recorder_take(struct recorder *recorder, const struct observation *observation);
 

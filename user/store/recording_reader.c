@@ -18,7 +18,7 @@
 #define BUFFER_BYTES (128 * KB)
 #define MOST_FRAMED_BYTES                                                                          \
 	(BLOCK_HEAD_BYTES + CHUNK_LENGTH_BYTES + CHUNK_MOST_BYTES + CHUNK_CRC_BYTES)
-#define CHUNKS_A_PUMP 16
+#define CHUNKS_PER_PUMP 16
 
 struct recording_reader {
 	int fd;
@@ -67,7 +67,7 @@ const struct observation *recording_reader_jvm(const struct recording_reader *re
 }
 
 /* The bytes from here on: a whole chunk's worth, unless the file ends. */
-static size_t look(struct recording_reader *reader, const uint8_t **bytes)
+static size_t peek(struct recording_reader *reader, const uint8_t **bytes)
 {
 	size_t offset = reader->at - reader->buffer_start;
 
@@ -157,7 +157,7 @@ static bool take_records(struct recording_reader *reader, const uint8_t *at, con
 			reader->has_jvm = true;
 		}
 		reader->collections += observation->type == OBSERVED_GC;
-		if (!reader->searching && id != SCHEMA_REMINDER)
+		if (!reader->searching && id != SCHEMA_JVM_REPEAT)
 			send(reader, observation);
 	}
 	return true;
@@ -207,7 +207,7 @@ static size_t take_chunk(struct recording_reader *reader, const uint8_t *bytes, 
 static void step(struct recording_reader *reader)
 {
 	const uint8_t *bytes;
-	size_t size = look(reader, &bytes);
+	size_t size = peek(reader, &bytes);
 	size_t taken = take_chunk(reader, bytes, size);
 
 	reader->in_block = taken;
@@ -225,7 +225,7 @@ static void step(struct recording_reader *reader)
 
 bool recording_reader_pump(struct recording_reader *reader)
 {
-	for (int i = 0; i < CHUNKS_A_PUMP && !reader->at_end; i++)
+	for (int i = 0; i < CHUNKS_PER_PUMP && !reader->at_end; i++)
 		step(reader);
 	return !reader->at_end;
 }

@@ -15,7 +15,7 @@
 #define BLOCK_MOST_NS (60 * SECOND)
 #define BLOCK_LEAST_NS SECOND
 #define BLOCK_LEAST_COLLECTIONS 16
-#define REMIND_EVERY 16
+#define REPEAT_JVM_EVERY 16
 #define TABLE_LOG 11
 
 static void append(struct recording_writer *writer, const uint8_t *bytes, size_t size)
@@ -101,14 +101,15 @@ static void begin_block(struct recording_writer *writer, const struct observatio
 
 	ZSTD_CCtx_reset(writer->zstd, ZSTD_reset_session_only);
 	codec_reset(&writer->codec);
-	writer->block = (struct mark){ writer->size, first->time_ns, first->uptime_ns,
-				       writer->collections };
+	writer->block = (struct block_start){ writer->size, first->time_ns, first->uptime_ns,
+					      writer->collections };
 	writer->in_block = true;
 	writer->head_is_written = false;
 	writer->crc = 0;
 	writer->block_bytes = 0;
-	if (first->type != OBSERVED_JVM && (number % REMIND_EVERY == 0 || !(number & (number - 1))))
-		add(writer, SCHEMA_REMINDER, &writer->jvm);
+	if (first->type != OBSERVED_JVM &&
+	    (number % REPEAT_JVM_EVERY == 0 || !(number & (number - 1))))
+		add(writer, SCHEMA_JVM_REPEAT, &writer->jvm);
 }
 
 static bool block_is_full(const struct recording_writer *writer, const struct observation *next)

@@ -11,7 +11,7 @@
 #define BLOCK_RAW_BYTES (16 * KB)
 
 /* Where a block starts. */
-struct mark {
+struct block_start {
 	off_t offset;
 	int64_t time_ns;
 	int64_t uptime_ns;
@@ -31,7 +31,7 @@ struct recording_writer {
 	int64_t blocks;
 	bool in_block;
 	bool head_is_written;
-	struct mark block;
+	struct block_start block;
 	uint32_t crc;
 	size_t block_bytes;
 	size_t pending_bytes;

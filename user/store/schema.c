@@ -29,12 +29,12 @@
 	}
 #define BITS(member, other)                                                                        \
 	{                                                                                          \
-		AT(member), 0, SLOT_BITS, GUESS_THEN, AT(other)                                    \
+		AT(member), 0, SLOT_BITS, GUESS_PREVIOUS, AT(other)                                \
 	}
 #define STAMP                                                                                      \
 	NUMBER(uptime_ns),                                                                         \
 	{                                                                                          \
-		AT(time_ns), 0, SLOT_CLOCK, GUESS_ALONG, AT(uptime_ns)                             \
+		AT(time_ns), 0, SLOT_CLOCK, GUESS_SAME_DELTA, AT(uptime_ns)                        \
 	}
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): these take the names of members. */
@@ -44,7 +44,7 @@
 		LIKE(spaces.metaspace, guess, other.metaspace),                                    \
 		LIKE(spaces.humongous, guess, other.humongous), NUMBER(spaces.free),               \
 		LIKE(spaces.heap, SUM, spaces)
-#define AGE(ages, other, age, shift) LIKE(ages.bytes[age], THEN, other.bytes[(age) - (shift)])
+#define AGE(ages, other, age, shift) LIKE(ages.bytes[age], PREVIOUS, other.bytes[(age) - (shift)])
 #define AGE_TABLE(ages, other, s)                                                                  \
 	BOOL(ages.known), AGE(ages, other, 1, 0), AGE(ages, other, 2, s), AGE(ages, other, 3, s),  \
 		AGE(ages, other, 4, s), AGE(ages, other, 5, s), AGE(ages, other, 6, s),            \
@@ -58,7 +58,7 @@
 		BITS(average.mean, gc.average_after.mean),                                         \
 		BITS(average.deviation, gc.average_after.deviation),                               \
 		BITS(average.padded, gc.average_after.padded)
-#define SAMPLED(spaces) SPACES(sample.occupancy.spaces, THEN, sample.occupancy.spaces)
+#define SAMPLED(spaces) SPACES(sample.occupancy.spaces, PREVIOUS, sample.occupancy.spaces)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 static const struct slot jvm[] = {
@@ -95,12 +95,12 @@ static const struct slot jvm[] = {
 static const struct slot gc[] = {
 	STAMP,
 	NUMBER(gc.pause_ns),
-	LIKE(gc.duration_ns, NOW, gc.pause_ns),
-	SPACES(gc.before, THEN, gc.after),
+	LIKE(gc.duration_ns, CURRENT, gc.pause_ns),
+	SPACES(gc.before, PREVIOUS, gc.after),
 	NUMBER(gc.after.eden),
 	NUMBER(gc.after.survivor),
-	LIKE(gc.after.old, NOW, gc.before.old),
-	LIKE(gc.after.metaspace, NOW, gc.before.metaspace),
+	LIKE(gc.after.old, CURRENT, gc.before.old),
+	LIKE(gc.after.metaspace, CURRENT, gc.before.metaspace),
 	NUMBER(gc.after.humongous),
 	NUMBER(gc.after.free),
 	LIKE(gc.after.heap, SUM, gc.after),
@@ -116,7 +116,7 @@ static const struct slot gc[] = {
 	TEXT(gc.cause),
 	TEXT(gc.phase),
 	TEXT(gc.operation),
-	SPACES(gc.capacity, THEN, gc.capacity),
+	SPACES(gc.capacity, PREVIOUS, gc.capacity),
 	NUMBER(gc.next_survivor),
 	NUMBER(gc.old_max),
 	NUMBER(gc.old_largest_free),
@@ -125,7 +125,7 @@ static const struct slot gc[] = {
 	NUMBER(gc.failed_bytes),
 	NUMBER(gc.failed_objects),
 	BOOL(gc.ages_sampled),
-	LIKE(gc.old_capacity_before, THEN, gc.capacity.old),
+	LIKE(gc.old_capacity_before, PREVIOUS, gc.capacity.old),
 	NUMBER(gc.to_space_before),
 	NUMBER(gc.desired_survivor),
 	AGE_TABLE(gc.ages_before, gc.ages, 0),
@@ -151,7 +151,7 @@ static const struct slot loss[] = {
 static const struct slot thread[] = {
 	STAMP,
 	NUMBER(thread.tid),
-	LIKE(thread.inner_tid, NOW, thread.tid),
+	LIKE(thread.inner_tid, CURRENT, thread.tid),
 	ENUM(thread.role, ROLES),
 	ENUM(thread.state, STATE_TIMED_WAITING + 1),
 	NUMBER(thread.interval_ns),
@@ -254,7 +254,7 @@ const struct schema schemas[SCHEMAS] = {
 	SCHEMA(FLAG, flag),
 	SCHEMA(END, end),
 	SCHEMA(TRIGGER, dump),
-	[SCHEMA_REMINDER] = SCHEMA(JVM, jvm),
+	[SCHEMA_JVM_REPEAT] = SCHEMA(JVM, jvm),
 	SCHEMA(CALL, call),
 };
 

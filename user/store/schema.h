@@ -18,11 +18,11 @@ enum slot_type {
 
 /* A number is stored as its difference from a guess. */
 enum slot_guess {
-	GUESS_SAME,  /* as in the record before */
-	GUESS_THEN,  /* as the field at `like` was in the record before */
-	GUESS_NOW,   /* as that field is in this record, where it comes earlier */
-	GUESS_ALONG, /* it has moved as far as that field has */
-	GUESS_SUM,   /* of eden, survivor and old in the spaces at `like` */
+	GUESS_SAME,	  /* as in the record before */
+	GUESS_PREVIOUS,	  /* as the field at `like` was in the record before */
+	GUESS_CURRENT,	  /* as that field is in this record, where it comes earlier */
+	GUESS_SAME_DELTA, /* it has moved as far as that field has */
+	GUESS_SUM,	  /* of eden, survivor and old in the spaces at `like` */
 	GUESS_GROWTH,
 };
 
@@ -42,7 +42,7 @@ struct schema {
 
 /* A record's id is its index here, and never changes. */
 #define SCHEMAS 15
-#define SCHEMA_REMINDER 13 /* of the JVM, for when the first block is lost */
+#define SCHEMA_JVM_REPEAT 13 /* of the JVM, for when the first block is lost */
 
 extern const struct schema schemas[SCHEMAS];
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "user/gclog/shenandoah.h"
+#include "user/gclog/parse_shenandoah8.h"
 
 #include <ctype.h>
 #include <stdio.h>
@@ -33,7 +33,7 @@ void shenandoah_flush(struct shenandoah *shenandoah, struct run *run)
 	shenandoah->title[0] = '\0';
 }
 
-/* A title ends at its figures, or where another message breaks in, indented or not. */
+/* A title ends at its result, or where another message breaks in, indented or not. */
 static const char *title_end(const char *at)
 {
 	for (at++; *at; at++) {
@@ -64,10 +64,10 @@ static void number_phase(struct shenandoah *shenandoah, const struct run *run)
 }
 
 /* " 12M->3M(64M), 1.500 ms]", where the sizes are optional. */
-static bool take_figures(struct shenandoah *shenandoah, struct unified *unified, struct run *run,
-			 const char *figures)
+static bool take_result(struct shenandoah *shenandoah, struct unified *unified, struct run *run,
+			const char *result)
 {
-	const char *sizes = skip_spaces(figures), *at = sizes;
+	const char *sizes = skip_spaces(result), *at = sizes;
 	char message[sizeof(shenandoah->title) + 128];
 	struct change change;
 
@@ -104,7 +104,7 @@ static const char *take_title(struct shenandoah *shenandoah, struct run *run, co
 			line++;
 	shenandoah->stamps_ends |= take(&end, ", start]");
 	run->jvm.collector = COLLECTOR_SHENANDOAH;
-	run_suspect_jdk(run, 8);
+	run_hint_jdk(run, 8);
 	run_begin(run);
 	return end;
 }
@@ -116,5 +116,5 @@ const char *shenandoah_take(struct shenandoah *shenandoah, struct unified *unifi
 
 	if (bracket)
 		line = take_title(shenandoah, run, line, bracket);
-	return *shenandoah->title && take_figures(shenandoah, unified, run, line) ? "" : line;
+	return *shenandoah->title && take_result(shenandoah, unified, run, line) ? "" : line;
 }

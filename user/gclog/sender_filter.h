@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "user/gclog/prefix.h"
+#include "user/gclog/line_prefix.h"
 
 #define MOST_PASSES 64
 

@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: MIT
-#include "user/gclog/prefix.h"
+#include "user/gclog/line_prefix.h"
 
 #include <ctype.h>
 #include <jansson.h>
 #include <stdio.h>
 #include <time.h>
 
-#include "user/gclog/scan.h"
+#include "user/gclog/tokens.h"
 #include "user/util/text.h"
 
 #define SECONDS_A_DAY 86400

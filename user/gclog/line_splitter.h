@@ -4,7 +4,7 @@
 
 #include <stddef.h>
 
-#include "user/gclog/prefix.h"
+#include "user/gclog/line_prefix.h"
 
 /*
  * The rest of a longer line is dropped. Docker cuts lines at 16K, which JSON's escapes can make six

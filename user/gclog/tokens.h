@@ -71,7 +71,7 @@ static inline bool has_shape(const char *text, const char *shape)
 }
 
 /* What follows the first `word` and any spaces, or "". */
-const char *behind(const char *text, const char *word);
+const char *text_after(const char *text, const char *word);
 
 int64_t take_count(const char **at);
 /* "1.5" or "1,5", times `unit`. */
@@ -86,14 +86,14 @@ int64_t take_date(const char **at);
 bool take_stamp(const char **at, struct stamp *stamp);
 bool take_change(const char **at, struct change *change);
 
-int64_t count_behind(const char *text, const char *word);
-int64_t size_behind(const char *text, const char *word);
-int64_t duration_behind(const char *text, const char *word);
+int64_t count_after(const char *text, const char *word);
+int64_t size_after(const char *text, const char *word);
+int64_t duration_after(const char *text, const char *word);
 
 /* Copies what is between a pair of parentheses, which may hold another pair. */
-bool take_remark(const char **at, char *text, size_t size);
+bool take_parenthesized(const char **at, char *text, size_t size);
 
-struct stamp stamp_less(struct stamp stamp, int64_t ns);
+struct stamp stamp_minus(struct stamp stamp, int64_t ns);
 struct stamp stamp_plus(struct stamp stamp, int64_t ns);
 /* How long after `from` it is, or UNKNOWN. */
 int64_t stamp_since(struct stamp stamp, struct stamp from);

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
-#include "user/gclog/lines.h"
+#include "user/gclog/line_splitter.h"
 
-#include "user/gclog/scan.h"
+#include "user/gclog/tokens.h"
 #include "user/util/text.h"
 
 #define NO_BREAK_SPACE "\xc2\xa0"
@@ -17,7 +17,7 @@ static void append(struct line_buffer *buffer, const char *bytes, size_t size)
 }
 
 /* A log that was copied from a page or a mail has no-break spaces, and a terminal's has colours. */
-static void make_plain(char *line)
+static void strip_markup(char *line)
 {
 	char *to = line;
 
@@ -56,7 +56,7 @@ static void end_line(struct lines *lines)
 		return;
 	lines->line.length = 0;
 	if (lines->has_markup)
-		make_plain(text);
+		strip_markup(text);
 	if (begins(text, BYTE_ORDER_MARK))
 		text += strlen(BYTE_ORDER_MARK);
 	text = prefix_strip(text, &prefix);

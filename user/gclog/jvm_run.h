@@ -19,8 +19,8 @@ struct run {
 	struct jvm_identity jvm;
 	int64_t likely_jdk;
 	struct log_layout layout;
-	struct gc_record last; /* young, mixed or full */
-	struct stamp stopped;  /* the start of the last pause */
+	struct gc_record last;	 /* young, mixed or full */
+	struct stamp last_pause; /* the start of the last pause */
 	struct stamp latest;
 	int64_t origin_ns;  /* the date from which uptime counts, in a log that prints none */
 	struct stamp cycle; /* the start of the concurrent cycle */
@@ -41,7 +41,7 @@ void run_init(struct run *run, struct sink sink);
 /* Notes a line that only a JVM writes. */
 void run_begin(struct run *run);
 /* Notes the wording of a release, for a log that does not name its own. */
-void run_suspect_jdk(struct run *run, int64_t jdk);
+void run_hint_jdk(struct run *run, int64_t jdk);
 /* Adds to what the user is told of the source. */
 void run_remark(struct run *run, const char *text, const char *name);
 /* Fills in what a stamp lacks from `line`. */

@@ -3,17 +3,17 @@
 #pragma once
 
 #include "user/gclog/decorators.h"
-#include "user/gclog/details.h"
+#include "user/gclog/parse_details.h"
 
 struct unified {
 	struct gc_record pause; /* gathers the lines that come before a pause's last */
 	struct gc_record full;	/* began inside a young pause, and waits for its end */
 	struct gc_record cycle; /* Shenandoah's, which has no last line of its own */
 	struct details details;
-	bool open;    /* `pause` has had its first line */
-	bool nested;  /* so has `full` */
-	bool holding; /* `full` has had its last */
-	bool has_starts;
+	bool open;	 /* `pause` has had its first line */
+	bool nested;	 /* so has `full` */
+	bool full_ended; /* `full` has had its last */
+	bool has_start_lines;
 	bool has_thresholds;
 	int64_t newest_id;
 	char trigger[48]; /* the cause of Shenandoah's next full collection */

@@ -2,7 +2,7 @@
 /* What a log says of its JVM before the first collection. */
 #pragma once
 
-#include "user/gclog/run.h"
+#include "user/gclog/jvm_run.h"
 
 /* Whether a line, without its decorators, is one that a JVM writes when it starts. */
 bool header_is_opening(const char *line);

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "user/gclog/unified.h"
+#include "user/gclog/parse_unified.h"
 
 struct shenandoah {
 	char title[96]; /* of the phase in progress, or empty */

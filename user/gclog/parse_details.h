@@ -2,7 +2,7 @@
 /* Lines that both styles of log word alike: ages, heap descriptions, free lists, safepoints. */
 #pragma once
 
-#include "user/gclog/run.h"
+#include "user/gclog/jvm_run.h"
 
 struct details {
 	bool after;	 /* the heap is being described after the collection, not before it */

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "user/gclog/unified.h"
+#include "user/gclog/parse_unified.h"
 
 #include <stddef.h>
 
@@ -39,7 +39,7 @@ static void clear(struct unified *unified)
 {
 	gc_record_init(&unified->pause, GC_YOUNG);
 	unified->details = (struct details){ 0 };
-	unified->open = unified->nested = unified->holding = false;
+	unified->open = unified->nested = unified->full_ended = false;
 }
 
 void unified_init(struct unified *unified)
@@ -48,7 +48,7 @@ void unified_init(struct unified *unified)
 	gc_record_init(&unified->cycle, GC_CYCLE);
 	unified->newest_id = UNKNOWN;
 	unified->trigger[0] = '\0';
-	unified->has_starts = unified->has_thresholds = false;
+	unified->has_start_lines = unified->has_thresholds = false;
 }
 
 static void end_shenandoah_cycle(struct unified *unified, struct run *run)
@@ -61,9 +61,9 @@ static void end_shenandoah_cycle(struct unified *unified, struct run *run)
 
 static void abandon(struct unified *unified, struct run *run)
 {
-	if (unified->open || (unified->nested && !unified->holding))
-		run_lose(run, unified->open + (unified->nested && !unified->holding));
-	if (unified->holding)
+	if (unified->open || (unified->nested && !unified->full_ended))
+		run_lose(run, unified->open + (unified->nested && !unified->full_ended));
+	if (unified->full_ended)
 		run_collection(run, &unified->full);
 	clear(unified);
 }
@@ -81,7 +81,7 @@ struct title {
 	char cause[48];
 	bool failed;
 	bool pinned;
-	bool has_figures;
+	bool has_result;
 	struct change heap;
 	int64_t ns;
 };
@@ -89,7 +89,7 @@ struct title {
 static void read_title(struct title *title, struct run *run, const char *at)
 {
 	size_t length = strcspn(at, "(0123456789");
-	char remark[sizeof(title->cause)];
+	char note[sizeof(title->cause)];
 
 	*title = (struct title){ .heap = unknown_change };
 	title->kind = begins(at, "Young")   ? GC_YOUNG
@@ -99,30 +99,30 @@ static void read_title(struct title *title, struct run *run, const char *at)
 	text_copy(title->name,
 		  min64((int64_t)length + !(length && at[length - 1] == ' '), sizeof(title->name)),
 		  at);
-	for (at += length; take_remark(&at, remark, sizeof(remark)); at = skip_spaces(at)) {
-		if (!strcmp(remark, "Mixed"))
+	for (at += length; take_parenthesized(&at, note, sizeof(note)); at = skip_spaces(at)) {
+		if (!strcmp(note, "Mixed"))
 			title->kind = GC_MIXED;
-		else if (!strcmp(remark, "Evacuation Failure: Pinned"))
+		else if (!strcmp(note, "Evacuation Failure: Pinned"))
 			title->pinned = true;
-		else if (begins(remark, "Evacuation Failure"))
+		else if (begins(note, "Evacuation Failure"))
 			title->failed = true;
 		else
-			TEXT_COPY(title->cause, remark);
-		if (begins(remark, "G1 ") || begins(remark, "Normal") ||
-		    begins(remark, "Concurrent Start"))
+			TEXT_COPY(title->cause, note);
+		if (begins(note, "G1 ") || begins(note, "Normal") ||
+		    begins(note, "Concurrent Start"))
 			run->jvm.collector = COLLECTOR_G1;
 	}
 	/* JDK 9 and 10 start G1's marking in a young pause of this name. */
 	if (*title->cause && !strcmp(title->name, "Initial Mark"))
 		title->kind = GC_YOUNG;
-	title->has_figures = *at;
+	title->has_result = *at;
 	take_change(&at, &title->heap);
 	at = skip_spaces(at);
 	title->ns = take_duration(&at);
 }
 
-static void entitle(struct gc_record *record, const struct title *title, int64_t id,
-		    struct stamp start)
+static void apply_title(struct gc_record *record, const struct title *title, int64_t id,
+			struct stamp start)
 {
 	record->id = id;
 	if (!stamp_is_known(record->stamp))
@@ -163,16 +163,16 @@ static void send_both(struct unified *unified, struct run *run)
 	young->gc.pause_ns = known_excess(young->gc.pause_ns, full->gc.pause_ns);
 	if (!young->gc.outcome && !known(young->gc.threshold))
 		young->gc.outcome = was_refused(unified, run) ? OUTCOME_REFUSED
-				    : between > young->heap.before && !unified->has_starts
+				    : between > young->heap.before && !unified->has_start_lines
 					    ? OUTCOME_FAILED
 					    : OUTCOME_NONE;
-	if (!young->gc.outcome && (unified->has_starts || between < young->heap.before))
+	if (!young->gc.outcome && (unified->has_start_lines || between < young->heap.before))
 		young->gc.outcome = OUTCOME_OK;
 	full->young = young->young;
 	full->old = young->old;
 	full->metaspace = young->metaspace;
-	full->dump_after = young->dump_after;
-	young->dump_after = young->dump_before;
+	full->heap_after = young->heap_after;
+	young->heap_after = young->heap_before;
 	young->metaspace.after = young->metaspace.before;
 	young->heap.after = between;
 	if (young->gc.outcome == OUTCOME_REFUSED) {
@@ -196,7 +196,7 @@ static bool may_nest(const struct run *run)
 static void start_pause(struct unified *unified, struct run *run, const struct title *title,
 			int64_t id, struct stamp stamp)
 {
-	unified->has_starts = true;
+	unified->has_start_lines = true;
 	if (unified->open && title->kind == GC_FULL && unified->pause.gc.kind == GC_YOUNG &&
 	    id > unified->pause.id && may_nest(run) && !unified->nested) {
 		gc_record_init(&unified->full, GC_FULL);
@@ -204,11 +204,11 @@ static void start_pause(struct unified *unified, struct run *run, const struct t
 		unified->nested = true;
 		return;
 	}
-	/* A pause inside another is CMS's scavenge before a remark, or Shenandoah giving up. */
+	/* A pause inside another is CMS's scavenge before a note, or Shenandoah giving up. */
 	if (unified->open && unified->pause.gc.kind == GC_PAUSE && title->kind != GC_PAUSE &&
 	    run->jvm.collector != COLLECTOR_G1)
 		clear(unified);
-	if (unified->open || unified->holding)
+	if (unified->open || unified->full_ended)
 		abandon(unified, run);
 	unified->open = true;
 	unified->pause.id = id;
@@ -232,25 +232,25 @@ static void note_phase(struct run *run, const char *phase, struct stamp start)
 static void end_pause(struct unified *unified, struct run *run, const struct title *title,
 		      int64_t id, struct stamp end, bool skipped)
 {
-	struct stamp start = stamp_less(end, title->ns);
+	struct stamp start = stamp_minus(end, title->ns);
 	bool cuts_cycle = title->kind == GC_FULL && run->in_cycle &&
 			  run->jvm.collector == COLLECTOR_CMS && !begins(title->cause, "System") &&
 			  !begins(title->cause, "Heap ");
 
 	/* Without first lines, only a number that was passed over shows the young pause. */
-	if (title->kind == GC_FULL && !unified->holding &&
-	    (unified->nested || (skipped && !unified->has_starts && may_nest(run)))) {
+	if (title->kind == GC_FULL && !unified->full_ended &&
+	    (unified->nested || (skipped && !unified->has_start_lines && may_nest(run)))) {
 		if (!unified->nested)
 			gc_record_init(&unified->full, GC_FULL);
-		entitle(&unified->full, title, id, start);
+		apply_title(&unified->full, title, id, start);
 		unified->full.gc.concurrent_mode_failure = cuts_cycle;
-		unified->nested = unified->holding = true;
+		unified->nested = unified->full_ended = true;
 		return;
 	}
-	if (unified->holding ? id >= unified->full.id || title->kind != GC_YOUNG
-			     : unified->nested || (unified->open && id != unified->pause.id))
+	if (unified->full_ended ? id >= unified->full.id || title->kind != GC_YOUNG
+				: unified->nested || (unified->open && id != unified->pause.id))
 		abandon(unified, run);
-	entitle(&unified->pause, title, id, start);
+	apply_title(&unified->pause, title, id, start);
 	unified->pause.gc.concurrent_mode_failure = cuts_cycle;
 	unified->has_thresholds |= known(unified->pause.gc.threshold);
 	/* Serial prints no generations for a collection that it refuses. */
@@ -263,13 +263,13 @@ static void end_pause(struct unified *unified, struct run *run, const struct tit
 	    title->kind == GC_FULL)
 		TEXT_COPY(unified->pause.gc.cause, unified->trigger);
 	/* This pause's time includes that of the one inside it, which was sent. */
-	if (title->kind == GC_PAUSE && !unified->open && unified->has_starts &&
+	if (title->kind == GC_PAUSE && !unified->open && unified->has_start_lines &&
 	    run->jvm.collector != COLLECTOR_ZGC && stamp_since(run->latest, start) > MILLISECOND &&
 	    run->last.id >= id) {
 		unified->pause.gc.pause_ns = known_excess(title->ns, run->last.gc.pause_ns);
 		unified->pause.stamp = run->latest;
 	}
-	if (unified->holding)
+	if (unified->full_ended)
 		send_both(unified, run);
 	else
 		run_collection(run, &unified->pause);
@@ -283,7 +283,7 @@ static void read_pause(struct unified *unified, struct run *run, struct decorate
 
 	read_title(&title, run, line.message);
 	run_begin(run);
-	if (!title.has_figures) {
+	if (!title.has_result) {
 		start_pause(unified, run, &title, id, stamp_of(run, line));
 	} else if (known(title.ns) && (title.kind == GC_PAUSE || known(title.heap.after))) {
 		end_pause(unified, run, &title, id, stamp_of(run, line), skipped);
@@ -300,7 +300,7 @@ static void read_zgc_cycle(struct run *run, struct decorated line, int64_t id)
 
 	read_title(&title, run, line.message);
 	run->jvm.collector = COLLECTOR_ZGC;
-	if (!title.has_figures)
+	if (!title.has_result)
 		run_begin_cycle(run, stamp_of(run, line));
 	if (!known(title.heap.after))
 		return;
@@ -327,7 +327,7 @@ static void read_concurrent(struct unified *unified, struct run *run, struct dec
 		return;
 	cycle->stamp = stamp_of(run, line);
 	if (!known(cycle->id) && run->jvm.collector == COLLECTOR_SHENANDOAH)
-		run_begin_cycle(run, stamp_less(cycle->stamp, title.ns));
+		run_begin_cycle(run, stamp_minus(cycle->stamp, title.ns));
 	cycle->id = id;
 	cycle->gc.young_only |= !strcmp(title.cause, "Young");
 	if (known(title.heap.after)) {
@@ -354,7 +354,7 @@ static bool read_sizes(struct gc_record *record, struct run *run, const char *at
 		if (generations[i].collector)
 			run->jvm.collector = generations[i].collector;
 		if (known(change->capacity_before))
-			run_suspect_jdk(run, 17);
+			run_hint_jdk(run, 17);
 		if (take(&at, " Eden: ") && take_change(&at, &record->eden) && take(&at, " From: "))
 			take_change(&at, &record->survivor);
 		return true;
@@ -391,7 +391,7 @@ static bool note_id(struct unified *unified, struct run *run, int64_t id)
 bool unified_take_trigger(struct unified *unified, struct run *run, const char *message)
 {
 	if (begins(message, "Cancelling GC: Upgrade To Full")) {
-		TEXT_COPY(unified->trigger, behind(message, ":"));
+		TEXT_COPY(unified->trigger, text_after(message, ":"));
 		return true;
 	}
 	if (!begins(message, "Trigger: ") && !begins(message, "Trigger ("))
@@ -399,11 +399,11 @@ bool unified_take_trigger(struct unified *unified, struct run *run, const char *
 	if (text_ends(message, "already pending"))
 		return true;
 
-	const char *requested = behind(message, "GC request");
+	const char *requested = text_after(message, "GC request");
 
 	end_shenandoah_cycle(unified, run);
-	if (!take_remark(&requested, unified->trigger, sizeof(unified->trigger)))
-		TEXT_COPY(unified->trigger, behind(message, ": Handle"));
+	if (!take_parenthesized(&requested, unified->trigger, sizeof(unified->trigger)))
+		TEXT_COPY(unified->trigger, text_after(message, ": Handle"));
 	return true;
 }
 
@@ -414,7 +414,7 @@ static bool ends_collection(const char *message)
 
 	if (!at)
 		return strstr(message, " Collection (") && strstr(message, "%)->");
-	at = behind(at, ")");
+	at = text_after(at, ")");
 	return known(take_duration(&at));
 }
 
@@ -434,7 +434,7 @@ void unified_take_numbered(struct unified *unified, struct run *run, struct deco
 	} else if (begins(*at, "Garbage Collection (") || begins(*at, "Major Collection (") ||
 		   begins(*at, "Minor Collection (")) {
 		if (**at == 'M')
-			run_suspect_jdk(run, 21);
+			run_hint_jdk(run, 21);
 		read_zgc_cycle(run, line, id);
 	} else if (begins(*at, "To-space exhausted") || begins(*at, "Promotion failed")) {
 		unified->pause.gc.outcome = OUTCOME_FAILED;
@@ -457,7 +457,7 @@ bool unified_take(struct unified *unified, struct run *run, struct decorated lin
 		int64_t id = plausible(take_count(&line.message));
 
 		if (known(id) && take(&line.message, ") ")) {
-			run_suspect_jdk(run, 11);
+			run_hint_jdk(run, 11);
 			unified_take_numbered(unified, run, line, id);
 		} else if (!unified->open && ends_collection(message)) {
 			run_lose(run, 1);
@@ -469,8 +469,8 @@ bool unified_take(struct unified *unified, struct run *run, struct decorated lin
 	} else if (take(&message, "Entering safepoint region: ")) {
 		TEXT_COPY(run->operation, message);
 	} else if (begins(message, "Allocation Stall (") &&
-		   known(duration_behind(strrchr(message, ')') ?: "", ")"))) {
-		run_stall(run, stamp_of(run, line), duration_behind(strrchr(message, ')'), ")"));
+		   known(duration_after(strrchr(message, ')') ?: "", ")"))) {
+		run_stall(run, stamp_of(run, line), duration_after(strrchr(message, ')'), ")"));
 	} else if (run->likely_jdk != 8 && decorators_find_id(message)) {
 		/* One whose first line was read is counted when its last fails to come. */
 		if (!unified->open && ends_collection(message))

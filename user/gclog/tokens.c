@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: MIT
-#include "user/gclog/scan.h"
+#include "user/gclog/tokens.h"
 
 #include <time.h>
 
 const struct change unknown_change = { UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN };
 
-const char *behind(const char *text, const char *word)
+const char *text_after(const char *text, const char *word)
 {
 	const char *found = strstr(text, word);
 
@@ -187,28 +187,28 @@ bool take_change(const char **at, struct change *change)
 	return true;
 }
 
-int64_t count_behind(const char *text, const char *word)
+int64_t count_after(const char *text, const char *word)
 {
-	const char *at = behind(text, word);
+	const char *at = text_after(text, word);
 
 	return plausible(take_count(&at));
 }
 
-int64_t size_behind(const char *text, const char *word)
+int64_t size_after(const char *text, const char *word)
 {
-	const char *at = behind(text, word);
+	const char *at = text_after(text, word);
 
 	return take_size(&at);
 }
 
-int64_t duration_behind(const char *text, const char *word)
+int64_t duration_after(const char *text, const char *word)
 {
-	const char *at = behind(text, word);
+	const char *at = text_after(text, word);
 
 	return take_duration(&at);
 }
 
-bool take_remark(const char **at, char *text, size_t size)
+bool take_parenthesized(const char **at, char *text, size_t size)
 {
 	int depth = 0;
 
@@ -228,7 +228,7 @@ bool take_remark(const char **at, char *text, size_t size)
 	return false;
 }
 
-struct stamp stamp_less(struct stamp stamp, int64_t ns)
+struct stamp stamp_minus(struct stamp stamp, int64_t ns)
 {
 	return (struct stamp){ known_excess(stamp.time_ns, ns), known_excess(stamp.uptime_ns, ns) };
 }

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
-#include "user/gclog/run.h"
+#include "user/gclog/jvm_run.h"
 
-#include "user/gclog/header.h"
+#include "user/gclog/parse_header.h"
 #include "user/util/text.h"
 
 /* A start that is worked out from an end may be a little early. */
@@ -20,7 +20,7 @@ void run_init(struct run *run, struct sink sink)
 		.line = UNKNOWN_STAMP,
 		.likely_jdk = UNKNOWN,
 		.layout = { UNKNOWN, UNKNOWN, UNKNOWN },
-		.stopped = UNKNOWN_STAMP,
+		.last_pause = UNKNOWN_STAMP,
 		.latest = UNKNOWN_STAMP,
 		.origin_ns = UNKNOWN,
 		.cycle = UNKNOWN_STAMP,
@@ -35,7 +35,7 @@ void run_begin(struct run *run)
 	run->begun = run->recognized = true;
 }
 
-void run_suspect_jdk(struct run *run, int64_t jdk)
+void run_hint_jdk(struct run *run, int64_t jdk)
 {
 	run->likely_jdk = max64(run->likely_jdk, jdk);
 }
@@ -99,7 +99,7 @@ static void send(struct run *run, struct stamp stamp, struct observation *observ
 }
 
 /* The JVM and any loss come before whatever is to be sent next. */
-static void catch_up(struct run *run, struct stamp stamp)
+static void send_jvm_and_loss(struct run *run, struct stamp stamp)
 {
 	if (!run->announced) {
 		run->announced = true;
@@ -110,7 +110,7 @@ static void catch_up(struct run *run, struct stamp stamp)
 		stamp = with_uptime(run, stamp);
 		send(run,
 		     run->jvm.from_start && known(stamp.uptime_ns)
-			     ? stamp_less(stamp, stamp.uptime_ns)
+			     ? stamp_minus(stamp, stamp.uptime_ns)
 			     : stamp,
 		     &(struct observation){ OBSERVED_JVM, .jvm = run->jvm });
 	}
@@ -125,7 +125,7 @@ static void catch_up(struct run *run, struct stamp stamp)
 	run->lost_why[0] = '\0';
 }
 
-static void settle_facts(struct run *run)
+static void complete_identity(struct run *run)
 {
 	if (run->announced)
 		return;
@@ -151,7 +151,7 @@ static bool is_first(const struct run *run, const struct gc_record *record)
 static void notice_restart(struct run *run, const struct gc_record *record)
 {
 	if (!known(record->stamp.uptime_ns) ||
-	    record->stamp.uptime_ns >= run->stopped.uptime_ns - CLOCK_SLACK_NS)
+	    record->stamp.uptime_ns >= run->last_pause.uptime_ns - CLOCK_SLACK_NS)
 		return;
 
 	enum collector collector = run->jvm.collector;
@@ -168,7 +168,7 @@ void run_collection(struct run *run, struct gc_record *record)
 
 	if (gc->kind != GC_CYCLE) {
 		notice_restart(run, record);
-		run->stopped = record->stamp;
+		run->last_pause = record->stamp;
 	}
 	run_begin(run);
 	if (!run->announced) {
@@ -182,9 +182,9 @@ void run_collection(struct run *run, struct gc_record *record)
 	/* The old style of Parallel marks a failure even without the generations' sizes. */
 	run->shows_failures |= known(record->young.after) ||
 			       (!known(record->id) && run->jvm.collector == COLLECTOR_PARALLEL);
-	settle_facts(run);
+	complete_identity(run);
 	gc_record_complete(record, &run->last, &run->jvm, &run->layout);
-	catch_up(run, record->stamp);
+	send_jvm_and_loss(run, record->stamp);
 	send(run, record->stamp, &(struct observation){ OBSERVED_GC, .gc = *gc });
 	run->latest = stamp_plus(record->stamp, known_or(gc->pause_ns, 0));
 	add_known(&run->paused_ns, gc->pause_ns);
@@ -211,7 +211,7 @@ void run_end_cycle(struct run *run, struct gc_record *record)
 
 void run_safepoint(struct run *run, struct stamp end, int64_t reach_ns, int64_t stopped_ns)
 {
-	struct observation stop = {
+	struct observation safepoint = {
 		OBSERVED_SAFEPOINT,
 		.safepoint = { .reach_ns = reach_ns,
 			       .stopped_ns = stopped_ns,
@@ -222,14 +222,14 @@ void run_safepoint(struct run *run, struct stamp end, int64_t reach_ns, int64_t 
 	run->logs_safepoints = true;
 	/* Before the first collection, too little is known of the JVM to announce it. */
 	if (stopped_ns - run->paused_ns > LONG_STOP_NS && (run->announced || run->jvm.collector)) {
-		struct stamp start = stamp_less(end, stopped_ns);
+		struct stamp start = stamp_minus(end, stopped_ns);
 
-		TEXT_COPY(stop.safepoint.operation, run->operation);
+		TEXT_COPY(safepoint.safepoint.operation, run->operation);
 		if (!run->announced)
 			run->jvm.from_start = run->has_header && !run->rotated;
-		settle_facts(run);
-		catch_up(run, start);
-		send(run, start, &stop);
+		complete_identity(run);
+		send_jvm_and_loss(run, start);
+		send(run, start, &safepoint);
 	}
 	if (stamp_is_known(end))
 		run->latest = end;
@@ -240,8 +240,8 @@ void run_safepoint(struct run *run, struct stamp end, int64_t reach_ns, int64_t 
 void run_stall(struct run *run, struct stamp end, int64_t stalled_ns)
 {
 	run_begin(run);
-	settle_facts(run);
-	catch_up(run, end);
+	complete_identity(run);
+	send_jvm_and_loss(run, end);
 	send(run, end, &(struct observation){ OBSERVED_STALL, .stall = { stalled_ns } });
 }
 
@@ -259,8 +259,8 @@ void run_end(struct run *run)
 	struct stamp line = run->line;
 
 	if (run->begun) {
-		settle_facts(run);
-		catch_up(run, run->latest);
+		complete_identity(run);
+		send_jvm_and_loss(run, run->latest);
 		send(run, run->latest, &(struct observation){ OBSERVED_END });
 		run_release(run);
 	}

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "user/gclog/details.h"
+#include "user/gclog/parse_details.h"
 
 #include <stdlib.h>
 
@@ -9,12 +9,12 @@
 
 static void read_threshold(struct run *run, struct collection *gc, const char *line)
 {
-	int64_t threshold = count_behind(line, "new threshold");
-	const char *limit = behind(line, "(max");
+	int64_t threshold = count_after(line, "new threshold");
+	const char *limit = text_after(line, "(max");
 	bool has_heading = take(&limit, "threshold ");
 	int64_t most = take_count(&limit);
 
-	gc->desired_survivor = count_behind(line, "size");
+	gc->desired_survivor = count_after(line, "size");
 	gc->threshold = threshold <= AGES ? threshold : UNKNOWN;
 	if (known(most) && most <= AGES)
 		run->jvm.max_threshold = most;
@@ -44,33 +44,33 @@ static void read_age(struct age_table *ages, const char *at)
 static int64_t extent(const char *line, int ahead)
 {
 	char *end;
-	uint64_t from = strtoull(behind(line, "["), &end, 16), to = 0;
+	uint64_t from = strtoull(text_after(line, "["), &end, 16), to = 0;
 
 	for (; ahead && *end == ','; ahead--)
 		to = strtoull(end + 1, &end, 16);
 	return !ahead && from && to >= from ? plausible(to - from) : UNKNOWN;
 }
 
-static bool read_dump(struct run *run, struct heap_description *dump, const char *line)
+static bool read_description(struct run *run, struct heap_description *heap, const char *line)
 {
 	if (begins(line, "eden space")) {
-		dump->eden_capacity = size_behind(line, "space");
-		dump->eden = extent(line, 1);
+		heap->eden_capacity = size_after(line, "space");
+		heap->eden = extent(line, 1);
 	} else if (begins(line, "from space")) {
-		dump->survivor_capacity = size_behind(line, "space");
-		dump->survivor = extent(line, 1);
+		heap->survivor_capacity = size_after(line, "space");
+		heap->survivor = extent(line, 1);
 	} else if (begins(line, "concurrent mark-sweep generation ") ||
 		   begins(line, "tenured generation ") || begins(line, "ParOldGen  ") ||
 		   begins(line, "PSOldGen  ") || begins(line, "Tenured  ")) {
-		dump->old_capacity = size_behind(line, "total");
+		heap->old_capacity = size_after(line, "total");
 		run->layout.old_max = known_or(extent(line, 2), run->layout.old_max);
 	} else if (begins(line, "garbage-first heap")) {
-		dump->heap = size_behind(line, "used");
+		heap->heap = size_after(line, "used");
 		run->jvm.max_heap =
 			known_or(run->jvm.max_heap, known_or(extent(line, 2), extent(line, 1)));
 	} else if (begins(line, "region size ")) {
-		if (size_behind(line, "size") > 0)
-			run->jvm.region = size_behind(line, "size");
+		if (size_after(line, "size") > 0)
+			run->jvm.region = size_after(line, "size");
 	} else {
 		return false;
 	}
@@ -88,15 +88,15 @@ bool details_take(struct details *details, struct run *run, struct gc_record *re
 		record->gc.ages = (struct age_table){ .known = true };
 	} else if (begins(line, "Max   Chunk Size:")) {
 		if (details->free_lists)
-			record->gc.old_largest_free = known_product(count_behind(line, ":"), WORD);
+			record->gc.old_largest_free = known_product(count_after(line, ":"), WORD);
 		details->free_lists = false;
 	} else if (begins(line, "After GC:")) {
 		details->free_lists = !known(record->gc.old_largest_free);
 	} else if (begins(line, "Heap after GC") || begins(line, "Heap before GC")) {
 		details->after = begins(line, "Heap after");
 	} else {
-		return read_dump(run, details->after ? &record->dump_after : &record->dump_before,
-				 line);
+		return read_description(
+			run, details->after ? &record->heap_after : &record->heap_before, line);
 	}
 	return true;
 }
@@ -113,12 +113,12 @@ void details_take_safepoint(struct run *run, struct stamp stamp, const char *lin
 	if (take(&line, "Safepoint \"")) {
 		text_copy(run->operation,
 			  min64((int64_t)strcspn(line, "\"") + 1, sizeof(run->operation)), line);
-		reach_ns = duration_behind(line, "Reaching safepoint:");
-		stopped_ns = duration_behind(line, "Total:");
-		run_suspect_jdk(run, 17);
+		reach_ns = duration_after(line, "Reaching safepoint:");
+		stopped_ns = duration_after(line, "Total:");
+		run_hint_jdk(run, 17);
 	} else {
-		reach_ns = duration_behind(line, "Stopping threads took:");
-		stopped_ns = duration_behind(line, "stopped:");
+		reach_ns = duration_after(line, "Stopping threads took:");
+		stopped_ns = duration_after(line, "stopped:");
 	}
 	if (known(stopped_ns))
 		run_safepoint(run, stamp, reach_ns, stopped_ns);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "user/gclog/senders.h"
+#include "user/gclog/sender_filter.h"
 
 #include <uthash.h>
 

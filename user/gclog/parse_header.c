@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "user/gclog/header.h"
+#include "user/gclog/parse_header.h"
 
 #include <stddef.h>
 
@@ -83,9 +83,9 @@ static void read_flags(struct run *run, const char *line)
 	for (size_t i = 0; i < COUNT(collectors); i++)
 		if (strstr(line, collectors[i].flag))
 			run->jvm.collector = collectors[i].collector;
-	run_suspect_jdk(run, 8);
-	run->jvm.average_weight = count_behind(line, "-XX:AdaptiveSizePolicyWeight=");
-	run->jvm.average_padding = count_behind(line, "-XX:PromotedPadding=");
+	run_hint_jdk(run, 8);
+	run->jvm.average_weight = count_after(line, "-XX:AdaptiveSizePolicyWeight=");
+	run->jvm.average_padding = count_after(line, "-XX:PromotedPadding=");
 	settings_init(&settings);
 	for (const char *at = line; *at; at = skip_spaces(at + strcspn(at, " "))) {
 		char flag[64];
@@ -134,28 +134,28 @@ static bool read_size(struct run *run, const char *line)
 {
 	for (size_t i = 0; i < COUNT(sizes); i++)
 		if (begins(line, sizes[i].name)) {
-			set(run, sizes[i].offset, size_behind(line, sizes[i].name));
+			set(run, sizes[i].offset, size_after(line, sizes[i].name));
 			return true;
 		}
 	if (!begins(line, "Heap address: "))
 		return false;
 	run->jvm.max_heap =
-		known_or(run->jvm.max_heap, known_product(count_behind(line, "size:"), MB));
+		known_or(run->jvm.max_heap, known_product(count_after(line, "size:"), MB));
 	return true;
 }
 
 bool header_take(struct run *run, const char *line)
 {
 	if (is_banner(line)) {
-		read_version(&run->jvm,
-			     behind(behind(line, " JRE ("), strstr(line, "(Zulu") ? ") (" : ""));
+		read_version(&run->jvm, text_after(text_after(line, " JRE ("),
+						   strstr(line, "(Zulu") ? ") (" : ""));
 	} else if (is_version(line)) {
-		read_version(&run->jvm, behind(line, ":"));
+		read_version(&run->jvm, text_after(line, ":"));
 	} else if (begins(line, "CommandLine flags:")) {
 		read_flags(run, line);
 	} else if (collector_named(line)) {
 		run->jvm.collector = collector_named(line);
-		run_suspect_jdk(run, 11);
+		run_hint_jdk(run, 11);
 	} else {
 		return !run->announced && read_size(run, line);
 	}
