@@ -232,6 +232,18 @@ def test_damaged_file_is_an_error_or_a_loss(scope, tmp_path, form, damage):
         assert any(summary["lost"] for summary in jgctop.records().of("summary"))
 
 
+@pytest.mark.parametrize("pack", [bytes, gzip.compress], ids=["tar", "tar.gz"])
+@pytest.mark.parametrize("start, end", [(0, 1), (148, 156), (257, 265), (0, 512)],
+                         ids=["name", "checksum", "magic", "all"])
+def test_tar_with_damaged_first_header_is_not_read_as_text(scope, tmp_path, pack, start, end):
+    content = bytearray(tar({"gc.log.1": text(9), "gc.log": text(20, 10)} if end == 512
+                            else {"gc.log": text(20)}))
+    content[start:end] = b"x" * (end - start)
+    (tmp_path / "input").write_bytes(pack(content))
+    assert "first header is damaged" in complaint(Jgctop(scope, "report", tmp_path / "input"))
+    assert b"first header is damaged" in piped(pack(content)).stderr
+
+
 @pytest.mark.parametrize("content, words", [
     (lambda: zipped({"notes.txt": b"no log\n"}), "holds no GC log"),
     (lambda: zstd(bytes(64 << 20)) * 20, "unpacks to over"),

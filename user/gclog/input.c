@@ -174,7 +174,7 @@ static int feed_pipe(struct input *input, struct gclog *log, struct fault *fault
 	bool is_first = !input->progress.has_bytes && input->copy < 0;
 
 	memcpy(bytes, input->head, held);
-	if (is_first && got && size < HEAD_BYTES && !memchr(bytes, '\n', size)) {
+	if (is_first && got && size < sizeof(input->head) && !memchr(bytes, '\n', size)) {
 		memcpy(input->head, bytes, size);
 		input->head_length = size;
 		return 1;

@@ -8,9 +8,6 @@
 #include "user/gclog/reader.h"
 #include "user/gclog/unpack.h"
 
-/* Enough to know any archive by: a tar's first header. */
-#define HEAD_BYTES 512
-
 /* What is being fed. */
 struct progress {
 	int status; /* of selecting the member */
@@ -30,7 +27,7 @@ struct input {
 	int copy;		   /* of a pipe that is packed, or -1 */
 	int64_t copied;
 	size_t head_length;
-	char head[HEAD_BYTES];
+	char head[TAR_HEADER_BYTES];
 	struct progress progress;
 };
 

@@ -11,6 +11,7 @@
 #include <unistd.h>
 #include <zlib.h>
 
+#include "user/gclog/tokens.h"
 #include "user/util/text.h"
 
 #define BLOCK (64 * KB)
@@ -55,6 +56,23 @@ static int next_header(struct archive *reader, struct archive_entry **entry)
 	return status == ARCHIVE_WARN ? ARCHIVE_OK : status;
 }
 
+/*
+ * libarchive takes a tar whose first header is damaged for plain text. What is left of that
+ * header, or a later one, still has the magic or the checksum's digits. `offset` is in the file.
+ */
+static bool has_tar_header(const char *bytes, size_t size, int64_t offset)
+{
+	for (size_t at = -offset & (TAR_HEADER_BYTES - 1); at + TAR_HEADER_BYTES <= size;
+	     at += TAR_HEADER_BYTES) {
+		const char *checksum = bytes + at + 148, *magic = bytes + at + 257;
+
+		if ((!memcmp(magic, "ustar", 5) && memchr(magic, 0, 8)) ||
+		    (!memcmp(checksum + 6, "\0 ", 2) && has_shape(checksum, "999999")))
+			return true;
+	}
+	return false;
+}
+
 bool unpack_is_packed(const void *bytes, size_t size)
 {
 	struct archive *reader = create_reader(true);
@@ -64,7 +82,7 @@ bool unpack_is_packed(const void *bytes, size_t size)
 			 (status != ARCHIVE_EOF && archive_format(reader) != ARCHIVE_FORMAT_RAW);
 
 	archive_read_free(reader);
-	return is_packed;
+	return is_packed || has_tar_header(bytes, size, 0);
 }
 
 static int damaged(struct unpacker *unpacker, struct archive *reader)
@@ -232,6 +250,10 @@ int64_t unpack_read(struct unpacker *unpacker, const void **bytes)
 
 	if (size <= 0)
 		return *unpacker->damage ? -EBADMSG : 0;
+	if (!unpacker->member && has_tar_header(*bytes, size, unpacker->bytes)) {
+		TEXT_COPY(unpacker->damage, "the tar's first header is damaged");
+		return -EBADMSG;
+	}
 	unpacker->bytes += size;
 	return unpacker->bytes > unpacker->most_bytes ? -EFBIG : size;
 }

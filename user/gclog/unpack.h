@@ -11,6 +11,8 @@
 #define FREE_EXPANSION GB
 #define MOST_EXPANSION 1000
 #define MOST_MEMBERS 10000
+/* So many bytes are also enough to recognize any other format. */
+#define TAR_HEADER_BYTES 512
 
 struct unpacker;
 
