@@ -232,6 +232,16 @@ def test_damaged_file_is_an_error_or_a_loss(scope, tmp_path, form, damage):
         assert any(summary["lost"] for summary in jgctop.records().of("summary"))
 
 
+@pytest.mark.parametrize("form", ["gzip", "tar.gz"])
+def test_wrong_gzip_crc_is_a_loss(tmp_path, form):
+    """libarchive's gzip filter would not notice it."""
+    content = bytearray(PACKED[form]())
+    content[-8] ^= 1
+    seen = read(tmp_path, content)
+    assert len(seen.of("gc")) == 3000
+    assert sum(summary["lost"] for summary in seen.of("summary")) == 1
+
+
 @pytest.mark.parametrize("pack", [bytes, gzip.compress], ids=["tar", "tar.gz"])
 @pytest.mark.parametrize("start, end", [(0, 1), (148, 156), (257, 265), (0, 512)],
                          ids=["name", "checksum", "magic", "all"])
