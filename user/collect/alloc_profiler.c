@@ -327,10 +327,10 @@ static void take_count(void *context, uint64_t key, struct jgc_alloc_count count
 		return;
 	if (!total->name[0] && state->probes.counts_by_name)
 		klass_spell(vmstructs, key - vmstructs_find(vmstructs, "Symbol::_body"),
-			    total->name, sizeof(total->name));
+			    total->name, CLASS_NAME_BYTES);
 	else if (!total->name[0])
-		klass_name(vmstructs, key, total->name, sizeof(total->name));
-	TEXT_COPY(sum->name, total->name);
+		klass_name(vmstructs, key, total->name, CLASS_NAME_BYTES);
+	text_copy(sum->name, CLASS_NAME_BYTES, total->name);
 	sum->bytes = known_excess(plausible(count.bytes), total->bytes);
 	sum->objects = known_excess(plausible(count.objects), known_or(total->objects, 0));
 	total->bytes = plausible(count.bytes);

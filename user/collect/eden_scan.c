@@ -115,7 +115,7 @@ static void keep_scan(struct eden_scan *eden, int64_t bytes)
 
 		if (found && !found->name[0])
 			klass_name(&eden->jvm->vmstructs, sum->key.class, found->name,
-				   sizeof(found->name));
+				   CLASS_NAME_BYTES);
 	}
 }
 
