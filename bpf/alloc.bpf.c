@@ -1,27 +1,12 @@
 // SPDX-License-Identifier: MIT
-/* Allocation: an event where a thread runs out of its buffer, or a sum over every object. */
+/* Sends an event at each TLAB refill and each allocation outside a TLAB; or counts every object. */
 #include "bpf/capture.h"
 
 #include "bpf/alloc.h"
 
-struct {
-	__uint(type, BPF_MAP_TYPE_ARRAY);
-	__uint(max_entries, 1);
-	__uint(key_size, sizeof(__u32));
-	__uint(value_size, sizeof(struct jgc_alloc_config));
-} plans SEC(".maps");
-
-struct {
-	__uint(type, BPF_MAP_TYPE_HASH);
-	__uint(max_entries, 1);
-	__uint(key_size, sizeof(__u64));
-	__uint(value_size, sizeof(struct jgc_alloc_count));
-} counts SEC(".maps");
-
-struct {
-	__uint(type, BPF_MAP_TYPE_RINGBUF);
-	__uint(max_entries, JGC_ALLOC_RING_BYTES);
-} ring SEC(".maps");
+MAP(configs, BPF_MAP_TYPE_ARRAY, __u32, struct jgc_alloc_config);
+MAP(counts, BPF_MAP_TYPE_HASH, __u64, struct jgc_alloc_count);
+RING(JGC_ALLOC_RING_BYTES);
 
 static __always_inline void send(struct jgc_alloc_config *config, __u64 kind, const __u64 *args)
 {
@@ -88,7 +73,7 @@ int on_allocation(void *context)
 {
 	__u32 zero = 0;
 	__u64 index = bpf_get_attach_cookie(context) & 0xff;
-	struct jgc_alloc_config *config = bpf_map_lookup_elem(&plans, &zero);
+	struct jgc_alloc_config *config = bpf_map_lookup_elem(&configs, &zero);
 	__u64 registers = registers_of(context);
 	__u64 args[JGC_ARGS];
 

@@ -8,9 +8,9 @@
 /* For the events that come while thousands of threads are being listed. */
 #define JGC_ALLOC_RING_BYTES (2 * 1024 * 1024)
 
-/* A site's cookie is its index in the plan. */
+/* A site's cookie is its index in `sites`. */
 enum jgc_alloc_kind {
-	JGC_NEW_TLAB,	  /* args: class, object, its bytes, thread, the buffer's bytes */
+	JGC_NEW_TLAB,	  /* args: class, object, its bytes, thread, the TLAB's bytes */
 	JGC_OUTSIDE_TLAB, /* args: class, object, its bytes, thread */
 	JGC_NEEDS_GC,
 	JGC_THREAD_EXIT, /* args: -, -, -, thread */
@@ -34,7 +34,7 @@ struct jgc_alloc_config {
 	__u64 length;
 	__u64 layout;
 	__u64 alignment;
-	/* Without TLABs the hooks see every object, and send about one in so many bytes; else 0 */
+	/* Without TLABs, the mean distance between the objects that are sent; else 0 */
 	__u64 sampling_bytes;
 	__u64 with_stacks; /* then a struct jgc_stack follows each event of an object */
 	struct jgc_stack_plan stack;

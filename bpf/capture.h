@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: MIT */
-/* Sending a thread's stack, behind whatever the program has to say first. */
+/* Sends a thread's stack through a ring, optionally behind an event. */
 #pragma once
 
 #include "bpf/fetch.h"
 #include "bpf/stack.h"
 
-/* Native frames above this much are not copied: the walk starts at the anchor. */
+/* With more bytes of native frames than this, the copy starts at the last Java frame. */
 #define NEAR_ANCHOR 512
 
 static __always_inline __u64 word_at(__u64 address, __u32 size)
@@ -32,7 +32,7 @@ static __always_inline void find_stack(struct jgc_stack_head *head,
 			      ? head->anchor.sp - 8
 			      : head->registers.sp;
 	head->length = word_at(thread + plan->stack_base, 8) - head->start;
-	/* It is on another stack, or the thread's object is no longer its own. */
+	/* The thread runs on another stack, or its JavaThread has been freed. */
 	if (head->length >> 32)
 		head->length = 0;
 }

@@ -52,7 +52,7 @@ int read_exit_code(const __u64 *arguments)
 	if (!BPF_CORE_READ(task, exit_state))
 		return 0;
 
-	/* As wait(2) has it. */
+	/* In the format of wait(2). */
 	struct signal_struct *signal = BPF_CORE_READ(task, signal);
 	int status = BPF_CORE_READ(signal, flags) & SIGNAL_GROUP_EXIT
 			     ? BPF_CORE_READ(signal, group_exit_code)

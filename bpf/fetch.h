@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* What every BPF program starts with: its licence, and reading a number by a plan. */
+/* What every BPF program needs: its licence, its maps, and reading a struct jgc_fetch. */
 #pragma once
 
 #include "vmlinux/vmlinux.h"
@@ -9,6 +9,21 @@
 #include "bpf/probes.h"
 
 char LICENSE[] SEC("license") = "Dual MIT/GPL";
+
+/* Of one entry, unless the loader sets more. */
+#define MAP(name, map_type, key, value)                                                            \
+	struct {                                                                                   \
+		__uint(type, map_type);                                                            \
+		__uint(max_entries, 1);                                                            \
+		__uint(key_size, sizeof(key));                                                     \
+		__uint(value_size, sizeof(value));                                                 \
+	} name SEC(".maps")
+
+#define RING(bytes)                                                                                \
+	struct {                                                                                   \
+		__uint(type, BPF_MAP_TYPE_RINGBUF);                                                \
+		__uint(max_entries, bytes);                                                        \
+	} ring SEC(".maps")
 
 static __always_inline long read_user(void *to, __u32 size, __u64 address)
 {

@@ -1,23 +1,14 @@
 // SPDX-License-Identifier: MIT
 /*
- * The one program behind every probe site. A site's cookie is its place in the JVM's plan,
- * which says what to copy. Whatever the next collection would overwrite is copied here, in the
- * probe.
+ * The program behind all GC probes. A site's cookie is its index in the config (gc_sites.c), which
+ * says what to copy. Whatever the next collection would overwrite is copied here. Events go through
+ * the ring to gc_probes.c.
  */
 #include "bpf/fetch.h"
 
-/* A hash, so that it can be empty: the sites then do nothing. */
-struct {
-	__uint(type, BPF_MAP_TYPE_HASH);
-	__uint(max_entries, 1);
-	__uint(key_size, sizeof(__u32));
-	__uint(value_size, sizeof(struct jgc_jvm));
-} plans SEC(".maps");
-
-struct {
-	__uint(type, BPF_MAP_TYPE_RINGBUF);
-	__uint(max_entries, JGC_RING_BYTES);
-} ring SEC(".maps");
+/* A hash, so that it can be empty: the probes then do nothing. */
+MAP(configs, BPF_MAP_TYPE_HASH, __u32, struct jgc_jvm);
+RING(JGC_RING_BYTES);
 
 #define DIRECT_RETRY_INTERVAL_NS 100000000
 #define STDERR_FILENO 2
@@ -59,9 +50,9 @@ static __always_inline struct jgc_event *reserve(struct jgc_jvm *jvm, const stru
 }
 
 /*
- * Waking the reader would cost the JVM as much as all its probes together. So the reader looks by
- * itself several times a second, and is only woken, between stops, when the ring is filling up; or
- * when it has half a second to set the probe for a direct buffer's OutOfMemoryError.
+ * A wakeup would cost the JVM as much as all its probes together, so the reader drains on a timer.
+ * It is only woken when the ring is a quarter full outside a safepoint, or when it has half a
+ * second to attach the probe for a direct buffer's OutOfMemoryError.
  */
 static __always_inline void submit(const struct jgc_jvm *jvm, struct jgc_event *event)
 {
@@ -136,7 +127,9 @@ static __always_inline void send_edge(struct jgc_jvm *jvm, struct hit *hit, __u3
 	send_heap(jvm, hit, burst, stats);
 }
 
-/* Not static, as above. Returns the index of the name at an address, or -1. */
+/*
+ * Global, so that the verifier checks it once. Returns the index of the name at `address`, or -1.
+ */
 __noinline int find_name(const struct jgc_jvm *jvm, __u64 address, int among_managers)
 {
 	union jgc_name name = { 0 };
@@ -201,8 +194,8 @@ static __always_inline void on_pool(struct jgc_jvm *jvm, struct hit *hit,
 }
 
 /*
- * The route without USDT probes. A manager fills in its statistics after the entry of gc_end, so
- * they are copied at the next function that it calls.
+ * Without USDT probes. A GCMemoryManager fills in its statistics after the entry of gc_end, so they
+ * are copied at the next function that it calls.
  */
 static __always_inline void on_manager(struct jgc_jvm *jvm, struct hit *hit)
 {
@@ -270,7 +263,7 @@ int on_probe(void *registers)
 	__u64 cookie = bpf_get_attach_cookie(registers);
 	__u64 index = cookie & ((1 << JGC_COOKIE_SITE_BITS) - 1);
 	__u32 zero = 0;
-	struct jgc_jvm *jvm = bpf_map_lookup_elem(&plans, &zero);
+	struct jgc_jvm *jvm = bpf_map_lookup_elem(&configs, &zero);
 
 	if (!jvm || index >= JGC_SITES)
 		return 0;
@@ -307,7 +300,7 @@ int on_probe(void *registers)
 		break;
 	case JGC_OPERATION:
 	case JGC_WORK_END:
-		/* Handshakes come here too, and stop nobody. */
+		/* Handshakes come here too, outside a safepoint. */
 		if (!jvm->stopped)
 			return 0;
 		break;

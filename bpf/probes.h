@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* What the BPF program and user space share: the plan for one JVM, and the events that come back.
- */
+/* What the GC probes and user space share: one JVM's config, and the events that come back. */
 #pragma once
 
 #include "user/hotspot/gc_layout.h"
@@ -86,7 +85,7 @@ struct jgc_manager {
 	union jgc_name name;
 	__u64 address;
 	__u64 role;
-	/* Scratch */
+	/* Kept by the program */
 	__u64 ending_thread;
 	__u64 stats;
 	__u64 cause_code;
@@ -101,7 +100,7 @@ struct jgc_fatal {
 	char error_file[JGC_PATH];
 };
 
-/* The plan for one JVM, and what the program keeps between hits. */
+/* The config for one JVM, and what the program keeps between hits. */
 struct jgc_jvm {
 	struct jgc_site sites[JGC_SITES];
 	struct jgc_manager managers[JGC_MANAGERS];
@@ -110,7 +109,7 @@ struct jgc_jvm {
 	__u64 pools_wanted;	       /* a bit for each enum jgc_pool */
 	struct jgc_fetch values[JGC_VALUES];
 	__u64 cause_at;
-	__u64 ages_at; /* planned, or learned at JGC_AGE_TABLE */
+	__u64 ages_at; /* configured, or learned at JGC_AGE_TABLE */
 	__u64 average_at;
 	/* Kept by the program */
 	__u64 stopped;
@@ -134,7 +133,7 @@ struct jgc_event {
 
 struct jgc_heap_event {
 	struct jgc_event head;
-	struct jgc_usage before[JGC_POOLS]; /* in JGC_BEGIN or JGC_END, by the route */
+	struct jgc_usage before[JGC_POOLS]; /* in JGC_BEGIN with USDT probes, else in JGC_END */
 	struct jgc_usage after[JGC_POOLS];
 	__u64 values[JGC_VALUES];
 	__u64 age_words[JGC_AGES]; /* the first is JGC_UNREAD when not read */

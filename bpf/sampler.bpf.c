@@ -2,48 +2,16 @@
 /* Runs on a thread's CPU clock, and copies its registers and stack. For x86-64. */
 #include "bpf/capture.h"
 
-/* BPF_MAP_TYPE_PERCPU_ARRAY */
-#define PER_CPU_ARRAY 6
+MAP(configs, BPF_MAP_TYPE_ARRAY, __u32, struct jgc_sampler_plan);
 
-struct {
-	__uint(type, BPF_MAP_TYPE_ARRAY);
-	__uint(max_entries, 1);
-	__uint(key_size, sizeof(__u32));
-	__uint(value_size, sizeof(struct jgc_sampler_plan));
-} plans SEC(".maps");
+MAP(threads, BPF_MAP_TYPE_HASH, __u32, __u64); /* from a thread's id to its JavaThread */
+RING(JGC_STACK_RING_BYTES);
 
-/* From a thread's id to its JavaThread. */
-struct {
-	__uint(type, BPF_MAP_TYPE_HASH);
-	__uint(max_entries, 1);
-	__uint(key_size, sizeof(__u32));
-	__uint(value_size, sizeof(__u64));
-} threads SEC(".maps");
-
-struct {
-	__uint(type, BPF_MAP_TYPE_RINGBUF);
-	__uint(max_entries, JGC_STACK_RING_BYTES);
-} ring SEC(".maps");
-
-struct {
-	__uint(type, PER_CPU_ARRAY);
-	__uint(max_entries, 1);
-	__uint(key_size, sizeof(__u32));
-	__uint(value_size, sizeof(struct jgc_thinning));
-} thinnings SEC(".maps");
-
-/* Words of the kernel's pt_regs. */
-enum {
-	R13 = 2,
-	BP = 4,
-	IP = 16,
-	SP = 19,
-	WORDS
-};
+MAP(thinnings, BPF_MAP_TYPE_PERCPU_ARRAY, __u32, struct jgc_thinning);
 
 /*
- * A full ring would drop deep stacks and still take shallow ones. So from half full, each further
- * sixteenth halves the samples that are taken, whatever their size.
+ * A full ring would drop deep stacks and still take shallow ones, which biases the profile. So once
+ * it is half full, each further sixteenth halves the sampling rate.
  */
 static __always_inline __u32 stride_for_ring(void)
 {
@@ -57,10 +25,10 @@ SEC("perf_event")
 int on_tick(void *context)
 {
 	__u32 zero = 0;
-	struct jgc_sampler_plan *config = bpf_map_lookup_elem(&plans, &zero);
+	struct jgc_sampler_plan *config = bpf_map_lookup_elem(&configs, &zero);
 	struct jgc_thinning *thinning = bpf_map_lookup_elem(&thinnings, &zero);
 	struct bpf_pidns_info ids;
-	__u64 words[WORDS];
+	__u64 words[PT_WORDS];
 
 	/* The context has the kernel's registers when the thread is in a system call or a fault. */
 	if (!config || !thinning ||
@@ -74,8 +42,8 @@ int on_tick(void *context)
 	struct jgc_stack_head head = {
 		.tid = ids.pid,
 		.thread = thread ? *thread : 0,
-		.registers = { words[IP], words[SP], words[BP] },
-		.bytecode = words[R13],
+		.registers = { words[PT_IP], words[PT_SP], words[PT_BP] },
+		.bytecode = words[PT_R13],
 		.weight = jgc_thin(thinning, stride_for_ring(), bpf_get_prandom_u32()),
 	};
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* A thread's registers and stack, as a probe copies them. */
+/* What the programs that sample stacks and user space share. */
 #pragma once
 
 #include "bpf/probes.h"

@@ -4,33 +4,15 @@
 
 #include "bpf/watchpoint.h"
 
-struct {
-	__uint(type, BPF_MAP_TYPE_ARRAY);
-	__uint(max_entries, 1);
-	__uint(key_size, sizeof(__u32));
-	__uint(value_size, sizeof(struct jgc_watch_config));
-} plans SEC(".maps");
+MAP(configs, BPF_MAP_TYPE_ARRAY, __u32, struct jgc_watch_config);
+RING(JGC_STACK_RING_BYTES);
 
-struct {
-	__uint(type, BPF_MAP_TYPE_RINGBUF);
-	__uint(max_entries, JGC_STACK_RING_BYTES);
-} ring SEC(".maps");
-
-/* Words of the kernel's pt_regs, with which the context starts. */
-enum {
-	R13 = 2,
-	BP = 4,
-	IP = 16,
-	SP = 19,
-};
-
-/* Only a result of 1 counts towards the number of hits after which the kernel disables the event.
- */
+/* Returns 1 so that the hit counts towards the limit at which the kernel disables the event. */
 SEC("perf_event")
 int on_write(const __u64 *registers)
 {
 	__u32 zero = 0;
-	struct jgc_watch_config *config = bpf_map_lookup_elem(&plans, &zero);
+	struct jgc_watch_config *config = bpf_map_lookup_elem(&configs, &zero);
 
 	if (!config)
 		return 1;
@@ -51,8 +33,8 @@ int on_write(const __u64 *registers)
 	};
 	struct jgc_stack_head head = {
 		.thread = config->thread,
-		.registers = { registers[IP], registers[SP], registers[BP] },
-		.bytecode = registers[R13],
+		.registers = { registers[PT_IP], registers[PT_SP], registers[PT_BP] },
+		.bytecode = registers[PT_R13],
 	};
 
 	read_user(event.previous_header, sizeof(event.previous_header), config->object);

@@ -23,6 +23,6 @@ struct jgc_watch_event {
 	__u64 bytes;
 	__u64 allocated; /* by its thread so far, this object included */
 	__u64 collections;
-	/* An object has no class yet when it is reported, so this is of the one before. */
+	/* Of the previous object: this one's header has not been written yet. */
 	__u64 previous_header[2];
 };

@@ -21,12 +21,22 @@ typedef __u32 __wsum;
 enum bpf_map_type {
 	BPF_MAP_TYPE_HASH = 1,
 	BPF_MAP_TYPE_ARRAY = 2,
+	BPF_MAP_TYPE_PERCPU_ARRAY = 6,
 	BPF_MAP_TYPE_RINGBUF = 27,
 };
 
 enum {
 	BPF_NOEXIST = 1,
 	BPF_F_USER_STACK = 1 << 8,
+};
+
+/* Words of pt_regs on x86-64. */
+enum {
+	PT_R13 = 2,
+	PT_BP = 4,
+	PT_IP = 16,
+	PT_SP = 19,
+	PT_WORDS,
 };
 
 struct bpf_pidns_info {

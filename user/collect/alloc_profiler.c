@@ -206,7 +206,7 @@ static void take_event(void *context, const struct jgc_alloc_event *event)
 						    event->class)
 			     : NULL;
 
-	if (state->tlabs && !state->probes.counting.is_attached)
+	if (state->tlabs && !probe_set_is_attached(&state->probes.counting))
 		tlab_scan_take(state->tlabs, &allocator->tlab, event, class ? class->name : "",
 			       between);
 	if (!class)
@@ -357,7 +357,7 @@ static void send_interval(struct alloc_profiler *state, bool is_last)
 {
 	struct observation observation = jvm_stamp(state->jvm, OBSERVED_READING);
 	struct alloc_probes *probes = &state->probes;
-	bool counts = probes->counting.is_attached;
+	bool counts = probe_set_is_attached(&probes->counting);
 	struct allocator *allocator;
 	struct allocator *next;
 
@@ -431,15 +431,15 @@ static void drain(struct alloc_profiler *state, bool is_last)
 {
 	if (state->sites)
 		alloc_sites_pump(state->sites);
-	if (state->probes.ring && is_last)
+	if (state->probes.program.ring && is_last)
 		alloc_probes_stop(&state->probes);
-	else if (state->probes.ring)
+	else if (state->probes.program.ring)
 		alloc_probes_drain(&state->probes);
-	if (state->tlabs && !state->probes.counting.is_attached)
+	if (state->tlabs && !probe_set_is_attached(&state->probes.counting))
 		poll_tlabs(state, is_last);
 	if (state->tlabs)
 		tlab_scan_read(state->tlabs);
-	if (state->eden && !state->probes.counting.is_attached)
+	if (state->eden && !probe_set_is_attached(&state->probes.counting))
 		eden_scan_read(state->eden);
 }
 
@@ -530,7 +530,7 @@ int alloc_profiler_open(struct alloc_profiler **opened, struct jvm *jvm, enum al
 	else if (wish != ALLOC_THREADS)
 		state->tlabs = tlab_scan_open(jvm, state->probes.config.collections_at);
 	/* What was counted before the threads were read is not in their total. */
-	if (state->probes.counting.is_attached)
+	if (probe_set_is_attached(&state->probes.counting))
 		alloc_probes_each_count(&state->probes, take_count);
 	class_histogram_free(&state->tallies);
 	state->last_ns = state->named_ns;

@@ -3,7 +3,6 @@
 
 #include <stdlib.h>
 
-#include "user/probe/exit_probe.h"
 #include "user/util/system.h"
 #include "user/util/text.h"
 
@@ -126,7 +125,7 @@ struct ending gc_bpf_ending(const struct gc_bpf *gc_bpf, struct exit_code code)
 	/* The kernel also marks the OOM killer's victim, where a count may have risen for another.
 	 */
 	if (exit_status_may_be_kill(code.wait_status)) {
-		struct exit_code exact = exit_code_read(gc_probes_link_fd(gc_bpf->probes));
+		struct exit_code exact = gc_probes_exit_code(gc_bpf->probes);
 
 		if (known(exact.wait_status))
 			code = exact;

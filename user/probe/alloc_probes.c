@@ -2,7 +2,6 @@
 #include "user/probe/alloc_probes.h"
 
 #include <bpf/bpf.h>
-#include <errno.h>
 #include <string.h>
 
 #include "alloc.skel.h"
@@ -10,7 +9,6 @@
 #include "user/heap/layout.h"
 #include "user/heap/objects.h"
 #include "user/hotspot/threads.h"
-#include "user/probe/gc_sites.h"
 #include "user/unwind/unwind.h"
 #include "user/util/system.h"
 
@@ -18,79 +16,29 @@
 #define MOST_DRAIN_NS (100 * MILLISECOND)
 #define SAMPLING_BYTES_WITHOUT_TLABS 512
 
-/* Which argument of the function each of the site's is, counting from 1. */
-static const struct function {
-	enum symbol symbol;
-	enum jgc_alloc_kind kind;
-	int args[JGC_ARGS];
-} sampling_functions[] = {
-	{ SYMBOL_NEW_BUFFER, JGC_NEW_TLAB, { 1, 2, 4, 5, 3 } },
-	{ SYMBOL_OUTSIDE_BUFFER, JGC_OUTSIDE_TLAB, { 1, 2, 3, 4 } },
-	{ SYMBOL_NEEDS_GC, JGC_NEEDS_GC, { 0 } },
-}, exit_function = { SYMBOL_THREAD_EXIT, JGC_THREAD_EXIT, { 0, 0, 0, 1 } };
-
-/* One of these calls the other, unless the compiler has given each a probe of its own. */
-static const struct function object_functions[] = {
-	{ SYMBOL_EACH_OBJECT, JGC_EACH_OBJECT, { 0, 1 } },
-	{ SYMBOL_EACH_OBJECT_OF_THREAD, JGC_EACH_OBJECT, { 0, 2 } },
-};
-
-static struct jgc_site *add_site(struct alloc_probes *probes, struct probe_set *set,
-				 enum jgc_alloc_kind kind, uint64_t address)
-{
-	int64_t offset = image_code_offset(&probes->jvm->library.image, address);
-	int index = set->first + set->count;
-
-	if (!known(offset) || index == JGC_SITES)
-		return NULL;
-	set->count++;
-	probes->offsets[index] = offset;
-	probes->config.sites[index].kind = kind;
-	return &probes->config.sites[index];
-}
-
-static void add_function(struct alloc_probes *probes, struct probe_set *set,
-			 const struct function *function)
-{
-	const struct jvm *jvm = probes->jvm;
-	uint64_t address = jvm->symbols.addresses[function->symbol];
-	struct jgc_site *site =
-		address ? add_site(probes, set, function->kind, address - jvm->library.bias) : NULL;
-
-	for (int i = 0; site && i < JGC_ARGS; i++)
-		if (function->args[i])
-			site->args[i] = gc_sites_fetch(function_argument(
-				jvm->library.image.header.e_machine, function->args[i] - 1));
-}
-
-static void add_usdt(void *context, const struct usdt_probe *probe)
+static void add_counting_site(void *context, const struct usdt_probe *probe)
 {
 	struct alloc_probes *probes = context;
-	struct operand operands[USDT_MAX_ARGS];
+	struct site_list *list = &probes->list;
+	const uint64_t *starts = probes->jvm->symbols.addresses;
+	uint64_t site = probe->address + probes->jvm->library.bias;
 
 	if (strcmp(probe->name, "object__alloc") != 0 || probe->semaphore)
 		return;
-
-	/* Where the probe's own size is wrong, the function around it is probed: it has the object.
+	/*
+	 * Where the USDT probe reports a wrong size, the function that contains it is probed for
+	 * the object. One of the two calls the other, unless the compiler has inlined the probe in
+	 * both.
 	 */
-	if (!probes->counts_by_name) {
-		const uint64_t *starts = probes->jvm->symbols.addresses;
-		uint64_t site = probe->address + probes->jvm->library.bias;
-
-		add_function(probes, &probes->counting,
-			     &object_functions[site - starts[object_functions[1].symbol] <
-					       site - starts[object_functions[0].symbol]]);
-		return;
-	}
-
-	struct jgc_site *site = add_site(probes, &probes->counting, JGC_EACH_NAMED, probe->address);
-
-	usdt_parse_arguments(probe->arguments, probes->jvm->library.image.header.e_machine,
-			     operands);
-	if (site) {
-		site->args[0] = gc_sites_fetch(operands[1]);
-		site->args[2] = gc_sites_fetch(operands[3]);
-	}
+	if (probes->counts_by_name)
+		sites_add_usdt(list, probe, JGC_EACH_NAMED,
+			       SITE_ARGS({ ARG(1, 8) }, [2] = { ARG(3, 8) }));
+	else if (site - starts[SYMBOL_EACH_OBJECT_OF_THREAD] < site - starts[SYMBOL_EACH_OBJECT])
+		sites_add_function(list, SYMBOL_EACH_OBJECT_OF_THREAD, JGC_EACH_OBJECT,
+				   SITE_ARGS([1] = { ARG(1, 8) }));
+	else
+		sites_add_function(list, SYMBOL_EACH_OBJECT, JGC_EACH_OBJECT,
+				   SITE_ARGS([1] = { ARG(0, 8) }));
 }
 
 static void configure_counting(struct alloc_probes *probes)
@@ -99,11 +47,12 @@ static void configure_counting(struct alloc_probes *probes)
 	struct jgc_alloc_config *config = &probes->config;
 	struct objects objects;
 
-	probes->counting.first = probes->exits.first + probes->exits.count;
+	probes->counting.first = probes->list.count;
 	probes->counts_by_name = !release_has(jvm->facts.jdk, ALLOC_PROBE_MISSIZES);
 	if (!objects_init(&objects, jvm, NULL, 0))
 		return;
-	usdt_each_probe(&jvm->library.image, add_usdt, probes);
+	usdt_each_probe(&jvm->library.image, add_counting_site, probes);
+	probes->counting.count = probes->list.count - probes->counting.first;
 	config->class_bytes = objects.narrow_classes ? 4 : WORD;
 	config->class_base = objects.class_base;
 	config->class_shift = objects.class_shift;
@@ -112,7 +61,7 @@ static void configure_counting(struct alloc_probes *probes)
 	config->alignment = objects.alignment;
 }
 
-/* What must rise before a filled buffer's memory is reused. Shenandoah's cycles raise no count. */
+/* A counter that rises before a TLAB's memory is reused. Shenandoah's cycles raise no GC count. */
 static uint64_t collections_at(const struct jvm *jvm)
 {
 	return jvm->facts.collector == COLLECTOR_SHENANDOAH
@@ -125,11 +74,19 @@ static void configure_sampling(struct alloc_probes *probes)
 	const struct vmstructs *vmstructs = &probes->jvm->vmstructs;
 	struct jgc_alloc_config *config = &probes->config;
 	int64_t tlab = vmstructs_find(vmstructs, "Thread::_tlab");
+	struct site_list *list = &probes->list;
 
-	for (size_t i = 0; i < COUNT(sampling_functions); i++)
-		add_function(probes, &probes->sampling, &sampling_functions[i]);
-	probes->exits.first = probes->sampling.count;
-	add_function(probes, &probes->exits, &exit_function);
+	*list = (struct site_list){ probes->jvm, config->sites };
+	sites_add_function(list, SYMBOL_NEW_BUFFER, JGC_NEW_TLAB,
+			   SITE_ARGS({ ARG(0, 8) }, { ARG(1, 8) }, { ARG(3, 8) }, { ARG(4, 8) },
+				     { ARG(2, 8) }));
+	sites_add_function(list, SYMBOL_OUTSIDE_BUFFER, JGC_OUTSIDE_TLAB,
+			   SITE_ARGS({ ARG(0, 8) }, { ARG(1, 8) }, { ARG(2, 8) }, { ARG(3, 8) }));
+	sites_add_function(list, SYMBOL_NEEDS_GC, JGC_NEEDS_GC, SITE_ARGS(0));
+	probes->exits.first = probes->sampling.count = list->count;
+	sites_add_function(list, SYMBOL_THREAD_EXIT, JGC_THREAD_EXIT,
+			   SITE_ARGS([3] = { ARG(0, 8) }));
+	probes->exits.count = list->count - probes->exits.first;
 	config->with_stacks = probes->with_stacks;
 	config->stack = unwind_plan(probes->jvm);
 	config->allocated = vmstructs_find(vmstructs, "Thread::_allocated_bytes");
@@ -144,21 +101,10 @@ static void configure_sampling(struct alloc_probes *probes)
 
 static int attach(struct alloc_probes *probes, struct probe_set *set, struct fault *fault)
 {
-	int error = set->count ? program_attach(&probes->program, probes->jvm,
-						probes->offsets + set->first, set->count,
-						set->first, &set->attachment, fault)
-			       : 0;
-
-	if (error)
-		program_detach(&set->attachment);
-	set->is_attached = set->count && !error;
-	return error;
-}
-
-static void detach(struct probe_set *set)
-{
-	program_detach(&set->attachment);
-	set->is_attached = false;
+	if (!set->count)
+		return 0;
+	return program_attach(&probes->program, probes->jvm, probes->list.offsets + set->first,
+			      set->count, set->first, &set->attachment, fault);
 }
 
 static void refill(struct probe_set *set, int64_t per_second, int64_t most)
@@ -172,13 +118,13 @@ static void refill(struct probe_set *set, int64_t per_second, int64_t most)
 
 static bool must_throttle(const struct alloc_probes *probes)
 {
-	return probes->sampling.is_attached && probes->sampling.tokens < 0;
+	return probe_set_is_attached(&probes->sampling) && probes->sampling.tokens < 0;
 }
 
 static int on_event(void *context, void *data, size_t size)
 {
 	struct alloc_probes *probes = context;
-	bool is_late = clock_ns(CLOCK_THREAD_CPUTIME_ID) > probes->drain_ends_ns;
+	bool is_late = program_is_over_budget(&probes->program);
 
 	(void)size;
 	if (is_late && probes->is_stopping) {
@@ -187,16 +133,14 @@ static int on_event(void *context, void *data, size_t size)
 	}
 	probes->take(probes->context, data);
 	probes->sampling.tokens -= ((const struct jgc_alloc_event *)data)->kind != JGC_THREAD_EXIT;
-	/* A flood must not keep us from taking the probes out. */
+	/* A flood of events must not delay detaching the probes. */
 	return is_late || must_throttle(probes) ? -EAGAIN : 0;
 }
 
 int alloc_probes_open(struct alloc_probes *probes, const struct jvm *jvm,
 		      enum attach_method attach_method, bool may_count, struct fault *fault)
 {
-	size_t size;
-	const void *bytes = alloc_bpf__elf_bytes(&size);
-	__u32 zero = 0;
+	struct program_options options = { alloc_bpf__elf_bytes, attach_method, on_event, probes };
 
 	probes->jvm = jvm;
 	if (jvm->depth < DEPTH_SYMBOLS)
@@ -206,25 +150,19 @@ int alloc_probes_open(struct alloc_probes *probes, const struct jvm *jvm,
 		configure_counting(probes);
 	if (!jvm->symbols.addresses[SYMBOL_NEW_BUFFER] && !probes->counting.count)
 		return fail(fault, ENOTSUP,
-			    "the libjvm.so of JVM %d has no symbols for its allocation hooks: use "
+			    "the libjvm.so of JVM %d has no symbols for its allocation probes: use "
 			    "a JDK build that is not stripped",
 			    jvm->process.pid);
+	if (probes->with_stacks || probes->counting.count) {
+		options.sized_map = probes->with_stacks ? "ring" : "counts";
+		options.entries = probes->with_stacks ? JGC_STACK_RING_BYTES : JGC_ALLOC_CLASSES;
+	}
 
-	int error = program_load(&probes->program, bytes, size, attach_method,
-				 probes->with_stacks ? "ring" : "counts",
-				 probes->with_stacks	  ? JGC_STACK_RING_BYTES
-				 : probes->counting.count ? JGC_ALLOC_CLASSES
-							  : 1,
-				 fault);
+	int error = program_load(&probes->program, options, fault)
+			    ?: program_write_config(&probes->program, &probes->config, fault);
 
 	if (error)
 		return error;
-	probes->ring =
-		ring_buffer__new(program_map(&probes->program, "ring"), on_event, probes, NULL);
-	if (!probes->ring || bpf_map_update_elem(program_map(&probes->program, "plans"), &zero,
-						 &probes->config, BPF_ANY))
-		return fail(fault, errno, "cannot set up the allocation probes: %s",
-			    strerror(errno));
 	probes->sampling.tokens = MOST_SAMPLING_TOKENS;
 	probes->counting.tokens = COUNTED_AT_FIRST;
 	probes->sampling.refilled_ns = probes->counting.refilled_ns = clock_ns(CLOCK_MONOTONIC);
@@ -238,25 +176,21 @@ int alloc_probes_start(struct alloc_probes *probes, struct fault *fault)
 
 void alloc_probes_close(struct alloc_probes *probes)
 {
-	detach(&probes->counting);
-	detach(&probes->sampling);
-	detach(&probes->exits);
-	ring_buffer__free(probes->ring);
-	probes->ring = NULL;
+	program_detach(&probes->counting.attachment);
+	program_detach(&probes->sampling.attachment);
+	program_detach(&probes->exits.attachment);
 	program_close(&probes->program);
 }
 
-/* Also charges the hits that sent no event. */
+/* Hits that sent no event cost tokens too. */
 static void consume(struct alloc_probes *probes)
 {
 	struct jgc_alloc_config *config = &probes->config;
 	int64_t lost = (int64_t)config->lost;
 	int64_t skipped = (int64_t)config->skipped;
-	__u32 zero = 0;
 
-	probes->drain_ends_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) + MOST_DRAIN_NS;
-	ring_buffer__consume(probes->ring);
-	bpf_map_lookup_elem(program_map(&probes->program, "plans"), &zero, config);
+	program_drain(&probes->program, MOST_DRAIN_NS);
+	program_read_config(&probes->program, config);
 	probes->sampling.tokens -=
 		(int64_t)config->lost - lost + (int64_t)config->skipped - skipped;
 	probes->gaps += (int64_t)config->lost != lost;
@@ -270,18 +204,18 @@ void alloc_probes_drain(struct alloc_probes *probes)
 	refill(set, SAMPLING_HITS_PER_SECOND, MOST_SAMPLING_TOKENS);
 	consume(probes);
 	if (must_throttle(probes)) {
-		detach(set);
+		program_detach(&set->attachment);
 		consume(probes);
 	}
-	probes->gaps += set->count && !set->is_attached;
-	if (!set->is_attached && set->tokens > SAMPLING_HITS_PER_SECOND / 2)
+	probes->gaps += set->count && !probe_set_is_attached(set);
+	if (!probe_set_is_attached(set) && set->tokens > SAMPLING_HITS_PER_SECOND / 2)
 		attach(probes, set, &ignored);
 }
 
 void alloc_probes_stop(struct alloc_probes *probes)
 {
-	detach(&probes->sampling);
-	detach(&probes->exits);
+	program_detach(&probes->sampling.attachment);
+	program_detach(&probes->exits.attachment);
 	probes->is_stopping = true;
 	consume(probes);
 }
@@ -310,5 +244,5 @@ void alloc_probes_each_count(struct alloc_probes *probes,
 	probes->counting.tokens -= counted - probes->counted;
 	probes->counted = counted;
 	if (probes->counting.tokens < 0)
-		detach(&probes->counting);
+		program_detach(&probes->counting.attachment);
 }

@@ -32,7 +32,7 @@ static struct {
 
 static _Thread_local bool is_deferred;
 
-/* Without one, the thread has to end. */
+/* After NULL, the background thread must end. */
 static struct queued *take_first(void)
 {
 	pthread_mutex_lock(&closer.lock);

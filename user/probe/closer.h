@@ -14,7 +14,7 @@ void closer_close(int link);
 /* From now on, a background thread closes this thread's links, one at a time. */
 void closer_defer(void);
 
-/* Has the background thread leave the kernel's lock alone for a moment. */
+/* Pauses the background thread for a moment, so that attaching gets the lock. */
 void closer_yield(void);
 
 /*

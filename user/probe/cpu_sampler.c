@@ -2,12 +2,8 @@
 #include "user/probe/cpu_sampler.h"
 
 #include <bpf/bpf.h>
-#include <linux/perf_event.h>
-#include <stdlib.h>
 #include <string.h>
-#include <sys/ioctl.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
@@ -43,17 +39,16 @@ int cpu_sampler_open(struct cpu_sampler *sampler, const struct jvm *jvm, size_t 
 		     struct fault *fault)
 {
 	struct jgc_sampler_plan config = { unwind_plan(jvm) };
-	size_t size;
-	const void *bytes = sampler_bpf__elf_bytes(&size);
+	struct program_options options = {
+		sampler_bpf__elf_bytes,	     ATTACH_PERF, on_event, sampler, "threads",
+		(int)threads + SPARE_THREADS
+	};
 	struct stat pid_namespace;
-	__u32 zero = 0;
 
-	sampler->jvm = jvm;
 	sampler->cost_ns = FIRST_COST_NS;
 	allow_many_fds();
 
-	int error = program_load(&sampler->program, bytes, size, ATTACH_PERF, "threads",
-				 (int)threads + SPARE_THREADS, fault);
+	int error = program_load(&sampler->program, options, fault);
 
 	if (error)
 		return error;
@@ -63,20 +58,14 @@ int cpu_sampler_open(struct cpu_sampler *sampler, const struct jvm *jvm, size_t 
 	config.namespace_device = (__u64)major(pid_namespace.st_dev) << KERNEL_MINOR_BITS |
 				  minor(pid_namespace.st_dev);
 	config.namespace_inode = pid_namespace.st_ino;
-	sampler->ring =
-		ring_buffer__new(program_map(&sampler->program, "ring"), on_event, sampler, NULL);
-	if (!sampler->ring ||
-	    bpf_map_update_elem(program_map(&sampler->program, "plans"), &zero, &config, BPF_ANY))
-		return fail(fault, errno, "cannot set up the sampler: %s", strerror(errno));
-	return 0;
+	return program_write_config(&sampler->program, &config, fault);
 }
 
 void cpu_sampler_close(struct cpu_sampler *sampler)
 {
-	while (sampler->clock_count)
-		close(sampler->clocks[--sampler->clock_count]);
-	free(sampler->clocks);
-	ring_buffer__free(sampler->ring);
+	while (sampler->clocks.count)
+		close(sampler->clocks.items[--sampler->clocks.count]);
+	free(sampler->clocks.items);
 	program_close(&sampler->program);
 	*sampler = (struct cpu_sampler){ 0 };
 }
@@ -86,30 +75,23 @@ int cpu_sampler_attach(struct cpu_sampler *sampler, const struct task *task, int
 {
 	struct perf_event_attr attributes = {
 		.type = PERF_TYPE_SOFTWARE,
-		.size = sizeof(attributes),
 		.config = PERF_COUNT_SW_CPU_CLOCK,
 		.sample_period = period_ns,
 		.inherit = inherit,
 		.inherit_thread = inherit,
 	};
-	int *clocks = reallocarray(sampler->clocks, sampler->clock_count + 1, sizeof(*clocks));
 
-	if (!clocks)
+	if (!ARRAY_RESERVE(&sampler->clocks, sampler->clocks.count + 1))
 		return fail(fault, ENOMEM, "out of memory");
-	sampler->clocks = clocks;
 
-	int clock = (int)syscall(SYS_perf_event_open, &attributes, task->tid, -1, -1,
-				 PERF_FLAG_FD_CLOEXEC);
+	int clock = program_attach_perf_event(&sampler->program, attributes, task->tid);
 
-	if (clock < 0 && errno == ESRCH)
-		return 0;
 	if (clock >= 0)
-		clocks[sampler->clock_count++] = clock;
-	if (clock < 0 ||
-	    ioctl(clock, PERF_EVENT_IOC_SET_BPF, bpf_program__fd(sampler->program.entry)))
-		return fail(fault, errno, "cannot sample thread %d: %s%s", task->tid,
-			    strerror(errno),
-			    errno == EACCES || errno == EPERM ? "; run as root (sudo)" : "");
+		sampler->clocks.items[sampler->clocks.count++] = clock;
+	else if (clock != -ESRCH)
+		return fail(fault, -clock, "cannot sample thread %d: %s%s", task->tid,
+			    strerror(-clock),
+			    clock == -EACCES || clock == -EPERM ? "; run as root (sudo)" : "");
 	return 0;
 }
 
@@ -141,7 +123,7 @@ static void consume(struct cpu_sampler *sampler)
 
 	sampler->stride = round_up(sampler->sent - sampler->received, affordable) / affordable;
 	sampler->taken = 0;
-	ring_buffer__consume(sampler->ring);
+	ring_buffer__consume(sampler->program.ring);
 	if (!sampler->taken)
 		return;
 
@@ -154,9 +136,8 @@ static void consume(struct cpu_sampler *sampler)
 int64_t cpu_sampler_drain(struct cpu_sampler *sampler)
 {
 	struct jgc_sampler_plan config = { 0 };
-	__u32 zero = 0;
 
-	bpf_map_lookup_elem(program_map(&sampler->program, "plans"), &zero, &config);
+	program_read_config(&sampler->program, &config);
 	sampler->sent = (int64_t)config.sent;
 	if (sampler->sent > sampler->received)
 		consume(sampler);

@@ -2,12 +2,12 @@
 #include "user/probe/exit_probe.h"
 
 #include <bpf/bpf.h>
-#include <bpf/libbpf.h>
 #include <fcntl.h>
 #include <pthread.h>
 
 #include "bpf/exit_code.h"
 #include "exit_code.skel.h"
+#include "user/probe/program.h"
 #include "user/util/system.h"
 
 /* One program for the process: many JVMs may end together, and each load reads all the BTF. */
@@ -17,18 +17,17 @@ static struct {
 	int program;
 } shared = { PTHREAD_MUTEX_INITIALIZER, 0, -1 };
 
+/* Only the descriptor is kept: libbpf's object is large. */
 static int load_program(void)
 {
-	size_t size;
-	const void *bytes = exit_code_bpf__elf_bytes(&size);
-	struct bpf_object *object = bpf_object__open_mem(bytes, size, NULL);
-	int program = object && !bpf_object__load(object)
-			      ? fcntl(bpf_program__fd(bpf_object__next_program(object, NULL)),
-				      F_DUPFD_CLOEXEC, 0)
-			      : -1;
+	struct program program = { 0 };
+	struct program_options options = { exit_code_bpf__elf_bytes, ATTACH_PERF };
+	struct fault ignored;
+	int fd = program_load(&program, options, &ignored) ? -1
+							   : fcntl(program.fd, F_DUPFD_CLOEXEC, 0);
 
-	bpf_object__close(object);
-	return program;
+	program_close(&program);
+	return fd;
 }
 
 void exit_code_hold(void)

@@ -2,11 +2,8 @@
 #include "user/probe/gc_probes.h"
 
 #include <bpf/bpf.h>
-#include <bpf/libbpf.h>
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "probes.skel.h"
 #include "user/probe/exit_probe.h"
@@ -14,13 +11,11 @@
 
 #define DRAIN_INTERVAL_NS (50 * MILLISECOND)
 #define LEAST_INTERVAL_NS (2 * MILLISECOND)
-/* One drain hands out about a ring's worth at most, so that a storm cannot hold up the caller. */
+/* About one ring's worth, so that a flood of events cannot hold up the caller. */
 #define EVENTS_PER_DRAIN ((int)(JGC_RING_BYTES / sizeof(struct jgc_event)))
 
 struct gc_probes {
 	struct program program;
-	int plans;
-	struct ring_buffer *ring;
 	int timer;
 	int64_t default_ns;
 	int64_t interval_ns;
@@ -34,8 +29,6 @@ struct gc_probes {
 	struct attachment exceptions;
 };
 
-static const __u32 only_plan;
-
 static int on_event(void *context, void *data, size_t size)
 {
 	struct gc_probes *probes = context;
@@ -46,15 +39,10 @@ static int on_event(void *context, void *data, size_t size)
 	return --probes->budget > 0 ? 0 : -EAGAIN;
 }
 
-static int open_ring(struct gc_probes *probes, struct fault *fault)
+static int open_timer(struct gc_probes *probes, struct fault *fault)
 {
-	int ring = program_map(&probes->program, "ring");
-
-	probes->plans = program_map(&probes->program, "plans");
-	probes->ring = ring_buffer__new(ring, on_event, probes, NULL);
-	probes->interval_ns = probes->default_ns;
 	probes->timer = ticker_open(probes->interval_ns);
-	if (!probes->ring || probes->timer < 0 || wait_also(&probes->fd, ring) ||
+	if (probes->timer < 0 || wait_also(&probes->fd, program_map(&probes->program, "ring")) ||
 	    wait_also(&probes->fd, probes->timer))
 		return fail(fault, errno, "cannot wait for events: %s", strerror(errno));
 	return 0;
@@ -63,19 +51,21 @@ static int open_ring(struct gc_probes *probes, struct fault *fault)
 int gc_probes_open(struct gc_probes **opened, const struct probe_plan *options, struct fault *fault)
 {
 	struct gc_probes *probes = calloc(1, sizeof(*probes));
-	size_t size;
-	const void *bytes = probes_bpf__elf_bytes(&size);
+	struct program_options load = { probes_bpf__elf_bytes,
+					options->attach_method,
+					on_event,
+					probes,
+					"ring",
+					(int)(options->ring_bytes ?: JGC_RING_BYTES) };
 
 	*opened = NULL;
 	if (!probes)
 		return fail(fault, ENOMEM, "out of memory");
 	exit_code_hold();
 	probes->fd = probes->timer = -1;
-	probes->default_ns = options->drain_ns ?: DRAIN_INTERVAL_NS;
+	probes->interval_ns = probes->default_ns = options->drain_ns ?: DRAIN_INTERVAL_NS;
 
-	int error = program_load(&probes->program, bytes, size, options->attach_method, "ring",
-				 (int)(options->ring_bytes ?: JGC_RING_BYTES), fault)
-			    ?: open_ring(probes, fault);
+	int error = program_load(&probes->program, load, fault) ?: open_timer(probes, fault);
 
 	if (error)
 		gc_probes_close(probes);
@@ -90,7 +80,6 @@ void gc_probes_close(struct gc_probes *probes)
 		return;
 	close_fd(&probes->fd);
 	close_fd(&probes->timer);
-	ring_buffer__free(probes->ring);
 	program_close(&probes->program);
 	exit_code_release();
 	free(probes);
@@ -114,7 +103,6 @@ static void set_interval(struct gc_probes *probes, int64_t interval_ns)
 
 void gc_probes_drain_within(struct gc_probes *probes, int64_t interval_ns)
 {
-
 	interval_ns = max64(interval_ns, LEAST_INTERVAL_NS);
 	if (interval_ns < probes->interval_ns)
 		set_interval(probes, interval_ns);
@@ -129,23 +117,23 @@ void gc_probes_drain(struct gc_probes *probes)
 	    clock_ns(CLOCK_MONOTONIC) > probes->shortened_ns + SECOND)
 		set_interval(probes, probes->default_ns);
 	probes->budget = EVENTS_PER_DRAIN;
-	ring_buffer__consume(probes->ring);
+	ring_buffer__consume(probes->program.ring);
 }
 
 int gc_probes_attach(struct gc_probes *probes, const struct jvm *jvm, const struct gc_sites *sites,
 		     struct listener listener, struct fault *fault)
 {
-	int error = program_attach(&probes->program, jvm, sites->offsets, sites->site_count, 0,
+	int count = sites->list.count - sites->has_exception_site;
+	int error = program_attach(&probes->program, jvm, sites->list.offsets, count, 0,
 				   &probes->attachment, fault);
 
 	probes->listener = listener;
-	probes->exception_site = sites->has_exception_site ? sites->site_count : -1;
+	probes->exception_site = sites->has_exception_site ? count : -1;
 	if (sites->has_exception_site)
-		probes->exception_offset = sites->offsets[sites->site_count];
-	/* Sites are planted one by one, and do nothing until their plan is in the map. */
-	if (!error && bpf_map_update_elem(probes->plans, &only_plan, &sites->config, BPF_NOEXIST))
-		error = fail(fault, errno, "cannot hand the probes their plan: %s",
-			     strerror(errno));
+		probes->exception_offset = sites->list.offsets[count];
+	/* The probes are attached one by one, and do nothing until their config is in the map. */
+	if (!error)
+		error = program_write_config(&probes->program, &sites->config, fault);
 	if (error)
 		program_detach(&probes->attachment);
 	return error;
@@ -157,14 +145,9 @@ int gc_probes_add_exceptions(struct gc_probes *probes, const struct jvm *jvm, ui
 	if (probes->exception_site < 0)
 		return fail(fault, ENOTSUP, "the libjvm.so of JVM %d has no JVM_FillInStackTrace",
 			    jvm->process.pid);
-
-	int error = program_attach(&probes->program, jvm, &probes->exception_offset, 1,
-				   class << JGC_COOKIE_SITE_BITS | probes->exception_site,
-				   &probes->exceptions, fault);
-
-	if (error)
-		gc_probes_remove_exceptions(probes);
-	return error;
+	return program_attach(&probes->program, jvm, &probes->exception_offset, 1,
+			      class << JGC_COOKIE_SITE_BITS | probes->exception_site,
+			      &probes->exceptions, fault);
 }
 
 void gc_probes_remove_exceptions(struct gc_probes *probes)
@@ -172,16 +155,16 @@ void gc_probes_remove_exceptions(struct gc_probes *probes)
 	program_detach(&probes->exceptions);
 }
 
-int gc_probes_link_fd(const struct gc_probes *probes)
+struct exit_code gc_probes_exit_code(const struct gc_probes *probes)
 {
-	return program_link_fd(&probes->attachment);
+	return exit_code_read(probes->attachment.count ? probes->attachment.links[0] : -1);
 }
 
 struct jgc_fatal gc_probes_fatal(const struct gc_probes *probes)
 {
 	struct jgc_jvm state = { 0 };
 
-	bpf_map_lookup_elem(probes->plans, &only_plan, &state);
+	program_read_config(&probes->program, &state);
 	return state.fatal;
 }
 
@@ -189,7 +172,8 @@ void gc_probes_detach(struct gc_probes *probes, struct jgc_event *last)
 {
 	struct jgc_jvm state = { 0 };
 
-	bpf_map_lookup_and_delete_elem(probes->plans, &only_plan, &state);
+	bpf_map_lookup_and_delete_elem(program_map(&probes->program, "configs"), &(__u32){ 0 },
+				       &state);
 	gc_probes_drain(probes);
 	*last = (struct jgc_event){
 		.time_ns = clock_ns(CLOCK_MONOTONIC),

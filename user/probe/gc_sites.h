@@ -1,10 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-/* Choosing where to probe one JVM, and what to copy there. */
+/* Where the GC probes go in one JVM, and what they copy there. */
 #pragma once
 
-#include "bpf/probes.h"
-#include "user/elf/usdt.h"
-#include "user/hotspot/jvm.h"
+#include "user/probe/sites.h"
 
 enum source_kind {
 	SOURCE_BEST,
@@ -15,19 +13,14 @@ enum source_kind {
 
 struct gc_sites {
 	enum origin origin;
-	int site_count;
-	__u64 offsets[JGC_SITES]; /* in libjvm's file */
+	struct site_list list;
 	struct jgc_jvm config;
-	/* Whether one more site follows those, which is only set while it is needed: JGC_EXCEPTION.
-	 */
-	bool has_exception_site;
-	int64_t unprobed; /* an EVENT_BIT() for each kind of event that has no site */
+	bool has_exception_site; /* the last, which is only attached while it is needed */
+	int64_t unprobed;	 /* an EVENT_BIT() for each kind of event that has no site */
 };
 
 int gc_sites_make(struct gc_sites *sites, const struct jvm *jvm, enum source_kind source_kind,
 		  struct fault *fault);
 
-/* Says in the JVM's facts which way in this is, and what it cannot see. */
+/* Records in the JVM's identity which kind of source this is, and what it cannot see. */
 void gc_sites_describe(const struct gc_sites *sites, struct jvm *jvm);
-
-struct jgc_fetch gc_sites_fetch(struct operand operand);

@@ -1,10 +1,13 @@
 // SPDX-License-Identifier: MIT
 #include "user/probe/program.h"
 
+#include <bpf/bpf.h>
 #include <bpf/btf.h>
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "user/probe/closer.h"
@@ -32,7 +35,7 @@ static int explain_load(int error, struct fault *fault)
 		    strerror(-error));
 }
 
-/* The program and its maps hold it from now on, and `serve` has a descriptor less for each JVM. */
+/* The program and its maps keep the BTF alive, so `serve` can save a descriptor for each JVM. */
 static void close_btf(struct btf *btf)
 {
 	int fd = btf ? btf__fd(btf) : -1;
@@ -42,43 +45,78 @@ static void close_btf(struct btf *btf)
 	close_fd(&fd);
 }
 
-int program_load(struct program *program, const void *bytes, size_t size,
-		 enum attach_method attach_method, const char *sized, int entries,
-		 struct fault *fault)
+int program_load(struct program *program, struct program_options options, struct fault *fault)
 {
+	size_t size;
+	const void *bytes = options.elf_bytes(&size);
+
 	if (!getenv("JGCTOP_DEBUG"))
 		libbpf_set_print(NULL);
-	program->attach_method = attach_method != ATTACH_PERF && uprobe_multi_is_usable()
+	program->attach_method = options.attach_method != ATTACH_PERF && uprobe_multi_is_usable()
 					 ? ATTACH_LINK
 					 : ATTACH_PERF;
 	program->object = bpf_object__open_mem(bytes, size, NULL);
 	if (!program->object)
 		return explain_load(-errno, fault);
-	program->entry = bpf_object__next_program(program->object, NULL);
-	bpf_map__set_max_entries(bpf_object__find_map_by_name(program->object, sized), entries);
+
+	struct bpf_program *entry = bpf_object__next_program(program->object, NULL);
+
+	if (options.sized_map)
+		bpf_map__set_max_entries(
+			bpf_object__find_map_by_name(program->object, options.sized_map),
+			options.entries);
 	if (program->attach_method == ATTACH_LINK)
-		bpf_program__set_expected_attach_type(program->entry, LINK_ATTACH_TYPE);
+		bpf_program__set_expected_attach_type(entry, LINK_ATTACH_TYPE);
 
 	int error = bpf_object__load(program->object);
 
 	if (error)
 		return explain_load(error, fault);
+	program->fd = bpf_program__fd(entry);
 	close_btf(bpf_object__btf(program->object));
-	if (attach_method == ATTACH_LINK && program->attach_method != ATTACH_LINK)
+	if (options.attach_method == ATTACH_LINK && program->attach_method != ATTACH_LINK)
 		return fail(fault, ENOSYS,
 			    "this kernel is too old for uprobe_multi links: leave out --attach");
+	if (options.on_event &&
+	    !(program->ring = ring_buffer__new(program_map(program, "ring"), options.on_event,
+					       options.context, NULL)))
+		return fail(fault, errno, "cannot open the BPF ring buffer: %s", strerror(errno));
 	return 0;
 }
 
 void program_close(struct program *program)
 {
+	ring_buffer__free(program->ring);
 	bpf_object__close(program->object);
-	program->object = NULL;
+	*program = (struct program){ 0 };
 }
 
 int program_map(const struct program *program, const char *name)
 {
 	return bpf_object__find_map_fd_by_name(program->object, name);
+}
+
+int program_write_config(const struct program *program, const void *config, struct fault *fault)
+{
+	if (bpf_map_update_elem(program_map(program, "configs"), &(__u32){ 0 }, config, BPF_ANY))
+		return fail(fault, errno, "cannot configure the BPF program: %s", strerror(errno));
+	return 0;
+}
+
+void program_read_config(const struct program *program, void *config)
+{
+	bpf_map_lookup_elem(program_map(program, "configs"), &(__u32){ 0 }, config);
+}
+
+void program_drain(struct program *program, int64_t cpu_budget_ns)
+{
+	program->drain_ends_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) + cpu_budget_ns;
+	ring_buffer__consume(program->ring);
+}
+
+bool program_is_over_budget(const struct program *program)
+{
+	return clock_ns(CLOCK_THREAD_CPUTIME_ID) > program->drain_ends_ns;
 }
 
 static int add_link(struct attachment *attachment, int link)
@@ -92,7 +130,7 @@ static int attach(const struct program *program, const struct jvm *jvm, const __
 		  int count, __u64 first_cookie, struct attachment *attachment)
 {
 	struct fd_path path = fd_path(jvm->library.image.fd);
-	int fd = bpf_program__fd(program->entry);
+	int fd = program->fd;
 	pid_t pid = jvm->process.pid;
 	__u64 cookies[JGC_SITES];
 	int error = 0;
@@ -120,6 +158,8 @@ int program_attach(const struct program *program, const struct jvm *jvm, const _
 
 	if (process_ended(&jvm->process))
 		error = -ESRCH;
+	if (error)
+		program_detach(attachment);
 	if (error == -EACCES || error == -EPERM)
 		return fail(
 			fault, EPERM,
@@ -137,7 +177,16 @@ void program_detach(struct attachment *attachment)
 		closer_close(attachment->links[--attachment->count]);
 }
 
-int program_link_fd(const struct attachment *attachment)
+int program_attach_perf_event(const struct program *program, struct perf_event_attr attributes,
+			      pid_t tid)
 {
-	return attachment->count ? attachment->links[0] : -1;
+	attributes.size = sizeof(attributes);
+
+	int event =
+		(int)syscall(SYS_perf_event_open, &attributes, tid, -1, -1, PERF_FLAG_FD_CLOEXEC);
+	int error = event < 0 || ioctl(event, PERF_EVENT_IOC_SET_BPF, program->fd) ? -errno : 0;
+
+	if (error)
+		close_fd(&event);
+	return error ?: event;
 }

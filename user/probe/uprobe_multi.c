@@ -86,9 +86,9 @@ static bool try_link(void)
 		return false;
 
 	/*
-	 * A folder cannot be probed, so neither call attaches anything. A kernel with these links
-	 * gets as far as saying so. The fix that made them fire on every thread of a process also
-	 * made it refuse a negative pid first.
+	 * A directory cannot be probed, so neither call attaches anything. Only a kernel with these
+	 * links answers EBADF. The fix that makes them fire on all threads also rejects a negative
+	 * pid.
 	 */
 	bool usable = uprobe_multi_create(program, "/", getpid(), &offset, NULL, 1) == -EBADF &&
 		      uprobe_multi_create(program, "/", -1, &offset, NULL, 1) == -EINVAL;
@@ -99,7 +99,7 @@ static bool try_link(void)
 
 bool uprobe_multi_is_usable(void)
 {
-	/* The test also fails when descriptors run out, which must not change the route. */
+	/* The test also fails when descriptors run out, which must not change the attach method. */
 	static _Atomic bool was_usable;
 
 	if (!was_usable && try_link())

@@ -1,13 +1,9 @@
 // SPDX-License-Identifier: MIT
 #include "user/probe/watchpoint.h"
 
-#include <bpf/bpf.h>
 #include <linux/hw_breakpoint.h>
-#include <linux/perf_event.h>
 #include <stdio.h>
-#include <string.h>
 #include <sys/ioctl.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "user/util/system.h"
@@ -23,7 +19,7 @@ static int on_event(void *context, void *data, size_t size)
 	struct watchpoint *watchpoint = context;
 
 	(void)size;
-	if (clock_ns(CLOCK_THREAD_CPUTIME_ID) < watchpoint->drain_ends_ns)
+	if (!program_is_over_budget(&watchpoint->program))
 		watchpoint->take(watchpoint->context, data);
 	return 0;
 }
@@ -31,28 +27,17 @@ static int on_event(void *context, void *data, size_t size)
 int watchpoint_open(struct watchpoint *watchpoint, const struct alloc_probes *probes,
 		    struct fault *fault)
 {
-	size_t size;
-	const void *bytes = watchpoint_bpf__elf_bytes(&size);
+	struct program_options options = { watchpoint_bpf__elf_bytes, ATTACH_PERF, on_event,
+					   watchpoint };
 
 	watchpoint->probes = probes;
 	watchpoint->event = -1;
-
-	int error = program_load(&watchpoint->program, bytes, size, ATTACH_PERF, "ring",
-				 JGC_STACK_RING_BYTES, fault);
-
-	if (error)
-		return error;
-	watchpoint->ring = ring_buffer__new(program_map(&watchpoint->program, "ring"), on_event,
-					    watchpoint, NULL);
-	return watchpoint->ring ? 0
-				: fail(fault, errno, "cannot set up the allocation probes: %s",
-				       strerror(errno));
+	return program_load(&watchpoint->program, options, fault);
 }
 
 void watchpoint_close(struct watchpoint *watchpoint)
 {
 	watchpoint_clear(watchpoint);
-	ring_buffer__free(watchpoint->ring);
 	program_close(&watchpoint->program);
 }
 
@@ -82,7 +67,6 @@ bool watchpoint_set(struct watchpoint *watchpoint, pid_t tid, uint64_t thread)
 	};
 	struct perf_event_attr attributes = {
 		.type = PERF_TYPE_BREAKPOINT,
-		.size = sizeof(attributes),
 		.sample_period = 1,
 		.disabled = 1,
 		.exclude_kernel = 1,
@@ -90,17 +74,13 @@ bool watchpoint_set(struct watchpoint *watchpoint, pid_t tid, uint64_t thread)
 		.bp_addr = config.tlab_top,
 		.bp_len = HW_BREAKPOINT_LEN_8,
 	};
-	__u32 zero = 0;
+	struct fault ignored;
 
-	if (!is_of_jvm(probes->jvm, tid))
+	if (!is_of_jvm(probes->jvm, tid) ||
+	    program_write_config(&watchpoint->program, &config, &ignored))
 		return false;
-	watchpoint->event =
-		(int)syscall(SYS_perf_event_open, &attributes, tid, -1, -1, PERF_FLAG_FD_CLOEXEC);
-	if (watchpoint->event < 0 ||
-	    bpf_map_update_elem(program_map(&watchpoint->program, "plans"), &zero, &config,
-				BPF_ANY) ||
-	    ioctl(watchpoint->event, PERF_EVENT_IOC_SET_BPF,
-		  bpf_program__fd(watchpoint->program.entry)) ||
+	watchpoint->event = program_attach_perf_event(&watchpoint->program, attributes, tid);
+	if (watchpoint->event >= 0 &&
 	    ioctl(watchpoint->event, PERF_EVENT_IOC_REFRESH, WATCHPOINT_HITS))
 		watchpoint_clear(watchpoint);
 	return watchpoint->event >= 0;
@@ -118,6 +98,5 @@ void watchpoint_clear(struct watchpoint *watchpoint)
 
 void watchpoint_drain(struct watchpoint *watchpoint)
 {
-	watchpoint->drain_ends_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) + MOST_DRAIN_NS;
-	ring_buffer__consume(watchpoint->ring);
+	program_drain(&watchpoint->program, MOST_DRAIN_NS);
 }

@@ -18,10 +18,8 @@ struct watchpoint {
 	void *context;
 	const struct alloc_probes *probes;
 	struct program program;
-	struct ring_buffer *ring;
-	int event; /* its descriptor, or -1 */
-	int64_t drain_ends_ns;
-	int64_t paid_ns; /* when the hits so far are within their rate */
+	int event;	 /* its descriptor, or -1 */
+	int64_t paid_ns; /* the time by which the rate limit allows all hits so far */
 };
 
 /* Close it even when this fails. */
@@ -29,12 +27,12 @@ int watchpoint_open(struct watchpoint *watchpoint, const struct alloc_probes *pr
 		    struct fault *fault);
 void watchpoint_close(struct watchpoint *watchpoint);
 
-/* Whether the hits so far leave room for another run. */
+/* Whether the rate limit allows another run of hits. */
 bool watchpoint_has_credit(const struct watchpoint *watchpoint);
 
 /* `thread` is the JavaThread. Fails if it has ended, or no debug register is free. */
 bool watchpoint_set(struct watchpoint *watchpoint, pid_t tid, uint64_t thread);
 void watchpoint_clear(struct watchpoint *watchpoint);
 
-/* What takes too long is dropped, which leaves a gap in the events' counts of bytes. */
+/* Events past the CPU budget are dropped, which leaves a gap in `allocated`. */
 void watchpoint_drain(struct watchpoint *watchpoint);

@@ -1,0 +1,68 @@
+// SPDX-License-Identifier: MIT
+#include "user/probe/sites.h"
+
+static struct jgc_site *add_site(struct site_list *list, int kind, uint64_t address)
+{
+	int64_t offset = image_code_offset(&list->jvm->library.image, address);
+
+	list->overflowed |= list->count == JGC_SITES;
+	if (!known(offset) || list->overflowed)
+		return NULL;
+	list->kinds |= 1U << kind;
+	list->offsets[list->count] = offset;
+	list->sites[list->count] = (struct jgc_site){ .kind = kind };
+	return &list->sites[list->count++];
+}
+
+static struct jgc_fetch fetch_of(struct operand operand)
+{
+	static const enum jgc_from from[] = {
+		[OPERAND_UNKNOWN] = JGC_FROM_NOWHERE,
+		[OPERAND_CONSTANT] = JGC_FROM_CONSTANT,
+		[OPERAND_REGISTER] = JGC_FROM_REGISTER,
+		[OPERAND_MEMORY] = JGC_FROM_REGISTER_MEMORY,
+	};
+
+	return (struct jgc_fetch){
+		.from = from[operand.type],
+		.base = operand.type == OPERAND_CONSTANT ? operand.value : operand.register_offset,
+		.offset = (int32_t)operand.value,
+		.size = operand.size,
+		.is_signed = operand.is_signed,
+	};
+}
+
+struct jgc_site *sites_add_function(struct site_list *list, enum symbol symbol, int kind,
+				    const struct site_argument args[JGC_ARGS])
+{
+	const struct jvm *jvm = list->jvm;
+	uint64_t address = jvm->symbols.addresses[symbol];
+	struct jgc_site *site = address ? add_site(list, kind, address - jvm->library.bias) : NULL;
+
+	for (int i = 0; site && i < JGC_ARGS; i++) {
+		struct operand operand = { .type = args[i].size ? OPERAND_CONSTANT
+								: OPERAND_UNKNOWN };
+
+		if (args[i].index)
+			operand = function_argument(jvm->library.image.header.e_machine,
+						    args[i].index - 1);
+		if (args[i].in_memory)
+			operand.type = OPERAND_MEMORY;
+		operand.value += args[i].value;
+		operand.size = args[i].size;
+		site->args[i] = fetch_of(operand);
+	}
+	return site;
+}
+
+void sites_add_usdt(struct site_list *list, const struct usdt_probe *probe, int kind,
+		    const struct site_argument args[JGC_ARGS])
+{
+	struct jgc_site *site = add_site(list, kind, probe->address);
+	struct operand operands[USDT_MAX_ARGS];
+
+	usdt_parse_arguments(probe->arguments, list->jvm->library.image.header.e_machine, operands);
+	for (int i = 0; site && i < JGC_ARGS; i++)
+		if (args[i].index)
+			site->args[i] = fetch_of(operands[args[i].index - 1]);
+}
