@@ -54,7 +54,7 @@ help: ## list the targets
 	@sed -n 's/^\([a-z-]*\):.*## \(.*\)/\1|\2/p' Makefile | \
 		awk -F'|' '{ printf "  %-15s %s\n", $$1, $$2 }'
 
-$(BUILD)/%.bpf.o: bpf/%.bpf.c $(wildcard bpf/*.h vmlinux/*.h)
+$(BUILD)/%.bpf.o: bpf/%.bpf.c $(wildcard bpf/*.h vmlinux/*.h) user/hotspot/gc_layout.h user/hotspot/stack_copy.h
 	$(call say,BPF,$@)
 	$(Q)mkdir -p $(@D)
 	$(Q)$(CLANG) $(BPF_OPTIONS) -c $< -o $@.full
@@ -64,12 +64,9 @@ $(BUILD)/%.skel.h: $(BUILD)/%.bpf.o
 	$(call say,SKEL,$@)
 	$(Q)$(BPFTOOL) gen skeleton $< name $*_bpf > $@
 
-$(BUILD)/user/probe/gc_probes.o: $(BUILD)/probes.skel.h
+SKELETONS := $(patsubst bpf/%.bpf.c,$(BUILD)/%.skel.h,$(wildcard bpf/*.bpf.c))
+$(filter $(BUILD)/user/probe/%,$(OBJECTS)): $(SKELETONS)
 $(BUILD)/user/output/html/html.o: $(wildcard web/* third_party/*/*)
-$(BUILD)/user/probe/cpu_sampler.o: $(BUILD)/sampler.skel.h
-$(BUILD)/user/probe/alloc_probes.o: $(BUILD)/alloc.skel.h
-$(BUILD)/user/probe/watchpoint.o: $(BUILD)/watchpoint.skel.h
-$(BUILD)/user/probe/exit_probe.o: $(BUILD)/exit_code.skel.h
 
 $(BUILD)/%.o: %.c
 	$(call say,CC,$@)
