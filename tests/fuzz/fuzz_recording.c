@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Any bytes as a recording, or as the records of an intact block, give a report and no undefined
- * act. */
-#include <endian.h>
+/* Any bytes, as a recording or as a block's records, give a report and no undefined behaviour. */
 #include <stdlib.h>
 
 #include "tests/fuzz/fuzz.h"
@@ -10,6 +8,7 @@
 #include "user/store/recording_writer.h"
 
 static FILE *out;
+static struct report_html *html;
 static bool in_run;
 
 static void take(void *report, const struct observation *observation)
@@ -17,24 +16,25 @@ static void take(void *report, const struct observation *observation)
 	if (in_run == (observation->type == OBSERVED_JVM))
 		abort();
 	in_run = observation->type != OBSERVED_END;
-	report_take(report, observation);
+	run_report_take(report, observation);
+	report_html_take(html, report, observation, out);
 	if (in_run)
 		return;
-	report_print(report, &(struct page){ out });
-	report_json(report, out);
-	report_html_write(report, out);
+	run_report_print(report, &(struct page){ out });
+	run_report_json(report, out);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	static struct recording_writer writer;
-	static struct report *report;
+	static struct run_report *report;
 	int fd = fuzz_file("", 0);
 	struct recording_reader *reader;
 	struct fault fault;
 
 	if (!report) {
-		report = report_create(true);
+		report = run_report_create();
+		html = report_html_create();
 		out = fopen("/dev/null", "w");
 	}
 	/* The checksum would keep the fuzzer from the records, so the writer frames them. */
