@@ -2,76 +2,42 @@
 #include "model/analysis/class_totals.h"
 
 #include <math.h>
-#include <stdio.h>
 
 #include "model/text.h"
 
 /* The threads' counts and the probe's are read a moment apart. */
 #define AGREEMENT 0.005
 
-struct class_totals_entry {
-	UT_hash_handle hh;
-	struct class_totals_row row;
-	int64_t reading; /* the latest that it had a part in */
-	int64_t latest_bytes;
-	int64_t latest_objects;
-	char key[]; /* its kind, a thread's id, a space, the name */
-};
-
-static struct class_totals_entry *find(const struct class_totals *classes, char *key, size_t size,
-				       enum share_kind kind, int64_t tid, const char *name)
+static struct class_tally *sum_for(struct class_totals *classes, const struct share *share)
 {
-	struct class_totals_entry *entry;
+	struct tally_key key =
+		class_histogram_name_key(classes->sums, share->kind, share->tid, share->name);
 
-	snprintf(key, size, "%d:%d %s", kind, (int)tid, name);
-	HASH_FIND_STR(classes->entries, key, entry);
-	return entry;
-}
-
-static struct class_totals_entry *entry_for(struct class_totals *classes, const struct share *share)
-{
-	char key[sizeof(share->name) + 32];
-	int64_t tid = share->tid;
-	struct class_totals_entry *entry =
-		find(classes, key, sizeof(key), share->kind, tid, share->name);
-
-	if (!entry && HASH_COUNT(classes->entries) >= CLASS_TOTALS_ENTRIES)
-		entry = find(classes, key, sizeof(key), share->kind, tid = UNKNOWN, "");
-	if (entry)
-		return entry;
-	entry = calloc(1, sizeof(*entry) + strlen(key) + 1);
-	if (!entry)
-		return NULL;
-	memcpy(entry->key, key, strlen(key) + 1);
-	entry->row = (struct class_totals_row){
-		strchr(entry->key, ' ') + 1, share->kind, tid, 0, UNKNOWN, UNKNOWN
-	};
-	HASH_ADD_KEYPTR(hh, classes->entries, entry->key, strlen(key), entry);
-	return entry;
-}
-
-static int64_t readings_of(const struct class_totals *classes, enum share_kind kind)
-{
-	return kind == SHARE_PROMOTED ? classes->promotion_readings : classes->alloc_readings;
+	if (HASH_COUNT(classes->sums) < CLASS_TOTALS_ENTRIES ||
+	    class_histogram_get(classes->sums, key))
+		return class_histogram_add(&classes->sums, key, share->name, 0);
+	key = class_histogram_name_key(classes->sums, share->kind, UNKNOWN, "");
+	return class_histogram_add(&classes->sums, key, "", 0);
 }
 
 static void take_share(struct class_totals *classes, const struct share *share)
 {
-	struct class_totals_entry *entry = entry_for(classes, share);
+	struct class_tally *sum = sum_for(classes, share);
+	struct latest_reading *latest =
+		share->kind == SHARE_PROMOTED ? &classes->promotion : &classes->allocation;
 
 	add_known(&classes->totals[share->kind], share->bytes);
-	if (!entry)
-		return;
-	if (entry->reading != readings_of(classes, share->kind) + 1)
-		entry->latest_bytes = entry->latest_objects = 0;
-	entry->reading = readings_of(classes, share->kind) + 1;
-	add_known(&entry->latest_bytes, share->bytes);
-	add_known(&entry->latest_objects, share->objects);
-	/* A count that leaves out some of the bytes is none. */
-	entry->row.objects =
-		entry->row.bytes ? known_sum(entry->row.objects, share->objects) : share->objects;
-	add_known(&entry->row.bytes, share->bytes);
-	entry->row.largest = max64(entry->row.largest, share->largest);
+	class_histogram_count(sum, share->bytes, share->objects, share->largest);
+	if (sum && (share->kind == SHARE_CLASS || share->kind == SHARE_PROMOTED))
+		class_histogram_count(
+			class_histogram_add(&latest->arriving, sum->key, sum->name, 0),
+			share->bytes, share->objects, UNKNOWN);
+}
+
+static void complete(struct latest_reading *latest)
+{
+	class_histogram_free(&latest->complete);
+	*latest = (struct latest_reading){ latest->arriving };
 }
 
 void class_totals_take(struct class_totals *classes, const struct observation *observation)
@@ -91,6 +57,7 @@ void class_totals_take(struct class_totals *classes, const struct observation *o
 		return;
 	classes->readings[reading->method]++;
 	if (!reading_is_of_promotion(reading)) {
+		complete(&classes->allocation);
 		classes->alloc_readings++;
 		classes->may_miss |= reading->may_miss;
 		classes->last_interval_ns = reading->interval_ns;
@@ -99,15 +66,21 @@ void class_totals_take(struct class_totals *classes, const struct observation *o
 		add_known(&classes->lost, reading->lost);
 		return;
 	}
-	classes->promotion_readings++;
+	complete(&classes->promotion);
 	add_known(&classes->filler, reading->filler);
-	add_known(reading->method <= METHOD_READ_IN_PART ? &classes->promoted : &classes->unread,
+	add_known(reading->method == METHOD_READ || reading->method == METHOD_READ_IN_PART
+			  ? &classes->promoted
+			  : &classes->unread,
 		  reading->bytes);
 }
 
 void class_totals_free(struct class_totals *classes)
 {
-	HASH_FREE_ALL(classes->entries);
+	class_histogram_free(&classes->sums);
+	class_histogram_free(&classes->allocation.complete);
+	class_histogram_free(&classes->allocation.arriving);
+	class_histogram_free(&classes->promotion.complete);
+	class_histogram_free(&classes->promotion.arriving);
 	*classes = (struct class_totals){ 0 };
 }
 
@@ -137,12 +110,14 @@ static int64_t add_unclassified(const struct class_totals *classes, struct class
 	while (row < list->rows + list->count && (row->kind != SHARE_CLASS || row->name[0]))
 		row++;
 	if (row == list->rows + list->count)
-		list->rows[list->count++] = (struct class_totals_row){ "",
-								       SHARE_CLASS,
-								       UNKNOWN,
-								       .largest = UNKNOWN,
-								       .rate = UNKNOWN,
-								       .alloc_percent = NAN };
+		list->rows[list->count++] = (struct class_totals_row){
+			"",
+			SHARE_CLASS,
+			UNKNOWN,
+			.largest = UNKNOWN,
+			.rate = UNKNOWN,
+			.alloc_percent = NAN,
+		};
 	add_known(&row->bytes, bytes);
 	row->objects = UNKNOWN;
 	if (span == SPAN_ALL)
@@ -150,40 +125,46 @@ static int64_t add_unclassified(const struct class_totals *classes, struct class
 	return bytes;
 }
 
+static struct class_totals_row row_of(const struct class_totals *classes,
+				      const struct class_tally *sum, enum span span)
+{
+	const struct class_tally *latest =
+		class_histogram_get(classes->allocation.complete, sum->key);
+	const struct class_tally *allocated = class_histogram_get(
+		classes->sums,
+		class_histogram_name_key(classes->sums, SHARE_CLASS, UNKNOWN, sum->name));
+
+	return (struct class_totals_row){
+		sum->name,
+		(enum share_kind)sum->key.kind,
+		sum->key.tid,
+		{ sum->bytes },
+		sum->objects,
+		sum->largest,
+		span == SPAN_ALL
+			? per_second(sum->bytes, classes->alloc_ns)
+			: per_second(latest ? latest->bytes : 0, classes->last_interval_ns),
+		/* A class without a sample may only be rare, so its share is unknown and not 0. */
+		.alloc_percent =
+			allocated ? percent(allocated->bytes, classes->totals[SHARE_CLASS]) : NAN
+	};
+}
+
 struct class_totals_rows class_totals_rows(const struct class_totals *classes, unsigned int kinds,
 					   enum span span)
 {
-	struct class_totals_rows list = { calloc(HASH_COUNT(classes->entries) + 1,
-						 sizeof(*list.rows)) };
-	char key[THREAD_NAME_BYTES + 32];
+	const struct class_tally *sum =
+		span == SPAN_LATEST ? classes->promotion.complete : classes->sums;
+	struct class_totals_rows list = { calloc(HASH_COUNT(sum) + 1, sizeof(*list.rows)) };
 	int64_t total = 0;
 
-	for (const struct class_totals_entry *entry = classes->entries; entry && list.rows;
-	     entry = entry->hh.next) {
-		struct class_totals_row row = entry->row;
-		bool is_latest = entry->reading == readings_of(classes, row.kind);
-
-		if (!(kinds & 1U << row.kind) || (span == SPAN_LATEST && !is_latest))
+	for (; sum && list.rows; sum = sum->hh.next) {
+		if (!(kinds & 1U << sum->key.kind))
 			continue;
-
-		const struct class_totals_entry *allocated =
-			find(classes, key, sizeof(key), SHARE_CLASS, UNKNOWN, row.name);
-
-		row.rate = span == SPAN_ALL ? per_second(row.bytes, classes->alloc_ns)
-					    : per_second(is_latest * entry->latest_bytes,
-							 classes->last_interval_ns);
-		/* A class that no sample fell on is rare, and not absent. */
-		row.alloc_percent =
-			allocated ? percent(allocated->row.bytes, classes->totals[SHARE_CLASS])
-				  : NAN;
-		if (span == SPAN_LATEST) {
-			row.bytes = entry->latest_bytes;
-			row.objects = entry->latest_objects;
-		}
-		add_known(&total, row.bytes);
-		list.rows[list.count++] = row;
+		list.rows[list.count++] = row_of(classes, sum, span);
+		add_known(&total, sum->bytes);
 	}
-	if (kinds & 1U << SHARE_CLASS && span != SPAN_LATEST)
+	if (kinds & 1U << SHARE_CLASS)
 		add_known(&total, add_unclassified(classes, &list, span));
 	for (size_t i = 0; i < list.count; i++)
 		list.rows[i].percent = percent(list.rows[i].bytes, total);

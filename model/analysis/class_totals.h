@@ -1,18 +1,20 @@
 /* SPDX-License-Identifier: MIT */
-/* Totals of who allocates and what is promoted. */
+/* A run's allocation and promotion by class, and its allocation and CPU time by thread. */
 #pragma once
 
-#include "model/events/observation.h"
-#include "model/hash.h"
+#include "model/analysis/class_histogram.h"
 
-/* Further names are added up as one without a name. */
+/* Further names are summed as one without a name. */
 #define CLASS_TOTALS_ENTRIES 50000
 
 struct class_totals_row {
 	const char *name;
 	enum share_kind kind;
 	int64_t tid;
-	int64_t bytes;
+	union {
+		int64_t bytes;
+		int64_t cpu_ns; /* of SHARE_CPU */
+	};
 	int64_t objects;
 	int64_t largest;
 	int64_t rate;	      /* bytes a second, over the whole time or the latest interval */
@@ -25,15 +27,20 @@ struct class_totals_rows {
 	size_t count;
 };
 
-struct class_totals_entry;
+/* A reading comes after its shares. */
+struct latest_reading {
+	struct class_tally *complete;
+	struct class_tally *arriving;
+};
 
 /* Start it zeroed. */
 struct class_totals {
-	struct class_totals_entry *entries;
+	struct class_tally *sums;
+	struct latest_reading allocation;
+	struct latest_reading promotion;
 	int64_t totals[SHARE_KINDS];
 	int64_t readings[METHODS];
 	int64_t alloc_readings;
-	int64_t promotion_readings;
 	int64_t alloc_ns;
 	int64_t last_interval_ns;
 	int64_t samples;
@@ -50,11 +57,10 @@ void class_totals_free(struct class_totals *classes);
 enum span {
 	SPAN_ALL,
 	SPAN_ALL_WITH_LATEST_RATE,
-	SPAN_LATEST, /* the latest reading alone */
+	SPAN_LATEST, /* the latest reading of promotion alone */
 };
 
-/* The largest first. `kinds` has a bit for each. They last as long as the ledger; free() the rows.
- */
+/* The largest first. `kinds` has a bit for each. The names belong to `classes`; free() the rows. */
 struct class_totals_rows class_totals_rows(const struct class_totals *classes, unsigned int kinds,
 					   enum span span);
 

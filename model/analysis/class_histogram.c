@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: MIT
-#include "user/collect/class_histogram.h"
+#include "model/analysis/class_histogram.h"
 
-#include "user/util/text.h"
+#include <math.h>
+
+#include "model/text.h"
 
 int64_t division_next(struct division *division, int64_t weight)
 {
@@ -23,7 +25,9 @@ struct class_group {
 
 static unsigned int hash_of(struct tally_key key)
 {
-	return (key.class + key.kind * 31ULL + key.size * 961ULL) * 0x9e3779b97f4a7c15ULL >> 32;
+	return (key.class + key.kind * 31ULL + (key.size + key.tid * 31ULL) * 961) *
+		       0x9e3779b97f4a7c15ULL >>
+	       32;
 }
 
 struct division *groups_get(struct class_group *groups, struct tally_key key)
@@ -62,39 +66,52 @@ struct class_tally *class_histogram_get(struct class_tally *table, struct tally_
 	return found;
 }
 
-static struct class_tally *insert(struct class_tally **table, struct tally_key key)
+struct tally_key class_histogram_name_key(struct class_tally *table, enum share_kind kind,
+					  int64_t tid, const char *name)
 {
-	struct class_tally *sum = malloc(sizeof(*sum));
+	struct tally_key key = { text_hash(name, strlen(name)), kind, .tid = tid };
+	const struct class_tally *sum;
+
+	/* Linear probing keeps two names with one hash apart. */
+	while ((sum = class_histogram_get(table, key)) && strcmp(sum->name, name) != 0)
+		key.class ++;
+	return key;
+}
+
+static struct class_tally *insert(struct class_tally **table, struct tally_key key,
+				  const char *name)
+{
+	size_t name_bytes = *name ? strlen(name) + 1 : LATE_NAME_BYTES;
+	struct class_tally *sum = malloc(sizeof(*sum) + name_bytes);
 
 	if (!sum)
 		return NULL;
 	*sum = (struct class_tally){ .key = key, .objects = UNKNOWN, .largest = UNKNOWN };
+	text_copy(sum->name, name_bytes, name);
 	HASH_ADD_BYHASHVALUE(hh, *table, key, sizeof(key), hash_of(key), sum);
-	return sum;
-}
-
-struct class_tally *class_histogram_find(struct class_tally **table, const struct jvm *jvm,
-					 int64_t kind, uint64_t class)
-{
-	struct tally_key key = { class, kind };
-	struct class_tally *sum = class_histogram_get(*table, key);
-
-	if (!sum && (sum = insert(table, key)) && jvm)
-		klass_name(&jvm->vmstructs, class, sum->name, sizeof(sum->name));
 	return sum;
 }
 
 struct class_tally *class_histogram_add(struct class_tally **table, struct tally_key key,
 					const char *name, int64_t bytes)
 {
-	struct class_tally *sum = class_histogram_get(*table, key) ?: insert(table, key);
+	struct class_tally *sum = class_histogram_get(*table, key) ?: insert(table, key, name);
 
 	if (!sum)
 		return NULL;
-	if (!sum->name[0])
-		TEXT_COPY(sum->name, name);
+	if (!sum->name[0] && *name)
+		text_copy(sum->name, LATE_NAME_BYTES, name);
 	add_known(&sum->bytes, bytes);
 	return sum;
+}
+
+void class_histogram_count(struct class_tally *sum, int64_t bytes, int64_t objects, int64_t largest)
+{
+	if (!sum)
+		return;
+	sum->objects = sum->bytes ? known_sum(sum->objects, objects) : objects;
+	sum->largest = max64(sum->largest, largest);
+	add_known(&sum->bytes, bytes);
 }
 
 void class_histogram_merge(struct class_tally **table, const struct class_tally *from)
@@ -127,20 +144,23 @@ int64_t class_histogram_bytes(const struct class_tally *table)
 	return bytes;
 }
 
-void class_histogram_send(const struct class_tally *table, const struct observation *stamp,
-			  struct sink sink)
+void class_histogram_send_scaled(const struct class_tally *table, struct division *division,
+				 const struct observation *stamp, struct sink sink)
 {
 	struct observation observation = { OBSERVED_SHARE, stamp->time_ns, stamp->uptime_ns };
+	struct share *share = &observation.share;
 
 	for (const struct class_tally *sum = table; sum; sum = sum->hh.next) {
-		observation.share = (struct share){ (enum share_kind)sum->key.kind,
-						    UNKNOWN,
-						    { sum->bytes },
-						    sum->objects,
-						    sum->largest };
-		TEXT_COPY(observation.share.name, sum->name);
-		if (sum->bytes)
-			sink.take(sink.context, &observation);
+		*share = (struct share){ (enum share_kind)sum->key.kind, UNKNOWN,
+					 .objects = sum->objects, sum->largest };
+		share->bytes = division ? division_next(division, sum->bytes) : sum->bytes;
+		if (!share->bytes)
+			continue;
+		if (division)
+			share->objects = llround((double)sum->objects * (double)share->bytes /
+						 (double)sum->bytes);
+		TEXT_COPY(share->name, sum->name);
+		sink.take(sink.context, &observation);
 	}
 }
 
