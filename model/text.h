@@ -16,7 +16,7 @@ static inline bool text_starts(const char *text, const char *prefix)
 }
 bool text_ends(const char *text, const char *suffix);
 
-/* 64-bit FNV-1a, but never 0. */
+/* 64-bit FNV-1a, but never 0. Among a few thousand names, a collision has odds of 1 in 10^12. */
 uint64_t text_hash(const char *text, size_t length);
 
 /* The whole number after the first `key` and any blanks, as in the kernel's files; or UNKNOWN. */

@@ -17,24 +17,21 @@ static void link_to_parent(struct call_tree *tree, struct node *node)
 	*first = node;
 }
 
-static struct node *find(struct call_tree *tree, struct node *parent, enum frame_kind kind,
-			 const char *name, int64_t line)
+static struct node *find(struct call_tree *tree, struct node *parent, struct frame frame)
 {
 	union {
 		struct node node;
 		char room[sizeof(struct node) + THREAD_NAME_BYTES];
 	} wanted;
-	bool is_merged = kind == FRAME_THREAD && tree->merges_threads;
-	size_t length = is_merged ? 0 : strnlen(name, THREAD_NAME_BYTES - 1);
+	bool is_merged = frame.kind == FRAME_THREAD && tree->merges_threads;
+	size_t length = is_merged ? 0 : strnlen(frame.name, THREAD_NAME_BYTES - 1);
 	size_t size = sizeof(struct node) + length + 1;
 	struct node *node;
 
-	wanted.node = (struct node){
-		.parent = parent,
-		.kind = kind,
-		.line = is_merged || (kind != FRAME_THREAD && tree->merges_lines) ? UNKNOWN : line
-	};
-	*(char *)mempcpy(wanted.room + sizeof(struct node), name, length) = 0;
+	if (frame.kind == FRAME_THREAD ? tree->merges_threads : tree->merges_lines)
+		frame.line = UNKNOWN;
+	wanted.node = (struct node){ .parent = parent, .line = frame.line, .kind = frame.kind };
+	*(char *)mempcpy(wanted.room + sizeof(struct node), frame.name, length) = 0;
 	HASH_FIND(hh, tree->nodes, wanted.room + KEY_OFFSET, size - KEY_OFFSET, node);
 	if (node || !(node = malloc(size)))
 		return node;
@@ -47,16 +44,16 @@ static struct node *find(struct call_tree *tree, struct node *parent, enum frame
 struct node *call_tree_add(struct call_tree *tree, const struct trace *trace)
 {
 	bool is_full = HASH_COUNT(tree->nodes) > MOST_NODES;
-	struct node *node = find(tree, NULL, FRAME_THREAD, is_full ? "" : trace->name,
-				 is_full ? UNKNOWN : trace->tid);
+	struct frame thread = { FRAME_THREAD, is_full ? "" : trace->name,
+				is_full ? UNKNOWN : trace->tid };
+	struct node *node = find(tree, NULL, thread);
 
 	if (node && (trace->truncated || is_full))
-		node = find(tree, node, FRAME_CUT, CUT_SHORT, UNKNOWN);
+		node = find(tree, node, (struct frame){ FRAME_CUT, CUT_SHORT, UNKNOWN });
 	for (size_t i = is_full ? 0 : trace->count; node && i--;)
-		node = find(tree, node, trace->frames[i].kind, trace->frames[i].name,
-			    trace->frames[i].line);
+		node = find(tree, node, trace->frames[i]);
 	return node && trace->class && !is_full
-		       ? find(tree, node, FRAME_CLASS, trace->class, UNKNOWN)
+		       ? find(tree, node, (struct frame){ FRAME_CLASS, trace->class, UNKNOWN })
 		       : node;
 }
 
@@ -65,7 +62,7 @@ static double weight_of(const struct node *node)
 	return (double)node->samples + (double)node->bytes;
 }
 
-/* One of the two, drawn in proportion to its weight, gets the weight of both. */
+/* Weighted random sampling: one of the two gets the weight of both, so shares stay unbiased. */
 static struct node *merge(struct call_tree *tree, struct node *a, struct node *b)
 {
 	struct node *kept =
@@ -78,31 +75,32 @@ static struct node *merge(struct call_tree *tree, struct node *a, struct node *b
 	return kept;
 }
 
-/* Neighbours in preorder share the most callers. Stacks that were cut short stay among themselves.
+/* Merges neighbours in preorder, which share the most callers; truncated ones only with their like.
  */
 static void merge_lighter(struct call_tree *tree, double least, bool crosses_threads)
 {
 	struct node *light[2] = { NULL, NULL };
-	bool is_cut = false;
+	bool is_truncated = false;
 	int64_t depth = 0;
 
 	for (struct node *node = NULL;
 	     (node = (struct node *)call_tree_next(tree, node, &depth));) {
 		if (!depth && !crosses_threads)
 			light[0] = light[1] = NULL;
-		is_cut = depth <= 1 ? node->kind == FRAME_CUT : is_cut;
+		is_truncated = depth <= 1 ? node->kind == FRAME_CUT : is_truncated;
 		if (!weight_of(node) || weight_of(node) >= least)
 			continue;
 
-		struct node *kept = light[is_cut] ? merge(tree, light[is_cut], node) : node;
+		struct node *kept =
+			light[is_truncated] ? merge(tree, light[is_truncated], node) : node;
 
-		light[is_cut] = weight_of(kept) < least ? kept : NULL;
+		light[is_truncated] = weight_of(kept) < least ? kept : NULL;
 	}
 	tree->merged_below = max64(tree->merged_below, (int64_t)fmin(least, PLAUSIBLE_MAX));
 }
 
-/* The table has callers before their callees. The latest observation's path must stay. */
-static void free_weightless(struct call_tree *tree)
+/* Goes backwards, since the table has callers before callees. The latest call's path must stay. */
+static void free_empty_nodes(struct call_tree *tree)
 {
 	const struct node *latest = tree->depth ? tree->path[tree->depth - 1] : NULL;
 	struct node *last = NULL;
@@ -123,7 +121,7 @@ static void free_weightless(struct call_tree *tree)
 	}
 }
 
-static void make_room(struct call_tree *tree)
+static void prune(struct call_tree *tree)
 {
 	double total = 0;
 	int64_t stacks = 0;
@@ -138,25 +136,24 @@ static void make_room(struct call_tree *tree)
 	/* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it does not follow uthash's list. */
 	for (int pass = 0; HASH_COUNT(tree->nodes) > MOST_NODES / 4 * 3; pass++) {
 		merge_lighter(tree, ldexp(mean, pass + 1), pass >= PASSES_WITHIN_THREADS);
-		free_weightless(tree);
+		free_empty_nodes(tree);
 	}
 }
 
 void call_tree_take(struct call_tree *tree, const struct call *call)
 {
 	if (HASH_COUNT(tree->nodes) >= MOST_NODES)
-		make_room(tree);
+		prune(tree);
 
 	int64_t depth = call->depth;
 	/* After a gap in a recording, a node's callers are not known. */
 	bool has_callers = known(depth) && depth <= tree->depth &&
 			   depth < (int64_t)COUNT(tree->path) &&
 			   (call->kind == FRAME_THREAD) == !depth;
-	struct node *node = has_callers ? find(tree, depth ? tree->path[depth - 1] : NULL,
-					       call->kind, call->name, call->line)
-					: call_tree_add(tree, &(struct trace){ .truncated = true,
-									       .tid = UNKNOWN,
-									       .name = "" });
+	struct frame frame = { call->kind, call->name, call->line };
+	static const struct trace orphan = { .truncated = true, .tid = UNKNOWN, .name = "" };
+	struct node *node = has_callers ? find(tree, depth ? tree->path[depth - 1] : NULL, frame)
+					: call_tree_add(tree, &orphan);
 
 	if (!node)
 		return;
@@ -193,9 +190,9 @@ void call_tree_send(const struct call_tree *tree, const struct observation *stam
 	int64_t depth = 0;
 
 	for (const struct node *node = NULL; (node = call_tree_next(tree, node, &depth));) {
-		observation.call = (struct call){ profile,	 (enum frame_kind)node->kind,
-						  depth,	 { node->line },
-						  node->samples, node->bytes };
+		observation.call =
+			(struct call){ profile,	       (enum frame_kind)node->kind, depth,
+				       { node->line }, .samples = node->samples,    node->bytes };
 		observation.call.estimated = node == tree->roots ? tree->estimated : 0;
 		TEXT_COPY(observation.call.name, node->name);
 		sink.take(sink.context, &observation);
@@ -226,19 +223,20 @@ const struct node **call_tree_leaves(const struct call_tree *tree)
 
 void call_tree_trace(const struct node *node, struct trace *trace)
 {
-	*trace = (struct trace){
-		trace->frames,	      .tid = UNKNOWN,	    .name = "", .samples = node->samples,
-		.bytes = node->bytes, .owner_tid = UNKNOWN, .cpu = -1
-	};
+	*trace = (struct trace){ trace->frames, .tid = UNKNOWN, .name = "", .owner_tid = UNKNOWN,
+				 .cpu = -1 };
+	trace->samples = node->samples;
+	trace->bytes = node->bytes;
 	for (; node; node = node->parent) {
 		trace->truncated |= node->kind == FRAME_CUT;
 		if (node->kind == FRAME_CLASS)
 			trace->class = node->name;
-		if (node->kind <= FRAME_NATIVE && trace->count < MOST_FRAMES)
+		if ((node->kind == FRAME_JAVA || node->kind == FRAME_NATIVE) &&
+		    trace->count < MOST_FRAMES)
 			trace->frames[trace->count++] = (struct frame){ (enum frame_kind)node->kind,
 									node->name, node->line };
 		if (node->kind == FRAME_THREAD) {
-			trace->tid = node->line;
+			trace->tid = node->tid;
 			trace->name = node->name;
 		}
 	}

@@ -14,9 +14,19 @@ const int64_t pause_bounds_ns[PAUSE_BUCKETS] = {
 	2500 * MILLISECOND, 10 * SECOND,
 };
 
+/* Where a collector's MXBeans differ from the others'. */
+static const struct {
+	bool action_is_phase;	 /* from JDK 17 */
+	bool has_pools_by_cycle; /* the sizes of its generations only change when a cycle ends */
+	const char *cycle_cause;
+} beans_of[COLLECTORS] = {
+	[COLLECTOR_CMS] = { .cycle_cause = "No GC" },
+	[COLLECTOR_SHENANDOAH] = { .action_is_phase = true, .has_pools_by_cycle = true },
+};
+
 static void start(struct metrics_state *metrics, const struct observation *observation)
 {
-	/* Another collector's series would never move again. */
+	/* After a restart with another collector, the earlier series would be stale for ever. */
 	if (memcmp(&metrics->jvm.beans, &observation->jvm.beans, sizeof(metrics->jvm.beans)) != 0)
 		metrics->pause_count = 0;
 	metrics->jvm = observation->jvm;
@@ -39,7 +49,7 @@ static void start(struct metrics_state *metrics, const struct observation *obser
 
 static const char *usual_action(const struct jvm_identity *jvm, enum gc_kind kind)
 {
-	if (kind <= GC_MIXED)
+	if (gc_kind_is_young(kind))
 		return "end of minor GC";
 	if (traits_of(jvm)->copies_young)
 		return kind == GC_PAUSE ? "end of concurrent GC pause" : "end of major GC";
@@ -51,7 +61,7 @@ static const char *usual_action(const struct jvm_identity *jvm, enum gc_kind kin
 
 static const char *action_of(const struct jvm_identity *jvm, const struct collection *gc)
 {
-	if (jvm->collector != COLLECTOR_SHENANDOAH || jvm->jdk < 17)
+	if (!beans_of[jvm->collector].action_is_phase || jvm->jdk < 17)
 		return usual_action(jvm, gc->kind);
 	return gc->kind == GC_FULL ? "Full GC"
 	       : *gc->phase	   ? gc->phase
@@ -62,10 +72,10 @@ static const char *cause_of(const struct jvm_identity *jvm, const struct collect
 {
 	if (*gc->cause || *gc->phase)
 		return *gc->cause ? gc->cause : gc->phase;
-	return jvm->collector == COLLECTOR_CMS && gc->kind == GC_CYCLE ? "No GC" : "unknown";
+	return (gc->kind == GC_CYCLE ? beans_of[jvm->collector].cycle_cause : NULL) ?: "unknown";
 }
 
-/* Labels that differ must not be shown alike, so they are compared as they are shown. */
+/* Sanitized before they are compared, so that no two series are printed with the same labels. */
 static void set_label(char *to, size_t size, const char *text)
 {
 	memset(to, 0, size);
@@ -142,8 +152,7 @@ static void count_pause(struct metrics_state *metrics, const struct collection *
 		series->buckets[bucket]++;
 	series->count++;
 	add_known(&series->total_ns, ns);
-	/* A pause is stamped with its beginning, and a long one must not have expired by its end.
-	 */
+	/* By the pause's end, or a very long one would have expired before it was counted. */
 	note_max(series, known_or(known_sum(time_ns, max64(gc->pause_ns, 0)), 0) / MINUTE, ns);
 }
 
@@ -167,8 +176,7 @@ static void take_sample(struct metrics_state *metrics, const struct sample *samp
 	struct occupancy last = metrics->sample.occupancy;
 
 	metrics->sample = *sample;
-	/* Generational Shenandoah only gives its two pools at the end of a cycle. */
-	if (metrics->jvm.collector == COLLECTOR_SHENANDOAH && *metrics->jvm.beans.pools[0]) {
+	if (beans_of[metrics->jvm.collector].has_pools_by_cycle && *metrics->jvm.beans.pools[0]) {
 		struct occupancy *now = &metrics->sample.occupancy;
 
 		now->used.eden = last.used.eden;
@@ -192,35 +200,35 @@ static void take_end(struct metrics_state *metrics, const struct ending *end)
 	metrics->earlier[METRICS_STATE_OUT_OF_MEMORY_EXITS] += end->out_of_memory;
 }
 
-/* Before the collections that tell, these are 0 where the source will be able to tell. */
+/* These are only known after two collections. Until then they are 0, if they will be known. */
 static void count_bytes(int64_t *run, const struct jvm_identity *jvm, const struct totals *totals)
 {
 	const int64_t *counts = totals->collections;
-	bool is_gc_bpf = jvm->origin != ORIGIN_COUNTERS && jvm->collector != COLLECTOR_EPSILON;
+	bool sees_bytes = source_sees_each_collection(jvm) && !traits_of(jvm)->never_collects;
 	bool is_early =
 		counts[GC_YOUNG] + counts[GC_MIXED] + counts[GC_FULL] + counts[GC_CYCLE] < 2;
 	bool sees_promotion =
-		is_gc_bpf && traits_of(jvm)->copies_young && !totals->promoted_unknown;
+		sees_bytes && traits_of(jvm)->copies_young && !totals->promoted_unknown;
 
 	run[METRICS_STATE_ALLOCATED] =
-		known_or(totals->allocated, is_gc_bpf && is_early ? 0 : UNKNOWN);
+		known_or(totals->allocated, sees_bytes && is_early ? 0 : UNKNOWN);
 	run[METRICS_STATE_PROMOTED] = known_or(totals->promoted, sees_promotion ? 0 : UNKNOWN);
 }
 
 static void count_scores(int64_t *run, const struct jvm_identity *jvm,
 			 const struct scoreboard *board)
 {
-	run[METRICS_STATE_SCORED] = board->scored;
-	run[METRICS_STATE_IN_RANGE] = board->in_range;
-	run[METRICS_STATE_OUR_ERROR] = board->our_error;
-	run[METRICS_STATE_JVM_ERROR] = board->jvm_error;
-	run[METRICS_STATE_WARNINGS] = board->warnings;
-	run[METRICS_STATE_FAILURES_WARNED] =
-		totals_if_seen(board->failures_warned, jvm, EVENT_FAILURE);
 	/* Forecasts are made from what was promoted. */
-	for (int i = METRICS_STATE_SCORED;
-	     i <= METRICS_STATE_FAILURES_WARNED && !known(run[METRICS_STATE_PROMOTED]); i++)
-		run[i] = UNKNOWN;
+	bool has_forecasts = known(run[METRICS_STATE_PROMOTED]);
+
+	run[METRICS_STATE_SCORED] = has_forecasts ? board->scored : UNKNOWN;
+	run[METRICS_STATE_IN_RANGE] = has_forecasts ? board->in_range : UNKNOWN;
+	run[METRICS_STATE_OUR_ERROR] = has_forecasts ? board->our_error : UNKNOWN;
+	run[METRICS_STATE_JVM_ERROR] = has_forecasts ? board->jvm_error : UNKNOWN;
+	run[METRICS_STATE_WARNINGS] = has_forecasts ? board->warnings : UNKNOWN;
+	run[METRICS_STATE_FAILURES_WARNED] =
+		has_forecasts ? totals_if_seen(board->failures_warned, jvm, EVENT_FAILURE)
+			      : UNKNOWN;
 }
 
 static void add_up(struct metrics_state *metrics, const struct analysis *analysis)
@@ -230,7 +238,7 @@ static void add_up(struct metrics_state *metrics, const struct analysis *analysi
 	int64_t run[METRICS_STATE_COUNTERS] = {
 		[METRICS_STATE_FAILURES] = totals_if_seen(totals->failures, jvm, EVENT_FAILURE),
 		[METRICS_STATE_PINNED] =
-			jvm->collector == COLLECTOR_G1
+			traits_of(jvm)->shares_regions
 				? totals_if_seen(metrics->pinned, jvm, EVENT_FAILURE)
 				: UNKNOWN,
 		[METRICS_STATE_REFUSALS] = totals_if_seen(totals->refusals, jvm, EVENT_FAILURE),

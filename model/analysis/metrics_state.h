@@ -5,16 +5,16 @@
 #include "model/analysis/analysis.h"
 
 #define PAUSE_BUCKETS 12
-/* A JVM chooses its causes, so further ones are added up as "other". */
+/* GC causes come from the JVM, so their number is bounded: further ones count as "other". */
 #define PAUSE_SERIES 24
-/* With a series of "other" for each kind, of a minor and of a major cycle. */
+/* Those, and two series of "other" for each kind: one for minor and one for major cycles. */
 #define MOST_PAUSE_SERIES (PAUSE_SERIES + 2 * GC_KINDS)
 /* Micrometer's maximum is that of this minute and the two before. */
 #define MAX_MINUTES 3
 
 extern const int64_t pause_bounds_ns[PAUSE_BUCKETS];
 
-/* What a management bean's notification would say. No two series have the same. */
+/* The fields of a GarbageCollectionNotificationInfo. No two series have the same. */
 struct pause_labels {
 	bool is_cycle;
 	char manager[24];
@@ -58,8 +58,7 @@ struct metrics_state {
 	bool is_up;
 	int64_t started_at_ns;
 	int64_t earlier[METRICS_STATE_COUNTERS]; /* of the runs before this one */
-	int64_t totals[METRICS_STATE_COUNTERS];	 /* with this run; UNKNOWN while its source cannot
-						    see them */
+	int64_t totals[METRICS_STATE_COUNTERS];	 /* with this run; UNKNOWN if it cannot be seen */
 	int64_t pinned;				 /* in this run */
 	struct pause_series pauses[MOST_PAUSE_SERIES];
 	int pause_count;
@@ -67,12 +66,12 @@ struct metrics_state {
 	int64_t deaths;
 	int64_t cpu_ns[ROLES];
 	bool sees_cpu;
-	int64_t live;
-	struct sample sample; /* its occupancy follows collections too */
+	int64_t live;	      /* old in use after it was last collected */
+	struct sample sample; /* collections update its occupancy too */
 	struct forecast forecast;
 };
 
-/* The book starts zeroed. Call this after the analysis has taken the observation. */
+/* Start it zeroed. Call this after the analysis has taken the observation. */
 void metrics_state_take(struct metrics_state *metrics, const struct observation *observation,
 			const struct analysis *analysis);
 

@@ -3,25 +3,9 @@
 
 #include <ctype.h>
 #include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 
 #include "model/hash.h"
 #include "model/text.h"
-
-static struct thread_row *add_row(struct thread_rows *list)
-{
-	if (list->count == list->room) {
-		size_t room = 2 * list->room + 64;
-		struct thread_row *rows = reallocarray(list->rows, room, sizeof(*rows));
-
-		if (!rows)
-			return NULL;
-		list->rows = rows;
-		list->room = room;
-	}
-	return &list->rows[list->count++];
-}
 
 static void take_sample(struct top_state *top, const struct observation *observation)
 {
@@ -43,12 +27,12 @@ static void take_collection(struct top_state *top, const struct observation *obs
 
 	top->recent[top->collections++ % TOP_STATE_COLLECTIONS] =
 		(struct top_state_collection){ *observation, top->analysis.gc_result };
-	if (gc->kind <= GC_FULL) {
+	if (!gc_kind_is_concurrent(gc->kind)) {
 		top->ages = gc->ages;
 		top->threshold = gc->threshold;
 	}
 	if (gc->outcome == OUTCOME_FAILED)
-		top->trouble = *observation;
+		top->anomaly = *observation;
 }
 
 void top_state_take(struct top_state *top, const struct observation *observation)
@@ -61,7 +45,7 @@ void top_state_take(struct top_state *top, const struct observation *observation
 		return;
 	switch (observation->type) {
 	case OBSERVED_THREAD:
-		row = add_row(&top->arriving);
+		row = ARRAY_APPEND(&top->arriving);
 		if (row)
 			*row = (struct thread_row){ observation->thread, top->analysis.jvm.jdk };
 		break;
@@ -74,7 +58,7 @@ void top_state_take(struct top_state *top, const struct observation *observation
 	case OBSERVED_SAFEPOINT:
 	case OBSERVED_STALL:
 	case OBSERVED_OUT_OF_MEMORY:
-		top->trouble = *observation;
+		top->anomaly = *observation;
 		break;
 	default:
 		top->ended |= observation->type == OBSERVED_END;
@@ -83,8 +67,8 @@ void top_state_take(struct top_state *top, const struct observation *observation
 
 void top_state_free(struct top_state *top)
 {
-	free(top->threads.rows);
-	free(top->arriving.rows);
+	free(top->threads.items);
+	free(top->arriving.items);
 	memset(top, 0, sizeof(*top));
 }
 
@@ -95,8 +79,8 @@ void top_state_copy(struct top_state *to, const struct top_state *from)
 	top_state_free(to);
 	*to = *from;
 	to->threads = to->arriving = (struct thread_rows){ 0 };
-	for (size_t i = 0; i < from->threads.count && (row = add_row(&to->threads)); i++)
-		*row = from->threads.rows[i];
+	for (size_t i = 0; i < from->threads.count && (row = ARRAY_APPEND(&to->threads)); i++)
+		*row = from->threads.items[i];
 }
 
 struct pool_row {
@@ -106,7 +90,7 @@ struct pool_row {
 	char name[];
 };
 
-/* The last number goes, so that pool-1-thread-7 and pool-2-thread-7 stay apart. */
+/* Only the last number becomes *, so that pool-1-thread-7 and pool-2-thread-7 stay apart. */
 static void pool_name(char *to, size_t size, const char *name)
 {
 	const char *end = strchr(name, 0);
@@ -139,31 +123,26 @@ void top_state_fold(const struct thread_rows *threads, struct thread_rows *pools
 
 	pools->count = 0;
 	for (size_t i = 0; i < threads->count; i++) {
-		const struct thread_row *thread = &threads->rows[i];
+		const struct thread_row *thread = &threads->items[i];
 
 		pool_name(name, sizeof(name), thread->thread.name);
 		HASH_FIND_STR(table, name, pool);
 		if (pool) {
 			pool->members++;
-			add_up(&pools->rows[pool->index].thread, &thread->thread);
+			add_up(&pools->items[pool->index].thread, &thread->thread);
 			continue;
 		}
-
-		struct thread_row *row = add_row(pools);
-
-		pool = row ? calloc(1, sizeof(*pool) + strlen(name) + 1) : NULL;
-		if (row)
-			*row = *thread;
-		if (!pool)
+		if (!ARRAY_RESERVE(pools, pools->count + 1) ||
+		    !(pool = malloc(sizeof(*pool) + strlen(name) + 1)))
 			break;
-		pool->index = pools->count - 1;
-		pool->members = 1;
+		*pool = (struct pool_row){ .index = pools->count, .members = 1 };
+		pools->items[pools->count++] = *thread;
 		memcpy(pool->name, name, strlen(name) + 1);
 		HASH_ADD_KEYPTR(hh, table, pool->name, strlen(name), pool);
 	}
 	for (pool = table; pool; pool = pool->hh.next)
 		if (pool->members > 1)
-			snprintf(pools->rows[pool->index].thread.name, THREAD_NAME_BYTES,
+			snprintf(pools->items[pool->index].thread.name, THREAD_NAME_BYTES,
 				 "%.480s (%d)", pool->name, pool->members);
 	HASH_FREE_ALL(table);
 }

@@ -3,7 +3,8 @@
 #pragma once
 
 #include "model/analysis/analysis.h"
-#include "user/output/sample_fields.h"
+#include "model/analysis/thread_row.h"
+#include "model/array.h"
 
 #define TOP_STATE_COLLECTIONS 16
 #define TOP_STATE_HISTORY 256
@@ -14,9 +15,10 @@ struct top_state_collection {
 };
 
 struct thread_rows {
-	struct thread_row *rows;
-	size_t count;
-	size_t room;
+	union { /* OLD */
+		ARRAY(struct thread_row);
+		struct thread_row *rows; /* OLD */
+	};				 /* OLD */
 };
 
 /* Start it zeroed. */
@@ -30,10 +32,10 @@ struct top_state {
 	int64_t collections;
 	struct age_table ages;
 	int64_t threshold;
-	struct observation trouble; /* the latest; of type OBSERVED_JVM while there is none */
+	struct observation anomaly; /* the latest; of type OBSERVED_JVM while there is none */
 	bool ended;
 	struct thread_rows threads;
-	struct thread_rows arriving;
+	struct thread_rows arriving; /* those of the next sample, which comes after them */
 };
 
 void top_state_take(struct top_state *top, const struct observation *observation);
@@ -42,5 +44,5 @@ void top_state_free(struct top_state *top);
 /* Frees what `to` held. */
 void top_state_copy(struct top_state *to, const struct top_state *from);
 
-/* One row for each pool of threads whose names differ only in their numbers. free() the rows. */
+/* One row for each pool of threads whose names differ only in their last number. */
 void top_state_fold(const struct thread_rows *threads, struct thread_rows *pools);

@@ -6,7 +6,7 @@
 #include "user/output/json.h"
 #include "user/util/text.h"
 
-#define CLASSES_A_COLLECTION 3
+#define CLASSES_PER_COLLECTION 3
 
 static const char *const kind_names[SHARE_KINDS] = {
 	[SHARE_STRAIGHT_TO_OLD] = "old",
@@ -15,7 +15,10 @@ static const char *const kind_names[SHARE_KINDS] = {
 };
 
 static const char *const method_names[METHODS] = {
-	"read", "sampled", "overtaken", "skipped", "threads", "sampled", "throttled", "counted",
+	[METHOD_READ] = "read",		  [METHOD_READ_IN_PART] = "sampled",
+	[METHOD_OVERTAKEN] = "overtaken", [METHOD_SKIPPED] = "skipped",
+	[METHOD_THREADS] = "threads",	  [METHOD_SAMPLED] = "sampled",
+	[METHOD_THROTTLED] = "throttled", [METHOD_COUNTED] = "counted",
 };
 
 GETTER(name_text, struct class_totals_row, pointer, at->name)
@@ -44,7 +47,7 @@ const struct field thread_share_fields[] = {
 };
 
 const struct field busy_fields[] = {
-	{ NULL, UNIT_NS, ROW(bytes), COLUMN("CPU", 6, "its time") },
+	{ NULL, UNIT_NS, ROW(cpu_ns), COLUMN("CPU", 6, "its time") },
 	{ NULL, UNIT_PERCENT, ROW(percent), COLUMN("%", 5, "of the time of these threads") },
 	{ NULL, UNIT_ID, ROW(tid), COLUMN("TID", 7, "") },
 	{ NULL, UNIT_TEXT, .get = name_text, COLUMN("THREAD", REST, "") },
@@ -99,7 +102,8 @@ GETTER(alloc_method, struct class_totals, pointer, allocation_method(at))
 GETTER(is_exact, struct class_totals, number, class_totals_is_exact(at))
 GETTER(alloc_rate, struct class_totals, number, per_second(at->totals[SHARE_THREAD], at->alloc_ns))
 GETTER(was_throttled, struct class_totals, number, at->readings[METHOD_THROTTLED] > 0)
-GETTER(is_cms, struct jvm_identity, number, at->collector == COLLECTOR_CMS)
+/* What is promoted into free lists cannot be found there, so the survivors are read instead. */
+GETTER(is_due_only, struct jvm_identity, number, traits_of(at)->has_free_lists)
 
 static const struct field allocation_fields[] = {
 	{ "method", UNIT_WORD, .get = alloc_method },
@@ -121,7 +125,7 @@ static const struct field promotion_fields[] = {
 	{ "promoted", UNIT_BYTES, MEMBER(class_totals, promoted) },
 	{ "filler", UNIT_BYTES, MEMBER(class_totals, filler) },
 	{ "unread", UNIT_BYTES, MEMBER(class_totals, unread) },
-	{ "due_only", UNIT_BOOL, .part = 1, .get = is_cms },
+	{ "due_only", UNIT_BOOL, .part = 1, .get = is_due_only },
 	{ 0 },
 };
 
@@ -182,9 +186,9 @@ struct sentence class_tables_explain_promotion(const struct class_totals *classe
 	if (classes->unread)
 		TEXT_ADD(line.text, "; %s more was promoted and not read", BYTES(classes->unread));
 	TEXT_ADD(line.text, ".%s",
-		 jvm->collector == COLLECTOR_CMS ? " On CMS the classes are of survivors due for "
-						   "promotion: overflow is not covered."
-						 : "");
+		 traits_of(jvm)->has_free_lists ? " On CMS the classes are of survivors due for "
+						  "promotion: overflow is not covered."
+						: "");
 	return line;
 }
 
@@ -270,7 +274,7 @@ void class_tables_print_reading(const struct shares_view *view, const struct cla
 		TEXT_ADD(line, "promotion not known");
 	if (method != METHOD_READ)
 		TEXT_ADD(line, " (%s)", method_names[method]);
-	for (size_t i = 0; i < list.count && i < CLASSES_A_COLLECTION; i++)
+	for (size_t i = 0; i < list.count && i < CLASSES_PER_COLLECTION; i++)
 		TEXT_ADD(line, "%s %s %s", i ? "," : ":", BYTES(list.rows[i].bytes),
 			 list.rows[i].name[0] ? list.rows[i].name : "of unknown classes");
 	if (reading->reading.bytes || list.count)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* A ledger as tables and as JSON. */
+/* Allocation and promotion by class, as tables and as JSON. */
 #pragma once
 
 #include "model/analysis/class_totals.h"
@@ -14,7 +14,7 @@ extern const struct field busy_fields[];
 extern const struct field apart_fields[];
 extern const struct field promoted_fields[];
 
-/* How the figures were come by, and what they leave out. */
+/* How the totals were measured, and what they leave out. */
 struct sentence class_tables_explain_allocation(const struct class_totals *classes);
 struct sentence class_tables_explain_promotion(const struct class_totals *classes,
 					       const struct jvm_identity *jvm);
@@ -33,6 +33,6 @@ void class_tables_print_promotion(const struct shares_view *view,
 				  const struct class_totals *classes, const struct observation *end,
 				  const struct jvm_identity *jvm);
 
-/* One collection's, when the ledger has just taken its reading. */
+/* One collection's, when `classes` has just taken its reading. */
 void class_tables_print_reading(const struct shares_view *view, const struct class_totals *classes,
 				const struct observation *reading, int64_t seq);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Each method's part of a tree of calls: its own, and with its callees. */
+/* A flat profile: each method's self and total samples in a call tree. */
 #pragma once
 
 #include "model/analysis/call_tree.h"
@@ -7,6 +7,8 @@
 
 #define NO_FRAMES "[no frames]"
 
-/* At most so many methods by their CPU samples, and then one row for all the others. */
-void hot_methods_print(const struct page *page, const struct call_tree *tree, size_t most_rows);
-void hot_methods_html(FILE *out, const struct call_tree *tree, size_t most_rows);
+extern const struct field hot_method_fields[];
+
+/* Puts a row for each of the hottest methods, and then one for all the others. */
+void hot_methods_each(const struct call_tree *tree, size_t most_rows,
+		      void (*put)(void *to, struct row row), void *to);

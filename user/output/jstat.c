@@ -4,7 +4,6 @@
 #include <limits.h>
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "model/policy/release.h"
 #include "user/output/json.h"
@@ -33,9 +32,19 @@ struct cell {
 	bool has_text;
 };
 
-static const int decimals[] = {
-	[FIGURE_KILOBYTES] = 1,	    [FIGURE_PERCENT] = 2,     [FIGURE_SECONDS] = 3,
-	[FIGURE_ROUGH_SECONDS] = 2, [FIGURE_ALL_SECONDS] = 3,
+static const struct {
+	enum unit json_unit;
+	int decimals;
+	bool is_ticks;
+} value_kinds[] = {
+	[VALUE_COUNT] = { UNIT_COUNT },
+	[VALUE_KILOBYTES] = { UNIT_COUNT, 1 },
+	[VALUE_PERCENT] = { UNIT_REAL, 2 },
+	[VALUE_SECONDS] = { UNIT_REAL, 3, true },
+	[VALUE_COARSE_SECONDS] = { UNIT_REAL, 2, true },
+	[VALUE_TOTAL_SECONDS] = { UNIT_REAL, 3, true },
+	[VALUE_UPTIME] = { UNIT_REAL, 1 },
+	[VALUE_TEXT] = { UNIT_TEXT },
 };
 
 const struct jstat_view *jstat_find(const char *option)
@@ -75,9 +84,9 @@ static int lay_out(struct cell *cells, const struct jstat_view *view, int64_t jd
 			.heading = heading,
 			.width = (int)max64(narrow ? narrow_width : wide_width, strlen(heading)),
 			.heading_alignment = *at == '<' ? LEFT : CENTRE,
-			.alignment = column->figure == FIGURE_TEXT ? LEFT
-				     : *at == '^' && narrow	   ? CENTRE
-								   : RIGHT,
+			.alignment = column->kind == VALUE_TEXT ? LEFT
+				     : *at == '^' && narrow	? CENTRE
+								: RIGHT,
 		};
 		count += !column->is_concurrent || !release_has(jdk, JSTAT_LACKS_CONCURRENT);
 	}
@@ -89,7 +98,7 @@ static void evaluate(struct cell *cell, const struct jstat_input *input)
 	const struct jstat_column *column = cell->column;
 	double values[3] = { 0 };
 
-	if (column->figure == FIGURE_TEXT) {
+	if (column->kind == VALUE_TEXT) {
 		cell->has_text =
 			input->text(input->context, column->counters[0], cell->text, TEXT_BYTES);
 		cell->real = NAN;
@@ -98,14 +107,14 @@ static void evaluate(struct cell *cell, const struct jstat_input *input)
 	for (int i = 0; i < 3 && column->counters[i]; i++) {
 		int64_t number = input->number(input->context, column->counters[i]);
 
-		values[i] = known(number)			   ? (double)number
-			    : column->figure == FIGURE_ALL_SECONDS ? 0
-								   : NAN;
+		values[i] = known(number)			  ? (double)number
+			    : column->kind == VALUE_TOTAL_SECONDS ? 0
+								  : NAN;
 	}
 	cell->real = values[0] + values[1] + values[2];
-	if (column->figure == FIGURE_PERCENT)
+	if (column->kind == VALUE_PERCENT)
 		cell->real = (1 - (values[0] - values[1]) / values[0]) * 100;
-	else if (column->figure >= FIGURE_SECONDS)
+	else if (value_kinds[column->kind].is_ticks)
 		cell->real /= (double)input->number(input->context, "sun.os.hrt.frequency");
 	cell->whole = cell->real >= 0 && cell->real < 0x1p62 ? (int64_t)cell->real : UNKNOWN;
 }
@@ -119,7 +128,7 @@ static void put_aligned(FILE *out, const char *text, int width, enum alignment a
 	fprintf(out, "%*s%s%*s", before, "", inert, spare - before, "");
 }
 
-/* A spreadsheet would run what starts like a formula. */
+/* Against CSV injection: a spreadsheet would run what starts like a formula. */
 static void put_quoted(FILE *out, const char *text)
 {
 	char inert[TEXT_BYTES];
@@ -133,12 +142,12 @@ static void put_quoted(FILE *out, const char *text)
 
 static void put_cell(const struct jstat *jstat, const struct cell *cell)
 {
-	enum jstat_figure figure = cell->column->figure;
+	enum jstat_value_kind kind = cell->column->kind;
 	char number[48] = "-";
 
 	if (isfinite(cell->real))
-		snprintf(number, sizeof(number), "%.*f", decimals[figure],
-			 figure == FIGURE_KILOBYTES ? cell->real / KB : cell->real);
+		snprintf(number, sizeof(number), "%.*f", value_kinds[kind].decimals,
+			 kind == VALUE_KILOBYTES ? cell->real / KB : cell->real);
 	if (jstat->format == JSTAT_TABLE)
 		put_aligned(jstat->out, cell->has_text ? cell->text : number, cell->width,
 			    cell->alignment);
@@ -174,19 +183,13 @@ static void put_json(const struct jstat *jstat, const struct jstat_input *input,
 	struct field fields[MOST_CELLS + 1] = { 0 };
 
 	for (int i = 0; i < count; i++) {
-		enum jstat_figure figure = cells[i].column->figure;
-		bool is_whole = figure <= FIGURE_KILOBYTES;
-		const void *value = figure == FIGURE_TEXT ? cells[i].text
-				    : is_whole		  ? (const void *)&cells[i].whole
-							  : &cells[i].real;
+		enum unit unit = value_kinds[cells[i].column->kind].json_unit;
+		size_t member = unit == UNIT_TEXT    ? offsetof(struct cell, text)
+				: unit == UNIT_COUNT ? offsetof(struct cell, whole)
+						     : offsetof(struct cell, real);
 
-		fields[i] = (struct field){
-			.key = cells[i].column->name,
-			.unit = figure == FIGURE_TEXT ? UNIT_TEXT
-				: is_whole	      ? UNIT_COUNT
-						      : UNIT_REAL,
-			.offset = (const char *)value - (const char *)cells,
-		};
+		fields[i] = (struct field){ cells[i].column->name, unit,
+					    .offset = i * sizeof(*cells) + member };
 	}
 	json_record(jstat->out, "stat", input->time_ns, input->uptime_ns, fields,
 		    (struct row){ { cells } });
@@ -205,16 +208,11 @@ void jstat_row(const struct jstat *jstat, const struct jstat_input *input)
 		return;
 	}
 	if (jstat->timestamp) {
-		/* It has the one decimal of a size in K. */
-		put_cell(jstat,
-			 &(struct cell){
-				 .column = &(struct jstat_column){ .figure = FIGURE_KILOBYTES },
-				 .width = TIMESTAMP_WIDTH,
-				 .alignment = RIGHT,
-				 .real = known(input->uptime_ns)
-						 ? (double)input->uptime_ns / SECOND * KB
-						 : NAN,
-			 });
+		static const struct jstat_column column = { .kind = VALUE_UPTIME };
+		struct cell cell = { &column, .width = TIMESTAMP_WIDTH, .alignment = RIGHT };
+
+		cell.real = known(input->uptime_ns) ? (double)input->uptime_ns / SECOND : NAN;
+		put_cell(jstat, &cell);
 		fputc(separator, jstat->out);
 	}
 	for (int i = 0; i < count; i++) {

@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: MIT */
-/* jstat's twelve views of the counters, laid out as the JVM's own release of jstat does. */
+/* jstat's twelve views of the perf counters, laid out as the JVM's own release of jstat does. */
 #pragma once
 
 #include <stdio.h>
 
 #include "model/number.h"
 
-/* Where the figures come from. Both give "unknown" for a counter that the JVM lacks. */
+/* Reads perf counters by name. Both give "unknown" for a counter that the JVM lacks. */
 struct jstat_input {
 	int64_t (*number)(void *context, const char *name);
 	bool (*text)(void *context, const char *name, char *to, size_t size);

@@ -12,10 +12,10 @@
 #define CLASS "sun.gc.compressedclassspace."
 #define COLLECTOR "sun.gc.collector."
 
-#define K(name, counter) name, FIGURE_KILOBYTES, .counters = { counter }
-#define PERCENT(name, space) name, FIGURE_PERCENT, .counters = { space "capacity", space "used" }
-#define NUMBER(name, counter) name, FIGURE_COUNT, .counters = { counter }
-#define TEXT(name, counter) name, FIGURE_TEXT, .counters = { counter }
+#define K(name, counter) name, VALUE_KILOBYTES, .counters = { counter }
+#define PERCENT(name, space) name, VALUE_PERCENT, .counters = { space "capacity", space "used" }
+#define NUMBER(name, counter) name, VALUE_COUNT, .counters = { counter }
+#define TEXT(name, counter) name, VALUE_TEXT, .counters = { counter }
 
 const struct jstat_column jstat_columns[] = {
 	{ K("S0C", S0 "capacity") },
@@ -55,28 +55,28 @@ const struct jstat_column jstat_columns[] = {
 	{ NUMBER("YGC", COLLECTOR "0.invocations") },
 	{ NUMBER("FGC", COLLECTOR "1.invocations") },
 	{ NUMBER("CGC", COLLECTOR "2.invocations"), .is_concurrent = true },
-	{ "YGCT", FIGURE_SECONDS, { COLLECTOR "0.time" } },
-	{ "FGCT", FIGURE_SECONDS, { COLLECTOR "1.time" } },
-	{ "CGCT", FIGURE_SECONDS, { COLLECTOR "2.time" }, .is_concurrent = true },
+	{ "YGCT", VALUE_SECONDS, { COLLECTOR "0.time" } },
+	{ "FGCT", VALUE_SECONDS, { COLLECTOR "1.time" } },
+	{ "CGCT", VALUE_SECONDS, { COLLECTOR "2.time" }, .is_concurrent = true },
 	{ "GCT",
-	  FIGURE_ALL_SECONDS,
+	  VALUE_TOTAL_SECONDS,
 	  { COLLECTOR "0.time", COLLECTOR "1.time", COLLECTOR "2.time" } },
 	{ TEXT("LGCC", "sun.gc.lastCause") },
 	{ TEXT("GCC", "sun.gc.cause") },
-	{ "Loaded", FIGURE_COUNT, { "java.cls.loadedClasses", "java.cls.sharedLoadedClasses" } },
+	{ "Loaded", VALUE_COUNT, { "java.cls.loadedClasses", "java.cls.sharedLoadedClasses" } },
 	{ "Unloaded",
-	  FIGURE_COUNT,
+	  VALUE_COUNT,
 	  { "java.cls.unloadedClasses", "java.cls.sharedUnloadedClasses" } },
 	{ "LoadedBytes",
-	  FIGURE_KILOBYTES,
+	  VALUE_KILOBYTES,
 	  { "sun.cls.loadedBytes", "sun.cls.sharedLoadedBytes" },
 	  "Bytes" },
 	{ "UnloadedBytes",
-	  FIGURE_KILOBYTES,
+	  VALUE_KILOBYTES,
 	  { "sun.cls.unloadedBytes", "sun.cls.sharedUnloadedBytes" },
 	  "Bytes" },
-	{ "LoadTime", FIGURE_ROUGH_SECONDS, { "sun.cls.time" }, "Time" },
-	{ "CompileTime", FIGURE_ROUGH_SECONDS, { "java.ci.totalTime" }, "Time" },
+	{ "LoadTime", VALUE_COARSE_SECONDS, { "sun.cls.time" }, "Time" },
+	{ "CompileTime", VALUE_COARSE_SECONDS, { "java.ci.totalTime" }, "Time" },
 	{ NUMBER("Compiled", "sun.ci.totalCompiles") },
 	{ NUMBER("Failed", "sun.ci.totalBailouts") },
 	{ NUMBER("Invalid", "sun.ci.totalInvalidates") },

@@ -4,19 +4,20 @@
 
 #include <stdbool.h>
 
-enum jstat_figure {
-	FIGURE_COUNT,	  /* the sum of the counters */
-	FIGURE_KILOBYTES, /* the same, in K */
-	FIGURE_PERCENT,	  /* how much of a capacity is used */
-	FIGURE_SECONDS,	  /* of the sum of ticks, with 3 decimals */
-	FIGURE_ROUGH_SECONDS,
-	FIGURE_ALL_SECONDS, /* a missing counter counts as nothing */
-	FIGURE_TEXT,
+enum jstat_value_kind {
+	VALUE_COUNT,	      /* the sum of the counters */
+	VALUE_KILOBYTES,      /* the same, in K */
+	VALUE_PERCENT,	      /* how much of a capacity is used */
+	VALUE_SECONDS,	      /* of the sum of ticks, with 3 decimals */
+	VALUE_COARSE_SECONDS, /* with 2 */
+	VALUE_TOTAL_SECONDS,  /* with 3, and a missing counter counts as 0 */
+	VALUE_UPTIME,
+	VALUE_TEXT,
 };
 
 struct jstat_column {
 	const char *name;
-	enum jstat_figure figure;
+	enum jstat_value_kind kind;
 	const char *counters[3];
 	const char *heading; /* where that is not the name */
 	bool is_concurrent;
@@ -24,7 +25,7 @@ struct jstat_column {
 
 /*
  * A layout lists columns as NAME:NARROW:WIDE, with their widths before JDK 17 and from it. A '^'
- * after it centres the narrow column's figures; a '<' puts the heading at the left.
+ * after it centres the narrow column's values; a '<' puts the heading at the left.
  */
 struct jstat_view {
 	const char *option;

@@ -13,7 +13,7 @@ struct application {
 	int twin; /* from 1, among applications that are otherwise alike */
 };
 
-/* The daemon's own figures. */
+/* The daemon's metrics of itself. */
 struct own_figures {
 	int64_t now_ns; /* since 1970 */
 	int64_t cpu_ns;
@@ -27,7 +27,8 @@ struct own_figures {
 	int64_t lost_log_lines;
 };
 
-/* With `micrometer`, its metrics have its own prefix. Returns false without memory. */
+/* With `micrometer`, the metrics that Micrometer has start with jvm_. Returns false without memory.
+ */
 bool metrics_write(FILE *out, const struct application *applications, size_t count,
 		   const struct own_figures *own, bool micrometer);
 

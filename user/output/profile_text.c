@@ -6,7 +6,6 @@
 
 #include "user/output/field_macros.h"
 #include "user/output/hot_methods.h"
-#include "user/output/html/html.h"
 #include "user/output/json.h"
 #include "user/output/sample_fields.h"
 #include "user/output/stack_text.h"
@@ -14,78 +13,41 @@
 
 #define STACKS_SHOWN 5
 #define FRAMES_SHOWN 8
-#define METHODS_IN_A_PAGE 15
 
-struct sums {
-	int64_t all;
-	int64_t cut;
-	int64_t estimated;
-	int64_t lost;
-	int64_t merged_below;
-};
-
-static const struct field sum_fields[] = {
-	{ "samples", UNIT_COUNT, MEMBER(sums, all) },
-	{ "truncated", UNIT_COUNT, MEMBER(sums, cut) },
-	{ "estimated", UNIT_COUNT, MEMBER(sums, estimated) },
-	{ "lost", UNIT_COUNT, MEMBER(sums, lost) },
-	{ "merged_below", UNIT_COUNT, MEMBER(sums, merged_below) },
+static const struct field summary_fields[] = {
+	{ "samples", UNIT_COUNT, MEMBER(profile_summary, all) },
+	{ "truncated", UNIT_COUNT, MEMBER(profile_summary, truncated) },
+	{ "estimated", UNIT_COUNT, MEMBER(profile_summary, estimated) },
+	{ "lost", UNIT_COUNT, MEMBER(profile_summary, lost) },
+	{ "merged_below", UNIT_COUNT, MEMBER(profile_summary, merged_below) },
 	{ 0 },
 };
 
-struct profile_words {
-	const char *heading;
-	const char *unit;
-	const char *none;
+static const struct profile_words words[PROFILES] = {
+	[PROFILE_CPU] = { "Where the CPU time went", "sample",
+			  "No sample was taken. A thread is sampled only while it runs: try a "
+			  "longer --duration or a higher --hertz." },
+	[PROFILE_ALLOCATION] = { "Where objects were allocated", "byte",
+				 "No allocation was sampled." },
 };
 
-static const struct profile_words wordings[PROFILES] = {
-	[PROFILE_CPU] = { "Where the CPU time went", "sample",
-			  "No sample was taken. A thread is sampled only while it runs: try a longer --duration or a higher --hertz." },
-	[PROFILE_ALLOCATION] = { "Where objects were allocated", "byte", "No allocation was sampled." },
-}, snapshot_wording = { "Where the threads are, running or not", "thread", "No Java thread was found." };
-
-static const struct profile_words *wording_of(const struct call_tree *tree, enum profile profile)
-{
-	return tree->is_snapshot ? &snapshot_wording : &wordings[profile];
-}
+static const struct profile_words snapshot_words = { "Where the threads are, running or not",
+						     "thread", "No Java thread was found." };
 
 void profile_prepare(struct call_tree *tree, enum profile_form form, enum profile profile)
 {
 	call_tree_free(tree);
 	tree->merges_threads = form != FORM_JSON || profile == PROFILE_ALLOCATION;
-	tree->merges_lines = form >= FORM_FOLDED;
+	tree->merges_lines = form == FORM_FOLDED || form == FORM_PAGE;
 }
 
-static int64_t weight_of(const struct node *node, enum profile profile)
-{
-	return profile == PROFILE_CPU ? node->samples : node->bytes;
-}
-
-static struct sums sums_of(const struct call_tree *tree, enum profile profile)
-{
-	struct sums sums = { .merged_below = tree->merged_below };
-	bool is_cut = false;
-	int64_t depth = 0;
-
-	for (const struct node *node = NULL; (node = call_tree_next(tree, node, &depth));) {
-		is_cut = depth <= 1 ? node->kind == FRAME_CUT : is_cut;
-		add_known(&sums.all, weight_of(node, profile));
-		add_known(&sums.cut, is_cut * weight_of(node, profile));
-		if (is_cut && depth == 2 && !strcmp(node->name, LOST_SAMPLES))
-			add_known(&sums.lost, weight_of(node, profile));
-	}
-	sums.estimated = min64(tree->estimated, sums.all);
-	return sums;
-}
-
-static struct quantity amount(const struct call_tree *tree, enum profile profile, int64_t weight)
+static struct quantity amount(const struct profile_summary *summary, enum profile profile,
+			      int64_t weight)
 {
 	struct quantity bytes;
 
 	TEXT_COPY(bytes.text, BYTES(weight));
-	return profile == PROFILE_CPU ? label_quantity(weight, wording_of(tree, profile)->unit)
-				      : bytes;
+	return profile == PROFILE_CPU ? label_quantity(weight, summary->words->unit) : bytes;
 }
 
 static struct label share(int64_t part, int64_t all)
@@ -93,36 +55,50 @@ static struct label share(int64_t part, int64_t all)
 	return label_percent(samples_percent(part, all));
 }
 
-struct explanation {
-	char text[512];
-};
-
-static struct explanation explain(const struct call_tree *tree, enum profile profile)
+static void explain(struct profile_summary *summary, enum profile profile)
 {
-	struct sums sums = sums_of(tree, profile);
-	struct explanation said = { "" };
-
-	if (!sums.all) {
-		TEXT_COPY(said.text, wording_of(tree, profile)->none);
-		return said;
-	}
-	TEXT_ADD(said.text, "%s%s, %s%% of %s in stacks that were cut short.",
-		 amount(tree, profile, sums.all).text, profile == PROFILE_CPU ? "" : " of objects",
-		 share(sums.cut, sums.all).text, sums.all == 1 ? "it" : "them");
-	if (sums.lost)
-		TEXT_ADD(said.text, " That includes %s that could not be read in time.",
-			 QUANTITY(sums.lost, "lost sample"));
-	if (sums.estimated)
-		TEXT_ADD(said.text,
+	TEXT_ADD(summary->text, "%s%s, %s%% of %s in stacks that were cut short.",
+		 amount(summary, profile, summary->all).text,
+		 profile == PROFILE_CPU ? "" : " of objects",
+		 share(summary->truncated, summary->all).text, summary->all == 1 ? "it" : "them");
+	if (summary->lost)
+		TEXT_ADD(summary->text, " That includes %s that could not be read in time.",
+			 QUANTITY(summary->lost, "lost sample"));
+	if (summary->estimated)
+		TEXT_ADD(summary->text,
 			 " To keep up, jgctop did not unwind %s (%s%%): a random choice of the "
 			 "others stands for all.",
-			 QUANTITY(sums.estimated, "sample"), share(sums.estimated, sums.all).text);
-	if (sums.merged_below)
-		TEXT_ADD(said.text,
+			 QUANTITY(summary->estimated, "sample"),
+			 share(summary->estimated, summary->all).text);
+	if (summary->merged_below)
+		TEXT_ADD(summary->text,
 			 " There were too many stacks to keep: of those under %s, a random choice "
 			 "stands for all.",
-			 amount(tree, profile, sums.merged_below).text);
-	return said;
+			 amount(summary, profile, summary->merged_below).text);
+}
+
+struct profile_summary profile_summarize(const struct call_tree *tree, enum profile profile)
+{
+	struct profile_summary summary = { tree->is_snapshot ? &snapshot_words : &words[profile],
+					   .merged_below = tree->merged_below };
+	bool is_truncated = false;
+	int64_t depth = 0;
+
+	for (const struct node *node = NULL; (node = call_tree_next(tree, node, &depth));) {
+		int64_t weight = call_tree_weight(node, profile);
+
+		is_truncated = depth <= 1 ? node->kind == FRAME_CUT : is_truncated;
+		add_known(&summary.all, weight);
+		add_known(&summary.truncated, is_truncated * weight);
+		if (is_truncated && depth == 2 && !strcmp(node->name, LOST_SAMPLES))
+			add_known(&summary.lost, weight);
+	}
+	summary.estimated = min64(tree->estimated, summary.all);
+	if (summary.all)
+		explain(&summary, profile);
+	else
+		TEXT_COPY(summary.text, summary.words->none);
+	return summary;
 }
 
 /* Outermost first. Other tools split at semicolons, and at the last space. */
@@ -158,12 +134,18 @@ static void print_stack(const struct page *page, const struct trace *trace, enum
 	stack_text_print_frames(page, trace, is_whole ? MOST_FRAMES : FRAMES_SHOWN);
 }
 
+static void put_method(void *page, struct row row)
+{
+	table_row(page, TONE_PLAIN, hot_method_fields, row);
+}
+
 static void print_text(const struct page *page, const struct call_tree *tree,
 		       const struct node **leaves, enum profile profile, size_t most_rows)
 {
 	struct frame frames[MOST_FRAMES];
 	struct trace trace = { frames };
-	int64_t all = sums_of(tree, profile).all;
+	struct profile_summary summary = profile_summarize(tree, profile);
+	int64_t all = summary.all;
 	size_t most_stacks =
 		profile == PROFILE_CPU && most_rows != SIZE_MAX ? STACKS_SHOWN : most_rows;
 	int64_t others = 0;
@@ -171,14 +153,15 @@ static void print_text(const struct page *page, const struct call_tree *tree,
 
 	if (all && profile == PROFILE_CPU) {
 		page_line(page, TONE_PLAIN, "");
-		hot_methods_print(page, tree, most_rows);
+		table_heading(page, hot_method_fields);
+		hot_methods_each(tree, most_rows, put_method, (void *)page);
 	}
 	for (size_t i = 0; all && leaves && leaves[i]; i++) {
 		if (i < most_stacks) {
 			call_tree_trace(leaves[i], &trace);
 			print_stack(page, &trace, profile, all, most_rows == SIZE_MAX);
 		} else {
-			add_known(&rest, weight_of(leaves[i], profile));
+			add_known(&rest, call_tree_weight(leaves[i], profile));
 			others++;
 		}
 	}
@@ -188,7 +171,7 @@ static void print_text(const struct page *page, const struct call_tree *tree,
 			  share(rest, all).text, QUANTITY(others, "other stack"));
 	}
 	page_line(page, TONE_PLAIN, "");
-	page_note(page, TONE_PLAIN, NULL, "%s", explain(tree, profile).text);
+	page_note(page, TONE_PLAIN, NULL, "%s", summary.text);
 }
 
 void profile_print(const struct page *page, const struct call_tree *tree, enum profile_form form,
@@ -197,7 +180,7 @@ void profile_print(const struct page *page, const struct call_tree *tree, enum p
 	const struct node **leaves = call_tree_leaves(tree);
 	struct frame frames[MOST_FRAMES];
 	struct trace trace = { frames };
-	struct sums sums = sums_of(tree, profile);
+	struct profile_summary summary = profile_summarize(tree, profile);
 	bool is_cpu = profile == PROFILE_CPU;
 
 	if (form == FORM_TEXT)
@@ -209,69 +192,10 @@ void profile_print(const struct page *page, const struct call_tree *tree, enum p
 				    end->uptime_ns, is_cpu ? stack_fields : site_fields,
 				    (struct row){ { &trace } });
 		else
-			print_folded(page->out, &trace, weight_of(leaves[i], profile));
+			print_folded(page->out, &trace, call_tree_weight(leaves[i], profile));
 	}
 	free(leaves);
 	if (form == FORM_JSON && is_cpu)
-		json_record(page->out, "summary", end->time_ns, end->uptime_ns, sum_fields,
-			    (struct row){ { &sums } });
-}
-
-struct written_name {
-	UT_hash_handle hh;
-	int64_t line;
-};
-
-/* A line for each node. A name is written once, and later lines refer to the line that has it. */
-static void write_nodes(FILE *out, const struct call_tree *tree, enum profile profile)
-{
-	struct written_name *names = NULL;
-	int64_t depth = 0;
-	int64_t line = 0;
-
-	for (const struct node *node = NULL; (node = call_tree_next(tree, node, &depth)); line++) {
-		struct written_name *name;
-
-		HASH_FIND_STR(names, node->name, name);
-		fprintf(out, "%" PRId64 " %" PRId64 " %d ", depth, weight_of(node, profile),
-			(int)node->kind);
-		if (name) {
-			fprintf(out, "@%" PRId64 "\n", name->line);
-			continue;
-		}
-		fputs("=", out);
-		html_text(out, node->name);
-		fputs("\n", out);
-		name = malloc(sizeof(*name));
-		if (!name)
-			continue;
-		name->line = line;
-		HASH_ADD_KEYPTR(hh, names, node->name, strlen(node->name), name);
-		if (!name->hh.tbl)
-			free(name);
-	}
-	HASH_FREE_ALL(names);
-}
-
-void profile_section(FILE *out, const struct call_tree *tree, enum profile profile)
-{
-	const struct profile_words *wording = wording_of(tree, profile);
-
-	if (!sums_of(tree, profile).all)
-		return;
-	fprintf(out, "<section class=\"flame\" data-unit=\"%s\"><h2>%s</h2>", wording->unit,
-		wording->heading);
-	html_element(out, "p class=\"quiet\"", explain(tree, profile).text);
-	/* As text in the page and not in a script, so that it is escaped like all else. */
-	fputs("<pre hidden>", out);
-	write_nodes(out, tree, profile);
-	fputs("</pre>\n", out);
-	if (profile == PROFILE_CPU && !tree->is_snapshot)
-		hot_methods_html(out, tree, METHODS_IN_A_PAGE);
-	fputs("</section>\n", out);
-}
-
-const char *profile_absence(const struct call_tree *tree, enum profile profile)
-{
-	return sums_of(tree, profile).all ? "" : wording_of(tree, profile)->none;
+		json_record(page->out, "summary", end->time_ns, end->uptime_ns, summary_fields,
+			    (struct row){ { &summary } });
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* A tree of calls, of CPU samples or of allocation, in each of its forms. */
+/* A CPU or allocation profile as text, JSON or folded stacks. */
 #pragma once
 
 #include "model/analysis/call_tree.h"
@@ -12,14 +12,33 @@ enum profile_form {
 	FORM_PAGE,
 };
 
-/* An empty tree that keeps apart only what the form shows. */
+struct profile_words {
+	const char *heading;
+	const char *unit;
+	const char *none;
+};
+
+/* In samples or bytes. */
+struct profile_summary {
+	const struct profile_words *words;
+	int64_t all;
+	int64_t truncated;
+	int64_t estimated;
+	int64_t lost;
+	int64_t merged_below;
+	char text[512]; /* all of that in sentences */
+};
+
+struct profile_summary profile_summarize(const struct call_tree *tree, enum profile profile);
+
+/* Empties the tree, and has it merge the threads or lines that the form does not show. */
 void profile_prepare(struct call_tree *tree, enum profile_form form, enum profile profile);
 
 void profile_print(const struct page *page, const struct call_tree *tree, enum profile_form form,
 		   enum profile profile, const struct observation *end, size_t most_rows);
 
-/* A flame graph as a section of a page. Nothing for an empty tree. */
-void profile_section(FILE *out, const struct call_tree *tree, enum profile profile);
-
-/* A sentence to stand for the section of an empty tree. Empty for any other. */
-const char *profile_absence(const struct call_tree *tree, enum profile profile);
+void flame_graph_section(FILE *out, const struct call_tree *tree, enum profile profile); /* OLD */
+#define profile_section flame_graph_section						 /* OLD */
+#define profile_absence(tree, profile)                                                             \
+	(profile_summarize(tree, profile).all ? ""                                                 \
+					      : profile_summarize(tree, profile).text) /* OLD */

@@ -60,10 +60,9 @@ void stack_text_print_frames(const struct page *page, const struct trace *trace,
 			 trace->virtual_thread);
 	if (*line)
 		put_line(page, TONE_WARNING, line);
-	for (const struct frame *frame = trace->frames;
-	     trace->count &&
-	     frame < trace->frames + min64((int64_t)trace->count, (int64_t)most_frames);
-	     frame++) {
+	for (size_t i = 0; i < trace->count && i < most_frames; i++) {
+		const struct frame *frame = &trace->frames[i];
+
 		line[0] = 0;
 		TEXT_ADD(line, "    %s %s", frame->kind == FRAME_JAVA ? "at" : "in", frame->name);
 		if (known(frame->line))
@@ -87,7 +86,7 @@ struct stack_group {
 	char key[];
 };
 
-/* In one snapshot, a method's name has one address. */
+/* Compares names by address, since in one thread dump each method has one copy of its name. */
 static struct stack_group *group_for(struct stack_group **groups, const struct trace *trace)
 {
 	size_t size = trace->count * 2 * WORD + 3 * WORD + strlen(trace->monitor) +

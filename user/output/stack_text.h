@@ -8,9 +8,9 @@
 extern const struct field stack_fields[];
 extern const struct field site_fields[];
 
-/* What it waits for, then at most so many of its frames. */
+/* The monitor that it is blocked on, if any, and then its innermost frames. */
 void stack_text_print_frames(const struct page *page, const struct trace *trace,
 			     size_t most_frames);
 
-/* In their order, with those that are alike together. */
+/* In their order, but threads with the same state and stack are printed once. */
 void stack_text_print_grouped(const struct page *page, const struct trace *traces, size_t count);

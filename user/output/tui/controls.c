@@ -15,13 +15,13 @@ static void edit(char *text, size_t size, int key)
 		while (length && (text[--length] & 0xc0) == 0x80)
 			;
 		text[length] = 0;
-	} else if (key >= ' ' && key < PRESSED_BACKSPACE && length + 1 < size) {
+	} else if (key >= ' ' && key <= UINT8_MAX && length + 1 < size) {
 		text[length] = (char)key;
 		text[length + 1] = 0;
 	}
 }
 
-static enum action answer(struct controls *controls, struct list *list, int key)
+static enum action answer_prompt(struct controls *controls, struct list *list, int key)
 {
 	bool is_pid = controls->prompt == PROMPT_PID;
 	char *text = is_pid ? controls->pid : list->filter;
@@ -34,7 +34,7 @@ static enum action answer(struct controls *controls, struct list *list, int key)
 	return is_pid && key == PRESSED_ENTER ? ACTION_OPEN : ACTION_NONE;
 }
 
-static void steer(struct list *list, int key)
+static void navigate(struct list *list, int key)
 {
 	static const struct {
 		int key;
@@ -84,7 +84,7 @@ enum action controls_press(struct controls *controls, struct list *list, int key
 	if (!controls->prompt && on_host && key >= '0' && key <= '9')
 		controls->prompt = PROMPT_PID;
 	if (controls->prompt)
-		return answer(controls, list, key);
+		return answer_prompt(controls, list, key);
 	if (key == PRESSED_ESCAPE && list->filter[0]) {
 		list->filter[0] = 0;
 		return ACTION_NONE;
@@ -95,7 +95,7 @@ enum action controls_press(struct controls *controls, struct list *list, int key
 		controls->paused = false;
 		return ACTION_PANE;
 	}
-	steer(list, key);
+	navigate(list, key);
 	controls->helping = key == '?' || key == 'h';
 	controls->paused ^= key == ' ' || key == 'p';
 	controls->folded ^= key == 'f';

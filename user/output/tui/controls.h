@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* top's keys: what they do to a list, and the help and footer that tell of them. */
+/* top's keys: what they do to a list, and the help and footer that list them. */
 #pragma once
 
 #include "user/output/tui/list.h"

@@ -6,10 +6,11 @@
 
 #include "user/output/explain.h"
 #include "user/output/gc_fields.h"
+#include "user/output/sample_fields.h"
 #include "user/util/text.h"
 
 #define LABEL_COLUMNS 10
-#define FIGURES_COLUMNS 28
+#define SIZES_COLUMNS 28
 #define NEARLY_FULL 0.9
 
 static void draw_cpu(const struct page *page, const struct top_state *top)
@@ -77,7 +78,7 @@ static void draw_memory(const struct page *page, const struct sample *sample)
 
 static int bar_columns(const struct page *page)
 {
-	return (int)min64(max64(page_columns(page) - LABEL_COLUMNS - FIGURES_COLUMNS, 8),
+	return (int)min64(max64(page_columns(page) - LABEL_COLUMNS - SIZES_COLUMNS, 8),
 			  TOP_STATE_HISTORY);
 }
 
@@ -106,7 +107,7 @@ static void draw_gauge(const struct page *page, const struct gauge *gauge)
 		  line);
 }
 
-static const char *level(int64_t value, int64_t low, int64_t high)
+static const char *sparkline_block(int64_t value, int64_t low, int64_t high)
 {
 	static const char *const blocks[] = { "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█" };
 
@@ -127,7 +128,8 @@ static void draw_history(const struct page *page, const struct top_state *top)
 	}
 	TEXT_ADD(line, "%-*s", LABEL_COLUMNS + columns - (int)(top->samples - first), " history");
 	for (int64_t i = first; i < top->samples; i++)
-		TEXT_ADD(line, "%s", level(top->history[i % TOP_STATE_HISTORY], low, high));
+		TEXT_ADD(line, "%s",
+			 sparkline_block(top->history[i % TOP_STATE_HISTORY], low, high));
 	if (known(high))
 		TEXT_ADD(line, " %5s to %5s", BYTES(low), BYTES(high));
 	page_line(page, TONE_PLAIN, line);
@@ -176,9 +178,9 @@ static void draw_collections(const struct page *page, const struct top_state *to
 {
 	const struct totals *totals = &top->analysis.totals;
 
-	if (top->trouble.type != OBSERVED_JVM)
-		page_note(page, TONE_ALARM, "Trouble", "%.8s %s", records_when(&top->trouble).text,
-			  explain_trouble(&top->trouble, &top->analysis.jvm).text);
+	if (top->anomaly.type != OBSERVED_JVM)
+		page_note(page, TONE_ALARM, "Trouble", "%.8s %s", records_when(&top->anomaly).text,
+			  explain_trouble(&top->anomaly, &top->analysis.jvm).text);
 	if (totals->lost_events)
 		page_note(page, TONE_WARNING, "Lost", "%s",
 			  explain_loss(totals->lost_events, totals->lost_collections).text);

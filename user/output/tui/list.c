@@ -2,7 +2,6 @@
 #include "user/output/tui/list.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 void list_sort_by(struct list *list, const char *title)
@@ -22,9 +21,9 @@ void list_init(struct list *list, const struct field *fields, const char *sort)
 
 void list_free(struct list *list)
 {
-	free(list->rows);
-	list->rows = NULL;
-	list->count = list->room = 0;
+	free(list->items);
+	list->items = NULL;
+	list->count = list->capacity = 0;
 }
 
 void list_sort_step(struct list *list, int step)
@@ -40,15 +39,16 @@ void list_sort_step(struct list *list, int step)
 	}
 }
 
-static bool is_words(const struct field *field)
+static bool is_word(const struct field *field)
 {
-	return field->unit == UNIT_TEXT || field->unit == UNIT_WORD;
+	return field->unit == UNIT_WORD || field->unit == UNIT_LABEL;
 }
 
 static bool matches(const struct list *list, const void *item)
 {
 	for (const struct field *field = list->fields; field_exists(field); field++) {
-		if (!field->title || (!is_words(field) && field->unit != UNIT_ID))
+		if (!field->title ||
+		    !(is_word(field) || field->unit == UNIT_TEXT || field->unit == UNIT_ID))
 			continue;
 
 		struct value value = field_value(field, (struct row){ { item } });
@@ -61,21 +61,20 @@ static bool matches(const struct list *list, const void *item)
 	return false;
 }
 
-/* Names and ids go upwards, and amounts downwards. Equals keep their order. */
+/* Names and ids ascend, and amounts descend. The sort is stable. */
 static int compare(const void *a, const void *b, void *context)
 {
 	const struct list *list = context;
 	const struct field *field = list->sort;
 	const void *items[] = { *(const void *const *)a, *(const void *const *)b };
 	struct value left = field_value(field, (struct row){ { items[0] } });
-	struct label word =
-		field->unit == UNIT_WORD ? field_label(field, left) : (struct label){ "" };
+	struct label word = is_word(field) ? field_label(field, left) : (struct label){ "" };
 	struct value right = field_value(field, (struct row){ { items[1] } });
 	int order;
 
 	if (field->unit == UNIT_TEXT)
 		order = strverscmp(left.pointer, right.pointer);
-	else if (field->unit == UNIT_WORD)
+	else if (is_word(field))
 		order = strcmp(word.text, field_label(field, right).text);
 	else if (field->unit == UNIT_REAL || field->unit == UNIT_PERCENT)
 		order = (fmax(left.real, -1) < fmax(right.real, -1)) -
@@ -90,35 +89,32 @@ static int compare(const void *a, const void *b, void *context)
 void list_arrange(struct list *list, const void *items, size_t count, size_t size)
 {
 	list->count = 0;
-	if (count > list->room) {
-		list_free(list);
-		list->rows = calloc(2 * count, sizeof(*list->rows));
-		list->room = list->rows ? 2 * count : 0;
-	}
-	for (size_t i = 0; i < count && i < list->room; i++) {
+	if (!ARRAY_RESERVE(list, count))
+		return;
+	for (size_t i = 0; i < count; i++) {
 		const void *item = (const char *)items + i * size;
 
 		if (!list->filter[0] || matches(list, item))
-			list->rows[list->count++] = item;
+			list->items[list->count++] = item;
 	}
 	if (list->count && list->sort)
-		qsort_r(list->rows, list->count, sizeof(*list->rows), compare, list);
+		qsort_r(list->items, list->count, sizeof(*list->items), compare, list);
 }
 
 void list_draw(struct list *list, const struct page *page, int height)
 {
-	size_t room = height ? (size_t)max64(height - 1, 1) : list->count;
+	size_t visible = height ? (size_t)max64(height - 1, 1) : list->count;
 
 	list->chosen = max64(min64((int64_t)list->chosen, (int64_t)list->count - 1), 0);
 	list->first = min64((int64_t)list->first, (int64_t)list->chosen);
-	list->first = max64((int64_t)list->first, (int64_t)(list->chosen + 1 - room));
+	list->first = max64((int64_t)list->first, (int64_t)(list->chosen + 1 - visible));
 	table_heading(page, list->fields);
-	for (size_t i = list->first; i < list->count && i < list->first + room; i++)
+	for (size_t i = list->first; i < list->count && i < list->first + visible; i++)
 		table_row(page, height && i == list->chosen ? TONE_CHOSEN : TONE_PLAIN,
-			  list->fields, (struct row){ { list->rows[i] } });
+			  list->fields, (struct row){ { list->items[i] } });
 }
 
 const void *list_chosen(const struct list *list)
 {
-	return list->chosen < list->count ? list->rows[list->chosen] : NULL;
+	return list->chosen < list->count ? list->items[list->chosen] : NULL;
 }

@@ -2,18 +2,20 @@
 /* Rows of a table that a person sorts, filters and scrolls through. */
 #pragma once
 
+#include "model/array.h"
 #include "user/output/table.h"
 
 struct list {
 	const struct field *fields;
-	const struct field *sort; /* NULL: as they are */
+	const struct field *sort; /* NULL: unsorted */
 	bool reversed;
 	char filter[64];
-	size_t chosen; /* counted among the rows that are shown */
-	size_t first;
-	const void **rows; /* filtered and in order, by list_arrange() */
-	size_t count;
-	size_t room;
+	size_t chosen;		     /* counted among the rows that are shown */
+	size_t first;		     /* on the screen */
+	union {			     /* OLD */
+		ARRAY(const void *); /* the rows, filtered and sorted by list_arrange() */
+		const void **rows;   /* OLD */
+	};			     /* OLD */
 };
 
 /* Sorted by the column of that title. */

@@ -7,7 +7,6 @@
 #include "user/util/text.h"
 
 #define MOST_APART 3
-
 #define MOST_LINES (MOST_FRAMES + 16)
 
 static const struct field line_fields[] = { { NULL, UNIT_TEXT, COLUMN("STACK", REST, "") }, { 0 } };
@@ -32,7 +31,6 @@ struct page panes_stack_page(struct panes *panes, int columns)
 
 void panes_draw_stack(struct panes *panes, struct screen *screen)
 {
-	panes->stack.sort = NULL;
 	list_arrange(&panes->stack, panes->lines, panes->line_count, sizeof(*panes->lines));
 	list_draw(&panes->stack, &screen->page, (int)max64(screen_room(screen), 1));
 }
@@ -55,7 +53,7 @@ void panes_reset(struct panes *panes)
 void panes_free(struct panes *panes)
 {
 	panes_reset(panes);
-	free(panes->pools.rows);
+	free(panes->pools.items);
 	free(panes->lines);
 	list_free(&panes->stack);
 	for (int pane = 0; pane < PANES; pane++)
@@ -68,7 +66,7 @@ static void arrange_threads(struct panes *panes, const struct thread_rows *rows,
 		top_state_fold(rows, &panes->pools);
 		rows = &panes->pools;
 	}
-	list_arrange(&panes->lists[PANE_THREADS], rows->rows, rows->count, sizeof(*rows->rows));
+	list_arrange(&panes->lists[PANE_THREADS], rows->items, rows->count, sizeof(*rows->items));
 }
 
 void panes_draw(struct panes *panes, const struct controls *controls, const struct top_state *top,

@@ -5,6 +5,7 @@
 #include "model/analysis/class_totals.h"
 #include "model/analysis/top_state.h"
 #include "user/output/explain.h"
+#include "user/output/sample_fields.h"
 #include "user/output/tui/controls.h"
 
 struct stack_line {
@@ -26,7 +27,7 @@ struct panes {
 void panes_init(struct panes *panes);
 void panes_free(struct panes *panes);
 
-/* A page whose lines become those of the stack, which it starts afresh. */
+/* Empties the stack, and returns a page that adds lines to it. */
 struct page panes_stack_page(struct panes *panes, int columns);
 void panes_draw_stack(struct panes *panes, struct screen *screen);
 

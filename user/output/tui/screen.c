@@ -35,7 +35,7 @@ static void draw_at(const struct screen *screen, int row, enum tone tone, const 
 
 	attrset(attributes_of(screen, tone));
 	mvaddstr(row, 0, fitted);
-	if (tone >= TONE_COLUMNS)
+	if (tone == TONE_COLUMNS || tone == TONE_CHOSEN)
 		printw("%*s", columns - used, "");
 }
 
@@ -49,7 +49,7 @@ static void draw(void *canvas, enum tone tone, const char *line)
 
 static void restore_and_die(int number)
 {
-	endwin(); /* NOLINT(bugprone-signal-handler): the program is lost in any case. */
+	endwin(); /* NOLINT(bugprone-signal-handler): the program is about to die. */
 	raise(number);
 }
 
