@@ -2,8 +2,8 @@
 #include <stdlib.h>
 
 #include "user/cmd/follow.h"
+#include "user/collect/jvm_inspect.h"
 #include "user/output/jvm_info_text.h"
-#include "user/source/jvm_inspect.h"
 
 static int run(const struct options *options, FILE *out, struct fault *fault)
 {

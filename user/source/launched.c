@@ -8,7 +8,7 @@
 #include <string.h>
 #include <sys/eventfd.h>
 
-#include "user/source/child.h"
+#include "user/hotspot/child.h"
 #include "user/source/live.h"
 #include "user/util/system.h"
 

@@ -2,7 +2,7 @@
 /* A scenario, played on the reference heap, as a source. */
 #pragma once
 
-#include "user/source/scenario_parser.h"
+#include "user/scenario/scenario_parser.h"
 #include "user/source/source.h"
 
 /* The operand is a file, or "-" for standard input. */

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "user/source/jvm_inspect.h"
+#include "user/collect/jvm_inspect.h"
 
 #include <errno.h>
 #include <stdio.h>

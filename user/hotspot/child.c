@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "user/source/child.h"
+#include "user/hotspot/child.h"
 
 #include <errno.h>
 #include <grp.h>

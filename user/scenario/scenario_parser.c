@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "user/source/scenario_parser.h"
+#include "user/scenario/scenario_parser.h"
 
 #include <errno.h>
 #include <stdlib.h>
