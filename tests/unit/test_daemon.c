@@ -92,18 +92,18 @@ TEST(a_try_that_is_blocked_is_counted_once)
 
 TEST(a_thread_that_hangs_in_the_gate_only_delays_the_next)
 {
-	struct attach_lock gate = { 0 };
+	struct attach_lock lock = { 0 };
 	int64_t began_ns = clock_ns(CLOCK_MONOTONIC);
-	int64_t hung = attach_lock_enter(&gate);
-	int64_t next = attach_lock_enter(&gate);
+	int64_t hung = attach_lock_enter(&lock);
+	int64_t next = attach_lock_enter(&lock);
 
-	assert_true(hung && next && clock_ns(CLOCK_MONOTONIC) >= began_ns + GATE_PATIENCE_NS);
-	attach_lock_leave(&gate, hung);
-	assert_true(gate.busy_until_ns);
-	attach_lock_leave(&gate, next);
-	assert_false(gate.busy_until_ns);
-	attach_lock_close(&gate);
-	assert_int_equal(attach_lock_enter(&gate), 0);
+	assert_true(hung && next && clock_ns(CLOCK_MONOTONIC) >= began_ns + ATTACH_LOCK_TIMEOUT_NS);
+	attach_lock_leave(&lock, hung);
+	assert_true(lock.busy_until_ns);
+	attach_lock_leave(&lock, next);
+	assert_false(lock.busy_until_ns);
+	attach_lock_close(&lock);
+	assert_int_equal(attach_lock_enter(&lock), 0);
 }
 
 TEST(a_log_that_nobody_reads_loses_lines_and_counts_them)

@@ -12,7 +12,7 @@ const struct command *const commands[] = {
 	&report_command, &simulate_command, &tune_command,   &serve_command,  NULL,
 };
 
-void help_jvm_summary(FILE *out)
+void help_overview(FILE *out)
 {
 	fputs("jgctop: " PURPOSE
 	      ".\n\nUsage: jgctop [PID]\n       jgctop COMMAND [OPTIONS] ...\n\nCommands:\n",
@@ -67,7 +67,7 @@ static void put_section(FILE *out, const struct command *command)
 	if (command)
 		help_command(help, command);
 	else
-		help_jvm_summary(help);
+		help_overview(help);
 	if (!fclose(help))
 		put_roff(out, text);
 	free(text);

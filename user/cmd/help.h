@@ -9,7 +9,7 @@
 /* It ends with NULL. */
 extern const struct command *const commands[];
 
-void help_jvm_summary(FILE *out);
+void help_overview(FILE *out);
 void help_command(FILE *out, const struct command *command);
 void help_manual(FILE *out);
 void help_completion(FILE *out);

@@ -80,7 +80,7 @@ static void help(const char *topic)
 	else if (!strcmp(topic, "bash"))
 		help_completion(stdout);
 	else
-		help_jvm_summary(stdout);
+		help_overview(stdout);
 }
 
 static int dispatch(int argc, char **argv, struct fault *fault, const char **topic)

@@ -20,14 +20,14 @@
 #include "user/util/privilege.h"
 #include "user/util/system.h"
 
-#define USUAL_ADDRESS "127.0.0.1:9477"
-#define USUAL_BUDGET (256 * MB)
+#define DEFAULT_ADDRESS "127.0.0.1:9477"
+#define DEFAULT_BUDGET (256 * MB)
 #define SCAN_INTERVAL_US 500000
 #define RING_BYTES (128 * KB)
 /* Counted from the signal. The kernel needs the rest of two seconds to end the process. */
-#define WATCHERS_PATIENCE_NS (1500 * MILLISECOND)
-#define CLOSER_PATIENCE_NS (500 * MILLISECOND)
-#define DRY_RUN_PATIENCE_NS (10 * SECOND)
+#define WATCHERS_TIMEOUT_NS (1500 * MILLISECOND)
+#define CLOSER_TIMEOUT_NS (500 * MILLISECOND)
+#define DRY_RUN_TIMEOUT_NS (10 * SECOND)
 
 struct server {
 	struct daemon daemon;
@@ -135,7 +135,8 @@ static int serve(struct server *server, const struct options *options, struct fa
 	struct event *ending = event_new(server->base, signals, EV_READ, stop, server->base);
 	struct event *scanning = event_new(server->base, -1, EV_PERSIST, scan, server);
 	int64_t duration_ns = options->duration_ns;
-	int error = http_open(&server->http, server->base, options->listen ?: USUAL_ADDRESS, fault);
+	int error =
+		http_open(&server->http, server->base, options->listen ?: DEFAULT_ADDRESS, fault);
 
 	if (!error && (signals < 0 || daemon->stop < 0 || !ending || !scanning))
 		error = fail(fault, errno, "cannot wait for events: %s", strerror(errno));
@@ -167,12 +168,12 @@ static bool finish(struct daemon *daemon)
 {
 	int64_t now_ns = clock_ns(CLOCK_MONOTONIC);
 	bool has_ended = daemon_finish(
-		daemon, now_ns + (daemon->dry_run ? DRY_RUN_PATIENCE_NS : WATCHERS_PATIENCE_NS));
+		daemon, now_ns + (daemon->dry_run ? DRY_RUN_TIMEOUT_NS : WATCHERS_TIMEOUT_NS));
 
 	/* The next daemon may start before the closer's child has closed its copy. */
 	flock(daemon->plan.folder, LOCK_UN);
 	if (!daemon->dry_run)
-		closer_finish(now_ns + CLOSER_PATIENCE_NS, !has_ended);
+		closer_finish(now_ns + CLOSER_TIMEOUT_NS, !has_ended);
 	return has_ended;
 }
 
@@ -191,7 +192,7 @@ static int run(const struct options *options, FILE *out, struct fault *fault)
 			.selection = { options->matches, options->excludes, options->min_age_ns },
 			.request = record_request(options),
 			.plan = record_plan(options),
-			.budget = options->max_size ?: USUAL_BUDGET,
+			.budget = options->max_size ?: DEFAULT_BUDGET,
 			.log = { { .out = out, .columns = LINE_BYTES / 2 }, options->dry_run },
 			.dry_run = options->dry_run,
 			.stop = eventfd(0, EFD_CLOEXEC),
@@ -234,7 +235,7 @@ const struct command serve_command = {
 	.name = "serve",
 	.purpose = "watch every JVM on the host: metrics, and a flight recorder for each",
 	.operands = "",
-	.details = "It listens on " USUAL_ADDRESS ", and keeps at most 256M under " USUAL_FOLDER
+	.details = "It listens on " DEFAULT_ADDRESS ", and keeps at most 256M under " USUAL_FOLDER
 		   ".\n\n"
 		   "Examples:\n"
 		   "  sudo jgctop serve --dry-run --match shop.jar --min-age 30s\n"

@@ -58,44 +58,43 @@ static int print_profile(struct profiling *state, pid_t pid, int64_t tid, struct
 	return status;
 }
 
-static void print_snapshot(struct profiling *state, const struct thread_dump *snapshot)
+static void print_thread_dump(struct profiling *state, const struct thread_dump *dump)
 {
 	const struct page *page = &state->lines.page;
 	enum profile_form form = profiling_form(state->options);
 
 	profile_prepare(&state->tree, form, PROFILE_CPU);
 	state->tree.is_snapshot = true;
-	for (const struct trace *trace = snapshot->traces;
-	     form != FORM_TEXT && trace < snapshot->traces + snapshot->count; trace++) {
+	for (const struct trace *trace = dump->traces;
+	     form != FORM_TEXT && trace < dump->traces + dump->count; trace++) {
 		struct node *node = form == FORM_JSON ? NULL : call_tree_add(&state->tree, trace);
 
 		if (node)
 			node->samples++;
 		if (form == FORM_JSON)
-			json_record(page->out, "stack", snapshot->jvm.time_ns,
-				    snapshot->jvm.uptime_ns, stack_fields,
-				    (struct row){ { trace } });
+			json_record(page->out, "stack", dump->jvm.time_ns, dump->jvm.uptime_ns,
+				    stack_fields, (struct row){ { trace } });
 	}
 	if (form == FORM_TEXT)
-		stack_text_print_grouped(page, snapshot->traces, snapshot->count);
+		stack_text_print_grouped(page, dump->traces, dump->count);
 	if (form >= FORM_FOLDED)
 		profiling_print(state->options, page->out, &state->tree, PROFILE_CPU,
-				&snapshot->jvm.jvm, &snapshot->jvm);
+				&dump->jvm.jvm, &dump->jvm);
 	page_note(&(struct page){ stderr, .columns = LINE_BYTES }, TONE_PLAIN, NULL, "%s%s",
-		  snapshot->unsampled.text[0] ? "jgctop: running threads may be cut short: " : "",
-		  snapshot->unsampled.text);
+		  dump->unsampled.text[0] ? "jgctop: running threads may be cut short: " : "",
+		  dump->unsampled.text);
 }
 
-static int take_snapshot(struct profiling *state, pid_t pid, int64_t tid, struct fault *fault)
+static int take_thread_dump(struct profiling *state, pid_t pid, int64_t tid, struct fault *fault)
 {
-	struct thread_dump snapshot = { 0 };
+	struct thread_dump dump = { 0 };
 	struct jvm *jvm;
 	int error = jvm_open_started(&jvm, pid, DEPTH_TABLES, fault)
-			    ?: thread_dump_take(&snapshot, jvm, tid, fault);
+			    ?: thread_dump_take(&dump, jvm, tid, fault);
 
 	if (!error)
-		print_snapshot(state, &snapshot);
-	thread_dump_free(&snapshot);
+		print_thread_dump(state, &dump);
+	thread_dump_free(&dump);
 	jvm_close(jvm);
 	return error;
 }
@@ -113,7 +112,7 @@ static int run(const struct options *options, FILE *out, struct fault *fault)
 	if (!error && options->hertz > MOST_HERTZ)
 		return fail(fault, EUSAGE, "--hertz may be %d at most", MOST_HERTZ);
 	if (!error)
-		error = (pid && !known(options->duration_ns) ? take_snapshot : print_profile)(
+		error = (pid && !known(options->duration_ns) ? take_thread_dump : print_profile)(
 			&state, pid, tid, fault);
 	call_tree_free(&state.tree);
 	return error;

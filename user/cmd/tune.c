@@ -14,7 +14,7 @@ struct tuning {
 	struct settings changes;
 	struct page page;
 	struct analysis analysis;
-	struct workload load;
+	struct workload workload;
 	int64_t answers;
 	const char *problem;
 	bool has_changes; /* for this run */
@@ -30,7 +30,7 @@ static int search(struct tuning *tuning, const struct tuner *tuner, struct shown
 	struct proposal proposal;
 	int count = 0;
 
-	if (tuning->load.totals.pause_ns <= 0) {
+	if (tuning->workload.totals.pause_ns <= 0) {
 		tuning->problem = "a search needs the times of its pauses";
 		return 0;
 	}
@@ -48,7 +48,7 @@ static int search(struct tuning *tuning, const struct tuner *tuner, struct shown
 	return count;
 }
 
-static int foretell(struct tuning *tuning, const struct tuner *tuner, struct shown_what_if *shown)
+static int predict(struct tuning *tuning, const struct tuner *tuner, struct shown_what_if *shown)
 {
 	struct trial_heap heap;
 	struct what_if what_if;
@@ -65,7 +65,7 @@ static int foretell(struct tuning *tuning, const struct tuner *tuner, struct sho
 static void answer(struct tuning *tuning, const struct tuner *tuner, const struct observation *end)
 {
 	struct shown_what_if shown[3] = { what_ifs_observed(tuner) };
-	int count = 1 + (tuning->options->with ? foretell : search)(tuning, tuner, shown + 1);
+	int count = 1 + (tuning->options->with ? predict : search)(tuning, tuner, shown + 1);
 
 	if (count == 1)
 		return;
@@ -86,7 +86,7 @@ static void answer(struct tuning *tuning, const struct tuner *tuner, const struc
 }
 
 /* Without a load, which says what is modelled, it only checks the values. */
-static int read_changes(struct tuning *tuning, const struct workload *load)
+static int read_changes(struct tuning *tuning, const struct workload *workload)
 {
 	char *copy = strdup(tuning->options->with ?: "");
 	char *rest = copy;
@@ -100,11 +100,12 @@ static int read_changes(struct tuning *tuning, const struct workload *load)
 
 		if (expected) {
 			error = fail(fault, EUSAGE, "--with: for %s, expected %s", flag, expected);
-		} else if (*flag && load && !flag_changes_take(&tuning->changes, load, flag)) {
-			flag_changes_list(modelled, sizeof(modelled), load->jvm.collector);
+		} else if (*flag && workload &&
+			   !flag_changes_take(&tuning->changes, workload, flag)) {
+			flag_changes_list(modelled, sizeof(modelled), workload->jvm.collector);
 			error = fail(fault, EUSAGE,
 				     "--with: %.100s is not modelled; on %s, tune models %s", flag,
-				     traits_of(&load->jvm)->name, modelled);
+				     traits_of(&workload->jvm)->name, modelled);
 		}
 	}
 	free(copy);
@@ -119,20 +120,20 @@ static void take(void *context, const struct observation *observation)
 	if (tuning->error)
 		return;
 	analysis_take(&tuning->analysis, observation);
-	workload_take(&tuning->load, observation, &tuning->analysis);
+	workload_take(&tuning->workload, observation, &tuning->analysis);
 	tuning->has_changes &= observation->type != OBSERVED_JVM;
 
 	/* By the first collection, the run's collector and flags are known. */
 	if (!tuning->has_changes &&
 	    (observation->type == OBSERVED_GC || observation->type == OBSERVED_END) &&
-	    traits_of(&tuning->load.jvm)->copies_young) {
+	    traits_of(&tuning->workload.jvm)->copies_young) {
 		tuning->has_changes = true;
-		tuning->error = read_changes(tuning, &tuning->load);
+		tuning->error = read_changes(tuning, &tuning->workload);
 		tuning->done = tuning->error;
 	}
 	if (observation->type != OBSERVED_END || tuning->error)
 		return;
-	tuning->problem = tuner_open(&tuner, &tuning->load);
+	tuning->problem = tuner_open(&tuner, &tuning->workload);
 	if (!tuning->problem)
 		answer(tuning, &tuner, observation);
 	if (tuning->problem && tuning->answers)
@@ -163,7 +164,7 @@ static int run(const struct options *options, FILE *out, struct fault *fault)
 		status = tuning->error;
 	if (status >= 0 && !tuning->answers && tuning->problem)
 		status = fail(fault, EINVAL, "no answer: %s", tuning->problem);
-	workload_free(&tuning->load);
+	workload_free(&tuning->workload);
 	free(tuning);
 	return status;
 }

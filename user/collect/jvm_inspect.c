@@ -86,15 +86,15 @@ static void find_source_kind(struct jvm_info *info, struct jvm *jvm)
 	struct gc_probes *probes = NULL;
 	struct fault obstacle = { "" };
 	struct gc_perfdata gc_perfdata;
-	struct gc_sites plan;
+	struct gc_sites sites;
 
-	if (gc_sites_make(&plan, jvm, SOURCE_BEST, &obstacle) ||
+	if (gc_sites_make(&sites, jvm, SOURCE_BEST, &obstacle) ||
 	    gc_probes_open(&probes, &(struct probe_plan){ 0 }, &obstacle)) {
 		TEXT_COPY(info->to_unlock, obstacle.text);
 		gc_perfdata_attach(&gc_perfdata, jvm, (struct sink){ 0 });
 		return;
 	}
-	gc_sites_describe(&plan, jvm);
+	gc_sites_describe(&sites, jvm);
 	TEXT_COPY(jvm->facts.attach, gc_probes_attach_name(probes));
 	if (jvm->facts.blind_to[0])
 		TEXT_COPY(info->to_unlock, jvm->symbols.stripped

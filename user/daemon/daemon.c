@@ -60,7 +60,7 @@ static struct watcher *watcher_of(struct daemon *daemon, pid_t pid)
 }
 
 /* Even a process's command line can block whoever reads it, so only its own thread looks at it. */
-static enum finding offer(void *context, pid_t pid)
+static enum finding on_candidate(void *context, pid_t pid)
 {
 	struct daemon *daemon = context;
 	struct watcher *watcher = watcher_of(daemon, pid);
@@ -73,7 +73,7 @@ static enum finding offer(void *context, pid_t pid)
 		discard(daemon, watcher);
 		return FOUND_NOTHING;
 	}
-	watcher->offered = daemon->host.scans;
+	watcher->last_seen_scan = daemon->host.scans;
 	if (!watcher->has_thread && clock_ns(CLOCK_MONOTONIC) >= watcher->retry.due_ns)
 		start(daemon, watcher);
 	return FOUND_LATER;
@@ -94,14 +94,14 @@ int daemon_scan(struct daemon *daemon, struct fault *fault)
 			daemon->threads--;
 			daemon->has_freed_memory = true;
 		}
-		if (!watcher->has_thread && watcher->offered != daemon->host.scans)
+		if (!watcher->has_thread && watcher->last_seen_scan != daemon->host.scans)
 			discard(daemon, watcher);
 	}
 	if (daemon->has_freed_memory)
 		malloc_trim(0);
 	daemon->has_freed_memory = false;
 	registry_expire(&daemon->registry, now_ns);
-	return jvm_discovery_scan(&daemon->host, offer, daemon, fault);
+	return jvm_discovery_scan(&daemon->host, on_candidate, daemon, fault);
 }
 
 bool daemon_finish(struct daemon *daemon, int64_t deadline_ns)
@@ -113,7 +113,7 @@ bool daemon_finish(struct daemon *daemon, int64_t deadline_ns)
 	/* A dry run's threads end by themselves, with their answers. */
 	if (!daemon->dry_run) {
 		eventfd_write(daemon->stop, 1);
-		attach_lock_close(&daemon->gate);
+		attach_lock_close(&daemon->attach_lock);
 	}
 	HASH_ITER(hh, daemon->watchers, watcher, next) {
 		if (!watcher->has_thread ||

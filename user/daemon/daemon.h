@@ -33,7 +33,7 @@ struct daemon {
 	int64_t own_descriptors;
 
 	struct registry registry;
-	struct attach_lock gate;
+	struct attach_lock attach_lock;
 	_Atomic int64_t clients; /* of HTTP */
 	_Atomic int64_t attaching;
 	_Atomic int64_t watched;

@@ -12,7 +12,7 @@
 
 #define RETRY_NS (10 * SECOND)
 
-static void complain(struct jvm_watch *watch, const struct fault *fault)
+static void log_recording_error(struct jvm_watch *watch, const struct fault *fault)
 {
 	watch->daemon->recording_errors++;
 	daemon_log(&watch->daemon->log, TONE_WARNING, "pid %d is not recorded: %s",
@@ -24,7 +24,7 @@ static void stop_recording(struct jvm_watch *watch)
 	struct fault fault;
 
 	if (watch->recorder && recorder_close(watch->recorder, &fault))
-		complain(watch, &fault);
+		log_recording_error(watch, &fault);
 	watch->recorder = NULL;
 }
 
@@ -84,7 +84,7 @@ static void begin(struct jvm_watch *watch, const struct observation *observation
 	daemon_log(&daemon->log, TONE_PLAIN, "watching %s%s%s", explain_jvm(&observation->jvm).text,
 		   observation->jvm.remark[0] ? ". " : "", observation->jvm.remark);
 	if (error)
-		complain(watch, &fault);
+		log_recording_error(watch, &fault);
 }
 
 static void end(struct jvm_watch *watch, const struct observation *observation)
@@ -129,7 +129,7 @@ static void write_history(struct jvm_watch *watch, struct source *source)
 		stop_recording(watch);
 }
 
-int jvm_watch_follow(struct jvm_watch *watch, struct source *source, struct fault *fault)
+int jvm_watch_run(struct jvm_watch *watch, struct source *source, struct fault *fault)
 {
 	struct daemon *daemon = watch->daemon;
 	struct pollfd fds[] = { { daemon->stop, POLLIN, 0 }, { source->fd, POLLIN, 0 } };

@@ -20,4 +20,4 @@ struct jvm_watch {
 void jvm_watch_take(void *context, const struct observation *observation);
 
 /* Until the JVM ends or the daemon stops, and then closes the source. */
-int jvm_watch_follow(struct jvm_watch *watch, struct source *source, struct fault *fault);
+int jvm_watch_run(struct jvm_watch *watch, struct source *source, struct fault *fault);

@@ -4,7 +4,7 @@
 #include <poll.h>
 #include <stdarg.h>
 
-#define PATIENCE_MS 100
+#define WRITE_TIMEOUT_MS 100
 
 void daemon_log(struct daemon_log *log, enum tone tone, const char *format, ...)
 {
@@ -18,7 +18,8 @@ void daemon_log(struct daemon_log *log, enum tone tone, const char *format, ...)
 	va_end(args);
 	flockfile(out);
 	/* A pipe that is writable takes PIPE_BUF bytes without blocking, and a line is shorter. */
-	log->is_stalled = !log->must_wait && !poll(&room, 1, log->is_stalled ? 0 : PATIENCE_MS);
+	log->is_stalled =
+		!log->must_wait && !poll(&room, 1, log->is_stalled ? 0 : WRITE_TIMEOUT_MS);
 	if (!log->is_stalled)
 		page_note(&log->page, tone, NULL, "%s", line);
 	log->lost_lines += log->is_stalled || fflush(out);

@@ -17,14 +17,14 @@
 /* A class path can be very long, and what tells JVMs apart often follows it. */
 #define COMMAND_LINE_BYTES (2 * MB)
 /* For a JVM that is still starting. */
-#define FIRST_PAUSE_MS 10
-#define MOST_PAUSE_MS 320
+#define FIRST_DELAY_MS 10
+#define MOST_DELAY_MS 320
 #define STARTUP_MS 10000
 
 /* Beside 0 and errors: the process is not to be watched, or not yet. */
-#define PASSED_OVER 1
+#define SKIPPED 1
 
-static bool holds_any(const char *text, const char *const *parts)
+static bool contains_any(const char *text, const char *const *parts)
 {
 	while (*parts && !strstr(text, *parts))
 		parts++;
@@ -46,8 +46,8 @@ static int check_selection(const struct selection *selection, const struct proce
 		*at = ' ';
 
 	bool selected = length > 0 &&
-			(!*selection->matches || holds_any(line, selection->matches)) &&
-			!holds_any(line, selection->excludes);
+			(!*selection->matches || contains_any(line, selection->matches)) &&
+			!contains_any(line, selection->excludes);
 
 	free(line);
 	if (error_is_shortage((int)length))
@@ -57,7 +57,7 @@ static int check_selection(const struct selection *selection, const struct proce
 }
 
 /* Returns 0 for a JVM that is to be watched now, and an error for what may be one. */
-static int screen(struct watcher *watcher, struct fault *fault)
+static int check_candidate(struct watcher *watcher, struct fault *fault)
 {
 	struct daemon *daemon = watcher->daemon;
 	struct process process;
@@ -80,15 +80,15 @@ static int screen(struct watcher *watcher, struct fault *fault)
 	if (is_jvm && stat.age_ns < daemon->selection.min_age_ns) {
 		watcher->retry.due_ns =
 			clock_ns(CLOCK_MONOTONIC) + daemon->selection.min_age_ns - stat.age_ns;
-		return PASSED_OVER;
+		return SKIPPED;
 	}
 	if (is_jvm || error_is_shortage(error))
 		return error;
 	watcher->is_unwanted = error != -EAGAIN && error != -ESRCH;
-	return PASSED_OVER;
+	return SKIPPED;
 }
 
-static int check_room(struct daemon *daemon, int64_t more_jvms, struct fault *fault)
+static int check_limits(struct daemon *daemon, int64_t more_jvms, struct fault *fault)
 {
 	struct descriptors now = { descriptors_limit(), descriptors_open(), daemon->own_descriptors,
 				   daemon->clients, daemon->watched };
@@ -108,7 +108,7 @@ static int attach(struct jvm_watch *watch, pid_t pid, struct source **source, st
 {
 	struct daemon *daemon = watch->daemon;
 	struct jvm *jvm = NULL;
-	int error = check_room(daemon, ++daemon->attaching, fault);
+	int error = check_limits(daemon, ++daemon->attaching, fault);
 
 	if (!error)
 		error = jvm_open(&jvm, pid, DEPTH_SYMBOLS, fault);
@@ -120,7 +120,7 @@ static int attach(struct jvm_watch *watch, pid_t pid, struct source **source, st
 	if (error)
 		jvm_close(jvm);
 	else
-		error = check_room(daemon, 0, fault) ?: live_start(*source, fault);
+		error = check_limits(daemon, 0, fault) ?: live_start(*source, fault);
 	daemon->attaching--;
 	if (error && *source) {
 		closer_defer();
@@ -130,7 +130,7 @@ static int attach(struct jvm_watch *watch, pid_t pid, struct source **source, st
 	return error;
 }
 
-static int name_jvm(struct watcher *watcher, struct fault *fault)
+static int log_dry_run(struct watcher *watcher, struct fault *fault)
 {
 	struct jvm *jvm;
 	int error = jvm_open(&jvm, watcher->pid, DEPTH_COUNTERS, fault);
@@ -139,19 +139,19 @@ static int name_jvm(struct watcher *watcher, struct fault *fault)
 		daemon_log(&watcher->daemon->log, TONE_PLAIN, "would watch pid %d %s", watcher->pid,
 			   jvm->facts.main);
 	jvm_close(jvm);
-	return error ?: PASSED_OVER;
+	return error ?: SKIPPED;
 }
 
 static int try_once(struct watcher *watcher, struct jvm_watch **watch, struct source **source,
 		    struct fault *fault)
 {
 	struct daemon *daemon = watcher->daemon;
-	int error = screen(watcher, fault);
+	int error = check_candidate(watcher, fault);
 
 	if (error)
 		return error;
 	if (daemon->dry_run)
-		return name_jvm(watcher, fault);
+		return log_dry_run(watcher, fault);
 	*watch = *watch ?: calloc(1, sizeof(**watch));
 	if (!*watch)
 		return fail(fault, ENOMEM, "out of memory");
@@ -167,19 +167,19 @@ static int try_while_starting(struct watcher *watcher, struct jvm_watch **watch,
 	int most_ms = daemon->dry_run || watcher->retry.failures ? 0 : STARTUP_MS;
 
 	for (int waited_ms = 0;;) {
-		int64_t ticket = attach_lock_enter(&daemon->gate);
+		int64_t ticket = attach_lock_enter(&daemon->attach_lock);
 
 		watcher->try_began_ns = clock_ns(CLOCK_MONOTONIC);
 
-		int error = ticket ? try_once(watcher, watch, source, fault) : PASSED_OVER;
-		int pause_ms = (int)min64(FIRST_PAUSE_MS + waited_ms / 2, MOST_PAUSE_MS);
+		int error = ticket ? try_once(watcher, watch, source, fault) : SKIPPED;
+		int delay_ms = (int)min64(FIRST_DELAY_MS + waited_ms / 2, MOST_DELAY_MS);
 
 		watcher->try_began_ns = 0;
-		attach_lock_leave(&daemon->gate, ticket);
+		attach_lock_leave(&daemon->attach_lock, ticket);
 		if (error != -EAGAIN || waited_ms >= most_ms)
 			return error;
-		poll(&stop, 1, pause_ms);
-		waited_ms += pause_ms;
+		poll(&stop, 1, delay_ms);
+		waited_ms += delay_ms;
 	}
 }
 
@@ -230,7 +230,7 @@ void *watcher_run(void *context)
 		watcher_stop_waiting(watcher);
 		/* Attaching takes far more memory than watching. */
 		malloc_trim(0);
-		error = jvm_watch_follow(watch, source, &fault);
+		error = jvm_watch_run(watch, source, &fault);
 		/* It has become another program, which the next scan looks at. */
 		if (error && !error_is_shortage(error)) {
 			daemon_log(&watcher->daemon->log, TONE_WARNING, "%s", fault.text);

@@ -22,7 +22,7 @@ struct watcher {
 	bool has_thread;
 	bool was_blocked;
 	pthread_t thread;
-	int64_t offered; /* in which scan */
+	int64_t last_seen_scan; /* in which scan */
 };
 
 /* One try. If that attaches, it returns when the watch is over. */

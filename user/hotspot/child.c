@@ -42,13 +42,13 @@ static int become_caller(void)
 	       setuid(uid);
 }
 
-static _Noreturn void run_child(int gate, char *const *command, bool output_to_stderr)
+static _Noreturn void run_child(int parent, char *const *command, bool output_to_stderr)
 {
 	sigset_t none;
 	char go;
 
 	sigemptyset(&none);
-	if (read(gate, &go, 1) != 1)
+	if (read(parent, &go, 1) != 1)
 		_exit(NOT_STARTED);
 	if (!become_caller() && !privilege_lend_none() &&
 	    (!output_to_stderr || dup2(STDERR_FILENO, STDOUT_FILENO) >= 0) &&
@@ -58,7 +58,7 @@ static _Noreturn void run_child(int gate, char *const *command, bool output_to_s
 
 	int error = errno;
 
-	send(gate, &error, sizeof(error), MSG_NOSIGNAL);
+	send(parent, &error, sizeof(error), MSG_NOSIGNAL);
 	_exit(NOT_STARTED);
 }
 
@@ -67,9 +67,9 @@ int child_start(struct child *child, char *const *command, bool output_to_stderr
 {
 	int ends[2];
 
-	*child = (struct child){ .pid = -1, .pidfd = -1, .gate = -1, .status = -1 };
+	*child = (struct child){ .pid = -1, .pidfd = -1, .socket = -1, .status = -1 };
 	if (!socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends)) {
-		child->gate = ends[0];
+		child->socket = ends[0];
 		child->pid = fork();
 		if (!child->pid) {
 			close(ends[0]);
@@ -93,7 +93,7 @@ static int explain_early_end(const struct child *child, struct fault *fault)
 {
 	int error;
 
-	if (recv(child->gate, &error, sizeof(error), MSG_DONTWAIT) == sizeof(error))
+	if (recv(child->socket, &error, sizeof(error), MSG_DONTWAIT) == sizeof(error))
 		return fail(fault, error, "cannot run the command: %s", strerror(error));
 	return fail(fault, ECHILD, "the command ended with status %d before any JVM was running",
 		    child->status);
@@ -109,13 +109,13 @@ static void resume(pid_t thread, int status)
 		ptrace(PTRACE_CONT, thread, 0, event ? 0 : WSTOPSIG(status));
 }
 
-int child_catch_jvm(struct child *child,
-		    int (*attach)(void *context, struct jvm *jvm, struct fault *fault),
-		    void *context, struct fault *fault)
+int child_trace_until_jvm(struct child *child,
+			  int (*attach)(void *context, struct jvm *jvm, struct fault *fault),
+			  void *context, struct fault *fault)
 {
 	if (ptrace(PTRACE_SEIZE, child->pid, 0,
 		   PTRACE_O_TRACECLONE | PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK) ||
-	    send(child->gate, "", 1, MSG_NOSIGNAL) != 1)
+	    send(child->socket, "", 1, MSG_NOSIGNAL) != 1)
 		return fail(fault, errno,
 			    "cannot trace the JVM's start: %s; start it yourself, and give its pid",
 			    strerror(errno));
@@ -164,5 +164,5 @@ bool child_has_ended(struct child *child)
 void child_close(struct child *child)
 {
 	close_fd(&child->pidfd);
-	close_fd(&child->gate);
+	close_fd(&child->socket);
 }

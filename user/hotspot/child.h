@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-/* Starting a command with none of our privilege, and catching the moment that it becomes a JVM. */
+/* Starting a command with none of our privilege, and is_tracing the moment that it becomes a JVM.
+ */
 #pragma once
 
 #include "user/hotspot/jvm.h"
@@ -7,7 +8,7 @@
 struct child {
 	pid_t pid;
 	int pidfd;
-	int gate;   /* it waits on this before it execs, and answers with errno if that fails */
+	int socket; /* it waits on this before it execs, and answers with errno if that fails */
 	int status; /* as a shell would give it; -1 while it runs */
 };
 
@@ -19,9 +20,9 @@ int child_start(struct child *child, char *const *command, bool output_to_stderr
  * before any collection can begin, and again later if that says -EAGAIN. Run this on a thread of
  * its own: the JVM is let go when that thread ends, as it would be if jgctop were killed.
  */
-int child_catch_jvm(struct child *child,
-		    int (*attach)(void *context, struct jvm *jvm, struct fault *fault),
-		    void *context, struct fault *fault);
+int child_trace_until_jvm(struct child *child,
+			  int (*attach)(void *context, struct jvm *jvm, struct fault *fault),
+			  void *context, struct fault *fault);
 
 /* Updates the status without waiting. */
 bool child_has_ended(struct child *child);

@@ -17,13 +17,13 @@ struct launched {
 	struct child child;
 	struct source *live; /* NULL once the JVM has ended */
 	const char *program;
-	/* The catcher's thread has the child and the live source to itself until it is joined. */
-	pthread_t catcher;
-	bool catching;
+	/* The tracer's thread has the child and the live source to itself until it is joined. */
+	pthread_t tracer;
+	bool is_tracing;
 	bool attached;
-	int caught_fd;
-	int catch_error;
-	struct fault catch_fault;
+	int traced_fd;
+	int trace_error;
+	struct fault trace_fault;
 };
 
 static int attach(void *context, struct jvm *jvm, struct fault *fault)
@@ -38,34 +38,34 @@ static int attach(void *context, struct jvm *jvm, struct fault *fault)
 	return error;
 }
 
-static void *run_catcher(void *context)
+static void *run_tracer(void *context)
 {
 	struct launched *launched = context;
 
-	launched->catch_error =
-		child_catch_jvm(&launched->child, attach, launched, &launched->catch_fault);
-	eventfd_write(launched->caught_fd, 1);
+	launched->trace_error =
+		child_trace_until_jvm(&launched->child, attach, launched, &launched->trace_fault);
+	eventfd_write(launched->traced_fd, 1);
 	return NULL;
 }
 
-static void join_catcher(struct launched *launched)
+static void join_tracer(struct launched *launched)
 {
-	pthread_join(launched->catcher, NULL);
-	launched->catching = false;
-	close_fd(&launched->caught_fd);
+	pthread_join(launched->tracer, NULL);
+	launched->is_tracing = false;
+	close_fd(&launched->traced_fd);
 	if (launched->attached)
-		launched->catch_error = live_start(launched->live, &launched->catch_fault);
+		launched->trace_error = live_start(launched->live, &launched->trace_fault);
 }
 
 static int pump(struct source *source, struct fault *fault)
 {
 	struct launched *launched = (struct launched *)source;
 
-	if (launched->catching) {
-		join_catcher(launched);
-		if (launched->catch_error)
-			return fail(fault, -launched->catch_error, "%s: %s", launched->program,
-				    launched->catch_fault.text);
+	if (launched->is_tracing) {
+		join_tracer(launched);
+		if (launched->trace_error)
+			return fail(fault, -launched->trace_error, "%s: %s", launched->program,
+				    launched->trace_fault.text);
 		if (wait_also(&source->fd, launched->live->fd) ||
 		    wait_also(&source->fd, launched->child.pidfd))
 			return fail(fault, errno, "cannot wait for events: %s", strerror(errno));
@@ -78,7 +78,7 @@ static int pump(struct source *source, struct fault *fault)
 	return !child_has_ended(&launched->child);
 }
 
-static bool pass_on(struct source *source, int number, bool from_terminal)
+static bool forward_signal(struct source *source, int number, bool from_terminal)
 {
 	struct launched *launched = (struct launched *)source;
 
@@ -92,9 +92,9 @@ static int close_launched(struct source *source)
 {
 	struct launched *launched = (struct launched *)source;
 
-	if (launched->catching) {
-		pthread_cancel(launched->catcher);
-		join_catcher(launched);
+	if (launched->is_tracing) {
+		pthread_cancel(launched->tracer);
+		join_tracer(launched);
 	}
 	if (launched->live)
 		launched->live->close(launched->live);
@@ -102,23 +102,23 @@ static int close_launched(struct source *source)
 	int status = (int)max64(launched->child.status, 0);
 
 	child_close(&launched->child);
-	close_fd(&launched->caught_fd);
+	close_fd(&launched->traced_fd);
 	close_fd(&source->fd);
 	free(launched);
 	return status;
 }
 
-static int start_catcher(struct launched *launched, struct fault *fault)
+static int start_tracer(struct launched *launched, struct fault *fault)
 {
-	launched->caught_fd = eventfd(0, EFD_CLOEXEC);
+	launched->traced_fd = eventfd(0, EFD_CLOEXEC);
 
-	int error = -wait_also(&launched->source.fd, launched->caught_fd);
+	int error = -wait_also(&launched->source.fd, launched->traced_fd);
 
 	if (!error)
-		error = pthread_create(&launched->catcher, NULL, run_catcher, launched);
+		error = pthread_create(&launched->tracer, NULL, run_tracer, launched);
 	if (error)
 		return fail(fault, error, "cannot start a thread: %s", strerror(error));
-	launched->catching = true;
+	launched->is_tracing = true;
 	return 0;
 }
 
@@ -130,10 +130,13 @@ int launched_open(struct source **source, const struct source_request *request, 
 	if (!launched)
 		return fail(fault, ENOMEM, "out of memory");
 	*launched = (struct launched){
-		.source = { .fd = -1, .pump = pump, .signal = pass_on, .close = close_launched },
-		.child = { .pidfd = -1, .gate = -1 },
+		.source = { .fd = -1,
+			    .pump = pump,
+			    .signal = forward_signal,
+			    .close = close_launched },
+		.child = { .pidfd = -1, .socket = -1 },
 		.program = request->launch[0],
-		.caught_fd = -1,
+		.traced_fd = -1,
 	};
 
 	/* First, so that no JVM is started that cannot be watched. */
@@ -143,7 +146,7 @@ int launched_open(struct source **source, const struct source_request *request, 
 		error = child_start(&launched->child, request->launch,
 				    request->child_output_to_stderr, fault);
 	if (!error)
-		error = start_catcher(launched, fault);
+		error = start_tracer(launched, fault);
 	if (error)
 		close_launched(&launched->source);
 	else

@@ -28,8 +28,8 @@ struct live {
 	struct gc_perfdata gc_perfdata;
 	struct process_sampler *sampler;
 	struct hs_err *error_file; /* where no probe sees a crash */
-	struct alloc_profiler *allocations;
-	struct cpu_profiler *profiler;
+	struct alloc_profiler *alloc_profiler;
+	struct cpu_profiler *cpu_profiler;
 	int64_t attached_ns; /* uptime */
 	int64_t checked_ns;
 	bool was_absent;
@@ -84,10 +84,10 @@ static int pump(struct source *source, struct fault *fault)
 		process_sampler_glance(live->sampler, live->request.sample_ns, live->sink);
 	else if (live->sampler && ticker_clear(live->sample_ticker))
 		process_sampler_sample(live->sampler, live->sink);
-	if (live->allocations)
-		alloc_profiler_pump(live->allocations);
-	if (live->profiler)
-		cpu_profiler_pump(live->profiler);
+	if (live->alloc_profiler)
+		alloc_profiler_pump(live->alloc_profiler);
+	if (live->cpu_profiler)
+		cpu_profiler_pump(live->cpu_profiler);
 	return process_ended(&live->jvm->process) ? 0 : check_presence(live, fault);
 }
 
@@ -120,8 +120,8 @@ static int close_live(struct source *source)
 			gc_bpf_detach(&live->gc_bpf);
 		else
 			gc_perfdata_poll(&live->gc_perfdata);
-		alloc_profiler_close(live->allocations);
-		cpu_profiler_close(live->profiler);
+		alloc_profiler_close(live->alloc_profiler);
+		cpu_profiler_close(live->cpu_profiler);
 		if (live->sampler && live->request.samples_adapt)
 			process_sampler_sample(live->sampler, live->sink);
 
@@ -184,7 +184,7 @@ static int attach_probes(struct live *live, struct jvm *jvm, struct fault *fault
 	return 0;
 }
 
-static int attach_counters(struct live *live, struct jvm *jvm, struct fault *fault)
+static int attach_perfdata(struct live *live, struct jvm *jvm, struct fault *fault)
 {
 	const char *why = live->no_probes.text;
 
@@ -206,9 +206,9 @@ static int ask(struct live *live, struct jvm *jvm, enum alloc_wish alloc, bool p
 	const struct source_request *request = &live->request;
 
 	promotion_histogram_close(live->gc_bpf.histogram);
-	alloc_profiler_close(live->allocations);
+	alloc_profiler_close(live->alloc_profiler);
 	live->gc_bpf.histogram = NULL;
-	live->allocations = NULL;
+	live->alloc_profiler = NULL;
 	if (promoted && !live->probes)
 		return fail(fault, EPERM, "%s",
 			    *live->no_probes.text
@@ -218,9 +218,10 @@ static int ask(struct live *live, struct jvm *jvm, enum alloc_wish alloc, bool p
 	int error = promoted ? promotion_histogram_open(&live->gc_bpf.histogram, jvm, fault) : 0;
 
 	if (!error && alloc)
-		error = alloc_profiler_open(&live->allocations, jvm, alloc, request->attach_method,
-					    request->alloc_ns ?: SECOND, live->sink, fault);
-	if (!error && alloc && wait_also(&live->source.fd, alloc_profiler_fd(live->allocations)))
+		error = alloc_profiler_open(&live->alloc_profiler, jvm, alloc,
+					    request->attach_method, request->alloc_ns ?: SECOND,
+					    live->sink, fault);
+	if (!error && alloc && wait_also(&live->source.fd, alloc_profiler_fd(live->alloc_profiler)))
 		error = fail(fault, errno, "cannot wait for events: %s", strerror(errno));
 	return error;
 }
@@ -247,16 +248,16 @@ int live_attach(struct source *source, struct jvm *jvm, struct fault *fault)
 	int error = live->probes ? attach_probes(live, jvm, fault) : 0;
 
 	if (!error && !live->probes)
-		error = attach_counters(live, jvm, fault);
+		error = attach_perfdata(live, jvm, fault);
 	if (error)
 		return error;
 	error = ask(live, jvm, live->request.alloc, live->request.promoted, fault);
 	if (!error && live->request.profile_hertz)
-		error = cpu_profiler_open(&live->profiler, jvm, live->request.profile_tid,
+		error = cpu_profiler_open(&live->cpu_profiler, jvm, live->request.profile_tid,
 					  live->request.profile_hertz, live->sink, fault);
 	if (error) {
 		live->sink.take = ignore;
-		alloc_profiler_discard(live->allocations);
+		alloc_profiler_discard(live->alloc_profiler);
 		if (live->probes) {
 			live->gc_bpf.sink = live->sink;
 			gc_bpf_detach(&live->gc_bpf);
@@ -304,7 +305,7 @@ int live_start(struct source *source, struct fault *fault)
 	if (wait_also(&source->fd, live->probes ? gc_probes_fd(live->probes) : live->poll_ticker) ||
 	    wait_also(&source->fd, live->jvm->process.pidfd) ||
 	    (live->sample_ticker >= 0 && wait_also(&source->fd, live->sample_ticker)) ||
-	    (live->profiler && wait_also(&source->fd, cpu_profiler_fd(live->profiler))))
+	    (live->cpu_profiler && wait_also(&source->fd, cpu_profiler_fd(live->cpu_profiler))))
 		return fail(fault, errno, "cannot wait for events: %s", strerror(errno));
 	return 0;
 }

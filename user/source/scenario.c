@@ -27,8 +27,8 @@ static void send(const struct scenario *scenario, struct observation *observatio
 	scenario->sink.take(scenario->sink.context, observation);
 }
 
-static int run_out(const struct scenario *scenario, const struct scenario_step *step,
-		   struct fault *fault)
+static int out_of_memory(const struct scenario *scenario, const struct scenario_step *step,
+			 struct fault *fault)
 {
 	send(scenario, &(struct observation){ OBSERVED_OUT_OF_MEMORY, .line = step->line,
 					      .out_of_memory = { "Java heap space" } });
@@ -50,7 +50,7 @@ static int allocate(struct scenario *scenario, const struct scenario_step *step,
 			heap_allocate(scenario->heap, step->owner, step->size, scenario->left);
 
 		if (count <= 0)
-			return run_out(scenario, step, fault);
+			return out_of_memory(scenario, step, fault);
 		scenario->left -= count;
 	}
 	if (!scenario->left) {

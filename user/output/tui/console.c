@@ -116,20 +116,20 @@ static void show_stack(struct console *console)
 {
 	struct panes *panes = &console->panes;
 	const struct thread_row *chosen = list_chosen(&panes->lists[PANE_THREADS]);
-	struct thread_dump snapshot = { 0 };
+	struct thread_dump dump = { 0 };
 	struct fault fault = { "Unfold the pool with f, and choose one of its threads." };
 
 	if (!panes->line_count)
 		console->stack_tid = chosen ? chosen->thread.tid : UNKNOWN;
 	if (known(console->stack_tid) &&
-	    !thread_dump_take(&snapshot, live_jvm(console->source), console->stack_tid, &fault)) {
+	    !thread_dump_take(&dump, live_jvm(console->source), console->stack_tid, &fault)) {
 		struct page page = panes_stack_page(panes, console->screen.page.columns);
 
-		stack_text_print_grouped(&page, snapshot.traces, snapshot.count);
-		fault = snapshot.unsampled;
+		stack_text_print_grouped(&page, dump.traces, dump.count);
+		fault = dump.unsampled;
 	}
 	TEXT_COPY(console->controls.message, fault.text);
-	thread_dump_free(&snapshot);
+	thread_dump_free(&dump);
 }
 
 static int leave_jvm(struct console *console, struct fault *fault)
