@@ -124,7 +124,7 @@ static void list_checks(struct checks *checks, const struct health *health, bool
 
 		if (check == CHECK_NOT_APPLICABLE || (check != CHECK_NOT_POSSIBLE) != were_made)
 			continue;
-		TEXT_ADD(checks->text, "%s%s", count ? ", " : "", text_of(id)->topic);
+		LIST_ADD(checks->text, ", ", "%s", text_of(id)->topic);
 		checks->ids[count++] = text_of(id)->id;
 	}
 }

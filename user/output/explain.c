@@ -2,13 +2,10 @@
 #include "user/output/explain.h"
 
 #include <math.h>
-#include <stdarg.h>
-#include <stdio.h>
 #include <string.h>
 
 #include "model/policy/release.h"
 #include "user/util/text.h"
-#include "user/util/units.h"
 
 #define say(sentence, ...) TEXT_ADD((sentence)->text, __VA_ARGS__)
 
@@ -24,18 +21,18 @@ static void say_figure(struct sentence *sentence, const char *before, int64_t by
 static void say_failure(struct sentence *sentence, const struct analysis *analysis)
 {
 	const struct full_gc_reason *why_full = &analysis->gc_result.policy_result.why_full;
-	bool is_g1 = analysis->jvm.collector == COLLECTOR_G1;
+	bool evacuates = traits_of(&analysis->jvm)->shares_regions;
 	bool is_read = analysis->policy.average_is_read;
 
-	say(sentence, is_g1 ? "evacuation failed" : "promotion failed");
-	if (!is_g1 && known(why_full->expected)) {
+	say(sentence, evacuates ? "evacuation failed" : "promotion failed");
+	if (!evacuates && known(why_full->expected)) {
 		say_figure(sentence,
 			   is_read ? "the JVM expected to promote " : "promotion had averaged ",
 			   why_full->expected, "");
 		say(sentence, " (%s with %s margin)", BYTES(why_full->test.padded),
 		    is_read ? "its" : "HotSpot's");
 	}
-	say_figure(sentence, is_g1 ? "the heap had " : "old had ", why_full->free, " free");
+	say_figure(sentence, evacuates ? "the heap had " : "old had ", why_full->free, " free");
 	say_figure(sentence, "", why_full->survived, " survived");
 	say_figure(sentence, "", why_full->failed, " found no room");
 }
@@ -137,14 +134,15 @@ struct sentence explain_young(const struct collection *gc, const struct analysis
 	if (test->to_space > 0 && !policy_result->rule.attempt)
 		say(&sentence, "safety test: the spare survivor space still held %s: unsafe",
 		    BYTES(test->to_space));
-	else if (analysis->jvm.collector != COLLECTOR_G1 && known(policy_result->rule.attempt))
+	else if (!traits_of(&analysis->jvm)->shares_regions && known(policy_result->rule.attempt))
 		say(&sentence, "safety test: up to %s to promote, %s free in old: %s",
 		    BYTES(min64(test->young, known_or(test->padded, test->young))),
 		    BYTES(test->old_room), policy_result->rule.attempt ? "safe" : "unsafe");
 	if (gc->promoted > 0 && known(policy_result->split.by_age))
-		say(&sentence, "%spromoted %s%s by age, %s by overflow", *sentence.text ? "; " : "",
-		    policy_result->split.exact ? "" : "up to ", BYTES(policy_result->split.by_age),
-		    BYTES(policy_result->split.by_overflow));
+		LIST_ADD(sentence.text, "; ", "promoted %s%s by age, %s by overflow",
+			 policy_result->split.exact ? "" : "up to ",
+			 BYTES(policy_result->split.by_age),
+			 BYTES(policy_result->split.by_overflow));
 	return sentence;
 }
 
@@ -153,31 +151,32 @@ static void say_room(struct sentence *sentence, const struct analysis *analysis)
 {
 	int64_t now = analysis->forecast_headroom;
 	struct label then = label_bytes(analysis->forecast.danger.room);
-	bool is_g1 = analysis->jvm.collector == COLLECTOR_G1;
+	bool evacuates = traits_of(&analysis->jvm)->shares_regions;
 
 	if (now > analysis->forecast.danger.room && strcmp(BYTES(now), then.text) != 0)
 		say(sentence, "%s will leave %s of the %s of room",
-		    is_g1 ? "filling eden" : "allocation straight into old", then.text, BYTES(now));
+		    evacuates ? "filling eden" : "allocation straight into old", then.text,
+		    BYTES(now));
 	else
-		say(sentence, "%s has room for %s", is_g1 ? "the heap" : "old", then.text);
+		say(sentence, "%s has room for %s", evacuates ? "the heap" : "old", then.text);
 }
 
 struct sentence explain_warning(const struct analysis *analysis)
 {
 	const struct danger *danger = &analysis->forecast.danger;
-	bool is_g1 = analysis->jvm.collector == COLLECTOR_G1;
+	bool evacuates = traits_of(&analysis->jvm)->shares_regions;
 	struct sentence sentence = { "" };
 
 	if (!danger->alarm)
 		return sentence;
 	say(&sentence, "the next young collection may fail (%.0f%%): it should %s %s, and ",
-	    100 * danger->p_failure, is_g1 ? "copy" : "promote", BYTES(danger->need));
+	    100 * danger->p_failure, evacuates ? "copy" : "promote", BYTES(danger->need));
 	say_room(&sentence, analysis);
 	if (danger->alarm == ALARM_RECURRENCE)
 		say(&sentence, "; earlier ones failed with as much");
 	else if (danger->alarm == ALARM_FRAGMENTATION)
 		say(&sentence, ", but only in small pieces");
-	else if (analysis->jvm.collector == COLLECTOR_CMS)
+	else if (traits_of(&analysis->jvm)->has_free_lists)
 		say(&sentence, ", not all of it in usable pieces");
 	return sentence;
 }
@@ -217,11 +216,7 @@ struct sentence explain_outlook(const struct forecast *forecast)
 	return sentence;
 }
 
-/* In the text, @ stands for the bytes, $ for the figure as a size, and # for it as a number. */
-static const struct {
-	const char *name;
-	const char *text;
-} moves[MOVE_RULES] = {
+const struct move_text move_texts[MOVE_RULES] = {
 	[MOVE_AGED] = { "ageing", "is under the threshold of #, so it is copied to survivor and "
 				  "grows older" },
 	[MOVE_TENURED] = { "tenuring", "has reached the threshold of #, so it is promoted" },
@@ -231,14 +226,20 @@ static const struct {
 	[MOVE_THRESHOLD_LOWERED] = { "threshold",
 				     "survivors up to this age add up to @, over the desired $" },
 	[MOVE_PRETENURED] = { "pretenure",
-			      "reaches PretenureSizeThreshold ($), so it is allocated in old" },
-	[MOVE_OVER_EDEN] = { "over-eden", "is larger than eden ($), so it is allocated in old" },
-	[MOVE_HALF_EDEN] = { "half-eden", "does not fit now, and is half of eden ($) or more, so "
-					  "it is allocated in old" },
+			      "reaches PretenureSizeThreshold ($), so it is allocated in old",
+			      .is_allocation = true },
+	[MOVE_OVER_EDEN] = { "over-eden", "is larger than eden ($), so it is allocated in old",
+			     .is_allocation = true },
+	[MOVE_HALF_EDEN] = { "half-eden",
+			     "does not fit now, and is half of eden ($) or more, so "
+			     "it is allocated in old",
+			     .is_allocation = true },
 	[MOVE_HEAP_TIGHT] = { "tight-heap",
-			      "is allocated in old, as a collection could not make room in eden" },
+			      "is allocated in old, as a collection could not make room in eden",
+			      .is_allocation = true },
 	[MOVE_HUMONGOUS] = { "humongous",
-			     "is over half a region ($), so it takes old regions of its own" },
+			     "is over half a region ($), so it takes old regions of its own",
+			     .is_allocation = true },
 	[MOVE_COMPACTED] = { "compaction", "is moved into old, whatever its age" },
 	[MOVE_LEFT_YOUNG] = { "no-room", "comes after old has filled, so it stays young" },
 	[MOVE_DEAD_FILLER] = { "filler", "@ of dead objects stay at the bottom of old "
@@ -257,11 +258,6 @@ static const struct {
 			    "the # emptiest old regions are collected too, which frees @" },
 };
 
-const char *explain_rule_name(enum move_rule rule)
-{
-	return moves[rule].name;
-}
-
 struct sentence explain_move(const struct move *move)
 {
 	struct sentence sentence = { "" };
@@ -271,7 +267,7 @@ struct sentence explain_move(const struct move *move)
 		    COUNTED(move->objects));
 	else if (move->objects == 1)
 		say(&sentence, "%s (%s) ", move->name, BYTES(move->bytes));
-	for (const char *text = moves[move->rule].text; *text;) {
+	for (const char *text = move_texts[move->rule].text; *text;) {
 		int plain = (int)strcspn(text, "@$#");
 
 		say(&sentence, "%.*s%s", plain, text,
@@ -289,39 +285,30 @@ struct sentence explain_jvm(const struct jvm_identity *jvm)
 	struct sentence line = { "" };
 
 	if (known(jvm->pid))
-		TEXT_ADD(line.text, "pid %d ", (int)jvm->pid);
-	TEXT_ADD(line.text, "%.40s%sJDK %s, %s", jvm->main, *line.text || *jvm->main ? ": " : "",
-		 *jvm->version ? jvm->version : "unknown",
-		 jvm->collector ? traits_of(jvm)->name : "unknown collector");
+		say(&line, "pid %d ", (int)jvm->pid);
+	say(&line, "%.40s%sJDK %s, %s", jvm->main, *line.text || *jvm->main ? ": " : "",
+	    *jvm->version ? jvm->version : "unknown", traits_of(jvm)->name ?: "unknown collector");
 	if (known(jvm->max_heap))
-		TEXT_ADD(line.text, ", heap %s", BYTES(jvm->max_heap));
-	TEXT_ADD(line.text, ", source %s%s", origin_name(jvm->origin),
-		 strcmp(jvm->attach, "perf") ? "" : " (perf uprobes)");
+		say(&line, ", heap %s", BYTES(jvm->max_heap));
+	say(&line, ", source %s%s", origin_name(jvm->origin),
+	    strcmp(jvm->attach, "perf") ? "" : " (perf uprobes)");
 	return line;
 }
 
-static void say_stop(struct sentence *sentence, const struct safepoint *stop)
+static void say_safepoint(struct sentence *sentence, const struct safepoint *safepoint)
 {
-	int64_t rest_ns = totals_safepoint_rest_ns(stop);
-	const struct {
-		const char *name;
-		int64_t ns;
-	} parts[] = {
-		{ "time to safepoint", stop->reach_ns },
-		{ "collecting", stop->gc_ns ?: UNKNOWN },
-		{ "the rest of the safepoint",
-		  rest_ns < stop->stopped_ns ? rest_ns ?: UNKNOWN : UNKNOWN },
-	};
-	char separator = ':';
+	int64_t rest_ns = totals_safepoint_rest_ns(safepoint);
+	char parts[128] = "";
 
-	say(sentence, "STOPPED for %s by %s", DURATION(stop->stopped_ns),
-	    *stop->operation ? stop->operation : "the JVM's housekeeping");
-	for (size_t i = 0; i < COUNT(parts); i++) {
-		if (!known(parts[i].ns))
-			continue;
-		say(sentence, "%c %s %s", separator, parts[i].name, DURATION(parts[i].ns));
-		separator = ',';
-	}
+	if (known(safepoint->reach_ns))
+		LIST_ADD(parts, ", ", "time to safepoint %s", DURATION(safepoint->reach_ns));
+	if (safepoint->gc_ns > 0)
+		LIST_ADD(parts, ", ", "collecting %s", DURATION(safepoint->gc_ns));
+	if (rest_ns > 0 && rest_ns < safepoint->stopped_ns)
+		LIST_ADD(parts, ", ", "the rest of the safepoint %s", DURATION(rest_ns));
+	say(sentence, "STOPPED for %s by %s%s%s", DURATION(safepoint->stopped_ns),
+	    *safepoint->operation ? safepoint->operation : "the JVM's housekeeping",
+	    *parts ? ": " : "", parts);
 }
 
 struct sentence explain_trouble(const struct observation *observation,
@@ -333,14 +320,14 @@ struct sentence explain_trouble(const struct observation *observation,
 
 	switch (observation->type) {
 	case OBSERVED_GC:
-		TEXT_ADD(line.text, "%s FAILED",
-			 jvm->collector == COLLECTOR_G1 ? "EVACUATION" : "PROMOTION");
+		say(&line, "%s FAILED",
+		    traits_of(jvm)->shares_regions ? "EVACUATION" : "PROMOTION");
 		if (known(gc->failed_bytes) && known(gc->failed_objects))
-			TEXT_ADD(line.text, ": %s in %s could not be moved",
-				 BYTES(gc->failed_bytes), QUANTITY(gc->failed_objects, "object"));
+			say(&line, ": %s in %s could not be moved", BYTES(gc->failed_bytes),
+			    QUANTITY(gc->failed_objects, "object"));
 		break;
 	case OBSERVED_SAFEPOINT:
-		say_stop(&line, &observation->safepoint);
+		say_safepoint(&line, &observation->safepoint);
 		break;
 	case OBSERVED_STALL:
 		TEXT_ADD(line.text,
@@ -391,10 +378,10 @@ struct sentence explain_ending(const struct ending *ending)
 			say(&line, "; its error report is %s", ending->error_file);
 		return line;
 	}
-	TEXT_ADD(line.text, "%s", texts[ending->kind]);
+	say(&line, "%s", texts[ending->kind]);
 	if (ending->kind == ENDING_EXITED || ending->kind == ENDING_SIGNALLED)
-		TEXT_ADD(line.text, " %s", COUNTED(ending->status));
+		say(&line, " %s", COUNTED(ending->status));
 	if (ending->kind == ENDING_SIGNALLED && name)
-		TEXT_ADD(line.text, " (SIG%s)", name);
+		say(&line, " (SIG%s)", name);
 	return line;
 }

@@ -5,6 +5,10 @@
 #include "model/analysis/analysis.h"
 #include "user/output/field.h"
 
+/* Appends an item to the list in an array of char. `format` is a literal, with arguments. */
+#define LIST_ADD(list, separator, format, ...)                                                     \
+	TEXT_ADD(list, "%s" format, *(list) ? (separator) : "", __VA_ARGS__)
+
 /* Why a full collection ran. */
 struct sentence explain_full(const struct collection *gc, const struct analysis *analysis);
 
@@ -20,8 +24,16 @@ struct sentence explain_leak(const struct forecast *forecast);
 /* The next young collection, and how exposed old is to a burst. */
 struct sentence explain_outlook(const struct forecast *forecast);
 
+struct move_text {
+	const char *name;
+	const char *
+		text; /* @ stands for the bytes, $ for the figure as a size, # for it as a number */
+	bool is_allocation; /* and not a part of a collection */
+};
+
+extern const struct move_text move_texts[MOVE_RULES];
+
 struct sentence explain_move(const struct move *move);
-const char *explain_rule_name(enum move_rule rule);
 
 /* Who it is, in a line. */
 struct sentence explain_jvm(const struct jvm_identity *jvm);

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "user/output/gc_fields.h"
 
-#include <stdio.h>
 #include <string.h>
 
 #include "user/output/explain.h"
@@ -18,14 +17,12 @@ struct label records_when(const struct observation *observation)
 {
 	struct label label = { "" };
 
-	if (known(observation->time_ns))
-		label = label_clock(observation->time_ns);
-	else if (known(observation->uptime_ns))
-		snprintf(label.text, sizeof(label.text), "%lld.%03llds",
-			 observation->uptime_ns / SECOND,
-			 observation->uptime_ns % SECOND / MILLISECOND);
 	if (observation->line)
-		snprintf(label.text, sizeof(label.text), "line %d", (int)observation->line);
+		TEXT_ADD(label.text, "line %d", (int)observation->line);
+	else if (known(observation->time_ns))
+		return label_clock(observation->time_ns);
+	else if (known(observation->uptime_ns))
+		return label_uptime(observation->uptime_ns);
 	return label;
 }
 
@@ -36,19 +33,19 @@ enum tone records_tone(const struct collection *gc)
 	return gc->outcome == OUTCOME_REFUSED || gc->kind == GC_FULL ? TONE_WARNING : TONE_PLAIN;
 }
 
-static struct sentence full_gc_text(struct row row)
+static struct sentence full_gc_sentence(struct row row)
 {
 	const struct collection *gc = &((const struct observation *)row.parts[0])->gc;
 
 	return gc->kind == GC_FULL ? explain_full(gc, row.parts[1]) : (struct sentence){ "" };
 }
 
-static struct sentence warning_text(struct row row)
+static struct sentence warning_sentence(struct row row)
 {
 	return explain_warning(row.parts[1]);
 }
 
-static struct sentence move_text(struct row row)
+static struct sentence move_sentence(struct row row)
 {
 	return explain_move(&((const struct observation *)row.parts[0])->move);
 }
@@ -94,7 +91,7 @@ GETTER(origin_word, enum origin, pointer, origin_name(*at))
 GETTER(kind_word, enum gc_kind, pointer, gc_kind_name(*at))
 GETTER(outcome_word, enum gc_outcome, pointer, gc_outcome_name(*at))
 GETTER(reason_word, enum reason, pointer, reason_name(*at))
-GETTER(rule_word, enum move_rule, pointer, explain_rule_name(*at))
+GETTER(rule_word, enum move_rule, pointer, move_texts[*at].name)
 GETTER(is_raised, enum alarm, number, *at != ALARM_NONE)
 GETTER(cause_cell, struct collection, pointer, short_cause(at))
 GETTER(cause_or_phase, struct collection, pointer, at->cause[0] ? at->cause : at->phase)
@@ -142,7 +139,8 @@ SEEN_TOTAL(other_stop_time, other_stop_ns, EVENT_SAFEPOINT)
 /* Only a source that knows how the JVM ended can say that it did not crash. */
 static int64_t if_ending_is_known(const struct ending *ending, bool value)
 {
-	bool is_known = ending->kind >= ENDING_RUNNING && ending->kind <= ENDING_OOM_KILLED;
+	bool is_known = ending->kind == ENDING_RUNNING || ending->kind == ENDING_EXITED ||
+			ending->kind == ENDING_SIGNALLED || ending->kind == ENDING_OOM_KILLED;
 
 	return value || is_known ? value : UNKNOWN;
 }
@@ -250,7 +248,7 @@ const struct field gc_fields[] = {
 	{ "promoted_by_overflow", UNIT_BYTES, JUDGED(policy_result.split.by_overflow) },
 	{ "split_exact", UNIT_MAYBE, JUDGED(policy_result.split.exact) },
 	{ "reason", UNIT_WORD, JUDGED(policy_result.why_full.reason), reason_word },
-	{ "explanation", UNIT_SENTENCE, .explain = full_gc_text },
+	{ "explanation", UNIT_SENTENCE, .explain = full_gc_sentence },
 	{ 0 },
 };
 
@@ -264,7 +262,7 @@ const struct field forecast_fields[] = {
 	{ "p_failure", UNIT_REAL, CONCLUDED(forecast.danger.p_failure) },
 	{ "p_full", UNIT_REAL, CONCLUDED(forecast.danger.p_full) },
 	{ "warn", UNIT_BOOL, CONCLUDED(forecast.danger.alarm), is_raised },
-	{ "warning", UNIT_SENTENCE, .explain = warning_text },
+	{ "warning", UNIT_SENTENCE, .explain = warning_sentence },
 	{ "room", UNIT_BYTES, CONCLUDED(forecast.danger.room) },
 	{ "exposure", UNIT_REAL, CONCLUDED(forecast.danger.exposure) },
 	{ "full_in_s", UNIT_REAL, CONCLUDED(forecast.full_in_s) },
@@ -306,7 +304,7 @@ const struct field move_fields[] = {
 	{ "name", UNIT_TEXT, OBSERVED(move.name) },
 	{ "bytes", UNIT_BYTES, OBSERVED(move.bytes) },
 	{ "objects", UNIT_COUNT, OBSERVED(move.objects) },
-	{ "explanation", UNIT_SENTENCE, .explain = move_text },
+	{ "explanation", UNIT_SENTENCE, .explain = move_sentence },
 	{ 0 },
 };
 

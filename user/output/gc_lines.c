@@ -2,7 +2,6 @@
 #include "user/output/gc_lines.h"
 
 #include <math.h>
-#include <string.h>
 
 #include "user/output/explain.h"
 #include "user/output/gc_fields.h"
@@ -12,12 +11,8 @@
 
 #define ROWS_PER_HEADING 40
 
-static void print_jvm(struct gc_lines *lines, const struct observation *observation,
-		      const struct analysis *analysis)
+static void print_jvm(struct gc_lines *lines, const struct jvm_identity *jvm)
 {
-	const struct jvm_identity *jvm = &analysis->jvm;
-
-	(void)observation;
 	page_note(&lines->page, TONE_HEADING, NULL, "%s", explain_jvm(jvm).text);
 	if (*jvm->blind_to)
 		page_note(&lines->page, TONE_QUIET, NULL, "Cannot see %s.", jvm->blind_to);
@@ -82,60 +77,58 @@ static void print_leak(struct gc_lines *lines, const struct forecast *forecast)
 	page_note(&lines->page, TONE_WARNING, "", "LEAK? %s", explain_leak(forecast).text);
 }
 
-static void print_trouble(struct gc_lines *lines, const struct observation *observation,
-			  const struct analysis *analysis)
+static void print_observation(struct gc_lines *lines, const struct observation *observation,
+			      const struct analysis *analysis)
 {
-	page_note(&lines->page, observation->type == OBSERVED_STALL ? TONE_WARNING : TONE_ALARM,
-		  records_when(observation).text, "%s",
-		  explain_trouble(observation, &analysis->jvm).text);
-}
-
-static void print_loss(struct gc_lines *lines, const struct observation *observation,
-		       const struct analysis *analysis)
-{
-	(void)analysis;
-	page_note(&lines->page, TONE_WARNING, records_when(observation).text, "LOST %s%s%s",
-		  explain_loss(observation->loss.events, observation->loss.collections).text,
-		  *observation->loss.why ? "; " : "", observation->loss.why);
-}
-
-static void print_move(struct gc_lines *lines, const struct observation *observation,
-		       const struct analysis *analysis)
-{
+	const struct page *page = &lines->page;
+	const struct loss *loss = &observation->loss;
 	const struct move *move = &observation->move;
-	bool is_allocation = move->rule >= MOVE_PRETENURED && move->rule <= MOVE_HUMONGOUS;
-
-	(void)analysis;
-	page_note(&lines->page, TONE_QUIET, is_allocation ? records_when(observation).text : "",
-		  "%s: %s", explain_rule_name(move->rule), explain_move(move).text);
-}
-
-static void print_summary(struct gc_lines *lines, const struct observation *observation,
-			  const struct analysis *analysis)
-{
 	const struct ending *end = &observation->end;
 
-	summary_print(&lines->page, analysis);
-	summary_print_scores(&lines->page, analysis);
-	if (ending_is_death(end) || end->kind == ENDING_CUT_OFF)
-		page_note(&lines->page, TONE_ALARM, "Ending", "%s", explain_ending(end).text);
+	switch (observation->type) {
+	case OBSERVED_JVM:
+		print_jvm(lines, &analysis->jvm);
+		break;
+	case OBSERVED_GC:
+		print_collection(lines, observation, analysis);
+		break;
+	case OBSERVED_LOSS:
+		page_note(page, TONE_WARNING, records_when(observation).text, "LOST %s%s%s",
+			  explain_loss(loss->events, loss->collections).text,
+			  *loss->why ? "; " : "", loss->why);
+		break;
+	case OBSERVED_MOVE:
+		page_note(page, TONE_QUIET,
+			  move_texts[move->rule].is_allocation ? records_when(observation).text
+							       : "",
+			  "%s: %s", move_texts[move->rule].name, explain_move(move).text);
+		break;
+	case OBSERVED_END:
+		summary_print(page, analysis);
+		summary_print_scores(page, analysis);
+		if (ending_is_death(end) || end->kind == ENDING_CUT_OFF)
+			page_note(page, TONE_ALARM, "Ending", "%s", explain_ending(end).text);
+		break;
+	default:
+		page_note(page, observation->type == OBSERVED_STALL ? TONE_WARNING : TONE_ALARM,
+			  records_when(observation).text, "%s",
+			  explain_trouble(observation, &analysis->jvm).text);
+	}
 }
 
 static const struct {
 	const char *type;
 	const struct field *fields;
-	void (*print)(struct gc_lines *lines, const struct observation *observation,
-		      const struct analysis *analysis);
 } entries[] = {
-	[OBSERVED_JVM] = { "jvm", jvm_fields, print_jvm },
-	[OBSERVED_GC] = { "gc", gc_fields, print_collection },
-	[OBSERVED_SAFEPOINT] = { "safepoint", safepoint_fields, print_trouble },
-	[OBSERVED_STALL] = { "stall", stall_fields, print_trouble },
-	[OBSERVED_OUT_OF_MEMORY] = { "out_of_memory", out_of_memory_fields, print_trouble },
-	[OBSERVED_LOSS] = { "lost", loss_fields, print_loss },
-	[OBSERVED_MOVE] = { "move", move_fields, print_move },
+	[OBSERVED_JVM] = { "jvm", jvm_fields },
+	[OBSERVED_GC] = { "gc", gc_fields },
+	[OBSERVED_SAFEPOINT] = { "safepoint", safepoint_fields },
+	[OBSERVED_STALL] = { "stall", stall_fields },
+	[OBSERVED_OUT_OF_MEMORY] = { "out_of_memory", out_of_memory_fields },
+	[OBSERVED_LOSS] = { "lost", loss_fields },
+	[OBSERVED_MOVE] = { "move", move_fields },
 	[OBSERVED_SAMPLE] = { "sample", sample_fields },
-	[OBSERVED_END] = { "summary", summary_fields, print_summary },
+	[OBSERVED_END] = { "summary", summary_fields },
 };
 
 /* Trouble is shown however short it was. */
@@ -169,7 +162,7 @@ void gc_lines_take(struct gc_lines *lines, const struct observation *observation
 		json_record(out, entries[observation->type].type, observation->time_ns,
 			    observation->uptime_ns, entries[observation->type].fields, row);
 	else if (shown)
-		entries[observation->type].print(lines, observation, analysis);
+		print_observation(lines, observation, analysis);
 	if (observation->type != OBSERVED_GC || lines->summary_only)
 		return;
 

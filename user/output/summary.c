@@ -3,34 +3,24 @@
 
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "user/output/explain.h"
 #include "user/util/text.h"
 
-struct counted {
-	int64_t count;
-	const char *noun;
-	bool is_unseen;
-};
-
-static void add_count(char text[LINE_BYTES], int64_t count, const char *words)
-{
-	if (count)
-		text_add(text, LINE_BYTES, "%s%s", *text ? ", " : "", words);
-}
-
 static void print_collections(const struct page *page, const struct analysis *analysis)
 {
+	static const char *const nouns[GC_KINDS] = {
+		[GC_PAUSE] = "other pause", [GC_CYCLE] = "concurrent cycle"
+	};
+	static const enum gc_kind kinds[] = { GC_YOUNG, GC_MIXED, GC_FULL, GC_CYCLE, GC_PAUSE };
 	const int64_t *of = analysis->totals.collections;
 	char text[LINE_BYTES] = "";
 
-	for (enum gc_kind kind = GC_YOUNG; kind <= GC_FULL; kind++)
-		if (of[kind])
-			TEXT_ADD(text, "%s%s %s", *text ? ", " : "", COUNTED(of[kind]),
-				 gc_kind_name(kind));
-	add_count(text, of[GC_CYCLE], QUANTITY(of[GC_CYCLE], "concurrent cycle"));
-	add_count(text, of[GC_PAUSE], QUANTITY(of[GC_PAUSE], "other pause"));
+	for (const enum gc_kind *kind = kinds; kind < kinds + COUNT(kinds); kind++)
+		if (of[*kind] && nouns[*kind])
+			LIST_ADD(text, ", ", "%s", QUANTITY(of[*kind], nouns[*kind]));
+		else if (of[*kind])
+			LIST_ADD(text, ", ", "%s %s", COUNTED(of[*kind]), gc_kind_name(*kind));
 	page_note(page, TONE_PLAIN, "Collections", "%s",
 		  *text						   ? text
 		  : !source_sees(&analysis->jvm, EVENT_COLLECTION) ? "this source cannot see them"
@@ -38,15 +28,16 @@ static void print_collections(const struct page *page, const struct analysis *an
 								   : "none");
 }
 
-static void print_trouble(const struct page *page, const struct analysis *analysis)
+static void print_anomalies(const struct page *page, const struct totals *totals,
+			    const struct jvm_identity *jvm)
 {
-	const struct totals *totals = &analysis->totals;
-	const struct jvm_identity *jvm = &analysis->jvm;
-	bool is_concurrent =
-		jvm->collector == COLLECTOR_ZGC || jvm->collector == COLLECTOR_SHENANDOAH;
-	const struct counted trouble[] = {
-		{ totals->failures,
-		  jvm->collector == COLLECTOR_G1 ? "evacuation failure" : "promotion failure",
+	bool is_concurrent = traits_of(jvm)->compacts_concurrently;
+	const struct anomaly {
+		int64_t count;
+		const char *noun;
+		bool is_unseen;
+	} items[] = {
+		{ totals->failures, traits_of(jvm)->failure,
 		  !is_concurrent && !source_sees(jvm, EVENT_FAILURE) },
 		{ totals->refusals, "refused young collection" },
 		{ totals->degenerated, "degenerated collection" },
@@ -60,28 +51,20 @@ static void print_trouble(const struct page *page, const struct analysis *analys
 	char seen[LINE_BYTES] = "";
 	char unseen[LINE_BYTES] = "";
 
-	for (const struct counted *item = trouble; item < trouble + COUNT(trouble); item++) {
-		add_count(seen, item->count, QUANTITY(item->count, item->noun));
-		if (item->is_unseen && !item->count)
+	for (const struct anomaly *item = items; item < items + COUNT(items); item++)
+		if (item->count)
+			LIST_ADD(seen, ", ", "%s", QUANTITY(item->count, item->noun));
+		else if (item->is_unseen)
 			TEXT_ADD(unseen, "%s%ss", *unseen ? ", " : "; cannot see ", item->noun);
-	}
 	page_note(page, *seen ? TONE_WARNING : TONE_PLAIN, "Trouble", "%s%s",
 		  *seen ? seen : "none seen", unseen);
 }
 
-static void print_totals(const struct page *page, const struct analysis *analysis)
+static void print_pauses(const struct page *page, const struct totals *totals)
 {
-	const struct totals *totals = &analysis->totals;
 	const struct histogram *pauses = &totals->pauses;
 	char time[LINE_BYTES] = "";
 
-	print_collections(page, analysis);
-	print_trouble(page, analysis);
-	if (totals->lost_events)
-		page_note(page, TONE_WARNING, "Lost", "%s",
-			  explain_loss(totals->lost_events, totals->lost_collections).text);
-	if (!pauses->count)
-		return;
 	page_note(page, TONE_PLAIN, "Pauses", "p50 %s, p90 %s, p99 %s, max %s",
 		  DURATION(histogram_percentile(pauses, 50)),
 		  DURATION(histogram_percentile(pauses, 90)),
@@ -124,23 +107,16 @@ static void print_allocation(const struct page *page, const struct totals *total
 
 static void print_split(const struct page *page, const struct policy_check *policy)
 {
-	const struct {
-		const char *prefix;
-		int64_t bytes;
-		const char *cause;
-	} parts[] = {
-		{ policy->split_estimated ? "up to " : "", policy->by_age, "by age" },
-		{ "", policy->by_overflow, "by survivor overflow" },
-		{ "", policy->unattributed, "of unknown cause" },
-	};
 	char text[LINE_BYTES] = "";
 
-	for (size_t i = 0; i < COUNT(parts); i++)
-		if (parts[i].bytes > 0)
-			TEXT_ADD(text, "%s%s%s %s", *text ? ", " : "", parts[i].prefix,
-				 BYTES(parts[i].bytes), parts[i].cause);
-	if (policy->by_age > 0 || policy->by_overflow > 0)
-		page_note(page, TONE_PLAIN, "", "%s", text);
+	if (policy->by_age > 0)
+		TEXT_ADD(text, "%s%s by age", policy->split_estimated ? "up to " : "",
+			 BYTES(policy->by_age));
+	if (policy->by_overflow > 0)
+		LIST_ADD(text, ", ", "%s by survivor overflow", BYTES(policy->by_overflow));
+	if (*text && policy->unattributed > 0)
+		TEXT_ADD(text, ", %s of unknown cause", BYTES(policy->unattributed));
+	page_note(page, TONE_PLAIN, "", "%s", text);
 }
 
 static void print_promotion(const struct page *page, const struct analysis *analysis)
@@ -169,11 +145,10 @@ static void print_scoreboard(const struct page *page, const struct analysis *ana
 {
 	const struct scoreboard *board = &analysis->board;
 	double score = scoreboard_score(board);
-	char gc_result[64] = "";
+	char ratio[64] = "";
 
 	if (!isnan(score) && score > 0)
-		snprintf(gc_result, sizeof(gc_result), ": %s times %s",
-			 label_real(fmax(score, 1 / score)).text,
+		TEXT_ADD(ratio, ": %s times %s", label_real(fmax(score, 1 / score)).text,
 			 score >= 1 ? "closer" : "further off");
 	if (board->scored) {
 		page_note(page, TONE_PLAIN, "Scoreboard",
@@ -181,7 +156,7 @@ static void print_scoreboard(const struct page *page, const struct analysis *ana
 			  BYTES(board->our_error / board->scored),
 			  analysis->policy.average_is_read ? "the JVM's average"
 							   : "a weighted average",
-			  BYTES(board->jvm_error / board->scored), gc_result);
+			  BYTES(board->jvm_error / board->scored), ratio);
 		page_note(
 			page, TONE_PLAIN, "",
 			"the 90%% range was %s wide with a pinball loss of %s; the range of recent "
@@ -208,10 +183,10 @@ static void print_rules(const struct page *page, const struct policy_check *poli
 	char text[LINE_BYTES] = "";
 
 	if (tests->called)
-		snprintf(text, sizeof(text), "%s of %s%s", COUNTED(tests->agreed),
-			 QUANTITY(tests->called, "safety test"), thresholds->called ? " and " : "");
+		TEXT_ADD(text, "%s of %s", COUNTED(tests->agreed),
+			 QUANTITY(tests->called, "safety test"));
 	if (thresholds->called)
-		TEXT_ADD(text, "%s of %s", COUNTED(thresholds->agreed),
+		LIST_ADD(text, " and ", "%s of %s", COUNTED(thresholds->agreed),
 			 QUANTITY(thresholds->called, "threshold"));
 	if (*text)
 		page_note(page, TONE_PLAIN, "Rules", "the JVM and the model agreed on %s", text);
@@ -219,8 +194,16 @@ static void print_rules(const struct page *page, const struct policy_check *poli
 
 void summary_notes(const struct page *page, const struct analysis *analysis)
 {
-	print_totals(page, analysis);
-	print_allocation(page, &analysis->totals);
+	const struct totals *totals = &analysis->totals;
+
+	print_collections(page, analysis);
+	print_anomalies(page, totals, &analysis->jvm);
+	if (totals->lost_events)
+		page_note(page, TONE_WARNING, "Lost", "%s",
+			  explain_loss(totals->lost_events, totals->lost_collections).text);
+	if (totals->pauses.count)
+		print_pauses(page, totals);
+	print_allocation(page, totals);
 	print_promotion(page, analysis);
 	page_note(page, TONE_PLAIN, "Next young", "%s", explain_outlook(&analysis->forecast).text);
 	page_note(page, TONE_WARNING, "Leak?", "%s", explain_leak(&analysis->forecast).text);
@@ -229,7 +212,7 @@ void summary_notes(const struct page *page, const struct analysis *analysis)
 void summary_print_scores(const struct page *page, const struct analysis *analysis)
 {
 	/* The reference heap follows the same rules, so it cannot disagree with them. */
-	if (analysis->jvm.origin != ORIGIN_SCENARIO)
+	if (!source_is_simulated(&analysis->jvm))
 		print_rules(page, &analysis->policy);
 	if (traits_of(&analysis->jvm)->copies_young)
 		print_scoreboard(page, analysis);

@@ -109,7 +109,10 @@ void table_row(const struct page *page, enum tone tone, const struct field *fiel
 
 void page_line(const struct page *page, enum tone tone, const char *line)
 {
-	static const char *const codes[TONES] = { "", "2", "1", "33", "1;31", "1", "7" };
+	static const char *const codes[TONES] = {
+		[TONE_QUIET] = "2",    [TONE_HEADING] = "1", [TONE_WARNING] = "33",
+		[TONE_ALARM] = "1;31", [TONE_COLUMNS] = "1", [TONE_CHOSEN] = "7",
+	};
 
 	if (page->draw) {
 		page->draw(page->canvas, tone, line);

@@ -7,7 +7,12 @@
 #include "user/output/field_macros.h"
 #include "user/util/text.h"
 
-static const char *const role_names[] = { "observed", "smallest", "recommended", "what_if" };
+static const char *const role_names[] = {
+	[WHAT_IF_OBSERVED] = "observed",
+	[WHAT_IF_SMALLEST] = "smallest",
+	[WHAT_IF_RECOMMENDED] = "recommended",
+	[WHAT_IF_WHAT_IF] = "what_if",
+};
 
 GETTER(role_name, enum what_if_role, pointer, role_names[*at])
 
@@ -48,22 +53,28 @@ static struct sentence flags_of(struct settings settings)
 
 static struct sentence doubts_of(unsigned doubts)
 {
-	static const char *const texts[] = {
-		"the run has few collections",
-		"the JVM gave no age tables of its own",
-		"young is over four times from the size that was seen",
-		"the JVM resizes young by itself",
-		"old was never collected, so its live data is a guess",
-		"the figures leave out collections that were lost",
-		"the run had failures that its replay has not, as from fragmentation",
-		"G1 moves its marking threshold by itself, unless given -XX:-G1UseAdaptiveIHOP",
-		"the source cannot see failures, so the run may have had some",
+	static const struct {
+		enum doubt doubt;
+		const char *text;
+	} texts[] = {
+		{ DOUBT_FEW_COLLECTIONS, "the run has few collections" },
+		{ DOUBT_NO_AGES, "the JVM gave no age tables of its own" },
+		{ DOUBT_FAR, "young is over four times from the size that was seen" },
+		{ DOUBT_ADAPTIVE, "the JVM resizes young by itself" },
+		{ DOUBT_LIVE_UNSEEN, "old was never collected, so its live data is a guess" },
+		{ DOUBT_GAPS, "the figures leave out collections that were lost" },
+		{ DOUBT_UNEXPLAINED,
+		  "the run had failures that its replay has not, as from fragmentation" },
+		{ DOUBT_MARKING,
+		  "G1 moves its marking threshold by itself, unless given -XX:-G1UseAdaptiveIHOP" },
+		{ DOUBT_FAILURES_UNSEEN,
+		  "the source cannot see failures, so the run may have had some" },
 	};
 	struct sentence line = { "" };
 
 	for (size_t i = 0; i < COUNT(texts); i++)
-		if (doubts & 1U << i)
-			TEXT_ADD(line.text, "%s%s", *line.text ? "; " : "", texts[i]);
+		if (doubts & texts[i].doubt)
+			LIST_ADD(line.text, "; ", "%s", texts[i].text);
 	return line;
 }
 
@@ -115,30 +126,28 @@ static double change_of(const struct tuner *tuner, const struct proposal *propos
 
 static struct sentence gain_of(const struct tuner *tuner, const struct proposal *proposal)
 {
-	static const char *const causes[FIGURE_PAUSE_NS] = {
-		"young is collected less often, so more has died each time",
-		"old fills up less often",
-		"fewer promotions fail",
-		"less is promoted",
+	static const char *const causes[FIGURES] = {
+		[FIGURE_YOUNG] = "young is collected less often, so more has died each time",
+		[FIGURE_FULL] = "old fills up less often",
+		[FIGURE_FAILURES] = "fewer promotions fail",
+		[FIGURE_PROMOTED] = "less is promoted",
 	};
 	double total = change_of(tuner, proposal, FIGURE_PAUSE_NS);
 	double worst = change_of(tuner, proposal, FIGURE_WORST_NS);
 	struct sentence line = { "" };
-	const char *joint = ": ";
+	char why[sizeof(line.text)] = "";
 
 	TEXT_ADD(line.text, "%.0f%% %s time in pauses", fabs(1 - total) * 100,
 		 total <= 1 ? "less" : "more");
 	if (fabs(1 - worst) > 0.05)
 		TEXT_ADD(line.text, ", and a worst pause %.0f%% %s", fabs(1 - worst) * 100,
 			 worst <= 1 ? "shorter" : "longer");
-	for (enum figure figure = 0; figure < FIGURE_PAUSE_NS; figure++) {
-		if (change_of(tuner, proposal, figure) < 0.8) {
-			TEXT_ADD(line.text, "%s%s", joint, causes[figure]);
-			joint = "; ";
-		}
-	}
-	TEXT_ADD(line.text, "%s.",
-		 *joint == ':' && total <= 1 ? ": each collection has less to copy" : "");
+	for (enum figure figure = 0; figure < FIGURES; figure++)
+		if (causes[figure] && change_of(tuner, proposal, figure) < 0.8)
+			LIST_ADD(why, "; ", "%s", causes[figure]);
+	if (!*why && total <= 1)
+		TEXT_COPY(why, "each collection has less to copy");
+	TEXT_ADD(line.text, "%s%s.", *why ? ": " : "", why);
 
 	int64_t replayed_ns = tuner->unchanged.figures[FIGURE_PAUSE_NS].likely;
 
@@ -181,11 +190,14 @@ static void print_figures(const struct page *page, const struct shown_what_if *o
 		const char *title;
 		struct label (*label)(int64_t value);
 	} rows[FIGURES] = {
-		{ "Young collections", label_count }, { "Full collections", label_count },
-		{ "Failures", label_count },	      { "Promoted", label_bytes },
-		{ "Total pause", label_duration },    { "Worst pause", label_duration },
+		[FIGURE_YOUNG] = { "Young collections", label_count },
+		[FIGURE_FULL] = { "Full collections", label_count },
+		[FIGURE_FAILURES] = { "Failures", label_count },
+		[FIGURE_PROMOTED] = { "Promoted", label_bytes },
+		[FIGURE_PAUSE_NS] = { "Total pause", label_duration },
+		[FIGURE_WORST_NS] = { "Worst pause", label_duration },
 	};
-	bool is_g1 = observed->what_if.heap.sizing.jvm.collector == COLLECTOR_G1;
+	bool has_mixed = traits_of(&observed->what_if.heap.sizing.jvm)->shares_regions;
 	char line[LINE_BYTES];
 
 	snprintf(line, sizeof(line), "%-18s %12s %12s   %s", "", "OBSERVED", "EXPECTED", "RANGE");
@@ -194,7 +206,7 @@ static void print_figures(const struct page *page, const struct shown_what_if *o
 		const struct range *range = &other->what_if.figures[i];
 
 		snprintf(line, sizeof(line), "%-18s %12s %12s   %s to %s",
-			 i == FIGURE_YOUNG && is_g1 ? "Young and mixed" : rows[i].title,
+			 i == FIGURE_YOUNG && has_mixed ? "Young and mixed" : rows[i].title,
 			 rows[i].label(observed->what_if.figures[i].likely).text,
 			 rows[i].label(range->likely).text, rows[i].label(range->low).text,
 			 rows[i].label(range->high).text);
@@ -216,17 +228,15 @@ void what_ifs_print(const struct page *page, const struct shown_what_if *shown, 
 
 	page_note(page, TONE_PLAIN, "Observed", "%s", shown->flags.text);
 	print_flags(page, last->role == WHAT_IF_WHAT_IF ? "With" : "Use", last);
-	if (*last->reason.text)
-		page_note(page, last->what_if.runs_out ? TONE_ALARM : TONE_PLAIN, "", "%s",
-			  last->reason.text);
+	page_note(page, last->what_if.runs_out ? TONE_ALARM : TONE_PLAIN, "", "%s",
+		  last->reason.text);
 	if (!last->what_if.runs_out) {
 		page_line(page, TONE_PLAIN, "");
 		print_figures(page, shown, last);
 	}
 	if (*last->doubts.text || last->role != WHAT_IF_WHAT_IF)
 		page_line(page, TONE_PLAIN, "");
-	if (*last->doubts.text)
-		page_note(page, TONE_QUIET, "Less sure", "%s", last->doubts.text);
+	page_note(page, TONE_QUIET, "Less sure", "%s", last->doubts.text);
 	if (count <= 2 && last->role != WHAT_IF_WHAT_IF)
 		page_note(page, TONE_HEADING, "Smallest",
 			  "No heap up to eight times this one is sure to run well.");
@@ -255,7 +265,7 @@ static struct sentence advice_of(const struct tuner *tuner, const struct proposa
 	struct sentence advice = { "" };
 
 	/* G1 should size young itself, so advice does not repeat flags of the run's that do. */
-	if (heap->sizing.jvm.collector == COLLECTOR_G1)
+	if (traits_of(&heap->sizing.jvm)->shares_regions)
 		flags.young = flags.initial_young = flags.max_young = flags.new_ratio =
 			flags.survivor_ratio = UNKNOWN;
 	TEXT_ADD(advice.text, " Replayed with %s,", flags_of(flags).text);

@@ -1,14 +1,10 @@
 // SPDX-License-Identifier: MIT
 #include "user/output/wording.h"
 
-#include "user/output/gc_fields.h"
-
 struct label wording_instant(struct instant instant)
 {
-	return known(instant.time_ns)
-		       ? label_date(instant.time_ns)
-		       : records_when(&(struct observation){ .time_ns = UNKNOWN,
-							     .uptime_ns = instant.uptime_ns });
+	return known(instant.time_ns) ? label_date(instant.time_ns)
+				      : label_uptime(instant.uptime_ns);
 }
 
 void wording_advise_command(struct wording *wording, const char *command, const char *recording,
@@ -23,7 +19,7 @@ void wording_advise_command(struct wording *wording, const char *command, const 
 			 *recording ? " " : "", recording, shows);
 }
 
-void wording_advise_larger_heap(struct wording *wording)
+void wording_advise_larger_heap(struct wording *wording, const char *rest)
 {
 	int64_t limit = wording->evidence->last.limits.memory_limit;
 	int64_t footprint = findings_footprint(wording->evidence, wording->analysis);
@@ -31,12 +27,13 @@ void wording_advise_larger_heap(struct wording *wording)
 	ADVISE(" Raise -Xmx");
 	if (known(limit) && footprint > limit / 4 * 3)
 		ADVISE(", and the container's limit of %s with it", BYTES(limit));
+	ADVISE("%s.", rest);
 	wording->needs.larger_heap = true;
 }
 
 void wording_advise_larger_young(struct wording *wording)
 {
-	if (wording->jvm->collector != COLLECTOR_G1) {
+	if (!traits_of(wording->jvm)->shares_regions) {
 		/* Young must not grow at the cost of an old that lacks room. */
 		wording->needs.larger_young = true;
 		wording->needs.larger_heap = wording->totals->refusals ||
@@ -47,7 +44,8 @@ void wording_advise_larger_young(struct wording *wording)
 	} else if (wording->evidence->given[GIVEN_YOUNG_SIZE]) {
 		ADVISE(" Remove the flags that fix young's size, so that G1 can set it.");
 	} else {
-		wording_advise_larger_heap(wording);
-		ADVISE(": G1 sizes its generations itself, within the heap and its pause target.");
+		wording_advise_larger_heap(
+			wording,
+			": G1 sizes its generations itself, within the heap and its pause target");
 	}
 }

@@ -33,8 +33,8 @@ struct label wording_instant(struct instant instant);
 void wording_advise_command(struct wording *wording, const char *command, const char *recording,
 			    const char *shows);
 
-/* "Raise -Xmx", with what else that takes, as the start of a sentence. */
-void wording_advise_larger_heap(struct wording *wording);
+/* "Raise -Xmx", and the container's limit if need be. `rest` goes before the full stop. */
+void wording_advise_larger_heap(struct wording *wording, const char *rest);
 
 /* How to give objects more time in young, on this collector and with these flags. */
 void wording_advise_larger_young(struct wording *wording);

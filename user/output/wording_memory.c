@@ -119,8 +119,7 @@ static void word_out_of_memory(struct wording *wording)
 		       "names it.");
 		break;
 	default:
-		wording_advise_larger_heap(wording);
-		ADVISE(", or hold less.");
+		wording_advise_larger_heap(wording, ", or hold less");
 		advise_on_promoted(wording);
 	}
 }

@@ -2,11 +2,6 @@
 /* Findings about pauses, and about what lengthens them. */
 #include "user/output/wording.h"
 
-static bool stops_for_old(enum collector collector)
-{
-	return collector == COLLECTOR_SERIAL || collector == COLLECTOR_PARALLEL;
-}
-
 /* "a full collection of 54.6s (Allocation Failure)" */
 static void say_pause(struct wording *wording, const struct pause *pause)
 {
@@ -33,6 +28,7 @@ static void say_pause(struct wording *wording, const struct pause *pause)
 static void advise_on_pause(struct wording *wording, const struct pause *pause)
 {
 	const struct collection *gc = &pause->longest;
+	const struct collector_traits *traits = traits_of(wording->jvm);
 	int64_t copied = known_sum(gc->promoted, gc->after.survivor);
 
 	if (!gc->pause_ns) {
@@ -41,7 +37,8 @@ static void advise_on_pause(struct wording *wording, const struct pause *pause)
 		ADVISE("A tool or the application asked for it, as for a heap dump or a class "
 		       "histogram: find out who, and do that away from traffic.");
 		return;
-	} else if (gc->kind == GC_FULL && stops_for_old(wording->jvm->collector)) {
+	} else if (gc->kind == GC_FULL && traits->has_fixed_generations &&
+		   !traits->marks_concurrently) {
 		ADVISE("This collector stops the application for every collection of old, and for "
 		       "longer the more is live");
 		if (known(gc->after.heap))
@@ -126,12 +123,10 @@ static void word_gc_overhead(struct wording *wording)
 	if (totals->refusals)
 		SAY("; old had too little room for %s",
 		    QUANTITY(totals->refusals, "young collection"));
-	if (kind == GC_YOUNG) {
+	if (kind == GC_YOUNG)
 		wording_advise_larger_young(wording);
-	} else {
-		wording_advise_larger_heap(wording);
-		ADVISE(".");
-	}
+	else
+		wording_advise_larger_heap(wording, "");
 	if (allocation_rate > 0)
 		ADVISE(" Or allocate less than %s/s.", BYTES(allocation_rate));
 	wording_advise_command(wording, "alloc", "--alloc", "who allocates");
@@ -140,7 +135,7 @@ static void word_gc_overhead(struct wording *wording)
 static void word_system_gc(struct wording *wording)
 {
 	const struct occurrences *calls = &wording->evidence->requested;
-	enum collector collector = wording->jvm->collector;
+	const struct collector_traits *traits = traits_of(wording->jvm);
 
 	SAY("it asked for %s", QUANTITY(calls->count, "collection"));
 	if (calls->total_ns)
@@ -148,7 +143,7 @@ static void word_system_gc(struct wording *wording)
 	ADVISE("Find the caller: often RMI, once an hour, or direct buffers that have reached "
 	       "their "
 	       "limit.");
-	if ((collector == COLLECTOR_G1 || collector == COLLECTOR_CMS) &&
+	if (traits->marks_concurrently && !traits->compacts_concurrently &&
 	    !wording->evidence->given[GIVEN_CONCURRENT_SYSTEM_GC])
 		ADVISE(" -XX:+ExplicitGCInvokesConcurrent makes it a concurrent cycle.");
 	else
@@ -172,7 +167,7 @@ static void word_throttling(struct wording *wording)
 		SAY(" of %s cores", label_real(evidence->last.limits.cpu_quota).text);
 	SAY(" held the JVM back for %s", DURATION(evidence->throttled_ns));
 	ADVISE("Raise the CPU limit or drop it%s.",
-	       wording->jvm->collector == COLLECTOR_SERIAL
+	       traits_of(wording->jvm)->is_single_threaded
 		       ? ""
 		       : ", and keep -XX:ParallelGCThreads within it");
 }
@@ -220,7 +215,7 @@ static void word_slow_safepoints(struct wording *wording)
 	ADVISE("One thread kept all others waiting, in a long loop or copy, or for want of a CPU. "
 	       "-XX:+SafepointTimeout -XX:SafepointTimeoutDelay=50 names it.");
 	/* From JDK 10 the low-pause collectors poll in counted loops by default. */
-	if (stops_for_old(jvm->collector) || jvm->collector == COLLECTOR_CMS || jvm->jdk < 10)
+	if (traits_of(jvm)->has_fixed_generations || jvm->jdk < 10)
 		ADVISE(" -XX:+UseCountedLoopSafepoints makes counted loops stop sooner.");
 }
 

@@ -12,10 +12,9 @@ static void say_pauses(struct wording *wording, const struct occurrences *pauses
 		SAY(", the longest %s", DURATION(pauses->worst_ns));
 }
 
-/* Goes on from "Raise -Xmx". */
-static void advise_earlier_cycles(struct wording *wording)
+static void advise_heap_or_earlier_cycles(struct wording *wording)
 {
-	static const char *const ways[COLLECTORS] = {
+	static const char *const alternatives[COLLECTORS] = {
 		[COLLECTOR_CMS] = ", or start cycles earlier with a lower "
 				  "-XX:CMSInitiatingOccupancyFraction and "
 				  "-XX:+UseCMSInitiatingOccupancyOnly",
@@ -27,7 +26,7 @@ static void advise_earlier_cycles(struct wording *wording)
 					 "allocate less",
 	};
 
-	ADVISE("%s.", ways[wording->jvm->collector] ?: "");
+	wording_advise_larger_heap(wording, alternatives[wording->jvm->collector] ?: "");
 }
 
 static void word_thrashing(struct wording *wording)
@@ -42,15 +41,13 @@ static void word_thrashing(struct wording *wording)
 		    PERCENT(worst->pauses.total_ns, stretch_length_ns(worst)),
 		    DURATION(stretch_length_ns(worst)), QUANTITY(worst->fulls, "full collection"));
 	ADVISE("The heap is too small for what it must hold.");
-	wording_advise_larger_heap(wording);
-	ADVISE(", or hold less.");
+	wording_advise_larger_heap(wording, ", or hold less");
 }
 
 static void word_old_too_small(struct wording *wording)
 {
 	const struct evidence *evidence = wording->evidence;
-	enum collector collector = wording->jvm->collector;
-	bool has_own_old = collector_traits[collector].copies_young && collector != COLLECTOR_G1;
+	bool has_own_old = traits_of(wording->jvm)->has_fixed_generations;
 
 	if (!has_own_old)
 		wording->finding->title = "The heap is too small for its live data";
@@ -59,8 +56,7 @@ static void word_old_too_small(struct wording *wording)
 	    BYTES(evidence->old_limit));
 	ADVISE("%s needs twice its live data, or %s.", has_own_old ? "Old" : "The heap",
 	       BYTES(2 * evidence->live));
-	wording_advise_larger_heap(wording);
-	ADVISE(".");
+	wording_advise_larger_heap(wording, "");
 	wording->needs.old_bytes = 2 * evidence->live;
 }
 
@@ -79,43 +75,39 @@ static void word_fragmentation(struct wording *wording)
 static void word_failures(struct wording *wording)
 {
 	const struct occurrences *failures = &wording->evidence->failures;
-	bool is_g1 = wording->jvm->collector == COLLECTOR_G1;
+	bool evacuates = traits_of(wording->jvm)->shares_regions;
 
-	if (is_g1)
+	if (evacuates)
 		wording->finding->title = "Evacuation failure";
 	SAY("%s found no room for what %s had to %s", QUANTITY(failures->count, "young collection"),
-	    failures->count == 1 ? "it" : "they", is_g1 ? "copy" : "promote");
+	    failures->count == 1 ? "it" : "they", evacuates ? "copy" : "promote");
 	if (failures->total_ns && wording->evidence->needed_fulls.count)
 		SAY("; with the full collections that followed, that took %s",
 		    DURATION(failures->total_ns));
-	if (is_g1 && wording->evidence->given[GIVEN_YOUNG_SIZE])
+	if (evacuates && wording->evidence->given[GIVEN_YOUNG_SIZE])
 		ADVISE("Remove the flags that fix young's size, so that G1 can shrink it.");
-	wording_advise_larger_heap(wording);
-	advise_earlier_cycles(wording);
+	advise_heap_or_earlier_cycles(wording);
 }
 
 static void word_full_gc(struct wording *wording)
 {
 	say_pauses(wording, &wording->evidence->needed_fulls, "full collection");
 	SAY("; this collector only falls back on one when its concurrent work is not enough");
-	wording_advise_larger_heap(wording);
-	advise_earlier_cycles(wording);
+	advise_heap_or_earlier_cycles(wording);
 }
 
 static void word_degenerated(struct wording *wording)
 {
 	say_pauses(wording, &wording->evidence->degenerated, "degenerated pause");
 	SAY("; the heap filled before the concurrent cycle could finish");
-	wording_advise_larger_heap(wording);
-	advise_earlier_cycles(wording);
+	advise_heap_or_earlier_cycles(wording);
 }
 
 static void word_stalls(struct wording *wording)
 {
 	say_pauses(wording, &wording->evidence->stalls, "allocation stall");
 	ADVISE("The application allocates faster than the collector frees.");
-	wording_advise_larger_heap(wording);
-	advise_earlier_cycles(wording);
+	advise_heap_or_earlier_cycles(wording);
 }
 
 static void word_humongous(struct wording *wording)
@@ -146,7 +138,7 @@ static void advise_on_survivors(struct wording *wording)
 
 static bool g1_sizes_young(const struct wording *wording)
 {
-	return wording->jvm->collector == COLLECTOR_G1 &&
+	return traits_of(wording->jvm)->shares_regions &&
 	       !wording->evidence->given[GIVEN_YOUNG_SIZE];
 }
 
@@ -162,8 +154,7 @@ static void word_overflow(struct wording *wording)
 	SAY(", and %s was promoted before its age", BYTES(wording->analysis->policy.by_overflow));
 	if (g1_sizes_young(wording)) {
 		advise_on_survivors(wording);
-	} else if (jvm->collector == COLLECTOR_G1 ||
-		   (jvm->collector == COLLECTOR_PARALLEL && jvm->adaptive)) {
+	} else if (traits_of(jvm)->shares_regions || size_policy_is_on(jvm)) {
 		/* Parallel's adaptive sizing overrides SurvivorRatio. */
 		wording_advise_larger_young(wording);
 	} else {
@@ -186,8 +177,7 @@ static void word_premature(struct wording *wording)
 		advise_on_survivors(wording);
 	else
 		wording_advise_larger_young(wording);
-	if (known(jvm->max_threshold) &&
-	    jvm->max_threshold < (jvm->collector == COLLECTOR_CMS ? 6 : MAX_AGE))
+	if (known(jvm->max_threshold) && jvm->max_threshold < traits_of(jvm)->default_max_threshold)
 		ADVISE(" Raise -XX:MaxTenuringThreshold from %s.", COUNTED(jvm->max_threshold));
 }
 

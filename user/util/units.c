@@ -151,6 +151,13 @@ struct label label_seconds(double seconds)
 	return label_duration((int64_t)(fmin(seconds, 1e9) * SECOND));
 }
 
+struct label label_uptime(int64_t ns)
+{
+	int64_t ms = ns / MILLISECOND;
+
+	return known(ns) ? scaled_exactly((double)ms, 3, "s") : unknown;
+}
+
 struct label label_real(double value)
 {
 	return value >= 0 && value < (double)PLAUSIBLE_MAX ? scaled(value, 3, "") : unknown;
