@@ -37,13 +37,13 @@ public final class Demo {
         }
         collect(8);
 
-        say("4/5 Trouble: 6.5 MB starts to age, more than old has free. The JVM's average is low.");
+        say("4/5 Risk: 6.5 MB starts to age, more than old gen has free. The JVM's average is low.");
         // Garbage in old frees nothing yet, but lets the full collection recover.
         mutator.drop("batch");
         mutator.keep("sessions", 6 * MB + MB / 2);
         collect(3);
 
-        say("5/5 Failure: the JVM's safety test passes, and the promotion does not fit.");
+        say("5/5 Failure: the promotion guarantee is met, and the promotion does not fit.");
         collect(3);
     }
 

@@ -33,17 +33,17 @@
   const has = values => values.some(value => value !== null);
   const zip = (first, second) => first.flatMap((value, i) => [value, second[i]]);
 
-  // Each collection is two points, its start and its end, which draws the saw's teeth.
+  // Each collection is two points, its start and its end, which draws the sawtooth.
   function spaceCharts({spaces}) {
     const times = zip(spaces.first, spaces.last);
     const saw = name => zip(spaces[`${name}High`], spaces[`${name}Low`]);
     const level = name => zip(spaces[name], spaces[name]);
     const isYoungKnown = has(spaces.edenHigh) || has(spaces.survivorLow);
     return [
-      {title: isYoungKnown ? "Old" : "Heap", unit: BYTES, times, lines: [
+      {title: isYoungKnown ? "Old gen" : "Heap", unit: BYTES, times, lines: [
         line("in use", "blue", saw(isYoungKnown ? "old" : "heap"), {fill: faint("blue")}),
         limit("committed", level(isYoungKnown ? "oldCapacity" : "heapCapacity"))]},
-      {title: "Young", unit: BYTES, times, lines: [
+      {title: "Young gen", unit: BYTES, times, lines: [
         line("eden", "green", saw("eden")), line("survivor", "orange", saw("survivor"))]},
       {title: "Metaspace", unit: BYTES, times, isLast: true, lines: [
         line("in use", "purple", level("metaspace"), {fill: faint("purple")})]},
@@ -56,7 +56,7 @@
     return [
       {title: "Pauses", unit: TIME, times, lines: [
         dots("young", "green", work.young, 4), dots("other", "blue", work.other, 4),
-        dots("full", "orange", work.full, 5), dots("long stop", "purple", work.stop, 6),
+        dots("full", "orange", work.full, 5), dots("long safepoint", "purple", work.stop, 6),
         dots("failed", "red", work.failed, 8)]},
       {title: "Promotion, predicted against observed", unit: BYTES, times, band: has(work.low), lines: [
         line("90% up to", "blue", work.high, edge), line("from", "blue", work.low, edge),
@@ -83,7 +83,7 @@
         fill: colour(names[i]), width: 0, points: {show: false},
         value: (plot, value, series, at) => at === null ? "" : BYTES.text(own[at])});
     });
-    return {title: "Survivors by age", unit: BYTES, times: ages.first, lines: lines.filter(Boolean).reverse()};
+    return {title: "Tenuring distribution", unit: BYTES, times: ages.first, lines: lines.filter(Boolean).reverse()};
   }
 
   function sampleCharts({samples}) {

@@ -23,10 +23,10 @@ from process import environment, until
 MB = 1 << 20
 SECOND = 10 ** 9
 KINDS = dict(young="young", mixed="mixed", full="full", pause="pauses", cycle="cycles")
-NOUNS = ("collection|promotion|failure|pause|stop|stall|cycle|event|object|threshold|test|thread"
-         "|region|sample|OutOfMemoryError")
-ADJECTIVES = ("young|mixed|full|long|other|more|concurrent|degenerated|refused|evacuation"
-              "|promotion|allocation|safety")
+NOUNS = ("collection|promotion|failure|pause|safepoint|stall|cycle|event|object|threshold|GC|thread"
+         "|guarantee|region|sample|OutOfMemoryError")
+ADJECTIVES = ("young|mixed|full|long|other|more|concurrent|degenerated|tenuring|evacuation"
+              "|promotion|allocation|old gen")
 
 
 class Outputs:
@@ -173,7 +173,7 @@ def test_parts_add_up_in_text(outputs):
     part = rf"(?:up to )?{FIGURE} (?:by age|by survivor overflow|of unknown cause)(?:, )?"
     whole = rf"(?P<whole>{FIGURE})"
     for pattern in (rf"Promotion \S+ \({whole} in all\)(?:;[^.]*?)? (?P<parts>(?:{part})+)",
-                    rf"STOPPED for {whole} by [\w' ]+(?P<parts>(?:[:,] [a-z ]+{FIGURE})+)",
+                    rf"STOPPED for {whole} by [\w' ]+(?P<parts>(?:[:,] [A-Za-z ]+{FIGURE})+)",
                     rf"Resident (?P<parts>heap .*?) = {whole}",
                     rf"CPU {whole}% = (?P<parts>.*?);"):
         for match, where in outputs.find(pattern):
@@ -235,7 +235,7 @@ def test_what_cannot_be_seen_is_not_counted_as_none(outputs):
     for run in outputs.runs(outputs.watch):
         if run[0]["source"] == "counters":
             assert [run.summary[key] for key in ("out_of_memory", "long_stops")] == [None, None]
-            assert re.search("Trouble .*cannot see .*OutOfMemoryErrors", outputs.texts["report"])
+            assert re.search("Anomalies .*cannot see .*OutOfMemoryErrors", outputs.texts["report"])
 
 
 def test_commands_give_the_same_summary(outputs):
@@ -280,13 +280,13 @@ def test_a_warning_starts_from_the_room_in_the_row_above_it(outputs):
         if line.startswith(" "):
             notes.append(line)
             continue
-        named = re.search(rf"WARNING.*?(?:of the|has room for|will hold) ({FIGURE})", prose(notes))
+        named = re.search(rf"WARNING.*?(?:of the|has) ({FIGURE}) of headroom", prose(notes))
         assert not named or room in (named[1], "-"), prose(notes)
         room, notes = line.split()[-1] if COLLECTION_ROW.match(line) else None, []
 
 
 def test_the_report_has_no_scores(outputs):
-    assert not re.search("Scoreboard|agreed on", outputs.texts["report"] + outputs.texts["page"])
+    assert not re.search("Forecast|agreed on", outputs.texts["report"] + outputs.texts["page"])
 
 
 def test_only_an_average_that_was_read_is_the_jvms(outputs):

@@ -121,4 +121,4 @@ def test_a_healthy_program_has_nothing_to_fix(jdk, collector, tmp_path):
     assert {"killed", "out_of_memory"} <= set(live.of("verdict")[0]["checked"])
     assert {"killed", "out_of_memory"} <= set(logged.of("verdict")[0]["not_checked"])
     text = " ".join(output("report", log))
-    assert "cannot show: how the JVM ended" in text and "Scoreboard" not in text
+    assert "cannot show: how the JVM ended" in text and "Forecast" not in text

@@ -360,7 +360,7 @@ TEST(a_request_that_runs_a_young_collection_first_counts_once)
 		run_report_take(report, &full);
 	}
 	assert_string_equal(verdict(500), "problems system_gc");
-	assert_non_null(strstr(finding(0)->evidence, "asked for 4 collections"));
+	assert_non_null(strstr(finding(0)->evidence, "triggered 4 collections"));
 }
 
 TEST(a_crash_names_its_error_file)

@@ -57,7 +57,7 @@ static void word_blind_spots(struct diagnosis *diagnosis, const struct evidence 
 		  "safepoints other than collections" },
 		{ is_worded, jvm->blind_to },
 		{ totals->collections[GC_YOUNG] && !evidence->measured, "promotion" },
-		{ totals->lost_events, "what happened in its gaps" },
+		{ totals->lost_events, "the events that were lost" },
 	};
 
 	for (size_t i = 0; i < COUNT(spots); i++)
@@ -89,21 +89,19 @@ static void word_doubt(struct diagnosis *diagnosis, const struct health *health,
 		DOUBT("The length of some pauses is not known, so a long one cannot be ruled out.");
 		return;
 	case DOUBT_OLD_ONLY_RISES:
-		DOUBT("Old rose from %s to %s in %s and was not collected in that time, so a leak "
-		      "cannot be told from garbage that awaits collection.",
+		DOUBT("Old gen rose from %s to %s in %s and was not collected in that time, so a "
+		      "leak cannot be told from garbage that awaits collection.",
 		      BYTES(rise->from.value), BYTES(rise->to.value),
 		      DURATION(period_length_ns(growth_period(rise))));
 		break;
 	case DOUBT_LIVE_DATA_RISES:
-		DOUBT("Collections of old have left more and more in it, lately %s, but they are "
-		      "too "
-		      "few to tell a leak from a cache that is filling.",
+		DOUBT("Live data after old gen collections keeps rising, lately to %s, but there "
+		      "are too few of them to tell a leak from a cache that is filling.",
 		      BYTES(rise->to.value));
 		break;
 	case DOUBT_OCCUPANCY_UNKNOWN:
-		DOUBT("This source does not say what collections left in the heap, so a leak "
-		      "cannot "
-		      "be ruled out.");
+		DOUBT("This source does not say how much of the heap was in use after GC, so a "
+		      "leak cannot be ruled out.");
 		return;
 	case DOUBT_TOO_SHORT:
 		DOUBT("There are too few collections, or too short a time, to judge by.");

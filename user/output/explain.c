@@ -22,19 +22,18 @@ static void say_failure(struct sentence *sentence, const struct analysis *analys
 {
 	const struct full_gc_reason *why_full = &analysis->gc_result.policy_result.why_full;
 	bool evacuates = traits_of(&analysis->jvm)->shares_regions;
-	bool is_read = analysis->policy.average_is_read;
 
 	say(sentence, evacuates ? "evacuation failed" : "promotion failed");
 	if (!evacuates && known(why_full->expected)) {
 		say_figure(sentence,
-			   is_read ? "the JVM expected to promote " : "promotion had averaged ",
+			   analysis->policy.average_is_read ? "the JVM expected to promote "
+							    : "promotion had averaged ",
 			   why_full->expected, "");
-		say(sentence, " (%s with %s margin)", BYTES(why_full->test.padded),
-		    is_read ? "its" : "HotSpot's");
+		say(sentence, " (padded average %s)", BYTES(why_full->test.padded));
 	}
-	say_figure(sentence, evacuates ? "the heap had " : "old had ", why_full->free, " free");
+	say_figure(sentence, evacuates ? "the heap had " : "old gen had ", why_full->free, " free");
 	say_figure(sentence, "", why_full->survived, " survived");
-	say_figure(sentence, "", why_full->failed, " found no room");
+	say_figure(sentence, "", why_full->failed, " could not be copied");
 }
 
 static void say_refusal(struct sentence *sentence, const struct analysis *analysis)
@@ -42,16 +41,16 @@ static void say_refusal(struct sentence *sentence, const struct analysis *analys
 	const struct full_gc_reason *why_full = &analysis->gc_result.policy_result.why_full;
 	const struct safety_test *test = &why_full->test;
 
-	say(sentence, "the JVM refused a young collection");
+	say(sentence, "the promotion guarantee failed, so the JVM skipped a young GC");
 	if (test->to_space > 0) {
-		say_figure(sentence, "the spare survivor space still held ", test->to_space, "");
+		say_figure(sentence, "to-space still held ", test->to_space, "");
 		return;
 	}
 	say_figure(sentence,
 		   analysis->policy.average_is_read ? "it expected to promote up to "
-						    : "recent promotion pointed to as much as ",
+						    : "recent promotion suggested up to ",
 		   min64(test->padded, known_or(test->young, test->padded)), "");
-	say_figure(sentence, "old had ", why_full->free, " free");
+	say_figure(sentence, "old gen had ", why_full->free, " free");
 }
 
 static void say_other(struct sentence *sentence, const struct collection *gc,
@@ -60,29 +59,29 @@ static void say_other(struct sentence *sentence, const struct collection *gc,
 	int64_t free = known_excess(gc->old_capacity_before, gc->before.old);
 
 	if (why_full->after_full)
-		say(sentence, "the last full collection did not make room for an allocation, so "
-			      "the JVM tried harder");
+		say(sentence,
+		    "the allocation still failed after a full GC, so the JVM ran a last-ditch one");
 	else if (why_full->followup == FOLLOWUP_AVERAGE_OVER_FREE && known(free))
 		say(sentence,
-		    "the padded promotion average, %s, was over old's free %s: Parallel up to JDK "
-		    "%d then "
-		    "follows a young collection with a full one",
+		    "the padded promotion average, %s, exceeded the %s free in old gen: Parallel "
+		    "up to JDK %d then follows a young GC with a full GC",
 		    BYTES(why_full->test.padded), BYTES(free),
 		    release_last(PARALLEL_FULL_AFTER_YOUNG));
 	else if (why_full->followup == FOLLOWUP_OLD_EXPANDED && known(gc->old_capacity_before))
 		say(sentence,
-		    "old had to grow to %s during the young collection: Serial up to JDK %d then "
+		    "old gen had to expand to %s during the young GC: Serial up to JDK %d then "
 		    "collects it",
 		    BYTES(gc->old_capacity_before), release_last(SERIAL_BEGINS_BEFORE_TEST));
 	else if (why_full->followup == FOLLOWUP_OLD_FULL && known(free))
 		say(sentence,
-		    "the young collection left old only %s free: Serial up to JDK %d then collects "
+		    "the young GC left only %s free in old gen: Serial up to JDK %d then collects "
 		    "it",
 		    BYTES(free), release_last(SERIAL_BEGINS_BEFORE_TEST));
 	else if (strstr(gc->cause, "CodeCache") || strstr(gc->cause, "Periodic"))
-		say(sentence, "the JVM started it for its own housekeeping (%s)", gc->cause);
+		say(sentence, "the JVM triggered it itself (%s)", gc->cause);
 	else
-		say(sentence, "an allocation found no room that a lesser collection could make");
+		say(sentence,
+		    "an allocation failed, and no other kind of GC could free enough for it");
 }
 
 struct sentence explain_full(const struct collection *gc, const struct analysis *analysis)
@@ -97,7 +96,7 @@ struct sentence explain_full(const struct collection *gc, const struct analysis 
 		say_failure(&sentence, analysis);
 		return sentence;
 	case REASON_CONCURRENT_MODE_FAILURE:
-		say(&sentence, "the concurrent cycle did not finish in time");
+		say(&sentence, "concurrent mode failure, as the cycle did not finish in time");
 		if (rule_attempt(&analysis->jvm, &why_full->test))
 			break;
 		say(&sentence, ", and ");
@@ -106,10 +105,11 @@ struct sentence explain_full(const struct collection *gc, const struct analysis 
 		say_refusal(&sentence, analysis);
 		return sentence;
 	case REASON_REQUESTED:
-		say(&sentence, "it was asked for (%s)", gc->cause[0] ? gc->cause : gc->operation);
+		say(&sentence, "explicit GC request (%s)",
+		    gc->cause[0] ? gc->cause : gc->operation);
 		break;
 	case REASON_METASPACE:
-		say(&sentence, "class metadata reached its threshold");
+		say(&sentence, "metaspace reached its GC threshold");
 		if (known(gc->before.metaspace))
 			say(&sentence, " at %s", BYTES(gc->before.metaspace));
 		break;
@@ -120,7 +120,7 @@ struct sentence explain_full(const struct collection *gc, const struct analysis 
 		break;
 	}
 	if (known(gc->before.heap) && known(gc->after.heap))
-		say(&sentence, "; the heap held %s, and %s stayed", BYTES(gc->before.heap),
+		say(&sentence, "; heap use went from %s to %s", BYTES(gc->before.heap),
 		    BYTES(gc->after.heap));
 	return sentence;
 }
@@ -132,33 +132,34 @@ struct sentence explain_young(const struct collection *gc, const struct analysis
 	struct sentence sentence = { "" };
 
 	if (test->to_space > 0 && !policy_result->rule.attempt)
-		say(&sentence, "safety test: the spare survivor space still held %s: unsafe",
+		say(&sentence, "promotion guarantee: to-space still held %s: not met",
 		    BYTES(test->to_space));
 	else if (!traits_of(&analysis->jvm)->shares_regions && known(policy_result->rule.attempt))
-		say(&sentence, "safety test: up to %s to promote, %s free in old: %s",
+		say(&sentence, "promotion guarantee: up to %s to promote, %s free in old gen: %s",
 		    BYTES(min64(test->young, known_or(test->padded, test->young))),
-		    BYTES(test->old_room), policy_result->rule.attempt ? "safe" : "unsafe");
+		    BYTES(test->old_room), policy_result->rule.attempt ? "met" : "not met");
 	if (gc->promoted > 0 && known(policy_result->split.by_age))
-		LIST_ADD(sentence.text, "; ", "promoted %s%s by age, %s by overflow",
+		LIST_ADD(sentence.text, "; ", "promoted %s%s by age, %s by survivor overflow",
 			 policy_result->split.exact ? "" : "up to ",
 			 BYTES(policy_result->split.by_age),
 			 BYTES(policy_result->split.by_overflow));
 	return sentence;
 }
 
-/* The forecast's room is what the next collection will find, which is less than today's ROOM. */
-static void say_room(struct sentence *sentence, const struct analysis *analysis)
+/* The next collection will find less headroom than the ROOM column shows now. */
+static void say_headroom(struct sentence *sentence, const struct analysis *analysis)
 {
 	int64_t now = analysis->forecast_headroom;
 	struct label then = label_bytes(analysis->forecast.danger.room);
 	bool evacuates = traits_of(&analysis->jvm)->shares_regions;
 
 	if (now > analysis->forecast.danger.room && strcmp(BYTES(now), then.text) != 0)
-		say(sentence, "%s will leave %s of the %s of room",
-		    evacuates ? "filling eden" : "allocation straight into old", then.text,
+		say(sentence, "%s will leave %s of the %s of headroom",
+		    evacuates ? "filling eden" : "direct allocation in old gen", then.text,
 		    BYTES(now));
 	else
-		say(sentence, "%s has room for %s", evacuates ? "the heap" : "old", then.text);
+		say(sentence, "%s has %s of headroom", evacuates ? "the heap" : "old gen",
+		    then.text);
 }
 
 struct sentence explain_warning(const struct analysis *analysis)
@@ -169,15 +170,16 @@ struct sentence explain_warning(const struct analysis *analysis)
 
 	if (!danger->alarm)
 		return sentence;
-	say(&sentence, "the next young collection may fail (%.0f%%): it should %s %s, and ",
-	    100 * danger->p_failure, evacuates ? "copy" : "promote", BYTES(danger->need));
-	say_room(&sentence, analysis);
+	say(&sentence, "%.0f%% risk of %s in the next young GC: it is predicted to %s %s, and ",
+	    100 * danger->p_failure, traits_of(&analysis->jvm)->failure,
+	    evacuates ? "copy" : "promote", BYTES(danger->need));
+	say_headroom(&sentence, analysis);
 	if (danger->alarm == ALARM_RECURRENCE)
-		say(&sentence, "; earlier ones failed with as much");
+		say(&sentence, "; earlier ones failed with as much headroom");
 	else if (danger->alarm == ALARM_FRAGMENTATION)
-		say(&sentence, ", but only in small pieces");
+		say(&sentence, ", but it is fragmented");
 	else if (traits_of(&analysis->jvm)->has_free_lists)
-		say(&sentence, ", not all of it in usable pieces");
+		say(&sentence, ", some of it lost to fragmentation");
 	return sentence;
 }
 
@@ -186,70 +188,74 @@ struct sentence explain_leak(const struct forecast *forecast)
 	struct sentence sentence = { "" };
 
 	if (forecast->exhausted_in_s == 0)
-		say(&sentence, "what stays live in old has grown by %s/s, and has filled it",
+		say(&sentence, "live data in old gen has grown by %s/s, and has filled it",
 		    BYTES(forecast->live_growth));
 	else if (!isnan(forecast->exhausted_in_s))
 		say(&sentence,
-		    "what stays live in old is growing by %s/s, and will fill it in about %s",
+		    "live data in old gen is growing by %s/s, and will fill it in about %s",
 		    BYTES(forecast->live_growth), label_seconds(forecast->exhausted_in_s).text);
 	return sentence;
 }
 
-struct sentence explain_outlook(const struct forecast *forecast)
+struct sentence explain_forecast(const struct forecast *forecast, const struct jvm_identity *jvm)
 {
+	const char *failure = traits_of(jvm)->failure;
+	double exposure = forecast->danger.exposure;
 	struct sentence sentence = { "" };
 
 	if (!known(forecast->promoted))
 		return sentence;
-	say(&sentence, "promotes %s (%s to %s)", BYTES(forecast->promoted), BYTES(forecast->low),
-	    BYTES(forecast->high));
-	if (forecast->danger.exposure < 0.01)
-		say(&sentence, "; fails if even 1%% of young survives");
-	else if (forecast->danger.exposure <= 1)
-		say(&sentence, "; fails if %.0f%% of young survives",
-		    100 * forecast->danger.exposure);
-	else if (forecast->danger.exposure > 1)
-		say(&sentence, "; old could take all of young");
+	if (forecast->high < KB)
+		say(&sentence, "predicted promotion under 1K");
+	else
+		say(&sentence, "predicted promotion %s (90%% range %s to %s)",
+		    BYTES(forecast->promoted), BYTES(forecast->low), BYTES(forecast->high));
+	if (exposure <= 1)
+		say(&sentence, "; %s if %.0f%% of young gen survives", failure,
+		    fmax(100 * exposure, 1));
+	else if (exposure > 1)
+		say(&sentence, "; no %s even if all of young gen survives", failure);
 	if (!isnan(forecast->full_in_s))
-		say(&sentence, "; a full collection in about %s",
-		    label_seconds(forecast->full_in_s).text);
+		say(&sentence, "; full GC in about %s", label_seconds(forecast->full_in_s).text);
 	return sentence;
 }
 
 const struct move_text move_texts[MOVE_RULES] = {
-	[MOVE_AGED] = { "ageing", "is under the threshold of #, so it is copied to survivor and "
-				  "grows older" },
-	[MOVE_TENURED] = { "tenuring", "has reached the threshold of #, so it is promoted" },
+	[MOVE_AGED] = { "ageing", "is under the tenuring threshold of #, so it is copied to "
+				  "survivor and its age goes up" },
+	[MOVE_TENURED] = { "tenuring",
+			   "has reached the tenuring threshold of #, so it is promoted" },
 	[MOVE_OVERFLOWED] = { "overflow",
 			      "does not fit the $ left in survivor, so it is promoted" },
-	[MOVE_STUCK] = { "failure", "fits neither survivor nor old, so it stays where it is" },
-	[MOVE_THRESHOLD_LOWERED] = { "threshold",
-				     "survivors up to this age add up to @, over the desired $" },
+	[MOVE_STUCK] = { "failure", "fits neither survivor nor old gen, so it stays where it is" },
+	[MOVE_THRESHOLD_LOWERED] = { "threshold", "survivors up to this age add up to @, over the "
+						  "desired survivor size of $" },
 	[MOVE_PRETENURED] = { "pretenure",
-			      "reaches PretenureSizeThreshold ($), so it is allocated in old",
+			      "reaches PretenureSizeThreshold ($), so it is allocated in old gen",
 			      .is_allocation = true },
-	[MOVE_OVER_EDEN] = { "over-eden", "is larger than eden ($), so it is allocated in old",
+	[MOVE_OVER_EDEN] = { "over-eden", "is larger than eden ($), so it is allocated in old gen",
 			     .is_allocation = true },
 	[MOVE_HALF_EDEN] = { "half-eden",
-			     "does not fit now, and is half of eden ($) or more, so "
-			     "it is allocated in old",
+			     "does not fit now, and is half of eden ($) or more, so it is "
+			     "allocated in old gen",
 			     .is_allocation = true },
 	[MOVE_HEAP_TIGHT] = { "tight-heap",
-			      "is allocated in old, as a collection could not make room in eden",
+			      "is allocated in old gen, as a GC could not free enough of eden",
 			      .is_allocation = true },
 	[MOVE_HUMONGOUS] = { "humongous",
 			     "is over half a region ($), so it takes old regions of its own",
 			     .is_allocation = true },
-	[MOVE_COMPACTED] = { "compaction", "is moved into old, whatever its age" },
-	[MOVE_LEFT_YOUNG] = { "no-room", "comes after old has filled, so it stays young" },
-	[MOVE_DEAD_FILLER] = { "filler", "@ of dead objects stay at the bottom of old "
+	[MOVE_COMPACTED] = { "compaction", "is moved into old gen, whatever its age" },
+	[MOVE_LEFT_YOUNG] = { "no-room",
+			      "comes after old gen has filled, so it stays in young gen" },
+	[MOVE_DEAD_FILLER] = { "filler", "@ of dead objects stay at the bottom of old gen "
 					 "(MarkSweepDeadRatio allows #%)" },
-	[MOVE_CMS_OCCUPANCY] = { "cms-start", "old holds @, over the initiating occupancy of #%, "
-					      "so a cycle starts" },
-	[MOVE_CMS_BOOTSTRAP] = { "cms-first", "old holds @, half its size, and CMS has no "
+	[MOVE_CMS_OCCUPANCY] = { "cms-start", "old gen holds @, over the initiating occupancy of "
+					      "#%, so a cycle starts" },
+	[MOVE_CMS_BOOTSTRAP] = { "cms-first", "old gen holds @, half its size, and CMS has no "
 					      "statistics yet, so a cycle starts" },
-	[MOVE_CMS_UNSAFE] = { "cms-unsafe", "old holds @, and a young collection would be refused, "
-					    "so a cycle starts" },
+	[MOVE_CMS_UNSAFE] = { "cms-unsafe", "old gen holds @, and the promotion guarantee is not "
+					    "met, so a cycle starts" },
 	[MOVE_CMS_ENDLESS] = { "cms-endless", "@ is live, over the initiating occupancy of #%, so "
 					      "cycles repeat without end" },
 	[MOVE_G1_MARKING] = { "g1-marking", "old regions come to @, over #% of the heap, so the "
@@ -303,11 +309,11 @@ static void say_safepoint(struct sentence *sentence, const struct safepoint *saf
 	if (known(safepoint->reach_ns))
 		LIST_ADD(parts, ", ", "time to safepoint %s", DURATION(safepoint->reach_ns));
 	if (safepoint->gc_ns > 0)
-		LIST_ADD(parts, ", ", "collecting %s", DURATION(safepoint->gc_ns));
+		LIST_ADD(parts, ", ", "GC %s", DURATION(safepoint->gc_ns));
 	if (rest_ns > 0 && rest_ns < safepoint->stopped_ns)
-		LIST_ADD(parts, ", ", "the rest of the safepoint %s", DURATION(rest_ns));
+		LIST_ADD(parts, ", ", "other %s", DURATION(rest_ns));
 	say(sentence, "STOPPED for %s by %s%s%s", DURATION(safepoint->stopped_ns),
-	    *safepoint->operation ? safepoint->operation : "the JVM's housekeeping",
+	    *safepoint->operation ? safepoint->operation : "a cleanup safepoint",
 	    *parts ? ": " : "", parts);
 }
 
@@ -363,8 +369,8 @@ struct sentence explain_ending(const struct ending *ending)
 		[ENDING_EXITED] = "the JVM exited with status",
 		[ENDING_SIGNALLED] = "the JVM was killed by signal",
 		[ENDING_OOM_KILLED] = "the kernel's OOM killer ended the JVM",
-		[ENDING_GONE] = "the JVM ended, and the kernel no longer knew how",
-		[ENDING_CUT_OFF] = "the recording stops without an end",
+		[ENDING_GONE] = "the JVM ended, and its exit status was no longer available",
+		[ENDING_CUT_OFF] = "the recording is truncated",
 	};
 	struct sentence line = { "" };
 	const char *name = ending->status <= INT32_MAX ? sigabbrev_np((int)ending->status) : NULL;

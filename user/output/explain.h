@@ -12,7 +12,7 @@
 /* Why a full collection ran. */
 struct sentence explain_full(const struct collection *gc, const struct analysis *analysis);
 
-/* What the rules made of a young collection. */
+/* A young collection's promotion guarantee, and why it promoted what it did. */
 struct sentence explain_young(const struct collection *gc, const struct analysis *analysis);
 
 /* Why the next young collection may fail. */
@@ -21,8 +21,8 @@ struct sentence explain_warning(const struct analysis *analysis);
 /* How old's live size is rising, and when it will reach the limit. */
 struct sentence explain_leak(const struct forecast *forecast);
 
-/* The next young collection, and how exposed old is to a burst. */
-struct sentence explain_outlook(const struct forecast *forecast);
+/* The next young collection's promotion, and the survival rate at which it would fail. */
+struct sentence explain_forecast(const struct forecast *forecast, const struct jvm_identity *jvm);
 
 struct move_text {
 	const char *name;
@@ -35,10 +35,10 @@ extern const struct move_text move_texts[MOVE_RULES];
 
 struct sentence explain_move(const struct move *move);
 
-/* Who it is, in a line. */
+/* The pid, main class, JDK, collector and source. */
 struct sentence explain_jvm(const struct jvm_identity *jvm);
 
-/* A failed collection, a long stop, a stall or an OutOfMemoryError. */
+/* A failed collection, a long safepoint, a stall or an OutOfMemoryError. */
 struct sentence explain_trouble(const struct observation *observation,
 				const struct jvm_identity *jvm);
 

@@ -9,7 +9,7 @@
 
 #define SCHEMA 1
 
-/* An analysis starts with its verdict, so that a verdict alone serves a collection's columns. */
+/* An analysis starts with its gc_result, so that either serves as part 1 of a row of gc_fields. */
 #define JUDGED(member) .part = 1, .offset = offsetof(struct gc_result, member)
 _Static_assert(offsetof(struct analysis, gc_result) == 0, "see above");
 
@@ -50,7 +50,7 @@ static struct sentence move_sentence(struct row row)
 	return explain_move(&((const struct observation *)row.parts[0])->move);
 }
 
-/* What fits the column: G1's causes all start with its name, which the first line has. */
+/* Shortened to fit the column. The first line already says that the collector is G1. */
 static const char *short_cause(const struct collection *gc)
 {
 	if (gc->phase[0])
@@ -228,7 +228,7 @@ const struct field gc_fields[] = {
 	{ "after", UNIT_OBJECT, OBSERVED(gc.after), .members = spaces_fields },
 	{ "capacity", UNIT_OBJECT, OBSERVED(gc.capacity), .members = spaces_fields },
 	{ "promoted", UNIT_BYTES, OBSERVED(gc.promoted),
-	  COLUMN("PROMO", 5, "bytes promoted to old") },
+	  COLUMN("PROMO", 5, "bytes promoted to old gen") },
 	{ "predicted", UNIT_BYTES, JUDGED(predicted),
 	  COLUMN("PRED", 5, "the promotion that the model predicted beforehand") },
 	{ "outcome", UNIT_WORD, OBSERVED(gc.outcome), outcome_word },
@@ -239,7 +239,7 @@ const struct field gc_fields[] = {
 	  COLUMN("TT", 2, "the tenuring threshold") },
 	{ "headroom", UNIT_BYTES, JUDGED(headroom),
 	  COLUMN("ROOM", 5,
-		 "what old can still take, growth included; on G1, eden comes out of it too") },
+		 "headroom: old gen's free space up to its maximum; on G1, eden shares it") },
 	{ "ages", UNIT_AGES, OBSERVED(gc.ages) },
 	{ "ages_before", UNIT_AGES, OBSERVED(gc.ages_before) },
 	{ "ages_sampled", UNIT_BOOL, OBSERVED(gc.ages_sampled) },

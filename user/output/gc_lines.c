@@ -23,7 +23,7 @@ static void print_jvm(struct gc_lines *lines, const struct jvm_identity *jvm)
 	lines->leak_told_s = 0;
 }
 
-/* Overflow often goes on for ever, so it is only told of when it starts. */
+/* Overflow often goes on for ever, so it is only noted when it starts. */
 static void print_reasons(struct gc_lines *lines, const struct collection *gc,
 			  const struct analysis *analysis)
 {
@@ -35,9 +35,10 @@ static void print_reasons(struct gc_lines *lines, const struct collection *gc,
 	else if (gc_copies_young(gc) && lines->explain)
 		page_note(page, TONE_QUIET, "", "%s", explain_young(gc, analysis).text);
 	else if (split->by_overflow > 0 && !lines->overflowing)
-		page_note(page, TONE_QUIET, "",
-			  "survivor overflow: %s%s of this was promoted before its age",
-			  split->exact ? "" : "at least ", BYTES(split->by_overflow));
+		page_note(
+			page, TONE_QUIET, "",
+			"survivor overflow: %s%s of this was promoted below the tenuring threshold",
+			split->exact ? "" : "at least ", BYTES(split->by_overflow));
 	if (known(split->by_overflow))
 		lines->overflowing = split->by_overflow;
 }
@@ -55,19 +56,22 @@ static void print_collection(struct gc_lines *lines, const struct observation *o
 	if (gc->outcome == OUTCOME_FAILED)
 		page_note(page, tone, "", "%s", explain_trouble(observation, &analysis->jvm).text);
 	if (gc->outcome == OUTCOME_REFUSED)
-		page_note(page, tone, "", "REFUSED: the JVM judged this collection unsafe");
+		page_note(page, tone, "",
+			  "REFUSED: the JVM skipped this young GC, as its promotion might have "
+			  "failed");
 	if (gc->pinned && (lines->explain || !lines->pinned_told))
 		page_note(page, TONE_QUIET, "",
-			  "pinned: native code held objects, so G1 left their regions in place%s",
+			  "pinned: JNI critical sections held objects, so G1 left their regions in "
+			  "place%s",
 			  lines->explain ? "" : " (shown once)");
 	lines->pinned_told |= gc->pinned;
 	print_reasons(lines, gc, analysis);
 	if (gc->kind == GC_CYCLE && known(gc->duration_ns))
-		page_note(page, TONE_QUIET, "", "ran beside the application for %s",
+		page_note(page, TONE_QUIET, "", "ran concurrently for %s",
 			  DURATION(gc->duration_ns));
 }
 
-/* A leak is told of when it is found, and again each time that the time left has halved. */
+/* A leak is noted when it is found, and again each time that the time left has halved. */
 static void print_leak(struct gc_lines *lines, const struct forecast *forecast)
 {
 	if (isnan(forecast->exhausted_in_s) ||
@@ -131,7 +135,7 @@ static const struct {
 	[OBSERVED_END] = { "summary", summary_fields },
 };
 
-/* Trouble is shown however short it was. */
+/* --min-pause hides no failure, however short. */
 static bool is_shown(const struct gc_lines *lines, const struct observation *observation)
 {
 	if (observation->type == OBSERVED_SAMPLE)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* A line for each collection and each piece of trouble, then the summary: as text or as JSON. */
+/* A line for each collection and each other event, then the summary: as text or as JSON. */
 #pragma once
 
 #include "model/analysis/analysis.h"

@@ -47,8 +47,8 @@ static void print_place(const struct page *page, const struct jvm_info *info)
 	const struct limits *limits = &info->limits;
 
 	page_note(page, TONE_PLAIN, "Command", "%s", info->command);
-	page_note(page, TONE_PLAIN, "Running", "for %s, as %s", DURATION(info->jvm.uptime_ns),
-		  place->user);
+	page_note(page, TONE_PLAIN, "Running", "for %s%s%s", DURATION(info->jvm.uptime_ns),
+		  *place->user ? ", as " : "", place->user);
 	page_note(page, TONE_PLAIN, "Unit", "%s", place->unit);
 	page_note(page, TONE_PLAIN, "Pod", "%s%s%s", place->namespace, *place->namespace ? "/" : "",
 		  place->pod);
@@ -56,7 +56,7 @@ static void print_place(const struct page *page, const struct jvm_info *info)
 	if (known(limits->memory_limit) && !known(limits->memory_charged))
 		page_note(page, TONE_PLAIN, "Memory limit", "%s", BYTES(limits->memory_limit));
 	else if (known(limits->memory_limit))
-		page_note(page, TONE_PLAIN, "Memory limit", "%s, of which %s is charged",
+		page_note(page, TONE_PLAIN, "Memory limit", "%s, of which the cgroup uses %s",
 			  BYTES(limits->memory_limit), BYTES(limits->memory_charged));
 	if (!isnan(limits->cpu_quota))
 		page_note(page, TONE_PLAIN, "CPU quota", "%s cores",
@@ -73,7 +73,7 @@ void jvm_info_print(const struct page *page, const struct jvm_info *info, bool w
 	page_note(page, TONE_HEADING, NULL, "%s", explain_jvm(jvm).text);
 	print_place(page, info);
 	page_note(page, TONE_PLAIN, "Collector", "%s", info->why_collector);
-	page_note(page, TONE_PLAIN, "Way in", "%s: %s%s", origin_name(jvm->origin),
+	page_note(page, TONE_PLAIN, "Data source", "%s: %s%s", origin_name(jvm->origin),
 		  *jvm->blind_to ? "cannot see " : "sees every collection, exactly", jvm->blind_to);
 	page_note(page, TONE_WARNING, "To see more", "%s", info->to_unlock);
 	page_line(page, TONE_PLAIN, "");

@@ -39,12 +39,12 @@ static void print_anomalies(const struct page *page, const struct totals *totals
 	} items[] = {
 		{ totals->failures, traits_of(jvm)->failure,
 		  !is_concurrent && !source_sees(jvm, EVENT_FAILURE) },
-		{ totals->refusals, "refused young collection" },
-		{ totals->degenerated, "degenerated collection" },
-		{ is_concurrent ? totals->collections[GC_FULL] : 0, "full collection" },
+		{ totals->refusals, "promotion guarantee failure" },
+		{ totals->degenerated, "degenerated GC" },
+		{ is_concurrent ? totals->collections[GC_FULL] : 0, "full GC" },
 		{ totals->stalls, "allocation stall",
 		  is_concurrent && !source_sees(jvm, EVENT_STALL) },
-		{ totals->long_stops, "long stop", !source_sees(jvm, EVENT_SAFEPOINT) },
+		{ totals->long_stops, "long safepoint", !source_sees(jvm, EVENT_SAFEPOINT) },
 		{ totals->out_of_memory, "OutOfMemoryError",
 		  !source_sees(jvm, EVENT_OUT_OF_MEMORY) },
 	};
@@ -56,7 +56,7 @@ static void print_anomalies(const struct page *page, const struct totals *totals
 			LIST_ADD(seen, ", ", "%s", QUANTITY(item->count, item->noun));
 		else if (item->is_unseen)
 			TEXT_ADD(unseen, "%s%ss", *unseen ? ", " : "; cannot see ", item->noun);
-	page_note(page, *seen ? TONE_WARNING : TONE_PLAIN, "Trouble", "%s%s",
+	page_note(page, *seen ? TONE_WARNING : TONE_PLAIN, "Anomalies", "%s%s",
 		  *seen ? seen : "none seen", unseen);
 }
 
@@ -75,7 +75,7 @@ static void print_pauses(const struct page *page, const struct totals *totals)
 		TEXT_ADD(time, "%s%% (%s)", label_real(totals_gc_percent(totals)).text,
 			 DURATION(totals->pause_ns));
 	if (totals->long_stops)
-		TEXT_ADD(time, "; long stops added %s", DURATION(totals->other_stop_ns));
+		TEXT_ADD(time, "; long safepoints added %s", DURATION(totals->other_stop_ns));
 	page_note(page, TONE_PLAIN, "Time in GC", "%s", time);
 }
 
@@ -135,8 +135,8 @@ static void print_promotion(const struct page *page, const struct analysis *anal
 		TEXT_ADD(text, "; unknown for %s",
 			 QUANTITY(totals->promoted_unknown, "collection"));
 	if (known(totals->allocated) && totals->promoted > totals->allocated)
-		TEXT_ADD(text, "; more than was allocated, as it includes what young held at first "
-			       "and unused space in copy buffers");
+		TEXT_ADD(text, "; more than was allocated, as it includes young gen's initial "
+			       "contents and PLAB waste");
 	page_note(page, TONE_PLAIN, "Promotion", "%s", text);
 	print_split(page, &analysis->policy);
 }
@@ -149,29 +149,28 @@ static void print_scoreboard(const struct page *page, const struct analysis *ana
 
 	if (!isnan(score) && score > 0)
 		TEXT_ADD(ratio, ": %s times %s", label_real(fmax(score, 1 / score)).text,
-			 score >= 1 ? "closer" : "further off");
+			 score >= 1 ? "as accurate" : "less accurate");
 	if (board->scored) {
-		page_note(page, TONE_PLAIN, "Scoreboard",
-			  "predicted promotion was off by %s a collection, %s by %s%s",
+		page_note(page, TONE_PLAIN, "Forecast",
+			  "predicted promotion was off by %s per GC, %s by %s%s",
 			  BYTES(board->our_error / board->scored),
 			  analysis->policy.average_is_read ? "the JVM's average"
 							   : "a weighted average",
 			  BYTES(board->jvm_error / board->scored), ratio);
-		page_note(
-			page, TONE_PLAIN, "",
-			"the 90%% range was %s wide with a pinball loss of %s; the range of recent "
-			"promotions, %s and %s",
-			BYTES(board->range.width / board->scored),
-			BYTES(board->range.loss / board->scored),
-			BYTES(board->baseline_range.width / board->scored),
-			BYTES(board->baseline_range.loss / board->scored));
+		page_note(page, TONE_PLAIN, "",
+			  "the 90%% range was %s wide with a pinball loss of %s; for recent "
+			  "promotions' min to max, %s and %s",
+			  BYTES(board->range.width / board->scored),
+			  BYTES(board->range.loss / board->scored),
+			  BYTES(board->baseline_range.width / board->scored),
+			  BYTES(board->baseline_range.loss / board->scored));
 	} else {
-		page_note(page, TONE_PLAIN, "Scoreboard",
+		page_note(page, TONE_PLAIN, "Forecast",
 			  "predictions are scored after the first %d young collections",
 			  SCORE_WARM_UP);
 	}
 	if (board->warnings || board->failures)
-		page_note(page, TONE_PLAIN, "", "failures warned of: %s of %s; false alarms: %s",
+		page_note(page, TONE_PLAIN, "", "failures predicted: %s of %s; false alarms: %s",
 			  COUNTED(board->failures_warned), COUNTED(board->failures),
 			  COUNTED(board->warnings - board->failures_warned));
 }
@@ -184,12 +183,13 @@ static void print_rules(const struct page *page, const struct policy_check *poli
 
 	if (tests->called)
 		TEXT_ADD(text, "%s of %s", COUNTED(tests->agreed),
-			 QUANTITY(tests->called, "safety test"));
+			 QUANTITY(tests->called, "promotion guarantee"));
 	if (thresholds->called)
 		LIST_ADD(text, " and ", "%s of %s", COUNTED(thresholds->agreed),
-			 QUANTITY(thresholds->called, "threshold"));
+			 QUANTITY(thresholds->called, "tenuring threshold"));
 	if (*text)
-		page_note(page, TONE_PLAIN, "Rules", "the JVM and the model agreed on %s", text);
+		page_note(page, TONE_PLAIN, "GC policy", "the JVM and the model agreed on %s",
+			  text);
 }
 
 void summary_notes(const struct page *page, const struct analysis *analysis)
@@ -205,7 +205,8 @@ void summary_notes(const struct page *page, const struct analysis *analysis)
 		print_pauses(page, totals);
 	print_allocation(page, totals);
 	print_promotion(page, analysis);
-	page_note(page, TONE_PLAIN, "Next young", "%s", explain_outlook(&analysis->forecast).text);
+	page_note(page, TONE_PLAIN, "Next young", "%s",
+		  explain_forecast(&analysis->forecast, &analysis->jvm).text);
 	page_note(page, TONE_WARNING, "Leak?", "%s", explain_leak(&analysis->forecast).text);
 }
 

@@ -58,15 +58,14 @@ static struct sentence doubts_of(unsigned doubts)
 		const char *text;
 	} texts[] = {
 		{ DOUBT_FEW_COLLECTIONS, "the run has few collections" },
-		{ DOUBT_NO_AGES, "the JVM gave no age tables of its own" },
-		{ DOUBT_FAR, "young is over four times from the size that was seen" },
-		{ DOUBT_ADAPTIVE, "the JVM resizes young by itself" },
-		{ DOUBT_LIVE_UNSEEN, "old was never collected, so its live data is a guess" },
+		{ DOUBT_NO_AGES, "the run has no tenuring distribution" },
+		{ DOUBT_FAR, "young gen is over 4x larger or smaller than observed" },
+		{ DOUBT_ADAPTIVE, "adaptive sizing resizes young gen" },
+		{ DOUBT_LIVE_UNSEEN, "old gen was never collected, so its live data is a guess" },
 		{ DOUBT_GAPS, "the figures leave out collections that were lost" },
 		{ DOUBT_UNEXPLAINED,
-		  "the run had failures that its replay has not, as from fragmentation" },
-		{ DOUBT_MARKING,
-		  "G1 moves its marking threshold by itself, unless given -XX:-G1UseAdaptiveIHOP" },
+		  "the replay misses some failures, such as those from fragmentation" },
+		{ DOUBT_MARKING, "G1 adapts its IHOP, unless given -XX:-G1UseAdaptiveIHOP" },
 		{ DOUBT_FAILURES_UNSEEN,
 		  "the source cannot see failures, so the run may have had some" },
 	};
@@ -127,8 +126,8 @@ static double change_of(const struct tuner *tuner, const struct proposal *propos
 static struct sentence gain_of(const struct tuner *tuner, const struct proposal *proposal)
 {
 	static const char *const causes[FIGURES] = {
-		[FIGURE_YOUNG] = "young is collected less often, so more has died each time",
-		[FIGURE_FULL] = "old fills up less often",
+		[FIGURE_YOUNG] = "young GCs are rarer, so more objects die young",
+		[FIGURE_FULL] = "old gen fills up less often",
 		[FIGURE_FAILURES] = "fewer promotions fail",
 		[FIGURE_PROMOTED] = "less is promoted",
 	};
@@ -152,7 +151,7 @@ static struct sentence gain_of(const struct tuner *tuner, const struct proposal 
 	int64_t replayed_ns = tuner->unchanged.figures[FIGURE_PAUSE_NS].likely;
 
 	if (fabs((double)replayed_ns / (double)tuner->load->totals.pause_ns - 1) > 0.02)
-		TEXT_ADD(line.text, " That is against %s in a replay with the run's own flags.",
+		TEXT_ADD(line.text, " The baseline is %s, from a replay with the run's own flags.",
 			 DURATION(replayed_ns));
 	return line;
 }
@@ -176,9 +175,10 @@ struct shown_what_if what_ifs_proposed(const struct tuner *tuner, const struct p
 		shown.reason = gain_of(tuner, proposal);
 	else
 		TEXT_ADD(shown.reason.text,
-			 "Leave the flags as they are: no others gain clearly in this heap.%s",
+			 "Leave the flags as they are: no others are clearly better at this heap "
+			 "size.%s",
 			 tuner->load->totals.failures
-				 ? " Against its failures, try a larger one with --max-heap."
+				 ? " To avoid its failures, try a larger heap with --max-heap."
 				 : "");
 	return shown;
 }
@@ -236,21 +236,20 @@ void what_ifs_print(const struct page *page, const struct shown_what_if *shown, 
 	}
 	if (*last->doubts.text || last->role != WHAT_IF_WHAT_IF)
 		page_line(page, TONE_PLAIN, "");
-	page_note(page, TONE_QUIET, "Less sure", "%s", last->doubts.text);
+	page_note(page, TONE_QUIET, "Caveats", "%s", last->doubts.text);
 	if (count <= 2 && last->role != WHAT_IF_WHAT_IF)
-		page_note(page, TONE_HEADING, "Smallest",
+		page_note(page, TONE_HEADING, "Min heap",
 			  "No heap up to eight times this one is sure to run well.");
 	if (count <= 2)
 		return;
-	print_flags(page, "Smallest", &shown[1]);
+	print_flags(page, "Min heap", &shown[1]);
 	page_note(page, TONE_PLAIN, "", "%s", shown[1].reason.text);
 	if (known(shown[1].container))
 		page_note(page, TONE_PLAIN, "", "Give its container at least %s.",
 			  BYTES(shown[1].container));
 	else
 		page_note(page, TONE_QUIET, "",
-			  "The container's limit takes a recording, which shows memory outside the "
-			  "heap.");
+			  "Sizing the container needs a recording, which shows off-heap memory.");
 }
 
 static struct sentence advice_of(const struct tuner *tuner, const struct proposal *proposal)
@@ -259,12 +258,12 @@ static struct sentence advice_of(const struct tuner *tuner, const struct proposa
 	struct settings flags = modelled_flags_after(tuner, heap, &proposal->changes);
 	struct sentence removed = flags_of(modelled_flags_removed(tuner, &proposal->changes));
 	int64_t container = search_container(tuner, heap->sizing.jvm.max_heap);
-	/* The lesser, so that the replay's own error does not count as a gain. */
+	/* The smaller of the two, so that the replay's own error does not count as a gain. */
 	int64_t before_ns = min64(tuner->load->totals.pause_ns,
 				  tuner->unchanged.figures[FIGURE_PAUSE_NS].likely);
 	struct sentence advice = { "" };
 
-	/* G1 should size young itself, so advice does not repeat flags of the run's that do. */
+	/* G1 should size young itself, so advice leaves out the run's flags that fix its size. */
 	if (traits_of(&heap->sizing.jvm)->shares_regions)
 		flags.young = flags.initial_young = flags.max_young = flags.new_ratio =
 			flags.survivor_ratio = UNKNOWN;

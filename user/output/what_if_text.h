@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Outlooks in words and figures. */
+/* What `tune` expects of other flags, as text and as JSON fields. */
 #pragma once
 
 #include "model/tune/search.h"
@@ -20,7 +20,7 @@ struct shown_what_if {
 	int64_t container;
 	int64_t allocated;
 	struct sentence flags;
-	struct sentence removed; /* flags of the run's that `flags` leaves no place for */
+	struct sentence removed; /* the run's flags that conflict with `flags` */
 	struct sentence reason;
 	struct sentence doubts;
 };

@@ -34,15 +34,15 @@ void wording_advise_larger_heap(struct wording *wording, const char *rest)
 void wording_advise_larger_young(struct wording *wording)
 {
 	if (!traits_of(wording->jvm)->shares_regions) {
-		/* Young must not grow at the cost of an old that lacks room. */
+		/* Young must not grow at the cost of an old gen that is short of space. */
 		wording->needs.larger_young = true;
 		wording->needs.larger_heap = wording->totals->refusals ||
 					     wording->totals->failures ||
 					     wording->evidence->left_old_full.count;
-		ADVISE(" Enlarge young with -Xmn%s.",
+		ADVISE(" Enlarge young gen with -Xmn%s.",
 		       wording->needs.larger_heap ? ", and raise -Xmx by at least as much" : "");
 	} else if (wording->evidence->given[GIVEN_YOUNG_SIZE]) {
-		ADVISE(" Remove the flags that fix young's size, so that G1 can set it.");
+		ADVISE(" Remove the flags that fix young gen's size, so that G1 can set it.");
 	} else {
 		wording_advise_larger_heap(
 			wording,

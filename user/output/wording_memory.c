@@ -30,7 +30,7 @@ static void advise_on_death(struct wording *wording, const struct ending *ending
 	} else if (ending->kind == ENDING_OOM_KILLED) {
 		wording->finding->title = "The kernel's OOM killer ended the JVM";
 		ADVISE("The kernel counts all of the JVM's memory, not only its heap. Lower -Xmx, "
-		       "bound what lies outside the heap, or raise the limit.");
+		       "cap off-heap memory, or raise the limit.");
 	} else if (ending->kind == ENDING_EXITED) {
 		wording->finding->title = "The JVM exited with an error";
 		ADVISE("Read the end of the application's own log and of its standard error.");
@@ -52,7 +52,7 @@ static void word_killed(struct wording *wording)
 
 	SAY("%s", explain_ending(&evidence->ending).text);
 	if (evidence->samples && known(last->resident)) {
-		SAY("; at the last sample it held %s", BYTES(last->resident));
+		SAY("; at the last sample its RSS was %s", BYTES(last->resident));
 		if (known(last->resident_heap))
 			SAY(", %s of it heap", BYTES(last->resident_heap));
 		if (known(last->limits.memory_limit))
@@ -65,8 +65,7 @@ static void word_cut_off(struct wording *wording)
 {
 	SAY("no record says how the JVM or the recording ended");
 	ADVISE("Unless this is a part of a file, the recorder was killed or the host went down. "
-	       "The "
-	       "JVM may have gone with it: see the kernel's log.");
+	       "The JVM may have gone with it: see the kernel's log.");
 }
 
 /* Names the classes where the source has them, and else says how to get them. */
@@ -76,7 +75,8 @@ static void advise_on_promoted(struct wording *wording)
 		class_totals_rows(wording->classes, 1U << SHARE_PROMOTED, SPAN_ALL);
 
 	if (promoted.count && promoted.rows[0].name && *promoted.rows[0].name)
-		ADVISE(" Of what was promoted, %s%% is %.200s: look for the code that keeps those.",
+		ADVISE(" Of what was promoted, %s%% is %.200s: look for the code that retains "
+		       "those.",
 		       label_whole(promoted.rows[0].percent).text, promoted.rows[0].name);
 	else if (traits_of(wording->jvm)->copies_young)
 		wording_advise_command(wording, "promoted", "--promoted",
@@ -105,21 +105,20 @@ static void word_out_of_memory(struct wording *wording)
 		break;
 	case EXHAUSTED_DIRECT_BUFFERS:
 		ADVISE("Direct buffers reached their limit, which a larger heap does not cure. "
-		       "Look "
-		       "for buffers that are kept or never released, or raise "
+		       "Look for buffers that are kept or never released, or raise "
 		       "-XX:MaxDirectMemorySize.");
 		break;
 	case EXHAUSTED_THREADS:
-		ADVISE("The system refused a thread, which a larger heap does not cure. Check the "
-		       "container's limit on pids, the user's limit on processes, and free "
-		       "memory.");
+		ADVISE("The OS could not create a native thread, which a larger heap does not "
+		       "cure. Check the container's limit on pids, the user's limit on processes, "
+		       "and free memory.");
 		break;
 	case EXHAUSTED_ARRAY_SIZE:
 		ADVISE("The code asked for an array that no heap can hold. The error's stack trace "
 		       "names it.");
 		break;
 	default:
-		wording_advise_larger_heap(wording, ", or hold less");
+		wording_advise_larger_heap(wording, ", or retain less data");
 		advise_on_promoted(wording);
 	}
 }
@@ -129,7 +128,7 @@ static void word_leak(struct wording *wording)
 	const struct growth *growth = &wording->assessment->growth;
 	const struct leak_sighting *seen = &wording->evidence->leak;
 
-	SAY("what stayed live after collections of old rose from %s to %s, lately by %s/s",
+	SAY("live data after old gen collections rose from %s to %s, lately by %s/s",
 	    BYTES(growth->from.value), BYTES(growth->to.value), BYTES(seen->rate));
 	if (!wording->analysis->forecaster.leak.rising || seen->left_s == 0 ||
 	    (wording->totals->out_of_memory &&
@@ -145,11 +144,11 @@ static void word_thread_growth(struct wording *wording)
 {
 	const struct growth *growth = &wording->assessment->growth;
 
-	SAY("%s became %s in %s, and their number was still rising",
-	    QUANTITY(growth->from.value, "thread"), COUNTED(growth->to.value),
+	SAY("the thread count rose from %s to %s in %s, and was still rising",
+	    COUNTED(growth->from.value), COUNTED(growth->to.value),
 	    DURATION(period_length_ns(growth_period(growth))));
-	ADVISE("Look for executors or timers that are made and never shut down, and for a pool "
-	       "without a bound whose tasks block.");
+	ADVISE("Look for executors or timers that are created and never shut down, and for an "
+	       "unbounded pool whose tasks block.");
 	if (wording->jvm_is_running)
 		wording_advise_command(wording, "stacks", "",
 				       "the threads, grouped by their stacks");
@@ -179,9 +178,8 @@ static void word_class_growth(struct wording *wording)
 		SAY(", loaded classes rose from %s to %s", COUNTED(growth.from.value),
 		    COUNTED(growth.to.value));
 	SAY(", and the growth had not slowed");
-	ADVISE("Look for class loaders that are made again and again and stay reachable: "
-	       "redeployed "
-	       "applications, plug-ins, compiled scripts, generated proxies.");
+	ADVISE("Look for a class loader leak: redeployed applications, plug-ins, compiled scripts, "
+	       "generated proxies.");
 	if (period.to.uptime_ns < START_UP_NS)
 		ADVISE(" If the application was still starting, look again once it has.");
 }
@@ -196,8 +194,8 @@ static void word_native_growth(struct wording *wording)
 	if (known(wording->evidence->last.threads))
 		SAY("; the JVM had %s", QUANTITY(wording->evidence->last.threads, "thread"));
 	ADVISE("Look at direct buffers (-XX:MaxDirectMemorySize bounds them), inflaters and "
-	       "deflaters that are never ended, and native libraries. At the next start, "
-	       "-XX:NativeMemoryTracking=summary tells the JVM's own parts apart.");
+	       "deflaters on which end() is never called, and native libraries. At the next start, "
+	       "-XX:NativeMemoryTracking=summary breaks down the JVM's own share.");
 }
 
 static void word_over_limit(struct wording *wording)
@@ -217,7 +215,7 @@ static void word_metaspace(struct wording *wording)
 {
 	const struct evidence *evidence = wording->evidence;
 
-	SAY("it set off %s%s", QUANTITY(evidence->for_metaspace.count, "collection"),
+	SAY("it triggered %s%s", QUANTITY(evidence->for_metaspace.count, "collection"),
 	    evidence->metaspace_ran_out ? " and reached its limit" : "");
 	if (known(evidence->most_metaspace))
 		SAY(", with up to %s in use", BYTES(evidence->most_metaspace));
@@ -235,19 +233,20 @@ static void word_metaspace(struct wording *wording)
 const struct finding_text memory_findings[FINDINGS] = {
 	[FINDING_CRASHED] = { "crashed", "crashes", "The JVM crashed", word_crashed },
 	[FINDING_KILLED] = { "killed", "kills", "The JVM was killed", word_killed },
-	[FINDING_CUT_OFF] = { "cut_off", "the recording's end",
-			      "The recording stops without an end", word_cut_off },
+	[FINDING_CUT_OFF] = { "cut_off", "the recording's end", "The recording is truncated",
+			      word_cut_off },
 	[FINDING_OUT_OF_MEMORY] = { "out_of_memory", "OutOfMemoryErrors", "OutOfMemoryError",
 				    word_out_of_memory },
-	[FINDING_LEAK] = { "leak", "heap leaks", "Leak: live data in old keeps rising", word_leak },
+	[FINDING_LEAK] = { "leak", "heap leaks", "Memory leak: live data in old gen keeps rising",
+			   word_leak },
 	[FINDING_THREAD_GROWTH] = { "thread_growth", "thread growth",
 				    "The number of threads keeps growing", word_thread_growth },
 	[FINDING_CLASS_GROWTH] = { "class_growth", "class growth", "Loaded classes keep growing",
 				   word_class_growth },
 	[FINDING_NATIVE_GROWTH] = { "native_growth", "native memory growth",
-				    "Memory outside the heap is growing", word_native_growth },
+				    "Native memory is growing", word_native_growth },
 	[FINDING_OVER_LIMIT] = { "over_limit", "the container's limit",
 				 "The JVM can outgrow the container's limit", word_over_limit },
-	[FINDING_METASPACE] = { "metaspace", "metaspace", "Metaspace is forcing collections",
+	[FINDING_METASPACE] = { "metaspace", "metaspace", "Metaspace is triggering GCs",
 				word_metaspace },
 };

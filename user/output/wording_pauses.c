@@ -11,7 +11,8 @@ static void say_pause(struct wording *wording, const struct pause *pause)
 	const char *detail = gc->kind == GC_PAUSE && *gc->phase ? gc->phase : gc->cause;
 
 	if (!gc->pause_ns) {
-		SAY("a %s of %s", safepoint->stopped_ns ? "safepoint" : "collection that was lost,",
+		SAY("a %s of %s",
+		    safepoint->stopped_ns ? "safepoint" : "collection whose event was lost,",
 		    DURATION(length_ns));
 		if (safepoint->stopped_ns && *safepoint->operation)
 			SAY(" for %s", safepoint->operation);
@@ -32,15 +33,15 @@ static void advise_on_pause(struct wording *wording, const struct pause *pause)
 	int64_t copied = known_sum(gc->promoted, gc->after.survivor);
 
 	if (!gc->pause_ns) {
-		ADVISE("Nothing here says why.");
+		ADVISE("The source does not show the cause.");
 	} else if (pause->reason == REASON_REQUESTED) {
 		ADVISE("A tool or the application asked for it, as for a heap dump or a class "
 		       "histogram: find out who, and do that away from traffic.");
 		return;
 	} else if (gc->kind == GC_FULL && traits->has_fixed_generations &&
 		   !traits->marks_concurrently) {
-		ADVISE("This collector stops the application for every collection of old, and for "
-		       "longer the more is live");
+		ADVISE("This collector stops the application for every full GC, for a time that "
+		       "grows with the live data");
 		if (known(gc->after.heap))
 			ADVISE(" (%s here)", BYTES(gc->after.heap));
 		ADVISE(". -XX:+UseG1GC does most of that work concurrently.");
@@ -115,14 +116,13 @@ static void word_gc_overhead(struct wording *wording)
 		    pauses->by_kind[kind].count == 1 ? "" : "s");
 	if (busiest->pauses.count &&
 	    (!is_whole_run || stretch_length_ns(busiest) < totals_elapsed_ns(totals) / 4 * 3))
-		SAY("%s%s took %s%% of a stretch of %s", is_whole_run ? "; " : "",
+		SAY("%s%s took %s%% of a period of %s", is_whole_run ? "; " : "",
 		    QUANTITY(busiest->pauses.count, "pause"),
 		    PERCENT(busiest->pauses.total_ns, stretch_length_ns(busiest)),
 		    DURATION(stretch_length_ns(busiest)));
 
 	if (totals->refusals)
-		SAY("; old had too little room for %s",
-		    QUANTITY(totals->refusals, "young collection"));
+		SAY("; the promotion guarantee failed %s", QUANTITY(totals->refusals, "time"));
 	if (kind == GC_YOUNG)
 		wording_advise_larger_young(wording);
 	else
@@ -137,12 +137,11 @@ static void word_system_gc(struct wording *wording)
 	const struct occurrences *calls = &wording->evidence->requested;
 	const struct collector_traits *traits = traits_of(wording->jvm);
 
-	SAY("it asked for %s", QUANTITY(calls->count, "collection"));
+	SAY("it triggered %s", QUANTITY(calls->count, "collection"));
 	if (calls->total_ns)
 		SAY(", whose pauses took %s", DURATION(calls->total_ns));
 	ADVISE("Find the caller: often RMI, once an hour, or direct buffers that have reached "
-	       "their "
-	       "limit.");
+	       "their limit.");
 	if (traits->marks_concurrently && !traits->compacts_concurrently &&
 	    !wording->evidence->given[GIVEN_CONCURRENT_SYSTEM_GC])
 		ADVISE(" -XX:+ExplicitGCInvokesConcurrent makes it a concurrent cycle.");
@@ -165,7 +164,7 @@ static void word_throttling(struct wording *wording)
 	SAY("came while the CPU quota");
 	if (evidence->last.limits.cpu_quota > 0)
 		SAY(" of %s cores", label_real(evidence->last.limits.cpu_quota).text);
-	SAY(" held the JVM back for %s", DURATION(evidence->throttled_ns));
+	SAY(" throttled the JVM for %s", DURATION(evidence->throttled_ns));
 	ADVISE("Raise the CPU limit or drop it%s.",
 	       traits_of(wording->jvm)->is_single_threaded
 		       ? ""
@@ -199,7 +198,7 @@ static void word_slow_safepoints(struct wording *wording)
 	const struct safepoint *worst = &wording->evidence->slowest_safepoint;
 	const struct jvm_identity *jvm = wording->jvm;
 
-	SAY("%s took %s beyond any collection", QUANTITY(slow->count, "safepoint"),
+	SAY("%s took %s, not counting GC pauses", QUANTITY(slow->count, "safepoint"),
 	    DURATION(slow->total_ns));
 	if (known(worst->stopped_ns))
 		SAY("; the worst lasted %s%s%s", DURATION(worst->stopped_ns),
@@ -207,16 +206,16 @@ static void word_slow_safepoints(struct wording *wording)
 	if (known(worst->reach_ns))
 		SAY(", with a time to safepoint of %s", DURATION(worst->reach_ns));
 	if (worst->reach_ns < slow->worst_ns / 2) {
-		ADVISE("The VM operation itself is slow, or its threads lacked a CPU: find who "
-		       "asks "
-		       "for it.");
+		ADVISE("The VM operation itself is slow, or its threads lacked a CPU: find what "
+		       "requests it.");
 		return;
 	}
-	ADVISE("One thread kept all others waiting, in a long loop or copy, or for want of a CPU. "
+	ADVISE("One thread kept all others waiting, in a long loop or copy, or descheduled. "
 	       "-XX:+SafepointTimeout -XX:SafepointTimeoutDelay=50 names it.");
 	/* From JDK 10 the low-pause collectors poll in counted loops by default. */
 	if (traits_of(jvm)->has_fixed_generations || jvm->jdk < 10)
-		ADVISE(" -XX:+UseCountedLoopSafepoints makes counted loops stop sooner.");
+		ADVISE(" -XX:+UseCountedLoopSafepoints makes counted loops reach safepoints "
+		       "sooner.");
 }
 
 static void word_serial_by_accident(struct wording *wording)

@@ -15,15 +15,15 @@ static void say_pauses(struct wording *wording, const struct occurrences *pauses
 static void advise_heap_or_earlier_cycles(struct wording *wording)
 {
 	static const char *const alternatives[COLLECTORS] = {
-		[COLLECTOR_CMS] = ", or start cycles earlier with a lower "
-				  "-XX:CMSInitiatingOccupancyFraction and "
-				  "-XX:+UseCMSInitiatingOccupancyOnly",
-		[COLLECTOR_G1] = ", or keep more of the heap free with a higher "
-				 "-XX:G1ReservePercent",
-		[COLLECTOR_ZGC] = ", give the collector more CPU with -XX:ConcGCThreads, or "
-				  "allocate less",
-		[COLLECTOR_SHENANDOAH] = ", give the collector more CPU with -XX:ConcGCThreads, or "
-					 "allocate less",
+		[COLLECTOR_CMS] =
+			", or start cycles earlier with a lower -XX:CMSInitiatingOccupancyFraction "
+			"and -XX:+UseCMSInitiatingOccupancyOnly",
+		[COLLECTOR_G1] =
+			", or keep more of the heap free with a higher -XX:G1ReservePercent",
+		[COLLECTOR_ZGC] =
+			", give the collector more CPU with -XX:ConcGCThreads, or allocate less",
+		[COLLECTOR_SHENANDOAH] =
+			", give the collector more CPU with -XX:ConcGCThreads, or allocate less",
 	};
 
 	wording_advise_larger_heap(wording, alternatives[wording->jvm->collector] ?: "");
@@ -39,9 +39,9 @@ static void word_thrashing(struct wording *wording)
 	if (worst->fulls)
 		SAY("at worst %s%% of %s, with %s",
 		    PERCENT(worst->pauses.total_ns, stretch_length_ns(worst)),
-		    DURATION(stretch_length_ns(worst)), QUANTITY(worst->fulls, "full collection"));
-	ADVISE("The heap is too small for what it must hold.");
-	wording_advise_larger_heap(wording, ", or hold less");
+		    DURATION(stretch_length_ns(worst)), QUANTITY(worst->fulls, "full GC"));
+	ADVISE("The heap is too small for its live data.");
+	wording_advise_larger_heap(wording, ", or retain less data");
 }
 
 static void word_old_too_small(struct wording *wording)
@@ -54,7 +54,7 @@ static void word_old_too_small(struct wording *wording)
 	SAY("%s left it over 80%% full; after the last of them, %s of %s was live",
 	    QUANTITY(evidence->left_old_full.count, "collection"), BYTES(evidence->live),
 	    BYTES(evidence->old_limit));
-	ADVISE("%s needs twice its live data, or %s.", has_own_old ? "Old" : "The heap",
+	ADVISE("%s needs twice its live data, or %s.", has_own_old ? "Old gen" : "The heap",
 	       BYTES(2 * evidence->live));
 	wording_advise_larger_heap(wording, "");
 	wording->needs.old_bytes = 2 * evidence->live;
@@ -64,12 +64,12 @@ static void word_fragmentation(struct wording *wording)
 {
 	const struct evidence *evidence = wording->evidence;
 
-	SAY("%s failed although old had room, up to %s",
+	SAY("%s failed although old gen had up to %s free",
 	    QUANTITY(evidence->fragmented.count, "promotion"),
 	    BYTES(evidence->free_when_fragmented));
 	ADVISE("CMS never compacts. Start cycles earlier with a lower "
 	       "-XX:CMSInitiatingOccupancyFraction and -XX:+UseCMSInitiatingOccupancyOnly, enlarge "
-	       "old, or move to G1.");
+	       "old gen, or move to G1.");
 }
 
 static void word_failures(struct wording *wording)
@@ -79,19 +79,19 @@ static void word_failures(struct wording *wording)
 
 	if (evacuates)
 		wording->finding->title = "Evacuation failure";
-	SAY("%s found no room for what %s had to %s", QUANTITY(failures->count, "young collection"),
-	    failures->count == 1 ? "it" : "they", evacuates ? "copy" : "promote");
+	SAY("%s %s", QUANTITY(failures->count, "young GC"),
+	    evacuates ? "exhausted to-space" : "could not promote into old gen");
 	if (failures->total_ns && wording->evidence->needed_fulls.count)
-		SAY("; with the full collections that followed, that took %s",
+		SAY("; with the full GCs that followed, that took %s",
 		    DURATION(failures->total_ns));
 	if (evacuates && wording->evidence->given[GIVEN_YOUNG_SIZE])
-		ADVISE("Remove the flags that fix young's size, so that G1 can shrink it.");
+		ADVISE("Remove the flags that fix young gen's size, so that G1 can shrink it.");
 	advise_heap_or_earlier_cycles(wording);
 }
 
 static void word_full_gc(struct wording *wording)
 {
-	say_pauses(wording, &wording->evidence->needed_fulls, "full collection");
+	say_pauses(wording, &wording->evidence->needed_fulls, "full GC");
 	SAY("; this collector only falls back on one when its concurrent work is not enough");
 	advise_heap_or_earlier_cycles(wording);
 }
@@ -115,24 +115,24 @@ static void word_humongous(struct wording *wording)
 	const struct evidence *evidence = wording->evidence;
 	int64_t region = wording->jvm->region;
 
-	SAY("it set off %s", QUANTITY(evidence->for_humongous.count, "pause"));
+	SAY("it triggered %s", QUANTITY(evidence->for_humongous.count, "pause"));
 	if (known(evidence->most_humongous))
-		SAY("; such objects took up to %s", BYTES(evidence->most_humongous));
+		SAY("; humongous objects took up to %s", BYTES(evidence->most_humongous));
 	if (known(evidence->most_humongous) && known(region))
 		SAY(", in regions of %s", BYTES(region));
-	ADVISE("Objects of half a region or more go straight to old. Split them");
+	ADVISE("Objects of half a region or more are allocated directly in old regions. Split "
+	       "them");
 	ADVISE("%s.", region < (wording->jvm->jdk >= 18 ? 512 : 32) * MB
 			      ? ", or raise -XX:G1HeapRegionSize above twice their size"
 			      : "");
 	wording_advise_command(wording, "alloc", "--alloc", "their classes and sizes");
 }
 
-/* On G1 no size is the operator's to set, so the remedy lies in what survives. */
+/* G1 should size its generations itself, so the advice is about what survives. */
 static void advise_on_survivors(struct wording *wording)
 {
 	ADVISE("G1 sizes its generations itself, so look at why these objects outlive a "
-	       "collection: "
-	       "finalizers and reference queues, caches, or long queues of work.");
+	       "collection: finalizers and reference queues, caches, or long queues of work.");
 	wording_advise_command(wording, "promoted", "--promoted", "their classes");
 }
 
@@ -147,19 +147,20 @@ static void word_overflow(struct wording *wording)
 	const struct evidence *evidence = wording->evidence;
 	const struct jvm_identity *jvm = wording->jvm;
 
-	SAY("in %s of %s the survivors did not fit", COUNTED(evidence->overflowed.count),
+	SAY("in %s of %s the survivor space overflowed", COUNTED(evidence->overflowed.count),
 	    QUANTITY(evidence->measured, "young collection"));
 	if (known(evidence->survivor_capacity))
-		SAY(" their %s", BYTES(evidence->survivor_capacity));
-	SAY(", and %s was promoted before its age", BYTES(wording->analysis->policy.by_overflow));
+		SAY(" its %s", BYTES(evidence->survivor_capacity));
+	SAY(", and %s was promoted below the tenuring threshold",
+	    BYTES(wording->analysis->policy.by_overflow));
 	if (g1_sizes_young(wording)) {
 		advise_on_survivors(wording);
 	} else if (traits_of(jvm)->shares_regions || size_policy_is_on(jvm)) {
 		/* Parallel's adaptive sizing overrides SurvivorRatio. */
 		wording_advise_larger_young(wording);
 	} else {
-		ADVISE("Make the survivor spaces larger: lower -XX:SurvivorRatio, or enlarge "
-		       "young.");
+		ADVISE("Make the survivor spaces larger: lower -XX:SurvivorRatio, or enlarge young "
+		       "gen.");
 		wording->needs.larger_survivors = true;
 	}
 }
@@ -169,9 +170,10 @@ static void word_premature(struct wording *wording)
 	const struct evidence *evidence = wording->evidence;
 	const struct jvm_identity *jvm = wording->jvm;
 
-	SAY("%s%% of what was allocated was promoted (%s), and %s of old freed %s there",
+	SAY("%s%% of what was allocated was promoted (%s), and %s freed %s",
 	    label_whole(totals_promoted_percent(wording->totals)).text,
-	    BYTES(wording->totals->promoted), QUANTITY(evidence->of_old.count, "collection"),
+	    BYTES(wording->totals->promoted),
+	    QUANTITY(evidence->of_old.count, "old gen collection"),
 	    BYTES(evidence->freed_from_old));
 	if (g1_sizes_young(wording))
 		advise_on_survivors(wording);
@@ -183,15 +185,15 @@ static void word_premature(struct wording *wording)
 
 const struct finding_text size_findings[FINDINGS] = {
 	[FINDING_THRASHING] = { "thrashing", "thrashing", "GC thrashing", word_thrashing },
-	[FINDING_OLD_TOO_SMALL] = { "old_too_small", "room in old", "Old is too small",
+	[FINDING_OLD_TOO_SMALL] = { "old_too_small", "old gen size", "Old gen is too small",
 				    word_old_too_small },
 	[FINDING_FRAGMENTATION] = { "cms_fragmentation", "fragmentation", "CMS fragmentation",
 				    word_fragmentation },
 	[FINDING_FAILURES] = { "promotion_failure", "promotion or evacuation failures",
 			       "Promotion failure", word_failures },
-	[FINDING_FULL_GC] = { "full_gc", "full collections", "Full GC on a concurrent collector",
+	[FINDING_FULL_GC] = { "full_gc", "full GCs", "Full GC on a concurrent collector",
 			      word_full_gc },
-	[FINDING_DEGENERATED] = { "degenerated_gc", "degenerated collections", "Degenerated GC",
+	[FINDING_DEGENERATED] = { "degenerated_gc", "degenerated GCs", "Degenerated GC",
 				  word_degenerated },
 	[FINDING_STALLS] = { "allocation_stall", "allocation stalls", "Allocation stalls",
 			     word_stalls },

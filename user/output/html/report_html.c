@@ -74,19 +74,20 @@ static void write_findings(const struct diagnosis *diagnosis, FILE *out)
 }
 
 static void write_failure_record(const struct failure_record *record,
-				 const struct jvm_identity *jvm, FILE *out)
+				 const struct analysis *analysis, FILE *out)
 {
 	const struct failure_step *failure = &record->steps[record->count - 1];
 	const struct forecast *expected = &failure->expected;
 	char line[LINE_BYTES] = "";
 
 	TEXT_ADD(line, "%s %s", records_when(&failure->observation).text,
-		 explain_trouble(&failure->observation, jvm).text);
+		 explain_trouble(&failure->observation, &analysis->jvm).text);
 	html_element(out, "h3", line);
 	line[0] = 0;
+	if (analysis->policy.average_is_read && known(expected->jvm_estimate))
+		TEXT_ADD(line, "The JVM expected to promote %s.", BYTES(expected->jvm_estimate));
 	if (known(expected->promoted) && known(expected->danger.room))
-		TEXT_ADD(line,
-			 "Recent collections suggested a promotion of %s, with %s free by then.",
+		LIST_ADD(line, " ", "The predicted promotion was %s, with %s of headroom.",
 			 BYTES(expected->promoted), BYTES(expected->danger.room));
 	html_element(out, "p", line);
 	html_table_begin(out, gc_fields);
@@ -97,7 +98,7 @@ static void write_failure_record(const struct failure_record *record,
 }
 
 static void write_failure_history(const struct failure_history *failures,
-				  const struct jvm_identity *jvm, FILE *out)
+				  const struct analysis *analysis, FILE *out)
 {
 	if (!failures->count)
 		return;
@@ -108,7 +109,7 @@ static void write_failure_history(const struct failure_history *failures,
 				"<p class=\"quiet\">%s more lie between these. <code>--from</code> "
 				"and <code>--to</code> show them.</p>\n",
 				COUNTED(failures->failures - EPISODES));
-		write_failure_record(&failures->list[i], jvm, out);
+		write_failure_record(&failures->list[i], analysis, out);
 	}
 	fputs("</section>\n", out);
 }
@@ -138,7 +139,7 @@ static void write_class_tables(const struct report_state *state, FILE *out)
 		     promoted_fields, class_totals_rows(classes, 1U << SHARE_PROMOTED, SPAN_ALL));
 	write_shares(out, "Allocated classes", class_tables_explain_allocation(classes).text,
 		     class_share_fields, class_totals_rows(classes, 1U << SHARE_CLASS, SPAN_ALL));
-	write_shares(out, "Allocations listed apart", "", apart_fields,
+	write_shares(out, "Allocations outside eden, or that triggered a GC", "", apart_fields,
 		     class_totals_rows(classes, KINDS_APART, SPAN_ALL));
 	write_shares(out, "Allocation by thread", "", thread_share_fields,
 		     class_totals_rows(classes, 1U << SHARE_THREAD, SPAN_ALL));
@@ -179,7 +180,7 @@ static void write_article(struct report_html *html, const struct run_report *rep
 	fputs("</script></section>\n<section><h2>Summary</h2><dl>\n", out);
 	summary_notes(&notes, analysis);
 	fputs("</dl></section>\n", out);
-	write_failure_history(&html->failures, &analysis->jvm, out);
+	write_failure_history(&html->failures, analysis, out);
 	for (enum profile profile = 0; profile < PROFILES; profile++)
 		profile_section(out, &html->profiles[profile], profile);
 	write_class_tables(&report->state, out);
