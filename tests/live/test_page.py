@@ -24,7 +24,8 @@ def test_findings_come_first_and_nothing_is_loaded(browser, tmp_path):
     browser.show(page_of(tmp_path, RECORDING))
     assert [title.text for title in browser.all("h2")] == [
         "Findings", "Charts", "Summary", "What led to each failure", "Promoted classes",
-        "Allocated classes", "Allocations listed apart", "Allocation by thread", "Busiest threads",
+        "Allocated classes", "Humongous, direct-to-old and GC-triggering allocations",
+        "Allocation by thread", "Busiest threads",
         "Flags that differ from their defaults"]
     assert [item.get_attribute("data-id") for item in browser.all(".finding")] == \
         [finding["id"] for finding in records("report", RECORDING).of("finding")]

@@ -54,7 +54,7 @@ def test_refusal_is_explained_with_its_numbers(jdk, collector):
     fulls = tight.run(jdk, collector).collections("full")[1:]
     refused = [full["explanation"] for full in fulls if full["reason"] == "refused"]
     assert refused or collector.name == "cms" or (tight.collects_ahead(jdk, collector) and any(
-        "follows a young collection with a full one" in full["explanation"] for full in fulls))
+        "follows a young GC with a full GC" in full["explanation"] for full in fulls))
     assert all("expected to promote up to" in text or "still held" in text for text in refused)
 
 

@@ -52,7 +52,7 @@ def test_a_log_without_ages_is_reproduced(tmp_path, jdk, collector):
     assert "-Xmn" not in observed["flags"] or collector.name == "cms"
     assert same["young"] == pytest.approx(observed["young"], rel=0.01, abs=1)
     assert same["promoted_low"] <= observed["promoted"] <= same["promoted_high"]
-    assert "no age tables" in same["doubts"]
+    assert "no tenuring distribution" in same["doubts"]
 
 
 def test_a_young_generation_that_is_too_small_is_enlarged(tmp_path, jdk):

@@ -2,11 +2,11 @@
 #include "user/output/sample_fields.h"
 
 #include <math.h>
-#include <stdio.h>
 
 #include "model/policy/release.h"
 #include "user/output/field_macros.h"
 #include "user/output/gc_fields.h"
+#include "user/util/text.h"
 
 double samples_percent(int64_t cpu_ns, int64_t interval_ns)
 {
@@ -40,12 +40,13 @@ int samples_jstat_reader(struct gauge reader[JSTAT_READER], const struct jvm_ide
 /* As that release's jstack writes it. */
 static struct value nid(const void *address)
 {
-	static _Thread_local struct label label;
 	const struct thread_row *row = address;
+	struct value value = { .label = { "" } };
 
-	snprintf(label.text, sizeof(label.text), release_has(row->jdk, NID_IS_HEX) ? "0x%x" : "%d",
-		 (int)row->thread.inner_tid);
-	return (struct value){ .pointer = known(row->thread.inner_tid) ? label.text : NULL };
+	if (known(row->thread.inner_tid))
+		TEXT_ADD(value.label.text, release_has(row->jdk, NID_IS_HEX) ? "0x%x" : "%d",
+			 (int)row->thread.inner_tid);
+	return value;
 }
 
 GETTER(role_word, enum thread_role, pointer, thread_role_name(*at))
@@ -60,7 +61,7 @@ GETTER(vm_cpu, struct sample, real, samples_percent(at->cpu_ns[ROLE_VM], at->int
 const struct field thread_fields[] = {
 	{ "tid", UNIT_ID, MEMBER(thread_sample, tid),
 	  COLUMN("TID", 7, "the thread's id on this host") },
-	{ "nid", UNIT_WORD, .get = nid, COLUMN("NID", -8, "its id as jstack writes it") },
+	{ "nid", UNIT_LABEL, .get = nid, COLUMN("NID", -8, "its id as jstack writes it") },
 	{ "cpu", UNIT_PERCENT, .get = thread_cpu,
 	  COLUMN("CPU%", 5, "of one core, over the interval") },
 	{ "cpu_total_ns", UNIT_NS, MEMBER(thread_sample, total_cpu_ns),

@@ -5,6 +5,7 @@
 #include "user/output/class_tables.h"
 #include "user/output/gc_fields.h"
 #include "user/output/html/charts.h"
+#include "user/output/html/flame_graph.h"
 #include "user/output/html/html.h"
 #include "user/output/jvm_info_text.h"
 #include "user/output/profile_text.h"
@@ -139,8 +140,8 @@ static void write_class_tables(const struct report_state *state, FILE *out)
 		     promoted_fields, class_totals_rows(classes, 1U << SHARE_PROMOTED, SPAN_ALL));
 	write_shares(out, "Allocated classes", class_tables_explain_allocation(classes).text,
 		     class_share_fields, class_totals_rows(classes, 1U << SHARE_CLASS, SPAN_ALL));
-	write_shares(out, "Allocations outside eden, or that triggered a GC", "", apart_fields,
-		     class_totals_rows(classes, KINDS_APART, SPAN_ALL));
+	write_shares(out, "Humongous, direct-to-old and GC-triggering allocations", "",
+		     apart_fields, class_totals_rows(classes, KINDS_APART, SPAN_ALL));
 	write_shares(out, "Allocation by thread", "", thread_share_fields,
 		     class_totals_rows(classes, 1U << SHARE_THREAD, SPAN_ALL));
 	write_shares(out, "Busiest threads",
@@ -182,7 +183,7 @@ static void write_article(struct report_html *html, const struct run_report *rep
 	fputs("</dl></section>\n", out);
 	write_failure_history(&html->failures, analysis, out);
 	for (enum profile profile = 0; profile < PROFILES; profile++)
-		profile_section(out, &html->profiles[profile], profile);
+		flame_graph_section(out, &html->profiles[profile], profile);
 	write_class_tables(&report->state, out);
 	write_flags(html, out);
 	fputs("</article>\n", out);
