@@ -23,7 +23,8 @@ static void take_collection(struct analysis *analysis, const struct observation 
 		.seq = gc_result->seq + 1,
 		.predicted = gc_copies_young(gc) ? analysis->forecast.promoted : UNKNOWN,
 		.headroom = gc_headroom(&analysis->jvm, gc),
-		.has_forecast = gc->kind <= GC_FULL && traits_of(&analysis->jvm)->copies_young,
+		.has_forecast =
+			!gc_kind_is_concurrent(gc->kind) && traits_of(&analysis->jvm)->copies_young,
 	};
 	policy_check_take(&analysis->policy, &analysis->jvm, gc, &gc_result->policy_result);
 	if (gc_result->has_forecast && !gc->follows)

@@ -48,7 +48,7 @@ static void take_young(struct evidence *evidence, struct period pause, const str
 		return;
 	occurrences_add(&evidence->failures, pause, gc->pause_ns);
 	/* Old had room for what did not fit, twice over, but not in pieces of the right size. */
-	if (analysis->jvm.collector == COLLECTOR_CMS &&
+	if (traits_of(&analysis->jvm)->has_free_lists &&
 	    free > known_or(known_product(gc->failed_bytes, 2),
 			    known_or(spaces_young(&gc->before), INT64_MAX))) {
 		occurrences_add(&evidence->fragmented, pause, gc->pause_ns);
@@ -74,7 +74,6 @@ static void take_full(struct evidence *evidence, struct period pause, const stru
 static void take_old(struct evidence *evidence, struct period pause, const struct collection *gc,
 		     const struct jvm_identity *jvm)
 {
-	bool has_own_old = traits_of(jvm)->copies_young && jvm->collector != COLLECTOR_G1;
 	int64_t live = known_or(gc->after.old, gc->after.heap);
 
 	occurrences_add(&evidence->of_old, pause, gc->pause_ns);
@@ -83,12 +82,12 @@ static void take_old(struct evidence *evidence, struct period pause, const struc
 	if (gc->kind == GC_MIXED || !known(live))
 		return;
 
-	int64_t limit = has_own_old && known(gc->after.old)
+	int64_t limit = traits_of(jvm)->has_fixed_generations && known(gc->after.old)
 				? known_or(gc->old_max, gc->capacity.old)
 				: known_or(jvm->max_heap, gc->capacity.heap);
 
 	/* What is allocated during a concurrent cycle counts as live, so it proves nothing. */
-	if ((gc->kind == GC_FULL || jvm->collector == COLLECTOR_CMS) && limit > 0 &&
+	if ((gc->kind == GC_FULL || traits_of(jvm)->has_free_lists) && limit > 0 &&
 	    live > limit / 100 * FULL_PERCENT) {
 		occurrences_add(&evidence->left_old_full, pause, gc->pause_ns);
 		evidence->live = live;
@@ -133,7 +132,8 @@ static void take_occupancy(struct evidence *evidence, const struct observation *
 	trend_add(&evidence->metaspace, instant_of(observation), gc->after.metaspace);
 	/* Only after a collection of young is the heap's total close to old's. */
 	trend_add(&evidence->old, instant_of(observation),
-		  known_or(gc->after.old, gc->kind <= GC_FULL ? gc->after.heap : UNKNOWN));
+		  known_or(gc->after.old,
+			   gc_kind_is_concurrent(gc->kind) ? UNKNOWN : gc->after.heap));
 }
 
 static void take_collection(struct evidence *evidence, const struct observation *observation,

@@ -379,57 +379,58 @@ static struct assessment serial_by_accident(const struct inputs *in)
 	const struct evidence *evidence = in->evidence;
 
 	if (evidence->has_flags && !evidence->given[GIVEN_SERIAL] &&
-	    in->jvm->collector == COLLECTOR_SERIAL)
+	    traits_of(in->jvm)->is_single_threaded)
 		return found(HARM_RISK, evidence->run);
 	return not_found(evidence->has_flags);
 }
 
-#define ON(collector) (1U << COLLECTOR_##collector)
-#define ON_ALL (~0U)
-#define ON_GENERATIONAL (ON(UNKNOWN) | ON(SERIAL) | ON(CMS) | ON(PARALLEL) | ON(G1))
-
 struct assessment findings_assess(enum finding_id id, const struct evidence *evidence,
 				  const struct analysis *analysis)
 {
-	static const struct {
-		struct assessment (*assess)(const struct inputs *in);
-		unsigned int collectors;
-	} checks[FINDINGS] = {
-		[FINDING_CRASHED] = { crashed, ON_ALL },
-		[FINDING_KILLED] = { killed, ON_ALL },
-		[FINDING_OUT_OF_MEMORY] = { out_of_memory, ON_ALL },
-		[FINDING_LEAK] = { leak, ON_ALL },
-		[FINDING_THREAD_GROWTH] = { thread_growth, ON_ALL },
-		[FINDING_CLASS_GROWTH] = { class_growth, ON_ALL },
-		[FINDING_NATIVE_GROWTH] = { native_growth, ON_ALL },
-		[FINDING_OVER_LIMIT] = { over_limit, ON_ALL },
-		[FINDING_LONG_PAUSE] = { long_pause, ON_ALL },
-		[FINDING_GC_OVERHEAD] = { gc_overhead, ON_ALL },
-		[FINDING_THRASHING] = { thrashing, ON_ALL },
-		[FINDING_METASPACE] = { metaspace, ON_ALL },
-		[FINDING_OLD_TOO_SMALL] = { old_too_small, ON_GENERATIONAL | ON(SHENANDOAH) },
-		[FINDING_FRAGMENTATION] = { fragmentation, ON(CMS) },
-		[FINDING_FAILURES] = { failures, ON_GENERATIONAL },
-		[FINDING_FULL_GC] = { full_gc, ON(CMS) | ON(G1) | ON(SHENANDOAH) },
-		[FINDING_DEGENERATED] = { degenerated, ON(SHENANDOAH) },
-		[FINDING_STALLS] = { stalls, ON(UNKNOWN) | ON(ZGC) | ON(SHENANDOAH) },
-		[FINDING_HUMONGOUS] = { humongous, ON(UNKNOWN) | ON(G1) },
-		[FINDING_OVERFLOW] = { overflow, ON_GENERATIONAL },
-		[FINDING_PREMATURE] = { premature, ON_GENERATIONAL },
-		[FINDING_SYSTEM_GC] = { system_gc, ON_ALL },
-		[FINDING_THROTTLING] = { throttling, ON_ALL },
-		[FINDING_SWAP] = { swap, ON_ALL },
-		[FINDING_CPU_STARVED] = { cpu_starved, ON_ALL },
-		[FINDING_SLOW_SAFEPOINTS] = { slow_safepoints, ON_ALL },
-		[FINDING_CUT_OFF] = { cut_off, ON_ALL },
-		[FINDING_SERIAL_BY_ACCIDENT] = { serial_by_accident, ON(UNKNOWN) | ON(SERIAL) },
-	};
 	const struct jvm_identity *jvm = &analysis->jvm;
+	const struct collector_traits *traits = traits_of(jvm);
+	bool is_unknown = !traits->name;
+	bool may_copy_young = traits->copies_young || is_unknown;
+	bool has_full_gc = may_copy_young || traits->can_degenerate;
+	const struct {
+		struct assessment (*assess)(const struct inputs *in);
+		bool applies;
+	} checks[FINDINGS] = {
+		[FINDING_CRASHED] = { crashed, true },
+		[FINDING_KILLED] = { killed, true },
+		[FINDING_OUT_OF_MEMORY] = { out_of_memory, true },
+		[FINDING_LEAK] = { leak, true },
+		[FINDING_THREAD_GROWTH] = { thread_growth, true },
+		[FINDING_CLASS_GROWTH] = { class_growth, true },
+		[FINDING_NATIVE_GROWTH] = { native_growth, true },
+		[FINDING_OVER_LIMIT] = { over_limit, true },
+		[FINDING_LONG_PAUSE] = { long_pause, true },
+		[FINDING_GC_OVERHEAD] = { gc_overhead, true },
+		[FINDING_THRASHING] = { thrashing, true },
+		[FINDING_METASPACE] = { metaspace, true },
+		[FINDING_OLD_TOO_SMALL] = { old_too_small, has_full_gc },
+		[FINDING_FRAGMENTATION] = { fragmentation, traits->has_free_lists },
+		[FINDING_FAILURES] = { failures, may_copy_young },
+		[FINDING_FULL_GC] = { full_gc, has_full_gc && traits->marks_concurrently },
+		[FINDING_DEGENERATED] = { degenerated, traits->can_degenerate },
+		[FINDING_STALLS] = { stalls, traits->compacts_concurrently || is_unknown },
+		[FINDING_HUMONGOUS] = { humongous, traits->shares_regions || is_unknown },
+		[FINDING_OVERFLOW] = { overflow, may_copy_young },
+		[FINDING_PREMATURE] = { premature, may_copy_young },
+		[FINDING_SYSTEM_GC] = { system_gc, true },
+		[FINDING_THROTTLING] = { throttling, true },
+		[FINDING_SWAP] = { swap, true },
+		[FINDING_CPU_STARVED] = { cpu_starved, true },
+		[FINDING_SLOW_SAFEPOINTS] = { slow_safepoints, true },
+		[FINDING_CUT_OFF] = { cut_off, true },
+		[FINDING_SERIAL_BY_ACCIDENT] = { serial_by_accident,
+						 traits->is_single_threaded || is_unknown },
+	};
 	const struct totals *totals = &analysis->totals;
 	bool sees_collections = source_sees(jvm, EVENT_COLLECTION) &&
 				(totals->pauses.count || totals_elapsed_ns(totals) > 0);
 
-	if (!(checks[id].collectors & 1U << jvm->collector))
+	if (!checks[id].applies)
 		return (struct assessment){ CHECK_NOT_APPLICABLE };
 	return checks[id].assess(
 		&(struct inputs){ evidence, analysis, jvm, totals, sees_collections });

@@ -44,11 +44,9 @@ static void estimate_in_cycle(struct totals *totals, const struct jvm_identity *
 			      const struct collection *gc, int64_t allocated, int64_t interval_ns,
 			      int64_t cycle_ns)
 {
-	/* Shenandoah's log gives `before` after marking: `allocated` already includes that phase.
-	 */
-	bool is_partly_seen = jvm->collector == COLLECTOR_SHENANDOAH && jvm->origin == ORIGIN_LOG;
-	int64_t estimated_ns =
-		is_partly_seen ? 0 : min64(cycle_ns, interval_ns * MOST_EXTRAPOLATION);
+	int64_t estimated_ns = source_sees_cycle_start(jvm)
+				       ? min64(cycle_ns, interval_ns * MOST_EXTRAPOLATION)
+				       : 0;
 	double estimate = (double)allocated * (double)estimated_ns / (double)max64(interval_ns, 1);
 
 	add_known(&totals->allocated, max64(min64((int64_t)estimate, gc->after.heap),
@@ -63,14 +61,14 @@ static void take_allocation(struct totals *totals, const struct jvm_identity *jv
 	bool is_cycle = gc->kind == GC_CYCLE;
 	int64_t began_ns = is_cycle ? known_excess(uptime_ns, gc->duration_ns) : uptime_ns;
 
-	if (traits_of(jvm)->copies_young && gc->kind > GC_FULL) {
-		if (jvm->collector == COLLECTOR_G1 && !is_cycle)
+	if (traits_of(jvm)->copies_young && gc_kind_is_concurrent(gc->kind)) {
+		if (traits_of(jvm)->shares_regions && !is_cycle)
 			add_known(&totals->freed_since,
 				  known_excess(gc->before.heap, gc->after.heap));
 		return;
 	}
 	/* Most pauses and cancelled cycles have no sizes. A major cycle spans the minor ones. */
-	if ((gc->kind > GC_FULL && !known(gc->after.heap)) ||
+	if ((gc_kind_is_concurrent(gc->kind) && !known(gc->after.heap)) ||
 	    (is_cycle && known(began_ns) && began_ns < totals->left_began_ns))
 		return;
 

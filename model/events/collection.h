@@ -119,12 +119,18 @@ const char *gc_outcome_name(enum gc_outcome outcome);
 
 static inline bool gc_copies_young(const struct collection *gc)
 {
-	return gc->kind == GC_YOUNG || gc->kind == GC_MIXED;
+	return gc_kind_is_young(gc->kind);
 }
 
 static inline int64_t spaces_young(const struct spaces *spaces)
 {
 	return known_sum(spaces->eden, spaces->survivor);
+}
+
+/* The space whose limit bounds promotion: old, or the whole heap where old may take any region. */
+static inline int64_t spaces_for_old(const struct jvm_identity *jvm, const struct spaces *spaces)
+{
+	return traits_of(jvm)->shares_regions ? spaces->heap : spaces->old;
 }
 
 /* Bytes of the given age and older. */

@@ -22,7 +22,7 @@ const struct collector_traits collector_traits[COLLECTORS] = {
 	[COLLECTOR_ZGC] = { "zgc", "UseZGC", "The Z Garbage Collector", CONCURRENT,
 			    .has_coloured_pointers = true },
 	[COLLECTOR_SHENANDOAH] = { "shenandoah", "UseShenandoahGC", "Shenandoah", CONCURRENT,
-				   .can_degenerate = true },
+				   .can_degenerate = true, .reports_mid_cycle = true },
 	[COLLECTOR_EPSILON] = { "epsilon", "UseEpsilonGC", "Epsilon", UNMODELLED,
 				.never_collects = true },
 };

@@ -31,6 +31,7 @@ struct collector_traits {
 	bool marks_concurrently;	  /* a full collection is a fallback */
 	bool compacts_concurrently;	  /* allocation can stall */
 	bool can_degenerate;		  /* a concurrent cycle may finish in a pause */
+	bool reports_mid_cycle; /* its log and counters do not mark where a cycle begins */
 	bool has_coloured_pointers;
 	bool never_collects;
 	const char *failure;	       /* what a young collection that finds no room is called */

@@ -99,7 +99,8 @@ bool ending_is_death(const struct ending *ending)
 	if (ending->kind == ENDING_EXITED)
 		return ending->status && ending->status != 129 && ending->status != 130 &&
 		       ending->status != 143;
-	return ending->kind >= ENDING_SIGNALLED && ending->kind <= ENDING_GONE;
+	return ending->kind == ENDING_SIGNALLED || ending->kind == ENDING_OOM_KILLED ||
+	       ending->kind == ENDING_GONE;
 }
 
 const char *thread_role_name(enum thread_role role)
@@ -132,7 +133,7 @@ int64_t gc_survivor_limit(const struct jvm_identity *jvm, const struct collectio
 {
 	/* G1's survivor space is as large as it needs to be; its limit shows in the desired size.
 	 */
-	if (jvm->collector != COLLECTOR_G1)
+	if (!traits_of(jvm)->shares_regions)
 		return gc->capacity.survivor;
 	return known(gc->desired_survivor) && jvm->target_survivor_percent > 0
 		       ? plausible(gc->desired_survivor * 100 / jvm->target_survivor_percent)
@@ -142,7 +143,7 @@ int64_t gc_survivor_limit(const struct jvm_identity *jvm, const struct collectio
 int64_t gc_headroom(const struct jvm_identity *jvm, const struct collection *gc)
 {
 	/* G1's old may take any region, so it shares its room with the survivors. */
-	if (jvm->collector == COLLECTOR_G1)
+	if (traits_of(jvm)->shares_regions)
 		return known_excess(known_or(jvm->max_heap, gc->capacity.heap), gc->after.heap);
 	if (!traits_of(jvm)->copies_young)
 		return known_excess(jvm->max_heap, gc->after.heap);

@@ -56,7 +56,8 @@ struct reading {
 
 static inline bool reading_is_of_promotion(const struct reading *reading)
 {
-	return reading->method < METHOD_THREADS;
+	return reading->method == METHOD_READ || reading->method == METHOD_READ_IN_PART ||
+	       reading->method == METHOD_OVERTAKEN || reading->method == METHOD_SKIPPED;
 }
 
 enum frame_kind {

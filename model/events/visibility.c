@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "model/events/visibility.h"
 
-#include <stdio.h>
-#include <string.h>
+#include "model/text.h"
 
 #define NEED_SYMBOLS                                                                               \
 	(EVENT_BIT(EVENT_FAILURE) | EVENT_BIT(EVENT_OUT_OF_MEMORY) | EVENT_BIT(EVENT_STALL))
@@ -15,12 +14,11 @@
  */
 static int64_t unseen_of(const struct jvm_identity *jvm, int64_t unprobed, bool has_spaces)
 {
-	bool is_modelled = traits_of(jvm)->copies_young;
+	const struct collector_traits *traits = traits_of(jvm);
 
-	if (is_modelled || jvm->collector == COLLECTOR_EPSILON)
+	if (traits->copies_young || traits->never_collects)
 		unprobed &= ~EVENT_BIT(EVENT_STALL);
-	if (is_modelled ? has_spaces && jvm->collector != COLLECTOR_G1
-			: jvm->collector != COLLECTOR_UNKNOWN)
+	if (traits->copies_young ? has_spaces && !traits->shares_regions : traits->name != NULL)
 		unprobed &= ~EVENT_BIT(EVENT_FAILURE);
 	return unprobed;
 }
@@ -30,7 +28,7 @@ static void describe(struct jvm_identity *jvm, const char *const *more, const ch
 {
 	const char *const names[EVENT_KINDS] = {
 		[EVENT_COLLECTION] = "collections",
-		[EVENT_FAILURE] = jvm->collector == COLLECTOR_G1 ? "evacuation failures"
+		[EVENT_FAILURE] = traits_of(jvm)->shares_regions ? "evacuation failures"
 								 : "promotion failures",
 		[EVENT_OUT_OF_MEMORY] = "OutOfMemoryErrors",
 		[EVENT_STALL] = "allocation stalls",
@@ -45,13 +43,11 @@ static void describe(struct jvm_identity *jvm, const char *const *more, const ch
 	while (*more)
 		items[count++] = *more++;
 	jvm->blind_to[0] = 0;
-	for (int i = 0; i < count; i++) {
-		size_t length = strlen(jvm->blind_to);
-		const char *after = i + 2 < count ? ", " : i + 1 < count ? " or " : why;
-
-		snprintf(jvm->blind_to + length, sizeof(jvm->blind_to) - length, "%s%s", items[i],
-			 after);
-	}
+	for (int i = 0; i < count; i++)
+		TEXT_ADD(jvm->blind_to, "%s%s", items[i],
+			 i + 2 < count	 ? ", "
+			 : i + 1 < count ? " or "
+					 : why);
 }
 
 static const char *const failure_sizes[] = { "the sizes of failures", NULL };
@@ -66,7 +62,7 @@ void visibility_of_probes(struct jvm_identity *jvm, int64_t unprobed, bool is_st
 	jvm->unseen_events = unseen_of(jvm, unprobed, true);
 	if (is_stripped)
 		describe(jvm,
-			 jvm->collector == COLLECTOR_G1 ? ages
+			 traits_of(jvm)->shares_regions ? ages
 			 : traits_of(jvm)->copies_young ? failure_sizes
 							: nothing_more,
 			 " (libjvm.so is stripped)");
@@ -82,7 +78,7 @@ void visibility_of_counters(struct jvm_identity *jvm, bool has_counters, bool ha
 	static const char *const spaces[] = { "concurrent cycles", "promotion",
 					      "occupancy before a collection", NULL };
 	/* Shenandoah's counters add up its pauses and its concurrent work. */
-	bool sees_collections = has_counters && jvm->collector != COLLECTOR_SHENANDOAH;
+	bool sees_collections = has_counters && !traits_of(jvm)->reports_mid_cycle;
 
 	jvm->unseen_events =
 		unseen_of(jvm, NEED_PROBES | (sees_collections ? 0 : EVENT_BIT(EVENT_COLLECTION)),
@@ -90,7 +86,7 @@ void visibility_of_counters(struct jvm_identity *jvm, bool has_counters, bool ha
 	describe(jvm,
 		 !sees_collections		  ? nothing_more
 		 : !has_managers		  ? spaces
-		 : jvm->collector == COLLECTOR_G1 ? mixed
+		 : traits_of(jvm)->shares_regions ? mixed
 						  : failure_sizes,
 		 "");
 }

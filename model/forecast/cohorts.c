@@ -111,7 +111,7 @@ static float learn(struct cohorts *cohorts, const struct jvm_identity *jvm,
 	int threshold = threshold_of(cohorts);
 	/* G1's threshold is only known now. */
 	struct flows expected =
-		jvm->collector == COLLECTOR_G1 ? flows_of(cohorts, false) : cohorts->usual;
+		traits_of(jvm)->shares_regions ? flows_of(cohorts, false) : cohorts->usual;
 	float promoted = (float)gc->promoted;
 	float limit = (float)gc_survivor_limit(jvm, gc);
 	float occupied = (float)known_or(gc->after.survivor, (int64_t)survivors);
@@ -191,10 +191,10 @@ float cohorts_take(struct cohorts *cohorts, const struct jvm_identity *jvm,
 		   const struct collection *gc)
 {
 	float survivors = (float)known_or(ages_from(&gc->ages, 1), known_or(gc->after.survivor, 0));
-	bool is_g1 = jvm->collector == COLLECTOR_G1;
+	bool has_regions = traits_of(jvm)->shares_regions;
 	float newborn = NAN;
 
-	if (is_g1 && gc_copies_young(gc)) {
+	if (has_regions && gc_copies_young(gc)) {
 		cohorts->threshold = known_or(gc->threshold, cohorts->threshold);
 		if (gc->ages_before.known && !cohorts->counted)
 			load(cohorts, &gc->ages_before);
@@ -207,7 +207,7 @@ float cohorts_take(struct cohorts *cohorts, const struct jvm_identity *jvm,
 		carry_forward(cohorts, survivors);
 	cohorts->counted |= survivors == 0 && known(gc->after.survivor);
 	cohorts->threshold = known_or(gc->threshold, cohorts->threshold);
-	if (is_g1)
+	if (has_regions)
 		look_ahead_g1(cohorts, jvm, gc);
 	else
 		cohorts->limit =

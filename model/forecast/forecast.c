@@ -61,9 +61,9 @@ static double time_to_full(const struct forecaster *forecaster, const struct jvm
 		return NAN;
 	if (next->danger.p_full > 0.5)
 		return forecaster->interval_s;
-	if (jvm->collector == COLLECTOR_CMS || jvm->collector == COLLECTOR_G1)
+	if (traits_of(jvm)->marks_concurrently)
 		return next->exhausted_in_s;
-	if (rule_grows_without_full(jvm))
+	if (!release_has(jvm->jdk, rules_of(jvm)->grows_with_full))
 		room = next->danger.room;
 	if (!known(room) || forecaster->growth < 1)
 		return NAN;
@@ -96,7 +96,7 @@ void forecaster_take(struct forecaster *forecaster, const struct jvm_identity *j
 					    ? UNKNOWN
 					    : in_bytes((float)forecaster->leak.rate);
 	}
-	if (!has_generations || gc->kind > GC_FULL)
+	if (!has_generations || gc_kind_is_concurrent(gc->kind))
 		return;
 	promotion_take(&forecaster->promotion, jvm, gc, average->mean);
 	keep_pace(forecaster, observation);

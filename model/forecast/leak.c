@@ -147,7 +147,7 @@ void leak_take(struct leak *leak, const struct jvm_identity *jvm,
 	if (!known(observation->uptime_ns))
 		return;
 	if (gc->kind != GC_FULL && gc->kind != GC_CYCLE) {
-		if (jvm->collector == COLLECTOR_G1)
+		if (traits_of(jvm)->shares_regions)
 			take_g1_pause(leak, gc, seconds);
 	} else if (known(live) && !gc->young_only) {
 		leak->round.is_open = false;

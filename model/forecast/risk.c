@@ -53,7 +53,7 @@ void risk_init(struct risk *risk)
 static void learn_limit(struct risk *risk, const struct jvm_identity *jvm,
 			const struct collection *gc)
 {
-	int64_t capacity = jvm->collector == COLLECTOR_G1 ? gc->capacity.heap : gc->capacity.old;
+	int64_t capacity = spaces_for_old(jvm, &gc->capacity);
 
 	if (!known(capacity))
 		return;
@@ -70,12 +70,11 @@ static void learn_limit(struct risk *risk, const struct jvm_identity *jvm,
 int64_t risk_headroom(const struct risk *risk, const struct jvm_identity *jvm,
 		      const struct collection *gc)
 {
-	bool is_g1 = jvm->collector == COLLECTOR_G1;
 	int64_t limit = known_or(risk->limit, risk->unsettled ? UNKNOWN : risk->capacity);
 
-	if (known(is_g1 ? jvm->max_heap : gc->old_max))
+	if (known(traits_of(jvm)->shares_regions ? jvm->max_heap : gc->old_max))
 		return gc_headroom(jvm, gc);
-	return known_excess(limit, is_g1 ? gc->after.heap : gc->after.old);
+	return known_excess(limit, spaces_for_old(jvm, &gc->after));
 }
 
 static void note_outcome(struct record_of_failure *record, bool failed)
@@ -221,22 +220,22 @@ void risk_take(struct risk *risk, const struct jvm_identity *jvm, const struct c
 {
 	learn(risk, jvm, gc);
 
-	bool is_g1 = jvm->collector == COLLECTOR_G1;
-	bool is_cms = jvm->collector == COLLECTOR_CMS;
+	bool has_regions = traits_of(jvm)->shares_regions;
+	bool can_fragment = traits_of(jvm)->has_free_lists;
 	int64_t headroom = risk_headroom(risk, jvm, gc);
 	struct demand demand = {
 		.direct = ratio_or(&risk->direct, 0),
 		.eden = promotion->cohorts.usual.eden,
 		.need = promotion->expected,
 		.reach = promotion->high - promotion->expected,
-		.limit = (float)known_sum(headroom, is_g1 ? gc->after.heap : gc->after.old),
+		.limit = (float)known_sum(headroom, spaces_for_old(jvm, &gc->after)),
 	};
 
 	*danger = (struct danger){ NO_DANGER };
 	if (!known(headroom))
 		return;
 	demand.room = maxf((float)headroom - demand.direct, 0);
-	if (is_g1)
+	if (has_regions)
 		demand = g1_demand(risk, jvm, gc, demand);
 
 	float young = demand.eden + (float)known_or(gc->after.survivor, 0);
@@ -245,15 +244,15 @@ void risk_take(struct risk *risk, const struct jvm_identity *jvm, const struct c
 	danger->need = (int64_t)demand.need;
 	if (young > 0)
 		danger->exposure =
-			(demand.room + (is_g1 ? 0 : promotion->cohorts.usual.room)) / young;
+			(demand.room + (has_regions ? 0 : promotion->cohorts.usual.room)) / young;
 	/* With a full collection about to follow, the room that it will leave is anybody's guess.
 	 */
 	if (!promotion->learned ||
-	    (!is_g1 && gc->kind == GC_YOUNG &&
+	    (!has_regions && gc->kind == GC_YOUNG &&
 	     (gc->outcome != OUTCOME_OK || rule_followup(jvm, gc, (int64_t)average->padded))))
 		return;
 	/* With no region for eden and nothing young, G1 can only go on to a full collection. */
-	if (is_g1 && !gc->after.survivor &&
+	if (has_regions && !gc->after.survivor &&
 	    demand.room + demand.eden < (float)known_or(jvm->region, MB)) {
 		danger->p_failure = 0;
 		danger->p_full = 1;
@@ -263,12 +262,12 @@ void risk_take(struct risk *risk, const struct jvm_identity *jvm, const struct c
 	bool refused = young > 0 && will_refuse(jvm, gc, average, (int64_t)young, headroom,
 						(int64_t)demand.direct);
 
-	if (is_cms)
+	if (can_fragment)
 		demand = cms_demand(risk, gc, demand);
 
 	/* A CMS sweep may free enough for the test to pass after all. */
-	bool cannot_fail =
-		!is_cms && (refused || (demand.eden > 0 && demand.room >= young * MOST_GROWTH));
+	bool cannot_fail = !can_fragment &&
+			   (refused || (demand.eden > 0 && demand.room >= young * MOST_GROWTH));
 	float sums = chance_over(demand.room - demand.need, demand.reach) *
 		     (refused ? CMS_ATTEMPT_AFTER_ALL : 1);
 	float level = EVEN_LEVEL +
@@ -281,7 +280,7 @@ void risk_take(struct risk *risk, const struct jvm_identity *jvm, const struct c
 		refused ? 1
 			: fmax(danger->p_failure, chance_of_followup(jvm, gc, promotion, average));
 	if (danger->p_failure >=
-	    (is_cms && risk->has_failed ? CMS_ALARM_PROBABILITY : ALARM_PROBABILITY))
+	    (can_fragment && risk->has_failed ? CMS_ALARM_PROBABILITY : ALARM_PROBABILITY))
 		danger->alarm = sums >= danger->p_failure / 2 ? ALARM_PROMOTION : ALARM_RECURRENCE;
 	if (danger->alarm && known(gc->old_largest_free) &&
 	    CMS_CHUNKS * gc->old_largest_free < danger->room)

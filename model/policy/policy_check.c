@@ -69,30 +69,26 @@ static enum reason outside_reason(const struct collection *gc)
 	return REASON_NONE;
 }
 
-static struct safety_test test_before(const struct policy_check *policy,
-				      const struct jvm_identity *jvm, const struct collection *gc)
+/* The inputs of the safety test, as they were before the collection. */
+static struct full_gc_reason inputs_before(const struct average *average,
+					   const struct jvm_identity *jvm,
+					   const struct collection *gc)
 {
-	return (struct safety_test){
-		.padded = policy->average.known ? (int64_t)policy->average.padded : UNKNOWN,
-		.young = spaces_young(&gc->before),
-		.to_space = gc->to_space_before,
-		.old_room = jvm->collector == COLLECTOR_G1
-				    ? known_excess(jvm->max_heap, gc->before.heap)
-				    : rule_old_room(jvm, gc->before.old, gc->old_capacity_before,
-						    gc->old_max),
-	};
-}
+	bool is_shared = traits_of(jvm)->shares_regions;
+	int64_t used = spaces_for_old(jvm, &gc->before);
+	int64_t committed =
+		is_shared ? gc->capacity.heap : known_or(gc->old_capacity_before, gc->capacity.old);
+	int64_t room = rule_old_room(jvm, used, gc->old_capacity_before,
+				     is_shared ? jvm->max_heap : gc->old_max);
 
-static int64_t threshold_by_rule(const struct jvm_identity *jvm, const struct collection *gc)
-{
-	if (jvm->collector == COLLECTOR_G1)
-		return rule_threshold(jvm, &gc->ages_before, gc->desired_survivor);
-	/* Parallel's policy moves it by the measured cost of collections, which we cannot redo. */
-	if (jvm->collector == COLLECTOR_PARALLEL)
-		return jvm->adaptive ? UNKNOWN : jvm->max_threshold;
-	return rule_threshold(
-		jvm, &gc->ages,
-		known_or(gc->desired_survivor, rule_desired_survivor(jvm, gc->capacity.survivor)));
+	return (struct full_gc_reason){
+		.test = { average->known ? (int64_t)average->padded : UNKNOWN,
+			  spaces_young(&gc->before), gc->to_space_before, room },
+		.expected = average->known ? (int64_t)average->mean : UNKNOWN,
+		.free = known_or(room, known_excess(committed, used)),
+		.survived = UNKNOWN,
+		.failed = UNKNOWN,
+	};
 }
 
 static void count_call(struct agreement *agreement, int64_t call, int64_t happened)
@@ -106,8 +102,8 @@ static void count_call(struct agreement *agreement, int64_t call, int64_t happen
 static struct split split_of(const struct policy_check *policy, const struct jvm_identity *jvm,
 			     const struct collection *gc)
 {
-	bool is_g1 = jvm->collector == COLLECTOR_G1;
-	int64_t threshold = is_g1 ? gc->threshold : policy->threshold;
+	/* G1 sets its threshold at the start of the pause. */
+	int64_t threshold = traits_of(jvm)->shares_regions ? gc->threshold : policy->threshold;
 	int64_t due = threshold ? ages_from(&policy->ages, threshold) : gc->promoted;
 	int64_t room = known_excess(gc_survivor_limit(jvm, gc), gc->after.survivor);
 	int64_t by_age = gc->promoted_by_age;
@@ -122,33 +118,31 @@ static struct split split_of(const struct policy_check *policy, const struct jvm
 		if (!known(due))
 			return (struct split){ UNKNOWN, UNKNOWN, UNKNOWN };
 		by_age = min64(due, gc->promoted);
-		exact = !due && jvm->collector != COLLECTOR_PARALLEL;
+		exact = !due && !traits_of(jvm)->has_size_policy;
 		/* Parallel workers leave unused ends in their copy buffers: waste, not overflow. */
-		if (due && jvm->collector != COLLECTOR_SERIAL && room >= gc->promoted - due)
+		if (due && !traits_of(jvm)->is_single_threaded && room >= gc->promoted - due)
 			by_age = gc->promoted;
 	}
 	return (struct split){ by_age, gc->promoted - by_age, exact };
 }
 
 static void judge_young(struct policy_check *policy, const struct jvm_identity *jvm,
-			const struct collection *gc, struct policy_result *policy_result)
+			const struct collection *gc, struct policy_result *result)
 {
-	policy_result->rule.attempt = rule_attempt(jvm, &policy_result->why_full.test);
-	policy_result->rule.threshold = threshold_by_rule(jvm, gc);
-	if (jvm->collector != COLLECTOR_G1 && gc->outcome)
-		count_call(&policy->attempts, policy_result->rule.attempt,
-			   gc->outcome != OUTCOME_REFUSED);
-	count_call(&policy->thresholds, policy_result->rule.threshold, gc->threshold);
-	policy_result->split = split_of(policy, jvm, gc);
-	add_known(&policy->by_age, policy_result->split.by_age);
-	add_known(&policy->by_overflow, policy_result->split.by_overflow);
+	result->rule.attempt = rule_attempt(jvm, &result->why_full.test);
+	result->rule.threshold = rules_of(jvm)->threshold(jvm, gc);
+	if (!rules_of(jvm)->skips_test && gc->outcome)
+		count_call(&policy->attempts, result->rule.attempt, gc->outcome != OUTCOME_REFUSED);
+	count_call(&policy->thresholds, result->rule.threshold, gc->threshold);
+	result->split = split_of(policy, jvm, gc);
+	add_known(&policy->by_age, result->split.by_age);
+	add_known(&policy->by_overflow, result->split.by_overflow);
 	if (known(gc->promoted))
-		add_known(&policy->unattributed,
-			  known(policy_result->split.by_age) ? 0 : gc->promoted);
-	policy->split_estimated |= !policy_result->split.exact;
-	policy->pending = policy_result->why_full;
+		add_known(&policy->unattributed, known(result->split.by_age) ? 0 : gc->promoted);
+	policy->split_estimated |= !result->split.exact;
+	policy->pending = result->why_full;
 	policy->pending.failed = gc->failed_bytes;
-	policy->pending.survived = known_sum(jvm->collector == COLLECTOR_G1 ? 0 : gc->failed_bytes,
+	policy->pending.survived = known_sum(traits_of(jvm)->shares_regions ? 0 : gc->failed_bytes,
 					     known_sum(gc->promoted, gc->after.survivor));
 	policy->threshold = known_or(gc->threshold, policy->threshold);
 	if (gc->outcome != OUTCOME_REFUSED)
@@ -156,25 +150,25 @@ static void judge_young(struct policy_check *policy, const struct jvm_identity *
 }
 
 static void judge_full(struct policy_check *policy, const struct jvm_identity *jvm,
-		       const struct collection *gc, struct policy_result *policy_result)
+		       const struct collection *gc, struct policy_result *result)
 {
-	struct full_gc_reason *why_full = &policy_result->why_full;
+	struct full_gc_reason *why_full = &result->why_full;
 	enum reason reason = outside_reason(gc);
-	bool is_g1 = jvm->collector == COLLECTOR_G1;
 	/* G1 may let the application run between a failure and the full collection. */
-	bool after_young = policy->last_kind < GC_FULL && (gc->follows || is_g1);
+	bool after_young = gc_kind_is_young(policy->last_kind) &&
+			   (gc->follows || traits_of(jvm)->shares_regions);
 	/* After an attach in mid-stop, a young collection may have gone before it unseen. */
 	bool may_follow = gc->follows || (policy->last_kind == GC_KINDS && !gc->operation[0] &&
-					  jvm->origin <= ORIGIN_COUNTERS);
+					  source_attaches(jvm));
 
 	if (after_young)
 		*why_full = policy->pending;
 	why_full->after_full = gc->follows && policy->last_kind == GC_FULL;
-	if (!reason && !may_follow && !is_g1 && traits_of(jvm)->copies_young) {
-		policy_result->rule.attempt = rule_attempt(jvm, &why_full->test);
-		count_call(&policy->attempts, policy_result->rule.attempt, 0);
+	if (!reason && !may_follow && !rules_of(jvm)->skips_test && traits_of(jvm)->copies_young) {
+		result->rule.attempt = rule_attempt(jvm, &why_full->test);
+		count_call(&policy->attempts, result->rule.attempt, 0);
 		/* A log only lets us estimate the average, but Parallel has a cause for this. */
-		if (policy_result->rule.attempt != 1 || !strcmp(gc->cause, "Ergonomics"))
+		if (result->rule.attempt != 1 || !strcmp(gc->cause, "Ergonomics"))
 			reason = REASON_REFUSED;
 	}
 	if (!reason && after_young && policy->last_outcome != OUTCOME_OK && policy->last_outcome)
@@ -188,33 +182,22 @@ static void judge_full(struct policy_check *policy, const struct jvm_identity *j
 }
 
 void policy_check_take(struct policy_check *policy, const struct jvm_identity *jvm,
-		       const struct collection *gc, struct policy_result *policy_result)
+		       const struct collection *gc, struct policy_result *result)
 {
-	*policy_result = (struct policy_result){
+	*result = (struct policy_result){
 		.rule = { UNKNOWN, UNKNOWN },
 		.split = { UNKNOWN, UNKNOWN, UNKNOWN },
 	};
-	if (gc->kind > GC_FULL)
+	if (gc_kind_is_concurrent(gc->kind))
 		return;
-	policy->average_is_read |= gc->average_before.known && jvm->origin != ORIGIN_SCENARIO;
+	policy->average_is_read |= gc->average_before.known && !source_is_simulated(jvm);
 	if (gc->average_before.known)
 		policy->average = gc->average_before;
-	policy_result->why_full = (struct full_gc_reason){
-		.test = test_before(policy, jvm, gc),
-		.expected = policy->average.known ? (int64_t)policy->average.mean : UNKNOWN,
-		.survived = UNKNOWN,
-		.failed = UNKNOWN,
-	};
-	policy_result->why_full.free =
-		known_or(policy_result->why_full.test.old_room,
-			 jvm->collector == COLLECTOR_G1
-				 ? known_excess(gc->capacity.heap, gc->before.heap)
-				 : known_excess(known_or(gc->old_capacity_before, gc->capacity.old),
-						gc->before.old));
+	result->why_full = inputs_before(&policy->average, jvm, gc);
 	if (gc->kind == GC_FULL)
-		judge_full(policy, jvm, gc, policy_result);
+		judge_full(policy, jvm, gc, result);
 	else
-		judge_young(policy, jvm, gc, policy_result);
+		judge_young(policy, jvm, gc, result);
 
 	int64_t sample = rule_sample(jvm, gc);
 

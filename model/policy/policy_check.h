@@ -68,7 +68,7 @@ struct policy_check {
 
 void policy_check_init(struct policy_check *policy, const struct jvm_identity *jvm);
 void policy_check_take(struct policy_check *policy, const struct jvm_identity *jvm,
-		       const struct collection *gc, struct policy_result *policy_result);
+		       const struct collection *gc, struct policy_result *result);
 
 /* After lost collections. */
 void policy_check_forget(struct policy_check *policy);

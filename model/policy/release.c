@@ -8,6 +8,7 @@ static const struct {
 	int last;
 	int but; /* a long-lived release whose updates took the change over */
 } releases[TRAITS] = {
+	[EVERY_RELEASE] = { UNKNOWN, TO_DATE, TO_DATE },
 	[HAS_CMS] = { 7, 13 },
 	[HAS_PARNEW_ALONE] = { 7, 8 },
 	[DEFAULT_IS_PARALLEL] = { 7, 8 },

@@ -8,6 +8,8 @@
 #define NEWEST_JDK 25
 
 enum trait {
+	NO_RELEASE,
+	EVERY_RELEASE, /* an unknown one too */
 	HAS_CMS,
 	/* -XX:+UseParNewGC alone gives ParNew with Serial's old generation. */
 	HAS_PARNEW_ALONE,
@@ -61,7 +63,7 @@ enum trait {
 	TRAITS,
 };
 
-/* An unknown release has no trait. */
+/* An unknown release has no trait but EVERY_RELEASE. */
 bool release_has(int64_t jdk, enum trait trait);
 
 /* The last release with a trait. */

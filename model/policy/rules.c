@@ -1,11 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "model/policy/rules.h"
 
-#include <string.h>
+#include "model/text.h"
 
-#include "model/policy/release.h"
-
-#define SERIAL_OLD_FULL_BYTES 10000
 #define CMS_BOOTSTRAP_PERCENT 50
 #define G1_LIVE_THRESHOLD_PERCENT 85
 #define G1_WASTE_PERCENT 5
@@ -14,11 +11,10 @@
 
 void rule_defaults(struct jvm_identity *jvm)
 {
-	bool is_cms = jvm->collector == COLLECTOR_CMS;
 
-	jvm->max_threshold = known_or(jvm->max_threshold, is_cms ? 6 : MAX_AGE);
+	jvm->max_threshold = known_or(jvm->max_threshold, traits_of(jvm)->default_max_threshold);
 	jvm->target_survivor_percent = known_or(jvm->target_survivor_percent, 50);
-	jvm->average_weight = known_or(jvm->average_weight, is_cms ? 50 : 10);
+	jvm->average_weight = known_or(jvm->average_weight, rules_of(jvm)->average_weight);
 	jvm->average_padding = known_or(jvm->average_padding, 3);
 	jvm->adaptive = known_or(jvm->adaptive, 1);
 	jvm->survivor_ratio = jvm->survivor_ratio > 0 ? jvm->survivor_ratio : 8;
@@ -49,16 +45,14 @@ int64_t rule_threshold(const struct jvm_identity *jvm, const struct age_table *a
 
 int64_t rule_old_room(const struct jvm_identity *jvm, int64_t used, int64_t committed, int64_t max)
 {
-	bool no_growth = jvm->collector == COLLECTOR_PARALLEL &&
-			 release_has(jvm->jdk, PARALLEL_TESTS_COMMITTED);
+	bool no_growth = release_has(jvm->jdk, rules_of(jvm)->tests_committed);
 
 	return known_excess(no_growth ? committed : max, used);
 }
 
 int64_t rule_attempt(const struct jvm_identity *jvm, const struct safety_test *test)
 {
-	/* G1 promises nothing, and so tests nothing. */
-	if (jvm->collector == COLLECTOR_G1)
+	if (rules_of(jvm)->skips_test)
 		return 1;
 	if (test->to_space > 0)
 		return 0;
@@ -66,29 +60,25 @@ int64_t rule_attempt(const struct jvm_identity *jvm, const struct safety_test *t
 		return UNKNOWN;
 
 	int64_t need = min64(test->young, known_or(test->padded, test->young));
-	bool safe = jvm->collector == COLLECTOR_PARALLEL ? need < test->old_room
-							 : need <= test->old_room;
+	bool safe = need + rules_of(jvm)->test_margin <= test->old_room;
 
 	return safe || known(test->padded) ? safe : UNKNOWN;
 }
 
 bool rule_begins_before_test(const struct jvm_identity *jvm)
 {
-	return jvm->collector == COLLECTOR_CMS ||
-	       (jvm->collector == COLLECTOR_SERIAL &&
-		release_has(jvm->jdk, SERIAL_BEGINS_BEFORE_TEST));
+	return release_has(jvm->jdk, rules_of(jvm)->begins_before_test);
 }
 
 int64_t rule_sample(const struct jvm_identity *jvm, const struct collection *gc)
 {
-	/* These go by way of a full collection that stops at young. */
-	if (jvm->collector <= COLLECTOR_CMS &&
-	    (!strncmp(gc->cause, "GCLocker", 8) || !strncmp(gc->cause, "CMS ", 4)))
+	if (rules_of(jvm)->skips_partial_collections &&
+	    (text_starts(gc->cause, "GCLocker") || text_starts(gc->cause, "CMS ")))
 		return UNKNOWN;
 	if (gc->kind == GC_YOUNG)
 		return gc->outcome == OUTCOME_OK || rule_begins_before_test(jvm) ? gc->promoted
 										 : UNKNOWN;
-	if (gc->kind == GC_FULL && jvm->collector == COLLECTOR_SERIAL &&
+	if (gc->kind == GC_FULL && rules_of(jvm)->samples_full_collections &&
 	    !rule_begins_before_test(jvm))
 		return known_excess(gc->after.old, gc->before.old);
 	return UNKNOWN;
@@ -97,41 +87,9 @@ int64_t rule_sample(const struct jvm_identity *jvm, const struct collection *gc)
 enum followup rule_followup(const struct jvm_identity *jvm, const struct collection *young,
 			    int64_t padded)
 {
-	int64_t free = known_excess(young->capacity.old, young->after.old);
-
-	if (!known(free))
+	if (!rules_of(jvm)->followup || !known(young->capacity.old) || !known(young->after.old))
 		return FOLLOWUP_NONE;
-	if (jvm->collector == COLLECTOR_PARALLEL)
-		return jvm->full_after_young && padded > free ? FOLLOWUP_AVERAGE_OVER_FREE
-							      : FOLLOWUP_NONE;
-	if (jvm->collector != COLLECTOR_SERIAL || !rule_begins_before_test(jvm))
-		return FOLLOWUP_NONE;
-	if (known(young->old_capacity_before) && young->capacity.old > young->old_capacity_before)
-		return FOLLOWUP_OLD_EXPANDED;
-	return free < SERIAL_OLD_FULL_BYTES ? FOLLOWUP_OLD_FULL : FOLLOWUP_NONE;
-}
-
-bool rule_grows_without_full(const struct jvm_identity *jvm)
-{
-	if (jvm->collector == COLLECTOR_PARALLEL)
-		return !release_has(jvm->jdk, PARALLEL_TESTS_COMMITTED);
-	return jvm->collector != COLLECTOR_SERIAL || !rule_begins_before_test(jvm);
-}
-
-enum move_rule rule_direct(const struct jvm_identity *jvm, const struct allocation_request *request)
-{
-	bool fits = request->size <= request->eden_room;
-
-	if (jvm->collector == COLLECTOR_G1)
-		return request->size > jvm->region / 2 ? MOVE_HUMONGOUS : MOVE_NONE;
-	if (jvm->collector == COLLECTOR_PARALLEL)
-		return !fits && request->size >= request->eden_capacity / 2 ? MOVE_HALF_EDEN
-									    : MOVE_NONE;
-	if (jvm->pretenure > 0 && request->size >= jvm->pretenure && !request->in_tlab)
-		return MOVE_PRETENURED;
-	if (request->size > request->eden_capacity)
-		return MOVE_OVER_EDEN;
-	return !fits && request->heap_is_tight ? MOVE_HEAP_TIGHT : MOVE_NONE;
+	return rules_of(jvm)->followup(jvm, young, padded);
 }
 
 enum move_rule rule_cms_cycle(const struct cms_state *cms)

@@ -2,7 +2,8 @@
 /* HotSpot's decisions, each as a function of its inputs. UNKNOWN in gives UNKNOWN out. */
 #pragma once
 
-#include "model/events/observation.h"
+#include "model/policy/release.h"
+#include "model/policy/sizing.h"
 
 /* Fills in HotSpot's default for each setting that is unknown. */
 void rule_defaults(struct jvm_identity *jvm);
@@ -54,9 +55,6 @@ enum followup {
 enum followup rule_followup(const struct jvm_identity *jvm, const struct collection *young,
 			    int64_t padded);
 
-/* Whether old can grow in a young collection with no full one before or after. */
-bool rule_grows_without_full(const struct jvm_identity *jvm);
-
 /* Allocation straight into old */
 
 struct allocation_request {
@@ -67,9 +65,38 @@ struct allocation_request {
 	int64_t eden_capacity;
 };
 
-/* MOVE_NONE: it goes to eden, or waits for a collection. */
-enum move_rule rule_direct(const struct jvm_identity *jvm,
-			   const struct allocation_request *request);
+/* What differs between collectors */
+
+struct collector_rules {
+	/* The tenuring threshold that a young collection must set. */
+	int64_t (*threshold)(const struct jvm_identity *jvm, const struct collection *gc);
+	/* Why an object is allocated in old. MOVE_NONE: it goes to eden, or waits for room there.
+	 */
+	enum move_rule (*direct)(const struct jvm_identity *jvm,
+				 const struct allocation_request *request);
+	/* These two may be NULL. See rule_followup(), and sizing_from() for the common defaults. */
+	enum followup (*followup)(const struct jvm_identity *jvm, const struct collection *young,
+				  int64_t padded);
+	void (*ergonomics)(struct sizing *sizing, const struct settings *given);
+
+	int64_t average_weight;
+	bool skips_partial_collections; /* the average ignores a full one that stops at young */
+	bool samples_full_collections;	/* unless `begins_before_test` */
+	bool leaves_dead_space;		/* MarkSweepDeadRatio applies */
+	bool skips_test;
+	int64_t test_margin;	    /* bytes that old must have to spare */
+	enum trait tests_committed; /* the test leaves out what old could grow by */
+	enum trait begins_before_test;
+	enum trait grows_with_full; /* old cannot grow without a full collection */
+	enum trait blames_ergonomics;
+};
+
+extern const struct collector_rules collector_rules[COLLECTORS];
+
+static inline const struct collector_rules *rules_of(const struct jvm_identity *jvm)
+{
+	return &collector_rules[traits_of(jvm)->copies_young ? jvm->collector : COLLECTOR_UNKNOWN];
+}
 
 /* Concurrent cycles */
 

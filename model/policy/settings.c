@@ -2,10 +2,11 @@
 #include "model/policy/settings.h"
 
 #include <ctype.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+
+#include "model/text.h"
 
 #define TB (1024 * GB)
 
@@ -149,14 +150,14 @@ static const char *store(struct settings *settings, const struct known_flag *row
 
 static struct parsed_flag parse(const char *text)
 {
-	bool is_xx = !strncmp(text, "-XX:", 4);
+	bool is_xx = text_starts(text, "-XX:");
 	char sign = is_xx && (text[4] == '+' || text[4] == '-') ? text[4] : 0;
 	const char *name = text + (is_xx ? 4 + !!sign : 0);
 
 	for (const struct known_flag *row = flags; row < flags + COUNT(flags); row++) {
 		const char *rest = name + strnlen(name, strlen(row->name));
 
-		if (strncmp(name, row->name, strlen(row->name)) != 0)
+		if (!text_starts(name, row->name))
 			continue;
 		if (!is_xx)
 			return (struct parsed_flag){ name, 0, row, rest };
@@ -188,7 +189,7 @@ bool settings_is_unrelated(const char *flag)
 	const char *name = parse(flag).name;
 
 	for (size_t i = 0; *flag == '-' && i < COUNT(unrelated); i++)
-		if (!strncmp(name, unrelated[i], strlen(unrelated[i])))
+		if (text_starts(name, unrelated[i]))
 			return true;
 	return false;
 }
@@ -199,14 +200,14 @@ static void print_flag(char *text, size_t size, const struct known_flag *row, lo
 	const char *unit = "";
 
 	if (!row->expected) {
-		snprintf(text, size, "-XX:%c%s", value ? '+' : '-', row->name);
+		text_add(text, size, "-XX:%c%s", value ? '+' : '-', row->name);
 		return;
 	}
 	if (row->most >= MB && value % KB == 0) {
 		unit = value % MB ? "k" : "m";
 		value /= value % MB ? KB : MB;
 	}
-	snprintf(text, size, "%s%s%s%lld%s", is_xx ? "-XX:" : "", row->name, is_xx ? "=" : "",
+	text_add(text, size, "%s%s%s%lld%s", is_xx ? "-XX:" : "", row->name, is_xx ? "=" : "",
 		 value, unit);
 }
 
@@ -215,13 +216,11 @@ void settings_print(char *text, size_t size, struct settings settings)
 	*text = 0;
 	for (const struct known_flag *row = flags; row < flags + COUNT(flags); row++) {
 		int64_t *value = settings_at(&settings, row->offset);
-		size_t length = strlen(text);
-		char flag[64];
 
 		if (!known(*value))
 			continue;
-		print_flag(flag, sizeof(flag), row, *value);
-		snprintf(text + length, size - length, "%s%s", length ? " " : "", flag);
+		text_add(text, size, "%s", *text ? " " : "");
+		print_flag(text, size, row, *value);
 		*value = UNKNOWN;
 	}
 }

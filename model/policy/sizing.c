@@ -2,16 +2,12 @@
 #include "model/policy/sizing.h"
 
 #include <stdio.h>
-#include <string.h>
 
-#include "model/policy/release.h"
 #include "model/policy/rules.h"
+#include "model/text.h"
 
 #define HEAP_ALIGNMENT (2 * MB)
-#define SERIAL_ALIGNMENT (64 * KB)
-#define PARALLEL_ALIGNMENT (512 * KB)
-#define CMS_YOUNG_PER_THREAD (64 * MB * 13 / 10)
-#define G1_TARGET_REGIONS 2048
+#define SPACE_ALIGNMENT (64 * KB)
 
 static bool is_server(int64_t cpus, int64_t memory)
 {
@@ -36,12 +32,21 @@ void sizing_explain_default(char *text, size_t size, int64_t jdk, int64_t cpus, 
 		 SERVER_MEMORY / MB);
 }
 
-static void add_remark(struct jvm_identity *jvm, const char *remark)
+static int64_t align_heap(const struct sizing *sizing, int64_t bytes)
 {
-	size_t length = strlen(jvm->remark);
+	return round_up(bytes, max64(HEAP_ALIGNMENT, sizing->jvm.region));
+}
 
-	snprintf(jvm->remark + length, sizeof(jvm->remark) - length, "%s%s", length ? ". " : "",
-		 remark);
+void sizing_fix_heap(struct sizing *sizing, bool young_adapts, const char *remark)
+{
+	struct settings *settled = &sizing->settings;
+	struct jvm_identity *jvm = &sizing->jvm;
+
+	if (align_heap(sizing, settled->initial_heap) < align_heap(sizing, settled->max_heap))
+		TEXT_ADD(jvm->remark, "%sThe heap starts at -Xmx here", *jvm->remark ? ". " : "");
+	if (young_adapts)
+		TEXT_ADD(jvm->remark, "%s%s", *jvm->remark ? ". " : "", remark);
+	settled->initial_heap = settled->max_heap;
 }
 
 static const char *choose_collector(struct jvm_identity *jvm, const struct settings *given)
@@ -70,40 +75,17 @@ static const char *choose_collector(struct jvm_identity *jvm, const struct setti
 	return NULL;
 }
 
-static int64_t g1_region(const struct settings *given)
-{
-	bool from_mean = release_has(given->jdk, G1_REGION_FROM_MEAN);
-	int64_t heap = from_mean ? (given->initial_heap + given->max_heap) / 2 : given->max_heap;
-	int64_t wanted = known_or(given->region, min64(heap / G1_TARGET_REGIONS, 32 * MB));
-	int64_t region = MB;
-
-	while (from_mean ? region * 2 <= wanted : region < wanted)
-		region *= 2;
-	return region;
-}
-
-static int64_t default_young(const struct sizing *sizing, const struct settings *given)
-{
-	const struct settings *settled = &sizing->settings;
-	int64_t young = settled->max_heap / (settled->new_ratio + 1);
-	int64_t threads =
-		known_or(given->gc_threads, min64(given->cpus, 8 + (given->cpus - 8) * 5 / 8));
-
-	if (sizing->jvm.collector == COLLECTOR_CMS && !known(given->new_ratio))
-		young = min64(young, CMS_YOUNG_PER_THREAD * threads);
-	return max64(young, given->initial_young);
-}
-
 static const char *size_generations(struct sizing *sizing, const struct settings *given)
 {
 	const struct settings *settled = &sizing->settings;
 	int64_t step = sizing->alignment;
-	int64_t least = sizing->jvm.collector == COLLECTOR_G1 ? step : 3 * step;
-	int64_t most =
-		known_or(given->young, known_or(given->max_young, default_young(sizing, given)));
-	int64_t first =
-		known_or(given->young, known_or(given->initial_young,
-						settled->initial_heap / (settled->new_ratio + 1)));
+	int64_t least = traits_of(&sizing->jvm)->shares_regions ? step : 3 * step;
+	int64_t parts = settled->new_ratio + 1;
+	int64_t by_default = max64(min64(settled->max_heap / parts, sizing->default_young_limit),
+				   given->initial_young);
+	int64_t most = known_or(given->young, known_or(given->max_young, by_default));
+	int64_t first = known_or(given->young,
+				 known_or(given->initial_young, settled->initial_heap / parts));
 
 	sizing->max_young = max64(round_down(most, step), least);
 	if (sizing->max_young >= settled->max_heap)
@@ -121,7 +103,6 @@ static void settle_ageing(struct sizing *sizing, const struct settings *given)
 {
 	struct settings *settled = &sizing->settings;
 	struct jvm_identity *jvm = &sizing->jvm;
-	bool is_parallel = jvm->collector == COLLECTOR_PARALLEL;
 
 	jvm->never_tenure = given->never_tenure > 0;
 	jvm->max_threshold = jvm->never_tenure		? AGES
@@ -131,16 +112,9 @@ static void settle_ageing(struct sizing *sizing, const struct settings *given)
 	jvm->pretenure = given->pretenure;
 	jvm->adaptive = given->adaptive;
 	rule_defaults(jvm);
-	settled->initial_threshold =
-		is_parallel && jvm->adaptive && !jvm->never_tenure
-			? min64(known_or(given->initial_threshold, 7), jvm->max_threshold)
-			: jvm->max_threshold;
-	/* CMS all but does without survivor spaces that nothing would stay in. */
-	settled->survivor_ratio =
-		known_or(given->survivor_ratio,
-			 jvm->collector == COLLECTOR_CMS && !jvm->max_threshold ? 1024 : 8);
-	sizing->survivor_divisor =
-		is_parallel && !known(given->survivor_ratio) ? 8 : settled->survivor_ratio + 2;
+	settled->initial_threshold = jvm->max_threshold;
+	settled->survivor_ratio = known_or(given->survivor_ratio, 8);
+	sizing->survivor_divisor = settled->survivor_ratio + 2;
 }
 
 const char *sizing_from(struct sizing *sizing, const struct settings *given)
@@ -148,7 +122,8 @@ const char *sizing_from(struct sizing *sizing, const struct settings *given)
 	struct settings *settled = &sizing->settings;
 	struct jvm_identity *jvm = &sizing->jvm;
 
-	*sizing = (struct sizing){ .settings = *given };
+	*sizing = (struct sizing){ *given, .alignment = SPACE_ALIGNMENT,
+				   .default_young_limit = INT64_MAX };
 	jvm_identity_init(jvm);
 	jvm->jdk = given->jdk;
 
@@ -161,29 +136,15 @@ const char *sizing_from(struct sizing *sizing, const struct settings *given)
 	settled->initial_heap = known_or(given->initial_heap, settled->max_heap);
 	if (settled->initial_heap > settled->max_heap)
 		return "-Xms must not be larger than -Xmx";
-	sizing->alignment =
-		jvm->collector == COLLECTOR_PARALLEL ? PARALLEL_ALIGNMENT : SERIAL_ALIGNMENT;
-	if (jvm->collector == COLLECTOR_G1)
-		sizing->alignment = jvm->region = g1_region(settled);
-	jvm->max_heap = settled->max_heap =
-		round_up(settled->max_heap, max64(HEAP_ALIGNMENT, jvm->region));
-	settled->initial_heap = round_up(settled->initial_heap, max64(HEAP_ALIGNMENT, jvm->region));
 	settled->new_ratio = known_or(given->new_ratio, 2);
 	settled->dead_percent = known_or(given->dead_percent, 5);
 	settled->cms_percent = known_or(given->cms_percent, 92);
 	settled->g1_percent = known_or(given->g1_percent, 45);
 	settle_ageing(sizing, given);
-
-	/* These two resize by measured times, which the model does not have. */
-	if ((jvm->collector == COLLECTOR_G1 || jvm->collector == COLLECTOR_PARALLEL) &&
-	    settled->initial_heap < settled->max_heap) {
-		settled->initial_heap = settled->max_heap;
-		add_remark(jvm, "The heap starts at -Xmx here");
-	}
-	if (jvm->collector == COLLECTOR_PARALLEL && jvm->adaptive)
-		add_remark(jvm, "Sizes stay fixed here; a real JVM adapts them to its pause times");
-	if (jvm->collector == COLLECTOR_G1 && !known(given->young) && !known(given->max_young))
-		add_remark(jvm, "Young is fixed here; without -Xmn a real JVM adapts it");
+	if (rules_of(jvm)->ergonomics)
+		rules_of(jvm)->ergonomics(sizing, given);
+	jvm->max_heap = settled->max_heap = align_heap(sizing, settled->max_heap);
+	settled->initial_heap = align_heap(sizing, settled->initial_heap);
 	return size_generations(sizing, given);
 }
 

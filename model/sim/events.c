@@ -34,8 +34,8 @@ struct collection *sim_event_begin(struct heap *heap, enum gc_kind kind, const c
 	NAME(gc->cause, cause);
 	heap->family->measure(heap, &gc->before, &gc->capacity);
 	gc->old_capacity_before = gc->capacity.old;
-	gc->follows = heap->in_stop && kind <= GC_FULL;
-	heap->in_stop = kind <= GC_FULL;
+	gc->follows = heap->in_stop && !gc_kind_is_concurrent(kind);
+	heap->in_stop = !gc_kind_is_concurrent(kind);
 	heap->collecting = true;
 	return gc;
 }

@@ -2,7 +2,6 @@
 /* G1, with a young generation of a fixed number of regions. */
 #include <stdlib.h>
 
-#include "model/policy/release.h"
 #include "model/sim/state.h"
 
 #define NO_REGION (-1)
@@ -402,8 +401,8 @@ static int64_t place(struct sim_g1 *g1, struct batch batch, bool is_humongous)
 static int64_t allocate(struct heap *heap, struct batch batch)
 {
 	struct sim_g1 *g1 = regions_of(heap);
-	bool is_humongous =
-		rule_direct(&heap->sizing.jvm, &(struct allocation_request){ .size = batch.size });
+	struct allocation_request request = { batch.size };
+	bool is_humongous = rules_of(&heap->sizing.jvm)->direct(&heap->sizing.jvm, &request);
 	const char *cause = is_humongous ? "G1 Humongous Allocation" : "G1 Evacuation Pause";
 
 	if (is_humongous)

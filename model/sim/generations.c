@@ -5,7 +5,6 @@
 #include <stdlib.h>
 
 #include "model/policy/average.h"
-#include "model/policy/release.h"
 
 #define ALLOCATION_FAILURE "Allocation Failure"
 /* A thread's buffer starts at a fiftieth of eden. */
@@ -122,7 +121,7 @@ static void end_ageing(struct generations *all, struct collection *gc)
 	const struct jvm_identity *jvm = &heap->sizing.jvm;
 
 	gc->ages = heap->ages;
-	if (jvm->collector != COLLECTOR_PARALLEL) {
+	if (!traits_of(jvm)->has_size_policy) {
 		copy_set_threshold(heap, all->capacity[IN_TO], gc);
 		return;
 	}
@@ -183,7 +182,8 @@ static enum move_rule cycle_rule(const struct generations *all)
 		.would_refuse = !is_safe(all),
 	};
 
-	return all->heap.sizing.jvm.collector == COLLECTOR_CMS ? rule_cms_cycle(&cms) : MOVE_NONE;
+	return traits_of(&all->heap.sizing.jvm)->marks_concurrently ? rule_cms_cycle(&cms)
+								    : MOVE_NONE;
 }
 
 /* With no clock, a cycle is over before the next allocation. */
@@ -228,7 +228,7 @@ static enum move_rule direct_rule(const struct generations *all, int64_t size)
 		.eden_capacity = all->capacity[IN_EDEN],
 	};
 
-	return rule_direct(&sizing->jvm, &request);
+	return rules_of(&sizing->jvm)->direct(&sizing->jvm, &request);
 }
 
 /* After a collection, old is tried for any object that eden has no room for. */
@@ -254,8 +254,7 @@ static void collect_for(struct generations *all, int64_t size)
 {
 	const struct jvm_identity *jvm = &all->heap.sizing.jvm;
 	enum move_rule rule = direct_rule(all, size);
-	bool ergonomic = jvm->collector == COLLECTOR_PARALLEL &&
-			 release_has(jvm->jdk, PARALLEL_BLAMES_ERGONOMICS);
+	bool ergonomic = release_has(jvm->jdk, rules_of(jvm)->blames_ergonomics);
 	bool begins = rule_begins_before_test(jvm);
 	bool skips_young = rule == MOVE_PRETENURED || (rule == MOVE_HALF_EDEN && !ergonomic) ||
 			   (all->is_tight && begins && !all->heap.unsafe);
@@ -269,8 +268,7 @@ static void collect_for(struct generations *all, int64_t size)
 static int64_t allocate(struct heap *heap, struct batch batch)
 {
 	struct generations *all = generations_of(heap);
-	bool is_parallel = heap->sizing.jvm.collector == COLLECTOR_PARALLEL;
-	int64_t count = place(all, batch, false, is_parallel);
+	int64_t count = place(all, batch, false, traits_of(&heap->sizing.jvm)->has_size_policy);
 
 	if (count)
 		return count;
@@ -293,8 +291,7 @@ static void collect(struct heap *heap)
 	struct generations *all = generations_of(heap);
 	const struct jvm_identity *jvm = &heap->sizing.jvm;
 
-	if (jvm->collector == COLLECTOR_PARALLEL &&
-	    release_has(jvm->jdk, PARALLEL_BLAMES_ERGONOMICS))
+	if (release_has(jvm->jdk, rules_of(jvm)->blames_ergonomics))
 		collect_young(all, "System.gc()");
 	collect_full(all, "System.gc()", false);
 }

@@ -15,7 +15,7 @@ struct heap *heap_create(const struct sizing *sizing, const char *const *names, 
 			 struct sink sink)
 {
 	const struct sim_collector *family =
-		sizing->jvm.collector == COLLECTOR_G1 ? &sim_g1_family : &generations_family;
+		traits_of(&sizing->jvm)->shares_regions ? &sim_g1_family : &generations_family;
 	struct heap *heap = family->create(sizing);
 
 	if (!heap)

@@ -77,7 +77,7 @@ void generations_compact(struct generations *all, bool thorough)
 	struct heap *heap = &all->heap;
 	const struct sizing *sizing = &heap->sizing;
 	bool lazy = ++all->fulls % THOROUGH_EVERY && !thorough &&
-		    sizing->jvm.collector == COLLECTOR_SERIAL;
+		    rules_of(&sizing->jvm)->leaves_dead_space;
 
 	compact_old(all, lazy ? all->capacity[IN_OLD] * sizing->settings.dead_percent / 100 : 0);
 

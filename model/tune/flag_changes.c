@@ -1,9 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "model/tune/flag_changes.h"
 
-#include <stdio.h>
-#include <string.h>
-
+#include "model/text.h"
 #include "model/tune/modelled_flags.h"
 
 #define SERIAL (1U << COLLECTOR_SERIAL)
@@ -62,20 +60,16 @@ bool flag_changes_take(struct settings *changes, const struct workload *load, co
 void flag_changes_list(char *text, size_t size, enum collector collector)
 {
 	*text = 0;
-	for (const struct modelled_flag *row = modelled; row < modelled + COUNT(modelled); row++) {
-		size_t length = strlen(text);
-
+	for (const struct modelled_flag *row = modelled; row < modelled + COUNT(modelled); row++)
 		if (row->name && row->collectors & 1U << collector)
-			snprintf(text + length, size - length, "%s%s", length ? ", " : "",
-				 row->name);
-	}
+			text_add(text, size, "%s%s", *text ? ", " : "", row->name);
 }
 
 const char *flag_changes_past_model(const struct settings *changes, const struct tuner *tuner)
 {
 	const struct settings *given = &tuner->load->flags;
 	const struct jvm_identity *then = &tuner->recorded.sizing.jvm;
-	bool adapts = then->collector == COLLECTOR_PARALLEL && then->adaptive && changes->adaptive;
+	bool adapts = size_policy_is_on(then) && changes->adaptive;
 
 	if (known(changes->initial_heap) && changes->initial_heap != given->initial_heap &&
 	    changes->initial_heap < known_or(changes->max_heap, tuner->settings.max_heap))

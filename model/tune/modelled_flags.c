@@ -54,13 +54,13 @@ struct settings modelled_flags_after(const struct tuner *tuner, const struct tri
 {
 	const struct settings *settled = &heap->sizing.settings;
 	const struct jvm_identity *jvm = &heap->sizing.jvm;
-	bool is_fixed_parallel = jvm->collector == COLLECTOR_PARALLEL && !jvm->adaptive;
+	bool is_fixed_parallel = traits_of(jvm)->has_size_policy && !jvm->adaptive;
 	struct settings flags = settings_overlay(kept_flags(tuner, changes), *changes);
 
 	flags.max_heap = jvm->max_heap;
 	if (known(changes->initial_heap))
 		flags.initial_heap = jvm->max_heap;
-	if (jvm->collector == COLLECTOR_G1)
+	if (traits_of(jvm)->shares_regions)
 		return flags;
 
 	/* A log may not name its flags, so these come from its sizes. */
@@ -71,7 +71,7 @@ struct settings modelled_flags_after(const struct tuner *tuner, const struct tri
 	flags.target_survivor_percent = unless_default(jvm->target_survivor_percent, 50,
 						       known(flags.target_survivor_percent));
 	flags.max_threshold =
-		unless_default(jvm->max_threshold, jvm->collector == COLLECTOR_CMS ? 6 : MAX_AGE,
+		unless_default(jvm->max_threshold, traits_of(jvm)->default_max_threshold,
 			       known(flags.max_threshold));
 	if (is_fixed_parallel)
 		flags.adaptive = 0;

@@ -25,6 +25,7 @@ struct replay {
 	const struct workload *load;
 	const struct trial_heap *heap;
 	const struct jvm_identity *jvm;
+	bool has_regions;
 	struct replayed result;
 	double clock;
 	int64_t at;	/* the lap whose end is nearest */
@@ -47,11 +48,6 @@ static const struct gc_interval *gc_interval_of(const struct replay *run)
 static double live_of(const struct replay *run)
 {
 	return run->lifetimes->cohorts[run->at].live;
-}
-
-static bool is_g1(const struct replay *run)
-{
-	return run->jvm->collector == COLLECTOR_G1;
 }
 
 static double heap_size(const struct replay *run)
@@ -91,13 +87,13 @@ static double eden_size(const struct replay *run)
 	int64_t eden = sizing_eden(&run->heap->sizing, run->heap->sizing.max_young);
 
 	if (run->heap->same_young)
-		return is_g1(run) ? g1_eden(run, next) : next->allocated;
+		return run->has_regions ? g1_eden(run, next) : next->allocated;
 	return (double)eden * (load->eden_used > 0 ? load->eden_used / load->eden_capacity : 1);
 }
 
 static bool keeps_survivor(const struct replay *run)
 {
-	return run->heap->same_young && (run->heap->same_heap || !is_g1(run)) &&
+	return run->heap->same_young && (run->heap->same_heap || !run->has_regions) &&
 	       gc_interval_of(run)->survivor > 0;
 }
 
@@ -106,7 +102,7 @@ static bool keeps_threshold(const struct replay *run)
 {
 	const struct jvm_identity *then = &run->load->jvm;
 
-	return (run->jvm->collector == COLLECTOR_PARALLEL && run->jvm->adaptive) ||
+	return size_policy_is_on(run->jvm) ||
 	       (!run->load->with_ages && keeps_survivor(run) &&
 		run->jvm->max_threshold == then->max_threshold &&
 		run->jvm->target_survivor_percent == then->target_survivor_percent);
@@ -119,7 +115,7 @@ static double survivor_size(const struct replay *run, double eden)
 
 	if (keeps_survivor(run))
 		return gc_interval_of(run)->survivor;
-	if (!is_g1(run))
+	if (!run->has_regions)
 		return (double)sizing_survivor(sizing, sizing->max_young);
 	return (double)(region * rule_g1_survivor_regions((int64_t)(eden + run->survivor) / region,
 							  sizing->settings.survivor_ratio));
@@ -135,7 +131,7 @@ static void add_pauses(struct replay *run, double count, double ns)
 
 static double old_size(const struct replay *run)
 {
-	return is_g1(run) ? (double)run->jvm->max_heap : (double)run->heap->sizing.max_old;
+	return run->has_regions ? (double)run->jvm->max_heap : (double)run->heap->sizing.max_old;
 }
 
 static void collect_full(struct replay *run, double count)
@@ -165,9 +161,9 @@ static bool begins_cycle(const struct replay *run, double eden)
 	const struct settings *settings = &run->heap->sizing.settings;
 	int64_t heap = (int64_t)heap_size(run);
 
-	if (is_g1(run))
+	if (run->has_regions)
 		return rule_g1_marks((int64_t)run->old, 0, heap, settings->g1_percent);
-	return run->jvm->collector == COLLECTOR_CMS &&
+	return traits_of(run->jvm)->marks_concurrently &&
 	       rule_cms_cycle(&(struct cms_state){
 		       (int64_t)run->old, (int64_t)old_size(run), settings->cms_percent,
 		       settings->cms_occupancy_only > 0, run->has_cycled, !is_safe(run, eden) });
@@ -177,7 +173,7 @@ static bool begins_cycle(const struct replay *run, double eden)
 static void run_cycle(struct replay *run, double eden)
 {
 	if (run->cycle_left && !--run->cycle_left) {
-		if (!is_g1(run) ||
+		if (!run->has_regions ||
 		    rule_g1_mixes((int64_t)run->cycle_garbage, (int64_t)heap_size(run)))
 			run->old -= run->cycle_garbage;
 		run->has_cycled = true;
@@ -233,7 +229,7 @@ static struct copying copy(struct replay *run, double eden)
 		run->ages[age + 1].share *= share;
 		table.bytes[age + 1] = (int64_t)(alive[age] * share);
 	}
-	if (run->jvm->collector != COLLECTOR_PARALLEL)
+	if (!traits_of(run->jvm)->has_size_policy)
 		run->threshold = rule_threshold(run->jvm, &table,
 						rule_desired_survivor(run->jvm, (int64_t)capacity));
 	return (struct copying){ eden, staying * fitting, promoted + staying * (1 - fitting) };
@@ -245,7 +241,8 @@ static int64_t promote(struct replay *run, struct copying copying, int64_t most)
 	const struct lifetimes *lifetimes = run->lifetimes;
 	double *figures = run->result.figures;
 	double direct = gc_interval_of(run)->direct * copying.eden / gc_interval_of(run)->allocated;
-	double room = old_size(run) - run->old - (is_g1(run) ? copying.eden + copying.survived : 0);
+	double room =
+		old_size(run) - run->old - (run->has_regions ? copying.eden + copying.survived : 0);
 	double sure = run->cycle_left
 			      ? 1
 			      : (room - run->average.padded) / (copying.promoted + direct + 1) / 4;
@@ -351,6 +348,7 @@ struct replayed replay(const struct lifetimes *lifetimes, const struct trial_hea
 		load,
 		heap,
 		jvm,
+		has_regions(load),
 		.forced = -1,
 		.threshold = heap->sizing.settings.initial_threshold,
 		.old = (double)load->first_old,

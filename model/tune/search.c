@@ -24,11 +24,6 @@ struct search {
 	struct needs needs;
 };
 
-static enum collector collector_of(const struct tuner *tuner)
-{
-	return tuner->load->jvm.collector;
-}
-
 /* Against the unchanged flags under the same guess, so that the guess's own error cancels. */
 static double ratio(const struct search *search, const struct what_if *what_if, enum guess guess)
 {
@@ -47,14 +42,14 @@ static double ratio(const struct search *search, const struct what_if *what_if, 
 
 static double old_of(const struct sizing *sizing)
 {
-	return sizing->jvm.collector == COLLECTOR_G1 ? G1_OLD_SHARE * (double)sizing->jvm.max_heap
-						     : (double)sizing->max_old;
+	return traits_of(&sizing->jvm)->shares_regions ? G1_OLD_SHARE * (double)sizing->jvm.max_heap
+						       : (double)sizing->max_old;
 }
 
 static bool holds_live_data(const struct tuner *tuner, const struct trial_heap *heap,
 			    enum guess guess)
 {
-	double margin = collector_of(tuner) == COLLECTOR_CMS ? 1.2 * LIVE_MARGIN : LIVE_MARGIN;
+	double margin = LIVE_MARGIN * (traits_of(&tuner->load->jvm)->has_free_lists ? 1.2 : 1);
 
 	return old_of(&heap->sizing) >= margin * tuner->lifetimes[guess].most_live;
 }
@@ -64,7 +59,7 @@ static bool meets_needs(const struct tuner *tuner, const struct needs *needs,
 			const struct sizing *now)
 {
 	const struct sizing *then = &tuner->recorded.sizing;
-	bool is_g1 = then->jvm.collector == COLLECTOR_G1;
+	bool sizes_young = !has_regions(tuner->load);
 	int64_t survivor =
 		max64(sizing_survivor(then, then->max_young), tuner->load->survivor_size);
 
@@ -74,10 +69,10 @@ static bool meets_needs(const struct tuner *tuner, const struct needs *needs,
 	     now->settings.g1_percent > then->settings.g1_percent))
 		return false;
 	if (needs->larger_young || needs->larger_survivors) {
-		if (is_g1 || now->max_young < then->max_young ||
+		if (!sizes_young || now->max_young < then->max_young ||
 		    now->jvm.max_threshold < then->jvm.max_threshold)
 			return false;
-	} else if (needs->old_bytes && !is_g1 && now->max_young > then->max_young) {
+	} else if (needs->old_bytes && sizes_young && now->max_young > then->max_young) {
 		return false;
 	}
 	return (!needs->larger_young || now->max_young > then->max_young) &&
@@ -117,7 +112,7 @@ static void try(struct search *search, const struct settings *changes)
 static void set_heap(const struct tuner *tuner, struct settings *changes, int64_t heap)
 {
 	changes->max_heap = changes->initial_heap = heap;
-	if (collector_of(tuner) == COLLECTOR_PARALLEL && tuner->load->jvm.adaptive) {
+	if (size_policy_is_on(&tuner->load->jvm)) {
 		changes->adaptive = 0;
 		changes->survivor_ratio = known_or(changes->survivor_ratio, 6);
 	}
@@ -167,27 +162,26 @@ static void vary_young(struct search *search, int64_t heap)
 static void improve(struct search *search, int64_t heap)
 {
 	const struct tuner *tuner = search->tuner;
-	enum collector collector = collector_of(tuner);
+	const struct jvm_identity *jvm = &tuner->load->jvm;
 	struct settings changes = search->best->changes;
-	int64_t region = tuner->load->jvm.region;
+	int64_t region = jvm->region;
 
 	set_heap(tuner, &changes, heap);
 	try(search, &changes);
-	if (collector == COLLECTOR_G1) {
+	if (traits_of(jvm)->shares_regions) {
 		VARY(search, region, min64(2 * region, 32 * MB), min64(4 * region, 32 * MB));
 		if (!tuner_adapts_marking(tuner))
 			VARY(search, g1_percent, 30, 60, 70);
 		return;
 	}
 	vary_young(search, heap);
-	if (collector == COLLECTOR_PARALLEL && tuner->load->jvm.adaptive &&
-	    search->best->changes.adaptive)
+	if (size_policy_is_on(jvm) && search->best->changes.adaptive)
 		return;
 	VARY(search, survivor_ratio, 8, 4, 2, 1, 16);
 	VARY(search, max_threshold, 15, 6, 2, 1);
-	if (collector != COLLECTOR_PARALLEL)
+	if (!traits_of(jvm)->has_size_policy)
 		VARY(search, target_survivor_percent, 90);
-	if (collector == COLLECTOR_CMS)
+	if (traits_of(jvm)->marks_concurrently)
 		VARY(search, cms_percent, 75, 60, 85);
 }
 
@@ -265,7 +259,7 @@ void search_meeting(struct proposal *proposal, const struct tuner *tuner, struct
 	for (size_t i = 0; i < COUNT(heaps) && !has_nothing_to_gain(tuner); i++) {
 		struct search search = { tuner, GOAL_THROUGHPUT, proposal, INFINITY, needs };
 
-		if (i || collector_of(tuner) != COLLECTOR_G1)
+		if (i || !has_regions(tuner->load))
 			set_heap(tuner, &proposal->changes, heaps[i]);
 		proposal->is_found = descend(&search, heaps[i]);
 		if (proposal->is_found)
@@ -297,7 +291,7 @@ static bool fits(struct proposal *proposal, const struct tuner *tuner, int64_t h
 
 	settings_init(&proposal->changes);
 	set_heap(tuner, &proposal->changes, heap);
-	if (collector_of(tuner) == COLLECTOR_G1)
+	if (has_regions(tuner->load))
 		return runs_well(proposal, tuner);
 	for (size_t i = 0; i < COUNT(percents); i++) {
 		proposal->changes.young = tidy((double)heap * percents[i] / 100, MB);

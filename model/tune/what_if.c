@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-#include "model/policy/release.h"
+#include "model/policy/rules.h"
 
 #define ENOUGH_INTERVALS 50
 /* An old generation this many times larger is taken to be free of such failures. */
@@ -31,7 +31,7 @@ static struct settings recorded_settings(const struct workload *load)
 
 	settings_init(&settings);
 	name_collector(&settings, jvm->collector);
-	settings.jdk = known_or(jvm->jdk, jvm->collector == COLLECTOR_CMS ? 8 : NEWEST_JDK);
+	settings.jdk = known_or(jvm->jdk, settings.use_cms ? 8 : NEWEST_JDK);
 	settings.cpus = SERVER_CPUS;
 	settings.max_heap = jvm->max_heap;
 	for (int64_t at = 0; !known(jvm->max_heap) && at < load->count; at++)
@@ -45,11 +45,11 @@ static struct settings recorded_settings(const struct workload *load)
 	settings.cms_percent = known_or(flags->cms_percent, percent);
 	settings.g1_percent = known_or(flags->g1_percent, percent);
 	settings.survivor_ratio = jvm->survivor_ratio;
-	if (jvm->collector == COLLECTOR_G1) {
+	if (has_regions(load)) {
 		settings.young = flags->max_young;
 		return settings;
 	}
-	bool adapts = jvm->collector == COLLECTOR_PARALLEL && jvm->adaptive;
+	bool adapts = size_policy_is_on(jvm);
 	int64_t rounding = load->young_size / (settings.survivor_ratio + 2) - load->survivor_size;
 
 	if (load->survivor_size > 0 && !adapts && (rounding < 0 || rounding >= 64 * KB))
@@ -91,7 +91,7 @@ static double growth_of(const struct tuner *tuner, const struct trial_heap *heap
 	const struct workload *load = tuner->load;
 
 	if (heap->same_young)
-		return sizing->jvm.collector == COLLECTOR_G1
+		return has_regions(load)
 			       ? (double)sizing->jvm.max_heap / (double)tuner->settings.max_heap
 			       : 1;
 	return (double)sizing_eden(sizing, sizing->max_young) /
@@ -110,7 +110,6 @@ const char *tuner_heap(const struct tuner *tuner, const struct settings *changes
 	const struct sizing *then = &tuner->recorded.sizing;
 	struct sizing *now = &heap->sizing;
 	struct settings settings = overlay(tuner->settings, changes);
-	bool is_g1 = then->jvm.collector == COLLECTOR_G1;
 
 	if (settings.use_serial + settings.use_cms + settings.use_parallel + settings.use_g1 != 1)
 		return "a run tells nothing about the pauses of another collector";
@@ -127,12 +126,13 @@ const char *tuner_heap(const struct tuner *tuner, const struct settings *changes
 		(changes->initial_heap < now->jvm.max_heap ||
 		 tuner->load->intervals->heap + 2.0 * (double)tuner->load->survivor_size >=
 			 (double)now->jvm.max_heap);
-	heap->same_young = is_g1 ? !known(settings.young)
-				 : now->max_young == then->max_young &&
-					   now->survivor_divisor == then->survivor_divisor &&
-					   now->jvm.adaptive == then->jvm.adaptive &&
-					   (heap->same_heap || known(tuner->settings.young));
-	heap->same_young |= is_g1 && heap->same_heap;
+	if (has_regions(tuner->load))
+		heap->same_young = !known(settings.young) || heap->same_heap;
+	else
+		heap->same_young = now->max_young == then->max_young &&
+				   now->survivor_divisor == then->survivor_divisor &&
+				   now->jvm.adaptive == then->jvm.adaptive &&
+				   (heap->same_heap || known(tuner->settings.young));
 	heap->same_heap &= heap->same_young;
 	heap->adapts_marking = known(changes->g1_percent) && changes->g1_adaptive_percent &&
 			       tuner_adapts_marking(tuner);
@@ -167,13 +167,11 @@ static unsigned doubts_of(const struct tuner *tuner, const struct trial_heap *he
 {
 	const struct workload *load = tuner->load;
 	const struct jvm_identity *jvm = &heap->sizing.jvm;
-	bool adapts = jvm->collector == COLLECTOR_G1 ||
-		      (jvm->collector == COLLECTOR_PARALLEL && jvm->adaptive);
+	bool adapts = has_regions(load) || size_policy_is_on(jvm);
 
 	return (load->seen < ENOUGH_INTERVALS ? DOUBT_FEW_COLLECTIONS : 0) |
-	       (load->with_ages < load->seen / 2 || jvm->collector == COLLECTOR_PARALLEL
-			? DOUBT_NO_AGES
-			: 0) |
+	       (load->with_ages < load->seen / 2 || traits_of(jvm)->has_size_policy ? DOUBT_NO_AGES
+										    : 0) |
 	       (octaves > 2 ? DOUBT_FAR : 0) | (adapts && !heap->same_heap ? DOUBT_ADAPTIVE : 0) |
 	       (known(failures_of(load)) ? 0 : DOUBT_FAILURES_UNSEEN) |
 	       (heap->adapts_marking ? DOUBT_MARKING : 0) |

@@ -61,11 +61,10 @@ static void keep(struct workload *load)
 static int64_t survivor_limit(const struct workload *load, const struct collection *gc)
 {
 	int64_t young = known_or(known_excess(gc->capacity.heap, gc->capacity.old), 0);
-	int64_t guess =
-		load->jvm.collector == COLLECTOR_G1
-			? (gc->before.eden + gc->after.survivor) / load->jvm.survivor_ratio +
-				  load->jvm.region
-			: min64(young - gc->before.eden, young / 3);
+	int64_t guess = has_regions(load) ? (gc->before.eden + gc->after.survivor) /
+							    load->jvm.survivor_ratio +
+						    load->jvm.region
+					  : min64(young - gc->before.eden, young / 3);
 
 	return known_or(gc_survivor_limit(&load->jvm, gc), max64(guess, gc->after.survivor));
 }
@@ -184,7 +183,7 @@ static void take_survivors(struct workload *load, const struct collection *gc)
 	/* Where the threshold has moved unseen, survivors stay about as long as it takes to promote
 	 * them. */
 	if (!known(load->threshold) &&
-	    (load->jvm.collector == COLLECTOR_PARALLEL ||
+	    (traits_of(&load->jvm)->has_size_policy ||
 	     stayed > rule_desired_survivor(&load->jvm, survivor_limit(load, gc)) / 2))
 		load->interval.threshold = (float)min64(max64(stayed / (gc->promoted + 1), 1),
 							load->jvm.max_threshold);
@@ -203,7 +202,7 @@ static enum gc_interval_kind kind_of(const struct workload *load, const struct c
 
 	if (gc->kind == GC_FULL && (reason == REASON_REQUESTED || reason == REASON_METASPACE))
 		return GC_INTERVAL_REQUESTED;
-	if (gc->kind == GC_FULL && load->jvm.collector != COLLECTOR_G1 && known(load->left.old) &&
+	if (gc->kind == GC_FULL && !has_regions(load) && known(load->left.old) &&
 	    known(gc->old_capacity_before) && gc->capacity.old > gc->old_capacity_before)
 		return GC_INTERVAL_GROWTH;
 	return strstr(gc->cause, "Humongous") ? GC_INTERVAL_HUMONGOUS : GC_INTERVAL_EDEN_FULL;
@@ -219,15 +218,14 @@ static void begin_gc_interval(struct workload *load, const struct collection *gc
 		interval->allocated > 0 ? fminf((float)allocated / interval->allocated, 1) : 0;
 	interval->allocated = (float)allocated;
 	interval->direct =
-		load->jvm.collector == COLLECTOR_G1
+		has_regions(load)
 			? 0
 			: (float)known_or(known_excess(gc->before.old, load->left.old), 0);
 	interval->copied = interval->pause_ns = 0;
 	interval->held = 1;
 	interval->room = interval->survivor = (float)survivor_limit(load, gc);
 	interval->heap = (float)known_or(gc->capacity.heap, load->jvm.max_heap);
-	interval->threshold = (float)known_or(load->jvm.collector == COLLECTOR_G1 ? gc->threshold
-										  : load->threshold,
+	interval->threshold = (float)known_or(has_regions(load) ? gc->threshold : load->threshold,
 					      load->jvm.max_threshold);
 	for (int age = 0; age < AGES; age++)
 		interval->rates[age] = NAN;
@@ -270,8 +268,7 @@ static void take_live(struct workload *load, int64_t before, int64_t live)
 
 static void take_concurrent(struct workload *load, const struct collection *gc)
 {
-	bool is_g1 = load->jvm.collector == COLLECTOR_G1;
-	int64_t whole = is_g1 ? gc->capacity.heap : gc->capacity.old;
+	int64_t whole = spaces_for_old(&load->jvm, &gc->capacity);
 
 	load->cycle_ns += (double)known_or(gc->pause_ns, 0);
 	if (known(gc->after.old))
@@ -280,14 +277,14 @@ static void take_concurrent(struct workload *load, const struct collection *gc)
 		return;
 	load->cycles++;
 	load->cycle_percent += 100.0 * (double)gc->before.old / (double)whole;
-	if (!is_g1)
+	if (!has_regions(load))
 		take_live(load, gc->before.old, gc->after.old);
 }
 
 static void take_collection(struct workload *load, const struct collection *gc,
 			    const struct analysis *analysis)
 {
-	if (gc->kind == GC_PAUSE || gc->kind == GC_CYCLE)
+	if (gc_kind_is_concurrent(gc->kind))
 		return take_concurrent(load, gc);
 	if (!known(gc->before.eden) || !known(gc->after.old) || !known(gc->after.survivor))
 		return;

@@ -83,6 +83,11 @@ struct workload {
 	struct gc_interval interval;
 };
 
+static inline bool has_regions(const struct workload *load)
+{
+	return traits_of(&load->jvm)->shares_regions;
+}
+
 /* The JVM's observation starts it afresh. Without memory, it keeps no laps. */
 void workload_take(struct workload *load, const struct observation *observation,
 		   const struct analysis *analysis);

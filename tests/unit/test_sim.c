@@ -39,7 +39,7 @@ static void check(void *context, const struct observation *observation)
 	assert_in_range(gc->after.survivor, 0, gc->capacity.survivor);
 	assert_in_range(gc->after.old, 0, gc->capacity.old);
 	assert_in_range(gc->capacity.heap, 0, run.sizing.jvm.max_heap);
-	if (gc->kind > GC_FULL) {
+	if (gc_kind_is_concurrent(gc->kind)) {
 		run.left -= gc->before.heap - gc->after.heap;
 		return;
 	}

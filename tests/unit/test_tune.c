@@ -33,7 +33,7 @@ static void take(void *context, const struct observation *observation)
 	struct collection *gc = &timed.gc;
 
 	(void)context;
-	if (timed.type == OBSERVED_GC && gc->kind <= GC_FULL) {
+	if (timed.type == OBSERVED_GC && !gc_kind_is_concurrent(gc->kind)) {
 		gc->pause_ns =
 			MILLISECOND + (gc->kind == GC_FULL ? 2 * gc->after.heap
 							   : gc->after.survivor + gc->promoted);
@@ -43,7 +43,7 @@ static void take(void *context, const struct observation *observation)
 			gc->before.eden /= 2;
 		}
 	}
-	if (timed.type == OBSERVED_GC && gc->kind > GC_FULL)
+	if (timed.type == OBSERVED_GC && gc_kind_is_concurrent(gc->kind))
 		gc->pause_ns = MILLISECOND;
 	timed.uptime_ns = uptime_ns;
 	analysis_take(&analysis, &timed);
