@@ -2,8 +2,6 @@
 /* What each command tells main() about itself. */
 #pragma once
 
-#include <errno.h>
-
 #include "user/cmd/options.h"
 #include "user/output/field.h"
 
@@ -12,23 +10,14 @@ struct command {
 	const char *purpose;
 	const char *operands;
 	const char *details; /* and examples */
-	uint64_t options;
+	const struct option_row *options;
+	size_t options_size; /* of its struct; 0: it has only the common options */
+	bool jstat_style;
 	const struct field *columns;
-	/* Returns an exit status, or a negative errno value. */
-	int (*run)(const struct options *options, FILE *out, struct fault *fault);
+	/* Gets that struct, parsed. Returns an exit status, or a negative errno value. */
+	int (*run)(void *parsed, struct fault *fault);
 };
 
-extern const struct command watch_command;
-extern const struct command simulate_command;
-extern const struct command top_command;
-extern const struct command stat_command;
-extern const struct command ps_command;
-extern const struct command info_command;
-extern const struct command alloc_command;
-extern const struct command promoted_command;
-extern const struct command record_command;
-extern const struct command dumps_command;
-extern const struct command report_command;
-extern const struct command serve_command;
-extern const struct command tune_command;
-extern const struct command stacks_command;
+extern const struct command top_command, watch_command, stat_command, ps_command, info_command,
+	alloc_command, promoted_command, stacks_command, record_command, dumps_command,
+	report_command, simulate_command, tune_command, serve_command;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include <errno.h>
+/* jgctop dumps: lists the flight recorder's dumps. */
 #include <unistd.h>
 
 #include "user/cmd/command.h"
@@ -7,14 +7,6 @@
 #include "user/output/gc_fields.h"
 #include "user/output/json.h"
 #include "user/store/dump_files.h"
-
-static struct value date(const void *time_ns)
-{
-	static struct label label;
-
-	label = label_date(*(const int64_t *)time_ns);
-	return (struct value){ .pointer = label.text };
-}
 
 GETTER(trigger_word, struct observation, pointer,
        at->type == OBSERVED_TRIGGER ? trigger_name(at->trigger) : NULL)
@@ -24,14 +16,13 @@ GETTER(ending_word, struct ending, pointer,
 			 : ending_name(at->kind))
 
 static const struct field dump_fields[] = {
-	{ NULL, UNIT_WORD, MEMBER(dump, trigger.time_ns), date,
-	  COLUMN("TIME", -19, "of the trigger") },
+	{ NULL, UNIT_TEXT, .part = 1, COLUMN("TIME", -19, "of the trigger") },
 	{ "application", UNIT_TEXT, MEMBER(dump, jvm.main),
 	  COLUMN("APPLICATION", -20, "the main class or jar") },
 	{ "pid", UNIT_ID, MEMBER(dump, jvm.pid) },
 	{ "", UNIT_OBJECT, MEMBER(dump, jvm.place), .members = place_fields },
 	{ "trigger", UNIT_WORD, MEMBER(dump, trigger), trigger_word,
-	  COLUMN("TRIGGER", -17, "why it was set aside") },
+	  COLUMN("TRIGGER", -17, "why it was written") },
 	{ NULL, UNIT_WORD, MEMBER(dump, end), ending_word,
 	  COLUMN("ENDING", -10, "of the JVM, if that is in the dump") },
 	{ "", UNIT_OBJECT, MEMBER(dump, end), .members = ending_fields },
@@ -50,7 +41,8 @@ struct printer {
 static void print(void *context, const struct dump *dump)
 {
 	struct printer *printer = context;
-	struct row row = { { dump } };
+	struct label date = label_date(dump->trigger.time_ns);
+	struct row row = { { dump, date.text } };
 
 	if (printer->json) {
 		json_record(printer->page.out, "dump", dump->trigger.time_ns,
@@ -62,30 +54,34 @@ static void print(void *context, const struct dump *dump)
 	table_row(&printer->page, TONE_PLAIN, dump_fields, row);
 }
 
-static int run(const struct options *options, FILE *out, struct fault *fault)
+static int run(void *parsed, struct fault *fault)
 {
-	struct printer printer = { page_for(out), options->json };
-	const char *folder = options->operand_count ? options->operands[0] : ".";
+	const struct common_options *options = parsed;
+	const struct source_request *source = &options->source;
+	struct printer printer = { page_for(options->out), options->json };
+	const char *folder = source->operand_count ? source->operands[0] : ".";
 
-	if (options->operand_count > 1 || options->launch)
+	if (source->operand_count > 1 || source->launch)
 		return fail(fault, EUSAGE, "give one folder at most");
 
 	int error = dump_files_each(folder, print, &printer, fault);
 
-	if (!error && !options->operand_count && !access(USUAL_FOLDER, F_OK))
+	if (!error && !source->operand_count && !access(USUAL_FOLDER, F_OK))
 		error = dump_files_each(USUAL_FOLDER, print, &printer, fault);
 	if (!error && !printer.json && !printer.rows)
 		page_note(&printer.page, TONE_PLAIN, NULL, "No dumps in %s%s.", folder,
-			  options->operand_count ? "" : " or " USUAL_FOLDER);
+			  source->operand_count ? "" : " or " USUAL_FOLDER);
 	return error;
 }
+
+static const struct option_row option_table[] = { OPTION_JSON, OPTIONS_OUTPUT, OPTIONS_END };
 
 const struct command dumps_command = {
 	.name = "dumps",
 	.purpose = "list the flight recorder's dumps",
 	.operands = "[DIR]",
-	.details = "Without DIR: those in the current folder and in " USUAL_FOLDER ".\n",
-	.options = TAKES(JSON) | TAKES(OUTPUT) | TAKES(FORCE),
+	.details = "Without DIR: those in the current directory and in " USUAL_FOLDER ".\n",
+	.options = option_table,
 	.columns = dump_fields,
 	.run = run,
 };

@@ -28,7 +28,14 @@ void help_command(FILE *out, const struct command *command)
 {
 	fprintf(out, "Usage: jgctop %s [OPTIONS] %s\n\n%c%s.\n", command->name, command->operands,
 		command->purpose[0] - 'a' + 'A', command->purpose + 1);
-	options_help(out, command->options);
+	fputs("\nOptions:\n", out);
+	for (const struct option_row *row = command->options; row->name; row++) {
+		char name[64];
+
+		snprintf(name, sizeof(name), "%c%c%c --%s %s", row->letter ? '-' : ' ',
+			 row->letter ?: ' ', row->letter ? ',' : ' ', row->name, row->value ?: "");
+		fprintf(out, "  %-33s  %s\n", name, row->help);
+	}
 	if (command->columns) {
 		fputs("\nColumns:\n", out);
 		for (const struct field *field = command->columns; field_exists(field); field++)
@@ -96,7 +103,8 @@ void help_completion(FILE *out)
 	fputs("--help --version' ;;\n", out);
 	for (const struct command *const *command = commands; *command; command++) {
 		fprintf(out, "\t%s:*) words='", (*command)->name);
-		options_list(out, (*command)->options);
+		for (const struct option_row *row = (*command)->options; row->name; row++)
+			fprintf(out, "--%s ", row->name);
 		fputs("' ;;\n", out);
 	}
 	fputs("\tesac\n"

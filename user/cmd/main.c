@@ -1,62 +1,74 @@
 // SPDX-License-Identifier: MIT
+/* Finds the command, parses its options, opens its output, and reports its error. */
 #include <limits.h>
 #include <locale.h>
 #include <nss.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
 #include "user/cmd/help.h"
-#include "user/util/output_file.h"
 #include "user/util/text.h"
-#define EXIT_FAILED 1
+
 #define EXIT_USAGE 2
 
-static bool overwrites_an_operand(const struct options *options)
+static bool overwrites_an_operand(const struct common_options *options)
 {
 	struct stat output;
 	struct stat operand;
 
-	for (int i = 0; options->output && i < options->operand_count; i++)
-		if (!stat(options->output, &output) && !stat(options->operands[i], &operand) &&
+	for (int i = 0; options->output && i < options->source.operand_count; i++)
+		if (!stat(options->output, &output) &&
+		    !stat(options->source.operands[i], &operand) &&
 		    output.st_ino == operand.st_ino && output.st_dev == operand.st_dev)
 			return true;
 	return false;
 }
 
-static int run(const struct command *command, int argc, char **argv, struct fault *fault)
+static int run_parsed(const struct command *command, struct common_options *options,
+		      struct fault *fault)
 {
-	struct options options;
-	struct output_file file = { .stream = stdout };
+	const char *only = options->source.operand_count == 1 ? options->source.operands[0] : "";
+	const char *path = options->output;
 
-	if (options_parse(&options, argc, argv, command->options, fault))
-		return -EUSAGE;
-	/* jstat's ways of asking */
-	if (options.help || (options.operand_count == 1 && (!strcmp(options.operands[0], "-help") ||
-							    !strcmp(options.operands[0], "-?") ||
-							    !strcmp(options.operands[0], "-h")))) {
+	/* jstat's spellings of --help count too. */
+	if (options->help || !strcmp(only, "-help") || !strcmp(only, "-?") || !strcmp(only, "-h")) {
 		help_command(stdout, command);
 		return 0;
 	}
+	if (overwrites_an_operand(options))
+		return fail(fault, EINVAL, "%s is also to be read: write to another file", path);
 
-	if (overwrites_an_operand(&options))
-		return fail(fault, EINVAL, "%s is also to be read: write to another file",
-			    options.output);
-
-	int status =
-		options.output ? output_file_open(&file, options.output, options.force, fault) : 0;
+	int status = path ? output_file_open(&options->file, path, options->force, fault) : 0;
 
 	if (status)
 		return status;
-	options.file = &file;
-	status = command->run(&options, file.stream, fault);
+	options->out = path ? options->file.stream : stdout;
+	status = command->run(options, fault);
 
-	bool unwritten = ferror(file.stream);
+	bool unwritten = ferror(options->out);
 
-	if ((fclose(file.stream) || unwritten) && status >= 0)
-		status = fail(fault, EIO, "cannot write %s: %s",
-			      options.output ? options.output : "the output", strerror(errno));
-	if (options.output)
-		output_file_close(&file, status < 0);
+	if ((fclose(options->out) || unwritten) && status >= 0)
+		status = fail(fault, EIO, "cannot write %s: %s", path ?: "the output",
+			      strerror(errno));
+	if (path)
+		output_file_close(&options->file, status < 0);
+	return status;
+}
+
+static int run(const struct command *command, int argc, char **argv, struct fault *fault)
+{
+	struct common_options *options = calloc(1, command->options_size ?: sizeof(*options));
+
+	if (!options)
+		return fail(fault, ENOMEM, "out of memory");
+
+	int status =
+		options_parse(options, command->options, command->jstat_style, argc, argv, fault)
+			? -EUSAGE
+			: run_parsed(command, options, fault);
+
+	free(options);
 	return status;
 }
 
@@ -119,11 +131,10 @@ int main(int argc, char **argv)
 	char message[sizeof(fault.text)];
 	const char *topic = "";
 
-	/* Only for telling characters apart: numbers and dates never follow a locale. */
+	/* Only for character classes and widths: numbers and dates never follow a locale. */
 	setlocale(LC_CTYPE, "C.UTF-8");
 #ifdef STATIC
-	/* Any other source of users is a library of the host's, which a static program cannot load.
-	 */
+	/* Any other NSS module is a shared library, which a static program cannot load. */
 	__nss_configure_lookup("passwd", "files");
 	__nss_configure_lookup("group", "files");
 	__nss_configure_lookup("initgroups", "files");
@@ -140,5 +151,5 @@ int main(int argc, char **argv)
 		return EXIT_USAGE;
 	}
 	fprintf(stderr, "jgctop: %s\n", message);
-	return EXIT_FAILED;
+	return EXIT_FAILURE;
 }

@@ -1,138 +1,104 @@
 /* SPDX-License-Identifier: MIT */
-/* One table of options feeds both the parser and --help. */
+/* The option parser, and the options that several commands share. */
 #pragma once
 
-#include <errno.h>
+#include <stddef.h>
 #include <stdio.h>
 
 #include "user/source/source.h"
-
-enum option_id {
-	OPTION_JSON,
-	OPTION_CSV,
-	OPTION_BATCH,
-	OPTION_FOLD,
-	OPTION_FOLDED,
-	OPTION_TID,
-	OPTION_HERTZ,
-	OPTION_STACKS,
-	OPTION_BY,
-	OPTION_SAMPLE,
-	OPTION_ALL,
-	OPTION_REVEAL,
-	OPTION_SUMMARY,
-	OPTION_EXPLAIN,
-	OPTION_WITH,
-	OPTION_GOAL,
-	OPTION_MAX_HEAP,
-	OPTION_MIN_PAUSE,
-	OPTION_LISTEN,
-	OPTION_MICROMETER,
-	OPTION_MATCH,
-	OPTION_EXCLUDE,
-	OPTION_MIN_AGE,
-	OPTION_DRY_RUN,
-	OPTION_ALLOC,
-	OPTION_PROMOTED,
-	OPTION_MAX_SIZE,
-	OPTION_MAX_AGE,
-	OPTION_MAX_DUMPS,
-	OPTION_LONG_PAUSE,
-	OPTION_DIR,
-	OPTION_FROM,
-	OPTION_TO,
-	OPTION_POD,
-	OPTION_INTERVAL,
-	OPTION_DURATION,
-	OPTION_COUNT,
-	OPTION_OUTPUT,
-	OPTION_FORCE,
-	OPTION_SOURCE,
-	OPTION_ATTACH,
-	OPTION_HELP,
-	OPTION_IDS,
-};
-
-#define TAKES(name) (1ULL << OPTION_##name)
-
-#define TAKES_SOURCE (TAKES(POD) | TAKES(FROM) | TAKES(TO))
-#define SOURCE_HELP "SOURCE is a pid, a recording, a GC log, or -- and a java command.\n"
-
-/* Words that start with one dash are left to the command, as operands. */
-#define OWN_SHORT_OPTIONS (1ULL << 63)
+#include "user/util/output_file.h"
 
 #define MOST_REPEATS 64
 
-enum by {
-	BY_CLASS = 1,
-	BY_THREAD,
-	BY_STACK,
+/* An option's argument, and the type that it is stored as. Numbers are above 0, unless stated. */
+enum argument {
+	ARG_NONE,   /* bool */
+	ARG_TEXT,   /* const char * */
+	ARG_TEXTS,  /* MOST_REPEATS + 1 of those, ended by NULL */
+	ARG_CHOICE, /* an enum: which of the words in `value`, counting from 1 */
+	ARG_COUNT,  /* int64_t, as are the rest */
+	ARG_SIZE,
+	ARG_SECONDS, /* a duration in ns; a bare number is in seconds */
+	ARG_SECONDS_OR_ZERO,
+	ARG_MS_OR_ZERO,
 };
 
-struct options {
-	bool json;
-	bool csv;
-	bool batch;
-	bool fold;
-	bool sample;
-	bool all;
-	bool reveal;
-	bool summary;
-	bool explain;
-	bool force;
-	bool help;
-	int64_t min_pause_ns;
-	bool micrometer;
-	bool dry_run;
-	const char *listen;
-	const char *matches[MOST_REPEATS + 1]; /* a NULL follows them */
-	const char *excludes[MOST_REPEATS + 1];
-	int64_t min_age_ns;
-	bool alloc;
-	bool promoted;
-	/* These are 0 unless given. */
-	int64_t max_size;
-	int64_t max_age_ns;
-	int64_t max_dumps;
-	int64_t long_pause_ns;
-	const char *dir;
-	const char *from;
-	const char *to;
+/* A row of a command's table, which feeds the parser, --help, the manual page and completion. */
+struct option_row {
+	const char *name;
+	enum argument argument;
+	size_t offset; /* in the command's own struct */
+	const char *value;
+	const char *help;
+	char letter;
+};
+
+/* The first member of each command's struct. An option that was not given is 0, unless stated. */
+struct common_options {
+	struct source_request source;
 	const char *pod;
-	int64_t interval_ns; /* 0: the command's own */
+	const char *dir;
+	int64_t interval_ns;
 	int64_t duration_ns; /* UNKNOWN: no limit */
 	int64_t count;	     /* the same */
+	bool json;
+	bool help;
+	bool force;
 	const char *output;
-	struct output_file *file; /* that it names */
-	bool folded;
-	bool stacks;
-	const char *tid;
-	int64_t hertz;
-	const char *with;
-	int64_t goal;
-	int64_t max_heap;
-	int64_t by;
-	int64_t source_kind;
-	int64_t attach_method;
-	char *const *operands; /* a NULL follows them */
-	int operand_count;
-	char *const *launch; /* what follows "--", or NULL */
+	struct output_file file; /* the one that `output` names */
+	FILE *out;		 /* its stream, or stdout */
 };
 
-/* argv[0] is the command's name. `taken` has a TAKES() bit for each option that it has. */
-int options_parse(struct options *options, int argc, char **argv, uint64_t taken,
-		  struct fault *fault);
-void options_help(FILE *out, uint64_t taken);
+#define COMMON(member) offsetof(struct common_options, member)
 
-/* Their names alone, on one line. */
-void options_list(FILE *out, uint64_t taken);
+/* clang-format off */
+#define OPTION_JSON { "json", ARG_NONE, COMMON(json), NULL, "print JSON Lines" }
+#define OPTION_BATCH(at) { "batch", ARG_NONE, at, NULL, "print text, not a full screen", 'b' }
+#define OPTION_FOLDED(at) { "folded", ARG_NONE, at, NULL, "print folded (collapsed) stacks" }
+#define OPTION_ALL(at) { "all", ARG_NONE, at, NULL, "list every row, not only the main ones" }
+#define OPTION_SUMMARY(at) { "summary", ARG_NONE, at, NULL, "print only the summary" }
+#define OPTION_REVEAL(at) \
+	{ "reveal", ARG_NONE, at, NULL, "show arguments and strings, which may hold secrets" }
+#define OPTION_EXPLAIN \
+	{ "explain", ARG_NONE, COMMON(source.explain), NULL, "name the HotSpot rule behind each step" }
+#define OPTION_DIR { "dir", ARG_TEXT, COMMON(dir), "DIR", "the directory of dumps and histories" }
+#define OPTION_POD \
+	{ "pod", ARG_TEXT, COMMON(pod), "NAMESPACE/NAME", "in place of a pid; /CONTAINER may follow" }
+#define OPTION_INTERVAL \
+	{ "interval", ARG_SECONDS, COMMON(interval_ns), "TIME", "between samples, as in 250ms or 5s" }
+#define OPTION_DURATION \
+	{ "duration", ARG_SECONDS, COMMON(duration_ns), "TIME", "stop after this long, as in 30s or 5m" }
+#define OPTION_COUNT(what) { "count", ARG_COUNT, COMMON(count), "N", "stop after N " what }
+#define OPTION_SOURCE \
+	{ "source", ARG_CHOICE, COMMON(source.source_kind), "usdt|uprobe|counters", \
+	  "force USDT probes, uprobes, or polling of hsperfdata" }
+#define OPTION_ATTACH \
+	{ "attach", ARG_CHOICE, COMMON(source.attach_method), "link|perf", \
+	  "force one uprobe_multi link, or perf uprobes" }
+#define OPTIONS_FROM_TO_POD \
+	{ "from", ARG_TEXT, COMMON(source.from), "TIME", \
+	  "read a file from 03:12, a date, -10m, or uptime 20s" }, \
+	{ "to", ARG_TEXT, COMMON(source.to), "TIME", "read it up to this time" }, OPTION_POD
+#define OPTIONS_OUTPUT \
+	{ "output", ARG_TEXT, COMMON(output), "FILE", "write to FILE", 'o' }, \
+	{ "force", ARG_NONE, COMMON(force), NULL, "overwrite FILE if it holds data" }
+#define OPTIONS_END { "help", ARG_NONE, COMMON(help), NULL, "show this help", 'h' }, { 0 }
+/* clang-format on */
 
-/* The JVM that --pod names, or else that `operand` does. */
-int options_pid(const struct options *options, const char *operand, pid_t *pid,
-		struct fault *fault);
+#define SOURCE_HELP "SOURCE is a pid, a recording, a GC log, or -- and a java command.\n"
+
+/* argv[0] is the command's name. `jstat_style` leaves words with one dash, but -o, as operands. */
+int options_parse(struct common_options *options, const struct option_row *rows, bool jstat_style,
+		  int argc, char **argv, struct fault *fault);
+
+/* These set source.pid. First: to the JVM that --pod names, or else `operand`. */
+int options_pid(struct common_options *options, const char *operand, struct fault *fault);
 
 /* The same, for a command that takes nothing else. */
-int options_only_pid(const struct options *options, pid_t *pid, struct fault *fault);
+int options_only_pid(struct common_options *options, struct fault *fault);
 
-/* For a command that takes any SOURCE. Leaves `pid` 0 for files, or a command to start. */
-int options_source(const struct options *options, pid_t *pid, struct fault *fault);
+/* For a command that takes any SOURCE. The pid stays 0 for files, and for a command to start. */
+int options_source(struct common_options *options, struct fault *fault);
+
+/* Whether the output is a terminal, and is not to be JSON. */
+bool options_allow_screen(const struct common_options *options);

@@ -1,13 +1,116 @@
 // SPDX-License-Identifier: MIT
-#include "user/cmd/audit.h"
+/* jgctop promoted: the classes that young collections promote. */
+#include "user/cmd/driver.h"
+#include "user/collect/promotion_histogram.h"
 #include "user/output/class_tables.h"
+#include "user/output/gc_lines.h"
 
-static int run(const struct options *options, FILE *out, struct fault *fault)
+#define MOST_ROWS 20
+
+struct promoted_options {
+	struct common_options common;
+	bool summary;
+	bool all;
+};
+
+#define AT(member) offsetof(struct promoted_options, member)
+
+struct promoted {
+	const struct promoted_options *options;
+	struct shares_view view;
+	struct gc_lines lines;
+	struct analysis analysis;
+	struct class_totals classes;
+	/* A collection's histogram may arrive after later collections. They are matched by uptime.
+	 */
+	struct {
+		int64_t uptime_ns;
+		int64_t seq;
+	} collections[2 * PROMOTION_HISTOGRAM_MOST_WAITING];
+	size_t collection_count;
+	int64_t readings;
+	bool found_none;
+	bool done;
+};
+
+static void note_collection(struct promoted *state, const struct observation *observation)
 {
-	pid_t pid;
+	size_t slot = state->collection_count++ % COUNT(state->collections);
 
-	return options_source(options, &pid, fault) ?: audit(options, pid, true, out, fault);
+	state->collections[slot].uptime_ns = observation->uptime_ns;
+	state->collections[slot].seq = state->analysis.gc_result.seq;
 }
+
+static int64_t seq_of(const struct promoted *state, const struct observation *reading)
+{
+	for (size_t i = 0; i < COUNT(state->collections) && i < state->collection_count; i++)
+		if (state->collections[i].uptime_ns == reading->uptime_ns)
+			return state->collections[i].seq;
+	return UNKNOWN;
+}
+
+static void take(void *context, const struct observation *observation)
+{
+	struct promoted *state = context;
+	const struct common_options *common = &state->options->common;
+	enum observation_type type = observation->type;
+	bool is_reading =
+		type == OBSERVED_READING && reading_is_of_promotion(&observation->reading);
+
+	if (state->done &&
+	    (is_reading || (type == OBSERVED_SHARE && observation->share.kind == SHARE_PROMOTED)))
+		return;
+	analysis_take(&state->analysis, observation);
+	class_totals_take(&state->classes, observation);
+	if (type == OBSERVED_GC && gc_copies_young(&observation->gc))
+		note_collection(state, observation);
+	if (type == OBSERVED_JVM || type == OBSERVED_LOSS)
+		gc_lines_take(&state->lines, observation, &state->analysis);
+	if (is_reading && !state->options->summary)
+		class_tables_print_reading(&state->view, &state->classes, observation,
+					   seq_of(state, observation));
+	if (is_reading)
+		state->done = ++state->readings == common->count;
+	if (type == OBSERVED_END && !state->readings && !common->source.pid &&
+	    !common->source.launch) {
+		state->found_none = true;
+	} else if (type == OBSERVED_END) {
+		class_tables_print_promotion(&state->view, &state->classes, observation,
+					     &state->analysis.jvm);
+		class_totals_free(&state->classes);
+	}
+}
+
+static int run(void *parsed, struct fault *fault)
+{
+	struct promoted_options *options = parsed;
+	struct common_options *common = &options->common;
+	struct promoted state = {
+		.options = options,
+		.view = { page_for(common->out), common->json,
+			  options->all ? SIZE_MAX : MOST_ROWS },
+		.lines = { .page = page_for(common->out), .json = common->json },
+	};
+
+	common->source.promoted = true;
+	common->source.alloc = ALLOC_THREADS;
+
+	int status = options_source(common, fault)
+			     ?: run_source(&(struct driver){ { take, &state }, &state.done },
+					   common, fault);
+
+	class_totals_free(&state.classes);
+	if (!status && state.found_none)
+		return fail(fault, ENODATA, "%s holds no promoted classes: record with --promoted",
+			    common->source.operands[0]);
+	return status;
+}
+
+static const struct option_row option_table[] = {
+	OPTION_JSON,	     OPTION_ALL(AT(all)), OPTION_SUMMARY(AT(summary)),
+	OPTIONS_FROM_TO_POD, OPTION_DURATION,	  OPTION_COUNT("collections"),
+	OPTIONS_OUTPUT,	     OPTION_ATTACH,	  OPTIONS_END
+};
 
 const struct command promoted_command = {
 	.name = "promoted",
@@ -16,8 +119,8 @@ const struct command promoted_command = {
 	.details = "Examples:\n"
 		   "  sudo jgctop promoted 4242\n"
 		   "  sudo jgctop promoted --summary --count 20 4242\n",
-	.options = TAKES(JSON) | TAKES(SUMMARY) | TAKES(ALL) | TAKES_SOURCE | TAKES(DURATION) |
-		   TAKES(COUNT) | TAKES(OUTPUT) | TAKES(FORCE) | TAKES(ATTACH),
+	.options = option_table,
+	.options_size = sizeof(struct promoted_options),
 	.columns = promoted_fields,
 	.run = run,
 };

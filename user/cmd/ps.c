@@ -1,25 +1,36 @@
 // SPDX-License-Identifier: MIT
-#include <errno.h>
-
+/* jgctop ps: lists the host's JVMs. */
 #include "user/cmd/command.h"
 #include "user/collect/jvm_list.h"
 #include "user/output/jvm_list_text.h"
 
-static int run(const struct options *options, FILE *out, struct fault *fault)
-{
-	struct jvm_list jvm_list = { .with_arguments = options->reveal };
-	struct page page = page_for(out);
+struct ps_options {
+	struct common_options common;
+	bool reveal;
+};
 
-	if (options->operand_count || options->launch)
-		return fail(fault, EUSAGE, "ps takes no pid: `jgctop info PID` tells of one JVM");
+#define AT(member) offsetof(struct ps_options, member)
+
+static int run(void *parsed, struct fault *fault)
+{
+	const struct ps_options *options = parsed;
+	const struct common_options *common = &options->common;
+	struct jvm_list jvm_list = { .with_arguments = options->reveal };
+	struct page page = page_for(common->out);
+
+	if (common->source.operand_count || common->source.launch)
+		return fail(fault, EUSAGE, "ps takes no pid: `jgctop info PID` describes one JVM");
 
 	int error = jvm_list_refresh(&jvm_list, fault);
 
 	if (!error)
-		jvm_summaries_print(&page, options->json, jvm_list.rows, jvm_list.count);
+		jvm_summaries_print(&page, common->json, jvm_list.rows, jvm_list.count);
 	jvm_list_free(&jvm_list);
 	return error;
 }
+
+static const struct option_row option_table[] = { OPTION_JSON, OPTION_REVEAL(AT(reveal)),
+						  OPTIONS_OUTPUT, OPTIONS_END };
 
 const struct command ps_command = {
 	.name = "ps",
@@ -28,7 +39,8 @@ const struct command ps_command = {
 	.details = "Examples:\n"
 		   "  sudo jgctop ps\n"
 		   "  jgctop ps --json\n",
-	.options = TAKES(JSON) | TAKES(REVEAL) | TAKES(OUTPUT) | TAKES(FORCE),
+	.options = option_table,
+	.options_size = sizeof(struct ps_options),
 	.columns = jvm_summary_fields,
 	.run = run,
 };

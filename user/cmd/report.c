@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
-#include "user/cmd/review.h"
+/* jgctop report: what happened in a run and why. */
+#include "user/cmd/record.h"
 #include "user/hotspot/jvm.h"
 #include "user/output/html/html.h"
 #include "user/output/html/report_html.h"
@@ -15,7 +16,7 @@ struct reporting {
 	int64_t runs;
 };
 
-/* Whether the JVM of an observation has that pid on this host now, by the time of its start. */
+/* Whether that pid on this host is still the same JVM, judged by its start time. */
 static bool runs_here(int64_t pid, const struct observation *then)
 {
 	struct jvm *jvm;
@@ -54,22 +55,31 @@ static void take(void *context, const struct observation *observation)
 		report_print(report, &state->page);
 }
 
-static int run(const struct options *options, FILE *out, struct fault *fault)
+static int run(void *parsed, struct fault *fault)
 {
+	struct common_options *options = parsed;
+	FILE *out = options->out;
 	bool is_html = html_is_wanted(options->output);
 	struct reporting state = { report_create(is_html), is_html ? out : NULL,
 				   page_for(is_html ? stdout : out), options->json };
 
 	if (!state.report)
 		return fail(fault, ENOMEM, "out of memory");
+	record_apply_defaults(parsed);
 
-	int status = review(options, (struct sink){ take, &state }, out, fault);
+	int status = run_source(&(struct driver){ { take, &state }, .prefers_history = true },
+				options, fault);
 
 	if (is_html && state.runs)
 		html_end(out);
 	report_free(state.report);
 	return status;
 }
+
+static const struct option_row option_table[] = {
+	OPTION_JSON,	 OPTIONS_PROFILES, OPTION_DIR,	  OPTIONS_FROM_TO_POD, OPTION_INTERVAL,
+	OPTION_DURATION, OPTIONS_OUTPUT,   OPTION_SOURCE, OPTION_ATTACH,       OPTIONS_END
+};
 
 const struct command report_command = {
 	.name = "report",
@@ -82,7 +92,7 @@ const struct command report_command = {
 			       "  jgctop report shop.jgc\n"
 			       "  jgctop report --from 02:50 --to 03:10 -o night.html gc.log*\n"
 			       "  sudo jgctop report --duration 5m --promoted 4242\n",
-	.options = TAKES(JSON) | TAKES(OUTPUT) | TAKES(FORCE) | TAKES(ALLOC) | TAKES(STACKS) |
-		   TAKES(PROMOTED) | TAKES(INTERVAL) | TAKES_REVIEW,
+	.options = option_table,
+	.options_size = sizeof(struct record_options),
 	.run = run,
 };

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+/* jgctop serve: the daemon. */
 #include <fcntl.h>
 #include <malloc.h>
 #include <signal.h>
@@ -8,7 +9,6 @@
 #include <sys/file.h>
 #include <unistd.h>
 
-#include "user/cmd/follow.h"
 #include "user/cmd/record.h"
 #include "user/daemon/daemon.h"
 #include "user/daemon/descriptors.h"
@@ -16,7 +16,7 @@
 #include "user/probe/closer.h"
 #include "user/probe/uprobe_multi.h"
 #include "user/store/history.h"
-#include "user/util/output_file.h"
+#include "user/util/event_loop.h"
 #include "user/util/privilege.h"
 #include "user/util/system.h"
 
@@ -28,6 +28,18 @@
 #define WATCHERS_TIMEOUT_NS (1500 * MILLISECOND)
 #define CLOSER_TIMEOUT_NS (500 * MILLISECOND)
 #define DRY_RUN_TIMEOUT_NS (10 * SECOND)
+
+struct serve_options {
+	struct record_options record;
+	const char *matches[MOST_REPEATS + 1];
+	const char *excludes[MOST_REPEATS + 1];
+	int64_t min_age_ns;
+	const char *listen;
+	bool micrometer;
+	bool dry_run;
+};
+
+#define AT(member) offsetof(struct serve_options, member)
 
 struct server {
 	struct daemon daemon;
@@ -128,38 +140,41 @@ static int drop_privilege(const struct source_request *request, struct fault *fa
 		       : 0;
 }
 
-static int serve(struct server *server, const struct options *options, struct fault *fault)
+/* evhttp needs libevent, so this thread waits there, on the signals of an event_loop. */
+static int serve(struct server *server, const struct serve_options *options, struct fault *fault)
 {
 	struct daemon *daemon = &server->daemon;
-	int signals = follow_signals(false);
-	struct event *ending = event_new(server->base, signals, EV_READ, stop, server->base);
+	const char *dir = options->record.common.dir ?: USUAL_FOLDER;
+	int64_t duration_ns = options->record.common.duration_ns;
+	struct event_loop loop;
+	int no_signals = event_loop_open(&loop, false, fault);
+	struct event *ending = event_new(server->base, loop.stop_fd, EV_READ, stop, server->base);
 	struct event *scanning = event_new(server->base, -1, EV_PERSIST, scan, server);
-	int64_t duration_ns = options->duration_ns;
 	int error =
-		http_open(&server->http, server->base, options->listen ?: DEFAULT_ADDRESS, fault);
+		http_open(&server->http, server->base, options->listen ?: DEFAULT_ADDRESS, fault)
+			?: no_signals;
 
-	if (!error && (signals < 0 || daemon->stop < 0 || !ending || !scanning))
+	if (!error && (daemon->stop < 0 || !ending || !scanning))
 		error = fail(fault, errno, "cannot wait for events: %s", strerror(errno));
 	if (!error)
-		error = open_folders(daemon, options->dir ?: USUAL_FOLDER, fault)
-				?: drop_privilege(&daemon->request, fault);
+		error = open_folders(daemon, dir, fault) ?: drop_privilege(&daemon->request, fault);
 	if (!error) {
 		daemon->own_descriptors = descriptors_open();
 		daemon_log(&daemon->log, TONE_PLAIN, "serving http://%s/metrics, recording in %s",
-			   server->http.address, options->dir ?: USUAL_FOLDER);
+			   server->http.address, dir);
 		event_add(ending, known(duration_ns)
 					  ? &(struct timeval){ duration_ns / SECOND,
 							       duration_ns % SECOND / MICROSECOND }
 					  : NULL);
 		event_add(scanning, &(struct timeval){ 0, SCAN_INTERVAL_US });
-		/* Not as a timeout, which would put off the next one. */
+		/* The first scan is at once. With EV_TIMEOUT, libevent would delay the second. */
 		event_active(scanning, EV_READ, 0);
 		event_base_dispatch(server->base);
 	}
 	event_free(scanning);
 	event_free(ending);
 	http_close(&server->http);
-	close_fd(&signals);
+	event_loop_close(&loop);
 	return error;
 }
 
@@ -177,23 +192,27 @@ static bool finish(struct daemon *daemon)
 	return has_ended;
 }
 
-static int run(const struct options *options, FILE *out, struct fault *fault)
+static int run(void *parsed, struct fault *fault)
 {
-	/* A watcher that a JVM has hung may outlive this function. */
+	struct serve_options *options = parsed;
+	const struct common_options *common = parsed;
+	int64_t max_bytes = options->record.plan.max_bytes;
+	/* A watcher that is blocked on its JVM may outlive this function. */
 	static struct server server;
 	struct daemon *daemon = &server.daemon;
 
-	if (options->operand_count || options->launch)
+	if (common->source.operand_count || common->source.launch)
 		return fail(fault, EUSAGE, "serve takes no pid: choose JVMs with --match");
-	if (options->max_size && options->max_size < LEAST_BUDGET)
+	if (max_bytes && max_bytes < LEAST_BUDGET)
 		return fail(fault, EUSAGE, "--max-size must be at least %s", BYTES(LEAST_BUDGET));
+	record_apply_defaults(&options->record);
 	server = (struct server){
 		.daemon = {
 			.selection = { options->matches, options->excludes, options->min_age_ns },
-			.request = record_request(options),
-			.plan = record_plan(options),
-			.budget = options->max_size ?: DEFAULT_BUDGET,
-			.log = { { .out = out, .columns = LINE_BYTES / 2 }, options->dry_run },
+			.request = common->source,
+			.plan = options->record.plan,
+			.budget = max_bytes ?: DEFAULT_BUDGET,
+			.log = { { .out = common->out, .columns = LINE_BYTES / 2 }, options->dry_run },
 			.dry_run = options->dry_run,
 			.stop = eventfd(0, EFD_CLOEXEC),
 		},
@@ -207,7 +226,7 @@ static int run(const struct options *options, FILE *out, struct fault *fault)
 	daemon->request.poll_ns = 50 * MILLISECOND;
 	/* An arena for each thread would keep what each has ever used. */
 	mallopt(M_ARENA_MAX, 1);
-	/* Of a block that is mapped afresh, only the pages in use are resident. */
+	/* In a block from mmap(), only the pages that are touched are resident. */
 	mallopt(M_MMAP_THRESHOLD, 16 * KB);
 	mallopt(M_TOP_PAD, 0);
 	allow_many_fds();
@@ -224,12 +243,31 @@ static int run(const struct options *options, FILE *out, struct fault *fault)
 		_exit(0);
 	/* Lines that could not be written were counted. */
 	if (!daemon->dry_run)
-		clearerr(out);
+		clearerr(common->out);
 	process_close(&server.self);
 	if (server.base)
 		event_base_free(server.base);
 	return error;
 }
+
+static const struct option_row option_table[] = {
+	{ "listen", ARG_TEXT, AT(listen), "ADDR:PORT", "serve the metrics here" },
+	{ "micrometer", ARG_NONE, AT(micrometer), NULL,
+	  "use Micrometer's jvm_ names where it has the metric" },
+	{ "match", ARG_TEXTS, AT(matches), "TEXT",
+	  "only JVMs with this in their command line; repeatable" },
+	{ "exclude", ARG_TEXTS, AT(excludes), "TEXT", "skip JVMs with this there; repeatable" },
+	{ "min-age", ARG_SECONDS_OR_ZERO, AT(min_age_ns), "TIME",
+	  "do not attach to a JVM before this uptime" },
+	{ "dry-run", ARG_NONE, AT(dry_run), NULL, "list the JVMs that would be watched, and exit" },
+	OPTIONS_RETENTION,
+	OPTION_DIR,
+	OPTION_INTERVAL,
+	OPTION_DURATION,
+	OPTION_SOURCE,
+	OPTION_ATTACH,
+	OPTIONS_END
+};
 
 const struct command serve_command = {
 	.name = "serve",
@@ -240,9 +278,7 @@ const struct command serve_command = {
 		   "Examples:\n"
 		   "  sudo jgctop serve --dry-run --match shop.jar --min-age 30s\n"
 		   "  sudo jgctop serve --listen :9477 --max-size 1G\n",
-	.options = TAKES(LISTEN) | TAKES(MICROMETER) | TAKES(MATCH) | TAKES(EXCLUDE) |
-		   TAKES(MIN_AGE) | TAKES(DRY_RUN) | TAKES(DIR) | TAKES(MAX_SIZE) | TAKES(MAX_AGE) |
-		   TAKES(MAX_DUMPS) | TAKES(LONG_PAUSE) | TAKES(INTERVAL) | TAKES(DURATION) |
-		   TAKES(SOURCE) | TAKES(ATTACH),
+	.options = option_table,
+	.options_size = sizeof(struct serve_options),
 	.run = run,
 };

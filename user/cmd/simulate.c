@@ -1,17 +1,29 @@
 // SPDX-License-Identifier: MIT
-#include "user/cmd/chronicle.h"
+/* jgctop simulate: watch, on a simulated heap. */
+#include "user/cmd/watch.h"
 #include "user/source/scenario.h"
 
-static int run(const struct options *options, FILE *out, struct fault *fault)
+static int run(void *parsed, struct fault *fault)
 {
-	if (options->operand_count != 1 || options->launch)
+	const struct common_options *options = parsed;
+
+	if (options->source.operand_count != 1 || options->source.launch)
 		return fail(fault, EUSAGE, "give one scenario file, or - for standard input");
-	return chronicle(scenario_open, 0, options, out, fault);
+	return watch_print(scenario_open, parsed, fault);
 }
+
+static const struct option_row option_table[] = { OPTION_JSON,
+						  OPTION_SUMMARY(
+							  offsetof(struct watch_options, summary)),
+						  OPTION_EXPLAIN,
+						  OPTION_DURATION,
+						  OPTION_COUNT("collections"),
+						  OPTIONS_OUTPUT,
+						  OPTIONS_END };
 
 const struct command simulate_command = {
 	.name = "simulate",
-	.purpose = "play a scenario on the reference heap, and print what watch would",
+	.purpose = "run a scenario on a simulated heap, and print what watch would",
 	.operands = "SCENARIO",
 	.details = "A scenario:\n"
 		   "  jdk 17\n"
@@ -22,7 +34,7 @@ const struct command simulate_command = {
 		   "  end\n"
 		   "  drop cache\n"
 		   "  gc                     # System.gc()\n",
-	.options = TAKES(JSON) | TAKES(SUMMARY) | TAKES(EXPLAIN) | TAKES(COUNT) | TAKES(DURATION) |
-		   TAKES(OUTPUT) | TAKES(FORCE),
+	.options = option_table,
+	.options_size = sizeof(struct watch_options),
 	.run = run,
 };

@@ -1,16 +1,24 @@
 // SPDX-License-Identifier: MIT
-#include "user/cmd/follow.h"
-#include "user/cmd/profiling.h"
-#include "user/collect/thread_dump.h"
-#include "user/output/gc_lines.h"
+/* jgctop stacks: a thread dump, or a CPU profile. */
+#include "user/cmd/driver.h"
+#include "user/output/html/profile_output.h"
 #include "user/output/json.h"
 #include "user/output/stack_text.h"
 
 #define MOST_HERTZ 2000
 
-struct profiling {
-	const struct options *options;
-	struct gc_lines lines;
+struct stacks_options {
+	struct common_options common;
+	const char *tid;
+	int64_t hertz;
+	bool folded;
+	bool all;
+};
+
+#define AT(member) offsetof(struct stacks_options, member)
+
+struct stacks {
+	struct profile_output output;
 	struct analysis analysis;
 	struct call_tree tree;
 	bool has_samples;
@@ -18,50 +26,42 @@ struct profiling {
 
 static void take(void *context, const struct observation *observation)
 {
-	struct profiling *state = context;
+	struct stacks *state = context;
 
 	analysis_take(&state->analysis, observation);
 	if (observation->type == OBSERVED_JVM) {
-		profile_prepare(&state->tree, profiling_form(state->options), PROFILE_CPU);
-		if (profiling_form(state->options) <= FORM_JSON)
-			gc_lines_take(&state->lines, observation, &state->analysis);
+		profile_prepare(&state->tree, state->output.form, PROFILE_CPU);
+		profile_output_heading(&state->output, observation, &state->analysis);
 	}
 	if (observation->type == OBSERVED_CALL && observation->call.profile == PROFILE_CPU) {
 		call_tree_take(&state->tree, &observation->call);
 		state->has_samples = true;
 	}
 	if (observation->type == OBSERVED_END)
-		profiling_print(state->options, state->lines.page.out, &state->tree, PROFILE_CPU,
-				&state->analysis.jvm, observation);
+		profile_output_print(&state->output, &state->tree, PROFILE_CPU,
+				     &state->analysis.jvm, observation);
 }
 
-static int print_profile(struct profiling *state, pid_t pid, int64_t tid, struct fault *fault)
+static int print_profile(struct stacks *state, struct common_options *options, struct fault *fault)
 {
-	const struct options *options = state->options;
-	bool done = false;
-	struct follower follower = {
-		source_open, { take, state }, state->lines.page.out, &done, follow_request(options)
-	};
+	struct source_request *source = &options->source;
 
-	follower.request.pid = pid;
-	follower.request.profile_hertz = options->hertz ?: PROFILE_HERTZ;
-	follower.request.profile_tid = tid;
 	/* Collections are not shown, so no probe need slow them. */
-	follower.request.source_kind = SOURCE_COUNTERS;
-	follower.request.poll_ns = SECOND;
+	source->source_kind = SOURCE_COUNTERS;
+	source->poll_ns = SECOND;
 
-	int status = follow(&follower, options, fault);
+	int status = run_source(&(struct driver){ { take, state } }, options, fault);
 
-	if (!status && !pid && !options->launch && !state->has_samples)
+	if (!status && !source->pid && !source->launch && !state->has_samples)
 		return fail(fault, ENODATA, "%s holds no stacks: record with --stacks",
-			    options->operands[0]);
+			    source->operands[0]);
 	return status;
 }
 
-static void print_thread_dump(struct profiling *state, const struct thread_dump *dump)
+static void print_thread_dump(struct stacks *state, const struct thread_dump *dump)
 {
-	const struct page *page = &state->lines.page;
-	enum profile_form form = profiling_form(state->options);
+	const struct page *page = &state->output.page;
+	enum profile_form form = state->output.form;
 
 	profile_prepare(&state->tree, form, PROFILE_CPU);
 	state->tree.is_snapshot = true;
@@ -77,20 +77,22 @@ static void print_thread_dump(struct profiling *state, const struct thread_dump 
 	}
 	if (form == FORM_TEXT)
 		stack_text_print_grouped(page, dump->traces, dump->count);
-	if (form >= FORM_FOLDED)
-		profiling_print(state->options, page->out, &state->tree, PROFILE_CPU,
-				&dump->jvm.jvm, &dump->jvm);
+	else if (form != FORM_JSON)
+		profile_output_print(&state->output, &state->tree, PROFILE_CPU, &dump->jvm.jvm,
+				     &dump->jvm);
 	page_note(&(struct page){ stderr, .columns = LINE_BYTES }, TONE_PLAIN, NULL, "%s%s",
-		  dump->unsampled.text[0] ? "jgctop: running threads may be cut short: " : "",
+		  dump->unsampled.text[0] ? "jgctop: stacks of running threads may be truncated: "
+					  : "",
 		  dump->unsampled.text);
 }
 
-static int take_thread_dump(struct profiling *state, pid_t pid, int64_t tid, struct fault *fault)
+static int take_thread_dump(struct stacks *state, const struct source_request *source,
+			    struct fault *fault)
 {
 	struct thread_dump dump = { 0 };
 	struct jvm *jvm;
-	int error = jvm_open_started(&jvm, pid, DEPTH_TABLES, fault)
-			    ?: thread_dump_take(&dump, jvm, tid, fault);
+	int error = jvm_open_started(&jvm, source->pid, DEPTH_TABLES, fault)
+			    ?: thread_dump_take(&dump, jvm, source->profile_tid, fault);
 
 	if (!error)
 		print_thread_dump(state, &dump);
@@ -99,34 +101,51 @@ static int take_thread_dump(struct profiling *state, pid_t pid, int64_t tid, str
 	return error;
 }
 
-static int run(const struct options *options, FILE *out, struct fault *fault)
+static int run(void *parsed, struct fault *fault)
 {
-	struct profiling state = { options, { .page = page_for(out), .json = options->json } };
-	int64_t tid = options->tid ? parse_id(options->tid) : 0;
-	pid_t pid;
-	int error = options_source(options, &pid, fault);
+	struct stacks_options *options = parsed;
+	struct common_options *common = &options->common;
+	struct source_request *source = &common->source;
+	struct stacks state = { profile_output_for(common->out, common->output, common->json,
+						   options->folded, options->all) };
+	int error = options_source(common, fault);
 
-	if (!error && options->tid && (tid <= 0 || !pid))
+	if (error)
+		return error;
+	source->profile_tid = options->tid ? parse_id(options->tid) : 0;
+	source->profile_hertz = options->hertz ?: PROFILE_HERTZ;
+	if (options->tid && (source->profile_tid <= 0 || !source->pid))
 		return fail(fault, EUSAGE,
 			    "--tid takes a thread of a running JVM, such as 4250 or 0x109a");
-	if (!error && options->hertz > MOST_HERTZ)
+	if (options->hertz > MOST_HERTZ)
 		return fail(fault, EUSAGE, "--hertz may be %d at most", MOST_HERTZ);
-	if (!error)
-		error = (pid && !known(options->duration_ns) ? take_thread_dump : print_profile)(
-			&state, pid, tid, fault);
+	error = source->pid && !known(common->duration_ns) ? take_thread_dump(&state, source, fault)
+							   : print_profile(&state, common, fault);
 	call_tree_free(&state.tree);
 	return error;
 }
 
+static const struct option_row option_table[] = {
+	OPTION_JSON,
+	OPTION_FOLDED(AT(folded)),
+	{ "tid", ARG_TEXT, AT(tid), "TID", "only this thread, in decimal or hex" },
+	{ "hertz", ARG_COUNT, AT(hertz), "N", "samples per second of CPU time (99)" },
+	OPTION_ALL(AT(all)),
+	OPTIONS_FROM_TO_POD,
+	OPTION_DURATION,
+	OPTIONS_OUTPUT,
+	OPTIONS_END
+};
+
 const struct command stacks_command = {
 	.name = "stacks",
-	.purpose = "show which Java methods the threads are in, now or over a time",
+	.purpose = "show a thread dump without a safepoint, or a CPU profile",
 	.operands = "PID | RECORDING | -- java ARGS...",
 	.details = "With --duration it is a CPU profile. -o FILE.html draws a flame graph.\n\n"
 		   "Examples:\n"
 		   "  sudo jgctop stacks --tid 0x109a 4242\n"
 		   "  sudo jgctop stacks --duration 30s -o cpu.html 4242\n",
-	.options = TAKES(JSON) | TAKES(FOLDED) | TAKES(TID) | TAKES(HERTZ) | TAKES(ALL) |
-		   TAKES(DURATION) | TAKES(OUTPUT) | TAKES(FORCE) | TAKES_SOURCE,
+	.options = option_table,
+	.options_size = sizeof(struct stacks_options),
 	.run = run,
 };

@@ -1,79 +1,79 @@
 // SPDX-License-Identifier: MIT
-#include <errno.h>
-#include <poll.h>
-#include <stdlib.h>
+/* jgctop stat: jstat, without starting a JVM. */
 #include <string.h>
 
-#include "user/cmd/follow.h"
+#include "user/cmd/command.h"
 #include "user/collect/jstat_reader.h"
 #include "user/output/jstat.h"
-#include "user/util/system.h"
+#include "user/util/event_loop.h"
 #include "user/util/text.h"
-#include "user/util/watchdog.h"
 
 #define FILE_SCHEME "file:"
 
-struct stat_request {
+struct stat_options {
+	struct common_options common;
+	bool csv;
+	/* From the operands */
 	struct jstat jstat;
 	int64_t heading_every; /* 0: once */
-	int64_t interval_ns;
-	int64_t count;
 	const char *target;
 };
 
-static int parse_heading(struct stat_request *request, const char *text, struct fault *fault)
+#define AT(member) offsetof(struct stat_options, member)
+
+static int parse_heading(struct stat_options *options, const char *text, struct fault *fault)
 {
-	request->heading_every = parse_count(text);
-	return !known(request->heading_every)
+	options->heading_every = parse_count(text);
+	return !known(options->heading_every)
 		       ? fail(fault, EUSAGE, "-h takes a number of rows, not '%s'", text)
 		       : 0;
 }
 
-/* -OPTION [-t] [-hN] TARGET [INTERVAL [COUNT]]. -J's are for a JVM, which we do not start. */
-static int parse(struct stat_request *request, const struct options *options, struct fault *fault)
+/* -OPTION [-t] [-hN] TARGET [INTERVAL [COUNT]]. jstat's -J options are ignored. */
+static int parse(struct stat_options *options, struct fault *fault)
 {
-	char *const *word = options->operands;
+	struct common_options *common = &options->common;
+	char *const *word = common->source.operands;
 	int error = 0;
 
 	for (; !error && *word && **word == '-'; word++) {
 		if (!strcmp(*word, "-t"))
-			request->jstat.timestamp = true;
+			options->jstat.timestamp = true;
 		else if (!strcmp(*word, "-h") && word[1])
-			error = parse_heading(request, *++word, fault);
+			error = parse_heading(options, *++word, fault);
 		else if (text_starts(*word, "-h"))
-			error = parse_heading(request, *word + 2, fault);
+			error = parse_heading(options, *word + 2, fault);
 		else if (jstat_find(*word))
-			request->jstat.view = jstat_find(*word);
+			options->jstat.view = jstat_find(*word);
 		else if (!text_starts(*word, "-J"))
 			error = fail(fault, EUSAGE, "unknown option %s: -options lists them",
 				     *word);
 	}
 	if (error)
 		return error;
-	if (!request->jstat.view || (!*word && !options->pod))
+	if (!options->jstat.view || (!*word && !common->pod))
 		return fail(fault, EUSAGE,
 			    "give one of jstat's options, such as -gcutil, and a pid");
-	request->target = options->pod ? NULL : *word++;
+	options->target = common->pod ? NULL : *word++;
 	if (*word) {
-		request->interval_ns = parse_duration(*word, MILLISECOND);
-		if (request->interval_ns <= 0)
+		common->interval_ns = parse_duration(*word, MILLISECOND);
+		if (common->interval_ns <= 0)
 			return fail(fault, EUSAGE, "'%s' is no interval: write 250, 250ms or 1s",
 				    *word);
 		word++;
 	}
 	if (*word) {
-		request->count = parse_count(*word);
-		if (request->count <= 0 || word[1])
+		common->count = parse_count(*word);
+		if (common->count <= 0 || word[1])
 			return fail(fault, EUSAGE, "end with a count above 0, not '%s'", *word);
 	}
 	return 0;
 }
 
 static int open_target(struct jstat_reader *reader, const char *target,
-		       const struct options *options, struct fault *fault)
+		       struct common_options *options, struct fault *fault)
 {
 	char local[32];
-	pid_t pid;
 
 	if (target && text_starts(target, FILE_SCHEME)) {
 		target += strlen(FILE_SCHEME);
@@ -89,72 +89,62 @@ static int open_target(struct jstat_reader *reader, const char *target,
 		*strchr(local, '@') = 0;
 	if (strchr(local, '@'))
 		return fail(fault, EUSAGE, "'%s' is on another host: run jgctop there", target);
-
-	int error = options_pid(options, target ? local : NULL, &pid, fault);
-
-	return error ? error : jstat_reader_open_jvm(reader, pid, fault);
+	return options_pid(options, target ? local : NULL, fault)
+		       ?: jstat_reader_open_jvm(reader, options->source.pid, fault);
 }
 
-static void print_rows(const struct stat_request *request, struct jstat_reader *reader,
-		       int64_t duration_ns)
+static int print_rows(const struct stat_options *options, struct jstat_reader *reader,
+		      struct fault *fault)
 {
-	int64_t deadline_ns = known_sum(clock_ns(CLOCK_MONOTONIC), duration_ns);
-	struct pollfd fds[] = {
-		{ reader->jvm ? reader->jvm->process.pidfd : -1, POLLIN, 0 },
-		{ -1, POLLIN, 0 },
-		{ -1, POLLIN, 0 },
-	};
-	FILE *out = request->jstat.out;
-	int64_t every = request->jstat.format == JSTAT_CSV ? 0 : request->heading_every;
+	const struct common_options *common = &options->common;
+	bool repeats = common->interval_ns || known(common->duration_ns);
+	int64_t count = known_or(common->count, repeats ? INT64_MAX : 1);
+	int64_t every = options->jstat.format == JSTAT_CSV ? 0 : options->heading_every;
+	struct event_loop loop = event_loop_until(-1, UNKNOWN);
+	int more = count == 1 ? 1 : event_loop_open(&loop, false, fault) ?: 1;
 
-	if (request->count != 1) {
-		fds[1].fd = follow_signals(false);
-		fds[2].fd = ticker_open(request->interval_ns);
-		watchdog_start();
-	}
-	for (int64_t row = 0; jstat_reader_refresh(reader);) {
+	if (count != 1)
+		event_loop_start(&loop, common->interval_ns ?: SECOND, common->duration_ns);
+	for (int64_t row = 0; more > 0 && jstat_reader_refresh(reader);) {
 		if (every ? row % every == 0 : !row)
-			jstat_heading(&request->jstat, reader->jdk);
-		jstat_row(&request->jstat,
+			jstat_heading(&options->jstat, reader->jdk);
+		jstat_row(&options->jstat,
 			  &(struct jstat_input){ jstat_reader_number, jstat_reader_text, reader,
 						 reader->jdk, reader->time_ns, reader->uptime_ns });
-		if (++row == request->count || fflush(out) ||
-		    follow_wait(fds, COUNT(fds), deadline_ns) <= 0 || fds[1].revents)
+		if (++row == count || fflush(common->out))
 			break;
-		ticker_clear(fds[2].fd);
+		more = event_loop_wait(&loop, reader->jvm ? reader->jvm->process.pidfd : -1, fault);
 	}
-	close_fd(&fds[1].fd);
-	close_fd(&fds[2].fd);
+	event_loop_close(&loop);
+	return more < 0 ? more : 0;
 }
 
-static int run(const struct options *options, FILE *out, struct fault *fault)
+static int run(void *parsed, struct fault *fault)
 {
-	struct stat_request request = {
-		.jstat = { out, options->json  ? JSTAT_JSON
-				: options->csv ? JSTAT_CSV
-					       : JSTAT_TABLE },
-		.interval_ns = options->interval_ns,
-		.count = options->count,
-	};
+	struct stat_options *options = parsed;
+	struct common_options *common = &options->common;
 	struct jstat_reader reader = { .saved.file = -1 };
 
-	if (options->operand_count == 1 && !strcmp(options->operands[0], "-options")) {
-		jstat_list(out);
+	if (common->source.operand_count == 1 && !strcmp(common->source.operands[0], "-options")) {
+		jstat_list(common->out);
 		return 0;
 	}
+	options->jstat = (struct jstat){ common->out, common->json   ? JSTAT_JSON
+						      : options->csv ? JSTAT_CSV
+								     : JSTAT_TABLE };
 
-	int error = parse(&request, options, fault);
+	int error = parse(options, fault) ?: open_target(&reader, options->target, common, fault) ?: print_rows(options, &reader, fault);
 
-	if (!request.interval_ns && !known(request.count) && !known(options->duration_ns))
-		request.count = 1;
-	request.interval_ns = request.interval_ns ?: SECOND;
-	if (!error)
-		error = open_target(&reader, request.target, options, fault);
-	if (!error)
-		print_rows(&request, &reader, options->duration_ns);
 	jstat_reader_close(&reader);
 	return error;
 }
+
+static const struct option_row option_table[] = {
+	OPTION_JSON,	 { "csv", ARG_NONE, AT(csv), NULL, "print comma-separated values" },
+	OPTION_POD,	 OPTION_INTERVAL,
+	OPTION_DURATION, OPTION_COUNT("rows"),
+	OPTIONS_OUTPUT,	 OPTIONS_END
+};
 
 const struct command stat_command = {
 	.name = "stat",
@@ -167,7 +157,8 @@ const struct command stat_command = {
 		"Examples:\n"
 		"  jgctop stat -gcutil -t 4242 1s\n"
 		"  jgctop stat --csv -gc 4242 250 40\n",
-	.options = TAKES(JSON) | TAKES(CSV) | TAKES(POD) | TAKES(INTERVAL) | TAKES(DURATION) |
-		   TAKES(COUNT) | TAKES(OUTPUT) | TAKES(FORCE) | OWN_SHORT_OPTIONS,
+	.options = option_table,
+	.options_size = sizeof(struct stat_options),
+	.jstat_style = true,
 	.run = run,
 };

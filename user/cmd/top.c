@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: MIT
-#include <errno.h>
+/* jgctop top: the host's JVMs or one of them, on a screen or in batch mode. */
 #include <stdlib.h>
 
+#include "user/cmd/driver.h"
 #include "user/collect/jvm_list.h"
 #include "user/output/gc_lines.h"
 #include "user/output/json.h"
@@ -9,13 +10,20 @@
 #include "user/output/tui/console.h"
 #include "user/output/tui/dashboard.h"
 #include "user/output/tui/list.h"
-#include "user/util/system.h"
-#include "user/util/watchdog.h"
+#include "user/util/event_loop.h"
 
 #define BATCH_COLLECTIONS 5
 
+struct top_options {
+	struct common_options common;
+	bool batch;
+	bool fold;
+};
+
+#define AT(member) offsetof(struct top_options, member)
+
 struct top_batch {
-	const struct options *options;
+	const struct top_options *options;
 	struct gc_lines lines;
 	struct top_state top;
 	struct thread_rows pools;
@@ -61,74 +69,84 @@ static void take(void *context, const struct observation *observation)
 		gc_lines_take(&batch->lines, observation, &batch->top.analysis);
 	if (is_sample) {
 		print_refresh(batch);
-		batch->done = ++batch->refreshes == batch->options->count;
+		batch->done = ++batch->refreshes == batch->options->common.count;
 	}
 }
 
-static int print_jvm(const struct options *options, FILE *out, pid_t pid, struct fault *fault)
+static int print_jvm(struct top_options *options, struct fault *fault)
 {
+	struct common_options *common = &options->common;
 	struct top_batch batch = {
 		.options = options,
-		.lines = { .page = page_for(out), .json = options->json, .samples = true },
-	};
-	struct follower follower = {
-		source_open, { take, &batch }, out, &batch.done, console_request(options)
+		.lines = { .page = page_for(common->out), .json = common->json, .samples = true },
 	};
 
-	follower.request.pid = pid;
 	list_init(&batch.threads, thread_fields, "CPU%");
 
-	int status = follow(&follower, options, fault);
+	int status = run_source(&(struct driver){ { take, &batch }, &batch.done }, common, fault);
 
-	if (!status && !batch.refreshes && !pid && !options->launch)
+	if (!status && !batch.refreshes && !common->source.pid && !common->source.launch)
 		status = fail(fault, ENODATA,
 			      "%s holds no samples there: `jgctop watch` shows its collections",
-			      options->operands[0]);
+			      common->source.operands[0]);
 	list_free(&batch.threads);
 	free(batch.pools.rows);
 	top_state_free(&batch.top);
 	return status;
 }
 
-static int print_host(const struct options *options, FILE *out, struct fault *fault)
+static int print_host(const struct common_options *options, bool batch, struct fault *fault)
 {
-	bool repeats = options->batch || options->interval_ns || known(options->duration_ns);
+	bool repeats = batch || options->interval_ns || known(options->duration_ns);
 	int64_t count = known_or(options->count, repeats ? INT64_MAX : 1);
-	int64_t deadline_ns = known_sum(clock_ns(CLOCK_MONOTONIC), options->duration_ns);
-	struct pollfd fds[] = { { follow_signals(false), POLLIN, 0 },
-				{ ticker_open(options->interval_ns ?: SECOND), POLLIN, 0 } };
-	struct page page = page_for(out);
+	struct page page = page_for(options->out);
 	struct jvm_list jvm_list = { 0 };
-	int error;
+	struct event_loop loop;
+	int more = event_loop_open(&loop, false, fault) ?: 1;
 
-	watchdog_start();
-	while (!(error = jvm_list_refresh(&jvm_list, fault))) {
+	event_loop_start(&loop, options->source.sample_ns, options->duration_ns);
+	while (more > 0 && !(more = jvm_list_refresh(&jvm_list, fault))) {
 		jvm_summaries_print(&page, options->json, jvm_list.rows, jvm_list.count);
-		if (!--count || fflush(out) || follow_wait(fds, COUNT(fds), deadline_ns) <= 0 ||
-		    fds[0].revents)
-			break;
-		ticker_clear(fds[1].fd);
-		if (!options->json)
+		more = --count && !fflush(options->out) ? event_loop_wait(&loop, -1, fault) : 0;
+		if (more > 0 && !options->json)
 			page_line(&page, TONE_PLAIN, "");
 	}
 	jvm_list_free(&jvm_list);
-	close_fd(&fds[0].fd);
-	close_fd(&fds[1].fd);
-	return error;
+	event_loop_close(&loop);
+	return more;
 }
 
-static int run(const struct options *options, FILE *out, struct fault *fault)
+static int run(void *parsed, struct fault *fault)
 {
-	pid_t pid = 0;
-	bool has_source = options->operand_count || options->pod || options->launch;
-	int error = has_source ? options_source(options, &pid, fault) : 0;
+	struct top_options *options = parsed;
+	struct common_options *common = &options->common;
+	bool has_source = common->source.operand_count || common->pod || common->source.launch;
+	int error = has_source ? options_source(common, fault) : 0;
 
 	if (error)
 		return error;
-	if ((pid || !has_source) && console_is_wanted(options, out))
-		return console_run(options, pid, PANE_THREADS, fault);
-	return has_source ? print_jvm(options, out, pid, fault) : print_host(options, out, fault);
+	common->source = console_request(common->source, common->interval_ns);
+	if ((common->source.pid || !has_source) && !options->batch && options_allow_screen(common))
+		return console_run(&(struct console_options){ common->source, common->duration_ns,
+							      common->count, .pane = PANE_THREADS,
+							      .alloc = ALLOC_BEST,
+							      .fold = options->fold },
+				   fault);
+	return has_source ? print_jvm(options, fault) : print_host(common, options->batch, fault);
 }
+
+static const struct option_row option_table[] = { OPTION_JSON,
+						  OPTION_BATCH(AT(batch)),
+						  { "fold", ARG_NONE, AT(fold), NULL,
+						    "show each thread pool as one row" },
+						  OPTIONS_FROM_TO_POD,
+						  OPTION_INTERVAL,
+						  OPTION_DURATION,
+						  OPTION_COUNT("refreshes"),
+						  OPTIONS_OUTPUT,
+						  OPTION_SOURCE,
+						  OPTION_ATTACH,
+						  OPTIONS_END };
 
 const struct command top_command = {
 	.name = "top",
@@ -139,9 +157,8 @@ const struct command top_command = {
 		   "  sudo jgctop\n"
 		   "  sudo jgctop 4242\n"
 		   "  jgctop top --batch --count 1 --fold 4242\n",
-	.options = TAKES(JSON) | TAKES(BATCH) | TAKES(FOLD) | TAKES_SOURCE | TAKES(INTERVAL) |
-		   TAKES(DURATION) | TAKES(COUNT) | TAKES(OUTPUT) | TAKES(FORCE) | TAKES(SOURCE) |
-		   TAKES(ATTACH),
+	.options = option_table,
+	.options_size = sizeof(struct top_options),
 	.columns = thread_fields,
 	.run = run,
 };

@@ -1,16 +1,27 @@
 // SPDX-License-Identifier: MIT
+/* jgctop tune: predicts the effect of other heap flags, or searches for better ones. */
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "model/tune/flag_changes.h"
-#include "user/cmd/review.h"
+#include "user/cmd/record.h"
 #include "user/output/json.h"
 #include "user/output/what_if_text.h"
 #include "user/util/text.h"
 
+struct tune_options {
+	struct record_options record;
+	const char *with;
+	int goal; /* 0, or an enum goal plus 1 */
+	int64_t max_heap;
+};
+
+#define AT(member) offsetof(struct tune_options, member)
+
 struct tuning {
-	const struct options *options;
+	bool json;
+	const struct tune_options *options;
 	struct settings changes;
 	struct page page;
 	struct analysis analysis;
@@ -23,15 +34,15 @@ struct tuning {
 	struct fault *fault;
 };
 
-/* Returns how many outlooks there are. */
+/* Returns how many what-ifs it has written. */
 static int search(struct tuning *tuning, const struct tuner *tuner, struct shown_what_if *shown)
 {
-	const struct options *options = tuning->options;
+	const struct tune_options *options = tuning->options;
 	struct proposal proposal;
 	int count = 0;
 
 	if (tuning->workload.totals.pause_ns <= 0) {
-		tuning->problem = "a search needs the times of its pauses";
+		tuning->problem = "a search needs pause times";
 		return 0;
 	}
 	search_smallest(&proposal, tuner);
@@ -41,7 +52,7 @@ static int search(struct tuning *tuning, const struct tuner *tuner, struct shown
 		    options->max_heap ?: UNKNOWN);
 	if (!proposal.is_found && options->max_heap &&
 	    options->max_heap < tuner->settings.max_heap) {
-		tuning->problem = "its live data does not fit --max-heap with room to work in";
+		tuning->problem = "its live data does not fit --max-heap with enough free heap";
 		return 0;
 	}
 	shown[count++] = what_ifs_proposed(tuner, &proposal, WHAT_IF_RECOMMENDED);
@@ -69,12 +80,12 @@ static void answer(struct tuning *tuning, const struct tuner *tuner, const struc
 
 	if (count == 1)
 		return;
-	for (int i = 0; tuning->options->json && i < count; i++)
+	for (int i = 0; tuning->json && i < count; i++)
 		json_record(tuning->page.out, "outlook", end->time_ns, end->uptime_ns,
 			    what_if_fields, (struct row){ { &shown[i] } });
-	if (tuning->answers++ && !tuning->options->json)
+	if (tuning->answers++ && !tuning->json)
 		page_line(&tuning->page, TONE_PLAIN, "");
-	if (tuning->options->json)
+	if (tuning->json)
 		return;
 
 	struct sentence jvm = explain_jvm(&tuning->analysis.jvm);
@@ -85,7 +96,7 @@ static void answer(struct tuning *tuning, const struct tuner *tuner, const struc
 	what_ifs_print(&tuning->page, shown, count);
 }
 
-/* Without a load, which says what is modelled, it only checks the values. */
+/* Without a workload it only checks the values: which flags are modelled depends on that. */
 static int read_changes(struct tuning *tuning, const struct workload *workload)
 {
 	char *copy = strdup(tuning->options->with ?: "");
@@ -141,8 +152,11 @@ static void take(void *context, const struct observation *observation)
 	tuner_close(&tuner);
 }
 
-static int run(const struct options *options, FILE *out, struct fault *fault)
+static int run(void *parsed, struct fault *fault)
 {
+	struct tune_options *options = parsed;
+	struct common_options *common = parsed;
+
 	if (options->with && (options->goal || options->max_heap))
 		return fail(fault, EUSAGE,
 			    "--goal and --max-heap are for a search: leave out --with");
@@ -152,14 +166,14 @@ static int run(const struct options *options, FILE *out, struct fault *fault)
 	if (!tuning)
 		return fail(fault, ENOMEM, "out of memory");
 	tuning->options = options;
-	tuning->page = page_for(out);
+	tuning->json = common->json;
+	tuning->page = page_for(common->out);
 	tuning->fault = fault;
+	record_apply_defaults(&options->record);
 
-	int status = read_changes(tuning, NULL);
+	struct driver driver = { { take, tuning }, &tuning->done, .prefers_history = true };
+	int status = read_changes(tuning, NULL) ?: run_source(&driver, common, fault);
 
-	if (!status)
-		status = review_until(options, (struct sink){ take, tuning }, &tuning->done, out,
-				      fault);
 	if (status >= 0 && tuning->error)
 		status = tuning->error;
 	if (status >= 0 && !tuning->answers && tuning->problem)
@@ -169,18 +183,34 @@ static int run(const struct options *options, FILE *out, struct fault *fault)
 	return status;
 }
 
+static const struct option_row option_table[] = {
+	OPTION_JSON,
+	{ "with", ARG_TEXT, AT(with), "FLAGS", "the heap flags to try" },
+	{ "goal", ARG_CHOICE, AT(goal), "throughput|pause",
+	  "minimize total pause time, or the longest pause" },
+	{ "max-heap", ARG_SIZE, AT(max_heap), "SIZE",
+	  "the largest heap to try (the run's own -Xmx)" },
+	OPTION_DIR,
+	OPTIONS_FROM_TO_POD,
+	OPTION_DURATION,
+	OPTIONS_OUTPUT,
+	OPTION_SOURCE,
+	OPTION_ATTACH,
+	OPTIONS_END
+};
+
 const struct command tune_command = {
 	.name = "tune",
-	.purpose = "foretell what other heap flags would have done, or find better ones",
+	.purpose = "predict the effect of other heap flags, or find better ones",
 	.operands = "SOURCE",
 	.details = SOURCE_HELP
-	"Without --with, it also finds the smallest heap that the load runs well in.\n"
+	"Without --with, it also finds the smallest heap that the workload runs well in.\n"
 	"With it, a flag that is not modelled for the run's collector is refused.\n\n"
 	"Examples:\n"
 	"  jgctop tune shop.jgc\n"
 	"  jgctop tune gc.log --with '-Xmn512m -XX:SurvivorRatio=4'\n"
 	"  sudo jgctop tune --duration 10m --goal pause --max-heap 4g 4242\n",
-	.options = TAKES(JSON) | TAKES(OUTPUT) | TAKES(FORCE) | TAKES(WITH) | TAKES(GOAL) |
-		   TAKES(MAX_HEAP) | TAKES_REVIEW,
+	.options = option_table,
+	.options_size = sizeof(struct tune_options),
 	.run = run,
 };

@@ -1,14 +1,69 @@
 // SPDX-License-Identifier: MIT
-#include "user/cmd/chronicle.h"
+/* jgctop watch: a line for each collection. */
+#include "user/cmd/watch.h"
+
 #include "user/output/gc_fields.h"
+#include "user/output/gc_lines.h"
 
-static int run(const struct options *options, FILE *out, struct fault *fault)
+#define AT(member) offsetof(struct watch_options, member)
+
+struct watch {
+	struct analysis analysis;
+	struct gc_lines lines;
+	int64_t count;
+	bool done;
+};
+
+static void take(void *context, const struct observation *observation)
 {
-	pid_t pid;
+	struct watch *state = context;
 
-	return options_source(options, &pid, fault)
-		       ?: chronicle(source_open, pid, options, out, fault);
+	if (state->done && observation->type != OBSERVED_END)
+		return;
+	analysis_take(&state->analysis, observation);
+	gc_lines_take(&state->lines, observation, &state->analysis);
+	if (observation->type == OBSERVED_GC && known(state->count) && !observation->is_prelude)
+		state->done = !--state->count;
 }
+
+int watch_print(source_opener *open, struct watch_options *options, struct fault *fault)
+{
+	struct common_options *common = &options->common;
+	struct watch state = {
+		.lines = {
+			.page = page_for(common->out),
+			.json = common->json,
+			.summary_only = options->summary,
+			.explain = common->source.explain,
+			.min_pause_ns = options->min_pause_ns,
+		},
+		.count = common->count,
+	};
+
+	common->source.poll_ns = common->interval_ns;
+	return run_source(&(struct driver){ { take, &state }, &state.done, open }, common, fault);
+}
+
+static int run(void *parsed, struct fault *fault)
+{
+	return options_source(parsed, fault) ?: watch_print(source_open, parsed, fault);
+}
+
+static const struct option_row option_table[] = {
+	OPTION_JSON,
+	OPTION_SUMMARY(AT(summary)),
+	OPTION_EXPLAIN,
+	{ "min-pause", ARG_MS_OR_ZERO, AT(min_pause_ns), "TIME",
+	  "hide shorter pauses, as in 50ms; failures always show" },
+	OPTIONS_FROM_TO_POD,
+	OPTION_INTERVAL,
+	OPTION_DURATION,
+	OPTION_COUNT("collections"),
+	OPTIONS_OUTPUT,
+	OPTION_SOURCE,
+	OPTION_ATTACH,
+	OPTIONS_END
+};
 
 const struct command watch_command = {
 	.name = "watch",
@@ -23,9 +78,8 @@ const struct command watch_command = {
 		"  sudo jgctop watch --json -o run.jsonl -- java -Xmx1g -jar app.jar\n"
 		"  jgctop watch --summary gc.log*\n"
 		"  tail -n +1 -F gc.log | jgctop watch -\n",
-	.options = TAKES(JSON) | TAKES(SUMMARY) | TAKES(EXPLAIN) | TAKES(MIN_PAUSE) |
-		   TAKES(DURATION) | TAKES(COUNT) | TAKES(OUTPUT) | TAKES(FORCE) | TAKES(SOURCE) |
-		   TAKES(ATTACH) | TAKES_SOURCE | TAKES(INTERVAL),
+	.options = option_table,
+	.options_size = sizeof(struct watch_options),
 	.columns = gc_fields,
 	.run = run,
 };

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "user/collect/jvm_inspect.h"
 
-#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -16,7 +15,6 @@
 #include "user/probe/gc_probes.h"
 #include "user/util/text.h"
 
-/* What a person set, then what the JVM chose, then the rest. */
 static int rank(const struct setting *setting)
 {
 	return setting->origin == FROM_DEFAULT ? 2 : setting->origin == FROM_ERGONOMICS;
@@ -27,6 +25,11 @@ static int compare_settings(const void *a, const void *b)
 	return rank(a) - rank(b)
 		       ?: strcmp(((const struct setting *)a)->name,
 				 ((const struct setting *)b)->name);
+}
+
+void jvm_inspect_sort_flags(struct jvm_info *info)
+{
+	qsort(info->settings, info->setting_count, sizeof(struct setting), compare_settings);
 }
 
 static int read_settings(struct jvm_info *info, const struct flags *flags, bool reveal)
@@ -46,7 +49,7 @@ static int read_settings(struct jvm_info *info, const struct flags *flags, bool 
 		if (setting->masked)
 			TEXT_COPY(setting->value, "***");
 	}
-	qsort(info->settings, info->setting_count, sizeof(struct setting), compare_settings);
+	jvm_inspect_sort_flags(info);
 	return memory_cache_end(flags->memory) ? 0 : -ESRCH;
 }
 
@@ -66,7 +69,7 @@ static void explain_collector(struct jvm_info *info, const struct jvm *jvm)
 
 		if (!rank(setting) && !strcmp(setting->value, "true") &&
 		    (!strcmp(setting->name, name) ||
-		     (jvm->facts.collector == COLLECTOR_PARALLEL &&
+		     (!strcmp(name, "UseParallelGC") &&
 		      !strcmp(setting->name, "UseParallelOldGC")))) {
 			snprintf(text, size, "-XX:+%s asks for it", setting->name);
 			return;
@@ -76,11 +79,10 @@ static void explain_collector(struct jvm_info *info, const struct jvm *jvm)
 	    sizing_default_collector(jvm->facts.jdk, cpus, memory) == jvm->facts.collector)
 		sizing_explain_default(text, size, jvm->facts.jdk, cpus, memory);
 	else if (info->setting_count)
-		snprintf(text, size,
-			 "No flag names a collector: the JVM chose by the machine that it saw");
+		snprintf(text, size, "No flag names a collector: JVM ergonomics chose it");
 }
 
-/* The program is loaded, to know that it can be, and attached to nothing. */
+/* Loads the BPF program to learn whether that works, and attaches it to nothing. */
 static void find_source_kind(struct jvm_info *info, struct jvm *jvm)
 {
 	struct gc_probes *probes = NULL;
@@ -101,45 +103,6 @@ static void find_source_kind(struct jvm_info *info, struct jvm *jvm)
 						   ? "use a JDK build that is not stripped"
 						   : "start the JVM without -XX:-UsePerfData");
 	gc_probes_close(probes);
-}
-
-static void take(void *context, const struct observation *observation)
-{
-	struct jvm_info *info = context;
-
-	if (observation->type == OBSERVED_JVM) {
-		info->jvm = *observation;
-		info->setting_count = 0;
-		info->occupancy =
-			(struct occupancy){ unknown_spaces, unknown_spaces, unknown_spaces };
-		info->limits = no_limits;
-		TEXT_COPY(info->command, observation->jvm.main);
-	} else if (observation->type == OBSERVED_FLAG &&
-		   info->setting_count < MOST_RECORDED_FLAGS) {
-		info->settings[info->setting_count++] = observation->flag;
-	} else if (observation->type == OBSERVED_SAMPLE) {
-		info->occupancy = observation->sample.occupancy;
-		info->limits = observation->sample.limits;
-	} else if (observation->type == OBSERVED_GC && known(observation->gc.after.heap)) {
-		info->occupancy.used = observation->gc.after;
-		info->occupancy.capacity = observation->gc.capacity;
-	}
-	info->jvm.time_ns = observation->time_ns;
-	info->jvm.uptime_ns = observation->uptime_ns;
-}
-
-int jvm_inspect_file(struct jvm_info *info, const struct source_request *request,
-		     struct fault *fault)
-{
-	*info = (struct jvm_info){ .settings =
-					   calloc(MOST_RECORDED_FLAGS, sizeof(struct setting)) };
-	if (!info->settings)
-		return fail(fault, ENOMEM, "out of memory");
-
-	int error = source_read_all(source_open, request, (struct sink){ take, info }, fault);
-
-	qsort(info->settings, info->setting_count, sizeof(struct setting), compare_settings);
-	return error;
 }
 
 int jvm_inspect(struct jvm_info *info, pid_t pid, bool reveal, struct fault *fault)

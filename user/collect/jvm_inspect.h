@@ -1,13 +1,14 @@
 /* SPDX-License-Identifier: MIT */
-/* Finding out how a JVM is set up, and which way in there is, without attaching to it. */
+/* Finds how a running JVM is set up, and which source kind would work, without attaching to it. */
 #pragma once
 
+#include <sys/types.h>
+
 #include "model/events/jvm_info.h"
-#include "user/source/source.h"
+#include "user/util/fault.h"
 
 /* free() its settings. Unless `reveal`, whatever may hold a secret is masked. */
 int jvm_inspect(struct jvm_info *info, pid_t pid, bool reveal, struct fault *fault);
 
-/* The same, as far as a recording or a log has it at its end. */
-int jvm_inspect_file(struct jvm_info *info, const struct source_request *request,
-		     struct fault *fault);
+/* Those that the user set come first, then those of ergonomics, then the defaults. */
+void jvm_inspect_sort_flags(struct jvm_info *info);

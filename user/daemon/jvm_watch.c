@@ -1,13 +1,11 @@
 // SPDX-License-Identifier: MIT
 #include "user/daemon/jvm_watch.h"
 
-#include <poll.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "user/output/explain.h"
 #include "user/probe/closer.h"
-#include "user/source/live.h"
+#include "user/util/event_loop.h"
 #include "user/util/system.h"
 
 #define RETRY_NS (10 * SECOND)
@@ -58,14 +56,13 @@ static int start_recording(struct jvm_watch *watch, const struct observation *jv
 /* A disk that was full may have room again. What was written before stays as an ended history. */
 static void resume_recording(struct jvm_watch *watch, struct source *source)
 {
-	struct observation jvm = jvm_stamp(live_jvm(source), OBSERVED_JVM);
+	struct observation jvm = source->identify(source);
 	struct fault fault;
 
-	jvm.jvm = live_jvm(source)->facts;
 	history_prune(watch->daemon->plan.folder, watch->daemon->budget);
 	if (start_recording(watch, &jvm, &fault))
 		return;
-	live_send_flags(source, jvm);
+	source->send_flags(source, jvm);
 	daemon_log(&watch->daemon->log, TONE_PLAIN, "pid %d is recorded again", (int)jvm.jvm.pid);
 }
 
@@ -132,7 +129,8 @@ static void write_history(struct jvm_watch *watch, struct source *source)
 int jvm_watch_run(struct jvm_watch *watch, struct source *source, struct fault *fault)
 {
 	struct daemon *daemon = watch->daemon;
-	struct pollfd fds[] = { { daemon->stop, POLLIN, 0 }, { source->fd, POLLIN, 0 } };
+	struct event_loop loop = event_loop_until(daemon->stop, UNKNOWN);
+	bool is_stopping = false;
 	int64_t written_ns = 0;
 	int more = watch->entry ? 1 : fail(fault, ENOMEM, "out of memory");
 
@@ -141,15 +139,16 @@ int jvm_watch_run(struct jvm_watch *watch, struct source *source, struct fault *
 			written_ns = clock_ns(CLOCK_MONOTONIC);
 			write_history(watch, source);
 		}
-		if (poll(fds, COUNT(fds), -1) < 0 && errno != EINTR)
-			more = fail(fault, errno, "cannot wait for events: %s", strerror(errno));
-		else
-			more = fds[0].revents ? 0 : source->pump(source, fault);
+		more = event_loop_wait(&loop, source->fd, fault);
+		is_stopping = !more;
+		if (more > 0)
+			more = source->pump(source, fault);
 	}
 	closer_defer();
 	source->close(source);
-	/* A daemon that is stopping has no time for this, and the next one starts with it. */
-	if (!fds[0].revents)
+	/* A daemon that is stopping has no time for this, and the next one prunes when it starts.
+	 */
+	if (!is_stopping)
 		history_prune(daemon->plan.folder, daemon->budget);
 	return more;
 }

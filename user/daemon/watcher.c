@@ -1,9 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "user/daemon/watcher.h"
 
-#include <errno.h>
 #include <malloc.h>
-#include <poll.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -11,7 +9,7 @@
 #include "user/daemon/descriptors.h"
 #include "user/daemon/jvm_watch.h"
 #include "user/probe/closer.h"
-#include "user/source/live.h"
+#include "user/util/event_loop.h"
 #include "user/util/system.h"
 
 /* A class path can be very long, and what tells JVMs apart often follows it. */
@@ -103,24 +101,20 @@ static int check_limits(struct daemon *daemon, int64_t more_jvms, struct fault *
 	return 0;
 }
 
-/* What a JVM takes depends on its collector and the route, hence the second check. */
+/* A JVM's descriptors depend on its collector and the attach method, hence the second check. */
 static int attach(struct jvm_watch *watch, pid_t pid, struct source **source, struct fault *fault)
 {
 	struct daemon *daemon = watch->daemon;
 	struct jvm *jvm = NULL;
-	int error = check_limits(daemon, ++daemon->attaching, fault);
+	int error = check_limits(daemon, ++daemon->attaching, fault)
+		?: jvm_open(&jvm, pid, DEPTH_SYMBOLS, fault)
+		?: live_prepare(source, &daemon->request, (struct sink){ jvm_watch_take, watch }, fault)
+		?: (*source)->attach(*source, jvm, fault);
 
-	if (!error)
-		error = jvm_open(&jvm, pid, DEPTH_SYMBOLS, fault);
-	if (!error)
-		error = live_prepare(source, &daemon->request,
-				     (struct sink){ jvm_watch_take, watch }, fault);
-	if (!error)
-		error = live_attach(*source, jvm, fault);
 	if (error)
 		jvm_close(jvm);
 	else
-		error = check_limits(daemon, 0, fault) ?: live_start(*source, fault);
+		error = check_limits(daemon, 0, fault) ?: (*source)->start(*source, fault);
 	daemon->attaching--;
 	if (error && *source) {
 		closer_defer();
@@ -163,7 +157,6 @@ static int try_while_starting(struct watcher *watcher, struct jvm_watch **watch,
 			      struct source **source, struct fault *fault)
 {
 	struct daemon *daemon = watcher->daemon;
-	struct pollfd stop = { daemon->stop, POLLIN, 0 };
 	int most_ms = daemon->dry_run || watcher->retry.failures ? 0 : STARTUP_MS;
 
 	for (int waited_ms = 0;;) {
@@ -178,7 +171,10 @@ static int try_while_starting(struct watcher *watcher, struct jvm_watch **watch,
 		attach_lock_leave(&daemon->attach_lock, ticket);
 		if (error != -EAGAIN || waited_ms >= most_ms)
 			return error;
-		poll(&stop, 1, delay_ms);
+
+		struct event_loop delay = event_loop_until(daemon->stop, delay_ms * MILLISECOND);
+
+		event_loop_wait(&delay, -1, fault);
 		waited_ms += delay_ms;
 	}
 }

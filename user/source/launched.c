@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "user/source/launched.h"
-
-#include <errno.h>
+/* A JVM that jgctop starts, as a source. */
 #include <pthread.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -9,7 +7,7 @@
 #include <sys/eventfd.h>
 
 #include "user/hotspot/child.h"
-#include "user/source/live.h"
+#include "user/source/source.h"
 #include "user/util/system.h"
 
 struct launched {
@@ -17,7 +15,7 @@ struct launched {
 	struct child child;
 	struct source *live; /* NULL once the JVM has ended */
 	const char *program;
-	/* The tracer's thread has the child and the live source to itself until it is joined. */
+	/* The tracer thread owns the child and the live source until it is joined. */
 	pthread_t tracer;
 	bool is_tracing;
 	bool attached;
@@ -32,7 +30,7 @@ static int attach(void *context, struct jvm *jvm, struct fault *fault)
 
 	jvm->facts.from_start = true;
 
-	int error = live_attach(launched->live, jvm, fault);
+	int error = launched->live->attach(launched->live, jvm, fault);
 
 	launched->attached = !error;
 	return error;
@@ -54,7 +52,8 @@ static void join_tracer(struct launched *launched)
 	launched->is_tracing = false;
 	close_fd(&launched->traced_fd);
 	if (launched->attached)
-		launched->trace_error = live_start(launched->live, &launched->trace_fault);
+		launched->trace_error =
+			launched->live->start(launched->live, &launched->trace_fault);
 }
 
 static int pump(struct source *source, struct fault *fault)
@@ -78,14 +77,13 @@ static int pump(struct source *source, struct fault *fault)
 	return !child_has_ended(&launched->child);
 }
 
-static bool forward_signal(struct source *source, int number, bool from_terminal)
+static void forward_signal(struct source *source, int number, bool from_terminal)
 {
 	struct launched *launched = (struct launched *)source;
 
 	/* The terminal has told the whole process group already. */
 	if (!from_terminal)
 		kill(launched->child.pid, number);
-	return true;
 }
 
 static int close_launched(struct source *source)

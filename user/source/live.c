@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "user/source/live.h"
-
-#include <errno.h>
+/* A running JVM as a source. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -11,8 +9,8 @@
 #include "user/collect/process_sampler.h"
 #include "user/hotspot/hs_err.h"
 #include "user/linux/container.h"
+#include "user/source/source.h"
 #include "user/util/system.h"
-#include "user/util/text.h"
 
 #define PRESENCE_INTERVAL_NS SECOND
 #define POLL_INTERVAL_NS (10 * MILLISECOND)
@@ -21,7 +19,7 @@ struct live {
 	struct source source;
 	struct source_request request;
 	struct sink sink;
-	struct gc_probes *probes; /* NULL: the counters are polled */
+	struct gc_probes *probes; /* NULL: hsperfdata is polled */
 	struct fault no_probes;
 	struct jvm *jvm;
 	struct gc_bpf gc_bpf;
@@ -48,8 +46,7 @@ static void ignore(void *context, const struct observation *observation)
 	(void)observation;
 }
 
-/* It may lose its first thread, or become another program. One that is ending looks the same, at
- * first. */
+/* Detects exec() and the exit of the main thread. A JVM that is exiting looks the same at first. */
 static int check_presence(struct live *live, struct fault *fault)
 {
 	const struct jvm *jvm = live->jvm;
@@ -79,7 +76,7 @@ static int pump(struct source *source, struct fault *fault)
 		gc_bpf_drain(&live->gc_bpf);
 	else if (ticker_clear(live->poll_ticker))
 		gc_perfdata_poll(&live->gc_perfdata);
-	/* The drains come at least once a second, which spares these a wakeup of their own. */
+	/* Adaptive samples need no timer: the source is pumped at least once a second. */
 	if (live->sampler && live->request.samples_adapt)
 		process_sampler_glance(live->sampler, live->request.sample_ns, live->sink);
 	else if (live->sampler && ticker_clear(live->sample_ticker))
@@ -141,35 +138,6 @@ static int close_live(struct source *source)
 	return 0;
 }
 
-int live_prepare(struct source **source, const struct source_request *request, struct sink sink,
-		 struct fault *fault)
-{
-	struct live *live = calloc(1, sizeof(*live));
-
-	if (!live)
-		return fail(fault, ENOMEM, "out of memory");
-	live->source = (struct source){ .fd = -1, .pump = pump, .close = close_live };
-	live->request = *request;
-	live->sink = sink;
-	live->poll_ticker = live->sample_ticker = -1;
-
-	int error = request->source_kind == SOURCE_COUNTERS
-			    ? 0
-			    : gc_probes_open(&live->probes,
-					     &(struct probe_plan){ request->attach_method,
-								   request->ring_bytes,
-								   request->drain_ns },
-					     &live->no_probes);
-
-	if (error && (request->source_kind || request->attach_method || error_is_shortage(error))) {
-		*fault = live->no_probes;
-		close_live(&live->source);
-		return error;
-	}
-	*source = &live->source;
-	return 0;
-}
-
 static int attach_probes(struct live *live, struct jvm *jvm, struct fault *fault)
 {
 	int error = gc_bpf_attach(&live->gc_bpf, live->probes, jvm, live->request.source_kind,
@@ -200,8 +168,8 @@ static int attach_perfdata(struct live *live, struct jvm *jvm, struct fault *fau
 	return 0;
 }
 
-static int ask(struct live *live, struct jvm *jvm, enum alloc_wish alloc, bool promoted,
-	       struct fault *fault)
+static int open_class_profilers(struct live *live, struct jvm *jvm, enum alloc_wish alloc,
+				bool promoted, struct fault *fault)
 {
 	const struct source_request *request = &live->request;
 
@@ -226,19 +194,30 @@ static int ask(struct live *live, struct jvm *jvm, enum alloc_wish alloc, bool p
 	return error;
 }
 
-int live_ask(struct source *source, enum alloc_wish alloc, bool promoted, struct fault *fault)
+static int profile_classes(struct source *source, enum alloc_wish alloc, bool promoted,
+			   struct fault *fault)
 {
 	struct live *live = (struct live *)source;
 
-	return ask(live, live->jvm, alloc, promoted, fault);
+	return open_class_profilers(live, live->jvm, alloc, promoted, fault);
 }
 
-struct jvm *live_jvm(struct source *source)
+static int dump_threads(struct source *source, struct thread_dump *dump, int64_t tid,
+			struct fault *fault)
 {
-	return ((struct live *)source)->jvm;
+	return thread_dump_take(dump, ((struct live *)source)->jvm, tid, fault);
 }
 
-int live_attach(struct source *source, struct jvm *jvm, struct fault *fault)
+static struct observation identify(struct source *source)
+{
+	const struct live *live = (struct live *)source;
+	struct observation observation = jvm_stamp(live->jvm, OBSERVED_JVM);
+
+	observation.jvm = live->jvm->facts;
+	return observation;
+}
+
+static int attach(struct source *source, struct jvm *jvm, struct fault *fault)
 {
 	struct live *live = (struct live *)source;
 
@@ -251,7 +230,7 @@ int live_attach(struct source *source, struct jvm *jvm, struct fault *fault)
 		error = attach_perfdata(live, jvm, fault);
 	if (error)
 		return error;
-	error = ask(live, jvm, live->request.alloc, live->request.promoted, fault);
+	error = open_class_profilers(live, jvm, live->request.alloc, live->request.promoted, fault);
 	if (!error && live->request.profile_hertz)
 		error = cpu_profiler_open(&live->cpu_profiler, jvm, live->request.profile_tid,
 					  live->request.profile_hertz, live->sink, fault);
@@ -274,7 +253,7 @@ int live_attach(struct source *source, struct jvm *jvm, struct fault *fault)
 	return 0;
 }
 
-void live_send_flags(struct source *source, struct observation observation)
+static void send_flags(struct source *source, struct observation observation)
 {
 	const struct live *live = (struct live *)source;
 	const struct flags *flags = &live->jvm->flags;
@@ -289,17 +268,16 @@ void live_send_flags(struct source *source, struct observation observation)
 	}
 }
 
-int live_start(struct source *source, struct fault *fault)
+static int start(struct source *source, struct fault *fault)
 {
 	struct live *live = (struct live *)source;
-	struct observation first = jvm_stamp(live->jvm, OBSERVED_JVM);
+	struct observation first = identify(source);
 
-	first.jvm = live->jvm->facts;
 	first.time_ns -= first.uptime_ns - live->attached_ns;
 	first.uptime_ns = live->attached_ns;
 	send(live, &first);
 	if (live->request.with_flags)
-		live_send_flags(source, first);
+		send_flags(source, first);
 	if (live->sampler)
 		process_sampler_sample(live->sampler, live->sink);
 	if (wait_also(&source->fd, live->probes ? gc_probes_fd(live->probes) : live->poll_ticker) ||
@@ -310,21 +288,49 @@ int live_start(struct source *source, struct fault *fault)
 	return 0;
 }
 
-int live_open(struct source **source, pid_t pid, const struct source_request *request,
-	      struct sink sink, struct fault *fault)
+int live_prepare(struct source **source, const struct source_request *request, struct sink sink,
+		 struct fault *fault)
+{
+	struct live *live = calloc(1, sizeof(*live));
+
+	if (!live)
+		return fail(fault, ENOMEM, "out of memory");
+	live->source =
+		(struct source){ -1,	   pump,       close_live,	NULL,	     attach, start,
+				 identify, send_flags, profile_classes, dump_threads };
+	live->request = *request;
+	live->sink = sink;
+	live->poll_ticker = live->sample_ticker = -1;
+
+	int error = request->source_kind == SOURCE_COUNTERS
+			    ? 0
+			    : gc_probes_open(&live->probes,
+					     &(struct probe_plan){ request->attach_method,
+								   request->ring_bytes,
+								   request->drain_ns },
+					     &live->no_probes);
+
+	if (error && (request->source_kind || request->attach_method || error_is_shortage(error))) {
+		*fault = live->no_probes;
+		close_live(&live->source);
+		return error;
+	}
+	*source = &live->source;
+	return 0;
+}
+
+int live_open(struct source **source, const struct source_request *request, struct sink sink,
+	      struct fault *fault)
 {
 	struct source *live = NULL;
 	struct jvm *jvm;
-	int error = jvm_open_started(&jvm, pid, DEPTH_SYMBOLS, fault);
+	int error = jvm_open_started(&jvm, request->pid, DEPTH_SYMBOLS, fault)
+		?: live_prepare(&live, request, sink, fault) ?: attach(live, jvm, fault);
 
-	if (!error)
-		error = live_prepare(&live, request, sink, fault);
-	if (!error)
-		error = live_attach(live, jvm, fault);
 	if (error)
 		jvm_close(jvm);
 	else
-		error = live_start(live, fault);
+		error = start(live, fault);
 	if (error && live)
 		close_live(live);
 	*source = error ? NULL : live;

@@ -1,11 +1,10 @@
 // SPDX-License-Identifier: MIT
-#include "user/source/logs.h"
-
-#include <errno.h>
+/* GC logs as a source. */
 #include <stdlib.h>
 
 #include "user/gclog/input.h"
 #include "user/gclog/rotation.h"
+#include "user/source/source.h"
 #include "user/util/system.h"
 
 struct logs {
@@ -25,7 +24,7 @@ static int open_next(struct logs *logs, struct fault *fault)
 	return opened < 0 ? opened : 1;
 }
 
-/* From here on, the copy of a packed pipe is read in place of the pipe. */
+/* An archive on a pipe has been copied to a file, which is read from here on. */
 static int list_copy(struct logs *logs, struct fault *fault)
 {
 	rotation_free(&logs->rotation);

@@ -1,12 +1,11 @@
 // SPDX-License-Identifier: MIT
-#include "user/source/recorded.h"
-
-#include <errno.h>
+/* A recording as a source. */
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "user/source/source.h"
 #include "user/store/recording_reader.h"
 #include "user/util/system.h"
 

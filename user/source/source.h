@@ -5,30 +5,31 @@
 #include "model/events/observation.h"
 #include "user/collect/alloc_profiler.h"
 #include "user/collect/cpu_profiler.h"
+#include "user/collect/thread_dump.h"
 #include "user/probe/gc_probes.h"
 #include "user/util/fault.h"
 
-/* What the user asked for. */
+/* What to read, and what to collect from it. */
 struct source_request {
 	pid_t pid;	       /* or 0 */
-	char *const *operands; /* files instead */
+	char *const *operands; /* files instead; a NULL follows them */
 	int operand_count;
 	char *const *launch; /* a command to start instead, or NULL */
 	bool child_output_to_stderr;
 	bool explain;
 	enum source_kind source_kind;
 	enum attach_method attach_method;
-	int64_t ring_bytes; /* of the probes; 0: the usual */
-	int64_t drain_ns;   /* the same */
-	int64_t poll_ns;    /* of the counters; 0: the usual */
+	int64_t ring_bytes; /* of the BPF ring buffer; 0: the default */
+	int64_t drain_ns;   /* between its drains; 0: the default */
+	int64_t poll_ns;    /* between reads of hsperfdata; 0: the default */
 	int64_t sample_ns;  /* 0: no samples */
-	bool samples_adapt; /* sooner at first, and while resident memory moves */
+	bool samples_adapt; /* more often at first, and while resident memory changes */
 	bool with_flags;
 	const char *from; /* as typed, or NULL */
 	const char *to;
 	int most_threads; /* with each sample */
 	enum alloc_wish alloc;
-	int64_t alloc_ns; /* between its readings; 0: a second */
+	int64_t alloc_ns; /* between allocation readings; 0: a second */
 	bool promoted;
 	int64_t profile_hertz; /* 0: no CPU profile */
 	int64_t profile_tid;   /* 0: every thread */
@@ -38,18 +39,45 @@ struct source {
 	int fd; /* readable when pump() has work; -1: it always has */
 	/* Sends what there is without waiting. Returns 1 if more may come, 0 at the end. */
 	int (*pump)(struct source *source, struct fault *fault);
-	/* Returns whether the source dealt with a signal that would otherwise end the command. */
-	bool (*signal)(struct source *source, int number, bool from_terminal);
 	/* Sends the rest and the end, and frees the source. Returns the exit status to pass on. */
 	int (*close)(struct source *source);
+	/* Only of a launched JVM. It gets the signals that would otherwise end the command. */
+	void (*signal)(struct source *source, int number, bool from_terminal);
+
+	/* Only of a running JVM. attach() owns the JVM unless it fails, and may run on any thread.
+	 */
+	int (*attach)(struct source *source, struct jvm *jvm, struct fault *fault);
+	/* Sends the first observations. */
+	int (*start)(struct source *source, struct fault *fault);
+	/* An OBSERVED_JVM of the present time. */
+	struct observation (*identify)(struct source *source);
+	/* At that observation's time: those that were changed, but no string, which may be secret.
+	 */
+	void (*send_flags)(struct source *source, struct observation observation);
+	/* Replaces the request's `alloc` and `promoted`, and attaches or detaches their probes. */
+	int (*profile_classes)(struct source *source, enum alloc_wish alloc, bool promoted,
+			       struct fault *fault);
+	int (*dump_threads)(struct source *source, struct thread_dump *dump, int64_t tid,
+			    struct fault *fault);
 };
 
 typedef int source_opener(struct source **source, const struct source_request *request,
 			  struct sink sink, struct fault *fault);
 
-/* Tells from the request what kind of source it is. */
+/* Each is in the file of its name. */
+source_opener live_open;     /* a running JVM */
+source_opener launched_open; /* a JVM that jgctop starts, and sees from its first collection */
+source_opener recorded_open; /* a whole recording */
+source_opener logs_open;     /* whole GC logs: a file, a rotated set, or standard input */
+
+bool recorded_is(const char *path);
+
+/* Whichever of those the request names, limited to its `from` and `to`. */
 source_opener source_open;
 
-/* All of a file at once. */
+/* Opens a file, sends all of it, and closes it. */
 int source_read_all(source_opener *open, const struct source_request *request, struct sink sink,
 		    struct fault *fault);
+
+/* The first step of live_open(), which loads the BPF program. attach() and start() follow. */
+source_opener live_prepare;

@@ -1,28 +1,25 @@
 // SPDX-License-Identifier: MIT
 #include "user/output/tui/console.h"
 
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "user/collect/jvm_list.h"
 #include "user/collect/process_sampler.h"
-#include "user/collect/thread_dump.h"
 #include "user/output/jvm_list_text.h"
 #include "user/output/stack_text.h"
 #include "user/output/tui/controls.h"
 #include "user/output/tui/dashboard.h"
 #include "user/output/tui/panes.h"
-#include "user/source/live.h"
-#include "user/util/system.h"
+#include "user/util/event_loop.h"
 #include "user/util/text.h"
 
 /* Beyond 24 rows, one in this many goes to the collections, and the rest to the threads. */
 #define ROWS_PER_COLLECTION 4
 
 struct console {
-	struct source_request request;
+	struct console_options options;
 	struct screen screen;
 	struct controls controls;
 	struct jvm_list jvm_list;
@@ -32,26 +29,16 @@ struct console {
 	struct top_state top;
 	struct top_state frozen; /* what is shown during a pause */
 	struct panes panes;
-	enum alloc_wish best_alloc;
 	int64_t stack_tid; /* of the stack that is shown */
 	bool stale;	   /* the screen */
 	int64_t refreshes;
 };
 
-struct source_request console_request(const struct options *options)
+struct source_request console_request(struct source_request request, int64_t interval_ns)
 {
-	struct source_request request = follow_request(options);
-
-	request.poll_ns = 0;
-	request.sample_ns = options->interval_ns ?: SECOND;
-	request.alloc_ns = request.sample_ns;
+	request.sample_ns = request.alloc_ns = interval_ns ?: SECOND;
 	request.most_threads = ALL_THREADS;
 	return request;
-}
-
-bool console_is_wanted(const struct options *options, FILE *out)
-{
-	return !options->batch && !options->json && out == stdout && page_for(out).is_terminal;
 }
 
 static void take(void *context, const struct observation *observation)
@@ -59,7 +46,7 @@ static void take(void *context, const struct observation *observation)
 	struct console *console = context;
 
 	top_state_take(&console->top, observation);
-	if (console->controls.pane)
+	if (console->controls.pane != PANE_THREADS)
 		class_totals_take(&console->panes.classes, observation);
 	if (observation->type == OBSERVED_SAMPLE) {
 		console->stale |= !console->controls.paused;
@@ -78,11 +65,12 @@ static void close_source(struct console *console)
 static int show_pane(struct console *console, struct fault *fault)
 {
 	enum pane pane = console->controls.pane;
-	enum alloc_wish alloc = pane == PANE_ALLOC	? console->best_alloc
+	enum alloc_wish alloc = pane == PANE_ALLOC	? console->options.alloc
 				: pane == PANE_PROMOTED ? ALLOC_THREADS
 							: ALLOC_NOTHING;
-	int error = console->source ? live_ask(console->source, alloc, pane == PANE_PROMOTED, fault)
-				    : 0;
+	struct source *source = console->source;
+	int error =
+		source ? source->profile_classes(source, alloc, pane == PANE_PROMOTED, fault) : 0;
 
 	panes_reset(&console->panes);
 	return error;
@@ -90,7 +78,9 @@ static int show_pane(struct console *console, struct fault *fault)
 
 static int open_jvm(struct console *console, pid_t pid, struct fault *fault)
 {
-	int error = live_open(&console->source, pid, &console->request,
+	console->options.request.pid = pid;
+
+	int error = live_open(&console->source, &console->options.request,
 			      (struct sink){ take, console }, fault);
 
 	console->on_jvm = !error;
@@ -122,7 +112,7 @@ static void show_stack(struct console *console)
 	if (!panes->line_count)
 		console->stack_tid = chosen ? chosen->thread.tid : UNKNOWN;
 	if (known(console->stack_tid) &&
-	    !thread_dump_take(&dump, live_jvm(console->source), console->stack_tid, &fault)) {
+	    !console->source->dump_threads(console->source, &dump, console->stack_tid, &fault)) {
 		struct page page = panes_stack_page(panes, console->screen.page.columns);
 
 		stack_text_print_grouped(&page, dump.traces, dump.count);
@@ -150,7 +140,7 @@ static void draw_jvm(struct console *console)
 		TEXT_COPY(console->controls.message,
 			  "The JVM has ended. Esc goes back, and q quits.");
 	dashboard_draw(&screen->page, top,
-		       (int)max64((console->controls.pane ? 1 : 3) +
+		       (int)max64((console->controls.pane == PANE_THREADS ? 3 : 1) +
 					  (screen->rows - 24) / ROWS_PER_COLLECTION,
 				  1));
 	panes_draw(&console->panes, &console->controls, top, screen);
@@ -221,29 +211,26 @@ static int take_keys(struct console *console, struct fault *fault)
 	return 1;
 }
 
-static int loop(struct console *console, const struct options *options, struct pollfd *fds,
-		struct fault *fault)
+static int run_loop(struct console *console, struct event_loop *loop, struct fault *fault)
 {
-	int64_t deadline_ns = known_sum(clock_ns(CLOCK_MONOTONIC), options->duration_ns);
 	int more = 1;
 
-	for (draw(console); more > 0 && console->refreshes != options->count;) {
-		fds[3].fd = console->source ? console->source->fd : -1;
+	loop->input_fd = isatty(STDIN_FILENO) ? STDIN_FILENO : -1;
+	event_loop_start(loop, console->options.request.sample_ns, console->options.duration_ns);
+	for (draw(console); more > 0 && console->refreshes != console->options.count;) {
+		struct source *source = console->source;
 
-		int ready = follow_wait(fds, 4, deadline_ns);
-
-		if (!ready || (ready > 0 && (fds[0].revents || fds[1].revents & ~POLLIN)))
-			return 0;
-		if (ready > 0 && console->source && fds[3].revents &&
-		    console->source->pump(console->source, fault) <= 0)
+		more = event_loop_wait(loop, source ? source->fd : -1, fault);
+		if (more <= 0)
+			break;
+		if (source && loop->is_readable && source->pump(source, fault) <= 0)
 			close_source(console);
-		if (ticker_clear(fds[2].fd) && !console->on_jvm && !console->controls.paused) {
+		if (loop->has_ticked && !console->on_jvm && !console->controls.paused) {
 			more = jvm_list_refresh(&console->jvm_list, fault) ?: 1;
 			console->stale = true;
 			console->refreshes++;
 		}
-		/* A resize interrupts the wait. */
-		if (more > 0 && (ready < 0 || fds[1].revents))
+		if (more > 0 && loop->has_input)
 			more = take_keys(console, fault);
 		if (console->stale)
 			draw(console);
@@ -251,41 +238,36 @@ static int loop(struct console *console, const struct options *options, struct p
 	return more < 0 ? more : 0;
 }
 
-int console_run(const struct options *options, pid_t pid, enum pane pane, struct fault *fault)
+int console_run(const struct console_options *options, struct fault *fault)
 {
 	struct console *console = calloc(1, sizeof(*console));
+	pid_t pid = options->request.pid;
+	struct event_loop loop;
 
 	if (!console)
 		return fail(fault, ENOMEM, "out of memory");
-	console->request = console_request(options);
+	console->options = *options;
 	console->controls.folded = options->fold;
 	list_init(&console->jvms, jvm_summary_fields, "CPU%");
 	panes_init(&console->panes);
-	console->controls.pane = pane;
-	console->best_alloc = options->sample ? ALLOC_SAMPLED : ALLOC_BEST;
-	if (options->by == BY_THREAD)
+	console->controls.pane = options->pane;
+	if (options->sort_by_allocation)
 		list_sort_by(&console->panes.lists[PANE_THREADS], "ALLOC/s");
 
-	struct pollfd fds[] = {
-		{ follow_signals(false), POLLIN, 0 },
-		{ isatty(STDIN_FILENO) ? STDIN_FILENO : -1, POLLIN, 0 },
-		{ ticker_open(console->request.sample_ns), POLLIN, 0 },
-		{ -1, POLLIN, 0 },
-	};
-	int error =
-		pid ? open_jvm(console, pid, fault) : jvm_list_refresh(&console->jvm_list, fault);
+	int error = event_loop_open(&loop, false, fault)
+			    ?: pid ? open_jvm(console, pid, fault)
+				   : jvm_list_refresh(&console->jvm_list, fault);
 
-	if (!error && pane)
+	if (!error && options->pane != PANE_THREADS)
 		error = show_pane(console, fault);
 	if (!error)
 		error = screen_open(&console->screen, fault);
 	if (!error) {
-		error = loop(console, options, fds, fault);
+		error = run_loop(console, &loop, fault);
 		screen_close(&console->screen);
 	}
 	close_source(console);
-	close_fd(&fds[0].fd);
-	close_fd(&fds[2].fd);
+	event_loop_close(&loop);
 	top_state_free(&console->top);
 	top_state_free(&console->frozen);
 	panes_free(&console->panes);

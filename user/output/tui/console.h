@@ -2,14 +2,20 @@
 /* top on a terminal. */
 #pragma once
 
-#include "user/cmd/follow.h"
 #include "user/output/tui/controls.h"
+#include "user/source/source.h"
 
-/* Opens on the JVM with that pid, or with 0 on the host's list. */
-int console_run(const struct options *options, pid_t pid, enum pane pane, struct fault *fault);
+struct console_options {
+	struct source_request request; /* with a pid of 0, it opens on the host's list */
+	int64_t duration_ns;	       /* or UNKNOWN */
+	int64_t count;		       /* of refreshes; or UNKNOWN */
+	enum pane pane;
+	enum alloc_wish alloc; /* while the allocation pane is open */
+	bool sort_by_allocation;
+	bool fold;
+};
 
-/* Whether the output is a terminal, and no option asks for anything but a screen. */
-bool console_is_wanted(const struct options *options, FILE *out);
+int console_run(const struct console_options *options, struct fault *fault);
 
-/* What top asks of a live JVM. */
-struct source_request console_request(const struct options *options);
+/* Adds what top needs of a JVM. An interval of 0 is a second. */
+struct source_request console_request(struct source_request request, int64_t interval_ns);
