@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* jgctop report: what happened in a run and why. */
+#include <stdlib.h>
+
 #include "user/cmd/record.h"
 #include "user/hotspot/jvm.h"
 #include "user/output/html/html.h"
@@ -9,8 +11,9 @@
 #define START_TOLERANCE_NS (5 * SECOND)
 
 struct reporting {
-	struct report *report;
-	FILE *html; /* or NULL */
+	struct run_report *report;
+	struct report_html *html; /* or NULL */
+	FILE *html_out;
 	struct page page;
 	bool json;
 	int64_t runs;
@@ -35,44 +38,47 @@ static bool runs_here(int64_t pid, const struct observation *then)
 static void take(void *context, const struct observation *observation)
 {
 	struct reporting *state = context;
-	struct report *report = state->report;
+	struct run_report *report = state->report;
+	bool is_end = observation->type == OBSERVED_END;
 
-	if (observation->type == OBSERVED_END)
+	if (is_end)
 		report->jvm_is_running = observation->end.kind == ENDING_RUNNING &&
-					 runs_here(report->analysis.jvm.pid, observation);
-	report_take(report, observation);
-	if (observation->type != OBSERVED_END)
-		return;
-	if (state->html && !state->runs)
-		html_begin(state->html, explain_jvm(&report->analysis.jvm).text);
+					 runs_here(report->state.analysis.jvm.pid, observation);
+	run_report_take(report, observation);
+	if (state->html && is_end && !state->runs)
+		html_begin(state->html_out, explain_jvm(&report->state.analysis.jvm).text);
 	if (state->html)
-		report_html_write(report, state->html);
+		report_html_take(state->html, report, observation, state->html_out);
+	if (!is_end)
+		return;
 	if (state->runs++ && !state->json)
 		page_line(&state->page, TONE_PLAIN, "");
 	if (state->json)
-		report_json(report, state->page.out);
+		run_report_json(report, state->page.out);
 	else
-		report_print(report, &state->page);
+		run_report_print(report, &state->page);
 }
 
 static int run(void *parsed, struct fault *fault)
 {
 	struct common_options *options = parsed;
-	FILE *out = options->out;
 	bool is_html = html_is_wanted(options->output);
-	struct reporting state = { report_create(is_html), is_html ? out : NULL,
-				   page_for(is_html ? stdout : out), options->json };
+	struct reporting state = { run_report_create(), is_html ? report_html_create() : NULL,
+				   options->out, page_for(is_html ? stdout : options->out),
+				   options->json };
+	struct driver driver = { { take, &state }, .prefers_history = true };
 
-	if (!state.report)
-		return fail(fault, ENOMEM, "out of memory");
 	record_apply_defaults(parsed);
 
-	int status = run_source(&(struct driver){ { take, &state }, .prefers_history = true },
-				options, fault);
+	int status = !state.report || (is_html && !state.html)
+			     ? fail(fault, ENOMEM, "out of memory")
+			     : run_source(&driver, options, fault);
 
 	if (is_html && state.runs)
-		html_end(out);
-	report_free(state.report);
+		html_end(options->out);
+	report_html_free(state.html);
+	if (state.report)
+		run_report_free(state.report);
 	return status;
 }
 

@@ -81,7 +81,7 @@ static void print_thread_dump(struct stacks *state, const struct thread_dump *du
 		profile_output_print(&state->output, &state->tree, PROFILE_CPU, &dump->jvm.jvm,
 				     &dump->jvm);
 	page_note(&(struct page){ stderr, .columns = LINE_BYTES }, TONE_PLAIN, NULL, "%s%s",
-		  dump->unsampled.text[0] ? "jgctop: stacks of running threads may be truncated: "
+		  dump->unsampled.text[0] ? "jgctop: running threads may have truncated stacks: "
 					  : "",
 		  dump->unsampled.text);
 }

@@ -7,6 +7,7 @@
 #include "user/output/gc_lines.h"
 #include "user/output/json.h"
 #include "user/output/jvm_list_text.h"
+#include "user/output/sample_fields.h"
 #include "user/output/tui/console.h"
 #include "user/output/tui/dashboard.h"
 #include "user/output/tui/list.h"
@@ -42,10 +43,10 @@ static void print_refresh(struct top_batch *batch)
 		top_state_fold(rows, &batch->pools);
 		rows = &batch->pools;
 	}
-	list_arrange(&batch->threads, rows->rows, rows->count, sizeof(*rows->rows));
+	list_arrange(&batch->threads, rows->items, rows->count, sizeof(*rows->items));
 	for (size_t i = 0; batch->lines.json && i < batch->threads.count; i++)
 		json_record(page->out, "thread", sample->time_ns, sample->uptime_ns, thread_fields,
-			    (struct row){ { batch->threads.rows[i] } });
+			    (struct row){ { batch->threads.items[i] } });
 	if (batch->lines.json)
 		return;
 	page_note(page, TONE_QUIET, NULL, "%s, up %s", label_clock(sample->time_ns).text,
@@ -90,7 +91,7 @@ static int print_jvm(struct top_options *options, struct fault *fault)
 			      "%s holds no samples there: `jgctop watch` shows its collections",
 			      common->source.operands[0]);
 	list_free(&batch.threads);
-	free(batch.pools.rows);
+	free(batch.pools.items);
 	top_state_free(&batch.top);
 	return status;
 }

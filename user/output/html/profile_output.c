@@ -3,6 +3,7 @@
 
 #include "user/output/explain.h"
 #include "user/output/gc_lines.h"
+#include "user/output/html/flame_graph.h"
 #include "user/output/html/html.h"
 
 #define MOST_ROWS 15
@@ -38,11 +39,15 @@ void profile_output_print(const struct profile_output *output, const struct call
 		profile_print(&output->page, tree, output->form, profile, end, output->most_rows);
 		return;
 	}
+
+	struct profile_summary summary = profile_summarize(tree, profile);
+
 	html_begin(out, explain_jvm(jvm).text);
 	fputs("<article>", out);
 	html_element(out, "h1", explain_jvm(jvm).text);
-	profile_section(out, tree, profile);
-	html_element(out, "p", profile_absence(tree, profile));
+	flame_graph_section(out, tree, profile);
+	if (!summary.all)
+		html_element(out, "p", summary.text);
 	fputs("</article>\n", out);
 	html_end(out);
 }
