@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Where the heap's own figures are in a JVM's memory. */
+/* Where the heap's spaces and statistics are in a JVM's memory. */
 #pragma once
 
 #include "user/hotspot/jvm.h"
@@ -8,14 +8,15 @@ struct heap_layout {
 	struct jgc_fetch values[JGC_VALUES];
 	uint64_t ages_at;
 	uint64_t cause_at;
+	uint64_t average_at; /* of the promotion average, a struct jgc_average; or 0 */
 };
 
 void heap_layout_locate(struct heap_layout *layout, const struct jvm *jvm);
 
-/* Only G1's totals. */
+/* Only G1's sizes and counts of regions, which needs no search. */
 void heap_layout_locate_g1(struct heap_layout *layout, const struct vmstructs *vmstructs);
 
-/* HotSpot's objects for the spaces that are filled from one end; 0 for any other. */
+/* HotSpot's objects for the contiguous spaces; 0 for a space of any other kind. */
 struct heap_spaces {
 	uint64_t eden;
 	uint64_t from;
@@ -30,6 +31,8 @@ struct extent {
 
 struct heap_spaces heap_layout_spaces(const struct jvm *jvm);
 struct extent heap_layout_extent(const struct jvm *jvm, uint64_t space);
+/* Leaves both alone if the space cannot be read. */
+void heap_layout_measure(const struct jvm *jvm, uint64_t space, int64_t *used, int64_t *capacity);
 
 /* How many collections have begun, or UNKNOWN. */
 int64_t heap_layout_collections(const struct jvm *jvm);
@@ -37,5 +40,5 @@ uint64_t heap_layout_collections_at(const struct vmstructs *vmstructs);
 int64_t heap_layout_full_collections(const struct jvm *jvm);
 bool heap_layout_is_collecting(const struct jvm *jvm);
 
-/* All that is reserved for young. Its bottom is 0 where young has no place of its own. */
+/* All that is reserved for young. All 0 where young has no address range of its own. */
 struct extent heap_layout_young_range(const struct jvm *jvm);

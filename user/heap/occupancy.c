@@ -2,176 +2,100 @@
 #include "user/heap/occupancy.h"
 
 #include <stdio.h>
+#include <string.h>
 
-#include "user/heap/layout.h"
+#include "user/heap/heap_ops.h"
 
-#define MAX_Z_PARTITIONS 64
-#define Z_PARTITION_STRIDE 4096
+/* Of the count of used words in a MetaspaceContext, which vmStructs leaves out. */
 #define CONTEXT_USED_OFFSET 24
-/* G1's counters add this to each capacity, so that jstat never divides by zero. */
-#define G1_PADDING 8
 
-static int64_t space_counter(const struct jvm *jvm, const char *space, const char *figure)
+static int64_t space_counter(const struct jvm *jvm, const char *space, const char *measure)
 {
 	char name[64];
 
-	snprintf(name, sizeof(name), "sun.gc.generation.%s.%s", space, figure);
+	snprintf(name, sizeof(name), "sun.gc.generation.%s.%s", space, measure);
 
 	int64_t bytes = perfdata_number(&jvm->counters, name);
+	int64_t padding = heap_ops_of(jvm)->capacity_padding;
 
-	return jvm->facts.collector == COLLECTOR_G1 && *figure != 'u' &&
-			       bytes % (4 * KB) == G1_PADDING
-		       ? bytes - G1_PADDING
-		       : bytes;
+	return strcmp(measure, "used") != 0 && bytes % (4 * KB) == padding ? bytes - padding
+									   : bytes;
 }
 
-static void read_counters(struct spaces *spaces, const struct jvm *jvm, const char *figure,
+static void read_counters(struct spaces *spaces, const struct jvm *jvm, const char *measure,
 			  const char *survivor)
 {
 	char name[48];
 
-	snprintf(name, sizeof(name), "sun.gc.metaspace.%s", figure);
+	snprintf(name, sizeof(name), "sun.gc.metaspace.%s", measure);
 	*spaces = unknown_spaces;
-	spaces->eden = space_counter(jvm, "0.space.0", figure);
-	spaces->survivor = space_counter(jvm, survivor, figure);
-	spaces->old = space_counter(jvm, "1.space.0", figure);
+	spaces->eden = space_counter(jvm, "0.space.0", measure);
+	spaces->survivor = space_counter(jvm, survivor, measure);
+	spaces->old = space_counter(jvm, "1.space.0", measure);
 	/* These stay at zero until the first collection. */
 	spaces->metaspace = perfdata_number(&jvm->counters, name) ?: UNKNOWN;
 }
 
-static void add_up(struct spaces *spaces, const struct jvm *jvm)
+static void sum_heap(struct spaces *spaces, const struct jvm *jvm)
 {
-	bool modelled = traits_of(&jvm->facts)->copies_young;
+	bool has_survivors = traits_of(&jvm->facts)->copies_young;
 
-	spaces->heap =
-		known_sum(spaces->old, modelled ? spaces_young(spaces) : known_or(spaces->eden, 0));
+	spaces->heap = known_sum(spaces->old,
+				 has_survivors ? spaces_young(spaces) : known_or(spaces->eden, 0));
 }
 
-/* Figures that were read a moment apart can cross. */
-static void settle(struct occupancy *occupancy)
+static int64_t at_least(int64_t capacity, int64_t used)
+{
+	return known(capacity) ? max64(capacity, used) : UNKNOWN;
+}
+
+/* Used and capacity are read a moment apart, so used may be the larger. */
+static void raise_capacities(struct occupancy *occupancy)
 {
 	const struct spaces *used = &occupancy->used;
 	struct spaces *capacity = &occupancy->capacity;
 
-	capacity->eden = known(capacity->eden) ? max64(capacity->eden, used->eden) : UNKNOWN;
-	capacity->survivor =
-		known(capacity->survivor) ? max64(capacity->survivor, used->survivor) : UNKNOWN;
-	capacity->old = known(capacity->old) ? max64(capacity->old, used->old) : UNKNOWN;
-	capacity->metaspace =
-		known(capacity->metaspace) ? max64(capacity->metaspace, used->metaspace) : UNKNOWN;
-	capacity->heap = known(capacity->heap) ? max64(capacity->heap, used->heap) : UNKNOWN;
+	capacity->eden = at_least(capacity->eden, used->eden);
+	capacity->survivor = at_least(capacity->survivor, used->survivor);
+	capacity->old = at_least(capacity->old, used->old);
+	capacity->metaspace = at_least(capacity->metaspace, used->metaspace);
+	capacity->heap = at_least(capacity->heap, used->heap);
 }
 
 void occupancy_from_counters(struct occupancy *occupancy, const struct jvm *jvm)
 {
 	const char *survivor =
-		jvm->facts.collector == COLLECTOR_G1 || space_counter(jvm, "0.space.2", "used") > 0
+		heap_ops_of(jvm)->uses_only_s1 || space_counter(jvm, "0.space.2", "used") > 0
 			? "0.space.2"
 			: "0.space.1";
 
 	read_counters(&occupancy->used, jvm, "used", survivor);
 	read_counters(&occupancy->capacity, jvm, "capacity", survivor);
 	read_counters(&occupancy->max, jvm, "maxCapacity", survivor);
-	add_up(&occupancy->used, jvm);
-	add_up(&occupancy->capacity, jvm);
+	sum_heap(&occupancy->used, jvm);
+	sum_heap(&occupancy->capacity, jvm);
 	occupancy->max.heap = jvm->facts.max_heap;
 	occupancy->max.metaspace = flags_number(&jvm->flags, "MaxMetaspaceSize");
 	/* G1's young generation has no limit of its own. */
-	if (jvm->facts.collector == COLLECTOR_G1)
+	if (traits_of(&jvm->facts)->shares_regions)
 		occupancy->max.eden = occupancy->max.survivor = UNKNOWN;
-	settle(occupancy);
+	raise_capacities(occupancy);
 }
 
-static int64_t read_word(const struct jvm *jvm, uint64_t object, const char *field)
+static void read_whole_heap(struct occupancy *occupancy, const struct jvm *jvm,
+			    const struct heap_ops *ops)
 {
-	return plausible(vmstructs_number(&jvm->vmstructs, object, field, WORD));
-}
-
-static void read_space(const struct jvm *jvm, uint64_t space, int64_t *used, int64_t *capacity)
-{
-	struct extent extent = heap_layout_extent(jvm, space);
-
-	if (extent.bottom && extent.bottom <= extent.top && extent.top <= extent.end) {
-		*used = plausible(extent.top - extent.bottom);
-		*capacity = plausible(extent.end - extent.bottom);
-	}
-}
-
-static void read_generations(struct occupancy *occupancy, const struct jvm *jvm)
-{
-	struct heap_spaces spaces = heap_layout_spaces(jvm);
-
-	read_space(jvm, spaces.eden, &occupancy->used.eden, &occupancy->capacity.eden);
-	read_space(jvm, spaces.from, &occupancy->used.survivor, &occupancy->capacity.survivor);
-	read_space(jvm, spaces.old, &occupancy->used.old, &occupancy->capacity.old);
-}
-
-static void read_g1(struct occupancy *occupancy, const struct jvm *jvm)
-{
-	struct heap_layout layout = { 0 };
-	int64_t *figures[] = { &occupancy->used.eden,	      &occupancy->used.survivor,
-			       &occupancy->used.old,	      &occupancy->capacity.eden,
-			       &occupancy->capacity.survivor, &occupancy->capacity.old };
-
-	heap_layout_locate_g1(&layout, &jvm->vmstructs);
-	for (size_t i = 0; i < COUNT(figures); i++)
-		*figures[i] = plausible(
-			memory_number(jvm->memory, layout.values[JGC_G1_USED + i].base, WORD));
-	occupancy->max.old = jvm->facts.max_heap;
-}
-
-static void read_z(const struct jvm *jvm, uint64_t heap, int64_t *used, int64_t *capacity)
-{
-	const struct vmstructs *vmstructs = &jvm->vmstructs;
-	bool is_x = !jvm->names->pools[JGC_EDEN] && known(vmstructs_find(vmstructs, "XHeap"));
-	uint64_t allocator = vmstructs_member(
-		vmstructs,
-		vmstructs_member(vmstructs, heap,
-				 is_x ? "XCollectedHeap::_heap" : "ZCollectedHeap::_heap"),
-		is_x ? "XHeap::_page_allocator" : "ZHeap::_page_allocator");
-	uint64_t partition = vmstructs_follow(vmstructs, allocator, "ZPageAllocator::_partitions");
-	int64_t count = vmstructs_static_number(vmstructs, "ZNUMA::_count", 4);
-
-	*used = read_word(jvm, allocator, is_x ? "XPageAllocator::_used" : "ZPageAllocator::_used");
-	*capacity = read_word(jvm, allocator,
-			      is_x ? "XPageAllocator::_capacity" : "ZPageAllocator::_capacity");
-	for (int64_t i = 0; partition && i < min64(count, MAX_Z_PARTITIONS); i++) {
-		add_known(used,
-			  read_word(jvm, partition + i * Z_PARTITION_STRIDE, "ZPartition::_used"));
-		add_known(capacity, read_word(jvm, partition + i * Z_PARTITION_STRIDE,
-					      "ZPartition::_capacity"));
-	}
-}
-
-/* These collectors' own figures are for the heap as a whole. */
-static void read_whole(struct occupancy *occupancy, const struct jvm *jvm)
-{
-	const struct vmstructs *vmstructs = &jvm->vmstructs;
-	uint64_t heap = vmstructs_heap(vmstructs);
 	int64_t used = UNKNOWN;
 	int64_t capacity = UNKNOWN;
 
-	if (jvm->facts.collector == COLLECTOR_ZGC) {
-		read_z(jvm, heap, &used, &capacity);
-	} else if (jvm->facts.collector == COLLECTOR_SHENANDOAH) {
-		uint64_t all =
-			vmstructs_follow(vmstructs, heap, "ShenandoahHeap::_global_generation");
-
-		used = read_word(jvm, all ? all : heap,
-				 "ShenandoahGeneration::_used|ShenandoahHeap::_used");
-		capacity = read_word(jvm, heap, "ShenandoahHeap::_committed");
-	} else {
-		read_space(jvm, vmstructs_follow(vmstructs, heap, "EpsilonHeap::_space"), &used,
-			   &capacity);
-	}
+	ops->read_whole_heap(jvm, &used, &capacity);
 	occupancy->used.heap = known_or(used, occupancy->used.heap);
 	occupancy->capacity.heap = known_or(capacity, occupancy->capacity.heap);
-	if (!jvm->names->pools[JGC_EDEN]) {
+	if (!jvm_is_generational(jvm)) {
 		occupancy->used.old = occupancy->used.heap;
 		occupancy->capacity.old = occupancy->capacity.heap;
 		occupancy->max.old = occupancy->max.heap;
-	} else if (jvm->facts.collector == COLLECTOR_SHENANDOAH) {
-		/* With generations, its counters still give the whole heap as old. */
+	} else if (ops->counts_all_as_old) {
 		occupancy->used.old = occupancy->capacity.old = UNKNOWN;
 	}
 }
@@ -198,19 +122,19 @@ static int64_t read_metaspace(const struct jvm *jvm)
 
 void occupancy_read(struct occupancy *occupancy, const struct jvm *jvm)
 {
+	const struct heap_ops *ops = heap_ops_of(jvm);
+
 	occupancy_from_counters(occupancy, jvm);
 	if (jvm->depth < DEPTH_TABLES)
 		return;
-	if (jvm->facts.collector == COLLECTOR_G1)
-		read_g1(occupancy, jvm);
-	else if (traits_of(&jvm->facts)->copies_young)
-		read_generations(occupancy, jvm);
-	add_up(&occupancy->used, jvm);
-	add_up(&occupancy->capacity, jvm);
-	if (!traits_of(&jvm->facts)->copies_young)
-		read_whole(occupancy, jvm);
+	if (ops->read_generations)
+		ops->read_generations(occupancy, jvm);
+	sum_heap(&occupancy->used, jvm);
+	sum_heap(&occupancy->capacity, jvm);
+	if (ops->read_whole_heap)
+		read_whole_heap(occupancy, jvm, ops);
 	occupancy->used.metaspace = known_or(read_metaspace(jvm), occupancy->used.metaspace);
-	settle(occupancy);
+	raise_capacities(occupancy);
 }
 
 int64_t occupancy_classes(const struct jvm *jvm)
@@ -241,8 +165,7 @@ int64_t occupancy_gc_ns(const struct jvm *jvm)
 	int64_t uptime_ns = jvm_stamp(jvm, OBSERVED_SAMPLE).uptime_ns;
 	int64_t total_ns = UNKNOWN;
 
-	/* Shenandoah's counters take in its concurrent work. */
-	for (int i = 0; i < GC_COUNTERS && jvm->facts.collector != COLLECTOR_SHENANDOAH; i++) {
+	for (int i = 0; i < GC_COUNTERS && !heap_ops_of(jvm)->times_concurrent_work; i++) {
 		struct gc_counter one = occupancy_tally(counters, i);
 
 		add_known(&total_ns, one.total_ns);

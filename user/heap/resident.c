@@ -4,6 +4,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "user/heap/heap_ops.h"
 #include "user/linux/pagemap.h"
 #include "user/util/system.h"
 
@@ -176,7 +177,7 @@ static void measure_if_due(struct resident *resident, const struct jvm *jvm,
 		return;
 	*resident = (struct resident){ .at_resident = status->resident };
 	if (pagemap_open(&pages, &jvm->process)) {
-		if (jvm->facts.collector == COLLECTOR_ZGC)
+		if (heap_ops_of(jvm)->is_in_shared_memory)
 			measure_views(resident, &pages, committed);
 		else
 			measure_outside(resident, &pages, jvm, status);
@@ -190,7 +191,7 @@ static void measure_if_due(struct resident *resident, const struct jvm *jvm,
 static struct resident_size read_zgc(struct resident *resident, const struct jvm *jvm,
 				     const struct process_status *status, int64_t committed)
 {
-	bool has_one_view = jvm->names && jvm->names->pools[JGC_EDEN];
+	bool has_one_view = jvm_is_generational(jvm);
 	int views = has_one_view ? 1 : Z_VIEWS;
 	int64_t limit = known_or(committed, PLAUSIBLE_MAX);
 	int64_t mapped = min64(status->shared + status->huge, views * limit);
@@ -212,7 +213,7 @@ struct resident_size resident_read(struct resident *resident, const struct jvm *
 
 	if (!known(status->resident))
 		return size;
-	if (jvm->facts.collector == COLLECTOR_ZGC)
+	if (heap_ops_of(jvm)->is_in_shared_memory)
 		return read_zgc(resident, jvm, status, committed);
 	if (jvm->depth >= DEPTH_TABLES)
 		measure_if_due(resident, jvm, status, committed);
@@ -225,7 +226,7 @@ struct resident_size resident_read(struct resident *resident, const struct jvm *
 int64_t resident_total(const struct jvm *jvm, const struct process_status *status,
 		       int64_t committed)
 {
-	return jvm->facts.collector == COLLECTOR_ZGC
+	return heap_ops_of(jvm)->is_in_shared_memory
 		       ? resident_read(&(struct resident){ 0 }, jvm, status, committed).total
 		       : status->resident;
 }

@@ -4,7 +4,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "user/heap/layout.h"
+#include "user/heap/heap_ops.h"
 
 #define MOST_CREDIT_NS (10 * MILLISECOND)
 
@@ -16,8 +16,7 @@ struct age_count {
 
 struct walker *survivor_ages_open(const struct jvm *jvm)
 {
-	struct walker *walker =
-		jvm->facts.collector == COLLECTOR_PARALLEL ? malloc(sizeof(*walker)) : NULL;
+	struct walker *walker = heap_ops_of(jvm)->lacks_age_table ? malloc(sizeof(*walker)) : NULL;
 
 	if (walker && walker_init(walker, jvm, SURVIVORS_BUDGET_PERCENT, MOST_CREDIT_NS))
 		return walker;

@@ -69,12 +69,14 @@ static const struct collector_names collectors[] = {
 	  "UseConcMarkSweepGC",
 	  young_is_serial,
 	  { "Eden Space", "Survivor Space", "CMS Old Gen", "Metaspace" },
-	  { { COPY }, { CMS } } },
+	  { { COPY }, { CMS } },
+	  "CMSExpAvgFactor" },
 	{ COLLECTOR_CMS,
 	  "UseConcMarkSweepGC",
 	  NULL,
 	  { "Par Eden Space", "Par Survivor Space", "CMS Old Gen", "Metaspace" },
-	  { { PARNEW }, { CMS } } },
+	  { { PARNEW }, { CMS } },
+	  "CMSExpAvgFactor" },
 	{ COLLECTOR_ZGC,
 	  "UseZGC",
 	  z_is_generational,
@@ -155,7 +157,9 @@ void collector_names_name_beans(struct bean_names *beans, enum collector collect
 		return;
 	}
 	for (int kind = 0; kind < GC_KINDS; kind++) {
-		int manager = kind <= GC_MIXED ? 0 : kind == GC_PAUSE && managers[2].name ? 2 : 1;
+		int manager = gc_kind_is_young(kind)		     ? 0
+			      : kind == GC_PAUSE && managers[2].name ? 2
+								     : 1;
 
 		TEXT_COPY(beans->managers[kind], managers[manager].name);
 	}

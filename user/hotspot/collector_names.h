@@ -19,6 +19,7 @@ struct collector_names {
 	bool (*applies)(const struct flags *flags, int64_t jdk); /* tells variants apart */
 	const char *pools[JGC_POOLS];
 	struct manager_name managers[JGC_MANAGERS];
+	const char *weight_flag; /* of its promotion average; NULL: AdaptiveSizePolicyWeight */
 };
 
 const struct collector_names *collector_names_identify(const struct flags *flags, int64_t jdk);

@@ -100,7 +100,7 @@ static void read_from_counters(struct jvm *jvm)
 	/* G1 pads it by a word. */
 	facts->max_heap = perfdata_number(counters, "sun.gc.generation.1.maxCapacity");
 	facts->max_heap -= max64(facts->max_heap % KB, 0);
-	if (facts->collector < COLLECTOR_G1)
+	if (traits_of(facts)->has_fixed_generations || facts->collector == COLLECTOR_UNKNOWN)
 		facts->max_heap =
 			known_sum(facts->max_heap,
 				  perfdata_number(counters, "sun.gc.generation.0.maxCapacity"));
@@ -119,8 +119,7 @@ static void read_from_tables(struct jvm *jvm)
 	facts->max_threshold = flags_number(flags, "MaxTenuringThreshold");
 	facts->target_survivor_percent = flags_number(flags, "TargetSurvivorRatio");
 	facts->average_weight =
-		flags_number(flags, facts->collector == COLLECTOR_CMS ? "CMSExpAvgFactor"
-								      : "AdaptiveSizePolicyWeight");
+		flags_number(flags, jvm->names->weight_flag ?: "AdaptiveSizePolicyWeight");
 	facts->average_padding = flags_number(flags, "PromotedPadding");
 	facts->pretenure = flags_number(flags, "PretenureSizeThreshold");
 	facts->survivor_ratio = flags_number(flags, "SurvivorRatio");
@@ -129,7 +128,7 @@ static void read_from_tables(struct jvm *jvm)
 	if (!jvm->symbols.stripped)
 		facts->full_after_young = jvm->symbols.addresses[SYMBOL_PARALLEL_FOLLOWUP] != 0;
 
-	if (facts->collector == COLLECTOR_G1)
+	if (traits_of(facts)->shares_regions)
 		facts->region = plausible(vmstructs_follow_static(
 			&jvm->vmstructs, "HeapRegion::GrainBytes|G1HeapRegion::GrainBytes"));
 }

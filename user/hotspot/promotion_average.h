@@ -1,8 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Finding HotSpot's promotion average, which neither vmStructs nor a symbol names. */
+/* Until user/probe has switched. */
 #pragma once
 
-#include "user/hotspot/jvm.h"
-
-/* The address of a struct jgc_average, or 0. G1 and the concurrent collectors keep none. */
-uint64_t promotion_average_find_average(const struct jvm *jvm);
+#define promotion_average_find_average(jvm) layout.average_at
