@@ -139,7 +139,7 @@ void identity_read(struct jvm *jvm)
 	char command[PATH_MAX];
 
 	jvm_identity_init(facts);
-	facts->pid = jvm->process.pid;
+	facts->pid = jvm->process.pid ?: UNKNOWN;
 	(jvm->depth < DEPTH_TABLES ? read_from_counters : read_from_tables)(jvm);
 	rule_defaults(facts);
 	collector_names_name_beans(&facts->beans, facts->collector, jvm->names);

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "user/hotspot/jvm.h"
 
-#include <errno.h>
-#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -11,25 +9,23 @@
 #include "model/policy/release.h"
 #include "user/hotspot/identity.h"
 #include "user/util/system.h"
-#include "user/util/text.h"
 
 #define STARTUP_WAIT_NS (10 * SECOND)
 #define STARTUP_POLL_US 10000
-#define STARTING "JVM %d is still starting: try again once it runs"
+#define STARTING "JVM %s is still starting: try again once it runs"
 
 static int read_tables(struct jvm *jvm, bool all_symbols, struct fault *fault)
 {
-	const struct process *process = &jvm->process;
 	uint64_t word;
 	int error = symbols_read(&jvm->symbols, &jvm->library, all_symbols);
 	uint64_t table = jvm->symbols.addresses[SYMBOL_VM_VMSTRUCTS];
 
 	if (!error && !table)
 		return fail(fault, ENOTSUP,
-			    "process %d is not a HotSpot JVM: its libjvm.so is another",
-			    process->pid);
+			    "process %s is not a HotSpot JVM: its libjvm.so exports no vmStructs",
+			    jvm->name);
 	if (!error && !memory_read(jvm->memory, table, &word, sizeof(word)) && errno == EPERM)
-		return fail(fault, EPERM, NO_MEMORY_ACCESS, process->pid);
+		return fail(fault, EPERM, NO_MEMORY_ACCESS, jvm->process.pid);
 	if (!error)
 		error = vmstructs_read(&jvm->vmstructs, jvm->memory, &jvm->symbols);
 	/* The main thread is registered once the heap is set up. */
@@ -39,16 +35,18 @@ static int read_tables(struct jvm *jvm, bool all_symbols, struct fault *fault)
 	if (!error)
 		error = flags_read(&jvm->flags, &jvm->vmstructs);
 	if (error == -EAGAIN)
-		return fail(fault, EAGAIN, STARTING, process->pid);
+		return fail(fault, EAGAIN, STARTING, jvm->name);
 	if (error)
-		return fail(fault, -error, "cannot read the tables of JVM %d: %s", process->pid,
+		return fail(fault, -error, "cannot read the tables of JVM %s: %s", jvm->name,
 			    strerror(-error));
 	return 0;
 }
 
-int jvm_deepen(struct jvm *jvm, enum depth depth, struct fault *fault)
+/* Reads all that is known of a JVM from its memory and its libjvm. Takes over the descriptor. */
+static int read_from_memory(struct jvm *jvm, int libjvm_fd, uint64_t load_address, enum depth depth,
+			    struct fault *fault)
 {
-	int error = libjvm_open(&jvm->library, &jvm->library_mapping, &jvm->process, fault);
+	int error = libjvm_open(&jvm->library, libjvm_fd, load_address, jvm->name, fault);
 
 	if (!error)
 		error = read_tables(jvm, depth == DEPTH_SYMBOLS, fault);
@@ -65,8 +63,19 @@ int jvm_deepen(struct jvm *jvm, enum depth depth, struct fault *fault)
 	return 0;
 }
 
-/* Its file needs no right to the JVM's memory, which some kernels deny even to its owner. */
-static int read_counters(struct jvm *jvm, const struct mapping *mapping, struct fault *fault)
+int jvm_deepen(struct jvm *jvm, enum depth depth, struct fault *fault)
+{
+	int fd = mapping_open(&jvm->library_mapping, &jvm->process);
+
+	if (fd < 0)
+		return fail(fault, -fd, "cannot open the libjvm.so of process %s: %s%s", jvm->name,
+			    strerror(-fd), error_is_shortage(fd) ? "" : "; run as root");
+	return read_from_memory(jvm, fd, jvm->library_mapping.start, depth, fault);
+}
+
+/* The hsperfdata file needs no right to the JVM's memory, which some kernels deny even to its
+ * owner. */
+static int read_perfdata_file(struct jvm *jvm, const struct mapping *mapping, struct fault *fault)
 {
 	if (!mapping->start)
 		return -ENOENT;
@@ -76,12 +85,12 @@ static int read_counters(struct jvm *jvm, const struct mapping *mapping, struct 
 	if (perfdata_refresh(&jvm->counters))
 		return -ENOENT;
 	if (!jvm->counters.ready)
-		return fail(fault, EAGAIN, STARTING, jvm->process.pid);
+		return fail(fault, EAGAIN, STARTING, jvm->name);
 	identity_read(jvm);
 	return 0;
 }
 
-static int read_jvm(struct jvm *jvm, enum depth depth, struct fault *fault)
+static int read_from_process(struct jvm *jvm, enum depth depth, struct fault *fault)
 {
 	struct mappings mappings;
 	int error = libjvm_find(&mappings, &jvm->process, fault);
@@ -89,39 +98,70 @@ static int read_jvm(struct jvm *jvm, enum depth depth, struct fault *fault)
 	if (error)
 		return error;
 	jvm->library_mapping = mappings.library;
-	if (depth == DEPTH_COUNTERS && !read_counters(jvm, &mappings.counters, fault))
+	if (depth == DEPTH_COUNTERS && !read_perfdata_file(jvm, &mappings.counters, fault))
 		return 0;
-	error = jvm_deepen(jvm, max64(depth, DEPTH_TABLES), fault);
+	error = jvm_deepen(jvm, depth == DEPTH_COUNTERS ? DEPTH_TABLES : depth, fault);
 	if (error != -EPERM && error != -EACCES)
 		return error;
 
-	int shallow = jvm->counters.count ? -EAGAIN : read_counters(jvm, &mappings.counters, fault);
+	int shallow =
+		jvm->counters.count ? -EAGAIN : read_perfdata_file(jvm, &mappings.counters, fault);
 
 	return shallow == -ENOENT ? error : shallow;
 }
 
-int jvm_open(struct jvm **opened, pid_t pid, enum depth depth, struct fault *fault)
+/* Without `memory`, it is that of the JVM's process. */
+static struct jvm *allocate(struct memory *memory)
 {
 	struct jvm *jvm = calloc(1, sizeof(*jvm));
 
-	*opened = NULL;
+	if (!jvm)
+		return NULL;
+	jvm->library.image.fd = jvm->counters.file = jvm->process.pidfd = jvm->process.directory =
+		-1;
+	jvm->vmstructs.memory = jvm->flags.memory = jvm->memory = memory ?: &jvm->process.memory;
+	return jvm;
+}
+
+static int keep_or_close(struct jvm **jvm, int error)
+{
+	if (error) {
+		jvm_close(*jvm);
+		*jvm = NULL;
+	}
+	return error;
+}
+
+int jvm_open_memory(struct jvm **opened, struct memory *memory, int libjvm_fd,
+		    uint64_t load_address, const char *name, struct fault *fault)
+{
+	struct jvm *jvm = *opened = allocate(memory);
+
+	if (!jvm) {
+		close_fd(&libjvm_fd);
+		return fail(fault, ENOMEM, "out of memory");
+	}
+	snprintf(jvm->name, sizeof(jvm->name), "%s", name);
+	return keep_or_close(opened,
+			     read_from_memory(jvm, libjvm_fd, load_address, DEPTH_SYMBOLS, fault));
+}
+
+int jvm_open(struct jvm **opened, pid_t pid, enum depth depth, struct fault *fault)
+{
+	struct jvm *jvm = *opened = allocate(NULL);
+
 	if (!jvm)
 		return fail(fault, ENOMEM, "out of memory");
-	jvm->library.image.fd = jvm->counters.file = -1;
-	jvm->vmstructs.memory = jvm->flags.memory = jvm->memory = &jvm->process.memory;
 
 	int error = process_open(&jvm->process, pid, fault);
 
 	if (!error) {
-		error = read_jvm(jvm, depth, fault);
+		snprintf(jvm->name, sizeof(jvm->name), "%d", jvm->process.pid);
+		error = read_from_process(jvm, depth, fault);
 		if (process_ended(&jvm->process))
-			error = fail(fault, ESRCH, "process %d has ended", jvm->process.pid);
+			error = fail(fault, ESRCH, "process %s has ended", jvm->name);
 	}
-	if (error)
-		jvm_close(jvm);
-	else
-		*opened = jvm;
-	return error;
+	return keep_or_close(opened, error);
 }
 
 int jvm_open_started(struct jvm **jvm, pid_t pid, enum depth depth, struct fault *fault)
@@ -142,7 +182,7 @@ void jvm_close(struct jvm *jvm)
 	perfdata_free(&jvm->counters);
 	flags_free(&jvm->flags);
 	vmstructs_free(&jvm->vmstructs);
-	libjvm_close(&jvm->library);
+	image_close(&jvm->library.image);
 	process_close(&jvm->process);
 	free(jvm);
 }

@@ -9,17 +9,19 @@
 	"no permission to read the memory of process %d: run as root (sudo), or with "             \
 	"CAP_SYS_PTRACE"
 
-/* How far a JVM has been read. Each step costs several times the one before. */
+/* How far a JVM has been read. Each level includes those before it, and costs several times as
+ * much. */
 enum depth {
-	DEPTH_COUNTERS,
-	DEPTH_TABLES, /* vmStructs and flags, from its memory */
-	DEPTH_SYMBOLS,
+	DEPTH_COUNTERS, /* the hsperfdata file */
+	DEPTH_TABLES,	/* vmStructs and flags, from its memory */
+	DEPTH_SYMBOLS,	/* libjvm's whole symbol table */
 };
 
 struct jvm {
 	enum depth depth;
 	struct memory *memory;
-	struct process process;
+	char name[64];		/* in messages: its pid, if it has one */
+	struct process process; /* pid 0 and no descriptors, unless it is live */
 	struct mapping library_mapping;
 	struct libjvm library;
 	const struct processor *processor; /* NULL at DEPTH_COUNTERS */
@@ -33,8 +35,15 @@ struct jvm {
 };
 
 /*
- * It goes deeper where there is no counters file, and stays with that file where the JVM's memory
- * may not be read. -EAGAIN: it is, or may be, a JVM that is still starting.
+ * Opens a JVM to DEPTH_SYMBOLS from any memory, such as a core file's, which must outlast it.
+ * Takes over the descriptor of its libjvm.so, whose first byte is mapped at `load_address`.
+ */
+int jvm_open_memory(struct jvm **opened, struct memory *memory, int libjvm_fd,
+		    uint64_t load_address, const char *name, struct fault *fault);
+
+/*
+ * Opens a live JVM. It reads deeper than asked if there is no hsperfdata file, and only that file
+ * if the JVM's memory may not be read. -EAGAIN: it is, or may be, a JVM that is still starting.
  */
 int jvm_open(struct jvm **opened, pid_t pid, enum depth depth, struct fault *fault);
 

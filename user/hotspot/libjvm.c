@@ -1,19 +1,10 @@
 // SPDX-License-Identifier: MIT
 #include "user/hotspot/libjvm.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <inttypes.h>
-#include <limits.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include "model/number.h"
 #include "user/util/system.h"
-#include "user/util/text.h"
 
 /* A process this young may be a shell or a script that is about to exec java. */
 #define NEWBORN_NS (300 * MILLISECOND)
@@ -77,31 +68,19 @@ int libjvm_find(struct mappings *mappings, const struct process *process, struct
 	return mappings->library.start ? 0 : explain_absence(process, mappings, fault);
 }
 
-int libjvm_open(struct libjvm *library, const struct mapping *mapping,
-		const struct process *process, struct fault *fault)
+int libjvm_open(struct libjvm *library, int fd, uint64_t load_address, const char *name,
+		struct fault *fault)
 {
-	int fd = mapping_open(mapping, process);
-
-	if (fd < 0)
-		return fail(fault, -fd, "cannot open the libjvm.so of process %d: %s%s",
-			    process->pid, strerror(-fd),
-			    error_is_shortage(fd) ? "" : "; run as root");
-
 	struct image *image = &library->image;
 
-	if (image_open(image, fd) || !image_load_bias(image, mapping->start, 0, &library->bias))
-		return fail(fault, ENOEXEC, "process %d is not a JVM: its libjvm.so is no library",
-			    process->pid);
+	if (image_open(image, fd) || !image_load_bias(image, load_address, 0, &library->bias))
+		return fail(fault, ENOEXEC, "process %s is not a JVM: its libjvm.so is no library",
+			    name);
 	if (image->header.e_ident[EI_CLASS] != ELFCLASS64)
-		return fail(fault, ENOTSUP, "process %d is a 32-bit JVM; only 64-bit is supported",
-			    process->pid);
+		return fail(fault, ENOTSUP, "process %s is a 32-bit JVM; only 64-bit is supported",
+			    name);
 	if (image->header.e_machine != __ehdr_start.e_machine)
-		return fail(fault, ENOTSUP, "process %d is an emulated JVM, for another processor",
-			    process->pid);
+		return fail(fault, ENOTSUP, "process %s is an emulated JVM, for another processor",
+			    name);
 	return 0;
-}
-
-void libjvm_close(struct libjvm *library)
-{
-	image_close(&library->image);
 }

@@ -13,7 +13,6 @@ struct libjvm {
 /* -EAGAIN: it looks like a JVM that has not loaded libjvm yet. */
 int libjvm_find(struct mappings *mappings, const struct process *process, struct fault *fault);
 
-/* Close it even when this fails. */
-int libjvm_open(struct libjvm *library, const struct mapping *mapping,
-		const struct process *process, struct fault *fault);
-void libjvm_close(struct libjvm *library);
+/* Takes over the descriptor. Close the image even when this fails. `name` is for messages. */
+int libjvm_open(struct libjvm *library, int fd, uint64_t load_address, const char *name,
+		struct fault *fault);

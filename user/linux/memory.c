@@ -11,6 +11,11 @@
 #define LOWEST_ADDRESS 65536
 #define ADDRESS_BITS 56
 
+static bool is_gone(const struct memory *memory)
+{
+	return memory->is_gone && memory->is_gone(memory);
+}
+
 void memory_cache_begin(struct memory *memory, struct page_cache *cache)
 {
 	memset(cache, 0, offsetof(struct page_cache, pages));
@@ -20,7 +25,7 @@ void memory_cache_begin(struct memory *memory, struct page_cache *cache)
 bool memory_cache_end(struct memory *memory)
 {
 	memory->cache = NULL;
-	return !memory->is_gone(memory);
+	return !is_gone(memory);
 }
 
 static bool read_now(struct memory *memory, uint64_t address, void *to, size_t size)
@@ -31,9 +36,7 @@ static bool read_now(struct memory *memory, uint64_t address, void *to, size_t s
 
 	if (length < 0)
 		return false;
-	errno = !memory->cache && memory->is_gone(memory) ? ESRCH
-		: (size_t)length < size			  ? EFAULT
-							  : 0;
+	errno = !memory->cache && is_gone(memory) ? ESRCH : (size_t)length < size ? EFAULT : 0;
 	return !errno;
 }
 
@@ -96,8 +99,7 @@ void memory_read_pieces(struct memory *memory, struct iovec *local, const struct
 		if (done < count)
 			local[done].iov_len = 0;
 	}
-	for (bool has_ended = !memory->cache && count && memory->is_gone(memory);
-	     has_ended && count--;) {
+	for (bool has_ended = !memory->cache && count && is_gone(memory); has_ended && count--;) {
 		memset(local[count].iov_base, 0, local[count].iov_len);
 		local[count].iov_len = 0;
 	}

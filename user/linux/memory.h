@@ -17,12 +17,12 @@ struct page_cache {
 	char pages[CACHED_PAGES][CACHED_PAGE_BYTES];
 };
 
-/* The first member of whatever backs it. One thread uses it at a time. */
+/* The first member of whatever backs it. The cache has no lock, so each thread opens its own. */
 struct memory {
 	/* As process_vm_readv(): it stops at the first piece that cannot be read. */
 	ssize_t (*readv)(const struct memory *memory, const struct iovec *local,
 			 const struct iovec *remote, size_t count);
-	/* Whether what was just read may be another process's. */
+	/* Whether the pid may have been reused since the last read. NULL for a file. */
 	bool (*is_gone)(const struct memory *memory);
 	struct page_cache *cache; /* or NULL */
 };
