@@ -13,11 +13,23 @@ bool methods_are_full(const struct methods *methods)
 	return methods->bytes >= MOST_METHOD_BYTES;
 }
 
+/* From JDK 15, its index is in the constant pool and not in the class. */
+static void read_source_file(const struct vmstructs *vmstructs, uint64_t class, uint64_t pool,
+			     char *to, size_t size)
+{
+	int64_t index = known_or(
+		vmstructs_number(vmstructs, pool, "ConstantPool::_source_file_name_index", 2),
+		vmstructs_number(vmstructs, class, "InstanceKlass::_source_file_name_index", 2));
+
+	klass_symbol(vmstructs, index ? klass_constant(vmstructs, pool, index) : 0, to, size);
+}
+
 const struct java_method *methods_find(struct methods *methods, const struct vmstructs *vmstructs,
 				       uint64_t address)
 {
 	struct java_method *method;
 	char name[2 * CLASS_NAME_BYTES];
+	char file[CLASS_NAME_BYTES];
 
 	HASH_FIND(hh, methods->table, &address, sizeof(address), method);
 	if (method || methods_are_full(methods))
@@ -47,9 +59,10 @@ const struct java_method *methods_find(struct methods *methods, const struct vms
 			     vmstructs, pool,
 			     vmstructs_number(vmstructs, constant, "ConstMethod::_name_index", 2)),
 		     own, CLASS_NAME_BYTES);
+	read_source_file(vmstructs, class, pool, file, sizeof(file));
 	rest = flags & HAS_LINES ? min64(max64(rest, 0), MOST_LINE_BYTES) : 0;
 
-	int64_t bytes = (int64_t)(sizeof(*method) + strlen(name) + 1) + rest;
+	int64_t bytes = (int64_t)(sizeof(*method) + strlen(name) + strlen(file) + 2) + rest;
 
 	method = *own ? malloc(bytes) : NULL;
 	if (!method)
@@ -58,8 +71,9 @@ const struct java_method *methods_find(struct methods *methods, const struct vms
 					.address = address,
 					.bytecodes = constant + head,
 					.bytecode_count = code };
+	method->file = stpcpy(method->name, name) + 1;
 
-	uint8_t *lines = mempcpy(method->name, name, strlen(name) + 1);
+	uint8_t *lines = mempcpy(method->file, file, strlen(file) + 1);
 
 	if (rest && memory_read(vmstructs->memory, method->bytecodes + code, lines, rest))
 		method->lines = (struct packed){ lines, lines + rest, vmstructs->packing_bias };

@@ -15,6 +15,7 @@ struct java_method {
 	uint64_t bytecodes;
 	int64_t bytecode_count;
 	struct packed lines;
+	char *file;  /* its class's SourceFile attribute, or empty */
 	char name[]; /* package.Class.method */
 };
 

@@ -102,13 +102,13 @@ static uint64_t slot(const struct stack_walk *walk, uint64_t base, int64_t index
 	return stack_word(walk->stack, base, index);
 }
 
-static bool add(struct stack_walk *walk, enum frame_kind kind, const char *name, int64_t line)
+static bool add(struct stack_walk *walk, struct frame frame)
 {
 	struct trace *trace = walk->trace;
 
 	if (trace->count == MOST_FRAMES)
 		return false;
-	trace->frames[trace->count++] = (struct frame){ kind, name, line };
+	trace->frames[trace->count++] = frame;
 	return true;
 }
 
@@ -128,7 +128,8 @@ static const struct java_method *method_at(struct stack_walk *walk, uint64_t add
 
 static bool add_method(struct stack_walk *walk, const struct java_method *method, int64_t index)
 {
-	return method && add(walk, FRAME_JAVA, method->name, methods_line(method, index));
+	return method && add(walk, (struct frame){ FRAME_JAVA, method->name,
+						   methods_line(method, index), method->file });
 }
 
 /* Stacks only grow one way, which bounds the walk. */
@@ -253,7 +254,7 @@ static bool leave_stub(struct stack_walk *walk, const struct blob *blob)
 	bool is_innermost = walk->is_top;
 	struct jgc_frame caller = walk->ops->frameless_caller(walk->stack);
 
-	if (is_innermost && !add(walk, FRAME_NATIVE, blob->name, UNKNOWN))
+	if (is_innermost && !add(walk, (struct frame){ FRAME_NATIVE, blob->name, UNKNOWN }))
 		return false;
 	if (is_innermost && !strcmp(blob->name, "I2C/C2I adapters"))
 		return walk->ops->leave_adapter(walk->unwinder->jvm->memory, blob, walk->stack,
@@ -346,7 +347,7 @@ static bool add_natives(struct stack_walk *walk)
 
 		if (!name)
 			return true;
-		add(walk, FRAME_NATIVE, name, UNKNOWN);
+		add(walk, (struct frame){ FRAME_NATIVE, name, UNKNOWN });
 	}
 	return !walk->trace->count;
 }
@@ -362,7 +363,7 @@ static bool find_first(struct stack_walk *walk)
 
 	/* The JVM's own code calls stubs too. */
 	if (blob && blob->kind == BLOB_STUB)
-		is_in_code = !add(walk, FRAME_NATIVE, blob->name, UNKNOWN);
+		is_in_code = !add(walk, (struct frame){ FRAME_NATIVE, blob->name, UNKNOWN });
 
 	if (head->anchor.sp && (!is_in_code || head->anchor.pc)) {
 		walk->at.sp = 0;
