@@ -29,6 +29,7 @@ static __always_inline void send(struct jgc_alloc_config *config, __u64 kind, co
 	struct jgc_stack_head head = { .tid = event.tid, .thread = thread };
 	int is_sent;
 
+	_Static_assert(JGC_NEW_TLAB == 0 && JGC_OUTSIDE_TLAB == 1, "the kinds with an object");
 	bpf_get_current_comm(event.name, sizeof(event.name));
 	if (config->with_stacks && kind <= JGC_OUTSIDE_TLAB) {
 		find_stack(&head, &config->stack);

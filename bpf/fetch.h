@@ -47,6 +47,7 @@ __noinline __u64 fetch(const struct jgc_fetch *what, __u64 registers)
 	} else if (from == JGC_FROM_POINTER && read_user(&value, sizeof(value), value)) {
 		return JGC_UNREAD;
 	}
+	_Static_assert(JGC_FROM_REGISTER_MEMORY == 3, "only the first three are not in memory");
 	if (from >= JGC_FROM_REGISTER_MEMORY && read_user(&value, size, value + what->offset))
 		return JGC_UNREAD;
 	value <<= spare_bits;

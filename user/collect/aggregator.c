@@ -73,7 +73,7 @@ static void close_manager(struct aggregator *aggregator, struct manager_state *m
 	manager->open = manager->has_pause = false;
 }
 
-/* After a gap, nothing that is open can be trusted to meet its own end. */
+/* After lost events, the next end may not belong to the begin that is open. */
 static void reset(struct aggregator *aggregator)
 {
 	for (int i = 0; i < JGC_MANAGERS; i++)
@@ -245,7 +245,7 @@ static void end_safepoint(struct aggregator *aggregator, int64_t now_ns,
 static void begin_collection(struct aggregator *aggregator, struct manager_state *manager,
 			     const struct jgc_heap_event *begin)
 {
-	/* Only CMS abandons what it began: a cycle, when a full collection takes over. */
+	/* Only CMS has a begin without an end: a cycle that a full collection takes over. */
 	if (manager->open && begin->head.args[2] != JGC_ROLE_FULL_OR_CYCLE)
 		send_loss(aggregator, (int64_t)begin->head.time_ns, 1, 1);
 	close_manager(aggregator, manager);
@@ -299,7 +299,7 @@ static void add_to_safepoint(struct aggregator *aggregator, struct collection *g
 
 /*
  * A full collection waits for CMS's thread, which may then finish its sweep and report the cycle's
- * end. That also takes the usage from the start of the full collection with it.
+ * end. That event carries the usage from the start of the full collection.
  */
 static bool takes_stray_end(struct manager_state *manager, const struct jgc_heap_event *end)
 {
@@ -458,7 +458,6 @@ void aggregator_init(struct aggregator *aggregator, const struct jvm_identity *j
 
 void aggregator_finish(struct aggregator *aggregator, const struct jgc_event *last)
 {
-
 	check_loss(aggregator, last);
 	reset(aggregator);
 }

@@ -1,10 +1,13 @@
 /* SPDX-License-Identifier: MIT */
-/* One JVM's raw probe events in, observations out. No I/O and no clock. */
+/*
+ * Turns the GC probes' events into observations: pairs each GCMemoryManager's begin with its end,
+ * and groups collections by safepoint. gc_decode.c fills in their numbers. No I/O and no clock.
+ */
 #pragma once
 
 #include "user/collect/gc_decode.h"
 
-/* The JVM runs at most four collections in one stop. */
+/* The JVM runs at most four collections in one safepoint. */
 #define HELD_COLLECTIONS 6
 
 /* A memory manager's begin, waiting for its end. */
@@ -15,10 +18,10 @@ struct manager_state {
 	bool has_pause;
 	struct jgc_heap_event begin;
 	struct young_events young;
-	struct observation pause; /* which stands in for the cycle */
+	struct observation pause; /* sent in place of the cycle */
 };
 
-/* A VM operation. One stop may run several. */
+/* One safepoint may run several. */
 struct vm_operation {
 	char name[JGC_TEXT];
 	int64_t begin_ns;
@@ -30,7 +33,7 @@ struct vm_operation {
 	struct jgc_heap_event phase;
 };
 
-/* A safepoint. Its collections are held back until it ends, to come out in order and complete. */
+/* Its collections are held back until it ends, so that they come out in order and complete. */
 struct open_safepoint {
 	int64_t begin_ns; /* UNKNOWN while the JVM runs */
 	struct safepoint times;
@@ -46,8 +49,7 @@ struct aggregator {
 	struct jvm_identity jvm;
 	struct sink sink;
 	bool probes_failures;
-	bool has_minor_cycles; /* generational ZGC: its first manager runs them, its second the
-				  major */
+	bool has_minor_cycles; /* generational ZGC: manager 0 is minor, manager 1 major */
 	int64_t started_ns;    /* the zero of the JVM's uptime, on the events' clock */
 	int64_t epoch_ns; /* the wall clock less the events' clock; the caller keeps it current */
 	__u32 lost;

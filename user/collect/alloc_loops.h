@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * Allocation sites that follow each other in a fixed order. Such a loop can end every TLAB on the
- * same few objects, so the samples only tell how much it allocates as a whole. A short run of
- * consecutive allocations tells how that is divided.
+ * Corrects the sampling bias of loops. A loop can end every TLAB on the same few objects, so
+ * samples only give its total. A short run of consecutive allocations gives the proportions of its
+ * sites.
  */
 #pragma once
 
@@ -23,9 +23,9 @@ struct alloc_loops {
 /* Consecutive allocations of one thread. */
 void alloc_loops_take(struct alloc_loops *loops, const struct allocation *run, size_t count);
 
-/* The runs so far count for half from now on. */
+/* Halves the weight of the runs so far: exponential decay. */
 void alloc_loops_age(struct alloc_loops *loops);
 
-/* Divides the weights of each loop's sites anew. */
+/* Redistributes the weights among each loop's sites. */
 void alloc_loops_correct(struct alloc_loops *loops, struct class_tally **weights);
 void alloc_loops_free(struct alloc_loops *loops);

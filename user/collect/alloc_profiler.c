@@ -1,50 +1,23 @@
 // SPDX-License-Identifier: MIT
 #include "user/collect/alloc_profiler.h"
 
-#include <errno.h>
-
-#include "model/analysis/sample_weights.h"
 #include "user/collect/alloc_sites.h"
+#include "user/collect/alloc_threads.h"
 #include "user/collect/eden_scan.h"
-#include "user/collect/thread_pools.h"
-#include "user/collect/tlab_scan.h"
 #include "user/heap/layout.h"
-#include "user/hotspot/threads.h"
 #include "user/util/system.h"
 #include "user/util/text.h"
 
 #define DRAIN_INTERVAL_NS (20 * MILLISECOND)
 #define LEAST_NAMING_INTERVAL_NS (100 * MILLISECOND)
 #define MOST_WAITING_FOR_GC 16
-/* Chance alone leaves no longer a distance between two samples. */
-#define MOST_SAMPLING_STEPS 32
-/* Threads whose buffers are polled in one drain: in turn, and in all. */
+
+/* How many TLABs one drain polls: round-robin, and in all. */
 #define POLLS_IN_TURN 64
 #define MOST_POLLS 256
 #define MOST_LAST_POLLS 4096
 /* A thread that has allocated this much since its last poll is polled at the next drain too. */
 #define BUSY_BYTES (64 * KB)
-
-/* One Java thread. */
-struct allocator {
-	UT_hash_handle hh;
-	pid_t inner_tid;
-	int64_t tid;
-	uint64_t address; /* of its JavaThread */
-	bool is_busy;
-	int64_t listed;	    /* in which refresh of the threads */
-	int64_t allocated;  /* its own count, as last seen */
-	int64_t sent;	    /* how much of that has been sent under its name */
-	int64_t owed;	    /* bytes that no class has been given yet */
-	int64_t sampled_at; /* its count at its last sample */
-	int64_t gaps;	    /* the hooks', at that time; UNKNOWN: it ran before them */
-	struct sample_weights weights;
-	/* By class, site and size */
-	struct class_tally *samples; /* of this interval */
-	struct class_tally *mix;     /* the latest that cover most of an interval, and all since */
-	struct thread_tlab tlab;
-	char name[THREAD_NAME_BYTES];
-};
 
 struct alloc_profiler {
 	const struct jvm *jvm;
@@ -56,78 +29,35 @@ struct alloc_profiler {
 	struct alloc_probes probes;
 	struct tlab_scan *tlabs; /* or NULL */
 	struct eden_scan *eden;	 /* the same */
-	struct threads *threads;
+	struct alloc_threads threads;
 	struct extent young; /* reserved; empty where old has no range of its own */
-	struct allocator *allocators;
-	struct pool *pools;
-	int64_t sent_at_refresh;
 	size_t drains;
-	bool has_nameless;
 	uint64_t waiting_for_gc[MOST_WAITING_FOR_GC];
 	size_t waits;
-	struct class_tally *tallies; /* of this interval */
+	struct class_tally *classes; /* of this interval */
 	struct class_tally *counts;  /* running totals of the probe that counts */
 	int64_t samples;
 	int64_t gaps;
 	int64_t lost;
 	struct alloc_sites *sites; /* or NULL */
-	/* This interval's bytes */
-	struct class_tally *by_size; /* and class: the estimate */
-	struct class_tally *by_site; /* and both of those: what the samples alone say */
 };
 
-static struct allocator *allocator_of(struct alloc_profiler *state, pid_t inner_tid)
+static bool is_counting(const struct alloc_profiler *profiler)
 {
-	struct allocator *allocator;
-
-	HASH_FIND_INT(state->allocators, &inner_tid, allocator);
-	if (allocator)
-		return allocator;
-	allocator = calloc(1, sizeof(*allocator));
-	if (!allocator)
-		return NULL;
-	allocator->inner_tid = inner_tid;
-	allocator->tid = state->threads->tasks.nested ? UNKNOWN : inner_tid;
-	allocator->gaps = state->probes.gaps;
-	allocator->listed = state->threads->tasks.refreshes;
-	HASH_ADD_INT(state->allocators, inner_tid, allocator);
-	state->has_nameless = true;
-	return allocator;
+	return profiler->probes.counting.attachment.count;
 }
 
-static void read_threads(struct alloc_profiler *state)
+static void refresh_threads(struct alloc_profiler *profiler)
 {
-	const struct tasks *tasks = &state->threads->tasks;
-
-	threads_refresh(state->threads);
-	for (const struct task *task = tasks->list; task < tasks->list + tasks->count; task++) {
-		const struct thread *thread = task->detail;
-		struct allocator *allocator = thread && known(thread->allocated)
-						      ? allocator_of(state, task->inner_tid)
-						      : NULL;
-
-		if (!allocator)
-			continue;
-		allocator->tid = task->tid;
-		allocator->listed = tasks->refreshes;
-		allocator->allocated = max64(allocator->allocated, thread->allocated);
-		allocator->address = thread->address;
-		if (tasks->refreshes == 1) {
-			allocator->sent = allocator->sampled_at = allocator->allocated;
-			allocator->tlab.seen_at = allocator->allocated;
-			allocator->gaps = UNKNOWN;
-		}
-		TEXT_COPY(allocator->name, thread->name);
-	}
-	state->has_nameless = false;
-	state->named_ns = jvm_stamp(state->jvm, OBSERVED_SHARE).uptime_ns;
+	alloc_threads_refresh(&profiler->threads);
+	profiler->named_ns = jvm_stamp(profiler->jvm, OBSERVED_SHARE).uptime_ns;
 }
 
-static void list_apart(struct alloc_profiler *state, enum share_kind kind,
-		       const struct jgc_alloc_event *event)
+static void add_outlier(struct alloc_profiler *profiler, enum share_kind kind,
+			const struct jgc_alloc_event *event)
 {
 	struct class_tally *sum =
-		class_histogram_find(&state->tallies, state->jvm, kind, event->class);
+		class_histogram_find(&profiler->classes, profiler->jvm, kind, event->class);
 
 	if (!sum)
 		return;
@@ -136,196 +66,115 @@ static void list_apart(struct alloc_profiler *state, enum share_kind kind,
 	sum->largest = max64(sum->largest, (int64_t)event->bytes);
 }
 
-/* A thread's next sample after it has asked for a collection is of the object that it asked for. */
-static void note_remarkable(struct alloc_profiler *state, const struct jgc_alloc_event *event)
+/* After a thread has asked for a collection, its next sample is the object that needed it. */
+static void note_outliers(struct alloc_profiler *profiler, const struct jgc_alloc_event *event)
 {
-	int64_t region = state->jvm->facts.region;
+	int64_t region = profiler->jvm->facts.region;
 
 	for (size_t i = 0; i < MOST_WAITING_FOR_GC; i++) {
-		if (state->waiting_for_gc[i] == event->task) {
-			state->waiting_for_gc[i] = 0;
-			list_apart(state, SHARE_FORCED_GC, event);
+		if (profiler->waiting_for_gc[i] == event->task) {
+			profiler->waiting_for_gc[i] = 0;
+			add_outlier(profiler, SHARE_FORCED_GC, event);
 			break;
 		}
 	}
 	if (region > 0 && (int64_t)event->bytes > region / 2)
-		list_apart(state, SHARE_HUMONGOUS, event);
-	if (state->young.bottom &&
-	    (event->object < state->young.bottom || event->object >= state->young.end))
-		list_apart(state, SHARE_STRAIGHT_TO_OLD, event);
-}
-
-static int64_t weigh(const struct alloc_profiler *state, struct allocator *allocator,
-		     const struct jgc_alloc_event *event, int64_t between)
-{
-	int64_t sampling_bytes = (int64_t)state->probes.config.sampling_bytes;
-
-	if (!sampling_bytes)
-		return sample_weights_take(&allocator->weights, between, (int64_t)event->bytes,
-					   known_or(plausible(event->tlab_bytes), 0));
-	/* Without TLABs, some JDKs' compiled code allocates small objects past the hooks. */
-	if (between > MOST_SAMPLING_STEPS * sampling_bytes)
-		class_histogram_add(&allocator->samples, (struct tally_key){ 0 }, "", between);
-	return max64((int64_t)event->bytes, sampling_bytes);
+		add_outlier(profiler, SHARE_HUMONGOUS, event);
+	if (profiler->young.bottom &&
+	    (event->object < profiler->young.bottom || event->object >= profiler->young.end))
+		add_outlier(profiler, SHARE_STRAIGHT_TO_OLD, event);
 }
 
 static void take_event(void *context, const struct jgc_alloc_event *event)
 {
-	struct alloc_profiler *state = context;
+	struct alloc_profiler *profiler = context;
 	int64_t bytes = plausible(event->bytes);
 	int64_t allocated = plausible(event->allocated);
 
 	if (event->kind == JGC_NEEDS_GC) {
-		size_t last = (state->waits + MOST_WAITING_FOR_GC - 1) % MOST_WAITING_FOR_GC;
+		size_t last = (profiler->waits + MOST_WAITING_FOR_GC - 1) % MOST_WAITING_FOR_GC;
 
-		if (state->waiting_for_gc[last] != event->task)
-			state->waiting_for_gc[state->waits++ % MOST_WAITING_FOR_GC] = event->task;
+		if (profiler->waiting_for_gc[last] != event->task)
+			profiler->waiting_for_gc[profiler->waits++ % MOST_WAITING_FOR_GC] =
+				event->task;
 		return;
 	}
 
-	struct allocator *allocator =
-		known(allocated) ? allocator_of(state, (pid_t)event->tid) : NULL;
+	struct alloc_thread *thread =
+		known(allocated) ? alloc_threads_get(&profiler->threads, (pid_t)event->tid) : NULL;
 
-	if (!allocator) {
-		state->probes.unread++;
+	if (!thread) {
+		profiler->probes.unread++;
 		return;
 	}
 	/* A thread may be gone before its whole name is read. */
-	if (!allocator->name[0])
-		text_copy(allocator->name, sizeof(event->name), event->name);
-	allocator->allocated = max64(allocator->allocated, allocated);
+	if (!thread->name[0])
+		text_copy(thread->name, sizeof(event->name), event->name);
+	thread->allocated = max64(thread->allocated, allocated);
 
-	int64_t between =
-		allocator->gaps == state->probes.gaps
-			? known_excess(allocated, allocator->sampled_at + known_or(bytes, 0))
-			: UNKNOWN;
+	int64_t between = thread->gaps == profiler->probes.gaps
+				  ? known_excess(allocated, thread->sampled_at + known_or(bytes, 0))
+				  : UNKNOWN;
 
 	/* Its name is read now, while the class is surely loaded. */
 	const struct class_tally *class =
-		known(bytes) ? class_histogram_find(&state->tallies, state->jvm, SHARE_CLASS,
+		known(bytes) ? class_histogram_find(&profiler->classes, profiler->jvm, SHARE_CLASS,
 						    event->class)
 			     : NULL;
 
-	if (state->tlabs && !probe_set_is_attached(&state->probes.counting))
-		tlab_scan_take(state->tlabs, &allocator->tlab, event, class ? class->name : "",
+	if (profiler->tlabs && !is_counting(profiler))
+		tlab_scan_take(profiler->tlabs, &thread->tlab, event, class ? class->name : "",
 			       between);
 	if (!class)
 		return;
 
 	struct tally_key key = {
 		event->class,
-		state->sites
-			? alloc_sites_locate(state->sites, (const struct jgc_stack *)(event + 1),
-					     allocator->tid, class->name)
+		profiler->sites
+			? alloc_sites_locate(profiler->sites, (const struct jgc_stack *)(event + 1),
+					     thread->tid, class->name)
 			: 0,
 		class_histogram_size_class(bytes),
 	};
 
-	/* What a gap hid is shared out among all the thread's samples. */
-	class_histogram_add(&allocator->samples, key, class->name,
-			    weigh(state, allocator, event, known_or(between, 0)));
-	allocator->gaps = state->probes.gaps;
-	allocator->sampled_at = allocated;
-	note_remarkable(state, event);
-	state->samples++;
+	/* The bytes in a gap are later spread over all the thread's samples. */
+	alloc_threads_add_sample(&profiler->threads, thread, event, key, class->name,
+				 known_or(between, 0));
+	note_outliers(profiler, event);
+	profiler->samples++;
 }
 
-/* Samples that cover little of what the thread allocated are taken together with earlier ones. */
-static void update_mix(struct alloc_profiler *state, struct allocator *allocator)
+static void send_classes(struct alloc_profiler *profiler, const struct observation *stamp)
 {
-	if (allocator->samples)
-		thread_pools_add(&state->pools, allocator->name, allocator->samples,
-				 state->last_ns);
-	if (2 * class_histogram_bytes(allocator->samples) > allocator->owed)
-		class_histogram_free(&allocator->mix);
-	class_histogram_merge(&allocator->mix, allocator->samples);
-}
+	struct alloc_threads *threads = &profiler->threads;
 
-/* Bytes after a thread's last sample wait for its next, unless that cannot stand for them. */
-static int64_t due_of(const struct alloc_profiler *state, const struct allocator *allocator,
-		      bool is_last)
-{
-	int64_t later = allocator->allocated - allocator->sampled_at + allocator->weights.pending;
-
-	if (is_last || (allocator->gaps != state->probes.gaps &&
-			(allocator->mix || allocator->tlab.current.found)))
-		return allocator->owed;
-	return allocator->samples ? allocator->owed - min64(later, allocator->owed) : 0;
-}
-
-static void give(struct alloc_profiler *state, const struct class_tally *mix, int64_t due,
-		 int64_t unread)
-{
-	struct division division = { unread, class_histogram_bytes(mix) };
-
-	if (!division.weights) {
-		class_histogram_add(&state->by_size, (struct tally_key){ 0 }, "", unread);
-		return;
-	}
-	for (const struct class_tally *sum = mix; sum; sum = sum->hh.next)
-		class_histogram_add(&state->by_size,
-				    (struct tally_key){ sum->key.class, 0, sum->key.size },
-				    sum->name, division_next(&division, sum->bytes));
-	if (state->sites)
-		class_histogram_spread(&state->by_site, mix, due);
-}
-
-/* The samples give the sites, and the classes as far as no buffers could be read. */
-static void share_out(struct alloc_profiler *state, struct allocator *allocator, bool is_last)
-{
-	int64_t due = due_of(state, allocator, is_last);
-	int64_t unread =
-		tlab_scan_attribute(&allocator->tlab, due, allocator->mix, &state->by_size);
-
-	if (due)
-		give(state, allocator->mix ?: thread_pools_samples(state->pools, allocator->name),
-		     due, unread);
-	allocator->owed -= due;
-	class_histogram_free(&allocator->samples);
-}
-
-static void free_samples(struct allocator *allocator)
-{
-	class_histogram_free(&allocator->samples);
-	class_histogram_free(&allocator->mix);
-}
-
-static void forget_samples(struct alloc_profiler *state)
-{
-	for (struct allocator *allocator = state->allocators; allocator;
-	     allocator = allocator->hh.next)
-		free_samples(allocator);
-	thread_pools_free(&state->pools);
-}
-
-static void send_classes(struct alloc_profiler *state, const struct observation *stamp)
-{
-	if (state->eden)
-		eden_scan_correct(state->eden, &state->by_size);
-	for (const struct class_tally *sum = state->by_size; sum; sum = sum->hh.next)
-		class_histogram_add(&state->tallies,
+	if (profiler->eden)
+		eden_scan_correct(profiler->eden, &threads->by_size);
+	for (const struct class_tally *sum = threads->by_size; sum; sum = sum->hh.next)
+		class_histogram_add(&profiler->classes,
 				    (struct tally_key){ sum->key.class, SHARE_CLASS }, sum->name,
 				    sum->bytes);
-	class_histogram_send(state->tallies, stamp, state->sink);
-	if (state->sites)
-		alloc_sites_send(state->sites, state->by_size, &state->by_site, stamp, state->sink);
-	if (state->sites && alloc_sites_trim(state->sites))
-		forget_samples(state);
-	class_histogram_free(&state->tallies);
-	class_histogram_free(&state->by_size);
-	class_histogram_free(&state->by_site);
+	class_histogram_send(profiler->classes, stamp, profiler->sink);
+	if (profiler->sites)
+		alloc_sites_send(profiler->sites, threads->by_size, &threads->by_site, stamp,
+				 profiler->sink);
+	if (profiler->sites && alloc_sites_trim(profiler->sites))
+		alloc_threads_forget_samples(threads);
+	class_histogram_free(&profiler->classes);
+	class_histogram_free(&threads->by_size);
+	class_histogram_free(&threads->by_site);
 }
 
 static void take_count(void *context, uint64_t key, struct jgc_alloc_count count)
 {
-	struct alloc_profiler *state = context;
-	const struct vmstructs *vmstructs = &state->jvm->vmstructs;
-	struct class_tally *total = class_histogram_find(&state->counts, NULL, SHARE_CLASS, key);
-	struct class_tally *sum = class_histogram_find(&state->tallies, NULL, SHARE_CLASS, key);
+	struct alloc_profiler *profiler = context;
+	const struct vmstructs *vmstructs = &profiler->jvm->vmstructs;
+	struct class_tally *total = class_histogram_find(&profiler->counts, NULL, SHARE_CLASS, key);
+	struct class_tally *sum = class_histogram_find(&profiler->classes, NULL, SHARE_CLASS, key);
 
 	if (!total || !sum)
 		return;
-	if (!total->name[0] && state->probes.counts_by_name)
+	if (!total->name[0] && profiler->probes.counts_by_name)
 		klass_spell(vmstructs, key - vmstructs_find(vmstructs, "Symbol::_body"),
 			    total->name, CLASS_NAME_BYTES);
 	else if (!total->name[0])
@@ -337,212 +186,178 @@ static void take_count(void *context, uint64_t key, struct jgc_alloc_count count
 	total->objects = plausible(count.objects);
 }
 
-static void send_thread(const struct alloc_profiler *state, struct allocator *allocator,
-			struct observation *reading)
+static void send_interval(struct alloc_profiler *profiler, bool is_last)
 {
-	struct observation share = { OBSERVED_SHARE, reading->time_ns, reading->uptime_ns };
-	int64_t bytes = allocator->allocated - allocator->sent;
-
-	if (!bytes)
-		return;
-	share.share = (struct share){ SHARE_THREAD, allocator->tid, { bytes }, UNKNOWN, UNKNOWN };
-	TEXT_COPY(share.share.name, allocator->name);
-	state->sink.take(state->sink.context, &share);
-	allocator->sent = allocator->allocated;
-	allocator->owed += bytes;
-	reading->reading.bytes += bytes;
-}
-
-static void send_interval(struct alloc_profiler *state, bool is_last)
-{
-	struct observation observation = jvm_stamp(state->jvm, OBSERVED_READING);
-	struct alloc_probes *probes = &state->probes;
-	bool counts = probe_set_is_attached(&probes->counting);
-	struct allocator *allocator;
-	struct allocator *next;
+	struct observation observation = jvm_stamp(profiler->jvm, OBSERVED_READING);
+	struct alloc_probes *probes = &profiler->probes;
+	bool counts = is_counting(profiler);
 
 	observation.reading = (struct reading){
-		.method = counts		       ? METHOD_COUNTED
-			  : !probes->sampling.count    ? METHOD_THREADS
-			  : probes->gaps > state->gaps ? METHOD_THROTTLED
-						       : METHOD_SAMPLED,
-		.interval_ns = observation.uptime_ns - state->last_ns,
+		.method = counts			  ? METHOD_COUNTED
+			  : !probes->sampling.count	  ? METHOD_THREADS
+			  : probes->gaps > profiler->gaps ? METHOD_THROTTLED
+							  : METHOD_SAMPLED,
+		.interval_ns = observation.uptime_ns - profiler->last_ns,
 		.filler = UNKNOWN,
-		.samples = state->samples,
-		/* C1 code then refills its buffers by itself, past every hook. */
-		.may_miss = flags_number(&state->jvm->flags, "FastTLABRefill") > 0,
-		.lost = alloc_probes_lost(probes) - state->lost,
+		.samples = profiler->samples,
+		/* C1 code then refills its TLABs itself, without hitting a probe. */
+		.may_miss = flags_number(&profiler->jvm->flags, "FastTLABRefill") > 0,
+		.lost = alloc_probes_lost(probes) - profiler->lost,
 	};
 	if (counts)
 		alloc_probes_each_count(probes, take_count);
-	read_threads(state);
-	for (allocator = state->allocators; allocator; allocator = allocator->hh.next) {
-		send_thread(state, allocator, &observation);
-		update_mix(state, allocator);
-	}
-	HASH_ITER(hh, state->allocators, allocator, next) {
-		/* Its last events may still be in the ring, so it is kept for an interval more. */
-		bool has_ended = allocator->listed < state->sent_at_refresh;
-
-		if (counts)
-			allocator->owed = 0;
-		share_out(state, allocator, is_last || has_ended);
-		if (has_ended || is_last) {
-			HASH_DEL(state->allocators,
-				 allocator); /* NOLINT(clang-analyzer-unix.Malloc) */
-			thread_tlab_free(&allocator->tlab);
-			free_samples(allocator);
-			free(allocator);
-		}
-	}
-	send_classes(state, &observation);
-	state->sink.take(state->sink.context, &observation);
-	state->last_ns = observation.uptime_ns;
-	state->gaps = probes->gaps;
-	state->lost += observation.reading.lost;
-	state->samples = 0;
-	state->sent_at_refresh = state->threads->tasks.refreshes;
+	refresh_threads(profiler);
+	alloc_threads_send(&profiler->threads, &observation, profiler->sink);
+	alloc_threads_attribute(&profiler->threads, counts, is_last);
+	send_classes(profiler, &observation);
+	profiler->sink.take(profiler->sink.context, &observation);
+	profiler->last_ns = observation.uptime_ns;
+	profiler->gaps = probes->gaps;
+	profiler->lost += observation.reading.lost;
+	profiler->samples = 0;
 }
 
-/* Of threads that have had no sample since the probes were last out; at the end, of all. */
-static void poll_tlabs(struct alloc_profiler *state, bool is_last)
+/* Polls the threads that have had no sample since the last gap; at the end, all threads. */
+static void poll_tlabs(struct alloc_profiler *profiler, bool is_last)
 {
-	size_t stride = is_last ? 1 : HASH_COUNT(state->allocators) / POLLS_IN_TURN + 1;
-	size_t turn = state->drains++;
+	size_t stride = is_last ? 1 : HASH_COUNT(profiler->threads.table) / POLLS_IN_TURN + 1;
+	size_t turn = profiler->drains++;
 	int polls = is_last ? MOST_LAST_POLLS : MOST_POLLS;
 
-	for (struct allocator *allocator = state->allocators; allocator && polls;
-	     allocator = allocator->hh.next, turn++) {
-		if ((!is_last && allocator->gaps == state->probes.gaps) ||
-		    allocator->listed != state->threads->tasks.refreshes ||
-		    (!allocator->is_busy && turn % stride))
+	for (struct alloc_thread *thread = profiler->threads.table; thread && polls;
+	     thread = thread->hh.next, turn++) {
+		if ((!is_last && thread->gaps == profiler->probes.gaps) ||
+		    thread->listed != profiler->threads.java->tasks.refreshes ||
+		    (!thread->is_busy && turn % stride))
 			continue;
 
-		int64_t bytes = tlab_scan_poll(state->tlabs, &allocator->tlab, allocator->address);
+		int64_t bytes = tlab_scan_poll(profiler->tlabs, &thread->tlab, thread->address);
 
-		allocator->is_busy = bytes >= BUSY_BYTES;
-		if (state->sites && (allocator->is_busy || (bytes && !state->samples)))
-			alloc_sites_watch_next(state->sites, allocator->tid, allocator->address);
+		thread->is_busy = bytes >= BUSY_BYTES;
+		if (profiler->sites && (thread->is_busy || (bytes && !profiler->samples)))
+			alloc_sites_watch_next(profiler->sites, thread->tid, thread->address);
 		polls--;
 	}
 }
 
-static void drain(struct alloc_profiler *state, bool is_last)
+static void drain(struct alloc_profiler *profiler, bool is_last)
 {
-	if (state->sites)
-		alloc_sites_pump(state->sites);
-	if (state->probes.program.ring && is_last)
-		alloc_probes_stop(&state->probes);
-	else if (state->probes.program.ring)
-		alloc_probes_drain(&state->probes);
-	if (state->tlabs && !probe_set_is_attached(&state->probes.counting))
-		poll_tlabs(state, is_last);
-	if (state->tlabs)
-		tlab_scan_read(state->tlabs);
-	if (state->eden && !probe_set_is_attached(&state->probes.counting))
-		eden_scan_read(state->eden);
+	if (profiler->sites)
+		alloc_sites_pump(profiler->sites);
+	if (profiler->probes.program.ring && is_last)
+		alloc_probes_stop(&profiler->probes);
+	else if (profiler->probes.program.ring)
+		alloc_probes_drain(&profiler->probes);
+	if (profiler->tlabs && !is_counting(profiler))
+		poll_tlabs(profiler, is_last);
+	if (profiler->tlabs)
+		tlab_scan_read(profiler->tlabs);
+	if (profiler->eden && !is_counting(profiler))
+		eden_scan_read(profiler->eden);
 }
 
-void alloc_profiler_pump(struct alloc_profiler *allocations)
+void alloc_profiler_pump(struct alloc_profiler *profiler)
 {
-	if (!ticker_clear(allocations->ticker))
+	if (!ticker_clear(profiler->ticker))
 		return;
-	drain(allocations, false);
+	drain(profiler, false);
 
-	int64_t now_ns = jvm_stamp(allocations->jvm, OBSERVED_SHARE).uptime_ns;
+	int64_t now_ns = jvm_stamp(profiler->jvm, OBSERVED_SHARE).uptime_ns;
 
-	if (now_ns + DRAIN_INTERVAL_NS / 2 >= allocations->last_ns + allocations->interval_ns)
-		send_interval(allocations, false);
-	else if (allocations->has_nameless &&
-		 now_ns > allocations->named_ns + LEAST_NAMING_INTERVAL_NS)
-		read_threads(allocations);
+	if (now_ns + DRAIN_INTERVAL_NS / 2 >= profiler->last_ns + profiler->interval_ns)
+		send_interval(profiler, false);
+	else if (profiler->threads.has_nameless &&
+		 now_ns > profiler->named_ns + LEAST_NAMING_INTERVAL_NS)
+		refresh_threads(profiler);
 }
 
-int alloc_profiler_fd(const struct alloc_profiler *allocations)
+int alloc_profiler_fd(const struct alloc_profiler *profiler)
 {
-	return allocations->ticker;
+	return profiler->ticker;
 }
 
-void alloc_profiler_discard(struct alloc_profiler *allocations)
+void alloc_profiler_discard(struct alloc_profiler *profiler)
 {
-	struct alloc_profiler *state = allocations;
-
-	if (!state)
+	if (!profiler)
 		return;
-	alloc_sites_close(state->sites);
-	alloc_probes_close(&state->probes);
-	threads_close(state->threads);
-	tlab_scan_close(state->tlabs);
-	eden_scan_close(state->eden);
-	for (struct allocator *allocator = state->allocators; allocator;
-	     allocator = allocator->hh.next)
-		thread_tlab_free(&allocator->tlab);
-	forget_samples(state);
-	HASH_FREE_ALL(state->allocators);
-	class_histogram_free(&state->tallies);
-	class_histogram_free(&state->counts);
-	close_fd(&state->ticker);
-	free(state);
+	alloc_sites_close(profiler->sites);
+	alloc_probes_close(&profiler->probes);
+	alloc_threads_free(&profiler->threads);
+	tlab_scan_close(profiler->tlabs);
+	eden_scan_close(profiler->eden);
+	class_histogram_free(&profiler->classes);
+	class_histogram_free(&profiler->counts);
+	close_fd(&profiler->ticker);
+	free(profiler);
+}
+
+static int start(struct alloc_profiler *profiler, struct jvm *jvm, enum alloc_wish wish,
+		 enum attach_method attach_method, struct fault *fault)
+{
+	struct alloc_probes *probes = &profiler->probes;
+
+	if (!profiler->threads.java || !profiler->threads.java->readable)
+		return fail(fault, EPERM, NO_MEMORY_ACCESS, jvm->process.pid);
+
+	int error =
+		(probes->with_stacks ? alloc_sites_open(&profiler->sites, jvm, probes, fault) : 0)
+			?: alloc_probes_open(probes, jvm, attach_method, wish == ALLOC_BEST, fault);
+
+	/* Listing thousands of threads takes long enough for the samples to fill the ring. */
+	if (!error || wish == ALLOC_THREADS)
+		refresh_threads(profiler);
+	error = error ?: alloc_probes_start(probes, fault);
+	/* Without probes, only threads that come and go within an interval are missed. */
+	if (error && wish == ALLOC_THREADS) {
+		alloc_probes_close(probes);
+		probes->sampling.count = error = 0;
+	}
+	return error;
 }
 
 int alloc_profiler_open(struct alloc_profiler **opened, struct jvm *jvm, enum alloc_wish wish,
 			enum attach_method attach_method, int64_t interval_ns, struct sink sink,
 			struct fault *fault)
 {
-	struct alloc_profiler *state = calloc(1, sizeof(*state));
-	int error = 0;
+	struct alloc_profiler *profiler = malloc(sizeof(*profiler));
 
 	*opened = NULL;
-	if (!state)
+	if (!profiler)
 		return fail(fault, ENOMEM, "out of memory");
-	state->jvm = jvm;
-	state->sink = sink;
-	state->interval_ns = interval_ns;
-	state->ticker = ticker_open(DRAIN_INTERVAL_NS);
-	state->threads = threads_open(jvm, false);
-	state->young = heap_layout_young_range(jvm);
-	state->probes.take = take_event;
-	state->probes.context = state;
-	state->probes.with_stacks = wish == ALLOC_STACKS;
-	if (!state->threads || !state->threads->readable)
-		error = fail(fault, EPERM, NO_MEMORY_ACCESS, jvm->process.pid);
-	else if (wish == ALLOC_STACKS)
-		error = alloc_sites_open(&state->sites, jvm, &state->probes, fault);
-	if (!error)
-		error = alloc_probes_open(&state->probes, jvm, attach_method, wish == ALLOC_BEST,
-					  fault);
-	/* Listing thousands of threads takes long enough for the samples to fill the ring. */
-	if (state->threads && state->threads->readable && (!error || wish == ALLOC_THREADS))
-		read_threads(state);
-	if (!error)
-		error = alloc_probes_start(&state->probes, fault);
-	/* Without probes, only threads that come and go within an interval are missed. */
-	if (error && wish == ALLOC_THREADS && state->threads && state->threads->readable) {
-		alloc_probes_close(&state->probes);
-		state->probes.sampling.count = error = 0;
-	}
+	*profiler = (struct alloc_profiler){
+		.jvm = jvm,
+		.sink = sink,
+		.ticker = ticker_open(DRAIN_INTERVAL_NS),
+		.interval_ns = interval_ns,
+		.probes = { take_event, profiler, wish == ALLOC_STACKS },
+		.threads = { &profiler->probes, threads_open(jvm, false) },
+		.young = heap_layout_young_range(jvm),
+	};
+
+	int error = start(profiler, jvm, wish, attach_method, fault);
+
 	if (error) {
-		alloc_profiler_discard(state);
+		alloc_profiler_discard(profiler);
 		return error;
 	}
-	if (wish != ALLOC_THREADS && state->probes.config.sampling_bytes)
-		state->eden = eden_scan_open(jvm);
+	if (wish != ALLOC_THREADS && profiler->probes.config.sampling_bytes)
+		profiler->eden = eden_scan_open(jvm);
 	else if (wish != ALLOC_THREADS)
-		state->tlabs = tlab_scan_open(jvm, state->probes.config.collections_at);
+		profiler->tlabs = tlab_scan_open(jvm, profiler->probes.config.collections_at);
 	/* What was counted before the threads were read is not in their total. */
-	if (probe_set_is_attached(&state->probes.counting))
-		alloc_probes_each_count(&state->probes, take_count);
-	class_histogram_free(&state->tallies);
-	state->last_ns = state->named_ns;
-	*opened = state;
+	if (is_counting(profiler))
+		alloc_probes_each_count(&profiler->probes, take_count);
+	class_histogram_free(&profiler->classes);
+	profiler->last_ns = profiler->named_ns;
+	*opened = profiler;
 	return 0;
 }
 
-void alloc_profiler_close(struct alloc_profiler *allocations)
+void alloc_profiler_close(struct alloc_profiler *profiler)
 {
-	if (!allocations)
+	if (!profiler)
 		return;
-	drain(allocations, true);
-	send_interval(allocations, true);
-	alloc_profiler_discard(allocations);
+	drain(profiler, true);
+	send_interval(profiler, true);
+	alloc_profiler_discard(profiler);
 }

@@ -1,5 +1,9 @@
 /* SPDX-License-Identifier: MIT */
-/* Who allocates in one JVM: the probes' samples, scaled to each thread's own count. */
+/*
+ * The allocation profile of one JVM, sent at each interval. Events from alloc_probes.c go to
+ * tlab_scan.c or eden_scan.c for classes, to alloc_sites.c for stacks, and to alloc_threads.c,
+ * which scales them to each thread's allocated bytes.
+ */
 #pragma once
 
 #include "user/probe/alloc_probes.h"
@@ -19,11 +23,11 @@ int alloc_profiler_open(struct alloc_profiler **opened, struct jvm *jvm, enum al
 			struct fault *fault);
 
 /* Readable when it is time to pump. */
-int alloc_profiler_fd(const struct alloc_profiler *allocations);
-void alloc_profiler_pump(struct alloc_profiler *allocations);
+int alloc_profiler_fd(const struct alloc_profiler *profiler);
+void alloc_profiler_pump(struct alloc_profiler *profiler);
 
 /* Sends the rest. */
-void alloc_profiler_close(struct alloc_profiler *allocations);
+void alloc_profiler_close(struct alloc_profiler *profiler);
 
 /* Sends nothing more. */
-void alloc_profiler_discard(struct alloc_profiler *allocations);
+void alloc_profiler_discard(struct alloc_profiler *profiler);

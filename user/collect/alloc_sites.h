@@ -7,12 +7,12 @@
 
 struct alloc_sites;
 
-/* The hooks must be opened with stacks before any other call, and outlast this. */
+/* The probes must be opened with stacks before any other call, and outlast this. */
 int alloc_sites_open(struct alloc_sites **opened, struct jvm *jvm, struct alloc_probes *probes,
 		     struct fault *fault);
 void alloc_sites_close(struct alloc_sites *sites);
 
-/* Before each drain of the hooks. */
+/* Before each drain of the probes. */
 void alloc_sites_pump(struct alloc_sites *sites);
 
 /* Chooses the thread whose consecutive allocations are watched next. Each sample does so too. */

@@ -32,7 +32,7 @@ static void refresh_threads(struct cpu_profiler *profiler)
 		cpu_sampler_set_threads(&profiler->sampler, &profiler->threads->tasks);
 }
 
-/* A thread that takes another's place, at its address, leaves no other sign than its samples. */
+/* A new thread at an old one's address is only noticed by its samples. */
 static const struct task *task_of(struct cpu_profiler *profiler, const struct jgc_stack *stack)
 {
 	const struct tasks *tasks = &profiler->threads->tasks;

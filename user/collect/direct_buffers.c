@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "user/collect/direct_buffers.h"
 
-#include <errno.h>
 #include <string.h>
 
 #include "user/heap/objects.h"

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * The OutOfMemoryErrors of direct buffers, which Java code throws without telling the JVM. At the
- * limit, java.nio.Bits retries for half a second first. A standing probe sees it retry, and only
- * then are exceptions probed, until the retries have stopped.
+ * Detects the OutOfMemoryErrors of direct buffers, which Java code throws without telling the JVM.
+ * At the limit, java.nio.Bits retries for half a second first. A permanent probe sees the retries,
+ * and only while they last is the costly probe on exceptions attached.
  */
 #pragma once
 
@@ -15,7 +15,7 @@ struct direct_buffers {
 	int64_t deadline_ns;	    /* 0: there is no such run */
 	int64_t safepoint_began_ns; /* 0 while the JVM runs */
 	bool is_probed;
-	bool has_failed; /* to set the probe, in this run */
+	bool has_failed; /* to attach the probe, in this run */
 	/* The latest failure to start a thread, whose error is made in the same way. */
 	uint64_t starter;
 	int64_t start_failed_ns;
@@ -26,6 +26,6 @@ void direct_buffers_init(struct direct_buffers *direct, const struct jvm *jvm);
 /* Takes every event. Returns whether it is the OutOfMemoryError of a direct buffer. */
 bool direct_buffers_take(struct direct_buffers *direct, const struct jgc_event *event);
 
-/* After a drain: sets or removes the probe. A failure is returned once in a run of retries. */
+/* After a drain: attaches or detaches the probe. A failure is returned once in a run of retries. */
 int direct_buffers_update(struct direct_buffers *direct, struct gc_probes *probes,
 			  const struct jvm *jvm, struct fault *fault);

@@ -10,7 +10,7 @@
 #define MOST_CREDIT_NS (2 * MILLISECOND)
 /* Larger objects may bypass eden, and few windows hold their starts. */
 #define LARGE_BYTES (64 * KB)
-/* A heap with more regions than this is read at fewer calls, in proportion. */
+/* A heap with more regions than this is scanned proportionally less often. */
 #define REGIONS_PER_CALL 1024
 
 struct eden_scan {
@@ -18,11 +18,11 @@ struct eden_scan {
 	struct walker walker;
 	struct g1_regions regions;
 	struct address_range range; /* where eden is one space */
-	int64_t collections;	    /* the JVM's count at the last reading */
+	int64_t collections;	    /* the JVM's count at the last scan */
 	size_t calls;
-	int64_t covered; /* by the reading that is under way */
+	int64_t covered; /* by the scan that is under way */
 	/* By class and size */
-	struct class_tally *seen; /* by the reading that is under way */
+	struct class_tally *seen; /* by the scan that is under way */
 	struct class_tally *found;
 	bool is_used; /* `found` is of an earlier interval */
 };
@@ -37,7 +37,7 @@ static size_t find_filled(struct eden_scan *eden, const struct address_range **r
 	if (heap_layout_is_collecting(jvm))
 		return 0;
 	eden->collections = collections;
-	if (jvm->facts.collector != COLLECTOR_G1) {
+	if (!traits_of(&jvm->facts)->shares_regions) {
 		struct extent extent = heap_layout_extent(jvm, heap_layout_spaces(jvm).eden);
 
 		eden->range = (struct address_range){ was_emptied ? extent.bottom : eden->range.end,

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * What a JVM without TLABs allocates, read from eden. Its hooks are hit by every object, so the
- * probes are only in for a few milliseconds at a time, which is no fair sample.
+ * Finds the classes that a JVM without TLABs allocates by scanning eden. Every object hits the
+ * probes then, so they stay attached for only milliseconds at a time, which is a biased sample.
  */
 #pragma once
 
@@ -16,5 +16,5 @@ void eden_scan_close(struct eden_scan *eden);
 /* Reads what has been allocated since the last call, unless it has been collected. */
 void eden_scan_read(struct eden_scan *eden);
 
-/* Divides the bytes of all but large objects anew, in a table by class and size. */
+/* Redistributes the bytes of all but large objects, in a table by class and size. */
 void eden_scan_correct(struct eden_scan *eden, struct class_tally **classes);

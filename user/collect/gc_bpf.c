@@ -9,7 +9,7 @@
 /* Of -XX:+ExitOnOutOfMemoryError. */
 #define OUT_OF_MEMORY_STATUS 3
 
-/* Gives words to what the probes could only copy as an address or a code. */
+/* Names what the probes could only copy as an address or a code. */
 static void resolve_names(const struct jvm *jvm, struct jgc_event *event)
 {
 	if (event->kind == JGC_OPERATION && !event->text[0]) {
@@ -47,7 +47,7 @@ static void take_event(void *context, struct jgc_event *event)
 	aggregator_take(&gc_bpf->aggregator, event);
 }
 
-/* What a collection leaves is only there until the next, so the ring is drained well before it. */
+/* Survivors can only be read until the next collection, so the ring is drained well before it. */
 static void drain_before_next(struct gc_bpf *gc_bpf, const struct observation *observation)
 {
 	gc_probes_drain_within(gc_bpf->probes,
@@ -122,8 +122,7 @@ void gc_bpf_drain(struct gc_bpf *gc_bpf)
 
 struct ending gc_bpf_ending(const struct gc_bpf *gc_bpf, struct exit_code code)
 {
-	/* The kernel also marks the OOM killer's victim, where a count may have risen for another.
-	 */
+	/* The task itself says if it was the OOM killer's victim. The cgroup only counts kills. */
 	if (exit_status_may_be_kill(code.wait_status)) {
 		struct exit_code exact = gc_probes_exit_code(gc_bpf->probes);
 

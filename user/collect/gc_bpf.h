@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-/* One JVM with probes attached, whose events become observations. */
+/*
+ * Collections as BPF probes see them. Events from gc_probes.c go through aggregator.c; survivor
+ * ages and promoted classes are added; the observations go to the sink.
+ */
 #pragma once
 
 #include "user/collect/aggregator.h"
@@ -13,9 +16,8 @@ struct gc_bpf {
 	struct jvm *jvm;
 	struct gc_probes *probes;
 	struct sink sink;
-
 	struct walker *survivors;
-	struct promotion_histogram *histogram; /* while somebody asks */
+	struct promotion_histogram *histogram; /* NULL unless promoted classes are wanted */
 	int64_t last_young_ns;
 	struct direct_buffers direct_buffers;
 	/* Flags, which cannot be read once the JVM has ended */

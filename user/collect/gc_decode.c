@@ -11,7 +11,7 @@
 #define G1_MIXED 6
 /* A mixed pause frees up to one in this many of the heap's regions. */
 #define G1_MIXED_SHARE 8
-/* The archive's regions, and those that eden's figure may lag by. */
+/* The archive's regions, and those by which eden's usage may lag. */
 #define G1_UNCOUNTED_REGIONS 4
 
 static int64_t value(const struct jgc_heap_event *event, enum jgc_value which)
@@ -54,17 +54,16 @@ static struct spaces spaces_of(const struct jvm_identity *jvm, const struct jgc_
 {
 	struct spaces spaces = unknown_spaces;
 	int64_t *fields[] = { &spaces.eden, &spaces.survivor, &spaces.old, &spaces.metaspace };
-	/* Before JDK 21, remark and cleanup report no pools, but the pools' sources are there. */
-	bool from_sources = pools[JGC_OLD].used == JGC_UNREAD;
+	/* Before JDK 21, remark and cleanup report no pools, so G1's own fields are used. */
+	bool from_g1_values = pools[JGC_OLD].used == JGC_UNREAD;
 
 	for (int i = 0; i < JGC_POOLS; i++)
 		*fields[i] =
-			from_sources && i <= JGC_OLD
+			from_g1_values && i != JGC_METASPACE
 				? value(event, (committed ? JGC_G1_COMMITTED : JGC_G1_USED) + i)
 				: plausible(committed ? pools[i].committed : pools[i].used);
-	/* The end of a sweep can wipe the statistics of a full collection that is just beginning.
-	 */
-	for (int i = 0; jvm->collector == COLLECTOR_CMS && i < JGC_POOLS; i++)
+	/* The end of a sweep can clear the statistics of a full collection that is beginning. */
+	for (int i = 0; traits_of(jvm)->has_free_lists && i < JGC_POOLS; i++)
 		if (!pools[i].committed)
 			*fields[i] = UNKNOWN;
 	spaces.heap =
@@ -120,9 +119,7 @@ void gc_decode_spaces(struct collection *gc, const struct jvm_identity *jvm,
 	add_regions(&gc->after, jvm, end, gc->capacity.heap);
 }
 
-/*
- * Evacuation only fails once every region is taken. Bytes cannot tell: a region may be half empty.
- */
+/* Evacuation only fails when no region is free, so count regions: each may be half empty. */
 static bool g1_had_room(const struct collection *gc, const struct jvm_identity *jvm,
 			int64_t old_regions_bytes)
 {
@@ -143,11 +140,11 @@ enum gc_outcome gc_decode_infer_outcome(const struct collection *gc, const struc
 {
 	if (!known(gc->before.heap) || !known(gc->after.heap))
 		return OUTCOME_NONE;
-	if (jvm->collector == COLLECTOR_G1)
+	if (traits_of(jvm)->shares_regions)
 		return g1_had_room(gc, jvm, old_regions_bytes) ? OUTCOME_OK : OUTCOME_NONE;
 	if (!gc->after.eden)
 		return OUTCOME_OK;
-	return jvm->collector != COLLECTOR_PARALLEL && gc->after.old == gc->before.old &&
+	return traits_of(jvm)->has_defnew && gc->after.old == gc->before.old &&
 			       gc->after.survivor == gc->before.survivor
 		       ? OUTCOME_REFUSED
 		       : OUTCOME_FAILED;
@@ -158,8 +155,6 @@ static enum gc_outcome outcome_of(const struct collection *gc, const struct jvm_
 				  const struct jgc_heap_event *end,
 				  const struct young_events *young)
 {
-	bool may_refuse = jvm->collector == COLLECTOR_SERIAL || jvm->collector == COLLECTOR_CMS;
-
 	if (young->failed && !young->all_allocated)
 		return OUTCOME_FAILED;
 	if (!young->complete)
@@ -167,7 +162,8 @@ static enum gc_outcome outcome_of(const struct collection *gc, const struct jvm_
 			gc, jvm,
 			known_sum(known_product(value(end, JGC_OLD_REGIONS), jvm->region),
 				  humongous_regions_bytes(jvm, begin)));
-	return may_refuse && !young->computed_threshold ? OUTCOME_REFUSED : OUTCOME_OK;
+	return traits_of(jvm)->has_defnew && !young->computed_threshold ? OUTCOME_REFUSED
+									: OUTCOME_OK;
 }
 
 static int64_t ordinary_old(const struct spaces *spaces)
@@ -182,7 +178,7 @@ static int64_t partial_region_room(const struct jgc_heap_event *event)
 	return known_excess(value(event, JGC_PARTIAL_END), value(event, JGC_PARTIAL_TOP));
 }
 
-/* Where the pools blur old with the survivors, its regions tell: all are full but the last. */
+/* For releases whose pools mix old with survivors. All old regions are full but the last. */
 static int64_t g1_promoted_by_regions(const struct jvm_identity *jvm,
 				      const struct jgc_heap_event *begin,
 				      const struct jgc_heap_event *end, int64_t *partial_top)
@@ -190,8 +186,7 @@ static int64_t g1_promoted_by_regions(const struct jvm_identity *jvm,
 	int64_t regions = known_excess(value(end, JGC_OLD_REGIONS), value(begin, JGC_OLD_REGIONS));
 	int64_t room = partial_region_room(begin);
 
-	/* A cleanup may have freed that last region since, and then it is not filled any further.
-	 */
+	/* A cleanup may have freed that last region since; then G1 does not go on filling it. */
 	if (room == jvm->region ||
 	    (known(*partial_top) && *partial_top != value(begin, JGC_PARTIAL_TOP)))
 		room = 0;
@@ -207,12 +202,12 @@ static int64_t promoted_of(const struct collection *gc, const struct jvm_identit
 	int64_t growth = known_excess(gc->after.old, gc->before.old);
 	float sample = end->average.last_sample;
 
-	if (jvm->collector == COLLECTOR_G1)
+	if (traits_of(jvm)->shares_regions)
 		return release_has(jvm->jdk, G1_SURVIVORS_IN_REGIONS)
 			       ? g1_promoted_by_regions(jvm, begin, end, partial_top)
 			       : known_excess(ordinary_old(&gc->after), ordinary_old(&gc->before));
 	/* CMS's pool can be stale during a sweep. The JVM's own sample is not, but is a float. */
-	if (jvm->collector == COLLECTOR_CMS && gc->average_after.known &&
+	if (traits_of(jvm)->has_free_lists && gc->average_after.known &&
 	    end->average.count != begin->average.count && sample != (float)growth && sample >= 0 &&
 	    sample < (float)PLAUSIBLE_MAX)
 		return llroundf(sample);
@@ -231,10 +226,10 @@ void gc_decode_collection(struct collection *gc, const struct jvm_identity *jvm,
 			  const struct jgc_heap_event *begin, const struct jgc_heap_event *end,
 			  const struct young_events *young, int64_t *partial_top)
 {
-	bool is_g1 = jvm->collector == COLLECTOR_G1;
+	bool has_regions = traits_of(jvm)->shares_regions;
 	/* From JDK 22, a young pause too may take old regions: those that a failure left behind. */
 	bool takes_old =
-		is_g1 && may_collect_old(begin, end) && young->pause_type != G1_PREPARE_MIXED;
+		has_regions && may_collect_old(begin, end) && young->pause_type != G1_PREPARE_MIXED;
 
 	gc->average_before = average_of(begin);
 	gc->average_after = average_of(end);
@@ -243,7 +238,7 @@ void gc_decode_collection(struct collection *gc, const struct jvm_identity *jvm,
 			gc->kind = GC_MIXED;
 		gc->outcome = outcome_of(gc, jvm, begin, end, young);
 		/* G1 sets its threshold at the start; the others, only once they have succeeded. */
-		if (is_g1 || gc->outcome == OUTCOME_OK) {
+		if (has_regions || gc->outcome == OUTCOME_OK) {
 			gc->ages = gc_decode_ages(end);
 			gc->threshold = value(end, JGC_THRESHOLD);
 		}
@@ -252,7 +247,7 @@ void gc_decode_collection(struct collection *gc, const struct jvm_identity *jvm,
 			gc->failed_bytes = young->failed_bytes;
 			gc->failed_objects = young->failed_objects;
 		}
-		if (is_g1 && young->computed_threshold) {
+		if (has_regions && young->computed_threshold) {
 			gc->ages_before = young->threshold_ages;
 			gc->desired_survivor = known_product(young->threshold_words, WORD);
 			if (release_has(jvm->jdk, AGE_TABLE_TAKES_CAPACITY))

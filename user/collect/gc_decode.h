@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Turning what the probes copied at the two ends of a collection into its figures. */
+/* Decodes what the probes copied at a collection's begin and end into a struct collection. */
 #pragma once
 
 #include "bpf/probes.h"
@@ -7,7 +7,7 @@
 
 /* What the probes reported while a young collection ran. */
 struct young_events {
-	bool complete; /* no news is good news: the failure and age table probes are attached */
+	bool complete; /* the failure and age table probes are attached, so no event means none */
 	bool failed;   /* objects were left in place */
 	bool all_allocated; /* G1 found room for every object that it was free to move */
 	int64_t failed_bytes;
@@ -33,8 +33,9 @@ void gc_decode_collection(struct collection *gc, const struct jvm_identity *jvm,
 			  const struct young_events *young, int64_t *partial_top);
 
 /*
- * Where nothing reports a failure, the spaces have to tell. G1 also needs `old_regions_bytes`: its
- * old regions after the pause, and its humongous ones before. Its outcome is ok or unknown.
+ * Infers the outcome from the spaces, for when no probe reports failures. G1 also needs
+ * `old_regions_bytes`: its old regions after the pause, and its humongous ones before. Its outcome
+ * is ok or unknown.
  */
 enum gc_outcome gc_decode_infer_outcome(const struct collection *gc, const struct jvm_identity *jvm,
 					int64_t old_regions_bytes);

@@ -83,6 +83,7 @@ void gc_perfdata_poll(struct gc_perfdata *gc_perfdata)
 		read_heap(&poll, gc_perfdata);
 		if (!is_still_latest(&poll, perfdata))
 			continue;
+
 		struct observation now = jvm_stamp(gc_perfdata->jvm, OBSERVED_GC);
 
 		gc_perfdata->decoder.started_at_ns = now.time_ns - now.uptime_ns;
@@ -98,7 +99,7 @@ void gc_perfdata_attach(struct gc_perfdata *gc_perfdata, struct jvm *jvm, struct
 	*gc_perfdata = (struct gc_perfdata){ .jvm = jvm };
 	gc_perfdata->has_managers = jvm->depth == DEPTH_SYMBOLS && traits_of(facts)->copies_young &&
 				    memory_managers_find(&gc_perfdata->managers, jvm);
-	if (facts->collector == COLLECTOR_G1)
+	if (traits_of(facts)->shares_regions)
 		heap_layout_locate_g1(&gc_perfdata->g1, &jvm->vmstructs);
 	facts->origin = ORIGIN_COUNTERS;
 	facts->attach[0] = 0;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* One JVM without probes, whose counters are looked at many times a second. */
+/* Collections without probes: polls the JVM's perf data many times a second. */
 #pragma once
 
 #include "user/collect/perfdata_decode.h"
@@ -14,6 +14,6 @@ struct gc_perfdata {
 	struct perfdata_decode decoder;
 };
 
-/* Says in the JVM's facts what this way in cannot see. */
+/* Also records in the JVM's identity what this source cannot see. */
 void gc_perfdata_attach(struct gc_perfdata *gc_perfdata, struct jvm *jvm, struct sink sink);
 void gc_perfdata_poll(struct gc_perfdata *gc_perfdata);

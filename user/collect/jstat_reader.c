@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "user/collect/jstat_reader.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <string.h>
 
@@ -12,15 +11,17 @@
 
 #define EDEN_USED "sun.gc.generation.0.space.0.used"
 
-static struct perfdata *counters_of(struct jstat_reader *reader)
+static struct perfdata *perfdata_of(struct jstat_reader *reader)
 {
 	return reader->jvm ? &reader->jvm->counters : &reader->saved;
 }
 
 static bool eden_goes_stale(const struct jvm *jvm)
 {
+	const struct collector_traits *traits = traits_of(&jvm->facts);
+
 	return release_has(jvm->facts.jdk, COUNTERS_GO_STALE) &&
-	       jvm->facts.collector < COLLECTOR_G1;
+	       (traits->has_fixed_generations || !traits->name);
 }
 
 int jstat_reader_open_jvm(struct jstat_reader *reader, pid_t pid, struct fault *fault)
@@ -66,7 +67,7 @@ void jstat_reader_close(struct jstat_reader *reader)
 
 bool jstat_reader_refresh(struct jstat_reader *reader)
 {
-	struct perfdata *counters = counters_of(reader);
+	struct perfdata *counters = perfdata_of(reader);
 	struct occupancy occupancy;
 
 	if (perfdata_refresh(counters) || (reader->jvm && process_ended(&reader->jvm->process)))
@@ -94,10 +95,10 @@ int64_t jstat_reader_number(void *reader, const char *name)
 	int64_t eden = ((struct jstat_reader *)reader)->eden;
 
 	return known(eden) && !strcmp(name, EDEN_USED) ? eden
-						       : perfdata_number(counters_of(reader), name);
+						       : perfdata_number(perfdata_of(reader), name);
 }
 
 bool jstat_reader_text(void *reader, const char *name, char *to, size_t size)
 {
-	return perfdata_text(counters_of(reader), name, to, size);
+	return perfdata_text(perfdata_of(reader), name, to, size);
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The counters of a running JVM, or a saved file of them. */
+/* The perf data of a running JVM, or of a saved hsperfdata file, as `stat` reads it. */
 #pragma once
 
 #include "user/hotspot/jvm.h"

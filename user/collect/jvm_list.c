@@ -1,9 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "user/collect/jvm_list.h"
 
-#include <errno.h>
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "model/policy/release.h"
@@ -14,30 +12,24 @@
 #include "user/util/system.h"
 #include "user/util/text.h"
 
-static struct jvm_summary *add(struct jvm_list *jvm_list, struct jvm *jvm)
+static struct jvm_summary *add(struct jvm_list *list, struct jvm *jvm)
 {
-	if (jvm_list->count == jvm_list->room) {
-		size_t room = 2 * jvm_list->room + 8;
-		struct jvm **jvms = reallocarray(jvm_list->jvms, room, sizeof(struct jvm *));
-		struct jvm_summary *rows = reallocarray(jvm_list->rows, room, sizeof(*rows));
+	size_t needed = list->count + 1;
 
-		jvm_list->jvms = jvms ? jvms : jvm_list->jvms;
-		jvm_list->rows = rows ? rows : jvm_list->rows;
-		if (!jvms || !rows)
-			return NULL;
-		jvm_list->room = room;
-	}
-	jvm_list->jvms[jvm_list->count] = jvm;
-	jvm_list->rows[jvm_list->count] = (struct jvm_summary){
+	list->rows = array_grow(list->rows, &list->capacity, needed, sizeof(*list->rows));
+	if (list->capacity < needed || !ARRAY_RESERVE(&list->jvms, needed))
+		return NULL;
+	list->jvms.items[list->count] = jvm;
+	list->rows[list->count] = (struct jvm_summary){
 		.unreadable = !jvm,
 		.heap_used = UNKNOWN,
 		.gc_ns = UNKNOWN,
 	};
-	return &jvm_list->rows[jvm_list->count++];
+	return &list->rows[list->count++];
 }
 
-/* Of another user's process, only the name tells. */
-static enum finding add_unreadable(struct jvm_list *jvm_list, pid_t pid)
+/* Another user's process can only be recognised by its name. */
+static enum finding add_unreadable(struct jvm_list *list, pid_t pid)
 {
 	struct process process;
 	struct process_stat stat;
@@ -46,7 +38,7 @@ static enum finding add_unreadable(struct jvm_list *jvm_list, pid_t pid)
 
 	if (!process_open(&process, pid, &ignored) && !process_stat(&process, &stat) &&
 	    !strcmp(stat.name, "java"))
-		row = add(jvm_list, NULL);
+		row = add(list, NULL);
 	if (row) {
 		jvm_identity_init(&row->jvm);
 		row->jvm.pid = pid;
@@ -58,25 +50,25 @@ static enum finding add_unreadable(struct jvm_list *jvm_list, pid_t pid)
 
 static enum finding offer(void *context, pid_t pid)
 {
-	struct jvm_list *jvm_list = context;
+	struct jvm_list *list = context;
 	struct fault ignored;
 	struct jvm *jvm;
 
-	for (size_t i = 0; i < jvm_list->count; i++)
-		if (jvm_list->rows[i].jvm.pid == pid)
+	for (size_t i = 0; i < list->count; i++)
+		if (list->rows[i].jvm.pid == pid)
 			return FOUND_FOR_GOOD;
 
 	int error = jvm_open(&jvm, pid, DEPTH_COUNTERS, &ignored);
 
 	if (error == -EACCES || error == -EPERM)
-		return add_unreadable(jvm_list, pid);
+		return add_unreadable(list, pid);
 	if (error)
 		return error == -EAGAIN ? FOUND_LATER : FOUND_NOTHING;
 	if (jvm->depth == DEPTH_COUNTERS && (release_has(jvm->facts.jdk, COUNTERS_GO_STALE) ||
 					     !traits_of(&jvm->facts)->copies_young))
 		jvm_deepen(jvm, DEPTH_TABLES, &ignored);
 
-	struct jvm_summary *row = add(jvm_list, jvm);
+	struct jvm_summary *row = add(list, jvm);
 
 	if (!row) {
 		jvm_close(jvm);
@@ -84,7 +76,7 @@ static enum finding offer(void *context, pid_t pid)
 	}
 	row->jvm = jvm->facts;
 	container_find(&row->jvm.place, &jvm->process);
-	if (jvm_list->with_arguments)
+	if (list->with_arguments)
 		identity_command(jvm, row->command, sizeof(row->command));
 	else
 		TEXT_COPY(row->command, row->jvm.main);
@@ -127,29 +119,29 @@ static bool update(struct jvm_summary *row, struct jvm *jvm)
 	return known(status.resident);
 }
 
-int jvm_list_refresh(struct jvm_list *jvm_list, struct fault *fault)
+int jvm_list_refresh(struct jvm_list *list, struct fault *fault)
 {
-	int error = jvm_discovery_scan(&jvm_list->host, offer, jvm_list, fault);
+	int error = jvm_discovery_scan(&list->host, offer, list, fault);
 	size_t kept = 0;
 
-	for (size_t i = 0; i < jvm_list->count; i++) {
-		if (!update(&jvm_list->rows[i], jvm_list->jvms[i])) {
-			jvm_close(jvm_list->jvms[i]);
+	for (size_t i = 0; i < list->count; i++) {
+		if (!update(&list->rows[i], list->jvms.items[i])) {
+			jvm_close(list->jvms.items[i]);
 			continue;
 		}
-		jvm_list->jvms[kept] = jvm_list->jvms[i];
-		jvm_list->rows[kept++] = jvm_list->rows[i];
+		list->jvms.items[kept] = list->jvms.items[i];
+		list->rows[kept++] = list->rows[i];
 	}
-	jvm_list->count = kept;
+	list->count = kept;
 	return error;
 }
 
-void jvm_list_free(struct jvm_list *jvm_list)
+void jvm_list_free(struct jvm_list *list)
 {
-	for (size_t i = 0; i < jvm_list->count; i++)
-		jvm_close(jvm_list->jvms[i]);
-	free(jvm_list->jvms);
-	free(jvm_list->rows);
-	jvm_discovery_free(&jvm_list->host);
-	*jvm_list = (struct jvm_list){ 0 };
+	for (size_t i = 0; i < list->count; i++)
+		jvm_close(list->jvms.items[i]);
+	free(list->jvms.items);
+	free(list->rows);
+	jvm_discovery_free(&list->host);
+	*list = (struct jvm_list){ 0 };
 }

@@ -1,19 +1,20 @@
 /* SPDX-License-Identifier: MIT */
-/* The host's JVMs, a line's worth about each. */
+/* The host's JVMs, with a summary of each for `ps` and `top`. */
 #pragma once
 
+#include "model/array.h"
 #include "model/events/jvm_summary.h"
 #include "user/hotspot/jvm_discovery.h"
 
 struct jvm_list {
 	bool with_arguments;
 	struct jvm_discovery host;
-	struct jvm **jvms; /* NULL for one that we may not read */
+	ARRAY(struct jvm *) jvms; /* one for each row; NULL if we may not read it */
 	struct jvm_summary *rows;
 	size_t count;
-	size_t room;
+	size_t capacity;
 };
 
 /* Start it zeroed. */
-int jvm_list_refresh(struct jvm_list *jvm_list, struct fault *fault);
-void jvm_list_free(struct jvm_list *jvm_list);
+int jvm_list_refresh(struct jvm_list *list, struct fault *fault);
+void jvm_list_free(struct jvm_list *list);

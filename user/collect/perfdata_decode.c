@@ -7,7 +7,7 @@
 #include "user/collect/gc_decode.h"
 #include "user/util/text.h"
 
-/* A collection that begins this soon after another is taken to be in the same stop. */
+/* A collection that begins this soon after another is taken to be in the same safepoint. */
 #define SAME_SAFEPOINT_NS (300 * MICROSECOND)
 /* G1MixedGCCountTarget, and the young pause before them. */
 #define MOST_MIXED 9
@@ -18,7 +18,7 @@ enum {
 	CONCURRENT,
 };
 
-/* The latest collection of one tally. */
+/* The latest collection of one sun.gc.collector.N counter. */
 struct ended {
 	int which;
 	int64_t count; /* since the last poll */
@@ -44,7 +44,7 @@ bool perfdata_decode_has_new(const struct perfdata_decode *decoder, const struct
 	return false;
 }
 
-/* The JVM holds the cause while its operation lasts, and then as the last one. */
+/* sun.gc.cause is set while the VM operation lasts, and then moves to sun.gc.lastCause. */
 static const char *cause_of(const struct poll *now, int64_t exit_ns)
 {
 	for (int round = 0; round < GC_COUNTERS; round++) {
@@ -76,7 +76,7 @@ static enum gc_kind kind_of(const struct perfdata_decode *decoder, const struct 
 		return GC_PAUSE;
 	if (ended->which == YOUNG)
 		return GC_YOUNG;
-	if (decoder->jvm.collector != COLLECTOR_CMS || known(now->counters[CONCURRENT].begun))
+	if (!traits_of(&decoder->jvm)->has_free_lists || known(now->counters[CONCURRENT].begun))
 		return GC_FULL;
 	/* JDK 8 counts CMS's pauses with the full collections. */
 	return !*cause ? GC_KINDS : text_starts(cause, "CMS ") ? GC_PAUSE : GC_FULL;
@@ -86,7 +86,7 @@ static bool old_is_only_promoted(const struct perfdata_decode *decoder, const st
 				 const struct collection *gc)
 {
 	return gc->after.old >= gc->before.old &&
-	       (decoder->jvm.collector != COLLECTOR_G1 ||
+	       (!traits_of(&decoder->jvm)->shares_regions ||
 		(!decoder->may_be_mixed &&
 		 !release_has(decoder->jvm.jdk, G1_SURVIVORS_IN_REGIONS) &&
 		 now->humongous_bytes == decoder->last.humongous_bytes &&
@@ -106,25 +106,26 @@ static int64_t most_humongous_before(const struct perfdata_decode *decoder,
 static void fill_young(struct perfdata_decode *decoder, const struct poll *now,
 		       struct collection *gc, bool is_last, bool is_alone)
 {
-	bool is_g1 = decoder->jvm.collector == COLLECTOR_G1;
+	bool has_regions = traits_of(&decoder->jvm)->shares_regions;
 
 	gc->outcome = gc_decode_infer_outcome(
 		gc, &decoder->jvm,
 		is_alone ? known_sum(now->old_regions_bytes, most_humongous_before(decoder, gc))
 			 : UNKNOWN);
 	/* Anywhere but on G1, a full collection follows a failure at once. */
-	if (!gc->outcome && is_last && !is_g1 && !strcmp(now->cause, "No GC"))
+	if (!gc->outcome && is_last && !has_regions && !strcmp(now->cause, "No GC"))
 		gc->outcome = OUTCOME_OK;
 	if (old_is_only_promoted(decoder, now, gc))
 		gc->promoted = known_excess(gc->after.old, gc->before.old);
 	decoder->may_be_mixed -= decoder->may_be_mixed > 0;
-	if (gc_counter_is_running(&now->counters[YOUNG]) || !(is_g1 || gc->outcome == OUTCOME_OK))
+	if (gc_counter_is_running(&now->counters[YOUNG]) ||
+	    !(has_regions || gc->outcome == OUTCOME_OK))
 		return;
 	gc->threshold = now->threshold;
-	if (is_g1)
+	if (has_regions)
 		gc->desired_survivor = now->desired_survivor;
-	/* The first G1's counters are a pause behind. */
-	if (!is_g1 || !release_has(decoder->jvm.jdk, G1_FIRST_LAYOUT))
+	/* In the oldest G1, the age table's counters are one pause behind. */
+	if (!has_regions || !release_has(decoder->jvm.jdk, G1_FIRST_LAYOUT))
 		gc->ages = now->ages;
 }
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Successive looks at a JVM's counters in, collections out. No I/O and no clock. */
+/* Turns successive polls of a JVM's perf data into collections. No I/O and no clock. */
 #pragma once
 
 #include "model/events/gc_counters.h"
@@ -32,7 +32,7 @@ struct perfdata_decode {
 	int64_t started_at_ns; /* the wall clock at uptime zero; the caller keeps it current */
 	struct poll last;
 	int64_t last_exit_ns;
-	int may_be_mixed; /* so many more of G1's pauses */
+	int may_be_mixed; /* for so many more of G1's pauses */
 };
 
 /* Whether a collection has ended since the last poll that was taken. */

@@ -43,10 +43,12 @@ static int64_t collecting_ns(const struct task *task, int64_t gc_ns)
 	return min64(task->spent_ns, gc_ns);
 }
 
-/* Serial has no other thread to collect on, nor has CMS when it has to compact. */
+/* Serial always does, and CMS when it compacts. An unknown collector may. */
 static bool collects_on_vm_thread(const struct process_sampler *sampler)
 {
-	return sampler->jvm->facts.collector <= COLLECTOR_CMS;
+	const struct collector_traits *traits = traits_of(&sampler->jvm->facts);
+
+	return traits->has_defnew || !traits->name;
 }
 
 static void send_thread(const struct process_sampler *sampler, const struct task *task,
@@ -77,7 +79,7 @@ static void send_thread(const struct process_sampler *sampler, const struct task
 	sink.take(sink.context, &observation);
 }
 
-/* The least CPU time with which a thread is among those that are sent. */
+/* The CPU time that a thread needs to be among the busiest, which are sent. */
 static int64_t least_sent_ns(const struct process_sampler *sampler)
 {
 	const struct tasks *tasks = &sampler->threads->tasks;
@@ -135,7 +137,7 @@ void process_sampler_sample(struct process_sampler *sampler, struct sink sink)
 	struct process_status status;
 	struct process_stat stat;
 
-	/* Before the look at its memory: a JVM that still has that was not yet killed. */
+	/* Read first: a JVM that still has its memory below had not been killed by now. */
 	struct oom_kills kills = exit_status_oom_kills(&sampler->cgroup);
 
 	perfdata_refresh(&jvm->counters);
@@ -149,7 +151,7 @@ void process_sampler_sample(struct process_sampler *sampler, struct sink sink)
 	sample->resident = resident.total;
 	sample->resident_heap = resident.heap;
 	sample->swapped = status.swapped;
-	/* A process that is ending has let go of its memory. */
+	/* A process that is exiting has already released its memory. */
 	if (process_stat(&jvm->process, &stat) || !known(status.resident) ||
 	    mapping_is_gone(&jvm->library_mapping, &jvm->process))
 		return;

@@ -29,8 +29,10 @@ struct process_sampler *process_sampler_open(struct jvm *jvm, int most_threads);
 void process_sampler_close(struct process_sampler *sampler);
 void process_sampler_sample(struct process_sampler *sampler, struct sink sink);
 
-/* A cheap look, which only samples at first, when resident memory has moved, or after `most_ns`. */
+/*
+ * A cheap check, which only samples early on, when resident memory has changed, or after `most_ns`.
+ */
 void process_sampler_glance(struct process_sampler *sampler, int64_t most_ns, struct sink sink);
 
-/* Once the JVM has ended: whether the OOM killer has struck since its last sample. */
+/* Once the JVM has ended: whether its cgroup has had an OOM kill since the last sample. */
 bool process_sampler_saw_oom_kill(const struct process_sampler *sampler, int64_t wait_status);

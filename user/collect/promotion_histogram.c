@@ -38,7 +38,7 @@ struct promoted_count {
 	int64_t seen;
 	int64_t filler;
 	int last_age;
-	uint64_t plab_start; /* of the copy buffer that the walk is in, as far as is known */
+	uint64_t plab_start; /* of the PLAB that the walk is in, as far as is known */
 	int64_t plab_bytes;  /* of the one before */
 };
 
@@ -55,11 +55,11 @@ struct promotion_histogram {
 	struct g1_regions regions;
 	int64_t number;	      /* the JVM's count of collections, as far as they have been taken */
 	int64_t first_number; /* the same, when the regions were first accepted */
-	bool has_baseline;    /* since the regions were accepted, only `waiting` has added to old */
+	bool has_baseline;    /* since the regions were accepted, only `pending` has added to old */
 	struct sink sink;
 	struct pending pending[PROMOTION_HISTOGRAM_MOST_WAITING];
 	size_t pending_count;
-	int64_t plab_bytes; /* of Parallel's copy buffers; else 0 */
+	int64_t plab_bytes; /* OldPLABSize on Parallel; else 0 */
 	struct promoted_count count;
 };
 
@@ -68,8 +68,7 @@ static enum filler filler_of(const struct jvm *jvm, const char *name)
 	/* Some releases misspell the array's name with a leading L. */
 	if (text_starts(name + (*name == 'L'), "jdk.internal.vm.Filler"))
 		return ALWAYS_FILLER;
-	if (jvm->facts.collector < COLLECTOR_PARALLEL ||
-	    !release_has(jvm->facts.jdk, FILLER_IS_PLAIN))
+	if (traits_of(&jvm->facts)->has_defnew || !release_has(jvm->facts.jdk, FILLER_IS_PLAIN))
 		return NEVER_FILLER;
 	return !strcmp(name, "int[]") || !strcmp(name, "java.lang.Object") ? MAYBE_FILLER
 									   : NEVER_FILLER;
@@ -84,8 +83,8 @@ static bool ends_range(const struct promotion_histogram *histogram, uint64_t end
 }
 
 /*
- * Each copy buffer ends in filler, which has age 0. Parallel's buffers are of one known size. G1's
- * are of one size in a pause; and an object of age 0 among older ones was not promoted with them.
+ * Each PLAB ends in a filler object, which has age 0. Parallel's PLABs have one known size. G1's
+ * have one size within a pause; and an object of age 0 after older ones was not promoted with them.
  */
 static bool ends_plab(struct promoted_count *count, uint64_t address, const struct object *object)
 {
@@ -122,7 +121,7 @@ static void visit(void *context, uint64_t address, const struct object *object, 
 		class->sum->objects = known_or(class->sum->objects, 0);
 		class->filler = filler_of(jvm, class->sum->name);
 	}
-	/* Parallel copies a large object outside its buffers. */
+	/* Parallel copies a large object outside its PLABs. */
 	if (address == count->plab_start && object->size > count->histogram->plab_bytes / 2 &&
 	    count->histogram->plab_bytes)
 		count->plab_start += object->size;
@@ -160,7 +159,7 @@ static void send_reading(struct promotion_histogram *histogram, const struct pen
 	const struct promoted_count *count = &histogram->count;
 	struct observation sent = { OBSERVED_SHARE, gc->time_ns, gc->uptime_ns };
 	struct division division = { bytes, count->seen };
-	bool is_read = method <= METHOD_READ_IN_PART;
+	bool is_read = method == METHOD_READ || method == METHOD_READ_IN_PART;
 	int64_t filler = is_read ? division_next(&division, count->filler) : UNKNOWN;
 
 	for (const struct class_tally *sum = count->tallies; is_read && sum; sum = sum->hh.next) {
@@ -207,7 +206,10 @@ static enum method read_old(struct promotion_histogram *histogram, const struct 
 									       : METHOD_OVERTAKEN;
 }
 
-/* `bytes` becomes the size of the survivor space, of which the due objects are a part. */
+/*
+ * CMS promotes into free lists, which cannot be walked. So this counts the survivors that have
+ * reached the tenuring threshold instead. `bytes` becomes the size of the survivor space.
+ */
 static enum method read_survivors(struct promotion_histogram *histogram,
 				  const struct collection *gc, int64_t *bytes)
 {
@@ -274,8 +276,8 @@ static enum method why_unreadable(const struct collection *gc)
 }
 
 /*
- * The tops of G1's regions only hold between pauses. If the next pause has begun already, a
- * collection waits, and is read together with the later ones.
+ * The tops of G1's regions are only valid between pauses. If the next pause has already begun, a
+ * collection stays pending, and is read together with the later ones.
  */
 static void take_regions(struct promotion_histogram *histogram, const struct collection *gc,
 			 const struct pending *own)
@@ -313,7 +315,7 @@ static void take_young(struct promotion_histogram *histogram, const struct colle
 {
 	int64_t bytes = gc->promoted;
 	enum method method = !is_readable(gc) ? why_unreadable(gc)
-			     : histogram->jvm->facts.collector == COLLECTOR_CMS
+			     : traits_of(&histogram->jvm->facts)->has_free_lists
 				     ? read_survivors(histogram, gc, &bytes)
 				     : read_old(histogram, gc);
 
@@ -328,14 +330,14 @@ void promotion_histogram_take(struct promotion_histogram *histogram,
 
 	histogram->sink = sink;
 	histogram->count = (struct promoted_count){ histogram };
-	if (histogram->jvm->facts.collector == COLLECTOR_G1)
+	if (traits_of(&histogram->jvm->facts)->shares_regions)
 		take_regions(histogram, gc, &own);
 	else if (gc_copies_young(gc) && gc->outcome != OUTCOME_REFUSED)
 		take_young(histogram, gc, &own);
 	class_histogram_free(&histogram->count.tallies);
 }
 
-/* Collections before that are from before the census, and get no reading. */
+/* Collections up to this point get no reading. */
 static void accept_first_regions(struct promotion_histogram *histogram)
 {
 	for (int waits = 0; !histogram->has_baseline && waits < MOST_WAITS; waits++) {
@@ -364,10 +366,10 @@ int promotion_histogram_open(struct promotion_histogram **opened, const struct j
 		return fail(fault, ENOTSUP, "cannot read the objects of JVM %d", jvm->process.pid);
 	}
 	histogram->jvm = jvm;
-	if (jvm->facts.collector == COLLECTOR_PARALLEL)
+	if (traits_of(&jvm->facts)->has_size_policy)
 		histogram->plab_bytes =
 			known_or(flags_number(&jvm->flags, "OldPLABSize"), 0) * WORD;
-	if (jvm->facts.collector == COLLECTOR_G1)
+	if (traits_of(&jvm->facts)->shares_regions)
 		accept_first_regions(histogram);
 	*opened = histogram;
 	return 0;

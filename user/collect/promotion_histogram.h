@@ -4,7 +4,7 @@
 
 #include "user/hotspot/jvm.h"
 
-/* Of one core. */
+/* The CPU budget, of one core. */
 #define PROMOTION_HISTOGRAM_BUDGET_PERCENT 20
 
 struct promotion_histogram;
@@ -12,7 +12,7 @@ struct promotion_histogram;
 int promotion_histogram_open(struct promotion_histogram **opened, const struct jvm *jvm,
 			     struct fault *fault);
 
-/* Collections that still wait to be read are sent as overtaken. */
+/* Collections that have not been read yet are sent with METHOD_OVERTAKEN. */
 void promotion_histogram_close(struct promotion_histogram *histogram);
 
 /* So many of G1's collections may wait for a moment between two pauses. */

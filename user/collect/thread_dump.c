@@ -16,7 +16,7 @@
 #define BATCH 32
 #define SPAN_BYTES 4096
 
-/* What says where each thread left Java code. */
+/* The words of a JavaThread that locate its last Java frame: its JavaFrameAnchor, and more. */
 enum {
 	ANCHOR_PC,
 	ANCHOR_SP,
@@ -28,7 +28,7 @@ enum {
 
 struct reader {
 	struct thread_dump *dump;
-	/* One piece of each thread's object costs a fifth of what five words of it do. */
+	/* Reading one span of each JavaThread costs a fifth of reading the five words. */
 	int64_t span_start;
 	int64_t span_bytes;
 	int64_t in_span[ANCHOR_WORDS];
@@ -112,7 +112,7 @@ static struct jgc_stack_head head_of(uint64_t thread, const uint64_t *anchor)
 	return head;
 }
 
-/* Its Java frames stand still for as long as a thread stays outside Java code. */
+/* A thread's Java frames do not change while it is outside Java code. */
 static void read_waiting(struct reader *reader, struct trace **traces, const uint64_t *threads,
 			 size_t count)
 {

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Where each of a JVM's threads is now, without stopping it. */
+/* The stack of each of a JVM's threads, read without a safepoint. */
 #pragma once
 
 #include "user/hotspot/threads.h"
@@ -15,6 +15,6 @@ struct thread_dump {
 	struct unwinder unwinder;
 };
 
-/* `tid` is 0 for every Java thread. Free the snapshot even when this fails. */
+/* `tid` is 0 for every Java thread. Free the dump even when this fails. */
 int thread_dump_take(struct thread_dump *dump, struct jvm *jvm, int64_t tid, struct fault *fault);
 void thread_dump_free(struct thread_dump *dump);

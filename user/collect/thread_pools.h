@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * The recent samples of each thread pool, which stand in for a thread that has none. A pool is the
+ * The recent samples of each thread pool, used for a thread that has none of its own. A pool is the
  * threads whose names differ only in their digits.
  */
 #pragma once

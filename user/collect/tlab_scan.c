@@ -7,15 +7,15 @@
 #include "user/heap/walk.h"
 
 #define BUDGET_PERCENT 5
-/* A longer reading would often be overtaken. */
+/* A collection would often interrupt a longer scan. */
 #define MOST_CREDIT_NS (2 * MILLISECOND)
 #define MOST_RANGES 1024
 #define LEARN_BYTES (256 * KB)
 #define LEARN_EVERY 8
 #define LARGE_BYTES (2 * KB)
-/* Readings speak for this many times the bytes of the drains in which they were made. */
+/* A scan is extrapolated to at most this many times the bytes of its drain. */
 #define MOST_EXTRAPOLATION 3
-/* Polls cannot see objects outside buffers, so a thread may have only this part there. */
+/* Polls miss objects outside TLABs, so a thread with more than 1/50 there is not polled. */
 #define MOST_OUTSIDE_DIVISOR 50
 
 /* Objects above LARGE_BYTES are estimated differently. */
@@ -28,7 +28,7 @@ struct tlab_scan {
 	const struct jvm *jvm;
 	uint64_t collections_at;
 	struct walker walker;
-	int64_t unloaded;	   /* the JVM's count of classes, when ours were forgotten */
+	int64_t unloaded;	   /* the JVM's count of unloaded classes, when ours were dropped */
 	size_t walks;		   /* since then */
 	struct class_tally *names; /* the same */
 	uint64_t collections;	   /* that the JVM had begun when the ranges were filled */
@@ -36,9 +36,8 @@ struct tlab_scan {
 	size_t count;
 	struct address_range ranges[MOST_RANGES];
 	struct thread_tlab *owners[MOST_RANGES];
-	/* Of one reading */
+	/* Of one scan */
 	struct thread_tlab *owner;
-
 	struct class_tally *seen; /* by class and size, with its owner's address as the kind */
 	struct class_tally *recent[256];
 };
@@ -143,8 +142,8 @@ int64_t tlab_scan_poll(struct tlab_scan *scan, struct thread_tlab *thread, uint6
 		bytes = fresh;
 	} else if (thread->collections == collections && thread->end != tlab.end) {
 		/*
-		 * The previous buffer, since the part up to now would favour what precedes a wait.
-		 * Without its last word, the filler that ends it is left out.
+		 * Scan the previous TLAB: the current one would favour what is allocated before a
+		 * wait. Dropping the last word leaves out the filler object at its end.
 		 */
 		bytes = (int64_t)(thread->end - thread->cursor) - WORD;
 	}
@@ -187,7 +186,10 @@ static void ignore(void *context, uint64_t address, const struct object *object,
 	(void)context, (void)address, (void)object, (void)follows;
 }
 
-/* A window starts mid-object, and is searched for a known class. A buffer's start gives those. */
+/*
+ * A sampled window starts mid-object, so the walker searches it for a known class pointer. Walking
+ * a TLAB from its start makes its classes known.
+ */
 static void learn_classes(struct tlab_scan *scan)
 {
 	const struct jvm *jvm = scan->jvm;
@@ -212,7 +214,7 @@ static bool is_current(const struct tlab_scan *scan)
 	return collections_now(scan) == (int64_t)scan->collections;
 }
 
-/* What was read of a thread stands for all that it allocated since the last drain. */
+/* Scales what was scanned of each thread to all that it allocated since the last drain. */
 static void keep_scan(struct tlab_scan *scan)
 {
 	for (const struct class_tally *sum = scan->seen; sum; sum = sum->hh.next) {
@@ -239,7 +241,6 @@ void tlab_scan_read(struct tlab_scan *scan)
 	if (scan->count && is_current(scan)) {
 		learn_classes(scan);
 		memset(scan->recent, 0, sizeof(scan->recent));
-
 		walker_walk(&scan->walker, scan->ranges, scan->count,
 			    (struct visitor){ visit, scan, enter });
 		if (is_current(scan))
@@ -287,7 +288,7 @@ int64_t tlab_scan_attribute(struct thread_tlab *thread, int64_t bytes, bool has_
 {
 	struct tlab_contents *contents = &thread->latest;
 
-	/* While the probes are out, the thread is taken to go on as before. */
+	/* While the probes are detached, assume that the thread allocates as before. */
 	if (thread->current.found ||
 	    2 * (class_histogram_bytes(thread->current.sampled) + thread->current.between) >
 		    bytes) {
@@ -305,7 +306,10 @@ int64_t tlab_scan_attribute(struct thread_tlab *thread, int64_t bytes, bool has_
 				     : 1;
 	double between = (double)contents->between;
 	struct class_tally *weights = NULL;
-	/* Few windows hold the start of a large object, but all that small ones leave is theirs. */
+	/*
+	 * Few windows hold the start of a large object, so those get the bytes that small ones
+	 * leave.
+	 */
 	const struct class_tally *large =
 		bytes_of(contents->found, LARGE) > 0 ? contents->found : contents->sampled;
 	double small =
@@ -317,11 +321,11 @@ int64_t tlab_scan_attribute(struct thread_tlab *thread, int64_t bytes, bool has_
 	spread(&weights, contents->found, SMALL, between * small);
 	spread(&weights, large, LARGE, between * (1 - small));
 
-	int64_t settled = class_histogram_bytes(weights) ? llround(trusted * (double)bytes) : 0;
+	int64_t attributed = class_histogram_bytes(weights) ? llround(trusted * (double)bytes) : 0;
 
-	class_histogram_spread(classes, weights, settled);
+	class_histogram_spread(classes, weights, attributed);
 	class_histogram_free(&weights);
-	return bytes - settled;
+	return bytes - attributed;
 }
 
 void thread_tlab_free(struct thread_tlab *thread)

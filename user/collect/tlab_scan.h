@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * What threads put into their allocation buffers, read from eden before the next collection. The
- * object that ends a buffer is no fair sample of it: a loop can end every buffer on the same one.
+ * Finds the classes that threads allocate by scanning their TLABs before the next collection. The
+ * object that triggers a refill is a biased sample: a loop can end every TLAB on the same one.
  */
 #pragma once
 
@@ -12,25 +12,25 @@ struct tlab_scan;
 
 /* What is known of a thread's allocation over some time. */
 struct tlab_contents {
-	struct class_tally *sampled; /* the objects that the hooks saw */
+	struct class_tally *sampled; /* the objects that the probes saw */
 	int64_t between;	     /* the bytes of all others */
-	int64_t scanned;	     /* how many of those the readings stand for */
+	int64_t scanned;	     /* how many of those the scans represent */
 	struct class_tally *found;
 };
 
 /* One thread's. Start it zeroed. */
 struct thread_tlab {
-	uint64_t cursor; /* how far its buffer was full at its last event */
+	uint64_t cursor; /* its TLAB's top at its last event */
 	uint64_t end;
-	uint64_t collections; /* the JVM's count when it got that buffer */
+	uint64_t collections; /* the JVM's count when it got that TLAB */
 	int64_t seen_at; /* its count of bytes, as far as events and polls have accounted for it */
-	int64_t inside;	 /* all that the hooks saw it allocate in buffers */
+	int64_t inside;	 /* the bytes that the probes saw it allocate in TLABs */
 	int64_t outside; /* and outside them */
 	size_t drain;	 /* in which it last had an event */
 	int64_t drain_bytes;	      /* what that drain added to `between` */
-	int64_t covered;	      /* by the reading that is under way */
-	struct tlab_contents current; /* since it was last settled */
-	struct tlab_contents latest;  /* in which a buffer was read */
+	int64_t covered;	      /* bytes, in the scan that is under way */
+	struct tlab_contents current; /* since tlab_scan_attribute() */
+	struct tlab_contents latest;  /* the last that was complete enough to use */
 };
 
 /* `collections_at` is where the events' count is from. NULL without that, or without memory. */
@@ -42,17 +42,17 @@ void tlab_scan_take(struct tlab_scan *scan, struct thread_tlab *thread,
 		    const struct jgc_alloc_event *event, const char *class, int64_t between);
 
 /*
- * Looks for a thread's buffer in its JavaThread, while no events tell where it is. Returns the
- * bytes that it has allocated since it was last read, or 0 if it cannot be polled.
+ * Reads a thread's TLAB from its JavaThread, for when the probes are detached. Returns the bytes
+ * that it has allocated since it was last read, or 0 if it cannot be polled.
  */
 int64_t tlab_scan_poll(struct tlab_scan *scan, struct thread_tlab *thread, uint64_t address);
 
-/* Reads what has been filled since the last call. No filling may be freed before that. */
+/* Scans what has been filled since the last call. No thread may be freed before that. */
 void tlab_scan_read(struct tlab_scan *scan);
 
 /*
- * Adds a thread's bytes to their classes and sizes, and begins anew. Returns the bytes that the
- * readings cannot speak for, which it leaves to the thread's samples, if there are any.
+ * Divides `bytes` among `classes`, by class and size, and starts a new interval. Returns the bytes
+ * that the scans cannot account for, which are left to the thread's samples.
  */
 int64_t tlab_scan_attribute(struct thread_tlab *thread, int64_t bytes, bool has_samples,
 			    struct class_tally **classes);

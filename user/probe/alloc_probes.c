@@ -118,7 +118,7 @@ static void refill(struct probe_set *set, int64_t per_second, int64_t most)
 
 static bool must_throttle(const struct alloc_probes *probes)
 {
-	return probe_set_is_attached(&probes->sampling) && probes->sampling.tokens < 0;
+	return probes->sampling.attachment.count && probes->sampling.tokens < 0;
 }
 
 static int on_event(void *context, void *data, size_t size)
@@ -207,8 +207,8 @@ void alloc_probes_drain(struct alloc_probes *probes)
 		program_detach(&set->attachment);
 		consume(probes);
 	}
-	probes->gaps += set->count && !probe_set_is_attached(set);
-	if (!probe_set_is_attached(set) && set->tokens > SAMPLING_HITS_PER_SECOND / 2)
+	probes->gaps += set->count && !set->attachment.count;
+	if (!set->attachment.count && set->tokens > SAMPLING_HITS_PER_SECOND / 2)
 		attach(probes, set, &ignored);
 }
 

@@ -23,17 +23,13 @@ struct probe_set {
 	int64_t refilled_ns;
 };
 
-static inline bool probe_set_is_attached(const struct probe_set *set)
-{
-	return set->attachment.count;
-}
-
+/* Set the first three, and the rest to zero. */
 struct alloc_probes {
-	const struct jvm *jvm;
-	struct program program;
 	void (*take)(void *context, const struct jgc_alloc_event *event);
 	void *context;
 	bool with_stacks;
+	const struct jvm *jvm;
+	struct program program;
 	struct jgc_alloc_config config;
 	struct site_list list;
 	struct probe_set sampling;
@@ -46,7 +42,7 @@ struct alloc_probes {
 	int64_t unread; /* events that were implausible, or past the last drain's budget */
 };
 
-/* Set `take`, `context` and `with_stacks`, and the rest to zero. Close it even when this fails. */
+/* Close it even when this fails. */
 int alloc_probes_open(struct alloc_probes *probes, const struct jvm *jvm,
 		      enum attach_method attach_method, bool may_count, struct fault *fault);
 void alloc_probes_close(struct alloc_probes *probes);
