@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* What -Xlog puts before each message: "[1.500s][info][gc] GC(7) ". */
+/* Parses what -Xlog puts before each message: "[1.500s][info][gc] GC(7) ". */
 #pragma once
 
 #include "user/gclog/tokens.h"

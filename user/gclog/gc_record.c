@@ -9,17 +9,31 @@
 /* Stamps are rounded, and writing the log takes time. */
 #define SAME_SAFEPOINT_NS (20 * MILLISECOND)
 
+const struct log_traits *log_traits_of(const struct jvm_identity *jvm)
+{
+	static const struct log_traits traits[COLLECTORS] = {
+		[COLLECTOR_UNKNOWN] = { .nests_pauses = true },
+		[COLLECTOR_SERIAL] = { .merges_sizes = true },
+		[COLLECTOR_CMS] = { .nests_pauses = true },
+		[COLLECTOR_PARALLEL] = { .marks_failures = true },
+		[COLLECTOR_SHENANDOAH] = { .has_phases_only = true, .nests_pauses = true },
+	};
+
+	return &traits[jvm->collector];
+}
+
 void gc_record_init(struct gc_record *record, enum gc_kind kind)
 {
 	record->stamp = UNKNOWN_STAMP;
-	record->id = UNKNOWN;
+	record->id = record->eden_target = UNKNOWN;
 	collection_init(&record->gc, kind);
 	record->heap = record->young = record->eden = unknown_change;
 	record->survivor = record->old = record->metaspace = unknown_change;
 	for (int i = 0; i < REGION_KINDS; i++)
-		record->regions[i] = (struct regions){ UNKNOWN, UNKNOWN, UNKNOWN };
+		record->regions_before[i] = record->regions_after[i] = UNKNOWN;
 	record->heap_before = record->heap_after =
-		(struct heap_description){ UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN };
+		(struct heap_description){ UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN };
+	record->in_heap_after = record->in_free_lists = false;
 }
 
 static void fill(int64_t *value, int64_t otherwise)
@@ -47,10 +61,9 @@ static void divide_young(struct spaces *spaces, int64_t young)
 static enum gc_outcome outcome_of(const struct gc_record *record, const struct jvm_identity *jvm)
 {
 	const struct change *young = &record->young, *heap = &record->heap;
+	bool marks_failures = log_traits_of(jvm)->marks_failures;
 
-	if (jvm->collector == COLLECTOR_G1 || known(record->gc.threshold))
-		return OUTCOME_OK;
-	if (known(young->after) && jvm->collector == COLLECTOR_PARALLEL)
+	if (known(record->gc.threshold) || (known(young->after) && marks_failures))
 		return OUTCOME_OK;
 	if (known(young->after) && young->before)
 		return young->after == young->before && record->old.after == record->old.before &&
@@ -61,9 +74,8 @@ static enum gc_outcome outcome_of(const struct gc_record *record, const struct j
 			       : OUTCOME_OK;
 	if (heap->after < heap->before || !young->before)
 		return OUTCOME_OK;
-	/* With only the heap's totals, a failure looks like a collection that all survived. */
-	return heap->after == heap->before && record->gc.pause_ns < REFUSAL_NS &&
-			       jvm->collector != COLLECTOR_PARALLEL
+	/* With only the heap's totals, a failure looks like a scavenge that freed nothing. */
+	return heap->after == heap->before && record->gc.pause_ns < REFUSAL_NS && !marks_failures
 		       ? OUTCOME_REFUSED
 		       : OUTCOME_NONE;
 }
@@ -74,12 +86,12 @@ static int64_t survivor_capacity(const struct gc_record *record, const struct gc
 	int64_t young = record->young.capacity;
 
 	/* Parallel resizes its spaces at every collection, and swaps them. */
-	if (jvm->collector == COLLECTOR_PARALLEL && jvm->adaptive)
+	if (traits_of(jvm)->has_size_policy && jvm->adaptive)
 		return UNKNOWN;
 	if (known(record->heap_before.survivor_capacity) &&
 	    record->heap_before.survivor_capacity + record->heap_before.eden_capacity == young)
 		return record->heap_before.survivor_capacity;
-	if (jvm->collector == COLLECTOR_PARALLEL)
+	if (traits_of(jvm)->has_size_policy)
 		return record->gc.desired_survivor;
 	if (known(record->gc.desired_survivor) && jvm->target_survivor_percent > 0)
 		return plausible(round_up(
@@ -91,12 +103,11 @@ static int64_t survivor_capacity(const struct gc_record *record, const struct gc
 		       : UNKNOWN;
 }
 
-/* From JDK 13 to 21, Serial prints the sizes once for a young collection and the full one after it.
- */
+/* In JDK 13 to 21, a full collection's "before" sizes may be from before the preceding scavenge. */
 static void forget_young_sizes(struct gc_record *record, const struct gc_record *last,
 			       const struct jvm_identity *jvm)
 {
-	if (jvm->collector != COLLECTOR_SERIAL || record->gc.kind != GC_FULL ||
+	if (!log_traits_of(jvm)->merges_sizes || record->gc.kind != GC_FULL ||
 	    last->gc.kind != GC_YOUNG || last->gc.outcome == OUTCOME_REFUSED ||
 	    record->id != last->id + 1 || known(last->young.after) || !known(record->eden.before))
 		return;
@@ -111,7 +122,7 @@ static void complete_generations(struct gc_record *record, const struct gc_recor
 	struct collection *gc = &record->gc;
 	struct change *young = &record->young, *old = &record->old;
 
-	/* A heap's total in megabytes would spoil figures in kilobytes. */
+	/* A heap's total in megabytes is too coarse to combine with sizes in kilobytes. */
 	if (record->heap.grain <= KB) {
 		fill_with_rest(old, &record->heap, young);
 		fill_with_rest(young, &record->heap, old);
@@ -134,10 +145,9 @@ static void complete_generations(struct gc_record *record, const struct gc_recor
 	if (known(young->before))
 		fill(&gc->before.survivor,
 		     known_or(last->gc.after.survivor, record->heap_before.survivor));
-	/* With old too full for a scavenge, the program goes on from eden into the survivor space.
-	 */
+	/* When old is too full for a scavenge, allocation overflows from eden into from-space. */
 	if (!known(gc->before.eden) && known(gc->capacity.eden) &&
-	    jvm->collector != COLLECTOR_PARALLEL && young->capacity >= last->young.capacity &&
+	    !traits_of(jvm)->has_size_policy && young->capacity >= last->young.capacity &&
 	    known(gc->before.survivor))
 		gc->before.survivor = max64(gc->before.survivor, young->before - gc->capacity.eden);
 	divide_young(&gc->before, young->before);
@@ -165,22 +175,19 @@ static void complete_generations(struct gc_record *record, const struct gc_recor
 	}
 }
 
-static int64_t regions_used(const struct gc_record *record, enum region_kind from, bool after)
+/* Old includes humongous regions, and archive regions in the releases that have them. */
+static int64_t old_regions(const int64_t *counts)
 {
-	int64_t sum = 0;
-
-	for (int i = from; i < REGION_KINDS; i++) {
-		int64_t count = after ? record->regions[i].after : record->regions[i].before;
-
-		sum = known_sum(sum, i == ARCHIVE_REGIONS ? known_or(count, 0) : count);
-	}
-	return sum;
+	return known_sum(known_sum(counts[OLD_REGIONS], counts[HUMONGOUS_REGIONS]),
+			 known_or(counts[ARCHIVE_REGIONS], 0));
 }
 
 /* A log that starts mid-run has no header. Regions are over half full on average. */
 static int64_t region_from_counts(const struct gc_record *record)
 {
-	int64_t count = regions_used(record, EDEN_REGIONS, false), region = MB;
+	const int64_t *counts = record->regions_before;
+	int64_t young = known_sum(counts[EDEN_REGIONS], counts[SURVIVOR_REGIONS]);
+	int64_t count = known_sum(young, old_regions(counts)), region = MB;
 
 	if (count <= 0 || !known(record->heap.before))
 		return UNKNOWN;
@@ -189,17 +196,13 @@ static int64_t region_from_counts(const struct gc_record *record)
 	return region;
 }
 
-static void count_regions(struct spaces *spaces, const struct gc_record *record, bool after,
-			  int64_t region, int64_t committed)
+static void count_regions(struct spaces *spaces, const int64_t *counts, int64_t region,
+			  int64_t committed)
 {
-	const struct regions *counts = record->regions;
-
-#define BYTES_OF(kind) known_product(after ? counts[kind].after : counts[kind].before, region)
-	spaces->eden = BYTES_OF(EDEN_REGIONS);
-	spaces->survivor = BYTES_OF(SURVIVOR_REGIONS);
-	spaces->humongous = BYTES_OF(HUMONGOUS_REGIONS);
-#undef BYTES_OF
-	spaces->old = known_product(regions_used(record, OLD_REGIONS, after), region);
+	spaces->eden = known_product(counts[EDEN_REGIONS], region);
+	spaces->survivor = known_product(counts[SURVIVOR_REGIONS], region);
+	spaces->humongous = known_product(counts[HUMONGOUS_REGIONS], region);
+	spaces->old = known_product(old_regions(counts), region);
 	spaces->free = known_excess(committed, known_sum(spaces->old, spaces_young(spaces)));
 }
 
@@ -207,19 +210,19 @@ static void count_regions(struct spaces *spaces, const struct gc_record *record,
 static void refine_promoted(struct gc_record *record, const struct gc_record *last, int64_t region)
 {
 	struct collection *gc = &record->gc;
-	const struct regions *humongous = &record->regions[HUMONGOUS_REGIONS];
+	int64_t humongous = record->regions_before[HUMONGOUS_REGIONS];
 	int64_t grain = max64(record->heap.grain, last->heap.grain);
 	int64_t before = known_excess(last->gc.after.heap, ages_from(&last->gc.ages, 1));
 	int64_t growth =
 		known_excess(known_excess(gc->after.heap, ages_from(&gc->ages, 1)), before);
 
 	if (!known(growth) || grain >= region || gc->outcome != OUTCOME_OK ||
-	    humongous->before != humongous->after ||
-	    humongous->before != last->regions[HUMONGOUS_REGIONS].after ||
-	    record->regions[OLD_REGIONS].before != last->regions[OLD_REGIONS].after)
+	    humongous != record->regions_after[HUMONGOUS_REGIONS] ||
+	    humongous != last->regions_after[HUMONGOUS_REGIONS] ||
+	    record->regions_before[OLD_REGIONS] != last->regions_after[OLD_REGIONS])
 		return;
 	gc->promoted = min64(max64(growth, gc->promoted - region), gc->promoted + region);
-	/* The unused ends of copy buffers are in the heap's total, and in no age. */
+	/* PLAB waste is in the heap's total, but not in the age table. */
 	gc->grain = min64(region, grain + ages_from(&gc->ages, 1) / 16);
 }
 
@@ -227,17 +230,18 @@ static void complete_by_regions(struct gc_record *record, const struct gc_record
 				struct jvm_identity *jvm)
 {
 	struct collection *gc = &record->gc;
-	const struct regions *old = &record->regions[OLD_REGIONS];
+	int64_t old_before = record->regions_before[OLD_REGIONS];
+	int64_t old_after = record->regions_after[OLD_REGIONS];
 
 	fill(&jvm->region, region_from_counts(record));
-	count_regions(&gc->before, record, false, jvm->region,
+	count_regions(&gc->before, record->regions_before, jvm->region,
 		      known_or(last->gc.capacity.heap, gc->capacity.heap));
-	count_regions(&gc->after, record, true, jvm->region, gc->capacity.heap);
-	gc->capacity.eden = known_product(record->regions[EDEN_REGIONS].target, jvm->region);
+	count_regions(&gc->after, record->regions_after, jvm->region, gc->capacity.heap);
+	gc->capacity.eden = known_product(record->eden_target, jvm->region);
 	/* From JDK 22, a young pause may take old regions too. */
-	if (gc->kind != GC_YOUNG || old->after < old->before || !known(jvm->region))
+	if (gc->kind != GC_YOUNG || old_after < old_before || !known(jvm->region))
 		return;
-	gc->promoted = known_product(known_excess(old->after, old->before), jvm->region);
+	gc->promoted = known_product(known_excess(old_after, old_before), jvm->region);
 	gc->grain = jvm->region;
 	refine_promoted(record, last, jvm->region);
 }
@@ -255,7 +259,7 @@ static void complete_by_sizes(struct gc_record *record, const struct jvm_identit
 		return;
 	layout->region_bound =
 		min64(known_or(layout->region_bound, INT64_MAX), max64(sizes & -sizes, MB));
-	/* Old also gains the unused ends of copy buffers, but no more objects than left young. */
+	/* Old's growth includes PLAB waste, so limit it to what left young. */
 	gc->promoted = min64(known_excess(gc->after.old, gc->before.old),
 			     known_excess(spaces_young(&gc->before), spaces_young(&gc->after)));
 	/* Eden and the survivors are counted in whole regions. */
@@ -267,16 +271,15 @@ static void complete_by_sizes(struct gc_record *record, const struct jvm_identit
 }
 
 /*
- * Before JDK 21, a unified log tells of an evacuation failure in a line of its own, which a filter
- * such as `grep Pause` drops. The heap's totals then show a pause that freed nothing in a full
- * heap.
+ * Before JDK 21, an evacuation failure is logged on a line of its own, which `grep Pause` drops.
+ * The heap's totals then show a pause that freed nothing in a full heap.
  */
 static bool may_hide_failure(const struct gc_record *record, const struct jvm_identity *jvm)
 {
 	const struct change *heap = &record->heap;
 
 	return known(record->id) && jvm->jdk < 21 && !record->gc.pinned &&
-	       !known(record->regions[OLD_REGIONS].after) && heap->after >= heap->before &&
+	       !known(record->regions_after[OLD_REGIONS]) && heap->after >= heap->before &&
 	       heap->after >= heap->capacity / 10 * 9;
 }
 
@@ -293,12 +296,12 @@ static void complete_g1(struct gc_record *record, const struct gc_record *last,
 	if (gc_copies_young(gc)) {
 		if (!gc->outcome && (layout->has_failure_lines || !may_hide_failure(record, jvm)))
 			gc->outcome = OUTCOME_OK;
-		/* The old style prints the table at the start of the next pause. */
+		/* The legacy format prints the age table at the start of the next pause. */
 		gc->ages_before = known(record->id) ? last->gc.ages : gc->ages;
 		if (!known(record->id))
 			gc->ages = (struct age_table){ 0 };
 	}
-	if (known(record->regions[OLD_REGIONS].after))
+	if (known(record->regions_after[OLD_REGIONS]))
 		complete_by_regions(record, last, jvm);
 	else
 		complete_by_sizes(record, jvm, layout);
@@ -336,16 +339,16 @@ void gc_record_complete(struct gc_record *record, const struct gc_record *last,
 	forget_young_sizes(record, last, jvm);
 	gc->before = printed(eden->before, survivor->before, metaspace->before, heap->before);
 	gc->after = printed(eden->after, survivor->after, metaspace->after, heap->after);
-	/* Until the log gave two capacities for metaspace, its one was the reserved size. */
+	/* Where a log gives only one capacity for metaspace, that is the reserved size. */
 	gc->capacity = printed(eden->capacity, survivor->capacity,
 			       known(metaspace->capacity_before) || jvm->jdk == OLDEST_JDK
 				       ? metaspace->capacity
 				       : UNKNOWN,
 			       heap->capacity);
 	fill(&gc->duration_ns, gc->pause_ns);
-	if (jvm->collector == COLLECTOR_G1) {
+	if (traits_of(jvm)->shares_regions) {
 		complete_g1(record, last, jvm, layout);
-	} else if (jvm->collector <= COLLECTOR_PARALLEL) {
+	} else if (may_have_fixed_generations(jvm)) {
 		complete_generations(record, last, jvm, layout);
 	} else {
 		gc->before.old = heap->before;

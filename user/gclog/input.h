@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* One file, member of an archive, or pipe of a log, on its way to the reader as UTF-8. */
+/* Feeds one file, archive member or pipe to the reader, as UTF-8. */
 #pragma once
 
 #include <iconv.h>
@@ -31,10 +31,7 @@ struct input {
 	struct progress progress;
 };
 
-#define INPUT_CLOSED                                                                               \
-	{                                                                                          \
-		.pipe = -1, .copy = -1                                                             \
-	}
+#define INPUT_CLOSED ((struct input){ .pipe = -1, .copy = -1 })
 
 /*
  * Goes on to a member of a file; "-" is standard input, and `name` is for messages. Returns 1, or 0

@@ -1,23 +1,20 @@
 // SPDX-License-Identifier: MIT
 #include "user/gclog/jvm_run.h"
 
-#include "user/gclog/parse_header.h"
+#include "model/policy/rules.h"
 #include "user/util/text.h"
 
 /* A start that is worked out from an end may be a little early. */
 #define CLOCK_SLACK_NS (100 * MILLISECOND)
 
-static void forget_last(struct run *run)
-{
-	gc_record_init(&run->last, GC_KINDS);
-}
-
-void run_init(struct run *run, struct sink sink)
+void run_init(struct run *run)
 {
 	*run = (struct run){
-		.sink = sink,
-		.sender = "",
-		.line = UNKNOWN_STAMP,
+		.sink = run->sink,
+		.recognized = run->recognized,
+		.has_collections = run->has_collections,
+		.sender = run->sender,
+		.line = run->line,
 		.likely_jdk = UNKNOWN,
 		.layout = { UNKNOWN, UNKNOWN, UNKNOWN },
 		.last_pause = UNKNOWN_STAMP,
@@ -27,7 +24,7 @@ void run_init(struct run *run, struct sink sink)
 	};
 	jvm_identity_init(&run->jvm);
 	run->jvm.origin = ORIGIN_LOG;
-	forget_last(run);
+	gc_record_init(&run->last, GC_KINDS);
 }
 
 void run_begin(struct run *run)
@@ -40,7 +37,7 @@ void run_hint_jdk(struct run *run, int64_t jdk)
 	run->likely_jdk = max64(run->likely_jdk, jdk);
 }
 
-void run_remark(struct run *run, const char *text, const char *name)
+static void add_remark(struct run *run, const char *text, const char *name)
 {
 	TEXT_ADD(run->jvm.remark, "%s%s%s", *run->jvm.remark ? "; " : "", text, name);
 }
@@ -53,14 +50,13 @@ struct stamp run_dated(const struct run *run, struct stamp stamp)
 
 static int64_t unseen_events(const struct run *run)
 {
-	enum collector collector = run->jvm.collector;
 	int64_t unseen = EVENT_BIT(EVENT_OUT_OF_MEMORY);
 
 	if (!run->logs_safepoints)
 		unseen |= EVENT_BIT(EVENT_SAFEPOINT);
-	if (collector == COLLECTOR_SHENANDOAH)
+	if (log_traits_of(&run->jvm)->has_phases_only)
 		unseen |= EVENT_BIT(EVENT_STALL);
-	if (collector <= COLLECTOR_PARALLEL && !run->shows_failures)
+	if (may_have_fixed_generations(&run->jvm) && !run->shows_failures)
 		unseen |= EVENT_BIT(EVENT_FAILURE);
 	return unseen;
 }
@@ -98,14 +94,14 @@ static void send(struct run *run, struct stamp stamp, struct observation *observ
 		run->held[run->held_count++] = *observation;
 }
 
-/* The JVM and any loss come before whatever is to be sent next. */
+/* These must come before any other observation. */
 static void send_jvm_and_loss(struct run *run, struct stamp stamp)
 {
 	if (!run->announced) {
 		run->announced = true;
 		if (!known(stamp.uptime_ns) && known(stamp.time_ns) && !known(run->origin_ns)) {
 			run->jvm.from_start = false;
-			run_remark(run, "uptime counts from the log's first record", "");
+			add_remark(run, "uptime counts from the log's first record", "");
 		}
 		stamp = with_uptime(run, stamp);
 		send(run,
@@ -125,15 +121,24 @@ static void send_jvm_and_loss(struct run *run, struct stamp stamp)
 	run->lost_why[0] = '\0';
 }
 
+/* Adds HotSpot's defaults to what the log has said of its JVM. */
 static void complete_identity(struct run *run)
 {
+	struct jvm_identity *jvm = &run->jvm;
+
 	if (run->announced)
 		return;
-	/* Updates of JDK 11 took over lines of later releases, which have no CMS. */
-	if (run->jvm.collector == COLLECTOR_CMS)
+	/* Updates of JDK 11 backported the wording of later releases, which have no CMS. */
+	if (jvm->collector == COLLECTOR_CMS)
 		run->likely_jdk = min64(run->likely_jdk, 11);
-	run->jvm.jdk = known_or(run->jvm.jdk, run->likely_jdk);
-	header_conclude(run);
+	jvm->jdk = known_or(jvm->jdk, run->likely_jdk);
+	if (!known(jvm->adaptive) && traits_of(jvm)->copies_young)
+		TEXT_COPY(jvm->remark, "the log lists no flags, so HotSpot's defaults are assumed");
+	if (*run->sender)
+		add_remark(run, "these are the lines of ", run->sender);
+	rule_defaults(jvm);
+	if (!traits_of(jvm)->shares_regions || jvm->region <= 0)
+		jvm->region = UNKNOWN;
 }
 
 static bool is_first(const struct run *run, const struct gc_record *record)
@@ -179,18 +184,18 @@ void run_collection(struct run *run, struct gc_record *record)
 	}
 	run->rotated = false;
 	run->has_collections = true;
-	/* The old style of Parallel marks a failure even without the generations' sizes. */
+	/* In the legacy format, Parallel marks a failure even without the generations' sizes. */
 	run->shows_failures |= known(record->young.after) ||
-			       (!known(record->id) && run->jvm.collector == COLLECTOR_PARALLEL);
+			       (!known(record->id) && log_traits_of(&run->jvm)->marks_failures);
 	complete_identity(run);
 	gc_record_complete(record, &run->last, &run->jvm, &run->layout);
 	send_jvm_and_loss(run, record->stamp);
 	send(run, record->stamp, &(struct observation){ OBSERVED_GC, .gc = *gc });
 	run->latest = stamp_plus(record->stamp, known_or(gc->pause_ns, 0));
 	add_known(&run->paused_ns, gc->pause_ns);
-	if (gc->kind <= GC_FULL)
+	if (!gc_kind_is_concurrent(gc->kind))
 		run->last = *record;
-	if (gc->kind == GC_FULL && run->jvm.collector == COLLECTOR_CMS)
+	if (gc->kind == GC_FULL && traits_of(&run->jvm)->has_concurrent_mode_failure)
 		run->in_cycle = false;
 }
 
@@ -249,24 +254,16 @@ void run_lose(struct run *run, int64_t collections)
 {
 	run_begin(run);
 	add_known(&run->lost, collections);
-	forget_last(run);
+	gc_record_init(&run->last, GC_KINDS);
 }
 
 void run_end(struct run *run)
 {
-	bool recognized = run->recognized, has_collections = run->has_collections;
-	const char *sender = run->sender;
-	struct stamp line = run->line;
-
 	if (run->begun) {
 		complete_identity(run);
 		send_jvm_and_loss(run, run->latest);
 		send(run, run->latest, &(struct observation){ OBSERVED_END });
 		run_release(run);
 	}
-	run_init(run, run->sink);
-	run->recognized = recognized;
-	run->has_collections = has_collections;
-	run->sender = sender;
-	run->line = line;
+	run_init(run);
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* One run of a JVM in a log: what is known of it, and the order in which that is sent. */
+/* One run of a JVM in a log: gathers what the parsers find, and sends it as observations. */
 #pragma once
 
 #include "user/gclog/gc_record.h"
@@ -10,10 +10,10 @@ struct run {
 	bool recognized; /* some line could only be from a GC log */
 	bool has_collections;
 	const char *sender; /* as the prefix of its lines names it, or empty */
-	struct stamp line;  /* what is known of this line from elsewhere than its decorators */
+	struct stamp line;  /* this line's time, if known other than from its decorators */
 
 	bool begun;
-	bool announced;
+	bool announced; /* the JVM's observation has been sent */
 	bool has_header;
 	bool rotated; /* the header that comes next is a repeat */
 	struct jvm_identity jvm;
@@ -29,7 +29,7 @@ struct run {
 	char lost_why[80];
 	int64_t paused_ns;  /* since the last safepoint's line */
 	char operation[48]; /* of the safepoint in progress */
-	/* The first observations wait for the lines that show what is being logged. */
+	/* The first observations are held until later lines show which events are logged. */
 	bool released;
 	bool logs_safepoints;
 	bool shows_failures;
@@ -37,16 +37,15 @@ struct run {
 	struct observation held[8];
 };
 
-void run_init(struct run *run, struct sink sink);
+/* Resets all but the fields that outlive a run. */
+void run_init(struct run *run);
 /* Notes a line that only a JVM writes. */
 void run_begin(struct run *run);
-/* Notes the wording of a release, for a log that does not name its own. */
+/* Notes wording that first appeared in this release, for a log with no version line. */
 void run_hint_jdk(struct run *run, int64_t jdk);
-/* Adds to what the user is told of the source. */
-void run_remark(struct run *run, const char *text, const char *name);
 /* Fills in what a stamp lacks from `line`. */
 struct stamp run_dated(const struct run *run, struct stamp stamp);
-/* Sends the observations that wait, for when the next line may be long in coming. */
+/* Sends the held observations. For a pipe, whose next line may not come soon. */
 void run_release(struct run *run);
 /* Completes a collection and sends it. */
 void run_collection(struct run *run, struct gc_record *record);

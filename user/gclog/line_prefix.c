@@ -12,11 +12,6 @@
 #define SECONDS_A_DAY 86400
 #define DOCKER_JSON "{\"log\":"
 
-static void name_sender(struct prefix *prefix, const char *from, const char *to)
-{
-	text_copy(prefix->sender, min64(to - from + 1, sizeof(prefix->sender)), from);
-}
-
 static const char *skip_name(const char *at)
 {
 	while (isalnum((unsigned char)*at) || *at == '.' || *at == '-' || *at == '_')
@@ -43,7 +38,7 @@ static void take_service(const char **at, struct prefix *prefix)
 
 	if (end == name || p == end || !take(&p, "|"))
 		return;
-	name_sender(prefix, name, end);
+	COPY_PART(prefix->sender, name, end - name);
 	take_gap(&p);
 	*at = p;
 }
@@ -55,7 +50,7 @@ static void take_pod(const char **at, struct prefix *prefix)
 
 	if (!end)
 		return;
-	name_sender(prefix, *at + 1, end);
+	COPY_PART(prefix->sender, *at + 1, end - *at - 1);
 	*at = end + 1;
 	take_gap(at);
 }
@@ -85,7 +80,8 @@ static bool take_tag(const char **at, struct prefix *prefix)
 	/* "Heap address: " is the JVM's. */
 	if (*p != ':' || (p[-1] != ']' && isupper((unsigned char)**at)) || (p[1] && p[1] != ' '))
 		return false;
-	name_sender(prefix, *at, p++);
+	COPY_PART(prefix->sender, *at, p - *at);
+	p++;
 	take_gap(&p);
 	*at = p;
 	return true;
@@ -96,7 +92,7 @@ static void take_syslog_fields(const char **at, struct prefix *prefix)
 {
 	const char *message_id = skip_word(skip_word(skip_word(*at))), *p = skip_word(message_id);
 
-	name_sender(prefix, *at, message_id > *at ? message_id - 1 : message_id);
+	COPY_PART(prefix->sender, *at, max64(message_id - *at - 1, 0));
 	*at = *p == '[' && strstr(p, "] ") ? strstr(p, "] ") + 2 : skip_word(p);
 }
 
@@ -130,7 +126,7 @@ static int64_t take_yearless_date(const char **at)
 	return seconds * SECOND + fraction_ns;
 }
 
-/* journalctl -o short-full: "Wed 2024-01-31 12:00:00 CET". Any zone but UTC is taken for ours. */
+/* journalctl -o short-full: "Wed 2024-01-31 12:00:00 CET". Any zone but UTC is read as local. */
 static int64_t take_full_date(const char **at)
 {
 	struct tm date = { .tm_isdst = -1 };

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* What Docker, Kubernetes, journald and syslog put around each line of a program's output. */
+/* Strips what Docker, Kubernetes, journald and syslog put around a program's lines. */
 #pragma once
 
 #include "model/number.h"

@@ -18,8 +18,8 @@ static void read_threshold(struct run *run, struct collection *gc, const char *l
 	gc->threshold = threshold <= AGES ? threshold : UNKNOWN;
 	if (known(most) && most <= AGES)
 		run->jvm.max_threshold = most;
-	/* The old style has no heading for the table, which may be empty. Parallel has none. */
-	if (!has_heading && run->jvm.collector != COLLECTOR_PARALLEL)
+	/* A legacy age table has no heading, and may be empty. Parallel has no age table. */
+	if (!has_heading && !traits_of(&run->jvm)->has_size_policy)
 		gc->ages.known = true;
 }
 
@@ -55,7 +55,6 @@ static bool read_description(struct run *run, struct heap_description *heap, con
 {
 	if (begins(line, "eden space")) {
 		heap->eden_capacity = size_after(line, "space");
-		heap->eden = extent(line, 1);
 	} else if (begins(line, "from space")) {
 		heap->survivor_capacity = size_after(line, "space");
 		heap->survivor = extent(line, 1);
@@ -77,8 +76,7 @@ static bool read_description(struct run *run, struct heap_description *heap, con
 	return true;
 }
 
-bool details_take(struct details *details, struct run *run, struct gc_record *record,
-		  const char *line)
+bool details_take(struct run *run, struct gc_record *record, const char *line)
 {
 	if (take(&line, "- age ")) {
 		read_age(&record->gc.ages, line);
@@ -87,16 +85,17 @@ bool details_take(struct details *details, struct run *run, struct gc_record *re
 	} else if (begins(line, "Age table")) {
 		record->gc.ages = (struct age_table){ .known = true };
 	} else if (begins(line, "Max   Chunk Size:")) {
-		if (details->free_lists)
+		if (record->in_free_lists)
 			record->gc.old_largest_free = known_product(count_after(line, ":"), WORD);
-		details->free_lists = false;
+		record->in_free_lists = false;
 	} else if (begins(line, "After GC:")) {
-		details->free_lists = !known(record->gc.old_largest_free);
+		record->in_free_lists = !known(record->gc.old_largest_free);
 	} else if (begins(line, "Heap after GC") || begins(line, "Heap before GC")) {
-		details->after = begins(line, "Heap after");
+		record->in_heap_after = begins(line, "Heap after");
 	} else {
 		return read_description(
-			run, details->after ? &record->heap_after : &record->heap_before, line);
+			run, record->in_heap_after ? &record->heap_after : &record->heap_before,
+			line);
 	}
 	return true;
 }
@@ -111,8 +110,7 @@ void details_take_safepoint(struct run *run, struct stamp stamp, const char *lin
 	int64_t stopped_ns, reach_ns;
 
 	if (take(&line, "Safepoint \"")) {
-		text_copy(run->operation,
-			  min64((int64_t)strcspn(line, "\"") + 1, sizeof(run->operation)), line);
+		COPY_PART(run->operation, line, strcspn(line, "\""));
 		reach_ns = duration_after(line, "Reaching safepoint:");
 		stopped_ns = duration_after(line, "Total:");
 		run_hint_jdk(run, 17);

@@ -33,7 +33,6 @@ static void clear(struct legacy *legacy)
 	gc_record_init(&legacy->record, GC_YOUNG);
 	legacy->depth = 0;
 	legacy->closed = legacy->has_young = legacy->has_old = false;
-	legacy->details = (struct details){ 0 };
 	legacy->young_ns = UNKNOWN;
 	legacy->scavenge_ns = 0;
 }
@@ -93,12 +92,10 @@ static void send(struct legacy *legacy, struct run *run)
 	    (legacy->has_young && !known(record->young.after)) ||
 	    (legacy->has_old && !known(record->old.after))) {
 		run_lose(run, 1);
-	} else if (legacy->has_young && legacy->has_old &&
-		   run->jvm.collector != COLLECTOR_PARALLEL) {
+	} else if (legacy->has_young && legacy->has_old && traits_of(&run->jvm)->has_defnew) {
 		send_both(legacy, run);
 	} else {
-		/* An object that young may not hold has old collected alone, under the same
-		 * heading. */
+		/* "[GC" also heads a collection of old alone, for an object too big for young. */
 		if (gc->kind == GC_YOUNG && legacy->has_old && !legacy->has_young)
 			gc->kind = GC_FULL;
 		if (gc->kind == GC_PAUSE) {
@@ -135,7 +132,7 @@ static const char *open_record(struct legacy *legacy, struct run *run, const cha
 	struct collection *gc = &record->gc;
 
 	if (!full && legacy->depth == 1 && !strcmp(gc->phase, "Remark") && !legacy->scavenge_ns &&
-	    !legacy->has_young && run->jvm.collector == COLLECTOR_CMS) {
+	    !legacy->has_young && log_traits_of(&run->jvm)->nests_pauses) {
 		push(legacy, SECTION_SCAVENGE);
 		return at;
 	}
@@ -197,7 +194,7 @@ static const char *open_section(struct legacy *legacy, struct run *run, const ch
 	}
 	if (begins(at, "YG occupancy"))
 		make_pause(&record->gc, "Remark");
-	/* What follows a stamp is the JVM's, and will be closed whatever lines come between. */
+	/* A bracket after a timestamp is the JVM's, so it will be closed, maybe lines later. */
 	push(legacy, stamp_is_known(legacy->stamp) ? SECTION_MULTILINE : SECTION_OTHER);
 	return at;
 }
@@ -255,7 +252,7 @@ static const char *open_bracket(struct legacy *legacy, struct run *run, const ch
 		return open_record(legacy, run, at, false);
 	if (legacy->depth)
 		return open_section(legacy, run, at);
-	/* A part of a record whose start made no sense. */
+	/* A young generation's sizes outside a record: the record's start was garbled. */
 	for (size_t i = 0; names[i].section == SECTION_YOUNG && !run->lost; i++)
 		if (begins(at, names[i].name) && strstr(at, "K->"))
 			run_lose(run, 1);
@@ -301,26 +298,22 @@ static void close_section(struct legacy *legacy, struct run *run, int64_t ns)
 	legacy->closed = true;
 	/* G1's sizes come some lines later. */
 	if (!legacy->in_heap_at_gc &&
-	    (run->jvm.collector != COLLECTOR_G1 || record->gc.kind == GC_PAUSE ||
+	    (!traits_of(&run->jvm)->shares_regions || record->gc.kind == GC_PAUSE ||
 	     (gc_copies_young(&record->gc) && known(record->heap.after))))
 		send(legacy, run);
 }
 
+/* Where the sizes of the innermost section go, or NULL. */
 static struct change *change_of(struct legacy *legacy)
 {
-	switch (legacy->sections[legacy->depth - 1]) {
-	case SECTION_RECORD:
-	case SECTION_SCAVENGE:
-		return &legacy->record.heap;
-	case SECTION_YOUNG:
-		return &legacy->record.young;
-	case SECTION_OLD:
-		return &legacy->record.old;
-	case SECTION_METASPACE:
-		return &legacy->record.metaspace;
-	default:
-		return NULL;
-	}
+	struct gc_record *record = &legacy->record;
+	struct change *const changes[SECTIONS] = {
+		[SECTION_RECORD] = &record->heap,	  [SECTION_SCAVENGE] = &record->heap,
+		[SECTION_YOUNG] = &record->young,	  [SECTION_OLD] = &record->old,
+		[SECTION_METASPACE] = &record->metaspace,
+	};
+
+	return changes[legacy->sections[legacy->depth - 1]];
 }
 
 static const char *read_number(struct legacy *legacy, struct run *run, const char *start)
@@ -376,19 +369,19 @@ static void scan(struct legacy *legacy, struct run *run, const char *line)
 
 			if (*at == '(')
 				read_annotation(&legacy->record.gc, at);
-			else if (section == SECTION_RECORD && has_shape(at, "-- 9"))
-				legacy->record.gc.outcome =
-					OUTCOME_FAILED; /* G1, without details */
-			else if (*at == 'A' && begins(at, "After GC:"))
-				details_take(&legacy->details, run, &legacy->record, at);
+			else if (section == SECTION_RECORD && has_shape(at, "-- 9")) /* terse G1 */
+				legacy->record.gc.outcome = OUTCOME_FAILED;
+			else if (begins(at, "After GC:"))
+				details_take(run, &legacy->record, at);
 			else if (*at == ']' && section != SECTION_RECORD &&
 				 section != SECTION_SCAVENGE &&
-				 (section <= SECTION_OTHER || (at > line && at[-1] == ')')))
+				 (section == SECTION_MULTILINE || section == SECTION_OTHER ||
+				  (at > line && at[-1] == ')')))
 				close_section(legacy, run, UNKNOWN);
 			at++;
 		}
 	}
-	/* A bracket that the application left open must not take the record's end. */
+	/* A bracket that the application left open must not be matched with the record's last. */
 	while (legacy->depth && legacy->sections[legacy->depth - 1] == SECTION_OTHER &&
 	       !strstr(line, "concurrent-"))
 		legacy->depth--;
@@ -429,7 +422,7 @@ void legacy_take(struct legacy *legacy, struct run *run, const char *line)
 		legacy->in_heap_at_gc = false;
 		if (legacy->closed)
 			send(legacy, run);
-	} else if (is_digit(*text) || !details_take(&legacy->details, run, &legacy->record, text)) {
+	} else if (is_digit(*text) || !details_take(run, &legacy->record, text)) {
 		if (legacy->depth || strchr(text, '[') ||
 		    (strchr(text, 'T') && strstr(text, "Total time")))
 			scan(legacy, run, text);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The style of JDK 8 and before: nested brackets, which may span lines and be interrupted. */
+/* Parses the format of JDK 8 and before: nested brackets, which may span lines and interleave. */
 #pragma once
 
 #include "user/gclog/parse_details.h"
@@ -7,19 +7,19 @@
 #define LEGACY_MAX_DEPTH 8
 
 enum section {
-	SECTION_MULTILINE, /* tells us nothing, and goes on over several */
-	SECTION_OTHER,
+	SECTION_MULTILINE, /* ignored; may span lines */
+	SECTION_OTHER,	   /* ignored; may be an application's, so it ends with its line */
 	SECTION_RECORD,
 	SECTION_SCAVENGE, /* a whole record, inside CMS's remark */
 	SECTION_YOUNG,
 	SECTION_OLD,
 	SECTION_METASPACE,
 	SECTION_MARK,
+	SECTIONS
 };
 
 struct legacy {
 	struct gc_record record;
-	struct details details;
 	enum section sections[LEGACY_MAX_DEPTH];
 	int depth;
 	bool closed;	    /* the record waits for lines that follow its last bracket */
@@ -34,5 +34,5 @@ void legacy_init(struct legacy *legacy);
 /* Whether a record begins anywhere in the line. */
 bool legacy_has_record(const char *line);
 void legacy_take(struct legacy *legacy, struct run *run, const char *line);
-/* Sends what waits, and counts what is cut off as lost. */
+/* Sends a record that is complete, and counts one that is cut off as lost. */
 void legacy_flush(struct legacy *legacy, struct run *run);

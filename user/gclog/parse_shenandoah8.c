@@ -33,7 +33,7 @@ void shenandoah_flush(struct shenandoah *shenandoah, struct run *run)
 	shenandoah->title[0] = '\0';
 }
 
-/* A title ends at its result, or where another message breaks in, indented or not. */
+/* A title ends at its sizes or time, or where another message breaks in, indented or not. */
 static const char *title_end(const char *at)
 {
 	for (at++; *at; at++) {
@@ -93,7 +93,7 @@ static const char *take_title(struct shenandoah *shenandoah, struct run *run, co
 	const char *end = title_end(bracket + 1);
 	char title[sizeof(shenandoah->title)];
 
-	text_copy(title, min64(end - bracket, sizeof(title)), bracket + 1);
+	COPY_PART(title, bracket + 1, end - bracket - 1);
 	if (!shenandoah->stamps_ends || begins(end, ", start]") ||
 	    strcmp(title, shenandoah->title) != 0)
 		shenandoah_flush(shenandoah, run);

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * Shenandoah on JDK 8: "1.500: [Pause Init Mark, 0.400 ms]". The phases are those of later
+ * Parses Shenandoah on JDK 8: "1.500: [Pause Init Mark, 0.400 ms]". The phases are those of later
  * releases, so each is numbered here and read as a unified line.
  */
 #pragma once

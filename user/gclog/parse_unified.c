@@ -5,7 +5,7 @@
 
 #include "user/util/text.h"
 
-/* The JVM itself skips a number now and then, for a collection that it calls off. */
+/* The JVM itself skips a GC id now and then, for a collection that it cancels. */
 #define MISSING_IDS 8
 
 #define IN_RECORD(member) offsetof(struct gc_record, member)
@@ -38,7 +38,6 @@ static struct stamp stamp_of(const struct run *run, struct decorated line)
 static void clear(struct unified *unified)
 {
 	gc_record_init(&unified->pause, GC_YOUNG);
-	unified->details = (struct details){ 0 };
 	unified->open = unified->nested = unified->full_ended = false;
 }
 
@@ -96,9 +95,7 @@ static void read_title(struct title *title, struct run *run, const char *at)
 		      : begins(at, "Mixed") ? GC_MIXED
 		      : begins(at, "Full")  ? GC_FULL
 					    : GC_PAUSE;
-	text_copy(title->name,
-		  min64((int64_t)length + !(length && at[length - 1] == ' '), sizeof(title->name)),
-		  at);
+	COPY_PART(title->name, at, length - (length && at[length - 1] == ' '));
 	for (at += length; take_parenthesized(&at, note, sizeof(note)); at = skip_spaces(at)) {
 		if (!strcmp(note, "Mixed"))
 			title->kind = GC_MIXED;
@@ -142,19 +139,19 @@ static void apply_title(struct gc_record *record, const struct title *title, int
 }
 
 /*
- * Serial also follows a scavenge that all survived with a full collection, if old had to grow.
- * Time is the last resort to tell that from a refusal: any thread may be kept waiting.
+ * Serial also runs a full collection after a scavenge that freed nothing, if old had to grow. Only
+ * as a last resort does a short pause tell a refusal from that, since any pause can be delayed.
  */
 static bool was_refused(const struct unified *unified, const struct run *run)
 {
 	const struct gc_record *young = &unified->pause;
 
 	return unified->full.heap.before == young->heap.before &&
-	       (run->jvm.collector == COLLECTOR_CMS || unified->has_thresholds ||
+	       (traits_of(&run->jvm)->marks_concurrently || unified->has_thresholds ||
 		young->gc.pause_ns < MILLISECOND);
 }
 
-/* Until JDK 12, the young pause's figures cover the full collection that ran inside it. */
+/* Until JDK 12, the young pause's sizes and time include the full collection that ran inside it. */
 static void send_both(struct unified *unified, struct run *run)
 {
 	struct gc_record *young = &unified->pause, *full = &unified->full;
@@ -188,9 +185,10 @@ static void send_both(struct unified *unified, struct run *run)
 	run_collection(run, full);
 }
 
+/* Whether a full collection may run inside a young pause. */
 static bool may_nest(const struct run *run)
 {
-	return run->jvm.collector <= COLLECTOR_CMS;
+	return !run->jvm.collector || traits_of(&run->jvm)->has_defnew;
 }
 
 static void start_pause(struct unified *unified, struct run *run, const struct title *title,
@@ -204,9 +202,9 @@ static void start_pause(struct unified *unified, struct run *run, const struct t
 		unified->nested = true;
 		return;
 	}
-	/* A pause inside another is CMS's scavenge before a note, or Shenandoah giving up. */
+	/* This is CMS's scavenge before a remark, or Shenandoah's upgrade to a full collection. */
 	if (unified->open && unified->pause.gc.kind == GC_PAUSE && title->kind != GC_PAUSE &&
-	    run->jvm.collector != COLLECTOR_G1)
+	    log_traits_of(&run->jvm)->nests_pauses)
 		clear(unified);
 	if (unified->open || unified->full_ended)
 		abandon(unified, run);
@@ -234,10 +232,10 @@ static void end_pause(struct unified *unified, struct run *run, const struct tit
 {
 	struct stamp start = stamp_minus(end, title->ns);
 	bool cuts_cycle = title->kind == GC_FULL && run->in_cycle &&
-			  run->jvm.collector == COLLECTOR_CMS && !begins(title->cause, "System") &&
-			  !begins(title->cause, "Heap ");
+			  traits_of(&run->jvm)->has_concurrent_mode_failure &&
+			  !begins(title->cause, "System") && !begins(title->cause, "Heap ");
 
-	/* Without first lines, only a number that was passed over shows the young pause. */
+	/* Without gc,start lines, only a skipped GC id shows the enclosing young pause. */
 	if (title->kind == GC_FULL && !unified->full_ended &&
 	    (unified->nested || (skipped && !unified->has_start_lines && may_nest(run)))) {
 		if (!unified->nested)
@@ -254,18 +252,18 @@ static void end_pause(struct unified *unified, struct run *run, const struct tit
 	unified->pause.gc.concurrent_mode_failure = cuts_cycle;
 	unified->has_thresholds |= known(unified->pause.gc.threshold);
 	/* Serial prints no generations for a collection that it refuses. */
-	if (title->kind == GC_YOUNG && run->jvm.collector == COLLECTOR_SERIAL &&
+	if (title->kind == GC_YOUNG && log_traits_of(&run->jvm)->merges_sizes &&
 	    run->jvm.jdk > 12 && unified->open && !known(unified->pause.young.after) &&
 	    title->heap.before == title->heap.after && !unified->pause.gc.outcome)
 		unified->pause.gc.outcome = OUTCOME_REFUSED;
 	note_phase(run, title->name, unified->pause.stamp);
-	if (run->jvm.collector == COLLECTOR_SHENANDOAH && !*unified->pause.gc.cause &&
+	if (log_traits_of(&run->jvm)->has_phases_only && !*unified->pause.gc.cause &&
 	    title->kind == GC_FULL)
 		TEXT_COPY(unified->pause.gc.cause, unified->trigger);
 	/* This pause's time includes that of the one inside it, which was sent. */
 	if (title->kind == GC_PAUSE && !unified->open && unified->has_start_lines &&
-	    run->jvm.collector != COLLECTOR_ZGC && stamp_since(run->latest, start) > MILLISECOND &&
-	    run->last.id >= id) {
+	    log_traits_of(&run->jvm)->nests_pauses &&
+	    stamp_since(run->latest, start) > MILLISECOND && run->last.id >= id) {
 		unified->pause.gc.pause_ns = known_excess(title->ns, run->last.gc.pause_ns);
 		unified->pause.stamp = run->latest;
 	}
@@ -318,15 +316,16 @@ static void read_concurrent(struct unified *unified, struct run *run, struct dec
 			    int64_t id)
 {
 	struct gc_record *cycle = &unified->cycle;
+	bool by_phases = log_traits_of(&run->jvm)->has_phases_only;
 	struct title title;
 
-	if (run->jvm.collector != COLLECTOR_SHENANDOAH && !begins(line.message, "Sweep"))
+	if (!by_phases && !begins(line.message, "Sweep"))
 		return;
 	read_title(&title, run, line.message);
 	if (!known(title.ns) || begins(title.name, "uncommit"))
 		return;
 	cycle->stamp = stamp_of(run, line);
-	if (!known(cycle->id) && run->jvm.collector == COLLECTOR_SHENANDOAH)
+	if (!known(cycle->id) && by_phases)
 		run_begin_cycle(run, stamp_minus(cycle->stamp, title.ns));
 	cycle->id = id;
 	cycle->gc.young_only |= !strcmp(title.cause, "Young");
@@ -334,7 +333,7 @@ static void read_concurrent(struct unified *unified, struct run *run, struct dec
 		title.heap.before = known_or(cycle->heap.before, title.heap.before);
 		cycle->heap = title.heap;
 	}
-	if (run->jvm.collector != COLLECTOR_SHENANDOAH) {
+	if (!by_phases) {
 		if (run->in_cycle && !unified->nested)
 			run_end_cycle(run, cycle);
 		gc_record_init(cycle, GC_CYCLE);
@@ -362,16 +361,17 @@ static bool read_sizes(struct gc_record *record, struct run *run, const char *at
 	for (int i = 0; i < REGION_KINDS; i++) {
 		if (!take(&at, region_names[i]))
 			continue;
-		record->regions[i].before = plausible(take_count(&at));
-		record->regions[i].after = take(&at, "->") ? plausible(take_count(&at)) : UNKNOWN;
-		record->regions[i].target = take(&at, "(") ? plausible(take_count(&at)) : UNKNOWN;
+		record->regions_before[i] = plausible(take_count(&at));
+		record->regions_after[i] = take(&at, "->") ? plausible(take_count(&at)) : UNKNOWN;
+		if (i == EDEN_REGIONS)
+			record->eden_target = take(&at, "(") ? plausible(take_count(&at)) : UNKNOWN;
 		run->jvm.collector = COLLECTOR_G1;
 		return true;
 	}
 	return false;
 }
 
-/* Returns whether a lower number is yet to be seen. CMS's thread takes one at any moment. */
+/* Returns whether a lower GC id has yet to appear. CMS's thread may take an id at any time. */
 static bool note_id(struct unified *unified, struct run *run, int64_t id)
 {
 	int64_t missing = id - unified->newest_id - 1;
@@ -407,7 +407,7 @@ bool unified_take_trigger(struct unified *unified, struct run *run, const char *
 	return true;
 }
 
-/* Whether it has the figures with which a collection's last line ends. */
+/* Whether it has the sizes and the time that end a collection's last line. */
 static bool ends_collection(const char *message)
 {
 	const char *at = strstr(message, "M->");
@@ -416,6 +416,13 @@ static bool ends_collection(const char *message)
 		return strstr(message, " Collection (") && strstr(message, "%)->");
 	at = text_after(at, ")");
 	return known(take_duration(&at));
+}
+
+/* Counts a collection's unreadable last line. If its first was read, abandon() will count it. */
+static void note_unreadable(const struct unified *unified, struct run *run, const char *message)
+{
+	if (!unified->open && ends_collection(message))
+		run_lose(run, 1);
 }
 
 void unified_take_numbered(struct unified *unified, struct run *run, struct decorated line,
@@ -440,12 +447,11 @@ void unified_take_numbered(struct unified *unified, struct run *run, struct deco
 		unified->pause.gc.outcome = OUTCOME_FAILED;
 		run->layout.has_failure_lines = true;
 	} else if (**at == ' ') {
-		details_take(&unified->details, run, &unified->pause, skip_spaces(*at));
-	} else if (!read_sizes(&unified->pause, run, *at)) {
-		if (!details_take(&unified->details, run, &unified->pause, *at) &&
-		    !unified_take_trigger(unified, run, *at) && !unified->open &&
-		    ends_collection(*at))
-			run_lose(run, 1);
+		details_take(run, &unified->pause, skip_spaces(*at));
+	} else if (!read_sizes(&unified->pause, run, *at) &&
+		   !details_take(run, &unified->pause, *at) &&
+		   !unified_take_trigger(unified, run, *at)) {
+		note_unreadable(unified, run, *at);
 	}
 }
 
@@ -459,8 +465,8 @@ bool unified_take(struct unified *unified, struct run *run, struct decorated lin
 		if (known(id) && take(&line.message, ") ")) {
 			run_hint_jdk(run, 11);
 			unified_take_numbered(unified, run, line, id);
-		} else if (!unified->open && ends_collection(message)) {
-			run_lose(run, 1);
+		} else {
+			note_unreadable(unified, run, message);
 		}
 	} else if (!strcmp(message, "Promotion failed")) {
 		unified->pause.gc.outcome = OUTCOME_FAILED;
@@ -472,9 +478,7 @@ bool unified_take(struct unified *unified, struct run *run, struct decorated lin
 		   known(duration_after(strrchr(message, ')') ?: "", ")"))) {
 		run_stall(run, stamp_of(run, line), duration_after(strrchr(message, ')'), ")"));
 	} else if (run->likely_jdk != 8 && decorators_find_id(message)) {
-		/* One whose first line was read is counted when its last fails to come. */
-		if (!unified->open && ends_collection(message))
-			run_lose(run, 1);
+		note_unreadable(unified, run, message);
 	} else {
 		return unified_take_trigger(unified, run, message);
 	}

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The style of -Xlog, from JDK 9: whole lines, tied together by "GC(n)". */
+/* Parses unified logging (-Xlog, from JDK 9): whole lines, tied together by "GC(n)". */
 #pragma once
 
 #include "user/gclog/decorators.h"
@@ -9,10 +9,9 @@ struct unified {
 	struct gc_record pause; /* gathers the lines that come before a pause's last */
 	struct gc_record full;	/* began inside a young pause, and waits for its end */
 	struct gc_record cycle; /* Shenandoah's, which has no last line of its own */
-	struct details details;
-	bool open;	 /* `pause` has had its first line */
-	bool nested;	 /* so has `full` */
-	bool full_ended; /* `full` has had its last */
+	bool open;		/* `pause` has had its first line */
+	bool nested;		/* so has `full` */
+	bool full_ended;	/* `full` has had its last */
 	bool has_start_lines;
 	bool has_thresholds;
 	int64_t newest_id;
@@ -27,5 +26,5 @@ void unified_take_numbered(struct unified *unified, struct run *run, struct deco
 			   int64_t id);
 /* The same for what Shenandoah says of why it collects. */
 bool unified_take_trigger(struct unified *unified, struct run *run, const char *message);
-/* Sends what waits, and counts what is cut off as lost. */
+/* Sends a record that is complete, and counts one that is cut off as lost. */
 void unified_flush(struct unified *unified, struct run *run);

@@ -19,7 +19,7 @@ struct gclog {
 	struct shenandoah shenandoah;
 	struct senders senders;
 	char name[256];
-	struct fault if_empty; /* what went wrong first, should there be no collection at all */
+	struct fault if_empty; /* the first problem, reported if no collection can be read */
 	struct lines lines;
 };
 
@@ -99,9 +99,9 @@ static void take_legacy(struct gclog *log, const char *text)
 {
 	struct run *run = &log->run;
 
-	if (!run->jvm.collector || run->jvm.collector == COLLECTOR_SHENANDOAH)
+	if (!run->jvm.collector || log_traits_of(&run->jvm)->has_phases_only)
 		text = shenandoah_take(&log->shenandoah, &log->unified, run, text);
-	if (run->jvm.collector != COLLECTOR_SHENANDOAH ||
+	if (!log_traits_of(&run->jvm)->has_phases_only ||
 	    !unified_take_trigger(&log->unified, run, skip_spaces(text)))
 		legacy_take(&log->legacy, run, text);
 }
@@ -112,7 +112,7 @@ static void take_line(void *context, const char *text, const struct prefix *pref
 	struct run *run = &log->run;
 	struct decorated line = decorators_split(text);
 
-	/* Lines that name no sender are read once. */
+	/* Lines that name no sender are read in the first pass only. */
 	if (*prefix->sender ? !follow_sender(log, prefix->sender, text, line.message)
 			    : log->senders.pass > 0)
 		return;
@@ -133,7 +133,8 @@ struct gclog *gclog_create(struct sink sink)
 	if (log) {
 		log->lines.take = take_line;
 		log->lines.context = log;
-		run_init(&log->run, sink);
+		log->run = (struct run){ .sink = sink, .sender = "", .line = UNKNOWN_STAMP };
+		run_init(&log->run);
 		init_parsers(log);
 	}
 	return log;

@@ -11,7 +11,7 @@ struct gclog;
 
 /* NULL if there is no memory. */
 struct gclog *gclog_create(struct sink sink);
-/* `name` is for messages. A pipe cannot be read again, and its next bytes may be long in coming. */
+/* `name` is for messages. A pipe cannot be read again, and its next bytes may not come soon. */
 void gclog_begin_file(struct gclog *log, const char *name, bool is_pipe);
 /* Fails if a pipe has the lines of two JVMs mixed. */
 int gclog_feed(struct gclog *log, const char *bytes, size_t size, struct fault *fault);

@@ -4,10 +4,10 @@
 #include <dirent.h>
 #include <errno.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "model/array.h"
 #include "user/gclog/input.h"
 
 static void note_first(void *context, const struct observation *observation)
@@ -41,14 +41,13 @@ static int read_start(struct log_file *file, struct input *input, struct fault *
 static int append(struct rotation *rotation, struct log_file file, const char *path,
 		  const char *name, struct fault *fault)
 {
-	struct log_file *files = reallocarray(rotation->files, rotation->count + 1, sizeof(*files));
-
-	if (!files)
+	rotation->files =
+		array_grow(rotation->files, &rotation->capacity, rotation->count + 1, sizeof(file));
+	if (rotation->count == rotation->capacity)
 		return fail(fault, ENOMEM, "out of memory");
 	file.path = strdup(path);
 	file.name = strdup(name);
-	rotation->files = files;
-	files[rotation->count++] = file;
+	rotation->files[rotation->count++] = file;
 	return file.path && file.name ? 0 : fail(fault, ENOMEM, "out of memory");
 }
 
@@ -62,8 +61,7 @@ static int add_members(struct rotation *rotation, struct input *input, const cha
 		struct log_file file = { .member = member,
 					 .first = UNKNOWN_STAMP,
 					 .modified_ns = input->member.modified_ns };
-		/* Damage in place of a member ends the archive. It is listed, to count as a loss.
-		 */
+		/* A damaged header ends the archive. It is listed so that it counts as a loss. */
 		bool is_last = !input->member.name;
 		int error = read_start(&file, input, fault)
 				    ?: append(rotation, file, path, name, fault);

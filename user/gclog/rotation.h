@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The files of a rotated set, in the order in which they were written. */
+/* Lists the files of a rotated set, in the order in which they were written. */
 #pragma once
 
 #include "user/gclog/tokens.h"
@@ -18,7 +18,7 @@ struct log_file {
 
 struct rotation {
 	struct log_file *files;
-	size_t count;
+	size_t count, capacity;
 };
 
 /* Operands are files or folders. What is no GC log is an error, except in a folder or archive. */

@@ -34,8 +34,7 @@ static struct sender *add(struct senders *senders, const char *name)
 	return sender;
 }
 
-/* The first pass finds where each sender ends. A pipe has no other, so its senders are assumed to.
- */
+/* The first pass finds each sender's last line. In a pipe, a sender ends where another begins. */
 static bool current_has_ended(const struct senders *senders)
 {
 	return !senders->current || senders->read_once ||

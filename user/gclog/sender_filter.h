@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * The containers or processes whose lines one input holds. A run must be read whole before the
- * next, so JVMs that wrote at the same time take a pass over the input each.
+ * Picks one container's or process's lines out of an input that mixes several. A run must be read
+ * whole before the next, so JVMs that wrote at the same time take a pass over the input each.
  */
 #pragma once
 

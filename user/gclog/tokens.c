@@ -49,7 +49,7 @@ static struct decimal take_digits(const char **at)
 	return number;
 }
 
-/* Moves the cursor to `end` if the number is of use. */
+/* The number times `unit`. Moves the cursor to `end` unless that is unknown or implausible. */
 static int64_t scaled(const char **at, const char *end, struct decimal number, int64_t unit)
 {
 	int64_t whole = known_product(number.whole, unit);
@@ -217,10 +217,7 @@ bool take_parenthesized(const char **at, char *text, size_t size)
 	for (const char *p = *at; *p && p - *at < 128; p++) {
 		depth += (*p == '(') - (*p == ')');
 		if (!depth) {
-			size_t length = min64(p - *at - 1, (int64_t)size - 1);
-
-			memcpy(text, *at + 1, length);
-			text[length] = '\0';
+			text_copy(text, min64(p - *at, (int64_t)size), *at + 1);
 			*at = p + 1;
 			return true;
 		}

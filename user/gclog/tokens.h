@@ -2,9 +2,12 @@
 /* Words and numbers in a line of a log. Each take_*() moves the cursor only if it succeeds. */
 #pragma once
 
-#include <string.h>
-
 #include "model/number.h"
+#include "user/util/text.h"
+
+/* Copies `length` bytes into an array, or as many as fit, and terminates them. */
+#define COPY_PART(array, from, length)                                                             \
+	text_copy(array, min64((int64_t)(length) + 1, sizeof(array)), from)
 
 /* "12K(20K)->3K(20K)", in bytes. The capacities are optional. */
 struct change {
@@ -12,7 +15,7 @@ struct change {
 	int64_t after;
 	int64_t capacity_before;
 	int64_t capacity;
-	int64_t grain; /* what the last digits count */
+	int64_t grain; /* the unit of the last digit printed */
 };
 
 extern const struct change unknown_change;

@@ -12,7 +12,6 @@
 #include <zlib.h>
 
 #include "user/gclog/tokens.h"
-#include "user/util/text.h"
 
 #define BLOCK (64 * KB)
 
@@ -181,7 +180,7 @@ struct unpacker *unpack_open(int fd)
 	return unpacker;
 }
 
-/* Passing over a member of a compressed tar means unpacking it. */
+/* Skipping a member of a compressed tar means unpacking it. */
 static bool may_skip(const struct unpacker *unpacker)
 {
 	return unpacker->index < MOST_MEMBERS &&

@@ -6,8 +6,7 @@
 
 #include "model/number.h"
 
-/* A file may unpack to this much, and MOST_EXPANSION times its size more. Logs shrink by 5 to 50.
- */
+/* The limit is this much plus MOST_EXPANSION times the file's size. Logs compress 5 to 50 times. */
 #define FREE_EXPANSION GB
 #define MOST_EXPANSION 1000
 #define MOST_MEMBERS 10000
@@ -17,8 +16,7 @@
 struct unpacker;
 
 struct member {
-	const char
-		*name; /* NULL if the file is no archive; valid until the unpacker is next used */
+	const char *name; /* NULL outside an archive; valid until the next unpack_select() */
 	int64_t modified_ns;
 };
 
