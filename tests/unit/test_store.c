@@ -2,6 +2,7 @@
 #include "tests/unit/unit.h"
 
 #include <fcntl.h>
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -332,6 +333,50 @@ TEST(a_crash_loop_never_evicts_its_first_dump)
 	assert_string_equal(listed, "0 11880 11940 ");
 }
 
+static pthread_barrier_t together;
+
+static void *die(void *recorder)
+{
+	pthread_barrier_wait(&together);
+	recorder_take(recorder,
+		      &(struct observation){ OBSERVED_END, NOON, .end = { ENDING_OOM_KILLED, 9 } });
+	return NULL;
+}
+
+static void count_dump(void *context, const struct dump *dump)
+{
+	int *counts = context;
+
+	counts[strstr(dump->path, "+first") != NULL]++;
+}
+
+TEST(jvms_that_die_in_the_same_millisecond_each_leave_a_dump)
+{
+	struct recorder *recorders[8];
+	pthread_t threads[COUNT(recorders)];
+	int counts[2] = { 0 };
+	const int rounds = 25;
+	struct fault fault;
+
+	pthread_barrier_init(&together, NULL, COUNT(threads));
+	for (int round = 0; round < rounds; round++) {
+		for (size_t i = 0; i < COUNT(threads); i++) {
+			recorders[i] = start(
+				"together",
+				(struct recorder_plan){ .max_bytes = MB, .dumps.most_each = 999 },
+				0);
+			assert_int_equal(pthread_create(&threads[i], NULL, die, recorders[i]), 0);
+		}
+		for (size_t i = 0; i < COUNT(threads); i++) {
+			pthread_join(threads[i], NULL);
+			assert_int_equal(recorder_close(recorders[i], &fault), 0);
+		}
+	}
+	assert_int_equal(dump_files_each(scratch_path("together"), count_dump, counts, &fault), 0);
+	assert_int_equal(counts[0], rounds * COUNT(threads) - 1);
+	assert_int_equal(counts[1], 1);
+}
+
 TEST(times_are_understood_as_people_type_them)
 {
 	static const struct {
@@ -364,4 +409,6 @@ RUN_TESTS(T(any_values_of_any_record_come_back),
 	  T(a_file_cut_at_any_byte_yields_all_before_the_cut),
 	  T(a_damaged_byte_costs_at_most_its_block_and_is_named),
 	  T(a_flight_recorder_keeps_the_recent_past_within_its_bounds),
-	  T(a_crash_loop_never_evicts_its_first_dump), T(times_are_understood_as_people_type_them))
+	  T(a_crash_loop_never_evicts_its_first_dump),
+	  T(jvms_that_die_in_the_same_millisecond_each_leave_a_dump),
+	  T(times_are_understood_as_people_type_them))

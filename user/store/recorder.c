@@ -3,7 +3,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <stdio.h>
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -18,6 +18,9 @@
 /* A dump is written at once, and again with what came in so long after. */
 #define POST_TRIGGER_NS (10 * SECOND)
 #define MOST_DUMP_BYTES (4 * MB)
+
+/* The daemon's threads share one folder. Two must not pick the same free name, or both prune. */
+static pthread_mutex_t dumps_lock = PTHREAD_MUTEX_INITIALIZER;
 
 struct open_dump {
 	bool is_open;
@@ -232,8 +235,10 @@ void recorder_dump(struct recorder *recorder, enum trigger trigger)
 				known_excess(dump->trigger.time_ns, recorder->now.time_ns);
 	}
 	dump->at_collection = recorder->writer.collections;
+	pthread_mutex_lock(&dumps_lock);
 	dump_files_name(dump->name, &recorder->options.dumps, &recorder->jvm.jvm, &dump->trigger);
 	write_dump(recorder, dump);
+	pthread_mutex_unlock(&dumps_lock);
 	dump->is_open = trigger != TRIGGER_SIGNAL && trigger != TRIGGER_DEATH;
 }
 
@@ -242,7 +247,9 @@ static void finish_dumps(struct recorder *recorder, bool all)
 	for (struct open_dump *dump = recorder->dumps; dump < recorder->dumps + TRIGGERS; dump++) {
 		if (dump->is_open &&
 		    (all || recorder->now.uptime_ns > dump->trigger.uptime_ns + POST_TRIGGER_NS)) {
+			pthread_mutex_lock(&dumps_lock);
 			write_dump(recorder, dump);
+			pthread_mutex_unlock(&dumps_lock);
 			dump->is_open = false;
 		}
 	}
