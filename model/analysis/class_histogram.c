@@ -17,12 +17,6 @@ int64_t division_next(struct division *division, int64_t weight)
 	return division->given - before;
 }
 
-struct class_group {
-	UT_hash_handle hh;
-	struct tally_key key;
-	struct division division;
-};
-
 static unsigned int hash_of(struct tally_key key)
 {
 	return (key.class + key.kind * 31ULL + (key.size + key.tid * 31ULL) * 961) *
@@ -30,32 +24,20 @@ static unsigned int hash_of(struct tally_key key)
 	       32;
 }
 
-struct division *groups_get(struct class_group *groups, struct tally_key key)
+struct division *groups_get(struct class_tally *table, struct tally_key key)
 {
-	struct class_group *group;
+	struct class_tally *sum = class_histogram_get(table, key);
 
-	HASH_FIND_BYHASHVALUE(hh, groups, &key, sizeof(key), hash_of(key), group);
-	return group ? &group->division : NULL;
+	return sum ? &sum->division : NULL;
 }
 
-struct division *groups_add(struct class_group **groups, struct tally_key key, int64_t weight)
+struct division *groups_add(struct class_tally **table, struct tally_key key, int64_t weight)
 {
-	struct division *division = groups_get(*groups, key);
-	struct class_group *group = division ? NULL : calloc(1, sizeof(*group));
+	struct class_tally *sum = class_histogram_add(table, key, "", 0);
 
-	if (group) {
-		group->key = key;
-		HASH_ADD_BYHASHVALUE(hh, *groups, key, sizeof(key), hash_of(key), group);
-		division = &group->division;
-	}
-	if (division)
-		add_known(&division->weights, weight);
-	return division;
-}
-
-void groups_free(struct class_group **groups)
-{
-	HASH_FREE_ALL(*groups);
+	if (sum)
+		add_known(&sum->division.weights, weight);
+	return sum ? &sum->division : NULL;
 }
 
 struct class_tally *class_histogram_get(struct class_tally *table, struct tally_key key)

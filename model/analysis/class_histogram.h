@@ -15,18 +15,6 @@ struct tally_key {
 	int64_t tid;
 };
 
-struct class_tally {
-	UT_hash_handle hh;
-	struct tally_key key;
-	union {
-		int64_t bytes;
-		int64_t cpu_ns; /* of SHARE_CPU */
-	};
-	int64_t objects; /* UNKNOWN until some are counted */
-	int64_t largest; /* the same */
-	char name[];	 /* a copy, since the class may be unloaded before it is shown */
-};
-
 /* Divides `amount` in proportion to weights that add up to `weights`, with no rounding error. */
 struct division {
 	int64_t amount;
@@ -35,14 +23,26 @@ struct division {
 	int64_t given;
 };
 
+struct class_tally {
+	UT_hash_handle hh;
+	struct tally_key key;
+	union {
+		int64_t bytes;
+		int64_t cpu_ns; /* of SHARE_CPU */
+	};
+	int64_t objects;	  /* UNKNOWN until some are counted */
+	int64_t largest;	  /* the same */
+	struct division division; /* where its bytes are divided among sites */
+	char name[];		  /* a copy, since the class may be unloaded before it is shown */
+};
+
 int64_t division_next(struct division *division, int64_t weight);
 
-/* A table of divisions. groups_add() adds to one's weights; both return NULL if there is none. */
-struct class_group;
-
-struct division *groups_add(struct class_group **groups, struct tally_key key, int64_t weight);
-struct division *groups_get(struct class_group *groups, struct tally_key key);
-void groups_free(struct class_group **groups);
+/* Of the sum with that key. groups_add() adds to its weights; both return NULL if there is none. */
+struct division *groups_add(struct class_tally **table, struct tally_key key, int64_t weight);
+struct division *groups_get(struct class_tally *table, struct tally_key key);
+#define class_group class_tally		 /* OLD */
+#define groups_free class_histogram_free /* OLD */
 
 /* The key under which a sum is, or would be, in a histogram that knows classes only by name. */
 struct tally_key class_histogram_name_key(struct class_tally *table, enum share_kind kind,
