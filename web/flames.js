@@ -4,7 +4,7 @@
 "use strict";
 
 (function () {
-  // By kind: Java, native, thread, cut short, class, folded.
+  // By kind: Java, native, thread, truncated, class, folded.
   const HUES = [105, 25, 0, 0, 205, 215];
   const SATURATIONS = [48, 75, 0, 70, 65, 12];
   const [THREAD, FOLDED] = [2, 5];
@@ -129,7 +129,7 @@
     }
 
     Object.assign(search, {type: "search", placeholder: "Search", oninput: find});
-    Object.assign(reset, {textContent: "Show all", onclick: () => draw(root)});
+    Object.assign(reset, {textContent: "Reset zoom", onclick: () => draw(root)});
     Object.assign(details, {className: "quiet", textContent: "\u00a0"});
     canvas.className = "scroll";
     draw(root);

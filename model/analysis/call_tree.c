@@ -6,7 +6,6 @@
 #include "model/text.h"
 
 #define KEY_OFFSET offsetof(struct node, parent)
-#define CUT_SHORT "[cut short]"
 #define PASSES_WITHIN_THREADS 4
 
 static void link_to_parent(struct call_tree *tree, struct node *node)
@@ -17,25 +16,32 @@ static void link_to_parent(struct call_tree *tree, struct node *node)
 	*first = node;
 }
 
+static const char *file_of(const struct node *node)
+{
+	return strchr(node->name, 0) + 1;
+}
+
 static struct node *find(struct call_tree *tree, struct node *parent, struct frame frame)
 {
 	union {
 		struct node node;
 		char room[sizeof(struct node) + THREAD_NAME_BYTES];
 	} wanted;
-	bool is_merged = frame.kind == FRAME_THREAD && tree->merges_threads;
-	size_t length = is_merged ? 0 : strnlen(frame.name, THREAD_NAME_BYTES - 1);
+	const char *name = frame.kind == FRAME_CUT				? "[truncated]"
+			   : frame.kind == FRAME_THREAD && tree->merges_threads ? ""
+										: frame.name;
+	size_t length = strnlen(name, THREAD_NAME_BYTES - 1);
 	size_t size = sizeof(struct node) + length + 1;
 	struct node *node;
 
 	if (frame.kind == FRAME_THREAD ? tree->merges_threads : tree->merges_lines)
 		frame.line = UNKNOWN;
 	wanted.node = (struct node){ .parent = parent, .line = frame.line, .kind = frame.kind };
-	*(char *)mempcpy(wanted.room + sizeof(struct node), frame.name, length) = 0;
+	*(char *)mempcpy(wanted.room + sizeof(struct node), name, length) = 0;
 	HASH_FIND(hh, tree->nodes, wanted.room + KEY_OFFSET, size - KEY_OFFSET, node);
-	if (node || !(node = malloc(size)))
+	if (node || !(node = malloc(size + strlen(frame.file ?: "") + 1)))
 		return node;
-	memcpy(node, &wanted, size);
+	stpcpy(mempcpy(node, &wanted, size), frame.file ?: "");
 	link_to_parent(tree, node);
 	HASH_ADD_KEYPTR(hh, tree->nodes, (char *)node + KEY_OFFSET, size - KEY_OFFSET, node);
 	return node;
@@ -49,7 +55,7 @@ struct node *call_tree_add(struct call_tree *tree, const struct trace *trace)
 	struct node *node = find(tree, NULL, thread);
 
 	if (node && (trace->truncated || is_full))
-		node = find(tree, node, (struct frame){ FRAME_CUT, CUT_SHORT, UNKNOWN });
+		node = find(tree, node, (struct frame){ FRAME_CUT, "", UNKNOWN });
 	for (size_t i = is_full ? 0 : trace->count; node && i--;)
 		node = find(tree, node, trace->frames[i]);
 	return node && trace->class && !is_full
@@ -150,7 +156,7 @@ void call_tree_take(struct call_tree *tree, const struct call *call)
 	bool has_callers = known(depth) && depth <= tree->depth &&
 			   depth < (int64_t)COUNT(tree->path) &&
 			   (call->kind == FRAME_THREAD) == !depth;
-	struct frame frame = { call->kind, call->name, call->line };
+	struct frame frame = { call->kind, call->name, call->line, call->file };
 	static const struct trace orphan = { .truncated = true, .tid = UNKNOWN, .name = "" };
 	struct node *node = has_callers ? find(tree, depth ? tree->path[depth - 1] : NULL, frame)
 					: call_tree_add(tree, &orphan);
@@ -195,6 +201,7 @@ void call_tree_send(const struct call_tree *tree, const struct observation *stam
 				       { node->line }, .samples = node->samples,    node->bytes };
 		observation.call.estimated = node == tree->roots ? tree->estimated : 0;
 		TEXT_COPY(observation.call.name, node->name);
+		TEXT_COPY(observation.call.file, file_of(node));
 		sink.take(sink.context, &observation);
 	}
 }
@@ -233,8 +240,9 @@ void call_tree_trace(const struct node *node, struct trace *trace)
 			trace->class = node->name;
 		if ((node->kind == FRAME_JAVA || node->kind == FRAME_NATIVE) &&
 		    trace->count < MOST_FRAMES)
-			trace->frames[trace->count++] = (struct frame){ (enum frame_kind)node->kind,
-									node->name, node->line };
+			trace->frames[trace->count++] =
+				(struct frame){ (enum frame_kind)node->kind, node->name, node->line,
+						file_of(node) };
 		if (node->kind == FRAME_THREAD) {
 			trace->tid = node->tid;
 			trace->name = node->name;

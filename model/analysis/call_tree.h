@@ -22,7 +22,7 @@ struct node {
 		int64_t tid; /* of FRAME_THREAD */
 	};
 	int64_t kind;
-	char name[];
+	char name[]; /* and after it, the name of its source file */
 };
 
 /* Start it zeroed, and then set any of the three flags. */

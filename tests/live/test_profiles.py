@@ -77,7 +77,7 @@ def test_stacks_that_are_never_whole_hold_up_neither_a_snapshot_nor_a_profile(sc
     pinned = dict(preexec_fn=lambda: os.sched_setaffinity(0, cpu))
     jvm = deep(scope, ["descend-2100"] * 6, "-Xint", **pinned)
     run_for(jvm, "descend-2100", 0.02)
-    assert "    (cut short)" in output("stacks", jvm.pid, **pinned)
+    assert "    (truncated)" in output("stacks", jvm.pid, **pinned)
     summary = records("stacks", "--duration", "1s", "--hertz", 2000, jvm.pid, **pinned).summary
     assert summary["truncated"] > 0.9 * summary["samples"]
 
@@ -213,7 +213,7 @@ def test_a_snapshots_page_counts_threads_and_an_empty_profile_claims_nothing(
     threads = records("stacks", jvm.pid)
     asleep = next(thread["tid"] for thread in threads if thread["name"] == "asleep")
     page = show(browser, tmp_path, jvm.pid)
-    assert "Where the threads are" in page and "CPU" not in page and "sample" not in page
+    assert "Thread dump" in page and "CPU" not in page and "sample" not in page
     assert re.search(r"\b\d+ threads, ", page)
     assert "1 thread, " in show(browser, tmp_path, "--force", "--tid", asleep, jvm.pid)
     empty = ("--duration", "50ms", "--tid", asleep, jvm.pid)

@@ -105,7 +105,7 @@ def test_lines_have_no_placeholder_and_no_wrong_plural(scope, jdk):
               ["keep a 30000", "keep b 30000", "churn 3", "thin a", "thin b"])
     one, every = attach(scope, "promoted", jvm, "--count", 1), attach(scope, "promoted", jvm)
     jvm.run("churn 1")
-    assert "promoted in 1 collection read" in " ".join(one.text())
+    assert "promoted in 1 collection scanned" in " ".join(one.text())
     jvm.run("gc", "churn 6")
     mixed = [line for line in every.interrupt().text() if "(skipped)" in line]
     assert mixed and not [line for line in mixed if "- promoted" in line]

@@ -9,8 +9,8 @@ import confine
 import jdks
 from jgctop import Jgctop, attach, complaint, output, records
 from jvm import Jvm
-from paths import ROOT
-from process import until
+from paths import CLASSES, ROOT
+from process import Process, until
 from terminal import Terminal
 
 root = pytest.mark.root
@@ -76,7 +76,7 @@ def test_a_profile_has_the_programs_shares(scope, jdk, mode):
 def test_the_busiest_comes_first_and_like_stacks_are_grouped(scope, jdk):
     jvm = Jvm(scope, jdk, first=["park 50 p-*", "burn"], inside=confine.CONTAINER)
     text = output("stacks", jvm.pid)
-    assert text[0].startswith('"burner"') and any("at Hot.burn:" in line for line in text[:5])
+    assert text[0].startswith('"burner"') and any("at Hot.burn(Hot.java:" in line for line in text[:5])
     assert len([line for line in text if '"p-' in line]) == 1 and " and 47 more" in "".join(text)
     [thread] = [
         thread
@@ -186,6 +186,20 @@ def test_enter_on_a_thread_in_top_shows_its_stack(scope, jdk):
     terminal = Terminal(scope, "--interval", "100ms", Jvm(scope, jdk, first=["burn"]).pid)
     terminal.expect(lambda text: "burner" in "".join(text.split("NAME")[1:])[:90])
     terminal.press("Enter")
-    terminal.expect("at Hot.burn:")
+    terminal.expect("at Hot.burn(Hot.java:")
     terminal.press("Left")
     terminal.expect("ALLOC/s")
+
+
+@root
+@jdks.each_jdk
+def test_frames_name_their_source_file(scope, jdk, tmp_path):
+    jvm = scope.enter_context(Process([jdk.java, "-Xint", "-cp", CLASSES, "TwoClasses"]))
+    jvm.expect(jvm.stdout, "ready".__eq__)
+    output("record", "-o", tmp_path / "run.jgc", "--stacks", "--duration", "300ms", jvm.pid)
+    for source, file in (([jvm.pid], "TwoClasses"),
+                         (["--duration", "300ms", jvm.pid], "TwoClasses"),
+                         ([tmp_path / "run.jgc"], "SecondClass")):
+        assert re.search(rf"at SecondClass\$Nested.spin\({file}.java:2[01]\)\n"
+                         r"    at TwoClasses.main\(TwoClasses.java:8\)",
+                         "\n".join(output("stacks", *source)))

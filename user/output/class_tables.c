@@ -14,6 +14,12 @@ static const char *const kind_names[SHARE_KINDS] = {
 	[SHARE_FORCED_GC] = "forced_gc",
 };
 
+static const char *const kind_texts[SHARE_KINDS] = {
+	[SHARE_STRAIGHT_TO_OLD] = "direct to old",
+	[SHARE_HUMONGOUS] = "humongous",
+	[SHARE_FORCED_GC] = "triggered GC",
+};
+
 static const char *const method_names[METHODS] = {
 	[METHOD_READ] = "read",		  [METHOD_READ_IN_PART] = "sampled",
 	[METHOD_OVERTAKEN] = "overtaken", [METHOD_SKIPPED] = "skipped",
@@ -23,6 +29,7 @@ static const char *const method_names[METHODS] = {
 
 GETTER(name_text, struct class_totals_row, pointer, at->name)
 GETTER(kind_word, enum share_kind, pointer, kind_names[*at])
+GETTER(kind_text, enum share_kind, pointer, kind_texts[*at])
 GETTER(method_word, enum method, pointer, method_names[*at])
 
 #define ROW(member) MEMBER(class_totals_row, member)
@@ -30,7 +37,7 @@ GETTER(method_word, enum method, pointer, method_names[*at])
 #define SHARE_FIELD "percent", UNIT_PERCENT, ROW(percent), COLUMN("%", 5, "its share of the bytes")
 #define RATE_FIELD "rate", UNIT_BYTES, ROW(rate), COLUMN("ALLOC/s", 7, "bytes a second")
 #define OBJECTS_FIELD                                                                              \
-	"objects", UNIT_COUNT, ROW(objects), COLUMN("OBJECTS", 13, "where they were counted")
+	"objects", UNIT_COUNT, ROW(objects), COLUMN("OBJECTS", 13, "a dash: not counted")
 #define CLASS_FIELD "class", UNIT_TEXT, .get = name_text, COLUMN("CLASS", REST, "a dash: not known")
 
 const struct field class_share_fields[] = {
@@ -58,7 +65,8 @@ const struct field apart_fields[] = {
 	{ BYTES_FIELD },
 	{ "largest", UNIT_BYTES, ROW(largest), COLUMN("LARGEST", 7, "") },
 	{ "objects", UNIT_COUNT, ROW(objects), COLUMN("OBJECTS", 9, "") },
-	{ "kind", UNIT_WORD, ROW(kind), kind_word, COLUMN("APART AS", -9, "") },
+	{ "kind", UNIT_WORD, ROW(kind), kind_word },
+	{ NULL, UNIT_WORD, ROW(kind), kind_text, COLUMN("ALLOCATION", -13, "") },
 	{ CLASS_FIELD },
 	{ 0 },
 };
@@ -67,7 +75,7 @@ const struct field promoted_fields[] = {
 	{ BYTES_FIELD },
 	{ SHARE_FIELD },
 	{ "alloc_percent", UNIT_PERCENT, ROW(alloc_percent),
-	  COLUMN("ALLOC%", 7, "its share of allocation; a dash if no sample fell on it") },
+	  COLUMN("ALLOC%", 7, "its share of allocation; a dash if it was never sampled") },
 	{ OBJECTS_FIELD },
 	{ CLASS_FIELD },
 	{ 0 },
@@ -140,22 +148,24 @@ struct sentence class_tables_explain_allocation(const struct class_totals *class
 	TEXT_ADD(line.text, "%s in %s (%s/s), ", BYTES(bytes), DURATION(classes->alloc_ns),
 		 BYTES(per_second(bytes, classes->alloc_ns)));
 	if (class_totals_is_exact(classes))
-		TEXT_ADD(line.text, "exact: object__alloc counted every object");
+		TEXT_ADD(line.text, "exact: the object__alloc probe counted every object");
 	else if (readings[METHOD_COUNTED] == classes->alloc_readings)
 		TEXT_ADD(line.text,
-			 "counted by object__alloc, which can miss objects here, and saw %s",
+			 "counted by the object__alloc probe, which can miss objects on this JVM, "
+			 "and saw %s",
 			 BYTES(classes->totals[SHARE_CLASS]));
 	else if (readings[METHOD_THREADS])
-		TEXT_ADD(line.text, "by the threads' own counts");
+		TEXT_ADD(line.text, "from the JVM's allocated bytes per thread");
 	else
 		TEXT_ADD(line.text, "%ssampled %s at TLAB refills",
-			 readings[METHOD_COUNTED]
-				 ? "counted by object__alloc until that cost too much, then "
-				 : "",
+			 readings[METHOD_COUNTED] ? "counted by the object__alloc probe until its "
+						    "overhead was too high, then "
+						  : "",
 			 QUANTITY(classes->samples, "time"));
 	if (readings[METHOD_THROTTLED])
-		TEXT_ADD(line.text,
-			 ", with pauses to spare the JVM, in which nothing is listed apart");
+		TEXT_ADD(line.text, "; throttled to limit overhead, so some humongous, "
+				    "direct-to-old and GC-triggering "
+				    "allocations may not be listed");
 	if (classes->lost)
 		TEXT_ADD(line.text, "; %s lost", QUANTITY(classes->lost, "event"));
 	TEXT_ADD(line.text, ".");
@@ -168,27 +178,26 @@ struct sentence class_tables_explain_promotion(const struct class_totals *classe
 	const int64_t *readings = classes->readings;
 	struct sentence line = { "" };
 
-	TEXT_ADD(line.text, "%s promoted in %s read", BYTES(classes->promoted),
+	TEXT_ADD(line.text, "%s promoted in %s scanned", BYTES(classes->promoted),
 		 QUANTITY(readings[METHOD_READ] + readings[METHOD_READ_IN_PART], "collection"));
 	if (classes->filler)
-		TEXT_ADD(line.text, ", %s of it filler", BYTES(classes->filler));
+		TEXT_ADD(line.text, ", %s of it PLAB waste", BYTES(classes->filler));
 	if (readings[METHOD_READ_IN_PART])
-		TEXT_ADD(line.text, "; %s sampled (read in part, or together with others)",
+		TEXT_ADD(line.text, "; %s sampled (scanned in part, or together with others)",
 			 COUNTED(readings[METHOD_READ_IN_PART]));
 	if (readings[METHOD_OVERTAKEN])
-		TEXT_ADD(line.text,
-			 "; %s overtaken (failed, or not read before another collection moved "
-			 "objects)",
+		TEXT_ADD(line.text, "; %s missed (the GC failed, or a later one moved the objects)",
 			 COUNTED(readings[METHOD_OVERTAKEN]));
 	if (readings[METHOD_SKIPPED])
-		TEXT_ADD(line.text, "; %s skipped (mixed, or over budget)",
+		TEXT_ADD(line.text, "; %s skipped (mixed GC, or at the CPU limit)",
 			 COUNTED(readings[METHOD_SKIPPED]));
 	if (classes->unread)
-		TEXT_ADD(line.text, "; %s more was promoted and not read", BYTES(classes->unread));
-	TEXT_ADD(line.text, ".%s",
-		 traits_of(jvm)->has_free_lists ? " On CMS the classes are of survivors due for "
-						  "promotion: overflow is not covered."
-						: "");
+		TEXT_ADD(line.text, "; %s more was promoted, of unknown classes",
+			 BYTES(classes->unread));
+	TEXT_ADD(line.text, ".");
+	if (traits_of(jvm)->has_free_lists)
+		TEXT_ADD(line.text, " On CMS the classes are of survivors at the tenuring "
+				    "threshold: survivor overflow is not covered.");
 	return line;
 }
 
@@ -273,7 +282,8 @@ void class_tables_print_reading(const struct shares_view *view, const struct cla
 	else
 		TEXT_ADD(line, "promotion not known");
 	if (method != METHOD_READ)
-		TEXT_ADD(line, " (%s)", method_names[method]);
+		TEXT_ADD(line, " (%s)",
+			 method == METHOD_OVERTAKEN ? "missed" : method_names[method]);
 	for (size_t i = 0; i < list.count && i < CLASSES_PER_COLLECTION; i++)
 		TEXT_ADD(line, "%s %s %s", i ? "," : ":", BYTES(list.rows[i].bytes),
 			 list.rows[i].name[0] ? list.rows[i].name : "of unknown classes");

@@ -24,14 +24,13 @@ static const struct field summary_fields[] = {
 };
 
 static const struct profile_words words[PROFILES] = {
-	[PROFILE_CPU] = { "Where the CPU time went", "sample",
+	[PROFILE_CPU] = { "CPU profile", "sample",
 			  "No sample was taken. A thread is sampled only while it runs: try a "
 			  "longer --duration or a higher --hertz." },
-	[PROFILE_ALLOCATION] = { "Where objects were allocated", "byte",
-				 "No allocation was sampled." },
+	[PROFILE_ALLOCATION] = { "Allocation profile", "byte", "No allocation was sampled." },
 };
 
-static const struct profile_words snapshot_words = { "Where the threads are, running or not",
+static const struct profile_words snapshot_words = { "Thread dump: all threads, running or not",
 						     "thread", "No Java thread was found." };
 
 void profile_prepare(struct call_tree *tree, enum profile_form form, enum profile profile)
@@ -57,7 +56,7 @@ static struct label share(int64_t part, int64_t all)
 
 static void explain(struct profile_summary *summary, enum profile profile)
 {
-	TEXT_ADD(summary->text, "%s%s, %s%% of %s in stacks that were cut short.",
+	TEXT_ADD(summary->text, "%s%s, %s%% of %s in truncated stacks.",
 		 amount(summary, profile, summary->all).text,
 		 profile == PROFILE_CPU ? "" : " of objects",
 		 share(summary->truncated, summary->all).text, summary->all == 1 ? "it" : "them");
@@ -66,14 +65,14 @@ static void explain(struct profile_summary *summary, enum profile profile)
 			 QUANTITY(summary->lost, "lost sample"));
 	if (summary->estimated)
 		TEXT_ADD(summary->text,
-			 " To keep up, jgctop did not unwind %s (%s%%): a random choice of the "
-			 "others stands for all.",
+			 " To keep up, jgctop did not unwind %s (%s%%), and extrapolated from a "
+			 "random sample of the others.",
 			 QUANTITY(summary->estimated, "sample"),
 			 share(summary->estimated, summary->all).text);
 	if (summary->merged_below)
 		TEXT_ADD(summary->text,
-			 " There were too many stacks to keep: of those under %s, a random choice "
-			 "stands for all.",
+			 " There were too many distinct stacks to keep: those under %s were merged "
+			 "by random sampling.",
 			 amount(summary, profile, summary->merged_below).text);
 }
 

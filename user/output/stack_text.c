@@ -47,16 +47,35 @@ static void put_line(const struct page *page, enum tone tone, const char *line)
 	page_line(page, tone, inert);
 }
 
+/* As in a Java stack trace. Without a SourceFile, the file is named after the outermost class. */
+static void add_source(char line[LINE_BYTES], const struct frame *frame)
+{
+	const char *method = strrchr(frame->name, '.') ?: frame->name;
+	const char *package_end = memrchr(frame->name, '.', method - frame->name);
+	const char *class = package_end ? package_end + 1 : frame->name;
+	/* Generated classes have no source, and no lines. */
+	bool is_generated = *class == '$' || strchr(class, '/');
+
+	if (frame->file && *frame->file)
+		text_add(line, LINE_BYTES, "(%s", frame->file);
+	else if (is_generated && !known(frame->line))
+		text_add(line, LINE_BYTES, "(Unknown Source");
+	else
+		text_add(line, LINE_BYTES, "(%.*s.java", (int)strcspn(class + !!*class, "$./") + 1,
+			 class);
+	text_add(line, LINE_BYTES, known(frame->line) ? ":%d)" : ")", (int)frame->line);
+}
+
 void stack_text_print_frames(const struct page *page, const struct trace *trace, size_t most_frames)
 {
 	char line[LINE_BYTES] = "";
 
 	if (trace->monitor[0])
-		TEXT_ADD(line, "    waits for the monitor of a %s", trace->monitor);
+		TEXT_ADD(line, "    waiting to lock a %s", trace->monitor);
 	if (trace->monitor[0] && known(trace->owner_tid))
 		TEXT_ADD(line, ", held by \"%s\" (tid %d)", trace->owner, (int)trace->owner_tid);
 	if (trace->virtual_thread[0])
-		TEXT_ADD(line, "%scarries virtual thread %s", *line ? "; " : "    ",
+		TEXT_ADD(line, "%scarrying virtual thread %s", *line ? "; " : "    ",
 			 trace->virtual_thread);
 	if (*line)
 		put_line(page, TONE_WARNING, line);
@@ -65,15 +84,15 @@ void stack_text_print_frames(const struct page *page, const struct trace *trace,
 
 		line[0] = 0;
 		TEXT_ADD(line, "    %s %s", frame->kind == FRAME_JAVA ? "at" : "in", frame->name);
-		if (known(frame->line))
-			TEXT_ADD(line, ":%d", (int)frame->line);
+		if (frame->kind == FRAME_JAVA)
+			add_source(line, frame);
 		put_line(page, frame->kind == FRAME_JAVA ? TONE_PLAIN : TONE_QUIET, line);
 	}
 	if (trace->count > most_frames)
 		page_note(page, TONE_QUIET, NULL, "    and %s more",
 			  COUNTED(trace->count - most_frames));
 	if (trace->truncated)
-		page_line(page, TONE_WARNING, "    (cut short)");
+		page_line(page, TONE_WARNING, "    (truncated)");
 	else if (!trace->count)
 		page_line(page, TONE_QUIET, "    (no Java frames)");
 }

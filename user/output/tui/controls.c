@@ -111,15 +111,15 @@ enum action controls_press(struct controls *controls, struct list *list, int key
 void controls_help(const struct page *page)
 {
 	static const char *const keys[][2] = {
-		{ "Enter", "open the chosen JVM, or a pid typed first; show a thread's stack" },
+		{ "Enter", "open the selected JVM, or a pid typed first; show a thread's stack" },
 		{ "Esc", "go back, or clear the filter" },
 		{ "Tab, 1, 2, 3", "show threads, allocation by class, or promoted classes" },
-		{ "Up, Down", "choose a row; also j, k, PgUp, PgDn, Home and End" },
+		{ "Up, Down", "select a row; also j, k, PgUp, PgDn, Home and End" },
 		{ "P, T, M, N", "sort by CPU, CPU time, memory or allocation, name" },
 		{ "<, >, R", "sort by the column to the left or right; reverse the order" },
 		{ "/", "filter by name, role, state or id" },
-		{ "f", "fold pools of like-named threads, or unfold them" },
-		{ "Space, p", "pause the screen, or go on" },
+		{ "f", "fold each thread pool into one row, or unfold it" },
+		{ "Space, p", "pause the screen, or resume" },
 		{ "q", "quit" },
 	};
 
@@ -127,11 +127,12 @@ void controls_help(const struct page *page)
 	for (size_t i = 0; i < COUNT(keys); i++)
 		page_note(page, TONE_PLAIN, keys[i][0], "%s", keys[i][1]);
 	page_line(page, TONE_PLAIN, "");
-	page_note(page, TONE_PLAIN, NULL,
-		  "CPU is in percent of one core. Throttled is the share of the quota's periods in "
-		  "which the JVM was held back. The resident heap is the part that is in physical "
-		  "memory, in use or not. PROMO is what a collection promoted, and PRED what was "
-		  "predicted. A dash is unknown.");
+	page_note(
+		page, TONE_PLAIN, NULL,
+		"CPU is in percent of one core. Throttled is the share of CFS periods in which the "
+		"cgroup hit its CPU quota. Resident is the RSS; its heap part counts pages in RAM, "
+		"in use or not. Forecast is for the next young GC. PROMO is what a collection "
+		"promoted, and PRED what was predicted. A dash is unknown.");
 }
 
 void controls_footer(const struct controls *controls, const struct list *list,

@@ -58,7 +58,7 @@ static void draw_memory(const struct page *page, const struct sample *sample)
 		TEXT_ADD(line, "heap %s + ", BYTES(sample->resident_heap));
 		if (known(metaspace))
 			TEXT_ADD(line, "meta %s + ", BYTES(metaspace));
-		TEXT_ADD(line, "rest %s = ",
+		TEXT_ADD(line, "other %s = ",
 			 BYTES(sample->resident - sample->resident_heap - known_or(metaspace, 0)));
 	}
 	TEXT_ADD(line, "%s", BYTES(sample->resident));
@@ -142,7 +142,7 @@ static void draw_ages(const struct page *page, const struct top_state *top)
 	char line[LINE_BYTES] = "";
 
 	if (ages->known && known(top->threshold))
-		TEXT_ADD(line, "threshold %d;", (int)top->threshold);
+		TEXT_ADD(line, "tenuring threshold %d;", (int)top->threshold);
 	for (int age = 1; ages_from(ages, age) > 0; age++) {
 		if ((int)strlen(line) + 2 * 10 > page_columns(page) - LABEL_COLUMNS &&
 		    age < MAX_AGE) {
@@ -162,13 +162,15 @@ static void draw_forecast(const struct page *page, const struct analysis *analys
 	const struct forecast *next = &analysis->forecast;
 	char line[LINE_BYTES] = "";
 
-	if (known(next->promoted))
-		TEXT_ADD(line, "promotes %s (%s to %s)", BYTES(next->promoted), BYTES(next->low),
+	if (known(next->promoted) && next->high < KB)
+		TEXT_ADD(line, "promotion under 1K");
+	else if (known(next->promoted))
+		TEXT_ADD(line, "promotion %s (%s to %s)", BYTES(next->promoted), BYTES(next->low),
 			 BYTES(next->high));
 	if (*line && known(next->danger.room))
-		TEXT_ADD(line, ", %s free by then", BYTES(next->danger.room));
+		TEXT_ADD(line, ", old headroom %s", BYTES(next->danger.room));
 	if (*line && next->full_in_s < 1e6)
-		TEXT_ADD(line, "; full in %s", DURATION(llround(next->full_in_s * SECOND)));
+		TEXT_ADD(line, "; full GC in %s", DURATION(llround(next->full_in_s * SECOND)));
 	page_note(page, TONE_PLAIN, "Forecast", "%s", *line ? line : "none yet");
 	page_note(page, TONE_ALARM, "WARNING", "%s", explain_warning(analysis).text);
 	page_note(page, TONE_WARNING, "Leak?", "%s", explain_leak(next).text);
@@ -179,7 +181,7 @@ static void draw_collections(const struct page *page, const struct top_state *to
 	const struct totals *totals = &top->analysis.totals;
 
 	if (top->anomaly.type != OBSERVED_JVM)
-		page_note(page, TONE_ALARM, "Trouble", "%.8s %s", records_when(&top->anomaly).text,
+		page_note(page, TONE_ALARM, "Anomaly", "%.8s %s", records_when(&top->anomaly).text,
 			  explain_trouble(&top->anomaly, &top->analysis.jvm).text);
 	if (totals->lost_events)
 		page_note(page, TONE_WARNING, "Lost", "%s",
