@@ -41,9 +41,14 @@ static inline int64_t round_down(int64_t value, int64_t step)
 	return value / step * step;
 }
 
+static inline int64_t divide_up(int64_t value, int64_t step)
+{
+	return (value + step - 1) / step;
+}
+
 static inline int64_t round_up(int64_t value, int64_t step)
 {
-	return round_down(value + step - 1, step);
+	return divide_up(value, step) * step;
 }
 
 /* A number from outside, or UNKNOWN if it cannot be a size or a duration. */

@@ -150,12 +150,13 @@ static float learn(struct cohorts *cohorts, const struct jvm_identity *jvm,
 	return newborn;
 }
 
+/* Up to JDK 21, the pools show young with a reserve on top, for when the GCLocker delays a pause.
+ */
 static int64_t g1_limit(const struct jvm_identity *jvm, int64_t young_regions, bool has_reserve)
 {
-	return jvm->region *
-	       rule_g1_survivor_regions(has_reserve ? rule_g1_without_reserve(young_regions)
-						    : young_regions,
-					jvm->survivor_ratio);
+	if (has_reserve)
+		young_regions = young_regions * 100 / (100 + G1_LOCKER_RESERVE_PERCENT);
+	return jvm->region * divide_up(young_regions, jvm->survivor_ratio);
 }
 
 /*
@@ -166,9 +167,7 @@ static void look_ahead_g1(struct cohorts *cohorts, const struct jvm_identity *jv
 			  const struct collection *gc)
 {
 	int64_t young = known_sum(gc->capacity.eden, gc->after.survivor);
-	int64_t regions = known(young) && jvm->region > 0
-				  ? round_up(young, jvm->region) / jvm->region
-				  : UNKNOWN;
+	int64_t regions = known(young) && jvm->region > 0 ? divide_up(young, jvm->region) : UNKNOWN;
 	int64_t limit = gc_survivor_limit(jvm, gc);
 	struct age_table ages = { .known = true };
 

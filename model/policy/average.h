@@ -4,4 +4,10 @@
 
 #include "model/events/collection.h"
 
+static inline struct average average_start(const struct jvm_identity *jvm, bool is_known)
+{
+	return (struct average){ is_known, 0, (uint32_t)min64(jvm->average_weight, 100),
+				 (uint32_t)min64(jvm->average_padding, 100) };
+}
+
 void average_sample(struct average *average, int64_t bytes);

@@ -8,18 +8,12 @@
 void policy_check_init(struct policy_check *policy, const struct jvm_identity *jvm)
 {
 	*policy = (struct policy_check){
-		.average = {
-			.known = jvm->from_start,
-			.weight = (uint32_t)min64(jvm->average_weight, 100),
-			.padding = (uint32_t)min64(jvm->average_padding, 100),
-		},
+		.average = average_start(jvm, jvm->from_start),
 		.threshold = jvm->from_start ? jvm->max_threshold : UNKNOWN,
 		.ages.known = jvm->from_start,
 		.last_kind = GC_KINDS,
-		.by_age = UNKNOWN,
-		.by_overflow = UNKNOWN,
-		.unattributed = UNKNOWN,
 	};
+	policy_check_reset_counts(policy);
 }
 
 void policy_check_forget(struct policy_check *policy)

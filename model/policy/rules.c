@@ -3,12 +3,6 @@
 
 #include "model/text.h"
 
-#define CMS_BOOTSTRAP_PERCENT 50
-#define G1_LIVE_THRESHOLD_PERCENT 85
-#define G1_WASTE_PERCENT 5
-#define G1_LOCKER_RESERVE_PERCENT 5
-#define G1_MIXED_COUNT_TARGET 8
-
 void rule_defaults(struct jvm_identity *jvm)
 {
 
@@ -90,44 +84,4 @@ enum followup rule_followup(const struct jvm_identity *jvm, const struct collect
 	if (!rules_of(jvm)->followup || !known(young->capacity.old) || !known(young->after.old))
 		return FOLLOWUP_NONE;
 	return rules_of(jvm)->followup(jvm, young, padded);
-}
-
-enum move_rule rule_cms_cycle(const struct cms_state *cms)
-{
-	if (cms->used * 100 > cms->committed * cms->initiating_percent)
-		return MOVE_CMS_OCCUPANCY;
-	if (!cms->occupancy_only && !cms->has_statistics &&
-	    cms->used * 100 >= cms->committed * CMS_BOOTSTRAP_PERCENT)
-		return MOVE_CMS_BOOTSTRAP;
-	return cms->would_refuse ? MOVE_CMS_UNSAFE : MOVE_NONE;
-}
-
-bool rule_g1_marks(int64_t old_regions_bytes, int64_t request, int64_t heap, int64_t percent)
-{
-	return old_regions_bytes + request > heap * percent / 100;
-}
-
-bool rule_g1_is_candidate(int64_t live, int64_t region)
-{
-	return live < region * G1_LIVE_THRESHOLD_PERCENT / 100;
-}
-
-bool rule_g1_mixes(int64_t reclaimable, int64_t heap)
-{
-	return reclaimable * 100 > heap * G1_WASTE_PERCENT;
-}
-
-int64_t rule_g1_mixed_regions(int64_t candidates)
-{
-	return round_up(candidates, G1_MIXED_COUNT_TARGET) / G1_MIXED_COUNT_TARGET;
-}
-
-int64_t rule_g1_without_reserve(int64_t young_regions)
-{
-	return young_regions * 100 / (100 + G1_LOCKER_RESERVE_PERCENT);
-}
-
-int64_t rule_g1_survivor_regions(int64_t young_regions, int64_t survivor_ratio)
-{
-	return round_up(young_regions, survivor_ratio) / survivor_ratio;
 }

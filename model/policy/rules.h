@@ -98,26 +98,19 @@ static inline const struct collector_rules *rules_of(const struct jvm_identity *
 	return &collector_rules[traits_of(jvm)->copies_young ? jvm->collector : COLLECTOR_UNKNOWN];
 }
 
-/* Concurrent cycles */
+/* G1 */
 
-struct cms_state {
-	int64_t used;
-	int64_t committed;
-	int64_t initiating_percent;
-	bool occupancy_only;
-	bool has_statistics;
-	bool would_refuse;
-};
+#define G1_LIVE_THRESHOLD_PERCENT 85
+#define G1_WASTE_PERCENT 5
+#define G1_LOCKER_RESERVE_PERCENT 5
+#define G1_MIXED_COUNT_TARGET 8
 
-/* Leaves out CMS's estimate from allocation rates, which needs a clock. */
-enum move_rule rule_cms_cycle(const struct cms_state *cms);
+static inline bool rule_g1_marks(int64_t old_regions_bytes, int64_t heap, int64_t percent)
+{
+	return old_regions_bytes > heap * percent / 100;
+}
 
-bool rule_g1_marks(int64_t old_regions_bytes, int64_t request, int64_t heap, int64_t percent);
-bool rule_g1_is_candidate(int64_t live, int64_t region);
-bool rule_g1_mixes(int64_t reclaimable, int64_t heap);
-
-/* The old regions in each mixed pause, at the least: pause-time goals may add more. */
-int64_t rule_g1_mixed_regions(int64_t candidates);
-/* Up to JDK 21, the pools show young with 5% more, for when JNI code holds up a pause. */
-int64_t rule_g1_without_reserve(int64_t young_regions);
-int64_t rule_g1_survivor_regions(int64_t young_regions, int64_t survivor_ratio);
+static inline bool rule_g1_mixes(int64_t reclaimable, int64_t heap)
+{
+	return reclaimable * 100 > heap * G1_WASTE_PERCENT;
+}

@@ -2,16 +2,16 @@
 /* A young collection's copying, which all four collectors do alike. */
 #include "model/sim/state.h"
 
-void copy_young(struct heap *heap, const struct destinations *to, struct collection *gc)
+void copy_young(struct heap *heap, int64_t survivor_capacity, struct collection *gc)
 {
-	const struct batches *young = batches_take(heap, &heap->young);
+	const batch_list *young = batches_take(heap, &heap->young);
 	int64_t survived = 0;
 
 	heap->ages = (struct age_table){ .known = true };
 	gc->promoted = gc->promoted_by_age = 0;
 	gc->outcome = OUTCOME_OK;
 	for (size_t i = 0; i < young->count; i++) {
-		struct batch rest = young->list[i];
+		struct batch rest = young->items[i];
 		struct batch part = rest;
 		bool due = rest.age >= heap->threshold;
 
@@ -19,16 +19,16 @@ void copy_young(struct heap *heap, const struct destinations *to, struct collect
 			continue;
 		part.place = IN_TO;
 		part.age += part.age < MAX_AGE;
-		part.count = due ? 0 : to->survive(heap, part);
+		part.count = due ? 0 : heap->family->survive(heap, part);
 		batches_add(heap, &heap->young, part);
 		sim_event_move(heap, MOVE_AGED, part, heap->threshold);
 		heap->ages.bytes[part.age] += batch_bytes(part);
 		survived += batch_bytes(part);
 		rest.count -= part.count;
 
-		part = batch_part(rest, rest.count ? to->promote(heap, rest) : 0);
+		part = batch_part(rest, rest.count ? heap->family->promote(heap, rest) : 0);
 		sim_event_move(heap, due ? MOVE_TENURED : MOVE_OVERFLOWED, part,
-			       due ? heap->threshold : to->survivor_capacity - survived);
+			       due ? heap->threshold : survivor_capacity - survived);
 		gc->promoted += batch_bytes(part);
 		gc->promoted_by_age += due ? batch_bytes(part) : 0;
 		rest.count -= part.count;

@@ -1,10 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* The observations that the reference heap sends. */
-#include <string.h>
-
 #include "model/sim/state.h"
-
-#define NAME(array, text) memcpy(array, text, strnlen(text, sizeof(array) - 1))
+#include "model/text.h"
 
 static void stamp(const struct heap *heap, struct observation *observation,
 		  enum observation_type type)
@@ -31,7 +28,7 @@ struct collection *sim_event_begin(struct heap *heap, enum gc_kind kind, const c
 
 	stamp(heap, &heap->current, OBSERVED_GC);
 	collection_init(gc, kind);
-	NAME(gc->cause, cause);
+	TEXT_COPY(gc->cause, cause);
 	heap->family->measure(heap, &gc->before, &gc->capacity);
 	gc->old_capacity_before = gc->capacity.old;
 	gc->follows = heap->in_stop && !gc_kind_is_concurrent(kind);
@@ -40,27 +37,30 @@ struct collection *sim_event_begin(struct heap *heap, enum gc_kind kind, const c
 	return gc;
 }
 
-void sim_event_measure(struct heap *heap)
+bool sim_event_end(struct heap *heap)
 {
-	heap->family->measure(heap, &heap->current.gc.after, &heap->current.gc.capacity);
-}
+	struct collection *gc = &heap->current.gc;
 
-void sim_event_send(struct heap *heap)
-{
+	heap->family->measure(heap, &gc->after, &gc->capacity);
+
+	bool needs_full = sequence_take(&heap->sequence, gc);
+
+	if (gc->average_before.known)
+		gc->average_after = heap->sequence.average;
 	heap->sink.take(heap->sink.context, &heap->current);
 	heap->collecting = false;
 	send_moves(heap);
+	return needs_full;
 }
 
 void sim_event_pause(struct heap *heap, const char *phase, void (*work)(struct heap *heap))
 {
 	struct collection *gc = sim_event_begin(heap, GC_PAUSE, "");
 
-	NAME(gc->phase, phase);
+	TEXT_COPY(gc->phase, phase);
 	if (work)
 		work(heap);
-	sim_event_measure(heap);
-	sim_event_send(heap);
+	sim_event_end(heap);
 }
 
 void sim_event_move(struct heap *heap, enum move_rule rule, struct batch batch, int64_t figure)
@@ -69,8 +69,8 @@ void sim_event_move(struct heap *heap, enum move_rule rule, struct batch batch, 
 		return;
 
 	/* Once the list is nearly full, further names share one entry for each rule. */
-	const char *name = heap->move_count >= HELD_MOVES - MOVE_THRESHOLD_LOWERED - 1 ? "others"
-			   : batch.owner == NO_OWNER				       ? "garbage"
+	const char *name = heap->move_count >= HELD_MOVES - RESERVED_MOVES ? "others"
+			   : batch.owner == NO_OWNER			   ? "garbage"
 						     : heap->names[batch.owner];
 	struct move *move = heap->moves;
 
@@ -81,7 +81,7 @@ void sim_event_move(struct heap *heap, enum move_rule rule, struct batch batch, 
 		return;
 	if (move == heap->moves + heap->move_count) {
 		*move = (struct move){ .rule = rule, .figure = figure };
-		NAME(move->name, name);
+		TEXT_COPY(move->name, name);
 		heap->move_count++;
 	}
 	move->bytes += batch_bytes(batch);

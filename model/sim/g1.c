@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT
 /* G1, with a young generation of a fixed number of regions. */
-#include <stdlib.h>
 
 #include "model/sim/state.h"
 
@@ -64,27 +63,21 @@ static void release(struct heap *heap)
 {
 	free(regions_of(heap)->old);
 	free(regions_of(heap)->candidates);
-	free(heap);
 }
 
-static struct heap *create(const struct sizing *sizing)
+static bool init(struct heap *heap)
 {
-	struct sim_g1 *g1 = calloc(1, sizeof(*g1));
+	const struct sizing *sizing = &heap->sizing;
+	struct sim_g1 *g1 = regions_of(heap);
 
-	if (!g1)
-		return NULL;
 	g1->size = sizing->jvm.region;
 	g1->total = sizing->jvm.max_heap / g1->size;
 	g1->young_target = sizing->max_young / g1->size;
-	g1->survivor_limit =
-		rule_g1_survivor_regions(g1->young_target, sizing->settings.survivor_ratio);
+	g1->survivor_limit = divide_up(g1->young_target, sizing->settings.survivor_ratio);
 	g1->filling = NO_REGION;
 	g1->old = calloc(g1->total, sizeof(*g1->old));
 	g1->candidates = calloc(g1->total, sizeof(*g1->candidates));
-	if (g1->old && g1->candidates)
-		return &g1->heap;
-	release(&g1->heap);
-	return NULL;
+	return g1->old && g1->candidates;
 }
 
 static int64_t free_regions(const struct sim_g1 *g1)
@@ -126,7 +119,7 @@ static int64_t fill_lane(struct sim_g1 *g1, struct lane *lane, struct batch batc
 {
 	int64_t count = rule_fitting(batch.size, batch.count, lane->room);
 	int64_t each = g1->size / batch.size;
-	int64_t regions = min64(round_up(batch.count - count, each) / each,
+	int64_t regions = min64(divide_up(batch.count - count, each),
 				min64(limit - lane->regions, free_regions(g1)));
 
 	lane->room -= count * batch.size;
@@ -197,16 +190,16 @@ static void free_old_region(struct sim_g1 *g1, int index)
 
 static int64_t regions_for(const struct sim_g1 *g1, struct batch humongous)
 {
-	return round_up(humongous.size, g1->size) / g1->size * humongous.count;
+	return divide_up(humongous.size, g1->size) * humongous.count;
 }
 
 /* Forgets the dead in old. Only humongous objects give their regions back by that alone. */
 static void forget_dead(struct sim_g1 *g1)
 {
 	struct heap *heap = &g1->heap;
-	const struct batches *old = batches_take(heap, &heap->old);
+	const batch_list *old = batches_take(heap, &heap->old);
 
-	for (const struct batch *batch = old->list; batch < old->list + old->count; batch++) {
+	for (const struct batch *batch = old->items; batch < old->items + old->count; batch++) {
 		if (batch_is_live(heap, *batch))
 			batches_add(heap, &heap->old, *batch);
 		else if (batch->region == HUMONGOUS)
@@ -222,9 +215,9 @@ static void evacuate_chosen(struct sim_g1 *g1)
 
 	forget_dead(g1);
 
-	const struct batches *old = batches_take(heap, &heap->old);
+	const batch_list *old = batches_take(heap, &heap->old);
 
-	for (struct batch *batch = old->list; batch < old->list + old->count; batch++) {
+	for (struct batch *batch = old->items; batch < old->items + old->count; batch++) {
 		if (batch->region == HUMONGOUS || !g1->old[batch->region].chosen) {
 			batches_add(heap, &heap->old, *batch);
 			batch->count = 0;
@@ -233,7 +226,7 @@ static void evacuate_chosen(struct sim_g1 *g1)
 	for (int i = 0; i < g1->total; i++)
 		if (g1->old[i].chosen)
 			free_old_region(g1, i);
-	for (struct batch *batch = old->list; batch < old->list + old->count; batch++)
+	for (struct batch *batch = old->items; batch < old->items + old->count; batch++)
 		if (batch->count)
 			heap->exhausted |= promote(heap, *batch) < batch->count;
 }
@@ -260,14 +253,14 @@ static void clean_up(struct heap *heap)
 	for (int i = 0; i < g1->total; i++)
 		g1->old[i].live = 0;
 	for (size_t i = 0; i < heap->old.count; i++)
-		if (heap->old.list[i].region != HUMONGOUS)
-			g1->old[heap->old.list[i].region].live += batch_bytes(heap->old.list[i]);
+		if (heap->old.items[i].region != HUMONGOUS)
+			g1->old[heap->old.items[i].region].live += batch_bytes(heap->old.items[i]);
 	for (int i = 0; i < g1->total; i++) {
 		int64_t live = g1->old[i].live;
 
 		if (g1->old[i].used && !live)
 			free_old_region(g1, i);
-		if (live && i != g1->filling && rule_g1_is_candidate(live, g1->size)) {
+		if (live && i != g1->filling && live < g1->size * G1_LIVE_THRESHOLD_PERCENT / 100) {
 			g1->candidates[g1->candidate_count++] = (struct candidate){ live, i };
 			g1->reclaimable += g1->size - live;
 		}
@@ -279,7 +272,8 @@ static void clean_up(struct heap *heap)
 
 static void collect_candidates(struct sim_g1 *g1)
 {
-	int64_t count = min64(rule_g1_mixed_regions(g1->candidate_count),
+	/* At the least: a JVM's pause-time goal may add more. */
+	int64_t count = min64(divide_up(g1->candidate_count, G1_MIXED_COUNT_TARGET),
 			      g1->candidate_count - g1->next_candidate);
 	int64_t before = g1->reclaimable;
 
@@ -298,24 +292,24 @@ static void collect_candidates(struct sim_g1 *g1)
 static void consider_marking(struct sim_g1 *g1, int64_t request)
 {
 	const struct sizing *sizing = &g1->heap.sizing;
-	int64_t old = (g1->old_regions + g1->humongous_regions) * g1->size;
+	int64_t old = (g1->old_regions + g1->humongous_regions) * g1->size + request;
 
 	if (g1->phase != YOUNG_ONLY ||
-	    !rule_g1_marks(old, request, sizing->jvm.max_heap, sizing->settings.g1_percent))
+	    !rule_g1_marks(old, sizing->jvm.max_heap, sizing->settings.g1_percent))
 		return;
 	g1->phase = WILL_MARK;
-	sim_event_decision(&g1->heap, MOVE_G1_MARKING, old + request, sizing->settings.g1_percent);
+	sim_event_decision(&g1->heap, MOVE_G1_MARKING, old, sizing->settings.g1_percent);
 }
 
 /* The young regions are given up. What is still in them becomes old, as far as there is room. */
 static void retire_young(struct sim_g1 *g1, bool survivors_too)
 {
 	struct heap *heap = &g1->heap;
-	const struct batches *young = batches_take(heap, &heap->young);
+	const batch_list *young = batches_take(heap, &heap->young);
 
 	g1->eden = g1->from = (struct lane){ 0 };
 	for (size_t i = 0; i < young->count; i++) {
-		struct batch batch = young->list[i];
+		struct batch batch = young->items[i];
 
 		if (!batch_is_live(heap, batch))
 			continue;
@@ -342,7 +336,7 @@ static void collect_young(struct sim_g1 *g1, const char *cause)
 
 	gc->ages_before = heap->ages;
 	copy_set_threshold(heap, survivor_capacity, gc);
-	copy_young(heap, &(struct destinations){ survive, promote, survivor_capacity }, gc);
+	copy_young(heap, survivor_capacity, gc);
 	retire_young(g1, false);
 	gc->ages = heap->ages;
 	/* As in a JVM, it includes the ends of regions that no object fitted. */
@@ -357,8 +351,7 @@ static void collect_young(struct sim_g1 *g1, const char *cause)
 	if (phase == PREPARING)
 		g1->phase = MIXING;
 	consider_marking(g1, 0);
-	sim_event_measure(heap);
-	sim_event_send(heap);
+	sim_event_end(heap);
 	/* With no clock, marking is over before the next allocation. */
 	if (phase == WILL_MARK) {
 		sim_event_pause(heap, "Remark", NULL);
@@ -374,8 +367,7 @@ static void collect_full(struct sim_g1 *g1, const char *cause)
 	evacuate_chosen(g1);
 	retire_young(g1, true);
 	g1->phase = YOUNG_ONLY;
-	sim_event_measure(&g1->heap);
-	sim_event_send(&g1->heap);
+	sim_event_end(&g1->heap);
 }
 
 static int64_t place(struct sim_g1 *g1, struct batch batch, bool is_humongous)
@@ -427,4 +419,6 @@ static void collect(struct heap *heap)
 	collect_full(regions_of(heap), "System.gc()");
 }
 
-const struct sim_collector sim_g1_family = { create, release, allocate, collect, NULL, measure };
+const struct sim_collector sim_g1_family = {
+	sizeof(struct sim_g1), init, release, allocate, survive, promote, collect, NULL, measure
+};

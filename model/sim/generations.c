@@ -2,10 +2,6 @@
 /* When Serial, CMS and Parallel collect, and what they try before they give up. */
 #include "model/sim/generations.h"
 
-#include <stdlib.h>
-
-#include "model/policy/average.h"
-
 #define ALLOCATION_FAILURE "Allocation Failure"
 /* A thread's buffer starts at a fiftieth of eden. */
 #define TLABS_PER_EDEN 50
@@ -13,37 +9,22 @@
 #define POLICY_READY 5
 #define IDLE_CYCLES 2
 
-static struct heap *create(const struct sizing *sizing)
+static bool init(struct heap *heap)
 {
-	struct generations *all = calloc(1, sizeof(*all));
-
-	if (!all)
-		return NULL;
-	all->heap.sizing = *sizing;
-	all->capacity[IN_OLD] = sizing->initial_old;
-	generations_lay_out_young(all, sizing->initial_young);
-	all->average = (struct average){
-		.known = true,
-		.weight = (uint32_t)sizing->jvm.average_weight,
-		.padding = (uint32_t)sizing->jvm.average_padding,
-	};
-	return &all->heap;
-}
-
-static void release(struct heap *heap)
-{
-	free(heap);
+	generations_of(heap)->capacity[IN_OLD] = heap->sizing.initial_old;
+	generations_lay_out_young(generations_of(heap), heap->sizing.initial_young);
+	return true;
 }
 
 static struct spaces spaces_of(const int64_t *bytes)
 {
-	struct spaces spaces = unknown_spaces;
-
-	spaces.eden = bytes[IN_EDEN];
-	spaces.survivor = bytes[IN_FROM];
-	spaces.old = bytes[IN_OLD];
-	spaces.heap = spaces.eden + spaces.survivor + spaces.old;
-	return spaces;
+	return (struct spaces){ bytes[IN_EDEN],
+				bytes[IN_FROM],
+				bytes[IN_OLD],
+				UNKNOWN,
+				UNKNOWN,
+				UNKNOWN,
+				.heap = bytes[IN_EDEN] + bytes[IN_FROM] + bytes[IN_OLD] };
 }
 
 static void measure(const struct heap *heap, struct spaces *used, struct spaces *capacity)
@@ -54,18 +35,10 @@ static void measure(const struct heap *heap, struct spaces *used, struct spaces 
 	*capacity = spaces_of(all->capacity);
 }
 
-static bool is_safe(const struct generations *all)
+static struct sequence_spaces state_of(const struct generations *all)
 {
-	const struct sizing *sizing = &all->heap.sizing;
-	struct safety_test test = {
-		.padded = (int64_t)all->average.padded,
-		.young = all->used[IN_EDEN] + all->used[IN_FROM],
-		.to_space = all->used[IN_TO],
-		.old_room = rule_old_room(&sizing->jvm, all->used[IN_OLD], all->capacity[IN_OLD],
-					  sizing->max_old),
-	};
-
-	return rule_attempt(&sizing->jvm, &test) || (all->heap.unsafe && !test.to_space);
+	return (struct sequence_spaces){ all->used[IN_EDEN] + all->used[IN_FROM], all->used[IN_TO],
+					 all->used[IN_OLD], all->capacity[IN_OLD] };
 }
 
 static struct collection *begin(struct generations *all, enum gc_kind kind, const char *cause)
@@ -74,20 +47,8 @@ static struct collection *begin(struct generations *all, enum gc_kind kind, cons
 
 	gc->old_max = all->heap.sizing.max_old;
 	gc->to_space_before = all->used[IN_TO];
-	gc->average_before = all->average;
+	gc->average_before = all->heap.sequence.average;
 	return gc;
-}
-
-static void end(struct generations *all, struct collection *gc)
-{
-	sim_event_measure(&all->heap);
-
-	int64_t sample = rule_sample(&all->heap.sizing.jvm, gc);
-
-	if (known(sample))
-		average_sample(&all->average, sample);
-	gc->average_after = all->average;
-	sim_event_send(&all->heap);
 }
 
 static int64_t survive(struct heap *heap, struct batch batch)
@@ -103,14 +64,14 @@ static int64_t promote(struct heap *heap, struct batch batch)
 /* The survivor spaces trade places even after a failure, which leaves both in use. */
 static void swap_survivors(struct generations *all, bool emptied)
 {
-	struct batches *young = &all->heap.young;
+	batch_list *young = &all->heap.young;
 	int64_t from = all->used[IN_FROM];
 
 	all->used[IN_FROM] = all->used[IN_TO];
 	all->used[IN_TO] = emptied ? 0 : from;
 	if (emptied)
 		all->used[IN_EDEN] = 0;
-	for (struct batch *batch = young->list; batch < young->list + young->count; batch++)
+	for (struct batch *batch = young->items; batch < young->items + young->count; batch++)
 		if (batch->place != IN_EDEN)
 			batch->place = batch->place == IN_TO ? IN_FROM : IN_TO;
 }
@@ -137,7 +98,7 @@ static bool collect_young(struct generations *all, const char *cause)
 {
 	struct heap *heap = &all->heap;
 	const struct jvm_identity *jvm = &heap->sizing.jvm;
-	bool safe = is_safe(all);
+	bool safe = sequence_is_safe(&heap->sequence, state_of(all));
 
 	if (!safe && !rule_begins_before_test(jvm))
 		return false;
@@ -147,43 +108,30 @@ static bool collect_young(struct generations *all, const char *cause)
 	gc->outcome = OUTCOME_REFUSED;
 	gc->promoted = 0;
 	if (safe) {
-		copy_young(heap, &(struct destinations){ survive, promote, all->capacity[IN_TO] },
-			   gc);
+		copy_young(heap, all->capacity[IN_TO], gc);
 		swap_survivors(all, gc->outcome == OUTCOME_OK);
 	}
 	if (gc->outcome == OUTCOME_OK) {
 		end_ageing(all, gc);
 		all->is_tight = false;
 	}
-	end(all, gc);
-	return gc->outcome == OUTCOME_OK && !rule_followup(jvm, gc, (int64_t)all->average.padded);
+	return !sim_event_end(heap);
 }
 
 static void collect_full(struct generations *all, const char *cause, bool thorough)
 {
-	struct collection *gc = begin(all, GC_FULL, cause);
-
+	begin(all, GC_FULL, cause);
 	generations_compact(all, thorough);
 	generations_resize(all);
-	end(all, gc);
-	all->is_tight = all->used[IN_EDEN] &&
-			!(rule_begins_before_test(&all->heap.sizing.jvm) && is_safe(all));
+	sim_event_end(&all->heap);
+	all->is_tight =
+		all->used[IN_EDEN] && !(rule_begins_before_test(&all->heap.sizing.jvm) &&
+					sequence_is_safe(&all->heap.sequence, state_of(all)));
 }
 
 static enum move_rule cycle_rule(const struct generations *all)
 {
-	const struct settings *settings = &all->heap.sizing.settings;
-	struct cms_state cms = {
-		.used = all->used[IN_OLD],
-		.committed = all->capacity[IN_OLD],
-		.initiating_percent = settings->cms_percent,
-		.occupancy_only = settings->cms_occupancy_only > 0,
-		.has_statistics = all->has_cycled,
-		.would_refuse = !is_safe(all),
-	};
-
-	return traits_of(&all->heap.sizing.jvm)->marks_concurrently ? rule_cms_cycle(&cms)
-								    : MOVE_NONE;
+	return sequence_cms_cycle(&all->heap.sequence, state_of(all));
 }
 
 /* With no clock, a cycle is over before the next allocation. */
@@ -196,13 +144,11 @@ static void run_cycle(struct generations *all, enum move_rule rule)
 	sim_event_decision(heap, rule, all->used[IN_OLD], heap->sizing.settings.cms_percent);
 	sim_event_pause(heap, "Initial Mark", NULL);
 	sim_event_pause(heap, "Remark", NULL);
-
-	struct collection *gc = begin(all, GC_CYCLE, "CMS Initial Mark");
-
+	begin(all, GC_CYCLE, "CMS Initial Mark");
 	generations_sweep(all);
-	all->has_cycled = true;
+	heap->sequence.has_cycled = true;
 	all->is_tight = false;
-	end(all, gc);
+	sim_event_end(&all->heap);
 }
 
 static void rest(struct heap *heap)
@@ -257,7 +203,7 @@ static void collect_for(struct generations *all, int64_t size)
 	bool ergonomic = release_has(jvm->jdk, rules_of(jvm)->blames_ergonomics);
 	bool begins = rule_begins_before_test(jvm);
 	bool skips_young = rule == MOVE_PRETENURED || (rule == MOVE_HALF_EDEN && !ergonomic) ||
-			   (all->is_tight && begins && !all->heap.unsafe);
+			   (all->is_tight && begins && !all->heap.sequence.ignores_average);
 
 	if (skips_young || !collect_young(all, ALLOCATION_FAILURE))
 		collect_full(all, ergonomic ? "Ergonomics" : ALLOCATION_FAILURE, false);
@@ -297,5 +243,5 @@ static void collect(struct heap *heap)
 }
 
 const struct sim_collector generations_family = {
-	create, release, allocate, collect, rest, measure
+	sizeof(struct generations), init, NULL, allocate, survive, promote, collect, rest, measure
 };

@@ -8,12 +8,10 @@ struct generations {
 	struct heap heap;
 	int64_t used[PLACES];
 	int64_t capacity[PLACES];
-	struct average average;
 	int64_t youngs;
 	int64_t fulls;
 	int64_t shrink_percent;
 	bool is_tight; /* the last full collection could not empty eden */
-	bool has_cycled;
 	int64_t swept_drops;
 };
 

@@ -1,22 +1,16 @@
 // SPDX-License-Identifier: MIT
 /* Owners and their objects; all else is left to a family of collectors. */
-#include <stdlib.h>
 
 #include "model/sim/state.h"
 
 #define FIRST_ROOM 64
-
-static struct batches first_batches(void)
-{
-	return (struct batches){ malloc(FIRST_ROOM * sizeof(struct batch)), 0, FIRST_ROOM };
-}
 
 struct heap *heap_create(const struct sizing *sizing, const char *const *names, int owners,
 			 struct sink sink)
 {
 	const struct sim_collector *family =
 		traits_of(&sizing->jvm)->shares_regions ? &sim_g1_family : &generations_family;
-	struct heap *heap = family->create(sizing);
+	struct heap *heap = calloc(1, family->size);
 
 	if (!heap)
 		return NULL;
@@ -26,13 +20,13 @@ struct heap *heap_create(const struct sizing *sizing, const char *const *names, 
 		.sink = sink,
 		.names = names,
 		.owners = calloc(owners + 1, sizeof(*heap->owners)),
-		.young = first_batches(),
-		.old = first_batches(),
-		.spare = first_batches(),
 		.ages.known = true,
 		.threshold = sizing->settings.initial_threshold,
 	};
-	if (heap->owners && heap->young.list && heap->old.list && heap->spare.list)
+	heap->sequence = sequence_start(&heap->sizing);
+	if (heap->owners && ARRAY_RESERVE(&heap->young, FIRST_ROOM) &&
+	    ARRAY_RESERVE(&heap->old, FIRST_ROOM) && ARRAY_RESERVE(&heap->spare, FIRST_ROOM) &&
+	    family->init(heap))
 		return heap;
 	heap_free(heap);
 	return NULL;
@@ -43,10 +37,12 @@ void heap_free(struct heap *heap)
 	if (!heap)
 		return;
 	free(heap->owners);
-	free(heap->young.list);
-	free(heap->old.list);
-	free(heap->spare.list);
-	heap->family->free(heap);
+	free(heap->young.items);
+	free(heap->old.items);
+	free(heap->spare.items);
+	if (heap->family->free)
+		heap->family->free(heap);
+	free(heap);
 }
 
 void heap_explain(struct heap *heap)
@@ -56,7 +52,7 @@ void heap_explain(struct heap *heap)
 
 void heap_set_safety_check(struct heap *heap, bool on)
 {
-	heap->unsafe = !on;
+	heap->sequence.ignores_average = !on;
 }
 
 void heap_set_line(struct heap *heap, int64_t line)
@@ -104,13 +100,13 @@ void heap_rest(struct heap *heap)
 		heap->family->rest(heap);
 }
 
-static int64_t live_in(const struct heap *heap, const struct batches *batches)
+static int64_t live_in(const struct heap *heap, const batch_list *batches)
 {
 	int64_t bytes = 0;
 
 	for (size_t i = 0; i < batches->count; i++)
-		if (batch_is_live(heap, batches->list[i]))
-			bytes += batch_bytes(batches->list[i]);
+		if (batch_is_live(heap, batches->items[i]))
+			bytes += batch_bytes(batches->items[i]);
 	return bytes;
 }
 
@@ -120,13 +116,13 @@ int64_t heap_live(const struct heap *heap)
 }
 
 /* Dead young objects need no record, and dead neighbours in old need one between them. */
-static void squeeze(const struct heap *heap, struct batches *batches)
+static void squeeze(const struct heap *heap, batch_list *batches)
 {
 	size_t kept = 0;
 
 	for (size_t i = 0; i < batches->count; i++) {
-		struct batch batch = batches->list[i];
-		struct batch *last = kept ? &batches->list[kept - 1] : NULL;
+		struct batch batch = batches->items[i];
+		struct batch *last = kept ? &batches->items[kept - 1] : NULL;
 		bool dead = !batch_is_live(heap, batch) && batch.region != HUMONGOUS;
 
 		if (dead && batch.place != IN_OLD)
@@ -135,39 +131,33 @@ static void squeeze(const struct heap *heap, struct batches *batches)
 			last->size = batch_bytes(*last) + batch_bytes(batch);
 			last->count = 1;
 		} else {
-			batches->list[kept++] = batch;
+			batches->items[kept++] = batch;
 		}
 	}
 	batches->count = kept;
 }
 
-static bool make_room(const struct heap *heap, struct batches *batches)
-{
-	squeeze(heap, batches);
-	if (batches->count < batches->room / 2)
-		return true;
-
-	size_t room = max64(2 * batches->room, FIRST_ROOM);
-	struct batch *list = realloc(batches->list, room * sizeof(*list));
-
-	if (list)
-		*batches = (struct batches){ list, batches->count, room };
-	return list;
-}
-
-void batches_add(struct heap *heap, struct batches *batches, struct batch batch)
+void batches_add(struct heap *heap, batch_list *batches, struct batch batch)
 {
 	if (!batch.count || (batch.owner == NO_OWNER && batch.place != IN_OLD))
 		return;
-	if (batches->count < batches->room || make_room(heap, batches))
-		batches->list[batches->count++] = batch;
-	else
-		heap->exhausted = true;
+	if (batches->count == batches->capacity) {
+		size_t before = batches->count;
+
+		squeeze(heap, batches);
+		/* Twice the room unless half came free, so that it does not squeeze at every call.
+		 */
+		if (batches->count >= before / 2 && !ARRAY_RESERVE(batches, before + 1)) {
+			heap->exhausted = true;
+			return;
+		}
+	}
+	batches->items[batches->count++] = batch;
 }
 
-const struct batches *batches_take(struct heap *heap, struct batches *batches)
+const batch_list *batches_take(struct heap *heap, batch_list *batches)
 {
-	struct batches taken = *batches;
+	batch_list taken = *batches;
 
 	*batches = heap->spare;
 	batches->count = 0;

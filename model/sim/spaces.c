@@ -43,14 +43,14 @@ void generations_lay_out_young(struct generations *all, int64_t size)
 static void compact_old(struct generations *all, int64_t allowance)
 {
 	struct heap *heap = &all->heap;
-	const struct batches *old = batches_take(heap, &heap->old);
+	const batch_list *old = batches_take(heap, &heap->old);
 	struct batch dead = { .count = 1, .owner = NO_OWNER };
 	int64_t filler = 0;
 
 	all->used[IN_OLD] = 0;
 	for (size_t i = 0; i <= old->count; i++) {
-		if (i < old->count && !batch_is_live(heap, old->list[i])) {
-			dead.size += batch_bytes(old->list[i]);
+		if (i < old->count && !batch_is_live(heap, old->items[i])) {
+			dead.size += batch_bytes(old->items[i]);
 			continue;
 		}
 		allowance -= dead.size;
@@ -58,7 +58,7 @@ static void compact_old(struct generations *all, int64_t allowance)
 			filler += dead.size * generations_put(all, IN_OLD, dead, false);
 		dead.size = 0;
 		if (i < old->count)
-			generations_put(all, IN_OLD, old->list[i], false);
+			generations_put(all, IN_OLD, old->items[i], false);
 	}
 	if (filler)
 		sim_event_decision(heap, MOVE_DEAD_FILLER, filler,
@@ -81,16 +81,21 @@ void generations_compact(struct generations *all, bool thorough)
 
 	compact_old(all, lazy ? all->capacity[IN_OLD] * sizing->settings.dead_percent / 100 : 0);
 
-	const struct batches *young = batches_take(heap, &heap->young);
+	const batch_list *young = batches_take(heap, &heap->young);
+	static const enum room sources[] = { IN_EDEN, IN_FROM, IN_TO };
+	static const enum room next[] = {
+		[IN_OLD] = IN_EDEN, [IN_EDEN] = IN_FROM, [IN_FROM] = IN_TO, [IN_TO] = IN_OLD
+	};
 	enum room into = IN_OLD;
 
 	all->used[IN_EDEN] = all->used[IN_FROM] = all->used[IN_TO] = 0;
 	/* Space by space. Once an object does not fit, none after it tries that space again. */
-	for (enum room from = IN_EDEN; from < IN_OLD; from++) {
+	for (size_t from = 0; from < COUNT(sources); from++) {
 		for (size_t i = 0; i < young->count; i++) {
-			struct batch rest = young->list[i];
+			struct batch rest = young->items[i];
 
-			while (rest.place == from && rest.count && batch_is_live(heap, rest)) {
+			while (rest.place == sources[from] && rest.count &&
+			       batch_is_live(heap, rest)) {
 				struct batch part =
 					batch_part(rest, generations_put(all, into, rest, false));
 
@@ -102,7 +107,7 @@ void generations_compact(struct generations *all, bool thorough)
 					       part, UNKNOWN);
 				rest.count -= part.count;
 				if (rest.count)
-					into = (into + 1) % PLACES;
+					into = next[into];
 			}
 		}
 	}

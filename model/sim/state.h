@@ -2,10 +2,13 @@
 /* What the parts of the reference heap share. */
 #pragma once
 
-#include "model/policy/rules.h"
+#include "model/array.h"
+#include "model/policy/sequence.h"
 #include "model/sim/heap.h"
 
 #define HELD_MOVES 24
+/* Kept free for one entry of each rule of a young collection. */
+#define RESERVED_MOVES 6
 
 enum room {
 	IN_EDEN,
@@ -28,11 +31,7 @@ struct batch {
 
 #define HUMONGOUS (-1)
 
-struct batches {
-	struct batch *list;
-	size_t count;
-	size_t room;
-};
+typedef ARRAY(struct batch) batch_list;
 
 struct owner {
 	int64_t first_live; /* set */
@@ -41,10 +40,13 @@ struct owner {
 
 /* One family of collectors. Its own state follows the heap's, in a larger structure. */
 struct sim_collector {
-	struct heap *(*create)(const struct sizing *sizing);
-	void (*free)(struct heap *heap);
-	/* Returns how many of the batch it took. */
+	size_t size;			 /* of that structure */
+	bool (*init)(struct heap *heap); /* false without memory */
+	void (*free)(struct heap *heap); /* this and `rest` may be NULL */
+	/* These three return how many of the batch they took. */
 	int64_t (*allocate)(struct heap *heap, struct batch batch);
+	int64_t (*survive)(struct heap *heap, struct batch batch);
+	int64_t (*promote)(struct heap *heap, struct batch batch);
 	void (*collect)(struct heap *heap);
 	void (*rest)(struct heap *heap);
 	void (*measure)(const struct heap *heap, struct spaces *used, struct spaces *capacity);
@@ -56,17 +58,17 @@ extern const struct sim_collector sim_g1_family;
 struct heap {
 	const struct sim_collector *family;
 	struct sizing sizing;
+	struct sequence sequence;
 	struct sink sink;
 	const char *const *names;
 	struct owner *owners;
 	int64_t sets;
 	int64_t drops;
-	struct batches young; /* in the order of allocation */
-	struct batches old;   /* in the order of address */
-	struct batches spare;
+	batch_list young; /* in the order of allocation */
+	batch_list old;	  /* in the order of address */
+	batch_list spare;
 	struct age_table ages;
 	int64_t threshold;
-	bool unsafe;
 	bool explains;
 	bool exhausted; /* the model's own memory */
 	bool in_stop;
@@ -94,33 +96,26 @@ static inline bool batch_is_live(const struct heap *heap, struct batch batch)
 }
 
 /* Adds to a list's end, unless the batch is empty. */
-void batches_add(struct heap *heap, struct batches *batches, struct batch batch);
+void batches_add(struct heap *heap, batch_list *batches, struct batch batch);
 
 /* Empties a list into heap->spare, to be walked while the list is built anew. */
-const struct batches *batches_take(struct heap *heap, struct batches *batches);
+const batch_list *batches_take(struct heap *heap, batch_list *batches);
 
-/* A collection's record is begun, filled in by the collector, and sent. */
+/* A collection's record is begun, filled in by the collector, and sent at its end. */
 struct collection *sim_event_begin(struct heap *heap, enum gc_kind kind, const char *cause);
-void sim_event_measure(struct heap *heap);
-void sim_event_send(struct heap *heap);
+/* Returns what sequence_take() does. */
+bool sim_event_end(struct heap *heap);
 void sim_event_pause(struct heap *heap, const char *phase, void (*work)(struct heap *heap));
 
 /* A move during a collection is sent after it. */
 void sim_event_move(struct heap *heap, enum move_rule rule, struct batch batch, int64_t figure);
 void sim_event_decision(struct heap *heap, enum move_rule rule, int64_t bytes, int64_t figure);
 
-/* Where a young collection may put objects: each returns how many of the batch it took. */
-struct destinations {
-	int64_t (*survive)(struct heap *heap, struct batch batch);
-	int64_t (*promote)(struct heap *heap, struct batch batch);
-	int64_t survivor_capacity;
-};
-
 /*
  * Copies the live young objects one by one, and fills in the ages, the promotion and the outcome.
  * Survivors are left IN_TO; what could not be moved stays in its place.
  */
-void copy_young(struct heap *heap, const struct destinations *to, struct collection *gc);
+void copy_young(struct heap *heap, int64_t survivor_capacity, struct collection *gc);
 
 /* Sets the threshold from heap->ages. */
 void copy_set_threshold(struct heap *heap, int64_t survivor_capacity, struct collection *gc);

@@ -3,8 +3,7 @@
 
 #include <math.h>
 
-#include "model/policy/average.h"
-#include "model/policy/rules.h"
+#include "model/policy/sequence.h"
 
 #define G1_MOST_YOUNG 0.6
 #define G1_RESERVE 0.1
@@ -28,31 +27,27 @@ struct replay {
 	bool has_regions;
 	struct replayed result;
 	double clock;
-	int64_t at;	/* the lap whose end is nearest */
-	int64_t forced; /* the next that is forced on this heap too */
+	const struct gc_interval *interval; /* the recorded one whose end is nearest */
+	const struct cohort *cohort;	    /* of that interval */
+	int64_t forced;			    /* the next that is forced on this heap too */
 	struct survivors ages[AGES + 1];
 	double survivor;
 	int64_t threshold;
 	double old;
-	struct average average;
+	double old_size;
+	struct sequence sequence;
 	int cycle_left;
 	double cycle_garbage;
-	bool has_cycled;
 };
 
-static const struct gc_interval *gc_interval_of(const struct replay *run)
+static bool is_last(const struct replay *run)
 {
-	return &run->load->intervals[run->at];
-}
-
-static double live_of(const struct replay *run)
-{
-	return run->lifetimes->cohorts[run->at].live;
+	return run->interval == run->load->intervals + run->load->count - 1;
 }
 
 static double heap_size(const struct replay *run)
 {
-	return run->heap->same_heap ? gc_interval_of(run)->heap : (double)run->jvm->max_heap;
+	return run->heap->same_heap ? run->interval->heap : (double)run->jvm->max_heap;
 }
 
 static double g1_room(double heap, double used)
@@ -81,9 +76,8 @@ static double g1_eden(const struct replay *run, const struct gc_interval *interv
 static double eden_size(const struct replay *run)
 {
 	const struct workload *load = run->load;
-	bool is_past = run->clock >= run->lifetimes->cohorts[run->at].end;
-	const struct gc_interval *next =
-		&load->intervals[min64(run->at + is_past, load->count - 1)];
+	bool is_past = run->clock >= run->cohort->end;
+	const struct gc_interval *next = run->interval + (is_past && !is_last(run));
 	int64_t eden = sizing_eden(&run->heap->sizing, run->heap->sizing.max_young);
 
 	if (run->heap->same_young)
@@ -94,7 +88,7 @@ static double eden_size(const struct replay *run)
 static bool keeps_survivor(const struct replay *run)
 {
 	return run->heap->same_young && (run->heap->same_heap || !run->has_regions) &&
-	       gc_interval_of(run)->survivor > 0;
+	       run->interval->survivor > 0;
 }
 
 /* Parallel sets it by the clock. Without age tables, the run's own is the better guess. */
@@ -114,11 +108,11 @@ static double survivor_size(const struct replay *run, double eden)
 	int64_t region = run->jvm->region;
 
 	if (keeps_survivor(run))
-		return gc_interval_of(run)->survivor;
+		return run->interval->survivor;
 	if (!run->has_regions)
 		return (double)sizing_survivor(sizing, sizing->max_young);
-	return (double)(region * rule_g1_survivor_regions((int64_t)(eden + run->survivor) / region,
-							  sizing->settings.survivor_ratio));
+	return (double)(region * divide_up((int64_t)(eden + run->survivor) / region,
+					   sizing->settings.survivor_ratio));
 }
 
 static void add_pauses(struct replay *run, double count, double ns)
@@ -129,17 +123,12 @@ static void add_pauses(struct replay *run, double count, double ns)
 	figures[FIGURE_WORST_NS] = fmax(figures[FIGURE_WORST_NS], ns);
 }
 
-static double old_size(const struct replay *run)
-{
-	return run->has_regions ? (double)run->jvm->max_heap : (double)run->heap->sizing.max_old;
-}
-
 static void collect_full(struct replay *run, double count)
 {
 	run->result.figures[FIGURE_FULL] += count;
-	add_pauses(run, count, live_of(run) * run->lifetimes->full_ns);
-	run->old = fmin(live_of(run), old_size(run));
-	run->result.ran_out |= live_of(run) > (double)run->jvm->max_heap * (1 - G1_RESERVE) &&
+	add_pauses(run, count, run->cohort->live * run->lifetimes->full_ns);
+	run->old = fmin(run->cohort->live, run->old_size);
+	run->result.ran_out |= run->cohort->live > (double)run->jvm->max_heap * (1 - G1_RESERVE) &&
 			       run->jvm->max_heap < run->load->jvm.max_heap;
 	run->survivor = 0;
 	run->cycle_left = 0;
@@ -147,26 +136,18 @@ static void collect_full(struct replay *run, double count)
 		run->ages[age].share = 0;
 }
 
-static bool is_safe(const struct replay *run, double eden)
+static struct sequence_spaces state_of(const struct replay *run, double eden)
 {
-	int64_t size = (int64_t)old_size(run);
-	struct safety_test test = { (int64_t)run->average.padded, (int64_t)(eden + run->survivor),
-				    0, rule_old_room(run->jvm, (int64_t)run->old, size, size) };
-
-	return rule_attempt(run->jvm, &test);
+	return (struct sequence_spaces){ (int64_t)(eden + run->survivor), 0, (int64_t)run->old,
+					 (int64_t)run->old_size };
 }
 
 static bool begins_cycle(const struct replay *run, double eden)
 {
-	const struct settings *settings = &run->heap->sizing.settings;
-	int64_t heap = (int64_t)heap_size(run);
-
-	if (run->has_regions)
-		return rule_g1_marks((int64_t)run->old, 0, heap, settings->g1_percent);
-	return traits_of(run->jvm)->marks_concurrently &&
-	       rule_cms_cycle(&(struct cms_state){
-		       (int64_t)run->old, (int64_t)old_size(run), settings->cms_percent,
-		       settings->cms_occupancy_only > 0, run->has_cycled, !is_safe(run, eden) });
+	if (!run->has_regions)
+		return sequence_cms_cycle(&run->sequence, state_of(run, eden));
+	return rule_g1_marks((int64_t)run->old, (int64_t)heap_size(run),
+			     run->heap->sizing.settings.g1_percent);
 }
 
 /* A cycle frees what was dead when it began. */
@@ -176,10 +157,10 @@ static void run_cycle(struct replay *run, double eden)
 		if (!run->has_regions ||
 		    rule_g1_mixes((int64_t)run->cycle_garbage, (int64_t)heap_size(run)))
 			run->old -= run->cycle_garbage;
-		run->has_cycled = true;
+		run->sequence.has_cycled = true;
 	} else if (!run->cycle_left && begins_cycle(run, eden)) {
 		run->cycle_left = CYCLE_COLLECTIONS;
-		run->cycle_garbage = fmax(run->old + run->survivor - live_of(run), 0);
+		run->cycle_garbage = fmax(run->old + run->survivor - run->cohort->live, 0);
 		run->cycle_garbage = fmin(run->cycle_garbage, run->old);
 		add_pauses(run, 2, run->lifetimes->cycle_ns / 2);
 	}
@@ -193,7 +174,7 @@ struct copying {
 
 static struct copying copy(struct replay *run, double eden)
 {
-	struct look_back look = { run->lifetimes, run->at };
+	struct look_back look = { run->lifetimes, run->cohort - run->lifetimes->cohorts };
 	struct age_table table = { .known = true };
 	double alive[AGES + 1] = { 0 };
 	double capacity = survivor_size(run, eden);
@@ -218,7 +199,7 @@ static struct copying copy(struct replay *run, double eden)
 	double room =
 		capacity * (load->packed_into > 0 ? fmin(load->packed / load->packed_into, 1) : 1);
 	if (keeps_survivor(run))
-		room = gc_interval_of(run)->room;
+		room = run->interval->room;
 
 	double fitting = staying > room ? room / staying : 1;
 
@@ -240,18 +221,19 @@ static int64_t promote(struct replay *run, struct copying copying, int64_t most)
 {
 	const struct lifetimes *lifetimes = run->lifetimes;
 	double *figures = run->result.figures;
-	double direct = gc_interval_of(run)->direct * copying.eden / gc_interval_of(run)->allocated;
+	double direct = run->interval->direct * copying.eden / run->interval->allocated;
 	double room =
-		old_size(run) - run->old - (run->has_regions ? copying.eden + copying.survived : 0);
-	double sure = run->cycle_left
-			      ? 1
-			      : (room - run->average.padded) / (copying.promoted + direct + 1) / 4;
+		run->old_size - run->old - (run->has_regions ? copying.eden + copying.survived : 0);
+	double sure = run->cycle_left ? 1
+				      : (room - run->sequence.average.padded) /
+						(copying.promoted + direct + 1) / 4;
 	double count = floor(fmin(fmax(sure, 1), (double)most));
 	struct collection gc;
 
 	gc.kind = GC_YOUNG;
 	gc.cause[0] = 0;
-	gc.outcome = !is_safe(run, copying.eden)	? OUTCOME_REFUSED
+	gc.outcome = !sequence_is_safe(&run->sequence, state_of(run, copying.eden))
+			     ? OUTCOME_REFUSED
 		     : copying.promoted > fmax(room, 0) ? OUTCOME_FAILED
 							: OUTCOME_OK;
 	gc.promoted =
@@ -261,25 +243,21 @@ static int64_t promote(struct replay *run, struct copying copying, int64_t most)
 	run->old += count * ((double)gc.promoted + direct);
 	run->survivor = copying.survived;
 	gc.after.old = (int64_t)run->old;
-	gc.capacity.old = gc.old_capacity_before = (int64_t)old_size(run);
+	gc.capacity.old = gc.old_capacity_before = (int64_t)run->old_size;
 	if (gc.outcome != OUTCOME_REFUSED || rule_begins_before_test(run->jvm))
 		figures[FIGURE_YOUNG] += count;
 	if (gc.outcome != OUTCOME_REFUSED)
 		add_pauses(run, count,
-			   lifetimes->cohorts[run->at].slowness *
+			   run->cohort->slowness *
 				   (lifetimes->pause_ns +
 				    lifetimes->copy_ns * (copying.survived + copying.promoted)));
 	figures[FIGURE_PROMOTED] += count * (double)gc.promoted;
 	figures[FIGURE_FAILURES] += gc.outcome == OUTCOME_FAILED;
-	if (known(rule_sample(run->jvm, &gc)))
-		average_sample(&run->average, gc.promoted);
-	if (gc.outcome != OUTCOME_OK ||
-	    rule_followup(run->jvm, &gc, (int64_t)run->average.padded)) {
+	if (sequence_take(&run->sequence, &gc)) {
 		collect_full(run, 1);
 		gc.kind = GC_FULL;
 		gc.after.old = (int64_t)run->old;
-		if (known(rule_sample(run->jvm, &gc)))
-			average_sample(&run->average, rule_sample(run->jvm, &gc));
+		sequence_take(&run->sequence, &gc);
 	}
 	run_cycle(run, copying.eden);
 	return (int64_t)count;
@@ -295,9 +273,10 @@ static void promote_weighted(struct replay *run, struct copying copying)
 
 	for (int round = 0; round < MOST_ROUNDS && done < weight; round++)
 		done += promote(run, copying, weight - done);
-	for (int i = 0; done < weight && i < FIGURE_WORST_NS; i++)
-		run->result.figures[i] += (run->result.figures[i] - before.figures[i]) *
-					  (double)(weight - done) / (double)done;
+	for (int i = 0; done < weight && i < FIGURES; i++)
+		if (i != FIGURE_WORST_NS)
+			run->result.figures[i] += (run->result.figures[i] - before.figures[i]) *
+						  (double)(weight - done) / (double)done;
 }
 
 static void find_forced(struct replay *run)
@@ -323,12 +302,12 @@ static bool take_turn(struct replay *run)
 	run->clock += eden;
 	if (run->clock - eden / 2 > cohorts[load->count - 1].end)
 		return false;
-	while (run->at + 1 < load->count &&
-	       cohorts[run->at].end + cohorts[run->at + 1].end < 2 * run->clock)
-		run->at++;
+	while (!is_last(run) && run->cohort[0].end + run->cohort[1].end < 2 * run->clock) {
+		run->interval++;
+		run->cohort++;
+	}
 	if (keeps_threshold(run))
-		run->threshold =
-			min64((int64_t)gc_interval_of(run)->threshold, run->jvm->max_threshold);
+		run->threshold = min64((int64_t)run->interval->threshold, run->jvm->max_threshold);
 	if (!is_forced || load->intervals[run->forced].pause_ns > 0)
 		promote_weighted(run, copy(run, fmax(eden, 1)));
 	if (is_forced) {
@@ -343,6 +322,7 @@ struct replayed replay(const struct lifetimes *lifetimes, const struct trial_hea
 {
 	const struct workload *load = lifetimes->load;
 	const struct jvm_identity *jvm = &heap->sizing.jvm;
+	double old_size = (double)(has_regions(load) ? jvm->max_heap : heap->sizing.max_old);
 	struct replay run = {
 		lifetimes,
 		load,
@@ -351,21 +331,22 @@ struct replayed replay(const struct lifetimes *lifetimes, const struct trial_hea
 		has_regions(load),
 		.forced = -1,
 		.threshold = heap->sizing.settings.initial_threshold,
-		.old = (double)load->first_old,
-		.average = { true, 0, (uint32_t)jvm->average_weight,
-			     (uint32_t)jvm->average_padding },
+		.interval = load->intervals,
+		.cohort = lifetimes->cohorts,
+		.old = fmin((double)load->first_old, old_size),
+		.old_size = old_size,
+		.sequence = sequence_start(&heap->sizing),
 	};
 	double scale =
 		load->allocated / (lifetimes->cohorts[load->count - 1].end * (double)load->weight);
 
-	run.old = fmin(run.old, old_size(&run));
 	find_forced(&run);
 	while (!run.result.ran_out && take_turn(&run))
 		run.result.ran_out |= run.result.figures[FIGURE_PAUSE_NS] * scale > most_pause_ns;
-	for (int figure = 0; figure < FIGURE_WORST_NS; figure++)
-		run.result.figures[figure] *= scale;
-	run.result.debt_ns = fmax(run.old - live_of(&run), 0) /
-			     fmax(old_size(&run) - live_of(&run), MB) * live_of(&run) *
+	for (int figure = 0; figure < FIGURES; figure++)
+		run.result.figures[figure] *= figure == FIGURE_WORST_NS ? 1 : scale;
+	run.result.debt_ns = fmax(run.old - run.cohort->live, 0) /
+			     fmax(run.old_size - run.cohort->live, MB) * run.cohort->live *
 			     lifetimes->full_ns;
 	return run.result;
 }

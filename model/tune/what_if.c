@@ -239,8 +239,9 @@ static void set_ranges(struct what_if *what_if, const struct tuner *tuner)
 	what_if->doubts = doubts_of(tuner, &what_if->heap, octaves);
 	for (enum figure figure = 0; figure < FIGURES; figure++)
 		what_if->figures[figure] =
-			what_if->runs_out || (figure >= FIGURE_PAUSE_NS &&
-					      tuner->load->totals.pause_ns < 0)
+			what_if->runs_out ||
+					((figure == FIGURE_PAUSE_NS || figure == FIGURE_WORST_NS) &&
+					 tuner->load->totals.pause_ns < 0)
 				? (struct range){ UNKNOWN, UNKNOWN, UNKNOWN }
 				: range_of(what_if, figure, octaves, tuner->unexplained[figure]);
 
@@ -280,11 +281,12 @@ const char *tuner_open(struct tuner *tuner, const struct workload *load)
 
 	what_if_observed(&observed, tuner);
 	replay_guesses(&tuner->unchanged, tuner, &tuner->recorded, INFINITY);
-	for (enum figure figure = FIGURE_FULL; figure < FIGURES; figure++)
+	for (enum figure figure = 0; figure < FIGURES; figure++)
 		tuner->unexplained[figure] =
 			floor(fmax((double)observed.figures[figure].likely -
 					   tuner->unchanged.guesses[GUESS_LIKELY].figures[figure],
 				   0));
+	tuner->unexplained[FIGURE_YOUNG] = 0;
 	set_ranges(&tuner->unchanged, tuner);
 
 	double ratio = tuner->unchanged.guesses[GUESS_LIKELY].figures[FIGURE_PAUSE_NS] /
