@@ -20,9 +20,11 @@ const struct collector_traits collector_traits[COLLECTORS] = {
 			   .marks_concurrently = true, .failure = "evacuation failure",
 			   .default_max_threshold = 15 },
 	[COLLECTOR_ZGC] = { "zgc", "UseZGC", "The Z Garbage Collector", CONCURRENT,
-			    .has_coloured_pointers = true },
+			    .has_coloured_pointers = true, .has_minor_cycles = true,
+			    .passes_cause_code = true },
 	[COLLECTOR_SHENANDOAH] = { "shenandoah", "UseShenandoahGC", "Shenandoah", CONCURRENT,
-				   .can_degenerate = true, .reports_mid_cycle = true },
+				   .can_degenerate = true, .logs_after_marking = true,
+				   .counters_mix_phases = true, .has_uncounted_cycles = true },
 	[COLLECTOR_EPSILON] = { "epsilon", "UseEpsilonGC", "Epsilon", UNMODELLED,
 				.never_collects = true },
 };

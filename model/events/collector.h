@@ -31,7 +31,11 @@ struct collector_traits {
 	bool marks_concurrently;	  /* a full collection is a fallback */
 	bool compacts_concurrently;	  /* allocation can stall */
 	bool can_degenerate;		  /* a concurrent cycle may finish in a pause */
-	bool reports_mid_cycle; /* its log and counters do not mark where a cycle begins */
+	bool logs_after_marking;	  /* its log gives a cycle's first occupancy only then */
+	bool counters_mix_phases;	  /* its perf counters add concurrent time to pauses */
+	bool has_uncounted_cycles;	  /* a cycle does not raise total_collections */
+	bool has_minor_cycles;		  /* when generational, in its first perf counter */
+	bool passes_cause_code;		  /* only gc_end's argument has a cycle's cause */
 	bool has_coloured_pointers;
 	bool never_collects;
 	const char *failure;	       /* what a young collection that finds no room is called */

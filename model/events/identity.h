@@ -113,7 +113,7 @@ static inline bool source_sees_each_collection(const struct jvm_identity *jvm)
 /* Otherwise a cycle's `before` is the occupancy after its marking phase. */
 static inline bool source_sees_cycle_start(const struct jvm_identity *jvm)
 {
-	return jvm->origin != ORIGIN_LOG || !traits_of(jvm)->reports_mid_cycle;
+	return jvm->origin != ORIGIN_LOG || !traits_of(jvm)->logs_after_marking;
 }
 
 /* The observations come from the model's own rules, and not from a JVM. */

@@ -77,8 +77,7 @@ void visibility_of_counters(struct jvm_identity *jvm, bool has_counters, bool ha
 	static const char *const mixed[] = { "which of G1's pauses are mixed", NULL };
 	static const char *const spaces[] = { "concurrent cycles", "promotion",
 					      "occupancy before a collection", NULL };
-	/* Shenandoah's counters add up its pauses and its concurrent work. */
-	bool sees_collections = has_counters && !traits_of(jvm)->reports_mid_cycle;
+	bool sees_collections = has_counters && !traits_of(jvm)->counters_mix_phases;
 
 	jvm->unseen_events =
 		unseen_of(jvm, NEED_PROBES | (sees_collections ? 0 : EVENT_BIT(EVENT_COLLECTION)),
