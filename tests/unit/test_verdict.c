@@ -44,7 +44,7 @@ static struct observation collection(enum gc_kind kind, double seconds, int64_t 
 
 	collection_init(&gc.gc, kind);
 	TEXT_COPY(gc.gc.cause, "G1 Evacuation Pause");
-	gc.gc.outcome = kind <= GC_MIXED ? OUTCOME_OK : OUTCOME_NONE;
+	gc.gc.outcome = gc_kind_is_young(kind) ? OUTCOME_OK : OUTCOME_NONE;
 	gc.gc.pause_ns = millis * MILLISECOND;
 	gc.gc.after.old = gc.gc.after.heap = old;
 	return gc;
@@ -386,7 +386,36 @@ TEST(advice_names_the_pid_only_while_the_jvm_runs)
 	}
 }
 
-RUN_TESTS(T(short_pauses_over_a_level_old_are_healthy),
+static const char *verdict_on_slow_pause(int64_t swapped, int64_t faults, enum ending_kind ending)
+{
+	struct observation now = { OBSERVED_SAMPLE,
+				   .sample = { .resident = MB, .limits = no_limits } };
+
+	begin_on(COLLECTOR_UNKNOWN);
+	run_report_take(report, &now);
+	collect(GC_YOUNG, 5, 800, UNKNOWN);
+	now.sample.swapped = swapped;
+	now.sample.major_faults = faults;
+	run_report_take(report, &now);
+	return verdict_after(60, (struct ending){ ending, 9 });
+}
+
+TEST(swap_is_blamed_only_when_a_pause_came_with_faults)
+{
+	assert_string_equal(verdict_on_slow_pause(GB, 5000, ENDING_RUNNING), "problems swap");
+	assert_string_equal(verdict_on_slow_pause(GB, 0, ENDING_RUNNING), "inconclusive");
+	assert_string_equal(verdict_on_slow_pause(0, 5000, ENDING_RUNNING), "inconclusive");
+}
+
+TEST(an_end_that_may_be_a_kill_is_never_healthy)
+{
+	assert_string_equal(verdict_on_slow_pause(0, 0, ENDING_GONE), "problems killed");
+	assert_string_equal(verdict_on_slow_pause(0, 0, ENDING_CUT_OFF), "problems cut_off");
+}
+
+RUN_TESTS(T(swap_is_blamed_only_when_a_pause_came_with_faults),
+	  T(an_end_that_may_be_a_kill_is_never_healthy),
+	  T(short_pauses_over_a_level_old_are_healthy),
 	  T(a_run_without_collections_is_inconclusive),
 	  T(one_pause_of_a_second_is_a_finding_with_its_time),
 	  T(collections_in_one_safepoint_make_one_pause), T(lost_collections_hide_no_long_pause),

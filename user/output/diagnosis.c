@@ -42,8 +42,7 @@ static void word_blind_spots(struct diagnosis *diagnosis, const struct evidence 
 {
 	const struct totals *totals = &analysis->totals;
 	const struct jvm_identity *jvm = &analysis->jvm;
-	/* A live source words its own limits. */
-	bool is_worded = jvm->blind_to[0];
+	bool is_worded = jvm->blind_to[0]; /* a live source lists what it cannot see */
 	const struct {
 		bool applies;
 		const char *what;

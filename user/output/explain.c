@@ -9,7 +9,7 @@
 
 #define say(sentence, ...) TEXT_ADD((sentence)->text, __VA_ARGS__)
 
-/* Adds to a list of figures after a colon, if this one is known. */
+/* Adds a size to the list after the sentence's colon, if it is known. */
 static void say_figure(struct sentence *sentence, const char *before, int64_t bytes,
 		       const char *after)
 {
@@ -89,7 +89,7 @@ struct sentence explain_full(const struct collection *gc, const struct analysis 
 	const struct full_gc_reason *why_full = &analysis->gc_result.policy_result.why_full;
 	struct sentence sentence = { "" };
 
-	switch (why_full->reason) {
+	switch (gc->kind == GC_FULL ? why_full->reason : REASON_NONE) {
 	case REASON_NONE:
 		return sentence;
 	case REASON_PROMOTION_FAILED:
@@ -110,8 +110,7 @@ struct sentence explain_full(const struct collection *gc, const struct analysis 
 		break;
 	case REASON_METASPACE:
 		say(&sentence, "metaspace reached its GC threshold");
-		if (known(gc->before.metaspace))
-			say(&sentence, " at %s", BYTES(gc->before.metaspace));
+		say_figure(&sentence, "", gc->before.metaspace, " in use");
 		break;
 	case REASON_OTHER:
 		say_other(&sentence, gc, why_full);
@@ -232,19 +231,19 @@ const struct move_text move_texts[MOVE_RULES] = {
 						  "desired survivor size of $" },
 	[MOVE_PRETENURED] = { "pretenure",
 			      "reaches PretenureSizeThreshold ($), so it is allocated in old gen",
-			      .is_allocation = true },
+			      true },
 	[MOVE_OVER_EDEN] = { "over-eden", "is larger than eden ($), so it is allocated in old gen",
-			     .is_allocation = true },
+			     true },
 	[MOVE_HALF_EDEN] = { "half-eden",
 			     "does not fit now, and is half of eden ($) or more, so it is "
 			     "allocated in old gen",
-			     .is_allocation = true },
+			     true },
 	[MOVE_HEAP_TIGHT] = { "tight-heap",
 			      "is allocated in old gen, as a GC could not free enough of eden",
-			      .is_allocation = true },
+			      true },
 	[MOVE_HUMONGOUS] = { "humongous",
 			     "is over half a region ($), so it takes old regions of its own",
-			     .is_allocation = true },
+			     true },
 	[MOVE_COMPACTED] = { "compaction", "is moved into old gen, whatever its age" },
 	[MOVE_LEFT_YOUNG] = { "no-room",
 			      "comes after old gen has filled, so it stays in young gen" },
@@ -313,7 +312,7 @@ static void say_safepoint(struct sentence *sentence, const struct safepoint *saf
 	if (rest_ns > 0 && rest_ns < safepoint->stopped_ns)
 		LIST_ADD(parts, ", ", "other %s", DURATION(rest_ns));
 	say(sentence, "STOPPED for %s by %s%s%s", DURATION(safepoint->stopped_ns),
-	    *safepoint->operation ? safepoint->operation : "a cleanup safepoint",
+	    *safepoint->operation ? safepoint->operation : "an unnamed safepoint",
 	    *parts ? ": " : "", parts);
 }
 
@@ -336,10 +335,8 @@ struct sentence explain_trouble(const struct observation *observation,
 		say_safepoint(&line, &observation->safepoint);
 		break;
 	case OBSERVED_STALL:
-		TEXT_ADD(line.text,
-			 "ALLOCATION STALL: a thread waited %s%sfor the collector to free memory",
-			 known(stalled_ns) ? DURATION(stalled_ns) : "",
-			 known(stalled_ns) ? " " : "");
+		say(&line, "ALLOCATION STALL: a thread waited %s%sfor the collector to free memory",
+		    known(stalled_ns) ? DURATION(stalled_ns) : "", known(stalled_ns) ? " " : "");
 		break;
 	case OBSERVED_OUT_OF_MEMORY:
 		say(&line, "OUT OF MEMORY%s%s", *observation->out_of_memory.message ? ": " : "",

@@ -9,7 +9,7 @@
 #define LIST_ADD(list, separator, format, ...)                                                     \
 	TEXT_ADD(list, "%s" format, *(list) ? (separator) : "", __VA_ARGS__)
 
-/* Why a full collection ran. */
+/* Why a full collection ran; nothing for another kind. */
 struct sentence explain_full(const struct collection *gc, const struct analysis *analysis);
 
 /* A young collection's promotion guarantee, and why it promoted what it did. */

@@ -7,12 +7,10 @@
 
 struct value field_value(const struct field *field, struct row row)
 {
-	const void *at = field->part == WHOLE_ROW
-				 ? (const void *)&row
-				 : (const char *)row.parts[field->part] + field->offset;
+	const void *at = (const char *)row.parts[field->part] + field->offset;
 
 	if (field->get)
-		return field->get(at);
+		return field->get(at, row);
 	switch (field->unit) {
 	case UNIT_COUNT:
 	case UNIT_ID:

@@ -56,9 +56,6 @@ struct row {
 	const void *parts[2];
 };
 
-/* A value for `part`: the getter is passed the struct row itself. */
-#define WHOLE_ROW 2
-
 /* The width of a last column, which takes the rest of the line. */
 #define REST (-1)
 
@@ -68,7 +65,7 @@ struct field {
 	enum unit unit;
 	int part;
 	size_t offset;
-	struct value (*get)(const void *at); /* NULL: the value is what lies at the offset */
+	struct value (*get)(const void *at, struct row row); /* NULL: read it at the offset */
 	const struct field *members;
 	const char *title; /* NULL: not a column */
 	int width;	   /* negative: aligned to the left */

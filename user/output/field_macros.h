@@ -10,11 +10,11 @@
 #define MEMBER(type, member) .offset = offsetof(struct type, member)
 #define COLUMN(name, columns, text) .title = (name), .width = (columns), .help = (text)
 
-/* A getter for a field whose value is an expression of `at`, a pointer to what is at its offset. */
+/* A getter whose value is an expression of `at`, which points to the field's offset, and `row`. */
 #define GETTER(name, type, member, expression)                                                     \
-	static struct value name(const void *address)                                              \
+	static struct value name(const void *address, __attribute__((unused)) struct row row)      \
 	{                                                                                          \
-		const type *at = address;                                                          \
+		__attribute__((unused)) const type *at = address;                                  \
                                                                                                    \
 		return (struct value){ .member = (expression) };                                   \
 	}

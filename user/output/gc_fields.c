@@ -33,21 +33,18 @@ enum tone records_tone(const struct collection *gc)
 	return gc->outcome == OUTCOME_REFUSED || gc->kind == GC_FULL ? TONE_WARNING : TONE_PLAIN;
 }
 
-static struct sentence full_gc_sentence(struct row row)
+static struct sentence explanation(struct row row)
 {
-	const struct collection *gc = &((const struct observation *)row.parts[0])->gc;
+	const struct observation *observation = row.parts[0];
 
-	return gc->kind == GC_FULL ? explain_full(gc, row.parts[1]) : (struct sentence){ "" };
+	if (observation->type == OBSERVED_MOVE)
+		return explain_move(&observation->move);
+	return explain_full(&observation->gc, row.parts[1]);
 }
 
-static struct sentence warning_sentence(struct row row)
+static struct sentence warning(struct row row)
 {
 	return explain_warning(row.parts[1]);
-}
-
-static struct sentence move_sentence(struct row row)
-{
-	return explain_move(&((const struct observation *)row.parts[0])->move);
 }
 
 /* Shortened to fit the column. The first line already says that the collector is G1. */
@@ -63,7 +60,7 @@ static const char *short_cause(const struct collection *gc)
 }
 
 /* `before` points into a collection's `before`, and the same member of `after` follows. */
-static struct value change(const void *before)
+static struct value change(const void *before, __attribute__((unused)) struct row row)
 {
 	size_t distance = offsetof(struct collection, after) - offsetof(struct collection, before);
 
@@ -73,18 +70,13 @@ static struct value change(const void *before)
 	};
 }
 
-static struct value schema(const void *unused)
-{
-	(void)unused;
-	return (struct value){ .number = SCHEMA };
-}
-
 static const char *const accuracy_names[] = {
 	[ACCURACY_MEASURED] = "measured",
 	[ACCURACY_ESTIMATE] = "estimate",
 	[ACCURACY_LOWER_BOUND] = "lower_bound",
 };
 
+GETTER(schema, void, number, SCHEMA)
 GETTER(when, struct observation, label, records_when(at))
 GETTER(collector_word, enum collector, pointer, collector_traits[*at].name)
 GETTER(origin_word, enum origin, pointer, origin_name(*at))
@@ -108,33 +100,18 @@ GETTER(p90, struct histogram, number, histogram_percentile(at, 90))
 GETTER(p99, struct histogram, number, histogram_percentile(at, 99))
 GETTER(p100, struct histogram, number, histogram_percentile(at, 100))
 GETTER(score, struct scoreboard, real, scoreboard_score(at))
+GETTER(if_scored, int64_t, number,
+       ((const struct analysis *)row.parts[0])->board.scored ? *at : UNKNOWN)
 
-#define SCORED_SUM(name, member)                                                                   \
-	GETTER(name, struct scoreboard, number, at->scored ? at->member : UNKNOWN)
+#define IF_SEEN(name, kind)                                                                        \
+	GETTER(name, int64_t, number,                                                              \
+	       totals_if_seen(*at, &((const struct analysis *)row.parts[1])->jvm, kind))
 
-SCORED_SUM(our_error, our_error)
-SCORED_SUM(jvm_error, jvm_error)
-SCORED_SUM(last_value_error, last_value_error)
-SCORED_SUM(range_width, range.width)
-SCORED_SUM(range_loss, range.loss)
-SCORED_SUM(baseline_range_width, baseline_range.width)
-SCORED_SUM(baseline_range_loss, baseline_range.loss)
-
-#define SEEN_TOTAL(name, member, kind)                                                             \
-	GETTER(name, struct analysis, number, totals_if_seen(at->totals.member, &at->jvm, kind))
-
-SEEN_TOTAL(young_count, collections[GC_YOUNG], EVENT_COLLECTION)
-SEEN_TOTAL(mixed_count, collections[GC_MIXED], EVENT_COLLECTION)
-SEEN_TOTAL(full_count, collections[GC_FULL], EVENT_COLLECTION)
-SEEN_TOTAL(pause_count, collections[GC_PAUSE], EVENT_COLLECTION)
-SEEN_TOTAL(cycle_count, collections[GC_CYCLE], EVENT_COLLECTION)
-SEEN_TOTAL(failure_count, failures, EVENT_FAILURE)
-SEEN_TOTAL(refusal_count, refusals, EVENT_FAILURE)
-SEEN_TOTAL(degenerated_count, degenerated, EVENT_COLLECTION)
-SEEN_TOTAL(stall_count, stalls, EVENT_STALL)
-SEEN_TOTAL(out_of_memory_count, out_of_memory, EVENT_OUT_OF_MEMORY)
-SEEN_TOTAL(long_stop_count, long_stops, EVENT_SAFEPOINT)
-SEEN_TOTAL(other_stop_time, other_stop_ns, EVENT_SAFEPOINT)
+IF_SEEN(if_collection_seen, EVENT_COLLECTION)
+IF_SEEN(if_failure_seen, EVENT_FAILURE)
+IF_SEEN(if_stall_seen, EVENT_STALL)
+IF_SEEN(if_out_of_memory_seen, EVENT_OUT_OF_MEMORY)
+IF_SEEN(if_safepoint_seen, EVENT_SAFEPOINT)
 
 /* Only a source that knows how the JVM ended can say that it did not crash. */
 static int64_t if_ending_is_known(const struct ending *ending, bool value)
@@ -248,7 +225,7 @@ const struct field gc_fields[] = {
 	{ "promoted_by_overflow", UNIT_BYTES, JUDGED(policy_result.split.by_overflow) },
 	{ "split_exact", UNIT_MAYBE, JUDGED(policy_result.split.exact) },
 	{ "reason", UNIT_WORD, JUDGED(policy_result.why_full.reason), reason_word },
-	{ "explanation", UNIT_SENTENCE, .explain = full_gc_sentence },
+	{ "explanation", UNIT_SENTENCE, .explain = explanation },
 	{ 0 },
 };
 
@@ -262,7 +239,7 @@ const struct field forecast_fields[] = {
 	{ "p_failure", UNIT_REAL, CONCLUDED(forecast.danger.p_failure) },
 	{ "p_full", UNIT_REAL, CONCLUDED(forecast.danger.p_full) },
 	{ "warn", UNIT_BOOL, CONCLUDED(forecast.danger.alarm), is_raised },
-	{ "warning", UNIT_SENTENCE, .explain = warning_sentence },
+	{ "warning", UNIT_SENTENCE, .explain = warning },
 	{ "room", UNIT_BYTES, CONCLUDED(forecast.danger.room) },
 	{ "exposure", UNIT_REAL, CONCLUDED(forecast.danger.exposure) },
 	{ "full_in_s", UNIT_REAL, CONCLUDED(forecast.full_in_s) },
@@ -304,21 +281,23 @@ const struct field move_fields[] = {
 	{ "name", UNIT_TEXT, OBSERVED(move.name) },
 	{ "bytes", UNIT_BYTES, OBSERVED(move.bytes) },
 	{ "objects", UNIT_COUNT, OBSERVED(move.objects) },
-	{ "explanation", UNIT_SENTENCE, .explain = move_sentence },
+	{ "explanation", UNIT_SENTENCE, .explain = explanation },
 	{ 0 },
 };
 
 static const struct field scoreboard_fields[] = {
 	{ "scored", UNIT_COUNT, MEMBER(analysis, board.scored) },
-	{ "error", UNIT_BYTES, MEMBER(analysis, board), our_error },
-	{ "jvm_error", UNIT_BYTES, MEMBER(analysis, board), jvm_error },
-	{ "last_value_error", UNIT_BYTES, MEMBER(analysis, board), last_value_error },
+	{ "error", UNIT_BYTES, MEMBER(analysis, board.our_error), if_scored },
+	{ "jvm_error", UNIT_BYTES, MEMBER(analysis, board.jvm_error), if_scored },
+	{ "last_value_error", UNIT_BYTES, MEMBER(analysis, board.last_value_error), if_scored },
 	{ "score", UNIT_REAL, MEMBER(analysis, board), score },
 	{ "in_range", UNIT_COUNT, MEMBER(analysis, board.in_range) },
-	{ "range_width", UNIT_BYTES, MEMBER(analysis, board), range_width },
-	{ "range_loss", UNIT_BYTES, MEMBER(analysis, board), range_loss },
-	{ "baseline_range_width", UNIT_BYTES, MEMBER(analysis, board), baseline_range_width },
-	{ "baseline_range_loss", UNIT_BYTES, MEMBER(analysis, board), baseline_range_loss },
+	{ "range_width", UNIT_BYTES, MEMBER(analysis, board.range.width), if_scored },
+	{ "range_loss", UNIT_BYTES, MEMBER(analysis, board.range.loss), if_scored },
+	{ "baseline_range_width", UNIT_BYTES, MEMBER(analysis, board.baseline_range.width),
+	  if_scored },
+	{ "baseline_range_loss", UNIT_BYTES, MEMBER(analysis, board.baseline_range.loss),
+	  if_scored },
 	{ "warnings", UNIT_COUNT, MEMBER(analysis, board.warnings) },
 	{ "failures", UNIT_COUNT, MEMBER(analysis, board.failures) },
 	{ "failures_warned", UNIT_COUNT, MEMBER(analysis, board.failures_warned) },
@@ -331,17 +310,17 @@ static const struct field scoreboard_fields[] = {
 
 const struct field summary_fields[] = {
 	{ "elapsed_ns", UNIT_NS, CONCLUDED(totals), elapsed },
-	{ "young", UNIT_COUNT, .part = 1, .get = young_count },
-	{ "mixed", UNIT_COUNT, .part = 1, .get = mixed_count },
-	{ "full", UNIT_COUNT, .part = 1, .get = full_count },
-	{ "pauses", UNIT_COUNT, .part = 1, .get = pause_count },
-	{ "cycles", UNIT_COUNT, .part = 1, .get = cycle_count },
-	{ "failures", UNIT_COUNT, .part = 1, .get = failure_count },
-	{ "refusals", UNIT_COUNT, .part = 1, .get = refusal_count },
-	{ "degenerated", UNIT_COUNT, .part = 1, .get = degenerated_count },
-	{ "stalls", UNIT_COUNT, .part = 1, .get = stall_count },
-	{ "out_of_memory", UNIT_COUNT, .part = 1, .get = out_of_memory_count },
-	{ "long_stops", UNIT_COUNT, .part = 1, .get = long_stop_count },
+	{ "young", UNIT_COUNT, CONCLUDED(totals.collections[GC_YOUNG]), if_collection_seen },
+	{ "mixed", UNIT_COUNT, CONCLUDED(totals.collections[GC_MIXED]), if_collection_seen },
+	{ "full", UNIT_COUNT, CONCLUDED(totals.collections[GC_FULL]), if_collection_seen },
+	{ "pauses", UNIT_COUNT, CONCLUDED(totals.collections[GC_PAUSE]), if_collection_seen },
+	{ "cycles", UNIT_COUNT, CONCLUDED(totals.collections[GC_CYCLE]), if_collection_seen },
+	{ "failures", UNIT_COUNT, CONCLUDED(totals.failures), if_failure_seen },
+	{ "refusals", UNIT_COUNT, CONCLUDED(totals.refusals), if_failure_seen },
+	{ "degenerated", UNIT_COUNT, CONCLUDED(totals.degenerated), if_collection_seen },
+	{ "stalls", UNIT_COUNT, CONCLUDED(totals.stalls), if_stall_seen },
+	{ "out_of_memory", UNIT_COUNT, CONCLUDED(totals.out_of_memory), if_out_of_memory_seen },
+	{ "long_stops", UNIT_COUNT, CONCLUDED(totals.long_stops), if_safepoint_seen },
 	{ "lost", UNIT_COUNT, CONCLUDED(totals.lost_events) },
 	{ "lost_collections", UNIT_COUNT, CONCLUDED(totals.lost_collections) },
 	{ "pause_p50_ns", UNIT_NS, CONCLUDED(totals.pauses), p50 },
@@ -349,7 +328,7 @@ const struct field summary_fields[] = {
 	{ "pause_p99_ns", UNIT_NS, CONCLUDED(totals.pauses), p99 },
 	{ "pause_max_ns", UNIT_NS, CONCLUDED(totals.pauses), p100 },
 	{ "pause_total_ns", UNIT_NS, CONCLUDED(totals.pause_ns) },
-	{ "other_stop_ns", UNIT_NS, .part = 1, .get = other_stop_time },
+	{ "other_stop_ns", UNIT_NS, CONCLUDED(totals.other_stop_ns), if_safepoint_seen },
 	{ "gc_percent", UNIT_REAL, CONCLUDED(totals), gc_percent },
 	{ "allocated", UNIT_BYTES, CONCLUDED(totals.allocated) },
 	{ "allocated_ns", UNIT_NS, CONCLUDED(totals), allocated_time },

@@ -59,11 +59,10 @@ static void put_real(FILE *out, double real)
 
 static void put_time(FILE *out, int64_t time_ns)
 {
-	time_t seconds = time_ns / SECOND;
 	struct tm utc;
 	char text[32];
 
-	if (!known(time_ns) || !gmtime_r(&seconds, &utc)) {
+	if (!known(time_ns) || !gmtime_r(&(time_t){ time_ns / SECOND }, &utc)) {
 		put(out, "null");
 		return;
 	}

@@ -53,10 +53,9 @@ static void print_place(const struct page *page, const struct jvm_info *info)
 	page_note(page, TONE_PLAIN, "Pod", "%s%s%s", place->namespace, *place->namespace ? "/" : "",
 		  place->pod);
 	page_note(page, TONE_PLAIN, "Container", "%s", place->container);
-	if (known(limits->memory_limit) && !known(limits->memory_charged))
-		page_note(page, TONE_PLAIN, "Memory limit", "%s", BYTES(limits->memory_limit));
-	else if (known(limits->memory_limit))
-		page_note(page, TONE_PLAIN, "Memory limit", "%s, of which the cgroup uses %s",
+	if (known(limits->memory_limit))
+		page_note(page, TONE_PLAIN, "Memory limit",
+			  known(limits->memory_charged) ? "%s, of which the cgroup uses %s" : "%s",
 			  BYTES(limits->memory_limit), BYTES(limits->memory_charged));
 	if (!isnan(limits->cpu_quota))
 		page_note(page, TONE_PLAIN, "CPU quota", "%s cores",
@@ -66,8 +65,8 @@ static void print_place(const struct page *page, const struct jvm_info *info)
 void jvm_info_print(const struct page *page, const struct jvm_info *info, bool with_defaults)
 {
 	const struct jvm_identity *jvm = &info->jvm.jvm;
-	struct gauge reader[JSTAT_READER];
-	int count = samples_jstat_reader(reader, jvm, &info->occupancy, true);
+	struct gauge gauges[JSTAT_READER];
+	int count = samples_jstat_reader(gauges, jvm, &info->occupancy, true);
 	size_t shown = 0;
 
 	page_note(page, TONE_HEADING, NULL, "%s", explain_jvm(jvm).text);
@@ -79,7 +78,7 @@ void jvm_info_print(const struct page *page, const struct jvm_info *info, bool w
 	page_line(page, TONE_PLAIN, "");
 	table_heading(page, space_fields);
 	for (int i = 0; i < count; i++)
-		table_row(page, TONE_PLAIN, space_fields, (struct row){ { &reader[i] } });
+		table_row(page, TONE_PLAIN, space_fields, (struct row){ { &gauges[i] } });
 	page_line(page, TONE_PLAIN, "");
 	if (!info->setting_count) {
 		page_note(page, TONE_WARNING, NULL,

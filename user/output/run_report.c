@@ -42,7 +42,8 @@ struct sentence run_report_subtitle(const struct report_state *state)
 	struct sentence line = { "" };
 	int64_t elapsed_ns = totals_elapsed_ns(&state->analysis.totals);
 
-	TEXT_ADD(line.text, "%s", known(elapsed_ns) ? DURATION(elapsed_ns) : "Of unknown length");
+	TEXT_ADD(line.text, "Covers %s",
+		 known(elapsed_ns) ? DURATION(elapsed_ns) : "an unknown time");
 	if (known(state->first.time_ns))
 		TEXT_ADD(line.text, " from %s %s", label_date(state->first.time_ns).text,
 			 label_zone(state->first.time_ns).text);

@@ -8,55 +8,47 @@
 #include "user/output/gc_fields.h"
 #include "user/util/text.h"
 
-double samples_percent(int64_t cpu_ns, int64_t interval_ns)
+double samples_percent(int64_t part, int64_t whole)
 {
-	return known(cpu_ns) && interval_ns > 0 ? 100.0 * (double)cpu_ns / (double)interval_ns
-						: NAN;
+	return known(part) && whole > 0 ? 100.0 * (double)part / (double)whole : NAN;
 }
 
-int samples_jstat_reader(struct gauge reader[JSTAT_READER], const struct jvm_identity *jvm,
-			 const struct occupancy *occupancy, bool with_heap)
+#define GAUGE(of) ((struct gauge){ #of, spaces->used.of, spaces->capacity.of, spaces->max.of })
+
+int samples_jstat_reader(struct gauge gauges[JSTAT_READER], const struct jvm_identity *jvm,
+			 const struct occupancy *spaces, bool with_heap)
 {
-#define GAUGE(space)                                                                               \
-	(struct gauge)                                                                             \
-	{                                                                                          \
-#space, occupancy->used.space, occupancy->capacity.space, occupancy->max.space     \
-	}
 	bool has_spaces = traits_of(jvm)->copies_young;
 	int count = 0;
 
 	if (has_spaces) {
-		reader[count++] = GAUGE(eden);
-		reader[count++] = GAUGE(survivor);
-		reader[count++] = GAUGE(old);
+		gauges[count++] = GAUGE(eden);
+		gauges[count++] = GAUGE(survivor);
+		gauges[count++] = GAUGE(old);
 	}
 	if (with_heap || !has_spaces)
-		reader[count++] = GAUGE(heap);
-	reader[count++] = GAUGE(metaspace);
+		gauges[count++] = GAUGE(heap);
+	gauges[count++] = GAUGE(metaspace);
 	return count;
-#undef GAUGE
 }
 
 /* As that release's jstack writes it. */
-static struct value nid(const void *address)
+static struct label label_nid(int64_t tid, int64_t jdk)
 {
-	const struct thread_row *row = address;
-	struct value value = { .label = { "" } };
+	struct label label = { "" };
 
-	if (known(row->thread.inner_tid))
-		TEXT_ADD(value.label.text, release_has(row->jdk, NID_IS_HEX) ? "0x%x" : "%d",
-			 (int)row->thread.inner_tid);
-	return value;
+	if (known(tid))
+		TEXT_ADD(label.text, release_has(jdk, NID_IS_HEX) ? "0x%x" : "%d", (int)tid);
+	return label;
 }
 
+GETTER(nid, struct thread_row, label, label_nid(at->thread.inner_tid, at->jdk))
 GETTER(role_word, enum thread_role, pointer, thread_role_name(*at))
 GETTER(state_word, enum thread_state, pointer, thread_state_name(*at))
 GETTER(thread_cpu, struct thread_sample, real, samples_percent(at->cpu_ns, at->interval_ns))
 GETTER(thread_rate, struct thread_sample, number, per_second(at->allocated, at->interval_ns))
-GETTER(app_cpu, struct sample, real, samples_percent(at->cpu_ns[ROLE_APP], at->interval_ns))
-GETTER(gc_cpu, struct sample, real, samples_percent(at->cpu_ns[ROLE_GC], at->interval_ns))
-GETTER(jit_cpu, struct sample, real, samples_percent(at->cpu_ns[ROLE_JIT], at->interval_ns))
-GETTER(vm_cpu, struct sample, real, samples_percent(at->cpu_ns[ROLE_VM], at->interval_ns))
+GETTER(role_cpu, int64_t, real,
+       samples_percent(*at, ((const struct sample *)row.parts[0])->interval_ns))
 
 const struct field thread_fields[] = {
 	{ "tid", UNIT_ID, MEMBER(thread_sample, tid),
@@ -94,10 +86,10 @@ const struct field limit_fields[] = {
 };
 
 static const struct field cpu_fields[] = {
-	{ "app", UNIT_PERCENT, .get = app_cpu },
-	{ "gc", UNIT_PERCENT, .get = gc_cpu },
-	{ "jit", UNIT_PERCENT, .get = jit_cpu },
-	{ "vm", UNIT_PERCENT, .get = vm_cpu },
+	{ "app", UNIT_PERCENT, MEMBER(sample, cpu_ns[ROLE_APP]), role_cpu },
+	{ "gc", UNIT_PERCENT, MEMBER(sample, cpu_ns[ROLE_GC]), role_cpu },
+	{ "jit", UNIT_PERCENT, MEMBER(sample, cpu_ns[ROLE_JIT]), role_cpu },
+	{ "vm", UNIT_PERCENT, MEMBER(sample, cpu_ns[ROLE_VM]), role_cpu },
 	{ 0 },
 };
 

@@ -21,8 +21,8 @@ struct gauge {
 #define JSTAT_READER 5
 
 /* The spaces that a JVM has. Returns how many. */
-int samples_jstat_reader(struct gauge reader[JSTAT_READER], const struct jvm_identity *jvm,
-			 const struct occupancy *occupancy, bool with_heap);
+int samples_jstat_reader(struct gauge gauges[JSTAT_READER], const struct jvm_identity *jvm,
+			 const struct occupancy *spaces, bool with_heap);
 
-/* Of one core, or NAN. */
-double samples_percent(int64_t cpu_ns, int64_t interval_ns);
+/* NAN if the part is unknown or the whole is not positive. */
+double samples_percent(int64_t part, int64_t whole);

@@ -9,18 +9,16 @@
 
 static void print_collections(const struct page *page, const struct analysis *analysis)
 {
-	static const char *const nouns[GC_KINDS] = {
-		[GC_PAUSE] = "other pause", [GC_CYCLE] = "concurrent cycle"
-	};
-	static const enum gc_kind kinds[] = { GC_YOUNG, GC_MIXED, GC_FULL, GC_CYCLE, GC_PAUSE };
 	const int64_t *of = analysis->totals.collections;
 	char text[LINE_BYTES] = "";
 
-	for (const enum gc_kind *kind = kinds; kind < kinds + COUNT(kinds); kind++)
-		if (of[*kind] && nouns[*kind])
-			LIST_ADD(text, ", ", "%s", QUANTITY(of[*kind], nouns[*kind]));
-		else if (of[*kind])
-			LIST_ADD(text, ", ", "%s %s", COUNTED(of[*kind]), gc_kind_name(*kind));
+	for (enum gc_kind kind = 0; kind < GC_KINDS; kind++)
+		if (of[kind] && !gc_kind_is_concurrent(kind))
+			LIST_ADD(text, ", ", "%s %s", COUNTED(of[kind]), gc_kind_name(kind));
+	if (of[GC_CYCLE])
+		LIST_ADD(text, ", ", "%s", QUANTITY(of[GC_CYCLE], "concurrent cycle"));
+	if (of[GC_PAUSE])
+		LIST_ADD(text, ", ", "%s", QUANTITY(of[GC_PAUSE], "other pause"));
 	page_note(page, TONE_PLAIN, "Collections", "%s",
 		  *text						   ? text
 		  : !source_sees(&analysis->jvm, EVENT_COLLECTION) ? "this source cannot see them"
@@ -147,7 +145,7 @@ static void print_scoreboard(const struct page *page, const struct analysis *ana
 	double score = scoreboard_score(board);
 	char ratio[64] = "";
 
-	if (!isnan(score) && score > 0)
+	if (score > 0)
 		TEXT_ADD(ratio, ": %s times %s", label_real(fmax(score, 1 / score)).text,
 			 score >= 1 ? "as accurate" : "less accurate");
 	if (board->scored) {

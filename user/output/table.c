@@ -12,7 +12,7 @@
 /* Notes start under the second column of a table whose first is the time. */
 #define LABEL_COLUMNS 13
 #define LEAST_REST_COLUMNS 20
-#define UNLIMITED (LINE_BYTES / 4)
+#define UNLIMITED (LINE_BYTES / 2)
 
 bool colour_is_wanted(void)
 {
@@ -35,13 +35,7 @@ int page_columns(const struct page *page)
 	return page->columns ? page->columns : PAGE_COLUMNS;
 }
 
-/* How a table's columns share a page. */
-struct fit {
-	bool without_optional;
-	int extra; /* for the column that can stretch */
-};
-
-static struct fit fit_of(const struct page *page, const struct field *fields)
+static int columns_needed(const struct field *fields)
 {
 	int needed = -1;
 
@@ -49,24 +43,22 @@ static struct fit fit_of(const struct page *page, const struct field *fields)
 		if (field->title)
 			needed +=
 				1 + (field->width == REST ? LEAST_REST_COLUMNS : abs(field->width));
-	if (!page->columns)
-		return (struct fit){ false, UNLIMITED };
-	return (struct fit){ needed > page->columns, (int)max64(page->columns - needed, 0) / 2 };
+	return needed;
 }
 
-static void fill(char line[LINE_BYTES], const struct page *page, const struct field *fields,
-		 const struct row *row)
+static void format_row(char line[LINE_BYTES], const struct page *page, const struct field *fields,
+		       const struct row *row)
 {
-	struct fit fit = fit_of(page, fields);
+	int unused = page->columns ? page->columns - columns_needed(fields) : UNLIMITED;
 	char *at = line;
 
 	for (const struct field *field = fields; field_exists(field); field++) {
-		if (!field->title || (field->optional && fit.without_optional))
+		if (!field->title || (field->optional && unused < 0))
 			continue;
 
 		struct value value = row ? field_value(field, *row) : (struct value){ 0 };
 		int width = (int)max64(abs(field->width),
-				       min64(field->stretch, abs(field->width) + fit.extra));
+				       min64(field->stretch, abs(field->width) + unused / 2));
 		bool is_text = row && field->unit == UNIT_TEXT && *(const char *)value.pointer;
 		char text[LINE_BYTES / 2];
 		struct label label = row ? field_label(field, value) : (struct label){ "" };
@@ -95,7 +87,7 @@ void table_heading(const struct page *page, const struct field *fields)
 {
 	char line[LINE_BYTES];
 
-	fill(line, page, fields, NULL);
+	format_row(line, page, fields, NULL);
 	page_line(page, TONE_COLUMNS, line);
 }
 
@@ -103,7 +95,7 @@ void table_row(const struct page *page, enum tone tone, const struct field *fiel
 {
 	char line[LINE_BYTES];
 
-	fill(line, page, fields, &row);
+	format_row(line, page, fields, &row);
 	page_line(page, tone, line);
 }
 

@@ -35,7 +35,7 @@ const struct field what_if_fields[] = {
 	RANGE("promoted", UNIT_BYTES, PROMOTED),
 	RANGE("pause_total_ns", UNIT_NS, PAUSE_NS),
 	RANGE("pause_max_ns", UNIT_NS, WORST_NS),
-	{ "max_heap", UNIT_BYTES, MEMBER(shown_what_if, max_heap) },
+	{ "max_heap", UNIT_BYTES, MEMBER(shown_what_if, what_if.heap.sizing.jvm.max_heap) },
 	{ "container_limit", UNIT_BYTES, MEMBER(shown_what_if, container) },
 	{ "out_of_memory", UNIT_BOOL, MEMBER(shown_what_if, what_if.runs_out) },
 	{ "reason", UNIT_TEXT, MEMBER(shown_what_if, reason.text) },
@@ -80,13 +80,10 @@ static struct sentence doubts_of(unsigned doubts)
 static struct shown_what_if show(const struct tuner *tuner, const struct what_if *what_if,
 				 enum what_if_role role)
 {
-	int64_t heap = what_if->heap.sizing.jvm.max_heap;
+	int64_t container = search_container(tuner, what_if->heap.sizing.jvm.max_heap);
+	int64_t allocated = tuner->load->totals.allocated;
 
-	return (struct shown_what_if){ role,
-				       *what_if,
-				       heap,
-				       search_container(tuner, heap),
-				       tuner->load->totals.allocated,
+	return (struct shown_what_if){ role, *what_if, container, allocated,
 				       .doubts = doubts_of(what_if->doubts) };
 }
 

@@ -16,8 +16,7 @@ enum what_if_role {
 struct shown_what_if {
 	enum what_if_role role;
 	struct what_if what_if;
-	int64_t max_heap;
-	int64_t container;
+	int64_t container; /* the memory limit that it needs */
 	int64_t allocated;
 	struct sentence flags;
 	struct sentence removed; /* the run's flags that conflict with `flags` */

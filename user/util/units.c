@@ -107,7 +107,7 @@ static struct label scaled_exactly(double value, int decimals, const char *unit)
 	return label;
 }
 
-/* As many decimals as `digits` leaves room for. */
+/* With as many decimals as fit in `digits` digits. */
 static struct label scaled(double value, int digits, const char *unit)
 {
 	int decimals = 0;
@@ -182,10 +182,9 @@ struct label label_percent(double value)
 struct label label_clock(int64_t time_ns)
 {
 	struct label label;
-	time_t seconds = time_ns / SECOND;
 	struct tm local;
 
-	if (!known(time_ns) || !localtime_r(&seconds, &local))
+	if (!known(time_ns) || !localtime_r(&(time_t){ time_ns / SECOND }, &local))
 		return unknown;
 	snprintf(label.text, sizeof(label.text), "%02d:%02d:%02d.%03d", local.tm_hour % 100,
 		 local.tm_min % 100, local.tm_sec % 100, (int)(time_ns % SECOND / MILLISECOND));
@@ -195,29 +194,26 @@ struct label label_clock(int64_t time_ns)
 struct label label_date(int64_t time_ns)
 {
 	struct label label = unknown;
-	time_t seconds = time_ns / SECOND;
 	struct tm local;
 
-	if (known(time_ns) && localtime_r(&seconds, &local))
+	if (known(time_ns) && localtime_r(&(time_t){ time_ns / SECOND }, &local))
 		strftime(label.text, sizeof(label.text), "%F %T", &local);
 	return label;
 }
 
 int64_t zone_offset(int64_t time_ns)
 {
-	time_t seconds = time_ns / SECOND;
 	struct tm local;
 
-	return localtime_r(&seconds, &local) ? local.tm_gmtoff : 0;
+	return localtime_r(&(time_t){ time_ns / SECOND }, &local) ? local.tm_gmtoff : 0;
 }
 
 struct label label_zone(int64_t time_ns)
 {
 	struct label label = { "UTC" };
-	time_t seconds = time_ns / SECOND;
 	struct tm local;
 
-	if (!localtime_r(&seconds, &local) || !local.tm_gmtoff)
+	if (!localtime_r(&(time_t){ time_ns / SECOND }, &local) || !local.tm_gmtoff)
 		return label;
 
 	int minutes = (int)labs(local.tm_gmtoff) / 60;

@@ -55,35 +55,32 @@ static const struct {
 			       "vm" } },
 };
 
-static struct point blank(const struct observation *observation, int64_t length_ns)
+/* The columns after the first `count` are unknown. */
+static struct point point_at(const struct observation *observation, const int64_t *values,
+			     size_t count)
 {
-	struct point point = { observation->uptime_ns,
-			       observation->uptime_ns + max64(length_ns, 0) };
+	struct point point = { observation->uptime_ns, observation->uptime_ns };
 
-	for (int i = 0; i < SERIES_COLUMNS; i++)
-		point.values[i] = UNKNOWN;
+	for (size_t i = 0; i < SERIES_COLUMNS; i++)
+		point.values[i] = i < count ? values[i] : UNKNOWN;
 	return point;
 }
 
 static void take_spaces(struct charts *charts, const struct observation *observation)
 {
-	const struct collection *gc = &observation->gc;
-	struct point point = blank(observation, gc->pause_ns);
-	int64_t values[] = { gc->before.eden,
-			     gc->after.eden,
-			     max64(gc->before.survivor, gc->after.survivor),
-			     gc->after.survivor,
-			     max64(gc->before.old, gc->after.old),
-			     gc->after.old,
-			     gc->before.heap,
-			     gc->after.heap,
-			     gc->before.metaspace,
-			     gc->capacity.old,
-			     gc->capacity.heap };
+	const struct spaces *before = &observation->gc.before;
+	const struct spaces *after = &observation->gc.after;
+	const struct spaces *capacity = &observation->gc.capacity;
+	int64_t survivor = max64(before->survivor, after->survivor);
+	int64_t old = max64(before->old, after->old);
+	int64_t values[] = { before->eden,    after->eden,   survivor,
+			     after->survivor, old,	     after->old,
+			     before->heap,    after->heap,   before->metaspace,
+			     capacity->old,   capacity->heap };
+	struct point point = point_at(observation, values, COUNT(values));
 
-	for (size_t i = 0; i < COUNT(values); i++)
-		point.values[i] = values[i];
-	if (known(gc->after.heap) || known(gc->after.old))
+	point.last_ns += max64(observation->gc.pause_ns, 0);
+	if (known(after->heap) || known(after->old))
 		series_add(&charts->series[SERIES_SPACES], &point);
 }
 
@@ -93,7 +90,7 @@ static void take_work(struct charts *charts, const struct observation *observati
 	const struct collection *gc = &observation->gc;
 	const struct totals *totals = &analysis->totals;
 	int64_t interval_ns = totals->allocated_ns - charts->allocated_ns;
-	struct point point = blank(observation, 0);
+	struct point point = point_at(observation, NULL, 0);
 	int64_t *values = point.values;
 
 	values[gc->outcome == OUTCOME_FAILED ? FAILED_PAUSE
@@ -125,7 +122,7 @@ static void take_work(struct charts *charts, const struct observation *observati
 static void take_sample(struct charts *charts, const struct observation *observation)
 {
 	const struct sample *sample = &observation->sample;
-	struct point point = blank(observation, 0);
+	struct point point = point_at(observation, NULL, 0);
 	int64_t *value = point.values;
 
 	*value++ = sample->resident;
@@ -158,7 +155,7 @@ void charts_take(struct charts *charts, const struct observation *observation,
 		take_spaces(charts, observation);
 		take_work(charts, observation, analysis);
 	} else if (is_shown && observation->type == OBSERVED_SAFEPOINT) {
-		struct point point = blank(observation, 0);
+		struct point point = point_at(observation, NULL, 0);
 
 		point.values[LONG_SAFEPOINT] = observation->safepoint.stopped_ns;
 		series_add(&charts->series[SERIES_WORK], &point);
