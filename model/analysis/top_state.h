@@ -15,10 +15,7 @@ struct top_state_collection {
 };
 
 struct thread_rows {
-	union { /* OLD */
-		ARRAY(struct thread_row);
-		struct thread_row *rows; /* OLD */
-	};				 /* OLD */
+	ARRAY(struct thread_row);
 };
 
 /* Start it zeroed. */

@@ -36,9 +36,3 @@ void profile_prepare(struct call_tree *tree, enum profile_form form, enum profil
 
 void profile_print(const struct page *page, const struct call_tree *tree, enum profile_form form,
 		   enum profile profile, const struct observation *end, size_t most_rows);
-
-void flame_graph_section(FILE *out, const struct call_tree *tree, enum profile profile); /* OLD */
-#define profile_section flame_graph_section						 /* OLD */
-#define profile_absence(tree, profile)                                                             \
-	(profile_summarize(tree, profile).all ? ""                                                 \
-					      : profile_summarize(tree, profile).text) /* OLD */

@@ -3,7 +3,6 @@
 #pragma once
 
 #include "model/analysis/top_state.h"
-#include "user/output/sample_fields.h" /* OLD */
 #include "user/output/table.h"
 
 void dashboard_draw(const struct page *page, const struct top_state *top, int collections);

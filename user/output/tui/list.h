@@ -10,12 +10,9 @@ struct list {
 	const struct field *sort; /* NULL: unsorted */
 	bool reversed;
 	char filter[64];
-	size_t chosen;		     /* counted among the rows that are shown */
-	size_t first;		     /* on the screen */
-	union {			     /* OLD */
-		ARRAY(const void *); /* the rows, filtered and sorted by list_arrange() */
-		const void **rows;   /* OLD */
-	};			     /* OLD */
+	size_t chosen;	     /* counted among the rows that are shown */
+	size_t first;	     /* on the screen */
+	ARRAY(const void *); /* the rows, filtered and sorted by list_arrange() */
 };
 
 /* Sorted by the column of that title. */

@@ -4,9 +4,10 @@
 #include "model/events/trace.h"
 #include "user/output/class_tables.h"
 #include "user/output/field_macros.h"
+#include "user/output/sample_fields.h"
 #include "user/util/text.h"
 
-#define MOST_APART 3
+#define MOST_SPECIAL_ROWS 3
 #define MOST_LINES (MOST_FRAMES + 16)
 
 static const struct field line_fields[] = { { NULL, UNIT_TEXT, COLUMN("STACK", REST, "") }, { 0 } };
@@ -75,9 +76,10 @@ void panes_draw(struct panes *panes, const struct controls *controls, const stru
 	struct list *list = &panes->lists[controls->pane];
 	const struct page *page = &screen->page;
 	bool is_alloc = controls->pane == PANE_ALLOC;
-	struct class_totals_rows apart =
+	struct class_totals_rows special =
 		class_totals_rows(&panes->classes, is_alloc ? KINDS_APART : 0, SPAN_ALL);
-	size_t apart_rows = min64((int64_t)apart.count, min64(MOST_APART, screen_room(screen) / 5));
+	size_t special_rows =
+		min64((int64_t)special.count, min64(MOST_SPECIAL_ROWS, screen_room(screen) / 5));
 
 	if (controls->pane == PANE_THREADS) {
 		arrange_threads(panes, &top->threads, controls->folded);
@@ -97,10 +99,10 @@ void panes_draw(struct panes *panes, const struct controls *controls, const stru
 			     sizeof(struct class_totals_row));
 	}
 	list_draw(list, page,
-		  (int)max64(screen_room(screen) - (int64_t)(apart_rows + !!apart_rows), 1));
-	if (apart_rows)
+		  (int)max64(screen_room(screen) - (int64_t)(special_rows + !!special_rows), 1));
+	if (special_rows)
 		table_heading(page, apart_fields);
-	for (size_t i = 0; i < apart_rows; i++)
-		table_row(page, TONE_PLAIN, apart_fields, (struct row){ { &apart.rows[i] } });
-	free(apart.rows);
+	for (size_t i = 0; i < special_rows; i++)
+		table_row(page, TONE_PLAIN, apart_fields, (struct row){ { &special.rows[i] } });
+	free(special.rows);
 }

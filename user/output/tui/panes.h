@@ -5,7 +5,6 @@
 #include "model/analysis/class_totals.h"
 #include "model/analysis/top_state.h"
 #include "user/output/explain.h"
-#include "user/output/sample_fields.h"
 #include "user/output/tui/controls.h"
 
 struct stack_line {
