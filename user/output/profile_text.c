@@ -40,13 +40,13 @@ void profile_prepare(struct call_tree *tree, enum profile_form form, enum profil
 	tree->merges_lines = form == FORM_FOLDED || form == FORM_PAGE;
 }
 
-static struct quantity amount(const struct profile_summary *summary, enum profile profile,
-			      int64_t weight)
+static struct quantity amount(const struct profile_summary *summary, int64_t weight)
 {
 	struct quantity bytes;
 
 	TEXT_COPY(bytes.text, BYTES(weight));
-	return profile == PROFILE_CPU ? label_quantity(weight, summary->words->unit) : bytes;
+	return summary->profile == PROFILE_CPU ? label_quantity(weight, summary->words->unit)
+					       : bytes;
 }
 
 static struct label share(int64_t part, int64_t all)
@@ -54,11 +54,11 @@ static struct label share(int64_t part, int64_t all)
 	return label_percent(samples_percent(part, all));
 }
 
-static void explain(struct profile_summary *summary, enum profile profile)
+static void explain(struct profile_summary *summary)
 {
 	TEXT_ADD(summary->text, "%s%s, %s%% of %s in truncated stacks.",
-		 amount(summary, profile, summary->all).text,
-		 profile == PROFILE_CPU ? "" : " of objects",
+		 amount(summary, summary->all).text,
+		 summary->profile == PROFILE_CPU ? "" : " of objects",
 		 share(summary->truncated, summary->all).text, summary->all == 1 ? "it" : "them");
 	if (summary->lost)
 		TEXT_ADD(summary->text, " That includes %s that could not be read in time.",
@@ -73,13 +73,13 @@ static void explain(struct profile_summary *summary, enum profile profile)
 		TEXT_ADD(summary->text,
 			 " There were too many distinct stacks to keep: those under %s were merged "
 			 "by random sampling.",
-			 amount(summary, profile, summary->merged_below).text);
+			 amount(summary, summary->merged_below).text);
 }
 
 struct profile_summary profile_summarize(const struct call_tree *tree, enum profile profile)
 {
 	struct profile_summary summary = { tree->is_snapshot ? &snapshot_words : &words[profile],
-					   .merged_below = tree->merged_below };
+					   profile, .merged_below = tree->merged_below };
 	bool is_truncated = false;
 	int64_t depth = 0;
 
@@ -94,7 +94,7 @@ struct profile_summary profile_summarize(const struct call_tree *tree, enum prof
 	}
 	summary.estimated = min64(tree->estimated, summary.all);
 	if (summary.all)
-		explain(&summary, profile);
+		explain(&summary);
 	else
 		TEXT_COPY(summary.text, summary.words->none);
 	return summary;
@@ -139,12 +139,13 @@ static void put_method(void *page, struct row row)
 }
 
 static void print_text(const struct page *page, const struct call_tree *tree,
-		       const struct node **leaves, enum profile profile, size_t most_rows)
+		       const struct node **leaves, const struct profile_summary *summary,
+		       size_t most_rows)
 {
 	struct frame frames[MOST_FRAMES];
 	struct trace trace = { frames };
-	struct profile_summary summary = profile_summarize(tree, profile);
-	int64_t all = summary.all;
+	enum profile profile = summary->profile;
+	int64_t all = summary->all;
 	size_t most_stacks =
 		profile == PROFILE_CPU && most_rows != SIZE_MAX ? STACKS_SHOWN : most_rows;
 	int64_t others = 0;
@@ -170,7 +171,7 @@ static void print_text(const struct page *page, const struct call_tree *tree,
 			  share(rest, all).text, QUANTITY(others, "other stack"));
 	}
 	page_line(page, TONE_PLAIN, "");
-	page_note(page, TONE_PLAIN, NULL, "%s", summary.text);
+	page_note(page, TONE_PLAIN, NULL, "%s", summary->text);
 }
 
 void profile_print(const struct page *page, const struct call_tree *tree, enum profile_form form,
@@ -183,7 +184,7 @@ void profile_print(const struct page *page, const struct call_tree *tree, enum p
 	bool is_cpu = profile == PROFILE_CPU;
 
 	if (form == FORM_TEXT)
-		print_text(page, tree, leaves, profile, most_rows);
+		print_text(page, tree, leaves, &summary, most_rows);
 	for (size_t i = 0; form != FORM_TEXT && leaves && leaves[i]; i++) {
 		call_tree_trace(leaves[i], &trace);
 		if (form == FORM_JSON)

@@ -21,6 +21,7 @@ struct profile_words {
 /* In samples or bytes. */
 struct profile_summary {
 	const struct profile_words *words;
+	enum profile profile;
 	int64_t all;
 	int64_t truncated;
 	int64_t estimated;
