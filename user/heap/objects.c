@@ -9,6 +9,9 @@
 #define UNLOCKED 1
 #define AGE_SHIFT 3
 #define LAYOUT_SLOW_PATH 1
+#define NARROW_KLASS(field)                                                                        \
+	"CompressedKlassPointers::" field "|CompressedKlassPointers::_narrow_klass." field         \
+	"|Universe::_narrow_klass." field
 
 bool objects_init(struct objects *objects, const struct jvm *jvm, struct object_class *classes,
 		  size_t slots)
@@ -22,14 +25,8 @@ bool objects_init(struct objects *objects, const struct jvm *jvm, struct object_
 	objects->compact = flags_number(&jvm->flags, "UseCompactObjectHeaders") > 0;
 	objects->narrow_classes = flags_number(&jvm->flags, "UseCompressedClassPointers") != 0;
 	objects->narrow_references = flags_number(&jvm->flags, "UseCompressedOops") > 0;
-	objects->class_base = vmstructs_follow_static(
-		vmstructs, "CompressedKlassPointers::_base|CompressedKlassPointers::_narrow_klass._"
-			   "base|Universe::_narrow_klass._base");
-	objects->class_shift = (int)vmstructs_static_number(
-		vmstructs,
-		"CompressedKlassPointers::_shift|CompressedKlassPointers::_"
-		"narrow_klass._shift|Universe::_narrow_klass._shift",
-		4);
+	objects->class_base = vmstructs_follow_static(vmstructs, NARROW_KLASS("_base"));
+	objects->class_shift = (int)vmstructs_static_number(vmstructs, NARROW_KLASS("_shift"), 4);
 	objects->length_offset = objects->compact ? 8 : objects->narrow_classes ? 12 : 16;
 	objects->alignment = flags_number(&jvm->flags, "ObjectAlignmentInBytes");
 	objects->mirror_size_offset =
@@ -48,13 +45,10 @@ void objects_forget(struct objects *objects)
 static void learn_class(const struct objects *objects, struct object_class *class, uint64_t address)
 {
 	const struct vmstructs *vmstructs = &objects->jvm->vmstructs;
+	int64_t layout = vmstructs_number(vmstructs, address, "Klass::_layout_helper", 4);
 	char name[32];
 
-	*class = (struct object_class){
-		.address = address,
-		.layout = (int32_t)known_or(
-			vmstructs_number(vmstructs, address, "Klass::_layout_helper", 4), 0),
-	};
+	*class = (struct object_class){ address, (int32_t)known_or(layout, 0) };
 	if (class->layout <= 0 || !(class->layout & LAYOUT_SLOW_PATH))
 		return;
 

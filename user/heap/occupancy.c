@@ -125,7 +125,7 @@ void occupancy_read(struct occupancy *occupancy, const struct jvm *jvm)
 	const struct heap_ops *ops = heap_ops_of(jvm);
 
 	occupancy_from_counters(occupancy, jvm);
-	if (jvm->depth < DEPTH_TABLES)
+	if (jvm->depth == DEPTH_COUNTERS)
 		return;
 	if (ops->read_generations)
 		ops->read_generations(occupancy, jvm);

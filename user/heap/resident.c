@@ -45,9 +45,10 @@ static int parts_of(const struct area *area, struct side side, struct area parts
 static int64_t count_mapped(const struct pagemap *pages, struct side side, bool only_shared)
 {
 	struct area parts[2];
+	const struct area *end = pages->areas.items + pages->areas.count;
 	int64_t mapped = 0;
 
-	for (const struct area *area = pages->areas; area < pages->areas + pages->count; area++)
+	for (const struct area *area = pages->areas.items; area < end; area++)
 		for (int i = parts_of(area, side, parts); i-- && (area->is_shared || !only_shared);)
 			mapped += (int64_t)(parts[i].end - parts[i].first);
 	return mapped;
@@ -75,8 +76,9 @@ static int64_t count_present(const struct pagemap *pages, struct side side, int6
 	int64_t passed = 0;
 	int64_t present = 0;
 	struct area parts[2];
+	const struct area *end = pages->areas.items + pages->areas.count;
 
-	for (const struct area *area = pages->areas; area < pages->areas + pages->count; area++) {
+	for (const struct area *area = pages->areas.items; area < end; area++) {
 		for (int i = parts_of(area, side, parts); i--;) {
 			for (uint64_t page = parts[i].first; page < parts[i].end;) {
 				int64_t phase = passed % period;
@@ -143,8 +145,9 @@ static void measure_views(struct resident *resident, const struct pagemap *pages
 	int64_t budget = Z_VIEWS * COUNT(seen);
 	int64_t mapped = 0;
 	int64_t distinct = 0;
+	const struct area *end = pages->areas.items + pages->areas.count;
 
-	for (const struct area *area = pages->areas; area < pages->areas + pages->count; area++) {
+	for (const struct area *area = pages->areas.items; area < end; area++) {
 		for (uint64_t slot = (area->file_offset + period - 1) / period;
 		     area->is_zgc_heap && slot < COUNT(seen) && budget; slot++, budget--) {
 			uint64_t page = area->first + slot * period - area->file_offset +
@@ -215,7 +218,7 @@ struct resident_size resident_read(struct resident *resident, const struct jvm *
 		return size;
 	if (heap_ops_of(jvm)->is_in_shared_memory)
 		return read_zgc(resident, jvm, status, committed);
-	if (jvm->depth >= DEPTH_TABLES)
+	if (jvm->depth != DEPTH_COUNTERS)
 		measure_if_due(resident, jvm, status, committed);
 	if (resident->is_measured)
 		size.heap = min64(max64(status->resident - resident->outside, 0),

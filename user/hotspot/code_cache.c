@@ -43,8 +43,7 @@ void code_cache_init(struct code_cache *code, const struct vmstructs *vmstructs)
 			bound(vmstructs, heaps[i], "CodeHeap::_memory",
 			      "VirtualSpace::_high_boundary"),
 			bound(vmstructs, heaps[i], "CodeHeap::_segmap", "VirtualSpace::_low"),
-			(int)vmstructs_number(vmstructs, heaps[i], "CodeHeap::_log2_segment_size",
-					      4) &
+			vmstructs_number(vmstructs, heaps[i], "CodeHeap::_log2_segment_size", 4) &
 				31,
 		};
 }
@@ -173,7 +172,6 @@ static struct code_span find_metadata(const struct blob_header *header, uint64_t
 static void find_tables(const struct blob_header *header, struct code_span tables[3])
 {
 	uint64_t immutable = field(header, "nmethod::_immutable_data", WORD);
-
 	uint64_t base = immutable ? immutable : header->address;
 	uint64_t points = base + field(header, "nmethod::_scopes_pcs_offset", 4);
 	uint64_t scopes = place(header, "CompiledMethod::_scopes_data_begin", base,

@@ -90,7 +90,6 @@ int flags_read(struct flags *flags, const struct vmstructs *vmstructs)
 	for (int64_t i = 0; !error && i < count; i++) {
 		const char *from = raw + i * layout.size;
 		struct flag *flag = &flags->list[flags->count];
-
 		char name[FLAG_NAME_BYTES];
 
 		flag->name = field(from, &layout, layout.name, WORD);
@@ -121,11 +120,16 @@ static const struct flag *find(const struct flags *flags, const char *name)
 	return NULL;
 }
 
+static bool is_string(const struct flag *flag)
+{
+	return flag->type == FLAG_STRING || flag->type == FLAG_STRING_LIST;
+}
+
 int64_t flags_number(const struct flags *flags, const char *name)
 {
 	const struct flag *flag = find(flags, name);
 
-	if (!flag || flag->type >= FLAG_DOUBLE)
+	if (!flag || flag->type == FLAG_DOUBLE || is_string(flag))
 		return UNKNOWN;
 
 	int64_t value = memory_number(flags->memory, flag->address, types[flag->type].size);
@@ -136,9 +140,7 @@ int64_t flags_number(const struct flags *flags, const char *name)
 void flags_string(const struct flags *flags, const char *name, char *to, size_t size)
 {
 	const struct flag *flag = find(flags, name);
-	uint64_t text = flag && flag->type >= FLAG_STRING
-				? memory_pointer(flags->memory, flag->address)
-				: 0;
+	uint64_t text = flag && is_string(flag) ? memory_pointer(flags->memory, flag->address) : 0;
 
 	memory_string(flags->memory, text, to, size);
 }
@@ -156,7 +158,7 @@ void flags_describe(const struct flags *flags, const struct flag *flag, struct s
 	size_t size = sizeof(setting->value);
 
 	*setting = (struct setting){
-		.is_text = flag->type >= FLAG_STRING,
+		.is_text = is_string(flag),
 		.origin = origin < FLAG_ORIGINS ? origin : FROM_INTERNAL,
 	};
 	memory_string(flags->memory, flag->name, setting->name, sizeof(setting->name));

@@ -79,7 +79,7 @@ int64_t identity_release(const struct perfdata *counters)
 
 void identity_command(const struct jvm *jvm, char *to, size_t size)
 {
-	if (jvm->depth < DEPTH_TABLES)
+	if (jvm->depth == DEPTH_COUNTERS)
 		perfdata_text(&jvm->counters, "sun.rt.javaCommand", to, size);
 	else
 		memory_string(jvm->memory,
@@ -140,7 +140,7 @@ void identity_read(struct jvm *jvm)
 
 	jvm_identity_init(facts);
 	facts->pid = jvm->process.pid ?: UNKNOWN;
-	(jvm->depth < DEPTH_TABLES ? read_from_counters : read_from_tables)(jvm);
+	(jvm->depth == DEPTH_COUNTERS ? read_from_counters : read_from_tables)(jvm);
 	rule_defaults(facts);
 	collector_names_name_beans(&facts->beans, facts->collector, jvm->names);
 	identity_command(jvm, command, sizeof(command));

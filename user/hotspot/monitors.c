@@ -5,6 +5,8 @@
 #include "user/util/text.h"
 
 #define LOCK_STACK_SLOTS 8
+#define PENDING_MONITOR "JavaThread::_current_pending_monitor|Thread::_current_pending_monitor"
+#define WAITING_MONITOR "JavaThread::_current_waiting_monitor|Thread::_current_waiting_monitor"
 
 /* By release and kind of locking, an owner is a thread, its id, a place on its stack, or not named.
  */
@@ -32,29 +34,18 @@ static bool owns(const struct threads *threads, uint64_t thread, uint64_t monito
 	return false;
 }
 
-static void find_owner(struct threads *threads, uint64_t monitor, uint64_t object,
-		       struct trace *trace)
+static const struct task *find_owner(const struct threads *threads, uint64_t monitor,
+				     uint64_t object)
 {
 	const struct tasks *tasks = &threads->tasks;
 
-	/* Many threads wait for the same few monitors. */
-	if (monitor != threads->last_monitor) {
-		threads->last_monitor = monitor;
-		threads->last_owner = 0;
-		while (threads->last_owner < tasks->count) {
-			const struct thread *other = tasks->list[threads->last_owner].detail;
+	for (const struct task *task = tasks->list; task < tasks->list + tasks->count; task++) {
+		const struct thread *thread = task->detail;
 
-			if (other && other->address &&
-			    owns(threads, other->address, monitor, object))
-				break;
-			threads->last_owner++;
-		}
+		if (thread && thread->address && owns(threads, thread->address, monitor, object))
+			return task;
 	}
-	if (threads->last_owner < tasks->count) {
-		trace->owner_tid = tasks->list[threads->last_owner].tid;
-		TEXT_COPY(trace->owner,
-			  ((const struct thread *)tasks->list[threads->last_owner].detail)->name);
-	}
+	return NULL;
 }
 
 static void describe_virtual(struct threads *threads, const struct thread *thread,
@@ -85,16 +76,9 @@ static void describe_virtual(struct threads *threads, const struct thread *threa
 void monitors_describe(struct threads *threads, const struct thread *thread, struct trace *trace)
 {
 	const struct vmstructs *vmstructs = &threads->jvm->vmstructs;
-	uint64_t pending =
-		thread->state == STATE_BLOCKED
-			? vmstructs_follow(vmstructs, thread->address,
-					   "JavaThread::_current_pending_monitor|Thread::_current_"
-					   "pending_monitor")
-				  ?: vmstructs_follow(
-					     vmstructs, thread->address,
-					     "JavaThread::_current_waiting_monitor|Thread::_"
-					     "current_waiting_monitor")
-			: 0;
+	uint64_t blocked = thread->state == STATE_BLOCKED ? thread->address : 0;
+	uint64_t pending = vmstructs_follow(vmstructs, blocked, PENDING_MONITOR)
+				   ?: vmstructs_follow(vmstructs, blocked, WAITING_MONITOR);
 	uint64_t object = threads_object(threads, pending, "ObjectMonitor::_object");
 
 	describe_virtual(threads, thread, trace);
@@ -102,5 +86,12 @@ void monitors_describe(struct threads *threads, const struct thread *thread, str
 		return;
 	klass_name(vmstructs, references_class(&threads->references, object), trace->monitor,
 		   sizeof(trace->monitor));
-	find_owner(threads, pending, object, trace);
+	/* Many threads wait for the same few monitors. */
+	if (pending != threads->last_monitor)
+		threads->last_owner = find_owner(threads, pending, object);
+	threads->last_monitor = pending;
+	if (threads->last_owner) {
+		trace->owner_tid = threads->last_owner->tid;
+		TEXT_COPY(trace->owner, ((const struct thread *)threads->last_owner->detail)->name);
+	}
 }

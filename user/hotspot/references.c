@@ -8,24 +8,19 @@
 #include "user/hotspot/klass.h"
 
 #define MAX_STRING_UNITS 512
+#define NARROW_OOP(field)                                                                          \
+	"CompressedOops::" field "|CompressedOops::_narrow_oop." field                             \
+	"|Universe::_narrow_oop." field
 
 bool references_init(struct references *references, const struct jvm *jvm)
 {
 	const struct vmstructs *vmstructs = &jvm->vmstructs;
-
 	bool usable = objects_init(&references->objects, jvm, references->classes,
 				   COUNT(references->classes));
 
 	references->size = references->objects.narrow_references ? 4 : WORD;
-	references->base = vmstructs_follow_static(vmstructs, "CompressedOops::_base|"
-							      "CompressedOops::_narrow_oop._base|"
-							      "Universe::_narrow_oop._base");
-	references->shift = (int)vmstructs_static_number(vmstructs,
-							 "CompressedOops::_shift|"
-							 "CompressedOops::_narrow_oop._shift|"
-							 "Universe::_narrow_oop._shift",
-							 4) &
-			    31;
+	references->base = vmstructs_follow_static(vmstructs, NARROW_OOP("_base"));
+	references->shift = (int)vmstructs_static_number(vmstructs, NARROW_OOP("_shift"), 4) & 31;
 	references->coloured =
 		traits_of(&jvm->facts)->has_coloured_pointers && jvm_is_generational(jvm);
 	references->string_class = 0;

@@ -32,7 +32,7 @@ struct threads *threads_open(const struct jvm *jvm, bool keep_open)
 	}
 	threads->jvm = jvm;
 	threads->readable =
-		jvm->depth >= DEPTH_TABLES && references_init(&threads->references, jvm);
+		jvm->depth != DEPTH_COUNTERS && references_init(&threads->references, jvm);
 	threads->name_offset = threads->status_offset = UNKNOWN;
 	return threads;
 }
@@ -326,7 +326,8 @@ int threads_refresh(struct threads *threads)
 		if (!thread->named && (is_due || (threads->readable && !thread->address)))
 			read_other_thread(threads, task);
 		/* Before any CPU time is known, these are the likeliest to have spent it. */
-		if (tasks->refreshes == 1 && threads->readable && thread->state <= STATE_RUNNABLE)
+		if (tasks->refreshes == 1 && threads->readable &&
+		    (thread->state == STATE_UNKNOWN || thread->state == STATE_RUNNABLE))
 			task->idle = 0;
 	}
 	return memory_cache_end(threads->jvm->memory) ? error : -ESRCH;

@@ -30,9 +30,10 @@ struct threads {
 	int64_t self_offset;
 	int64_t holder_offset;
 	int64_t status_offset;
-	/* The monitor whose owner was last searched for, and that task's index */
+	/* The monitor whose owner was last searched for since the refresh, and that owner or NULL
+	 */
 	uint64_t last_monitor;
-	size_t last_owner;
+	const struct task *last_owner;
 };
 
 /* NULL if the process is gone. See tasks_open() for `keep_open`. */

@@ -13,7 +13,6 @@
 
 #include "user/util/system.h"
 #include "user/util/text.h"
-#include "user/util/units.h"
 
 #define DELETED " (deleted)"
 
@@ -77,6 +76,44 @@ int mappings_read(struct mappings *mappings, const struct process *process)
 	}
 	closedir(folder);
 	return error;
+}
+
+/* START-END rwxp OFFSET DEVICE INODE PATH */
+static bool parse_vma(char *line, struct vma *vma)
+{
+	line[strcspn(line, "\n")] = 0;
+	vma->start = strtoull(line, &line, 16);
+	vma->end = strtoull(line + (*line == '-'), &line, 16);
+	if (strnlen(line, 6) < 6)
+		return false;
+	vma->permissions = line + 1;
+	vma->file_offset = strtoull(line + 5, &line, 16);
+	vma->path = line + strcspn(line, "/[");
+	return vma->start < vma->end;
+}
+
+bool mappings_each_vma(const struct process *process,
+		       bool (*each)(void *context, const struct vma *vma), void *context)
+{
+	int fd = openat(process->directory, "maps", O_RDONLY | O_CLOEXEC);
+	FILE *maps = fdopen(fd, "r");
+	char *line = NULL;
+	size_t size = 0;
+	struct vma vma;
+
+	if (!maps) {
+		close_fd(&fd);
+		return false;
+	}
+	while (getline(&line, &size, maps) > 0)
+		if (parse_vma(line, &vma) && !each(context, &vma))
+			break;
+
+	bool is_whole = feof(maps);
+
+	free(line);
+	fclose(maps);
+	return is_whole;
 }
 
 static int open_by_name(const struct mapping *mapping, const struct process *process)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The files that a process has mapped, as far as they make it a JVM. */
+/* What a process has mapped: all its areas, and the files that make it a JVM. */
 #pragma once
 
 #include <limits.h>
@@ -19,6 +19,19 @@ struct mappings {
 	struct mapping library;	 /* the first part of libjvm */
 	struct mapping counters; /* its own hsperfdata file */
 };
+
+/* A line of /proc/PID/maps. */
+struct vma {
+	uint64_t start;
+	uint64_t end;
+	uint64_t file_offset;
+	const char *permissions; /* as in "rwxp" */
+	const char *path;	 /* or a name in brackets; empty if it has neither */
+};
+
+/* Calls back for each, until one call returns false. Returns whether it came to the end. */
+bool mappings_each_vma(const struct process *process,
+		       bool (*each)(void *context, const struct vma *vma), void *context);
 
 int mappings_read(struct mappings *mappings, const struct process *process);
 

@@ -2,78 +2,44 @@
 #include "user/linux/pagemap.h"
 
 #include <fcntl.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "model/number.h"
+#include "user/linux/mappings.h"
 #include "user/util/system.h"
 
 #define MOST_AREAS (1 << 20)
 
-/* START-END rwxp OFFSET DEVICE INODE PATH */
-static bool parse_writable(const char *line, int64_t page_bytes, struct area *area)
+static bool add_if_writable(void *context, const struct vma *vma)
 {
-	char *rest;
+	struct pagemap *pages = context;
+	bool is_shared = vma->permissions[3] == 's';
 
-	area->first = strtoull(line, &rest, 16) / page_bytes;
-	area->end = strtoull(rest + (*rest == '-'), &rest, 16) / page_bytes;
-	if (strnlen(rest, 6) < 6 || rest[2] != 'w' || area->end <= area->first)
-		return false;
-	area->is_shared = rest[4] == 's';
-	area->file_offset = strtoull(rest + 5, &rest, 16) / page_bytes;
-	area->is_zgc_heap = area->is_shared && strstr(rest, "java_heap");
-	return true;
-}
+	if (vma->permissions[1] != 'w')
+		return true;
 
-static bool read_areas(struct pagemap *pages, FILE *maps)
-{
-	char *line = NULL;
-	size_t line_room = 0;
-	size_t room = 0;
+	struct area *area = pages->areas.count < MOST_AREAS ? ARRAY_APPEND(&pages->areas) : NULL;
 
-	while (getline(&line, &line_room, maps) > 0) {
-		if (pages->count == room) {
-			room = 2 * room + 256;
-
-			struct area *areas = room > MOST_AREAS ? NULL
-							       : reallocarray(pages->areas, room,
-									      sizeof(*areas));
-
-			if (!areas)
-				break;
-			pages->areas = areas;
-		}
-		pages->count +=
-			parse_writable(line, pages->page_bytes, &pages->areas[pages->count]);
-	}
-	free(line);
-	return feof(maps) && pages->count;
+	if (area)
+		*area = (struct area){ vma->start / pages->page_bytes, vma->end / pages->page_bytes,
+				       vma->file_offset / pages->page_bytes, is_shared,
+				       is_shared && strstr(vma->path, "java_heap") };
+	return area;
 }
 
 bool pagemap_open(struct pagemap *pages, const struct process *process)
 {
-	int fd = openat(process->directory, "maps", O_RDONLY | O_CLOEXEC);
-	FILE *maps = fdopen(fd, "r");
-
-	*pages = (struct pagemap){ .pagemap = -1, .page_bytes = sysconf(_SC_PAGESIZE) };
-	if (!maps) {
-		close_fd(&fd);
-		return false;
-	}
-
-	bool is_whole = read_areas(pages, maps);
-
-	fclose(maps);
-	pages->pagemap = openat(process->directory, "pagemap", O_RDONLY | O_CLOEXEC);
-	return is_whole && pages->pagemap >= 0;
+	*pages = (struct pagemap){ openat(process->directory, "pagemap", O_RDONLY | O_CLOEXEC),
+				   sysconf(_SC_PAGESIZE) };
+	return pages->pagemap >= 0 && mappings_each_vma(process, add_if_writable, pages) &&
+	       pages->areas.count;
 }
 
 void pagemap_close(struct pagemap *pages)
 {
 	close_fd(&pages->pagemap);
-	free(pages->areas);
+	free(pages->areas.items);
 }
 
 int64_t pagemap_read(const struct pagemap *pages, uint64_t first, int64_t count, uint64_t *entries)

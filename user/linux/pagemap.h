@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "model/array.h"
 #include "user/linux/process.h"
 
 /* Bits of a pagemap entry. */
@@ -26,8 +27,7 @@ struct area {
 struct pagemap {
 	int pagemap;
 	int64_t page_bytes;
-	struct area *areas; /* the writable mappings */
-	size_t count;
+	ARRAY(struct area) areas; /* the writable mappings */
 };
 
 /* Close it even when this fails. */

@@ -2,7 +2,6 @@
 #include "user/unwind/methods.h"
 
 #include "model/number.h"
-#include "user/util/text.h"
 
 #define HAS_LINES 1
 #define MOST_LINE_BYTES (64 * KB)

@@ -5,9 +5,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <utlist.h>
 
-#include "model/number.h"
+#include "model/array.h"
 #include "user/elf/demangle.h"
 #include "user/elf/image.h"
 #include "user/linux/mappings.h"
@@ -33,9 +32,7 @@ struct native_file {
 	uint64_t offset;
 	bool is_read;
 	uint64_t bias;
-	struct function *functions;
-	size_t count;
-	size_t room;
+	ARRAY(struct function) functions;
 	char label[80];
 	char path[];
 };
@@ -49,45 +46,27 @@ static struct native_file *file_at(const struct native_symbols *natives, uint64_
 	return file;
 }
 
-/* START-END PERMISSIONS OFFSET DEVICE INODE PATH */
-static void take_line(struct native_symbols *natives, char *line)
+static bool add_if_executable(void *context, const struct vma *vma)
 {
-	char *path = strpbrk(line, "/[");
-	uint64_t start = strtoull(line, &line, 16);
-	uint64_t end = strtoull(line + 1, &line, 16);
+	struct native_symbols *natives = context;
+	const char *path = vma->path;
 
-	if (!path || line[3] != 'x' || file_at(natives, start))
-		return;
-	path[strcspn(path, "\n")] = 0;
+	if (!*path || vma->permissions[2] != 'x' || file_at(natives, vma->start))
+		return true;
 
-	struct native_file *file = calloc(1, sizeof(*file) + strlen(path) + 1);
+	struct native_file *file = natives->file_count < MOST_FILES
+					   ? calloc(1, sizeof(*file) + strlen(path) + 1)
+					   : NULL;
 
 	if (!file)
-		return;
+		return false;
 	natives->file_count++;
-	file->owner = natives;
-	file->start = start;
-	file->end = end;
-	file->offset = strtoull(line + strlen(" r-xp"), NULL, 16);
+	*file = (struct native_file){ natives->files, natives, vma->start, vma->end,
+				      vma->file_offset };
 	memcpy(file->path, path, strlen(path) + 1);
 	snprintf(file->label, sizeof(file->label), *path == '[' ? "%s" : "[%s]", basename(path));
-	LL_PREPEND(natives->files, file);
-}
-
-static void read_mappings(struct native_symbols *natives, const struct process *process)
-{
-	int fd = openat(process->directory, "maps", O_RDONLY | O_CLOEXEC);
-	FILE *maps = fd < 0 ? NULL : fdopen(fd, "r");
-	char *line = NULL;
-	size_t size = 0;
-
-	while (maps && natives->file_count < MOST_FILES && getline(&line, &size, maps) > 0)
-		take_line(natives, line);
-	free(line);
-	if (maps)
-		fclose(maps);
-	else
-		close_fd(&fd);
+	natives->files = file;
+	return true;
 }
 
 static void take_symbol(void *context, const char *name, uint64_t address, uint64_t size)
@@ -100,18 +79,14 @@ static void take_symbol(void *context, const char *name, uint64_t address, uint6
 	if (!size || address < file->start || address >= file->end ||
 	    file->owner->bytes > MOST_SYMBOL_BYTES)
 		return;
-	if (file->count == file->room) {
-		struct function *functions =
-			reallocarray(file->functions, 2 * file->room + 256, sizeof(*functions));
 
-		if (!functions)
-			return;
-		file->functions = functions;
-		file->room = 2 * file->room + 256;
-	}
-	file->functions[file->count] =
-		(struct function){ address, size, strndup(name, MOST_MANGLED_BYTES) };
-	file->count += file->functions[file->count].name != NULL;
+	char *copy = strndup(name, MOST_MANGLED_BYTES);
+	struct function *function = copy ? ARRAY_APPEND(&file->functions) : NULL;
+
+	if (function)
+		*function = (struct function){ address, size, copy };
+	else
+		free(copy);
 }
 
 static int compare_functions(const void *a, const void *b)
@@ -142,8 +117,9 @@ static void read_symbols(struct native_file *file, const struct process *process
 	    image_each_symbol(&image, ".symtab", take_symbol, file) == -ENOENT)
 		image_each_symbol(&image, ".dynsym", take_symbol, file);
 	image_close(&image);
-	if (file->count)
-		qsort(file->functions, file->count, sizeof(struct function), compare_functions);
+	if (file->functions.count)
+		qsort(file->functions.items, file->functions.count, sizeof(struct function),
+		      compare_functions);
 }
 
 static const char *name_of(struct native_symbols *natives, struct function *function)
@@ -169,7 +145,7 @@ const char *native_symbols_name(struct native_symbols *natives, const struct pro
 
 	if (!file && now_ns > natives->read_ns + SECOND) {
 		natives->read_ns = now_ns;
-		read_mappings(natives, process);
+		mappings_each_vma(process, add_if_executable, natives);
 		file = file_at(natives, pc);
 	}
 	if (!file)
@@ -177,9 +153,10 @@ const char *native_symbols_name(struct native_symbols *natives, const struct pro
 	if (!file->is_read && natives->bytes < MOST_SYMBOL_BYTES)
 		read_symbols(file, process);
 
-	struct function *function = file->count ? bsearch(&pc, file->functions, file->count,
-							  sizeof(*function), compare_pc)
-						: NULL;
+	size_t count = file->functions.count;
+	struct function *function =
+		count ? bsearch(&pc, file->functions.items, count, sizeof(*function), compare_pc)
+		      : NULL;
 
 	return function ? name_of(natives, function) : file->label;
 }
@@ -188,9 +165,9 @@ void native_symbols_free(struct native_symbols *natives)
 {
 	for (struct native_file *file; (file = natives->files);) {
 		natives->files = file->next;
-		while (file->count)
-			free(file->functions[--file->count].name);
-		free(file->functions);
+		while (file->functions.count)
+			free(file->functions.items[--file->functions.count].name);
+		free(file->functions.items);
 		free(file);
 	}
 	*natives = (struct native_symbols){ 0 };

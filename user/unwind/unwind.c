@@ -36,7 +36,7 @@ int unwinder_init(struct unwinder *unwinder, struct jvm *jvm, struct fault *faul
 	char limit[32];
 
 	*unwinder = (struct unwinder){ jvm };
-	if (jvm->depth < DEPTH_TABLES)
+	if (jvm->depth == DEPTH_COUNTERS)
 		return fail(fault, EPERM, NO_MEMORY_ACCESS, jvm->process.pid);
 	if (!jvm->processor->frames)
 		return fail(fault, ENOTSUP, "stacks can only be read on x86-64");
