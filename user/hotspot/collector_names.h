@@ -2,9 +2,9 @@
 /* How each collector shows itself from outside: its flag, its memory pools and their managers. */
 #pragma once
 
-#include "bpf/probes.h"
 #include "model/events/observation.h"
 #include "user/hotspot/flags.h"
+#include "user/hotspot/gc_layout.h"
 #include "user/hotspot/perfdata.h"
 
 struct manager_name {

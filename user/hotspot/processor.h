@@ -4,9 +4,9 @@
 
 #include <string.h>
 
-#include "bpf/stack.h"
 #include "user/elf/usdt.h"
 #include "user/hotspot/code_cache.h"
+#include "user/hotspot/stack_copy.h"
 
 /* What the unwinder needs. A `stack` is that of a thread that was interrupted in `blob`. */
 struct frame_ops {
