@@ -18,9 +18,9 @@ static void read_at(struct mock *mock, uint64_t pc)
 	ops->leave_partial_frame(mock->jvm.memory, blob, &stack, &caller);
 	ops->leave_adapter(mock->jvm.memory, blob, &stack, &caller);
 
-	const struct code_point *point = code_cache_point_at(blob, pc, false);
+	const struct pc_desc *pc_desc = code_cache_pc_desc(blob, pc, false);
 
-	for (int64_t scope = point ? point->scope : 0;
+	for (int64_t scope = pc_desc ? pc_desc->scope : 0;
 	     code_cache_next_scope(blob, &scope, &address, &index);) {
 		const struct java_method *method =
 			methods_find(&mock->unwinder.methods, &mock->jvm.vmstructs, address);

@@ -70,15 +70,15 @@ struct mock_blob {
 	uint64_t immutable_data;
 	uint64_t mutable_data;
 	int32_t size, frame_words, complete_offset, code_offset, entry_offset, compile_id;
-	int32_t metadata_offset, scopes_offset, points_offset, dependencies_offset;
+	int32_t metadata_offset, scopes_offset, pc_descs_offset, dependencies_offset;
 	int32_t deopt_offset, original_pc_offset, immutable_size, mutable_size;
 	char text[24];
 	uint8_t code[256];
 	uint64_t metadata[2];
 	/* JDK 25 has its points before its scopes, and JDK 8 after them. */
-	struct code_point early_points[2];
+	struct pc_desc early_pc_descs[2];
 	uint8_t scopes[16];
-	struct code_point late_points[2];
+	struct pc_desc late_pc_descs[2];
 };
 
 struct mock_block {
@@ -89,7 +89,7 @@ struct mock_block {
 
 struct mock_memory {
 	uint64_t heap;
-	uint64_t entry_return;
+	uint64_t call_stub_return;
 	uint64_t low, high, map_low, shift;
 	uint8_t map[MOCK_BLOBS * MOCK_SEGMENTS_PER_BLOB];
 	struct mock_method methods[MOCK_METHODS];
@@ -126,7 +126,7 @@ struct mock_field {
 
 static const struct mock_field mock_fields[] = {
 	MOCK_STATIC("CodeCache", "_heap", heap),
-	MOCK_STATIC("StubRoutines", "_call_stub_return_address", entry_return),
+	MOCK_STATIC("StubRoutines", "_call_stub_return_address", call_stub_return),
 	MOCK_FIELD("CodeHeap", "_memory", mock_memory, low),
 	MOCK_FIELD("CodeHeap", "_segmap", mock_memory, map_low),
 	MOCK_FIELD("CodeHeap", "_log2_segment_size", mock_memory, shift),
@@ -141,7 +141,7 @@ static const struct mock_field mock_fields[] = {
 	MOCK_FIELD("nmethod", "_method", mock_blob, method),
 	MOCK_FIELD("nmethod", "_compile_id", mock_blob, compile_id),
 	MOCK_FIELD("nmethod", "_scopes_data_offset", mock_blob, scopes_offset),
-	MOCK_FIELD("nmethod", "_scopes_pcs_offset", mock_blob, points_offset),
+	MOCK_FIELD("nmethod", "_scopes_pcs_offset", mock_blob, pc_descs_offset),
 	MOCK_FIELD("nmethod", "_deopt_handler_offset", mock_blob, deopt_offset),
 	MOCK_FIELD("nmethod", "_orig_pc_offset", mock_blob, original_pc_offset),
 	MOCK_FIELD("Method", "_constMethod", mock_method, const_method),
@@ -204,7 +204,7 @@ static inline void mock_read_vmstructs(struct mock *mock)
 	if (vmstructs_read(&mock->jvm.vmstructs, mock->jvm.memory, &mock->jvm.symbols))
 		abort();
 	memset(&mock->jvm.symbols, 0, sizeof(mock->jvm.symbols));
-	mock->jvm.vmstructs.packing_bias = mock->is_compact;
+	mock->jvm.vmstructs.unsigned5_bias = mock->is_compact;
 }
 
 static inline void mock_define(struct mock_method *method, const char *class, const char *name)
@@ -241,16 +241,16 @@ static inline void mock_emit(struct mock *mock, int index, const char *name)
 	static const uint8_t epilogue[] = { 0x48, 0x83, 0xc4, 0x10, 0x5d, 0xc3 };
 	/* Each has its caller's offset, its method's number, and its bytecode index plus one. */
 	static const uint8_t scopes[] = { 0, 0, 1, 5, 0, 1, 9, 4, 2, 1 };
-	const struct code_point points[] = { { MOCK_OWN_CALL, 1 }, { MOCK_INLINED_CALL, 7 } };
+	const struct pc_desc pc_descs[] = { { MOCK_OWN_CALL, 1 }, { MOCK_INLINED_CALL, 7 } };
 	struct mock_blob *blob = mock_blob(mock, index);
 	const struct mock_method *methods = mock->memory->methods;
-	int32_t base = mock->is_compact ? offsetof(struct mock_blob, early_points) : 0;
+	int32_t base = mock->is_compact ? offsetof(struct mock_blob, early_pc_descs) : 0;
 
 	*blob = (struct mock_blob){
 		.name = (uint64_t)blob->text,
 		.method = (uint64_t)&methods[MOCK_OUTER],
 		.entry = (uint64_t)blob->code,
-		.immutable_data = (uint64_t)blob->early_points,
+		.immutable_data = (uint64_t)blob->early_pc_descs,
 		.mutable_data = (uint64_t)blob->metadata,
 		.size = sizeof(*blob),
 		.frame_words = index >= MOCK_COMPILED ? MOCK_FRAME_WORDS : 0,
@@ -258,10 +258,10 @@ static inline void mock_emit(struct mock *mock, int index, const char *name)
 		.compile_id = index,
 		.metadata_offset = offsetof(struct mock_blob, metadata),
 		.scopes_offset = (int32_t)offsetof(struct mock_blob, scopes) - base,
-		.points_offset = mock->is_compact ? 0 : offsetof(struct mock_blob, late_points),
+		.pc_descs_offset = mock->is_compact ? 0 : offsetof(struct mock_blob, late_pc_descs),
 		.dependencies_offset = sizeof(*blob),
 		.deopt_offset = offsetof(struct mock_blob, code) + MOCK_DEOPT_HANDLER,
-		.immutable_size = sizeof(blob->early_points) + sizeof(blob->scopes),
+		.immutable_size = sizeof(blob->early_pc_descs) + sizeof(blob->scopes),
 		.mutable_size = sizeof(blob->metadata),
 		.metadata = { (uint64_t)&methods[MOCK_OUTER], (uint64_t)&methods[MOCK_INNER] },
 	};
@@ -269,7 +269,8 @@ static inline void mock_emit(struct mock *mock, int index, const char *name)
 	memcpy(blob->code, prologue, sizeof(prologue));
 	memcpy(blob->code + 192, epilogue, sizeof(epilogue));
 	blob->code[MOCK_OWN_CALL - 5] = blob->code[MOCK_INLINED_CALL - 5] = 0xe8;
-	memcpy(mock->is_compact ? blob->early_points : blob->late_points, points, sizeof(points));
+	memcpy(mock->is_compact ? blob->early_pc_descs : blob->late_pc_descs, pc_descs,
+	       sizeof(pc_descs));
 	for (size_t i = 0; i < sizeof(scopes); i++)
 		blob->scopes[i] = scopes[i] + mock->is_compact;
 	mock->memory->blocks[index].used = true;
@@ -297,7 +298,7 @@ static inline void mock_enter(struct mock *mock)
 	mock->head.registers.fp = mock_push(mock, 0);
 	for (int slot = 1; slot <= 6; slot++)
 		mock_push(mock, slot == 6 ? wrapper : 0);
-	mock->head.registers.pc = mock->memory->entry_return;
+	mock->head.registers.pc = mock->memory->call_stub_return;
 }
 
 static inline void mock_call_interpreted(struct mock *mock, int index, int bytecode)
@@ -348,7 +349,7 @@ static inline void mock_reset(struct mock *mock)
 
 	*memory = (struct mock_memory){
 		.heap = (uint64_t)memory,
-		.entry_return = mock_pc(mock, MOCK_CALL_STUB, MOCK_OWN_CALL),
+		.call_stub_return = mock_pc(mock, MOCK_CALL_STUB, MOCK_OWN_CALL),
 		.low = (uint64_t)memory->blocks,
 		.high = (uint64_t)(memory->blocks + MOCK_BLOBS),
 		.map_low = (uint64_t)memory->map,

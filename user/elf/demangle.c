@@ -40,7 +40,7 @@ static void take_piece(const char *piece, size_t length, void *context)
 		longjmp(name->when_full, 1);
 }
 
-static bool spell(struct demangled *name, const char *symbol)
+static bool run_demangler(struct demangled *name, const char *symbol)
 {
 	if (setjmp(name->when_full))
 		return true;
@@ -52,7 +52,7 @@ char *demangle(const char *symbol)
 	struct demangled name = { .text = "" };
 
 	if (!text_starts(symbol, "_Z") || count_references(symbol) > MOST_REFERENCES ||
-	    !spell(&name, symbol))
+	    !run_demangler(&name, symbol))
 		return NULL;
 	return strndup(name.text, *name.text == '(' ? sizeof(name.text) : strcspn(name.text, "("));
 }

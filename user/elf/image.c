@@ -107,7 +107,7 @@ struct names {
 	uint64_t start;
 	uint64_t length;
 	int misses; /* in a row */
-	char stray[MAX_NAME + 1];
+	char single[MAX_NAME + 1];
 	char window[WINDOW_BYTES + 1];
 };
 
@@ -125,8 +125,8 @@ static const char *name_at(struct names *names, uint64_t at)
 	if (at < names->start || at + MAX_NAME > names->start + names->length) {
 		/* A name shared with the tail of another lies far away, and seldom has company. */
 		if (++names->misses % 4) {
-			read_names(names, at, names->stray, MAX_NAME);
-			return names->stray;
+			read_names(names, at, names->single, MAX_NAME);
+			return names->single;
 		}
 		names->start = at;
 		names->length = read_names(names, at, names->window, WINDOW_BYTES);

@@ -76,10 +76,10 @@ void usdt_each_probe(const struct image *image,
 		     void (*each)(void *context, const struct usdt_probe *probe), void *context)
 {
 	/* libelf keeps what it has read for as long as its descriptor. */
-	struct image brief = { .elf = elf_begin(image->fd, ELF_C_READ, NULL) };
+	struct image temporary = { .elf = elf_begin(image->fd, ELF_C_READ, NULL) };
 	GElf_Shdr header;
-	uint64_t base = image_section(&brief, ".stapsdt.base", &header) ? header.sh_addr : 0;
-	Elf_Scn *section = image_section(&brief, ".note.stapsdt", &header);
+	uint64_t base = image_section(&temporary, ".stapsdt.base", &header) ? header.sh_addr : 0;
+	Elf_Scn *section = image_section(&temporary, ".note.stapsdt", &header);
 	Elf_Data *data =
 		section && header.sh_size <= MAX_NOTES_BYTES ? elf_getdata(section, NULL) : NULL;
 	GElf_Nhdr note;
@@ -95,5 +95,5 @@ void usdt_each_probe(const struct image *image,
 		    parse_note(bytes + body, note.n_descsz, base, &probe))
 			each(context, &probe);
 	}
-	elf_end(brief.elf);
+	elf_end(temporary.elf);
 }

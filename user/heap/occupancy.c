@@ -139,21 +139,21 @@ void occupancy_read(struct occupancy *occupancy, const struct jvm *jvm)
 
 int64_t occupancy_classes(const struct jvm *jvm)
 {
-	const struct perfdata *counters = &jvm->counters;
+	const struct perfdata *perfdata = &jvm->counters;
 	const uint64_t *at = jvm->symbols.addresses;
 
-	if (!counters->count)
+	if (!perfdata->count)
 		return plausible(memory_number(jvm->memory, at[SYMBOL_INSTANCE_CLASSES], WORD));
 	return known_excess(
-		known_sum(plausible(perfdata_number(counters, "java.cls.loadedClasses")),
-			  plausible(perfdata_number(counters, "java.cls.sharedLoadedClasses"))),
-		known_sum(plausible(perfdata_number(counters, "java.cls.unloadedClasses")),
-			  plausible(perfdata_number(counters, "java.cls.sharedUnloadedClasses"))));
+		known_sum(plausible(perfdata_number(perfdata, "java.cls.loadedClasses")),
+			  plausible(perfdata_number(perfdata, "java.cls.sharedLoadedClasses"))),
+		known_sum(plausible(perfdata_number(perfdata, "java.cls.unloadedClasses")),
+			  plausible(perfdata_number(perfdata, "java.cls.sharedUnloadedClasses"))));
 }
 
-int64_t occupancy_ticks_ns(const struct perfdata *counters, int64_t ticks)
+int64_t occupancy_ticks_ns(const struct perfdata *perfdata, int64_t ticks)
 {
-	int64_t frequency = perfdata_number(counters, "sun.os.hrt.frequency");
+	int64_t frequency = perfdata_number(perfdata, "sun.os.hrt.frequency");
 
 	return frequency > 0 && frequency <= SECOND ? known_product(ticks, SECOND / frequency)
 						    : UNKNOWN;
@@ -161,12 +161,12 @@ int64_t occupancy_ticks_ns(const struct perfdata *counters, int64_t ticks)
 
 int64_t occupancy_gc_ns(const struct jvm *jvm)
 {
-	const struct perfdata *counters = &jvm->counters;
+	const struct perfdata *perfdata = &jvm->counters;
 	int64_t uptime_ns = jvm_stamp(jvm, OBSERVED_SAMPLE).uptime_ns;
 	int64_t total_ns = UNKNOWN;
 
 	for (int i = 0; i < GC_COUNTERS && !heap_ops_of(jvm)->times_concurrent_work; i++) {
-		struct gc_counter one = occupancy_tally(counters, i);
+		struct gc_counter one = occupancy_tally(perfdata, i);
 
 		add_known(&total_ns, one.total_ns);
 		if (gc_counter_is_running(&one))
@@ -175,7 +175,7 @@ int64_t occupancy_gc_ns(const struct jvm *jvm)
 	return total_ns;
 }
 
-struct gc_counter occupancy_tally(const struct perfdata *counters, int index)
+struct gc_counter occupancy_tally(const struct perfdata *perfdata, int index)
 {
 #define NAMES(n)                                                                                   \
 	"sun.gc.collector." #n ".invocations", "sun.gc.collector." #n ".time",                     \
@@ -184,12 +184,12 @@ struct gc_counter occupancy_tally(const struct perfdata *counters, int index)
 							   { NAMES(1) },
 							   { NAMES(2) } };
 #undef NAMES
-	int64_t tick_ns = occupancy_ticks_ns(counters, 1);
+	int64_t tick_ns = occupancy_ticks_ns(perfdata, 1);
 
 	return (struct gc_counter){
-		plausible(perfdata_number(counters, names[index][0])),
-		known_product(perfdata_number(counters, names[index][1]), tick_ns),
-		known_product(perfdata_number(counters, names[index][2]), tick_ns),
-		known_product(perfdata_number(counters, names[index][3]), tick_ns),
+		plausible(perfdata_number(perfdata, names[index][0])),
+		known_product(perfdata_number(perfdata, names[index][1]), tick_ns),
+		known_product(perfdata_number(perfdata, names[index][2]), tick_ns),
+		known_product(perfdata_number(perfdata, names[index][3]), tick_ns),
 	};
 }

@@ -19,6 +19,6 @@ int64_t occupancy_classes(const struct jvm *jvm);
 int64_t occupancy_gc_ns(const struct jvm *jvm);
 
 /* Some of the counters' ticks. */
-int64_t occupancy_ticks_ns(const struct perfdata *counters, int64_t ticks);
+int64_t occupancy_ticks_ns(const struct perfdata *perfdata, int64_t ticks);
 
-struct gc_counter occupancy_tally(const struct perfdata *counters, int index);
+struct gc_counter occupancy_tally(const struct perfdata *perfdata, int index);

@@ -4,15 +4,15 @@
 bool tlab_read(struct tlab *tlab, const struct jvm *jvm, uint64_t thread)
 {
 	const struct vmstructs *vmstructs = &jvm->vmstructs;
-	uint64_t buffer = vmstructs_member(vmstructs, thread, "Thread::_tlab");
+	uint64_t fields = vmstructs_member(vmstructs, thread, "Thread::_tlab");
 	uint64_t allocated = vmstructs_member(vmstructs, thread, "Thread::_allocated_bytes");
-	uint64_t start = vmstructs_member(vmstructs, buffer, "ThreadLocalAllocBuffer::_start");
+	uint64_t start = vmstructs_member(vmstructs, fields, "ThreadLocalAllocBuffer::_start");
 	uint64_t words[] = {
 		allocated,
 		start,
-		vmstructs_member(vmstructs, buffer, "ThreadLocalAllocBuffer::_top"),
-		vmstructs_member(vmstructs, buffer, "ThreadLocalAllocBuffer::_end"),
-		vmstructs_member(vmstructs, buffer, "ThreadLocalAllocBuffer::_slow_allocations"),
+		vmstructs_member(vmstructs, fields, "ThreadLocalAllocBuffer::_top"),
+		vmstructs_member(vmstructs, fields, "ThreadLocalAllocBuffer::_end"),
+		vmstructs_member(vmstructs, fields, "ThreadLocalAllocBuffer::_slow_allocations"),
 		start,
 		allocated,
 	};

@@ -13,10 +13,10 @@
 struct object_walk {
 	struct objects *objects;
 	struct visitor visitor;
-	uint64_t chance;
+	uint64_t random_state;
 	int64_t deadline_ns; /* of this thread's CPU clock */
 	uint64_t top;
-	bool stumbled;
+	bool has_gaps;
 	int64_t read;
 	uint64_t start; /* of the buffer */
 	uint64_t length;
@@ -55,14 +55,14 @@ static uint64_t walk_between(struct object_walk *walk, uint64_t at, uint64_t end
 
 	for (bool follows = false; at < end; follows = aligned) {
 		if (at - walk->start >= walk->length && !fill(walk, at, end)) {
-			walk->stumbled = true;
+			walk->has_gaps = true;
 			walk->length = 0;
 			return 0;
 		}
 		aligned = objects_parse(walk->objects, at, walk->buffer + (at - walk->start),
 					!aligned, &object) &&
 			  (uint64_t)object.size <= walk->top - at;
-		walk->stumbled |= !aligned;
+		walk->has_gaps |= !aligned;
 		if (aligned)
 			walk->visitor.visit(walk->visitor.context, at, &object, follows);
 		at += aligned ? object.size : WORD;
@@ -79,10 +79,10 @@ static void enter(const struct object_walk *walk, const struct address_range *ra
 /* Uneven, since a program's rhythm could keep in step with even ones. */
 static uint64_t next_step(struct object_walk *walk, uint64_t stride)
 {
-	walk->chance = walk->chance * 6364136223846793005ULL + 1442695040888963407ULL;
-	return WINDOW_BYTES +
-	       round_down((int64_t)((walk->chance >> 16) % (2 * (stride - WINDOW_BYTES) + WORD)),
-			  WORD);
+	walk->random_state = walk->random_state * 6364136223846793005ULL + 1442695040888963407ULL;
+	return WINDOW_BYTES + round_down((int64_t)((walk->random_state >> 16) %
+						   (2 * (stride - WINDOW_BYTES) + WORD)),
+					 WORD);
 }
 
 /* The first window starts at an object, and gives the classes that the others are searched for. */
@@ -142,5 +142,5 @@ enum walked walker_walk(struct walker *walker, const struct address_range *range
 	if (walk.read >= LEAST_WINDOWS * WINDOW_BYTES)
 		walker->ns_per_byte +=
 			((double)cpu_ns / (double)walk.read - walker->ns_per_byte) / 4;
-	return all && !walk.stumbled ? WALKED_ALL : WALKED_SOME;
+	return all && !walk.has_gaps ? WALKED_ALL : WALKED_SOME;
 }

@@ -9,7 +9,7 @@
 /* The largest methods have some hundreds of kilobytes of each. */
 #define MOST_TABLE_BYTES (8 * MB)
 
-struct code_place {
+struct pc_entry {
 	UT_hash_handle hh;
 	uint64_t pc;
 	struct blob *blob;
@@ -23,8 +23,8 @@ struct blob_header {
 	char bytes[MOST_HEADER_BYTES];
 };
 
-static uint64_t bound(const struct vmstructs *vmstructs, uint64_t heap, const char *space,
-		      const char *field)
+static uint64_t space_bound(const struct vmstructs *vmstructs, uint64_t heap, const char *space,
+			    const char *field)
 {
 	return vmstructs_follow(vmstructs, vmstructs_member(vmstructs, heap, space), field);
 }
@@ -39,10 +39,10 @@ void code_cache_init(struct code_cache *code, const struct vmstructs *vmstructs)
 		vmstructs_list(vmstructs, list, heaps, CODE_HEAPS);
 	for (int i = 0; i < CODE_HEAPS; i++)
 		code->heaps[i] = (struct code_heap){
-			bound(vmstructs, heaps[i], "CodeHeap::_memory", "VirtualSpace::_low"),
-			bound(vmstructs, heaps[i], "CodeHeap::_memory",
-			      "VirtualSpace::_high_boundary"),
-			bound(vmstructs, heaps[i], "CodeHeap::_segmap", "VirtualSpace::_low"),
+			space_bound(vmstructs, heaps[i], "CodeHeap::_memory", "VirtualSpace::_low"),
+			space_bound(vmstructs, heaps[i], "CodeHeap::_memory",
+				    "VirtualSpace::_high_boundary"),
+			space_bound(vmstructs, heaps[i], "CodeHeap::_segmap", "VirtualSpace::_low"),
 			vmstructs_number(vmstructs, heaps[i], "CodeHeap::_log2_segment_size", 4) &
 				31,
 		};
@@ -134,8 +134,8 @@ static bool read_header(struct blob_header *header, const struct vmstructs *vmst
 }
 
 /* Each JDK has either a pointer or an offset. */
-static uint64_t place(const struct blob_header *header, const char *pointer, uint64_t base,
-		      const char *offset, size_t size)
+static uint64_t address_field(const struct blob_header *header, const char *pointer, uint64_t base,
+			      const char *offset, size_t size)
 {
 	return field(header, pointer, WORD) ?: base + field(header, offset, size);
 }
@@ -173,18 +173,18 @@ static void find_tables(const struct blob_header *header, struct code_span table
 {
 	uint64_t immutable = field(header, "nmethod::_immutable_data", WORD);
 	uint64_t base = immutable ? immutable : header->address;
-	uint64_t points = base + field(header, "nmethod::_scopes_pcs_offset", 4);
-	uint64_t scopes = place(header, "CompiledMethod::_scopes_data_begin", base,
-				"nmethod::_scopes_data_offset", 4);
+	uint64_t pc_descs = base + field(header, "nmethod::_scopes_pcs_offset", 4);
+	uint64_t scopes = address_field(header, "CompiledMethod::_scopes_data_begin", base,
+					"nmethod::_scopes_data_offset", 4);
 
 	tables[0] = (struct code_span){
-		points,
+		pc_descs,
 		immutable ? scopes : base + field(header, "nmethod::_dependencies_offset", 4)
 	};
 	tables[1] = find_metadata(header, scopes);
 	tables[2] = (struct code_span){
 		scopes,
-		immutable ? base + field(header, "nmethod::_immutable_data_size", 4) : points
+		immutable ? base + field(header, "nmethod::_immutable_data_size", 4) : pc_descs
 	};
 }
 
@@ -199,7 +199,7 @@ static struct blob *read_compiled(struct code_cache *code, const struct blob_hea
 		sizes[i] = tables[i].end - tables[i].start <= MOST_TABLE_BYTES
 				   ? tables[i].end - tables[i].start
 				   : 0;
-	sizes[0] = round_down((int64_t)sizes[0], sizeof(struct code_point));
+	sizes[0] = round_down((int64_t)sizes[0], sizeof(struct pc_desc));
 	sizes[1] = round_down((int64_t)sizes[1], WORD);
 
 	struct blob *blob = allocate(code, sizeof(*blob) + sizes[0] + sizes[1] + sizes[2]);
@@ -213,22 +213,22 @@ static struct blob *read_compiled(struct code_cache *code, const struct blob_hea
 	*blob = *common;
 	blob->kind = BLOB_COMPILED;
 	blob->method = field(header, "CompiledMethod::_method|nmethod::_method", WORD);
-	blob->entry = place(header, "nmethod::_verified_entry_point", blob->code,
-			    "nmethod::_verified_entry_offset", 2);
-	blob->deoptimized[0] =
-		place(header, "CompiledMethod::_deopt_handler_begin", origin,
-		      "nmethod::_deopt_handler_offset|nmethod::_deoptimize_offset", 4);
-	blob->deoptimized[1] =
-		place(header, "CompiledMethod::_deopt_mh_handler_begin", origin,
-		      "nmethod::_deopt_mh_handler_offset|nmethod::_deoptimize_mh_offset", 4);
+	blob->entry = address_field(header, "nmethod::_verified_entry_point", blob->code,
+				    "nmethod::_verified_entry_offset", 2);
+	blob->deopt_handlers[0] =
+		address_field(header, "CompiledMethod::_deopt_handler_begin", origin,
+			      "nmethod::_deopt_handler_offset|nmethod::_deoptimize_offset", 4);
+	blob->deopt_handlers[1] = address_field(
+		header, "CompiledMethod::_deopt_mh_handler_begin", origin,
+		"nmethod::_deopt_mh_handler_offset|nmethod::_deoptimize_mh_offset", 4);
 	blob->original_pc_offset = (int64_t)field(header, "nmethod::_orig_pc_offset", 4);
-	blob->points = (const struct code_point *)blob->copies;
-	blob->point_count = sizes[0] / sizeof(struct code_point);
+	blob->pc_descs = (const struct pc_desc *)blob->copies;
+	blob->pc_desc_count = sizes[0] / sizeof(struct pc_desc);
 	blob->metadata = blob->copies + sizes[0] / WORD;
 	blob->metadata_count = sizes[1] / WORD;
-	blob->scopes = (struct packed){ copies + sizes[0] + sizes[1],
-					copies + sizes[0] + sizes[1] + sizes[2],
-					header->vmstructs->packing_bias };
+	blob->scopes = (struct unsigned5){ copies + sizes[0] + sizes[1],
+					   copies + sizes[0] + sizes[1] + sizes[2],
+					   header->vmstructs->unsigned5_bias };
 	for (int i = 0; i < 3; copies += sizes[i++])
 		if (sizes[i] &&
 		    !memory_read(header->vmstructs->memory, tables[i].start, copies, sizes[i]))
@@ -243,8 +243,8 @@ static struct blob *read_blob(struct code_cache *code, const struct blob_header 
 	struct blob common = {
 		.address = header->address,
 		.kind = BLOB_STUB,
-		.code = place(header, "CodeBlob::_code_begin", header->address,
-			      "CodeBlob::_code_offset", 4),
+		.code = address_field(header, "CodeBlob::_code_begin", header->address,
+				      "CodeBlob::_code_offset", 4),
 		.end = header->address + field(header, "CodeBlob::_size", 4),
 		.frame_bytes = max64((int64_t)field(header, "CodeBlob::_frame_size", 4), 0) * WORD,
 		.complete_offset = is_short ? (int16_t)complete : (int64_t)complete,
@@ -303,61 +303,61 @@ static struct blob *look_up(struct code_cache *code, uint64_t address)
 const struct blob *code_cache_find(struct code_cache *code, uint64_t pc)
 {
 	const struct code_heap *heap = heap_of(code, pc);
-	struct code_place *known_place;
+	struct pc_entry *entry;
 
 	if (!heap)
 		return NULL;
-	HASH_FIND(hh, code->places, &pc, sizeof(pc), known_place);
-	if (known_place && is_current(code, known_place->blob))
-		return known_place->blob;
+	HASH_FIND(hh, code->places, &pc, sizeof(pc), entry);
+	if (entry && is_current(code, entry->blob))
+		return entry->blob;
 
 	struct blob *blob = look_up(code, blob_address(code, heap, pc));
 
 	if (!blob || blob->is_gone || pc < blob->code || pc >= blob->end)
 		return NULL;
-	if (!known_place && (known_place = allocate(code, sizeof(*known_place)))) {
-		known_place->pc = pc;
-		HASH_ADD(hh, code->places, pc, sizeof(pc), known_place);
+	if (!entry && (entry = allocate(code, sizeof(*entry)))) {
+		entry->pc = pc;
+		HASH_ADD(hh, code->places, pc, sizeof(pc), entry);
 	}
-	if (known_place)
-		known_place->blob = blob;
+	if (entry)
+		entry->blob = blob;
 	return blob;
 }
 
-const struct code_point *code_cache_point_at(const struct blob *blob, uint64_t pc, bool exactly)
+const struct pc_desc *code_cache_pc_desc(const struct blob *blob, uint64_t pc, bool exactly)
 {
 	int64_t offset = (int64_t)(pc - blob->code);
 	size_t low = 0;
 
-	for (size_t high = blob->point_count; low < high;) {
+	for (size_t high = blob->pc_desc_count; low < high;) {
 		size_t middle = (low + high) / 2;
 
-		if (blob->points[middle].offset < offset)
+		if (blob->pc_descs[middle].offset < offset)
 			low = middle + 1;
 		else
 			high = middle;
 	}
-	while (low < blob->point_count && !blob->points[low].scope)
+	while (low < blob->pc_desc_count && !blob->pc_descs[low].scope)
 		low++;
-	return low < blob->point_count && (!exactly || blob->points[low].offset == offset)
-		       ? &blob->points[low]
+	return low < blob->pc_desc_count && (!exactly || blob->pc_descs[low].offset == offset)
+		       ? &blob->pc_descs[low]
 		       : NULL;
 }
 
 bool code_cache_next_scope(const struct blob *blob, int64_t *scope, uint64_t *method,
 			   int64_t *index)
 {
-	struct packed stream = blob->scopes;
+	struct unsigned5 stream = blob->scopes;
 
 	if (*scope <= 0 || *scope >= stream.end - stream.at)
 		return false;
 	stream.at += *scope;
 
-	int64_t caller = packed_next(&stream);
-	int64_t number = packed_next(&stream);
+	int64_t caller = unsigned5_next(&stream);
+	int64_t number = unsigned5_next(&stream);
 
 	/* The index is stored plus one, and -1 is the method's entry. */
-	*index = max64(packed_next(&stream) - 1, 0);
+	*index = max64(unsigned5_next(&stream) - 1, 0);
 	if (caller >= *scope || number < 1 || number > (int64_t)blob->metadata_count)
 		return false;
 	*scope = caller;

@@ -18,7 +18,7 @@ enum blob_kind {
 };
 
 /* HotSpot's PcDesc. */
-struct code_point {
+struct pc_desc {
 	int32_t offset;
 	int32_t scope;
 	int32_t unused[2];
@@ -39,13 +39,13 @@ struct blob {
 	int64_t compile_id;
 	uint64_t method;
 	uint64_t entry;
-	uint64_t deoptimized[2]; /* what a return address is replaced by */
+	uint64_t deopt_handlers[2]; /* what a return address is replaced by */
 	int64_t original_pc_offset;
-	const struct code_point *points;
-	size_t point_count;
+	const struct pc_desc *pc_descs;
+	size_t pc_desc_count;
 	const uint64_t *metadata;
 	size_t metadata_count;
-	struct packed scopes;
+	struct unsigned5 scopes;
 	uint64_t copies[];
 };
 
@@ -56,14 +56,14 @@ struct code_heap {
 	int shift;
 };
 
-struct code_place;
+struct pc_entry;
 
 struct code_cache {
 	const struct vmstructs *vmstructs;
 	struct code_heap heaps[CODE_HEAPS];
 	int64_t round; /* raise it whenever the JVM may have replaced some code */
 	struct blob *blobs;
-	struct code_place *places;
+	struct pc_entry *places;
 	struct blob *retired; /* a list through hh.next: a walk may still hold one */
 	int64_t bytes;	      /* of all three */
 };
@@ -78,7 +78,7 @@ bool code_cache_contains(const struct code_cache *code, uint64_t pc);
 const struct blob *code_cache_find(struct code_cache *code, uint64_t pc);
 
 /* The point at that address or, unless `exactly`, the next one. */
-const struct code_point *code_cache_point_at(const struct blob *blob, uint64_t pc, bool exactly);
+const struct pc_desc *code_cache_pc_desc(const struct blob *blob, uint64_t pc, bool exactly);
 
 /* The method and bytecode index of a scope, which then moves on to its caller's, or to 0. */
 bool code_cache_next_scope(const struct blob *blob, int64_t *scope, uint64_t *method,

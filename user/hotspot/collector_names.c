@@ -133,13 +133,13 @@ void collector_names_name_beans(struct bean_names *beans, enum collector collect
 	}
 }
 
-enum collector collector_names_from_counters(const struct perfdata *counters)
+enum collector collector_names_from_counters(const struct perfdata *perfdata)
 {
 	static const struct {
 		const char *counter;
 		const char *part;
 		enum collector collector;
-	} signs[] = {
+	} markers[] = {
 		{ "sun.gc.policy.name", "GarbageFirst", COLLECTOR_G1 },
 		{ "sun.gc.policy.name", "ParScav:", COLLECTOR_PARALLEL },
 		{ "sun.gc.policy.name", ":CMS", COLLECTOR_CMS },
@@ -150,10 +150,10 @@ enum collector collector_names_from_counters(const struct perfdata *counters)
 	};
 	char text[64];
 
-	for (size_t i = 0; i < COUNT(signs); i++)
-		if (perfdata_text(counters, signs[i].counter, text, sizeof(text)) &&
-		    strstr(text, signs[i].part))
-			return signs[i].collector;
+	for (size_t i = 0; i < COUNT(markers); i++)
+		if (perfdata_text(perfdata, markers[i].counter, text, sizeof(text)) &&
+		    strstr(text, markers[i].part))
+			return markers[i].collector;
 	return COLLECTOR_UNKNOWN;
 }
 

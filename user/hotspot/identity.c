@@ -14,8 +14,8 @@
 static void read_version(struct jvm *jvm)
 {
 	const struct vmstructs *vmstructs = &jvm->vmstructs;
-	struct jvm_identity *facts = &jvm->facts;
-	char release[sizeof(facts->version)];
+	struct jvm_identity *identity = &jvm->facts;
+	char release[sizeof(identity->version)];
 	char *rest;
 
 	memory_string(jvm->memory,
@@ -26,12 +26,12 @@ static void read_version(struct jvm *jvm)
 	long major = strtol(release, &rest, 10);
 
 	if (known(vmstructs_find(vmstructs, "Abstract_VM_Version::_vm_security_version"))) {
-		facts->jdk = major;
-		TEXT_COPY(facts->version, release);
+		identity->jdk = major;
+		TEXT_COPY(identity->version, release);
 	} else {
-		facts->jdk = major - 17;
-		snprintf(facts->version, sizeof(facts->version), "1.%d.0_%.8s", (int)facts->jdk,
-			 rest + (*rest == '.'));
+		identity->jdk = major - 17;
+		snprintf(identity->version, sizeof(identity->version), "1.%d.0_%.8s",
+			 (int)identity->jdk, rest + (*rest == '.'));
 	}
 }
 
@@ -69,11 +69,11 @@ static int64_t find_start(const struct jvm *jvm)
 										  : process_ns;
 }
 
-int64_t identity_release(const struct perfdata *counters)
+int64_t identity_release(const struct perfdata *perfdata)
 {
 	char version[32];
 
-	perfdata_text(counters, "java.property.java.version", version, sizeof(version));
+	perfdata_text(perfdata, "java.property.java.version", version, sizeof(version));
 	return text_number(version, text_starts(version, "1.") ? "1." : "");
 }
 
@@ -89,61 +89,61 @@ void identity_command(const struct jvm *jvm, char *to, size_t size)
 
 static void read_from_counters(struct jvm *jvm)
 {
-	const struct perfdata *counters = &jvm->counters;
-	struct jvm_identity *facts = &jvm->facts;
+	const struct perfdata *perfdata = &jvm->counters;
+	struct jvm_identity *identity = &jvm->facts;
 
-	perfdata_text(counters, "java.property.java.version", facts->version,
-		      sizeof(facts->version));
-	facts->version[strspn(facts->version, "0123456789._")] = 0;
-	facts->jdk = identity_release(counters);
-	facts->collector = collector_names_from_counters(counters);
+	perfdata_text(perfdata, "java.property.java.version", identity->version,
+		      sizeof(identity->version));
+	identity->version[strspn(identity->version, "0123456789._")] = 0;
+	identity->jdk = identity_release(perfdata);
+	identity->collector = collector_names_from_counters(perfdata);
 	/* G1 pads it by a word. */
-	facts->max_heap = perfdata_number(counters, "sun.gc.generation.1.maxCapacity");
-	facts->max_heap -= max64(facts->max_heap % KB, 0);
-	if (traits_of(facts)->has_fixed_generations || facts->collector == COLLECTOR_UNKNOWN)
-		facts->max_heap =
-			known_sum(facts->max_heap,
-				  perfdata_number(counters, "sun.gc.generation.0.maxCapacity"));
-	facts->max_threshold = perfdata_number(counters, "sun.gc.policy.maxTenuringThreshold");
+	identity->max_heap = perfdata_number(perfdata, "sun.gc.generation.1.maxCapacity");
+	identity->max_heap -= max64(identity->max_heap % KB, 0);
+	if (traits_of(identity)->has_fixed_generations || identity->collector == COLLECTOR_UNKNOWN)
+		identity->max_heap =
+			known_sum(identity->max_heap,
+				  perfdata_number(perfdata, "sun.gc.generation.0.maxCapacity"));
+	identity->max_threshold = perfdata_number(perfdata, "sun.gc.policy.maxTenuringThreshold");
 }
 
 static void read_from_tables(struct jvm *jvm)
 {
-	struct jvm_identity *facts = &jvm->facts;
+	struct jvm_identity *identity = &jvm->facts;
 	const struct flags *flags = &jvm->flags;
 
 	read_version(jvm);
-	jvm->names = collector_names_identify(flags, facts->jdk);
-	facts->collector = jvm->names->collector;
-	facts->max_heap = flags_number(flags, "MaxHeapSize");
-	facts->max_threshold = flags_number(flags, "MaxTenuringThreshold");
-	facts->target_survivor_percent = flags_number(flags, "TargetSurvivorRatio");
-	facts->average_weight =
+	jvm->names = collector_names_identify(flags, identity->jdk);
+	identity->collector = jvm->names->collector;
+	identity->max_heap = flags_number(flags, "MaxHeapSize");
+	identity->max_threshold = flags_number(flags, "MaxTenuringThreshold");
+	identity->target_survivor_percent = flags_number(flags, "TargetSurvivorRatio");
+	identity->average_weight =
 		flags_number(flags, jvm->names->weight_flag ?: "AdaptiveSizePolicyWeight");
-	facts->average_padding = flags_number(flags, "PromotedPadding");
-	facts->pretenure = flags_number(flags, "PretenureSizeThreshold");
-	facts->survivor_ratio = flags_number(flags, "SurvivorRatio");
-	facts->adaptive = flags_number(flags, "UseAdaptiveSizePolicy");
-	facts->never_tenure = flags_number(flags, "NeverTenure") > 0;
+	identity->average_padding = flags_number(flags, "PromotedPadding");
+	identity->pretenure = flags_number(flags, "PretenureSizeThreshold");
+	identity->survivor_ratio = flags_number(flags, "SurvivorRatio");
+	identity->adaptive = flags_number(flags, "UseAdaptiveSizePolicy");
+	identity->never_tenure = flags_number(flags, "NeverTenure") > 0;
 	if (!jvm->symbols.stripped)
-		facts->full_after_young = jvm->symbols.addresses[SYMBOL_PARALLEL_FOLLOWUP] != 0;
+		identity->full_after_young = jvm->symbols.addresses[SYMBOL_PARALLEL_FOLLOWUP] != 0;
 
-	if (traits_of(facts)->shares_regions)
-		facts->region = plausible(vmstructs_follow_static(
+	if (traits_of(identity)->shares_regions)
+		identity->region = plausible(vmstructs_follow_static(
 			&jvm->vmstructs, "HeapRegion::GrainBytes|G1HeapRegion::GrainBytes"));
 }
 
 void identity_read(struct jvm *jvm)
 {
-	struct jvm_identity *facts = &jvm->facts;
+	struct jvm_identity *identity = &jvm->facts;
 	char command[PATH_MAX];
 
-	jvm_identity_init(facts);
-	facts->pid = jvm->process.pid ?: UNKNOWN;
+	jvm_identity_init(identity);
+	identity->pid = jvm->process.pid ?: UNKNOWN;
 	(jvm->depth == DEPTH_COUNTERS ? read_from_counters : read_from_tables)(jvm);
-	rule_defaults(facts);
-	collector_names_name_beans(&facts->beans, facts->collector, jvm->names);
+	rule_defaults(identity);
+	collector_names_name_beans(&identity->beans, identity->collector, jvm->names);
 	identity_command(jvm, command, sizeof(command));
-	jvm_main_name(facts->main, sizeof(facts->main), command);
+	jvm_main_name(identity->main, sizeof(identity->main), command);
 	jvm->started_ns = find_start(jvm);
 }

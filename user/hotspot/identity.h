@@ -10,4 +10,4 @@ void identity_read(struct jvm *jvm);
 void identity_command(const struct jvm *jvm, char *to, size_t size);
 
 /* The JDK release that wrote some counters, or UNKNOWN. */
-int64_t identity_release(const struct perfdata *counters);
+int64_t identity_release(const struct perfdata *perfdata);

@@ -59,7 +59,7 @@ static int read_from_memory(struct jvm *jvm, int libjvm_fd, uint64_t load_addres
 	jvm->counters.address = vmstructs_follow_static(&jvm->vmstructs, "PerfMemory::_start");
 	perfdata_refresh(&jvm->counters);
 	identity_read(jvm);
-	jvm->vmstructs.packing_bias = release_has(jvm->facts.jdk, PACKING_AVOIDS_ZERO);
+	jvm->vmstructs.unsigned5_bias = release_has(jvm->facts.jdk, PACKING_AVOIDS_ZERO);
 	return 0;
 }
 

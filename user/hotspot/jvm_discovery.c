@@ -20,7 +20,7 @@
 /* A program may exec a JVM that has as many threads as it had itself. */
 #define SCANS_BETWEEN_OFFERS 600
 
-struct host_entry {
+struct process_entry {
 	UT_hash_handle hh;
 	pid_t pid;
 	ino_t inode; /* of its folder in /proc, which a later process of that pid does not share */
@@ -29,11 +29,11 @@ struct host_entry {
 	int64_t seen; /* in which scan */
 };
 
-static void consider(struct jvm_discovery *host, int proc, const struct dirent *folder,
-		     enum finding (*offer)(void *context, pid_t pid), void *context)
+static void scan_process(struct jvm_discovery *discovery, int proc, const struct dirent *folder,
+			 enum finding (*offer)(void *context, pid_t pid), void *context)
 {
 	pid_t pid = (pid_t)parse_count(folder->d_name);
-	struct host_entry *entry;
+	struct process_entry *entry;
 	struct stat status;
 	char path[32];
 
@@ -41,59 +41,61 @@ static void consider(struct jvm_discovery *host, int proc, const struct dirent *
 	snprintf(path, sizeof(path), "%d/task", pid);
 	if (pid <= 0 || fstatat(proc, path, &status, 0) || status.st_nlink < LEAST_THREADS + 2)
 		return;
-	HASH_FIND_INT(host->entries, &pid, entry);
+	HASH_FIND_INT(discovery->entries, &pid, entry);
 	if (!entry) {
 		entry = calloc(1, sizeof(*entry));
 		if (!entry)
 			return;
 		entry->pid = pid;
-		HASH_ADD_INT(host->entries, pid, entry);
+		HASH_ADD_INT(discovery->entries, pid, entry);
 	}
 	/* A program that embeds a JVM gains threads when it starts it. */
 	bool is_new = entry->inode != folder->d_ino;
 	bool may_have_changed = entry->finding == FOUND_NOTHING &&
 				(status.st_nlink != entry->threads ||
-				 (host->scans + pid) % SCANS_BETWEEN_OFFERS == 0);
+				 (discovery->scans + pid) % SCANS_BETWEEN_OFFERS == 0);
 
 	if (is_new || entry->finding != FOUND_LATER)
 		entry->threads = status.st_nlink;
 	if (is_new || may_have_changed || entry->finding == FOUND_LATER)
 		entry->finding = offer(context, pid);
 	entry->inode = folder->d_ino;
-	entry->seen = host->scans;
+	entry->seen = discovery->scans;
 }
 
-static void forget_unseen(struct jvm_discovery *host)
+static void forget_unseen(struct jvm_discovery *discovery)
 {
-	struct host_entry *entry;
-	struct host_entry *next;
+	struct process_entry *entry;
+	struct process_entry *next;
 
-	HASH_ITER(hh, host->entries, entry, next) {
-		if (entry->seen != host->scans) {
-			HASH_DEL(host->entries, entry); /* NOLINT(clang-analyzer-unix.Malloc) */
+	HASH_ITER(hh, discovery->entries, entry, next) {
+		if (entry->seen != discovery->scans) {
+			HASH_DEL(discovery->entries,
+				 entry); /* NOLINT(clang-analyzer-unix.Malloc) */
 			free(entry);
 		}
 	}
 }
 
-int jvm_discovery_scan(struct jvm_discovery *host, enum finding (*offer)(void *context, pid_t pid),
-		       void *context, struct fault *fault)
+int jvm_discovery_scan(struct jvm_discovery *discovery,
+		       enum finding (*offer)(void *context, pid_t pid), void *context,
+		       struct fault *fault)
 {
 	DIR *proc = open_folder(AT_FDCWD, "/proc");
 
 	if (!proc)
 		return fail(fault, errno, "cannot list /proc: %s", strerror(errno));
-	host->scans++;
+	discovery->scans++;
 	for (struct dirent *folder; (folder = readdir(proc));)
-		consider(host, dirfd(proc), folder, offer, context);
+		scan_process(discovery, dirfd(proc), folder, offer, context);
 	closedir(proc);
-	forget_unseen(host);
+	forget_unseen(discovery);
 	return 0;
 }
 
-void jvm_discovery_free(struct jvm_discovery *host)
+void jvm_discovery_free(struct jvm_discovery *discovery)
 {
-	HASH_FREE_ALL(host->entries); /* NOLINT(clang-analyzer-unix.Malloc) */
+	HASH_FREE_ALL(discovery->entries); /* NOLINT(clang-analyzer-unix.Malloc) */
 }
 
 bool jvm_discovery_is_pod(const struct place *place, const char *wanted)
@@ -113,7 +115,7 @@ struct pod_search {
 	int count;
 };
 
-static enum finding look_at(void *context, pid_t pid)
+static enum finding check_pod(void *context, pid_t pid)
 {
 	struct pod_search *search = context;
 	struct process process;
@@ -134,10 +136,10 @@ static enum finding look_at(void *context, pid_t pid)
 int jvm_discovery_find_pod(const char *wanted, pid_t *pid, struct fault *fault)
 {
 	struct pod_search search = { wanted };
-	struct jvm_discovery host = { 0 };
-	int error = jvm_discovery_scan(&host, look_at, &search, fault);
+	struct jvm_discovery discovery = { 0 };
+	int error = jvm_discovery_scan(&discovery, check_pod, &search, fault);
 
-	jvm_discovery_free(&host);
+	jvm_discovery_free(&discovery);
 	*pid = search.pids[0];
 	if (!error && !search.count)
 		return fail(

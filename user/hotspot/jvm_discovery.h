@@ -4,11 +4,11 @@
 
 #include "user/hotspot/jvm.h"
 
-struct host_entry;
+struct process_entry;
 
 /* Remembers which processes it has dealt with. Start it zeroed. */
 struct jvm_discovery {
-	struct host_entry *entries;
+	struct process_entry *entries;
 	int64_t scans;
 };
 
@@ -21,9 +21,10 @@ enum finding {
 
 /* Offers each process that has enough threads to be a JVM, in the order of their pids. One
  * that was found for good may be offered again, after the kernel has dropped its caches. */
-int jvm_discovery_scan(struct jvm_discovery *host, enum finding (*offer)(void *context, pid_t pid),
-		       void *context, struct fault *fault);
-void jvm_discovery_free(struct jvm_discovery *host);
+int jvm_discovery_scan(struct jvm_discovery *discovery,
+		       enum finding (*offer)(void *context, pid_t pid), void *context,
+		       struct fault *fault);
+void jvm_discovery_free(struct jvm_discovery *discovery);
 
 /* The one JVM of a pod, given as NAMESPACE/NAME or NAMESPACE/NAME/CONTAINER. */
 int jvm_discovery_find_pod(const char *wanted, pid_t *pid, struct fault *fault);

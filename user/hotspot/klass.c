@@ -86,14 +86,14 @@ uint64_t klass_ancestor(const struct vmstructs *vmstructs, uint64_t class, const
 	return 0;
 }
 
-int64_t packed_next(struct packed *packed)
+int64_t unsigned5_next(struct unsigned5 *stream)
 {
 	uint32_t sum = 0;
 
-	for (int i = 0; packed->at < packed->end; i++) {
-		uint32_t byte = *packed->at++;
+	for (int i = 0; stream->at < stream->end; i++) {
+		uint32_t byte = *stream->at++;
 
-		sum += (byte - packed->bias) << 6 * i;
+		sum += (byte - stream->bias) << 6 * i;
 		if (byte < 192 || i == 4)
 			return sum;
 	}
@@ -110,21 +110,21 @@ static bool is_named(const struct vmstructs *vmstructs, uint64_t pool, int64_t i
 }
 
 /* Two counts, then for each field: name, signature, offset, access, flags, extras. */
-static int64_t search_stream(const struct vmstructs *vmstructs, uint64_t pool, struct packed stream,
-			     const char *name)
+static int64_t search_stream(const struct vmstructs *vmstructs, uint64_t pool,
+			     struct unsigned5 stream, const char *name)
 {
-	int64_t count = packed_next(&stream);
+	int64_t count = unsigned5_next(&stream);
 
-	packed_next(&stream);
+	unsigned5_next(&stream);
 	for (; count > 0 && stream.at < stream.end; count--) {
 		int64_t record[5];
 
 		for (size_t i = 0; i < COUNT(record); i++)
-			record[i] = packed_next(&stream);
+			record[i] = unsigned5_next(&stream);
 		if (is_named(vmstructs, pool, record[0], name))
 			return record[2];
 		for (int extras = __builtin_popcount(record[4] & FIELD_EXTRAS); extras; extras--)
-			packed_next(&stream);
+			unsigned5_next(&stream);
 	}
 	return UNKNOWN;
 }
@@ -150,7 +150,7 @@ int64_t klass_field(const struct vmstructs *vmstructs, uint64_t class, const cha
 		return UNKNOWN;
 	if (!count_at)
 		return search_stream(vmstructs, pool,
-				     (struct packed){ fields.stream, fields.stream + size, 1 },
+				     (struct unsigned5){ fields.stream, fields.stream + size, 1 },
 				     name);
 	for (int64_t i = 0; i < size / 12; i++)
 		if (is_named(vmstructs, pool, fields.records[i].name, name))

@@ -25,11 +25,11 @@ uint64_t klass_ancestor(const struct vmstructs *vmstructs, uint64_t class, const
 int64_t klass_field(const struct vmstructs *vmstructs, uint64_t class, const char *name);
 
 /* HotSpot's numbers of one to five bytes. From JDK 20, `bias` is 1: no byte is zero. */
-struct packed {
+struct unsigned5 {
 	const uint8_t *at;
 	const uint8_t *end;
 	int bias;
 };
 
 /* UNKNOWN past the end. */
-int64_t packed_next(struct packed *packed);
+int64_t unsigned5_next(struct unsigned5 *stream);

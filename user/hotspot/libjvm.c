@@ -7,7 +7,7 @@
 #include "user/util/system.h"
 
 /* A process this young may be a shell or a script that is about to exec java. */
-#define NEWBORN_NS (300 * MILLISECOND)
+#define JUST_STARTED_NS (300 * MILLISECOND)
 
 /* Our own ELF header, from the linker. NOLINTNEXTLINE(bugprone-reserved-identifier) */
 extern const Elf64_Ehdr __ehdr_start;
@@ -40,7 +40,7 @@ static int explain_absence(const struct process *process, const struct mappings 
 			    "process %d is a GraalVM native image, not a HotSpot JVM; use its own "
 			    "-XX:+PrintGC",
 			    process->pid);
-	return fail(fault, mappings->launcher || stat.age_ns < NEWBORN_NS ? EAGAIN : ENOTSUP,
+	return fail(fault, mappings->launcher || stat.age_ns < JUST_STARTED_NS ? EAGAIN : ENOTSUP,
 		    "process %d (%s) is not a JVM: it has no libjvm.so; give the pid of a java "
 		    "process",
 		    process->pid, stat.name);

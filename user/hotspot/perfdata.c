@@ -44,16 +44,16 @@ static uint32_t hash_of(const char *name)
 	return (uint32_t)text_hash(name, strlen(name));
 }
 
-static int index_entries(struct perfdata *counters, const struct perfdata_header *header)
+static int index_entries(struct perfdata *perfdata, const struct perfdata_header *header)
 {
-	size_t most = min64(header->entries, counters->size / sizeof(struct perfdata_entry));
+	size_t most = min64(header->entries, perfdata->size / sizeof(struct perfdata_entry));
 	uint64_t at = header->first_entry;
 
-	counters->list = calloc(most + 1, sizeof(*counters->list));
-	if (!counters->list)
+	perfdata->list = calloc(most + 1, sizeof(*perfdata->list));
+	if (!perfdata->list)
 		return -ENOMEM;
-	for (size_t i = 0; i < most && at + sizeof(struct perfdata_entry) <= counters->size; i++) {
-		const char *start = counters->block + at;
+	for (size_t i = 0; i < most && at + sizeof(struct perfdata_entry) <= perfdata->size; i++) {
+		const char *start = perfdata->block + at;
 		struct perfdata_entry entry;
 
 		memcpy(&entry, start, sizeof(entry));
@@ -62,12 +62,12 @@ static int index_entries(struct perfdata *counters, const struct perfdata_header
 		uint64_t value_size = is_string ? entry.vector_length : WORD;
 
 		/* The last entry may be half written. */
-		if (at + entry.length > counters->size || entry.name_offset >= entry.data_offset ||
+		if (at + entry.length > perfdata->size || entry.name_offset >= entry.data_offset ||
 		    entry.data_offset + value_size > entry.length ||
 		    !memchr(start + entry.name_offset, 0, entry.data_offset - entry.name_offset))
 			break;
 		if (is_string || (entry.type == 'J' && !entry.vector_length))
-			counters->list[counters->count++] = (struct counter){
+			perfdata->list[perfdata->count++] = (struct counter){
 				.hash = hash_of(start + entry.name_offset),
 				.name = at + entry.name_offset,
 				.offset = at + entry.data_offset,
@@ -78,87 +78,87 @@ static int index_entries(struct perfdata *counters, const struct perfdata_header
 	return 0;
 }
 
-static bool copy(const struct perfdata *counters, void *to, size_t size)
+static bool copy(const struct perfdata *perfdata, void *to, size_t size)
 {
-	return counters->file >= 0 ? pread(counters->file, to, size, 0) == (ssize_t)size
-				   : memory_read(counters->memory, counters->address, to, size);
+	return perfdata->file >= 0 ? pread(perfdata->file, to, size, 0) == (ssize_t)size
+				   : memory_read(perfdata->memory, perfdata->address, to, size);
 }
 
-int perfdata_refresh(struct perfdata *counters)
+int perfdata_refresh(struct perfdata *perfdata)
 {
 	struct perfdata_header header;
 
-	if (counters->count && !copy(counters, counters->block, counters->size))
+	if (perfdata->count && !copy(perfdata, perfdata->block, perfdata->size))
 		return -EIO;
-	if (counters->count)
-		memcpy(&header, counters->block, sizeof(header));
-	else if (!copy(counters, &header, sizeof(header)))
+	if (perfdata->count)
+		memcpy(&header, perfdata->block, sizeof(header));
+	else if (!copy(perfdata, &header, sizeof(header)))
 		return -EINVAL;
 	if (memcmp(header.magic, MAGIC, sizeof(header.magic)) != 0 || !header.little_endian ||
 	    header.major != MAJOR_VERSION || header.used < sizeof(header) ||
 	    header.used > MAX_BLOCK_BYTES)
 		return -EINVAL;
-	counters->ready = header.accessible;
-	if (counters->count && header.used == counters->size && header.entries == counters->entries)
+	perfdata->ready = header.accessible;
+	if (perfdata->count && header.used == perfdata->size && header.entries == perfdata->entries)
 		return 0;
 
 	/* The JVM has added counters. */
-	free(counters->block);
-	free(counters->list);
-	counters->list = NULL;
-	counters->count = 0;
-	counters->size = header.used;
-	counters->entries = header.entries;
-	counters->block = calloc(1, counters->size + 1);
-	if (!counters->block)
+	free(perfdata->block);
+	free(perfdata->list);
+	perfdata->list = NULL;
+	perfdata->count = 0;
+	perfdata->size = header.used;
+	perfdata->entries = header.entries;
+	perfdata->block = calloc(1, perfdata->size + 1);
+	if (!perfdata->block)
 		return -ENOMEM;
-	return copy(counters, counters->block, counters->size) ? index_entries(counters, &header)
+	return copy(perfdata, perfdata->block, perfdata->size) ? index_entries(perfdata, &header)
 							       : -EINVAL;
 }
 
-void perfdata_free(struct perfdata *counters)
+void perfdata_free(struct perfdata *perfdata)
 {
-	free(counters->block);
-	free(counters->list);
-	close_fd(&counters->file);
-	*counters = (struct perfdata){ .file = -1 };
+	free(perfdata->block);
+	free(perfdata->list);
+	close_fd(&perfdata->file);
+	*perfdata = (struct perfdata){ .file = -1 };
 }
 
-static const struct counter *find(const struct perfdata *counters, const char *name)
+static const struct counter *find(const struct perfdata *perfdata, const char *name)
 {
 	uint32_t hash = hash_of(name);
 
-	for (const struct counter *counter = counters->list;
-	     counters->count && counter < counters->list + counters->count; counter++)
-		if (counter->hash == hash && !strcmp(counters->block + counter->name, name))
+	for (const struct counter *counter = perfdata->list;
+	     perfdata->count && counter < perfdata->list + perfdata->count; counter++)
+		if (counter->hash == hash && !strcmp(perfdata->block + counter->name, name))
 			return counter;
 	return NULL;
 }
 
-uint64_t perfdata_address(const struct perfdata *counters, const char *name)
+uint64_t perfdata_address(const struct perfdata *perfdata, const char *name)
 {
-	const struct counter *counter = find(counters, name);
+	const struct counter *counter = find(perfdata, name);
 
-	return counter ? counters->address + counter->offset : 0;
+	return counter ? perfdata->address + counter->offset : 0;
 }
 
-int64_t perfdata_number(const struct perfdata *counters, const char *name)
+int64_t perfdata_number(const struct perfdata *perfdata, const char *name)
 {
-	const struct counter *counter = find(counters, name);
+	const struct counter *counter = find(perfdata, name);
 	int64_t number = UNKNOWN;
 
 	if (counter && !counter->length)
-		memcpy(&number, counters->block + counter->offset, sizeof(number));
+		memcpy(&number, perfdata->block + counter->offset, sizeof(number));
 	return known_or(number, UNKNOWN);
 }
 
-bool perfdata_text(const struct perfdata *counters, const char *name, char *to, size_t size)
+bool perfdata_text(const struct perfdata *perfdata, const char *name, char *to, size_t size)
 {
-	const struct counter *counter = find(counters, name);
+	const struct counter *counter = find(perfdata, name);
 
 	*to = 0;
 	if (counter)
 		text_copy(to, min64(size, counter->length + 1LL),
-			  counters->block + counter->offset);
+			  perfdata->block + counter->offset);
 	return counter && counter->length;
 }

@@ -25,12 +25,12 @@ struct perfdata {
 };
 
 /* Takes a new copy. -EINVAL: these are no counters, or not yet. */
-int perfdata_refresh(struct perfdata *counters);
-void perfdata_free(struct perfdata *counters);
+int perfdata_refresh(struct perfdata *perfdata);
+void perfdata_free(struct perfdata *perfdata);
 
 /* Where a counter's value is in the JVM, or 0. Counters never move. */
-uint64_t perfdata_address(const struct perfdata *counters, const char *name);
+uint64_t perfdata_address(const struct perfdata *perfdata, const char *name);
 
 /* From the latest copy: UNKNOWN, or empty, for one that this JVM lacks. */
-int64_t perfdata_number(const struct perfdata *counters, const char *name);
-bool perfdata_text(const struct perfdata *counters, const char *name, char *to, size_t size);
+int64_t perfdata_number(const struct perfdata *perfdata, const char *name);
+bool perfdata_text(const struct perfdata *perfdata, const char *name, char *to, size_t size);

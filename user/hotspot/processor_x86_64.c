@@ -287,11 +287,11 @@ static uint64_t find_slow_path(struct memory *memory, const struct blob *blob, u
 static uint64_t slow_path_return(struct memory *memory, const struct blob *blob, uint64_t pc)
 {
 	uint64_t start = find_slow_path(memory, blob, pc);
-	const struct code_point *point = start >= blob->code && start < blob->end
-						 ? code_cache_point_at(blob, start + 1, false)
-						 : NULL;
+	const struct pc_desc *pc_desc = start >= blob->code && start < blob->end
+						? code_cache_pc_desc(blob, start + 1, false)
+						: NULL;
 
-	return point ? blob->code + point->offset : 0;
+	return pc_desc ? blob->code + pc_desc->offset : 0;
 }
 
 static const struct frame_ops frames = {

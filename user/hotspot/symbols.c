@@ -11,14 +11,14 @@
 /* A vtable symbol points at two words of header. */
 #define VTABLE_HEADER 16
 /* A spelling that is shorter must be the whole name. */
-#define SIEVE_BYTES 15
-#define SIEVE_BITS 12
+#define FILTER_BYTES 15
+#define FILTER_BITS 12
 
 /* The start of a mangled name: enough to tell it apart, less the arguments that vary by JDK. */
-static const struct spelling {
+static const struct mangled_name {
 	const char *prefix;
 	enum symbol symbol;
-} spellings[] = {
+} mangled_names[] = {
 	{ "gHotSpotVMStructs", SYMBOL_VM_VMSTRUCTS },
 	{ "gHotSpotVMTypes", SYMBOL_VM_TYPES },
 	{ "gHotSpotVMStructEntryArrayStride", SYMBOL_VM_STRUCT_STRIDE },
@@ -89,31 +89,32 @@ static const struct spelling {
 struct symbol_search {
 	struct symbols *symbols;
 	uint64_t bias;
-	struct spelling sorted[COUNT(spellings)];
-	bool sieve[1 << SIEVE_BITS]; /* spares most of some 60,000 symbols the search */
+	struct mangled_name sorted[COUNT(mangled_names)];
+	bool filter[1 << FILTER_BITS]; /* spares most of some 60,000 symbols the search */
 };
 
-static size_t mesh_of(const char *name)
+static size_t filter_index(const char *name)
 {
 	uint64_t words[2] = { 0 };
-	size_t length = strnlen(name, SIEVE_BYTES);
+	size_t length = strnlen(name, FILTER_BYTES);
 
 	/* Nearly all are long, and a copy of a fixed size takes no call. */
-	if (length == SIEVE_BYTES)
-		memcpy(words, name, SIEVE_BYTES);
+	if (length == FILTER_BYTES)
+		memcpy(words, name, FILTER_BYTES);
 	else
 		memcpy(words, name, length);
-	return (words[0] * 31 + words[1]) * 0x9e3779b97f4a7c15ULL >> (64 - SIEVE_BITS);
+	return (words[0] * 31 + words[1]) * 0x9e3779b97f4a7c15ULL >> (64 - FILTER_BITS);
 }
 
-static int compare_spellings(const void *a, const void *b)
+static int compare_prefixes(const void *a, const void *b)
 {
-	return strcmp(((const struct spelling *)a)->prefix, ((const struct spelling *)b)->prefix);
+	return strcmp(((const struct mangled_name *)a)->prefix,
+		      ((const struct mangled_name *)b)->prefix);
 }
 
-static int compare_name(const void *name, const void *spelling)
+static int compare_name(const void *name, const void *mangled_name)
 {
-	const char *prefix = ((const struct spelling *)spelling)->prefix;
+	const char *prefix = ((const struct mangled_name *)mangled_name)->prefix;
 
 	return strncmp(name, prefix, strlen(prefix));
 }
@@ -150,11 +151,11 @@ static void take_symbol(void *context, const char *name, uint64_t address, uint6
 		take_vtable(search->symbols, name + strlen("_ZTV"), address + search->bias);
 		return;
 	}
-	if (!search->sieve[mesh_of(name)])
+	if (!search->filter[filter_index(name)])
 		return;
 
-	const struct spelling *found =
-		bsearch(name, search->sorted, COUNT(spellings), sizeof(*found), compare_name);
+	const struct mangled_name *found =
+		bsearch(name, search->sorted, COUNT(mangled_names), sizeof(*found), compare_name);
 
 	/* The compiler's fragments (.cold, .part.0) are not the function's entry. */
 	if (!found || strchr(name, '.'))
@@ -169,10 +170,10 @@ int symbols_read(struct symbols *symbols, const struct libjvm *library, bool all
 {
 	struct symbol_search search = { .symbols = symbols, .bias = library->bias };
 
-	memcpy(search.sorted, spellings, sizeof(spellings));
-	qsort(search.sorted, COUNT(spellings), sizeof(*spellings), compare_spellings);
-	for (size_t i = 0; i < COUNT(spellings); i++)
-		search.sieve[mesh_of(spellings[i].prefix)] = true;
+	memcpy(search.sorted, mangled_names, sizeof(mangled_names));
+	qsort(search.sorted, COUNT(mangled_names), sizeof(*mangled_names), compare_prefixes);
+	for (size_t i = 0; i < COUNT(mangled_names); i++)
+		search.filter[filter_index(mangled_names[i].prefix)] = true;
 	symbols->vtable_count = 0;
 
 	int error =

@@ -169,12 +169,12 @@ static enum thread_state state_of(int64_t status)
 static void read_allocated(const struct jvm *jvm, struct thread *thread)
 {
 	const struct vmstructs *vmstructs = &jvm->vmstructs;
-	uint64_t buffer = vmstructs_member(vmstructs, thread->address, "Thread::_tlab");
+	uint64_t tlab = vmstructs_member(vmstructs, thread->address, "Thread::_tlab");
 	uint64_t words[] = {
 		vmstructs_member(vmstructs, thread->address, "Thread::_allocated_bytes"),
-		vmstructs_member(vmstructs, buffer, "ThreadLocalAllocBuffer::_start"),
-		vmstructs_member(vmstructs, buffer, "ThreadLocalAllocBuffer::_top"),
-		vmstructs_member(vmstructs, buffer, "ThreadLocalAllocBuffer::_start"),
+		vmstructs_member(vmstructs, tlab, "ThreadLocalAllocBuffer::_start"),
+		vmstructs_member(vmstructs, tlab, "ThreadLocalAllocBuffer::_top"),
+		vmstructs_member(vmstructs, tlab, "ThreadLocalAllocBuffer::_start"),
 		vmstructs_member(vmstructs, thread->address, "Thread::_allocated_bytes"),
 	};
 
@@ -282,7 +282,7 @@ static void read_other_thread(struct threads *threads, const struct task *task)
 	thread->role = thread_roles_of(name, false, true);
 }
 
-static uint64_t mark_of_list(const struct jvm *jvm)
+static uint64_t read_list_version(const struct jvm *jvm)
 {
 	return list_head(jvm) +
 	       vmstructs_static_number(&jvm->vmstructs, "Threads::_number_of_threads", 4);
@@ -292,7 +292,7 @@ int threads_refresh(struct threads *threads)
 {
 	struct tasks *tasks = &threads->tasks;
 	int error = tasks_refresh(tasks);
-	uint64_t mark = threads->readable ? mark_of_list(threads->jvm) : 0;
+	uint64_t version = threads->readable ? read_list_version(threads->jvm) : 0;
 
 	for (size_t i = 0; !error && i < tasks->count; i++) {
 		struct thread *thread = tasks->list[i].detail;
@@ -304,9 +304,9 @@ int threads_refresh(struct threads *threads)
 			thread->allocated = UNKNOWN;
 		}
 	}
-	if (!error && threads->readable && (tasks->changed || mark != threads->list_mark))
+	if (!error && threads->readable && (tasks->changed || version != threads->list_version))
 		match_java_threads(threads);
-	threads->list_mark = mark;
+	threads->list_version = version;
 	threads->last_monitor = 0;
 
 	struct page_cache cache;
@@ -337,7 +337,7 @@ bool threads_have_changed(const struct threads *threads)
 {
 	struct stat status;
 
-	return mark_of_list(threads->jvm) != threads->list_mark ||
+	return read_list_version(threads->jvm) != threads->list_version ||
 	       (!fstat(threads->tasks.folder, &status) &&
 		status.st_nlink - 2 != threads->tasks.count);
 }

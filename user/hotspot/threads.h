@@ -24,7 +24,7 @@ struct threads {
 	struct tasks tasks;
 	bool readable;
 	struct references references;
-	uint64_t list_mark; /* changes with the JVM's list */
+	uint64_t list_version; /* changes with the JVM's list */
 	/* Learned from the first java.lang.Thread */
 	int64_t name_offset;
 	int64_t self_offset;

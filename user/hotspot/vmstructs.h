@@ -13,7 +13,7 @@ struct vmstructs {
 	struct memory *memory;
 	struct vmstructs_entry *entries;
 	int count;
-	int packing_bias; /* of its packed numbers, which the tables do not tell */
+	int unsigned5_bias; /* of its packed numbers, which the tables do not tell */
 };
 
 int vmstructs_read(struct vmstructs *vmstructs, struct memory *memory,

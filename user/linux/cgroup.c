@@ -9,7 +9,7 @@
 #include "user/util/system.h"
 #include "user/util/text.h"
 
-static bool lists(const char *list, size_t length, const char *word)
+static bool list_contains(const char *list, size_t length, const char *word)
 {
 	char padded[256];
 	char wanted[32];
@@ -28,7 +28,7 @@ static void find_group(struct cgroup_folder *folder, const char *groups, const c
 		const char *path = line + length + (line[length] == ':');
 		const char *end = strchrnul(path, '\n');
 
-		if (length ? lists(line, length, controller) : !folder->path[0]) {
+		if (length ? list_contains(line, length, controller) : !folder->path[0]) {
 			text_copy(folder->path, min64(end - path + 1, sizeof(folder->path)), path);
 			folder->is_v2 = !length;
 		}
@@ -73,7 +73,7 @@ static void take_mount(struct cgroup_folder *folder, const char *line, const cha
 
 	if (folder->mount_length || !type ||
 	    sscanf(line, "%*s %*s %*s %1023s %1023s", root, mount) != 2 ||
-	    !(folder->is_v2 || lists(options + 1, strcspn(options + 1, "\n"), controller)))
+	    !(folder->is_v2 || list_contains(options + 1, strcspn(options + 1, "\n"), controller)))
 		return;
 
 	size_t shared = strcmp(root, "/") ? strlen(root) : 0;

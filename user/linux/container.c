@@ -15,13 +15,13 @@
 #define SHORT_ID_LENGTH 12
 #define POD_UID_LENGTH 36
 
-struct clues {
+struct cgroup_ids {
 	char container[CONTAINER_ID_LENGTH + 1];
 	char pod[POD_UID_LENGTH + 1];
 };
 
 /* One name on a cgroup's path. Runtimes wrap ids as docker-ID.scope or kubepods-podUID.slice. */
-static void take_name(struct place *place, struct clues *clues, const char *name)
+static void take_name(struct place *place, struct cgroup_ids *ids, const char *name)
 {
 	const char *dash = strrchr(name, '-');
 	const char *id = dash ? dash + 1 : name;
@@ -30,10 +30,10 @@ static void take_name(struct place *place, struct clues *clues, const char *name
 	size_t pod_length = text_starts(pod, "pod") ? strspn(pod + 3, HEX "-_") : 0;
 
 	if (strspn(id, HEX) == CONTAINER_ID_LENGTH)
-		TEXT_COPY(clues->container, id);
+		TEXT_COPY(ids->container, id);
 	if (pod_length >= POD_UID_LENGTH - 4 && pod_length <= POD_UID_LENGTH) {
-		text_copy(clues->pod, pod_length + 1, pod + 3);
-		for (char *at = clues->pod; (at = strchr(at, '_'));)
+		text_copy(ids->pod, pod_length + 1, pod + 3);
+		for (char *at = ids->pod; (at = strchr(at, '_'));)
 			*at = '-';
 	}
 	if (text_starts(name, "lxc.payload."))
@@ -62,21 +62,21 @@ static bool find_names(const char *folder, const char *ending, char names[3][NAM
 }
 
 /* The kubelet keeps pods/NAMESPACE_POD_UID, and containers/POD_NAMESPACE_CONTAINER-ID.log. */
-static void ask_kubelet(struct place *place, const struct clues *clues, const char *logs)
+static void read_kubelet_names(struct place *place, const struct cgroup_ids *ids, const char *logs)
 {
 	char folder[256];
 	char ending[96];
 	char names[3][NAME_MAX + 1];
 
-	TEXT_COPY(place->pod, clues->pod);
+	TEXT_COPY(place->pod, ids->pod);
 	snprintf(folder, sizeof(folder), "%s/pods", logs);
-	snprintf(ending, sizeof(ending), "_%s", clues->pod);
+	snprintf(ending, sizeof(ending), "_%s", ids->pod);
 	if (find_names(folder, ending, names)) {
 		TEXT_COPY(place->namespace, names[0]);
 		TEXT_COPY(place->pod, names[1]);
 	}
 	snprintf(folder, sizeof(folder), "%s/containers", logs);
-	snprintf(ending, sizeof(ending), "-%s.log", clues->container);
+	snprintf(ending, sizeof(ending), "-%s.log", ids->container);
 	if (find_names(folder, ending, names)) {
 		TEXT_COPY(place->pod, names[0]);
 		TEXT_COPY(place->namespace, names[1]);
@@ -86,18 +86,18 @@ static void ask_kubelet(struct place *place, const struct clues *clues, const ch
 
 void container_from_groups(struct place *place, const char *groups, const char *logs)
 {
-	struct clues clues = { "", "" };
+	struct cgroup_ids ids = { "", "" };
 	char name[NAME_MAX + 1];
 
 	for (const char *at = groups; (at = strchr(at, '/'));) {
 		at++;
 		text_copy(name, min64(strcspn(at, "/\n") + 1, sizeof(name)), at);
-		take_name(place, &clues, name);
+		take_name(place, &ids, name);
 	}
-	if (clues.container[0])
-		text_copy(place->container, SHORT_ID_LENGTH + 1, clues.container);
-	if (clues.pod[0])
-		ask_kubelet(place, &clues, logs);
+	if (ids.container[0])
+		text_copy(place->container, SHORT_ID_LENGTH + 1, ids.container);
+	if (ids.pod[0])
+		read_kubelet_names(place, &ids, logs);
 	/* Some controllers leave a container in its runtime's own unit. */
 	if (place->container[0] || place->pod[0])
 		place->unit[0] = 0;

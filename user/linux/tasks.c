@@ -15,7 +15,7 @@
 
 #define SPARE_FDS 256
 /* A thread that has not run for this many refreshes is only read when CPU time is missing. */
-#define COLD 8
+#define IDLE_REFRESHES 8
 
 int tasks_open(struct tasks *tasks, const struct process *process, bool keep_open)
 {
@@ -31,7 +31,7 @@ int tasks_open(struct tasks *tasks, const struct process *process, bool keep_ope
 	return tasks->folder < 0 ? -errno : 0;
 }
 
-static void drop(struct task *task)
+static void free_task(struct task *task)
 {
 	close_fd(&task->fd);
 	free(task->detail);
@@ -40,7 +40,7 @@ static void drop(struct task *task)
 void tasks_close(struct tasks *tasks)
 {
 	for (size_t i = 0; i < tasks->count; i++)
-		drop(&tasks->list[i]);
+		free_task(&tasks->list[i]);
 	free(tasks->list);
 	free(tasks->inner);
 	close_fd(&tasks->folder);
@@ -56,7 +56,7 @@ ssize_t tasks_read(const struct tasks *tasks, const struct task *task, const cha
 }
 
 /* Returns whether the thread is still there. */
-static bool measure(const struct tasks *tasks, struct task *task)
+static bool read_cpu_time(const struct tasks *tasks, struct task *task)
 {
 	char text[80];
 
@@ -123,14 +123,14 @@ static int index_inner(struct tasks *tasks)
 	return 0;
 }
 
-static void welcome(const struct tasks *tasks, struct task *task)
+static void init_task(const struct tasks *tasks, struct task *task)
 {
 	char status[4096];
 
 	task->inner_tid = task->tid;
 	if (tasks->nested && tasks_read(tasks, task, "status", status, sizeof(status)) > 0)
 		task->inner_tid = process_inner_id(status);
-	measure(tasks, task);
+	read_cpu_time(tasks, task);
 }
 
 static int relist(struct tasks *tasks, size_t expected)
@@ -154,12 +154,12 @@ static int relist(struct tasks *tasks, size_t expected)
 		if (old)
 			*old = task;
 		else
-			welcome(tasks, &list[count]);
+			init_task(tasks, &list[count]);
 		count++;
 	}
 	closedir(folder);
 	for (size_t i = 0; i < tasks->count; i++)
-		drop(&tasks->list[i]);
+		free_task(&tasks->list[i]);
 	free(tasks->list);
 	qsort(list, count, sizeof(*list), compare_tasks);
 	tasks->list = reallocarray(list, count + 1, sizeof(*list)) ?: list;
@@ -168,13 +168,13 @@ static int relist(struct tasks *tasks, size_t expected)
 	return tasks->nested ? index_inner(tasks) : 0;
 }
 
-static bool measure_all(struct tasks *tasks, bool cold)
+static bool read_cpu_times(struct tasks *tasks, bool idle)
 {
 	bool all_there = true;
 
 	for (size_t i = 0; i < tasks->count; i++)
-		if ((tasks->list[i].idle >= COLD) == cold)
-			all_there &= measure(tasks, &tasks->list[i]);
+		if ((tasks->list[i].idle >= IDLE_REFRESHES) == idle)
+			all_there &= read_cpu_time(tasks, &tasks->list[i]);
 	return all_there;
 }
 
@@ -203,11 +203,11 @@ int tasks_refresh(struct tasks *tasks)
 		tasks->list[i].spent_ns = 0;
 
 	int64_t before_ns = process_cpu_ns(tasks->process);
-	bool same = measure_all(tasks, false) && status.st_nlink - 2 == tasks->count;
+	bool same = read_cpu_times(tasks, false) && status.st_nlink - 2 == tasks->count;
 
 	tasks->cpu_ns = process_cpu_ns(tasks->process);
 	if (!same || tasks->cpu_ns - listed_ns(tasks) > tasks->unlisted_ns) {
-		if (!measure_all(tasks, true) || !same)
+		if (!read_cpu_times(tasks, true) || !same)
 			error = relist(tasks, status.st_nlink);
 		tasks->unlisted_ns = before_ns - listed_ns(tasks);
 	}
@@ -217,8 +217,8 @@ int tasks_refresh(struct tasks *tasks)
 		if (!tasks->refreshes)
 			task->spent_ns = 0;
 		task->idle = task->spent_ns	? 0
-			     : tasks->refreshes ? (int)min64(task->idle + 1, COLD)
-						: COLD;
+			     : tasks->refreshes ? (int)min64(task->idle + 1, IDLE_REFRESHES)
+						: IDLE_REFRESHES;
 	}
 	tasks->refreshes++;
 	return error;

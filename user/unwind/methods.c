@@ -75,7 +75,8 @@ const struct java_method *methods_find(struct methods *methods, const struct vms
 	uint8_t *lines = mempcpy(method->file, file, strlen(file) + 1);
 
 	if (rest && memory_read(vmstructs->memory, method->bytecodes + code, lines, rest))
-		method->lines = (struct packed){ lines, lines + rest, vmstructs->packing_bias };
+		method->lines =
+			(struct unsigned5){ lines, lines + rest, vmstructs->unsigned5_bias };
 	HASH_ADD(hh, methods->table, address, sizeof(address), method);
 	methods->bytes += bytes;
 	return method;
@@ -101,9 +102,9 @@ void methods_move(struct methods *to, struct methods *from)
 	}
 }
 
-static int64_t next_signed(struct packed *packed)
+static int64_t next_signed(struct unsigned5 *stream)
 {
-	int64_t number = packed_next(packed);
+	int64_t number = unsigned5_next(stream);
 
 	return number >> 1 ^ -(number & 1);
 }
@@ -112,7 +113,7 @@ static int64_t next_signed(struct packed *packed)
  */
 int64_t methods_line(const struct java_method *method, int64_t bytecode_index)
 {
-	struct packed steps = method->lines;
+	struct unsigned5 steps = method->lines;
 	int64_t index = 0;
 	int64_t line = 0;
 	int64_t best_index = 0;

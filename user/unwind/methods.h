@@ -14,7 +14,7 @@ struct java_method {
 	uint64_t address;
 	uint64_t bytecodes;
 	int64_t bytecode_count;
-	struct packed lines;
+	struct unsigned5 lines;
 	char *file;  /* its class's SourceFile attribute, or empty */
 	char name[]; /* package.Class.method */
 };

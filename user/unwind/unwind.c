@@ -8,11 +8,11 @@
 #include "user/util/text.h"
 
 /* Redefined methods are freed without any sign, so nothing is remembered for longer. */
-#define MEMORY_NS (10 * SECOND)
-#define MEMORY_WITHOUT_COUNTERS_NS (100 * MILLISECOND)
+#define CACHE_LIFETIME_NS (10 * SECOND)
+#define CACHE_LIFETIME_WITHOUT_PERFDATA_NS (100 * MILLISECOND)
 #define STALE_NS (500 * MILLISECOND)
 #define MOST_STUB_FRAME_BYTES (4 * KB)
-#define MOST_FORMER_METHODS 16384
+#define MOST_PREVIOUS_METHODS 16384
 #define STEPS_PER_CLOCK_READ 16
 
 /* In words from a frame pointer. */
@@ -52,7 +52,7 @@ void unwinder_free(struct unwinder *unwinder)
 {
 	code_cache_forget(&unwinder->code);
 	methods_forget(&unwinder->methods);
-	methods_forget(&unwinder->former);
+	methods_forget(&unwinder->previous);
 	native_symbols_free(&unwinder->natives);
 }
 
@@ -67,17 +67,17 @@ void unwinder_refresh(struct unwinder *unwinder)
 	bool is_full = code_cache_is_full(&unwinder->code) || methods_are_full(&unwinder->methods);
 
 	unwinder->code.round++;
-	if (unloaded == unwinder->unloaded && !unwinder->is_in_doubt && !is_full &&
-	    now_ns < unwinder->learned_ns +
-			     (known(unloaded) ? MEMORY_NS : MEMORY_WITHOUT_COUNTERS_NS))
+	if (unloaded == unwinder->unloaded && !unwinder->may_be_unloaded && !is_full &&
+	    now_ns < unwinder->learned_ns + (known(unloaded) ? CACHE_LIFETIME_NS
+							     : CACHE_LIFETIME_WITHOUT_PERFDATA_NS))
 		return;
 	code_cache_forget(&unwinder->code);
-	unwinder->is_in_doubt = unwinder->learned_ns && unloaded != unwinder->unloaded;
-	if (HASH_COUNT(unwinder->former.table) > MOST_FORMER_METHODS ||
-	    methods_are_full(&unwinder->former))
-		methods_forget(&unwinder->former);
-	methods_move(&unwinder->former, &unwinder->methods);
-	unwinder->entry_return =
+	unwinder->may_be_unloaded = unwinder->learned_ns && unloaded != unwinder->unloaded;
+	if (HASH_COUNT(unwinder->previous.table) > MOST_PREVIOUS_METHODS ||
+	    methods_are_full(&unwinder->previous))
+		methods_forget(&unwinder->previous);
+	methods_move(&unwinder->previous, &unwinder->methods);
+	unwinder->call_stub_return =
 		vmstructs_follow_static(&jvm->vmstructs, "StubRoutines::_call_stub_return_address");
 	unwinder->unloaded = unloaded;
 	unwinder->learned_ns = now_ns;
@@ -118,12 +118,12 @@ static const struct java_method *method_at(struct stack_walk *walk, uint64_t add
 	struct unwinder *unwinder = walk->unwinder;
 	const struct java_method *method =
 		methods_find(&unwinder->methods, &unwinder->jvm->vmstructs, address);
-	const struct java_method *former;
+	const struct java_method *previous;
 
-	if (!method || !unwinder->is_in_doubt)
+	if (!method || !unwinder->may_be_unloaded)
 		return method;
-	HASH_FIND(hh, unwinder->former.table, &address, sizeof(address), former);
-	return former && !strcmp(former->name, method->name) ? method : NULL;
+	HASH_FIND(hh, unwinder->previous.table, &address, sizeof(address), previous);
+	return previous && !strcmp(previous->name, method->name) ? method : NULL;
 }
 
 static bool add_method(struct stack_walk *walk, const struct java_method *method, int64_t index)
@@ -212,21 +212,21 @@ static bool leave_compiled(struct stack_walk *walk, const struct blob *blob)
 		walk->is_top && walk->ops->leave_partial_frame(walk->unwinder->jvm->memory, blob,
 							       walk->stack, &caller);
 
-	if (pc == blob->deoptimized[0] || pc == blob->deoptimized[1])
+	if (pc == blob->deopt_handlers[0] || pc == blob->deopt_handlers[1])
 		pc = slot(walk, walk->at.sp + blob->original_pc_offset, 0);
 
 	/* A point describes the code that leads up to it. */
-	const struct code_point *point =
+	const struct pc_desc *pc_desc =
 		is_partial ? NULL
-			   : code_cache_point_at(blob, pc + walk->is_top, !walk->is_approximate);
+			   : code_cache_pc_desc(blob, pc + walk->is_top, !walk->is_approximate);
 	uint64_t method;
 	int64_t index;
 
 	/* The wrapper of a native method has no points. */
-	if (!point && ((!walk->is_approximate && blob->point_count) ||
-		       !add_method(walk, method_at(walk, blob->method), UNKNOWN)))
+	if (!pc_desc && ((!walk->is_approximate && blob->pc_desc_count) ||
+			 !add_method(walk, method_at(walk, blob->method), UNKNOWN)))
 		return false;
-	for (int64_t scope = point ? point->scope : 0; scope;)
+	for (int64_t scope = pc_desc ? pc_desc->scope : 0; scope;)
 		if (!code_cache_next_scope(blob, &scope, &method, &index) ||
 		    !add_method(walk, method_at(walk, method), index))
 			return false;
@@ -302,7 +302,7 @@ static bool leave_entry(struct stack_walk *walk)
 
 static bool step(struct stack_walk *walk)
 {
-	if (walk->at.pc == walk->unwinder->entry_return)
+	if (walk->at.pc == walk->unwinder->call_stub_return)
 		return leave_entry(walk);
 
 	const struct blob *blob = code_cache_find(&walk->unwinder->code, walk->at.pc);

@@ -11,10 +11,10 @@ struct unwinder {
 	struct jvm *jvm;
 	struct code_cache code;
 	struct methods methods;
-	bool is_in_doubt;      /* classes were unloaded while this batch was being captured */
-	struct methods former; /* the methods as they were last seen before that */
+	bool may_be_unloaded;	 /* classes were unloaded while this batch was being captured */
+	struct methods previous; /* the methods as they were last seen before that */
 	struct native_symbols natives;
-	uint64_t entry_return; /* where Java code returns to when the JVM has called it */
+	uint64_t call_stub_return; /* where Java code returns to when the JVM has called it */
 	int64_t in_java;
 	int64_t most_natives; /* frames that the kernel follows */
 	int64_t unloaded;
