@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-/* C++ symbols that somebody else chose, as people write them. */
+/* Demangling untrusted C++ symbols, in bounded time. */
 #pragma once
 
-/* The name without its parameters, cut to a few hundred bytes, to be freed. NULL for any other
- * text. */
+/* The name without parameters, cut to a few hundred bytes; free() it. NULL if not mangled. */
 char *demangle(const char *symbol);

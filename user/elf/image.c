@@ -24,8 +24,7 @@ int image_open(struct image *image, int fd)
 	} start;
 
 	*image = (struct image){ .fd = fd };
-	/* libelf takes memory by what a file claims, so a count beyond the header's own 16 bits is
-	 * refused. */
+	/* libelf allocates by the counts in the file, so refuse extended numbering. */
 	if (pread(fd, &start, sizeof(start), 0) != sizeof(start) ||
 	    (start.wide.e_ident[EI_CLASS] == ELFCLASS64
 		     ? (!start.wide.e_shnum && start.wide.e_shoff) || start.wide.e_phnum == PN_XNUM
@@ -123,7 +122,7 @@ static uint64_t read_names(const struct names *names, uint64_t at, char *to, uin
 static const char *name_at(struct names *names, uint64_t at)
 {
 	if (at < names->start || at + MAX_NAME > names->start + names->length) {
-		/* A name shared with the tail of another lies far away, and seldom has company. */
+		/* A tail-merged name lies far away, so move the window only after four misses. */
 		if (++names->misses % 4) {
 			read_names(names, at, names->single, MAX_NAME);
 			return names->single;

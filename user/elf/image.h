@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* An ELF file that somebody else chose. It is read, never mapped, so it may shrink under us. */
+/* An untrusted ELF file. It is read and never mapped, so truncating it cannot raise SIGBUS. */
 #pragma once
 
 #include <gelf.h>

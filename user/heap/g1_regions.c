@@ -13,7 +13,7 @@
 static bool prepare(struct g1_regions *regions, int64_t count)
 {
 	if (!regions->count && count > 0 && count <= MAX_REGIONS) {
-		/* Behind the tops is room for one reading's three columns. */
+		/* Four arrays in one: accepted tops, region objects, types and latest tops. */
 		regions->tops = calloc(4 * count, sizeof(*regions->tops));
 		regions->latest = regions->tops ? regions->tops + 3 * count : NULL;
 		regions->filled = calloc(count, sizeof(*regions->filled));

@@ -4,7 +4,7 @@
 
 #include "user/heap/walk.h"
 
-/* Start it zeroed, but for the first. */
+/* Start it zeroed, except for `of_eden`. */
 struct g1_regions {
 	bool of_eden; /* else of old */
 	size_t count;

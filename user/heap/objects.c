@@ -74,7 +74,7 @@ uint64_t objects_class(const struct objects *objects, const char *head)
 	return narrow ? objects->class_base + (narrow << objects->class_shift) : 0;
 }
 
-/* A virtual thread's frames follow its fields, and then a bit for each place for a reference. */
+/* A StackChunk holds its fields, its frames, and a bitmap with one bit for each oop slot. */
 static int64_t chunk_size(const struct objects *objects, uint32_t layout, int64_t words)
 {
 	int64_t bits = words * (objects->narrow_references ? 2 : 1);
@@ -115,7 +115,7 @@ bool objects_parse(struct objects *objects, uint64_t address, const char *head, 
 	memcpy(&mark, head, sizeof(mark));
 
 	uint64_t class_address = objects_class(objects, head);
-	/* Two slots side by side may hold a class. */
+	/* The cache is two-way set associative. */
 	struct object_class *class =
 		&objects->classes[(class_address * 0x9e3779b97f4a7c15ULL >> 32) &
 				  (objects->class_slots - 2)];

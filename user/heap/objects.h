@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Making sense of Java objects in bytes that were read from the heap. */
+/* Parsing the header and size of a Java object from a copy of the heap. */
 #pragma once
 
 #include "user/hotspot/jvm.h"

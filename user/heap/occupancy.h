@@ -14,11 +14,10 @@ void occupancy_read(struct occupancy *occupancy, const struct jvm *jvm);
 /* How many classes are loaded, as its ClassLoadingMXBean counts them; or UNKNOWN. */
 int64_t occupancy_classes(const struct jvm *jvm);
 
-/* The time that the JVM has spent in collections' pauses, by its counters: the one that is
- * running included. */
+/* The total time of GC pauses by the perfdata counters, including one in progress. */
 int64_t occupancy_gc_ns(const struct jvm *jvm);
 
-/* Some of the counters' ticks. */
+/* Converts perfdata ticks to nanoseconds. */
 int64_t occupancy_ticks_ns(const struct perfdata *perfdata, int64_t ticks);
 
 struct gc_counter occupancy_tally(const struct perfdata *perfdata, int index);

@@ -68,7 +68,7 @@ static int64_t count_run(const struct pagemap *pages, struct side side, uint64_t
 	return present;
 }
 
-/* Runs are counted along all of a side's parts, as if they lay end to end. */
+/* Systematic sampling of runs of pages, over all of a side's parts laid end to end. */
 static int64_t count_present(const struct pagemap *pages, struct side side, int64_t mapped)
 {
 	int64_t stride = mapped / MOST_PAGES_READ + 1;
@@ -101,8 +101,8 @@ static int64_t anonymous(const struct process_status *status)
 }
 
 /*
- * The kernel counts anonymous memory as a whole, so either side gives the other. The smaller is
- * read: beside a large heap, that is the rest.
+ * RssAnon is the heap plus the rest, so measuring either gives the other. Measure the one with
+ * fewer mapped pages.
  */
 static void measure_outside(struct resident *resident, const struct pagemap *pages,
 			    const struct jvm *jvm, const struct process_status *status)

@@ -29,7 +29,9 @@ static void visit(void *context, uint64_t address, const struct object *object, 
 	struct age_count *count = context;
 
 	(void)address;
-	/* Neighbours were mostly allocated together. Filler has age 0, and drops out. */
+	/*
+	 * A locked object gets its neighbour's age. Filler objects have age 0, which is left out.
+	 */
 	count->age = (int)known_or(object->age, follows ? count->age : 0);
 	count->bytes[count->age] += object->size;
 	count->all += object->size;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* A thread's allocation buffer, read while the thread runs. */
+/* A thread's TLAB, read while the thread runs. */
 #pragma once
 
 #include "user/hotspot/jvm.h"
@@ -9,8 +9,8 @@ struct tlab {
 	uint64_t top;
 	uint64_t end;
 	int64_t allocated;	   /* by the thread so far, up to `top` */
-	uint32_t slow_allocations; /* outside buffers, since the last collection; 0 on JDK 8 */
+	uint32_t slow_allocations; /* outside TLABs, since the last collection; 0 on JDK 8 */
 };
 
-/* `thread` is the JavaThread. Fails while it is changing buffers. */
+/* `thread` is the JavaThread. Fails during a refill. */
 bool tlab_read(struct tlab *tlab, const struct jvm *jvm, uint64_t thread);

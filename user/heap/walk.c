@@ -7,7 +7,7 @@
 #define WINDOW_BYTES (8 * KB)
 #define LEAST_WINDOWS 8
 #define FIRST_NS_PER_BYTE 0.5
-/* A walk is sized from the speed of earlier ones, and stopped when it overruns its credit. */
+/* A walk is sized from the speed of earlier ones, and stopped this far past its CPU budget. */
 #define MOST_OVERRUN_NS (50 * MILLISECOND)
 
 struct object_walk {
@@ -76,7 +76,7 @@ static void enter(const struct object_walk *walk, const struct address_range *ra
 		walk->visitor.enter(walk->visitor.context, range, bytes);
 }
 
-/* Uneven, since a program's rhythm could keep in step with even ones. */
+/* A random stride, since a fixed one could alias with a periodic allocation pattern. */
 static uint64_t next_step(struct object_walk *walk, uint64_t stride)
 {
 	walk->random_state = walk->random_state * 6364136223846793005ULL + 1442695040888963407ULL;
@@ -85,7 +85,10 @@ static uint64_t next_step(struct object_walk *walk, uint64_t stride)
 					 WORD);
 }
 
-/* The first window starts at an object, and gives the classes that the others are searched for. */
+/*
+ * Only the first window starts at an object. The others are scanned for a class pointer already
+ * seen.
+ */
 static void walk_windows(struct object_walk *walk, const struct address_range *ranges, size_t count,
 			 uint64_t stride)
 {

@@ -29,11 +29,14 @@ struct visitor {
 
 enum walked {
 	WALKED_NOTHING,
-	WALKED_SOME, /* windows spread over it, or all but a part that made no sense */
+	WALKED_SOME, /* windows spread over it, or all but a part that could not be parsed */
 	WALKED_ALL,
 };
 
-/* `most_credit_ns` is the longest that one walk may hold up its caller. */
+/*
+ * The CPU budget is a token bucket. `most_credit_ns`, its size, is the longest that one walk may
+ * hold up its caller.
+ */
 bool walker_init(struct walker *walker, const struct jvm *jvm, int percent, int64_t most_credit_ns);
 
 enum walked walker_walk(struct walker *walker, const struct address_range *ranges, size_t count,

@@ -133,7 +133,7 @@ static bool read_header(struct blob_header *header, const struct vmstructs *vmst
 	return true;
 }
 
-/* Each JDK has either a pointer or an offset. */
+/* An address that some JDKs store as a pointer, and others as an offset from `base`. */
 static uint64_t address_field(const struct blob_header *header, const char *pointer, uint64_t base,
 			      const char *offset, size_t size)
 {
@@ -151,7 +151,7 @@ struct code_span {
 	uint64_t end;
 };
 
-/* It ends the blob from JDK 23, and has left it by JDK 25. */
+/* From JDK 23 the metadata is the last part of the blob. In JDK 25 it is allocated apart. */
 static struct code_span find_metadata(const struct blob_header *header, uint64_t scopes)
 {
 	uint64_t mutable = field(header, "CodeBlob::_mutable_data", WORD);
@@ -168,7 +168,7 @@ static struct code_span find_metadata(const struct blob_header *header, uint64_t
 	return (struct code_span){ blob + field(header, "nmethod::_metadata_offset", 4), scopes };
 }
 
-/* Points, metadata, scopes. From JDK 23 the first and the last lie outside the blob. */
+/* PcDescs, metadata, scopes. From JDK 23 the first and the last lie outside the blob. */
 static void find_tables(const struct blob_header *header, struct code_span tables[3])
 {
 	uint64_t immutable = field(header, "nmethod::_immutable_data", WORD);

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The JVM's code cache: what code lies at an address, and which methods a compiled one stands for.
- */
+/* The code cache: the CodeBlob at an address, and the methods that an nmethod was compiled from. */
 #pragma once
 
 #include "model/number.h"
@@ -77,7 +76,7 @@ bool code_cache_contains(const struct code_cache *code, uint64_t pc);
 /* Valid until code_cache_forget(). NULL where there is none, and for a new one when full. */
 const struct blob *code_cache_find(struct code_cache *code, uint64_t pc);
 
-/* The point at that address or, unless `exactly`, the next one. */
+/* The PcDesc at that address or, unless `exactly`, the next one. */
 const struct pc_desc *code_cache_pc_desc(const struct blob *blob, uint64_t pc, bool exactly);
 
 /* The method and bytecode index of a scope, which then moves on to its caller's, or to 0. */

@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: MIT */
-/* How each collector shows itself from outside: its flag, its memory pools and their managers. */
+/*
+ * The names by which each collector is recognised: its flag, its memory pools and their managers.
+ */
 #pragma once
 
 #include "model/events/observation.h"

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Where HotSpot's fatal error handler cannot be probed, its hs_err file tells of a crash. */
+/* Detecting a crash by its hs_err file, where HotSpot's fatal error handler cannot be probed. */
 #pragma once
 
 #include <time.h>

@@ -44,8 +44,7 @@ void jvm_main_name(char *to, size_t size, const char *command)
 	text_copy(to, min64(size, command + length - name + 1), name);
 }
 
-/* The clock of the JVM's own logs if a symbol or a counter leads to it, and else the process's
- * start. */
+/* The zero of the uptime in the JVM's logs if it can be read, and else the process's start. */
 static int64_t find_start(const struct jvm *jvm)
 {
 	int64_t now_ns = clock_ns(CLOCK_MONOTONIC);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* What never changes about a JVM: from its tables, or else from its counters. */
+/* What never changes about a JVM: from vmStructs and its flags, or else from perfdata. */
 #pragma once
 
 #include "user/hotspot/jvm.h"

@@ -19,8 +19,10 @@ enum finding {
 	FOUND_FOR_GOOD,
 };
 
-/* Offers each process that has enough threads to be a JVM, in the order of their pids. One
- * that was found for good may be offered again, after the kernel has dropped its caches. */
+/*
+ * Offers each process with enough threads to be a JVM, by rising pid. One that is finished with may
+ * be offered again after the kernel has dropped its inode cache.
+ */
 int jvm_discovery_scan(struct jvm_discovery *discovery,
 		       enum finding (*offer)(void *context, pid_t pid), void *context,
 		       struct fault *fault);

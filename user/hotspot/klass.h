@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* HotSpot's description of a Java class. */
+/* Klass, HotSpot's description of a Java class: its name, superclasses and fields. */
 #pragma once
 
 #include "user/hotspot/vmstructs.h"
@@ -24,7 +24,7 @@ uint64_t klass_ancestor(const struct vmstructs *vmstructs, uint64_t class, const
 /* The offset of a field that the class itself declares, or UNKNOWN. */
 int64_t klass_field(const struct vmstructs *vmstructs, uint64_t class, const char *name);
 
-/* HotSpot's numbers of one to five bytes. From JDK 20, `bias` is 1: no byte is zero. */
+/* A stream of HotSpot's UNSIGNED5 numbers. From JDK 20, `bias` is 1: no byte is zero. */
 struct unsigned5 {
 	const uint8_t *at;
 	const uint8_t *end;

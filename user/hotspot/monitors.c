@@ -8,8 +8,7 @@
 #define PENDING_MONITOR "JavaThread::_current_pending_monitor|Thread::_current_pending_monitor"
 #define WAITING_MONITOR "JavaThread::_current_waiting_monitor|Thread::_current_waiting_monitor"
 
-/* By release and kind of locking, an owner is a thread, its id, a place on its stack, or not named.
- */
+/* By JDK and locking mode, _owner is a thread, its id, an address in its stack, or anonymous. */
 static bool owns(const struct threads *threads, uint64_t thread, uint64_t monitor, uint64_t object)
 {
 	const struct vmstructs *vmstructs = &threads->jvm->vmstructs;

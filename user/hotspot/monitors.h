@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* What a thread is waiting for, and what it is carrying. */
+/* The monitor that a thread is blocked on, its owner, and the mounted virtual thread. */
 #pragma once
 
 #include "model/events/trace.h"

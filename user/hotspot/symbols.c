@@ -10,7 +10,7 @@
 
 /* A vtable symbol points at two words of header. */
 #define VTABLE_HEADER 16
-/* A spelling that is shorter must be the whole name. */
+/* How much of a name the filter hashes. A shorter prefix must be the whole name. */
 #define FILTER_BYTES 15
 #define FILTER_BITS 12
 
@@ -90,7 +90,7 @@ struct symbol_search {
 	struct symbols *symbols;
 	uint64_t bias;
 	struct mangled_name sorted[COUNT(mangled_names)];
-	bool filter[1 << FILTER_BITS]; /* spares most of some 60,000 symbols the search */
+	bool filter[1 << FILTER_BITS]; /* a Bloom filter, which rejects most of 60,000 symbols */
 };
 
 static size_t filter_index(const char *name)

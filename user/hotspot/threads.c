@@ -119,7 +119,7 @@ static void match_java_threads(struct threads *threads)
 		thread->address = address;
 		thread->named = !address;
 		thread->state = STATE_UNKNOWN;
-		/* One that was born since the last refresh has allocated all of it lately. */
+		/* For a thread that started since the last refresh, count from zero. */
 		thread->allocated =
 			address && tasks->list[i].spent_ns == tasks->list[i].cpu_ns ? 0 : UNKNOWN;
 	}
@@ -165,7 +165,7 @@ static enum thread_state state_of(int64_t status)
 					       : STATE_UNKNOWN;
 }
 
-/* What its finished buffers held, and the current one so far. */
+/* The bytes in its retired TLABs, plus the used part of the current one. */
 static void read_allocated(const struct jvm *jvm, struct thread *thread)
 {
 	const struct vmstructs *vmstructs = &jvm->vmstructs;
@@ -180,7 +180,7 @@ static void read_allocated(const struct jvm *jvm, struct thread *thread)
 
 	memory_gather(jvm->memory, words, 0, WORD, words, COUNT(words));
 
-	/* While it changes buffers, the current one is left for the next refresh to count. */
+	/* During a refill, the current TLAB is left for the next refresh to count. */
 	bool steady = words[0] == words[4] && words[1] == words[3] && words[1] &&
 		      words[2] - words[1] < GB;
 	int64_t allocated = known_sum(plausible(words[4]), steady ? words[2] - words[1] : 0);
@@ -219,7 +219,7 @@ static void read_java_thread(struct threads *threads, struct thread *thread)
 	}
 }
 
-/* Other words may lead to a thread's id by chance, but not to such a name as well. */
+/* A stack word may lead to the thread's id by chance, so also require a known thread name. */
 static bool read_own_name(const struct jvm *jvm, uint64_t thread, char *name, size_t size)
 {
 	memory_string(jvm->memory, vmstructs_follow(&jvm->vmstructs, thread, "NamedThread::_name"),
@@ -311,7 +311,7 @@ int threads_refresh(struct threads *threads)
 
 	struct page_cache cache;
 
-	/* At first all are read, and threads that were made together lie together. */
+	/* The first refresh reads every thread, and many share a page. */
 	if (tasks->refreshes == 1)
 		memory_cache_begin(threads->jvm->memory, &cache);
 	for (size_t i = 0; !error && i < tasks->count; i++) {

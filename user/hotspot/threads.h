@@ -43,14 +43,12 @@ void threads_close(struct threads *threads);
 /* Afterwards every task has its detail. */
 int threads_refresh(struct threads *threads);
 
-/* The java.lang.Thread that a JavaThread holds in one of its fields, or any object that the JVM
- * holds so; or 0. */
+/* The Java object in an oop or OopHandle field of a VM object such as a JavaThread; or 0. */
 uint64_t threads_object(const struct threads *threads, uint64_t thread, const char *field);
 
 /* Whether any has come or gone since the last refresh. This is cheap. */
 bool threads_have_changed(const struct threads *threads);
 
-/* The one that a person means: by its id on this host, or else as jstack in its container has it.
- */
+/* Finds a thread by its id on this host, or else by its id in the JVM's pid namespace. */
 int threads_choose(const struct threads *threads, int64_t tid, const struct task **task,
 		   struct fault *fault);

@@ -13,15 +13,14 @@ struct vmstructs {
 	struct memory *memory;
 	struct vmstructs_entry *entries;
 	int count;
-	int unsigned5_bias; /* of its packed numbers, which the tables do not tell */
+	int unsigned5_bias; /* see struct unsigned5; set from the JDK release */
 };
 
 int vmstructs_read(struct vmstructs *vmstructs, struct memory *memory,
 		   const struct symbols *symbols);
 void vmstructs_free(struct vmstructs *vmstructs);
 
-/* A field's offset, a static field's address, a class's size or a constant's 32 bits. Or UNKNOWN.
- */
+/* A field's offset, a static's address, a class's size or a constant's 32 bits; or UNKNOWN. */
 int64_t vmstructs_find(const struct vmstructs *vmstructs, const char *names);
 
 /* These take and give 0 for "missing", so that a chain of them needs one check, at its end. */

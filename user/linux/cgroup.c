@@ -19,8 +19,7 @@ static bool list_contains(const char *list, size_t length, const char *word)
 	return strstr(padded, wanted);
 }
 
-/* Lines of ID:CONTROLLERS:PATH. A version 1 hierarchy that has the controller outranks version 2.
- */
+/* Lines of ID:CONTROLLERS:PATH. A v1 hierarchy with the controller takes precedence over v2. */
 static void find_group(struct cgroup_folder *folder, const char *groups, const char *controller)
 {
 	for (const char *line = groups; (line = strchr(line, ':'));) {
@@ -37,8 +36,8 @@ static void find_group(struct cgroup_folder *folder, const char *groups, const c
 }
 
 /*
- * In a container, paths lead up from its own group, whose name we are not told. So the levels
- * between the host's mount and the point where a path turns down again have to be searched.
+ * In a cgroup namespace, a path outside our own cgroup starts with "/..", which hides the names of
+ * our ancestors. Find the folder by a glob with one wildcard for each hidden level.
  */
 static void find_from_above(struct cgroup_folder *folder, const char *root, const char *mount)
 {

@@ -24,7 +24,10 @@ void cgroup_open(struct cgroup *cgroup, const struct process *process);
 /* The same, from the text of the process's `cgroup` file and of our own `mountinfo`. */
 void cgroup_locate(struct cgroup *cgroup, const char *groups, FILE *mounts);
 
-/* Each limit is the tightest on the way to the root, with the figures of the group that sets it. */
+/*
+ * Each limit is the lowest among the cgroup and its ancestors, with the usage of the one that sets
+ * it.
+ */
 void cgroup_read(const struct cgroup *cgroup, struct limits *limits);
 
 int64_t cgroup_oom_kills(const struct cgroup *cgroup);

@@ -42,7 +42,7 @@ static void take_name(struct place *place, struct cgroup_ids *ids, const char *n
 		TEXT_COPY(place->unit, name);
 }
 
-/* What the star stands for in the first file that matches, split at underscores. */
+/* Finds the first file FOLDER/NAMES`ending`, and splits NAMES at underscores. */
 static bool find_names(const char *folder, const char *ending, char names[3][NAME_MAX + 1])
 {
 	char pattern[PATH_MAX];

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Whose a process is and where it runs, from its cgroup and the kubelet's folder names alone. */
+/* A process's user, container, pod and systemd unit, from its cgroup and the kubelet's folders. */
 #pragma once
 
 #include "model/events/observation.h"
@@ -7,6 +7,5 @@
 
 void container_find(struct place *place, const struct process *process);
 
-/* All but the user, from the text of a `cgroup` file and the folder that holds the kubelet's logs.
- */
+/* All but the user, from the text of a `cgroup` file and the kubelet's log folder. */
 void container_from_groups(struct place *place, const char *groups, const char *logs);

@@ -51,8 +51,7 @@ bool exit_status_oom_killer_struck(const struct cgroup *cgroup, struct oom_kills
 {
 	struct oom_kills now = exit_status_oom_kills(cgroup);
 
-	/* A container's group is removed soon after its end. The host's count is weaker evidence.
-	 */
+	/* A container's cgroup is removed soon after it ends. Then use the host's count. */
 	return known(now.in_group) && known(before.in_group)
 		       ? now.in_group > before.in_group
 		       : known(wait_status) && known_excess(now.on_host, before.on_host) > 0;

@@ -4,7 +4,7 @@
 
 #include "user/linux/cgroup.h"
 
-/* How often the OOM killer has struck: in a cgroup, and on the host. */
+/* The counts of OOM kills in a cgroup and on the host. */
 struct oom_kills {
 	int64_t in_group;
 	int64_t on_host;

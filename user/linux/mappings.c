@@ -23,7 +23,7 @@ static bool has_name(const char *path, const char *ending)
 	return found && (!found[strlen(ending)] || !strcmp(found + strlen(ending), DELETED));
 }
 
-/* A JVM that monitors others maps their counters too, but not for writing. */
+/* A JVM that monitors others maps their hsperfdata files too, but read-only. */
 static bool is_own_counters(int folder, const char *link, const char *path)
 {
 	struct stat status;

@@ -35,9 +35,8 @@ bool mappings_each_vma(const struct process *process,
 
 int mappings_read(struct mappings *mappings, const struct process *process);
 
-/* The very file that is mapped, whatever has its name by now; or a negative errno value. */
+/* Opens the mapped file, even if it was deleted or replaced. Or a negative errno value. */
 int mapping_open(const struct mapping *mapping, const struct process *process);
 
-/* For libjvm: the process is ending, or has become another program, whose memory is not ours to
- * read. */
+/* Whether libjvm is no longer mapped there: the process is exiting, or has called exec. */
 bool mapping_is_gone(const struct mapping *mapping, const struct process *process);

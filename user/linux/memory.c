@@ -45,7 +45,7 @@ static const char *cached(struct memory *memory, struct page_cache *cache, uint6
 	uint64_t page = address - address % CACHED_PAGE_BYTES;
 	size_t slot = 0;
 
-	/* Its own, or else the one that has been unused for longest. */
+	/* The page's own slot, or else the least recently used. */
 	for (size_t i = 1; i < CACHED_PAGES && cache->addresses[slot] != page; i++)
 		if (cache->addresses[i] == page || cache->last_uses[i] < cache->last_uses[slot])
 			slot = i;

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The address space of a JVM, whether a live process or a core file backs it. It may hold anything.
- */
+/* The address space of a JVM: a live process or a core file. Its contents are not trusted. */
 #pragma once
 
 #include <stdbool.h>
@@ -27,7 +26,7 @@ struct memory {
 	struct page_cache *cache; /* or NULL */
 };
 
-/* Reads all of it, or says no and leaves errno. The JVM runs on, so values may tear. */
+/* Reads all of it, or fails with errno set. The JVM keeps running, so a value may be torn. */
 bool memory_read(struct memory *memory, uint64_t address, void *to, size_t size);
 
 /* 0 when it cannot be read, so that a chain of them needs one check, at its end. */
@@ -41,8 +40,8 @@ void memory_read_pieces(struct memory *memory, struct iovec *local, const struct
 			size_t count);
 
 /*
- * What is at each address plus `offset`, or 0, in few system calls. Each takes whole words of `to`,
- * which may be `addresses` if that is one word.
+ * Reads `size` bytes at each address plus `offset`, in few system calls; 0 where it cannot. Each
+ * result takes whole words of `to`, which may be `addresses` if a result is one word.
  */
 void memory_gather(struct memory *memory, const uint64_t *addresses, int64_t offset, size_t size,
 		   uint64_t *to, size_t count);

@@ -42,7 +42,7 @@ static ssize_t read_live(const struct memory *memory, const struct iovec *local,
 				0);
 }
 
-/* A read goes by pid, which is only known to be ours while the process is still there. */
+/* Reads go by pid, and the pid may be reused once the process has ended. */
 static bool is_gone(const struct memory *memory)
 {
 	return process_ended((const struct process *)memory);
@@ -124,7 +124,7 @@ bool process_is_exiting(const struct process *process)
 	struct process_status status;
 
 	process_status(process, &status);
-	/* The last thread to go does that, and need not be the first. */
+	/* The last thread to exit frees the memory, and it need not be the main thread. */
 	return process_stat(process, &stat) || (!known(status.resident) && stat.threads <= 2);
 }
 

@@ -36,7 +36,7 @@ struct process_status {
 
 	int64_t swapped;
 	bool is_being_killed;
-	pid_t inner_pid; /* as it knows itself */
+	pid_t inner_pid; /* in its own pid namespace */
 	bool nested;	 /* in a pid namespace below ours */
 };
 
@@ -44,7 +44,7 @@ struct process_status {
 int process_open(struct process *process, pid_t pid, struct fault *fault);
 void process_close(struct process *process);
 bool process_ended(const struct process *process);
-/* It is giving back its memory, which takes seconds if there is much. */
+/* Whether the kernel is freeing its memory, which takes seconds for a large heap. */
 bool process_is_exiting(const struct process *process);
 int process_stat(const struct process *process, struct process_stat *stat);
 void process_status(const struct process *process, struct process_status *status);
@@ -52,7 +52,7 @@ void process_status(const struct process *process, struct process_status *status
 /* An O_PATH descriptor for a path that cannot lead out of a process's root; or -1, with errno. */
 int process_find_file(int root, const char *path, bool follows_links);
 
-/* Without hugetlbfs pages. Several times as cheap as the whole status. */
+/* Without hugetlbfs pages. Several times cheaper than process_status(). */
 int64_t process_resident(const struct process *process);
 
 /* From the text of a `status` file: the id in the innermost pid namespace. */

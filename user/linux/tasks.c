@@ -188,8 +188,8 @@ static int64_t listed_ns(const struct tasks *tasks)
 }
 
 /*
- * Most threads of a large JVM sleep. While the process's own clock moves exactly as far as the
- * warm threads' do, none of the cold ones can have run.
+ * Most threads of a large JVM sleep. If the process's CPU clock has advanced only by what the
+ * active threads spent, no idle thread has run, and none needs to be read.
  */
 int tasks_refresh(struct tasks *tasks)
 {

@@ -109,7 +109,9 @@ static int64_t next_signed(struct unsigned5 *stream)
 	return number >> 1 ^ -(number & 1);
 }
 
-/* Each step is a byte of five bits for the bytecode and three for the line, or two whole numbers.
+/*
+ * A CompressedLineNumberTable: deltas of five bits for the bci and three for the line, or two
+ * numbers.
  */
 int64_t methods_line(const struct java_method *method, int64_t bytecode_index)
 {

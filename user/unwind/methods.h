@@ -19,7 +19,7 @@ struct java_method {
 	char name[]; /* package.Class.method */
 };
 
-/* Those that were met before. Start it zeroed. */
+/* A cache by Method address. Start it zeroed. */
 struct methods {
 	struct java_method *table;
 	int64_t bytes;

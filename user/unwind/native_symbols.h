@@ -17,8 +17,7 @@ struct native_symbols {
 	int64_t read_ns;
 };
 
-/* The function, or else its file in brackets. NULL if the address is in no code. Valid until freed.
- */
+/* The function, or else its file in brackets; NULL outside code. Valid until freed. */
 const char *native_symbols_name(struct native_symbols *natives, const struct process *process,
 				uint64_t pc);
 void native_symbols_free(struct native_symbols *natives);

@@ -7,7 +7,7 @@
 #include "user/util/system.h"
 #include "user/util/text.h"
 
-/* Redefined methods are freed without any sign, so nothing is remembered for longer. */
+/* Redefined methods are freed without any sign, so nothing is cached for longer. */
 #define CACHE_LIFETIME_NS (10 * SECOND)
 #define CACHE_LIFETIME_WITHOUT_PERFDATA_NS (100 * MILLISECOND)
 #define STALE_NS (500 * MILLISECOND)
@@ -24,8 +24,7 @@ struct stack_walk {
 	const struct jgc_stack *stack;
 	struct trace *trace;
 	struct jgc_frame at;
-	/* Whether `at` is where the thread was interrupted; or at least a call that may have no
-	 * record. */
+	/* `at` is where the thread was interrupted; `at` may be a pc without a PcDesc. */
 	bool is_top;
 	bool is_approximate;
 	bool is_finished;
@@ -112,7 +111,7 @@ static bool add(struct stack_walk *walk, struct frame frame)
 	return true;
 }
 
-/* In doubt, an address is trusted only if it had the same name before the unloading as after. */
+/* After class unloading, a Method address is trusted only if its name has not changed. */
 static const struct java_method *method_at(struct stack_walk *walk, uint64_t address)
 {
 	struct unwinder *unwinder = walk->unwinder;
@@ -215,14 +214,14 @@ static bool leave_compiled(struct stack_walk *walk, const struct blob *blob)
 	if (pc == blob->deopt_handlers[0] || pc == blob->deopt_handlers[1])
 		pc = slot(walk, walk->at.sp + blob->original_pc_offset, 0);
 
-	/* A point describes the code that leads up to it. */
+	/* A PcDesc describes the code that leads up to it. */
 	const struct pc_desc *pc_desc =
 		is_partial ? NULL
 			   : code_cache_pc_desc(blob, pc + walk->is_top, !walk->is_approximate);
 	uint64_t method;
 	int64_t index;
 
-	/* The wrapper of a native method has no points. */
+	/* The wrapper of a native method has no PcDescs. */
 	if (!pc_desc && ((!walk->is_approximate && blob->pc_desc_count) ||
 			 !add_method(walk, method_at(walk, blob->method), UNKNOWN)))
 		return false;
