@@ -17,21 +17,21 @@ static __always_inline __u64 word_at(__u64 address, __u32 size)
 }
 
 static __always_inline void find_stack(struct jgc_stack_head *head,
-				       const struct jgc_stack_plan *plan)
+				       const struct jgc_stack_plan *offsets)
 {
 	__u64 thread = head->thread;
 
 	head->time_ns = bpf_ktime_get_ns();
 	if (!thread)
 		return;
-	head->state = word_at(thread + plan->state, 4);
-	head->anchor.sp = word_at(thread + plan->anchor_sp, 8);
-	head->anchor.fp = word_at(thread + plan->anchor_fp, 8);
-	head->anchor.pc = word_at(thread + plan->anchor_pc, 8);
+	head->state = word_at(thread + offsets->state, 4);
+	head->anchor.sp = word_at(thread + offsets->anchor_sp, 8);
+	head->anchor.fp = word_at(thread + offsets->anchor_fp, 8);
+	head->anchor.pc = word_at(thread + offsets->anchor_pc, 8);
 	head->start = head->anchor.sp && head->anchor.sp - head->registers.sp > NEAR_ANCHOR
 			      ? head->anchor.sp - 8
 			      : head->registers.sp;
-	head->length = word_at(thread + plan->stack_base, 8) - head->start;
+	head->length = word_at(thread + offsets->stack_base, 8) - head->start;
 	/* The thread runs on another stack, or its JavaThread has been freed. */
 	if (head->length >> 32)
 		head->length = 0;

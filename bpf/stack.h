@@ -6,7 +6,7 @@
 #include "user/hotspot/stack_copy.h"
 
 #define JGC_STACK_RING_BYTES (8 * 1024 * 1024)
-struct jgc_sampler_plan {
+struct jgc_sampler_config {
 	struct jgc_stack_plan stack;
 	__u64 namespace_device;
 	__u64 namespace_inode;

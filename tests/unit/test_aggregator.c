@@ -72,9 +72,9 @@ static void edge(enum jgc_kind kind, int64_t ms, int manager, int64_t eden, int6
 	aggregator_take(&aggregator, &made.head);
 }
 
-static void stop(int64_t ms, int64_t reached_ms, const char *operation)
+static void safepoint(int64_t ms, int64_t reached_ms, const char *operation)
 {
-	fire(JGC_STOP_BEGIN, ms, "");
+	fire(JGC_SAFEPOINT_BEGIN, ms, "");
 	fire(JGC_OPERATION, reached_ms, operation);
 }
 
@@ -91,13 +91,13 @@ static void full(int64_t ms, int64_t end_ms)
 	edge(JGC_END, end_ms, OLD, 0, 20 * MB);
 }
 
-TEST(a_pair_becomes_one_collection_when_its_stop_ends)
+TEST(begin_and_end_become_one_collection_when_the_safepoint_ends)
 {
 	attach(COLLECTOR_SERIAL, 17, true);
-	stop(100, 101, "GenCollectForAllocation");
+	safepoint(100, 101, "GenCollectForAllocation");
 	young(101, 106, 10 * MB, 12 * MB);
 	assert_int_equal(seen_count, 0);
-	fire(JGC_STOP_END, 107, "");
+	fire(JGC_SAFEPOINT_END, 107, "");
 	assert_int_equal(seen_count, 1);
 	assert_int_equal(seen[0].uptime_ns, 101 * MILLISECOND);
 	assert_int_equal(seen[0].gc.kind, GC_YOUNG);
@@ -115,12 +115,12 @@ TEST(pause_over_five_seconds_keeps_its_length)
 	assert_int_equal(seen[0].gc.pause_ns, 9 * SECOND);
 }
 
-TEST(short_collection_after_a_long_wait_is_a_long_stop)
+TEST(long_time_to_safepoint_is_a_long_safepoint)
 {
 	attach(COLLECTOR_SERIAL, 17, true);
-	stop(0, 800, "GenCollectForAllocation");
+	safepoint(0, 800, "GenCollectForAllocation");
 	young(800, 805, 0, 0);
-	fire(JGC_STOP_END, 805, "");
+	fire(JGC_SAFEPOINT_END, 805, "");
 	assert_int_equal(seen_count, 2);
 	assert_int_equal(seen[0].type, OBSERVED_SAFEPOINT);
 	assert_int_equal(seen[0].safepoint.reach_ns, 800 * MILLISECOND);
@@ -128,19 +128,19 @@ TEST(short_collection_after_a_long_wait_is_a_long_stop)
 	assert_string_equal(seen[0].safepoint.operation, "GenCollectForAllocation");
 }
 
-TEST(long_collection_is_no_long_stop)
+TEST(long_collection_is_no_long_safepoint)
 {
 	attach(COLLECTOR_SERIAL, 17, true);
-	stop(0, 1, "GenCollectFull");
+	safepoint(0, 1, "GenCollectFull");
 	full(1, 500);
-	fire(JGC_STOP_END, 501, "");
+	fire(JGC_SAFEPOINT_END, 501, "");
 	assert_int_equal(seen_count, 1);
 }
 
 TEST(failures_of_several_workers_are_merged)
 {
 	attach(COLLECTOR_PARALLEL, 17, true);
-	stop(0, 0, "ParallelGCFailedAllocation");
+	safepoint(0, 0, "ParallelGCFailedAllocation");
 	edge(JGC_BEGIN, 0, YOUNG, 30 * MB, 50 * MB);
 	next.head.args[1] = 100;
 	next.head.args[2] = 3;
@@ -148,7 +148,7 @@ TEST(failures_of_several_workers_are_merged)
 	fire(JGC_FAILURE, 1, "");
 	edge(JGC_END, 2, YOUNG, 30 * MB, 60 * MB);
 	full(2, 9);
-	fire(JGC_STOP_END, 9, "");
+	fire(JGC_SAFEPOINT_END, 9, "");
 	assert_int_equal(seen_count, 2);
 	assert_int_equal(seen[0].gc.outcome, OUTCOME_FAILED);
 	assert_int_equal(seen[0].gc.failed_bytes, 1600);
@@ -159,14 +159,14 @@ TEST(failures_of_several_workers_are_merged)
 static struct collection g1_pause_that_leaves_objects(bool allocation_failed)
 {
 	attach(COLLECTOR_G1, 25, true);
-	stop(0, 0, "G1CollectForAllocation");
+	safepoint(0, 0, "G1CollectForAllocation");
 	edge(JGC_BEGIN, 0, YOUNG, 30 * MB, 10 * MB);
 	next.head.args[1] = 100;
 	fire(JGC_FAILURE, 1, "");
 	next.head.args[1] = allocation_failed;
 	fire(JGC_PAUSE_END, 1, "");
 	edge(JGC_END, 2, YOUNG, 0, 11 * MB);
-	fire(JGC_STOP_END, 2, "");
+	fire(JGC_SAFEPOINT_END, 2, "");
 	return seen[0].gc;
 }
 
@@ -186,9 +186,9 @@ TEST(without_symbols_a_g1_pause_is_only_ok_with_regions_to_spare)
 		attach(COLLECTOR_G1, 17, false);
 		next.values[JGC_OLD_REGIONS] = 10;
 		next.values[JGC_HUMONGOUS_REGIONS] = humongous;
-		stop(0, 0, "G1CollectForAllocation");
+		safepoint(0, 0, "G1CollectForAllocation");
 		young(0, 1, 10 * MB + humongous * MB / 2, 10 * MB + humongous * MB / 2);
-		fire(JGC_STOP_END, 1, "");
+		fire(JGC_SAFEPOINT_END, 1, "");
 		assert_int_equal(seen[0].gc.outcome, humongous ? OUTCOME_NONE : OUTCOME_OK);
 	}
 }
@@ -211,17 +211,17 @@ TEST(refusal_is_kept_apart_from_failure_with_or_without_symbols)
 static void begin_cms_cycle(void)
 {
 	attach(COLLECTOR_CMS, 8, true);
-	stop(0, 0, "CMS_Initial_Mark");
+	safepoint(0, 0, "CMS_Initial_Mark");
 	edge(JGC_BEGIN, 0, OLD, MB, 50 * MB);
-	fire(JGC_STOP_END, 2, "");
+	fire(JGC_SAFEPOINT_END, 2, "");
 }
 
 TEST(young_collection_nests_inside_a_cms_cycle)
 {
 	begin_cms_cycle();
-	stop(10, 10, "GenCollectForAllocation");
+	safepoint(10, 10, "GenCollectForAllocation");
 	young(10, 12, 50 * MB, 51 * MB);
-	fire(JGC_STOP_END, 12, "");
+	fire(JGC_SAFEPOINT_END, 12, "");
 	edge(JGC_END, 90, OLD, MB, 20 * MB);
 	assert_int_equal(seen_count, 3);
 	assert_int_equal(seen[0].gc.kind, GC_PAUSE);
@@ -235,10 +235,10 @@ TEST(young_collection_nests_inside_a_cms_cycle)
 TEST(abandoned_cms_cycle_does_not_lengthen_the_full_collection)
 {
 	begin_cms_cycle();
-	stop(50, 50, "GenCollectForAllocation");
+	safepoint(50, 50, "GenCollectForAllocation");
 	fire(JGC_MODE_FAILURE, 50, "");
 	full(50, 70);
-	fire(JGC_STOP_END, 70, "");
+	fire(JGC_SAFEPOINT_END, 70, "");
 	assert_int_equal(seen_count, 2);
 	assert_int_equal(seen[1].gc.kind, GC_FULL);
 	assert_int_equal(seen[1].gc.pause_ns, 20 * MILLISECOND);
@@ -248,14 +248,14 @@ TEST(abandoned_cms_cycle_does_not_lengthen_the_full_collection)
 TEST(sweep_that_ends_inside_a_full_collection_does_not_end_that)
 {
 	begin_cms_cycle();
-	stop(50, 50, "GenCollectForAllocation");
+	safepoint(50, 50, "GenCollectForAllocation");
 	edge(JGC_BEGIN, 50, OLD, 30 * MB, 50 * MB);
 	next.head.args[0]--;
 	edge(JGC_END, 51, OLD, 30 * MB, 45 * MB);
 	next.head.args[0]++;
 	fire(JGC_MODE_FAILURE, 52, "");
 	edge(JGC_END, 70, OLD, 0, 20 * MB);
-	fire(JGC_STOP_END, 70, "");
+	fire(JGC_SAFEPOINT_END, 70, "");
 	assert_int_equal(seen_count, 2);
 	assert_int_equal(seen[1].gc.pause_ns, 20 * MILLISECOND);
 	assert_int_equal(seen[1].gc.after.old, 20 * MB);
@@ -280,7 +280,7 @@ TEST(attach_in_mid_collection_is_neither_a_collection_nor_a_loss)
 	attach(COLLECTOR_SERIAL, 17, true);
 	fire(JGC_AGE_TABLE, 1, "");
 	edge(JGC_END, 1, YOUNG, 0, MB);
-	fire(JGC_STOP_END, 5000, "");
+	fire(JGC_SAFEPOINT_END, 5000, "");
 	assert_int_equal(seen_count, 0);
 	young(6000, 6001, MB, MB);
 	assert_int_equal(seen_count, 1);
@@ -289,12 +289,12 @@ TEST(attach_in_mid_collection_is_neither_a_collection_nor_a_loss)
 TEST(ends_on_both_sides_of_a_gap_are_never_paired)
 {
 	attach(COLLECTOR_SERIAL, 17, true);
-	stop(0, 0, "GenCollectForAllocation");
+	safepoint(0, 0, "GenCollectForAllocation");
 	edge(JGC_BEGIN, 0, YOUNG, 30 * MB, MB);
 	next.head.lost = 20;
 	next.head.lost_ends = 3;
 	edge(JGC_END, 900, YOUNG, 0, 40 * MB);
-	fire(JGC_STOP_END, 900, "");
+	fire(JGC_SAFEPOINT_END, 900, "");
 	young(1000, 1001, 40 * MB, 41 * MB);
 	assert_int_equal(seen_count, 3);
 	assert_int_equal(seen[0].type, OBSERVED_LOSS);
@@ -312,10 +312,10 @@ TEST(begin_without_an_end_is_counted)
 	assert_int_equal(seen[1].gc.pause_ns, MILLISECOND);
 }
 
-TEST(death_in_a_stop_keeps_its_collections_and_the_last_loss)
+TEST(death_at_a_safepoint_keeps_its_collections_and_the_last_loss)
 {
 	attach(COLLECTOR_SERIAL, 17, true);
-	stop(0, 0, "GenCollectForAllocation");
+	safepoint(0, 0, "GenCollectForAllocation");
 	young(0, 1, 0, 0);
 	aggregator_finish(&aggregator, &(struct jgc_event){ .time_ns = SECOND, .lost = 2 });
 	assert_int_equal(seen_count, 2);
@@ -356,8 +356,8 @@ TEST(shenandoah_full_collection_is_no_concurrent_cycle)
 {
 	attach(COLLECTOR_SHENANDOAH, 17, true);
 	edge(JGC_BEGIN, 0, 0, 0, 60 * MB);
-	stop(1, 1, "Shenandoah Full GC");
-	fire(JGC_STOP_END, 31, "");
+	safepoint(1, 1, "Shenandoah Full GC");
+	fire(JGC_SAFEPOINT_END, 31, "");
 	edge(JGC_END, 32, 0, 0, 10 * MB);
 	assert_int_equal(seen_count, 1);
 	assert_int_equal(seen[0].gc.kind, GC_FULL);
@@ -390,9 +390,9 @@ TEST(any_order_of_events_gives_sane_collections)
 	}
 }
 
-RUN_TESTS(T(a_pair_becomes_one_collection_when_its_stop_ends),
+RUN_TESTS(T(begin_and_end_become_one_collection_when_the_safepoint_ends),
 	  T(pause_over_five_seconds_keeps_its_length),
-	  T(short_collection_after_a_long_wait_is_a_long_stop), T(long_collection_is_no_long_stop),
+	  T(long_time_to_safepoint_is_a_long_safepoint), T(long_collection_is_no_long_safepoint),
 	  T(failures_of_several_workers_are_merged), T(pinned_regions_alone_are_no_failure),
 	  T(without_symbols_a_g1_pause_is_only_ok_with_regions_to_spare),
 	  T(refusal_is_kept_apart_from_failure_with_or_without_symbols),
@@ -402,7 +402,7 @@ RUN_TESTS(T(a_pair_becomes_one_collection_when_its_stop_ends),
 	  T(sweep_during_a_young_collection_does_not_hide_promotion),
 	  T(attach_in_mid_collection_is_neither_a_collection_nor_a_loss),
 	  T(ends_on_both_sides_of_a_gap_are_never_paired), T(begin_without_an_end_is_counted),
-	  T(death_in_a_stop_keeps_its_collections_and_the_last_loss),
+	  T(death_at_a_safepoint_keeps_its_collections_and_the_last_loss),
 	  T(freed_humongous_objects_do_not_count_against_promotion),
 	  T(g1_on_jdk_8_is_measured_by_its_regions),
 	  T(shenandoah_full_collection_is_no_concurrent_cycle),

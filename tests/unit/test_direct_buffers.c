@@ -38,8 +38,8 @@ TEST(the_error_of_a_thread_that_failed_to_start_counts_once)
 TEST(a_long_pause_does_not_use_up_the_wait)
 {
 	begin_retries(1000);
-	take(JGC_STOP_BEGIN, 1001, 0);
-	take(JGC_STOP_END, 9001, 0);
+	take(JGC_SAFEPOINT_BEGIN, 1001, 0);
+	take(JGC_SAFEPOINT_END, 9001, 0);
 	assert_int_equal(direct.deadline_ns, 11 * SECOND);
 }
 

@@ -396,11 +396,11 @@ void aggregator_take(struct aggregator *aggregator, const struct jgc_event *even
 
 	check_loss(aggregator, event);
 	switch (event->kind) {
-	case JGC_STOP_BEGIN:
+	case JGC_SAFEPOINT_BEGIN:
 		reset_safepoint(aggregator);
 		safepoint->begin_ns = now_ns;
 		break;
-	case JGC_STOP_END:
+	case JGC_SAFEPOINT_END:
 		end_safepoint(aggregator, now_ns, heap);
 		break;
 	case JGC_OPERATION:

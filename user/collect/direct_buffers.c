@@ -35,10 +35,10 @@ bool direct_buffers_take(struct direct_buffers *direct, const struct jgc_event *
 			direct->first_retry_ns = now_ns;
 		direct->deadline_ns = now_ns + direct->linger_ns;
 		return false;
-	case JGC_STOP_BEGIN:
+	case JGC_SAFEPOINT_BEGIN:
 		direct->safepoint_began_ns = now_ns;
 		return false;
-	case JGC_STOP_END:
+	case JGC_SAFEPOINT_END:
 		/* The thread that retries was stopped too. */
 		if (direct->deadline_ns && direct->safepoint_began_ns)
 			direct->deadline_ns += now_ns - direct->safepoint_began_ns;

@@ -42,7 +42,7 @@ static void take_event(void *context, struct jgc_event *event)
 		make_out_of_memory(event, "Direct buffer memory");
 	else if (event->kind == JGC_THREAD_FAILED)
 		make_out_of_memory(event, "unable to create native thread");
-	if (event->kind == JGC_STOP_BEGIN || event->kind == JGC_END)
+	if (event->kind == JGC_SAFEPOINT_BEGIN || event->kind == JGC_END)
 		set_epoch(gc_bpf);
 	aggregator_take(&gc_bpf->aggregator, event);
 }

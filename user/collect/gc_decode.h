@@ -2,7 +2,7 @@
 /* Decodes what the probes copied at a collection's begin and end into a struct collection. */
 #pragma once
 
-#include "bpf/probes.h"
+#include "bpf/gc_probes.h"
 #include "model/events/observation.h"
 
 /* What the probes reported while a young collection ran. */

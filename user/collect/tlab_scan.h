@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "bpf/alloc.h"
+#include "bpf/alloc_probes.h"
 #include "user/collect/class_histogram.h"
 
 struct tlab_scan;

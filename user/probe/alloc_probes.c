@@ -4,7 +4,7 @@
 #include <bpf/bpf.h>
 #include <string.h>
 
-#include "alloc.skel.h"
+#include "alloc_probes.skel.h"
 #include "model/policy/release.h"
 #include "user/heap/layout.h"
 #include "user/heap/objects.h"
@@ -140,7 +140,8 @@ static int on_event(void *context, void *data, size_t size)
 int alloc_probes_open(struct alloc_probes *probes, const struct jvm *jvm,
 		      enum attach_method attach_method, bool may_count, struct fault *fault)
 {
-	struct program_options options = { alloc_bpf__elf_bytes, attach_method, on_event, probes };
+	struct program_options options = { alloc_probes_bpf__elf_bytes, attach_method, on_event,
+					   probes };
 
 	probes->jvm = jvm;
 	if (jvm->depth < DEPTH_SYMBOLS)

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "bpf/alloc.h"
+#include "bpf/alloc_probes.h"
 #include "user/probe/program.h"
 #include "user/probe/sites.h"
 

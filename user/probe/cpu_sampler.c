@@ -7,7 +7,7 @@
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
-#include "sampler.skel.h"
+#include "cpu_sampler.skel.h"
 #include "user/unwind/unwind.h"
 #include "user/util/system.h"
 
@@ -38,9 +38,9 @@ static int on_event(void *context, void *data, size_t size)
 int cpu_sampler_open(struct cpu_sampler *sampler, const struct jvm *jvm, size_t threads,
 		     struct fault *fault)
 {
-	struct jgc_sampler_plan config = { unwind_plan(jvm) };
+	struct jgc_sampler_config config = { unwind_plan(jvm) };
 	struct program_options options = {
-		sampler_bpf__elf_bytes,	     ATTACH_PERF, on_event, sampler, "threads",
+		cpu_sampler_bpf__elf_bytes,  ATTACH_PERF, on_event, sampler, "threads",
 		(int)threads + SPARE_THREADS
 	};
 	struct stat pid_namespace;
@@ -135,7 +135,7 @@ static void consume(struct cpu_sampler *sampler)
 
 int64_t cpu_sampler_drain(struct cpu_sampler *sampler)
 {
-	struct jgc_sampler_plan config = { 0 };
+	struct jgc_sampler_config config = { 0 };
 
 	program_read_config(&sampler->program, &config);
 	sampler->sent = (int64_t)config.sent;

@@ -5,8 +5,8 @@
 #include <fcntl.h>
 #include <pthread.h>
 
-#include "bpf/exit_code.h"
-#include "exit_code.skel.h"
+#include "bpf/exit_probe.h"
+#include "exit_probe.skel.h"
 #include "user/probe/program.h"
 #include "user/util/system.h"
 
@@ -21,7 +21,7 @@ static struct {
 static int load_program(void)
 {
 	struct program program = { 0 };
-	struct program_options options = { exit_code_bpf__elf_bytes, ATTACH_PERF };
+	struct program_options options = { exit_probe_bpf__elf_bytes, ATTACH_PERF };
 	struct fault ignored;
 	int fd = program_load(&program, options, &ignored) ? -1
 							   : fcntl(program.fd, F_DUPFD_CLOEXEC, 0);
@@ -30,14 +30,14 @@ static int load_program(void)
 	return fd;
 }
 
-void exit_code_hold(void)
+void exit_probe_hold(void)
 {
 	pthread_mutex_lock(&shared.lock);
 	shared.holders++;
 	pthread_mutex_unlock(&shared.lock);
 }
 
-void exit_code_release(void)
+void exit_probe_release(void)
 {
 	pthread_mutex_lock(&shared.lock);
 	if (!--shared.holders)
@@ -57,7 +57,7 @@ static int shared_program(void)
 	return program;
 }
 
-struct exit_code exit_code_read(int link)
+struct exit_code exit_probe_read(int link)
 {
 	__u64 argument = link;
 	struct bpf_test_run_opts run = {

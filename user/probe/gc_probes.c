@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "probes.skel.h"
+#include "gc_probes.skel.h"
 #include "user/probe/exit_probe.h"
 #include "user/util/system.h"
 
@@ -51,7 +51,7 @@ static int open_timer(struct gc_probes *probes, struct fault *fault)
 int gc_probes_open(struct gc_probes **opened, const struct probe_plan *options, struct fault *fault)
 {
 	struct gc_probes *probes = calloc(1, sizeof(*probes));
-	struct program_options load = { probes_bpf__elf_bytes,
+	struct program_options load = { gc_probes_bpf__elf_bytes,
 					options->attach_method,
 					on_event,
 					probes,
@@ -61,7 +61,7 @@ int gc_probes_open(struct gc_probes **opened, const struct probe_plan *options, 
 	*opened = NULL;
 	if (!probes)
 		return fail(fault, ENOMEM, "out of memory");
-	exit_code_hold();
+	exit_probe_hold();
 	probes->fd = probes->timer = -1;
 	probes->interval_ns = probes->default_ns = options->drain_ns ?: DRAIN_INTERVAL_NS;
 
@@ -81,7 +81,7 @@ void gc_probes_close(struct gc_probes *probes)
 	close_fd(&probes->fd);
 	close_fd(&probes->timer);
 	program_close(&probes->program);
-	exit_code_release();
+	exit_probe_release();
 	free(probes);
 }
 
@@ -157,12 +157,12 @@ void gc_probes_remove_exceptions(struct gc_probes *probes)
 
 struct exit_code gc_probes_exit_code(const struct gc_probes *probes)
 {
-	return exit_code_read(probes->attachment.count ? probes->attachment.links[0] : -1);
+	return exit_probe_read(probes->attachment.count ? probes->attachment.links[0] : -1);
 }
 
 struct jgc_fatal gc_probes_fatal(const struct gc_probes *probes)
 {
-	struct jgc_jvm state = { 0 };
+	struct jgc_gc_config state = { 0 };
 
 	program_read_config(&probes->program, &state);
 	return state.fatal;
@@ -170,7 +170,7 @@ struct jgc_fatal gc_probes_fatal(const struct gc_probes *probes)
 
 void gc_probes_detach(struct gc_probes *probes, struct jgc_event *last)
 {
-	struct jgc_jvm state = { 0 };
+	struct jgc_gc_config state = { 0 };
 
 	bpf_map_lookup_and_delete_elem(program_map(&probes->program, "configs"), &(__u32){ 0 },
 				       &state);

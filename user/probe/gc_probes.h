@@ -44,7 +44,7 @@ int gc_probes_add_exceptions(struct gc_probes *probes, const struct jvm *jvm, ui
 			     struct fault *fault);
 void gc_probes_remove_exceptions(struct gc_probes *probes);
 
-/* Of the attached JVM, once it has ended. See exit_code_read(). */
+/* Of the attached JVM, once it has ended. See exit_probe_read(). */
 struct exit_code gc_probes_exit_code(const struct gc_probes *probes);
 
 /* What the probes have seen so far that may explain the JVM's end. */

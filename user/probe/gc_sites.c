@@ -38,8 +38,8 @@ static const struct usdt_site {
 	{ "hotspot", "gc__end", JGC_WORK_END, ON_ALL },
 	{ "hotspot", "vmops__end", JGC_WORK_END, ON(ZGC) | ON(SHENANDOAH) },
 	{ "hotspot", "vmops__begin", JGC_OPERATION, ON_ALL, { { ARG(0, 8) } } },
-	{ "hs_private", "safepoint__begin", JGC_STOP_BEGIN, ON_ALL },
-	{ "hs_private", "safepoint__end", JGC_STOP_END, ON_ALL },
+	{ "hs_private", "safepoint__begin", JGC_SAFEPOINT_BEGIN, ON_ALL },
+	{ "hs_private", "safepoint__end", JGC_SAFEPOINT_END, ON_ALL },
 };
 
 static const struct symbol_site {
@@ -49,8 +49,8 @@ static const struct symbol_site {
 	unsigned int alone;	  /* those that need it where there are none */
 	struct site_argument args[JGC_ARGS];
 } symbol_sites[] = {
-	{ SYMBOL_STOP_BEGIN, JGC_STOP_BEGIN, 0, ON_ALL },
-	{ SYMBOL_STOP_END, JGC_STOP_END, 0, ON_ALL },
+	{ SYMBOL_STOP_BEGIN, JGC_SAFEPOINT_BEGIN, 0, ON_ALL },
+	{ SYMBOL_STOP_END, JGC_SAFEPOINT_END, 0, ON_ALL },
 	{ SYMBOL_OPERATION, JGC_OPERATION, 0, ON_ALL, { { 0 }, { FIELD(0, 0, 8) } } },
 	{ SYMBOL_OPERATIONS_DONE, JGC_WORK_END, 0, ON_CONCURRENT },
 	{ SYMBOL_MANAGER_BEGIN, JGC_MANAGER_BEGIN, 0, ON_ALL, { MANAGER_ARGS(2) } },
@@ -166,7 +166,7 @@ static bool add_direct_buffer_sites(struct site_list *list)
 	return sites_add_function(list, SYMBOL_FILL_IN_STACK_TRACE, JGC_EXCEPTION, exception);
 }
 
-static void describe_heap(struct jgc_jvm *config, const struct jvm *jvm,
+static void describe_heap(struct jgc_gc_config *config, const struct jvm *jvm,
 			  const struct memory_managers *managers)
 {
 	const struct collector_names *names = jvm->names;
@@ -206,7 +206,7 @@ static int64_t unprobed_events(const struct site_list *list)
 		[EVENT_FAILURE] = JGC_FAILURE,
 		[EVENT_OUT_OF_MEMORY] = JGC_OUT_OF_MEMORY,
 		[EVENT_STALL] = JGC_STALL,
-		[EVENT_SAFEPOINT] = JGC_STOP_BEGIN,
+		[EVENT_SAFEPOINT] = JGC_SAFEPOINT_BEGIN,
 	};
 	int64_t unprobed = 0;
 

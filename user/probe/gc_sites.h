@@ -2,6 +2,7 @@
 /* Where the GC probes go in one JVM, and what they copy there. */
 #pragma once
 
+#include "bpf/gc_probes.h"
 #include "user/probe/sites.h"
 
 enum source_kind {
@@ -14,7 +15,7 @@ enum source_kind {
 struct gc_sites {
 	enum origin origin;
 	struct site_list list;
-	struct jgc_jvm config;
+	struct jgc_gc_config config;
 	bool has_exception_site; /* the last, which is only attached while it is needed */
 	int64_t unprobed;	 /* an EVENT_BIT() for each kind of event that has no site */
 };

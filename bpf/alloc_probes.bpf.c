@@ -2,7 +2,7 @@
 /* Sends an event at each TLAB refill and each allocation outside a TLAB; or counts every object. */
 #include "bpf/capture.h"
 
-#include "bpf/alloc.h"
+#include "bpf/alloc_probes.h"
 
 MAP(configs, BPF_MAP_TYPE_ARRAY, __u32, struct jgc_alloc_config);
 MAP(counts, BPF_MAP_TYPE_HASH, __u64, struct jgc_alloc_count);

@@ -6,8 +6,10 @@
  */
 #include "bpf/fetch.h"
 
+#include "bpf/gc_probes.h"
+
 /* A hash, so that it can be empty: the probes then do nothing. */
-MAP(configs, BPF_MAP_TYPE_HASH, __u32, struct jgc_jvm);
+MAP(configs, BPF_MAP_TYPE_HASH, __u32, struct jgc_gc_config);
 RING(JGC_RING_BYTES);
 
 #define DIRECT_RETRY_INTERVAL_NS 100000000
@@ -26,7 +28,7 @@ static __always_inline void fetch_args(struct hit *hit, const struct jgc_site *s
 		hit->args[i] = fetch(&site->args[i], hit->registers);
 }
 
-static __always_inline struct jgc_event *reserve(struct jgc_jvm *jvm, const struct hit *hit,
+static __always_inline struct jgc_event *reserve(struct jgc_gc_config *jvm, const struct hit *hit,
 						 __u32 size, __u64 text_at)
 {
 	struct jgc_event *event = bpf_ringbuf_reserve(&ring, size, 0);
@@ -54,16 +56,16 @@ static __always_inline struct jgc_event *reserve(struct jgc_jvm *jvm, const stru
  * It is only woken when the ring is a quarter full outside a safepoint, or when it has half a
  * second to attach the probe for a direct buffer's OutOfMemoryError.
  */
-static __always_inline void submit(const struct jgc_jvm *jvm, struct jgc_event *event)
+static __always_inline void submit(const struct jgc_gc_config *jvm, struct jgc_event *event)
 {
 	int wake = event->kind == JGC_DIRECT_RETRY ||
-		   (!jvm->stopped && bpf_ringbuf_query(&ring, BPF_RB_AVAIL_DATA) >
-					     bpf_ringbuf_query(&ring, BPF_RB_RING_SIZE) / 4);
+		   (!jvm->at_safepoint && bpf_ringbuf_query(&ring, BPF_RB_AVAIL_DATA) >
+						  bpf_ringbuf_query(&ring, BPF_RB_RING_SIZE) / 4);
 
 	bpf_ringbuf_submit(event, wake ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP);
 }
 
-static __noinline void send(struct jgc_jvm *jvm, const struct hit *hit)
+static __noinline void send(struct jgc_gc_config *jvm, const struct hit *hit)
 {
 	struct jgc_event *event = reserve(jvm, hit, sizeof(*event), hit->args[0]);
 
@@ -71,8 +73,8 @@ static __noinline void send(struct jgc_jvm *jvm, const struct hit *hit)
 		submit(jvm, event);
 }
 
-static __always_inline void copy_stats(struct jgc_heap_event *event, const struct jgc_jvm *jvm,
-				       __u64 stats)
+static __always_inline void copy_stats(struct jgc_heap_event *event,
+				       const struct jgc_gc_config *jvm, __u64 stats)
 {
 	__u64 arrays[2];
 
@@ -91,7 +93,7 @@ static __always_inline void copy_stats(struct jgc_heap_event *event, const struc
 }
 
 /* Pool usage comes from a burst of pool probes, from a manager's statistics, or from neither. */
-static __noinline void send_heap(struct jgc_jvm *jvm, const struct hit *hit,
+static __noinline void send_heap(struct jgc_gc_config *jvm, const struct hit *hit,
 				 const struct jgc_usage *burst, __u64 stats)
 {
 	struct jgc_heap_event *event = (void *)reserve(jvm, hit, sizeof(*event), jvm->cause_at);
@@ -114,8 +116,9 @@ static __noinline void send_heap(struct jgc_jvm *jvm, const struct hit *hit,
 	submit(jvm, &event->head);
 }
 
-static __always_inline void send_edge(struct jgc_jvm *jvm, struct hit *hit, __u32 index,
-				      const struct jgc_usage *burst, __u64 stats)
+static __always_inline void send_begin_or_end(struct jgc_gc_config *jvm, struct hit *hit,
+					      __u32 index, const struct jgc_usage *burst,
+					      __u64 stats)
 {
 	struct jgc_manager *manager = &jvm->managers[index];
 
@@ -130,7 +133,7 @@ static __always_inline void send_edge(struct jgc_jvm *jvm, struct hit *hit, __u3
 /*
  * Global, so that the verifier checks it once. Returns the index of the name at `address`, or -1.
  */
-__noinline int find_name(const struct jgc_jvm *jvm, __u64 address, int among_managers)
+__noinline int find_name(const struct jgc_gc_config *jvm, __u64 address, int among_managers)
 {
 	union jgc_name name = { 0 };
 
@@ -151,7 +154,7 @@ __noinline int find_name(const struct jgc_jvm *jvm, __u64 address, int among_man
 }
 
 /* The JVM fires once for each pool. One event goes out when the wanted pools are all in. */
-static __always_inline void on_pool(struct jgc_jvm *jvm, struct hit *hit,
+static __always_inline void on_pool(struct jgc_gc_config *jvm, struct hit *hit,
 				    const struct jgc_site *site)
 {
 	__u64 pool = find_name(jvm, fetch(&site->args[0], hit->registers), 0);
@@ -190,14 +193,14 @@ static __always_inline void on_pool(struct jgc_jvm *jvm, struct hit *hit,
 	if (hit->kind == JGC_POOL_BEGIN)
 		hit->time_ns = burst->time_ns;
 	hit->kind = hit->kind == JGC_POOL_BEGIN ? JGC_BEGIN : JGC_END;
-	send_edge(jvm, hit, index, burst->usage, 0);
+	send_begin_or_end(jvm, hit, index, burst->usage, 0);
 }
 
 /*
  * Without USDT probes. A GCMemoryManager fills in its statistics after the entry of gc_end, so they
  * are copied at the next function that it calls.
  */
-static __always_inline void on_manager(struct jgc_jvm *jvm, struct hit *hit)
+static __always_inline void on_manager(struct jgc_gc_config *jvm, struct hit *hit)
 {
 	__u64 thread = bpf_get_current_pid_tgid();
 	__u32 index = 0;
@@ -224,12 +227,12 @@ static __always_inline void on_manager(struct jgc_jvm *jvm, struct hit *hit)
 	}
 	manager->ending_thread = 0;
 	hit->kind = hit->kind == JGC_STATS_READY ? JGC_END : JGC_BEGIN;
-	send_edge(jvm, hit, index, NULL, hit->kind == JGC_END ? manager->stats : 0);
+	send_begin_or_end(jvm, hit, index, NULL, hit->kind == JGC_END ? manager->stats : 0);
 }
 
-static __always_inline void on_stop_end(struct jgc_jvm *jvm, const struct hit *hit)
+static __always_inline void on_safepoint_end(struct jgc_gc_config *jvm, const struct hit *hit)
 {
-	jvm->stopped = 0;
+	jvm->at_safepoint = 0;
 	if (jvm->in_phase)
 		send_heap(jvm, hit, NULL, 0);
 	else
@@ -263,7 +266,7 @@ int on_probe(void *registers)
 	__u64 cookie = bpf_get_attach_cookie(registers);
 	__u64 index = cookie & ((1 << JGC_COOKIE_SITE_BITS) - 1);
 	__u32 zero = 0;
-	struct jgc_jvm *jvm = bpf_map_lookup_elem(&configs, &zero);
+	struct jgc_gc_config *jvm = bpf_map_lookup_elem(&configs, &zero);
 
 	if (!jvm || index >= JGC_SITES)
 		return 0;
@@ -291,17 +294,17 @@ int on_probe(void *registers)
 		jvm->in_phase = 1;
 		send_heap(jvm, &hit, NULL, 0);
 		return 0;
-	case JGC_STOP_END:
-		on_stop_end(jvm, &hit);
+	case JGC_SAFEPOINT_END:
+		on_safepoint_end(jvm, &hit);
 		return 0;
-	case JGC_STOP_BEGIN:
-		jvm->stopped = 1;
+	case JGC_SAFEPOINT_BEGIN:
+		jvm->at_safepoint = 1;
 		jvm->vm_thread = bpf_get_current_pid_tgid();
 		break;
 	case JGC_OPERATION:
 	case JGC_WORK_END:
 		/* Handshakes come here too, outside a safepoint. */
-		if (!jvm->stopped)
+		if (!jvm->at_safepoint)
 			return 0;
 		break;
 	case JGC_FATAL_ERROR:

@@ -9,7 +9,7 @@
 #include <bpf/bpf_core_read.h>
 #include <bpf/bpf_helpers.h>
 
-#include "bpf/exit_code.h"
+#include "bpf/exit_probe.h"
 
 char LICENSE[] SEC("license") = "Dual MIT/GPL";
 

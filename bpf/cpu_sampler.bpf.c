@@ -2,7 +2,7 @@
 /* Runs on a thread's CPU clock, and copies its registers and stack. For x86-64. */
 #include "bpf/capture.h"
 
-MAP(configs, BPF_MAP_TYPE_ARRAY, __u32, struct jgc_sampler_plan);
+MAP(configs, BPF_MAP_TYPE_ARRAY, __u32, struct jgc_sampler_config);
 
 MAP(threads, BPF_MAP_TYPE_HASH, __u32, __u64); /* from a thread's id to its JavaThread */
 RING(JGC_STACK_RING_BYTES);
@@ -25,7 +25,7 @@ SEC("perf_event")
 int on_tick(void *context)
 {
 	__u32 zero = 0;
-	struct jgc_sampler_plan *config = bpf_map_lookup_elem(&configs, &zero);
+	struct jgc_sampler_config *config = bpf_map_lookup_elem(&configs, &zero);
 	struct jgc_thinning *thinning = bpf_map_lookup_elem(&thinnings, &zero);
 	struct bpf_pidns_info ids;
 	__u64 words[PT_WORDS];
