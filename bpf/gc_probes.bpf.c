@@ -122,11 +122,11 @@ static __always_inline void send_begin_or_end(struct jgc_gc_config *jvm, struct 
 {
 	struct jgc_manager *manager = &jvm->managers[index];
 
-	hit->args[0] = bpf_get_current_pid_tgid();
-	hit->args[1] = index;
-	hit->args[2] = manager->role;
-	hit->args[3] = manager->cause_code;
-	hit->args[4] = manager->all_pools;
+	hit->args[JGC_ARG_THREAD] = bpf_get_current_pid_tgid();
+	hit->args[JGC_ARG_MANAGER] = index;
+	hit->args[JGC_ARG_ROLE] = manager->role;
+	hit->args[JGC_ARG_CAUSE_CODE] = manager->cause_code;
+	hit->args[JGC_ARG_ALL_POOLS] = manager->all_pools;
 	send_heap(jvm, hit, burst, stats);
 }
 

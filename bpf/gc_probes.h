@@ -32,7 +32,7 @@ enum jgc_kind {
 	JGC_THREAD_FAILED, /* a JavaThread is freed. args: -, its OSThread; sent if it has none */
 	JGC_EXCEPTION,	   /* args: -, object, and its class's offset, unused high bits and shift */
 
-	/* Put together from several hits. args: thread, manager, its role, cause code, all pools */
+	/* Put together from several hits. args: enum jgc_collection_arg */
 	JGC_BEGIN,
 	JGC_END,
 
@@ -43,6 +43,14 @@ enum jgc_kind {
 	JGC_MANAGER_END,   /* args: statistics, manager, records usage, cause code, all pools */
 	JGC_STATS_READY,   /* the manager has filled in its statistics */
 	JGC_FATAL_ERROR,   /* args: the error file's path, its descriptor */
+};
+
+enum jgc_collection_arg {
+	JGC_ARG_THREAD,
+	JGC_ARG_MANAGER,
+	JGC_ARG_ROLE,
+	JGC_ARG_CAUSE_CODE,
+	JGC_ARG_ALL_POOLS,
 };
 
 enum jgc_phase {

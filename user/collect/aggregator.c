@@ -112,7 +112,7 @@ static struct manager_state *open_manager(struct aggregator *aggregator, enum jg
 {
 	for (struct manager_state *manager = aggregator->managers;
 	     manager < aggregator->managers + JGC_MANAGERS; manager++)
-		if (manager->open && manager->begin.head.args[2] == role)
+		if (manager->open && manager->begin.head.args[JGC_ARG_ROLE] == role)
 			return manager;
 	return NULL;
 }
@@ -246,7 +246,7 @@ static void begin_collection(struct aggregator *aggregator, struct manager_state
 			     const struct jgc_heap_event *begin)
 {
 	/* Only CMS has a begin without an end: a cycle that a full collection takes over. */
-	if (manager->open && begin->head.args[2] != JGC_ROLE_FULL_OR_CYCLE)
+	if (manager->open && begin->head.args[JGC_ARG_ROLE] != JGC_ROLE_FULL_OR_CYCLE)
 		send_loss(aggregator, (int64_t)begin->head.time_ns, 1, 1);
 	close_manager(aggregator, manager);
 	manager->seen = manager->open = true;
@@ -262,7 +262,7 @@ static void begin_collection(struct aggregator *aggregator, struct manager_state
 
 static enum gc_kind kind_of(const struct manager_state *manager)
 {
-	switch (manager->begin.head.args[2]) {
+	switch (manager->begin.head.args[JGC_ARG_ROLE]) {
 	case JGC_ROLE_YOUNG:
 		return GC_YOUNG;
 	case JGC_ROLE_FULL:
@@ -303,8 +303,9 @@ static void add_to_safepoint(struct aggregator *aggregator, struct collection *g
  */
 static bool takes_stray_end(struct manager_state *manager, const struct jgc_heap_event *end)
 {
-	if (manager->begin.head.args[2] != JGC_ROLE_FULL_OR_CYCLE || manager->outlived_safepoint ||
-	    end->head.args[0] == manager->begin.head.args[0])
+	if (manager->begin.head.args[JGC_ARG_ROLE] != JGC_ROLE_FULL_OR_CYCLE ||
+	    manager->outlived_safepoint ||
+	    end->head.args[JGC_ARG_THREAD] == manager->begin.head.args[JGC_ARG_THREAD])
 		return false;
 	if (manager->begin.before[JGC_OLD].used == JGC_UNREAD)
 		memcpy(manager->begin.before, end->before, sizeof(end->before));
@@ -354,20 +355,16 @@ static void take_young_event(struct young_events *young, const struct jgc_event 
 		young->computed_threshold = true;
 		young->threshold_words = plausible(event->args[2]);
 		young->threshold_ages = gc_decode_ages(heap);
-		return;
-	}
-	if (event->kind == JGC_PAUSE_TYPE) {
+	} else if (event->kind == JGC_PAUSE_TYPE) {
 		young->pause_type = plausible(event->args[1]);
-		return;
-	}
-	if (event->kind == JGC_PAUSE_END) {
+	} else if (event->kind == JGC_PAUSE_END) {
 		young->all_allocated = !event->args[1];
-		return;
+	} else {
+		/* Each worker that failed reports for itself. */
+		young->failed = true;
+		add_known(&young->failed_bytes, known_product(plausible(event->args[1]), WORD));
+		add_known(&young->failed_objects, plausible(event->args[2]));
 	}
-	/* Each worker that failed reports for itself. */
-	young->failed = true;
-	add_known(&young->failed_bytes, known_product(plausible(event->args[1]), WORD));
-	add_known(&young->failed_objects, plausible(event->args[2]));
 }
 
 static void take_stall_or_error(struct aggregator *aggregator, const struct jgc_event *event)
@@ -390,7 +387,8 @@ static void take_stall_or_error(struct aggregator *aggregator, const struct jgc_
 void aggregator_take(struct aggregator *aggregator, const struct jgc_event *event)
 {
 	const struct jgc_heap_event *heap = event->has_heap ? (const void *)event : NULL;
-	struct manager_state *manager = &aggregator->managers[event->args[1] % JGC_MANAGERS];
+	struct manager_state *manager =
+		&aggregator->managers[event->args[JGC_ARG_MANAGER] % JGC_MANAGERS];
 	struct open_safepoint *safepoint = &aggregator->safepoint;
 	int64_t now_ns = (int64_t)event->time_ns;
 

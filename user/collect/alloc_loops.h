@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "user/collect/class_histogram.h"
+#include "user/collect/class_lookup.h"
 
 struct allocation {
 	struct tally_key key; /* with the site as its kind */

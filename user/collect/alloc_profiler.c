@@ -56,14 +56,8 @@ static void refresh_threads(struct alloc_profiler *profiler)
 static void add_outlier(struct alloc_profiler *profiler, enum share_kind kind,
 			const struct jgc_alloc_event *event)
 {
-	struct class_tally *sum =
-		class_histogram_find(&profiler->classes, profiler->jvm, kind, event->class);
-
-	if (!sum)
-		return;
-	add_known(&sum->bytes, (int64_t)event->bytes);
-	add_known(&sum->objects, 1);
-	sum->largest = max64(sum->largest, (int64_t)event->bytes);
+	class_histogram_count(class_lookup(&profiler->classes, profiler->jvm, kind, event->class),
+			      (int64_t)event->bytes, 1, (int64_t)event->bytes);
 }
 
 /* After a thread has asked for a collection, its next sample is the object that needed it. */
@@ -118,9 +112,9 @@ static void take_event(void *context, const struct jgc_alloc_event *event)
 
 	/* Its name is read now, while the class is surely loaded. */
 	const struct class_tally *class =
-		known(bytes) ? class_histogram_find(&profiler->classes, profiler->jvm, SHARE_CLASS,
-						    event->class)
-			     : NULL;
+		known(bytes)
+			? class_lookup(&profiler->classes, profiler->jvm, SHARE_CLASS, event->class)
+			: NULL;
 
 	if (profiler->tlabs && !is_counting(profiler))
 		tlab_scan_take(profiler->tlabs, &thread->tlab, event, class ? class->name : "",
@@ -128,14 +122,11 @@ static void take_event(void *context, const struct jgc_alloc_event *event)
 	if (!class)
 		return;
 
-	struct tally_key key = {
-		event->class,
-		profiler->sites
-			? alloc_sites_locate(profiler->sites, (const struct jgc_stack *)(event + 1),
-					     thread->tid, class->name)
-			: 0,
-		class_histogram_size_class(bytes),
-	};
+	const struct jgc_stack *stack = (const void *)(event + 1);
+	int64_t site = profiler->sites ? alloc_sites_locate(profiler->sites, stack, thread->tid,
+							    class->name)
+				       : 0;
+	struct tally_key key = class_key_of(event->class, site, bytes);
 
 	/* The bytes in a gap are later spread over all the thread's samples. */
 	alloc_threads_add_sample(&profiler->threads, thread, event, key, class->name,
@@ -154,7 +145,7 @@ static void send_classes(struct alloc_profiler *profiler, const struct observati
 		class_histogram_add(&profiler->classes,
 				    (struct tally_key){ sum->key.class, SHARE_CLASS }, sum->name,
 				    sum->bytes);
-	class_histogram_send(profiler->classes, stamp, profiler->sink);
+	class_histogram_send_scaled(profiler->classes, NULL, stamp, profiler->sink);
 	if (profiler->sites)
 		alloc_sites_send(profiler->sites, threads->by_size, &threads->by_site, stamp,
 				 profiler->sink);
@@ -169,8 +160,8 @@ static void take_count(void *context, uint64_t key, struct jgc_alloc_count count
 {
 	struct alloc_profiler *profiler = context;
 	const struct vmstructs *vmstructs = &profiler->jvm->vmstructs;
-	struct class_tally *total = class_histogram_find(&profiler->counts, NULL, SHARE_CLASS, key);
-	struct class_tally *sum = class_histogram_find(&profiler->classes, NULL, SHARE_CLASS, key);
+	struct class_tally *total = class_lookup(&profiler->counts, NULL, SHARE_CLASS, key);
+	struct class_tally *sum = class_lookup(&profiler->classes, NULL, SHARE_CLASS, key);
 
 	if (!total || !sum)
 		return;

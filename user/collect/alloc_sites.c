@@ -5,7 +5,6 @@
 #include "user/collect/alloc_loops.h"
 #include "user/heap/objects.h"
 #include "user/probe/watchpoint.h"
-#include "user/unwind/slowpath_x86_64.h"
 #include "user/unwind/unwind.h"
 #include "user/util/system.h"
 
@@ -67,7 +66,8 @@ static const struct jgc_stack *as_on_slow_path(struct alloc_sites *sites,
 	if (!blob || blob->kind != BLOB_COMPILED)
 		return stack;
 
-	uint64_t pc = slowpath_return(sites->jvm->memory, blob, at->pc);
+	uint64_t pc =
+		sites->jvm->processor->frames->slow_path_return(sites->jvm->memory, blob, at->pc);
 
 	memcpy(sites->copy, stack, sizeof(*stack) + stack->head.length);
 	sites->copy->head.anchor = (struct jgc_frame){ pc, at->sp, at->fp };
@@ -77,8 +77,7 @@ static const struct jgc_stack *as_on_slow_path(struct alloc_sites *sites,
 static bool add_class(struct alloc_sites *sites, struct allocation *allocation, const void *header)
 {
 	uint64_t address = objects_class(&sites->objects, header);
-	const struct class_tally *class =
-		class_histogram_find(&sites->names, sites->jvm, 0, address);
+	const struct class_tally *class = class_lookup(&sites->names, sites->jvm, 0, address);
 	struct trace trace = { sites->frames };
 
 	if (!class || !class->name[0])
@@ -117,8 +116,7 @@ static void take_allocation(void *context, const struct jgc_watch_event *event)
 		return;
 	sites->last = *event;
 	sites->run[sites->run_count++] =
-		(struct allocation){ { 0, (intptr_t)site, class_histogram_size_class(bytes) },
-				     bytes };
+		(struct allocation){ class_key_of(0, (intptr_t)site, bytes), bytes };
 }
 
 static void end_watching(struct alloc_sites *sites)

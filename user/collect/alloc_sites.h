@@ -2,7 +2,7 @@
 /* Where objects were allocated: each class's bytes, divided among the stacks that allocate it. */
 #pragma once
 
-#include "user/collect/class_histogram.h"
+#include "user/collect/class_lookup.h"
 #include "user/probe/alloc_probes.h"
 
 struct alloc_sites;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Finds a live JVM's class in a histogram, and reads its name when it is new there. */
+/* Finds a live JVM's classes in a histogram: by reading names, and through a cache for walks. */
 #pragma once
 
 #include "model/analysis/class_histogram.h"
@@ -18,4 +18,37 @@ static inline struct class_tally *class_lookup(struct class_tally **table, const
 	if (!sum && (sum = class_histogram_add(table, key, "", 0)) && jvm)
 		klass_name(&jvm->vmstructs, class, sum->name, CLASS_NAME_BYTES);
 	return sum;
+}
+
+static inline struct tally_key class_key_of(uint64_t class, int64_t group, int64_t object_bytes)
+{
+	return (struct tally_key){ class, group, class_histogram_size_class(object_bytes) };
+}
+
+/* A histogram behind a direct-mapped cache, which saves a heap walk a hash lookup per object. */
+struct class_cache {
+	struct class_tally *table;
+	struct cached_class {
+		struct class_tally *sum;
+		int note; /* the caller's; 0 after a miss */
+	} slots[1024];
+};
+
+/* Adds a sum without a name for a new key. NULL without memory. */
+static inline struct cached_class *class_cache_get(struct class_cache *cache, struct tally_key key)
+{
+	struct cached_class *slot =
+		&cache->slots[(key.class + key.size) / WORD % COUNT(cache->slots)];
+	const struct class_tally *sum = slot->sum;
+
+	if (!sum || sum->key.class != key.class || sum->key.kind != key.kind ||
+	    sum->key.size != key.size)
+		*slot = (struct cached_class){ class_histogram_add(&cache->table, key, "", 0) };
+	return slot->sum ? slot : NULL;
+}
+
+static inline void class_cache_clear(struct class_cache *cache)
+{
+	class_histogram_free(&cache->table);
+	memset(cache->slots, 0, sizeof(cache->slots));
 }

@@ -86,10 +86,8 @@ static void visit(void *context, uint64_t address, const struct object *object, 
 
 	(void)address, (void)follows;
 	if (object->size <= LARGE_BYTES)
-		class_histogram_add(&eden->seen,
-				    (struct tally_key){ object->class, 0,
-							class_histogram_size_class(object->size) },
-				    "", object->size);
+		class_histogram_add(&eden->seen, class_key_of(object->class, 0, object->size), "",
+				    object->size);
 }
 
 static void enter(void *context, const struct address_range *range, int64_t bytes)

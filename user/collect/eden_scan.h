@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "user/collect/class_histogram.h"
+#include "user/collect/class_lookup.h"
 
 struct eden_scan;
 

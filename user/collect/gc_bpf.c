@@ -17,8 +17,9 @@ static void resolve_names(const struct jvm *jvm, struct jgc_event *event)
 
 		TEXT_COPY(event->text, text_starts(class, "VM_") ? class + 3 : class);
 	}
-	if (event->kind == JGC_END && jvm->facts.collector == COLLECTOR_ZGC)
-		TEXT_COPY(event->text, collector_names_z_cause(jvm->facts.jdk, event->args[3]));
+	if (event->kind == JGC_END && traits_of(&jvm->facts)->passes_cause_code)
+		TEXT_COPY(event->text,
+			  collector_names_z_cause(jvm->facts.jdk, event->args[JGC_ARG_CAUSE_CODE]));
 }
 
 static void set_epoch(struct gc_bpf *gc_bpf)

@@ -216,7 +216,7 @@ static int64_t promoted_of(const struct collection *gc, const struct jvm_identit
 
 static bool may_collect_old(const struct jgc_heap_event *begin, const struct jgc_heap_event *end)
 {
-	__u64 all_pools = end->head.args[4];
+	__u64 all_pools = end->head.args[JGC_ARG_ALL_POOLS];
 
 	return all_pools == JGC_UNREAD ? value(end, JGC_OLD_REGIONS) < value(begin, JGC_OLD_REGIONS)
 				       : all_pools != 0;

@@ -69,8 +69,7 @@ static enum gc_kind kind_of(const struct perfdata_decode *decoder, const struct 
 {
 	const char *cause = cause_of(now, ended->exit_ns);
 
-	/* Shenandoah's counters add up its pauses and its concurrent work. */
-	if (decoder->jvm.collector == COLLECTOR_SHENANDOAH || !known(ended->pause_ns))
+	if (traits_of(&decoder->jvm)->counters_mix_phases || !known(ended->pause_ns))
 		return GC_KINDS;
 	if (ended->which == CONCURRENT || !traits_of(&decoder->jvm)->copies_young)
 		return GC_PAUSE;
@@ -144,7 +143,7 @@ static void send_collection(struct perfdata_decode *decoder, const struct poll *
 	collection_init(gc, kind);
 	gc->pause_ns = gc->duration_ns = ended->pause_ns;
 	gc->follows = kind == GC_FULL && begin_ns - decoder->last_exit_ns < SAME_SAFEPOINT_NS;
-	gc->young_only = decoder->jvm.collector == COLLECTOR_ZGC && ended->which == YOUNG;
+	gc->young_only = traits_of(&decoder->jvm)->has_minor_cycles && ended->which == YOUNG;
 	TEXT_COPY(gc->cause, cause_of(now, ended->exit_ns));
 	decoder->last_exit_ns = ended->exit_ns;
 	if (kind != GC_PAUSE) {
@@ -216,7 +215,7 @@ void perfdata_decode_take(struct perfdata_decode *decoder, const struct poll *no
 	}
 	if (lost.loss.events) {
 		lost.loss.collections = lost.loss.events;
-		if (decoder->jvm.collector == COLLECTOR_SHENANDOAH)
+		if (traits_of(&decoder->jvm)->counters_mix_phases)
 			lost.loss.collections = lost.loss.pause_ns = UNKNOWN;
 		lost.uptime_ns = max64(lost.uptime_ns, 0);
 		lost.time_ns = decoder->started_at_ns + lost.uptime_ns;

@@ -1,39 +1,30 @@
 // SPDX-License-Identifier: MIT
 #include "user/collect/promotion_histogram.h"
 
-#include <errno.h>
-#include <math.h>
 #include <unistd.h>
 
 #include "model/policy/release.h"
-#include "user/collect/class_histogram.h"
+#include "user/collect/class_lookup.h"
 #include "user/heap/g1_regions.h"
 #include "user/heap/layout.h"
 #include "user/util/text.h"
 
 #define MOST_CREDIT_NS (250 * MILLISECOND)
-#define RECENT_CLASSES 1024
 #define LEAST_PLAB_BYTES (2 * KB)
 /* For a pause that is under way at the start. */
 #define MOST_WAITS 100
 #define WAIT_US 2000
 
 enum filler {
-	NEVER_FILLER,
+	NEVER_FILLER = 1,
 	ALWAYS_FILLER,
 	MAYBE_FILLER, /* before filler had classes of its own */
-};
-
-struct recent_class {
-	struct class_tally *sum;
-	enum filler filler;
 };
 
 /* One reading. */
 struct promoted_count {
 	const struct promotion_histogram *histogram;
-	struct class_tally *tallies;
-	struct recent_class recent[RECENT_CLASSES];
+	struct class_cache classes; /* each with its enum filler as the note */
 	int least_age;
 	int64_t seen;
 	int64_t filler;
@@ -108,26 +99,28 @@ static void visit(void *context, uint64_t address, const struct object *object, 
 {
 	struct promoted_count *count = context;
 	const struct jvm *jvm = count->histogram->jvm;
-	struct recent_class *class = &count->recent[object->class / WORD % RECENT_CLASSES];
+	struct cached_class *class = class_cache_get(
+		&count->classes, (struct tally_key){ object->class, SHARE_PROMOTED });
 
 	if (!follows)
 		count->plab_start = address;
 	count->seen += object->size;
-	if (!class->sum || class->sum->key.class != object->class) {
-		class->sum =
-			class_histogram_find(&count->tallies, jvm, SHARE_PROMOTED, object->class);
-		if (!class->sum)
-			return;
+	if (!class)
+		return;
+	if (!class->note) {
+		if (!known(class->sum->objects))
+			klass_name(&jvm->vmstructs, object->class, class->sum->name,
+				   CLASS_NAME_BYTES);
 		class->sum->objects = known_or(class->sum->objects, 0);
-		class->filler = filler_of(jvm, class->sum->name);
+		class->note = filler_of(jvm, class->sum->name);
 	}
 	/* Parallel copies a large object outside its PLABs. */
 	if (address == count->plab_start && object->size > count->histogram->plab_bytes / 2 &&
 	    count->histogram->plab_bytes)
 		count->plab_start += object->size;
-	else if (class->filler == MAYBE_FILLER && !object->age && ends_plab(count, address, object))
+	else if (class->note == MAYBE_FILLER && !object->age && ends_plab(count, address, object))
 		class = NULL;
-	if (!class || class->filler == ALWAYS_FILLER) {
+	if (!class || class->note == ALWAYS_FILLER) {
 		count->filler += object->size;
 		return;
 	}
@@ -157,26 +150,14 @@ static void send_reading(struct promotion_histogram *histogram, const struct pen
 			 enum method method, int64_t bytes)
 {
 	const struct promoted_count *count = &histogram->count;
-	struct observation sent = { OBSERVED_SHARE, gc->time_ns, gc->uptime_ns };
+	struct observation sent = { OBSERVED_READING, gc->time_ns, gc->uptime_ns };
 	struct division division = { bytes, count->seen };
 	bool is_read = method == METHOD_READ || method == METHOD_READ_IN_PART;
 	int64_t filler = is_read ? division_next(&division, count->filler) : UNKNOWN;
 
-	for (const struct class_tally *sum = count->tallies; is_read && sum; sum = sum->hh.next) {
-		int64_t part = division_next(&division, sum->bytes);
-
-		if (!part)
-			continue;
-		sent.share = (struct share){ SHARE_PROMOTED,
-					     UNKNOWN,
-					     { part },
-					     llround((double)sum->objects * (double)part /
-						     (double)sum->bytes),
-					     UNKNOWN };
-		TEXT_COPY(sent.share.name, sum->name);
-		histogram->sink.take(histogram->sink.context, &sent);
-	}
-	sent.type = OBSERVED_READING;
+	if (is_read)
+		class_histogram_send_scaled(count->classes.table, &division, &sent,
+					    histogram->sink);
 	sent.reading = (struct reading){ method, UNKNOWN, gc->promoted, filler, UNKNOWN };
 	histogram->sink.take(histogram->sink.context, &sent);
 }
@@ -334,7 +315,7 @@ void promotion_histogram_take(struct promotion_histogram *histogram,
 		take_regions(histogram, gc, &own);
 	else if (gc_copies_young(gc) && gc->outcome != OUTCOME_REFUSED)
 		take_young(histogram, gc, &own);
-	class_histogram_free(&histogram->count.tallies);
+	class_histogram_free(&histogram->count.classes.table);
 }
 
 /* Collections up to this point get no reading. */

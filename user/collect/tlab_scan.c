@@ -38,8 +38,7 @@ struct tlab_scan {
 	struct thread_tlab *owners[MOST_RANGES];
 	/* Of one scan */
 	struct thread_tlab *owner;
-	struct class_tally *seen; /* by class and size, with its owner's address as the kind */
-	struct class_tally *recent[256];
+	struct class_cache seen; /* by class and size, with its owner's address as the kind */
 };
 
 struct tlab_scan *tlab_scan_open(const struct jvm *jvm, uint64_t collections_at)
@@ -100,10 +99,8 @@ void tlab_scan_take(struct tlab_scan *scan, struct thread_tlab *thread,
 	add_known(event->kind == JGC_NEW_TLAB ? &thread->inside : &thread->outside, bytes);
 	if (!known(bytes))
 		return;
-	class_histogram_add(
-		&thread->current.sampled,
-		(struct tally_key){ event->class, 0, class_histogram_size_class(bytes) }, class,
-		bytes);
+	class_histogram_add(&thread->current.sampled, class_key_of(event->class, 0, bytes), class,
+			    bytes);
 	if (event->kind == JGC_NEW_TLAB) {
 		thread->cursor = event->object + bytes;
 		thread->end = event->object + plausible(event->tlab_bytes);
@@ -169,16 +166,12 @@ static void enter(void *context, const struct address_range *range, int64_t byte
 static void visit(void *context, uint64_t address, const struct object *object, bool follows)
 {
 	struct tlab_scan *scan = context;
-	struct tally_key key = { object->class, (intptr_t)scan->owner,
-				 class_histogram_size_class(object->size) };
-	struct class_tally **sum =
-		&scan->recent[(key.class + key.size) / WORD % COUNT(scan->recent)];
+	struct cached_class *class = class_cache_get(
+		&scan->seen, class_key_of(object->class, (intptr_t)scan->owner, object->size));
 
 	(void)address, (void)follows;
-	if (!*sum || memcmp(&(*sum)->key, &key, sizeof(key)) != 0)
-		*sum = class_histogram_add(&scan->seen, key, "", 0);
-	if (*sum)
-		(*sum)->bytes += object->size;
+	if (class)
+		class->sum->bytes += object->size;
 }
 
 static void ignore(void *context, uint64_t address, const struct object *object, bool follows)
@@ -217,10 +210,10 @@ static bool is_current(const struct tlab_scan *scan)
 /* Scales what was scanned of each thread to all that it allocated since the last drain. */
 static void keep_scan(struct tlab_scan *scan)
 {
-	for (const struct class_tally *sum = scan->seen; sum; sum = sum->hh.next) {
+	for (const struct class_tally *sum = scan->seen.table; sum; sum = sum->hh.next) {
 		struct thread_tlab *owner = (struct thread_tlab *)sum->key.kind;
 		const struct class_tally *class =
-			class_histogram_find(&scan->names, scan->jvm, 0, sum->key.class);
+			class_lookup(&scan->names, scan->jvm, 0, sum->key.class);
 
 		class_histogram_add(&owner->current.found,
 				    (struct tally_key){ sum->key.class, 0, sum->key.size },
@@ -240,12 +233,11 @@ void tlab_scan_read(struct tlab_scan *scan)
 {
 	if (scan->count && is_current(scan)) {
 		learn_classes(scan);
-		memset(scan->recent, 0, sizeof(scan->recent));
 		walker_walk(&scan->walker, scan->ranges, scan->count,
 			    (struct visitor){ visit, scan, enter });
 		if (is_current(scan))
 			keep_scan(scan);
-		class_histogram_free(&scan->seen);
+		class_cache_clear(&scan->seen);
 	}
 	scan->drains++;
 	scan->count = 0;

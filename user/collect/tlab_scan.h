@@ -6,7 +6,7 @@
 #pragma once
 
 #include "bpf/alloc_probes.h"
-#include "user/collect/class_histogram.h"
+#include "user/collect/class_lookup.h"
 
 struct tlab_scan;
 

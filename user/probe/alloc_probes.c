@@ -61,10 +61,10 @@ static void configure_counting(struct alloc_probes *probes)
 	config->alignment = objects.alignment;
 }
 
-/* A counter that rises before a TLAB's memory is reused. Shenandoah's cycles raise no GC count. */
+/* A counter that rises before a TLAB's memory is reused. */
 static uint64_t collections_at(const struct jvm *jvm)
 {
-	return jvm->facts.collector == COLLECTOR_SHENANDOAH
+	return traits_of(&jvm->facts)->has_uncounted_cycles
 		       ? perfdata_address(&jvm->counters, "sun.rt.safepoints")
 		       : heap_layout_collections_at(&jvm->vmstructs);
 }

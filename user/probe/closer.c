@@ -4,59 +4,51 @@
 #include <bpf/bpf.h>
 #include <fcntl.h>
 #include <pthread.h>
-#include <stdatomic.h>
-#include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
-#include <utlist.h>
 
-#include "model/number.h"
+#include "model/array.h"
 #include "user/util/system.h"
 #include "user/util/units.h"
 
 #define YIELD_NS (200 * MILLISECOND)
 #define POLL_US 5000
 
-struct queued {
-	struct queued *next;
-	struct queued *prev;
-	int link;
-};
-
 /* There is one for the process, as there is one table of descriptors. */
 static struct {
 	pthread_mutex_t lock;
-	struct queued *queue;
+	ARRAY(int) queue;
 	_Atomic bool is_running;
 	_Atomic int64_t resume_ns;
 } closer = { PTHREAD_MUTEX_INITIALIZER };
 
 static _Thread_local bool is_deferred;
 
-/* After NULL, the background thread must end. */
-static struct queued *take_first(void)
+/* After -1, the background thread must end. */
+static int take_first(void)
 {
+	int link = -1;
+
 	pthread_mutex_lock(&closer.lock);
-
-	struct queued *first = closer.queue;
-
-	if (first)
-		DL_DELETE(closer.queue, first);
-	closer.is_running = first;
+	if (closer.queue.count) {
+		link = closer.queue.items[0];
+		memmove(closer.queue.items, closer.queue.items + 1,
+			--closer.queue.count * sizeof(link));
+	}
+	closer.is_running = link >= 0;
 	pthread_mutex_unlock(&closer.lock);
-	return first;
+	return link;
 }
 
 static void *run(void *unused)
 {
-	for (struct queued *first; (first = take_first()); free(first)) {
+	for (int link; (link = take_first()) >= 0; close(link))
 		while (clock_ns(CLOCK_MONOTONIC) < closer.resume_ns)
 			usleep(POLL_US);
-		close(first->link);
-	}
 	return unused;
 }
 
-static bool enqueue(struct queued *queued)
+static bool enqueue(int link)
 {
 	pthread_t thread;
 
@@ -65,24 +57,18 @@ static bool enqueue(struct queued *queued)
 		closer.is_running =
 			!pthread_create(&thread, NULL, run, NULL) && !pthread_detach(thread);
 
-	bool is_queued = closer.is_running;
+	int *last = closer.is_running ? ARRAY_APPEND(&closer.queue) : NULL;
 
-	if (is_queued)
-		DL_APPEND(closer.queue, queued);
+	if (last)
+		*last = link;
 	pthread_mutex_unlock(&closer.lock);
-	return is_queued;
+	return last;
 }
 
 void closer_close(int link)
 {
-	struct queued *queued = is_deferred ? malloc(sizeof(*queued)) : NULL;
-
-	if (queued)
-		queued->link = link;
-	if (queued && enqueue(queued))
-		return;
-	free(queued);
-	close(link);
+	if (!is_deferred || !enqueue(link))
+		close(link);
 }
 
 void closer_defer(void)

@@ -7,7 +7,6 @@
 #include "user/heap/layout.h"
 #include "user/heap/objects.h"
 #include "user/hotspot/memory_managers.h"
-#include "user/hotspot/promotion_average.h"
 #include "user/hotspot/threads.h"
 #include "user/util/text.h"
 
@@ -176,7 +175,7 @@ static void describe_heap(struct jgc_gc_config *config, const struct jvm *jvm,
 	memcpy(config->values, layout.values, sizeof(config->values));
 	config->ages_at = layout.ages_at;
 	config->cause_at = layout.cause_at;
-	config->average_at = promotion_average_find_average(jvm);
+	config->average_at = layout.average_at;
 	for (int i = 0; i < JGC_POOLS; i++) {
 		if (!names->pools[i])
 			continue;

@@ -44,8 +44,7 @@ struct jgc_site *sites_add_function(struct site_list *list, enum symbol symbol, 
 								: OPERAND_UNKNOWN };
 
 		if (args[i].index)
-			operand = function_argument(jvm->library.image.header.e_machine,
-						    args[i].index - 1);
+			operand = processor_argument(jvm->processor, args[i].index - 1);
 		if (args[i].in_memory)
 			operand.type = OPERAND_MEMORY;
 		operand.value += args[i].value;
@@ -61,7 +60,7 @@ void sites_add_usdt(struct site_list *list, const struct usdt_probe *probe, int 
 	struct jgc_site *site = add_site(list, kind, probe->address);
 	struct operand operands[USDT_MAX_ARGS];
 
-	usdt_parse_arguments(probe->arguments, list->jvm->library.image.header.e_machine, operands);
+	processor_usdt_operands(list->jvm->processor, probe->arguments, operands);
 	for (int i = 0; site && i < JGC_ARGS; i++)
 		if (args[i].index)
 			site->args[i] = fetch_of(operands[args[i].index - 1]);
