@@ -12,7 +12,7 @@ struct diagnosis_finding {
 	const char *id;
 	const char *title;
 	const char *cause; /* the id of the finding that explains it, or NULL */
-	bool is_restated;  /* its cause says all that it does, so only JSON has it */
+	bool is_restated;  /* it adds nothing to its cause, so only JSON has it */
 	struct period period;
 	char when[96];
 	char evidence[640];

@@ -18,7 +18,7 @@ struct sentence explain_young(const struct collection *gc, const struct analysis
 /* Why the next young collection may fail. */
 struct sentence explain_warning(const struct analysis *analysis);
 
-/* How old's live size is rising, and when it will reach the limit. */
+/* How fast live data is growing, and when it will fill old gen. */
 struct sentence explain_leak(const struct forecast *forecast);
 
 /* The next young collection's promotion, and the survival rate at which it would fail. */
@@ -26,8 +26,7 @@ struct sentence explain_forecast(const struct forecast *forecast, const struct j
 
 struct move_text {
 	const char *name;
-	const char *
-		text; /* @ stands for the bytes, $ for the figure as a size, # for it as a number */
+	const char *text;   /* @ is the bytes; $ the figure as a size, and # as a number */
 	bool is_allocation; /* and not a part of a collection */
 };
 

@@ -70,7 +70,7 @@ static struct value change(const void *before, __attribute__((unused)) struct ro
 	};
 }
 
-static const char *const accuracy_names[] = {
+const char *const accuracy_names[] = {
 	[ACCURACY_MEASURED] = "measured",
 	[ACCURACY_ESTIMATE] = "estimate",
 	[ACCURACY_LOWER_BOUND] = "lower_bound",

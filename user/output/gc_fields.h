@@ -5,6 +5,7 @@
 #include "model/analysis/analysis.h"
 #include "user/output/table.h"
 
+extern const char *const accuracy_names[];
 extern const struct field ending_fields[];
 extern const struct field place_fields[];
 extern const struct field spaces_fields[];

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* JSON Lines. */
+/* Writes a record as a line of JSON. */
 #pragma once
 
 #include <stdio.h>

@@ -10,8 +10,15 @@
 #include "user/output/sample_fields.h"
 
 static const char *const origins[FLAG_ORIGINS] = {
-	"default",   "command line", "environment", "file",  "management",
-	"ergonomic", "attach",	     "internal",    "image",
+	[FROM_DEFAULT] = "default",
+	[FROM_COMMAND_LINE] = "command line",
+	[FROM_ENVIRONMENT] = "environment",
+	[FROM_FILE] = "file",
+	[FROM_MANAGEMENT] = "management",
+	[FROM_ERGONOMICS] = "ergonomic",
+	[FROM_ATTACH] = "attach",
+	[FROM_INTERNAL] = "internal",
+	[FROM_IMAGE] = "image",
 };
 
 GETTER(origin_word, enum flag_origin, pointer, origins[*at])

@@ -10,7 +10,7 @@ extern const struct field limit_fields[];
 extern const struct field sample_fields[];
 extern const struct field thread_fields[];
 
-/* One space. */
+/* The sizes of one of the JVM's memory spaces. */
 struct gauge {
 	char name[12];
 	int64_t used;
@@ -20,7 +20,7 @@ struct gauge {
 
 #define JSTAT_READER 5
 
-/* The spaces that a JVM has. Returns how many. */
+/* Fills in a gauge for each space that the JVM has, and returns how many. */
 int samples_jstat_reader(struct gauge gauges[JSTAT_READER], const struct jvm_identity *jvm,
 			 const struct occupancy *spaces, bool with_heap);
 

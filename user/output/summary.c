@@ -61,17 +61,17 @@ static void print_anomalies(const struct page *page, const struct totals *totals
 static void print_pauses(const struct page *page, const struct totals *totals)
 {
 	const struct histogram *pauses = &totals->pauses;
+	double percent = totals_gc_percent(totals);
 	char time[LINE_BYTES] = "";
 
 	page_note(page, TONE_PLAIN, "Pauses", "p50 %s, p90 %s, p99 %s, max %s",
 		  DURATION(histogram_percentile(pauses, 50)),
 		  DURATION(histogram_percentile(pauses, 90)),
 		  DURATION(histogram_percentile(pauses, 99)), DURATION(pauses->max));
-	if (isnan(totals_gc_percent(totals)))
+	if (isnan(percent))
 		TEXT_ADD(time, "%s", DURATION(totals->pause_ns));
 	else
-		TEXT_ADD(time, "%s%% (%s)", label_real(totals_gc_percent(totals)).text,
-			 DURATION(totals->pause_ns));
+		TEXT_ADD(time, "%s%% (%s)", label_real(percent).text, DURATION(totals->pause_ns));
 	if (totals->long_stops)
 		TEXT_ADD(time, "; long safepoints added %s", DURATION(totals->other_stop_ns));
 	page_note(page, TONE_PLAIN, "Time in GC", "%s", time);
@@ -210,7 +210,7 @@ void summary_notes(const struct page *page, const struct analysis *analysis)
 
 void summary_print_scores(const struct page *page, const struct analysis *analysis)
 {
-	/* The reference heap follows the same rules, so it cannot disagree with them. */
+	/* A simulation follows the same rules, so it cannot disagree with them. */
 	if (!source_is_simulated(&analysis->jvm))
 		print_rules(page, &analysis->policy);
 	if (traits_of(&analysis->jvm)->copies_young)

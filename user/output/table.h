@@ -28,7 +28,7 @@ struct page {
 	int label_columns; /* of notes; 0: as wide as a time */
 	/* Takes the lines instead of `out`. */
 	void (*draw)(void *canvas, enum tone tone, const char *line);
-	/* Takes the notes, before they are made inert or wrapped. */
+	/* Takes the notes, before text_inert() and wrapping. */
 	void (*note)(void *canvas, enum tone tone, const char *label, const char *text);
 	void *canvas;
 };
@@ -40,9 +40,9 @@ bool colour_is_wanted(void);
 void table_heading(const struct page *page, const struct field *fields);
 void table_row(const struct page *page, enum tone tone, const struct field *fields, struct row row);
 
-/* The line must be inert already. */
+/* The line must have been through text_inert(), if any of it is untrusted. */
 void page_line(const struct page *page, enum tone tone, const char *line);
 
-/* A label, then text that is made inert and wrapped beside it. */
+/* A label, and beside it untrusted text, wrapped. An empty text prints nothing. */
 void page_note(const struct page *page, enum tone tone, const char *label, const char *format, ...)
 	__attribute__((format(printf, 4, 5)));

@@ -29,14 +29,14 @@ struct wording {
 /* A date and time; where those are not known, the uptime. */
 struct label wording_instant(struct instant instant);
 
-/* Advises `sudo jgctop COMMAND PID`, which "shows ...", or a recording if the JVM is gone. */
+/* Advises `sudo jgctop COMMAND PID`, or `jgctop record RECORDING` if the JVM is gone. */
 void wording_advise_command(struct wording *wording, const char *command, const char *recording,
 			    const char *shows);
 
 /* "Raise -Xmx", and the container's limit if need be. `rest` goes before the full stop. */
 void wording_advise_larger_heap(struct wording *wording, const char *rest);
 
-/* How to give objects more time in young, on this collector and with these flags. */
+/* Advises how to enlarge young gen, on this collector and with these flags. */
 void wording_advise_larger_young(struct wording *wording);
 
 struct finding_text {
@@ -46,8 +46,7 @@ struct finding_text {
 	void (*word)(struct wording *wording);
 };
 
-/* Each finding has a row in one of these, in wording_memory.c, wording_sizes.c or wording_pauses.c.
- */
+/* Each finding has a row in one of these, which are in wording_*.c. */
 extern const struct finding_text memory_findings[FINDINGS];
 extern const struct finding_text size_findings[FINDINGS];
 extern const struct finding_text pause_findings[FINDINGS];

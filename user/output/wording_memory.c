@@ -154,7 +154,7 @@ static void word_thread_growth(struct wording *wording)
 				       "the threads, grouped by their stacks");
 }
 
-/* Over the finding's period, if the quantity is known and rose. */
+/* Sets the growth since the period began, and returns whether it is positive. */
 static bool rose_in(const struct trend *trend, struct period period, struct growth *growth)
 {
 	*growth = (struct growth){ trend->points[0], trend->last };
@@ -206,9 +206,9 @@ static void word_over_limit(struct wording *wording)
 	SAY("a full heap of %s and the %s outside it make %s, and the limit is %s",
 	    BYTES(wording->jvm->max_heap), BYTES(footprint - wording->jvm->max_heap),
 	    BYTES(footprint), BYTES(last->limits.memory_limit));
-	ADVISE("Raise the limit by at least %s and a margin",
-	       BYTES(footprint - last->limits.memory_limit));
-	ADVISE("%s.", wording->heap_is_short ? "" : ", or lower -Xmx by as much");
+	ADVISE("Raise the limit by at least %s and a margin%s.",
+	       BYTES(footprint - last->limits.memory_limit),
+	       wording->heap_is_short ? "" : ", or lower -Xmx by as much");
 }
 
 static void word_metaspace(struct wording *wording)

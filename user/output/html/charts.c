@@ -4,7 +4,7 @@
 #include <inttypes.h>
 #include <stddef.h>
 
-#include "user/util/units.h"
+#include "user/output/gc_fields.h"
 
 /* A time zone's offset only ever changes on a quarter of an hour. */
 #define ZONE_STEP_NS (900 * SECOND)
@@ -26,7 +26,7 @@ enum {
 	PROMOTION_RATE
 };
 
-/* The names are the page script's. */
+/* web/charts.js reads the series and their columns by these names. */
 static const struct {
 	const char *name;
 	int64_t most_points;
@@ -206,8 +206,9 @@ void charts_write(struct charts *charts, const struct analysis *analysis, FILE *
 		known(charts->started_at_ns) ? "{\"startedAt\":%" PRId64 : "{\"startedAt\":null",
 		(int64_t)(charts->started_at_ns / MILLISECOND));
 	write_zones(charts, &analysis->totals, out);
-	fprintf(out, ",\"averageIsRead\":%d,\"allocationAccuracy\":%d",
-		analysis->policy.average_is_read, totals_allocation_accuracy(&analysis->totals));
+	fprintf(out, ",\"averageIsRead\":%d,\"allocationAccuracy\":\"%s\"",
+		analysis->policy.average_is_read,
+		accuracy_names[totals_allocation_accuracy(&analysis->totals)]);
 	for (int i = 0; i < CHART_SERIES; i++) {
 		struct series *series = &charts->series[i];
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* HTML: text that stays text, tables from fields, and a page that needs nothing from elsewhere. */
+/* Writes HTML: escaped text, tables of fields, and a self-contained page around them. */
 #pragma once
 
 #include <stdio.h>
