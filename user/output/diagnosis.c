@@ -140,7 +140,7 @@ static void word_period(struct diagnosis_finding *finding)
 		TEXT_ADD(finding->when, " to %s", to.text);
 }
 
-static bool is_heap_short(const struct health *health)
+static bool is_heap_too_small(const struct health *health)
 {
 	return health_has(health, FINDING_THRASHING) || health_has(health, FINDING_OLD_TOO_SMALL) ||
 	       health_has(health, FINDING_FAILURES) || health_has(health, FINDING_FULL_GC) ||
@@ -166,7 +166,7 @@ static void word_finding(struct diagnosis_finding *finding, enum finding_id id,
 	if (*workload && (needs->larger_young || needs->larger_survivors || needs->larger_heap) &&
 	    health->causes[id] == NO_FINDING &&
 	    (id == FINDING_OLD_TOO_SMALL || !health_has(health, FINDING_OLD_TOO_SMALL))) {
-		TEXT_ADD(finding->advice, "%s", what_ifs_flags_for(*workload, *needs).text);
+		TEXT_ADD(finding->advice, "%s", what_if_advice(*workload, *needs).text);
 		*workload = NULL;
 	}
 	TEXT_ADD(finding->advice, "%s", wording.next_step);
@@ -214,7 +214,7 @@ void diagnosis_make(struct diagnosis *diagnosis, const struct report_state *stat
 	struct health health;
 
 	health_judge(&health, &state->evidence, analysis);
-	wording.heap_is_short = is_heap_short(&health);
+	wording.heap_is_too_small = is_heap_too_small(&health);
 	memset(diagnosis, 0, sizeof(*diagnosis));
 	diagnosis->state = health_state_name(health.state);
 	diagnosis->count = health.count;

@@ -36,7 +36,7 @@ static void say_failure(struct sentence *sentence, const struct analysis *analys
 	say_figure(sentence, "", why_full->failed, " could not be copied");
 }
 
-static void say_refusal(struct sentence *sentence, const struct analysis *analysis)
+static void say_failed_guarantee(struct sentence *sentence, const struct analysis *analysis)
 {
 	const struct full_gc_reason *why_full = &analysis->gc_result.policy_result.why_full;
 	const struct safety_test *test = &why_full->test;
@@ -102,7 +102,7 @@ struct sentence explain_full(const struct collection *gc, const struct analysis 
 		say(&sentence, ", and ");
 		/* fall through */
 	case REASON_REFUSED:
-		say_refusal(&sentence, analysis);
+		say_failed_guarantee(&sentence, analysis);
 		return sentence;
 	case REASON_REQUESTED:
 		say(&sentence, "explicit GC request (%s)",

@@ -84,7 +84,7 @@ GETTER(kind_word, enum gc_kind, pointer, gc_kind_name(*at))
 GETTER(outcome_word, enum gc_outcome, pointer, gc_outcome_name(*at))
 GETTER(reason_word, enum reason, pointer, reason_name(*at))
 GETTER(rule_word, enum move_rule, pointer, move_texts[*at].name)
-GETTER(is_raised, enum alarm, number, *at != ALARM_NONE)
+GETTER(has_alarm, enum alarm, number, *at != ALARM_NONE)
 GETTER(cause_cell, struct collection, pointer, short_cause(at))
 GETTER(cause_or_phase, struct collection, pointer, at->cause[0] ? at->cause : at->phase)
 GETTER(elapsed, struct totals, number, totals_elapsed_ns(at))
@@ -238,7 +238,7 @@ const struct field forecast_fields[] = {
 	{ "jvm_estimate_read", UNIT_BOOL, CONCLUDED(policy.average_is_read) },
 	{ "p_failure", UNIT_REAL, CONCLUDED(forecast.danger.p_failure) },
 	{ "p_full", UNIT_REAL, CONCLUDED(forecast.danger.p_full) },
-	{ "warn", UNIT_BOOL, CONCLUDED(forecast.danger.alarm), is_raised },
+	{ "warn", UNIT_BOOL, CONCLUDED(forecast.danger.alarm), has_alarm },
 	{ "warning", UNIT_SENTENCE, .explain = warning },
 	{ "room", UNIT_BYTES, CONCLUDED(forecast.danger.room) },
 	{ "exposure", UNIT_REAL, CONCLUDED(forecast.danger.exposure) },

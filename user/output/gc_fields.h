@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The fields of each record about collections. Their rows come from records_row(). */
+/* The fields of each record about collections. Their rows come from observation_row(). */
 #pragma once
 
 #include "model/analysis/analysis.h"
@@ -19,8 +19,8 @@ extern const struct field loss_fields[];
 extern const struct field move_fields[];
 extern const struct field summary_fields[];
 
-static inline struct row records_row(const struct observation *observation,
-				     const struct analysis *analysis)
+static inline struct row observation_row(const struct observation *observation,
+					 const struct analysis *analysis)
 {
 	return (struct row){ { observation, analysis } };
 }

@@ -19,8 +19,8 @@ static void print_jvm(struct gc_lines *lines, const struct jvm_identity *jvm)
 	if (*jvm->remark)
 		page_note(&lines->page, TONE_QUIET, NULL, "%s.", jvm->remark);
 	lines->rows = 0;
-	lines->pinned_told = false;
-	lines->leak_told_s = 0;
+	lines->pinned_noted = false;
+	lines->leak_noted_s = 0;
 }
 
 /* Overflow often goes on for ever, so it is only noted when it starts. */
@@ -52,19 +52,19 @@ static void print_collection(struct gc_lines *lines, const struct observation *o
 
 	if (!lines->rows++ || (page->is_terminal && lines->rows % ROWS_PER_HEADING == 1))
 		table_heading(page, gc_fields);
-	table_row(page, tone, gc_fields, records_row(observation, analysis));
+	table_row(page, tone, gc_fields, observation_row(observation, analysis));
 	if (gc->outcome == OUTCOME_FAILED)
 		page_note(page, tone, "", "%s", explain_trouble(observation, &analysis->jvm).text);
 	if (gc->outcome == OUTCOME_REFUSED)
 		page_note(page, tone, "",
 			  "REFUSED: the JVM skipped this young GC, as its promotion might have "
 			  "failed");
-	if (gc->pinned && (lines->explain || !lines->pinned_told))
+	if (gc->pinned && (lines->explain || !lines->pinned_noted))
 		page_note(page, TONE_QUIET, "",
 			  "pinned: JNI critical sections held objects, so G1 left their regions in "
 			  "place%s",
 			  lines->explain ? "" : " (shown once)");
-	lines->pinned_told |= gc->pinned;
+	lines->pinned_noted |= gc->pinned;
 	print_reasons(lines, gc, analysis);
 	if (gc->kind == GC_CYCLE && known(gc->duration_ns))
 		page_note(page, TONE_QUIET, "", "ran concurrently for %s",
@@ -75,9 +75,9 @@ static void print_collection(struct gc_lines *lines, const struct observation *o
 static void print_leak(struct gc_lines *lines, const struct forecast *forecast)
 {
 	if (isnan(forecast->exhausted_in_s) ||
-	    (lines->leak_told_s && forecast->exhausted_in_s + 1 > lines->leak_told_s / 2))
+	    (lines->leak_noted_s && forecast->exhausted_in_s + 1 > lines->leak_noted_s / 2))
 		return;
-	lines->leak_told_s = forecast->exhausted_in_s + 1;
+	lines->leak_noted_s = forecast->exhausted_in_s + 1;
 	page_note(&lines->page, TONE_WARNING, "", "LEAK? %s", explain_leak(forecast).text);
 }
 
@@ -123,7 +123,7 @@ static void print_observation(struct gc_lines *lines, const struct observation *
 static const struct {
 	const char *type;
 	const struct field *fields;
-} entries[] = {
+} records[] = {
 	[OBSERVED_JVM] = { "jvm", jvm_fields },
 	[OBSERVED_GC] = { "gc", gc_fields },
 	[OBSERVED_SAFEPOINT] = { "safepoint", safepoint_fields },
@@ -140,7 +140,7 @@ static bool is_shown(const struct gc_lines *lines, const struct observation *obs
 {
 	if (observation->type == OBSERVED_SAMPLE)
 		return lines->samples && lines->json;
-	if (!entries[observation->type].type)
+	if (!records[observation->type].type)
 		return false;
 	if (lines->summary_only)
 		return observation->type == OBSERVED_JVM || observation->type == OBSERVED_END;
@@ -158,13 +158,13 @@ void gc_lines_take(struct gc_lines *lines, const struct observation *observation
 	if (observation->is_prelude)
 		return;
 
-	struct row row = records_row(observation, analysis);
+	struct row row = observation_row(observation, analysis);
 	FILE *out = lines->page.out;
 	bool shown = is_shown(lines, observation);
 
 	if (shown && lines->json)
-		json_record(out, entries[observation->type].type, observation->time_ns,
-			    observation->uptime_ns, entries[observation->type].fields, row);
+		json_record(out, records[observation->type].type, observation->time_ns,
+			    observation->uptime_ns, records[observation->type].fields, row);
 	else if (shown)
 		print_observation(lines, observation, analysis);
 	if (observation->type != OBSERVED_GC || lines->summary_only)

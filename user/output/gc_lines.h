@@ -14,8 +14,8 @@ struct gc_lines {
 	int64_t min_pause_ns;
 	int64_t rows; /* since the last heading */
 	bool overflowing;
-	bool pinned_told;
-	double leak_told_s;
+	bool pinned_noted;
+	double leak_noted_s;
 };
 
 /* Call after the analysis has taken the observation. */

@@ -173,7 +173,7 @@ static void print_scoreboard(const struct page *page, const struct analysis *ana
 			  COUNTED(board->warnings - board->failures_warned));
 }
 
-static void print_rules(const struct page *page, const struct policy_check *policy)
+static void print_policy_agreement(const struct page *page, const struct policy_check *policy)
 {
 	const struct agreement *tests = &policy->attempts;
 	const struct agreement *thresholds = &policy->thresholds;
@@ -212,7 +212,7 @@ void summary_print_scores(const struct page *page, const struct analysis *analys
 {
 	/* A simulation follows the same rules, so it cannot disagree with them. */
 	if (!source_is_simulated(&analysis->jvm))
-		print_rules(page, &analysis->policy);
+		print_policy_agreement(page, &analysis->policy);
 	if (traits_of(&analysis->jvm)->copies_young)
 		print_scoreboard(page, analysis);
 }

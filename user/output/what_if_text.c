@@ -11,7 +11,7 @@ static const char *const role_names[] = {
 	[WHAT_IF_OBSERVED] = "observed",
 	[WHAT_IF_SMALLEST] = "smallest",
 	[WHAT_IF_RECOMMENDED] = "recommended",
-	[WHAT_IF_WHAT_IF] = "what_if",
+	[WHAT_IF_REQUESTED] = "what_if",
 };
 
 GETTER(role_name, enum what_if_role, pointer, role_names[*at])
@@ -51,7 +51,7 @@ static struct sentence flags_of(struct settings settings)
 	return flags;
 }
 
-static struct sentence doubts_of(unsigned doubts)
+static struct sentence caveats_of(unsigned doubts)
 {
 	static const struct {
 		enum doubt doubt;
@@ -84,7 +84,7 @@ static struct shown_what_if show(const struct tuner *tuner, const struct what_if
 	int64_t allocated = tuner->load->totals.allocated;
 
 	return (struct shown_what_if){ role, *what_if, container, allocated,
-				       .doubts = doubts_of(what_if->doubts) };
+				       .doubts = caveats_of(what_if->doubts) };
 }
 
 struct shown_what_if what_ifs_observed(const struct tuner *tuner)
@@ -104,7 +104,7 @@ struct shown_what_if what_ifs_observed(const struct tuner *tuner)
 struct shown_what_if what_ifs_what_if(const struct tuner *tuner, const struct what_if *what_if,
 				      const char *flags)
 {
-	struct shown_what_if shown = show(tuner, what_if, WHAT_IF_WHAT_IF);
+	struct shown_what_if shown = show(tuner, what_if, WHAT_IF_REQUESTED);
 
 	TEXT_COPY(shown.flags.text, flags);
 	if (what_if->runs_out)
@@ -224,17 +224,17 @@ void what_ifs_print(const struct page *page, const struct shown_what_if *shown, 
 	const struct shown_what_if *last = &shown[count - 1];
 
 	page_note(page, TONE_PLAIN, "Observed", "%s", shown->flags.text);
-	print_flags(page, last->role == WHAT_IF_WHAT_IF ? "With" : "Use", last);
+	print_flags(page, last->role == WHAT_IF_REQUESTED ? "With" : "Use", last);
 	page_note(page, last->what_if.runs_out ? TONE_ALARM : TONE_PLAIN, "", "%s",
 		  last->reason.text);
 	if (!last->what_if.runs_out) {
 		page_line(page, TONE_PLAIN, "");
 		print_figures(page, shown, last);
 	}
-	if (*last->doubts.text || last->role != WHAT_IF_WHAT_IF)
+	if (*last->doubts.text || last->role != WHAT_IF_REQUESTED)
 		page_line(page, TONE_PLAIN, "");
 	page_note(page, TONE_QUIET, "Caveats", "%s", last->doubts.text);
-	if (count <= 2 && last->role != WHAT_IF_WHAT_IF)
+	if (count <= 2 && last->role != WHAT_IF_REQUESTED)
 		page_note(page, TONE_HEADING, "Min heap",
 			  "No heap up to eight times this one is sure to run well.");
 	if (count <= 2)
@@ -276,13 +276,13 @@ static struct sentence advice_of(const struct tuner *tuner, const struct proposa
 	return advice;
 }
 
-struct sentence what_ifs_flags_for(const struct workload *load, struct needs needs)
+struct sentence what_if_advice(const struct workload *workload, struct needs needs)
 {
 	struct proposal proposal = { 0 };
 	struct sentence advice = { "" };
 	struct tuner tuner;
 
-	if (!tuner_open(&tuner, load) && load->totals.pause_ns > 0)
+	if (!tuner_open(&tuner, workload) && workload->totals.pause_ns > 0)
 		search_meeting(&proposal, &tuner, needs);
 	if (proposal.is_found)
 		advice = advice_of(&tuner, &proposal);

@@ -10,7 +10,7 @@ enum what_if_role {
 	WHAT_IF_OBSERVED,
 	WHAT_IF_SMALLEST,
 	WHAT_IF_RECOMMENDED,
-	WHAT_IF_WHAT_IF,
+	WHAT_IF_REQUESTED,
 };
 
 struct shown_what_if {
@@ -36,4 +36,4 @@ struct shown_what_if what_ifs_proposed(const struct tuner *tuner, const struct p
 void what_ifs_print(const struct page *page, const struct shown_what_if *shown, int count);
 
 /* To append to advice: flags that meet `needs` and what they gain, or nothing. */
-struct sentence what_ifs_flags_for(const struct workload *load, struct needs needs);
+struct sentence what_if_advice(const struct workload *workload, struct needs needs);

@@ -208,7 +208,7 @@ static void word_over_limit(struct wording *wording)
 	    BYTES(footprint), BYTES(last->limits.memory_limit));
 	ADVISE("Raise the limit by at least %s and a margin%s.",
 	       BYTES(footprint - last->limits.memory_limit),
-	       wording->heap_is_short ? "" : ", or lower -Xmx by as much");
+	       wording->heap_is_too_small ? "" : ", or lower -Xmx by as much");
 }
 
 static void word_metaspace(struct wording *wording)

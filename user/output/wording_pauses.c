@@ -178,7 +178,7 @@ static void word_swap(struct wording *wording)
 	    QUANTITY(wording->evidence->major_faults, "major fault"));
 	ADVISE("A collection touches the whole heap, so it must fit in memory: add memory%s, or "
 	       "turn swap off.",
-	       wording->heap_is_short ? "" : ", lower -Xmx");
+	       wording->heap_is_too_small ? "" : ", lower -Xmx");
 }
 
 static void word_cpu_starved(struct wording *wording)

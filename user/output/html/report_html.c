@@ -14,7 +14,7 @@
 
 #define MOST_ROWS 25
 /* A log of many runs gets coarser charts once its page is this large. */
-#define AMPLE_BYTES (1536 * KB)
+#define LARGE_PAGE_BYTES (1536 * KB)
 #define COARSE_POINTS 64
 
 struct report_html {
@@ -115,8 +115,8 @@ static void write_failure_history(const struct failure_history *failures,
 	fputs("</section>\n", out);
 }
 
-static void write_shares(FILE *out, const char *title, const char *note, const struct field *fields,
-			 struct class_totals_rows list)
+static void write_class_table(FILE *out, const char *title, const char *note,
+			      const struct field *fields, struct class_totals_rows list)
 {
 	if (list.count) {
 		fputs("<section>", out);
@@ -135,18 +135,20 @@ static void write_class_tables(const struct report_state *state, FILE *out)
 {
 	const struct class_totals *classes = &state->classes;
 
-	write_shares(out, "Promoted classes",
-		     class_tables_explain_promotion(classes, &state->analysis.jvm).text,
-		     promoted_fields, class_totals_rows(classes, 1U << SHARE_PROMOTED, SPAN_ALL));
-	write_shares(out, "Allocated classes", class_tables_explain_allocation(classes).text,
-		     class_share_fields, class_totals_rows(classes, 1U << SHARE_CLASS, SPAN_ALL));
-	write_shares(out, "Humongous, direct-to-old and GC-triggering allocations", "",
-		     apart_fields, class_totals_rows(classes, KINDS_APART, SPAN_ALL));
-	write_shares(out, "Allocation by thread", "", thread_share_fields,
-		     class_totals_rows(classes, 1U << SHARE_THREAD, SPAN_ALL));
-	write_shares(out, "Busiest threads",
-		     "CPU time in the intervals in which each was among the busiest.", busy_fields,
-		     class_totals_rows(classes, 1U << SHARE_CPU, SPAN_ALL));
+	write_class_table(out, "Promoted classes",
+			  class_tables_explain_promotion(classes, &state->analysis.jvm).text,
+			  promoted_fields,
+			  class_totals_rows(classes, 1U << SHARE_PROMOTED, SPAN_ALL));
+	write_class_table(out, "Allocated classes", class_tables_explain_allocation(classes).text,
+			  class_share_fields,
+			  class_totals_rows(classes, 1U << SHARE_CLASS, SPAN_ALL));
+	write_class_table(out, "Humongous, direct-to-old and GC-triggering allocations", "",
+			  apart_fields, class_totals_rows(classes, KINDS_APART, SPAN_ALL));
+	write_class_table(out, "Allocation by thread", "", thread_share_fields,
+			  class_totals_rows(classes, 1U << SHARE_THREAD, SPAN_ALL));
+	write_class_table(out, "Busiest threads",
+			  "CPU time in the intervals in which each was among the busiest.",
+			  busy_fields, class_totals_rows(classes, 1U << SHARE_CPU, SPAN_ALL));
 }
 
 static void write_flags(const struct report_html *html, FILE *out)
@@ -169,7 +171,7 @@ static void write_article(struct report_html *html, const struct run_report *rep
 {
 	const struct analysis *analysis = &report->state.analysis;
 	struct page notes = html_notes(out);
-	int64_t most_points = ftello(out) > AMPLE_BYTES ? COARSE_POINTS : INT64_MAX;
+	int64_t most_points = ftello(out) > LARGE_PAGE_BYTES ? COARSE_POINTS : INT64_MAX;
 
 	fputs("<article><header>", out);
 	html_element(out, "h1", explain_jvm(&analysis->jvm).text);
