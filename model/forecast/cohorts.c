@@ -2,14 +2,12 @@
 #include "model/forecast/cohorts.h"
 
 #include <math.h>
-#include <string.h>
 
 #include "model/policy/rules.h"
 
 /* Copy buffers and free lists make old grow by somewhat more than was promoted. */
 #define MOST_WASTE 1.25F
 #define WASTE 1.05F
-#define FULL_SHARE 0.95F
 
 /* Ways to tell how much of what is due will survive to be promoted. */
 enum survival_expert {
@@ -23,10 +21,11 @@ enum survival_expert {
 
 void cohorts_init(struct cohorts *cohorts, const struct jvm_identity *jvm)
 {
-	memset(cohorts, 0, sizeof(*cohorts));
-	cohorts->counted = jvm->from_start;
-	cohorts->fill = 1;
-	cohorts->threshold = cohorts->young_regions = UNKNOWN;
+	*cohorts = (struct cohorts){ .counted = jvm->from_start,
+				     .threshold = UNKNOWN,
+				     .young_regions = UNKNOWN,
+				     .survival.tracks_recent = true,
+				     .fill = 1 };
 }
 
 /* With no threshold to go by, the survivors are one cohort, of which some share is promoted. */
@@ -42,17 +41,13 @@ static void load(struct cohorts *cohorts, const struct age_table *ages)
 	cohorts->counted = true;
 }
 
-static float pick(const struct ratio *ratio, bool latest, float before_any)
-{
-	return latest ? ratio_last_or(ratio, before_any) : ratio_or(ratio, before_any);
-}
-
 /* An age that was never seen to survive or die is taken to be like the one before it. */
 static struct flows flows_of(struct cohorts *cohorts, bool latest)
 {
 	int threshold = threshold_of(cohorts);
 	struct flows flows = { .room = threshold ? cohorts->limit * cohorts->fill : 0 };
 	float *guesses = cohorts->tenured.guesses;
+	float tenuring = ratio_pick(&cohorts->any_tenuring, latest, 1);
 	float survival = 1;
 	int oldest = MAX_AGE;
 
@@ -62,7 +57,8 @@ static struct flows flows_of(struct cohorts *cohorts, bool latest)
 	for (int age = 1; age <= oldest; age++) {
 		float bytes = cohorts->bytes[age];
 
-		survival = pick(&cohorts->survival[age], latest, survival);
+		survival = (float)survival_rate(&cohorts->survival, age,
+						latest ? SURVIVAL_LAST : SURVIVAL_RECENT, survival);
 		if (age < threshold) {
 			flows.staying += bytes * survival;
 			continue;
@@ -71,12 +67,12 @@ static struct flows flows_of(struct cohorts *cohorts, bool latest)
 		guesses[BY_AGE] += bytes * survival;
 		guesses[BY_OWN_PAST] += bytes * (age > 1 ? cohorts->last_survival[age] : survival);
 	}
-	guesses[BY_ANY_THRESHOLD] = flows.due * pick(&cohorts->any_tenuring, latest, 1);
-	guesses[BY_THRESHOLD] = flows.due * pick(&cohorts->tenuring[threshold % AGES], latest,
-						 pick(&cohorts->any_tenuring, latest, 1));
+	guesses[BY_ANY_THRESHOLD] = flows.due * tenuring;
+	guesses[BY_THRESHOLD] =
+		flows.due * ratio_pick(&cohorts->tenuring[threshold % AGES], latest, tenuring);
 	guesses[BY_NO_DEATHS] = flows.due;
 	flows.tenured = flows.due > 0 ? ensemble_prediction(&cohorts->tenured, EXPERTS, NULL) : 0;
-	flows.newborn = pick(&cohorts->newborn, latest, 0);
+	flows.newborn = ratio_pick(&cohorts->newborn, latest, 0);
 	return flows;
 }
 
@@ -88,9 +84,9 @@ static void carry_forward(struct cohorts *cohorts, float survivors)
 	float older = 0;
 
 	for (int age = MAX_AGE; age > 1; age--) {
-		bytes[age] = age <= threshold
-				     ? bytes[age - 1] * ratio_or(&cohorts->survival[age - 1], 1)
-				     : 0;
+		float rate = (float)survival_rate(&cohorts->survival, age - 1, SURVIVAL_RECENT, 1);
+
+		bytes[age] = age <= threshold ? bytes[age - 1] * rate : 0;
 		older += bytes[age];
 	}
 
@@ -115,7 +111,7 @@ static float learn(struct cohorts *cohorts, const struct jvm_identity *jvm,
 	float promoted = (float)gc->promoted;
 	float limit = (float)gc_survivor_limit(jvm, gc);
 	float occupied = (float)known_or(gc->after.survivor, (int64_t)survivors);
-	bool full = limit > 0 && occupied >= limit * FULL_SHARE;
+	bool full = limit > 0 && occupied >= limit * SURVIVOR_FULL_IN_FORECAST;
 	/* Only an object larger than the room that is left can have overflowed. */
 	bool overflowed = promoted > limit - occupied &&
 			  promoted > expected.due * (full ? WASTE : MOST_WASTE) + (float)gc->grain;
@@ -142,7 +138,7 @@ static float learn(struct cohorts *cohorts, const struct jvm_identity *jvm,
 	     age++) {
 		float survived = minf((float)gc->ages.bytes[age + 1], cohorts->bytes[age]);
 
-		ratio_learn(&cohorts->survival[age], cohorts->bytes[age], survived);
+		survival_learn(&cohorts->survival, age, cohorts->bytes[age], survived);
 		cohorts->last_survival[age + 1] = survived / maxf(cohorts->bytes[age], 1);
 	}
 	ratio_learn(&cohorts->newborn, 1, newborn);

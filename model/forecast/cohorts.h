@@ -3,7 +3,7 @@
 #pragma once
 
 #include "model/events/observation.h"
-#include "model/forecast/ensemble.h"
+#include "model/forecast/survival.h"
 
 /* The next young collection's copying, in bytes. */
 struct flows {
@@ -21,7 +21,7 @@ struct cohorts {
 	int64_t threshold;
 	int64_t young_regions; /* G1 */
 	int64_t reserve_votes;
-	struct ratio survival[AGES];
+	struct survival survival;
 	struct ratio tenuring[AGES]; /* promoted over due, by threshold */
 	struct ratio any_tenuring;
 	float last_survival[AGES]; /* of the cohort that now has this age */

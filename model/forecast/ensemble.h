@@ -3,6 +3,7 @@
 #pragma once
 
 #include "model/forecast/simd.h"
+#include "model/number.h"
 
 #define ENSEMBLE_EXPERTS 12
 
@@ -39,9 +40,9 @@ static inline float ratio_or(const struct ratio *ratio, float before_any)
 	return ratio->count ? ratio->estimate : before_any;
 }
 
-static inline float ratio_last_or(const struct ratio *ratio, float before_any)
+static inline float ratio_pick(const struct ratio *ratio, bool last, float before_any)
 {
-	return ratio->count ? ratio->ensemble.guesses[0] : before_any;
+	return last && ratio->count ? ratio->ensemble.guesses[0] : ratio_or(ratio, before_any);
 }
 
 float median_of(const float numbers[ENSEMBLE_EXPERTS], int count);

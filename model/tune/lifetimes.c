@@ -4,7 +4,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#define LEAST_TRIALS 3
+#define LEAST_OBSERVATIONS 3
 #define UNSEEN_DECAY 0.5
 /* What it takes to scan the roots of even a small program. */
 #define LEAST_PAUSE_NS 200e3
@@ -27,9 +27,9 @@ static const struct {
 	[GUESS_LONG] = { 0.25, 0, 0, 0.7, 0.5, 1.7, 1, 0.2 },
 };
 
-static bool is_seen(const struct trial *trial)
+static bool is_seen(const struct age_survival *seen)
 {
-	return trial->count >= LEAST_TRIALS && trial->survived > 0;
+	return seen->count >= LEAST_OBSERVATIONS && seen->survived > 0;
 }
 
 /* From the oldest ages that were seen. The first collection's toll says little about later ones. */
@@ -39,10 +39,10 @@ static double seen_decay(const struct workload *load)
 	double span = 0;
 
 	for (int age = MAX_AGE; age >= 1 && span < M_LN2; age--) {
-		const struct trial *trial = &load->trials[age];
+		const struct age_survival *seen = &load->survival.ages[age];
 
-		if (is_seen(trial)) {
-			fall += log(trial->faced / trial->survived);
+		if (is_seen(seen)) {
+			fall += log(seen->entered / seen->survived);
 			span += log((age + 1.0) / age);
 		}
 	}
@@ -57,10 +57,9 @@ static void infer_survival(struct lifetimes *lifetimes)
 	double second = 0;
 
 	for (int age = 1; age < AGES; age++) {
-		const struct trial *trial = &load->trials[age];
-
-		usual[age] = is_seen(trial) ? fmin(trial->survived / trial->faced, 1)
-					    : pow(age / (age + 1.0), lifetimes->decay);
+		usual[age] = pow(age / (age + 1.0), lifetimes->decay);
+		if (is_seen(&load->survival.ages[age]))
+			usual[age] = survival_rate(&load->survival, age, SURVIVAL_WHOLE_RUN, 0);
 	}
 	for (int64_t at = 0; at < load->count; at++) {
 		const struct gc_interval *interval = &load->intervals[at];

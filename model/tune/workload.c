@@ -9,9 +9,7 @@
 #include "model/policy/rules.h"
 
 #define BLOCK_INTERVALS 64
-/* Copying leaves the ends of its buffers unused, so a survivor space overflows before it is full.
- */
-#define FULL_SURVIVOR 0.93
+
 #define ASSUMED_RATE 0.75
 /* Sampling and waste can make an age seem to grow. To cut that off would understate survival. */
 #define MOST_RATE 3
@@ -69,15 +67,6 @@ static int64_t survivor_limit(const struct workload *load, const struct collecti
 	return known_or(gc_survivor_limit(&load->jvm, gc), max64(guess, gc->after.survivor));
 }
 
-static double usual_rate(const struct workload *load, int age)
-{
-	while (age > 1 && !load->trials[age].count)
-		age--;
-	return load->trials[age].count
-		       ? fmin(load->trials[age].survived / load->trials[age].faced, 1)
-		       : ASSUMED_RATE;
-}
-
 /* Without a table: each age holds what is promoted each time, and the rest is mostly young. */
 static void guess_ages(double *ages, const struct collection *gc, int64_t threshold,
 		       bool overflowed)
@@ -109,16 +98,6 @@ static double due_bytes(const struct workload *load)
 	return due;
 }
 
-static void note_rate(struct workload *load, int age, double share)
-{
-	struct trial *trial = &load->trials[age];
-
-	load->interval.rates[age] = (float)fmin(share, MOST_RATE);
-	trial->faced += load->ages[age];
-	trial->survived += load->ages[age] * load->interval.rates[age];
-	trial->count++;
-}
-
 /*
  * Two age tables in a row tell how each age fared, and promotion tells it for those that were due.
  * Overflow is taken to hit all ages alike. What then remains of the survivors is the new cohort.
@@ -129,30 +108,36 @@ static void follow_ages(struct workload *load, const struct collection *gc, cons
 	struct gc_interval *interval = &load->interval;
 	int due_from = first_due(load);
 	double due = due_bytes(load);
+	double rate = ASSUMED_RATE;
 	double usually = 0;
 	double older = 0;
 
 	interval->unseen = 0;
-
-	for (int age = due_from; age < AGES; age++)
-		usually += load->ages[age] * usual_rate(load, age);
+	for (int age = 1; age < AGES; age++) {
+		rate = survival_rate(&load->survival, age, SURVIVAL_WHOLE_RUN, rate);
+		usually += age >= due_from ? load->ages[age] * rate : 0;
+	}
 
 	double tenured = fmin(overflowed ? usually : MOST_RATE * due, (double)gc->promoted);
 	double stayed = interval->copied - (double)gc->promoted;
 	double spill = overflowed && stayed > 0 ? 1 + ((double)gc->promoted - tenured) / stayed : 1;
 
 	for (int age = 1; age < AGES; age++) {
-		if (load->ages[age] <= 0)
+		double entered = load->ages[age];
+
+		if (entered <= 0)
 			continue;
 		interval->held = age + 1;
-		if (age < due_from)
-			note_rate(load, age, ages[age + 1] * spill / load->ages[age]);
-		else if (!overflowed && due > 0)
-			note_rate(load, age, tenured / due);
+		if (age < due_from || (!overflowed && due > 0)) {
+			rate = age < due_from ? ages[age + 1] * spill / entered : tenured / due;
+			interval->rates[age] = (float)fmin(rate, MOST_RATE);
+			survival_learn(&load->survival, age, entered,
+				       entered * interval->rates[age]);
+		}
 		if (isnan(interval->rates[age]))
-			interval->unseen += (float)load->ages[age];
+			interval->unseen += (float)entered;
 		else
-			older += load->ages[age] * interval->rates[age];
+			older += entered * interval->rates[age];
 	}
 	interval->born = (float)fmax(interval->copied - older, 0);
 }
@@ -160,8 +145,8 @@ static void follow_ages(struct workload *load, const struct collection *gc, cons
 static void take_survivors(struct workload *load, const struct collection *gc)
 {
 	double ages[AGES] = { 0 };
-	bool overflowed =
-		(double)gc->after.survivor >= FULL_SURVIVOR * (double)survivor_limit(load, gc);
+	bool overflowed = (double)gc->after.survivor >=
+			  SURVIVOR_FULL_IN_TUNE * (double)survivor_limit(load, gc);
 
 	/* The table leaves out the waste in the survivor space. */
 	int64_t stayed = gc->ages.known ? ages_from(&gc->ages, 1) : gc->after.survivor;

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "model/analysis/analysis.h"
+#include "model/forecast/survival.h"
 #include "model/policy/settings.h"
 
 /* A longer run is thinned out in whole blocks of laps, and each that stays stands for more. */
@@ -35,13 +36,6 @@ struct gc_interval {
 	int32_t held; /* the cohorts that young still had a part of */
 };
 
-/* Bytes that were seen to face a collection at some age, and those of them that survived. */
-struct trial {
-	double faced;
-	double survived;
-	int64_t count;
-};
-
 struct workload {
 	struct jvm_identity jvm;
 	struct settings flags; /* that somebody chose, where the source tells */
@@ -56,7 +50,7 @@ struct workload {
 	double eden_capacity;
 	double packed; /* into survivor spaces that overflowed */
 	double packed_into;
-	struct trial trials[AGES];
+	struct survival survival;
 	int64_t first_old;
 	int64_t young_size; /* at its largest */
 	int64_t old_size;
