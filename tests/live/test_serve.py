@@ -37,7 +37,7 @@ def test_a_jvm_is_found_within_a_second_and_let_go_at_its_end(daemon):
     [history] = (daemon.folder / "history").iterdir()
     assert records("watch", history)[0]["uptime_ns"] < 1e9
     jvm.exit(7)
-    daemon.await_line(f"let go of pid {jvm.pid}: the JVM exited with status 7")
+    daemon.await_line(f"detached from pid {jvm.pid}: the JVM exited with status 7")
     metrics = daemon.metrics()
     assert (metrics.sum("jgctop_jvm_up"), metrics.sum("jgctop_exits_total",
                                                       reason="error")) == (0, 1)
@@ -48,7 +48,7 @@ def test_a_restart_continues_a_series_and_twins_stay_apart(daemon):
     first, twin = (daemon.start_watched(TINY_COLLECTIONS) for _ in range(2))
     counts = [first.churn(5), twin.churn(30)]
     first.signal(signal.SIGKILL)
-    daemon.await_line(f"let go of pid {first.pid}")
+    daemon.await_line(f"detached from pid {first.pid}")
     again = daemon.start_watched(TINY_COLLECTIONS)
     counts[0] += again.churn(7)
     daemon.await_sum(PAUSES, sum(counts))

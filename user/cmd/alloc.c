@@ -115,23 +115,6 @@ static int run(void *parsed, struct fault *fault)
 	return status;
 }
 
-static const struct option_row option_table[] = {
-	OPTION_JSON,
-	OPTION_BATCH(AT(batch)),
-	OPTION_FOLDED(AT(folded)),
-	{ "by", ARG_CHOICE, AT(by), "class|thread|stack", "what to group by" },
-	{ "sample", ARG_NONE, AT(sample), NULL,
-	  "sample, even where every object could be counted" },
-	OPTION_ALL(AT(all)),
-	OPTIONS_FROM_TO_POD,
-	OPTION_INTERVAL,
-	OPTION_DURATION,
-	OPTION_COUNT("intervals"),
-	OPTIONS_OUTPUT,
-	OPTION_ATTACH,
-	OPTIONS_END
-};
-
 const struct command alloc_command = {
 	.name = "alloc",
 	.purpose = "show allocation by class, thread or stack",
@@ -142,8 +125,13 @@ const struct command alloc_command = {
 		"  sudo jgctop alloc 4242\n"
 		"  sudo jgctop alloc --duration 30s --by thread 4242\n"
 		"  sudo jgctop alloc --duration 30s --by stack -o sites.html 4242\n",
-	.options = option_table,
-	.options_size = sizeof(struct alloc_options),
+	OPTION_TABLE(struct alloc_options, OPTION_JSON, OPTION_BATCH(AT(batch)),
+		     OPTION_FOLDED(AT(folded)),
+		     OPTION("by", ARG_CHOICE, AT(by), "class|thread|stack", "what to group by"),
+		     OPTION("sample", ARG_NONE, AT(sample), NULL,
+			    "sample, even where every object could be counted"),
+		     OPTION_ALL(AT(all)), OPTIONS_FROM_TO_POD, OPTION_INTERVAL, OPTION_DURATION,
+		     OPTION_COUNT("intervals"), OPTIONS_OUTPUT, OPTION_ATTACH),
 	.columns = class_share_fields,
 	.run = run,
 };

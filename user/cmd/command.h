@@ -11,12 +11,22 @@ struct command {
 	const char *operands;
 	const char *details; /* and examples */
 	const struct option_row *options;
-	size_t options_size; /* of its struct; 0: it has only the common options */
+	size_t options_size;
 	bool jstat_style;
 	const struct field *columns;
-	/* Gets that struct, parsed. Returns an exit status, or a negative errno value. */
+	/* Gets its options. Returns an exit status, or a negative errno value. */
 	int (*run)(void *parsed, struct fault *fault);
 };
+
+/* Sets both: the struct that a command's options are parsed into, and their rows. */
+#define OPTION_TABLE(type, ...)                                                                    \
+	.options_size = sizeof(type), .options = (const struct option_row[])                       \
+	{                                                                                          \
+		__VA_ARGS__, OPTION_HELP,                                                          \
+		{                                                                                  \
+			0                                                                          \
+		}                                                                                  \
+	}
 
 extern const struct command top_command, watch_command, stat_command, ps_command, info_command,
 	alloc_command, promoted_command, stacks_command, record_command, dumps_command,

@@ -74,14 +74,12 @@ static int run(void *parsed, struct fault *fault)
 	return error;
 }
 
-static const struct option_row option_table[] = { OPTION_JSON, OPTIONS_OUTPUT, OPTIONS_END };
-
 const struct command dumps_command = {
 	.name = "dumps",
 	.purpose = "list the flight recorder's dumps",
 	.operands = "[DIR]",
 	.details = "Without DIR: those in the current directory and in " USUAL_FOLDER ".\n",
-	.options = option_table,
+	OPTION_TABLE(struct common_options, OPTION_JSON, OPTIONS_OUTPUT),
 	.columns = dump_fields,
 	.run = run,
 };

@@ -6,13 +6,13 @@
 
 #define PURPOSE "watch the memory of running HotSpot JVMs"
 
-const struct command *const commands[] = {
+static const struct command *const commands[] = {
 	&top_command,	 &watch_command,    &stat_command,   &ps_command,     &info_command,
 	&alloc_command,	 &promoted_command, &stacks_command, &record_command, &dumps_command,
 	&report_command, &simulate_command, &tune_command,   &serve_command,  NULL,
 };
 
-void help_overview(FILE *out)
+static void help_overview(FILE *out)
 {
 	fputs("jgctop: " PURPOSE
 	      ".\n\nUsage: jgctop [PID]\n       jgctop COMMAND [OPTIONS] ...\n\nCommands:\n",
@@ -24,7 +24,7 @@ void help_overview(FILE *out)
 	      out);
 }
 
-void help_command(FILE *out, const struct command *command)
+static void help_command(FILE *out, const struct command *command)
 {
 	fprintf(out, "Usage: jgctop %s [OPTIONS] %s\n\n%c%s.\n", command->name, command->operands,
 		command->purpose[0] - 'a' + 'A', command->purpose + 1);
@@ -80,7 +80,7 @@ static void put_section(FILE *out, const struct command *command)
 	free(text);
 }
 
-void help_manual(FILE *out)
+static void help_manual(FILE *out)
 {
 	fputs(".TH JGCTOP 1 \"\" \"jgctop " VERSION "\"\n.ad l\n.SH NAME\njgctop \\- " PURPOSE
 	      "\n.SH DESCRIPTION\n",
@@ -93,7 +93,7 @@ void help_manual(FILE *out)
 	}
 }
 
-void help_completion(FILE *out)
+static void help_completion(FILE *out)
 {
 	fputs("_jgctop() {\n\tlocal word=${COMP_WORDS[COMP_CWORD]} words\n"
 	      "\tcase ${COMP_WORDS[1]}:$COMP_CWORD in\n\t*:1) words='",
@@ -114,4 +114,27 @@ void help_completion(FILE *out)
 	      "\"$words\" -- \"$word\")\n"
 	      "}\ncomplete -o default -F _jgctop jgctop\n",
 	      out);
+}
+
+const struct command *command_named(const char *name)
+{
+	const struct command *const *command = commands;
+
+	while (*command && strcmp(name, (*command)->name) != 0)
+		command++;
+	return *command;
+}
+
+void help_topic(FILE *out, const char *topic)
+{
+	const struct command *command = command_named(topic);
+
+	if (command)
+		help_command(out, command);
+	else if (!strcmp(topic, "man"))
+		help_manual(out);
+	else if (!strcmp(topic, "bash"))
+		help_completion(out);
+	else
+		help_overview(out);
 }

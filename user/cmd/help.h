@@ -6,10 +6,8 @@
 
 #define VERSION "0.1.0"
 
-/* It ends with NULL. */
-extern const struct command *const commands[];
+/* NULL if there is none. */
+const struct command *command_named(const char *name);
 
-void help_overview(FILE *out);
-void help_command(FILE *out, const struct command *command);
-void help_manual(FILE *out);
-void help_completion(FILE *out);
+/* A command's name, "man" or "bash". Any other topic gives the list of commands. */
+void help_topic(FILE *out, const char *topic);

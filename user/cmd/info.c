@@ -75,11 +75,6 @@ static int run(void *parsed, struct fault *fault)
 	return error;
 }
 
-static const struct option_row option_table[] = {
-	OPTION_JSON,	     OPTION_ALL(AT(all)), OPTION_REVEAL(AT(reveal)),
-	OPTIONS_FROM_TO_POD, OPTIONS_OUTPUT,	  OPTIONS_END
-};
-
 const struct command info_command = {
 	.name = "info",
 	.purpose = "show a JVM's flags and sizes, and what jgctop can see of it",
@@ -87,7 +82,7 @@ const struct command info_command = {
 	.details = "Examples:\n"
 		   "  jgctop info 4242\n"
 		   "  jgctop info 4242 | grep Tenuring\n",
-	.options = option_table,
-	.options_size = sizeof(struct info_options),
+	OPTION_TABLE(struct info_options, OPTION_JSON, OPTION_ALL(AT(all)),
+		     OPTION_REVEAL(AT(reveal)), OPTIONS_FROM_TO_POD, OPTIONS_OUTPUT),
 	.run = run,
 };

@@ -33,7 +33,7 @@ static int run_parsed(const struct command *command, struct common_options *opti
 
 	/* jstat's spellings of --help count too. */
 	if (options->help || !strcmp(only, "-help") || !strcmp(only, "-?") || !strcmp(only, "-h")) {
-		help_command(stdout, command);
+		help_topic(stdout, command->name);
 		return 0;
 	}
 	if (overwrites_an_operand(options))
@@ -58,7 +58,7 @@ static int run_parsed(const struct command *command, struct common_options *opti
 
 static int run(const struct command *command, int argc, char **argv, struct fault *fault)
 {
-	struct common_options *options = calloc(1, command->options_size ?: sizeof(*options));
+	struct common_options *options = calloc(1, command->options_size);
 
 	if (!options)
 		return fail(fault, ENOMEM, "out of memory");
@@ -72,57 +72,26 @@ static int run(const struct command *command, int argc, char **argv, struct faul
 	return status;
 }
 
-static const struct command *command_named(const char *name)
-{
-	const struct command *const *command = commands;
-
-	while (*command && strcmp(name, (*command)->name) != 0)
-		command++;
-	return *command;
-}
-
-static void help(const char *topic)
-{
-	const struct command *command = command_named(topic);
-
-	if (command)
-		help_command(stdout, command);
-	else if (!strcmp(topic, "man"))
-		help_manual(stdout);
-	else if (!strcmp(topic, "bash"))
-		help_completion(stdout);
-	else
-		help_overview(stdout);
-}
-
 static int dispatch(int argc, char **argv, struct fault *fault, const char **topic)
 {
-	if (!strcmp(basename(argv[0]), "jstat")) {
-		*topic = stat_command.name;
-		return run(&stat_command, argc, argv, fault);
-	}
-	if (argc < 2)
-		return run(&top_command, argc, argv, fault);
-	if (!strcmp(argv[1], "--help") || !strcmp(argv[1], "-h") || !strcmp(argv[1], "help")) {
-		help(argv[2] ?: "");
+	bool is_jstat = !strcmp(basename(argv[0]), "jstat");
+	const char *word = argc < 2 ? "-" : argv[1];
+	const struct command *command = is_jstat ? &stat_command : command_named(word);
+	bool is_named = command && !is_jstat;
+
+	if (!command && (!strcmp(word, "--help") || !strcmp(word, "-h") || !strcmp(word, "help"))) {
+		help_topic(stdout, argv[2] ?: "");
 		return 0;
 	}
-	if (!strcmp(argv[1], "--version")) {
+	if (!command && !strcmp(word, "--version")) {
 		puts("jgctop " VERSION);
 		return 0;
 	}
-
-	const struct command *command = command_named(argv[1]);
-
-	if (command) {
-		*topic = argv[1];
-		return run(command, argc - 1, argv + 1, fault);
-	}
-	if (argv[1][0] == '-' || known(parse_count(argv[1]))) {
-		*topic = top_command.name;
-		return run(&top_command, argc, argv, fault);
-	}
-	return fail(fault, EUSAGE, "unknown command '%s'", argv[1]);
+	if (!command && *word != '-' && !known(parse_count(word)))
+		return fail(fault, EUSAGE, "unknown command '%s'", word);
+	command = command ?: &top_command;
+	*topic = command->name;
+	return run(command, argc - is_named, argv + is_named, fault);
 }
 
 int main(int argc, char **argv)

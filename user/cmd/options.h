@@ -49,9 +49,11 @@ struct common_options {
 	FILE *out;		 /* its stream, or stdout */
 };
 
+/* clang-format off */
+#define OPTION(...) { __VA_ARGS__ }
 #define COMMON(member) offsetof(struct common_options, member)
 
-/* clang-format off */
+#define OPTION_HELP { "help", ARG_NONE, COMMON(help), NULL, "show this help", 'h' }
 #define OPTION_JSON { "json", ARG_NONE, COMMON(json), NULL, "print JSON Lines" }
 #define OPTION_BATCH(at) { "batch", ARG_NONE, at, NULL, "print text, not a full screen", 'b' }
 #define OPTION_FOLDED(at) { "folded", ARG_NONE, at, NULL, "print folded (collapsed) stacks" }
@@ -82,7 +84,6 @@ struct common_options {
 #define OPTIONS_OUTPUT \
 	{ "output", ARG_TEXT, COMMON(output), "FILE", "write to FILE", 'o' }, \
 	{ "force", ARG_NONE, COMMON(force), NULL, "overwrite FILE if it holds data" }
-#define OPTIONS_END { "help", ARG_NONE, COMMON(help), NULL, "show this help", 'h' }, { 0 }
 /* clang-format on */
 
 #define SOURCE_HELP "SOURCE is a pid, a recording, a GC log, or -- and a java command.\n"

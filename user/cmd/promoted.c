@@ -106,12 +106,6 @@ static int run(void *parsed, struct fault *fault)
 	return status;
 }
 
-static const struct option_row option_table[] = {
-	OPTION_JSON,	     OPTION_ALL(AT(all)), OPTION_SUMMARY(AT(summary)),
-	OPTIONS_FROM_TO_POD, OPTION_DURATION,	  OPTION_COUNT("collections"),
-	OPTIONS_OUTPUT,	     OPTION_ATTACH,	  OPTIONS_END
-};
-
 const struct command promoted_command = {
 	.name = "promoted",
 	.purpose = "show which classes are promoted, for each collection and in total",
@@ -119,8 +113,9 @@ const struct command promoted_command = {
 	.details = "Examples:\n"
 		   "  sudo jgctop promoted 4242\n"
 		   "  sudo jgctop promoted --summary --count 20 4242\n",
-	.options = option_table,
-	.options_size = sizeof(struct promoted_options),
+	OPTION_TABLE(struct promoted_options, OPTION_JSON, OPTION_ALL(AT(all)),
+		     OPTION_SUMMARY(AT(summary)), OPTIONS_FROM_TO_POD, OPTION_DURATION,
+		     OPTION_COUNT("collections"), OPTIONS_OUTPUT, OPTION_ATTACH),
 	.columns = promoted_fields,
 	.run = run,
 };

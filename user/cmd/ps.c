@@ -29,9 +29,6 @@ static int run(void *parsed, struct fault *fault)
 	return error;
 }
 
-static const struct option_row option_table[] = { OPTION_JSON, OPTION_REVEAL(AT(reveal)),
-						  OPTIONS_OUTPUT, OPTIONS_END };
-
 const struct command ps_command = {
 	.name = "ps",
 	.purpose = "list the JVMs on this host, containers included",
@@ -39,8 +36,7 @@ const struct command ps_command = {
 	.details = "Examples:\n"
 		   "  sudo jgctop ps\n"
 		   "  jgctop ps --json\n",
-	.options = option_table,
-	.options_size = sizeof(struct ps_options),
+	OPTION_TABLE(struct ps_options, OPTION_JSON, OPTION_REVEAL(AT(reveal)), OPTIONS_OUTPUT),
 	.columns = jvm_summary_fields,
 	.run = run,
 };

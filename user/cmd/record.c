@@ -115,18 +115,6 @@ static int run(void *parsed, struct fault *fault)
 	return error;
 }
 
-static const struct option_row option_table[] = { OPTIONS_PROFILES,
-						  OPTIONS_RETENTION,
-						  OPTION_DIR,
-						  OPTIONS_FROM_TO_POD,
-						  OPTION_INTERVAL,
-						  OPTION_DURATION,
-						  OPTION_COUNT("collections"),
-						  OPTIONS_OUTPUT,
-						  OPTION_SOURCE,
-						  OPTION_ATTACH,
-						  OPTIONS_END };
-
 const struct command record_command = {
 	.name = "record",
 	.purpose = "write a recording, or run as a flight recorder",
@@ -137,7 +125,8 @@ const struct command record_command = {
 	"Examples:\n"
 	"  sudo jgctop record -o shop.jgc --duration 1h 4242\n"
 	"  sudo jgctop record -o shop.jgc --max-size 20M -- java -jar shop.jar\n",
-	.options = option_table,
-	.options_size = sizeof(struct record_options),
+	OPTION_TABLE(struct record_options, OPTIONS_PROFILES, OPTIONS_RETENTION, OPTION_DIR,
+		     OPTIONS_FROM_TO_POD, OPTION_INTERVAL, OPTION_DURATION,
+		     OPTION_COUNT("collections"), OPTIONS_OUTPUT, OPTION_SOURCE, OPTION_ATTACH),
 	.run = run,
 };

@@ -82,11 +82,6 @@ static int run(void *parsed, struct fault *fault)
 	return status;
 }
 
-static const struct option_row option_table[] = {
-	OPTION_JSON,	 OPTIONS_PROFILES, OPTION_DIR,	  OPTIONS_FROM_TO_POD, OPTION_INTERVAL,
-	OPTION_DURATION, OPTIONS_OUTPUT,   OPTION_SOURCE, OPTION_ATTACH,       OPTIONS_END
-};
-
 const struct command report_command = {
 	.name = "report",
 	.purpose = "say what happened and why, as text or as one HTML page",
@@ -98,7 +93,8 @@ const struct command report_command = {
 			       "  jgctop report shop.jgc\n"
 			       "  jgctop report --from 02:50 --to 03:10 -o night.html gc.log*\n"
 			       "  sudo jgctop report --duration 5m --promoted 4242\n",
-	.options = option_table,
-	.options_size = sizeof(struct record_options),
+	OPTION_TABLE(struct record_options, OPTION_JSON, OPTIONS_PROFILES, OPTION_DIR,
+		     OPTIONS_FROM_TO_POD, OPTION_INTERVAL, OPTION_DURATION, OPTIONS_OUTPUT,
+		     OPTION_SOURCE, OPTION_ATTACH),
 	.run = run,
 };

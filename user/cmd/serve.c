@@ -250,25 +250,6 @@ static int run(void *parsed, struct fault *fault)
 	return error;
 }
 
-static const struct option_row option_table[] = {
-	{ "listen", ARG_TEXT, AT(listen), "ADDR:PORT", "serve the metrics here" },
-	{ "micrometer", ARG_NONE, AT(micrometer), NULL,
-	  "use Micrometer's jvm_ names where it has the metric" },
-	{ "match", ARG_TEXTS, AT(matches), "TEXT",
-	  "only JVMs with this in their command line; repeatable" },
-	{ "exclude", ARG_TEXTS, AT(excludes), "TEXT", "skip JVMs with this there; repeatable" },
-	{ "min-age", ARG_SECONDS_OR_ZERO, AT(min_age_ns), "TIME",
-	  "do not attach to a JVM before this uptime" },
-	{ "dry-run", ARG_NONE, AT(dry_run), NULL, "list the JVMs that would be watched, and exit" },
-	OPTIONS_RETENTION,
-	OPTION_DIR,
-	OPTION_INTERVAL,
-	OPTION_DURATION,
-	OPTION_SOURCE,
-	OPTION_ATTACH,
-	OPTIONS_END
-};
-
 const struct command serve_command = {
 	.name = "serve",
 	.purpose = "watch every JVM on the host: metrics, and a flight recorder for each",
@@ -278,7 +259,19 @@ const struct command serve_command = {
 		   "Examples:\n"
 		   "  sudo jgctop serve --dry-run --match shop.jar --min-age 30s\n"
 		   "  sudo jgctop serve --listen :9477 --max-size 1G\n",
-	.options = option_table,
-	.options_size = sizeof(struct serve_options),
+	OPTION_TABLE(struct serve_options,
+		     OPTION("listen", ARG_TEXT, AT(listen), "ADDR:PORT", "serve the metrics here"),
+		     OPTION("micrometer", ARG_NONE, AT(micrometer), NULL,
+			    "use Micrometer's jvm_ names where it has the metric"),
+		     OPTION("match", ARG_TEXTS, AT(matches), "TEXT",
+			    "only JVMs with this in their command line; repeatable"),
+		     OPTION("exclude", ARG_TEXTS, AT(excludes), "TEXT",
+			    "skip JVMs with this there; repeatable"),
+		     OPTION("min-age", ARG_SECONDS_OR_ZERO, AT(min_age_ns), "TIME",
+			    "do not attach to a JVM before this uptime"),
+		     OPTION("dry-run", ARG_NONE, AT(dry_run), NULL,
+			    "list the JVMs that would be watched, and exit"),
+		     OPTIONS_RETENTION, OPTION_DIR, OPTION_INTERVAL, OPTION_DURATION, OPTION_SOURCE,
+		     OPTION_ATTACH),
 	.run = run,
 };

@@ -12,15 +12,6 @@ static int run(void *parsed, struct fault *fault)
 	return watch_print(scenario_open, parsed, fault);
 }
 
-static const struct option_row option_table[] = { OPTION_JSON,
-						  OPTION_SUMMARY(
-							  offsetof(struct watch_options, summary)),
-						  OPTION_EXPLAIN,
-						  OPTION_DURATION,
-						  OPTION_COUNT("collections"),
-						  OPTIONS_OUTPUT,
-						  OPTIONS_END };
-
 const struct command simulate_command = {
 	.name = "simulate",
 	.purpose = "run a scenario on a simulated heap, and print what watch would",
@@ -34,7 +25,8 @@ const struct command simulate_command = {
 		   "  end\n"
 		   "  drop cache\n"
 		   "  gc                     # System.gc()\n",
-	.options = option_table,
-	.options_size = sizeof(struct watch_options),
+	OPTION_TABLE(struct watch_options, OPTION_JSON,
+		     OPTION_SUMMARY(offsetof(struct watch_options, summary)), OPTION_EXPLAIN,
+		     OPTION_DURATION, OPTION_COUNT("collections"), OPTIONS_OUTPUT),
 	.run = run,
 };

@@ -65,15 +65,14 @@ static void print_thread_dump(struct stacks *state, const struct thread_dump *du
 
 	profile_prepare(&state->tree, form, PROFILE_CPU);
 	state->tree.is_snapshot = true;
-	for (const struct trace *trace = dump->traces;
-	     form != FORM_TEXT && trace < dump->traces + dump->count; trace++) {
-		struct node *node = form == FORM_JSON ? NULL : call_tree_add(&state->tree, trace);
+	for (size_t i = 0; form != FORM_TEXT && i < dump->count; i++) {
+		struct node *node;
 
-		if (node)
-			node->samples++;
 		if (form == FORM_JSON)
 			json_record(page->out, "stack", dump->jvm.time_ns, dump->jvm.uptime_ns,
-				    stack_fields, (struct row){ { trace } });
+				    stack_fields, (struct row){ { &dump->traces[i] } });
+		else if ((node = call_tree_add(&state->tree, &dump->traces[i])))
+			node->samples++;
 	}
 	if (form == FORM_TEXT)
 		stack_text_print_grouped(page, dump->traces, dump->count);
@@ -125,18 +124,6 @@ static int run(void *parsed, struct fault *fault)
 	return error;
 }
 
-static const struct option_row option_table[] = {
-	OPTION_JSON,
-	OPTION_FOLDED(AT(folded)),
-	{ "tid", ARG_TEXT, AT(tid), "TID", "only this thread, in decimal or hex" },
-	{ "hertz", ARG_COUNT, AT(hertz), "N", "samples per second of CPU time (99)" },
-	OPTION_ALL(AT(all)),
-	OPTIONS_FROM_TO_POD,
-	OPTION_DURATION,
-	OPTIONS_OUTPUT,
-	OPTIONS_END
-};
-
 const struct command stacks_command = {
 	.name = "stacks",
 	.purpose = "show a thread dump without a safepoint, or a CPU profile",
@@ -145,7 +132,10 @@ const struct command stacks_command = {
 		   "Examples:\n"
 		   "  sudo jgctop stacks --tid 0x109a 4242\n"
 		   "  sudo jgctop stacks --duration 30s -o cpu.html 4242\n",
-	.options = option_table,
-	.options_size = sizeof(struct stacks_options),
+	OPTION_TABLE(
+		struct stacks_options, OPTION_JSON, OPTION_FOLDED(AT(folded)),
+		OPTION("tid", ARG_TEXT, AT(tid), "TID", "only this thread, in decimal or hex"),
+		OPTION("hertz", ARG_COUNT, AT(hertz), "N", "samples per second of CPU time (99)"),
+		OPTION_ALL(AT(all)), OPTIONS_FROM_TO_POD, OPTION_DURATION, OPTIONS_OUTPUT),
 	.run = run,
 };

@@ -58,8 +58,8 @@ static int parse(struct stat_options *options, struct fault *fault)
 	if (*word) {
 		common->interval_ns = parse_duration(*word, MILLISECOND);
 		if (common->interval_ns <= 0)
-			return fail(fault, EUSAGE, "'%s' is no interval: write 250, 250ms or 1s",
-				    *word);
+			return fail(fault, EUSAGE,
+				    "'%s' is not an interval: write 250, 250ms or 1s", *word);
 		word++;
 	}
 	if (*word) {
@@ -139,13 +139,6 @@ static int run(void *parsed, struct fault *fault)
 	return error;
 }
 
-static const struct option_row option_table[] = {
-	OPTION_JSON,	 { "csv", ARG_NONE, AT(csv), NULL, "print comma-separated values" },
-	OPTION_POD,	 OPTION_INTERVAL,
-	OPTION_DURATION, OPTION_COUNT("rows"),
-	OPTIONS_OUTPUT,	 OPTIONS_END
-};
-
 const struct command stat_command = {
 	.name = "stat",
 	.purpose = "print what jstat prints, without starting a JVM",
@@ -157,8 +150,10 @@ const struct command stat_command = {
 		"Examples:\n"
 		"  jgctop stat -gcutil -t 4242 1s\n"
 		"  jgctop stat --csv -gc 4242 250 40\n",
-	.options = option_table,
-	.options_size = sizeof(struct stat_options),
+	OPTION_TABLE(struct stat_options, OPTION_JSON,
+		     OPTION("csv", ARG_NONE, AT(csv), NULL, "print comma-separated values"),
+		     OPTION_POD, OPTION_INTERVAL, OPTION_DURATION, OPTION_COUNT("rows"),
+		     OPTIONS_OUTPUT),
 	.jstat_style = true,
 	.run = run,
 };

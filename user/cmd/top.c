@@ -136,19 +136,6 @@ static int run(void *parsed, struct fault *fault)
 	return has_source ? print_jvm(options, fault) : print_host(common, options->batch, fault);
 }
 
-static const struct option_row option_table[] = { OPTION_JSON,
-						  OPTION_BATCH(AT(batch)),
-						  { "fold", ARG_NONE, AT(fold), NULL,
-						    "show each thread pool as one row" },
-						  OPTIONS_FROM_TO_POD,
-						  OPTION_INTERVAL,
-						  OPTION_DURATION,
-						  OPTION_COUNT("refreshes"),
-						  OPTIONS_OUTPUT,
-						  OPTION_SOURCE,
-						  OPTION_ATTACH,
-						  OPTIONS_END };
-
 const struct command top_command = {
 	.name = "top",
 	.purpose = "show the host's JVMs, or one JVM's heap, forecast and threads, live",
@@ -158,8 +145,10 @@ const struct command top_command = {
 		   "  sudo jgctop\n"
 		   "  sudo jgctop 4242\n"
 		   "  jgctop top --batch --count 1 --fold 4242\n",
-	.options = option_table,
-	.options_size = sizeof(struct top_options),
+	OPTION_TABLE(struct top_options, OPTION_JSON, OPTION_BATCH(AT(batch)),
+		     OPTION("fold", ARG_NONE, AT(fold), NULL, "show each thread pool as one row"),
+		     OPTIONS_FROM_TO_POD, OPTION_INTERVAL, OPTION_DURATION,
+		     OPTION_COUNT("refreshes"), OPTIONS_OUTPUT, OPTION_SOURCE, OPTION_ATTACH),
 	.columns = thread_fields,
 	.run = run,
 };

@@ -156,48 +156,24 @@ static int run(void *parsed, struct fault *fault)
 {
 	struct tune_options *options = parsed;
 	struct common_options *common = parsed;
+	struct tuning tuning = { common->json, options, .page = page_for(common->out),
+				 .fault = fault };
+	struct driver driver = { { take, &tuning }, &tuning.done, .prefers_history = true };
 
 	if (options->with && (options->goal || options->max_heap))
 		return fail(fault, EUSAGE,
 			    "--goal and --max-heap are for a search: leave out --with");
-
-	struct tuning *tuning = calloc(1, sizeof(*tuning));
-
-	if (!tuning)
-		return fail(fault, ENOMEM, "out of memory");
-	tuning->options = options;
-	tuning->json = common->json;
-	tuning->page = page_for(common->out);
-	tuning->fault = fault;
 	record_apply_defaults(&options->record);
 
-	struct driver driver = { { take, tuning }, &tuning->done, .prefers_history = true };
-	int status = read_changes(tuning, NULL) ?: run_source(&driver, common, fault);
+	int status = read_changes(&tuning, NULL) ?: run_source(&driver, common, fault);
 
-	if (status >= 0 && tuning->error)
-		status = tuning->error;
-	if (status >= 0 && !tuning->answers && tuning->problem)
-		status = fail(fault, EINVAL, "no answer: %s", tuning->problem);
-	workload_free(&tuning->workload);
-	free(tuning);
+	if (status >= 0 && tuning.error)
+		status = tuning.error;
+	if (status >= 0 && !tuning.answers && tuning.problem)
+		status = fail(fault, EINVAL, "no answer: %s", tuning.problem);
+	workload_free(&tuning.workload);
 	return status;
 }
-
-static const struct option_row option_table[] = {
-	OPTION_JSON,
-	{ "with", ARG_TEXT, AT(with), "FLAGS", "the heap flags to try" },
-	{ "goal", ARG_CHOICE, AT(goal), "throughput|pause",
-	  "minimize total pause time, or the longest pause" },
-	{ "max-heap", ARG_SIZE, AT(max_heap), "SIZE",
-	  "the largest heap to try (the run's own -Xmx)" },
-	OPTION_DIR,
-	OPTIONS_FROM_TO_POD,
-	OPTION_DURATION,
-	OPTIONS_OUTPUT,
-	OPTION_SOURCE,
-	OPTION_ATTACH,
-	OPTIONS_END
-};
 
 const struct command tune_command = {
 	.name = "tune",
@@ -210,7 +186,13 @@ const struct command tune_command = {
 	"  jgctop tune shop.jgc\n"
 	"  jgctop tune gc.log --with '-Xmn512m -XX:SurvivorRatio=4'\n"
 	"  sudo jgctop tune --duration 10m --goal pause --max-heap 4g 4242\n",
-	.options = option_table,
-	.options_size = sizeof(struct tune_options),
+	OPTION_TABLE(struct tune_options, OPTION_JSON,
+		     OPTION("with", ARG_TEXT, AT(with), "FLAGS", "the heap flags to try"),
+		     OPTION("goal", ARG_CHOICE, AT(goal), "throughput|pause",
+			    "minimize total pause time, or the longest pause"),
+		     OPTION("max-heap", ARG_SIZE, AT(max_heap), "SIZE",
+			    "the largest heap to try (the run's own -Xmx)"),
+		     OPTION_DIR, OPTIONS_FROM_TO_POD, OPTION_DURATION, OPTIONS_OUTPUT,
+		     OPTION_SOURCE, OPTION_ATTACH),
 	.run = run,
 };

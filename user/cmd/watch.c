@@ -49,22 +49,6 @@ static int run(void *parsed, struct fault *fault)
 	return options_source(parsed, fault) ?: watch_print(source_open, parsed, fault);
 }
 
-static const struct option_row option_table[] = {
-	OPTION_JSON,
-	OPTION_SUMMARY(AT(summary)),
-	OPTION_EXPLAIN,
-	{ "min-pause", ARG_MS_OR_ZERO, AT(min_pause_ns), "TIME",
-	  "hide shorter pauses, as in 50ms; failures always show" },
-	OPTIONS_FROM_TO_POD,
-	OPTION_INTERVAL,
-	OPTION_DURATION,
-	OPTION_COUNT("collections"),
-	OPTIONS_OUTPUT,
-	OPTION_SOURCE,
-	OPTION_ATTACH,
-	OPTIONS_END
-};
-
 const struct command watch_command = {
 	.name = "watch",
 	.purpose = "print each collection, observed beside predicted, then a summary",
@@ -78,8 +62,11 @@ const struct command watch_command = {
 		"  sudo jgctop watch --json -o run.jsonl -- java -Xmx1g -jar app.jar\n"
 		"  jgctop watch --summary gc.log*\n"
 		"  tail -n +1 -F gc.log | jgctop watch -\n",
-	.options = option_table,
-	.options_size = sizeof(struct watch_options),
+	OPTION_TABLE(struct watch_options, OPTION_JSON, OPTION_SUMMARY(AT(summary)), OPTION_EXPLAIN,
+		     OPTION("min-pause", ARG_MS_OR_ZERO, AT(min_pause_ns), "TIME",
+			    "hide shorter pauses, as in 50ms; failures always show"),
+		     OPTIONS_FROM_TO_POD, OPTION_INTERVAL, OPTION_DURATION,
+		     OPTION_COUNT("collections"), OPTIONS_OUTPUT, OPTION_SOURCE, OPTION_ATTACH),
 	.columns = gc_fields,
 	.run = run,
 };

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * Lets threads attach one at a time, which bounds the memory and descriptors that attaching takes.
- * A process can block whoever reads it, so the next thread only waits so long for the last.
+ * A read of a process can block forever, so a thread that waits takes the lock after a timeout.
  */
 #pragma once
 

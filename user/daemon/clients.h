@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * The HTTP server's connections, on which libevent sets no limit. The oldest make way for new ones,
+ * The HTTP server's connections, on which libevent sets no limit. New ones evict the oldest,
  * so clients that send or read slowly cannot keep others out.
  */
 #pragma once

@@ -10,7 +10,7 @@
 #include "user/util/system.h"
 
 #define STACK_BYTES (1 * MB)
-/* Those of the JVMs, and of other processes that are being looked at. */
+/* One for each JVM, and for each other process that is being checked. */
 #define MOST_THREADS (4 * MOST_JVMS)
 
 static void discard(struct daemon *daemon, struct watcher *watcher)
@@ -59,7 +59,7 @@ static struct watcher *watcher_of(struct daemon *daemon, pid_t pid)
 	return NULL;
 }
 
-/* Even a process's command line can block whoever reads it, so only its own thread looks at it. */
+/* Even reading /proc/PID/cmdline can block, so only the watcher's thread reads the process. */
 static enum finding on_candidate(void *context, pid_t pid)
 {
 	struct daemon *daemon = context;

@@ -47,7 +47,7 @@ struct daemon {
 	struct watcher *watchers;
 	bool has_freed_memory; /* which the next scan returns to the kernel */
 	int64_t threads;
-	int64_t blocked; /* of those, by the process that they read */
+	int64_t blocked; /* of those, how many are stuck reading their process */
 };
 
 /* Starts a thread for each process that may be a JVM and is new, or is due for another try. */

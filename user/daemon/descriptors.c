@@ -9,7 +9,7 @@
 #include "user/util/system.h"
 
 #define LEAST_CLIENTS 4
-/* For a sample or a dump, by each JVM's thread, by the scan, and by the thread in the gate. */
+/* For a sample or a dump, by each JVM's thread, by the scan, and by the thread that attaches. */
 #define BRIEFLY_OPEN 2
 /* ".", "..", and the descriptor of the listing itself. */
 #define EXTRA_ENTRIES 3

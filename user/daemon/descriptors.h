@@ -13,11 +13,11 @@ struct descriptors {
 	int64_t jvms;	 /* that hold the rest */
 };
 
-/* Both are measured anew at each call. A count that cannot be taken is the limit. */
+/* Both are read at each call. If the open ones cannot be counted, the limit is returned. */
 int64_t descriptors_limit(void);
 int64_t descriptors_open(void);
 
 int descriptors_for_clients(int64_t limit);
 
-/* Whether so many more JVMs, each with as many as the average one has, leave the reserve free. */
+/* Whether that many more JVMs, at the present average for each, leave the reserve free. */
 bool descriptors_suffice(const struct descriptors *now, int64_t more_jvms);

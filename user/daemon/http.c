@@ -82,7 +82,7 @@ static void on_accept_error(struct evconnlistener *listener, void *server)
 	evconnlistener_disable(listener);
 }
 
-/* The spare descriptor is only taken back when that leaves another free. */
+/* Holds a spare descriptor, and closes it while accept() would otherwise fail with EMFILE. */
 static void keep_one_free(struct http *http)
 {
 	int listening = evconnlistener_get_fd(http->listener);
@@ -112,7 +112,8 @@ static struct bufferevent *on_client(struct event_base *base, void *context)
 		bufferevent_setwatermark(client, EV_READ, 0, 2 * MOST_HEADER_BYTES);
 		clients_add(&http->clients, client);
 	}
-	/* One for each turn of the loop, in which the others are served or closed. */
+	/* Accept one client per loop iteration, so that the others are served or closed in between.
+	 */
 	evconnlistener_disable(http->listener);
 	event_active(http->resume, 0, 0);
 	return client;

@@ -54,15 +54,15 @@ static int start_recording(struct jvm_watch *watch, const struct observation *jv
 }
 
 /* A disk that was full may have room again. What was written before stays as an ended history. */
-static void resume_recording(struct jvm_watch *watch, struct source *source)
+static void resume_recording(struct jvm_watch *watch)
 {
-	struct observation jvm = source->identify(source);
+	struct observation jvm = watch->source->identify(watch->source);
 	struct fault fault;
 
 	history_prune(watch->daemon->plan.folder, watch->daemon->budget);
 	if (start_recording(watch, &jvm, &fault))
 		return;
-	source->send_flags(source, jvm);
+	watch->source->send_flags(watch->source, jvm);
 	daemon_log(&watch->daemon->log, TONE_PLAIN, "pid %d is recorded again", (int)jvm.jvm.pid);
 }
 
@@ -90,8 +90,8 @@ static void end(struct jvm_watch *watch, const struct observation *observation)
 
 	stop_recording(watch);
 	daemon->watched--;
-	daemon_log(&daemon->log, TONE_PLAIN, "let go of pid %d: %s", (int)watch->analysis.jvm.pid,
-		   explain_ending(&observation->end).text);
+	daemon_log(&daemon->log, TONE_PLAIN, "detached from pid %d: %s",
+		   (int)watch->analysis.jvm.pid, explain_ending(&observation->end).text);
 }
 
 void jvm_watch_take(void *context, const struct observation *observation)
@@ -112,13 +112,13 @@ void jvm_watch_take(void *context, const struct observation *observation)
 		end(watch, observation);
 }
 
-static void write_history(struct jvm_watch *watch, struct source *source)
+static void write_history(struct jvm_watch *watch)
 {
 	struct daemon *daemon = watch->daemon;
 	struct fault fault;
 
 	if (!watch->recorder && clock_ns(CLOCK_MONOTONIC) - watch->tried_ns > RETRY_NS)
-		resume_recording(watch, source);
+		resume_recording(watch);
 	if (!watch->recorder)
 		return;
 	recorder_resize(watch->recorder, history_share(daemon->budget, daemon->watched));
@@ -126,9 +126,10 @@ static void write_history(struct jvm_watch *watch, struct source *source)
 		stop_recording(watch);
 }
 
-int jvm_watch_run(struct jvm_watch *watch, struct source *source, struct fault *fault)
+int jvm_watch_run(struct jvm_watch *watch, struct fault *fault)
 {
 	struct daemon *daemon = watch->daemon;
+	struct source *source = watch->source;
 	struct event_loop loop = event_loop_until(daemon->stop, UNKNOWN);
 	bool is_stopping = false;
 	int64_t written_ns = 0;
@@ -137,7 +138,7 @@ int jvm_watch_run(struct jvm_watch *watch, struct source *source, struct fault *
 	while (more > 0) {
 		if (clock_ns(CLOCK_MONOTONIC) - written_ns >= RECORDER_TICK_NS) {
 			written_ns = clock_ns(CLOCK_MONOTONIC);
-			write_history(watch, source);
+			write_history(watch);
 		}
 		more = event_loop_wait(&loop, source->fd, fault);
 		is_stopping = !more;

@@ -8,11 +8,12 @@
 /* Start it zeroed, but for `daemon`. */
 struct jvm_watch {
 	struct daemon *daemon;
+	struct source *source; /* NULL until it is attached */
 	bool has_begun;
 	struct analysis analysis;
 	struct registry_entry *entry;
 	struct recorder *recorder;
-	int64_t tried_ns; /* to record */
+	int64_t tried_ns; /* when a recording was last started */
 	char history[HISTORY_NAME_BYTES];
 };
 
@@ -20,4 +21,4 @@ struct jvm_watch {
 void jvm_watch_take(void *context, const struct observation *observation);
 
 /* Until the JVM ends or the daemon stops, and then closes the source. */
-int jvm_watch_run(struct jvm_watch *watch, struct source *source, struct fault *fault);
+int jvm_watch_run(struct jvm_watch *watch, struct fault *fault);

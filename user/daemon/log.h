@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The daemon's log. A reader that has stalled costs lines, and holds up no thread. */
+/* The daemon's log. If its reader stalls, lines are dropped and counted, and no thread blocks. */
 #pragma once
 
 #include <stdatomic.h>
@@ -8,7 +8,7 @@
 
 struct daemon_log {
 	struct page page;
-	bool must_wait; /* the lines are the command's answer */
+	bool must_wait; /* drop none: they are the output of --dry-run */
 	bool is_stalled;
 	_Atomic int64_t lost_lines;
 };

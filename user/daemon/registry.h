@@ -6,8 +6,7 @@
 
 #include "user/output/metrics.h"
 
-/* So long do an ended JVM's series stay, for its end to be scraped and its restart to continue
- * them. */
+/* An ended JVM's series stay this long, so that its end is scraped and a restart continues them. */
 #define LINGER_NS (300 * SECOND)
 #define MOST_LINGERING 512
 
@@ -19,7 +18,7 @@ struct registry {
 	struct registry_entry *entries;
 };
 
-/* The entry of an ended JVM that was like this one, or else a new one. NULL without memory. */
+/* The entry of an ended JVM with the same labels, or else a new one. NULL without memory. */
 struct registry_entry *registry_claim(struct registry *registry, const struct jvm_identity *jvm);
 
 /* The entry is the caller's until it has been given the JVM's end. */

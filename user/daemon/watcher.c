@@ -19,7 +19,7 @@
 #define MOST_DELAY_MS 320
 #define STARTUP_MS 10000
 
-/* Beside 0 and errors: the process is not to be watched, or not yet. */
+/* A third result, beside 0 and errors: the process is not to be watched, or not yet. */
 #define SKIPPED 1
 
 static bool contains_any(const char *text, const char *const *parts)
@@ -54,7 +54,8 @@ static int check_selection(const struct selection *selection, const struct proce
 	return selected ? 0 : -ENOENT;
 }
 
-/* Returns 0 for a JVM that is to be watched now, and an error for what may be one. */
+/* Returns 0 for a JVM to attach to now, an error if it may be one but cannot be read, or SKIPPED.
+ */
 static int check_candidate(struct watcher *watcher, struct fault *fault)
 {
 	struct daemon *daemon = watcher->daemon;
@@ -102,9 +103,10 @@ static int check_limits(struct daemon *daemon, int64_t more_jvms, struct fault *
 }
 
 /* A JVM's descriptors depend on its collector and the attach method, hence the second check. */
-static int attach(struct jvm_watch *watch, pid_t pid, struct source **source, struct fault *fault)
+static int attach(struct jvm_watch *watch, pid_t pid, struct fault *fault)
 {
 	struct daemon *daemon = watch->daemon;
+	struct source **source = &watch->source;
 	struct jvm *jvm = NULL;
 	int error = check_limits(daemon, ++daemon->attaching, fault)
 		?: jvm_open(&jvm, pid, DEPTH_SYMBOLS, fault)
@@ -136,8 +138,7 @@ static int log_dry_run(struct watcher *watcher, struct fault *fault)
 	return error ?: SKIPPED;
 }
 
-static int try_once(struct watcher *watcher, struct jvm_watch **watch, struct source **source,
-		    struct fault *fault)
+static int try_once(struct watcher *watcher, struct jvm_watch **watch, struct fault *fault)
 {
 	struct daemon *daemon = watcher->daemon;
 	int error = check_candidate(watcher, fault);
@@ -150,11 +151,11 @@ static int try_once(struct watcher *watcher, struct jvm_watch **watch, struct so
 	if (!*watch)
 		return fail(fault, ENOMEM, "out of memory");
 	(*watch)->daemon = daemon;
-	return attach(*watch, watcher->pid, source, fault);
+	return attach(*watch, watcher->pid, fault);
 }
 
 static int try_while_starting(struct watcher *watcher, struct jvm_watch **watch,
-			      struct source **source, struct fault *fault)
+			      struct fault *fault)
 {
 	struct daemon *daemon = watcher->daemon;
 	int most_ms = daemon->dry_run || watcher->retry.failures ? 0 : STARTUP_MS;
@@ -164,7 +165,7 @@ static int try_while_starting(struct watcher *watcher, struct jvm_watch **watch,
 
 		watcher->try_began_ns = clock_ns(CLOCK_MONOTONIC);
 
-		int error = ticket ? try_once(watcher, watch, source, fault) : SKIPPED;
+		int error = ticket ? try_once(watcher, watch, fault) : SKIPPED;
 		int delay_ms = (int)min64(FIRST_DELAY_MS + waited_ms / 2, MOST_DELAY_MS);
 
 		watcher->try_began_ns = 0;
@@ -218,16 +219,15 @@ void *watcher_run(void *context)
 {
 	struct watcher *watcher = context;
 	struct jvm_watch *watch = NULL;
-	struct source *source = NULL;
 	struct fault fault;
-	int error = try_while_starting(watcher, &watch, &source, &fault);
+	int error = try_while_starting(watcher, &watch, &fault);
 
-	if (source) {
+	if (watch && watch->source) {
 		watcher_stop_waiting(watcher);
 		/* Attaching takes far more memory than watching. */
 		malloc_trim(0);
-		error = jvm_watch_run(watch, source, &fault);
-		/* It has become another program, which the next scan looks at. */
+		error = jvm_watch_run(watch, &fault);
+		/* The process has called exec(). The next scan looks at the new program. */
 		if (error && !error_is_shortage(error)) {
 			daemon_log(&watcher->daemon->log, TONE_WARNING, "%s", fault.text);
 			error = 0;

@@ -25,7 +25,7 @@ struct watcher {
 	int64_t last_seen_scan; /* in which scan */
 };
 
-/* One try. If that attaches, it returns when the watch is over. */
+/* The thread: one attempt to attach. If that works, it returns when the JVM or the daemon ends. */
 void *watcher_run(void *context);
 
 /* Logs and counts a failed try, and sets the time of the next. */

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "user/hotspot/child.h"
 
-#include <errno.h>
 #include <grp.h>
 #include <pthread.h>
 #include <pwd.h>
@@ -50,7 +49,7 @@ static _Noreturn void run_child(int parent, char *const *command, bool output_to
 	sigemptyset(&none);
 	if (read(parent, &go, 1) != 1)
 		_exit(NOT_STARTED);
-	if (!become_caller() && !privilege_lend_none() &&
+	if (!become_caller() && !privilege_clear_inheritable() &&
 	    (!output_to_stderr || dup2(STDERR_FILENO, STDOUT_FILENO) >= 0) &&
 	    !close_range(STDERR_FILENO + 1, ~0U, CLOSE_RANGE_CLOEXEC) &&
 	    !sigprocmask(SIG_SETMASK, &none, NULL))
@@ -136,8 +135,8 @@ int child_trace_until_jvm(struct child *child,
 			return explain_early_end(child, fault);
 		}
 		/*
-		 * The VM thread runs every pause, and is created after the heap. So at some new
-		 * thread the JVM is ready to be probed, and held where it cannot yet collect.
+		 * The VM thread runs every safepoint, and is created after the heap. So one of the
+		 * clone() stops finds the JVM ready for probes, but not yet able to collect.
 		 */
 		if (status >> 16 == PTRACE_EVENT_CLONE &&
 		    !jvm_open(&jvm, thread, DEPTH_SYMBOLS, fault)) {

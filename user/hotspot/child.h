@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Starting a command with none of our privilege, and is_tracing the moment that it becomes a JVM.
+/* Starts a command without our privileges, and traces it until it becomes a JVM. */
  */
 #pragma once
 
@@ -18,7 +18,7 @@ int child_start(struct child *child, char *const *command, bool output_to_stderr
 /*
  * Lets the child run, traced, until it or a descendant is a JVM with a heap. Calls `attach` there,
  * before any collection can begin, and again later if that says -EAGAIN. Run this on a thread of
- * its own: the JVM is let go when that thread ends, as it would be if jgctop were killed.
+ * its own: ptrace detaches when that thread ends, as it would if jgctop were killed.
  */
 int child_trace_until_jvm(struct child *child,
 			  int (*attach)(void *context, struct jvm *jvm, struct fault *fault),

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "user/scenario/scenario_parser.h"
 
-#include <errno.h>
-#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
@@ -21,11 +19,14 @@
 #define DEFAULT_JDK 21
 #define DEFAULT_CPUS 4
 #define DEFAULT_MEMORY (16 * GB)
+#define KEPT_NAME "a name that a keep line has used"
 #define BLANKS " \t\r\n\f\v"
 
 struct scenario_name {
 	UT_hash_handle hh;
 	int owner;
+	int first_line;
+	bool is_kept;
 };
 
 struct reader {
@@ -55,57 +56,42 @@ static int expected(const struct reader *reader, const char *what, const char *f
 		    found ? found : "the end of the line", found ? "'" : "");
 }
 
-/* Grows an array by doubling, whenever its count is a power of two. */
-static bool make_room(void *array, int count, size_t size)
-{
-	void *grown;
-
-	if (count & (count - 1))
-		return true;
-	memcpy(&grown, array, sizeof(grown));
-	grown = realloc(grown, max64(2 * count, 1) * size);
-	if (grown)
-		memcpy(array, &grown, sizeof(grown));
-	return grown;
-}
-
 static int add_step(struct reader *reader, struct scenario_step step)
 {
-	struct script *script = reader->script;
+	struct scenario_step *added = ARRAY_APPEND(&reader->script->steps);
 
-	if (!make_room(&script->steps, script->step_count, sizeof(step)))
+	if (!added)
 		return fail(reader->fault, ENOMEM, "out of memory");
-	step.line = reader->line;
-	script->steps[script->step_count++] = step;
+	*added = step;
+	added->line = reader->line;
 	return 0;
 }
 
-static int find_owner(const struct reader *reader, const char *text)
+/* NULL if it is new and not to be added, or without memory. */
+static struct scenario_name *find_name(struct reader *reader, const char *text, bool add)
 {
+	struct script *script = reader->script;
 	struct scenario_name *name;
 
 	HASH_FIND_STR(reader->names, text, name);
-	return name ? name->owner : NO_OWNER;
-}
+	if (name || !add)
+		return name;
 
-static int add_owner(struct reader *reader, const char *text)
-{
-	struct script *script = reader->script;
-	struct scenario_name *name = malloc(sizeof(*name));
 	char *copy = strdup(text);
+	int owner = (int)script->names.count;
 
-	if (!name || !copy || !make_room(&script->names, script->name_count, sizeof(copy))) {
-		free(name);
+	name = malloc(sizeof(*name));
+	if (name && copy && ARRAY_RESERVE(&script->names, owner + 1)) {
+		*name = (struct scenario_name){ .owner = owner, .first_line = reader->line };
+		script->names.items[script->names.count++] = copy;
+		HASH_ADD_KEYPTR(hh, reader->names, copy, strlen(copy), name);
+		if (name->hh.tbl)
+			return name;
+	} else {
 		free(copy);
-		return NO_OWNER;
 	}
-	name->owner = script->name_count++;
-	script->names[name->owner] = copy;
-	HASH_ADD_KEYPTR(hh, reader->names, copy, strlen(copy), name);
-	if (name->hh.tbl)
-		return name->owner;
 	free(name);
-	return NO_OWNER;
+	return NULL;
 }
 
 static int64_t size_in(const char *word)
@@ -153,14 +139,14 @@ static int read_machine(struct reader *reader)
 
 static int read_keep(struct reader *reader)
 {
-	const char *name = next_word(reader);
+	const char *word = next_word(reader);
 
-	if (!name)
-		return expected(reader, "a name", name);
+	if (!word)
+		return expected(reader, "a name", word);
 
+	struct scenario_name *name = find_name(reader, word, true);
 	const char *size = next_word(reader);
-	struct scenario_step step = { VERB_ALLOCATE, find_owner(reader, name),
-				      .size = size_in(size), .count = 1 };
+	struct scenario_step step = { VERB_ALLOCATE, .size = size_in(size), .count = 1 };
 
 	if (step.size < LEAST_OBJECT)
 		return expected(reader, "an object's size of 16 bytes or more, such as 64 or 2M",
@@ -174,8 +160,10 @@ static int read_keep(struct reader *reader)
 	if (!known(known_product(step.count, step.size)))
 		return expected(reader, "a count such as x100, of objects that a heap could hold",
 				count);
-	if (step.owner == NO_OWNER && (step.owner = add_owner(reader, name)) == NO_OWNER)
+	if (!name)
 		return fail(reader->fault, ENOMEM, "out of memory");
+	name->is_kept = true;
+	step.owner = name->owner;
 	return add_step(reader, step);
 }
 
@@ -193,15 +181,12 @@ static int read_garbage(struct reader *reader)
 
 static int read_drop(struct reader *reader)
 {
-	const char *name = next_word(reader);
-	int owner = name ? find_owner(reader, name) : NO_OWNER;
-
+	const char *word = next_word(reader);
 	/* In a loop, a later line may keep it. That is checked at the end. */
-	if (name && owner == NO_OWNER && reader->depth)
-		owner = add_owner(reader, name);
-	if (owner == NO_OWNER)
-		return expected(reader, "a name that a keep line has used", name);
-	return add_step(reader, (struct scenario_step){ VERB_DROP, owner });
+	struct scenario_name *name = word ? find_name(reader, word, reader->depth) : NULL;
+
+	return name ? add_step(reader, (struct scenario_step){ VERB_DROP, name->owner })
+		    : expected(reader, KEPT_NAME, word);
 }
 
 static int read_gc(struct reader *reader)
@@ -228,7 +213,7 @@ static int read_repeat(struct reader *reader)
 		return expected(reader, "a number of times", word);
 	if (reader->depth == SCRIPT_MAX_DEPTH)
 		return expected(reader, "at most 32 repeats inside each other", "repeat");
-	reader->open[reader->depth++] = reader->script->step_count;
+	reader->open[reader->depth++] = (int)reader->script->steps.count;
 	return add_step(reader, (struct scenario_step){ VERB_REPEAT, .count = count });
 }
 
@@ -239,7 +224,7 @@ static int read_end(struct reader *reader)
 
 	int start = reader->open[--reader->depth];
 
-	reader->script->steps[start].partner = reader->script->step_count;
+	reader->script->steps.items[start].partner = (int)reader->script->steps.count;
 	return add_step(reader, (struct scenario_step){ VERB_END, .partner = start });
 }
 
@@ -264,13 +249,13 @@ static const struct {
 
 static bool has_begun(const struct script *script)
 {
-	for (int i = 0; i < script->step_count; i++)
-		if (script->steps[i].verb != VERB_SAFETY_CHECK)
+	for (size_t i = 0; i < script->steps.count; i++)
+		if (script->steps.items[i].verb != VERB_SAFETY_CHECK)
 			return true;
 	return false;
 }
 
-/* What stands above the jdk line is a title; with no such line it was a mistake. */
+/* Text above the jdk line is a title. If another line comes first, that text was a typo. */
 static int refuse_title(struct reader *reader)
 {
 	reader->line = reader->title_line;
@@ -289,7 +274,7 @@ static int read_line(struct reader *reader, char *text)
 	while (i < COUNT(verbs) && strcasecmp(word, verbs[i].word) != 0)
 		i++;
 	if (i == COUNT(verbs)) {
-		if (reader->settings_line || reader->script->step_count)
+		if (reader->settings_line || reader->script->steps.count)
 			return expected(reader, VERBS, word);
 		if (!reader->title_line) {
 			reader->title_line = reader->line;
@@ -314,22 +299,12 @@ static int read_line(struct reader *reader, char *text)
 
 static int check_names(struct reader *reader)
 {
-	const struct script *script = reader->script;
-	const struct scenario_step *end = script->steps + script->step_count;
-	bool *kept = calloc(script->name_count + 1, sizeof(*kept));
-	int error = kept ? 0 : fail(reader->fault, ENOMEM, "out of memory");
-
-	for (const struct scenario_step *step = script->steps; !error && step < end; step++)
-		if (step->verb == VERB_ALLOCATE && step->owner != NO_OWNER)
-			kept[step->owner] = true;
-	for (const struct scenario_step *step = script->steps; !error && step < end; step++) {
-		reader->line = step->line;
-		if (step->verb == VERB_DROP && !kept[step->owner])
-			error = expected(reader, "a name that a keep line has used",
-					 script->names[step->owner]);
+	for (const struct scenario_name *name = reader->names; name; name = name->hh.next) {
+		reader->line = name->first_line;
+		if (!name->is_kept)
+			return expected(reader, KEPT_NAME, name->hh.key);
 	}
-	free(kept);
-	return error;
+	return 0;
 }
 
 static int check_work(const struct reader *reader)
@@ -339,8 +314,9 @@ static int check_work(const struct reader *reader)
 	double work = 0;
 	int depth = 0;
 
-	for (const struct scenario_step *step = script->steps;
-	     step < script->steps + script->step_count; step++) {
+	for (size_t i = 0; i < script->steps.count; i++) {
+		const struct scenario_step *step = &script->steps.items[i];
+
 		work += times[depth] * (1 + (double)step->size * (double)step->count /
 						    (double)script->sizing.initial_young);
 		if (work > MAX_WORK)
@@ -363,11 +339,12 @@ static int finish(struct reader *reader)
 
 	if (reader->title_line)
 		return refuse_title(reader);
-	if (!reader->settings_line && !script->step_count)
+	if (!reader->settings_line && !script->steps.count)
 		return fail(reader->fault, EINVAL, "%s: the scenario is empty", reader->title);
 	if (reader->depth)
 		return fail(reader->fault, EINVAL, "%s: line %d: expected an end for this repeat",
-			    reader->title, script->steps[reader->open[reader->depth - 1]].line);
+			    reader->title,
+			    script->steps.items[reader->open[reader->depth - 1]].line);
 
 	const char *problem = sizing_from(&script->sizing, &reader->settings);
 
@@ -375,10 +352,7 @@ static int finish(struct reader *reader)
 		return fail(reader->fault, EINVAL,
 			    "%s: line %d: expected flags that a JVM accepts, but %s", reader->title,
 			    reader->settings_line, problem);
-
-	int error = script->step_count ? check_names(reader) : 0;
-
-	return error || !script->step_count ? error : check_work(reader);
+	return check_names(reader) ?: check_work(reader);
 }
 
 int script_read(struct script *script, FILE *file, const char *title, struct fault *fault)
@@ -418,9 +392,9 @@ int script_read(struct script *script, FILE *file, const char *title, struct fau
 
 void script_free(struct script *script)
 {
-	for (int i = 0; i < script->name_count; i++)
-		free((char *)script->names[i]);
-	free(script->names);
-	free(script->steps);
+	for (size_t i = 0; i < script->names.count; i++)
+		free((char *)script->names.items[i]);
+	free(script->names.items);
+	free(script->steps.items);
 	*script = (struct script){ 0 };
 }

@@ -4,6 +4,7 @@
 
 #include <stdio.h>
 
+#include "model/array.h"
 #include "model/policy/sizing.h"
 #include "user/util/fault.h"
 
@@ -29,10 +30,8 @@ struct scenario_step {
 
 struct script {
 	struct sizing sizing;
-	struct scenario_step *steps;
-	int step_count;
-	const char **names;
-	int name_count;
+	ARRAY(struct scenario_step) steps;
+	ARRAY(const char *) names; /* by owner */
 };
 
 /* `title` names the file in messages. Free the script even when this fails. */

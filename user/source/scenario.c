@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "user/source/scenario.h"
 
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -99,12 +98,12 @@ static int pump(struct source *source, struct fault *fault)
 	struct scenario *scenario = (struct scenario *)source;
 
 	for (int i = 0; i < STEPS_PER_PUMP; i++) {
-		if (scenario->next == scenario->script.step_count) {
+		if (scenario->next == (int)scenario->script.steps.count) {
 			heap_rest(scenario->heap);
 			return 0;
 		}
 
-		int error = play(scenario, &scenario->script.steps[scenario->next], fault);
+		int error = play(scenario, &scenario->script.steps.items[scenario->next], fault);
 
 		if (error)
 			return error;
@@ -142,8 +141,8 @@ int scenario_open_file(struct source **source, FILE *file, const char *title, bo
 	int error = script_read(script, file, title, fault);
 
 	if (!error)
-		scenario->heap =
-			heap_create(&script->sizing, script->names, script->name_count, sink);
+		scenario->heap = heap_create(&script->sizing, script->names.items,
+					     (int)script->names.count, sink);
 	if (!scenario->heap) {
 		close_scenario(&scenario->source);
 		return error ? error : fail(fault, ENOMEM, "out of memory");

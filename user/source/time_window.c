@@ -1,11 +1,14 @@
 // SPDX-License-Identifier: MIT
 #include "user/source/time_window.h"
 
-#include <errno.h>
-#include <stdlib.h>
-
+#include "model/array.h"
 #include "user/util/moment.h"
 #include "user/util/units.h"
+
+struct instant {
+	int64_t time_ns;
+	int64_t uptime_ns;
+};
 
 struct time_window {
 	struct source source;
@@ -16,8 +19,8 @@ struct time_window {
 	int64_t last_ns;
 	bool has_clock;
 	bool by_uptime; /* an edge is given as one */
-	size_t runs;
-	bool *is_skipped; /* for each run: it ends before the window */
+	ARRAY(struct instant) run_ends;
+	bool out_of_memory;
 	size_t run;
 	int64_t from_ns;
 	int64_t to_ns;
@@ -34,7 +37,13 @@ static void measure(void *context, const struct observation *observation)
 {
 	struct time_window *window = context;
 
-	window->runs += observation->type == OBSERVED_JVM;
+	if (observation->type == OBSERVED_END) {
+		struct instant *end = ARRAY_APPEND(&window->run_ends);
+
+		window->out_of_memory |= !end;
+		if (end)
+			*end = (struct instant){ observation->time_ns, observation->uptime_ns };
+	}
 	if (!window->has_clock && !window->by_uptime && known(observation->time_ns)) {
 		window->has_clock = true;
 		window->first_ns = window->last_ns = UNKNOWN;
@@ -45,13 +54,13 @@ static void measure(void *context, const struct observation *observation)
 	window->last_ns = max64(window->last_ns, time_of(window, observation));
 }
 
-/* A file that grows may gain runs between two readings. */
-static void find_skipped(void *context, const struct observation *observation)
+/* A file that grows may have gained runs since the first reading. */
+static bool ends_before_window(const struct time_window *window, size_t run)
 {
-	struct time_window *window = context;
+	const struct instant *ends = window->run_ends.items;
 
-	if (observation->type == OBSERVED_END && window->run < window->runs)
-		window->is_skipped[window->run++] = time_of(window, observation) < window->from_ns;
+	return run < window->run_ends.count &&
+	       (window->has_clock ? ends[run].time_ns : ends[run].uptime_ns) < window->from_ns;
 }
 
 static void take(void *context, const struct observation *observation)
@@ -63,13 +72,12 @@ static void take(void *context, const struct observation *observation)
 	struct observation copy = *observation;
 
 	if (type == OBSERVED_JVM) {
-		window->in_run = !is_late &&
-				 (window->run >= window->runs || !window->is_skipped[window->run]);
+		window->in_run = !is_late && !ends_before_window(window, window->run);
 		window->run++;
 	}
 	if (!window->in_run || (is_late && type != OBSERVED_END))
 		return;
-	/* The window's own edges stand in for the start and the end. */
+	/* A run's start and end are clamped to the window. */
 	int64_t edge_ns = type == OBSERVED_JVM ? max64(time_ns, window->from_ns)
 					       : min64(time_ns, window->to_ns);
 
@@ -104,7 +112,7 @@ static int close_window(struct source *source)
 	struct time_window *window = (struct time_window *)source;
 	int status = window->inner ? window->inner->close(window->inner) : 0;
 
-	free(window->is_skipped);
+	free(window->run_ends.items);
 	free(window);
 	return status;
 }
@@ -119,7 +127,7 @@ static int parse_edge(const struct time_window *window, const char *text, int64_
 	if (!known(*edge_ns))
 		return fail(
 			fault, EUSAGE,
-			"'%s' is no time: write 03:12, '2024-01-31 03:12:45', -10m or an uptime "
+			"'%s' is not a time: write 03:12, '2024-01-31 03:12:45', -10m or an uptime "
 			"such as 20s",
 			text);
 	if (window->has_clock || *text == '-' || known(moment_uptime(text)))
@@ -128,8 +136,7 @@ static int parse_edge(const struct time_window *window, const char *text, int64_
 		       ? fail(fault, EUSAGE, "give --from and --to both as uptimes, or neither")
 		       : fail(fault, EINVAL,
 			      "this file has no dates: give an uptime such as 20s, or a time "
-			      "before "
-			      "its end such as -10m");
+			      "before its end such as -10m");
 }
 
 static struct label label_edge(const struct time_window *window, int64_t ns)
@@ -142,27 +149,20 @@ static int find_edges(struct time_window *window, source_opener *open,
 {
 	int error = source_read_all(open, request, (struct sink){ measure, window }, fault);
 
-	if (!error && !known(window->last_ns))
-		error = fail(fault, EINVAL, "this file has neither dates nor uptimes to select by");
-	if (!error)
-		error = parse_edge(window, request->from, &window->from_ns, fault);
-	if (!error)
-		error = parse_edge(window, request->to, &window->to_ns, fault);
+	if (error)
+		return error;
+	if (window->out_of_memory)
+		return fail(fault, ENOMEM, "out of memory");
+	if (!known(window->last_ns))
+		return fail(fault, EINVAL, "this file has neither dates nor uptimes to select by");
+	error = parse_edge(window, request->from, &window->from_ns, fault)
+			?: parse_edge(window, request->to, &window->to_ns, fault);
 	if (!error && (window->from_ns > min64(window->to_ns, window->last_ns) ||
 		       window->to_ns < window->first_ns))
 		return fail(fault, ERANGE,
 			    "nothing lies between those times: the file covers %s to %s",
 			    label_edge(window, window->first_ns).text,
 			    label_edge(window, window->last_ns).text);
-	if (error)
-		return error;
-	window->is_skipped = calloc(window->runs + 1, sizeof(bool));
-	if (!window->is_skipped)
-		return fail(fault, ENOMEM, "out of memory");
-	if (request->from)
-		error = source_read_all(open, request, (struct sink){ find_skipped, window },
-					fault);
-	window->run = 0;
 	return error;
 }
 

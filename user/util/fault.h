@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* A failure's message travels beside its negative errno value, up to whoever reports it. */
+/* An error message, passed up with a negative errno value to the caller that reports it. */
 #pragma once
 
 #include <errno.h>

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "user/util/output_file.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -32,7 +31,7 @@ static ssize_t write_stream(void *output, const char *bytes, size_t size)
 	return fd < 0 || write_all(fd, bytes, size) ? 0 : (ssize_t)size;
 }
 
-/* A device that is open to all, such as /dev/null, seems to be nobody's in a user namespace. */
+/* In a user namespace, a world-writable device such as /dev/null is owned by `nobody`. */
 static bool is_foreign(const struct stat *status)
 {
 	return !path_trusts(status->st_uid) &&

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The file that -o names. */
+/* Creating output files and folders safely, as root among other users. */
 #pragma once
 
 #include <limits.h>
@@ -35,8 +35,7 @@ void output_file_close(struct output_file *output, bool has_failed);
 /* Opens a folder that is no other user's, or makes a private one. Returns its descriptor. */
 int output_file_folder(int start, const char *path, struct fault *fault);
 
-/* A file is written as a draft, which then takes its name in one step, or after an error is
- * removed. */
+/* Atomic replacement: write to a temporary file, then rename it, or after an error remove it. */
 int output_file_draft(int folder, const char *name);
 int output_file_publish(int folder, const char *name, int error);
 

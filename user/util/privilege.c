@@ -21,7 +21,7 @@ static int restrict_to(uint64_t kept)
 	return (int)syscall(SYS_capset, &header, sets);
 }
 
-int privilege_lend_none(void)
+int privilege_clear_inheritable(void)
 {
 	return restrict_to(UINT64_MAX);
 }

@@ -7,9 +7,8 @@
 
 #define CAPABILITY(name) (1ULL << CAP_##name)
 
-/* Keeps at most these, for this thread and those that it starts; and none for a program that it
- * runs. */
+/* Keeps at most these, for this thread and its future threads. None survives an exec(). */
 int privilege_keep_only(uint64_t kept);
 
-/* Leaves none to a program that this one runs, unless that is run as root. */
-int privilege_lend_none(void);
+/* Clears the inheritable and ambient sets, so that a non-root exec() gets none. */
+int privilege_clear_inheritable(void);

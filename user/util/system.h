@@ -42,7 +42,7 @@ DIR *open_folder(int directory, const char *path);
 /* Raises the limit on open descriptors as far as it goes, and returns it. */
 int allow_many_fds(void);
 
-/* Whether a negative errno value says that descriptors or memory ran out, which may pass. */
+/* Whether a negative errno value says that descriptors or memory ran out, which is temporary. */
 bool error_is_shortage(int error);
 
 int write_all(int fd, const void *bytes, size_t size);
