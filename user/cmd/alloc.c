@@ -86,6 +86,9 @@ static int run(void *parsed, struct fault *fault)
 	struct alloc state = { options,
 			       profile_output_for(common->out, common->output, common->json,
 						  options->folded, options->all) };
+	struct console_options screen = { UNKNOWN, UNKNOWN,
+					  by == BY_THREAD ? PANE_THREADS : PANE_ALLOC, best,
+					  .sort_by_allocation = by == BY_THREAD };
 	int status = options_source(common, fault);
 
 	if (status)
@@ -94,12 +97,8 @@ static int run(void *parsed, struct fault *fault)
 		return fail(fault, EUSAGE, "folded stacks and flame graphs need --by stack");
 	if (common->source.pid && by != BY_STACK && !options->batch &&
 	    options_allow_screen(common) && !known(common->duration_ns) && !known(common->count))
-		return console_run(
-			&(struct console_options){
-				console_request(common->source, common->interval_ns), UNKNOWN,
-				UNKNOWN, .pane = by == BY_THREAD ? PANE_THREADS : PANE_ALLOC,
-				.alloc = best, .sort_by_allocation = by == BY_THREAD },
-			fault);
+		return console_run(&screen, console_request(common->source, common->interval_ns),
+				   fault);
 	profile_prepare(&state.sites, state.output.form, PROFILE_ALLOCATION);
 	common->source.alloc_ns = common->interval_ns;
 	common->source.alloc = by == BY_THREAD	? ALLOC_THREADS

@@ -18,16 +18,6 @@ struct command {
 	int (*run)(void *parsed, struct fault *fault);
 };
 
-/* Sets both: the struct that a command's options are parsed into, and their rows. */
-#define OPTION_TABLE(type, ...)                                                                    \
-	.options_size = sizeof(type), .options = (const struct option_row[])                       \
-	{                                                                                          \
-		__VA_ARGS__, OPTION_HELP,                                                          \
-		{                                                                                  \
-			0                                                                          \
-		}                                                                                  \
-	}
-
 extern const struct command top_command, watch_command, stat_command, ps_command, info_command,
 	alloc_command, promoted_command, stacks_command, record_command, dumps_command,
 	report_command, simulate_command, tune_command, serve_command;

@@ -61,8 +61,9 @@ static int run(void *parsed, struct fault *fault)
 	const struct source_request *source = &common->source;
 	struct jvm_info info = { 0 };
 	struct page page = page_for(common->out);
-	int error =
-		source->launch ? options_only_pid(common, fault) : options_source(common, fault);
+	int error = source->launch ? fail(fault, EUSAGE,
+					  "give one pid, or --pod; `jgctop ps` lists the JVMs")
+				   : options_source(common, fault);
 
 	if (!error)
 		error = source->pid ? jvm_inspect(&info, source->pid, options->reveal, fault)

@@ -149,13 +149,6 @@ int options_pid(struct common_options *options, const char *operand, struct faul
 		       : fail(fault, EUSAGE, "'%s' is not a pid", operand);
 }
 
-int options_only_pid(struct common_options *options, struct fault *fault)
-{
-	if (options->source.operand_count != !options->pod || options->source.launch)
-		return fail(fault, EUSAGE, "give one pid, or --pod; `jgctop ps` lists the JVMs");
-	return options_pid(options, options->source.operands[0], fault);
-}
-
 int options_source(struct common_options *options, struct fault *fault)
 {
 	const struct source_request *source = &options->source;
@@ -169,7 +162,7 @@ int options_source(struct common_options *options, struct fault *fault)
 				    "give one pid alone; for a file of that name, write ./%s",
 				    source->operands[i]);
 	return options->pod || (source->operand_count && known(parse_count(source->operands[0])))
-		       ? options_only_pid(options, fault)
+		       ? options_pid(options, source->operands[0], fault)
 		       : 0;
 }
 

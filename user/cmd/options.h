@@ -50,6 +50,9 @@ struct common_options {
 };
 
 /* clang-format off */
+/* In a struct command: the struct that its options are parsed into, and their rows. */
+#define OPTION_TABLE(type, ...) .options_size = sizeof(type), \
+	.options = (const struct option_row[]){ __VA_ARGS__, OPTION_HELP, { 0 } }
 #define OPTION(...) { __VA_ARGS__ }
 #define COMMON(member) offsetof(struct common_options, member)
 
@@ -92,13 +95,10 @@ struct common_options {
 int options_parse(struct common_options *options, const struct option_row *rows, bool jstat_style,
 		  int argc, char **argv, struct fault *fault);
 
-/* These set source.pid. First: to the JVM that --pod names, or else `operand`. */
+/* Sets source.pid to the JVM that --pod names, or else `operand`. */
 int options_pid(struct common_options *options, const char *operand, struct fault *fault);
 
-/* The same, for a command that takes nothing else. */
-int options_only_pid(struct common_options *options, struct fault *fault);
-
-/* For a command that takes any SOURCE. The pid stays 0 for files, and for a command to start. */
+/* The same for any SOURCE. The pid stays 0 for files, and for a command to start. */
 int options_source(struct common_options *options, struct fault *fault);
 
 /* Whether the output is a terminal, and is not to be JSON. */

@@ -121,6 +121,8 @@ static int run(void *parsed, struct fault *fault)
 {
 	struct top_options *options = parsed;
 	struct common_options *common = &options->common;
+	struct console_options screen = { common->duration_ns, common->count, PANE_THREADS,
+					  ALLOC_BEST, .fold = options->fold };
 	bool has_source = common->source.operand_count || common->pod || common->source.launch;
 	int error = has_source ? options_source(common, fault) : 0;
 
@@ -128,11 +130,7 @@ static int run(void *parsed, struct fault *fault)
 		return error;
 	common->source = console_request(common->source, common->interval_ns);
 	if ((common->source.pid || !has_source) && !options->batch && options_allow_screen(common))
-		return console_run(&(struct console_options){ common->source, common->duration_ns,
-							      common->count, .pane = PANE_THREADS,
-							      .alloc = ALLOC_BEST,
-							      .fold = options->fold },
-				   fault);
+		return console_run(&screen, common->source, fault);
 	return has_source ? print_jvm(options, fault) : print_host(common, options->batch, fault);
 }
 

@@ -18,6 +18,10 @@
 #define FIRST_DELAY_MS 10
 #define MOST_DELAY_MS 320
 #define STARTUP_MS 10000
+/* After a failure. */
+#define MOST_BACKOFF_NS (60 * SECOND)
+#define MOST_SHORTAGE_BACKOFF_NS (4 * SECOND)
+#define MOST_DOUBLINGS 6
 
 /* A third result, beside 0 and errors: the process is not to be watched, or not yet. */
 #define SKIPPED 1
@@ -115,8 +119,7 @@ static int attach(struct jvm_watch *watch, pid_t pid, struct fault *fault)
 
 	if (error)
 		jvm_close(jvm);
-	else
-		error = check_limits(daemon, 0, fault) ?: (*source)->start(*source, fault);
+	error = error ?: check_limits(daemon, 0, fault) ?: (*source)->start(*source, fault);
 	daemon->attaching--;
 	if (error && *source) {
 		closer_defer();
@@ -178,6 +181,17 @@ static int try_while_starting(struct watcher *watcher, struct jvm_watch **watch,
 		event_loop_wait(&delay, -1, fault);
 		waited_ms += delay_ms;
 	}
+}
+
+bool retry_fail(struct retry *retry, int error, int64_t now_ns)
+{
+	bool is_new = error != retry->error;
+	int64_t delay_ns = SECOND << min64(retry->failures++, MOST_DOUBLINGS);
+
+	retry->error = error;
+	retry->due_ns = now_ns + min64(delay_ns, error_is_shortage(error) ? MOST_SHORTAGE_BACKOFF_NS
+									  : MOST_BACKOFF_NS);
+	return is_new;
 }
 
 void watcher_fail(struct watcher *watcher, int error, const struct fault *fault)

@@ -3,10 +3,15 @@
 #pragma once
 
 #include "user/daemon/daemon.h"
-#include "user/daemon/retry.h"
 #include "user/util/hash.h"
 
 #define BLOCKED_NS (30 * SECOND)
+
+struct retry {
+	int64_t failures;
+	int64_t due_ns;
+	int error; /* the last */
+};
 
 struct watcher {
 	struct daemon *daemon;
@@ -27,6 +32,12 @@ struct watcher {
 
 /* The thread: one attempt to attach. If that works, it returns when the JVM or the daemon ends. */
 void *watcher_run(void *context);
+
+/*
+ * Exponential backoff from a second: up to four while descriptors or memory are short, otherwise
+ * up to a minute. Returns whether the error differs from the last one, and so is worth logging.
+ */
+bool retry_fail(struct retry *retry, int error, int64_t now_ns);
 
 /* Logs and counts a failed try, and sets the time of the next. */
 void watcher_fail(struct watcher *watcher, int error, const struct fault *fault);

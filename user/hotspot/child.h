@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: MIT */
 /* Starts a command without our privileges, and traces it until it becomes a JVM. */
- */
 #pragma once
 
 #include "user/hotspot/jvm.h"

@@ -138,16 +138,9 @@ int launched_open(struct source **source, const struct source_request *request, 
 	};
 
 	/* First, so that no JVM is started that cannot be watched. */
-	int error = live_prepare(&launched->live, request, sink, fault);
+	int error = live_prepare(&launched->live, request, sink, fault)
+		?: child_start(&launched->child, request->launch, request->child_output_to_stderr, fault)
+		?: start_tracer(launched, fault);
 
-	if (!error)
-		error = child_start(&launched->child, request->launch,
-				    request->child_output_to_stderr, fault);
-	if (!error)
-		error = start_tracer(launched, fault);
-	if (error)
-		close_launched(&launched->source);
-	else
-		*source = &launched->source;
-	return error;
+	return source_opened(source, &launched->source, error);
 }

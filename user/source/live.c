@@ -42,8 +42,7 @@ static void send(const struct live *live, const struct observation *observation)
 
 static void ignore(void *context, const struct observation *observation)
 {
-	(void)context;
-	(void)observation;
+	(void)context, (void)observation;
 }
 
 /* Detects exec() and the exit of the main thread. A JVM that is exiting looks the same at first. */
@@ -310,13 +309,12 @@ int live_prepare(struct source **source, const struct source_request *request, s
 								   request->drain_ns },
 					     &live->no_probes);
 
-	if (error && (request->source_kind || request->attach_method || error_is_shortage(error))) {
+	/* Unless probes were asked for, hsperfdata is polled in their place. */
+	if (!request->source_kind && !request->attach_method && !error_is_shortage(error))
+		error = 0;
+	if (error)
 		*fault = live->no_probes;
-		close_live(&live->source);
-		return error;
-	}
-	*source = &live->source;
-	return 0;
+	return source_opened(source, &live->source, error);
 }
 
 int live_open(struct source **source, const struct source_request *request, struct sink sink,
@@ -329,10 +327,5 @@ int live_open(struct source **source, const struct source_request *request, stru
 
 	if (error)
 		jvm_close(jvm);
-	else
-		error = start(live, fault);
-	if (error && live)
-		close_live(live);
-	*source = error ? NULL : live;
-	return error;
+	return source_opened(source, live, error ?: start(live, fault));
 }

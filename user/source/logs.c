@@ -79,11 +79,5 @@ int logs_open(struct source **source, const struct source_request *request, stru
 					      request->operand_count, fault)
 			      : fail(fault, ENOMEM, "out of memory");
 
-	if (!error)
-		error = (int)min64(open_next(logs, fault), 0);
-	if (error)
-		close_logs(&logs->source);
-	else
-		*source = &logs->source;
-	return error;
+	return source_opened(source, &logs->source, error ?: (int)min64(open_next(logs, fault), 0));
 }

@@ -63,9 +63,5 @@ int recorded_open(struct source **source, const struct source_request *request, 
 	int error = recording_reader_open(&recorded->reader, recorded->fd, request->operands[0],
 					  sink, fault);
 
-	if (error)
-		close_recorded(&recorded->source);
-	else
-		*source = &recorded->source;
-	return error;
+	return source_opened(source, &recorded->source, error);
 }

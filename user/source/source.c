@@ -1,6 +1,14 @@
 // SPDX-License-Identifier: MIT
 #include "user/source/source.h"
 
+int source_opened(struct source **opened, struct source *source, int error)
+{
+	if (error && source)
+		source->close(source);
+	*opened = error ? NULL : source;
+	return error;
+}
+
 int source_read_all(source_opener *open, const struct source_request *request, struct sink sink,
 		    struct fault *fault)
 {

@@ -75,6 +75,9 @@ bool recorded_is(const char *path);
 /* Whichever of those the request names, limited to its `from` and `to`. */
 source_opener source_open;
 
+/* Ends an opener: closes the new source after an error, and otherwise hands it over. */
+int source_opened(struct source **opened, struct source *source, int error);
+
 /* Opens a file, sends all of it, and closes it. */
 int source_read_all(source_opener *open, const struct source_request *request, struct sink sink,
 		    struct fault *fault);

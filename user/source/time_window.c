@@ -187,9 +187,5 @@ int time_window_open(struct source **source, source_opener *open,
 	int error = find_edges(window, open, request, fault)
 			    ?: open(&window->inner, request, (struct sink){ take, window }, fault);
 
-	if (error)
-		close_window(&window->source);
-	else
-		*source = &window->source;
-	return error;
+	return source_opened(source, &window->source, error);
 }

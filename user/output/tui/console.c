@@ -20,6 +20,7 @@
 
 struct console {
 	struct console_options options;
+	struct source_request request;
 	struct screen screen;
 	struct controls controls;
 	struct jvm_list jvm_list;
@@ -78,10 +79,10 @@ static int show_pane(struct console *console, struct fault *fault)
 
 static int open_jvm(struct console *console, pid_t pid, struct fault *fault)
 {
-	console->options.request.pid = pid;
+	console->request.pid = pid;
 
-	int error = live_open(&console->source, &console->options.request,
-			      (struct sink){ take, console }, fault);
+	int error = live_open(&console->source, &console->request, (struct sink){ take, console },
+			      fault);
 
 	console->on_jvm = !error;
 	console->controls.paused = false;
@@ -216,7 +217,7 @@ static int run_loop(struct console *console, struct event_loop *loop, struct fau
 	int more = 1;
 
 	loop->input_fd = isatty(STDIN_FILENO) ? STDIN_FILENO : -1;
-	event_loop_start(loop, console->options.request.sample_ns, console->options.duration_ns);
+	event_loop_start(loop, console->request.sample_ns, console->options.duration_ns);
 	for (draw(console); more > 0 && console->refreshes != console->options.count;) {
 		struct source *source = console->source;
 
@@ -238,15 +239,17 @@ static int run_loop(struct console *console, struct event_loop *loop, struct fau
 	return more < 0 ? more : 0;
 }
 
-int console_run(const struct console_options *options, struct fault *fault)
+int console_run(const struct console_options *options, struct source_request request,
+		struct fault *fault)
 {
 	struct console *console = calloc(1, sizeof(*console));
-	pid_t pid = options->request.pid;
+	pid_t pid = request.pid;
 	struct event_loop loop;
 
 	if (!console)
 		return fail(fault, ENOMEM, "out of memory");
 	console->options = *options;
+	console->request = request;
 	console->controls.folded = options->fold;
 	list_init(&console->jvms, jvm_summary_fields, "CPU%");
 	panes_init(&console->panes);

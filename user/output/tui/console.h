@@ -6,16 +6,17 @@
 #include "user/source/source.h"
 
 struct console_options {
-	struct source_request request; /* with a pid of 0, it opens on the host's list */
-	int64_t duration_ns;	       /* or UNKNOWN */
-	int64_t count;		       /* of refreshes; or UNKNOWN */
+	int64_t duration_ns; /* or UNKNOWN */
+	int64_t count;	     /* of refreshes; or UNKNOWN */
 	enum pane pane;
 	enum alloc_wish alloc; /* while the allocation pane is open */
 	bool sort_by_allocation;
 	bool fold;
 };
 
-int console_run(const struct console_options *options, struct fault *fault);
+/* With a pid of 0, it opens on the host's list. */
+int console_run(const struct console_options *options, struct source_request request,
+		struct fault *fault);
 
 /* Adds what top needs of a JVM. An interval of 0 is a second. */
 struct source_request console_request(struct source_request request, int64_t interval_ns);
