@@ -2,8 +2,6 @@
 /* Watching every JVM on the host. Each has a thread, so that none can hold up the others. */
 #pragma once
 
-#include <stdatomic.h>
-
 #include "user/daemon/attach_lock.h"
 #include "user/daemon/log.h"
 #include "user/daemon/registry.h"

@@ -2,8 +2,6 @@
 /* The daemon's log. If its reader stalls, lines are dropped and counted, and no thread blocks. */
 #pragma once
 
-#include <stdatomic.h>
-
 #include "user/output/table.h"
 
 struct daemon_log {

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "user/daemon/registry.h"
 
-#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <utlist.h>

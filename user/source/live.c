@@ -167,9 +167,11 @@ static int attach_perfdata(struct live *live, struct jvm *jvm, struct fault *fau
 	return 0;
 }
 
-static int open_class_profilers(struct live *live, struct jvm *jvm, enum alloc_wish alloc,
-				bool promoted, struct fault *fault)
+static int profile_classes(struct source *source, enum alloc_wish alloc, bool promoted,
+			   struct fault *fault)
 {
+	struct live *live = (struct live *)source;
+	struct jvm *jvm = live->jvm;
 	const struct source_request *request = &live->request;
 
 	promotion_histogram_close(live->gc_bpf.histogram);
@@ -191,14 +193,6 @@ static int open_class_profilers(struct live *live, struct jvm *jvm, enum alloc_w
 	if (!error && alloc && wait_also(&live->source.fd, alloc_profiler_fd(live->alloc_profiler)))
 		error = fail(fault, errno, "cannot wait for events: %s", strerror(errno));
 	return error;
-}
-
-static int profile_classes(struct source *source, enum alloc_wish alloc, bool promoted,
-			   struct fault *fault)
-{
-	struct live *live = (struct live *)source;
-
-	return open_class_profilers(live, live->jvm, alloc, promoted, fault);
 }
 
 static int dump_threads(struct source *source, struct thread_dump *dump, int64_t tid,
@@ -229,11 +223,13 @@ static int attach(struct source *source, struct jvm *jvm, struct fault *fault)
 		error = attach_perfdata(live, jvm, fault);
 	if (error)
 		return error;
-	error = open_class_profilers(live, jvm, live->request.alloc, live->request.promoted, fault);
+	live->jvm = jvm;
+	error = profile_classes(source, live->request.alloc, live->request.promoted, fault);
 	if (!error && live->request.profile_hertz)
 		error = cpu_profiler_open(&live->cpu_profiler, jvm, live->request.profile_tid,
 					  live->request.profile_hertz, live->sink, fault);
 	if (error) {
+		live->jvm = NULL;
 		live->sink.take = ignore;
 		alloc_profiler_discard(live->alloc_profiler);
 		if (live->probes) {
@@ -248,7 +244,6 @@ static int attach(struct source *source, struct jvm *jvm, struct fault *fault)
 		live->sample_ticker = ticker_open(live->request.sample_ns);
 	if (!live->probes || !jvm->symbols.addresses[SYMBOL_ERROR_REPORT])
 		live->error_file = hs_err_open(jvm);
-	live->jvm = jvm;
 	return 0;
 }
 

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "user/output/tui/console.h"
 
-#include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "user/collect/jvm_list.h"
@@ -242,14 +240,9 @@ static int run_loop(struct console *console, struct event_loop *loop, struct fau
 int console_run(const struct console_options *options, struct source_request request,
 		struct fault *fault)
 {
-	struct console *console = calloc(1, sizeof(*console));
-	pid_t pid = request.pid;
+	struct console *console = &(struct console){ *options, request };
 	struct event_loop loop;
 
-	if (!console)
-		return fail(fault, ENOMEM, "out of memory");
-	console->options = *options;
-	console->request = request;
 	console->controls.folded = options->fold;
 	list_init(&console->jvms, jvm_summary_fields, "CPU%");
 	panes_init(&console->panes);
@@ -258,8 +251,8 @@ int console_run(const struct console_options *options, struct source_request req
 		list_sort_by(&console->panes.lists[PANE_THREADS], "ALLOC/s");
 
 	int error = event_loop_open(&loop, false, fault)
-			    ?: pid ? open_jvm(console, pid, fault)
-				   : jvm_list_refresh(&console->jvm_list, fault);
+			    ?: request.pid ? open_jvm(console, request.pid, fault)
+					   : jvm_list_refresh(&console->jvm_list, fault);
 
 	if (!error && options->pane != PANE_THREADS)
 		error = show_pane(console, fault);
@@ -276,6 +269,5 @@ int console_run(const struct console_options *options, struct source_request req
 	panes_free(&console->panes);
 	list_free(&console->jvms);
 	jvm_list_free(&console->jvm_list);
-	free(console);
 	return error;
 }
