@@ -59,7 +59,7 @@
         dots("full", "orange", work.full, 5), dots("long safepoint", "purple", work.stop, 6),
         dots("failed", "red", work.failed, 8)]},
       {title: "Promotion, predicted against observed", unit: BYTES, times, band: has(work.low), lines: [
-        line("90% up to", "blue", work.high, edge), line("from", "blue", work.low, edge),
+        line("90% range: high", "blue", work.high, edge), line("low", "blue", work.low, edge),
         line("predicted", "blue", work.predicted),
         limit(averageIsRead ? "the JVM's average" : "weighted average", work.jvmEstimate),
         dots("observed", "ink", work.promoted, 3)]},

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The fields of each record about collections. Their rows come from observation_row(). */
+/* The fields of the records about collections. A row is an observation and its analysis. */
 #pragma once
 
 #include "model/analysis/analysis.h"
@@ -18,12 +18,6 @@ extern const struct field out_of_memory_fields[];
 extern const struct field loss_fields[];
 extern const struct field move_fields[];
 extern const struct field summary_fields[];
-
-static inline struct row observation_row(const struct observation *observation,
-					 const struct analysis *analysis)
-{
-	return (struct row){ { observation, analysis } };
-}
 
 /* The clock time; failing that the uptime, or a scenario's line. Empty if there is none. */
 struct label records_when(const struct observation *observation);

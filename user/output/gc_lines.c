@@ -52,7 +52,7 @@ static void print_collection(struct gc_lines *lines, const struct observation *o
 
 	if (!lines->rows++ || (page->is_terminal && lines->rows % ROWS_PER_HEADING == 1))
 		table_heading(page, gc_fields);
-	table_row(page, tone, gc_fields, observation_row(observation, analysis));
+	table_row(page, tone, gc_fields, (struct row){ { observation, analysis } });
 	if (gc->outcome == OUTCOME_FAILED)
 		page_note(page, tone, "", "%s", explain_trouble(observation, &analysis->jvm).text);
 	if (gc->outcome == OUTCOME_REFUSED)
@@ -158,7 +158,7 @@ void gc_lines_take(struct gc_lines *lines, const struct observation *observation
 	if (observation->is_prelude)
 		return;
 
-	struct row row = observation_row(observation, analysis);
+	struct row row = { { observation, analysis } };
 	FILE *out = lines->page.out;
 	bool shown = is_shown(lines, observation);
 

@@ -32,7 +32,7 @@ static void put_digits(FILE *out, int64_t number, int least)
 	put(out, at);
 }
 
-static void put_number(FILE *out, int64_t number)
+static inline void put_number(FILE *out, int64_t number)
 {
 	if (known(number))
 		put_digits(out, number, 1);

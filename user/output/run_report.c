@@ -102,5 +102,5 @@ void run_report_json(const struct run_report *report, FILE *out)
 	json_record(out, "blind_spots", end->time_ns, end->uptime_ns, blind_fields,
 		    (struct row){ { report->diagnosis.blind_spots } });
 	json_record(out, "summary", end->time_ns, end->uptime_ns, summary_fields,
-		    observation_row(end, &report->state.analysis));
+		    (struct row){ { end, &report->state.analysis } });
 }
