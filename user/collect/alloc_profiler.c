@@ -11,7 +11,6 @@
 #define DRAIN_INTERVAL_NS (20 * MILLISECOND)
 #define LEAST_NAMING_INTERVAL_NS (100 * MILLISECOND)
 #define MOST_WAITING_FOR_GC 16
-
 /* How many TLABs one drain polls: round-robin, and in all. */
 #define POLLS_IN_TURN 64
 #define MOST_POLLS 256
@@ -235,10 +234,7 @@ static void drain(struct alloc_profiler *profiler, bool is_last)
 {
 	if (profiler->sites)
 		alloc_sites_pump(profiler->sites);
-	if (profiler->probes.program.ring && is_last)
-		alloc_probes_stop(&profiler->probes);
-	else if (profiler->probes.program.ring)
-		alloc_probes_drain(&profiler->probes);
+	alloc_probes_drain(&profiler->probes, is_last);
 	if (profiler->tlabs && !is_counting(profiler))
 		poll_tlabs(profiler, is_last);
 	if (profiler->tlabs)
@@ -282,7 +278,7 @@ void alloc_profiler_discard(struct alloc_profiler *profiler)
 	free(profiler);
 }
 
-static int start(struct alloc_profiler *profiler, struct jvm *jvm, enum alloc_wish wish,
+static int start(struct alloc_profiler *profiler, struct jvm *jvm, enum alloc_wish mode,
 		 enum attach_method attach_method, struct fault *fault)
 {
 	struct alloc_probes *probes = &profiler->probes;
@@ -292,21 +288,21 @@ static int start(struct alloc_profiler *profiler, struct jvm *jvm, enum alloc_wi
 
 	int error =
 		(probes->with_stacks ? alloc_sites_open(&profiler->sites, jvm, probes, fault) : 0)
-			?: alloc_probes_open(probes, jvm, attach_method, wish == ALLOC_BEST, fault);
+			?: alloc_probes_open(probes, jvm, attach_method, mode == ALLOC_BEST, fault);
 
 	/* Listing thousands of threads takes long enough for the samples to fill the ring. */
-	if (!error || wish == ALLOC_THREADS)
+	if (!error || mode == ALLOC_THREADS)
 		refresh_threads(profiler);
 	error = error ?: alloc_probes_start(probes, fault);
 	/* Without probes, only threads that come and go within an interval are missed. */
-	if (error && wish == ALLOC_THREADS) {
+	if (error && mode == ALLOC_THREADS) {
 		alloc_probes_close(probes);
 		probes->sampling.count = error = 0;
 	}
 	return error;
 }
 
-int alloc_profiler_open(struct alloc_profiler **opened, struct jvm *jvm, enum alloc_wish wish,
+int alloc_profiler_open(struct alloc_profiler **opened, struct jvm *jvm, enum alloc_wish mode,
 			enum attach_method attach_method, int64_t interval_ns, struct sink sink,
 			struct fault *fault)
 {
@@ -320,20 +316,20 @@ int alloc_profiler_open(struct alloc_profiler **opened, struct jvm *jvm, enum al
 		.sink = sink,
 		.ticker = ticker_open(DRAIN_INTERVAL_NS),
 		.interval_ns = interval_ns,
-		.probes = { take_event, profiler, wish == ALLOC_STACKS },
+		.probes = { take_event, profiler, mode == ALLOC_STACKS },
 		.threads = { &profiler->probes, threads_open(jvm, false) },
 		.young = heap_layout_young_range(jvm),
 	};
 
-	int error = start(profiler, jvm, wish, attach_method, fault);
+	int error = start(profiler, jvm, mode, attach_method, fault);
 
 	if (error) {
 		alloc_profiler_discard(profiler);
 		return error;
 	}
-	if (wish != ALLOC_THREADS && profiler->probes.config.sampling_bytes)
+	if (mode != ALLOC_THREADS && profiler->probes.config.sampling_bytes)
 		profiler->eden = eden_scan_open(jvm);
-	else if (wish != ALLOC_THREADS)
+	else if (mode != ALLOC_THREADS)
 		profiler->tlabs = tlab_scan_open(jvm, profiler->probes.config.collections_at);
 	/* What was counted before the threads were read is not in their total. */
 	if (is_counting(profiler))

@@ -18,7 +18,7 @@ enum alloc_wish {
 
 struct alloc_profiler;
 
-int alloc_profiler_open(struct alloc_profiler **opened, struct jvm *jvm, enum alloc_wish wish,
+int alloc_profiler_open(struct alloc_profiler **opened, struct jvm *jvm, enum alloc_wish mode,
 			enum attach_method attach_method, int64_t interval_ns, struct sink sink,
 			struct fault *fault);
 

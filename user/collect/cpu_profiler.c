@@ -124,10 +124,7 @@ static int start(struct cpu_profiler *profiler, int64_t tid, int64_t hertz, stru
 	int error = tid ? threads_choose(profiler->threads, tid, &only, fault) : 0;
 
 	profiler->sampler = (struct cpu_sampler){ take_sample, profiler };
-	if (!error)
-		error = cpu_sampler_open(&profiler->sampler, profiler->jvm, tasks->count, fault);
-	if (!error)
-		cpu_sampler_set_threads(&profiler->sampler, tasks);
+	error = error ?: cpu_sampler_open(&profiler->sampler, profiler->jvm, tasks, fault);
 	for (const struct task *task = tasks->list; !error && task < tasks->list + tasks->count;
 	     task++)
 		if (!only || task == only)

@@ -94,17 +94,18 @@ void gc_perfdata_poll(struct gc_perfdata *gc_perfdata)
 
 void gc_perfdata_attach(struct gc_perfdata *gc_perfdata, struct jvm *jvm, struct sink sink)
 {
-	struct jvm_identity *facts = &jvm->facts;
+	struct jvm_identity *identity = &jvm->facts;
 
 	*gc_perfdata = (struct gc_perfdata){ .jvm = jvm };
-	gc_perfdata->has_managers = jvm->depth == DEPTH_SYMBOLS && traits_of(facts)->copies_young &&
+	gc_perfdata->has_managers = jvm->depth == DEPTH_SYMBOLS &&
+				    traits_of(identity)->copies_young &&
 				    memory_managers_find(&gc_perfdata->managers, jvm);
-	if (traits_of(facts)->shares_regions)
+	if (traits_of(identity)->shares_regions)
 		heap_layout_locate_g1(&gc_perfdata->g1, &jvm->vmstructs);
-	facts->origin = ORIGIN_COUNTERS;
-	facts->attach[0] = 0;
-	visibility_of_counters(facts, jvm->counters.count, gc_perfdata->has_managers);
-	gc_perfdata->decoder = (struct perfdata_decode){ .jvm = *facts, .sink = sink };
+	identity->origin = ORIGIN_COUNTERS;
+	identity->attach[0] = 0;
+	visibility_of_counters(identity, jvm->counters.count, gc_perfdata->has_managers);
+	gc_perfdata->decoder = (struct perfdata_decode){ .jvm = *identity, .sink = sink };
 	read_counters(&gc_perfdata->decoder.last, &jvm->counters);
 	read_heap(&gc_perfdata->decoder.last, gc_perfdata);
 }

@@ -134,15 +134,13 @@ static void visit(void *context, uint64_t address, const struct object *object, 
 static enum method read_ranges(struct promotion_histogram *histogram,
 			       const struct address_range *ranges, size_t count)
 {
+	struct visitor visitor = { visit, &histogram->count };
+
 	/* Classes may have been unloaded. */
 	objects_forget(&histogram->walker.objects);
-
-	enum walked walked = walker_walk(&histogram->walker, ranges, count,
-					 (struct visitor){ visit, &histogram->count });
-
-	return walked == WALKED_ALL    ? METHOD_READ
-	       : histogram->count.seen ? METHOD_READ_IN_PART
-				       : METHOD_SKIPPED;
+	if (walker_walk(&histogram->walker, ranges, count, visitor) == WALKED_ALL)
+		return METHOD_READ;
+	return histogram->count.seen ? METHOD_READ_IN_PART : METHOD_SKIPPED;
 }
 
 /* Sends the count, scaled so that the objects that were seen amount to `bytes`. */

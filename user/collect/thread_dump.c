@@ -64,10 +64,10 @@ static void keep_trace(struct reader *reader, const struct jgc_stack *stack, str
 	reader->unfinished -= !found.truncated;
 }
 
-static void find_span(struct reader *reader, struct jgc_stack_plan plan)
+static void find_span(struct reader *reader, struct jgc_stack_plan at)
 {
-	const uint64_t offsets[] = { plan.anchor_pc, plan.anchor_sp, plan.anchor_fp,
-				     plan.stack_base, plan.state };
+	const uint64_t offsets[] = { at.anchor_pc, at.anchor_sp, at.anchor_fp, at.stack_base,
+				     at.state };
 
 	reader->span_start = PLAUSIBLE_MAX;
 	reader->span_bytes = 0;
@@ -178,13 +178,11 @@ static void take_sample(void *context, const struct jgc_stack *stack, int64_t we
 static void read_running(struct reader *reader)
 {
 	struct thread_dump *dump = reader->dump;
-	const struct tasks *tasks = &dump->threads->tasks;
 	int64_t deadline_ns = clock_ns(CLOCK_MONOTONIC) + TIMEOUT_NS;
 	struct cpu_sampler sampler = { take_sample, reader };
-	int error = cpu_sampler_open(&sampler, dump->unwinder.jvm, tasks->count, &dump->unsampled);
+	int error = cpu_sampler_open(&sampler, dump->unwinder.jvm, &dump->threads->tasks,
+				     &dump->unsampled);
 
-	if (!error)
-		cpu_sampler_set_threads(&sampler, tasks);
 	for (size_t i = 0; !error && i < dump->count; i++)
 		if (dump->traces[i].truncated)
 			error = cpu_sampler_attach(&sampler, task_of(dump, &dump->traces[i]),

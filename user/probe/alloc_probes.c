@@ -26,9 +26,8 @@ static void add_counting_site(void *context, const struct usdt_probe *probe)
 	if (strcmp(probe->name, "object__alloc") != 0 || probe->semaphore)
 		return;
 	/*
-	 * Where the USDT probe reports a wrong size, the function that contains it is probed for
-	 * the object. One of the two calls the other, unless the compiler has inlined the probe in
-	 * both.
+	 * Where the USDT probe reports a wrong size, probe the function around it for the object.
+	 * There are two, and the probe may be in either or both.
 	 */
 	if (probes->counts_by_name)
 		sites_add_usdt(list, probe, JGC_EACH_NAMED,
@@ -127,7 +126,7 @@ static int on_event(void *context, void *data, size_t size)
 	bool is_late = program_is_over_budget(&probes->program);
 
 	(void)size;
-	if (is_late && probes->is_stopping) {
+	if (is_late && probes->is_last_drain) {
 		probes->unread++;
 		return 0;
 	}
@@ -197,11 +196,20 @@ static void consume(struct alloc_probes *probes)
 	probes->gaps += (int64_t)config->lost != lost;
 }
 
-void alloc_probes_drain(struct alloc_probes *probes)
+void alloc_probes_drain(struct alloc_probes *probes, bool is_last)
 {
 	struct probe_set *set = &probes->sampling;
 	struct fault ignored;
 
+	if (!probes->program.ring)
+		return;
+	probes->is_last_drain = is_last;
+	if (is_last) {
+		program_detach(&set->attachment);
+		program_detach(&probes->exits.attachment);
+		consume(probes);
+		return;
+	}
 	refill(set, SAMPLING_HITS_PER_SECOND, MOST_SAMPLING_TOKENS);
 	consume(probes);
 	if (must_throttle(probes)) {
@@ -213,22 +221,12 @@ void alloc_probes_drain(struct alloc_probes *probes)
 		attach(probes, set, &ignored);
 }
 
-void alloc_probes_stop(struct alloc_probes *probes)
-{
-	program_detach(&probes->sampling.attachment);
-	program_detach(&probes->exits.attachment);
-	probes->is_stopping = true;
-	consume(probes);
-}
-
 int64_t alloc_probes_lost(const struct alloc_probes *probes)
 {
 	return (int64_t)(probes->config.lost + probes->config.uncounted) + probes->unread;
 }
 
-void alloc_probes_each_count(struct alloc_probes *probes,
-			     void (*each)(void *context, uint64_t key,
-					  struct jgc_alloc_count count))
+void alloc_probes_each_count(struct alloc_probes *probes, alloc_count_fn *each)
 {
 	int map = program_map(&probes->program, "counts");
 	int64_t counted = (int64_t)probes->config.uncounted;

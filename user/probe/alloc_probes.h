@@ -38,7 +38,7 @@ struct alloc_probes {
 	bool counts_by_name;
 	int64_t counted; /* objects so far */
 	int64_t gaps;	 /* drains in which events were lost, or the probes were detached */
-	bool is_stopping;
+	bool is_last_drain;
 	int64_t unread; /* events that were implausible, or past the last drain's budget */
 };
 
@@ -50,16 +50,12 @@ void alloc_probes_close(struct alloc_probes *probes);
 /* Attaches the sampling probes. */
 int alloc_probes_start(struct alloc_probes *probes, struct fault *fault);
 
-/* Call every few tens of milliseconds. */
-void alloc_probes_drain(struct alloc_probes *probes);
-
-/* Detaches the sampling probes for good, and drains their last events. */
-void alloc_probes_stop(struct alloc_probes *probes);
+/* Call every few tens of milliseconds. The last drain detaches the sampling probes for good. */
+void alloc_probes_drain(struct alloc_probes *probes, bool is_last);
 
 /* Lost events and uncounted objects so far. */
 int64_t alloc_probes_lost(const struct alloc_probes *probes);
 
 /* The running totals of each class. Afterwards, counting may have stopped for good. */
-void alloc_probes_each_count(struct alloc_probes *probes,
-			     void (*each)(void *context, uint64_t key,
-					  struct jgc_alloc_count count));
+typedef void alloc_count_fn(void *context, uint64_t key, struct jgc_alloc_count count);
+void alloc_probes_each_count(struct alloc_probes *probes, alloc_count_fn *each);

@@ -35,13 +35,13 @@ static int on_event(void *context, void *data, size_t size)
 	return sampler->received < sampler->sent ? 0 : -EAGAIN;
 }
 
-int cpu_sampler_open(struct cpu_sampler *sampler, const struct jvm *jvm, size_t threads,
+int cpu_sampler_open(struct cpu_sampler *sampler, const struct jvm *jvm, const struct tasks *tasks,
 		     struct fault *fault)
 {
 	struct jgc_sampler_config config = { unwind_plan(jvm) };
 	struct program_options options = {
-		cpu_sampler_bpf__elf_bytes,  ATTACH_PERF, on_event, sampler, "threads",
-		(int)threads + SPARE_THREADS
+		cpu_sampler_bpf__elf_bytes,	  ATTACH_PERF, on_event, sampler, "threads",
+		(int)tasks->count + SPARE_THREADS
 	};
 	struct stat pid_namespace;
 
@@ -58,6 +58,7 @@ int cpu_sampler_open(struct cpu_sampler *sampler, const struct jvm *jvm, size_t 
 	config.namespace_device = (__u64)major(pid_namespace.st_dev) << KERNEL_MINOR_BITS |
 				  minor(pid_namespace.st_dev);
 	config.namespace_inode = pid_namespace.st_ino;
+	cpu_sampler_set_threads(sampler, tasks);
 	return program_write_config(&sampler->program, &config, fault);
 }
 

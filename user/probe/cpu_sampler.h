@@ -26,8 +26,8 @@ struct cpu_sampler {
 	int64_t taken;
 };
 
-/* For about so many threads. Close it even when this fails. */
-int cpu_sampler_open(struct cpu_sampler *sampler, const struct jvm *jvm, size_t threads,
+/* Close it even when this fails. */
+int cpu_sampler_open(struct cpu_sampler *sampler, const struct jvm *jvm, const struct tasks *tasks,
 		     struct fault *fault);
 void cpu_sampler_close(struct cpu_sampler *sampler);
 
@@ -35,7 +35,7 @@ void cpu_sampler_close(struct cpu_sampler *sampler);
 int cpu_sampler_attach(struct cpu_sampler *sampler, const struct task *task, int64_t period_ns,
 		       bool inherit, struct fault *fault);
 
-/* Tells the program which JavaThread each thread is. */
+/* Tells the program anew which JavaThread each thread is. */
 void cpu_sampler_set_threads(struct cpu_sampler *sampler, const struct tasks *tasks);
 
 /*

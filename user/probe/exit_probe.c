@@ -45,18 +45,6 @@ void exit_probe_release(void)
 	pthread_mutex_unlock(&shared.lock);
 }
 
-static int shared_program(void)
-{
-	pthread_mutex_lock(&shared.lock);
-	if (shared.program < 0)
-		shared.program = load_program();
-
-	int program = shared.program;
-
-	pthread_mutex_unlock(&shared.lock);
-	return program;
-}
-
 struct exit_code exit_probe_read(int link)
 {
 	__u64 argument = link;
@@ -66,7 +54,14 @@ struct exit_code exit_probe_read(int link)
 		.ctx_size_in = sizeof(argument),
 	};
 
-	if (bpf_prog_test_run_opts(shared_program(), &run) || !(run.retval & JGC_EXIT_KNOWN))
+	pthread_mutex_lock(&shared.lock);
+	if (shared.program < 0)
+		shared.program = load_program();
+
+	int program = shared.program;
+
+	pthread_mutex_unlock(&shared.lock);
+	if (bpf_prog_test_run_opts(program, &run) || !(run.retval & JGC_EXIT_KNOWN))
 		return (struct exit_code){ .wait_status = UNKNOWN };
 	return (struct exit_code){ run.retval & JGC_EXIT_WAIT_STATUS,
 				   run.retval & JGC_EXIT_OOM_VICTIM };

@@ -12,6 +12,7 @@
 
 #define ON(collector) (1U << COLLECTOR_##collector)
 #define ON_ALL (~0U)
+#define ON_DEFNEW (ON(SERIAL) | ON(CMS))
 #define ON_CONCURRENT (ON(CMS) | ON(G1) | ON(ZGC) | ON(SHENANDOAH))
 
 #define FD_STREAM_FD_OFFSET 40
@@ -22,7 +23,9 @@
 #define STALL_ARGS(n) [0] = { FIELD(0, 16, 8) }, { FIELD(n, 0, 8) }, [2] = { FIELD((n) + 1, 0, 8) }
 #define POOL_ARGS                                                                                  \
 	[0] = { ARG(2, 8) }, { ARG(0, 8) }, { ARG(5, 8) }, { ARG(6, 8) }, [4] = { ARG(7, 8) }
-#define MANAGER_ARGS(records_usage) [1] = { ARG(0, 8) }, [2] = { ARG(records_usage, 1) }
+#define GC_BEGIN_ARGS [1] = { ARG(0, 8) }, [2] = { ARG(2, 1) }
+#define GC_END_ARGS [1] = { ARG(0, 8) }, { ARG(1, 1) }, { ARG(5, 4) }, [4] = { ARG(6, 1) }
+#define AGE_TABLE_ARGS [1] = { ARG(0, 8) }, [2] = { ARG(1, 8) }
 
 static const struct usdt_site {
 	const char *provider;
@@ -52,24 +55,12 @@ static const struct symbol_site {
 	{ SYMBOL_STOP_END, JGC_SAFEPOINT_END, 0, ON_ALL },
 	{ SYMBOL_OPERATION, JGC_OPERATION, 0, ON_ALL, { { 0 }, { FIELD(0, 0, 8) } } },
 	{ SYMBOL_OPERATIONS_DONE, JGC_WORK_END, 0, ON_CONCURRENT },
-	{ SYMBOL_MANAGER_BEGIN, JGC_MANAGER_BEGIN, 0, ON_ALL, { MANAGER_ARGS(2) } },
+	{ SYMBOL_MANAGER_BEGIN, JGC_MANAGER_BEGIN, 0, ON_ALL, { GC_BEGIN_ARGS } },
 	/* This tells whether a G1 pause may collect old regions, and the cause of a ZGC cycle. */
-	{ SYMBOL_MANAGER_END,
-	  JGC_MANAGER_END,
-	  ON(G1) | ON(ZGC),
-	  ON_ALL,
-	  { MANAGER_ARGS(1), { ARG(5, 4) }, { ARG(6, 1) } } },
+	{ SYMBOL_MANAGER_END, JGC_MANAGER_END, ON(G1) | ON(ZGC), ON_ALL, { GC_END_ARGS } },
 	{ SYMBOL_STATS_READY, JGC_STATS_READY, 0, ON_ALL },
-	{ SYMBOL_AGE_TABLE,
-	  JGC_AGE_TABLE,
-	  ON(SERIAL) | ON(CMS) | ON(G1),
-	  0,
-	  { { 0 }, { ARG(0, 8) }, { ARG(1, 8) } } },
-	{ SYMBOL_PROMOTION_FAILED,
-	  JGC_FAILURE,
-	  ON(SERIAL) | ON(CMS) | ON(PARALLEL),
-	  0,
-	  { FAILURE_ARGS } },
+	{ SYMBOL_AGE_TABLE, JGC_AGE_TABLE, ON_DEFNEW | ON(G1), 0, { AGE_TABLE_ARGS } },
+	{ SYMBOL_PROMOTION_FAILED, JGC_FAILURE, ON_DEFNEW | ON(PARALLEL), 0, { FAILURE_ARGS } },
 	{ SYMBOL_EVACUATION_FAILED, JGC_FAILURE, ON(G1), 0, { FAILURE_ARGS } },
 	{ SYMBOL_MODE_FAILURE, JGC_MODE_FAILURE, ON(CMS), 0 },
 	{ SYMBOL_OUT_OF_MEMORY, JGC_OUT_OF_MEMORY, ON_ALL, 0, { { ARG(0, 8) } } },
@@ -115,16 +106,14 @@ static void add_symbol_sites(struct site_list *list, bool has_usdt, int stats_of
 static void add_fatal_error_site(struct site_list *list)
 {
 	const uint64_t *at = list->jvm->symbols.addresses;
-	uint64_t stream = at[SYMBOL_ERROR_STREAM];
+	uint64_t fd_at = at[SYMBOL_ERROR_FILE_FD] ?: at[SYMBOL_ERROR_STREAM] + FD_STREAM_FD_OFFSET;
 	struct jgc_site *site =
 		sites_add_function(list, SYMBOL_ERROR_REPORT, JGC_FATAL_ERROR, SITE_ARGS(0));
 
 	if (!site)
 		return;
 	site->args[0] = (struct jgc_fetch){ at[SYMBOL_ERROR_BUFFER], 0, JGC_FROM_CONSTANT, WORD };
-	site->args[1] =
-		(struct jgc_fetch){ at[SYMBOL_ERROR_FILE_FD] ?: stream + FD_STREAM_FD_OFFSET, 0,
-				    JGC_FROM_ADDRESS, 4 };
+	site->args[1] = (struct jgc_fetch){ fd_at, 0, JGC_FROM_ADDRESS, 4 };
 }
 
 /* JVM_StartThread frees a JavaThread that got no OSThread, and throws an OutOfMemoryError. */
@@ -201,17 +190,16 @@ static bool has_kinds(const struct site_list *list, unsigned int kinds)
 
 static int64_t unprobed_events(const struct site_list *list)
 {
-	static const enum jgc_kind sites[EVENT_KINDS] = {
-		[EVENT_FAILURE] = JGC_FAILURE,
-		[EVENT_OUT_OF_MEMORY] = JGC_OUT_OF_MEMORY,
-		[EVENT_STALL] = JGC_STALL,
-		[EVENT_SAFEPOINT] = JGC_SAFEPOINT_BEGIN,
+	static const unsigned int needs[EVENT_KINDS] = {
+		[EVENT_FAILURE] = 1U << JGC_FAILURE,
+		[EVENT_OUT_OF_MEMORY] = 1U << JGC_OUT_OF_MEMORY,
+		[EVENT_STALL] = 1U << JGC_STALL,
+		[EVENT_SAFEPOINT] = 1U << JGC_SAFEPOINT_BEGIN,
 	};
 	int64_t unprobed = 0;
 
-	/* The sites for collections are required, so they are never missing. */
-	for (int kind = EVENT_FAILURE; kind < EVENT_KINDS; kind++)
-		if (!has_kinds(list, 1U << sites[kind]))
+	for (int kind = 0; kind < EVENT_KINDS; kind++)
+		if (!has_kinds(list, needs[kind]))
 			unprobed |= EVENT_BIT(kind);
 	return unprobed;
 }
