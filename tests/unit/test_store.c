@@ -121,7 +121,7 @@ TEST(any_values_of_any_record_come_back)
 		     slot < schemas[id].slots + schemas[id].count; slot++) {
 			char *field = (char *)&sent + slot->offset;
 
-			if (slot->type <= SLOT_CLOCK && next_random(&seed) % 2)
+			if (slot_is_int64(slot->type) && next_random(&seed) % 2)
 				*(int64_t *)field = (int64_t)(next_random(&seed) << 14 >>
 							      next_random(&seed) % 60) -
 						    1;
@@ -142,7 +142,7 @@ TEST(any_values_of_any_record_come_back)
 				assert_string_equal(got, (char *)&sent + slot->offset);
 			else
 				assert_memory_equal(got, (char *)&sent + slot->offset,
-						    slot->type <= SLOT_CLOCK ? 8 : 1);
+						    slot_is_int64(slot->type) ? 8 : 1);
 		}
 	}
 }

@@ -10,7 +10,6 @@
 #include "user/util/text.h"
 #include "user/util/units.h"
 
-#define CHUNK (64 * KB)
 /* How much of an application's output may come before the first line of the log. */
 #define MOST_BEFORE_LOG (16 * MB)
 /* The copy of a packed pipe is kept in memory. */
@@ -144,7 +143,7 @@ static int feed_file(struct input *input, struct gclog *log, struct fault *fault
 	return 0;
 }
 
-/* libarchive waits for the bytes that it needs, and a rotated set is not read in its order. */
+/* A packed pipe is copied first: libarchive would block on it, and members need sorting. */
 static int copy(struct input *input, const char *bytes, size_t size, struct fault *fault)
 {
 	if (input->copy < 0)
@@ -161,25 +160,21 @@ static int copy(struct input *input, const char *bytes, size_t size, struct faul
 
 static int feed_pipe(struct input *input, struct gclog *log, struct fault *fault)
 {
-	char bytes[CHUNK];
-	size_t held = input->head_length;
-	ssize_t got = read(input->pipe, bytes + held, sizeof(bytes) - held);
+	char *bytes = input->buffer;
+	ssize_t got = read(input->pipe, bytes + input->held, sizeof(input->buffer) - input->held);
 
 	if (got < 0)
 		return errno == EAGAIN || errno == EINTR ? 1
 							 : fail(fault, errno, "cannot read %s: %s",
 								input->name, strerror(errno));
 
-	size_t size = held + got;
+	size_t size = input->held + got;
 	bool is_first = !input->progress.has_bytes && input->copy < 0;
 
-	memcpy(bytes, input->head, held);
-	if (is_first && got && size < sizeof(input->head) && !memchr(bytes, '\n', size)) {
-		memcpy(input->head, bytes, size);
-		input->head_length = size;
+	input->held =
+		is_first && got && size < TAR_HEADER_BYTES && !memchr(bytes, '\n', size) ? size : 0;
+	if (input->held)
 		return 1;
-	}
-	input->head_length = 0;
 
 	int error = input->copy >= 0 || (is_first && size && unpack_is_packed(bytes, size))
 			    ? copy(input, bytes, size, fault)

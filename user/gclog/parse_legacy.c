@@ -82,11 +82,14 @@ static void send_both(struct legacy *legacy, struct run *run)
 	run_collection(run, full);
 }
 
+/* Sends the record, if its last bracket has been read. */
 static void send(struct legacy *legacy, struct run *run)
 {
 	struct gc_record *record = &legacy->record;
 	struct collection *gc = &record->gc;
 
+	if (!legacy->closed)
+		return;
 	run_hint_jdk(run, 8);
 	if (!known(gc->pause_ns) || (gc->kind != GC_PAUSE && !known(record->heap.after)) ||
 	    (legacy->has_young && !known(record->young.after)) ||
@@ -111,9 +114,8 @@ static void send(struct legacy *legacy, struct run *run)
 
 void legacy_flush(struct legacy *legacy, struct run *run)
 {
-	if (legacy->closed) {
-		send(legacy, run);
-	} else if (legacy->depth) {
+	send(legacy, run);
+	if (legacy->depth) {
 		run_hint_jdk(run, 8);
 		run_lose(run, 1);
 		clear(legacy);
@@ -239,8 +241,7 @@ static const char *open_bracket(struct legacy *legacy, struct run *run, const ch
 		run->jvm.collector = COLLECTOR_CMS;
 		run_begin(run);
 		run_hint_jdk(run, 8);
-		if (legacy->closed)
-			send(legacy, run);
+		send(legacy, run);
 		/* A full collection that has taken over ends the cycle itself. */
 		if (begins(at, "sweep:") && !legacy->has_old)
 			end_cycle(legacy, run);
@@ -357,8 +358,7 @@ static void scan(struct legacy *legacy, struct run *run, const char *line)
 		} else if (*at == '[') {
 			at = open_bracket(legacy, run, at + 1);
 		} else if (*at == 'T' && details_is_safepoint(at)) {
-			if (legacy->closed)
-				send(legacy, run);
+			send(legacy, run);
 			run_hint_jdk(run, 8);
 			details_take_safepoint(run, run_dated(run, legacy->stamp), at);
 			break;
@@ -415,13 +415,11 @@ void legacy_take(struct legacy *legacy, struct run *run, const char *line)
 		return;
 	}
 	if (begins(text, "{Heap before GC") || begins(text, "Heap before GC")) {
-		if (legacy->closed)
-			send(legacy, run);
+		send(legacy, run);
 		legacy->in_heap_at_gc = true;
 	} else if (*text == '}' && legacy->in_heap_at_gc) {
 		legacy->in_heap_at_gc = false;
-		if (legacy->closed)
-			send(legacy, run);
+		send(legacy, run);
 	} else if (is_digit(*text) || !details_take(run, &legacy->record, text)) {
 		if (legacy->depth || strchr(text, '[') ||
 		    (strchr(text, 'T') && strstr(text, "Total time")))

@@ -6,12 +6,6 @@
 
 #define MOST_SLOTS 128
 
-void codec_reset(struct codec *codec)
-{
-	for (int id = 0; id < SCHEMAS; id++)
-		schema_blank(&schemas[id], &codec->last[id]);
-}
-
 int codec_id(enum observation_type type)
 {
 	for (int id = 0; id < SCHEMAS; id++)
@@ -25,7 +19,7 @@ static inline uint64_t load(const struct observation *observation, size_t offset
 	const void *at = (const char *)observation + offset;
 	uint32_t bits;
 
-	if (type <= SLOT_CLOCK)
+	if (slot_is_int64(type))
 		return *(const uint64_t *)at;
 	if (type == SLOT_BOOL)
 		return *(const bool *)at;
@@ -36,7 +30,7 @@ static inline uint64_t load(const struct observation *observation, size_t offset
 	return bits;
 }
 
-/* What cannot be, in a damaged or a later file, becomes unknown. */
+/* An impossible value, from a damaged file or a later release, becomes unknown. */
 static inline void store(struct observation *observation, const struct slot *slot, uint64_t value)
 {
 	void *at = (char *)observation + slot->offset;
@@ -52,6 +46,25 @@ static inline void store(struct observation *observation, const struct slot *slo
 		*(double *)at = known(plausible(value)) ? (double)value / 1000 : NAN;
 	else
 		memcpy(at, &bits, sizeof(bits));
+}
+
+/* Every number becomes unknown, but for those of age tables. All else becomes zero. */
+void codec_reset(struct codec *codec)
+{
+	memset(codec, 0, sizeof(*codec));
+	for (int id = 0; id < SCHEMAS; id++) {
+		struct observation *last = &codec->last[id];
+
+		last->type = schemas[id].type;
+		for (size_t i = 0; i < schemas[id].count; i++)
+			if (slot_is_int64(schemas[id].slots[i].type) ||
+			    schemas[id].slots[i].type == SLOT_MILLI)
+				store(last, &schemas[id].slots[i], UNKNOWN);
+		if (last->type == OBSERVED_GC) {
+			last->gc.number = last->gc.full_number = UNKNOWN;
+			last->gc.ages = last->gc.ages_before = (struct age_table){ 0 };
+		}
+	}
 }
 
 static inline uint64_t guess(const struct slot *slot, const struct observation *now,
@@ -116,7 +129,7 @@ size_t codec_encode(struct codec *codec, int id, const struct observation *obser
 		const uint8_t *before = value;
 
 		if (slot->type != SLOT_TEXT) {
-			/* Later guesses must see what the reader will. */
+			/* Later guesses must use the value that the reader will decode. */
 			store(&now, slot, load(observation, slot->offset, slot->type));
 
 			uint64_t error =

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Observations as the records of a block, each told as its difference from the one before. */
+/* Encodes and decodes observations as records, each as its difference from the one before. */
 #pragma once
 
 #include "user/store/schema.h"
@@ -22,6 +22,6 @@ size_t codec_encode(struct codec *codec, int id, const struct observation *obser
 
 /*
  * Takes one record off the front. Returns its id, with its observation in `last`; SCHEMAS for a
- * record that this release does not know; or -1 if it makes no sense.
+ * record that this release does not know; or -1 if it is malformed.
  */
 int codec_decode(struct codec *codec, const uint8_t **at, const uint8_t *end);

@@ -2,11 +2,9 @@
 #include "user/store/dump_files.h"
 
 #include <ctype.h>
-#include <errno.h>
 #include <fcntl.h>
 #include <fnmatch.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -18,7 +16,7 @@
 
 #define STAMP_BYTES sizeof("20240131T120000.000Z")
 #define FIRST "+first"
-/* After so long without one, a dump is the first of a new spell of trouble. */
+/* After so long without one, a dump is the first of a new incident. */
 #define INCIDENT_GAP_NS (3600 * SECOND)
 
 static int is_dump(const struct dirent *entry)
@@ -75,7 +73,7 @@ void dump_files_name(char name[DUMP_NAME_BYTES], const struct dump_policy *polic
 	}
 }
 
-/* Whether a later dump is the first of the same trouble. */
+/* Whether a later dump is the first of a new incident of the same kind. */
 static bool is_superseded(struct listing listing, int index)
 {
 	const char *name = listing.entries[index]->d_name;
@@ -98,8 +96,7 @@ void dump_files_prune(const struct dump_policy *policy, const struct jvm_identit
 		too_many += text_ends(listing.entries[i]->d_name, ending);
 		too_much += listing_size(policy->folder, listing.entries[i]->d_name);
 	}
-	/* The first round spares the first of each spell, and the newest of all. Only space ends
-	 * those. */
+	/* Only round 1, for space, removes an incident's first dump. The newest always stays. */
 	for (int round = 0; round < 2; round++) {
 		for (int i = 0; i < listing.count - 1; i++) {
 			char *name = listing.entries[i]->d_name;

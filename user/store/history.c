@@ -28,8 +28,7 @@ int history_create(int folder, char name[HISTORY_NAME_BYTES], const struct obser
 	return fd < 0 ? fail(fault, errno, "cannot create %s: %s", name, strerror(errno)) : fd;
 }
 
-/* A quarter each for the running and the ended, and an eighth for files that are being rewritten.
- */
+/* Running JVMs get a quarter, ended ones a quarter, and files being rewritten an eighth. */
 int64_t history_share(int64_t budget, int64_t jvms)
 {
 	return max64(min64(budget / 4 / max64(jvms, 4), MOST_SHARE), LEAST_RECORDING_BYTES);

@@ -1,21 +1,19 @@
 // SPDX-License-Identifier: MIT
 #include "user/store/recorder.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "model/array.h"
 #include "user/store/recording_writer.h"
 #include "user/util/output_file.h"
 #include "user/util/system.h"
-#include "user/util/text.h"
 
-/* The model has settled after so many collections, which therefore outlast --max-age. */
+/* The forecast needs this many collections, so they are kept even past --max-age. */
 #define WARM_UP_COLLECTIONS 200
-/* A dump is written at once, and again with what came in so long after. */
+/* A dump is written at once, and again this much later with what followed. */
 #define POST_TRIGGER_NS (10 * SECOND)
 #define MOST_DUMP_BYTES (4 * MB)
 
@@ -25,7 +23,7 @@ static pthread_mutex_t dumps_lock = PTHREAD_MUTEX_INITIALIZER;
 struct open_dump {
 	bool is_open;
 	struct observation trigger;
-	struct block_start start;
+	int64_t first_collection;
 	int64_t at_collection;
 	char name[DUMP_NAME_BYTES];
 };
@@ -36,13 +34,10 @@ struct recorder {
 	struct fault fault;
 	int error;
 	struct observation jvm;
-	struct setting *flags;
-	size_t flag_count;
-	struct block_start *blocks; /* of this JVM's blocks, after that of its flags */
-	size_t block_count;
-	size_t block_room;
+	ARRAY(struct setting) flags;
+	ARRAY(struct block_start) blocks; /* this JVM's, after the one with its flags */
 	bool has_ended;
-	bool is_whole; /* nothing has been let go */
+	bool is_whole; /* no block has been dropped */
 	struct block_start now;
 	struct open_dump dumps[TRIGGERS];
 };
@@ -62,21 +57,11 @@ static void note_error(struct recorder *recorder, int error, const char *name)
 
 static void note_block(struct recorder *recorder)
 {
-	const struct block_start *block = &recorder->writer.block;
+	size_t count = recorder->blocks.count;
 
-	if (recorder->block_count &&
-	    recorder->blocks[recorder->block_count - 1].offset == block->offset)
-		return;
-	if (recorder->block_count == recorder->block_room) {
-		struct block_start *blocks = reallocarray(
-			recorder->blocks, 2 * recorder->block_room + 16, sizeof(*blocks));
-
-		if (!blocks)
-			return;
-		recorder->blocks = blocks;
-		recorder->block_room = 2 * recorder->block_room + 16;
-	}
-	recorder->blocks[recorder->block_count++] = *block;
+	if ((!count || recorder->blocks.items[count - 1].offset != recorder->writer.block.offset) &&
+	    ARRAY_RESERVE(&recorder->blocks, count + 1))
+		recorder->blocks.items[recorder->blocks.count++] = recorder->writer.block;
 }
 
 /* The first of the blocks that fit in so many bytes; at least the last one. */
@@ -84,17 +69,22 @@ static size_t first_within(const struct recorder *recorder, int64_t bytes)
 {
 	size_t first = 0;
 
-	while (first + 1 < recorder->block_count &&
-	       recorder->writer.size - recorder->blocks[first].offset > bytes)
+	while (first + 1 < recorder->blocks.count &&
+	       recorder->writer.size - recorder->blocks.items[first].offset > bytes)
 		first++;
 	return first;
 }
 
+static struct block_start start_of(const struct recorder *recorder, size_t block)
+{
+	return recorder->blocks.count ? recorder->blocks.items[block] : recorder->now;
+}
+
 /* A new file of the JVM, its flags, perhaps a trigger, and the blocks from `first` on. */
 static int write_tail(struct recorder *recorder, size_t first, const struct observation *trigger,
-		      int folder, const char *name, off_t *size)
+		      int folder, const char *name)
 {
-	struct block_start start = recorder->block_count ? recorder->blocks[first] : recorder->now;
+	struct block_start start = start_of(recorder, first);
 	struct observation head = recorder->jvm;
 	struct recording_writer *copy = malloc(sizeof(*copy));
 	int fd = copy ? output_file_draft(folder, name) : -ENOMEM;
@@ -112,14 +102,14 @@ static int write_tail(struct recorder *recorder, size_t first, const struct obse
 	copy->collections = start.collections;
 	recording_writer_take(copy, &head);
 	head.type = OBSERVED_FLAG;
-	for (size_t i = 0; i < recorder->flag_count; i++) {
-		head.flag = recorder->flags[i];
+	for (size_t i = 0; i < recorder->flags.count; i++) {
+		head.flag = recorder->flags.items[i];
 		recording_writer_take(copy, &head);
 	}
 	if (trigger)
 		recording_writer_take(copy, trigger);
 	recording_writer_copy(copy, recorder->writer.fd,
-			      recorder->block_count ? start.offset : recorder->writer.size,
+			      recorder->blocks.count ? start.offset : recorder->writer.size,
 			      recorder->writer.size);
 
 	if (trigger && !recorder->has_ended) {
@@ -133,7 +123,6 @@ static int write_tail(struct recorder *recorder, size_t first, const struct obse
 
 	int error = output_file_publish(folder, name, recording_writer_flush(copy));
 
-	*size = copy->size;
 	recording_writer_close(copy);
 	free(copy);
 	if (error)
@@ -143,9 +132,9 @@ static int write_tail(struct recorder *recorder, size_t first, const struct obse
 
 static void forget_blocks(struct recorder *recorder, size_t first)
 {
-	recorder->block_count -= first;
-	memmove(recorder->blocks, recorder->blocks + first,
-		recorder->block_count * sizeof(struct block_start));
+	recorder->blocks.count -= first;
+	memmove(recorder->blocks.items, recorder->blocks.items + first,
+		recorder->blocks.count * sizeof(struct block_start));
 	recorder->is_whole &= !first;
 }
 
@@ -153,18 +142,19 @@ static void trim(struct recorder *recorder, size_t first)
 {
 	const struct recorder_plan *options = &recorder->options;
 	struct recording_writer *writer = &recorder->writer;
-	off_t size = 0;
-	int fd =
-		recording_writer_flush(writer)
-			?: write_tail(recorder, first, NULL, options->folder, options->name, &size);
+	int fd = recording_writer_flush(writer)
+			 ?: write_tail(recorder, first, NULL, options->folder, options->name);
 
 	if (fd < 0) {
 		note_error(recorder, fd, options->name);
 		return;
 	}
+
+	off_t size = lseek(fd, 0, SEEK_CUR);
+
 	forget_blocks(recorder, first);
-	for (size_t i = 0; i < recorder->block_count; i++)
-		recorder->blocks[i].offset += size - writer->size;
+	for (size_t i = 0; i < recorder->blocks.count; i++)
+		recorder->blocks.items[i].offset += size - writer->size;
 	writer->block.offset += size - writer->size;
 	close(writer->fd);
 	writer->fd = fd;
@@ -176,13 +166,13 @@ static void keep_within_bounds(struct recorder *recorder)
 {
 	const struct recorder_plan *options = &recorder->options;
 	const struct recording_writer *writer = &recorder->writer;
-	const struct block_start *blocks = recorder->blocks;
+	const struct block_start *blocks = recorder->blocks.items;
 	int64_t room = (int64_t)writer->most_block_bytes + 2 * RECORD_BYTES;
 	size_t first = 0;
 
 	if (options->max_age_ns &&
 	    recorder->now.uptime_ns - blocks[0].uptime_ns > options->max_age_ns * 5 / 4) {
-		while (first + 1 < recorder->block_count &&
+		while (first + 1 < recorder->blocks.count &&
 		       recorder->now.uptime_ns - blocks[first + 1].uptime_ns >=
 			       options->max_age_ns &&
 		       (writer->collections - blocks[first + 1].collections >=
@@ -202,17 +192,16 @@ static void write_dump(struct recorder *recorder, struct open_dump *dump)
 {
 	const struct dump_policy *policy = &recorder->options.dumps;
 	size_t first = first_within(recorder, MOST_DUMP_BYTES);
-	off_t size;
+	int64_t start = start_of(recorder, first).collections;
 
-	/* In a storm, the file may have let go of the trigger itself by now. */
-	if (dump->is_open && recorder->block_count &&
-	    recorder->blocks[first].collections > dump->start.collections &&
-	    recorder->blocks[first].collections + WARM_UP_COLLECTIONS > dump->at_collection)
+	/* With frequent collections, the blocks around the trigger may be gone by now. */
+	if (dump->is_open && recorder->blocks.count && start > dump->first_collection &&
+	    start + WARM_UP_COLLECTIONS > dump->at_collection)
 		return;
-	dump->start = recorder->block_count ? recorder->blocks[first] : recorder->now;
+	dump->first_collection = start;
 	recording_writer_flush(&recorder->writer);
 
-	int fd = write_tail(recorder, first, &dump->trigger, policy->folder, dump->name, &size);
+	int fd = write_tail(recorder, first, &dump->trigger, policy->folder, dump->name);
 
 	note_error(recorder, fd < 0 ? fd : 0, dump->name);
 	close_fd(&fd);
@@ -278,19 +267,11 @@ static void keep_preamble(struct recorder *recorder, const struct observation *o
 {
 	if (observation->type == OBSERVED_JVM) {
 		recorder->jvm = *observation;
-		recorder->flag_count = recorder->block_count = 0;
+		recorder->flags.count = recorder->blocks.count = 0;
 		recorder->is_whole = true;
-		return;
-	}
-
-	struct setting *flags =
-		recorder->flag_count < MOST_RECORDED_FLAGS
-			? reallocarray(recorder->flags, recorder->flag_count + 1, sizeof(*flags))
-			: NULL;
-
-	if (flags) {
-		recorder->flags = flags;
-		flags[recorder->flag_count++] = observation->flag;
+	} else if (recorder->flags.count < MOST_RECORDED_FLAGS &&
+		   ARRAY_RESERVE(&recorder->flags, recorder->flags.count + 1)) {
+		recorder->flags.items[recorder->flags.count++] = observation->flag;
 	}
 }
 
@@ -301,7 +282,7 @@ void recorder_take(struct recorder *recorder, const struct observation *observat
 	if (observation->is_prelude || recorder->writer.error)
 		return;
 	/* The JVM and its flags are a block of their own. */
-	if (is_preamble ? observation->type == OBSERVED_JVM : !recorder->block_count)
+	if (is_preamble ? observation->type == OBSERVED_JVM : !recorder->blocks.count)
 		recording_writer_end_block(&recorder->writer);
 	recording_writer_take(&recorder->writer, observation);
 	recorder->now = (struct block_start){ 0, observation->time_ns, observation->uptime_ns,
@@ -312,11 +293,11 @@ void recorder_take(struct recorder *recorder, const struct observation *observat
 		return;
 	}
 	/* Without bounds, only as much is remembered as a dump could hold. */
-	if (!is_bounded(recorder) && recorder->block_count &&
-	    recorder->writer.size - recorder->blocks[0].offset > 2 * MOST_DUMP_BYTES)
+	if (!is_bounded(recorder) && recorder->blocks.count &&
+	    recorder->writer.size - recorder->blocks.items[0].offset > 2 * MOST_DUMP_BYTES)
 		forget_blocks(recorder, first_within(recorder, MOST_DUMP_BYTES));
 	note_block(recorder);
-	if (is_bounded(recorder) && recorder->block_count) {
+	if (is_bounded(recorder) && recorder->blocks.count) {
 		look_for_triggers(recorder, observation);
 		keep_within_bounds(recorder);
 	}
@@ -326,7 +307,7 @@ void recorder_resize(struct recorder *recorder, int64_t max_bytes)
 {
 	recorder->options.max_bytes = max_bytes;
 	recorder->writer.most_block_bytes = min64(max_bytes / 8, BLOCK_RAW_BYTES);
-	if (recorder->block_count && !recorder->writer.error)
+	if (recorder->blocks.count && !recorder->writer.error)
 		keep_within_bounds(recorder);
 }
 
@@ -344,8 +325,8 @@ int recorder_close(struct recorder *recorder, struct fault *fault)
 
 	close_fd(&recorder->writer.fd);
 	recording_writer_close(&recorder->writer);
-	free(recorder->flags);
-	free(recorder->blocks);
+	free(recorder->flags.items);
+	free(recorder->blocks.items);
 	free(recorder);
 	return error;
 }

@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: MIT */
-/* A recording in the making. With bounds it is a flight recorder, which also sets aside dumps. */
+/* Records observations. With a size or age limit it is a flight recorder, and writes dumps. */
 #pragma once
 
 #include "user/store/dump_files.h"
 #include "user/util/fault.h"
 
 #define LEAST_RECORDING_BYTES (16 * KB)
-/* With this between ticks, and the probes' delay, a kill loses under a second. */
+/* This plus the probes' delay is under a second, which is the most that a kill loses. */
 #define RECORDER_TICK_NS (800 * MILLISECOND)
 
 struct recorder_plan {
@@ -27,7 +27,7 @@ void recorder_take(struct recorder *recorder, const struct observation *observat
 
 void recorder_resize(struct recorder *recorder, int64_t max_bytes);
 
-/* Sets aside a dump now. */
+/* Writes a dump now. */
 void recorder_dump(struct recorder *recorder, enum trigger trigger);
 
 /* These return the first error in writing. What came before it stays readable. */

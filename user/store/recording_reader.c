@@ -2,7 +2,6 @@
 #include "user/store/recording_reader.h"
 
 #include <endian.h>
-#include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -31,7 +30,7 @@ struct recording_reader {
 	uint32_t crc;
 	int version; /* of the latest intact block */
 	int64_t collections;
-	bool searching; /* for whose recording it is, and sending nothing */
+	bool searching; /* for the first JVM's record; nothing is sent */
 	bool has_jvm;
 	bool in_run;
 	bool at_end;
@@ -92,19 +91,22 @@ static uint64_t get_fixed(const uint8_t *from, size_t size)
 	return le64toh(number);
 }
 
+static void end_run(struct recording_reader *reader, enum ending_kind kind)
+{
+	struct observation end = { OBSERVED_END, reader->stamp.time_ns, reader->stamp.uptime_ns,
+				   .end = { kind, UNKNOWN } };
+
+	if (reader->in_run)
+		reader->sink.take(reader->sink.context, &end);
+}
+
 static void send(struct recording_reader *reader, const struct observation *observation)
 {
-	bool is_jvm = observation->type == OBSERVED_JVM;
-	struct observation other;
+	if (observation->type == OBSERVED_JVM) {
+		end_run(reader, ENDING_CUT_OFF);
+	} else if (!reader->in_run) {
+		struct observation other = reader->jvm;
 
-	if (is_jvm && reader->in_run) {
-		other = reader->stamp;
-		other.type = OBSERVED_END;
-		other.end = (struct ending){ ENDING_CUT_OFF, UNKNOWN };
-		reader->sink.take(reader->sink.context, &other);
-	}
-	if (!is_jvm && !reader->in_run) {
-		other = reader->jvm;
 		other.jvm.from_start = false;
 		other.time_ns = observation->time_ns;
 		other.uptime_ns = observation->uptime_ns;
@@ -278,15 +280,9 @@ int recording_reader_open(struct recording_reader **opened, int fd, const char *
 
 void recording_reader_close(struct recording_reader *reader)
 {
-	struct observation end = reader->stamp;
-
-	end.type = OBSERVED_END;
-	end.end = (struct ending){ !reader->at_end   ? ENDING_UNKNOWN
-				   : reader->is_live ? ENDING_RUNNING
-						     : ENDING_CUT_OFF,
-				   UNKNOWN };
-	if (reader->in_run)
-		send(reader, &end);
+	end_run(reader, !reader->at_end	  ? ENDING_UNKNOWN
+			: reader->is_live ? ENDING_RUNNING
+					  : ENDING_CUT_OFF);
 	ZSTD_freeDCtx(reader->zstd);
 	free(reader);
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* A recording's observations, from every part of it that is intact. */
+/* Reads a recording's observations, from every part of it that is intact. */
 #pragma once
 
 #include "model/events/observation.h"

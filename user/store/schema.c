@@ -1,41 +1,20 @@
 // SPDX-License-Identifier: MIT
 #include "user/store/schema.h"
 
-#include <math.h>
-#include <string.h>
-
 /* Fields and records may be appended. None may be removed, moved or given another guess. */
 
 #define AT(member) offsetof(struct observation, member)
-#define NUMBER(member)                                                                             \
+#define ROW(...)                                                                                   \
 	{                                                                                          \
-		AT(member)                                                                         \
+		__VA_ARGS__                                                                        \
 	}
-#define LIKE(member, guess, other)                                                                 \
-	{                                                                                          \
-		AT(member), 0, SLOT_NUMBER, GUESS_##guess, AT(other)                               \
-	}
-#define BOOL(member)                                                                               \
-	{                                                                                          \
-		AT(member), 2, SLOT_BOOL                                                           \
-	}
-#define ENUM(member, count)                                                                        \
-	{                                                                                          \
-		AT(member), count, SLOT_ENUM                                                       \
-	}
-#define TEXT(member)                                                                               \
-	{                                                                                          \
-		AT(member), sizeof(((struct observation *)0)->member), SLOT_TEXT                   \
-	}
-#define BITS(member, other)                                                                        \
-	{                                                                                          \
-		AT(member), 0, SLOT_BITS, GUESS_PREVIOUS, AT(other)                                \
-	}
-#define STAMP                                                                                      \
-	NUMBER(uptime_ns),                                                                         \
-	{                                                                                          \
-		AT(time_ns), 0, SLOT_CLOCK, GUESS_SAME_DELTA, AT(uptime_ns)                        \
-	}
+#define NUMBER(member) ROW(AT(member))
+#define LIKE(member, guess, other) ROW(AT(member), 0, SLOT_NUMBER, GUESS_##guess, AT(other))
+#define BOOL(member) ROW(AT(member), 2, SLOT_BOOL)
+#define ENUM(member, count) ROW(AT(member), count, SLOT_ENUM)
+#define TEXT(member) ROW(AT(member), sizeof(((struct observation *)0)->member), SLOT_TEXT)
+#define BITS(member, other) ROW(AT(member), 0, SLOT_BITS, GUESS_PREVIOUS, AT(other))
+#define STAMP NUMBER(uptime_ns), ROW(AT(time_ns), 0, SLOT_CLOCK, GUESS_SAME_DELTA, AT(uptime_ns))
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): these take the names of members. */
 #define SPACES(spaces, guess, other)                                                               \
@@ -235,10 +214,7 @@ static const struct slot call[] = { STAMP,
 				    TEXT(call.name),
 				    NUMBER(call.estimated) };
 
-#define SCHEMA(type, slots)                                                                        \
-	{                                                                                          \
-		OBSERVED_##type, slots, COUNT(slots)                                               \
-	}
+#define SCHEMA(type, slots) ROW(OBSERVED_##type, slots, COUNT(slots))
 
 const struct schema schemas[SCHEMAS] = {
 	SCHEMA(JVM, jvm),
@@ -257,23 +233,3 @@ const struct schema schemas[SCHEMAS] = {
 	[SCHEMA_JVM_REPEAT] = SCHEMA(JVM, jvm),
 	SCHEMA(CALL, call),
 };
-
-void schema_blank(const struct schema *schema, struct observation *observation)
-{
-	memset(observation, 0, sizeof(*observation));
-	observation->type = schema->type;
-	for (const struct slot *slot = schema->slots; slot < schema->slots + schema->count;
-	     slot++) {
-		void *at = (char *)observation + slot->offset;
-
-		if (slot->type <= SLOT_CLOCK)
-			*(int64_t *)at = UNKNOWN;
-		if (slot->type == SLOT_MILLI)
-			*(double *)at = NAN;
-	}
-	if (schema->type != OBSERVED_GC)
-		return;
-	observation->gc.number = observation->gc.full_number = UNKNOWN;
-	memset(&observation->gc.ages, 0, sizeof(observation->gc.ages));
-	observation->gc.ages_before = observation->gc.ages;
-}

@@ -16,14 +16,16 @@ enum slot_type {
 	SLOT_TEXT,
 };
 
-/* A number is stored as its difference from a guess. */
+#define slot_is_int64(type) ((type) == SLOT_NUMBER || (type) == SLOT_CLOCK)
+
+/* Delta coding: a number is stored as its difference from a guess. */
 enum slot_guess {
 	GUESS_SAME,	  /* as in the record before */
 	GUESS_PREVIOUS,	  /* as the field at `like` was in the record before */
 	GUESS_CURRENT,	  /* as that field is in this record, where it comes earlier */
-	GUESS_SAME_DELTA, /* it has moved as far as that field has */
+	GUESS_SAME_DELTA, /* it has changed by as much as that field has */
 	GUESS_SUM,	  /* of eden, survivor and old in the spaces at `like` */
-	GUESS_GROWTH,
+	GUESS_GROWTH,	  /* of old in this collection */
 };
 
 struct slot {
@@ -45,6 +47,3 @@ struct schema {
 #define SCHEMA_JVM_REPEAT 13 /* of the JVM, for when the first block is lost */
 
 extern const struct schema schemas[SCHEMAS];
-
-/* What stands before a block's first record of a type: every number unknown. */
-void schema_blank(const struct schema *schema, struct observation *observation);
