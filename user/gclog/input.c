@@ -160,21 +160,25 @@ static int copy(struct input *input, const char *bytes, size_t size, struct faul
 
 static int feed_pipe(struct input *input, struct gclog *log, struct fault *fault)
 {
-	char *bytes = input->buffer;
-	ssize_t got = read(input->pipe, bytes + input->held, sizeof(input->buffer) - input->held);
+	char bytes[64 * KB];
+	size_t held = input->head_length;
+	ssize_t got = read(input->pipe, bytes + held, sizeof(bytes) - held);
 
 	if (got < 0)
 		return errno == EAGAIN || errno == EINTR ? 1
 							 : fail(fault, errno, "cannot read %s: %s",
 								input->name, strerror(errno));
 
-	size_t size = input->held + got;
+	size_t size = held + got;
 	bool is_first = !input->progress.has_bytes && input->copy < 0;
 
-	input->held =
-		is_first && got && size < TAR_HEADER_BYTES && !memchr(bytes, '\n', size) ? size : 0;
-	if (input->held)
+	memcpy(bytes, input->head, held);
+	if (is_first && got && size < sizeof(input->head) && !memchr(bytes, '\n', size)) {
+		memcpy(input->head, bytes, size);
+		input->head_length = size;
 		return 1;
+	}
+	input->head_length = 0;
 
 	int error = input->copy >= 0 || (is_first && size && unpack_is_packed(bytes, size))
 			    ? copy(input, bytes, size, fault)

@@ -26,8 +26,8 @@ struct input {
 	int pipe;		   /* of anything else, or -1 */
 	int copy;		   /* of a pipe that is packed, or -1 */
 	int64_t copied;
-	size_t held; /* a pipe's first bytes wait in `buffer` until they show its format */
-	char buffer[64 * KB];
+	size_t head_length;
+	char head[TAR_HEADER_BYTES]; /* a pipe's first bytes, until they show its format */
 	struct progress progress;
 };
 

@@ -349,10 +349,18 @@ static void read_annotation(struct collection *gc, const char *at)
 		gc->kind = GC_MIXED;
 }
 
+/* Most of a line is spaces and lower case, which start nothing that scan() looks for. */
+static const char *skip_words(const char *at)
+{
+	while (*at >= 'a' || *at == ' ')
+		at++;
+	return at;
+}
+
 static void scan(struct legacy *legacy, struct run *run, const char *line)
 {
 	legacy->stamp = UNKNOWN_STAMP;
-	for (const char *at = line; *at;) {
+	for (const char *at = line; *(at = skip_words(at));) {
 		if (is_digit(*at)) {
 			at = read_number(legacy, run, at);
 		} else if (*at == '[') {
@@ -362,7 +370,7 @@ static void scan(struct legacy *legacy, struct run *run, const char *line)
 			run_hint_jdk(run, 8);
 			details_take_safepoint(run, run_dated(run, legacy->stamp), at);
 			break;
-		} else if (!legacy->depth || *at == ' ' || *at >= 'a') {
+		} else if (!legacy->depth) {
 			at++;
 		} else {
 			enum section section = legacy->sections[legacy->depth - 1];

@@ -468,7 +468,7 @@ bool unified_take(struct unified *unified, struct run *run, struct decorated lin
 		} else {
 			note_unreadable(unified, run, message);
 		}
-	} else if (!strcmp(message, "Promotion failed")) {
+	} else if (*message == 'P' && !strcmp(message, "Promotion failed")) {
 		unified->pause.gc.outcome = OUTCOME_FAILED;
 	} else if (details_is_safepoint(message) && (*line.decorators || run->likely_jdk > 8)) {
 		details_take_safepoint(run, stamp_of(run, line), message);

@@ -133,7 +133,9 @@ struct gclog *gclog_create(struct sink sink)
 	if (log) {
 		log->lines.take = take_line;
 		log->lines.context = log;
-		log->run = (struct run){ .sink = sink, .sender = "", .line = UNKNOWN_STAMP };
+		log->run.sink = sink;
+		log->run.sender = "";
+		log->run.line = UNKNOWN_STAMP;
 		run_init(&log->run);
 		init_parsers(log);
 	}

@@ -33,7 +33,7 @@ struct decimal {
 	int64_t scale;
 };
 
-static struct decimal take_digits(const char **at)
+static inline struct decimal take_digits(const char **at)
 {
 	struct decimal number = { take_count(at), 0, 1 };
 	const char *p = *at;
@@ -68,7 +68,7 @@ int64_t take_decimal(const char **at, int64_t unit)
 	return scaled(at, p, number, unit);
 }
 
-static int64_t take_rounded_size(const char **at, int64_t *grain)
+static inline int64_t take_rounded_size(const char **at, int64_t *grain)
 {
 	const char *p = *at;
 	struct decimal number = take_digits(&p);

@@ -67,8 +67,12 @@ static inline const char *number_end(const char *at)
 /* Whether the text begins like `shape`, in which 9 stands for any digit and ? for any byte. */
 static inline bool has_shape(const char *text, const char *shape)
 {
-	for (; *shape; shape++, text++)
-		if (*shape == '9' ? !is_digit(*text) : *shape == '?' ? !*text : *text != *shape)
+	/* Every line is tested against several shapes. Unrolled, each byte is one comparison. */
+#pragma GCC unroll 64
+	for (size_t i = 0; i < strlen(shape); i++)
+		if (shape[i] == '9'   ? !is_digit(text[i])
+		    : shape[i] == '?' ? !text[i]
+				      : text[i] != shape[i])
 			return false;
 	return true;
 }

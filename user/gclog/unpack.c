@@ -164,13 +164,14 @@ static int start_over(struct unpacker *unpacker, bool with_archives)
 
 struct unpacker *unpack_open(int fd)
 {
-	struct unpacker *unpacker = calloc(1, sizeof(*unpacker));
+	struct unpacker *unpacker = malloc(sizeof(*unpacker));
 	struct stat status = { 0 };
 
 	if (!unpacker) {
 		close(fd);
 		return NULL;
 	}
+	memset(unpacker, 0, offsetof(struct unpacker, block));
 	fstat(fd, &status);
 	unpacker->fd = fd;
 	unpacker->index = INT_MAX;
