@@ -12,11 +12,11 @@
 const struct log_traits *log_traits_of(const struct jvm_identity *jvm)
 {
 	static const struct log_traits traits[COLLECTORS] = {
-		[COLLECTOR_UNKNOWN] = { .nests_pauses = true },
 		[COLLECTOR_SERIAL] = { .merges_sizes = true },
-		[COLLECTOR_CMS] = { .nests_pauses = true },
 		[COLLECTOR_PARALLEL] = { .marks_failures = true },
-		[COLLECTOR_SHENANDOAH] = { .has_phases_only = true, .nests_pauses = true },
+		[COLLECTOR_G1] = { .has_flat_pauses = true },
+		[COLLECTOR_ZGC] = { .has_flat_pauses = true },
+		[COLLECTOR_SHENANDOAH] = { .has_phases_only = true },
 	};
 
 	return &traits[jvm->collector];

@@ -48,7 +48,7 @@ struct log_traits {
 	bool merges_sizes;    /* of a young collection and the full one after it */
 	bool marks_failures;  /* with "--", and logs no scavenge that it refuses */
 	bool has_phases_only; /* no line ends a cycle, and a line of its own names the cause */
-	bool nests_pauses;    /* a collection may run inside another pause */
+	bool has_flat_pauses; /* no collection runs inside another pause */
 };
 
 const struct log_traits *log_traits_of(const struct jvm_identity *jvm);

@@ -134,7 +134,7 @@ static const char *open_record(struct legacy *legacy, struct run *run, const cha
 	struct collection *gc = &record->gc;
 
 	if (!full && legacy->depth == 1 && !strcmp(gc->phase, "Remark") && !legacy->scavenge_ns &&
-	    !legacy->has_young && log_traits_of(&run->jvm)->nests_pauses) {
+	    !legacy->has_young && run->jvm.collector == COLLECTOR_CMS) {
 		push(legacy, SECTION_SCAVENGE);
 		return at;
 	}

@@ -204,7 +204,7 @@ static void start_pause(struct unified *unified, struct run *run, const struct t
 	}
 	/* This is CMS's scavenge before a remark, or Shenandoah's upgrade to a full collection. */
 	if (unified->open && unified->pause.gc.kind == GC_PAUSE && title->kind != GC_PAUSE &&
-	    log_traits_of(&run->jvm)->nests_pauses)
+	    !log_traits_of(&run->jvm)->has_flat_pauses)
 		clear(unified);
 	if (unified->open || unified->full_ended)
 		abandon(unified, run);
@@ -262,7 +262,7 @@ static void end_pause(struct unified *unified, struct run *run, const struct tit
 		TEXT_COPY(unified->pause.gc.cause, unified->trigger);
 	/* This pause's time includes that of the one inside it, which was sent. */
 	if (title->kind == GC_PAUSE && !unified->open && unified->has_start_lines &&
-	    log_traits_of(&run->jvm)->nests_pauses &&
+	    !log_traits_of(&run->jvm)->has_flat_pauses &&
 	    stamp_since(run->latest, start) > MILLISECOND && run->last.id >= id) {
 		unified->pause.gc.pause_ns = known_excess(title->ns, run->last.gc.pause_ns);
 		unified->pause.stamp = run->latest;
