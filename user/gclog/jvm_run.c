@@ -2,7 +2,6 @@
 #include "user/gclog/jvm_run.h"
 
 #include "model/policy/rules.h"
-#include "user/util/text.h"
 
 /* A start that is worked out from an end may be a little early. */
 #define CLOCK_SLACK_NS (100 * MILLISECOND)
@@ -81,7 +80,7 @@ static struct stamp with_uptime(struct run *run, struct stamp stamp)
 	return stamp;
 }
 
-static void send(struct run *run, struct stamp stamp, struct observation *observation)
+static void send_or_hold(struct run *run, struct stamp stamp, struct observation *observation)
 {
 	stamp = with_uptime(run, stamp);
 	observation->time_ns = stamp.time_ns;
@@ -94,8 +93,8 @@ static void send(struct run *run, struct stamp stamp, struct observation *observ
 		run->held[run->held_count++] = *observation;
 }
 
-/* These must come before any other observation. */
-static void send_jvm_and_loss(struct run *run, struct stamp stamp)
+/* Sends the JVM and any loss first, if they are due. */
+static void send(struct run *run, struct stamp stamp, struct observation *observation)
 {
 	if (!run->announced) {
 		run->announced = true;
@@ -104,21 +103,22 @@ static void send_jvm_and_loss(struct run *run, struct stamp stamp)
 			add_remark(run, "uptime counts from the log's first record", "");
 		}
 		stamp = with_uptime(run, stamp);
-		send(run,
-		     run->jvm.from_start && known(stamp.uptime_ns)
-			     ? stamp_minus(stamp, stamp.uptime_ns)
-			     : stamp,
-		     &(struct observation){ OBSERVED_JVM, .jvm = run->jvm });
+		send_or_hold(run,
+			     run->jvm.from_start && known(stamp.uptime_ns)
+				     ? stamp_minus(stamp, stamp.uptime_ns)
+				     : stamp,
+			     &(struct observation){ OBSERVED_JVM, .jvm = run->jvm });
 	}
-	if (!run->lost)
-		return;
+	if (run->lost) {
+		struct observation loss = { OBSERVED_LOSS,
+					    .loss = { run->lost, run->lost, UNKNOWN } };
 
-	struct observation loss = { OBSERVED_LOSS, .loss = { run->lost, run->lost, UNKNOWN } };
-
-	TEXT_COPY(loss.loss.why, run->lost_why);
-	send(run, stamp, &loss);
-	run->lost = 0;
-	run->lost_why[0] = '\0';
+		TEXT_COPY(loss.loss.why, run->lost_why);
+		send_or_hold(run, stamp, &loss);
+		run->lost = 0;
+		run->lost_why[0] = '\0';
+	}
+	send_or_hold(run, stamp, observation);
 }
 
 /* Adds HotSpot's defaults to what the log has said of its JVM. */
@@ -189,7 +189,6 @@ void run_collection(struct run *run, struct gc_record *record)
 			       (!known(record->id) && log_traits_of(&run->jvm)->marks_failures);
 	complete_identity(run);
 	gc_record_complete(record, &run->last, &run->jvm, &run->layout);
-	send_jvm_and_loss(run, record->stamp);
 	send(run, record->stamp, &(struct observation){ OBSERVED_GC, .gc = *gc });
 	run->latest = stamp_plus(record->stamp, known_or(gc->pause_ns, 0));
 	add_known(&run->paused_ns, gc->pause_ns);
@@ -233,7 +232,6 @@ void run_safepoint(struct run *run, struct stamp end, int64_t reach_ns, int64_t 
 		if (!run->announced)
 			run->jvm.from_start = run->has_header && !run->rotated;
 		complete_identity(run);
-		send_jvm_and_loss(run, start);
 		send(run, start, &safepoint);
 	}
 	if (stamp_is_known(end))
@@ -246,7 +244,6 @@ void run_stall(struct run *run, struct stamp end, int64_t stalled_ns)
 {
 	run_begin(run);
 	complete_identity(run);
-	send_jvm_and_loss(run, end);
 	send(run, end, &(struct observation){ OBSERVED_STALL, .stall = { stalled_ns } });
 }
 
@@ -261,7 +258,6 @@ void run_end(struct run *run)
 {
 	if (run->begun) {
 		complete_identity(run);
-		send_jvm_and_loss(run, run->latest);
 		send(run, run->latest, &(struct observation){ OBSERVED_END });
 		run_release(run);
 	}

@@ -7,7 +7,6 @@
 #include <time.h>
 
 #include "user/gclog/tokens.h"
-#include "user/util/text.h"
 
 #define SECONDS_A_DAY 86400
 #define DOCKER_JSON "{\"log\":"

@@ -2,7 +2,6 @@
 #include "user/gclog/line_splitter.h"
 
 #include "user/gclog/tokens.h"
-#include "user/util/text.h"
 
 #define NO_BREAK_SPACE "\xc2\xa0"
 #define COLOUR "\033["

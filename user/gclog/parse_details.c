@@ -3,8 +3,6 @@
 
 #include <stdlib.h>
 
-#include "user/util/text.h"
-
 #define STOPPED "Total time for which application threads were stopped:"
 
 static void read_threshold(struct run *run, struct collection *gc, const char *line)

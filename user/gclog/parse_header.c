@@ -2,7 +2,6 @@
 #include "user/gclog/parse_header.h"
 
 #include "model/policy/sizing.h"
-#include "user/util/text.h"
 
 static enum collector collector_named(const char *line)
 {

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "user/gclog/parse_legacy.h"
 
-#include "user/util/text.h"
-
 static const struct {
 	const char *name;
 	enum section section;

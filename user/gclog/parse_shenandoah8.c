@@ -4,8 +4,6 @@
 #include <ctype.h>
 #include <stdio.h>
 
-#include "user/util/text.h"
-
 static const char *const phases[] = {
 	"Pause Init ",	      "Pause Final ",	       "Pause Degenerated GC", "Pause Full",
 	"Concurrent reset",   "Concurrent marking",    "Concurrent preclean",  "Concurrent cleanup",

@@ -3,26 +3,22 @@
 
 #include <stddef.h>
 
-#include "user/util/text.h"
-
 /* The JVM itself skips a GC id now and then, for a collection that it cancels. */
 #define MISSING_IDS 8
 
-#define IN_RECORD(member) offsetof(struct gc_record, member)
-
 static const struct {
 	const char *name;
-	size_t offset;
+	size_t offset; /* of its struct change */
 	enum collector collector;
 } generations[] = {
-	{ "Metaspace: ", IN_RECORD(metaspace) },
-	{ "DefNew: ", IN_RECORD(young), COLLECTOR_SERIAL },
-	{ "Tenured: ", IN_RECORD(old), COLLECTOR_SERIAL },
-	{ "ParNew: ", IN_RECORD(young), COLLECTOR_CMS },
-	{ "CMS: ", IN_RECORD(old), COLLECTOR_CMS },
-	{ "PSYoungGen: ", IN_RECORD(young), COLLECTOR_PARALLEL },
-	{ "ParOldGen: ", IN_RECORD(old), COLLECTOR_PARALLEL },
-	{ "PSOldGen: ", IN_RECORD(old), COLLECTOR_PARALLEL },
+	{ "Metaspace: ", offsetof(struct gc_record, metaspace) },
+	{ "DefNew: ", offsetof(struct gc_record, young), COLLECTOR_SERIAL },
+	{ "Tenured: ", offsetof(struct gc_record, old), COLLECTOR_SERIAL },
+	{ "ParNew: ", offsetof(struct gc_record, young), COLLECTOR_CMS },
+	{ "CMS: ", offsetof(struct gc_record, old), COLLECTOR_CMS },
+	{ "PSYoungGen: ", offsetof(struct gc_record, young), COLLECTOR_PARALLEL },
+	{ "ParOldGen: ", offsetof(struct gc_record, old), COLLECTOR_PARALLEL },
+	{ "PSOldGen: ", offsetof(struct gc_record, old), COLLECTOR_PARALLEL },
 };
 
 static const char *const region_names[REGION_KINDS] = {

@@ -8,7 +8,6 @@
 #include "user/gclog/parse_legacy.h"
 #include "user/gclog/parse_shenandoah8.h"
 #include "user/gclog/sender_filter.h"
-#include "user/util/text.h"
 
 #define QUOTED_COLUMNS 160
 

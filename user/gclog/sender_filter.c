@@ -22,18 +22,6 @@ bool senders_is_current(struct senders *senders, const char *name)
 	return true;
 }
 
-static struct sender *add(struct senders *senders, const char *name)
-{
-	struct sender *sender = malloc(sizeof(*sender));
-
-	if (sender) {
-		*sender = (struct sender){ .skipped_in = -1 };
-		TEXT_COPY(sender->name, name);
-		HASH_ADD_STR(senders->all, name, sender);
-	}
-	return sender;
-}
-
 /* The first pass finds each sender's last line. In a pipe, a sender ends where another begins. */
 static bool current_has_ended(const struct senders *senders)
 {
@@ -48,9 +36,14 @@ enum sender_choice senders_choose(struct senders *senders, const char *name, boo
 	HASH_FIND_STR(senders->all, name, sender);
 	if (!sender && !is_gc_line)
 		return senders->current || senders->pass ? SENDER_SKIP : SENDER_SAME;
-	sender = sender ?: add(senders, name);
-	if (!sender)
-		return SENDER_SKIP;
+	if (!sender) {
+		sender = malloc(sizeof(*sender));
+		if (!sender)
+			return SENDER_SKIP;
+		*sender = (struct sender){ .skipped_in = -1 };
+		TEXT_COPY(sender->name, name);
+		HASH_ADD_STR(senders->all, name, sender);
+	}
 	sender->last_position = max64(sender->last_position, senders->position);
 	if (!is_gc_line || (sender->was_chosen && !senders->read_once))
 		return SENDER_SKIP;

@@ -68,7 +68,7 @@ int64_t take_decimal(const char **at, int64_t unit)
 	return scaled(at, p, number, unit);
 }
 
-static inline int64_t take_rounded_size(const char **at, int64_t *grain)
+static inline int64_t take_size(const char **at, int64_t *grain)
 {
 	const char *p = *at;
 	struct decimal number = take_digits(&p);
@@ -76,13 +76,6 @@ static inline int64_t take_rounded_size(const char **at, int64_t *grain)
 
 	*grain = max64(*grain, unit / number.scale);
 	return scaled(at, p + 1, number, unit);
-}
-
-int64_t take_size(const char **at)
-{
-	int64_t grain = 0;
-
-	return take_rounded_size(at, &grain);
 }
 
 int64_t take_duration(const char **at)
@@ -160,7 +153,7 @@ static int64_t take_capacity(const char **at)
 	if (!take(&p, "("))
 		return UNKNOWN;
 
-	int64_t capacity = take_size(&p);
+	int64_t grain = 0, capacity = take_size(&p, &grain);
 
 	if (known(capacity) ? take(&p, ")") : known(take_count(&p)) && take(&p, "%)"))
 		*at = p;
@@ -172,13 +165,13 @@ bool take_change(const char **at, struct change *change)
 	const char *p = *at;
 	struct change read = { .grain = 0 };
 
-	read.before = take_rounded_size(&p, &read.grain);
+	read.before = take_size(&p, &read.grain);
 	if (!known(read.before))
 		return false;
 	read.capacity_before = take_capacity(&p);
 	if (!take(&p, "->"))
 		return false;
-	read.after = take_rounded_size(&p, &read.grain);
+	read.after = take_size(&p, &read.grain);
 	if (!known(read.after))
 		return false;
 	read.capacity = take_capacity(&p);
@@ -197,8 +190,9 @@ int64_t count_after(const char *text, const char *word)
 int64_t size_after(const char *text, const char *word)
 {
 	const char *at = text_after(text, word);
+	int64_t grain = 0;
 
-	return take_size(&at);
+	return take_size(&at, &grain);
 }
 
 int64_t duration_after(const char *text, const char *word)

@@ -83,8 +83,6 @@ const char *text_after(const char *text, const char *word);
 int64_t take_count(const char **at);
 /* "1.5" or "1,5", times `unit`. */
 int64_t take_decimal(const char **at, int64_t unit);
-/* "12K", "1.5M" */
-int64_t take_size(const char **at);
 /* "1.5ms", "0,25 secs" */
 int64_t take_duration(const char **at);
 /* "2024-01-31T12:00:00.123+0100" or RFC 3339, in nanoseconds since 1970 */
@@ -94,7 +92,7 @@ bool take_stamp(const char **at, struct stamp *stamp);
 bool take_change(const char **at, struct change *change);
 
 int64_t count_after(const char *text, const char *word);
-int64_t size_after(const char *text, const char *word);
+int64_t size_after(const char *text, const char *word); /* "12K", "1.5M" */
 int64_t duration_after(const char *text, const char *word);
 
 /* Copies what is between a pair of parentheses, which may hold another pair. */

@@ -19,3 +19,5 @@
 #define CHUNK_LENGTH_BYTES 2
 #define CHUNK_CRC_BYTES 4
 #define CHUNK_MOST_BYTES (32 * KB)
+#define CHUNK_MOST_FRAMED_BYTES                                                                    \
+	(BLOCK_HEAD_BYTES + CHUNK_LENGTH_BYTES + CHUNK_MOST_BYTES + CHUNK_CRC_BYTES)

@@ -127,7 +127,7 @@ static int write_tail(struct recorder *recorder, size_t first, const struct obse
 	free(copy);
 	if (error)
 		close(fd);
-	return error ? error : fd;
+	return error ?: fd;
 }
 
 static void forget_blocks(struct recorder *recorder, size_t first)
@@ -200,12 +200,16 @@ static void write_dump(struct recorder *recorder, struct open_dump *dump)
 		return;
 	dump->first_collection = start;
 	recording_writer_flush(&recorder->writer);
+	pthread_mutex_lock(&dumps_lock);
+	if (!dump->is_open)
+		dump_files_name(dump->name, policy, &recorder->jvm.jvm, &dump->trigger);
 
 	int fd = write_tail(recorder, first, &dump->trigger, policy->folder, dump->name);
 
 	note_error(recorder, fd < 0 ? fd : 0, dump->name);
 	close_fd(&fd);
 	dump_files_prune(policy, &recorder->jvm.jvm);
+	pthread_mutex_unlock(&dumps_lock);
 }
 
 void recorder_dump(struct recorder *recorder, enum trigger trigger)
@@ -215,8 +219,7 @@ void recorder_dump(struct recorder *recorder, enum trigger trigger)
 	if (dump->is_open || !recorder->writer.blocks)
 		return;
 	dump->trigger = (struct observation){ OBSERVED_TRIGGER, recorder->now.time_ns,
-					      recorder->now.uptime_ns };
-	dump->trigger.trigger = trigger;
+					      recorder->now.uptime_ns, .trigger = trigger };
 	if (trigger == TRIGGER_SIGNAL || !known(dump->trigger.time_ns)) {
 		dump->trigger.time_ns = clock_ns(CLOCK_REALTIME);
 		if (known(recorder->now.time_ns))
@@ -224,10 +227,7 @@ void recorder_dump(struct recorder *recorder, enum trigger trigger)
 				known_excess(dump->trigger.time_ns, recorder->now.time_ns);
 	}
 	dump->at_collection = recorder->writer.collections;
-	pthread_mutex_lock(&dumps_lock);
-	dump_files_name(dump->name, &recorder->options.dumps, &recorder->jvm.jvm, &dump->trigger);
 	write_dump(recorder, dump);
-	pthread_mutex_unlock(&dumps_lock);
 	dump->is_open = trigger != TRIGGER_SIGNAL && trigger != TRIGGER_DEATH;
 }
 
@@ -236,9 +236,7 @@ static void finish_dumps(struct recorder *recorder, bool all)
 	for (struct open_dump *dump = recorder->dumps; dump < recorder->dumps + TRIGGERS; dump++) {
 		if (dump->is_open &&
 		    (all || recorder->now.uptime_ns > dump->trigger.uptime_ns + POST_TRIGGER_NS)) {
-			pthread_mutex_lock(&dumps_lock);
 			write_dump(recorder, dump);
-			pthread_mutex_unlock(&dumps_lock);
 			dump->is_open = false;
 		}
 	}

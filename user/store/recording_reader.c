@@ -15,8 +15,6 @@
 #include "user/store/format.h"
 
 #define BUFFER_BYTES (128 * KB)
-#define MOST_FRAMED_BYTES                                                                          \
-	(BLOCK_HEAD_BYTES + CHUNK_LENGTH_BYTES + CHUNK_MOST_BYTES + CHUNK_CRC_BYTES)
 #define CHUNKS_PER_PUMP 16
 
 struct recording_reader {
@@ -71,7 +69,7 @@ static size_t peek(struct recording_reader *reader, const uint8_t **bytes)
 	size_t offset = reader->at - reader->buffer_start;
 
 	if (offset > reader->buffer_bytes ||
-	    (reader->buffer_bytes - offset < MOST_FRAMED_BYTES &&
+	    (reader->buffer_bytes - offset < CHUNK_MOST_FRAMED_BYTES &&
 	     reader->buffer_bytes == BUFFER_BYTES) ||
 	    !reader->buffer_bytes) {
 		reader->buffer_start = reader->at;

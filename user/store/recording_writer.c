@@ -57,7 +57,7 @@ static uint8_t *put_fixed(uint8_t *to, uint64_t number, size_t size)
 
 int recording_writer_flush(struct recording_writer *writer)
 {
-	uint8_t chunk[BLOCK_HEAD_BYTES + CHUNK_LENGTH_BYTES + CHUNK_MOST_BYTES + CHUNK_CRC_BYTES];
+	uint8_t chunk[CHUNK_MOST_FRAMED_BYTES];
 	uint8_t *at = chunk;
 
 	if (!writer->pending_bytes || writer->error)
