@@ -2,7 +2,11 @@
 /* Findings about a heap or a generation that is too small. */
 #include "user/output/wording.h"
 
-/* "3 full collections took 4.10s, the longest 2.00s" */
+#define EARLIER_CMS                                                                                \
+	"a lower -XX:CMSInitiatingOccupancyFraction and -XX:+UseCMSInitiatingOccupancyOnly"
+#define MORE_CPU ", give the collector more CPU with -XX:ConcGCThreads, or allocate less"
+
+/* "3 full GCs took 4.10s, the longest 2.00s" */
 static void say_pauses(struct wording *wording, const struct occurrences *pauses, const char *noun)
 {
 	SAY("%s", QUANTITY(pauses->count, noun));
@@ -15,15 +19,11 @@ static void say_pauses(struct wording *wording, const struct occurrences *pauses
 static void advise_heap_or_earlier_cycles(struct wording *wording)
 {
 	static const char *const alternatives[COLLECTORS] = {
-		[COLLECTOR_CMS] =
-			", or start cycles earlier with a lower -XX:CMSInitiatingOccupancyFraction "
-			"and -XX:+UseCMSInitiatingOccupancyOnly",
+		[COLLECTOR_CMS] = ", or start cycles earlier with " EARLIER_CMS,
 		[COLLECTOR_G1] =
 			", or keep more of the heap free with a higher -XX:G1ReservePercent",
-		[COLLECTOR_ZGC] =
-			", give the collector more CPU with -XX:ConcGCThreads, or allocate less",
-		[COLLECTOR_SHENANDOAH] =
-			", give the collector more CPU with -XX:ConcGCThreads, or allocate less",
+		[COLLECTOR_ZGC] = MORE_CPU,
+		[COLLECTOR_SHENANDOAH] = MORE_CPU,
 	};
 
 	wording_advise_larger_heap(wording, alternatives[wording->jvm->collector] ?: "");
@@ -67,9 +67,8 @@ static void word_fragmentation(struct wording *wording)
 	SAY("%s failed although old gen had up to %s free",
 	    QUANTITY(evidence->fragmented.count, "promotion"),
 	    BYTES(evidence->free_when_fragmented));
-	ADVISE("CMS never compacts. Start cycles earlier with a lower "
-	       "-XX:CMSInitiatingOccupancyFraction and -XX:+UseCMSInitiatingOccupancyOnly, enlarge "
-	       "old gen, or move to G1.");
+	ADVISE("CMS never compacts. Start cycles earlier with %s, enlarge old gen, or move to G1.",
+	       EARLIER_CMS);
 }
 
 static void word_failures(struct wording *wording)
