@@ -69,7 +69,7 @@ def test_metrics_agree_with_the_summary_and_what_is_unseen_is_absent(scope, jdk,
     beside = watch(scope, jvm, "--json", *options)
     jvm.run("churn 3")
     jvm.send("keep all 99000")
-    daemon.await_line("let go")
+    daemon.await_line("detached from")
     metrics = daemon.metrics()
     [history] = (daemon.folder / "history").iterdir()
     # Two that poll the counters catch different collections.
@@ -128,7 +128,7 @@ def test_pinned_regions_are_no_failure_and_leave_no_dump(scope, tmp_path):
     daemon.await_line("watching")
     jvm.run("deflate", "churn 20")
     jvm.send("exit 0")
-    daemon.await_line("let go")
+    daemon.await_line("detached from")
     metrics = daemon.metrics()
     assert metrics.sum("jgctop_gc_pinned_total") == log.read_text().count("Failure: Pinned")
     assert metrics.sum("jgctop_gc_pinned_total") or jdk.version < 22

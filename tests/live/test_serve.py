@@ -31,7 +31,7 @@ def daemon(scope, tmp_path):
     return Daemon(scope, tmp_path)
 
 
-def test_a_jvm_is_found_within_a_second_and_let_go_at_its_end(daemon):
+def test_a_jvm_is_found_within_a_second_and_detached_from_at_its_end(daemon):
     jvm = daemon.start(TINY_COLLECTIONS)
     daemon.await_line(f"watching pid {jvm.pid} ")
     [history] = (daemon.folder / "history").iterdir()
@@ -85,7 +85,7 @@ def test_report_reads_the_history_of_a_pod_alive_or_dead(scope, tmp_path):
     assert daemon.metrics().sum("jgctop_memory_limit_bytes", namespace="shop", pod="cart-0",
                                 container="app") == 500 << 20
     jvm.signal(signal.SIGKILL)
-    daemon.await_line("let go")
+    daemon.await_line("detached from")
     assert records("report", "--dir", daemon.folder, "--pod", "shop/cart-0").summary["signal"] == 9
     assert [dump["pod"] for dump in records("dumps", daemon.folder)] == ["cart-0"]
 
