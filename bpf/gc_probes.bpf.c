@@ -130,9 +130,7 @@ static __always_inline void send_begin_or_end(struct jgc_gc_config *jvm, struct 
 	send_heap(jvm, hit, burst, stats);
 }
 
-/*
- * Global, so that the verifier checks it once. Returns the index of the name at `address`, or -1.
- */
+/* Not static, like fetch(). Returns the index of the name at `address`, or -1. */
 __noinline int find_name(const struct jgc_gc_config *jvm, __u64 address, int among_managers)
 {
 	union jgc_name name = { 0 };

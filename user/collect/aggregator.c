@@ -31,38 +31,32 @@ static void reset_operation(struct vm_operation *operation)
 
 static void release_held(struct aggregator *aggregator)
 {
-	struct open_safepoint *safepoint = &aggregator->safepoint;
-
-	for (int i = 0; i < safepoint->held_count; i++)
-		send(aggregator, &safepoint->held[i]);
-	safepoint->held_count = 0;
+	for (int i = 0; i < aggregator->held_count; i++)
+		send(aggregator, &aggregator->held[i]);
+	aggregator->held_count = 0;
 }
 
 static void reset_safepoint(struct aggregator *aggregator)
 {
-	struct open_safepoint *safepoint = &aggregator->safepoint;
-
 	release_held(aggregator);
-	safepoint->begin_ns = safepoint->longest_operation_ns = UNKNOWN;
-	safepoint->times = (struct safepoint){ .reach_ns = UNKNOWN };
-	safepoint->collected = safepoint->mode_failure = false;
-	reset_operation(&safepoint->operation);
+	aggregator->safepoint_begin_ns = aggregator->longest_operation_ns = UNKNOWN;
+	aggregator->safepoint = (struct safepoint){ .reach_ns = UNKNOWN };
+	aggregator->collected = aggregator->mode_failure = false;
+	reset_operation(&aggregator->operation);
 }
 
-static void count_pause(struct open_safepoint *safepoint, int64_t pause_ns)
+static void count_pause(struct aggregator *aggregator, int64_t pause_ns)
 {
-	add_known(&safepoint->operation.gc_ns, pause_ns);
-	add_known(&safepoint->times.gc_ns, pause_ns);
+	add_known(&aggregator->operation.gc_ns, pause_ns);
+	add_known(&aggregator->safepoint.gc_ns, pause_ns);
 }
 
 static void hold(struct aggregator *aggregator, const struct observation *observation)
 {
-	struct open_safepoint *safepoint = &aggregator->safepoint;
-
-	if (safepoint->held_count == HELD_COLLECTIONS)
+	if (aggregator->held_count == HELD_COLLECTIONS)
 		release_held(aggregator);
-	safepoint->held[safepoint->held_count++] = *observation;
-	if (!known(safepoint->begin_ns))
+	aggregator->held[aggregator->held_count++] = *observation;
+	if (!known(aggregator->safepoint_begin_ns))
 		release_held(aggregator);
 }
 
@@ -138,8 +132,7 @@ static void name_pause(struct collection *gc, const struct vm_operation *operati
 static void add_pause(struct aggregator *aggregator, const struct pause_operation *pause_operation,
 		      int64_t end_ns, const struct jgc_heap_event *heap)
 {
-	struct open_safepoint *safepoint = &aggregator->safepoint;
-	struct vm_operation *operation = &safepoint->operation;
+	struct vm_operation *operation = &aggregator->operation;
 	int64_t begin_ns = operation->gc_ns
 				   ? operation->begin_ns
 				   : known_or(operation->work_begin_ns, operation->begin_ns);
@@ -159,7 +152,7 @@ static void add_pause(struct aggregator *aggregator, const struct pause_operatio
 			 (aggregator->managers[0].open || !aggregator->managers[1].open);
 	if (operation->has_phase && heap)
 		gc_decode_spaces(gc, &aggregator->jvm, &operation->phase, heap);
-	count_pause(safepoint, gc->pause_ns);
+	count_pause(aggregator, gc->pause_ns);
 	if (cycle && !cycle->has_pause) {
 		cycle->pause = pause;
 		cycle->has_pause = true;
@@ -171,11 +164,10 @@ static void add_pause(struct aggregator *aggregator, const struct pause_operatio
 /* After its manager's end, a full collection still resizes the heap and purges metaspace. */
 static void extend_full(struct aggregator *aggregator)
 {
-	struct open_safepoint *safepoint = &aggregator->safepoint;
-	const struct vm_operation *operation = &safepoint->operation;
-	struct observation *last = &safepoint->held[max64(safepoint->held_count - 1, 0)];
+	const struct vm_operation *operation = &aggregator->operation;
+	struct observation *last = &aggregator->held[max64(aggregator->held_count - 1, 0)];
 
-	if (!safepoint->held_count || last->type != OBSERVED_GC || last->gc.kind != GC_FULL ||
+	if (!aggregator->held_count || last->type != OBSERVED_GC || last->gc.kind != GC_FULL ||
 	    !operation->gc_ns || !known(operation->work_begin_ns))
 		return;
 
@@ -184,15 +176,14 @@ static void extend_full(struct aggregator *aggregator)
 
 	if (more_ns > 0) {
 		last->gc.duration_ns = last->gc.pause_ns += more_ns;
-		count_pause(safepoint, more_ns);
+		count_pause(aggregator, more_ns);
 	}
 }
 
 static void end_operation(struct aggregator *aggregator, int64_t end_ns,
 			  const struct jgc_heap_event *heap)
 {
-	struct open_safepoint *safepoint = &aggregator->safepoint;
-	struct vm_operation *operation = &safepoint->operation;
+	struct vm_operation *operation = &aggregator->operation;
 	const struct pause_operation *pause_operation = vm_operations_find(operation->name);
 
 	if (!known(operation->begin_ns))
@@ -201,41 +192,41 @@ static void end_operation(struct aggregator *aggregator, int64_t end_ns,
 		add_pause(aggregator, pause_operation, end_ns, heap);
 	else
 		extend_full(aggregator);
-	if (end_ns - operation->begin_ns > safepoint->longest_operation_ns) {
-		safepoint->longest_operation_ns = end_ns - operation->begin_ns;
-		TEXT_COPY(safepoint->times.operation, operation->name);
+	if (end_ns - operation->begin_ns > aggregator->longest_operation_ns) {
+		aggregator->longest_operation_ns = end_ns - operation->begin_ns;
+		TEXT_COPY(aggregator->safepoint.operation, operation->name);
 	}
 	reset_operation(operation);
 }
 
 static void begin_operation(struct aggregator *aggregator, const struct jgc_event *event)
 {
-	struct open_safepoint *safepoint = &aggregator->safepoint;
 	int64_t now_ns = (int64_t)event->time_ns;
 
-	if (!known(safepoint->begin_ns))
+	if (!known(aggregator->safepoint_begin_ns))
 		return;
 	end_operation(aggregator, now_ns, NULL);
-	if (!known(safepoint->times.reach_ns))
-		safepoint->times.reach_ns = known_excess(now_ns, safepoint->begin_ns);
-	safepoint->operation.begin_ns = now_ns;
-	TEXT_COPY(safepoint->operation.name, event->text);
+	if (!known(aggregator->safepoint.reach_ns))
+		aggregator->safepoint.reach_ns =
+			known_excess(now_ns, aggregator->safepoint_begin_ns);
+	aggregator->operation.begin_ns = now_ns;
+	TEXT_COPY(aggregator->operation.name, event->text);
 }
 
 static void end_safepoint(struct aggregator *aggregator, int64_t now_ns,
 			  const struct jgc_heap_event *heap)
 {
-	struct open_safepoint *safepoint = &aggregator->safepoint;
+	struct safepoint *safepoint = &aggregator->safepoint;
+	int64_t begin_ns = aggregator->safepoint_begin_ns;
 
-	if (known(safepoint->begin_ns)) {
-		struct observation long_safepoint =
-			stamped(aggregator, OBSERVED_SAFEPOINT, safepoint->begin_ns);
+	if (known(begin_ns)) {
+		struct observation observation = stamped(aggregator, OBSERVED_SAFEPOINT, begin_ns);
 
 		end_operation(aggregator, now_ns, heap);
-		safepoint->times.stopped_ns = known_excess(now_ns, safepoint->begin_ns);
-		long_safepoint.safepoint = safepoint->times;
-		if (safepoint->times.stopped_ns - safepoint->times.gc_ns > LONG_STOP_NS)
-			send(aggregator, &long_safepoint);
+		safepoint->stopped_ns = known_excess(now_ns, begin_ns);
+		observation.safepoint = *safepoint;
+		if (safepoint->stopped_ns - safepoint->gc_ns > LONG_STOP_NS)
+			send(aggregator, &observation);
 	}
 	for (int i = 0; i < JGC_MANAGERS; i++)
 		aggregator->managers[i].outlived_safepoint = true;
@@ -279,20 +270,18 @@ static enum gc_kind kind_of(const struct manager_state *manager)
 static void add_to_safepoint(struct aggregator *aggregator, struct collection *gc,
 			     const struct manager_state *manager, const struct jgc_heap_event *end)
 {
-	struct open_safepoint *safepoint = &aggregator->safepoint;
-
 	gc->pause_ns = gc->duration_ns;
-	TEXT_COPY(gc->operation, safepoint->operation.name);
-	count_pause(safepoint, gc->pause_ns);
+	TEXT_COPY(gc->operation, aggregator->operation.name);
+	count_pause(aggregator, gc->pause_ns);
 	if (gc->kind == GC_PAUSE) {
-		name_pause(gc, &safepoint->operation);
-		safepoint->operation.has_pause = true;
+		name_pause(gc, &aggregator->operation);
+		aggregator->operation.has_pause = true;
 		return;
 	}
-	gc->follows = safepoint->collected;
-	gc->concurrent_mode_failure = gc->kind == GC_FULL && safepoint->mode_failure;
-	safepoint->mode_failure = false;
-	safepoint->collected = true;
+	gc->follows = aggregator->collected;
+	gc->concurrent_mode_failure = gc->kind == GC_FULL && aggregator->mode_failure;
+	aggregator->mode_failure = false;
+	aggregator->collected = true;
 	gc_decode_collection(gc, &aggregator->jvm, &manager->begin, end, &manager->young,
 			     &aggregator->partial_top);
 }
@@ -389,14 +378,13 @@ void aggregator_take(struct aggregator *aggregator, const struct jgc_event *even
 	const struct jgc_heap_event *heap = event->has_heap ? (const void *)event : NULL;
 	struct manager_state *manager =
 		&aggregator->managers[event->args[JGC_ARG_MANAGER] % JGC_MANAGERS];
-	struct open_safepoint *safepoint = &aggregator->safepoint;
 	int64_t now_ns = (int64_t)event->time_ns;
 
 	check_loss(aggregator, event);
 	switch (event->kind) {
 	case JGC_SAFEPOINT_BEGIN:
 		reset_safepoint(aggregator);
-		safepoint->begin_ns = now_ns;
+		aggregator->safepoint_begin_ns = now_ns;
 		break;
 	case JGC_SAFEPOINT_END:
 		end_safepoint(aggregator, now_ns, heap);
@@ -405,22 +393,23 @@ void aggregator_take(struct aggregator *aggregator, const struct jgc_event *even
 		begin_operation(aggregator, event);
 		break;
 	case JGC_WORK_BEGIN:
-		safepoint->operation.work_begin_ns =
-			known_or(safepoint->operation.work_begin_ns, now_ns);
+		aggregator->operation.work_begin_ns =
+			known_or(aggregator->operation.work_begin_ns, now_ns);
 		break;
 	case JGC_WORK_END:
-		safepoint->operation.work_end_ns = now_ns;
+		aggregator->operation.work_end_ns = now_ns;
 		break;
 	case JGC_PHASE:
-		safepoint->operation.has_phase = heap;
+		aggregator->operation.has_phase = heap;
 		if (heap)
-			safepoint->operation.phase = *heap;
+			aggregator->operation.phase = *heap;
 		break;
 	case JGC_BEGIN:
 	case JGC_END:
-		if (heap)
-			(event->kind == JGC_BEGIN ? begin_collection
-						  : end_collection)(aggregator, manager, heap);
+		if (heap && event->kind == JGC_BEGIN)
+			begin_collection(aggregator, manager, heap);
+		else if (heap)
+			end_collection(aggregator, manager, heap);
 		break;
 	case JGC_AGE_TABLE:
 	case JGC_PAUSE_TYPE:
@@ -431,7 +420,7 @@ void aggregator_take(struct aggregator *aggregator, const struct jgc_event *even
 			take_young_event(&manager->young, event, heap);
 		break;
 	case JGC_MODE_FAILURE:
-		safepoint->mode_failure = true;
+		aggregator->mode_failure = true;
 		break;
 	case JGC_STALL:
 	case JGC_OUT_OF_MEMORY:

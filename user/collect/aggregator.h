@@ -33,18 +33,6 @@ struct vm_operation {
 	struct jgc_heap_event phase;
 };
 
-/* Its collections are held back until it ends, so that they come out in order and complete. */
-struct open_safepoint {
-	int64_t begin_ns; /* UNKNOWN while the JVM runs */
-	struct safepoint times;
-	int64_t longest_operation_ns;
-	struct vm_operation operation;
-	bool collected;
-	bool mode_failure;
-	int held_count;
-	struct observation held[HELD_COLLECTIONS];
-};
-
 struct aggregator {
 	struct jvm_identity jvm;
 	struct sink sink;
@@ -55,8 +43,16 @@ struct aggregator {
 	__u32 lost;
 	__u32 lost_ends;
 	struct manager_state managers[JGC_MANAGERS];
-	struct open_safepoint safepoint;
 	int64_t partial_top;
+	/* The current safepoint. Its collections are held until it ends, to come out in order. */
+	int64_t safepoint_begin_ns; /* UNKNOWN while the JVM runs */
+	struct safepoint safepoint;
+	int64_t longest_operation_ns;
+	struct vm_operation operation;
+	bool collected;
+	bool mode_failure;
+	int held_count;
+	struct observation held[HELD_COLLECTIONS];
 };
 
 void aggregator_init(struct aggregator *aggregator, const struct jvm_identity *jvm,

@@ -22,10 +22,7 @@ void alloc_sites_watch_next(struct alloc_sites *sites, int64_t tid, uint64_t thr
 int64_t alloc_sites_locate(struct alloc_sites *sites, const struct jgc_stack *stack, int64_t tid,
 			   const char *class);
 
-/*
- * Sends `classes`, which is by class and size, as a tree of calls. `samples` is by site too. Both
- * are changed.
- */
+/* Sends `classes` (by class and size) as a call tree. Changes it and `samples` (by site too). */
 void alloc_sites_send(struct alloc_sites *sites, struct class_tally *classes,
 		      struct class_tally **samples, const struct observation *stamp,
 		      struct sink sink);

@@ -64,8 +64,7 @@ void alloc_threads_add_sample(const struct alloc_threads *threads, struct alloc_
 				 : sample_weights_take(&thread->weights, between, bytes,
 						       known_or(plausible(event->tlab_bytes), 0));
 
-	/* Without TLABs, some JDKs' compiled code allocates small objects without hitting a probe.
-	 */
+	/* Without TLABs, some JDKs' compiled code allocates small objects past the probes. */
 	if (sampling_bytes && between > MOST_SAMPLING_STEPS * sampling_bytes)
 		class_histogram_add(&thread->samples, (struct tally_key){ 0 }, "", between);
 	class_histogram_add(&thread->samples, key, class, weight);

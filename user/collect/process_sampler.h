@@ -29,9 +29,7 @@ struct process_sampler *process_sampler_open(struct jvm *jvm, int most_threads);
 void process_sampler_close(struct process_sampler *sampler);
 void process_sampler_sample(struct process_sampler *sampler, struct sink sink);
 
-/*
- * A cheap check, which only samples early on, when resident memory has changed, or after `most_ns`.
- */
+/* Cheap: it only samples early on, when resident memory has changed, or after `most_ns`. */
 void process_sampler_glance(struct process_sampler *sampler, int64_t most_ns, struct sink sink);
 
 /* Once the JVM has ended: whether its cgroup has had an OOM kill since the last sample. */

@@ -172,17 +172,16 @@ static void send_pending(struct promotion_histogram *histogram, enum method meth
 /* Only a full collection moves what lies in old. */
 static enum method read_old(struct promotion_histogram *histogram, const struct collection *gc)
 {
-	uint64_t bottom =
-		heap_layout_extent(histogram->jvm, heap_layout_spaces(histogram->jvm).old).bottom;
+	const struct jvm *jvm = histogram->jvm;
+	uint64_t bottom = heap_layout_extent(jvm, heap_layout_spaces(jvm).old).bottom;
 	struct address_range range = { bottom + gc->before.old, bottom + gc->after.old };
 
-	if (heap_layout_full_collections(histogram->jvm) != gc->full_number)
+	if (heap_layout_full_collections(jvm) != gc->full_number)
 		return METHOD_OVERTAKEN;
 
 	enum method method = read_ranges(histogram, &range, 1);
 
-	return heap_layout_full_collections(histogram->jvm) == gc->full_number ? method
-									       : METHOD_OVERTAKEN;
+	return heap_layout_full_collections(jvm) == gc->full_number ? method : METHOD_OVERTAKEN;
 }
 
 /*
@@ -292,11 +291,11 @@ static void take_regions(struct promotion_histogram *histogram, const struct col
 static void take_young(struct promotion_histogram *histogram, const struct collection *gc,
 		       const struct pending *own)
 {
+	bool has_free_lists = traits_of(&histogram->jvm->facts)->has_free_lists;
 	int64_t bytes = gc->promoted;
 	enum method method = !is_readable(gc) ? why_unreadable(gc)
-			     : traits_of(&histogram->jvm->facts)->has_free_lists
-				     ? read_survivors(histogram, gc, &bytes)
-				     : read_old(histogram, gc);
+			     : has_free_lists ? read_survivors(histogram, gc, &bytes)
+					      : read_old(histogram, gc);
 
 	send_reading(histogram, own, method, bytes);
 }

@@ -221,11 +221,11 @@ static void keep_scan(struct tlab_scan *scan)
 				    llround((double)sum->bytes * (double)owner->drain_bytes /
 					    (double)owner->covered));
 	}
-	for (struct thread_tlab **owner = scan->owners; owner < scan->owners + scan->count;
-	     owner++) {
-		add_known(&(*owner)->current.scanned,
-			  (*owner)->covered ? (*owner)->drain_bytes : 0);
-		(*owner)->covered = 0;
+	for (size_t i = 0; i < scan->count; i++) {
+		struct thread_tlab *owner = scan->owners[i];
+
+		add_known(&owner->current.scanned, owner->covered ? owner->drain_bytes : 0);
+		owner->covered = 0;
 	}
 }
 
@@ -292,16 +292,11 @@ int64_t tlab_scan_attribute(struct thread_tlab *thread, int64_t bytes, bool has_
 	if (!contents->found || !bytes)
 		return bytes;
 
-	double trusted = has_samples ? fmin(MOST_EXTRAPOLATION * (double)contents->scanned /
-						    (double)contents->between,
-					    1)
-				     : 1;
 	double between = (double)contents->between;
+	double trusted =
+		has_samples ? fmin(MOST_EXTRAPOLATION * (double)contents->scanned / between, 1) : 1;
 	struct class_tally *weights = NULL;
-	/*
-	 * Few windows hold the start of a large object, so those get the bytes that small ones
-	 * leave.
-	 */
+	/* Windows rarely hit a large object's start, so those get what the small ones leave. */
 	const struct class_tally *large =
 		bytes_of(contents->found, LARGE) > 0 ? contents->found : contents->sampled;
 	double small =

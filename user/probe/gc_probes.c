@@ -51,12 +51,13 @@ static int open_timer(struct gc_probes *probes, struct fault *fault)
 int gc_probes_open(struct gc_probes **opened, const struct probe_plan *options, struct fault *fault)
 {
 	struct gc_probes *probes = calloc(1, sizeof(*probes));
+	int ring_bytes = (int)(options->ring_bytes ?: JGC_RING_BYTES);
 	struct program_options load = { gc_probes_bpf__elf_bytes,
 					options->attach_method,
 					on_event,
 					probes,
-					"ring",
-					(int)(options->ring_bytes ?: JGC_RING_BYTES) };
+					.sized_map = "ring",
+					ring_bytes };
 
 	*opened = NULL;
 	if (!probes)
