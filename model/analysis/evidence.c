@@ -111,13 +111,13 @@ static void take_leak(struct evidence *evidence, const struct observation *obser
 {
 	const struct leak *leak = &analysis->forecaster.leak;
 	struct instant now = instant_of(observation);
-	int64_t rising_ns = known_excess(now.uptime_ns, (int64_t)(leak->start_s * SECOND));
+	int64_t rising_ns = known_excess(now.uptime_ns, (int64_t)(leak->start.seconds * SECOND));
 
 	if (!leak->rising)
 		return;
 	evidence->leak = (struct leak_sighting){
-		.growth.from = { period_ending(now, rising_ns).from, (int64_t)leak->start },
-		.growth.to = { now, (int64_t)leak->level },
+		.growth.from = { period_ending(now, rising_ns).from, (int64_t)leak->start.bytes },
+		.growth.to = { now, (int64_t)leak->level.bytes },
 		.rate = (int64_t)fmin(ceil(leak->rate), (double)PLAUSIBLE_MAX),
 		.left_s = analysis->forecast.exhausted_in_s,
 	};
@@ -311,15 +311,13 @@ static void take_time(struct period *run, struct instant now)
 void evidence_take(struct evidence *evidence, const struct observation *observation,
 		   const struct analysis *analysis)
 {
+	struct instant now = instant_of(observation);
+
 	switch (observation->type) {
 	case OBSERVED_JVM:
-		*evidence = (struct evidence){ .run = period_starting(instant_of(observation), 0),
-					       .live = UNKNOWN,
-					       .old_limit = UNKNOWN,
-
-					       .most_metaspace = UNKNOWN,
-					       .most_humongous = UNKNOWN,
-					       .last.limits = no_limits };
+		*evidence = (struct evidence){ period_starting(now, 0), .last.limits = no_limits };
+		evidence->live = evidence->old_limit = UNKNOWN;
+		evidence->most_metaspace = evidence->most_humongous = UNKNOWN;
 		break;
 	case OBSERVED_FLAG:
 		take_flag(evidence, &observation->flag);
@@ -331,10 +329,9 @@ void evidence_take(struct evidence *evidence, const struct observation *observat
 		take_safepoint(evidence, observation);
 		break;
 	case OBSERVED_STALL:
-		occurrences_add(
-			&evidence->stalls,
-			period_ending(instant_of(observation), observation->stall.stalled_ns),
-			observation->stall.stalled_ns);
+		occurrences_add(&evidence->stalls,
+				period_ending(now, observation->stall.stalled_ns),
+				observation->stall.stalled_ns);
 		break;
 	case OBSERVED_OUT_OF_MEMORY:
 		take_out_of_memory(evidence, observation);
@@ -349,6 +346,6 @@ void evidence_take(struct evidence *evidence, const struct observation *observat
 		break;
 	}
 	if (observation->type != OBSERVED_TRIGGER)
-		take_time(&evidence->run, instant_of(observation));
+		take_time(&evidence->run, now);
 	pauses_take(&evidence->pauses, observation, analysis);
 }

@@ -20,6 +20,7 @@ struct inputs {
 	const struct jvm_identity *jvm;
 	const struct totals *totals;
 	bool sees_collections;
+	bool knows_causes;
 };
 
 static struct assessment not_found(bool could_tell)
@@ -55,6 +56,13 @@ static struct assessment by_time_lost(const struct inputs *in, bool holds, bool 
 				    events->total_ns, events->period };
 }
 
+/* The same, where one event is enough. */
+static struct assessment if_any(const struct inputs *in, bool could_tell,
+				const struct occurrences *events)
+{
+	return by_time_lost(in, events->count, could_tell, events);
+}
+
 static bool knows_ending(const struct ending *ending)
 {
 	return ending->kind != ENDING_UNKNOWN && ending->kind != ENDING_CUT_OFF;
@@ -77,13 +85,6 @@ static struct assessment killed(const struct inputs *in)
 
 	return ending_is_death(ending) ? found_at_end(in, HARM_DEATH)
 				       : not_found(knows_ending(ending));
-}
-
-static struct assessment cut_off(const struct inputs *in)
-{
-	return in->evidence->ending.kind == ENDING_CUT_OFF
-		       ? found_at_end(in, HARM_RISK)
-		       : (struct assessment){ CHECK_NOT_APPLICABLE };
 }
 
 static struct assessment out_of_memory(const struct inputs *in)
@@ -177,14 +178,6 @@ static struct assessment over_limit(const struct inputs *in)
 	return not_found(known(footprint));
 }
 
-static struct assessment long_pause(const struct inputs *in)
-{
-	const struct pauses *pauses = &in->evidence->pauses;
-
-	return by_time_lost(in, pauses->long_ones.count,
-			    in->sees_collections && !pauses->unmeasured, &pauses->long_ones);
-}
-
 bool findings_run_is_busy(const struct totals *totals)
 {
 	return totals_gc_percent(totals) >= HIGH_GC_PERCENT && totals->pauses.count >= 3 &&
@@ -216,12 +209,7 @@ static struct assessment thrashing(const struct inputs *in)
 	    needed_ns > totals_elapsed_ns(totals) / 2)
 		return (struct assessment){ CHECK_FOUND, HARM_STOPPED, needed_ns,
 					    in->evidence->run };
-	return by_time_lost(in, worst->count, in->sees_collections, worst);
-}
-
-static bool knows_causes(const struct inputs *in)
-{
-	return in->sees_collections && (in->evidence->with_cause || !in->totals->pauses.count);
+	return if_any(in, in->sees_collections, worst);
 }
 
 static struct assessment metaspace(const struct inputs *in)
@@ -231,65 +219,7 @@ static struct assessment metaspace(const struct inputs *in)
 
 	if (evidence->metaspace_ran_out)
 		return found(HARM_EXHAUSTION_SOON, forced->count ? forced->period : evidence->run);
-	return by_time_lost(in, forced->count > METASPACE_STEPS, knows_causes(in), forced);
-}
-
-static struct assessment old_too_small(const struct inputs *in)
-{
-	const struct evidence *evidence = in->evidence;
-
-	return by_time_lost(in, evidence->left_old_full.count >= 3 && leak(in).check != CHECK_FOUND,
-			    in->sees_collections && evidence->old.count, &evidence->left_old_full);
-}
-
-static bool sees_failures(const struct inputs *in)
-{
-	return in->sees_collections && source_sees(in->jvm, EVENT_FAILURE);
-}
-
-static struct assessment fragmentation(const struct inputs *in)
-{
-	const struct occurrences *fragmented = &in->evidence->fragmented;
-
-	return by_time_lost(in, fragmented->count, sees_failures(in), fragmented);
-}
-
-static struct assessment failures(const struct inputs *in)
-{
-	const struct evidence *evidence = in->evidence;
-
-	return by_time_lost(in, evidence->failures.count > evidence->fragmented.count,
-			    sees_failures(in), &evidence->failures);
-}
-
-static struct assessment full_gc(const struct inputs *in)
-{
-	const struct occurrences *fulls = &in->evidence->needed_fulls;
-
-	return by_time_lost(in, fulls->count, in->sees_collections, fulls);
-}
-
-static struct assessment degenerated(const struct inputs *in)
-{
-	const struct occurrences *pauses = &in->evidence->degenerated;
-
-	return by_time_lost(in, pauses->count, in->sees_collections, pauses);
-}
-
-static struct assessment stalls(const struct inputs *in)
-{
-	const struct occurrences *stalled = &in->evidence->stalls;
-
-	return by_time_lost(in, stalled->count, source_sees(in->jvm, EVENT_STALL), stalled);
-}
-
-static struct assessment humongous(const struct inputs *in)
-{
-	const struct occurrences *pauses = &in->evidence->for_humongous;
-	int64_t young = in->totals->collections[GC_YOUNG] + in->totals->collections[GC_MIXED];
-
-	return by_time_lost(in, pauses->count >= 5 && pauses->count > young / 10, knows_causes(in),
-			    pauses);
+	return by_time_lost(in, forced->count > METASPACE_STEPS, in->knows_causes, forced);
 }
 
 /* Only a part of these pauses is the finding's doing, so it never ranks as a stop. */
@@ -332,46 +262,14 @@ static struct assessment premature(const struct inputs *in)
 			    &evidence->of_old);
 }
 
-static struct assessment system_gc(const struct inputs *in)
-{
-	const struct occurrences *calls = &in->evidence->requested;
-
-	return by_time_lost(in, calls->count >= 2 || calls->total_ns >= SECOND, knows_causes(in),
-			    calls);
-}
-
 static struct assessment by_host(const struct inputs *in, bool could_tell,
 				 const struct slowed_pauses *slowed)
 {
 	struct occurrences pauses = slowed->intervals;
 
 	pauses.worst_ns = slowed->longest_ns;
-	return by_time_lost(in, pauses.count,
-			    could_tell && in->sees_collections && in->evidence->samples >= 2,
-			    &pauses);
-}
-
-static struct assessment throttling(const struct inputs *in)
-{
-	return by_host(in, true, &in->evidence->throttled);
-}
-
-static struct assessment swap(const struct inputs *in)
-{
-	return by_host(in, true, &in->evidence->swapping);
-}
-
-static struct assessment cpu_starved(const struct inputs *in)
-{
-	return by_host(in, in->evidence->has_gc_cpu, &in->evidence->starved);
-}
-
-static struct assessment slow_safepoints(const struct inputs *in)
-{
-	const struct occurrences *slow = &in->evidence->slow_safepoints;
-
-	return by_time_lost(in, slow->count >= 2 || slow->worst_ns >= 200 * MILLISECOND,
-			    source_sees(in->jvm, EVENT_SAFEPOINT), slow);
+	return if_any(in, could_tell && in->sees_collections && in->evidence->samples >= 2,
+		      &pauses);
 }
 
 static struct assessment serial_by_accident(const struct inputs *in)
@@ -384,54 +282,87 @@ static struct assessment serial_by_accident(const struct inputs *in)
 	return not_found(evidence->has_flags);
 }
 
-struct assessment findings_assess(enum finding_id id, const struct evidence *evidence,
-				  const struct analysis *analysis)
+static void assess_for_any_collector(struct assessment all[FINDINGS], const struct inputs *in)
 {
-	const struct jvm_identity *jvm = &analysis->jvm;
-	const struct collector_traits *traits = traits_of(jvm);
-	bool is_unknown = !traits->name;
-	bool may_copy_young = traits->copies_young || is_unknown;
-	bool has_full_gc = may_copy_young || traits->can_degenerate;
-	const struct {
-		struct assessment (*assess)(const struct inputs *in);
-		bool applies;
-	} checks[FINDINGS] = {
-		[FINDING_CRASHED] = { crashed, true },
-		[FINDING_KILLED] = { killed, true },
-		[FINDING_OUT_OF_MEMORY] = { out_of_memory, true },
-		[FINDING_LEAK] = { leak, true },
-		[FINDING_THREAD_GROWTH] = { thread_growth, true },
-		[FINDING_CLASS_GROWTH] = { class_growth, true },
-		[FINDING_NATIVE_GROWTH] = { native_growth, true },
-		[FINDING_OVER_LIMIT] = { over_limit, true },
-		[FINDING_LONG_PAUSE] = { long_pause, true },
-		[FINDING_GC_OVERHEAD] = { gc_overhead, true },
-		[FINDING_THRASHING] = { thrashing, true },
-		[FINDING_METASPACE] = { metaspace, true },
-		[FINDING_OLD_TOO_SMALL] = { old_too_small, has_full_gc },
-		[FINDING_FRAGMENTATION] = { fragmentation, traits->has_free_lists },
-		[FINDING_FAILURES] = { failures, may_copy_young },
-		[FINDING_FULL_GC] = { full_gc, has_full_gc && traits->marks_concurrently },
-		[FINDING_DEGENERATED] = { degenerated, traits->can_degenerate },
-		[FINDING_STALLS] = { stalls, traits->compacts_concurrently || is_unknown },
-		[FINDING_HUMONGOUS] = { humongous, traits->shares_regions || is_unknown },
-		[FINDING_OVERFLOW] = { overflow, may_copy_young },
-		[FINDING_PREMATURE] = { premature, may_copy_young },
-		[FINDING_SYSTEM_GC] = { system_gc, true },
-		[FINDING_THROTTLING] = { throttling, true },
-		[FINDING_SWAP] = { swap, true },
-		[FINDING_CPU_STARVED] = { cpu_starved, true },
-		[FINDING_SLOW_SAFEPOINTS] = { slow_safepoints, true },
-		[FINDING_CUT_OFF] = { cut_off, true },
-		[FINDING_SERIAL_BY_ACCIDENT] = { serial_by_accident,
-						 traits->is_single_threaded || is_unknown },
-	};
-	const struct totals *totals = &analysis->totals;
-	bool sees_collections = source_sees(jvm, EVENT_COLLECTION) &&
-				(totals->pauses.count || totals_elapsed_ns(totals) > 0);
+	const struct evidence *evidence = in->evidence;
+	const struct pauses *pauses = &evidence->pauses;
+	const struct occurrences *calls = &evidence->requested;
+	const struct occurrences *slow = &evidence->slow_safepoints;
 
-	if (!checks[id].applies)
-		return (struct assessment){ CHECK_NOT_APPLICABLE };
-	return checks[id].assess(
-		&(struct inputs){ evidence, analysis, jvm, totals, sees_collections });
+	all[FINDING_CRASHED] = crashed(in);
+	all[FINDING_KILLED] = killed(in);
+	all[FINDING_OUT_OF_MEMORY] = out_of_memory(in);
+	all[FINDING_LEAK] = leak(in);
+	all[FINDING_THREAD_GROWTH] = thread_growth(in);
+	all[FINDING_CLASS_GROWTH] = class_growth(in);
+	all[FINDING_NATIVE_GROWTH] = native_growth(in);
+	all[FINDING_OVER_LIMIT] = over_limit(in);
+	all[FINDING_LONG_PAUSE] =
+		if_any(in, in->sees_collections && !pauses->unmeasured, &pauses->long_ones);
+	all[FINDING_GC_OVERHEAD] = gc_overhead(in);
+	all[FINDING_THRASHING] = thrashing(in);
+	all[FINDING_METASPACE] = metaspace(in);
+	all[FINDING_SYSTEM_GC] = by_time_lost(in, calls->count >= 2 || calls->total_ns >= SECOND,
+					      in->knows_causes, calls);
+	all[FINDING_THROTTLING] = by_host(in, true, &evidence->throttled);
+	all[FINDING_SWAP] = by_host(in, true, &evidence->swapping);
+	all[FINDING_CPU_STARVED] = by_host(in, evidence->has_gc_cpu, &evidence->starved);
+	all[FINDING_SLOW_SAFEPOINTS] =
+		by_time_lost(in, slow->count >= 2 || slow->worst_ns >= 200 * MILLISECOND,
+			     source_sees(in->jvm, EVENT_SAFEPOINT), slow);
+	if (evidence->ending.kind == ENDING_CUT_OFF)
+		all[FINDING_CUT_OFF] = found_at_end(in, HARM_RISK);
+}
+
+static void assess_by_collector(struct assessment all[FINDINGS], const struct inputs *in)
+{
+	const struct evidence *evidence = in->evidence;
+	const struct collector_traits *traits = traits_of(in->jvm);
+	const struct occurrences *humongous = &evidence->for_humongous;
+	int64_t young = in->totals->collections[GC_YOUNG] + in->totals->collections[GC_MIXED];
+	bool is_unknown = !traits->name;
+	bool has_full_gc = traits->copies_young || traits->can_degenerate || is_unknown;
+	bool sees_failures = in->sees_collections && source_sees(in->jvm, EVENT_FAILURE);
+
+	if (has_full_gc)
+		all[FINDING_OLD_TOO_SMALL] = by_time_lost(
+			in,
+			evidence->left_old_full.count >= 3 &&
+				all[FINDING_LEAK].check != CHECK_FOUND,
+			in->sees_collections && evidence->old.count, &evidence->left_old_full);
+	if (has_full_gc && traits->marks_concurrently)
+		all[FINDING_FULL_GC] = if_any(in, in->sees_collections, &evidence->needed_fulls);
+	if (traits->has_free_lists)
+		all[FINDING_FRAGMENTATION] = if_any(in, sees_failures, &evidence->fragmented);
+	if (traits->copies_young || is_unknown) {
+		all[FINDING_FAILURES] =
+			by_time_lost(in, evidence->failures.count > evidence->fragmented.count,
+				     sees_failures, &evidence->failures);
+		all[FINDING_OVERFLOW] = overflow(in);
+		all[FINDING_PREMATURE] = premature(in);
+	}
+	if (traits->can_degenerate)
+		all[FINDING_DEGENERATED] = if_any(in, in->sees_collections, &evidence->degenerated);
+	if (traits->compacts_concurrently || is_unknown)
+		all[FINDING_STALLS] =
+			if_any(in, source_sees(in->jvm, EVENT_STALL), &evidence->stalls);
+	if (traits->shares_regions || is_unknown)
+		all[FINDING_HUMONGOUS] =
+			by_time_lost(in, humongous->count >= 5 && humongous->count > young / 10,
+				     in->knows_causes, humongous);
+	if (traits->is_single_threaded || is_unknown)
+		all[FINDING_SERIAL_BY_ACCIDENT] = serial_by_accident(in);
+}
+
+void findings_assess(struct assessment all[FINDINGS], const struct evidence *evidence,
+		     const struct analysis *analysis)
+{
+	const struct totals *totals = &analysis->totals;
+	struct inputs in = { evidence, analysis, &analysis->jvm, totals };
+
+	in.sees_collections = source_sees(in.jvm, EVENT_COLLECTION) &&
+			      (totals->pauses.count || totals_elapsed_ns(totals) > 0);
+	in.knows_causes = in.sees_collections && (evidence->with_cause || !totals->pauses.count);
+	assess_for_any_collector(all, &in);
+	assess_by_collector(all, &in);
 }

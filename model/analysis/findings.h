@@ -65,8 +65,9 @@ struct assessment {
 	struct growth growth; /* of a finding about growth */
 };
 
-struct assessment findings_assess(enum finding_id id, const struct evidence *evidence,
-				  const struct analysis *analysis);
+/* Start `all` zeroed: findings that do not apply are left as they are. */
+void findings_assess(struct assessment all[FINDINGS], const struct evidence *evidence,
+		     const struct analysis *analysis);
 
 /* Resident memory once the heap is full, with all else as it was last; or UNKNOWN. */
 int64_t findings_footprint(const struct evidence *evidence, const struct analysis *analysis);

@@ -189,9 +189,6 @@ static bool old_rose_lately(const struct trend *old)
 /* Too few measurements of live data to show a leak, and yet they rise. */
 static bool live_data_rose(const struct leak *leak, const struct trend *old)
 {
-	int last = leak->count - 1;
-	int first = last;
-
 	/* One measurement: it should have undone most of the rise before it. */
 	if (leak->count == 1) {
 		double start = (double)old->points[0].value;
@@ -199,11 +196,14 @@ static bool live_data_rose(const struct leak *leak, const struct trend *old)
 
 		for (int i = 0; i < old->count; i++)
 			highest = fmax(highest, (double)old->points[i].value);
-		return leak->bytes[0] > (start + highest) / 2 && old_rose_lately(old);
+		return leak->points[0].bytes > (start + highest) / 2 && old_rose_lately(old);
 	}
-	while (first > 0 && leak->bytes[first - 1] < leak->bytes[first])
-		first--;
-	return (!first || last - first >= 3) && leak->bytes[last] > 1.1 * leak->bytes[first];
+
+	int last = leak->count - 1;
+	int first = leak_rise_start(leak, last);
+
+	return (!first || last - first >= 3) &&
+	       leak->points[last].bytes > 1.1 * leak->points[first].bytes;
 }
 
 static enum health_doubt doubt_about_old(struct health *health, const struct evidence *evidence,
@@ -218,7 +218,7 @@ static enum health_doubt doubt_about_old(struct health *health, const struct evi
 	if (health_has(health, FINDING_LEAK))
 		return DOUBT_NONE;
 	if (measured_ns > old->points[trend_index(old, 0.5)].when.uptime_ns) {
-		health->rise.to.value = (int64_t)leak->bytes[leak->count - 1];
+		health->rise.to.value = (int64_t)leak->points[leak->count - 1].bytes;
 		return live_data_rose(leak, old) ? DOUBT_LIVE_DATA_RISES : DOUBT_NONE;
 	}
 	while (old->points[first].when.uptime_ns < measured_ns)
@@ -255,11 +255,10 @@ void health_judge(struct health *health, const struct evidence *evidence,
 		  const struct analysis *analysis)
 {
 	*health = (struct health){ 0 };
-	for (enum finding_id id = 0; id < FINDINGS; id++) {
-		health->assessments[id] = findings_assess(id, evidence, analysis);
+	findings_assess(health->assessments, evidence, analysis);
+	for (enum finding_id id = 0; id < FINDINGS; id++)
 		if (health_has(health, id))
 			rank(health, id);
-	}
 	for (enum finding_id id = 0; id < FINDINGS; id++)
 		health->causes[id] = health_has(health, id)
 					     ? cause_of(id, health, evidence, &analysis->jvm)

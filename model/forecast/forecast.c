@@ -2,7 +2,6 @@
 #include "model/forecast/forecast.h"
 
 #include <math.h>
-#include <string.h>
 
 /* Old's pace is the mean over about this many collections. */
 #define PACE_MEMORY 32
@@ -21,9 +20,8 @@ const struct forecast no_forecast = {
 
 void forecaster_init(struct forecaster *forecaster, const struct jvm_identity *jvm)
 {
-	memset(forecaster, 0, sizeof(*forecaster));
+	*forecaster = (struct forecaster){ .risk = risk_start };
 	promotion_init(&forecaster->promotion, jvm);
-	risk_init(&forecaster->risk);
 	forecaster_forget(forecaster);
 }
 
@@ -83,8 +81,7 @@ void forecaster_take(struct forecaster *forecaster, const struct jvm_identity *j
 	const struct collection *gc = &observation->gc;
 	const struct promotion *promotion = &forecaster->promotion;
 	bool has_generations = traits_of(jvm)->copies_young;
-	/* Where a source has only the heap's totals, the trend is that of the whole heap. */
-	int64_t used = known_or(gc->after.old, gc->kind == GC_PAUSE ? UNKNOWN : gc->after.heap);
+	int64_t used = leak_occupancy(gc);
 	int64_t limit = known_sum(used, has_generations ? risk_headroom(&forecaster->risk, jvm, gc)
 							: gc_headroom(jvm, gc));
 

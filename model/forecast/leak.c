@@ -19,6 +19,11 @@ static int compare(const void *a, const void *b)
 	       (*(const double *)a < *(const double *)b);
 }
 
+static double slope(struct live_size from, struct live_size to)
+{
+	return (to.bytes - from.bytes) / fmax(to.seconds - from.seconds, 1e-9);
+}
+
 /* The median slope over all pairs of points, which a few outliers cannot move. */
 static double slope_from(const struct leak *leak, int first, double *concordance)
 {
@@ -28,15 +33,20 @@ static double slope_from(const struct leak *leak, int first, double *concordance
 
 	for (int a = first; a < leak->count; a++) {
 		for (int b = a + 1; b < leak->count; b++) {
-			double span = fmax(leak->seconds[b] - leak->seconds[a], 1e-9);
-
-			slopes[count] = (leak->bytes[b] - leak->bytes[a]) / span;
+			slopes[count] = slope(leak->points[a], leak->points[b]);
 			balance += slopes[count++] > 0 ? 1 : -1;
 		}
 	}
 	qsort(slopes, count, sizeof(*slopes), compare);
 	*concordance = (double)balance / count;
 	return slopes[(count - 1) / 2];
+}
+
+int leak_rise_start(const struct leak *leak, int at)
+{
+	while (at > 0 && leak->points[at - 1].bytes < leak->points[at].bytes)
+		at--;
+	return at;
 }
 
 static bool fit(struct leak *leak, int first)
@@ -47,39 +57,27 @@ static bool fit(struct leak *leak, int first)
 	double rate = slope_from(leak, first, &concordance);
 	double lately = slope_from(leak, (int)min64(last - (last - first) / 2, last - 3),
 				   &late_concordance);
-	double overall = (leak->bytes[last] - leak->bytes[first]) /
-			 fmax(leak->seconds[last] - leak->seconds[first], 1e-9);
+	double overall = slope(leak->points[first], leak->points[last]);
 
 	leak->rate = fmin(rate, lately);
-	int start = first;
-
-	while (start && leak->bytes[start - 1] < leak->bytes[start])
-		start--;
-	leak->start = leak->bytes[start];
-	leak->start_s = leak->seconds[start];
-	leak->level = leak->bytes[last];
-	leak->level_s = leak->seconds[last];
+	leak->start = leak->points[leak_rise_start(leak, first)];
+	leak->level = leak->points[last];
 	return concordance >= LEAST_CONCORDANCE && late_concordance >= LEAST_CONCORDANCE &&
 	       lately >= fmax(rate, overall) * LEAST_PACE_KEPT &&
-	       rate * (leak->level_s - leak->seconds[first]) >= leak->level * LEAST_GROWTH;
+	       rate * (leak->level.seconds - leak->points[first].seconds) >=
+		       leak->level.bytes * LEAST_GROWTH;
 }
 
 /* Of two measurements the lower is kept: the rest of the other was garbage or work in hand. */
-static void keep_lower(struct leak *leak, int at, double seconds, double bytes)
+static struct live_size lower(struct live_size earlier, struct live_size later)
 {
-	if (bytes < leak->bytes[at]) {
-		leak->seconds[at] = seconds;
-		leak->bytes[at] = bytes;
-	}
+	return later.bytes < earlier.bytes ? later : earlier;
 }
 
-static void add(struct leak *leak, double seconds, double bytes)
+static void add(struct leak *leak, struct live_size point)
 {
-
-	leak->measured_s = seconds;
-	if (!leak->pending)
-		leak->bytes[leak->count] = INFINITY;
-	keep_lower(leak, leak->count, seconds, bytes);
+	leak->measured_s = point.seconds;
+	leak->points[leak->count] = leak->pending ? lower(leak->points[leak->count], point) : point;
 	if (leak->pending++ < leak->merged)
 		return;
 	leak->pending = 0;
@@ -92,18 +90,15 @@ static void add(struct leak *leak, double seconds, double bytes)
 	if (leak->count < LEAK_POINTS)
 		return;
 	leak->count /= 2;
-	for (int at = 0; at < leak->count; at++) {
-		leak->seconds[at] = leak->seconds[2 * at];
-		leak->bytes[at] = leak->bytes[2 * at];
-		keep_lower(leak, at, leak->seconds[2 * at + 1], leak->bytes[2 * at + 1]);
-	}
+	for (int at = 0; at < leak->count; at++)
+		leak->points[at] = lower(leak->points[2 * at], leak->points[2 * at + 1]);
 	leak->merged = 2 * leak->merged + 1;
 }
 
 static void end_round(struct leak *leak)
 {
-	if (leak->round.is_open && isfinite(leak->round.least))
-		add(leak, leak->round.least_s, leak->round.least);
+	if (leak->round.is_open && isfinite(leak->round.least.bytes))
+		add(leak, leak->round.least);
 	leak->round.is_open = false;
 }
 
@@ -115,18 +110,16 @@ static void take_g1_pause(struct leak *leak, const struct collection *gc, double
 {
 	struct g1_round *round = &leak->round;
 	bool is_remark = !strcmp(gc->phase, "Remark");
-	int64_t old = known_or(gc->after.old, gc->kind == GC_PAUSE ? UNKNOWN : gc->after.heap);
+	int64_t old = leak_occupancy(gc);
 
 	if (gc->kind == GC_PAUSE && (round->has_mixed || is_remark))
 		end_round(leak);
 	if (gc->kind != GC_YOUNG && !round->is_open)
-		*round = (struct g1_round){ .is_open = true, .least = INFINITY };
+		*round = (struct g1_round){ .is_open = true, .least.bytes = INFINITY };
 	if (!round->is_open)
 		return;
-	if (known(old) && (double)old < round->least) {
-		round->least = (double)old;
-		round->least_s = seconds;
-	}
+	if (known(old))
+		round->least = lower(round->least, (struct live_size){ seconds, (double)old });
 	round->has_mixed |= gc->kind == GC_MIXED;
 	if (gc->kind != GC_YOUNG)
 		round->awaits_cleanup = is_remark;
@@ -151,7 +144,7 @@ void leak_take(struct leak *leak, const struct jvm_identity *jvm,
 			take_g1_pause(leak, gc, seconds);
 	} else if (known(live) && !gc->young_only) {
 		leak->round.is_open = false;
-		add(leak, seconds, (double)live);
+		add(leak, (struct live_size){ seconds, (double)live });
 	}
 }
 
@@ -159,7 +152,7 @@ double leak_time_left(const struct leak *leak, int64_t limit, int64_t uptime_ns)
 {
 	if (!leak->rising || !known(limit) || !known(uptime_ns))
 		return NAN;
-	return fmax(leak->level_s + ((double)limit - leak->level) / leak->rate -
+	return fmax(leak->level.seconds + ((double)limit - leak->level.bytes) / leak->rate -
 			    (double)uptime_ns / SECOND,
 		    0);
 }

@@ -33,9 +33,8 @@ enum next_collection {
 
 void promotion_init(struct promotion *promotion, const struct jvm_identity *jvm)
 {
-	memset(promotion, 0, sizeof(*promotion));
+	*promotion = (struct promotion){ .reach = { FIRST_REACH, FIRST_REACH } };
 	cohorts_init(&promotion->cohorts, jvm);
-	promotion->reach[0] = promotion->reach[1] = FIRST_REACH;
 }
 
 /*
@@ -45,7 +44,7 @@ void promotion_init(struct promotion *promotion, const struct jvm_identity *jvm)
 static void calibrate(struct promotion *promotion, float promoted)
 {
 	float step = 0.15F + 2.0F / (float)(promotion->learned + 4);
-	bool missed[] = { promoted<promotion->low, promoted> promotion->high };
+	bool missed[] = { promotion->low > promoted, promoted > promotion->high };
 
 	for (int side = 0; side < 2; side++) {
 		float *reach = &promotion->reach[side];

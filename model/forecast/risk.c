@@ -2,7 +2,6 @@
 #include "model/forecast/risk.h"
 
 #include <math.h>
-#include <string.h>
 
 #include "model/policy/average.h"
 
@@ -39,12 +38,7 @@ struct demand {
 	float limit;
 };
 
-void risk_init(struct risk *risk)
-{
-	memset(risk, 0, sizeof(*risk));
-	risk->limit = risk->capacity = risk->last_old = UNKNOWN;
-	risk->records[0].level = risk->records[1].level = -1;
-}
+const struct risk risk_start = { .limit = UNKNOWN, .capacity = UNKNOWN, .last_old = UNKNOWN };
 
 /*
  * A log may not say how far old can grow. It is taken to be at its limit while its size has long
@@ -77,32 +71,27 @@ int64_t risk_headroom(const struct risk *risk, const struct jvm_identity *jvm,
 	return known_excess(limit, spaces_for_old(jvm, &gc->after));
 }
 
-static void note_outcome(struct record_of_failure *record, bool failed)
+static void note_outcome(struct failure_bin *bin, bool failed)
 {
-	if (record->level < 0)
-		return;
-	record->tried[record->level] += 1 - record->tried[record->level] / LEVEL_MEMORY;
-	record->failed[record->level] +=
-		(float)failed - record->failed[record->level] / LEVEL_MEMORY;
+	bin->tried += 1 - bin->tried / LEVEL_MEMORY;
+	bin->failed += (float)failed - bin->failed / LEVEL_MEMORY;
 }
 
-/* Sets the level of the collection to come, and weighs its record and its neighbours' with a prior.
+/*
+ * Calibration by histogram binning, with `prior` as a beta prior. Failures with more room count
+ * against a bin as well, and successes with less room count for it.
  */
-static float by_record(struct record_of_failure *record, float level, float prior)
+static float calibrate(const struct failure_bin *bins, int at, float prior)
 {
-	int at = (int)minf(maxf(level, 0), RISK_LEVELS - 1);
-	float tried = PRIOR_WEIGHT + record->tried[at];
-	float failed = PRIOR_WEIGHT * prior + record->failed[at];
+	float tried = PRIOR_WEIGHT + bins[at].tried;
+	float failed = PRIOR_WEIGHT * prior + bins[at].failed;
 
-	record->level = at;
-	/* What failed with more room speaks against this level, and what passed with less, for it.
-	 */
 	if (at + 1 < RISK_LEVELS) {
-		tried += record->failed[at + 1];
-		failed += record->failed[at + 1];
+		tried += bins[at + 1].failed;
+		failed += bins[at + 1].failed;
 	}
 	if (at > 0)
-		tried += (record->tried[at - 1] - record->failed[at - 1]) / 2;
+		tried += (bins[at - 1].tried - bins[at - 1].failed) / 2;
 	return failed / tried;
 }
 
@@ -120,10 +109,9 @@ static void learn(struct risk *risk, const struct jvm_identity *jvm, const struc
 {
 	int64_t direct = known_excess(gc->before.old, risk->last_old);
 
-	if (gc_copies_young(gc) && gc->outcome != OUTCOME_NONE) {
-		for (int i = 0; i < 2; i++)
-			note_outcome(&risk->records[i], gc->outcome == OUTCOME_FAILED);
-	}
+	if (gc_copies_young(gc) && gc->outcome != OUTCOME_NONE && risk->has_level)
+		note_outcome(&risk->records[risk->expects_refusal][risk->level],
+			     gc->outcome == OUTCOME_FAILED);
 	if (!gc->follows && known(direct))
 		ratio_learn(&risk->direct, 1, (float)direct);
 	if (gc->outcome == OUTCOME_OK && known(gc->after.survivor) && gc->before.eden)
@@ -136,8 +124,7 @@ static void learn(struct risk *risk, const struct jvm_identity *jvm, const struc
 				   : max64(risk->high_water, max64(gc->before.old, gc->after.old));
 	learn_limit(risk, jvm, gc);
 	risk->last_old = gc->after.old;
-
-	risk->records[0].level = risk->records[1].level = -1;
+	risk->has_level = false;
 }
 
 /* Whether Parallel's or Serial's policy would add a full collection after this much promotion. */
@@ -273,9 +260,11 @@ void risk_take(struct risk *risk, const struct jvm_identity *jvm, const struct c
 	float level = EVEN_LEVEL +
 		      LEVELS_PER_DOUBLING *
 			      log2f((demand.room + 1) / (demand.need + demand.reach / 2 + 1));
-	float p_failure = by_record(&risk->records[refused], level, sums);
 
-	danger->p_failure = cannot_fail ? 0 : p_failure;
+	risk->has_level = true;
+	risk->expects_refusal = refused;
+	risk->level = (int)minf(maxf(level, 0), RISK_LEVELS - 1);
+	danger->p_failure = cannot_fail ? 0 : calibrate(risk->records[refused], risk->level, sums);
 	danger->p_full =
 		refused ? 1
 			: fmax(danger->p_failure, chance_of_followup(jvm, gc, promotion, average));

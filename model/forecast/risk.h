@@ -25,11 +25,10 @@ struct danger {
 
 #define RISK_LEVELS 32
 
-/* How often collections have failed at each level of some measure. */
-struct record_of_failure {
-	float tried[RISK_LEVELS];
-	float failed[RISK_LEVELS];
-	int level; /* of the collection to come; -1: none */
+/* Young collections at one level of room over need, with exponential decay. */
+struct failure_bin {
+	float tried;
+	float failed;
 };
 
 struct risk {
@@ -42,10 +41,13 @@ struct risk {
 	struct ratio direct; /* allocation into old between collections */
 	struct ratio survivors;
 	int64_t last_old;
-	struct record_of_failure records[2]; /* where the safety test should pass, and where not */
+	struct failure_bin records[2][RISK_LEVELS]; /* by `expects_refusal` and `level` */
+	bool has_level;				    /* these three are of the collection to come */
+	bool expects_refusal;
+	int level;
 };
 
-void risk_init(struct risk *risk);
+extern const struct risk risk_start;
 
 /* What old can still take; unknown while it may be able to grow by an unknown amount. */
 int64_t risk_headroom(const struct risk *risk, const struct jvm_identity *jvm,

@@ -166,12 +166,6 @@ bool lifetimes_infer(struct lifetimes *lifetimes, const struct workload *load, e
 	return true;
 }
 
-void lifetimes_free(struct lifetimes *lifetimes)
-{
-	free(lifetimes->cohorts);
-	lifetimes->cohorts = NULL;
-}
-
 static double alive_of(const struct lifetimes *lifetimes, int64_t at, int64_t age)
 {
 	const float *alive = lifetimes->cohorts[at].alive;

@@ -32,9 +32,8 @@ struct lifetimes {
 	double cycle_ns;
 };
 
-/* False without memory. */
+/* False without memory. The caller frees `cohorts`. */
 bool lifetimes_infer(struct lifetimes *lifetimes, const struct workload *load, enum guess guess);
-void lifetimes_free(struct lifetimes *lifetimes);
 
 /* Goes back in time from the end of a lap, adding up what is alive. */
 struct look_back {

@@ -35,28 +35,22 @@ struct settings modelled_flags_removed(const struct tuner *tuner, const struct s
 	return removed;
 }
 
-/* What the run was given, less what is removed, the collector and its number of threads. */
-static struct settings kept_flags(const struct tuner *tuner, const struct settings *changes)
-{
-	struct settings flags = modelled_flags_given(tuner->load);
-	struct settings removed = modelled_flags_removed(tuner, changes);
-
-	flags.use_serial = flags.use_parnew = flags.use_cms = flags.use_parallel = flags.use_g1 =
-		flags.cpus = flags.gc_threads = UNKNOWN;
-	for (size_t at = 0; at < sizeof(flags); at += sizeof(int64_t))
-		if (known(*settings_at(&removed, at)))
-			*settings_at(&flags, at) = UNKNOWN;
-	return flags;
-}
-
 struct settings modelled_flags_after(const struct tuner *tuner, const struct trial_heap *heap,
 				     const struct settings *changes)
 {
 	const struct settings *settled = &heap->sizing.settings;
 	const struct jvm_identity *jvm = &heap->sizing.jvm;
 	bool is_fixed_parallel = traits_of(jvm)->has_size_policy && !jvm->adaptive;
-	struct settings flags = settings_overlay(kept_flags(tuner, changes), *changes);
+	struct settings flags = modelled_flags_given(tuner->load);
+	struct settings removed = modelled_flags_removed(tuner, changes);
 
+	/* The collector and its number of threads are not heap flags. */
+	flags.use_serial = flags.use_parnew = flags.use_cms = flags.use_parallel = flags.use_g1 =
+		flags.cpus = flags.gc_threads = UNKNOWN;
+	for (size_t at = 0; at < sizeof(flags); at += sizeof(int64_t))
+		if (known(*settings_at(&removed, at)))
+			*settings_at(&flags, at) = UNKNOWN;
+	flags = settings_overlay(flags, *changes);
 	flags.max_heap = jvm->max_heap;
 	if (known(changes->initial_heap))
 		flags.initial_heap = jvm->max_heap;

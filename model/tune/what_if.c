@@ -2,6 +2,7 @@
 #include "model/tune/what_if.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 #include "model/policy/rules.h"
 
@@ -10,14 +11,6 @@
 #define ROOMY 1.5
 /* A factor on the pause time. A replay that is further from its own run says nothing of others. */
 #define MOST_REPLAY_ERROR 4
-
-static void name_collector(struct settings *settings, enum collector collector)
-{
-	settings->use_serial = collector == COLLECTOR_SERIAL;
-	settings->use_cms = collector == COLLECTOR_CMS;
-	settings->use_parallel = collector == COLLECTOR_PARALLEL;
-	settings->use_g1 = collector == COLLECTOR_G1;
-}
 
 /* A log may not name its flags, but its sizes tell most of them. */
 static struct settings recorded_settings(const struct workload *load)
@@ -30,7 +23,10 @@ static struct settings recorded_settings(const struct workload *load)
 		load->cycles ? llround(load->cycle_percent / (double)load->cycles) : UNKNOWN;
 
 	settings_init(&settings);
-	name_collector(&settings, jvm->collector);
+	settings.use_serial = jvm->collector == COLLECTOR_SERIAL;
+	settings.use_cms = jvm->collector == COLLECTOR_CMS;
+	settings.use_parallel = jvm->collector == COLLECTOR_PARALLEL;
+	settings.use_g1 = jvm->collector == COLLECTOR_G1;
 	settings.jdk = known_or(jvm->jdk, settings.use_cms ? 8 : NEWEST_JDK);
 	settings.cpus = SERVER_CPUS;
 	settings.max_heap = jvm->max_heap;
@@ -85,17 +81,17 @@ static struct settings overlay(struct settings settings, const struct settings *
 	return settings;
 }
 
+/* Of eden, against the recorded run. */
 static double growth_of(const struct tuner *tuner, const struct trial_heap *heap)
 {
 	const struct sizing *sizing = &heap->sizing;
-	const struct workload *load = tuner->load;
+	double mean_eden = tuner->load->allocated / (double)tuner->load->seen;
 
-	if (heap->same_young)
-		return has_regions(load)
-			       ? (double)sizing->jvm.max_heap / (double)tuner->settings.max_heap
-			       : 1;
-	return (double)sizing_eden(sizing, sizing->max_young) /
-	       (load->allocated / (double)load->seen);
+	if (!heap->same_young)
+		return (double)sizing_eden(sizing, sizing->max_young) / mean_eden;
+	return has_regions(tuner->load)
+		       ? (double)sizing->jvm.max_heap / (double)tuner->settings.max_heap
+		       : 1;
 }
 
 bool tuner_adapts_marking(const struct tuner *tuner)
@@ -301,6 +297,8 @@ const char *tuner_open(struct tuner *tuner, const struct workload *load)
 
 void tuner_close(struct tuner *tuner)
 {
-	for (enum guess guess = 0; guess < GUESSES; guess++)
-		lifetimes_free(&tuner->lifetimes[guess]);
+	for (enum guess guess = 0; guess < GUESSES; guess++) {
+		free(tuner->lifetimes[guess].cohorts);
+		tuner->lifetimes[guess].cohorts = NULL;
+	}
 }

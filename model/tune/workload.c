@@ -6,8 +6,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "model/policy/rules.h"
-
 #define BLOCK_INTERVALS 64
 
 #define ASSUMED_RATE 0.75
@@ -145,8 +143,8 @@ static void follow_ages(struct workload *load, const struct collection *gc, cons
 static void take_survivors(struct workload *load, const struct collection *gc)
 {
 	double ages[AGES] = { 0 };
-	bool overflowed = (double)gc->after.survivor >=
-			  SURVIVOR_FULL_IN_TUNE * (double)survivor_limit(load, gc);
+	int64_t limit = survivor_limit(load, gc);
+	bool overflowed = (double)gc->after.survivor >= SURVIVOR_FULL_IN_TUNE * (double)limit;
 
 	/* The table leaves out the waste in the survivor space. */
 	int64_t stayed = gc->ages.known ? ages_from(&gc->ages, 1) : gc->after.survivor;
@@ -154,11 +152,11 @@ static void take_survivors(struct workload *load, const struct collection *gc)
 	/* Parallel's workers overflow one by one, with room left in the others' buffers. */
 	overflowed |= gc->ages.known && load->interval.threshold > 0 &&
 		      (double)gc->promoted > MOST_RATE * due_bytes(load) + 0.05 * (double)stayed &&
-		      2 * gc->after.survivor > survivor_limit(load, gc);
+		      2 * gc->after.survivor > limit;
 	load->interval.room = overflowed ? (float)stayed : load->interval.survivor;
 	if (overflowed) {
 		load->packed += (double)stayed;
-		load->packed_into += (double)survivor_limit(load, gc);
+		load->packed_into += (double)limit;
 	}
 	load->interval.copied = (float)(stayed + gc->promoted);
 	load->interval.pause_ns = (float)known_or(gc->pause_ns, 0);
@@ -167,9 +165,8 @@ static void take_survivors(struct workload *load, const struct collection *gc)
 		return;
 	/* Where the threshold has moved unseen, survivors stay about as long as it takes to promote
 	 * them. */
-	if (!known(load->threshold) &&
-	    (traits_of(&load->jvm)->has_size_policy ||
-	     stayed > rule_desired_survivor(&load->jvm, survivor_limit(load, gc)) / 2))
+	if (!known(load->threshold) && (traits_of(&load->jvm)->has_size_policy ||
+					stayed > rule_desired_survivor(&load->jvm, limit) / 2))
 		load->interval.threshold = (float)min64(max64(stayed / (gc->promoted + 1), 1),
 							load->jvm.max_threshold);
 	for (int age = 1; gc->ages.known && age < AGES; age++)
@@ -198,20 +195,18 @@ static void begin_gc_interval(struct workload *load, const struct collection *gc
 {
 	struct gc_interval *interval = &load->interval;
 	int64_t allocated = max64(gc->before.eden - known_or(load->left.eden, 0), 1);
+	int64_t direct = known_excess(gc->before.old, load->left.old);
+	int64_t threshold = has_regions(load) ? gc->threshold : load->threshold;
 
 	interval->born *=
 		interval->allocated > 0 ? fminf((float)allocated / interval->allocated, 1) : 0;
 	interval->allocated = (float)allocated;
-	interval->direct =
-		has_regions(load)
-			? 0
-			: (float)known_or(known_excess(gc->before.old, load->left.old), 0);
+	interval->direct = (float)(has_regions(load) ? 0 : known_or(direct, 0));
 	interval->copied = interval->pause_ns = 0;
 	interval->held = 1;
 	interval->room = interval->survivor = (float)survivor_limit(load, gc);
 	interval->heap = (float)known_or(gc->capacity.heap, load->jvm.max_heap);
-	interval->threshold = (float)known_or(has_regions(load) ? gc->threshold : load->threshold,
-					      load->jvm.max_threshold);
+	interval->threshold = (float)known_or(threshold, load->jvm.max_threshold);
 	for (int age = 0; age < AGES; age++)
 		interval->rates[age] = NAN;
 	load->allocated += interval->allocated;
@@ -280,12 +275,12 @@ static void take_collection(struct workload *load, const struct collection *gc,
 	bool is_new = !gc->follows || !load->seen;
 	enum gc_interval_kind kind = kind_of(load, gc, analysis);
 
-	if (is_new)
-		begin_gc_interval(load, gc);
 	if (is_new || kind)
 		load->interval.kind = kind;
-	if (is_new)
+	if (is_new) {
+		begin_gc_interval(load, gc);
 		take_sizes(load, gc);
+	}
 	if (gc->outcome == OUTCOME_OK && known(gc->promoted))
 		take_survivors(load, gc);
 	else
@@ -301,13 +296,11 @@ static void take_collection(struct workload *load, const struct collection *gc,
 	load->interval.old_collections = load->old_collections;
 	load->threshold = known_or(gc->threshold, load->threshold);
 	load->left = gc->after;
-	if (is_new) {
-		keep(load);
-	} else {
+	if (!is_new) {
 		load->seen--;
 		load->count -= is_kept(load);
-		keep(load);
 	}
+	keep(load);
 }
 
 static void take_flag(struct workload *load, const struct setting *flag)
@@ -332,10 +325,8 @@ void workload_take(struct workload *load, const struct observation *observation,
 		start(load);
 		break;
 	case OBSERVED_GC:
-		if (!load->seen) {
+		if (!load->seen)
 			load->jvm = analysis->jvm;
-			rule_defaults(&load->jvm);
-		}
 		if (!observation->is_prelude && traits_of(&load->jvm)->copies_young)
 			take_collection(load, &observation->gc, analysis);
 		break;
@@ -354,7 +345,6 @@ void workload_take(struct workload *load, const struct observation *observation,
 		break;
 	case OBSERVED_END:
 		load->jvm = analysis->jvm;
-		rule_defaults(&load->jvm);
 		load->totals = analysis->totals;
 		break;
 	default:
