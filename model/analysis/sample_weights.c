@@ -10,18 +10,18 @@
  * for S less; the rest waits for the smaller objects that go on to fill it.
  */
 int64_t sample_weights_take(struct sample_weights *weights, int64_t between, int64_t bytes,
-			    int64_t new_buffer)
+			    int64_t new_tlab)
 {
-	int64_t buffer = weights->buffer ? weights->buffer : new_buffer;
+	int64_t tlab = weights->tlab ? weights->tlab : new_tlab;
 	int64_t pending = weights->pending + between;
 	int64_t taken = min64(pending, max64(weights->untaken - bytes, 0));
 
-	if (bytes <= buffer / WASTE_FRACTION)
+	if (bytes <= tlab / WASTE_FRACTION)
 		taken = pending;
-	else if (buffer)
-		taken = max64(taken, pending - 2 * buffer);
+	else if (tlab)
+		taken = max64(taken, pending - 2 * tlab);
 	weights->pending = pending - taken;
-	weights->untaken = new_buffer ? new_buffer - bytes : weights->untaken - taken;
-	weights->buffer = new_buffer ? new_buffer : weights->buffer;
+	weights->untaken = new_tlab ? new_tlab - bytes : weights->untaken - taken;
+	weights->tlab = new_tlab ? new_tlab : weights->tlab;
 	return taken + bytes;
 }

@@ -9,11 +9,11 @@
 
 /* Start it zeroed. */
 struct sample_weights {
-	int64_t buffer;	 /* the size of the current one */
+	int64_t tlab;	 /* the size of the current one */
 	int64_t untaken; /* of that size, by the objects that have crossed its end */
 	int64_t pending; /* bytes allocated inside buffers, and given to no sample yet */
 };
 
-/* `between`: what the thread allocated since its last sample. `new_buffer`: its size, or 0. */
+/* `between`: what the thread allocated since its last sample. `new_tlab`: its size, or 0. */
 int64_t sample_weights_take(struct sample_weights *weights, int64_t between, int64_t bytes,
-			    int64_t new_buffer);
+			    int64_t new_tlab);

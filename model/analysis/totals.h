@@ -54,9 +54,10 @@ static inline int64_t totals_if_seen(int64_t total, const struct jvm_identity *j
 }
 
 /* The part of a safepoint that is neither the time to reach it nor its collections. */
-static inline int64_t totals_safepoint_rest_ns(const struct safepoint *stop)
+static inline int64_t totals_safepoint_rest_ns(const struct safepoint *safepoint)
 {
-	return known_excess(stop->stopped_ns, known_or(stop->reach_ns, 0) + max64(stop->gc_ns, 0));
+	return known_excess(safepoint->stopped_ns,
+			    known_or(safepoint->reach_ns, 0) + max64(safepoint->gc_ns, 0));
 }
 
 /* Bytes a second, or UNKNOWN. */

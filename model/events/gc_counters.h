@@ -14,7 +14,7 @@ struct gc_counter {
 	int64_t exit_ns;  /* of the latest to end */
 };
 
-static inline bool gc_counter_is_running(const struct gc_counter *tally)
+static inline bool gc_counter_is_running(const struct gc_counter *counter)
 {
-	return tally->entry_ns > tally->exit_ns;
+	return counter->entry_ns > counter->exit_ns;
 }

@@ -34,7 +34,7 @@ static int threshold_of(const struct cohorts *cohorts)
 	return (int)min64(known_or(cohorts->threshold, 1), AGES);
 }
 
-static void load(struct cohorts *cohorts, const struct age_table *ages)
+static void set_ages(struct cohorts *cohorts, const struct age_table *ages)
 {
 	for (int age = 1; age < AGES; age++)
 		cohorts->bytes[age] = (float)ages->bytes[age];
@@ -46,12 +46,12 @@ static struct flows flows_of(struct cohorts *cohorts, bool latest)
 {
 	int threshold = threshold_of(cohorts);
 	struct flows flows = { .room = threshold ? cohorts->limit * cohorts->fill : 0 };
-	float *guesses = cohorts->tenured.guesses;
+	float *experts = cohorts->tenured.experts;
 	float tenuring = ratio_pick(&cohorts->any_tenuring, latest, 1);
 	float survival = 1;
 	int oldest = MAX_AGE;
 
-	guesses[BY_AGE] = guesses[BY_OWN_PAST] = 0;
+	experts[BY_AGE] = experts[BY_OWN_PAST] = 0;
 	while (oldest && !(cohorts->bytes[oldest] > 0))
 		oldest--;
 	for (int age = 1; age <= oldest; age++) {
@@ -64,15 +64,15 @@ static struct flows flows_of(struct cohorts *cohorts, bool latest)
 			continue;
 		}
 		flows.due += bytes;
-		guesses[BY_AGE] += bytes * survival;
-		guesses[BY_OWN_PAST] += bytes * (age > 1 ? cohorts->last_survival[age] : survival);
+		experts[BY_AGE] += bytes * survival;
+		experts[BY_OWN_PAST] += bytes * (age > 1 ? cohorts->last_survival[age] : survival);
 	}
-	guesses[BY_ANY_THRESHOLD] = flows.due * tenuring;
-	guesses[BY_THRESHOLD] =
+	experts[BY_ANY_THRESHOLD] = flows.due * tenuring;
+	experts[BY_THRESHOLD] =
 		flows.due * ratio_pick(&cohorts->tenuring[threshold % AGES], latest, tenuring);
-	guesses[BY_NO_DEATHS] = flows.due;
+	experts[BY_NO_DEATHS] = flows.due;
 	flows.tenured = flows.due > 0 ? ensemble_prediction(&cohorts->tenured, EXPERTS, NULL) : 0;
-	flows.newborn = ratio_pick(&cohorts->newborn, latest, 0);
+	flows.from_eden = ratio_pick(&cohorts->from_eden, latest, 0);
 	return flows;
 }
 
@@ -115,11 +115,12 @@ static float learn(struct cohorts *cohorts, const struct jvm_identity *jvm,
 	/* Only an object larger than the room that is left can have overflowed. */
 	bool overflowed = promoted > limit - occupied &&
 			  promoted > expected.due * (full ? WASTE : MOST_WASTE) + (float)gc->grain;
-	float newborn =
+	float from_eden =
 		gc->ages.known ? (float)gc->ages.bytes[1] : maxf(survivors - expected.staying, 0);
 
 	if (overflowed)
-		newborn = maxf(newborn, survivors + promoted - expected.staying - expected.tenured);
+		from_eden =
+			maxf(from_eden, survivors + promoted - expected.staying - expected.tenured);
 	if (!overflowed && expected.due > 0) {
 		ensemble_learn(&cohorts->tenured, EXPERTS, promoted, 1);
 		ratio_learn(&cohorts->tenuring[threshold % AGES], expected.due,
@@ -141,9 +142,9 @@ static float learn(struct cohorts *cohorts, const struct jvm_identity *jvm,
 		survival_learn(&cohorts->survival, age, cohorts->bytes[age], survived);
 		cohorts->last_survival[age + 1] = survived / maxf(cohorts->bytes[age], 1);
 	}
-	ratio_learn(&cohorts->newborn, 1, newborn);
-	ratio_learn(&cohorts->newborn_share, cohorts->usual.eden, newborn);
-	return newborn;
+	ratio_learn(&cohorts->from_eden, 1, from_eden);
+	ratio_learn(&cohorts->eden_share, cohorts->usual.eden, from_eden);
+	return from_eden;
 }
 
 /* Up to JDK 21, the pools show young with a reserve on top, for when the GCLocker delays a pause.
@@ -187,17 +188,17 @@ float cohorts_take(struct cohorts *cohorts, const struct jvm_identity *jvm,
 {
 	float survivors = (float)known_or(ages_from(&gc->ages, 1), known_or(gc->after.survivor, 0));
 	bool has_regions = traits_of(jvm)->shares_regions;
-	float newborn = NAN;
+	float from_eden = NAN;
 
 	if (has_regions && gc_copies_young(gc)) {
 		cohorts->threshold = known_or(gc->threshold, cohorts->threshold);
 		if (gc->ages_before.known && !cohorts->counted)
-			load(cohorts, &gc->ages_before);
+			set_ages(cohorts, &gc->ages_before);
 	}
 	if (gc->outcome == OUTCOME_OK && known(gc->promoted))
-		newborn = learn(cohorts, jvm, gc, survivors);
+		from_eden = learn(cohorts, jvm, gc, survivors);
 	if (gc->ages.known)
-		load(cohorts, &gc->ages);
+		set_ages(cohorts, &gc->ages);
 	else if (gc->outcome != OUTCOME_REFUSED)
 		carry_forward(cohorts, survivors);
 	cohorts->counted |= survivors == 0 && known(gc->after.survivor);
@@ -213,5 +214,5 @@ float cohorts_take(struct cohorts *cohorts, const struct jvm_identity *jvm,
 	cohorts->latest = flows_of(cohorts, true);
 	cohorts->usual = flows_of(cohorts, false);
 	cohorts->usual.eden = (float)known_or(gc->capacity.eden, known_or(gc->before.eden, 0));
-	return newborn;
+	return from_eden;
 }

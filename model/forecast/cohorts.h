@@ -7,11 +7,11 @@
 
 /* The next young collection's copying, in bytes. */
 struct flows {
-	float due;     /* old enough to be promoted, whether it survives or not */
-	float tenured; /* the part of that which will survive */
-	float staying; /* younger survivors */
-	float newborn; /* survivors from eden */
-	float room;    /* in the survivor space */
+	float due;	 /* old enough to be promoted, whether it survives or not */
+	float tenured;	 /* the part of that which will survive */
+	float staying;	 /* younger survivors */
+	float from_eden; /* survivors from eden */
+	float room;	 /* in the survivor space */
 	float eden;
 };
 
@@ -26,9 +26,9 @@ struct cohorts {
 	struct ratio any_tenuring;
 	float last_survival[AGES]; /* of the cohort that now has this age */
 	struct ensemble tenured;
-	struct ratio newborn;
-	struct ratio newborn_share; /* of eden */
-	float fill;		    /* of a survivor space that overflows */
+	struct ratio from_eden;
+	struct ratio eden_share; /* of eden */
+	float fill;		 /* of a survivor space that overflows */
 	float limit;
 	struct flows usual;  /* by the best estimate of each rate */
 	struct flows latest; /* by its last value */
@@ -40,7 +40,7 @@ void cohorts_init(struct cohorts *cohorts, const struct jvm_identity *jvm);
 float cohorts_take(struct cohorts *cohorts, const struct jvm_identity *jvm,
 		   const struct collection *gc);
 
-static inline float flows_promoted(const struct flows *flows, float newborn)
+static inline float flows_promoted(const struct flows *flows, float from_eden)
 {
-	return flows->tenured + maxf(flows->staying + newborn - flows->room, 0);
+	return flows->tenured + maxf(flows->staying + from_eden - flows->room, 0);
 }

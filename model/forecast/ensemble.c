@@ -5,7 +5,7 @@
 #include <string.h>
 
 /* An error counts half after some twenty collections. */
-#define LOSS_KEPT 0.97F
+#define LOSS_DECAY 0.97F
 #define RATIO_EXPERTS 4
 #define TINY 1e-6F
 
@@ -41,17 +41,17 @@ float median_of(const float numbers[ENSEMBLE_EXPERTS], int count)
 	return weighted_median(numbers, equal, count);
 }
 
-float ensemble_prediction(const struct ensemble *ensemble, int experts, float *spread)
+float ensemble_prediction(const struct ensemble *ensemble, int count, float *spread)
 {
 	float weights[ENSEMBLE_EXPERTS] = { 0 };
 	float best = INFINITY;
 	float total = 0;
 	float distance = 0;
 
-	for (int i = 0; i < experts; i++)
+	for (int i = 0; i < count; i++)
 		best = minf(best, ensemble->losses[i] + TINY);
 	/* A guess with a fifth more error than the best has a quarter of its weight. */
-	for (int i = 0; i < experts; i++) {
+	for (int i = 0; i < count; i++) {
 		float weight = maxf(best / (ensemble->losses[i] + TINY), 0.01F);
 
 		weight *= weight;
@@ -59,40 +59,40 @@ float ensemble_prediction(const struct ensemble *ensemble, int experts, float *s
 		weights[i] = weight * weight;
 	}
 
-	float gc_result = weighted_median(ensemble->guesses, weights, experts);
+	float median = weighted_median(ensemble->experts, weights, count);
 
-	for (int i = 0; spread && i < experts; i++) {
+	for (int i = 0; spread && i < count; i++) {
 		total += weights[i];
-		distance += weights[i] * fabsf(ensemble->guesses[i] - gc_result);
+		distance += weights[i] * fabsf(ensemble->experts[i] - median);
 	}
 	if (spread)
 		*spread = distance / maxf(total, TINY);
-	return gc_result;
+	return median;
 }
 
-void ensemble_learn(struct ensemble *ensemble, int experts, float truth, float importance)
+void ensemble_learn(struct ensemble *ensemble, int count, float observed, float importance)
 {
-	for (int i = 0; i < experts; i++)
-		ensemble->losses[i] = (ensemble->losses[i] + TINY) * LOSS_KEPT +
-				      importance * fabsf(ensemble->guesses[i] - truth);
+	for (int i = 0; i < count; i++)
+		ensemble->losses[i] = (ensemble->losses[i] + TINY) * LOSS_DECAY +
+				      importance * fabsf(ensemble->experts[i] - observed);
 }
 
 void ratio_learn(struct ratio *ratio, float x, float y)
 {
-	static const float kept[] = { 0.6F, 0.9F };
-	float *guesses = ratio->ensemble.guesses;
+	static const float decay[] = { 0.6F, 0.9F };
+	float *experts = ratio->ensemble.experts;
 
 	if (!(x > 0))
 		return;
 	if (ratio->count)
 		ensemble_learn(&ratio->ensemble, RATIO_EXPERTS, y / x, x);
-	guesses[0] = ratio->recent[ratio->count++ % RATIO_MEMORY] = y / x;
+	experts[0] = ratio->recent[ratio->count++ % RATIO_MEMORY] = y / x;
 	for (int i = 0; i < 2; i++) {
-		ratio->sums[i][0] = ratio->sums[i][0] * kept[i] + x;
-		ratio->sums[i][1] = (ratio->sums[i][1] + TINY) * kept[i] + y;
-		guesses[1 + i] = ratio->sums[i][1] / ratio->sums[i][0];
+		ratio->sums[i][0] = ratio->sums[i][0] * decay[i] + x;
+		ratio->sums[i][1] = (ratio->sums[i][1] + TINY) * decay[i] + y;
+		experts[1 + i] = ratio->sums[i][1] / ratio->sums[i][0];
 	}
-	guesses[3] = median_of(ratio->recent,
+	experts[3] = median_of(ratio->recent,
 			       ratio->count < RATIO_MEMORY ? (int)ratio->count : RATIO_MEMORY);
 	ratio->estimate = ensemble_prediction(&ratio->ensemble, RATIO_EXPERTS, NULL);
 }

@@ -9,7 +9,7 @@
 
 /* Start it zeroed. */
 struct ensemble {
-	float guesses[ENSEMBLE_EXPERTS];
+	float experts[ENSEMBLE_EXPERTS];
 	float losses[ENSEMBLE_EXPERTS];
 };
 
@@ -17,10 +17,10 @@ struct ensemble {
  * The weighted median of the first `seats` guesses, which is what absolute errors reward. If
  * `spread` is not NULL, it gets how far they lie from it, by the same weights.
  */
-float ensemble_prediction(const struct ensemble *ensemble, int experts, float *spread);
+float ensemble_prediction(const struct ensemble *ensemble, int count, float *spread);
 
 /* Scores the guesses. `importance` scales their errors. */
-void ensemble_learn(struct ensemble *ensemble, int experts, float truth, float importance);
+void ensemble_learn(struct ensemble *ensemble, int count, float observed, float importance);
 
 #define RATIO_MEMORY 5
 
@@ -35,14 +35,14 @@ struct ratio {
 
 void ratio_learn(struct ratio *ratio, float x, float y);
 
-static inline float ratio_or(const struct ratio *ratio, float before_any)
+static inline float ratio_or(const struct ratio *ratio, float fallback)
 {
-	return ratio->count ? ratio->estimate : before_any;
+	return ratio->count ? ratio->estimate : fallback;
 }
 
-static inline float ratio_pick(const struct ratio *ratio, bool last, float before_any)
+static inline float ratio_pick(const struct ratio *ratio, bool last, float fallback)
 {
-	return last && ratio->count ? ratio->ensemble.guesses[0] : ratio_or(ratio, before_any);
+	return last && ratio->count ? ratio->ensemble.experts[0] : ratio_or(ratio, fallback);
 }
 
 float median_of(const float numbers[ENSEMBLE_EXPERTS], int count);

@@ -4,7 +4,7 @@
 #include <math.h>
 
 /* Old's pace is the mean over about this many collections. */
-#define PACE_MEMORY 32
+#define GROWTH_WINDOW 32
 
 const struct forecast no_forecast = {
 	.after_seq = UNKNOWN,
@@ -12,7 +12,7 @@ const struct forecast no_forecast = {
 	.low = UNKNOWN,
 	.high = UNKNOWN,
 	.jvm_estimate = UNKNOWN,
-	.danger = { NO_DANGER },
+	.danger = { UNKNOWN_RISK },
 	.full_in_s = NAN,
 	.exhausted_in_s = NAN,
 	.live_growth = UNKNOWN,
@@ -31,14 +31,14 @@ void forecaster_forget(struct forecaster *forecaster)
 	forecaster->promotion.cohorts.counted = false;
 }
 
-static void keep_pace(struct forecaster *forecaster, const struct observation *observation)
+static void track_growth(struct forecaster *forecaster, const struct observation *observation)
 {
 	const struct collection *gc = &observation->gc;
 	int64_t interval_ns = known_excess(observation->uptime_ns, forecaster->last_ns);
 	int64_t growth = known_excess(gc->after.old, forecaster->last_old);
 
 	if (gc->outcome == OUTCOME_OK && known(interval_ns) && known(growth)) {
-		double memory = (double)min64(++forecaster->paced, PACE_MEMORY);
+		double memory = (double)min64(++forecaster->growth_samples, GROWTH_WINDOW);
 
 		forecaster->interval_s +=
 			((double)interval_ns / SECOND - forecaster->interval_s) / memory;
@@ -55,7 +55,7 @@ static double time_to_full(const struct forecaster *forecaster, const struct jvm
 {
 	int64_t room = known_excess(gc->capacity.old, gc->after.old);
 
-	if (!forecaster->paced)
+	if (!forecaster->growth_samples)
 		return NAN;
 	if (next->danger.p_full > 0.5)
 		return forecaster->interval_s;
@@ -96,7 +96,7 @@ void forecaster_take(struct forecaster *forecaster, const struct jvm_identity *j
 	if (!has_generations || gc_kind_is_concurrent(gc->kind))
 		return;
 	promotion_take(&forecaster->promotion, jvm, gc, average->mean);
-	keep_pace(forecaster, observation);
+	track_growth(forecaster, observation);
 	next->jvm_estimate = average->known || average->count ? in_bytes(average->mean) : UNKNOWN;
 	if (promotion->learned) {
 		next->promoted = in_bytes(promotion->expected);

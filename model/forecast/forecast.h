@@ -23,7 +23,7 @@ struct forecaster {
 	struct leak leak;
 	double interval_s; /* between young collections */
 	double growth;	   /* of old, from one to the next */
-	int64_t paced;
+	int64_t growth_samples;
 	int64_t last_ns;
 	int64_t last_old;
 };

@@ -7,46 +7,45 @@
 
 #include "model/forecast/ensemble.h"
 
-#define NEAREST 5
-#define AGE_BITS (ANALOGUE_MEMORY - 1)
+#define NEIGHBOURS 5
+#define AGE_BITS (KNN_HISTORY - 1)
 
-void knn_add(struct knn *knn, const float features[ANALOGUE_FEATURES],
-	     const float followups[ANALOGUE_FOLLOWUPS])
+void knn_add(struct knn *knn, const float features[KNN_FEATURES], const float targets[KNN_TARGETS])
 {
-	unsigned int at = knn->count++ % ANALOGUE_MEMORY;
+	unsigned int at = knn->count++ % KNN_HISTORY;
 
-	for (int i = 0; i < ANALOGUE_FEATURES; i++)
+	for (int i = 0; i < KNN_FEATURES; i++)
 		knn->features[i][at] = features[i];
-	for (int i = 0; i < ANALOGUE_FOLLOWUPS; i++)
-		knn->followups[i][at] = followups[i];
+	for (int i = 0; i < KNN_TARGETS; i++)
+		knn->targets[i][at] = targets[i];
 }
 
 /*
  * Keeps the nearest few of each lane in order. A distance's lowest bits are given over to the
  * moment's age, which breaks ties for the newer, and says afterwards which moment it was.
  */
-static void rank(const struct knn *knn, const float features[ANALOGUE_FEATURES],
-		 floats best[NEAREST + 1])
+static void rank(const struct knn *knn, const float features[KNN_FEATURES],
+		 floats best[NEIGHBOURS + 1])
 {
-	for (int place = 0; place <= NEAREST; place++)
+	for (int place = 0; place <= NEIGHBOURS; place++)
 		best[place] = INFINITY - (floats){ 0 };
-	for (int at = 0; at < ANALOGUE_MEMORY; at += LANES) {
+	for (int at = 0; at < KNN_HISTORY; at += LANES) {
 		masks ats = at + (masks){ 0, 1, 2, 3 };
-		masks ages = ((int)(knn->count % ANALOGUE_MEMORY) - 1 - ats) & AGE_BITS;
+		masks ages = ((int)(knn->count % KNN_HISTORY) - 1 - ats) & AGE_BITS;
 		floats distances = 1 - (floats){ 0 };
 
 #pragma GCC unroll 8
-		for (int i = 0; i < ANALOGUE_FEATURES; i++) {
+		for (int i = 0; i < KNN_FEATURES; i++) {
 			floats theirs;
 
 			memcpy(&theirs, &knn->features[i][at], sizeof(theirs));
 			distances += (floats)((masks)(theirs - features[i]) & INT32_MAX);
 		}
 		distances = (floats)(((masks)distances & ~AGE_BITS) | ages);
-		if (knn->count < ANALOGUE_MEMORY)
-			distances = choose(ats < (int)knn->count, distances, best[NEAREST]);
+		if (knn->count < KNN_HISTORY)
+			distances = choose(ats < (int)knn->count, distances, best[NEIGHBOURS]);
 #pragma GCC unroll 8
-		for (int place = 0; place < NEAREST; place++) {
+		for (int place = 0; place < NEIGHBOURS; place++) {
 			masks swap =
 				((masks)distances ^ (masks)best[place]) & (distances < best[place]);
 
@@ -56,12 +55,11 @@ static void rank(const struct knn *knn, const float features[ANALOGUE_FEATURES],
 	}
 }
 
-void knn_find(const struct knn *knn, const float features[ANALOGUE_FEATURES],
-	      float followups[ANALOGUE_FOLLOWUPS])
+void knn_find(const struct knn *knn, const float features[KNN_FEATURES], float targets[KNN_TARGETS])
 {
-	int found = knn->count < NEAREST ? (int)knn->count : NEAREST;
-	float theirs[ANALOGUE_FOLLOWUPS][ENSEMBLE_EXPERTS] = { 0 };
-	floats best[NEAREST + 1];
+	int found = knn->count < NEIGHBOURS ? (int)knn->count : NEIGHBOURS;
+	float theirs[KNN_TARGETS][ENSEMBLE_EXPERTS] = { 0 };
+	floats best[NEIGHBOURS + 1];
 	int taken[LANES] = { 0 };
 
 	rank(knn, features, best);
@@ -73,10 +71,9 @@ void knn_find(const struct knn *knn, const float features[ANALOGUE_FEATURES],
 
 		unsigned int age = ((masks)best[taken[lane]++])[lane] & AGE_BITS;
 
-		for (int i = 0; i < ANALOGUE_FOLLOWUPS; i++)
-			theirs[i][one] =
-				knn->followups[i][(knn->count - 1 - age) % ANALOGUE_MEMORY];
+		for (int i = 0; i < KNN_TARGETS; i++)
+			theirs[i][one] = knn->targets[i][(knn->count - 1 - age) % KNN_HISTORY];
 	}
-	for (int i = 0; i < ANALOGUE_FOLLOWUPS; i++)
-		followups[i] = found ? median_of(theirs[i], found) : 0;
+	for (int i = 0; i < KNN_TARGETS; i++)
+		targets[i] = found ? median_of(theirs[i], found) : 0;
 }

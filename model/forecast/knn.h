@@ -2,20 +2,19 @@
 /* Programs repeat themselves: what followed the moments that looked most like this one? */
 #pragma once
 
-#define ANALOGUE_MEMORY 128
-#define ANALOGUE_FEATURES 6
-#define ANALOGUE_FOLLOWUPS 3
+#define KNN_HISTORY 128
+#define KNN_FEATURES 6
+#define KNN_TARGETS 3
 
 /* Start it zeroed. */
 struct knn {
-	float features[ANALOGUE_FEATURES][ANALOGUE_MEMORY];
-	float followups[ANALOGUE_FOLLOWUPS][ANALOGUE_MEMORY];
+	float features[KNN_FEATURES][KNN_HISTORY];
+	float targets[KNN_TARGETS][KNN_HISTORY];
 	unsigned int count;
 };
 
-void knn_add(struct knn *knn, const float features[ANALOGUE_FEATURES],
-	     const float followups[ANALOGUE_FOLLOWUPS]);
+void knn_add(struct knn *knn, const float features[KNN_FEATURES], const float targets[KNN_TARGETS]);
 
 /* The median sequels of the nearest few; zero while there are none. All features are in bytes. */
-void knn_find(const struct knn *knn, const float features[ANALOGUE_FEATURES],
-	      float followups[ANALOGUE_FOLLOWUPS]);
+void knn_find(const struct knn *knn, const float features[KNN_FEATURES],
+	      float targets[KNN_TARGETS]);

@@ -7,9 +7,9 @@
 
 #define LEAST_POINTS 5
 /* Of all pairs of points, the share by which rises must outnumber falls. */
-#define LEAST_CONCORDANCE 0.8
+#define LEAST_TAU 0.8
 /* A cache that is filling slows down. A leak's later half keeps at least this much of its pace. */
-#define LEAST_PACE_KEPT 0.6
+#define LEAST_LATE_SLOPE 0.6
 /* Less growth than this share of the live size is the JIT and the like settling. */
 #define LEAST_GROWTH 0.1
 
@@ -25,7 +25,7 @@ static double slope(struct live_size from, struct live_size to)
 }
 
 /* The median slope over all pairs of points, which a few outliers cannot move. */
-static double slope_from(const struct leak *leak, int first, double *concordance)
+static double theil_sen(const struct leak *leak, int first, double *tau)
 {
 	double slopes[LEAK_POINTS * (LEAK_POINTS - 1) / 2];
 	int count = 0;
@@ -38,7 +38,7 @@ static double slope_from(const struct leak *leak, int first, double *concordance
 		}
 	}
 	qsort(slopes, count, sizeof(*slopes), compare);
-	*concordance = (double)balance / count;
+	*tau = (double)balance / count;
 	return slopes[(count - 1) / 2];
 }
 
@@ -52,18 +52,17 @@ int leak_rise_start(const struct leak *leak, int at)
 static bool fit(struct leak *leak, int first)
 {
 	int last = leak->count - 1;
-	double concordance;
-	double late_concordance;
-	double rate = slope_from(leak, first, &concordance);
-	double lately = slope_from(leak, (int)min64(last - (last - first) / 2, last - 3),
-				   &late_concordance);
+	double tau;
+	double late_tau;
+	double rate = theil_sen(leak, first, &tau);
+	double lately = theil_sen(leak, (int)min64(last - (last - first) / 2, last - 3), &late_tau);
 	double overall = slope(leak->points[first], leak->points[last]);
 
 	leak->rate = fmin(rate, lately);
 	leak->start = leak->points[leak_rise_start(leak, first)];
 	leak->level = leak->points[last];
-	return concordance >= LEAST_CONCORDANCE && late_concordance >= LEAST_CONCORDANCE &&
-	       lately >= fmax(rate, overall) * LEAST_PACE_KEPT &&
+	return tau >= LEAST_TAU && late_tau >= LEAST_TAU &&
+	       lately >= fmax(rate, overall) * LEAST_LATE_SLOPE &&
 	       rate * (leak->level.seconds - leak->points[first].seconds) >=
 		       leak->level.bytes * LEAST_GROWTH;
 }
@@ -95,11 +94,11 @@ static void add(struct leak *leak, struct live_size point)
 	leak->merged = 2 * leak->merged + 1;
 }
 
-static void end_round(struct leak *leak)
+static void end_cycle(struct leak *leak)
 {
-	if (leak->round.is_open && isfinite(leak->round.least.bytes))
-		add(leak, leak->round.least);
-	leak->round.is_open = false;
+	if (leak->cycle.is_open && isfinite(leak->cycle.least.bytes))
+		add(leak, leak->cycle.least);
+	leak->cycle.is_open = false;
 }
 
 /*
@@ -108,24 +107,24 @@ static void end_round(struct leak *leak)
  */
 static void take_g1_pause(struct leak *leak, const struct collection *gc, double seconds)
 {
-	struct g1_round *round = &leak->round;
+	struct g1_cycle *cycle = &leak->cycle;
 	bool is_remark = !strcmp(gc->phase, "Remark");
 	int64_t old = leak_occupancy(gc);
 
-	if (gc->kind == GC_PAUSE && (round->has_mixed || is_remark))
-		end_round(leak);
-	if (gc->kind != GC_YOUNG && !round->is_open)
-		*round = (struct g1_round){ .is_open = true, .least.bytes = INFINITY };
-	if (!round->is_open)
+	if (gc->kind == GC_PAUSE && (cycle->has_mixed || is_remark))
+		end_cycle(leak);
+	if (gc->kind != GC_YOUNG && !cycle->is_open)
+		*cycle = (struct g1_cycle){ .is_open = true, .least.bytes = INFINITY };
+	if (!cycle->is_open)
 		return;
 	if (known(old))
-		round->least = lower(round->least, (struct live_size){ seconds, (double)old });
-	round->has_mixed |= gc->kind == GC_MIXED;
+		cycle->least = lower(cycle->least, (struct live_size){ seconds, (double)old });
+	cycle->has_mixed |= gc->kind == GC_MIXED;
 	if (gc->kind != GC_YOUNG)
-		round->awaits_cleanup = is_remark;
-	round->young_pauses = gc->kind == GC_YOUNG ? round->young_pauses + 1 : 0;
-	if (round->young_pauses == 2 && !round->awaits_cleanup)
-		end_round(leak);
+		cycle->awaits_cleanup = is_remark;
+	cycle->young_pauses = gc->kind == GC_YOUNG ? cycle->young_pauses + 1 : 0;
+	if (cycle->young_pauses == 2 && !cycle->awaits_cleanup)
+		end_cycle(leak);
 }
 
 void leak_take(struct leak *leak, const struct jvm_identity *jvm,
@@ -143,7 +142,7 @@ void leak_take(struct leak *leak, const struct jvm_identity *jvm,
 		if (traits_of(jvm)->shares_regions)
 			take_g1_pause(leak, gc, seconds);
 	} else if (known(live) && !gc->young_only) {
-		leak->round.is_open = false;
+		leak->cycle.is_open = false;
 		add(leak, (struct live_size){ seconds, (double)live });
 	}
 }

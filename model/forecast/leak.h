@@ -12,7 +12,7 @@ struct live_size {
 };
 
 /* G1 collects old in rounds: a remark, a cleanup, then mixed pauses. */
-struct g1_round {
+struct g1_cycle {
 	bool is_open;
 	bool awaits_cleanup;
 	bool has_mixed;
@@ -27,7 +27,7 @@ struct leak {
 	int64_t merged; /* how many measurements each point stands for, less one */
 	int64_t pending;
 	double measured_s; /* the time of the latest measurement */
-	struct g1_round round;
+	struct g1_cycle cycle;
 
 	/* The trend, if there is one. */
 	bool rising;

@@ -5,35 +5,35 @@
 #include <string.h>
 
 #define MISS_SHARE 0.1F
-#define CAREER_KEPT 0.997F
-#define LEAST_CAREER 50
+#define LONG_LOSS_DECAY 0.997F
+#define LEAST_FOR_LEADER 50
 /* A program that starts promotes much, and unlike later: errors only count in full after this. */
 #define START_UP 24
-#define FIRST_REACH 2.5F
+#define FIRST_QUANTILE 2.5F
 
 enum promotion_expert {
 	BY_COHORTS,
 	BY_LATEST_RATES,
 	BY_EDEN_SIZE,
 	BY_AGE_ALONE,
-	BY_ANALOGOUS_NEWBORN,
-	BY_ANALOGOUS_ERROR,
-	BY_ANALOGOUS_PROMOTION,
+	BY_KNN_FROM_EDEN,
+	BY_KNN_ERROR,
+	BY_KNN_PROMOTED,
 	BY_REGRESSION,
 	BY_HISTORY,
 	BY_JVM,
 	EXPERTS, /* the seat after these holds their verdict */
 };
 
-enum next_collection {
-	THEN_NEWBORN,
-	THEN_ERROR,
-	THEN_PROMOTED,
+enum knn_target {
+	TARGET_FROM_EDEN,
+	TARGET_ERROR,
+	TARGET_PROMOTED,
 };
 
 void promotion_init(struct promotion *promotion, const struct jvm_identity *jvm)
 {
-	*promotion = (struct promotion){ .reach = { FIRST_REACH, FIRST_REACH } };
+	*promotion = (struct promotion){ .quantiles = { FIRST_QUANTILE, FIRST_QUANTILE } };
 	cohorts_init(&promotion->cohorts, jvm);
 }
 
@@ -41,28 +41,29 @@ void promotion_init(struct promotion *promotion, const struct jvm_identity *jvm)
  * Each miss widens its side of the range, and each hit narrows both by so little that they balance
  * when one in ten misses, whatever the errors' distribution.
  */
-static void calibrate(struct promotion *promotion, float promoted)
+static void track_quantiles(struct promotion *promotion, float promoted)
 {
 	float step = 0.15F + 2.0F / (float)(promotion->learned + 4);
 	bool missed[] = { promotion->low > promoted, promoted > promotion->high };
 
 	for (int side = 0; side < 2; side++) {
-		float *reach = &promotion->reach[side];
+		float *quantiles = &promotion->quantiles[side];
 
-		*reach = missed[side] ? *reach * (1 + step) : *reach / (1 + step * MISS_SHARE / 2);
-		*reach = minf(maxf(*reach, 0.05F), 100);
+		*quantiles = missed[side] ? *quantiles * (1 + step)
+					  : *quantiles / (1 + step * MISS_SHARE / 2);
+		*quantiles = minf(maxf(*quantiles, 0.05F), 100);
 	}
-	promotion->usual_error +=
-		(fabsf(promoted - promotion->expected) - promotion->usual_error) / 5;
-	promotion->usual_error = maxf(promotion->usual_error, 1);
+	promotion->mean_error +=
+		(fabsf(promoted - promotion->expected) - promotion->mean_error) / 5;
+	promotion->mean_error = maxf(promotion->mean_error, 1);
 }
 
-static void learn(struct promotion *promotion, float promoted, float newborn)
+static void learn(struct promotion *promotion, float promoted, float from_eden)
 {
-	const float followups[] = {
-		[THEN_NEWBORN] = newborn,
-		[THEN_ERROR] = promoted - promotion->ensemble.guesses[BY_COHORTS],
-		[THEN_PROMOTED] = promoted,
+	const float targets[] = {
+		[TARGET_FROM_EDEN] = from_eden,
+		[TARGET_ERROR] = promoted - promotion->ensemble.experts[BY_COHORTS],
+		[TARGET_PROMOTED] = promoted,
 	};
 
 	if (promotion->learned++) {
@@ -71,18 +72,18 @@ static void learn(struct promotion *promotion, float promoted, float newborn)
 
 		ensemble_learn(&promotion->ensemble, EXPERTS, promoted, importance);
 		for (int expert = 0; expert <= EXPERTS; expert++)
-			promotion->careers[expert] =
-				(promotion->careers[expert] + 1) * CAREER_KEPT +
-				importance * fabsf(promotion->ensemble.guesses[expert] - promoted);
-		knn_add(&promotion->knn, promotion->features, followups);
+			promotion->long_losses[expert] =
+				(promotion->long_losses[expert] + 1) * LONG_LOSS_DECAY +
+				importance * fabsf(promotion->ensemble.experts[expert] - promoted);
+		knn_add(&promotion->knn, promotion->features, targets);
 		regression_learn(&promotion->regression, promotion->terms, promoted);
-		calibrate(promotion, promoted);
+		track_quantiles(promotion, promoted);
 	}
 	ratio_learn(&promotion->history, 1, promoted);
 	promotion->promoted[1] = promotion->promoted[0];
 	promotion->promoted[0] = promoted;
-	promotion->newborn[1] = promotion->newborn[0];
-	promotion->newborn[0] = newborn;
+	promotion->from_eden[1] = promotion->from_eden[0];
+	promotion->from_eden[0] = from_eden;
 }
 
 /* In noise, recent errors cannot tell the guesses apart, but a long record can. */
@@ -92,9 +93,9 @@ static int leader(const struct promotion *promotion)
 
 	if (promotion->learned < 3)
 		return BY_COHORTS;
-	for (int expert = 0; promotion->learned > LEAST_CAREER && expert < EXPERTS; expert++)
-		if (promotion->careers[expert] <
-		    promotion->careers[best] * (best == EXPERTS ? 0.99F : 1))
+	for (int expert = 0; promotion->learned > LEAST_FOR_LEADER && expert < EXPERTS; expert++)
+		if (promotion->long_losses[expert] <
+		    promotion->long_losses[best] * (best == EXPERTS ? 0.99F : 1))
 			best = expert;
 	return best;
 }
@@ -104,51 +105,52 @@ void promotion_take(struct promotion *promotion, const struct jvm_identity *jvm,
 {
 	const struct cohorts *cohorts = &promotion->cohorts;
 	const struct flows *usual = &cohorts->usual;
-	float newborn = cohorts_take(&promotion->cohorts, jvm, gc);
-	float *guesses = promotion->ensemble.guesses;
-	float then[ANALOGUE_FOLLOWUPS];
+	float from_eden = cohorts_take(&promotion->cohorts, jvm, gc);
+	float *experts = promotion->ensemble.experts;
+	float nearest[KNN_TARGETS];
 	float spread;
 
-	if (!isnan(newborn))
-		learn(promotion, (float)gc->promoted, newborn);
+	if (!isnan(from_eden))
+		learn(promotion, (float)gc->promoted, from_eden);
 
-	const float features[ANALOGUE_FEATURES] = {
+	const float features[KNN_FEATURES] = {
 		usual->due,
 		usual->staying,
-		promotion->newborn[0],
-		promotion->newborn[1] / 2,
+		promotion->from_eden[0],
+		promotion->from_eden[1] / 2,
 		promotion->promoted[0],
 		promotion->promoted[1] / 2,
 	};
 
 	memcpy(promotion->features, features, sizeof(features));
-	knn_find(&promotion->knn, features, then);
-	guesses[BY_COHORTS] = flows_promoted(usual, usual->newborn);
-	guesses[BY_LATEST_RATES] = flows_promoted(&cohorts->latest, cohorts->latest.newborn);
-	guesses[BY_EDEN_SIZE] =
-		flows_promoted(usual, usual->eden * ratio_or(&cohorts->newborn_share, 0));
-	guesses[BY_AGE_ALONE] = usual->tenured;
-	guesses[BY_ANALOGOUS_NEWBORN] = flows_promoted(usual, then[THEN_NEWBORN]);
-	guesses[BY_ANALOGOUS_ERROR] = maxf(guesses[BY_COHORTS] + then[THEN_ERROR], 0);
-	guesses[BY_ANALOGOUS_PROMOTION] = then[THEN_PROMOTED];
-	guesses[BY_HISTORY] = ratio_or(&promotion->history, 0);
-	guesses[BY_JVM] = jvm_estimate;
+	knn_find(&promotion->knn, features, nearest);
+	experts[BY_COHORTS] = flows_promoted(usual, usual->from_eden);
+	experts[BY_LATEST_RATES] = flows_promoted(&cohorts->latest, cohorts->latest.from_eden);
+	experts[BY_EDEN_SIZE] =
+		flows_promoted(usual, usual->eden * ratio_or(&cohorts->eden_share, 0));
+	experts[BY_AGE_ALONE] = usual->tenured;
+	experts[BY_KNN_FROM_EDEN] = flows_promoted(usual, nearest[TARGET_FROM_EDEN]);
+	experts[BY_KNN_ERROR] = maxf(experts[BY_COHORTS] + nearest[TARGET_ERROR], 0);
+	experts[BY_KNN_PROMOTED] = nearest[TARGET_PROMOTED];
+	experts[BY_HISTORY] = ratio_or(&promotion->history, 0);
+	experts[BY_JVM] = jvm_estimate;
 
-	const float terms[REGRESSION_TERMS] = { 1, usual->due, guesses[BY_COHORTS],
-						guesses[BY_ANALOGOUS_PROMOTION], jvm_estimate };
+	const float terms[REGRESSION_TERMS] = { 1, usual->due, experts[BY_COHORTS],
+						experts[BY_KNN_PROMOTED], jvm_estimate };
 
 	memcpy(promotion->terms, terms, sizeof(terms));
-	guesses[BY_REGRESSION] = regression_guess(&promotion->regression, terms);
+	experts[BY_REGRESSION] = regression_predict(&promotion->regression, terms);
 
 	/* No more can be promoted than young holds. */
 	float most = usual->eden > 0 ? 2 * (usual->eden + usual->due + usual->staying)
 				     : (float)PLAUSIBLE_MAX;
 
 	for (int expert = 0; expert < EXPERTS; expert++)
-		guesses[expert] = minf(guesses[expert], most);
-	guesses[EXPERTS] = ensemble_prediction(&promotion->ensemble, EXPERTS, &spread);
-	promotion->expected = guesses[leader(promotion)];
-	promotion->scale = promotion->usual_error + spread + promotion->expected / 256;
-	promotion->low = maxf(promotion->expected - promotion->reach[0] * promotion->scale, 0);
-	promotion->high = minf(promotion->expected + promotion->reach[1] * promotion->scale, most);
+		experts[expert] = minf(experts[expert], most);
+	experts[EXPERTS] = ensemble_prediction(&promotion->ensemble, EXPERTS, &spread);
+	promotion->expected = experts[leader(promotion)];
+	promotion->scale = promotion->mean_error + spread + promotion->expected / 256;
+	promotion->low = maxf(promotion->expected - promotion->quantiles[0] * promotion->scale, 0);
+	promotion->high =
+		minf(promotion->expected + promotion->quantiles[1] * promotion->scale, most);
 }

@@ -12,17 +12,17 @@ struct promotion {
 	struct regression regression;
 	struct ratio history;
 	struct ensemble ensemble;
-	float careers[ENSEMBLE_EXPERTS]; /* errors that fade slowly */
-	float features[ANALOGUE_FEATURES];
+	float long_losses[ENSEMBLE_EXPERTS]; /* errors that fade slowly */
+	float features[KNN_FEATURES];
 	float terms[REGRESSION_TERMS];
 	float promoted[2]; /* the last, and the one before */
-	float newborn[2];
+	float from_eden[2];
 	int64_t learned;
 
 	float expected;
-	float usual_error;
-	float scale;	/* of this forecast's error */
-	float reach[2]; /* of the range below and above, in scales */
+	float mean_error;
+	float scale;	    /* of this forecast's error */
+	float quantiles[2]; /* of the range below and above, in scales */
 	float low;
 	float high;
 };

@@ -5,20 +5,20 @@
 #include <string.h>
 
 #define TERMS REGRESSION_TERMS
-#define KEPT 0.995
+#define FORGETTING_FACTOR 0.995
 /* Terms are often copies of each other; this keeps the equations solvable. */
 #define RIDGE 1e-4
 /* After so many points, one more hardly moves the fit. */
 #define SETTLED 256
 #define SOLVE_EVERY 4
 
-float regression_guess(const struct regression *regression, const float terms[TERMS])
+float regression_predict(const struct regression *regression, const float terms[TERMS])
 {
-	double guess = 0;
+	double fitted = 0;
 
 	for (int i = 0; i < TERMS; i++)
-		guess += regression->factors[i] * terms[i];
-	return guess > 0 && guess < 1e18 ? (float)guess : 0;
+		fitted += regression->coefficients[i] * terms[i];
+	return fitted > 0 && fitted < 1e18 ? (float)fitted : 0;
 }
 
 static void solve(struct regression *regression)
@@ -41,25 +41,25 @@ static void solve(struct regression *regression)
 		double rest = rows[row][TERMS];
 
 		for (int column = row + 1; column < TERMS; column++)
-			rest -= rows[row][column] * regression->factors[column];
-		regression->factors[row] = rest * rows[row][row];
+			rest -= rows[row][column] * regression->coefficients[column];
+		regression->coefficients[row] = rest * rows[row][row];
 	}
 }
 
 /* Least squares in which each point weighs one over its error comes to least absolute errors. */
-void regression_learn(struct regression *regression, const float terms[TERMS], float truth)
+void regression_learn(struct regression *regression, const float terms[TERMS], float observed)
 {
-	double error = fabs((double)truth - regression_guess(regression, terms));
+	double error = fabs((double)observed - regression_predict(regression, terms));
 
-	regression->usual_error += (error + 1 - regression->usual_error) / 16;
+	regression->mean_error += (error + 1 - regression->mean_error) / 16;
 
-	double weight = 1 / (error + regression->usual_error / 4);
+	double weight = 1 / (error + regression->mean_error / 4);
 
 	for (int row = 0; row < TERMS; row++)
 		for (int column = 0; column <= TERMS; column++)
 			regression->sums[row][column] =
-				regression->sums[row][column] * KEPT + 1e-30 +
-				weight * terms[row] * (column < TERMS ? terms[column] : truth);
+				regression->sums[row][column] * FORGETTING_FACTOR + 1e-30 +
+				weight * terms[row] * (column < TERMS ? terms[column] : observed);
 	if (++regression->count < SETTLED || regression->count % SOLVE_EVERY == 0)
 		solve(regression);
 }

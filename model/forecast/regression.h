@@ -7,11 +7,11 @@
 /* Start it zeroed. */
 struct regression {
 	double sums[REGRESSION_TERMS][REGRESSION_TERMS + 1];
-	double factors[REGRESSION_TERMS];
-	double usual_error;
+	double coefficients[REGRESSION_TERMS];
+	double mean_error;
 	unsigned int count;
 };
 
-float regression_guess(const struct regression *regression, const float terms[REGRESSION_TERMS]);
+float regression_predict(const struct regression *regression, const float terms[REGRESSION_TERMS]);
 void regression_learn(struct regression *regression, const float terms[REGRESSION_TERMS],
-		      float truth);
+		      float observed);

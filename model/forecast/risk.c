@@ -15,7 +15,7 @@
 #define CMS_ATTEMPT_AFTER_ALL 0.25F
 /* Where a log gives the largest free chunk, this many of its size are counted on. */
 #define CMS_CHUNKS 2
-#define PEAK_KEPT 0.5F
+#define PEAK_DECAY 0.5F
 /* The level at which the room equals the need. */
 #define EVEN_LEVEL 10
 #define LEVELS_PER_DOUBLING 3
@@ -33,7 +33,7 @@ struct demand {
 	float eden;
 	float direct; /* allocated in old before then */
 	float need;
-	float reach; /* one error in twenty is larger */
+	float error_95; /* one error in twenty is larger */
 	float room;
 	float limit;
 };
@@ -95,12 +95,13 @@ static float calibrate(const struct failure_bin *bins, int at, float prior)
 	return failed / tried;
 }
 
-/* The chance that an error passes `margin`, where one in twenty passes `reach`. Its tail is heavy.
+/* The chance that an error passes `margin`, where one in twenty passes `error_95`. Its tail is
+ * heavy.
  */
-static float chance_over(float margin, float reach)
+static float chance_over(float margin, float error_95)
 {
-	float reaches = margin / maxf(reach, 1);
-	float tail = 0.5F / (1 + 9 * reaches * reaches);
+	float scaled = margin / maxf(error_95, 1);
+	float tail = 0.5F / (1 + 9 * scaled * scaled);
 
 	return margin >= 0 ? tail : 1 - tail;
 }
@@ -110,14 +111,14 @@ static void learn(struct risk *risk, const struct jvm_identity *jvm, const struc
 	int64_t direct = known_excess(gc->before.old, risk->last_old);
 
 	if (gc_copies_young(gc) && gc->outcome != OUTCOME_NONE && risk->has_level)
-		note_outcome(&risk->records[risk->expects_refusal][risk->level],
+		note_outcome(&risk->bins[risk->expects_refusal][risk->level],
 			     gc->outcome == OUTCOME_FAILED);
 	if (!gc->follows && known(direct))
 		ratio_learn(&risk->direct, 1, (float)direct);
 	if (gc->outcome == OUTCOME_OK && known(gc->after.survivor) && gc->before.eden)
 		ratio_learn(&risk->survivors, 1, (float)gc->after.survivor);
 	if (known(gc->promoted))
-		risk->peak = maxf(risk->peak * PEAK_KEPT, (float)gc->promoted);
+		risk->peak = maxf(risk->peak * PEAK_DECAY, (float)gc->promoted);
 	risk->has_failed |= gc->outcome == OUTCOME_FAILED || gc->concurrent_mode_failure;
 	risk->high_water = gc->kind == GC_FULL
 				   ? gc->after.old
@@ -182,7 +183,7 @@ static struct demand g1_demand(const struct risk *risk, const struct jvm_identit
 	demand.eden = minf(demand.eden, maxf(free, 0));
 	demand.room = maxf(free - demand.eden, 0);
 	demand.need += ceilf(ratio_or(&risk->survivors, 0) / region) * region;
-	demand.reach += region;
+	demand.error_95 += region;
 	return demand;
 }
 
@@ -197,7 +198,7 @@ static struct demand cms_demand(const struct risk *risk, const struct collection
 	if (known(gc->old_largest_free))
 		demand.room = minf(demand.room, CMS_CHUNKS * (float)gc->old_largest_free);
 	if (risk->has_failed)
-		demand.reach = maxf(demand.reach, 2 * risk->peak);
+		demand.error_95 = maxf(demand.error_95, 2 * risk->peak);
 	return demand;
 }
 
@@ -214,11 +215,11 @@ void risk_take(struct risk *risk, const struct jvm_identity *jvm, const struct c
 		.direct = ratio_or(&risk->direct, 0),
 		.eden = promotion->cohorts.usual.eden,
 		.need = promotion->expected,
-		.reach = promotion->high - promotion->expected,
+		.error_95 = promotion->high - promotion->expected,
 		.limit = (float)known_sum(headroom, spaces_for_old(jvm, &gc->after)),
 	};
 
-	*danger = (struct danger){ NO_DANGER };
+	*danger = (struct danger){ UNKNOWN_RISK };
 	if (!known(headroom))
 		return;
 	demand.room = maxf((float)headroom - demand.direct, 0);
@@ -255,22 +256,22 @@ void risk_take(struct risk *risk, const struct jvm_identity *jvm, const struct c
 	/* A CMS sweep may free enough for the test to pass after all. */
 	bool cannot_fail = !can_fragment &&
 			   (refused || (demand.eden > 0 && demand.room >= young * MOST_GROWTH));
-	float sums = chance_over(demand.room - demand.need, demand.reach) *
-		     (refused ? CMS_ATTEMPT_AFTER_ALL : 1);
+	float prior = chance_over(demand.room - demand.need, demand.error_95) *
+		      (refused ? CMS_ATTEMPT_AFTER_ALL : 1);
 	float level = EVEN_LEVEL +
 		      LEVELS_PER_DOUBLING *
-			      log2f((demand.room + 1) / (demand.need + demand.reach / 2 + 1));
+			      log2f((demand.room + 1) / (demand.need + demand.error_95 / 2 + 1));
 
 	risk->has_level = true;
 	risk->expects_refusal = refused;
 	risk->level = (int)minf(maxf(level, 0), RISK_LEVELS - 1);
-	danger->p_failure = cannot_fail ? 0 : calibrate(risk->records[refused], risk->level, sums);
+	danger->p_failure = cannot_fail ? 0 : calibrate(risk->bins[refused], risk->level, prior);
 	danger->p_full =
 		refused ? 1
 			: fmax(danger->p_failure, chance_of_followup(jvm, gc, promotion, average));
 	if (danger->p_failure >=
 	    (can_fragment && risk->has_failed ? CMS_ALARM_PROBABILITY : ALARM_PROBABILITY))
-		danger->alarm = sums >= danger->p_failure / 2 ? ALARM_PROMOTION : ALARM_RECURRENCE;
+		danger->alarm = prior >= danger->p_failure / 2 ? ALARM_PROMOTION : ALARM_RECURRENCE;
 	if (danger->alarm && known(gc->old_largest_free) &&
 	    CMS_CHUNKS * gc->old_largest_free < danger->room)
 		danger->alarm = ALARM_FRAGMENTATION;

@@ -21,7 +21,7 @@ struct danger {
 	enum alarm alarm;
 };
 
-#define NO_DANGER NAN, NAN, NAN, UNKNOWN, UNKNOWN
+#define UNKNOWN_RISK NAN, NAN, NAN, UNKNOWN, UNKNOWN
 
 #define RISK_LEVELS 32
 
@@ -41,8 +41,8 @@ struct risk {
 	struct ratio direct; /* allocation into old between collections */
 	struct ratio survivors;
 	int64_t last_old;
-	struct failure_bin records[2][RISK_LEVELS]; /* by `expects_refusal` and `level` */
-	bool has_level;				    /* these three are of the collection to come */
+	struct failure_bin bins[2][RISK_LEVELS]; /* by `expects_refusal` and `level` */
+	bool has_level;				 /* these three are of the collection to come */
 	bool expects_refusal;
 	int level;
 };

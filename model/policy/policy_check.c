@@ -120,7 +120,7 @@ static struct split split_of(const struct policy_check *policy, const struct jvm
 	return (struct split){ by_age, gc->promoted - by_age, exact };
 }
 
-static void judge_young(struct policy_check *policy, const struct jvm_identity *jvm,
+static void check_young(struct policy_check *policy, const struct jvm_identity *jvm,
 			const struct collection *gc, struct policy_result *result)
 {
 	result->rule.attempt = rule_attempt(jvm, &result->why_full.test);
@@ -143,7 +143,7 @@ static void judge_young(struct policy_check *policy, const struct jvm_identity *
 		policy->ages = gc->ages;
 }
 
-static void judge_full(struct policy_check *policy, const struct jvm_identity *jvm,
+static void check_full(struct policy_check *policy, const struct jvm_identity *jvm,
 		       const struct collection *gc, struct policy_result *result)
 {
 	struct full_gc_reason *why_full = &result->why_full;
@@ -189,9 +189,9 @@ void policy_check_take(struct policy_check *policy, const struct jvm_identity *j
 		policy->average = gc->average_before;
 	result->why_full = inputs_before(&policy->average, jvm, gc);
 	if (gc->kind == GC_FULL)
-		judge_full(policy, jvm, gc, result);
+		check_full(policy, jvm, gc, result);
 	else
-		judge_young(policy, jvm, gc, result);
+		check_young(policy, jvm, gc, result);
 
 	int64_t sample = rule_sample(jvm, gc);
 

@@ -19,14 +19,14 @@ void copy_young(struct heap *heap, int64_t survivor_capacity, struct collection 
 			continue;
 		part.place = IN_TO;
 		part.age += part.age < MAX_AGE;
-		part.count = due ? 0 : heap->family->survive(heap, part);
+		part.count = due ? 0 : heap->ops->survive(heap, part);
 		batches_add(heap, &heap->young, part);
 		sim_event_move(heap, MOVE_AGED, part, heap->threshold);
 		heap->ages.bytes[part.age] += batch_bytes(part);
 		survived += batch_bytes(part);
 		rest.count -= part.count;
 
-		part = batch_part(rest, rest.count ? heap->family->promote(heap, rest) : 0);
+		part = batch_part(rest, rest.count ? heap->ops->promote(heap, rest) : 0);
 		sim_event_move(heap, due ? MOVE_TENURED : MOVE_OVERFLOWED, part,
 			       due ? heap->threshold : survivor_capacity - survived);
 		gc->promoted += batch_bytes(part);

@@ -29,10 +29,10 @@ struct collection *sim_event_begin(struct heap *heap, enum gc_kind kind, const c
 	stamp(heap, &heap->current, OBSERVED_GC);
 	collection_init(gc, kind);
 	TEXT_COPY(gc->cause, cause);
-	heap->family->measure(heap, &gc->before, &gc->capacity);
+	heap->ops->measure(heap, &gc->before, &gc->capacity);
 	gc->old_capacity_before = gc->capacity.old;
-	gc->follows = heap->in_stop && !gc_kind_is_concurrent(kind);
-	heap->in_stop = !gc_kind_is_concurrent(kind);
+	gc->follows = heap->in_safepoint && !gc_kind_is_concurrent(kind);
+	heap->in_safepoint = !gc_kind_is_concurrent(kind);
 	heap->collecting = true;
 	return gc;
 }
@@ -41,7 +41,7 @@ bool sim_event_end(struct heap *heap)
 {
 	struct collection *gc = &heap->current.gc;
 
-	heap->family->measure(heap, &gc->after, &gc->capacity);
+	heap->ops->measure(heap, &gc->after, &gc->capacity);
 
 	bool needs_full = sequence_take(&heap->sequence, gc);
 

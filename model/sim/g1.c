@@ -13,7 +13,7 @@ enum phase {
 };
 
 /* Young regions are only counted. Every one but the last is full, waste included. */
-struct lane {
+struct young_space {
 	int64_t regions;
 	int64_t room; /* in the last */
 };
@@ -35,9 +35,9 @@ struct sim_g1 {
 	int64_t total;
 	int64_t young_target;
 	int64_t survivor_limit;
-	struct lane eden;
-	struct lane from;
-	struct lane to;
+	struct young_space eden;
+	struct young_space from;
+	struct young_space to;
 	int64_t old_regions;
 	int64_t old_used;
 	int64_t humongous_regions;
@@ -86,9 +86,9 @@ static int64_t free_regions(const struct sim_g1 *g1)
 	       g1->humongous_regions;
 }
 
-static int64_t lane_bytes(const struct sim_g1 *g1, struct lane lane)
+static int64_t young_bytes(const struct sim_g1 *g1, struct young_space space)
 {
-	return lane.regions * g1->size - lane.room;
+	return space.regions * g1->size - space.room;
 }
 
 static int64_t eden_limit(const struct sim_g1 *g1)
@@ -102,8 +102,8 @@ static void measure(const struct heap *heap, struct spaces *used, struct spaces 
 	const struct sim_g1 *g1 = (const struct sim_g1 *)heap;
 
 	*used = *capacity = unknown_spaces;
-	used->eden = lane_bytes(g1, g1->eden);
-	used->survivor = lane_bytes(g1, g1->from);
+	used->eden = young_bytes(g1, g1->eden);
+	used->survivor = young_bytes(g1, g1->from);
 	used->humongous = g1->humongous_regions * g1->size;
 	used->old = g1->old_used + used->humongous;
 	used->free = free_regions(g1) * g1->size;
@@ -115,21 +115,22 @@ static void measure(const struct heap *heap, struct spaces *used, struct spaces 
 }
 
 /* No object spans two regions. */
-static int64_t fill_lane(struct sim_g1 *g1, struct lane *lane, struct batch batch, int64_t limit)
+static int64_t fill_young(struct sim_g1 *g1, struct young_space *space, struct batch batch,
+			  int64_t limit)
 {
-	int64_t count = rule_fitting(batch.size, batch.count, lane->room);
+	int64_t count = rule_fitting(batch.size, batch.count, space->room);
 	int64_t each = g1->size / batch.size;
 	int64_t regions = min64(divide_up(batch.count - count, each),
-				min64(limit - lane->regions, free_regions(g1)));
+				min64(limit - space->regions, free_regions(g1)));
 
-	lane->room -= count * batch.size;
+	space->room -= count * batch.size;
 	if (regions <= 0)
 		return count;
 
 	int64_t more = min64(batch.count - count, regions * each);
 
-	lane->regions += regions;
-	lane->room = g1->size - (more - (regions - 1) * each) * batch.size;
+	space->regions += regions;
+	space->room = g1->size - (more - (regions - 1) * each) * batch.size;
 	return count + more;
 }
 
@@ -137,7 +138,7 @@ static int64_t survive(struct heap *heap, struct batch batch)
 {
 	struct sim_g1 *g1 = regions_of(heap);
 
-	return fill_lane(g1, &g1->to, batch, g1->survivor_limit);
+	return fill_young(g1, &g1->to, batch, g1->survivor_limit);
 }
 
 static void open_old_region(struct sim_g1 *g1)
@@ -307,7 +308,7 @@ static void retire_young(struct sim_g1 *g1, bool survivors_too)
 	struct heap *heap = &g1->heap;
 	const batch_list *young = batches_take(heap, &heap->young);
 
-	g1->eden = g1->from = (struct lane){ 0 };
+	g1->eden = g1->from = (struct young_space){ 0 };
 	for (size_t i = 0; i < young->count; i++) {
 		struct batch batch = young->items[i];
 
@@ -323,7 +324,7 @@ static void retire_young(struct sim_g1 *g1, bool survivors_too)
 			sim_event_move(heap, MOVE_COMPACTED, batch, UNKNOWN);
 	}
 	g1->from = g1->to;
-	g1->to = (struct lane){ 0 };
+	g1->to = (struct young_space){ 0 };
 }
 
 static void collect_young(struct sim_g1 *g1, const char *cause)
@@ -375,7 +376,7 @@ static int64_t place(struct sim_g1 *g1, struct batch batch, bool is_humongous)
 	struct heap *heap = &g1->heap;
 
 	if (!is_humongous) {
-		batch.count = fill_lane(g1, &g1->eden, batch, eden_limit(g1));
+		batch.count = fill_young(g1, &g1->eden, batch, eden_limit(g1));
 		batches_add(heap, &heap->young, batch);
 		return batch.count;
 	}
@@ -419,6 +420,6 @@ static void collect(struct heap *heap)
 	collect_full(regions_of(heap), "System.gc()");
 }
 
-const struct sim_collector sim_g1_family = {
+const struct sim_ops sim_g1_ops = {
 	sizeof(struct sim_g1), init, release, allocate, survive, promote, collect, NULL, measure
 };

@@ -29,25 +29,26 @@ static struct spaces spaces_of(const int64_t *bytes)
 
 static void measure(const struct heap *heap, struct spaces *used, struct spaces *capacity)
 {
-	const struct generations *all = (const struct generations *)heap;
+	const struct generations *gens = (const struct generations *)heap;
 
-	*used = spaces_of(all->used);
-	*capacity = spaces_of(all->capacity);
+	*used = spaces_of(gens->used);
+	*capacity = spaces_of(gens->capacity);
 }
 
-static struct sequence_spaces state_of(const struct generations *all)
+static struct sequence_spaces state_of(const struct generations *gens)
 {
-	return (struct sequence_spaces){ all->used[IN_EDEN] + all->used[IN_FROM], all->used[IN_TO],
-					 all->used[IN_OLD], all->capacity[IN_OLD] };
+	return (struct sequence_spaces){ gens->used[IN_EDEN] + gens->used[IN_FROM],
+					 gens->used[IN_TO], gens->used[IN_OLD],
+					 gens->capacity[IN_OLD] };
 }
 
-static struct collection *begin(struct generations *all, enum gc_kind kind, const char *cause)
+static struct collection *begin(struct generations *gens, enum gc_kind kind, const char *cause)
 {
-	struct collection *gc = sim_event_begin(&all->heap, kind, cause);
+	struct collection *gc = sim_event_begin(&gens->heap, kind, cause);
 
-	gc->old_max = all->heap.sizing.max_old;
-	gc->to_space_before = all->used[IN_TO];
-	gc->average_before = all->heap.sequence.average;
+	gc->old_max = gens->heap.sizing.max_old;
+	gc->to_space_before = gens->used[IN_TO];
+	gc->average_before = gens->heap.sequence.average;
 	return gc;
 }
 
@@ -62,186 +63,186 @@ static int64_t promote(struct heap *heap, struct batch batch)
 }
 
 /* The survivor spaces trade places even after a failure, which leaves both in use. */
-static void swap_survivors(struct generations *all, bool emptied)
+static void swap_survivors(struct generations *gens, bool emptied)
 {
-	batch_list *young = &all->heap.young;
-	int64_t from = all->used[IN_FROM];
+	batch_list *young = &gens->heap.young;
+	int64_t from = gens->used[IN_FROM];
 
-	all->used[IN_FROM] = all->used[IN_TO];
-	all->used[IN_TO] = emptied ? 0 : from;
+	gens->used[IN_FROM] = gens->used[IN_TO];
+	gens->used[IN_TO] = emptied ? 0 : from;
 	if (emptied)
-		all->used[IN_EDEN] = 0;
+		gens->used[IN_EDEN] = 0;
 	for (struct batch *batch = young->items; batch < young->items + young->count; batch++)
 		if (batch->place != IN_EDEN)
 			batch->place = batch->place == IN_TO ? IN_FROM : IN_TO;
 }
 
-static void end_ageing(struct generations *all, struct collection *gc)
+static void end_ageing(struct generations *gens, struct collection *gc)
 {
-	struct heap *heap = &all->heap;
+	struct heap *heap = &gens->heap;
 	const struct jvm_identity *jvm = &heap->sizing.jvm;
 
 	gc->ages = heap->ages;
 	if (!traits_of(jvm)->has_size_policy) {
-		copy_set_threshold(heap, all->capacity[IN_TO], gc);
+		copy_set_threshold(heap, gens->capacity[IN_TO], gc);
 		return;
 	}
 	/* Of Parallel's reasons to move the threshold, only overflow needs no clock. */
-	if (++all->youngs >= POLICY_READY && jvm->adaptive && !jvm->never_tenure &&
+	if (++gens->youngs >= POLICY_READY && jvm->adaptive && !jvm->never_tenure &&
 	    gc->promoted > gc->promoted_by_age && heap->threshold > 1)
 		heap->threshold--;
 	gc->threshold = heap->threshold;
 }
 
 /* Returns whether that settles it, with no full collection to follow. */
-static bool collect_young(struct generations *all, const char *cause)
+static bool collect_young(struct generations *gens, const char *cause)
 {
-	struct heap *heap = &all->heap;
+	struct heap *heap = &gens->heap;
 	const struct jvm_identity *jvm = &heap->sizing.jvm;
-	bool safe = sequence_is_safe(&heap->sequence, state_of(all));
+	bool safe = sequence_is_safe(&heap->sequence, state_of(gens));
 
 	if (!safe && !rule_begins_before_test(jvm))
 		return false;
 
-	struct collection *gc = begin(all, GC_YOUNG, cause);
+	struct collection *gc = begin(gens, GC_YOUNG, cause);
 
 	gc->outcome = OUTCOME_REFUSED;
 	gc->promoted = 0;
 	if (safe) {
-		copy_young(heap, all->capacity[IN_TO], gc);
-		swap_survivors(all, gc->outcome == OUTCOME_OK);
+		copy_young(heap, gens->capacity[IN_TO], gc);
+		swap_survivors(gens, gc->outcome == OUTCOME_OK);
 	}
 	if (gc->outcome == OUTCOME_OK) {
-		end_ageing(all, gc);
-		all->is_tight = false;
+		end_ageing(gens, gc);
+		gens->is_tight = false;
 	}
 	return !sim_event_end(heap);
 }
 
-static void collect_full(struct generations *all, const char *cause, bool thorough)
+static void collect_full(struct generations *gens, const char *cause, bool maximal)
 {
-	begin(all, GC_FULL, cause);
-	generations_compact(all, thorough);
-	generations_resize(all);
-	sim_event_end(&all->heap);
-	all->is_tight =
-		all->used[IN_EDEN] && !(rule_begins_before_test(&all->heap.sizing.jvm) &&
-					sequence_is_safe(&all->heap.sequence, state_of(all)));
+	begin(gens, GC_FULL, cause);
+	generations_compact(gens, maximal);
+	generations_resize(gens);
+	sim_event_end(&gens->heap);
+	gens->is_tight =
+		gens->used[IN_EDEN] && !(rule_begins_before_test(&gens->heap.sizing.jvm) &&
+					 sequence_is_safe(&gens->heap.sequence, state_of(gens)));
 }
 
-static enum move_rule cycle_rule(const struct generations *all)
+static enum move_rule cycle_rule(const struct generations *gens)
 {
-	return sequence_cms_cycle(&all->heap.sequence, state_of(all));
+	return sequence_cms_cycle(&gens->heap.sequence, state_of(gens));
 }
 
 /* With no clock, a cycle is over before the next allocation. */
-static void run_cycle(struct generations *all, enum move_rule rule)
+static void run_cycle(struct generations *gens, enum move_rule rule)
 {
-	struct heap *heap = &all->heap;
+	struct heap *heap = &gens->heap;
 
 	if (!rule)
 		return;
-	sim_event_decision(heap, rule, all->used[IN_OLD], heap->sizing.settings.cms_percent);
+	sim_event_decision(heap, rule, gens->used[IN_OLD], heap->sizing.settings.cms_percent);
 	sim_event_pause(heap, "Initial Mark", NULL);
 	sim_event_pause(heap, "Remark", NULL);
-	begin(all, GC_CYCLE, "CMS Initial Mark");
-	generations_sweep(all);
+	begin(gens, GC_CYCLE, "CMS Initial Mark");
+	generations_sweep(gens);
 	heap->sequence.has_cycled = true;
-	all->is_tight = false;
-	sim_event_end(&all->heap);
+	gens->is_tight = false;
+	sim_event_end(&gens->heap);
 }
 
 static void rest(struct heap *heap)
 {
-	struct generations *all = generations_of(heap);
+	struct generations *gens = generations_of(heap);
 
-	for (int i = 0; i < IDLE_CYCLES && cycle_rule(all) == MOVE_CMS_OCCUPANCY; i++)
-		run_cycle(all, MOVE_CMS_OCCUPANCY);
-	if (cycle_rule(all) == MOVE_CMS_OCCUPANCY)
-		sim_event_decision(heap, MOVE_CMS_ENDLESS, all->used[IN_OLD],
+	for (int i = 0; i < IDLE_CYCLES && cycle_rule(gens) == MOVE_CMS_OCCUPANCY; i++)
+		run_cycle(gens, MOVE_CMS_OCCUPANCY);
+	if (cycle_rule(gens) == MOVE_CMS_OCCUPANCY)
+		sim_event_decision(heap, MOVE_CMS_ENDLESS, gens->used[IN_OLD],
 				   heap->sizing.settings.cms_percent);
 }
 
-static enum move_rule direct_rule(const struct generations *all, int64_t size)
+static enum move_rule direct_rule(const struct generations *gens, int64_t size)
 {
-	const struct sizing *sizing = &all->heap.sizing;
+	const struct sizing *sizing = &gens->heap.sizing;
 	struct allocation_request request = {
 		.size = size,
 		.in_tlab = sizing->settings.use_tlab &&
-			   size <= all->capacity[IN_EDEN] / TLABS_PER_EDEN,
-		.heap_is_tight = all->is_tight,
-		.eden_room = all->capacity[IN_EDEN] - all->used[IN_EDEN],
-		.eden_capacity = all->capacity[IN_EDEN],
+			   size <= gens->capacity[IN_EDEN] / TLABS_PER_EDEN,
+		.heap_is_tight = gens->is_tight,
+		.eden_room = gens->capacity[IN_EDEN] - gens->used[IN_EDEN],
+		.eden_capacity = gens->capacity[IN_EDEN],
 	};
 
 	return rules_of(&sizing->jvm)->direct(&sizing->jvm, &request);
 }
 
 /* After a collection, old is tried for any object that eden has no room for. */
-static int64_t place(struct generations *all, struct batch batch, bool collected, bool grow)
+static int64_t place(struct generations *gens, struct batch batch, bool collected, bool grow)
 {
-	struct heap *heap = &all->heap;
-	enum move_rule rule = direct_rule(all, batch.size);
-	int64_t count = rule ? 0 : generations_put(all, IN_EDEN, batch, false);
+	struct heap *heap = &gens->heap;
+	enum move_rule rule = direct_rule(gens, batch.size);
+	int64_t count = rule ? 0 : generations_put(gens, IN_EDEN, batch, false);
 
 	batches_add(heap, &heap->young, batch_part(batch, count));
 	if (count || !(rule || collected))
 		return count;
-	count = generations_put(all, IN_OLD, rule ? batch : batch_part(batch, 1), grow);
+	count = generations_put(gens, IN_OLD, rule ? batch : batch_part(batch, 1), grow);
 	sim_event_move(heap, rule ? rule : MOVE_HEAP_TIGHT, batch_part(batch, count),
 		       rule == MOVE_PRETENURED ? heap->sizing.jvm.pretenure
-					       : all->capacity[IN_EDEN]);
+					       : gens->capacity[IN_EDEN]);
 	/* Dead on arrival, and there for the next sweep. */
 	heap->drops += batch.owner == NO_OWNER;
 	return count;
 }
 
-static void collect_for(struct generations *all, int64_t size)
+static void collect_for(struct generations *gens, int64_t size)
 {
-	const struct jvm_identity *jvm = &all->heap.sizing.jvm;
-	enum move_rule rule = direct_rule(all, size);
+	const struct jvm_identity *jvm = &gens->heap.sizing.jvm;
+	enum move_rule rule = direct_rule(gens, size);
 	bool ergonomic = release_has(jvm->jdk, rules_of(jvm)->blames_ergonomics);
 	bool begins = rule_begins_before_test(jvm);
 	bool skips_young = rule == MOVE_PRETENURED || (rule == MOVE_HALF_EDEN && !ergonomic) ||
-			   (all->is_tight && begins && !all->heap.sequence.ignores_average);
+			   (gens->is_tight && begins && !gens->heap.sequence.ignores_average);
 
-	if (skips_young || !collect_young(all, ALLOCATION_FAILURE))
-		collect_full(all, ergonomic ? "Ergonomics" : ALLOCATION_FAILURE, false);
-	else if (size > all->capacity[IN_EDEN] && (begins || ergonomic))
-		collect_full(all, ALLOCATION_FAILURE, false);
+	if (skips_young || !collect_young(gens, ALLOCATION_FAILURE))
+		collect_full(gens, ergonomic ? "Ergonomics" : ALLOCATION_FAILURE, false);
+	else if (size > gens->capacity[IN_EDEN] && (begins || ergonomic))
+		collect_full(gens, ALLOCATION_FAILURE, false);
 }
 
 static int64_t allocate(struct heap *heap, struct batch batch)
 {
-	struct generations *all = generations_of(heap);
-	int64_t count = place(all, batch, false, traits_of(&heap->sizing.jvm)->has_size_policy);
+	struct generations *gens = generations_of(heap);
+	int64_t count = place(gens, batch, false, traits_of(&heap->sizing.jvm)->has_size_policy);
 
 	if (count)
 		return count;
-	collect_for(all, batch.size);
+	collect_for(gens, batch.size);
 
 	/* CMS's thread looks as soon as a collection ends, and works while allocation goes on. */
-	enum move_rule cycle = cycle_rule(all);
+	enum move_rule cycle = cycle_rule(gens);
 
-	count = place(all, batch, true, true);
+	count = place(gens, batch, true, true);
 	if (!count) {
-		collect_full(all, ALLOCATION_FAILURE, true);
-		return place(all, batch, true, true);
+		collect_full(gens, ALLOCATION_FAILURE, true);
+		return place(gens, batch, true, true);
 	}
-	run_cycle(all, cycle);
+	run_cycle(gens, cycle);
 	return count;
 }
 
 static void collect(struct heap *heap)
 {
-	struct generations *all = generations_of(heap);
+	struct generations *gens = generations_of(heap);
 	const struct jvm_identity *jvm = &heap->sizing.jvm;
 
 	if (release_has(jvm->jdk, rules_of(jvm)->blames_ergonomics))
-		collect_young(all, "System.gc()");
-	collect_full(all, "System.gc()", false);
+		collect_young(gens, "System.gc()");
+	collect_full(gens, "System.gc()", false);
 }
 
-const struct sim_collector generations_family = {
+const struct sim_ops sim_generations_ops = {
 	sizeof(struct generations), init, NULL, allocate, survive, promote, collect, rest, measure
 };

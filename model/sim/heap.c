@@ -3,19 +3,19 @@
 
 #include "model/sim/state.h"
 
-#define FIRST_ROOM 64
+#define FIRST_CAPACITY 64
 
 struct heap *heap_create(const struct sizing *sizing, const char *const *names, int owners,
 			 struct sink sink)
 {
-	const struct sim_collector *family =
-		traits_of(&sizing->jvm)->shares_regions ? &sim_g1_family : &generations_family;
-	struct heap *heap = calloc(1, family->size);
+	const struct sim_ops *ops =
+		traits_of(&sizing->jvm)->shares_regions ? &sim_g1_ops : &sim_generations_ops;
+	struct heap *heap = calloc(1, ops->size);
 
 	if (!heap)
 		return NULL;
 	*heap = (struct heap){
-		.family = family,
+		.ops = ops,
 		.sizing = *sizing,
 		.sink = sink,
 		.names = names,
@@ -24,9 +24,9 @@ struct heap *heap_create(const struct sizing *sizing, const char *const *names, 
 		.threshold = sizing->settings.initial_threshold,
 	};
 	heap->sequence = sequence_start(&heap->sizing);
-	if (heap->owners && ARRAY_RESERVE(&heap->young, FIRST_ROOM) &&
-	    ARRAY_RESERVE(&heap->old, FIRST_ROOM) && ARRAY_RESERVE(&heap->spare, FIRST_ROOM) &&
-	    family->init(heap))
+	if (heap->owners && ARRAY_RESERVE(&heap->young, FIRST_CAPACITY) &&
+	    ARRAY_RESERVE(&heap->old, FIRST_CAPACITY) &&
+	    ARRAY_RESERVE(&heap->spare, FIRST_CAPACITY) && ops->init(heap))
 		return heap;
 	heap_free(heap);
 	return NULL;
@@ -40,8 +40,8 @@ void heap_free(struct heap *heap)
 	free(heap->young.items);
 	free(heap->old.items);
 	free(heap->spare.items);
-	if (heap->family->free)
-		heap->family->free(heap);
+	if (heap->ops->free)
+		heap->ops->free(heap);
 	free(heap);
 }
 
@@ -83,21 +83,21 @@ int64_t heap_allocate(struct heap *heap, int owner, int64_t size, int64_t count)
 
 	if (owner != NO_OWNER)
 		batch.set = heap->owners[owner].newest;
-	heap->in_stop = false;
-	count = heap->family->allocate(heap, batch);
+	heap->in_safepoint = false;
+	count = heap->ops->allocate(heap, batch);
 	return heap->exhausted ? -1 : count;
 }
 
 void heap_collect(struct heap *heap)
 {
-	heap->in_stop = false;
-	heap->family->collect(heap);
+	heap->in_safepoint = false;
+	heap->ops->collect(heap);
 }
 
 void heap_rest(struct heap *heap)
 {
-	if (heap->family->rest)
-		heap->family->rest(heap);
+	if (heap->ops->rest)
+		heap->ops->rest(heap);
 }
 
 static int64_t live_in(const struct heap *heap, const batch_list *batches)
@@ -116,7 +116,7 @@ int64_t heap_live(const struct heap *heap)
 }
 
 /* Dead young objects need no record, and dead neighbours in old need one between them. */
-static void squeeze(const struct heap *heap, batch_list *batches)
+static void drop_dead(const struct heap *heap, batch_list *batches)
 {
 	size_t kept = 0;
 
@@ -144,7 +144,7 @@ void batches_add(struct heap *heap, batch_list *batches, struct batch batch)
 	if (batches->count == batches->capacity) {
 		size_t before = batches->count;
 
-		squeeze(heap, batches);
+		drop_dead(heap, batches);
 		/* Twice the room unless half came free, so that it does not squeeze at every call.
 		 */
 		if (batches->count >= before / 2 && !ARRAY_RESERVE(batches, before + 1)) {

@@ -5,49 +5,50 @@
 #define LEAST_GROWTH (192 * KB)
 #define MIN_FREE_PERCENT 40
 #define MAX_FREE_PERCENT 70
-#define THOROUGH_EVERY 4
+#define MAXIMAL_EVERY 4
 
-static void grow_old(struct generations *all, int64_t bytes)
+static void grow_old(struct generations *gens, int64_t bytes)
 {
-	const struct sizing *sizing = &all->heap.sizing;
+	const struct sizing *sizing = &gens->heap.sizing;
 
-	all->capacity[IN_OLD] =
-		min64(all->capacity[IN_OLD] + round_up(bytes, 4 * KB), sizing->max_old);
+	gens->capacity[IN_OLD] =
+		min64(gens->capacity[IN_OLD] + round_up(bytes, 4 * KB), sizing->max_old);
 }
 
-int64_t generations_put(struct generations *all, enum room place, struct batch batch, bool grow)
+int64_t generations_put(struct generations *gens, enum sim_space place, struct batch batch,
+			bool grow)
 {
-	int64_t limit = grow ? all->heap.sizing.max_old : all->capacity[place];
+	int64_t limit = grow ? gens->heap.sizing.max_old : gens->capacity[place];
 
 	batch.place = place;
-	batch.count = rule_fitting(batch.size, batch.count, limit - all->used[place]);
-	all->used[place] += batch_bytes(batch);
-	if (all->used[place] > all->capacity[place])
-		grow_old(all, round_up(all->used[place] - all->capacity[place],
-				       max64(LEAST_GROWTH, batch.size)));
+	batch.count = rule_fitting(batch.size, batch.count, limit - gens->used[place]);
+	gens->used[place] += batch_bytes(batch);
+	if (gens->used[place] > gens->capacity[place])
+		grow_old(gens, round_up(gens->used[place] - gens->capacity[place],
+					max64(LEAST_GROWTH, batch.size)));
 	if (place == IN_OLD)
-		batches_add(&all->heap, &all->heap.old, batch);
+		batches_add(&gens->heap, &gens->heap.old, batch);
 	return batch.count;
 }
 
-void generations_lay_out_young(struct generations *all, int64_t size)
+void generations_lay_out_young(struct generations *gens, int64_t size)
 {
-	all->capacity[IN_FROM] = all->capacity[IN_TO] = sizing_survivor(&all->heap.sizing, size);
-	all->capacity[IN_EDEN] = sizing_eden(&all->heap.sizing, size);
+	gens->capacity[IN_FROM] = gens->capacity[IN_TO] = sizing_survivor(&gens->heap.sizing, size);
+	gens->capacity[IN_EDEN] = sizing_eden(&gens->heap.sizing, size);
 }
 
 /*
  * Serial would rather not move everything for a little garbage at the bottom of old. It keeps dead
  * stretches there as filler, until the first that is over its allowance.
  */
-static void compact_old(struct generations *all, int64_t allowance)
+static void compact_old(struct generations *gens, int64_t allowance)
 {
-	struct heap *heap = &all->heap;
+	struct heap *heap = &gens->heap;
 	const batch_list *old = batches_take(heap, &heap->old);
 	struct batch dead = { .count = 1, .owner = NO_OWNER };
 	int64_t filler = 0;
 
-	all->used[IN_OLD] = 0;
+	gens->used[IN_OLD] = 0;
 	for (size_t i = 0; i <= old->count; i++) {
 		if (i < old->count && !batch_is_live(heap, old->items[i])) {
 			dead.size += batch_bytes(old->items[i]);
@@ -55,40 +56,41 @@ static void compact_old(struct generations *all, int64_t allowance)
 		}
 		allowance -= dead.size;
 		if (dead.size && allowance >= 0)
-			filler += dead.size * generations_put(all, IN_OLD, dead, false);
+			filler += dead.size * generations_put(gens, IN_OLD, dead, false);
 		dead.size = 0;
 		if (i < old->count)
-			generations_put(all, IN_OLD, old->items[i], false);
+			generations_put(gens, IN_OLD, old->items[i], false);
 	}
 	if (filler)
 		sim_event_decision(heap, MOVE_DEAD_FILLER, filler,
 				   heap->sizing.settings.dead_percent);
 }
 
-void generations_sweep(struct generations *all)
+void generations_sweep(struct generations *gens)
 {
-	if (all->swept_drops != all->heap.drops)
-		compact_old(all, 0);
-	all->swept_drops = all->heap.drops;
+	if (gens->swept_drops != gens->heap.drops)
+		compact_old(gens, 0);
+	gens->swept_drops = gens->heap.drops;
 }
 
-void generations_compact(struct generations *all, bool thorough)
+void generations_compact(struct generations *gens, bool maximal)
 {
-	struct heap *heap = &all->heap;
+	struct heap *heap = &gens->heap;
 	const struct sizing *sizing = &heap->sizing;
-	bool lazy = ++all->fulls % THOROUGH_EVERY && !thorough &&
-		    rules_of(&sizing->jvm)->leaves_dead_space;
+	bool leaves_dead = ++gens->fulls % MAXIMAL_EVERY && !maximal &&
+			   rules_of(&sizing->jvm)->leaves_dead_space;
 
-	compact_old(all, lazy ? all->capacity[IN_OLD] * sizing->settings.dead_percent / 100 : 0);
+	compact_old(gens,
+		    leaves_dead ? gens->capacity[IN_OLD] * sizing->settings.dead_percent / 100 : 0);
 
 	const batch_list *young = batches_take(heap, &heap->young);
-	static const enum room sources[] = { IN_EDEN, IN_FROM, IN_TO };
-	static const enum room next[] = {
+	static const enum sim_space sources[] = { IN_EDEN, IN_FROM, IN_TO };
+	static const enum sim_space next[] = {
 		[IN_OLD] = IN_EDEN, [IN_EDEN] = IN_FROM, [IN_FROM] = IN_TO, [IN_TO] = IN_OLD
 	};
-	enum room into = IN_OLD;
+	enum sim_space into = IN_OLD;
 
-	all->used[IN_EDEN] = all->used[IN_FROM] = all->used[IN_TO] = 0;
+	gens->used[IN_EDEN] = gens->used[IN_FROM] = gens->used[IN_TO] = 0;
 	/* Space by space. Once an object does not fit, none after it tries that space again. */
 	for (size_t from = 0; from < COUNT(sources); from++) {
 		for (size_t i = 0; i < young->count; i++) {
@@ -97,7 +99,7 @@ void generations_compact(struct generations *all, bool thorough)
 			while (rest.place == sources[from] && rest.count &&
 			       batch_is_live(heap, rest)) {
 				struct batch part =
-					batch_part(rest, generations_put(all, into, rest, false));
+					batch_part(rest, generations_put(gens, into, rest, false));
 
 				part.place = into;
 				if (into != IN_OLD)
@@ -113,28 +115,29 @@ void generations_compact(struct generations *all, bool thorough)
 	}
 }
 
-void generations_resize(struct generations *all)
+void generations_resize(struct generations *gens)
 {
-	const struct sizing *sizing = &all->heap.sizing;
-	int64_t *capacity = &all->capacity[IN_OLD];
+	const struct sizing *sizing = &gens->heap.sizing;
+	int64_t *capacity = &gens->capacity[IN_OLD];
 	int64_t least =
-		max64(all->used[IN_OLD] * 100 / (100 - MIN_FREE_PERCENT), sizing->initial_old);
+		max64(gens->used[IN_OLD] * 100 / (100 - MIN_FREE_PERCENT), sizing->initial_old);
 	int64_t most =
-		max64(all->used[IN_OLD] * 100 / (100 - MAX_FREE_PERCENT), sizing->initial_old);
-	int64_t shrink = round_down(max64(*capacity - most, 0) / 100 * all->shrink_percent, 4 * KB);
+		max64(gens->used[IN_OLD] * 100 / (100 - MAX_FREE_PERCENT), sizing->initial_old);
+	int64_t shrink =
+		round_down(max64(*capacity - most, 0) / 100 * gens->shrink_percent, 4 * KB);
 
 	/* It shrinks by none of the excess at first, then by a tenth, two fifths, and all. */
-	all->shrink_percent =
-		*capacity <= most ? 0 : min64(max64(all->shrink_percent * 4, 10), 100);
+	gens->shrink_percent =
+		*capacity <= most ? 0 : min64(max64(gens->shrink_percent * 4, 10), 100);
 	if (least - *capacity >= LEAST_GROWTH)
-		grow_old(all, least - *capacity);
+		grow_old(gens, least - *capacity);
 	else if (shrink >= LEAST_GROWTH)
 		*capacity -= shrink;
-	if (all->used[IN_FROM] || all->used[IN_TO] || all->used[IN_EDEN])
+	if (gens->used[IN_FROM] || gens->used[IN_TO] || gens->used[IN_EDEN])
 		return;
 
 	int64_t young = round_up(*capacity / sizing->settings.new_ratio, sizing->alignment);
 
-	generations_lay_out_young(all,
+	generations_lay_out_young(gens,
 				  min64(max64(young, sizing->initial_young), sizing->max_young));
 }

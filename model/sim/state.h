@@ -10,12 +10,12 @@
 /* Kept free for one entry of each rule of a young collection. */
 #define RESERVED_MOVES 6
 
-enum room {
+enum sim_space {
 	IN_EDEN,
 	IN_FROM,
 	IN_TO,
 	IN_OLD,
-	PLACES,
+	SIM_SPACES,
 };
 
 /* Objects of one size and one fate, side by side. Garbage is only counted, until it is in old. */
@@ -39,7 +39,7 @@ struct owner {
 };
 
 /* One family of collectors. Its own state follows the heap's, in a larger structure. */
-struct sim_collector {
+struct sim_ops {
 	size_t size;			 /* of that structure */
 	bool (*init)(struct heap *heap); /* false without memory */
 	void (*free)(struct heap *heap); /* this and `rest` may be NULL */
@@ -52,11 +52,11 @@ struct sim_collector {
 	void (*measure)(const struct heap *heap, struct spaces *used, struct spaces *capacity);
 };
 
-extern const struct sim_collector generations_family;
-extern const struct sim_collector sim_g1_family;
+extern const struct sim_ops sim_generations_ops;
+extern const struct sim_ops sim_g1_ops;
 
 struct heap {
-	const struct sim_collector *family;
+	const struct sim_ops *ops;
 	struct sizing sizing;
 	struct sequence sequence;
 	struct sink sink;
@@ -71,7 +71,7 @@ struct heap {
 	int64_t threshold;
 	bool explains;
 	bool exhausted; /* the model's own memory */
-	bool in_stop;
+	bool in_safepoint;
 	bool collecting;
 	int64_t line;
 	struct observation current;

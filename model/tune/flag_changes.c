@@ -43,16 +43,17 @@ const char *flag_changes_check(const char *flag)
 								: settings_take(&ignored, flag);
 }
 
-bool flag_changes_take(struct settings *changes, const struct workload *load, const char *flag)
+bool flag_changes_take(struct settings *changes, const struct workload *workload, const char *flag)
 {
 	int64_t offset = settings_offset_of(flag);
-	struct settings given = settings_overlay(load->flags, modelled_flags_given(load));
+	struct settings given = settings_overlay(workload->flags, modelled_flags_given(workload));
 	struct settings asked = given;
 
 	if (settings_take(&asked, flag))
 		return false;
 	for (const struct modelled_flag *row = modelled; row < modelled + COUNT(modelled); row++)
-		if ((int64_t)row->offset == offset && row->collectors & 1U << load->jvm.collector)
+		if ((int64_t)row->offset == offset &&
+		    row->collectors & 1U << workload->jvm.collector)
 			return !settings_take(changes, flag);
 	return *settings_at(&asked, offset) == *settings_at(&given, offset);
 }
@@ -67,7 +68,7 @@ void flag_changes_list(char *text, size_t size, enum collector collector)
 
 const char *flag_changes_past_model(const struct settings *changes, const struct tuner *tuner)
 {
-	const struct settings *given = &tuner->load->flags;
+	const struct settings *given = &tuner->workload->flags;
 	const struct jvm_identity *then = &tuner->recorded.sizing.jvm;
 	bool adapts = size_policy_is_on(then) && changes->adaptive;
 

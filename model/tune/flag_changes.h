@@ -8,7 +8,7 @@
 const char *flag_changes_check(const char *flag);
 
 /* Returns false for a flag that is not modelled, unless the run had it with the same value. */
-bool flag_changes_take(struct settings *changes, const struct workload *load, const char *flag);
+bool flag_changes_take(struct settings *changes, const struct workload *workload, const char *flag);
 
 /* The names of the flags that are modelled. */
 void flag_changes_list(char *text, size_t size, enum collector collector);

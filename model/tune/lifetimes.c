@@ -16,7 +16,7 @@ static const struct {
 	double decay_times;
 	double decay_plus;
 	double least_far_decay;
-	double bend_times;
+	double exponent_times;
 	double fixed_times; /* of the part of a pause that does not depend on copying */
 	double full_times;
 	double kept_unseen; /* of what old gains, where its collections do not tell */
@@ -33,13 +33,13 @@ static bool is_seen(const struct age_survival *seen)
 }
 
 /* From the oldest ages that were seen. The first collection's toll says little about later ones. */
-static double seen_decay(const struct workload *load)
+static double seen_decay(const struct workload *workload)
 {
 	double fall = 0;
 	double span = 0;
 
 	for (int age = MAX_AGE; age >= 1 && span < M_LN2; age--) {
-		const struct age_survival *seen = &load->survival.ages[age];
+		const struct age_survival *seen = &workload->survival.ages[age];
 
 		if (is_seen(seen)) {
 			fall += log(seen->entered / seen->survived);
@@ -51,47 +51,49 @@ static double seen_decay(const struct workload *load)
 
 static void infer_survival(struct lifetimes *lifetimes)
 {
-	const struct workload *load = lifetimes->load;
+	const struct workload *workload = lifetimes->workload;
 	double usual[AGES];
 	double first = 1;
 	double second = 0;
 
 	for (int age = 1; age < AGES; age++) {
 		usual[age] = pow(age / (age + 1.0), lifetimes->decay);
-		if (is_seen(&load->survival.ages[age]))
-			usual[age] = survival_rate(&load->survival, age, SURVIVAL_WHOLE_RUN, 0);
+		if (is_seen(&workload->survival.ages[age]))
+			usual[age] = survival_rate(&workload->survival, age, SURVIVAL_WHOLE_RUN, 0);
 	}
-	for (int64_t at = 0; at < load->count; at++) {
-		const struct gc_interval *interval = &load->intervals[at];
+	for (int64_t at = 0; at < workload->count; at++) {
+		const struct gc_interval *interval = &workload->intervals[at];
 		float *alive = lifetimes->cohorts[at].alive;
 		double due_rate = usual[min64(max64((int64_t)interval->threshold, 1), MAX_AGE)];
 
-		alive[1] = (float)fmax(interval->born - interval->unseen * due_rate, 0);
+		alive[1] = (float)fmax(interval->from_eden - interval->unseen * due_rate, 0);
 		for (int age = 1; age < AGES; age++) {
-			double rate =
-				at + age < load->count ? load->intervals[at + age].rates[age] : NAN;
+			double rate = at + age < workload->count
+					      ? workload->intervals[at + age].rates[age]
+					      : NAN;
 
 			alive[age + 1] = (float)(alive[age] * (isnan(rate) ? usual[age] : rate));
 		}
 		first += alive[1];
 		second += alive[2];
 	}
-	lifetimes->bend = fmin(log2(1 + second / first) * guesses[lifetimes->guess].bend_times, 1);
+	lifetimes->near_exponent =
+		fmin(log2(1 + second / first) * guesses[lifetimes->guess].exponent_times, 1);
 }
 
 /* Each lap takes the live data that the next collection of old found; later ones a share. */
 static void infer_live(struct lifetimes *lifetimes)
 {
-	const struct workload *load = lifetimes->load;
-	double kept = load->old_collections > 1
-			      ? fmin(load->kept_share + guesses[lifetimes->guess].kept_least, 1)
+	const struct workload *workload = lifetimes->workload;
+	double kept = workload->old_collections > 1
+			      ? fmin(workload->kept_share + guesses[lifetimes->guess].kept_least, 1)
 			      : guesses[lifetimes->guess].kept_unseen;
 	double next = NAN;
 
-	lifetimes->most_live = (double)load->most_live;
-	for (int64_t at = load->count - 1; at >= 0; at--) {
-		const struct gc_interval *interval = &load->intervals[at];
-		double base = isnan(interval->live) ? (double)load->first_old : interval->live;
+	lifetimes->most_live = (double)workload->most_live;
+	for (int64_t at = workload->count - 1; at >= 0; at--) {
+		const struct gc_interval *interval = &workload->intervals[at];
+		double base = isnan(interval->live) ? (double)workload->first_old : interval->live;
 
 		if (interval->old_collections > (at ? interval[-1].old_collections : 0))
 			next = interval->live;
@@ -108,15 +110,15 @@ static void infer_live(struct lifetimes *lifetimes)
 /* A line through pauses by bytes copied. Pauses that hardly vary leave its slope in doubt. */
 static void infer_pauses(struct lifetimes *lifetimes)
 {
-	const struct workload *load = lifetimes->load;
-	const struct gc_interval *end = load->intervals + load->count;
+	const struct workload *workload = lifetimes->workload;
+	const struct gc_interval *end = workload->intervals + workload->count;
 	double count = 0;
 	double bytes = 1;
 	double ns = 0;
 	double square = 0;
 	double product = 0;
 
-	for (const struct gc_interval *interval = load->intervals; interval < end; interval++) {
+	for (const struct gc_interval *interval = workload->intervals; interval < end; interval++) {
 		count += interval->pause_ns > 0;
 		bytes += interval->copied;
 		ns += interval->pause_ns;
@@ -132,34 +134,36 @@ static void infer_pauses(struct lifetimes *lifetimes)
 
 	lifetimes->pause_ns = fixed * ns / count;
 	lifetimes->copy_ns = (1 - fixed) * ns / bytes;
-	for (int64_t at = 0; at < load->count; at++) {
-		const struct gc_interval *interval = &load->intervals[at];
+	for (int64_t at = 0; at < workload->count; at++) {
+		const struct gc_interval *interval = &workload->intervals[at];
 
-		lifetimes->cohorts[at].slowness =
+		lifetimes->cohorts[at].pause_factor =
 			interval->pause_ns > 0 ? (float)(interval->pause_ns /
 							 (lifetimes->pause_ns +
 							  lifetimes->copy_ns * interval->copied))
 					       : 1;
 	}
 	lifetimes->full_ns =
-		load->full_bytes > 0
-			? load->full_ns / load->full_bytes
+		workload->full_bytes > 0
+			? workload->full_ns / workload->full_bytes
 			: fmax(fmin(lifetimes->copy_ns, 3) * FULL_OVER_COPY, LEAST_FULL_NS_A_BYTE) *
 				  guesses[lifetimes->guess].full_times;
-	lifetimes->cycle_ns = load->cycles ? load->cycle_ns / (double)load->cycles : ns / count;
+	lifetimes->cycle_ns =
+		workload->cycles ? workload->cycle_ns / (double)workload->cycles : ns / count;
 }
 
-bool lifetimes_infer(struct lifetimes *lifetimes, const struct workload *load, enum guess guess)
+bool lifetimes_infer(struct lifetimes *lifetimes, const struct workload *workload, enum guess guess)
 {
 	double clock = 0;
 
-	*lifetimes = (struct lifetimes){ load, guess, calloc(load->count, sizeof(struct cohort)),
-					 seen_decay(load) * guesses[guess].decay_times +
-						 guesses[guess].decay_plus };
+	*lifetimes =
+		(struct lifetimes){ workload, guess, calloc(workload->count, sizeof(struct cohort)),
+				    seen_decay(workload) * guesses[guess].decay_times +
+					    guesses[guess].decay_plus };
 	if (!lifetimes->cohorts)
 		return false;
-	for (int64_t at = 0; at < load->count; at++)
-		lifetimes->cohorts[at].end = clock += load->intervals[at].allocated;
+	for (int64_t at = 0; at < workload->count; at++)
+		lifetimes->cohorts[at].end = clock += workload->intervals[at].allocated;
 	infer_survival(lifetimes);
 	infer_live(lifetimes);
 	infer_pauses(lifetimes);
@@ -176,26 +180,26 @@ static double alive_of(const struct lifetimes *lifetimes, int64_t at, int64_t ag
 			   : alive[AGES] * powf((float)AGES / (float)age, (float)decay);
 }
 
-double lifetimes_alive(struct look_back *look, double distance)
+double lifetimes_alive(struct history_cursor *cursor, double distance)
 {
-	const struct lifetimes *lifetimes = look->lifetimes;
-	const struct gc_interval *intervals = lifetimes->load->intervals;
+	const struct lifetimes *lifetimes = cursor->lifetimes;
+	const struct gc_interval *intervals = lifetimes->workload->intervals;
 
-	for (; look->age <= look->from; look->age++) {
-		int64_t at = look->from - look->age;
-		double alive = alive_of(lifetimes, at, look->age + 1);
-		double part = (distance - look->distance) / intervals[at].allocated;
+	for (; cursor->age <= cursor->from; cursor->age++) {
+		int64_t at = cursor->from - cursor->age;
+		double alive = alive_of(lifetimes, at, cursor->age + 1);
+		double part = (distance - cursor->distance) / intervals[at].allocated;
 
 		/* What is only guessed at must fit in the live data. */
-		if (look->age >= intervals[look->from].held)
-			alive = fmin(alive, lifetimes->cohorts[look->from].live - look->alive);
+		if (cursor->age >= intervals[cursor->from].young_cohorts)
+			alive = fmin(alive, lifetimes->cohorts[cursor->from].live - cursor->alive);
 		if (alive < 0)
 			break;
 		if (part < 1)
-			return look->alive +
-			       alive * (look->age ? part : pow(part, lifetimes->bend));
-		look->distance += intervals[at].allocated;
-		look->alive += alive;
+			return cursor->alive +
+			       alive * (cursor->age ? part : pow(part, lifetimes->near_exponent));
+		cursor->distance += intervals[at].allocated;
+		cursor->alive += alive;
 	}
-	return look->alive;
+	return cursor->alive;
 }

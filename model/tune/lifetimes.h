@@ -16,15 +16,15 @@ struct cohort {
 	double end;	       /* on the clock of allocation */
 	float alive[AGES + 1]; /* at each age, had nothing been promoted */
 	float live;	       /* all that is alive in the heap at its end */
-	float slowness;	       /* its pause, over the usual one for as many bytes */
+	float pause_factor;    /* its pause, over the usual one for as many bytes */
 };
 
 struct lifetimes {
-	const struct workload *load;
+	const struct workload *workload;
 	enum guess guess;
 	struct cohort *cohorts;
 	double decay; /* past the ages seen, survival falls as age to the power of minus this */
-	double bend;  /* the survivors of the last x bytes grow as x to the power of this */
+	double near_exponent; /* the survivors of the last x bytes grow as x to the power of this */
 	double most_live;
 	double pause_ns; /* of a young collection that copies nothing */
 	double copy_ns;	 /* a byte */
@@ -33,10 +33,11 @@ struct lifetimes {
 };
 
 /* False without memory. The caller frees `cohorts`. */
-bool lifetimes_infer(struct lifetimes *lifetimes, const struct workload *load, enum guess guess);
+bool lifetimes_infer(struct lifetimes *lifetimes, const struct workload *workload,
+		     enum guess guess);
 
 /* Goes back in time from the end of a lap, adding up what is alive. */
-struct look_back {
+struct history_cursor {
 	const struct lifetimes *lifetimes;
 	int64_t from;
 	int64_t age; /* cohorts passed */
@@ -45,4 +46,4 @@ struct look_back {
 };
 
 /* What is alive of the last `distance` bytes. Each call must look further than the last. */
-double lifetimes_alive(struct look_back *look, double distance);
+double lifetimes_alive(struct history_cursor *cursor, double distance);

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: MIT
 #include "model/tune/modelled_flags.h"
 
-struct settings modelled_flags_given(const struct workload *load)
+struct settings modelled_flags_given(const struct workload *workload)
 {
-	struct settings flags = load->flags;
+	struct settings flags = workload->flags;
 
 	if (known(flags.max_young) && flags.initial_young == flags.max_young) {
 		flags.young = flags.max_young;
@@ -19,7 +19,7 @@ static int64_t unless_default(int64_t value, int64_t usual, bool is_named)
 
 struct settings modelled_flags_removed(const struct tuner *tuner, const struct settings *changes)
 {
-	struct settings given = modelled_flags_given(tuner->load);
+	struct settings given = modelled_flags_given(tuner->workload);
 	struct settings removed;
 
 	settings_init(&removed);
@@ -41,7 +41,7 @@ struct settings modelled_flags_after(const struct tuner *tuner, const struct tri
 	const struct settings *settled = &heap->sizing.settings;
 	const struct jvm_identity *jvm = &heap->sizing.jvm;
 	bool is_fixed_parallel = traits_of(jvm)->has_size_policy && !jvm->adaptive;
-	struct settings flags = modelled_flags_given(tuner->load);
+	struct settings flags = modelled_flags_given(tuner->workload);
 	struct settings removed = modelled_flags_removed(tuner, changes);
 
 	/* The collector and its number of threads are not heap flags. */

@@ -5,7 +5,7 @@
 #include "model/tune/what_if.h"
 
 /* The flags that the run was given, with -Xmn for the two that HotSpot stores it as. */
-struct settings modelled_flags_given(const struct workload *load);
+struct settings modelled_flags_given(const struct workload *workload);
 
 /* The run's heap flags with `changes`, which led to `heap`. */
 struct settings modelled_flags_after(const struct tuner *tuner, const struct trial_heap *heap,

@@ -21,7 +21,7 @@ struct survivors {
 
 struct replay {
 	const struct lifetimes *lifetimes;
-	const struct workload *load;
+	const struct workload *workload;
 	const struct trial_heap *heap;
 	const struct jvm_identity *jvm;
 	bool has_regions;
@@ -42,7 +42,7 @@ struct replay {
 
 static bool is_last(const struct replay *run)
 {
-	return run->interval == run->load->intervals + run->load->count - 1;
+	return run->interval == run->workload->intervals + run->workload->count - 1;
 }
 
 static double heap_size(const struct replay *run)
@@ -63,7 +63,7 @@ static double g1_eden(const struct replay *run, const struct gc_interval *interv
 	double now = run->heap->same_heap ? then : g1_room(heap, run->old + run->survivor);
 	double eden = interval->pause_ns < G1_EASY_PAUSE_NS ? interval->allocated * now / then
 							    : fmin(interval->allocated, now);
-	double regions = (double)run->load->jvm.region / (double)run->jvm->region;
+	double regions = (double)run->workload->jvm.region / (double)run->jvm->region;
 
 	/* The sizes of humongous objects are not known, so neither is which of them still are. */
 	if (interval->kind == GC_INTERVAL_HUMONGOUS && regions > 0 && regions < 1)
@@ -75,14 +75,15 @@ static double g1_eden(const struct replay *run, const struct gc_interval *interv
 /* How much can be allocated before the next collection. */
 static double eden_size(const struct replay *run)
 {
-	const struct workload *load = run->load;
+	const struct workload *workload = run->workload;
 	bool is_past = run->clock >= run->cohort->end;
 	const struct gc_interval *next = run->interval + (is_past && !is_last(run));
 	int64_t eden = sizing_eden(&run->heap->sizing, run->heap->sizing.max_young);
 
 	if (run->heap->same_young)
 		return run->has_regions ? g1_eden(run, next) : next->allocated;
-	return (double)eden * (load->eden_used > 0 ? load->eden_used / load->eden_capacity : 1);
+	return (double)eden *
+	       (workload->eden_used > 0 ? workload->eden_used / workload->eden_capacity : 1);
 }
 
 static bool keeps_survivor(const struct replay *run)
@@ -94,10 +95,10 @@ static bool keeps_survivor(const struct replay *run)
 /* Parallel sets it by the clock. Without age tables, the run's own is the better guess. */
 static bool keeps_threshold(const struct replay *run)
 {
-	const struct jvm_identity *then = &run->load->jvm;
+	const struct jvm_identity *then = &run->workload->jvm;
 
 	return size_policy_is_on(run->jvm) ||
-	       (!run->load->with_ages && keeps_survivor(run) &&
+	       (!run->workload->with_ages && keeps_survivor(run) &&
 		run->jvm->max_threshold == then->max_threshold &&
 		run->jvm->target_survivor_percent == then->target_survivor_percent);
 }
@@ -129,7 +130,7 @@ static void collect_full(struct replay *run, double count)
 	add_pauses(run, count, run->cohort->live * run->lifetimes->full_ns);
 	run->old = fmin(run->cohort->live, run->old_size);
 	run->result.ran_out |= run->cohort->live > (double)run->jvm->max_heap * (1 - G1_RESERVE) &&
-			       run->jvm->max_heap < run->load->jvm.max_heap;
+			       run->jvm->max_heap < run->workload->jvm.max_heap;
 	run->survivor = 0;
 	run->cycle_left = 0;
 	for (int age = 0; age <= AGES; age++)
@@ -174,7 +175,7 @@ struct copying {
 
 static struct copying copy(struct replay *run, double eden)
 {
-	struct look_back look = { run->lifetimes, run->cohort - run->lifetimes->cohorts };
+	struct history_cursor cursor = { run->lifetimes, run->cohort - run->lifetimes->cohorts };
 	struct age_table table = { .known = true };
 	double alive[AGES + 1] = { 0 };
 	double capacity = survivor_size(run, eden);
@@ -188,16 +189,18 @@ static struct copying copy(struct replay *run, double eden)
 	while (run->ages[oldest].share <= 0)
 		oldest--;
 	for (int age = 0; age <= oldest; age++) {
-		double sum = lifetimes_alive(&look, distance += run->ages[age].length);
+		double sum = lifetimes_alive(&cursor, distance += run->ages[age].length);
 
 		alive[age] = (sum - before) * run->ages[age].share;
 		*(age < min64(run->threshold, MAX_AGE) ? &staying : &promoted) += alive[age];
 		before = sum;
 	}
 
-	const struct workload *load = run->load;
+	const struct workload *workload = run->workload;
 	double room =
-		capacity * (load->packed_into > 0 ? fmin(load->packed / load->packed_into, 1) : 1);
+		capacity * (workload->overflow_capacity > 0
+				    ? fmin(workload->overflow_used / workload->overflow_capacity, 1)
+				    : 1);
 	if (keeps_survivor(run))
 		room = run->interval->room;
 
@@ -248,7 +251,7 @@ static int64_t promote(struct replay *run, struct copying copying, int64_t most)
 		figures[FIGURE_YOUNG] += count;
 	if (gc.outcome != OUTCOME_REFUSED)
 		add_pauses(run, count,
-			   run->cohort->slowness *
+			   run->cohort->pause_factor *
 				   (lifetimes->pause_ns +
 				    lifetimes->copy_ns * (copying.survived + copying.promoted)));
 	figures[FIGURE_PROMOTED] += count * (double)gc.promoted;
@@ -268,7 +271,7 @@ static int64_t promote(struct replay *run, struct copying copying, int64_t most)
 static void promote_weighted(struct replay *run, struct copying copying)
 {
 	struct replayed before = run->result;
-	int64_t weight = run->load->weight;
+	int64_t weight = run->workload->weight;
 	int64_t done = 0;
 
 	for (int round = 0; round < MOST_ROUNDS && done < weight; round++)
@@ -281,26 +284,26 @@ static void promote_weighted(struct replay *run, struct copying copying)
 
 static void find_forced(struct replay *run)
 {
-	const struct gc_interval *intervals = run->load->intervals;
+	const struct gc_interval *intervals = run->workload->intervals;
 
-	while (++run->forced < run->load->count &&
+	while (++run->forced < run->workload->count &&
 	       intervals[run->forced].kind != GC_INTERVAL_REQUESTED &&
 	       !(intervals[run->forced].kind == GC_INTERVAL_GROWTH && run->heap->same_heap))
 		;
 }
 
 /* Returns whether the load goes on. */
-static bool take_turn(struct replay *run)
+static bool replay_interval(struct replay *run)
 {
-	const struct workload *load = run->load;
+	const struct workload *workload = run->workload;
 	const struct cohort *cohorts = run->lifetimes->cohorts;
 	double eden = eden_size(run);
-	bool is_forced =
-		run->forced < load->count && cohorts[run->forced].end <= run->clock + eden * 1.001;
+	bool is_forced = run->forced < workload->count &&
+			 cohorts[run->forced].end <= run->clock + eden * 1.001;
 
 	eden = is_forced ? cohorts[run->forced].end - run->clock : eden;
 	run->clock += eden;
-	if (run->clock - eden / 2 > cohorts[load->count - 1].end)
+	if (run->clock - eden / 2 > cohorts[workload->count - 1].end)
 		return false;
 	while (!is_last(run) && run->cohort[0].end + run->cohort[1].end < 2 * run->clock) {
 		run->interval++;
@@ -308,10 +311,10 @@ static bool take_turn(struct replay *run)
 	}
 	if (keeps_threshold(run))
 		run->threshold = min64((int64_t)run->interval->threshold, run->jvm->max_threshold);
-	if (!is_forced || load->intervals[run->forced].pause_ns > 0)
+	if (!is_forced || workload->intervals[run->forced].pause_ns > 0)
 		promote_weighted(run, copy(run, fmax(eden, 1)));
 	if (is_forced) {
-		collect_full(run, (double)load->weight);
+		collect_full(run, (double)workload->weight);
 		find_forced(run);
 	}
 	return true;
@@ -320,33 +323,33 @@ static bool take_turn(struct replay *run)
 struct replayed replay(const struct lifetimes *lifetimes, const struct trial_heap *heap,
 		       double most_pause_ns)
 {
-	const struct workload *load = lifetimes->load;
+	const struct workload *workload = lifetimes->workload;
 	const struct jvm_identity *jvm = &heap->sizing.jvm;
-	double old_size = (double)(has_regions(load) ? jvm->max_heap : heap->sizing.max_old);
+	double old_size = (double)(has_regions(workload) ? jvm->max_heap : heap->sizing.max_old);
 	struct replay run = {
 		lifetimes,
-		load,
+		workload,
 		heap,
 		jvm,
-		has_regions(load),
+		has_regions(workload),
 		.forced = -1,
 		.threshold = heap->sizing.settings.initial_threshold,
-		.interval = load->intervals,
+		.interval = workload->intervals,
 		.cohort = lifetimes->cohorts,
-		.old = fmin((double)load->first_old, old_size),
+		.old = fmin((double)workload->first_old, old_size),
 		.old_size = old_size,
 		.sequence = sequence_start(&heap->sizing),
 	};
-	double scale =
-		load->allocated / (lifetimes->cohorts[load->count - 1].end * (double)load->weight);
+	double scale = workload->allocated /
+		       (lifetimes->cohorts[workload->count - 1].end * (double)workload->weight);
 
 	find_forced(&run);
-	while (!run.result.ran_out && take_turn(&run))
+	while (!run.result.ran_out && replay_interval(&run))
 		run.result.ran_out |= run.result.figures[FIGURE_PAUSE_NS] * scale > most_pause_ns;
 	for (int figure = 0; figure < FIGURES; figure++)
 		run.result.figures[figure] *= figure == FIGURE_WORST_NS ? 1 : scale;
-	run.result.debt_ns = fmax(run.old - run.cohort->live, 0) /
-			     fmax(run.old_size - run.cohort->live, MB) * run.cohort->live *
-			     lifetimes->full_ns;
+	run.result.deferred_ns = fmax(run.old - run.cohort->live, 0) /
+				 fmax(run.old_size - run.cohort->live, MB) * run.cohort->live *
+				 lifetimes->full_ns;
 	return run.result;
 }

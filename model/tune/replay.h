@@ -25,8 +25,8 @@ struct trial_heap {
 
 struct replayed {
 	double figures[FIGURES];
-	double debt_ns; /* the part of the next full collection that it has brought about */
-	bool ran_out;	/* of memory, or of the pause time that it was given */
+	double deferred_ns; /* the part of the next full collection that it has brought about */
+	bool ran_out;	    /* of memory, or of the pause time that it was given */
 };
 
 struct replayed replay(const struct lifetimes *lifetimes, const struct trial_heap *heap,

@@ -30,8 +30,9 @@ static double ratio(const struct search *search, const struct what_if *what_if, 
 	const double *now = what_if->guesses[guess].figures;
 	const double *then = search->tuner->unchanged.guesses[guess].figures;
 	double total =
-		(now[FIGURE_PAUSE_NS] + what_if->guesses[guess].debt_ns) /
-		fmax(then[FIGURE_PAUSE_NS] + search->tuner->unchanged.guesses[guess].debt_ns, 1);
+		(now[FIGURE_PAUSE_NS] + what_if->guesses[guess].deferred_ns) /
+		fmax(then[FIGURE_PAUSE_NS] + search->tuner->unchanged.guesses[guess].deferred_ns,
+		     1);
 
 	if (now[FIGURE_FAILURES] > then[FIGURE_FAILURES])
 		total += LEAST_GAIN;
@@ -49,7 +50,7 @@ static double old_of(const struct sizing *sizing)
 static bool holds_live_data(const struct tuner *tuner, const struct trial_heap *heap,
 			    enum guess guess)
 {
-	double margin = LIVE_MARGIN * (traits_of(&tuner->load->jvm)->has_free_lists ? 1.2 : 1);
+	double margin = LIVE_MARGIN * (traits_of(&tuner->workload->jvm)->has_free_lists ? 1.2 : 1);
 
 	return old_of(&heap->sizing) >= margin * tuner->lifetimes[guess].most_live;
 }
@@ -59,9 +60,9 @@ static bool meets_needs(const struct tuner *tuner, const struct needs *needs,
 			const struct sizing *now)
 {
 	const struct sizing *then = &tuner->recorded.sizing;
-	bool sizes_young = !has_regions(tuner->load);
+	bool sizes_young = !has_regions(tuner->workload);
 	int64_t survivor =
-		max64(sizing_survivor(then, then->max_young), tuner->load->survivor_size);
+		max64(sizing_survivor(then, then->max_young), tuner->workload->survivor_size);
 
 	if ((needs->old_bytes || needs->larger_heap) &&
 	    (old_of(now) <= old_of(then) || old_of(now) < (double)needs->old_bytes ||
@@ -95,7 +96,8 @@ static void try(struct search *search, const struct settings *changes)
 	     !holds_live_data(tuner, &heap, GUESS_LIKELY)))
 		return;
 	/* Nothing says that live data which was never measured has stopped growing. */
-	if (!tuner->load->old_collections && heap.sizing.jvm.max_heap >= tuner->settings.max_heap &&
+	if (!tuner->workload->old_collections &&
+	    heap.sizing.jvm.max_heap >= tuner->settings.max_heap &&
 	    heap.sizing.max_old < tuner->recorded.sizing.max_old / 3)
 		return;
 	what_if_make(&what_if, tuner, &heap, 3 * then_ns);
@@ -112,14 +114,14 @@ static void try(struct search *search, const struct settings *changes)
 static void set_heap(const struct tuner *tuner, struct settings *changes, int64_t heap)
 {
 	changes->max_heap = changes->initial_heap = heap;
-	if (size_policy_is_on(&tuner->load->jvm)) {
+	if (size_policy_is_on(&tuner->workload->jvm)) {
 		changes->adaptive = 0;
 		changes->survivor_ratio = known_or(changes->survivor_ratio, 6);
 	}
 }
 
 /* To two or three digits, as a person would write it. */
-static int64_t tidy(double bytes, int64_t least_step)
+static int64_t round_size(double bytes, int64_t least_step)
 {
 	int64_t step = least_step;
 
@@ -152,7 +154,7 @@ static void vary_young(struct search *search, int64_t heap)
 
 	set_heap(search->tuner, &changes, heap);
 	for (size_t i = 0; i < COUNT(percents); i++) {
-		changes.young = tidy((double)heap * percents[i] / 100, MB);
+		changes.young = round_size((double)heap * percents[i] / 100, MB);
 		try(search, &changes);
 	}
 	changes.young = search->tuner->recorded.sizing.max_young;
@@ -162,7 +164,7 @@ static void vary_young(struct search *search, int64_t heap)
 static void improve(struct search *search, int64_t heap)
 {
 	const struct tuner *tuner = search->tuner;
-	const struct jvm_identity *jvm = &tuner->load->jvm;
+	const struct jvm_identity *jvm = &tuner->workload->jvm;
 	struct settings changes = search->best->changes;
 	int64_t region = jvm->region;
 
@@ -185,7 +187,7 @@ static void improve(struct search *search, int64_t heap)
 		VARY(search, cms_percent, 75, 60, 85);
 }
 
-static void leave_alone(struct proposal *proposal, const struct tuner *tuner)
+static void propose_no_change(struct proposal *proposal, const struct tuner *tuner)
 {
 	proposal->is_found = false;
 	settings_init(&proposal->changes);
@@ -193,7 +195,7 @@ static void leave_alone(struct proposal *proposal, const struct tuner *tuner)
 }
 
 /* Returns whether the best flags gain clearly, and lose under no guess. */
-static bool descend(struct search *search, int64_t heap)
+static bool coordinate_descent(struct search *search, int64_t heap)
 {
 	const struct what_if *best = &search->best->what_if;
 	double before = NAN;
@@ -208,7 +210,7 @@ static bool descend(struct search *search, int64_t heap)
 	/* A replay with the run's own flags may pause more than the run did. */
 	if (search->goal == GOAL_THROUGHPUT)
 		is_clear &= best->figures[FIGURE_PAUSE_NS].likely <
-			    search->tuner->load->totals.pause_ns;
+			    search->tuner->workload->totals.pause_ns;
 	for (enum guess guess = 0; guess < GUESSES; guess++)
 		is_clear &= ratio(search, best, guess) <= 1;
 	return is_clear;
@@ -216,8 +218,8 @@ static bool descend(struct search *search, int64_t heap)
 
 static bool has_nothing_to_gain(const struct tuner *tuner)
 {
-	return !tuner->load->totals.failures &&
-	       totals_gc_percent(&tuner->load->totals) < GOOD_PERCENT;
+	return !tuner->workload->totals.failures &&
+	       totals_gc_percent(&tuner->workload->totals) < GOOD_PERCENT;
 }
 
 void search_best(struct proposal *proposal, const struct tuner *tuner, enum goal goal,
@@ -227,17 +229,17 @@ void search_best(struct proposal *proposal, const struct tuner *tuner, enum goal
 	bool must_shrink = heap < tuner->settings.max_heap;
 	struct search search = { tuner, goal, proposal, must_shrink ? INFINITY : 1 };
 
-	leave_alone(proposal, tuner);
+	propose_no_change(proposal, tuner);
 	if (!must_shrink && goal == GOAL_THROUGHPUT && has_nothing_to_gain(tuner))
 		return;
 	if (must_shrink)
 		set_heap(tuner, &proposal->changes, heap);
 
-	bool is_clear = descend(&search, heap);
+	bool is_clear = coordinate_descent(&search, heap);
 
 	proposal->is_found = must_shrink ? isfinite(search.cost) : is_clear;
 	if (!proposal->is_found)
-		leave_alone(proposal, tuner);
+		propose_no_change(proposal, tuner);
 }
 
 /* In the run's own heap if that will do; else in one of twice the size, or more if old needs it. */
@@ -246,7 +248,8 @@ void search_meeting(struct proposal *proposal, const struct tuner *tuner, struct
 	const struct sizing *then = &tuner->recorded.sizing;
 	double for_old = (double)needs.old_bytes * (double)then->jvm.max_heap / old_of(then);
 	const int64_t heaps[] = { tuner->settings.max_heap,
-				  tidy(fmax(2.0 * (double)then->jvm.max_heap, for_old), 2 * MB) };
+				  round_size(fmax(2.0 * (double)then->jvm.max_heap, for_old),
+					     2 * MB) };
 
 	/* Where the best flags of all meet the needs, advice gives the same ones as tune. */
 	if (!needs.larger_heap) {
@@ -255,23 +258,23 @@ void search_meeting(struct proposal *proposal, const struct tuner *tuner, struct
 		    meets_needs(tuner, &needs, &proposal->what_if.heap.sizing))
 			return;
 	}
-	leave_alone(proposal, tuner);
+	propose_no_change(proposal, tuner);
 	for (size_t i = 0; i < COUNT(heaps) && !has_nothing_to_gain(tuner); i++) {
 		struct search search = { tuner, GOAL_THROUGHPUT, proposal, INFINITY, needs };
 
-		if (i || !has_regions(tuner->load))
+		if (i || !has_regions(tuner->workload))
 			set_heap(tuner, &proposal->changes, heaps[i]);
-		proposal->is_found = descend(&search, heaps[i]);
+		proposal->is_found = coordinate_descent(&search, heaps[i]);
 		if (proposal->is_found)
 			return;
-		leave_alone(proposal, tuner);
+		propose_no_change(proposal, tuner);
 	}
 }
 
 /* With the pause time at the top of its range. */
 static bool runs_well(struct proposal *proposal, const struct tuner *tuner)
 {
-	const struct totals *totals = &tuner->load->totals;
+	const struct totals *totals = &tuner->workload->totals;
 	double own_ns = (double)(totals_elapsed_ns(totals) - totals->pause_ns);
 	double most_ns = fmax(own_ns * PAUSE_SHARE, (double)totals->pause_ns);
 	struct trial_heap heap;
@@ -291,10 +294,10 @@ static bool fits(struct proposal *proposal, const struct tuner *tuner, int64_t h
 
 	settings_init(&proposal->changes);
 	set_heap(tuner, &proposal->changes, heap);
-	if (has_regions(tuner->load))
+	if (has_regions(tuner->workload))
 		return runs_well(proposal, tuner);
 	for (size_t i = 0; i < COUNT(percents); i++) {
-		proposal->changes.young = tidy((double)heap * percents[i] / 100, MB);
+		proposal->changes.young = round_size((double)heap * percents[i] / 100, MB);
 		if (runs_well(proposal, tuner))
 			return true;
 	}
@@ -303,27 +306,27 @@ static bool fits(struct proposal *proposal, const struct tuner *tuner, int64_t h
 
 void search_smallest(struct proposal *proposal, const struct tuner *tuner)
 {
-	const struct totals *totals = &tuner->load->totals;
+	const struct totals *totals = &tuner->workload->totals;
 	int64_t now = tuner->settings.max_heap;
 	bool ran_well = !totals->failures && !totals->out_of_memory;
-	int64_t heap =
-		tidy(fmax(LIVE_MARGIN * tuner->lifetimes[GUESS_LONG].most_live, 16 * MB), 2 * MB);
+	int64_t heap = round_size(
+		fmax(LIVE_MARGIN * tuner->lifetimes[GUESS_LONG].most_live, 16 * MB), 2 * MB);
 
 	for (; heap < (ran_well ? now : MOST_HEAP_GROWTH * now);
-	     heap = tidy((double)heap * 1.1, 2 * MB)) {
+	     heap = round_size((double)heap * 1.1, 2 * MB)) {
 		proposal->is_found = fits(proposal, tuner, heap);
 		if (proposal->is_found)
 			return;
 	}
-	leave_alone(proposal, tuner);
+	propose_no_change(proposal, tuner);
 	proposal->is_found = ran_well;
 }
 
 int64_t search_container(const struct tuner *tuner, int64_t heap)
 {
-	int64_t outside = tuner->load->outside;
+	int64_t outside = tuner->workload->outside;
 
 	/* The collector's own tables grow with the heap, and the rest has peaks between samples. */
-	return known(outside) ? tidy(1.06 * (double)heap + 1.25 * (double)outside, 8 * MB)
+	return known(outside) ? round_size(1.06 * (double)heap + 1.25 * (double)outside, 8 * MB)
 			      : UNKNOWN;
 }

@@ -13,14 +13,15 @@
 #define MOST_REPLAY_ERROR 4
 
 /* A log may not name its flags, but its sizes tell most of them. */
-static struct settings recorded_settings(const struct workload *load)
+static struct settings recorded_settings(const struct workload *workload)
 {
-	const struct jvm_identity *jvm = &load->jvm;
-	const struct settings *flags = &load->flags;
+	const struct jvm_identity *jvm = &workload->jvm;
+	const struct settings *flags = &workload->flags;
 	struct settings settings;
-	int64_t young = known_or(flags->max_young, load->young_size);
-	int64_t percent =
-		load->cycles ? llround(load->cycle_percent / (double)load->cycles) : UNKNOWN;
+	int64_t young = known_or(flags->max_young, workload->young_size);
+	int64_t percent = workload->cycles
+				  ? llround(workload->cycle_percent / (double)workload->cycles)
+				  : UNKNOWN;
 
 	settings_init(&settings);
 	settings.use_serial = jvm->collector == COLLECTOR_SERIAL;
@@ -30,9 +31,9 @@ static struct settings recorded_settings(const struct workload *load)
 	settings.jdk = known_or(jvm->jdk, settings.use_cms ? 8 : NEWEST_JDK);
 	settings.cpus = SERVER_CPUS;
 	settings.max_heap = jvm->max_heap;
-	for (int64_t at = 0; !known(jvm->max_heap) && at < load->count; at++)
-		settings.max_heap = max64(settings.max_heap,
-					  (int64_t)load->intervals[at].heap + load->survivor_size);
+	for (int64_t at = 0; !known(jvm->max_heap) && at < workload->count; at++)
+		settings.max_heap = max64(settings.max_heap, (int64_t)workload->intervals[at].heap +
+								     workload->survivor_size);
 	settings.max_threshold = jvm->max_threshold;
 	settings.target_survivor_percent = jvm->target_survivor_percent;
 	settings.adaptive = jvm->adaptive;
@@ -41,31 +42,33 @@ static struct settings recorded_settings(const struct workload *load)
 	settings.cms_percent = known_or(flags->cms_percent, percent);
 	settings.g1_percent = known_or(flags->g1_percent, percent);
 	settings.survivor_ratio = jvm->survivor_ratio;
-	if (has_regions(load)) {
+	if (has_regions(workload)) {
 		settings.young = flags->max_young;
 		return settings;
 	}
 	bool adapts = size_policy_is_on(jvm);
-	int64_t rounding = load->young_size / (settings.survivor_ratio + 2) - load->survivor_size;
+	int64_t rounding =
+		workload->young_size / (settings.survivor_ratio + 2) - workload->survivor_size;
 
-	if (load->survivor_size > 0 && !adapts && (rounding < 0 || rounding >= 64 * KB))
-		settings.survivor_ratio = known_or(
-			flags->survivor_ratio,
-			max64(llround((double)load->eden_size / (double)load->survivor_size), 1));
+	if (workload->survivor_size > 0 && !adapts && (rounding < 0 || rounding >= 64 * KB))
+		settings.survivor_ratio = known_or(flags->survivor_ratio,
+						   max64(llround((double)workload->eden_size /
+								 (double)workload->survivor_size),
+							 1));
 	settings.new_ratio = known_or(flags->new_ratio, 2);
 
 	int64_t by_ratio = settings.max_heap / (settings.new_ratio + 1);
-	int64_t beside_old = settings.max_heap - load->old_size;
-	bool has_grown_out =
-		load->intervals[load->count - 1].heap + 2.0 * (double)load->survivor_size >=
-		0.9 * (double)settings.max_heap;
+	int64_t beside_old = settings.max_heap - workload->old_size;
+	bool has_grown_out = workload->intervals[workload->count - 1].heap +
+				     2.0 * (double)workload->survivor_size >=
+			     0.9 * (double)settings.max_heap;
 
 	if (known(flags->max_young) || (young > 0 && has_grown_out && !adapts &&
 					max64(young - by_ratio, by_ratio - young) > MB))
 		settings.young = round_down(young, 64 * KB);
 	/* Without -Xmn, neither of Parallel's generations can outgrow NewRatio's share. */
 	else if (adapts && known(jvm->max_heap) &&
-		 load->eden_size + load->survivor_size > by_ratio + MB)
+		 workload->eden_size + workload->survivor_size > by_ratio + MB)
 		settings.young = round_down(min64(young, beside_old), 64 * KB);
 	else if (adapts && known(jvm->max_heap) && beside_old < by_ratio - MB)
 		settings.young = round_down(beside_old, 64 * KB);
@@ -85,11 +88,11 @@ static struct settings overlay(struct settings settings, const struct settings *
 static double growth_of(const struct tuner *tuner, const struct trial_heap *heap)
 {
 	const struct sizing *sizing = &heap->sizing;
-	double mean_eden = tuner->load->allocated / (double)tuner->load->seen;
+	double mean_eden = tuner->workload->allocated / (double)tuner->workload->seen;
 
 	if (!heap->same_young)
 		return (double)sizing_eden(sizing, sizing->max_young) / mean_eden;
-	return has_regions(tuner->load)
+	return has_regions(tuner->workload)
 		       ? (double)sizing->jvm.max_heap / (double)tuner->settings.max_heap
 		       : 1;
 }
@@ -97,7 +100,7 @@ static double growth_of(const struct tuner *tuner, const struct trial_heap *heap
 bool tuner_adapts_marking(const struct tuner *tuner)
 {
 	return release_has(tuner->settings.jdk, G1_ADAPTS_PERCENT) &&
-	       tuner->load->flags.g1_adaptive_percent;
+	       tuner->workload->flags.g1_adaptive_percent;
 }
 
 const char *tuner_heap(const struct tuner *tuner, const struct settings *changes,
@@ -120,9 +123,9 @@ const char *tuner_heap(const struct tuner *tuner, const struct settings *changes
 	heap->same_heap =
 		now->jvm.max_heap == then->jvm.max_heap &&
 		(changes->initial_heap < now->jvm.max_heap ||
-		 tuner->load->intervals->heap + 2.0 * (double)tuner->load->survivor_size >=
+		 tuner->workload->intervals->heap + 2.0 * (double)tuner->workload->survivor_size >=
 			 (double)now->jvm.max_heap);
-	if (has_regions(tuner->load))
+	if (has_regions(tuner->workload))
 		heap->same_young = !known(settings.young) || heap->same_heap;
 	else
 		heap->same_young = now->max_young == then->max_young &&
@@ -137,18 +140,18 @@ const char *tuner_heap(const struct tuner *tuner, const struct settings *changes
 	return NULL;
 }
 
-static int64_t failures_of(const struct workload *load)
+static int64_t failures_of(const struct workload *workload)
 {
-	return totals_if_seen(load->totals.failures, &load->jvm, EVENT_FAILURE);
+	return totals_if_seen(workload->totals.failures, &workload->jvm, EVENT_FAILURE);
 }
 
 void what_if_observed(struct what_if *what_if, const struct tuner *tuner)
 {
-	const struct totals *totals = &tuner->load->totals;
+	const struct totals *totals = &tuner->workload->totals;
 	const int64_t figures[FIGURES] = {
 		totals->collections[GC_YOUNG] + totals->collections[GC_MIXED],
 		totals->collections[GC_FULL],
-		failures_of(tuner->load),
+		failures_of(tuner->workload),
 		totals->promoted,
 		totals->pause_ns,
 		histogram_percentile(&totals->pauses, 100),
@@ -159,20 +162,22 @@ void what_if_observed(struct what_if *what_if, const struct tuner *tuner)
 		what_if->figures[i] = (struct range){ figures[i], figures[i], figures[i] };
 }
 
-static unsigned doubts_of(const struct tuner *tuner, const struct trial_heap *heap, double octaves)
+static unsigned doubts_of(const struct tuner *tuner, const struct trial_heap *heap,
+			  double doublings)
 {
-	const struct workload *load = tuner->load;
+	const struct workload *workload = tuner->workload;
 	const struct jvm_identity *jvm = &heap->sizing.jvm;
-	bool adapts = has_regions(load) || size_policy_is_on(jvm);
+	bool adapts = has_regions(workload) || size_policy_is_on(jvm);
 
-	return (load->seen < ENOUGH_INTERVALS ? DOUBT_FEW_COLLECTIONS : 0) |
-	       (load->with_ages < load->seen / 2 || traits_of(jvm)->has_size_policy ? DOUBT_NO_AGES
-										    : 0) |
-	       (octaves > 2 ? DOUBT_FAR : 0) | (adapts && !heap->same_heap ? DOUBT_ADAPTIVE : 0) |
-	       (known(failures_of(load)) ? 0 : DOUBT_FAILURES_UNSEEN) |
+	return (workload->seen < ENOUGH_INTERVALS ? DOUBT_FEW_COLLECTIONS : 0) |
+	       (workload->with_ages < workload->seen / 2 || traits_of(jvm)->has_size_policy
+			? DOUBT_NO_AGES
+			: 0) |
+	       (doublings > 2 ? DOUBT_FAR : 0) | (adapts && !heap->same_heap ? DOUBT_ADAPTIVE : 0) |
+	       (known(failures_of(workload)) ? 0 : DOUBT_FAILURES_UNSEEN) |
 	       (heap->adapts_marking ? DOUBT_MARKING : 0) |
-	       (load->old_collections ? 0 : DOUBT_LIVE_UNSEEN) |
-	       (load->totals.lost_collections ? DOUBT_GAPS : 0) |
+	       (workload->old_collections ? 0 : DOUBT_LIVE_UNSEEN) |
+	       (workload->totals.lost_collections ? DOUBT_GAPS : 0) |
 	       (tuner->unexplained[FIGURE_FAILURES] > 0 &&
 				heap->sizing.max_old <
 					ROOMY * (double)tuner->recorded.sizing.max_old
@@ -183,7 +188,7 @@ static unsigned doubts_of(const struct tuner *tuner, const struct trial_heap *he
 /* Beyond the spread of the guesses: a factor for any rerun, for each doubling, and for doubts. */
 static const struct margin {
 	double rerun;
-	double octave;
+	double doubling;
 	double no_ages;
 	double adaptive;
 	double count; /* times its square root, for things that come by chance */
@@ -196,7 +201,7 @@ static const struct margin {
 	[FIGURE_WORST_NS] = { 0.6, 0.3, 0.15, 0.3, 0 },
 };
 
-static struct range range_of(const struct what_if *what_if, enum figure figure, double octaves,
+static struct range range_of(const struct what_if *what_if, enum figure figure, double doublings,
 			     double unexplained)
 {
 	const struct margin *margin = &margins[figure];
@@ -204,7 +209,7 @@ static struct range range_of(const struct what_if *what_if, enum figure figure, 
 	double low = likely;
 	double high = likely;
 	double factor = 1 + margin->rerun * (what_if->doubts & DOUBT_FEW_COLLECTIONS ? 1.5 : 1) +
-			margin->octave * octaves +
+			margin->doubling * doublings +
 			(what_if->doubts & DOUBT_NO_AGES ? margin->no_ages : 0) +
 			(what_if->doubts & (DOUBT_ADAPTIVE | DOUBT_MARKING) ? margin->adaptive : 0);
 
@@ -230,24 +235,24 @@ static void replay_guesses(struct what_if *what_if, const struct tuner *tuner,
 
 static void set_ranges(struct what_if *what_if, const struct tuner *tuner)
 {
-	double octaves = fabs(log2(growth_of(tuner, &what_if->heap)));
+	double doublings = fabs(log2(growth_of(tuner, &what_if->heap)));
 
-	what_if->doubts = doubts_of(tuner, &what_if->heap, octaves);
+	what_if->doubts = doubts_of(tuner, &what_if->heap, doublings);
 	for (enum figure figure = 0; figure < FIGURES; figure++)
 		what_if->figures[figure] =
 			what_if->runs_out ||
 					((figure == FIGURE_PAUSE_NS || figure == FIGURE_WORST_NS) &&
-					 tuner->load->totals.pause_ns < 0)
+					 tuner->workload->totals.pause_ns < 0)
 				? (struct range){ UNKNOWN, UNKNOWN, UNKNOWN }
-				: range_of(what_if, figure, octaves, tuner->unexplained[figure]);
+				: range_of(what_if, figure, doublings, tuner->unexplained[figure]);
 
 	/* Without ages, what is in the survivor space may as well have been promoted, or the
 	 * reverse. */
 	struct range *promoted = &what_if->figures[FIGURE_PROMOTED];
 
 	if (what_if->doubts & DOUBT_NO_AGES && !what_if->runs_out) {
-		promoted->low = known_excess(promoted->low, tuner->load->survivor_size);
-		promoted->high += tuner->load->survivor_size;
+		promoted->low = known_excess(promoted->low, tuner->workload->survivor_size);
+		promoted->high += tuner->workload->survivor_size;
 	}
 }
 
@@ -258,19 +263,20 @@ void what_if_make(struct what_if *what_if, const struct tuner *tuner, const stru
 	set_ranges(what_if, tuner);
 }
 
-const char *tuner_open(struct tuner *tuner, const struct workload *load)
+const char *tuner_open(struct tuner *tuner, const struct workload *workload)
 {
-	*tuner = (struct tuner){ load, .recorded = { .same_young = true, .same_heap = true } };
-	if (!traits_of(&load->jvm)->copies_young)
+	*tuner = (struct tuner){ .workload = workload,
+				 .recorded = { .same_young = true, .same_heap = true } };
+	if (!traits_of(&workload->jvm)->copies_young)
 		return "only Serial, CMS, Parallel and G1 are modelled";
-	if (load->count < LEAST_INTERVALS || load->totals.promoted < 0)
+	if (workload->count < LEAST_INTERVALS || workload->totals.promoted < 0)
 		return "it takes at least 10 young collections, with the sizes of the generations";
-	tuner->settings = recorded_settings(load);
+	tuner->settings = recorded_settings(workload);
 	if (sizing_from(&tuner->recorded.sizing, &tuner->settings))
 		return "the sizes of its heap do not add up";
-	tuner->recorded.sizing.jvm.full_after_young = load->jvm.full_after_young;
+	tuner->recorded.sizing.jvm.full_after_young = workload->jvm.full_after_young;
 	for (enum guess guess = 0; guess < GUESSES; guess++)
-		if (!lifetimes_infer(&tuner->lifetimes[guess], load, guess))
+		if (!lifetimes_infer(&tuner->lifetimes[guess], workload, guess))
 			return "out of memory";
 
 	struct what_if observed;
@@ -286,9 +292,9 @@ const char *tuner_open(struct tuner *tuner, const struct workload *load)
 	set_ranges(&tuner->unchanged, tuner);
 
 	double ratio = tuner->unchanged.guesses[GUESS_LIKELY].figures[FIGURE_PAUSE_NS] /
-		       (double)load->totals.pause_ns;
+		       (double)workload->totals.pause_ns;
 
-	if (load->totals.pause_ns > 0 &&
+	if (workload->totals.pause_ns > 0 &&
 	    (ratio > MOST_REPLAY_ERROR || ratio < 1.0 / MOST_REPLAY_ERROR))
 		return "the model does not reproduce it: replayed with its own flags, its pause "
 		       "time is off by more than a factor of 4";

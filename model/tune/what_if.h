@@ -37,7 +37,10 @@ struct what_if {
 };
 
 struct tuner {
-	const struct workload *load;
+	union {
+		const struct workload *workload;
+		const struct workload *load;
+	};
 	struct lifetimes lifetimes[GUESSES];
 	struct trial_heap recorded;
 	struct settings settings;    /* that lead to it */
@@ -46,7 +49,7 @@ struct tuner {
 };
 
 /* These return NULL, or why there is no answer. */
-const char *tuner_open(struct tuner *tuner, const struct workload *load);
+const char *tuner_open(struct tuner *tuner, const struct workload *workload);
 void tuner_close(struct tuner *tuner);
 
 /* Whether G1 moved its marking threshold by itself. */

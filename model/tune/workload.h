@@ -21,7 +21,7 @@ struct gc_interval {
 	enum gc_interval_kind kind;
 	float allocated;
 	float direct;	   /* straight into old */
-	float born;	   /* its survivors, together with those of `unseen` */
+	float from_eden;   /* its survivors, together with those of `unseen` */
 	float unseen;	   /* older bytes that were due, and whose fate overflow hid */
 	float rates[AGES]; /* of the bytes of each age, the share that survived it; NAN: not seen */
 	float copied;
@@ -33,7 +33,7 @@ struct gc_interval {
 	float used;	 /* afterwards */
 	float live;	 /* after the latest collection of old; NAN before the first */
 	int32_t old_collections;
-	int32_t held; /* the cohorts that young still had a part of */
+	int32_t young_cohorts; /* the cohorts that young still had a part of */
 };
 
 struct workload {
@@ -48,8 +48,8 @@ struct workload {
 	double allocated;
 	double eden_used; /* in the laps that filled it */
 	double eden_capacity;
-	double packed; /* into survivor spaces that overflowed */
-	double packed_into;
+	double overflow_used; /* into survivor spaces that overflowed */
+	double overflow_capacity;
 	struct survival survival;
 	int64_t first_old;
 	int64_t young_size; /* at its largest */
@@ -77,15 +77,15 @@ struct workload {
 	struct gc_interval interval;
 };
 
-static inline bool has_regions(const struct workload *load)
+static inline bool has_regions(const struct workload *workload)
 {
-	return traits_of(&load->jvm)->shares_regions;
+	return traits_of(&workload->jvm)->shares_regions;
 }
 
 /* The JVM's observation starts it afresh. Without memory, it keeps no laps. */
-void workload_take(struct workload *load, const struct observation *observation,
+void workload_take(struct workload *workload, const struct observation *observation,
 		   const struct analysis *analysis);
-void workload_free(struct workload *load);
+void workload_free(struct workload *workload);
 
 /* Drops every other block of laps. */
-void workload_halve(struct workload *load);
+void workload_halve(struct workload *workload);

@@ -22,7 +22,7 @@
 #define HUMONGOUS "keep base 30M\nrepeat 900\nkeep big 700K\ngarbage 100K\nend\n"
 
 static struct analysis analysis;
-static struct workload load;
+static struct workload workload;
 static struct tuner tuner;
 static int64_t uptime_ns;
 static bool starts_small;
@@ -38,7 +38,7 @@ static void take(void *context, const struct observation *observation)
 			MILLISECOND + (gc->kind == GC_FULL ? 2 * gc->after.heap
 							   : gc->after.survivor + gc->promoted);
 		uptime_ns += gc->pause_ns + gc->before.eden;
-		if (starts_small && load.seen < 10) {
+		if (starts_small && workload.seen < 10) {
 			gc->capacity.heap /= 2;
 			gc->before.eden /= 2;
 		}
@@ -47,13 +47,13 @@ static void take(void *context, const struct observation *observation)
 		gc->pause_ns = MILLISECOND;
 	timed.uptime_ns = uptime_ns;
 	analysis_take(&analysis, &timed);
-	workload_take(&load, &timed, &analysis);
+	workload_take(&workload, &timed, &analysis);
 }
 
 static void finish(void)
 {
 	tuner_close(&tuner);
-	workload_free(&load);
+	workload_free(&workload);
 }
 
 static void take_run(const char *flags, const char *steps)
@@ -79,7 +79,7 @@ static void take_run(const char *flags, const char *steps)
 static void record(const char *flags, const char *steps)
 {
 	take_run(flags, steps);
-	assert_null(tuner_open(&tuner, &load));
+	assert_null(tuner_open(&tuner, &workload));
 }
 
 static struct what_if what_if_with(const struct settings *changes)
@@ -139,10 +139,10 @@ static bool check_example(const char *collector, const struct example *example)
 				  : MIXED_LIFETIMES);
 	settings_init(&without);
 	if (example->beside)
-		flag_changes_take(&without, &load, example->beside);
+		flag_changes_take(&without, &workload, example->beside);
 
 	struct settings with = without;
-	bool is_accepted = flag_changes_take(&with, &load, example->flag);
+	bool is_accepted = flag_changes_take(&with, &workload, example->flag);
 
 	if (is_accepted) {
 		struct what_if before = what_if_with(&without);
@@ -172,7 +172,7 @@ TEST(each_flag_that_is_accepted_is_listed_and_changes_the_what_if)
 			if (check_example(collectors[i], example))
 				TEXT_ADD(accepted, "%s%s", *accepted ? ", " : "",
 					 example->name ?: example->flag);
-			flag_changes_list(listed, sizeof(listed), load.jvm.collector);
+			flag_changes_list(listed, sizeof(listed), workload.jvm.collector);
 			finish();
 		}
 		assert_string_equal(accepted, listed);
@@ -195,7 +195,7 @@ TEST(a_value_that_is_not_modelled_is_refused)
 
 		record(cases[i][0], MIXED_LIFETIMES);
 		settings_init(&changes);
-		assert_true(flag_changes_take(&changes, &load, cases[i][1]));
+		assert_true(flag_changes_take(&changes, &workload, cases[i][1]));
 		assert_non_null(
 			strstr(flag_changes_past_model(&changes, &tuner) ?: "", cases[i][2]));
 		finish();
@@ -205,8 +205,8 @@ TEST(a_value_that_is_not_modelled_is_refused)
 TEST(a_run_that_its_replay_does_not_reproduce_gets_no_answer)
 {
 	take_run(SERIAL, MIXED_LIFETIMES);
-	load.totals.pause_ns *= 5;
-	assert_non_null(strstr(tuner_open(&tuner, &load) ?: "", "does not reproduce"));
+	workload.totals.pause_ns *= 5;
+	assert_non_null(strstr(tuner_open(&tuner, &workload) ?: "", "does not reproduce"));
 	finish();
 }
 
