@@ -121,7 +121,7 @@ def test_the_panes_of_top_hold_their_probes_only_while_shown(scope, jdk):
     terminal.expect(lambda text: "at TLAB refills" in text and "byte[]" in text)
     assert links() > alone
     terminal.press("3")
-    terminal.expect("collections read")
+    terminal.expect("collections scanned")
     jvm.run("hoard 50000 0")
     terminal.expect("Mix$Kept")
     terminal.press("1")
