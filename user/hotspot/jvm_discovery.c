@@ -70,8 +70,8 @@ static void forget_unseen(struct jvm_discovery *discovery)
 
 	HASH_ITER(hh, discovery->entries, entry, next) {
 		if (entry->seen != discovery->scans) {
-			HASH_DEL(discovery->entries,
-				 entry); /* NOLINT(clang-analyzer-unix.Malloc) */
+			/* NOLINTNEXTLINE(clang-analyzer-unix.Malloc) */
+			HASH_DEL(discovery->entries, entry);
 			free(entry);
 		}
 	}

@@ -74,8 +74,3 @@ static inline uint64_t stack_word(const struct jgc_stack *stack, uint64_t base, 
 		memcpy(&word, stack->bytes + offset, WORD);
 	return word;
 }
-
-/* Until user/probe has switched. */
-#define usdt_parse_arguments(text, machine, to)                                                    \
-	processor_usdt_operands(processor_of(machine), text, to)
-#define function_argument(machine, index) processor_argument(processor_of(machine), index)

@@ -42,7 +42,7 @@ static void take_name(struct place *place, struct cgroup_ids *ids, const char *n
 		TEXT_COPY(place->unit, name);
 }
 
-/* Finds the first file FOLDER/NAMES`ending`, and splits NAMES at underscores. */
+/* Of the first file in `folder` with that ending, splits the rest of the name at underscores. */
 static bool find_names(const char *folder, const char *ending, char names[3][NAME_MAX + 1])
 {
 	char pattern[PATH_MAX];

@@ -24,9 +24,8 @@ struct stack_walk {
 	const struct jgc_stack *stack;
 	struct trace *trace;
 	struct jgc_frame at;
-	/* `at` is where the thread was interrupted; `at` may be a pc without a PcDesc. */
-	bool is_top;
-	bool is_approximate;
+	bool is_top;	     /* `at` is where the thread was interrupted */
+	bool is_approximate; /* `at` may have no PcDesc */
 	bool is_finished;
 };
 
@@ -169,19 +168,16 @@ static bool step_to_anchor(struct stack_walk *walk, struct jgc_frame anchor)
 static bool leave_interpreted(struct stack_walk *walk)
 {
 	uint64_t fp = walk->at.fp;
+	struct jgc_frame caller = { slot(walk, fp, RETURN_SLOT),
+				    slot(walk, fp, walk->ops->sender_sp_slot), slot(walk, fp, 0) };
 	int bcp_slot = walk->ops->bcp_slot +
 		       release_has(walk->unwinder->jvm->facts.jdk, FRAME_LACKS_MIRROR);
 
 	/* The frame is still being filled in, so its method has not begun. */
-	if (walk->is_top && walk->at.sp > fp + bcp_slot * WORD && walk->at.sp <= fp)
-		return step_to(
-			walk,
-			(struct jgc_frame){ slot(walk, fp, RETURN_SLOT),
-					    walk->at.sp == fp
-						    ? walk->stack->head.bytecode
-						    : slot(walk, fp, walk->ops->sender_sp_slot),
-					    slot(walk, fp, 0) },
-			false);
+	if (walk->is_top && walk->at.sp > fp + bcp_slot * WORD && walk->at.sp <= fp) {
+		caller.sp = walk->at.sp == fp ? walk->stack->head.bytecode : caller.sp;
+		return step_to(walk, caller, false);
+	}
 
 	const struct java_method *method =
 		fp > walk->at.sp ? method_at(walk, slot(walk, fp, walk->ops->method_slot)) : NULL;
@@ -195,12 +191,7 @@ static bool leave_interpreted(struct stack_walk *walk)
 
 	/* A frame that points outside its own method is none. A native method has no bytecodes. */
 	return (!method->bytecode_count || index < (uint64_t)method->bytecode_count) &&
-	       add_method(walk, method, (int64_t)index) &&
-	       step_to(walk,
-		       (struct jgc_frame){ slot(walk, fp, RETURN_SLOT),
-					   slot(walk, fp, walk->ops->sender_sp_slot),
-					   slot(walk, fp, 0) },
-		       false);
+	       add_method(walk, method, (int64_t)index) && step_to(walk, caller, false);
 }
 
 static bool leave_compiled(struct stack_walk *walk, const struct blob *blob)
