@@ -148,15 +148,6 @@ static void attribute(struct alloc_threads *threads, struct alloc_thread *thread
 	class_histogram_free(&thread->samples);
 }
 
-static void remove_thread(struct alloc_threads *threads, struct alloc_thread *thread)
-{
-	HASH_DEL(threads->table, thread); /* NOLINT(clang-analyzer-unix.Malloc) */
-	thread_tlab_free(&thread->tlab);
-	class_histogram_free(&thread->samples);
-	class_histogram_free(&thread->mix);
-	free(thread);
-}
-
 void alloc_threads_attribute(struct alloc_threads *threads, bool were_counted, bool is_last)
 {
 	struct alloc_thread *thread;
@@ -169,8 +160,12 @@ void alloc_threads_attribute(struct alloc_threads *threads, bool were_counted, b
 		if (were_counted)
 			thread->unattributed = 0;
 		attribute(threads, thread, has_ended);
-		if (has_ended)
-			remove_thread(threads, thread);
+		if (has_ended) {
+			HASH_DEL(threads->table, thread); /* NOLINT(clang-analyzer-unix.Malloc) */
+			thread_tlab_free(&thread->tlab);
+			class_histogram_free(&thread->mix);
+			free(thread);
+		}
 	}
 	threads->attributed_at_refresh = threads->java->tasks.refreshes;
 }
@@ -186,8 +181,9 @@ void alloc_threads_forget_samples(struct alloc_threads *threads)
 
 void alloc_threads_free(struct alloc_threads *threads)
 {
-	while (threads->table)
-		remove_thread(threads, threads->table);
-	thread_pools_free(&threads->pools);
+	alloc_threads_forget_samples(threads);
+	for (struct alloc_thread *thread = threads->table; thread; thread = thread->hh.next)
+		thread_tlab_free(&thread->tlab);
+	HASH_FREE_ALL(threads->table);
 	threads_close(threads->java);
 }
