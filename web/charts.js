@@ -6,7 +6,8 @@
 (function () {
   const HEIGHT = 190;
   const AGE_GROUPS = [[1, 1], [2, 2], [3, 3], [4, 5], [6, 9], [10, 15]];
-  const ALLOCATION_LABELS = {measured: "allocation", estimate: "allocation, estimated", lower_bound: "allocation, at least"};
+  const ALLOCATION_LABELS = {
+    measured: "allocation", estimate: "allocation, estimated", lower_bound: "allocation, at least"};
 
   const colour = name => () => getComputedStyle(document.body).getPropertyValue(`--${name}`).trim();
   const faint = name => () => `${colour(name)()}33`;

@@ -19,7 +19,7 @@ static void say_pauses(struct wording *wording, const struct occurrences *pauses
 static void advise_heap_or_earlier_cycles(struct wording *wording)
 {
 	static const char *const alternatives[COLLECTORS] = {
-		[COLLECTOR_CMS] = ", or start cycles earlier with " EARLIER_CMS,
+		[COLLECTOR_CMS] = (", or start cycles earlier with " EARLIER_CMS),
 		[COLLECTOR_G1] =
 			", or keep more of the heap free with a higher -XX:G1ReservePercent",
 		[COLLECTOR_ZGC] = MORE_CPU,
