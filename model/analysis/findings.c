@@ -222,7 +222,7 @@ static struct assessment metaspace(const struct inputs *in)
 	return by_time_lost(in, forced->count > METASPACE_STEPS, in->knows_causes, forced);
 }
 
-/* Only a part of these pauses is the finding's doing, so it never ranks as a stop. */
+/* The finding explains only a part of these pauses, so it is never HARM_STOPPED. */
 static struct assessment by_promotion(const struct inputs *in, bool holds,
 				      const struct occurrences *pauses)
 {
@@ -236,8 +236,7 @@ static struct assessment overflow(const struct inputs *in)
 {
 	const struct evidence *evidence = in->evidence;
 	const struct totals *totals = in->totals;
-	/* A program that is building up its data overflows too, and larger survivor spaces would
-	 * not help it. */
+	/* Promoted data that stays live would not be helped by larger survivor spaces. */
 	bool was_needed = evidence->of_old.count && evidence->freed_from_old < totals->promoted / 4;
 
 	return by_promotion(
@@ -248,7 +247,7 @@ static struct assessment overflow(const struct inputs *in)
 		&evidence->overflowed);
 }
 
-/* What was promoted died in old after all, and collecting it there was worth noticing. */
+/* Premature promotion: most of what was promoted died in old. */
 static struct assessment premature(const struct inputs *in)
 {
 	const struct evidence *evidence = in->evidence;

@@ -45,7 +45,7 @@ enum check {
 	CHECK_FOUND,
 };
 
-/* The worst first. */
+/* A scale: the lower value is the worse. */
 enum harm {
 	HARM_DEATH,
 	HARM_ERRORS,

@@ -189,7 +189,7 @@ static bool old_rose_lately(const struct trend *old)
 /* Too few measurements of live data to show a leak, and yet they rise. */
 static bool live_data_rose(const struct leak *leak, const struct trend *old)
 {
-	/* One measurement: it should have undone most of the rise before it. */
+	/* With one measurement: the collection should have undone most of the rise. */
 	if (leak->count == 1) {
 		double start = (double)old->points[0].value;
 		double highest = start;

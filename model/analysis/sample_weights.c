@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: MIT
 #include "model/analysis/sample_weights.h"
 
-/* HotSpot gives up a buffer when less than this share of it is left. */
+/* TLABRefillWasteFraction: HotSpot retires a TLAB with less than this share left. */
 #define WASTE_FRACTION 64
 
 /*
- * The object that crosses a buffer's end is chosen in proportion to its size, so it stands for
- * the buffer. But one of S bytes could only have been inside it while S were left, so it stands
- * for S less; the rest waits for the smaller objects that go on to fill it.
+ * An object crosses a TLAB's end with a probability proportional to its size, so it stands for the
+ * TLAB's bytes. But an object of S bytes cannot lie in the last S of them, so those are left for
+ * the smaller objects that are sampled later.
  */
 int64_t sample_weights_take(struct sample_weights *weights, int64_t between, int64_t bytes,
 			    int64_t new_tlab)

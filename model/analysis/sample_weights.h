@@ -1,8 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/*
- * How many of a thread's bytes one allocation stands for, when it is seen because it did not fit
- * the thread's buffer.
- */
+/* The bytes that one allocation stands for, when it is sampled because it did not fit the TLAB. */
 #pragma once
 
 #include "model/number.h"
@@ -11,7 +8,7 @@
 struct sample_weights {
 	int64_t tlab;	 /* the size of the current one */
 	int64_t untaken; /* of that size, by the objects that have crossed its end */
-	int64_t pending; /* bytes allocated inside buffers, and given to no sample yet */
+	int64_t pending; /* bytes allocated inside TLABs, and given to no sample yet */
 };
 
 /* `between`: what the thread allocated since its last sample. `new_tlab`: its size, or 0. */

@@ -1,13 +1,12 @@
 /* SPDX-License-Identifier: MIT */
-/* Figures over time in bounded memory. When it runs out, neighbours merge, and keep their extremes.
- */
+/* A time series in bounded memory. When it is full, neighbours merge and keep their extremes. */
 #pragma once
 
 #include "model/number.h"
 
 #define SERIES_COLUMNS 16
 
-/* Of the figures that a point stands for, a column keeps the most or the least. */
+/* Of the values that a point stands for, a column keeps the most or the least. */
 enum keep {
 	KEEP_MOST,
 	KEEP_LEAST,

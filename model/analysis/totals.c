@@ -186,7 +186,7 @@ enum accuracy totals_allocation_accuracy(const struct totals *totals)
 
 double totals_promoted_percent(const struct totals *totals)
 {
-	/* Old also grows by what young held at first, and by the unused ends of copy buffers. */
+	/* Old also grows by what young held at first, and by PLAB waste. */
 	return totals->allocated > 0 && known(totals->promoted)
 		       ? fmin(100.0 * (double)totals->promoted / (double)totals->allocated, 100)
 		       : NAN;

@@ -16,7 +16,7 @@ struct totals {
 	int64_t lost_events;
 	int64_t lost_collections;
 	int64_t pause_ns;
-	int64_t other_stop_ns; /* what long stops took beyond their collections */
+	int64_t other_stop_ns; /* what long safepoints took beyond their collections */
 	int64_t promoted;
 	int64_t promoted_unknown; /* young and mixed collections that `promoted` leaves out */
 	int64_t allocated;

@@ -45,7 +45,7 @@ struct age_table {
 struct collection {
 	enum gc_kind kind;
 	enum gc_outcome outcome;
-	bool follows;		      /* in the same stop as the collection before it */
+	bool follows;		      /* in the same safepoint as the previous one */
 	bool concurrent_mode_failure; /* it took over from a concurrent cycle */
 	bool pinned;		      /* G1 left regions in place only because they were pinned */
 	bool young_only;	      /* a minor cycle of ZGC, or one of its pauses */
@@ -69,8 +69,7 @@ struct collection {
 	struct age_table ages;
 	bool ages_sampled; /* read from the objects afterwards, and not counted by the JVM */
 
-	/* The JVM's own counts afterwards, by which a later reading of its heap knows itself
-	 * current. */
+	/* The JVM's counts afterwards: a later heap scan checks that they have not moved. */
 	int64_t number;
 	int64_t full_number;
 
@@ -83,13 +82,13 @@ struct collection {
 	struct average average_after;
 };
 
-/* A stop is worth telling of when it takes this much longer than its collections. */
+/* A safepoint is reported when it takes this much longer than its collections. */
 #define LONG_STOP_NS (10 * MILLISECOND)
 
 struct safepoint {
 	char operation[48];
 	int64_t reach_ns;
-	int64_t stopped_ns; /* all of it: reach, collections and the rest */
+	int64_t stopped_ns; /* time to safepoint, collections and the rest */
 	int64_t gc_ns;	    /* the part that collections account for */
 };
 

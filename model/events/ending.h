@@ -10,7 +10,7 @@ enum ending_kind {
 	ENDING_EXITED,
 	ENDING_SIGNALLED,
 	ENDING_OOM_KILLED,
-	ENDING_GONE,	/* it ended, and its parent was told how before we could look */
+	ENDING_GONE,	/* it ended, and its parent reaped it before we read the status */
 	ENDING_CUT_OFF, /* a recording stops without saying */
 	ENDINGS,
 };
@@ -24,7 +24,7 @@ struct ending {
 	char error_file[256]; /* the path of its hs_err file, as the JVM saw it; or empty */
 };
 
-/* Why a flight recorder set a dump aside. */
+/* Why the flight recorder wrote a dump. */
 enum trigger {
 	TRIGGER_SIGNAL,
 	TRIGGER_FAILURE,

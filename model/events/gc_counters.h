@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* What HotSpot's counters say of one kind of collection. */
+/* HotSpot's perf counters for one kind of collection. */
 #pragma once
 
 #include "model/number.h"
@@ -8,7 +8,7 @@
 #define GC_COUNTERS 3
 
 struct gc_counter {
-	int64_t begun; /* UNKNOWN where the JVM keeps no such tally */
+	int64_t begun; /* UNKNOWN where the JVM keeps no such counter */
 	int64_t total_ns;
 	int64_t entry_ns; /* uptime, of the latest to begin */
 	int64_t exit_ns;  /* of the latest to end */

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* One JVM at a glance. */
+/* One JVM, as `jgctop ps` lists it. */
 #pragma once
 
 #include "model/events/observation.h"

@@ -4,7 +4,7 @@
 
 #include "model/number.h"
 
-/* The rule behind a move of the reference heap. */
+/* The rule by which the simulator moved objects. */
 enum move_rule {
 	MOVE_NONE,
 	/* In a young collection. `figure`: the threshold, the room left, or the desired size */

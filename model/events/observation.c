@@ -94,8 +94,7 @@ bool ending_is_death(const struct ending *ending)
 {
 	if (ending->crashed || ending->out_of_memory)
 		return true;
-	/* After its shutdown hooks, a JVM exits with 128 and the number of SIGHUP, SIGINT or
-	 * SIGTERM. */
+	/* After SIGHUP, SIGINT or SIGTERM, a JVM shuts down and exits with 128 + the signal. */
 	if (ending->kind == ENDING_EXITED)
 		return ending->status && ending->status != 129 && ending->status != 130 &&
 		       ending->status != 143;
@@ -131,8 +130,7 @@ int64_t ages_from(const struct age_table *ages, int64_t age)
 
 int64_t gc_survivor_limit(const struct jvm_identity *jvm, const struct collection *gc)
 {
-	/* G1's survivor space is as large as it needs to be; its limit shows in the desired size.
-	 */
+	/* G1 commits only the survivor regions in use; their limit shows in the desired size. */
 	if (!traits_of(jvm)->shares_regions)
 		return gc->capacity.survivor;
 	return known(gc->desired_survivor) && jvm->target_survivor_percent > 0

@@ -28,7 +28,7 @@ enum observation_type {
 
 struct observation {
 	enum observation_type type;
-	/* When a stop began; for anything else, when it was over. */
+	/* When a pause or a safepoint began; for anything else, when it ended. */
 	int64_t time_ns; /* since 1970 */
 	int64_t uptime_ns;
 	int64_t line;	 /* of a scenario; 0 elsewhere */

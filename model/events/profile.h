@@ -7,7 +7,7 @@
 enum share_kind {
 	SHARE_CLASS,
 	SHARE_THREAD,
-	/* Allocations that are listed apart, by class; they count under SHARE_CLASS too. */
+	/* Allocations with a list of their own, by class; they count under SHARE_CLASS too. */
 	SHARE_STRAIGHT_TO_OLD,
 	SHARE_HUMONGOUS,
 	SHARE_FORCED_GC,
@@ -43,7 +43,7 @@ enum method {
 	METHODS,
 };
 
-/* How the shares before it were come by. */
+/* How the shares before it were measured. */
 struct reading {
 	enum method method;
 	int64_t interval_ns;
@@ -87,7 +87,7 @@ struct call {
 	int64_t samples; /* that end here */
 	int64_t bytes;
 	char name[THREAD_NAME_BYTES];
-	/* On an interval's first call: samples that were not unwound, for which others stand. */
+	/* On an interval's first call: samples that were extrapolated, and not unwound. */
 	int64_t estimated;
 	char file[128]; /* as in struct frame. Recordings leave it out. */
 };

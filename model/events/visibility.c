@@ -9,8 +9,8 @@
 #define MOST_ITEMS 8
 
 /*
- * An event that the collector cannot have is not unseen: its count is zero. Nor is a promotion
- * failure, which shows in the spaces before and after. G1's evacuation failures do not.
+ * An event that the collector cannot have counts as seen, with a count of zero. So does a promotion
+ * failure, which shows in the spaces before and after; G1's evacuation failures do not.
  */
 static int64_t unseen_of(const struct jvm_identity *jvm, int64_t unprobed, bool has_spaces)
 {
@@ -32,7 +32,7 @@ static void describe(struct jvm_identity *jvm, const char *const *more, const ch
 								 : "promotion failures",
 		[EVENT_OUT_OF_MEMORY] = "OutOfMemoryErrors",
 		[EVENT_STALL] = "allocation stalls",
-		[EVENT_SAFEPOINT] = "other stops",
+		[EVENT_SAFEPOINT] = "other safepoints",
 	};
 	const char *items[MOST_ITEMS];
 	int count = 0;

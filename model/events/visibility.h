@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* What each way of watching a live JVM cannot see: `unseen_events`, and `blind_to` in words. */
+/* What each source of a live JVM cannot see: `unseen_events`, and `blind_to` in words. */
 #pragma once
 
 #include "model/events/observation.h"

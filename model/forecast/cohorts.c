@@ -5,11 +5,11 @@
 
 #include "model/policy/rules.h"
 
-/* Copy buffers and free lists make old grow by somewhat more than was promoted. */
+/* PLABs and free lists make old grow by somewhat more than was promoted. */
 #define MOST_WASTE 1.25F
 #define WASTE 1.05F
 
-/* Ways to tell how much of what is due will survive to be promoted. */
+/* Estimates of how much of what is due for promotion will survive. */
 enum survival_expert {
 	BY_AGE,
 	BY_OWN_PAST,
@@ -90,7 +90,7 @@ static void carry_forward(struct cohorts *cohorts, float survivors)
 		older += bytes[age];
 	}
 
-	/* Something new always survives, at the least as much as the average of the ages. */
+	/* With uncounted ages, leave at least an average age's share for age 1. */
 	float most = cohorts->counted ? survivors
 				      : survivors * (float)(threshold - 1) /
 						(float)maxf((float)threshold, 1);
@@ -133,7 +133,7 @@ static float learn(struct cohorts *cohorts, const struct jvm_identity *jvm,
 		cohorts->fill = maxf(cohorts->fill, survivors / limit);
 	for (int age = 1; age < AGES; age++)
 		cohorts->last_survival[age] = 1;
-	/* Overflow takes from any age, which would pass for death. */
+	/* Overflow promotes objects of any age, which would be mistaken for their death. */
 	for (int age = 1; cohorts->counted && gc->ages.known && !(overflowed && full) &&
 			  age < min64(threshold, MAX_AGE);
 	     age++) {
@@ -147,8 +147,7 @@ static float learn(struct cohorts *cohorts, const struct jvm_identity *jvm,
 	return from_eden;
 }
 
-/* Up to JDK 21, the pools show young with a reserve on top, for when the GCLocker delays a pause.
- */
+/* Up to JDK 21, the pools show young with a reserve, for when the GCLocker delays a pause. */
 static int64_t g1_limit(const struct jvm_identity *jvm, int64_t young_regions, bool has_reserve)
 {
 	if (has_reserve)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The survivors by age, how each age has been surviving, and what that means for the next time. */
+/* The survivors by age, and how many of them the next young collection will copy. */
 #pragma once
 
 #include "model/events/observation.h"

@@ -9,7 +9,7 @@
 #define RATIO_EXPERTS 4
 #define TINY 1e-6F
 
-/* The least number with half the weight at or under it. Four at a time, without a branch. */
+/* The least number with half the weight at or under it. */
 static float weighted_median(const float numbers[ENSEMBLE_EXPERTS], const float *weights, int count)
 {
 	float half = 0;
@@ -50,7 +50,7 @@ float ensemble_prediction(const struct ensemble *ensemble, int count, float *spr
 
 	for (int i = 0; i < count; i++)
 		best = minf(best, ensemble->losses[i] + TINY);
-	/* A guess with a fifth more error than the best has a quarter of its weight. */
+	/* Inverse loss to the 8th power: a fifth more error gives a quarter of the weight. */
 	for (int i = 0; i < count; i++) {
 		float weight = maxf(best / (ensemble->losses[i] + TINY), 0.01F);
 

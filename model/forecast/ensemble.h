@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Several guesses at one number, weighed by how well each has done lately. */
+/* An ensemble of experts, each weighted by its exponentially decayed absolute error. */
 #pragma once
 
 #include "model/forecast/simd.h"
@@ -14,20 +14,20 @@ struct ensemble {
 };
 
 /*
- * The weighted median of the first `seats` guesses, which is what absolute errors reward. If
- * `spread` is not NULL, it gets how far they lie from it, by the same weights.
+ * The weighted median of the first `count` experts, since a median minimizes absolute error. If
+ * `spread` is not NULL, it gets their weighted mean absolute deviation from that median.
  */
 float ensemble_prediction(const struct ensemble *ensemble, int count, float *spread);
 
-/* Scores the guesses. `importance` scales their errors. */
+/* Adds each expert's error, times `importance`, to its loss. */
 void ensemble_learn(struct ensemble *ensemble, int count, float observed, float importance);
 
 #define RATIO_MEMORY 5
 
-/* Follows y / x through pairs of them, where a larger x counts for more. Start it zeroed. */
+/* Estimates y / x from its last value, two exponential averages and a moving median. */
 struct ratio {
 	struct ensemble ensemble;
-	float sums[2][2];		/* of x and y, fading fast and slowly */
+	float sums[2][2];		/* of x and y, with a fast and a slow decay */
 	float recent[ENSEMBLE_EXPERTS]; /* RATIO_MEMORY of them */
 	unsigned int count;
 	float estimate;

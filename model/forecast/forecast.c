@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-/* Old's pace is the mean over about this many collections. */
+/* Old's growth is an exponential moving average over about this many collections. */
 #define GROWTH_WINDOW 32
 
 const struct forecast no_forecast = {

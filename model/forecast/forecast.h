@@ -34,7 +34,7 @@ void forecaster_init(struct forecaster *forecaster, const struct jvm_identity *j
 
 /*
  * Learns from any collection. After a young, mixed or full one of a modelled collector, it also
- * looks ahead to the next young one; after the others it only updates old's outlook.
+ * predicts the next young one; after the others it only updates the leak's trend.
  */
 void forecaster_take(struct forecaster *forecaster, const struct jvm_identity *jvm,
 		     const struct observation *observation, const struct average *average,

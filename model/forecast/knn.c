@@ -21,8 +21,8 @@ void knn_add(struct knn *knn, const float features[KNN_FEATURES], const float ta
 }
 
 /*
- * Keeps the nearest few of each lane in order. A distance's lowest bits are given over to the
- * moment's age, which breaks ties for the newer, and says afterwards which moment it was.
+ * Keeps each SIMD lane's nearest neighbours in order. A distance's lowest bits are replaced by the
+ * sample's age, which breaks ties for the newer one and identifies the sample afterwards.
  */
 static void rank(const struct knn *knn, const float features[KNN_FEATURES],
 		 floats best[NEIGHBOURS + 1])

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Programs repeat themselves: what followed the moments that looked most like this one? */
+/* k nearest neighbours regression, by Manhattan distance, over recent collections. */
 #pragma once
 
 #define KNN_HISTORY 128
@@ -15,6 +15,6 @@ struct knn {
 
 void knn_add(struct knn *knn, const float features[KNN_FEATURES], const float targets[KNN_TARGETS]);
 
-/* The median sequels of the nearest few; zero while there are none. All features are in bytes. */
+/* Each target's median over the neighbours; zero while there are none. Features are in bytes. */
 void knn_find(const struct knn *knn, const float features[KNN_FEATURES],
 	      float targets[KNN_TARGETS]);

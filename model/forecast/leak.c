@@ -6,9 +6,9 @@
 #include <string.h>
 
 #define LEAST_POINTS 5
-/* Of all pairs of points, the share by which rises must outnumber falls. */
+/* The Mann-Kendall trend test, as a bound on Kendall's tau. */
 #define LEAST_TAU 0.8
-/* A cache that is filling slows down. A leak's later half keeps at least this much of its pace. */
+/* A cache that is filling slows down. A leak's later half keeps this share of the slope. */
 #define LEAST_LATE_SLOPE 0.6
 /* Less growth than this share of the live size is the JIT and the like settling. */
 #define LEAST_GROWTH 0.1
@@ -24,7 +24,7 @@ static double slope(struct live_size from, struct live_size to)
 	return (to.bytes - from.bytes) / fmax(to.seconds - from.seconds, 1e-9);
 }
 
-/* The median slope over all pairs of points, which a few outliers cannot move. */
+/* The Theil-Sen estimator: the median slope over all pairs of points. Also gives Kendall's tau. */
 static double theil_sen(const struct leak *leak, int first, double *tau)
 {
 	double slopes[LEAK_POINTS * (LEAK_POINTS - 1) / 2];
@@ -67,7 +67,7 @@ static bool fit(struct leak *leak, int first)
 		       leak->level.bytes * LEAST_GROWTH;
 }
 
-/* Of two measurements the lower is kept: the rest of the other was garbage or work in hand. */
+/* The lower is closer to the live size: the other includes garbage or temporary data. */
 static struct live_size lower(struct live_size earlier, struct live_size later)
 {
 	return later.bytes < earlier.bytes ? later : earlier;
@@ -102,8 +102,8 @@ static void end_cycle(struct leak *leak)
 }
 
 /*
- * A round of G1's ends with the second young pause after its last cleanup or mixed one, or else
- * with the next round's remark. A log that has only the heap's totals is read after young pauses.
+ * A cycle ends with the second young pause after its last cleanup or mixed one, or else with the
+ * next cycle's remark. A log that has only the heap's totals is read after young pauses.
  */
 static void take_g1_pause(struct leak *leak, const struct collection *gc, double seconds)
 {

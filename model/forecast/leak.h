@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* When old's live size will reach its limit, from where collections of old have left it. */
+/* Detects a leak, from the trend of old's live size after its collections. */
 #pragma once
 
 #include "model/events/observation.h"
@@ -11,7 +11,7 @@ struct live_size {
 	double bytes;
 };
 
-/* G1 collects old in rounds: a remark, a cleanup, then mixed pauses. */
+/* G1 collects old in cycles: a remark, a cleanup, then mixed pauses. */
 struct g1_cycle {
 	bool is_open;
 	bool awaits_cleanup;

@@ -7,7 +7,7 @@
 #define MISS_SHARE 0.1F
 #define LONG_LOSS_DECAY 0.997F
 #define LEAST_FOR_LEADER 50
-/* A program that starts promotes much, and unlike later: errors only count in full after this. */
+/* Promotion at start-up is untypical, so errors count in full only after this many collections. */
 #define START_UP 24
 #define FIRST_QUANTILE 2.5F
 
@@ -22,7 +22,7 @@ enum promotion_expert {
 	BY_REGRESSION,
 	BY_HISTORY,
 	BY_JVM,
-	EXPERTS, /* the seat after these holds their verdict */
+	EXPERTS, /* the entry at this index holds their weighted median */
 };
 
 enum knn_target {
@@ -38,8 +38,8 @@ void promotion_init(struct promotion *promotion, const struct jvm_identity *jvm)
 }
 
 /*
- * Each miss widens its side of the range, and each hit narrows both by so little that they balance
- * when one in ten misses, whatever the errors' distribution.
+ * Online quantile tracking, as in adaptive conformal prediction: a miss widens its side and a hit
+ * narrows it, in steps that balance at one miss in ten for any distribution of errors.
  */
 static void track_quantiles(struct promotion *promotion, float promoted)
 {
@@ -86,7 +86,7 @@ static void learn(struct promotion *promotion, float promoted, float from_eden)
 	promotion->from_eden[0] = from_eden;
 }
 
-/* In noise, recent errors cannot tell the guesses apart, but a long record can. */
+/* Follow the leader: in noise, only long-term losses tell the experts apart. */
 static int leader(const struct promotion *promotion)
 {
 	int best = EXPERTS;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* How much the next young collection will promote, and how sure that is. */
+/* Predicts the next young collection's promotion, with a 90% prediction interval. */
 #pragma once
 
 #include "model/forecast/cohorts.h"
@@ -12,7 +12,7 @@ struct promotion {
 	struct regression regression;
 	struct ratio history;
 	struct ensemble ensemble;
-	float long_losses[ENSEMBLE_EXPERTS]; /* errors that fade slowly */
+	float long_losses[ENSEMBLE_EXPERTS]; /* absolute errors, with a slow decay */
 	float features[KNN_FEATURES];
 	float terms[REGRESSION_TERMS];
 	float promoted[2]; /* the last, and the one before */
@@ -22,7 +22,7 @@ struct promotion {
 	float expected;
 	float mean_error;
 	float scale;	    /* of this forecast's error */
-	float quantiles[2]; /* of the range below and above, in scales */
+	float quantiles[2]; /* of the error below and above, in units of `scale` */
 	float low;
 	float high;
 };

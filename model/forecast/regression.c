@@ -6,7 +6,7 @@
 
 #define TERMS REGRESSION_TERMS
 #define FORGETTING_FACTOR 0.995
-/* Terms are often copies of each other; this keeps the equations solvable. */
+/* Terms are often collinear; ridge regularization keeps the normal equations solvable. */
 #define RIDGE 1e-4
 /* After so many points, one more hardly moves the fit. */
 #define SETTLED 256
@@ -46,7 +46,7 @@ static void solve(struct regression *regression)
 	}
 }
 
-/* Least squares in which each point weighs one over its error comes to least absolute errors. */
+/* Iteratively reweighted least squares: a weight of 1 / error minimizes absolute errors. */
 void regression_learn(struct regression *regression, const float terms[TERMS], float observed)
 {
 	double error = fabs((double)observed - regression_predict(regression, terms));

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* A linear fit that keeps learning, forgets slowly, and aims at absolute errors. */
+/* Online least absolute deviations regression, with exponential forgetting. */
 #pragma once
 
 #define REGRESSION_TERMS 5

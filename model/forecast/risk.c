@@ -5,9 +5,9 @@
 
 #include "model/policy/average.h"
 
-/* A failure costs far more than a glance at a false alarm, so the alarm comes well under evens. */
+/* A failure costs far more than a false alarm, so the threshold is well under one half. */
 #define ALARM_PROBABILITY 0.3
-/* Once CMS has failed, its free space has shown itself untrustworthy. */
+/* After one failure, CMS's old generation is probably fragmented. */
 #define CMS_ALARM_PROBABILITY 0.15
 #define CMS_UNUSABLE 0.02F
 /* A sweep leaves holes, where a compaction leaves one piece. */
@@ -16,15 +16,15 @@
 /* Where a log gives the largest free chunk, this many of its size are counted on. */
 #define CMS_CHUNKS 2
 #define PEAK_DECAY 0.5F
-/* The level at which the room equals the need. */
+/* The level (bin) at which the room equals the need. */
 #define EVEN_LEVEL 10
 #define LEVELS_PER_DOUBLING 3
-/* The arithmetic counts for as much as this many collections at the same level. */
+/* The prior counts for as much as this many collections at the same level. */
 #define PRIOR_WEIGHT 2.0F
 /* Each level remembers about this many collections. */
 #define LEVEL_MEMORY 40.0F
 
-/* Copy buffers can make what survives take up this much more. */
+/* PLAB waste can make what survives take up this much more. */
 #define MOST_GROWTH 1.1F
 #define SETTLING_COLLECTIONS 200
 
@@ -95,9 +95,7 @@ static float calibrate(const struct failure_bin *bins, int at, float prior)
 	return failed / tried;
 }
 
-/* The chance that an error passes `margin`, where one in twenty passes `error_95`. Its tail is
- * heavy.
- */
+/* The chance that an error exceeds `margin`, on a heavy tail with 5% beyond `error_95`. */
 static float chance_over(float margin, float error_95)
 {
 	float scaled = margin / maxf(error_95, 1);
@@ -233,8 +231,7 @@ void risk_take(struct risk *risk, const struct jvm_identity *jvm, const struct c
 	if (young > 0)
 		danger->exposure =
 			(demand.room + (has_regions ? 0 : promotion->cohorts.usual.room)) / young;
-	/* With a full collection about to follow, the room that it will leave is anybody's guess.
-	 */
+	/* A full collection is about to follow, and the room that it leaves is unknown. */
 	if (!promotion->learned ||
 	    (!has_regions && gc->kind == GC_YOUNG &&
 	     (gc->outcome != OUTCOME_OK || rule_followup(jvm, gc, (int64_t)average->padded))))

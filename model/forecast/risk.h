@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Whether the next young collection will find room for what it copies. */
+/* The probability that the next young collection fails, or that a full one follows. */
 #pragma once
 
 #include "model/forecast/promotion.h"

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Predicted against observed. */
+/* Scores the forecast against what happened, and against simple baselines. */
 #pragma once
 
 #include "model/forecast/forecast.h"
@@ -9,8 +9,7 @@
 /* The least and the greatest of 19 values hold the next one 9 times in 10, if all are alike. */
 #define BASELINE_VALUES 19
 
-/* Sums, in bytes. A range can be made to hold as often as one likes, so these say what it is worth.
- */
+/* Sums, in bytes. Coverage alone proves nothing, since a wide range always holds. */
 struct range_score {
 	int64_t width;
 	int64_t loss; /* pinball loss of its ends, as the 5% and 95% quantiles */

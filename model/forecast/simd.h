@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Arithmetic without branches. The forecast runs for each collection of a log, so it must be quick.
- */
+/* Branch-free SIMD arithmetic, since the forecast runs for every collection of a log. */
 #pragma once
 
 #define LANES 4

@@ -113,7 +113,7 @@ static struct split split_of(const struct policy_check *policy, const struct jvm
 			return (struct split){ UNKNOWN, UNKNOWN, UNKNOWN };
 		by_age = min64(due, gc->promoted);
 		exact = !due && !traits_of(jvm)->has_size_policy;
-		/* Parallel workers leave unused ends in their copy buffers: waste, not overflow. */
+		/* Parallel workers leave the ends of their PLABs unused: waste, not overflow. */
 		if (due && !traits_of(jvm)->is_single_threaded && room >= gc->promoted - due)
 			by_age = gc->promoted;
 	}
@@ -151,7 +151,7 @@ static void check_full(struct policy_check *policy, const struct jvm_identity *j
 	/* G1 may let the application run between a failure and the full collection. */
 	bool after_young = gc_kind_is_young(policy->last_kind) &&
 			   (gc->follows || traits_of(jvm)->shares_regions);
-	/* After an attach in mid-stop, a young collection may have gone before it unseen. */
+	/* After an attach inside a safepoint, a young collection may have run unseen. */
 	bool may_follow = gc->follows || (policy->last_kind == GC_KINDS && !gc->operation[0] &&
 					  source_attaches(jvm));
 
@@ -171,7 +171,7 @@ static void check_full(struct policy_check *policy, const struct jvm_identity *j
 	if (gc->concurrent_mode_failure && (!reason || reason == REASON_REFUSED))
 		reason = REASON_CONCURRENT_MODE_FAILURE;
 	why_full->reason = reason ? reason : REASON_OTHER;
-	/* What stays young keeps its age, but nobody has counted it. */
+	/* What stays young keeps its age, but no age table has counted it. */
 	policy->ages = (struct age_table){ .known = !spaces_young(&gc->after) };
 }
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Holds each collection against the rules: what the JVM had to do, and why a full one came. */
+/* Checks each collection against HotSpot's rules, and finds the reason for a full one. */
 #pragma once
 
 #include "model/policy/rules.h"
@@ -20,14 +20,14 @@ enum reason {
 	REASON_OTHER,
 };
 
-/* Why a full collection ran, with the figures that the decision was made from. */
+/* Why a full collection ran, with the inputs of that decision. */
 struct full_gc_reason {
 	enum reason reason;
 	enum followup followup;
-	bool after_full; /* in the same stop */
+	bool after_full; /* in the same safepoint */
 	struct safety_test test;
 	int64_t expected; /* the average, unpadded */
-	int64_t free;	  /* as the test took it; failing that, of what is committed */
+	int64_t free;	  /* as in the safety test; failing that, of what is committed */
 	int64_t survived; /* of a young collection that failed */
 	int64_t failed;
 };
@@ -62,7 +62,7 @@ struct policy_check {
 	struct agreement thresholds;
 	int64_t by_age;
 	int64_t by_overflow;
-	int64_t unattributed; /* promotion that is in neither of those two */
+	int64_t unattributed; /* promotion whose source is unknown */
 	bool split_estimated;
 };
 

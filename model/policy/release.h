@@ -27,8 +27,7 @@ enum trait {
 	PARALLEL_TESTS_COMMITTED,
 	/* Parallel follows a young collection with a full one if the next might not fit. */
 	PARALLEL_FULL_AFTER_YOUNG,
-	/* Parallel names a full collection after its own policy, and tries young first for any
-	 * size. */
+	/* Parallel calls its full collections "Ergonomics", and always tries young first. */
 	PARALLEL_BLAMES_ERGONOMICS,
 	/* G1's pools count survivors in whole regions, and take the difference out of old. */
 	G1_SURVIVORS_IN_REGIONS,
@@ -40,8 +39,7 @@ enum trait {
 	G1_RECLAIMS_HUMONGOUS,
 	/* G1's full collection for want of space has a cause of its own. */
 	G1_NAMES_COMPACTION,
-	/* InitiatingHeapOccupancyPercent only holds for G1's first cycles, unless a flag says so.
-	 */
+	/* Adaptive IHOP: InitiatingHeapOccupancyPercent holds only for G1's first cycles. */
 	G1_ADAPTS_PERCENT,
 	/* The counters are not updated between collections. */
 	COUNTERS_GO_STALE,
@@ -51,8 +49,7 @@ enum trait {
 	JSTAT_LACKS_CONCURRENT,
 	/* jstack writes a thread's id in hexadecimal. */
 	NID_IS_HEX,
-	/* Interpreted and C1 code hand the object__alloc probe a register's leftovers as the size.
-	 */
+	/* Interpreted and C1 code pass the object__alloc probe a stale register as the size. */
 	ALLOC_PROBE_MISSIZES,
 	/* Gaps in the heap are filled with an int[] or an Object. */
 	FILLER_IS_PLAIN,

@@ -22,7 +22,7 @@ static inline int64_t rule_fitting(int64_t size, int64_t count, int64_t room)
 	return min64(count, max64(room, 0) / size);
 }
 
-/* The safety test */
+/* The safety test: HotSpot's promotion guarantee */
 
 struct safety_test {
 	int64_t padded; /* the promotion average */
@@ -70,8 +70,7 @@ struct allocation_request {
 struct collector_rules {
 	/* The tenuring threshold that a young collection must set. */
 	int64_t (*threshold)(const struct jvm_identity *jvm, const struct collection *gc);
-	/* Why an object is allocated in old. MOVE_NONE: it goes to eden, or waits for room there.
-	 */
+	/* Why an object is allocated in old. MOVE_NONE: it goes to eden, or waits for a GC. */
 	enum move_rule (*direct)(const struct jvm_identity *jvm,
 				 const struct allocation_request *request);
 	/* These two may be NULL. See rule_followup(), and sizing_from() for the common defaults. */

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* What HotSpot makes of its flags: the collector, and the sizes of its spaces. */
+/* HotSpot's ergonomics: from the flags to the collector and the sizes of its spaces. */
 #pragma once
 
 #include "model/policy/settings.h"

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* The observations that the reference heap sends. */
+/* The observations that the simulator sends. */
 #include "model/sim/state.h"
 #include "model/text.h"
 

@@ -194,7 +194,7 @@ static int64_t regions_for(const struct sim_g1 *g1, struct batch humongous)
 	return divide_up(humongous.size, g1->size) * humongous.count;
 }
 
-/* Forgets the dead in old. Only humongous objects give their regions back by that alone. */
+/* Drops old's dead objects. Only humongous ones free their regions by that alone. */
 static void forget_dead(struct sim_g1 *g1)
 {
 	struct heap *heap = &g1->heap;
@@ -302,7 +302,7 @@ static void consider_marking(struct sim_g1 *g1, int64_t request)
 	sim_event_decision(&g1->heap, MOVE_G1_MARKING, old, sizing->settings.g1_percent);
 }
 
-/* The young regions are given up. What is still in them becomes old, as far as there is room. */
+/* Frees the young regions. What is still in them becomes old, as far as there is room. */
 static void retire_young(struct sim_g1 *g1, bool survivors_too)
 {
 	struct heap *heap = &g1->heap;

@@ -3,7 +3,7 @@
 #include "model/sim/generations.h"
 
 #define ALLOCATION_FAILURE "Allocation Failure"
-/* A thread's buffer starts at a fiftieth of eden. */
+/* A TLAB starts at a fiftieth of eden. */
 #define TLABS_PER_EDEN 50
 /* Parallel adapts from its fifth young collection. */
 #define POLICY_READY 5
@@ -94,7 +94,7 @@ static void end_ageing(struct generations *gens, struct collection *gc)
 	gc->threshold = heap->threshold;
 }
 
-/* Returns whether that settles it, with no full collection to follow. */
+/* Returns whether it succeeded, with no full collection to follow. */
 static bool collect_young(struct generations *gens, const char *cause)
 {
 	struct heap *heap = &gens->heap;
@@ -192,7 +192,7 @@ static int64_t place(struct generations *gens, struct batch batch, bool collecte
 	sim_event_move(heap, rule ? rule : MOVE_HEAP_TIGHT, batch_part(batch, count),
 		       rule == MOVE_PRETENURED ? heap->sizing.jvm.pretenure
 					       : gens->capacity[IN_EDEN]);
-	/* Dead on arrival, and there for the next sweep. */
+	/* Garbage allocated in old is for the next sweep to free. */
 	heap->drops += batch.owner == NO_OWNER;
 	return count;
 }
@@ -221,7 +221,7 @@ static int64_t allocate(struct heap *heap, struct batch batch)
 		return count;
 	collect_for(gens, batch.size);
 
-	/* CMS's thread looks as soon as a collection ends, and works while allocation goes on. */
+	/* CMS's thread checks as soon as a collection ends, and runs beside the allocation. */
 	enum move_rule cycle = cycle_rule(gens);
 
 	count = place(gens, batch, true, true);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Owners and their objects; all else is left to a family of collectors. */
+/* The simulator's owners and their objects. The rest is left to the collector's sim_ops. */
 
 #include "model/sim/state.h"
 
@@ -145,8 +145,7 @@ void batches_add(struct heap *heap, batch_list *batches, struct batch batch)
 		size_t before = batches->count;
 
 		drop_dead(heap, batches);
-		/* Twice the room unless half came free, so that it does not squeeze at every call.
-		 */
+		/* Grow unless half came free, or every call would have to drop the dead. */
 		if (batches->count >= before / 2 && !ARRAY_RESERVE(batches, before + 1)) {
 			heap->exhausted = true;
 			return;

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * The reference heap: a deterministic Serial, CMS, Parallel or G1 heap that follows rules.h and
- * sends the observations that a JVM would give. It has no clock, so all times are unknown.
+ * The simulator: a deterministic Serial, CMS, Parallel or G1 heap that follows rules.h and sends
+ * the observations that a JVM would give. It has no clock, so all times are unknown.
  */
 #pragma once
 
@@ -21,7 +21,7 @@ void heap_free(struct heap *heap);
 void heap_explain(struct heap *heap);
 /* Attempts every young collection, safe or not. */
 void heap_set_safety_check(struct heap *heap, bool on);
-/* What the observations from now on say of their origin. */
+/* The line of the scenario, for the observations from now on. */
 void heap_set_line(struct heap *heap, int64_t line);
 
 /* Starts a new set of objects for an owner. It still holds the last set until heap_settle(). */
@@ -30,8 +30,8 @@ void heap_settle(struct heap *heap, int owner);
 void heap_drop(struct heap *heap, int owner);
 
 /*
- * Allocates as many of the objects as it can with at most one stop for collections. Returns how
- * many, which is 0 for an OutOfMemoryError; or -1 if the model itself has run out of memory.
+ * Allocates as many of the objects as it can with at most one safepoint. Returns how many, which
+ * is 0 for an OutOfMemoryError; or -1 if the model itself has run out of memory.
  */
 int64_t heap_allocate(struct heap *heap, int owner, int64_t size, int64_t count);
 

@@ -38,8 +38,8 @@ void generations_lay_out_young(struct generations *gens, int64_t size)
 }
 
 /*
- * Serial would rather not move everything for a little garbage at the bottom of old. It keeps dead
- * stretches there as filler, until the first that is over its allowance.
+ * MarkSweepDeadRatio: to save moving what lies above it, Serial keeps dead space at the bottom of
+ * old as filler, up to `allowance` bytes.
  */
 static void compact_old(struct generations *gens, int64_t allowance)
 {

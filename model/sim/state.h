@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* What the parts of the reference heap share. */
+/* What the parts of the simulator share. */
 #pragma once
 
 #include "model/array.h"
@@ -18,7 +18,7 @@ enum sim_space {
 	SIM_SPACES,
 };
 
-/* Objects of one size and one fate, side by side. Garbage is only counted, until it is in old. */
+/* Adjacent objects of one size and lifetime. Garbage is only counted, until it is in old. */
 struct batch {
 	int64_t size;
 	int64_t count;
@@ -38,7 +38,7 @@ struct owner {
 	int64_t newest;
 };
 
-/* One family of collectors. Its own state follows the heap's, in a larger structure. */
+/* A heap layout's operations. Its state is a structure that begins with struct heap. */
 struct sim_ops {
 	size_t size;			 /* of that structure */
 	bool (*init)(struct heap *heap); /* false without memory */
@@ -98,7 +98,7 @@ static inline bool batch_is_live(const struct heap *heap, struct batch batch)
 /* Adds to a list's end, unless the batch is empty. */
 void batches_add(struct heap *heap, batch_list *batches, struct batch batch);
 
-/* Empties a list into heap->spare, to be walked while the list is built anew. */
+/* Moves a list to heap->spare, to be walked while the emptied list is rebuilt. */
 const batch_list *batches_take(struct heap *heap, batch_list *batches);
 
 /* A collection's record is begun, filled in by the collector, and sent at its end. */

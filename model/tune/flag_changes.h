@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Which flags a replay can try. It would foretell no change for any other, so those are refused. */
+/* Which flags a replay models. Others are refused, since it would predict no change for them. */
 #pragma once
 
 #include "model/tune/what_if.h"

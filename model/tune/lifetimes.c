@@ -32,7 +32,7 @@ static bool is_seen(const struct age_survival *seen)
 	return seen->count >= LEAST_OBSERVATIONS && seen->survived > 0;
 }
 
-/* From the oldest ages that were seen. The first collection's toll says little about later ones. */
+/* The power law's exponent, fitted to the oldest ages seen, since the youngest are untypical. */
 static double seen_decay(const struct workload *workload)
 {
 	double fall = 0;
@@ -81,7 +81,7 @@ static void infer_survival(struct lifetimes *lifetimes)
 		fmin(log2(1 + second / first) * guesses[lifetimes->guess].exponent_times, 1);
 }
 
-/* Each lap takes the live data that the next collection of old found; later ones a share. */
+/* An interval's live data is what the next collection of old found, or else a share of growth. */
 static void infer_live(struct lifetimes *lifetimes)
 {
 	const struct workload *workload = lifetimes->workload;
@@ -107,7 +107,7 @@ static void infer_live(struct lifetimes *lifetimes)
 	}
 }
 
-/* A line through pauses by bytes copied. Pauses that hardly vary leave its slope in doubt. */
+/* A least squares fit of pause to bytes copied. A poor fit is why the intercept is clamped. */
 static void infer_pauses(struct lifetimes *lifetimes)
 {
 	const struct workload *workload = lifetimes->workload;
@@ -190,7 +190,7 @@ double lifetimes_alive(struct history_cursor *cursor, double distance)
 		double alive = alive_of(lifetimes, at, cursor->age + 1);
 		double part = (distance - cursor->distance) / intervals[at].allocated;
 
-		/* What is only guessed at must fit in the live data. */
+		/* Extrapolated survivors must fit in the live data. */
 		if (cursor->age >= intervals[cursor->from].young_cohorts)
 			alive = fmin(alive, lifetimes->cohorts[cursor->from].live - cursor->alive);
 		if (alive < 0)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* How long a load's objects live, with its blanks filled in by one of three readings. */
+/* A workload's survival curves and pause costs, with what it cannot show filled in by a guess. */
 #pragma once
 
 #include "model/tune/workload.h"
@@ -23,8 +23,8 @@ struct lifetimes {
 	const struct workload *workload;
 	enum guess guess;
 	struct cohort *cohorts;
-	double decay; /* past the ages seen, survival falls as age to the power of minus this */
-	double near_exponent; /* the survivors of the last x bytes grow as x to the power of this */
+	double decay;	      /* past the ages seen, survival is the power law age^-decay */
+	double near_exponent; /* the survivors of the last x bytes grow as x^this */
 	double most_live;
 	double pause_ns; /* of a young collection that copies nothing */
 	double copy_ns;	 /* a byte */
@@ -36,7 +36,7 @@ struct lifetimes {
 bool lifetimes_infer(struct lifetimes *lifetimes, const struct workload *workload,
 		     enum guess guess);
 
-/* Goes back in time from the end of a lap, adding up what is alive. */
+/* Goes back in time from the end of an interval, adding up what is alive. */
 struct history_cursor {
 	const struct lifetimes *lifetimes;
 	int64_t from;

@@ -29,7 +29,7 @@ struct replay {
 	double clock;
 	const struct gc_interval *interval; /* the recorded one whose end is nearest */
 	const struct cohort *cohort;	    /* of that interval */
-	int64_t forced;			    /* the next that is forced on this heap too */
+	int64_t forced; /* the next interval that ends in a full collection in this heap too */
 	struct survivors ages[AGES + 1];
 	double survivor;
 	int64_t threshold;
@@ -92,7 +92,7 @@ static bool keeps_survivor(const struct replay *run)
 	       run->interval->survivor > 0;
 }
 
-/* Parallel sets it by the clock. Without age tables, the run's own is the better guess. */
+/* Parallel adapts it to measured times. Without age tables, the run's own is the better guess. */
 static bool keeps_threshold(const struct replay *run)
 {
 	const struct jvm_identity *then = &run->workload->jvm;
@@ -219,7 +219,7 @@ static struct copying copy(struct replay *run, double eden)
 	return (struct copying){ eden, staying * fitting, promoted + staying * (1 - fitting) };
 }
 
-/* Old's side of a young collection, and of as many more like it as are sure to go well. */
+/* Promotes for one young collection, or for up to `most` alike while old is sure to have room. */
 static int64_t promote(struct replay *run, struct copying copying, int64_t most)
 {
 	const struct lifetimes *lifetimes = run->lifetimes;
@@ -266,8 +266,7 @@ static int64_t promote(struct replay *run, struct copying copying, int64_t most)
 	return (int64_t)count;
 }
 
-/* For all the collections that one of a thinned load stands for. The first ones speak for the rest.
- */
+/* Repeats for a downsampled workload's weight, and extrapolates after MOST_ROUNDS. */
 static void promote_weighted(struct replay *run, struct copying copying)
 {
 	struct replayed before = run->result;
@@ -292,7 +291,7 @@ static void find_forced(struct replay *run)
 		;
 }
 
-/* Returns whether the load goes on. */
+/* Returns whether the workload goes on. */
 static bool replay_interval(struct replay *run)
 {
 	const struct workload *workload = run->workload;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* A load's cohorts, taken through the rules of rules.h in a heap of other sizes. */
+/* Replays a workload through HotSpot's rules, in a heap of other sizes. */
 #pragma once
 
 #include "model/policy/sizing.h"
@@ -17,7 +17,7 @@ enum figure {
 
 struct trial_heap {
 	struct sizing sizing;
-	/* What the flags leave to the JVM goes as it did in the run. */
+	/* Sizes that the flags leave to the JVM follow the recorded run. */
 	bool same_young;
 	bool same_heap;
 	bool adapts_marking; /* G1 will move the threshold that the flags set */
@@ -25,7 +25,7 @@ struct trial_heap {
 
 struct replayed {
 	double figures[FIGURES];
-	double deferred_ns; /* the part of the next full collection that it has brought about */
+	double deferred_ns; /* of the next full collection, in proportion to the garbage in old */
 	bool ran_out;	    /* of memory, or of the pause time that it was given */
 };
 

@@ -5,11 +5,11 @@
 
 #define ROUNDS 3
 #define LEAST_GAIN 0.2
-/* A flag has to earn its place on the command line. */
+/* The least share of the cost that a change of flags must save. */
 #define LEAST_STEP 0.03
 /* Old keeps this much more than the live data, whose peaks may fall between its collections. */
 #define LIVE_MARGIN 1.35
-/* Of the time, in pauses: there is nothing left to gain. */
+/* With less of the time in pauses, there is nothing to gain. */
 #define GOOD_PERCENT 1
 #define PAUSE_SHARE 0.05
 #define MOST_HEAP_GROWTH 8

@@ -23,8 +23,7 @@ struct proposal {
 	struct what_if what_if;	 /* if none is found, of those */
 };
 
-/* Proposes only what gains clearly, and loses under no guess. `max_heap` may be UNKNOWN: as it was.
- */
+/* Proposes only a clear gain that loses under no guess. An UNKNOWN `max_heap` is the run's. */
 void search_best(struct proposal *proposal, const struct tuner *tuner, enum goal goal,
 		 int64_t max_heap);
 

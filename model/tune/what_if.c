@@ -7,7 +7,7 @@
 #include "model/policy/rules.h"
 
 #define ENOUGH_INTERVALS 50
-/* An old generation this many times larger is taken to be free of such failures. */
+/* An old generation this many times larger is taken to end failures that the replay lacks. */
 #define ROOMY 1.5
 /* A factor on the pause time. A replay that is further from its own run says nothing of others. */
 #define MOST_REPLAY_ERROR 4
@@ -111,7 +111,7 @@ const char *tuner_heap(const struct tuner *tuner, const struct settings *changes
 	struct settings settings = overlay(tuner->settings, changes);
 
 	if (settings.use_serial + settings.use_cms + settings.use_parallel + settings.use_g1 != 1)
-		return "a run tells nothing about the pauses of another collector";
+		return "a run cannot predict the pauses of another collector";
 
 	const char *problem = sizing_from(now, &settings);
 
@@ -185,13 +185,13 @@ static unsigned doubts_of(const struct tuner *tuner, const struct trial_heap *he
 			: 0);
 }
 
-/* Beyond the spread of the guesses: a factor for any rerun, for each doubling, and for doubts. */
+/* Relative error on top of the guesses' spread: for any rerun, each doubling, and two doubts. */
 static const struct margin {
 	double rerun;
 	double doubling;
 	double no_ages;
 	double adaptive;
-	double count; /* times its square root, for things that come by chance */
+	double count; /* standard deviations of a Poisson count */
 } margins[FIGURES] = {
 	[FIGURE_YOUNG] = { 0.02, 0.02, 0, 0.5, 0 },
 	[FIGURE_FULL] = { 0.1, 0.15, 0.2, 0.5, 1 },
@@ -246,8 +246,7 @@ static void set_ranges(struct what_if *what_if, const struct tuner *tuner)
 				? (struct range){ UNKNOWN, UNKNOWN, UNKNOWN }
 				: range_of(what_if, figure, doublings, tuner->unexplained[figure]);
 
-	/* Without ages, what is in the survivor space may as well have been promoted, or the
-	 * reverse. */
+	/* Without ages, promotion is uncertain by one survivor space. */
 	struct range *promoted = &what_if->figures[FIGURE_PROMOTED];
 
 	if (what_if->doubts & DOUBT_NO_AGES && !what_if->runs_out) {

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* What a load would come to under some flags, and how sure that is. */
+/* Predicts a workload's collections and pauses under other flags, with ranges. */
 #pragma once
 
 #include "model/tune/replay.h"
@@ -44,7 +44,7 @@ struct tuner {
 	struct lifetimes lifetimes[GUESSES];
 	struct trial_heap recorded;
 	struct settings settings;    /* that lead to it */
-	double unexplained[FIGURES]; /* what the run had beyond its own replay */
+	double unexplained[FIGURES]; /* observed, less what the unchanged replay gives */
 	struct what_if unchanged;
 };
 

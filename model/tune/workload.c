@@ -9,7 +9,7 @@
 #define BLOCK_INTERVALS 64
 
 #define ASSUMED_RATE 0.75
-/* Sampling and waste can make an age seem to grow. To cut that off would understate survival. */
+/* Sampling and waste can give a rate over 1. Capping it at 1 would bias the mean downwards. */
 #define MOST_RATE 3
 
 void workload_free(struct workload *workload)
@@ -52,8 +52,7 @@ static void keep(struct workload *workload)
 	workload->seen++;
 }
 
-/* Older logs only give young's size, which leaves the survivor space as what a full eden does not
- * take. */
+/* Older logs give only young's size: the survivor space is then what a full eden leaves of it. */
 static int64_t survivor_limit(const struct workload *workload, const struct collection *gc)
 {
 	int64_t young = known_or(known_excess(gc->capacity.heap, gc->capacity.old), 0);
@@ -97,8 +96,8 @@ static double due_bytes(const struct workload *workload)
 }
 
 /*
- * Two age tables in a row tell how each age fared, and promotion tells it for those that were due.
- * Overflow is taken to hit all ages alike. What then remains of the survivors is the new cohort.
+ * Two age tables in a row give each age's survival, and promotion gives it for the ages that were
+ * due. Overflow is taken to hit all ages alike. The remaining survivors are the new cohort.
  */
 static void follow_ages(struct workload *workload, const struct collection *gc, const double *ages,
 			bool overflowed)
@@ -149,7 +148,7 @@ static void take_survivors(struct workload *workload, const struct collection *g
 	/* The table leaves out the waste in the survivor space. */
 	int64_t stayed = gc->ages.known ? ages_from(&gc->ages, 1) : gc->after.survivor;
 
-	/* Parallel's workers overflow one by one, with room left in the others' buffers. */
+	/* A worker of Parallel's can overflow while the others' PLABs still have room. */
 	overflowed |=
 		gc->ages.known && workload->interval.threshold > 0 &&
 		(double)gc->promoted > MOST_RATE * due_bytes(workload) + 0.05 * (double)stayed &&
@@ -164,8 +163,7 @@ static void take_survivors(struct workload *workload, const struct collection *g
 	workload->with_ages += gc->ages.known;
 	if (!is_kept(workload) && (workload->seen + 1) % BLOCK_INTERVALS)
 		return;
-	/* Where the threshold has moved unseen, survivors stay about as long as it takes to promote
-	 * them. */
+	/* With no threshold known, estimate it by Little's law: survivors over promotion. */
 	if (!known(workload->threshold) &&
 	    (traits_of(&workload->jvm)->has_size_policy ||
 	     stayed > rule_desired_survivor(&workload->jvm, limit) / 2))
@@ -192,7 +190,7 @@ static enum gc_interval_kind kind_of(const struct workload *workload, const stru
 	return strstr(gc->cause, "Humongous") ? GC_INTERVAL_HUMONGOUS : GC_INTERVAL_EDEN_FULL;
 }
 
-/* A collection that tells nothing of survival leaves the cohort like the one before it. */
+/* `from_eden` starts as the last interval's, scaled, for a collection that shows no survival. */
 static void begin_gc_interval(struct workload *workload, const struct collection *gc)
 {
 	struct gc_interval *interval = &workload->interval;

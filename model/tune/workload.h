@@ -1,18 +1,18 @@
 /* SPDX-License-Identifier: MIT */
-/* What a run asked of its heap, on a clock that counts allocated bytes. */
+/* A run's allocation and survival, apart from its heap's sizes. Time is in allocated bytes. */
 #pragma once
 
 #include "model/analysis/analysis.h"
 #include "model/forecast/survival.h"
 #include "model/policy/settings.h"
 
-/* A longer run is thinned out in whole blocks of laps, and each that stays stands for more. */
+/* A longer run is downsampled in whole blocks of intervals, and `weight` grows to match. */
 #define MOST_INTERVALS 8192
 
 enum gc_interval_kind {
 	GC_INTERVAL_EDEN_FULL,
-	GC_INTERVAL_REQUESTED, /* a full collection that no size of heap would spare */
-	GC_INTERVAL_GROWTH,    /* one that came because the heap had not reached its size */
+	GC_INTERVAL_REQUESTED, /* a full collection that comes at any heap size */
+	GC_INTERVAL_GROWTH,    /* one that came because the heap had yet to expand */
 	GC_INTERVAL_HUMONGOUS,
 };
 
@@ -21,19 +21,19 @@ struct gc_interval {
 	enum gc_interval_kind kind;
 	float allocated;
 	float direct;	   /* straight into old */
-	float from_eden;   /* its survivors, together with those of `unseen` */
-	float unseen;	   /* older bytes that were due, and whose fate overflow hid */
+	float from_eden;   /* its survivors, and those of `unseen` */
+	float unseen;	   /* older bytes, due for promotion, whose survival overflow hid */
 	float rates[AGES]; /* of the bytes of each age, the share that survived it; NAN: not seen */
 	float copied;
 	float pause_ns;
 	float survivor;
-	float room; /* in it, less waste */
+	float room; /* in the survivor space, less waste */
 	float heap;
 	float threshold; /* that was in force */
 	float used;	 /* afterwards */
 	float live;	 /* after the latest collection of old; NAN before the first */
 	int32_t old_collections;
-	int32_t young_cohorts; /* the cohorts that young still had a part of */
+	int32_t young_cohorts; /* how many cohorts still had objects in young */
 };
 
 struct workload {
@@ -43,12 +43,12 @@ struct workload {
 	struct gc_interval *intervals;
 	int64_t count;
 	int64_t weight;
-	int64_t seen; /* laps, kept or not */
+	int64_t seen; /* intervals, kept or not */
 	int64_t with_ages;
 	double allocated;
-	double eden_used; /* in the laps that filled it */
+	double eden_used; /* summed over the intervals that filled it */
 	double eden_capacity;
-	double overflow_used; /* into survivor spaces that overflowed */
+	double overflow_used; /* summed over the survivor spaces that overflowed */
 	double overflow_capacity;
 	struct survival survival;
 	int64_t first_old;
@@ -60,7 +60,7 @@ struct workload {
 	int32_t old_collections;
 	int64_t live;
 	int64_t most_live;
-	double kept_share; /* of what old gained between the last two of them */
+	double kept_share; /* that stayed live, of old's growth between its last two */
 	double full_ns;
 	double full_bytes;
 	double cycle_ns;      /* their pauses */
@@ -82,10 +82,10 @@ static inline bool has_regions(const struct workload *workload)
 	return traits_of(&workload->jvm)->shares_regions;
 }
 
-/* The JVM's observation starts it afresh. Without memory, it keeps no laps. */
+/* The JVM's observation starts it afresh. Without memory, it keeps no intervals. */
 void workload_take(struct workload *workload, const struct observation *observation,
 		   const struct analysis *analysis);
 void workload_free(struct workload *workload);
 
-/* Drops every other block of laps. */
+/* Drops every other block of intervals. */
 void workload_halve(struct workload *workload);
