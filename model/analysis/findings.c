@@ -146,7 +146,8 @@ static struct assessment native_growth(const struct inputs *in)
 	struct growth growth = { outside->points[0], outside->last };
 	bool is_near_limit = known(limit) && in->evidence->most_resident > limit / 10 * 7;
 	int64_t notable = is_near_limit ? min64(limit / 4, WARM_UP_BYTES) : WARM_UP_BYTES;
-	int64_t lately = outside->last.value - outside->points[trend_index(outside, 2.0 / 3)].value;
+	int64_t lately =
+		outside->last.value - outside->points[trend_index(outside, 0, 2.0 / 3)].value;
 
 	/* Warming up levels off. */
 	if (growth_amount(&growth) > notable && lately > growth_amount(&growth) / 8)

@@ -176,7 +176,7 @@ static enum finding_id cause_of(enum finding_id id, const struct health *health,
 /* Whether old rose in the later half of the run by more than a program's start explains. */
 static bool old_rose_lately(const struct trend *old)
 {
-	int first = trend_index(old, 0.5);
+	int first = trend_index(old, 0, 0.5);
 	int64_t largest_step = 0;
 
 	for (int i = first + 1; i < old->count; i++)
@@ -217,7 +217,7 @@ static enum health_doubt doubt_about_old(struct health *health, const struct evi
 		return DOUBT_OCCUPANCY_UNKNOWN;
 	if (health_has(health, FINDING_LEAK))
 		return DOUBT_NONE;
-	if (measured_ns > old->points[trend_index(old, 0.5)].when.uptime_ns) {
+	if (measured_ns > old->points[trend_index(old, 0, 0.5)].when.uptime_ns) {
 		health->rise.to.value = (int64_t)leak->points[leak->count - 1].bytes;
 		return live_data_rose(leak, old) ? DOUBT_LIVE_DATA_RISES : DOUBT_NONE;
 	}

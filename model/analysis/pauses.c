@@ -6,7 +6,8 @@
 /* A safepoint holds at most this many collections. */
 #define MOST_IN_SAFEPOINT 8
 
-static void end_pause(struct pauses *pauses)
+/* Ends the current pause, and begins the next. */
+static void next_pause(struct pauses *pauses, struct instant begin)
 {
 	struct pause *pause = &pauses->current;
 	int64_t length_ns = pause_length_ns(pause);
@@ -18,12 +19,7 @@ static void end_pause(struct pauses *pauses)
 				length_ns);
 	}
 	pause->gc_ns = pause->longest.pause_ns = pause->safepoint.stopped_ns = 0;
-}
-
-static void begin_pause(struct pauses *pauses, struct instant begin)
-{
-	end_pause(pauses);
-	pauses->current.begin = begin;
+	pause->begin = begin;
 }
 
 /* A source reports a safepoint either before or after the collections in it. */
@@ -80,7 +76,7 @@ static void take_collection(struct pauses *pauses, const struct observation *obs
 	}
 	if (!gc->follows &&
 	    !(pause->safepoint.stopped_ns && overlaps(pause, observation->uptime_ns, gc->pause_ns)))
-		begin_pause(pauses, period.from);
+		next_pause(pauses, period.from);
 	add_known(&pause->gc_ns, gc->pause_ns);
 	if (gc->pause_ns >= max64(pause->longest.pause_ns, LONG_PAUSE_NS / MOST_IN_SAFEPOINT)) {
 		pause->longest = *gc;
@@ -99,7 +95,7 @@ static void take_safepoint(struct pauses *pauses, const struct observation *obse
 		return;
 	if (pause->safepoint.stopped_ns ||
 	    !overlaps(pause, observation->uptime_ns, safepoint->stopped_ns))
-		begin_pause(pauses, instant_of(observation));
+		next_pause(pauses, instant_of(observation));
 	pause->safepoint = *safepoint;
 }
 
@@ -115,7 +111,7 @@ static void take_loss(struct pauses *pauses, const struct observation *observati
 		add_known(&pauses->unmeasured, known_or(loss->collections, 1));
 		return;
 	}
-	begin_pause(pauses, period.from);
+	next_pause(pauses, period.from);
 	pauses->current.gc_ns = loss->pause_ns / loss->collections;
 	if (loss->pause_ns >= LONG_PAUSE_NS && pauses->current.gc_ns < LONG_PAUSE_NS)
 		add_known(&pauses->unmeasured, loss->collections);
@@ -133,5 +129,5 @@ void pauses_take(struct pauses *pauses, const struct observation *observation,
 	if (observation->type == OBSERVED_LOSS)
 		take_loss(pauses, observation);
 	if (observation->type == OBSERVED_END)
-		end_pause(pauses);
+		next_pause(pauses, instant_of(observation));
 }

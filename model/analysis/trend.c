@@ -37,7 +37,7 @@ static int64_t span_ns(const struct trend *trend, int first)
 	return known_excess(trend->last.when.uptime_ns, trend->points[first].when.uptime_ns);
 }
 
-static int index_after(const struct trend *trend, int first, double part)
+int trend_index(const struct trend *trend, int first, double part)
 {
 	int64_t later_ns = (int64_t)((1 - part) * (double)span_ns(trend, first));
 	int at = first;
@@ -45,11 +45,6 @@ static int index_after(const struct trend *trend, int first, double part)
 	while (at + 1 < trend->count && span_ns(trend, at + 1) >= later_ns)
 		at++;
 	return at;
-}
-
-int trend_index(const struct trend *trend, double part)
-{
-	return index_after(trend, 0, part);
 }
 
 bool trend_is_long_enough(const struct trend *trend)
@@ -60,8 +55,8 @@ bool trend_is_long_enough(const struct trend *trend)
 static bool grows_from(const struct trend *trend, int first, int64_t least)
 {
 	int64_t start = trend->points[first].value;
-	int64_t at_one_third = trend->points[index_after(trend, first, 1.0 / 3)].value;
-	int64_t at_two_thirds = trend->points[index_after(trend, first, 2.0 / 3)].value;
+	int64_t at_one_third = trend->points[trend_index(trend, first, 1.0 / 3)].value;
+	int64_t at_two_thirds = trend->points[trend_index(trend, first, 2.0 / 3)].value;
 	int64_t rise = trend->last.value - start;
 
 	return span_ns(trend, first) >= LEAST_SPAN_NS && rise >= max64(least, start / 4) &&

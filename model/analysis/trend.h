@@ -28,8 +28,8 @@ struct growth {
 /* Ignores a value or an uptime that is unknown. */
 void trend_add(struct trend *trend, struct instant when, int64_t value);
 
-/* The index of the last point in the given part, from 0 to 1, of the trend's time. */
-int trend_index(const struct trend *trend, double part);
+/* The index of the last point in the given part, from 0 to 1, of the time since `first`. */
+int trend_index(const struct trend *trend, int first, double part);
 
 /* Whether it has enough points and time for trend_keeps_growing() to tell. */
 bool trend_is_long_enough(const struct trend *trend);

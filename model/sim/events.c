@@ -3,20 +3,12 @@
 #include "model/sim/state.h"
 #include "model/text.h"
 
-static void stamp(const struct heap *heap, struct observation *observation,
-		  enum observation_type type)
-{
-	observation->type = type;
-	observation->time_ns = observation->uptime_ns = UNKNOWN;
-	observation->line = heap->line;
-}
-
 static void send_moves(struct heap *heap)
 {
 	for (int i = 0; i < heap->move_count; i++) {
-		struct observation observation = { .move = heap->moves[i] };
+		struct observation observation = { OBSERVED_MOVE, UNKNOWN, UNKNOWN, heap->line,
+						   .move = heap->moves[i] };
 
-		stamp(heap, &observation, OBSERVED_MOVE);
 		heap->sink.take(heap->sink.context, &observation);
 	}
 	heap->move_count = 0;
@@ -26,7 +18,7 @@ struct collection *sim_event_begin(struct heap *heap, enum gc_kind kind, const c
 {
 	struct collection *gc = &heap->current.gc;
 
-	stamp(heap, &heap->current, OBSERVED_GC);
+	heap->current.line = heap->line;
 	collection_init(gc, kind);
 	TEXT_COPY(gc->cause, cause);
 	heap->ops->measure(heap, &gc->before, &gc->capacity);

@@ -21,6 +21,7 @@ struct heap *heap_create(const struct sizing *sizing, const char *const *names, 
 		.names = names,
 		.owners = calloc(owners + 1, sizeof(*heap->owners)),
 		.ages.known = true,
+		.current = { OBSERVED_GC, UNKNOWN, UNKNOWN },
 		.threshold = sizing->settings.initial_threshold,
 	};
 	heap->sequence = sequence_start(&heap->sizing);

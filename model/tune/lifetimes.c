@@ -12,7 +12,7 @@
 #define FULL_OVER_COPY 1.5
 #define LEAST_FULL_NS_A_BYTE 0.7
 
-static const struct {
+static const struct assumptions {
 	double decay_times;
 	double decay_plus;
 	double least_far_decay;
@@ -64,7 +64,7 @@ static void infer_survival(struct lifetimes *lifetimes)
 	for (int64_t at = 0; at < workload->count; at++) {
 		const struct gc_interval *interval = &workload->intervals[at];
 		float *alive = lifetimes->cohorts[at].alive;
-		double due_rate = usual[min64(max64((int64_t)interval->threshold, 1), MAX_AGE)];
+		double due_rate = usual[first_due(interval)];
 
 		alive[1] = (float)fmax(interval->from_eden - interval->unseen * due_rate, 0);
 		for (int age = 1; age < AGES; age++) {
@@ -78,7 +78,7 @@ static void infer_survival(struct lifetimes *lifetimes)
 		second += alive[2];
 	}
 	lifetimes->near_exponent =
-		fmin(log2(1 + second / first) * guesses[lifetimes->guess].exponent_times, 1);
+		fmin(log2(1 + second / first) * lifetimes->assumed->exponent_times, 1);
 }
 
 /* An interval's live data is what the next collection of old found, or else a share of growth. */
@@ -86,8 +86,8 @@ static void infer_live(struct lifetimes *lifetimes)
 {
 	const struct workload *workload = lifetimes->workload;
 	double kept = workload->old_collections > 1
-			      ? fmin(workload->kept_share + guesses[lifetimes->guess].kept_least, 1)
-			      : guesses[lifetimes->guess].kept_unseen;
+			      ? fmin(workload->kept_share + lifetimes->assumed->kept_least, 1)
+			      : lifetimes->assumed->kept_unseen;
 	double next = NAN;
 
 	lifetimes->most_live = (double)workload->most_live;
@@ -130,24 +130,22 @@ static void infer_pauses(struct lifetimes *lifetimes)
 	double slope = (product - bytes * ns / count) / fmax(square - bytes * bytes / count, 1);
 	double fitted = fmin(fmax(1 - slope * bytes / fmax(ns, 1), 0.05), 0.25);
 	double fixed = fmax(fitted, fmin(LEAST_PAUSE_NS * count / fmax(ns, 1), 0.45)) *
-		       guesses[lifetimes->guess].fixed_times;
+		       lifetimes->assumed->fixed_times;
 
 	lifetimes->pause_ns = fixed * ns / count;
 	lifetimes->copy_ns = (1 - fixed) * ns / bytes;
 	for (int64_t at = 0; at < workload->count; at++) {
 		const struct gc_interval *interval = &workload->intervals[at];
+		double usual_ns = lifetimes->pause_ns + lifetimes->copy_ns * interval->copied;
 
 		lifetimes->cohorts[at].pause_factor =
-			interval->pause_ns > 0 ? (float)(interval->pause_ns /
-							 (lifetimes->pause_ns +
-							  lifetimes->copy_ns * interval->copied))
-					       : 1;
+			interval->pause_ns > 0 ? (float)(interval->pause_ns / usual_ns) : 1;
 	}
 	lifetimes->full_ns =
 		workload->full_bytes > 0
 			? workload->full_ns / workload->full_bytes
 			: fmax(fmin(lifetimes->copy_ns, 3) * FULL_OVER_COPY, LEAST_FULL_NS_A_BYTE) *
-				  guesses[lifetimes->guess].full_times;
+				  lifetimes->assumed->full_times;
 	lifetimes->cycle_ns =
 		workload->cycles ? workload->cycle_ns / (double)workload->cycles : ns / count;
 }
@@ -156,10 +154,10 @@ bool lifetimes_infer(struct lifetimes *lifetimes, const struct workload *workloa
 {
 	double clock = 0;
 
-	*lifetimes =
-		(struct lifetimes){ workload, guess, calloc(workload->count, sizeof(struct cohort)),
-				    seen_decay(workload) * guesses[guess].decay_times +
-					    guesses[guess].decay_plus };
+	*lifetimes = (struct lifetimes){ workload, guess, &guesses[guess],
+					 calloc(workload->count, sizeof(struct cohort)),
+					 seen_decay(workload) * guesses[guess].decay_times +
+						 guesses[guess].decay_plus };
 	if (!lifetimes->cohorts)
 		return false;
 	for (int64_t at = 0; at < workload->count; at++)
@@ -174,7 +172,7 @@ static double alive_of(const struct lifetimes *lifetimes, int64_t at, int64_t ag
 {
 	const float *alive = lifetimes->cohorts[at].alive;
 	/* Far from what was seen, most programs' objects do die. */
-	double decay = fmax(lifetimes->decay, guesses[lifetimes->guess].least_far_decay);
+	double decay = fmax(lifetimes->decay, lifetimes->assumed->least_far_decay);
 
 	return age <= AGES ? alive[age]
 			   : alive[AGES] * powf((float)AGES / (float)age, (float)decay);

@@ -22,6 +22,7 @@ struct cohort {
 struct lifetimes {
 	const struct workload *workload;
 	enum guess guess;
+	const struct assumptions *assumed; /* by that guess */
 	struct cohort *cohorts;
 	double decay;	      /* past the ages seen, survival is the power law age^-decay */
 	double near_exponent; /* the survivors of the last x bytes grow as x^this */

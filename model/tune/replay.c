@@ -175,6 +175,7 @@ struct copying {
 
 static struct copying copy(struct replay *run, double eden)
 {
+	const struct workload *workload = run->workload;
 	struct history_cursor cursor = { run->lifetimes, run->cohort - run->lifetimes->cohorts };
 	struct age_table table = { .known = true };
 	double alive[AGES + 1] = { 0 };
@@ -196,7 +197,6 @@ static struct copying copy(struct replay *run, double eden)
 		before = sum;
 	}
 
-	const struct workload *workload = run->workload;
 	double room =
 		capacity * (workload->overflow_capacity > 0
 				    ? fmin(workload->overflow_used / workload->overflow_capacity, 1)
@@ -235,10 +235,9 @@ static int64_t promote(struct replay *run, struct copying copying, int64_t most)
 
 	gc.kind = GC_YOUNG;
 	gc.cause[0] = 0;
-	gc.outcome = !sequence_is_safe(&run->sequence, state_of(run, copying.eden))
-			     ? OUTCOME_REFUSED
-		     : copying.promoted > fmax(room, 0) ? OUTCOME_FAILED
-							: OUTCOME_OK;
+	gc.outcome = copying.promoted > fmax(room, 0) ? OUTCOME_FAILED : OUTCOME_OK;
+	if (!sequence_is_safe(&run->sequence, state_of(run, copying.eden)))
+		gc.outcome = OUTCOME_REFUSED;
 	gc.promoted =
 		gc.outcome == OUTCOME_REFUSED ? 0 : (int64_t)fmin(copying.promoted, fmax(room, 0));
 	count = gc.outcome == OUTCOME_OK ? count : 1;

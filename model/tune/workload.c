@@ -7,7 +7,6 @@
 #include <string.h>
 
 #define BLOCK_INTERVALS 64
-
 #define ASSUMED_RATE 0.75
 /* Sampling and waste can give a rate over 1. Capping it at 1 would bias the mean downwards. */
 #define MOST_RATE 3
@@ -55,20 +54,21 @@ static void keep(struct workload *workload)
 /* Older logs give only young's size: the survivor space is then what a full eden leaves of it. */
 static int64_t survivor_limit(const struct workload *workload, const struct collection *gc)
 {
+	const struct jvm_identity *jvm = &workload->jvm;
 	int64_t young = known_or(known_excess(gc->capacity.heap, gc->capacity.old), 0);
-	int64_t guess = has_regions(workload) ? (gc->before.eden + gc->after.survivor) /
-								workload->jvm.survivor_ratio +
-							workload->jvm.region
-					      : min64(young - gc->before.eden, young / 3);
+	int64_t guess =
+		has_regions(workload)
+			? (gc->before.eden + gc->after.survivor) / jvm->survivor_ratio + jvm->region
+			: min64(young - gc->before.eden, young / 3);
 
-	return known_or(gc_survivor_limit(&workload->jvm, gc), max64(guess, gc->after.survivor));
+	return known_or(gc_survivor_limit(jvm, gc), max64(guess, gc->after.survivor));
 }
 
 /* Without a table: each age holds what is promoted each time, and the rest is mostly young. */
-static void guess_ages(double *ages, const struct collection *gc, int64_t threshold,
-		       bool overflowed)
+static void guess_ages(double *ages, const struct collection *gc,
+		       const struct gc_interval *interval, bool overflowed)
 {
-	int oldest = (int)min64(max64(threshold, 1), MAX_AGE);
+	int oldest = first_due(interval);
 	double rest = (double)gc->after.survivor;
 	double each = overflowed ? 0 : fmin((double)gc->promoted, rest / oldest);
 
@@ -81,16 +81,11 @@ static void guess_ages(double *ages, const struct collection *gc, int64_t thresh
 	}
 }
 
-static int first_due(const struct workload *workload)
-{
-	return (int)max64(min64((int64_t)workload->interval.threshold, MAX_AGE), 1);
-}
-
 static double due_bytes(const struct workload *workload)
 {
 	double due = 0;
 
-	for (int age = first_due(workload); age < AGES; age++)
+	for (int age = first_due(&workload->interval); age < AGES; age++)
 		due += workload->ages[age];
 	return due;
 }
@@ -103,7 +98,7 @@ static void follow_ages(struct workload *workload, const struct collection *gc, 
 			bool overflowed)
 {
 	struct gc_interval *interval = &workload->interval;
-	int due_from = first_due(workload);
+	int due_from = first_due(interval);
 	double due = due_bytes(workload);
 	double rate = ASSUMED_RATE;
 	double usually = 0;
@@ -141,6 +136,7 @@ static void follow_ages(struct workload *workload, const struct collection *gc, 
 
 static void take_survivors(struct workload *workload, const struct collection *gc)
 {
+	struct gc_interval *interval = &workload->interval;
 	double ages[AGES] = { 0 };
 	int64_t limit = survivor_limit(workload, gc);
 	bool overflowed = (double)gc->after.survivor >= SURVIVOR_FULL_IN_TUNE * (double)limit;
@@ -150,16 +146,16 @@ static void take_survivors(struct workload *workload, const struct collection *g
 
 	/* A worker of Parallel's can overflow while the others' PLABs still have room. */
 	overflowed |=
-		gc->ages.known && workload->interval.threshold > 0 &&
+		gc->ages.known && interval->threshold > 0 &&
 		(double)gc->promoted > MOST_RATE * due_bytes(workload) + 0.05 * (double)stayed &&
 		2 * gc->after.survivor > limit;
-	workload->interval.room = overflowed ? (float)stayed : workload->interval.survivor;
+	interval->room = overflowed ? (float)stayed : interval->survivor;
 	if (overflowed) {
 		workload->overflow_used += (double)stayed;
 		workload->overflow_capacity += (double)limit;
 	}
-	workload->interval.copied = (float)(stayed + gc->promoted);
-	workload->interval.pause_ns = (float)known_or(gc->pause_ns, 0);
+	interval->copied = (float)(stayed + gc->promoted);
+	interval->pause_ns = (float)known_or(gc->pause_ns, 0);
 	workload->with_ages += gc->ages.known;
 	if (!is_kept(workload) && (workload->seen + 1) % BLOCK_INTERVALS)
 		return;
@@ -167,12 +163,12 @@ static void take_survivors(struct workload *workload, const struct collection *g
 	if (!known(workload->threshold) &&
 	    (traits_of(&workload->jvm)->has_size_policy ||
 	     stayed > rule_desired_survivor(&workload->jvm, limit) / 2))
-		workload->interval.threshold = (float)min64(max64(stayed / (gc->promoted + 1), 1),
-							    workload->jvm.max_threshold);
+		interval->threshold = (float)min64(max64(stayed / (gc->promoted + 1), 1),
+						   workload->jvm.max_threshold);
 	for (int age = 1; gc->ages.known && age < AGES; age++)
 		ages[age] = (double)gc->ages.bytes[age];
 	if (!gc->ages.known)
-		guess_ages(ages, gc, (int64_t)workload->interval.threshold, overflowed);
+		guess_ages(ages, gc, interval, overflowed);
 	follow_ages(workload, gc, ages, overflowed);
 	memcpy(workload->ages, ages, sizeof(ages));
 }
@@ -216,9 +212,9 @@ static void begin_gc_interval(struct workload *workload, const struct collection
 
 static void take_sizes(struct workload *workload, const struct collection *gc)
 {
+	const struct gc_interval *interval = &workload->interval;
 	bool shows_sizes = known(gc->capacity.eden) ||
-			   (gc->kind == GC_YOUNG &&
-			    workload->interval.survivor * 4 < workload->interval.allocated);
+			   (gc->kind == GC_YOUNG && interval->survivor * 4 < interval->allocated);
 	int64_t eden = known_or(gc->capacity.eden, gc->before.eden);
 	int64_t survivor = known_or(gc->capacity.survivor, survivor_limit(workload, gc));
 
@@ -228,8 +224,7 @@ static void take_sizes(struct workload *workload, const struct collection *gc)
 		workload->eden_size = eden;
 		workload->survivor_size = survivor;
 	}
-	if (workload->interval.kind == GC_INTERVAL_EDEN_FULL &&
-	    gc->capacity.eden >= gc->before.eden) {
+	if (interval->kind == GC_INTERVAL_EDEN_FULL && gc->capacity.eden >= gc->before.eden) {
 		workload->eden_used += (double)gc->before.eden;
 		workload->eden_capacity += (double)gc->capacity.eden;
 	}

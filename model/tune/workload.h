@@ -77,6 +77,12 @@ struct workload {
 	struct gc_interval interval;
 };
 
+/* The youngest age that its collection promoted. */
+static inline int first_due(const struct gc_interval *interval)
+{
+	return (int)min64(max64((int64_t)interval->threshold, 1), MAX_AGE);
+}
+
 static inline bool has_regions(const struct workload *workload)
 {
 	return traits_of(&workload->jvm)->shares_regions;
