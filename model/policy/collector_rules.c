@@ -116,9 +116,10 @@ static void g1_ergonomics(struct sizing *sizing, const struct settings *given)
 }
 
 #define DEFNEW defnew_threshold, defnew_direct, .skips_partial_collections = true
+#define UNMODELLED DEFNEW, .average_weight = 10
 
 const struct collector_rules collector_rules[COLLECTORS] = {
-	[COLLECTOR_UNKNOWN] = { DEFNEW, .average_weight = 10 },
+	[COLLECTOR_UNKNOWN] = { UNMODELLED },
 	[COLLECTOR_SERIAL] = { DEFNEW, .followup = serial_followup, .average_weight = 10,
 			       .samples_full_collections = true, .leaves_dead_space = true,
 			       .begins_before_test = SERIAL_BEGINS_BEFORE_TEST,
@@ -132,4 +133,7 @@ const struct collector_rules collector_rules[COLLECTORS] = {
 				 .blames_ergonomics = PARALLEL_BLAMES_ERGONOMICS },
 	[COLLECTOR_G1] = { g1_threshold, g1_direct, NULL, g1_ergonomics, .average_weight = 10,
 			   .skips_test = true },
+	[COLLECTOR_ZGC] = { UNMODELLED },
+	[COLLECTOR_SHENANDOAH] = { UNMODELLED },
+	[COLLECTOR_EPSILON] = { UNMODELLED },
 };

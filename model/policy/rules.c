@@ -27,21 +27,22 @@ int64_t rule_desired_survivor(const struct jvm_identity *jvm, int64_t survivor_c
 int64_t rule_threshold(const struct jvm_identity *jvm, const struct age_table *ages,
 		       int64_t desired)
 {
+	int64_t oldest = min64(jvm->max_threshold, AGES);
 	int64_t total = 0;
 	int age = 1;
 
 	if (!ages->known || !known(desired))
 		return UNKNOWN;
-	while (age < AGES && (total += ages->bytes[age]) <= desired)
+	while (age < oldest && (total += ages->bytes[age]) <= desired)
 		age++;
 	return jvm->never_tenure ? jvm->max_threshold : min64(age, jvm->max_threshold);
 }
 
 int64_t rule_old_room(const struct jvm_identity *jvm, int64_t used, int64_t committed, int64_t max)
 {
-	bool no_growth = release_has(jvm->jdk, rules_of(jvm)->tests_committed);
+	enum trait trait = rules_of(jvm)->tests_committed;
 
-	return known_excess(no_growth ? committed : max, used);
+	return known_excess(trait && release_has(jvm->jdk, trait) ? committed : max, used);
 }
 
 int64_t rule_attempt(const struct jvm_identity *jvm, const struct safety_test *test)

@@ -94,7 +94,7 @@ extern const struct collector_rules collector_rules[COLLECTORS];
 
 static inline const struct collector_rules *rules_of(const struct jvm_identity *jvm)
 {
-	return &collector_rules[traits_of(jvm)->copies_young ? jvm->collector : COLLECTOR_UNKNOWN];
+	return &collector_rules[jvm->collector];
 }
 
 /* G1 */
