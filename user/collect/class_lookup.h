@@ -34,17 +34,18 @@ struct class_cache {
 	} slots[1024];
 };
 
-/* Adds a sum without a name for a new key. NULL without memory. */
-static inline struct cached_class *class_cache_get(struct class_cache *cache, struct tally_key key)
+/* Adds a nameless sum for a new key. NULL without memory. A key by value would slow each hit. */
+static inline struct cached_class *class_cache_get(struct class_cache *cache, uint64_t class,
+						   int64_t group, int64_t size)
 {
-	struct cached_class *slot =
-		&cache->slots[(key.class + key.size) / WORD % COUNT(cache->slots)];
-	const struct class_tally *sum = slot->sum;
+	struct cached_class *slot = &cache->slots[(class + size) / WORD % COUNT(cache->slots)];
+	struct class_tally *sum = slot->sum;
 
-	if (!sum || sum->key.class != key.class || sum->key.kind != key.kind ||
-	    sum->key.size != key.size)
-		*slot = (struct cached_class){ class_histogram_add(&cache->table, key, "", 0) };
-	return slot->sum ? slot : NULL;
+	if (sum && sum->key.class == class && sum->key.kind == group && sum->key.size == size)
+		return slot;
+	sum = class_histogram_add(&cache->table, (struct tally_key){ class, group, size }, "", 0);
+	*slot = (struct cached_class){ sum };
+	return sum ? slot : NULL;
 }
 
 static inline void class_cache_clear(struct class_cache *cache)

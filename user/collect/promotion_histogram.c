@@ -99,8 +99,8 @@ static void visit(void *context, uint64_t address, const struct object *object, 
 {
 	struct promoted_count *count = context;
 	const struct jvm *jvm = count->histogram->jvm;
-	struct cached_class *class = class_cache_get(
-		&count->classes, (struct tally_key){ object->class, SHARE_PROMOTED });
+	struct cached_class *class =
+		class_cache_get(&count->classes, object->class, SHARE_PROMOTED, 0);
 
 	if (!follows)
 		count->plab_start = address;

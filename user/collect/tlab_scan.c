@@ -166,8 +166,9 @@ static void enter(void *context, const struct address_range *range, int64_t byte
 static void visit(void *context, uint64_t address, const struct object *object, bool follows)
 {
 	struct tlab_scan *scan = context;
-	struct cached_class *class = class_cache_get(
-		&scan->seen, class_key_of(object->class, (intptr_t)scan->owner, object->size));
+	struct cached_class *class =
+		class_cache_get(&scan->seen, object->class, (intptr_t)scan->owner,
+				class_histogram_size_class(object->size));
 
 	(void)address, (void)follows;
 	if (class)
