@@ -232,12 +232,19 @@ def test_damaged_file_is_an_error_or_a_loss(scope, tmp_path, form, damage):
         assert any(summary["lost"] for summary in jgctop.records().of("summary"))
 
 
-@pytest.mark.parametrize("form", ["gzip", "tar.gz"])
-def test_wrong_gzip_crc_is_a_loss(tmp_path, form):
+@pytest.mark.parametrize("inside, outside", [
+    (bytes, bytes),
+    (lambda log: tar({"gc.log": log}), bytes),
+    (bytes, lambda packed: tar({"gc.log.gz": packed}, "gz")),
+    (bytes, lambda packed: zipped({"gc.log.gz": packed})),
+], ids=["alone", "around-tar", "in-tar", "in-zip"])
+def test_wrong_gzip_crc_is_a_loss(tmp_path, inside, outside):
     """libarchive's gzip filter would not notice it."""
-    content = bytearray(PACKED[form]())
+    plain = inside(text(3000))
+    content = bytearray(b"".join(map(gzip.compress, halves(plain))))
+    assert read(tmp_path, outside(content + bytes(100))) == read(tmp_path, text(3000))
     content[-8] ^= 1
-    assert sum(summary["lost"] for summary in read(tmp_path, content).of("summary")) > 0
+    assert sum(summary["lost"] for summary in read(tmp_path, outside(content)).of("summary")) > 0
 
 
 @pytest.mark.parametrize("pack", [bytes, gzip.compress], ids=["tar", "tar.gz"])

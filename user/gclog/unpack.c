@@ -4,7 +4,6 @@
 #include <archive.h>
 #include <archive_entry.h>
 #include <errno.h>
-#include <fcntl.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -14,6 +13,8 @@
 #include "user/gclog/tokens.h"
 
 #define BLOCK (64 * KB)
+#define GZIP_MAGIC "\x1f\x8b"
+#define GZIP_WINDOW_BITS (MAX_WBITS + 16)
 
 struct unpacker {
 	int fd;
@@ -23,11 +24,11 @@ struct unpacker {
 	bool is_empty; /* the member */
 	struct archive_entry *entry;
 	/* libarchive's own gzip filter checks no CRC, and drops the last block before a break. */
-	gzFile gzip;
+	z_stream file_gzip, member_gzip; /* `state` is NULL unless in use */
 	struct archive *file;
 	struct archive *member; /* which logrotate may have compressed; NULL outside an archive */
 	char damage[96];
-	char block[BLOCK];
+	unsigned char compressed[BLOCK], file_block[BLOCK], member_block[BLOCK];
 };
 
 static struct archive *create_reader(bool with_archives)
@@ -93,22 +94,6 @@ static int damaged(struct unpacker *unpacker, struct archive *reader)
 	return -EBADMSG;
 }
 
-static la_ssize_t read_gzip(struct archive *reader, void *context, const void **bytes)
-{
-	struct unpacker *unpacker = context;
-	int size = gzread(unpacker->gzip, unpacker->block, sizeof(unpacker->block)), error;
-
-	(void)reader;
-	*bytes = unpacker->block;
-	if (size > 0)
-		return size;
-	gzerror(unpacker->gzip, &error);
-	if (error)
-		TEXT_COPY(unpacker->damage, error == Z_BUF_ERROR ? "the gzip data breaks off"
-								 : "the gzip data is damaged");
-	return 0;
-}
-
 static int64_t read_block(struct unpacker *unpacker, struct archive *reader, const void **bytes)
 {
 	size_t size = 0;
@@ -123,42 +108,93 @@ static int64_t read_block(struct unpacker *unpacker, struct archive *reader, con
 	return status == ARCHIVE_EOF ? 0 : damaged(unpacker, reader);
 }
 
-/* Damage ends the member, so that what came before it is not dropped. */
-static la_ssize_t read_member(struct archive *reader, void *context, const void **bytes)
+/* Returns whether there is input. Damage ends it, so that what came before is not dropped. */
+static bool refill(struct unpacker *unpacker, z_stream *gzip)
+{
+	const void *bytes = unpacker->compressed;
+
+	if (gzip->avail_in)
+		return true;
+	gzip->avail_in =
+		max64(gzip == &unpacker->file_gzip ? read(unpacker->fd, unpacker->compressed, BLOCK)
+						   : read_block(unpacker, unpacker->file, &bytes),
+		      0);
+	gzip->next_in = (unsigned char *)bytes;
+	return gzip->avail_in;
+}
+
+/* Like gzip -d, this reads streams that follow each other, and ignores padding after the last. */
+static la_ssize_t gunzip(struct unpacker *unpacker, z_stream *gzip, unsigned char *block,
+			 const void **bytes)
+{
+	int status = Z_OK;
+
+	*bytes = gzip->next_out = block;
+	for (gzip->avail_out = BLOCK; status == Z_OK && gzip->avail_out;) {
+		bool is_next = refill(unpacker, gzip) && *gzip->next_in == GZIP_MAGIC[0];
+
+		if (!gzip->total_in && !is_next)
+			break;
+		status = inflate(gzip, Z_NO_FLUSH);
+		if (status == Z_STREAM_END)
+			status = inflateReset(gzip);
+	}
+	/* An error comes again at the next call, once the bytes before it have been used. */
+	if (status != Z_OK && gzip->avail_out == BLOCK && !*unpacker->damage)
+		TEXT_COPY(unpacker->damage, status == Z_BUF_ERROR ? "the gzip data breaks off"
+								  : "the gzip data is damaged");
+	return BLOCK - gzip->avail_out;
+}
+
+static la_ssize_t read_gzip_file(struct archive *reader, void *context, const void **bytes)
 {
 	struct unpacker *unpacker = context;
 
 	(void)reader;
-	return max64(read_block(unpacker, unpacker->file, bytes), 0);
+	return gunzip(unpacker, &unpacker->file_gzip, unpacker->file_block, bytes);
 }
 
-static void close_readers(struct unpacker *unpacker)
+static la_ssize_t read_member(struct archive *reader, void *context, const void **bytes)
 {
-	archive_read_free(unpacker->member);
-	archive_read_free(unpacker->file);
-	gzclose(unpacker->gzip);
-	unpacker->member = unpacker->file = NULL;
-	unpacker->gzip = NULL;
+	struct unpacker *unpacker = context;
+	z_stream *gzip = &unpacker->member_gzip;
+
+	(void)reader;
+	if (gzip->state)
+		return gunzip(unpacker, gzip, unpacker->member_block, bytes);
+
+	la_ssize_t size = refill(unpacker, gzip) ? gzip->avail_in : 0;
+
+	*bytes = gzip->next_in;
+	gzip->avail_in = 0;
+	return size;
+}
+
+static void close_reader(struct archive **reader, z_stream *gzip)
+{
+	archive_read_free(*reader);
+	inflateEnd(gzip);
+	*reader = NULL;
+	*gzip = (z_stream){ 0 };
 }
 
 static int start_over(struct unpacker *unpacker, bool with_archives)
 {
-	close_readers(unpacker);
+	char magic[2] = "";
+
+	close_reader(&unpacker->file, &unpacker->file_gzip);
 	unpacker->index = 0;
 	unpacker->bytes = 0;
 	unpacker->file = create_reader(with_archives);
 	lseek(unpacker->fd, 0, SEEK_SET);
-	unpacker->gzip = gzdopen(fcntl(unpacker->fd, F_DUPFD_CLOEXEC, 0), "r");
-	gzbuffer(unpacker->gzip, BLOCK / 2);
+	if (pread(unpacker->fd, magic, 2, 0) == 2 && !memcmp(magic, GZIP_MAGIC, 2))
+		inflateInit2(&unpacker->file_gzip, GZIP_WINDOW_BITS);
 
-	int status;
+	int status =
+		unpacker->file_gzip.state
+			? archive_read_open(unpacker->file, unpacker, NULL, read_gzip_file, NULL)
+			: archive_read_open_fd(unpacker->file, unpacker->fd, BLOCK);
 
-	if (unpacker->gzip && !gzdirect(unpacker->gzip)) {
-		status = archive_read_open(unpacker->file, unpacker, NULL, read_gzip, NULL);
-	} else {
-		lseek(unpacker->fd, 0, SEEK_SET);
-		status = archive_read_open_fd(unpacker->file, unpacker->fd, BLOCK);
-	}
 	return status ?: next_header(unpacker->file, &unpacker->entry);
 }
 
@@ -171,7 +207,7 @@ struct unpacker *unpack_open(int fd)
 		close(fd);
 		return NULL;
 	}
-	memset(unpacker, 0, offsetof(struct unpacker, block));
+	memset(unpacker, 0, offsetof(struct unpacker, compressed));
 	fstat(fd, &status);
 	unpacker->fd = fd;
 	unpacker->index = INT_MAX;
@@ -191,12 +227,15 @@ static bool may_skip(const struct unpacker *unpacker)
 
 static int open_member(struct unpacker *unpacker, struct member *member)
 {
+	z_stream *gzip = &unpacker->member_gzip;
 	struct archive_entry *contents;
 
 	member->name = archive_entry_pathname(unpacker->entry) ?: "?";
 	member->modified_ns =
 		min64(max64(archive_entry_mtime(unpacker->entry), 0), UINT32_MAX) * SECOND;
 	unpacker->member = create_reader(false);
+	if (refill(unpacker, gzip) && gzip->avail_in >= 2 && !memcmp(gzip->next_in, GZIP_MAGIC, 2))
+		inflateInit2(gzip, GZIP_WINDOW_BITS);
 
 	int status = archive_read_open(unpacker->member, unpacker, NULL, read_member, NULL)
 			     ?: next_header(unpacker->member, &contents);
@@ -216,8 +255,7 @@ int unpack_select(struct unpacker *unpacker, int index, struct member *member)
 	*member = (struct member){ NULL, UNKNOWN };
 	unpacker->damage[0] = '\0';
 	unpacker->is_empty = false;
-	archive_read_free(unpacker->member);
-	unpacker->member = NULL;
+	close_reader(&unpacker->member, &unpacker->member_gzip);
 	if (index <= unpacker->index) {
 		status = start_over(unpacker, true);
 		/* The hole at the start of a truncated log looks like a tar with no members. */
@@ -235,9 +273,8 @@ int unpack_select(struct unpacker *unpacker, int index, struct member *member)
 			       : open_member(unpacker, member);
 	unpacker->index = INT_MAX;
 	/* gzip's CRC comes after the end of the tar inside it. */
-	for (const void *bytes;
-	     status == ARCHIVE_EOF && unpacker->gzip && !gzdirect(unpacker->gzip);)
-		if (!read_gzip(NULL, unpacker, &bytes))
+	for (const void *bytes; status == ARCHIVE_EOF && unpacker->file_gzip.state;)
+		if (!read_gzip_file(NULL, unpacker, &bytes))
 			break;
 	return status == ARCHIVE_EOF && !*unpacker->damage ? 0 : damaged(unpacker, unpacker->file);
 }
@@ -267,7 +304,8 @@ void unpack_close(struct unpacker *unpacker)
 {
 	if (!unpacker)
 		return;
-	close_readers(unpacker);
+	close_reader(&unpacker->member, &unpacker->member_gzip);
+	close_reader(&unpacker->file, &unpacker->file_gzip);
 	close(unpacker->fd);
 	free(unpacker);
 }
