@@ -63,7 +63,7 @@ class Jdk:
 
     @property
     def sources(self):
-        """The routes that jgctop has into this JDK, the one that it should choose first."""
+        """The source kinds that work on this JDK, the one that jgctop should choose first."""
         return ("usdt", "uprobe") if self.has_usdt else ("uprobe",)
 
     @property

@@ -38,8 +38,8 @@ def test_sigterm_leaves_whole_histories_while_perf_probes_are_still_closing(scop
 
 
 @pytest.mark.parametrize("limit, method, count", ((64, "link", 5), (68, "perf", 3)))
-def test_jvms_beyond_the_limit_on_files_are_named_and_wait_their_turn(scope, tmp_path, limit, method,
-                                                                      count):
+def test_jvms_beyond_the_limit_on_files_are_named_and_wait_their_turn(scope, tmp_path, limit,
+                                                                      method, count):
     daemon = Daemon(scope, tmp_path, *(["--attach", method] if method == "perf" else []),
                     before=("prlimit", f"--nofile={limit}"))
     jvms = {jvm.pid for jvm in daemon.start_idlers(count)}

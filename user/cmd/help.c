@@ -63,7 +63,7 @@ static void put_roff(FILE *out, char *text)
 	}
 }
 
-static void put_section(FILE *out, const char *topic)
+static void put_section(FILE *out, const struct command *command)
 {
 	char *text = NULL;
 	size_t size;
@@ -71,7 +71,10 @@ static void put_section(FILE *out, const char *topic)
 
 	if (!help)
 		return;
-	help_topic(help, topic);
+	if (command)
+		help_command(help, command);
+	else
+		help_overview(help);
 	if (!fclose(help))
 		put_roff(out, text);
 	free(text);
@@ -82,11 +85,11 @@ static void help_manual(FILE *out)
 	fputs(".TH JGCTOP 1 \"\" \"jgctop " VERSION "\"\n.ad l\n.SH NAME\njgctop \\- " PURPOSE
 	      "\n.SH DESCRIPTION\n",
 	      out);
-	put_section(out, "");
+	put_section(out, NULL);
 	fputs(".SH COMMANDS\n", out);
 	for (const struct command *const *command = commands; *command; command++) {
 		fprintf(out, ".SS %s\n", (*command)->name);
-		put_section(out, (*command)->name);
+		put_section(out, *command);
 	}
 }
 
