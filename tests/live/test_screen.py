@@ -28,7 +28,8 @@ def rows_below(lines, title):
 
 def test_everything_fits_80_by_24(scope, jvm):
     lines = Terminal(scope, *FAST, jvm.pid).expect(
-        lambda text: "Forecast  promotion" in text and "hottest" in "".join(text.split("NAME")[1:])[:90])
+        lambda text: "Forecast  promotion" in text
+        and "hottest" in "".join(text.split("NAME")[1:])[:90])
     starts = [line.split()[0] for line in lines if line.strip()]
     for label in ("CPU", "Resident", "Eden", "Survivor", "Old", "history", "Metaspace", "Ages",
                   "Forecast", "TIME", "TID"):

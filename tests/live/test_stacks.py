@@ -76,7 +76,8 @@ def test_a_profile_has_the_programs_shares(scope, jdk, mode):
 def test_the_busiest_comes_first_and_like_stacks_are_grouped(scope, jdk):
     jvm = Jvm(scope, jdk, first=["park 50 p-*", "burn"], inside=confine.CONTAINER)
     text = output("stacks", jvm.pid)
-    assert text[0].startswith('"burner"') and any("at Hot.burn(Hot.java:" in line for line in text[:5])
+    assert text[0].startswith('"burner"')
+    assert any("at Hot.burn(Hot.java:" in line for line in text[:5])
     assert len([line for line in text if '"p-' in line]) == 1 and " and 47 more" in "".join(text)
     [thread] = [
         thread

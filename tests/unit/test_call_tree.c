@@ -7,6 +7,7 @@
 
 #include "bpf/stack.h"
 #include "model/analysis/call_tree.h"
+#include "model/analysis/class_histogram.h"
 
 #define DEPTH 40
 
@@ -94,6 +95,18 @@ TEST(thinning_keeps_the_total_and_favours_no_phase)
 		assert_in_range(weights[i], 9400, 10600);
 }
 
-RUN_TESTS(T(a_tree_that_overflows_keeps_its_totals_and_shares),
+TEST(two_names_with_one_hash_have_two_sums)
+{
+	struct class_tally *table = NULL;
+	struct tally_key key = class_histogram_name_key(table, SHARE_CLASS, UNKNOWN, "Order");
+
+	class_histogram_add(&table, key, "Collides", 1);
+	key = class_histogram_name_key(table, SHARE_CLASS, UNKNOWN, "Order");
+	assert_int_equal(class_histogram_add(&table, key, "Order", 16)->bytes, 16);
+	class_histogram_free(&table);
+}
+
+RUN_TESTS(T(two_names_with_one_hash_have_two_sums),
+	  T(a_tree_that_overflows_keeps_its_totals_and_shares),
 	  T(more_threads_than_nodes_lose_no_sample),
 	  T(thinning_keeps_the_total_and_favours_no_phase))
