@@ -97,7 +97,7 @@ def test_a_window_shows_the_same_collections_and_forecasts(scope):
     assert records("watch", "--from", "-1s",
                    path).summary["elapsed_ns"] == pytest.approx(1e9, rel=0.01)
     assert "covers" in complaint(Jgctop(scope, "watch", "--to", "2001-01-01", path))
-    assert "no time" in complaint(Jgctop(scope, "report", "--from", "dawn", path), status=2)
+    assert "not a time" in complaint(Jgctop(scope, "report", "--from", "dawn", path), status=2)
 
 
 @root
