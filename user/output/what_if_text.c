@@ -81,7 +81,7 @@ static struct shown_what_if show(const struct tuner *tuner, const struct what_if
 				 enum what_if_role role)
 {
 	int64_t container = search_container(tuner, what_if->heap.sizing.jvm.max_heap);
-	int64_t allocated = tuner->load->totals.allocated;
+	int64_t allocated = tuner->workload->totals.allocated;
 
 	return (struct shown_what_if){ role, *what_if, container, allocated,
 				       .doubts = caveats_of(what_if->doubts) };
@@ -147,7 +147,7 @@ static struct sentence gain_of(const struct tuner *tuner, const struct proposal 
 
 	int64_t replayed_ns = tuner->unchanged.figures[FIGURE_PAUSE_NS].likely;
 
-	if (fabs((double)replayed_ns / (double)tuner->load->totals.pause_ns - 1) > 0.02)
+	if (fabs((double)replayed_ns / (double)tuner->workload->totals.pause_ns - 1) > 0.02)
 		TEXT_ADD(line.text, " The baseline is %s, from a replay with the run's own flags.",
 			 DURATION(replayed_ns));
 	return line;
@@ -174,7 +174,7 @@ struct shown_what_if what_ifs_proposed(const struct tuner *tuner, const struct p
 		TEXT_ADD(shown.reason.text,
 			 "Leave the flags as they are: no others are clearly better at this heap "
 			 "size.%s",
-			 tuner->load->totals.failures
+			 tuner->workload->totals.failures
 				 ? " To avoid its failures, try a larger heap with --max-heap."
 				 : "");
 	return shown;
@@ -256,7 +256,7 @@ static struct sentence advice_of(const struct tuner *tuner, const struct proposa
 	struct sentence removed = flags_of(modelled_flags_removed(tuner, &proposal->changes));
 	int64_t container = search_container(tuner, heap->sizing.jvm.max_heap);
 	/* The smaller of the two, so that the replay's own error does not count as a gain. */
-	int64_t before_ns = min64(tuner->load->totals.pause_ns,
+	int64_t before_ns = min64(tuner->workload->totals.pause_ns,
 				  tuner->unchanged.figures[FIGURE_PAUSE_NS].likely);
 	struct sentence advice = { "" };
 
@@ -271,7 +271,7 @@ static struct sentence advice_of(const struct tuner *tuner, const struct proposa
 		 " and its other flags unchanged, this run spends %.0f%% less time in pauses.",
 		 floor(100 * (1 - (double)proposal->what_if.figures[FIGURE_PAUSE_NS].likely /
 					  (double)before_ns)));
-	if (known(tuner->load->memory_limit) && container > tuner->load->memory_limit)
+	if (known(tuner->workload->memory_limit) && container > tuner->workload->memory_limit)
 		TEXT_ADD(advice.text, " That needs a memory limit of %s.", BYTES(container));
 	return advice;
 }
