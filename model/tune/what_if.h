@@ -37,10 +37,7 @@ struct what_if {
 };
 
 struct tuner {
-	union {
-		const struct workload *workload;
-		const struct workload *load;
-	};
+	const struct workload *workload;
 	struct lifetimes lifetimes[GUESSES];
 	struct trial_heap recorded;
 	struct settings settings;    /* that lead to it */
