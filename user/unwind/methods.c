@@ -23,17 +23,10 @@ static void read_source_file(const struct vmstructs *vmstructs, uint64_t class, 
 	klass_symbol(vmstructs, index ? klass_constant(vmstructs, pool, index) : 0, to, size);
 }
 
-const struct java_method *methods_find(struct methods *methods, const struct vmstructs *vmstructs,
-				       uint64_t address)
+static struct java_method *read_method(const struct vmstructs *vmstructs, uint64_t address)
 {
-	struct java_method *method;
 	char name[2 * CLASS_NAME_BYTES];
 	char file[CLASS_NAME_BYTES];
-
-	HASH_FIND(hh, methods->table, &address, sizeof(address), method);
-	if (method || methods_are_full(methods))
-		return method;
-
 	uint64_t constant = vmstructs_follow(vmstructs, address, "Method::_constMethod");
 	uint64_t pool = vmstructs_follow(vmstructs, constant, "ConstMethod::_constants");
 	uint64_t class = vmstructs_follow(vmstructs, pool, "ConstantPool::_pool_holder");
@@ -61,9 +54,10 @@ const struct java_method *methods_find(struct methods *methods, const struct vms
 	read_source_file(vmstructs, class, pool, file, sizeof(file));
 	rest = flags & HAS_LINES ? min64(max64(rest, 0), MOST_LINE_BYTES) : 0;
 
-	int64_t bytes = (int64_t)(sizeof(*method) + strlen(name) + strlen(file) + 2) + rest;
+	int64_t bytes =
+		(int64_t)(sizeof(struct java_method) + strlen(name) + strlen(file) + 2) + rest;
+	struct java_method *method = *own ? malloc(bytes) : NULL;
 
-	method = *own ? malloc(bytes) : NULL;
 	if (!method)
 		return NULL;
 	*method = (struct java_method){ .bytes = bytes,
@@ -77,8 +71,26 @@ const struct java_method *methods_find(struct methods *methods, const struct vms
 	if (rest && memory_read(vmstructs->memory, method->bytecodes + code, lines, rest))
 		method->lines =
 			(struct unsigned5){ lines, lines + rest, vmstructs->unsigned5_bias };
+	return method;
+}
+
+const struct java_method *methods_find(struct methods *methods, const struct vmstructs *vmstructs,
+				       uint64_t address)
+{
+	struct java_method *method;
+	struct page_cache cache;
+
+	HASH_FIND(hh, methods->table, &address, sizeof(address), method);
+	if (method || methods_are_full(methods))
+		return method;
+	memory_cache_begin(vmstructs->memory, &cache);
+	method = read_method(vmstructs, address);
+	if (!memory_cache_end(vmstructs->memory) || !method) {
+		free(method);
+		return NULL;
+	}
 	HASH_ADD(hh, methods->table, address, sizeof(address), method);
-	methods->bytes += bytes;
+	methods->bytes += method->bytes;
 	return method;
 }
 
