@@ -2,7 +2,7 @@
 #include "model/tune/flag_changes.h"
 
 #include "model/text.h"
-#include "model/tune/modelled_flags.h"
+#include "model/tune/heap_flags.h"
 
 #define SERIAL (1U << COLLECTOR_SERIAL)
 #define CMS (1U << COLLECTOR_CMS)

@@ -7,8 +7,8 @@
 
 #include "model/analysis/sample_weights.h"
 #include "user/collect/tlab_scan.h"
-#include "user/hotspot/threads.h"
 #include "user/probe/alloc_probes.h"
+#include "user/threads/threads.h"
 
 struct alloc_thread {
 	UT_hash_handle hh;

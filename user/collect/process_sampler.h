@@ -3,9 +3,9 @@
 #pragma once
 
 #include "user/heap/resident.h"
-#include "user/hotspot/threads.h"
 #include "user/linux/cgroup.h"
 #include "user/linux/exit_status.h"
+#include "user/threads/threads.h"
 
 #define ALL_THREADS INT32_MAX
 

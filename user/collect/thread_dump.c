@@ -3,8 +3,8 @@
 
 #include <unistd.h>
 
-#include "user/hotspot/monitors.h"
 #include "user/probe/cpu_sampler.h"
+#include "user/threads/monitors.h"
 #include "user/util/system.h"
 
 /* A running thread is sampled this often, until one of its stacks is whole. */

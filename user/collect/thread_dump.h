@@ -2,7 +2,7 @@
 /* The stack of each of a JVM's threads, read without a safepoint. */
 #pragma once
 
-#include "user/hotspot/threads.h"
+#include "user/threads/threads.h"
 #include "user/unwind/unwind.h"
 
 struct thread_dump {

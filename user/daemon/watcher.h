@@ -2,8 +2,8 @@
 /* One process that may be a JVM, and the thread that looks at it and attaches to it. */
 #pragma once
 
+#include "model/hash.h"
 #include "user/daemon/daemon.h"
-#include "user/util/hash.h"
 
 #define BLOCKED_NS (30 * SECOND)
 

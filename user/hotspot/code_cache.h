@@ -2,9 +2,9 @@
 /* The code cache: the CodeBlob at an address, and the methods that an nmethod was compiled from. */
 #pragma once
 
+#include "model/hash.h"
 #include "model/number.h"
 #include "user/hotspot/klass.h"
-#include "user/util/hash.h"
 
 #define CODE_HEAPS 4
 /* No more is copied once the copies have this size. */

@@ -10,8 +10,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "model/hash.h"
 #include "user/linux/container.h"
-#include "user/util/hash.h"
 #include "user/util/system.h"
 #include "user/util/units.h"
 

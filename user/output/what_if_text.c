@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-#include "model/tune/modelled_flags.h"
+#include "model/tune/heap_flags.h"
 #include "user/output/field_macros.h"
 #include "user/util/text.h"
 

@@ -8,7 +8,7 @@
 #include "model/policy/release.h"
 #include "user/heap/layout.h"
 #include "user/heap/objects.h"
-#include "user/hotspot/threads.h"
+#include "user/threads/threads.h"
 #include "user/unwind/unwind.h"
 #include "user/util/system.h"
 

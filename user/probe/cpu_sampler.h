@@ -4,8 +4,8 @@
 
 #include "bpf/stack.h"
 #include "model/array.h"
-#include "user/hotspot/threads.h"
 #include "user/probe/program.h"
+#include "user/threads/threads.h"
 
 /* Set the first two, and the rest to zero. */
 struct cpu_sampler {

@@ -7,7 +7,7 @@
 #include "user/heap/layout.h"
 #include "user/heap/objects.h"
 #include "user/hotspot/memory_managers.h"
-#include "user/hotspot/threads.h"
+#include "user/threads/threads.h"
 #include "user/util/text.h"
 
 #define ON(collector) (1U << COLLECTOR_##collector)

@@ -4,9 +4,9 @@
 #include <string.h>
 #include <strings.h>
 
+#include "model/hash.h"
 #include "model/policy/release.h"
 #include "model/sim/heap.h"
-#include "user/util/hash.h"
 #include "user/util/text.h"
 #include "user/util/units.h"
 

@@ -2,8 +2,8 @@
 /* The names and line numbers of Java methods. */
 #pragma once
 
+#include "model/hash.h"
 #include "user/hotspot/klass.h"
-#include "user/util/hash.h"
 
 /* A table is full at this size. */
 #define MOST_METHOD_BYTES (32 * MB)

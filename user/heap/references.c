@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "user/hotspot/references.h"
+#include "user/heap/references.h"
 
 #include <limits.h>
 #include <string.h>

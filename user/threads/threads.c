@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "user/hotspot/threads.h"
+#include "user/threads/threads.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -7,7 +7,7 @@
 #include <sys/stat.h>
 
 #include "user/hotspot/klass.h"
-#include "user/hotspot/thread_roles.h"
+#include "user/threads/thread_roles.h"
 #include "user/util/text.h"
 
 #define KERNEL_NAME_LENGTH 15

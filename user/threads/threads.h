@@ -2,7 +2,7 @@
 /* A JVM's threads: the kernel's list, with what the JVM knows of each. */
 #pragma once
 
-#include "user/hotspot/references.h"
+#include "user/heap/references.h"
 #include "user/linux/tasks.h"
 
 #define OS_THREAD "JavaThread::_osthread|Thread::_osthread"

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "user/hotspot/monitors.h"
+#include "user/threads/monitors.h"
 
 #include "user/hotspot/klass.h"
 #include "user/util/text.h"

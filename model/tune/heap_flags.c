@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "model/tune/modelled_flags.h"
+#include "model/tune/heap_flags.h"
 
 struct settings modelled_flags_given(const struct workload *workload)
 {

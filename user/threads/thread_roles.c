@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "user/hotspot/thread_roles.h"
+#include "user/threads/thread_roles.h"
 
 #include <fnmatch.h>
 #include <string.h>

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "model/events/trace.h"
-#include "user/hotspot/threads.h"
+#include "user/threads/threads.h"
 
 /* Fills in the trace's monitor, its owner and the virtual thread, where there are any. */
 void monitors_describe(struct threads *threads, const struct thread *thread, struct trace *trace);
