@@ -5,39 +5,40 @@
 
 #include "model/text.h"
 
-#define KEY_OFFSET offsetof(struct node, parent)
+#define KEY_OFFSET offsetof(struct call_node, parent)
 #define PASSES_WITHIN_THREADS 4
 
-static void link_to_parent(struct call_tree *tree, struct node *node)
+static void link_to_parent(struct call_tree *tree, struct call_node *node)
 {
-	struct node **first = node->parent ? &node->parent->child : &tree->roots;
+	struct call_node **first = node->parent ? &node->parent->child : &tree->roots;
 
 	node->sibling = *first;
 	*first = node;
 }
 
-static const char *file_of(const struct node *node)
+static const char *file_of(const struct call_node *node)
 {
 	return strchr(node->name, 0) + 1;
 }
 
-static struct node *find(struct call_tree *tree, struct node *parent, struct frame frame)
+static struct call_node *find(struct call_tree *tree, struct call_node *parent, struct frame frame)
 {
 	union {
-		struct node node;
-		char room[sizeof(struct node) + THREAD_NAME_BYTES];
+		struct call_node node;
+		char room[sizeof(struct call_node) + THREAD_NAME_BYTES];
 	} wanted;
-	const char *name = frame.kind == FRAME_CUT				? "[truncated]"
+	const char *name = frame.kind == FRAME_TRUNCATED			? "[truncated]"
 			   : frame.kind == FRAME_THREAD && tree->merges_threads ? ""
 										: frame.name;
 	size_t length = strnlen(name, THREAD_NAME_BYTES - 1);
-	size_t size = sizeof(struct node) + length + 1;
-	struct node *node;
+	size_t size = sizeof(struct call_node) + length + 1;
+	struct call_node *node;
 
 	if (frame.kind == FRAME_THREAD ? tree->merges_threads : tree->merges_lines)
 		frame.line = UNKNOWN;
-	wanted.node = (struct node){ .parent = parent, .line = frame.line, .kind = frame.kind };
-	*(char *)mempcpy(wanted.room + sizeof(struct node), name, length) = 0;
+	wanted.node =
+		(struct call_node){ .parent = parent, .line = frame.line, .kind = frame.kind };
+	*(char *)mempcpy(wanted.room + sizeof(struct call_node), name, length) = 0;
 	HASH_FIND(hh, tree->nodes, wanted.room + KEY_OFFSET, size - KEY_OFFSET, node);
 	if (node || !(node = malloc(size + strlen(frame.file ?: "") + 1)))
 		return node;
@@ -47,15 +48,15 @@ static struct node *find(struct call_tree *tree, struct node *parent, struct fra
 	return node;
 }
 
-struct node *call_tree_add(struct call_tree *tree, const struct trace *trace)
+struct call_node *call_tree_add(struct call_tree *tree, const struct trace *trace)
 {
 	bool is_full = HASH_COUNT(tree->nodes) > MOST_NODES;
 	struct frame thread = { FRAME_THREAD, is_full ? "" : trace->name,
 				is_full ? UNKNOWN : trace->tid };
-	struct node *node = find(tree, NULL, thread);
+	struct call_node *node = find(tree, NULL, thread);
 
 	if (node && (trace->truncated || is_full))
-		node = find(tree, node, (struct frame){ FRAME_CUT, "", UNKNOWN });
+		node = find(tree, node, (struct frame){ FRAME_TRUNCATED, "", UNKNOWN });
 	for (size_t i = is_full ? 0 : trace->count; node && i--;)
 		node = find(tree, node, trace->frames[i]);
 	return node && trace->class && !is_full
@@ -63,17 +64,17 @@ struct node *call_tree_add(struct call_tree *tree, const struct trace *trace)
 		       : node;
 }
 
-static double weight_of(const struct node *node)
+static double weight_of(const struct call_node *node)
 {
 	return (double)node->samples + (double)node->bytes;
 }
 
 /* Weighted random sampling: one of the two gets the weight of both, so shares stay unbiased. */
-static struct node *merge(struct call_tree *tree, struct node *a, struct node *b)
+static struct call_node *merge(struct call_tree *tree, struct call_node *a, struct call_node *b)
 {
-	struct node *kept =
+	struct call_node *kept =
 		erand48(tree->seed) * (weight_of(a) + weight_of(b)) < weight_of(a) ? a : b;
-	struct node *emptied = kept == a ? b : a;
+	struct call_node *emptied = kept == a ? b : a;
 
 	add_known(&kept->samples, emptied->samples);
 	add_known(&kept->bytes, emptied->bytes);
@@ -85,19 +86,19 @@ static struct node *merge(struct call_tree *tree, struct node *a, struct node *b
  */
 static void merge_lighter(struct call_tree *tree, double least, bool crosses_threads)
 {
-	struct node *light[2] = { NULL, NULL };
+	struct call_node *light[2] = { NULL, NULL };
 	bool is_truncated = false;
 	int64_t depth = 0;
 
-	for (struct node *node = NULL;
-	     (node = (struct node *)call_tree_next(tree, node, &depth));) {
+	for (struct call_node *node = NULL;
+	     (node = (struct call_node *)call_tree_next(tree, node, &depth));) {
 		if (!depth && !crosses_threads)
 			light[0] = light[1] = NULL;
-		is_truncated = depth <= 1 ? node->kind == FRAME_CUT : is_truncated;
+		is_truncated = depth <= 1 ? node->kind == FRAME_TRUNCATED : is_truncated;
 		if (!weight_of(node) || weight_of(node) >= least)
 			continue;
 
-		struct node *kept =
+		struct call_node *kept =
 			light[is_truncated] ? merge(tree, light[is_truncated], node) : node;
 
 		light[is_truncated] = weight_of(kept) < least ? kept : NULL;
@@ -108,15 +109,15 @@ static void merge_lighter(struct call_tree *tree, double least, bool crosses_thr
 /* Goes backwards, since the table has callers before callees. The latest call's path must stay. */
 static void free_empty_nodes(struct call_tree *tree)
 {
-	const struct node *latest = tree->depth ? tree->path[tree->depth - 1] : NULL;
-	struct node *last = NULL;
+	const struct call_node *latest = tree->depth ? tree->path[tree->depth - 1] : NULL;
+	struct call_node *last = NULL;
 
 	tree->roots = NULL;
-	for (struct node *node = tree->nodes; node; node = node->hh.next) {
+	for (struct call_node *node = tree->nodes; node; node = node->hh.next) {
 		node->child = NULL;
 		last = node;
 	}
-	for (struct node *node = last, *earlier; node; node = earlier) {
+	for (struct call_node *node = last, *earlier; node; node = earlier) {
 		earlier = node->hh.prev;
 		if (node->child || weight_of(node) || node == latest) {
 			link_to_parent(tree, node);
@@ -132,7 +133,7 @@ static void prune(struct call_tree *tree)
 	double total = 0;
 	int64_t stacks = 0;
 
-	for (const struct node *node = tree->nodes; node; node = node->hh.next) {
+	for (const struct call_node *node = tree->nodes; node; node = node->hh.next) {
 		total += weight_of(node);
 		stacks += weight_of(node) > 0;
 	}
@@ -158,8 +159,9 @@ void call_tree_take(struct call_tree *tree, const struct call *call)
 			   (call->kind == FRAME_THREAD) == !depth;
 	struct frame frame = { call->kind, call->name, call->line, call->file };
 	static const struct trace orphan = { .truncated = true, .tid = UNKNOWN, .name = "" };
-	struct node *node = has_callers ? find(tree, depth ? tree->path[depth - 1] : NULL, frame)
-					: call_tree_add(tree, &orphan);
+	struct call_node *node = has_callers
+					 ? find(tree, depth ? tree->path[depth - 1] : NULL, frame)
+					 : call_tree_add(tree, &orphan);
 
 	if (!node)
 		return;
@@ -178,8 +180,8 @@ void call_tree_free(struct call_tree *tree)
 	tree->depth = tree->estimated = tree->merged_below = 0;
 }
 
-const struct node *call_tree_next(const struct call_tree *tree, const struct node *node,
-				  int64_t *depth)
+const struct call_node *call_tree_next(const struct call_tree *tree, const struct call_node *node,
+				       int64_t *depth)
 {
 	*depth = node ? *depth + !!node->child : 0;
 	if (!node || node->child)
@@ -195,7 +197,7 @@ void call_tree_send(const struct call_tree *tree, const struct observation *stam
 	struct observation observation = { OBSERVED_CALL, stamp->time_ns, stamp->uptime_ns };
 	int64_t depth = 0;
 
-	for (const struct node *node = NULL; (node = call_tree_next(tree, node, &depth));) {
+	for (const struct call_node *node = NULL; (node = call_tree_next(tree, node, &depth));) {
 		observation.call =
 			(struct call){ profile,	       (enum frame_kind)node->kind, depth,
 				       { node->line }, .samples = node->samples,    node->bytes };
@@ -208,34 +210,35 @@ void call_tree_send(const struct call_tree *tree, const struct observation *stam
 
 static int compare_weights(const void *a, const void *b)
 {
-	const struct node *left = *(const struct node *const *)a;
-	const struct node *right = *(const struct node *const *)b;
+	const struct call_node *left = *(const struct call_node *const *)a;
+	const struct call_node *right = *(const struct call_node *const *)b;
 
 	return (left->bytes < right->bytes) - (left->bytes > right->bytes)
 		       ?: (left->samples < right->samples) - (left->samples > right->samples);
 }
 
-const struct node **call_tree_leaves(const struct call_tree *tree)
+const struct call_node **call_tree_leaves(const struct call_tree *tree)
 {
-	const struct node **leaves = calloc(HASH_COUNT(tree->nodes) + 1, sizeof(struct node *));
+	const struct call_node **leaves =
+		calloc(HASH_COUNT(tree->nodes) + 1, sizeof(struct call_node *));
 	size_t count = 0;
 
-	for (const struct node *node = tree->nodes; leaves && node; node = node->hh.next)
+	for (const struct call_node *node = tree->nodes; leaves && node; node = node->hh.next)
 		if (node->samples || node->bytes)
 			leaves[count++] = node;
 	if (leaves)
-		qsort(leaves, count, sizeof(struct node *), compare_weights);
+		qsort(leaves, count, sizeof(struct call_node *), compare_weights);
 	return leaves;
 }
 
-void call_tree_trace(const struct node *node, struct trace *trace)
+void call_tree_trace(const struct call_node *node, struct trace *trace)
 {
 	*trace = (struct trace){ trace->frames, .tid = UNKNOWN, .name = "", .owner_tid = UNKNOWN,
 				 .cpu = -1 };
 	trace->samples = node->samples;
 	trace->bytes = node->bytes;
 	for (; node; node = node->parent) {
-		trace->truncated |= node->kind == FRAME_CUT;
+		trace->truncated |= node->kind == FRAME_TRUNCATED;
 		if (node->kind == FRAME_CLASS)
 			trace->class = node->name;
 		if ((node->kind == FRAME_JAVA || node->kind == FRAME_NATIVE) &&

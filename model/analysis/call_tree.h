@@ -9,14 +9,14 @@
 #define MOST_NODES 300000
 #define MOST_DEPTH (MOST_FRAMES + 4)
 
-struct node {
+struct call_node {
 	UT_hash_handle hh;
-	struct node *child;
-	struct node *sibling;
+	struct call_node *child;
+	struct call_node *sibling;
 	int64_t samples; /* without those of its callees */
 	int64_t bytes;
 	/* The key, from here to the end of the name */
-	struct node *parent;
+	struct call_node *parent;
 	union {
 		int64_t line;
 		int64_t tid; /* of FRAME_THREAD */
@@ -33,31 +33,31 @@ struct call_tree {
 	int64_t estimated;    /* samples that were not unwound, but extrapolated from others */
 	int64_t merged_below; /* lighter stacks may have been merged with their neighbours; or 0 */
 	unsigned short seed[3];
-	struct node *nodes;
-	struct node *roots;
-	struct node *path[MOST_DEPTH]; /* of the latest observation */
+	struct call_node *nodes;
+	struct call_node *roots;
+	struct call_node *path[MOST_DEPTH]; /* of the latest observation */
 	int64_t depth;
 };
 
-static inline int64_t call_tree_weight(const struct node *node, enum profile profile)
+static inline int64_t call_tree_weight(const struct call_node *node, enum profile profile)
 {
 	return profile == PROFILE_CPU ? node->samples : node->bytes;
 }
 
 /* Returns the node where the trace ends, for the caller to add its weight; NULL without memory. */
-struct node *call_tree_add(struct call_tree *tree, const struct trace *trace);
+struct call_node *call_tree_add(struct call_tree *tree, const struct trace *trace);
 /* It may free nodes. Totals stay exact, and every share unbiased. */
 void call_tree_take(struct call_tree *tree, const struct call *call);
 void call_tree_free(struct call_tree *tree);
 
 /* The next node in preorder, or the first after NULL. Updates `depth`. */
-const struct node *call_tree_next(const struct call_tree *tree, const struct node *node,
-				  int64_t *depth);
+const struct call_node *call_tree_next(const struct call_tree *tree, const struct call_node *node,
+				       int64_t *depth);
 void call_tree_send(const struct call_tree *tree, const struct observation *stamp,
 		    enum profile profile, struct sink sink);
 
 /* The nodes that have weight, the heaviest first and then a NULL. free() the list. */
-const struct node **call_tree_leaves(const struct call_tree *tree);
+const struct call_node **call_tree_leaves(const struct call_tree *tree);
 
 /* The stack that ends at a node. `trace->frames` must have room for MOST_FRAMES. */
-void call_tree_trace(const struct node *node, struct trace *trace);
+void call_tree_trace(const struct call_node *node, struct trace *trace);

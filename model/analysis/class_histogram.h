@@ -8,10 +8,11 @@
 /* A sum that is added with an empty name has this much room, for the name to be filled in later. */
 #define LATE_NAME_BYTES 256
 
-struct tally_key {
+struct class_key {
 	uint64_t class; /* its address in the JVM, or a hash of its name */
-	int64_t kind; /* what else keeps sums apart. In a histogram that is sent: enum share_kind */
-	int64_t size; /* class_histogram_size_class() of its objects, or 0 for all sizes */
+	int64_t group;	/* what else keeps sums apart. In a histogram that is sent: enum share_kind
+			 */
+	int64_t size;	/* class_histogram_size_class() of its objects, or 0 for all sizes */
 	int64_t tid;
 };
 
@@ -23,9 +24,9 @@ struct division {
 	int64_t given;
 };
 
-struct class_tally {
+struct class_sum {
 	UT_hash_handle hh;
-	struct tally_key key;
+	struct class_key key;
 	union {
 		int64_t bytes;
 		int64_t cpu_ns; /* of SHARE_CPU */
@@ -38,43 +39,42 @@ struct class_tally {
 
 int64_t division_next(struct division *division, int64_t weight);
 
-/* Of the sum with that key. groups_add() adds to its weights; both return NULL if there is none. */
-struct division *groups_add(struct class_tally **table, struct tally_key key, int64_t weight);
-struct division *groups_get(struct class_tally *table, struct tally_key key);
-#define class_group class_tally		 /* OLD */
-#define groups_free class_histogram_free /* OLD */
+/* Of the sum with that key. class_histogram_add_weight() adds to its weights; both return NULL if
+ * there is none. */
+struct division *class_histogram_add_weight(struct class_sum **table, struct class_key key,
+					    int64_t weight);
+struct division *class_histogram_division(struct class_sum *table, struct class_key key);
 
 /* The key under which a sum is, or would be, in a histogram that knows classes only by name. */
-struct tally_key class_histogram_name_key(struct class_tally *table, enum share_kind kind,
+struct class_key class_histogram_name_key(struct class_sum *table, enum share_kind kind,
 					  int64_t tid, const char *name);
 
 /* NULL if it is not there. */
-struct class_tally *class_histogram_get(struct class_tally *table, struct tally_key key);
+struct class_sum *class_histogram_get(struct class_sum *table, struct class_key key);
 
 /* NULL without memory. */
-struct class_tally *class_histogram_add(struct class_tally **table, struct tally_key key,
-					const char *name, int64_t bytes);
+struct class_sum *class_histogram_add(struct class_sum **table, struct class_key key,
+				      const char *name, int64_t bytes);
 
 /* Adds to a sum, unless that is NULL. Bytes in an unknown number of objects make its count so. */
-void class_histogram_count(struct class_tally *sum, int64_t bytes, int64_t objects,
-			   int64_t largest);
+void class_histogram_count(struct class_sum *sum, int64_t bytes, int64_t objects, int64_t largest);
 
 /* Adds each of `from` to `table`. */
-void class_histogram_merge(struct class_tally **table, const struct class_tally *from);
+void class_histogram_merge(struct class_sum **table, const struct class_sum *from);
 
 /* Adds exactly `bytes` to `table`, in the proportions of `weights`, which must have some. */
-void class_histogram_spread(struct class_tally **table, const struct class_tally *weights,
+void class_histogram_spread(struct class_sum **table, const struct class_sum *weights,
 			    int64_t bytes);
 
 /* Rounds an object's size up to 2, 3, 4, 6, 8, 12 and so on. */
 int64_t class_histogram_size_class(int64_t bytes);
 
-int64_t class_histogram_bytes(const struct class_tally *table);
+int64_t class_histogram_bytes(const struct class_sum *table);
 
 /*
  * Sends each sum that has bytes, as an observation with the time of `stamp`. With a division, each
  * is scaled to its part of that.
  */
-void class_histogram_send_scaled(const struct class_tally *table, struct division *division,
-				 const struct observation *stamp, struct sink sink);
-void class_histogram_free(struct class_tally **table);
+void class_histogram_send(const struct class_sum *table, struct division *division,
+			  const struct observation *stamp, struct sink sink);
+void class_histogram_free(struct class_sum **table);

@@ -8,9 +8,9 @@
 /* The threads' counts and the probe's are read a moment apart. */
 #define AGREEMENT 0.005
 
-static struct class_tally *sum_for(struct class_totals *classes, const struct share *share)
+static struct class_sum *sum_for(struct class_totals *classes, const struct share *share)
 {
-	struct tally_key key =
+	struct class_key key =
 		class_histogram_name_key(classes->sums, share->kind, share->tid, share->name);
 
 	if (HASH_COUNT(classes->sums) < CLASS_TOTALS_ENTRIES ||
@@ -22,7 +22,7 @@ static struct class_tally *sum_for(struct class_totals *classes, const struct sh
 
 static void take_share(struct class_totals *classes, const struct share *share)
 {
-	struct class_tally *sum = sum_for(classes, share);
+	struct class_sum *sum = sum_for(classes, share);
 	struct latest_reading *latest =
 		share->kind == SHARE_PROMOTED ? &classes->promotion : &classes->allocation;
 
@@ -126,17 +126,17 @@ static int64_t add_unclassified(const struct class_totals *classes, struct class
 }
 
 static struct class_totals_row row_of(const struct class_totals *classes,
-				      const struct class_tally *sum, enum span span)
+				      const struct class_sum *sum, enum span span)
 {
-	const struct class_tally *latest =
+	const struct class_sum *latest =
 		class_histogram_get(classes->allocation.complete, sum->key);
-	const struct class_tally *allocated = class_histogram_get(
+	const struct class_sum *allocated = class_histogram_get(
 		classes->sums,
 		class_histogram_name_key(classes->sums, SHARE_CLASS, UNKNOWN, sum->name));
 
 	return (struct class_totals_row){
 		sum->name,
-		(enum share_kind)sum->key.kind,
+		(enum share_kind)sum->key.group,
 		sum->key.tid,
 		{ sum->bytes },
 		sum->objects,
@@ -153,13 +153,13 @@ static struct class_totals_row row_of(const struct class_totals *classes,
 struct class_totals_rows class_totals_rows(const struct class_totals *classes, unsigned int kinds,
 					   enum span span)
 {
-	const struct class_tally *sum =
+	const struct class_sum *sum =
 		span == SPAN_LATEST ? classes->promotion.complete : classes->sums;
 	struct class_totals_rows list = { calloc(HASH_COUNT(sum) + 1, sizeof(*list.rows)) };
 	int64_t total = 0;
 
 	for (; sum && list.rows; sum = sum->hh.next) {
-		if (!(kinds & 1U << sum->key.kind))
+		if (!(kinds & 1U << sum->key.group))
 			continue;
 		list.rows[list.count++] = row_of(classes, sum, span);
 		add_known(&total, sum->bytes);

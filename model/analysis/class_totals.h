@@ -29,13 +29,13 @@ struct class_totals_rows {
 
 /* A reading comes after its shares. */
 struct latest_reading {
-	struct class_tally *complete;
-	struct class_tally *arriving;
+	struct class_sum *complete;
+	struct class_sum *arriving;
 };
 
 /* Start it zeroed. */
 struct class_totals {
-	struct class_tally *sums;
+	struct class_sum *sums;
 	struct latest_reading allocation;
 	struct latest_reading promotion;
 	int64_t totals[SHARE_KINDS];

@@ -5,19 +5,19 @@
 
 static void add_failure_record(struct failure_history *failures)
 {
-	struct failure_record *latest = &failures->list[EPISODES / 2];
+	struct failure_record *latest = &failures->list[KEPT_FAILURES / 2];
 
-	if (failures->count == EPISODES) {
-		memmove(latest, latest + 1, (EPISODES / 2 - 1) * sizeof(*latest));
+	if (failures->count == KEPT_FAILURES) {
+		memmove(latest, latest + 1, (KEPT_FAILURES / 2 - 1) * sizeof(*latest));
 		failures->count--;
 	}
 
 	struct failure_record *record = &failures->list[failures->count++];
 
-	record->count = (int)min64(failures->collections - failures->last_failure, EPISODE_STEPS);
+	record->count = (int)min64(failures->collections - failures->last_failure, FAILURE_STEPS);
 	for (int i = 0; i < record->count; i++)
 		record->steps[i] = failures->recent[(failures->collections - record->count + i) %
-						    EPISODE_STEPS];
+						    FAILURE_STEPS];
 	failures->last_failure = failures->collections;
 	failures->failures++;
 }
@@ -27,7 +27,7 @@ void failure_history_take(struct failure_history *failures, const struct observa
 {
 	if (observation->type == OBSERVED_GC && !observation->is_prelude) {
 		struct failure_step *step =
-			&failures->recent[failures->collections++ % EPISODE_STEPS];
+			&failures->recent[failures->collections++ % FAILURE_STEPS];
 
 		step->observation = *observation;
 		step->gc_result = analysis->gc_result;

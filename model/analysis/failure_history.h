@@ -4,9 +4,9 @@
 
 #include "model/analysis/analysis.h"
 
-#define EPISODE_STEPS 8
+#define FAILURE_STEPS 8
 /* Half of them are the first failures, and half the latest. */
-#define EPISODES 10
+#define KEPT_FAILURES 10
 
 struct failure_step {
 	struct observation observation;
@@ -15,17 +15,17 @@ struct failure_step {
 };
 
 struct failure_record {
-	struct failure_step steps[EPISODE_STEPS]; /* the last is the failure */
+	struct failure_step steps[FAILURE_STEPS]; /* the last is the failure */
 	int count;
 };
 
 /* Start it zeroed. */
 struct failure_history {
-	struct failure_step recent[EPISODE_STEPS];
+	struct failure_step recent[FAILURE_STEPS];
 	int64_t collections;
 	int64_t last_failure; /* counted as `collections` is */
 	struct forecast standing;
-	struct failure_record list[EPISODES];
+	struct failure_record list[KEPT_FAILURES];
 	int count;
 	int64_t failures;
 };

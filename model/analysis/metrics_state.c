@@ -241,14 +241,16 @@ static void add_up(struct metrics_state *metrics, const struct analysis *analysi
 			traits_of(jvm)->shares_regions
 				? totals_if_seen(metrics->pinned, jvm, EVENT_FAILURE)
 				: UNKNOWN,
-		[METRICS_STATE_REFUSALS] = totals_if_seen(totals->refusals, jvm, EVENT_FAILURE),
+		[METRICS_STATE_SKIPPED_YOUNG] =
+			totals_if_seen(totals->refusals, jvm, EVENT_FAILURE),
 		[METRICS_STATE_STALLS] = totals_if_seen(totals->stalls, jvm, EVENT_STALL),
 		[METRICS_STATE_OUT_OF_MEMORY] =
 			totals_if_seen(totals->out_of_memory, jvm, EVENT_OUT_OF_MEMORY),
 		/* take_end() counts the next two. */
 		[METRICS_STATE_OUT_OF_MEMORY_EXITS] = totals_if_seen(0, jvm, EVENT_OUT_OF_MEMORY),
 		[METRICS_STATE_CRASHES] = 0,
-		[METRICS_STATE_STOPPED_NS] = known_sum(totals->pause_ns, totals->other_stop_ns),
+		[METRICS_STATE_STOPPED_NS] =
+			known_sum(totals->pause_ns, totals->other_safepoint_ns),
 		[METRICS_STATE_LOST_EVENTS] = totals->lost_events,
 		[METRICS_STATE_LOST_COLLECTIONS] =
 			totals_if_seen(totals->lost_collections, jvm, EVENT_COLLECTION),

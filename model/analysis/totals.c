@@ -122,12 +122,13 @@ void totals_take(struct totals *totals, const struct jvm_identity *jvm,
 		take_collection(totals, jvm, &observation->gc, observation->uptime_ns);
 		break;
 	case OBSERVED_SAFEPOINT:
-		totals->long_stops++;
+		totals->long_safepoints++;
 		totals->last_ns =
 			max64(totals->last_ns,
 			      known_sum(observation->uptime_ns, observation->safepoint.stopped_ns));
-		add_known(&totals->other_stop_ns, known_excess(observation->safepoint.stopped_ns,
-							       observation->safepoint.gc_ns));
+		add_known(&totals->other_safepoint_ns,
+			  known_excess(observation->safepoint.stopped_ns,
+				       observation->safepoint.gc_ns));
 		break;
 	case OBSERVED_STALL:
 		totals->stalls++;

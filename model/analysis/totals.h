@@ -12,11 +12,11 @@ struct totals {
 	int64_t degenerated; /* Shenandoah's pauses that finish a cycle */
 	int64_t stalls;
 	int64_t out_of_memory;
-	int64_t long_stops;
+	int64_t long_safepoints;
 	int64_t lost_events;
 	int64_t lost_collections;
 	int64_t pause_ns;
-	int64_t other_stop_ns; /* what long safepoints took beyond their collections */
+	int64_t other_safepoint_ns; /* what long safepoints took beyond their collections */
 	int64_t promoted;
 	int64_t promoted_unknown; /* young and mixed collections that `promoted` leaves out */
 	int64_t allocated;

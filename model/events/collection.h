@@ -83,7 +83,7 @@ struct collection {
 };
 
 /* A safepoint is reported when it takes this much longer than its collections. */
-#define LONG_STOP_NS (10 * MILLISECOND)
+#define LONG_SAFEPOINT_NS (10 * MILLISECOND)
 
 struct safepoint {
 	char operation[48];

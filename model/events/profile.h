@@ -64,8 +64,8 @@ enum frame_kind {
 	FRAME_JAVA,
 	FRAME_NATIVE,
 	FRAME_THREAD,
-	FRAME_CUT,   /* stands for the callers that could not be read */
-	FRAME_CLASS, /* that was allocated */
+	FRAME_TRUNCATED, /* stands for the callers that could not be read */
+	FRAME_CLASS,	 /* that was allocated */
 	FRAME_KINDS,
 };
 

@@ -12,7 +12,7 @@ const struct forecast no_forecast = {
 	.low = UNKNOWN,
 	.high = UNKNOWN,
 	.jvm_estimate = UNKNOWN,
-	.danger = { UNKNOWN_RISK },
+	.failure_risk = { UNKNOWN_RISK },
 	.full_in_s = NAN,
 	.exhausted_in_s = NAN,
 	.live_growth = UNKNOWN,
@@ -57,12 +57,12 @@ static double time_to_full(const struct forecaster *forecaster, const struct jvm
 
 	if (!forecaster->growth_samples)
 		return NAN;
-	if (next->danger.p_full > 0.5)
+	if (next->failure_risk.p_full > 0.5)
 		return forecaster->interval_s;
 	if (traits_of(jvm)->marks_concurrently)
 		return next->exhausted_in_s;
 	if (!release_has(jvm->jdk, rules_of(jvm)->grows_with_full))
-		room = next->danger.room;
+		room = next->failure_risk.room;
 	if (!known(room) || forecaster->growth < 1)
 		return NAN;
 	return forecaster->interval_s *
@@ -103,6 +103,6 @@ void forecaster_take(struct forecaster *forecaster, const struct jvm_identity *j
 		next->low = in_bytes(promotion->low);
 		next->high = in_bytes(promotion->high);
 	}
-	risk_take(&forecaster->risk, jvm, gc, promotion, average, &next->danger);
+	risk_take(&forecaster->risk, jvm, gc, promotion, average, &next->failure_risk);
 	next->full_in_s = time_to_full(forecaster, jvm, gc, average, next);
 }

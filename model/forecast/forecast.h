@@ -11,7 +11,7 @@ struct forecast {
 	int64_t low; /* a 90% range */
 	int64_t high;
 	int64_t jvm_estimate;
-	struct danger danger;
+	struct failure_risk failure_risk;
 	double full_in_s;
 	double exhausted_in_s;
 	int64_t live_growth; /* bytes a second */

@@ -202,7 +202,7 @@ static struct demand cms_demand(const struct risk *risk, const struct collection
 
 void risk_take(struct risk *risk, const struct jvm_identity *jvm, const struct collection *gc,
 	       const struct promotion *promotion, const struct average *average,
-	       struct danger *danger)
+	       struct failure_risk *failure_risk)
 {
 	learn(risk, jvm, gc);
 
@@ -217,7 +217,7 @@ void risk_take(struct risk *risk, const struct jvm_identity *jvm, const struct c
 		.limit = (float)known_sum(headroom, spaces_for_old(jvm, &gc->after)),
 	};
 
-	*danger = (struct danger){ UNKNOWN_RISK };
+	*failure_risk = (struct failure_risk){ UNKNOWN_RISK };
 	if (!known(headroom))
 		return;
 	demand.room = maxf((float)headroom - demand.direct, 0);
@@ -226,10 +226,10 @@ void risk_take(struct risk *risk, const struct jvm_identity *jvm, const struct c
 
 	float young = demand.eden + (float)known_or(gc->after.survivor, 0);
 
-	danger->room = (int64_t)demand.room;
-	danger->need = (int64_t)demand.need;
+	failure_risk->room = (int64_t)demand.room;
+	failure_risk->need = (int64_t)demand.need;
 	if (young > 0)
-		danger->exposure =
+		failure_risk->exposure =
 			(demand.room + (has_regions ? 0 : promotion->cohorts.usual.room)) / young;
 	/* A full collection is about to follow, and the room that it leaves is unknown. */
 	if (!promotion->learned ||
@@ -239,8 +239,8 @@ void risk_take(struct risk *risk, const struct jvm_identity *jvm, const struct c
 	/* With no region for eden and nothing young, G1 can only go on to a full collection. */
 	if (has_regions && !gc->after.survivor &&
 	    demand.room + demand.eden < (float)known_or(jvm->region, MB)) {
-		danger->p_failure = 0;
-		danger->p_full = 1;
+		failure_risk->p_failure = 0;
+		failure_risk->p_full = 1;
 		return;
 	}
 
@@ -262,14 +262,16 @@ void risk_take(struct risk *risk, const struct jvm_identity *jvm, const struct c
 	risk->has_level = true;
 	risk->expects_refusal = refused;
 	risk->level = (int)minf(maxf(level, 0), RISK_LEVELS - 1);
-	danger->p_failure = cannot_fail ? 0 : calibrate(risk->bins[refused], risk->level, prior);
-	danger->p_full =
-		refused ? 1
-			: fmax(danger->p_failure, chance_of_followup(jvm, gc, promotion, average));
-	if (danger->p_failure >=
+	failure_risk->p_failure =
+		cannot_fail ? 0 : calibrate(risk->bins[refused], risk->level, prior);
+	failure_risk->p_full = refused ? 1
+				       : fmax(failure_risk->p_failure,
+					      chance_of_followup(jvm, gc, promotion, average));
+	if (failure_risk->p_failure >=
 	    (can_fragment && risk->has_failed ? CMS_ALARM_PROBABILITY : ALARM_PROBABILITY))
-		danger->alarm = prior >= danger->p_failure / 2 ? ALARM_PROMOTION : ALARM_RECURRENCE;
-	if (danger->alarm && known(gc->old_largest_free) &&
-	    CMS_CHUNKS * gc->old_largest_free < danger->room)
-		danger->alarm = ALARM_FRAGMENTATION;
+		failure_risk->alarm =
+			prior >= failure_risk->p_failure / 2 ? ALARM_PROMOTION : ALARM_RECURRENCE;
+	if (failure_risk->alarm && known(gc->old_largest_free) &&
+	    CMS_CHUNKS * gc->old_largest_free < failure_risk->room)
+		failure_risk->alarm = ALARM_FRAGMENTATION;
 }

@@ -12,7 +12,7 @@ enum alarm {
 	ALARM_FRAGMENTATION,
 };
 
-struct danger {
+struct failure_risk {
 	double p_failure;
 	double p_full;
 	double exposure; /* the share of young that would have to survive to overrun old */
@@ -56,4 +56,4 @@ int64_t risk_headroom(const struct risk *risk, const struct jvm_identity *jvm,
 /* After a young, mixed or full collection. */
 void risk_take(struct risk *risk, const struct jvm_identity *jvm, const struct collection *gc,
 	       const struct promotion *promotion, const struct average *average,
-	       struct danger *danger);
+	       struct failure_risk *failure_risk);

@@ -28,10 +28,10 @@ static void score_baseline_range(struct scoreboard *board, int64_t promoted)
 void scoreboard_take(struct scoreboard *board, const struct forecast *forecast,
 		     const struct collection *gc)
 {
-	board->warnings += forecast->danger.alarm != ALARM_NONE;
+	board->warnings += forecast->failure_risk.alarm != ALARM_NONE;
 	if (gc->outcome == OUTCOME_FAILED) {
 		board->failures++;
-		board->failures_warned += forecast->danger.alarm != ALARM_NONE;
+		board->failures_warned += forecast->failure_risk.alarm != ALARM_NONE;
 	}
 	if (gc->outcome != OUTCOME_OK || !known(gc->promoted))
 		return;

@@ -46,7 +46,7 @@ const char *flag_changes_check(const char *flag)
 bool flag_changes_take(struct settings *changes, const struct workload *workload, const char *flag)
 {
 	int64_t offset = settings_offset_of(flag);
-	struct settings given = settings_overlay(workload->flags, modelled_flags_given(workload));
+	struct settings given = settings_overlay(workload->flags, heap_flags_given(workload));
 	struct settings asked = given;
 
 	if (settings_take(&asked, flag))

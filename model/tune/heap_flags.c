@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "model/tune/heap_flags.h"
 
-struct settings modelled_flags_given(const struct workload *workload)
+struct settings heap_flags_given(const struct workload *workload)
 {
 	struct settings flags = workload->flags;
 
@@ -17,9 +17,9 @@ static int64_t unless_default(int64_t value, int64_t usual, bool is_named)
 	return is_named || value != usual ? value : UNKNOWN;
 }
 
-struct settings modelled_flags_removed(const struct tuner *tuner, const struct settings *changes)
+struct settings heap_flags_removed(const struct tuner *tuner, const struct settings *changes)
 {
-	struct settings given = modelled_flags_given(tuner->workload);
+	struct settings given = heap_flags_given(tuner->workload);
 	struct settings removed;
 
 	settings_init(&removed);
@@ -35,14 +35,14 @@ struct settings modelled_flags_removed(const struct tuner *tuner, const struct s
 	return removed;
 }
 
-struct settings modelled_flags_after(const struct tuner *tuner, const struct trial_heap *heap,
-				     const struct settings *changes)
+struct settings heap_flags_after(const struct tuner *tuner, const struct candidate_heap *heap,
+				 const struct settings *changes)
 {
 	const struct settings *settled = &heap->sizing.settings;
 	const struct jvm_identity *jvm = &heap->sizing.jvm;
 	bool is_fixed_parallel = traits_of(jvm)->has_size_policy && !jvm->adaptive;
-	struct settings flags = modelled_flags_given(tuner->workload);
-	struct settings removed = modelled_flags_removed(tuner, changes);
+	struct settings flags = heap_flags_given(tuner->workload);
+	struct settings removed = heap_flags_removed(tuner, changes);
 
 	/* The collector and its number of threads are not heap flags. */
 	flags.use_serial = flags.use_parnew = flags.use_cms = flags.use_parallel = flags.use_g1 =

@@ -5,11 +5,11 @@
 #include "model/tune/what_if.h"
 
 /* The flags that the run was given, with -Xmn for the two that HotSpot stores it as. */
-struct settings modelled_flags_given(const struct workload *workload);
+struct settings heap_flags_given(const struct workload *workload);
 
 /* The run's heap flags with `changes`, which led to `heap`. */
-struct settings modelled_flags_after(const struct tuner *tuner, const struct trial_heap *heap,
-				     const struct settings *changes);
+struct settings heap_flags_after(const struct tuner *tuner, const struct candidate_heap *heap,
+				 const struct settings *changes);
 
 /* The run's flags that `changes` replace with a flag of another name. */
-struct settings modelled_flags_removed(const struct tuner *tuner, const struct settings *changes);
+struct settings heap_flags_removed(const struct tuner *tuner, const struct settings *changes);

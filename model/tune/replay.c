@@ -22,7 +22,7 @@ struct survivors {
 struct replay {
 	const struct lifetimes *lifetimes;
 	const struct workload *workload;
-	const struct trial_heap *heap;
+	const struct candidate_heap *heap;
 	const struct jvm_identity *jvm;
 	bool has_regions;
 	struct replayed result;
@@ -318,7 +318,7 @@ static bool replay_interval(struct replay *run)
 	return true;
 }
 
-struct replayed replay(const struct lifetimes *lifetimes, const struct trial_heap *heap,
+struct replayed replay(const struct lifetimes *lifetimes, const struct candidate_heap *heap,
 		       double most_pause_ns)
 {
 	const struct workload *workload = lifetimes->workload;

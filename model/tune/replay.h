@@ -15,7 +15,7 @@ enum figure {
 	FIGURES,
 };
 
-struct trial_heap {
+struct candidate_heap {
 	struct sizing sizing;
 	/* Sizes that the flags leave to the JVM follow the recorded run. */
 	bool same_young;
@@ -29,5 +29,5 @@ struct replayed {
 	bool ran_out;	    /* of memory, or of the pause time that it was given */
 };
 
-struct replayed replay(const struct lifetimes *lifetimes, const struct trial_heap *heap,
+struct replayed replay(const struct lifetimes *lifetimes, const struct candidate_heap *heap,
 		       double most_pause_ns);

@@ -47,7 +47,7 @@ static double old_of(const struct sizing *sizing)
 						       : (double)sizing->max_old;
 }
 
-static bool holds_live_data(const struct tuner *tuner, const struct trial_heap *heap,
+static bool holds_live_data(const struct tuner *tuner, const struct candidate_heap *heap,
 			    enum guess guess)
 {
 	double margin = LIVE_MARGIN * (traits_of(&tuner->workload->jvm)->has_free_lists ? 1.2 : 1);
@@ -86,7 +86,7 @@ static void try(struct search *search, const struct settings *changes)
 {
 	const struct tuner *tuner = search->tuner;
 	double then_ns = search->tuner->unchanged.guesses[GUESS_LONG].figures[FIGURE_PAUSE_NS];
-	struct trial_heap heap;
+	struct candidate_heap heap;
 	struct what_if what_if;
 	double cost = 0;
 
@@ -277,7 +277,7 @@ static bool runs_well(struct proposal *proposal, const struct tuner *tuner)
 	const struct totals *totals = &tuner->workload->totals;
 	double own_ns = (double)(totals_elapsed_ns(totals) - totals->pause_ns);
 	double most_ns = fmax(own_ns * PAUSE_SHARE, (double)totals->pause_ns);
-	struct trial_heap heap;
+	struct candidate_heap heap;
 	const struct range *figures = proposal->what_if.figures;
 
 	if (tuner_heap(tuner, &proposal->changes, &heap) ||

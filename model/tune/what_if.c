@@ -85,7 +85,7 @@ static struct settings overlay(struct settings settings, const struct settings *
 }
 
 /* Of eden, against the recorded run. */
-static double growth_of(const struct tuner *tuner, const struct trial_heap *heap)
+static double growth_of(const struct tuner *tuner, const struct candidate_heap *heap)
 {
 	const struct sizing *sizing = &heap->sizing;
 	double mean_eden = tuner->workload->allocated / (double)tuner->workload->seen;
@@ -104,7 +104,7 @@ bool tuner_adapts_marking(const struct tuner *tuner)
 }
 
 const char *tuner_heap(const struct tuner *tuner, const struct settings *changes,
-		       struct trial_heap *heap)
+		       struct candidate_heap *heap)
 {
 	const struct sizing *then = &tuner->recorded.sizing;
 	struct sizing *now = &heap->sizing;
@@ -162,7 +162,7 @@ void what_if_observed(struct what_if *what_if, const struct tuner *tuner)
 		what_if->figures[i] = (struct range){ figures[i], figures[i], figures[i] };
 }
 
-static unsigned doubts_of(const struct tuner *tuner, const struct trial_heap *heap,
+static unsigned doubts_of(const struct tuner *tuner, const struct candidate_heap *heap,
 			  double doublings)
 {
 	const struct workload *workload = tuner->workload;
@@ -224,7 +224,7 @@ static struct range range_of(const struct what_if *what_if, enum figure figure, 
 }
 
 static void replay_guesses(struct what_if *what_if, const struct tuner *tuner,
-			   const struct trial_heap *heap, double most_pause_ns)
+			   const struct candidate_heap *heap, double most_pause_ns)
 {
 	*what_if = (struct what_if){ *heap };
 	for (enum guess guess = 0; guess < GUESSES && !what_if->runs_out; guess++) {
@@ -255,8 +255,8 @@ static void set_ranges(struct what_if *what_if, const struct tuner *tuner)
 	}
 }
 
-void what_if_make(struct what_if *what_if, const struct tuner *tuner, const struct trial_heap *heap,
-		  double most_pause_ns)
+void what_if_make(struct what_if *what_if, const struct tuner *tuner,
+		  const struct candidate_heap *heap, double most_pause_ns)
 {
 	replay_guesses(what_if, tuner, heap, most_pause_ns);
 	set_ranges(what_if, tuner);

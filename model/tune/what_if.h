@@ -29,7 +29,7 @@ enum doubt {
 };
 
 struct what_if {
-	struct trial_heap heap;
+	struct candidate_heap heap;
 	struct range figures[FIGURES];
 	struct replayed guesses[GUESSES];
 	unsigned doubts;
@@ -39,7 +39,7 @@ struct what_if {
 struct tuner {
 	const struct workload *workload;
 	struct lifetimes lifetimes[GUESSES];
-	struct trial_heap recorded;
+	struct candidate_heap recorded;
 	struct settings settings;    /* that lead to it */
 	double unexplained[FIGURES]; /* observed, less what the unchanged replay gives */
 	struct what_if unchanged;
@@ -54,10 +54,10 @@ bool tuner_adapts_marking(const struct tuner *tuner);
 
 /* The run's own heap, with what `changes` sets. */
 const char *tuner_heap(const struct tuner *tuner, const struct settings *changes,
-		       struct trial_heap *heap);
+		       struct candidate_heap *heap);
 
 void what_if_observed(struct what_if *what_if, const struct tuner *tuner);
 
 /* Gives up, as if out of memory, once pauses add up to `most_pause_ns`. */
-void what_if_make(struct what_if *what_if, const struct tuner *tuner, const struct trial_heap *heap,
-		  double most_pause_ns);
+void what_if_make(struct what_if *what_if, const struct tuner *tuner,
+		  const struct candidate_heap *heap, double most_pause_ns);

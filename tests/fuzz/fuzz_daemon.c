@@ -63,7 +63,7 @@ static void start(struct run *run, struct input *input)
 	jvm->collector = next_byte(input) % COLLECTORS;
 	jvm->origin = next_byte(input) % ORIGIN_LOG;
 	jvm->unseen_events = next_byte(input);
-	collector_names_name_beans(&jvm->beans, jvm->collector, NULL);
+	collector_names_of_beans(&jvm->beans, jvm->collector, NULL);
 	next_text(input, jvm->main, sizeof(jvm->main));
 	next_text(input, jvm->version, sizeof(jvm->version));
 	next_text(input, jvm->place.unit, sizeof(jvm->place.unit));
@@ -148,7 +148,7 @@ static bool write_metrics(void *context, FILE *out)
 	size_t count;
 	struct application *applications = registry_snapshot(&registry, &count);
 	bool is_whole =
-		metrics_write(out, applications, count, &(struct own_figures){ 0 }, context);
+		metrics_write(out, applications, count, &(struct self_metrics){ 0 }, context);
 
 	free(applications);
 	return is_whole;

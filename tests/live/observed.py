@@ -14,7 +14,7 @@ from jvm import Jvm
 
 
 @dataclass(frozen=True)
-class Route:
+class Setup:
     jdk: Jdk
     collector: Collector
     source: str
@@ -32,7 +32,7 @@ class Route:
 
 @dataclass
 class Observed:
-    route: Route
+    setup: Setup
     pid: int
     log: gclog.Log
     beans: list
@@ -40,18 +40,18 @@ class Observed:
     text: list
 
 
-def routes(jdk, collector):
+def setups(jdk, collector):
     # The fallback does not depend on the collector, and is slow to detach.
-    fallback = [Route(jdk, collector, jdk.sources[0], "perf")] if collector == SERIAL else []
-    return [Route(jdk, collector, source) for source in jdk.sources] + fallback
+    fallback = [Setup(jdk, collector, jdk.sources[0], "perf")] if collector == SERIAL else []
+    return [Setup(jdk, collector, source) for source in jdk.sources] + fallback
 
 
-def observe(route, heap, recipe):
-    """Every route into one JDK and collector shares a run, which also shares a failure."""
-    result = _shared_run(route.jdk, route.collector, heap, recipe)
+def observe(setup, heap, recipe):
+    """Every setup into one JDK and collector shares a run, which also shares a failure."""
+    result = _shared_run(setup.jdk, setup.collector, heap, recipe)
     if isinstance(result, Exception):
         raise result
-    return result[route]
+    return result[setup]
 
 
 @functools.cache
@@ -68,8 +68,8 @@ def _run(scope, jdk, collector, heap, recipe):
     log_path, beans_path = folder / "gc.log", folder / "beans.jsonl"
     jvm = Jvm(scope, jdk, [*collector.flags, *heap, *gclog.flags(jdk, log_path)],
               first=[f"record-beans {beans_path}"])
-    watchers = {route: watch(scope, jvm, "--json", *route.arguments)
-                for route in routes(jdk, collector)}
+    watchers = {setup: watch(scope, jvm, "--json", *setup.arguments)
+                for setup in setups(jdk, collector)}
     text_watcher = watch(scope, jvm)
     assert jvm.run("count") == 0, "the JVM collected before the probes were live"
 
@@ -79,5 +79,5 @@ def _run(scope, jdk, collector, heap, recipe):
     jvm.exit()
 
     log, notifications, text = gclog.Log(log_path), beans.read(beans_path), text_watcher.text()
-    return {route: Observed(route, jvm.pid, log, notifications, watcher.records(), text)
-            for route, watcher in watchers.items()}
+    return {setup: Observed(setup, jvm.pid, log, notifications, watcher.records(), text)
+            for setup, watcher in watchers.items()}

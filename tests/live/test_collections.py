@@ -10,7 +10,7 @@ import jdks
 import recipes
 from compare import occupancy_differences
 from jgctop import MOVING
-from observed import observe, routes
+from observed import observe, setups
 
 pytestmark = pytest.mark.root
 
@@ -20,8 +20,8 @@ ENDLESS_CYCLES = ("-XX:CMSInitiatingOccupancyFraction=1", "-XX:+UseCMSInitiating
                   "-XX:CMSWaitDuration=1", "-XX:-CMSPrecleaningEnabled")
 
 
-@pytest.fixture(ids=str, params=[route for pair in jdks.combinations(jdks.STOPPING)
-                                 for route in routes(*pair)])
+@pytest.fixture(ids=str, params=[setup for pair in jdks.combinations(jdks.STOPPING)
+                                 for setup in setups(*pair)])
 def run(request):
     return observe(request.param, recipes.FAILURE_HEAP, recipes.every_kind_of_collection)
 
@@ -38,10 +38,10 @@ def with_beans(run):
 
 
 def test_first_record_names_the_jvm_and_the_route(run):
-    first, route = run.records[0], run.route
+    first, setup = run.records[0], run.setup
     assert [first[key] for key in ("type", "pid", "jdk", "collector", "source")] == [
-        "jvm", run.pid, route.jdk.version, route.collector.name, route.source]
-    assert first["attach"] in ([route.attach] if route.attach else ["link", "perf"])
+        "jvm", run.pid, setup.jdk.version, setup.collector.name, setup.source]
+    assert first["attach"] in ([setup.attach] if setup.attach else ["link", "perf"])
 
 
 def test_each_collection_is_seen_once_with_its_kind_and_cause(run):
@@ -73,7 +73,7 @@ def test_capacity_equals_the_beans_to_the_byte(run):
 
 def test_metaspace_equals_the_beans_or_is_unknown_without_usdt(run):
     for record, bean in with_beans(run):
-        if run.route.source == "usdt" or record["after"]["metaspace"] is not None:
+        if run.setup.source == "usdt" or record["after"]["metaspace"] is not None:
             assert record["after"]["metaspace"] == bean.after["metaspace"], record
 
 
@@ -81,8 +81,8 @@ def test_occupancy_equals_the_log_to_the_printed_unit(run):
     def slack(record, when):
         # G1's eden is in whole regions at the start. Up to JDK 11 its survivors are too, and an
         # empty old cannot make up for that: there the JVM's beans and its log disagree.
-        rounded = when == "before" or (run.route.jdk.version <= 11 and record[when]["old"] == 0)
-        return G1_REGION if run.route.collector == jdks.G1 and rounded else 0
+        rounded = when == "before" or (run.setup.jdk.version <= 11 and record[when]["old"] == 0)
+        return G1_REGION if run.setup.collector == jdks.G1 and rounded else 0
 
     assert occupancy_differences(run.records.collections(), run.log.collections, slack) == []
 
@@ -109,7 +109,7 @@ def test_threshold_and_ages_equal_the_logs(run):
             assert record["threshold"] == entry.threshold, record
         if entry.ages is not None:
             assert record["ages"] == entry.ages, record
-        if run.route.collector.name == "parallel":
+        if run.setup.collector.name == "parallel":
             assert record["ages_sampled"] == (record["ages"] is not None)
 
 
@@ -127,7 +127,7 @@ def test_failure_says_how_much_did_not_move(run):
 
 
 def test_young_collection_that_did_no_work_is_refused(run):
-    can_refuse = run.route.collector.name in ("serial", "cms")
+    can_refuse = run.setup.collector.name in ("serial", "cms")
     refused = [can_refuse and entry.kind == "young" and not entry.failed and not entry.threshold
                for entry in run.log.collections]
     assert [record["outcome"] == "refused" for record in run.records.collections()] == refused
@@ -137,7 +137,7 @@ def test_young_collection_that_did_no_work_is_refused(run):
 def test_full_collection_gives_its_reason(run):
     collections = run.records.collections()
     assert collections[-1]["reason"] == "requested"
-    if run.route.collector.name in ("serial", "parallel"):
+    if run.setup.collector.name in ("serial", "parallel"):
         reasons = {"failed": "promotion_failed", "refused": "refused"}
         for young, full in zip(collections, collections[1:]):
             if young["outcome"] in reasons:
@@ -148,7 +148,7 @@ def test_promoted_is_the_growth_of_old(run):
     for record, bean in with_beans(run):
         if record["kind"] == "mixed":
             assert record["promoted"] is None
-        elif record["outcome"] == "ok" and run.route.collector != jdks.G1:
+        elif record["outcome"] == "ok" and run.setup.collector != jdks.G1:
             assert record["promoted"] == bean.after["old"] - bean.before["old"], record
         elif record["promoted"] is not None:
             assert record["promoted"] >= 0, record
@@ -197,18 +197,18 @@ def collect_during_sweeps(jvm, collector, read_log):
         jvm.run("gc")
 
 
-@pytest.mark.parametrize("route", [route for pair in jdks.combinations([jdks.CMS])
-                                   for route in routes(*pair)], ids=str)
-def test_a_full_collection_that_waits_for_a_sweep_is_whole(route):
-    run = observe(route, (*recipes.FAILURE_HEAP, *ENDLESS_CYCLES), collect_during_sweeps)
+@pytest.mark.parametrize("setup", [setup for pair in jdks.combinations([jdks.CMS])
+                                   for setup in setups(*pair)], ids=str)
+def test_a_full_collection_that_waits_for_a_sweep_is_whole(setup):
+    run = observe(setup, (*recipes.FAILURE_HEAP, *ENDLESS_CYCLES), collect_during_sweeps)
     test_each_collection_is_seen_once_with_its_kind_and_cause(run)
     # Without USDT probes the figures are the JVM's statistics, which a sweep may wipe.
     kept = [(record, entry) for record, entry in with_log(run)
-            if route.source == "usdt" or record["before"]["heap"] is not None]
+            if setup.source == "usdt" or record["before"]["heap"] is not None]
     assert len(kept) > 250 and occupancy_differences(*zip(*kept)) == []
 
 
 def test_text_fits_100_columns_and_marks_each_failure(run):
     assert [line for line in run.text if len(line) > 100] == []
-    mark = "EVACUATION FAILED" if run.route.collector == jdks.G1 else "PROMOTION FAILED"
+    mark = "EVACUATION FAILED" if run.setup.collector == jdks.G1 else "PROMOTION FAILED"
     assert sum(mark in line for line in run.text) == sum(c.failed for c in run.log.collections)

@@ -7,7 +7,7 @@ import pytest
 
 import jdks
 import recipes
-from observed import observe, routes
+from observed import observe, setups
 
 pytestmark = pytest.mark.root
 
@@ -15,10 +15,10 @@ pytestmark = pytest.mark.root
 CYCLES_AT_EXIT = 1
 PAUSES_AT_EXIT = 4
 
-ROUTES = [route for pair in jdks.combinations(jdks.CONCURRENT) for route in routes(*pair)]
+SETUPS = [setup for pair in jdks.combinations(jdks.CONCURRENT) for setup in setups(*pair)]
 
 
-@pytest.fixture(ids=str, params=ROUTES)
+@pytest.fixture(ids=str, params=SETUPS)
 def run(request):
     return observe(request.param, recipes.CONCURRENT_HEAP, recipes.outrun_concurrent_collector)
 
@@ -31,11 +31,11 @@ def cycles(run):
 
 
 def heap_spaces(run):
-    return ("eden", "old") if run.route.collector.generational else ("old",)
+    return ("eden", "old") if run.setup.collector.generational else ("old",)
 
 
 def test_collector_is_named(run):
-    assert run.records[0]["collector"] == run.route.collector.name
+    assert run.records[0]["collector"] == run.setup.collector.name
 
 
 def test_each_cycle_is_seen_once_and_is_no_pause(run):
@@ -64,7 +64,7 @@ def test_occupancy_equals_the_beans(run):
         for space in heap_spaces(run):
             ours = [cycle[when][space] for cycle in seen]
             theirs = [getattr(bean, when)[space] for bean in notified]
-            if run.route.source == "usdt":
+            if run.setup.source == "usdt":
                 assert Counter(theirs) <= Counter(ours), (when, space)
             else:
                 # The application allocates between the probe's reading and the JVM's.
@@ -83,7 +83,7 @@ def test_what_the_collector_lacks_is_null_and_never_zero(run):
 def test_stalls_are_counted_as_the_log_counts_them(run):
     stalls = run.records.summary["stalls"]
     assert stalls == len(run.records.of("stall"))
-    if run.route.collector.name == "zgc":
+    if run.setup.collector.name == "zgc":
         assert stalls == run.log.stalls > 0
     else:
         # Shenandoah logs only the first of the threads that wait together.

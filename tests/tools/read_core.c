@@ -69,7 +69,7 @@ static void print_old(struct jvm *jvm)
 	struct visitor visitor = { print_object, jvm };
 
 	walker_init(&walker, jvm, 100, 60 * SECOND);
-	if (traits_of(&jvm->facts)->shares_regions && g1_regions_read(&regions, jvm))
+	if (traits_of(&jvm->identity)->shares_regions && g1_regions_read(&regions, jvm))
 		g1_regions_accept(&regions, jvm);
 	walker_walk(&walker, regions.filled, regions.filled_count, visitor);
 	walker_walk(&walker, &(struct address_range){ old.bottom, old.top }, 1, visitor);
@@ -90,7 +90,8 @@ int main(int argc, char **argv)
 		fprintf(stderr, "%s\n", fault.text);
 		return 1;
 	}
-	printf("jvm %s %s %s\n", traits_of(&jvm->facts)->name, jvm->facts.version, jvm->facts.main);
+	printf("jvm %s %s %s\n", traits_of(&jvm->identity)->name, jvm->identity.version,
+	       jvm->identity.main);
 	printf("classes %" PRId64 "\n", occupancy_classes(jvm));
 	occupancy_read(&occupancy, jvm);
 	for (int i = 0; i < 2; i++) {

@@ -177,7 +177,7 @@ static inline void mock_export_tables(struct jvm *jvm, const void *const tables[
 {
 	uint64_t *at = jvm->symbols.addresses;
 
-	at[SYMBOL_VM_VMSTRUCTS] = (uint64_t)&tables[0];
+	at[SYMBOL_VM_STRUCTS] = (uint64_t)&tables[0];
 	at[SYMBOL_VM_TYPES] = (uint64_t)&tables[1];
 	at[SYMBOL_VM_CONSTANTS] = (uint64_t)&tables[2];
 	at[SYMBOL_VM_STRUCT_STRIDE] = (uint64_t)&strides[0];
@@ -388,11 +388,11 @@ static inline struct mock *mock_open(bool is_compact)
 		abort();
 	mock->memory = memory;
 	mock->is_compact = is_compact;
-	mock->jvm.depth = DEPTH_TABLES;
-	mock->jvm.facts.jdk = is_compact ? 25 : 8;
+	mock->jvm.depth = DEPTH_VMSTRUCTS;
+	mock->jvm.identity.jdk = is_compact ? 25 : 8;
 	mock->jvm.processor = &processor_x86_64;
 	mock->jvm.memory = &mock->jvm.process.memory;
-	mock->jvm.counters = (struct perfdata){ .memory = mock->jvm.memory, .file = -1 };
+	mock->jvm.perfdata = (struct perfdata){ .memory = mock->jvm.memory, .file = -1 };
 	mock_read_vmstructs(mock);
 	mock_reset(mock);
 	mock_attach(mock);

@@ -7,9 +7,9 @@
 static const struct allocation first = { { 1, 100, 24 }, 24 };
 static const struct allocation second = { { 1, 200, 24 }, 24 };
 
-static int64_t weight_of(struct class_tally *weights, struct allocation site)
+static int64_t weight_of(struct class_sum *weights, struct allocation site)
 {
-	const struct class_tally *sum = class_histogram_get(weights, site.key);
+	const struct class_sum *sum = class_histogram_get(weights, site.key);
 
 	return sum ? sum->bytes : 0;
 }
@@ -18,7 +18,7 @@ static int64_t weight_of(struct class_tally *weights, struct allocation site)
 static int64_t corrected(const struct allocation *run, size_t count)
 {
 	struct alloc_loops loops = { 0 };
-	struct class_tally *weights = NULL;
+	struct class_sum *weights = NULL;
 
 	class_histogram_add(&weights, first.key, "", 1000);
 	alloc_loops_take(&loops, run, count);
@@ -56,12 +56,12 @@ static void a_run_that_does_not_repeat_changes_nothing(void **state)
 
 static void spreading_loses_no_byte_to_rounding(void **state)
 {
-	struct class_tally *weights = NULL;
-	struct class_tally *parts = NULL;
+	struct class_sum *weights = NULL;
+	struct class_sum *parts = NULL;
 
 	(void)state;
 	for (uint64_t id = 1; id <= 7; id++)
-		class_histogram_add(&weights, (struct tally_key){ id }, "", GB);
+		class_histogram_add(&weights, (struct class_key){ id }, "", GB);
 	class_histogram_spread(&parts, weights, 100 * GB + 3);
 	assert_int_equal(class_histogram_bytes(parts), 100 * GB + 3);
 	assert_in_range(parts->bytes, 100 * GB / 7, 100 * GB / 7 + 1);

@@ -47,9 +47,9 @@ TEST(a_tree_that_overflows_keeps_its_totals_and_shares)
 	assert_in_range(HASH_COUNT(tree.nodes), MOST_NODES / 4, MOST_NODES);
 	assert_true(tree.merged_below > 1);
 
-	const struct node **leaves = call_tree_leaves(&tree);
+	const struct call_node **leaves = call_tree_leaves(&tree);
 
-	for (const struct node **leaf = leaves; *leaf; leaf++) {
+	for (const struct call_node **leaf = leaves; *leaf; leaf++) {
 		struct trace trace = { frames };
 
 		call_tree_trace(*leaf, &trace);
@@ -74,7 +74,7 @@ TEST(more_threads_than_nodes_lose_no_sample)
 	for (int64_t tid = 0; tid < MOST_NODES + 10; tid++)
 		call_tree_take(&tree,
 			       &(struct call){ .kind = FRAME_THREAD, .line = tid, .samples = 1 });
-	for (const struct node *node = tree.roots; node; node = node->sibling)
+	for (const struct call_node *node = tree.roots; node; node = node->sibling)
 		sum += node->samples;
 	assert_int_equal(sum, MOST_NODES + 10);
 	assert_true(HASH_COUNT(tree.nodes) < MOST_NODES);
@@ -97,8 +97,8 @@ TEST(thinning_keeps_the_total_and_favours_no_phase)
 
 TEST(two_names_with_one_hash_have_two_sums)
 {
-	struct class_tally *table = NULL;
-	struct tally_key key = class_histogram_name_key(table, SHARE_CLASS, UNKNOWN, "Order");
+	struct class_sum *table = NULL;
+	struct class_key key = class_histogram_name_key(table, SHARE_CLASS, UNKNOWN, "Order");
 
 	class_histogram_add(&table, key, "Collides", 1);
 	key = class_histogram_name_key(table, SHARE_CLASS, UNKNOWN, "Order");

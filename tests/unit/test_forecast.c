@@ -32,7 +32,7 @@ TEST(failure_is_warned_of_just_before_it_comes)
 	assert_int_equal(played.analysis.board.failures, 1);
 	assert_int_equal(played.analysis.board.failures_warned, 1);
 	for (int i = 20; i < played.count && played.gcs[i].outcome != OUTCOME_FAILED; i++)
-		warnings += played.forecasts[i].danger.alarm != ALARM_NONE;
+		warnings += played.forecasts[i].failure_risk.alarm != ALARM_NONE;
 	assert_int_equal(warnings, 1);
 }
 
@@ -46,11 +46,11 @@ TEST(exposure_is_shown_without_an_alarm)
 {
 	assert_int_equal(play(SERIAL "-Xmx20M\nkeep a 7M\ngarbage 400M\n"), 0);
 
-	const struct danger *danger = &played.analysis.forecast.danger;
+	const struct failure_risk *failure_risk = &played.analysis.forecast.failure_risk;
 
 	/* 3M free in old and 1M of survivor space, for an eden of 8M. */
-	assert_true(fabs(danger->exposure - 0.5) < 0.01);
-	assert_true(!danger->alarm && danger->p_failure < 0.01);
+	assert_true(fabs(failure_risk->exposure - 0.5) < 0.01);
+	assert_true(!failure_risk->alarm && failure_risk->p_failure < 0.01);
 }
 
 static void begin(void)

@@ -35,7 +35,7 @@ static struct jvm_identity facts_of(enum collector collector, enum origin origin
 	jvm.collector = collector;
 	jvm.origin = origin;
 	TEXT_COPY(jvm.main, "Shop");
-	collector_names_name_beans(&jvm.beans, collector, NULL);
+	collector_names_of_beans(&jvm.beans, collector, NULL);
 	if (origin == ORIGIN_COUNTERS)
 		visibility_of_counters(&jvm, true, false);
 	return jvm;
@@ -74,7 +74,7 @@ static double value_at(int64_t now_ns, const char *series)
 	FILE *out = open_memstream(&text, &size);
 
 	assert_true(
-		metrics_write(out, applications, count, &(struct own_figures){ now_ns }, false));
+		metrics_write(out, applications, count, &(struct self_metrics){ now_ns }, false));
 	fclose(out);
 	snprintf(start, sizeof(start), "\njgctop_%s", series);
 

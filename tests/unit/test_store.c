@@ -241,7 +241,7 @@ TEST(a_damaged_byte_costs_at_most_its_block_and_is_named)
 	close(fd);
 }
 
-static struct recorder *start(const char *folder, struct recorder_plan options, int64_t shift_ns)
+static struct recorder *start(const char *folder, struct recorder_options options, int64_t shift_ns)
 {
 	struct observation jvm = the_jvm();
 	struct recorder *recorder = NULL;
@@ -261,7 +261,7 @@ static struct recorder *start(const char *folder, struct recorder_plan options, 
 	return recorder;
 }
 
-static struct seen record_bounded(const char *folder, struct recorder_plan options,
+static struct seen record_bounded(const char *folder, struct recorder_options options,
 				  int64_t collections)
 {
 	struct recorder *recorder = start(folder, options, 0);
@@ -294,16 +294,16 @@ static struct seen record_bounded(const char *folder, struct recorder_plan optio
 TEST(a_flight_recorder_keeps_the_recent_past_within_its_bounds)
 {
 	assert_in_range(
-		record_bounded("size", (struct recorder_plan){ .max_bytes = 32 * KB }, 20000)
+		record_bounded("size", (struct recorder_options){ .max_bytes = 32 * KB }, 20000)
 			.collections,
 		300, 3000);
 	assert_in_range(
-		record_bounded("age", (struct recorder_plan){ .max_age_ns = 60 * SECOND }, 5000)
+		record_bounded("age", (struct recorder_options){ .max_age_ns = 60 * SECOND }, 5000)
 			.collections,
 		600, 770);
 	/* The model needs more than a second holds. */
 	assert_in_range(
-		record_bounded("short", (struct recorder_plan){ .max_age_ns = SECOND }, 1000)
+		record_bounded("short", (struct recorder_options){ .max_age_ns = SECOND }, 1000)
 			.collections,
 		200, 220);
 }
@@ -321,7 +321,7 @@ TEST(a_crash_loop_never_evicts_its_first_dump)
 
 	for (int64_t minute = 0; minute < 200; minute++) {
 		struct recorder *recorder = start(
-			"loop", (struct recorder_plan){ .max_bytes = MB, .dumps.most_each = 3 },
+			"loop", (struct recorder_options){ .max_bytes = MB, .dumps.most_each = 3 },
 			minute * 60 * SECOND);
 
 		recorder_take(recorder,
@@ -361,10 +361,10 @@ TEST(jvms_that_die_in_the_same_millisecond_each_leave_a_dump)
 	pthread_barrier_init(&together, NULL, COUNT(threads));
 	for (int round = 0; round < rounds; round++) {
 		for (size_t i = 0; i < COUNT(threads); i++) {
-			recorders[i] = start(
-				"together",
-				(struct recorder_plan){ .max_bytes = MB, .dumps.most_each = 999 },
-				0);
+			recorders[i] = start("together",
+					     (struct recorder_options){ .max_bytes = MB,
+									.dumps.most_each = 999 },
+					     0);
 			assert_int_equal(pthread_create(&threads[i], NULL, die, recorders[i]), 0);
 		}
 		for (size_t i = 0; i < COUNT(threads); i++) {

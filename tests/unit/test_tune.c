@@ -84,7 +84,7 @@ static void record(const char *flags, const char *steps)
 
 static struct what_if what_if_with(const struct settings *changes)
 {
-	struct trial_heap heap;
+	struct candidate_heap heap;
 	struct what_if what_if;
 
 	assert_null(flag_changes_past_model(changes, &tuner));

@@ -43,8 +43,8 @@ static void print_totals(struct alloc *state, const struct observation *end)
 	enum by by = options->by;
 	bool by_class = by == BY_CLASS || by == BY_DEFAULT;
 	bool by_thread = by == BY_THREAD || (by == BY_DEFAULT && !common->json);
-	struct shares_view view = { state->output.page, common->json,
-				    options->all ? SIZE_MAX : MOST_ROWS };
+	struct class_tables_view view = { state->output.page, common->json,
+					  options->all ? SIZE_MAX : MOST_ROWS };
 
 	if (!common->source.pid && !common->source.launch &&
 	    (!state->readings || (by == BY_STACK && !state->sites.nodes))) {
@@ -82,7 +82,7 @@ static int run(void *parsed, struct fault *fault)
 	struct alloc_options *options = parsed;
 	struct common_options *common = &options->common;
 	enum by by = options->by;
-	enum alloc_wish best = options->sample ? ALLOC_SAMPLED : ALLOC_BEST;
+	enum alloc_mode best = options->sample ? ALLOC_SAMPLED : ALLOC_BEST;
 	struct alloc state = { options,
 			       profile_output_for(common->out, common->output, common->json,
 						  options->folded, options->all) };

@@ -46,7 +46,7 @@ static bool find_history(char path[PATH_MAX], const struct common_options *optio
 
 	return names_jvm && !source->launch && !known(options->duration_ns) && !source->alloc &&
 	       !source->profile_hertz && !source->promoted &&
-	       history_find(path, PATH_MAX, options->dir ?: USUAL_FOLDER, is_asked_for, options);
+	       history_find(path, PATH_MAX, options->dir ?: DEFAULT_FOLDER, is_asked_for, options);
 }
 
 static bool on_signal(void *context, int number, bool from_terminal)

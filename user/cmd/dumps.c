@@ -66,11 +66,11 @@ static int run(void *parsed, struct fault *fault)
 
 	int error = dump_files_each(folder, print, &printer, fault);
 
-	if (!error && !source->operand_count && !access(USUAL_FOLDER, F_OK))
-		error = dump_files_each(USUAL_FOLDER, print, &printer, fault);
+	if (!error && !source->operand_count && !access(DEFAULT_FOLDER, F_OK))
+		error = dump_files_each(DEFAULT_FOLDER, print, &printer, fault);
 	if (!error && !printer.json && !printer.rows)
 		page_note(&printer.page, TONE_PLAIN, NULL, "No dumps in %s%s.", folder,
-			  source->operand_count ? "" : " or " USUAL_FOLDER);
+			  source->operand_count ? "" : " or " DEFAULT_FOLDER);
 	return error;
 }
 
@@ -78,7 +78,7 @@ const struct command dumps_command = {
 	.name = "dumps",
 	.purpose = "list the flight recorder's dumps",
 	.operands = "[DIR]",
-	.details = "Without DIR: those in the current directory and in " USUAL_FOLDER ".\n",
+	.details = "Without DIR: those in the current directory and in " DEFAULT_FOLDER ".\n",
 	OPTION_TABLE(struct common_options, OPTION_JSON, OPTIONS_OUTPUT),
 	.columns = dump_fields,
 	.run = run,

@@ -17,7 +17,7 @@ struct promoted_options {
 
 struct promoted {
 	const struct promoted_options *options;
-	struct shares_view view;
+	struct class_tables_view view;
 	struct gc_lines lines;
 	struct analysis analysis;
 	struct class_totals classes;
@@ -26,7 +26,7 @@ struct promoted {
 	struct {
 		int64_t uptime_ns;
 		int64_t seq;
-	} collections[2 * PROMOTION_HISTOGRAM_MOST_WAITING];
+	} collections[2 * PROMOTION_HISTOGRAM_MOST_PENDING];
 	size_t collection_count;
 	int64_t readings;
 	bool found_none;

@@ -24,7 +24,7 @@ static int run(void *parsed, struct fault *fault)
 	int error = jvm_list_refresh(&jvm_list, fault);
 
 	if (!error)
-		jvm_summaries_print(&page, common->json, jvm_list.rows, jvm_list.count);
+		jvm_list_print(&page, common->json, jvm_list.rows, jvm_list.count);
 	jvm_list_free(&jvm_list);
 	return error;
 }

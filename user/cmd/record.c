@@ -15,7 +15,7 @@
 void record_apply_defaults(struct record_options *options)
 {
 	struct source_request *request = &options->common.source;
-	struct recorder_plan *plan = &options->plan;
+	struct recorder_options *plan = &options->plan;
 
 	request->sample_ns = request->alloc_ns = options->common.interval_ns ?: SAMPLE_INTERVAL_NS;
 	request->samples_adapt = !options->common.interval_ns;
@@ -31,7 +31,7 @@ void record_apply_defaults(struct record_options *options)
 
 struct recording {
 	struct output_file *file;
-	const struct recorder_plan *plan;
+	const struct recorder_options *plan;
 	struct recorder *recorder; /* from the first observation */
 	int error;
 	struct fault fault;
@@ -68,7 +68,7 @@ static void dump(void *context)
 		recorder_dump(state->recorder, TRIGGER_SIGNAL);
 }
 
-static int record(struct common_options *options, const struct recorder_plan *plan,
+static int record(struct common_options *options, const struct recorder_options *plan,
 		  struct fault *fault)
 {
 	struct recording state = { &options->file, plan, .count = options->count };
@@ -88,7 +88,7 @@ static int record(struct common_options *options, const struct recorder_plan *pl
 static int run(void *parsed, struct fault *fault)
 {
 	struct common_options *options = parsed;
-	struct recorder_plan *plan = &((struct record_options *)parsed)->plan;
+	struct recorder_options *plan = &((struct record_options *)parsed)->plan;
 	int error = options_source(options, fault);
 
 	record_apply_defaults(parsed);

@@ -9,7 +9,7 @@ struct record_options {
 	struct common_options common;
 	bool alloc;
 	bool stacks;
-	struct recorder_plan plan;
+	struct recorder_options plan;
 };
 
 #define RECORD(member) offsetof(struct record_options, member)

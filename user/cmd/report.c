@@ -25,7 +25,7 @@ static bool runs_here(int64_t pid, const struct observation *then)
 	struct jvm *jvm;
 	struct fault ignored;
 
-	if (pid <= 0 || pid > INT_MAX || jvm_open(&jvm, (pid_t)pid, DEPTH_COUNTERS, &ignored))
+	if (pid <= 0 || pid > INT_MAX || jvm_open(&jvm, (pid_t)pid, DEPTH_PERFDATA, &ignored))
 		return false;
 
 	struct observation now = jvm_stamp(jvm, OBSERVED_JVM);

@@ -61,7 +61,7 @@ static bool write_metrics(void *context, FILE *out)
 
 	process_status(&server->self, &status);
 
-	struct own_figures own = {
+	struct self_metrics own = {
 		.now_ns = clock_ns(CLOCK_REALTIME),
 		.cpu_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID),
 		.resident = status.resident,
@@ -108,7 +108,7 @@ static void stop(evutil_socket_t fd, short what, void *base)
 
 static int open_folders(struct daemon *daemon, const char *path, struct fault *fault)
 {
-	struct recorder_plan *plan = &daemon->plan;
+	struct recorder_options *plan = &daemon->plan;
 
 	plan->dumps.folder = output_file_folder(AT_FDCWD, path, fault);
 	plan->folder = plan->dumps.folder < 0
@@ -144,7 +144,7 @@ static int drop_privilege(const struct source_request *request, struct fault *fa
 static int serve(struct server *server, const struct serve_options *options, struct fault *fault)
 {
 	struct daemon *daemon = &server->daemon;
-	const char *dir = options->record.common.dir ?: USUAL_FOLDER;
+	const char *dir = options->record.common.dir ?: DEFAULT_FOLDER;
 	int64_t duration_ns = options->record.common.duration_ns;
 	struct event_loop loop;
 	int no_signals = event_loop_open(&loop, false, fault);
@@ -254,7 +254,7 @@ const struct command serve_command = {
 	.name = "serve",
 	.purpose = "watch every JVM on the host: metrics, and a flight recorder for each",
 	.operands = "",
-	.details = "It listens on " DEFAULT_ADDRESS ", and keeps at most 256M under " USUAL_FOLDER
+	.details = "It listens on " DEFAULT_ADDRESS ", and keeps at most 256M under " DEFAULT_FOLDER
 		   ".\n\n"
 		   "Examples:\n"
 		   "  sudo jgctop serve --dry-run --match shop.jar --min-age 30s\n"

@@ -66,7 +66,7 @@ static void print_thread_dump(struct stacks *state, const struct thread_dump *du
 	profile_prepare(&state->tree, form, PROFILE_CPU);
 	state->tree.is_snapshot = true;
 	for (size_t i = 0; form != FORM_TEXT && i < dump->count; i++) {
-		struct node *node;
+		struct call_node *node;
 
 		if (form == FORM_JSON)
 			json_record(page->out, "stack", dump->jvm.time_ns, dump->jvm.uptime_ns,
@@ -90,7 +90,7 @@ static int take_thread_dump(struct stacks *state, const struct source_request *s
 {
 	struct thread_dump dump = { 0 };
 	struct jvm *jvm;
-	int error = jvm_open_started(&jvm, source->pid, DEPTH_TABLES, fault)
+	int error = jvm_open_started(&jvm, source->pid, DEPTH_VMSTRUCTS, fault)
 			    ?: thread_dump_take(&dump, jvm, source->profile_tid, fault);
 
 	if (!error)

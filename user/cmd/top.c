@@ -107,7 +107,7 @@ static int print_host(const struct common_options *options, bool batch, struct f
 
 	event_loop_start(&loop, options->source.sample_ns, options->duration_ns);
 	while (more > 0 && !(more = jvm_list_refresh(&jvm_list, fault))) {
-		jvm_summaries_print(&page, options->json, jvm_list.rows, jvm_list.count);
+		jvm_list_print(&page, options->json, jvm_list.rows, jvm_list.count);
 		more = --count && !fflush(options->out) ? event_loop_wait(&loop, -1, fault) : 0;
 		if (more > 0 && !options->json)
 			page_line(&page, TONE_PLAIN, "");

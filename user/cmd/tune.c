@@ -35,7 +35,7 @@ struct tuning {
 };
 
 /* Returns how many what-ifs it has written. */
-static int search(struct tuning *tuning, const struct tuner *tuner, struct shown_what_if *shown)
+static int search(struct tuning *tuning, const struct tuner *tuner, struct what_if_row *shown)
 {
 	const struct tune_options *options = tuning->options;
 	struct proposal proposal;
@@ -47,7 +47,7 @@ static int search(struct tuning *tuning, const struct tuner *tuner, struct shown
 	}
 	search_smallest(&proposal, tuner);
 	if (proposal.is_found)
-		shown[count++] = what_ifs_proposed(tuner, &proposal, WHAT_IF_SMALLEST);
+		shown[count++] = what_if_row_proposed(tuner, &proposal, WHAT_IF_SMALLEST);
 	search_best(&proposal, tuner, options->goal ? options->goal - 1 : GOAL_THROUGHPUT,
 		    options->max_heap ?: UNKNOWN);
 	if (!proposal.is_found && options->max_heap &&
@@ -55,13 +55,13 @@ static int search(struct tuning *tuning, const struct tuner *tuner, struct shown
 		tuning->problem = "its live data does not fit --max-heap with enough free heap";
 		return 0;
 	}
-	shown[count++] = what_ifs_proposed(tuner, &proposal, WHAT_IF_RECOMMENDED);
+	shown[count++] = what_if_row_proposed(tuner, &proposal, WHAT_IF_RECOMMENDED);
 	return count;
 }
 
-static int predict(struct tuning *tuning, const struct tuner *tuner, struct shown_what_if *shown)
+static int predict(struct tuning *tuning, const struct tuner *tuner, struct what_if_row *shown)
 {
-	struct trial_heap heap;
+	struct candidate_heap heap;
 	struct what_if what_if;
 
 	tuning->problem = flag_changes_past_model(&tuning->changes, tuner)
@@ -69,13 +69,13 @@ static int predict(struct tuning *tuning, const struct tuner *tuner, struct show
 	if (tuning->problem)
 		return 0;
 	what_if_make(&what_if, tuner, &heap, INFINITY);
-	*shown = what_ifs_what_if(tuner, &what_if, tuning->options->with);
+	*shown = what_if_row_requested(tuner, &what_if, tuning->options->with);
 	return 1;
 }
 
 static void answer(struct tuning *tuning, const struct tuner *tuner, const struct observation *end)
 {
-	struct shown_what_if shown[3] = { what_ifs_observed(tuner) };
+	struct what_if_row shown[3] = { what_if_row_observed(tuner) };
 	int count = 1 + (tuning->options->with ? predict : search)(tuning, tuner, shown + 1);
 
 	if (count == 1)
@@ -93,7 +93,7 @@ static void answer(struct tuning *tuning, const struct tuner *tuner, const struc
 	if (known(shown->allocated))
 		TEXT_ADD(jvm.text, "; %s allocated", BYTES(shown->allocated));
 	page_note(&tuning->page, TONE_PLAIN, "JVM", "%s", jvm.text);
-	what_ifs_print(&tuning->page, shown, count);
+	what_if_rows_print(&tuning->page, shown, count);
 }
 
 /* Without a workload it only checks the values: which flags are modelled depends on that. */

@@ -225,7 +225,7 @@ static void end_safepoint(struct aggregator *aggregator, int64_t now_ns,
 		end_operation(aggregator, now_ns, heap);
 		safepoint->stopped_ns = known_excess(now_ns, begin_ns);
 		observation.safepoint = *safepoint;
-		if (safepoint->stopped_ns - safepoint->gc_ns > LONG_STOP_NS)
+		if (safepoint->stopped_ns - safepoint->gc_ns > LONG_SAFEPOINT_NS)
 			send(aggregator, &observation);
 	}
 	for (int i = 0; i < JGC_MANAGERS; i++)

@@ -10,7 +10,7 @@
 
 struct loop_site {
 	UT_hash_handle hh;
-	struct tally_key key;
+	struct class_key key;
 	uint64_t loop; /* a hash of one iteration, wherever it is taken to start */
 	int64_t inside;
 	int64_t outside;
@@ -35,7 +35,7 @@ static size_t period_of(const struct allocation *run, size_t count)
 	return 0;
 }
 
-static struct loop_site *site_for(struct alloc_loops *loops, const struct tally_key *key)
+static struct loop_site *site_for(struct alloc_loops *loops, const struct class_key *key)
 {
 	struct loop_site *site;
 
@@ -56,7 +56,7 @@ void alloc_loops_take(struct alloc_loops *loops, const struct allocation *run, s
 	uint64_t loop = 0;
 
 	for (size_t i = 0; i < period; i++)
-		loop += (uint64_t)run[i].key.kind + run[i].key.size;
+		loop += (uint64_t)run[i].key.group + run[i].key.size;
 	for (size_t i = 0; i < count - (period ? count % period : 0); i++) {
 		struct loop_site *site = site_for(loops, &run[i].key);
 
@@ -91,16 +91,17 @@ void alloc_loops_age(struct alloc_loops *loops)
 	}
 }
 
-void alloc_loops_correct(struct alloc_loops *loops, struct class_tally **weights)
+void alloc_loops_correct(struct alloc_loops *loops, struct class_sum **weights)
 {
-	struct class_group *groups = NULL;
+	struct class_sum *groups = NULL;
 
 	for (const struct loop_site *site = loops->sites; site; site = site->hh.next) {
 		struct division *loop =
-			is_in_loop(site) ? groups_add(&groups, (struct tally_key){ site->loop },
-						      site->inside)
-					 : NULL;
-		struct class_tally *sum = loop ? class_histogram_get(*weights, site->key) : NULL;
+			is_in_loop(site)
+				? class_histogram_add_weight(
+					  &groups, (struct class_key){ site->loop }, site->inside)
+				: NULL;
+		struct class_sum *sum = loop ? class_histogram_get(*weights, site->key) : NULL;
 
 		if (sum) {
 			add_known(&loop->amount, sum->bytes);
@@ -109,14 +110,15 @@ void alloc_loops_correct(struct alloc_loops *loops, struct class_tally **weights
 	}
 	for (const struct loop_site *site = loops->sites; site; site = site->hh.next) {
 		struct division *loop =
-			is_in_loop(site) ? groups_get(groups, (struct tally_key){ site->loop })
-					 : NULL;
+			is_in_loop(site)
+				? class_histogram_division(groups, (struct class_key){ site->loop })
+				: NULL;
 
 		if (loop && loop->amount)
 			class_histogram_add(weights, site->key, "",
 					    division_next(loop, site->inside));
 	}
-	groups_free(&groups);
+	class_histogram_free(&groups);
 }
 
 void alloc_loops_free(struct alloc_loops *loops)

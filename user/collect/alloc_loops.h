@@ -9,7 +9,7 @@
 #include "user/collect/class_lookup.h"
 
 struct allocation {
-	struct tally_key key; /* with the site as its kind */
+	struct class_key key; /* with the site as its kind */
 	int64_t bytes;
 };
 
@@ -27,5 +27,5 @@ void alloc_loops_take(struct alloc_loops *loops, const struct allocation *run, s
 void alloc_loops_age(struct alloc_loops *loops);
 
 /* Redistributes the weights among each loop's sites. */
-void alloc_loops_correct(struct alloc_loops *loops, struct class_tally **weights);
+void alloc_loops_correct(struct alloc_loops *loops, struct class_sum **weights);
 void alloc_loops_free(struct alloc_loops *loops);

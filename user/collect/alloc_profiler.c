@@ -33,8 +33,8 @@ struct alloc_profiler {
 	size_t drains;
 	uint64_t waiting_for_gc[MOST_WAITING_FOR_GC];
 	size_t waits;
-	struct class_tally *classes; /* of this interval */
-	struct class_tally *counts;  /* running totals of the probe that counts */
+	struct class_sum *classes; /* of this interval */
+	struct class_sum *counts;  /* running totals of the probe that counts */
 	int64_t samples;
 	int64_t gaps;
 	int64_t lost;
@@ -62,7 +62,7 @@ static void add_outlier(struct alloc_profiler *profiler, enum share_kind kind,
 /* After a thread has asked for a collection, its next sample is the object that needed it. */
 static void note_outliers(struct alloc_profiler *profiler, const struct jgc_alloc_event *event)
 {
-	int64_t region = profiler->jvm->facts.region;
+	int64_t region = profiler->jvm->identity.region;
 
 	for (size_t i = 0; i < MOST_WAITING_FOR_GC; i++) {
 		if (profiler->waiting_for_gc[i] == event->task) {
@@ -110,7 +110,7 @@ static void take_event(void *context, const struct jgc_alloc_event *event)
 				  : UNKNOWN;
 
 	/* Its name is read now, while the class is surely loaded. */
-	const struct class_tally *class =
+	const struct class_sum *class =
 		known(bytes)
 			? class_lookup(&profiler->classes, profiler->jvm, SHARE_CLASS, event->class)
 			: NULL;
@@ -125,7 +125,7 @@ static void take_event(void *context, const struct jgc_alloc_event *event)
 	int64_t site = profiler->sites ? alloc_sites_locate(profiler->sites, stack, thread->tid,
 							    class->name)
 				       : 0;
-	struct tally_key key = class_key_of(event->class, site, bytes);
+	struct class_key key = class_key_of(event->class, site, bytes);
 
 	/* The bytes in a gap are later spread over all the thread's samples. */
 	alloc_threads_add_sample(&profiler->threads, thread, event, key, class->name,
@@ -140,11 +140,11 @@ static void send_classes(struct alloc_profiler *profiler, const struct observati
 
 	if (profiler->eden)
 		eden_scan_correct(profiler->eden, &threads->by_size);
-	for (const struct class_tally *sum = threads->by_size; sum; sum = sum->hh.next)
+	for (const struct class_sum *sum = threads->by_size; sum; sum = sum->hh.next)
 		class_histogram_add(&profiler->classes,
-				    (struct tally_key){ sum->key.class, SHARE_CLASS }, sum->name,
+				    (struct class_key){ sum->key.class, SHARE_CLASS }, sum->name,
 				    sum->bytes);
-	class_histogram_send_scaled(profiler->classes, NULL, stamp, profiler->sink);
+	class_histogram_send(profiler->classes, NULL, stamp, profiler->sink);
 	if (profiler->sites)
 		alloc_sites_send(profiler->sites, threads->by_size, &threads->by_site, stamp,
 				 profiler->sink);
@@ -159,8 +159,8 @@ static void take_count(void *context, uint64_t key, struct jgc_alloc_count count
 {
 	struct alloc_profiler *profiler = context;
 	const struct vmstructs *vmstructs = &profiler->jvm->vmstructs;
-	struct class_tally *total = class_lookup(&profiler->counts, NULL, SHARE_CLASS, key);
-	struct class_tally *sum = class_lookup(&profiler->classes, NULL, SHARE_CLASS, key);
+	struct class_sum *total = class_lookup(&profiler->counts, NULL, SHARE_CLASS, key);
+	struct class_sum *sum = class_lookup(&profiler->classes, NULL, SHARE_CLASS, key);
 
 	if (!total || !sum)
 		return;
@@ -278,7 +278,7 @@ void alloc_profiler_discard(struct alloc_profiler *profiler)
 	free(profiler);
 }
 
-static int start(struct alloc_profiler *profiler, struct jvm *jvm, enum alloc_wish mode,
+static int start(struct alloc_profiler *profiler, struct jvm *jvm, enum alloc_mode mode,
 		 enum attach_method attach_method, struct fault *fault)
 {
 	struct alloc_probes *probes = &profiler->probes;
@@ -302,7 +302,7 @@ static int start(struct alloc_profiler *profiler, struct jvm *jvm, enum alloc_wi
 	return error;
 }
 
-int alloc_profiler_open(struct alloc_profiler **opened, struct jvm *jvm, enum alloc_wish mode,
+int alloc_profiler_open(struct alloc_profiler **opened, struct jvm *jvm, enum alloc_mode mode,
 			enum attach_method attach_method, int64_t interval_ns, struct sink sink,
 			struct fault *fault)
 {

@@ -8,7 +8,7 @@
 
 #include "user/probe/alloc_probes.h"
 
-enum alloc_wish {
+enum alloc_mode {
 	ALLOC_NOTHING,
 	ALLOC_THREADS, /* needs no probes */
 	ALLOC_SAMPLED,
@@ -18,7 +18,7 @@ enum alloc_wish {
 
 struct alloc_profiler;
 
-int alloc_profiler_open(struct alloc_profiler **opened, struct jvm *jvm, enum alloc_wish mode,
+int alloc_profiler_open(struct alloc_profiler **opened, struct jvm *jvm, enum alloc_mode mode,
 			enum attach_method attach_method, int64_t interval_ns, struct sink sink,
 			struct fault *fault);
 

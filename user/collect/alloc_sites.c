@@ -16,8 +16,8 @@ struct alloc_sites {
 	struct alloc_probes *probes;
 	struct unwinder unwinder;
 	struct frame frames[MOST_FRAMES];
-	struct call_tree seen;	     /* a site is one of its nodes */
-	struct class_tally *earlier; /* the samples of earlier intervals, and of runs */
+	struct call_tree seen;	   /* a site is one of its nodes */
+	struct class_sum *earlier; /* the samples of earlier intervals, and of runs */
 	struct call_tree sent;
 	struct alloc_loops loops;
 	/* The thread of the latest sample, whose next allocations are the next run */
@@ -26,7 +26,7 @@ struct alloc_sites {
 	struct watchpoint watchpoint;
 	int64_t watched_ns;
 	struct objects objects;
-	struct class_tally *names; /* of the run's classes */
+	struct class_sum *names; /* of the run's classes */
 	/* In a run, the key of the last allocation has a site without its class. */
 	struct allocation run[WATCHPOINT_HITS];
 	size_t run_count;
@@ -34,8 +34,8 @@ struct alloc_sites {
 	struct jgc_stack *copy;
 };
 
-static struct node *add_stack(struct alloc_sites *sites, const struct jgc_stack *stack,
-			      const char *class)
+static struct call_node *add_stack(struct alloc_sites *sites, const struct jgc_stack *stack,
+				   const char *class)
 {
 	struct trace trace = { sites->frames, .name = "", .class = class };
 
@@ -77,15 +77,15 @@ static const struct jgc_stack *as_on_slow_path(struct alloc_sites *sites,
 static bool add_class(struct alloc_sites *sites, struct allocation *allocation, const void *header)
 {
 	uint64_t address = objects_class(&sites->objects, header);
-	const struct class_tally *class = class_lookup(&sites->names, sites->jvm, 0, address);
+	const struct class_sum *class = class_lookup(&sites->names, sites->jvm, 0, address);
 	struct trace trace = { sites->frames };
 
 	if (!class || !class->name[0])
 		return false;
-	call_tree_trace((struct node *)allocation->key.kind, &trace);
+	call_tree_trace((struct call_node *)allocation->key.group, &trace);
 	trace.class = class->name;
 	allocation->key.class = address;
-	allocation->key.kind = (intptr_t)call_tree_add(&sites->seen, &trace);
+	allocation->key.group = (intptr_t)call_tree_add(&sites->seen, &trace);
 	class_histogram_add(&sites->earlier, allocation->key, "", allocation->bytes);
 	return true;
 }
@@ -110,7 +110,7 @@ static void take_allocation(void *context, const struct jgc_watch_event *event)
 		end_run(sites);
 
 	const struct jgc_stack *stack = as_on_slow_path(sites, (const void *)(event + 1));
-	struct node *site = stack ? add_stack(sites, stack, NULL) : NULL;
+	struct call_node *site = stack ? add_stack(sites, stack, NULL) : NULL;
 
 	if (!site || !known(bytes))
 		return;
@@ -147,55 +147,56 @@ void alloc_sites_pump(struct alloc_sites *sites)
 
 static void add_bytes(struct alloc_sites *sites, const struct trace *trace, int64_t bytes)
 {
-	struct node *node = call_tree_add(&sites->sent, trace);
+	struct call_node *node = call_tree_add(&sites->sent, trace);
 
 	if (node)
 		add_known(&node->bytes, bytes);
 }
 
-static struct tally_key group_of(const struct class_tally *sum, bool by_size)
+static struct class_key group_of(const struct class_sum *sum, bool by_size)
 {
-	return (struct tally_key){ sum->key.class, 0, by_size ? sum->key.size : 0 };
+	return (struct class_key){ sum->key.class, 0, by_size ? sum->key.size : 0 };
 }
 
 /* Takes the bytes of each class that has samples, and divides them among those samples' sites. */
-static void divide(struct alloc_sites *sites, struct class_tally *classes,
-		   const struct class_tally *samples, bool by_size)
+static void divide(struct alloc_sites *sites, struct class_sum *classes,
+		   const struct class_sum *samples, bool by_size)
 {
-	struct class_group *groups = NULL;
+	struct class_sum *groups = NULL;
 	struct division *group;
 
-	for (struct class_tally *class = classes; class; class = class->hh.next)
+	for (struct class_sum *class = classes; class; class = class->hh.next)
 		if (class->bytes)
-			groups_add(&groups, group_of(class, by_size), 0);
-	for (const struct class_tally *sum = samples; sum; sum = sum->hh.next)
-		if (sum->key.kind && (group = groups_get(groups, group_of(sum, by_size))))
+			class_histogram_add_weight(&groups, group_of(class, by_size), 0);
+	for (const struct class_sum *sum = samples; sum; sum = sum->hh.next)
+		if (sum->key.group &&
+		    (group = class_histogram_division(groups, group_of(sum, by_size))))
 			add_known(&group->weights, sum->bytes);
-	for (struct class_tally *class = classes; class; class = class->hh.next) {
-		group = groups_get(groups, group_of(class, by_size));
+	for (struct class_sum *class = classes; class; class = class->hh.next) {
+		group = class_histogram_division(groups, group_of(class, by_size));
 		if (group && group->weights) {
 			add_known(&group->amount, class->bytes);
 			class->bytes = 0;
 		}
 	}
-	for (const struct class_tally *sum = samples; sum; sum = sum->hh.next) {
+	for (const struct class_sum *sum = samples; sum; sum = sum->hh.next) {
 		struct trace trace = { sites->frames };
 
-		group = sum->key.kind ? groups_get(groups, group_of(sum, by_size)) : NULL;
+		group = sum->key.group ? class_histogram_division(groups, group_of(sum, by_size))
+				       : NULL;
 
 		int64_t bytes = group ? division_next(group, sum->bytes) : 0;
 
 		if (!bytes)
 			continue;
-		call_tree_trace((struct node *)sum->key.kind, &trace);
+		call_tree_trace((struct call_node *)sum->key.group, &trace);
 		add_bytes(sites, &trace, bytes);
 	}
-	groups_free(&groups);
+	class_histogram_free(&groups);
 }
 
-void alloc_sites_send(struct alloc_sites *sites, struct class_tally *classes,
-		      struct class_tally **samples, const struct observation *stamp,
-		      struct sink sink)
+void alloc_sites_send(struct alloc_sites *sites, struct class_sum *classes,
+		      struct class_sum **samples, const struct observation *stamp, struct sink sink)
 {
 	end_watching(sites);
 	alloc_loops_correct(&sites->loops, samples);
@@ -203,7 +204,7 @@ void alloc_sites_send(struct alloc_sites *sites, struct class_tally *classes,
 	divide(sites, classes, sites->earlier, true);
 	divide(sites, classes, *samples, false);
 	divide(sites, classes, sites->earlier, false);
-	for (const struct class_tally *class = classes; class; class = class->hh.next)
+	for (const struct class_sum *class = classes; class; class = class->hh.next)
 		if (class->bytes)
 			add_bytes(sites,
 				  &(struct trace){ .truncated = true,

@@ -23,8 +23,8 @@ int64_t alloc_sites_locate(struct alloc_sites *sites, const struct jgc_stack *st
 			   const char *class);
 
 /* Sends `classes` (by class and size) as a call tree. Changes it and `samples` (by site too). */
-void alloc_sites_send(struct alloc_sites *sites, struct class_tally *classes,
-		      struct class_tally **samples, const struct observation *stamp,
+void alloc_sites_send(struct alloc_sites *sites, struct class_sum *classes,
+		      struct class_sum **samples, const struct observation *stamp,
 		      struct sink sink);
 
 /* Forgets all sites if there are too many. If so, no key that holds one may be used again. */

@@ -54,7 +54,7 @@ void alloc_threads_refresh(struct alloc_threads *threads)
 }
 
 void alloc_threads_add_sample(const struct alloc_threads *threads, struct alloc_thread *thread,
-			      const struct jgc_alloc_event *event, struct tally_key key,
+			      const struct jgc_alloc_event *event, struct class_key key,
 			      const char *class, int64_t between)
 {
 	int64_t sampling_bytes = (int64_t)threads->probes->config.sampling_bytes;
@@ -66,7 +66,7 @@ void alloc_threads_add_sample(const struct alloc_threads *threads, struct alloc_
 
 	/* Without TLABs, some JDKs' compiled code allocates small objects past the probes. */
 	if (sampling_bytes && between > MOST_SAMPLING_STEPS * sampling_bytes)
-		class_histogram_add(&thread->samples, (struct tally_key){ 0 }, "", between);
+		class_histogram_add(&thread->samples, (struct class_key){ 0 }, "", between);
 	class_histogram_add(&thread->samples, key, class, weight);
 	thread->gaps = threads->probes->gaps;
 	thread->sampled_at = (int64_t)event->allocated;
@@ -117,18 +117,18 @@ static int64_t attributable_bytes(const struct alloc_threads *threads,
 	return thread->samples ? thread->unattributed - min64(later, thread->unattributed) : 0;
 }
 
-static void attribute_by_samples(struct alloc_threads *threads, const struct class_tally *mix,
+static void attribute_by_samples(struct alloc_threads *threads, const struct class_sum *mix,
 				 int64_t due, int64_t unscanned)
 {
 	struct division division = { unscanned, class_histogram_bytes(mix) };
 
 	if (!division.weights) {
-		class_histogram_add(&threads->by_size, (struct tally_key){ 0 }, "", unscanned);
+		class_histogram_add(&threads->by_size, (struct class_key){ 0 }, "", unscanned);
 		return;
 	}
-	for (const struct class_tally *sum = mix; sum; sum = sum->hh.next)
+	for (const struct class_sum *sum = mix; sum; sum = sum->hh.next)
 		class_histogram_add(&threads->by_size,
-				    (struct tally_key){ sum->key.class, 0, sum->key.size },
+				    (struct class_key){ sum->key.class, 0, sum->key.size },
 				    sum->name, division_next(&division, sum->bytes));
 	if (threads->probes->with_stacks)
 		class_histogram_spread(&threads->by_site, mix, due);

@@ -24,8 +24,8 @@ struct alloc_thread {
 	int64_t gaps; /* the probes' count at that time; UNKNOWN if it is older than they are */
 	struct sample_weights weights;
 	/* By class, site and size */
-	struct class_tally *samples; /* of this interval */
-	struct class_tally *mix;     /* the latest that cover most of an interval, and all since */
+	struct class_sum *samples; /* of this interval */
+	struct class_sum *mix;	   /* the latest that cover most of an interval, and all since */
 	struct thread_tlab tlab;
 	char name[THREAD_NAME_BYTES];
 };
@@ -39,8 +39,8 @@ struct alloc_threads {
 	int64_t attributed_at_refresh;
 	bool has_nameless;
 	/* This interval's attributed bytes */
-	struct class_tally *by_size; /* and class: the estimate */
-	struct class_tally *by_site; /* and both of those: what the samples alone say */
+	struct class_sum *by_size; /* and class: the estimate */
+	struct class_sum *by_site; /* and both of those: what the samples alone say */
 };
 
 /* Adds the thread if it is new. NULL without memory. */
@@ -51,7 +51,7 @@ void alloc_threads_refresh(struct alloc_threads *threads);
 
 /* `between`: what the thread has allocated since its previous sample, this object aside. */
 void alloc_threads_add_sample(const struct alloc_threads *threads, struct alloc_thread *thread,
-			      const struct jgc_alloc_event *event, struct tally_key key,
+			      const struct jgc_alloc_event *event, struct class_key key,
 			      const char *class, int64_t between);
 
 /* Sends each thread's new bytes, and adds them to the reading's. */

@@ -9,27 +9,27 @@
 _Static_assert(CLASS_NAME_BYTES <= LATE_NAME_BYTES, "a class's name fits its sum");
 
 /* Without `jvm`, a new sum has no name. NULL without memory. */
-static inline struct class_tally *class_lookup(struct class_tally **table, const struct jvm *jvm,
-					       int64_t group, uint64_t class)
+static inline struct class_sum *class_lookup(struct class_sum **table, const struct jvm *jvm,
+					     int64_t group, uint64_t class)
 {
-	struct tally_key key = { class, group };
-	struct class_tally *sum = class_histogram_get(*table, key);
+	struct class_key key = { class, group };
+	struct class_sum *sum = class_histogram_get(*table, key);
 
 	if (!sum && (sum = class_histogram_add(table, key, "", 0)) && jvm)
 		klass_name(&jvm->vmstructs, class, sum->name, CLASS_NAME_BYTES);
 	return sum;
 }
 
-static inline struct tally_key class_key_of(uint64_t class, int64_t group, int64_t object_bytes)
+static inline struct class_key class_key_of(uint64_t class, int64_t group, int64_t object_bytes)
 {
-	return (struct tally_key){ class, group, class_histogram_size_class(object_bytes) };
+	return (struct class_key){ class, group, class_histogram_size_class(object_bytes) };
 }
 
 /* A histogram behind a direct-mapped cache, which saves a heap walk a hash lookup per object. */
 struct class_cache {
-	struct class_tally *table;
+	struct class_sum *table;
 	struct cached_class {
-		struct class_tally *sum;
+		struct class_sum *sum;
 		int note; /* the caller's; 0 after a miss */
 	} slots[1024];
 };
@@ -39,11 +39,11 @@ static inline struct cached_class *class_cache_get(struct class_cache *cache, ui
 						   int64_t group, int64_t size)
 {
 	struct cached_class *slot = &cache->slots[(class + size) / WORD % COUNT(cache->slots)];
-	struct class_tally *sum = slot->sum;
+	struct class_sum *sum = slot->sum;
 
-	if (sum && sum->key.class == class && sum->key.kind == group && sum->key.size == size)
+	if (sum && sum->key.class == class && sum->key.group == group && sum->key.size == size)
 		return slot;
-	sum = class_histogram_add(&cache->table, (struct tally_key){ class, group, size }, "", 0);
+	sum = class_histogram_add(&cache->table, (struct class_key){ class, group, size }, "", 0);
 	*slot = (struct cached_class){ sum };
 	return sum ? slot : NULL;
 }

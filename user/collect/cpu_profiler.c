@@ -55,7 +55,7 @@ static void send_tree(struct cpu_profiler *profiler)
 
 static void add_trace(struct cpu_profiler *profiler, const struct trace *trace, int64_t samples)
 {
-	struct node *node = call_tree_add(&profiler->tree, trace);
+	struct call_node *node = call_tree_add(&profiler->tree, trace);
 
 	if (node)
 		node->samples += samples;

@@ -22,8 +22,8 @@ struct eden_scan {
 	size_t calls;
 	int64_t covered; /* by the scan that is under way */
 	/* By class and size */
-	struct class_tally *seen; /* by the scan that is under way */
-	struct class_tally *found;
+	struct class_sum *seen; /* by the scan that is under way */
+	struct class_sum *found;
 	bool is_used; /* `found` is of an earlier interval */
 };
 
@@ -37,7 +37,7 @@ static size_t find_filled(struct eden_scan *eden, const struct address_range **r
 	if (heap_layout_is_collecting(jvm))
 		return 0;
 	eden->collections = collections;
-	if (!traits_of(&jvm->facts)->shares_regions) {
+	if (!traits_of(&jvm->identity)->shares_regions) {
 		struct extent extent = heap_layout_extent(jvm, heap_layout_spaces(jvm).eden);
 
 		eden->range = (struct address_range){ was_emptied ? extent.bottom : eden->range.end,
@@ -57,7 +57,7 @@ static size_t find_filled(struct eden_scan *eden, const struct address_range **r
 struct eden_scan *eden_scan_open(const struct jvm *jvm)
 {
 	struct eden_scan *eden =
-		traits_of(&jvm->facts)->copies_young ? calloc(1, sizeof(*eden)) : NULL;
+		traits_of(&jvm->identity)->copies_young ? calloc(1, sizeof(*eden)) : NULL;
 	const struct address_range *earlier;
 
 	if (!eden || !walker_init(&eden->walker, jvm, BUDGET_PERCENT, MOST_CREDIT_NS)) {
@@ -106,8 +106,8 @@ static void keep_scan(struct eden_scan *eden, int64_t bytes)
 		objects_forget(&eden->walker.objects);
 	}
 	eden->is_used = false;
-	for (const struct class_tally *sum = eden->seen; sum; sum = sum->hh.next) {
-		struct class_tally *found = class_histogram_add(
+	for (const struct class_sum *sum = eden->seen; sum; sum = sum->hh.next) {
+		struct class_sum *found = class_histogram_add(
 			&eden->found, sum->key, "",
 			llround((double)sum->bytes * (double)bytes / (double)eden->covered));
 
@@ -135,13 +135,13 @@ void eden_scan_read(struct eden_scan *eden)
 	class_histogram_free(&eden->seen);
 }
 
-void eden_scan_correct(struct eden_scan *eden, struct class_tally **classes)
+void eden_scan_correct(struct eden_scan *eden, struct class_sum **classes)
 {
 	int64_t bytes = 0;
 
 	if (!class_histogram_bytes(eden->found))
 		return;
-	for (struct class_tally *sum = *classes; sum; sum = sum->hh.next) {
+	for (struct class_sum *sum = *classes; sum; sum = sum->hh.next) {
 		if (sum->key.size <= LARGE_BYTES) {
 			add_known(&bytes, sum->bytes);
 			sum->bytes = 0;

@@ -17,4 +17,4 @@ void eden_scan_close(struct eden_scan *eden);
 void eden_scan_read(struct eden_scan *eden);
 
 /* Redistributes the bytes of all but large objects, in a table by class and size. */
-void eden_scan_correct(struct eden_scan *eden, struct class_tally **classes);
+void eden_scan_correct(struct eden_scan *eden, struct class_sum **classes);

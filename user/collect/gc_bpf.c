@@ -17,9 +17,9 @@ static void resolve_names(const struct jvm *jvm, struct jgc_event *event)
 
 		TEXT_COPY(event->text, text_starts(class, "VM_") ? class + 3 : class);
 	}
-	if (event->kind == JGC_END && traits_of(&jvm->facts)->passes_cause_code)
-		TEXT_COPY(event->text,
-			  collector_names_z_cause(jvm->facts.jdk, event->args[JGC_ARG_CAUSE_CODE]));
+	if (event->kind == JGC_END && traits_of(&jvm->identity)->passes_cause_code)
+		TEXT_COPY(event->text, collector_names_z_cause(jvm->identity.jdk,
+							       event->args[JGC_ARG_CAUSE_CODE]));
 }
 
 static void set_epoch(struct gc_bpf *gc_bpf)
@@ -80,13 +80,13 @@ int gc_bpf_attach(struct gc_bpf *gc_bpf, struct gc_probes *probes, struct jvm *j
 		  enum source_kind source_kind, struct sink sink, struct fault *fault)
 {
 	struct gc_sites sites;
-	int error = gc_sites_make(&sites, jvm, source_kind, fault);
+	int error = gc_sites_find(&sites, jvm, source_kind, fault);
 
 	if (error)
 		return error;
 	gc_sites_describe(&sites, jvm);
-	TEXT_COPY(jvm->facts.attach, gc_probes_attach_name(probes));
-	aggregator_init(&gc_bpf->aggregator, &jvm->facts, jvm->started_ns,
+	TEXT_COPY(jvm->identity.attach, gc_probes_attach_name(probes));
+	aggregator_init(&gc_bpf->aggregator, &jvm->identity, jvm->started_ns,
 			!(sites.unprobed & EVENT_BIT(EVENT_FAILURE)),
 			(struct sink){ take_observation, gc_bpf });
 	gc_bpf->aggregator.has_minor_cycles =

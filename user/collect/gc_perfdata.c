@@ -12,7 +12,7 @@
 static void read_counters(struct poll *poll, const struct perfdata *perfdata)
 {
 	for (int i = 0; i < GC_COUNTERS; i++)
-		poll->counters[i] = occupancy_tally(perfdata, i);
+		poll->counters[i] = occupancy_gc_counter(perfdata, i);
 }
 
 static int64_t read_g1(const struct gc_perfdata *gc_perfdata, enum jgc_value which)
@@ -25,20 +25,20 @@ static int64_t read_g1(const struct gc_perfdata *gc_perfdata, enum jgc_value whi
 static void read_heap(struct poll *poll, const struct gc_perfdata *gc_perfdata)
 {
 	const struct jvm *jvm = gc_perfdata->jvm;
-	const struct perfdata *perfdata = &jvm->counters;
+	const struct perfdata *perfdata = &jvm->perfdata;
 	char name[64];
 
 	perfdata_text(perfdata, "sun.gc.cause", poll->cause, sizeof(poll->cause));
 	perfdata_text(perfdata, "sun.gc.lastCause", poll->last_cause, sizeof(poll->last_cause));
-	occupancy_from_counters(&poll->occupancy, jvm);
+	occupancy_from_perfdata(&poll->occupancy, jvm);
 	poll->threshold = plausible(perfdata_number(perfdata, "sun.gc.policy.tenuringThreshold"));
 	poll->desired_survivor =
 		plausible(perfdata_number(perfdata, "sun.gc.policy.desiredSurvivorSize"));
 	poll->old_regions_bytes =
-		known_product(read_g1(gc_perfdata, JGC_OLD_REGIONS), jvm->facts.region);
+		known_product(read_g1(gc_perfdata, JGC_OLD_REGIONS), jvm->identity.region);
 	poll->humongous_bytes = known_or(
 		read_g1(gc_perfdata, JGC_HUMONGOUS_BYTES),
-		known_product(read_g1(gc_perfdata, JGC_HUMONGOUS_REGIONS), jvm->facts.region));
+		known_product(read_g1(gc_perfdata, JGC_HUMONGOUS_REGIONS), jvm->identity.region));
 	poll->ages = (struct age_table){ .known = true };
 	for (int age = 1; age < AGES; age++) {
 		snprintf(name, sizeof(name), "sun.gc.generation.0.agetable.bytes.%02d", age);
@@ -72,7 +72,7 @@ static bool is_still_latest(const struct poll *poll, struct perfdata *perfdata)
 
 void gc_perfdata_poll(struct gc_perfdata *gc_perfdata)
 {
-	struct perfdata *perfdata = &gc_perfdata->jvm->counters;
+	struct perfdata *perfdata = &gc_perfdata->jvm->perfdata;
 	struct poll poll;
 
 	perfdata_refresh(perfdata);
@@ -94,7 +94,7 @@ void gc_perfdata_poll(struct gc_perfdata *gc_perfdata)
 
 void gc_perfdata_attach(struct gc_perfdata *gc_perfdata, struct jvm *jvm, struct sink sink)
 {
-	struct jvm_identity *identity = &jvm->facts;
+	struct jvm_identity *identity = &jvm->identity;
 
 	*gc_perfdata = (struct gc_perfdata){ .jvm = jvm };
 	gc_perfdata->has_managers = jvm->depth == DEPTH_SYMBOLS &&
@@ -104,8 +104,8 @@ void gc_perfdata_attach(struct gc_perfdata *gc_perfdata, struct jvm *jvm, struct
 		heap_layout_locate_g1(&gc_perfdata->g1, &jvm->vmstructs);
 	identity->origin = ORIGIN_COUNTERS;
 	identity->attach[0] = 0;
-	visibility_of_counters(identity, jvm->counters.count, gc_perfdata->has_managers);
+	visibility_of_counters(identity, jvm->perfdata.count, gc_perfdata->has_managers);
 	gc_perfdata->decoder = (struct perfdata_decode){ .jvm = *identity, .sink = sink };
-	read_counters(&gc_perfdata->decoder.last, &jvm->counters);
+	read_counters(&gc_perfdata->decoder.last, &jvm->perfdata);
 	read_heap(&gc_perfdata->decoder.last, gc_perfdata);
 }

@@ -13,14 +13,14 @@
 
 static struct perfdata *perfdata_of(struct jstat_reader *reader)
 {
-	return reader->jvm ? &reader->jvm->counters : &reader->saved;
+	return reader->jvm ? &reader->jvm->perfdata : &reader->saved;
 }
 
 static bool eden_goes_stale(const struct jvm *jvm)
 {
-	const struct collector_traits *traits = traits_of(&jvm->facts);
+	const struct collector_traits *traits = traits_of(&jvm->identity);
 
-	return release_has(jvm->facts.jdk, COUNTERS_GO_STALE) &&
+	return release_has(jvm->identity.jdk, COUNTERS_GO_STALE) &&
 	       (traits->has_fixed_generations || !traits->name);
 }
 
@@ -30,18 +30,18 @@ int jstat_reader_open_jvm(struct jstat_reader *reader, pid_t pid, struct fault *
 
 	*reader = (struct jstat_reader){ .saved.file = -1 };
 
-	int error = jvm_open_started(&reader->jvm, pid, DEPTH_COUNTERS, fault);
+	int error = jvm_open_started(&reader->jvm, pid, DEPTH_PERFDATA, fault);
 
 	if (error)
 		return error;
-	if (reader->jvm->depth == DEPTH_COUNTERS && eden_goes_stale(reader->jvm))
-		jvm_deepen(reader->jvm, DEPTH_TABLES, &ignored);
-	if (!reader->jvm->counters.count)
+	if (reader->jvm->depth == DEPTH_PERFDATA && eden_goes_stale(reader->jvm))
+		jvm_deepen(reader->jvm, DEPTH_VMSTRUCTS, &ignored);
+	if (!reader->jvm->perfdata.count)
 		return fail(
 			fault, ENOTSUP,
 			"JVM %d keeps no counters (-XX:-UsePerfData): `jgctop top %d` needs none",
 			pid, pid);
-	reader->jdk = reader->jvm->facts.jdk;
+	reader->jdk = reader->jvm->identity.jdk;
 	return 0;
 }
 

@@ -76,8 +76,8 @@ static void explain_collector(struct jvm_info *info, const struct jvm *jvm)
 		}
 	}
 	if (cpus > 0 &&
-	    sizing_default_collector(jvm->facts.jdk, cpus, memory) == jvm->facts.collector)
-		sizing_explain_default(text, size, jvm->facts.jdk, cpus, memory);
+	    sizing_default_collector(jvm->identity.jdk, cpus, memory) == jvm->identity.collector)
+		sizing_explain_default(text, size, jvm->identity.jdk, cpus, memory);
 	else if (info->setting_count)
 		snprintf(text, size, "No flag names a collector: JVM ergonomics chose it");
 }
@@ -90,15 +90,15 @@ static void find_source_kind(struct jvm_info *info, struct jvm *jvm)
 	struct gc_perfdata gc_perfdata;
 	struct gc_sites sites;
 
-	if (gc_sites_make(&sites, jvm, SOURCE_BEST, &obstacle) ||
-	    gc_probes_open(&probes, &(struct probe_plan){ 0 }, &obstacle)) {
+	if (gc_sites_find(&sites, jvm, SOURCE_BEST, &obstacle) ||
+	    gc_probes_open(&probes, &(struct gc_probes_options){ 0 }, &obstacle)) {
 		TEXT_COPY(info->to_unlock, obstacle.text);
 		gc_perfdata_attach(&gc_perfdata, jvm, (struct sink){ 0 });
 		return;
 	}
 	gc_sites_describe(&sites, jvm);
-	TEXT_COPY(jvm->facts.attach, gc_probes_attach_name(probes));
-	if (jvm->facts.blind_to[0])
+	TEXT_COPY(jvm->identity.attach, gc_probes_attach_name(probes));
+	if (jvm->identity.blind_to[0])
 		TEXT_COPY(info->to_unlock, jvm->symbols.stripped
 						   ? "use a JDK build that is not stripped"
 						   : "start the JVM without -XX:-UsePerfData");
@@ -117,7 +117,7 @@ int jvm_inspect(struct jvm_info *info, pid_t pid, bool reveal, struct fault *fau
 	error = read_settings(info, &jvm->flags, reveal);
 	if (error)
 		fail(fault, -error, "cannot read the flags of JVM %d: %s", pid, strerror(-error));
-	container_find(&jvm->facts.place, &jvm->process);
+	container_find(&jvm->identity.place, &jvm->process);
 	occupancy_read(&info->occupancy, jvm);
 	cgroup_open(&cgroup, &jvm->process);
 	cgroup_read(&cgroup, &info->limits);
@@ -125,10 +125,10 @@ int jvm_inspect(struct jvm_info *info, pid_t pid, bool reveal, struct fault *fau
 	find_source_kind(info, jvm);
 	identity_command(jvm, info->command, sizeof(info->command));
 	if (!reveal)
-		snprintf(info->command, sizeof(info->command), "%s%s", jvm->facts.main,
+		snprintf(info->command, sizeof(info->command), "%s%s", jvm->identity.main,
 			 strchr(info->command, ' ') ? " ***" : "");
 	info->jvm = jvm_stamp(jvm, OBSERVED_JVM);
-	info->jvm.jvm = jvm->facts;
+	info->jvm.jvm = jvm->identity;
 	jvm_close(jvm);
 	return error;
 }

@@ -29,7 +29,7 @@ static struct jvm_summary *add(struct jvm_list *list, struct jvm *jvm)
 }
 
 /* Another user's process can only be recognised by its name. */
-static enum finding add_unreadable(struct jvm_list *list, pid_t pid)
+static enum next_offer add_unreadable(struct jvm_list *list, pid_t pid)
 {
 	struct process process;
 	struct process_stat stat;
@@ -45,10 +45,10 @@ static enum finding add_unreadable(struct jvm_list *list, pid_t pid)
 		container_find(&row->jvm.place, &process);
 	}
 	process_close(&process);
-	return FOUND_FOR_GOOD;
+	return OFFER_NO_MORE;
 }
 
-static enum finding offer(void *context, pid_t pid)
+static enum next_offer offer(void *context, pid_t pid)
 {
 	struct jvm_list *list = context;
 	struct fault ignored;
@@ -56,31 +56,31 @@ static enum finding offer(void *context, pid_t pid)
 
 	for (size_t i = 0; i < list->count; i++)
 		if (list->rows[i].jvm.pid == pid)
-			return FOUND_FOR_GOOD;
+			return OFFER_NO_MORE;
 
-	int error = jvm_open(&jvm, pid, DEPTH_COUNTERS, &ignored);
+	int error = jvm_open(&jvm, pid, DEPTH_PERFDATA, &ignored);
 
 	if (error == -EACCES || error == -EPERM)
 		return add_unreadable(list, pid);
 	if (error)
-		return error == -EAGAIN ? FOUND_LATER : FOUND_NOTHING;
-	if (jvm->depth == DEPTH_COUNTERS && (release_has(jvm->facts.jdk, COUNTERS_GO_STALE) ||
-					     !traits_of(&jvm->facts)->copies_young))
-		jvm_deepen(jvm, DEPTH_TABLES, &ignored);
+		return error == -EAGAIN ? OFFER_AT_NEXT_SCAN : OFFER_WHEN_CHANGED;
+	if (jvm->depth == DEPTH_PERFDATA && (release_has(jvm->identity.jdk, COUNTERS_GO_STALE) ||
+					     !traits_of(&jvm->identity)->copies_young))
+		jvm_deepen(jvm, DEPTH_VMSTRUCTS, &ignored);
 
 	struct jvm_summary *row = add(list, jvm);
 
 	if (!row) {
 		jvm_close(jvm);
-		return FOUND_LATER;
+		return OFFER_AT_NEXT_SCAN;
 	}
-	row->jvm = jvm->facts;
+	row->jvm = jvm->identity;
 	container_find(&row->jvm.place, &jvm->process);
 	if (list->with_arguments)
 		identity_command(jvm, row->command, sizeof(row->command));
 	else
 		TEXT_COPY(row->command, row->jvm.main);
-	return FOUND_FOR_GOOD;
+	return OFFER_NO_MORE;
 }
 
 /* Returns whether it is still there. */
@@ -94,7 +94,7 @@ static bool update(struct jvm_summary *row, struct jvm *jvm)
 	struct fault ignored;
 
 	if (jvm) {
-		perfdata_refresh(&jvm->counters);
+		perfdata_refresh(&jvm->perfdata);
 		occupancy_read(&occupancy, jvm);
 		row->heap_used = occupancy.used.heap;
 		row->gc_ns = occupancy_gc_ns(jvm);

@@ -46,7 +46,7 @@ static int64_t collecting_ns(const struct task *task, int64_t gc_ns)
 /* Serial always does, and CMS when it compacts. An unknown collector may. */
 static bool collects_on_vm_thread(const struct process_sampler *sampler)
 {
-	const struct collector_traits *traits = traits_of(&sampler->jvm->facts);
+	const struct collector_traits *traits = traits_of(&sampler->jvm->identity);
 
 	return traits->has_defnew || !traits->name;
 }
@@ -140,7 +140,7 @@ void process_sampler_sample(struct process_sampler *sampler, struct sink sink)
 	/* Read first: a JVM that still has its memory below had not been killed by now. */
 	struct oom_kills kills = exit_status_oom_kills(&sampler->cgroup);
 
-	perfdata_refresh(&jvm->counters);
+	perfdata_refresh(&jvm->perfdata);
 	occupancy_read(&sample->occupancy, jvm);
 	process_status(&jvm->process, &status);
 	cgroup_read(&sampler->cgroup, &sample->limits);
@@ -171,7 +171,7 @@ void process_sampler_sample(struct process_sampler *sampler, struct sink sink)
 	sink.take(sink.context, &observation);
 }
 
-void process_sampler_glance(struct process_sampler *sampler, int64_t most_ns, struct sink sink)
+void process_sampler_check(struct process_sampler *sampler, int64_t most_ns, struct sink sink)
 {
 	int64_t now_ns = jvm_stamp(sampler->jvm, OBSERVED_SAMPLE).uptime_ns;
 
@@ -187,5 +187,5 @@ void process_sampler_glance(struct process_sampler *sampler, int64_t most_ns, st
 
 bool process_sampler_saw_oom_kill(const struct process_sampler *sampler, int64_t wait_status)
 {
-	return exit_status_oom_killer_struck(&sampler->cgroup, sampler->kills, wait_status);
+	return exit_status_oom_kills_rose(&sampler->cgroup, sampler->kills, wait_status);
 }

@@ -30,7 +30,7 @@ void process_sampler_close(struct process_sampler *sampler);
 void process_sampler_sample(struct process_sampler *sampler, struct sink sink);
 
 /* Cheap: it only samples early on, when resident memory has changed, or after `most_ns`. */
-void process_sampler_glance(struct process_sampler *sampler, int64_t most_ns, struct sink sink);
+void process_sampler_check(struct process_sampler *sampler, int64_t most_ns, struct sink sink);
 
 /* Once the JVM has ended: whether its cgroup has had an OOM kill since the last sample. */
 bool process_sampler_saw_oom_kill(const struct process_sampler *sampler, int64_t wait_status);

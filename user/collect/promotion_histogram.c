@@ -48,7 +48,7 @@ struct promotion_histogram {
 	int64_t first_number; /* the same, when the regions were first accepted */
 	bool has_baseline;    /* since the regions were accepted, only `pending` has added to old */
 	struct sink sink;
-	struct pending pending[PROMOTION_HISTOGRAM_MOST_WAITING];
+	struct pending pending[PROMOTION_HISTOGRAM_MOST_PENDING];
 	size_t pending_count;
 	int64_t plab_bytes; /* OldPLABSize on Parallel; else 0 */
 	struct promoted_count count;
@@ -59,7 +59,8 @@ static enum filler filler_of(const struct jvm *jvm, const char *name)
 	/* Some releases misspell the array's name with a leading L. */
 	if (text_starts(name + (*name == 'L'), "jdk.internal.vm.Filler"))
 		return ALWAYS_FILLER;
-	if (traits_of(&jvm->facts)->has_defnew || !release_has(jvm->facts.jdk, FILLER_IS_PLAIN))
+	if (traits_of(&jvm->identity)->has_defnew ||
+	    !release_has(jvm->identity.jdk, FILLER_IS_PLAIN))
 		return NEVER_FILLER;
 	return !strcmp(name, "int[]") || !strcmp(name, "java.lang.Object") ? MAYBE_FILLER
 									   : NEVER_FILLER;
@@ -154,8 +155,7 @@ static void send_reading(struct promotion_histogram *histogram, const struct pen
 	int64_t filler = is_read ? division_next(&division, count->filler) : UNKNOWN;
 
 	if (is_read)
-		class_histogram_send_scaled(count->classes.table, &division, &sent,
-					    histogram->sink);
+		class_histogram_send(count->classes.table, &division, &sent, histogram->sink);
 	sent.reading = (struct reading){ method, UNKNOWN, gc->promoted, filler, UNKNOWN };
 	histogram->sink.take(histogram->sink.context, &sent);
 }
@@ -268,7 +268,7 @@ static void take_regions(struct promotion_histogram *histogram, const struct col
 	/* Not every JDK counts remark and cleanup pauses. */
 	histogram->number = max64(histogram->number, gc->number);
 	if (!follows || gc->kind == GC_FULL || (is_young && !is_readable(gc)) ||
-	    histogram->pending_count == PROMOTION_HISTOGRAM_MOST_WAITING) {
+	    histogram->pending_count == PROMOTION_HISTOGRAM_MOST_PENDING) {
 		send_pending(histogram, METHOD_OVERTAKEN);
 		histogram->has_baseline = false;
 	}
@@ -291,7 +291,7 @@ static void take_regions(struct promotion_histogram *histogram, const struct col
 static void take_young(struct promotion_histogram *histogram, const struct collection *gc,
 		       const struct pending *own)
 {
-	bool has_free_lists = traits_of(&histogram->jvm->facts)->has_free_lists;
+	bool has_free_lists = traits_of(&histogram->jvm->identity)->has_free_lists;
 	int64_t bytes = gc->promoted;
 	enum method method = !is_readable(gc) ? why_unreadable(gc)
 			     : has_free_lists ? read_survivors(histogram, gc, &bytes)
@@ -308,7 +308,7 @@ void promotion_histogram_take(struct promotion_histogram *histogram,
 
 	histogram->sink = sink;
 	histogram->count = (struct promoted_count){ histogram };
-	if (traits_of(&histogram->jvm->facts)->shares_regions)
+	if (traits_of(&histogram->jvm->identity)->shares_regions)
 		take_regions(histogram, gc, &own);
 	else if (gc_copies_young(gc) && gc->outcome != OUTCOME_REFUSED)
 		take_young(histogram, gc, &own);
@@ -330,11 +330,11 @@ static void accept_first_regions(struct promotion_histogram *histogram)
 int promotion_histogram_open(struct promotion_histogram **opened, const struct jvm *jvm,
 			     struct fault *fault)
 {
-	if (!traits_of(&jvm->facts)->copies_young)
+	if (!traits_of(&jvm->identity)->copies_young)
 		return fail(fault, ENOTSUP,
 			    "JVM %d runs %s: promoted objects can be read on Serial, CMS, Parallel "
 			    "and G1",
-			    jvm->process.pid, traits_of(&jvm->facts)->name);
+			    jvm->process.pid, traits_of(&jvm->identity)->name);
 
 	struct promotion_histogram *histogram = calloc(1, sizeof(*histogram));
 
@@ -344,10 +344,10 @@ int promotion_histogram_open(struct promotion_histogram **opened, const struct j
 		return fail(fault, ENOTSUP, "cannot read the objects of JVM %d", jvm->process.pid);
 	}
 	histogram->jvm = jvm;
-	if (traits_of(&jvm->facts)->has_size_policy)
+	if (traits_of(&jvm->identity)->has_size_policy)
 		histogram->plab_bytes =
 			known_or(flags_number(&jvm->flags, "OldPLABSize"), 0) * WORD;
-	if (traits_of(&jvm->facts)->shares_regions)
+	if (traits_of(&jvm->identity)->shares_regions)
 		accept_first_regions(histogram);
 	*opened = histogram;
 	return 0;

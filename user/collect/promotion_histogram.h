@@ -16,7 +16,7 @@ int promotion_histogram_open(struct promotion_histogram **opened, const struct j
 void promotion_histogram_close(struct promotion_histogram *histogram);
 
 /* So many of G1's collections may wait for a moment between two pauses. */
-#define PROMOTION_HISTOGRAM_MOST_WAITING 64
+#define PROMOTION_HISTOGRAM_MOST_PENDING 64
 
 /*
  * Call for each collection, as soon as it is known. Its reading has the collection's time, and on

@@ -256,7 +256,7 @@ int thread_dump_take(struct thread_dump *dump, struct jvm *jvm, int64_t tid, str
 
 	*dump = (struct thread_dump){ .jvm = jvm_stamp(jvm, OBSERVED_JVM),
 				      .threads = threads_open(jvm, true) };
-	dump->jvm.jvm = jvm->facts;
+	dump->jvm.jvm = jvm->identity;
 
 	int error = unwinder_init(&dump->unwinder, jvm, fault);
 
@@ -276,7 +276,7 @@ int thread_dump_take(struct thread_dump *dump, struct jvm *jvm, int64_t tid, str
 	}
 	list_threads(dump, only);
 	reader->dump = dump;
-	find_span(reader, unwind_plan(jvm));
+	find_span(reader, unwind_thread_offsets(jvm));
 	reader->unfinished = dump->count;
 	unwinder_refresh(&dump->unwinder);
 	read_all_waiting(reader);

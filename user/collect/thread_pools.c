@@ -10,7 +10,7 @@
 
 struct pool {
 	UT_hash_handle hh;
-	struct class_tally *samples;
+	struct class_sum *samples;
 	int64_t since_ns;
 	char name[THREAD_NAME_BYTES];
 };
@@ -27,7 +27,7 @@ static struct pool *find(struct pool *pools, const char *thread, char *name)
 	return pool;
 }
 
-void thread_pools_add(struct pool **pools, const char *thread, const struct class_tally *samples,
+void thread_pools_add(struct pool **pools, const char *thread, const struct class_sum *samples,
 		      int64_t now_ns)
 {
 	char name[THREAD_NAME_BYTES] = "";
@@ -46,7 +46,7 @@ void thread_pools_add(struct pool **pools, const char *thread, const struct clas
 	class_histogram_merge(&pool->samples, samples);
 }
 
-const struct class_tally *thread_pools_samples(struct pool *pools, const char *thread)
+const struct class_sum *thread_pools_samples(struct pool *pools, const char *thread)
 {
 	char name[THREAD_NAME_BYTES] = "";
 	const struct pool *pool = find(pools, thread, name);

@@ -9,9 +9,9 @@
 
 struct pool;
 
-void thread_pools_add(struct pool **pools, const char *thread, const struct class_tally *samples,
+void thread_pools_add(struct pool **pools, const char *thread, const struct class_sum *samples,
 		      int64_t now_ns);
 
 /* NULL if there are none. */
-const struct class_tally *thread_pools_samples(struct pool *pools, const char *thread);
+const struct class_sum *thread_pools_samples(struct pool *pools, const char *thread);
 void thread_pools_free(struct pool **pools);

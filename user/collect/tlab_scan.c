@@ -28,10 +28,10 @@ struct tlab_scan {
 	const struct jvm *jvm;
 	uint64_t collections_at;
 	struct walker walker;
-	int64_t unloaded;	   /* the JVM's count of unloaded classes, when ours were dropped */
-	size_t walks;		   /* since then */
-	struct class_tally *names; /* the same */
-	uint64_t collections;	   /* that the JVM had begun when the ranges were filled */
+	int64_t unloaded;	 /* the JVM's count of unloaded classes, when ours were dropped */
+	size_t walks;		 /* since then */
+	struct class_sum *names; /* the same */
+	uint64_t collections;	 /* that the JVM had begun when the ranges were filled */
 	size_t drains;
 	size_t count;
 	struct address_range ranges[MOST_RANGES];
@@ -189,7 +189,7 @@ static void learn_classes(struct tlab_scan *scan)
 	const struct jvm *jvm = scan->jvm;
 	struct address_range first = scan->ranges[scan->walks % scan->count];
 	int64_t unloaded = memory_number(
-		jvm->memory, perfdata_address(&jvm->counters, "java.cls.unloadedClasses"), WORD);
+		jvm->memory, perfdata_address(&jvm->perfdata, "java.cls.unloadedClasses"), WORD);
 
 	if (known(unloaded) ? unloaded != scan->unloaded
 			    : scan->walks > LEARN_EVERY * LEARN_EVERY) {
@@ -211,13 +211,13 @@ static bool is_current(const struct tlab_scan *scan)
 /* Scales what was scanned of each thread to all that it allocated since the last drain. */
 static void keep_scan(struct tlab_scan *scan)
 {
-	for (const struct class_tally *sum = scan->seen.table; sum; sum = sum->hh.next) {
-		struct thread_tlab *owner = (struct thread_tlab *)sum->key.kind;
-		const struct class_tally *class =
+	for (const struct class_sum *sum = scan->seen.table; sum; sum = sum->hh.next) {
+		struct thread_tlab *owner = (struct thread_tlab *)sum->key.group;
+		const struct class_sum *class =
 			class_lookup(&scan->names, scan->jvm, 0, sum->key.class);
 
 		class_histogram_add(&owner->current.found,
-				    (struct tally_key){ sum->key.class, 0, sum->key.size },
+				    (struct class_key){ sum->key.class, 0, sum->key.size },
 				    class ? class->name : "",
 				    llround((double)sum->bytes * (double)owner->drain_bytes /
 					    (double)owner->covered));
@@ -244,12 +244,12 @@ void tlab_scan_read(struct tlab_scan *scan)
 	scan->count = 0;
 }
 
-static enum size size_of(const struct class_tally *sum)
+static enum size size_of(const struct class_sum *sum)
 {
 	return sum->key.size > LARGE_BYTES ? LARGE : SMALL;
 }
 
-static double bytes_of(const struct class_tally *table, enum size size)
+static double bytes_of(const struct class_sum *table, enum size size)
 {
 	double bytes = 0;
 
@@ -258,7 +258,7 @@ static double bytes_of(const struct class_tally *table, enum size size)
 	return bytes;
 }
 
-static void spread(struct class_tally **classes, const struct class_tally *table, enum size size,
+static void spread(struct class_sum **classes, const struct class_sum *table, enum size size,
 		   double bytes)
 {
 	double weights = bytes_of(table, size);
@@ -277,7 +277,7 @@ static void contents_free(struct tlab_contents *contents)
 }
 
 int64_t tlab_scan_attribute(struct thread_tlab *thread, int64_t bytes, bool has_samples,
-			    struct class_tally **classes)
+			    struct class_sum **classes)
 {
 	struct tlab_contents *contents = &thread->latest;
 
@@ -296,9 +296,9 @@ int64_t tlab_scan_attribute(struct thread_tlab *thread, int64_t bytes, bool has_
 	double between = (double)contents->between;
 	double trusted =
 		has_samples ? fmin(MOST_EXTRAPOLATION * (double)contents->scanned / between, 1) : 1;
-	struct class_tally *weights = NULL;
+	struct class_sum *weights = NULL;
 	/* Windows rarely hit a large object's start, so those get what the small ones leave. */
-	const struct class_tally *large =
+	const struct class_sum *large =
 		bytes_of(contents->found, LARGE) > 0 ? contents->found : contents->sampled;
 	double small =
 		bytes_of(large, LARGE) > 0

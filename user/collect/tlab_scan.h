@@ -12,10 +12,10 @@ struct tlab_scan;
 
 /* What is known of a thread's allocation over some time. */
 struct tlab_contents {
-	struct class_tally *sampled; /* the objects that the probes saw */
-	int64_t between;	     /* the bytes of all others */
-	int64_t scanned;	     /* how many of those the scans represent */
-	struct class_tally *found;
+	struct class_sum *sampled; /* the objects that the probes saw */
+	int64_t between;	   /* the bytes of all others */
+	int64_t scanned;	   /* how many of those the scans represent */
+	struct class_sum *found;
 };
 
 /* One thread's. Start it zeroed. */
@@ -55,5 +55,5 @@ void tlab_scan_read(struct tlab_scan *scan);
  * that the scans cannot account for, which are left to the thread's samples.
  */
 int64_t tlab_scan_attribute(struct thread_tlab *thread, int64_t bytes, bool has_samples,
-			    struct class_tally **classes);
+			    struct class_sum **classes);
 void thread_tlab_free(struct thread_tlab *thread);

@@ -60,23 +60,23 @@ static struct watcher *watcher_of(struct daemon *daemon, pid_t pid)
 }
 
 /* Even reading /proc/PID/cmdline can block, so only the watcher's thread reads the process. */
-static enum finding on_candidate(void *context, pid_t pid)
+static enum next_offer on_candidate(void *context, pid_t pid)
 {
 	struct daemon *daemon = context;
 	struct watcher *watcher = watcher_of(daemon, pid);
 
 	if (!watcher) {
 		daemon->watch_errors++;
-		return FOUND_LATER;
+		return OFFER_AT_NEXT_SCAN;
 	}
 	if (!watcher->has_thread && watcher->is_unwanted) {
 		discard(daemon, watcher);
-		return FOUND_NOTHING;
+		return OFFER_WHEN_CHANGED;
 	}
 	watcher->last_seen_scan = daemon->host.scans;
 	if (!watcher->has_thread && clock_ns(CLOCK_MONOTONIC) >= watcher->retry.due_ns)
 		start(daemon, watcher);
-	return FOUND_LATER;
+	return OFFER_AT_NEXT_SCAN;
 }
 
 int daemon_scan(struct daemon *daemon, struct fault *fault)

@@ -23,7 +23,7 @@ struct daemon {
 	/* Set before the first scan */
 	struct selection selection;
 	struct source_request request;
-	struct recorder_plan plan; /* its folder is that of the histories */
+	struct recorder_options plan; /* its folder is that of the histories */
 	int64_t budget;
 	struct daemon_log log;
 	bool dry_run;

@@ -30,7 +30,7 @@ static int start_recording(struct jvm_watch *watch, const struct observation *jv
 			   struct fault *fault)
 {
 	struct daemon *daemon = watch->daemon;
-	struct recorder_plan plan = daemon->plan;
+	struct recorder_options plan = daemon->plan;
 
 	watch->tried_ns = clock_ns(CLOCK_MONOTONIC);
 	plan.name = watch->history;

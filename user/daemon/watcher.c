@@ -132,11 +132,11 @@ static int attach(struct jvm_watch *watch, pid_t pid, struct fault *fault)
 static int log_dry_run(struct watcher *watcher, struct fault *fault)
 {
 	struct jvm *jvm;
-	int error = jvm_open(&jvm, watcher->pid, DEPTH_COUNTERS, fault);
+	int error = jvm_open(&jvm, watcher->pid, DEPTH_PERFDATA, fault);
 
 	if (!error)
 		daemon_log(&watcher->daemon->log, TONE_PLAIN, "would watch pid %d %s", watcher->pid,
-			   jvm->facts.main);
+			   jvm->identity.main);
 	jvm_close(jvm);
 	return error ?: SKIPPED;
 }

@@ -225,7 +225,8 @@ void run_safepoint(struct run *run, struct stamp end, int64_t reach_ns, int64_t 
 	run_begin(run);
 	run->logs_safepoints = true;
 	/* Before the first collection, too little is known of the JVM to announce it. */
-	if (stopped_ns - run->paused_ns > LONG_STOP_NS && (run->announced || run->jvm.collector)) {
+	if (stopped_ns - run->paused_ns > LONG_SAFEPOINT_NS &&
+	    (run->announced || run->jvm.collector)) {
 		struct stamp start = stamp_minus(end, stopped_ns);
 
 		TEXT_COPY(safepoint.safepoint.operation, run->operation);

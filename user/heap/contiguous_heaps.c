@@ -38,8 +38,8 @@ static bool is_average(const struct jvm *jvm, uint64_t address)
 	/* A collection may be between two of its stores, but hardly on two readings. */
 	for (int reading = 0; reading < 2; reading++) {
 		if (!memory_read(jvm->memory, address, &found, sizeof(found)) ||
-		    found.weight != jvm->facts.average_weight ||
-		    found.padding != jvm->facts.average_padding)
+		    found.weight != jvm->identity.average_weight ||
+		    found.padding != jvm->identity.average_padding)
 			return false;
 		if (fabsf(found.mean + (float)found.padding * found.deviation - found.padded) <=
 		    found.padded / 1024)
@@ -119,7 +119,7 @@ static struct heap_spaces serial_spaces(const struct jvm *jvm)
 {
 	const struct vmstructs *vmstructs = &jvm->vmstructs;
 	uint64_t young = serial_young(vmstructs);
-	uint64_t old = traits_of(&jvm->facts)->has_free_lists ? 0 : serial_old(vmstructs);
+	uint64_t old = traits_of(&jvm->identity)->has_free_lists ? 0 : serial_old(vmstructs);
 
 	return (struct heap_spaces){
 		vmstructs_follow(vmstructs, young, "DefNewGeneration::_eden_space"),

@@ -23,8 +23,8 @@ static uint64_t find_retained_region(const struct jvm *jvm, uint64_t heap)
 {
 	uint64_t candidates[G1_HEAP_WORDS];
 	uint64_t words[G1_ALLOCATOR_WORDS];
-	uint64_t library_end = jvm->symbols.addresses[SYMBOL_VM_VMSTRUCTS];
-	int after_name = release_has(jvm->facts.jdk, G1_FIRST_LAYOUT) ? 1 : 3;
+	uint64_t library_end = jvm->symbols.addresses[SYMBOL_VM_STRUCTS];
+	int after_name = release_has(jvm->identity.jdk, G1_FIRST_LAYOUT) ? 1 : 3;
 	char name[24];
 
 	if (!memory_read(jvm->memory, heap, candidates, sizeof(candidates)))
@@ -100,13 +100,13 @@ static void read_generations(struct occupancy *occupancy, const struct jvm *jvm)
 	for (size_t i = 0; i < COUNT(sizes); i++)
 		*sizes[i] = plausible(
 			memory_number(jvm->memory, layout.values[JGC_G1_USED + i].base, WORD));
-	occupancy->max.old = jvm->facts.max_heap;
+	occupancy->max.old = jvm->identity.max_heap;
 }
 
 static void locate(struct heap_layout *layout, const struct jvm *jvm)
 {
 	heap_layout_locate_g1(layout, &jvm->vmstructs);
-	if (release_has(jvm->facts.jdk, G1_SURVIVORS_IN_REGIONS))
+	if (release_has(jvm->identity.jdk, G1_SURVIVORS_IN_REGIONS))
 		locate_exact_sizes(layout, jvm, vmstructs_heap(&jvm->vmstructs));
 }
 

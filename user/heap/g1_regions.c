@@ -67,14 +67,14 @@ void g1_regions_accept(struct g1_regions *regions, const struct jvm *jvm)
 	uint64_t bottom = regions->bottom;
 
 	regions->filled_count = 0;
-	for (size_t i = 0; i < regions->count; i++, bottom += jvm->facts.region) {
+	for (size_t i = 0; i < regions->count; i++, bottom += jvm->identity.region) {
 		uint64_t top = regions->latest[i];
 		/* A top that has fallen is of a region that was freed and taken again. */
 		uint64_t start = regions->tops[i] >= bottom && regions->tops[i] <= top
 					 ? regions->tops[i]
 					 : bottom;
 
-		if (top > start && top <= bottom + jvm->facts.region)
+		if (top > start && top <= bottom + jvm->identity.region)
 			regions->filled[regions->filled_count++] =
 				(struct address_range){ start, top };
 		regions->tops[i] = top;
@@ -85,7 +85,7 @@ bool g1_regions_hold_filled(const struct g1_regions *regions, const struct jvm *
 {
 	for (size_t i = 0; i < regions->filled_count; i++) {
 		const struct address_range *range = &regions->filled[i];
-		size_t index = (range->start - regions->bottom) / jvm->facts.region;
+		size_t index = (range->start - regions->bottom) / jvm->identity.region;
 
 		if (index >= regions->count || regions->latest[index] < range->end)
 			return false;

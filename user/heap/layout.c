@@ -17,7 +17,7 @@ const struct heap_ops *heap_ops_of(const struct jvm *jvm)
 		[COLLECTOR_EPSILON] = &epsilon_heap_ops,
 	};
 
-	return table[jvm->facts.collector];
+	return table[jvm->identity.collector];
 }
 
 struct jgc_fetch heap_fetch_at(uint64_t address, int size)
@@ -60,13 +60,13 @@ void heap_layout_locate(struct heap_layout *layout, const struct jvm *jvm)
 	const struct heap_ops *ops = heap_ops_of(jvm);
 
 	*layout = (struct heap_layout){
-		.cause_at = perfdata_address(&jvm->counters, "sun.gc.cause"),
+		.cause_at = perfdata_address(&jvm->perfdata, "sun.gc.cause"),
 	};
 	layout->values[JGC_COLLECTIONS] = heap_fetch_at(heap_layout_collections_at(vmstructs), 4);
 	layout->values[JGC_FULL_COLLECTIONS] = heap_fetch_at(full_collections_at(vmstructs), 4);
-	if (traits_of(&jvm->facts)->copies_young)
+	if (traits_of(&jvm->identity)->copies_young)
 		layout->values[JGC_THRESHOLD] = heap_fetch_at(
-			perfdata_address(&jvm->counters, "sun.gc.policy.tenuringThreshold"), WORD);
+			perfdata_address(&jvm->perfdata, "sun.gc.policy.tenuringThreshold"), WORD);
 	if (ops->locate)
 		ops->locate(layout, jvm);
 }

@@ -15,7 +15,7 @@ static int64_t space_counter(const struct jvm *jvm, const char *space, const cha
 
 	snprintf(name, sizeof(name), "sun.gc.generation.%s.%s", space, measure);
 
-	int64_t bytes = perfdata_number(&jvm->counters, name);
+	int64_t bytes = perfdata_number(&jvm->perfdata, name);
 	int64_t padding = heap_ops_of(jvm)->capacity_padding;
 
 	return strcmp(measure, "used") != 0 && bytes % (4 * KB) == padding ? bytes - padding
@@ -33,12 +33,12 @@ static void read_counters(struct spaces *spaces, const struct jvm *jvm, const ch
 	spaces->survivor = space_counter(jvm, survivor, measure);
 	spaces->old = space_counter(jvm, "1.space.0", measure);
 	/* These stay at zero until the first collection. */
-	spaces->metaspace = perfdata_number(&jvm->counters, name) ?: UNKNOWN;
+	spaces->metaspace = perfdata_number(&jvm->perfdata, name) ?: UNKNOWN;
 }
 
 static void sum_heap(struct spaces *spaces, const struct jvm *jvm)
 {
-	bool has_survivors = traits_of(&jvm->facts)->copies_young;
+	bool has_survivors = traits_of(&jvm->identity)->copies_young;
 
 	spaces->heap = known_sum(spaces->old,
 				 has_survivors ? spaces_young(spaces) : known_or(spaces->eden, 0));
@@ -62,7 +62,7 @@ static void raise_capacities(struct occupancy *occupancy)
 	capacity->heap = at_least(capacity->heap, used->heap);
 }
 
-void occupancy_from_counters(struct occupancy *occupancy, const struct jvm *jvm)
+void occupancy_from_perfdata(struct occupancy *occupancy, const struct jvm *jvm)
 {
 	const char *survivor =
 		heap_ops_of(jvm)->uses_only_s1 || space_counter(jvm, "0.space.2", "used") > 0
@@ -74,10 +74,10 @@ void occupancy_from_counters(struct occupancy *occupancy, const struct jvm *jvm)
 	read_counters(&occupancy->max, jvm, "maxCapacity", survivor);
 	sum_heap(&occupancy->used, jvm);
 	sum_heap(&occupancy->capacity, jvm);
-	occupancy->max.heap = jvm->facts.max_heap;
+	occupancy->max.heap = jvm->identity.max_heap;
 	occupancy->max.metaspace = flags_number(&jvm->flags, "MaxMetaspaceSize");
 	/* G1's young generation has no limit of its own. */
-	if (traits_of(&jvm->facts)->shares_regions)
+	if (traits_of(&jvm->identity)->shares_regions)
 		occupancy->max.eden = occupancy->max.survivor = UNKNOWN;
 	raise_capacities(occupancy);
 }
@@ -124,8 +124,8 @@ void occupancy_read(struct occupancy *occupancy, const struct jvm *jvm)
 {
 	const struct heap_ops *ops = heap_ops_of(jvm);
 
-	occupancy_from_counters(occupancy, jvm);
-	if (jvm->depth == DEPTH_COUNTERS)
+	occupancy_from_perfdata(occupancy, jvm);
+	if (jvm->depth == DEPTH_PERFDATA)
 		return;
 	if (ops->read_generations)
 		ops->read_generations(occupancy, jvm);
@@ -139,7 +139,7 @@ void occupancy_read(struct occupancy *occupancy, const struct jvm *jvm)
 
 int64_t occupancy_classes(const struct jvm *jvm)
 {
-	const struct perfdata *perfdata = &jvm->counters;
+	const struct perfdata *perfdata = &jvm->perfdata;
 	const uint64_t *at = jvm->symbols.addresses;
 
 	if (!perfdata->count)
@@ -161,12 +161,12 @@ int64_t occupancy_ticks_ns(const struct perfdata *perfdata, int64_t ticks)
 
 int64_t occupancy_gc_ns(const struct jvm *jvm)
 {
-	const struct perfdata *perfdata = &jvm->counters;
+	const struct perfdata *perfdata = &jvm->perfdata;
 	int64_t uptime_ns = jvm_stamp(jvm, OBSERVED_SAMPLE).uptime_ns;
 	int64_t total_ns = UNKNOWN;
 
 	for (int i = 0; i < GC_COUNTERS && !heap_ops_of(jvm)->times_concurrent_work; i++) {
-		struct gc_counter one = occupancy_tally(perfdata, i);
+		struct gc_counter one = occupancy_gc_counter(perfdata, i);
 
 		add_known(&total_ns, one.total_ns);
 		if (gc_counter_is_running(&one))
@@ -175,7 +175,7 @@ int64_t occupancy_gc_ns(const struct jvm *jvm)
 	return total_ns;
 }
 
-struct gc_counter occupancy_tally(const struct perfdata *perfdata, int index)
+struct gc_counter occupancy_gc_counter(const struct perfdata *perfdata, int index)
 {
 #define NAMES(n)                                                                                   \
 	"sun.gc.collector." #n ".invocations", "sun.gc.collector." #n ".time",                     \

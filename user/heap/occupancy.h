@@ -6,7 +6,7 @@
 #include "user/hotspot/jvm.h"
 
 /* As the latest copy of the counters has it. Between collections, that can be stale. */
-void occupancy_from_counters(struct occupancy *occupancy, const struct jvm *jvm);
+void occupancy_from_perfdata(struct occupancy *occupancy, const struct jvm *jvm);
 
 /* The same, corrected from the spaces themselves as far as the JVM's memory may be read. */
 void occupancy_read(struct occupancy *occupancy, const struct jvm *jvm);
@@ -20,4 +20,4 @@ int64_t occupancy_gc_ns(const struct jvm *jvm);
 /* Converts perfdata ticks to nanoseconds. */
 int64_t occupancy_ticks_ns(const struct perfdata *perfdata, int64_t ticks);
 
-struct gc_counter occupancy_tally(const struct perfdata *perfdata, int index);
+struct gc_counter occupancy_gc_counter(const struct perfdata *perfdata, int index);

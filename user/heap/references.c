@@ -22,7 +22,7 @@ bool references_init(struct references *references, const struct jvm *jvm)
 	references->base = vmstructs_follow_static(vmstructs, NARROW_OOP("_base"));
 	references->shift = (int)vmstructs_static_number(vmstructs, NARROW_OOP("_shift"), 4) & 31;
 	references->coloured =
-		traits_of(&jvm->facts)->has_coloured_pointers && jvm_is_generational(jvm);
+		traits_of(&jvm->identity)->has_coloured_pointers && jvm_is_generational(jvm);
 	references->string_class = 0;
 	return usable;
 }

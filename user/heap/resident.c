@@ -218,7 +218,7 @@ struct resident_size resident_read(struct resident *resident, const struct jvm *
 		return size;
 	if (heap_ops_of(jvm)->is_in_shared_memory)
 		return read_zgc(resident, jvm, status, committed);
-	if (jvm->depth != DEPTH_COUNTERS)
+	if (jvm->depth != DEPTH_PERFDATA)
 		measure_if_due(resident, jvm, status, committed);
 	if (resident->is_measured)
 		size.heap = min64(max64(status->resident - resident->outside, 0),

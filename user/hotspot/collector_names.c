@@ -106,8 +106,8 @@ static void name_concurrent(char managers[GC_KINDS][BEAN_NAME_BYTES], const char
 				 (int)(last_word - cycles), cycles);
 }
 
-void collector_names_name_beans(struct bean_names *beans, enum collector collector,
-				const struct collector_names *names)
+void collector_names_of_beans(struct bean_names *beans, enum collector collector,
+			      const struct collector_names *names)
 {
 	for (size_t i = COUNT(collectors); !names && i--;)
 		names = collectors[i].collector == collector ? &collectors[i] : NULL;
@@ -133,7 +133,7 @@ void collector_names_name_beans(struct bean_names *beans, enum collector collect
 	}
 }
 
-enum collector collector_names_from_counters(const struct perfdata *perfdata)
+enum collector collector_names_from_perfdata(const struct perfdata *perfdata)
 {
 	static const struct {
 		const char *counter;

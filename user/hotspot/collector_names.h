@@ -27,10 +27,10 @@ struct collector_names {
 const struct collector_names *collector_names_identify(const struct flags *flags, int64_t jdk);
 
 /* `names` may be NULL, which stands for the collector's commonest form. */
-void collector_names_name_beans(struct bean_names *beans, enum collector collector,
-				const struct collector_names *names);
+void collector_names_of_beans(struct bean_names *beans, enum collector collector,
+			      const struct collector_names *names);
 
-enum collector collector_names_from_counters(const struct perfdata *perfdata);
+enum collector collector_names_from_perfdata(const struct perfdata *perfdata);
 
 /* The cause of a generational ZGC cycle from its GCCause code, since no counter names it. */
 const char *collector_names_z_cause(int64_t jdk, uint64_t code);

@@ -14,7 +14,7 @@
 static void read_version(struct jvm *jvm)
 {
 	const struct vmstructs *vmstructs = &jvm->vmstructs;
-	struct jvm_identity *identity = &jvm->facts;
+	struct jvm_identity *identity = &jvm->identity;
 	char release[sizeof(identity->version)];
 	char *rest;
 
@@ -50,7 +50,7 @@ static int64_t find_start(const struct jvm *jvm)
 	int64_t now_ns = clock_ns(CLOCK_MONOTONIC);
 	int64_t own_ns =
 		memory_number(jvm->memory, jvm->symbols.addresses[SYMBOL_START_TIME], WORD);
-	int64_t began_ms = perfdata_number(&jvm->counters, "sun.rt.createVmBeginTime");
+	int64_t began_ms = perfdata_number(&jvm->perfdata, "sun.rt.createVmBeginTime");
 	struct process_stat stat;
 
 	if (!known(own_ns) && began_ms > 0)
@@ -78,8 +78,8 @@ int64_t identity_release(const struct perfdata *perfdata)
 
 void identity_command(const struct jvm *jvm, char *to, size_t size)
 {
-	if (jvm->depth == DEPTH_COUNTERS)
-		perfdata_text(&jvm->counters, "sun.rt.javaCommand", to, size);
+	if (jvm->depth == DEPTH_PERFDATA)
+		perfdata_text(&jvm->perfdata, "sun.rt.javaCommand", to, size);
 	else
 		memory_string(jvm->memory,
 			      vmstructs_follow_static(&jvm->vmstructs, "Arguments::_java_command"),
@@ -88,14 +88,14 @@ void identity_command(const struct jvm *jvm, char *to, size_t size)
 
 static void read_from_counters(struct jvm *jvm)
 {
-	const struct perfdata *perfdata = &jvm->counters;
-	struct jvm_identity *identity = &jvm->facts;
+	const struct perfdata *perfdata = &jvm->perfdata;
+	struct jvm_identity *identity = &jvm->identity;
 
 	perfdata_text(perfdata, "java.property.java.version", identity->version,
 		      sizeof(identity->version));
 	identity->version[strspn(identity->version, "0123456789._")] = 0;
 	identity->jdk = identity_release(perfdata);
-	identity->collector = collector_names_from_counters(perfdata);
+	identity->collector = collector_names_from_perfdata(perfdata);
 	/* G1 pads it by a word. */
 	identity->max_heap = perfdata_number(perfdata, "sun.gc.generation.1.maxCapacity");
 	identity->max_heap -= max64(identity->max_heap % KB, 0);
@@ -108,7 +108,7 @@ static void read_from_counters(struct jvm *jvm)
 
 static void read_from_tables(struct jvm *jvm)
 {
-	struct jvm_identity *identity = &jvm->facts;
+	struct jvm_identity *identity = &jvm->identity;
 	const struct flags *flags = &jvm->flags;
 
 	read_version(jvm);
@@ -134,14 +134,14 @@ static void read_from_tables(struct jvm *jvm)
 
 void identity_read(struct jvm *jvm)
 {
-	struct jvm_identity *identity = &jvm->facts;
+	struct jvm_identity *identity = &jvm->identity;
 	char command[PATH_MAX];
 
 	jvm_identity_init(identity);
 	identity->pid = jvm->process.pid ?: UNKNOWN;
-	(jvm->depth == DEPTH_COUNTERS ? read_from_counters : read_from_tables)(jvm);
+	(jvm->depth == DEPTH_PERFDATA ? read_from_counters : read_from_tables)(jvm);
 	rule_defaults(identity);
-	collector_names_name_beans(&identity->beans, identity->collector, jvm->names);
+	collector_names_of_beans(&identity->beans, identity->collector, jvm->names);
 	identity_command(jvm, command, sizeof(command));
 	jvm_main_name(identity->main, sizeof(identity->main), command);
 	jvm->started_ns = find_start(jvm);

@@ -18,7 +18,7 @@ static int read_tables(struct jvm *jvm, bool all_symbols, struct fault *fault)
 {
 	uint64_t word;
 	int error = symbols_read(&jvm->symbols, &jvm->library, all_symbols);
-	uint64_t table = jvm->symbols.addresses[SYMBOL_VM_VMSTRUCTS];
+	uint64_t table = jvm->symbols.addresses[SYMBOL_VM_STRUCTS];
 
 	if (!error && !table)
 		return fail(fault, ENOTSUP,
@@ -54,12 +54,12 @@ static int read_from_memory(struct jvm *jvm, int libjvm_fd, uint64_t load_addres
 		return error;
 	jvm->depth = depth;
 	jvm->processor = processor_of(jvm->library.image.header.e_machine);
-	perfdata_free(&jvm->counters);
-	jvm->counters.memory = jvm->memory;
-	jvm->counters.address = vmstructs_follow_static(&jvm->vmstructs, "PerfMemory::_start");
-	perfdata_refresh(&jvm->counters);
+	perfdata_free(&jvm->perfdata);
+	jvm->perfdata.memory = jvm->memory;
+	jvm->perfdata.address = vmstructs_follow_static(&jvm->vmstructs, "PerfMemory::_start");
+	perfdata_refresh(&jvm->perfdata);
 	identity_read(jvm);
-	jvm->vmstructs.unsigned5_bias = release_has(jvm->facts.jdk, PACKING_AVOIDS_ZERO);
+	jvm->vmstructs.unsigned5_bias = release_has(jvm->identity.jdk, PACKING_AVOIDS_ZERO);
 	return 0;
 }
 
@@ -79,12 +79,12 @@ static int read_perfdata_file(struct jvm *jvm, const struct mapping *mapping, st
 {
 	if (!mapping->start)
 		return -ENOENT;
-	jvm->counters.memory = jvm->memory;
-	jvm->counters.address = mapping->start;
-	jvm->counters.file = mapping_open(mapping, &jvm->process);
-	if (perfdata_refresh(&jvm->counters))
+	jvm->perfdata.memory = jvm->memory;
+	jvm->perfdata.address = mapping->start;
+	jvm->perfdata.file = mapping_open(mapping, &jvm->process);
+	if (perfdata_refresh(&jvm->perfdata))
 		return -ENOENT;
-	if (!jvm->counters.ready)
+	if (!jvm->perfdata.ready)
 		return fail(fault, EAGAIN, STARTING, jvm->name);
 	identity_read(jvm);
 	return 0;
@@ -98,14 +98,14 @@ static int read_from_process(struct jvm *jvm, enum depth depth, struct fault *fa
 	if (error)
 		return error;
 	jvm->library_mapping = mappings.library;
-	if (depth == DEPTH_COUNTERS && !read_perfdata_file(jvm, &mappings.counters, fault))
+	if (depth == DEPTH_PERFDATA && !read_perfdata_file(jvm, &mappings.counters, fault))
 		return 0;
-	error = jvm_deepen(jvm, depth == DEPTH_COUNTERS ? DEPTH_TABLES : depth, fault);
+	error = jvm_deepen(jvm, depth == DEPTH_PERFDATA ? DEPTH_VMSTRUCTS : depth, fault);
 	if (error != -EPERM && error != -EACCES)
 		return error;
 
 	int shallow =
-		jvm->counters.count ? -EAGAIN : read_perfdata_file(jvm, &mappings.counters, fault);
+		jvm->perfdata.count ? -EAGAIN : read_perfdata_file(jvm, &mappings.counters, fault);
 
 	return shallow == -ENOENT ? error : shallow;
 }
@@ -117,7 +117,7 @@ static struct jvm *allocate(struct memory *memory)
 
 	if (!jvm)
 		return NULL;
-	jvm->library.image.fd = jvm->counters.file = jvm->process.pidfd = jvm->process.directory =
+	jvm->library.image.fd = jvm->perfdata.file = jvm->process.pidfd = jvm->process.directory =
 		-1;
 	jvm->vmstructs.memory = jvm->flags.memory = jvm->memory = memory ?: &jvm->process.memory;
 	return jvm;
@@ -179,7 +179,7 @@ void jvm_close(struct jvm *jvm)
 {
 	if (!jvm)
 		return;
-	perfdata_free(&jvm->counters);
+	perfdata_free(&jvm->perfdata);
 	flags_free(&jvm->flags);
 	vmstructs_free(&jvm->vmstructs);
 	image_close(&jvm->library.image);

@@ -12,9 +12,9 @@
 /* How far a JVM has been read. Each level includes those before it, and costs several times as
  * much. */
 enum depth {
-	DEPTH_COUNTERS, /* the hsperfdata file */
-	DEPTH_TABLES,	/* vmStructs and flags, from its memory */
-	DEPTH_SYMBOLS,	/* libjvm's whole symbol table */
+	DEPTH_PERFDATA,	 /* the hsperfdata file */
+	DEPTH_VMSTRUCTS, /* vmStructs and flags, from its memory */
+	DEPTH_SYMBOLS,	 /* libjvm's whole symbol table */
 };
 
 struct jvm {
@@ -24,13 +24,13 @@ struct jvm {
 	struct process process; /* pid 0 and no descriptors, unless it is live */
 	struct mapping library_mapping;
 	struct libjvm library;
-	const struct processor *processor; /* NULL at DEPTH_COUNTERS */
+	const struct processor *processor; /* NULL at DEPTH_PERFDATA */
 	struct symbols symbols;
 	struct vmstructs vmstructs;
 	struct flags flags;
-	struct perfdata counters;
-	const struct collector_names *names; /* NULL at DEPTH_COUNTERS */
-	struct jvm_identity facts;
+	struct perfdata perfdata;
+	const struct collector_names *names; /* NULL at DEPTH_PERFDATA */
+	struct jvm_identity identity;
 	int64_t started_ns; /* the zero of its uptime, on CLOCK_MONOTONIC */
 };
 
@@ -50,12 +50,12 @@ int jvm_open(struct jvm **opened, pid_t pid, enum depth depth, struct fault *fau
 /* The same, but gives a JVM that is still starting a few seconds. */
 int jvm_open_started(struct jvm **jvm, pid_t pid, enum depth depth, struct fault *fault);
 
-/* Once, from DEPTH_COUNTERS. If it fails, the JVM is as usable as it was. */
+/* Once, from DEPTH_PERFDATA. If it fails, the JVM is as usable as it was. */
 int jvm_deepen(struct jvm *jvm, enum depth depth, struct fault *fault);
 
 void jvm_close(struct jvm *jvm);
 
-/* Whether its heap has a young and an old memory pool. False at DEPTH_COUNTERS. */
+/* Whether its heap has a young and an old memory pool. False at DEPTH_PERFDATA. */
 static inline bool jvm_is_generational(const struct jvm *jvm)
 {
 	return jvm->names && jvm->names->pools[JGC_EDEN];

@@ -25,12 +25,12 @@ struct process_entry {
 	pid_t pid;
 	ino_t inode; /* of its folder in /proc, which a later process of that pid does not share */
 	nlink_t threads;
-	enum finding finding;
+	enum next_offer finding;
 	int64_t seen; /* in which scan */
 };
 
 static void scan_process(struct jvm_discovery *discovery, int proc, const struct dirent *folder,
-			 enum finding (*offer)(void *context, pid_t pid), void *context)
+			 enum next_offer (*offer)(void *context, pid_t pid), void *context)
 {
 	pid_t pid = (pid_t)parse_count(folder->d_name);
 	struct process_entry *entry;
@@ -51,13 +51,13 @@ static void scan_process(struct jvm_discovery *discovery, int proc, const struct
 	}
 	/* A program that embeds a JVM gains threads when it starts it. */
 	bool is_new = entry->inode != folder->d_ino;
-	bool may_have_changed = entry->finding == FOUND_NOTHING &&
+	bool may_have_changed = entry->finding == OFFER_WHEN_CHANGED &&
 				(status.st_nlink != entry->threads ||
 				 (discovery->scans + pid) % SCANS_BETWEEN_OFFERS == 0);
 
-	if (is_new || entry->finding != FOUND_LATER)
+	if (is_new || entry->finding != OFFER_AT_NEXT_SCAN)
 		entry->threads = status.st_nlink;
-	if (is_new || may_have_changed || entry->finding == FOUND_LATER)
+	if (is_new || may_have_changed || entry->finding == OFFER_AT_NEXT_SCAN)
 		entry->finding = offer(context, pid);
 	entry->inode = folder->d_ino;
 	entry->seen = discovery->scans;
@@ -78,7 +78,7 @@ static void forget_unseen(struct jvm_discovery *discovery)
 }
 
 int jvm_discovery_scan(struct jvm_discovery *discovery,
-		       enum finding (*offer)(void *context, pid_t pid), void *context,
+		       enum next_offer (*offer)(void *context, pid_t pid), void *context,
 		       struct fault *fault)
 {
 	DIR *proc = open_folder(AT_FDCWD, "/proc");
@@ -115,7 +115,7 @@ struct pod_search {
 	int count;
 };
 
-static enum finding check_pod(void *context, pid_t pid)
+static enum next_offer check_pod(void *context, pid_t pid)
 {
 	struct pod_search *search = context;
 	struct process process;
@@ -130,7 +130,7 @@ static enum finding check_pod(void *context, pid_t pid)
 			search->pids[search->count++ > 0] = pid;
 	}
 	process_close(&process);
-	return FOUND_FOR_GOOD;
+	return OFFER_NO_MORE;
 }
 
 int jvm_discovery_find_pod(const char *wanted, pid_t *pid, struct fault *fault)

@@ -13,10 +13,10 @@ struct jvm_discovery {
 };
 
 /* What became of a process that may be a JVM. */
-enum finding {
-	FOUND_NOTHING, /* ask again when it has changed */
-	FOUND_LATER,   /* ask again at the next scan */
-	FOUND_FOR_GOOD,
+enum next_offer {
+	OFFER_WHEN_CHANGED, /* ask again when it has changed */
+	OFFER_AT_NEXT_SCAN, /* ask again at the next scan */
+	OFFER_NO_MORE,
 };
 
 /*
@@ -24,7 +24,7 @@ enum finding {
  * be offered again after the kernel has dropped its inode cache.
  */
 int jvm_discovery_scan(struct jvm_discovery *discovery,
-		       enum finding (*offer)(void *context, pid_t pid), void *context,
+		       enum next_offer (*offer)(void *context, pid_t pid), void *context,
 		       struct fault *fault);
 void jvm_discovery_free(struct jvm_discovery *discovery);
 

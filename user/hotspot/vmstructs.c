@@ -131,7 +131,7 @@ int vmstructs_read(struct vmstructs *vmstructs, struct memory *memory,
 	memory_cache_begin(memory, &cache);
 
 	int error =
-		read_table(vmstructs, at[SYMBOL_VM_VMSTRUCTS], at[SYMBOL_VM_STRUCT_STRIDE], FIELDS);
+		read_table(vmstructs, at[SYMBOL_VM_STRUCTS], at[SYMBOL_VM_STRUCT_STRIDE], FIELDS);
 
 	if (!error)
 		error = read_table(vmstructs, at[SYMBOL_VM_TYPES], at[SYMBOL_VM_TYPE_STRIDE],

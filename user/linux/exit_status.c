@@ -30,7 +30,7 @@ struct oom_kills exit_status_oom_kills(const struct cgroup *cgroup)
 	return kills;
 }
 
-int64_t exit_status_wait_status(const struct process *process)
+int64_t exit_status_read(const struct process *process)
 {
 	struct pidfd_info_v0 info = { .mask = INFO_EXIT };
 	struct process_stat stat;
@@ -46,8 +46,8 @@ bool exit_status_may_be_kill(int64_t wait_status)
 	return !known(wait_status) || wait_status == SIGKILL;
 }
 
-bool exit_status_oom_killer_struck(const struct cgroup *cgroup, struct oom_kills before,
-				   int64_t wait_status)
+bool exit_status_oom_kills_rose(const struct cgroup *cgroup, struct oom_kills before,
+				int64_t wait_status)
 {
 	struct oom_kills now = exit_status_oom_kills(cgroup);
 

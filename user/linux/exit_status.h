@@ -18,13 +18,13 @@ struct exit_code {
 };
 
 /* Of a process that has ended. UNKNOWN once it has been reaped, before Linux 6.15. */
-int64_t exit_status_wait_status(const struct process *process);
+int64_t exit_status_read(const struct process *process);
 
 /* Whether the OOM killer may have caused that status. */
 bool exit_status_may_be_kill(int64_t wait_status);
 
 /* Whether the counts have risen since `before`, which is from a moment before the end. */
-bool exit_status_oom_killer_struck(const struct cgroup *cgroup, struct oom_kills before,
-				   int64_t wait_status);
+bool exit_status_oom_kills_rose(const struct cgroup *cgroup, struct oom_kills before,
+				int64_t wait_status);
 
 struct ending exit_status_of(struct exit_code code);

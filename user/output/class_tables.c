@@ -53,7 +53,7 @@ const struct field thread_share_fields[] = {
 	{ 0 },
 };
 
-const struct field busy_fields[] = {
+const struct field thread_cpu_fields[] = {
 	{ NULL, UNIT_NS, ROW(cpu_ns), COLUMN("CPU", 6, "its time") },
 	{ NULL, UNIT_PERCENT, ROW(percent), COLUMN("%", 5, "of the time of these threads") },
 	{ NULL, UNIT_ID, ROW(tid), COLUMN("TID", 7, "") },
@@ -61,7 +61,7 @@ const struct field busy_fields[] = {
 	{ 0 },
 };
 
-const struct field apart_fields[] = {
+const struct field special_alloc_fields[] = {
 	{ BYTES_FIELD },
 	{ "largest", UNIT_BYTES, ROW(largest), COLUMN("LARGEST", 7, "") },
 	{ "objects", UNIT_COUNT, ROW(objects), COLUMN("OBJECTS", 9, "") },
@@ -201,7 +201,7 @@ struct sentence class_tables_explain_promotion(const struct class_totals *classe
 	return line;
 }
 
-static void print_rows(const struct shares_view *view, struct class_totals_rows list,
+static void print_rows(const struct class_tables_view *view, struct class_totals_rows list,
 		       const char *type, const struct field *fields, const struct observation *at,
 		       const int64_t *seq)
 {
@@ -228,7 +228,7 @@ static void print_rows(const struct shares_view *view, struct class_totals_rows 
 	free(list.rows);
 }
 
-static void print_summary(const struct shares_view *view, const struct observation *end,
+static void print_summary(const struct class_tables_view *view, const struct observation *end,
 			  const struct field *fields, struct row row, struct sentence sentence)
 {
 	if (view->json) {
@@ -239,7 +239,7 @@ static void print_summary(const struct shares_view *view, const struct observati
 	page_note(&view->page, TONE_PLAIN, NULL, "%s", sentence.text);
 }
 
-void class_tables_print_allocation(const struct shares_view *view,
+void class_tables_print_allocation(const struct class_tables_view *view,
 				   const struct class_totals *classes,
 				   const struct observation *end, unsigned int kinds)
 {
@@ -247,13 +247,13 @@ void class_tables_print_allocation(const struct shares_view *view,
 		   class_share_fields, end, NULL);
 	print_rows(view, class_totals_rows(classes, kinds & 1U << SHARE_THREAD, SPAN_ALL), "alloc",
 		   thread_share_fields, end, NULL);
-	print_rows(view, class_totals_rows(classes, KINDS_APART, SPAN_ALL), "alloc_apart",
-		   apart_fields, end, NULL);
+	print_rows(view, class_totals_rows(classes, KINDS_SPECIAL_ALLOC, SPAN_ALL), "alloc_apart",
+		   special_alloc_fields, end, NULL);
 	print_summary(view, end, allocation_fields, (struct row){ { classes } },
 		      class_tables_explain_allocation(classes));
 }
 
-void class_tables_print_promotion(const struct shares_view *view,
+void class_tables_print_promotion(const struct class_tables_view *view,
 				  const struct class_totals *classes, const struct observation *end,
 				  const struct jvm_identity *jvm)
 {
@@ -263,7 +263,8 @@ void class_tables_print_promotion(const struct shares_view *view,
 		      class_tables_explain_promotion(classes, jvm));
 }
 
-void class_tables_print_reading(const struct shares_view *view, const struct class_totals *classes,
+void class_tables_print_reading(const struct class_tables_view *view,
+				const struct class_totals *classes,
 				const struct observation *reading, int64_t seq)
 {
 	struct class_totals_rows list =
@@ -288,6 +289,6 @@ void class_tables_print_reading(const struct shares_view *view, const struct cla
 		TEXT_ADD(line, "%s %s %s", i ? "," : ":", BYTES(list.rows[i].bytes),
 			 list.rows[i].name[0] ? list.rows[i].name : "of unknown classes");
 	if (reading->reading.bytes || list.count)
-		page_note(&view->page, TONE_PLAIN, records_when(reading).text, "%s", line);
+		page_note(&view->page, TONE_PLAIN, observation_when(reading).text, "%s", line);
 	free(list.rows);
 }

@@ -6,12 +6,13 @@
 #include "user/output/explain.h"
 #include "user/output/table.h"
 
-#define KINDS_APART (1U << SHARE_STRAIGHT_TO_OLD | 1U << SHARE_HUMONGOUS | 1U << SHARE_FORCED_GC)
+#define KINDS_SPECIAL_ALLOC                                                                        \
+	(1U << SHARE_STRAIGHT_TO_OLD | 1U << SHARE_HUMONGOUS | 1U << SHARE_FORCED_GC)
 
 extern const struct field class_share_fields[];
 extern const struct field thread_share_fields[];
-extern const struct field busy_fields[];
-extern const struct field apart_fields[];
+extern const struct field thread_cpu_fields[];
+extern const struct field special_alloc_fields[];
 extern const struct field promoted_fields[];
 
 /* How the totals were measured, and what they leave out. */
@@ -19,20 +20,21 @@ struct sentence class_tables_explain_allocation(const struct class_totals *class
 struct sentence class_tables_explain_promotion(const struct class_totals *classes,
 					       const struct jvm_identity *jvm);
 
-struct shares_view {
+struct class_tables_view {
 	struct page page;
 	bool json;
 	size_t most_rows; /* of a table; JSON has them all */
 };
 
 /* `kinds` has a bit for each of SHARE_CLASS and SHARE_THREAD that is wanted. */
-void class_tables_print_allocation(const struct shares_view *view,
+void class_tables_print_allocation(const struct class_tables_view *view,
 				   const struct class_totals *classes,
 				   const struct observation *end, unsigned int kinds);
-void class_tables_print_promotion(const struct shares_view *view,
+void class_tables_print_promotion(const struct class_tables_view *view,
 				  const struct class_totals *classes, const struct observation *end,
 				  const struct jvm_identity *jvm);
 
 /* One collection's, when `classes` has just taken its reading. */
-void class_tables_print_reading(const struct shares_view *view, const struct class_totals *classes,
+void class_tables_print_reading(const struct class_tables_view *view,
+				const struct class_totals *classes,
 				const struct observation *reading, int64_t seq);

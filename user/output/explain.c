@@ -149,10 +149,10 @@ struct sentence explain_young(const struct collection *gc, const struct analysis
 static void say_headroom(struct sentence *sentence, const struct analysis *analysis)
 {
 	int64_t now = analysis->forecast_headroom;
-	struct label then = label_bytes(analysis->forecast.danger.room);
+	struct label then = label_bytes(analysis->forecast.failure_risk.room);
 	bool evacuates = traits_of(&analysis->jvm)->shares_regions;
 
-	if (now > analysis->forecast.danger.room && strcmp(BYTES(now), then.text) != 0)
+	if (now > analysis->forecast.failure_risk.room && strcmp(BYTES(now), then.text) != 0)
 		say(sentence, "%s will leave %s of the %s of headroom",
 		    evacuates ? "filling eden" : "direct allocation in old gen", then.text,
 		    BYTES(now));
@@ -163,19 +163,19 @@ static void say_headroom(struct sentence *sentence, const struct analysis *analy
 
 struct sentence explain_warning(const struct analysis *analysis)
 {
-	const struct danger *danger = &analysis->forecast.danger;
+	const struct failure_risk *failure_risk = &analysis->forecast.failure_risk;
 	bool evacuates = traits_of(&analysis->jvm)->shares_regions;
 	struct sentence sentence = { "" };
 
-	if (!danger->alarm)
+	if (!failure_risk->alarm)
 		return sentence;
 	say(&sentence, "%.0f%% risk of %s in the next young GC: it is predicted to %s %s, and ",
-	    100 * danger->p_failure, traits_of(&analysis->jvm)->failure,
-	    evacuates ? "copy" : "promote", BYTES(danger->need));
+	    100 * failure_risk->p_failure, traits_of(&analysis->jvm)->failure,
+	    evacuates ? "copy" : "promote", BYTES(failure_risk->need));
 	say_headroom(&sentence, analysis);
-	if (danger->alarm == ALARM_RECURRENCE)
+	if (failure_risk->alarm == ALARM_RECURRENCE)
 		say(&sentence, "; earlier ones failed with as much headroom");
-	else if (danger->alarm == ALARM_FRAGMENTATION)
+	else if (failure_risk->alarm == ALARM_FRAGMENTATION)
 		say(&sentence, ", but it is fragmented");
 	else if (traits_of(&analysis->jvm)->has_free_lists)
 		say(&sentence, ", some of it lost to fragmentation");
@@ -199,7 +199,7 @@ struct sentence explain_leak(const struct forecast *forecast)
 struct sentence explain_forecast(const struct forecast *forecast, const struct jvm_identity *jvm)
 {
 	const char *failure = traits_of(jvm)->failure;
-	double exposure = forecast->danger.exposure;
+	double exposure = forecast->failure_risk.exposure;
 	struct sentence sentence = { "" };
 
 	if (!known(forecast->promoted))
@@ -316,7 +316,7 @@ static void say_safepoint(struct sentence *sentence, const struct safepoint *saf
 	    *parts ? ": " : "", parts);
 }
 
-struct sentence explain_trouble(const struct observation *observation,
+struct sentence explain_anomaly(const struct observation *observation,
 				const struct jvm_identity *jvm)
 {
 	const struct collection *gc = &observation->gc;

@@ -38,7 +38,7 @@ struct sentence explain_move(const struct move *move);
 struct sentence explain_jvm(const struct jvm_identity *jvm);
 
 /* A failed collection, a long safepoint, a stall or an OutOfMemoryError. */
-struct sentence explain_trouble(const struct observation *observation,
+struct sentence explain_anomaly(const struct observation *observation,
 				const struct jvm_identity *jvm);
 
 struct sentence explain_loss(int64_t events, int64_t collections);

@@ -13,7 +13,7 @@
 #define JUDGED(member) .part = 1, .offset = offsetof(struct gc_result, member)
 _Static_assert(offsetof(struct analysis, gc_result) == 0, "see above");
 
-struct label records_when(const struct observation *observation)
+struct label observation_when(const struct observation *observation)
 {
 	struct label label = { "" };
 
@@ -26,7 +26,7 @@ struct label records_when(const struct observation *observation)
 	return label;
 }
 
-enum tone records_tone(const struct collection *gc)
+enum tone gc_tone(const struct collection *gc)
 {
 	if (gc->outcome == OUTCOME_FAILED)
 		return TONE_ALARM;
@@ -77,7 +77,7 @@ const char *const accuracy_names[] = {
 };
 
 GETTER(schema, void, number, SCHEMA)
-GETTER(when, struct observation, label, records_when(at))
+GETTER(when, struct observation, label, observation_when(at))
 GETTER(collector_word, enum collector, pointer, collector_traits[*at].name)
 GETTER(origin_word, enum origin, pointer, origin_name(*at))
 GETTER(kind_word, enum gc_kind, pointer, gc_kind_name(*at))
@@ -236,12 +236,12 @@ const struct field forecast_fields[] = {
 	{ "high", UNIT_BYTES, CONCLUDED(forecast.high) },
 	{ "jvm_estimate", UNIT_BYTES, CONCLUDED(forecast.jvm_estimate) },
 	{ "jvm_estimate_read", UNIT_BOOL, CONCLUDED(policy.average_is_read) },
-	{ "p_failure", UNIT_REAL, CONCLUDED(forecast.danger.p_failure) },
-	{ "p_full", UNIT_REAL, CONCLUDED(forecast.danger.p_full) },
-	{ "warn", UNIT_BOOL, CONCLUDED(forecast.danger.alarm), has_alarm },
+	{ "p_failure", UNIT_REAL, CONCLUDED(forecast.failure_risk.p_failure) },
+	{ "p_full", UNIT_REAL, CONCLUDED(forecast.failure_risk.p_full) },
+	{ "warn", UNIT_BOOL, CONCLUDED(forecast.failure_risk.alarm), has_alarm },
 	{ "warning", UNIT_SENTENCE, .explain = warning },
-	{ "room", UNIT_BYTES, CONCLUDED(forecast.danger.room) },
-	{ "exposure", UNIT_REAL, CONCLUDED(forecast.danger.exposure) },
+	{ "room", UNIT_BYTES, CONCLUDED(forecast.failure_risk.room) },
+	{ "exposure", UNIT_REAL, CONCLUDED(forecast.failure_risk.exposure) },
 	{ "full_in_s", UNIT_REAL, CONCLUDED(forecast.full_in_s) },
 	{ "live_growth", UNIT_BYTES, CONCLUDED(forecast.live_growth) },
 	{ "exhausted_in_s", UNIT_REAL, CONCLUDED(forecast.exhausted_in_s) },
@@ -320,7 +320,7 @@ const struct field summary_fields[] = {
 	{ "degenerated", UNIT_COUNT, CONCLUDED(totals.degenerated), if_collection_seen },
 	{ "stalls", UNIT_COUNT, CONCLUDED(totals.stalls), if_stall_seen },
 	{ "out_of_memory", UNIT_COUNT, CONCLUDED(totals.out_of_memory), if_out_of_memory_seen },
-	{ "long_stops", UNIT_COUNT, CONCLUDED(totals.long_stops), if_safepoint_seen },
+	{ "long_stops", UNIT_COUNT, CONCLUDED(totals.long_safepoints), if_safepoint_seen },
 	{ "lost", UNIT_COUNT, CONCLUDED(totals.lost_events) },
 	{ "lost_collections", UNIT_COUNT, CONCLUDED(totals.lost_collections) },
 	{ "pause_p50_ns", UNIT_NS, CONCLUDED(totals.pauses), p50 },
@@ -328,7 +328,7 @@ const struct field summary_fields[] = {
 	{ "pause_p99_ns", UNIT_NS, CONCLUDED(totals.pauses), p99 },
 	{ "pause_max_ns", UNIT_NS, CONCLUDED(totals.pauses), p100 },
 	{ "pause_total_ns", UNIT_NS, CONCLUDED(totals.pause_ns) },
-	{ "other_stop_ns", UNIT_NS, CONCLUDED(totals.other_stop_ns), if_safepoint_seen },
+	{ "other_stop_ns", UNIT_NS, CONCLUDED(totals.other_safepoint_ns), if_safepoint_seen },
 	{ "gc_percent", UNIT_REAL, CONCLUDED(totals), gc_percent },
 	{ "allocated", UNIT_BYTES, CONCLUDED(totals.allocated) },
 	{ "allocated_ns", UNIT_NS, CONCLUDED(totals), allocated_time },

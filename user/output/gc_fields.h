@@ -20,9 +20,9 @@ extern const struct field move_fields[];
 extern const struct field summary_fields[];
 
 /* The clock time; failing that the uptime, or a scenario's line. Empty if there is none. */
-struct label records_when(const struct observation *observation);
+struct label observation_when(const struct observation *observation);
 
-enum tone records_tone(const struct collection *gc);
+enum tone gc_tone(const struct collection *gc);
 
 static inline const char *place_name(const struct place *place)
 {

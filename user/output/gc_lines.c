@@ -48,13 +48,13 @@ static void print_collection(struct gc_lines *lines, const struct observation *o
 {
 	const struct page *page = &lines->page;
 	const struct collection *gc = &observation->gc;
-	enum tone tone = records_tone(gc);
+	enum tone tone = gc_tone(gc);
 
 	if (!lines->rows++ || (page->is_terminal && lines->rows % ROWS_PER_HEADING == 1))
 		table_heading(page, gc_fields);
 	table_row(page, tone, gc_fields, (struct row){ { observation, analysis } });
 	if (gc->outcome == OUTCOME_FAILED)
-		page_note(page, tone, "", "%s", explain_trouble(observation, &analysis->jvm).text);
+		page_note(page, tone, "", "%s", explain_anomaly(observation, &analysis->jvm).text);
 	if (gc->outcome == OUTCOME_REFUSED)
 		page_note(page, tone, "",
 			  "REFUSED: the JVM skipped this young GC, as its promotion might have "
@@ -97,13 +97,13 @@ static void print_observation(struct gc_lines *lines, const struct observation *
 		print_collection(lines, observation, analysis);
 		break;
 	case OBSERVED_LOSS:
-		page_note(page, TONE_WARNING, records_when(observation).text, "LOST %s%s%s",
+		page_note(page, TONE_WARNING, observation_when(observation).text, "LOST %s%s%s",
 			  explain_loss(loss->events, loss->collections).text,
 			  *loss->why ? "; " : "", loss->why);
 		break;
 	case OBSERVED_MOVE:
 		page_note(page, TONE_QUIET,
-			  move_texts[move->rule].is_allocation ? records_when(observation).text
+			  move_texts[move->rule].is_allocation ? observation_when(observation).text
 							       : "",
 			  "%s: %s", move_texts[move->rule].name, explain_move(move).text);
 		break;
@@ -115,8 +115,8 @@ static void print_observation(struct gc_lines *lines, const struct observation *
 		break;
 	default:
 		page_note(page, observation->type == OBSERVED_STALL ? TONE_WARNING : TONE_ALARM,
-			  records_when(observation).text, "%s",
-			  explain_trouble(observation, &analysis->jvm).text);
+			  observation_when(observation).text, "%s",
+			  explain_anomaly(observation, &analysis->jvm).text);
 	}
 }
 
@@ -170,7 +170,7 @@ void gc_lines_take(struct gc_lines *lines, const struct observation *observation
 	if (observation->type != OBSERVED_GC || lines->summary_only)
 		return;
 
-	bool warns = analysis->gc_result.has_forecast && analysis->forecast.danger.alarm;
+	bool warns = analysis->gc_result.has_forecast && analysis->forecast.failure_risk.alarm;
 
 	if (lines->json && analysis->gc_result.has_forecast && (shown || warns))
 		json_record(out, "forecast", observation->time_ns, observation->uptime_ns,

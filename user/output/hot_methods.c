@@ -26,8 +26,8 @@ struct tree_walk {
 };
 
 GETTER(name_text, char *const, pointer, *at)
-GETTER(self_share, struct hot_method, real, samples_percent(at->self, at->all))
-GETTER(total_share, struct hot_method, real, samples_percent(at->total, at->all))
+GETTER(self_share, struct hot_method, real, percent_of(at->self, at->all))
+GETTER(total_share, struct hot_method, real, percent_of(at->total, at->all))
 
 const struct field hot_method_fields[] = {
 	{ NULL, UNIT_PERCENT, .get = self_share,
@@ -64,7 +64,7 @@ static void leave_to(struct tree_walk *walk, int64_t depth)
 }
 
 /* Native code counts as self time of its nearest Java caller, if it has one. */
-static void enter(struct tree_walk *walk, const struct node *node)
+static void enter(struct tree_walk *walk, const struct call_node *node)
 {
 	int64_t depth = walk->depth++;
 	struct hot_method *method =
@@ -100,7 +100,7 @@ void hot_methods_each(const struct call_tree *tree, size_t most_rows,
 	int64_t others = 0;
 	int64_t depth = 0;
 
-	for (const struct node *node = NULL; (node = call_tree_next(tree, node, &depth));) {
+	for (const struct call_node *node = NULL; (node = call_tree_next(tree, node, &depth));) {
 		leave_to(&walk, depth);
 		enter(&walk, node);
 	}

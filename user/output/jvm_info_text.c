@@ -72,8 +72,8 @@ static void print_place(const struct page *page, const struct jvm_info *info)
 void jvm_info_print(const struct page *page, const struct jvm_info *info, bool with_defaults)
 {
 	const struct jvm_identity *jvm = &info->jvm.jvm;
-	struct gauge gauges[JSTAT_READER];
-	int count = samples_jstat_reader(gauges, jvm, &info->occupancy, true);
+	struct gauge gauges[MOST_GAUGES];
+	int count = space_gauges(gauges, jvm, &info->occupancy, true);
 	size_t shown = 0;
 
 	page_note(page, TONE_HEADING, NULL, "%s", explain_jvm(jvm).text);

@@ -8,7 +8,7 @@
 
 GETTER(collector_word, enum collector, pointer, collector_traits[*at].name)
 GETTER(where, struct place, pointer, place_name(at))
-GETTER(gc_percent, struct jvm_summary, real, samples_percent(at->gc_ns, at->uptime_ns))
+GETTER(gc_percent, struct jvm_summary, real, percent_of(at->gc_ns, at->uptime_ns))
 GETTER(main_cell, struct jvm_summary, pointer, at->unreadable ? "(needs root)" : at->command)
 
 const struct field jvm_summary_fields[] = {
@@ -39,8 +39,8 @@ const struct field jvm_summary_fields[] = {
 	{ 0 },
 };
 
-void jvm_summaries_print(const struct page *page, bool json, const struct jvm_summary *rows,
-			 size_t count)
+void jvm_list_print(const struct page *page, bool json, const struct jvm_summary *rows,
+		    size_t count)
 {
 	if (!json)
 		table_heading(page, jvm_summary_fields);

@@ -7,5 +7,5 @@
 
 extern const struct field jvm_summary_fields[];
 
-void jvm_summaries_print(const struct page *page, bool json, const struct jvm_summary *rows,
-			 size_t count);
+void jvm_list_print(const struct page *page, bool json, const struct jvm_summary *rows,
+		    size_t count);

@@ -184,7 +184,7 @@ static void write_exits(const struct target *target)
 				     (kinds[i] == ENDING_EXITED ? metrics->deaths : 0));
 }
 
-GETTER(is_warning, struct danger, number, isnan(at->p_failure) ? UNKNOWN : !!at->alarm)
+GETTER(is_warning, struct failure_risk, number, isnan(at->p_failure) ? UNKNOWN : !!at->alarm)
 
 #define METRIC(name, text, in, ...)                                                                \
 	{                                                                                          \
@@ -231,7 +231,7 @@ static const struct metric_family families[] = {
 	       "G1 pauses that left pinned regions in place, which is no failure.", COUNT,
 	       TOTAL(PINNED)),
 	METRIC("gc_refusals_total", "Young GCs skipped because the promotion guarantee failed.",
-	       COUNT, TOTAL(REFUSALS)),
+	       COUNT, TOTAL(SKIPPED_YOUNG)),
 	METRIC("gc_allocation_stalls_total", "Allocation stalls.", COUNT, TOTAL(STALLS)),
 	METRIC("out_of_memory_errors_total", "OutOfMemoryErrors that the JVM threw.", COUNT,
 	       TOTAL(OUT_OF_MEMORY)),
@@ -245,12 +245,12 @@ static const struct metric_family families[] = {
 	       AT(forecast.high)),
 	METRIC("forecast_failure_probability",
 	       "Probability of a promotion or evacuation failure in the next young GC.", REAL,
-	       AT(forecast.danger.p_failure)),
+	       AT(forecast.failure_risk.p_failure)),
 	METRIC("forecast_full_probability",
 	       "Probability that the next young GC fails or becomes a full GC.", REAL,
-	       AT(forecast.danger.p_full)),
+	       AT(forecast.failure_risk.p_full)),
 	METRIC("forecast_warning", "1 while a promotion or evacuation failure is predicted.", COUNT,
-	       AT(forecast.danger), .field.get = is_warning),
+	       AT(forecast.failure_risk), .field.get = is_warning),
 	METRIC("forecast_full_in_seconds", "Predicted time to the next full GC.", REAL,
 	       AT(forecast.full_in_s)),
 	METRIC("forecast_exhausted_in_seconds",
@@ -285,7 +285,7 @@ static const struct metric_family families[] = {
 	       TOTAL(LOST_COLLECTIONS)),
 };
 
-#define OWN(member) .field.offset = offsetof(struct own_figures, member)
+#define OWN(member) .field.offset = offsetof(struct self_metrics, member)
 
 static const struct metric_family own_families[] = {
 	METRIC("self_cpu_seconds_total", "jgctop's own CPU time.", NS, OWN(cpu_ns)),
@@ -331,7 +331,7 @@ void metrics_identity(char labels[LABELS_BYTES], const struct jvm_identity *jvm)
 }
 
 bool metrics_write(FILE *out, const struct application *applications, size_t count,
-		   const struct own_figures *own, bool micrometer)
+		   const struct self_metrics *own, bool micrometer)
 {
 	char(*labels)[LABELS_BYTES] = malloc((count + 1) * LABELS_BYTES);
 

@@ -14,7 +14,7 @@ struct application {
 };
 
 /* The daemon's metrics of itself. */
-struct own_figures {
+struct self_metrics {
 	int64_t now_ns; /* since 1970 */
 	int64_t cpu_ns;
 	int64_t resident;
@@ -30,7 +30,7 @@ struct own_figures {
 /* With `micrometer`, the metrics that Micrometer has start with jvm_. Returns false without memory.
  */
 bool metrics_write(FILE *out, const struct application *applications, size_t count,
-		   const struct own_figures *own, bool micrometer);
+		   const struct self_metrics *own, bool micrometer);
 
 /* The labels that stay the same when an application is restarted. */
 void metrics_identity(char labels[LABELS_BYTES], const struct jvm_identity *jvm);

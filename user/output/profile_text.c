@@ -51,7 +51,7 @@ static struct quantity amount(const struct profile_summary *summary, int64_t wei
 
 static struct label share(int64_t part, int64_t all)
 {
-	return label_percent(samples_percent(part, all));
+	return label_percent(percent_of(part, all));
 }
 
 static void explain(struct profile_summary *summary)
@@ -83,10 +83,10 @@ struct profile_summary profile_summarize(const struct call_tree *tree, enum prof
 	bool is_truncated = false;
 	int64_t depth = 0;
 
-	for (const struct node *node = NULL; (node = call_tree_next(tree, node, &depth));) {
+	for (const struct call_node *node = NULL; (node = call_tree_next(tree, node, &depth));) {
 		int64_t weight = call_tree_weight(node, profile);
 
-		is_truncated = depth <= 1 ? node->kind == FRAME_CUT : is_truncated;
+		is_truncated = depth <= 1 ? node->kind == FRAME_TRUNCATED : is_truncated;
 		add_known(&summary.all, weight);
 		add_known(&summary.truncated, is_truncated * weight);
 		if (is_truncated && depth == 2 && !strcmp(node->name, LOST_SAMPLES))
@@ -139,7 +139,7 @@ static void put_method(void *page, struct row row)
 }
 
 static void print_text(const struct page *page, const struct call_tree *tree,
-		       const struct node **leaves, const struct profile_summary *summary,
+		       const struct call_node **leaves, const struct profile_summary *summary,
 		       size_t most_rows)
 {
 	struct frame frames[MOST_FRAMES];
@@ -177,7 +177,7 @@ static void print_text(const struct page *page, const struct call_tree *tree,
 void profile_print(const struct page *page, const struct call_tree *tree, enum profile_form form,
 		   enum profile profile, const struct observation *end, size_t most_rows)
 {
-	const struct node **leaves = call_tree_leaves(tree);
+	const struct call_node **leaves = call_tree_leaves(tree);
 	struct frame frames[MOST_FRAMES];
 	struct trace trace = { frames };
 	struct profile_summary summary = profile_summarize(tree, profile);

@@ -8,15 +8,15 @@
 #include "user/output/gc_fields.h"
 #include "user/util/text.h"
 
-double samples_percent(int64_t part, int64_t whole)
+double percent_of(int64_t part, int64_t whole)
 {
 	return known(part) && whole > 0 ? 100.0 * (double)part / (double)whole : NAN;
 }
 
 #define GAUGE(of) ((struct gauge){ #of, spaces->used.of, spaces->capacity.of, spaces->max.of })
 
-int samples_jstat_reader(struct gauge gauges[JSTAT_READER], const struct jvm_identity *jvm,
-			 const struct occupancy *spaces, bool with_heap)
+int space_gauges(struct gauge gauges[MOST_GAUGES], const struct jvm_identity *jvm,
+		 const struct occupancy *spaces, bool with_heap)
 {
 	bool has_spaces = traits_of(jvm)->copies_young;
 	int count = 0;
@@ -45,10 +45,9 @@ static struct label label_nid(int64_t tid, int64_t jdk)
 GETTER(nid, struct thread_row, label, label_nid(at->thread.inner_tid, at->jdk))
 GETTER(role_word, enum thread_role, pointer, thread_role_name(*at))
 GETTER(state_word, enum thread_state, pointer, thread_state_name(*at))
-GETTER(thread_cpu, struct thread_sample, real, samples_percent(at->cpu_ns, at->interval_ns))
+GETTER(thread_cpu, struct thread_sample, real, percent_of(at->cpu_ns, at->interval_ns))
 GETTER(thread_rate, struct thread_sample, number, per_second(at->allocated, at->interval_ns))
-GETTER(role_cpu, int64_t, real,
-       samples_percent(*at, ((const struct sample *)row.parts[0])->interval_ns))
+GETTER(role_cpu, int64_t, real, percent_of(*at, ((const struct sample *)row.parts[0])->interval_ns))
 
 const struct field thread_fields[] = {
 	{ "tid", UNIT_ID, MEMBER(thread_sample, tid),

@@ -18,11 +18,11 @@ struct gauge {
 	int64_t max;
 };
 
-#define JSTAT_READER 5
+#define MOST_GAUGES 5
 
 /* Fills in a gauge for each space that the JVM has, and returns how many. */
-int samples_jstat_reader(struct gauge gauges[JSTAT_READER], const struct jvm_identity *jvm,
-			 const struct occupancy *spaces, bool with_heap);
+int space_gauges(struct gauge gauges[MOST_GAUGES], const struct jvm_identity *jvm,
+		 const struct occupancy *spaces, bool with_heap);
 
 /* NAN if the part is unknown or the whole is not positive. */
-double samples_percent(int64_t part, int64_t whole);
+double percent_of(int64_t part, int64_t whole);

@@ -42,7 +42,7 @@ static void print_anomalies(const struct page *page, const struct totals *totals
 		{ is_concurrent ? totals->collections[GC_FULL] : 0, "full GC" },
 		{ totals->stalls, "allocation stall",
 		  is_concurrent && !source_sees(jvm, EVENT_STALL) },
-		{ totals->long_stops, "long safepoint", !source_sees(jvm, EVENT_SAFEPOINT) },
+		{ totals->long_safepoints, "long safepoint", !source_sees(jvm, EVENT_SAFEPOINT) },
 		{ totals->out_of_memory, "OutOfMemoryError",
 		  !source_sees(jvm, EVENT_OUT_OF_MEMORY) },
 	};
@@ -72,8 +72,8 @@ static void print_pauses(const struct page *page, const struct totals *totals)
 		TEXT_ADD(time, "%s", DURATION(totals->pause_ns));
 	else
 		TEXT_ADD(time, "%s%% (%s)", label_real(percent).text, DURATION(totals->pause_ns));
-	if (totals->long_stops)
-		TEXT_ADD(time, "; long safepoints added %s", DURATION(totals->other_stop_ns));
+	if (totals->long_safepoints)
+		TEXT_ADD(time, "; long safepoints added %s", DURATION(totals->other_safepoint_ns));
 	page_note(page, TONE_PLAIN, "Time in GC", "%s", time);
 }
 

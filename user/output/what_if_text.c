@@ -18,28 +18,28 @@ GETTER(role_name, enum what_if_role, pointer, role_names[*at])
 
 #define PART(key, unit, figure, part)                                                              \
 	{                                                                                          \
-		key, unit, MEMBER(shown_what_if, what_if.figures[FIGURE_##figure].part)            \
+		key, unit, MEMBER(what_if_row, what_if.figures[FIGURE_##figure].part)              \
 	}
 #define RANGE(key, unit, figure)                                                                   \
 	PART(key, unit, figure, likely), PART(key "_low", unit, figure, low),                      \
 		PART(key "_high", unit, figure, high)
 
 const struct field what_if_fields[] = {
-	{ "role", UNIT_WORD, MEMBER(shown_what_if, role), role_name },
-	{ "flags", UNIT_TEXT, MEMBER(shown_what_if, flags.text) },
-	{ "remove_flags", UNIT_TEXT, MEMBER(shown_what_if, removed.text) },
-	{ "allocated", UNIT_BYTES, MEMBER(shown_what_if, allocated) },
+	{ "role", UNIT_WORD, MEMBER(what_if_row, role), role_name },
+	{ "flags", UNIT_TEXT, MEMBER(what_if_row, flags.text) },
+	{ "remove_flags", UNIT_TEXT, MEMBER(what_if_row, removed.text) },
+	{ "allocated", UNIT_BYTES, MEMBER(what_if_row, allocated) },
 	RANGE("young", UNIT_COUNT, YOUNG),
 	RANGE("full", UNIT_COUNT, FULL),
 	RANGE("failures", UNIT_COUNT, FAILURES),
 	RANGE("promoted", UNIT_BYTES, PROMOTED),
 	RANGE("pause_total_ns", UNIT_NS, PAUSE_NS),
 	RANGE("pause_max_ns", UNIT_NS, WORST_NS),
-	{ "max_heap", UNIT_BYTES, MEMBER(shown_what_if, what_if.heap.sizing.jvm.max_heap) },
-	{ "container_limit", UNIT_BYTES, MEMBER(shown_what_if, container) },
-	{ "out_of_memory", UNIT_BOOL, MEMBER(shown_what_if, what_if.runs_out) },
-	{ "reason", UNIT_TEXT, MEMBER(shown_what_if, reason.text) },
-	{ "doubts", UNIT_TEXT, MEMBER(shown_what_if, doubts.text) },
+	{ "max_heap", UNIT_BYTES, MEMBER(what_if_row, what_if.heap.sizing.jvm.max_heap) },
+	{ "container_limit", UNIT_BYTES, MEMBER(what_if_row, container) },
+	{ "out_of_memory", UNIT_BOOL, MEMBER(what_if_row, what_if.runs_out) },
+	{ "reason", UNIT_TEXT, MEMBER(what_if_row, reason.text) },
+	{ "doubts", UNIT_TEXT, MEMBER(what_if_row, doubts.text) },
 	{ 0 },
 };
 
@@ -77,17 +77,17 @@ static struct sentence caveats_of(unsigned doubts)
 	return line;
 }
 
-static struct shown_what_if show(const struct tuner *tuner, const struct what_if *what_if,
-				 enum what_if_role role)
+static struct what_if_row show(const struct tuner *tuner, const struct what_if *what_if,
+			       enum what_if_role role)
 {
 	int64_t container = search_container(tuner, what_if->heap.sizing.jvm.max_heap);
 	int64_t allocated = tuner->workload->totals.allocated;
 
-	return (struct shown_what_if){ role, *what_if, container, allocated,
-				       .doubts = caveats_of(what_if->doubts) };
+	return (struct what_if_row){ role, *what_if, container, allocated,
+				     .doubts = caveats_of(what_if->doubts) };
 }
 
-struct shown_what_if what_ifs_observed(const struct tuner *tuner)
+struct what_if_row what_if_row_observed(const struct tuner *tuner)
 {
 	struct what_if what_if;
 	struct settings none;
@@ -95,16 +95,16 @@ struct shown_what_if what_ifs_observed(const struct tuner *tuner)
 	settings_init(&none);
 	what_if_observed(&what_if, tuner);
 
-	struct shown_what_if shown = show(tuner, &what_if, WHAT_IF_OBSERVED);
+	struct what_if_row shown = show(tuner, &what_if, WHAT_IF_OBSERVED);
 
-	shown.flags = flags_of(modelled_flags_after(tuner, &what_if.heap, &none));
+	shown.flags = flags_of(heap_flags_after(tuner, &what_if.heap, &none));
 	return shown;
 }
 
-struct shown_what_if what_ifs_what_if(const struct tuner *tuner, const struct what_if *what_if,
-				      const char *flags)
+struct what_if_row what_if_row_requested(const struct tuner *tuner, const struct what_if *what_if,
+					 const char *flags)
 {
-	struct shown_what_if shown = show(tuner, what_if, WHAT_IF_REQUESTED);
+	struct what_if_row shown = show(tuner, what_if, WHAT_IF_REQUESTED);
 
 	TEXT_COPY(shown.flags.text, flags);
 	if (what_if->runs_out)
@@ -153,14 +153,14 @@ static struct sentence gain_of(const struct tuner *tuner, const struct proposal 
 	return line;
 }
 
-struct shown_what_if what_ifs_proposed(const struct tuner *tuner, const struct proposal *proposal,
-				       enum what_if_role role)
+struct what_if_row what_if_row_proposed(const struct tuner *tuner, const struct proposal *proposal,
+					enum what_if_role role)
 {
-	struct shown_what_if shown = show(tuner, &proposal->what_if, role);
+	struct what_if_row shown = show(tuner, &proposal->what_if, role);
 
 	shown.flags =
-		flags_of(modelled_flags_after(tuner, &proposal->what_if.heap, &proposal->changes));
-	shown.removed = flags_of(modelled_flags_removed(tuner, &proposal->changes));
+		flags_of(heap_flags_after(tuner, &proposal->what_if.heap, &proposal->changes));
+	shown.removed = flags_of(heap_flags_removed(tuner, &proposal->changes));
 	if (role == WHAT_IF_SMALLEST)
 		TEXT_ADD(shown.reason.text, "%s, with up to %s live.",
 			 known(proposal->changes.max_heap)
@@ -180,8 +180,8 @@ struct shown_what_if what_ifs_proposed(const struct tuner *tuner, const struct p
 	return shown;
 }
 
-static void print_figures(const struct page *page, const struct shown_what_if *observed,
-			  const struct shown_what_if *other)
+static void print_figures(const struct page *page, const struct what_if_row *observed,
+			  const struct what_if_row *other)
 {
 	static const struct {
 		const char *title;
@@ -211,17 +211,16 @@ static void print_figures(const struct page *page, const struct shown_what_if *o
 	}
 }
 
-static void print_flags(const struct page *page, const char *label,
-			const struct shown_what_if *shown)
+static void print_flags(const struct page *page, const char *label, const struct what_if_row *shown)
 {
 	page_note(page, TONE_HEADING, label, "%s", shown->flags.text);
 	if (*shown->removed.text)
 		page_note(page, TONE_HEADING, "", "Remove %s.", shown->removed.text);
 }
 
-void what_ifs_print(const struct page *page, const struct shown_what_if *shown, int count)
+void what_if_rows_print(const struct page *page, const struct what_if_row *shown, int count)
 {
-	const struct shown_what_if *last = &shown[count - 1];
+	const struct what_if_row *last = &shown[count - 1];
 
 	page_note(page, TONE_PLAIN, "Observed", "%s", shown->flags.text);
 	print_flags(page, last->role == WHAT_IF_REQUESTED ? "With" : "Use", last);
@@ -251,9 +250,9 @@ void what_ifs_print(const struct page *page, const struct shown_what_if *shown, 
 
 static struct sentence advice_of(const struct tuner *tuner, const struct proposal *proposal)
 {
-	const struct trial_heap *heap = &proposal->what_if.heap;
-	struct settings flags = modelled_flags_after(tuner, heap, &proposal->changes);
-	struct sentence removed = flags_of(modelled_flags_removed(tuner, &proposal->changes));
+	const struct candidate_heap *heap = &proposal->what_if.heap;
+	struct settings flags = heap_flags_after(tuner, heap, &proposal->changes);
+	struct sentence removed = flags_of(heap_flags_removed(tuner, &proposal->changes));
 	int64_t container = search_container(tuner, heap->sizing.jvm.max_heap);
 	/* The smaller of the two, so that the replay's own error does not count as a gain. */
 	int64_t before_ns = min64(tuner->workload->totals.pause_ns,

@@ -13,7 +13,7 @@ enum what_if_role {
 	WHAT_IF_REQUESTED,
 };
 
-struct shown_what_if {
+struct what_if_row {
 	enum what_if_role role;
 	struct what_if what_if;
 	int64_t container; /* the memory limit that it needs */
@@ -26,14 +26,14 @@ struct shown_what_if {
 
 extern const struct field what_if_fields[];
 
-struct shown_what_if what_ifs_observed(const struct tuner *tuner);
-struct shown_what_if what_ifs_what_if(const struct tuner *tuner, const struct what_if *what_if,
-				      const char *flags);
-struct shown_what_if what_ifs_proposed(const struct tuner *tuner, const struct proposal *proposal,
-				       enum what_if_role role);
+struct what_if_row what_if_row_observed(const struct tuner *tuner);
+struct what_if_row what_if_row_requested(const struct tuner *tuner, const struct what_if *what_if,
+					 const char *flags);
+struct what_if_row what_if_row_proposed(const struct tuner *tuner, const struct proposal *proposal,
+					enum what_if_role role);
 
 /* The observed one first, and the main answer last. */
-void what_ifs_print(const struct page *page, const struct shown_what_if *shown, int count);
+void what_if_rows_print(const struct page *page, const struct what_if_row *shown, int count);
 
 /* To append to advice: flags that meet `needs` and what they gain, or nothing. */
 struct sentence what_if_advice(const struct workload *workload, struct needs needs);

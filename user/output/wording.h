@@ -25,7 +25,7 @@ struct wording {
 /* The evidence is one sentence, without its capital and its full stop. */
 #define SAY(...) TEXT_ADD(wording->finding->evidence, __VA_ARGS__)
 #define ADVISE(...) TEXT_ADD(wording->finding->advice, __VA_ARGS__)
-#define PERCENT(part, whole) label_whole(samples_percent(part, whole)).text
+#define PERCENT(part, whole) label_whole(percent_of(part, whole)).text
 
 /* A date and time; where those are not known, the uptime. */
 struct label wording_instant(struct instant instant);

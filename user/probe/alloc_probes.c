@@ -47,7 +47,7 @@ static void configure_counting(struct alloc_probes *probes)
 	struct objects objects;
 
 	probes->counting.first = probes->list.count;
-	probes->counts_by_name = !release_has(jvm->facts.jdk, ALLOC_PROBE_MISSIZES);
+	probes->counts_by_name = !release_has(jvm->identity.jdk, ALLOC_PROBE_MISSIZES);
 	if (!objects_init(&objects, jvm, NULL, 0))
 		return;
 	usdt_each_probe(&jvm->library.image, add_counting_site, probes);
@@ -63,8 +63,8 @@ static void configure_counting(struct alloc_probes *probes)
 /* A counter that rises before a TLAB's memory is reused. */
 static uint64_t collections_at(const struct jvm *jvm)
 {
-	return traits_of(&jvm->facts)->has_uncounted_cycles
-		       ? perfdata_address(&jvm->counters, "sun.rt.safepoints")
+	return traits_of(&jvm->identity)->has_uncounted_cycles
+		       ? perfdata_address(&jvm->perfdata, "sun.rt.safepoints")
 		       : heap_layout_collections_at(&jvm->vmstructs);
 }
 
@@ -76,10 +76,10 @@ static void configure_sampling(struct alloc_probes *probes)
 	struct site_list *list = &probes->list;
 
 	*list = (struct site_list){ probes->jvm, config->sites };
-	sites_add_function(list, SYMBOL_NEW_BUFFER, JGC_NEW_TLAB,
+	sites_add_function(list, SYMBOL_NEW_TLAB, JGC_NEW_TLAB,
 			   SITE_ARGS({ ARG(0, 8) }, { ARG(1, 8) }, { ARG(3, 8) }, { ARG(4, 8) },
 				     { ARG(2, 8) }));
-	sites_add_function(list, SYMBOL_OUTSIDE_BUFFER, JGC_OUTSIDE_TLAB,
+	sites_add_function(list, SYMBOL_OUTSIDE_TLAB, JGC_OUTSIDE_TLAB,
 			   SITE_ARGS({ ARG(0, 8) }, { ARG(1, 8) }, { ARG(2, 8) }, { ARG(3, 8) }));
 	sites_add_function(list, SYMBOL_NEEDS_GC, JGC_NEEDS_GC, SITE_ARGS(0));
 	probes->exits.first = probes->sampling.count = list->count;
@@ -87,7 +87,7 @@ static void configure_sampling(struct alloc_probes *probes)
 			   SITE_ARGS([3] = { ARG(0, 8) }));
 	probes->exits.count = list->count - probes->exits.first;
 	config->with_stacks = probes->with_stacks;
-	config->stack = unwind_plan(probes->jvm);
+	config->stack = unwind_thread_offsets(probes->jvm);
 	config->allocated = vmstructs_find(vmstructs, "Thread::_allocated_bytes");
 	config->tlab_start = tlab + vmstructs_find(vmstructs, "ThreadLocalAllocBuffer::_start");
 	config->tlab_top = tlab + vmstructs_find(vmstructs, "ThreadLocalAllocBuffer::_top");
@@ -148,7 +148,7 @@ int alloc_probes_open(struct alloc_probes *probes, const struct jvm *jvm,
 	configure_sampling(probes);
 	if (may_count && flags_number(&jvm->flags, "DTraceAllocProbes") > 0)
 		configure_counting(probes);
-	if (!jvm->symbols.addresses[SYMBOL_NEW_BUFFER] && !probes->counting.count)
+	if (!jvm->symbols.addresses[SYMBOL_NEW_TLAB] && !probes->counting.count)
 		return fail(fault, ENOTSUP,
 			    "the libjvm.so of JVM %d has no symbols for its allocation probes: use "
 			    "a JDK build that is not stripped",

@@ -38,7 +38,7 @@ static int on_event(void *context, void *data, size_t size)
 int cpu_sampler_open(struct cpu_sampler *sampler, const struct jvm *jvm, const struct tasks *tasks,
 		     struct fault *fault)
 {
-	struct jgc_sampler_config config = { unwind_plan(jvm) };
+	struct jgc_sampler_config config = { unwind_thread_offsets(jvm) };
 	struct program_options options = {
 		cpu_sampler_bpf__elf_bytes,	  ATTACH_PERF, on_event, sampler, "threads",
 		(int)tasks->count + SPARE_THREADS

@@ -48,7 +48,8 @@ static int open_timer(struct gc_probes *probes, struct fault *fault)
 	return 0;
 }
 
-int gc_probes_open(struct gc_probes **opened, const struct probe_plan *options, struct fault *fault)
+int gc_probes_open(struct gc_probes **opened, const struct gc_probes_options *options,
+		   struct fault *fault)
 {
 	struct gc_probes *probes = calloc(1, sizeof(*probes));
 	int ring_bytes = (int)(options->ring_bytes ?: JGC_RING_BYTES);

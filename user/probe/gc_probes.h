@@ -15,13 +15,13 @@ struct listener {
 };
 
 /* Zero means the default. */
-struct probe_plan {
+struct gc_probes_options {
 	enum attach_method attach_method;
 	int64_t ring_bytes; /* a power of two */
 	int64_t drain_ns;
 };
 
-int gc_probes_open(struct gc_probes **opened, const struct probe_plan *options,
+int gc_probes_open(struct gc_probes **opened, const struct gc_probes_options *options,
 		   struct fault *fault);
 void gc_probes_close(struct gc_probes *probes);
 const char *gc_probes_attach_name(const struct gc_probes *probes);

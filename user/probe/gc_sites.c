@@ -51,8 +51,8 @@ static const struct symbol_site {
 	unsigned int alone;	  /* those that need it where there are none */
 	struct site_argument args[JGC_ARGS];
 } symbol_sites[] = {
-	{ SYMBOL_STOP_BEGIN, JGC_SAFEPOINT_BEGIN, 0, ON_ALL },
-	{ SYMBOL_STOP_END, JGC_SAFEPOINT_END, 0, ON_ALL },
+	{ SYMBOL_SAFEPOINT_BEGIN, JGC_SAFEPOINT_BEGIN, 0, ON_ALL },
+	{ SYMBOL_SAFEPOINT_END, JGC_SAFEPOINT_END, 0, ON_ALL },
 	{ SYMBOL_OPERATION, JGC_OPERATION, 0, ON_ALL, { { 0 }, { FIELD(0, 0, 8) } } },
 	{ SYMBOL_OPERATIONS_DONE, JGC_WORK_END, 0, ON_CONCURRENT },
 	{ SYMBOL_MANAGER_BEGIN, JGC_MANAGER_BEGIN, 0, ON_ALL, { GC_BEGIN_ARGS } },
@@ -80,7 +80,7 @@ static void add_usdt_site(void *context, const struct usdt_probe *probe)
 	/* A probe with a semaphore would make the kernel write to the JVM. HotSpot's have none. */
 	for (const struct usdt_site *row = usdt_sites; row < usdt_sites + COUNT(usdt_sites); row++)
 		if (!strcmp(probe->name, row->name) && !strcmp(probe->provider, row->provider) &&
-		    !probe->semaphore && row->collectors & 1U << list->jvm->facts.collector)
+		    !probe->semaphore && row->collectors & 1U << list->jvm->identity.collector)
 			sites_add_usdt(list, probe, row->kind, row->args);
 }
 
@@ -93,11 +93,11 @@ static void add_symbol_sites(struct site_list *list, bool has_usdt, int stats_of
 
 		if (row.kind == JGC_MANAGER_END)
 			row.args[0] = (struct site_argument){ FIELD(0, stats_offset, WORD) };
-		if ((row.beside_usdt | (has_usdt ? 0 : row.alone)) & 1U << jvm->facts.collector)
+		if ((row.beside_usdt | (has_usdt ? 0 : row.alone)) & 1U << jvm->identity.collector)
 			sites_add_function(list, row.symbol, row.kind, row.args);
 	}
 	/* From JDK 22, objects that stay in a pinned region are reported as failures too. */
-	if (traits_of(&jvm->facts)->shares_regions &&
+	if (traits_of(&jvm->identity)->shares_regions &&
 	    known(flags_number(&jvm->flags, "G1NumCollectionsKeepPinned")))
 		sites_add_function(list, SYMBOL_G1_PAUSE_END, JGC_PAUSE_END,
 				   SITE_ARGS([1] = { ARG(2, 1) }));
@@ -204,7 +204,7 @@ static int64_t unprobed_events(const struct site_list *list)
 	return unprobed;
 }
 
-int gc_sites_make(struct gc_sites *sites, const struct jvm *jvm, enum source_kind source_kind,
+int gc_sites_find(struct gc_sites *sites, const struct jvm *jvm, enum source_kind source_kind,
 		  struct fault *fault)
 {
 	struct site_list *list = &sites->list;
@@ -231,7 +231,7 @@ int gc_sites_make(struct gc_sites *sites, const struct jvm *jvm, enum source_kin
 	}
 	if (!has_managers && !jvm->symbols.stripped && sites->origin == ORIGIN_UPROBE)
 		return fail(fault, EAGAIN, "cannot find the memory managers of JVM %d (JDK %s)",
-			    pid, jvm->facts.version);
+			    pid, jvm->identity.version);
 	add_symbol_sites(list, sites->origin != ORIGIN_UPROBE, (int)managers.stats_offset);
 	add_fatal_error_site(list);
 	add_thread_failure_site(list);
@@ -253,7 +253,7 @@ int gc_sites_make(struct gc_sites *sites, const struct jvm *jvm, enum source_kin
 
 void gc_sites_describe(const struct gc_sites *sites, struct jvm *jvm)
 {
-	jvm->facts.origin = sites->origin;
-	visibility_of_probes(&jvm->facts, sites->unprobed, jvm->symbols.stripped,
-			     jvm->counters.count);
+	jvm->identity.origin = sites->origin;
+	visibility_of_probes(&jvm->identity, sites->unprobed, jvm->symbols.stripped,
+			     jvm->perfdata.count);
 }

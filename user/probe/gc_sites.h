@@ -20,7 +20,7 @@ struct gc_sites {
 	int64_t unprobed;	 /* an EVENT_BIT() for each kind of event that has no site */
 };
 
-int gc_sites_make(struct gc_sites *sites, const struct jvm *jvm, enum source_kind source_kind,
+int gc_sites_find(struct gc_sites *sites, const struct jvm *jvm, enum source_kind source_kind,
 		  struct fault *fault);
 
 /* Records in the JVM's identity which kind of source this is, and what it cannot see. */

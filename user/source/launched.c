@@ -28,7 +28,7 @@ static int attach(void *context, struct jvm *jvm, struct fault *fault)
 {
 	struct launched *launched = context;
 
-	jvm->facts.from_start = true;
+	jvm->identity.from_start = true;
 
 	int error = launched->live->attach(launched->live, jvm, fault);
 

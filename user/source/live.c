@@ -77,7 +77,7 @@ static int pump(struct source *source, struct fault *fault)
 		gc_perfdata_poll(&live->gc_perfdata);
 	/* Adaptive samples need no timer: the source is pumped at least once a second. */
 	if (live->sampler && live->request.samples_adapt)
-		process_sampler_glance(live->sampler, live->request.sample_ns, live->sink);
+		process_sampler_check(live->sampler, live->request.sample_ns, live->sink);
 	else if (live->sampler && ticker_clear(live->sample_ticker))
 		process_sampler_sample(live->sampler, live->sink);
 	if (live->alloc_profiler)
@@ -92,7 +92,7 @@ static struct ending find_ending(const struct live *live)
 	if (!process_ended(&live->jvm->process))
 		return (struct ending){ ENDING_RUNNING, UNKNOWN };
 
-	struct exit_code code = { exit_status_wait_status(&live->jvm->process) };
+	struct exit_code code = { exit_status_read(&live->jvm->process) };
 
 	code.is_oom_victim =
 		live->sampler && process_sampler_saw_oom_kill(live->sampler, code.wait_status);
@@ -160,14 +160,14 @@ static int attach_perfdata(struct live *live, struct jvm *jvm, struct fault *fau
 	    !live->request.alloc && !live->request.profile_hertz)
 		return fail(fault, ENOTSUP, "JVM %d keeps no counters (-XX:-UsePerfData), %s%s",
 			    jvm->process.pid, *why ? "and: " : "so leave out --source", why);
-	snprintf(jvm->facts.remark, sizeof(jvm->facts.remark), "%s%.230s",
+	snprintf(jvm->identity.remark, sizeof(jvm->identity.remark), "%s%.230s",
 		 *why ? "No probes: " : "", why);
 	gc_perfdata_attach(&live->gc_perfdata, jvm, live->sink);
 	live->poll_ticker = ticker_open(live->request.poll_ns ?: POLL_INTERVAL_NS);
 	return 0;
 }
 
-static int profile_classes(struct source *source, enum alloc_wish alloc, bool promoted,
+static int profile_classes(struct source *source, enum alloc_mode alloc, bool promoted,
 			   struct fault *fault)
 {
 	struct live *live = (struct live *)source;
@@ -206,7 +206,7 @@ static struct observation identify(struct source *source)
 	const struct live *live = (struct live *)source;
 	struct observation observation = jvm_stamp(live->jvm, OBSERVED_JVM);
 
-	observation.jvm = live->jvm->facts;
+	observation.jvm = live->jvm->identity;
 	return observation;
 }
 
@@ -214,7 +214,7 @@ static int attach(struct source *source, struct jvm *jvm, struct fault *fault)
 {
 	struct live *live = (struct live *)source;
 
-	container_find(&jvm->facts.place, &jvm->process);
+	container_find(&jvm->identity.place, &jvm->process);
 	live->attached_ns = jvm_stamp(jvm, OBSERVED_JVM).uptime_ns;
 
 	int error = live->probes ? attach_probes(live, jvm, fault) : 0;
@@ -299,9 +299,9 @@ int live_prepare(struct source **source, const struct source_request *request, s
 	int error = request->source_kind == SOURCE_COUNTERS
 			    ? 0
 			    : gc_probes_open(&live->probes,
-					     &(struct probe_plan){ request->attach_method,
-								   request->ring_bytes,
-								   request->drain_ns },
+					     &(struct gc_probes_options){ request->attach_method,
+									  request->ring_bytes,
+									  request->drain_ns },
 					     &live->no_probes);
 
 	/* Unless probes were asked for, hsperfdata is polled in their place. */

@@ -28,7 +28,7 @@ struct source_request {
 	const char *from; /* as typed, or NULL */
 	const char *to;
 	int most_threads; /* with each sample */
-	enum alloc_wish alloc;
+	enum alloc_mode alloc;
 	int64_t alloc_ns; /* between allocation readings; 0: a second */
 	bool promoted;
 	int64_t profile_hertz; /* 0: no CPU profile */
@@ -55,7 +55,7 @@ struct source {
 	 */
 	void (*send_flags)(struct source *source, struct observation observation);
 	/* Replaces the request's `alloc` and `promoted`, and attaches or detaches their probes. */
-	int (*profile_classes)(struct source *source, enum alloc_wish alloc, bool promoted,
+	int (*profile_classes)(struct source *source, enum alloc_mode alloc, bool promoted,
 			       struct fault *fault);
 	int (*dump_threads)(struct source *source, struct thread_dump *dump, int64_t tid,
 			    struct fault *fault);

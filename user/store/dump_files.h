@@ -6,7 +6,7 @@
 #include "user/util/fault.h"
 
 #define DUMP_NAME_BYTES 200
-#define USUAL_FOLDER "/var/lib/jgctop"
+#define DEFAULT_FOLDER "/var/lib/jgctop"
 
 struct dump_policy {
 	int folder;

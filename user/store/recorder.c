@@ -29,7 +29,7 @@ struct open_dump {
 };
 
 struct recorder {
-	struct recorder_plan options;
+	struct recorder_options options;
 	struct recording_writer writer;
 	struct fault fault;
 	int error;
@@ -140,7 +140,7 @@ static void forget_blocks(struct recorder *recorder, size_t first)
 
 static void trim(struct recorder *recorder, size_t first)
 {
-	const struct recorder_plan *options = &recorder->options;
+	const struct recorder_options *options = &recorder->options;
 	struct recording_writer *writer = &recorder->writer;
 	int fd = recording_writer_flush(writer)
 			 ?: write_tail(recorder, first, NULL, options->folder, options->name);
@@ -164,7 +164,7 @@ static void trim(struct recorder *recorder, size_t first)
 /* The file is rewritten with its newer half, so each byte is copied about once. */
 static void keep_within_bounds(struct recorder *recorder)
 {
-	const struct recorder_plan *options = &recorder->options;
+	const struct recorder_options *options = &recorder->options;
 	const struct recording_writer *writer = &recorder->writer;
 	const struct block_start *blocks = recorder->blocks.items;
 	int64_t room = (int64_t)writer->most_block_bytes + 2 * RECORD_BYTES;
@@ -329,7 +329,7 @@ int recorder_close(struct recorder *recorder, struct fault *fault)
 	return error;
 }
 
-int recorder_open(struct recorder **opened, int fd, const struct recorder_plan *options,
+int recorder_open(struct recorder **opened, int fd, const struct recorder_options *options,
 		  struct fault *fault)
 {
 	struct recorder *recorder = calloc(1, sizeof(*recorder));

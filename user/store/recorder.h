@@ -9,7 +9,7 @@
 /* This plus the probes' delay is under a second, which is the most that a kill loses. */
 #define RECORDER_TICK_NS (800 * MILLISECOND)
 
-struct recorder_plan {
+struct recorder_options {
 	int folder; /* stays the caller's, as does that of the dumps */
 	const char *name;
 	int64_t max_bytes;  /* or 0 */
@@ -21,7 +21,7 @@ struct recorder_plan {
 struct recorder;
 
 /* `fd` is the empty file of that name, and stays the caller's. */
-int recorder_open(struct recorder **opened, int fd, const struct recorder_plan *options,
+int recorder_open(struct recorder **opened, int fd, const struct recorder_options *options,
 		  struct fault *fault);
 void recorder_take(struct recorder *recorder, const struct observation *observation);
 

@@ -32,7 +32,7 @@ struct threads *threads_open(const struct jvm *jvm, bool keep_open)
 	}
 	threads->jvm = jvm;
 	threads->readable =
-		jvm->depth != DEPTH_COUNTERS && references_init(&threads->references, jvm);
+		jvm->depth != DEPTH_PERFDATA && references_init(&threads->references, jvm);
 	threads->name_offset = threads->status_offset = UNKNOWN;
 	return threads;
 }

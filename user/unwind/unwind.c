@@ -34,7 +34,7 @@ int unwinder_init(struct unwinder *unwinder, struct jvm *jvm, struct fault *faul
 	char limit[32];
 
 	*unwinder = (struct unwinder){ jvm };
-	if (jvm->depth == DEPTH_COUNTERS)
+	if (jvm->depth == DEPTH_PERFDATA)
 		return fail(fault, EPERM, NO_MEMORY_ACCESS, jvm->process.pid);
 	if (!jvm->processor->frames)
 		return fail(fault, ENOTSUP, "stacks can only be read on x86-64");
@@ -59,9 +59,9 @@ void unwinder_refresh(struct unwinder *unwinder)
 	struct jvm *jvm = unwinder->jvm;
 	int64_t now_ns = clock_ns(CLOCK_MONOTONIC);
 
-	perfdata_refresh(&jvm->counters);
+	perfdata_refresh(&jvm->perfdata);
 
-	int64_t unloaded = perfdata_number(&jvm->counters, "java.cls.unloadedClasses");
+	int64_t unloaded = perfdata_number(&jvm->perfdata, "java.cls.unloadedClasses");
 	bool is_full = code_cache_is_full(&unwinder->code) || methods_are_full(&unwinder->methods);
 
 	unwinder->code.round++;
@@ -81,7 +81,7 @@ void unwinder_refresh(struct unwinder *unwinder)
 	unwinder->learned_ns = now_ns;
 }
 
-struct jgc_stack_plan unwind_plan(const struct jvm *jvm)
+struct jgc_stack_plan unwind_thread_offsets(const struct jvm *jvm)
 {
 	const struct vmstructs *vmstructs = &jvm->vmstructs;
 	int64_t anchor = vmstructs_find(vmstructs, "JavaThread::_anchor");
@@ -171,7 +171,7 @@ static bool leave_interpreted(struct stack_walk *walk)
 	struct jgc_frame caller = { slot(walk, fp, RETURN_SLOT),
 				    slot(walk, fp, walk->ops->sender_sp_slot), slot(walk, fp, 0) };
 	int bcp_slot = walk->ops->bcp_slot +
-		       release_has(walk->unwinder->jvm->facts.jdk, FRAME_LACKS_MIRROR);
+		       release_has(walk->unwinder->jvm->identity.jdk, FRAME_LACKS_MIRROR);
 
 	/* The frame is still being filled in, so its method has not begun. */
 	if (walk->is_top && walk->at.sp > fp + bcp_slot * WORD && walk->at.sp <= fp) {

@@ -27,7 +27,7 @@ void unwinder_free(struct unwinder *unwinder);
 /* Before each batch of stacks. The names in earlier traces are gone afterwards. */
 void unwinder_refresh(struct unwinder *unwinder);
 
-struct jgc_stack_plan unwind_plan(const struct jvm *jvm);
+struct jgc_stack_plan unwind_thread_offsets(const struct jvm *jvm);
 
 /* The code that it ran in may have been replaced by now, so it is not unwound any further. */
 bool unwind_is_stale(const struct jgc_stack *stack);

@@ -20,7 +20,8 @@ static void write_nodes(FILE *out, const struct call_tree *tree, enum profile pr
 	int64_t depth = 0;
 	int64_t line = 0;
 
-	for (const struct node *node = NULL; (node = call_tree_next(tree, node, &depth)); line++) {
+	for (const struct call_node *node = NULL; (node = call_tree_next(tree, node, &depth));
+	     line++) {
 		struct written_name *name;
 
 		HASH_FIND_STR(names, node->name, name);

@@ -81,19 +81,19 @@ static void write_failure_record(const struct failure_record *record,
 	const struct forecast *expected = &failure->expected;
 	char line[LINE_BYTES] = "";
 
-	TEXT_ADD(line, "%s %s", records_when(&failure->observation).text,
-		 explain_trouble(&failure->observation, &analysis->jvm).text);
+	TEXT_ADD(line, "%s %s", observation_when(&failure->observation).text,
+		 explain_anomaly(&failure->observation, &analysis->jvm).text);
 	html_element(out, "h3", line);
 	line[0] = 0;
 	if (analysis->policy.average_is_read && known(expected->jvm_estimate))
 		TEXT_ADD(line, "The JVM expected to promote %s.", BYTES(expected->jvm_estimate));
-	if (known(expected->promoted) && known(expected->danger.room))
+	if (known(expected->promoted) && known(expected->failure_risk.room))
 		LIST_ADD(line, " ", "The predicted promotion was %s, with %s of headroom.",
-			 BYTES(expected->promoted), BYTES(expected->danger.room));
+			 BYTES(expected->promoted), BYTES(expected->failure_risk.room));
 	html_element(out, "p", line);
 	html_table_begin(out, gc_fields);
 	for (const struct failure_step *step = record->steps; step <= failure; step++)
-		html_table_row(out, records_tone(&step->observation.gc), gc_fields,
+		html_table_row(out, gc_tone(&step->observation.gc), gc_fields,
 			       (struct row){ { &step->observation, &step->gc_result } });
 	html_table_end(out);
 }
@@ -105,11 +105,11 @@ static void write_failure_history(const struct failure_history *failures,
 		return;
 	fputs("<section class=\"failures\"><h2>What led to each failure</h2>\n", out);
 	for (int i = 0; i < failures->count; i++) {
-		if (i == EPISODES / 2 && failures->failures > EPISODES)
+		if (i == KEPT_FAILURES / 2 && failures->failures > KEPT_FAILURES)
 			fprintf(out,
 				"<p class=\"quiet\">%s more lie between these. <code>--from</code> "
 				"and <code>--to</code> show them.</p>\n",
-				COUNTED(failures->failures - EPISODES));
+				COUNTED(failures->failures - KEPT_FAILURES));
 		write_failure_record(&failures->list[i], analysis, out);
 	}
 	fputs("</section>\n", out);
@@ -143,12 +143,13 @@ static void write_class_tables(const struct report_state *state, FILE *out)
 			  class_share_fields,
 			  class_totals_rows(classes, 1U << SHARE_CLASS, SPAN_ALL));
 	write_class_table(out, "Humongous, direct-to-old and GC-triggering allocations", "",
-			  apart_fields, class_totals_rows(classes, KINDS_APART, SPAN_ALL));
+			  special_alloc_fields,
+			  class_totals_rows(classes, KINDS_SPECIAL_ALLOC, SPAN_ALL));
 	write_class_table(out, "Allocation by thread", "", thread_share_fields,
 			  class_totals_rows(classes, 1U << SHARE_THREAD, SPAN_ALL));
 	write_class_table(out, "Busiest threads",
 			  "CPU time in the intervals in which each was among the busiest.",
-			  busy_fields, class_totals_rows(classes, 1U << SHARE_CPU, SPAN_ALL));
+			  thread_cpu_fields, class_totals_rows(classes, 1U << SHARE_CPU, SPAN_ALL));
 }
 
 static void write_flags(const struct report_html *html, FILE *out)

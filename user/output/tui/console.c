@@ -64,7 +64,7 @@ static void close_source(struct console *console)
 static int show_pane(struct console *console, struct fault *fault)
 {
 	enum pane pane = console->controls.pane;
-	enum alloc_wish alloc = pane == PANE_ALLOC	? console->options.alloc
+	enum alloc_mode alloc = pane == PANE_ALLOC	? console->options.alloc
 				: pane == PANE_PROMOTED ? ALLOC_THREADS
 							: ALLOC_NOTHING;
 	struct source *source = console->source;

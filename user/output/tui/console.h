@@ -9,7 +9,7 @@ struct console_options {
 	int64_t duration_ns; /* or UNKNOWN */
 	int64_t count;	     /* of refreshes; or UNKNOWN */
 	enum pane pane;
-	enum alloc_wish alloc; /* while the allocation pane is open */
+	enum alloc_mode alloc; /* while the allocation pane is open */
 	bool sort_by_allocation;
 	bool fold;
 };

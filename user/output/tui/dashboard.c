@@ -25,7 +25,7 @@ static void draw_cpu(const struct page *page, const struct top_state *top)
 	char line[LINE_BYTES] = "";
 
 	for (int role = 0; role < ROLES; role++)
-		total += percent[role] = samples_percent(sample->cpu_ns[role], sample->interval_ns);
+		total += percent[role] = percent_of(sample->cpu_ns[role], sample->interval_ns);
 	TEXT_ADD(line, isnan(total) ? "unknown" : "%s%% =", label_whole(total).text);
 	for (int role = 0; !isnan(total) && role < ROLES; role++)
 		TEXT_ADD(line, "%s %s %s", role ? " +" : "", thread_role_name(role),
@@ -36,7 +36,7 @@ static void draw_cpu(const struct page *page, const struct top_state *top)
 		TEXT_ADD(line, "; quota %s%%", label_whole(100 * limits->cpu_quota).text);
 	if (!isnan(limits->cpu_quota) && known(periods) && known(throttled))
 		TEXT_ADD(line, ", throttled %s%%",
-			 label_whole(periods ? samples_percent(throttled, periods) : 0).text);
+			 label_whole(periods ? percent_of(throttled, periods) : 0).text);
 	page_note(page,
 		  throttled > 0 || percent[ROLE_GC] > fmax(percent[ROLE_APP], 20) ? TONE_WARNING
 										  : TONE_PLAIN,
@@ -64,7 +64,7 @@ static void draw_memory(const struct page *page, const struct sample *sample)
 	TEXT_ADD(line, "%s", BYTES(sample->resident));
 	if (known(limit))
 		TEXT_ADD(line, " of limit %s (%s%%)", BYTES(limit),
-			 label_whole(samples_percent(sample->resident, limit)).text);
+			 label_whole(percent_of(sample->resident, limit)).text);
 	else
 		TEXT_ADD(line, "; no limit");
 	if (sample->swapped > 0)
@@ -167,8 +167,8 @@ static void draw_forecast(const struct page *page, const struct analysis *analys
 	else if (known(next->promoted))
 		TEXT_ADD(line, "promotion %s (%s to %s)", BYTES(next->promoted), BYTES(next->low),
 			 BYTES(next->high));
-	if (*line && known(next->danger.room))
-		TEXT_ADD(line, ", old headroom %s", BYTES(next->danger.room));
+	if (*line && known(next->failure_risk.room))
+		TEXT_ADD(line, ", old headroom %s", BYTES(next->failure_risk.room));
 	if (*line && next->full_in_s < 1e6)
 		TEXT_ADD(line, "; full GC in %s", DURATION(llround(next->full_in_s * SECOND)));
 	page_note(page, TONE_PLAIN, "Forecast", "%s", *line ? line : "none yet");
@@ -181,8 +181,9 @@ static void draw_collections(const struct page *page, const struct top_state *to
 	const struct totals *totals = &top->analysis.totals;
 
 	if (top->anomaly.type != OBSERVED_JVM)
-		page_note(page, TONE_ALARM, "Anomaly", "%.8s %s", records_when(&top->anomaly).text,
-			  explain_trouble(&top->anomaly, &top->analysis.jvm).text);
+		page_note(page, TONE_ALARM, "Anomaly", "%.8s %s",
+			  observation_when(&top->anomaly).text,
+			  explain_anomaly(&top->anomaly, &top->analysis.jvm).text);
 	if (totals->lost_events)
 		page_note(page, TONE_WARNING, "Lost", "%s",
 			  explain_loss(totals->lost_events, totals->lost_collections).text);
@@ -192,7 +193,7 @@ static void draw_collections(const struct page *page, const struct top_state *to
 			&top->recent[max64(i, 0) % TOP_STATE_COLLECTIONS];
 
 		if (i >= 0)
-			table_row(page, records_tone(&recent->observation.gc), gc_fields,
+			table_row(page, gc_tone(&recent->observation.gc), gc_fields,
 				  (struct row){ { &recent->observation, &recent->gc_result } });
 		else
 			page_line(page, TONE_QUIET,
@@ -204,8 +205,8 @@ void dashboard_draw(const struct page *page, const struct top_state *top, int co
 {
 	const struct jvm_identity *jvm = &top->analysis.jvm;
 	struct page labelled = *page;
-	struct gauge reader[JSTAT_READER];
-	int count = samples_jstat_reader(reader, jvm, &top->sample.sample.occupancy, false);
+	struct gauge reader[MOST_GAUGES];
+	int count = space_gauges(reader, jvm, &top->sample.sample.occupancy, false);
 
 	labelled.label_columns = LABEL_COLUMNS;
 	page_note(&labelled, TONE_HEADING, NULL, "%s", explain_jvm(jvm).text);

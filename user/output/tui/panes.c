@@ -77,7 +77,7 @@ void panes_draw(struct panes *panes, const struct controls *controls, const stru
 	const struct page *page = &screen->page;
 	bool is_alloc = controls->pane == PANE_ALLOC;
 	struct class_totals_rows special =
-		class_totals_rows(&panes->classes, is_alloc ? KINDS_APART : 0, SPAN_ALL);
+		class_totals_rows(&panes->classes, is_alloc ? KINDS_SPECIAL_ALLOC : 0, SPAN_ALL);
 	size_t special_rows =
 		min64((int64_t)special.count, min64(MOST_SPECIAL_ROWS, screen_room(screen) / 5));
 
@@ -101,8 +101,9 @@ void panes_draw(struct panes *panes, const struct controls *controls, const stru
 	list_draw(list, page,
 		  (int)max64(screen_room(screen) - (int64_t)(special_rows + !!special_rows), 1));
 	if (special_rows)
-		table_heading(page, apart_fields);
+		table_heading(page, special_alloc_fields);
 	for (size_t i = 0; i < special_rows; i++)
-		table_row(page, TONE_PLAIN, apart_fields, (struct row){ { &special.rows[i] } });
+		table_row(page, TONE_PLAIN, special_alloc_fields,
+			  (struct row){ { &special.rows[i] } });
 	free(special.rows);
 }
