@@ -389,21 +389,3 @@ TEST(any_order_of_events_gives_sane_collections)
 					    known(at->gc.pause_ns) == (at->gc.kind != GC_CYCLE));
 	}
 }
-
-RUN_TESTS(T(begin_and_end_become_one_collection_when_the_safepoint_ends),
-	  T(pause_over_five_seconds_keeps_its_length),
-	  T(long_time_to_safepoint_is_a_long_safepoint), T(long_collection_is_no_long_safepoint),
-	  T(failures_of_several_workers_are_merged), T(pinned_regions_alone_are_no_failure),
-	  T(without_symbols_a_g1_pause_is_only_ok_with_regions_to_spare),
-	  T(refusal_is_kept_apart_from_failure_with_or_without_symbols),
-	  T(young_collection_nests_inside_a_cms_cycle),
-	  T(abandoned_cms_cycle_does_not_lengthen_the_full_collection),
-	  T(sweep_that_ends_inside_a_full_collection_does_not_end_that),
-	  T(sweep_during_a_young_collection_does_not_hide_promotion),
-	  T(attach_in_mid_collection_is_neither_a_collection_nor_a_loss),
-	  T(ends_on_both_sides_of_a_gap_are_never_paired), T(begin_without_an_end_is_counted),
-	  T(death_at_a_safepoint_keeps_its_collections_and_the_last_loss),
-	  T(freed_humongous_objects_do_not_count_against_promotion),
-	  T(g1_on_jdk_8_is_measured_by_its_regions),
-	  T(shenandoah_full_collection_is_no_concurrent_cycle),
-	  T(any_order_of_events_gives_sane_collections))

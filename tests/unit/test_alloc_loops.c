@@ -32,11 +32,10 @@ static int64_t corrected(const struct allocation *run, size_t count)
 	return weight;
 }
 
-static void a_loop_is_divided_as_its_whole_iterations_are(void **state)
+TEST(a_loop_is_divided_as_its_whole_iterations_are)
 {
 	struct allocation run[RUN];
 
-	(void)state;
 	for (size_t i = 0; i < RUN; i++)
 		run[i] = i % 4 ? first : second;
 	assert_int_equal(corrected(run, RUN), 250);
@@ -44,22 +43,20 @@ static void a_loop_is_divided_as_its_whole_iterations_are(void **state)
 	assert_int_equal(corrected(run, 8), 0);
 }
 
-static void a_run_that_does_not_repeat_changes_nothing(void **state)
+TEST(a_run_that_does_not_repeat_changes_nothing)
 {
 	struct allocation run[RUN];
 
-	(void)state;
 	for (size_t i = 0; i < RUN; i++)
 		run[i] = i < RUN / 2 ? first : second;
 	assert_int_equal(corrected(run, RUN), 0);
 }
 
-static void spreading_loses_no_byte_to_rounding(void **state)
+TEST(spreading_loses_no_byte_to_rounding)
 {
 	struct class_sum *weights = NULL;
 	struct class_sum *parts = NULL;
 
-	(void)state;
 	for (uint64_t id = 1; id <= 7; id++)
 		class_histogram_add(&weights, (struct class_key){ id }, "", GB);
 	class_histogram_spread(&parts, weights, 100 * GB + 3);
@@ -67,15 +64,4 @@ static void spreading_loses_no_byte_to_rounding(void **state)
 	assert_in_range(parts->bytes, 100 * GB / 7, 100 * GB / 7 + 1);
 	class_histogram_free(&weights);
 	class_histogram_free(&parts);
-}
-
-int main(void)
-{
-	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(a_loop_is_divided_as_its_whole_iterations_are),
-		cmocka_unit_test(a_run_that_does_not_repeat_changes_nothing),
-		cmocka_unit_test(spreading_loses_no_byte_to_rounding),
-	};
-
-	return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -105,8 +105,3 @@ TEST(two_names_with_one_hash_have_two_sums)
 	assert_int_equal(class_histogram_add(&table, key, "Order", 16)->bytes, 16);
 	class_histogram_free(&table);
 }
-
-RUN_TESTS(T(two_names_with_one_hash_have_two_sums),
-	  T(a_tree_that_overflows_keeps_its_totals_and_shares),
-	  T(more_threads_than_nodes_lose_no_sample),
-	  T(thinning_keeps_the_total_and_favours_no_phase))

@@ -102,8 +102,3 @@ TEST(each_runtimes_spelling_is_understood)
 		assert_string_equal(place.pod, cases[i][3]);
 	}
 }
-
-RUN_TESTS(T(version_2_takes_the_tightest_limit_on_the_way_up),
-	  T(version_1_without_a_limit_is_unknown_and_follows_the_mounts_root),
-	  T(from_a_container_the_hosts_mount_leads_to_another_pods_group),
-	  T(each_runtimes_spelling_is_understood))

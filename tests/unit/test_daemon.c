@@ -263,12 +263,3 @@ TEST(a_client_is_served_when_no_descriptor_is_free)
 	setrlimit(RLIMIT_NOFILE, &limit);
 	close_server();
 }
-
-RUN_TESTS(T(a_jvm_needs_as_many_descriptors_as_the_others_hold), T(open_descriptors_are_counted),
-	  T(retries_slow_down_but_never_stop), T(a_jvm_that_fails_often_is_logged_and_counted_once),
-	  T(a_try_that_is_blocked_is_counted_once),
-	  T(a_thread_that_hangs_with_the_attach_lock_only_delays_the_next),
-	  T(a_log_that_nobody_reads_loses_lines_and_counts_them),
-	  T(head_has_the_length_of_get_and_no_body), T(idle_clients_make_way_for_new_ones),
-	  T(replies_that_nobody_reads_do_not_pile_up),
-	  T(a_client_is_served_when_no_descriptor_is_free))

@@ -42,7 +42,3 @@ TEST(a_long_pause_does_not_use_up_the_wait)
 	take(JGC_SAFEPOINT_END, 9001, 0);
 	assert_int_equal(direct.deadline_ns, 11 * SECOND);
 }
-
-RUN_TESTS(T(an_error_before_the_retries_can_have_ended_is_another),
-	  T(the_error_of_a_thread_that_failed_to_start_counts_once),
-	  T(a_long_pause_does_not_use_up_the_wait))

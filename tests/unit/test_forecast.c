@@ -116,8 +116,3 @@ TEST(noise_and_a_cache_that_has_filled_are_no_leak)
 		assert_true(i < 12 || isnan(analysis.forecast.exhausted_in_s));
 	}
 }
-
-RUN_TESTS(T(a_cohort_is_predicted_when_it_comes_due), T(failure_is_warned_of_just_before_it_comes),
-	  T(no_alarm_while_old_can_still_grow), T(exposure_is_shown_without_an_alarm),
-	  T(range_holds_nine_times_in_ten_whatever_the_noise), T(slow_leak_gets_hours_of_notice),
-	  T(noise_and_a_cache_that_has_filled_are_no_leak))

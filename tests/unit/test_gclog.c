@@ -412,27 +412,3 @@ TEST(cycles_that_leave_old_alone_say_so)
 		 "GC(1) Concurrent cleanup (Global) 55M->20M(75M) 0.008ms\n");
 	assert_true(seen.gc[0].young_only && !seen.gc[1].young_only);
 }
-
-RUN_TESTS(T(old_style_g1_promotes_no_more_than_left_young), T(cycles_that_leave_old_alone_say_so),
-	  T(pinned_regions_alone_are_no_failure), T(g1_pause_that_may_have_failed_is_not_ok),
-	  T(jdk_25_describes_old_under_another_name), T(shenandoah_on_jdk_8_has_cycles_and_pauses),
-	  T(shenandoah_on_jdk_8_stamps_the_end_of_a_phase_when_it_prints_details),
-	  T(collections_that_are_not_understood_are_an_error_or_a_loss),
-	  T(what_a_log_does_not_print_is_unseen),
-	  T(sizes_that_are_not_printed_follow_from_those_that_are),
-	  T(failure_is_split_from_its_full_collection_across_other_lines),
-	  T(no_break_spaces_are_spaces), T(full_inside_a_young_pause_comes_after_it),
-	  T(cms_cycle_may_take_a_number_around_the_young_pause),
-	  T(old_that_is_collected_alone_is_a_full_collection),
-	  T(sizes_from_before_a_young_collection_are_not_the_full_ones),
-	  T(collection_after_a_critical_section_is_no_sample_for_the_average),
-	  T(other_diagnostics_inside_a_record_are_passed_over),
-	  T(g1_without_details_marks_a_failure_with_dashes),
-	  T(record_whose_start_is_garbled_is_lost),
-	  T(phase_that_other_lines_interrupt_does_not_end_its_pause),
-	  T(carriage_return_alone_ends_a_line), T(slow_refusal_is_known_by_its_missing_threshold),
-	  T(what_eden_cannot_hold_is_in_the_survivor_space),
-	  T(old_style_g1_prints_the_ages_from_before_the_pause),
-	  T(pause_is_dated_from_its_start_in_utc), T(records_that_are_cut_off_are_lost),
-	  T(clock_that_goes_back_starts_another_run),
-	  T(header_alone_is_a_log_and_other_text_is_not))

@@ -250,12 +250,3 @@ TEST(only_so_many_ended_jvms_linger)
 	assert_int_equal(count, MOST_LINGERING);
 	registry_free(&registry);
 }
-
-RUN_TESTS(T(a_count_is_absent_while_its_source_cannot_see_and_goes_on_afterwards),
-	  T(a_source_without_collections_has_no_figure_that_rests_on_them),
-	  T(bytes_that_no_collection_gives_are_absent), T(pinned_regions_are_no_failure),
-	  T(crashes_and_exits_on_out_of_memory_keep_their_reasons),
-	  T(the_maximum_lasts_two_to_three_minutes),
-	  T(pauses_are_not_put_down_to_the_next_runs_collector),
-	  T(endless_causes_are_added_up_and_hostile_names_stay_labels),
-	  T(twins_stay_apart_and_ended_jvms_expire), T(only_so_many_ended_jvms_linger))

@@ -57,6 +57,3 @@ TEST(a_file_as_people_save_it_reads_like_a_clean_one)
 		0);
 	assert_memory_equal(&played.gcs[0].after, &clean, sizeof(clean));
 }
-
-RUN_TESTS(T(each_mistake_gets_its_line_and_what_was_expected),
-	  T(a_file_as_people_save_it_reads_like_a_clean_one))

@@ -25,5 +25,3 @@ TEST(merged_points_keep_every_extreme)
 		assert_int_equal(found, 1);
 	}
 }
-
-RUN_TESTS(T(merged_points_keep_every_extreme))

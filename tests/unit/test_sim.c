@@ -137,5 +137,3 @@ TEST(bytes_are_conserved_and_no_space_exceeds_its_capacity)
 	}
 	assert_true(run.outcomes[OUTCOME_FAILED] > 100 && run.outcomes[OUTCOME_REFUSED] > 100);
 }
-
-RUN_TESTS(T(bytes_are_conserved_and_no_space_exceeds_its_capacity))

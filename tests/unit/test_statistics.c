@@ -37,6 +37,3 @@ TEST(percentiles_are_within_half_a_percent_at_any_scale)
 		assert_int_equal(histogram_percentile(&histogram, 100), 1000 * scale);
 	}
 }
-
-RUN_TESTS(T(padded_average_equals_hotspots_to_the_bit),
-	  T(percentiles_are_within_half_a_percent_at_any_scale))

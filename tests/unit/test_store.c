@@ -402,13 +402,3 @@ TEST(times_are_understood_as_people_type_them)
 	assert_int_equal(moment_parse("12:00 sharp", 0, NOON), UNKNOWN);
 	assert_int_equal(moment_parse("", 0, NOON), UNKNOWN);
 }
-
-RUN_TESTS(T(any_values_of_any_record_come_back),
-	  T(records_and_fields_of_a_later_release_are_skipped),
-	  T(unseen_events_that_were_not_recorded_follow_from_the_source),
-	  T(a_file_cut_at_any_byte_yields_all_before_the_cut),
-	  T(a_damaged_byte_costs_at_most_its_block_and_is_named),
-	  T(a_flight_recorder_keeps_the_recent_past_within_its_bounds),
-	  T(a_crash_loop_never_evicts_its_first_dump),
-	  T(jvms_that_die_in_the_same_millisecond_each_leave_a_dump),
-	  T(times_are_understood_as_people_type_them))

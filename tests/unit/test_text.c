@@ -112,9 +112,3 @@ TEST(notes_wrap_at_words_inside_the_page)
 	fclose(page.out);
 	assert_string_equal(strchr(text, '\n'), "\n             00000000000000000002\n");
 }
-
-RUN_TESTS(T(sizes_and_durations_fit_five_columns), T(durations_are_read_as_typed),
-	  T(a_noun_agrees_with_its_count),
-	  T(a_crash_and_running_out_of_memory_are_named_in_place_of_the_status),
-	  T(terminal_text_is_inert_and_cut_by_columns),
-	  T(json_quotes_text_and_says_null_for_unknown), T(notes_wrap_at_words_inside_the_page))

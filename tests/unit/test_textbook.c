@@ -143,14 +143,3 @@ TEST(default_collector_follows_release_and_machine)
 	assert_int_equal(play("jdk 11\n"), 0);
 	assert_int_equal(played.analysis.jvm.collector, COLLECTOR_G1);
 }
-
-RUN_TESTS(T(arrays_overflow_the_survivor_space),
-	  T(only_old_parallel_follows_with_a_full_collection),
-	  T(cms_cycles_without_end_unless_its_occupancy_is_raised),
-	  T(overflow_is_decided_object_by_object),
-	  T(forced_collection_fails_and_leaves_the_array_young),
-	  T(unsafe_collection_is_refused_in_the_manner_of_its_release),
-	  T(object_is_promoted_at_its_sixteenth_collection),
-	  T(threshold_drops_to_the_age_that_passes_half), T(direct_allocation_is_no_promotion),
-	  T(g1_marks_past_45_percent_and_mixed_collections_follow),
-	  T(default_collector_follows_release_and_machine))

@@ -264,9 +264,3 @@ TEST(advice_on_g1_leaves_young_alone)
 	assert_false(known(proposal.changes.young) || known(proposal.changes.g1_percent));
 	finish();
 }
-
-RUN_TESTS(T(each_flag_that_is_accepted_is_listed_and_changes_the_what_if),
-	  T(a_value_that_is_not_modelled_is_refused),
-	  T(a_run_that_its_replay_does_not_reproduce_gets_no_answer),
-	  T(advice_for_a_larger_old_does_not_enlarge_young), T(advice_enlarges_what_it_names),
-	  T(advice_on_g1_leaves_young_alone))

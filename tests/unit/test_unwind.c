@@ -251,18 +251,3 @@ TEST(a_name_that_doubles_again_and_again_is_cut_or_left_mangled)
 	free(plain);
 	free(cut);
 }
-
-RUN_TESTS(T(interpreted_compiled_and_inlined_frames_have_their_lines),
-	  T(a_frame_that_is_half_built_has_its_caller),
-	  T(a_deoptimized_frame_is_read_at_its_original_address),
-	  T(the_walk_goes_on_through_a_call_from_the_jvm),
-	  T(a_return_address_after_no_call_cuts_the_stack_short),
-	  T(a_frame_that_is_its_own_caller_ends_the_walk),
-	  T(a_scope_that_is_its_own_caller_ends_the_walk),
-	  T(a_stack_past_the_limit_keeps_its_innermost_frames),
-	  T(an_old_sample_gets_no_java_frames), T(a_successor_at_the_same_address_has_its_own_name),
-	  T(only_addresses_in_a_blobs_code_find_it),
-	  T(copies_of_huge_blobs_stop_at_the_cap_until_the_next_refresh),
-	  T(copies_of_huge_line_tables_stop_at_the_cap), T(a_symbol_is_demangled_only_once),
-	  T(native_frames_up_to_the_kernels_limit_are_whole),
-	  T(a_name_that_doubles_again_and_again_is_cut_or_left_mangled))

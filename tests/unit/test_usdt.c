@@ -62,7 +62,3 @@ TEST(seventh_argument_is_on_the_stack_only_on_x86)
 	assert_int_equal(processor_argument(processor_of(EM_X86_64), 6).type, OPERAND_MEMORY);
 	assert_int_equal(processor_argument(processor_of(EM_AARCH64), 6).register_offset, 48);
 }
-
-RUN_TESTS(T(x86_registers_memory_and_constants), T(aarch64_registers_memory_and_constants),
-	  T(odd_operands_are_unknown_and_leave_the_next_in_place),
-	  T(seventh_argument_is_on_the_stack_only_on_x86))

@@ -412,20 +412,3 @@ TEST(an_end_that_may_be_a_kill_is_never_healthy)
 	assert_string_equal(verdict_on_slow_pause(0, 0, ENDING_GONE), "problems killed");
 	assert_string_equal(verdict_on_slow_pause(0, 0, ENDING_CUT_OFF), "problems cut_off");
 }
-
-RUN_TESTS(T(swap_is_blamed_only_when_a_pause_came_with_faults),
-	  T(an_end_that_may_be_a_kill_is_never_healthy),
-	  T(short_pauses_over_a_level_old_are_healthy),
-	  T(a_run_without_collections_is_inconclusive),
-	  T(one_pause_of_a_second_is_a_finding_with_its_time),
-	  T(collections_in_one_safepoint_make_one_pause), T(lost_collections_hide_no_long_pause),
-	  T(a_busy_minute_in_a_quiet_day_is_found_with_its_times),
-	  T(a_tenth_of_the_time_is_the_threshold), T(a_quick_series_of_mixed_pauses_is_no_overhead),
-	  T(a_concurrent_collector_that_stops_the_world_is_a_finding),
-	  T(an_old_generation_that_only_rises_is_never_healthy),
-	  T(a_leak_shows_through_back_to_back_marking_cycles),
-	  T(minor_cycles_say_nothing_of_live_data),
-	  T(threads_and_classes_are_a_finding_only_while_they_keep_growing),
-	  T(a_pause_without_cpu_time_is_put_down_to_that), T(findings_rank_by_their_harm),
-	  T(a_request_that_runs_a_young_collection_first_counts_once),
-	  T(a_crash_names_its_error_file), T(advice_names_the_pid_only_while_the_jvm_runs))

@@ -13,17 +13,16 @@
 #undef fail
 #undef fail_msg
 
-#define TEST(name) static void name(__attribute__((unused)) void **state)
+void unit_add(struct CMUnitTest test);
 
-#define RUN_TESTS(...)                                                                             \
-	int main(void)                                                                             \
+/* A test registers itself, so none can be left out of a list. */
+#define TEST(name)                                                                                 \
+	static void name(void **state);                                                            \
+	__attribute__((constructor)) static void add_##name(void)                                  \
 	{                                                                                          \
-		const struct CMUnitTest tests[] = { __VA_ARGS__ };                                 \
-                                                                                                   \
-		return cmocka_run_group_tests_name(__FILE__, tests, NULL, NULL);                   \
-	}
-
-#define T(name) cmocka_unit_test(name)
+		unit_add((struct CMUnitTest)cmocka_unit_test(name));                               \
+	}                                                                                          \
+	static void name(__attribute__((unused)) void **state)
 
 /* Seeded, and the same on every machine. */
 static inline uint64_t next_random(uint64_t *seed)
