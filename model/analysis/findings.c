@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "model/analysis/findings.h"
 
-#include <math.h>
-
 #define LEAST_COLLECTIONS 10
 /* A JVM that is starting grows its metaspace in up to five steps, each with a collection. */
 #define METASPACE_STEPS 5

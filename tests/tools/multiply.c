@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* multiply IN OUT N: a recording's collections over and over, N in all, one with a 9 s pause. */
 #include <fcntl.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 #include "user/store/recording_reader.h"

@@ -2,7 +2,6 @@
 /* Profiles keep their totals and shares when samples are thinned and when trees overflow. */
 #include "tests/unit/unit.h"
 
-#include <stdio.h>
 #include <string.h>
 
 #include "bpf/stack.h"

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "user/unwind/native_symbols.h"
 
-#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>

@@ -7,7 +7,6 @@
 #include "user/collect/process_sampler.h"
 #include "user/output/jvm_list_text.h"
 #include "user/output/stack_text.h"
-#include "user/output/tui/controls.h"
 #include "user/output/tui/dashboard.h"
 #include "user/output/tui/panes.h"
 #include "user/util/event_loop.h"
