@@ -199,6 +199,7 @@ tidy: $(patsubst %.c,$(BUILD)/%.tidy,$(filter-out bpf/%,$(filter %.c,$(ALL_C))))
 
 lint: java ## formatters, linters, and warnings as errors
 	$(Q)clang-format --dry-run --Werror $(ALL_C)
+	$(Q)scripts/check-layers
 	$(Q)$(MAKE) $(JOBS) -k BUILD=$(BUILD)/strict WERROR=1 tidy
 	$(Q)clang-tidy --quiet bpf/*.c -- $(BPF_OPTIONS) -fno-caret-diagnostics
 	$(Q)$(PYTHON) -m flake8 tests
