@@ -33,7 +33,7 @@ groups:
           and (time() - jgctop_jvm_start_time_seconds < 300)
         labels: {severity: page}
         annotations:
-          summary: "A collection of {{ $labels.application }} ran out of room"
+          summary: "{{ $labels.application }} had a promotion or evacuation failure"
       - alert: JvmMostlyStopped
         expr: rate(jgctop_stopped_seconds_total[2m]) > 0.3
         for: 1m

@@ -130,7 +130,7 @@ TEST(bytes_are_conserved_and_no_space_exceeds_its_capacity)
 					 bytes / size);
 			assert_int_equal(heap_live(heap), held());
 		}
-		/* The live view's referee and the simulator follow the same rules. */
+		/* The policy check and the simulator follow the same rules. */
 		assert_int_equal(run.analysis.policy.thresholds.agreed,
 				 run.analysis.policy.thresholds.called);
 		heap_free(heap);
