@@ -18,9 +18,11 @@ bool tlab_read(struct tlab *tlab, const struct jvm *jvm, uint64_t thread)
 	};
 
 	memory_gather(jvm->memory, words, 0, WORD, words, COUNT(words));
-	*tlab = (struct tlab){ words[1], words[2], words[3],
-			       known_sum(plausible(words[0]), plausible(words[2] - words[1])),
+	*tlab = (struct tlab){ words[1], words[2], words[3], plausible(words[6]),
 			       (uint32_t)words[4] };
-	return words[0] == words[6] && words[1] == words[5] && tlab->start <= tlab->top &&
-	       tlab->top <= tlab->end && tlab->end - tlab->start < GB && known(tlab->allocated);
+	if (words[0] != words[6] || words[1] != words[5] || tlab->start > tlab->top ||
+	    tlab->top > tlab->end || tlab->end - tlab->start >= GB)
+		return false;
+	tlab->allocated = known_sum(tlab->allocated, (int64_t)(tlab->top - tlab->start));
+	return known(tlab->allocated);
 }

@@ -12,5 +12,5 @@ struct tlab {
 	uint32_t slow_allocations; /* outside TLABs, since the last collection; 0 on JDK 8 */
 };
 
-/* `thread` is the JavaThread. Fails during a refill. */
+/* `thread` is the JavaThread. Fails during a refill: `allocated` then has only retired TLABs. */
 bool tlab_read(struct tlab *tlab, const struct jvm *jvm, uint64_t thread);

@@ -6,6 +6,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "user/heap/tlab.h"
 #include "user/hotspot/klass.h"
 #include "user/threads/thread_roles.h"
 #include "user/util/text.h"
@@ -165,38 +166,18 @@ static enum thread_state state_of(int64_t status)
 					       : STATE_UNKNOWN;
 }
 
-/* The bytes in its retired TLABs, plus the used part of the current one. */
-static void read_allocated(const struct jvm *jvm, struct thread *thread)
-{
-	const struct vmstructs *vmstructs = &jvm->vmstructs;
-	uint64_t tlab = vmstructs_member(vmstructs, thread->address, "Thread::_tlab");
-	uint64_t words[] = {
-		vmstructs_member(vmstructs, thread->address, "Thread::_allocated_bytes"),
-		vmstructs_member(vmstructs, tlab, "ThreadLocalAllocBuffer::_start"),
-		vmstructs_member(vmstructs, tlab, "ThreadLocalAllocBuffer::_top"),
-		vmstructs_member(vmstructs, tlab, "ThreadLocalAllocBuffer::_start"),
-		vmstructs_member(vmstructs, thread->address, "Thread::_allocated_bytes"),
-	};
-
-	memory_gather(jvm->memory, words, 0, WORD, words, COUNT(words));
-
-	/* During a refill, the current TLAB is left for the next refresh to count. */
-	bool steady = words[0] == words[4] && words[1] == words[3] && words[1] &&
-		      words[2] - words[1] < GB;
-	int64_t allocated = known_sum(plausible(words[4]), steady ? words[2] - words[1] : 0);
-
-	thread->allocated_lately = known_excess(allocated, thread->allocated);
-	thread->allocated = max64(allocated, thread->allocated);
-}
-
 static void read_java_thread(struct threads *threads, struct thread *thread)
 {
 	struct memory *memory = threads->jvm->memory;
 	struct references *references = &threads->references;
 	uint64_t object = threads_object(threads, thread->address, "JavaThread::_threadObj");
 	char name[sizeof(thread->name)];
+	struct tlab tlab;
 
-	read_allocated(threads->jvm, thread);
+	/* During a refill, the current TLAB is left for the next refresh to count. */
+	tlab_read(&tlab, threads->jvm, thread->address);
+	thread->allocated_lately = known_excess(tlab.allocated, thread->allocated);
+	thread->allocated = max64(tlab.allocated, thread->allocated);
 	if (object && !known(threads->status_offset))
 		learn_fields(threads, object);
 	/* The object points back to its thread, unless it has just been moved. */
