@@ -81,39 +81,25 @@ static size_t read_list(const struct jvm *jvm, uint64_t *addresses, size_t room)
 	return count;
 }
 
-struct match {
-	uint64_t tid;
-	uint64_t address;
-};
-
-static int compare_matches(const void *a, const void *b)
-{
-	uint64_t left = ((const struct match *)a)->tid;
-	uint64_t right = ((const struct match *)b)->tid;
-
-	return (left > right) - (left < right);
-}
-
 static void match_java_threads(struct threads *threads)
 {
 	struct tasks *tasks = &threads->tasks;
 	size_t room = tasks->count + 64;
 	uint64_t *addresses = calloc(2 * room, sizeof(*addresses));
-	struct match *matches = calloc(room, sizeof(*matches));
-	size_t count = addresses && matches ? read_list(threads->jvm, addresses, room) : 0;
+	uint64_t *by_task = calloc(room, sizeof(*by_task));
+	size_t count = addresses && by_task ? read_list(threads->jvm, addresses, room) : 0;
 
-	if (count) {
+	if (count)
 		find_tids(threads->jvm, addresses, addresses + room, count);
-		for (size_t i = 0; i < count; i++)
-			matches[i] = (struct match){ addresses[room + i], addresses[i] };
-		qsort(matches, count, sizeof(*matches), compare_matches);
+	for (size_t i = 0; i < count; i++) {
+		const struct task *task = tasks_find(tasks, (pid_t)addresses[room + i]);
+
+		if (task)
+			by_task[task - tasks->list] = addresses[i];
 	}
 	for (size_t i = 0; count && i < tasks->count; i++) {
 		struct thread *thread = tasks->list[i].detail;
-		const struct match *match =
-			bsearch(&(struct match){ tasks->list[i].inner_tid }, matches, count,
-				sizeof(*matches), compare_matches);
-		uint64_t address = match ? match->address : 0;
+		uint64_t address = by_task[i];
 
 		if (address == thread->address)
 			continue;
@@ -125,7 +111,7 @@ static void match_java_threads(struct threads *threads)
 			address && tasks->list[i].spent_ns == tasks->list[i].cpu_ns ? 0 : UNKNOWN;
 	}
 	free(addresses);
-	free(matches);
+	free(by_task);
 }
 
 uint64_t threads_object(const struct threads *threads, uint64_t thread, const char *field)

@@ -30,8 +30,7 @@ struct threads {
 	int64_t self_offset;
 	int64_t holder_offset;
 	int64_t status_offset;
-	/* The monitor whose owner was last searched for since the refresh, and that owner or NULL
-	 */
+	/* The last monitor looked up since the refresh, and its owner or NULL */
 	uint64_t last_monitor;
 	const struct task *last_owner;
 };
