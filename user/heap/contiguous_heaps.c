@@ -127,21 +127,15 @@ static struct heap_spaces serial_spaces(const struct jvm *jvm)
 		vmstructs_follow(
 			vmstructs, old,
 			"TenuredGeneration::_the_space|OneContigSpaceCardGeneration::_the_space"),
+		vmstructs_member(vmstructs, young, "Generation::_reserved"),
 	};
 }
 
-static uint64_t serial_young_reserved(const struct jvm *jvm)
-{
-	return vmstructs_member(&jvm->vmstructs, serial_young(&jvm->vmstructs),
-				"Generation::_reserved");
-}
-
-/* CMS has them too. */
+/* Also for CMS. */
 const struct heap_ops serial_heap_ops = {
 	.locate = locate_serial,
 	.spaces = serial_spaces,
 	.space_fields = contiguous_space,
-	.young_reserved = serial_young_reserved,
 	.read_generations = read_generations,
 };
 
@@ -175,20 +169,14 @@ static struct heap_spaces parallel_spaces(const struct jvm *jvm)
 		vmstructs_follow(vmstructs, young, "PSYoungGen::_eden_space"),
 		vmstructs_follow(vmstructs, young, "PSYoungGen::_from_space"),
 		vmstructs_follow(vmstructs, old, "PSOldGen::_object_space"),
+		vmstructs_member(vmstructs, young, "PSYoungGen::_reserved"),
 	};
-}
-
-static uint64_t parallel_young_reserved(const struct jvm *jvm)
-{
-	return vmstructs_member(&jvm->vmstructs, parallel_young(&jvm->vmstructs),
-				"PSYoungGen::_reserved");
 }
 
 const struct heap_ops parallel_heap_ops = {
 	.locate = locate_parallel,
 	.spaces = parallel_spaces,
 	.space_fields = mutable_space,
-	.young_reserved = parallel_young_reserved,
 	.read_generations = read_generations,
 	.lacks_age_table = true,
 };

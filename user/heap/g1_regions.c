@@ -3,6 +3,8 @@
 
 #include <stdlib.h>
 
+#include "user/heap/layout.h"
+
 /* A heap of a terabyte, in regions of a megabyte. */
 #define MAX_REGIONS (1 << 20)
 /* JDK 8 does not export a region's type. It follows the remembered set, the index and a context. */
@@ -37,8 +39,7 @@ bool g1_regions_read(struct g1_regions *regions, const struct jvm *jvm)
 		vmstructs_find(vmstructs, "G1HeapRegionType::OldMask|HeapRegionType::OldMask"),
 		FIRST_OLD_MASK);
 
-	regions->bottom = vmstructs_follow(vmstructs, vmstructs_reserved_heap(vmstructs),
-					   "MemRegion::_start");
+	regions->bottom = heap_layout_range(jvm).bottom;
 	if (!prepare(regions,
 		     plausible(vmstructs_follow(vmstructs, table, "G1HeapRegionTable::_length"))))
 		return false;

@@ -11,8 +11,6 @@ struct heap_ops {
 	/* Its contiguous spaces, and vmStructs' names for their bottom, top and end. */
 	struct heap_spaces (*spaces)(const struct jvm *jvm);
 	const char *const *space_fields;
-	/* The MemRegion that is reserved for young. */
-	uint64_t (*young_reserved)(const struct jvm *jvm);
 
 	/* One of these corrects the counters. Each leaves alone what it cannot read. */
 	void (*read_generations)(struct occupancy *occupancy, const struct jvm *jvm);

@@ -115,15 +115,23 @@ bool heap_layout_is_collecting(const struct jvm *jvm)
 				"CollectedHeap::_is_stw_gc_active|CollectedHeap::_is_gc_active", 1);
 }
 
-struct extent heap_layout_young_range(const struct jvm *jvm)
+static struct extent read_mem_region(const struct vmstructs *vmstructs, uint64_t region)
+{
+	uint64_t start = vmstructs_follow(vmstructs, region, "MemRegion::_start");
+	uint64_t words = vmstructs_follow(vmstructs, region, "MemRegion::_word_size");
+
+	return (struct extent){ start, start, start + words * WORD };
+}
+
+struct extent heap_layout_range(const struct jvm *jvm)
 {
 	const struct vmstructs *vmstructs = &jvm->vmstructs;
-	const struct heap_ops *ops = heap_ops_of(jvm);
-	uint64_t region = ops->young_reserved ? ops->young_reserved(jvm) : 0;
-	uint64_t start = vmstructs_follow(vmstructs, region, "MemRegion::_start");
 
-	return (struct extent){
-		start, start,
-		start + vmstructs_follow(vmstructs, region, "MemRegion::_word_size") * WORD
-	};
+	return read_mem_region(vmstructs, vmstructs_member(vmstructs, vmstructs_heap(vmstructs),
+							   "CollectedHeap::_reserved"));
+}
+
+struct extent heap_layout_young_range(const struct jvm *jvm)
+{
+	return read_mem_region(&jvm->vmstructs, heap_layout_spaces(jvm).young_reserved);
 }

@@ -21,6 +21,7 @@ struct heap_spaces {
 	uint64_t eden;
 	uint64_t from;
 	uint64_t old;
+	uint64_t young_reserved; /* a MemRegion */
 };
 
 struct extent {
@@ -40,5 +41,7 @@ uint64_t heap_layout_collections_at(const struct vmstructs *vmstructs);
 int64_t heap_layout_full_collections(const struct jvm *jvm);
 bool heap_layout_is_collecting(const struct jvm *jvm);
 
-/* All that is reserved for young. All 0 where young has no address range of its own. */
+/* All that is reserved for the heap. */
+struct extent heap_layout_range(const struct jvm *jvm);
+/* The same for young. All 0 where young has no address range of its own. */
 struct extent heap_layout_young_range(const struct jvm *jvm);

@@ -107,17 +107,12 @@ static int64_t anonymous(const struct process_status *status)
 static void measure_outside(struct resident *resident, const struct pagemap *pages,
 			    const struct jvm *jvm, const struct process_status *status)
 {
-	const struct vmstructs *vmstructs = &jvm->vmstructs;
-	uint64_t reserved = vmstructs_reserved_heap(vmstructs);
-	uint64_t start = vmstructs_follow(vmstructs, reserved, "MemRegion::_start");
-	int64_t bytes = known_product(
-		plausible(vmstructs_follow(vmstructs, reserved, "MemRegion::_word_size")), WORD);
+	struct extent range = heap_layout_range(jvm);
 
-	if (!start || !known(bytes))
+	if (!range.bottom || !known(plausible(range.end - range.bottom)))
 		return;
 
-	struct side rest = { start / pages->page_bytes,
-			     start / pages->page_bytes + bytes / pages->page_bytes };
+	struct side rest = { range.bottom / pages->page_bytes, range.end / pages->page_bytes };
 	struct side heap = { rest.heap_first, rest.heap_end, true };
 	int64_t heap_pages = count_mapped(pages, heap, false);
 	int64_t rest_pages = count_mapped(pages, rest, false);

@@ -190,11 +190,6 @@ uint64_t vmstructs_heap(const struct vmstructs *vmstructs)
 	return vmstructs_follow_static(vmstructs, "Universe::_collectedHeap");
 }
 
-uint64_t vmstructs_reserved_heap(const struct vmstructs *vmstructs)
-{
-	return vmstructs_member(vmstructs, vmstructs_heap(vmstructs), "CollectedHeap::_reserved");
-}
-
 int64_t vmstructs_number(const struct vmstructs *vmstructs, uint64_t object, const char *names,
 			 size_t size)
 {

@@ -29,9 +29,8 @@ uint64_t vmstructs_member(const struct vmstructs *vmstructs, uint64_t object, co
 uint64_t vmstructs_follow(const struct vmstructs *vmstructs, uint64_t object, const char *names);
 uint64_t vmstructs_follow_static(const struct vmstructs *vmstructs, const char *names);
 
-/* The CollectedHeap, and its reserved range of addresses as a MemRegion. */
+/* The CollectedHeap. */
 uint64_t vmstructs_heap(const struct vmstructs *vmstructs);
-uint64_t vmstructs_reserved_heap(const struct vmstructs *vmstructs);
 
 /* An unsigned field of `size` bytes, or UNKNOWN. */
 int64_t vmstructs_number(const struct vmstructs *vmstructs, uint64_t object, const char *names,
