@@ -63,20 +63,13 @@ Elf_Scn *image_section(const struct image *image, const char *name, GElf_Shdr *h
 	return NULL;
 }
 
-static bool next_code_segment(const struct image *image, int *index, GElf_Phdr *segment)
-{
-	while (gelf_getphdr(image->elf, (*index)++, segment))
-		if (segment->p_type == PT_LOAD && segment->p_flags & PF_X)
-			return true;
-	return false;
-}
-
 int64_t image_code_offset(const struct image *image, uint64_t address)
 {
 	GElf_Phdr segment;
 
-	for (int index = 0; next_code_segment(image, &index, &segment);)
-		if (address - segment.p_vaddr < segment.p_filesz)
+	for (int index = 0; gelf_getphdr(image->elf, index, &segment); index++)
+		if (segment.p_type == PT_LOAD && segment.p_flags & PF_X &&
+		    address - segment.p_vaddr < segment.p_filesz)
 			return plausible(address - segment.p_vaddr + segment.p_offset);
 	return -1;
 }

@@ -35,7 +35,8 @@ static void read_version(struct jvm *jvm)
 	}
 }
 
-void jvm_main_name(char *to, size_t size, const char *command)
+/* From a JVM's command, keeps the main class or the jar's name: arguments often hold secrets. */
+static void copy_main_name(char *to, size_t size, const char *command)
 {
 	size_t length = strcspn(command, " ");
 	const char *slash = memrchr(command, '/', length);
@@ -143,6 +144,6 @@ void identity_read(struct jvm *jvm)
 	rule_defaults(identity);
 	collector_names_of_beans(&identity->beans, identity->collector, jvm->names);
 	identity_command(jvm, command, sizeof(command));
-	jvm_main_name(identity->main, sizeof(identity->main), command);
+	copy_main_name(identity->main, sizeof(identity->main), command);
 	jvm->started_ns = find_start(jvm);
 }

@@ -73,8 +73,7 @@ int jvm_deepen(struct jvm *jvm, enum depth depth, struct fault *fault)
 	return read_from_memory(jvm, fd, jvm->library_mapping.start, depth, fault);
 }
 
-/* The hsperfdata file needs no right to the JVM's memory, which some kernels deny even to its
- * owner. */
+/* Needs no access to the JVM's memory, which some kernels deny even to its owner. */
 static int read_perfdata_file(struct jvm *jvm, const struct mapping *mapping, struct fault *fault)
 {
 	if (!mapping->start)

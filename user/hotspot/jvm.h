@@ -9,8 +9,7 @@
 	"no permission to read the memory of process %d: run as root (sudo), or with "             \
 	"CAP_SYS_PTRACE"
 
-/* How far a JVM has been read. Each level includes those before it, and costs several times as
- * much. */
+/* How far a JVM has been read. Each level includes the last, at several times its cost. */
 enum depth {
 	DEPTH_PERFDATA,	 /* the hsperfdata file */
 	DEPTH_VMSTRUCTS, /* vmStructs and flags, from its memory */
@@ -60,9 +59,6 @@ static inline bool jvm_is_generational(const struct jvm *jvm)
 {
 	return jvm->names && jvm->names->pools[JGC_EDEN];
 }
-
-/* From a JVM's command, keeps the main class or the jar's name: arguments often hold secrets. */
-void jvm_main_name(char *to, size_t size, const char *command);
 
 /* An observation of that type, made now. */
 struct observation jvm_stamp(const struct jvm *jvm, enum observation_type type);

@@ -11,7 +11,7 @@ struct counter {
 	uint32_t length; /* of a string; 0 for a number */
 };
 
-/* Set `file`, or else -1 there with `process` and `address`; then refresh. */
+/* Set `file`, or set it to -1 and set `memory` and `address`; then refresh. */
 struct perfdata {
 	struct memory *memory;
 	uint64_t address; /* of the block, in the JVM */

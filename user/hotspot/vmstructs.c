@@ -163,7 +163,7 @@ int64_t vmstructs_find(const struct vmstructs *vmstructs, const char *names)
 	}
 }
 
-uint64_t vmstructs_static(const struct vmstructs *vmstructs, const char *names)
+static uint64_t static_address(const struct vmstructs *vmstructs, const char *names)
 {
 	return known_or(vmstructs_find(vmstructs, names), 0);
 }
@@ -182,7 +182,7 @@ uint64_t vmstructs_follow(const struct vmstructs *vmstructs, uint64_t object, co
 
 uint64_t vmstructs_follow_static(const struct vmstructs *vmstructs, const char *names)
 {
-	return memory_pointer(vmstructs->memory, vmstructs_static(vmstructs, names));
+	return memory_pointer(vmstructs->memory, static_address(vmstructs, names));
 }
 
 uint64_t vmstructs_heap(const struct vmstructs *vmstructs)
@@ -198,7 +198,7 @@ int64_t vmstructs_number(const struct vmstructs *vmstructs, uint64_t object, con
 
 int64_t vmstructs_static_number(const struct vmstructs *vmstructs, const char *names, size_t size)
 {
-	return memory_number(vmstructs->memory, vmstructs_static(vmstructs, names), size);
+	return memory_number(vmstructs->memory, static_address(vmstructs, names), size);
 }
 
 int vmstructs_list(const struct vmstructs *vmstructs, uint64_t list, uint64_t *items, int room)

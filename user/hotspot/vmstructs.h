@@ -24,7 +24,6 @@ void vmstructs_free(struct vmstructs *vmstructs);
 int64_t vmstructs_find(const struct vmstructs *vmstructs, const char *names);
 
 /* These take and give 0 for "missing", so that a chain of them needs one check, at its end. */
-uint64_t vmstructs_static(const struct vmstructs *vmstructs, const char *names);
 uint64_t vmstructs_member(const struct vmstructs *vmstructs, uint64_t object, const char *names);
 uint64_t vmstructs_follow(const struct vmstructs *vmstructs, uint64_t object, const char *names);
 uint64_t vmstructs_follow_static(const struct vmstructs *vmstructs, const char *names);

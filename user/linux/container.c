@@ -42,13 +42,14 @@ static void take_name(struct place *place, struct cgroup_ids *ids, const char *n
 		TEXT_COPY(place->unit, name);
 }
 
-/* Of the first file in `folder` with that ending, splits the rest of the name at underscores. */
-static bool find_names(const char *folder, const char *ending, char names[3][NAME_MAX + 1])
+/* Finds the first file with that ending, and splits the rest of its name at underscores. */
+static bool find_names(const char *logs, const char *folder, const char *ending,
+		       char names[3][NAME_MAX + 1])
 {
 	char pattern[PATH_MAX];
 	glob_t found;
 
-	snprintf(pattern, sizeof(pattern), "%s/*%s", folder, ending);
+	snprintf(pattern, sizeof(pattern), "%s/%s/*%s", logs, folder, ending);
 	if (glob(pattern, 0, NULL, &found))
 		return false;
 
@@ -64,20 +65,17 @@ static bool find_names(const char *folder, const char *ending, char names[3][NAM
 /* The kubelet keeps pods/NAMESPACE_POD_UID, and containers/POD_NAMESPACE_CONTAINER-ID.log. */
 static void read_kubelet_names(struct place *place, const struct cgroup_ids *ids, const char *logs)
 {
-	char folder[256];
 	char ending[96];
 	char names[3][NAME_MAX + 1];
 
 	TEXT_COPY(place->pod, ids->pod);
-	snprintf(folder, sizeof(folder), "%s/pods", logs);
 	snprintf(ending, sizeof(ending), "_%s", ids->pod);
-	if (find_names(folder, ending, names)) {
+	if (find_names(logs, "pods", ending, names)) {
 		TEXT_COPY(place->namespace, names[0]);
 		TEXT_COPY(place->pod, names[1]);
 	}
-	snprintf(folder, sizeof(folder), "%s/containers", logs);
 	snprintf(ending, sizeof(ending), "-%s.log", ids->container);
-	if (find_names(folder, ending, names)) {
+	if (find_names(logs, "containers", ending, names)) {
 		TEXT_COPY(place->pod, names[0]);
 		TEXT_COPY(place->namespace, names[1]);
 		TEXT_COPY(place->container, names[2]);

@@ -31,17 +31,18 @@ int tasks_open(struct tasks *tasks, const struct process *process, bool keep_ope
 	return tasks->folder < 0 ? -errno : 0;
 }
 
-static void free_task(struct task *task)
+static void free_list(struct tasks *tasks)
 {
-	close_fd(&task->fd);
-	free(task->detail);
+	for (size_t i = 0; i < tasks->count; i++) {
+		close_fd(&tasks->list[i].fd);
+		free(tasks->list[i].detail);
+	}
+	free(tasks->list);
 }
 
 void tasks_close(struct tasks *tasks)
 {
-	for (size_t i = 0; i < tasks->count; i++)
-		free_task(&tasks->list[i]);
-	free(tasks->list);
+	free_list(tasks);
 	free(tasks->inner);
 	close_fd(&tasks->folder);
 }
@@ -158,9 +159,7 @@ static int relist(struct tasks *tasks, size_t expected)
 		count++;
 	}
 	closedir(folder);
-	for (size_t i = 0; i < tasks->count; i++)
-		free_task(&tasks->list[i]);
-	free(tasks->list);
+	free_list(tasks);
 	qsort(list, count, sizeof(*list), compare_tasks);
 	tasks->list = reallocarray(list, count + 1, sizeof(*list)) ?: list;
 	tasks->count = count;
