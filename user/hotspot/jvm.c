@@ -186,6 +186,12 @@ void jvm_close(struct jvm *jvm)
 	free(jvm);
 }
 
+int64_t jvm_unloaded_classes(const struct jvm *jvm)
+{
+	return memory_number(jvm->memory,
+			     perfdata_address(&jvm->perfdata, "java.cls.unloadedClasses"), WORD);
+}
+
 struct observation jvm_stamp(const struct jvm *jvm, enum observation_type type)
 {
 	return (struct observation){ type, clock_ns(CLOCK_REALTIME),

@@ -60,5 +60,8 @@ static inline bool jvm_is_generational(const struct jvm *jvm)
 	return jvm->names && jvm->names->pools[JGC_EDEN];
 }
 
+/* How many classes it has unloaded by now; UNKNOWN without performance counters. */
+int64_t jvm_unloaded_classes(const struct jvm *jvm);
+
 /* An observation of that type, made now. */
 struct observation jvm_stamp(const struct jvm *jvm, enum observation_type type);

@@ -33,7 +33,7 @@ int unwinder_init(struct unwinder *unwinder, struct jvm *jvm, struct fault *faul
 {
 	char limit[32];
 
-	*unwinder = (struct unwinder){ jvm };
+	*unwinder = (struct unwinder){ jvm, .unloaded = UNKNOWN };
 	if (jvm->depth == DEPTH_PERFDATA)
 		return fail(fault, EPERM, NO_MEMORY_ACCESS, jvm->process.pid);
 	if (!jvm->processor->frames)
@@ -58,10 +58,9 @@ void unwinder_refresh(struct unwinder *unwinder)
 {
 	struct jvm *jvm = unwinder->jvm;
 	int64_t now_ns = clock_ns(CLOCK_MONOTONIC);
-
-	perfdata_refresh(&jvm->perfdata);
-
-	int64_t unloaded = perfdata_number(&jvm->perfdata, "java.cls.unloadedClasses");
+	/* Once the JVM has ended, the last count stands, so that the caches serve its last stacks.
+	 */
+	int64_t unloaded = known_or(jvm_unloaded_classes(jvm), unwinder->unloaded);
 	bool is_full = code_cache_is_full(&unwinder->code) || methods_are_full(&unwinder->methods);
 
 	unwinder->code.round++;
