@@ -43,10 +43,17 @@ static uint64_t find_retained_region(const struct jvm *jvm, uint64_t heap)
 	return 0;
 }
 
-/* For the releases whose memory pools count in whole regions. */
-static void locate_exact_sizes(struct heap_layout *layout, const struct jvm *jvm, uint64_t heap)
+static void locate(struct heap_layout *layout, const struct jvm *jvm)
 {
 	const struct vmstructs *vmstructs = &jvm->vmstructs;
+
+	heap_layout_locate_g1(layout, vmstructs);
+	/* The rest gives exact sizes, for the releases whose memory pools count in whole regions.
+	 */
+	if (!release_has(jvm->identity.jdk, G1_SURVIVORS_IN_REGIONS))
+		return;
+
+	uint64_t heap = vmstructs_heap(vmstructs);
 	uint64_t region = find_retained_region(jvm, heap);
 	uint64_t allocator = vmstructs_follow(vmstructs, heap, "G1CollectedHeap::_allocator");
 
@@ -57,7 +64,7 @@ static void locate_exact_sizes(struct heap_layout *layout, const struct jvm *jvm
 		WORD);
 	layout->values[JGC_PARTIAL_REGION] = heap_fetch_at(region, WORD);
 	layout->values[JGC_PARTIAL_TOP] = heap_fetch_behind(
-		&jvm->vmstructs, region, "G1ContiguousSpace::_top|G1OffsetTableContigSpace::_top");
+		vmstructs, region, "G1ContiguousSpace::_top|G1OffsetTableContigSpace::_top");
 	layout->values[JGC_PARTIAL_END] = heap_fetch_behind(vmstructs, region, "Space::_end");
 }
 
@@ -101,13 +108,6 @@ static void read_generations(struct occupancy *occupancy, const struct jvm *jvm)
 		*sizes[i] = plausible(
 			memory_number(jvm->memory, layout.values[JGC_G1_USED + i].base, WORD));
 	occupancy->max.old = jvm->identity.max_heap;
-}
-
-static void locate(struct heap_layout *layout, const struct jvm *jvm)
-{
-	heap_layout_locate_g1(layout, &jvm->vmstructs);
-	if (release_has(jvm->identity.jdk, G1_SURVIVORS_IN_REGIONS))
-		locate_exact_sizes(layout, jvm, vmstructs_heap(&jvm->vmstructs));
 }
 
 const struct heap_ops g1_heap_ops = {

@@ -29,9 +29,7 @@ static void visit(void *context, uint64_t address, const struct object *object, 
 	struct age_count *count = context;
 
 	(void)address;
-	/*
-	 * A locked object gets its neighbour's age. Filler objects have age 0, which is left out.
-	 */
+	/* A locked object gets its neighbour's age. Fillers have age 0, which is left out. */
 	count->age = (int)known_or(object->age, follows ? count->age : 0);
 	count->bytes[count->age] += object->size;
 	count->all += object->size;

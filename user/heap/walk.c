@@ -85,10 +85,7 @@ static uint64_t next_step(struct object_walk *walk, uint64_t stride)
 					 WORD);
 }
 
-/*
- * Only the first window starts at an object. The others are scanned for a class pointer already
- * seen.
- */
+/* Only the first window starts at an object. The others are scanned for a known class pointer. */
 static void walk_windows(struct object_walk *walk, const struct address_range *ranges, size_t count,
 			 uint64_t stride)
 {

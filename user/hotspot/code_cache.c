@@ -23,12 +23,6 @@ struct blob_header {
 	char bytes[MOST_HEADER_BYTES];
 };
 
-static uint64_t space_bound(const struct vmstructs *vmstructs, uint64_t heap, const char *space,
-			    const char *field)
-{
-	return vmstructs_follow(vmstructs, vmstructs_member(vmstructs, heap, space), field);
-}
-
 void code_cache_init(struct code_cache *code, const struct vmstructs *vmstructs)
 {
 	uint64_t list = vmstructs_follow_static(vmstructs, "CodeCache::_heaps");
@@ -37,15 +31,18 @@ void code_cache_init(struct code_cache *code, const struct vmstructs *vmstructs)
 	*code = (struct code_cache){ vmstructs };
 	if (list)
 		vmstructs_list(vmstructs, list, heaps, CODE_HEAPS);
-	for (int i = 0; i < CODE_HEAPS; i++)
+	for (int i = 0; i < CODE_HEAPS; i++) {
+		uint64_t space = vmstructs_member(vmstructs, heaps[i], "CodeHeap::_memory");
+		uint64_t map = vmstructs_member(vmstructs, heaps[i], "CodeHeap::_segmap");
+
 		code->heaps[i] = (struct code_heap){
-			space_bound(vmstructs, heaps[i], "CodeHeap::_memory", "VirtualSpace::_low"),
-			space_bound(vmstructs, heaps[i], "CodeHeap::_memory",
-				    "VirtualSpace::_high_boundary"),
-			space_bound(vmstructs, heaps[i], "CodeHeap::_segmap", "VirtualSpace::_low"),
+			vmstructs_follow(vmstructs, space, "VirtualSpace::_low"),
+			vmstructs_follow(vmstructs, space, "VirtualSpace::_high_boundary"),
+			vmstructs_follow(vmstructs, map, "VirtualSpace::_low"),
 			vmstructs_number(vmstructs, heaps[i], "CodeHeap::_log2_segment_size", 4) &
 				31,
 		};
+	}
 }
 
 bool code_cache_is_full(const struct code_cache *code)
@@ -242,7 +239,6 @@ static struct blob *read_blob(struct code_cache *code, const struct blob_header 
 	uint64_t complete = field(header, "CodeBlob::_frame_complete_offset", is_short ? 2 : 4);
 	struct blob common = {
 		.address = header->address,
-		.kind = BLOB_STUB,
 		.code = address_field(header, "CodeBlob::_code_begin", header->address,
 				      "CodeBlob::_code_offset", 4),
 		.end = header->address + field(header, "CodeBlob::_size", 4),

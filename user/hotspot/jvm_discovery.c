@@ -63,25 +63,13 @@ static void scan_process(struct jvm_discovery *discovery, int proc, const struct
 	entry->seen = discovery->scans;
 }
 
-static void forget_unseen(struct jvm_discovery *discovery)
-{
-	struct process_entry *entry;
-	struct process_entry *next;
-
-	HASH_ITER(hh, discovery->entries, entry, next) {
-		if (entry->seen != discovery->scans) {
-			/* NOLINTNEXTLINE(clang-analyzer-unix.Malloc) */
-			HASH_DEL(discovery->entries, entry);
-			free(entry);
-		}
-	}
-}
-
 int jvm_discovery_scan(struct jvm_discovery *discovery,
 		       enum next_offer (*offer)(void *context, pid_t pid), void *context,
 		       struct fault *fault)
 {
 	DIR *proc = open_folder(AT_FDCWD, "/proc");
+	struct process_entry *entry;
+	struct process_entry *next;
 
 	if (!proc)
 		return fail(fault, errno, "cannot list /proc: %s", strerror(errno));
@@ -89,7 +77,13 @@ int jvm_discovery_scan(struct jvm_discovery *discovery,
 	for (struct dirent *folder; (folder = readdir(proc));)
 		scan_process(discovery, dirfd(proc), folder, offer, context);
 	closedir(proc);
-	forget_unseen(discovery);
+	HASH_ITER(hh, discovery->entries, entry, next) {
+		if (entry->seen != discovery->scans) {
+			/* NOLINTNEXTLINE(clang-analyzer-unix.Malloc) */
+			HASH_DEL(discovery->entries, entry);
+			free(entry);
+		}
+	}
 	return 0;
 }
 

@@ -33,25 +33,19 @@ uint64_t klass_constant(const struct vmstructs *vmstructs, uint64_t pool, int64_
 	return pool && known(index) ? memory_pointer(vmstructs->memory, slot) & ~1ULL : 0;
 }
 
-static const char *primitive_name(char code)
-{
-	static const char codes[] = "BCDFIJSZ";
-	static const char *const names[] = { "byte", "char", "double", "float",
-					     "int",  "long", "short",  "boolean" };
-	const char *found = code ? strchr(codes, code) : NULL;
-
-	return found ? names[found - codes] : NULL;
-}
-
 void klass_spell(const struct vmstructs *vmstructs, uint64_t symbol, char *to, size_t size)
 {
+	static const char *const primitives[UINT8_MAX + 1] = {
+		['B'] = "byte", ['C'] = "char", ['D'] = "double", ['F'] = "float",
+		['I'] = "int",	['J'] = "long", ['S'] = "short",  ['Z'] = "boolean"
+	};
 	char raw[CLASS_NAME_BYTES];
 
 	klass_symbol(vmstructs, symbol, raw, sizeof(raw));
 
 	size_t dimensions = strspn(raw, "[");
 	char *element = raw + dimensions;
-	const char *primitive = dimensions ? primitive_name(*element) : NULL;
+	const char *primitive = dimensions ? primitives[(uint8_t)*element] : NULL;
 
 	if (dimensions && *element == 'L')
 		element++;

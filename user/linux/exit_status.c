@@ -22,12 +22,11 @@ struct pidfd_info_v0 {
 
 struct oom_kills exit_status_oom_kills(const struct cgroup *cgroup)
 {
-	struct oom_kills kills = { cgroup ? cgroup_oom_kills(cgroup) : UNKNOWN, UNKNOWN };
 	char text[8192];
 
 	read_text(AT_FDCWD, "/proc/vmstat", text, sizeof(text));
-	kills.on_host = text_number(text, "\noom_kill ");
-	return kills;
+	return (struct oom_kills){ cgroup ? cgroup_oom_kills(cgroup) : UNKNOWN,
+				   text_number(text, "\noom_kill ") };
 }
 
 int64_t exit_status_read(const struct process *process)
