@@ -16,18 +16,13 @@ struct loop_site {
 	int64_t outside;
 };
 
-static bool is_same(const struct allocation *a, const struct allocation *b)
-{
-	return !memcmp(&a->key, &b->key, sizeof(a->key));
-}
-
 /* The length of the shortest sequence that the run repeats at least twice, or 0. */
 static size_t period_of(const struct allocation *run, size_t count)
 {
 	for (size_t period = 1; 2 * period <= count; period++) {
 		size_t i = period;
 
-		while (i < count && is_same(&run[i], &run[i - period]))
+		while (i < count && !memcmp(&run[i].key, &run[i - period].key, sizeof(run->key)))
 			i++;
 		if (i == count)
 			return period;
@@ -96,11 +91,10 @@ void alloc_loops_correct(struct alloc_loops *loops, struct class_sum **weights)
 	struct class_sum *groups = NULL;
 
 	for (const struct loop_site *site = loops->sites; site; site = site->hh.next) {
+		struct class_key key = { site->loop };
 		struct division *loop =
-			is_in_loop(site)
-				? class_histogram_add_weight(
-					  &groups, (struct class_key){ site->loop }, site->inside)
-				: NULL;
+			is_in_loop(site) ? class_histogram_add_weight(&groups, key, site->inside)
+					 : NULL;
 		struct class_sum *sum = loop ? class_histogram_get(*weights, site->key) : NULL;
 
 		if (sum) {
@@ -110,11 +104,9 @@ void alloc_loops_correct(struct alloc_loops *loops, struct class_sum **weights)
 	}
 	for (const struct loop_site *site = loops->sites; site; site = site->hh.next) {
 		struct division *loop =
-			is_in_loop(site)
-				? class_histogram_division(groups, (struct class_key){ site->loop })
-				: NULL;
+			class_histogram_division(groups, (struct class_key){ site->loop });
 
-		if (loop && loop->amount)
+		if (is_in_loop(site) && loop && loop->amount)
 			class_histogram_add(weights, site->key, "",
 					    division_next(loop, site->inside));
 	}

@@ -182,10 +182,9 @@ static void divide(struct alloc_sites *sites, struct class_sum *classes,
 	for (const struct class_sum *sum = samples; sum; sum = sum->hh.next) {
 		struct trace trace = { sites->frames };
 
-		group = sum->key.group ? class_histogram_division(groups, group_of(sum, by_size))
-				       : NULL;
+		group = class_histogram_division(groups, group_of(sum, by_size));
 
-		int64_t bytes = group ? division_next(group, sum->bytes) : 0;
+		int64_t bytes = sum->key.group && group ? division_next(group, sum->bytes) : 0;
 
 		if (!bytes)
 			continue;

@@ -150,8 +150,7 @@ int cpu_profiler_open(struct cpu_profiler **opened, struct jvm *jvm, int64_t tid
 
 	if (!error && (!profiler->threads || threads_refresh(profiler->threads)))
 		error = fail(fault, ESRCH, "process %d has ended", jvm->process.pid);
-	if (!error)
-		error = start(profiler, tid, hertz, fault);
+	error = error ?: start(profiler, tid, hertz, fault);
 	if (error)
 		discard(profiler);
 	else

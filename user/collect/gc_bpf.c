@@ -84,8 +84,7 @@ int gc_bpf_attach(struct gc_bpf *gc_bpf, struct gc_probes *probes, struct jvm *j
 
 	if (error)
 		return error;
-	gc_sites_describe(&sites, jvm);
-	TEXT_COPY(jvm->identity.attach, gc_probes_attach_name(probes));
+	gc_probes_describe(probes, &sites, jvm);
 	aggregator_init(&gc_bpf->aggregator, &jvm->identity, jvm->started_ns,
 			!(sites.unprobed & EVENT_BIT(EVENT_FAILURE)),
 			(struct sink){ take_observation, gc_bpf });

@@ -96,8 +96,7 @@ static void find_source_kind(struct jvm_info *info, struct jvm *jvm)
 		gc_perfdata_attach(&gc_perfdata, jvm, (struct sink){ 0 });
 		return;
 	}
-	gc_sites_describe(&sites, jvm);
-	TEXT_COPY(jvm->identity.attach, gc_probes_attach_name(probes));
+	gc_probes_describe(probes, &sites, jvm);
 	if (jvm->identity.blind_to[0])
 		TEXT_COPY(info->to_unlock, jvm->symbols.stripped
 						   ? "use a JDK build that is not stripped"

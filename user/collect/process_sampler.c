@@ -56,14 +56,9 @@ static void send_thread(const struct process_sampler *sampler, const struct task
 {
 	const struct thread *thread = task->detail;
 	int64_t interval_ns = sample->sample.interval_ns;
-	struct observation observation;
+	struct observation observation = { OBSERVED_THREAD, sample->time_ns, sample->uptime_ns };
 	struct thread_sample *sent = &observation.thread;
 
-	observation.type = OBSERVED_THREAD;
-	observation.time_ns = sample->time_ns;
-	observation.uptime_ns = sample->uptime_ns;
-	observation.line = 0;
-	observation.is_prelude = false;
 	sent->tid = task->tid;
 	sent->inner_tid = task->inner_tid;
 	sent->role =

@@ -18,12 +18,6 @@ static const char *skip_name(const char *at)
 	return at;
 }
 
-static const char *skip_word(const char *at)
-{
-	at += strcspn(at, " ");
-	return *at ? at + 1 : at;
-}
-
 /* The space after a prefix. It is trimmed from an empty line. */
 static bool take_gap(const char **at)
 {
@@ -64,7 +58,7 @@ static bool take_stream(const char **at, struct prefix *prefix)
 		return false;
 	prefix->is_stderr = is_stderr;
 	prefix->is_partial = *p == 'P';
-	*at = skip_word(p);
+	*at = skip_past(p, ' ');
 	return true;
 }
 
@@ -89,10 +83,11 @@ static bool take_tag(const char **at, struct prefix *prefix)
 /* RFC 5424: "host java 123 - [data] " */
 static void take_syslog_fields(const char **at, struct prefix *prefix)
 {
-	const char *message_id = skip_word(skip_word(skip_word(*at))), *p = skip_word(message_id);
+	const char *message_id = skip_past(skip_past(skip_past(*at, ' '), ' '), ' ');
+	const char *p = skip_past(message_id, ' ');
 
 	COPY_PART(prefix->sender, *at, max64(message_id - *at - 1, 0));
-	*at = *p == '[' && strstr(p, "] ") ? strstr(p, "] ") + 2 : skip_word(p);
+	*at = *p == '[' && strstr(p, "] ") ? strstr(p, "] ") + 2 : skip_past(p, ' ');
 }
 
 /* "Jan 31 12:00:00" is local time, in the latest year that does not put it in the future. */

@@ -66,8 +66,7 @@ static void read_flags(struct run *run, const char *line)
 		jvm->collector = COLLECTOR_PARALLEL;
 	if (settings.max_heap <= 0)
 		return;
-	/* The line includes the flags that ergonomics chose. If it names no collector, Serial ran.
-	 */
+	/* The line includes the flags that ergonomics chose, so no collector means Serial. */
 	settings.jdk = known_or(jvm->jdk, 8);
 	settings.cpus = 1;
 	jvm->max_heap = settings.memory = settings.max_heap;

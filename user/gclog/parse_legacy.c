@@ -208,12 +208,6 @@ static void end_cycle(const struct legacy *legacy, struct run *run)
 	run_end_cycle(run, &cycle);
 }
 
-static const char *skip_section(const char *at)
-{
-	at += strcspn(at, "]");
-	return *at ? at + 1 : at;
-}
-
 /* What follows "[GC" tells a record from one of G1's phases, and from an application's words. */
 static bool opens_record(const char *at)
 {
@@ -234,7 +228,7 @@ bool legacy_has_record(const char *line)
 static const char *open_bracket(struct legacy *legacy, struct run *run, const char *at)
 {
 	if (begins(at, "Times:") || begins(at, "GC concurrent-"))
-		return skip_section(at);
+		return skip_past(at, ']');
 	if (take(&at, "CMS-concurrent-")) {
 		run->jvm.collector = COLLECTOR_CMS;
 		run_begin(run);
@@ -243,7 +237,7 @@ static const char *open_bracket(struct legacy *legacy, struct run *run, const ch
 		/* A full collection that has taken over ends the cycle itself. */
 		if (begins(at, "sweep:") && !legacy->has_old)
 			end_cycle(legacy, run);
-		return skip_section(at);
+		return skip_past(at, ']');
 	}
 	if (take(&at, "Full GC"))
 		return open_record(legacy, run, at, true);

@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "user/gclog/sender_filter.h"
 
-#include <uthash.h>
-
+#include "model/hash.h"
 #include "user/util/text.h"
 
 struct sender {
@@ -76,13 +75,5 @@ void senders_next_pass(struct senders *senders)
 
 void senders_free(struct senders *senders)
 {
-	struct sender *sender = senders->all;
-
-	HASH_CLEAR(hh, senders->all);
-	while (sender) {
-		struct sender *next = sender->hh.next;
-
-		free(sender);
-		sender = next;
-	}
+	HASH_FREE_ALL(senders->all);
 }

@@ -57,6 +57,13 @@ static inline const char *skip_spaces(const char *at)
 	return at;
 }
 
+/* What follows the first `c`, or the end of the text. */
+static inline const char *skip_past(const char *at, char c)
+{
+	at = strchrnul(at, c);
+	return *at ? at + 1 : at;
+}
+
 static inline const char *number_end(const char *at)
 {
 	while (is_digit(*at) || *at == '.' || *at == ',')

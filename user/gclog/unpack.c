@@ -240,11 +240,9 @@ static int open_member(struct unpacker *unpacker, struct member *member)
 	int status = archive_read_open(unpacker->member, unpacker, NULL, read_member, NULL)
 			     ?: next_header(unpacker->member, &contents);
 
-	if (status != ARCHIVE_OK) {
-		if (status < 0)
-			damaged(unpacker, unpacker->member);
-		unpacker->is_empty = true;
-	}
+	if (status < 0)
+		damaged(unpacker, unpacker->member);
+	unpacker->is_empty = status != ARCHIVE_OK;
 	return 1;
 }
 

@@ -6,6 +6,8 @@
 #include <string.h>
 
 #include "gc_probes.skel.h"
+#include "model/events/visibility.h"
+#include "model/text.h"
 #include "user/probe/exit_probe.h"
 #include "user/util/system.h"
 
@@ -87,9 +89,14 @@ void gc_probes_close(struct gc_probes *probes)
 	free(probes);
 }
 
-const char *gc_probes_attach_name(const struct gc_probes *probes)
+void gc_probes_describe(const struct gc_probes *probes, const struct gc_sites *sites,
+			struct jvm *jvm)
 {
-	return probes->program.attach_method == ATTACH_LINK ? "link" : "perf";
+	jvm->identity.origin = sites->origin;
+	visibility_of_probes(&jvm->identity, sites->unprobed, jvm->symbols.stripped,
+			     jvm->perfdata.count);
+	TEXT_COPY(jvm->identity.attach,
+		  probes->program.attach_method == ATTACH_LINK ? "link" : "perf");
 }
 
 int gc_probes_fd(const struct gc_probes *probes)
@@ -126,16 +133,15 @@ int gc_probes_attach(struct gc_probes *probes, const struct jvm *jvm, const stru
 		     struct listener listener, struct fault *fault)
 {
 	int count = sites->list.count - sites->has_exception_site;
+	/* The probes are attached one by one, and do nothing until their config is in the map. */
 	int error = program_attach(&probes->program, jvm, sites->list.offsets, count, 0,
-				   &probes->attachment, fault);
+				   &probes->attachment, fault)
+			    ?: program_write_config(&probes->program, &sites->config, fault);
 
 	probes->listener = listener;
 	probes->exception_site = sites->has_exception_site ? count : -1;
 	if (sites->has_exception_site)
 		probes->exception_offset = sites->list.offsets[count];
-	/* The probes are attached one by one, and do nothing until their config is in the map. */
-	if (!error)
-		error = program_write_config(&probes->program, &sites->config, fault);
 	if (error)
 		program_detach(&probes->attachment);
 	return error;

@@ -24,7 +24,10 @@ struct gc_probes_options {
 int gc_probes_open(struct gc_probes **opened, const struct gc_probes_options *options,
 		   struct fault *fault);
 void gc_probes_close(struct gc_probes *probes);
-const char *gc_probes_attach_name(const struct gc_probes *probes);
+
+/* Records in the JVM's identity which kind of source this is, and what it cannot see. */
+void gc_probes_describe(const struct gc_probes *probes, const struct gc_sites *sites,
+			struct jvm *jvm);
 
 /* Readable when it is time for gc_probes_drain(). */
 int gc_probes_fd(const struct gc_probes *probes);

@@ -3,7 +3,6 @@
 
 #include <string.h>
 
-#include "model/events/visibility.h"
 #include "user/heap/layout.h"
 #include "user/heap/objects.h"
 #include "user/hotspot/memory_managers.h"
@@ -190,18 +189,10 @@ static bool has_kinds(const struct site_list *list, unsigned int kinds)
 
 static int64_t unprobed_events(const struct site_list *list)
 {
-	static const unsigned int needs[EVENT_KINDS] = {
-		[EVENT_FAILURE] = 1U << JGC_FAILURE,
-		[EVENT_OUT_OF_MEMORY] = 1U << JGC_OUT_OF_MEMORY,
-		[EVENT_STALL] = 1U << JGC_STALL,
-		[EVENT_SAFEPOINT] = 1U << JGC_SAFEPOINT_BEGIN,
-	};
-	int64_t unprobed = 0;
-
-	for (int kind = 0; kind < EVENT_KINDS; kind++)
-		if (!has_kinds(list, needs[kind]))
-			unprobed |= EVENT_BIT(kind);
-	return unprobed;
+	return (has_kinds(list, 1U << JGC_FAILURE) ? 0 : EVENT_BIT(EVENT_FAILURE)) |
+	       (has_kinds(list, 1U << JGC_OUT_OF_MEMORY) ? 0 : EVENT_BIT(EVENT_OUT_OF_MEMORY)) |
+	       (has_kinds(list, 1U << JGC_STALL) ? 0 : EVENT_BIT(EVENT_STALL)) |
+	       (has_kinds(list, 1U << JGC_SAFEPOINT_BEGIN) ? 0 : EVENT_BIT(EVENT_SAFEPOINT));
 }
 
 int gc_sites_find(struct gc_sites *sites, const struct jvm *jvm, enum source_kind source_kind,
@@ -249,11 +240,4 @@ int gc_sites_find(struct gc_sites *sites, const struct jvm *jvm, enum source_kin
 	sites->unprobed = unprobed_events(list);
 	describe_heap(&sites->config, jvm, &managers);
 	return 0;
-}
-
-void gc_sites_describe(const struct gc_sites *sites, struct jvm *jvm)
-{
-	jvm->identity.origin = sites->origin;
-	visibility_of_probes(&jvm->identity, sites->unprobed, jvm->symbols.stripped,
-			     jvm->perfdata.count);
 }

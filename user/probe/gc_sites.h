@@ -22,6 +22,3 @@ struct gc_sites {
 
 int gc_sites_find(struct gc_sites *sites, const struct jvm *jvm, enum source_kind source_kind,
 		  struct fault *fault);
-
-/* Records in the JVM's identity which kind of source this is, and what it cannot see. */
-void gc_sites_describe(const struct gc_sites *sites, struct jvm *jvm);

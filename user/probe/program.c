@@ -158,17 +158,17 @@ int program_attach(const struct program *program, const struct jvm *jvm, const _
 
 	if (process_ended(&jvm->process))
 		error = -ESRCH;
-	if (error)
-		program_detach(attachment);
+	if (!error)
+		return 0;
+	program_detach(attachment);
 	if (error == -EACCES || error == -EPERM)
 		return fail(
 			fault, EPERM,
 			"no privilege to attach probes to JVM %d: run as root (sudo), or with %s",
 			jvm->process.pid,
 			program->attach_method == ATTACH_LINK ? "CAP_PERFMON" : "CAP_SYS_ADMIN");
-	return error ? fail(fault, -error, "cannot attach probes to JVM %d: %s", jvm->process.pid,
-			    strerror(-error))
-		     : 0;
+	return fail(fault, -error, "cannot attach probes to JVM %d: %s", jvm->process.pid,
+		    strerror(-error));
 }
 
 void program_detach(struct attachment *attachment)
