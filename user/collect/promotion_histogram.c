@@ -272,10 +272,9 @@ static void take_regions(struct promotion_histogram *histogram, const struct col
 		send_pending(histogram, METHOD_OVERTAKEN);
 		histogram->has_baseline = false;
 	}
-	if (is_young && !is_readable(gc))
-		send_reading(histogram, own, why_unreadable(gc), 0);
-	else if (is_young && !histogram->has_baseline)
-		send_reading(histogram, own, METHOD_OVERTAKEN, 0);
+	if (is_young && !histogram->has_baseline)
+		send_reading(histogram, own,
+			     is_readable(gc) ? METHOD_OVERTAKEN : why_unreadable(gc), 0);
 	else if (is_young)
 		histogram->pending[histogram->pending_count++] = *own;
 

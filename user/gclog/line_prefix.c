@@ -63,21 +63,19 @@ static bool take_stream(const char **at, struct prefix *prefix)
 }
 
 /* syslog and journalctl: "host java[123]: " */
-static bool take_tag(const char **at, struct prefix *prefix)
+static void take_tag(const char **at, struct prefix *prefix)
 {
 	const char *p = skip_name(*at);
 
 	if (p == *at || !take(&p, " ") || !isalnum((unsigned char)*p))
-		return false;
+		return;
 	p += strcspn(p, " :");
 	/* "Heap address: " is the JVM's. */
 	if (*p != ':' || (p[-1] != ']' && isupper((unsigned char)**at)) || (p[1] && p[1] != ' '))
-		return false;
+		return;
 	COPY_PART(prefix->sender, *at, p - *at);
-	p++;
-	take_gap(&p);
-	*at = p;
-	return true;
+	*at = p + 1;
+	take_gap(at);
 }
 
 /* RFC 5424: "host java 123 - [data] " */

@@ -168,14 +168,11 @@ static void send_both(struct unified *unified, struct run *run)
 	young->heap_after = young->heap_before;
 	young->metaspace.after = young->metaspace.before;
 	young->heap.after = between;
-	if (young->gc.outcome == OUTCOME_REFUSED) {
-		young->young.after = young->young.before;
-		young->old.after = young->old.before;
-	} else {
-		young->young.after = young->old.after = UNKNOWN;
-	}
-	full->young.before = young->young.after;
-	full->old.before = young->old.after;
+
+	bool is_refused = young->gc.outcome == OUTCOME_REFUSED;
+
+	full->young.before = young->young.after = is_refused ? young->young.before : UNKNOWN;
+	full->old.before = young->old.after = is_refused ? young->old.before : UNKNOWN;
 	full->gc.follows = true;
 	run_collection(run, young);
 	run_collection(run, full);

@@ -82,16 +82,13 @@ static int add(struct rotation *rotation, const char *path, const char *name,
 	struct input input = INPUT_CLOSED;
 	int error = (int)min64(input_open(&input, path, name, 0, fault), 0);
 
-	if (!error && input.member.name) {
+	if (status)
+		file.modified_ns = status->st_mtim.tv_sec * SECOND + status->st_mtim.tv_nsec;
+	if (!error && input.member.name)
 		error = add_members(rotation, &input, path, name, fault);
-	} else if (!error) {
-		if (status) {
-			file.modified_ns =
-				status->st_mtim.tv_sec * SECOND + status->st_mtim.tv_nsec;
-			error = read_start(&file, &input, fault);
-		}
-		error = error ?: append(rotation, file, path, name, fault);
-	}
+	else if (!error)
+		error = (status ? read_start(&file, &input, fault) : 0)
+				?: append(rotation, file, path, name, fault);
 	input_close(&input);
 	return error;
 }

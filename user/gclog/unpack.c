@@ -225,7 +225,7 @@ static bool may_skip(const struct unpacker *unpacker)
 		       unpacker->most_bytes - archive_filter_bytes(unpacker->file, 0);
 }
 
-static int open_member(struct unpacker *unpacker, struct member *member)
+static void open_member(struct unpacker *unpacker, struct member *member)
 {
 	z_stream *gzip = &unpacker->member_gzip;
 	struct archive_entry *contents;
@@ -243,7 +243,6 @@ static int open_member(struct unpacker *unpacker, struct member *member)
 	if (status < 0)
 		damaged(unpacker, unpacker->member);
 	unpacker->is_empty = status != ARCHIVE_OK;
-	return 1;
 }
 
 int unpack_select(struct unpacker *unpacker, int index, struct member *member)
@@ -265,10 +264,10 @@ int unpack_select(struct unpacker *unpacker, int index, struct member *member)
 			return -EFBIG;
 		status = next_header(unpacker->file, &unpacker->entry);
 	}
+	if (status == ARCHIVE_OK && archive_format(unpacker->file) != ARCHIVE_FORMAT_RAW)
+		open_member(unpacker, member);
 	if (status == ARCHIVE_OK)
-		return archive_format(unpacker->file) == ARCHIVE_FORMAT_RAW
-			       ? 1
-			       : open_member(unpacker, member);
+		return 1;
 	unpacker->index = INT_MAX;
 	/* gzip's CRC comes after the end of the tar inside it. */
 	for (const void *bytes; status == ARCHIVE_EOF && unpacker->file_gzip.state;)

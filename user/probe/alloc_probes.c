@@ -186,14 +186,13 @@ void alloc_probes_close(struct alloc_probes *probes)
 static void consume(struct alloc_probes *probes)
 {
 	struct jgc_alloc_config *config = &probes->config;
-	int64_t lost = (int64_t)config->lost;
-	int64_t skipped = (int64_t)config->skipped;
+	__u64 lost = config->lost;
+	__u64 skipped = config->skipped;
 
 	program_drain(&probes->program, MOST_DRAIN_NS);
 	program_read_config(&probes->program, config);
-	probes->sampling.tokens -=
-		(int64_t)config->lost - lost + (int64_t)config->skipped - skipped;
-	probes->gaps += (int64_t)config->lost != lost;
+	probes->sampling.tokens -= (int64_t)(config->lost - lost + config->skipped - skipped);
+	probes->gaps += config->lost != lost;
 }
 
 void alloc_probes_drain(struct alloc_probes *probes, bool is_last)
