@@ -166,6 +166,12 @@ int options_source(struct common_options *options, struct fault *fault)
 		       : 0;
 }
 
+int64_t options_rounds(const struct common_options *options, bool repeats)
+{
+	repeats |= options->interval_ns || known(options->duration_ns);
+	return known_or(options->count, repeats ? INT64_MAX : 1);
+}
+
 bool options_allow_screen(const struct common_options *options)
 {
 	return !options->json && !options->output && page_for(stdout).is_terminal;

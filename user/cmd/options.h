@@ -101,5 +101,8 @@ int options_pid(struct common_options *options, const char *operand, struct faul
 /* The same for any SOURCE. The pid stays 0 for files, and for a command to start. */
 int options_source(struct common_options *options, struct fault *fault);
 
+/* How often to print: --count; else without limit if `repeats` or an option asks; else once. */
+int64_t options_rounds(const struct common_options *options, bool repeats);
+
 /* Whether the output is a terminal, and is not to be JSON. */
 bool options_allow_screen(const struct common_options *options);

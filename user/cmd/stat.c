@@ -97,8 +97,7 @@ static int print_rows(const struct stat_options *options, struct jstat_reader *r
 		      struct fault *fault)
 {
 	const struct common_options *common = &options->common;
-	bool repeats = common->interval_ns || known(common->duration_ns);
-	int64_t count = known_or(common->count, repeats ? INT64_MAX : 1);
+	int64_t count = options_rounds(common, false);
 	int64_t every = options->jstat.format == JSTAT_CSV ? 0 : options->heading_every;
 	struct event_loop loop = event_loop_until(-1, UNKNOWN);
 	int more = count == 1 ? 1 : event_loop_open(&loop, false, fault) ?: 1;

@@ -98,8 +98,7 @@ static int print_jvm(struct top_options *options, struct fault *fault)
 
 static int print_host(const struct common_options *options, bool batch, struct fault *fault)
 {
-	bool repeats = batch || options->interval_ns || known(options->duration_ns);
-	int64_t count = known_or(options->count, repeats ? INT64_MAX : 1);
+	int64_t count = options_rounds(options, batch);
 	struct page page = page_for(options->out);
 	struct jvm_list jvm_list = { 0 };
 	struct event_loop loop;
