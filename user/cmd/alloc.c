@@ -32,7 +32,7 @@ struct alloc {
 	struct class_totals classes;
 	struct call_tree sites;
 	int64_t readings;
-	bool found_none;
+	const char *missing;
 	bool done;
 };
 
@@ -48,7 +48,8 @@ static void print_totals(struct alloc *state, const struct observation *end)
 
 	if (!common->source.pid && !common->source.launch &&
 	    (!state->readings || (by == BY_STACK && !state->sites.nodes))) {
-		state->found_none = true;
+		state->missing = by == BY_STACK ? "allocation stacks: record with --alloc --stacks"
+						: "allocation samples: record with --alloc";
 		return;
 	}
 	if (by == BY_STACK)
@@ -104,13 +105,10 @@ static int run(void *parsed, struct fault *fault)
 	common->source.alloc = by == BY_THREAD	? ALLOC_THREADS
 			       : by == BY_STACK ? ALLOC_STACKS
 						: best;
-	status = run_source(&(struct driver){ { take, &state }, &state.done }, common, fault);
+	status = run_source(&(struct driver){ { take, &state }, &state.done, &state.missing },
+			    common, fault);
 	class_totals_free(&state.classes);
 	call_tree_free(&state.sites);
-	if (!status && state.found_none)
-		return fail(fault, ENODATA, "%s holds no allocation %s", common->source.operands[0],
-			    by == BY_STACK ? "stacks: record with --alloc --stacks"
-					   : "samples: record with --alloc");
 	return status;
 }
 

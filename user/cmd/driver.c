@@ -116,5 +116,9 @@ int run_source(const struct driver *driver, struct common_options *options, stru
 		status = run.source->close(run.source);
 	}
 	event_loop_close(&loop);
+	if (!error && !status && !request.pid && !request.launch && driver->missing &&
+	    *driver->missing)
+		return fail(fault, ENODATA, "%s holds no %s", request.operands[0],
+			    *driver->missing);
 	return error ?: status;
 }

@@ -21,25 +21,16 @@ struct promoted {
 	struct gc_lines lines;
 	struct analysis analysis;
 	struct class_totals classes;
-	/* A collection's histogram may arrive after later collections. They are matched by uptime.
-	 */
-	struct {
+	/* A histogram may arrive after later collections, so it is matched by uptime. */
+	struct numbered {
 		int64_t uptime_ns;
 		int64_t seq;
 	} collections[2 * PROMOTION_HISTOGRAM_MOST_PENDING];
 	size_t collection_count;
 	int64_t readings;
-	bool found_none;
+	const char *missing;
 	bool done;
 };
-
-static void note_collection(struct promoted *state, const struct observation *observation)
-{
-	size_t slot = state->collection_count++ % COUNT(state->collections);
-
-	state->collections[slot].uptime_ns = observation->uptime_ns;
-	state->collections[slot].seq = state->analysis.gc_result.seq;
-}
 
 static int64_t seq_of(const struct promoted *state, const struct observation *reading)
 {
@@ -63,7 +54,8 @@ static void take(void *context, const struct observation *observation)
 	analysis_take(&state->analysis, observation);
 	class_totals_take(&state->classes, observation);
 	if (type == OBSERVED_GC && gc_copies_young(&observation->gc))
-		note_collection(state, observation);
+		state->collections[state->collection_count++ % COUNT(state->collections)] =
+			(struct numbered){ observation->uptime_ns, state->analysis.gc_result.seq };
 	if (type == OBSERVED_JVM || type == OBSERVED_LOSS)
 		gc_lines_take(&state->lines, observation, &state->analysis);
 	if (is_reading && !state->options->summary)
@@ -73,7 +65,7 @@ static void take(void *context, const struct observation *observation)
 		state->done = ++state->readings == common->count;
 	if (type == OBSERVED_END && !state->readings && !common->source.pid &&
 	    !common->source.launch) {
-		state->found_none = true;
+		state->missing = "promoted classes: record with --promoted";
 	} else if (type == OBSERVED_END) {
 		class_tables_print_promotion(&state->view, &state->classes, observation,
 					     &state->analysis.jvm);
@@ -96,13 +88,12 @@ static int run(void *parsed, struct fault *fault)
 	common->source.alloc = ALLOC_THREADS;
 
 	int status = options_source(common, fault)
-			     ?: run_source(&(struct driver){ { take, &state }, &state.done },
+			     ?: run_source(&(struct driver){ { take, &state },
+							     &state.done,
+							     &state.missing },
 					   common, fault);
 
 	class_totals_free(&state.classes);
-	if (!status && state.found_none)
-		return fail(fault, ENODATA, "%s holds no promoted classes: record with --promoted",
-			    common->source.operands[0]);
 	return status;
 }
 

@@ -21,7 +21,7 @@ struct stacks {
 	struct profile_output output;
 	struct analysis analysis;
 	struct call_tree tree;
-	bool has_samples;
+	const char *missing;
 };
 
 static void take(void *context, const struct observation *observation)
@@ -35,7 +35,7 @@ static void take(void *context, const struct observation *observation)
 	}
 	if (observation->type == OBSERVED_CALL && observation->call.profile == PROFILE_CPU) {
 		call_tree_take(&state->tree, &observation->call);
-		state->has_samples = true;
+		state->missing = NULL;
 	}
 	if (observation->type == OBSERVED_END)
 		profile_output_print(&state->output, &state->tree, PROFILE_CPU,
@@ -49,13 +49,9 @@ static int print_profile(struct stacks *state, struct common_options *options, s
 	/* Collections are not shown, so no probe need slow them. */
 	source->source_kind = SOURCE_COUNTERS;
 	source->poll_ns = SECOND;
-
-	int status = run_source(&(struct driver){ { take, state } }, options, fault);
-
-	if (!status && !source->pid && !source->launch && !state->has_samples)
-		return fail(fault, ENODATA, "%s holds no stacks: record with --stacks",
-			    source->operands[0]);
-	return status;
+	state->missing = "stacks: record with --stacks";
+	return run_source(&(struct driver){ { take, state }, .missing = &state->missing }, options,
+			  fault);
 }
 
 static void print_thread_dump(struct stacks *state, const struct thread_dump *dump)

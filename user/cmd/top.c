@@ -30,6 +30,7 @@ struct top_batch {
 	struct thread_rows pools;
 	struct list threads;
 	int64_t refreshes;
+	const char *missing;
 	bool done;
 };
 
@@ -70,6 +71,7 @@ static void take(void *context, const struct observation *observation)
 		gc_lines_take(&batch->lines, observation, &batch->top.analysis);
 	if (is_sample) {
 		print_refresh(batch);
+		batch->missing = NULL;
 		batch->done = ++batch->refreshes == batch->options->common.count;
 	}
 }
@@ -80,16 +82,14 @@ static int print_jvm(struct top_options *options, struct fault *fault)
 	struct top_batch batch = {
 		.options = options,
 		.lines = { .page = page_for(common->out), .json = common->json, .samples = true },
+		.missing = "samples there: `jgctop watch` shows its collections",
 	};
 
 	list_init(&batch.threads, thread_fields, "CPU%");
 
-	int status = run_source(&(struct driver){ { take, &batch }, &batch.done }, common, fault);
+	int status = run_source(&(struct driver){ { take, &batch }, &batch.done, &batch.missing },
+				common, fault);
 
-	if (!status && !batch.refreshes && !common->source.pid && !common->source.launch)
-		status = fail(fault, ENODATA,
-			      "%s holds no samples there: `jgctop watch` shows its collections",
-			      common->source.operands[0]);
 	list_free(&batch.threads);
 	free(batch.pools.items);
 	top_state_free(&batch.top);

@@ -41,7 +41,8 @@ int watch_print(source_opener *open, struct watch_options *options, struct fault
 	};
 
 	common->source.poll_ns = common->interval_ns;
-	return run_source(&(struct driver){ { take, &state }, &state.done, open }, common, fault);
+	return run_source(&(struct driver){ { take, &state }, &state.done, .open = open }, common,
+			  fault);
 }
 
 static int run(void *parsed, struct fault *fault)
