@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: MIT
 /* jgctop top: the host's JVMs or one of them, on a screen or in batch mode. */
-#include <stdlib.h>
-
 #include "user/cmd/driver.h"
 #include "user/collect/jvm_list.h"
 #include "user/output/gc_lines.h"
@@ -10,7 +8,7 @@
 #include "user/output/sample_fields.h"
 #include "user/output/tui/console.h"
 #include "user/output/tui/dashboard.h"
-#include "user/output/tui/list.h"
+#include "user/output/tui/panes.h"
 #include "user/util/event_loop.h"
 
 #define BATCH_COLLECTIONS 5
@@ -27,8 +25,7 @@ struct top_batch {
 	const struct top_options *options;
 	struct gc_lines lines;
 	struct top_state top;
-	struct thread_rows pools;
-	struct list threads;
+	struct panes panes;
 	int64_t refreshes;
 	const char *missing;
 	bool done;
@@ -38,23 +35,19 @@ static void print_refresh(struct top_batch *batch)
 {
 	const struct page *page = &batch->lines.page;
 	const struct observation *sample = &batch->top.sample;
-	const struct thread_rows *rows = &batch->top.threads;
+	struct list *threads = &batch->panes.lists[PANE_THREADS];
 
-	if (batch->options->fold) {
-		top_state_fold(rows, &batch->pools);
-		rows = &batch->pools;
-	}
-	list_arrange(&batch->threads, rows->items, rows->count, sizeof(*rows->items));
-	for (size_t i = 0; batch->lines.json && i < batch->threads.count; i++)
+	panes_arrange_threads(&batch->panes, &batch->top.threads, batch->options->fold);
+	for (size_t i = 0; batch->lines.json && i < threads->count; i++)
 		json_record(page->out, "thread", sample->time_ns, sample->uptime_ns, thread_fields,
-			    (struct row){ { batch->threads.items[i] } });
+			    (struct row){ { threads->items[i] } });
 	if (batch->lines.json)
 		return;
 	page_note(page, TONE_QUIET, NULL, "%s, up %s", label_clock(sample->time_ns).text,
 		  DURATION(sample->uptime_ns));
 	dashboard_draw(page, &batch->top,
 		       (int)max64(min64(batch->top.collections, BATCH_COLLECTIONS), 1));
-	list_draw(&batch->threads, page, 0);
+	list_draw(threads, page, 0);
 	page_line(page, TONE_PLAIN, "");
 }
 
@@ -85,13 +78,12 @@ static int print_jvm(struct top_options *options, struct fault *fault)
 		.missing = "samples there: `jgctop watch` shows its collections",
 	};
 
-	list_init(&batch.threads, thread_fields, "CPU%");
+	panes_init(&batch.panes);
 
 	int status = run_source(&(struct driver){ { take, &batch }, &batch.done, &batch.missing },
 				common, fault);
 
-	list_free(&batch.threads);
-	free(batch.pools.items);
+	panes_free(&batch.panes);
 	top_state_free(&batch.top);
 	return status;
 }

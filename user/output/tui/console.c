@@ -266,7 +266,7 @@ int console_run(const struct console_options *options, struct source_request req
 	top_state_free(&console->top);
 	top_state_free(&console->frozen);
 	panes_free(&console->panes);
-	list_free(&console->jvms);
+	free(console->jvms.items);
 	jvm_list_free(&console->jvm_list);
 	return error;
 }

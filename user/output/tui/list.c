@@ -19,13 +19,6 @@ void list_init(struct list *list, const struct field *fields, const char *sort)
 	list_sort_by(list, sort);
 }
 
-void list_free(struct list *list)
-{
-	free(list->items);
-	list->items = NULL;
-	list->count = list->capacity = 0;
-}
-
 void list_sort_step(struct list *list, int step)
 {
 	if (!list->sort)

@@ -15,9 +15,8 @@ struct list {
 	ARRAY(const void *); /* the rows, filtered and sorted by list_arrange() */
 };
 
-/* Sorted by the column of that title. */
+/* Sorted by the column of that title. free() its items at the end. */
 void list_init(struct list *list, const struct field *fields, const char *sort);
-void list_free(struct list *list);
 
 /* Sorts by the column with this title, if there is one. */
 void list_sort_by(struct list *list, const char *title);

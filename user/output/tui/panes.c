@@ -56,12 +56,12 @@ void panes_free(struct panes *panes)
 	panes_reset(panes);
 	free(panes->pools.items);
 	free(panes->lines);
-	list_free(&panes->stack);
+	free(panes->stack.items);
 	for (int pane = 0; pane < PANES; pane++)
-		list_free(&panes->lists[pane]);
+		free(panes->lists[pane].items);
 }
 
-static void arrange_threads(struct panes *panes, const struct thread_rows *rows, bool folded)
+void panes_arrange_threads(struct panes *panes, const struct thread_rows *rows, bool folded)
 {
 	if (folded) {
 		top_state_fold(rows, &panes->pools);
@@ -82,7 +82,7 @@ void panes_draw(struct panes *panes, const struct controls *controls, const stru
 		min64((int64_t)special.count, min64(MOST_SPECIAL_ROWS, screen_room(screen) / 5));
 
 	if (controls->pane == PANE_THREADS) {
-		arrange_threads(panes, &top->threads, controls->folded);
+		panes_arrange_threads(panes, &top->threads, controls->folded);
 	} else {
 		if (!controls->paused) {
 			free(panes->shares.rows);

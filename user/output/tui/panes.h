@@ -33,5 +33,8 @@ void panes_draw_stack(struct panes *panes, struct screen *screen);
 /* Forgets what was allocated and promoted. */
 void panes_reset(struct panes *panes);
 
+/* Fills the list of PANE_THREADS: if `folded`, with one row for each thread pool. */
+void panes_arrange_threads(struct panes *panes, const struct thread_rows *rows, bool folded);
+
 void panes_draw(struct panes *panes, const struct controls *controls, const struct top_state *top,
 		struct screen *screen);
