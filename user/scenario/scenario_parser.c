@@ -49,11 +49,14 @@ static const char *next_word(struct reader *reader)
 	return strtok_r(NULL, BLANKS, &reader->rest);
 }
 
+/* An error in that line. */
+#define refuse(reader, error, line, format, ...)                                                   \
+	fail((reader)->fault, error, "%s: line %d: " format, (reader)->title, line, ##__VA_ARGS__)
+
 static int expected(const struct reader *reader, const char *what, const char *found)
 {
-	return fail(reader->fault, EINVAL, "%s: line %d: expected %s, found %s%.40s%s",
-		    reader->title, reader->line, what, found ? "'" : "",
-		    found ? found : "the end of the line", found ? "'" : "");
+	return refuse(reader, EINVAL, reader->line, "expected %s, found %s%.40s%s", what,
+		      found ? "'" : "", found ? found : "the end of the line", found ? "'" : "");
 }
 
 static int add_step(struct reader *reader, struct scenario_step step)
@@ -320,10 +323,9 @@ static int check_work(const struct reader *reader)
 		work += times[depth] * (1 + (double)step->size * (double)step->count /
 						    (double)script->sizing.initial_young);
 		if (work > MAX_WORK)
-			return fail(reader->fault, E2BIG,
-				    "%s: line %d: the scenario passes the limit of 2,000,000,000 "
-				    "steps and collections",
-				    reader->title, step->line);
+			return refuse(reader, E2BIG, step->line,
+				      "the scenario passes the limit of 2,000,000,000 "
+				      "steps and collections");
 		if (step->verb == VERB_REPEAT && depth < SCRIPT_MAX_DEPTH) {
 			times[depth + 1] = times[depth] * (double)step->count;
 			depth++;
@@ -342,16 +344,15 @@ static int finish(struct reader *reader)
 	if (!reader->settings_line && !script->steps.count)
 		return fail(reader->fault, EINVAL, "%s: the scenario is empty", reader->title);
 	if (reader->depth)
-		return fail(reader->fault, EINVAL, "%s: line %d: expected an end for this repeat",
-			    reader->title,
-			    script->steps.items[reader->open[reader->depth - 1]].line);
+		return refuse(reader, EINVAL,
+			      script->steps.items[reader->open[reader->depth - 1]].line,
+			      "expected an end for this repeat");
 
 	const char *problem = sizing_from(&script->sizing, &reader->settings);
 
 	if (problem)
-		return fail(reader->fault, EINVAL,
-			    "%s: line %d: expected flags that a JVM accepts, but %s", reader->title,
-			    reader->settings_line, problem);
+		return refuse(reader, EINVAL, reader->settings_line,
+			      "expected flags that a JVM accepts, but %s", problem);
 	return check_names(reader) ?: check_work(reader);
 }
 
@@ -370,14 +371,11 @@ int script_read(struct script *script, FILE *file, const char *title, struct fau
 		if (++reader.line > MAX_LINES)
 			error = fail(fault, E2BIG, "%s: over the limit of 2,000,000 lines", title);
 		else if (text[strcspn(text, "\r") + strspn(text + strcspn(text, "\r"), "\r\n")])
-			error = fail(fault, EINVAL,
-				     "%s: line %d: expected lines that end in LF or CRLF, not in "
-				     "CR alone",
-				     title, reader.line);
+			error = refuse(&reader, EINVAL, reader.line,
+				       "expected lines that end in LF or CRLF, not in CR alone");
 		else if (!strchr(text, '\n') && !feof(file))
-			error = fail(fault, EINVAL,
-				     "%s: line %d: expected UTF-8 text in lines of up to %d bytes",
-				     title, reader.line, MAX_LINE);
+			error = refuse(&reader, EINVAL, reader.line,
+				       "expected UTF-8 text in lines of up to %d bytes", MAX_LINE);
 		else
 			error = read_line(&reader,
 					  text + (text_starts(text, BYTE_ORDER_MARK) ? 3 : 0));

@@ -26,16 +26,6 @@ static void send(const struct scenario *scenario, struct observation *observatio
 	scenario->sink.take(scenario->sink.context, observation);
 }
 
-static int out_of_memory(const struct scenario *scenario, const struct scenario_step *step,
-			 struct fault *fault)
-{
-	send(scenario, &(struct observation){ OBSERVED_OUT_OF_MEMORY, .line = step->line,
-					      .out_of_memory = { "Java heap space" } });
-	return fail(fault, ENOSPC,
-		    "%s: line %d: OutOfMemoryError: the simulated heap is out of memory",
-		    scenario->title, step->line);
-}
-
 static int allocate(struct scenario *scenario, const struct scenario_step *step,
 		    struct fault *fault)
 {
@@ -48,8 +38,15 @@ static int allocate(struct scenario *scenario, const struct scenario_step *step,
 		int64_t count =
 			heap_allocate(scenario->heap, step->owner, step->size, scenario->left);
 
-		if (count <= 0)
-			return out_of_memory(scenario, step, fault);
+		if (count <= 0) {
+			send(scenario,
+			     &(struct observation){ OBSERVED_OUT_OF_MEMORY, .line = step->line,
+						    .out_of_memory = { "Java heap space" } });
+			return fail(fault, ENOSPC,
+				    "%s: line %d: OutOfMemoryError: the simulated heap is out of "
+				    "memory",
+				    scenario->title, step->line);
+		}
 		scenario->left -= count;
 	}
 	if (!scenario->left) {
@@ -143,10 +140,9 @@ int scenario_open_file(struct source **source, FILE *file, const char *title, bo
 	if (!error)
 		scenario->heap = heap_create(&script->sizing, script->names.items,
 					     (int)script->names.count, sink);
-	if (!scenario->heap) {
-		close_scenario(&scenario->source);
-		return error ? error : fail(fault, ENOMEM, "out of memory");
-	}
+	if (!scenario->heap)
+		return source_opened(source, &scenario->source,
+				     error ?: fail(fault, ENOMEM, "out of memory"));
 	if (explain)
 		heap_explain(scenario->heap);
 

@@ -1,14 +1,10 @@
 // SPDX-License-Identifier: MIT
 #include "user/source/time_window.h"
 
+#include "model/analysis/period.h"
 #include "model/array.h"
 #include "user/util/moment.h"
 #include "user/util/units.h"
-
-struct instant {
-	int64_t time_ns;
-	int64_t uptime_ns;
-};
 
 struct time_window {
 	struct source source;
@@ -42,7 +38,7 @@ static void measure(void *context, const struct observation *observation)
 
 		window->out_of_memory |= !end;
 		if (end)
-			*end = (struct instant){ observation->time_ns, observation->uptime_ns };
+			*end = instant_of(observation);
 	}
 	if (!window->has_clock && !window->by_uptime && known(observation->time_ns)) {
 		window->has_clock = true;
