@@ -15,8 +15,7 @@ struct driver {
 	int64_t tick_ns;
 	int (*tick)(void *context, struct fault *fault);
 	void (*on_sigusr1)(void *context);
-	/* For a command that answers at the end: a pid stands for the daemon's history of that JVM.
-	 */
+	/* For a command that answers at the end: given a pid, read the daemon's history of it. */
 	bool prefers_history;
 };
 

@@ -111,8 +111,7 @@ static struct bufferevent *on_client(struct event_base *base, void *context)
 		bufferevent_setwatermark(client, EV_READ, 0, 2 * MOST_HEADER_BYTES);
 		clients_add(&http->clients, client);
 	}
-	/* Accept one client per loop iteration, so that the others are served or closed in between.
-	 */
+	/* Accept one client per loop iteration, so that others are served or closed between. */
 	evconnlistener_disable(http->listener);
 	event_active(http->resume, 0, 0);
 	return client;

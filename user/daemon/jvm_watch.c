@@ -84,16 +84,6 @@ static void begin(struct jvm_watch *watch, const struct observation *observation
 		log_recording_error(watch, &fault);
 }
 
-static void end(struct jvm_watch *watch, const struct observation *observation)
-{
-	struct daemon *daemon = watch->daemon;
-
-	stop_recording(watch);
-	daemon->watched--;
-	daemon_log(&daemon->log, TONE_PLAIN, "detached from pid %d: %s",
-		   (int)watch->analysis.jvm.pid, explain_ending(&observation->end).text);
-}
-
 void jvm_watch_take(void *context, const struct observation *observation)
 {
 	struct jvm_watch *watch = context;
@@ -108,8 +98,12 @@ void jvm_watch_take(void *context, const struct observation *observation)
 		registry_take(watch->entry, observation, &watch->analysis);
 	if (watch->recorder && observation->type != OBSERVED_JVM)
 		recorder_take(watch->recorder, observation);
-	if (observation->type == OBSERVED_END)
-		end(watch, observation);
+	if (observation->type == OBSERVED_END) {
+		stop_recording(watch);
+		watch->daemon->watched--;
+		daemon_log(&watch->daemon->log, TONE_PLAIN, "detached from pid %d: %s",
+			   (int)watch->analysis.jvm.pid, explain_ending(&observation->end).text);
+	}
 }
 
 static void write_history(struct jvm_watch *watch)
@@ -147,8 +141,7 @@ int jvm_watch_run(struct jvm_watch *watch, struct fault *fault)
 	}
 	closer_defer();
 	source->close(source);
-	/* A daemon that is stopping has no time for this, and the next one prunes when it starts.
-	 */
+	/* A stopping daemon has no time to prune. The next one does so when it starts. */
 	if (!is_stopping)
 		history_prune(daemon->plan.folder, daemon->budget);
 	return more;

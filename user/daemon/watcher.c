@@ -58,8 +58,7 @@ static int check_selection(const struct selection *selection, const struct proce
 	return selected ? 0 : -ENOENT;
 }
 
-/* Returns 0 for a JVM to attach to now, an error if it may be one but cannot be read, or SKIPPED.
- */
+/* 0: a JVM to attach to now. An error: it may be one, but cannot be read. Otherwise SKIPPED. */
 static int check_candidate(struct watcher *watcher, struct fault *fault)
 {
 	struct daemon *daemon = watcher->daemon;

@@ -14,8 +14,7 @@ struct wording {
 	const struct totals *totals;
 	const struct class_totals *classes;
 	bool jvm_is_running;
-	bool heap_is_too_small; /* some finding asks for a larger heap, so none may advise a smaller
-				 */
+	bool heap_is_too_small; /* by any finding; none may then advise a smaller heap */
 	const struct assessment *assessment;
 	struct diagnosis_finding *finding;
 	char next_step[256]; /* a command to run; it follows the advice */

@@ -107,15 +107,9 @@ static void draw_gauge(const struct page *page, const struct gauge *gauge)
 		  line);
 }
 
-static const char *sparkline_block(int64_t value, int64_t low, int64_t high)
-{
-	static const char *const blocks[] = { "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█" };
-
-	return known(value) ? blocks[(value - low) * 7 / max64(high - low, 1)] : " ";
-}
-
 static void draw_history(const struct page *page, const struct top_state *top)
 {
+	static const char *const blocks[] = { "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█" };
 	int columns = bar_columns(page);
 	int64_t first = max64(top->samples - columns, 0);
 	int64_t low = INT64_MAX;
@@ -127,9 +121,12 @@ static void draw_history(const struct page *page, const struct top_state *top)
 		high = max64(high, top->history[i % TOP_STATE_HISTORY]);
 	}
 	TEXT_ADD(line, "%-*s", LABEL_COLUMNS + columns - (int)(top->samples - first), " history");
-	for (int64_t i = first; i < top->samples; i++)
+	for (int64_t i = first; i < top->samples; i++) {
+		int64_t value = top->history[i % TOP_STATE_HISTORY];
+
 		TEXT_ADD(line, "%s",
-			 sparkline_block(top->history[i % TOP_STATE_HISTORY], low, high));
+			 known(value) ? blocks[(value - low) * 7 / max64(high - low, 1)] : " ");
+	}
 	if (known(high))
 		TEXT_ADD(line, " %5s to %5s", BYTES(low), BYTES(high));
 	page_line(page, TONE_PLAIN, line);
@@ -205,8 +202,8 @@ void dashboard_draw(const struct page *page, const struct top_state *top, int co
 {
 	const struct jvm_identity *jvm = &top->analysis.jvm;
 	struct page labelled = *page;
-	struct gauge reader[MOST_GAUGES];
-	int count = space_gauges(reader, jvm, &top->sample.sample.occupancy, false);
+	struct gauge gauges[MOST_GAUGES];
+	int count = space_gauges(gauges, jvm, &top->sample.sample.occupancy, false);
 
 	labelled.label_columns = LABEL_COLUMNS;
 	page_note(&labelled, TONE_HEADING, NULL, "%s", explain_jvm(jvm).text);
@@ -215,7 +212,7 @@ void dashboard_draw(const struct page *page, const struct top_state *top, int co
 		draw_memory(&labelled, &top->sample.sample);
 	}
 	for (int i = 0; top->samples && i < count; i++) {
-		draw_gauge(&labelled, &reader[i]);
+		draw_gauge(&labelled, &gauges[i]);
 		if (i == count - 2)
 			draw_history(&labelled, top);
 	}
