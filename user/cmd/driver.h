@@ -8,8 +8,7 @@ struct driver {
 	struct sink sink;
 	/* The rest are optional. The callbacks get the sink's context. */
 	const bool *done; /* the sink sets it to stop */
-	/* If the sink leaves a text here, a file source fails with "FILE holds no" and that text.
-	 */
+	/* If the sink leaves a text here, a file fails with "FILE holds no" and that text. */
 	const char *const *missing;
 	source_opener *open; /* NULL: source_open */
 	int64_t tick_ns;
