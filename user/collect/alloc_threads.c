@@ -12,11 +12,8 @@ struct alloc_thread *alloc_threads_get(struct alloc_threads *threads, pid_t inne
 	struct alloc_thread *thread;
 
 	HASH_FIND_INT(threads->table, &inner_tid, thread);
-	if (thread)
+	if (thread || !(thread = calloc(1, sizeof(*thread))))
 		return thread;
-	thread = calloc(1, sizeof(*thread));
-	if (!thread)
-		return NULL;
 	thread->inner_tid = inner_tid;
 	thread->tid = threads->java->tasks.nested ? UNKNOWN : inner_tid;
 	thread->gaps = threads->probes->gaps;

@@ -186,10 +186,8 @@ static void ignore(void *context, uint64_t address, const struct object *object,
  */
 static void learn_classes(struct tlab_scan *scan)
 {
-	const struct jvm *jvm = scan->jvm;
 	struct address_range first = scan->ranges[scan->walks % scan->count];
-	int64_t unloaded = memory_number(
-		jvm->memory, perfdata_address(&jvm->perfdata, "java.cls.unloadedClasses"), WORD);
+	int64_t unloaded = jvm_unloaded_classes(scan->jvm);
 
 	if (known(unloaded) ? unloaded != scan->unloaded
 			    : scan->walks > LEARN_EVERY * LEARN_EVERY) {

@@ -127,7 +127,7 @@ static int compare(const void *left, const void *right)
 }
 
 /* Names wrap around and copying resets a file's time, so what is in the files comes first. */
-static void sort(struct rotation *rotation)
+static int sort(struct rotation *rotation)
 {
 	bool by_date = true, by_uptime = true;
 	int starts = 0;
@@ -149,22 +149,13 @@ static void sort(struct rotation *rotation)
 	}
 	if (rotation->count)
 		qsort(rotation->files, rotation->count, sizeof(*rotation->files), compare);
-}
-
-static int finish(struct rotation *rotation, int error)
-{
-	if (error)
-		rotation_free(rotation);
-	else
-		sort(rotation);
-	return error;
+	return 0;
 }
 
 int rotation_list(struct rotation *rotation, char *const *operands, int count, struct fault *fault)
 {
 	int error = 0;
 
-	*rotation = (struct rotation){ 0 };
 	for (int i = 0; !error && i < count; i++) {
 		const char *path = operands[i];
 		bool is_stdin = !strcmp(path, "-");
@@ -185,14 +176,13 @@ int rotation_list(struct rotation *rotation, char *const *operands, int count, s
 		else if (status.st_size || (i == count - 1 && !rotation->count))
 			error = add(rotation, path, name, &status, fault);
 	}
-	return finish(rotation, error);
+	return error ?: sort(rotation);
 }
 
 int rotation_list_file(struct rotation *rotation, const char *path, const char *name,
 		       struct fault *fault)
 {
-	*rotation = (struct rotation){ 0 };
-	return finish(rotation, add(rotation, path, name, NULL, fault));
+	return add(rotation, path, name, NULL, fault) ?: sort(rotation);
 }
 
 void rotation_free(struct rotation *rotation)

@@ -16,6 +16,7 @@ struct log_file {
 	int64_t rank;
 };
 
+/* Start it zeroed, and free it even when listing fails. */
 struct rotation {
 	struct log_file *files;
 	size_t count, capacity;

@@ -68,7 +68,6 @@ void cpu_sampler_close(struct cpu_sampler *sampler)
 		close(sampler->clocks.items[--sampler->clocks.count]);
 	free(sampler->clocks.items);
 	program_close(&sampler->program);
-	*sampler = (struct cpu_sampler){ 0 };
 }
 
 int cpu_sampler_attach(struct cpu_sampler *sampler, const struct task *task, int64_t period_ns,

@@ -244,9 +244,7 @@ int recording_reader_open(struct recording_reader **opened, int fd, const char *
 	struct recording_reader *reader = calloc(1, sizeof(*reader));
 	int error = 0;
 
-	if (reader)
-		reader->zstd = ZSTD_createDCtx();
-	if (!reader || !reader->zstd) {
+	if (!reader || !(reader->zstd = ZSTD_createDCtx())) {
 		free(reader);
 		return fail(fault, ENOMEM, "out of memory");
 	}
