@@ -65,8 +65,8 @@ static void print_thread_dump(struct stacks *state, const struct thread_dump *du
 		struct call_node *node;
 
 		if (form == FORM_JSON)
-			json_record(page->out, "stack", dump->jvm.time_ns, dump->jvm.uptime_ns,
-				    stack_fields, (struct row){ { &dump->traces[i] } });
+			JSON_RECORD_AT(page->out, "stack", &dump->jvm, stack_fields,
+				       &dump->traces[i]);
 		else if ((node = call_tree_add(&state->tree, &dump->traces[i])))
 			node->samples++;
 	}

@@ -39,8 +39,7 @@ static void print_refresh(struct top_batch *batch)
 
 	panes_arrange_threads(&batch->panes, &batch->top.threads, batch->options->fold);
 	for (size_t i = 0; batch->lines.json && i < threads->count; i++)
-		json_record(page->out, "thread", sample->time_ns, sample->uptime_ns, thread_fields,
-			    (struct row){ { threads->items[i] } });
+		JSON_RECORD_AT(page->out, "thread", sample, thread_fields, threads->items[i]);
 	if (batch->lines.json)
 		return;
 	page_note(page, TONE_QUIET, NULL, "%s, up %s", label_clock(sample->time_ns).text,

@@ -81,8 +81,7 @@ static void answer(struct tuning *tuning, const struct tuner *tuner, const struc
 	if (count == 1)
 		return;
 	for (int i = 0; tuning->json && i < count; i++)
-		json_record(tuning->page.out, "outlook", end->time_ns, end->uptime_ns,
-			    what_if_fields, (struct row){ { &shown[i] } });
+		JSON_RECORD_AT(tuning->page.out, "outlook", end, what_if_fields, &shown[i]);
 	if (tuning->answers++ && !tuning->json)
 		page_line(&tuning->page, TONE_PLAIN, "");
 	if (tuning->json)

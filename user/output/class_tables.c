@@ -273,8 +273,7 @@ void class_tables_print_reading(const struct class_tables_view *view,
 	char line[LINE_BYTES] = "";
 
 	if (view->json) {
-		json_record(view->page.out, "promotion", reading->time_ns, reading->uptime_ns,
-			    reading_fields, (struct row){ { reading, &seq } });
+		JSON_RECORD_AT(view->page.out, "promotion", reading, reading_fields, reading, &seq);
 		print_rows(view, list, "promotion_class", collection_class_fields, reading, &seq);
 		return;
 	}

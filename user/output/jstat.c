@@ -191,8 +191,7 @@ static void put_json(const struct jstat *jstat, const struct jstat_input *input,
 		fields[i] = (struct field){ cells[i].column->name, unit,
 					    .offset = i * sizeof(*cells) + member };
 	}
-	json_record(jstat->out, "stat", input->time_ns, input->uptime_ns, fields,
-		    (struct row){ { cells } });
+	JSON_RECORD_AT(jstat->out, "stat", input, fields, cells);
 }
 
 void jstat_row(const struct jstat *jstat, const struct jstat_input *input)

@@ -107,10 +107,8 @@ void jvm_info_json(FILE *out, const struct jvm_info *info)
 {
 	const struct observation *jvm = &info->jvm;
 
-	json_record(out, "jvm", jvm->time_ns, jvm->uptime_ns, jvm_fields, (struct row){ { jvm } });
-	json_record(out, "info", jvm->time_ns, jvm->uptime_ns, jvm_info_fields,
-		    (struct row){ { info } });
+	JSON_RECORD_AT(out, "jvm", jvm, jvm_fields, jvm);
+	JSON_RECORD_AT(out, "info", jvm, jvm_info_fields, info);
 	for (size_t i = 0; i < info->setting_count; i++)
-		json_record(out, "flag", jvm->time_ns, jvm->uptime_ns, setting_fields,
-			    (struct row){ { &info->settings[i] } });
+		JSON_RECORD_AT(out, "flag", jvm, setting_fields, &info->settings[i]);
 }

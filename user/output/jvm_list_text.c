@@ -46,8 +46,7 @@ void jvm_list_print(const struct page *page, bool json, const struct jvm_summary
 		table_heading(page, jvm_summary_fields);
 	for (const struct jvm_summary *row = rows; row < rows + count; row++) {
 		if (json)
-			json_record(page->out, "process", row->time_ns, row->uptime_ns,
-				    jvm_summary_fields, (struct row){ { row } });
+			JSON_RECORD_AT(page->out, "process", row, jvm_summary_fields, row);
 		else
 			table_row(page, TONE_PLAIN, jvm_summary_fields, (struct row){ { row } });
 	}

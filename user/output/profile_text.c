@@ -188,14 +188,12 @@ void profile_print(const struct page *page, const struct call_tree *tree, enum p
 	for (size_t i = 0; form != FORM_TEXT && leaves && leaves[i]; i++) {
 		call_tree_trace(leaves[i], &trace);
 		if (form == FORM_JSON)
-			json_record(page->out, is_cpu ? "stack" : "alloc", end->time_ns,
-				    end->uptime_ns, is_cpu ? stack_fields : site_fields,
-				    (struct row){ { &trace } });
+			JSON_RECORD_AT(page->out, is_cpu ? "stack" : "alloc", end,
+				       is_cpu ? stack_fields : site_fields, &trace);
 		else
 			print_folded(page->out, &trace, call_tree_weight(leaves[i], profile));
 	}
 	free(leaves);
 	if (form == FORM_JSON && is_cpu)
-		json_record(page->out, "summary", end->time_ns, end->uptime_ns, summary_fields,
-			    (struct row){ { &summary } });
+		JSON_RECORD_AT(page->out, "summary", end, summary_fields, &summary);
 }

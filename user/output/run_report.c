@@ -92,15 +92,10 @@ void run_report_json(const struct run_report *report, FILE *out)
 	static const struct field blind_fields[] = { { "cannot_show", UNIT_TEXT }, { 0 } };
 	const struct observation *end = &report->state.end;
 
-	json_record(out, "jvm", report->state.first.time_ns, report->state.first.uptime_ns,
-		    jvm_fields, (struct row){ { &report->state.first } });
+	JSON_RECORD_AT(out, "jvm", &report->state.first, jvm_fields, &report->state.first);
 	for (int i = 0; i < report->diagnosis.count; i++)
-		json_record(out, "finding", end->time_ns, end->uptime_ns, finding_fields,
-			    (struct row){ { &report->diagnosis.findings[i] } });
-	json_record(out, "verdict", end->time_ns, end->uptime_ns, verdict_fields,
-		    (struct row){ { &report->diagnosis } });
-	json_record(out, "blind_spots", end->time_ns, end->uptime_ns, blind_fields,
-		    (struct row){ { report->diagnosis.blind_spots } });
-	json_record(out, "summary", end->time_ns, end->uptime_ns, summary_fields,
-		    (struct row){ { end, &report->state.analysis } });
+		JSON_RECORD_AT(out, "finding", end, finding_fields, &report->diagnosis.findings[i]);
+	JSON_RECORD_AT(out, "verdict", end, verdict_fields, &report->diagnosis);
+	JSON_RECORD_AT(out, "blind_spots", end, blind_fields, report->diagnosis.blind_spots);
+	JSON_RECORD_AT(out, "summary", end, summary_fields, end, &report->state.analysis);
 }
