@@ -120,10 +120,10 @@ static void word_humongous(struct wording *wording)
 	if (known(evidence->most_humongous) && known(region))
 		SAY(", in regions of %s", BYTES(region));
 	ADVISE("Objects of half a region or more are allocated directly in old regions. Split "
-	       "them");
-	ADVISE("%s.", region < (wording->jvm->jdk >= 18 ? 512 : 32) * MB
-			      ? ", or raise -XX:G1HeapRegionSize above twice their size"
-			      : "");
+	       "them%s.",
+	       region < (wording->jvm->jdk >= 18 ? 512 : 32) * MB
+		       ? ", or raise -XX:G1HeapRegionSize above twice their size"
+		       : "");
 	wording_advise_command(wording, "alloc", "--alloc", "their classes and sizes");
 }
 

@@ -2,7 +2,7 @@
 /* Chooses the source that a request names. */
 #include <string.h>
 
-#include "user/source/time_window.h"
+#include "user/source/source.h"
 
 int source_open(struct source **source, const struct source_request *request, struct sink sink,
 		struct fault *fault)

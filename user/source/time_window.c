@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: MIT
-#include "user/source/time_window.h"
-
+/* The part of a file's observations between --from and --to. */
 #include "model/analysis/period.h"
 #include "model/array.h"
+#include "user/source/source.h"
 #include "user/util/moment.h"
 #include "user/util/units.h"
 

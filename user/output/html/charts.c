@@ -122,17 +122,16 @@ static void take_work(struct charts *charts, const struct observation *observati
 static void take_sample(struct charts *charts, const struct observation *observation)
 {
 	const struct sample *sample = &observation->sample;
-	struct point point = point_at(observation, NULL, 0);
-	int64_t *value = point.values;
+	int64_t values[] = { sample->resident,
+			     sample->resident_heap,
+			     sample->limits.memory_limit,
+			     sample->swapped,
+			     per_second(sample->cpu_ns[ROLE_APP], sample->interval_ns),
+			     per_second(sample->cpu_ns[ROLE_GC], sample->interval_ns),
+			     per_second(sample->cpu_ns[ROLE_JIT], sample->interval_ns),
+			     per_second(sample->cpu_ns[ROLE_VM], sample->interval_ns) };
+	struct point point = point_at(observation, values, COUNT(values));
 
-	*value++ = sample->resident;
-	*value++ = sample->resident_heap;
-	*value++ = sample->limits.memory_limit;
-	*value++ = sample->swapped;
-	*value++ = per_second(sample->cpu_ns[ROLE_APP], sample->interval_ns);
-	*value++ = per_second(sample->cpu_ns[ROLE_GC], sample->interval_ns);
-	*value++ = per_second(sample->cpu_ns[ROLE_JIT], sample->interval_ns);
-	*value++ = per_second(sample->cpu_ns[ROLE_VM], sample->interval_ns);
 	series_add(&charts->series[SERIES_SAMPLES], &point);
 }
 
