@@ -54,7 +54,7 @@ source_opener launched_open; /* a JVM that jgctop starts, and sees from its firs
 source_opener recorded_open; /* a whole recording */
 source_opener logs_open;     /* whole GC logs: a file, a rotated set, or standard input */
 
-/* The collections before the window are sent too, as a prelude, so that the model has seen them. */
+/* A file from `from` to `to`. Earlier collections are sent as a prelude, for the model. */
 int time_window_open(struct source **source, source_opener *open,
 		     const struct source_request *request, struct sink sink, struct fault *fault);
 
