@@ -2,6 +2,7 @@
 /* Sizes, counts and durations are never negative, which leaves -1 for "unknown". Reals use NAN. */
 #pragma once
 
+#include <math.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -88,6 +89,11 @@ static inline void add_known(int64_t *total, int64_t value)
 {
 	if (known(value))
 		*total = known_or(known_sum(known_or(*total, 0), value), INT64_MAX);
+}
+
+static inline double percentage(int64_t part, int64_t whole)
+{
+	return known(part) && whole > 0 ? 100.0 * (double)part / (double)whole : NAN;
 }
 
 static inline int64_t per_second(int64_t amount, int64_t ns)

@@ -82,8 +82,7 @@ static struct call_node *merge(struct call_tree *tree, struct call_node *a, stru
 	return kept;
 }
 
-/* Merges neighbours in preorder, which share the most callers; truncated ones only with their like.
- */
+/* Merges neighbours in preorder, which share the most callers. Truncated stacks stay apart. */
 static void merge_lighter(struct call_tree *tree, double least, bool crosses_threads)
 {
 	struct call_node *light[2] = { NULL, NULL };

@@ -10,8 +10,7 @@
 
 struct class_key {
 	uint64_t class; /* its address in the JVM, or a hash of its name */
-	int64_t group;	/* what else keeps sums apart. In a histogram that is sent: enum share_kind
-			 */
+	int64_t group;	/* also keeps sums apart; an enum share_kind in a histogram that is sent */
 	int64_t size;	/* class_histogram_size_class() of its objects, or 0 for all sizes */
 	int64_t tid;
 };
@@ -39,8 +38,7 @@ struct class_sum {
 
 int64_t division_next(struct division *division, int64_t weight);
 
-/* Of the sum with that key. class_histogram_add_weight() adds to its weights; both return NULL if
- * there is none. */
+/* Both return the division of the sum with that key, or NULL. The first adds to its weights. */
 struct division *class_histogram_add_weight(struct class_sum **table, struct class_key key,
 					    int64_t weight);
 struct division *class_histogram_division(struct class_sum *table, struct class_key key);

@@ -84,11 +84,6 @@ void class_totals_free(struct class_totals *classes)
 	*classes = (struct class_totals){ 0 };
 }
 
-static double percent(int64_t part, int64_t whole)
-{
-	return whole > 0 ? 100.0 * (double)part / (double)whole : NAN;
-}
-
 static int compare_rows(const void *a, const void *b)
 {
 	const struct class_totals_row *left = a;
@@ -146,7 +141,7 @@ static struct class_totals_row row_of(const struct class_totals *classes,
 			: per_second(latest ? latest->bytes : 0, classes->last_interval_ns),
 		/* A class without a sample may only be rare, so its share is unknown and not 0. */
 		.alloc_percent =
-			allocated ? percent(allocated->bytes, classes->totals[SHARE_CLASS]) : NAN
+			allocated ? percentage(allocated->bytes, classes->totals[SHARE_CLASS]) : NAN
 	};
 }
 
@@ -167,7 +162,7 @@ struct class_totals_rows class_totals_rows(const struct class_totals *classes, u
 	if (kinds & 1U << SHARE_CLASS)
 		add_known(&total, add_unclassified(classes, &list, span));
 	for (size_t i = 0; i < list.count; i++)
-		list.rows[i].percent = percent(list.rows[i].bytes, total);
+		list.rows[i].percent = percentage(list.rows[i].bytes, total);
 	if (list.count)
 		qsort(list.rows, list.count, sizeof(*list.rows), compare_rows);
 	return list;

@@ -77,14 +77,6 @@ static struct assessment crashed(const struct inputs *in)
 			  ending->kind == ENDING_OOM_KILLED));
 }
 
-static struct assessment killed(const struct inputs *in)
-{
-	const struct ending *ending = &in->evidence->ending;
-
-	return ending_is_death(ending) ? found_at_end(in, HARM_DEATH)
-				       : not_found(knows_ending(ending));
-}
-
 static struct assessment out_of_memory(const struct inputs *in)
 {
 	if (in->evidence->out_of_memory.count)
@@ -116,25 +108,21 @@ static struct assessment leak(const struct inputs *in)
 			    seen->growth);
 }
 
-static struct assessment thread_growth(const struct inputs *in)
+static struct assessment by_growth(const struct trend *trend, int64_t least)
 {
 	struct growth growth;
 
-	if (trend_keeps_growing(&in->evidence->threads, LEAST_THREAD_GROWTH, &growth))
+	if (trend_keeps_growing(trend, least, &growth))
 		return found_growth(HARM_EXHAUSTION_LATER, growth);
-	return not_found(trend_is_long_enough(&in->evidence->threads));
+	return not_found(trend_is_long_enough(trend));
 }
 
-static struct assessment class_growth(const struct inputs *in)
+static struct assessment class_growth(const struct evidence *evidence)
 {
-	const struct evidence *evidence = in->evidence;
-	struct growth growth;
+	struct assessment bytes = by_growth(&evidence->metaspace, LEAST_METASPACE_GROWTH);
+	struct assessment count = by_growth(&evidence->classes, LEAST_CLASS_GROWTH);
 
-	if (trend_keeps_growing(&evidence->metaspace, LEAST_METASPACE_GROWTH, &growth) ||
-	    trend_keeps_growing(&evidence->classes, LEAST_CLASS_GROWTH, &growth))
-		return found_growth(HARM_EXHAUSTION_LATER, growth);
-	return not_found(trend_is_long_enough(&evidence->metaspace) ||
-			 trend_is_long_enough(&evidence->classes));
+	return bytes.check == CHECK_FOUND || count.check == CHECK_NOT_POSSIBLE ? bytes : count;
 }
 
 static struct assessment native_growth(const struct inputs *in)
@@ -288,11 +276,13 @@ static void assess_for_any_collector(struct assessment all[FINDINGS], const stru
 	const struct occurrences *slow = &evidence->slow_safepoints;
 
 	all[FINDING_CRASHED] = crashed(in);
-	all[FINDING_KILLED] = killed(in);
+	all[FINDING_KILLED] = ending_is_death(&evidence->ending)
+				      ? found_at_end(in, HARM_DEATH)
+				      : not_found(knows_ending(&evidence->ending));
 	all[FINDING_OUT_OF_MEMORY] = out_of_memory(in);
 	all[FINDING_LEAK] = leak(in);
-	all[FINDING_THREAD_GROWTH] = thread_growth(in);
-	all[FINDING_CLASS_GROWTH] = class_growth(in);
+	all[FINDING_THREAD_GROWTH] = by_growth(&evidence->threads, LEAST_THREAD_GROWTH);
+	all[FINDING_CLASS_GROWTH] = class_growth(evidence);
 	all[FINDING_NATIVE_GROWTH] = native_growth(in);
 	all[FINDING_OVER_LIMIT] = over_limit(in);
 	all[FINDING_LONG_PAUSE] =

@@ -111,11 +111,10 @@ static enum finding_id cause_of_out_of_memory(const struct health *health,
 		return FIRST_FOUND(FINDING_CLASS_GROWTH, FINDING_METASPACE);
 	case EXHAUSTED_THREADS:
 		return FIRST_FOUND(FINDING_THREAD_GROWTH);
-	case EXHAUSTED_DIRECT_BUFFERS:
-	case EXHAUSTED_ARRAY_SIZE:
-		return NO_FINDING;
-	default:
+	case EXHAUSTED_HEAP:
 		return FIRST_FOUND(FINDING_LEAK, FINDING_OLD_TOO_SMALL);
+	default:
+		return NO_FINDING;
 	}
 }
 

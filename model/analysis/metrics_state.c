@@ -61,11 +61,10 @@ static const char *usual_action(const struct jvm_identity *jvm, enum gc_kind kin
 
 static const char *action_of(const struct jvm_identity *jvm, const struct collection *gc)
 {
-	if (!beans_of[jvm->collector].action_is_phase || jvm->jdk < 17)
+	if (!beans_of[jvm->collector].action_is_phase || jvm->jdk < 17 ||
+	    (gc->kind != GC_FULL && !*gc->phase))
 		return usual_action(jvm, gc->kind);
-	return gc->kind == GC_FULL ? "Full GC"
-	       : *gc->phase	   ? gc->phase
-				   : usual_action(jvm, gc->kind);
+	return gc->kind == GC_FULL ? "Full GC" : gc->phase;
 }
 
 static const char *cause_of(const struct jvm_identity *jvm, const struct collection *gc)

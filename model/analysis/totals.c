@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "model/analysis/totals.h"
 
-#include <math.h>
 #include <string.h>
 
 /* An interval's rate is taken to hold for at most this many times its length. */
@@ -187,17 +186,13 @@ enum accuracy totals_allocation_accuracy(const struct totals *totals)
 
 double totals_promoted_percent(const struct totals *totals)
 {
+	double percent = percentage(totals->promoted, totals->allocated);
+
 	/* Old also grows by what young held at first, and by PLAB waste. */
-	return totals->allocated > 0 && known(totals->promoted)
-		       ? fmin(100.0 * (double)totals->promoted / (double)totals->allocated, 100)
-		       : NAN;
+	return percent > 100 ? 100 : percent;
 }
 
 double totals_gc_percent(const struct totals *totals)
 {
-	int64_t elapsed_ns = totals_elapsed_ns(totals);
-
-	return elapsed_ns > 0 && known(totals->pause_ns)
-		       ? 100.0 * (double)totals->pause_ns / (double)elapsed_ns
-		       : NAN;
+	return percentage(totals->pause_ns, totals_elapsed_ns(totals));
 }

@@ -71,12 +71,6 @@ int64_t risk_headroom(const struct risk *risk, const struct jvm_identity *jvm,
 	return known_excess(limit, spaces_for_old(jvm, &gc->after));
 }
 
-static void note_outcome(struct failure_bin *bin, bool failed)
-{
-	bin->tried += 1 - bin->tried / LEVEL_MEMORY;
-	bin->failed += (float)failed - bin->failed / LEVEL_MEMORY;
-}
-
 /*
  * Calibration by histogram binning, with `prior` as a beta prior. Failures with more room count
  * against a bin as well, and successes with less room count for it.
@@ -107,10 +101,12 @@ static float chance_over(float margin, float error_95)
 static void learn(struct risk *risk, const struct jvm_identity *jvm, const struct collection *gc)
 {
 	int64_t direct = known_excess(gc->before.old, risk->last_old);
+	struct failure_bin *bin = &risk->bins[risk->expects_refusal][risk->level];
 
-	if (gc_copies_young(gc) && gc->outcome != OUTCOME_NONE && risk->has_level)
-		note_outcome(&risk->bins[risk->expects_refusal][risk->level],
-			     gc->outcome == OUTCOME_FAILED);
+	if (gc_copies_young(gc) && gc->outcome != OUTCOME_NONE && risk->has_level) {
+		bin->tried += 1 - bin->tried / LEVEL_MEMORY;
+		bin->failed += (float)(gc->outcome == OUTCOME_FAILED) - bin->failed / LEVEL_MEMORY;
+	}
 	if (!gc->follows && known(direct))
 		ratio_learn(&risk->direct, 1, (float)direct);
 	if (gc->outcome == OUTCOME_OK && known(gc->after.survivor) && gc->before.eden)

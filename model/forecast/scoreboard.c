@@ -12,16 +12,17 @@ static void score_range(struct range_score *score, int64_t low, int64_t high, in
 		  (high - low) / 20 + max64(low - promoted, 0) + max64(promoted - high, 0));
 }
 
-static void score_baseline_range(struct scoreboard *board, int64_t promoted)
+static void score_baselines(struct scoreboard *board, int64_t promoted)
 {
-	int64_t count = min64(board->seen, BASELINE_VALUES);
-	int64_t low = board->recent[0];
-	int64_t high = low;
+	int64_t last = board->recent[(board->seen - 1) % BASELINE_VALUES];
+	int64_t low = last;
+	int64_t high = last;
 
-	for (int64_t i = 1; i < count; i++) {
+	for (int64_t i = 0; i < min64(board->seen, BASELINE_VALUES); i++) {
 		low = min64(low, board->recent[i]);
 		high = max64(high, board->recent[i]);
 	}
+	add_known(&board->last_value_error, llabs(promoted - last));
 	score_range(&board->baseline_range, low, high, promoted);
 }
 
@@ -39,17 +40,16 @@ void scoreboard_take(struct scoreboard *board, const struct forecast *forecast,
 		board->scored++;
 		add_known(&board->our_error, llabs(gc->promoted - forecast->promoted));
 		add_known(&board->jvm_error, llabs(gc->promoted - forecast->jvm_estimate));
-		add_known(&board->last_value_error, llabs(gc->promoted - board->last_promoted));
 		board->in_range += gc->promoted >= forecast->low && gc->promoted <= forecast->high;
 		score_range(&board->range, forecast->low, forecast->high, gc->promoted);
-		score_baseline_range(board, gc->promoted);
+		score_baselines(board, gc->promoted);
 	}
-	board->last_promoted = board->recent[board->seen++ % BASELINE_VALUES] = gc->promoted;
+	board->recent[board->seen++ % BASELINE_VALUES] = gc->promoted;
 }
 
 void scoreboard_restart(struct scoreboard *board)
 {
-	struct scoreboard fresh = { .seen = board->seen, .last_promoted = board->last_promoted };
+	struct scoreboard fresh = { .seen = board->seen };
 
 	memcpy(fresh.recent, board->recent, sizeof(fresh.recent));
 	*board = fresh;

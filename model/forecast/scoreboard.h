@@ -28,7 +28,6 @@ struct scoreboard {
 	int64_t warnings;
 	int64_t failures;
 	int64_t failures_warned;
-	int64_t last_promoted;
 	int64_t recent[BASELINE_VALUES];
 };
 

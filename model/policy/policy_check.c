@@ -101,23 +101,22 @@ static struct split split_of(const struct policy_check *policy, const struct jvm
 	int64_t due = threshold ? ages_from(&policy->ages, threshold) : gc->promoted;
 	int64_t room = known_excess(gc_survivor_limit(jvm, gc), gc->after.survivor);
 	int64_t by_age = gc->promoted_by_age;
-	bool exact = true;
 
 	if (gc->outcome != OUTCOME_OK || !known(gc->promoted))
 		return (struct split){ UNKNOWN, UNKNOWN, UNKNOWN };
+	if (known(by_age))
+		return (struct split){ by_age, gc->promoted - by_age, true };
 	/* An object only overflows if it is larger than the room that is left at the end. */
-	if (!known(by_age) && (!gc->promoted || !threshold || room >= gc->promoted))
+	if (!gc->promoted || !threshold || room >= gc->promoted)
+		return (struct split){ gc->promoted, 0, true };
+	if (!known(due))
+		return (struct split){ UNKNOWN, UNKNOWN, UNKNOWN };
+	by_age = min64(due, gc->promoted);
+	/* Parallel workers leave the ends of their PLABs unused: waste, not overflow. */
+	if (due && !traits_of(jvm)->is_single_threaded && room >= gc->promoted - due)
 		by_age = gc->promoted;
-	if (!known(by_age)) {
-		if (!known(due))
-			return (struct split){ UNKNOWN, UNKNOWN, UNKNOWN };
-		by_age = min64(due, gc->promoted);
-		exact = !due && !traits_of(jvm)->has_size_policy;
-		/* Parallel workers leave the ends of their PLABs unused: waste, not overflow. */
-		if (due && !traits_of(jvm)->is_single_threaded && room >= gc->promoted - due)
-			by_age = gc->promoted;
-	}
-	return (struct split){ by_age, gc->promoted - by_age, exact };
+	return (struct split){ by_age, gc->promoted - by_age,
+			       !due && !traits_of(jvm)->has_size_policy };
 }
 
 static void check_young(struct policy_check *policy, const struct jvm_identity *jvm,

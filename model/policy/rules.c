@@ -5,7 +5,6 @@
 
 void rule_defaults(struct jvm_identity *jvm)
 {
-
 	jvm->max_threshold = known_or(jvm->max_threshold, traits_of(jvm)->default_max_threshold);
 	jvm->target_survivor_percent = known_or(jvm->target_survivor_percent, 50);
 	jvm->average_weight = known_or(jvm->average_weight, rules_of(jvm)->average_weight);

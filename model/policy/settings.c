@@ -207,8 +207,7 @@ static void print_flag(char *text, size_t size, const struct known_flag *row, lo
 		unit = value % MB ? "k" : "m";
 		value /= value % MB ? KB : MB;
 	}
-	text_add(text, size, "%s%s%s%lld%s", is_xx ? "-XX:" : "", row->name, is_xx ? "=" : "",
-		 value, unit);
+	text_add(text, size, is_xx ? "-XX:%s=%lld%s" : "%s%lld%s", row->name, value, unit);
 }
 
 void settings_print(char *text, size_t size, struct settings settings)

@@ -53,10 +53,10 @@ static const char *choose_collector(struct jvm_identity *jvm, const struct setti
 {
 	bool cms = given->use_cms > 0;
 	bool parnew_alone = given->use_parnew > 0 && !cms;
+	int named = (given->use_serial > 0) + parnew_alone + cms + (given->use_parallel > 0) +
+		    (given->use_g1 > 0);
 
-	if ((given->use_serial > 0) + parnew_alone + cms + (given->use_parallel > 0) +
-		    (given->use_g1 > 0) >
-	    1)
+	if (named > 1)
 		return "the flags name more than one collector";
 	if (cms && !release_has(given->jdk, HAS_CMS))
 		return "CMS was removed in JDK 14";
@@ -65,9 +65,8 @@ static const char *choose_collector(struct jvm_identity *jvm, const struct setti
 	jvm->collector = cms					 ? COLLECTOR_CMS
 			 : given->use_serial > 0 || parnew_alone ? COLLECTOR_SERIAL
 			 : given->use_parallel > 0		 ? COLLECTOR_PARALLEL
-			 : given->use_g1 > 0			 ? COLLECTOR_G1
-								 : COLLECTOR_UNKNOWN;
-	if (!jvm->collector) {
+								 : COLLECTOR_G1;
+	if (!named) {
 		jvm->collector = sizing_default_collector(given->jdk, given->cpus, given->memory);
 		sizing_explain_default(jvm->remark, sizeof(jvm->remark), given->jdk, given->cpus,
 				       given->memory);

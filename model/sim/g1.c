@@ -24,11 +24,6 @@ struct old_region {
 	bool chosen;
 };
 
-struct candidate {
-	int64_t live;
-	int index;
-};
-
 struct sim_g1 {
 	struct heap heap;
 	int64_t size;
@@ -48,7 +43,7 @@ struct sim_g1 {
 	int64_t promotions;
 	int64_t reclaimed_drops;
 	struct old_region *old;
-	struct candidate *candidates; /* the emptiest first */
+	struct old_region **candidates; /* the emptiest first */
 	int64_t candidate_count;
 	int64_t next_candidate;
 	int64_t reclaimable;
@@ -76,7 +71,7 @@ static bool init(struct heap *heap)
 	g1->survivor_limit = divide_up(g1->young_target, sizing->settings.survivor_ratio);
 	g1->filling = NO_REGION;
 	g1->old = calloc(g1->total, sizeof(*g1->old));
-	g1->candidates = calloc(g1->total, sizeof(*g1->candidates));
+	g1->candidates = calloc(g1->total, sizeof(struct old_region *));
 	return g1->old && g1->candidates;
 }
 
@@ -234,11 +229,10 @@ static void evacuate_chosen(struct sim_g1 *g1)
 
 static int compare_candidates(const void *a, const void *b)
 {
-	const struct candidate *one = a;
-	const struct candidate *other = b;
+	const struct old_region *one = *(struct old_region *const *)a;
+	const struct old_region *other = *(struct old_region *const *)b;
 
-	return one->live != other->live ? (one->live > other->live ? 1 : -1)
-					: one->index - other->index;
+	return (int)(one->live - other->live ?: one - other);
 }
 
 static void clean_up(struct heap *heap)
@@ -262,11 +256,11 @@ static void clean_up(struct heap *heap)
 		if (g1->old[i].used && !live)
 			free_old_region(g1, i);
 		if (live && i != g1->filling && live < g1->size * G1_LIVE_THRESHOLD_PERCENT / 100) {
-			g1->candidates[g1->candidate_count++] = (struct candidate){ live, i };
+			g1->candidates[g1->candidate_count++] = &g1->old[i];
 			g1->reclaimable += g1->size - live;
 		}
 	}
-	qsort(g1->candidates, g1->candidate_count, sizeof(*g1->candidates), compare_candidates);
+	qsort(g1->candidates, g1->candidate_count, sizeof(struct old_region *), compare_candidates);
 	if (rule_g1_mixes(g1->reclaimable, heap->sizing.jvm.max_heap))
 		g1->phase = PREPARING;
 }
@@ -279,9 +273,9 @@ static void collect_candidates(struct sim_g1 *g1)
 	int64_t before = g1->reclaimable;
 
 	for (int i = 0; i < count; i++) {
-		const struct candidate *candidate = &g1->candidates[g1->next_candidate++];
+		struct old_region *candidate = g1->candidates[g1->next_candidate++];
 
-		g1->old[candidate->index].chosen = true;
+		candidate->chosen = true;
 		g1->reclaimable -= g1->size - candidate->live;
 	}
 	evacuate_chosen(g1);

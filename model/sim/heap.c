@@ -63,7 +63,7 @@ void heap_set_line(struct heap *heap, int64_t line)
 
 void heap_renew(struct heap *heap, int owner)
 {
-	heap->owners[owner].newest = ++heap->sets;
+	heap->owners[owner].newest++;
 }
 
 void heap_settle(struct heap *heap, int owner)

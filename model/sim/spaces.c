@@ -84,20 +84,15 @@ void generations_compact(struct generations *gens, bool maximal)
 		    leaves_dead ? gens->capacity[IN_OLD] * sizing->settings.dead_percent / 100 : 0);
 
 	const batch_list *young = batches_take(heap, &heap->young);
-	static const enum sim_space sources[] = { IN_EDEN, IN_FROM, IN_TO };
-	static const enum sim_space next[] = {
-		[IN_OLD] = IN_EDEN, [IN_EDEN] = IN_FROM, [IN_FROM] = IN_TO, [IN_TO] = IN_OLD
-	};
 	enum sim_space into = IN_OLD;
 
 	gens->used[IN_EDEN] = gens->used[IN_FROM] = gens->used[IN_TO] = 0;
 	/* Space by space. Once an object does not fit, none after it tries that space again. */
-	for (size_t from = 0; from < COUNT(sources); from++) {
+	for (enum sim_space from = IN_EDEN; from < IN_OLD; from++) {
 		for (size_t i = 0; i < young->count; i++) {
 			struct batch rest = young->items[i];
 
-			while (rest.place == sources[from] && rest.count &&
-			       batch_is_live(heap, rest)) {
+			while (rest.place == from && rest.count && batch_is_live(heap, rest)) {
 				struct batch part =
 					batch_part(rest, generations_put(gens, into, rest, false));
 
@@ -109,7 +104,7 @@ void generations_compact(struct generations *gens, bool maximal)
 					       part, UNKNOWN);
 				rest.count -= part.count;
 				if (rest.count)
-					into = next[into];
+					into = (into + 1) % SIM_SPACES;
 			}
 		}
 	}

@@ -10,6 +10,7 @@
 /* Kept free for one entry of each rule of a young collection. */
 #define RESERVED_MOVES 6
 
+/* A full collection fills old first, and then the others in this order. */
 enum sim_space {
 	IN_EDEN,
 	IN_FROM,
@@ -62,7 +63,6 @@ struct heap {
 	struct sink sink;
 	const char *const *names;
 	struct owner *owners;
-	int64_t sets;
 	int64_t drops;
 	batch_list young; /* in the order of allocation */
 	batch_list old;	  /* in the order of address */

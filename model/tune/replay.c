@@ -58,9 +58,9 @@ static double g1_room(double heap, double used)
 static double g1_eden(const struct replay *run, const struct gc_interval *interval)
 {
 	static const double still_humongous[GUESSES] = { 1, 2, 0 };
-	double heap = run->heap->same_heap ? interval->heap : (double)run->jvm->max_heap;
 	double then = g1_room(interval->heap, interval->used);
-	double now = run->heap->same_heap ? then : g1_room(heap, run->old + run->survivor);
+	double now =
+		run->heap->same_heap ? then : g1_room(heap_size(run), run->old + run->survivor);
 	double eden = interval->pause_ns < G1_EASY_PAUSE_NS ? interval->allocated * now / then
 							    : fmin(interval->allocated, now);
 	double regions = (double)run->workload->jvm.region / (double)run->jvm->region;

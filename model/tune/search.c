@@ -27,18 +27,16 @@ struct search {
 /* Against the unchanged flags under the same guess, so that the guess's own error cancels. */
 static double ratio(const struct search *search, const struct what_if *what_if, enum guess guess)
 {
-	const double *now = what_if->guesses[guess].figures;
-	const double *then = search->tuner->unchanged.guesses[guess].figures;
-	double total =
-		(now[FIGURE_PAUSE_NS] + what_if->guesses[guess].deferred_ns) /
-		fmax(then[FIGURE_PAUSE_NS] + search->tuner->unchanged.guesses[guess].deferred_ns,
-		     1);
+	const struct replayed *now = &what_if->guesses[guess];
+	const struct replayed *then = &search->tuner->unchanged.guesses[guess];
+	double total = (now->figures[FIGURE_PAUSE_NS] + now->deferred_ns) /
+		       fmax(then->figures[FIGURE_PAUSE_NS] + then->deferred_ns, 1);
+	double worst =
+		0.9 * now->figures[FIGURE_WORST_NS] / fmax(then->figures[FIGURE_WORST_NS], 1);
 
-	if (now[FIGURE_FAILURES] > then[FIGURE_FAILURES])
+	if (now->figures[FIGURE_FAILURES] > then->figures[FIGURE_FAILURES])
 		total += LEAST_GAIN;
-	return search->goal == GOAL_THROUGHPUT
-		       ? total
-		       : 0.9 * now[FIGURE_WORST_NS] / fmax(then[FIGURE_WORST_NS], 1) + 0.1 * total;
+	return search->goal == GOAL_THROUGHPUT ? total : worst + 0.1 * total;
 }
 
 static double old_of(const struct sizing *sizing)
@@ -85,7 +83,7 @@ static bool meets_needs(const struct tuner *tuner, const struct needs *needs,
 static void try(struct search *search, const struct settings *changes)
 {
 	const struct tuner *tuner = search->tuner;
-	double then_ns = search->tuner->unchanged.guesses[GUESS_LONG].figures[FIGURE_PAUSE_NS];
+	double then_ns = tuner->unchanged.guesses[GUESS_LONG].figures[FIGURE_PAUSE_NS];
 	struct candidate_heap heap;
 	struct what_if what_if;
 	double cost = 0;

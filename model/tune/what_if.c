@@ -75,15 +75,6 @@ static struct settings recorded_settings(const struct workload *workload)
 	return settings;
 }
 
-static struct settings overlay(struct settings settings, const struct settings *changes)
-{
-	if (known(changes->new_ratio) || known(changes->max_young))
-		settings.young = UNKNOWN;
-	settings = settings_overlay(settings, *changes);
-	settings.initial_heap = UNKNOWN;
-	return settings;
-}
-
 /* Of eden, against the recorded run. */
 static double growth_of(const struct tuner *tuner, const struct candidate_heap *heap)
 {
@@ -108,8 +99,11 @@ const char *tuner_heap(const struct tuner *tuner, const struct settings *changes
 {
 	const struct sizing *then = &tuner->recorded.sizing;
 	struct sizing *now = &heap->sizing;
-	struct settings settings = overlay(tuner->settings, changes);
+	struct settings settings = settings_overlay(tuner->settings, *changes);
 
+	if (known(changes->new_ratio) || known(changes->max_young))
+		settings.young = changes->young;
+	settings.initial_heap = UNKNOWN;
 	if (settings.use_serial + settings.use_cms + settings.use_parallel + settings.use_g1 != 1)
 		return "a run cannot predict the pauses of another collector";
 

@@ -252,7 +252,7 @@ static void take_concurrent(struct workload *workload, const struct collection *
 	if (gc->kind != GC_CYCLE || !known(gc->before.old) || whole <= 0)
 		return;
 	workload->cycles++;
-	workload->cycle_percent += 100.0 * (double)gc->before.old / (double)whole;
+	workload->cycle_percent += percentage(gc->before.old, whole);
 	if (!has_regions(workload))
 		take_live(workload, gc->before.old, gc->after.old);
 }
