@@ -63,26 +63,30 @@ static struct vmstructs_entry *slot_for(const struct vmstructs *vmstructs, uint6
 	return &vmstructs->entries[at % SLOTS];
 }
 
-static int add_entry(struct vmstructs *vmstructs, const union remote_entry *entry, enum table table)
+static int add(struct vmstructs *vmstructs, const char *name, uint64_t value)
 {
-	char name[2 * MAX_NAME + 2];
-	uint64_t value = table == CONSTANTS	  ? (uint32_t)entry->constant.value
-			 : table == TYPES	  ? entry->type.size
-			 : entry->field.is_static ? entry->field.address
-						  : entry->field.offset;
+	uint64_t hash = text_hash(name, strlen(name));
 
 	if (++vmstructs->count == SLOTS)
 		return -E2BIG;
-	memory_string(vmstructs->memory, entry->name, name, MAX_NAME);
-	if (table == FIELDS)
-		memory_string(vmstructs->memory, entry->field.field_name,
-			      stpcpy(strchr(name, 0), "::"), MAX_NAME);
-
-	uint64_t hash = text_hash(name, strlen(name));
-
 	*slot_for(vmstructs, hash) =
 		(struct vmstructs_entry){ hash, value <= INT64_MAX ? (int64_t)value : UNKNOWN };
 	return 0;
+}
+
+static int add_entry(struct vmstructs *vmstructs, const union remote_entry *entry, enum table table)
+{
+	char name[2 * MAX_NAME + 2];
+
+	memory_string(vmstructs->memory, entry->name, name, MAX_NAME);
+	if (table == CONSTANTS)
+		return add(vmstructs, name, (uint32_t)entry->constant.value);
+	if (table == TYPES)
+		return add(vmstructs, name, entry->type.size);
+	memory_string(vmstructs->memory, entry->field.field_name, stpcpy(strchr(name, 0), "::"),
+		      MAX_NAME);
+	return add(vmstructs, name,
+		   entry->field.is_static ? entry->field.address : entry->field.offset);
 }
 
 static int read_table(struct vmstructs *vmstructs, uint64_t table_at, uint64_t stride_at,
