@@ -2,7 +2,6 @@
 #include "user/output/hot_methods.h"
 
 #include "user/output/field_macros.h"
-#include "user/output/sample_fields.h"
 
 struct hot_method {
 	UT_hash_handle hh;
@@ -26,8 +25,8 @@ struct tree_walk {
 };
 
 GETTER(name_text, char *const, pointer, *at)
-GETTER(self_share, struct hot_method, real, percent_of(at->self, at->all))
-GETTER(total_share, struct hot_method, real, percent_of(at->total, at->all))
+GETTER(self_share, struct hot_method, real, percentage(at->self, at->all))
+GETTER(total_share, struct hot_method, real, percentage(at->total, at->all))
 
 const struct field hot_method_fields[] = {
 	{ NULL, UNIT_PERCENT, .get = self_share,

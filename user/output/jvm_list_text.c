@@ -4,11 +4,10 @@
 #include "user/output/field_macros.h"
 #include "user/output/gc_fields.h"
 #include "user/output/json.h"
-#include "user/output/sample_fields.h"
 
 GETTER(collector_word, enum collector, pointer, collector_traits[*at].name)
 GETTER(where, struct place, pointer, place_name(at))
-GETTER(gc_percent, struct jvm_summary, real, percent_of(at->gc_ns, at->uptime_ns))
+GETTER(gc_percent, struct jvm_summary, real, percentage(at->gc_ns, at->uptime_ns))
 GETTER(main_cell, struct jvm_summary, pointer, at->unreadable ? "(needs root)" : at->command)
 
 const struct field jvm_summary_fields[] = {

@@ -7,7 +7,6 @@
 #include "user/output/field_macros.h"
 #include "user/output/hot_methods.h"
 #include "user/output/json.h"
-#include "user/output/sample_fields.h"
 #include "user/output/stack_text.h"
 #include "user/util/text.h"
 
@@ -51,7 +50,7 @@ static struct quantity amount(const struct profile_summary *summary, int64_t wei
 
 static struct label share(int64_t part, int64_t all)
 {
-	return label_percent(percent_of(part, all));
+	return label_percent(percentage(part, all));
 }
 
 static void explain(struct profile_summary *summary)

@@ -1,17 +1,10 @@
 // SPDX-License-Identifier: MIT
 #include "user/output/sample_fields.h"
 
-#include <math.h>
-
 #include "model/policy/release.h"
 #include "user/output/field_macros.h"
 #include "user/output/gc_fields.h"
 #include "user/util/text.h"
-
-double percent_of(int64_t part, int64_t whole)
-{
-	return known(part) && whole > 0 ? 100.0 * (double)part / (double)whole : NAN;
-}
 
 #define GAUGE(of) ((struct gauge){ #of, spaces->used.of, spaces->capacity.of, spaces->max.of })
 
@@ -45,9 +38,9 @@ static struct label label_nid(int64_t tid, int64_t jdk)
 GETTER(nid, struct thread_row, label, label_nid(at->thread.inner_tid, at->jdk))
 GETTER(role_word, enum thread_role, pointer, thread_role_name(*at))
 GETTER(state_word, enum thread_state, pointer, thread_state_name(*at))
-GETTER(thread_cpu, struct thread_sample, real, percent_of(at->cpu_ns, at->interval_ns))
+GETTER(thread_cpu, struct thread_sample, real, percentage(at->cpu_ns, at->interval_ns))
 GETTER(thread_rate, struct thread_sample, number, per_second(at->allocated, at->interval_ns))
-GETTER(role_cpu, int64_t, real, percent_of(*at, ((const struct sample *)row.parts[0])->interval_ns))
+GETTER(role_cpu, int64_t, real, percentage(*at, ((const struct sample *)row.parts[0])->interval_ns))
 
 const struct field thread_fields[] = {
 	{ "tid", UNIT_ID, MEMBER(thread_sample, tid),

@@ -23,6 +23,3 @@ struct gauge {
 /* Fills in a gauge for each space that the JVM has, and returns how many. */
 int space_gauges(struct gauge gauges[MOST_GAUGES], const struct jvm_identity *jvm,
 		 const struct occupancy *spaces, bool with_heap);
-
-/* NAN if the part is unknown or the whole is not positive. */
-double percent_of(int64_t part, int64_t whole);

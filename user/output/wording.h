@@ -3,7 +3,6 @@
 #pragma once
 
 #include "user/output/diagnosis.h"
-#include "user/output/sample_fields.h"
 #include "user/util/text.h"
 
 /* One finding being worded. Its title is set already; a function may replace it. */
@@ -24,7 +23,7 @@ struct wording {
 /* The evidence is one sentence, without its capital and its full stop. */
 #define SAY(...) TEXT_ADD(wording->finding->evidence, __VA_ARGS__)
 #define ADVISE(...) TEXT_ADD(wording->finding->advice, __VA_ARGS__)
-#define PERCENT(part, whole) label_whole(percent_of(part, whole)).text
+#define PERCENT(part, whole) label_whole(percentage(part, whole)).text
 
 /* A date and time; where those are not known, the uptime. */
 struct label wording_instant(struct instant instant);

@@ -25,7 +25,7 @@ static void draw_cpu(const struct page *page, const struct top_state *top)
 	char line[LINE_BYTES] = "";
 
 	for (int role = 0; role < ROLES; role++)
-		total += percent[role] = percent_of(sample->cpu_ns[role], sample->interval_ns);
+		total += percent[role] = percentage(sample->cpu_ns[role], sample->interval_ns);
 	TEXT_ADD(line, isnan(total) ? "unknown" : "%s%% =", label_whole(total).text);
 	for (int role = 0; !isnan(total) && role < ROLES; role++)
 		TEXT_ADD(line, "%s %s %s", role ? " +" : "", thread_role_name(role),
@@ -36,7 +36,7 @@ static void draw_cpu(const struct page *page, const struct top_state *top)
 		TEXT_ADD(line, "; quota %s%%", label_whole(100 * limits->cpu_quota).text);
 	if (!isnan(limits->cpu_quota) && known(periods) && known(throttled))
 		TEXT_ADD(line, ", throttled %s%%",
-			 label_whole(periods ? percent_of(throttled, periods) : 0).text);
+			 label_whole(periods ? percentage(throttled, periods) : 0).text);
 	page_note(page,
 		  throttled > 0 || percent[ROLE_GC] > fmax(percent[ROLE_APP], 20) ? TONE_WARNING
 										  : TONE_PLAIN,
@@ -64,7 +64,7 @@ static void draw_memory(const struct page *page, const struct sample *sample)
 	TEXT_ADD(line, "%s", BYTES(sample->resident));
 	if (known(limit))
 		TEXT_ADD(line, " of limit %s (%s%%)", BYTES(limit),
-			 label_whole(percent_of(sample->resident, limit)).text);
+			 label_whole(percentage(sample->resident, limit)).text);
 	else
 		TEXT_ADD(line, "; no limit");
 	if (sample->swapped > 0)
