@@ -56,13 +56,13 @@ static int start_recording(struct jvm_watch *watch, const struct observation *jv
 /* A disk that was full may have room again. What was written before stays as an ended history. */
 static void resume_recording(struct jvm_watch *watch)
 {
-	struct observation jvm = live_identify(watch->source);
+	struct observation jvm = watch->source->identify(watch->source);
 	struct fault fault;
 
 	history_prune(watch->daemon->plan.folder, watch->daemon->budget);
 	if (start_recording(watch, &jvm, &fault))
 		return;
-	live_send_flags(watch->source, jvm);
+	watch->source->send_flags(watch->source, jvm);
 	daemon_log(&watch->daemon->log, TONE_PLAIN, "pid %d is recorded again", (int)jvm.jvm.pid);
 }
 

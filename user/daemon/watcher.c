@@ -114,11 +114,11 @@ static int attach(struct jvm_watch *watch, pid_t pid, struct fault *fault)
 	int error = check_limits(daemon, ++daemon->attaching, fault)
 		?: jvm_open(&jvm, pid, DEPTH_SYMBOLS, fault)
 		?: live_prepare(source, &daemon->request, (struct sink){ jvm_watch_take, watch }, fault)
-		?: live_attach(*source, jvm, fault);
+		?: (*source)->attach(*source, jvm, fault);
 
 	if (error)
 		jvm_close(jvm);
-	error = error ?: check_limits(daemon, 0, fault) ?: live_start(*source, fault);
+	error = error ?: check_limits(daemon, 0, fault) ?: (*source)->start(*source, fault);
 	daemon->attaching--;
 	if (error && *source) {
 		closer_defer();

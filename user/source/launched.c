@@ -30,7 +30,7 @@ static int attach(void *context, struct jvm *jvm, struct fault *fault)
 
 	jvm->identity.from_start = true;
 
-	int error = live_attach(launched->live, jvm, fault);
+	int error = launched->live->attach(launched->live, jvm, fault);
 
 	launched->attached = !error;
 	return error;
@@ -52,7 +52,8 @@ static void join_tracer(struct launched *launched)
 	launched->is_tracing = false;
 	close_fd(&launched->traced_fd);
 	if (launched->attached)
-		launched->trace_error = live_start(launched->live, &launched->trace_fault);
+		launched->trace_error =
+			launched->live->start(launched->live, &launched->trace_fault);
 }
 
 static int pump(struct source *source, struct fault *fault)

@@ -167,8 +167,8 @@ static int attach_perfdata(struct live *live, struct jvm *jvm, struct fault *fau
 	return 0;
 }
 
-int live_profile_classes(struct source *source, enum alloc_mode alloc, bool promoted,
-			 struct fault *fault)
+static int profile_classes(struct source *source, enum alloc_mode alloc, bool promoted,
+			   struct fault *fault)
 {
 	struct live *live = (struct live *)source;
 	struct jvm *jvm = live->jvm;
@@ -195,13 +195,13 @@ int live_profile_classes(struct source *source, enum alloc_mode alloc, bool prom
 	return error;
 }
 
-int live_dump_threads(struct source *source, struct thread_dump *dump, int64_t tid,
-		      struct fault *fault)
+static int dump_threads(struct source *source, struct thread_dump *dump, int64_t tid,
+			struct fault *fault)
 {
 	return thread_dump_take(dump, ((struct live *)source)->jvm, tid, fault);
 }
 
-struct observation live_identify(struct source *source)
+static struct observation identify(struct source *source)
 {
 	const struct live *live = (struct live *)source;
 	struct observation observation = jvm_stamp(live->jvm, OBSERVED_JVM);
@@ -210,7 +210,7 @@ struct observation live_identify(struct source *source)
 	return observation;
 }
 
-int live_attach(struct source *source, struct jvm *jvm, struct fault *fault)
+static int attach(struct source *source, struct jvm *jvm, struct fault *fault)
 {
 	struct live *live = (struct live *)source;
 
@@ -224,7 +224,7 @@ int live_attach(struct source *source, struct jvm *jvm, struct fault *fault)
 	if (error)
 		return error;
 	live->jvm = jvm;
-	error = live_profile_classes(source, live->request.alloc, live->request.promoted, fault);
+	error = profile_classes(source, live->request.alloc, live->request.promoted, fault);
 	if (!error && live->request.profile_hertz)
 		error = cpu_profiler_open(&live->cpu_profiler, jvm, live->request.profile_tid,
 					  live->request.profile_hertz, live->sink, fault);
@@ -247,7 +247,7 @@ int live_attach(struct source *source, struct jvm *jvm, struct fault *fault)
 	return 0;
 }
 
-void live_send_flags(struct source *source, struct observation observation)
+static void send_flags(struct source *source, struct observation observation)
 {
 	const struct live *live = (struct live *)source;
 	const struct flags *flags = &live->jvm->flags;
@@ -262,16 +262,16 @@ void live_send_flags(struct source *source, struct observation observation)
 	}
 }
 
-int live_start(struct source *source, struct fault *fault)
+static int start(struct source *source, struct fault *fault)
 {
 	struct live *live = (struct live *)source;
-	struct observation first = live_identify(source);
+	struct observation first = identify(source);
 
 	first.time_ns -= first.uptime_ns - live->attached_ns;
 	first.uptime_ns = live->attached_ns;
 	send(live, &first);
 	if (live->request.with_flags)
-		live_send_flags(source, first);
+		send_flags(source, first);
 	if (live->sampler)
 		process_sampler_sample(live->sampler, live->sink);
 	if (wait_also(&source->fd, live->probes ? gc_probes_fd(live->probes) : live->poll_ticker) ||
@@ -289,7 +289,9 @@ int live_prepare(struct source **source, const struct source_request *request, s
 
 	if (!live)
 		return fail(fault, ENOMEM, "out of memory");
-	live->source = (struct source){ .fd = -1, .pump = pump, .close = close_live };
+	live->source =
+		(struct source){ -1,	   pump,       close_live,	NULL,	     attach, start,
+				 identify, send_flags, profile_classes, dump_threads };
 	live->request = *request;
 	live->sink = sink;
 	live->poll_ticker = live->sample_ticker = -1;
@@ -316,9 +318,9 @@ int live_open(struct source **source, const struct source_request *request, stru
 	struct source *live = NULL;
 	struct jvm *jvm;
 	int error = jvm_open_started(&jvm, request->pid, DEPTH_SYMBOLS, fault)
-		?: live_prepare(&live, request, sink, fault) ?: live_attach(live, jvm, fault);
+		?: live_prepare(&live, request, sink, fault) ?: attach(live, jvm, fault);
 
 	if (error)
 		jvm_close(jvm);
-	return source_opened(source, live, error ?: live_start(live, fault));
+	return source_opened(source, live, error ?: start(live, fault));
 }

@@ -43,6 +43,22 @@ struct source {
 	int (*close)(struct source *source);
 	/* Only of a launched JVM. It gets the signals that would otherwise end the command. */
 	void (*signal)(struct source *source, int number, bool from_terminal);
+
+	/* Only of a running JVM. attach() owns the JVM unless it fails, and may run on any thread.
+	 */
+	int (*attach)(struct source *source, struct jvm *jvm, struct fault *fault);
+	/* Sends the first observations. */
+	int (*start)(struct source *source, struct fault *fault);
+	/* An OBSERVED_JVM of the present time. */
+	struct observation (*identify)(struct source *source);
+	/* At that observation's time: those that were changed, but no string, which may be secret.
+	 */
+	void (*send_flags)(struct source *source, struct observation observation);
+	/* Replaces the request's `alloc` and `promoted`, and attaches or detaches their probes. */
+	int (*profile_classes)(struct source *source, enum alloc_mode alloc, bool promoted,
+			       struct fault *fault);
+	int (*dump_threads)(struct source *source, struct thread_dump *dump, int64_t tid,
+			    struct fault *fault);
 };
 
 typedef int source_opener(struct source **source, const struct source_request *request,
@@ -70,19 +86,5 @@ int source_opened(struct source **opened, struct source *source, int error);
 int source_read_all(source_opener *open, const struct source_request *request, struct sink sink,
 		    struct fault *fault);
 
-/* live_open() in steps, of which this one loads the BPF program. The rest need a live source. */
+/* The first step of live_open(), which loads the BPF program. attach() and start() follow. */
 source_opener live_prepare;
-/* Owns the JVM unless it fails, and may run on any thread. */
-int live_attach(struct source *source, struct jvm *jvm, struct fault *fault);
-/* Sends the first observations. */
-int live_start(struct source *source, struct fault *fault);
-
-/* An OBSERVED_JVM of the present time. */
-struct observation live_identify(struct source *source);
-/* Sends the changed flags with that observation's time, but no string, which may be secret. */
-void live_send_flags(struct source *source, struct observation observation);
-/* Replaces the request's `alloc` and `promoted`, and attaches or detaches their probes. */
-int live_profile_classes(struct source *source, enum alloc_mode alloc, bool promoted,
-			 struct fault *fault);
-int live_dump_threads(struct source *source, struct thread_dump *dump, int64_t tid,
-		      struct fault *fault);

@@ -67,7 +67,8 @@ static int show_pane(struct console *console, struct fault *fault)
 				: pane == PANE_PROMOTED ? ALLOC_THREADS
 							: ALLOC_NOTHING;
 	struct source *source = console->source;
-	int error = source ? live_profile_classes(source, alloc, pane == PANE_PROMOTED, fault) : 0;
+	int error =
+		source ? source->profile_classes(source, alloc, pane == PANE_PROMOTED, fault) : 0;
 
 	panes_reset(&console->panes);
 	return error;
@@ -109,7 +110,7 @@ static void show_stack(struct console *console)
 	if (!panes->line_count)
 		console->stack_tid = chosen ? chosen->thread.tid : UNKNOWN;
 	if (known(console->stack_tid) &&
-	    !live_dump_threads(console->source, &dump, console->stack_tid, &fault)) {
+	    !console->source->dump_threads(console->source, &dump, console->stack_tid, &fault)) {
 		struct page page = panes_stack_page(panes, console->screen.page.columns);
 
 		stack_text_print_grouped(&page, dump.traces, dump.count);
