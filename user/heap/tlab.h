@@ -12,5 +12,8 @@ struct tlab {
 	uint32_t slow_allocations; /* outside TLABs, since the last collection; 0 on JDK 8 */
 };
 
-/* `thread` is the JavaThread. Fails during a refill: `allocated` then has only retired TLABs. */
+/* `thread` is the JavaThread. Fails during a refill. */
 bool tlab_read(struct tlab *tlab, const struct jvm *jvm, uint64_t thread);
+
+/* The bytes that it has allocated so far. During a refill, its current TLAB is left out. */
+int64_t tlab_allocated(const struct jvm *jvm, uint64_t thread);

@@ -158,12 +158,10 @@ static void read_java_thread(struct threads *threads, struct thread *thread)
 	struct references *references = &threads->references;
 	uint64_t object = threads_object(threads, thread->address, "JavaThread::_threadObj");
 	char name[sizeof(thread->name)];
-	struct tlab tlab;
+	int64_t allocated = tlab_allocated(threads->jvm, thread->address);
 
-	/* During a refill, the current TLAB is left for the next refresh to count. */
-	tlab_read(&tlab, threads->jvm, thread->address);
-	thread->allocated_lately = known_excess(tlab.allocated, thread->allocated);
-	thread->allocated = max64(tlab.allocated, thread->allocated);
+	thread->allocated_lately = known_excess(allocated, thread->allocated);
+	thread->allocated = max64(allocated, thread->allocated);
 	if (object && !known(threads->status_offset))
 		learn_fields(threads, object);
 	/* The object points back to its thread, unless it has just been moved. */
