@@ -274,9 +274,4 @@ void health_judge(struct health *health, const struct evidence *evidence,
 					: HEALTH_HEALTHY;
 }
 
-const char *health_state_name(enum health_state state)
-{
-	static const char *const names[] = { "problems", "healthy", "inconclusive" };
-
-	return names[state];
-}
+const char *const health_state_names[] = { "problems", "healthy", "inconclusive" };

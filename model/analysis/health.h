@@ -39,4 +39,4 @@ static inline bool health_has(const struct health *health, enum finding_id id)
 	return health->assessments[id].check == CHECK_FOUND;
 }
 
-const char *health_state_name(enum health_state state);
+extern const char *const health_state_names[];

@@ -114,7 +114,7 @@ extern const struct spaces unknown_spaces;
 void collection_init(struct collection *gc, enum gc_kind kind);
 
 /* As in JSON. NULL stands for unknown or none. */
-const char *gc_outcome_name(enum gc_outcome outcome);
+extern const char *const gc_outcome_names[];
 
 static inline bool gc_copies_young(const struct collection *gc)
 {

@@ -23,10 +23,11 @@ struct collector_traits {
 	bool copies_young;    /* in stop-the-world collections, which is what the model covers */
 	bool has_fixed_generations; /* young and old each have an address range and a limit */
 	bool shares_regions;	    /* young and old take their regions from one pool */
-	bool has_defnew;      /* young is DefNew or ParNew, with age tables and their safety test */
-	bool has_size_policy; /* PSAdaptiveSizePolicy sets young's sizes and the threshold */
-	bool has_free_lists;  /* old is swept in place, and can fragment */
-	bool is_single_threaded;	  /* it copies without PLABs */
+	bool has_defnew; /* young is DefNew or ParNew, with age tables and their promotion guarantee
+			  */
+	bool has_size_policy;	 /* PSAdaptiveSizePolicy sets young's sizes and the threshold */
+	bool has_free_lists;	 /* old is swept in place, and can fragment */
+	bool is_single_threaded; /* it copies without PLABs */
 	bool has_concurrent_mode_failure; /* a full collection takes over a running cycle */
 	bool marks_concurrently;	  /* a full collection is a fallback */
 	bool compacts_concurrently;	  /* allocation can stall */

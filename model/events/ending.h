@@ -35,8 +35,8 @@ enum trigger {
 };
 
 /* As in JSON. NULL stands for unknown or none. */
-const char *ending_name(enum ending_kind kind);
-const char *trigger_name(enum trigger trigger);
+extern const char *const ending_names[];
+extern const char *const trigger_names[];
 
 /* Anything but a clean exit or an orderly shutdown. */
 bool ending_is_death(const struct ending *ending);

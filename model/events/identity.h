@@ -132,5 +132,5 @@ static inline bool source_attaches(const struct jvm_identity *jvm)
 void jvm_identity_init(struct jvm_identity *jvm);
 
 /* As in JSON. NULL stands for unknown or none. */
-const char *origin_name(enum origin origin);
-const char *gc_kind_name(enum gc_kind kind);
+extern const char *const origin_names[];
+extern const char *const gc_kind_names[];

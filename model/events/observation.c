@@ -53,42 +53,17 @@ void collection_init(struct collection *gc, enum gc_kind kind)
 	};
 }
 
-const char *origin_name(enum origin origin)
-{
-	static const char *const names[] = { "usdt", "uprobe", "counters", "log", "scenario" };
+const char *const origin_names[] = { "usdt", "uprobe", "counters", "log", "scenario" };
 
-	return names[origin];
-}
+const char *const gc_kind_names[] = { "young", "mixed", "full", "pause", "cycle" };
 
-const char *gc_kind_name(enum gc_kind kind)
-{
-	static const char *const names[] = { "young", "mixed", "full", "pause", "cycle" };
+const char *const gc_outcome_names[] = { NULL, "ok", "failed", "refused" };
 
-	return names[kind];
-}
+const char *const ending_names[] = { NULL,	   "running", "exit",	"signal",
+				     "oom_killed", "gone",    "cut_off" };
 
-const char *gc_outcome_name(enum gc_outcome outcome)
-{
-	static const char *const names[] = { NULL, "ok", "failed", "refused" };
-
-	return names[outcome];
-}
-
-const char *ending_name(enum ending_kind kind)
-{
-	static const char *const names[] = { NULL,	   "running", "exit",	"signal",
-					     "oom_killed", "gone",    "cut_off" };
-
-	return names[kind];
-}
-
-const char *trigger_name(enum trigger trigger)
-{
-	static const char *const names[] = { "signal", "promotion_failure", "long_pause",
-					     "out_of_memory", "death" };
-
-	return names[trigger];
-}
+const char *const trigger_names[] = { "signal", "promotion_failure", "long_pause", "out_of_memory",
+				      "death" };
 
 bool ending_is_death(const struct ending *ending)
 {
@@ -102,20 +77,10 @@ bool ending_is_death(const struct ending *ending)
 	       ending->kind == ENDING_GONE;
 }
 
-const char *thread_role_name(enum thread_role role)
-{
-	static const char *const names[] = { "app", "gc", "jit", "vm" };
+const char *const thread_role_names[] = { "app", "gc", "jit", "vm" };
 
-	return names[role];
-}
-
-const char *thread_state_name(enum thread_state state)
-{
-	static const char *const names[] = { NULL, "runnable", "blocked", "waiting",
-					     "timed_waiting" };
-
-	return names[state];
-}
+const char *const thread_state_names[] = { NULL, "runnable", "blocked", "waiting",
+					   "timed_waiting" };
 
 int64_t ages_from(const struct age_table *ages, int64_t age)
 {

@@ -69,5 +69,5 @@ struct thread_sample {
 extern const struct limits no_limits;
 
 /* As in JSON. NULL stands for unknown or none. */
-const char *thread_role_name(enum thread_role role);
-const char *thread_state_name(enum thread_state state);
+extern const char *const thread_role_names[];
+extern const char *const thread_state_names[];

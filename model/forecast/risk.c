@@ -152,7 +152,7 @@ static bool will_refuse(const struct jvm_identity *jvm, const struct collection 
 			int64_t direct)
 {
 	int64_t old = known_sum(gc->after.old, direct);
-	struct safety_test test = {
+	struct promotion_guarantee test = {
 		.padded = (int64_t)average->padded,
 		.young = young,
 		.old_room = rule_old_room(jvm, old, gc->capacity.old,

@@ -31,15 +31,10 @@ void policy_check_reset_counts(struct policy_check *policy)
 	policy->split_estimated = false;
 }
 
-const char *reason_name(enum reason reason)
-{
-	static const char *const names[] = { NULL,	  "promotion_failed",
-					     "refused",	  "concurrent_mode_failure",
-					     "requested", "metaspace",
-					     "other" };
-
-	return names[reason];
-}
+const char *const reason_names[] = { NULL,	  "promotion_failed",
+				     "refused",	  "concurrent_mode_failure",
+				     "requested", "metaspace",
+				     "other" };
 
 /* The cause says it; where there is none, the VM operation may. */
 static enum reason outside_reason(const struct collection *gc)
@@ -63,7 +58,7 @@ static enum reason outside_reason(const struct collection *gc)
 	return REASON_NONE;
 }
 
-/* The inputs of the safety test, as they were before the collection. */
+/* The inputs of the promotion guarantee, as they were before the collection. */
 static struct full_gc_reason inputs_before(const struct average *average,
 					   const struct jvm_identity *jvm,
 					   const struct collection *gc)

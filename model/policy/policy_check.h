@@ -25,9 +25,9 @@ struct full_gc_reason {
 	enum reason reason;
 	enum followup followup;
 	bool after_full; /* in the same safepoint */
-	struct safety_test test;
+	struct promotion_guarantee test;
 	int64_t expected; /* the average, unpadded */
-	int64_t free;	  /* as in the safety test; failing that, of what is committed */
+	int64_t free;	  /* as in the promotion guarantee; failing that, of what is committed */
 	int64_t survived; /* of a young collection that failed */
 	int64_t failed;
 };
@@ -73,6 +73,6 @@ void policy_check_take(struct policy_check *policy, const struct jvm_identity *j
 /* After lost collections. */
 void policy_check_forget(struct policy_check *policy);
 
-const char *reason_name(enum reason reason);
+extern const char *const reason_names[];
 
 void policy_check_reset_counts(struct policy_check *policy);

@@ -23,7 +23,7 @@ enum trait {
 	 * samples successful and full collections.
 	 */
 	SERIAL_BEGINS_BEFORE_TEST,
-	/* Parallel's safety test leaves out what old could grow by. */
+	/* Parallel's promotion guarantee leaves out what old could grow by. */
 	PARALLEL_TESTS_COMMITTED,
 	/* Parallel follows a young collection with a full one if the next might not fit. */
 	PARALLEL_FULL_AFTER_YOUNG,

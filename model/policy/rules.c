@@ -44,7 +44,7 @@ int64_t rule_old_room(const struct jvm_identity *jvm, int64_t used, int64_t comm
 	return known_excess(trait && release_has(jvm->jdk, trait) ? committed : max, used);
 }
 
-int64_t rule_attempt(const struct jvm_identity *jvm, const struct safety_test *test)
+int64_t rule_attempt(const struct jvm_identity *jvm, const struct promotion_guarantee *test)
 {
 	if (rules_of(jvm)->skips_test)
 		return 1;

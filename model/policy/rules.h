@@ -22,9 +22,9 @@ static inline int64_t rule_fitting(int64_t size, int64_t count, int64_t room)
 	return min64(count, max64(room, 0) / size);
 }
 
-/* The safety test: HotSpot's promotion guarantee */
+/* The promotion guarantee: HotSpot's promotion guarantee */
 
-struct safety_test {
+struct promotion_guarantee {
 	int64_t padded; /* the promotion average */
 	int64_t young;	/* all that could survive */
 	int64_t to_space;
@@ -35,7 +35,7 @@ struct safety_test {
 int64_t rule_old_room(const struct jvm_identity *jvm, int64_t used, int64_t committed, int64_t max);
 
 /* 1: the young collection runs. 0: it is refused. */
-int64_t rule_attempt(const struct jvm_identity *jvm, const struct safety_test *test);
+int64_t rule_attempt(const struct jvm_identity *jvm, const struct promotion_guarantee *test);
 
 /* Whether a refusal shows as a young collection that does nothing, or not at all. */
 bool rule_begins_before_test(const struct jvm_identity *jvm);

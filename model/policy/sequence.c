@@ -13,9 +13,10 @@ struct sequence sequence_start(const struct sizing *sizing)
 bool sequence_is_safe(const struct sequence *sequence, struct sequence_spaces now)
 {
 	const struct sizing *sizing = sequence->sizing;
-	struct safety_test test = { (int64_t)sequence->average.padded, now.young, now.to_space,
-				    rule_old_room(&sizing->jvm, now.old, now.old_committed,
-						  sizing->max_old) };
+	struct promotion_guarantee test = {
+		(int64_t)sequence->average.padded, now.young, now.to_space,
+		rule_old_room(&sizing->jvm, now.old, now.old_committed, sizing->max_old)
+	};
 
 	return rule_attempt(&sizing->jvm, &test) || (sequence->ignores_average && !now.to_space);
 }

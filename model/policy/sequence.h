@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * The order of collections: the safety test, a young collection or its refusal, a full one after
- * it, and CMS's cycle. The simulator and tune's replay both follow it, and each moves its own
+ * The order of collections: the promotion guarantee, a young collection or its refusal, a full one
+ * after it, and CMS's cycle. The simulator and tune's replay both follow it, and each moves its own
  * bytes.
  */
 #pragma once

@@ -65,7 +65,7 @@ def logged_pauses(log):
 
 
 def refusals(records, log):
-    """Tallies `p_full` against refusals, which never come from jgctop's own safety test.
+    """Tallies `p_full` against refusals, which never come from jgctop's own promotion guarantee.
 
     Where they are not seen, the JVM's log tells: it meets a failed allocation with a full
     collection, and no young one before it in that safepoint.

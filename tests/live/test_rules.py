@@ -14,7 +14,7 @@ def pairs(*names):
 
 
 def decisions(records):
-    """Yields each collection that the safety test decided, and whether young was attempted."""
+    """Yields each collection that the guarantee decided, and whether young was attempted."""
     collections = records.collections()
     for before, record in zip(collections, collections[1:]):
         if record["kind"] == "young":

@@ -9,11 +9,11 @@
 #include "user/store/dump_files.h"
 
 GETTER(trigger_word, struct observation, pointer,
-       at->type == OBSERVED_TRIGGER ? trigger_name(at->trigger) : NULL)
+       at->type == OBSERVED_TRIGGER ? trigger_names[at->trigger] : NULL)
 GETTER(ending_word, struct ending, pointer,
        at->out_of_memory ? "oom_exit"
        : at->crashed	 ? "crashed"
-			 : ending_name(at->kind))
+			 : ending_names[at->kind])
 
 static const struct field dump_fields[] = {
 	{ NULL, UNIT_TEXT, .part = 1, COLUMN("TIME", -19, "of the trigger") },

@@ -216,7 +216,7 @@ void diagnosis_make(struct diagnosis *diagnosis, const struct report_state *stat
 	health_judge(&health, &state->evidence, analysis);
 	wording.heap_is_too_small = is_heap_too_small(&health);
 	memset(diagnosis, 0, sizeof(*diagnosis));
-	diagnosis->state = health_state_name(health.state);
+	diagnosis->state = health_state_names[health.state];
 	diagnosis->count = health.count;
 	/* No flags cure a leak. */
 	if (health_has(&health, FINDING_LEAK))

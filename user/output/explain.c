@@ -39,7 +39,7 @@ static void say_failure(struct sentence *sentence, const struct analysis *analys
 static void say_failed_guarantee(struct sentence *sentence, const struct analysis *analysis)
 {
 	const struct full_gc_reason *why_full = &analysis->gc_result.policy_result.why_full;
-	const struct safety_test *test = &why_full->test;
+	const struct promotion_guarantee *test = &why_full->test;
 
 	say(sentence, "the promotion guarantee failed, so the JVM skipped a young GC");
 	if (test->to_space > 0) {
@@ -127,7 +127,7 @@ struct sentence explain_full(const struct collection *gc, const struct analysis 
 struct sentence explain_young(const struct collection *gc, const struct analysis *analysis)
 {
 	const struct policy_result *policy_result = &analysis->gc_result.policy_result;
-	const struct safety_test *test = &policy_result->why_full.test;
+	const struct promotion_guarantee *test = &policy_result->why_full.test;
 	struct sentence sentence = { "" };
 
 	if (test->to_space > 0 && !policy_result->rule.attempt)
@@ -295,7 +295,7 @@ struct sentence explain_jvm(const struct jvm_identity *jvm)
 	    *jvm->version ? jvm->version : "unknown", traits_of(jvm)->name ?: "unknown collector");
 	if (known(jvm->max_heap))
 		say(&line, ", heap %s", BYTES(jvm->max_heap));
-	say(&line, ", source %s%s", origin_name(jvm->origin),
+	say(&line, ", source %s%s", origin_names[jvm->origin],
 	    strcmp(jvm->attach, "perf") ? "" : " (perf uprobes)");
 	return line;
 }

@@ -79,7 +79,7 @@ void jvm_info_print(const struct page *page, const struct jvm_info *info, bool w
 	page_note(page, TONE_HEADING, NULL, "%s", explain_jvm(jvm).text);
 	print_place(page, info);
 	page_note(page, TONE_PLAIN, "Collector", "%s", info->why_collector);
-	page_note(page, TONE_PLAIN, "Data source", "%s: %s%s", origin_name(jvm->origin),
+	page_note(page, TONE_PLAIN, "Data source", "%s: %s%s", origin_names[jvm->origin],
 		  *jvm->blind_to ? "cannot see " : "sees every collection, exactly", jvm->blind_to);
 	page_note(page, TONE_WARNING, "To see more", "%s", info->to_unlock);
 	page_line(page, TONE_PLAIN, "");

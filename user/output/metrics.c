@@ -161,14 +161,15 @@ static void write_info(const struct target *target)
 	add_label(more, "pid", label_id(jvm->pid).text);
 	add_label(more, "version", jvm->version);
 	add_label(more, "collector", traits_of(jvm)->name ?: "");
-	add_label(more, "source", origin_name(jvm->origin));
+	add_label(more, "source", origin_names[jvm->origin]);
 	put(target, "", more, UNIT_COUNT, 1);
 }
 
 static void write_cpu(const struct target *target)
 {
 	for (int role = 0; role < ROLES && target->metrics->sees_cpu; role++)
-		put_labelled(target, "role", thread_role_name(role), target->metrics->cpu_ns[role]);
+		put_labelled(target, "role", thread_role_names[role],
+			     target->metrics->cpu_ns[role]);
 }
 
 static void write_exits(const struct target *target)
@@ -179,7 +180,7 @@ static void write_exits(const struct target *target)
 
 	put_labelled(target, "reason", "error", metrics->deaths);
 	for (size_t i = 0; i < COUNT(kinds); i++)
-		put_labelled(target, "reason", ending_name(kinds[i]),
+		put_labelled(target, "reason", ending_names[kinds[i]],
 			     metrics->endings[kinds[i]] -
 				     (kinds[i] == ENDING_EXITED ? metrics->deaths : 0));
 }

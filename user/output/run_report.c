@@ -52,7 +52,8 @@ struct sentence run_report_subtitle(const struct report_state *state)
 	if (state->end.end.kind)
 		TEXT_ADD(line.text, "; %s", explain_ending(&state->end.end).text);
 	if (state->trigger.type == OBSERVED_TRIGGER)
-		TEXT_ADD(line.text, "; dumped for %s at %.8s", trigger_name(state->trigger.trigger),
+		TEXT_ADD(line.text, "; dumped for %s at %.8s",
+			 trigger_names[state->trigger.trigger],
 			 label_clock(state->trigger.time_ns).text);
 	if (state->first_loss.why[0])
 		TEXT_ADD(line.text, "; %s", state->first_loss.why);

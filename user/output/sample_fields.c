@@ -36,8 +36,8 @@ static struct label label_nid(int64_t tid, int64_t jdk)
 }
 
 GETTER(nid, struct thread_row, label, label_nid(at->thread.inner_tid, at->jdk))
-GETTER(role_word, enum thread_role, pointer, thread_role_name(*at))
-GETTER(state_word, enum thread_state, pointer, thread_state_name(*at))
+GETTER(role_word, enum thread_role, pointer, thread_role_names[*at])
+GETTER(state_word, enum thread_state, pointer, thread_state_names[*at])
 GETTER(thread_cpu, struct thread_sample, real, percentage(at->cpu_ns, at->interval_ns))
 GETTER(thread_rate, struct thread_sample, number, per_second(at->allocated, at->interval_ns))
 GETTER(role_cpu, int64_t, real, percentage(*at, ((const struct sample *)row.parts[0])->interval_ns))

@@ -10,7 +10,7 @@
 #define NAMES_IN_A_GROUP 3
 
 GETTER(text_or_none, char *const, pointer, *at ? *at : "")
-GETTER(state_word, enum thread_state, pointer, thread_state_name(*at))
+GETTER(state_word, enum thread_state, pointer, thread_state_names[*at])
 
 const struct field stack_fields[] = {
 	{ "tid", UNIT_ID, MEMBER(trace, tid) },
@@ -136,7 +136,7 @@ static struct stack_group *group_for(struct stack_group **groups, const struct t
 
 static void print_group(const struct page *page, const struct stack_group *group)
 {
-	const char *state = thread_state_name(group->members[0]->state);
+	const char *state = thread_state_names[group->members[0]->state];
 	char line[LINE_BYTES] = "";
 
 	for (size_t i = 0; i < group->count && i < NAMES_IN_A_GROUP; i++)

@@ -14,7 +14,7 @@ static void print_collections(const struct page *page, const struct analysis *an
 
 	for (enum gc_kind kind = 0; kind < GC_KINDS; kind++)
 		if (of[kind] && !gc_kind_is_concurrent(kind))
-			LIST_ADD(text, ", ", "%s %s", COUNTED(of[kind]), gc_kind_name(kind));
+			LIST_ADD(text, ", ", "%s %s", COUNTED(of[kind]), gc_kind_names[kind]);
 	if (of[GC_CYCLE])
 		LIST_ADD(text, ", ", "%s", QUANTITY(of[GC_CYCLE], "concurrent cycle"));
 	if (of[GC_PAUSE])

@@ -18,7 +18,7 @@ static void say_pause(struct wording *wording, const struct pause *pause)
 			SAY(" for %s", safepoint->operation);
 		return;
 	}
-	SAY("a %s%s of %s", gc_kind_name(gc->kind), gc->kind == GC_PAUSE ? "" : " collection",
+	SAY("a %s%s of %s", gc_kind_names[gc->kind], gc->kind == GC_PAUSE ? "" : " collection",
 	    DURATION(gc->pause_ns));
 	if (*detail)
 		SAY(" (%s)", detail);
@@ -112,7 +112,7 @@ static void word_gc_overhead(struct wording *wording)
 	if (is_whole_run && kind != GC_PAUSE)
 		SAY(", %s%% of it in %s %s collection%s",
 		    PERCENT(pauses->by_kind[kind].total_ns, totals->pause_ns),
-		    COUNTED(pauses->by_kind[kind].count), gc_kind_name(kind),
+		    COUNTED(pauses->by_kind[kind].count), gc_kind_names[kind],
 		    pauses->by_kind[kind].count == 1 ? "" : "s");
 	if (busiest->pauses.count &&
 	    (!is_whole_run || stretch_length_ns(busiest) < totals_elapsed_ns(totals) / 4 * 3))

@@ -50,7 +50,7 @@ static void application(char *to, size_t size, const struct jvm_identity *jvm)
 void dump_files_name(char name[DUMP_NAME_BYTES], const struct dump_policy *policy,
 		     const struct jvm_identity *jvm, const struct observation *trigger)
 {
-	const char *kind = trigger_name(trigger->trigger);
+	const char *kind = trigger_names[trigger->trigger];
 	struct listing listing = listing_of(policy->folder, is_dump);
 	char ending[DUMP_NAME_BYTES];
 	char since[STAMP_BYTES];

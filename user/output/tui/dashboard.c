@@ -28,7 +28,7 @@ static void draw_cpu(const struct page *page, const struct top_state *top)
 		total += percent[role] = percentage(sample->cpu_ns[role], sample->interval_ns);
 	TEXT_ADD(line, isnan(total) ? "unknown" : "%s%% =", label_whole(total).text);
 	for (int role = 0; !isnan(total) && role < ROLES; role++)
-		TEXT_ADD(line, "%s %s %s", role ? " +" : "", thread_role_name(role),
+		TEXT_ADD(line, "%s %s %s", role ? " +" : "", thread_role_names[role],
 			 label_whole(percent[role]).text);
 	if (isnan(limits->cpu_quota))
 		TEXT_ADD(line, "; no quota");
