@@ -15,6 +15,8 @@
 #define LARGE_BYTES (2 * KB)
 /* A scan is extrapolated to at most this many times the bytes of its drain. */
 #define MOST_EXTRAPOLATION 3
+/* One TLAB holds few large objects, so a poll weighs at most this many times what it scanned. */
+#define MOST_POLL_WEIGHT 16
 /* Polls miss objects outside TLABs, so a thread with more than 1/50 there is not polled. */
 #define MOST_OUTSIDE_DIVISOR 50
 
@@ -146,7 +148,7 @@ int64_t tlab_scan_poll(struct tlab_scan *scan, struct thread_tlab *thread, uint6
 	}
 	if (bytes > 0) {
 		queue_range(scan, thread, bytes);
-		add_between(scan, thread, fresh);
+		add_between(scan, thread, min64(fresh, bytes * MOST_POLL_WEIGHT));
 		thread->seen_at = tlab.allocated;
 	}
 	thread->cursor = tlab.start;
