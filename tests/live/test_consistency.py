@@ -270,8 +270,8 @@ def test_tune_observes_what_the_summary_has(outputs):
         assert observed["young"] == summary["young"] + summary["mixed"]
         for key in ("full", "failures", "promoted", "pause_total_ns", "pause_max_ns"):
             assert observed[key] == summary[key], key
-        assert summary["allocated"] == rounded(
-            re.search(rf"({FIGURE}) allocated", outputs.texts["tune"])[1])
+        said = re.search(rf"({FIGURE}) allocated", outputs.texts["tune"])
+        assert summary["allocated"] == (said and rounded(said[1]))
 
 
 def test_a_warning_starts_from_the_room_in_the_row_above_it(outputs):

@@ -267,3 +267,12 @@ def test_tar_with_damaged_first_header_is_not_read_as_text(scope, tmp_path, pack
 def test_refusal_names_its_cause(scope, tmp_path, content, words):
     (tmp_path / "input").write_bytes(content())
     assert words in complaint(Jgctop(scope, "report", tmp_path / "input"))
+
+
+def test_a_stamp_that_goes_back_across_from_loses_nothing_before_it(tmp_path):
+    log = tmp_path / "gc.log"
+    log.write_text("[0.001s][info][gc] Using Serial\n" + "".join(
+        f"[{end:.3f}s][info][gc] GC({i}) Pause Young (Allocation Failure) 30M->10M(64M) 1.000ms\n"
+        for i, end in enumerate((1, 2.002, 2, 3))))
+    summary = records("watch", "--summary", "--from", "2s", log).summary
+    assert (summary["young"], summary["allocated"]) == (3, 60 << 20)

@@ -21,6 +21,7 @@ struct time_window {
 	int64_t from_ns;
 	int64_t to_ns;
 	bool in_run;
+	bool is_past_prelude; /* for good, as a log's rounded stamps can go back a little */
 };
 
 /* A log without dates still has uptimes, which serve for times like -10m. */
@@ -69,6 +70,7 @@ static void take(void *context, const struct observation *observation)
 
 	if (type == OBSERVED_JVM) {
 		window->in_run = !is_late && !ends_before_window(window, window->run);
+		window->is_past_prelude = false;
 		window->run++;
 	}
 	if (!window->in_run || (is_late && type != OBSERVED_END))
@@ -89,10 +91,11 @@ static void take(void *context, const struct observation *observation)
 			copy.jvm.from_start = false;
 	} else if (time_ns < window->from_ns && type != OBSERVED_JVM && type != OBSERVED_FLAG &&
 		   type != OBSERVED_END) {
-		copy.is_prelude = true;
+		copy.is_prelude = !window->is_past_prelude;
 		if (type != OBSERVED_GC && type != OBSERVED_LOSS)
 			return;
 	}
+	window->is_past_prelude |= type == OBSERVED_GC && !copy.is_prelude;
 	window->sink.take(window->sink.context, &copy);
 }
 
