@@ -280,11 +280,16 @@ int64_t tlab_scan_attribute(struct thread_tlab *thread, int64_t bytes, bool has_
 			    struct class_sum **classes)
 {
 	struct tlab_contents *contents = &thread->latest;
+	const struct tlab_contents *current = &thread->current;
+	/* A scan also stands for one later interval that has none, if no new class is sampled. */
+	bool still_holds = contents->found && !contents->reuses++;
 
+	for (const struct class_sum *sum = current->sampled; sum; sum = sum->hh.next)
+		still_holds &= class_histogram_get(contents->sampled, sum->key) != NULL;
 	/* While the probes are detached, assume that the thread allocates as before. */
-	if (thread->current.found ||
-	    2 * (class_histogram_bytes(thread->current.sampled) + thread->current.between) >
-		    bytes) {
+	if (current->found ||
+	    (!still_holds &&
+	     2 * (class_histogram_bytes(current->sampled) + current->between) > bytes)) {
 		contents_free(contents);
 		*contents = thread->current;
 		thread->current = (struct tlab_contents){ 0 };

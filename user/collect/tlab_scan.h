@@ -16,6 +16,7 @@ struct tlab_contents {
 	int64_t between;	   /* the bytes of all others */
 	int64_t scanned;	   /* how many of those the scans represent */
 	struct class_sum *found;
+	int64_t reuses; /* by later intervals */
 };
 
 /* One thread's. Start it zeroed. */
