@@ -4,6 +4,7 @@
 #pragma once
 
 #include "model/events/ending.h"
+#include "model/events/heap.h"
 #include "model/events/move.h"
 #include "model/events/profile.h"
 #include "model/events/setting.h"

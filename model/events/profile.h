@@ -72,6 +72,7 @@ enum frame_kind {
 enum profile {
 	PROFILE_CPU,
 	PROFILE_ALLOCATION,
+	PROFILE_HEAP, /* a dominator tree, whose `samples` are objects */
 	PROFILES,
 };
 

@@ -2,9 +2,8 @@
 /* Klass, HotSpot's description of a Java class: its name, superclasses and fields. */
 #pragma once
 
+#include "model/events/heap.h"
 #include "user/hotspot/vmstructs.h"
-
-#define CLASS_NAME_BYTES 256
 
 /* A Symbol's text, cut to fit. Empty if it cannot be read. */
 void klass_symbol(const struct vmstructs *vmstructs, uint64_t symbol, char *to, size_t size);

@@ -1,0 +1,9 @@
+/* SPDX-License-Identifier: MIT */
+/* From a finished object graph to its classes, its holders and its dominator tree. */
+#pragma once
+
+#include "model/analysis/heap_summary.h"
+#include "model/graph/graph.h"
+
+/* With a `class`, the holders are those of its instances. Free the summary even when this fails. */
+int graph_summarize(struct graph *graph, const char *class, struct heap_summary *summary);

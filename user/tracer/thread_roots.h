@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: MIT */
+/* The roots of each thread: its Thread, its frames' live references, and its JNI handles. */
+#pragma once
+
+#include "model/graph/roots.h"
+#include "user/tracer/class_table.h"
+
+struct thread_roots;
+
+int thread_roots_open(struct thread_roots **reader, struct jvm *jvm, struct references *references,
+		      const struct class_table *classes, struct fault *fault);
+void thread_roots_close(struct thread_roots *reader);
+
+/* Adds threads, frames and roots, which hold until a collection moves objects. */
+int thread_roots_read(struct thread_roots *reader, struct roots *roots, struct fault *fault);
+
+/* Calls `found` with each live reference of an unmounted virtual thread's frames. */
+void thread_roots_of_chunk(struct thread_roots *reader, uint64_t address, const char *chunk,
+			   size_t bytes, void (*found)(void *context, uint64_t target),
+			   void *context);

@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: MIT */
+/* The roots that belong to no thread: classes, JNI global references, and the JVM's own. */
+#pragma once
+
+#include "model/graph/roots.h"
+#include "user/tracer/class_table.h"
+
+struct vm_roots;
+
+int vm_roots_open(struct vm_roots **reader, struct references *references,
+		  struct class_table *classes, struct fault *fault);
+void vm_roots_close(struct vm_roots *reader);
+
+/* After class_table_refresh(). What it adds holds until a collection moves objects. */
+int vm_roots_read(struct vm_roots *reader, struct roots *roots, struct fault *fault);
