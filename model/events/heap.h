@@ -47,6 +47,7 @@ struct heap_class {
 	struct amount weak;
 	struct amount finalizable;
 	int64_t retained;
+	int64_t growth; /* of reachable bytes, as a holder's */
 	char name[CLASS_NAME_BYTES];
 };
 

@@ -69,6 +69,8 @@ struct common_options {
 #define OPTION_DIR { "dir", ARG_TEXT, COMMON(dir), "DIR", "the directory of dumps and histories" }
 #define OPTION_POD \
 	{ "pod", ARG_TEXT, COMMON(pod), "NAMESPACE/NAME", "in place of a pid; /CONTAINER may follow" }
+#define OPTION_JDK \
+	{ "jdk", ARG_TEXT, COMMON(source.jdk), "DIR", "the JDK that a core file's JVM ran on" }
 #define OPTION_INTERVAL \
 	{ "interval", ARG_SECONDS, COMMON(interval_ns), "TIME", "between samples, as in 250ms or 5s" }
 #define OPTION_DURATION \

@@ -15,6 +15,7 @@ struct source_request {
 	char *const *operands; /* files instead; a NULL follows them */
 	int operand_count;
 	char *const *launch; /* a command to start instead, or NULL */
+	const char *jdk;     /* the folder of a core file's JDK, or NULL */
 	bool child_output_to_stderr;
 	bool explain;
 	enum source_kind source_kind;
