@@ -15,12 +15,14 @@ struct heap_summary {
 	/*
 	 * The top of the dominator tree in preorder, with like siblings merged, as calls of
 	 * PROFILE_HEAP. `bytes` and `samples` (objects) leave out what the node's children have.
+	 * The first is the root, a FRAME_THREAD.
 	 */
 	ARRAY(struct call) tree;
 };
 
-/* Returns whether the observation completes a snapshot. */
+/* Returns whether the observation completes a snapshot. The next needs a zeroed summary. */
 bool heap_summary_take(struct heap_summary *summary, const struct observation *observation);
 void heap_summary_send(const struct heap_summary *summary, struct observation stamp,
 		       struct sink sink);
+/* Leaves it zeroed. */
 void heap_summary_free(struct heap_summary *summary);

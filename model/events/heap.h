@@ -39,6 +39,7 @@ struct heap_totals {
 	int64_t soft_bytes;	   /* the part of `weak` that soft references reach */
 	int64_t unreachable_bytes;
 	struct heap_reading reading;
+	int64_t parts; /* the observations before it that belong to it */
 };
 
 /* Classes of one name, from several loaders, count as one. */
@@ -61,3 +62,9 @@ struct holder {
 	char class[CLASS_NAME_BYTES];
 	char path[PATH_BYTES]; /* the steps from a root, with PATH_SEPARATOR between them */
 };
+
+/* Copies the first step of a path, and returns the rest. */
+const char *path_step(char step[PATH_BYTES], const char *path);
+
+/* As in JSON. */
+extern const char *const heap_quality_names[];

@@ -10,6 +10,11 @@ enum origin {
 	ORIGIN_COUNTERS,
 	ORIGIN_LOG,
 	ORIGIN_SCENARIO,
+	/* These show one moment, and no event. */
+	ORIGIN_MEMORY,
+	ORIGIN_CORE,
+	ORIGIN_HPROF,
+	ORIGINS,
 };
 
 enum gc_kind {

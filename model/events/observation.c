@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "model/events/observation.h"
 
+#include "model/text.h"
+
 #include <math.h>
 #include <stddef.h>
 
@@ -53,7 +55,9 @@ void collection_init(struct collection *gc, enum gc_kind kind)
 	};
 }
 
-const char *const origin_names[] = { "usdt", "uprobe", "counters", "log", "scenario" };
+const char *const origin_names[] = { "usdt",	 "uprobe", "counters", "log",
+				     "scenario", "memory", "core",     "hprof" };
+const char *const heap_quality_names[] = { "exact", "concurrent", "partial" };
 
 const char *const gc_kind_names[] = { "young", "mixed", "full", "pause", "cycle" };
 
@@ -111,4 +115,12 @@ int64_t gc_headroom(const struct jvm_identity *jvm, const struct collection *gc)
 	if (!traits_of(jvm)->copies_young)
 		return known_excess(jvm->max_heap, gc->after.heap);
 	return known_excess(known_or(gc->old_max, gc->capacity.old), gc->after.old);
+}
+
+const char *path_step(char step[PATH_BYTES], const char *path)
+{
+	const char *end = strchrnul(path, PATH_SEPARATOR);
+
+	text_copy(step, min64(end - path + 1, PATH_BYTES), path);
+	return *end ? end + 1 : end;
 }

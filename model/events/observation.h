@@ -24,6 +24,9 @@ enum observation_type {
 	OBSERVED_FLAG,
 	OBSERVED_TRIGGER,
 	OBSERVED_CALL,
+	OBSERVED_HEAP_CLASS,
+	OBSERVED_HOLDER,
+	OBSERVED_HEAP,
 	OBSERVED_END, /* of the JVM, or of our watching it */
 };
 
@@ -50,6 +53,9 @@ struct observation {
 		struct ending end;
 		enum trigger trigger;
 		struct call call;
+		struct heap_class heap_class;
+		struct holder holder;
+		struct heap_totals heap;
 	};
 };
 

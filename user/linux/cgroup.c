@@ -119,7 +119,7 @@ void cgroup_open(struct cgroup *cgroup, const struct process *process)
 struct level {
 	const struct cgroup_folder *folder;
 	size_t length; /* of its path */
-	char text[1024];
+	char text[2048];
 };
 
 static struct level own_level(const struct cgroup_folder *folder)
@@ -146,17 +146,25 @@ static const char *read_file(struct level *level, const char *in_v1, const char 
 	return level->text;
 }
 
+static int64_t memory_limit(struct level *level)
+{
+	return text_number(read_file(level, "memory.limit_in_bytes", "memory.max"), "");
+}
+
+static int64_t memory_charged(struct level *level)
+{
+	return text_number(read_file(level, "memory.usage_in_bytes", "memory.current"), "");
+}
+
 static void read_memory(const struct cgroup_folder *folder, struct limits *limits)
 {
 	for (struct level level = own_level(folder); level.length; go_up(&level)) {
-		int64_t limit =
-			text_number(read_file(&level, "memory.limit_in_bytes", "memory.max"), "");
+		int64_t limit = memory_limit(&level);
 
 		if (!known(limit) || limit >= known_or(limits->memory_limit, INT64_MAX))
 			continue;
 		limits->memory_limit = limit;
-		limits->memory_charged = text_number(
-			read_file(&level, "memory.usage_in_bytes", "memory.current"), "");
+		limits->memory_charged = memory_charged(&level);
 	}
 }
 
@@ -184,6 +192,25 @@ static void read_cpu(const struct cgroup_folder *folder, struct limits *limits)
 			known_or(text_number(stat, "throttled_time "),
 				 known_product(text_number(stat, "throttled_usec "), MICROSECOND));
 	}
+}
+
+int64_t cgroup_spare_memory(const struct cgroup *cgroup)
+{
+	const char *key = cgroup->memory.is_v2 ? "\ninactive_file " : "\ntotal_inactive_file ";
+	int64_t least = UNKNOWN;
+
+	for (struct level level = own_level(&cgroup->memory); level.length; go_up(&level)) {
+		int64_t limit = memory_limit(&level);
+
+		if (!known(limit))
+			continue;
+
+		int64_t cache = text_number(read_file(&level, "memory.stat", "memory.stat"), key);
+		int64_t spare = known_excess(limit + known_or(cache, 0), memory_charged(&level));
+
+		least = known(least) ? min64(least, known_or(spare, least)) : spare;
+	}
+	return least;
 }
 
 int64_t cgroup_oom_kills(const struct cgroup *cgroup)

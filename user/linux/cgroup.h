@@ -30,4 +30,7 @@ void cgroup_locate(struct cgroup *cgroup, const char *groups, FILE *mounts);
  */
 void cgroup_read(const struct cgroup *cgroup, struct limits *limits);
 
+/* What it could still be charged, after its inactive page cache is dropped; UNKNOWN: no limit. */
+int64_t cgroup_spare_memory(const struct cgroup *cgroup);
+
 int64_t cgroup_oom_kills(const struct cgroup *cgroup);

@@ -12,13 +12,19 @@ struct workspace_request {
 	bool shows_progress;  /* on standard error */
 };
 
-/* It also lowers the process's priority, and offers it first to the OOM killer. */
+/*
+ * It also lowers the process's priority, and offers it first to the OOM killer. Work is cancelled
+ * by a blocked SIGINT, SIGTERM or SIGHUP that is pending.
+ */
 int host_workspace_open(struct workspace **workspace, const struct workspace_request *request,
 			struct fault *fault);
 void host_workspace_close(struct workspace *workspace);
 
+/* Where temporary files go. */
+const char *host_workspace_folder(const struct workspace_request *request);
+
 /* Refuses at once, and says what it would need, if that much fits neither memory nor the folder. */
 int host_workspace_expect(struct workspace *workspace, int64_t bytes, struct fault *fault);
 
-/* Words the -ENOMEM or -ECANCELED of work that has no fault to write to, and returns it. */
-int host_workspace_explain(const struct workspace *workspace, int error, struct fault *fault);
+/* After each piece of work: erases the progress line, words -ENOMEM and -ECANCELED, and returns. */
+int host_workspace_finish(struct workspace *workspace, int error, struct fault *fault);

@@ -15,6 +15,7 @@ struct value field_value(const struct field *field, struct row row)
 	case UNIT_COUNT:
 	case UNIT_ID:
 	case UNIT_BYTES:
+	case UNIT_GROWTH:
 	case UNIT_NS:
 	case UNIT_TIME:
 	case UNIT_MAYBE:
@@ -42,6 +43,8 @@ struct label field_label(const struct field *field, struct value value)
 		return label_percent(value.real);
 	case UNIT_BYTES:
 		return label_bytes(value.number);
+	case UNIT_GROWTH:
+		return label_growth(value.number);
 	case UNIT_NS:
 		return label_duration(value.number);
 	case UNIT_TIME:

@@ -12,6 +12,7 @@ enum unit {
 	UNIT_COUNT,
 	UNIT_ID,
 	UNIT_BYTES,
+	UNIT_GROWTH, /* bytes, which may be negative */
 	UNIT_NS,
 	UNIT_TIME,
 	UNIT_MAYBE, /* 1, 0 or UNKNOWN */
@@ -21,6 +22,7 @@ enum unit {
 	UNIT_BOOL,
 	UNIT_TEXT,  /* an untrusted array of char; empty is unknown */
 	UNIT_WORDS, /* an array of trusted strings, which ends with NULL */
+	UNIT_PATH,  /* a holder's */
 	UNIT_AGES,
 	UNIT_OBJECT,
 	/* Of a struct trace */

@@ -107,6 +107,19 @@ static void put_words(FILE *out, const char *const *words)
 	put(out, "]");
 }
 
+static void put_path(FILE *out, const char *path)
+{
+	char step[PATH_BYTES];
+
+	put(out, "[");
+	for (const char *rest = path; *rest;) {
+		put(out, rest > path ? "," : "");
+		rest = path_step(step, rest);
+		put_text(out, step);
+	}
+	put(out, "]");
+}
+
 static void put_ages(FILE *out, const struct age_table *ages)
 {
 	for (int age = 0; ages->known && age < AGES; age++) {
@@ -182,6 +195,13 @@ static void put_fields(FILE *out, const struct field *fields, struct row row, co
 		case UNIT_LINES:
 		case UNIT_NATIVES:
 			put_frames(out, value.pointer, field->unit);
+			break;
+		case UNIT_PATH:
+			put_path(out, value.pointer);
+			break;
+		case UNIT_GROWTH:
+			put(out, value.number < UNKNOWN ? "-" : "");
+			put_number(out, value.number < UNKNOWN ? -value.number : value.number);
 			break;
 		case UNIT_AGES:
 			put_ages(out, value.pointer);

@@ -27,6 +27,7 @@ static const struct profile_words words[PROFILES] = {
 			  "No sample was taken. A thread is sampled only while it runs: try a "
 			  "longer --duration or a higher --hertz." },
 	[PROFILE_ALLOCATION] = { "Allocation profile", "byte", "No allocation was sampled." },
+	[PROFILE_HEAP] = { "Dominator tree", "byte", "No object is reachable." },
 };
 
 static const struct profile_words snapshot_words = { "Thread dump: all threads, running or not",
@@ -92,7 +93,11 @@ struct profile_summary profile_summarize(const struct call_tree *tree, enum prof
 			add_known(&summary.lost, weight);
 	}
 	summary.estimated = min64(tree->estimated, summary.all);
-	if (summary.all)
+	if (summary.all && profile == PROFILE_HEAP)
+		TEXT_COPY(summary.text,
+			  "Each box is as wide as what it retains: all below it would "
+			  "be freed with it. Objects of one class and field share a box.");
+	else if (summary.all)
 		explain(&summary);
 	else
 		TEXT_COPY(summary.text, summary.words->none);

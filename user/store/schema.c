@@ -37,6 +37,7 @@
 		BITS(average.mean, gc.average_after.mean),                                         \
 		BITS(average.deviation, gc.average_after.deviation),                               \
 		BITS(average.padded, gc.average_after.padded)
+#define AMOUNT(amount) NUMBER(amount.objects), NUMBER(amount.bytes)
 #define SAMPLED(spaces) SPACES(sample.occupancy.spaces, PREVIOUS, sample.occupancy.spaces)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
@@ -45,7 +46,7 @@ static const struct slot jvm[] = {
 	NUMBER(jvm.pid),
 	NUMBER(jvm.jdk),
 	ENUM(jvm.collector, COLLECTORS),
-	ENUM(jvm.origin, ORIGIN_SCENARIO + 1),
+	ENUM(jvm.origin, ORIGINS),
 	TEXT(jvm.version),
 	TEXT(jvm.attach),
 	TEXT(jvm.main),
@@ -214,6 +215,42 @@ static const struct slot call[] = { STAMP,
 				    TEXT(call.name),
 				    NUMBER(call.estimated) };
 
+static const struct slot heap_class[] = {
+	STAMP,
+	AMOUNT(heap_class.reachable),
+	AMOUNT(heap_class.weak),
+	AMOUNT(heap_class.finalizable),
+	NUMBER(heap_class.retained),
+	TEXT(heap_class.name),
+};
+
+static const struct slot holder[] = {
+	STAMP,
+	AMOUNT(holder.retained),
+	NUMBER(holder.instances),
+	BOOL(holder.is_minor),
+	TEXT(holder.class),
+	TEXT(holder.path),
+};
+
+static const struct slot heap[] = {
+	STAMP,
+	AMOUNT(heap.reachable),
+	AMOUNT(heap.weak),
+	AMOUNT(heap.finalizable),
+	NUMBER(heap.soft_bytes),
+	NUMBER(heap.unreachable_bytes),
+	NUMBER(heap.parts),
+	ENUM(heap.reading.quality, HEAP_PARTIAL + 1),
+	NUMBER(heap.reading.used),
+	NUMBER(heap.reading.duration_ns),
+	NUMBER(heap.reading.tries),
+	NUMBER(heap.reading.collections),
+	NUMBER(heap.reading.unresolved),
+	NUMBER(heap.reading.conservative_threads),
+	TEXT(heap.reading.why),
+};
+
 #define SCHEMA(type, slots) ROW(OBSERVED_##type, slots, COUNT(slots))
 
 const struct schema schemas[SCHEMAS] = {
@@ -232,4 +269,7 @@ const struct schema schemas[SCHEMAS] = {
 	SCHEMA(TRIGGER, dump),
 	[SCHEMA_JVM_REPEAT] = SCHEMA(JVM, jvm),
 	SCHEMA(CALL, call),
+	SCHEMA(HEAP_CLASS, heap_class),
+	SCHEMA(HOLDER, holder),
+	SCHEMA(HEAP, heap),
 };

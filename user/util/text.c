@@ -45,3 +45,10 @@ int text_inert(char *to, size_t size, const char *from, int columns)
 {
 	return clean(to, size, from, columns, true);
 }
+
+bool has_extension(const char *path, const char *extension)
+{
+	const char *dot = path ? strrchr(path, '.') : NULL;
+
+	return dot && !strcasecmp(dot, extension);
+}

@@ -6,6 +6,9 @@
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
+/* Whether a file's name, which may be NULL, ends so, in either case. */
+bool has_extension(const char *path, const char *extension);
+
 /* As text_copy(), with '?' for each byte that is not UTF-8. */
 void text_valid(char *to, size_t size, const char *from);
 

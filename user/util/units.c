@@ -79,6 +79,16 @@ struct label label_count(int64_t count)
 	return label;
 }
 
+struct label label_growth(int64_t bytes)
+{
+	struct label label = { "" };
+
+	if (bytes == UNKNOWN)
+		return unknown;
+	TEXT_ADD(label.text, "%s%s", bytes > 0 ? "+" : bytes ? "-" : "", BYTES(llabs(bytes)));
+	return label;
+}
+
 struct quantity label_quantity(int64_t count, const char *noun)
 {
 	struct quantity quantity;

@@ -18,6 +18,7 @@ struct label {
 
 struct label label_count(int64_t count);    /* 12,345 */
 struct label label_bytes(int64_t bytes);    /* at most five columns: 812K, 26.2M */
+struct label label_growth(int64_t bytes);   /* +26.2M, -812K or 0 */
 struct label label_duration(int64_t ns);    /* the same: 420us, 1.2ms, 1.23s, 178s, 25min */
 struct label label_seconds(double seconds); /* the same */
 struct label label_uptime(int64_t ns);	    /* as in a GC log: 364.157s */

@@ -125,7 +125,5 @@ void html_end(FILE *out)
 
 bool html_is_wanted(const char *path)
 {
-	const char *dot = path ? strrchr(path, '.') : NULL;
-
-	return dot && (!strcasecmp(dot, ".html") || !strcasecmp(dot, ".htm"));
+	return has_extension(path, ".html") || has_extension(path, ".htm");
 }

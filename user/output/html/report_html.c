@@ -221,7 +221,7 @@ void report_html_take(struct report_html *html, const struct run_report *report,
 		return;
 	if (observation->type == OBSERVED_FLAG && html->flag_count < MOST_RECORDED_FLAGS)
 		html->flags[html->flag_count++] = observation->flag;
-	if (observation->type == OBSERVED_CALL)
+	if (observation->type == OBSERVED_CALL && observation->call.profile != PROFILE_HEAP)
 		call_tree_take(&html->profiles[observation->call.profile], &observation->call);
 	for (int profile = 0; observation->type == OBSERVED_LOSS && profile < PROFILES; profile++)
 		html->profiles[profile].depth = 0;
