@@ -33,7 +33,7 @@ static __always_inline void send(struct jgc_alloc_config *config, __u64 kind, co
 	bpf_get_current_comm(event.name, sizeof(event.name));
 	if (config->with_stacks && kind <= JGC_OUTSIDE_TLAB) {
 		find_stack(&head, &config->stack);
-		is_sent = send_stack(&ring, NULL, &event, sizeof(event), &head);
+		is_sent = send_stack(&ring, NULL, &event, sizeof(event), &head, NULL);
 	} else {
 		is_sent = !bpf_ringbuf_output(&ring, &event, sizeof(event), BPF_RB_NO_WAKEUP);
 	}

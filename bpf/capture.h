@@ -39,7 +39,7 @@ static __always_inline void find_stack(struct jgc_stack_head *head,
 
 static __always_inline int send_sized(void *ring, void *native_context, const void *first,
 				      __u32 first_bytes, const struct jgc_stack_head *head,
-				      __u32 room)
+				      const __u64 *general, __u32 room)
 {
 	char *event = bpf_ringbuf_reserve(ring, first_bytes + sizeof(struct jgc_stack) + room, 0);
 
@@ -53,6 +53,8 @@ static __always_inline int send_sized(void *ring, void *native_context, const vo
 		bpf_probe_read_kernel(event, first_bytes, first);
 	stack->head = *head;
 	stack->native[0] = 0;
+	if (general)
+		__builtin_memcpy(stack->general, general, sizeof(stack->general));
 	if (native_context)
 		bpf_get_stack(native_context, stack->native, sizeof(stack->native),
 			      BPF_F_USER_STACK);
@@ -67,16 +69,17 @@ static __always_inline int send_sized(void *ring, void *native_context, const vo
 
 /* The ring only takes sizes that are known beforehand. Returns whether there was room. */
 static __always_inline int send_stack(void *ring, void *native_context, const void *first,
-				      __u32 first_bytes, const struct jgc_stack_head *head)
+				      __u32 first_bytes, const struct jgc_stack_head *head,
+				      const __u64 *general)
 {
 	if (head->length <= JGC_STACK_BYTES / 64)
-		return send_sized(ring, native_context, first, first_bytes, head,
+		return send_sized(ring, native_context, first, first_bytes, head, general,
 				  JGC_STACK_BYTES / 64);
 	if (head->length <= JGC_STACK_BYTES / 16)
-		return send_sized(ring, native_context, first, first_bytes, head,
+		return send_sized(ring, native_context, first, first_bytes, head, general,
 				  JGC_STACK_BYTES / 16);
 	if (head->length <= JGC_STACK_BYTES / 4)
-		return send_sized(ring, native_context, first, first_bytes, head,
+		return send_sized(ring, native_context, first, first_bytes, head, general,
 				  JGC_STACK_BYTES / 4);
-	return send_sized(ring, native_context, first, first_bytes, head, JGC_STACK_BYTES);
+	return send_sized(ring, native_context, first, first_bytes, head, general, JGC_STACK_BYTES);
 }

@@ -50,7 +50,7 @@ int on_tick(void *context)
 	if (!head.weight)
 		return 0;
 	find_stack(&head, &config->stack);
-	if (send_stack(&ring, context, NULL, 0, &head))
+	if (send_stack(&ring, context, NULL, 0, &head, words))
 		__sync_fetch_and_add(&config->sent, head.weight);
 	else
 		__sync_fetch_and_add(&config->lost, head.weight);

@@ -40,6 +40,6 @@ int on_write(const __u64 *registers)
 	read_user(event.previous_header, sizeof(event.previous_header), config->object);
 	config->object = object;
 	find_stack(&head, &config->stack);
-	send_stack(&ring, NULL, &event, sizeof(event), &head);
+	send_stack(&ring, NULL, &event, sizeof(event), &head, NULL);
 	return 1;
 }

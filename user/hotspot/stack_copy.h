@@ -9,6 +9,8 @@
 #define JGC_STACK_BYTES (256 * 1024)
 /* The default of kernel.perf_event_max_stack. */
 #define JGC_NATIVE_FRAMES 127
+/* The first words of x86-64's struct pt_regs, and of its struct user_regs_struct. */
+#define JGC_GENERAL_REGISTERS 15
 
 /* Offsets in a JavaThread. */
 struct jgc_stack_plan {
@@ -40,6 +42,7 @@ struct jgc_stack_head {
 
 struct jgc_stack {
 	struct jgc_stack_head head;
-	__u64 native[JGC_NATIVE_FRAMES]; /* by frame pointers, up to the first 0 */
+	__u64 native[JGC_NATIVE_FRAMES];      /* by frame pointers, up to the first 0 */
+	__u64 general[JGC_GENERAL_REGISTERS]; /* only in a CPU sample, or from a core file */
 	__u8 bytes[];
 };

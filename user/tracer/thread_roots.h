@@ -4,6 +4,7 @@
 
 #include "model/graph/roots.h"
 #include "user/tracer/class_table.h"
+#include "user/tracer/heap_moves.h"
 
 struct thread_roots;
 
@@ -11,10 +12,17 @@ int thread_roots_open(struct thread_roots **reader, struct jvm *jvm, struct refe
 		      const struct class_table *classes, struct fault *fault);
 void thread_roots_close(struct thread_roots *reader);
 
-/* Adds threads, frames and roots, which hold until a collection moves objects. */
-int thread_roots_read(struct thread_roots *reader, struct roots *roots, struct fault *fault);
+/*
+ * Adds threads, frames and roots, which hold until a collection moves objects. Within a thread, the
+ * roots of outer frames come first. No word outside `ranges->used` is guessed to be a reference.
+ */
+int thread_roots_read(struct thread_roots *reader, const struct heap_ranges *ranges,
+		      struct roots *roots, struct fault *fault);
 
-/* Calls `found` with each live reference of an unmounted virtual thread's frames. */
+/*
+ * Calls `found` with each live reference of an unmounted virtual thread's frames, from a copy of
+ * the whole StackChunk. Several threads may call it at once.
+ */
 void thread_roots_of_chunk(struct thread_roots *reader, uint64_t address, const char *chunk,
 			   size_t bytes, void (*found)(void *context, uint64_t target),
 			   void *context);
