@@ -9,11 +9,14 @@
 #define NO_NODE UINT32_MAX
 /* The slot of a reference that is no field or element: a root_link, or a stack chunk's. */
 #define HIDDEN_SLOT UINT32_MAX
+/* That of an object's reference to its class's mirror: see graph_next_strong(). */
+#define CLASS_SLOT (UINT32_MAX - 1)
+#define MOST_NODES (UINT32_MAX - 2)
 /* Objects are stored, and forgotten, by the block of addresses that they start in. */
 #define GRAPH_BLOCK_BYTES 65536
 
 struct graph_object {
-	uint64_t address; /* a multiple of 8 */
+	uint64_t address; /* a multiple of 8, and not 0 */
 	uint32_t class;
 	/* An array's. For a mirror, the class that it stands for, or NO_CLASS. Otherwise 0. */
 	uint32_t length;
@@ -55,22 +58,35 @@ int graph_add_edges(struct graph *graph, uint64_t address, const struct graph_ed
 /* The bounds are multiples of GRAPH_BLOCK_BYTES. Edges to these objects stay. */
 void graph_forget(struct graph *graph, uint64_t start, uint64_t end);
 
+/* What an object's next edge is stored relative to. */
+struct edge_base {
+	uint64_t target;
+	uint32_t slot;
+	bool follows; /* the last target, as in an array; else it stays the object itself */
+};
+
 /* Reads one object's edges, at any time. The rest of it is the graph's own. */
 struct graph_cursor {
 	struct graph_object object;
 	const struct graph *graph;
 	const uint8_t *at;
-	uint64_t state[4];
+	const uint8_t *end; /* NULL while the graph is built */
+	struct edge_base base;
+	bool is_past_mirror;
 };
 
-/* Calls `visit` for each object that starts in the range, while nothing is added there. */
+/*
+ * Calls `visit` for each object that starts in the range, while nothing is added there. Those of
+ * one block come in the order of their addresses.
+ */
 void graph_each(const struct graph *graph, uint64_t start, uint64_t end,
 		void (*visit)(void *context, struct graph_cursor *cursor), void *context);
 bool graph_next_edge(struct graph_cursor *cursor, struct graph_edge *edge);
 
 /*
  * Numbers the objects, and makes the roots' links edges. Edges to no object are skipped from now
- * on, and added to `reading.unresolved`.
+ * on, and added to `reading.unresolved`. Returns -EOVERFLOW for more than MOST_NODES objects, and
+ * -EINVAL if one has no class.
  */
 int graph_finish(struct graph *graph);
 
@@ -78,3 +94,11 @@ int graph_finish(struct graph *graph);
 
 uint32_t graph_find(const struct graph *graph, uint64_t address); /* or NO_NODE */
 void graph_open(const struct graph *graph, uint32_t node, struct graph_cursor *cursor);
+/* The same, but faster, as it leaves the object's address 0. */
+void graph_peek(const struct graph *graph, uint32_t node, struct graph_cursor *cursor);
+
+/*
+ * The edges that keep objects strongly reachable: all but a Reference's referent, and last the one
+ * to the mirror of the object's class, unless that class is permanent.
+ */
+bool graph_next_strong(struct graph_cursor *cursor, struct graph_edge *edge);

@@ -21,3 +21,26 @@ struct workspace {
 	bool (*progress)(struct workspace *workspace, const char *step, int64_t done,
 			 int64_t total);
 };
+
+/* Both are for arrays, and the second leaves the pointer NULL. */
+#define WORKSPACE_ALLOCATE(workspace, array, count)                                                \
+	((array) = (workspace)->allocate(workspace, (size_t)(count) * sizeof(*(array))))
+#define WORKSPACE_RELEASE(workspace, array, count)                                                 \
+	do {                                                                                       \
+		if (array)                                                                         \
+			(workspace)->release(workspace, array,                                     \
+					     (size_t)(count) * sizeof(*(array)));                  \
+		(array) = NULL;                                                                    \
+	} while (0)
+
+/* A loop over `total` items, which workers take `batch` at a time. */
+struct shared_loop {
+	const char *step;
+	size_t total;
+	size_t batch;
+	int (*work)(void *context, int worker, size_t start, size_t end);
+	void *context;
+};
+
+/* Reports progress, and ends at the first error. */
+int workspace_share(struct workspace *workspace, const struct shared_loop *loop);
