@@ -2,16 +2,7 @@
 /* How strongly each object of a finished graph is reachable, and the dominator tree. */
 #pragma once
 
-#include "model/graph/graph.h"
-
-/* Each is the strongest way in which the roots reach an object. */
-enum reach {
-	REACH_STRONG,
-	REACH_SOFT,
-	REACH_WEAK,  /* or phantom */
-	REACH_FINAL, /* only through a FinalReference's referent */
-	REACH_NONE,
-};
+#include "model/graph/reach.h"
 
 /*
  * The tree has the strongly reachable objects. They are known by their position in its preorder:
@@ -49,5 +40,5 @@ static inline struct amount dominators_retained(const struct dominators *dominat
 
 static inline enum reach dominators_reach(const struct dominators *dominators, uint32_t node)
 {
-	return dominators->reach[node / 2] >> node % 2 * 4 & 15;
+	return reach_of(dominators->reach, node);
 }

@@ -44,3 +44,10 @@ struct shared_loop {
 
 /* Reports progress, and ends at the first error. */
 int workspace_share(struct workspace *workspace, const struct shared_loop *loop);
+
+/* For each turn of a long loop on one thread: it reports progress now and then. */
+static inline bool workspace_goes_on(struct workspace *workspace, const char *step, int64_t done,
+				     int64_t total)
+{
+	return done % 65536 || workspace->progress(workspace, step, done, total);
+}
