@@ -25,13 +25,16 @@ static void free_fields(struct java_field *fields, size_t count)
 
 void java_classes_free(struct java_classes *classes)
 {
-	for (size_t i = 0; i < classes->list.count; i++) {
+	for (size_t i = 0; !classes->blocks.count && i < classes->list.count; i++) {
 		struct java_class *class = &classes->list.items[i];
 
 		free(class->name);
 		free_fields(class->fields.items, class->fields.count);
 		free_fields(class->statics.items, class->statics.count);
 	}
+	for (size_t i = 0; i < classes->blocks.count; i++)
+		free(classes->blocks.items[i]);
+	free(classes->blocks.items);
 	free(classes->list.items);
 	*classes = (struct java_classes){ 0 };
 }

@@ -68,6 +68,9 @@ struct java_class {
 struct java_classes {
 	ARRAY(struct java_class) list;
 	uint32_t alignment; /* of objects */
+	/* If there are any, all names and fields lie in these blocks, where classes may share them.
+	 */
+	ARRAY(void *) blocks;
 };
 
 /* `length` is as in graph_object. */

@@ -96,6 +96,8 @@ uint32_t graph_find(const struct graph *graph, uint64_t address); /* or NO_NODE 
 void graph_open(const struct graph *graph, uint32_t node, struct graph_cursor *cursor);
 /* The same, but faster, as it leaves the object's address 0. */
 void graph_peek(const struct graph *graph, uint32_t node, struct graph_cursor *cursor);
+/* Of a node that will be opened soon. */
+void graph_prefetch(const struct graph *graph, uint32_t node);
 
 /*
  * The edges that keep objects strongly reachable: all but a Reference's referent, and last the one

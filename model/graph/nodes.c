@@ -67,11 +67,23 @@ static const struct node_span *span_of(const struct graph_store *store, uint32_t
 	return span;
 }
 
+static const uint8_t *group_of(const struct node_span *span, uint32_t rank)
+{
+	return (const uint8_t *)span->groups + span->groups[rank / GROUP_NODES];
+}
+
+void graph_prefetch(const struct graph *graph, uint32_t node)
+{
+	const struct node_span *span = span_of(graph->store, node);
+
+	__builtin_prefetch(group_of(span, node - span->first_node));
+}
+
 void graph_peek(const struct graph *graph, uint32_t node, struct graph_cursor *cursor)
 {
 	const struct node_span *span = span_of(graph->store, node);
 	uint32_t rank = node - span->first_node;
-	const uint8_t *at = (const uint8_t *)span->groups + span->groups[rank / GROUP_NODES];
+	const uint8_t *at = group_of(span, rank);
 	uint64_t head = varint_take(&at);
 
 	for (uint32_t i = rank % GROUP_NODES; i; i--) {

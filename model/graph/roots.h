@@ -16,6 +16,7 @@ enum root_kind {
 	ROOT_LOCAL, /* of a Java frame, or a monitor that it holds */
 	ROOT_JNI_LOCAL,
 	ROOT_VM,
+	ROOT_UNKNOWN, /* what a cut heap dump leaves without a holder */
 };
 
 struct root {
