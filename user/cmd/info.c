@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "user/cmd/command.h"
+#include "user/cmd/jvm_operand.h"
 #include "user/collect/jvm_inspect.h"
 #include "user/output/jvm_info_text.h"
 #include "user/util/text.h"
@@ -54,6 +55,17 @@ static int inspect_file(struct jvm_info *info, const struct source_request *requ
 	return error;
 }
 
+static int inspect_jvm(struct jvm_info *info, const struct info_options *options,
+		       struct fault *fault)
+{
+	struct jvm *jvm;
+	int error = jvm_operand_open(&jvm, &options->common.source, DEPTH_SYMBOLS, fault)
+			    ?: jvm_inspect(info, jvm, options->reveal, fault);
+
+	jvm_close(jvm);
+	return error;
+}
+
 static int run(void *parsed, struct fault *fault)
 {
 	struct info_options *options = parsed;
@@ -66,8 +78,8 @@ static int run(void *parsed, struct fault *fault)
 				   : options_source(common, fault);
 
 	if (!error)
-		error = source->pid ? jvm_inspect(&info, source->pid, options->reveal, fault)
-				    : inspect_file(&info, source, fault);
+		error = jvm_operand_is(source) ? inspect_jvm(&info, options, fault)
+					       : inspect_file(&info, source, fault);
 	if (!error && common->json)
 		jvm_info_json(common->out, &info);
 	else if (!error)
@@ -79,11 +91,11 @@ static int run(void *parsed, struct fault *fault)
 const struct command info_command = {
 	.name = "info",
 	.purpose = "show a JVM's flags and sizes, and what jgctop can see of it",
-	.operands = "PID | RECORDING",
+	.operands = "PID | CORE | RECORDING",
 	.details = "Examples:\n"
 		   "  jgctop info 4242\n"
 		   "  jgctop info 4242 | grep Tenuring\n",
 	OPTION_TABLE(struct info_options, OPTION_JSON, OPTION_ALL(AT(all)),
-		     OPTION_REVEAL(AT(reveal)), OPTIONS_FROM_TO_POD, OPTIONS_OUTPUT),
+		     OPTION_REVEAL(AT(reveal)), OPTION_JDK, OPTIONS_FROM_TO_POD, OPTIONS_OUTPUT),
 	.run = run,
 };

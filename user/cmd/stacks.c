@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* jgctop stacks: a thread dump, or a CPU profile. */
 #include "user/cmd/driver.h"
+#include "user/cmd/jvm_operand.h"
 #include "user/output/html/profile_output.h"
 #include "user/output/json.h"
 #include "user/output/stack_text.h"
@@ -86,7 +87,7 @@ static int take_thread_dump(struct stacks *state, const struct source_request *s
 {
 	struct thread_dump dump = { 0 };
 	struct jvm *jvm;
-	int error = jvm_open_started(&jvm, source->pid, DEPTH_VMSTRUCTS, fault)
+	int error = jvm_operand_open(&jvm, source, DEPTH_VMSTRUCTS, fault)
 			    ?: thread_dump_take(&dump, jvm, source->profile_tid, fault);
 
 	if (!error)
@@ -107,15 +108,22 @@ static int run(void *parsed, struct fault *fault)
 
 	if (error)
 		return error;
+
+	bool has_memory = jvm_operand_is(source);
+
 	source->profile_tid = options->tid ? parse_id(options->tid) : 0;
 	source->profile_hertz = options->hertz ?: PROFILE_HERTZ;
-	if (options->tid && (source->profile_tid <= 0 || !source->pid))
-		return fail(fault, EUSAGE,
-			    "--tid takes a thread of a running JVM, such as 4250 or 0x109a");
+	if (options->tid && (source->profile_tid <= 0 || !has_memory))
+		return fail(
+			fault, EUSAGE,
+			"--tid takes a thread of a running JVM or a core, such as 4250 or 0x109a");
 	if (options->hertz > MOST_HERTZ)
 		return fail(fault, EUSAGE, "--hertz may be %d at most", MOST_HERTZ);
-	error = source->pid && !known(common->duration_ns) ? take_thread_dump(&state, source, fault)
-							   : print_profile(&state, common, fault);
+	if (has_memory && !source->pid && (known(common->duration_ns) || options->hertz))
+		return fail(fault, EUSAGE,
+			    "a core file shows one moment, so it has no CPU profile");
+	error = has_memory && !known(common->duration_ns) ? take_thread_dump(&state, source, fault)
+							  : print_profile(&state, common, fault);
 	call_tree_free(&state.tree);
 	return error;
 }
@@ -123,7 +131,7 @@ static int run(void *parsed, struct fault *fault)
 const struct command stacks_command = {
 	.name = "stacks",
 	.purpose = "show a thread dump without a safepoint, or a CPU profile",
-	.operands = "PID | RECORDING | -- java ARGS...",
+	.operands = "PID | CORE | RECORDING | -- java ARGS...",
 	.details = "With --duration it is a CPU profile. -o FILE.html draws a flame graph.\n\n"
 		   "Examples:\n"
 		   "  sudo jgctop stacks --tid 0x109a 4242\n"
@@ -132,6 +140,7 @@ const struct command stacks_command = {
 		struct stacks_options, OPTION_JSON, OPTION_FOLDED(AT(folded)),
 		OPTION("tid", ARG_TEXT, AT(tid), "TID", "only this thread, in decimal or hex"),
 		OPTION("hertz", ARG_COUNT, AT(hertz), "N", "samples per second of CPU time (99)"),
-		OPTION_ALL(AT(all)), OPTIONS_FROM_TO_POD, OPTION_DURATION, OPTIONS_OUTPUT),
+		OPTION_ALL(AT(all)), OPTION_JDK, OPTIONS_FROM_TO_POD, OPTION_DURATION,
+		OPTIONS_OUTPUT),
 	.run = run,
 };

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "user/cmd/command.h"
+#include "user/cmd/jvm_operand.h"
 #include "user/collect/jstat_reader.h"
 #include "user/output/jstat.h"
 #include "user/util/event_loop.h"
@@ -70,9 +71,40 @@ static int parse(struct stat_options *options, struct fault *fault)
 	return 0;
 }
 
+static int open_jvm(struct jstat_reader *reader, const struct source_request *source,
+		    struct fault *fault)
+{
+	struct jvm *jvm;
+
+	return jvm_operand_open(&jvm, source, DEPTH_PERFDATA, fault)
+		       ?: jstat_reader_open_jvm(reader, jvm, fault);
+}
+
+static int open_core(struct jstat_reader *reader, const struct source_request *source,
+		     const struct common_options *options, struct fault *fault)
+{
+	if (options_rounds(options, false) != 1)
+		return fail(fault, EUSAGE,
+			    "a core file shows one moment: give no interval or count");
+
+	int error = open_jvm(reader, source, fault);
+
+	if (!error && !reader->jvm->perfdata.count)
+		fprintf(stderr,
+			"jgctop: %s lacks the JVM's counters, so only sizes are known. JDK 8 dumps "
+			"them "
+			"only with 0x3f in /proc/PID/coredump_filter\n",
+			source->operands[0]);
+	return error;
+}
+
 static int open_target(struct jstat_reader *reader, const char *target,
 		       struct common_options *options, struct fault *fault)
 {
+	char *const words[] = { (char *)target, NULL };
+	struct source_request file = { .operands = words,
+				       .operand_count = 1,
+				       .jdk = options->source.jdk };
 	char local[32];
 
 	if (target && text_starts(target, FILE_SCHEME)) {
@@ -82,6 +114,8 @@ static int open_target(struct jstat_reader *reader, const char *target,
 							      : 0;
 		return jstat_reader_open_file(reader, target, fault);
 	}
+	if (target && !known(parse_count(target)) && jvm_operand_is(&file))
+		return open_core(reader, &file, options, fault);
 	if (target && text_starts(target, "local:"))
 		target += strlen("local:");
 	TEXT_COPY(local, target ? target + strspn(target, "/") : "");
@@ -90,7 +124,7 @@ static int open_target(struct jstat_reader *reader, const char *target,
 	if (strchr(local, '@'))
 		return fail(fault, EUSAGE, "'%s' is on another host: run jgctop there", target);
 	return options_pid(options, target ? local : NULL, fault)
-		       ?: jstat_reader_open_jvm(reader, options->source.pid, fault);
+		       ?: open_jvm(reader, &options->source, fault);
 }
 
 static int print_rows(const struct stat_options *options, struct jstat_reader *reader,
@@ -141,7 +175,7 @@ static int run(void *parsed, struct fault *fault)
 const struct command stat_command = {
 	.name = "stat",
 	.purpose = "print what jstat prints, without starting a JVM",
-	.operands = "-OPTION [-t] [-hN] PID|file:PATH [INTERVAL [COUNT]]",
+	.operands = "-OPTION [-t] [-hN] PID|CORE|file:PATH [INTERVAL [COUNT]]",
 	.details =
 		"-options lists jstat's twelve options. -t adds the uptime, and -hN repeats the\n"
 		"heading every N rows. INTERVAL is 250, 250ms or 1s. Linked under the name jstat,\n"
@@ -151,7 +185,7 @@ const struct command stat_command = {
 		"  jgctop stat --csv -gc 4242 250 40\n",
 	OPTION_TABLE(struct stat_options, OPTION_JSON,
 		     OPTION("csv", ARG_NONE, AT(csv), NULL, "print comma-separated values"),
-		     OPTION_POD, OPTION_INTERVAL, OPTION_DURATION, OPTION_COUNT("rows"),
+		     OPTION_POD, OPTION_JDK, OPTION_INTERVAL, OPTION_DURATION, OPTION_COUNT("rows"),
 		     OPTIONS_OUTPUT),
 	.jstat_style = true,
 	.run = run,

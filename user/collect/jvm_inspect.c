@@ -75,7 +75,8 @@ static void explain_collector(struct jvm_info *info, const struct jvm *jvm)
 			return;
 		}
 	}
-	if (cpus > 0 &&
+	/* A core file does not tell how much memory its machine had. */
+	if (cpus > 0 && !jvm->core &&
 	    sizing_default_collector(jvm->identity.jdk, cpus, memory) == jvm->identity.collector)
 		sizing_explain_default(text, size, jvm->identity.jdk, cpus, memory);
 	else if (info->setting_count)
@@ -104,30 +105,34 @@ static void find_source_kind(struct jvm_info *info, struct jvm *jvm)
 	gc_probes_close(probes);
 }
 
-int jvm_inspect(struct jvm_info *info, pid_t pid, bool reveal, struct fault *fault)
+static void inspect_process(struct jvm_info *info, struct jvm *jvm)
 {
 	struct cgroup cgroup;
-	struct jvm *jvm;
-	int error = jvm_open_started(&jvm, pid, DEPTH_SYMBOLS, fault);
 
-	*info = (struct jvm_info){ 0 };
-	if (error)
-		return error;
-	error = read_settings(info, &jvm->flags, reveal);
-	if (error)
-		fail(fault, -error, "cannot read the flags of JVM %d: %s", pid, strerror(-error));
 	container_find(&jvm->identity.place, &jvm->process);
-	occupancy_read(&info->occupancy, jvm);
 	cgroup_open(&cgroup, &jvm->process);
 	cgroup_read(&cgroup, &info->limits);
-	explain_collector(info, jvm);
 	find_source_kind(info, jvm);
+}
+
+int jvm_inspect(struct jvm_info *info, struct jvm *jvm, bool reveal, struct fault *fault)
+{
+	*info = (struct jvm_info){ .limits = no_limits };
+
+	int error = read_settings(info, &jvm->flags, reveal);
+
+	if (error)
+		fail(fault, -error, "cannot read the flags of JVM %s: %s", jvm->name,
+		     strerror(-error));
+	occupancy_read(&info->occupancy, jvm);
+	if (!jvm->core)
+		inspect_process(info, jvm);
+	explain_collector(info, jvm);
 	identity_command(jvm, info->command, sizeof(info->command));
 	if (!reveal)
 		snprintf(info->command, sizeof(info->command), "%s%s", jvm->identity.main,
 			 strchr(info->command, ' ') ? " ***" : "");
 	info->jvm = jvm_stamp(jvm, OBSERVED_JVM);
 	info->jvm.jvm = jvm->identity;
-	jvm_close(jvm);
 	return error;
 }

@@ -16,6 +16,14 @@
 #define SYMBOLS_PER_READ 1024
 #define WINDOW_BYTES 65536
 
+/* Our own ELF header, from the linker. NOLINTNEXTLINE(bugprone-reserved-identifier) */
+extern const Elf64_Ehdr __ehdr_start;
+
+int image_own_machine(void)
+{
+	return __ehdr_start.e_machine;
+}
+
 int image_open(struct image *image, int fd)
 {
 	union {

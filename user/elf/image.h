@@ -16,6 +16,9 @@ struct image {
 int image_open(struct image *image, int fd);
 void image_close(struct image *image);
 
+/* The processor that jgctop was built for, as an EM_ value. */
+int image_own_machine(void);
+
 Elf_Scn *image_section(const struct image *image, const char *name, GElf_Shdr *header);
 
 /* The file offset of an address in executable code, or -1. */

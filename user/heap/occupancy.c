@@ -151,14 +151,6 @@ int64_t occupancy_classes(const struct jvm *jvm)
 			  plausible(perfdata_number(perfdata, "java.cls.sharedUnloadedClasses"))));
 }
 
-int64_t occupancy_ticks_ns(const struct perfdata *perfdata, int64_t ticks)
-{
-	int64_t frequency = perfdata_number(perfdata, "sun.os.hrt.frequency");
-
-	return frequency > 0 && frequency <= SECOND ? known_product(ticks, SECOND / frequency)
-						    : UNKNOWN;
-}
-
 int64_t occupancy_gc_ns(const struct jvm *jvm)
 {
 	const struct perfdata *perfdata = &jvm->perfdata;
@@ -184,7 +176,7 @@ struct gc_counter occupancy_gc_counter(const struct perfdata *perfdata, int inde
 							   { NAMES(1) },
 							   { NAMES(2) } };
 #undef NAMES
-	int64_t tick_ns = occupancy_ticks_ns(perfdata, 1);
+	int64_t tick_ns = perfdata_ticks_ns(perfdata, 1);
 
 	return (struct gc_counter){
 		plausible(perfdata_number(perfdata, names[index][0])),

@@ -17,7 +17,4 @@ int64_t occupancy_classes(const struct jvm *jvm);
 /* The total time of GC pauses by the perfdata counters, including one in progress. */
 int64_t occupancy_gc_ns(const struct jvm *jvm);
 
-/* Converts perfdata ticks to nanoseconds. */
-int64_t occupancy_ticks_ns(const struct perfdata *perfdata, int64_t ticks);
-
 struct gc_counter occupancy_gc_counter(const struct perfdata *perfdata, int index);

@@ -183,6 +183,7 @@ void jvm_close(struct jvm *jvm)
 	vmstructs_free(&jvm->vmstructs);
 	image_close(&jvm->library.image);
 	process_close(&jvm->process);
+	core_file_close(jvm->core);
 	free(jvm);
 }
 
@@ -194,6 +195,8 @@ int64_t jvm_unloaded_classes(const struct jvm *jvm)
 
 struct observation jvm_stamp(const struct jvm *jvm, enum observation_type type)
 {
+	if (jvm->core)
+		return (struct observation){ type, jvm->dumped_ns, jvm->dumped_uptime_ns };
 	return (struct observation){ type, clock_ns(CLOCK_REALTIME),
 				     max64(clock_ns(CLOCK_MONOTONIC) - jvm->started_ns, 0) };
 }

@@ -2,6 +2,7 @@
 /* A HotSpot JVM seen from outside. Nothing here stops it, signals it or writes to it. */
 #pragma once
 
+#include "user/elf/core_file.h"
 #include "user/hotspot/collector_names.h"
 #include "user/hotspot/processor.h"
 
@@ -21,6 +22,7 @@ struct jvm {
 	struct memory *memory;
 	char name[64];		/* in messages: its pid, if it has one */
 	struct process process; /* pid 0 and no descriptors, unless it is live */
+	struct core_file *core; /* NULL unless it is in a core file */
 	struct mapping library_mapping;
 	struct libjvm library;
 	const struct processor *processor; /* NULL at DEPTH_PERFDATA */
@@ -31,6 +33,9 @@ struct jvm {
 	const struct collector_names *names; /* NULL at DEPTH_PERFDATA */
 	struct jvm_identity identity;
 	int64_t started_ns; /* the zero of its uptime, on CLOCK_MONOTONIC */
+	/* Of a core file: when it was written, and the uptime then or UNKNOWN */
+	int64_t dumped_ns;
+	int64_t dumped_uptime_ns;
 };
 
 /*
@@ -63,5 +68,5 @@ static inline bool jvm_is_generational(const struct jvm *jvm)
 /* How many classes it has unloaded by now; UNKNOWN without performance counters. */
 int64_t jvm_unloaded_classes(const struct jvm *jvm);
 
-/* An observation of that type, made now. */
+/* An observation of that type, made now or when its core file was written. */
 struct observation jvm_stamp(const struct jvm *jvm, enum observation_type type);

@@ -9,9 +9,6 @@
 /* A process this young may be a shell or a script that is about to exec java. */
 #define JUST_STARTED_NS (300 * MILLISECOND)
 
-/* Our own ELF header, from the linker. NOLINTNEXTLINE(bugprone-reserved-identifier) */
-extern const Elf64_Ehdr __ehdr_start;
-
 static bool is_native_image(const struct process *process)
 {
 	struct image image;
@@ -79,7 +76,7 @@ int libjvm_open(struct libjvm *library, int fd, uint64_t load_address, const cha
 	if (image->header.e_ident[EI_CLASS] != ELFCLASS64)
 		return fail(fault, ENOTSUP, "process %s is a 32-bit JVM; only 64-bit is supported",
 			    name);
-	if (image->header.e_machine != __ehdr_start.e_machine)
+	if (image->header.e_machine != image_own_machine())
 		return fail(fault, ENOTSUP, "process %s is an emulated JVM, for another processor",
 			    name);
 	return 0;

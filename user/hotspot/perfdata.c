@@ -152,6 +152,14 @@ int64_t perfdata_number(const struct perfdata *perfdata, const char *name)
 	return known_or(number, UNKNOWN);
 }
 
+int64_t perfdata_ticks_ns(const struct perfdata *perfdata, int64_t ticks)
+{
+	int64_t frequency = perfdata_number(perfdata, "sun.os.hrt.frequency");
+
+	return frequency > 0 && frequency <= SECOND ? known_product(ticks, SECOND / frequency)
+						    : UNKNOWN;
+}
+
 bool perfdata_text(const struct perfdata *perfdata, const char *name, char *to, size_t size)
 {
 	const struct counter *counter = find(perfdata, name);

@@ -34,3 +34,6 @@ uint64_t perfdata_address(const struct perfdata *perfdata, const char *name);
 /* From the latest copy: UNKNOWN, or empty, for one that this JVM lacks. */
 int64_t perfdata_number(const struct perfdata *perfdata, const char *name);
 bool perfdata_text(const struct perfdata *perfdata, const char *name, char *to, size_t size);
+
+/* Converts its ticks to nanoseconds. */
+int64_t perfdata_ticks_ns(const struct perfdata *perfdata, int64_t ticks);

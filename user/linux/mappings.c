@@ -14,9 +14,7 @@
 #include "user/util/system.h"
 #include "user/util/text.h"
 
-#define DELETED " (deleted)"
-
-static bool has_name(const char *path, const char *ending)
+bool mapping_has_name(const char *path, const char *ending)
 {
 	const char *found = strstr(path, ending);
 
@@ -62,12 +60,12 @@ int mappings_read(struct mappings *mappings, const struct process *process)
 		mapping.start = strtoull(entry->d_name, &rest, 16);
 		mapping.end = strtoull(rest + 1, NULL, 16);
 		mappings->any = true;
-		mappings->launcher |=
-			has_name(mapping.path, "/libjli.so") || has_name(mapping.path, "/bin/java");
+		mappings->launcher |= mapping_has_name(mapping.path, "/libjli.so") ||
+				      mapping_has_name(mapping.path, "/bin/java");
 		mappings->openj9 |= strstr(mapping.path, "/libj9") != NULL;
 		if (is_own_counters(dirfd(folder), entry->d_name, mapping.path))
 			mappings->counters = mapping;
-		if (loaded || !has_name(mapping.path, "/libjvm.so"))
+		if (loaded || !mapping_has_name(mapping.path, "/libjvm.so"))
 			continue;
 		/* A loaded library has several parts in a row. A profiler may map it in one. */
 		loaded = mappings->library.end == mapping.start;
@@ -147,7 +145,7 @@ bool mapping_is_gone(const struct mapping *mapping, const struct process *proces
 		readlinkat(process->directory, link_of(mapping).text, path, sizeof(path) - 1);
 
 	path[length > 0 ? length : 0] = 0;
-	return !has_name(path, "/libjvm.so");
+	return !mapping_has_name(path, "/libjvm.so");
 }
 
 int mapping_open(const struct mapping *mapping, const struct process *process)

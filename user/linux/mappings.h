@@ -6,6 +6,9 @@
 
 #include "user/linux/process.h"
 
+/* What the kernel appends to the path of a mapped file that was deleted or replaced. */
+#define DELETED " (deleted)"
+
 struct mapping {
 	uint64_t start; /* 0: there is none */
 	uint64_t end;
@@ -32,6 +35,9 @@ struct vma {
 /* Calls back for each, until one call returns false. Returns whether it came to the end. */
 bool mappings_each_vma(const struct process *process,
 		       bool (*each)(void *context, const struct vma *vma), void *context);
+
+/* Whether a mapped file's path ends so, deleted or not. */
+bool mapping_has_name(const char *path, const char *ending);
 
 int mappings_read(struct mappings *mappings, const struct process *process);
 

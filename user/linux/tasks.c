@@ -124,6 +124,13 @@ static int index_inner(struct tasks *tasks)
 	return 0;
 }
 
+int tasks_open_fixed(struct tasks *tasks, struct task *list, size_t count)
+{
+	*tasks = (struct tasks){ .folder = -1, .list = list, .count = count, .cpu_ns = UNKNOWN };
+	qsort(list, count, sizeof(*list), compare_tasks);
+	return index_inner(tasks);
+}
+
 static void init_task(const struct tasks *tasks, struct task *task)
 {
 	char status[4096];
@@ -195,6 +202,10 @@ int tasks_refresh(struct tasks *tasks)
 	struct stat status;
 	int error = 0;
 
+	if (!tasks->process) {
+		tasks->refreshes++;
+		return 0;
+	}
 	if (fstat(tasks->folder, &status) || status.st_nlink < 2)
 		return -ESRCH;
 	tasks->changed = false;

@@ -18,7 +18,7 @@ struct task {
 };
 
 struct tasks {
-	const struct process *process;
+	const struct process *process; /* NULL for a fixed list */
 	int folder;
 	bool nested;		   /* in a pid namespace below ours */
 	int most_fd;		   /* no descriptor this high is kept open */
@@ -33,6 +33,8 @@ struct tasks {
 
 /* With `keep_open`, refreshes are three times as fast, and take a descriptor for each thread. */
 int tasks_open(struct tasks *tasks, const struct process *process, bool keep_open);
+/* A list that never changes, as of a core file. Takes over the tasks; close it even if it fails. */
+int tasks_open_fixed(struct tasks *tasks, struct task *list, size_t count);
 void tasks_close(struct tasks *tasks);
 int tasks_refresh(struct tasks *tasks);
 

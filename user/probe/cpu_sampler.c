@@ -62,10 +62,15 @@ int cpu_sampler_open(struct cpu_sampler *sampler, const struct jvm *jvm, const s
 	return program_write_config(&sampler->program, &config, fault);
 }
 
-void cpu_sampler_close(struct cpu_sampler *sampler)
+void cpu_sampler_detach(struct cpu_sampler *sampler)
 {
 	while (sampler->clocks.count)
 		close(sampler->clocks.items[--sampler->clocks.count]);
+}
+
+void cpu_sampler_close(struct cpu_sampler *sampler)
+{
+	cpu_sampler_detach(sampler);
 	free(sampler->clocks.items);
 	program_close(&sampler->program);
 }

@@ -35,6 +35,9 @@ void cpu_sampler_close(struct cpu_sampler *sampler);
 int cpu_sampler_attach(struct cpu_sampler *sampler, const struct task *task, int64_t period_ns,
 		       bool inherit, struct fault *fault);
 
+/* Stops all sampling. Samples that were taken still wait to be drained. */
+void cpu_sampler_detach(struct cpu_sampler *sampler);
+
 /* Tells the program anew which JavaThread each thread is. */
 void cpu_sampler_set_threads(struct cpu_sampler *sampler, const struct tasks *tasks);
 

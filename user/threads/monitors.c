@@ -16,7 +16,7 @@ static bool owns(const struct threads *threads, uint64_t thread, uint64_t monito
 	uint64_t owner = vmstructs_follow(vmstructs, monitor, "ObjectMonitor::_owner");
 	uint64_t place =
 		vmstructs_follow(vmstructs, monitor, "ObjectMonitor::_stack_locker") ?: owner;
-	uint64_t base = vmstructs_follow(vmstructs, thread, "JavaThread::_stack_base");
+	uint64_t base = vmstructs_follow(vmstructs, thread, STACK_BASE_FIELD);
 	uint64_t locks = vmstructs_member(vmstructs, thread, "JavaThread::_lock_stack");
 	int64_t top = vmstructs_number(vmstructs, locks, "LockStack::_top", 4);
 	uint64_t held = vmstructs_member(vmstructs, locks, "LockStack::_base[0]");
@@ -24,7 +24,7 @@ static bool owns(const struct threads *threads, uint64_t thread, uint64_t monito
 	if (owner &&
 	    (owner == thread ||
 	     owner == vmstructs_follow(vmstructs, thread, "JavaThread::_monitor_owner_id") ||
-	     base - place <= vmstructs_follow(vmstructs, thread, "JavaThread::_stack_size")))
+	     base - place <= vmstructs_follow(vmstructs, thread, STACK_SIZE_FIELD)))
 		return true;
 	/* The top is an offset in the thread. */
 	for (int i = 0; held && i < LOCK_STACK_SLOTS && held + i * WORD < thread + top; i++)

@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 
 #include "user/heap/tlab.h"
+#include "user/hotspot/core_registers.h"
 #include "user/hotspot/klass.h"
 #include "user/threads/thread_roles.h"
 #include "user/util/text.h"
@@ -14,6 +15,8 @@
 #define KERNEL_NAME_LENGTH 15
 #define STACK_SEARCH_PAGES 4
 #define MOST_SEARCHES 8
+/* The JVM's list may be this much longer than a count that was read before it. */
+#define SPARE_THREADS 64
 /* Another thread may rename one that sleeps, so each is read again once in this many refreshes. */
 #define REREAD_EVERY 128
 
@@ -22,28 +25,6 @@
 #define STATUS_WAITING 0x10
 #define STATUS_TIMED_WAITING 0x20
 #define STATUS_BLOCKED 0x400
-
-struct threads *threads_open(const struct jvm *jvm, bool keep_open)
-{
-	struct threads *threads = calloc(1, sizeof(*threads));
-
-	if (!threads || tasks_open(&threads->tasks, &jvm->process, keep_open)) {
-		free(threads);
-		return NULL;
-	}
-	threads->jvm = jvm;
-	threads->readable =
-		jvm->depth != DEPTH_PERFDATA && references_init(&threads->references, jvm);
-	threads->name_offset = threads->status_offset = UNKNOWN;
-	return threads;
-}
-
-void threads_close(struct threads *threads)
-{
-	if (threads)
-		tasks_close(&threads->tasks);
-	free(threads);
-}
 
 /* Turns addresses of HotSpot's threads into their ids in the JVM's own pid namespace. */
 static void find_tids(const struct jvm *jvm, const uint64_t *addresses, uint64_t *tids,
@@ -59,6 +40,11 @@ static uint64_t list_head(const struct jvm *jvm)
 {
 	return vmstructs_follow_static(
 		&jvm->vmstructs, "ThreadsSMRSupport::_java_thread_list|Threads::_thread_list");
+}
+
+static int64_t thread_count(const struct jvm *jvm)
+{
+	return vmstructs_static_number(&jvm->vmstructs, "Threads::_number_of_threads", 4);
 }
 
 static size_t read_list(const struct jvm *jvm, uint64_t *addresses, size_t room)
@@ -81,10 +67,117 @@ static size_t read_list(const struct jvm *jvm, uint64_t *addresses, size_t room)
 	return count;
 }
 
+static int compare_stack_pointers(const void *a, const void *b)
+{
+	uint64_t left = core_registers_of(*(const struct core_thread *const *)a).sp;
+	uint64_t right = core_registers_of(*(const struct core_thread *const *)b).sp;
+
+	return (left > right) - (left < right);
+}
+
+/* A debugger outside a container records other ids than the JVM knows, so match by the stack. */
+static const struct core_thread *find_dumped(const struct jvm *jvm, uint64_t thread,
+					     const struct core_thread *const *by_stack)
+{
+	uint64_t base = vmstructs_follow(&jvm->vmstructs, thread, STACK_BASE_FIELD);
+	uint64_t size = vmstructs_follow(&jvm->vmstructs, thread, STACK_SIZE_FIELD);
+	size_t below = 0;
+
+	for (size_t high = jvm->core->threads.count; below < high;) {
+		size_t middle = below + (high - below) / 2;
+
+		if (core_registers_of(by_stack[middle]).sp < base)
+			below = middle + 1;
+		else
+			high = middle;
+	}
+	return below && base - core_registers_of(by_stack[below - 1]).sp <= size
+		       ? by_stack[below - 1]
+		       : NULL;
+}
+
+static bool make_dumped_task(struct task *task, uint64_t address, uint64_t inner_tid,
+			     const struct core_thread *dumped)
+{
+	struct thread *thread = malloc(sizeof(*thread));
+
+	if (!thread)
+		return false;
+	*thread = (struct thread){ address, .allocated = UNKNOWN, .dumped = dumped };
+	*task = (struct task){ .tid = (pid_t)((dumped ? (uint64_t)dumped->tid : inner_tid) &
+					      INT32_MAX),
+			       .inner_tid = (pid_t)(inner_tid & INT32_MAX),
+			       .fd = -1,
+			       .cpu_ns = UNKNOWN,
+			       .spent_ns = UNKNOWN,
+			       .detail = thread };
+	return true;
+}
+
+/* Of a core file, the tasks are the JVM's Java threads. */
+static int open_dumped(struct threads *threads)
+{
+	const struct jvm *jvm = threads->jvm;
+	const struct core_file *core = jvm->core;
+	size_t room = min64(known_or(thread_count(jvm), 0) + SPARE_THREADS, MAX_TASKS);
+	const struct core_thread **by_stack =
+		calloc(core->threads.count + 1, sizeof(const struct core_thread *));
+	uint64_t *addresses = calloc(2 * room, sizeof(*addresses));
+	struct task *list = calloc(room, sizeof(*list));
+	size_t made = 0;
+	int error = -ENOMEM;
+
+	threads->tasks.folder = -1;
+	if (by_stack && addresses && list) {
+		size_t count = read_list(jvm, addresses, room);
+
+		for (size_t i = 0; i < core->threads.count; i++)
+			by_stack[i] = &core->threads.items[i];
+		qsort(by_stack, core->threads.count, sizeof(const struct core_thread *),
+		      compare_stack_pointers);
+		find_tids(jvm, addresses, addresses + room, count);
+		while (made < count &&
+		       make_dumped_task(&list[made], addresses[made], addresses[room + made],
+					find_dumped(jvm, addresses[made], by_stack)))
+			made++;
+		error = tasks_open_fixed(&threads->tasks, list, made) ?: made < count ? -ENOMEM : 0;
+	} else {
+		free(list);
+	}
+	free(addresses);
+	free(by_stack);
+	return error;
+}
+
+struct threads *threads_open(const struct jvm *jvm, bool keep_open)
+{
+	struct threads *threads = calloc(1, sizeof(*threads));
+
+	if (!threads)
+		return NULL;
+	threads->jvm = jvm;
+	if (jvm->core ? open_dumped(threads)
+		      : tasks_open(&threads->tasks, &jvm->process, keep_open)) {
+		threads_close(threads);
+		return NULL;
+	}
+	threads->readable =
+		jvm->depth != DEPTH_PERFDATA && references_init(&threads->references, jvm);
+	threads->name_offset = threads->status_offset = UNKNOWN;
+	return threads;
+}
+
+void threads_close(struct threads *threads)
+{
+	if (threads)
+		tasks_close(&threads->tasks);
+	free(threads);
+}
+
 static void match_java_threads(struct threads *threads)
 {
 	struct tasks *tasks = &threads->tasks;
-	size_t room = tasks->count + 64;
+	size_t room = tasks->count + SPARE_THREADS;
 	uint64_t *addresses = calloc(2 * room, sizeof(*addresses));
 	uint64_t *by_task = calloc(room, sizeof(*by_task));
 	size_t count = addresses && by_task ? read_list(threads->jvm, addresses, room) : 0;
@@ -249,8 +342,7 @@ static void read_other_thread(struct threads *threads, const struct task *task)
 
 static uint64_t read_list_version(const struct jvm *jvm)
 {
-	return list_head(jvm) +
-	       vmstructs_static_number(&jvm->vmstructs, "Threads::_number_of_threads", 4);
+	return list_head(jvm) + thread_count(jvm);
 }
 
 int threads_refresh(struct threads *threads)
@@ -269,7 +361,8 @@ int threads_refresh(struct threads *threads)
 			thread->allocated = UNKNOWN;
 		}
 	}
-	if (!error && threads->readable && (tasks->changed || version != threads->list_version))
+	if (!error && threads->readable && !threads->jvm->core &&
+	    (tasks->changed || version != threads->list_version))
 		match_java_threads(threads);
 	threads->list_version = version;
 	threads->last_monitor = 0;
@@ -312,6 +405,8 @@ int threads_choose(const struct threads *threads, int64_t tid, const struct task
 {
 	*task = tasks_by_tid(&threads->tasks, (pid_t)tid)
 			?: tasks_find(&threads->tasks, (pid_t)tid);
+	if (!*task && threads->jvm->core)
+		return fail(fault, ESRCH, "%s has no Java thread %d", threads->jvm->name, (int)tid);
 	return *task ? 0
 		     : fail(fault, ESRCH, "JVM %d has no thread %d: `jgctop top` lists them",
 			    threads->jvm->process.pid, (int)tid);

@@ -5,6 +5,8 @@
 #include "user/heap/references.h"
 #include "user/linux/tasks.h"
 
+#define STACK_BASE_FIELD "JavaThread::_stack_base"
+#define STACK_SIZE_FIELD "JavaThread::_stack_size"
 #define OS_THREAD "JavaThread::_osthread|Thread::_osthread"
 
 /* The detail of a task. */
@@ -16,7 +18,8 @@ struct thread {
 	enum thread_role role;
 	enum thread_state state;
 	int64_t allocated;
-	int64_t allocated_lately; /* between the last two refreshes */
+	int64_t allocated_lately;	  /* between the last two refreshes */
+	const struct core_thread *dumped; /* its registers in a core file, or NULL */
 };
 
 struct threads {
@@ -35,7 +38,8 @@ struct threads {
 	const struct task *last_owner;
 };
 
-/* NULL if the process is gone. See tasks_open() for `keep_open`. */
+/* NULL if the process is gone. A core file has only Java threads. See tasks_open() for `keep_open`.
+ */
 struct threads *threads_open(const struct jvm *jvm, bool keep_open);
 void threads_close(struct threads *threads);
 
