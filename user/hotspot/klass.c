@@ -5,11 +5,16 @@
 #include <string.h>
 
 #include "model/number.h"
+#include "model/text.h"
 
 #define MAX_ANCESTORS 64
 /* Only the JDK's own classes are searched, whose tables are far smaller. */
 #define FIELD_TABLE_BYTES 4096
-#define ARRAY_DATA_OFFSET 4
+#define ACCESS_STATIC 0x8
+/* Up to JDK 20, among the access flags. */
+#define ACCESS_INJECTED 0x400
+#define ACCESS_GENERIC 0x800
+#define FIELD_INJECTED 0x2
 /* Field flags that add a number to the field's record: initial value, signature, group. */
 #define FIELD_EXTRAS 0x15
 
@@ -33,7 +38,7 @@ uint64_t klass_constant(const struct vmstructs *vmstructs, uint64_t pool, int64_
 	return pool && known(index) ? memory_pointer(vmstructs->memory, slot) & ~1ULL : 0;
 }
 
-void klass_spell(const struct vmstructs *vmstructs, uint64_t symbol, char *to, size_t size)
+void klass_spell_text(const char *internal, char *to, size_t size)
 {
 	static const char *const primitives[UINT8_MAX + 1] = {
 		['B'] = "byte", ['C'] = "char", ['D'] = "double", ['F'] = "float",
@@ -41,7 +46,7 @@ void klass_spell(const struct vmstructs *vmstructs, uint64_t symbol, char *to, s
 	};
 	char raw[CLASS_NAME_BYTES];
 
-	klass_symbol(vmstructs, symbol, raw, sizeof(raw));
+	TEXT_COPY(raw, internal);
 
 	size_t dimensions = strspn(raw, "[");
 	char *element = raw + dimensions;
@@ -60,6 +65,14 @@ void klass_spell(const struct vmstructs *vmstructs, uint64_t symbol, char *to, s
 
 	for (; dimensions && length + 2 < size; dimensions--, length += 2)
 		memcpy(to + length, "[]", 3);
+}
+
+void klass_spell(const struct vmstructs *vmstructs, uint64_t symbol, char *to, size_t size)
+{
+	char raw[CLASS_NAME_BYTES];
+
+	klass_symbol(vmstructs, symbol, raw, sizeof(raw));
+	klass_spell_text(raw, to, size);
 }
 
 void klass_name(const struct vmstructs *vmstructs, uint64_t class, char *to, size_t size)
@@ -103,51 +116,95 @@ static bool is_named(const struct vmstructs *vmstructs, uint64_t pool, int64_t i
 	return !strcmp(found, name);
 }
 
-/* Two counts, then for each field: name, signature, offset, access, flags, extras. */
-static int64_t search_stream(const struct vmstructs *vmstructs, uint64_t pool,
-			     struct unsigned5 stream, const char *name)
+static bool has_field_stream(const struct vmstructs *vmstructs)
 {
-	int64_t count = unsigned5_next(&stream);
+	return known(vmstructs_find(vmstructs, "InstanceKlass::_fieldinfo_stream"));
+}
 
-	unsigned5_next(&stream);
-	for (; count > 0 && stream.at < stream.end; count--) {
-		int64_t record[5];
+int64_t klass_field_table_bytes(const struct vmstructs *vmstructs, int64_t length)
+{
+	return known_product(length, has_field_stream(vmstructs) ? 1 : 2);
+}
 
-		for (size_t i = 0; i < COUNT(record); i++)
-			record[i] = unsigned5_next(&stream);
-		if (is_named(vmstructs, pool, record[0], name))
-			return record[2];
-		for (int extras = __builtin_popcount(record[4] & FIELD_EXTRAS); extras; extras--)
-			unsigned5_next(&stream);
+struct field_table klass_field_table(const struct vmstructs *vmstructs, const void *bytes,
+				     size_t size)
+{
+	struct field_table table = { { bytes, (const uint8_t *)bytes + size, 1 }, UNKNOWN };
+
+	/* The counts of declared and of injected fields. */
+	if (has_field_stream(vmstructs)) {
+		table.left = known_or(unsigned5_next(&table.rest), 0);
+		table.left += known_or(unsigned5_next(&table.rest), 0);
 	}
-	return UNKNOWN;
+	return table;
+}
+
+static bool next_in_stream(struct field_table *table, struct field_record *field)
+{
+	enum {
+		NAME,
+		SIGNATURE,
+		OFFSET,
+		ACCESS,
+		FLAGS,
+		NUMBERS
+	};
+	int64_t record[NUMBERS];
+
+	for (int i = 0; i < NUMBERS; i++)
+		record[i] = unsigned5_next(&table->rest);
+	if (!table->left || !known(record[FLAGS]))
+		return false;
+	for (int extras = __builtin_popcount(record[FLAGS] & FIELD_EXTRAS); extras; extras--)
+		unsigned5_next(&table->rest);
+	table->left--;
+	*field = (struct field_record){ record[NAME], record[SIGNATURE], record[OFFSET],
+					record[ACCESS] & ACCESS_STATIC,
+					record[FLAGS] & FIELD_INJECTED };
+	return true;
+}
+
+static bool next_in_array(struct unsigned5 *rest, struct field_record *field)
+{
+	struct {
+		uint16_t access, name, signature, initial, low, high;
+	} record;
+
+	if (rest->end - rest->at < (int)sizeof(record))
+		return false;
+	memcpy(&record, rest->at, sizeof(record));
+	rest->at += sizeof(record);
+	/* The indexes of generic signatures follow the last record. */
+	if (record.access & ACCESS_GENERIC)
+		rest->end -= sizeof(uint16_t);
+	*field = (struct field_record){ record.name, record.signature,
+					((uint32_t)record.high << 16 | record.low) >> 2,
+					record.access & ACCESS_STATIC,
+					record.access & ACCESS_INJECTED };
+	return true;
+}
+
+bool klass_next_field(struct field_table *table, struct field_record *field)
+{
+	return known(table->left) ? next_in_stream(table, field)
+				  : next_in_array(&table->rest, field);
 }
 
 int64_t klass_field(const struct vmstructs *vmstructs, uint64_t class, const char *name)
 {
 	struct memory *memory = vmstructs->memory;
 	uint64_t pool = vmstructs_follow(vmstructs, class, "InstanceKlass::_constants");
-	uint64_t table = vmstructs_follow(
-		vmstructs, class, "InstanceKlass::_fieldinfo_stream|InstanceKlass::_fields");
-	uint64_t count_at = vmstructs_member(vmstructs, class, "InstanceKlass::_java_fields_count");
-	union {
-		uint8_t stream[FIELD_TABLE_BYTES];
-		struct {
-			uint16_t access, name, signature, initial, low, high;
-		} records[FIELD_TABLE_BYTES / 12];
-	} fields;
-	int64_t size = min64(count_at ? memory_number(memory, count_at, 2) * 12
-				      : memory_number(memory, table, 4),
-			     sizeof(fields.records));
+	uint64_t array = vmstructs_follow(vmstructs, class, KLASS_FIELD_TABLE);
+	char bytes[FIELD_TABLE_BYTES];
+	int64_t size = min64(klass_field_table_bytes(vmstructs, memory_number(memory, array, 4)),
+			     sizeof(bytes));
+	struct field_record field;
 
-	if (size <= 0 || !memory_read(memory, table + ARRAY_DATA_OFFSET, &fields, size))
+	if (size <= 0 || !memory_read(memory, array + FIELD_TABLE_OFFSET, bytes, size))
 		return UNKNOWN;
-	if (!count_at)
-		return search_stream(vmstructs, pool,
-				     (struct unsigned5){ fields.stream, fields.stream + size, 1 },
-				     name);
-	for (int64_t i = 0; i < size / 12; i++)
-		if (is_named(vmstructs, pool, fields.records[i].name, name))
-			return ((int64_t)fields.records[i].high << 16 | fields.records[i].low) >> 2;
+	for (struct field_table table = klass_field_table(vmstructs, bytes, size);
+	     klass_next_field(&table, &field);)
+		if (!field.is_injected && is_named(vmstructs, pool, field.name, name))
+			return field.offset;
 	return UNKNOWN;
 }

@@ -17,6 +17,9 @@ void klass_name(const struct vmstructs *vmstructs, uint64_t class, char *to, siz
 /* The same, from the Symbol of its name. */
 void klass_spell(const struct vmstructs *vmstructs, uint64_t symbol, char *to, size_t size);
 
+/* The same, from its internal name: [B, java/util/HashMap$Node. */
+void klass_spell_text(const char *internal, char *to, size_t size);
+
 /* The class itself or the superclass of that name, or 0. */
 uint64_t klass_ancestor(const struct vmstructs *vmstructs, uint64_t class, const char *name);
 
@@ -32,3 +35,29 @@ struct unsigned5 {
 
 /* UNKNOWN past the end. */
 int64_t unsigned5_next(struct unsigned5 *stream);
+
+/* An InstanceKlass's table of fields: an array with a 32-bit length, and then its elements. */
+#define KLASS_FIELD_TABLE "InstanceKlass::_fieldinfo_stream|InstanceKlass::_fields"
+#define FIELD_TABLE_OFFSET 4
+
+struct field_table {
+	struct unsigned5 rest;
+	int64_t left; /* UNKNOWN up to JDK 20, whose records have a fixed size */
+};
+
+struct field_record {
+	/* Indexes in the constant pool or, for an injected field, in vmSymbols. */
+	uint32_t name;
+	uint32_t signature;
+	uint32_t offset;
+	bool is_static;
+	bool is_injected;
+};
+
+/* The size of the elements of a table of that length, or UNKNOWN. */
+int64_t klass_field_table_bytes(const struct vmstructs *vmstructs, int64_t length);
+
+/* From a copy of the elements, which must outlast it. */
+struct field_table klass_field_table(const struct vmstructs *vmstructs, const void *bytes,
+				     size_t size);
+bool klass_next_field(struct field_table *table, struct field_record *field);

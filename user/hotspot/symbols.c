@@ -79,6 +79,7 @@ static const struct mangled_name {
 	{ "_ZN7VMError3logE", SYMBOL_ERROR_STREAM },
 	{ "_ZN16SystemDictionary19_well_known_klassesE", SYMBOL_VM_CLASSES },
 	{ "_ZN9vmClasses8_klassesE", SYMBOL_VM_CLASSES },
+	{ "_ZN19DerivedPointerTable7_activeE", SYMBOL_DERIVED_POINTERS_ACTIVE },
 	{ "JVM_GC", SYMBOL_SYSTEM_GC },
 	{ "JVM_HasReferencePendingList", SYMBOL_PENDING_REFERENCES },
 	{ "JVM_FillInStackTrace", SYMBOL_FILL_IN_STACK_TRACE },

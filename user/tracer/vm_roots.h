@@ -11,5 +11,11 @@ int vm_roots_open(struct vm_roots **reader, struct references *references,
 		  struct class_table *classes, struct fault *fault);
 void vm_roots_close(struct vm_roots *reader);
 
-/* After class_table_refresh(). What it adds holds until a collection moves objects. */
+/*
+ * After class_table_refresh(). What it adds holds until a collection moves objects. It may add
+ * classes, so no other thread may use their table meanwhile.
+ */
 int vm_roots_read(struct vm_roots *reader, struct roots *roots, struct fault *fault);
+
+/* What the last reading lacks, as the reason why a snapshot is partial; or NULL. */
+const char *vm_roots_missing(const struct vm_roots *reader);
