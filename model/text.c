@@ -21,6 +21,19 @@ bool text_ends(const char *text, const char *suffix)
 	return length >= suffix_length && !strcmp(text + length - suffix_length, suffix);
 }
 
+void text_mask_digits(char *text)
+{
+	char *to = text;
+
+	while (*text) {
+		size_t digits = strspn(text, "0123456789");
+
+		*to++ = digits ? '*' : *text;
+		text += digits ?: 1;
+	}
+	*to = 0;
+}
+
 uint64_t text_hash(const char *text, size_t length)
 {
 	uint64_t hash = 0xcbf29ce484222325;

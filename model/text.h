@@ -16,6 +16,9 @@ static inline bool text_starts(const char *text, const char *prefix)
 }
 bool text_ends(const char *text, const char *suffix);
 
+/* Replaces each run of digits by one '*'. The threads of a pool then have one name. */
+void text_mask_digits(char *text);
+
 /* 64-bit FNV-1a, but never 0. Among a few thousand names, a collision has odds of 1 in 10^12. */
 uint64_t text_hash(const char *text, size_t length);
 

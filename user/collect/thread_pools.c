@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "user/collect/thread_pools.h"
 
-#include <ctype.h>
-
 #include "user/util/text.h"
 
 #define MOST_POOLS 1024
@@ -15,14 +13,13 @@ struct pool {
 	char name[THREAD_NAME_BYTES];
 };
 
-/* `name` has THREAD_NAME_BYTES of zeros, and gets the pool's. */
+/* `name` has THREAD_NAME_BYTES, and gets the pool's. */
 static struct pool *find(struct pool *pools, const char *thread, char *name)
 {
 	struct pool *pool;
 
-	for (size_t length = 0; *thread && length < THREAD_NAME_BYTES - 1; thread++)
-		if (!isdigit((unsigned char)*thread))
-			name[length++] = *thread;
+	text_copy(name, THREAD_NAME_BYTES, thread);
+	text_mask_digits(name);
 	HASH_FIND_STR(pools, name, pool);
 	return pool;
 }
