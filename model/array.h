@@ -32,3 +32,8 @@ static inline void *array_grow(void *items, size_t *capacity, size_t needed, siz
 /* Appends an item that is not initialized, and returns it; or NULL without memory. */
 #define ARRAY_APPEND(array)                                                                        \
 	(ARRAY_RESERVE(array, (array)->count + 1) ? &(array)->items[(array)->count++] : NULL)
+
+/* Appends a value, and returns whether there was memory for it. */
+#define ARRAY_PUSH(array, ...)                                                                     \
+	(ARRAY_RESERVE(array, (array)->count + 1) &&                                               \
+	 ((array)->items[(array)->count++] = (__VA_ARGS__), true))

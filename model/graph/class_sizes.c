@@ -19,6 +19,8 @@ static void add_strong(const struct selection *selection, const struct dominator
 	struct graph_cursor cursor;
 
 	for (uint32_t at = 1; at < dominators->count; at++) {
+		if (dominators->count - at > PREFETCHED_NODES)
+			graph_prefetch(graph, dominators->nodes[at + PREFETCHED_NODES]);
 		graph_peek(graph, dominators->nodes[at], &cursor);
 
 		struct class_size *size = &sizes[selection->namesake[cursor.object.class]];
@@ -44,9 +46,10 @@ static void add_weaker(const struct selection *selection, const struct dominator
 		if (reach == REACH_STRONG || reach == REACH_NONE)
 			continue;
 		graph_peek(graph, node, &cursor);
-		amount_add(&sizes[selection->namesake[cursor.object.class]].by_reach[reach],
-			   (struct amount){ 1, java_classes_size(&graph->classes, cursor.object.class,
-								 cursor.object.length) });
+		amount_add(
+			&sizes[selection->namesake[cursor.object.class]].by_reach[reach],
+			(struct amount){ 1, java_classes_size(&graph->classes, cursor.object.class,
+							      cursor.object.length) });
 	}
 }
 
@@ -59,15 +62,12 @@ static int add_row(struct heap_summary *summary, const char *name, const struct 
 	amount_add(&row.weak, size->by_reach[REACH_SOFT]);
 	if (!row.reachable.objects && !row.weak.objects && !row.finalizable.objects)
 		return 0;
-	if (!ARRAY_APPEND(&summary->classes))
-		return -ENOMEM;
 	copy_name(row.name, sizeof(row.name), name);
-	summary->classes.items[summary->classes.count - 1] = row;
 	amount_add(&totals->reachable, row.reachable);
 	amount_add(&totals->weak, row.weak);
 	amount_add(&totals->finalizable, row.finalizable);
 	totals->soft_bytes += size->by_reach[REACH_SOFT].bytes;
-	return 0;
+	return ARRAY_PUSH(&summary->classes, row) ? 0 : -ENOMEM;
 }
 
 static int compare_sizes(const void *a, const void *b)

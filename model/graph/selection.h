@@ -4,6 +4,9 @@
 
 #include "model/graph/graph.h"
 
+/* How far ahead a walk calls graph_prefetch(). */
+#define PREFETCHED_NODES 12
+
 struct selection {
 	struct graph *graph;
 	/* By class: the first one of the same name, and for that one, how many have the name. */
