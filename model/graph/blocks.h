@@ -20,7 +20,7 @@ struct block {
 	struct edge_base base;
 	uint32_t chunk_count;
 
-	/* Once it is finished: see nodes.c */
+	/* Once it is finished: see nodes.h */
 	uint32_t first_node;
 	uint32_t node_count;
 	const struct block_index *index;

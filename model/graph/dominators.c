@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /*
- * Semi-NCA, in O(m log n) at worst. No step has more than three 32-bit arrays the size of the
+ * Semi-NCA, in O(m log n) at worst. No step has more than two 32-bit arrays the size of the
  * graph: what is only read in order is kept as varints.
  */
 #include "model/graph/dominators.h"
@@ -8,8 +8,6 @@
 #include <errno.h>
 
 #include "model/graph/semidominators.h"
-
-#define BATCH_POSITIONS 65536
 
 /*
  * The dominator tree so far, by search number. `jump` leads 2^(level + 1) - 1 dominators up, as in
@@ -38,22 +36,14 @@ static void attach(const struct growing_tree *tree, uint32_t number, uint32_t pa
 }
 
 static int attach_all(const struct growing_tree *tree, const struct search_tree *search,
-		      struct number_list *semis, uint32_t next_semi)
+		      struct semidominators *semis)
 {
-	struct number_reader parents = { search->parents.first };
-
-	for (uint32_t number = 1; number < search->count; number++) {
-		uint32_t parent = number - number_list_read(&parents);
-		uint32_t semi = parent;
-
-		if (!workspace_goes_on(semis->workspace, "finding dominators", number,
+	for (struct search_reader at = { { search->steps.first } }; search_tree_next(&at);) {
+		if (!workspace_goes_on(search->graph->workspace, "finding dominators", at.number,
 				       search->count))
 			return -ECANCELED;
-		if (number == next_semi) {
-			next_semi += number_list_pop(semis);
-			semi = number - number_list_pop(semis);
-		}
-		attach(tree, number, parent, semi);
+		attach(tree, at.number, at.parent,
+		       semidominators_take(semis, at.number, at.parent));
 	}
 	return 0;
 }
@@ -62,104 +52,70 @@ static int attach_all(const struct growing_tree *tree, const struct search_tree 
 static int find_immediate(struct dominators *dominators, struct search_tree *search)
 {
 	struct workspace *workspace = dominators->graph->workspace;
-	struct number_list semis = { workspace };
+	struct semidominators semis;
 	struct growing_tree tree = { 0 };
-	int64_t first_semi = semidominators_find(search, &semis);
-	int error = first_semi < 0 ? (int)first_semi : -ENOMEM;
+	int error = semidominators_find(&semis, search);
 
-	if (first_semi >= 0 && WORKSPACE_ALLOCATE(workspace, tree.dominator, search->count) &&
-	    WORKSPACE_ALLOCATE(workspace, tree.jump, search->count) &&
-	    WORKSPACE_ALLOCATE(workspace, tree.level, search->count))
-		error = attach_all(&tree, search, &semis, first_semi);
+	if (!error && !(WORKSPACE_ALLOCATE(workspace, tree.dominator, search->count) &&
+			WORKSPACE_ALLOCATE(workspace, tree.jump, search->count) &&
+			WORKSPACE_ALLOCATE(workspace, tree.level, search->count)))
+		error = -ENOMEM;
+	error = error ?: attach_all(&tree, search, &semis);
 	dominators->nodes = tree.dominator;
 	WORKSPACE_RELEASE(workspace, tree.jump, search->count);
 	WORKSPACE_RELEASE(workspace, tree.level, search->count);
-	number_list_free(&semis);
-	number_list_free(&search->parents);
+	number_list_free(&semis.below);
 	return error;
 }
 
-/* Fills `objects`, and puts each search number's position in `words`. */
-static void place(const struct dominators *dominators)
+/*
+ * For each search number, it lists how many objects lie below it and a bit for whether its position
+ * does not follow the one before; then the step to that position, if so.
+ */
+static void list_places(const struct dominators *dominators, struct number_list *places)
 {
-	/* A dominator has the lower number, so each entry has its second use when it is needed. */
+	/* A dominator has the lower number, so its entry is free by the time its children come. */
 	const uint32_t *dominator = dominators->nodes;
 	uint32_t *next_child = dominators->nodes;
-	uint32_t *below = dominators->words;
-	uint32_t *positions = dominators->words;
+	uint32_t *below = dominators->objects;
 
 	for (uint32_t number = dominators->count - 1; number; number--)
 		below[dominator[number]] += below[number] + 1;
-	dominators->objects[0] = dominators->count;
 	next_child[0] = 1;
-	for (uint32_t number = 1; number < dominators->count; number++) {
+	for (uint32_t number = 1, next = 1; number < dominators->count; number++) {
 		uint32_t position = next_child[dominator[number]];
 
-		dominators->objects[position] = below[number] + 1;
+		number_list_add(places, (uint64_t)below[number] << 1 | (position != next));
+		if (position != next)
+			number_list_add(places, step_between(next, position));
 		next_child[dominator[number]] += below[number] + 1;
-		next_child[number] = position + 1;
-		positions[number] = position;
+		next_child[number] = next = position + 1;
 	}
 }
 
 static int lay_out(struct dominators *dominators, const struct search_tree *search)
 {
-	struct workspace *workspace = dominators->graph->workspace;
-	struct number_reader steps = { search->nodes.first };
+	struct number_list places = { dominators->graph->workspace };
 
-	if (!WORKSPACE_ALLOCATE(workspace, dominators->objects, dominators->count) ||
-	    !WORKSPACE_ALLOCATE(workspace, dominators->words, dominators->count + 1))
+	if (!WORKSPACE_ALLOCATE(places.workspace, dominators->objects, dominators->count))
 		return -ENOMEM;
-	place(dominators);
+	list_places(dominators, &places);
+
+	struct number_reader reader = { places.first };
+	struct search_reader at = { { search->steps.first } };
+
 	dominators->nodes[0] = NO_NODE;
-	for (uint32_t number = 1, node = 0; number < dominators->count; number++) {
-		node = step_from(node, number_list_read(&steps));
-		dominators->nodes[dominators->words[number]] = node;
+	dominators->objects[0] = dominators->count;
+	for (uint32_t position = 1; !places.has_failed && search_tree_next(&at); position++) {
+		uint64_t code = number_list_read(&reader);
+
+		if (code & 1)
+			position = step_from(position, number_list_read(&reader));
+		dominators->nodes[position] = at.node;
+		dominators->objects[position] = (code >> 1) + 1;
 	}
-	return 0;
-}
-
-static int measure_objects(void *context, int worker, size_t start, size_t end)
-{
-	const struct dominators *dominators = context;
-	const struct graph *graph = dominators->graph;
-	struct graph_cursor cursor;
-
-	(void)worker;
-	for (size_t position = start ?: 1; position < end; position++) {
-		graph_peek(graph, dominators->nodes[position], &cursor);
-
-		int64_t bytes = java_classes_size(&graph->classes, cursor.object.class,
-						  cursor.object.length);
-
-		/* A Java array has at most 2^31 words. */
-		dominators->words[position + 1] = min64(bytes / WORD, UINT32_MAX);
-	}
-	return 0;
-}
-
-static int add_up_words(struct dominators *dominators)
-{
-	struct shared_loop loop = { "adding up sizes", dominators->count, BATCH_POSITIONS,
-				    measure_objects, dominators };
-	uint32_t *words = dominators->words;
-	int error = workspace_share(dominators->graph->workspace, &loop);
-
-	if (error)
-		return error;
-	words[0] = words[1] = 0;
-	for (uint32_t position = 1; position < dominators->count; position++) {
-		words[position + 1] += words[position];
-		if (words[position + 1] >= words[position])
-			continue;
-
-		uint32_t *wrap = ARRAY_APPEND(&dominators->wraps);
-
-		if (!wrap)
-			return -ENOMEM;
-		*wrap = position + 1;
-	}
-	return 0;
+	number_list_free(&places);
+	return places.has_failed ? -ENOMEM : 0;
 }
 
 int dominators_find(struct dominators *dominators, struct graph *graph)
@@ -179,7 +135,9 @@ int dominators_find(struct dominators *dominators, struct graph *graph)
 	error = error ?: find_immediate(dominators, &search);
 	error = error ?: lay_out(dominators, &search);
 	search_tree_free(&search);
-	return error ?: add_up_words(dominators);
+	return error
+		       ?: size_sums_init(&dominators->sizes, graph, dominators->nodes,
+					 dominators->count);
 }
 
 void dominators_free(struct dominators *dominators)
@@ -190,28 +148,7 @@ void dominators_free(struct dominators *dominators)
 		return;
 	WORKSPACE_RELEASE(graph->workspace, dominators->nodes, dominators->count);
 	WORKSPACE_RELEASE(graph->workspace, dominators->objects, dominators->count);
-	WORKSPACE_RELEASE(graph->workspace, dominators->words, dominators->count + 1);
 	WORKSPACE_RELEASE(graph->workspace, dominators->reach, reach_bytes(graph));
-	free(dominators->wraps.items);
+	size_sums_free(&dominators->sizes, graph->workspace);
 	*dominators = (struct dominators){ 0 };
-}
-
-static int64_t words_before(const struct dominators *dominators, uint32_t position)
-{
-	size_t wraps = 0;
-
-	for (size_t high = dominators->wraps.count; wraps < high;) {
-		size_t middle = (wraps + high) / 2;
-
-		if (dominators->wraps.items[middle] <= position)
-			wraps = middle + 1;
-		else
-			high = middle;
-	}
-	return (int64_t)(wraps << 32 | dominators->words[position]);
-}
-
-int64_t dominators_bytes(const struct dominators *dominators, uint32_t start, uint32_t end)
-{
-	return (words_before(dominators, end) - words_before(dominators, start)) * WORD;
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "model/graph/reach.h"
+#include "model/graph/size_sums.h"
 
 /*
  * The tree has the strongly reachable objects. They are known by their position in its preorder:
@@ -14,10 +15,7 @@ struct dominators {
 	uint32_t count;	   /* of positions */
 	uint32_t *nodes;   /* by position; NO_NODE at 0 */
 	uint32_t *objects; /* by position; the virtual root counts itself too */
-
-	/* The size of all objects before each position: 32 bits, and where those wrap around. */
-	uint32_t *words;
-	ARRAY(uint32_t) wraps;
+	struct size_sums sizes;
 	uint8_t *reach; /* four bits a node */
 };
 
@@ -27,7 +25,12 @@ int dominators_find(struct dominators *dominators, struct graph *graph);
 void dominators_free(struct dominators *dominators);
 
 /* Of the objects at the positions from `start` to `end`, exclusive. */
-int64_t dominators_bytes(const struct dominators *dominators, uint32_t start, uint32_t end);
+static inline int64_t dominators_bytes(const struct dominators *dominators, uint32_t start,
+				       uint32_t end)
+{
+	return size_sums_before(&dominators->sizes, end) -
+	       size_sums_before(&dominators->sizes, start);
+}
 
 static inline struct amount dominators_retained(const struct dominators *dominators,
 						uint32_t position)

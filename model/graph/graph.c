@@ -3,7 +3,7 @@
 
 #include <errno.h>
 
-#include "model/graph/store.h"
+#include "model/graph/nodes.h"
 
 int graph_init(struct graph *graph, struct workspace *workspace)
 {

@@ -11,7 +11,7 @@
 #define HIDDEN_SLOT UINT32_MAX
 /* That of an object's reference to its class's mirror: see graph_next_strong(). */
 #define CLASS_SLOT (UINT32_MAX - 1)
-#define MOST_NODES (UINT32_MAX - 2)
+#define GRAPH_MOST_NODES (UINT32_MAX - 2)
 /* Objects are stored, and forgotten, by the block of addresses that they start in. */
 #define GRAPH_BLOCK_BYTES 65536
 
@@ -85,8 +85,8 @@ bool graph_next_edge(struct graph_cursor *cursor, struct graph_edge *edge);
 
 /*
  * Numbers the objects, and makes the roots' links edges. Edges to no object are skipped from now
- * on, and added to `reading.unresolved`. Returns -EOVERFLOW for more than MOST_NODES objects, and
- * -EINVAL if one has no class.
+ * on, and added to `reading.unresolved`. Returns -EOVERFLOW for more than GRAPH_MOST_NODES objects,
+ * and -EINVAL if one has no class.
  */
 int graph_finish(struct graph *graph);
 

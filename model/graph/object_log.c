@@ -104,7 +104,8 @@ int graph_add(struct graph *graph, const struct graph_object *object,
 	block->log_end[0] = head;
 	block->log_end[1] = head >> 8;
 	block->base = first_edge_base(object, word);
-	if (!end_entry(graph, block, put_members(block->log_end + 2, object)))
+	if (!end_entry(graph, block,
+		       put_members(varint_put(block->log_end + 2, object->class), object)))
 		return -ENOMEM;
 	return log_edges(graph, block, edges, count);
 }
@@ -151,7 +152,9 @@ static inline uint32_t take_object(const uint8_t **at, struct graph_object *obje
 {
 	unsigned head = ((*at)[0] | (*at)[1] << 8) >> TAG_BITS;
 
-	*at = next_entry(take_members(*at + 2, head, object));
+	*at += 2;
+	object->class = varint_take(at);
+	*at = next_entry(take_members(*at, head, object));
 	return head >> HAS_BITS;
 }
 

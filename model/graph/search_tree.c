@@ -7,6 +7,7 @@
 /* A root is a child of the virtual root, so no edge to it matters. */
 #define WAITING_ROOT UINT32_MAX
 #define SPILLED_EDGES 512
+#define PREFETCH_EDGES 4
 
 struct pending_edge {
 	uint32_t source; /* a number */
@@ -28,6 +29,7 @@ struct search {
 	uint32_t *numbers; /* by node; 0 until it is discovered */
 	uint32_t root;	   /* the number of the root that is being searched */
 	uint32_t last_node;
+	uint32_t far_parent;
 	struct edge_stack stack;
 	int error;
 };
@@ -82,6 +84,19 @@ static void keep_edge_back(struct search *search, uint32_t source, uint32_t targ
 		search->error = -ENOMEM;
 }
 
+static void add_step(struct search *search, uint32_t number, struct pending_edge by)
+{
+	struct number_list *steps = &search->tree->steps;
+	uint32_t near = number - by.source < NEAR_PARENTS ? number - by.source : 0;
+
+	number_list_add(steps, step_between(search->last_node, by.target) * NEAR_PARENTS + near);
+	search->last_node = by.target;
+	if (!near) {
+		number_list_add(steps, step_between(search->far_parent, by.source));
+		search->far_parent = by.source;
+	}
+}
+
 /* Numbers the edge's target. Returns the first of its own targets that is new, or NO_NODE. */
 static uint32_t discover(struct search *search, struct pending_edge by)
 {
@@ -94,9 +109,7 @@ static uint32_t discover(struct search *search, struct pending_edge by)
 
 	search->numbers[by.target] = number;
 	tree->semi[number] = by.source;
-	number_list_add(&tree->nodes, step_between(search->last_node, by.target));
-	number_list_add(&tree->parents, number - by.source);
-	search->last_node = by.target;
+	add_step(search, number, by);
 	graph_peek(tree->graph, by.target, &cursor);
 	reach_mark(search->marks, by.target, &cursor, REACH_STRONG);
 	for (; graph_next_strong(&cursor, &edge); previous = edge.target) {
@@ -125,6 +138,13 @@ static bool next_tree_edge(struct search *search, struct pending_edge *edge)
 	while (pop(&search->stack, edge)) {
 		uint32_t target = search->numbers[edge->target];
 
+		if (search->stack.count >= PREFETCH_EDGES) {
+			uint32_t later =
+				search->stack.top[search->stack.count - PREFETCH_EDGES].target;
+
+			__builtin_prefetch(&search->numbers[later]);
+			graph_prefetch(search->tree->graph, later);
+		}
 		if (!target)
 			return true;
 		semi[target] = min64(semi[target], edge->source);
@@ -144,8 +164,7 @@ static void search_from(struct search *search, uint32_t root)
 			search->error = -ECANCELED;
 		edge.target = discover(search, edge);
 		edge.source = tree->count - 1;
-		if (tree->nodes.has_failed || tree->parents.has_failed ||
-		    search->stack.spilled.has_failed)
+		if (tree->steps.has_failed || search->stack.spilled.has_failed)
 			search->error = -ENOMEM;
 	} while (!search->error && (edge.target != NO_NODE || next_tree_edge(search, &edge)));
 }
@@ -184,7 +203,7 @@ int search_tree_build(struct search_tree *tree, const struct graph *graph,
 	struct workspace *workspace = graph->workspace;
 	struct search search = { tree, marks, .stack.spilled = { workspace } };
 
-	*tree = (struct search_tree){ graph, 1, { workspace }, { workspace } };
+	*tree = (struct search_tree){ graph, 1, { workspace } };
 	if (WORKSPACE_ALLOCATE(workspace, search.numbers, most_numbers(tree)) &&
 	    WORKSPACE_ALLOCATE(workspace, tree->semi, most_numbers(tree)) &&
 	    WORKSPACE_ALLOCATE(workspace, tree->points_to_parent, most_numbers(tree) / 64 + 1) &&
@@ -211,6 +230,5 @@ void search_tree_free_edges(struct search_tree *tree)
 void search_tree_free(struct search_tree *tree)
 {
 	search_tree_free_edges(tree);
-	number_list_free(&tree->nodes);
-	number_list_free(&tree->parents);
+	number_list_free(&tree->steps);
 }

@@ -19,8 +19,7 @@ struct forest {
 	uint64_t *edge_ends;
 	uint32_t *sources;
 	size_t most_sources;
-	struct number_list *found;
-	uint32_t last_found;
+	struct semidominators *found;
 };
 
 struct edge_reader {
@@ -57,6 +56,30 @@ static inline void follow_edge(const struct forest *forest, uint32_t source, uin
 	semi[target] = least;
 }
 
+static void push(struct semidominators *found, uint32_t number, uint32_t semi)
+{
+	uint32_t skipped = found->number - number - 1;
+
+	if (skipped)
+		number_list_add(&found->below, skipped);
+	number_list_add(&found->below, step_between(semi, found->semi) << 1 | (skipped != 0));
+	found->number = number;
+	found->semi = semi;
+}
+
+uint32_t semidominators_take(struct semidominators *found, uint32_t number, uint32_t parent)
+{
+	if (number != found->number)
+		return parent;
+
+	uint32_t semi = found->semi;
+	uint64_t code = number_list_pop(&found->below);
+
+	found->semi = step_from(semi, code >> 1);
+	found->number += 1 + (code & 1 ? number_list_pop(&found->below) : 0);
+	return semi;
+}
+
 static void link_to_parent(struct forest *forest, uint32_t number)
 {
 	uint32_t *semi = forest->tree->semi;
@@ -66,9 +89,7 @@ static void link_to_parent(struct forest *forest, uint32_t number)
 		return;
 	if (forest->tree->points_to_parent[number / 64] >> number % 64 & 1)
 		semi[parent] = min64(semi[parent], semi[number]);
-	number_list_add(forest->found, number - semi[number]);
-	number_list_add(forest->found, forest->last_found - number);
-	forest->last_found = number;
+	push(forest->found, number, semi[number]);
 }
 
 /*
@@ -123,17 +144,16 @@ static int link_bucket(struct forest *forest, uint32_t first, uint32_t end)
 		end = link_part(forest, bucket, first, end - 1);
 	WORKSPACE_RELEASE(workspace, forest->sources, forest->most_sources + 1);
 	number_list_free(&bucket->edges);
-	return forest->found->has_failed ? -ENOMEM : 0;
+	return forest->found->below.has_failed ? -ENOMEM : 0;
 }
 
 static int link_all(struct forest *forest)
 {
 	const struct search_tree *tree = forest->tree;
-	struct number_reader parents = { tree->parents.first };
 	int error = 0;
 
-	for (uint32_t number = 1; number < tree->count; number++)
-		forest->ancestor[number] = number - number_list_read(&parents);
+	for (struct search_reader at = { { tree->steps.first } }; search_tree_next(&at);)
+		forest->ancestor[at.number] = at.parent;
 	for (uint32_t end = tree->count; end && !error;) {
 		uint32_t first = round_down(end - 1, BUCKET_TARGETS);
 
@@ -143,18 +163,19 @@ static int link_all(struct forest *forest)
 	return error;
 }
 
-int64_t semidominators_find(struct search_tree *tree, struct number_list *found)
+int semidominators_find(struct semidominators *found, struct search_tree *tree)
 {
 	struct workspace *workspace = tree->graph->workspace;
-	struct forest forest = { tree, .found = found, .last_found = tree->count };
+	struct forest forest = { tree, .found = found };
 	size_t targets = min64(tree->count, BUCKET_TARGETS);
 	int error = -ENOMEM;
 
+	*found = (struct semidominators){ tree->count, 0, { workspace } };
 	if (WORKSPACE_ALLOCATE(workspace, forest.ancestor, tree->count) &&
 	    WORKSPACE_ALLOCATE(workspace, forest.edge_ends, targets))
 		error = link_all(&forest);
 	WORKSPACE_RELEASE(workspace, forest.ancestor, tree->count);
 	WORKSPACE_RELEASE(workspace, forest.edge_ends, targets);
 	search_tree_free_edges(tree);
-	return error ?: (int64_t)forest.last_found;
+	return error;
 }

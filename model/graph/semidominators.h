@@ -4,10 +4,15 @@
 
 #include "model/graph/search_tree.h"
 
-/*
- * Most are the parent. For each of the others, from the highest number down, this adds to `found`
- * how far below the number it is, and then how far the number is below the one before, or below
- * the tree's count. It returns the last such number, or that count, or a negative error.
- * The tree's edges are used up.
- */
-int64_t semidominators_find(struct search_tree *tree, struct number_list *found);
+/* A stack of the numbers whose semidominator is not their parent, with the lowest on top. */
+struct semidominators {
+	uint32_t number;
+	uint32_t semi;
+	struct number_list below; /* each as steps from the one above */
+};
+
+/* It uses up the tree's edges. Free `below` even when this fails. */
+int semidominators_find(struct semidominators *found, struct search_tree *tree);
+
+/* Call it for each number in rising order. */
+uint32_t semidominators_take(struct semidominators *found, uint32_t number, uint32_t parent);

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * What lies behind graph.h. While a graph is built, each block has a log of its objects
- * (object_log.c). Finishing rewrites the logs as records in the order of the nodes (nodes.c).
+ * (object_log.c). Finishing rewrites the logs as records in the order of the nodes (nodes.h).
  */
 #pragma once
 
@@ -16,6 +16,8 @@ enum {
 	HAS_VALUES = 2,
 	HAS_BITS = 2
 };
+
+#define COMMON_FORMS 15
 
 /* What graph_next_strong() needs of a class. */
 struct class_edges {
@@ -35,6 +37,7 @@ struct graph_store {
 	struct node_span *spans;   /* the blocks that have nodes, by address */
 	size_t span_count;
 	uint32_t *span_hints;
+	uint64_t common_forms[COMMON_FORMS];
 	struct class_edges *class_edges;
 	size_t class_count;
 };
@@ -51,16 +54,19 @@ uint32_t object_log_next_start(const struct logged_objects *objects, uint32_t wo
 void object_log_open(const struct block *block, const uint8_t *entry, struct graph_cursor *cursor);
 bool object_log_next_edge(struct graph_cursor *cursor, struct graph_edge *edge);
 
-void nodes_free(struct graph *graph);
-
 static inline unsigned stored_members(const struct graph_object *object)
 {
 	return (object->length ? HAS_LENGTH : 0) | (object->values_at ? HAS_VALUES : 0);
 }
 
+/* An object's class and stored members, as one number. */
+static inline uint64_t form_of(const struct graph_object *object)
+{
+	return (uint64_t)object->class << HAS_BITS | stored_members(object);
+}
+
 static inline uint8_t *put_members(uint8_t *at, const struct graph_object *object)
 {
-	at = varint_put(at, object->class);
 	if (object->length)
 		at = varint_put(at, object->length);
 	return object->values_at ? varint_put(at, object->values_at) : at;
@@ -69,7 +75,6 @@ static inline uint8_t *put_members(uint8_t *at, const struct graph_object *objec
 static inline const uint8_t *take_members(const uint8_t *at, unsigned members,
 					  struct graph_object *object)
 {
-	object->class = varint_take(&at);
 	object->length = members & HAS_LENGTH ? varint_take(&at) : 0;
 	object->values_at = members & HAS_VALUES ? varint_take(&at) : 0;
 	return at;
