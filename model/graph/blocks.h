@@ -45,7 +45,7 @@ void blocks_free(struct blocks *blocks);
 /* Returns the slot that has this block, or the empty one for it. */
 static inline uint64_t blocks_slot(struct block_table *table, uint64_t number, struct block **block)
 {
-	for (uint64_t slot = number * 0x9e3779b97f4a7c15 >> 32;; slot++) {
+	for (uint64_t slot = number * 0x9e3779b97f4a7c15 >> __builtin_clzll(table->mask);; slot++) {
 		*block = atomic_load_explicit(&table->slots[slot & table->mask],
 					      memory_order_acquire);
 		if (!*block || (*block)->number == number)

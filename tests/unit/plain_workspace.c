@@ -13,7 +13,7 @@ static void *allocate(struct workspace *workspace, size_t bytes)
 	if (plain->allocations_left-- == 0)
 		return NULL;
 
-	int64_t in_use = plain->bytes += bytes;
+	int64_t in_use = atomic_fetch_add(&plain->bytes, bytes) + bytes;
 
 	if (in_use > plain->peak_bytes)
 		plain->peak_bytes = in_use;

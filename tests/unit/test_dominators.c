@@ -37,8 +37,10 @@ static void open_fixture(struct fixture *fixture, uint32_t mirror)
 
 	assert_int_equal(graph_init(&fixture->graph, plain_workspace_init(&fixture->plain, 2)), 0);
 	classes->alignment = WORD;
+	classes->list.items = calloc(CLASSES, sizeof(struct java_class));
+	classes->list.count = CLASSES;
 	for (int i = 0; i < CLASSES; i++)
-		*ARRAY_APPEND(&classes->list) = (struct java_class){
+		classes->list.items[i] = (struct java_class){
 			.kind = i == LONGS ? CLASS_ARRAY : CLASS_INSTANCE,
 			.mirror = address_of(mirror),
 			.is_permanent = i != UNLOADABLE,

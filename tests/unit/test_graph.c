@@ -59,8 +59,8 @@ static int open_graph(struct graph *graph, struct workspace *workspace)
 {
 	int error = graph_init(graph, workspace);
 
-	for (int i = 0; i < CLASSES; i++)
-		*ARRAY_APPEND(&graph->classes.list) = (struct java_class){ .base_bytes = 16 };
+	graph->classes.list.items = calloc(CLASSES, sizeof(struct java_class));
+	graph->classes.list.count = CLASSES;
 	return error;
 }
 
