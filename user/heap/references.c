@@ -12,6 +12,83 @@
 	"CompressedOops::" field "|CompressedOops::_narrow_oop." field                             \
 	"|Universe::_narrow_oop." field
 
+/* The low bits of a mark word that holds the address of the object's new copy. */
+#define FORWARDED 3
+
+static uint64_t forward_in_zgc(const struct references *references, uint64_t address,
+			       uint64_t colour)
+{
+	const struct zgc_pointers *pointers = &references->zgc.pointers;
+	uint64_t offset = address & pointers->offset_mask;
+
+	return pointers->base |
+	       (references->forwardings
+			? zgc_forwardings_forward(references->forwardings, pointers, offset, colour)
+			: zgc_heap_forward(&references->zgc, offset, colour));
+}
+
+static uint64_t resolve_zgc(const struct references *references, uint64_t pointer)
+{
+	/* Marked in one of two ways, perhaps as finalizable; or remapped. */
+	static const unsigned int valid_colours = 1 << 1 | 1 << 2 | 1 << 9 | 1 << 10 | 1 << 4;
+	uint64_t colour = pointer >> __builtin_ctzll(references->zgc.pointers.offset_mask + 1);
+
+	return colour < 16 && valid_colours >> colour & 1
+		       ? forward_in_zgc(references, pointer, pointer)
+		       : 0;
+}
+
+static bool is_uncoloured(const struct zgc_pointers *pointers, uint64_t word)
+{
+	return pointers->is_generational && (word & ~pointers->offset_mask) == pointers->base;
+}
+
+static uint64_t resolve_generational_zgc(const struct references *references, uint64_t pointer)
+{
+	if (is_uncoloured(&references->zgc.pointers, pointer))
+		return pointer;
+
+	uint64_t address = references->objects.jvm->processor->uncolour(pointer);
+
+	return is_uncoloured(&references->zgc.pointers, address)
+		       ? forward_in_zgc(references, address, pointer)
+		       : 0;
+}
+
+static bool may_be_evacuated(const struct collection_set *set, uint64_t address)
+{
+	if (!set)
+		return true;
+
+	uint64_t region = (address - set->bottom) >> set->region_shift;
+
+	return set->has_region && region < set->regions && set->has_region[region];
+}
+
+static uint64_t resolve_shenandoah(const struct references *references, uint64_t address)
+{
+	uint64_t mark = may_be_evacuated(references->collection_set, address)
+				? memory_pointer(references->objects.jvm->memory, address)
+				: 0;
+
+	return (mark & FORWARDED) == FORWARDED && mark != FORWARDED ? mark - FORWARDED : address;
+}
+
+static bool choose_resolver(struct references *references, const struct jvm *jvm)
+{
+	references->resolve =
+		jvm->identity.collector == COLLECTOR_SHENANDOAH ? resolve_shenandoah : NULL;
+	references->zgc = (struct zgc_heap){ 0 };
+	references->forwardings = NULL;
+	references->collection_set = NULL;
+	if (!traits_of(&jvm->identity)->has_coloured_pointers)
+		return true;
+	zgc_heap_find(&references->zgc, jvm);
+	references->resolve =
+		references->zgc.pointers.is_generational ? resolve_generational_zgc : resolve_zgc;
+	return references->zgc.pointers.base;
+}
+
 bool references_init(struct references *references, const struct jvm *jvm)
 {
 	const struct vmstructs *vmstructs = &jvm->vmstructs;
@@ -21,18 +98,26 @@ bool references_init(struct references *references, const struct jvm *jvm)
 	references->size = references->objects.narrow_references ? 4 : WORD;
 	references->base = vmstructs_follow_static(vmstructs, NARROW_OOP("_base"));
 	references->shift = (int)vmstructs_static_number(vmstructs, NARROW_OOP("_shift"), 4) & 31;
-	references->coloured =
-		traits_of(&jvm->identity)->has_coloured_pointers && jvm_is_generational(jvm);
 	references->string_class = 0;
-	return usable;
+	return choose_resolver(references, jvm) && usable;
 }
 
-uint64_t references_decode(const struct references *references, uint64_t reference, int size)
+void references_thread_colours(const struct references *references, uint64_t thread,
+			       struct stack_colours *colours)
 {
-	if (size < WORD)
-		return reference ? references->base + (reference << references->shift) : 0;
-	return references->coloured ? references->objects.jvm->processor->uncolour(reference)
-				    : reference;
+	*colours = (struct stack_colours){ 0 };
+	if (references->zgc.pointers.is_generational)
+		zgc_heap_stack_colours(&references->zgc, thread, colours);
+}
+
+uint64_t references_decode_local(const struct references *references,
+				 const struct stack_colours *colours, uint64_t frame_sp,
+				 uint64_t reference, int size)
+{
+	return colours->newest && size == WORD &&
+			       is_uncoloured(&references->zgc.pointers, reference)
+		       ? forward_in_zgc(references, reference, zgc_frame_colour(colours, frame_sp))
+		       : references_decode(references, reference, size);
 }
 
 uint64_t references_follow(const struct references *references, uint64_t object, int64_t offset)

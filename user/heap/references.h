@@ -6,6 +6,15 @@
 #pragma once
 
 #include "user/heap/objects.h"
+#include "user/heap/zgc_forwardings.h"
+
+/* The regions from which Shenandoah is evacuating objects. */
+struct collection_set {
+	uint64_t bottom; /* of the heap */
+	int region_shift;
+	uint64_t regions;
+	bool *has_region; /* NULL while it has none */
+};
 
 struct references {
 	struct objects objects;
@@ -13,7 +22,12 @@ struct references {
 	int size;
 	uint64_t base;
 	int shift;
-	bool coloured; /* generational ZGC */
+	/* Where a reference may be out of date: from what it holds to where the object is now. */
+	uint64_t (*resolve)(const struct references *references, uint64_t pointer);
+	struct zgc_heap zgc;
+	/* Whoever keeps one of these up to date spares `resolve` its reads of the JVM. */
+	const struct zgc_forwardings *forwardings;
+	const struct collection_set *collection_set;
 	/* Learned from the first String */
 	uint64_t string_class;
 	int64_t value_offset;
@@ -22,8 +36,27 @@ struct references {
 
 bool references_init(struct references *references, const struct jvm *jvm);
 
-/* The object that a reference of `size` bytes stands for. */
-uint64_t references_decode(const struct references *references, uint64_t reference, int size);
+/* The current address of the object in a field or handle of `size` bytes; 0 for null. */
+static inline uint64_t references_decode(const struct references *references, uint64_t reference,
+					 int size)
+{
+	if (reference && size < WORD)
+		reference = references->base + (reference << references->shift);
+	return reference && references->resolve ? references->resolve(references, reference)
+						: reference;
+}
+
+/* What references_decode_local() needs for a JavaThread. Read it along with the stack. */
+void references_thread_colours(const struct references *references, uint64_t thread,
+			       struct stack_colours *colours);
+
+/*
+ * As references_decode(), for a slot of the frame at `frame_sp`, or with 0 for a thread's handles
+ * and fields. A StackChunk's colour is the word that follows its stack.
+ */
+uint64_t references_decode_local(const struct references *references,
+				 const struct stack_colours *colours, uint64_t frame_sp,
+				 uint64_t reference, int size);
 
 /* The object that a field refers to, or 0. */
 uint64_t references_follow(const struct references *references, uint64_t object, int64_t offset);
