@@ -61,3 +61,12 @@ def by_kernel(pid):
     os.kill(pid, signal.SIGABRT)
     os.kill(pid, signal.SIGCONT)
     return left_in(folder, pid)
+
+
+def set_filter(pid, bits):
+    Path(f"/proc/{pid}/coredump_filter").write_text(hex(bits))
+
+
+def crash_flags():
+    """Makes a JVM that crashes leave a core in its folder, once allow() has been called."""
+    return () if kernel_writes_here() else ("-XX:OnError=gcore %p", "-XX:-CreateCoredumpOnCrash")

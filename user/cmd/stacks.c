@@ -92,6 +92,8 @@ static int take_thread_dump(struct stacks *state, const struct source_request *s
 
 	if (!error)
 		print_thread_dump(state, &dump);
+	if (!error && jvm->left_out.text[0])
+		fprintf(stderr, "jgctop: names or frames are missing: %s\n", jvm->left_out.text);
 	thread_dump_free(&dump);
 	jvm_close(jvm);
 	return error;

@@ -119,6 +119,9 @@ int thread_dump_take(struct thread_dump *dump, struct jvm *jvm, int64_t tid, str
 	if (!error && (!dump->threads || threads_refresh(dump->threads)))
 		error = jvm->core ? fail(fault, ENOMEM, "out of memory")
 				  : fail(fault, ESRCH, "process %d has ended", jvm->process.pid);
+	if (!error && jvm->core && !dump->threads->tasks.count)
+		error = fail(fault, ENODATA, "%s is %s: it lacks the JVM's list of threads",
+			     jvm->name, jvm->core->cut_bytes ? "cut short" : "damaged");
 	if (!error && tid)
 		error = threads_choose(dump->threads, tid, &only, fault);
 	if (error)

@@ -2,26 +2,18 @@
 #include "user/hotspot/core_jdk.h"
 
 #include <fcntl.h>
-#include <fnmatch.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "user/hotspot/core_version.h"
 #include "user/util/system.h"
 #include "user/util/text.h"
 
+#define SHOWN_PATH_BYTES 160
 #define PAGE_BYTES 4096
 #define MOST_DYNAMIC_ENTRIES 128
 
-#define VERSION_KEY "java.vm.version"
-#define VERSION_BYTES 64
-#define VERSION_DISTANCE 128
-/* The system properties are among the first things that the JVM allocates. */
-#define SEARCHED_BYTES (256 * KB)
-#define MOST_SEARCHED_EXTENTS 8192
-
-#define ARCHIVE_MAGIC 0xf00baba2
-#define ARCHIVE_INFO_SYMBOL "_ZN11FileMapInfo13_current_infoE"
 #define ARCHIVE_INFO_WORDS 16
 
 struct search {
@@ -141,68 +133,20 @@ static bool is_same_library(const void *context, int fd)
 	return is_same;
 }
 
-/* JDK 8 calls itself by HotSpot's old number, 25.472-b08; later ones say 17.0.15+6. */
-static bool take_version(const char *text, char version[VERSION_BYTES])
-{
-	size_t length = strnlen(text, VERSION_BYTES);
-
-	if (length == VERSION_BYTES || length != strspn(text, "0123456789.+-_~"
-							      "abcdefghijklmnopqrstuvwxyz"
-							      "ABCDEFGHIJKLMNOPQRSTUVWXYZ"))
-		return false;
-	if (!fnmatch("25.[0-9]*-b[0-9]*", text, 0) && !strchr(text, '+'))
-		snprintf(version, VERSION_BYTES, "1.8.0_%s", text + strlen("25."));
-	else if (!fnmatch("[1-9]*+[0-9]*", text, 0))
-		text_copy(version, VERSION_BYTES, text);
-	return *version;
-}
-
-/* In the performance counters and in the C heap, the property's value lies close to its name. */
-static bool find_version_in(const char *bytes, size_t size, char version[VERSION_BYTES])
-{
-	const char *end = bytes + size;
-
-	for (const char *key = bytes;
-	     (key = memmem(key, end - key, VERSION_KEY, sizeof(VERSION_KEY))); key++)
-		for (const char *at = key - min64(key - bytes, VERSION_DISTANCE) + 1;
-		     at < key + min64(end - key, VERSION_DISTANCE); at++)
-			if (!at[-1] && take_version(at, version))
-				return true;
-	return false;
-}
-
-/* Without the right libjvm, no table of the JVM can be read. Empty if it is not found. */
-static void find_version(struct core_file *core, char version[VERSION_BYTES])
-{
-	char *bytes = malloc(SEARCHED_BYTES + 1);
-
-	*version = 0;
-	for (size_t i = 0; bytes && i < core->dumped.count && i < MOST_SEARCHED_EXTENTS; i++) {
-		const struct core_extent *extent = &core->dumped.items[i];
-		size_t size = min64((int64_t)(extent->end - extent->start), SEARCHED_BYTES);
-
-		bytes[size] = 0;
-		if (memory_read(&core->memory, extent->start, bytes, size) &&
-		    find_version_in(bytes, size, version))
-			break;
-	}
-	free(bytes);
-}
-
 int core_jdk_open_libjvm(struct core_file *core, const struct core_mapping *library,
 			 const char *jdk, const char *name, struct fault *fault)
 {
 	struct loaded_library loaded = { &core->memory, library->start };
 	struct search search = { is_same_library, &loaded };
 	int fd = find_file(&search, jdk, library->path);
-	char version[VERSION_BYTES];
-	char path[160];
+	char version[CORE_VERSION_BYTES];
+	char path[SHOWN_PATH_BYTES];
 
 	if (fd >= 0)
 		return fd;
 	if (jdk && (fd != -ENOENT || access(jdk, F_OK)))
 		return fail(fault, -fd, "cannot open --jdk %s: %s", jdk, strerror(-fd));
-	find_version(core, version);
+	core_version_find(core, version);
 	text_inert(path, sizeof(path), library->path, sizeof(path));
 	return fail(fault, ENOENT,
 		    "%s needs the libjvm.so of %s%s, which was %s; %s %s. "
@@ -218,74 +162,114 @@ struct archive_header {
 	uint32_t version;
 };
 
+/* A JVM maps a static archive, and perhaps a dynamic one on top of it. */
+static const struct {
+	uint32_t magic;
+	const char *symbol; /* of the pointer to its FileMapInfo */
+} archive_kinds[] = {
+	{ 0xf00baba2, "_ZN11FileMapInfo13_current_infoE" },
+	{ 0xf00baba8, "_ZN11FileMapInfo21_dynamic_archive_infoE" },
+};
+
+/* By kind. A header whose magic is 0 was not found. */
+struct archives {
+	const struct jvm *jvm;
+	struct archive_header headers[COUNT(archive_kinds)];
+};
+
 static bool is_same_archive(const void *context, int fd)
 {
-	struct archive_header header;
+	const struct archives *archives = context;
+	struct archive_header header = { 0 };
 
-	return pread(fd, &header, sizeof(header), 0) == sizeof(header) &&
-	       !memcmp(&header, context, sizeof(header));
-}
-
-static void take_archive_info(void *context, const char *name, uint64_t address, uint64_t size)
-{
-	(void)size;
-	if (!strcmp(name, ARCHIVE_INFO_SYMBOL))
-		*(uint64_t *)context = address;
-}
-
-/* A member of FileMapInfo points to its copy of the header, which in JDK 8 follows a vtable. */
-static bool read_archive_header(const struct jvm *jvm, struct archive_header *header)
-{
-	uint64_t info = vmstructs_follow_static(&jvm->vmstructs, "FileMapInfo::_current_info");
-	uint64_t symbol = 0;
-
-	if (!info && !image_each_symbol(&jvm->library.image, ".symtab", take_archive_info, &symbol))
-		info = symbol ? memory_pointer(jvm->memory, symbol + jvm->library.bias) : 0;
-	for (int word = 0; info && word < ARCHIVE_INFO_WORDS; word++) {
-		uint64_t member = memory_pointer(jvm->memory, info + word * WORD);
-
-		for (int skipped = 0; member && skipped <= WORD; skipped += WORD)
-			if (memory_read(jvm->memory, member + skipped, header, sizeof(*header)) &&
-			    header->magic == ARCHIVE_MAGIC)
-				return true;
-	}
+	if (pread(fd, &header, sizeof(header), 0) != sizeof(header))
+		return false;
+	for (size_t kind = 0; header.magic && kind < COUNT(archive_kinds); kind++)
+		if (!memcmp(&header, &archives->headers[kind], sizeof(header)))
+			return true;
 	return false;
 }
 
-static const struct core_mapping *find_missing_archive(const struct core_file *core)
+/* A member of FileMapInfo points to its copy of the header, which in JDK 8 follows a vtable. */
+static void read_header(struct archives *archives, size_t kind, uint64_t info)
 {
+	struct memory *memory = archives->jvm->memory;
+	struct archive_header header;
+
+	for (int word = 0; info && word < ARCHIVE_INFO_WORDS; word++) {
+		uint64_t member = memory_pointer(memory, info + word * WORD);
+
+		for (int skipped = 0; member && skipped <= WORD; skipped += WORD)
+			if (memory_read(memory, member + skipped, &header, sizeof(header)) &&
+			    header.magic == archive_kinds[kind].magic)
+				archives->headers[kind] = header;
+	}
+}
+
+static void take_symbol(void *context, const char *name, uint64_t address, uint64_t size)
+{
+	struct archives *archives = context;
+	const struct jvm *jvm = archives->jvm;
+
+	(void)size;
+	for (size_t kind = 0; kind < COUNT(archive_kinds); kind++)
+		if (!strcmp(name, archive_kinds[kind].symbol))
+			read_header(archives, kind,
+				    memory_pointer(jvm->memory, address + jvm->library.bias));
+}
+
+static const struct core_mapping *find_missing_archive(const struct jvm *jvm)
+{
+	const struct core_file *core = jvm->core;
+	const struct core_mapping *first =
+		flags_number(&jvm->flags, "UseSharedSpaces")
+			? core_file_mapping_at(core, flags_number(&jvm->flags, "SharedBaseAddress"))
+			: NULL;
+
 	for (size_t i = 0; i < core->mappings.count; i++) {
 		const struct core_mapping *mapping = &core->mappings.items[i];
+		bool is_archive = (first && !strcmp(mapping->path, first->path)) ||
+				  mapping_has_name(mapping->path, ".jsa") ||
+				  mapping_has_name(mapping->path, ".aot");
 
-		if ((mapping_has_name(mapping->path, ".jsa") ||
-		     mapping_has_name(mapping->path, ".aot")) &&
-		    core_file_leaves_out(core, mapping->start))
+		if (is_archive && core_file_leaves_out(core, mapping->start) &&
+		    !core_file_holds(core, mapping->start, 1))
 			return mapping;
 	}
 	return NULL;
 }
 
-int core_jdk_fill_archive(struct jvm *jvm, const char *jdk, struct fault *fault)
+int core_jdk_fill_archives(struct jvm *jvm, const char *jdk, struct fault *fault)
 {
-	const struct core_mapping *archive = find_missing_archive(jvm->core);
-	struct archive_header header;
-	struct search search = { is_same_archive, &header };
-	char path[160];
+	const struct core_mapping *missing = find_missing_archive(jvm);
+	struct archives archives = { jvm };
+	struct search search = { is_same_archive, &archives };
+	char path[SHOWN_PATH_BYTES];
 
-	if (!archive)
+	if (!missing)
 		return 0;
+	/* A stripped libjvm has only this. */
+	read_header(&archives, 0,
+		    vmstructs_follow_static(&jvm->vmstructs, "FileMapInfo::_current_info"));
+	image_each_symbol(&jvm->library.image, ".symtab", take_symbol, &archives);
+	for (size_t i = 0; missing && i < COUNT(archive_kinds); i++) {
+		int fd = find_file(&search, jdk, missing->path);
 
-	int fd = read_archive_header(jvm, &header) ? find_file(&search, jdk, archive->path)
-						   : -ENOENT;
-
-	if (fd >= 0)
-		return core_file_fill(jvm->core, archive->path, fd)
-			       ? fail(fault, ENOMEM, "out of memory")
-			       : 0;
-	text_inert(path, sizeof(path), archive->path, sizeof(path));
+		/* An application's archive lies outside its JDK. */
+		if (fd < 0 && jdk)
+			fd = find_file(&search, NULL, missing->path);
+		if (fd < 0)
+			break;
+		if (core_file_fill(jvm->core, missing->path, fd))
+			return fail(fault, ENOMEM, "out of memory");
+		missing = find_missing_archive(jvm);
+	}
+	if (!missing)
+		return 0;
+	text_inert(path, sizeof(path), missing->path, sizeof(path));
 	return fail(fault, ENOENT,
-		    "%s leaves out the names of classes, which were in the CDS archive %s; %s %s. "
-		    "Give --jdk with a JDK that has that same file",
+		    "%s leaves out the classes that were in the CDS archive %s; %s %s. "
+		    "Give --jdk with a folder that has that same file",
 		    jvm->name, path, jdk ?: "this machine",
 		    search.saw_other ? "has another archive" : "lacks it");
 }

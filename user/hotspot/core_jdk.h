@@ -14,5 +14,5 @@
 int core_jdk_open_libjvm(struct core_file *core, const struct core_mapping *library,
 			 const char *jdk, const char *name, struct fault *fault);
 
-/* Makes the pages of the CDS archive that the core leaves out readable, if it has any. */
-int core_jdk_fill_archive(struct jvm *jvm, const char *jdk, struct fault *fault);
+/* Makes the pages of CDS archives that the core leaves out readable. */
+int core_jdk_fill_archives(struct jvm *jvm, const char *jdk, struct fault *fault);

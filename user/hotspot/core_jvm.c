@@ -12,7 +12,6 @@
 #include "user/util/units.h"
 
 #define CUT "is cut short, to %s of %s"
-#define WHY_CUT "check `ulimit -c`, the free space and any copying"
 
 bool core_jvm_is(const char *path)
 {
@@ -104,15 +103,60 @@ static void describe(struct jvm *jvm)
 	find_time(jvm);
 }
 
+/* ZGC's heap is shared memory, as is any under -XX:AllocateHeapAt. */
+static int check_heap(const struct jvm *jvm, struct fault *fault)
+{
+	const struct core_file *core = jvm->core;
+
+	for (size_t i = 0; i < core->mappings.count; i++) {
+		const struct core_mapping *mapping = &core->mappings.items[i];
+
+		if ((strstr(mapping->path, "java_heap") || strstr(mapping->path, "/jvmheap.")) &&
+		    text_ends(mapping->path, DELETED) && core_file_leaves_out(core, mapping->start))
+			return fail(
+				fault, ENODATA,
+				"%s leaves out the Java heap, which was shared memory; write 0x7f "
+				"to /proc/PID/coredump_filter before the next dump",
+				jvm->name);
+	}
+	return 0;
+}
+
+static int explain_cut(const struct core_file *core, const char *path, struct fault *fault)
+{
+	return fail(fault, ENODATA,
+		    "%s " CUT ", and lacks the JVM's tables: check `ulimit -c`, the free space "
+		    "and any copying",
+		    path, BYTES(core->bytes), BYTES(core->bytes + core->cut_bytes));
+}
+
+/* All else is found from libjvm's variables, which are in the last part of it. */
+static int check_variables(const struct core_file *core, const struct core_mapping *part,
+			   const char *path, struct fault *fault)
+{
+	while (part + 1 < core->mappings.items + core->mappings.count &&
+	       !strcmp(part[1].path, part->path) && part[1].offset)
+		part++;
+	if (core_file_leaves_out(core, part->end - 1))
+		return fail(fault, ENODATA,
+			    "%s leaves out the JVM's private memory; write 0x3f to "
+			    "/proc/PID/coredump_filter before the next dump",
+			    path);
+	return core_file_holds(core, part->end - 1, 1) ? 0 : explain_cut(core, path, fault);
+}
+
 static int open_jvm(struct jvm **opened, struct core_file *core, const char *path, const char *jdk,
 		    struct fault *fault)
 {
 	const struct core_mapping *library = find_libjvm(core);
 
 	if (!library)
-		return explain_absence(core, path, fault);
+		return core->cut_bytes && !core->mappings.count
+			       ? explain_cut(core, path, fault)
+			       : explain_absence(core, path, fault);
 
-	int fd = core_jdk_open_libjvm(core, library, jdk, path, fault);
+	int fd = check_variables(core, library, path, fault)
+			 ?: core_jdk_open_libjvm(core, library, jdk, path, fault);
 
 	if (fd < 0)
 		return fd;
@@ -122,56 +166,34 @@ static int open_jvm(struct jvm **opened, struct core_file *core, const char *pat
 	int error = jvm_open_memory(opened, &core->memory, fcntl(fd, F_DUPFD_CLOEXEC, 0),
 				    library->start, basename(path), fault);
 
-	return error == -EAGAIN ? fail(fault, ENODATA,
-				       "%s has no running JVM: that had not finished starting, or "
-				       "had exited, or the file is damaged",
-				       path)
-				: error;
-}
-
-/* Whether the file ends before libjvm's variables, from which all else is found. */
-static bool is_cut_before_libjvm(const struct core_file *core)
-{
-	const struct core_mapping *library = find_libjvm(core);
-	const struct core_mapping *end = core->mappings.items + core->mappings.count;
-
-	if (!core->cut_bytes || !library)
-		return core->cut_bytes && !core->mappings.count;
-	for (const struct core_mapping *part = library;
-	     part < end && !strcmp(part->path, library->path); part++)
-		if (!core_file_leaves_out(core, part->end - 1) &&
-		    !core_file_holds(core, part->end - 1, 1))
-			return true;
-	return false;
+	if (error && core->cut_bytes)
+		return explain_cut(core, path, fault);
+	if (error == -EAGAIN)
+		return fail(
+			fault, ENODATA,
+			"%s shows a JVM that was still starting or had exited, or it is damaged",
+			path);
+	return error;
 }
 
 int core_jvm_open(struct jvm **opened, const char *path, const char *jdk, struct fault *fault)
 {
-	struct core_file *core;
+	struct core_file *core = NULL;
 
 	*opened = NULL;
 
-	int error = open_core(&core, path, fault);
+	int error = open_core(&core, path, fault) ?: open_jvm(opened, core, path, jdk, fault);
+	struct jvm *jvm = *opened;
 
-	if (error)
-		return error;
-	error = is_cut_before_libjvm(core) ? -ENODATA : open_jvm(opened, core, path, jdk, fault);
-	if (error && error != -ENOENT && error != -ENOTDIR && core->cut_bytes &&
-	    (error == -ENODATA || find_libjvm(core)))
-		error = fail(fault, ENODATA, "%s " CUT ", and lacks the JVM's tables: " WHY_CUT,
-			     path, BYTES(core->bytes), BYTES(core->bytes + core->cut_bytes));
-	if (error) {
+	if (!jvm) {
 		core_file_close(core);
 		return error;
 	}
-	(*opened)->core = core;
-	describe(*opened);
-	error = core_jdk_fill_archive(*opened, jdk, fault);
-	if (error) {
-		jvm_close(*opened);
-		*opened = NULL;
-	}
-	return error;
+	jvm->core = core;
+	describe(jvm);
+	if (!check_heap(jvm, &jvm->left_out))
+		core_jdk_fill_archives(jvm, jdk, &jvm->left_out);
+	return 0;
 }
 
 int core_jvm_open_either(struct jvm **opened, pid_t pid, const char *path, const char *jdk,

@@ -36,6 +36,7 @@ struct jvm {
 	/* Of a core file: when it was written, and the uptime then or UNKNOWN */
 	int64_t dumped_ns;
 	int64_t dumped_uptime_ns;
+	struct fault left_out; /* why its Java objects or classes cannot be read; usually empty */
 };
 
 /*
