@@ -31,8 +31,11 @@ OLDEST = min(jdks.find_all(), key=lambda jdk: jdk.version)
 
 
 def start(scope, jdk, tmp_path, flags=(), first=(), **options):
-    return Jvm(scope, jdk, (*cores.SMALL, *flags), first, **options,
-               **cores.launch_options(scope, tmp_path))
+    jvm = Jvm(scope, jdk, (*cores.SMALL, *flags), first, **options,
+              **cores.launch_options(scope, tmp_path))
+    until(lambda: by_name(jvm.pid)["main"]["frames"][:1] == ["java.io.FileInputStream.readBytes"],
+          "the JVM to wait for input")
+    return jvm
 
 
 def stop(jvm):

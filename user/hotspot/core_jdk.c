@@ -146,7 +146,7 @@ int core_jdk_open_libjvm(struct core_file *core, const struct core_mapping *libr
 		return fd;
 	if (jdk && (fd != -ENOENT || access(jdk, F_OK)))
 		return fail(fault, -fd, "cannot open --jdk %s: %s", jdk, strerror(-fd));
-	core_version_find(core, version);
+	core_version_find(core, library->path, version);
 	text_inert(path, sizeof(path), library->path, sizeof(path));
 	return fail(fault, ENOENT,
 		    "%s needs the libjvm.so of %s%s, which was %s; %s %s. "

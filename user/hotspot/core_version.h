@@ -6,5 +6,6 @@
 
 #define CORE_VERSION_BYTES 64
 
-/* Such as 1.8.0_472-b08 or 17.0.15+6; empty if it is not found. */
-void core_version_find(struct core_file *core, char version[CORE_VERSION_BYTES]);
+/* Such as 1.8.0_472-b08 or 17.0.15+6; empty if it is not found. `libjvm` is its mapped path. */
+void core_version_find(struct core_file *core, const char *libjvm,
+		       char version[CORE_VERSION_BYTES]);
