@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
-/* The native method of Roots.java. JNI's table is spelled out, so that this builds without a JDK. */
+/* The native method of Roots.java. JNI's table is spelled out, so that this builds without a JDK.
+ */
 
 #define NEW_GLOBAL_REFERENCE 21
 

@@ -2,6 +2,7 @@
 #include "user/tracer/address_map.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #define FIRST_SLOTS 256
 
@@ -48,6 +49,13 @@ void address_map_remove(struct address_map *map, const uint64_t *key)
 		map->slots[at] = NULL;
 		map->slots[address_map_slot(map, *moved)] = moved;
 	}
+}
+
+void address_map_clear(struct address_map *map)
+{
+	if (map->slots)
+		memset(map->slots, 0, (map->mask + 1) * sizeof(*map->slots));
+	map->count = 0;
 }
 
 void address_map_free(struct address_map *map)

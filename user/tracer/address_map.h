@@ -48,4 +48,5 @@ bool address_map_put(struct address_map *map, uint64_t *key);
 
 /* Does nothing unless this very record is in it. */
 void address_map_remove(struct address_map *map, const uint64_t *key);
+void address_map_clear(struct address_map *map);
 void address_map_free(struct address_map *map);

@@ -12,6 +12,7 @@
 bool class_loaders_init(struct class_loaders *loaders, const struct references *references)
 {
 	const struct vmstructs *vmstructs = &references->objects.jvm->vmstructs;
+	int64_t jdk = references->objects.jvm->identity.jdk;
 	int64_t next = vmstructs_find(vmstructs, "ClassLoaderData::_next");
 	/* What vmStructs lacks is placed by its neighbours. */
 	int64_t classes =
@@ -22,14 +23,15 @@ bool class_loaders_init(struct class_loaders *loaders, const struct references *
 					  "ClassLoaderData::_is_anonymous");
 
 	*loaders = (struct class_loaders){ references };
-	loaders->has_handles = known(vmstructs_find(vmstructs, "OopHandle"));
+	loaders->has_mirror_handles = jdk >= 10;
+	loaders->has_loader_handles = jdk >= 11;
 	loaders->at.size = round_up(vmstructs_find(vmstructs, "ClassLoaderData"), WORD);
 	loaders->at.loader = vmstructs_find(vmstructs, "ClassLoaderData::_class_loader");
 	loaders->at.next = next;
 	loaders->at.classes = classes;
 	loaders->at.of_one_class = known_or(of_one_class, classes - 6);
 	loaders->at.unloading = round_down(loaders->at.of_one_class, WORD);
-	loaders->at.handles = classes + (references->objects.jvm->identity.jdk > 8 ? -WORD : WORD);
+	loaders->at.handles = classes + (jdk > 8 ? -WORD : WORD);
 	loaders->at.dependencies = loaders->at.loader + WORD;
 
 	const int64_t offsets[] = { loaders->at.loader,	 loaders->at.dependencies, next, classes,
@@ -136,7 +138,7 @@ static int walk_list(struct list_walk *walk)
 		data->newest_class = words[loaders->at.classes / WORD];
 		data->newest_chunk = words[loaders->at.handles / WORD];
 		data->dependencies =
-			loaders->has_handles ? 0 : words[loaders->at.dependencies / WORD];
+			loaders->has_loader_handles ? 0 : words[loaders->at.dependencies / WORD];
 		address = words[loaders->at.next / WORD];
 	}
 	return data && !data->loader && !data->is_of_one_class && data->newest_class ? 0 : -EAGAIN;
@@ -154,7 +156,7 @@ static void decode_loaders(struct class_loaders *loaders)
 
 		for (size_t i = 0; i < count; i++)
 			words[i] = batch[i]->loader;
-		if (loaders->has_handles)
+		if (loaders->has_loader_handles)
 			memory_gather(references->objects.jvm->memory, words, 0, WORD, words,
 				      count);
 		for (size_t i = 0; i < count; i++)

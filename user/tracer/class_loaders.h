@@ -24,7 +24,7 @@ struct loader_data {
 	bool is_of_one_class;  /* a weak hidden class, or before JDK 15 an anonymous one */
 	uint64_t newest_class; /* the head of its list */
 	uint64_t newest_chunk;
-	uint64_t dependencies; /* JDK 8: an array of the loaders that it uses */
+	uint64_t dependencies; /* up to JDK 10: an array of the loaders that it uses */
 	bool is_listed;
 	ARRAY(uint64_t) chunks; /* the oldest first */
 
@@ -44,7 +44,9 @@ struct class_loaders {
 	struct {
 		int64_t size, loader, next, classes, handles, unloading, of_one_class, dependencies;
 	} at;
-	bool has_handles;		  /* from JDK 10, to the loader and to mirrors */
+	/* Otherwise a Klass, or a ClassLoaderData, points to its object itself. */
+	bool has_mirror_handles;
+	bool has_loader_handles;
 	ARRAY(struct loader_data *) list; /* the newest first, so the boot loader's is last */
 	struct address_map by_address;
 	int64_t unread; /* lists of handles, in the last call that read them */

@@ -4,23 +4,13 @@
 #include <string.h>
 
 #include "user/hotspot/klass.h"
-#include "user/tracer/address_map.h"
+#include "user/tracer/symbol_cache.h"
 
 #define MOST_KLASS_BYTES 640
 /* A class file has at most 65,535 fields and constants. */
 #define MOST_FIELDS 65535
 #define MOST_TABLE_BYTES (32LL * MOST_FIELDS)
 #define BLOCK_BYTES (64 * KB)
-#define SYMBOL_SLOTS 4096
-#define SYMBOL_BATCH 256
-
-/* A direct-mapped cache of the first bytes of Symbols. */
-struct cached_symbol {
-	uint64_t address;
-	char *kept; /* its text, once a field has that name */
-	uint32_t size;
-	char bytes[108];
-};
 
 struct field_symbols {
 	uint64_t name;
@@ -37,11 +27,9 @@ struct class_reader {
 		int64_t size, layout, name, super, mirror, next, loader_data, pool, field_table;
 		int64_t interfaces, static_words, vtable_length, itable_length, oop_map_count;
 	} at;
-	int64_t symbol_length_at;
-	int64_t symbol_body_at;
 	int64_t pool_bytes;
 	uint64_t vm_symbols;
-	struct cached_symbol *symbols;
+	struct symbol_cache *symbols;
 	/* Of one batch */
 	ARRAY(char) bytes;
 	ARRAY(struct oop_map) oop_maps;
@@ -72,8 +60,6 @@ static bool locate(struct class_reader *reader)
 		{ &reader->at.vtable_length, "Klass::_vtable_len|InstanceKlass::_vtable_len" },
 		{ &reader->at.itable_length, "InstanceKlass::_itable_len" },
 		{ &reader->at.oop_map_count, "InstanceKlass::_nonstatic_oop_map_size" },
-		{ &reader->symbol_length_at, "Symbol::_length" },
-		{ &reader->symbol_body_at, "Symbol::_body" },
 		{ &reader->pool_bytes, "ConstantPool" },
 	};
 
@@ -88,9 +74,7 @@ static bool locate(struct class_reader *reader)
 	reader->at.size = round_up(size, WORD);
 	reader->vm_symbols = known_or(
 		vmstructs_find(vmstructs, "Symbol::_vm_symbols[0]|vmSymbols::_symbols[0]"), 0);
-	return size <= MOST_KLASS_BYTES && reader->at.next <= size - WORD &&
-	       reader->symbol_body_at <= 2LL * WORD &&
-	       reader->symbol_length_at + 2 <= reader->symbol_body_at;
+	return size <= MOST_KLASS_BYTES && reader->at.next <= size - WORD;
 }
 
 int class_reader_open(struct class_reader **opened, const struct jvm *jvm,
@@ -106,7 +90,7 @@ int class_reader_open(struct class_reader **opened, const struct jvm *jvm,
 
 void class_reader_forget_symbols(struct class_reader *reader)
 {
-	free(reader->symbols);
+	symbol_cache_close(reader->symbols);
 	reader->symbols = NULL;
 }
 
@@ -216,72 +200,19 @@ void class_reader_headers(const struct class_reader *reader, const uint64_t *kla
 	}
 }
 
-/* Symbols */
-
-struct symbol_batch {
-	size_t count;
-	struct cached_symbol *entries[SYMBOL_BATCH];
-	struct iovec local[SYMBOL_BATCH];
-	struct iovec remote[SYMBOL_BATCH];
-};
-
-static struct cached_symbol *entry_for(const struct class_reader *reader, uint64_t symbol)
-{
-	return &reader->symbols[address_hash(symbol) % SYMBOL_SLOTS];
-}
-
-/* Where two share an entry, the later one is read last, and has it. */
-static void read_symbols(const struct class_reader *reader, struct symbol_batch *batch)
-{
-	memory_read_pieces(reader->memory, batch->local, batch->remote, batch->count);
-	for (size_t i = 0; i < batch->count; i++)
-		batch->entries[i]->size = batch->local[i].iov_len;
-	batch->count = 0;
-}
-
-static void want_symbol(const struct class_reader *reader, struct symbol_batch *batch,
-			uint64_t symbol)
-{
-	struct cached_symbol *entry = entry_for(reader, symbol);
-	size_t size = min64(sizeof(entry->bytes), CACHED_PAGE_BYTES - symbol % CACHED_PAGE_BYTES);
-
-	if (entry->address == symbol)
-		return;
-	entry->address = symbol;
-	entry->kept = NULL;
-	batch->entries[batch->count] = entry;
-	batch->local[batch->count] = (struct iovec){ entry->bytes, size };
-	batch->remote[batch->count++] = (struct iovec){ (void *)symbol, size };
-	if (batch->count == SYMBOL_BATCH)
-		read_symbols(reader, batch);
-}
-
-/* As klass_symbol(), which it falls back on. */
-static void symbol_text(const struct class_reader *reader, uint64_t symbol, char *to, size_t size)
-{
-	const struct cached_symbol *entry = entry_for(reader, symbol);
-	int64_t length = min64((int64_t)number_at(entry->bytes, reader->symbol_length_at, 2),
-			       (int64_t)size - 1);
-
-	if (entry->address == symbol && reader->symbol_body_at + length <= entry->size)
-		*(char *)mempcpy(to, entry->bytes + reader->symbol_body_at, length) = 0;
-	else
-		klass_symbol(reader->vmstructs, symbol, to, size);
-}
-
 static char *field_name(struct class_reader *reader, uint64_t symbol)
 {
-	struct cached_symbol *entry = entry_for(reader, symbol);
+	char **note = symbol_cache_note(reader->symbols, symbol);
 	char text[CLASS_NAME_BYTES];
 
-	if (entry->address == symbol && entry->kept)
-		return entry->kept;
-	symbol_text(reader, symbol, text, sizeof(text));
+	if (note && *note)
+		return *note;
+	symbol_cache_text(reader->symbols, symbol, text, sizeof(text));
 
 	char *kept = class_reader_keep(reader, text);
 
-	if (entry->address == symbol)
-		entry->kept = kept;
+	if (note)
+		*note = kept;
 	return kept;
 }
 
@@ -296,7 +227,7 @@ static enum java_type field_type(const struct class_reader *reader, uint64_t sig
 	};
 	char text[2];
 
-	symbol_text(reader, signature, text, sizeof(text));
+	symbol_cache_text(reader->symbols, signature, text, sizeof(text));
 	return types[(uint8_t)*text];
 }
 
@@ -447,7 +378,6 @@ static uint64_t symbol_of(const struct class_reader *reader, const struct declar
 
 static int read_names(struct class_reader *reader, struct class_batch *batch)
 {
-	struct symbol_batch wanted;
 	int64_t firsts[CLASS_BATCH];
 
 	for (size_t i = 0; i < batch->count; i++)
@@ -455,11 +385,11 @@ static int read_names(struct class_reader *reader, struct class_batch *batch)
 	if (!ARRAY_RESERVE(&reader->bytes, bytes_of_pieces(batch)))
 		return -ENOMEM;
 	read_pieces(reader, batch, reader->bytes.items);
-	wanted.count = 0;
+	symbol_cache_begin(reader->symbols);
 	for (size_t i = 0; i < batch->count; i++) {
 		if (!batch->descriptions[i].is_read)
 			batch->descriptions[i].field_count = 0;
-		want_symbol(reader, &wanted, batch->headers[i].identity.name);
+		symbol_cache_want(reader->symbols, batch->headers[i].identity.name);
 		for (size_t j = 0; j < batch->descriptions[i].field_count; j++) {
 			size_t at = batch->first_fields[i] + j;
 			const struct declared_field *field = &reader->fields.items[at];
@@ -471,11 +401,11 @@ static int read_names(struct class_reader *reader, struct class_batch *batch)
 				symbol_of(reader, field, symbols->signature, &batch->local[i],
 					  firsts[i]),
 			};
-			want_symbol(reader, &wanted, symbols->name);
-			want_symbol(reader, &wanted, symbols->signature);
+			symbol_cache_want(reader->symbols, symbols->name);
+			symbol_cache_want(reader->symbols, symbols->signature);
 		}
 	}
-	read_symbols(reader, &wanted);
+	symbol_cache_read(reader->symbols);
 	return 0;
 }
 
@@ -484,7 +414,7 @@ static int name_class(struct class_reader *reader, struct class_batch *batch, si
 	struct class_description *description = &batch->descriptions[index];
 	char raw[CLASS_NAME_BYTES];
 
-	symbol_text(reader, batch->headers[index].identity.name, raw, sizeof(raw));
+	symbol_cache_text(reader->symbols, batch->headers[index].identity.name, raw, sizeof(raw));
 	klass_spell_text(raw, description->name, sizeof(description->name));
 	description->is_read &= *description->name != 0;
 	for (size_t i = 0; i < description->field_count && description->is_read; i++) {
@@ -526,7 +456,7 @@ int class_reader_describe(struct class_reader *reader, const struct klass_header
 {
 	struct class_batch batch = { headers, descriptions, count };
 
-	reader->symbols = reader->symbols ?: calloc(SYMBOL_SLOTS, sizeof(*reader->symbols));
+	reader->symbols = reader->symbols ?: symbol_cache_open(reader->vmstructs);
 	if (!reader->symbols)
 		return -ENOMEM;
 	for (size_t i = 0; i < count; i++)

@@ -13,8 +13,9 @@
 #define MOST_BLOCKS (1 << 22)
 #define MOST_ARCHIVED_ROOTS (1 << 20)
 #define MOST_METHOD_TYPES (1 << 16)
-/* Universe's static references lie within this many words of its pointer to the heap. */
-#define UNIVERSE_WORDS 80
+/* A C++ class's static variables lie within this many words of one another. */
+#define NEIGHBOUR_WORDS 80
+#define SYSTEM_DICTIONARY "SystemDictionary::_system_loader_lock_obj"
 #define INVOKE_TABLE_BUCKETS 139
 #define MONITORS_PER_BLOCK 128
 #define MOST_MONITOR_BYTES 512
@@ -50,13 +51,20 @@ static const struct class_layout *layout_of(const struct vm_roots *reader, uint6
 	return class_table_find(reader->classes, references_class(reader->references, address));
 }
 
-/* For a slot that may hold something else. Returns false without memory. */
-static bool add_if_in_heap(struct vm_roots *reader, uint64_t slot)
+/* 0 if the slot holds something else. */
+static uint64_t object_in(const struct vm_roots *reader, uint64_t slot)
 {
 	uint64_t address = references_decode(reader->references, slot, WORD);
 
-	return address % WORD || address < reader->heap.bottom || address >= reader->heap.end ||
-	       address_list_add(&reader->found, address);
+	return address % WORD || address < reader->heap.bottom || address >= reader->heap.end
+		       ? 0
+		       : address;
+}
+
+/* False without memory. */
+static bool add_if_in_heap(struct vm_roots *reader, uint64_t slot)
+{
+	return address_list_add(&reader->found, object_in(reader, slot));
 }
 
 static int read_storage(struct vm_roots *reader, uint64_t storage, const char *what)
@@ -94,46 +102,49 @@ static int read_jni_globals(struct vm_roots *reader)
 	return 0;
 }
 
-/* Up to JDK 15. vmStructs has only some, so any neighbour that points to an object counts. */
-static int read_universe(struct vm_roots *reader)
+/* Adds the objects that a static variable's neighbours point to, and tells if one is an error. */
+static int read_neighbours(struct vm_roots *reader, const char *name, bool *has_error)
 {
-	static const char *const exported[] = {
-		"JNIHandles::_deleted_handle",
-		"SystemDictionary::_java_system_loader",
-		"SystemDictionary::_system_loader_lock_obj",
-	};
-	const struct vmstructs *vmstructs = &reader->jvm->vmstructs;
-	uint64_t middle = known_or(vmstructs_find(vmstructs, "Universe::_collectedHeap"), 0);
-	uint64_t words[2 * UNIVERSE_WORDS];
-	bool has_error = false;
+	int64_t middle = vmstructs_find(&reader->jvm->vmstructs, name);
+	uint64_t words[2 * NEIGHBOUR_WORDS];
 
-	if (!memory_read(reader->jvm->memory, middle - sizeof(words) / 2, words, sizeof(words)))
-		memset(words, 0, sizeof(words));
+	if (!known(middle) ||
+	    !memory_read(reader->jvm->memory, middle - sizeof(words) / 2, words, sizeof(words)))
+		return 0;
 	for (size_t i = 0; i < COUNT(words); i++) {
-		size_t before = reader->found.addresses.count;
+		uint64_t address = object_in(reader, words[i]);
+		const struct class_layout *layout = layout_of(reader, address);
 
-		if (!add_if_in_heap(reader, words[i]))
-			return -ENOMEM;
-		if (reader->found.addresses.count == before)
+		if (!layout)
 			continue;
-
-		const struct class_layout *layout =
-			layout_of(reader, reader->found.addresses.items[before]);
-
-		reader->found.addresses.count -= !layout;
-		has_error |= layout && !strcmp(class_table_class(reader->classes, layout)->name,
-					       "java.lang.OutOfMemoryError");
-	}
-	for (size_t i = 0; i < COUNT(exported); i++)
-		if (!add_if_in_heap(reader, vmstructs_follow_static(vmstructs, exported[i])))
+		if (!address_list_add(&reader->found, address))
 			return -ENOMEM;
-	return has_error ? 0 : note_missing(reader, "the JVM's preallocated objects");
+		*has_error |= !strcmp(class_table_class(reader->classes, layout)->name,
+				      "java.lang.OutOfMemoryError");
+	}
+	return 0;
+}
+
+/* Up to JDK 15 the JVM has references in static variables, of which vmStructs has only some. */
+static int read_statics(struct vm_roots *reader)
+{
+	static const char *const exported[] = { "JNIHandles::_deleted_handle",
+						"SystemDictionary::_java_system_loader" };
+	bool has_error = false;
+	int error = read_neighbours(reader, "Universe::_collectedHeap", &has_error)
+			    ?: read_neighbours(reader, SYSTEM_DICTIONARY, &has_error);
+
+	for (size_t i = 0; i < COUNT(exported) && !error; i++)
+		if (!add_if_in_heap(reader,
+				    vmstructs_follow_static(&reader->jvm->vmstructs, exported[i])))
+			error = -ENOMEM;
+	return error || has_error ? error : note_missing(reader, "the JVM's preallocated objects");
 }
 
 /* A BasicHashtable starts with its size and its buckets. */
 static uint64_t find_invoke_table(const struct jvm *jvm)
 {
-	int64_t near = vmstructs_find(&jvm->vmstructs, "SystemDictionary::_system_loader_lock_obj");
+	int64_t near = vmstructs_find(&jvm->vmstructs, SYSTEM_DICTIONARY);
 
 	for (int i = -WORD; known(near) && i <= WORD; i++) {
 		uint64_t table = memory_pointer(jvm->memory, near + (int64_t)i * WORD);
@@ -256,7 +267,7 @@ static int read_own(struct vm_roots *reader)
 	int error = jdk >= 14 ? read_storages(reader) : 0;
 
 	if (!error && jdk <= 15)
-		error = read_universe(reader) ?: read_method_types(reader);
+		error = read_statics(reader) ?: read_method_types(reader);
 	if (!error && jdk <= 14)
 		error = read_monitors(reader);
 	return error;
