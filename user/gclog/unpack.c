@@ -8,13 +8,10 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
-#include <zlib.h>
 
 #include "user/gclog/tokens.h"
 
 #define BLOCK (64 * KB)
-#define GZIP_MAGIC "\x1f\x8b"
-#define GZIP_WINDOW_BITS (MAX_WBITS + 16)
 
 struct unpacker {
 	int fd;
@@ -109,8 +106,9 @@ static int64_t read_block(struct unpacker *unpacker, struct archive *reader, con
 }
 
 /* Returns whether there is input. Damage ends it, so that what came before is not dropped. */
-static bool refill(struct unpacker *unpacker, z_stream *gzip)
+static bool refill(void *context, z_stream *gzip)
 {
+	struct unpacker *unpacker = context;
 	const void *bytes = unpacker->compressed;
 
 	if (gzip->avail_in)
@@ -123,15 +121,13 @@ static bool refill(struct unpacker *unpacker, z_stream *gzip)
 	return gzip->avail_in;
 }
 
-/* Like gzip -d, this reads streams that follow each other, and ignores padding after the last. */
-static la_ssize_t gunzip(struct unpacker *unpacker, z_stream *gzip, unsigned char *block,
-			 const void **bytes)
+const char *unpack_inflate(z_stream *gzip, bool (*has_input)(void *context, z_stream *gzip),
+			   void *context)
 {
 	int status = Z_OK;
 
-	*bytes = gzip->next_out = block;
-	for (gzip->avail_out = BLOCK; status == Z_OK && gzip->avail_out;) {
-		bool is_next = refill(unpacker, gzip) && *gzip->next_in == GZIP_MAGIC[0];
+	while (status == Z_OK && gzip->avail_out) {
+		bool is_next = has_input(context, gzip) && *gzip->next_in == GZIP_MAGIC[0];
 
 		if (!gzip->total_in && !is_next)
 			break;
@@ -139,10 +135,22 @@ static la_ssize_t gunzip(struct unpacker *unpacker, z_stream *gzip, unsigned cha
 		if (status == Z_STREAM_END)
 			status = inflateReset(gzip);
 	}
+	if (status == Z_OK)
+		return NULL;
+	return status == Z_BUF_ERROR ? "the gzip data breaks off" : "the gzip data is damaged";
+}
+
+static la_ssize_t gunzip(struct unpacker *unpacker, z_stream *gzip, unsigned char *block,
+			 const void **bytes)
+{
+	*bytes = gzip->next_out = block;
+	gzip->avail_out = BLOCK;
+
+	const char *damage = unpack_inflate(gzip, refill, unpacker);
+
 	/* An error comes again at the next call, once the bytes before it have been used. */
-	if (status != Z_OK && gzip->avail_out == BLOCK && !*unpacker->damage)
-		TEXT_COPY(unpacker->damage, status == Z_BUF_ERROR ? "the gzip data breaks off"
-								  : "the gzip data is damaged");
+	if (damage && gzip->avail_out == BLOCK && !*unpacker->damage)
+		TEXT_COPY(unpacker->damage, damage);
 	return BLOCK - gzip->avail_out;
 }
 

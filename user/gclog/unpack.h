@@ -3,6 +3,7 @@
 #pragma once
 
 #include <stddef.h>
+#include <zlib.h>
 
 #include "model/number.h"
 
@@ -12,6 +13,8 @@
 #define MOST_MEMBERS 10000
 /* So many bytes are also enough to recognize any other format. */
 #define TAR_HEADER_BYTES 512
+#define GZIP_MAGIC "\x1f\x8b"
+#define GZIP_WINDOW_BITS (MAX_WBITS + 16)
 
 struct unpacker;
 
@@ -22,6 +25,13 @@ struct member {
 
 /* Whether a stream that starts with these bytes is compressed or an archive. */
 bool unpack_is_packed(const void *bytes, size_t size);
+
+/*
+ * Inflates until the output is full or the data ends. Like gzip -d, it reads streams that follow
+ * each other, and ignores padding after the last. Returns what the damage is, or NULL.
+ */
+const char *unpack_inflate(z_stream *gzip, bool (*has_input)(void *context, z_stream *gzip),
+			   void *context);
 
 /* Takes over a regular file's descriptor. NULL if there is no memory. */
 struct unpacker *unpack_open(int fd);
