@@ -185,6 +185,16 @@ static void find_tables(const struct blob_header *header, struct code_span table
 	};
 }
 
+/* They lie before the metadata. In JDK 25 that is allocated apart, and they end the blob. */
+static void find_oops(const struct blob_header *header, uint64_t metadata, struct blob *blob)
+{
+	uint64_t end = field(header, "CodeBlob::_mutable_data", WORD) ? blob->end : metadata;
+
+	blob->oops =
+		header->address + field(header, "nmethod::_oops_offset|CodeBlob::_data_offset", 4);
+	blob->oop_count = end - blob->oops <= MOST_TABLE_BYTES ? (end - blob->oops) / WORD : 0;
+}
+
 static struct blob *read_compiled(struct code_cache *code, const struct blob_header *header,
 				  const struct blob *common)
 {
@@ -219,6 +229,7 @@ static struct blob *read_compiled(struct code_cache *code, const struct blob_hea
 		header, "CompiledMethod::_deopt_mh_handler_begin", origin,
 		"nmethod::_deopt_mh_handler_offset|nmethod::_deoptimize_mh_offset", 4);
 	blob->original_pc_offset = (int64_t)field(header, "nmethod::_orig_pc_offset", 4);
+	find_oops(header, tables[1].start, blob);
 	blob->pc_descs = (const struct pc_desc *)blob->copies;
 	blob->pc_desc_count = sizes[0] / sizeof(struct pc_desc);
 	blob->metadata = blob->copies + sizes[0] / WORD;
@@ -244,6 +255,7 @@ static struct blob *read_blob(struct code_cache *code, const struct blob_header 
 		.end = header->address + field(header, "CodeBlob::_size", 4),
 		.frame_bytes = max64((int64_t)field(header, "CodeBlob::_frame_size", 4), 0) * WORD,
 		.complete_offset = is_short ? (int16_t)complete : (int64_t)complete,
+		.oop_maps = field(header, "CodeBlob::_oop_maps", WORD),
 		.compile_id = (int64_t)field(header, "nmethod::_compile_id", 4),
 	};
 
@@ -255,6 +267,11 @@ static struct blob *read_blob(struct code_cache *code, const struct blob_header 
 	struct blob *blob = allocate(code, sizeof(*blob));
 
 	common.kind = strcmp(common.name, "Interpreter") ? BLOB_STUB : BLOB_INTERPRETER;
+	common.holds_arguments =
+		common.oop_maps &&
+		field(header,
+		      "RuntimeStub::_caller_must_gc_arguments|CodeBlob::_caller_must_gc_arguments",
+		      1);
 	if (blob)
 		*blob = common;
 	return blob;

@@ -34,7 +34,11 @@ struct blob {
 	uint64_t end;
 	int64_t frame_bytes;
 	int64_t complete_offset; /* from here on, a stub's frame is built */
+	uint64_t oop_maps;
+	bool holds_arguments; /* a stub that resolves a call: they are in no OopMap */
 	/* Of compiled code */
+	uint64_t oops; /* the objects that it refers to */
+	size_t oop_count;
 	int64_t compile_id;
 	uint64_t method;
 	uint64_t entry;

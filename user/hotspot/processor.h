@@ -13,9 +13,14 @@ struct frame_ops {
 	/* In words from a frame pointer, which points to the caller's and the return address. */
 	int sender_sp_slot;
 	int method_slot;
-	int bcp_slot;		/* one more in a frame that holds no mirror */
+	int bcp_slot;	   /* one more in a frame that holds no mirror */
+	int locals_slot;   /* likewise */
+	int monitors_slot; /* likewise: it points to the last monitor, and they start below it */
 	int call_wrapper_slot;	/* of an entry frame */
 	int most_scratch_bytes; /* that compiled code may push below its frame for a moment */
+	/* HotSpot's VMReg numbers of the frame pointer, and of a stack copy's general registers. */
+	int fp_register;
+	uint8_t general_registers[JGC_GENERAL_REGISTERS];
 
 	/* The caller of interrupted code that has built no frame. */
 	struct jgc_frame (*frameless_caller)(const struct jgc_stack *stack);

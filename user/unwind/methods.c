@@ -38,8 +38,7 @@ static struct java_method *read_method(const struct vmstructs *vmstructs, uint64
 	char *own = stpcpy(strchr(name, 0), ".");
 	int64_t head = vmstructs_find(vmstructs, "ConstMethod");
 	int64_t code = vmstructs_number(vmstructs, constant, "ConstMethod::_code_size", 2);
-	int64_t flags = vmstructs_number(vmstructs, constant,
-					 "ConstMethod::_flags._flags|ConstMethod::_flags", 2);
+	int64_t flags = vmstructs_number(vmstructs, constant, CONST_METHOD_FLAGS, 2);
 	int64_t rest =
 		known_excess(known_product(vmstructs_number(vmstructs, constant,
 							    "ConstMethod::_constMethod_size", 4),
@@ -62,6 +61,7 @@ static struct java_method *read_method(const struct vmstructs *vmstructs, uint64
 		return NULL;
 	*method = (struct java_method){ .bytes = bytes,
 					.address = address,
+					.class = class,
 					.bytecodes = constant + head,
 					.bytecode_count = code };
 	method->file = stpcpy(method->name, name) + 1;

@@ -8,10 +8,13 @@
 /* A table is full at this size. */
 #define MOST_METHOD_BYTES (32 * MB)
 
+#define CONST_METHOD_FLAGS "ConstMethod::_flags._flags|ConstMethod::_flags"
+
 struct java_method {
 	UT_hash_handle hh;
 	int64_t bytes; /* of this copy */
 	uint64_t address;
+	uint64_t class;
 	uint64_t bytecodes;
 	int64_t bytecode_count;
 	struct unsigned5 lines;

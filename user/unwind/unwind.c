@@ -14,6 +14,10 @@
 #define MOST_STUB_FRAME_BYTES (4 * KB)
 #define MOST_PREVIOUS_METHODS 16384
 #define STEPS_PER_CLOCK_READ 16
+/* Between a continuation's first frame and its caller's lie arguments and a ContinuationEntry. */
+#define MOST_ENTRY_BYTES (4 * KB)
+/* No frame has as many words, and no stack lies as low. */
+#define MOST_RELATIVE_WORDS (256 * KB)
 
 /* In words from a frame pointer. */
 #define RETURN_SLOT 1
@@ -22,27 +26,36 @@ struct stack_walk {
 	struct unwinder *unwinder;
 	const struct frame_ops *ops;
 	const struct jgc_stack *stack;
-	struct trace *trace;
+	struct trace *trace; /* one of these two is filled in */
+	struct physical_frames *frames;
 	struct jgc_frame at;
 	bool is_top;	     /* `at` is where the thread was interrupted */
 	bool is_approximate; /* `at` may have no PcDesc */
+	bool is_anchored;
 	bool is_finished;
+	uint64_t fp_address; /* where `at.fp` was saved, if it was */
 };
 
-int unwinder_init(struct unwinder *unwinder, struct jvm *jvm, struct fault *fault)
+void unwinder_prepare(struct unwinder *unwinder, struct jvm *jvm)
 {
 	char limit[32];
 
 	*unwinder = (struct unwinder){ jvm, .unloaded = UNKNOWN };
-	if (jvm->depth == DEPTH_PERFDATA)
-		return fail(fault, EPERM, NO_MEMORY_ACCESS, jvm->process.pid);
-	if (!jvm->processor->frames)
-		return fail(fault, ENOTSUP, "stacks can only be read on x86-64");
 	code_cache_init(&unwinder->code, &jvm->vmstructs);
 	unwinder->in_java = vmstructs_find(&jvm->vmstructs, "_thread_in_Java");
 	read_text(AT_FDCWD, "/proc/sys/kernel/perf_event_max_stack", limit, sizeof(limit));
 	unwinder->most_natives =
 		min64(known_or(text_number(limit, ""), INT64_MAX), JGC_NATIVE_FRAMES);
+}
+
+int unwinder_init(struct unwinder *unwinder, struct jvm *jvm, struct fault *fault)
+{
+	*unwinder = (struct unwinder){ jvm };
+	if (jvm->depth == DEPTH_PERFDATA)
+		return fail(fault, EPERM, NO_MEMORY_ACCESS, jvm->process.pid);
+	if (!jvm->processor->frames)
+		return fail(fault, ENOTSUP, "stacks can only be read on x86-64");
+	unwinder_prepare(unwinder, jvm);
 	return 0;
 }
 
@@ -103,10 +116,36 @@ static bool add(struct stack_walk *walk, struct frame frame)
 {
 	struct trace *trace = walk->trace;
 
-	if (trace->count == MOST_FRAMES)
+	if (trace && trace->count == MOST_FRAMES)
 		return false;
-	trace->frames[trace->count++] = frame;
+	if (trace)
+		trace->frames[trace->count++] = frame;
 	return true;
+}
+
+static struct physical_frame frame_here(const struct stack_walk *walk, const struct blob *blob)
+{
+	return (struct physical_frame){ blob, walk->at, walk->is_top, walk->is_approximate,
+					walk->is_anchored };
+}
+
+static bool add_physical(struct stack_walk *walk, struct physical_frame frame)
+{
+	struct physical_frame *added = walk->frames ? ARRAY_APPEND(&walk->frames->list) : NULL;
+
+	if (added)
+		*added = frame;
+	return added || !walk->frames;
+}
+
+static uint64_t absolute(uint64_t value, uint64_t base)
+{
+	return value + MOST_RELATIVE_WORDS < 2 * MOST_RELATIVE_WORDS ? base + value * WORD : value;
+}
+
+uint64_t unwind_frame_address(const struct jgc_stack *stack, uint64_t fp, int index)
+{
+	return absolute(stack_word(stack, fp, index), fp);
 }
 
 /* After class unloading, a Method address is trusted only if its name has not changed. */
@@ -125,8 +164,9 @@ static const struct java_method *method_at(struct stack_walk *walk, uint64_t add
 
 static bool add_method(struct stack_walk *walk, const struct java_method *method, int64_t index)
 {
-	return method && add(walk, (struct frame){ FRAME_JAVA, method->name,
-						   methods_line(method, index), method->file });
+	return method && (!walk->trace ||
+			  add(walk, (struct frame){ FRAME_JAVA, method->name,
+						    methods_line(method, index), method->file }));
 }
 
 /* Stacks only grow one way, which bounds the walk. */
@@ -135,17 +175,21 @@ static bool step_to(struct stack_walk *walk, struct jgc_frame caller, bool is_ap
 	bool is_above = caller.sp > walk->at.sp;
 
 	walk->at = caller;
-	walk->is_top = false;
+	walk->is_top = walk->is_anchored = false;
+	walk->fp_address = caller.sp - 2 * WORD;
 	walk->is_approximate = is_approximate;
 	return is_above;
 }
 
+/* The frame whose return address lies just below `sp`. */
+static struct jgc_frame frame_above(const struct stack_walk *walk, uint64_t sp)
+{
+	return (struct jgc_frame){ slot(walk, sp, -1), sp, slot(walk, sp, -2) };
+}
+
 static bool step_by_size(struct stack_walk *walk, int64_t bytes, bool is_approximate)
 {
-	uint64_t sp = walk->at.sp + bytes;
-
-	return step_to(walk, (struct jgc_frame){ slot(walk, sp, -1), sp, slot(walk, sp, -2) },
-		       is_approximate);
+	return step_to(walk, frame_above(walk, walk->at.sp + bytes), is_approximate);
 }
 
 static bool step_by_fp(struct stack_walk *walk)
@@ -161,14 +205,19 @@ static bool step_by_fp(struct stack_walk *walk)
 static bool step_to_anchor(struct stack_walk *walk, struct jgc_frame anchor)
 {
 	anchor.pc = anchor.pc ? anchor.pc : slot(walk, anchor.sp, -1);
-	return step_to(walk, anchor, false);
+	walk->is_anchored = step_to(walk, anchor, false);
+	return walk->is_anchored;
 }
 
-static bool leave_interpreted(struct stack_walk *walk)
+static bool leave_interpreted(struct stack_walk *walk, const struct blob *blob)
 {
-	uint64_t fp = walk->at.fp;
-	struct jgc_frame caller = { slot(walk, fp, RETURN_SLOT),
-				    slot(walk, fp, walk->ops->sender_sp_slot), slot(walk, fp, 0) };
+	/* In a StackChunk, a frame pointer counts from where it is saved. */
+	uint64_t fp = absolute(walk->at.fp, walk->fp_address);
+	struct physical_frame frame = frame_here(walk, blob);
+	struct jgc_frame caller = {
+		slot(walk, fp, RETURN_SLOT),
+		unwind_frame_address(walk->stack, fp, walk->ops->sender_sp_slot), slot(walk, fp, 0)
+	};
 	int bcp_slot = walk->ops->bcp_slot +
 		       release_has(walk->unwinder->jvm->identity.jdk, FRAME_LACKS_MIRROR);
 
@@ -186,11 +235,20 @@ static bool leave_interpreted(struct stack_walk *walk)
 
 	uint64_t live = walk->stack->head.bytecode - method->bytecodes;
 	uint64_t saved = slot(walk, fp, bcp_slot) - method->bytecodes;
-	uint64_t index = walk->is_top && live < (uint64_t)method->bytecode_count ? live : saved;
+	bool is_live = walk->is_top && live < (uint64_t)method->bytecode_count;
+	uint64_t index = is_live ? live : saved;
 
+	frame.at.fp = fp;
+	frame.method = method;
+	frame.bci = method->bytecode_count ? (int64_t)index : 0;
+	frame.is_approximate &= !is_live;
 	/* A frame that points outside its own method is none. A native method has no bytecodes. */
-	return (!method->bytecode_count || index < (uint64_t)method->bytecode_count) &&
-	       add_method(walk, method, (int64_t)index) && step_to(walk, caller, false);
+	if ((method->bytecode_count && index >= (uint64_t)method->bytecode_count) ||
+	    !add_method(walk, method, (int64_t)index) || !add_physical(walk, frame) ||
+	    !step_to(walk, caller, false))
+		return false;
+	walk->fp_address = fp;
+	return true;
 }
 
 static bool leave_compiled(struct stack_walk *walk, const struct blob *blob)
@@ -215,25 +273,56 @@ static bool leave_compiled(struct stack_walk *walk, const struct blob *blob)
 	if (!pc_desc && ((!walk->is_approximate && blob->pc_desc_count) ||
 			 !add_method(walk, method_at(walk, blob->method), UNKNOWN)))
 		return false;
-	for (int64_t scope = pc_desc ? pc_desc->scope : 0; scope;)
+	for (int64_t scope = pc_desc && walk->trace ? pc_desc->scope : 0; scope;)
 		if (!code_cache_next_scope(blob, &scope, &method, &index) ||
 		    !add_method(walk, method_at(walk, method), index))
 			return false;
 	if (is_partial)
 		return step_to(walk, caller, false);
 
+	struct physical_frame frame = frame_here(walk, blob);
 	int64_t bytes = blob->frame_bytes;
 
+	frame.at.pc = pc;
 	while (walk->is_top && bytes < blob->frame_bytes + walk->ops->most_scratch_bytes &&
 	       !code_cache_contains(&walk->unwinder->code, slot(walk, walk->at.sp + bytes, -1)))
 		bytes += WORD;
-	return step_by_size(walk, bytes, false);
+	return add_physical(walk, frame) && step_by_size(walk, bytes, false);
 }
 
 static bool is_return_address(const struct stack_walk *walk, uint64_t pc)
 {
 	return code_cache_contains(&walk->unwinder->code, pc) &&
 	       walk->ops->follows_call(walk->unwinder->jvm->memory, pc);
+}
+
+static uint64_t innermost_method(struct stack_walk *walk, struct jgc_frame frame)
+{
+	const struct blob *blob = code_cache_find(&walk->unwinder->code, frame.pc);
+	const struct pc_desc *pc_desc = blob ? code_cache_pc_desc(blob, frame.pc, true) : NULL;
+	int64_t scope = pc_desc ? pc_desc->scope : 0;
+	uint64_t method;
+	int64_t index;
+
+	if (blob && blob->kind == BLOB_INTERPRETER)
+		return slot(walk, frame.fp, walk->ops->method_slot);
+	return scope && code_cache_next_scope(blob, &scope, &method, &index) ? method : 0;
+}
+
+/*
+ * A virtual thread's frames return to a barrier while their callers are still in a StackChunk. The
+ * next Java frame on the stack is the one that runs the continuation.
+ */
+static bool leave_return_barrier(struct stack_walk *walk)
+{
+	for (int64_t bytes = WORD; bytes < MOST_ENTRY_BYTES; bytes += WORD) {
+		const struct java_method *method = method_at(
+			walk, innermost_method(walk, frame_above(walk, walk->at.sp + bytes)));
+
+		if (method && !strcmp(method->name, CONTINUATION_RUN))
+			return step_by_size(walk, bytes, false);
+	}
+	return false;
 }
 
 /* A stub that the JVM cannot walk has a frame pointer, or no frame at all. */
@@ -252,9 +341,12 @@ static bool leave_stub(struct stack_walk *walk, const struct blob *blob)
 	if (blob->frame_bytes &&
 	    (!is_innermost || (blob->complete_offset >= 0 &&
 			       (int64_t)(at->pc - blob->code) >= blob->complete_offset)))
-		return step_by_size(walk, blob->frame_bytes, walk->is_approximate);
+		return add_physical(walk, frame_here(walk, blob)) &&
+		       step_by_size(walk, blob->frame_bytes, walk->is_approximate);
+	/* A trace would lack the frames in the chunk, so it ends here. */
 	if (!walk->is_approximate)
-		return false;
+		return walk->frames && strstr(blob->name, "continuation") &&
+		       leave_return_barrier(walk);
 	if (is_innermost && is_return_address(walk, caller.pc) && at->fp != at->sp)
 		return step_to(walk, caller, true);
 	if (at->fp - at->sp < MOST_STUB_FRAME_BYTES &&
@@ -285,6 +377,8 @@ static bool leave_entry(struct stack_walk *walk)
 	    (slot(walk, wrapper, 0) != walk->stack->head.thread &&
 	     slot(walk, wrapper, 1) != walk->stack->head.thread))
 		return false;
+	if (!add_physical(walk, (struct physical_frame){ .at = walk->at, .anchor = anchor }))
+		return false;
 	walk->is_finished = !earlier.sp;
 	return earlier.sp && step_to_anchor(walk, earlier);
 }
@@ -299,7 +393,7 @@ static bool step(struct stack_walk *walk)
 	if (!blob)
 		return false;
 	if (blob->kind == BLOB_INTERPRETER)
-		return leave_interpreted(walk);
+		return leave_interpreted(walk, blob);
 	return blob->kind == BLOB_COMPILED ? leave_compiled(walk, blob) : leave_stub(walk, blob);
 }
 
@@ -369,16 +463,18 @@ bool unwind_is_stale(const struct jgc_stack *stack)
 	return clock_ns(CLOCK_MONOTONIC) - (int64_t)stack->head.time_ns >= STALE_NS;
 }
 
+static struct stack_walk begin_walk(struct unwinder *unwinder, const struct jgc_stack *stack)
+{
+	return (struct stack_walk){ unwinder,	    unwinder->jvm->processor->frames,
+				    stack,	    .at = stack->head.registers,
+				    .is_top = true, .is_approximate = true };
+}
+
 void unwind(struct unwinder *unwinder, const struct jgc_stack *stack, struct trace *trace)
 {
-	struct stack_walk walk = { unwinder,
-				   unwinder->jvm->processor->frames,
-				   stack,
-				   trace,
-				   stack->head.registers,
-				   true,
-				   true };
+	struct stack_walk walk = begin_walk(unwinder, stack);
 
+	walk.trace = trace;
 	trace->count = 0;
 
 	bool has_all_natives = add_natives(&walk);
@@ -387,4 +483,18 @@ void unwind(struct unwinder *unwinder, const struct jgc_stack *stack, struct tra
 	for (int steps = 1; goes_on; steps++)
 		goes_on = step(&walk) && (steps % STEPS_PER_CLOCK_READ || !unwind_is_stale(stack));
 	trace->truncated = !walk.is_finished || !has_all_natives;
+}
+
+bool unwind_frames(struct unwinder *unwinder, const struct jgc_stack *stack, uint64_t sp,
+		   struct physical_frames *frames)
+{
+	struct stack_walk walk = begin_walk(unwinder, stack);
+
+	walk.frames = frames;
+	frames->list.count = 0;
+	if (sp)
+		step_to(&walk, frame_above(&walk, sp), false);
+	for (bool goes_on = sp || find_first(&walk); goes_on;)
+		goes_on = step(&walk);
+	return walk.is_finished;
 }
