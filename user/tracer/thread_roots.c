@@ -2,63 +2,283 @@
 #include "user/tracer/thread_roots.h"
 
 #include <errno.h>
+#include <pthread.h>
 
-#include "model/text.h"
-#include "user/threads/threads.h"
+#include "user/probe/thread_stacks.h"
+#include "user/tracer/stack_chunks.h"
+#include "user/tracer/stack_roots.h"
+#include "user/unwind/stack_search.h"
+
+#define MOST_STACK_BYTES (256 * MB)
+/* How long a running thread is waited for. Unless it is sampled, it must call out of Java code. */
+#define SAMPLED_TIMEOUT_NS (200 * MILLISECOND)
+#define UNSAMPLED_TIMEOUT_NS (3 * MILLISECOND)
+/* Copies that change or cannot be walked, after which a thread is scanned conservatively. */
+#define MOST_ATTEMPTS 8
+/* Of an innermost frame that has made no call, and so has left no return address. */
+#define MOST_LEAF_FRAME_BYTES 512
+#define DONE UINT8_MAX
 
 struct thread_roots {
-	struct threads *threads;
+	/* The JVM, with a page cache that the tracer's threads do not share. */
+	struct memory memory;
+	struct memory *shared_memory;
+	struct jvm jvm;
+	pthread_mutex_t lock; /* of that and of the caches, while chunks are scanned */
+	struct unwinder unwinder;
+	struct frame_maps maps;
+	struct stack_sampler sampler;
+	struct stack_roots adder;
+	ARRAY(uint8_t) attempts; /* by task */
+	ARRAY(uint64_t) copy;
 };
 
-int thread_roots_open(struct thread_roots **reader, struct jvm *jvm, struct references *references,
+struct chunk_visitor {
+	void (*found)(void *context, uint64_t target);
+	void *context;
+};
+
+static ssize_t read_shared(const struct memory *memory, const struct iovec *local,
+			   const struct iovec *remote, size_t count)
+{
+	const struct memory *shared = ((const struct thread_roots *)memory)->shared_memory;
+
+	return shared->readv(shared, local, remote, count);
+}
+
+static bool can_unwind(const struct thread_roots *reader)
+{
+	return reader->jvm.processor->frames;
+}
+
+int thread_roots_open(struct thread_roots **opened, struct jvm *jvm, struct references *references,
 		      const struct class_table *classes, struct fault *fault)
 {
-	(void)references, (void)classes;
-	*reader = calloc(1, sizeof(**reader));
-	if (*reader)
-		(*reader)->threads = threads_open(jvm, false);
-	return *reader && (*reader)->threads ? 0
-					     : fail(fault, ESRCH, "JVM %s has ended", jvm->name);
+	struct thread_roots *reader = *opened = calloc(1, sizeof(*reader));
+
+	if (!reader)
+		return fail(fault, ENOMEM, "out of memory");
+	pthread_mutex_init(&reader->lock, NULL);
+	reader->memory.readv = read_shared;
+	reader->shared_memory = jvm->memory;
+	reader->jvm = *jvm;
+	reader->jvm.memory = reader->jvm.vmstructs.memory = &reader->memory;
+	unwinder_prepare(&reader->unwinder, &reader->jvm);
+	frame_maps_init(&reader->maps, &reader->unwinder);
+	reader->adder.scan =
+		(struct root_scan){ &reader->jvm, references, classes, .maps = &reader->maps };
+	reader->adder.threads = threads_open(&reader->jvm, false);
+	if (reader->adder.threads)
+		return 0;
+	thread_roots_close(reader);
+	*opened = NULL;
+	return fail(fault, ESRCH, "JVM %s has ended", jvm->name);
 }
 
 void thread_roots_close(struct thread_roots *reader)
 {
-	if (reader)
-		threads_close(reader->threads);
+	if (!reader)
+		return;
+	if (reader->sampler.was_opened)
+		cpu_sampler_close(&reader->sampler.cpu);
+	threads_close(reader->adder.threads);
+	stack_roots_free(&reader->adder);
+	frame_maps_forget(&reader->maps);
+	unwinder_free(&reader->unwinder);
+	pthread_mutex_destroy(&reader->lock);
+	free(reader->attempts.items);
+	free(reader->copy.items);
 	free(reader);
+}
+
+static void *room_for(struct thread_roots *reader, size_t bytes)
+{
+	bool has_room = ARRAY_RESERVE(&reader->copy, bytes / WORD + 1);
+
+	reader->adder.lacks_memory |= !has_room;
+	return has_room ? reader->copy.items : NULL;
+}
+
+static uint64_t thread_word(struct thread_roots *reader, uint64_t thread, const char *field)
+{
+	return vmstructs_follow(&reader->jvm.vmstructs, thread, field);
+}
+
+/* The copy, continued up to the stack's base. Its outer frames are the least likely to change. */
+static const struct jgc_stack *complete(struct thread_roots *reader, const struct jgc_stack *part)
+{
+	const struct jgc_stack_head *head = &part->head;
+	uint64_t length = thread_word(reader, head->thread, STACK_BASE_FIELD) - head->start;
+	struct jgc_stack *whole = length > head->length && length <= MOST_STACK_BYTES
+					  ? room_for(reader, sizeof(*whole) + length)
+					  : NULL;
+
+	if (!whole || !memory_read(&reader->memory, head->start + head->length,
+				   whole->bytes + head->length, length - head->length))
+		return part;
+	memcpy(whole, part, sizeof(*part) + head->length);
+	whole->head.length = length;
+	return whole;
+}
+
+/* A thread may have run and come back to the same last frame while its stack was copied. */
+static bool is_unchanged(struct thread_roots *reader, const struct jgc_stack *stack)
+{
+	const struct physical_frames *frames = &reader->adder.frames;
+	uint64_t start = stack->head.start + WORD;
+	uint64_t length =
+		frames->list.count ? frames->list.items[frames->list.count - 1].at.sp - start : 0;
+	void *again =
+		length && length < stack->head.length - WORD ? room_for(reader, length) : NULL;
+
+	return !again || (memory_read(&reader->memory, start, again, length) &&
+			  !memcmp(again, stack->bytes + WORD, length));
+}
+
+/* Whatever lies above the frames that could be walked is scanned conservatively. */
+static void add_unwalked(struct thread_roots *reader, const struct jgc_stack *stack)
+{
+	struct physical_frames *frames = &reader->adder.frames;
+	uint64_t sp = frames->list.count ? frames->list.items[frames->list.count - 1].at.sp
+					 : stack->head.start;
+	struct physical_frame *rest = ARRAY_APPEND(&frames->list);
+
+	if (rest)
+		*rest = (struct physical_frame){ .at.sp = sp, .is_approximate = true };
+	reader->adder.lacks_memory |=
+		!rest ||
+		(can_unwind(reader) && !stack_search_frames(&reader->unwinder, stack, sp, frames));
+}
+
+static bool take_stack(void *context, const struct task *task, const struct jgc_stack *stack)
+{
+	struct thread_roots *reader = context;
+	struct stack_roots *adder = &reader->adder;
+	uint8_t *attempts = &reader->attempts.items[task - adder->threads->tasks.list];
+	bool is_live = !reader->jvm.core;
+	bool is_sample = is_live && stack->head.registers.pc;
+
+	if (is_sample && stack->head.length == JGC_STACK_BYTES)
+		stack = complete(reader, stack);
+	adder->frames.list.count = 0;
+
+	bool is_whole =
+		can_unwind(reader) && unwind_frames(&reader->unwinder, stack, 0, &adder->frames);
+
+	if (!is_whole && !stack->head.length)
+		return false;
+	references_thread_colours(adder->scan.references, stack->head.thread, &adder->scan.colours);
+	if (is_live && (is_sample ? !is_whole : !is_unchanged(reader, stack)) &&
+	    ++*attempts < MOST_ATTEMPTS)
+		return false;
+	if (!is_whole)
+		add_unwalked(reader, stack);
+	adder->scan.stack = stack;
+	stack_roots_add(adder, task->detail);
+	*attempts = DONE;
+	return true;
+}
+
+static void next_pass(void *context)
+{
+	struct thread_roots *reader = context;
+
+	reader->unwinder.code.round++;
+}
+
+/* With no registers, the stack's end is taken to be a little below its deepest chain of frames. */
+static void add_unsampled(struct thread_roots *reader, const struct thread *thread)
+{
+	struct stack_roots *adder = &reader->adder;
+	uint64_t base = thread_word(reader, thread->address, STACK_BASE_FIELD);
+	int64_t size =
+		known_or(plausible(thread_word(reader, thread->address, STACK_SIZE_FIELD)), 0);
+	int64_t depth = stack_search_depth(&reader->unwinder, base, min64(size, MOST_STACK_BYTES));
+	struct jgc_stack *stack = room_for(reader, sizeof(*stack) + depth);
+
+	if (!stack)
+		return;
+	stack->head = (struct jgc_stack_head){ .thread = thread->address, .start = base - depth };
+	references_thread_colours(adder->scan.references, thread->address, &adder->scan.colours);
+	/* It has ended. */
+	if (!memory_read(&reader->memory, stack->head.start, stack->bytes, depth))
+		return;
+	stack->head.length = depth;
+	adder->frames.list.count = 0;
+	add_unwalked(reader, stack);
+
+	struct physical_frame *frames = adder->frames.list.items;
+
+	if (adder->frames.list.count > 1)
+		frames[0].at.sp = frames[1].at.sp - MOST_LEAF_FRAME_BYTES;
+	adder->scan.stack = stack;
+	stack_roots_add(adder, thread);
 }
 
 int thread_roots_read(struct thread_roots *reader, const struct heap_ranges *ranges,
 		      struct roots *roots, struct fault *fault)
 {
-	const struct tasks *tasks = &reader->threads->tasks;
+	struct stack_roots *adder = &reader->adder;
+	const struct tasks *tasks = &adder->threads->tasks;
+	struct fault unsampled;
+	struct stack_request request = {
+		.threads = adder->threads,
+		.most_bytes = MOST_STACK_BYTES,
+		.timeout_ns = !can_unwind(reader)     ? 0
+			      : reader->sampler.error ? UNSAMPLED_TIMEOUT_NS
+						      : SAMPLED_TIMEOUT_NS,
+		.take = take_stack,
+		.next_pass = next_pass,
+		.context = reader,
+		.sampler = &reader->sampler,
+	};
 
-	(void)ranges;
-	if (threads_refresh(reader->threads))
-		return fail(fault, ESRCH, "JVM %s has ended", reader->threads->jvm->name);
-	for (size_t i = 0; i < tasks->count; i++) {
+	if (threads_refresh(adder->threads))
+		return fail(fault, ESRCH, "JVM %s has ended", reader->jvm.name);
+	if (!ARRAY_RESERVE(&reader->attempts, tasks->count + 1))
+		return fail(fault, ENOMEM, "out of memory");
+	memset(reader->attempts.items, 0, tasks->count);
+	frame_maps_refresh(&reader->maps);
+	adder->scan.ranges = ranges;
+	adder->roots = roots;
+	adder->round++;
+	adder->lacks_memory = false;
+
+	int64_t left = thread_stacks_read(&request, &unsampled);
+
+	for (size_t i = 0; left > 0 && i < tasks->count; i++) {
 		const struct thread *thread = tasks->list[i].detail;
 
-		if (!thread->address)
-			continue;
-
-		struct root_thread *added = ARRAY_APPEND(&roots->threads);
-		uint64_t object =
-			threads_object(reader->threads, thread->address, "JavaThread::_threadObj");
-
-		if (!added ||
-		    !roots_add(roots, (struct root){ object, ROOT_THREAD, roots->threads.count - 1,
-						     NO_FRAME }))
-			return fail(fault, ENOMEM, "out of memory");
-		*added = (struct root_thread){ object };
-		TEXT_COPY(added->name, thread->name);
+		if (thread->address && reader->attempts.items[i] != DONE)
+			add_unsampled(reader, thread);
 	}
-	return 0;
+	return left < 0 || adder->lacks_memory ? fail(fault, ENOMEM, "out of memory") : 0;
+}
+
+static void report_target(void *context, struct root root)
+{
+	const struct chunk_visitor *visitor = context;
+
+	visitor->found(visitor->context, root.address);
 }
 
 void thread_roots_of_chunk(struct thread_roots *reader, uint64_t address, const char *chunk,
 			   size_t bytes, void (*found)(void *context, uint64_t target),
 			   void *context)
 {
-	(void)reader, (void)address, (void)chunk, (void)bytes, (void)found, (void)context;
+	struct chunk_visitor visitor = { found, context };
+	struct root_scan scan = reader->adder.scan;
+	struct stack_chunk parsed;
+
+	scan.found = report_target;
+	scan.context = &visitor;
+	if (!stack_chunks_parse(&parsed, &scan, address, chunk, bytes))
+		return;
+	if (parsed.bitmap) {
+		stack_chunks_scan_bitmap(&scan, &parsed);
+		return;
+	}
+	pthread_mutex_lock(&reader->lock);
+	stack_chunks_scan_frames(&scan, &parsed);
+	pthread_mutex_unlock(&reader->lock);
 }

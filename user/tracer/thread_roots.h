@@ -14,7 +14,8 @@ void thread_roots_close(struct thread_roots *reader);
 
 /*
  * Adds threads, frames and roots, which hold until a collection moves objects. Within a thread, the
- * roots of outer frames come first. No word outside `ranges->used` is guessed to be a reference.
+ * roots of outer frames come first. No word outside `ranges->used` is guessed to be a reference,
+ * here or in the chunks that follow: so the ranges must stay in place.
  */
 int thread_roots_read(struct thread_roots *reader, const struct heap_ranges *ranges,
 		      struct roots *roots, struct fault *fault);

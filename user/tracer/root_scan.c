@@ -1,0 +1,86 @@
+// SPDX-License-Identifier: MIT
+#include "user/tracer/root_scan.h"
+
+static uint64_t decode(const struct root_scan *scan, uint64_t value, int size)
+{
+	return value ? references_decode_local(scan->references, &scan->colours, scan->frame_sp,
+					       value, size)
+		     : 0;
+}
+
+static void report(struct root_scan *scan, uint64_t address, int scope)
+{
+	struct root root = scan->root;
+
+	root.address = address;
+	root.frame += root.frame == NO_FRAME ? 0 : scope;
+	if (address)
+		scan->found(scan->context, root);
+}
+
+static bool is_in_use(const struct root_scan *scan, uint64_t address)
+{
+	const struct address_range *used = scan->ranges->used.items;
+	size_t low = 0;
+
+	for (size_t high = scan->ranges->used.count; low < high;) {
+		size_t middle = (low + high) / 2;
+
+		if (used[middle].end <= address)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low < scan->ranges->used.count && used[low].start <= address &&
+	       address % scan->references->objects.alignment == 0;
+}
+
+static bool is_object(const struct root_scan *scan, uint64_t address)
+{
+	char head[2 * WORD];
+
+	return is_in_use(scan, address) &&
+	       memory_read(scan->jvm->memory, address, head, sizeof(head)) &&
+	       class_table_find(scan->classes, objects_class(&scan->references->objects, head));
+}
+
+void root_scan_reference(struct root_scan *scan, uint64_t value, int size, int scope)
+{
+	report(scan, decode(scan, size < WORD ? (uint32_t)value : value, size), scope);
+}
+
+void root_scan_handle(struct root_scan *scan, uint64_t word)
+{
+	uint64_t address = decode(scan, word, WORD);
+
+	if (is_in_use(scan, address))
+		report(scan, address, 0);
+}
+
+static bool guess(struct root_scan *scan, uint64_t value, int size, int scope)
+{
+	uint64_t address = decode(scan, value, size);
+
+	if (!is_object(scan, address))
+		return false;
+	scan->guesses++;
+	report(scan, address, scope);
+	return true;
+}
+
+void root_scan_guess(struct root_scan *scan, uint64_t word, int scope)
+{
+	if (guess(scan, word, WORD, scope) || scan->references->size == WORD)
+		return;
+	guess(scan, (uint32_t)word, 4, scope);
+	guess(scan, word >> 32, 4, scope);
+}
+
+void root_scan_guess_range(struct root_scan *scan, uint64_t start, uint64_t end)
+{
+	const struct jgc_stack_head *head = &scan->stack->head;
+
+	for (uint64_t at = start > head->start ? start : head->start;
+	     at < end && at - head->start < head->length; at += WORD)
+		root_scan_guess(scan, stack_word(scan->stack, at, 0), 0);
+}
