@@ -207,8 +207,9 @@ static bool resolve_member(const struct method_code *code, int bci, struct instr
 
 	memcpy(&index, code->bytes + bci + 1, opcode == OP_INVOKEDYNAMIC ? 4 : 2);
 
+	/* Up to JDK 22, a call site's index is stored as its complement. */
 	const char *descriptor =
-		code->resolve(code->context, opcode, opcode == OP_INVOKEDYNAMIC ? ~index : index);
+		code->resolve(code->context, opcode, index > INT32_MAX ? ~index : index);
 
 	if (!descriptor)
 		return false;
