@@ -81,6 +81,7 @@ def test_stacks_stat_and_info_say_what_was_true_then(scope, jdk, dump, tmp_path)
     assert frames_of(stacks, threads) == threads
     assert {(stack["truncated"], stack["cpu"]) for stack in stacks.values()} == {(False, None)}
     assert (stacks["contender"]["state"], stacks["contender"]["owner"]) == ("blocked", "holder")
+    assert "CPU" not in "".join(output("stacks", core))
     assert output("stat", "-gc", core) == counters
     dumped_identity, dumped_info, *dumped_flags = records("info", core)
     for field in ("pid", "version", "collector", "main"):
@@ -135,7 +136,8 @@ def test_what_the_filter_leaves_out_comes_from_the_jdk_or_is_unknown(scope, jdk,
     assert frames_of(by_name(core), ["main", "Finalizer"]) == frames_of(live, ["main", "Finalizer"])
     stat = Jgctop(scope, "stat", "--json", "-gc", core)
     [row] = stat.records()
-    assert (row["OU"], row["OC"], row["YGC"]) == (counters["OU"], counters["OC"], None)
+    assert (row["OU"], row["OC"]) == (counters["OU"], counters["OC"])
+    assert (row["YGC"], row["GCT"]) == (None, None)
     assert "lacks the JVM's counters" in stat.stderr.all()[0]
 
     archive.chmod(0o600)

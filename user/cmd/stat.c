@@ -91,9 +91,8 @@ static int open_core(struct jstat_reader *reader, const struct source_request *s
 
 	if (!error && !reader->jvm->perfdata.count)
 		fprintf(stderr,
-			"jgctop: %s lacks the JVM's counters, so only sizes are known. JDK 8 dumps "
-			"them "
-			"only with 0x3f in /proc/PID/coredump_filter\n",
+			"jgctop: %s lacks the JVM's counters, so only sizes are known: they were "
+			"turned off, or /proc/PID/coredump_filter was not 0x3f, as on JDK 8\n",
 			source->operands[0]);
 	return error;
 }

@@ -173,6 +173,8 @@ static int open_jvm(struct jvm **opened, struct core_file *core, const char *pat
 			fault, ENODATA,
 			"%s shows a JVM that was still starting or had exited, or it is damaged",
 			path);
+	if (error == -EINVAL || error == -EFAULT || error == -E2BIG)
+		return fail(fault, EBADMSG, "%s is damaged: the JVM's tables are malformed", path);
 	return error;
 }
 

@@ -93,6 +93,13 @@ static int lay_out(struct cell *cells, const struct jstat_view *view, int64_t jd
 	return count;
 }
 
+static double ticks_per_second(const struct jstat_input *input)
+{
+	int64_t frequency = input->number(input->context, "sun.os.hrt.frequency");
+
+	return frequency > 0 ? (double)frequency : NAN;
+}
+
 static void evaluate(struct cell *cell, const struct jstat_input *input)
 {
 	const struct jstat_column *column = cell->column;
@@ -115,7 +122,7 @@ static void evaluate(struct cell *cell, const struct jstat_input *input)
 	if (column->kind == VALUE_PERCENT)
 		cell->real = (1 - (values[0] - values[1]) / values[0]) * 100;
 	else if (value_kinds[column->kind].is_ticks)
-		cell->real /= (double)input->number(input->context, "sun.os.hrt.frequency");
+		cell->real /= ticks_per_second(input);
 	cell->whole = cell->real >= 0 && cell->real < 0x1p62 ? (int64_t)cell->real : UNKNOWN;
 }
 

@@ -54,8 +54,9 @@ static void print_place(const struct page *page, const struct jvm_info *info)
 	const struct limits *limits = &info->limits;
 
 	page_note(page, TONE_PLAIN, "Command", "%s", info->command);
-	page_note(page, TONE_PLAIN, "Running", "for %s%s%s", DURATION(info->jvm.uptime_ns),
-		  *place->user ? ", as " : "", place->user);
+	if (known(info->jvm.uptime_ns) || *place->user)
+		page_note(page, TONE_PLAIN, "Running", "for %s%s%s", DURATION(info->jvm.uptime_ns),
+			  *place->user ? ", as " : "", place->user);
 	page_note(page, TONE_PLAIN, "Unit", "%s", place->unit);
 	page_note(page, TONE_PLAIN, "Pod", "%s%s%s", place->namespace, *place->namespace ? "/" : "",
 		  place->pod);

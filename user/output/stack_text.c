@@ -144,8 +144,11 @@ static void print_group(const struct page *page, const struct stack_group *group
 			 (int)group->members[i]->tid);
 	if (group->count > NAMES_IN_A_GROUP)
 		TEXT_ADD(line, " and %s more", COUNTED(group->count - NAMES_IN_A_GROUP));
-	page_note(page, TONE_HEADING, NULL, "%s: %s%sCPU %s%%", line, state ? state : "",
-		  state ? ", " : "", label_whole(group->cpu).text);
+	if (state)
+		TEXT_ADD(line, ": %s", state);
+	if (group->members[0]->cpu >= 0)
+		TEXT_ADD(line, "%s CPU %s%%", state ? "," : ":", label_whole(group->cpu).text);
+	page_note(page, TONE_HEADING, NULL, "%s", line);
 	stack_text_print_frames(page, group->members[0], MOST_FRAMES);
 }
 

@@ -11,6 +11,7 @@
 #define PERIOD_NS (500 * MICROSECOND)
 /* The copies of one batch take this much, unless a single one is larger. */
 #define BATCH_BYTES (8 * MB)
+#define STUB_BYTES 512
 #define BATCH 32
 #define SPAN_BYTES 4096
 
@@ -85,10 +86,13 @@ static void read_anchors(struct reader *reader, const uint64_t *threads, size_t 
 static void add_registers(const struct reader *reader, const struct core_thread *dumped,
 			  uint64_t stack_base, struct jgc_stack_head *head, __u64 *general)
 {
-	if (head->anchor.sp && head->anchor.pc)
-		return;
-	if (!head->anchor.sp &&
-	    (int64_t)head->state != vmstructs_find(&reader->jvm->vmstructs, "_thread_in_Java"))
+	bool is_in_java =
+		(int64_t)head->state == vmstructs_find(&reader->jvm->vmstructs, "_thread_in_Java");
+	/* A stub sets the anchor's pc last. Far below the anchor, the thread has left that stub. */
+	bool may_be_in_stub =
+		!head->anchor.pc && head->anchor.sp - core_registers_of(dumped).sp <= STUB_BYTES;
+
+	if (head->anchor.sp ? !may_be_in_stub : !is_in_java)
 		return;
 
 	struct core_registers at =
