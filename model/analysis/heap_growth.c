@@ -2,7 +2,7 @@
 #include "model/analysis/heap_growth.h"
 
 #include "model/analysis/amount.h"
-#include "model/text.h"
+#include "model/analysis/holder_path.h"
 
 /* A snapshot has fewer, unless its recording is damaged. Matching takes the square of this. */
 #define MOST_MATCHED 1024
@@ -25,35 +25,9 @@ static int64_t difference(int64_t later, int64_t earlier)
 	return later - earlier == UNKNOWN ? 0 : later - earlier;
 }
 
-/*
- * The first step names one thread or its pool, by how the bytes are spread, so it loses its digits.
- * The "[]" of an array's elements becomes an empty last step.
- */
-static void normalize(char to[PATH_BYTES], const char *path)
-{
-	path_step(to, path);
-	if (!text_starts(to, "static "))
-		text_mask_digits(to);
-	text_add(to, PATH_BYTES, "%s", path + strcspn(path, "\n"));
-	if (text_ends(to, "[]"))
-		text_copy(to + strlen(to) - 2, 2, "\n");
-}
-
-/* Whether the path of `inner` is that of `outer`, or goes on from it. */
 static bool continues(const struct holder *inner, const struct holder *outer)
 {
-	char longer[PATH_BYTES];
-	char shorter[PATH_BYTES];
-
-	normalize(longer, inner->path);
-	normalize(shorter, outer->path);
-	return text_starts(longer, shorter) &&
-	       (text_ends(shorter, "\n") || strchr("\n", longer[strlen(shorter)]));
-}
-
-static bool is_identical(const struct holder *a, const struct holder *b)
-{
-	return !strcmp(a->path, b->path) && !strcmp(a->class, b->class);
+	return holder_path_continues(inner->path, outer->path);
 }
 
 static bool is_alike(const struct holder *a, const struct holder *b)
@@ -74,16 +48,6 @@ static int64_t take(struct side *side, const struct holder *holder,
 		add_known(&bytes, holder_bytes(&side->holders[i]));
 	}
 	return bytes;
-}
-
-static void absorb(struct holder *whole, struct holder *part)
-{
-	add_known(&whole->retained.objects, part->retained.objects);
-	add_known(&whole->retained.bytes, part->retained.bytes);
-	add_known(&whole->matching.objects, part->matching.objects);
-	add_known(&whole->matching.bytes, part->matching.bytes);
-	whole->is_minor &= part->is_minor;
-	part->path[0] = 0;
 }
 
 /*
@@ -111,7 +75,9 @@ static void match_parts(struct holder *holders, struct side *later, const struct
 			part->growth = (int64_t)((double)holder_bytes(part) / (double)bytes *
 						 (double)min64(whole.growth, PLAUSIBLE_MAX));
 		} else {
-			absorb(&whole, part);
+			holder_add(&whole, part);
+			whole.is_minor &= part->is_minor;
+			part->path[0] = 0;
 			first = first ?: part;
 		}
 	}
@@ -123,7 +89,7 @@ static void match_holders(struct heap_summary *summary, const struct heap_summar
 			  int64_t absent_bytes)
 {
 	static bool (*const fits[])(const struct holder *, const struct holder *) = {
-		is_identical,
+		holder_is_identical,
 		is_alike,
 		continues,
 	};
@@ -160,9 +126,7 @@ static int compare_growth(const void *a, const void *b)
 	const struct holder *right = b;
 
 	/* UNKNOWN is -1: after all that may have grown, and before all that shrank. */
-	return largest_first(left->growth, right->growth)
-		       ?: largest_first(holder_bytes(left), holder_bytes(right))
-				  ?: strcmp(left->path, right->path);
+	return largest_first(left->growth, right->growth) ?: compare_holders(left, right);
 }
 
 static void show_growing(struct heap_summary *summary)

@@ -12,10 +12,14 @@
 #define FEW_INSTANCES 4
 /* Fewer elements than this do not make a collection worth telling from the one that it is in. */
 #define LEAST_ELEMENTS 16
+/* Applications in one JVM may share most of their libraries' class names, but not all. */
+#define OWN_CLASS_ONE_IN 8
+#define LEAST_OWN_CLASSES 16
 
 /* The holders at or below a group. */
 struct found {
 	int64_t bytes;
+	int64_t largest;
 	int64_t collections; /* the bytes of those that are large collections */
 	int64_t single;	     /* of the largest one that is a single object */
 };
@@ -70,7 +74,7 @@ static bool gives_way(const struct path_group *group, const struct judgement *ju
 	if (below->bytes <= bytes / 2 || group->is_recursive)
 		return false;
 	if (group->is_loader)
-		return is_concentrated(group) && group->instances <= FEW_INSTANCES;
+		return is_concentrated(group) && below->largest > bytes / 3;
 	if (is_owner && (!is_collection(group, judgement) || judgement->has_collection))
 		return true;
 	return below->collections > bytes / 4 || below->single > bytes / 3 * 2;
@@ -78,7 +82,7 @@ static bool gives_way(const struct path_group *group, const struct judgement *ju
 
 static struct found as_holder(const struct path_group *group, const struct judgement *judgement)
 {
-	struct found found = { held(judgement) };
+	struct found found = { held(judgement), held(judgement) };
 	int64_t each = (group->elements + judgement->nodes) / group->instances;
 	bool is_large = each >= LEAST_ELEMENTS && each >= group->instances;
 
@@ -97,6 +101,7 @@ static void report(struct judgement *parent, const struct path_group *group,
 	struct found found = judgement->gives_way ? judgement->below : as_holder(group, judgement);
 
 	parent->below.bytes += found.bytes;
+	parent->below.largest = max64(parent->below.largest, found.largest);
 	parent->below.collections += found.collections;
 	parent->below.single = max64(parent->below.single, found.single);
 	if (!is_in_field)
@@ -128,10 +133,13 @@ static int sum_retained(const struct group_tree *tree, struct judgement *judgeme
 	return 0;
 }
 
-/* Leaked loaders are many, or each has one owner. */
+/* Leaked loaders have one owner each, or define the same classes, or are many and small. */
 static bool is_application(const struct path_group *group, const struct judgement *judgement)
 {
-	return group->is_loader && judgement->is_shared && group->instances <= FEW_INSTANCES;
+	return group->is_loader && judgement->is_shared &&
+	       group->own_classes * OWN_CLASS_ONE_IN >= group->classes &&
+	       (group->instances <= FEW_INSTANCES || is_concentrated(group) ||
+		group->own_classes >= LEAST_OWN_CLASSES * group->instances);
 }
 
 static void judge(const struct path_groups *groups, struct judgement *judgements,

@@ -4,6 +4,7 @@
 #include <errno.h>
 
 #include "model/analysis/amount.h"
+#include "model/analysis/holder_path.h"
 #include "model/graph/accumulation.h"
 #include "model/text.h"
 
@@ -48,6 +49,7 @@ static size_t list_steps(const struct path_groups *groups, const struct group_ro
 			 const struct path_group *holder, const struct path_group **shown)
 {
 	size_t count = 0;
+	bool is_at_end = true;
 
 	for (const struct path_group *group = holder; group->depth;
 	     group = &groups->list.items[group->parent]) {
@@ -56,7 +58,12 @@ static size_t list_steps(const struct path_groups *groups, const struct group_ro
 		if (step->kind == STEP_PERMANENT_CLASS ||
 		    (step->kind == STEP_ELEMENT && group != holder))
 			continue;
-		shown[count++] = group;
+
+		bool is_internal = holder_path_is_internal(step->text);
+
+		is_at_end &= is_internal || step->kind == STEP_ELEMENT;
+		if (is_at_end || !is_internal || group->depth == 1)
+			shown[count++] = group;
 		if (step->kind == STEP_STATIC && !step->is_ambiguous &&
 		    roles[group->parent].is_application)
 			break;
@@ -111,13 +118,37 @@ static int compare_tallies(const void *a, const void *b)
 		       ?: largest_first(right->group, left->group);
 }
 
+/* Paths that differ only in what is left out make one holder. */
+static void add_holder(struct heap_summary *summary, const struct holder *holder)
+{
+	for (size_t i = 0; i < summary->holders.count; i++) {
+		struct holder *same = &summary->holders.items[i];
+
+		if (holder_is_identical(same, holder)) {
+			holder_add(same, holder);
+			same->instances += holder->instances;
+			return;
+		}
+	}
+	summary->holders.items[summary->holders.count++] = *holder;
+}
+
+static void rank(struct heap_summary *summary, int64_t selected_bytes)
+{
+	struct holder *holders = summary->holders.items;
+
+	qsort(holders, summary->holders.count, sizeof(*holders), compare_holders);
+	for (size_t i = LEAST_SHOWN; i < summary->holders.count; i++)
+		holders[i].is_minor = i >= MOST_SHOWN ||
+				      holder_bytes(&holders[i]) < selected_bytes / SHOWN_ONE_IN;
+}
+
 int holders_list(const struct path_groups *groups, const struct group_tree *tree,
 		 struct heap_summary *summary)
 {
 	size_t count = groups->list.count;
 	struct group_role *roles = calloc(count, sizeof(*roles));
 	struct tally *tallies = calloc(count, sizeof(*tallies));
-	int64_t shown_bytes = groups->list.items[ROOT_GROUP].bytes / SHOWN_ONE_IN;
 	int error = roles && tallies && ARRAY_RESERVE(&summary->holders, MOST_KEPT) ? 0 : -ENOMEM;
 
 	error = error ?: accumulation_find(groups, tree, roles);
@@ -125,15 +156,15 @@ int holders_list(const struct path_groups *groups, const struct group_tree *tree
 	if (!error)
 		qsort(tallies, count, sizeof(*tallies), compare_tallies);
 	for (size_t i = 0; i < count && i < MOST_KEPT && !error; i++) {
+		struct holder holder;
+
 		if (tallies[i].selected.bytes < groups->least_bytes)
 			break;
-
-		struct holder *holder = &summary->holders.items[summary->holders.count++];
-
-		describe(holder, groups, roles, &tallies[i]);
-		holder->is_minor = i >= MOST_SHOWN ||
-				   (i >= LEAST_SHOWN && tallies[i].selected.bytes < shown_bytes);
+		describe(&holder, groups, roles, &tallies[i]);
+		add_holder(summary, &holder);
 	}
+	if (!error)
+		rank(summary, groups->list.items[ROOT_GROUP].bytes);
 	free(roles);
 	free(tallies);
 	return error;

@@ -108,18 +108,18 @@ static uint32_t group_below(struct builder *builder, uint32_t parent, const stru
 
 	if (parent == ROOT_GROUP)
 		return ROOT_GROUP;
-	if (kind == STEP_DEFINED_CLASS)
+	if (kind == STEP_OWN_CLASS || kind == STEP_OTHER_CLASS) {
+		above->classes++;
+		above->own_classes += kind == STEP_OWN_CLASS;
 		return parent;
+	}
 	if (kind != STEP_STATIC && !arrival->is_loader && !above->is_loader &&
 	    (arrival->class == above->class ||
 	     (kind == STEP_FIELD && arrival->step == above->step))) {
 		above->links++;
 		return parent;
 	}
-	if (kind == STEP_ELEMENT) {
-		above->elements++;
-		above->element_bytes += bytes;
-	}
+	above->elements += kind == STEP_ELEMENT;
 	return above->bytes < groups->least_bytes ? ROOT_GROUP
 						  : join(builder, parent, arrival, index, bytes);
 }

@@ -20,10 +20,11 @@ struct path_group {
 	bool is_loader;	   /* the mirrors of the loaders' classes are in the group too */
 	bool is_recursive; /* the steps below it come back to its own, again and again */
 
-	int64_t instances; /* that the step leads to */
-	int64_t links;	   /* further objects, which those lead to through a repeated link */
-	int64_t elements;  /* of its arrays */
-	int64_t element_bytes;
+	int64_t instances;     /* that the step leads to */
+	int64_t links;	       /* further objects, which those lead to through a repeated link */
+	int64_t elements;      /* of its arrays */
+	int64_t classes;       /* that its loaders define */
+	int64_t own_classes;   /* that no other loader does */
 	int64_t bytes;	       /* selected, whose shortest path goes through the group */
 	int64_t largest_bytes; /* the same, for one instance */
 

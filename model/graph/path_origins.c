@@ -3,6 +3,7 @@
 
 #include <errno.h>
 
+#include "model/events/trace.h"
 #include "model/text.h"
 
 struct static_slot {
@@ -43,6 +44,7 @@ static int add(struct finder *finder, struct path_origin origin)
 {
 	if (origin.node == NO_NODE)
 		return 0;
+	origin.found_as = finder->origins->list.count;
 	return origin.step != NO_STEP && ARRAY_PUSH(&finder->origins->list, origin) ? 0 : -ENOMEM;
 }
 
@@ -52,20 +54,33 @@ static bool is_library_method(const char *method)
 	       text_starts(method, "sun.");
 }
 
+/* The frames outside the root's own. */
+static size_t count_callers(const struct roots *roots, const struct root *root)
+{
+	if (root->frame >= roots->frames.count || root->thread >= roots->threads.count)
+		return 0;
+
+	const struct root_thread *thread = &roots->threads.items[root->thread];
+	int64_t end =
+		min64((int64_t)thread->first_frame + thread->frame_count, roots->frames.count);
+
+	return max64(end - root->frame - 1, 0);
+}
+
 /* The root's method; or, if that is the JDK's, the nearest caller that is not. May be NULL. */
 static const char *method_of(const struct roots *roots, const struct root *root)
 {
-	size_t end = root->frame + (size_t)1;
+	size_t callers = min64(count_callers(roots, root), MOST_FRAMES);
 
 	if (root->frame >= roots->frames.count)
 		return NULL;
-	if (root->thread < roots->threads.count)
-		end = (size_t)roots->threads.items[root->thread].first_frame +
-		      roots->threads.items[root->thread].frame_count;
-	for (size_t i = root->frame; i < end && i < roots->frames.count; i++)
-		if (!is_library_method(roots->frames.items[i].method))
-			return roots->frames.items[i].method;
-	return roots->frames.items[root->frame].method;
+
+	const struct root_frame *frames = &roots->frames.items[root->frame];
+
+	for (size_t i = 0; i <= callers; i++)
+		if (!is_library_method(frames[i].method))
+			return frames[i].method;
+	return frames->method;
 }
 
 static struct path_origin origin_of(struct finder *finder, const struct root *root)
@@ -96,6 +111,8 @@ static struct path_origin origin_of(struct finder *finder, const struct root *ro
 	if (method && root->kind == ROOT_LOCAL &&
 	    is_library_method(roots->frames.items[root->frame].method))
 		origin.rank = RANK_LIBRARY_LOCAL;
+	if (root->kind == ROOT_LOCAL)
+		origin.callers = min64(count_callers(roots, root), UINT16_MAX);
 	origin.step =
 		step_in_pool(finder, root->kind == ROOT_CLASS ? STEP_PERMANENT_CLASS : STEP_ROOT,
 			     root->thread, text);
@@ -201,10 +218,9 @@ static int add_thread_local(struct finder *finder, uint32_t thread, uint32_t ent
 				       finder->statics.items[named].slot))
 		path_text_add(text, "", class_of(graph, key)->name);
 	TEXT_ADD(text, " of thread " THREAD_MARK);
-	return add(finder,
-		   (struct path_origin){ follow(graph, entry, "value"),
-					 step_in_pool(finder, STEP_THREAD_LOCAL, thread, text),
-					 thread, RANK_THREAD_LOCAL });
+	return add(finder, (struct path_origin){ follow(graph, entry, "value"),
+						 step_in_pool(finder, STEP_ROOT, thread, text),
+						 thread, RANK_THREAD_LOCAL });
 }
 
 /* `seen` has the tables that were read: only in a damaged heap do two threads share one. */
@@ -228,6 +244,27 @@ static int add_thread_locals(struct finder *finder, uint32_t thread, const char 
 	return error;
 }
 
+/* An application's statics are found through it, before any local that refers to the same. */
+static int add_context_loader(struct finder *finder, uint32_t thread)
+{
+	const struct graph *graph = finder->graph;
+	uint32_t node = graph_find(graph, graph->roots.threads.items[thread].address);
+	uint32_t step = step_in_pool(finder, STEP_ROOT, thread,
+				     "context class loader of thread " THREAD_MARK);
+
+	return add(finder, (struct path_origin){ follow(graph, node, "contextClassLoader"), step,
+						 thread, RANK_CONTEXT_LOADER });
+}
+
+static int compare_origins(const void *a, const void *b)
+{
+	const struct path_origin *left = a;
+	const struct path_origin *right = b;
+
+	return left->rank - right->rank ?: left->callers - right->callers
+		       ?: (left->found_as > right->found_as) - (left->found_as < right->found_as);
+}
+
 int path_origins_find(struct path_origins *origins, struct path_steps *steps)
 {
 	const struct graph *graph = steps->selection->graph;
@@ -241,8 +278,11 @@ int path_origins_find(struct path_origins *origins, struct path_steps *steps)
 		error = mirror == NO_NODE ? 0 : name_keys(&finder, mirror);
 	}
 	for (size_t i = 0; i < graph->roots.threads.count && !error; i++)
-		error = add_thread_locals(&finder, i, "threadLocals", &seen)
+		error = add_context_loader(&finder, i) ?: add_thread_locals(&finder, i, "threadLocals", &seen)
 				?: add_thread_locals(&finder, i, "inheritableThreadLocals", &seen);
+	if (origins->list.count)
+		qsort(origins->list.items, origins->list.count, sizeof(struct path_origin),
+		      compare_origins);
 	free(seen.slots);
 	free(finder.named_keys.slots);
 	free(finder.statics.items);

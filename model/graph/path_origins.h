@@ -7,15 +7,15 @@
 /* An object gets its path from the earliest rank that reaches it. */
 enum origin_rank {
 	RANK_STATIC,
+	RANK_CONTEXT_LOADER,
 	RANK_THREAD_LOCAL,
-	RANK_THREAD,
 	RANK_JNI_GLOBAL,
 	RANK_LOCAL,
+	RANK_THREAD,
 	RANK_LIBRARY_LOCAL, /* in a method of the JDK, which mostly works for its caller */
 	RANK_JNI_LOCAL,
 	RANK_VM,
 	RANK_UNKNOWN,
-	RANKS,
 };
 
 struct path_origin {
@@ -25,9 +25,12 @@ struct path_origin {
 	uint8_t rank;
 	bool is_reserved; /* a thread or a permanent loader: no path of an earlier rank crosses it
 			   */
+	/* Of a local. Outer frames come first: they last from one snapshot to the next. */
+	uint16_t callers;
+	uint32_t found_as; /* its index before they were sorted */
 };
 
-/* Start it zeroed, and free() its items. */
+/* In the order of search. Start it zeroed, and free() its items. */
 struct path_origins {
 	ARRAY(struct path_origin) list;
 };

@@ -12,9 +12,9 @@
 
 enum step_kind {
 	STEP_ROOT,
-	STEP_THREAD_LOCAL,
 	STEP_PERMANENT_CLASS, /* from the virtual root to a mirror */
-	STEP_DEFINED_CLASS,   /* from a loader to a mirror */
+	STEP_OWN_CLASS,	      /* from a loader to the mirror of a class that no other defines */
+	STEP_OTHER_CLASS,
 	STEP_STATIC,
 	STEP_FIELD,
 	STEP_ELEMENT, /* of an array, at any index */

@@ -2,6 +2,7 @@
 #include "model/graph/shortest_paths.h"
 
 #include <errno.h>
+#include <string.h>
 
 #define PROGRESS_OBJECTS 65536
 
@@ -22,7 +23,8 @@ struct search {
 	struct key_table first_class; /* by node of a loader */
 	struct key_table arrivals;    /* by step and class */
 	struct path_origins origins;
-	uint32_t to_defined_class; /* steps */
+	uint32_t to_own_class; /* steps */
+	uint32_t to_other_class;
 	uint32_t to_loader;
 	size_t visited;
 	int error;
@@ -71,13 +73,24 @@ static uint32_t index_of(struct search *search, struct arrival arrival)
 	return index;
 }
 
+/* No other loader defines the class, and its name is not one that is made up at run time. */
+static bool is_own(const struct selection *selection, uint32_t class)
+{
+	const char *name = selection->graph->classes.list.items[class].name ?: "";
+
+	return selection->definitions[selection->namesake[class]] == 1 && !strstr(name, "$$") &&
+	       !strstr(name, "$Proxy");
+}
+
 static void enqueue_classes(struct search *search, uint32_t loader)
 {
 	uint32_t class = key_table_get(&search->first_class, loader);
 
 	for (; class != NO_VALUE; class = search->classes[class].next) {
 		claim(search, search->classes[class].mirror);
-		enqueue(search, search->classes[class].mirror, search->to_defined_class);
+		enqueue(search, search->classes[class].mirror,
+			is_own(search->selection, class) ? search->to_own_class
+							 : search->to_other_class);
 	}
 }
 
@@ -122,7 +135,8 @@ static void visit(struct search *search, size_t at)
 	uint32_t loader = loader_above(search, node, object);
 	int64_t bytes = 0;
 
-	if (loader != NO_NODE && arrival.step != search->to_defined_class) {
+	if (loader != NO_NODE && arrival.step != search->to_own_class &&
+	    arrival.step != search->to_other_class) {
 		paths->nodes[at] = NO_NODE;
 		if (claim(search, loader))
 			enqueue(search, loader, search->to_loader);
@@ -142,19 +156,11 @@ static void visit(struct search *search, size_t at)
 	}
 }
 
-static void search_rank(struct search *search, enum origin_rank rank)
+static void visit_queued(struct search *search)
 {
 	struct shortest_paths *paths = search->paths;
 	struct workspace *workspace = search->graph->workspace;
 
-	for (size_t i = 0; i < search->origins.list.count && !search->error; i++) {
-		const struct path_origin *origin = &search->origins.list.items[i];
-
-		if (origin->rank != rank || !(origin->is_reserved || claim(search, origin->node)))
-			continue;
-		enqueue(search, origin->node, origin->step | LABEL_ORIGIN);
-		paths->weights[paths->count - 1] = origin->thread;
-	}
 	for (; search->visited < paths->count && !search->error; search->visited++) {
 		if (search->visited % PROGRESS_OBJECTS == 0 &&
 		    !workspace->progress(workspace, "finding paths", search->visited,
@@ -162,6 +168,24 @@ static void search_rank(struct search *search, enum origin_rank rank)
 			search->error = -ECANCELED;
 		visit(search, search->visited);
 	}
+}
+
+static void search_from_origins(struct search *search)
+{
+	struct shortest_paths *paths = search->paths;
+
+	for (size_t i = 0; i < search->origins.list.count && !search->error; i++) {
+		const struct path_origin *origin = &search->origins.list.items[i];
+
+		if (i && (origin->rank != origin[-1].rank || origin->callers != origin[-1].callers))
+			visit_queued(search);
+		if (!origin->is_reserved && !claim(search, origin->node))
+			continue;
+		enqueue(search, origin->node, origin->step | LABEL_ORIGIN);
+		if (!search->error)
+			paths->weights[paths->count - 1] = origin->thread;
+	}
+	visit_queued(search);
 }
 
 static int list_classes(struct search *search)
@@ -206,7 +230,8 @@ static int prepare(struct search *search)
 		return error;
 	paths->capacity = graph->node_count + graph->classes.list.count + 1;
 	search->classes = calloc(graph->classes.list.count + 1, sizeof(*search->classes));
-	search->to_defined_class = path_steps_named(search->steps, STEP_DEFINED_CLASS, "", "");
+	search->to_own_class = path_steps_named(search->steps, STEP_OWN_CLASS, "", "");
+	search->to_other_class = path_steps_named(search->steps, STEP_OTHER_CLASS, "", "");
 	search->to_loader =
 		path_steps_named(search->steps, STEP_FIELD, "", "java.lang.Class.classLoader");
 	if (!search->classes || !WORKSPACE_ALLOCATE(workspace, paths->nodes, paths->capacity) ||
@@ -261,8 +286,7 @@ int shortest_paths_find(struct shortest_paths *paths, struct path_steps *steps)
 
 	*paths = (struct shortest_paths){ 0 };
 	search.error = prepare(&search);
-	for (enum origin_rank rank = 0; rank < RANKS; rank++)
-		search_rank(&search, rank);
+	search_from_origins(&search);
 	if (!search.error) {
 		scale_weights(paths);
 		sum_weights(paths);

@@ -51,15 +51,15 @@ TEST(a_small_leak_comes_before_a_large_cache_and_is_shown)
 
 TEST(holders_that_are_cut_at_other_depths_are_matched)
 {
-	add(&earlier, "static A.a\nMap.table\nSession.cart", "List", 30);
-	add(&earlier, "static A.a\nMap.table[]", "Node", 20);
-	add(&later, "static A.a\nMap.table", "Node[]", 54);
+	add(&earlier, "static A.a\nSession.cart", "List", 30);
+	add(&earlier, "static A.a\njava.util.HashMap.table[]", "Node", 20);
+	add(&later, "static A.a\njava.util.HashMap.table", "Node[]", 54);
 	add(&earlier, "static A.b", "Map", 70);
 	add(&later, "static A.b\nMap.table[]", "Node", 73);
 	add(&earlier, "thread local A.c of thread pool-*\nList.array", "Object[]", 10);
 	add(&later, "thread local A.c of thread pool-12\nList.array", "Object[]", 12);
 	heap_growth_rank(&later, &earlier);
-	assert_growth(0, "static A.a\nMap.table", 4 * MB);
+	assert_growth(0, "static A.a\njava.util.HashMap.table", 4 * MB);
 	assert_growth(1, "static A.b\nMap.table[]", 3 * MB);
 	assert_growth(2, "thread local A.c of thread pool-12\nList.array", 2 * MB);
 	end(3);

@@ -298,6 +298,49 @@ TEST(a_path_starts_at_the_static_of_an_application_but_not_of_a_forgotten_loader
 	built_heap_free(&heap);
 }
 
+TEST(one_of_many_applications_has_its_own_holders)
+{
+	char name[32];
+
+	begin();
+
+	uint64_t applications = static_array("applications");
+
+	for (int i = 0; i < 8; i++) {
+		uint64_t loader = built_append(&heap, applications, built_new(&heap, "Loader"));
+
+		add_root(loader, ROOT_VM, NO_THREAD, NO_FRAME);
+		built_class(&heap, "library.Shared", loader);
+		for (int j = 0; j < 20; j++) {
+			snprintf(name, sizeof(name), "app%d.Class%d", i, j);
+			built_static(&heap, built_class(&heap, name, loader), "rows",
+				     new_list(j ? 1 : 100 + i));
+		}
+	}
+	summarize(NULL);
+	assert_holder(0, "static app7.Class0.rows\nList.array", 1, array_bytes(107));
+	built_heap_free(&heap);
+}
+
+TEST(a_path_has_the_fields_of_a_jdk_collection_only_at_its_end)
+{
+	begin();
+
+	uint64_t last = built_static(&heap, shop, "beans", built_new(&heap, "java.util.HashMap"));
+
+	last = built_set(&heap, last, "table", built_new(&heap, "Object[]"));
+	last = built_append(&heap, last, built_new(&heap, "java.util.HashMap$Node"));
+	last = built_set(&heap, last, "value", built_new(&heap, "Audit"));
+	last = built_set(&heap, last, "seen", built_new(&heap, "java.util.ArrayList"));
+	last = array_in(last);
+	for (int i = 0; i < 100; i++)
+		built_append(&heap, last, new_item());
+	summarize(NULL);
+	assert_holder(0, "static shop.Shop.beans\nAudit.seen\njava.util.ArrayList.array", 1,
+		      array_bytes(100));
+	built_heap_free(&heap);
+}
+
 TEST(what_only_references_reach_is_counted_apart)
 {
 	begin();
