@@ -11,7 +11,7 @@
 
 #define PAYLOAD_BYTES 1024
 #define ITEM_BYTES (INSTANCE_BYTES + PAYLOAD_BYTES)
-#define ARRAY_BYTES(length) (16 + 4 * (length))
+#define ARRAY_BYTES(length) round_up(16 + 4 * (length), WORD)
 #define MOST_RANDOM_NODES 1024
 
 static struct built_heap heap;
