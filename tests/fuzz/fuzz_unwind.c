@@ -1,6 +1,29 @@
 // SPDX-License-Identifier: MIT
 /* The unwinder, on any registers and stack, in a JVM whose memory may hold anything. */
 #include "tests/fuzz/patch.h"
+#include "user/unwind/frame_maps.h"
+#include "user/unwind/stack_search.h"
+
+static void check_frames(struct mock *mock)
+{
+	struct jgc_stack *stack = mock_copy_stack(mock);
+	struct physical_frames frames = { 0 };
+	struct frame_maps maps;
+
+	frame_maps_init(&maps, &mock->unwinder);
+	if (!unwind_frames(&mock->unwinder, stack, NULL, &frames))
+		stack_search_frames(&mock->unwinder, stack, stack->head.start, &frames);
+	for (size_t i = 0; i < frames.list.count; i++) {
+		const struct frame_map *map = frame_maps_find(&maps, &frames.list.items[i]);
+
+		for (size_t slot = 0; map && slot < map->slot_count; slot++)
+			if (map->slots[slot].scope && map->slots[slot].scope >= map->scope_count)
+				abort();
+	}
+	frame_maps_forget(&maps);
+	free(frames.list.items);
+	free(stack);
+}
 
 static void check_trace(struct mock *mock)
 {
@@ -62,5 +85,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	for (int i = 0; i < 256 && patch_next(&patch, &data, &size); i++)
 		act(mock, &patch);
 	check_trace(mock);
+	check_frames(mock);
 	return 0;
 }

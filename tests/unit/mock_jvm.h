@@ -408,11 +408,10 @@ static inline void mock_close(struct mock *mock)
 }
 
 /* The copy has no byte to spare, so a sanitizer sees any read past it. */
-static inline struct trace mock_unwind(struct mock *mock)
+static inline struct jgc_stack *mock_copy_stack(const struct mock *mock)
 {
 	size_t length = (MOCK_STACK_WORDS - mock->top) * WORD;
 	struct jgc_stack *stack = malloc(sizeof(*stack) + length);
-	struct trace trace = { mock->frames };
 
 	if (!stack)
 		abort();
@@ -422,6 +421,14 @@ static inline struct trace mock_unwind(struct mock *mock)
 	stack->head.length = length;
 	memcpy(stack->native, mock->native, sizeof(stack->native));
 	memcpy(stack->bytes, mock->words + mock->top, length);
+	return stack;
+}
+
+static inline struct trace mock_unwind(struct mock *mock)
+{
+	struct jgc_stack *stack = mock_copy_stack(mock);
+	struct trace trace = { mock->frames };
+
 	unwind(&mock->unwinder, stack, &trace);
 	free(stack);
 	return trace;

@@ -4,6 +4,7 @@
 
 #include "tests/unit/mock_jvm.h"
 #include "user/elf/demangle.h"
+#include "user/unwind/stack_search.h"
 #include "user/util/text.h"
 
 #define RUN "java.lang.Thread.run:1"
@@ -222,6 +223,48 @@ EACH_LAYOUT(native_frames_up_to_the_kernels_limit_are_whole)
 		assert_int_equal(trace.truncated, frames == JGC_NATIVE_FRAMES);
 		mock_restart(mock);
 	}
+}
+
+EACH_LAYOUT(physical_frames_go_past_the_limit_of_a_trace)
+{
+	struct physical_frames frames = { 0 };
+
+	for (int i = 0; i < MOST_FRAMES + 100; i++)
+		mock_call_compiled(mock, MOCK_INLINED_CALL, MOCK_FRAME_WORDS);
+	run_native(mock, 0);
+
+	struct jgc_stack *stack = mock_copy_stack(mock);
+
+	assert_true(unwind_frames(&mock->unwinder, stack, NULL, &frames));
+	assert_int_equal(frames.list.count, MOST_FRAMES + 102);
+	assert_true(frames.list.items[0].is_anchored);
+	assert_false(frames.list.items[1].is_anchored || frames.list.items[1].is_approximate);
+	assert_string_equal(frames.list.items[MOST_FRAMES + 100].method->name,
+			    "java.lang.Thread.run");
+	assert_int_not_equal(frames.list.items[MOST_FRAMES + 101].anchor, 0);
+	free(frames.list.items);
+	free(stack);
+}
+
+EACH_LAYOUT(frames_are_found_without_registers_above_a_stale_return_address)
+{
+	struct physical_frames frames = { 0 };
+
+	mock_call_compiled(mock, MOCK_OWN_CALL, MOCK_FRAME_WORDS);
+	mock_call_interpreted(mock, MOCK_INNER, 9);
+	for (int i = 0; i < 2 * MOCK_FRAME_WORDS; i++)
+		mock_push(mock,
+			  i == MOCK_FRAME_WORDS ? mock_pc(mock, MOCK_COMPILED, MOCK_OWN_CALL) : 0);
+
+	struct jgc_stack *stack = mock_copy_stack(mock);
+
+	assert_true(stack_search_frames(&mock->unwinder, stack, stack->head.start, &frames));
+	assert_int_equal(frames.list.count, 4);
+	assert_string_equal(frames.list.items[0].method->name, "a.Shop.inner");
+	assert_int_equal(frames.list.items[1].at.pc, mock_pc(mock, MOCK_COMPILED, MOCK_OWN_CALL));
+	assert_true(frames.list.items[2].is_approximate);
+	free(frames.list.items);
+	free(stack);
 }
 
 /* Each type is a pair of the one before it, so the name doubles in length. */

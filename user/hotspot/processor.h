@@ -79,3 +79,9 @@ static inline uint64_t stack_word(const struct jgc_stack *stack, uint64_t base, 
 		memcpy(&word, stack->bytes + offset, WORD);
 	return word;
 }
+
+/* The frame whose return address lies just below `sp`. */
+static inline struct jgc_frame stack_frame_above(const struct jgc_stack *stack, uint64_t sp)
+{
+	return (struct jgc_frame){ stack_word(stack, sp, -1), sp, stack_word(stack, sp, -2) };
+}

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "user/tracer/frame_roots.h"
 
-#include "model/policy/release.h"
-
 /* A BasicObjectLock: the displaced header, and then the object. */
 #define MONITOR_BYTES (2 * WORD)
 #define CONSTANTS_PER_READ 64
@@ -22,11 +20,6 @@ static uint64_t word_at(const struct frame_view *view, uint64_t address)
 	return stack_word(view->scan->stack, address, 0);
 }
 
-static int slot_index(const struct frame_view *view, int index)
-{
-	return index + release_has(view->scan->jvm->identity.jdk, FRAME_LACKS_MIRROR);
-}
-
 /* Locals and operands lie at falling addresses. The operands start below the monitors. */
 static void scan_interpreted(const struct frame_view *view)
 {
@@ -34,10 +27,10 @@ static void scan_interpreted(const struct frame_view *view)
 	const struct physical_frame *frame = view->frame;
 	const struct frame_map *map = view->map;
 	uint64_t fp = frame->at.fp;
-	int monitors_slot = slot_index(view, view->ops->monitors_slot);
+	int monitors_slot = unwind_slot_index(scan->jvm, view->ops->monitors_slot);
 	uint64_t monitors = unwind_frame_address(scan->stack, fp, monitors_slot);
-	uint64_t locals =
-		unwind_frame_address(scan->stack, fp, slot_index(view, view->ops->locals_slot));
+	uint64_t locals = unwind_frame_address(
+		scan->stack, fp, unwind_slot_index(scan->jvm, view->ops->locals_slot));
 
 	if (!map || !map->is_precise || frame->is_approximate) {
 		root_scan_guess_range(scan, frame->at.sp,
@@ -152,10 +145,24 @@ void frame_roots_scan(struct root_scan *scan, const struct physical_frames *fram
 	root_scan_guess_range(scan, stack->head.start, frame->at.sp);
 }
 
+static void scan_constants(struct root_scan *scan, const struct blob *blob)
+{
+	uint64_t constants[CONSTANTS_PER_READ];
+
+	for (size_t done = 0; done < blob->oop_count; done += CONSTANTS_PER_READ) {
+		size_t count = min64((int64_t)(blob->oop_count - done), CONSTANTS_PER_READ);
+
+		if (!memory_read(scan->jvm->memory, blob->oops + done * WORD, constants,
+				 count * WORD))
+			return;
+		for (size_t i = 0; i < count; i++)
+			root_scan_handle(scan, constants[i]);
+	}
+}
+
 void frame_roots_scan_code(struct root_scan *scan, const struct physical_frame *frame,
 			   const struct frame_map *map)
 {
-	const struct blob *blob = frame->blob;
 	struct root root = scan->root;
 
 	for (size_t i = 0; i < map->scope_count; i++) {
@@ -169,16 +176,6 @@ void frame_roots_scan_code(struct root_scan *scan, const struct physical_frame *
 			scan->found(scan->context, root);
 	}
 	/* ZGC may leave an nmethod's constants stale, with no sign of their age. */
-	for (size_t done = 0;
-	     !traits_of(&scan->jvm->identity)->has_coloured_pointers && done < blob->oop_count;
-	     done += CONSTANTS_PER_READ) {
-		uint64_t constants[CONSTANTS_PER_READ];
-		size_t count = min64((int64_t)(blob->oop_count - done), CONSTANTS_PER_READ);
-
-		if (!memory_read(scan->jvm->memory, blob->oops + done * WORD, constants,
-				 count * WORD))
-			break;
-		for (size_t i = 0; i < count; i++)
-			root_scan_handle(scan, constants[i]);
-	}
+	if (frame->blob && !traits_of(&scan->jvm->identity)->has_coloured_pointers)
+		scan_constants(scan, frame->blob);
 }

@@ -113,8 +113,11 @@ void stack_chunks_scan_frames(struct root_scan *scan, const struct stack_chunk *
 	scan->stack = stack;
 	scan->colours = chunk->colours;
 	scan_locks(scan, chunk, WORD);
+
+	struct jgc_frame top = stack_frame_above(stack, done + LINK_WORDS * WORD);
+
 	if (scan->jvm->processor->frames)
-		unwind_frames(scan->maps->unwinder, stack, done + LINK_WORDS * WORD, &frames);
+		unwind_frames(scan->maps->unwinder, stack, &top, &frames);
 	for (size_t i = 0; i < frames.list.count && done < bottom; i++) {
 		const struct physical_frame *frame = &frames.list.items[i];
 		const struct frame_map *map = frame_maps_find(scan->maps, frame);

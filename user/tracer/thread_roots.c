@@ -163,7 +163,7 @@ static bool take_stack(void *context, const struct task *task, const struct jgc_
 	adder->frames.list.count = 0;
 
 	bool is_whole =
-		can_unwind(reader) && unwind_frames(&reader->unwinder, stack, 0, &adder->frames);
+		can_unwind(reader) && unwind_frames(&reader->unwinder, stack, NULL, &adder->frames);
 
 	if (!is_whole && !stack->head.length)
 		return false;

@@ -294,10 +294,10 @@ static struct frame_map *find_approximate(struct frame_maps *maps,
 
 struct frame_map *frame_maps_find(struct frame_maps *maps, const struct physical_frame *frame)
 {
-	if (!frame->blob)
-		return NULL;
 	if (frame->method)
 		return find_exact(maps, frame, (int32_t)frame->bci);
+	if (!frame->blob)
+		return NULL;
 	return frame->is_approximate
 		       ? find_approximate(maps, frame)
 		       : find_exact(maps, frame, (int32_t)(frame->at.pc - frame->blob->code));

@@ -143,6 +143,11 @@ static uint64_t absolute(uint64_t value, uint64_t base)
 	return value + MOST_RELATIVE_WORDS < 2 * MOST_RELATIVE_WORDS ? base + value * WORD : value;
 }
 
+int unwind_slot_index(const struct jvm *jvm, int index)
+{
+	return index + release_has(jvm->identity.jdk, FRAME_LACKS_MIRROR);
+}
+
 uint64_t unwind_frame_address(const struct jgc_stack *stack, uint64_t fp, int index)
 {
 	return absolute(stack_word(stack, fp, index), fp);
@@ -181,15 +186,9 @@ static bool step_to(struct stack_walk *walk, struct jgc_frame caller, bool is_ap
 	return is_above;
 }
 
-/* The frame whose return address lies just below `sp`. */
-static struct jgc_frame frame_above(const struct stack_walk *walk, uint64_t sp)
-{
-	return (struct jgc_frame){ slot(walk, sp, -1), sp, slot(walk, sp, -2) };
-}
-
 static bool step_by_size(struct stack_walk *walk, int64_t bytes, bool is_approximate)
 {
-	return step_to(walk, frame_above(walk, walk->at.sp + bytes), is_approximate);
+	return step_to(walk, stack_frame_above(walk->stack, walk->at.sp + bytes), is_approximate);
 }
 
 static bool step_by_fp(struct stack_walk *walk)
@@ -218,8 +217,7 @@ static bool leave_interpreted(struct stack_walk *walk, const struct blob *blob)
 		slot(walk, fp, RETURN_SLOT),
 		unwind_frame_address(walk->stack, fp, walk->ops->sender_sp_slot), slot(walk, fp, 0)
 	};
-	int bcp_slot = walk->ops->bcp_slot +
-		       release_has(walk->unwinder->jvm->identity.jdk, FRAME_LACKS_MIRROR);
+	int bcp_slot = unwind_slot_index(walk->unwinder->jvm, walk->ops->bcp_slot);
 
 	/* The frame is still being filled in, so its method has not begun. */
 	if (walk->is_top && walk->at.sp > fp + bcp_slot * WORD && walk->at.sp <= fp) {
@@ -317,7 +315,8 @@ static bool leave_return_barrier(struct stack_walk *walk)
 {
 	for (int64_t bytes = WORD; bytes < MOST_ENTRY_BYTES; bytes += WORD) {
 		const struct java_method *method = method_at(
-			walk, innermost_method(walk, frame_above(walk, walk->at.sp + bytes)));
+			walk, innermost_method(
+				      walk, stack_frame_above(walk->stack, walk->at.sp + bytes)));
 
 		if (method && !strcmp(method->name, CONTINUATION_RUN))
 			return step_by_size(walk, bytes, false);
@@ -485,16 +484,16 @@ void unwind(struct unwinder *unwinder, const struct jgc_stack *stack, struct tra
 	trace->truncated = !walk.is_finished || !has_all_natives;
 }
 
-bool unwind_frames(struct unwinder *unwinder, const struct jgc_stack *stack, uint64_t sp,
-		   struct physical_frames *frames)
+bool unwind_frames(struct unwinder *unwinder, const struct jgc_stack *stack,
+		   const struct jgc_frame *first, struct physical_frames *frames)
 {
 	struct stack_walk walk = begin_walk(unwinder, stack);
 
 	walk.frames = frames;
 	frames->list.count = 0;
-	if (sp)
-		step_to(&walk, frame_above(&walk, sp), false);
-	for (bool goes_on = sp || find_first(&walk); goes_on;)
+	if (first)
+		step_to(&walk, *first, false);
+	for (bool goes_on = first || find_first(&walk); goes_on;)
 		goes_on = step(&walk);
 	return walk.is_finished;
 }

@@ -27,7 +27,7 @@ struct unwinder {
 
 /* A frame as it lies on the stack. Compiled code has one for a method and all that it inlined. */
 struct physical_frame {
-	const struct blob *blob; /* NULL for an entry frame, where the JVM called Java code */
+	const struct blob *blob; /* NULL for an entry frame, and for one with no known pc */
 	struct jgc_frame at;	 /* a deoptimized frame has its original pc */
 	bool is_interrupted;	 /* `at` is what the thread's registers held */
 	bool is_approximate;	 /* it may be at no safepoint, or past the bci that it has saved */
@@ -61,11 +61,15 @@ void unwind(struct unwinder *unwinder, const struct jgc_stack *stack, struct tra
 /*
  * Replaces the list with the frames of a stack of any depth, and returns whether it reached the
  * outermost. A virtual thread's frames are followed by its carrier's. The walk starts at the top,
- * or else at the return address that lies just below `sp`, as it must in a StackChunk.
+ * unless `first` is a frame at a return address, as it must be in a StackChunk.
  */
-bool unwind_frames(struct unwinder *unwinder, const struct jgc_stack *stack, uint64_t sp,
-		   struct physical_frames *frames);
+bool unwind_frames(struct unwinder *unwinder, const struct jgc_stack *stack,
+		   const struct jgc_frame *first, struct physical_frames *frames);
 
 /* The address in an interpreted frame's slot. Later JDKs keep it in words from the frame pointer.
  */
 uint64_t unwind_frame_address(const struct jgc_stack *stack, uint64_t fp, int index);
+
+/* An interpreted frame's slot below the mirror's, which JDK 8 lacks, from its index in frame_ops.
+ */
+int unwind_slot_index(const struct jvm *jvm, int index);
