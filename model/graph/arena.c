@@ -3,8 +3,9 @@
 
 #include "model/number.h"
 
-#define FIRST_SLAB_BYTES (64 * KB)
-#define SLAB_BYTES (4 * MB)
+/* Slabs grow with the arena: large ones get huge pages, whose unused end is resident too. */
+#define LEAST_SLAB_BYTES (256 * KB)
+#define MOST_SLAB_BYTES (64 * MB)
 
 struct slab {
 	struct slab *next;
@@ -13,13 +14,14 @@ struct slab {
 
 static bool add_slab(struct arena *arena, struct workspace *workspace, size_t needed)
 {
-	size_t usual = arena->slabs ? min64(2 * arena->slabs->bytes, SLAB_BYTES) : FIRST_SLAB_BYTES;
+	size_t usual = min64(max64(arena->bytes / 3, LEAST_SLAB_BYTES), MOST_SLAB_BYTES);
 	size_t bytes = max64(usual, sizeof(struct slab) + needed);
 	struct slab *slab = workspace->allocate(workspace, bytes);
 
 	if (slab) {
 		*slab = (struct slab){ arena->slabs, bytes };
-		*arena = (struct arena){ slab, (uint8_t *)(slab + 1), (uint8_t *)slab + bytes };
+		*arena = (struct arena){ slab, (uint8_t *)(slab + 1), (uint8_t *)slab + bytes,
+					 arena->bytes + bytes };
 	}
 	return slab;
 }

@@ -9,6 +9,7 @@ struct arena {
 	struct slab *slabs;
 	uint8_t *at; /* Moving it back returns the unused end of the last piece. */
 	uint8_t *end;
+	size_t bytes; /* of all slabs */
 };
 
 /* Returns NULL without memory. `alignment` is a power of two. */

@@ -42,10 +42,16 @@ struct blocks {
 int blocks_init(struct blocks *blocks, struct workspace *workspace);
 void blocks_free(struct blocks *blocks);
 
+/* A hash, of which the top bits are to be used. */
+static inline uint64_t scatter(uint64_t value)
+{
+	return value * 0x9e3779b97f4a7c15;
+}
+
 /* Returns the slot that has this block, or the empty one for it. */
 static inline uint64_t blocks_slot(struct block_table *table, uint64_t number, struct block **block)
 {
-	for (uint64_t slot = number * 0x9e3779b97f4a7c15 >> __builtin_clzll(table->mask);; slot++) {
+	for (uint64_t slot = scatter(number) >> __builtin_clzll(table->mask);; slot++) {
 		*block = atomic_load_explicit(&table->slots[slot & table->mask],
 					      memory_order_acquire);
 		if (!*block || (*block)->number == number)

@@ -2,17 +2,16 @@
 /* From the logs of a graph's blocks to its nodes. */
 #include <errno.h>
 
+#include "model/graph/commonest.h"
 #include "model/graph/nodes.h"
 
 #define BATCH_BLOCKS 16
-#define SAMPLE_WORDS 251 /* a prime, so that it falls in step with no pattern of objects */
 
 struct finishing {
 	struct graph *graph;
 	struct root_link *links; /* from a node to an address, in the order of the nodes */
 	size_t link_count;
-	atomic_uint *form_samples;
-	size_t form_count;
+	struct commonest commonest;
 	atomic_int_least64_t unresolved;
 };
 
@@ -46,34 +45,7 @@ static int list_blocks(struct graph *graph)
 	return 0;
 }
 
-static void sample_forms(const struct finishing *finishing, const struct block *block,
-			 const struct logged_objects *objects)
-{
-	for (uint32_t word = 0; (word = object_log_next_start(objects, word)) < BLOCK_WORDS;
-	     word += SAMPLE_WORDS) {
-		struct graph_cursor cursor;
-
-		object_log_open(block, objects->entries[word], &cursor);
-		if (form_of(&cursor.object) < finishing->form_count)
-			finishing->form_samples[form_of(&cursor.object)]++;
-	}
-}
-
-static void choose_common_forms(const struct finishing *finishing)
-{
-	atomic_uint *samples = finishing->form_samples;
-
-	for (size_t code = 0; code < COMMON_FORMS; code++) {
-		size_t best = 0;
-
-		for (size_t form = 1; form < finishing->form_count; form++)
-			best = samples[form] > samples[best] ? form : best;
-		finishing->graph->store->common_forms[code] = best;
-		samples[best] = 0;
-	}
-}
-
-static int index_block(const struct finishing *finishing, struct arena *arena, struct block *block)
+static int index_block(struct finishing *finishing, struct arena *arena, struct block *block)
 {
 	const struct graph *graph = finishing->graph;
 	struct block_index *index =
@@ -89,7 +61,7 @@ static int index_block(const struct finishing *finishing, struct arena *arena, s
 			index->words[count++] = (i * 64 + __builtin_ctzll(bits)) % PART_WORDS;
 		index->before[i * 64 / PART_WORDS + 1] = count;
 	}
-	sample_forms(finishing, block, &objects);
+	commonest_sample(&finishing->commonest, block, &objects);
 	arena->at = index->words + count;
 	block->index = index;
 	block->node_count = count;
@@ -98,7 +70,7 @@ static int index_block(const struct finishing *finishing, struct arena *arena, s
 
 static int index_blocks(void *context, int worker, size_t start, size_t end)
 {
-	const struct finishing *finishing = context;
+	struct finishing *finishing = context;
 	struct graph_store *store = finishing->graph->store;
 	int error = 0;
 
@@ -208,7 +180,7 @@ static inline void write_edge(struct record_writer *writer, struct edge_base *ba
 	if (edge.target == NO_NODE)
 		writer->unresolved++;
 	else
-		writer->at = put_edge(writer->at, base, edge, 0);
+		writer->at = put_node_edge(writer->graph->store, writer->at, base, edge);
 }
 
 static void write_record(struct record_writer *writer, struct graph_cursor *cursor, uint32_t node)
@@ -242,8 +214,8 @@ static void write_record(struct record_writer *writer, struct graph_cursor *curs
 }
 
 /*
- * A step between nodes is never longer than that between their addresses. Where an edge is dropped,
- * the next grows by at most a byte more than that one took.
+ * A step between nodes is never longer than that between their addresses, and one that spans a
+ * dropped or common target grows by at most a byte more than that edge took in the log.
  */
 static size_t most_record_bytes(const struct block *block, size_t links)
 {
@@ -309,16 +281,13 @@ static int share_blocks(struct finishing *finishing, const char *step,
 
 static int index_all(struct finishing *finishing)
 {
-	struct workspace *workspace = finishing->graph->workspace;
+	int error = commonest_init(&finishing->commonest, finishing->graph);
 
-	finishing->form_count = (finishing->graph->classes.list.count + 1) << HAS_BITS;
-	if (!WORKSPACE_ALLOCATE(workspace, finishing->form_samples, finishing->form_count))
-		return -ENOMEM;
-
-	int error = share_blocks(finishing, "numbering objects", index_blocks);
-
-	choose_common_forms(finishing);
-	WORKSPACE_RELEASE(workspace, finishing->form_samples, finishing->form_count);
+	error = error ?: share_blocks(finishing, "numbering objects", index_blocks);
+	error = error ?: number_nodes(finishing->graph);
+	if (!error)
+		commonest_choose(&finishing->commonest);
+	commonest_free(&finishing->commonest);
 	return error;
 }
 
@@ -334,7 +303,6 @@ int graph_finish(struct graph *graph)
 	int error = list_blocks(graph);
 
 	error = error ?: index_all(&finishing);
-	error = error ?: number_nodes(graph);
 	error = error ?: find_class_edges(graph);
 	error = error ?: sort_links(&finishing);
 	error = error ?: share_blocks(&finishing, "resolving references", write_spans);

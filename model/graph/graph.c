@@ -82,7 +82,7 @@ bool graph_next_edge(struct graph_cursor *cursor, struct graph_edge *edge)
 		return object_log_next_edge(cursor, edge);
 	if (cursor->at == cursor->end)
 		return false;
-	cursor->at = take_edge(cursor->at, &cursor->base, edge, 0);
+	take_node_edge(cursor, edge);
 	return true;
 }
 
@@ -91,7 +91,7 @@ bool graph_next_strong(struct graph_cursor *cursor, struct graph_edge *edge)
 	const struct class_edges *class = &cursor->graph->store->class_edges[cursor->object.class];
 
 	while (cursor->at != cursor->end) {
-		cursor->at = take_edge(cursor->at, &cursor->base, edge, 0);
+		take_node_edge(cursor, edge);
 		if (edge->slot != class->referent)
 			return true;
 	}

@@ -1,15 +1,15 @@
 // SPDX-License-Identifier: MIT
 /*
  * A block's log is a list of chunks with two kinds of entry. An object's begins with two bytes: its
- * word in the block, its stored members, and a 0 bit. Its edges follow, each tagged with a 1 bit,
- * and with a target in words. A 0 byte follows the last entry.
+ * word in the block, its stored members, and a 0 bit. Its edges follow. Each is the step to its
+ * target in words, a bit for whether a count of skipped slots follows, and a 1 bit. A 0 byte
+ * follows the last entry.
  */
 #include <errno.h>
 #include <string.h>
 
 #include "model/graph/store.h"
 
-#define TAG_BITS 1
 #define ENTRY_MOST_BYTES 24
 
 /* Aligned to its size, so that it is found from a pointer into it. */
@@ -64,6 +64,26 @@ static inline bool end_entry(struct graph *graph, struct block *block, uint8_t *
 	return true;
 }
 
+static inline uint8_t *put_edge(uint8_t *at, struct edge_base *base, struct graph_edge edge)
+{
+	uint32_t skipped = edge.slot - base->slot;
+
+	at = varint_put(at, step_between(base->target, edge.target) << 2 | (skipped != 0) << 1 | 1);
+	advance_edge_base(base, edge);
+	return skipped ? varint_put(at, skipped) : at;
+}
+
+static inline const uint8_t *take_edge(const uint8_t *at, struct edge_base *base,
+				       struct graph_edge *edge)
+{
+	uint64_t code = varint_take(&at);
+
+	edge->target = step_from(base->target, code >> 2);
+	edge->slot = base->slot + (code & 2 ? varint_take(&at) : 0);
+	advance_edge_base(base, *edge);
+	return at;
+}
+
 static int log_edges(struct graph *graph, struct block *block, const struct graph_edge *edges,
 		     size_t count)
 {
@@ -74,7 +94,7 @@ static int log_edges(struct graph *graph, struct block *block, const struct grap
 		uint64_t word = edges[i].target % WORD ? 0 : edges[i].target / WORD;
 		struct graph_edge edge = { edges[i].slot, word };
 
-		if (!end_entry(graph, block, put_edge(block->log_end, &base, edge, TAG_BITS)))
+		if (!end_entry(graph, block, put_edge(block->log_end, &base, edge)))
 			return -ENOMEM;
 	}
 	block->base = base;
@@ -99,7 +119,7 @@ int graph_add(struct graph *graph, const struct graph_object *object,
 	}
 
 	uint64_t word = object->address / WORD;
-	unsigned head = (word % BLOCK_WORDS << HAS_BITS | stored_members(object)) << TAG_BITS;
+	unsigned head = (word % BLOCK_WORDS << HAS_BITS | stored_members(object)) << 1;
 
 	block->log_end[0] = head;
 	block->log_end[1] = head >> 8;
@@ -150,7 +170,7 @@ static bool is_edge(const uint8_t *entry)
 /* Returns the object's word in its block. */
 static inline uint32_t take_object(const uint8_t **at, struct graph_object *object)
 {
-	unsigned head = ((*at)[0] | (*at)[1] << 8) >> TAG_BITS;
+	unsigned head = ((*at)[0] | (*at)[1] << 8) >> 1;
 
 	*at += 2;
 	object->class = varint_take(at);
@@ -171,7 +191,7 @@ void object_log_list(const struct block *block, struct logged_objects *objects)
 		objects->starts[word / 64] |= 1ULL << word % 64;
 		objects->entries[word] = entry;
 		while (is_edge(at))
-			at = next_entry(take_edge(at, &base, &edge, TAG_BITS));
+			at = next_entry(take_edge(at, &base, &edge));
 	}
 }
 
@@ -200,7 +220,7 @@ bool object_log_next_edge(struct graph_cursor *cursor, struct graph_edge *edge)
 {
 	if (!is_edge(cursor->at))
 		return false;
-	cursor->at = next_entry(take_edge(cursor->at, &cursor->base, edge, TAG_BITS));
+	cursor->at = next_entry(take_edge(cursor->at, &cursor->base, edge));
 	edge->target *= WORD;
 	return true;
 }

@@ -8,6 +8,7 @@
 #define WAITING_ROOT UINT32_MAX
 #define SPILLED_EDGES 512
 #define PREFETCH_EDGES 4
+#define NEAR_STEP 64 /* a node this near is likely to be cached */
 
 struct pending_edge {
 	uint32_t source; /* a number */
@@ -84,6 +85,13 @@ static void keep_edge_back(struct search *search, uint32_t source, uint32_t targ
 		search->error = -ENOMEM;
 }
 
+static void prefetch(const struct search *search, uint32_t node)
+{
+	__builtin_prefetch(&search->numbers[node]);
+	__builtin_prefetch(&search->marks->nibbles[node / 2]);
+	graph_prefetch(search->tree->graph, node);
+}
+
 static void add_step(struct search *search, uint32_t number, struct pending_edge by)
 {
 	struct number_list *steps = &search->tree->steps;
@@ -117,6 +125,9 @@ static uint32_t discover(struct search *search, struct pending_edge by)
 
 		if (target >= number || edge.target == previous)
 			continue;
+		if (!target && !cursor.object.length &&
+		    step_between(by.target, edge.target) > NEAR_STEP)
+			prefetch(search, edge.target);
 		if (!target && first == NO_NODE)
 			first = edge.target;
 		else if (!target)
@@ -138,13 +149,9 @@ static bool next_tree_edge(struct search *search, struct pending_edge *edge)
 	while (pop(&search->stack, edge)) {
 		uint32_t target = search->numbers[edge->target];
 
-		if (search->stack.count >= PREFETCH_EDGES) {
-			uint32_t later =
-				search->stack.top[search->stack.count - PREFETCH_EDGES].target;
-
-			__builtin_prefetch(&search->numbers[later]);
-			graph_prefetch(search->tree->graph, later);
-		}
+		if (search->stack.count >= PREFETCH_EDGES)
+			prefetch(search,
+				 search->stack.top[search->stack.count - PREFETCH_EDGES].target);
 		if (!target)
 			return true;
 		semi[target] = min64(semi[target], edge->source);

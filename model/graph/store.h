@@ -18,6 +18,7 @@ enum {
 };
 
 #define COMMON_FORMS 15
+#define COMMON_TARGETS 8
 
 /* What graph_next_strong() needs of a class. */
 struct class_edges {
@@ -38,6 +39,7 @@ struct graph_store {
 	size_t span_count;
 	uint32_t *span_hints;
 	uint64_t common_forms[COMMON_FORMS];
+	uint32_t common_targets[COMMON_TARGETS]; /* nodes, such as Boolean.TRUE */
 	struct class_edges *class_edges;
 	size_t class_count;
 };
@@ -89,30 +91,4 @@ static inline void advance_edge_base(struct edge_base *base, struct graph_edge e
 {
 	base->target = base->follows ? edge.target : base->target;
 	base->slot = edge.slot + (edge.slot != HIDDEN_SLOT);
-}
-
-/*
- * An edge is the step to its target, a bit for whether slots were skipped, and `tag_bits` bits of
- * 1; then the number of skipped slots, if any.
- */
-static inline uint8_t *put_edge(uint8_t *at, struct edge_base *base, struct graph_edge edge,
-				int tag_bits)
-{
-	uint32_t skipped = edge.slot - base->slot;
-	uint64_t code = step_between(base->target, edge.target) << 1 | (skipped != 0);
-
-	advance_edge_base(base, edge);
-	at = varint_put(at, code << tag_bits | ((1U << tag_bits) - 1));
-	return skipped ? varint_put(at, skipped) : at;
-}
-
-static inline const uint8_t *take_edge(const uint8_t *at, struct edge_base *base,
-				       struct graph_edge *edge, int tag_bits)
-{
-	uint64_t code = varint_take(&at) >> tag_bits;
-
-	edge->target = step_from(base->target, code >> 1);
-	edge->slot = base->slot + (code & 1 ? varint_take(&at) : 0);
-	advance_edge_base(base, *edge);
-	return at;
 }

@@ -49,6 +49,8 @@ static void make_object(const struct trial *trial, size_t place, struct made_obj
 		slot += choice % 4 ? 0 : next_random(&seed) % (1U << choice % 23);
 		made->targets[i] =
 			(place + next_random(&seed) % (choice % 3 ? 5 : PLACES)) % PLACES;
+		if (choice % 5 == 0)
+			made->targets[i] = choice % 12 * 200; /* much shared */
 		made->edges[i] = (struct graph_edge){ slot++, trial->addresses[made->targets[i]] };
 	}
 	if (made->count && next_random(&seed) % 8 == 0)
