@@ -74,7 +74,8 @@ static void scan_frame(struct stack_roots *adder, size_t index, uint32_t thread)
 		.frame = note->first_frame < adder->roots->frames.count ? note->first_frame
 									: NO_FRAME,
 	};
-	scan->frame_sp = frame->at.sp;
+	/* To the JVM, an interpreted callee's locals are part of the frame. */
+	scan->frame_sp = index && frame[-1].method ? frame[-1].at.fp + 2 * WORD : frame->at.sp;
 	frame_roots_scan(scan, &adder->frames, index, note->map, is_running);
 	scan->frame_sp = 0;
 	scan->root.kind = ROOT_VM;

@@ -42,6 +42,25 @@ static struct physical_frame interpreted_callee(struct unwinder *unwinder,
 					.bci = (int64_t)bci };
 }
 
+/*
+ * An entry frame that has returned still has the anchor of the frame that called the JVM, but that
+ * call's return address has been overwritten. Cuts such a chain there.
+ */
+static bool has_live_anchors(const struct unwinder *unwinder, const struct jgc_stack *stack,
+			     struct physical_frames *chain)
+{
+	for (size_t i = 0; i < chain->list.count; i++) {
+		const struct physical_frame *frame = &chain->list.items[i];
+
+		if (frame->is_anchored &&
+		    !code_cache_contains(&unwinder->code, stack_word(stack, frame->at.sp, -1))) {
+			chain->list.count = i;
+			return false;
+		}
+	}
+	return true;
+}
+
 static bool append(struct physical_frames *frames, struct physical_frame frame)
 {
 	struct physical_frame *added = ARRAY_APPEND(&frames->list);
@@ -70,7 +89,8 @@ bool stack_search_frames(struct unwinder *unwinder, const struct jgc_stack *stac
 		if (callee.method)
 			first.sp = stack_word(stack, callee.at.fp,
 					      unwinder->jvm->processor->frames->sender_sp_slot);
-		is_found = first.sp >= sp && unwind_frames(unwinder, stack, &first, &chain);
+		is_found = first.sp >= sp && unwind_frames(unwinder, stack, &first, &chain) &&
+			   has_live_anchors(unwinder, stack, &chain);
 		/* Any later frame of a broken chain would end in the same place. */
 		if (!is_found && chain.list.count)
 			sp = max64((int64_t)sp,
