@@ -25,6 +25,21 @@ static void check_frames(struct mock *mock)
 	free(stack);
 }
 
+static void check_oop_maps(struct mock *mock)
+{
+	const struct oop_format format = { 2, { 0, 1, 2 }, 3, 64 };
+	struct blob blob = { .oop_maps = (uint64_t)mock_blob(mock, MOCK_COMPILED) };
+	size_t bytes;
+	struct oop_maps *maps = oop_maps_read(&mock->jvm.vmstructs, &blob, &bytes);
+	struct oop_entry entry;
+
+	for (size_t i = 0; maps && i < (size_t)min64((int64_t)maps->count, 16); i++)
+		while (oop_map_next(&format, &maps->maps[i], &entry))
+			if (entry.location.number < 0)
+				abort();
+	free(maps);
+}
+
 static void check_trace(struct mock *mock)
 {
 	mock->head.time_ns = 0;
@@ -86,5 +101,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		act(mock, &patch);
 	check_trace(mock);
 	check_frames(mock);
+	check_oop_maps(mock);
 	return 0;
 }

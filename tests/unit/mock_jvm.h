@@ -193,6 +193,8 @@ static inline void mock_read_vmstructs(struct mock *mock)
 		{ (uint64_t) "HeapBlock", [4] = offsetof(struct mock_block, blob) },
 		{ (uint64_t) "ConstMethod", [4] = sizeof(struct mock_const_method) },
 		{ (uint64_t) "ConstantPool", [4] = WORD },
+		{ (uint64_t) "ImmutableOopMap", [4] = 4 },
+		{ mock->is_compact ? (uint64_t) "ImmutableOopMapSet" : 0 },
 	};
 	const uint64_t constants[64][2] = { { (uint64_t) "_thread_in_Java", MOCK_IN_JAVA } };
 	const void *const tables[] = { fields, types, constants };

@@ -145,10 +145,13 @@ void frame_roots_scan(struct root_scan *scan, const struct physical_frames *fram
 	root_scan_guess_range(scan, stack->head.start, frame->at.sp);
 }
 
-static void scan_constants(struct root_scan *scan, const struct blob *blob)
+void frame_roots_scan_constants(struct root_scan *scan, const struct blob *blob)
 {
 	uint64_t constants[CONSTANTS_PER_READ];
 
+	/* ZGC may leave them stale, with no sign of their age. */
+	if (traits_of(&scan->jvm->identity)->has_coloured_pointers)
+		return;
 	for (size_t done = 0; done < blob->oop_count; done += CONSTANTS_PER_READ) {
 		size_t count = min64((int64_t)(blob->oop_count - done), CONSTANTS_PER_READ);
 
@@ -160,8 +163,7 @@ static void scan_constants(struct root_scan *scan, const struct blob *blob)
 	}
 }
 
-void frame_roots_scan_code(struct root_scan *scan, const struct physical_frame *frame,
-			   const struct frame_map *map)
+void frame_roots_scan_mirrors(struct root_scan *scan, const struct frame_map *map)
 {
 	struct root root = scan->root;
 
@@ -175,7 +177,4 @@ void frame_roots_scan_code(struct root_scan *scan, const struct physical_frame *
 		if (root.address)
 			scan->found(scan->context, root);
 	}
-	/* ZGC may leave an nmethod's constants stale, with no sign of their age. */
-	if (frame->blob && !traits_of(&scan->jvm->identity)->has_coloured_pointers)
-		scan_constants(scan, frame->blob);
 }

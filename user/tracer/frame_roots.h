@@ -11,6 +11,6 @@
 void frame_roots_scan(struct root_scan *scan, const struct physical_frames *frames, size_t index,
 		      const struct frame_map *map, bool is_running);
 
-/* Reports what keeps the frame's code alive: its methods' mirrors, and its nmethod's constants. */
-void frame_roots_scan_code(struct root_scan *scan, const struct physical_frame *frame,
-			   const struct frame_map *map);
+/* What running code keeps alive: its methods' mirrors, and its nmethod's constants. */
+void frame_roots_scan_mirrors(struct root_scan *scan, const struct frame_map *map);
+void frame_roots_scan_constants(struct root_scan *scan, const struct blob *blob);

@@ -1,6 +1,11 @@
 // SPDX-License-Identifier: MIT
 #include "user/tracer/root_scan.h"
 
+/* Of a compact header: the lock bits, the self-forwarded bit, and four that are unused. */
+#define COMPACT_FIXED_BITS 0x787
+#define UNLOCKED 1
+#define HAS_MONITOR 2
+
 static uint64_t decode(const struct root_scan *scan, uint64_t value, int size)
 {
 	return value ? references_decode_local(scan->references, &scan->colours, scan->frame_sp,
@@ -35,13 +40,23 @@ static bool is_in_use(const struct root_scan *scan, uint64_t address)
 	       address % scan->references->objects.alignment == 0;
 }
 
+/*
+ * Many words would pass for a compact header by its class alone. An object that is locked without a
+ * monitor need not pass, as a lock stack holds it.
+ */
 static bool is_object(const struct root_scan *scan, uint64_t address)
 {
-	char head[2 * WORD];
+	const struct objects *objects = &scan->references->objects;
+	uint64_t head[2];
 
-	return is_in_use(scan, address) &&
-	       memory_read(scan->jvm->memory, address, head, sizeof(head)) &&
-	       class_table_find(scan->classes, objects_class(&scan->references->objects, head));
+	if (!is_in_use(scan, address) ||
+	    !memory_read(scan->jvm->memory, address, head, sizeof(head)))
+		return false;
+
+	uint64_t fixed = head[0] & COMPACT_FIXED_BITS;
+
+	return (!objects->compact || fixed == UNLOCKED || fixed == HAS_MONITOR) &&
+	       class_table_find(scan->classes, objects_class(objects, (const char *)head));
 }
 
 void root_scan_reference(struct root_scan *scan, uint64_t value, int size, int scope)

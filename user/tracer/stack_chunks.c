@@ -124,7 +124,7 @@ void stack_chunks_scan_frames(struct root_scan *scan, const struct stack_chunk *
 
 		frame_roots_scan(scan, &frames, i, map, false);
 		if (map)
-			frame_roots_scan_code(scan, frame, map);
+			frame_roots_scan_mirrors(scan, map);
 		done = frame_end(scan, frame);
 	}
 	if (done < bottom)

@@ -81,7 +81,9 @@ static void scan_frame(struct stack_roots *adder, size_t index, uint32_t thread)
 	scan->root.kind = ROOT_VM;
 	if (note->map && note->map->visited != adder->round) {
 		note->map->visited = adder->round;
-		frame_roots_scan_code(scan, frame, note->map);
+		frame_roots_scan_mirrors(scan, note->map);
+		if (frame->blob)
+			frame_roots_scan_constants(scan, frame->blob);
 	}
 	if (frame->anchor)
 		thread_handles_scan_entry(scan, frame);

@@ -8,7 +8,7 @@
 
 struct thread_roots;
 
-int thread_roots_open(struct thread_roots **reader, struct jvm *jvm, struct references *references,
+int thread_roots_open(struct thread_roots **opened, struct jvm *jvm, struct references *references,
 		      const struct class_table *classes, struct fault *fault);
 void thread_roots_close(struct thread_roots *reader);
 
