@@ -10,7 +10,7 @@ import java.util.concurrent.locks.LockSupport;
 /**
  * Threads that hold objects in their frames, and leave others in stale slots. Each argument, and
  * each word of a line on stdin, is one of: a way to wait, which starts a thread of that name;
- * deep-WAY; virtual-WAY; batch; warm; gc. Each line is answered by "ready".
+ * deep-WAY; virtual-WAY; batch; warm; deoptimize; gc. Each line is answered by "ready".
  */
 public class Locals {
     static final int PAYLOAD_BYTES = 200_000;
@@ -25,6 +25,18 @@ public class Locals {
     /** Read again after the wait. */
     static class Live {
         final byte[] payload = new byte[payloadBytes];
+
+        int size() {
+            return payload.length;
+        }
+    }
+
+    /** Loading it deoptimizes the frames of hold(), which has inlined size(). */
+    static class Empty extends Live {
+        @Override
+        int size() {
+            return 0;
+        }
     }
 
     /** In scope but never read again: only an interpreted frame keeps it. */
@@ -43,7 +55,7 @@ public class Locals {
         long first, second;
     }
 
-    /** Neither is inlined, so what is passed here must be allocated. */
+    /** It is not inlined, so what is passed here must be allocated. */
     static <T> T pass(T object) {
         return object;
     }
@@ -73,14 +85,13 @@ public class Locals {
         int result;
         synchronized (pass(new Locked())) {
             if (stays) {
-                long padding = 0;
                 Stale stale = pass(new Stale());
                 pass(unread);
                 pass(stale);
             }
             result = combine(pass(new Operand()), await(way));
         }
-        return result + pass(live).payload.length;
+        return result + pass(live).size();
     }
 
     /** A compiler inlines hold() here. */
@@ -138,6 +149,8 @@ public class Locals {
         String[] parts = word.split("-");
         if (word.equals("gc")) {
             System.gc();
+        } else if (word.equals("deoptimize")) {
+            Class.forName("Locals$Empty");
         } else if (word.equals("warm")) {
             payloadBytes = 0;
             for (int i = 0; i < 20_000; i++) enter(Way.none);
