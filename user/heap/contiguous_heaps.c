@@ -119,14 +119,18 @@ static struct heap_spaces serial_spaces(const struct jvm *jvm)
 {
 	const struct vmstructs *vmstructs = &jvm->vmstructs;
 	uint64_t young = serial_young(vmstructs);
-	uint64_t old = traits_of(&jvm->identity)->has_free_lists ? 0 : serial_old(vmstructs);
+	uint64_t old = serial_old(vmstructs);
+	bool has_free_lists = traits_of(&jvm->identity)->has_free_lists;
 
 	return (struct heap_spaces){
 		vmstructs_follow(vmstructs, young, "DefNewGeneration::_eden_space"),
 		vmstructs_follow(vmstructs, young, "DefNewGeneration::_from_space"),
+		vmstructs_follow(vmstructs, young, "DefNewGeneration::_to_space"),
 		vmstructs_follow(
-			vmstructs, old,
+			vmstructs, has_free_lists ? 0 : old,
 			"TenuredGeneration::_the_space|OneContigSpaceCardGeneration::_the_space"),
+		vmstructs_follow(vmstructs, has_free_lists ? old : 0,
+				 "ConcurrentMarkSweepGeneration::_cmsSpace"),
 		vmstructs_member(vmstructs, young, "Generation::_reserved"),
 	};
 }
@@ -168,8 +172,9 @@ static struct heap_spaces parallel_spaces(const struct jvm *jvm)
 	return (struct heap_spaces){
 		vmstructs_follow(vmstructs, young, "PSYoungGen::_eden_space"),
 		vmstructs_follow(vmstructs, young, "PSYoungGen::_from_space"),
+		vmstructs_follow(vmstructs, young, "PSYoungGen::_to_space"),
 		vmstructs_follow(vmstructs, old, "PSOldGen::_object_space"),
-		vmstructs_member(vmstructs, young, "PSYoungGen::_reserved"),
+		.young_reserved = vmstructs_member(vmstructs, young, "PSYoungGen::_reserved"),
 	};
 }
 
@@ -181,13 +186,19 @@ const struct heap_ops parallel_heap_ops = {
 	.lacks_age_table = true,
 };
 
-static void read_epsilon(const struct jvm *jvm, int64_t *used, int64_t *capacity)
+static struct heap_spaces epsilon_spaces(const struct jvm *jvm)
 {
-	uint64_t space = vmstructs_follow(&jvm->vmstructs, vmstructs_heap(&jvm->vmstructs),
-					  "EpsilonHeap::_space");
-
-	heap_layout_measure(jvm, space, used, capacity);
+	return (struct heap_spaces){
+		.whole = vmstructs_follow(&jvm->vmstructs, vmstructs_heap(&jvm->vmstructs),
+					  "EpsilonHeap::_space"),
+	};
 }
 
-const struct heap_ops epsilon_heap_ops = { .space_fields = contiguous_space,
+static void read_epsilon(const struct jvm *jvm, int64_t *used, int64_t *capacity)
+{
+	heap_layout_measure(jvm, epsilon_spaces(jvm).whole, used, capacity);
+}
+
+const struct heap_ops epsilon_heap_ops = { .spaces = epsilon_spaces,
+					   .space_fields = contiguous_space,
 					   .read_whole_heap = read_epsilon };

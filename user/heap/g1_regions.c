@@ -11,55 +11,116 @@
 #define FIRST_TYPE_OFFSET 16
 #define FIRST_OLD_MASK 8
 #define EDEN_TAG 2
+#define YOUNG_MASK 2
+#define HUMONGOUS_MASK 4
 
-static bool prepare(struct g1_regions *regions, int64_t count)
+static uint64_t region_table(const struct vmstructs *vmstructs)
 {
-	if (!regions->count && count > 0 && count <= MAX_REGIONS) {
+	uint64_t manager =
+		vmstructs_member(vmstructs, vmstructs_heap(vmstructs), "G1CollectedHeap::_hrm");
+
+	return vmstructs_member(vmstructs, manager,
+				"G1HeapRegionManager::_regions|HeapRegionManager::_regions");
+}
+
+size_t g1_regions_count(const struct jvm *jvm)
+{
+	uint64_t count = vmstructs_follow(&jvm->vmstructs, region_table(&jvm->vmstructs),
+					  "G1HeapRegionTable::_length");
+
+	return count <= MAX_REGIONS ? count : 0;
+}
+
+static bool read_types(const struct jvm *jvm, uint64_t *objects, uint64_t *types, size_t count)
+{
+	const struct vmstructs *vmstructs = &jvm->vmstructs;
+	uint64_t base =
+		vmstructs_follow(vmstructs, region_table(vmstructs), "G1HeapRegionTable::_base");
+	int64_t type =
+		known_or(vmstructs_find(vmstructs, "G1HeapRegion::_type|HeapRegion::_type"),
+			 vmstructs_find(vmstructs, "G1OffsetTableContigSpace") + FIRST_TYPE_OFFSET);
+
+	if (!memory_read(jvm->memory, base, objects, count * WORD))
+		return false;
+	memory_gather(jvm->memory, objects, type, 4, types, count);
+	return true;
+}
+
+static void read_tops(const struct jvm *jvm, const uint64_t *objects, uint64_t *tops, size_t count)
+{
+	memory_gather(jvm->memory, objects,
+		      vmstructs_find(&jvm->vmstructs,
+				     "G1HeapRegion::_top|HeapRegion::_top|G1ContiguousSpace::_top|"
+				     "G1OffsetTableContigSpace::_top"),
+		      WORD, tops, count);
+}
+
+static int64_t old_mask_of(const struct jvm *jvm)
+{
+	return known_or(vmstructs_find(&jvm->vmstructs,
+				       "G1HeapRegionType::OldMask|HeapRegionType::OldMask"),
+			FIRST_OLD_MASK);
+}
+
+static enum g1_region_kind kind_of(uint64_t type)
+{
+	if (type & YOUNG_MASK)
+		return type == EDEN_TAG ? G1_EDEN : G1_SURVIVOR;
+	if (type & HUMONGOUS_MASK)
+		return type & 1 ? G1_HUMONGOUS_REST : G1_HUMONGOUS_START;
+	return type ? G1_OLD : G1_FREE;
+}
+
+bool g1_regions_list(const struct jvm *jvm, struct g1_region *regions, size_t count)
+{
+	uint64_t *objects = calloc(2 * count, sizeof(*objects));
+	int64_t archive_mask =
+		known_or(vmstructs_find(&jvm->vmstructs, "HeapRegionType::ArchiveMask"), 0);
+	bool is_read = objects && read_types(jvm, objects, objects + count, count);
+
+	for (size_t i = 0; is_read && i < count; i++) {
+		regions[i].kind = kind_of(objects[count + i]);
+		regions[i].is_archive = objects[count + i] & archive_mask;
+		objects[i] = regions[i].kind == G1_FREE ? 0 : objects[i];
+	}
+	if (is_read)
+		read_tops(jvm, objects, objects, count);
+	for (size_t i = 0; is_read && i < count; i++)
+		regions[i].top = objects[i];
+	free(objects);
+	return is_read;
+}
+
+static bool prepare(struct g1_regions *regions, size_t count)
+{
+	if (!regions->count && count) {
 		/* Four arrays in one: accepted tops, region objects, types and latest tops. */
 		regions->tops = calloc(4 * count, sizeof(*regions->tops));
 		regions->latest = regions->tops ? regions->tops + 3 * count : NULL;
 		regions->filled = calloc(count, sizeof(*regions->filled));
 		regions->count = count;
 	}
-	return regions->tops && regions->filled && (int64_t)regions->count == count;
+	return regions->tops && regions->filled && regions->count == count;
 }
 
 bool g1_regions_read(struct g1_regions *regions, const struct jvm *jvm)
 {
-	const struct vmstructs *vmstructs = &jvm->vmstructs;
-	struct memory *memory = jvm->memory;
-	uint64_t heap = vmstructs_heap(vmstructs);
-	uint64_t table = vmstructs_member(
-		vmstructs, vmstructs_member(vmstructs, heap, "G1CollectedHeap::_hrm"),
-		"G1HeapRegionManager::_regions|HeapRegionManager::_regions");
-	int64_t type =
-		known_or(vmstructs_find(vmstructs, "G1HeapRegion::_type|HeapRegion::_type"),
-			 vmstructs_find(vmstructs, "G1OffsetTableContigSpace") + FIRST_TYPE_OFFSET);
-	int64_t old_mask = known_or(
-		vmstructs_find(vmstructs, "G1HeapRegionType::OldMask|HeapRegionType::OldMask"),
-		FIRST_OLD_MASK);
+	int64_t old_mask = old_mask_of(jvm);
 
 	regions->bottom = heap_layout_range(jvm).bottom;
-	if (!prepare(regions,
-		     plausible(vmstructs_follow(vmstructs, table, "G1HeapRegionTable::_length"))))
+	if (!prepare(regions, g1_regions_count(jvm)))
 		return false;
 
 	size_t count = regions->count;
 	uint64_t *objects = regions->tops + count;
 	uint64_t *types = objects + count;
 
-	if (!memory_read(memory, vmstructs_follow(vmstructs, table, "G1HeapRegionTable::_base"),
-			 objects, count * WORD))
+	if (!read_types(jvm, objects, types, count))
 		return false;
-	memory_gather(memory, objects, type, 4, types, count);
 	for (size_t i = 0; i < count; i++)
 		if (regions->of_eden ? types[i] != EDEN_TAG : !(types[i] & old_mask))
 			objects[i] = 0;
-	memory_gather(memory, objects,
-		      vmstructs_find(vmstructs,
-				     "G1HeapRegion::_top|HeapRegion::_top|G1ContiguousSpace::_top|"
-				     "G1OffsetTableContigSpace::_top"),
-		      WORD, regions->latest, count);
+	read_tops(jvm, objects, regions->latest, count);
 	return true;
 }
 

@@ -1,8 +1,27 @@
 /* SPDX-License-Identifier: MIT */
-/* Which parts of G1's old or eden regions have been filled since they were last looked at. */
+/* G1's regions, and which parts of them have been filled since they were last looked at. */
 #pragma once
 
 #include "user/heap/walk.h"
+
+enum g1_region_kind {
+	G1_FREE,
+	G1_EDEN,
+	G1_SURVIVOR,
+	G1_OLD, /* or archive */
+	G1_HUMONGOUS_START,
+	G1_HUMONGOUS_REST,
+};
+
+struct g1_region {
+	enum g1_region_kind kind;
+	bool is_archive; /* mapped from the CDS archive, on JDK 9 to 20 */
+	uint64_t top;
+};
+
+/* Committed or not; 0 if it cannot be read. */
+size_t g1_regions_count(const struct jvm *jvm);
+bool g1_regions_list(const struct jvm *jvm, struct g1_region *regions, size_t count);
 
 /* Start it zeroed, except for `of_eden`. */
 struct g1_regions {

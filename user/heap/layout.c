@@ -49,7 +49,7 @@ uint64_t heap_layout_collections_at(const struct vmstructs *vmstructs)
 }
 
 /* It is not exported, but has always followed the count of all collections. */
-static uint64_t full_collections_at(const struct vmstructs *vmstructs)
+uint64_t heap_layout_full_collections_at(const struct vmstructs *vmstructs)
 {
 	return heap_layout_collections_at(vmstructs) + 4;
 }
@@ -63,7 +63,8 @@ void heap_layout_locate(struct heap_layout *layout, const struct jvm *jvm)
 		.cause_at = perfdata_address(&jvm->perfdata, "sun.gc.cause"),
 	};
 	layout->values[JGC_COLLECTIONS] = heap_fetch_at(heap_layout_collections_at(vmstructs), 4);
-	layout->values[JGC_FULL_COLLECTIONS] = heap_fetch_at(full_collections_at(vmstructs), 4);
+	layout->values[JGC_FULL_COLLECTIONS] =
+		heap_fetch_at(heap_layout_full_collections_at(vmstructs), 4);
 	if (traits_of(&jvm->identity)->copies_young)
 		layout->values[JGC_THRESHOLD] = heap_fetch_at(
 			perfdata_address(&jvm->perfdata, "sun.gc.policy.tenuringThreshold"), WORD);
@@ -106,13 +107,18 @@ int64_t heap_layout_collections(const struct jvm *jvm)
 
 int64_t heap_layout_full_collections(const struct jvm *jvm)
 {
-	return memory_number(jvm->memory, full_collections_at(&jvm->vmstructs), 4);
+	return memory_number(jvm->memory, heap_layout_full_collections_at(&jvm->vmstructs), 4);
+}
+
+uint64_t heap_layout_is_collecting_at(const struct vmstructs *vmstructs)
+{
+	return vmstructs_member(vmstructs, vmstructs_heap(vmstructs),
+				"CollectedHeap::_is_stw_gc_active|CollectedHeap::_is_gc_active");
 }
 
 bool heap_layout_is_collecting(const struct jvm *jvm)
 {
-	return vmstructs_number(&jvm->vmstructs, vmstructs_heap(&jvm->vmstructs),
-				"CollectedHeap::_is_stw_gc_active|CollectedHeap::_is_gc_active", 1);
+	return memory_number(jvm->memory, heap_layout_is_collecting_at(&jvm->vmstructs), 1);
 }
 
 static struct extent read_mem_region(const struct vmstructs *vmstructs, uint64_t region)

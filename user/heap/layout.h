@@ -20,8 +20,11 @@ void heap_layout_locate_g1(struct heap_layout *layout, const struct vmstructs *v
 struct heap_spaces {
 	uint64_t eden;
 	uint64_t from;
+	uint64_t to;
 	uint64_t old;
+	uint64_t free_lists;	 /* CMS's old, which has no top */
 	uint64_t young_reserved; /* a MemRegion */
+	uint64_t whole;		 /* Epsilon's only space */
 };
 
 struct extent {
@@ -39,7 +42,9 @@ void heap_layout_measure(const struct jvm *jvm, uint64_t space, int64_t *used, i
 int64_t heap_layout_collections(const struct jvm *jvm);
 uint64_t heap_layout_collections_at(const struct vmstructs *vmstructs);
 int64_t heap_layout_full_collections(const struct jvm *jvm);
+uint64_t heap_layout_full_collections_at(const struct vmstructs *vmstructs);
 bool heap_layout_is_collecting(const struct jvm *jvm);
+uint64_t heap_layout_is_collecting_at(const struct vmstructs *vmstructs);
 
 /* All that is reserved for the heap. */
 struct extent heap_layout_range(const struct jvm *jvm);

@@ -49,3 +49,16 @@ int64_t pagemap_read(const struct pagemap *pages, uint64_t first, int64_t count,
 		     0) /
 	       WORD;
 }
+
+bool pagemap_has_swapped(const struct pagemap *pages, uint64_t address, size_t bytes)
+{
+	uint64_t entries[MOST_RUN_PAGES];
+	int64_t end = divide_up((int64_t)(address + bytes), pages->page_bytes);
+
+	for (int64_t page = (int64_t)address / pages->page_bytes; page < end;
+	     page += MOST_RUN_PAGES)
+		for (int64_t i = pagemap_read(pages, page, end - page, entries); i--;)
+			if (entries[i] & PAGE_SWAPPED)
+				return true;
+	return false;
+}

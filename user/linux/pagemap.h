@@ -10,6 +10,7 @@
 
 /* Bits of a pagemap entry. */
 #define PAGE_PRESENT (1ULL << 63)
+#define PAGE_SWAPPED (1ULL << 62)
 #define PAGE_FILE (1ULL << 61) /* or shared memory */
 #define PAGE_EXCLUSIVE (1ULL << 56)
 
@@ -36,3 +37,6 @@ void pagemap_close(struct pagemap *pages);
 
 /* Reads up to MOST_RUN_PAGES entries, and returns how many. */
 int64_t pagemap_read(const struct pagemap *pages, uint64_t first, int64_t count, uint64_t *entries);
+
+/* Whether reading these bytes would page something in from swap. */
+bool pagemap_has_swapped(const struct pagemap *pages, uint64_t address, size_t bytes);

@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: MIT */
+/* The epochs of the collectors that move objects only in pauses. */
+#pragma once
+
+#include "user/tracer/heap_moves.h"
+
+#define PAUSE_COUNTERS 12
+
+/* The first member of such a collector's state. */
+struct pause_moves {
+	struct heap_moves moves;
+	const struct jvm *jvm;
+	uint64_t addresses[PAUSE_COUNTERS]; /* 0 for one that this JVM lacks */
+};
+
+/* Sets `moves.epoch` too. */
+void pause_moves_init(struct pause_moves *pauses, const struct jvm *jvm);
