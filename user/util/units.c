@@ -236,3 +236,14 @@ struct label label_zone(int64_t time_ns)
 		 has_name ? ")" : "");
 	return label;
 }
+
+struct quantity label_millions(int64_t count, const char *noun)
+{
+	struct quantity exact = label_quantity(count, noun);
+	struct quantity rounded = { "" };
+
+	if (count < 1000000)
+		return exact;
+	TEXT_ADD(rounded.text, "%.1f million%s", (double)count / 1e6, strchr(exact.text, ' '));
+	return rounded;
+}

@@ -40,6 +40,9 @@ struct quantity {
 /* A count and its noun, given in the singular: "1 promotion", "2,048 promotions", "3 classes". */
 struct quantity label_quantity(int64_t count, const char *noun);
 
+/* The same, but rounded from a million: "3.1 million objects". */
+struct quantity label_millions(int64_t count, const char *noun);
+
 #define QUANTITY(count, noun) label_quantity(count, noun).text
 #define COUNTED(count) label_count(count).text
 #define BYTES(bytes) label_bytes(bytes).text
