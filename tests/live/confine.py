@@ -99,6 +99,11 @@ class Cgroup:
         for folder in self._folders:
             (folder / "cgroup.procs").write_text("0")
 
+    def command(self):
+        """A command's start that runs it in the groups."""
+        return ("sh", "-c", 'echo 0 > "$0" && echo 0 > "$1" && shift && exec "$@"',
+                *(folder / "cgroup.procs" for folder in self._folders))
+
 
 class Pod(Cgroup):
     """The groups and log folders that a kubelet makes for shop/cart-0, with a container "app"."""

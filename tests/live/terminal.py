@@ -12,10 +12,10 @@ from process import environment, until
 class Terminal:
     """Runs jgctop in a shell, which afterwards prints its status and the terminal's modes."""
 
-    def __init__(self, scope, *arguments, columns=80, rows=24, env=None):
+    def __init__(self, scope, *arguments, columns=80, rows=24, env=None, inside=()):
         self._socket = scope.enter_context(tempfile.TemporaryDirectory()) + "/socket"
         self._env = environment(LANG="C.UTF-8", **(env or {}))
-        command = shlex.join(map(str, [JGCTOP, *arguments]))
+        command = shlex.join(map(str, [*inside, JGCTOP, *arguments]))
         self._tmux("new-session", "-d", "-x", columns, "-y", rows, "bash", "-c",
                    f'trap : INT; was=$(stty -g); {command}; status=$?; '
                    '[ "$was" = "$(stty -g)" ] && echo "restored, status $status"; read')

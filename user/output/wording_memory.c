@@ -68,8 +68,8 @@ static void word_cut_off(struct wording *wording)
 	       "The JVM may have gone with it: see the kernel's log.");
 }
 
-/* Names the classes where the source has them, and else says how to get them. */
-static void advise_on_promoted(struct wording *wording)
+/* Names the classes where the source has them, and says how to find their holder. */
+static void advise_on_holders(struct wording *wording)
 {
 	struct class_totals_rows promoted =
 		class_totals_rows(wording->classes, 1U << SHARE_PROMOTED, SPAN_ALL);
@@ -78,11 +78,11 @@ static void advise_on_promoted(struct wording *wording)
 		ADVISE(" Of what was promoted, %s%% is %.200s: look for the code that retains "
 		       "those.",
 		       label_whole(promoted.rows[0].percent).text, promoted.rows[0].name);
-	else if (traits_of(wording->jvm)->copies_young)
-		wording_advise_command(wording, "promoted", "--promoted",
-				       "which classes fill the old generation");
+	if (wording->jvm_is_running)
+		wording_advise_command(wording, "heap", "", "who holds the memory");
 	else
-		wording_advise_command(wording, "alloc", "--alloc", "which classes are allocated");
+		TEXT_ADD(wording->next_step, " jgctop heap shows who holds the memory, in a running "
+					     "JVM, a heap dump or a core file.");
 	free(promoted.rows);
 }
 
@@ -119,7 +119,7 @@ static void word_out_of_memory(struct wording *wording)
 		break;
 	default:
 		wording_advise_larger_heap(wording, ", or retain less data");
-		advise_on_promoted(wording);
+		advise_on_holders(wording);
 	}
 }
 
@@ -137,7 +137,7 @@ static void word_leak(struct wording *wording)
 	else if (!isnan(seen->left_s))
 		SAY(", and will fill it in about %s", label_seconds(seen->left_s).text);
 	ADVISE("A larger heap only delays the OutOfMemoryError.");
-	advise_on_promoted(wording);
+	advise_on_holders(wording);
 }
 
 static void word_thread_growth(struct wording *wording)
