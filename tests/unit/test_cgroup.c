@@ -13,11 +13,10 @@
 #define ID "0123456789abcdef0123456789abcdef0123456789abcdef0123456789abcdef"
 #define UID "11111111-2222-3333-4444-555555555555"
 
-static struct limits limits_of(const char *groups, const char *root, const char *type)
+static struct cgroup cgroup_of(const char *groups, const char *root, const char *type)
 {
 	char line[512];
 	struct cgroup cgroup;
-	struct limits limits;
 
 	snprintf(line, sizeof(line), "30 20 0:27 %s %s rw shared:4 - %s\n", root, scratch_path(""),
 		 type);
@@ -26,6 +25,14 @@ static struct limits limits_of(const char *groups, const char *root, const char 
 
 	cgroup_locate(&cgroup, groups, mounts);
 	fclose(mounts);
+	return cgroup;
+}
+
+static struct limits limits_of(const char *groups, const char *root, const char *type)
+{
+	struct cgroup cgroup = cgroup_of(groups, root, type);
+	struct limits limits;
+
 	cgroup_read(&cgroup, &limits);
 	return limits;
 }
@@ -63,6 +70,20 @@ TEST(version_1_without_a_limit_is_unknown_and_follows_the_mounts_root)
 	assert_true(limits_of(groups, "/docker", "cgroup cgroup rw,cpu,cpuacct").cpu_quota == 0.5);
 	assert_true(isnan(limits_of(groups, "/dock", "cgroup cgroup rw,cpu,cpuacct").cpu_quota));
 	assert_true(isnan(limits_of(groups, "/docker", "cgroup cgroup rw,cpuset").cpu_quota));
+}
+
+TEST(spare_memory_is_that_of_the_fullest_group_and_counts_inactive_page_cache)
+{
+	struct cgroup cgroup = cgroup_of("0::/node/tool\n", "/", "cgroup2 cgroup2 rw");
+
+	assert_int_equal(cgroup_spare_memory(&cgroup), UNKNOWN);
+	scratch_write("node/tool/memory.max", "1000\n");
+	scratch_write("node/tool/memory.current", "900\n");
+	scratch_write("node/tool/memory.stat", "anon 1\nactive_file 7\ninactive_file 300\n");
+	assert_int_equal(cgroup_spare_memory(&cgroup), 400);
+	scratch_write("node/memory.max", "5000\n");
+	scratch_write("node/memory.current", "4950\n");
+	assert_int_equal(cgroup_spare_memory(&cgroup), 50);
 }
 
 TEST(from_a_container_the_hosts_mount_leads_to_another_pods_group)
