@@ -13,10 +13,11 @@ PRIMITIVES = {"Z": "boolean", "B": "byte", "C": "char", "S": "short", "I": "int"
 class Holders:
     """tests/java/Holders.java, or another `main` that says "ready" as it does."""
 
-    def __init__(self, scope, jdk, flags=(), *modes, main="Holders", **popen):
+    def __init__(self, scope, jdk, flags=(), *modes, main="Holders", inside=(), **popen):
+        """`inside` is a command that goes on to run the JVM in its own process."""
         self.jdk = jdk
         self.process = scope.enter_context(
-            Process([jdk.java, *flags, "-cp", CLASSES, main, *modes], **popen))
+            Process([*inside, jdk.java, *flags, "-cp", CLASSES, main, *modes], **popen))
         self.pid = self.process.pid
         self._await_ready()
 
