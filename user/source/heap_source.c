@@ -49,6 +49,9 @@ void heap_source_close(struct heap_source *source)
 static int trace(struct heap_source *source, struct graph *graph, struct object_values *values,
 		 struct fault *fault)
 {
+	if (source->jvm->left_out.text[0])
+		return fail(fault, ENODATA, "%s", source->jvm->left_out.text);
+
 	int error = tracer_read(graph, source->jvm, values, fault);
 
 	source->identity = jvm_stamp(source->jvm, OBSERVED_JVM);
