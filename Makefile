@@ -157,7 +157,7 @@ test-sanitize: ## the unit tests under ASan and UBSan
 FUZZ_SECONDS ?= 60
 FUZZERS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/fuzz/fuzz_*.c))
 
-$(FUZZERS): %: %.o $(BUILD)/libjgctop.a
+$(FUZZERS): %: %.o $(BUILD)/tests/unit/plain_workspace.o $(BUILD)/libjgctop.a
 	$(call say,LINK,$@)
 	$(Q)$(LINK) -fsanitize=fuzzer
 
