@@ -150,10 +150,10 @@ static bool matches_oop_maps(const struct layout_builder *builder, const struct 
 			     const struct oop_map *maps, uint32_t map_count)
 {
 	bool is_reference = class->strength != STRENGTH_STRONG;
-	uint32_t discovered = find_reference(class, "discovered");
-	uint64_t above = is_reference && discovered < class->fields.count
-				 ? class->fields.items[discovered].offset
-				 : 0;
+	size_t discovered = is_reference ? find_reference(class, "discovered") : SIZE_MAX;
+	uint64_t above =
+		discovered < class->fields.count ? class->fields.items[discovered].offset : 0;
+	uint64_t mapped = 0;
 	uint64_t count = 0;
 	uint64_t sum = 0;
 
@@ -165,15 +165,17 @@ static bool matches_oop_maps(const struct layout_builder *builder, const struct 
 			sum += field->offset;
 		}
 	}
-	for (const struct oop_map *map = maps; map < maps + map_count; map++)
-		for (uint64_t i = 0, offset = map->offset; i < map->count;
-		     i++, offset += builder->reference_bytes) {
-			if (offset <= above)
-				continue;
-			if (!count--)
-				return false;
-			sum -= offset;
+	for (const struct oop_map *map = maps; map < maps + map_count; map++) {
+		mapped += map->count;
+		if (mapped > class->fields.count)
+			return false;
+		for (uint64_t i = 0; i < map->count; i++) {
+			uint64_t offset = map->offset + i * builder->reference_bytes;
+
+			count -= offset > above;
+			sum -= offset > above ? offset : 0;
 		}
+	}
 	return !count && !sum;
 }
 
@@ -195,6 +197,8 @@ static int describe_instance(struct layout_builder *builder, const struct klass_
 			class->kind = special_classes[i].kind;
 			class->strength = special_classes[i].strength;
 		}
+	if (class->kind == CLASS_MIRROR && builder->mirrors)
+		return -EINVAL;
 	class->element_bytes = class->kind == CLASS_STACK_CHUNK ? WORD : 0;
 
 	int error = append_fields(builder, description, false, &class->fields.items,
@@ -244,7 +248,7 @@ int class_layouts_add(struct layout_builder *builder, const struct klass_header 
 	if (!class.name || !ARRAY_RESERVE(&classes->list, classes->list.count + 1))
 		return -ENOMEM;
 	classes->list.items[classes->list.count++] = class;
-	if (class.kind == CLASS_MIRROR && !builder->mirrors)
+	if (class.kind == CLASS_MIRROR)
 		builder->mirrors = layout;
 	return 0;
 }

@@ -231,6 +231,7 @@ struct chunk_batch {
 	size_t count;
 	struct loader_data *owners[BATCH];
 	uint64_t addresses[BATCH];
+	uint64_t nexts[BATCH]; /* what each linked to when it was found */
 	struct handle_chunk chunks[BATCH];
 };
 
@@ -244,7 +245,8 @@ static int read_chunks(struct class_loaders *loaders, struct chunk_batch *batch)
 	for (size_t i = 0; i < batch->count; i++) {
 		const struct handle_chunk *chunk = &batch->chunks[i];
 
-		if (chunk->count > HANDLES_PER_CHUNK) {
+		if (chunk->count > HANDLES_PER_CHUNK || chunk->next != batch->nexts[i]) {
+			batch->owners[i]->chunks.count = 0;
 			loaders->unread++;
 			continue;
 		}
@@ -275,6 +277,7 @@ int class_loaders_each_handle(struct class_loaders *loaders,
 			error = found(context, data, 0, data->dependencies);
 		for (size_t j = 0; j < data->chunks.count && !error; j++) {
 			batch.owners[batch.count] = data;
+			batch.nexts[batch.count] = j ? data->chunks.items[j - 1] : 0;
 			batch.addresses[batch.count++] = data->chunks.items[j];
 			if (batch.count == BATCH)
 				error = read_chunks(loaders, &batch);

@@ -11,6 +11,8 @@
 #define MOST_FIELDS 65535
 #define MOST_TABLE_BYTES (32LL * MOST_FIELDS)
 #define BLOCK_BYTES (64 * KB)
+/* Enough for two million classes. */
+#define MOST_ALLOCATED_BYTES GB
 
 struct field_symbols {
 	uint64_t name;
@@ -23,6 +25,7 @@ struct class_reader {
 	struct java_classes *classes;
 	char *block;
 	size_t block_left;
+	int64_t allocated;
 	struct {
 		int64_t size, layout, name, super, mirror, next, loader_data, pool, field_table;
 		int64_t interfaces, static_words, vtable_length, itable_length, oop_map_count;
@@ -107,10 +110,16 @@ void class_reader_close(struct class_reader *reader)
 	free(reader);
 }
 
-static char *add_block(struct java_classes *classes, size_t bytes)
+static char *add_block(struct class_reader *reader, size_t bytes)
 {
-	char *block = ARRAY_RESERVE(&classes->blocks, classes->blocks.count + 1) ? calloc(1, bytes)
-										 : NULL;
+	struct java_classes *classes = reader->classes;
+
+	reader->allocated += (int64_t)bytes;
+	if (reader->allocated > MOST_ALLOCATED_BYTES ||
+	    !ARRAY_RESERVE(&classes->blocks, classes->blocks.count + 1))
+		return NULL;
+
+	char *block = calloc(1, bytes);
 
 	if (block)
 		classes->blocks.items[classes->blocks.count++] = block;
@@ -121,9 +130,9 @@ void *class_reader_allocate(struct class_reader *reader, size_t bytes)
 {
 	bytes = round_up((int64_t)bytes, WORD);
 	if (bytes > BLOCK_BYTES / 16)
-		return add_block(reader->classes, bytes);
+		return add_block(reader, bytes);
 	if (!reader->block || bytes > reader->block_left) {
-		reader->block = add_block(reader->classes, BLOCK_BYTES);
+		reader->block = add_block(reader, BLOCK_BYTES);
 		reader->block_left = BLOCK_BYTES;
 	}
 	return reader->block ? reader->block + (reader->block_left -= bytes) : NULL;
@@ -378,7 +387,7 @@ static uint64_t symbol_of(const struct class_reader *reader, const struct declar
 
 static int read_names(struct class_reader *reader, struct class_batch *batch)
 {
-	int64_t firsts[CLASS_BATCH];
+	int64_t firsts[CLASS_BATCH] = { 0 };
 
 	for (size_t i = 0; i < batch->count; i++)
 		firsts[i] = want_constants(reader, batch, i);

@@ -57,7 +57,7 @@ struct class_description {
 struct class_reader;
 
 /* -ENOTSUP if vmStructs does not describe classes. */
-int class_reader_open(struct class_reader **reader, const struct jvm *jvm,
+int class_reader_open(struct class_reader **opened, const struct jvm *jvm,
 		      struct java_classes *classes);
 void class_reader_close(struct class_reader *reader);
 

@@ -144,12 +144,12 @@ static int locate_classes(struct class_table *table)
 	}
 	if (!table->loaders.has_mirror_handles)
 		read_mirrors(table);
-	table->held.count = 0;
 	return class_loaders_each_handle(&table->loaders, take_handle, table);
 }
 
 static int refresh_once(struct class_table *table)
 {
+	table->held.count = 0;
 	return class_loaders_refresh(&table->loaders, class_entries_drop, table)
 		       ?: class_entries_update(table) ?: locate_classes(table);
 }

@@ -31,7 +31,7 @@ struct class_layout {
 struct class_table;
 
 /* Adds to `classes`, which stays the caller's. */
-int class_table_open(struct class_table **table, struct references *references,
+int class_table_open(struct class_table **opened, struct references *references,
 		     struct java_classes *classes, struct fault *fault);
 void class_table_close(struct class_table *table);
 

@@ -119,7 +119,13 @@ static size_t take_neighbours(struct memory *memory, uint64_t at, uint64_t stora
 		storages[count] = memory_pointer(memory, at);
 		if (!read_name(memory, storages[count], name))
 			break;
-		has_global |= !strcasecmp(name, "VM Global");
+		if (!strcasecmp(name, "VM Global")) {
+			uint64_t global = storages[count];
+
+			storages[count] = storages[0];
+			storages[0] = global;
+			has_global = true;
+		}
 		count += !strcasestr(name, "weak");
 	}
 	return has_global ? count : 0;

@@ -15,8 +15,8 @@ struct address_list {
 bool address_list_add(struct address_list *list, uint64_t address);
 
 /* Appends its objects. -EAGAIN: it changed meanwhile, or is no OopStorage. */
-int oop_storage_read(const struct references *references, uint64_t storage,
+int oop_storage_read(const struct references *references, uint64_t address,
 		     struct address_list *objects);
 
-/* The strong ones in OopStorageSet, which JDK 14 introduced. Returns how many; 0 without it. */
+/* The strong ones in JDK 14's OopStorageSet, "VM Global" first. Returns how many; 0 without it. */
 size_t oop_storage_find_strong(const struct jvm *jvm, uint64_t storages[MOST_STORAGES]);

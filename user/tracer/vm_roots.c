@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "user/heap/layout.h"
+#include "user/tracer/archive_regions.h"
 #include "user/tracer/class_loaders.h"
 #include "user/tracer/oop_storage.h"
 
@@ -14,10 +15,12 @@
 #define MOST_ARCHIVED_ROOTS (1 << 20)
 #define MOST_METHOD_TYPES (1 << 16)
 /* A C++ class's static variables lie within this many words of one another. */
-#define NEIGHBOUR_WORDS 80
-#define SYSTEM_DICTIONARY "SystemDictionary::_system_loader_lock_obj"
+#define NEIGHBOUR_WORDS 192
+#define SYSTEM_DICTIONARY                                                                          \
+	"SystemDictionary::_well_known_klasses[SystemDictionary::Object_klass_knum]"
 #define INVOKE_TABLE_BUCKETS 139
 #define MONITORS_PER_BLOCK 128
+#define MONITOR_PADDING 128
 #define MOST_MONITOR_BYTES 512
 
 struct vm_roots {
@@ -29,6 +32,8 @@ struct vm_roots {
 	uint64_t storages[MOST_STORAGES];
 	size_t storage_count;
 	uint64_t invoke_table;
+	struct address_list archived;
+	bool has_read_archive;
 	struct address_list found;
 	char missing[sizeof(((struct heap_reading *)0)->why)];
 };
@@ -102,15 +107,22 @@ static int read_jni_globals(struct vm_roots *reader)
 	return 0;
 }
 
+static bool read_around(const struct jvm *jvm, const char *name,
+			uint64_t words[2 * NEIGHBOUR_WORDS])
+{
+	int64_t middle = vmstructs_find(&jvm->vmstructs, name);
+	size_t half = (size_t)NEIGHBOUR_WORDS * WORD;
+
+	return known(middle) && memory_read(jvm->memory, middle - half, words, 2 * half);
+}
+
 /* Adds the objects that a static variable's neighbours point to, and tells if one is an error. */
 static int read_neighbours(struct vm_roots *reader, const char *name, bool *has_error)
 {
-	int64_t middle = vmstructs_find(&reader->jvm->vmstructs, name);
 	uint64_t words[2 * NEIGHBOUR_WORDS];
 
-	if (!known(middle) ||
-	    !memory_read(reader->jvm->memory, middle - sizeof(words) / 2, words, sizeof(words)))
-		return 0;
+	if (!read_around(reader->jvm, name, words))
+		return note_missing(reader, "the JVM's static references");
 	for (size_t i = 0; i < COUNT(words); i++) {
 		uint64_t address = object_in(reader, words[i]);
 		const struct class_layout *layout = layout_of(reader, address);
@@ -128,30 +140,29 @@ static int read_neighbours(struct vm_roots *reader, const char *name, bool *has_
 /* Up to JDK 15 the JVM has references in static variables, of which vmStructs has only some. */
 static int read_statics(struct vm_roots *reader)
 {
-	static const char *const exported[] = { "JNIHandles::_deleted_handle",
-						"SystemDictionary::_java_system_loader" };
+	uint64_t deleted =
+		vmstructs_follow_static(&reader->jvm->vmstructs, "JNIHandles::_deleted_handle");
 	bool has_error = false;
 	int error = read_neighbours(reader, "Universe::_collectedHeap", &has_error)
 			    ?: read_neighbours(reader, SYSTEM_DICTIONARY, &has_error);
 
-	for (size_t i = 0; i < COUNT(exported) && !error; i++)
-		if (!add_if_in_heap(reader,
-				    vmstructs_follow_static(&reader->jvm->vmstructs, exported[i])))
-			error = -ENOMEM;
+	if (!add_if_in_heap(reader, deleted))
+		return -ENOMEM;
 	return error || has_error ? error : note_missing(reader, "the JVM's preallocated objects");
 }
 
 /* A BasicHashtable starts with its size and its buckets. */
 static uint64_t find_invoke_table(const struct jvm *jvm)
 {
-	int64_t near = vmstructs_find(&jvm->vmstructs, SYSTEM_DICTIONARY);
+	uint64_t tables[2 * NEIGHBOUR_WORDS];
+	uint64_t sizes[COUNT(tables)];
 
-	for (int i = -WORD; known(near) && i <= WORD; i++) {
-		uint64_t table = memory_pointer(jvm->memory, near + (int64_t)i * WORD);
-
-		if (memory_number(jvm->memory, table, 4) == INVOKE_TABLE_BUCKETS)
-			return table;
-	}
+	if (!read_around(jvm, SYSTEM_DICTIONARY, tables))
+		return 0;
+	memory_gather(jvm->memory, tables, 0, 4, sizes, COUNT(tables));
+	for (size_t i = 0; i < COUNT(tables); i++)
+		if (sizes[i] == INVOKE_TABLE_BUCKETS)
+			return tables[i];
 	return 0;
 }
 
@@ -160,20 +171,20 @@ static int read_method_types(struct vm_roots *reader)
 {
 	struct memory *memory = reader->jvm->memory;
 	uint64_t buckets[INVOKE_TABLE_BUCKETS];
+	const char *what = "the JVM's method types";
 	int budget = MOST_METHOD_TYPES;
 	struct {
 		uint64_t hash, next, signature, mode, method, method_type;
 	} entry;
 
-	/* Without it they count as weakly reachable, through their intern table. */
 	if (!reader->invoke_table ||
 	    !memory_read(memory, memory_pointer(memory, reader->invoke_table + WORD), buckets,
 			 sizeof(buckets)))
-		return 0;
+		return note_missing(reader, what);
 	for (size_t i = 0; i < COUNT(buckets); i++)
 		for (entry.next = buckets[i]; entry.next && budget-- > 0;) {
 			if (!memory_read(memory, entry.next, &entry, sizeof(entry)))
-				return note_missing(reader, "the JVM's method types");
+				return note_missing(reader, what);
 			if (!add_if_in_heap(reader, entry.method_type))
 				return -ENOMEM;
 		}
@@ -184,7 +195,10 @@ static int read_method_types(struct vm_roots *reader)
 static int read_monitors(struct vm_roots *reader)
 {
 	const struct vmstructs *vmstructs = &reader->jvm->vmstructs;
-	int64_t size = vmstructs_find(vmstructs, "PaddedObjectMonitor|ObjectMonitor");
+	/* JDK 9 pads them without saying so. */
+	int64_t size = known_or(vmstructs_find(vmstructs, "PaddedObjectMonitor"),
+				round_up(vmstructs_find(vmstructs, "ObjectMonitor"),
+					 reader->jvm->identity.jdk == 9 ? MONITOR_PADDING : WORD));
 	int64_t offsets[] = {
 		vmstructs_find(vmstructs, "ObjectMonitor::FreeNext|ObjectMonitor::_next_om"),
 		vmstructs_find(vmstructs, "ObjectMonitor::_object"),
@@ -254,11 +268,34 @@ static int read_storages(struct vm_roots *reader)
 	for (size_t i = 0; i < reader->storage_count && !error; i++) {
 		if (reader->storages[i] != reader->jni_globals)
 			error = read_storage(reader, reader->storages[i], what);
-		/* The archive's arrays are in the first, and are among the first roots made. */
+		/* The archive's arrays are in "VM Global". */
 		for (size_t j = 0; !i && j < reader->found.addresses.count && !error; j++)
 			error = add_archived_classes(reader, reader->found.addresses.items[j]);
 	}
 	return error;
+}
+
+static int read_archive_regions(struct vm_roots *reader)
+{
+	struct address_list *archived = &reader->archived;
+
+	if (!reader->has_read_archive) {
+		archived->addresses.count = 0;
+
+		int error = archive_regions_read(reader->jvm, reader->classes, archived)
+				    ?: class_table_add_archived(reader->classes,
+								archived->addresses.items,
+								archived->addresses.count);
+
+		if (error)
+			return error == -EIO ? note_missing(reader, "the CDS archive's objects")
+					     : error;
+		reader->has_read_archive = true;
+	}
+	for (size_t i = 0; i < archived->addresses.count; i++)
+		if (!address_list_add(&reader->found, archived->addresses.items[i]))
+			return -ENOMEM;
+	return 0;
 }
 
 static int read_own(struct vm_roots *reader)
@@ -267,7 +304,7 @@ static int read_own(struct vm_roots *reader)
 	int error = jdk >= 14 ? read_storages(reader) : 0;
 
 	if (!error && jdk <= 15)
-		error = read_statics(reader) ?: read_method_types(reader);
+		error = read_statics(reader) ?: read_method_types(reader) ?: read_archive_regions(reader);
 	if (!error && jdk <= 14)
 		error = read_monitors(reader);
 	return error;
@@ -321,7 +358,7 @@ int vm_roots_open(struct vm_roots **opened, struct references *references,
 		.heap = heap_layout_range(jvm),
 		.jni_globals =
 			vmstructs_follow_static(&jvm->vmstructs, "JNIHandles::_global_handles"),
-		.invoke_table = find_invoke_table(jvm),
+		.invoke_table = jvm->identity.jdk <= 15 ? find_invoke_table(jvm) : 0,
 	};
 	if (jvm->identity.jdk >= 14)
 		reader->storage_count = oop_storage_find_strong(jvm, reader->storages);
@@ -330,7 +367,9 @@ int vm_roots_open(struct vm_roots **opened, struct references *references,
 
 void vm_roots_close(struct vm_roots *reader)
 {
-	if (reader)
-		free(reader->found.addresses.items);
+	if (!reader)
+		return;
+	free(reader->archived.addresses.items);
+	free(reader->found.addresses.items);
 	free(reader);
 }

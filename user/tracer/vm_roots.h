@@ -7,7 +7,7 @@
 
 struct vm_roots;
 
-int vm_roots_open(struct vm_roots **reader, struct references *references,
+int vm_roots_open(struct vm_roots **opened, struct references *references,
 		  struct class_table *classes, struct fault *fault);
 void vm_roots_close(struct vm_roots *reader);
 
