@@ -77,7 +77,8 @@ int zgc_forwardings_add(struct zgc_forwardings *copy, const struct zgc_heap *hea
 		return -EINVAL;
 	/* Only the few pages of it that are written to take memory. */
 	if (!tables->by_granule)
-		tables->by_granule = calloc(heap->granules, sizeof(struct zgc_table *));
+		tables->by_granule = calloc((heap->pointers.offset_mask >> ZGC_GRANULE_SHIFT) + 1,
+					    sizeof(struct zgc_table *));
 
 	uint64_t *words = tables->by_granule ? malloc(forwarding->slots * WORD) : NULL;
 	int count = words ? read_entries(heap, forwarding, words) : -ENOMEM;

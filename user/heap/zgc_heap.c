@@ -134,11 +134,14 @@ static void find_generations(struct zgc_heap *heap, const struct names *names, u
 	for (size_t i = 0; i + sizeof(found) / WORD <= count; i++) {
 		memcpy(&found, words + i, sizeof(found));
 		if (found.page_allocator != page_allocator || found.page_table != page_table ||
-		    found.granules != heap->granules || found.id >= ZGC_GENERATIONS)
+		    !found.granules || found.granules > heap->granules ||
+		    found.id >= ZGC_GENERATIONS)
 			continue;
 
 		uint64_t phase = find_phase(words + i, count - i, zheap + i * WORD, relocate_words);
 
+		/* From JDK 25 the tables end with the highest address that was reserved. */
+		heap->granules = found.granules;
 		heap->forwarding_tables[found.id] = found.forwarding_table;
 		heap->phases_at[found.id] = phase;
 		heap->sequences_at[found.id] = phase ? phase + sizeof(uint32_t) : 0;
@@ -246,7 +249,7 @@ static bool parse_range(const struct zgc_heap *heap, const uint64_t *range, uint
 {
 	*start = range[0];
 	*end = range[1] + (heap->has_range_sizes ? range[0] : 0);
-	return *start < *end && *end <= heap->pointers.offset_mask + 1 &&
+	return *start < *end && *end <= heap->granules << ZGC_GRANULE_SHIFT &&
 	       !((*start | *end) % (1 << ZGC_GRANULE_SHIFT));
 }
 
@@ -297,7 +300,7 @@ bool zgc_heap_read_forwarding(const struct zgc_heap *heap, struct memory *memory
 	    !memory_read(memory, address, words,
 			 heap->entries_offset + (heap->forwards_in_pages ? 2 * WORD : 0)))
 		return false;
-	forwarding->is_done = !use_count(heap, words);
+	*forwarding = (struct zgc_forwarding){ .is_done = !use_count(heap, words) };
 	if (heap->forwards_in_pages) {
 		memcpy(&page, words, sizeof(page));
 		range += heap->page_range_offset / WORD;
@@ -306,6 +309,7 @@ bool zgc_heap_read_forwarding(const struct zgc_heap *heap, struct memory *memory
 		forwarding->shift = page.type ? MEDIUM_SHIFT : heap->small_shift;
 		/* What is left in a pinned page stays there. */
 		forwarding->is_done |= page.generation;
+		forwarding->page_sequence = page.sequence;
 	} else {
 		forwarding->entries = address + heap->entries_offset;
 		forwarding->shift = (int)(words[2] & 255);
@@ -347,7 +351,8 @@ uint64_t zgc_heap_forward(const struct zgc_heap *heap, uint64_t offset, uint64_t
 	uint64_t tables[ZGC_GENERATIONS] = { 0 };
 	struct zgc_state state;
 
-	if (heap->missing || (!heap->pointers.is_generational && colour & heap->pointers.base))
+	if (heap->missing || offset >> ZGC_GRANULE_SHIFT >= heap->granules ||
+	    (!heap->pointers.is_generational && colour & heap->pointers.base))
 		return offset;
 	memory_gather(heap->jvm->memory, heap->forwarding_tables,
 		      (int64_t)(offset >> ZGC_GRANULE_SHIFT) * WORD, WORD, tables,

@@ -50,6 +50,8 @@ struct zgc_forwarding {
 	uint64_t slots;
 	int shift;
 	bool is_done; /* every live object of the page has its entry */
+	/* JDK 11 reuses a page along with its table: then it is done if this is the current one. */
+	uint32_t page_sequence;
 };
 
 /* Needs no symbol. Where it sets `missing`, only `pointers` may be used. */
