@@ -8,6 +8,7 @@
 #include "user/hotspot/klass.h"
 
 #define MAX_STRING_UNITS 512
+#define STRING_BYTES 40
 #define NARROW_OOP(field)                                                                          \
 	"CompressedOops::" field "|CompressedOops::_narrow_oop." field                             \
 	"|Universe::_narrow_oop." field
@@ -173,29 +174,50 @@ static void encode(char *to, size_t size, const uint8_t *units, int64_t count, b
 	*to = 0;
 }
 
+/* Returns a String's array, or 0. One read serves for its class and both of its fields. */
+static uint64_t read_string(struct references *references, uint64_t string, bool *is_wide)
+{
+	char fields[STRING_BYTES];
+	uint64_t value = 0;
+
+	if (!references->string_class &&
+	    !is_string(references, references_class(references, string)))
+		return 0;
+
+	int64_t bytes =
+		max64(references->value_offset + references->size, references->coder_offset + 1);
+
+	if (!string || !known(references->value_offset) || bytes > STRING_BYTES ||
+	    !memory_read(references->objects.jvm->memory, string, fields, max64(bytes, 2 * WORD)) ||
+	    !is_string(references, objects_class(&references->objects, fields)))
+		return 0;
+	memcpy(&value, fields + references->value_offset, references->size);
+	/* JDK 8 has no coder: its array is of chars. */
+	*is_wide = !known(references->coder_offset) || fields[references->coder_offset];
+	return references_decode(references, value, references->size);
+}
+
 bool references_string(struct references *references, uint64_t string, char *to, size_t size)
 {
 	struct memory *memory = references->objects.jvm->memory;
-	uint8_t units[2 * MAX_STRING_UNITS];
-	char head[OBJECT_HEAD_BYTES];
+	char copy[OBJECT_HEAD_BYTES + 2 * MAX_STRING_UNITS];
 	struct object array;
+	bool wide = false;
+	uint64_t value = read_string(references, string, &wide);
+	/* Most end within the page of their header, and the next page may not be mapped. */
+	int64_t first = max64(OBJECT_HEAD_BYTES,
+			      min64(sizeof(copy), CACHED_PAGE_BYTES - value % CACHED_PAGE_BYTES));
 
-	if (!is_string(references, references_class(references, string)))
+	if (!value || !memory_read(memory, value, copy, first) ||
+	    !objects_parse(&references->objects, value, copy, false, &array) ||
+	    !array.data_offset || array.data_offset > OBJECT_HEAD_BYTES)
 		return false;
 
-	uint64_t value = references_follow(references, string, references->value_offset);
-	/* JDK 8 has no coder: its array is of chars. */
-	bool wide = !known(references->coder_offset) ||
-		    memory_number(memory, string + references->coder_offset, 1);
+	int64_t bytes = min64(array.data_bytes, 2 * MAX_STRING_UNITS);
+	int64_t rest = array.data_offset + bytes - first;
 
-	if (!memory_read(memory, value, head, sizeof(head)) ||
-	    !objects_parse(&references->objects, value, head, false, &array) || !array.data_offset)
+	if (rest > 0 && !memory_read(memory, value + first, copy + first, rest))
 		return false;
-
-	int64_t bytes = min64(array.data_bytes, sizeof(units));
-
-	if (bytes && !memory_read(memory, value + array.data_offset, units, bytes))
-		return false;
-	encode(to, size, units, bytes >> wide, wide);
+	encode(to, size, (const uint8_t *)copy + array.data_offset, bytes >> wide, wide);
 	return true;
 }
