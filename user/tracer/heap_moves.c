@@ -1,9 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "user/tracer/heap_moves.h"
 
-#pragma weak zgc_moves_open
-#pragma weak shenandoah_moves_open
-
 int heap_moves_open(struct heap_moves **moves, struct references *references, struct fault *fault)
 {
 	static heap_moves_opener *const openers[COLLECTORS] = {
