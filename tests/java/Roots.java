@@ -95,6 +95,9 @@ public final class Roots {
 
     static native void keep(Object object);
 
+    /** Up to JDK 14, the monitor alone keeps the object. */
+    static native void lock(Object object);
+
     static Class<?> plugin() throws Exception {
         return new Loader().define("Roots$Plugin");
     }
@@ -130,8 +133,11 @@ public final class Roots {
 
     static void churn() {
         try {
-            while (true) {
+            for (int i = 1; ; i++) {
                 plugin();
+                if (i % 100 == 0) {
+                    System.gc();
+                }
                 Thread.sleep(1);
             }
         } catch (Exception error) {
@@ -144,8 +150,14 @@ public final class Roots {
         BufferedReader in = new BufferedReader(new InputStreamReader(System.in));
         System.load(args[0]);
         keep(new Global());
+        lock(new Derived());
         keepLoaders();
         keepOthers();
+        // The first collections clear references, and cleaners then change what is left.
+        for (int i = 0; i < 3; i++) {
+            System.gc();
+            Thread.sleep(10);
+        }
         for (String line = ""; line != null; line = in.readLine()) {
             if (line.equals("drop")) {
                 dropped = null;
