@@ -73,7 +73,7 @@ static int read_witnesses(void *context, int worker, size_t start, size_t end)
 	const struct witnessing *witnessing = context;
 	char copies[BLOCKS_AT_ONCE * WITNESSES][WITNESS_BYTES + PARSER_SLACK_BYTES];
 	struct iovec local[COUNT(copies)];
-	struct iovec remote[COUNT(copies)];
+	struct iovec remote[COUNT(copies)] = { 0 };
 	size_t count = 0;
 
 	(void)worker;
