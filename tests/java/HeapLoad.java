@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: MIT
+import java.io.BufferedReader;
+import java.io.InputStreamReader;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
@@ -10,7 +12,8 @@ import java.util.concurrent.locks.LockSupport;
 
 /**
  * Holds known objects while its threads keep the collector busy. Each argument is MODE=COUNT, as
- * begin() tells. It prints "ready" once all have begun, and ends when standard input does.
+ * begin() tells. It prints "ready" once all have begun, and takes more from each line of
+ * standard input, until that ends.
  */
 public final class HeapLoad {
     static final Map<Integer, Mapped> map = new HashMap<>();
@@ -47,15 +50,18 @@ public final class HeapLoad {
     }
 
     public static void main(String[] arguments) throws Exception {
-        for (String argument : arguments) {
-            String[] parts = argument.split("=");
-            begin(parts[0], Integer.parseInt(parts[1]));
+        BufferedReader input = new BufferedReader(new InputStreamReader(System.in));
+        try {
+            for (String line = String.join(" ", arguments); line != null; line = input.readLine()) {
+                for (String argument : line.split(" ")) {
+                    String[] parts = argument.split("=");
+                    begin(parts[0], Integer.parseInt(parts[1]));
+                }
+                System.out.println("ready");
+            }
+        } finally {
+            Runtime.getRuntime().halt(0);
         }
-        System.out.println("ready");
-        while (System.in.read() >= 0) {
-            continue;
-        }
-        Runtime.getRuntime().halt(0);
     }
 
     static void begin(String mode, int count) {

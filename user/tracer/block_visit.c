@@ -331,8 +331,11 @@ static int read_pending(struct marker_worker *worker, struct held_block *held, u
 			       : -ENOMEM;
 	}
 	error = error ?: add_object(worker, block, &copy) ?: read_nearby(worker, held);
-	if (!error && worker->starved_batches > STARVED_BATCHES &&
-	    copy.parsed.class->kind == CLASS_INSTANCE)
+	if (error || copy.parsed.class->kind != CLASS_INSTANCE)
+		return error;
+	if (worker->starved_batches > STARVED_BATCHES)
+		worker->marker->scattered = copy.parsed.layout;
+	if (worker->marker->scattered == copy.parsed.layout)
 		error = read_neighbours(worker, held, word, &copy.parsed);
 	return error;
 }

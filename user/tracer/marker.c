@@ -244,6 +244,7 @@ static void work(void *context, int number)
 
 	if (number >= marker->running)
 		return;
+	worker->starved_batches = 0;
 	if (!worker->parser.table)
 		worker->parser = marker->parser;
 	for (size_t i = 0; i < IMAGES; i++)
@@ -258,6 +259,7 @@ static int run(struct marker *marker, unsigned served, int workers)
 	marker->served = served;
 	marker->running = workers;
 	marker->error = 0;
+	marker->scattered = NULL;
 	if (workers > 1)
 		marker->graph->workspace->run(marker->graph->workspace, work, marker);
 	else

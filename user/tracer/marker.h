@@ -46,6 +46,7 @@ struct marker {
 	struct block_map map;
 	struct marker_worker *workers;
 	int worker_count;
+	const struct class_layout *_Atomic scattered; /* of a list's nodes, in this run; or NULL */
 
 	pthread_mutex_t lock; /* of the rest */
 	pthread_cond_t has_work;

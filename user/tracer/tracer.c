@@ -144,6 +144,7 @@ static void count_try(struct tracer *tracer, int64_t objects_before, int64_t kep
 
 	/* A round that had no time to read anything is no try. */
 	tracer->tries += !has_progressed && objects_before > tracer->last_kept;
+	tracer->unfinished_rounds = has_progressed ? 0 : tracer->unfinished_rounds;
 	tracer->most_kept = max64(tracer->most_kept, kept);
 	/* If what keeps moving takes up every round, the rest gets a round of its own. */
 	tracer->starts_with_roots = has_progressed || !tracer->starts_with_roots;
@@ -287,8 +288,13 @@ static bool ends_here(struct tracer *tracer, const struct heap_epoch *next)
 		return true;
 	if (!has_roots)
 		return false;
-	return tracer->closing_rounds > CLOSING_ROUNDS ||
-	       (objects * 10 >= tracer->most_objects * 9 && !marker_has_stale(&tracer->marker));
+	if (tracer->closing_rounds > 2 * CLOSING_ROUNDS)
+		return true;
+	if (objects * 10 < tracer->most_objects * 9 || marker_has_stale(&tracer->marker))
+		return false;
+	/* Until what had moved is read again, no root may lead to what was kept. */
+	return objects == tracer->most_objects || !tracer->marker.queues[QUEUE_FIRST].count ||
+	       tracer->closing_rounds > CLOSING_ROUNDS;
 }
 
 /* -EAGAIN: it gave up. */
