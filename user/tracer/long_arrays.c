@@ -27,7 +27,7 @@ int long_array_add(struct marker *marker, struct traced_block *block,
 	if (!array->has_references)
 		array->object.values_at = object_values_reserve(marker->values, bytes);
 	for (size_t i = 0; i < array->count; i++)
-		array->pieces[i].flags = PIECE_DUE;
+		array->pieces[i].flags = PIECE_DUE | PIECE_UNREAD;
 	block->array = array;
 	return 0;
 }
@@ -49,7 +49,7 @@ bool long_array_flag(struct long_array *array, unsigned having, enum piece_flag 
 {
 	bool has_any = false;
 
-	for (size_t i = 0; array && array->has_references && i < array->count; i++) {
+	for (size_t i = 0; array && i < array->count; i++) {
 		if (array->pieces[i].flags & having) {
 			array->pieces[i].flags |= flag;
 			has_any = true;
@@ -139,7 +139,7 @@ static int read_pieces(struct marker_worker *worker, struct traced_block *block,
 			error = take_references(worker, block, &array->pieces[i],
 						worker->copy.items + (i - first) * PIECE_BYTES,
 						piece_bytes(array, i));
-		array->pieces[i].flags &= ~PIECE_DUE;
+		array->pieces[i].flags &= ~(PIECE_DUE | PIECE_UNREAD);
 	}
 	return error == -EFAULT ? 0 : error;
 }

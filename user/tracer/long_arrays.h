@@ -8,6 +8,7 @@
 #include "user/tracer/block_visit.h"
 
 enum piece_flag {
+	PIECE_UNREAD = 1,
 	/* As the sets of a traced_block */
 	PIECE_REMEMBERED = 2,
 	PIECE_STALE = 4,

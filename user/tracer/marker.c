@@ -391,7 +391,7 @@ int marker_chase(struct marker *marker)
 bool marker_has_pending(const struct marker *marker)
 {
 	FOR_EACH_BLOCK(block, &marker->map)
-		if (has_unread(block))
+		if (has_unread(block) || long_array_flag(block->array, PIECE_UNREAD, 0))
 			return true;
 	return false;
 }

@@ -1,9 +1,12 @@
 // SPDX-License-Identifier: MIT
 #include "user/tracer/moved_blocks.h"
 
+#include <string.h>
+
 #include "user/tracer/long_arrays.h"
 
 #define BLOCKS_AT_ONCE 64
+#define FORWARDED 3 /* the low bits of a mark word */
 
 typedef ARRAY(struct traced_block *) block_list;
 
@@ -44,14 +47,24 @@ static const struct witness *last_witness(const struct traced_block *block)
 	return NULL;
 }
 
+/* Compaction leaves such a copy in the space that it frees, and that of CMS has no top. */
+static bool is_forwarded(const struct marker *marker, uint64_t address, const char *copy)
+{
+	uint64_t mark;
+
+	memcpy(&mark, copy, sizeof(mark));
+	return (mark & FORWARDED) == FORWARDED && mark - FORWARDED != address &&
+	       heap_ranges_have(&marker->ranges->used, mark - FORWARDED);
+}
+
 /* Without `compares_fields`, a change that the program makes is not taken for a move. */
 static bool is_in_place(const struct marker *marker, const struct witness *witness,
 			uint64_t address, const char *copy, bool compares_fields)
 {
 	struct parsed_object parsed = { 0 };
 
-	if (!heap_ranges_have(&marker->ranges->used, address) &&
-	    !heap_ranges_have(&marker->ranges->young, address))
+	if (!heap_ranges_have(&marker->ranges->used, address) ||
+	    is_forwarded(marker, address, copy))
 		return false;
 	if (object_parser_measure(&marker->parser, address, copy, witness->bytes, INT64_MAX,
 				  &parsed) == PARSE_NO_OBJECT ||

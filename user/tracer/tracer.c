@@ -358,7 +358,8 @@ static const char *why_partial(const struct tracer *tracer, int ending)
 	if (!tracer->is_live && tracer->access.met_hole)
 		return "the core file lacks a part of the heap";
 	if (tracer->epoch.is_moving)
-		return "the core file was taken during a collection, so an object may count twice";
+		return "the core file was taken during a collection, so objects may be missing or "
+		       "count twice";
 	return NULL;
 }
 
@@ -367,8 +368,12 @@ static void describe(const struct tracer *tracer, const char *why, bool is_quiet
 	struct graph *graph = tracer->graph;
 	struct heap_reading *reading = &graph->reading;
 
-	/* Under load, some of what was read has died since, and what that refers to is gone. */
-	if (!why && reading->unresolved * 100 > (is_quiet ? 0 : (int64_t)graph->node_count))
+	/* Garbage may refer to what is gone. It is read if it dies meanwhile, or if a root is
+	 * guessed. */
+	bool may_have_garbage = !is_quiet || graph->roots.conservative_threads;
+
+	is_quiet &= !reading->unresolved;
+	if (!why && reading->unresolved * 100 > (may_have_garbage ? (int64_t)graph->node_count : 0))
 		why = "some references lead to no object that can be read";
 	reading->quality = why ? HEAP_PARTIAL : is_quiet ? HEAP_EXACT : HEAP_CONCURRENT;
 	TEXT_COPY(reading->why, why ?: "");
