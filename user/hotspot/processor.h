@@ -21,6 +21,8 @@ struct frame_ops {
 	/* HotSpot's VMReg numbers of the frame pointer, and of a stack copy's general registers. */
 	int fp_register;
 	uint8_t general_registers[JGC_GENERAL_REGISTERS];
+	/* A bit for each of those in which a bytecode may hold an operand. */
+	uint32_t operand_registers;
 
 	/* The caller of interrupted code that has built no frame. */
 	struct jgc_frame (*frameless_caller)(const struct jgc_stack *stack);

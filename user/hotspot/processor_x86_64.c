@@ -304,6 +304,7 @@ static const struct frame_ops frames = {
 	.most_scratch_bytes = 4 * WORD, /* for arithmetic in the x87 unit */
 	.fp_register = 10,
 	.general_registers = { 30, 28, 26, 24, 10, 6, 22, 20, 18, 16, 0, 2, 4, 12, 14 },
+	.operand_registers = 1 << 5 | 1 << 10 | 1 << 11 | 1 << 12, /* rbx, rax, rcx, rdx */
 	.frameless_caller = frameless_caller,
 	.leave_partial_frame = leave_partial_frame,
 	.leave_adapter = leave_adapter,

@@ -140,8 +140,12 @@ void frame_roots_scan(struct root_scan *scan, const struct physical_frames *fram
 		scan_safepoint(&view);
 	if (!view.has_registers)
 		return;
+
+	bool is_in_bytecode = frame->method && frame->is_interrupted && !frame->is_approximate;
+
 	for (int i = 0; i < JGC_GENERAL_REGISTERS; i++)
-		root_scan_guess(scan, stack->general[i], 0);
+		if (!is_in_bytecode || view.ops->operand_registers >> i & 1)
+			root_scan_guess(scan, stack->general[i], 0);
 	root_scan_guess_range(scan, stack->head.start, frame->at.sp);
 }
 

@@ -25,19 +25,8 @@ static void report(struct root_scan *scan, uint64_t address, int scope)
 
 static bool is_in_use(const struct root_scan *scan, uint64_t address)
 {
-	const struct address_range *used = scan->ranges->used.items;
-	size_t low = 0;
-
-	for (size_t high = scan->ranges->used.count; low < high;) {
-		size_t middle = (low + high) / 2;
-
-		if (used[middle].end <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low < scan->ranges->used.count && used[low].start <= address &&
-	       address % scan->references->objects.alignment == 0;
+	return address % scan->references->objects.alignment == 0 &&
+	       heap_ranges_have(&scan->ranges->used, address);
 }
 
 /*

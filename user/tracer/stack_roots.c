@@ -3,6 +3,7 @@
 
 #include "model/text.h"
 #include "user/threads/monitors.h"
+#include "user/tracer/backing_arrays.h"
 #include "user/tracer/frame_roots.h"
 #include "user/tracer/thread_handles.h"
 
@@ -136,9 +137,14 @@ void stack_roots_add(struct stack_roots *adder, const struct thread *thread)
 	}
 	if (adder->lacks_memory)
 		return;
+
+	size_t first_local = roots->list.count;
+
 	for (size_t i = adder->frames.list.count; i--;)
 		scan_frame(adder, i,
 			   adder->notes.items[i].first_frame < first_own ? innermost : own);
+	if (adder->scan.guesses)
+		backing_arrays_drop(&adder->scan, roots, first_local);
 	scan_handles(adder, thread, innermost);
 	roots->conservative_threads += adder->scan.guesses > 0;
 }
