@@ -11,7 +11,7 @@
 
 #define MOST_STACK_BYTES (256 * MB)
 /* How long a running thread is waited for. Unless it is sampled, it must call out of Java code. */
-#define SAMPLED_TIMEOUT_NS (200 * MILLISECOND)
+#define SAMPLED_TIMEOUT_NS (2 * SECOND)
 #define UNSAMPLED_TIMEOUT_NS (3 * MILLISECOND)
 /* Copies that change or cannot be walked, after which a thread is scanned conservatively. */
 #define MOST_ATTEMPTS 8
@@ -158,6 +158,8 @@ static bool take_stack(void *context, const struct task *task, const struct jgc_
 	bool is_live = !reader->jvm.core;
 	bool is_sample = is_live && stack->head.registers.pc;
 
+	if (*attempts == DONE)
+		return true;
 	if (is_sample && stack->head.length == JGC_STACK_BYTES)
 		stack = complete(reader, stack);
 	adder->frames.list.count = 0;
@@ -215,23 +217,35 @@ static void add_unsampled(struct thread_roots *reader, const struct thread *thre
 	stack_roots_add(adder, thread);
 }
 
-int thread_roots_read(struct thread_roots *reader, const struct heap_ranges *ranges,
-		      struct roots *roots, struct fault *fault)
+static bool can_sample(const struct thread_roots *reader)
 {
-	struct stack_roots *adder = &reader->adder;
-	const struct tasks *tasks = &adder->threads->tasks;
+	return reader->sampler.was_opened && !reader->sampler.error;
+}
+
+/* Returns how many threads are left, or -ENOMEM. */
+static int64_t take_stacks(struct thread_roots *reader)
+{
 	struct fault unsampled;
 	struct stack_request request = {
-		.threads = adder->threads,
+		.threads = reader->adder.threads,
 		.most_bytes = MOST_STACK_BYTES,
-		.timeout_ns = !can_unwind(reader)     ? 0
-			      : reader->sampler.error ? UNSAMPLED_TIMEOUT_NS
-						      : SAMPLED_TIMEOUT_NS,
+		.timeout_ns = !can_unwind(reader)  ? 0
+			      : can_sample(reader) ? SAMPLED_TIMEOUT_NS
+						   : UNSAMPLED_TIMEOUT_NS,
 		.take = take_stack,
 		.next_pass = next_pass,
 		.context = reader,
 		.sampler = &reader->sampler,
 	};
+
+	return thread_stacks_read(&request, &unsampled);
+}
+
+int thread_roots_read(struct thread_roots *reader, const struct heap_ranges *ranges,
+		      struct roots *roots, struct fault *fault)
+{
+	struct stack_roots *adder = &reader->adder;
+	const struct tasks *tasks = &adder->threads->tasks;
 
 	if (threads_refresh(adder->threads))
 		return fail(fault, ESRCH, "JVM %s has ended", reader->jvm.name);
@@ -244,8 +258,12 @@ int thread_roots_read(struct thread_roots *reader, const struct heap_ranges *ran
 	adder->round++;
 	adder->lacks_memory = false;
 
-	int64_t left = thread_stacks_read(&request, &unsampled);
+	bool could_sample = can_sample(reader);
+	int64_t left = take_stacks(reader);
 
+	/* The first running thread has had the sampler loaded, which is now worth waiting for. */
+	if (left > 0 && !could_sample && can_sample(reader))
+		left = take_stacks(reader);
 	for (size_t i = 0; left > 0 && i < tasks->count; i++) {
 		const struct thread *thread = tasks->list[i].detail;
 
