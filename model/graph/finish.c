@@ -19,9 +19,11 @@ static void list_block(void *context, struct block *block)
 {
 	struct graph_store *store = context;
 
-	if (block->log && store->spans)
+	if (object_log_is_empty(block))
+		return;
+	if (store->spans)
 		store->spans[store->span_count].block = block;
-	store->span_count += block->log != NULL;
+	store->span_count++;
 }
 
 static int by_address(const void *left, const void *right)
@@ -93,10 +95,21 @@ static int number_nodes(struct graph *graph)
 		span->end_node = count += span->block->node_count;
 	}
 	graph->node_count = count;
+	return 0;
+}
+
+/* A few hints a span: few enough to stay in the cache. */
+static int hint_spans(struct graph *graph)
+{
+	struct graph_store *store = graph->store;
+
+	while (graph->node_count >> store->hint_shift > 4 * store->span_count)
+		store->hint_shift++;
 	if (!WORKSPACE_ALLOCATE(graph->workspace, store->span_hints, hint_count(graph)))
 		return -ENOMEM;
-	for (size_t hint = 0, span = 0; hint * HINT_NODES < count; hint++) {
-		while (hint * HINT_NODES >= store->spans[span].end_node)
+	for (size_t hint = 0, span = 0; hint < hint_count(graph); hint++) {
+		while (span + 1 < store->span_count &&
+		       hint << store->hint_shift >= store->spans[span].end_node)
 			span++;
 		store->span_hints[hint] = span;
 	}
@@ -229,15 +242,14 @@ static int write_span(struct finishing *finishing, struct arena *arena, struct n
 	const struct block *block = span->block;
 	struct record_writer writer = { graph, block, links_from(finishing, span->first_node) };
 	size_t links = links_from(finishing, span->end_node) - writer.link;
-	size_t group_bytes = divide_up(block->node_count, GROUP_NODES) * sizeof(uint32_t);
 	uint32_t *groups =
-		arena_take(arena, graph->workspace, group_bytes + most_record_bytes(block, links),
-			   sizeof(*groups));
+		arena_take(arena, graph->workspace,
+			   group_bytes(span) + most_record_bytes(block, links), sizeof(*groups));
 	struct logged_objects objects;
 
 	if (!groups)
 		return -ENOMEM;
-	writer.at = (uint8_t *)groups + group_bytes;
+	writer.at = (uint8_t *)groups + group_bytes(span);
 	object_log_list(block, &objects);
 	for (uint32_t rank = 0, word = 0; rank < block->node_count; rank++, word++) {
 		size_t offset = writer.at - (uint8_t *)groups;
@@ -255,6 +267,8 @@ static int write_span(struct finishing *finishing, struct arena *arena, struct n
 	}
 	arena->at = writer.at;
 	span->groups = groups;
+	span->bytes_per_64k =
+		((writer.at - (uint8_t *)groups - group_bytes(span)) << 16) / block->node_count;
 	finishing->unresolved += writer.unresolved;
 	return 0;
 }
@@ -303,6 +317,7 @@ int graph_finish(struct graph *graph)
 	int error = list_blocks(graph);
 
 	error = error ?: index_all(&finishing);
+	error = error ?: hint_spans(graph);
 	error = error ?: find_class_edges(graph);
 	error = error ?: sort_links(&finishing);
 	error = error ?: share_blocks(&finishing, "resolving references", write_spans);

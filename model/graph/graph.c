@@ -58,7 +58,7 @@ static void visit_log(void *context, struct block *block)
 	struct graph_cursor cursor = { .graph = visit->graph };
 	struct logged_objects objects;
 
-	if (!block->log)
+	if (object_log_is_empty(block))
 		return;
 	object_log_list(block, &objects);
 	for (uint32_t word = 0; (word = object_log_next_start(&objects, word)) < BLOCK_WORDS;

@@ -9,25 +9,28 @@ uint32_t graph_find(const struct graph *graph, uint64_t address)
 							    : NO_NODE;
 }
 
-static const struct node_span *span_of(const struct graph_store *store, uint32_t node)
+static inline const struct node_span *span_of(const struct graph_store *store, uint32_t node)
 {
-	const struct node_span *span = &store->spans[store->span_hints[node / HINT_NODES]];
+	const uint32_t *hint = &store->span_hints[node >> store->hint_shift];
+	const struct node_span *span = &store->spans[hint[0]];
 
-	while (node >= span->end_node)
-		span++;
+	for (uint32_t choices = hint[1] - hint[0] + 1; choices > 1; choices -= choices / 2)
+		span += node >= span[choices / 2].first_node ? choices / 2 : 0;
 	return span;
 }
 
-static const uint8_t *group_of(const struct node_span *span, uint32_t rank)
-{
-	return (const uint8_t *)span->groups + span->groups[rank / GROUP_NODES];
-}
-
+/* To read the group's offset would be to wait for memory, so the record's place is estimated. */
 void graph_prefetch(const struct graph *graph, uint32_t node)
 {
 	const struct node_span *span = span_of(graph->store, node);
+	uint32_t rank = node - span->first_node;
+	uintptr_t record =
+		(uintptr_t)span->groups + group_bytes(span) + (rank * span->bytes_per_64k >> 16);
 
-	__builtin_prefetch(group_of(span, node - span->first_node));
+	__builtin_prefetch(&span->groups[rank / GROUP_NODES]);
+	__builtin_prefetch((const void *)(record - CACHE_LINE_BYTES));
+	__builtin_prefetch((const void *)record);
+	__builtin_prefetch((const void *)(record + CACHE_LINE_BYTES));
 }
 
 static inline size_t take_record_size(const uint8_t **at)
@@ -41,7 +44,7 @@ void graph_peek(const struct graph *graph, uint32_t node, struct graph_cursor *c
 {
 	const struct node_span *span = span_of(graph->store, node);
 	uint32_t rank = node - span->first_node;
-	const uint8_t *at = group_of(span, rank);
+	const uint8_t *at = (const uint8_t *)span->groups + span->groups[rank / GROUP_NODES];
 
 	for (uint32_t i = rank % GROUP_NODES; i; i--) {
 		size_t size = take_record_size(&at);

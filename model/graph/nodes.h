@@ -18,7 +18,6 @@
 #define PART_WORDS 256
 #define PARTS (BLOCK_WORDS / PART_WORDS)
 #define GROUP_NODES 8
-#define HINT_NODES 64
 
 struct block_index {
 	uint16_t before[PARTS + 1]; /* the number of objects before each part of the block */
@@ -30,6 +29,7 @@ struct node_span {
 	uint32_t end_node;
 	/* The offset from here of each group's first record. The records follow. */
 	const uint32_t *groups;
+	uint64_t bytes_per_64k; /* the mean size of 65536 records */
 	struct block *block;
 };
 
@@ -37,7 +37,12 @@ void nodes_free(struct graph *graph);
 
 static inline size_t hint_count(const struct graph *graph)
 {
-	return graph->node_count / HINT_NODES + 1;
+	return (size_t)(graph->node_count >> graph->store->hint_shift) + 2;
+}
+
+static inline size_t group_bytes(const struct node_span *span)
+{
+	return divide_up(span->end_node - span->first_node, GROUP_NODES) * sizeof(*span->groups);
 }
 
 static inline uint32_t find_in_block(const struct block *block, uint64_t address)

@@ -178,6 +178,11 @@ static inline uint32_t take_object(const uint8_t **at, struct graph_object *obje
 	return head >> HAS_BITS;
 }
 
+bool object_log_is_empty(const struct block *block)
+{
+	return !block->log || block->log_end == block->log->bytes;
+}
+
 void object_log_list(const struct block *block, struct logged_objects *objects)
 {
 	memset(objects->starts, 0, sizeof(objects->starts));

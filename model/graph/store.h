@@ -37,7 +37,8 @@ struct graph_store {
 	struct arena *node_arenas; /* one for each worker */
 	struct node_span *spans;   /* the blocks that have nodes, by address */
 	size_t span_count;
-	uint32_t *span_hints;
+	uint32_t *span_hints; /* the span of each node whose low `hint_shift` bits are 0 */
+	int hint_shift;
 	uint64_t common_forms[COMMON_FORMS];
 	uint32_t common_targets[COMMON_TARGETS]; /* nodes, such as Boolean.TRUE */
 	struct class_edges *class_edges;
@@ -50,6 +51,7 @@ struct logged_objects {
 	const uint8_t *entries[BLOCK_WORDS]; /* valid where `starts` has a bit */
 };
 
+bool object_log_is_empty(const struct block *block);
 void object_log_list(const struct block *block, struct logged_objects *objects);
 /* Returns the first start from `word` on, or BLOCK_WORDS. */
 uint32_t object_log_next_start(const struct logged_objects *objects, uint32_t word);
