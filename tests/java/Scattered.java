@@ -5,11 +5,11 @@ import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.locks.LockSupport;
 
 /**
- * Keeps objects that were allocated among garbage, so that a concurrent collector relocates them and
- * leaves stale references behind. Its arguments, and then each line of input, are commands, which it
- * answers with "ready": keep=N, sleeper=N (held by a thread's frames alone), virtual=N (the same
- * in a virtual thread, if the JDK has them), drop (the fillers between those), gc,
- * churn=KB a second, and cycles=MS between calls of System.gc().
+ * Keeps objects between fillers, so that once those are dropped a concurrent collector relocates
+ * the objects and leaves stale references behind. Its arguments, and then each line of input, are
+ * commands, which it answers with "ready": keep=N, sleeper=N (held by a thread's frames alone),
+ * virtual=N (the same in a virtual thread, if the JDK has them), drop, gc, churn=KB a second, and
+ * cycles=MS between calls of System.gc().
  */
 public class Scattered {
     static final class Kept {
@@ -36,6 +36,7 @@ public class Scattered {
     static Kept[] kept;
     static Filler fillers;
     static Object virtual;
+    static volatile int pauseMs;
     static volatile Object sink;
     static final Object[] recent = new Object[4096];
 
@@ -86,7 +87,8 @@ public class Scattered {
 
     static boolean startVirtual(Runnable work) {
         try {
-            virtual = Thread.class.getMethod("startVirtualThread", Runnable.class).invoke(null, work);
+            virtual = Thread.class.getMethod("startVirtualThread", Runnable.class)
+                    .invoke(null, work);
             return true;
         } catch (ReflectiveOperationException absent) {
             return false;
@@ -103,7 +105,7 @@ public class Scattered {
         }
     }
 
-    static void collect(int pauseMs) {
+    static void collect() {
         while (true) {
             System.gc();
             LockSupport.parkNanos(pauseMs * 1_000_000L);
@@ -138,7 +140,11 @@ public class Scattered {
                     start("churn", () -> churn(number));
                     break;
                 case "cycles":
-                    start("cycles", () -> collect(number));
+                    boolean isFirst = pauseMs == 0;
+                    pauseMs = number;
+                    if (isFirst) {
+                        start("cycles", Scattered::collect);
+                    }
                     break;
                 default:
                     throw new IllegalArgumentException(command);

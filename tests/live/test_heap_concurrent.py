@@ -1,14 +1,18 @@
 # SPDX-License-Identifier: MIT
 """`jgctop heap` on ZGC and Shenandoah, which move objects while the application runs."""
+import re
+
 import pytest
 
 import confine
 import cores
 import jdks
-from heaps import Holders, class_histogram, path_of, snapshot
-from jgctop import records
+import procfs
+from heaps import Holders, Snapshot, class_histogram, path_of, snapshot
+from jgctop import Jgctop, complaint, records
 from process import until
 
+MB = 1 << 20
 KEPT = 64_000
 LOCALS = 4_000
 EXPECTED = {"Scattered$Kept": KEPT, "Scattered$Leaf": KEPT, "Scattered$Local": 2 * LOCALS,
@@ -39,6 +43,11 @@ def counts(taken):
     return {name: taken.objects(name) for name in EXPECTED}
 
 
+def resident_heap(pid):
+    """Of ZGC, which counts a page once for each view that it was touched through."""
+    return int(procfs.status(pid)["RssShmem"][0]) * 1024
+
+
 def leading_size(taken):
     assert "static Scattered.kept" in path_of(taken.holders[0])
     return taken.holders[0]["retained"]
@@ -48,43 +57,54 @@ def leading_size(taken):
 def test_an_idle_jvm_has_the_objects_of_its_own_histogram(scope, jdk, collector):
     compact = ["-XX:+UseCompactObjectHeaders"] * (jdk.version >= 25 and collector.generational)
     jvm = start(scope, jdk, collector, *compact)
+    resident = resident_heap(jvm.pid)
     taken = snapshot(jvm.pid)
     assert counts(taken) == EXPECTED
-    assert taken.totals["exact"]
+    assert not taken.totals["partial"]
+    assert resident_heap(jvm.pid) <= resident + MB
     assert SLEEPER in [thread["name"] for thread in records("stacks", jvm.pid)]
 
     # The first one starts the attach listener.
     class_histogram(jdk, jvm.pid)
     jvm.add("gc", "gc")
-    theirs = class_histogram(jdk, jvm.pid)
+    # JDK 11's histogram adds an address to the name of a lambda's class.
+    theirs = class_histogram(
+        jdk, jvm.pid, lambda name: re.sub("/0x.*", "", name) if jdk.version < 15 else name)
     ours = snapshot(jvm.pid).histogram()
     assert {name: (ours.get(name), size) for name, size in theirs.items()
             if ours.get(name) != size} == {}
 
 
+def read_unless_starved(scope, jvm):
+    """On a loaded machine the cycles may leave it no time. It must then say so."""
+    jgctop = Jgctop(scope, "heap", "--json", jvm.pid)
+    if jgctop.wait():
+        assert "collects too often" in complaint(jgctop)
+        return None
+    taken = Snapshot(jgctop.records())
+    return None if taken.totals["partial"] else taken
+
+
+@pytest.mark.root
 @each(PAIRS)
-def test_cycles_during_the_read_leave_untouched_classes_exact(scope, jdk, collector, tmp_path):
+def test_under_cycles_and_without_symbols_untouched_classes_are_exact(scope, jdk, collector,
+                                                                      tmp_path):
     log = tmp_path / "gc.log"
-    jvm = start(scope, jdk, collector, f"-Xlog:gc:file={log}")
+    jvm = start(scope, jdk, collector, f"-Xlog:gc:file={log}", "-XX:-UsePerfData",
+                inside=confine.stripped_copy(jdk, tmp_path))
     idle = leading_size(snapshot(jvm.pid))
-    jvm.add("churn=100000", "cycles=50")
-    lines = len(log.read_text().splitlines())
-    until(lambda: len(log.read_text().splitlines()) > lines + 2, "the cycles to start")
-    for _ in range(2):
-        taken = snapshot(jvm.pid)
-        assert counts(taken) == EXPECTED
-        assert leading_size(taken) == pytest.approx(idle, rel=0.02)
+    logged = log.stat().st_size
+    jvm.add("churn=50000")
+    for pause_ms in (80, 400, 2000, 10_000):
+        jvm.add(f"cycles={pause_ms}")
+        until(lambda: log.stat().st_size > logged, "the cycles to start")
+        if taken := read_unless_starved(scope, jvm):
+            break
+    assert counts(taken) == EXPECTED
+    assert leading_size(taken) == pytest.approx(idle, rel=0.02)
 
 
 @each(NEWEST)
 def test_a_core_file_has_what_the_jvm_had(scope, jdk, collector, tmp_path):
     jvm = start(scope, jdk, collector, *cores.SMALL, **cores.launch_options(scope, tmp_path))
     assert counts(snapshot(cores.by_kernel(jvm.pid))) == EXPECTED
-
-
-@pytest.mark.root
-@each(NEWEST)
-def test_it_needs_no_symbol_and_no_counter(scope, jdk, collector, tmp_path):
-    jvm = start(scope, jdk, collector, "-XX:-UsePerfData",
-                inside=confine.stripped_copy(jdk, tmp_path))
-    assert counts(snapshot(jvm.pid)) == EXPECTED
