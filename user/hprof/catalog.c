@@ -103,6 +103,15 @@ static const char *field_name(struct hprof_catalog *catalog, const struct hprof_
 	return hprof_symbols_text(catalog->symbols, field->name, "?");
 }
 
+/* JDK 8 leaves the brackets off this one. */
+const char *hprof_catalog_static_name(struct hprof_catalog *catalog,
+				      const struct hprof_field *field)
+{
+	const char *name = field_name(catalog, field);
+
+	return field->type == JAVA_REFERENCE && !strcmp(name, "init_lock") ? "<init_lock>" : name;
+}
+
 uint64_t hprof_catalog_static(struct hprof_catalog *catalog, const char *class, const char *name)
 {
 	const struct java_classes *classes = &catalog->graph->classes;
@@ -113,7 +122,7 @@ uint64_t hprof_catalog_static(struct hprof_catalog *catalog, const char *class, 
 	for (size_t i = 0; dumped && i < dumped->record.static_count; i++) {
 		const struct hprof_field *field = &catalog->fields.items[dumped->first_field + i];
 
-		if (!strcasecmp(field_name(catalog, field), name))
+		if (!strcmp(field_name(catalog, field), name))
 			return field->value;
 	}
 	return 0;
@@ -203,7 +212,7 @@ static bool define_format(struct hprof_catalog *catalog, uint32_t index)
 	for (uint32_t slot = 0; slot < class->fields.count; slot++) {
 		const struct java_field *field = &class->fields.items[slot];
 
-		if (is_declared(classes, field, JAVA_INT, "size", HPROF_STACK_CHUNK_CLASS)) {
+		if (is_declared(classes, field, JAVA_INT, "size", "jdk.internal.vm.StackChunk")) {
 			class->kind = CLASS_STACK_CHUNK;
 			format->stack_words = field->offset;
 		} else if (is_declared(classes, field, JAVA_LONG, "eetop", "java.lang.Thread")) {
@@ -352,7 +361,7 @@ static bool define_statics(struct hprof_catalog *catalog, const struct dumped_cl
 
 	for (size_t i = 0; i < dumped->record.static_count; i++) {
 		const struct hprof_field *field = &catalog->fields.items[dumped->first_field + i];
-		const char *name = field_name(catalog, field);
+		const char *name = hprof_catalog_static_name(catalog, field);
 
 		if (*name == '<')
 			continue;

@@ -61,6 +61,9 @@ void hprof_catalog_free(struct hprof_catalog *catalog);
 uint32_t hprof_catalog_find(struct hprof_catalog *catalog, uint64_t id);
 /* The value of a boot class's static, or 0. */
 uint64_t hprof_catalog_static(struct hprof_catalog *catalog, const char *class, const char *name);
+/* It is in angle brackets if the static is no Java field. */
+const char *hprof_catalog_static_name(struct hprof_catalog *catalog,
+				      const struct hprof_field *field);
 /* Spells the class that has this name in the dump. */
 void hprof_catalog_spell(struct hprof_catalog *catalog, uint64_t name, char to[CLASS_NAME_BYTES]);
 

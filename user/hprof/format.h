@@ -53,8 +53,6 @@ enum hprof_tag {
 #define HPROF_HIDDEN_CLASS HPROF_HIDDEN_FIELD "[]"
 #define HPROF_HIDDEN_ARRAY_OFFSET WORD
 
-#define HPROF_STACK_CHUNK_CLASS "jdk.internal.vm.StackChunk"
-
 static inline uint32_t hprof_type_bytes(enum java_type type, uint32_t reference_bytes)
 {
 	return type == JAVA_REFERENCE ? reference_bytes : 1U << (type & 3);

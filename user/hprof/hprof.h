@@ -17,6 +17,6 @@ bool hprof_is(const char *path);
 int hprof_read(struct graph *graph, const char *path, struct object_values *values,
 	       struct observation *jvm, struct fault *fault);
 
-/* Without `values`, every primitive value is zero. */
+/* Without `values`, every primitive value is zero but the size of a virtual thread's stack. */
 int hprof_write(FILE *out, const struct graph *graph, const struct object_values *values,
 		int64_t time_ns, struct fault *fault);

@@ -35,7 +35,8 @@ static const struct exception {
 	const char *contended_fields;
 	bool is_contended;
 } exceptions[] = {
-	{ "java.lang.Class", 8, 23, "WWIILLL" },
+	{ "java.lang.Class", 8, 18, "WWIILLL" },
+	{ "java.lang.Class", 19, 23, "WWIILLLL" },
 	{ "java.lang.Class", 24, ANY_JDK, "WWIILL" },
 	{ "java.lang.ClassLoader", 8, ANY_JDK, "W" },
 	{ "java.lang.Module", 9, ANY_JDK, "W" },
@@ -43,8 +44,7 @@ static const struct exception {
 	{ "java.lang.StackFrameInfo", 9, ANY_JDK, "S" },
 	{ "java.lang.Thread", 8, 18, "",
 	  " threadLocalRandomSeed threadLocalRandomProbe threadLocalRandomSecondarySeed " },
-	{ "java.lang.Thread", 19, 23, "WISZ" },
-	{ "java.lang.Thread", 24, ANY_JDK, "WISZZ" },
+	{ "java.lang.Thread", 19, ANY_JDK, "WISZ" },
 	{ "java.lang.VirtualThread", 24, ANY_JDK, "W" },
 	{ "java.lang.invoke.CallSite", 24, ANY_JDK, "WJ" },
 	{ "java.lang.invoke.MemberName", 8, 8, "WWL" },
@@ -272,7 +272,7 @@ static uint32_t pack_statics(const struct inference *inference, uint32_t index, 
 	struct packing packing = { .end = start };
 
 	place(&packing, inference->layout.reference_bytes, statics->references, false);
-	place_primitives(&packing, statics, inference->jdk >= FILLS_GAPS_JDK);
+	place_primitives(&packing, statics, false);
 	return round_up(packing.end, inference->classes->alignment);
 }
 

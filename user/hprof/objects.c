@@ -250,7 +250,7 @@ static uint64_t keep_statics(struct hprof_objects *objects, const struct dumped_
 		uint32_t bytes = hprof_type_bytes(field->type, catalog->records->id_bytes);
 		uint64_t value = htobe64(field->value);
 
-		if (*hprof_symbols_text(catalog->symbols, field->name, "") != '<')
+		if (*hprof_catalog_static_name(catalog, field) != '<')
 			keep_values(objects, (const uint8_t *)&value + WORD - bytes, bytes);
 	}
 	return at;
@@ -269,7 +269,7 @@ static void add_mirror(struct hprof_objects *objects, const struct dumped_class 
 	set_mirror_field(objects, &mirror, "protectionDomain", record->protection_domain);
 	for (size_t i = 0; i < record->static_count; i++) {
 		const struct hprof_field *field = &catalog->fields.items[dumped->first_field + i];
-		const char *name = hprof_symbols_text(catalog->symbols, field->name, "");
+		const char *name = hprof_catalog_static_name(catalog, field);
 
 		if (*name == '<' && field->type == JAVA_REFERENCE)
 			set_mirror_field(objects, &mirror, name + 1, field->value);
@@ -285,7 +285,7 @@ static void add_mirror(struct hprof_objects *objects, const struct dumped_class 
 	for (size_t i = 0; i < record->static_count; i++) {
 		const struct hprof_field *field = &catalog->fields.items[dumped->first_field + i];
 
-		if (*hprof_symbols_text(catalog->symbols, field->name, "") != '<')
+		if (*hprof_catalog_static_name(catalog, field) != '<')
 			add_edge(objects, slot++, field->type == JAVA_REFERENCE ? field->value : 0);
 	}
 	add_object(objects,

@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 
+#include "user/hprof/catalog.h"
 #include "user/hprof/hprof.h"
 
 #define REPORT_NODES 65536
@@ -69,15 +70,27 @@ static bool has_room_for_hidden(const struct hprof_writer *writer,
 	       graph_find(writer->graph, object->address + HPROF_HIDDEN_ARRAY_OFFSET) == NO_NODE;
 }
 
+static void survey_classes(struct hprof_writer *writer)
+{
+	const struct java_classes *classes = &writer->graph->classes;
+
+	writer->mirror_class = NO_CLASS;
+	writer->reference_bytes = WORD;
+	for (uint32_t i = 0; i < classes->list.count; i++) {
+		const struct java_class *class = &classes->list.items[i];
+
+		if (class->kind == CLASS_MIRROR)
+			writer->mirror_class = i;
+		else if (class->kind == CLASS_ARRAY && class->element_type == JAVA_REFERENCE)
+			writer->reference_bytes = class->element_bytes;
+	}
+}
+
 static void find_mirrors(struct hprof_writer *writer)
 {
 	const struct graph *graph = writer->graph;
 	struct graph_cursor cursor;
 
-	writer->mirror_class = NO_CLASS;
-	for (uint32_t i = 0; i < graph->classes.list.count; i++)
-		if (graph->classes.list.items[i].kind == CLASS_MIRROR)
-			writer->mirror_class = i;
 	for (uint32_t i = 0; i < graph->classes.list.count; i++) {
 		uint32_t node = graph_find(graph, graph->classes.list.items[i].mirror);
 
@@ -143,6 +156,20 @@ static void begin_object(struct hprof_output *output, enum hprof_tag tag, uint32
 	hprof_output_number(output, HPROF_EMPTY_TRACE, 4);
 }
 
+/* A stack chunk's `size` is its length, which is no more secret than an array's. */
+static void store_chunk_size(const struct hprof_writer *writer, const struct graph_object *object)
+{
+	const struct java_classes *classes = &writer->graph->classes;
+	const struct java_field *size = hprof_field(classes, object->class, "size");
+	const uint32_t *places = writer->classes[object->class].places;
+	int64_t bits = WORD / writer->reference_bytes;
+
+	if (size && size->type == JAVA_INT && !size->is_injected)
+		hprof_store(writer->fields.items +
+				    places[size - class_of(writer, object)->fields.items],
+			    object->length * 64LL / (64 + bits), 4);
+}
+
 static void dump_instance(struct hprof_writer *writer, struct graph_cursor *cursor, bool is_hider)
 {
 	const struct graph_object *object = &cursor->object;
@@ -155,6 +182,8 @@ static void dump_instance(struct hprof_writer *writer, struct graph_cursor *curs
 		if (written->places[i] != NO_PLACE)
 			hprof_writer_copy_field(writer, fields + written->places[i], object,
 						&class->fields.items[i]);
+	if (class->kind == CLASS_STACK_CHUNK)
+		store_chunk_size(writer, object);
 	while (graph_next_edge(cursor, &edge))
 		if (edge.slot < class->fields.count)
 			hprof_store(fields + written->places[edge.slot],
@@ -304,6 +333,7 @@ static int write_records(struct hprof_writer *writer, int64_t time_ns)
 
 static int write_graph(struct hprof_writer *writer, int64_t time_ns)
 {
+	survey_classes(writer);
 	find_mirrors(writer);
 
 	int error = survey_objects(writer);

@@ -31,6 +31,7 @@ struct hprof_writer {
 	uint64_t hidden_class_id;      /* 0 if there are none */
 	uint64_t hidden_symbol;	       /* HPROF_HIDDEN_FIELD, followed by HPROF_HIDDEN_CLASS */
 	uint32_t mirror_class;	       /* or NO_CLASS */
+	uint32_t reference_bytes;      /* in the JVM's heap */
 	uint64_t mirror_symbols;       /* the first of its fields' names, in angle brackets */
 	uint64_t thread_symbols;       /* the first */
 
