@@ -22,7 +22,9 @@ uint32_t hprof_boot_class(const struct java_classes *classes, const char *name)
 const struct java_field *hprof_field(const struct java_classes *classes, uint32_t class,
 				     const char *name)
 {
-	for (size_t i = 0; class != NO_CLASS && i < classes->list.items[class].fields.count; i++)
+	size_t count = class == NO_CLASS ? 0 : classes->list.items[class].fields.count;
+
+	for (size_t i = 0; i < count && i < HPROF_MOST_CORE_FIELDS; i++)
 		if (!strcmp(classes->list.items[class].fields.items[i].name, name))
 			return &classes->list.items[class].fields.items[i];
 	return NULL;
@@ -308,7 +310,7 @@ static bool define_with_superclasses(struct hprof_catalog *catalog, struct dumpe
 	size_t depth = 0;
 
 	for (; dumped && !dumped->is_tried && depth < COUNT(chain);
-	     dumped = find_dumped(catalog, dumped->record.super)) {
+	     dumped = dumped->record.super ? find_dumped(catalog, dumped->record.super) : NULL) {
 		dumped->is_tried = true;
 		chain[depth++] = dumped;
 	}
@@ -320,7 +322,7 @@ static bool define_with_superclasses(struct hprof_catalog *catalog, struct dumpe
 		dumped->depth = super ? super->depth + 1 : 0;
 		if (cause)
 			hprof_records_damaged(catalog->records, dumped->offset, cause);
-		else if (!define(catalog, dumped, dumped->record.super ? super->index : NO_CLASS))
+		else if (!define(catalog, dumped, super ? super->index : NO_CLASS))
 			return false;
 	}
 	return true;

@@ -6,6 +6,8 @@
 #include "user/hprof/symbols.h"
 
 #define CATALOG_CACHE_BITS 10
+/* No class of java.lang has more, so a search for a field of one stops here. */
+#define HPROF_MOST_CORE_FIELDS 64
 
 struct dumped_class {
 	struct hprof_class record;

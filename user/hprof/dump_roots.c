@@ -5,26 +5,46 @@
 
 #define NO_TRACE UINT32_MAX
 
+/* Returns its index, or NO_VALUE without memory. */
+static uint32_t keep_frame(struct hprof_roots *roots, const struct dumped_frame *frame)
+{
+	uint64_t hash = text_hash((const char *)frame, sizeof(*frame));
+	uint32_t index = key_table_get(&roots->frames_by_hash, hash);
+
+	if (index != NO_VALUE)
+		return index;
+
+	struct dumped_frame *kept = ARRAY_APPEND(&roots->frames);
+
+	if (!kept)
+		return NO_VALUE;
+	*kept = *frame;
+	index = roots->frames.count - 1;
+	hprof_symbols_want(roots->catalog->symbols, roots->catalog->records, frame->method);
+	hprof_symbols_want(roots->catalog->symbols, roots->catalog->records, frame->file);
+	return key_table_put(&roots->frames_by_hash, hash, index) ? NO_VALUE : index;
+}
+
 static bool take_frame(struct hprof_roots *roots, struct hprof_record *record)
 {
-	struct hprof_records *records = roots->catalog->records;
-	uint32_t id_bytes = records->id_bytes;
-	const uint8_t *at = hprof_records_take(records, record, 4 * id_bytes + 8);
-	struct dumped_frame *frame = at ? ARRAY_APPEND(&roots->frames) : NULL;
+	uint32_t id_bytes = roots->catalog->records->id_bytes;
+	const uint8_t *at = hprof_records_take(roots->catalog->records, record, 4 * id_bytes + 8);
+	struct dumped_frame frame;
 
-	if (!frame)
-		return !at;
+	if (!at)
+		return true;
 
 	uint64_t id = hprof_number(&at, id_bytes);
 
-	frame->method = hprof_number(&at, id_bytes);
+	frame.method = hprof_number(&at, id_bytes);
 	at += id_bytes; /* its signature */
-	frame->file = hprof_number(&at, id_bytes);
-	frame->class = hprof_number(&at, 4);
-	frame->line = (int32_t)hprof_number(&at, 4);
-	hprof_symbols_want(roots->catalog->symbols, records, frame->method);
-	hprof_symbols_want(roots->catalog->symbols, records, frame->file);
-	return id_map_add(&roots->frames_by_id, id, roots->frames.count - 1);
+	frame.file = hprof_number(&at, id_bytes);
+	frame.class = hprof_number(&at, 4);
+	frame.line = (int32_t)hprof_number(&at, 4);
+
+	uint32_t index = keep_frame(roots, &frame);
+
+	return index != NO_VALUE && id_map_add(&roots->frames_by_id, id, index);
 }
 
 static bool take_trace(struct hprof_roots *roots, struct hprof_record *record)
@@ -38,7 +58,7 @@ static bool take_trace(struct hprof_roots *roots, struct hprof_record *record)
 
 	uint32_t serial = hprof_number_at(at, 4), count = hprof_number_at(at + 8, 4);
 
-	*trace = (struct dumped_trace){ roots->frame_ids.count };
+	*trace = (struct dumped_trace){ roots->frame_ids.count, 0, NO_FRAME };
 	while (trace->count < count &&
 	       (at = hprof_records_take(records, record, records->id_bytes))) {
 		uint64_t *id = ARRAY_APPEND(&roots->frame_ids);
@@ -75,6 +95,11 @@ static bool add_root(struct hprof_roots *roots, enum root_kind kind,
 
 static bool add_thread(struct hprof_roots *roots, struct hprof_record *record)
 {
+	if (roots->threads.count == HPROF_MOST_THREADS) {
+		roots->catalog->records->error = -E2BIG;
+		return true;
+	}
+
 	struct dumped_thread *thread = ARRAY_APPEND(&roots->threads);
 
 	if (!thread)
@@ -127,12 +152,11 @@ void hprof_roots_add_thread(struct hprof_roots *roots, uint64_t address)
 							.frame = NO_TRACE });
 }
 
-static bool resolve_frame(struct hprof_roots *roots, uint64_t id)
+static bool resolve_frame(struct hprof_roots *roots, uint64_t index)
 {
 	struct hprof_catalog *catalog = roots->catalog;
-	const struct id_entry *entry = id_map_find(&roots->frames_by_id, id);
 	struct dumped_frame dumped =
-		entry ? roots->frames.items[entry->value] : (struct dumped_frame){ 0 };
+		index == NO_VALUE ? (struct dumped_frame){ 0 } : roots->frames.items[index];
 	const char *file = hprof_symbols_text(catalog->symbols, dumped.file, "");
 	struct root_frame *frame = ARRAY_APPEND(&catalog->graph->roots.frames);
 	char method[2 * CLASS_NAME_BYTES];
@@ -147,6 +171,27 @@ static bool resolve_frame(struct hprof_roots *roots, uint64_t id)
 	return frame->method;
 }
 
+static bool resolve_trace(struct hprof_roots *roots, struct dumped_trace *trace)
+{
+	uint64_t *frames = roots->frame_ids.items + trace->first;
+
+	for (uint32_t i = 0; i < trace->count; i++)
+		frames[i] = id_map_get(&roots->frames_by_id, frames[i], NO_VALUE);
+
+	uint64_t hash = text_hash((const char *)frames, trace->count * sizeof(*frames));
+	uint32_t same = key_table_get(&roots->traces_by_hash, hash);
+
+	if (same != NO_VALUE && roots->traces.items[same].count == trace->count) {
+		trace->first_frame = roots->traces.items[same].first_frame;
+		return true;
+	}
+	trace->first_frame = roots->catalog->graph->roots.frames.count;
+	for (uint32_t i = 0; i < trace->count; i++)
+		if (!resolve_frame(roots, frames[i]))
+			return false;
+	return !key_table_put(&roots->traces_by_hash, hash, trace - roots->traces.items);
+}
+
 static bool resolve_thread(struct hprof_roots *roots, const struct dumped_thread *dumped)
 {
 	struct roots *resolved = &roots->catalog->graph->roots;
@@ -156,21 +201,19 @@ static bool resolve_thread(struct hprof_roots *roots, const struct dumped_thread
 
 	if (!thread)
 		return false;
-	*thread = (struct root_thread){ dumped->address, .first_frame = resolved->frames.count };
+	*thread = (struct root_thread){ dumped->address };
 	if (name)
 		TEXT_COPY(thread->name,
 			  hprof_symbols_text(roots->catalog->symbols, name->value, ""));
-	if (!entry)
+
+	struct dumped_trace *trace = entry ? &roots->traces.items[entry->value] : NULL;
+
+	if (!trace || !trace->count)
 		return true;
-
-	struct dumped_trace *trace = &roots->traces.items[entry->value];
-
-	for (; thread->frame_count < trace->count; thread->frame_count++)
-		if (!resolve_frame(roots,
-				   roots->frame_ids.items[trace->first + thread->frame_count]))
-			return false;
-	/* A trace is one thread's. Sharing one would multiply a small file's frames. */
-	trace->count = 0;
+	if (trace->first_frame == NO_FRAME && !resolve_trace(roots, trace))
+		return false;
+	thread->first_frame = trace->first_frame;
+	thread->frame_count = trace->count;
 	return true;
 }
 
@@ -220,6 +263,8 @@ void hprof_roots_free(struct hprof_roots *roots)
 {
 	free(roots->frames.items);
 	free(roots->frames_by_id.entries.items);
+	free(roots->frames_by_hash.slots);
+	free(roots->traces_by_hash.slots);
 	free(roots->frame_ids.items);
 	free(roots->traces.items);
 	free(roots->traces_by_serial.entries.items);

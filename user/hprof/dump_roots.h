@@ -2,7 +2,11 @@
 /* The roots of a dump, with their threads and frames. */
 #pragma once
 
+#include "model/graph/key_table.h"
 #include "user/hprof/catalog.h"
+
+/* One more ends the records with -E2BIG. */
+#define HPROF_MOST_THREADS (1 << 23)
 
 struct dumped_frame {
 	uint64_t method;
@@ -14,6 +18,7 @@ struct dumped_frame {
 struct dumped_trace {
 	size_t first; /* in `frame_ids` */
 	uint32_t count;
+	uint32_t first_frame; /* in the graph; NO_FRAME until it is resolved */
 };
 
 struct dumped_thread {
@@ -27,7 +32,10 @@ struct hprof_roots {
 	struct hprof_catalog *catalog;
 	ARRAY(struct dumped_frame) frames;
 	struct id_map frames_by_id;
-	ARRAY(uint64_t) frame_ids;
+	/* Virtual threads can be very many, and mostly have the same frames: each is kept once. */
+	struct key_table frames_by_hash;
+	struct key_table traces_by_hash;
+	ARRAY(uint64_t) frame_ids; /* in a resolved trace, indexes in `frames` */
 	ARRAY(struct dumped_trace) traces;
 	struct id_map traces_by_serial;
 	ARRAY(struct dumped_thread) threads;

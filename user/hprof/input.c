@@ -205,12 +205,15 @@ static void restart_at(struct hprof_input *input, uint64_t offset, int64_t file_
 	blocks->damage = NULL;
 }
 
-bool hprof_input_skip_far(struct hprof_input *input, uint64_t bytes)
+/* In a gzip file, it goes only forward. */
+static bool move_to(struct hprof_input *input, uint64_t offset)
 {
-	uint64_t offset = hprof_input_offset(input) + bytes;
+	if (!input->blocks->gzip.state) {
+		int64_t reached = min64((int64_t)offset, input->file_bytes);
 
-	if (!input->blocks->gzip.state)
-		return hprof_input_seek(input, offset);
+		restart_at(input, reached, reached);
+		return (uint64_t)reached == offset;
+	}
 	while (offset > input->end_offset) {
 		input->at = input->end;
 		if (!hprof_input_refill(input, 1))
@@ -220,18 +223,19 @@ bool hprof_input_skip_far(struct hprof_input *input, uint64_t bytes)
 	return true;
 }
 
+bool hprof_input_skip_far(struct hprof_input *input, uint64_t bytes)
+{
+	return move_to(input, hprof_input_offset(input) + bytes);
+}
+
 bool hprof_input_seek(struct hprof_input *input, uint64_t offset)
 {
 	struct hprof_blocks *blocks = input->blocks;
 	uint64_t now = hprof_input_offset(input);
 
 	stop_reading_ahead(blocks);
-	if (!blocks->gzip.state) {
-		int64_t reached = min64((int64_t)offset, input->file_bytes);
-
-		restart_at(input, reached, reached);
-		return (uint64_t)reached == offset;
-	}
+	if (!blocks->gzip.state)
+		return move_to(input, offset);
 
 	size_t index =
 		min64((int64_t)(offset / CHECKPOINT_BYTES), (int64_t)blocks->checkpoint_count - 1);
@@ -239,8 +243,7 @@ bool hprof_input_seek(struct hprof_input *input, uint64_t offset)
 	if (offset < now || index * CHECKPOINT_BYTES > now) {
 		struct checkpoint *checkpoint = blocks->checkpoints[index];
 
-		now = index * CHECKPOINT_BYTES;
-		restart_at(input, now, checkpoint->file_offset);
+		restart_at(input, index * CHECKPOINT_BYTES, checkpoint->file_offset);
 		inflateEnd(&blocks->gzip);
 		if (inflateCopy(&blocks->gzip, &checkpoint->gzip) != Z_OK) {
 			blocks->gzip.state = NULL;
@@ -249,7 +252,7 @@ bool hprof_input_seek(struct hprof_input *input, uint64_t offset)
 		}
 		blocks->gzip.avail_in = 0;
 	}
-	return hprof_input_skip(input, offset - now);
+	return move_to(input, offset);
 }
 
 int hprof_input_open(struct hprof_input *input, const char *path)

@@ -208,12 +208,9 @@ void hprof_objects_add(struct hprof_objects *objects, struct hprof_record *recor
 		add_object_array(objects, record, &object);
 }
 
-/* The fields of java.lang.Class whose values a class's record can have. */
-#define MOST_MIRROR_FIELDS 64
-
 struct mirror {
 	uint64_t address;
-	uint64_t fields[MOST_MIRROR_FIELDS];
+	uint64_t fields[HPROF_MOST_CORE_FIELDS];
 };
 
 /* It becomes a link if java.lang.Class has no such field. The name may end in a bracket. */
@@ -224,7 +221,7 @@ static void set_mirror_field(struct hprof_objects *objects, struct mirror *mirro
 	const struct java_class *class = &catalog->graph->classes.list.items[catalog->mirror_class];
 	size_t length = strcspn(name, ">");
 
-	for (size_t i = 0; target && i < class->fields.count && i < MOST_MIRROR_FIELDS; i++) {
+	for (size_t i = 0; target && i < class->fields.count && i < HPROF_MOST_CORE_FIELDS; i++) {
 		const struct java_field *field = &class->fields.items[i];
 
 		if (field->type == JAVA_REFERENCE && !mirror->fields[i] &&
@@ -278,9 +275,9 @@ static void add_mirror(struct hprof_objects *objects, const struct dumped_class 
 		add_link(objects, record->loader, record->id);
 		add_link(objects, record->id, record->super);
 	}
-	if (!begin_edges(objects, MOST_MIRROR_FIELDS + record->static_count))
+	if (!begin_edges(objects, HPROF_MOST_CORE_FIELDS + record->static_count))
 		return;
-	for (uint32_t i = 0; i < MOST_MIRROR_FIELDS; i++)
+	for (uint32_t i = 0; i < HPROF_MOST_CORE_FIELDS; i++)
 		add_edge(objects, i, mirror.fields[i]);
 	for (size_t i = 0; i < record->static_count; i++) {
 		const struct hprof_field *field = &catalog->fields.items[dumped->first_field + i];

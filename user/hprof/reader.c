@@ -11,9 +11,20 @@
 #include "user/hprof/objects.h"
 #include "user/hprof/string_values.h"
 
-#define MOST_SAMPLES 32768
+#define FIRST_SAMPLES 32768
+#define SAMPLES_PER_CLASS 16
+/* Objects of only a few classes can fit several layouts. */
+#define LEAST_SAMPLED_CLASSES 32
+/* Classes, fields, roots and frames are kept in memory, which no workspace bounds. */
+#define MOST_OTHER_ITEMS (1 << 27)
 /* A class came after the objects that were sampled, as in no dump of HotSpot's. */
 #define LATE_CLASS (-EAGAIN)
+
+struct sampling {
+	int64_t left;
+	int classes;
+	bool is_seen[1021]; /* by a hash of the class */
+};
 
 struct reader {
 	struct graph *graph;
@@ -23,13 +34,21 @@ struct reader {
 	struct hprof_roots roots;
 	struct hprof_objects objects;
 	struct hprof_strings strings;
-	ARRAY(struct hprof_record) samples; /* the first objects */
-	uint64_t surveyed;		    /* the offset of the survey's last record */
+	int64_t other_items;
+	struct sampling sampling;
+	ARRAY(struct hprof_record) samples;
+	uint64_t surveyed; /* the offset of the survey's last record */
 };
 
 static void take_other(struct reader *reader, struct hprof_record *record)
 {
-	if (record->tag == HPROF_UTF8)
+	if (record->tag == HPROF_CLASS)
+		reader->other_items += reader->records.fields.count;
+	if (record->tag != HPROF_UTF8)
+		reader->other_items += 1 + record->bytes / WORD * (record->tag == HPROF_TRACE);
+	if (reader->other_items > MOST_OTHER_ITEMS)
+		reader->records.error = -E2BIG;
+	else if (record->tag == HPROF_UTF8)
 		hprof_symbols_note(&reader->symbols, record);
 	else if (record->tag == HPROF_LOAD_CLASS || record->tag == HPROF_CLASS)
 		hprof_catalog_take(&reader->catalog, record);
@@ -37,24 +56,43 @@ static void take_other(struct reader *reader, struct hprof_record *record)
 		hprof_roots_take(&reader->roots, record);
 }
 
+/* Keeps the first objects, and then a few from each one of a class that is new. */
+static void sample(struct reader *reader, const struct hprof_record *record)
+{
+	struct sampling *sampling = &reader->sampling;
+	uint64_t class = record->tag == HPROF_PRIMITIVE_ARRAY ? record->type : record->class_id;
+	bool *is_seen = &sampling->is_seen[class / WORD % COUNT(sampling->is_seen)];
+
+	if (!*is_seen) {
+		*is_seen = true;
+		sampling->classes++;
+		sampling->left = max64(sampling->left, SAMPLES_PER_CLASS);
+	}
+	if (!sampling->left)
+		return;
+	sampling->left--;
+
+	struct hprof_record *kept = ARRAY_APPEND(&reader->samples);
+
+	if (hprof_records_allocated(&reader->records, kept))
+		*kept = *record;
+}
+
 static void survey(struct reader *reader, bool is_whole)
 {
-	struct hprof_records *records = &reader->records;
+	struct sampling *sampling = &reader->sampling;
 	struct hprof_record record = { 0 };
 
-	while ((is_whole || reader->samples.count < MOST_SAMPLES) &&
-	       hprof_records_next(records, &record)) {
+	sampling->left = FIRST_SAMPLES;
+	while ((is_whole || sampling->left || sampling->classes < LEAST_SAMPLED_CLASSES) &&
+	       hprof_records_next(&reader->records, &record)) {
 		reader->surveyed = record.position.offset;
-		if (!hprof_is_object(&record)) {
+		if (hprof_is_object(&record))
+			sample(reader, &record);
+		else
 			take_other(reader, &record);
-		} else if (reader->samples.count < MOST_SAMPLES) {
-			struct hprof_record *sample = ARRAY_APPEND(&reader->samples);
-
-			if (hprof_records_allocated(records, sample))
-				*sample = record;
-		}
 	}
-	hprof_symbols_load(&reader->symbols, records);
+	hprof_symbols_load(&reader->symbols, &reader->records);
 }
 
 static int infer_sizes(struct reader *reader)
@@ -149,10 +187,20 @@ static int read_names(struct reader *reader, struct jvm_identity *jvm)
 	return reader->records.error;
 }
 
-static int refuse_empty(const struct reader *reader, const char *path, struct fault *fault)
+static int explain(const struct reader *reader, int error, const char *path, struct fault *fault)
 {
-	return fail(fault, EBADMSG, "%s has no objects that can be read%s%s", path,
-		    *reader->records.damage ? ": " : "", reader->records.damage);
+	if (reader->objects.values_error)
+		return fail(fault, -error, "cannot keep the heap's values in a temporary file: %s",
+			    strerror(-error));
+	if (error == -E2BIG)
+		return fail(fault, E2BIG,
+			    "%s has more than %d threads, or more than %d classes, fields, roots "
+			    "and frames",
+			    path, HPROF_MOST_THREADS, MOST_OTHER_ITEMS);
+	if (error == -EOVERFLOW)
+		return fail(fault, EOVERFLOW, "%s has more than %u objects", path,
+			    GRAPH_MOST_NODES);
+	return error;
 }
 
 static int read_dump(struct reader *reader, const char *path, bool has_late_classes,
@@ -167,21 +215,13 @@ static int read_dump(struct reader *reader, const char *path, bool has_late_clas
 	jvm_identity_init(&jvm->jvm);
 	jvm->jvm.origin = ORIGIN_HPROF;
 	survey(reader, has_late_classes);
-	if (!reader->samples.count)
-		return records->error ?: refuse_empty(reader, path, fault);
-	error = records->error			       ?:
-		hprof_catalog_define(&reader->catalog) ?:
-		infer_sizes(reader)		       ?:
-		read_objects(reader);
+	error = records->error;
+	if (!error && reader->samples.count)
+		error = hprof_catalog_define(&reader->catalog) ?: infer_sizes(reader) ?: read_objects(reader);
 	if (!error && !reader->objects.added.objects)
-		return refuse_empty(reader, path, fault);
-	error = error ?: finish_graph(reader) ?: read_names(reader, &jvm->jvm);
-	if (reader->objects.values_error)
-		return fail(fault, -error, "cannot keep the heap's values in a temporary file: %s",
-			    strerror(-error));
-	return error == -EOVERFLOW
-		       ? fail(fault, EOVERFLOW, "%s has more objects than can be numbered", path)
-		       : error;
+		return fail(fault, EBADMSG, "%s has no objects that can be read%s%s", path,
+			    *records->damage ? ": " : "", records->damage);
+	return explain(reader, error ?: finish_graph(reader) ?: read_names(reader, &jvm->jvm), path, fault);
 }
 
 static int read_once(struct graph *graph, const char *path, struct object_values *values,

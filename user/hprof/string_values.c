@@ -37,7 +37,7 @@ static uint64_t follow(const struct graph *graph, uint64_t address, const char *
 		graph->classes.list.items[cursor.object.class].fields.items;
 	const struct java_field *field = hprof_field(&graph->classes, cursor.object.class, name);
 
-	while (field && graph_next_edge(&cursor, &edge))
+	while (field && graph_next_edge(&cursor, &edge) && edge.slot <= field - fields)
 		if (edge.slot == field - fields) {
 			graph_open(graph, edge.target, &cursor);
 			return cursor.object.address;
@@ -50,6 +50,7 @@ void hprof_strings_want(struct hprof_strings *strings, uint64_t address, char *t
 	uint64_t array = follow(strings->catalog->graph, address, "value");
 	struct wanted_string *wanted = address ? ARRAY_APPEND(&strings->wanted) : NULL;
 
+	*to = 0;
 	if (address && hprof_records_allocated(strings->catalog->records, wanted))
 		*wanted = (struct wanted_string){ address, array ?: address, to, size };
 }

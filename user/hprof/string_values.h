@@ -32,7 +32,7 @@ struct hprof_strings {
 /* Notes where an object's record is. */
 void hprof_strings_note(struct hprof_strings *strings, const struct hprof_record *record);
 
-/* These need a finished graph. `to` stays as it is unless the object is a String or a char[]. */
+/* These need a finished graph. `to` is empty unless the object is a String or a char[]. */
 void hprof_strings_want(struct hprof_strings *strings, uint64_t address, char *to, size_t size);
 void hprof_strings_want_field(struct hprof_strings *strings, uint64_t holder, const char *field,
 			      char *to, size_t size);
