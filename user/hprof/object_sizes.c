@@ -34,6 +34,7 @@ static const struct exception {
 	const char *injected;
 	const char *contended_fields;
 	bool is_contended;
+	const char *unless_field; /* where an update, and not a release, made the change */
 } exceptions[] = {
 	{ "java.lang.Class", 8, 18, "WWIILLL" },
 	{ "java.lang.Class", 19, 23, "WWIILLLL" },
@@ -46,10 +47,11 @@ static const struct exception {
 	  " threadLocalRandomSeed threadLocalRandomProbe threadLocalRandomSecondarySeed " },
 	{ "java.lang.Thread", 19, ANY_JDK, "WISZ" },
 	{ "java.lang.VirtualThread", 24, ANY_JDK, "W" },
-	{ "java.lang.invoke.CallSite", 24, ANY_JDK, "WJ" },
+	{ "java.lang.invoke.CallSite", 19, ANY_JDK, "WJ", .unless_field = "context" },
 	{ "java.lang.invoke.MemberName", 8, 8, "WWL" },
 	{ "java.lang.invoke.MemberName", 9, ANY_JDK, "W" },
-	{ "java.lang.invoke.MethodHandleNatives$CallSiteContext", 9, ANY_JDK, "WJ" },
+	{ "java.lang.invoke.MethodHandleNatives$CallSiteContext", 9, 14, "W" },
+	{ "java.lang.invoke.MethodHandleNatives$CallSiteContext", 15, ANY_JDK, "WJ" },
 	{ "java.lang.invoke.ResolvedMethodName", 9, 23, "WL" },
 	{ "java.lang.invoke.ResolvedMethodName", 24, ANY_JDK, "W" },
 	{ "jdk.internal.vm.StackChunk", 19, ANY_JDK, "WLIBB" },
@@ -165,6 +167,9 @@ static void count_fields(struct inference *inference, uint32_t index)
 		    inference->jdk <= exceptions[i].last_jdk &&
 		    !strcmp(class->name, exceptions[i].class))
 			exception = exceptions[i];
+	if (exception.unless_field &&
+	    hprof_field(inference->classes, index, exception.unless_field))
+		exception.injected = "";
 	packing->is_contended = exception.is_contended;
 	packing->has_contended_fields = exception.contended_fields;
 	packing->is_fixed = !class->loader && lists(fixed_classes, class->name);
