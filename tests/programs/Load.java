@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 import java.util.Random;
+import java.util.concurrent.locks.LockSupport;
 
 /** How hard a program is driven, moment by moment. Arguments: steady, phased or bursty; seconds. */
 final class Load {
@@ -17,8 +18,20 @@ final class Load {
         millis = Long.parseLong(args[1]) * 1000;
     }
 
+    /** With -Dhold=true, the program stands still at its end, and keeps what it has in use. */
     boolean goesOn() {
-        return System.currentTimeMillis() - start < millis;
+        boolean goesOn = System.currentTimeMillis() - start < millis;
+        if (!goesOn && Boolean.getBoolean("hold")) {
+            hold();
+        }
+        return goesOn;
+    }
+
+    static void hold() {
+        System.out.println("ready");
+        while (true) {
+            LockSupport.park();
+        }
     }
 
     /** From 0, the lightest kind of work, to 2, which holds on to the most. */
