@@ -35,6 +35,13 @@ static bool is_alike(const struct holder *a, const struct holder *b)
 	return !strcmp(a->class, b->class) && continues(a, b) && continues(b, a);
 }
 
+/* Where several paths lead to a holder, another may have become the shortest. */
+static bool ends_alike(const struct holder *a, const struct holder *b)
+{
+	return !strcmp(a->class, b->class) &&
+	       !strcmp(holder_path_end(a->path), holder_path_end(b->path));
+}
+
 /* Marks the holders that `fit` the given one, and returns their size; UNKNOWN if there is none. */
 static int64_t take(struct side *side, const struct holder *holder,
 		    bool (*fit)(const struct holder *, const struct holder *))
@@ -52,9 +59,9 @@ static int64_t take(struct side *side, const struct holder *holder,
 
 /*
  * The earlier snapshot has one holder where the later has its parts. Unless it was small, only
- * their sum is known to have grown, so they become that holder again.
+ * their sum is known to have grown, so they become that holder again. Returns whether it has any.
  */
-static void match_parts(struct holder *holders, struct side *later, const struct holder *earlier)
+static bool match_parts(struct holder *holders, struct side *later, const struct holder *earlier)
 {
 	struct side before = *later;
 	int64_t bytes = take(later, earlier, continues);
@@ -83,37 +90,40 @@ static void match_parts(struct holder *holders, struct side *later, const struct
 	}
 	if (first)
 		*first = whole;
+	return known(bytes);
+}
+
+static void match_by(struct holder *holders, struct side *later, struct side *earlier,
+		     bool (*fit)(const struct holder *, const struct holder *))
+{
+	for (size_t i = 0; i < later->count; i++) {
+		int64_t before = later->is_matched[i] ? UNKNOWN : take(earlier, &holders[i], fit);
+
+		if (known(before)) {
+			later->is_matched[i] = true;
+			holders[i].growth = difference(holder_bytes(&holders[i]), before);
+		}
+	}
 }
 
 static void match_holders(struct heap_summary *summary, const struct heap_summary *previous,
 			  int64_t absent_bytes)
 {
-	static bool (*const fits[])(const struct holder *, const struct holder *) = {
-		holder_is_identical,
-		is_alike,
-		continues,
-	};
 	struct holder *holders = summary->holders.items;
 	struct side later = { holders, min64(summary->holders.count, MOST_MATCHED) };
 	struct side earlier = { previous->holders.items,
 				min64(previous->holders.count, MOST_MATCHED) };
 	size_t kept = 0;
 
-	for (size_t fit = 0; fit < COUNT(fits); fit++) {
-		for (size_t i = 0; i < later.count; i++) {
-			if (later.is_matched[i])
-				continue;
-
-			int64_t before = take(&earlier, &holders[i], fits[fit]);
-
-			later.is_matched[i] = known(before);
-			holders[i].growth = difference(holder_bytes(&holders[i]),
-						       known_or(before, absent_bytes));
-		}
-	}
+	for (size_t i = 0; i < later.count; i++)
+		holders[i].growth = difference(holder_bytes(&holders[i]), absent_bytes);
+	match_by(holders, &later, &earlier, holder_is_identical);
+	match_by(holders, &later, &earlier, is_alike);
+	match_by(holders, &later, &earlier, continues);
 	for (size_t i = 0; i < earlier.count; i++)
 		if (!earlier.is_matched[i])
-			match_parts(holders, &later, &earlier.holders[i]);
+			earlier.is_matched[i] = match_parts(holders, &later, &earlier.holders[i]);
+	match_by(holders, &later, &earlier, ends_alike);
 	for (size_t i = 0; i < summary->holders.count; i++)
 		if (holders[i].path[0])
 			holders[kept++] = holders[i];

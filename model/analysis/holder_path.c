@@ -56,3 +56,16 @@ bool holder_path_continues(const char *inner, const char *outer)
 	normalize(shorter, outer, false);
 	return text_starts(longer, shorter) && strcmp(longer, shorter) != 0;
 }
+
+const char *holder_path_end(const char *path)
+{
+	const char *end = path;
+	char step[PATH_BYTES];
+
+	for (const char *at = path, *next; *at; at = next) {
+		next = path_step(step, at);
+		if (!holder_path_is_internal(step) && !text_starts(step, "java.lang."))
+			end = at;
+	}
+	return end;
+}

@@ -9,3 +9,6 @@ bool holder_path_is_internal(const char *step);
 
 /* Whether `inner` is `outer`, or goes on from it, though it may name another thread of the pool. */
 bool holder_path_continues(const char *inner, const char *outer);
+
+/* The path from its last step that is neither internal nor java.lang's; or all of it. */
+const char *holder_path_end(const char *path);

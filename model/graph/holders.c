@@ -44,6 +44,17 @@ static int sum_entries(const struct group_tree *tree, const struct group_role *r
 	return 0;
 }
 
+/* Where a path came by the same step before, as down a tree; or `count`. */
+static size_t find_step(const struct path_group **shown, size_t count,
+			const struct path_group *group)
+{
+	size_t at = 0;
+
+	while (at < count && (shown[at]->step != group->step || shown[at]->class != group->class))
+		at++;
+	return at;
+}
+
 /* Lists the groups whose steps are shown, from the holder upwards, and returns their number. */
 static size_t list_steps(const struct path_groups *groups, const struct group_role *roles,
 			 const struct path_group *holder, const struct path_group **shown)
@@ -62,6 +73,8 @@ static size_t list_steps(const struct path_groups *groups, const struct group_ro
 		bool is_internal = holder_path_is_internal(step->text);
 
 		is_at_end &= is_internal || step->kind == STEP_ELEMENT;
+		if (!is_internal && step->kind == STEP_FIELD)
+			count = find_step(shown, count, group);
 		if (is_at_end || !is_internal || group->depth == 1)
 			shown[count++] = group;
 		if (step->kind == STEP_STATIC && !step->is_ambiguous &&

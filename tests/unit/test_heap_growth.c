@@ -65,6 +65,17 @@ TEST(holders_that_are_cut_at_other_depths_are_matched)
 	end(3);
 }
 
+TEST(a_holder_that_another_path_now_leads_to_has_not_grown_by_its_size)
+{
+	add(&earlier, "local of thread main in A.run\nStore.rows", "List", 500);
+	add(&later, "static A.store\nStore.rows", "List", 501);
+	add(&later, "static A.store\nStore.log", "List", 20);
+	heap_growth_rank(&later, &earlier);
+	assert_growth(0, "static A.store\nStore.log", 20 * MB);
+	assert_growth(1, "static A.store\nStore.rows", MB);
+	end(2);
+}
+
 TEST(parts_of_an_earlier_holder_grow_as_one_unless_it_was_small)
 {
 	add(&earlier, "static A.large", "Service", 100);

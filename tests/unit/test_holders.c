@@ -341,6 +341,23 @@ TEST(a_path_has_the_fields_of_a_jdk_collection_only_at_its_end)
 	built_heap_free(&heap);
 }
 
+TEST(a_path_down_a_tree_has_each_link_once)
+{
+	begin();
+
+	uint64_t last = built_static(&heap, shop, "root", built_new(&heap, "Page"));
+
+	for (int level = 0; level < 2; level++) {
+		last = built_set(&heap, last, "child", built_new(&heap, "Link"));
+		last = built_set(&heap, last, "page", built_new(&heap, "Page"));
+	}
+	built_set(&heap, last, "rows", new_list(100));
+	summarize(NULL);
+	assert_holder(0, "static shop.Shop.root\nPage.child\nLink.page\nPage.rows\nList.array", 1,
+		      array_bytes(100));
+	built_heap_free(&heap);
+}
+
 TEST(what_only_references_reach_is_counted_apart)
 {
 	begin();
