@@ -103,6 +103,14 @@ static void scan_handles(struct stack_roots *adder, const struct thread *thread,
 				       ROOT_VM, index, NO_FRAME });
 }
 
+/* The JavaThread of one that has just ended is freed memory. Until then its object points to it. */
+static bool is_alive(const struct stack_roots *adder, const struct thread *thread, uint64_t object)
+{
+	return heap_ranges_have(&adder->scan.ranges->used, object) &&
+	       memory_pointer(adder->scan.jvm->memory, object + adder->threads->self_offset) ==
+		       thread->address;
+}
+
 void stack_roots_add(struct stack_roots *adder, const struct thread *thread)
 {
 	struct roots *roots = adder->roots;
@@ -111,6 +119,8 @@ void stack_roots_add(struct stack_roots *adder, const struct thread *thread)
 	bool is_carrier = mounted && mounted != object;
 	uint32_t first = roots->frames.count;
 
+	if (!adder->frames.list.count && !is_alive(adder, thread, object))
+		return;
 	adder->scan.found = add_root;
 	adder->scan.context = adder;
 	adder->scan.guesses = 0;

@@ -10,9 +10,12 @@
 #include "user/unwind/stack_search.h"
 
 #define MOST_STACK_BYTES (256 * MB)
-/* How long a running thread is waited for. Unless it is sampled, it must call out of Java code. */
-#define SAMPLED_TIMEOUT_NS (2 * SECOND)
-#define UNSAMPLED_TIMEOUT_NS (3 * MILLISECOND)
+/*
+ * A running thread is waited for in steps, as it may have ended instead. Where it cannot be
+ * sampled it has to call out of Java code, and gets one short step.
+ */
+#define FIRST_STEP_NS (4 * MILLISECOND)
+#define LONGEST_WAIT_NS SECOND
 /* Copies that change or cannot be walked, after which a thread is scanned conservatively. */
 #define MOST_ATTEMPTS 8
 /* Of an innermost frame that has made no call, and so has left no return address. */
@@ -217,28 +220,49 @@ static void add_unsampled(struct thread_roots *reader, const struct thread *thre
 	stack_roots_add(adder, thread);
 }
 
-static bool can_sample(const struct thread_roots *reader)
+static bool is_wanted(const struct thread_roots *reader, size_t task)
 {
-	return reader->sampler.was_opened && !reader->sampler.error;
+	const struct thread *thread = reader->adder.threads->tasks.list[task].detail;
+
+	return thread->address && reader->attempts.items[task] != DONE;
 }
 
-/* Returns how many threads are left, or -ENOMEM. */
-static int64_t take_stacks(struct thread_roots *reader)
+/* Returns how many threads are still wanted. */
+static int64_t forget_ended(struct thread_roots *reader)
+{
+	const struct tasks *tasks = &reader->adder.threads->tasks;
+	int64_t left = 0;
+	char text[2];
+
+	for (size_t i = 0; i < tasks->count; i++) {
+		if (is_wanted(reader, i) && !reader->jvm.core &&
+		    tasks_read(tasks, &tasks->list[i], "comm", text, sizeof(text)) <= 0)
+			reader->attempts.items[i] = DONE;
+		left += is_wanted(reader, i);
+	}
+	return left;
+}
+
+static int take_stacks(struct thread_roots *reader)
 {
 	struct fault unsampled;
 	struct stack_request request = {
 		.threads = reader->adder.threads,
 		.most_bytes = MOST_STACK_BYTES,
-		.timeout_ns = !can_unwind(reader)  ? 0
-			      : can_sample(reader) ? SAMPLED_TIMEOUT_NS
-						   : UNSAMPLED_TIMEOUT_NS,
+		.timeout_ns = can_unwind(reader) ? FIRST_STEP_NS : 0,
 		.take = take_stack,
 		.next_pass = next_pass,
 		.context = reader,
 		.sampler = &reader->sampler,
 	};
 
-	return thread_stacks_read(&request, &unsampled);
+	for (;; request.timeout_ns *= 4) {
+		if (thread_stacks_read(&request, &unsampled) < 0)
+			return -ENOMEM;
+		if (!forget_ended(reader) || !reader->sampler.was_opened || reader->sampler.error ||
+		    request.timeout_ns >= LONGEST_WAIT_NS)
+			return 0;
+	}
 }
 
 int thread_roots_read(struct thread_roots *reader, const struct heap_ranges *ranges,
@@ -257,20 +281,12 @@ int thread_roots_read(struct thread_roots *reader, const struct heap_ranges *ran
 	adder->roots = roots;
 	adder->round++;
 	adder->lacks_memory = false;
-
-	bool could_sample = can_sample(reader);
-	int64_t left = take_stacks(reader);
-
-	/* The first running thread has had the sampler loaded, which is now worth waiting for. */
-	if (left > 0 && !could_sample && can_sample(reader))
-		left = take_stacks(reader);
-	for (size_t i = 0; left > 0 && i < tasks->count; i++) {
-		const struct thread *thread = tasks->list[i].detail;
-
-		if (thread->address && reader->attempts.items[i] != DONE)
-			add_unsampled(reader, thread);
-	}
-	return left < 0 || adder->lacks_memory ? fail(fault, ENOMEM, "out of memory") : 0;
+	if (take_stacks(reader))
+		adder->lacks_memory = true;
+	for (size_t i = 0; !adder->lacks_memory && i < tasks->count; i++)
+		if (is_wanted(reader, i))
+			add_unsampled(reader, tasks->list[i].detail);
+	return adder->lacks_memory ? fail(fault, ENOMEM, "out of memory") : 0;
 }
 
 static void report_target(void *context, struct root root)
