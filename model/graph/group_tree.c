@@ -67,6 +67,9 @@ int group_tree_build(struct group_tree *tree, const struct path_groups *groups,
 		uint32_t group = groups->of_node[dominators->nodes[at]];
 		struct amount object = { 1, dominators_bytes(dominators, at, at + 1) };
 
+		if (dominators->count - at > PREFETCHED_NODES)
+			__builtin_prefetch(
+				&groups->of_node[dominators->nodes[at + PREFETCHED_NODES]]);
 		while (at >= walk.stack[walk.depth].end)
 			walk.depth--;
 		if (group != ROOT_GROUP && group != walk.stack[walk.depth].group)

@@ -44,15 +44,19 @@ static int sum_entries(const struct group_tree *tree, const struct group_role *r
 	return 0;
 }
 
-/* Where a path came by the same step before, as down a tree; or `count`. */
-static size_t find_step(const struct path_group **shown, size_t count,
-			const struct path_group *group)
+/* Drops the latest steps if they repeat those before them, as down a tree. Returns the count. */
+static size_t drop_repeat(const struct path_group **shown, size_t count)
 {
-	size_t at = 0;
+	for (size_t period = 2; 2 * period <= count; period++) {
+		size_t same = 0;
 
-	while (at < count && (shown[at]->step != group->step || shown[at]->class != group->class))
-		at++;
-	return at;
+		while (same < period &&
+		       shown[count - 1 - same]->step == shown[count - 1 - same - period]->step)
+			same++;
+		if (same == period)
+			return count - period;
+	}
+	return count;
 }
 
 /* Lists the groups whose steps are shown, from the holder upwards, and returns their number. */
@@ -73,10 +77,10 @@ static size_t list_steps(const struct path_groups *groups, const struct group_ro
 		bool is_internal = holder_path_is_internal(step->text);
 
 		is_at_end &= is_internal || step->kind == STEP_ELEMENT;
-		if (!is_internal && step->kind == STEP_FIELD)
-			count = find_step(shown, count, group);
 		if (is_at_end || !is_internal || group->depth == 1)
 			shown[count++] = group;
+		if (!is_at_end)
+			count = drop_repeat(shown, count);
 		if (step->kind == STEP_STATIC && !step->is_ambiguous &&
 		    roles[group->parent].is_application)
 			break;

@@ -4,7 +4,7 @@
 
 #include "model/graph/graph.h"
 
-/* How far ahead a walk calls graph_prefetch(). */
+/* How far ahead a walk prefetches. */
 #define PREFETCHED_NODES 12
 
 struct selection {

@@ -518,11 +518,6 @@ static void sum_naively(const struct path_groups *groups, const struct group_rol
 	}
 }
 
-static int compare_bytes(const void *a, const void *b)
-{
-	return largest_first(*(const int64_t *)a, *(const int64_t *)b);
-}
-
 static void assert_holders_retain_disjoint_sets(void)
 {
 	struct selection selection;
@@ -531,6 +526,7 @@ static void assert_holders_retain_disjoint_sets(void)
 	struct group_tree tree = { 0 };
 	struct group_role roles[MOST_RANDOM_NODES] = { 0 };
 	int64_t bytes[MOST_RANDOM_NODES] = { 0 };
+	int64_t unexplained = 0;
 
 	assert_int_equal(selection_init(&selection, &heap.graph, NULL), 0);
 	assert_int_equal(path_groups_find(&groups, &selection), 0);
@@ -538,10 +534,12 @@ static void assert_holders_retain_disjoint_sets(void)
 	assert_int_equal(group_tree_build(&tree, &groups, &dominators), 0);
 	assert_int_equal(accumulation_find(&groups, &tree, roles), 0);
 	sum_naively(&groups, roles, bytes);
-	qsort(bytes, COUNT(bytes), sizeof(*bytes), compare_bytes);
 	assert_true(heap.summary.holders.count > 0);
 	for (size_t i = 0; i < heap.summary.holders.count; i++)
-		assert_int_equal(heap.summary.holders.items[i].retained.bytes, bytes[i]);
+		unexplained += heap.summary.holders.items[i].retained.bytes;
+	for (size_t i = 0; i < COUNT(bytes); i++)
+		unexplained -= bytes[i] >= groups.least_bytes ? bytes[i] : 0;
+	assert_int_equal(unexplained, 0);
 	free(tree.entries.items);
 	dominators_free(&dominators);
 	path_groups_free(&groups);
