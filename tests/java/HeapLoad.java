@@ -19,6 +19,7 @@ public final class HeapLoad {
     static final Map<Integer, Mapped> map = new HashMap<>();
     static final ArrayList<Listed> list = new ArrayList<>();
     static final LinkedBlockingQueue<Queued> queue = new LinkedBlockingQueue<>();
+    static volatile int burst = 10;
     static Link chain;
     static Leaked leak;
     static Object[] turnover;
@@ -100,6 +101,13 @@ public final class HeapLoad {
                 }
             });
             break;
+        case "grow": // the map, by this many entries a millisecond, so that it is resized
+            repeat(1, () -> {
+                for (int i = 0; i < count && map.size() < 2_000_000; i++) {
+                    map.put(random.nextInt(), null);
+                }
+            });
+            break;
         case "regrow": // the list's array is replaced, with this many milliseconds between
             repeat(count, () -> {
                 list.trimToSize();
@@ -111,11 +119,14 @@ public final class HeapLoad {
                 queue.add(new Queued());
             }
             repeat(0, () -> {
-                for (int i = 0; i < 10; i++) {
+                for (int i = 0; i < burst; i++) {
                     queue.add(new Queued());
                     queue.remove();
                 }
             });
+            break;
+        case "burst": // of the queue's traffic, with about 60 microseconds between
+            burst = count;
             break;
         case "full": // collections, with this many milliseconds between
             repeat(count, System::gc);

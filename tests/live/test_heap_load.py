@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+import cores
 import jdks
 from heaps import Holders, Snapshot, snapshot
 from jgctop import Jgctop, complaint
@@ -23,8 +24,8 @@ PAIRS = [pairs[index % len(pairs)] for index, collector in enumerate(jdks.STOPPI
 each_collector = pytest.mark.parametrize("jdk, collector", PAIRS, ids=str)
 
 
-def start(scope, jdk, flags, *modes):
-    return Holders(scope, jdk, flags, *modes, main="HeapLoad")
+def start(scope, jdk, flags, *modes, **popen):
+    return Holders(scope, jdk, flags, *modes, main="HeapLoad", **popen)
 
 
 def retained(seen, field):
@@ -95,6 +96,22 @@ def test_a_jvm_that_does_little_but_collect_shows_its_leak(scope, jdk, collector
     seen = spanning_a_collection(jvm)
     assert_nothing_invented(seen)
     assert seen.holders[0]["path"][0] == "static HeapLoad.leak"
+
+
+def test_a_core_from_amid_full_collections_is_right_or_refused(scope, jdk, tmp_path):
+    jvm = start(scope, jdk, (*jdks.SERIAL.flags, *cores.SMALL), "turnover=2000", *KEPT, "full=0",
+                **cores.launch_options(scope, tmp_path))
+    jgctop = Jgctop(scope, "heap", "--json", cores.by_kernel(jvm.pid))
+    if jgctop.wait():
+        assert "full collection was moving objects" in complaint(jgctop)
+    else:
+        assert_nothing_invented(Snapshot(jgctop.records()))
+
+
+def test_a_map_that_is_resized_keeps_its_entries(scope, jdk):
+    seen = snapshot(start(scope, jdk, (*jdks.G1.flags, "-Xmx256m"), *KEPT, "grow=200").pid)
+    assert seen.totals["partial"] or counts(seen)[0] == pytest.approx(COUNT, rel=0.02)
+    assert seen.holders[0]["path"][0] == "static HeapLoad.map"
 
 
 def test_a_busy_queue_keeps_its_backlog(scope, jdk):

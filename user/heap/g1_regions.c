@@ -38,7 +38,8 @@ static bool read_types(const struct jvm *jvm, uint64_t *objects, uint64_t *types
 		vmstructs_follow(vmstructs, region_table(vmstructs), "G1HeapRegionTable::_base");
 	int64_t type =
 		known_or(vmstructs_find(vmstructs, "G1HeapRegion::_type|HeapRegion::_type"),
-			 vmstructs_find(vmstructs, "G1OffsetTableContigSpace|G1ContiguousSpace") + FIRST_TYPE_OFFSET);
+			 vmstructs_find(vmstructs, "G1OffsetTableContigSpace|G1ContiguousSpace") +
+				 FIRST_TYPE_OFFSET);
 
 	if (!memory_read(jvm->memory, base, objects, count * WORD))
 		return false;

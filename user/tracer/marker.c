@@ -326,10 +326,13 @@ int marker_reread(struct marker *marker)
 	return 0;
 }
 
-void marker_check(struct marker *marker, bool all)
+void marker_check(struct marker *marker, enum marker_checks checks)
 {
 	marker->changes.count = 0;
 	FOR_EACH_BLOCK(block, &marker->map) {
+		bool is_old = block_flags(&marker->map, block->start) & BLOCK_OLD;
+		bool all = checks == CHECKS_ALL || (checks == CHECKS_OLD && is_old);
+
 		if (all && block->unchecked.count)
 			block->checks = CHECK_ALL;
 		else if (block->watched.count && !block->checks)
@@ -386,6 +389,17 @@ int marker_chase(struct marker *marker)
 		if (block_flags(&marker->map, marker->changes.items[i].to) & BLOCK_HAS_DEAD_END)
 			error = chase(marker, marker->changes.items[i].from);
 	return error;
+}
+
+int64_t marker_young_objects(const struct marker *marker)
+{
+	int64_t objects = 0;
+
+	FOR_EACH_BLOCK(block, &marker->map)
+		objects += block_flags(&marker->map, block->start) & BLOCK_OLD
+				   ? 0
+				   : block->marked.count;
+	return objects;
 }
 
 bool marker_has_pending(const struct marker *marker)

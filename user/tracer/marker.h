@@ -83,8 +83,14 @@ void marker_queue_anew(struct marker *marker, enum marker_queue leftovers);
 /* Queues the stale objects to be read again, and the failed targets. */
 int marker_reread(struct marker *marker);
 
-/* Queues the watched objects to be compared with the heap, and with `all` the unchecked ones. */
-void marker_check(struct marker *marker, bool all);
+enum marker_checks {
+	CHECKS_WATCHED,
+	CHECKS_OLD, /* and the unchecked objects of old */
+	CHECKS_ALL,
+};
+
+/* Queues objects to be compared with the heap, and read again if they differ. */
+void marker_check(struct marker *marker, enum marker_checks checks);
 int marker_uncheck_all(struct marker *marker);
 int marker_watch(struct marker *marker, uint64_t address);
 
@@ -93,6 +99,8 @@ int marker_watch(struct marker *marker, uint64_t address);
  * is consumed, until its successors are read in time.
  */
 int marker_chase(struct marker *marker);
+
+int64_t marker_young_objects(const struct marker *marker);
 
 /* Whether objects wait to be read, and whether some of them have stale references. */
 bool marker_has_pending(const struct marker *marker);

@@ -24,6 +24,8 @@
 #define UNFINISHED_NS (5 * SECOND)
 /* For one collection, and as much again for each gigabyte. The whole may take three times that. */
 #define PATIENCE_NS (30 * SECOND)
+/* Reading so many again takes longer than a check of them is worth. */
+#define LARGE_YOUNG_OBJECTS 2000000
 #define MOST_CHECKS 8
 #define MOST_FULL_CHECKS 3
 /* A check that finds less than this part of the heap new or changed is the last. */
@@ -209,6 +211,20 @@ static int mark_from_roots(struct tracer *tracer, struct fault *fault)
 				     ?: mark(tracer);
 }
 
+static bool has_large_young(const struct tracer *tracer)
+{
+	return marker_young_objects(&tracer->marker) > LARGE_YOUNG_OBJECTS;
+}
+
+static enum marker_checks checks_for(const struct tracer *tracer, bool is_hurried)
+{
+	bool is_busy = tracer->marker.round > 1 || tracer->marker.counts.changes;
+
+	if (is_hurried)
+		return CHECKS_WATCHED;
+	return is_busy && has_large_young(tracer) ? CHECKS_OLD : CHECKS_ALL;
+}
+
 /* Checks take time that the next collection may not leave, so each one that it ends asks less. */
 static int check(struct tracer *tracer, struct fault *fault)
 {
@@ -232,7 +248,7 @@ static int check(struct tracer *tracer, struct fault *fault)
 		error = (i ? mark_from_roots(tracer, fault) : 0) ?: root_set_watch(marker);
 		if (error)
 			break;
-		marker_check(marker, !is_hurried);
+		marker_check(marker, checks_for(tracer, is_hurried));
 		error = mark(tracer) ?: marker_chase(marker);
 		tracer->is_checked |= !error && !is_hurried;
 
@@ -277,13 +293,16 @@ static bool ends_here(struct tracer *tracer, const struct heap_epoch *next)
 	int64_t objects = objects_of(tracer);
 
 	if (tracer->is_complete &&
-	    (next->old_moves != tracer->epoch.old_moves || is_closing(tracer)) &&
+	    (next->old_moves != tracer->epoch.old_moves || is_closing(tracer) ||
+	     has_large_young(tracer)) &&
 	    !marker_has_pending(&tracer->marker))
 		return true;
 	if (has_roots)
 		tracer->most_objects = max64(tracer->most_objects, objects);
 	if (!is_closing(tracer))
 		return false;
+	if (!tracer->roots.round)
+		return now_ns() - tracer->started_ns > PATIENCE_NS;
 	if (++tracer->closing_rounds > 8 * CLOSING_ROUNDS)
 		return true;
 	if (!has_roots)
@@ -368,12 +387,14 @@ static void describe(const struct tracer *tracer, const char *why, bool is_quiet
 	struct graph *graph = tracer->graph;
 	struct heap_reading *reading = &graph->reading;
 
-	/* Garbage may refer to what is gone. It is read if it dies meanwhile, or if a root is
-	 * guessed. */
+	/*
+	 * Garbage may refer to what is gone. It is read if it dies meanwhile, if a root is guessed,
+	 * and if it is a class loader's whose classes wait to be unloaded.
+	 */
 	bool may_have_garbage = !is_quiet || graph->roots.conservative_threads;
 
 	is_quiet &= !reading->unresolved;
-	if (!why && reading->unresolved * 100 > (may_have_garbage ? (int64_t)graph->node_count : 0))
+	if (!why && reading->unresolved > (may_have_garbage ? graph->node_count / 4 : 0))
 		why = "some references lead to no object that can be read";
 	reading->quality = why ? HEAP_PARTIAL : is_quiet ? HEAP_EXACT : HEAP_CONCURRENT;
 	TEXT_COPY(reading->why, why ?: "");
