@@ -267,8 +267,8 @@ static int write_span(struct finishing *finishing, struct arena *arena, struct n
 	}
 	arena->at = writer.at;
 	span->groups = groups;
-	span->bytes_per_64k =
-		((writer.at - (uint8_t *)groups - group_bytes(span)) << 16) / block->node_count;
+	span->bytes_per_64k = ((writer.at - (uint8_t *)groups - group_bytes(span)) << 16) /
+			      (block->node_count ?: 1);
 	finishing->unresolved += writer.unresolved;
 	return 0;
 }
