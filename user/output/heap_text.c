@@ -181,7 +181,8 @@ static void print_holder(const struct page *page, const struct heap_view *view,
 	if (view->class)
 		TEXT_ADD(line, "%s of them, among ", COUNTED(holder->matching.objects));
 	TEXT_ADD(line, "%s", say_amount(holder->retained).text);
-	if (holder->instances > 1)
+	/* A longer path names the collection itself. */
+	if (holder->instances > 1 || !strchr(holder->path, PATH_SEPARATOR))
 		TEXT_ADD(line, ", under %s of %s", QUANTITY(holder->instances, "instance"),
 			 without_package(holder->class));
 
