@@ -59,7 +59,7 @@ enum block_flag {
 	BLOCK_OLD = 1,
 	BLOCK_VACATED = 2,
 	BLOCK_HAS_FRAGILE = 4,
-	BLOCK_HAS_DEAD_END = 8, /* a failed target, or an object that refers to itself */
+	BLOCK_HAS_DEAD_END = 8, /* a failed target, or a node that is its own successor */
 };
 
 struct block_zone {

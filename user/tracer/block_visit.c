@@ -204,10 +204,17 @@ static void take_witness(struct traced_block *block, uint32_t word, const struct
 					     witness_hash(copy->bytes, bytes) };
 }
 
-static int follow_edges(struct marker_worker *worker, struct traced_block *block, uint64_t address,
-			bool is_in_image)
+/* The queues of java.util.concurrent make a node that was taken its own successor. */
+static bool is_successor(const struct java_class *class, uint32_t slot)
+{
+	return slot < class->fields.count && !strcmp(class->fields.items[slot].name, "next");
+}
+
+static int follow_edges(struct marker_worker *worker, struct traced_block *block,
+			const struct copy *copy)
 {
 	struct marker *marker = worker->marker;
+	uint64_t address = copy->parsed.object.address;
 	bool leaves_old = false;
 	bool is_self_linked = false;
 
@@ -216,8 +223,10 @@ static int follow_edges(struct marker_worker *worker, struct traced_block *block
 		int error = 0;
 
 		leaves_old |= block_visit_note(&marker->map, block, target);
-		is_self_linked |= target == address;
-		if (target - block->start >= GRAPH_BLOCK_BYTES || !is_in_image ||
+		is_self_linked |=
+			target == address &&
+			is_successor(copy->parsed.class, worker->parser.edges.items[i].slot);
+		if (target - block->start >= GRAPH_BLOCK_BYTES || !copy->is_in_image ||
 		    worker->nearby_count == MOST_NEARBY || target % WORD)
 			error = marker_add(marker, target);
 		else
@@ -264,7 +273,7 @@ static int add_object(struct marker_worker *worker, struct traced_block *block, 
 		if (!offset_set_add(&block->unchecked, pool_of(worker), word))
 			return -ENOMEM;
 	}
-	return follow_edges(worker, block, parsed->object.address, copy->is_in_image);
+	return follow_edges(worker, block, copy);
 }
 
 static int read_nearby(struct marker_worker *worker, struct held_block *held)

@@ -21,7 +21,8 @@
 #define CLOSING_ROUNDS 8
 /* Rounds that read the roots and do not reach the end. Short ones count by their time. */
 #define UNFINISHED_ROUNDS 16
-#define UNFINISHED_NS (5 * SECOND)
+#define UNFINISHED_CPU_NS (4 * SECOND)
+#define UNFINISHED_NS (15 * SECOND)
 /* For one collection, and as much again for each gigabyte. The whole may take three times that. */
 #define PATIENCE_NS (30 * SECOND)
 /* Reading so many again takes longer than a check of them is worth. */
@@ -46,6 +47,7 @@ struct tracer {
 
 	struct heap_epoch epoch; /* of the current round */
 	int64_t started_ns;
+	int64_t started_cpu_ns;
 	int64_t objects_offset; /* from the marker's count to what the graph has */
 	bool starts_with_roots;
 
@@ -155,9 +157,11 @@ static void count_try(struct tracer *tracer, int64_t objects_before, int64_t kep
 static bool is_closing(const struct tracer *tracer)
 {
 	int64_t elapsed_ns = now_ns() - tracer->started_ns;
+	int64_t worked_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID) - tracer->started_cpu_ns;
 
 	return tracer->tries >= TRIES || elapsed_ns > 3 * patience_ns(tracer) ||
-	       (tracer->unfinished_rounds >= UNFINISHED_ROUNDS && elapsed_ns > UNFINISHED_NS);
+	       (tracer->unfinished_rounds >= UNFINISHED_ROUNDS &&
+		(worked_ns > UNFINISHED_CPU_NS || elapsed_ns > UNFINISHED_NS));
 }
 
 static int begin_round(struct tracer *tracer, struct heap_epoch epoch, struct fault *fault)
@@ -372,6 +376,8 @@ static const char *why_partial(const struct tracer *tracer, int ending)
 		return why;
 	if (tracer->roots.lacks_threads)
 		return "collections came too often to read the threads' stacks";
+	if (tracer->marker.is_outrun)
+		return "the nodes of a queue were taken faster than they could be read";
 	if (tracer->access.met_swap)
 		return "a part of the heap is swapped out, and was not read";
 	if (!tracer->is_live && tracer->access.met_hole)
@@ -459,6 +465,7 @@ int tracer_read(struct graph *graph, struct jvm *jvm, struct object_values *valu
 		.is_live = jvm->process.pid,
 		.epoch = { UNKNOWN, UNKNOWN },
 		.started_ns = now_ns(),
+		.started_cpu_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID),
 	};
 	int64_t collections = heap_layout_collections(jvm);
 	const char *why = NULL;
@@ -477,6 +484,9 @@ int tracer_read(struct graph *graph, struct jvm *jvm, struct object_values *valu
 		error = moved_blocks_finish(&tracer.marker);
 	}
 	graph->reading.collections = known_excess(heap_layout_collections(jvm), collections);
+	/* Shenandoah does not count them there. */
+	if (!graph->reading.collections && tracer.marker.round > 1)
+		graph->reading.collections = UNKNOWN;
 	marker_free(&tracer.marker);
 	error = error ? explain(&tracer, error, fault) : graph_finish(graph);
 	if (error == -EOVERFLOW)
