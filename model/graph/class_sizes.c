@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "model/analysis/amount.h"
+#include "model/graph/graph_walk.h"
 
 struct class_size {
 	struct amount by_reach[REACH_NONE];
@@ -12,13 +13,15 @@ struct class_size {
 	uint32_t counted_until; /* a position: instances before it are within `retained` */
 };
 
-static void add_strong(const struct selection *selection, const struct dominators *dominators,
-		       struct class_size *sizes)
+static int add_strong(const struct selection *selection, const struct dominators *dominators,
+		      struct class_size *sizes)
 {
 	const struct graph *graph = selection->graph;
 	struct graph_cursor cursor;
 
 	for (uint32_t at = 1; at < dominators->count; at++) {
+		if (graph_walk_report(graph, "summing classes", at))
+			return -ECANCELED;
 		if (dominators->count - at > PREFETCHED_NODES)
 			graph_prefetch(graph, dominators->nodes[at + PREFETCHED_NODES]);
 		graph_peek(graph, dominators->nodes[at], &cursor);
@@ -32,6 +35,7 @@ static void add_strong(const struct selection *selection, const struct dominator
 			size->counted_until = at + dominators->objects[at];
 		}
 	}
+	return 0;
 }
 
 static void add_weaker(const struct selection *selection, const struct dominators *dominators,
@@ -85,11 +89,11 @@ int class_sizes_sum(const struct selection *selection, const struct dominators *
 	const struct graph *graph = selection->graph;
 	struct class_size *sizes = calloc(graph->classes.list.count + 1, sizeof(*sizes));
 	struct heap_totals *totals = &summary->totals;
-	int error = 0;
+	int error;
 
 	if (!sizes)
 		return -ENOMEM;
-	add_strong(selection, dominators, sizes);
+	error = add_strong(selection, dominators, sizes);
 	add_weaker(selection, dominators, sizes);
 	*totals = (struct heap_totals){ .reading = graph->reading };
 	for (size_t i = 0; i < graph->classes.list.count && !error; i++)

@@ -4,6 +4,7 @@
 #include <errno.h>
 
 #include "model/analysis/amount.h"
+#include "model/graph/graph_walk.h"
 #include "model/text.h"
 
 /* Beyond these, objects count towards the entry above them. */
@@ -72,7 +73,8 @@ int group_tree_build(struct group_tree *tree, const struct path_groups *groups,
 				&groups->of_node[dominators->nodes[at + PREFETCHED_NODES]]);
 		while (at >= walk.stack[walk.depth].end)
 			walk.depth--;
-		if (group != ROOT_GROUP && group != walk.stack[walk.depth].group)
+		error = graph_walk_report(dominators->graph, "finding holders", at);
+		if (!error && group != ROOT_GROUP && group != walk.stack[walk.depth].group)
 			error = enter(&walk, group, at + dominators->objects[at]);
 
 		struct tree_entry *entry = &tree->entries.items[walk.stack[walk.depth].entry];

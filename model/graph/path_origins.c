@@ -185,12 +185,15 @@ static bool is_thread_local(const struct java_classes *classes, const struct jav
 	       !strcmp(classes->list.items[declarer].name ?: "", "java.lang.ThreadLocal");
 }
 
-static int name_keys(struct finder *finder, uint32_t mirror)
+static int name_keys(struct finder *finder, uint32_t class)
 {
 	const struct graph *graph = finder->graph;
+	uint32_t mirror = mirror_node(graph, class);
 	struct graph_cursor cursor;
 	struct graph_edge edge;
 
+	if (mirror == NO_NODE)
+		return 0;
 	graph_peek(graph, mirror, &cursor);
 	while (graph_next_edge(&cursor, &edge)) {
 		if (!is_thread_local(&graph->classes, class_of(graph, edge.target)) ||
@@ -272,11 +275,8 @@ int path_origins_find(struct path_origins *origins, struct path_steps *steps)
 	struct key_table seen = { 0 };
 	int error = add_roots(&finder) ?: add_permanent_loaders(&finder);
 
-	for (size_t i = 0; i < graph->classes.list.count && !error; i++) {
-		uint32_t mirror = graph_find(graph, graph->classes.list.items[i].mirror);
-
-		error = mirror == NO_NODE ? 0 : name_keys(&finder, mirror);
-	}
+	for (size_t i = 0; i < graph->classes.list.count && !error; i++)
+		error = name_keys(&finder, i);
 	for (size_t i = 0; i < graph->roots.threads.count && !error; i++)
 		error = add_context_loader(&finder, i) ?: add_thread_locals(&finder, i, "threadLocals", &seen)
 				?: add_thread_locals(&finder, i, "inheritableThreadLocals", &seen);

@@ -27,6 +27,17 @@ static const struct java_class *mirrored(const struct graph *graph,
 	return &classes[object->length];
 }
 
+uint32_t mirror_node(const struct graph *graph, uint32_t class)
+{
+	uint32_t node = graph_find(graph, graph->classes.list.items[class].mirror);
+	struct graph_cursor cursor;
+
+	if (node == NO_NODE)
+		return NO_NODE;
+	graph_peek(graph, node, &cursor);
+	return mirrored(graph, &cursor.object) && cursor.object.length == class ? node : NO_NODE;
+}
+
 bool path_text_add_static(char text[PATH_BYTES], const struct graph *graph,
 			  const struct graph_object *mirror, uint32_t slot)
 {

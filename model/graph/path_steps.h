@@ -39,6 +39,9 @@ uint32_t path_steps_named(struct path_steps *steps, enum step_kind kind, const c
 uint32_t path_steps_of_edge(struct path_steps *steps, const struct graph_object *from,
 			    uint32_t slot);
 
+/* NO_NODE unless the class names an object that is a mirror, and stands for it. */
+uint32_t mirror_node(const struct graph *graph, uint32_t class);
+
 /* Appends a name from the JVM, made safe as by copy_name(). */
 void path_text_add(char text[PATH_BYTES], const char *before, const char *name);
 /* Appends "Class.field", if the slot is a static of that mirror, and returns whether it is. */

@@ -4,9 +4,6 @@
 
 #include "model/graph/graph.h"
 
-/* How far ahead a walk prefetches. */
-#define PREFETCHED_NODES 12
-
 struct selection {
 	struct graph *graph;
 	/* By class: the first one of the same name, and for that one, how many have the name. */

@@ -4,7 +4,7 @@
 #include <errno.h>
 #include <string.h>
 
-#define PROGRESS_OBJECTS 65536
+#include "model/graph/graph_walk.h"
 
 struct class_state {
 	uint32_t next; /* of the same loader; or NO_CLASS */
@@ -159,13 +159,9 @@ static void visit(struct search *search, size_t at)
 static void visit_queued(struct search *search)
 {
 	struct shortest_paths *paths = search->paths;
-	struct workspace *workspace = search->graph->workspace;
 
 	for (; search->visited < paths->count && !search->error; search->visited++) {
-		if (search->visited % PROGRESS_OBJECTS == 0 &&
-		    !workspace->progress(workspace, "finding paths", search->visited,
-					 search->graph->node_count))
-			search->error = -ECANCELED;
+		search->error = graph_walk_report(search->graph, "finding paths", search->visited);
 		visit(search, search->visited);
 	}
 }
@@ -197,13 +193,9 @@ static int list_classes(struct search *search)
 		const struct java_class *class = &graph->classes.list.items[i];
 		struct class_state *state = &search->classes[i];
 
-		state->mirror = graph_find(graph, class->mirror);
+		state->mirror = mirror_node(graph, i);
 		state->loader = NO_NODE;
 		if (class->is_permanent || state->mirror == NO_NODE)
-			continue;
-		graph_peek(graph, state->mirror, &cursor);
-		if (graph->classes.list.items[cursor.object.class].kind != CLASS_MIRROR ||
-		    cursor.object.length != i)
 			continue;
 		state->loader = graph_find(graph, class->loader);
 		if (state->loader == NO_NODE)

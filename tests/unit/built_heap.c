@@ -35,7 +35,7 @@ static uint64_t add_edge(struct built_heap *heap, uint64_t from, uint32_t slot, 
 uint32_t built_class(struct built_heap *heap, const char *name, uint64_t loader)
 {
 	uint32_t index = heap->graph.classes.list.count;
-	struct java_class class = { strdup(name),   index ? CLASS_INSTANCE : CLASS_MIRROR,
+	struct java_class class = { NULL,	    index ? CLASS_INSTANCE : CLASS_MIRROR,
 				    NO_CLASS,	    add_object(heap, MIRROR_CLASS, index),
 				    loader,	    !loader,
 				    INSTANCE_BYTES, .mirror_bytes = MIRROR_BYTES };
@@ -48,6 +48,7 @@ uint32_t built_class(struct built_heap *heap, const char *name, uint64_t loader)
 		class.element_bytes = class.element_type == JAVA_BYTE ? 1 : 4;
 	}
 	assert_true(ARRAY_PUSH(&heap->graph.classes.list, class));
+	class_at(heap, index)->name = strdup(name);
 	if (loader) {
 		assert_true(roots_link(roots, loader, class.mirror));
 		built_set(heap, class.mirror, "classLoader", loader);
