@@ -17,6 +17,7 @@ import confine
 import cores
 import jdks
 import procfs
+from heaps import Holders, class_histogram, path_of, snapshot
 from jgctop import Jgctop, Records, complaint, output, records
 from jvm import Jvm
 from process import Process, until
@@ -28,6 +29,10 @@ DEFAULT_FILTER = 0x33
 SYS_TGKILL = {"x86_64": 234, "aarch64": 131}[platform.machine()]
 NEWEST = max(jdks.find_all(), key=lambda jdk: jdk.version)
 OLDEST = min(jdks.find_all(), key=lambda jdk: jdk.version)
+
+
+def label(value):
+    return getattr(value, "__name__", str(value))
 
 
 def start(scope, jdk, tmp_path, flags=(), first=(), **options):
@@ -66,7 +71,7 @@ def timeless(all_records):
 
 @pytest.mark.parametrize("jdk, dump", [*((jdk, cores.by_kernel) for jdk in jdks.find_all()),
                                        (OLDEST, cores.by_gcore)],
-                         ids=lambda value: getattr(value, "__name__", str(value)))
+                         ids=label)
 def test_stacks_stat_and_info_say_what_was_true_then(scope, jdk, dump, tmp_path):
     jvm = start(scope, jdk, tmp_path, ("-XX:+UseG1GC", "-XX:ErrorFile=secret"),
                 ["keep a 2000", "churn 2", "park 2 p-*", "contend"])
@@ -92,6 +97,53 @@ def test_stacks_stat_and_info_say_what_was_true_then(scope, jdk, dump, tmp_path)
     assert len(flags) > 400 and timeless(dumped_flags) == timeless(flags)
     assert "secret" not in "".join(output("info", core))
     assert "secret" in "".join(output("info", "--reveal", core))
+
+
+def start_holders(scope, jdk, tmp_path, flags):
+    return Holders(scope, jdk, (*cores.SMALL, *flags), "map=3000", "cache=1000", "local=500",
+                   "threadlocal=700", "chain=20000", **cores.launch_options(scope, tmp_path))
+
+
+def own_classes(histogram):
+    return {name: row for name, row in histogram.items()
+            if name.startswith("Holders$") and "Lambda" not in name}
+
+
+# Each collector once, on the oldest JDK that has it, and G1 on the newest through gcore.
+FIRST_PAIRS = {collector.id: (jdk, collector, cores.by_kernel) for jdk, collector in sorted(
+    jdks.combinations(jdks.STOPPING + jdks.CONCURRENT), key=lambda pair: -pair[0].version)}
+
+
+@pytest.mark.parametrize("jdk, collector, dump",
+                         [*FIRST_PAIRS.values(), (NEWEST, jdks.G1, cores.by_gcore)], ids=label)
+def test_heap_counts_as_jcmd_and_names_the_holders(scope, jdk, collector, dump, tmp_path):
+    jvm = start_holders(scope, jdk, tmp_path, collector.flags)
+    counted = own_classes(class_histogram(jdk, jvm.pid))
+    heap = snapshot(dump(jvm.pid))
+    assert len(counted) > 2 and own_classes(heap.histogram()) == counted
+    assert heap.totals["exact"]
+    assert path_of(heap.holders[0]).startswith("static Holders.byId")
+
+
+@pytest.mark.parametrize("jdk, collector", jdks.combinations(jdks.CONCURRENT[:3])[:1], ids=str)
+def test_a_core_without_zgcs_heap_says_so(scope, jdk, collector, tmp_path):
+    jvm = start_holders(scope, jdk, tmp_path, collector.flags)
+    cores.set_filter(jvm.pid, 0x35)
+    core = cores.by_kernel(jvm.pid)
+    assert "leaves out the Java heap" in complaint(Jgctop(scope, "heap", core))
+    assert records("info", core)[0]["collector"] == "zgc"
+
+
+def test_the_core_of_an_out_of_memory_error_shows_what_filled_the_heap(scope, jdk, tmp_path):
+    jvm = start_holders(scope, jdk, tmp_path, ("-XX:+CrashOnOutOfMemoryError", "-XX:+UseG1GC",
+                                               *cores.crash_flags()))
+    folder = cores.folder_of(jvm.pid)
+    cores.allow(jvm.pid)
+    jvm.process.write("listeners=100000")
+    core = cores.left_in(folder, jvm.pid)
+    first = snapshot(core).holders[0]
+    assert "listeners" in path_of(first) and first["retained"] > 30 << 20
+    assert "Holders.main" in by_name(core)["main"]["frames"]
 
 
 @pytest.mark.root
@@ -211,7 +263,7 @@ def test_its_time_is_that_of_the_dump_and_it_has_no_other(scope, tmp_path):
 @pytest.mark.parametrize("dump", (cores.by_gcore, cores.by_kernel))
 def test_a_cut_core_gives_an_error_or_says_that_it_is_partial(scope, dump, tmp_path):
     core = dump(start(scope, OLDEST, tmp_path).pid)
-    whole, size = by_name(core), core.stat().st_size
+    whole, objects, size = by_name(core), snapshot(core).totals["objects"], core.stat().st_size
     # gcore ends with section headers, which nothing needs.
     size = struct.unpack_from("<Q", core.open("rb").read(64), 40)[0] - 4096 \
         if core.name.startswith("gcore") else size
@@ -221,6 +273,12 @@ def test_a_cut_core_gives_an_error_or_says_that_it_is_partial(scope, dump, tmp_p
         assert stacks.wait() in (0, 1) and "cut short" in stacks.stderr.all()[0]
         for stack in Records(stacks.stdout.all()):
             assert stack["truncated"] or stack["frames"] == whole[stack["name"]]["frames"]
+        heap = Jgctop(scope, "heap", "--json", core)
+        if heap.wait():
+            assert "cut short" in heap.stderr.all()[-1]
+        else:
+            [totals] = Records(heap.stdout.all()).of("heap")
+            assert not totals["exact"] or totals["objects"] == objects
 
 
 def test_what_cannot_be_read_says_why(scope, tmp_path):
