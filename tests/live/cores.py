@@ -30,7 +30,8 @@ def launch_options(scope, tmp_path):
 
 
 def allow(pid):
-    resource.prlimit(pid, resource.RLIMIT_CORE, (resource.RLIM_INFINITY, resource.RLIM_INFINITY))
+    if kernel_writes_here():
+        resource.prlimit(pid, resource.RLIMIT_CORE, (resource.RLIM_INFINITY,) * 2)
 
 
 def folder_of(pid):
@@ -69,4 +70,10 @@ def set_filter(pid, bits):
 
 def crash_flags():
     """Makes a JVM that crashes leave a core in its folder, once allow() has been called."""
-    return () if kernel_writes_here() else ("-XX:OnError=gcore %p", "-XX:-CreateCoredumpOnCrash")
+    return () if kernel_writes_here() else ("-XX:OnError=gcore %p",)
+
+
+def own_classes(histogram):
+    """Those of Holders.java. jcmd itself changes the counts of some of the JDK's."""
+    return {name: row for name, row in histogram.items()
+            if name.startswith("Holders$") and "Lambda" not in name}

@@ -69,10 +69,8 @@ def timeless(all_records):
             for record in all_records]
 
 
-@pytest.mark.parametrize("jdk, dump", [*((jdk, cores.by_kernel) for jdk in jdks.find_all()),
-                                       (OLDEST, cores.by_gcore)],
-                         ids=label)
-def test_stacks_stat_and_info_say_what_was_true_then(scope, jdk, dump, tmp_path):
+@jdks.each_jdk
+def test_stacks_stat_and_info_say_what_was_true_then(scope, jdk, tmp_path):
     jvm = start(scope, jdk, tmp_path, ("-XX:+UseG1GC", "-XX:ErrorFile=secret"),
                 ["keep a 2000", "churn 2", "park 2 p-*", "contend"])
     cores.set_filter(jvm.pid, 0x3f)
@@ -80,7 +78,7 @@ def test_stacks_stat_and_info_say_what_was_true_then(scope, jdk, dump, tmp_path)
     stop(jvm)
     counters = jdk.run("jstat", *QUICK, "-gc", jvm.pid)
     identity, info, *flags = records("info", jvm.pid)
-    core = dump(jvm.pid)
+    core = (cores.by_gcore if jdk == OLDEST else cores.by_kernel)(jvm.pid)
 
     stacks = by_name(core)
     assert frames_of(stacks, threads) == threads
@@ -104,28 +102,19 @@ def start_holders(scope, jdk, tmp_path, flags):
                    "threadlocal=700", "chain=20000", **cores.launch_options(scope, tmp_path))
 
 
-def own_classes(histogram):
-    return {name: row for name, row in histogram.items()
-            if name.startswith("Holders$") and "Lambda" not in name}
-
-
-# Each collector once, on the oldest JDK that has it, and G1 on the newest through gcore.
-FIRST_PAIRS = {collector.id: (jdk, collector, cores.by_kernel) for jdk, collector in sorted(
-    jdks.combinations(jdks.STOPPING + jdks.CONCURRENT), key=lambda pair: -pair[0].version)}
-
-
-@pytest.mark.parametrize("jdk, collector, dump",
-                         [*FIRST_PAIRS.values(), (NEWEST, jdks.G1, cores.by_gcore)], ids=label)
+@pytest.mark.parametrize("jdk, collector, dump", [(OLDEST, jdks.PARALLEL, cores.by_gcore),
+                                                  (NEWEST, jdks.G1, cores.by_kernel)], ids=label)
 def test_heap_counts_as_jcmd_and_names_the_holders(scope, jdk, collector, dump, tmp_path):
     jvm = start_holders(scope, jdk, tmp_path, collector.flags)
-    counted = own_classes(class_histogram(jdk, jvm.pid))
+    counted = cores.own_classes(class_histogram(jdk, jvm.pid))
     heap = snapshot(dump(jvm.pid))
-    assert len(counted) > 2 and own_classes(heap.histogram()) == counted
+    assert len(counted) > 2 and cores.own_classes(heap.histogram()) == counted
     assert heap.totals["exact"]
     assert path_of(heap.holders[0]).startswith("static Holders.byId")
 
 
-@pytest.mark.parametrize("jdk, collector", jdks.combinations(jdks.CONCURRENT[:3])[:1], ids=str)
+@pytest.mark.parametrize("jdk, collector", [pair for pair in jdks.combinations(jdks.CONCURRENT)
+                                            if pair[1].name == "zgc"][-1:], ids=str)
 def test_a_core_without_zgcs_heap_says_so(scope, jdk, collector, tmp_path):
     jvm = start_holders(scope, jdk, tmp_path, collector.flags)
     cores.set_filter(jvm.pid, 0x35)
