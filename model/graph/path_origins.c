@@ -4,6 +4,7 @@
 #include <errno.h>
 
 #include "model/events/trace.h"
+#include "model/graph/graph_walk.h"
 #include "model/text.h"
 
 struct static_slot {
@@ -158,24 +159,6 @@ static int add_permanent_loaders(struct finder *finder)
 	return error;
 }
 
-/* What the first field of that name refers to; or NO_NODE, as for a `node` that is NO_NODE. */
-static uint32_t follow(const struct graph *graph, uint32_t node, const char *field)
-{
-	struct graph_cursor cursor;
-	struct graph_edge edge;
-
-	if (node == NO_NODE)
-		return NO_NODE;
-	graph_peek(graph, node, &cursor);
-
-	const struct java_class *class = &graph->classes.list.items[cursor.object.class];
-
-	while (graph_next_edge(&cursor, &edge) && edge.slot < class->fields.count)
-		if (!strcmp(class->fields.items[edge.slot].name ?: "", field))
-			return edge.target;
-	return NO_NODE;
-}
-
 static bool is_thread_local(const struct java_classes *classes, const struct java_class *class)
 {
 	/* Its first field is inherited from ThreadLocal, whatever its subclass. */
@@ -210,7 +193,7 @@ static int name_keys(struct finder *finder, uint32_t class)
 static int add_thread_local(struct finder *finder, uint32_t thread, uint32_t entry)
 {
 	const struct graph *graph = finder->graph;
-	uint32_t key = follow(graph, entry, "referent");
+	uint32_t key = graph_follow(graph, entry, "referent");
 	uint32_t named = key_table_get(&finder->named_keys, key);
 	char text[PATH_BYTES] = "thread local ";
 
@@ -221,7 +204,7 @@ static int add_thread_local(struct finder *finder, uint32_t thread, uint32_t ent
 				       finder->statics.items[named].slot))
 		path_text_add(text, "", class_of(graph, key)->name);
 	TEXT_ADD(text, " of thread " THREAD_MARK);
-	return add(finder, (struct path_origin){ follow(graph, entry, "value"),
+	return add(finder, (struct path_origin){ graph_follow(graph, entry, "value"),
 						 step_in_pool(finder, STEP_ROOT, thread, text),
 						 thread, RANK_THREAD_LOCAL });
 }
@@ -232,7 +215,7 @@ static int add_thread_locals(struct finder *finder, uint32_t thread, const char 
 {
 	const struct graph *graph = finder->graph;
 	uint32_t node = graph_find(graph, graph->roots.threads.items[thread].address);
-	uint32_t table = follow(graph, follow(graph, node, field), "table");
+	uint32_t table = graph_follow(graph, graph_follow(graph, node, field), "table");
 	struct graph_cursor cursor;
 	struct graph_edge edge;
 
@@ -255,8 +238,8 @@ static int add_context_loader(struct finder *finder, uint32_t thread)
 	uint32_t step = step_in_pool(finder, STEP_ROOT, thread,
 				     "context class loader of thread " THREAD_MARK);
 
-	return add(finder, (struct path_origin){ follow(graph, node, "contextClassLoader"), step,
-						 thread, RANK_CONTEXT_LOADER });
+	return add(finder, (struct path_origin){ graph_follow(graph, node, "contextClassLoader"),
+						 step, thread, RANK_CONTEXT_LOADER });
 }
 
 static int compare_origins(const void *a, const void *b)
