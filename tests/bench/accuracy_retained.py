@@ -1,5 +1,9 @@
 # SPDX-License-Identifier: MIT
-"""Retained sizes beside those that VisualVM's library finds in the JVM's own heap dump."""
+"""Retained sizes beside those that VisualVM's library finds in the JVM's own heap dump.
+
+The library counts references from garbage, so an object that garbage also refers to is missing
+from its holder's size. And it has a built-in loader retain its classes, which are roots here.
+"""
 import re
 import subprocess
 import tempfile
@@ -17,7 +21,8 @@ from table import Row
 from visualvm import VisualVm
 
 SECONDS = 6
-MODULE = "java.naming"
+# A small one, as the library takes minutes over the linked lists of a larger one.
+MODULE = "java.logging"
 LEADING_CLASSES = 20
 TARGET_PERCENT = 2
 
