@@ -62,7 +62,7 @@ static int read_dump(struct graph *graph, struct workspace *workspace, int fd,
 	struct fault fault;
 
 	return graph_init(graph, workspace)
-		       ?: hprof_read(graph, fd_path(fd).text, values, &jvm, &fault);
+		       ?: hprof_fill(graph, fd_path(fd).text, values, &jvm, &fault);
 }
 
 static void write_and_read_back(const struct graph *graph, const struct object_values *values)

@@ -142,6 +142,12 @@ def test_a_dump_that_is_cut_before_its_objects_is_refused(scope, theirs, tmp_pat
     assert "cut off at byte 5000" in complaint(Jgctop(scope, "heap", cut))
 
 
+def test_beyond_its_memory_it_uses_temporary_files_or_refuses(scope, theirs):
+    limit = "--max-memory", "1M", "--tmpdir"
+    assert summary(snapshot(*limit, "/var/tmp", theirs)) == summary(snapshot(theirs))
+    assert "needs about" in complaint(Jgctop(scope, "heap", *limit, "/absent", theirs))
+
+
 @pytest.mark.parametrize("source", ("dump", pytest.param("live", marks=pytest.mark.root)))
 def test_visualvm_opens_our_dump(leaking, theirs, visualvm, values, tmp_path, source):
     source = theirs if source == "dump" else leaking.pid

@@ -59,7 +59,7 @@ static void begin(struct reading_of_dump *read)
 static int read_dump(struct reading_of_dump *read, const char *path, struct object_values *values)
 {
 	begin(read);
-	return hprof_read(&read->graph, path, values, &read->jvm, &read->fault)
+	return hprof_fill(&read->graph, path, values, &read->jvm, &read->fault)
 		       ?: graph_summarize(&read->graph, NULL, &read->summary);
 }
 
@@ -352,7 +352,7 @@ TEST(reading_ends_cleanly_when_it_is_cancelled_or_memory_runs_out)
 			begin(&read);
 			*(is_memory ? &read.plain.allocations_left : &read.plain.reports_left) =
 				left;
-			error = hprof_read(&read.graph, path, NULL, &read.jvm, &read.fault);
+			error = hprof_fill(&read.graph, path, NULL, &read.jvm, &read.fault);
 			if (error || !left)
 				assert_int_equal(error, is_memory ? -ENOMEM : -ECANCELED);
 			end(&read);

@@ -246,7 +246,7 @@ static int read_once(struct graph *graph, const char *path, struct object_values
 	return error;
 }
 
-int hprof_read(struct graph *graph, const char *path, struct object_values *values,
+int hprof_fill(struct graph *graph, const char *path, struct object_values *values,
 	       struct observation *jvm, struct fault *fault)
 {
 	struct workspace *workspace = graph->workspace;
