@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 import java.io.BufferedReader;
 import java.io.InputStreamReader;
+import java.lang.ref.WeakReference;
+import java.lang.reflect.Proxy;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.locks.LockSupport;
 
@@ -100,7 +102,10 @@ public class Scattered {
             for (int i = 0; i < kilobytesPerSecond / 100; i++) {
                 sink = new byte[1000];
             }
-            recent[turn % recent.length] = new Filler();
+            // A class to unload, and a reference to clear.
+            ClassLoader loader = new ClassLoader() { };
+            recent[turn % recent.length] = new WeakReference<>(Proxy.newProxyInstance(
+                    loader, new Class<?>[] {Runnable.class}, (a, b, c) -> a));
             LockSupport.parkNanos(10_000_000);
         }
     }

@@ -12,7 +12,6 @@ from heaps import Holders, Snapshot, class_histogram, path_of, snapshot
 from jgctop import Jgctop, complaint, records
 from process import until
 
-MB = 1 << 20
 KEPT = 64_000
 LOCALS = 4_000
 EXPECTED = {"Scattered$Kept": KEPT, "Scattered$Leaf": KEPT, "Scattered$Local": 2 * LOCALS,
@@ -43,11 +42,6 @@ def counts(taken):
     return {name: taken.objects(name) for name in EXPECTED}
 
 
-def resident_heap(pid):
-    """Of ZGC, which counts a page once for each view that it was touched through."""
-    return int(procfs.status(pid)["RssShmem"][0]) * 1024
-
-
 def leading_size(taken):
     assert "static Scattered.kept" in path_of(taken.holders[0])
     return taken.holders[0]["retained"]
@@ -57,11 +51,9 @@ def leading_size(taken):
 def test_an_idle_jvm_has_the_objects_of_its_own_histogram(scope, jdk, collector):
     compact = ["-XX:+UseCompactObjectHeaders"] * (jdk.version >= 25 and collector.generational)
     jvm = start(scope, jdk, collector, *compact)
-    resident = resident_heap(jvm.pid)
     taken = snapshot(jvm.pid)
     assert counts(taken) == EXPECTED
     assert not taken.totals["partial"]
-    assert resident_heap(jvm.pid) <= resident + MB
     assert SLEEPER in [thread["name"] for thread in records("stacks", jvm.pid)]
 
     # The first one starts the attach listener.
@@ -108,3 +100,16 @@ def test_under_cycles_and_without_symbols_untouched_classes_are_exact(scope, jdk
 def test_a_core_file_has_what_the_jvm_had(scope, jdk, collector, tmp_path):
     jvm = start(scope, jdk, collector, *cores.SMALL, **cores.launch_options(scope, tmp_path))
     assert counts(snapshot(cores.by_kernel(jvm.pid))) == EXPECTED
+
+
+@each([pair for pair in NEWEST if pair[1].id == "zgc"])
+def test_a_heap_that_is_mapped_three_times_gets_no_more_resident(scope, jdk, collector):
+    def resident_kb():
+        return int(procfs.status(jvm.pid)["RssShmem"][0])
+
+    # What is allocated during marking is touched through other views than the rest.
+    jvm = Holders(scope, jdk, ("-Xmx2g", *collector.flags), "cycles=1", "keep=300000",
+                  "cycles=1000000", "gc", "gc", main="Scattered")
+    before = resident_kb()
+    assert snapshot(jvm.pid).objects("Scattered$Kept") == 300_000
+    assert resident_kb() <= before * 1.02
