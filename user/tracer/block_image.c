@@ -37,7 +37,7 @@ void block_image_place(struct block_image *image, uint64_t start, const struct h
 	image->wanted = image->loaded = image->current = 0;
 }
 
-static void add_runs(struct runs *runs, struct block_image *image, char *to, uint32_t pages)
+static void add_runs(struct runs *runs, struct block_image *image, void *to, uint32_t pages)
 {
 	while (pages) {
 		size_t first = __builtin_ctz(pages);
@@ -45,7 +45,8 @@ static void add_runs(struct runs *runs, struct block_image *image, char *to, uin
 		size_t offset = first * IMAGE_PAGE_BYTES;
 
 		runs->images[runs->count] = image;
-		runs->local[runs->count] = (struct iovec){ to + offset, count * IMAGE_PAGE_BYTES };
+		runs->local[runs->count] =
+			(struct iovec){ (char *)to + offset, count * IMAGE_PAGE_BYTES };
 		runs->remote[runs->count++] =
 			(struct iovec){ (void *)(image->start + offset), count * IMAGE_PAGE_BYTES };
 		pages &= ~0U << (first + count);

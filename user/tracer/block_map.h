@@ -97,7 +97,7 @@ struct traced_block *block_map_next(const struct block_map *map, uint64_t addres
 
 /* The body may remove the block. */
 #define FOR_EACH_BLOCK(block, map)                                                                 \
-	for (struct traced_block * block, *later = block_map_next(map, 0);                         \
+	for (struct traced_block * (block) = NULL, *later = block_map_next(map, 0);                \
 	     ((block) = later) &&                                                                  \
 	     (later = block_map_next(map, later->start + GRAPH_BLOCK_BYTES), true);)
 

@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "user/tracer/cut_queues.h"
 #include "user/tracer/long_arrays.h"
 
 #define VALUES_BUFFER_BYTES (256 * KB)
@@ -204,12 +205,6 @@ static void take_witness(struct traced_block *block, uint32_t word, const struct
 					     witness_hash(copy->bytes, bytes) };
 }
 
-/* The queues of java.util.concurrent make a node that was taken its own successor. */
-static bool is_successor(const struct java_class *class, uint32_t slot)
-{
-	return slot < class->fields.count && !strcmp(class->fields.items[slot].name, "next");
-}
-
 static int follow_edges(struct marker_worker *worker, struct traced_block *block,
 			const struct copy *copy)
 {
@@ -223,9 +218,9 @@ static int follow_edges(struct marker_worker *worker, struct traced_block *block
 		int error = 0;
 
 		leaves_old |= block_visit_note(&marker->map, block, target);
-		is_self_linked |=
-			target == address &&
-			is_successor(copy->parsed.class, worker->parser.edges.items[i].slot);
+		is_self_linked |= target == address &&
+				  cut_queues_is_successor(copy->parsed.class,
+							  worker->parser.edges.items[i].slot);
 		if (target - block->start >= GRAPH_BLOCK_BYTES || !copy->is_in_image ||
 		    worker->nearby_count == MOST_NEARBY || target % WORD)
 			error = marker_add(marker, target);

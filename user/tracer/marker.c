@@ -11,8 +11,6 @@
 #define IDLE_NS (2 * MILLISECOND)
 #define BYTES_FOR_A_WORKER (16 * MB)
 #define CHASES 16
-/* A busy queue that yields fewer before a node that was taken is nearly empty. */
-#define BACKLOG_OBJECTS 1024
 
 int marker_init(struct marker *marker)
 {
@@ -302,7 +300,6 @@ static void queue_if_needed(struct marker *marker, struct traced_block *block,
 void marker_queue_anew(struct marker *marker, enum marker_queue leftovers)
 {
 	memset(marker->queues, 0, sizeof(marker->queues));
-	marker->is_outrun = false;
 	marker->changes.count = 0;
 	FOR_EACH_BLOCK(block, &marker->map) {
 		bool is_stale = block->stale.count || long_array_flag(block->array, PIECE_STALE, 0);
@@ -373,19 +370,14 @@ static int chase(struct marker *marker, uint64_t address)
 	int error = 0;
 
 	for (int i = 0; !error && i < CHASES; i++) {
-		struct marker_counts before = marker->counts;
+		int64_t self_links = marker->counts.self_links;
 
 		if (!block_map_make_stale(&marker->map, block, block_word(address), marker->round))
 			return -ENOMEM;
 		block->rereads_stale = true;
 		queue_if_needed(marker, block, QUEUE_FIRST);
 		error = run(marker, ALL_QUEUES, 1);
-
-		bool is_cut = marker->counts.self_links > before.self_links;
-
-		if (marker->counts.objects - before.objects > BACKLOG_OBJECTS)
-			marker->is_outrun = is_cut;
-		if (!is_cut && !marker->is_outrun)
+		if (marker->counts.self_links == self_links)
 			break;
 	}
 	return error;

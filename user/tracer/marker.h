@@ -43,7 +43,6 @@ struct marker {
 	bool defers_young;	      /* to the second queue */
 	bool expects_changes;	      /* else nothing is kept for checks, or for collections */
 
-	bool is_outrun; /* by a queue's consumer, in this round */
 	struct block_map map;
 	struct marker_worker *workers;
 	int worker_count;

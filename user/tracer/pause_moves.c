@@ -21,7 +21,7 @@ enum counter_index {
 
 static const uint8_t sizes[PAUSE_COUNTERS] = { 4, 4, 1, 8, 8, 8, 8, 8, 1, 8, 4, 4 };
 
-static bool read_counters(const struct pause_moves *pauses, struct memory *memory, uint64_t *values)
+static bool read_counters(const struct pause_moves *pauses, struct memory *memory, void *values)
 {
 	struct iovec local[PAUSE_COUNTERS];
 	struct iovec remote[PAUSE_COUNTERS];
@@ -30,7 +30,7 @@ static bool read_counters(const struct pause_moves *pauses, struct memory *memor
 	for (int i = 0; i < PAUSE_COUNTERS; i++) {
 		if (!pauses->addresses[i])
 			continue;
-		local[count] = (struct iovec){ &values[i], sizes[i] };
+		local[count] = (struct iovec){ (uint64_t *)values + i, sizes[i] };
 		remote[count++] = (struct iovec){ (void *)pauses->addresses[i], sizes[i] };
 	}
 	memory_read_pieces(memory, local, remote, count);

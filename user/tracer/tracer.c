@@ -11,6 +11,7 @@
 #include "model/text.h"
 #include "user/heap/layout.h"
 #include "user/linux/host_workspace.h"
+#include "user/tracer/cut_queues.h"
 #include "user/tracer/moved_blocks.h"
 #include "user/tracer/root_set.h"
 #include "user/util/system.h"
@@ -376,8 +377,6 @@ static const char *why_partial(const struct tracer *tracer, int ending)
 		return why;
 	if (tracer->roots.lacks_threads)
 		return "collections came too often to read the threads' stacks";
-	if (tracer->marker.is_outrun)
-		return "the nodes of a queue were taken faster than they could be read";
 	if (tracer->access.met_swap)
 		return "a part of the heap is swapped out, and was not read";
 	if (!tracer->is_live && tracer->access.met_hole)
@@ -402,6 +401,8 @@ static void describe(const struct tracer *tracer, const char *why, bool is_quiet
 	is_quiet &= !reading->unresolved;
 	if (!why && reading->unresolved > (may_have_garbage ? graph->node_count / 4 : 0))
 		why = "some references lead to no object that can be read";
+	if (!why && !is_quiet && tracer->marker.counts.self_links && cut_queues_exist(graph))
+		why = "the nodes of a queue were taken faster than they could be read";
 	reading->quality = why ? HEAP_PARTIAL : is_quiet ? HEAP_EXACT : HEAP_CONCURRENT;
 	TEXT_COPY(reading->why, why ?: "");
 	reading->tries = min64(tracer->tries + 1, TRIES);
