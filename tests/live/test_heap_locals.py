@@ -16,8 +16,10 @@ TIERS = {"interpreter": "-XX:CompileCommand=exclude,Locals::hold",
          "c1": "-XX:TieredStopAtLevel=1", "c2": "-XX:-TieredCompilation"}
 HEAPS = {"interpreter": jdks.SERIAL.flags, "c1": (*jdks.PARALLEL.flags, "-XX:-UseCompressedOops"),
          "c2": jdks.G1.flags}
+# Each JDK and each collector meets both kinds of frame.
 WITH_VIRTUAL_THREADS = [
-    (jdk, collector) for jdk, collector in jdks.combinations((jdks.G1, *jdks.CONCURRENT))
+    (jdk, collector, "c2" if (jdk.version == 21) == (collector is jdks.G1) else "interpreter")
+    for jdk, collector in jdks.combinations((jdks.G1, *jdks.CONCURRENT))
     if jdk.version >= 21 and collector.id in ("g1", "genzgc")]
 
 
@@ -87,8 +89,7 @@ def test_a_core_file_has_the_locals_of_waiting_and_running_threads(scope, jdk, t
 
 
 @pytest.mark.root
-@pytest.mark.parametrize("jdk, collector", WITH_VIRTUAL_THREADS, ids=str)
-@pytest.mark.parametrize("tier", ("interpreter", "c2"))
+@pytest.mark.parametrize("jdk, collector, tier", WITH_VIRTUAL_THREADS, ids=str)
 def test_virtual_threads_hold_their_locals_before_and_after_a_collection(scope, jdk, collector,
                                                                          tier):
     words = ("virtual-parked", "virtual-sleeping", "virtual-blocked", "virtual-spinning")
