@@ -16,14 +16,15 @@ int jvm_operand_open(struct jvm **jvm, const struct source_request *source, enum
 	*jvm = NULL;
 	if (source->pid && source->jdk)
 		return fail(fault, EUSAGE, "--jdk is for a core file, not for a running JVM");
-	if (!source->pid && (source->operand_count > 1 || source->from || source->to))
+	if (source->pid)
+		return jvm_open_started(jvm, source->pid, depth, fault);
+	if (source->operand_count > 1 || source->from || source->to)
 		return fail(fault, EUSAGE,
 			    "a core file shows one moment: give it alone, without --from or --to");
 
-	int error = core_jvm_open_either(jvm, source->pid, source->pid ? NULL : source->operands[0],
-					 source->jdk, depth, fault);
+	int error = core_jvm_open(jvm, source->operands[0], source->jdk, fault);
 
-	if (!error && (*jvm)->core && (*jvm)->core->cut_bytes)
+	if (!error && (*jvm)->core->cut_bytes)
 		fprintf(stderr, "jgctop: %s\n", (*jvm)->identity.remark);
 	return error;
 }

@@ -197,10 +197,3 @@ int core_jvm_open(struct jvm **opened, const char *path, const char *jdk, struct
 		core_jdk_fill_archives(jvm, jdk, &jvm->left_out);
 	return 0;
 }
-
-int core_jvm_open_either(struct jvm **opened, pid_t pid, const char *path, const char *jdk,
-			 enum depth depth, struct fault *fault)
-{
-	return pid ? jvm_open_started(opened, pid, depth, fault)
-		   : core_jvm_open(opened, path, jdk, fault);
-}
