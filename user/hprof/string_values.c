@@ -4,7 +4,11 @@
 #include <limits.h>
 #include <uchar.h>
 
+#include "model/graph/graph_walk.h"
+
 #define SPAN_BYTES HPROF_BLOCK_BYTES
+/* Each of millions of threads is searched for its name. */
+#define MOST_SEARCHED_FIELDS 1024
 
 void hprof_strings_note(struct hprof_strings *strings, const struct hprof_record *record)
 {
@@ -27,22 +31,17 @@ static uint64_t follow(const struct graph *graph, uint64_t address, const char *
 {
 	uint32_t node = graph_find(graph, address);
 	struct graph_cursor cursor;
-	struct graph_edge edge;
 
 	if (node == NO_NODE)
 		return 0;
+	graph_peek(graph, node, &cursor);
+	if (graph->classes.list.items[cursor.object.class].fields.count > MOST_SEARCHED_FIELDS)
+		return 0;
+	node = graph_follow(graph, node, name);
+	if (node == NO_NODE)
+		return 0;
 	graph_open(graph, node, &cursor);
-
-	const struct java_field *fields =
-		graph->classes.list.items[cursor.object.class].fields.items;
-	const struct java_field *field = hprof_field(&graph->classes, cursor.object.class, name);
-
-	while (field && graph_next_edge(&cursor, &edge) && edge.slot <= field - fields)
-		if (edge.slot == field - fields) {
-			graph_open(graph, edge.target, &cursor);
-			return cursor.object.address;
-		}
-	return 0;
+	return cursor.object.address;
 }
 
 void hprof_strings_want(struct hprof_strings *strings, uint64_t address, char *to, size_t size)
