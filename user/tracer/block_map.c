@@ -134,7 +134,7 @@ bool block_map_make_stale(struct block_map *map, struct traced_block *block, uin
 
 struct traced_block *block_map_next(const struct block_map *map, uint64_t address)
 {
-	const struct block_zone *own = block_zone_of(map, address);
+	const struct block_zone *own = map->known.count ? block_zone_of(map, address) : NULL;
 
 	for (size_t index = block_index(address); own && index < ZONE_BLOCKS; index++)
 		if (own->blocks[index])

@@ -44,6 +44,7 @@ struct traced_block {
 	bool rereads_stale;
 	enum block_check checks;
 	bool has_moved;
+	bool has_all_moved;	  /* by each of its witnesses */
 	struct long_array *array; /* the last object, if it is one */
 	struct witness witnesses[WITNESSES];
 	uint64_t targets[FILTER_WORDS]; /* a Bloom filter: see block_filter_bit() */

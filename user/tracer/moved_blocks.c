@@ -6,6 +6,8 @@
 #include "user/tracer/long_arrays.h"
 
 #define BLOCKS_AT_ONCE 64
+/* So many in a row whose witnesses have all changed were moved, and not written to. */
+#define SLID_BLOCKS 2
 #define FORWARDED 3 /* the low bits of a mark word */
 
 typedef ARRAY(struct traced_block *) block_list;
@@ -105,11 +107,18 @@ static int read_witnesses(void *context, int worker, size_t start, size_t end)
 		struct traced_block *block = witnessing->blocks->items[start + i / WITNESSES];
 		const struct witness *witness = &block->witnesses[i % WITNESSES];
 
-		if (witness->bytes)
-			block->has_moved |= !local[i].iov_len ||
-					    !is_in_place(witnessing->marker, witness,
-							 (uint64_t)remote[i].iov_base, copies[i],
-							 witnessing->compares_fields);
+		if (!(i % WITNESSES))
+			block->has_all_moved = last_witness(block);
+		if (!witness->bytes)
+			continue;
+
+		bool is_there =
+			local[i].iov_len &&
+			is_in_place(witnessing->marker, witness, (uint64_t)remote[i].iov_base,
+				    copies[i], witnessing->compares_fields);
+
+		block->has_moved |= !is_there;
+		block->has_all_moved &= !is_there;
 	}
 	return error;
 }
@@ -162,7 +171,8 @@ static int find_replaced(struct marker *marker, const block_list *kept)
 
 /*
  * Compaction keeps the order of a space or region. So a target that was not read yet is in place if
- * a witness above it is; and young, where old copies linger, is only as far as all of it is.
+ * a witness above it is. And all has moved above blocks that have, though a run of equal objects
+ * may look as it did. In young, where copies linger, one changed witness is taken to show that.
  */
 static int find_compacted(struct marker *marker, const block_list *kept)
 {
@@ -171,11 +181,16 @@ static int find_compacted(struct marker *marker, const block_list *kept)
 	const struct address_range *moved = NULL;
 	int error = check_witnesses(marker, kept, true);
 
-	for (size_t i = 0; i < kept->count; i++) {
+	for (size_t i = 0, in_a_row = 0; i < kept->count; i++) {
 		struct traced_block *block = kept->items[i];
 		const struct address_range *range = heap_ranges_next(used, block->start);
 
-		if (block->has_moved && !is_old(marker->ranges, block->start))
+		if (i && kept->items[i - 1]->start < range->start)
+			in_a_row = 0;
+		if (last_witness(block))
+			in_a_row = block->has_all_moved ? in_a_row + 1 : 0;
+		if (in_a_row >= SLID_BLOCKS ||
+		    (block->has_moved && !is_old(marker->ranges, block->start)))
 			moved = range;
 		block->has_moved |= range == moved;
 	}
