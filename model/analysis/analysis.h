@@ -22,6 +22,7 @@ struct analysis {
 	struct forecaster forecaster;
 	struct forecast forecast;
 	int64_t forecast_headroom; /* after the collection that the forecast follows */
+	struct held held;	   /* of what is live in young, as last seen before a collection */
 	struct scoreboard board;
 
 	struct totals totals;

@@ -4,7 +4,7 @@
 #pragma once
 
 #include "model/events/ending.h"
-#include "model/events/heap.h"
+#include "model/events/lookahead.h"
 #include "model/events/move.h"
 #include "model/events/profile.h"
 #include "model/events/setting.h"
@@ -27,6 +27,7 @@ enum observation_type {
 	OBSERVED_HEAP_CLASS,
 	OBSERVED_HOLDER,
 	OBSERVED_HEAP,
+	OBSERVED_LOOKAHEAD,
 	OBSERVED_END, /* of the JVM, or of our watching it */
 };
 
@@ -56,6 +57,7 @@ struct observation {
 		struct heap_class heap_class;
 		struct holder holder;
 		struct heap_totals heap;
+		struct lookahead lookahead;
 	};
 };
 

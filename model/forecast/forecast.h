@@ -15,6 +15,7 @@ struct forecast {
 	double full_in_s;
 	double exhausted_in_s;
 	int64_t live_growth; /* bytes a second */
+	bool is_lookahead;   /* made between collections, from the heap itself */
 };
 
 struct forecaster {

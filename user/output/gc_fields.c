@@ -231,6 +231,7 @@ const struct field gc_fields[] = {
 
 const struct field forecast_fields[] = {
 	{ "after_seq", UNIT_COUNT, CONCLUDED(forecast.after_seq) },
+	{ "lookahead", UNIT_BOOL, CONCLUDED(forecast.is_lookahead) },
 	{ "promoted", UNIT_BYTES, CONCLUDED(forecast.promoted) },
 	{ "low", UNIT_BYTES, CONCLUDED(forecast.low) },
 	{ "high", UNIT_BYTES, CONCLUDED(forecast.high) },

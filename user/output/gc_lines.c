@@ -132,6 +132,7 @@ static const struct {
 	[OBSERVED_LOSS] = { "lost", loss_fields },
 	[OBSERVED_MOVE] = { "move", move_fields },
 	[OBSERVED_SAMPLE] = { "sample", sample_fields },
+	[OBSERVED_LOOKAHEAD] = { "forecast", forecast_fields },
 	[OBSERVED_END] = { "summary", summary_fields },
 };
 
@@ -140,6 +141,8 @@ static bool is_shown(const struct gc_lines *lines, const struct observation *obs
 {
 	if (observation->type == OBSERVED_SAMPLE)
 		return lines->samples && lines->json;
+	if (observation->type == OBSERVED_LOOKAHEAD && !lines->json)
+		return false;
 	if (!records[observation->type].type)
 		return false;
 	if (lines->summary_only)

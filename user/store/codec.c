@@ -64,6 +64,8 @@ void codec_reset(struct codec *codec)
 			last->gc.number = last->gc.full_number = UNKNOWN;
 			last->gc.ages = last->gc.ages_before = (struct age_table){ 0 };
 		}
+		if (last->type == OBSERVED_LOOKAHEAD)
+			last->lookahead.live_survivors = (struct age_table){ 0 };
 	}
 }
 

@@ -38,6 +38,8 @@
 		BITS(average.deviation, gc.average_after.deviation),                               \
 		BITS(average.padded, gc.average_after.padded)
 #define AMOUNT(amount) NUMBER(amount.objects), NUMBER(amount.bytes)
+#define YOUNG_STATE(state)                                                                         \
+	SPACES(state.used, PREVIOUS, state.used), NUMBER(state.eden_limit), NUMBER(state.pinned)
 #define SAMPLED(spaces) SPACES(sample.occupancy.spaces, PREVIOUS, sample.occupancy.spaces)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
@@ -251,6 +253,27 @@ static const struct slot heap[] = {
 	TEXT(heap.reading.why),
 };
 
+static const struct slot lookahead[] = {
+	STAMP,
+	YOUNG_STATE(lookahead.traced),
+	YOUNG_STATE(lookahead.latest),
+	NUMBER(lookahead.duration_ns),
+	NUMBER(lookahead.cpu_ns),
+	NUMBER(lookahead.live_eden[0]),
+	NUMBER(lookahead.live_eden[1]),
+	NUMBER(lookahead.live_eden[2]),
+	NUMBER(lookahead.live_eden[3]),
+	NUMBER(lookahead.live_eden[4]),
+	NUMBER(lookahead.live_eden[5]),
+	NUMBER(lookahead.live_eden[6]),
+	NUMBER(lookahead.live_eden[7]),
+	AGE_TABLE(lookahead.live_survivors, lookahead.live_survivors, 0),
+	NUMBER(lookahead.error),
+	BOOL(lookahead.is_lower_bound),
+	NUMBER(lookahead.held.bytes),
+	TEXT(lookahead.held.path),
+};
+
 #define SCHEMA(type, slots) ROW(OBSERVED_##type, slots, COUNT(slots))
 
 const struct schema schemas[SCHEMAS] = {
@@ -272,4 +295,5 @@ const struct schema schemas[SCHEMAS] = {
 	SCHEMA(HEAP_CLASS, heap_class),
 	SCHEMA(HOLDER, holder),
 	SCHEMA(HEAP, heap),
+	SCHEMA(LOOKAHEAD, lookahead),
 };
