@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+static const struct held no_holder = { .bytes = UNKNOWN };
+
 static void start(struct analysis *analysis, const struct jvm_identity *jvm)
 {
 	memset(analysis, 0, sizeof(*analysis));
@@ -10,8 +12,29 @@ static void start(struct analysis *analysis, const struct jvm_identity *jvm)
 	rule_defaults(&analysis->jvm);
 	policy_check_init(&analysis->policy, &analysis->jvm);
 	analysis->forecast = no_forecast;
+	analysis->held = no_holder;
 	forecaster_init(&analysis->forecaster, &analysis->jvm);
 	totals_init(&analysis->totals);
+}
+
+/* G1 may run the full collection after a failure in a safepoint of its own. */
+static void age_holder(struct analysis *analysis, const struct collection *gc)
+{
+	bool ends_failure = gc->kind == GC_FULL && analysis->held_through == OUTCOME_FAILED;
+
+	if (!analysis->held_is_current && !gc->follows && !ends_failure)
+		analysis->held = no_holder;
+	analysis->held_is_current = false;
+	analysis->held_through = gc->outcome;
+}
+
+static void take_lookahead(struct analysis *analysis, const struct lookahead *look)
+{
+	/* Not every look names a holder. */
+	if (known(look->held.bytes) || !analysis->held_is_current)
+		analysis->held = look->held;
+	analysis->held_is_current = true;
+	analysis->forecast.is_lookahead = true;
 }
 
 static void take_collection(struct analysis *analysis, const struct observation *observation)
@@ -32,6 +55,8 @@ static void take_collection(struct analysis *analysis, const struct observation 
 	forecaster_take(&analysis->forecaster, &analysis->jvm, observation,
 			&analysis->policy.average, &analysis->forecast);
 	if (gc_result->has_forecast) {
+		age_holder(analysis, gc);
+		analysis->forecast.is_lookahead = false;
 		analysis->forecast.after_seq = gc_result->seq;
 		analysis->forecast_headroom = gc_result->headroom;
 	}
@@ -47,12 +72,15 @@ void analysis_take(struct analysis *analysis, const struct observation *observat
 		totals_take(&analysis->totals, &analysis->jvm, observation);
 	if (observation->type == OBSERVED_GC)
 		take_collection(analysis, observation);
+	if (observation->type == OBSERVED_LOOKAHEAD)
+		take_lookahead(analysis, &observation->lookahead);
 	if (observation->is_prelude) {
 		scoreboard_restart(&analysis->board);
 		policy_check_reset_counts(&analysis->policy);
 	}
 	if (observation->type == OBSERVED_LOSS) {
 		analysis->forecast = no_forecast;
+		analysis->held = no_holder;
 		policy_check_forget(&analysis->policy);
 		forecaster_forget(&analysis->forecaster);
 	}

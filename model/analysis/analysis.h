@@ -22,7 +22,10 @@ struct analysis {
 	struct forecaster forecaster;
 	struct forecast forecast;
 	int64_t forecast_headroom; /* after the collection that the forecast follows */
-	struct held held;	   /* of what is live in young, as last seen before a collection */
+	/* Of what was live in young. It lasts through the next collection and its full one. */
+	struct held held;
+	enum gc_outcome held_through; /* of the collection since it was seen, if there was one */
+	bool held_is_current;	      /* there was none */
 	struct scoreboard board;
 
 	struct totals totals;
