@@ -37,6 +37,7 @@ struct evidence {
 
 	struct pauses pauses;
 	struct occurrences failures; /* with the full collections that follow them */
+	struct held failure_held;    /* the most that was seen before one of them */
 	struct occurrences needed_fulls;
 	struct occurrences degenerated;
 	struct occurrences stalls;

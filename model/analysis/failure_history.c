@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-static void add_failure_record(struct failure_history *failures)
+static void add_failure_record(struct failure_history *failures, const struct held *held)
 {
 	struct failure_record *latest = &failures->list[KEPT_FAILURES / 2];
 
@@ -18,6 +18,7 @@ static void add_failure_record(struct failure_history *failures)
 	for (int i = 0; i < record->count; i++)
 		record->steps[i] = failures->recent[(failures->collections - record->count + i) %
 						    FAILURE_STEPS];
+	record->held = *held;
 	failures->last_failure = failures->collections;
 	failures->failures++;
 }
@@ -34,7 +35,7 @@ void failure_history_take(struct failure_history *failures, const struct observa
 		step->expected =
 			gc_copies_young(&observation->gc) ? failures->standing : no_forecast;
 		if (observation->gc.outcome == OUTCOME_FAILED)
-			add_failure_record(failures);
+			add_failure_record(failures, &analysis->held);
 	}
 	failures->standing = analysis->forecast;
 }

@@ -17,6 +17,7 @@ struct failure_step {
 struct failure_record {
 	struct failure_step steps[FAILURE_STEPS]; /* the last is the failure */
 	int count;
+	struct held held;
 };
 
 /* Start it zeroed. */

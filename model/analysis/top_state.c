@@ -31,8 +31,10 @@ static void take_collection(struct top_state *top, const struct observation *obs
 		top->ages = gc->ages;
 		top->threshold = gc->threshold;
 	}
-	if (gc->outcome == OUTCOME_FAILED)
+	if (gc->outcome == OUTCOME_FAILED) {
 		top->anomaly = *observation;
+		top->failure_held = top->analysis.held;
+	}
 }
 
 void top_state_take(struct top_state *top, const struct observation *observation)

@@ -30,6 +30,7 @@ struct top_state {
 	struct age_table ages;
 	int64_t threshold;
 	struct observation anomaly; /* the latest; of type OBSERVED_JVM while there is none */
+	struct held failure_held;   /* before the latest failure */
 	bool ended;
 	struct thread_rows threads;
 	struct thread_rows arriving; /* those of the next sample, which comes after them */

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "user/cmd/command.h"
+#include "user/output/explain.h"
 #include "user/output/field_macros.h"
 #include "user/output/gc_fields.h"
 #include "user/output/json.h"
@@ -26,6 +27,7 @@ static const struct field dump_fields[] = {
 	{ NULL, UNIT_WORD, MEMBER(dump, end), ending_word,
 	  COLUMN("ENDING", -10, "of the JVM, if that is in the dump") },
 	{ "", UNIT_OBJECT, MEMBER(dump, end), .members = ending_fields },
+	{ "holder", UNIT_PATH, MEMBER(dump, held.path) },
 	{ "bytes", UNIT_BYTES, MEMBER(dump, bytes) },
 	{ "file", UNIT_TEXT, MEMBER(dump, path),
 	  COLUMN("FILE", REST, "for report, watch and the rest") },
@@ -52,6 +54,9 @@ static void print(void *context, const struct dump *dump)
 	if (!printer->rows++)
 		table_heading(&printer->page, dump_fields);
 	table_row(&printer->page, TONE_PLAIN, dump_fields, row);
+	if (*dump->held.path)
+		page_note(&printer->page, TONE_QUIET, "", "live before the failure: %s",
+			  explain_holder(&dump->held).text);
 }
 
 static int run(void *parsed, struct fault *fault)

@@ -22,6 +22,7 @@ const struct field finding_fields[] = {
 	{ "evidence", UNIT_TEXT, MEMBER(diagnosis_finding, evidence) },
 	{ "advice", UNIT_TEXT, MEMBER(diagnosis_finding, advice) },
 	{ "cause", UNIT_WORD, MEMBER(diagnosis_finding, cause), word },
+	{ "holder", UNIT_PATH, MEMBER(diagnosis_finding, holder) },
 	{ "from", UNIT_TIME, MEMBER(diagnosis_finding, period.from.time_ns) },
 	{ "to", UNIT_TIME, MEMBER(diagnosis_finding, period.to.time_ns) },
 	{ "from_uptime_ns", UNIT_NS, MEMBER(diagnosis_finding, period.from.uptime_ns) },

@@ -15,7 +15,8 @@ struct diagnosis_finding {
 	bool is_restated;  /* it adds nothing to its cause, so only JSON has it */
 	struct period period;
 	char when[96];
-	char evidence[640];
+	char evidence[1024];
+	char holder[PATH_BYTES]; /* or empty */
 	char advice[1024];
 };
 

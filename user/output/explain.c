@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "model/policy/release.h"
+#include "user/output/heap_text.h"
 #include "user/util/text.h"
 
 #define say(sentence, ...) TEXT_ADD((sentence)->text, __VA_ARGS__)
@@ -179,6 +180,26 @@ struct sentence explain_warning(const struct analysis *analysis)
 		say(&sentence, ", but it is fragmented");
 	else if (traits_of(&analysis->jvm)->has_free_lists)
 		say(&sentence, ", some of it lost to fragmentation");
+	return sentence;
+}
+
+struct sentence explain_holder(const struct held *held)
+{
+	struct sentence sentence = { "" };
+	bool needs_article = text_starts(held->path, "local ") || text_starts(held->path, "JNI ");
+
+	if (*held->path)
+		say(&sentence, "%s, held by %s%s", BYTES(held->bytes), needs_article ? "a " : "",
+		    heap_text_path(held->path).text);
+	return sentence;
+}
+
+struct sentence explain_held(const struct analysis *analysis)
+{
+	struct sentence sentence = { "" };
+
+	if (*analysis->held.path)
+		say(&sentence, "live in young gen: %s", explain_holder(&analysis->held).text);
 	return sentence;
 }
 

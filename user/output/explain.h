@@ -18,6 +18,12 @@ struct sentence explain_young(const struct collection *gc, const struct analysis
 /* Why the next young collection may fail. */
 struct sentence explain_warning(const struct analysis *analysis);
 
+/* "34.0M, held by a local of thread batch-3 in Export.collect"; nothing if that is not known. */
+struct sentence explain_holder(const struct held *held);
+
+/* Who held the live data in young gen, before the latest or the next collection. */
+struct sentence explain_held(const struct analysis *analysis);
+
 /* How fast live data is growing, and when it will fill old gen. */
 struct sentence explain_leak(const struct forecast *forecast);
 

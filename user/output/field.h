@@ -22,7 +22,7 @@ enum unit {
 	UNIT_BOOL,
 	UNIT_TEXT,  /* an untrusted array of char; empty is unknown */
 	UNIT_WORDS, /* an array of trusted strings, which ends with NULL */
-	UNIT_PATH,  /* a holder's */
+	UNIT_PATH,  /* a holder's; empty is unknown */
 	UNIT_AGES,
 	UNIT_OBJECT,
 	/* Of a struct trace */
@@ -50,7 +50,7 @@ struct value {
 };
 
 struct sentence {
-	char text[320]; /* empty when there is nothing to say */
+	char text[512]; /* empty when there is nothing to say */
 };
 
 /* A record may be spread over two structures. */

@@ -44,8 +44,28 @@ static struct sentence explanation(struct row row)
 
 static struct sentence warning(struct row row)
 {
-	return explain_warning(row.parts[1]);
+	struct sentence sentence = explain_warning(row.parts[1]);
+	struct sentence held = explain_held(row.parts[1]);
+
+	if (*sentence.text && *held.text)
+		TEXT_ADD(sentence.text, "; %s", held.text);
+	return sentence;
 }
+
+static bool has_failed(struct row row)
+{
+	return ((const struct observation *)row.parts[0])->gc.outcome == OUTCOME_FAILED;
+}
+
+static bool is_lookahead(struct row row)
+{
+	return ((const struct analysis *)row.parts[1])->forecast.is_lookahead;
+}
+
+GETTER(failure_holder, struct held, pointer, has_failed(row) ? at->path : "")
+GETTER(failure_held, struct held, number, has_failed(row) && *at->path ? at->bytes : UNKNOWN)
+GETTER(forecast_holder, struct held, pointer, is_lookahead(row) ? at->path : "")
+GETTER(forecast_held, struct held, number, is_lookahead(row) && *at->path ? at->bytes : UNKNOWN)
 
 /* Shortened to fit the column. The first line already says that the collector is G1. */
 static const char *short_cause(const struct collection *gc)
@@ -225,6 +245,8 @@ const struct field gc_fields[] = {
 	{ "promoted_by_overflow", UNIT_BYTES, JUDGED(policy_result.split.by_overflow) },
 	{ "split_exact", UNIT_MAYBE, JUDGED(policy_result.split.exact) },
 	{ "reason", UNIT_WORD, JUDGED(policy_result.why_full.reason), reason_word },
+	{ "holder", UNIT_PATH, CONCLUDED(held), failure_holder },
+	{ "held", UNIT_BYTES, CONCLUDED(held), failure_held },
 	{ "explanation", UNIT_SENTENCE, .explain = explanation },
 	{ 0 },
 };
@@ -241,6 +263,8 @@ const struct field forecast_fields[] = {
 	{ "p_full", UNIT_REAL, CONCLUDED(forecast.failure_risk.p_full) },
 	{ "warn", UNIT_BOOL, CONCLUDED(forecast.failure_risk.alarm), has_alarm },
 	{ "warning", UNIT_SENTENCE, .explain = warning },
+	{ "holder", UNIT_PATH, CONCLUDED(held), forecast_holder },
+	{ "held", UNIT_BYTES, CONCLUDED(held), forecast_held },
 	{ "room", UNIT_BYTES, CONCLUDED(forecast.failure_risk.room) },
 	{ "exposure", UNIT_REAL, CONCLUDED(forecast.failure_risk.exposure) },
 	{ "full_in_s", UNIT_REAL, CONCLUDED(forecast.full_in_s) },

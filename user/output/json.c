@@ -111,13 +111,12 @@ static void put_path(FILE *out, const char *path)
 {
 	char step[PATH_BYTES];
 
-	put(out, "[");
 	for (const char *rest = path; *rest;) {
-		put(out, rest > path ? "," : "");
+		put(out, rest > path ? "," : "[");
 		rest = path_step(step, rest);
 		put_text(out, step);
 	}
-	put(out, "]");
+	put(out, *path ? "]" : "null");
 }
 
 static void put_ages(FILE *out, const struct age_table *ages)

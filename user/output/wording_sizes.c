@@ -60,6 +60,19 @@ static void word_old_too_small(struct wording *wording)
 	wording->needs.old_bytes = 2 * evidence->live;
 }
 
+static void say_failure_holder(struct wording *wording)
+{
+	const struct held *held = &wording->evidence->failure_held;
+
+	if (!*held->path)
+		return;
+	SAY("; live in young gen before %s: %s",
+	    wording->evidence->failures.count > 1 ? "one of them" : "it",
+	    explain_holder(held).text);
+	ADVISE("Have that code hold less at a time.");
+	TEXT_COPY(wording->finding->holder, held->path);
+}
+
 static void word_fragmentation(struct wording *wording)
 {
 	const struct evidence *evidence = wording->evidence;
@@ -83,8 +96,9 @@ static void word_failures(struct wording *wording)
 	if (failures->total_ns && wording->evidence->needed_fulls.count)
 		SAY("; with the full GCs that followed, that took %s",
 		    DURATION(failures->total_ns));
+	say_failure_holder(wording);
 	if (evacuates && wording->evidence->given[GIVEN_YOUNG_SIZE])
-		ADVISE("Remove the flags that fix young gen's size, so that G1 can shrink it.");
+		ADVISE(" Remove the flags that fix young gen's size, so that G1 can shrink it.");
 	advise_heap_or_earlier_cycles(wording);
 }
 

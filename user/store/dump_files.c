@@ -115,12 +115,33 @@ void dump_files_prune(const struct dump_policy *policy, const struct jvm_identit
 	listing_free(listing);
 }
 
+struct dump_reading {
+	struct dump *dump;
+	struct held held; /* since the last collection */
+};
+
+static void take_collection(struct dump_reading *reading, const struct observation *observation)
+{
+	struct dump *dump = reading->dump;
+
+	if (observation->gc.outcome == OUTCOME_FAILED &&
+	    observation->uptime_ns <= known_or(dump->trigger.uptime_ns, INT64_MAX))
+		dump->held = reading->held;
+	if (!gc_kind_is_concurrent(observation->gc.kind))
+		reading->held.path[0] = 0;
+}
+
 static void take(void *context, const struct observation *observation)
 {
-	struct dump *dump = context;
+	struct dump_reading *reading = context;
+	struct dump *dump = reading->dump;
 
 	if (observation->type == OBSERVED_JVM)
 		dump->jvm = observation->jvm;
+	if (observation->type == OBSERVED_LOOKAHEAD && *observation->lookahead.held.path)
+		reading->held = observation->lookahead.held;
+	if (observation->type == OBSERVED_GC)
+		take_collection(reading, observation);
 	if (observation->type == OBSERVED_TRIGGER)
 		dump->trigger = *observation;
 	if (observation->type == OBSERVED_END)
@@ -143,12 +164,13 @@ int dump_files_each(const char *folder, void (*each)(void *context, const struct
 				     .end.status = UNKNOWN };
 		int fd = open_regular(directory, name, O_NOFOLLOW);
 		struct recording_reader *reader;
+		struct dump_reading reading = { &dump };
 		struct fault ignored;
 
 		jvm_identity_init(&dump.jvm);
 		snprintf(dump.path, sizeof(dump.path), "%s/%s", folder, name);
 		if (fd >= 0 && !recording_reader_open(&reader, fd, name,
-						      (struct sink){ take, &dump }, &ignored)) {
+						      (struct sink){ take, &reading }, &ignored)) {
 			while (recording_reader_pump(reader))
 				;
 			recording_reader_close(reader);

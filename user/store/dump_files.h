@@ -27,6 +27,7 @@ struct dump {
 	struct observation trigger;
 	struct jvm_identity jvm;
 	struct ending end;
+	struct held held; /* before the last failure up to the trigger */
 };
 
 /* The oldest first. */

@@ -90,6 +90,8 @@ static void write_failure_record(const struct failure_record *record,
 	if (known(expected->promoted) && known(expected->failure_risk.room))
 		LIST_ADD(line, " ", "The predicted promotion was %s, with %s of headroom.",
 			 BYTES(expected->promoted), BYTES(expected->failure_risk.room));
+	if (*record->held.path)
+		LIST_ADD(line, " ", "Live in young gen: %s.", explain_holder(&record->held).text);
 	html_element(out, "p", line);
 	html_table_begin(out, gc_fields);
 	for (const struct failure_step *step = record->steps; step <= failure; step++)

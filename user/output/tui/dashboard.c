@@ -170,17 +170,22 @@ static void draw_forecast(const struct page *page, const struct analysis *analys
 		TEXT_ADD(line, "; full GC in %s", DURATION(llround(next->full_in_s * SECOND)));
 	page_note(page, TONE_PLAIN, "Forecast", "%s", *line ? line : "none yet");
 	page_note(page, TONE_ALARM, "WARNING", "%s", explain_warning(analysis).text);
+	if (next->failure_risk.alarm && next->is_lookahead)
+		page_note(page, TONE_ALARM, "Live", "%s", explain_holder(&analysis->held).text);
 	page_note(page, TONE_WARNING, "Leak?", "%s", explain_leak(next).text);
 }
 
 static void draw_collections(const struct page *page, const struct top_state *top, int rows)
 {
 	const struct totals *totals = &top->analysis.totals;
+	struct sentence held = top->anomaly.type == OBSERVED_GC ? explain_holder(&top->failure_held)
+								: (struct sentence){ "" };
 
 	if (top->anomaly.type != OBSERVED_JVM)
-		page_note(page, TONE_ALARM, "Anomaly", "%.8s %s",
+		page_note(page, TONE_ALARM, "Anomaly", "%.8s %s%s%s",
 			  observation_when(&top->anomaly).text,
-			  explain_anomaly(&top->anomaly, &top->analysis.jvm).text);
+			  explain_anomaly(&top->anomaly, &top->analysis.jvm).text,
+			  *held.text ? "; live: " : "", held.text);
 	if (totals->lost_events)
 		page_note(page, TONE_WARNING, "Lost", "%s",
 			  explain_loss(totals->lost_events, totals->lost_collections).text);
