@@ -176,7 +176,7 @@ static void take_collection(struct evidence *evidence, const struct observation 
 		take_request(evidence, &evidence->for_metaspace, pause, gc);
 	} else if (reason != REASON_REQUESTED) {
 		take_stretch(evidence, pause, gc);
-		if (gc->kind != GC_YOUNG && !gc->young_only)
+		if (gc_generation(&analysis->jvm, gc) != GENERATION_YOUNG)
 			take_old(evidence, pause, gc, &analysis->jvm);
 	}
 }

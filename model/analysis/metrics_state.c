@@ -103,7 +103,8 @@ static struct pause_series *series_for(struct metrics_state *metrics, const stru
 	struct pause_labels labels = { gc->kind == GC_CYCLE };
 
 	set_label(labels.manager, sizeof(labels.manager),
-		  gc->young_only ? beans->minor_managers[gc->kind] : beans->managers[gc->kind]);
+		  gc->generation == GENERATION_YOUNG ? beans->minor_managers[gc->kind]
+						     : beans->managers[gc->kind]);
 	set_label(labels.action, sizeof(labels.action), action_of(&metrics->jvm, gc));
 	set_label(labels.cause, sizeof(labels.cause), cause_of(&metrics->jvm, gc));
 
@@ -165,7 +166,7 @@ static void take_collection(struct metrics_state *metrics, const struct collecti
 		metrics->sample.occupancy.capacity = gc->capacity;
 	}
 	/* As Micrometer has it: old, after a collection that could shrink it. */
-	if (gc->kind == GC_FULL || (gc->kind == GC_CYCLE && !gc->young_only) ||
+	if (gc_collects_all_of_old(&metrics->jvm, gc) ||
 	    (known(gc->after.old) && gc->after.old < gc->before.old))
 		metrics->live = gc->after.old;
 }

@@ -15,6 +15,15 @@ enum gc_outcome {
 	OUTCOME_REFUSED,
 };
 
+/* What a cycle of ZGC or Shenandoah collects. Its pauses have the same. */
+enum generation {
+	GENERATION_UNKNOWN,
+	GENERATION_YOUNG, /* Shenandoah's may also evacuate old regions that were marked earlier */
+	GENERATION_OLD,	  /* Shenandoah marks old alone, in parts between its young cycles */
+	GENERATION_BOTH,  /* or a heap that has no generations */
+	GENERATIONS,
+};
+
 /* HotSpot's AdaptivePaddedAverage of promoted bytes. */
 struct average {
 	bool known; /* it was read from the JVM, or has had every sample since the JVM's start */
@@ -48,12 +57,13 @@ struct collection {
 	bool follows;		      /* in the same safepoint as the previous one */
 	bool concurrent_mode_failure; /* it took over from a concurrent cycle */
 	bool pinned;		      /* G1 left regions in place only because they were pinned */
-	bool young_only;	      /* a minor cycle of ZGC, or one of its pauses */
+	enum generation generation;   /* as the source saw it: ask gc_generation() */
 	char cause[48];
 	char phase[32];	    /* the name of a GC_PAUSE */
 	char operation[48]; /* the VM operation that it ran in */
 	int64_t pause_ns;
 	int64_t duration_ns;
+	int64_t paced_ns; /* Shenandoah's pacer delayed threads this long since the last cycle */
 	struct spaces before;
 	struct spaces after;
 	struct spaces capacity; /* committed, afterwards */
@@ -92,9 +102,13 @@ struct safepoint {
 	int64_t gc_ns;	    /* the part that collections account for */
 };
 
+#define STALL_NAME_BYTES 128
+
 /* A thread that had to wait for a concurrent collector to free memory. */
 struct stall {
 	int64_t stalled_ns;
+	int64_t tid;
+	char thread[STALL_NAME_BYTES]; /* its name, or empty */
 };
 
 struct out_of_memory {
@@ -115,6 +129,7 @@ void collection_init(struct collection *gc, enum gc_kind kind);
 
 /* As in JSON. NULL stands for unknown or none. */
 extern const char *const gc_outcome_names[];
+extern const char *const generation_names[];
 
 static inline bool gc_copies_young(const struct collection *gc)
 {
@@ -131,6 +146,12 @@ static inline int64_t spaces_for_old(const struct jvm_identity *jvm, const struc
 {
 	return traits_of(jvm)->shares_regions ? spaces->heap : spaces->old;
 }
+
+/* What a collection of any collector collects. */
+enum generation gc_generation(const struct jvm_identity *jvm, const struct collection *gc);
+
+/* Whether old holds little but live data after it. */
+bool gc_collects_all_of_old(const struct jvm_identity *jvm, const struct collection *gc);
 
 /* Bytes of the given age and older. */
 int64_t ages_from(const struct age_table *ages, int64_t age);

@@ -36,6 +36,7 @@ void collection_init(struct collection *gc, enum gc_kind kind)
 		.kind = kind,
 		.pause_ns = UNKNOWN,
 		.duration_ns = UNKNOWN,
+		.paced_ns = UNKNOWN,
 		.before = unknown_spaces,
 		.after = unknown_spaces,
 		.capacity = unknown_spaces,
@@ -63,6 +64,8 @@ const char *const gc_kind_names[] = { "young", "mixed", "full", "pause", "cycle"
 
 const char *const gc_outcome_names[] = { NULL, "ok", "failed", "refused" };
 
+const char *const generation_names[] = { NULL, "young", "old", "both" };
+
 const char *const ending_names[] = { NULL,	   "running", "exit",	"signal",
 				     "oom_killed", "gone",    "cut_off" };
 
@@ -85,6 +88,23 @@ const char *const thread_role_names[] = { "app", "gc", "jit", "vm" };
 
 const char *const thread_state_names[] = { NULL, "runnable", "blocked", "waiting",
 					   "timed_waiting" };
+
+enum generation gc_generation(const struct jvm_identity *jvm, const struct collection *gc)
+{
+	if (!gc_kind_is_concurrent(gc->kind))
+		return gc->kind == GC_YOUNG ? GENERATION_YOUNG : GENERATION_BOTH;
+	return traits_of(jvm)->copies_young ? GENERATION_OLD : gc->generation;
+}
+
+bool gc_collects_all_of_old(const struct jvm_identity *jvm, const struct collection *gc)
+{
+	if (gc->kind != GC_CYCLE)
+		return gc->kind == GC_FULL;
+	if (traits_of(jvm)->copies_young)
+		return true;
+	/* Only a heap with generations has an eden. */
+	return gc->generation ? gc->generation == GENERATION_BOTH : !known(gc->after.eden);
+}
 
 int64_t ages_from(const struct age_table *ages, int64_t age)
 {

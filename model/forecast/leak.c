@@ -141,7 +141,7 @@ void leak_take(struct leak *leak, const struct jvm_identity *jvm,
 	if (gc->kind != GC_FULL && gc->kind != GC_CYCLE) {
 		if (traits_of(jvm)->shares_regions)
 			take_g1_pause(leak, gc, seconds);
-	} else if (known(live) && !gc->young_only) {
+	} else if (known(live) && gc_collects_all_of_old(jvm, gc)) {
 		leak->cycle.is_open = false;
 		add(leak, (struct live_size){ seconds, (double)live });
 	}

@@ -79,7 +79,7 @@ static void collect(struct run *run, struct input *input)
 
 	collection_init(gc, next_byte(input) % GC_KINDS);
 	gc->outcome = next_byte(input) % (OUTCOME_REFUSED + 1);
-	gc->young_only = next_byte(input) & 1;
+	gc->generation = next_byte(input) % GENERATIONS;
 	gc->pause_ns = gc->duration_ns = plausible(1ULL << next_byte(input) % 64);
 	next_text(input, gc->cause, sizeof(gc->cause));
 	next_text(input, gc->phase, sizeof(gc->phase));

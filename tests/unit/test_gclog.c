@@ -406,9 +406,11 @@ TEST(cycles_that_leave_old_alone_say_so)
 {
 	read_log("GC(0) Minor Collection (Allocation Rate) 60M(75%)->20M(25%) 0.010s\n"
 		 "GC(1) Major Collection (Proactive) 60M(75%)->20M(25%) 0.010s\n");
-	assert_true(seen.gc[0].young_only && !seen.gc[1].young_only);
+	assert_int_equal(seen.gc[0].generation, GENERATION_YOUNG);
+	assert_int_not_equal(seen.gc[1].generation, GENERATION_YOUNG);
 	read_log("Using Shenandoah\n"
 		 "GC(0) Concurrent cleanup (Young) 55M->20M(75M) 0.008ms\n"
 		 "GC(1) Concurrent cleanup (Global) 55M->20M(75M) 0.008ms\n");
-	assert_true(seen.gc[0].young_only && !seen.gc[1].young_only);
+	assert_int_equal(seen.gc[0].generation, GENERATION_YOUNG);
+	assert_int_not_equal(seen.gc[1].generation, GENERATION_YOUNG);
 }

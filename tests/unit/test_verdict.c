@@ -256,7 +256,7 @@ TEST(minor_cycles_say_nothing_of_live_data)
 		struct observation cycle = collection(GC_CYCLE, 4 * i, 0, i * 40 * MB);
 
 		cycle.gc.pause_ns = UNKNOWN;
-		cycle.gc.young_only = true;
+		cycle.gc.generation = GENERATION_YOUNG;
 		pause_named("Mark Start", 4 * i - 1, 1, UNKNOWN);
 		run_report_take(report, &cycle);
 	}

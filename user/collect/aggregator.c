@@ -128,6 +128,26 @@ static void name_pause(struct collection *gc, const struct vm_operation *operati
 		TEXT_COPY(gc->phase, pause_operation->phase);
 }
 
+/* Of the cycle that a manager runs. Without generations, every cycle collects the whole heap. */
+static enum generation cycle_generation(const struct aggregator *aggregator,
+					const struct manager_state *manager)
+{
+	if (!traits_of(&aggregator->jvm)->compacts_concurrently)
+		return GENERATION_UNKNOWN;
+	if (aggregator->has_minor_cycles)
+		return manager == aggregator->managers ? GENERATION_YOUNG : GENERATION_BOTH;
+	return *aggregator->jvm.beans.pools[JGC_EDEN] ? aggregator->generation : GENERATION_BOTH;
+}
+
+/* ZGC's major cycle has young pauses too, but never while a minor one runs. */
+static enum generation pause_generation(const struct aggregator *aggregator)
+{
+	const struct manager_state *minor = aggregator->managers, *major = minor + 1;
+	bool is_major = strstr(aggregator->operation.name, "Old") || (major->open && !minor->open);
+
+	return cycle_generation(aggregator, is_major ? major : minor);
+}
+
 /* A pause that no memory manager reports is only known by its operation. */
 static void add_pause(struct aggregator *aggregator, const struct pause_operation *pause_operation,
 		      int64_t end_ns, const struct jgc_heap_event *heap)
@@ -147,9 +167,7 @@ static void add_pause(struct aggregator *aggregator, const struct pause_operatio
 		known_excess(known_or(operation->work_end_ns, end_ns), begin_ns + operation->gc_ns);
 	TEXT_COPY(gc->operation, operation->name);
 	name_pause(gc, operation);
-	/* A major cycle has young pauses too, but never while a minor one runs. */
-	gc->young_only = aggregator->has_minor_cycles && !strstr(operation->name, "Old") &&
-			 (aggregator->managers[0].open || !aggregator->managers[1].open);
+	gc->generation = pause_generation(aggregator);
 	if (operation->has_phase && heap)
 		gc_decode_spaces(gc, &aggregator->jvm, &operation->phase, heap);
 	count_pause(aggregator, gc->pause_ns);
@@ -329,8 +347,7 @@ static void end_collection(struct aggregator *aggregator, struct manager_state *
 	set_cause(&done.gc, end->head.text);
 	gc_decode_spaces(&done.gc, &aggregator->jvm, &manager->begin, end);
 	if (kind == GC_CYCLE)
-		done.gc.young_only =
-			aggregator->has_minor_cycles && manager == aggregator->managers;
+		done.gc.generation = cycle_generation(aggregator, manager);
 	else
 		add_to_safepoint(aggregator, &done.gc, manager, end);
 	manager->open = manager->has_pause = false;
@@ -365,6 +382,7 @@ static void take_stall_or_error(struct aggregator *aggregator, const struct jgc_
 		observation.type = OBSERVED_OUT_OF_MEMORY;
 		TEXT_COPY(observation.out_of_memory.message, event->text);
 	} else if (!event->text[0] || !strcmp(event->text, "Allocation Stall")) {
+		observation.stall.tid = UNKNOWN;
 		observation.stall.stalled_ns =
 			known_excess(plausible(event->args[2]), plausible(event->args[1]));
 	} else {

@@ -44,6 +44,7 @@ struct aggregator {
 	__u32 lost_ends;
 	struct manager_state managers[JGC_MANAGERS];
 	int64_t partial_top;
+	enum generation generation; /* of generational Shenandoah's latest cycle */
 	/* The current safepoint. Its collections are held until it ends, to come out in order. */
 	int64_t safepoint_begin_ns; /* UNKNOWN while the JVM runs */
 	struct safepoint safepoint;

@@ -143,7 +143,8 @@ static void send_collection(struct perfdata_decode *decoder, const struct poll *
 	collection_init(gc, kind);
 	gc->pause_ns = gc->duration_ns = ended->pause_ns;
 	gc->follows = kind == GC_FULL && begin_ns - decoder->last_exit_ns < SAME_SAFEPOINT_NS;
-	gc->young_only = traits_of(&decoder->jvm)->has_minor_cycles && ended->which == YOUNG;
+	if (traits_of(&decoder->jvm)->has_minor_cycles)
+		gc->generation = ended->which == YOUNG ? GENERATION_YOUNG : GENERATION_BOTH;
 	TEXT_COPY(gc->cause, cause_of(now, ended->exit_ns));
 	decoder->last_exit_ns = ended->exit_ns;
 	if (kind != GC_PAUSE) {

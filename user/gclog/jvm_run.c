@@ -245,7 +245,7 @@ void run_stall(struct run *run, struct stamp end, int64_t stalled_ns)
 {
 	run_begin(run);
 	complete_identity(run);
-	send(run, end, &(struct observation){ OBSERVED_STALL, .stall = { stalled_ns } });
+	send(run, end, &(struct observation){ OBSERVED_STALL, .stall = { stalled_ns, UNKNOWN } });
 }
 
 void run_lose(struct run *run, int64_t collections)

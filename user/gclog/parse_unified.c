@@ -300,7 +300,7 @@ static void read_zgc_cycle(struct run *run, struct decorated line, int64_t id)
 	cycle.stamp = stamp_of(run, line);
 	cycle.heap = title.heap;
 	cycle.gc.duration_ns = title.ns;
-	cycle.gc.young_only = begins(line.message, "Minor");
+	cycle.gc.generation = begins(line.message, "Minor") ? GENERATION_YOUNG : GENERATION_BOTH;
 	TEXT_COPY(cycle.gc.cause, title.cause);
 	run_end_cycle(run, &cycle);
 }
@@ -321,7 +321,8 @@ static void read_concurrent(struct unified *unified, struct run *run, struct dec
 	if (!known(cycle->id) && by_phases)
 		run_begin_cycle(run, stamp_minus(cycle->stamp, title.ns));
 	cycle->id = id;
-	cycle->gc.young_only |= !strcmp(title.cause, "Young");
+	if (!strcmp(title.cause, "Young"))
+		cycle->gc.generation = GENERATION_YOUNG;
 	if (known(title.heap.after)) {
 		title.heap.before = known_or(cycle->heap.before, title.heap.before);
 		cycle->heap = title.heap;

@@ -102,6 +102,8 @@ GETTER(collector_word, enum collector, pointer, collector_traits[*at].name)
 GETTER(origin_word, enum origin, pointer, origin_names[*at])
 GETTER(kind_word, enum gc_kind, pointer, gc_kind_names[*at])
 GETTER(outcome_word, enum gc_outcome, pointer, gc_outcome_names[*at])
+GETTER(generation_word, struct collection, pointer,
+       generation_names[gc_generation(&((const struct analysis *)row.parts[1])->jvm, at)])
 GETTER(reason_word, enum reason, pointer, reason_names[*at])
 GETTER(rule_word, enum move_rule, pointer, move_texts[*at].name)
 GETTER(has_alarm, enum alarm, number, *at != ALARM_NONE)
@@ -208,6 +210,7 @@ const struct field gc_fields[] = {
 	  COLUMN("TIME", -12, "when it began; for a cycle, when it ended") },
 	{ "kind", UNIT_WORD, OBSERVED(gc.kind), kind_word,
 	  COLUMN("KIND", -5, "young, mixed, full, pause (of a concurrent collector) or cycle") },
+	{ "generation", UNIT_WORD, OBSERVED(gc), generation_word },
 	{ "cause", UNIT_TEXT, OBSERVED(gc), cause_or_phase },
 	{ NULL, UNIT_TEXT, OBSERVED(gc), cause_cell,
 	  COLUMN("CAUSE", -18, "why it ran, or which pause it is") },
@@ -215,6 +218,7 @@ const struct field gc_fields[] = {
 	{ "pause_ns", UNIT_NS, OBSERVED(gc.pause_ns),
 	  COLUMN("PAUSE", 5, "how long it stopped the JVM") },
 	{ "duration_ns", UNIT_NS, OBSERVED(gc.duration_ns) },
+	{ "paced_ns", UNIT_NS, OBSERVED(gc.paced_ns) },
 	{ NULL, UNIT_CHANGE, OBSERVED(gc.before.eden), change,
 	  COLUMN("EDEN", 11, "bytes in use, before>after"), .optional = true },
 	{ NULL, UNIT_CHANGE, OBSERVED(gc.before.survivor), change,
@@ -284,6 +288,8 @@ const struct field safepoint_fields[] = {
 
 const struct field stall_fields[] = {
 	{ "stalled_ns", UNIT_NS, OBSERVED(stall.stalled_ns) },
+	{ "tid", UNIT_ID, OBSERVED(stall.tid) },
+	{ "thread", UNIT_TEXT, OBSERVED(stall.thread) },
 	{ 0 },
 };
 

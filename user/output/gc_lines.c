@@ -2,12 +2,14 @@
 #include "user/output/gc_lines.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "user/output/explain.h"
 #include "user/output/gc_fields.h"
 #include "user/output/json.h"
 #include "user/output/sample_fields.h"
 #include "user/output/summary.h"
+#include "user/util/text.h"
 
 #define ROWS_PER_HEADING 40
 
@@ -19,7 +21,7 @@ static void print_jvm(struct gc_lines *lines, const struct jvm_identity *jvm)
 	if (*jvm->remark)
 		page_note(&lines->page, TONE_QUIET, NULL, "%s.", jvm->remark);
 	lines->rows = 0;
-	lines->pinned_noted = false;
+	lines->pinned_noted = lines->look_warned = false;
 	lines->leak_noted_s = 0;
 }
 
@@ -53,8 +55,10 @@ static void print_collection(struct gc_lines *lines, const struct observation *o
 	if (!lines->rows++ || (page->is_terminal && lines->rows % ROWS_PER_HEADING == 1))
 		table_heading(page, gc_fields);
 	table_row(page, tone, gc_fields, (struct row){ { observation, analysis } });
-	if (gc->outcome == OUTCOME_FAILED)
+	if (gc->outcome == OUTCOME_FAILED) {
 		page_note(page, tone, "", "%s", explain_anomaly(observation, &analysis->jvm).text);
+		page_note(page, tone, "", "%s", explain_held(analysis).text);
+	}
 	if (gc->outcome == OUTCOME_REFUSED)
 		page_note(page, tone, "",
 			  "REFUSED: the JVM skipped this young GC, as its promotion might have "
@@ -79,6 +83,22 @@ static void print_leak(struct gc_lines *lines, const struct forecast *forecast)
 		return;
 	lines->leak_noted_s = forecast->exhausted_in_s + 1;
 	page_note(&lines->page, TONE_WARNING, "", "LEAK? %s", explain_leak(forecast).text);
+}
+
+/* Later looks before the same collection repeat the warning only if they name another holder. */
+static void print_look(struct gc_lines *lines, const struct observation *observation,
+		       const struct analysis *analysis)
+{
+	const char *holder = analysis->held.path;
+
+	if (!analysis->forecast.failure_risk.alarm ||
+	    (lines->look_warned && (!*holder || !strcmp(holder, lines->warned_holder))))
+		return;
+	lines->look_warned = true;
+	TEXT_COPY(lines->warned_holder, holder);
+	page_note(&lines->page, TONE_WARNING, observation_when(observation).text, "WARNING: %s",
+		  explain_warning(analysis).text);
+	page_note(&lines->page, TONE_WARNING, "", "%s", explain_held(analysis).text);
 }
 
 static void print_observation(struct gc_lines *lines, const struct observation *observation,
@@ -106,6 +126,9 @@ static void print_observation(struct gc_lines *lines, const struct observation *
 			  move_texts[move->rule].is_allocation ? observation_when(observation).text
 							       : "",
 			  "%s: %s", move_texts[move->rule].name, explain_move(move).text);
+		break;
+	case OBSERVED_LOOKAHEAD:
+		print_look(lines, observation, analysis);
 		break;
 	case OBSERVED_END:
 		summary_print(page, analysis);
@@ -137,16 +160,17 @@ static const struct {
 };
 
 /* --min-pause hides no failure, however short. */
-static bool is_shown(const struct gc_lines *lines, const struct observation *observation)
+static bool is_shown(const struct gc_lines *lines, const struct observation *observation,
+		     const struct analysis *analysis)
 {
 	if (observation->type == OBSERVED_SAMPLE)
 		return lines->samples && lines->json;
-	if (observation->type == OBSERVED_LOOKAHEAD && !lines->json)
-		return false;
 	if (!records[observation->type].type)
 		return false;
 	if (lines->summary_only)
 		return observation->type == OBSERVED_JVM || observation->type == OBSERVED_END;
+	if (observation->type == OBSERVED_LOOKAHEAD)
+		return !lines->min_pause_ns || analysis->forecast.failure_risk.alarm;
 	if (observation->type == OBSERVED_SAFEPOINT)
 		return observation->safepoint.stopped_ns >= lines->min_pause_ns;
 	if (observation->type == OBSERVED_GC)
@@ -163,7 +187,7 @@ void gc_lines_take(struct gc_lines *lines, const struct observation *observation
 
 	struct row row = { { observation, analysis } };
 	FILE *out = lines->page.out;
-	bool shown = is_shown(lines, observation);
+	bool shown = is_shown(lines, observation, analysis);
 
 	if (shown && lines->json)
 		json_record(out, records[observation->type].type, observation->time_ns,
@@ -172,6 +196,8 @@ void gc_lines_take(struct gc_lines *lines, const struct observation *observation
 		print_observation(lines, observation, analysis);
 	if (observation->type != OBSERVED_GC || lines->summary_only)
 		return;
+	if (!gc_kind_is_concurrent(observation->gc.kind))
+		lines->look_warned = false;
 
 	bool warns = analysis->gc_result.has_forecast && analysis->forecast.failure_risk.alarm;
 

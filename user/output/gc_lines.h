@@ -16,6 +16,8 @@ struct gc_lines {
 	bool overflowing;
 	bool pinned_noted;
 	double leak_noted_s;
+	bool look_warned; /* of the next collection */
+	char warned_holder[PATH_BYTES];
 };
 
 /* Call after the analysis has taken the observation. */

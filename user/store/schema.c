@@ -112,7 +112,8 @@ static const struct slot gc[] = {
 	NUMBER(gc.desired_survivor),
 	AGE_TABLE(gc.ages_before, gc.ages, 0),
 	BOOL(gc.pinned),
-	BOOL(gc.young_only),
+	ENUM(gc.generation, GENERATIONS),
+	NUMBER(gc.paced_ns),
 };
 
 static const struct slot safepoint[] = {
@@ -123,7 +124,13 @@ static const struct slot safepoint[] = {
 	NUMBER(safepoint.gc_ns),
 };
 
-static const struct slot stall[] = { STAMP, NUMBER(stall.stalled_ns) };
+static const struct slot stall[] = {
+	STAMP,
+	NUMBER(stall.stalled_ns),
+	NUMBER(stall.tid),
+	TEXT(stall.thread),
+};
+
 static const struct slot out_of_memory[] = { STAMP, TEXT(out_of_memory.message) };
 
 static const struct slot loss[] = {
