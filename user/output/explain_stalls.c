@@ -1,0 +1,34 @@
+// SPDX-License-Identifier: MIT
+#include "user/output/explain_stalls.h"
+
+#include "user/util/text.h"
+
+struct sentence explain_stall_risk(const struct stall_risk *risk)
+{
+	struct sentence sentence = { "" };
+
+	if (isnan(risk->p_stall))
+		return sentence;
+	if (risk->p_stall < 0.01)
+		TEXT_ADD(sentence.text, "under 1%%");
+	else
+		TEXT_ADD(sentence.text, "%.0f%%", fmin(100 * risk->p_stall, 99));
+	TEXT_ADD(sentence.text,
+		 " risk of an allocation stall in the next cycle: the program allocates %s/s, a "
+		 "cycle takes %s, and %s is free",
+		 BYTES(risk->alloc_rate), DURATION(risk->cycle_ns), BYTES(risk->free));
+	return sentence;
+}
+
+struct sentence explain_stall_score(const struct stall_score *score)
+{
+	struct sentence sentence = { "" };
+
+	if (score->runs || score->warnings)
+		TEXT_ADD(sentence.text,
+			 "runs of stalls predicted a cycle ahead: %s of %s; false alarms: %s of %s",
+			 COUNTED(score->runs_warned), COUNTED(score->runs),
+			 COUNTED(score->warnings - score->warnings_right),
+			 QUANTITY(score->warnings, "warning"));
+	return sentence;
+}
