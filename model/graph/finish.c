@@ -5,6 +5,8 @@
 #include "model/graph/commonest.h"
 #include "model/graph/nodes.h"
 
+#define PREFETCHED_OBJECTS 8
+#define PREFETCHED_EDGES 8
 #define BATCH_BLOCKS 16
 
 struct finishing {
@@ -236,6 +238,23 @@ static size_t most_record_bytes(const struct block *block, size_t links)
 	       (block->node_count + links) * VARINT_MOST_BYTES;
 }
 
+/* For the first object from `word` on, whose successor's word it returns. */
+static uint32_t prefetch_targets(const struct graph *graph, const struct block *block,
+				 const struct logged_objects *objects, uint32_t word)
+{
+	struct graph_cursor cursor;
+	struct graph_edge edge;
+
+	word = object_log_next_start(objects, word);
+	if (word == BLOCK_WORDS)
+		return word;
+	object_log_open(block, objects->entries[word], &cursor);
+	for (int i = 0; i < PREFETCHED_EDGES && object_log_next_edge(&cursor, &edge); i++)
+		if (edge.target / GRAPH_BLOCK_BYTES != block->number)
+			nodes_prefetch_index(graph, edge.target);
+	return word + 1;
+}
+
 static int write_span(struct finishing *finishing, struct arena *arena, struct node_span *span)
 {
 	const struct graph *graph = finishing->graph;
@@ -251,10 +270,12 @@ static int write_span(struct finishing *finishing, struct arena *arena, struct n
 		return -ENOMEM;
 	writer.at = (uint8_t *)groups + group_bytes(span);
 	object_log_list(block, &objects);
-	for (uint32_t rank = 0, word = 0; rank < block->node_count; rank++, word++) {
+	for (uint32_t rank = 0, word = 0, ahead = 0; rank < block->node_count; rank++, word++) {
 		size_t offset = writer.at - (uint8_t *)groups;
 		struct graph_cursor cursor;
 
+		for (int i = rank ? 1 : PREFETCHED_OBJECTS; i; i--)
+			ahead = prefetch_targets(graph, block, &objects, ahead);
 		word = object_log_next_start(&objects, word);
 		object_log_open(block, objects.entries[word], &cursor);
 		if (cursor.object.class >= graph->classes.list.count)

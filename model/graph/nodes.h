@@ -56,6 +56,18 @@ static inline uint32_t find_in_block(const struct block *block, uint64_t address
 	return found ? block->first_node + (found - index->words) : NO_NODE;
 }
 
+/* For graph_find(). The object's place in the index is estimated. */
+static inline void nodes_prefetch_index(const struct graph *graph, uint64_t address)
+{
+	const struct block *block = blocks_find(&graph->store->blocks, address);
+	uint32_t word = address / WORD % BLOCK_WORDS;
+
+	if (!block || !block->index)
+		return;
+	__builtin_prefetch(&block->index->before[word / PART_WORDS]);
+	__builtin_prefetch(&block->index->words[word * block->node_count / BLOCK_WORDS]);
+}
+
 static inline uint8_t *put_node_edge(const struct graph_store *store, uint8_t *at,
 				     struct edge_base *base, struct graph_edge edge)
 {

@@ -17,7 +17,8 @@ struct workspace {
 	void (*run)(struct workspace *workspace, void (*work)(void *context, int worker),
 		    void *context);
 
-	/* Cheap. `total` may be unknown. False: the work is to end with -ECANCELED. */
+	/* Cheap, from any thread. `total` may be unknown. False: the work is to end with
+	 * -ECANCELED. */
 	bool (*progress)(struct workspace *workspace, const char *step, int64_t done,
 			 int64_t total);
 };
