@@ -72,6 +72,11 @@ void analysis_take(struct analysis *analysis, const struct observation *observat
 		totals_take(&analysis->totals, &analysis->jvm, observation);
 	if (observation->type == OBSERVED_GC)
 		take_collection(analysis, observation);
+	if (stall_forecaster_take(&analysis->stall_forecaster, &analysis->jvm, observation,
+				  &analysis->forecast.stall_risk)) {
+		analysis->gc_result.has_stall_forecast = true;
+		analysis->forecast.after_seq = analysis->gc_result.seq;
+	}
 	if (observation->type == OBSERVED_LOOKAHEAD)
 		take_lookahead(analysis, &observation->lookahead);
 	if (observation->is_prelude) {

@@ -12,7 +12,8 @@ struct gc_result {
 	int64_t predicted; /* beforehand */
 	int64_t headroom;
 	struct policy_result policy_result;
-	bool has_forecast; /* analysis.forecast is new */
+	bool has_forecast;	 /* analysis.forecast is new */
+	bool has_stall_forecast; /* analysis.forecast.stall_risk is new */
 };
 
 struct analysis {
@@ -20,6 +21,7 @@ struct analysis {
 	struct jvm_identity jvm;
 	struct policy_check policy;
 	struct forecaster forecaster;
+	struct stall_forecaster stall_forecaster;
 	struct forecast forecast;
 	int64_t forecast_headroom; /* after the collection that the forecast follows */
 	/* Of what was live in young. It lasts through the next collection and its full one. */

@@ -13,6 +13,7 @@ const struct forecast no_forecast = {
 	.high = UNKNOWN,
 	.jvm_estimate = UNKNOWN,
 	.failure_risk = { UNKNOWN_RISK },
+	.stall_risk = { UNKNOWN_STALL_RISK },
 	.full_in_s = NAN,
 	.exhausted_in_s = NAN,
 	.live_growth = UNKNOWN,

@@ -4,6 +4,7 @@
 
 #include "model/forecast/leak.h"
 #include "model/forecast/risk.h"
+#include "model/forecast/stall_risk.h"
 
 struct forecast {
 	int64_t after_seq;
@@ -12,6 +13,7 @@ struct forecast {
 	int64_t high;
 	int64_t jvm_estimate;
 	struct failure_risk failure_risk;
+	struct stall_risk stall_risk; /* ZGC and Shenandoah */
 	double full_in_s;
 	double exhausted_in_s;
 	int64_t live_growth; /* bytes a second */
@@ -30,6 +32,11 @@ struct forecaster {
 };
 
 extern const struct forecast no_forecast;
+
+static inline bool forecast_warns(const struct forecast *forecast)
+{
+	return forecast->failure_risk.alarm != ALARM_NONE || forecast->stall_risk.warn;
+}
 
 void forecaster_init(struct forecaster *forecaster, const struct jvm_identity *jvm);
 
