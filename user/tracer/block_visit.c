@@ -383,7 +383,7 @@ struct comparison {
 static struct comparison compare_edges(struct marker_worker *worker, struct graph_cursor *cursor)
 {
 	const struct graph_edge *now = worker->parser.edges.items;
-	const struct graph_edge *end = now + worker->parser.edges.count;
+	const struct graph_edge *end = now ? now + worker->parser.edges.count : NULL;
 	uint64_t address = cursor->object.address;
 	struct comparison result = { 0 };
 	struct graph_edge before;
@@ -400,7 +400,7 @@ static struct comparison compare_edges(struct marker_worker *worker, struct grap
 		} else if (now->target != address) {
 			result.leads_to_fragile |= is_fragile(&worker->marker->map, now->target);
 		}
-		now += !is_gone;
+		now = is_gone ? now : now + 1;
 		has_before = is_new ? has_before : graph_next_edge(cursor, &before);
 	}
 	return result;
