@@ -47,7 +47,8 @@ static bool read_types(const struct jvm *jvm, uint64_t *objects, uint64_t *types
 	return true;
 }
 
-static void read_tops(const struct jvm *jvm, const uint64_t *objects, uint64_t *tops, size_t count)
+void g1_regions_read_tops(const struct jvm *jvm, const uint64_t *objects, uint64_t *tops,
+			  size_t count)
 {
 	memory_gather(jvm->memory, objects,
 		      vmstructs_find(&jvm->vmstructs,
@@ -85,11 +86,44 @@ bool g1_regions_list(const struct jvm *jvm, struct g1_region *regions, size_t co
 		objects[i] = regions[i].kind == G1_FREE ? 0 : objects[i];
 	}
 	if (is_read)
-		read_tops(jvm, objects, objects, count);
+		g1_regions_read_tops(jvm, objects, objects, count);
 	for (size_t i = 0; is_read && i < count; i++)
 		regions[i].top = objects[i];
 	free(objects);
 	return is_read;
+}
+
+bool g1_regions_find_young(const struct jvm *jvm, uint64_t *objects, size_t count)
+{
+	uint64_t *types = calloc(count, sizeof(*types));
+	bool is_read = types && read_types(jvm, objects, types, count);
+
+	for (size_t i = 0; is_read && i < count; i++)
+		if (!(types[i] & YOUNG_MASK))
+			objects[i] = 0;
+	free(types);
+	return is_read;
+}
+
+int64_t g1_regions_pinned_young(const struct jvm *jvm)
+{
+	int64_t offset = vmstructs_find(
+		&jvm->vmstructs,
+		"G1HeapRegion::_pinned_object_count|HeapRegion::_pinned_object_count");
+
+	if (!known(offset))
+		return 0;
+
+	size_t count = g1_regions_count(jvm);
+	uint64_t *objects = count ? calloc(count, sizeof(*objects)) : NULL;
+	int64_t bytes = objects && g1_regions_find_young(jvm, objects, count) ? 0 : UNKNOWN;
+
+	if (known(bytes))
+		memory_gather(jvm->memory, objects, offset, WORD, objects, count);
+	for (size_t i = 0; known(bytes) && i < count; i++)
+		bytes += objects[i] ? jvm->identity.region : 0;
+	free(objects);
+	return bytes;
 }
 
 static bool prepare(struct g1_regions *regions, size_t count)
@@ -121,7 +155,7 @@ bool g1_regions_read(struct g1_regions *regions, const struct jvm *jvm)
 	for (size_t i = 0; i < count; i++)
 		if (regions->of_eden ? types[i] != EDEN_TAG : !(types[i] & old_mask))
 			objects[i] = 0;
-	read_tops(jvm, objects, regions->latest, count);
+	g1_regions_read_tops(jvm, objects, regions->latest, count);
 	return true;
 }
 

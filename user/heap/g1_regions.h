@@ -23,6 +23,14 @@ struct g1_region {
 size_t g1_regions_count(const struct jvm *jvm);
 bool g1_regions_list(const struct jvm *jvm, struct g1_region *regions, size_t count);
 
+/* HotSpot's object for each young region, and 0 for each other. */
+bool g1_regions_find_young(const struct jvm *jvm, uint64_t *objects, size_t count);
+void g1_regions_read_tops(const struct jvm *jvm, const uint64_t *objects, uint64_t *tops,
+			  size_t count);
+
+/* The size of the young regions that hold a pinned object, or UNKNOWN. */
+int64_t g1_regions_pinned_young(const struct jvm *jvm);
+
 /* Start it zeroed, except for `of_eden`. */
 struct g1_regions {
 	bool of_eden; /* else of old */

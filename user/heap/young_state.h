@@ -11,5 +11,8 @@ struct young_state_reader;
 struct young_state_reader *young_state_open(const struct jvm *jvm);
 void young_state_close(struct young_state_reader *reader);
 
-/* A few system calls, whatever the heap's size. False during a collection. */
+/* A few system calls, whatever the heap's size. False during a collection. `pinned` is UNKNOWN. */
 bool young_state_read(struct young_state_reader *reader, struct young_state *state);
+
+/* Sets `pinned`, which takes a pass over the regions where G1 can pin them. */
+void young_state_read_pinned(const struct young_state_reader *reader, struct young_state *state);
