@@ -20,7 +20,8 @@ struct old_references {
 struct old_to_young;
 
 int old_to_young_open(struct old_to_young **opened, struct references *references,
-		      const struct class_table *classes, struct fault *fault);
+		      const struct class_table *table, const struct java_classes *classes,
+		      struct fault *fault);
 void old_to_young_close(struct old_to_young *reader);
 
 /* Replaces `found`, within about that much CPU time. -EAGAIN: the epoch has ended. */
