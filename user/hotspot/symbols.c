@@ -72,7 +72,9 @@ static const struct mangled_name {
 	  SYMBOL_EACH_OBJECT_OF_THREAD },
 	{ "_ZN13SharedRuntime19dtrace_object_allocEP7oopDesci", SYMBOL_EACH_OBJECT },
 	{ "_ZN10JavaThread4exitEbNS_8ExitTypeE", SYMBOL_THREAD_EXIT },
-	{ "_ZN20ShenandoahController20handle_alloc_failureE", SYMBOL_SHENANDOAH_STALL },
+	{ "_ZN20ShenandoahController20handle_alloc_failureE", SYMBOL_SHENANDOAH_MAY_STALL },
+	{ "_ZN14ShenandoahHeap15allocate_memoryE", SYMBOL_SHENANDOAH_ALLOCATE },
+	{ "_ZN19ShenandoahGCSessionC1EN7GCCause5CauseEP20", SYMBOL_SHENANDOAH_CYCLE },
 	{ "_ZN10JavaThreadD0Ev", SYMBOL_THREAD_FREED },
 	{ "_ZN8G1Policy27record_young_collection_endEbb", SYMBOL_G1_PAUSE_END },
 	{ "_ZN7VMError6reportEP12outputStream", SYMBOL_ERROR_REPORT },
@@ -124,7 +126,8 @@ static void take_vtable(struct symbols *symbols, const char *name, uint64_t addr
 {
 	name += strspn(name, "0123456789");
 	if (symbols->vtable_count == MAX_VTABLES ||
-	    !(text_starts(name, "VM_") || text_ends(name, "MemoryManager")))
+	    !(text_starts(name, "VM_") || text_ends(name, "MemoryManager") ||
+	      text_ends(name, "Generation")))
 		return;
 
 	struct vtable *vtable = &symbols->vtables[symbols->vtable_count++];
@@ -146,8 +149,6 @@ static void take_symbol(void *context, const char *name, uint64_t address, uint6
 {
 	struct symbol_search *search = context;
 
-	(void)size;
-
 	if (text_starts(name, "_ZTV")) {
 		take_vtable(search->symbols, name + strlen("_ZTV"), address + search->bias);
 		return;
@@ -161,6 +162,7 @@ static void take_symbol(void *context, const char *name, uint64_t address, uint6
 	/* The compiler's fragments (.cold, .part.0) are not the function's entry. */
 	if (!found || strchr(name, '.'))
 		return;
+	search->symbols->sizes[found->symbol] = size;
 	if (found->symbol == SYMBOL_ERROR_BUFFER)
 		take_error_variable(search->symbols, name, address + search->bias);
 	else

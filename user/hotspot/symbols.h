@@ -51,6 +51,9 @@ enum symbol {
 	SYMBOL_Z_STALL_WITH_TIMER,
 	SYMBOL_X_STALL,
 	SYMBOL_SHENANDOAH_STALL,
+	SYMBOL_SHENANDOAH_ALLOCATE,
+	SYMBOL_SHENANDOAH_CYCLE,
+	SYMBOL_SHENANDOAH_MAY_STALL, /* its last argument says whether it waits */
 	SYMBOL_NEW_TLAB,
 	SYMBOL_OUTSIDE_TLAB,
 	SYMBOL_NEEDS_GC,
@@ -75,8 +78,9 @@ struct vtable {
 
 struct symbols {
 	uint64_t addresses[SYMBOLS]; /* in the process; 0 where absent */
+	uint64_t sizes[SYMBOLS];
 	bool stripped;
-	/* Of VM operations and memory managers, whose names are behind virtual calls. */
+	/* Of VM operations, memory managers and generations: virtual calls give their names. */
 	struct vtable vtables[MAX_VTABLES];
 	int vtable_count;
 };
