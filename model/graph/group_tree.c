@@ -60,13 +60,17 @@ int group_tree_build(struct group_tree *tree, const struct path_groups *groups,
 		     const struct dominators *dominators)
 {
 	struct walk walk = { tree, .stack = { { 0, ROOT_GROUP, dominators->count } } };
+	const struct selection *selection = groups->steps.selection;
 	int error = 0;
 
 	if (!ARRAY_PUSH(&tree->entries, (struct tree_entry){ 0 }))
 		return -ENOMEM;
 	for (uint32_t at = 1; at < dominators->count && !error; at++) {
-		uint32_t group = groups->of_node[dominators->nodes[at]];
-		struct amount object = { 1, dominators_bytes(dominators, at, at + 1) };
+		uint32_t node = dominators->nodes[at];
+		uint32_t group = groups->of_node[node];
+		struct amount object = { 1, selection->weights
+						    ? selection->weights[node]
+						    : dominators_bytes(dominators, at, at + 1) };
 
 		if (dominators->count - at > PREFETCHED_NODES)
 			__builtin_prefetch(
@@ -80,8 +84,10 @@ int group_tree_build(struct group_tree *tree, const struct path_groups *groups,
 		struct tree_entry *entry = &tree->entries.items[walk.stack[walk.depth].entry];
 
 		amount_add(&entry->own, object);
-		if (is_selected(groups->steps.selection, dominators->nodes[at]))
+		if (is_selected(selection, node))
 			amount_add(&entry->selected, object);
+		if (selection_counts(selection, node))
+			amount_add(&entry->counted, object);
 	}
 	free(walk.children.slots);
 	return error;

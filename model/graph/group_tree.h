@@ -10,9 +10,10 @@ struct tree_entry {
 	uint32_t parent; /* an earlier entry; the first is the virtual root */
 	uint32_t group;
 	bool is_nested; /* below an entry of the same group */
-	/* Both leave out the entries below. */
+	/* These leave out the entries below. */
 	struct amount own;
 	struct amount selected;
+	struct amount counted;
 };
 
 /* Start it zeroed, and free() its items. */

@@ -87,16 +87,14 @@ static uint32_t name_static(struct path_steps *steps, const struct graph_object 
 	return step;
 }
 
-static uint32_t name_field(struct path_steps *steps, const struct java_class *class, uint32_t slot)
+void path_text_add_field(char text[PATH_BYTES], const struct java_classes *classes,
+			 const struct java_class *class, uint32_t slot)
 {
-	const struct java_classes *classes = &steps->selection->graph->classes;
-	char text[PATH_BYTES] = "";
-
 	if (slot == CLASS_SLOT) {
 		path_text_add(text, "", class->name);
-		TEXT_ADD(text, ".getClass()");
+		text_add(text, PATH_BYTES, ".getClass()");
 	} else if (class->kind == CLASS_ARRAY) {
-		return path_steps_named(steps, STEP_ELEMENT, "", "[]");
+		path_text_add(text, "", class->name);
 	} else if (slot < class->fields.count) {
 		const struct java_field *field = &class->fields.items[slot];
 
@@ -106,8 +104,17 @@ static uint32_t name_field(struct path_steps *steps, const struct java_class *cl
 		path_text_add(text, ".", field->name);
 	} else {
 		path_text_add(text, "", class->name);
-		TEXT_ADD(text, class->kind == CLASS_STACK_CHUNK ? ".<local>" : ".<vm>");
+		text_add(text, PATH_BYTES, class->kind == CLASS_STACK_CHUNK ? ".<local>" : ".<vm>");
 	}
+}
+
+static uint32_t name_field(struct path_steps *steps, const struct java_class *class, uint32_t slot)
+{
+	char text[PATH_BYTES] = "";
+
+	if (slot != CLASS_SLOT && class->kind == CLASS_ARRAY)
+		return path_steps_named(steps, STEP_ELEMENT, "", "[]");
+	path_text_add_field(text, &steps->selection->graph->classes, class, slot);
 	return path_steps_named(steps, STEP_FIELD, "", text);
 }
 

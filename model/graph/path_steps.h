@@ -47,5 +47,8 @@ void path_text_add(char text[PATH_BYTES], const char *before, const char *name);
 /* Appends "Class.field", if the slot is a static of that mirror, and returns whether it is. */
 bool path_text_add_static(char text[PATH_BYTES], const struct graph *graph,
 			  const struct graph_object *mirror, uint32_t slot);
+/* Appends "Class.field" for any other slot, or the class of an array. */
+void path_text_add_field(char text[PATH_BYTES], const struct java_classes *classes,
+			 const struct java_class *class, uint32_t slot);
 
 void path_steps_free(struct path_steps *steps);

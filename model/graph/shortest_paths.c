@@ -141,7 +141,9 @@ static void visit(struct search *search, size_t at)
 		if (claim(search, loader))
 			enqueue(search, loader, search->to_loader);
 	} else {
-		if (selection_has(search->selection, object))
+		if (search->selection->weights)
+			bytes = search->selection->weights[node];
+		else if (selection_has(search->selection, object))
 			bytes = java_classes_size(&search->graph->classes, object->class,
 						  object->length);
 		enqueue_children(search, node, &cursor);

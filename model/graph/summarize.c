@@ -22,25 +22,33 @@ static int sum_by_class_or_group(void *context, int worker, size_t pass, size_t 
 		    : class_sizes_sum(summing->selection, summing->dominators, summing->summary);
 }
 
-int graph_summarize(struct graph *graph, const char *class, struct heap_summary *summary)
+int graph_summarize_selection(const struct selection *selection, struct heap_summary *summary)
 {
-	struct selection selection;
 	struct path_groups groups = { 0 };
 	struct dominators dominators = { 0 };
 	struct group_tree tree = { 0 };
-	struct summing summing = { &selection, &dominators, &groups, &tree, summary };
+	struct summing summing = { selection, &dominators, &groups, &tree, summary };
 	struct shared_loop passes = { "summing sizes", 2, 1, sum_by_class_or_group, &summing };
-	int error = selection_init(&selection, graph, class);
 
 	/* The search frees most of its memory before the dominators take theirs. */
-	error = error ?: path_groups_find(&groups, &selection);
-	error = error ?: dominators_find(&dominators, graph);
-	error = error ?: workspace_share(graph->workspace, &passes);
+	int error = path_groups_find(&groups, selection);
+
+	error = error ?: dominators_find(&dominators, selection->graph);
+	error = error ?: workspace_share(selection->graph->workspace, &passes);
 	dominators_free(&dominators);
 	error = error ?: holders_list(&groups, &tree, summary);
 	error = error ?: group_tree_summarize(&tree, &groups, summary);
 	free(tree.entries.items);
 	path_groups_free(&groups);
+	return error;
+}
+
+int graph_summarize(struct graph *graph, const char *class, struct heap_summary *summary)
+{
+	struct selection selection;
+	int error = selection_init(&selection, graph, class)
+			    ?: graph_summarize_selection(&selection, summary);
+
 	selection_free(&selection);
 	return error;
 }

@@ -3,8 +3,7 @@
 #pragma once
 
 #include "model/events/lookahead.h"
-#include "user/tracer/heap_access.h"
-#include "user/tracer/object_parser.h"
+#include "user/tracer/heap_view.h"
 
 /* A reference into young from a root or an old object. */
 struct young_entry {
@@ -12,14 +11,6 @@ struct young_entry {
 	uint64_t slot;
 	uint64_t target;
 	int64_t bytes; /* that were first reached through it, scaled up for any sampling */
-};
-
-/* A heap as of one epoch. It is all the caller's. */
-struct heap_view {
-	struct heap_access *access;
-	const struct heap_ranges *ranges;
-	struct object_parser *parser;
-	const struct roots *roots;
 };
 
 struct young_holder;
