@@ -95,9 +95,15 @@ def test_what_full_collections_move_is_never_shown(scope, jdk, collector):
 @pytest.mark.parametrize("collector", (jdks.SERIAL, jdks.G1), ids=str)
 def test_a_jvm_that_does_little_but_collect_shows_its_leak(scope, jdk, collector):
     jvm = start(scope, jdk, (*collector.flags, "-Xmx32m"), *KEPT, "exhaust=1500")
-    seen = spanning_a_collection(jvm)
-    assert_nothing_invented(seen)
-    assert seen.holders[0]["path"][0] == "static HeapLoad.leak"
+
+    def names_the_leak(seen):
+        assert_nothing_invented(seen)
+        is_first = seen.holders[0]["path"][0] == "static HeapLoad.leak"
+        # On a starved machine, a partial result may lack most of the list.
+        assert is_first or seen.totals["partial"]
+        return is_first and seen.totals["collections"]
+
+    snapshot_where(jvm, names_the_leak, "the leak's holder")
 
 
 def test_a_core_from_amid_full_collections_is_right_or_refused(scope, jdk, tmp_path):

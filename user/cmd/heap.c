@@ -202,22 +202,22 @@ static int print_summary(struct heap *state, struct fault *fault)
 	const struct heap_options *options = state->options;
 	const struct common_options *common = &options->common;
 	struct snapshot *latest = &state->snapshots[state->count > 1];
-	struct heap_view view = { &latest->jvm.jvm, &latest->summary,
-				  state->count > 1 ? &state->snapshots[0].summary : NULL,
-				  options->class, options->all };
+	struct heap_report report = { &latest->jvm.jvm, &latest->summary,
+				      state->count > 1 ? &state->snapshots[0].summary : NULL,
+				      options->class, options->all };
 	struct page page = page_for(common->out);
-	int error = check_class(view.summary, view.class, fault);
+	int error = check_class(report.summary, report.class, fault);
 
 	if (error)
 		return error;
-	if (view.earlier)
-		heap_growth_rank(&latest->summary, view.earlier);
+	if (report.earlier)
+		heap_growth_rank(&latest->summary, report.earlier);
 	if (html_is_wanted(common->output))
-		heap_html_print(common->out, &view);
+		heap_html_print(common->out, &report);
 	else if (common->json)
-		heap_json_print(common->out, &view);
+		heap_json_print(common->out, &report);
 	else
-		heap_text_print(&page, &view);
+		heap_text_print(&page, &report);
 	return 0;
 }
 

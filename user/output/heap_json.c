@@ -9,8 +9,8 @@
 
 GETTER(is_exact, enum heap_quality, number, *at == HEAP_EXACT)
 GETTER(is_partial, enum heap_quality, number, *at == HEAP_PARTIAL)
-GETTER(interval, struct heap_view, number, heap_view_interval_ns(at))
-GETTER(growth, struct heap_view, number, heap_view_growth(at))
+GETTER(interval, struct heap_report, number, heap_report_interval_ns(at))
+GETTER(growth, struct heap_report, number, heap_report_growth(at))
 
 static const struct field total_fields[] = {
 	{ "objects", UNIT_COUNT, TOTAL(reachable.objects) },
@@ -47,13 +47,13 @@ static const struct field holder_fields[] = {
 	{ 0 },
 };
 
-void heap_json_print(FILE *out, const struct heap_view *view)
+void heap_json_print(FILE *out, const struct heap_report *report)
 {
-	const struct heap_summary *summary = view->summary;
+	const struct heap_summary *summary = report->summary;
 
-	JSON_RECORD_AT(out, "heap", summary, total_fields, &summary->totals, view);
+	JSON_RECORD_AT(out, "heap", summary, total_fields, &summary->totals, report);
 	for (size_t i = 0; i < summary->holders.count; i++)
-		if (heap_view_shows(view, &summary->holders.items[i]))
+		if (heap_report_shows(report, &summary->holders.items[i]))
 			JSON_RECORD_AT(out, "holder", summary, holder_fields,
 				       &summary->holders.items[i]);
 	for (size_t i = 0; i < summary->classes.count; i++)

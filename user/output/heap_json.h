@@ -4,4 +4,4 @@
 
 #include "user/output/heap_text.h"
 
-void heap_json_print(FILE *out, const struct heap_view *view);
+void heap_json_print(FILE *out, const struct heap_report *report);

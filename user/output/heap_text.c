@@ -31,15 +31,15 @@ const struct field heap_class_fields[] = {
 	{ 0 },
 };
 
-const struct field *heap_text_class_columns(const struct heap_view *view)
+const struct field *heap_text_class_columns(const struct heap_report *report)
 {
-	return view->earlier ? heap_class_fields : heap_class_fields + 1;
+	return report->earlier ? heap_class_fields : heap_class_fields + 1;
 }
 
-int64_t heap_view_interval_ns(const struct heap_view *view)
+int64_t heap_report_interval_ns(const struct heap_report *report)
 {
-	return view->earlier && view->summary->time_ns > view->earlier->time_ns
-		       ? known_excess(view->summary->time_ns, view->earlier->time_ns)
+	return report->earlier && report->summary->time_ns > report->earlier->time_ns
+		       ? known_excess(report->summary->time_ns, report->earlier->time_ns)
 		       : UNKNOWN;
 }
 
@@ -48,17 +48,17 @@ static bool is_partial(const struct heap_summary *summary)
 	return summary->totals.reading.quality == HEAP_PARTIAL;
 }
 
-int64_t heap_view_growth(const struct heap_view *view)
+int64_t heap_report_growth(const struct heap_report *report)
 {
-	return view->earlier && !is_partial(view->earlier) && !is_partial(view->summary)
-		       ? view->summary->totals.reachable.bytes -
-				 view->earlier->totals.reachable.bytes
+	return report->earlier && !is_partial(report->earlier) && !is_partial(report->summary)
+		       ? report->summary->totals.reachable.bytes -
+				 report->earlier->totals.reachable.bytes
 		       : UNKNOWN;
 }
 
-bool heap_view_shows(const struct heap_view *view, const struct holder *holder)
+bool heap_report_shows(const struct heap_report *report, const struct holder *holder)
 {
-	return view->all || !holder->is_minor;
+	return report->all || !holder->is_minor;
 }
 
 /* By convention, a package's name starts in lower case and a class's does not. */
@@ -120,25 +120,25 @@ static void print_reading(const struct page *page, const char *label,
 	page_note(page, partial ? TONE_WARNING : TONE_PLAIN, label, "%s", line);
 }
 
-static void print_growth(const struct page *page, const struct heap_view *view)
+static void print_growth(const struct page *page, const struct heap_report *report)
 {
-	int64_t growth = heap_view_growth(view);
-	int64_t interval_ns = heap_view_interval_ns(view);
+	int64_t growth = heap_report_growth(report);
+	int64_t interval_ns = heap_report_interval_ns(report);
 
 	if (growth != UNKNOWN)
 		page_note(page, TONE_PLAIN, "Growth", "%s %s%s", label_growth(growth).text,
 			  known(interval_ns) ? "in " : "since the first snapshot",
 			  known(interval_ns) ? DURATION(interval_ns) : "");
-	if (view->earlier && is_partial(view->earlier))
-		print_reading(page, "First read", &view->earlier->totals.reading);
+	if (report->earlier && is_partial(report->earlier))
+		print_reading(page, "First read", &report->earlier->totals.reading);
 }
 
-void heap_text_totals(const struct page *page, const struct heap_view *view)
+void heap_text_totals(const struct page *page, const struct heap_report *report)
 {
-	const struct heap_totals *totals = &view->summary->totals;
+	const struct heap_totals *totals = &report->summary->totals;
 
 	page_note(page, TONE_PLAIN, "Live", "%s", say_amount(totals->reachable).text);
-	print_growth(page, view);
+	print_growth(page, report);
 	if (totals->weak.objects > 0)
 		page_note(page, TONE_PLAIN, "Weakly held", "%s, of which soft references hold %s",
 			  say_amount(totals->weak).text,
@@ -147,38 +147,38 @@ void heap_text_totals(const struct page *page, const struct heap_view *view)
 		page_note(page, TONE_PLAIN, "Finalizable", "%s, kept until finalization",
 			  say_amount(totals->finalizable).text);
 	if (known(totals->unreachable_bytes))
-		page_note(page, TONE_PLAIN, is_partial(view->summary) ? "Not reached" : "Garbage",
+		page_note(page, TONE_PLAIN, is_partial(report->summary) ? "Not reached" : "Garbage",
 			  "%s of the %s in use", BYTES(totals->unreachable_bytes),
 			  BYTES(totals->reading.used));
 	print_reading(page, "Read", &totals->reading);
 }
 
-struct sentence heap_text_holders_heading(const struct heap_view *view)
+struct sentence heap_text_holders_heading(const struct heap_report *report)
 {
 	struct sentence line = { "Holders" };
 
-	if (view->class)
-		TEXT_ADD(line.text, " of %.250s", view->class);
-	if (view->earlier)
+	if (report->class)
+		TEXT_ADD(line.text, " of %.250s", report->class);
+	if (report->earlier)
 		TEXT_ADD(line.text, ", by growth");
 	return line;
 }
 
-static void print_holder(const struct page *page, const struct heap_view *view,
+static void print_holder(const struct page *page, const struct heap_report *report,
 			 const struct holder *holder)
 {
 	struct label label = label_growth(holder->growth);
 	char line[LINE_BYTES] = "";
 
-	if (!view->earlier) {
-		label = view->class ? label_bytes(holder->matching.bytes)
-				    : label_percent(
-					      percentage(holder->retained.bytes,
-							 view->summary->totals.reachable.bytes));
-		TEXT_ADD(label.text, "%s", view->class ? "" : "%");
+	if (!report->earlier) {
+		label = report->class ? label_bytes(holder->matching.bytes)
+				      : label_percent(percentage(
+						holder->retained.bytes,
+						report->summary->totals.reachable.bytes));
+		TEXT_ADD(label.text, "%s", report->class ? "" : "%");
 	}
 	TEXT_ADD(line, "%s: ", heap_text_path(holder->path).text);
-	if (view->class)
+	if (report->class)
 		TEXT_ADD(line, "%s of them, among ", COUNTED(holder->matching.objects));
 	TEXT_ADD(line, "%s", say_amount(holder->retained).text);
 	/* A longer path names the collection itself. */
@@ -192,35 +192,36 @@ static void print_holder(const struct page *page, const struct heap_view *view,
 	page_note(page, TONE_PLAIN, padded, "%s", line);
 }
 
-void heap_text_holders(const struct page *page, const struct heap_view *view)
+void heap_text_holders(const struct page *page, const struct heap_report *report)
 {
-	const struct heap_summary *summary = view->summary;
+	const struct heap_summary *summary = report->summary;
 	struct page indented = *page;
 	int64_t rest = summary->totals.reachable.bytes;
 	size_t shown = 0;
 
 	indented.label_columns = HOLDER_LABEL_COLUMNS;
-	for (size_t i = 0; i < summary->holders.count && (view->all || shown < MOST_HOLDERS); i++) {
+	for (size_t i = 0; i < summary->holders.count && (report->all || shown < MOST_HOLDERS);
+	     i++) {
 		const struct holder *holder = &summary->holders.items[i];
 
-		if (!heap_view_shows(view, holder))
+		if (!heap_report_shows(report, holder))
 			continue;
-		print_holder(&indented, view, holder);
+		print_holder(&indented, report, holder);
 		rest = known_excess(rest, holder->retained.bytes);
 		shown++;
 	}
 	if (!shown)
 		page_note(&indented, TONE_QUIET, "", "%s",
-			  view->class ? "No object of that class is strongly reachable."
-				      : "Nothing holds a notable part of the heap.");
-	else if (!view->class && rest > 0)
+			  report->class ? "No object of that class is strongly reachable."
+					: "Nothing holds a notable part of the heap.");
+	else if (!report->class && rest > 0)
 		page_note(&indented, TONE_QUIET, "", "The other %s is spread over smaller holders.",
 			  BYTES(rest));
 }
 
-struct sentence heap_text_other_classes(const struct heap_view *view, size_t shown)
+struct sentence heap_text_other_classes(const struct heap_report *report, size_t shown)
 {
-	const struct heap_summary *summary = view->summary;
+	const struct heap_summary *summary = report->summary;
 	struct sentence line = { "" };
 	int64_t rest = 0;
 
@@ -232,23 +233,24 @@ struct sentence heap_text_other_classes(const struct heap_view *view, size_t sho
 	return line;
 }
 
-void heap_text_print(const struct page *page, const struct heap_view *view)
+void heap_text_print(const struct page *page, const struct heap_report *report)
 {
-	const struct heap_summary *summary = view->summary;
-	const struct field *columns = heap_text_class_columns(view);
-	size_t most = view->all ? SIZE_MAX : MOST_CLASSES;
+	const struct heap_summary *summary = report->summary;
+	const struct field *columns = heap_text_class_columns(report);
+	size_t most = report->all ? SIZE_MAX : MOST_CLASSES;
 
-	page_note(page, TONE_HEADING, NULL, "%s", explain_jvm(view->jvm).text);
-	heap_text_totals(page, view);
+	page_note(page, TONE_HEADING, NULL, "%s", explain_jvm(report->jvm).text);
+	heap_text_totals(page, report);
 	page_line(page, TONE_PLAIN, "");
-	page_note(page, TONE_HEADING, NULL, "%s", heap_text_holders_heading(view).text);
-	heap_text_holders(page, view);
+	page_note(page, TONE_HEADING, NULL, "%s", heap_text_holders_heading(report).text);
+	heap_text_holders(page, report);
 	page_line(page, TONE_PLAIN, "");
 	table_heading(page, columns);
 	for (size_t i = 0; i < summary->classes.count; i++)
-		if (view->class ? !strcmp(summary->classes.items[i].name, view->class) : i < most)
+		if (report->class ? !strcmp(summary->classes.items[i].name, report->class)
+				  : i < most)
 			table_row(page, TONE_PLAIN, columns,
 				  (struct row){ { &summary->classes.items[i] } });
-	if (!view->class)
-		page_note(page, TONE_QUIET, NULL, "%s", heap_text_other_classes(view, most).text);
+	if (!report->class)
+		page_note(page, TONE_QUIET, NULL, "%s", heap_text_other_classes(report, most).text);
 }

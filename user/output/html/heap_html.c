@@ -19,11 +19,11 @@ static void write_tree(FILE *out, const struct heap_summary *summary)
 	call_tree_free(&tree);
 }
 
-static void write_classes(FILE *out, const struct heap_view *view)
+static void write_classes(FILE *out, const struct heap_report *report)
 {
-	const struct heap_summary *summary = view->summary;
-	const struct field *columns = heap_text_class_columns(view);
-	size_t most = view->all ? SIZE_MAX : MOST_CLASSES;
+	const struct heap_summary *summary = report->summary;
+	const struct field *columns = heap_text_class_columns(report);
+	size_t most = report->all ? SIZE_MAX : MOST_CLASSES;
 
 	fputs("<section class=\"classes\"><h2>Classes</h2>", out);
 	html_table_begin(out, columns);
@@ -31,30 +31,30 @@ static void write_classes(FILE *out, const struct heap_view *view)
 		html_table_row(out, TONE_PLAIN, columns,
 			       (struct row){ { &summary->classes.items[i] } });
 	html_table_end(out);
-	html_element(out, "p class=\"quiet\"", heap_text_other_classes(view, most).text);
+	html_element(out, "p class=\"quiet\"", heap_text_other_classes(report, most).text);
 	fputs("</section>\n", out);
 }
 
-void heap_html_print(FILE *out, const struct heap_view *view)
+void heap_html_print(FILE *out, const struct heap_report *report)
 {
 	struct page notes = html_notes(out);
-	int64_t time_ns = view->summary->time_ns;
+	int64_t time_ns = report->summary->time_ns;
 
-	html_begin(out, explain_jvm(view->jvm).text);
+	html_begin(out, explain_jvm(report->jvm).text);
 	fputs("<article>", out);
-	html_element(out, "h1", explain_jvm(view->jvm).text);
+	html_element(out, "h1", explain_jvm(report->jvm).text);
 	if (known(time_ns))
 		fprintf(out, "<p class=\"quiet\">%s %s</p>\n", label_date(time_ns).text,
 			label_zone(time_ns).text);
 	fputs("<section><h2>Heap</h2><dl>\n", out);
-	heap_text_totals(&notes, view);
+	heap_text_totals(&notes, report);
 	fputs("</dl></section>\n<section class=\"holders\">", out);
-	html_element(out, "h2", heap_text_holders_heading(view).text);
+	html_element(out, "h2", heap_text_holders_heading(report).text);
 	fputs("<dl>\n", out);
-	heap_text_holders(&notes, view);
+	heap_text_holders(&notes, report);
 	fputs("</dl></section>\n", out);
-	write_tree(out, view->summary);
-	write_classes(out, view);
+	write_tree(out, report->summary);
+	write_classes(out, report);
 	fputs("</article>\n", out);
 	html_end(out);
 }
