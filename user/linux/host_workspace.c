@@ -194,13 +194,14 @@ static int count_workers(const struct cgroup *cgroup)
 	return (int)count;
 }
 
-static void yield_to_others(const struct process *self)
+static void yield_to_others(const struct process *self, bool keeps_priority)
 {
 	int score = openat(self->directory, "oom_score_adj", O_WRONLY | O_CLOEXEC);
 
 	write_all(score, "1000", 4);
 	close_fd(&score);
-	setpriority(PRIO_PROCESS, 0, (int)max64(getpriority(PRIO_PROCESS, 0), NICENESS));
+	if (!keeps_priority)
+		setpriority(PRIO_PROCESS, 0, (int)max64(getpriority(PRIO_PROCESS, 0), NICENESS));
 }
 
 int host_workspace_open(struct workspace **workspace, const struct workspace_request *request,
@@ -222,7 +223,7 @@ int host_workspace_open(struct workspace **workspace, const struct workspace_req
 	struct process self = { .directory = open("/proc/self", O_PATH | O_CLOEXEC) };
 
 	cgroup_open(&host->cgroup, &self);
-	yield_to_others(&self);
+	yield_to_others(&self, request->keeps_priority);
 	close_fd(&self.directory);
 	host->workspace.workers =
 		(int)min64(request->workers ?: count_workers(&host->cgroup), MOST_WORKERS);

@@ -10,6 +10,7 @@ struct workspace_request {
 	const char *folder;   /* for temporary files; NULL: $TMPDIR, or else /var/tmp */
 	int workers;	      /* 0: the processors that we may use */
 	bool shows_progress;  /* on standard error */
+	bool keeps_priority;  /* for short work that has a deadline and a budget of its own */
 };
 
 /*
