@@ -5,7 +5,8 @@ import java.util.Random;
 /**
  * A service that keeps sessions, and whose workers make garbage for each request. Between calm spells its
  * traffic climbs, its sessions pile up, or a burst comes, in an order and at times that a seed
- * picks. Usage: Sessions calm|troubled SECONDS SEED
+ * picks. A crowded one fills most of its heap with sessions, and has little traffic.
+ * Usage: Sessions calm|crowded|troubled SECONDS SEED
  */
 public final class Sessions {
     private static final int SESSION_BYTES = 16 << 10;
@@ -79,6 +80,10 @@ public final class Sessions {
         int workers = 2 << Long.parseLong(args[2]) % 4;
         for (int i = 0; i < workers; i++) {
             new Thread(() -> service.serve(workers)).start();
+        }
+        if (args[0].equals("crowded")) {
+            service.spell(8, 0.75, 0.1, false);
+            service.spell(service.end, 0.75, 0.1, true);
         }
         service.spell(2, CALM_LIVE, CALM_RATE, true);
         for (int turn = random.nextInt(3); service.pace.seconds() < service.end; turn++) {
