@@ -1,8 +1,10 @@
 # SPDX-License-Identifier: MIT
 """What a running process has cost so far."""
 import ctypes
+import os
 import subprocess
 import time
+from pathlib import Path
 
 import procfs
 
@@ -13,6 +15,15 @@ def cpu_ms(pid):
     if ctypes.CDLL(None).clock_getcpuclockid(pid, ctypes.byref(clock)) != 0:
         raise ProcessLookupError(pid)
     return time.clock_gettime(clock.value) * 1e3
+
+
+def family_cpu_ms(pid):
+    """The same with its descendants, living and ended."""
+    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+    ended_ms = 1e3 * (int(fields[13]) + int(fields[14])) / os.sysconf("SC_CLK_TCK")
+    children = [int(child) for task in Path(f"/proc/{pid}/task").iterdir()
+                for child in (task / "children").read_text().split()]
+    return cpu_ms(pid) + ended_ms + sum(map(family_cpu_ms, children))
 
 
 def peak_resident_mb(pid):

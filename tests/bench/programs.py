@@ -16,6 +16,8 @@ from paths import ROOT
 SECONDS = 10
 JARS = ("h2.jar", "lucene-core-8*.jar", "tomcat10-embed-core.jar",
         "jakarta-annotation-api.jar")
+# Of the young generation, at the least
+EDEN_SHARE = 0.75
 MODULE = "java.xml"
 LOGGING = ("-Xlog:gc*,gc+age=trace:file=ages.log", "-Xlog:gc*:file=plain.log")
 
@@ -71,21 +73,25 @@ class Runner:
                 and (program.name != "javac" or sources_of(jdk))]
         return able[turn % len(able)] if able else None
 
-    def _compile_module(self, jdk, scratch):
+    def _compile_module(self, jdk, scratch, is_paced=False):
         with zipfile.ZipFile(sources_of(jdk)) as archive:
             names = [name for name in archive.namelist() if name.startswith(f"{MODULE}/")
                      and name.endswith(".java") and "module-info" not in name]
             archive.extractall(scratch, names)
+        if is_paced:
+            return ["-cp", self.classpath, "PacedCompiler", MODULE, *names]
         return ["-m", "jdk.compiler/com.sun.tools.javac.Main", "-nowarn", "-d", "out",
                 "--patch-module", f"{MODULE}={MODULE}", *names]
 
     def run(self, jdk, collector, program, seconds=SECONDS, command=("watch",), flags=LOGGING,
-            sizes=None, near_end=None):
-        """`near_end` is given the JVM's pid."""
+            sizes=None, near_end=None, fill_seconds=None):
+        """`near_end` is given the JVM's pid. Eden takes at least `fill_seconds` to fill."""
         sizes = sizes or program.sizes
         scratch = self.scratch = Path(tempfile.mkdtemp(dir=self.folder))
-        main = (self._compile_module(jdk, scratch) if program.name == "javac"
+        main = (self._compile_module(jdk, scratch, bool(fill_seconds)) if program.name == "javac"
                 else ["-cp", self.classpath, program.name, program.load, seconds])
+        if fill_seconds:
+            flags = (*flags, f"-Dpace={EDEN_SHARE * int(program.young[:-1]) / fill_seconds}")
         with ExitStack() as scope:
             began = time.monotonic()
             jgctop = Jgctop(scope, *command, *(() if "record" in command else ("--json",)), "--",

@@ -22,6 +22,7 @@ import java.util.concurrent.locks.LockSupport;
 public final class Bursts {
     private static final int MB = 1 << 20;
     private static final int REQUEST_BYTES = 4096;
+    private static final int BALLAST_BYTES = 16384;
     private static final int[] OBJECT_BYTES = {96, 400, 2000, 16000, 100000};
     private static final long TICK_NANOS = 2_000_000;
 
@@ -172,8 +173,12 @@ public final class Bursts {
     }
 
     public static void main(String[] args) throws IOException {
-        for (int i = 0; i < number("ballast", 0) * 64; i++) {
-            BALLAST.add(new byte[MB / 64 - 16]);
+        // In small steps, or the promotion average would have the JVM refuse young collections.
+        for (int i = 1; i <= number("ballast", 0) * MB / BALLAST_BYTES; i++) {
+            BALLAST.add(new byte[BALLAST_BYTES - 16]);
+            if (i % (int) (EDEN / 16 / BALLAST_BYTES) == 0) {
+                System.gc();
+            }
         }
         System.gc();
         System.out.println("ready");

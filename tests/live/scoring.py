@@ -2,6 +2,7 @@
 """Scores forecasts against what came next, from the records alone."""
 import re
 from dataclasses import dataclass
+from datetime import datetime
 
 WARM_UP = 10
 # The least and the greatest of 19 values hold the next one 9 times in 10, if all are alike.
@@ -23,21 +24,46 @@ class Tally:
         self.hits += alarm and event
 
 
-def with_forecasts(records):
-    """Yields each collection that starts a stop, with the forecast that stood before it."""
-    forecast = last = None
+def seconds_of(record):
+    return datetime.fromisoformat(record["time"]).timestamp()
+
+
+def with_all_forecasts(records):
+    """Yields each collection that starts a stop, with the forecasts printed before it began."""
+    forecasts, last = [], None
     for record in records:
         if record["type"] in ("jvm", "lost"):
-            forecast = last = None
+            forecasts, last = [], None
         elif record["type"] == "forecast":
-            forecast = record
+            forecasts.append(record)
         elif record["type"] == "gc" and record["kind"] in ("young", "mixed", "full"):
             follows = record["kind"] == "full" and last and (
                 last["outcome"] in ("failed", "refused") or last["kind"] == "full"
                 or not record["before"]["eden"])
-            if forecast and not follows:
-                yield record, forecast
-            last = record
+            if not follows:
+                yield record, [forecast for forecast in forecasts if not forecast.get("lookahead")
+                               or forecast["uptime_ns"] < record["uptime_ns"]]
+            forecasts, last = [], record
+
+
+def with_forecasts(records):
+    """The same with the forecast that stood last, for those collections that had one."""
+    return ((gc, forecasts[-1]) for gc, forecasts in with_all_forecasts(records) if forecasts)
+
+
+class Warnings(Tally):
+    """A warning counts once for its collection, even if a later look withdrew it."""
+
+    def __init__(self, records):
+        super().__init__()
+        self.collections = 0
+        self.borne_out = []  # the last warning of each failure
+        for gc, forecasts in with_all_forecasts(records):
+            warnings = [forecast for forecast in forecasts if forecast["warn"]]
+            self.collections += 1
+            self.add(bool(warnings), gc["outcome"] == "failed")
+            if gc["outcome"] == "failed":
+                self.borne_out += warnings[-1:]
 
 
 def pinball(truth, low, high):

@@ -36,6 +36,7 @@ final class Load {
 
     /** From 0, the lightest kind of work, to 2, which holds on to the most. */
     int weight() {
+        Pace.keep();
         long now = System.currentTimeMillis() - start;
         if (shape.equals("phased")) {
             return (int) (now / PHASE_MILLIS % 3);

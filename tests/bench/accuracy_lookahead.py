@@ -1,0 +1,194 @@
+# SPDX-License-Identifier: MIT
+"""The look-ahead, at the pace of a real service.
+
+PARTS=bursts,large,programs picks parts. KEEP=DIR keeps the recordings, and replays those that are
+there. For other programs, see Service, service_rows() and program_rows().
+"""
+import json
+import os
+import sys
+import tempfile
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import geometric_mean, median
+
+import bursts
+import jdks
+import meters
+import programs
+from accuracy_forecast import LEAST_SCORED
+from jgctop import Jgctop, records
+from process import until
+from procfs import size_or_zero
+from scoring import Score, Warnings, seconds_of
+from table import Row
+
+BURST_SECONDS = 80
+LARGE_SECONDS = 120
+PROGRAM_SECONDS = 18
+FILL_SECONDS = 0.35
+BUDGET_PERCENT = 5
+COLLECTORS = (jdks.G1, jdks.SERIAL, jdks.PARALLEL)
+TITLES = {"g1": "G1", "serial": "Serial", "parallel": "Parallel", "cms": "CMS"}
+
+
+@dataclass(frozen=True)
+class Service:
+    """A program that prints "ready", starts on a line of input, and runs until it is killed."""
+    name: str
+    jdk: jdks.Jdk
+    collector: jdks.Collector
+    arguments: list
+    seconds: int
+    # Given the lines that it printed and a warning, tells whether that names the true holder.
+    names_holder: object = bursts.names_holder
+
+    def __str__(self):
+        return f"{self.name}.{self.jdk}.{self.collector}"
+
+
+class Outcome:
+    """How a service's failures were warned of, with jgctop's default options."""
+
+    def __init__(self, service, folder):
+        recording, notes = (Path(folder, f"{service}.{end}") for end in ("jgc", "json"))
+        if not notes.exists():
+            notes.write_text(json.dumps(self._record(service, recording)))
+        said, self.cpu_percent = json.loads(notes.read_text())
+        self.collector = service.collector
+        self.warnings = Warnings(records("watch", recording))
+        self.named = sum(service.names_holder(said, warning) for warning in self.warnings.borne_out)
+        print(f"  {str(service):<32} {self.warnings.hits:3} of {self.warnings.events:3} failures "
+              f"warned of, {self.warnings.alarms:3} warnings, {self.named:3} named, "
+              f"{self.cpu_percent:.1f}% of a core", file=sys.stderr)
+
+    @staticmethod
+    def _record(service, recording):
+        with ExitStack() as scope:
+            jvm = bursts.start(scope, service.jdk, service.arguments)
+            recording.unlink(missing_ok=True)
+            jgctop = Jgctop(scope, "record", "-o", recording, jvm.pid)
+            until(lambda: size_or_zero(recording), "the recording")
+            jvm.write("")
+            time.sleep(service.seconds)
+            cpu_percent = meters.family_cpu_ms(jgctop.pid) / service.seconds / 10
+            jgctop.interrupt().text()
+            return jvm.stdout.lines, cpu_percent
+
+
+def percent(part, whole):
+    return 100 * part / max(whole, 1)
+
+
+def warning_rows(name, outcomes, has_targets=True):
+    events, alarms, hits = (sum(getattr(outcome.warnings, key) for outcome in outcomes)
+                            for key in ("events", "alarms", "hits"))
+    recall, precision = (90, 80) if has_targets else (None, None)
+    return [Row(f"{name}: warned of, of {events} failures", "%", percent(hits, events),
+                at_least=recall),
+            Row(f"{name}: precision of {alarms} warnings", "%", percent(hits, alarms),
+                at_least=precision)]
+
+
+def service_rows(name, services, folder, by_collector=True):
+    """Runs all the services at once: they mostly sleep."""
+    with ThreadPoolExecutor(len(services)) as pool:
+        outcomes = list(pool.map(lambda service: Outcome(service, folder), services))
+    rows = [] if by_collector else warning_rows(name, outcomes)
+    for collector in dict.fromkeys(outcome.collector for outcome in outcomes if by_collector):
+        rows += warning_rows(f"{name}, {TITLES[collector.name]}",
+                             [outcome for outcome in outcomes if outcome.collector == collector],
+                             collector in COLLECTORS)
+    return [*rows,
+            Row(f"{name}: warnings with the true holder", "%",
+                percent(sum(outcome.named for outcome in outcomes),
+                        sum(outcome.warnings.hits for outcome in outcomes)), at_least=90),
+            Row(f"{name}: jgctop's share of a core, most", "%",
+                max(outcome.cpu_percent for outcome in outcomes), target=BUDGET_PERCENT)]
+
+
+def newest_first(collector):
+    return sorted((jdk for jdk in jdks.find_all() if jdk.has(collector)),
+                  key=lambda jdk: -jdk.version)
+
+
+def burst_rows(folder):
+    """Each collector has several runs, which take the JDKs in turn."""
+    runs = {jdks.G1: 4, jdks.SERIAL: 3, jdks.PARALLEL: 3, jdks.CMS: 1}
+    services = []
+    for collector, count in runs.items():
+        able = newest_first(collector)
+        for turn in range(count if able else 0):
+            seed = len(services) + int(os.environ.get("SEED", 1))
+            arguments = bursts.arguments(collector, adaptive=turn % 2 == 1, seed=seed, fill=0.8)
+            services.append(Service(f"bursts{seed}", able[turn % len(able)], collector, arguments,
+                                    BURST_SECONDS))
+    return service_rows("Bursts", services, folder)
+
+
+def large_rows(folder):
+    """A 4 GB heap, whose gigabyte of eden fills in ten seconds."""
+    services = [Service("large", newest_first(collector)[0], collector,
+                        bursts.arguments(collector, eden=1024, heap=4096, fill=10, gap=0.4,
+                                         least=200, hold=1.2), LARGE_SECONDS)
+                for collector in (jdks.G1, jdks.SERIAL)]
+    return service_rows("4 GB", services, folder, by_collector=False)
+
+
+def run_program(runner, folder, case):
+    jdk, collector, program = case
+    recording = Path(folder, f"{program.name}.{program.load}.{jdk}.{collector}.jgc")
+    if not recording.exists():
+        runner.run(*case, seconds=PROGRAM_SECONDS, flags=(), fill_seconds=FILL_SECONDS,
+                   command=("record", "--lookahead", "always", "-o", recording))
+    seen = records("watch", recording)
+    score, starts = Score(seen), [seconds_of(gc) for gc in seen.collections("young", "mixed")]
+    fill = median(later - start for start, later in zip(starts, starts[1:]))
+    print(f"  {recording.stem:<40} {score.scored:4} scored, every {fill:.2f} s {score.score:8.2f}",
+          file=sys.stderr)
+    return program, score, Warnings(seen)
+
+
+def score_rows(name, runs, mean, least, counts=lambda program: True):
+    scores = [(program, score.score) for program, score, _ in runs
+              if score.scored >= LEAST_SCORED and score.jvm_error]
+    worst = [score for program, score in scores if counts(program)]
+    rows = [Row(f"{name}: geometric mean of {len(scores)}", "x",
+                geometric_mean(score for _, score in scores), at_least=mean)] if scores else []
+    return rows + ([Row(f"{name}: {least[0]}", "x", min(worst), at_least=least[1])]
+                   if worst else [])
+
+
+def program_rows(folder, name="Programs", chosen=programs.PROGRAMS):
+    """Looks before every collection, which also gives a false alarm the most chances."""
+    cases = [(programs.Runner.jdk_for(program, collector, turn), collector, program)
+             for collector in COLLECTORS for turn, program in enumerate(chosen)]
+    with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(os.cpu_count()) as pool:
+        runner = programs.Runner(scratch)
+        runs = list(pool.map(lambda case: run_program(runner, folder, case),
+                             (case for case in cases if case[0])))
+    serial = [run for run in runs if run[1].collector == "serial"]
+    healthy = [warnings for _, _, warnings in runs if not warnings.events]
+    collections = sum(warnings.collections for warnings in healthy)
+    return [Row(f"{name}: warnings in 1,000 of {collections} collections", "",
+                1000 * sum(warnings.alarms for warnings in healthy) / max(collections, 1),
+                target=1),
+            *score_rows(f"{name}, Serial", serial, 30, ("worst of Lucene and javac", 5),
+                        lambda program: program.name in ("LuceneIndexer", "javac")),
+            *score_rows(f"{name}, G1 and Parallel", [run for run in runs if run not in serial], 10,
+                        ("worst", 2))]
+
+
+PARTS = {"bursts": burst_rows, "large": large_rows, "programs": program_rows}
+
+
+def measure():
+    chosen = (os.environ.get("PARTS") or ",".join(PARTS)).split(",")
+    if not set(chosen) <= set(PARTS):
+        sys.exit(f"PARTS takes {', '.join(PARTS)}, with commas between them")
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(os.environ.get("KEEP") or scratch).resolve()
+        return "The look-ahead", [row for part in chosen for row in PARTS[part](folder)]
