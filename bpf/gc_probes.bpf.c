@@ -73,6 +73,22 @@ static __noinline void send(struct jgc_gc_config *jvm, const struct hit *hit)
 		submit(jvm, event);
 }
 
+static __noinline void send_stall(struct jgc_gc_config *jvm, const struct hit *hit)
+{
+	struct jgc_event *event = reserve(jvm, hit, sizeof(*event), hit->args[0]);
+	struct bpf_pidns_info ids;
+
+	if (!event)
+		return;
+	event->args[JGC_STALL_TID] =
+		bpf_get_ns_current_pid_tgid(jvm->pid_namespace.device, jvm->pid_namespace.inode,
+					    &ids, sizeof(ids))
+			? JGC_UNREAD
+			: ids.pid;
+	bpf_get_current_comm(&event->args[JGC_STALL_NAME], JGC_STALL_NAME_BYTES);
+	submit(jvm, event);
+}
+
 static __always_inline void copy_stats(struct jgc_heap_event *event,
 				       const struct jgc_gc_config *jvm, __u64 stats)
 {
@@ -305,6 +321,12 @@ int on_probe(void *registers)
 		if (!jvm->at_safepoint)
 			return 0;
 		break;
+	case JGC_STALL:
+	case JGC_STALL_BEGIN:
+	case JGC_STALL_END:
+		if (hit.kind != JGC_STALL_BEGIN || hit.args[1])
+			send_stall(jvm, &hit);
+		return 0;
 	case JGC_FATAL_ERROR:
 		on_fatal_error(&jvm->fatal, &hit);
 		return 0;

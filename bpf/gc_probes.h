@@ -8,6 +8,7 @@
 #define JGC_NAME_WORDS 4
 #define JGC_TEXT 48
 #define JGC_AGES 16
+#define JGC_STALL_NAME_BYTES 16
 #define JGC_PATH 1024
 /* A cookie holds its site's index, and above that the class that JGC_EXCEPTION looks for. */
 #define JGC_COOKIE_SITE_BITS 8
@@ -25,9 +26,13 @@ enum jgc_kind {
 	JGC_PAUSE_TYPE,	   /* args: -, G1GCPauseType */
 	JGC_MODE_FAILURE,  /* concurrent mode failure */
 	JGC_OUT_OF_MEMORY, /* args: message */
-	JGC_STALL,	   /* args: name, start, end */
+	JGC_GENERATION,	   /* a cycle of Shenandoah begins. args: -, its generation's vtable */
 	JGC_PAUSE_END,	   /* of G1 with region pinning. args: -, whether an allocation failed */
 	JGC_DIRECT_RETRY,  /* a direct buffer does not fit under the limit yet */
+	/* These three replace their arguments by enum jgc_stall_arg. */
+	JGC_STALL,	 /* args: name, start, end; or none, if its end cannot be probed */
+	JGC_STALL_BEGIN, /* args: -, 0 if the thread will not wait */
+	JGC_STALL_END,
 	/* These two send the thread's id as their second argument. */
 	JGC_THREAD_FAILED, /* a JavaThread is freed. args: -, its OSThread; sent if it has none */
 	JGC_EXCEPTION,	   /* args: -, object, and its class's offset, unused high bits and shift */
@@ -51,6 +56,13 @@ enum jgc_collection_arg {
 	JGC_ARG_ROLE,
 	JGC_ARG_CAUSE_CODE,
 	JGC_ARG_ALL_POOLS,
+};
+
+enum jgc_stall_arg {
+	JGC_STALL_TID, /* in the JVM's pid namespace */
+	JGC_STALL_START,
+	JGC_STALL_FINISH,
+	JGC_STALL_NAME, /* and the next: the kernel's name of the thread */
 };
 
 enum jgc_phase {
@@ -109,6 +121,7 @@ struct jgc_gc_config {
 	__u64 cause_at;
 	__u64 ages_at; /* configured, or learned at JGC_AGE_TABLE */
 	__u64 average_at;
+	struct jgc_pid_namespace pid_namespace;
 	/* Kept by the program */
 	__u64 at_safepoint;
 	__u64 vm_thread;

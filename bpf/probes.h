@@ -10,6 +10,12 @@
 #define JGC_SITES 40
 #define JGC_ARGS 5
 
+/* As bpf_get_ns_current_pid_tgid() takes it. */
+struct jgc_pid_namespace {
+	__u64 device;
+	__u64 inode;
+};
+
 struct jgc_site {
 	__u64 kind;
 	struct jgc_fetch args[JGC_ARGS];

@@ -9,7 +9,8 @@
 void totals_init(struct totals *totals)
 {
 	memset(totals, 0, sizeof(*totals));
-	totals->promoted = totals->allocated = UNKNOWN;
+	totals->promoted = totals->allocated = totals->paced_ns = UNKNOWN;
+	stall_totals_init(&totals->stalled);
 	totals->left = unknown_spaces;
 	totals->first_ns = totals->last_ns = totals->left_ns = UNKNOWN;
 }
@@ -89,6 +90,8 @@ static void take_collection(struct totals *totals, const struct jvm_identity *jv
 			    const struct collection *gc, int64_t uptime_ns)
 {
 	totals->collections[gc->kind]++;
+	totals->cycles[gc_generation(jvm, gc)] += gc->kind == GC_CYCLE;
+	add_known(&totals->paced_ns, gc->paced_ns);
 	totals->failures += gc->outcome == OUTCOME_FAILED;
 	totals->refusals += gc->outcome == OUTCOME_REFUSED;
 	totals->degenerated += !!strstr(gc->phase, "Degenerated");
@@ -131,6 +134,7 @@ void totals_take(struct totals *totals, const struct jvm_identity *jvm,
 		break;
 	case OBSERVED_STALL:
 		totals->stalls++;
+		stall_totals_take(&totals->stalled, &observation->stall);
 		break;
 	case OBSERVED_OUT_OF_MEMORY:
 		totals->out_of_memory++;

@@ -3,10 +3,12 @@
 #pragma once
 
 #include "model/analysis/histogram.h"
+#include "model/analysis/stall_totals.h"
 #include "model/events/observation.h"
 
 struct totals {
 	int64_t collections[GC_KINDS];
+	int64_t cycles[GENERATIONS]; /* by gc_generation() */
 	int64_t failures;
 	int64_t refusals;
 	int64_t degenerated; /* Shenandoah's pauses that finish a cycle */
@@ -17,6 +19,7 @@ struct totals {
 	int64_t lost_collections;
 	int64_t pause_ns;
 	int64_t other_safepoint_ns; /* what long safepoints took beyond their collections */
+	int64_t paced_ns;
 	int64_t promoted;
 	int64_t promoted_unknown; /* young and mixed collections that `promoted` leaves out */
 	int64_t allocated;
@@ -28,6 +31,7 @@ struct totals {
 	int64_t first_ns;	/* uptime */
 	int64_t last_ns;
 	struct histogram pauses;
+	struct stall_totals stalled;
 
 	/* Where the last collection left the heap, to tell what was allocated since. */
 	struct spaces left;

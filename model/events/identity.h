@@ -90,6 +90,7 @@ struct jvm_identity {
 	int64_t full_after_young; /* the same: this update has PARALLEL_FULL_AFTER_YOUNG */
 	bool never_tenure;
 	int64_t survivor_ratio;
+	int64_t paces;	       /* ShenandoahPacing: 1, 0 or UNKNOWN */
 	int64_t unseen_events; /* an EVENT_BIT() for each kind that this source cannot see */
 };
 

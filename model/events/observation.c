@@ -27,6 +27,7 @@ void jvm_identity_init(struct jvm_identity *jvm)
 		.survivor_ratio = UNKNOWN,
 		.adaptive = UNKNOWN,
 		.full_after_young = UNKNOWN,
+		.paces = UNKNOWN,
 	};
 }
 

@@ -107,14 +107,14 @@ static void end_cycle(struct leak *leak)
  */
 static void take_g1_pause(struct leak *leak, const struct collection *gc, double seconds)
 {
-	struct g1_cycle *cycle = &leak->cycle;
+	struct old_cycle *cycle = &leak->cycle;
 	bool is_remark = !strcmp(gc->phase, "Remark");
 	int64_t old = leak_occupancy(gc);
 
 	if (gc->kind == GC_PAUSE && (cycle->has_mixed || is_remark))
 		end_cycle(leak);
 	if (gc->kind != GC_YOUNG && !cycle->is_open)
-		*cycle = (struct g1_cycle){ .is_open = true, .least.bytes = INFINITY };
+		*cycle = (struct old_cycle){ .is_open = true, .least.bytes = INFINITY };
 	if (!cycle->is_open)
 		return;
 	if (known(old))
@@ -125,6 +125,23 @@ static void take_g1_pause(struct leak *leak, const struct collection *gc, double
 	cycle->young_pauses = gc->kind == GC_YOUNG ? cycle->young_pauses + 1 : 0;
 	if (cycle->young_pauses == 2 && !cycle->awaits_cleanup)
 		end_cycle(leak);
+}
+
+/*
+ * Generational Shenandoah marks old in a cycle of its own, and evacuates it in the young cycles
+ * that follow. The live size is the least that they leave before old has been marked again.
+ */
+static void take_shenandoah_phase(struct leak *leak, const struct collection *gc, double seconds)
+{
+	struct old_cycle *cycle = &leak->cycle;
+
+	if (gc->generation == GENERATION_OLD && !strcmp(gc->phase, "Final Mark")) {
+		end_cycle(leak);
+		*cycle = (struct old_cycle){ .is_open = true, .least.bytes = INFINITY };
+	} else if (cycle->is_open && known(gc->after.old)) {
+		cycle->least =
+			lower(cycle->least, (struct live_size){ seconds, (double)gc->after.old });
+	}
 }
 
 void leak_take(struct leak *leak, const struct jvm_identity *jvm,
@@ -138,10 +155,12 @@ void leak_take(struct leak *leak, const struct jvm_identity *jvm,
 
 	if (!known(observation->uptime_ns))
 		return;
-	if (gc->kind != GC_FULL && gc->kind != GC_CYCLE) {
+	if (!gc_collects_all_of_old(jvm, gc)) {
 		if (traits_of(jvm)->shares_regions)
 			take_g1_pause(leak, gc, seconds);
-	} else if (known(live) && gc_collects_all_of_old(jvm, gc)) {
+		else if (traits_of(jvm)->can_degenerate)
+			take_shenandoah_phase(leak, gc, seconds);
+	} else if (known(live)) {
 		leak->cycle.is_open = false;
 		add(leak, (struct live_size){ seconds, (double)live });
 	}

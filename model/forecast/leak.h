@@ -11,8 +11,8 @@ struct live_size {
 	double bytes;
 };
 
-/* G1 collects old in cycles: a remark, a cleanup, then mixed pauses. */
-struct g1_cycle {
+/* G1 and generational Shenandoah mark old, and then evacuate it over several collections. */
+struct old_cycle {
 	bool is_open;
 	bool awaits_cleanup;
 	bool has_mixed;
@@ -27,7 +27,7 @@ struct leak {
 	int64_t merged; /* how many measurements each point stands for, less one */
 	int64_t pending;
 	double measured_s; /* the time of the latest measurement */
-	struct g1_cycle cycle;
+	struct old_cycle cycle;
 
 	/* The trend, if there is one. */
 	bool rising;

@@ -86,6 +86,25 @@ static void send_loss(struct aggregator *aggregator, int64_t at_ns, int64_t even
 	hold(aggregator, &loss);
 }
 
+static void send_stall(struct aggregator *aggregator, int64_t at_ns, int64_t tid, const char *name,
+		       int64_t stalled_ns)
+{
+	struct observation stall = stamped(aggregator, OBSERVED_STALL, at_ns);
+
+	stall.stall = (struct stall){ stalled_ns, tid };
+	TEXT_COPY(stall.stall.thread, name);
+	hold(aggregator, &stall);
+}
+
+/* Their ends will not be seen, so they have no length. */
+static void send_open_stalls(struct aggregator *aggregator, int64_t at_ns)
+{
+	for (int64_t tid; known(tid = open_stalls_first(&aggregator->stalls));) {
+		open_stalls_end(&aggregator->stalls, tid);
+		send_stall(aggregator, at_ns, tid, "", UNKNOWN);
+	}
+}
+
 static void check_loss(struct aggregator *aggregator, const struct jgc_event *event)
 {
 	/* Two threads may read the totals in one order and send them in the other. */
@@ -95,6 +114,8 @@ static void check_loss(struct aggregator *aggregator, const struct jgc_event *ev
 	if (events <= 0)
 		return;
 	reset(aggregator);
+	send_open_stalls(aggregator, (int64_t)event->time_ns);
+	aggregator->generation = GENERATION_UNKNOWN;
 	aggregator->lost = event->lost;
 	aggregator->lost_ends += max64(ends, 0);
 	for (int i = 0; i < JGC_MANAGERS; i++)
@@ -373,22 +394,45 @@ static void take_young_event(struct young_events *young, const struct jgc_event 
 	}
 }
 
-static void take_stall_or_error(struct aggregator *aggregator, const struct jgc_event *event)
+static void take_out_of_memory(struct aggregator *aggregator, const struct jgc_event *event)
 {
 	struct observation observation =
-		stamped(aggregator, OBSERVED_STALL, (int64_t)event->time_ns);
+		stamped(aggregator, OBSERVED_OUT_OF_MEMORY, (int64_t)event->time_ns);
 
-	if (event->kind == JGC_OUT_OF_MEMORY) {
-		observation.type = OBSERVED_OUT_OF_MEMORY;
-		TEXT_COPY(observation.out_of_memory.message, event->text);
-	} else if (!event->text[0] || !strcmp(event->text, "Allocation Stall")) {
-		observation.stall.tid = UNKNOWN;
-		observation.stall.stalled_ns =
-			known_excess(plausible(event->args[2]), plausible(event->args[1]));
-	} else {
-		return;
-	}
+	TEXT_COPY(observation.out_of_memory.message, event->text);
 	hold(aggregator, &observation);
+}
+
+static void take_stall(struct aggregator *aggregator, const struct jgc_event *event)
+{
+	const __u64 *args = event->args;
+	int64_t now_ns = (int64_t)event->time_ns;
+	int64_t tid = plausible(args[JGC_STALL_TID]);
+	int64_t began_ns = open_stalls_end(&aggregator->stalls, tid);
+	char name[JGC_STALL_NAME_BYTES] = "";
+
+	memcpy(name, &args[JGC_STALL_NAME], sizeof(name) - 1);
+	if (event->kind == JGC_STALL_BEGIN) {
+		if (known(began_ns))
+			send_stall(aggregator, now_ns, tid, name, UNKNOWN);
+		if (!open_stalls_begin(&aggregator->stalls, tid, now_ns))
+			send_stall(aggregator, now_ns, tid, name, UNKNOWN);
+	} else if (event->kind == JGC_STALL_END) {
+		if (known(began_ns))
+			send_stall(aggregator, now_ns, tid, name, known_excess(now_ns, began_ns));
+	} else if (!event->text[0] || !strcmp(event->text, "Allocation Stall")) {
+		send_stall(aggregator, now_ns, tid, name,
+			   known_excess(plausible(args[JGC_STALL_FINISH]),
+					plausible(args[JGC_STALL_START])));
+	}
+}
+
+static enum generation generation_of_class(const char *class)
+{
+	return strstr(class, "Young")	 ? GENERATION_YOUNG
+	       : strstr(class, "Old")	 ? GENERATION_OLD
+	       : strstr(class, "Global") ? GENERATION_BOTH
+					 : GENERATION_UNKNOWN;
 }
 
 void aggregator_take(struct aggregator *aggregator, const struct jgc_event *event)
@@ -440,9 +484,16 @@ void aggregator_take(struct aggregator *aggregator, const struct jgc_event *even
 	case JGC_MODE_FAILURE:
 		aggregator->mode_failure = true;
 		break;
+	case JGC_GENERATION:
+		aggregator->generation = generation_of_class(event->text);
+		break;
 	case JGC_STALL:
+	case JGC_STALL_BEGIN:
+	case JGC_STALL_END:
+		take_stall(aggregator, event);
+		break;
 	case JGC_OUT_OF_MEMORY:
-		take_stall_or_error(aggregator, event);
+		take_out_of_memory(aggregator, event);
 		break;
 	default:
 		break;
@@ -465,4 +516,5 @@ void aggregator_finish(struct aggregator *aggregator, const struct jgc_event *la
 {
 	check_loss(aggregator, last);
 	reset(aggregator);
+	send_open_stalls(aggregator, (int64_t)last->time_ns);
 }

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "user/collect/gc_decode.h"
+#include "user/collect/open_stalls.h"
 
 /* The JVM runs at most four collections in one safepoint. */
 #define HELD_COLLECTIONS 6
@@ -45,6 +46,7 @@ struct aggregator {
 	struct manager_state managers[JGC_MANAGERS];
 	int64_t partial_top;
 	enum generation generation; /* of generational Shenandoah's latest cycle */
+	struct open_stalls stalls;
 	/* The current safepoint. Its collections are held until it ends, to come out in order. */
 	int64_t safepoint_begin_ns; /* UNKNOWN while the JVM runs */
 	struct safepoint safepoint;
@@ -61,5 +63,5 @@ void aggregator_init(struct aggregator *aggregator, const struct jvm_identity *j
 
 void aggregator_take(struct aggregator *aggregator, const struct jgc_event *event);
 
-/* Sends what is held back. `last` gives the time and the final loss totals. */
+/* Sends and frees what is held back. `last` gives the time and the final loss totals. */
 void aggregator_finish(struct aggregator *aggregator, const struct jgc_event *last);

@@ -54,6 +54,20 @@ struct stamp decorators_stamp(struct decorated line)
 	return stamp;
 }
 
+int64_t decorators_id(struct decorated line)
+{
+	int64_t id = UNKNOWN;
+
+	for (const char *at = line.decorators; take(&at, "["); at = strchr(at, ']') + 1) {
+		const char *digits = at;
+		int64_t count = plausible(take_count(&digits));
+
+		if (*skip_spaces(digits) == ']')
+			id = known_or(count, id);
+	}
+	return id;
+}
+
 const char *decorators_find_id(const char *line)
 {
 	for (const char *at = line; (at = strstr(at, "GC(")); at++) {

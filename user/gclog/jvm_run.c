@@ -241,11 +241,11 @@ void run_safepoint(struct run *run, struct stamp end, int64_t reach_ns, int64_t 
 	run->operation[0] = '\0';
 }
 
-void run_stall(struct run *run, struct stamp end, int64_t stalled_ns)
+void run_stall(struct run *run, struct stamp end, const struct stall *stall)
 {
 	run_begin(run);
 	complete_identity(run);
-	send(run, end, &(struct observation){ OBSERVED_STALL, .stall = { stalled_ns, UNKNOWN } });
+	send(run, end, &(struct observation){ OBSERVED_STALL, .stall = *stall });
 }
 
 void run_lose(struct run *run, int64_t collections)

@@ -52,7 +52,7 @@ void run_collection(struct run *run, struct gc_record *record);
 void run_begin_cycle(struct run *run, struct stamp stamp);
 void run_end_cycle(struct run *run, struct gc_record *record);
 void run_safepoint(struct run *run, struct stamp end, int64_t reach_ns, int64_t stopped_ns);
-void run_stall(struct run *run, struct stamp end, int64_t stalled_ns);
+void run_stall(struct run *run, struct stamp end, const struct stall *stall);
 void run_lose(struct run *run, int64_t collections);
 /* Sends the end, if there was a run, and is ready for the next. */
 void run_end(struct run *run);

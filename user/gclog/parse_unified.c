@@ -42,6 +42,8 @@ void unified_init(struct unified *unified)
 	clear(unified);
 	gc_record_init(&unified->cycle, GC_CYCLE);
 	unified->newest_id = UNKNOWN;
+	unified->generation = GENERATION_BOTH;
+	log_stalls_init(&unified->stalls);
 	unified->trigger[0] = '\0';
 	unified->has_start_lines = unified->has_thresholds = false;
 }
@@ -67,6 +69,7 @@ void unified_flush(struct unified *unified, struct run *run)
 {
 	end_shenandoah_cycle(unified, run);
 	abandon(unified, run);
+	log_stalls_end(&unified->stalls, run, UNKNOWN_STAMP);
 }
 
 /* What the line of a pause or a cycle has, after its first words. */
@@ -74,6 +77,7 @@ struct title {
 	enum gc_kind kind;
 	char name[32];
 	char cause[48];
+	enum generation generation; /* generational Shenandoah names it in most phases */
 	bool failed;
 	bool pinned;
 	bool has_result;
@@ -99,6 +103,12 @@ static void read_title(struct title *title, struct run *run, const char *at)
 			title->pinned = true;
 		else if (begins(note, "Evacuation Failure"))
 			title->failed = true;
+		else if (!strcmp(note, "Young"))
+			title->generation = GENERATION_YOUNG;
+		else if (!strcmp(note, "Old"))
+			title->generation = GENERATION_OLD;
+		else if (!strcmp(note, "Global"))
+			title->generation = GENERATION_BOTH;
 		else
 			TEXT_COPY(title->cause, note);
 		if (begins(note, "G1 ") || begins(note, "Normal") ||
@@ -220,6 +230,16 @@ static void note_phase(struct run *run, const char *phase, struct stamp start)
 	}
 }
 
+/* An old cycle of Shenandoah has the GC id of the young one that starts it. */
+static void note_generation(struct unified *unified, struct run *run, const struct title *title)
+{
+	if (!title->generation)
+		return;
+	if (title->generation == GENERATION_OLD && unified->generation != GENERATION_OLD)
+		end_shenandoah_cycle(unified, run);
+	unified->generation = title->generation;
+}
+
 static void end_pause(struct unified *unified, struct run *run, const struct title *title,
 		      int64_t id, struct stamp end, bool skipped)
 {
@@ -250,6 +270,8 @@ static void end_pause(struct unified *unified, struct run *run, const struct tit
 	    title->heap.before == title->heap.after && !unified->pause.gc.outcome)
 		unified->pause.gc.outcome = OUTCOME_REFUSED;
 	note_phase(run, title->name, unified->pause.stamp);
+	if (title->kind == GC_PAUSE && traits_of(&run->jvm)->compacts_concurrently)
+		unified->pause.gc.generation = unified->generation;
 	if (log_traits_of(&run->jvm)->has_phases_only && !*unified->pause.gc.cause &&
 	    title->kind == GC_FULL)
 		TEXT_COPY(unified->pause.gc.cause, unified->trigger);
@@ -265,6 +287,8 @@ static void end_pause(struct unified *unified, struct run *run, const struct tit
 	else
 		run_collection(run, &unified->pause);
 	clear(unified);
+	if (title->kind == GC_FULL || begins(title->name, "Degenerated"))
+		log_stalls_end(&unified->stalls, run, end);
 }
 
 static void read_pause(struct unified *unified, struct run *run, struct decorated line, int64_t id,
@@ -274,6 +298,7 @@ static void read_pause(struct unified *unified, struct run *run, struct decorate
 
 	read_title(&title, run, line.message);
 	run_begin(run);
+	note_generation(unified, run, &title);
 	if (!title.has_result) {
 		start_pause(unified, run, &title, id, stamp_of(run, line));
 	} else if (known(title.ns) && (title.kind == GC_PAUSE || known(title.heap.after))) {
@@ -317,12 +342,13 @@ static void read_concurrent(struct unified *unified, struct run *run, struct dec
 	read_title(&title, run, line.message);
 	if (!known(title.ns) || begins(title.name, "uncommit"))
 		return;
+	note_generation(unified, run, &title);
 	cycle->stamp = stamp_of(run, line);
 	if (!known(cycle->id) && by_phases)
 		run_begin_cycle(run, stamp_minus(cycle->stamp, title.ns));
 	cycle->id = id;
-	if (!strcmp(title.cause, "Young"))
-		cycle->gc.generation = GENERATION_YOUNG;
+	if (by_phases)
+		cycle->gc.generation = unified->generation;
 	if (known(title.heap.after)) {
 		title.heap.before = known_or(cycle->heap.before, title.heap.before);
 		cycle->heap = title.heap;
@@ -425,9 +451,13 @@ void unified_take_numbered(struct unified *unified, struct run *run, struct deco
 	bool skipped = note_id(unified, run, id);
 	const char **at = &line.message;
 
-	/* Generational ZGC names the generation. */
-	if (**at && strchr("YyO", **at) && begins(*at + 1, ": "))
+	log_stalls_note_collector(&unified->stalls, run, line);
+	/* Generational ZGC marks the phases of a minor cycle with y, and a major one's with Y or O.
+	 */
+	if (**at && strchr("YyO", **at) && begins(*at + 1, ": ")) {
+		unified->generation = **at == 'y' ? GENERATION_YOUNG : GENERATION_BOTH;
 		*at += 3;
+	}
 	if (take(at, "Pause ")) {
 		read_pause(unified, run, line, id, skipped);
 	} else if (take(at, "Concurrent ") || begins(*at, "Coalescing and filling")) {
@@ -441,7 +471,8 @@ void unified_take_numbered(struct unified *unified, struct run *run, struct deco
 		unified->pause.gc.outcome = OUTCOME_FAILED;
 		run->layout.has_failure_lines = true;
 	} else if (**at == ' ') {
-		details_take(run, &unified->pause, skip_spaces(*at));
+		if (!log_stalls_take_pacing(&unified->cycle.gc, run, *at))
+			details_take(run, &unified->pause, skip_spaces(*at));
 	} else if (!read_sizes(&unified->pause, run, *at) &&
 		   !details_take(run, &unified->pause, *at) &&
 		   !unified_take_trigger(unified, run, *at)) {
@@ -468,9 +499,9 @@ bool unified_take(struct unified *unified, struct run *run, struct decorated lin
 		details_take_safepoint(run, stamp_of(run, line), message);
 	} else if (take(&message, "Entering safepoint region: ")) {
 		TEXT_COPY(run->operation, message);
-	} else if (begins(message, "Allocation Stall (") &&
-		   known(duration_after(strrchr(message, ')') ?: "", ")"))) {
-		run_stall(run, stamp_of(run, line), duration_after(strrchr(message, ')'), ")"));
+	} else if (log_stalls_take(&unified->stalls, run, line) ||
+		   log_stalls_take_pacing(&unified->cycle.gc, run, message)) {
+		return true;
 	} else if (run->likely_jdk != 8 && decorators_find_id(message)) {
 		note_unreadable(unified, run, message);
 	} else {

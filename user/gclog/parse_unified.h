@@ -4,6 +4,7 @@
 
 #include "user/gclog/decorators.h"
 #include "user/gclog/parse_details.h"
+#include "user/gclog/parse_stalls.h"
 
 struct unified {
 	struct gc_record pause; /* gathers the lines that come before a pause's last */
@@ -15,6 +16,8 @@ struct unified {
 	bool has_start_lines;
 	bool has_thresholds;
 	int64_t newest_id;
+	enum generation generation; /* of the cycle that the latest lines were of */
+	struct log_stalls stalls;
 	char trigger[48]; /* the cause of Shenandoah's next full collection */
 };
 

@@ -124,6 +124,8 @@ static void read_from_tables(struct jvm *jvm)
 	identity->pretenure = flags_number(flags, "PretenureSizeThreshold");
 	identity->survivor_ratio = flags_number(flags, "SurvivorRatio");
 	identity->adaptive = flags_number(flags, "UseAdaptiveSizePolicy");
+	if (traits_of(identity)->can_degenerate)
+		identity->paces = flags_number(flags, "ShenandoahPacing");
 	identity->never_tenure = flags_number(flags, "NeverTenure") > 0;
 	if (!jvm->symbols.stripped)
 		identity->full_after_young = jvm->symbols.addresses[SYMBOL_PARALLEL_FOLLOWUP] != 0;

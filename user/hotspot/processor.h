@@ -46,6 +46,8 @@ struct processor {
 	const char *arguments; /* a function's integer arguments at its entry, as USDT operands */
 	/* The address in a coloured pointer of generational ZGC. */
 	uint64_t (*uncolour)(uint64_t pointer);
+	/* Where a direct call goes that ends at `end`, in a copy of code at `address`; or 0. */
+	uint64_t (*call_target)(const uint8_t *code, uint64_t address, size_t end);
 	const struct frame_ops *frames; /* NULL: stacks cannot be unwound */
 };
 

@@ -3,6 +3,7 @@
 #include "user/hotspot/processor.h"
 
 #define SP_NUMBER 31
+#define BL_OPCODE 0x25
 #define Z_ADDRESS_SHIFT 16
 
 static bool parse_register(const char **text, struct operand *operand)
@@ -39,8 +40,22 @@ static uint64_t uncolour(uint64_t pointer)
 	return pointer >> Z_ADDRESS_SHIFT;
 }
 
+/* BL has six bits of opcode, and a signed distance in instructions. */
+static uint64_t call_target(const uint8_t *code, uint64_t address, size_t end)
+{
+	uint32_t word;
+
+	if (end < sizeof(word) || (address + end) % sizeof(word))
+		return 0;
+	memcpy(&word, code + end - sizeof(word), sizeof(word));
+	if (word >> 26 != BL_OPCODE)
+		return 0;
+	return address + end - sizeof(word) + (int32_t)(word << 6) / 16;
+}
+
 const struct processor processor_aarch64 = {
 	.parse_operand = parse_operand,
 	.arguments = "8@x0 8@x1 8@x2 8@x3 8@x4 8@x5 8@x6 8@x7",
 	.uncolour = uncolour,
+	.call_target = call_target,
 };

@@ -312,9 +312,20 @@ static const struct frame_ops frames = {
 	.slow_path_return = slow_path_return,
 };
 
+static uint64_t call_target(const uint8_t *code, uint64_t address, size_t end)
+{
+	int32_t distance;
+
+	if (end <= sizeof(distance) || code[end - sizeof(distance) - 1] != 0xe8)
+		return 0;
+	memcpy(&distance, code + end - sizeof(distance), sizeof(distance));
+	return address + end + distance;
+}
+
 const struct processor processor_x86_64 = {
 	.parse_operand = parse_operand,
 	.arguments = "8@%rdi 8@%rsi 8@%rdx 8@%rcx 8@%r8 8@%r9 8@8(%rsp) 8@16(%rsp)",
 	.uncolour = uncolour,
+	.call_target = call_target,
 	.frames = &frames,
 };

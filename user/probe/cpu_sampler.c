@@ -3,8 +3,6 @@
 
 #include <bpf/bpf.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <sys/sysmacros.h>
 #include <unistd.h>
 
 #include "cpu_sampler.skel.h"
@@ -12,7 +10,6 @@
 #include "user/util/system.h"
 
 #define SPARE_THREADS 16384
-#define KERNEL_MINOR_BITS 20
 #define DRAIN_BUDGET_NS (10 * MILLISECOND)
 #define FIRST_COST_NS (50 * MICROSECOND)
 
@@ -43,7 +40,7 @@ int cpu_sampler_open(struct cpu_sampler *sampler, const struct jvm *jvm, const s
 		cpu_sampler_bpf__elf_bytes,	  ATTACH_PERF, on_event, sampler, "threads",
 		(int)tasks->count + SPARE_THREADS
 	};
-	struct stat pid_namespace;
+	struct jgc_pid_namespace namespace;
 
 	sampler->cost_ns = FIRST_COST_NS;
 	allow_many_fds();
@@ -52,12 +49,12 @@ int cpu_sampler_open(struct cpu_sampler *sampler, const struct jvm *jvm, const s
 
 	if (error)
 		return error;
-	if (fstatat(jvm->process.directory, "ns/pid", &pid_namespace, 0))
-		return fail(fault, errno, "cannot sample JVM %d: %s", jvm->process.pid,
-			    strerror(errno));
-	config.namespace_device = (__u64)major(pid_namespace.st_dev) << KERNEL_MINOR_BITS |
-				  minor(pid_namespace.st_dev);
-	config.namespace_inode = pid_namespace.st_ino;
+	error = program_pid_namespace(jvm, &namespace);
+	if (error)
+		return fail(fault, -error, "cannot sample JVM %d: %s", jvm->process.pid,
+			    strerror(-error));
+	config.namespace_device = namespace.device;
+	config.namespace_inode = namespace.inode;
 	cpu_sampler_set_threads(sampler, tasks);
 	return program_write_config(&sampler->program, &config, fault);
 }

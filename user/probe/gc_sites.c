@@ -6,6 +6,7 @@
 #include "user/heap/layout.h"
 #include "user/heap/objects.h"
 #include "user/hotspot/memory_managers.h"
+#include "user/probe/program.h"
 #include "user/threads/threads.h"
 #include "user/util/text.h"
 
@@ -69,7 +70,11 @@ static const struct symbol_site {
 	{ SYMBOL_Z_STALL, JGC_STALL, ON(ZGC), 0, { STALL_ARGS(1) } },
 	{ SYMBOL_X_STALL, JGC_STALL, ON(ZGC), 0, { STALL_ARGS(1) } },
 	{ SYMBOL_Z_STALL_WITH_TIMER, JGC_STALL, ON(ZGC), 0, { STALL_ARGS(2) } },
-	{ SYMBOL_SHENANDOAH_STALL, JGC_STALL, ON(SHENANDOAH), 0 },
+	{ SYMBOL_SHENANDOAH_CYCLE,
+	  JGC_GENERATION,
+	  ON(SHENANDOAH),
+	  0,
+	  { { 0 }, { FIELD(2, 0, 8) } } },
 };
 
 static void add_usdt_site(void *context, const struct usdt_probe *probe)
@@ -81,6 +86,19 @@ static void add_usdt_site(void *context, const struct usdt_probe *probe)
 		if (!strcmp(probe->name, row->name) && !strcmp(probe->provider, row->provider) &&
 		    !probe->semaphore && row->collectors & 1U << list->jvm->identity.collector)
 			sites_add_usdt(list, probe, row->kind, row->args);
+}
+
+/* A thread of Shenandoah's stalls for as long as its call of handle_alloc_failure lasts. */
+static void add_shenandoah_stall_sites(struct site_list *list)
+{
+	bool may_not_wait = list->jvm->symbols.addresses[SYMBOL_SHENANDOAH_MAY_STALL];
+	enum symbol stall = may_not_wait ? SYMBOL_SHENANDOAH_MAY_STALL : SYMBOL_SHENANDOAH_STALL;
+
+	if (sites_add_returns(list, SYMBOL_SHENANDOAH_ALLOCATE, stall, JGC_STALL_END))
+		sites_add_function(list, stall, JGC_STALL_BEGIN,
+				   may_not_wait ? SITE_ARGS([1] = { ARG(2, 1) }) : SITE_ARGS(0));
+	else
+		sites_add_function(list, stall, JGC_STALL, SITE_ARGS(0));
 }
 
 static void add_symbol_sites(struct site_list *list, bool has_usdt, int stats_offset)
@@ -95,6 +113,8 @@ static void add_symbol_sites(struct site_list *list, bool has_usdt, int stats_of
 		if ((row.beside_usdt | (has_usdt ? 0 : row.alone)) & 1U << jvm->identity.collector)
 			sites_add_function(list, row.symbol, row.kind, row.args);
 	}
+	if (traits_of(&jvm->identity)->can_degenerate)
+		add_shenandoah_stall_sites(list);
 	/* From JDK 22, objects that stay in a pinned region are reported as failures too. */
 	if (traits_of(&jvm->identity)->shares_regions &&
 	    known(flags_number(&jvm->flags, "G1NumCollectionsKeepPinned")))
@@ -191,7 +211,8 @@ static int64_t unprobed_events(const struct site_list *list)
 {
 	return (has_kinds(list, 1U << JGC_FAILURE) ? 0 : EVENT_BIT(EVENT_FAILURE)) |
 	       (has_kinds(list, 1U << JGC_OUT_OF_MEMORY) ? 0 : EVENT_BIT(EVENT_OUT_OF_MEMORY)) |
-	       (has_kinds(list, 1U << JGC_STALL) ? 0 : EVENT_BIT(EVENT_STALL)) |
+	       (list->kinds & (1U << JGC_STALL | 1U << JGC_STALL_BEGIN) ? 0
+									: EVENT_BIT(EVENT_STALL)) |
 	       (has_kinds(list, 1U << JGC_SAFEPOINT_BEGIN) ? 0 : EVENT_BIT(EVENT_SAFEPOINT));
 }
 
@@ -239,5 +260,7 @@ int gc_sites_find(struct gc_sites *sites, const struct jvm *jvm, enum source_kin
 			    JGC_SITES);
 	sites->unprobed = unprobed_events(list);
 	describe_heap(&sites->config, jvm, &managers);
+	/* Without it, a stall has no thread id. */
+	program_pid_namespace(jvm, &sites->config.pid_namespace);
 	return 0;
 }

@@ -7,12 +7,16 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
+#include <sys/sysmacros.h>
 #include <unistd.h>
 
 #include "user/probe/closer.h"
 #include "user/probe/uprobe_multi.h"
 #include "user/util/system.h"
+
+#define KERNEL_MINOR_BITS 20
 
 static int explain_load(int error, struct fault *fault)
 {
@@ -106,6 +110,17 @@ int program_write_config(const struct program *program, const void *config, stru
 void program_read_config(const struct program *program, void *config)
 {
 	bpf_map_lookup_elem(program_map(program, "configs"), &(__u32){ 0 }, config);
+}
+
+int program_pid_namespace(const struct jvm *jvm, struct jgc_pid_namespace *namespace)
+{
+	struct stat status;
+
+	if (fstatat(jvm->process.directory, "ns/pid", &status, 0))
+		return -errno;
+	namespace->device = (__u64)major(status.st_dev) << KERNEL_MINOR_BITS | minor(status.st_dev);
+	namespace->inode = status.st_ino;
+	return 0;
 }
 
 void program_drain(struct program *program, int64_t cpu_budget_ns)

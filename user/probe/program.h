@@ -46,6 +46,9 @@ int program_map(const struct program *program, const char *name);
 int program_write_config(const struct program *program, const void *config, struct fault *fault);
 void program_read_config(const struct program *program, void *config);
 
+/* Returns 0, or a negative errno. */
+int program_pid_namespace(const struct jvm *jvm, struct jgc_pid_namespace *namespace);
+
 /* Calls `on_event` for each waiting event. That decides what to do once the budget is spent. */
 void program_drain(struct program *program, int64_t cpu_budget_ns);
 bool program_is_over_budget(const struct program *program);

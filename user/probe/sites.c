@@ -1,6 +1,10 @@
 // SPDX-License-Identifier: MIT
 #include "user/probe/sites.h"
 
+#include <unistd.h>
+
+#define MOST_CALLER_BYTES 16384
+
 static struct jgc_site *add_site(struct site_list *list, int kind, uint64_t address)
 {
 	int64_t offset = image_code_offset(&list->jvm->library.image, address);
@@ -52,6 +56,29 @@ struct jgc_site *sites_add_function(struct site_list *list, enum symbol symbol, 
 		site->args[i] = fetch_of(operand);
 	}
 	return site;
+}
+
+/*
+ * The code comes from the file, which has no tracer's breakpoints. The call itself is not probed:
+ * it may have a prefix, so only its end is sure to lie between two instructions.
+ */
+int sites_add_returns(struct site_list *list, enum symbol caller, enum symbol callee, int kind)
+{
+	const struct jvm *jvm = list->jvm;
+	const uint64_t *at = jvm->symbols.addresses;
+	uint64_t start = at[caller] - jvm->library.bias;
+	int64_t offset = image_code_offset(&jvm->library.image, start);
+	size_t size = jvm->symbols.sizes[caller];
+	uint8_t code[MOST_CALLER_BYTES];
+	int count = 0;
+
+	if (!at[caller] || !at[callee] || !known(offset) || size > sizeof(code) ||
+	    pread(jvm->library.image.fd, code, size, offset) != (ssize_t)size)
+		return 0;
+	for (size_t end = 0; end < size; end++)
+		if (jvm->processor->call_target(code, at[caller], end) == at[callee])
+			count += !!add_site(list, kind, start + end);
+	return count;
 }
 
 void sites_add_usdt(struct site_list *list, const struct usdt_probe *probe, int kind,

@@ -32,6 +32,12 @@ struct site_list {
 struct jgc_site *sites_add_function(struct site_list *list, enum symbol symbol, int kind,
 				    const struct site_argument args[JGC_ARGS]);
 
+/*
+ * A site after each direct call of `callee` in `caller`, which shows a return without a return
+ * probe. Returns how many it added.
+ */
+int sites_add_returns(struct site_list *list, enum symbol caller, enum symbol callee, int kind);
+
 /* Only the `index` of each argument counts: the probe's note has the rest. */
 void sites_add_usdt(struct site_list *list, const struct usdt_probe *probe, int kind,
 		    const struct site_argument args[JGC_ARGS]);

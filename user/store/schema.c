@@ -72,6 +72,7 @@ static const struct slot jvm[] = {
 	BOOL(jvm.never_tenure),
 	NUMBER(jvm.survivor_ratio),
 	NUMBER(jvm.unseen_events),
+	NUMBER(jvm.paces),
 };
 
 static const struct slot gc[] = {
