@@ -135,6 +135,12 @@ IF_SEEN(if_stall_seen, EVENT_STALL)
 IF_SEEN(if_out_of_memory_seen, EVENT_OUT_OF_MEMORY)
 IF_SEEN(if_safepoint_seen, EVENT_SAFEPOINT)
 
+/* The number of cycles of one generation. */
+GETTER(if_generations_seen, int64_t, number,
+       ((const struct analysis *)row.parts[1])->totals.cycles[GENERATION_UNKNOWN]
+	       ? UNKNOWN
+	       : if_collection_seen(at, row).number)
+
 /* Only a source that knows how the JVM ended can say that it did not crash. */
 static int64_t if_ending_is_known(const struct ending *ending, bool value)
 {
@@ -255,6 +261,29 @@ const struct field gc_fields[] = {
 	{ 0 },
 };
 
+GETTER(generation_cell, struct collection, pointer,
+       generation_names[at->kind == GC_FULL ? GENERATION_BOTH : at->generation])
+
+/* ZGC and Shenandoah have no survivor space, and report no promotion. */
+static const struct field cycle_columns[] = {
+	{ NULL, UNIT_LABEL, .get = when, .title = "TIME", .width = -12 },
+	{ NULL, UNIT_WORD, OBSERVED(gc.kind), kind_word, .title = "KIND", .width = -5 },
+	{ NULL, UNIT_WORD, OBSERVED(gc), generation_cell, .title = "GEN", .width = -5 },
+	{ NULL, UNIT_TEXT, OBSERVED(gc), cause_cell, .title = "CAUSE", .width = -18 },
+	{ NULL, UNIT_NS, OBSERVED(gc.pause_ns), .title = "PAUSE", .width = 5 },
+	{ NULL, UNIT_NS, OBSERVED(gc.duration_ns), .title = "TOOK", .width = 5 },
+	{ NULL, UNIT_CHANGE, OBSERVED(gc.before.eden), change, .title = "YOUNG", .width = 11,
+	  .optional = true },
+	{ NULL, UNIT_CHANGE, OBSERVED(gc.before.old), change, .title = "OLD", .width = 11 },
+	{ NULL, UNIT_BYTES, JUDGED(headroom), .title = "ROOM", .width = 5 },
+	{ 0 },
+};
+
+const struct field *gc_columns(const struct jvm_identity *jvm)
+{
+	return traits_of(jvm)->compacts_concurrently ? cycle_columns : gc_fields;
+}
+
 const struct field forecast_fields[] = {
 	{ "after_seq", UNIT_COUNT, CONCLUDED(forecast.after_seq) },
 	{ "lookahead", UNIT_BOOL, CONCLUDED(forecast.is_lookahead) },
@@ -346,10 +375,19 @@ const struct field summary_fields[] = {
 	{ "full", UNIT_COUNT, CONCLUDED(totals.collections[GC_FULL]), if_collection_seen },
 	{ "pauses", UNIT_COUNT, CONCLUDED(totals.collections[GC_PAUSE]), if_collection_seen },
 	{ "cycles", UNIT_COUNT, CONCLUDED(totals.collections[GC_CYCLE]), if_collection_seen },
+	{ "young_cycles", UNIT_COUNT, CONCLUDED(totals.cycles[GENERATION_YOUNG]),
+	  if_generations_seen },
+	{ "old_cycles", UNIT_COUNT, CONCLUDED(totals.cycles[GENERATION_OLD]), if_generations_seen },
+	{ "whole_heap_cycles", UNIT_COUNT, CONCLUDED(totals.cycles[GENERATION_BOTH]),
+	  if_generations_seen },
 	{ "failures", UNIT_COUNT, CONCLUDED(totals.failures), if_failure_seen },
 	{ "refusals", UNIT_COUNT, CONCLUDED(totals.refusals), if_failure_seen },
 	{ "degenerated", UNIT_COUNT, CONCLUDED(totals.degenerated), if_collection_seen },
-	{ "stalls", UNIT_COUNT, CONCLUDED(totals.stalls), if_stall_seen },
+	{ "stalls", UNIT_COUNT, CONCLUDED(totals.stalled.count), if_stall_seen },
+	{ "stalled_ns", UNIT_NS, CONCLUDED(totals.stalled.stalled_ns), if_stall_seen },
+	{ "stall_max_ns", UNIT_NS, CONCLUDED(totals.stalled.longest_ns), if_stall_seen },
+	{ "stalls_untimed", UNIT_COUNT, CONCLUDED(totals.stalled.untimed) },
+	{ "paced_ns", UNIT_NS, CONCLUDED(totals.paced_ns) },
 	{ "out_of_memory", UNIT_COUNT, CONCLUDED(totals.out_of_memory), if_out_of_memory_seen },
 	{ "long_stops", UNIT_COUNT, CONCLUDED(totals.long_safepoints), if_safepoint_seen },
 	{ "lost", UNIT_COUNT, CONCLUDED(totals.lost_events) },

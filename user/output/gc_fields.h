@@ -19,6 +19,9 @@ extern const struct field loss_fields[];
 extern const struct field move_fields[];
 extern const struct field summary_fields[];
 
+/* The columns of a collector's table of collections. They ask only for a gc_result. */
+const struct field *gc_columns(const struct jvm_identity *jvm);
+
 /* The clock time; failing that the uptime, or a scenario's line. Empty if there is none. */
 struct label observation_when(const struct observation *observation);
 
