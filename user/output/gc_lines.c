@@ -50,11 +50,12 @@ static void print_collection(struct gc_lines *lines, const struct observation *o
 {
 	const struct page *page = &lines->page;
 	const struct collection *gc = &observation->gc;
+	const struct field *columns = gc_columns(&analysis->jvm);
 	enum tone tone = gc_tone(gc);
 
 	if (!lines->rows++ || (page->is_terminal && lines->rows % ROWS_PER_HEADING == 1))
-		table_heading(page, gc_fields);
-	table_row(page, tone, gc_fields, (struct row){ { observation, analysis } });
+		table_heading(page, columns);
+	table_row(page, tone, columns, (struct row){ { observation, analysis } });
 	if (gc->outcome == OUTCOME_FAILED) {
 		page_note(page, tone, "", "%s", explain_anomaly(observation, &analysis->jvm).text);
 		page_note(page, tone, "", "%s", explain_held(analysis).text);
@@ -70,7 +71,7 @@ static void print_collection(struct gc_lines *lines, const struct observation *o
 			  lines->explain ? "" : " (shown once)");
 	lines->pinned_noted |= gc->pinned;
 	print_reasons(lines, gc, analysis);
-	if (gc->kind == GC_CYCLE && known(gc->duration_ns))
+	if (gc->kind == GC_CYCLE && known(gc->duration_ns) && columns == gc_fields)
 		page_note(page, TONE_QUIET, "", "ran concurrently for %s",
 			  DURATION(gc->duration_ns));
 }
@@ -136,11 +137,37 @@ static void print_observation(struct gc_lines *lines, const struct observation *
 		if (ending_is_death(end) || end->kind == ENDING_CUT_OFF)
 			page_note(page, TONE_ALARM, "Ending", "%s", explain_ending(end).text);
 		break;
+	case OBSERVED_STALL:
+		break;
 	default:
-		page_note(page, observation->type == OBSERVED_STALL ? TONE_WARNING : TONE_ALARM,
-			  observation_when(observation).text, "%s",
+		page_note(page, TONE_ALARM, observation_when(observation).text, "%s",
 			  explain_anomaly(observation, &analysis->jvm).text);
 	}
+}
+
+static void print_loose_pauses(struct gc_lines *lines)
+{
+	struct loose_pauses *loose = &lines->cycles.loose;
+
+	if (loose->count)
+		page_note(&lines->page, TONE_QUIET, "",
+			  "%s (%s) of a cycle that was not seen whole",
+			  QUANTITY(loose->count, "short pause"), DURATION(loose->pause_ns));
+	*loose = (struct loose_pauses){ 0 };
+}
+
+/* --min-pause hides cycles, so it leaves each pause its row. */
+static void print_folded(struct gc_lines *lines, const struct observation *observation,
+			 const struct analysis *analysis, bool shown)
+{
+	struct observation row = *observation;
+
+	stall_lines_take(&lines->stalls, &lines->page, &analysis->jvm, observation);
+	if (!lines->min_pause_ns)
+		shown &= cycle_fold_take(&lines->cycles, &analysis->jvm, &row);
+	print_loose_pauses(lines);
+	if (shown)
+		print_observation(lines, &row, analysis);
 }
 
 static const struct {
@@ -192,6 +219,8 @@ void gc_lines_take(struct gc_lines *lines, const struct observation *observation
 	if (shown && lines->json)
 		json_record(out, records[observation->type].type, observation->time_ns,
 			    observation->uptime_ns, records[observation->type].fields, row);
+	else if (!lines->json && !lines->summary_only)
+		print_folded(lines, observation, analysis, shown);
 	else if (shown)
 		print_observation(lines, observation, analysis);
 	if (observation->type != OBSERVED_GC || lines->summary_only)
@@ -210,4 +239,9 @@ void gc_lines_take(struct gc_lines *lines, const struct observation *observation
 		page_note(&lines->page, TONE_WARNING, "", "WARNING: %s",
 			  explain_warning(analysis).text);
 	print_leak(lines, &analysis->forecast);
+}
+
+void gc_lines_tick(struct gc_lines *lines, const struct analysis *analysis)
+{
+	stall_lines_tick(&lines->stalls, &lines->page, &analysis->jvm);
 }

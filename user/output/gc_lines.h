@@ -3,7 +3,8 @@
 #pragma once
 
 #include "model/analysis/analysis.h"
-#include "user/output/table.h"
+#include "model/analysis/cycle_fold.h"
+#include "user/output/stall_lines.h"
 
 struct gc_lines {
 	struct page page;
@@ -18,8 +19,13 @@ struct gc_lines {
 	double leak_noted_s;
 	bool look_warned; /* of the next collection */
 	char warned_holder[PATH_BYTES];
+	struct cycle_fold cycles;
+	struct stall_lines stalls;
 };
 
 /* Call after the analysis has taken the observation. */
 void gc_lines_take(struct gc_lines *lines, const struct observation *observation,
 		   const struct analysis *analysis);
+
+/* Call every STALL_LINES_TICK_NS, so that a stall is shown even if its cycle does not end. */
+void gc_lines_tick(struct gc_lines *lines, const struct analysis *analysis);
