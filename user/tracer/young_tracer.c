@@ -1,0 +1,188 @@
+// SPDX-License-Identifier: MIT
+#include "user/tracer/young_tracer.h"
+
+#include <math.h>
+
+#include "user/heap/young_state.h"
+#include "user/tracer/root_set.h"
+#include "user/tracer/young_holder.h"
+#include "user/tracer/young_marker.h"
+#include "user/util/system.h"
+
+struct young_tracer {
+	struct jvm *jvm;
+	struct references references;
+	struct young_state_reader *state;
+	struct heap_moves *moves;
+	struct heap_access access;
+	struct heap_ranges ranges;
+	struct java_classes classes;
+	struct class_table *table;
+	struct vm_roots *vm;
+	struct thread_roots *threads;
+	struct roots roots;
+	struct old_to_young *old;
+	struct old_references entries; /* from old, and then the roots, which have no object */
+	struct object_parser parser;
+	struct young_pages pages;
+	struct young_holder *holder;
+};
+
+static int64_t cpu_ns(void)
+{
+	return clock_ns(CLOCK_THREAD_CPUTIME_ID);
+}
+
+static int open_readers(struct young_tracer *tracer, struct fault *fault)
+{
+	struct references *references = &tracer->references;
+	struct jvm *jvm = tracer->jvm;
+
+	tracer->state = young_state_open(jvm);
+	if (!tracer->state || !references_init(references, jvm))
+		return fail(fault, ENOTSUP, "cannot read the young generation of JVM %s",
+			    jvm->name);
+	return heap_moves_open(&tracer->moves, references, fault)
+		?: class_table_open(&tracer->table, references, &tracer->classes, fault)
+		?: vm_roots_open(&tracer->vm, references, tracer->table, fault)
+		?: thread_roots_open(&tracer->threads, jvm, references, tracer->table, fault)
+		?: old_to_young_open(&tracer->old, references, tracer->table, &tracer->classes, fault);
+}
+
+int young_tracer_open(struct young_tracer **opened, struct jvm *jvm, struct workspace *workspace,
+		      struct fault *fault)
+{
+	struct young_tracer *tracer = calloc(1, sizeof(*tracer));
+
+	*opened = NULL;
+	if (!tracer)
+		return fail(fault, ENOMEM, "out of memory");
+	tracer->jvm = jvm;
+	tracer->holder = young_holder_open(workspace);
+
+	int error = tracer->holder ? open_readers(tracer, fault)
+				   : fail(fault, ENOMEM, "out of memory");
+
+	heap_access_init(&tracer->access, jvm, tracer->moves);
+	tracer->parser = (struct object_parser){ &tracer->references, tracer->table,
+						 &tracer->classes, tracer->threads };
+	tracer->pages = (struct young_pages){ workspace, &tracer->access, &tracer->ranges,
+					      &tracer->parser, heap_layout_range(jvm) };
+	if (error)
+		young_tracer_close(tracer);
+	else
+		*opened = tracer;
+	return error;
+}
+
+void young_tracer_close(struct young_tracer *tracer)
+{
+	if (!tracer)
+		return;
+	if (tracer->holder)
+		young_holder_close(tracer->holder);
+	young_pages_free(&tracer->pages);
+	free(tracer->parser.edges.items);
+	free(tracer->entries.list.items);
+	if (tracer->old)
+		old_to_young_close(tracer->old);
+	roots_free(&tracer->roots);
+	thread_roots_close(tracer->threads);
+	vm_roots_close(tracer->vm);
+	class_table_close(tracer->table);
+	java_classes_free(&tracer->classes);
+	heap_ranges_free(&tracer->ranges);
+	heap_access_close(&tracer->access);
+	if (tracer->moves)
+		tracer->moves->close(tracer->moves);
+	if (tracer->state)
+		young_state_close(tracer->state);
+	free(tracer);
+}
+
+static bool add_root(struct young_tracer *tracer, uint64_t address)
+{
+	return !heap_ranges_have(&tracer->ranges.young, address) ||
+	       ARRAY_PUSH(&tracer->entries.list, (struct old_reference){ 0, 0, address, 1 });
+}
+
+/* A young collection unloads no class, so whatever classes and loaders hold is a root. */
+static int add_roots(struct young_tracer *tracer)
+{
+	const struct roots *roots = &tracer->roots;
+	bool ok = true;
+
+	for (size_t i = 0; ok && i < roots->list.count; i++)
+		ok = add_root(tracer, roots->list.items[i].address);
+	for (size_t i = 0; ok && i < roots->links.count; i++)
+		ok = add_root(tracer, roots->links.items[i].to);
+	return ok ? 0 : -ENOMEM;
+}
+
+static int trace(struct young_tracer *tracer, int64_t deadline_ns, struct lookahead *look,
+		 struct fault *fault)
+{
+	struct young_tally tally;
+
+	roots_free(&tracer->roots);
+
+	int error = heap_moves_read(tracer->moves, &tracer->ranges)
+		?: class_table_refresh(tracer->table, fault)
+		?: vm_roots_read(tracer->vm, &tracer->roots, fault)
+		?: thread_roots_read(tracer->threads, &tracer->ranges, &tracer->roots, fault)
+		?: !young_state_read(tracer->state, &look->traced) ? -EAGAIN : 0;
+
+	error = error ?: heap_moves_read(tracer->moves, &tracer->ranges)
+		?: old_to_young_read(tracer->old, &tracer->access, &tracer->ranges,
+				     max64(deadline_ns - cpu_ns(), 2 * MILLISECOND) / 2, &tracer->entries)
+		?: add_roots(tracer) ?: young_pages_begin(&tracer->pages)
+		?: young_marker_run(&tracer->pages, &tracer->entries, deadline_ns, &tally);
+	if (error)
+		return error;
+	for (int part = 0; part < EDEN_PARTS; part++)
+		look->live_eden[part] = llround(tally.eden[part]);
+	look->live_survivors.known = true;
+	for (int age = 0; age < AGES; age++)
+		look->live_survivors.bytes[age] = llround(tally.survivors[age]);
+	look->is_lower_bound = tally.is_lower_bound || tracer->entries.is_partial;
+	young_state_read_pinned(tracer->state, &look->traced);
+	if (!young_state_read(tracer->state, &look->latest))
+		return -EAGAIN;
+	look->latest.pinned = look->traced.pinned;
+	return 0;
+}
+
+int young_tracer_look(struct young_tracer *tracer, int64_t budget_ns, struct lookahead *look,
+		      struct fault *fault)
+{
+	struct heap_access *access = &tracer->access;
+	int64_t started_ns = clock_ns(CLOCK_MONOTONIC);
+	int64_t started_cpu_ns = cpu_ns();
+
+	*look = (struct lookahead){ .held.bytes = UNKNOWN };
+	fault->text[0] = 0;
+	heap_access_notice_swap(access);
+	access->epoch = tracer->moves->epoch(tracer->moves, tracer->jvm->memory);
+
+	int error = access->epoch.is_moving ? -EAGAIN
+					    : trace(tracer, started_cpu_ns + budget_ns, look, fault);
+
+	look->duration_ns = clock_ns(CLOCK_MONOTONIC) - started_ns;
+	look->cpu_ns = cpu_ns() - started_cpu_ns;
+	if (!known(tracer->moves->epoch(tracer->moves, tracer->jvm->memory).moves))
+		return fail(fault, ESRCH, "JVM %s has ended", tracer->jvm->name);
+	if (error == -EAGAIN || !heap_access_holds(access))
+		return -EAGAIN;
+	if (error && !fault->text[0])
+		return fail(fault, -error, "cannot trace the young generation of JVM %s: %s",
+			    tracer->jvm->name, strerror(-error));
+	return error;
+}
+
+void young_tracer_name_holder(struct young_tracer *tracer, int64_t budget_ns, struct held *held)
+{
+	struct heap_view heap = { &tracer->access, &tracer->ranges, &tracer->parser,
+				  &tracer->roots };
+
+	young_holder_name(tracer->holder, &heap, NULL, 0, budget_ns, held);
+}
