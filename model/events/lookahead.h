@@ -14,10 +14,13 @@ struct held {
 
 /* The state of the spaces, which is cheap to read. */
 struct young_state {
-	int64_t number;	    /* the JVM's count of collections. Recordings leave it out. */
-	struct spaces used; /* `free` counts the regions that G1 may still commit too */
-	int64_t eden_limit; /* the next collection starts when eden has this much */
-	int64_t pinned;	    /* G1: of young, in regions that cannot be evacuated now */
+	int64_t number;		/* the JVM's count of collections. Recordings leave it out. */
+	struct spaces used;	/* `free` is what old can still take, with growth */
+	int64_t eden_limit;	/* the next collection starts when eden has this much */
+	int64_t pinned;		/* G1: of young, in regions that cannot be evacuated now */
+	int64_t survivor_limit; /* the most that the next collection can leave in the survivors */
+	int64_t threshold;	/* the tenuring threshold, as the JVM has it now */
+	int64_t padded_average; /* what the promotion guarantee expects; not on G1 */
 };
 
 /* It is stamped when it is sent, which is before the collection that it is about. */

@@ -39,7 +39,9 @@
 		BITS(average.padded, gc.average_after.padded)
 #define AMOUNT(amount) NUMBER(amount.objects), NUMBER(amount.bytes)
 #define YOUNG_STATE(state)                                                                         \
-	SPACES(state.used, PREVIOUS, state.used), NUMBER(state.eden_limit), NUMBER(state.pinned)
+	SPACES(state.used, PREVIOUS, state.used), NUMBER(state.eden_limit), NUMBER(state.pinned),  \
+		NUMBER(state.survivor_limit), NUMBER(state.threshold),                             \
+		NUMBER(state.padded_average)
 #define SAMPLED(spaces) SPACES(sample.occupancy.spaces, PREVIOUS, sample.occupancy.spaces)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
