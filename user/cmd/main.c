@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 
 #include "user/cmd/help.h"
+#include "user/collect/look_worker.h"
 #include "user/util/text.h"
 
 #define EXIT_USAGE 2
@@ -87,6 +88,8 @@ static int dispatch(int argc, char **argv, struct fault *fault, const char **top
 		puts("jgctop " VERSION);
 		return 0;
 	}
+	if (!command && !strcmp(word, LOOK_WORKER_COMMAND))
+		return look_worker_run(argv + 2, fault);
 	if (!command && *word != '-' && !known(parse_count(word)))
 		return fail(fault, EUSAGE, "unknown command '%s'", word);
 	command = command ?: &top_command;

@@ -79,6 +79,9 @@ struct common_options {
 #define OPTION_SOURCE \
 	{ "source", ARG_CHOICE, COMMON(source.source_kind), "usdt|uprobe|counters", \
 	  "force USDT probes, uprobes, or polling of hsperfdata" }
+#define OPTION_LOOKAHEAD \
+	{ "lookahead", ARG_CHOICE, COMMON(source.lookahead), "auto|always|never", \
+	  "when to trace young gen before its collection" }
 #define OPTION_ATTACH \
 	{ "attach", ARG_CHOICE, COMMON(source.attach_method), "link|perf", \
 	  "force one uprobe_multi link, or perf uprobes" }

@@ -21,6 +21,7 @@ void record_apply_defaults(struct record_options *options)
 	request->samples_adapt = !options->common.interval_ns;
 	request->most_threads = BUSIEST_THREADS;
 	request->with_flags = true;
+	request->lookahead = request->lookahead ?: LOOKAHEAD_AUTO;
 	if (options->alloc)
 		request->alloc = options->stacks ? ALLOC_STACKS : ALLOC_SAMPLED;
 	request->profile_hertz = options->stacks ? PROFILE_HERTZ : 0;
@@ -127,6 +128,7 @@ const struct command record_command = {
 	"  sudo jgctop record -o shop.jgc --max-size 20M -- java -jar shop.jar\n",
 	OPTION_TABLE(struct record_options, OPTIONS_PROFILES, OPTIONS_RETENTION, OPTION_DIR,
 		     OPTIONS_FROM_TO_POD, OPTION_INTERVAL, OPTION_DURATION,
-		     OPTION_COUNT("collections"), OPTIONS_OUTPUT, OPTION_SOURCE, OPTION_ATTACH),
+		     OPTION_COUNT("collections"), OPTIONS_OUTPUT, OPTION_LOOKAHEAD, OPTION_SOURCE,
+		     OPTION_ATTACH),
 	.run = run,
 };

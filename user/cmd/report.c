@@ -95,6 +95,6 @@ const struct command report_command = {
 			       "  sudo jgctop report --duration 5m --promoted 4242\n",
 	OPTION_TABLE(struct record_options, OPTION_JSON, OPTIONS_PROFILES, OPTION_DIR,
 		     OPTIONS_FROM_TO_POD, OPTION_INTERVAL, OPTION_DURATION, OPTIONS_OUTPUT,
-		     OPTION_SOURCE, OPTION_ATTACH),
+		     OPTION_LOOKAHEAD, OPTION_SOURCE, OPTION_ATTACH),
 	.run = run,
 };

@@ -63,7 +63,7 @@ static bool write_metrics(void *context, FILE *out)
 
 	struct self_metrics own = {
 		.now_ns = clock_ns(CLOCK_REALTIME),
-		.cpu_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID),
+		.cpu_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID) + daemon->look_budget.children_cpu_ns,
 		.resident = status.resident,
 		.watched = daemon->watched,
 		.waiting = daemon->waiting + daemon->blocked,
@@ -127,8 +127,7 @@ static int open_folders(struct daemon *daemon, const char *path, struct fault *f
 
 static int drop_privilege(const struct source_request *request, struct fault *fault)
 {
-	uint64_t kept = CAPABILITY(SYS_PTRACE) | CAPABILITY(DAC_READ_SEARCH) |
-			CAPABILITY(CHECKPOINT_RESTORE);
+	uint64_t kept = CAPABILITIES_TO_READ;
 
 	if (request->source_kind != SOURCE_COUNTERS)
 		kept |= CAPABILITY(BPF) | CAPABILITY(PERFMON);
@@ -224,6 +223,9 @@ static int run(void *parsed, struct fault *fault)
 	daemon->request.drain_ns = SECOND;
 	daemon->request.ring_bytes = RING_BYTES;
 	daemon->request.poll_ns = 50 * MILLISECOND;
+	look_budget_init(&daemon->look_budget, daemon->request.lookahead, true,
+			 clock_ns(CLOCK_MONOTONIC));
+	daemon->request.look_budget = &daemon->look_budget;
 	/* An arena for each thread would keep what each has ever used. */
 	mallopt(M_ARENA_MAX, 1);
 	/* In a block from mmap(), only the pages that are touched are resident. */
@@ -271,7 +273,7 @@ const struct command serve_command = {
 			    "do not attach to a JVM before this uptime"),
 		     OPTION("dry-run", ARG_NONE, AT(dry_run), NULL,
 			    "list the JVMs that would be watched, and exit"),
-		     OPTIONS_RETENTION, OPTION_DIR, OPTION_INTERVAL, OPTION_DURATION, OPTION_SOURCE,
-		     OPTION_ATTACH),
+		     OPTIONS_RETENTION, OPTION_DIR, OPTION_INTERVAL, OPTION_DURATION,
+		     OPTION_LOOKAHEAD, OPTION_SOURCE, OPTION_ATTACH),
 	.run = run,
 };

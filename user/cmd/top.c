@@ -118,6 +118,7 @@ static int run(void *parsed, struct fault *fault)
 
 	if (error)
 		return error;
+	common->source.lookahead = common->source.lookahead ?: LOOKAHEAD_AUTO;
 	common->source = console_request(common->source, common->interval_ns);
 	if ((common->source.pid || !has_source) && !options->batch && options_allow_screen(common))
 		return console_run(&screen, common->source, fault);
@@ -136,7 +137,8 @@ const struct command top_command = {
 	OPTION_TABLE(struct top_options, OPTION_JSON, OPTION_BATCH(AT(batch)),
 		     OPTION("fold", ARG_NONE, AT(fold), NULL, "show each thread pool as one row"),
 		     OPTIONS_FROM_TO_POD, OPTION_INTERVAL, OPTION_DURATION,
-		     OPTION_COUNT("refreshes"), OPTIONS_OUTPUT, OPTION_SOURCE, OPTION_ATTACH),
+		     OPTION_COUNT("refreshes"), OPTIONS_OUTPUT, OPTION_LOOKAHEAD, OPTION_SOURCE,
+		     OPTION_ATTACH),
 	.columns = thread_fields,
 	.run = run,
 };

@@ -192,6 +192,6 @@ const struct command tune_command = {
 		     OPTION("max-heap", ARG_SIZE, AT(max_heap), "SIZE",
 			    "the largest heap to try (the run's own -Xmx)"),
 		     OPTION_DIR, OPTIONS_FROM_TO_POD, OPTION_DURATION, OPTIONS_OUTPUT,
-		     OPTION_SOURCE, OPTION_ATTACH),
+		     OPTION_LOOKAHEAD, OPTION_SOURCE, OPTION_ATTACH),
 	.run = run,
 };

@@ -40,6 +40,7 @@ int watch_print(source_opener *open, struct watch_options *options, struct fault
 		.count = common->count,
 	};
 
+	common->source.lookahead = common->source.lookahead ?: LOOKAHEAD_AUTO;
 	common->source.poll_ns = common->interval_ns;
 	return run_source(&(struct driver){ { take, &state }, &state.done, .open = open }, common,
 			  fault);
@@ -67,7 +68,8 @@ const struct command watch_command = {
 		     OPTION("min-pause", ARG_MS_OR_ZERO, AT(min_pause_ns), "TIME",
 			    "hide shorter pauses, as in 50ms; failures always show"),
 		     OPTIONS_FROM_TO_POD, OPTION_INTERVAL, OPTION_DURATION,
-		     OPTION_COUNT("collections"), OPTIONS_OUTPUT, OPTION_SOURCE, OPTION_ATTACH),
+		     OPTION_COUNT("collections"), OPTIONS_OUTPUT, OPTION_LOOKAHEAD, OPTION_SOURCE,
+		     OPTION_ATTACH),
 	.columns = gc_fields,
 	.run = run,
 };

@@ -120,6 +120,11 @@ void gc_bpf_drain(struct gc_bpf *gc_bpf)
 	gc_bpf->sink.take(gc_bpf->sink.context, &loss);
 }
 
+bool gc_bpf_holds_collection(const struct gc_bpf *gc_bpf)
+{
+	return gc_bpf->aggregator.held_count;
+}
+
 struct ending gc_bpf_ending(const struct gc_bpf *gc_bpf, struct exit_code code)
 {
 	/* The task itself says if it was the OOM killer's victim. The cgroup only counts kills. */

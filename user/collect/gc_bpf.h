@@ -33,6 +33,9 @@ int gc_bpf_attach(struct gc_bpf *gc_bpf, struct gc_probes *probes, struct jvm *j
 /* When gc_probes_fd() is readable. */
 void gc_bpf_drain(struct gc_bpf *gc_bpf);
 
+/* Whether a collection that has been drained waits for the end of its safepoint to be sent. */
+bool gc_bpf_holds_collection(const struct gc_bpf *gc_bpf);
+
 /* Of a JVM that has ended, before detaching. `code` is what is known without the probes. */
 struct ending gc_bpf_ending(const struct gc_bpf *gc_bpf, struct exit_code code);
 

@@ -32,6 +32,7 @@ struct daemon {
 
 	struct registry registry;
 	struct attach_lock attach_lock;
+	struct look_budget look_budget;
 	_Atomic int64_t clients; /* of HTTP */
 	_Atomic int64_t attaching;
 	_Atomic int64_t watched;

@@ -98,6 +98,9 @@ void jvm_watch_take(void *context, const struct observation *observation)
 		registry_take(watch->entry, observation, &watch->analysis);
 	if (watch->recorder && observation->type != OBSERVED_JVM)
 		recorder_take(watch->recorder, observation);
+	if (observation->type == OBSERVED_LOSS && observation->loss.why[0])
+		daemon_log(&watch->daemon->log, TONE_WARNING, "pid %d: %s",
+			   (int)watch->analysis.jvm.pid, observation->loss.why);
 	if (observation->type == OBSERVED_END) {
 		stop_recording(watch);
 		watch->daemon->watched--;

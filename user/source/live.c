@@ -4,8 +4,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "model/text.h"
 #include "user/collect/gc_bpf.h"
 #include "user/collect/gc_perfdata.h"
+#include "user/collect/looker.h"
 #include "user/collect/process_sampler.h"
 #include "user/hotspot/hs_err.h"
 #include "user/linux/container.h"
@@ -24,6 +26,7 @@ struct live {
 	struct jvm *jvm;
 	struct gc_bpf gc_bpf;
 	struct gc_perfdata gc_perfdata;
+	struct looker *looker; /* or NULL */
 	struct process_sampler *sampler;
 	struct hs_err *error_file; /* where no probe sees a crash */
 	struct alloc_profiler *alloc_profiler;
@@ -38,6 +41,32 @@ struct live {
 static void send(const struct live *live, const struct observation *observation)
 {
 	live->sink.take(live->sink.context, observation);
+}
+
+static void take_from_collector(void *context, const struct observation *observation)
+{
+	const struct live *live = context;
+
+	if (live->looker && observation->type == OBSERVED_GC)
+		looker_take_collection(live->looker, &observation->gc);
+	send(live, observation);
+}
+
+static struct sink collector_sink(struct live *live)
+{
+	return (struct sink){ take_from_collector, live };
+}
+
+static bool catch_up(void *context)
+{
+	struct live *live = context;
+
+	if (!live->probes) {
+		gc_perfdata_poll(&live->gc_perfdata);
+		return true;
+	}
+	gc_bpf_drain(&live->gc_bpf);
+	return !gc_bpf_holds_collection(&live->gc_bpf);
 }
 
 static void ignore(void *context, const struct observation *observation)
@@ -75,6 +104,8 @@ static int pump(struct source *source, struct fault *fault)
 		gc_bpf_drain(&live->gc_bpf);
 	else if (ticker_clear(live->poll_ticker))
 		gc_perfdata_poll(&live->gc_perfdata);
+	if (live->looker)
+		looker_pump(live->looker);
 	/* Adaptive samples need no timer: the source is pumped at least once a second. */
 	if (live->sampler && live->request.samples_adapt)
 		process_sampler_check(live->sampler, live->request.sample_ns, live->sink);
@@ -126,6 +157,7 @@ static int close_live(struct source *source)
 		end.end = ending;
 		send(live, &end);
 	}
+	looker_close(live->looker);
 	process_sampler_close(live->sampler);
 	hs_err_close(live->error_file);
 	jvm_close(live->jvm);
@@ -140,7 +172,7 @@ static int close_live(struct source *source)
 static int attach_probes(struct live *live, struct jvm *jvm, struct fault *fault)
 {
 	int error = gc_bpf_attach(&live->gc_bpf, live->probes, jvm, live->request.source_kind,
-				  live->sink, fault);
+				  collector_sink(live), fault);
 
 	if (!error || error == -EAGAIN || error == -ESRCH || error_is_shortage(error) ||
 	    live->request.source_kind || live->request.attach_method)
@@ -162,7 +194,7 @@ static int attach_perfdata(struct live *live, struct jvm *jvm, struct fault *fau
 			    jvm->process.pid, *why ? "and: " : "so leave out --source", why);
 	snprintf(jvm->identity.remark, sizeof(jvm->identity.remark), "%s%.230s",
 		 *why ? "No probes: " : "", why);
-	gc_perfdata_attach(&live->gc_perfdata, jvm, live->sink);
+	gc_perfdata_attach(&live->gc_perfdata, jvm, collector_sink(live));
 	live->poll_ticker = ticker_open(live->request.poll_ns ?: POLL_INTERVAL_NS);
 	return 0;
 }
@@ -210,6 +242,31 @@ static struct observation identify(struct source *source)
 	return observation;
 }
 
+/* A JVM that cannot be looked at is still watched, unless this one JVM always had to be. */
+static int open_looker(struct live *live, struct fault *fault)
+{
+	const struct source_request *request = &live->request;
+	struct jvm_identity *identity = &live->jvm->identity;
+	struct looker_request looks = { request->lookahead, request->look_budget,
+					&live->source.fd,   live->sink,
+					catch_up,	    live };
+	struct fault why;
+	int error = looker_open(&live->looker, live->jvm, &looks, &why);
+
+	if (!error)
+		return 0;
+	if (request->lookahead == LOOKAHEAD_ALWAYS && !request->look_budget)
+		return fail(fault, -error, "cannot look ahead in JVM %s: %s%s", live->jvm->name,
+			    why.text, error == -EPERM ? "; run as root" : "");
+
+	char remark[sizeof(identity->remark)] = "";
+
+	TEXT_ADD(remark, "No look-ahead: %s%s%s", why.text, identity->remark[0] ? ". " : "",
+		 identity->remark);
+	TEXT_COPY(identity->remark, remark);
+	return 0;
+}
+
 static int attach(struct source *source, struct jvm *jvm, struct fault *fault)
 {
 	struct live *live = (struct live *)source;
@@ -224,7 +281,9 @@ static int attach(struct source *source, struct jvm *jvm, struct fault *fault)
 	if (error)
 		return error;
 	live->jvm = jvm;
-	error = profile_classes(source, live->request.alloc, live->request.promoted, fault);
+	error = open_looker(live, fault)
+			?: profile_classes(source, live->request.alloc, live->request.promoted,
+					   fault);
 	if (!error && live->request.profile_hertz)
 		error = cpu_profiler_open(&live->cpu_profiler, jvm, live->request.profile_tid,
 					  live->request.profile_hertz, live->sink, fault);
@@ -232,10 +291,8 @@ static int attach(struct source *source, struct jvm *jvm, struct fault *fault)
 		live->jvm = NULL;
 		live->sink.take = ignore;
 		alloc_profiler_discard(live->alloc_profiler);
-		if (live->probes) {
-			live->gc_bpf.sink = live->sink;
+		if (live->probes)
 			gc_bpf_detach(&live->gc_bpf);
-		}
 		return error;
 	}
 	if (live->request.sample_ns)

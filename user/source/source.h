@@ -5,6 +5,7 @@
 #include "model/events/observation.h"
 #include "user/collect/alloc_profiler.h"
 #include "user/collect/cpu_profiler.h"
+#include "user/collect/look_budget.h"
 #include "user/collect/thread_dump.h"
 #include "user/probe/gc_probes.h"
 #include "user/util/fault.h"
@@ -34,6 +35,8 @@ struct source_request {
 	bool promoted;
 	int64_t profile_hertz; /* 0: no CPU profile */
 	int64_t profile_tid;   /* 0: every thread */
+	enum lookahead_mode lookahead;
+	struct look_budget *look_budget; /* one for several JVMs, or NULL */
 };
 
 struct source {

@@ -1,0 +1,300 @@
+// SPDX-License-Identifier: MIT
+#include "user/collect/look_plan.h"
+
+#include "model/forecast/room.h"
+
+/* Eden grows by whole TLABs or regions, so a rate is measured over at least this part of it. */
+#define RATE_WINDOW_PARTS 24
+/* The last look is to end with this part of eden still empty. */
+#define MARGIN_PARTS 32
+/* Each earlier look comes when this share is left of what was empty at the one before. */
+#define STEP_SHARE 0.4
+/* A rate this many times the interval's mean is a burst. */
+#define JUMP 2.5
+/* Polls allow for a burst of this many times the present rate. */
+#define SUDDEN_JUMP 8
+
+#define FIRST_LOOK_NS (5 * MILLISECOND)
+#define LATENCY_NS (2 * MILLISECOND)
+#define LEAST_BUDGET_NS MILLISECOND
+#define MOST_BUDGET_NS (250 * MILLISECOND)
+#define LEAST_POLL_NS (2 * MILLISECOND)
+#define SLOW_POLL_NS (10 * MILLISECOND) /* the least, where eden takes long to fill */
+#define MOST_POLL_NS SECOND
+#define RAPID_FILL_NS (100 * MILLISECOND)
+#define LEAST_NOTABLE (256 * KB)
+
+#define RECENT_FAILURE_NS (600 * SECOND)
+#define NEARLY_FULL_PERCENT 70
+#define NEAR_COPIES 3
+#define NEAR_FILL_NS (300 * SECOND)
+
+void look_plan_init(struct look_plan *plan, const struct jvm_identity *jvm,
+		    enum lookahead_mode mode, const struct look_limits *limits)
+{
+	*plan = (struct look_plan){
+		.jvm = jvm,
+		.mode = mode,
+		.limits = *limits,
+		.state = { UNKNOWN, unknown_spaces, UNKNOWN, UNKNOWN },
+		.usual_fill_ns = UNKNOWN,
+		.look_ns = FIRST_LOOK_NS,
+		.looked_eden = UNKNOWN,
+		.failed_ns = UNKNOWN,
+	};
+}
+
+void look_plan_take_collection(struct look_plan *plan, const struct collection *gc, int64_t now_ns)
+{
+	int64_t copied = known_or(gc->promoted, 0) + known_or(gc->after.survivor, 0);
+
+	if (gc->outcome == OUTCOME_FAILED || gc->concurrent_mode_failure)
+		plan->failed_ns = now_ns;
+	if (gc_copies_young(gc))
+		plan->peak_copied = max64(copied, plan->peak_copied - plan->peak_copied / 16);
+}
+
+static int64_t bytes_in(int64_t rate, int64_t ns)
+{
+	return (int64_t)fmin((double)rate * (double)ns / SECOND, PLAUSIBLE_MAX);
+}
+
+static int64_t time_for(int64_t bytes, int64_t rate)
+{
+	return per_second(max64(bytes, 0), max64(rate, 1));
+}
+
+/* Rises at once, and falls by a quarter of the difference. */
+static int64_t follow_peak(int64_t usual, int64_t latest)
+{
+	return max64(latest, usual - (usual - latest) / 4);
+}
+
+static void begin_interval(struct look_plan *plan, const struct young_state *state, int64_t now_ns)
+{
+	int64_t collections = max64(state->number - plan->state.number, 1);
+
+	if (known(plan->state.number))
+		plan->usual_fill_ns =
+			follow_peak(plan->usual_fill_ns, (now_ns - plan->began_ns) / collections);
+	/* Or else one slow look would be the last. */
+	if (!known(plan->looked_eden)) {
+		plan->look_ns -= plan->look_ns / 8;
+		plan->least_cpu_ns -= plan->least_cpu_ns / 64;
+	}
+	plan->peak_rate -= plan->peak_rate / 64;
+	plan->began_ns = now_ns;
+	plan->point_count = 0;
+	plan->looked_eden = UNKNOWN;
+}
+
+static void measure_rate(struct look_plan *plan, int64_t now_ns)
+{
+	struct fill_point *points = plan->points;
+	int64_t eden = plan->state.used.eden;
+	int64_t window = plan->state.eden_limit / RATE_WINDOW_PARTS;
+	int from = 1;
+
+	if (plan->point_count && eden <= points[0].eden) {
+		/* Not even one step of a window's size has come in this time. */
+		if (now_ns > points[0].at_ns)
+			plan->rate =
+				min64(plan->rate, per_second(2 * window, now_ns - points[0].at_ns));
+		return;
+	}
+	plan->point_count = (int)min64(plan->point_count + 1, FILL_POINTS);
+	for (int i = plan->point_count - 1; i > 0; i--)
+		points[i] = points[i - 1];
+	points[0] = (struct fill_point){ now_ns, eden };
+	while (from < plan->point_count && eden - points[from].eden < window)
+		from++;
+	if (from == plan->point_count && from < FILL_POINTS)
+		return;
+	from = (int)min64(from, FILL_POINTS - 1);
+	plan->rate = known_or(per_second(eden - points[from].eden, now_ns - points[from].at_ns),
+			      plan->rate);
+	plan->peak_rate = max64(plan->peak_rate, plan->rate);
+}
+
+void look_plan_take_state(struct look_plan *plan, const struct young_state *state, int64_t now_ns)
+{
+	if (!state && plan->is_collecting)
+		plan->began_ns += now_ns - plan->polled_ns;
+	plan->polled_ns = now_ns;
+	plan->is_collecting = !state;
+	if (!state)
+		return;
+	if (state->number != plan->state.number)
+		begin_interval(plan, state, now_ns);
+	plan->state = *state;
+	measure_rate(plan, now_ns);
+}
+
+void look_plan_take_look(struct look_plan *plan, const struct lookahead *look, int64_t wall_ns)
+{
+	plan->look_ns = look ? follow_peak(plan->look_ns, wall_ns) : max64(plan->look_ns, wall_ns);
+	if (!look)
+		return;
+	plan->least_cpu_ns = min64(look->cpu_ns, plan->least_cpu_ns + plan->least_cpu_ns / 4 +
+							 LEAST_BUDGET_NS / 4);
+	if (look->traced.number != plan->state.number)
+		return;
+	plan->looked_eden = look->traced.used.eden;
+	plan->live = look->is_lower_bound ? UNKNOWN : look_live_bytes(look);
+}
+
+bool look_plan_has_failed_lately(const struct look_plan *plan)
+{
+	return known(plan->failed_ns) && plan->polled_ns - plan->failed_ns < RECENT_FAILURE_NS;
+}
+
+static int64_t empty_bytes(const struct look_plan *plan)
+{
+	return max64(plan->state.eden_limit - plan->state.used.eden, 0);
+}
+
+static bool is_trouble_near(const struct look_plan *plan)
+{
+	const struct spaces *used = &plan->state.used;
+	int64_t limit = known_sum(spaces_for_old(plan->jvm, used), used->free);
+
+	/* An idle JVM does not fail, and its place is needed by others. */
+	if (time_for(empty_bytes(plan) + plan->state.eden_limit / MARGIN_PARTS, plan->rate) >
+	    NEAR_FILL_NS)
+		return false;
+	return look_plan_has_failed_lately(plan) ||
+	       percentage(used->old, limit) >= NEARLY_FULL_PERCENT ||
+	       room_when_full(plan->jvm, &plan->state) < NEAR_COPIES * plan->peak_copied;
+}
+
+bool look_plan_is_needed(const struct look_plan *plan)
+{
+	if (plan->mode == LOOKAHEAD_ALWAYS)
+		return true;
+	return plan->state.eden_limit > 0 && !room_takes_all_of_young(plan->jvm, &plan->state) &&
+	       (!plan->limits.only_near_trouble || is_trouble_near(plan));
+}
+
+static int64_t fill_ns(const struct look_plan *plan)
+{
+	return max64(known_or(plan->usual_fill_ns, SECOND), plan->polled_ns - plan->began_ns);
+}
+
+/* Half of the room, in proportion to eden's fill. */
+static int64_t notable_bytes(const struct look_plan *plan)
+{
+	double fill = fmin((double)plan->state.used.eden / (double)plan->state.eden_limit, 1);
+
+	return max64((int64_t)((double)room_when_full(plan->jvm, &plan->state) * fill / 2),
+		     LEAST_NOTABLE);
+}
+
+static bool saw_notable(const struct look_plan *plan)
+{
+	return known(plan->looked_eden) &&
+	       known_or(plan->live, INT64_MAX) >= notable_bytes(plan) / 2;
+}
+
+/* Whether there is room for the last look's live data and all that eden takes after it. */
+static bool is_settled(const struct look_plan *plan)
+{
+	if (plan->mode == LOOKAHEAD_ALWAYS || !known(plan->looked_eden) || !known(plan->live) ||
+	    traits_of(plan->jvm)->has_free_lists)
+		return false;
+
+	int64_t most = plan->live + max64(plan->state.eden_limit - plan->looked_eden, 0);
+
+	return !saw_notable(plan) &&
+	       room_takes((float)room_when_full(plan->jvm, &plan->state), (float)most);
+}
+
+/* How much of eden is to be empty when the last look begins. */
+static int64_t last_look_at(const struct look_plan *plan, int64_t rate)
+{
+	return plan->state.eden_limit / MARGIN_PARTS +
+	       bytes_in(rate, plan->look_ns + plan->look_ns / 2 + LATENCY_NS);
+}
+
+/* The same for the next look, if the budget allows for more than the last. */
+static int64_t next_look_at(const struct look_plan *plan, bool can_spare)
+{
+	const struct young_state *state = &plan->state;
+	int64_t since = known_or(plan->looked_eden, 0);
+	int64_t was_empty = max64(state->eden_limit - since, 0);
+	int64_t last = last_look_at(plan, plan->rate);
+	int64_t step = (int64_t)((double)was_empty * STEP_SHARE);
+	int64_t mean_rate = per_second(state->eden_limit, fill_ns(plan));
+	bool wants_steps = plan->mode == LOOKAHEAD_ALWAYS || !since || saw_notable(plan);
+
+	/* Eden has filled more slowly than the last look allowed for. */
+	if (since && was_empty <= last + last / 4)
+		return was_empty >= state->eden_limit / MARGIN_PARTS &&
+				       (can_spare || saw_notable(plan))
+			       ? was_empty / 2
+			       : UNKNOWN;
+	if (can_spare && (double)plan->rate > JUMP * (double)mean_rate &&
+	    was_empty - state->eden_limit / 5 > 2 * last)
+		return was_empty - state->eden_limit / 5;
+	return can_spare && wants_steps && step > 2 * last ? step : last;
+}
+
+/* What may be spent now. In a spell of rapid collections, most is kept for later looks. */
+static int64_t spendable_ns(const struct look_plan *plan, int64_t balance_ns)
+{
+	bool is_rapid = plan->mode != LOOKAHEAD_ALWAYS && fill_ns(plan) < RAPID_FILL_NS;
+
+	return balance_ns - (is_rapid ? plan->limits.capacity_ns * 3 / 4 : 0);
+}
+
+/* 0 if no look can be paid for, or end in time. */
+static int64_t budget_ns(const struct look_plan *plan, int64_t spendable, int64_t left_ns)
+{
+	int64_t least = max64(plan->least_cpu_ns, LEAST_BUDGET_NS);
+	int64_t income = (int64_t)((double)fill_ns(plan) * plan->limits.share);
+	int64_t wanted = min64(saw_notable(plan) ? income : income / 3, MOST_BUDGET_NS);
+
+	if (spendable < 2 * least || left_ns < least)
+		return 0;
+	return max64(min64(min64(wanted, spendable / 3), left_ns / 2), least);
+}
+
+/* Short enough for a look to fit in, if a burst began right now. */
+static int64_t poll_ns(const struct look_plan *plan, int64_t next)
+{
+	int64_t sudden = max64(plan->peak_rate, SUDDEN_JUMP * plan->rate);
+	int64_t empty = empty_bytes(plan);
+	int64_t wait = known(next) ? min64(time_for(empty - next, plan->rate),
+					   time_for(empty - last_look_at(plan, sudden), sudden))
+				   : time_for(empty + plan->state.eden_limit / 2, sudden);
+	int64_t least = min64(max64(fill_ns(plan) / 400, LEAST_POLL_NS), SLOW_POLL_NS);
+	int64_t still_ns = plan->polled_ns - plan->points[0].at_ns;
+
+	if (!sudden || plan->is_collecting)
+		wait = SLOW_POLL_NS;
+	return min64(max64(wait, max64(least, still_ns / 32)), MOST_POLL_NS);
+}
+
+struct look_step look_plan_step(const struct look_plan *plan, int64_t balance_ns)
+{
+	int64_t spendable = spendable_ns(plan, balance_ns);
+	struct look_step step = { .wait_ns = MOST_POLL_NS };
+
+	if (plan->state.eden_limit <= 0 ||
+	    spendable < 2 * max64(plan->least_cpu_ns, LEAST_BUDGET_NS))
+		return step;
+
+	int64_t empty = empty_bytes(plan);
+	int64_t next = is_settled(plan)
+			       ? UNKNOWN
+			       : next_look_at(plan, spendable >= plan->limits.capacity_ns / 4);
+
+	step.wait_ns = poll_ns(plan, next);
+	if (plan->is_collecting || !known(next) || empty > next)
+		return step;
+	/* The last TLAB or region counts as used while it is still being filled. */
+	step.left_ns =
+		time_for(max64(empty, plan->state.eden_limit / (4 * MARGIN_PARTS)), plan->rate);
+	step.notable = notable_bytes(plan);
+	step.budget_ns = budget_ns(plan, spendable, step.left_ns);
+	return step;
+}

@@ -1,0 +1,71 @@
+/* SPDX-License-Identifier: MIT */
+/* When to look at young gen, and for how long, from how eden fills. No I/O and no clock. */
+#pragma once
+
+#include "model/events/lookahead.h"
+#include "user/collect/look_budget.h"
+
+#define FILL_POINTS 16
+
+/* When eden was first seen to hold that much. */
+struct fill_point {
+	int64_t at_ns;
+	int64_t eden;
+};
+
+struct look_plan {
+	const struct jvm_identity *jvm;
+	enum lookahead_mode mode;
+	struct look_limits limits;
+
+	struct young_state state; /* the latest */
+	int64_t polled_ns;
+	bool is_collecting;
+	int64_t began_ns; /* of this interval, moved on by the pauses that were seen */
+	struct fill_point points[FILL_POINTS]; /* of this interval, the latest first */
+	int point_count;
+	int64_t rate;	       /* of allocation, lately; bytes a second */
+	int64_t peak_rate;     /* with exponential decay, as are the next two */
+	int64_t usual_fill_ns; /* UNKNOWN until a collection has been seen */
+	int64_t look_ns;       /* from an order to its answer */
+	int64_t least_cpu_ns;  /* that a look takes, whatever its budget */
+
+	/* The last look of this interval */
+	int64_t looked_eden; /* UNKNOWN if there was none */
+	int64_t live;	     /* UNKNOWN if it found no answer, or only a lower bound */
+
+	/* Signs of trouble */
+	int64_t peak_copied;
+	int64_t failed_ns; /* or UNKNOWN */
+};
+
+struct look_step {
+	int64_t budget_ns; /* look now, with this much CPU time; or 0 */
+	int64_t left_ns;   /* until the collection, as expected */
+	int64_t notable;   /* live bytes whose holder is worth naming */
+	int64_t wait_ns;   /* until the next poll */
+};
+
+static inline int64_t look_live_bytes(const struct lookahead *look)
+{
+	return known_sum(lookahead_live_eden(look), ages_from(&look->live_survivors, 1));
+}
+
+void look_plan_init(struct look_plan *plan, const struct jvm_identity *jvm,
+		    enum lookahead_mode mode, const struct look_limits *limits);
+
+void look_plan_take_collection(struct look_plan *plan, const struct collection *gc, int64_t now_ns);
+
+/* NULL: a collection is running. */
+void look_plan_take_state(struct look_plan *plan, const struct young_state *state, int64_t now_ns);
+
+/* The outcome of the last step's look. NULL: a collection came first. */
+void look_plan_take_look(struct look_plan *plan, const struct lookahead *look, int64_t wall_ns);
+
+/* Whether looks are called for in the latest state. While they are not, nothing need be polled. */
+bool look_plan_is_needed(const struct look_plan *plan);
+
+bool look_plan_has_failed_lately(const struct look_plan *plan);
+
+/* What to do after a poll, with that much CPU time to spend. */
+struct look_step look_plan_step(const struct look_plan *plan, int64_t balance_ns);
