@@ -28,13 +28,16 @@ static void age_holder(struct analysis *analysis, const struct collection *gc)
 	analysis->held_through = gc->outcome;
 }
 
-static void take_lookahead(struct analysis *analysis, const struct lookahead *look)
+static void take_lookahead(struct analysis *analysis, const struct observation *observation)
 {
+	const struct lookahead *look = &observation->lookahead;
+
 	/* Not every look names a holder. */
 	if (known(look->held.bytes) || !analysis->held_is_current)
 		analysis->held = look->held;
 	analysis->held_is_current = true;
-	analysis->forecast.is_lookahead = true;
+	forecaster_look(&analysis->forecaster, &analysis->jvm, observation,
+			&analysis->policy.average, &analysis->forecast);
 }
 
 static void take_collection(struct analysis *analysis, const struct observation *observation)
@@ -56,7 +59,6 @@ static void take_collection(struct analysis *analysis, const struct observation 
 			&analysis->policy.average, &analysis->forecast);
 	if (gc_result->has_forecast) {
 		age_holder(analysis, gc);
-		analysis->forecast.is_lookahead = false;
 		analysis->forecast.after_seq = gc_result->seq;
 		analysis->forecast_headroom = gc_result->headroom;
 	}
@@ -78,7 +80,7 @@ void analysis_take(struct analysis *analysis, const struct observation *observat
 		analysis->forecast.after_seq = analysis->gc_result.seq;
 	}
 	if (observation->type == OBSERVED_LOOKAHEAD)
-		take_lookahead(analysis, &observation->lookahead);
+		take_lookahead(analysis, observation);
 	if (observation->is_prelude) {
 		scoreboard_restart(&analysis->board);
 		policy_check_reset_counts(&analysis->policy);

@@ -2,9 +2,16 @@
 #include "model/forecast/forecast.h"
 
 #include <math.h>
+#include <string.h>
 
 /* Old's growth is an exponential moving average over about this many collections. */
 #define GROWTH_WINDOW 32
+/* No look can be counted on if eden fills sooner than this. */
+#define LEAST_TIME_FOR_LOOK_S 0.1
+/* Looks are taken to have stopped when this many alarms in a row have waited for one in vain. */
+#define MOST_UNLOOKED 2
+/* An early look's alarm waits for a later one, unless it is this sure. */
+#define EARLY_ALARM_PROBABILITY 0.85
 
 const struct forecast no_forecast = {
 	.after_seq = UNKNOWN,
@@ -21,7 +28,8 @@ const struct forecast no_forecast = {
 
 void forecaster_init(struct forecaster *forecaster, const struct jvm_identity *jvm)
 {
-	*forecaster = (struct forecaster){ .risk = risk_start };
+	*forecaster = (struct forecaster){ .risk = risk_start, .unlooked = UNKNOWN };
+	projection_init(&forecaster->projection);
 	promotion_init(&forecaster->promotion, jvm);
 	forecaster_forget(forecaster);
 }
@@ -30,6 +38,11 @@ void forecaster_forget(struct forecaster *forecaster)
 {
 	forecaster->last_ns = forecaster->last_old = UNKNOWN;
 	forecaster->promotion.cohorts.counted = false;
+	forecaster->resumed_ns = UNKNOWN;
+	forecaster->by_history = no_forecast;
+	collection_init(&forecaster->last, GC_YOUNG);
+	projection_take(&forecaster->projection, NULL);
+	memset(forecaster->risk.look_levels, 0, sizeof(forecaster->risk.look_levels));
 }
 
 static void track_growth(struct forecaster *forecaster, const struct observation *observation)
@@ -75,6 +88,44 @@ static int64_t in_bytes(float bytes)
 	return (int64_t)(minf(bytes, (float)PLAUSIBLE_MAX / 2) + 0.5F);
 }
 
+static void set_promotion(struct forecast *next, const struct interval *promoted)
+{
+	next->promoted = in_bytes(promoted->expected);
+	next->low = in_bytes(promoted->low);
+	next->high = in_bytes(promoted->high);
+}
+
+static void track_allocation(struct forecaster *forecaster, const struct observation *observation)
+{
+	const struct collection *gc = &observation->gc;
+	int64_t rate = per_second(gc->before.eden,
+				  known_excess(observation->uptime_ns, forecaster->resumed_ns));
+
+	if (rate > 0 && !gc->follows)
+		forecaster->allocation_rate = (double)rate;
+	forecaster->resumed_ns = known_sum(observation->uptime_ns, gc->pause_ns);
+}
+
+/* Whether a look is likely before this much more has been allocated in eden. */
+static bool expects_look(const struct forecaster *forecaster, double bytes)
+{
+	return known(forecaster->unlooked) && forecaster->unlooked < MOST_UNLOOKED &&
+	       bytes > forecaster->allocation_rate * LEAST_TIME_FOR_LOOK_S;
+}
+
+/* Where looks are being made, history's alarm is left to them: they see what it can only guess. */
+static void defer_alarm(struct forecaster *forecaster, struct forecast *next)
+{
+	if (forecaster->alarm_waits && !forecaster->looks && !forecaster->last.follows)
+		forecaster->unlooked++;
+	forecaster->looks = 0;
+	forecaster->alarm_waits =
+		next->failure_risk.alarm &&
+		expects_look(forecaster, forecaster->promotion.cohorts.usual.eden);
+	if (forecaster->alarm_waits)
+		next->failure_risk.alarm = ALARM_NONE;
+}
+
 void forecaster_take(struct forecaster *forecaster, const struct jvm_identity *jvm,
 		     const struct observation *observation, const struct average *average,
 		     struct forecast *next)
@@ -99,11 +150,73 @@ void forecaster_take(struct forecaster *forecaster, const struct jvm_identity *j
 	promotion_take(&forecaster->promotion, jvm, gc, average->mean);
 	track_growth(forecaster, observation);
 	next->jvm_estimate = average->known || average->count ? in_bytes(average->mean) : UNKNOWN;
-	if (promotion->learned) {
-		next->promoted = in_bytes(promotion->expected);
-		next->low = in_bytes(promotion->low);
-		next->high = in_bytes(promotion->high);
-	}
+	next->is_lookahead = next->was_warned = false;
+	if (promotion->learned)
+		set_promotion(next, &promotion->interval);
+	else
+		next->promoted = next->low = next->high = UNKNOWN;
 	risk_take(&forecaster->risk, jvm, gc, promotion, average, &next->failure_risk);
 	next->full_in_s = time_to_full(forecaster, jvm, gc, average, next);
+
+	projection_take(&forecaster->projection, gc);
+	track_allocation(forecaster, observation);
+	forecaster->last = *gc;
+	forecaster->by_history = *next;
+	defer_alarm(forecaster, next);
+}
+
+/* NAN until the rate of allocation is known. */
+static double time_to_fill(struct forecaster *forecaster, const struct observation *observation)
+{
+	const struct lookahead *look = &observation->lookahead;
+	const struct young_state *state = &look->latest;
+	int64_t so_far = per_second(state->used.eden,
+				    known_excess(observation->uptime_ns, forecaster->resumed_ns));
+	int64_t lately = per_second(known_excess(state->used.eden, look->traced.used.eden),
+				    look->duration_ns);
+	double rate = (double)max64(so_far, lately);
+
+	return rate > 0 ? (double)known_excess(state->eden_limit, state->used.eden) / rate : NAN;
+}
+
+void forecaster_look(struct forecaster *forecaster, const struct jvm_identity *jvm,
+		     const struct observation *observation, const struct average *average,
+		     struct forecast *next)
+{
+	const struct lookahead *look = &observation->lookahead;
+	const struct forecast *history = &forecaster->by_history;
+	struct failure_risk *failure_risk = &next->failure_risk;
+	struct outlook outlook;
+
+	if (!traits_of(jvm)->copies_young ||
+	    !projection_look(&forecaster->projection, jvm, &forecaster->promotion, look, &outlook))
+		return;
+
+	double fill_s = time_to_fill(forecaster, observation);
+	double elapsed_s =
+		(double)known_or(known_excess(observation->uptime_ns, forecaster->last_ns), 0) /
+		SECOND;
+
+	forecaster->looks++;
+	forecaster->unlooked = 0;
+	next->is_lookahead = true;
+	next->was_warned |= failure_risk->alarm != ALARM_NONE;
+	set_promotion(next, &outlook.promoted);
+	risk_look(&forecaster->risk, jvm, &forecaster->last, &look->latest, &outlook, average,
+		  failure_risk);
+	if (outlook.kind == LOOK_EARLY && fill_s > LEAST_TIME_FOR_LOOK_S &&
+	    failure_risk->p_failure < EARLY_ALARM_PROBABILITY)
+		failure_risk->alarm = ALARM_NONE;
+	/* A partial look can show a danger, but cannot rule one out. */
+	if (isnan(failure_risk->p_failure) ||
+	    (outlook.kind == LOOK_PARTIAL && !failure_risk->alarm &&
+	     history->failure_risk.p_failure > failure_risk->p_failure))
+		*failure_risk = history->failure_risk;
+	if (failure_risk->p_full > 0.5)
+		next->full_in_s = fill_s;
+	else if (!isnan(history->full_in_s))
+		next->full_in_s =
+			fmax(history->full_in_s - elapsed_s, fill_s + forecaster->interval_s);
+	else
+		next->full_in_s = NAN;
 }

@@ -18,6 +18,7 @@ struct forecast {
 	double exhausted_in_s;
 	int64_t live_growth; /* bytes a second */
 	bool is_lookahead;   /* made between collections, from the heap itself */
+	bool was_warned;     /* an earlier forecast of the same collection raised an alarm */
 };
 
 struct forecaster {
@@ -29,6 +30,16 @@ struct forecaster {
 	int64_t growth_samples;
 	int64_t last_ns;
 	int64_t last_old;
+
+	struct projection projection;
+	struct collection last; /* the latest young, mixed or full one */
+	struct forecast by_history;
+	double allocation_rate; /* in eden, in bytes a second */
+	int64_t resumed_ns;	/* when the last pause ended */
+	int64_t looks;		/* since the last collection */
+	int64_t unlooked; /* alarms that waited for a look in vain, in a row; UNKNOWN before any
+			     look */
+	bool alarm_waits;
 };
 
 extern const struct forecast no_forecast;
@@ -45,6 +56,11 @@ void forecaster_init(struct forecaster *forecaster, const struct jvm_identity *j
  * predicts the next young one; after the others it only updates the leak's trend.
  */
 void forecaster_take(struct forecaster *forecaster, const struct jvm_identity *jvm,
+		     const struct observation *observation, const struct average *average,
+		     struct forecast *next);
+
+/* Replaces `next` with a forecast from an OBSERVED_LOOKAHEAD, if that is complete enough. */
+void forecaster_look(struct forecaster *forecaster, const struct jvm_identity *jvm,
 		     const struct observation *observation, const struct average *average,
 		     struct forecast *next);
 

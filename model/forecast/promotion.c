@@ -4,12 +4,10 @@
 #include <math.h>
 #include <string.h>
 
-#define MISS_SHARE 0.1F
 #define LONG_LOSS_DECAY 0.997F
 #define LEAST_FOR_LEADER 50
 /* Promotion at start-up is untypical, so errors count in full only after this many collections. */
 #define START_UP 24
-#define FIRST_QUANTILE 2.5F
 
 enum promotion_expert {
 	BY_COHORTS,
@@ -33,29 +31,8 @@ enum knn_target {
 
 void promotion_init(struct promotion *promotion, const struct jvm_identity *jvm)
 {
-	*promotion = (struct promotion){ .quantiles = { FIRST_QUANTILE, FIRST_QUANTILE } };
+	*promotion = (struct promotion){ .interval = interval_start };
 	cohorts_init(&promotion->cohorts, jvm);
-}
-
-/*
- * Online quantile tracking, as in adaptive conformal prediction: a miss widens its side and a hit
- * narrows it, in steps that balance at one miss in ten for any distribution of errors.
- */
-static void track_quantiles(struct promotion *promotion, float promoted)
-{
-	float step = 0.15F + 2.0F / (float)(promotion->learned + 4);
-	bool missed[] = { promotion->low > promoted, promoted > promotion->high };
-
-	for (int side = 0; side < 2; side++) {
-		float *quantiles = &promotion->quantiles[side];
-
-		*quantiles = missed[side] ? *quantiles * (1 + step)
-					  : *quantiles / (1 + step * MISS_SHARE / 2);
-		*quantiles = minf(maxf(*quantiles, 0.05F), 100);
-	}
-	promotion->mean_error +=
-		(fabsf(promoted - promotion->expected) - promotion->mean_error) / 5;
-	promotion->mean_error = maxf(promotion->mean_error, 1);
 }
 
 static void learn(struct promotion *promotion, float promoted, float from_eden)
@@ -77,7 +54,7 @@ static void learn(struct promotion *promotion, float promoted, float from_eden)
 				importance * fabsf(promotion->ensemble.experts[expert] - promoted);
 		knn_add(&promotion->knn, promotion->features, targets);
 		regression_learn(&promotion->regression, promotion->terms, promoted);
-		track_quantiles(promotion, promoted);
+		interval_learn(&promotion->interval, promoted, promotion->learned);
 	}
 	ratio_learn(&promotion->history, 1, promoted);
 	promotion->promoted[1] = promotion->promoted[0];
@@ -148,9 +125,5 @@ void promotion_take(struct promotion *promotion, const struct jvm_identity *jvm,
 	for (int expert = 0; expert < EXPERTS; expert++)
 		experts[expert] = minf(experts[expert], most);
 	experts[EXPERTS] = ensemble_prediction(&promotion->ensemble, EXPERTS, &spread);
-	promotion->expected = experts[leader(promotion)];
-	promotion->scale = promotion->mean_error + spread + promotion->expected / 256;
-	promotion->low = maxf(promotion->expected - promotion->quantiles[0] * promotion->scale, 0);
-	promotion->high =
-		minf(promotion->expected + promotion->quantiles[1] * promotion->scale, most);
+	interval_set(&promotion->interval, experts[leader(promotion)], spread, most);
 }

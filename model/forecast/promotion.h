@@ -3,6 +3,7 @@
 #pragma once
 
 #include "model/forecast/cohorts.h"
+#include "model/forecast/interval.h"
 #include "model/forecast/knn.h"
 #include "model/forecast/regression.h"
 
@@ -18,13 +19,7 @@ struct promotion {
 	float promoted[2]; /* the last, and the one before */
 	float from_eden[2];
 	int64_t learned;
-
-	float expected;
-	float mean_error;
-	float scale;	    /* of this forecast's error */
-	float quantiles[2]; /* of the error below and above, in units of `scale` */
-	float low;
-	float high;
+	struct interval interval;
 };
 
 void promotion_init(struct promotion *promotion, const struct jvm_identity *jvm);

@@ -2,7 +2,7 @@
 /* The probability that the next young collection fails, or that a full one follows. */
 #pragma once
 
-#include "model/forecast/promotion.h"
+#include "model/forecast/projection.h"
 #include "model/policy/rules.h"
 
 enum alarm {
@@ -24,6 +24,7 @@ struct failure_risk {
 #define UNKNOWN_RISK NAN, NAN, NAN, UNKNOWN, UNKNOWN
 
 #define RISK_LEVELS 32
+#define LOOK_LEVELS 8
 
 /* Young collections at one level of room over need, with exponential decay. */
 struct failure_bin {
@@ -45,6 +46,9 @@ struct risk {
 	bool has_level;				 /* these three are of the collection to come */
 	bool expects_refusal;
 	int level;
+	struct failure_bin look_bins[LOOK_KINDS][LOOK_LEVELS];
+	int look_levels[LOOK_KINDS]; /* of the latest look of each kind, plus 1; or 0 */
+	float old_copied;	     /* G1: what the next pause may copy from old regions */
 };
 
 extern const struct risk risk_start;
@@ -57,3 +61,8 @@ int64_t risk_headroom(const struct risk *risk, const struct jvm_identity *jvm,
 void risk_take(struct risk *risk, const struct jvm_identity *jvm, const struct collection *gc,
 	       const struct promotion *promotion, const struct average *average,
 	       struct failure_risk *failure_risk);
+
+/* Between collections. `last` is the one before, whose numbers are unknown if there was none. */
+void risk_look(struct risk *risk, const struct jvm_identity *jvm, const struct collection *last,
+	       const struct young_state *state, const struct outlook *outlook,
+	       const struct average *average, struct failure_risk *failure_risk);

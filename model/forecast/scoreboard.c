@@ -29,10 +29,12 @@ static void score_baselines(struct scoreboard *board, int64_t promoted)
 void scoreboard_take(struct scoreboard *board, const struct forecast *forecast,
 		     const struct collection *gc)
 {
-	board->warnings += forecast->failure_risk.alarm != ALARM_NONE;
+	bool warned = forecast->was_warned || forecast->failure_risk.alarm != ALARM_NONE;
+
+	board->warnings += warned;
 	if (gc->outcome == OUTCOME_FAILED) {
 		board->failures++;
-		board->failures_warned += forecast->failure_risk.alarm != ALARM_NONE;
+		board->failures_warned += warned;
 	}
 	if (gc->outcome != OUTCOME_OK || !known(gc->promoted))
 		return;
