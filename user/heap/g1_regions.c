@@ -7,6 +7,9 @@
 
 /* A heap of a terabyte, in regions of a megabyte. */
 #define MAX_REGIONS (1 << 20)
+#define REGION_TYPE "G1HeapRegion::_type|HeapRegion::_type"
+/* A region's type follows its remembered set and its index. */
+#define TYPE_OFFSET 12
 /* JDK 8 does not export a region's type. It follows the remembered set, the index and a context. */
 #define FIRST_TYPE_OFFSET 16
 #define FIRST_OLD_MASK 8
@@ -31,15 +34,20 @@ size_t g1_regions_count(const struct jvm *jvm)
 	return count <= MAX_REGIONS ? count : 0;
 }
 
+int64_t g1_regions_remset_offset(const struct jvm *jvm)
+{
+	return known_or(
+		known_excess(vmstructs_find(&jvm->vmstructs, REGION_TYPE), TYPE_OFFSET),
+		vmstructs_find(&jvm->vmstructs, "G1OffsetTableContigSpace|G1ContiguousSpace"));
+}
+
 static bool read_types(const struct jvm *jvm, uint64_t *objects, uint64_t *types, size_t count)
 {
 	const struct vmstructs *vmstructs = &jvm->vmstructs;
 	uint64_t base =
 		vmstructs_follow(vmstructs, region_table(vmstructs), "G1HeapRegionTable::_base");
-	int64_t type =
-		known_or(vmstructs_find(vmstructs, "G1HeapRegion::_type|HeapRegion::_type"),
-			 vmstructs_find(vmstructs, "G1OffsetTableContigSpace|G1ContiguousSpace") +
-				 FIRST_TYPE_OFFSET);
+	int64_t type = known_or(vmstructs_find(vmstructs, REGION_TYPE),
+				g1_regions_remset_offset(jvm) + FIRST_TYPE_OFFSET);
 
 	if (!memory_read(jvm->memory, base, objects, count * WORD))
 		return false;

@@ -28,6 +28,9 @@ bool g1_regions_find_young(const struct jvm *jvm, uint64_t *objects, size_t coun
 void g1_regions_read_tops(const struct jvm *jvm, const uint64_t *objects, uint64_t *tops,
 			  size_t count);
 
+/* Where such an object points to its remembered set. */
+int64_t g1_regions_remset_offset(const struct jvm *jvm);
+
 /* The size of the young regions that hold a pinned object, or UNKNOWN. */
 int64_t g1_regions_pinned_young(const struct jvm *jvm);
 

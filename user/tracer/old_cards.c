@@ -106,3 +106,9 @@ int old_cards_read(struct old_cards *cards, struct heap_access *access,
 	}
 	return 0;
 }
+
+void old_cards_add_all(struct old_cards *cards, uint64_t first, uint64_t count)
+{
+	if (first < cards->count && count <= cards->count - first)
+		memset(cards->groups + first / GROUP_CARDS, UINT8_MAX, count / GROUP_CARDS);
+}

@@ -31,6 +31,9 @@ bool old_cards_divide(const struct old_cards *cards, const address_ranges *old,
 int old_cards_read(struct old_cards *cards, struct heap_access *access,
 		   const struct address_range *span);
 
+/* Whole groups of cards; ignored unless all are in the heap. */
+void old_cards_add_all(struct old_cards *cards, uint64_t first, uint64_t count);
+
 static inline uint64_t old_cards_index(const struct old_cards *cards, uint64_t address)
 {
 	return (address - cards->bottom) >> cards->shift;

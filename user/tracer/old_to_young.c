@@ -9,6 +9,7 @@
 #include <string.h>
 
 #include "user/tracer/card_scan.h"
+#include "user/tracer/g1_remsets.h"
 #include "user/util/system.h"
 
 #define BATCH_GROUPS 64
@@ -40,6 +41,7 @@ struct yield {
 
 struct old_to_young {
 	struct old_cards cards;
+	struct g1_remsets remsets;
 	struct card_scan scan;
 	address_ranges old;
 	address_ranges spans;
@@ -93,6 +95,7 @@ void old_to_young_close(struct old_to_young *reader)
 	if (!reader)
 		return;
 	old_cards_free(&reader->cards);
+	g1_remsets_free(&reader->remsets);
 	card_scan_free(&reader->scan);
 	free(reader->old.items);
 	free(reader->spans.items);
@@ -153,6 +156,16 @@ static int read_card_table(struct old_to_young *reader, int64_t until_ns)
 	}
 	reader->span_weight = tried ? (double)count / (double)tried : 1;
 	return 0;
+}
+
+static int read_remsets(struct old_to_young *reader, struct heap_access *access, int64_t until_ns)
+{
+	int result = traits_of(&access->jvm->identity)->shares_regions
+			     ? g1_remsets_read(&reader->remsets, access, &reader->cards, until_ns)
+			     : 1;
+
+	reader->cards.is_incomplete = !result;
+	return result < 0 ? result : 0;
 }
 
 /* At a random place. */
@@ -346,11 +359,13 @@ int old_to_young_read(struct old_to_young *reader, struct heap_access *access,
 	    !list_old(reader, ranges))
 		return -ENOMEM;
 
-	int error = read_card_table(reader, started_ns + budget_ns / 2);
+	/* In this order, as refinement moves cards from the table to the remembered sets. */
+	int error =
+		read_card_table(reader, started_ns + budget_ns / 2)
+			?: read_remsets(reader, access, (cpu_ns() + started_ns + budget_ns) / 2);
 
 	if (error)
 		return error;
-	reader->cards.is_incomplete = traits_of(&access->jvm->identity)->shares_regions;
 	if (!list_strata(reader))
 		return -ENOMEM;
 	sample_all(reader, started_ns + budget_ns);
