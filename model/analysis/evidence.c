@@ -157,12 +157,12 @@ static void take_collection(struct evidence *evidence, const struct observation 
 	if (gc_copies_young(gc))
 		take_young(evidence, pause, gc, analysis);
 	if (gc->kind == GC_PAUSE) {
-		if (strstr(gc->phase, "Degenerated"))
+		if (gc_is_degenerated(gc))
 			occurrences_add(&evidence->degenerated, pause, gc->pause_ns);
 		add_known(&evidence->freed_from_old, known_excess(gc->before.old, gc->after.old));
 		return;
 	}
-	if (strstr(gc->cause, "System")) {
+	if (gc_is_system_gc(gc)) {
 		take_request(evidence, &evidence->requested, pause, gc);
 		return;
 	}

@@ -49,9 +49,9 @@ static enum finding_id cause_of_long_pause(const struct health *health,
 		return FIRST_FOUND(FINDING_SLOW_SAFEPOINTS);
 	if (!gc->pause_ns)
 		return NO_FINDING;
-	if (strstr(gc->cause, "System"))
+	if (gc_is_system_gc(gc))
 		cause = FIRST_FOUND(FINDING_SYSTEM_GC);
-	else if (gc->kind == GC_PAUSE && strstr(gc->phase, "Degenerated"))
+	else if (gc->kind == GC_PAUSE && gc_is_degenerated(gc))
 		cause = FIRST_FOUND(FINDING_DEGENERATED);
 	else if (pause->reason == REASON_METASPACE)
 		cause = FIRST_FOUND(FINDING_METASPACE, FINDING_FULL_GC);

@@ -94,7 +94,7 @@ static void take_collection(struct totals *totals, const struct jvm_identity *jv
 	add_known(&totals->paced_ns, gc->paced_ns);
 	totals->failures += gc->outcome == OUTCOME_FAILED;
 	totals->refusals += gc->outcome == OUTCOME_REFUSED;
-	totals->degenerated += !!strstr(gc->phase, "Degenerated");
+	totals->degenerated += gc_is_degenerated(gc);
 	add_known(&totals->promoted, gc->promoted);
 	totals->promoted_unknown += gc_copies_young(gc) && !known(gc->promoted);
 	if (known(gc->pause_ns)) {

@@ -2,6 +2,8 @@
 /* Collections, safepoints, and the trouble that comes with them. */
 #pragma once
 
+#include <string.h>
+
 #include "model/events/identity.h"
 
 /* Ages run from 1 to 15. Tables are indexed by age, so their first entry is unused. */
@@ -134,6 +136,16 @@ extern const char *const generation_names[];
 static inline bool gc_copies_young(const struct collection *gc)
 {
 	return gc_kind_is_young(gc->kind);
+}
+
+static inline bool gc_is_degenerated(const struct collection *gc)
+{
+	return strstr(gc->phase, "Degenerated");
+}
+
+static inline bool gc_is_system_gc(const struct collection *gc)
+{
+	return strstr(gc->cause, "System");
 }
 
 static inline int64_t spaces_young(const struct spaces *spaces)
