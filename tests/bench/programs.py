@@ -15,7 +15,7 @@ from paths import ROOT
 
 SECONDS = 10
 JARS = ("h2.jar", "lucene-core-8*.jar", "tomcat10-embed-core.jar",
-        "jakarta-annotation-api.jar")
+        "jakarta-annotation-api.jar", "js.jar", "hsqldb.jar", "jsoup.jar")
 # Of the young generation, at the least
 EDEN_SHARE = 0.75
 MODULE = "java.xml"
@@ -46,6 +46,13 @@ PROGRAMS = (
     Program("javac", "phased", "24m", "300m"),
     Program("TomcatShop", "steady", "16m", "96m"),
     Program("TomcatShop", "bursty", "24m", "96m"),
+)
+# The forecast was not developed on these, nor tune on the last two.
+OTHERS = (
+    Program("RhinoPricing", "steady", "32m", "128m"),
+    Program("HsqlLedger", "phased", "32m", "128m"),
+    Program("XalanReports", "steady", "32m", "160m"),
+    Program("JsoupCrawler", "phased", "32m", "192m"),
 )
 
 
