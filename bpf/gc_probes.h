@@ -15,7 +15,7 @@
 
 /* What a site does. The first group also names the event that it sends. */
 enum jgc_kind {
-	JGC_SAFEPOINT_BEGIN,
+	JGC_SAFEPOINT_BEGIN, /* args: -, and on ZGC and Shenandoah the parts of the heap's use */
 	JGC_SAFEPOINT_END,
 	JGC_OPERATION,	   /* args: name (the event's text), or the operation's vtable */
 	JGC_WORK_BEGIN,	   /* gc__begin */

@@ -66,6 +66,7 @@ struct collection {
 	int64_t pause_ns;
 	int64_t duration_ns;
 	int64_t paced_ns; /* Shenandoah's pacer delayed threads this long since the last cycle */
+	int64_t peak;	  /* the most that was seen in use during a cycle of ZGC or Shenandoah */
 	struct spaces before;
 	struct spaces after;
 	struct spaces capacity; /* committed, afterwards */

@@ -38,6 +38,7 @@ void collection_init(struct collection *gc, enum gc_kind kind)
 		.pause_ns = UNKNOWN,
 		.duration_ns = UNKNOWN,
 		.paced_ns = UNKNOWN,
+		.peak = UNKNOWN,
 		.before = unknown_spaces,
 		.after = unknown_spaces,
 		.capacity = unknown_spaces,
@@ -65,7 +66,7 @@ const char *const gc_kind_names[] = { "young", "mixed", "full", "pause", "cycle"
 
 const char *const gc_outcome_names[] = { NULL, "ok", "failed", "refused" };
 
-const char *const generation_names[] = { NULL, "young", "old", "both" };
+const char *const generation_names[] = { NULL, "young", "old", "all" };
 
 const char *const ending_names[] = { NULL,	   "running", "exit",	"signal",
 				     "oom_killed", "gone",    "cut_off" };

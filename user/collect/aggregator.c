@@ -252,6 +252,18 @@ static void begin_operation(struct aggregator *aggregator, const struct jgc_even
 	TEXT_COPY(aggregator->operation.name, event->text);
 }
 
+static void begin_safepoint(struct aggregator *aggregator, const struct jgc_event *event)
+{
+	int64_t used = UNKNOWN;
+
+	reset_safepoint(aggregator);
+	aggregator->safepoint_begin_ns = (int64_t)event->time_ns;
+	for (int i = 1; i < JGC_ARGS; i++)
+		add_known(&used, plausible(event->args[i]));
+	for (int i = 0; i < JGC_MANAGERS; i++)
+		aggregator->managers[i].peak = max64(aggregator->managers[i].peak, used);
+}
+
 static void end_safepoint(struct aggregator *aggregator, int64_t now_ns,
 			  const struct jgc_heap_event *heap)
 {
@@ -281,6 +293,7 @@ static void begin_collection(struct aggregator *aggregator, struct manager_state
 	close_manager(aggregator, manager);
 	manager->seen = manager->open = true;
 	manager->outlived_safepoint = false;
+	manager->peak = UNKNOWN;
 	manager->begin = *begin;
 	manager->young = (struct young_events){
 		.complete = aggregator->probes_failures,
@@ -371,6 +384,8 @@ static void end_collection(struct aggregator *aggregator, struct manager_state *
 		done.gc.generation = cycle_generation(aggregator, manager);
 	else
 		add_to_safepoint(aggregator, &done.gc, manager, end);
+	if (kind == GC_CYCLE && manager->peak > 0)
+		done.gc.peak = max64(manager->peak, max64(done.gc.before.heap, done.gc.after.heap));
 	manager->open = manager->has_pause = false;
 	hold(aggregator, &done);
 }
@@ -445,8 +460,7 @@ void aggregator_take(struct aggregator *aggregator, const struct jgc_event *even
 	check_loss(aggregator, event);
 	switch (event->kind) {
 	case JGC_SAFEPOINT_BEGIN:
-		reset_safepoint(aggregator);
-		aggregator->safepoint_begin_ns = now_ns;
+		begin_safepoint(aggregator, event);
 		break;
 	case JGC_SAFEPOINT_END:
 		end_safepoint(aggregator, now_ns, heap);

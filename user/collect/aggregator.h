@@ -17,6 +17,7 @@ struct manager_state {
 	bool open;
 	bool outlived_safepoint;
 	bool has_pause;
+	int64_t peak; /* of the heap's use at the safepoints since */
 	struct jgc_heap_event begin;
 	struct young_events young;
 	struct observation pause; /* sent in place of the cycle */

@@ -17,6 +17,8 @@ static void resolve_names(const struct jvm *jvm, struct jgc_event *event)
 
 		TEXT_COPY(event->text, text_starts(class, "VM_") ? class + 3 : class);
 	}
+	if (event->kind == JGC_GENERATION)
+		TEXT_COPY(event->text, symbols_class(&jvm->symbols, event->args[1]));
 	if (event->kind == JGC_END && traits_of(&jvm->identity)->passes_cause_code)
 		TEXT_COPY(event->text, collector_names_z_cause(jvm->identity.jdk,
 							       event->args[JGC_ARG_CAUSE_CODE]));
@@ -71,6 +73,8 @@ static void take_observation(void *context, const struct observation *observatio
 		gc->ages = survivor_ages_sample(gc_bpf->survivors, gc->number);
 		gc->ages_sampled = gc->ages.known;
 	}
+	if (copy.type == OBSERVED_STALL)
+		stall_names_fill(&gc_bpf->stall_names, gc_bpf->jvm, &copy.stall);
 	gc_bpf->sink.take(gc_bpf->sink.context, &copy);
 	if (is_gc && gc_bpf->histogram)
 		promotion_histogram_take(gc_bpf->histogram, observation, gc_bpf->sink);
@@ -159,5 +163,6 @@ void gc_bpf_detach(struct gc_bpf *gc_bpf)
 	free(gc_bpf->survivors);
 	gc_bpf->survivors = NULL;
 	aggregator_finish(&gc_bpf->aggregator, &last);
+	stall_names_close(&gc_bpf->stall_names);
 	promotion_histogram_close(gc_bpf->histogram);
 }

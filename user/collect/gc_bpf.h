@@ -8,6 +8,7 @@
 #include "user/collect/aggregator.h"
 #include "user/collect/direct_buffers.h"
 #include "user/collect/promotion_histogram.h"
+#include "user/collect/stall_names.h"
 #include "user/heap/survivor_ages.h"
 #include "user/linux/exit_status.h"
 #include "user/probe/gc_probes.h"
@@ -20,6 +21,7 @@ struct gc_bpf {
 	struct promotion_histogram *histogram; /* NULL unless promoted classes are wanted */
 	int64_t last_young_ns;
 	struct direct_buffers direct_buffers;
+	struct stall_names stall_names;
 	/* Flags, which cannot be read once the JVM has ended */
 	bool exits_on_out_of_memory;
 	bool crashes_on_out_of_memory;

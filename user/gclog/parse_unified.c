@@ -41,7 +41,7 @@ void unified_init(struct unified *unified)
 {
 	clear(unified);
 	gc_record_init(&unified->cycle, GC_CYCLE);
-	unified->newest_id = UNKNOWN;
+	unified->newest_id = unified->high = UNKNOWN;
 	unified->generation = GENERATION_BOTH;
 	log_stalls_init(&unified->stalls);
 	unified->trigger[0] = '\0';
@@ -309,7 +309,22 @@ static void read_pause(struct unified *unified, struct run *run, struct decorate
 	}
 }
 
-static void read_zgc_cycle(struct run *run, struct decorated line, int64_t id)
+/* The table of the whole heap has six columns, the fifth of them "High". */
+static bool read_zgc_use(struct unified *unified, const char *at)
+{
+	at = skip_spaces(at);
+	if (!take(&at, "Used: "))
+		return false;
+	for (int column = 1; column < 5; column++)
+		at = text_after(at, "%)");
+	at = skip_spaces(at);
+	if (is_digit(*at))
+		unified->high = max64(unified->high, known_product(take_count(&at), MB));
+	return true;
+}
+
+static void read_zgc_cycle(struct unified *unified, struct run *run, struct decorated line,
+			   int64_t id)
 {
 	struct title title;
 	struct gc_record cycle;
@@ -325,6 +340,8 @@ static void read_zgc_cycle(struct run *run, struct decorated line, int64_t id)
 	cycle.stamp = stamp_of(run, line);
 	cycle.heap = title.heap;
 	cycle.gc.duration_ns = title.ns;
+	cycle.gc.peak = unified->high;
+	unified->high = UNKNOWN;
 	cycle.gc.generation = begins(line.message, "Minor") ? GENERATION_YOUNG : GENERATION_BOTH;
 	TEXT_COPY(cycle.gc.cause, title.cause);
 	run_end_cycle(run, &cycle);
@@ -350,6 +367,8 @@ static void read_concurrent(struct unified *unified, struct run *run, struct dec
 	if (by_phases)
 		cycle->gc.generation = unified->generation;
 	if (known(title.heap.after)) {
+		if (by_phases)
+			cycle->gc.peak = max64(cycle->gc.peak, title.heap.before);
 		title.heap.before = known_or(cycle->heap.before, title.heap.before);
 		cycle->heap = title.heap;
 	}
@@ -466,12 +485,13 @@ void unified_take_numbered(struct unified *unified, struct run *run, struct deco
 		   begins(*at, "Minor Collection (")) {
 		if (**at == 'M')
 			run_hint_jdk(run, 21);
-		read_zgc_cycle(run, line, id);
+		read_zgc_cycle(unified, run, line, id);
 	} else if (begins(*at, "To-space exhausted") || begins(*at, "Promotion failed")) {
 		unified->pause.gc.outcome = OUTCOME_FAILED;
 		run->layout.has_failure_lines = true;
 	} else if (**at == ' ') {
-		if (!log_stalls_take_pacing(&unified->cycle.gc, run, *at))
+		if (!log_stalls_take_pacing(&unified->cycle.gc, run, *at) &&
+		    !(traits_of(&run->jvm)->compacts_concurrently && read_zgc_use(unified, *at)))
 			details_take(run, &unified->pause, skip_spaces(*at));
 	} else if (!read_sizes(&unified->pause, run, *at) &&
 		   !details_take(run, &unified->pause, *at) &&

@@ -17,6 +17,7 @@ struct unified {
 	bool has_thresholds;
 	int64_t newest_id;
 	enum generation generation; /* of the cycle that the latest lines were of */
+	int64_t high; /* ZGC's highest use of the heap, for the cycle that ends next */
 	struct log_stalls stalls;
 	char trigger[48]; /* the cause of Shenandoah's next full collection */
 };

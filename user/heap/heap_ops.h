@@ -16,6 +16,9 @@ struct heap_ops {
 	void (*read_generations)(struct occupancy *occupancy, const struct jvm *jvm);
 	void (*read_whole_heap)(const struct jvm *jvm, int64_t *used, int64_t *capacity);
 
+	/* Returns how many words add up to the heap's use, and gives the addresses that fit. */
+	int (*locate_used)(const struct jvm *jvm, uint64_t *addresses, int room);
+
 	/* Its performance counters */
 	int64_t capacity_padding; /* added to each capacity, so that jstat never divides by zero */
 	bool uses_only_s1;	  /* survivors are never in S0 */

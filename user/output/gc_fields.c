@@ -225,6 +225,7 @@ const struct field gc_fields[] = {
 	  COLUMN("PAUSE", 5, "how long it stopped the JVM") },
 	{ "duration_ns", UNIT_NS, OBSERVED(gc.duration_ns) },
 	{ "paced_ns", UNIT_NS, OBSERVED(gc.paced_ns) },
+	{ "peak", UNIT_BYTES, OBSERVED(gc.peak) },
 	{ NULL, UNIT_CHANGE, OBSERVED(gc.before.eden), change,
 	  COLUMN("EDEN", 11, "bytes in use, before>after"), .optional = true },
 	{ NULL, UNIT_CHANGE, OBSERVED(gc.before.survivor), change,

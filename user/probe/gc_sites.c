@@ -3,7 +3,8 @@
 
 #include <string.h>
 
-#include "user/heap/layout.h"
+#include "user/heap/heap_ops.h"
+
 #include "user/heap/objects.h"
 #include "user/hotspot/memory_managers.h"
 #include "user/probe/program.h"
@@ -120,6 +121,19 @@ static void add_symbol_sites(struct site_list *list, bool has_usdt, int stats_of
 	    known(flags_number(&jvm->flags, "G1NumCollectionsKeepPinned")))
 		sites_add_function(list, SYMBOL_G1_PAUSE_END, JGC_PAUSE_END,
 				   SITE_ARGS([1] = { ARG(2, 1) }));
+}
+
+/* ZGC and Shenandoah free memory just after a pause, so their heaps are fullest at one. */
+static void read_use_at_safepoints(struct site_list *list)
+{
+	const struct heap_ops *ops = heap_ops_of(list->jvm);
+	uint64_t parts[JGC_ARGS - 1];
+	int count = ops->locate_used ? ops->locate_used(list->jvm, parts, COUNT(parts)) : 0;
+
+	for (struct jgc_site *site = list->sites; site < list->sites + list->count; site++)
+		if (site->kind == JGC_SAFEPOINT_BEGIN && count <= (int)COUNT(parts))
+			for (int i = 0; i < count; i++)
+				site->args[1 + i] = heap_fetch_at(parts[i], WORD);
 }
 
 static void add_fatal_error_site(struct site_list *list)
@@ -245,6 +259,7 @@ int gc_sites_find(struct gc_sites *sites, const struct jvm *jvm, enum source_kin
 		return fail(fault, EAGAIN, "cannot find the memory managers of JVM %d (JDK %s)",
 			    pid, jvm->identity.version);
 	add_symbol_sites(list, sites->origin != ORIGIN_UPROBE, (int)managers.stats_offset);
+	read_use_at_safepoints(list);
 	add_fatal_error_site(list);
 	add_thread_failure_site(list);
 	sites->has_exception_site = add_direct_buffer_sites(list);

@@ -117,6 +117,7 @@ static const struct slot gc[] = {
 	BOOL(gc.pinned),
 	ENUM(gc.generation, GENERATIONS),
 	NUMBER(gc.paced_ns),
+	NUMBER(gc.peak),
 };
 
 static const struct slot safepoint[] = {
