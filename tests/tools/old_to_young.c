@@ -1,21 +1,23 @@
 // SPDX-License-Identifier: MIT
 /*
- * old_to_young PID BUDGET_MICROSECONDS READINGS: a line of JSON for each reading, with the state of
- * young gen and old's references into it, summed by the classes of the holder and of the target.
+ * old_to_young PID [RELEASE]: answers each line of its input with a line of JSON. RELEASE replaces
+ * the JVM's own.
+ *
+ *   state               the state of young gen
+ *   cards MICROSECONDS  old's references into young, as found within that budget
+ *   scan                the same, from a walk over every object of old
  */
 #include "user/tracer/old_to_young.h"
 
-#include <inttypes.h>
+#include <jansson.h>
 #include <stdio.h>
+#include <string.h>
 
 #include "user/heap/young_state.h"
+#include "user/tracer/object_search.h"
 #include "user/util/system.h"
 
-struct pair {
-	const struct class_layout *holder;
-	const struct class_layout *target;
-	double weight;
-};
+#define MOST_LISTED 100000
 
 struct tool {
 	struct jvm *jvm;
@@ -27,89 +29,146 @@ struct tool {
 	struct young_state_reader *state;
 	struct old_to_young *reader;
 	struct old_references found;
-	ARRAY(struct pair) pairs;
 };
 
-static const struct class_layout *layout_at(const struct tool *tool, uint64_t object)
+static json_t *read_state(const struct tool *tool)
 {
-	return class_table_find(tool->table, references_class(&tool->references, object));
+	struct young_state state;
+
+	if (!young_state_read(tool->state, &state))
+		return NULL;
+	young_state_read_pinned(tool->state, &state);
+	return json_pack("{sI sI sI sI sI sI sI sI}", "number", state.number, "eden",
+			 state.used.eden, "eden_limit", state.eden_limit, "survivor",
+			 state.used.survivor, "old", state.used.old, "humongous",
+			 state.used.humongous, "free", state.used.free, "pinned", state.pinned);
 }
 
-static const char *name_of(const struct tool *tool, const struct class_layout *layout)
+static const char *class_at(const struct tool *tool, uint64_t object)
 {
+	const struct class_layout *layout =
+		class_table_find(tool->table, references_class(&tool->references, object));
+
 	return layout ? class_table_class(tool->table, layout)->name : "?";
 }
 
-static void sum_pairs(struct tool *tool)
+/* The first references as [object, slot, target], and the weight of all by the target's class. */
+static json_t *describe(const struct tool *tool, int64_t cpu_ns)
 {
-	const struct old_reference *last = &(struct old_reference){ 0 };
-	struct pair pair = { 0 };
+	json_t *list = json_array();
+	json_t *weights = json_object();
 
-	tool->pairs.count = 0;
 	for (size_t i = 0; i < tool->found.list.count; i++) {
-		const struct old_reference *reference = &tool->found.list.items[i];
-		size_t at = 0;
+		const struct old_reference *found = &tool->found.list.items[i];
+		const char *class = class_at(tool, found->target);
+		double sum = json_real_value(json_object_get(weights, class)) + found->weight;
 
-		if (reference->object != last->object)
-			pair.holder = layout_at(tool, reference->object);
-		if (reference->target != last->target)
-			pair.target = layout_at(tool, reference->target);
-		last = reference;
-		while (at < tool->pairs.count && (tool->pairs.items[at].holder != pair.holder ||
-						  tool->pairs.items[at].target != pair.target))
-			at++;
-		if (at < tool->pairs.count || ARRAY_PUSH(&tool->pairs, pair))
-			tool->pairs.items[at].weight += reference->weight;
+		json_object_set_new(weights, class, json_real(sum));
+		if (i < MOST_LISTED)
+			json_array_append_new(list, json_pack("[III]", found->object, found->slot,
+							      found->target));
 	}
+	return json_pack("{so so sb sI}", "references", list, "weights", weights, "is_partial",
+			 tool->found.is_partial, "cpu_ns", cpu_ns);
 }
 
-static void print(const struct tool *tool, const struct young_state *state, int64_t cpu_ns)
+static void scan_slot(struct tool *tool, uint64_t object, const char *copy, int64_t offset)
 {
-	printf("{\"number\": %" PRId64 ", \"eden\": %" PRId64 ", \"eden_limit\": %" PRId64
-	       ", \"survivor\": %" PRId64 ", \"old\": %" PRId64 ", \"humongous\": %" PRId64
-	       ", \"free\": %" PRId64 ", \"pinned\": %" PRId64 ", \"cpu_ns\": %" PRId64
-	       ", \"partial\": %d, \"listed\": %zu, \"references\": {",
-	       state->number, state->used.eden, state->eden_limit, state->used.survivor,
-	       state->used.old, state->used.humongous, state->used.free, state->pinned, cpu_ns,
-	       tool->found.is_partial, tool->found.list.count);
-	for (size_t i = 0; i < tool->pairs.count; i++) {
-		const struct pair *pair = &tool->pairs.items[i];
+	uint64_t target = object_parser_target(&tool->references, copy + offset);
 
-		printf("%s\"%s %s\": %.1f", i ? ", " : "", name_of(tool, pair->holder),
-		       name_of(tool, pair->target), pair->weight);
-	}
-	puts("}}");
+	if (heap_ranges_have(&tool->ranges.young, target) &&
+	    !ARRAY_PUSH(&tool->found.list,
+			(struct old_reference){ object, object + offset, target, 1 }))
+		abort();
 }
 
-static int read_once(struct tool *tool, int64_t budget_ns, struct fault *fault)
+static void scan_object(struct tool *tool, const struct parsed_object *parsed, const char *copy)
+{
+	const struct java_class *class = parsed->class;
+	uint64_t object = parsed->object.address;
+
+	if (class->kind == CLASS_ARRAY) {
+		for (int64_t i = 0; class->element_type == JAVA_REFERENCE && i < parsed->object.length;
+		     i++)
+			scan_slot(tool, object, copy, class->base_bytes + i * class->element_bytes);
+		return;
+	}
+
+	const struct reference_map *map = class_table_references(tool->table, parsed->layout, copy);
+
+	for (uint32_t i = 0; i < map->count; i++)
+		scan_slot(tool, object, copy, map->slots[i].offset);
+	for (uint32_t i = 0; parsed->mirrored && i < parsed->mirrored->statics.count; i++)
+		scan_slot(tool, object, copy, parsed->mirrored->statics.slots[i].offset);
+}
+
+/* The CDS archive has objects whose classes are not loaded, which it passes word by word. */
+static int scan_range(struct tool *tool, const struct address_range *range)
+{
+	struct object_search search = {
+		.parser = { &tool->references, tool->table, &tool->classes },
+		.access = &tool->access,
+		.has_free_lists = traits_of(&tool->jvm->identity)->has_free_lists,
+	};
+	char *copy = malloc(range->end - range->start + PARSER_SLACK_BYTES);
+	struct heap_window window = { range->start, range->end, copy, range };
+	int error = copy ? heap_access_read(&tool->access, range->start, copy,
+					    range->end - range->start)
+			 : -ENOMEM;
+
+	for (uint64_t at = range->start; !error && at < range->end;) {
+		struct parsed_object parsed;
+		bool is_object = object_search_measure(&search, &window, at, &parsed);
+
+		if (is_object && parsed.class)
+			scan_object(tool, &parsed, copy + (at - range->start));
+		at += is_object ? parsed.size : WORD;
+	}
+	object_search_free(&search);
+	free(copy);
+	return error;
+}
+
+static int scan_old(struct tool *tool)
+{
+	const address_ranges *used = &tool->ranges.used;
+	int error = 0;
+
+	tool->found.list.count = 0;
+	tool->found.is_partial = false;
+	for (size_t i = 0; i < used->count && !error; i++)
+		if (!heap_ranges_have(&tool->ranges.young, used->items[i].start))
+			error = scan_range(tool, &used->items[i]);
+	return error;
+}
+
+static json_t *read_references(struct tool *tool, const char *budget_us)
 {
 	struct heap_moves *moves = tool->access.moves;
-	struct young_state state;
+	struct fault fault;
 
 	tool->access.epoch = moves->epoch(moves, tool->jvm->memory);
-	if (!young_state_read(tool->state, &state) || heap_moves_read(moves, &tool->ranges))
-		return fail(fault, EAGAIN, "cannot read the spaces");
-	young_state_read_pinned(tool->state, &state);
+	if (class_table_refresh(tool->table, &fault) || heap_moves_read(moves, &tool->ranges))
+		return NULL;
 
 	int64_t started_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
-	int error = old_to_young_read(tool->reader, &tool->access, &tool->ranges, budget_ns,
-				      &tool->found);
-	int64_t cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) - started_ns;
+	int error = budget_us ? old_to_young_read(tool->reader, &tool->access, &tool->ranges,
+						  strtol(budget_us, NULL, 10) * MICROSECOND,
+						  &tool->found)
+			      : scan_old(tool);
 
-	if (error)
-		return fail(fault, -error, "cannot read the cards: error %d", error);
-	sum_pairs(tool);
-	print(tool, &state, cpu_ns);
-	return 0;
+	return error ? NULL : describe(tool, clock_ns(CLOCK_THREAD_CPUTIME_ID) - started_ns);
 }
 
 /* Without libjvm's own symbols, as if it were stripped. */
-static int open_tool(struct tool *tool, pid_t pid, struct fault *fault)
+static int open_tool(struct tool *tool, pid_t pid, const char *release, struct fault *fault)
 {
 	int error = jvm_open(&tool->jvm, pid, DEPTH_VMSTRUCTS, fault);
 
 	if (error)
 		return error;
+	if (release)
+		tool->jvm->identity.jdk = strtol(release, NULL, 10);
 	tool->state = young_state_open(tool->jvm);
 	if (!tool->state || !references_init(&tool->references, tool->jvm))
 		return fail(fault, EPROTO, "cannot read young gen");
@@ -117,7 +176,6 @@ static int open_tool(struct tool *tool, pid_t pid, struct fault *fault)
 	heap_access_init(&tool->access, tool->jvm, NULL);
 	return heap_moves_open(&tool->access.moves, &tool->references, fault)
 		       ?: class_table_open(&tool->table, &tool->references, &tool->classes, fault)
-		       ?: class_table_refresh(tool->table, fault)
 		       ?: old_to_young_open(&tool->reader, &tool->references, tool->table,
 					    &tool->classes, fault);
 }
@@ -125,13 +183,21 @@ static int open_tool(struct tool *tool, pid_t pid, struct fault *fault)
 int main(int argc, char **argv)
 {
 	static struct tool tool;
-	struct fault fault = { "usage: old_to_young PID BUDGET_MICROSECONDS READINGS" };
-	int error =
-		argc == 4 ? open_tool(&tool, (pid_t)strtol(argv[1], NULL, 10), &fault) : -EUSAGE;
+	struct fault fault = { "usage: old_to_young PID [RELEASE]" };
+	char line[64];
 
-	for (long left = error ? 0 : strtol(argv[3], NULL, 10); left > 0 && !error; left--)
-		error = read_once(&tool, strtol(argv[2], NULL, 10) * MICROSECOND, &fault);
-	if (error)
+	if (argc < 2 || open_tool(&tool, (pid_t)strtol(argv[1], NULL, 10), argv[2], &fault)) {
 		fprintf(stderr, "%s\n", fault.text);
-	return error != 0;
+		return 1;
+	}
+	while (fgets(line, sizeof(line), stdin)) {
+		json_t *answer = strcmp(line, "state\n") ? read_references(&tool, strchr(line, ' '))
+							 : read_state(&tool);
+
+		json_dumpf(answer ?: json_null(), stdout, JSON_ENCODE_ANY);
+		json_decref(answer);
+		putchar('\n');
+		fflush(stdout);
+	}
+	return 0;
 }
