@@ -88,8 +88,8 @@ static void scan_object(struct tool *tool, const struct parsed_object *parsed, c
 	uint64_t object = parsed->object.address;
 
 	if (class->kind == CLASS_ARRAY) {
-		for (int64_t i = 0; class->element_type == JAVA_REFERENCE && i < parsed->object.length;
-		     i++)
+		for (int64_t i = 0;
+		     class->element_type == JAVA_REFERENCE && i < parsed->object.length; i++)
 			scan_slot(tool, object, copy, class->base_bytes + i * class->element_bytes);
 		return;
 	}

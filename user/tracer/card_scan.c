@@ -5,7 +5,7 @@
 
 /* Young's bounds are multiples of this on every collector. */
 #define LEAST_GRANULE_BYTES (64 * KB)
-#define LONG_ARRAY_BYTES (8 * KB)
+#define LONG_ARRAY_BYTES (2 * KB)
 
 /* One group's scan. */
 struct pass {
@@ -195,6 +195,17 @@ static void scan_object(const struct pass *pass, const struct parsed_object *par
 		scan_elements(pass, address, body, address + parsed->size);
 }
 
+/* The last place before an address at which an object is known to start. */
+static uint64_t known_start(const struct pass *pass, uint64_t address)
+{
+	const address_ranges *arrays = &pass->scan->arrays;
+	const struct address_range *next = heap_ranges_next(arrays, address);
+	size_t before = next ? (size_t)(next - arrays->items) : arrays->count;
+
+	return max64(before ? (int64_t)arrays->items[before - 1].start : 0,
+		     (int64_t)pass->window->range->start);
+}
+
 /*
  * Where no object was recognised, up to `to`. Its object is looked for only if something there may
  * refer into young. Returns where the next object starts, or 0 if that is not known.
@@ -205,7 +216,8 @@ static uint64_t scan_gap(const struct pass *pass, uint64_t from, uint64_t to)
 	uint64_t target;
 	uint64_t slot = next_slot(pass, from, to, &target);
 
-	if (!slot || !object_search_around(&pass->scan->search, pass->window->range, slot, &parsed))
+	if (!slot || !card_owner_find(&pass->scan->search, &pass->scan->buffer, pass->window->range,
+				      known_start(pass, slot), slot, &parsed))
 		return 0;
 	/* An object that starts before `from` has been scanned, unless the window starts in it. */
 	if (parsed.object.address >= from || from == pass->window->start)

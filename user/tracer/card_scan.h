@@ -2,7 +2,7 @@
 /* The references into young gen of one group of cards, each with the object that has it. */
 #pragma once
 
-#include "user/tracer/object_search.h"
+#include "user/tracer/card_owner.h"
 #include "user/tracer/old_cards.h"
 #include "user/tracer/old_to_young.h"
 
@@ -22,6 +22,7 @@ struct card_scan {
 	ARRAY(bool) is_young;  /* for each granule of the hull */
 	address_ranges arrays; /* the long arrays of references that were met */
 	uint32_t array_header_bytes;
+	struct card_owner_buffer buffer;
 };
 
 /* False without memory. */

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "user/tracer/g1_remsets.h"
 
+#include "model/policy/release.h"
 #include "user/heap/g1_regions.h"
 
 void g1_remsets_free(struct g1_remsets *remsets)
@@ -65,5 +66,10 @@ int g1_remsets_read(struct g1_remsets *remsets, struct heap_access *access, stru
 	    !remsets->format->begin(walk, remsets->regions.items, remsets->sets.items,
 				    remsets->regions.count))
 		return 0;
-	return remset_walk_run(walk, access, until_ns);
+
+	int result = remset_walk_run(walk, access, until_ns);
+	int64_t jdk = walk->jvm->identity.jdk;
+
+	/* A later release may keep cards in other places too. */
+	return result > 0 && (!known(jdk) || jdk > NEWEST_JDK) ? 0 : result;
 }

@@ -31,13 +31,15 @@ int old_cards_init(struct old_cards *cards, const struct jvm *jvm, struct fault 
 	uint64_t base = table_base(&jvm->vmstructs);
 
 	*cards = (struct old_cards){ .bottom = heap.bottom };
-	if (!base || heap.end - heap.bottom - 1 >= MOST_HEAP_BYTES ||
-	    !known(plausible(heap.bottom)) || bytes < LEAST_CARD_BYTES || bytes > MOST_CARD_BYTES ||
-	    bytes & (bytes - 1))
-		return fail(fault, EPROTO, "cannot find the card table of JVM %s", jvm->name);
+	if (heap.end - heap.bottom - 1 >= MOST_HEAP_BYTES || !known(plausible(heap.bottom)))
+		return fail(fault, EPROTO, "cannot find the heap of JVM %s", jvm->name);
+	if (bytes < LEAST_CARD_BYTES || bytes > MOST_CARD_BYTES || bytes & (bytes - 1)) {
+		bytes = DEFAULT_CARD_BYTES;
+		base = 0;
+	}
 	cards->shift = __builtin_ctzll(bytes);
 	cards->count = round_up((int64_t)old_cards_index(cards, heap.end) + 1, STRATUM_CARDS);
-	cards->table = base + (heap.bottom >> cards->shift);
+	cards->table = base ? base + (heap.bottom >> cards->shift) : 0;
 	cards->groups = calloc(cards->count / GROUP_CARDS, 1);
 	cards->buffer = malloc(SPAN_CARDS);
 	return cards->groups && cards->buffer ? 0 : fail(fault, ENOMEM, "out of memory");
@@ -92,6 +94,10 @@ int old_cards_read(struct old_cards *cards, struct heap_access *access,
 	uint64_t lead = first % STRATUM_CARDS;
 	uint64_t all = round_up((int64_t)(lead + count), STRATUM_CARDS);
 	uint8_t *groups = cards->groups + (first - lead) / GROUP_CARDS;
+
+	if (!cards->table)
+		return 0;
+
 	int error = heap_access_read(access, cards->table + first, cards->buffer + lead, count);
 
 	if (error)

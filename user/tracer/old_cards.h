@@ -14,7 +14,7 @@ struct old_cards {
 	uint64_t bottom; /* of the heap, where card 0 starts */
 	uint64_t count;
 	int shift;
-	uint64_t table;	 /* where the JVM has card 0 */
+	uint64_t table;	 /* where the JVM has card 0; or 0 if that is not known */
 	uint8_t *groups; /* a bit for each card; up to date only within the spans that were read */
 	bool is_incomplete; /* a card without its bit may refer into young too */
 	uint8_t *buffer;

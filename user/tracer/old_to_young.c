@@ -160,10 +160,10 @@ static int read_card_table(struct old_to_young *reader, int64_t until_ns)
 
 static int read_remsets(struct old_to_young *reader, struct heap_access *access, int64_t until_ns)
 {
-	int result = traits_of(&access->jvm->identity)->shares_regions
-			     ? g1_remsets_read(&reader->remsets, access, &reader->cards, until_ns)
-			     : 1;
+	int result = reader->cards.table != 0;
 
+	if (result && traits_of(&access->jvm->identity)->shares_regions)
+		result = g1_remsets_read(&reader->remsets, access, &reader->cards, until_ns);
 	reader->cards.is_incomplete = !result;
 	return result < 0 ? result : 0;
 }
