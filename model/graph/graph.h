@@ -40,6 +40,7 @@ struct graph {
 	struct java_classes classes; /* the reader fills in these three */
 	struct roots roots;
 	struct heap_reading reading;
+	int64_t epoch;	     /* of a JVM's heap: the `moves` at which its objects lay there */
 	uint32_t node_count; /* once it is finished. Nodes are numbered by address. */
 	struct graph_store *store;
 };
