@@ -32,6 +32,7 @@ spec:
             httpGet: {path: /healthz, port: metrics}
           resources:
             requests: {cpu: 10m, memory: 32Mi}
+            # With room for four children that look at heaps, in 64M of working memory each.
             limits: {memory: 512Mi}
           securityContext:
             readOnlyRootFilesystem: true

@@ -90,6 +90,7 @@ static void take_collection(struct totals *totals, const struct jvm_identity *jv
 			    const struct collection *gc, int64_t uptime_ns)
 {
 	totals->collections[gc->kind]++;
+	totals->looks[gc->look]++;
 	totals->cycles[gc_generation(jvm, gc)] += gc->kind == GC_CYCLE;
 	add_known(&totals->paced_ns, gc->paced_ns);
 	totals->failures += gc->outcome == OUTCOME_FAILED;

@@ -8,7 +8,8 @@
 
 struct totals {
 	int64_t collections[GC_KINDS];
-	int64_t cycles[GENERATIONS]; /* by gc_generation() */
+	int64_t cycles[GENERATIONS];  /* by gc_generation() */
+	int64_t looks[LOOK_OUTCOMES]; /* collections, by their `look` */
 	int64_t failures;
 	int64_t refusals;
 	int64_t degenerated; /* Shenandoah's pauses that finish a cycle */
@@ -49,6 +50,13 @@ void totals_skip(struct totals *totals, const struct jvm_identity *jvm,
 		 const struct observation *observation);
 
 int64_t totals_elapsed_ns(const struct totals *totals);
+
+/* The collections that called for a look at young gen, and had none. */
+static inline int64_t totals_looks_skipped(const struct totals *totals)
+{
+	return totals->looks[LOOK_SKIPPED_FOR_BUDGET] + totals->looks[LOOK_SKIPPED_FOR_TIME] +
+	       totals->looks[LOOK_SKIPPED_FOR_PROCESS];
+}
 
 /* One of the counts or sums above; UNKNOWN if it is zero and the source cannot see such events. */
 static inline int64_t totals_if_seen(int64_t total, const struct jvm_identity *jvm,

@@ -26,6 +26,16 @@ enum generation {
 	GENERATIONS,
 };
 
+/* Whether young gen was looked at before a collection, or why not. */
+enum look_outcome {
+	LOOK_NOT_NEEDED,
+	LOOK_MADE,
+	LOOK_SKIPPED_FOR_BUDGET,
+	LOOK_SKIPPED_FOR_TIME,	  /* the collection came first */
+	LOOK_SKIPPED_FOR_PROCESS, /* no child was ready for it */
+	LOOK_OUTCOMES,
+};
+
 /* HotSpot's AdaptivePaddedAverage of promoted bytes. */
 struct average {
 	bool known; /* it was read from the JVM, or has had every sample since the JVM's start */
@@ -60,6 +70,7 @@ struct collection {
 	bool concurrent_mode_failure; /* it took over from a concurrent cycle */
 	bool pinned;		      /* G1 left regions in place only because they were pinned */
 	enum generation generation;   /* as the source saw it: ask gc_generation() */
+	enum look_outcome look;
 	char cause[48];
 	char phase[32];	    /* the name of a GC_PAUSE */
 	char operation[48]; /* the VM operation that it ran in */

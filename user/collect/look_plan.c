@@ -74,6 +74,13 @@ static void begin_interval(struct look_plan *plan, const struct young_state *sta
 {
 	int64_t collections = max64(state->number - plan->state.number, 1);
 
+	/* Polls that are further apart than collections give no other measure of it. */
+	if (plan->point_count == 1)
+		plan->rate =
+			known_or(per_second(known_product(collections, plan->state.eden_limit) +
+						    state->used.eden - plan->points[0].eden,
+					    now_ns - plan->points[0].at_ns),
+				 plan->rate);
 	if (known(plan->state.number))
 		plan->usual_fill_ns =
 			follow_peak(plan->usual_fill_ns, (now_ns - plan->began_ns) / collections);
@@ -209,10 +216,10 @@ static bool is_settled(const struct look_plan *plan)
 }
 
 /* How much of eden is to be empty when the last look begins. */
-static int64_t last_look_at(const struct look_plan *plan, int64_t rate)
+static int64_t last_look_at(const struct look_plan *plan)
 {
 	return plan->state.eden_limit / MARGIN_PARTS +
-	       bytes_in(rate, plan->look_ns + plan->look_ns / 2 + LATENCY_NS);
+	       bytes_in(plan->rate, plan->look_ns + plan->look_ns / 2 + LATENCY_NS);
 }
 
 /* The same for the next look, if the budget allows for more than the last. */
@@ -221,7 +228,7 @@ static int64_t next_look_at(const struct look_plan *plan, bool can_spare)
 	const struct young_state *state = &plan->state;
 	int64_t since = known_or(plan->looked_eden, 0);
 	int64_t was_empty = max64(state->eden_limit - since, 0);
-	int64_t last = last_look_at(plan, plan->rate);
+	int64_t last = last_look_at(plan);
 	int64_t step = (int64_t)((double)was_empty * STEP_SHARE);
 	int64_t mean_rate = per_second(state->eden_limit, fill_ns(plan));
 	bool wants_steps = plan->mode == LOOKAHEAD_ALWAYS || !since || saw_notable(plan);
@@ -246,25 +253,30 @@ static int64_t spendable_ns(const struct look_plan *plan, int64_t balance_ns)
 	return balance_ns - (is_rapid ? plan->limits.capacity_ns * 3 / 4 : 0);
 }
 
-/* 0 if no look can be paid for, or end in time. */
+static int64_t least_budget_ns(const struct look_plan *plan)
+{
+	return max64(plan->least_cpu_ns, LEAST_BUDGET_NS);
+}
+
+/* 0 if no look can end in time. */
 static int64_t budget_ns(const struct look_plan *plan, int64_t spendable, int64_t left_ns)
 {
-	int64_t least = max64(plan->least_cpu_ns, LEAST_BUDGET_NS);
+	int64_t least = least_budget_ns(plan);
 	int64_t income = (int64_t)((double)fill_ns(plan) * plan->limits.share);
 	int64_t wanted = min64(saw_notable(plan) ? income : income / 3, MOST_BUDGET_NS);
 
-	if (spendable < 2 * least || left_ns < least)
+	if (left_ns < least)
 		return 0;
 	return max64(min64(min64(wanted, spendable / 3), left_ns / 2), least);
 }
 
-/* Short enough for a look to fit in, if a burst began right now. */
+/* Short enough not to pass the last look's place, even if a burst began right now. */
 static int64_t poll_ns(const struct look_plan *plan, int64_t next)
 {
 	int64_t sudden = max64(plan->peak_rate, SUDDEN_JUMP * plan->rate);
 	int64_t empty = empty_bytes(plan);
 	int64_t wait = known(next) ? min64(time_for(empty - next, plan->rate),
-					   time_for(empty - last_look_at(plan, sudden), sudden))
+					   time_for(empty - last_look_at(plan), sudden))
 				   : time_for(empty + plan->state.eden_limit / 2, sudden);
 	int64_t least = min64(max64(fill_ns(plan) / 400, LEAST_POLL_NS), SLOW_POLL_NS);
 	int64_t still_ns = plan->polled_ns - plan->points[0].at_ns;
@@ -277,10 +289,10 @@ static int64_t poll_ns(const struct look_plan *plan, int64_t next)
 struct look_step look_plan_step(const struct look_plan *plan, int64_t balance_ns)
 {
 	int64_t spendable = spendable_ns(plan, balance_ns);
-	struct look_step step = { .wait_ns = MOST_POLL_NS };
+	struct look_step step = { .wait_ns = MOST_POLL_NS,
+				  .is_over_budget = spendable < 2 * least_budget_ns(plan) };
 
-	if (plan->state.eden_limit <= 0 ||
-	    spendable < 2 * max64(plan->least_cpu_ns, LEAST_BUDGET_NS))
+	if (plan->state.eden_limit <= 0 || step.is_over_budget)
 		return step;
 
 	int64_t empty = empty_bytes(plan);

@@ -40,10 +40,11 @@ struct look_plan {
 };
 
 struct look_step {
-	int64_t budget_ns; /* look now, with this much CPU time; or 0 */
-	int64_t left_ns;   /* until the collection, as expected */
-	int64_t notable;   /* live bytes whose holder is worth naming */
-	int64_t wait_ns;   /* until the next poll */
+	int64_t budget_ns;   /* look now, with this much CPU time; or 0 */
+	int64_t left_ns;     /* until the collection, as expected */
+	int64_t notable;     /* live bytes whose holder is worth naming */
+	int64_t wait_ns;     /* until the next poll */
+	bool is_over_budget; /* no look can be paid for */
 };
 
 static inline int64_t look_live_bytes(const struct lookahead *look)

@@ -42,8 +42,10 @@ struct looker {
 	struct look_budget own_budget;
 	struct young_state_reader *reader;
 	struct look_plan plan;
-	bool has_collected; /* since the last poll */
-	int64_t needed_ns;  /* when last */
+	bool has_collected;		/* since the last poll */
+	int64_t needed_ns;		/* when last */
+	bool has_looked;		/* since the last collection */
+	enum look_outcome without_look; /* what the next collection is marked with otherwise */
 
 	enum child_state child_state;
 	struct subprocess child;
@@ -124,8 +126,11 @@ static void start_child(struct looker *looker)
 	char *arguments[] = { "jgctop", LOOK_WORKER_COMMAND, pid, bytes, NULL };
 	struct fault fault;
 
-	if (spend(looker, 0) < 2 * START_NS ||
-	    !look_budget_add_child(budget, look_plan_has_failed_lately(&looker->plan)))
+	if (spend(looker, 0) < 2 * START_NS) {
+		looker->without_look = LOOK_SKIPPED_FOR_BUDGET;
+		return;
+	}
+	if (!look_budget_add_child(budget, look_plan_has_failed_lately(&looker->plan)))
 		return;
 	snprintf(pid, sizeof(pid), "%d", looker->jvm->process.pid);
 	snprintf(bytes, sizeof(bytes), "%lld", (long long)budget->limits.memory_bytes);
@@ -152,6 +157,18 @@ static void poll_state(struct looker *looker)
 	looker->has_collected &= !is_read;
 }
 
+static bool poll_need(struct looker *looker, int64_t now_ns)
+{
+	poll_state(looker);
+
+	bool is_needed = look_plan_is_needed(&looker->plan);
+
+	looker->without_look = is_needed ? LOOK_SKIPPED_FOR_PROCESS : LOOK_NOT_NEEDED;
+	if (is_needed)
+		looker->needed_ns = now_ns;
+	return is_needed;
+}
+
 /* The state is read after the stamp, so the collection had not begun at the stamp's time. */
 static void send_look(struct looker *looker, const struct lookahead *look)
 {
@@ -164,6 +181,7 @@ static void send_look(struct looker *looker, const struct lookahead *look)
 	if (looker->plan.is_collecting || looker->plan.state.number != look->traced.number)
 		return;
 	observation.lookahead = *look;
+	looker->has_looked = true;
 	looker->request.sink.take(looker->request.sink.context, &observation);
 }
 
@@ -224,6 +242,10 @@ static int64_t follow_plan(struct looker *looker)
 	struct look_budget *budget = looker->request.budget;
 	struct look_step step = look_plan_step(&looker->plan, spend(looker, 0));
 
+	looker->without_look = looker->child_state == CHILD_STARTING ? LOOK_SKIPPED_FOR_PROCESS
+			       : step.is_over_budget && looker->child_state == CHILD_IDLE
+				       ? LOOK_SKIPPED_FOR_BUDGET
+				       : LOOK_SKIPPED_FOR_TIME;
 	if (step.budget_ns && looker->child_state == CHILD_IDLE)
 		order_look(looker, &step);
 	if (looker->child_state != CHILD_IDLE)
@@ -249,11 +271,8 @@ static void tend_child(struct looker *looker, int64_t now_ns)
 		;
 	if (looker->child_state == CHILD_NONE)
 		return;
-	poll_state(looker);
-	if (look_plan_is_needed(&looker->plan)) {
-		looker->needed_ns = now_ns;
+	if (poll_need(looker, now_ns))
 		wait_ns = follow_plan(looker);
-	}
 	if (looker->child_state == CHILD_NONE)
 		return;
 	if (wait_ns || looker->is_timer_set)
@@ -281,15 +300,19 @@ void looker_pump(struct looker *looker)
 	}
 	if (!looker->has_collected && now_ns - looker->plan.polled_ns < RECHECK_NS)
 		return;
-	poll_state(looker);
-	if (now_ns >= looker->retry_ns && look_plan_is_needed(&looker->plan)) {
-		looker->needed_ns = now_ns;
+	if (poll_need(looker, now_ns) && now_ns >= looker->retry_ns)
 		start_child(looker);
-	}
 }
 
-void looker_take_collection(struct looker *looker, const struct collection *gc)
+void looker_take_collection(struct looker *looker, struct collection *gc)
 {
+	if (!gc_kind_is_concurrent(gc->kind) && !gc->follows) {
+		/* No look can be timed for a collection that the program asks for. */
+		gc->look = looker->has_looked	 ? LOOK_MADE
+			   : gc_is_system_gc(gc) ? LOOK_NOT_NEEDED
+						 : looker->without_look;
+		looker->has_looked = false;
+	}
 	looker->has_collected = true;
 	look_plan_take_collection(&looker->plan, gc, clock_ns(CLOCK_MONOTONIC));
 }

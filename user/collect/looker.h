@@ -25,7 +25,8 @@ int looker_open(struct looker **opened, const struct jvm *jvm, const struct look
 		struct fault *fault);
 void looker_close(struct looker *looker);
 
-void looker_take_collection(struct looker *looker, const struct collection *gc);
+/* Sets its `look`. */
+void looker_take_collection(struct looker *looker, struct collection *gc);
 
 /* Whenever the source is pumped, which is at least once a second, and always on the same thread. */
 void looker_pump(struct looker *looker);

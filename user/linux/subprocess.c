@@ -3,6 +3,7 @@
 
 #include <fcntl.h>
 #include <poll.h>
+#include <pthread.h>
 #include <signal.h>
 #include <spawn.h>
 #include <string.h>
@@ -69,20 +70,29 @@ static int64_t ns_of(struct timeval time)
 	return time.tv_sec * SECOND + time.tv_usec * MICROSECOND;
 }
 
+static void *reap(void *pid)
+{
+	TEMP_FAILURE_RETRY(waitpid((pid_t)(intptr_t)pid, NULL, 0));
+	return NULL;
+}
+
 int64_t subprocess_end(struct subprocess *child)
 {
 	struct pollfd end = { child->process.pidfd, POLLIN };
 	struct rusage usage;
+	pthread_t reaper;
 
 	/* Where there is no pidfd, this is what ends it. */
 	close_fd(&child->socket);
 	syscall(SYS_pidfd_send_signal, end.fd, SIGKILL, NULL, 0);
 	poll(&end, 1, EXIT_TIMEOUT_MS);
 
-	bool is_reaped = wait4(child->process.pid, NULL, WNOHANG, &usage) > 0;
+	pid_t reaped = wait4(child->process.pid, NULL, WNOHANG, &usage);
 
+	if (!reaped && !pthread_create(&reaper, NULL, reap, (void *)(intptr_t)child->process.pid))
+		pthread_detach(reaper);
 	process_close(&child->process);
-	return is_reaped ? ns_of(usage.ru_utime) + ns_of(usage.ru_stime) : UNKNOWN;
+	return reaped > 0 ? ns_of(usage.ru_utime) + ns_of(usage.ru_stime) : UNKNOWN;
 }
 
 int subprocess_enter(const char *name, struct fault *fault)

@@ -47,9 +47,15 @@ static void take_from_collector(void *context, const struct observation *observa
 {
 	const struct live *live = context;
 
-	if (live->looker && observation->type == OBSERVED_GC)
-		looker_take_collection(live->looker, &observation->gc);
-	send(live, observation);
+	if (!live->looker || observation->type != OBSERVED_GC) {
+		send(live, observation);
+		return;
+	}
+
+	struct observation marked = *observation;
+
+	looker_take_collection(live->looker, &marked.gc);
+	send(live, &marked);
 }
 
 static struct sink collector_sink(struct live *live)

@@ -118,6 +118,7 @@ static const struct slot gc[] = {
 	ENUM(gc.generation, GENERATIONS),
 	NUMBER(gc.paced_ns),
 	NUMBER(gc.peak),
+	ENUM(gc.look, LOOK_OUTCOMES),
 };
 
 static const struct slot safepoint[] = {
