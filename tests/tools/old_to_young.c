@@ -38,10 +38,12 @@ static json_t *read_state(const struct tool *tool)
 	if (!young_state_read(tool->state, &state))
 		return NULL;
 	young_state_read_pinned(tool->state, &state);
-	return json_pack("{sI sI sI sI sI sI sI sI}", "number", state.number, "eden",
+	return json_pack("{sI sI sI sI sI sI sI sI sI sI sI}", "number", state.number, "eden",
 			 state.used.eden, "eden_limit", state.eden_limit, "survivor",
 			 state.used.survivor, "old", state.used.old, "humongous",
-			 state.used.humongous, "free", state.used.free, "pinned", state.pinned);
+			 state.used.humongous, "free", state.used.free, "pinned", state.pinned,
+			 "survivor_limit", state.survivor_limit, "threshold", state.threshold,
+			 "padded_average", state.padded_average);
 }
 
 static const char *class_at(const struct tool *tool, uint64_t object)

@@ -116,7 +116,7 @@ static void try_policy(struct g1_young *young, uint64_t address)
 }
 
 /* vmStructs leads to neither the allocator nor the policy, but the heap points to both. */
-bool g1_young_init(struct g1_young *young, const struct jvm *jvm)
+bool g1_young_init(struct g1_young *young, const struct jvm *jvm, const struct heap_layout *layout)
 {
 	uint64_t heap = vmstructs_heap(&jvm->vmstructs);
 	int64_t count =
@@ -125,6 +125,7 @@ bool g1_young_init(struct g1_young *young, const struct jvm *jvm)
 
 	*young = (struct g1_young){
 		.jvm = jvm,
+		.layout = layout,
 		.regions = (int64_t)g1_regions_count(jvm),
 		.bottom = heap_layout_range(jvm).bottom,
 		.count_offset = release_has(jvm->identity.jdk, G1_FIRST_LAYOUT) ? 20 : 16,
@@ -135,7 +136,6 @@ bool g1_young_init(struct g1_young *young, const struct jvm *jvm)
 				? min64(flags_number(&jvm->flags, "TargetPLABWastePct"), 100)
 				: UNKNOWN,
 	};
-	heap_layout_locate_g1(&young->layout, &jvm->vmstructs);
 	if (!young->regions || jvm->identity.region < MB || jvm->identity.region > GB ||
 	    count <= 0 || !memory_read(jvm->memory, heap, words, count * WORD))
 		return false;
@@ -178,9 +178,10 @@ static bool read_all(const struct g1_young *young, struct g1_reading *reading)
 {
 	struct pieces pieces = { 0 };
 
-	for (int i = 0; i < JGC_VALUES; i++)
-		add_piece(&pieces, young->layout.values[i].base, &reading->values[i],
-			  young->layout.values[i].size);
+	for (int i = JGC_OLD_REGIONS; i < JGC_VALUES; i++)
+		if (i <= JGC_ARCHIVE_REGIONS || i >= JGC_G1_USED)
+			add_piece(&pieces, young->layout->values[i].base, &reading->values[i],
+				  young->layout->values[i].size);
 	for (int i = 0; i < young->allocator_count; i++) {
 		add_piece(&pieces, young->allocators[i] + WORD, &reading->current[i], WORD);
 		add_piece(&pieces, young->allocators[i] + young->count_offset, &reading->taken[i],
@@ -200,7 +201,7 @@ static bool read_all(const struct g1_young *young, struct g1_reading *reading)
 	for (int i = 0; i < JGC_VALUES; i++)
 		if (!known(plausible(reading->values[i])))
 			return false;
-	return young->layout.values[JGC_G1_USED].base;
+	return young->layout->values[JGC_G1_USED].base;
 }
 
 /* Returns eden's number of regions. Without the allocator, the current region is left out. */
@@ -221,8 +222,7 @@ static int64_t measure_eden(const struct g1_young *young, const struct g1_readin
 		/* With no region to allocate in, the current one is a full dummy. */
 		int64_t left = taken ? (int64_t)((young->bottom - tops[i]) % region) : 0;
 
-		/* A region with nothing in it yet is not published, so `left` is never a whole one.
-		 */
+		/* An empty region is not published, so `left` is never a whole one. */
 		regions += taken;
 		*bytes += taken * region - left;
 	}
@@ -307,6 +307,9 @@ bool g1_young_read(const struct g1_young *young, struct young_state *state)
 
 	limit = preventive_length(young, &reading, eden, limit, committed - others);
 	state->eden_limit = max64(limit, eden) * region;
+	state->survivor_limit =
+		divide_up(target + survivors, max64(young->jvm->identity.survivor_ratio, 1)) *
+		region;
 	used->survivor = values[JGC_G1_USED + 1];
 	used->old = values[JGC_G1_USED + 2];
 	used->humongous = min64(humongous * region, used->old);

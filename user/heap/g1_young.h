@@ -9,7 +9,7 @@
 
 struct g1_young {
 	const struct jvm *jvm;
-	struct heap_layout layout;
+	const struct heap_layout *layout;
 	uint64_t bottom;
 	int64_t regions; /* committed or not */
 	/* A MutatorAllocRegion for each NUMA node */
@@ -23,7 +23,7 @@ struct g1_young {
 	int64_t plab_waste_percent; /* UNKNOWN unless G1 makes preventive collections */
 };
 
-bool g1_young_init(struct g1_young *young, const struct jvm *jvm);
+bool g1_young_init(struct g1_young *young, const struct jvm *jvm, const struct heap_layout *layout);
 
-/* Fills in `used` and `eden_limit`. */
+/* Fills in `used`, `eden_limit` and `survivor_limit`. */
 bool g1_young_read(const struct g1_young *young, struct young_state *state);

@@ -71,7 +71,9 @@ static bool is_sparse(const struct table_shape *shape, const uint64_t *words)
 {
 	uint64_t capacity = words[shape->capacity];
 
-	return capacity <= MOST_SPARSE_ENTRIES && words[shape->capacity + 1] == capacity - 1 &&
+	/* On JDK 17 the empty sets share a table of no capacity. */
+	return capacity <= MOST_SPARSE_ENTRIES &&
+	       words[shape->capacity + 1] == (capacity ?: 1) - 1 &&
 	       (uint32_t)words[shape->entries_used] <= capacity;
 }
 
