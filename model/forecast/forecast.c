@@ -2,12 +2,13 @@
 #include "model/forecast/forecast.h"
 
 #include <math.h>
-#include <string.h>
 
 /* Old's growth is an exponential moving average over about this many collections. */
 #define GROWTH_WINDOW 32
 /* No look can be counted on if eden fills sooner than this. */
 #define LEAST_TIME_FOR_LOOK_S 0.1
+/* Nor in less than this many times what the last one took. */
+#define LOOKS_OF_TIME 3
 /* Looks are taken to have stopped when this many alarms in a row have waited for one in vain. */
 #define MOST_UNLOOKED 2
 /* An early look's alarm waits for a later one, unless it is this sure. */
@@ -40,9 +41,8 @@ void forecaster_forget(struct forecaster *forecaster)
 	forecaster->promotion.cohorts.counted = false;
 	forecaster->resumed_ns = UNKNOWN;
 	forecaster->by_history = no_forecast;
-	collection_init(&forecaster->last, GC_YOUNG);
 	projection_take(&forecaster->projection, NULL);
-	memset(forecaster->risk.look_levels, 0, sizeof(forecaster->risk.look_levels));
+	look_risk_take(&forecaster->look_risk, NULL, NULL);
 }
 
 static void track_growth(struct forecaster *forecaster, const struct observation *observation)
@@ -116,7 +116,7 @@ static bool expects_look(const struct forecaster *forecaster, double bytes)
 /* Where looks are being made, history's alarm is left to them: they see what it can only guess. */
 static void defer_alarm(struct forecaster *forecaster, struct forecast *next)
 {
-	if (forecaster->alarm_waits && !forecaster->looks && !forecaster->last.follows)
+	if (forecaster->alarm_waits && !forecaster->looks && !forecaster->look_risk.last.follows)
 		forecaster->unlooked++;
 	forecaster->looks = 0;
 	forecaster->alarm_waits =
@@ -160,7 +160,7 @@ void forecaster_take(struct forecaster *forecaster, const struct jvm_identity *j
 
 	projection_take(&forecaster->projection, gc);
 	track_allocation(forecaster, observation);
-	forecaster->last = *gc;
+	look_risk_take(&forecaster->look_risk, jvm, gc);
 	forecaster->by_history = *next;
 	defer_alarm(forecaster, next);
 }
@@ -202,16 +202,17 @@ void forecaster_look(struct forecaster *forecaster, const struct jvm_identity *j
 	next->is_lookahead = true;
 	next->was_warned |= failure_risk->alarm != ALARM_NONE;
 	set_promotion(next, &outlook.promoted);
-	risk_look(&forecaster->risk, jvm, &forecaster->last, &look->latest, &outlook, average,
-		  failure_risk);
-	if (outlook.kind == LOOK_EARLY && fill_s > LEAST_TIME_FOR_LOOK_S &&
-	    failure_risk->p_failure < EARLY_ALARM_PROBABILITY)
-		failure_risk->alarm = ALARM_NONE;
-	/* A partial look can show a danger, but cannot rule one out. */
+	look_risk_assess(&forecaster->look_risk, &forecaster->risk, jvm, &look->latest, &outlook,
+			 average, failure_risk);
+	/* Partial looks can show a danger, but cannot rule one out. */
 	if (isnan(failure_risk->p_failure) ||
-	    (outlook.kind == LOOK_PARTIAL && !failure_risk->alarm &&
+	    (!projection_has_whole_look(&forecaster->projection) && !failure_risk->alarm &&
 	     history->failure_risk.p_failure > failure_risk->p_failure))
 		*failure_risk = history->failure_risk;
+	if (outlook.is_early && failure_risk->p_failure < EARLY_ALARM_PROBABILITY &&
+	    fill_s >
+		    fmax(LEAST_TIME_FOR_LOOK_S, LOOKS_OF_TIME * (double)look->duration_ns / SECOND))
+		failure_risk->alarm = ALARM_NONE;
 	if (failure_risk->p_full > 0.5)
 		next->full_in_s = fill_s;
 	else if (!isnan(history->full_in_s))

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "model/forecast/leak.h"
-#include "model/forecast/risk.h"
+#include "model/forecast/look_risk.h"
 #include "model/forecast/stall_risk.h"
 
 struct forecast {
@@ -32,7 +32,7 @@ struct forecaster {
 	int64_t last_old;
 
 	struct projection projection;
-	struct collection last; /* the latest young, mixed or full one */
+	struct look_risk look_risk;
 	struct forecast by_history;
 	double allocation_rate; /* in eden, in bytes a second */
 	int64_t resumed_ns;	/* when the last pause ended */

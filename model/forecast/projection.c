@@ -10,11 +10,14 @@
 /* Two looks give a slope if this share of eden was allocated between them. */
 #define LEAST_STEP 0.02F
 #define LEAST_FOR_REGRESSION 8
+/* The live share of one part of eden differs from its neighbours' by about this much, by chance. */
+#define SHARE_NOISE 0.12F
 
 enum look_expert {
 	BY_PROFILE, /* the default */
 	BY_NO_CHANGE,
 	BY_OLDEST,
+	BY_USUAL_GROWTH,
 	BY_SLOPE,
 	BY_BIAS,
 	BY_FACTOR,
@@ -67,31 +70,45 @@ static struct live_young live_of(const struct lookahead *look, int64_t threshold
 	return live;
 }
 
+/* The live share of eden's parts from `first` up to, but not including, `end`. */
+static float live_share(const struct lookahead *look, int first, int end)
+{
+	float part = (float)look->traced.used.eden / EDEN_PARTS;
+	float bytes = 0;
+
+	for (int at = first; at < end; at++)
+		bytes += (float)look->live_eden[at];
+	return minf(bytes / (part * (float)(end - first)), 1);
+}
+
 /* What was allocated first has outlived the working set, so this much of it lives long. */
 static float oldest_share(const struct lookahead *look)
 {
-	float bytes = 0;
+	return live_share(look, 0, EDEN_PARTS / 2);
+}
 
-	for (int part = 0; part < EDEN_PARTS / 2; part++)
-		bytes += (float)look->live_eden[part];
-	return minf(2 * bytes / (float)look->traced.used.eden, 1);
+/* The live data in eden's newest part that is replaced as fast as it dies. */
+static float working_set_of(const struct lookahead *look)
+{
+	return (live_share(look, EDEN_PARTS - 1, EDEN_PARTS) -
+		live_share(look, EDEN_PARTS / 2, EDEN_PARTS - 1)) *
+	       (float)look->traced.used.eden / EDEN_PARTS;
 }
 
 /*
- * The share of what is being allocated now that adds to the live data. The newest part of eden also
- * holds the working set, whose size stays the same as eden fills.
+ * The share of what is being allocated now that adds to the live data. It is that of the parts
+ * before the newest, unless the newest, less the usual working set, shows a clear change.
  */
-static float newest_share(struct projection *projection, const struct lookahead *look)
+static float newest_share(const struct projection *projection, const struct lookahead *look)
 {
 	float part = (float)look->traced.used.eden / EDEN_PARTS;
-	float newest = (float)look->live_eden[EDEN_PARTS - 1];
 	float usual = projection->cycles ? median_of(projection->working_sets,
 						     (int)min64(projection->cycles, WORKING_SETS))
-					 : maxf(newest - (float)look->live_eden[EDEN_PARTS - 2], 0);
+					 : maxf(working_set_of(look), 0);
+	float change = (working_set_of(look) - usual) / part;
+	float weight = change * change / (change * change + SHARE_NOISE * SHARE_NOISE);
 
-	if (!look->is_lower_bound)
-		projection->working_set = newest - oldest_share(look) * part;
-	return clamp((newest - usual) / part, 0, 1);
+	return clamp(live_share(look, EDEN_PARTS / 2, EDEN_PARTS - 1) + weight * change, 0, 1);
 }
 
 static struct live_young grown(struct live_young live, float bytes)
@@ -135,12 +152,11 @@ static float copied_of(struct live_young live)
 	return live.from_eden + live.staying + live.tenured;
 }
 
-/* A partial look shows the least that is live. History may know of more. */
-static struct live_young at_least_usual(struct live_young live, const struct flows *usual)
+static struct live_young at_least(struct live_young live, struct live_young least)
 {
-	return (struct live_young){ maxf(live.from_eden, usual->from_eden),
-				    maxf(live.staying, usual->staying),
-				    maxf(live.tenured, usual->tenured) };
+	return (struct live_young){ maxf(live.from_eden, least.from_eden),
+				    maxf(live.staying, least.staying),
+				    maxf(live.tenured, least.tenured) };
 }
 
 /*
@@ -195,6 +211,16 @@ static void weigh_experts(struct look_record *record, const struct promotion *hi
 	interval_set(&record->promoted, expected, spread, most);
 }
 
+static void note_whole_look(struct projection *projection, const struct lookahead *look,
+			    struct seen seen, float full_eden)
+{
+	if (seen.eden - projection->latest.eden > full_eden * LEAST_STEP)
+		projection->earlier = projection->latest;
+	projection->latest = seen;
+	projection->found = seen.live;
+	projection->working_set = working_set_of(look);
+}
+
 bool projection_look(struct projection *projection, const struct jvm_identity *jvm,
 		     const struct promotion *history, const struct lookahead *look,
 		     struct outlook *outlook)
@@ -211,23 +237,36 @@ bool projection_look(struct projection *projection, const struct jvm_identity *j
 	float unseen = full - eden;
 	float room = threshold ? limit * cohorts->fill : 0;
 	struct live_young now = live_of(look, threshold, &cohorts->usual);
+	const struct seen *latest = &projection->latest;
+
+	/* A partial look shows the least that is live. An earlier one may have seen more. */
+	if (look->is_lower_bound)
+		now = projection->found = at_least(now, projection->found);
+	else
+		note_whole_look(projection, look, (struct seen){ eden, now }, full);
+
 	struct live_young then = grown(now, unseen * newest_share(projection, look));
 	struct live_young sloped = then;
 
-	if (look->is_lower_bound) {
-		sloped = then = at_least_usual(then, &cohorts->usual);
-	} else {
-		if (eden - projection->latest.eden > full * LEAST_STEP)
-			projection->earlier = projection->latest;
-		projection->latest = (struct seen){ eden, now };
-		sloped = by_slope(&projection->earlier, &projection->latest, unseen, then);
+	if (!look->is_lower_bound) {
+		sloped = by_slope(&projection->earlier, latest, unseen, then);
 		then.staying = sloped.staying;
 		then.tenured = sloped.tenured;
+	} else if (!projection_has_whole_look(projection)) {
+		const struct flows *usual = &cohorts->usual;
+
+		sloped = then =
+			at_least(then, (struct live_young){ usual->from_eden, usual->staying,
+							    usual->tenured });
 	}
+
+	bool is_early = unseen > full * LATE_SHARE;
+
 	*outlook = (struct outlook){
-		.kind = look->is_lower_bound	     ? LOOK_PARTIAL
-			: unseen > full * LATE_SHARE ? LOOK_EARLY
-						     : LOOK_LATE,
+		.kind = look->is_lower_bound ? LOOK_PARTIAL
+			: is_early	     ? LOOK_EARLY
+					     : LOOK_LATE,
+		.is_early = is_early,
 		.unseen = unseen,
 		.eden = full,
 		.survivor = room,
@@ -243,6 +282,10 @@ bool projection_look(struct projection *projection, const struct jvm_identity *j
 	experts[BY_NO_CHANGE] = promoted_of(now, room);
 	experts[BY_OLDEST] = promoted_of(grown(now, unseen * oldest_share(look)), room);
 	experts[BY_SLOPE] = promoted_of(sloped, room);
+	record->unseen = unseen;
+	record->copied_so_far = outlook->copied - outlook->growth;
+	experts[BY_USUAL_GROWTH] = promoted_of(
+		grown(then, unseen * ratio_or(&record->growth, 0) - outlook->growth), room);
 	/* With PLAB waste, old can grow by somewhat more than young holds. */
 	weigh_experts(record, history, outlook,
 		      2 * (full + (float)known_or(look->traced.used.survivor, 0)));
@@ -251,12 +294,17 @@ bool projection_look(struct projection *projection, const struct jvm_identity *j
 	return true;
 }
 
-static void learn(struct look_record *record, float promoted)
+static void learn(struct look_record *record, const struct collection *gc)
 {
+	int64_t kept = known_or(ages_from(&gc->ages, 1), gc->after.survivor);
+	float promoted = (float)gc->promoted;
 	float plain = record->ensemble.experts[BY_PROFILE];
 
 	ensemble_learn(&record->ensemble, EXPERTS, promoted, 1);
 	regression_learn(&record->regression, record->terms, promoted);
+	if (known(kept))
+		ratio_learn(&record->growth, record->unseen,
+			    maxf(promoted + (float)kept - record->copied_so_far, 0));
 	ratio_learn(&record->bias, 1, promoted - plain);
 	ratio_learn(&record->factor, plain, promoted);
 	interval_learn(&record->promoted, promoted, ++record->learned);
@@ -270,11 +318,12 @@ void projection_take(struct projection *projection, const struct collection *gc)
 		struct look_record *record = &projection->records[kind];
 
 		if (record->pending && has_outcome)
-			learn(record, (float)gc->promoted);
+			learn(record, gc);
 		record->pending = false;
 	}
-	if (projection->latest.eden > 0)
+	if (projection_has_whole_look(projection))
 		projection->working_sets[projection->cycles++ % WORKING_SETS] =
 			projection->working_set;
 	projection->latest.eden = projection->earlier.eden = 0;
+	projection->found = (struct live_young){ 0 };
 }

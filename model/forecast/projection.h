@@ -22,6 +22,7 @@ struct live_young {
 /* What one look says of the next young collection, in bytes. */
 struct outlook {
 	enum look_kind kind;
+	bool is_early;	/* whole or partial, it left much of eden unseen */
 	float unseen;	/* still to be allocated in eden when the roots were read */
 	float eden;	/* when it is full */
 	float survivor; /* the survivor space's room */
@@ -37,6 +38,9 @@ struct look_record {
 	struct regression regression;
 	struct ratio bias;
 	struct ratio factor;
+	struct ratio growth; /* of the live data, for each unseen byte */
+	float unseen;
+	float copied_so_far;
 	struct interval promoted;
 	float terms[REGRESSION_TERMS];
 	int64_t learned;
@@ -57,10 +61,16 @@ struct projection {
 	/* The latest two whole looks since the last collection, some way apart */
 	struct seen latest;
 	struct seen earlier;
+	struct live_young found; /* by the latest whole look and the partial ones after it */
 	float working_set;
 };
 
 void projection_init(struct projection *projection);
+
+static inline bool projection_has_whole_look(const struct projection *projection)
+{
+	return projection->latest.eden > 0;
+}
 
 /* False if the look lacks what a forecast needs. */
 bool projection_look(struct projection *projection, const struct jvm_identity *jvm,

@@ -2,7 +2,8 @@
 /* The probability that the next young collection fails, or that a full one follows. */
 #pragma once
 
-#include "model/forecast/projection.h"
+#include "model/forecast/calibration.h"
+#include "model/forecast/promotion.h"
 #include "model/policy/rules.h"
 
 enum alarm {
@@ -23,13 +24,18 @@ struct failure_risk {
 
 #define UNKNOWN_RISK NAN, NAN, NAN, UNKNOWN, UNKNOWN
 
+/* A CMS sweep may free enough for a promotion guarantee that fails now to pass. */
+#define CMS_ATTEMPT_AFTER_ALL 0.25F
 #define RISK_LEVELS 32
-#define LOOK_LEVELS 8
 
-/* Young collections at one level of room over need, with exponential decay. */
-struct failure_bin {
-	float tried;
-	float failed;
+/* What the next young collection will ask of old, in bytes. */
+struct demand {
+	float eden;
+	float direct; /* allocated in old before then */
+	float need;
+	float error_95; /* one error in twenty is larger */
+	float room;
+	float limit;
 };
 
 struct risk {
@@ -46,9 +52,6 @@ struct risk {
 	bool has_level;				 /* these three are of the collection to come */
 	bool expects_refusal;
 	int level;
-	struct failure_bin look_bins[LOOK_KINDS][LOOK_LEVELS];
-	int look_levels[LOOK_KINDS]; /* of the latest look of each kind, plus 1; or 0 */
-	float old_copied;	     /* G1: what the next pause may copy from old regions */
 };
 
 extern const struct risk risk_start;
@@ -62,7 +65,14 @@ void risk_take(struct risk *risk, const struct jvm_identity *jvm, const struct c
 	       const struct promotion *promotion, const struct average *average,
 	       struct failure_risk *failure_risk);
 
-/* Between collections. `last` is the one before, whose numbers are unknown if there was none. */
-void risk_look(struct risk *risk, const struct jvm_identity *jvm, const struct collection *last,
-	       const struct young_state *state, const struct outlook *outlook,
-	       const struct average *average, struct failure_risk *failure_risk);
+/* Whether the promotion guarantee will skip the young collection that comes after `gc`. */
+bool will_refuse(const struct jvm_identity *jvm, const struct collection *gc,
+		 const struct average *average, int64_t young, int64_t headroom, int64_t direct);
+
+/* The chance that the collector's policy adds a full collection to it. */
+float chance_of_followup(const struct jvm_identity *jvm, const struct collection *gc,
+			 const struct interval *promoted, const struct average *average);
+
+/* Free chunks that are too small, or that a worker has claimed, are of no use to the others. */
+struct demand cms_demand(const struct risk *risk, const struct collection *gc,
+			 struct demand demand);
