@@ -87,11 +87,17 @@ static float oldest_share(const struct lookahead *look)
 	return live_share(look, 0, EDEN_PARTS / 2);
 }
 
+/* The newest part is left out: it holds the working set too. */
+static float recent_share(const struct lookahead *look)
+{
+	return live_share(look, EDEN_PARTS - 3, EDEN_PARTS - 1);
+}
+
 /* The live data in eden's newest part that is replaced as fast as it dies. */
 static float working_set_of(const struct lookahead *look)
 {
 	return (live_share(look, EDEN_PARTS - 1, EDEN_PARTS) -
-		live_share(look, EDEN_PARTS / 2, EDEN_PARTS - 1)) *
+		recent_share(look)) *
 	       (float)look->traced.used.eden / EDEN_PARTS;
 }
 
@@ -108,7 +114,7 @@ static float newest_share(const struct projection *projection, const struct look
 	float change = (working_set_of(look) - usual) / part;
 	float weight = change * change / (change * change + SHARE_NOISE * SHARE_NOISE);
 
-	return clamp(live_share(look, EDEN_PARTS / 2, EDEN_PARTS - 1) + weight * change, 0, 1);
+	return clamp(recent_share(look) + weight * change, 0, 1);
 }
 
 static struct live_young grown(struct live_young live, float bytes)

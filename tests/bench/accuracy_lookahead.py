@@ -1,11 +1,12 @@
 # SPDX-License-Identifier: MIT
 """The look-ahead, at the pace of a real service.
 
-PARTS=bursts,large,programs picks parts. KEEP=DIR keeps the recordings, and replays those that are
-there. For other programs, see Service, service_rows() and program_rows().
+PARTS=bursts,humongous,large,programs picks parts. KEEP=DIR keeps the recordings, and replays those
+that are there. For other programs, see Service, service_rows() and program_rows().
 """
 import json
 import os
+import signal
 import sys
 import tempfile
 import time
@@ -16,6 +17,7 @@ from pathlib import Path
 from statistics import geometric_mean, median
 
 import bursts
+import gclog
 import jdks
 import meters
 import programs
@@ -26,7 +28,7 @@ from procfs import size_or_zero
 from scoring import Score, Warnings, seconds_of
 from table import Row
 
-BURST_SECONDS = 80
+BURST_SECONDS = 90
 LARGE_SECONDS = 120
 PROGRAM_SECONDS = 18
 FILL_SECONDS = 0.35
@@ -54,28 +56,33 @@ class Outcome:
     """How a service's failures were warned of, with jgctop's default options."""
 
     def __init__(self, service, folder):
-        recording, notes = (Path(folder, f"{service}.{end}") for end in ("jgc", "json"))
+        recording, notes, log = (Path(folder, f"{service}.{end}") for end in ("jgc", "json", "log"))
         if not notes.exists():
-            notes.write_text(json.dumps(self._record(service, recording)))
+            notes.write_text(json.dumps(self._record(service, recording, log)))
         said, self.cpu_percent = json.loads(notes.read_text())
         self.collector = service.collector
         self.warnings = Warnings(records("watch", recording))
+        # A failure that jgctop did not even see counts against it.
+        self.warnings.events = max(self.warnings.events,
+                                   sum(pause.failed for pause in gclog.Log(log).collections))
         self.named = sum(service.names_holder(said, warning) for warning in self.warnings.borne_out)
         print(f"  {str(service):<32} {self.warnings.hits:3} of {self.warnings.events:3} failures "
               f"warned of, {self.warnings.alarms:3} warnings, {self.named:3} named, "
               f"{self.cpu_percent:.1f}% of a core", file=sys.stderr)
 
     @staticmethod
-    def _record(service, recording):
+    def _record(service, recording, log):
         with ExitStack() as scope:
-            jvm = bursts.start(scope, service.jdk, service.arguments)
+            jvm = bursts.start(scope, service.jdk,
+                               [*gclog.flags(service.jdk, log), *service.arguments])
             recording.unlink(missing_ok=True)
             jgctop = Jgctop(scope, "record", "-o", recording, jvm.pid)
             until(lambda: size_or_zero(recording), "the recording")
             jvm.write("")
             time.sleep(service.seconds)
             cpu_percent = meters.family_cpu_ms(jgctop.pid) / service.seconds / 10
-            jgctop.interrupt().text()
+            jvm.signal(signal.SIGTERM)
+            jgctop.text()
             return jvm.stdout.lines, cpu_percent
 
 
@@ -93,10 +100,14 @@ def warning_rows(name, outcomes, has_targets=True):
                 at_least=precision)]
 
 
-def service_rows(name, services, folder, by_collector=True):
+def outcomes_of(services, folder):
     """Runs all the services at once: they mostly sleep."""
     with ThreadPoolExecutor(len(services)) as pool:
-        outcomes = list(pool.map(lambda service: Outcome(service, folder), services))
+        return list(pool.map(lambda service: Outcome(service, folder), services))
+
+
+def service_rows(name, services, folder, by_collector=True):
+    outcomes = outcomes_of(services, folder)
     rows = [] if by_collector else warning_rows(name, outcomes)
     for collector in dict.fromkeys(outcome.collector for outcome in outcomes if by_collector):
         rows += warning_rows(f"{name}, {TITLES[collector.name]}",
@@ -127,6 +138,14 @@ def burst_rows(folder):
             services.append(Service(f"bursts{seed}", able[turn % len(able)], collector, arguments,
                                     BURST_SECONDS))
     return service_rows("Bursts", services, folder)
+
+
+def humongous_rows(folder):
+    """Each object of a burst takes a region of its own, so the burst takes room and needs none."""
+    services = [Service("humongous", jdk, jdks.G1,
+                        bursts.arguments(jdks.G1, fill=0.8, object=900_000, most=24), BURST_SECONDS)
+                for jdk in newest_first(jdks.G1)[:2]]
+    return warning_rows("Humongous bursts, G1", outcomes_of(services, folder), has_targets=False)
 
 
 def large_rows(folder):
@@ -182,7 +201,8 @@ def program_rows(folder, name="Programs", chosen=programs.PROGRAMS):
                         ("worst", 2))]
 
 
-PARTS = {"bursts": burst_rows, "large": large_rows, "programs": program_rows}
+PARTS = {"bursts": burst_rows, "humongous": humongous_rows, "large": large_rows,
+         "programs": program_rows}
 
 
 def measure():
@@ -191,4 +211,5 @@ def measure():
         sys.exit(f"PARTS takes {', '.join(PARTS)}, with commas between them")
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(os.environ.get("KEEP") or scratch).resolve()
+        folder.mkdir(parents=True, exist_ok=True)
         return "The look-ahead", [row for part in chosen for row in PARTS[part](folder)]

@@ -98,7 +98,8 @@ class Runner:
         main = (self._compile_module(jdk, scratch, bool(fill_seconds)) if program.name == "javac"
                 else ["-cp", self.classpath, program.name, program.load, seconds])
         if fill_seconds:
-            flags = (*flags, f"-Dpace={EDEN_SHARE * int(program.young[:-1]) / fill_seconds}")
+            flags = (*flags, f"-Dseconds={seconds}",
+                     f"-Dpace={EDEN_SHARE * int(program.young[:-1]) / fill_seconds}")
         with ExitStack() as scope:
             began = time.monotonic()
             jgctop = Jgctop(scope, *command, *(() if "record" in command else ("--json",)), "--",

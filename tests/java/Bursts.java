@@ -17,7 +17,7 @@ import java.util.concurrent.locks.LockSupport;
  * fill it; ballast, which stays in old; least and most, a burst's size; gap, the mean time between
  * bursts, in fills; speed, the most that a burst allocates, in multiples of the pace; hold, the
  * longest that a finished burst is kept, in fills, or 0 for until two collections have passed;
- * seconds; seed.
+ * seconds; seed; and object, the bytes of each object in a burst, if not to be chosen at random.
  */
 public final class Bursts {
     private static final int MB = 1 << 20;
@@ -71,7 +71,8 @@ public final class Bursts {
     }
 
     private static final class Burst {
-        private final int objectBytes = OBJECT_BYTES[RANDOM.nextInt(OBJECT_BYTES.length)];
+        private final int objectBytes =
+                (int) number("object", OBJECT_BYTES[RANDOM.nextInt(OBJECT_BYTES.length)]);
         private final double bytes = between(number("least", 4), number("most", 48)) * MB;
         private final double holdSeconds = between(0.1, 1) * number("hold", 2) * FILL;
         private final Pace pace = new Pace(EDEN / FILL * Math.pow(number("speed", 6), between(0, 1)));

@@ -6,11 +6,15 @@ import java.util.List;
 import javax.tools.JavaCompiler;
 import javax.tools.ToolProvider;
 
-/** javac at a {@link Pace}, on a module of the JDK. Arguments: its folder, then its files. */
+/**
+ * javac at a {@link Pace}, on a module of the JDK. Arguments: its folder, then its files.
+ * With -Dseconds=N it gives up after that long.
+ */
 public final class PacedCompiler {
     private PacedCompiler() {}
 
     public static void main(String[] args) {
+        long end = System.nanoTime() + Long.getLong("seconds", 3600) * 1_000_000_000L;
         JavaCompiler compiler = ToolProvider.getSystemJavaCompiler();
         JavacTask task = (JavacTask) compiler.getTask(null, null, diagnostic -> {},
                 List.of("-d", "out", "--patch-module", args[0] + "=" + args[0]), null,
@@ -20,6 +24,9 @@ public final class PacedCompiler {
             @Override
             public void finished(TaskEvent event) {
                 Pace.keep();
+                if (System.nanoTime() > end) {
+                    System.exit(0);
+                }
             }
         });
         System.exit(task.call() ? 0 : 1);
