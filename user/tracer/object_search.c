@@ -6,8 +6,6 @@
 #define HEADER_BYTES (2 * WORD)
 /* Enough for the fields that give the size of a mirror or a stack chunk. */
 #define HEAD_BYTES 256
-#define PROBE_BYTES 1024
-#define MOST_PROBES 256
 #define LOCK_MASK 3
 #define FORWARDED 3
 /* Neither a hash nor a pointer to a lock is longer. */
@@ -21,7 +19,7 @@ void object_search_free(struct object_search *search)
 	free(search->spare.items);
 }
 
-static bool read_heap(struct object_search *search, uint64_t address, void *to, size_t bytes)
+bool object_search_read(struct object_search *search, uint64_t address, void *to, size_t bytes)
 {
 	int error = search->error ?: heap_access_read(search->access, address, to, bytes);
 
@@ -42,7 +40,8 @@ const char *object_search_fetch(struct object_search *search, const struct heap_
 		search->error = -ENOMEM;
 		return NULL;
 	}
-	return read_heap(search, address, search->spare.items, bytes) ? search->spare.items : NULL;
+	return object_search_read(search, address, search->spare.items, bytes) ? search->spare.items
+									       : NULL;
 }
 
 /* 0 if it is none. */
@@ -145,95 +144,4 @@ bool object_search_first(struct object_search *search, const struct heap_window 
 		    (at == window->range->start || is_followed(search, window, parsed)))
 			return true;
 	return false;
-}
-
-struct probe {
-	struct heap_window window;
-	char copy[PROBE_BYTES + PARSER_SLACK_BYTES];
-};
-
-static bool load(struct object_search *search, struct probe *probe, uint64_t address)
-{
-	struct heap_window *window = &probe->window;
-
-	window->start = address;
-	window->end = min64((int64_t)address + PROBE_BYTES, (int64_t)window->range->end);
-	if (read_heap(search, address, probe->copy, window->end - address))
-		return true;
-	window->end = address;
-	return false;
-}
-
-/* Whether an object is recognised from `address` to `last`, within one probe. */
-static bool find_start(struct object_search *search, struct probe *probe, uint64_t address,
-		       uint64_t last, struct parsed_object *parsed)
-{
-	struct parsed_object found;
-
-	if (!load(search, probe, address) ||
-	    !object_search_first(search, &probe->window, address, &found) ||
-	    found.object.address > last)
-		return false;
-	*parsed = found;
-	return true;
-}
-
-/* To the next object that starts at or before `last`, passing over what cannot be parsed. */
-static bool step_forward(struct object_search *search, struct probe *probe, uint64_t last,
-			 int64_t most_reads, struct parsed_object *parsed)
-{
-	uint64_t next = parsed->object.address + parsed->size;
-
-	if (next >= probe->window.end)
-		load(search, probe, next);
-	if (object_search_measure(search, &probe->window, next, parsed))
-		return true;
-	for (; next <= last && search->reads < most_reads; next += PROBE_BYTES - HEADER_BYTES)
-		if (find_start(search, probe, next, last, parsed))
-			return true;
-	return false;
-}
-
-bool object_search_around(struct object_search *search, const struct address_range *range,
-			  uint64_t address, struct parsed_object *parsed)
-{
-	struct probe probe = { .window = { .copy = probe.copy, .range = range } };
-	int64_t most_reads = search->reads + MOST_PROBES;
-	uint64_t last = address - address % WORD;
-	uint64_t high = last; /* no start was seen from here on */
-
-	/* Backwards in growing steps, to some object before it. */
-	for (uint64_t back = PROBE_BYTES - HEADER_BYTES;; back *= 4) {
-		if (back >= last - range->start) {
-			*parsed = (struct parsed_object){ { range->start } };
-			break;
-		}
-		if (find_start(search, &probe, last - back, last, parsed))
-			break;
-		high = last - back;
-	}
-	if (!parsed->size)
-		load(search, &probe, range->start);
-	/* Forwards by objects, and by bisection wherever that would take another read. */
-	while (parsed->object.address + parsed->size <= address) {
-		uint64_t next = parsed->object.address + parsed->size;
-
-		if (search->error || search->reads >= most_reads)
-			return false;
-		if (next > high)
-			high = last;
-		if (next < probe.window.end || high - next <= PROBE_BYTES) {
-			if (!step_forward(search, &probe, last, most_reads, parsed))
-				return false;
-			continue;
-		}
-
-		uint64_t middle = next + (high - next) / 2 / WORD * WORD;
-
-		if (!find_start(search, &probe, middle, last, parsed)) {
-			high = middle;
-			probe.window.end = probe.window.start = 0;
-		}
-	}
-	return true;
 }

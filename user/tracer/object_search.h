@@ -29,6 +29,9 @@ struct object_search {
 
 void object_search_free(struct object_search *search);
 
+/* A failure is noted in `error` or `has_lost`. */
+bool object_search_read(struct object_search *search, uint64_t address, void *to, size_t bytes);
+
 /* From the window, or else from the JVM, and then valid until the next call here; or NULL. */
 const char *object_search_fetch(struct object_search *search, const struct heap_window *window,
 				uint64_t address, size_t bytes);
@@ -40,7 +43,3 @@ bool object_search_measure(struct object_search *search, const struct heap_windo
 /* The first object that is recognised in the window from that address on. */
 bool object_search_first(struct object_search *search, const struct heap_window *window,
 			 uint64_t from, struct parsed_object *parsed);
-
-/* The object that an address lies in. The number of reads grows with the logarithm of its size. */
-bool object_search_around(struct object_search *search, const struct address_range *range,
-			  uint64_t address, struct parsed_object *parsed);
