@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "model/analysis/cycle_fold.h"
 
-#include <string.h>
-
 static void loosen(struct cycle_fold *fold, const struct held_pause *pause)
 {
 	if (pause->pause_ns >= SHORT_PAUSE_NS)
@@ -23,7 +21,7 @@ static bool take_pause(struct cycle_fold *fold, const struct observation *row)
 	const struct collection *gc = &row->gc;
 
 	/* A degenerated collection follows its cancelled cycle, and has sizes of its own. */
-	if (!known(gc->pause_ns) || strstr(gc->phase, "Degenerated"))
+	if (!known(gc->pause_ns) || gc_is_degenerated(gc))
 		return true;
 	if (fold->count == CYCLE_FOLD_PAUSES)
 		loosen_all(fold);

@@ -243,7 +243,9 @@ static void add_up(struct metrics_state *metrics, const struct analysis *analysi
 				: UNKNOWN,
 		[METRICS_STATE_SKIPPED_YOUNG] =
 			totals_if_seen(totals->refusals, jvm, EVENT_FAILURE),
-		[METRICS_STATE_STALLS] = totals_if_seen(totals->stalls, jvm, EVENT_STALL),
+		[METRICS_STATE_STALLS] = totals_if_seen(totals->stalled.count, jvm, EVENT_STALL),
+		[METRICS_STATE_STALLED_NS] =
+			totals_if_seen(totals->stalled.stalled_ns, jvm, EVENT_STALL),
 		[METRICS_STATE_OUT_OF_MEMORY] =
 			totals_if_seen(totals->out_of_memory, jvm, EVENT_OUT_OF_MEMORY),
 		/* take_end() counts the next two. */

@@ -24,9 +24,10 @@ static void take_sample(struct top_state *top, const struct observation *observa
 static void take_collection(struct top_state *top, const struct observation *observation)
 {
 	const struct collection *gc = &observation->gc;
+	struct top_state_collection row = { *observation, top->analysis.gc_result };
 
-	top->recent[top->collections++ % TOP_STATE_COLLECTIONS] =
-		(struct top_state_collection){ *observation, top->analysis.gc_result };
+	if (cycle_fold_take(&top->cycles, &top->analysis.jvm, &row.observation))
+		top->recent[top->collections++ % TOP_STATE_COLLECTIONS] = row;
 	if (!gc_kind_is_concurrent(gc->kind)) {
 		top->ages = gc->ages;
 		top->threshold = gc->threshold;

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "model/analysis/analysis.h"
+#include "model/analysis/cycle_fold.h"
 #include "model/analysis/thread_row.h"
 #include "model/array.h"
 
@@ -26,7 +27,8 @@ struct top_state {
 	int64_t samples;
 	int64_t history[TOP_STATE_HISTORY]; /* old in use, by sample */
 	struct top_state_collection recent[TOP_STATE_COLLECTIONS];
-	int64_t collections;
+	int64_t collections; /* rows of those, so far */
+	struct cycle_fold cycles;
 	struct age_table ages;
 	int64_t threshold;
 	struct observation anomaly; /* the latest; of type OBSERVED_JVM while there is none */

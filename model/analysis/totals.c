@@ -134,7 +134,6 @@ void totals_take(struct totals *totals, const struct jvm_identity *jvm,
 				       observation->safepoint.gc_ns));
 		break;
 	case OBSERVED_STALL:
-		totals->stalls++;
 		stall_totals_take(&totals->stalled, &observation->stall);
 		break;
 	case OBSERVED_OUT_OF_MEMORY:

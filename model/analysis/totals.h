@@ -13,7 +13,6 @@ struct totals {
 	int64_t failures;
 	int64_t refusals;
 	int64_t degenerated; /* Shenandoah's pauses that finish a cycle */
-	int64_t stalls;
 	int64_t out_of_memory;
 	int64_t long_safepoints;
 	int64_t lost_events;

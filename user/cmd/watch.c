@@ -26,6 +26,15 @@ static void take(void *context, const struct observation *observation)
 		state->done = !--state->count;
 }
 
+/* A stall is shown even if its cycle does not end. */
+static int tick(void *context, __attribute__((unused)) struct fault *fault)
+{
+	struct gc_lines *lines = &((struct watch *)context)->lines;
+
+	stall_lines_tick(&lines->stalls, &lines->page);
+	return 0;
+}
+
 int watch_print(source_opener *open, struct watch_options *options, struct fault *fault)
 {
 	struct common_options *common = &options->common;
@@ -42,8 +51,12 @@ int watch_print(source_opener *open, struct watch_options *options, struct fault
 
 	common->source.lookahead = common->source.lookahead ?: LOOKAHEAD_AUTO;
 	common->source.poll_ns = common->interval_ns;
-	return run_source(&(struct driver){ { take, &state }, &state.done, .open = open }, common,
-			  fault);
+	return run_source(&(struct driver){ { take, &state },
+					    &state.done,
+					    .open = open,
+					    .tick_ns = STALL_LINES_TICK_NS,
+					    .tick = tick },
+			  common, fault);
 }
 
 static int run(void *parsed, struct fault *fault)

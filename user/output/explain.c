@@ -5,7 +5,9 @@
 #include <string.h>
 
 #include "model/policy/release.h"
+#include "user/output/explain_stalls.h"
 #include "user/output/heap_text.h"
+#include "user/output/stall_text.h"
 #include "user/util/text.h"
 
 #define say(sentence, ...) TEXT_ADD((sentence)->text, __VA_ARGS__)
@@ -168,6 +170,8 @@ struct sentence explain_warning(const struct analysis *analysis)
 	bool evacuates = traits_of(&analysis->jvm)->shares_regions;
 	struct sentence sentence = { "" };
 
+	if (analysis->forecast.stall_risk.warn)
+		return explain_stall_risk(&analysis->forecast.stall_risk);
 	if (!failure_risk->alarm)
 		return sentence;
 	say(&sentence, "%.0f%% risk of %s in the next young GC: it is predicted to %s %s, and ",
@@ -341,7 +345,6 @@ struct sentence explain_anomaly(const struct observation *observation,
 				const struct jvm_identity *jvm)
 {
 	const struct collection *gc = &observation->gc;
-	int64_t stalled_ns = observation->stall.stalled_ns;
 	struct sentence line = { "" };
 
 	switch (observation->type) {
@@ -356,9 +359,7 @@ struct sentence explain_anomaly(const struct observation *observation,
 		say_safepoint(&line, &observation->safepoint);
 		break;
 	case OBSERVED_STALL:
-		say(&line, "ALLOCATION STALL: a thread waited %s%sfor the collector to free memory",
-		    known(stalled_ns) ? DURATION(stalled_ns) : "", known(stalled_ns) ? " " : "");
-		break;
+		return stall_text_one(&observation->stall);
 	case OBSERVED_OUT_OF_MEMORY:
 		say(&line, "OUT OF MEMORY%s%s", *observation->out_of_memory.message ? ": " : "",
 		    observation->out_of_memory.message);

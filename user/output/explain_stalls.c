@@ -3,20 +3,39 @@
 
 #include "user/util/text.h"
 
+static struct label chance(double p)
+{
+	struct label label = { "" };
+
+	if (p < 0.01)
+		TEXT_ADD(label.text, "under 1%%");
+	else
+		TEXT_ADD(label.text, "%.0f%%", fmin(100 * p, 99));
+	return label;
+}
+
 struct sentence explain_stall_risk(const struct stall_risk *risk)
 {
 	struct sentence sentence = { "" };
 
-	if (isnan(risk->p_stall))
-		return sentence;
-	if (risk->p_stall < 0.01)
-		TEXT_ADD(sentence.text, "under 1%%");
-	else
-		TEXT_ADD(sentence.text, "%.0f%%", fmin(100 * risk->p_stall, 99));
-	TEXT_ADD(sentence.text,
-		 " risk of an allocation stall in the next cycle: the program allocates %s/s, a "
-		 "cycle takes %s, and %s is free",
-		 BYTES(risk->alloc_rate), DURATION(risk->cycle_ns), BYTES(risk->free));
+	if (!isnan(risk->p_stall))
+		TEXT_ADD(sentence.text,
+			 "%s risk of an allocation stall in the next cycle: the program allocates "
+			 "up to "
+			 "%s/s, a cycle takes %s, and %s is free",
+			 chance(risk->p_stall).text, BYTES(risk->alloc_rate),
+			 DURATION(risk->cycle_ns), BYTES(risk->free));
+	return sentence;
+}
+
+struct sentence explain_stall_outlook(const struct stall_risk *risk)
+{
+	struct sentence sentence = { "" };
+
+	if (!isnan(risk->p_stall))
+		TEXT_ADD(sentence.text, "stall risk %s; %s/s for %s, with %s free",
+			 chance(risk->p_stall).text, BYTES(risk->alloc_rate),
+			 DURATION(risk->cycle_ns), BYTES(risk->free));
 	return sentence;
 }
 

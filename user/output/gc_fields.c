@@ -106,7 +106,7 @@ GETTER(generation_word, struct collection, pointer,
        generation_names[gc_generation(&((const struct analysis *)row.parts[1])->jvm, at)])
 GETTER(reason_word, enum reason, pointer, reason_names[*at])
 GETTER(rule_word, enum move_rule, pointer, move_texts[*at].name)
-GETTER(has_alarm, enum alarm, number, *at != ALARM_NONE)
+GETTER(warns, struct forecast, number, forecast_warns(at))
 GETTER(cause_cell, struct collection, pointer, short_cause(at))
 GETTER(cause_or_phase, struct collection, pointer, at->cause[0] ? at->cause : at->phase)
 GETTER(elapsed, struct totals, number, totals_elapsed_ns(at))
@@ -124,6 +124,8 @@ GETTER(p100, struct histogram, number, histogram_percentile(at, 100))
 GETTER(score, struct scoreboard, real, scoreboard_score(at))
 GETTER(if_scored, int64_t, number,
        ((const struct analysis *)row.parts[0])->board.scored ? *at : UNKNOWN)
+
+GETTER(if_stalls_scored, int64_t, number, analysis_scores_stalls(row.parts[0]) ? *at : UNKNOWN)
 
 #define IF_SEEN(name, kind)                                                                        \
 	GETTER(name, int64_t, number,                                                              \
@@ -265,6 +267,8 @@ const struct field gc_fields[] = {
 GETTER(generation_cell, struct collection, pointer,
        generation_names[at->kind == GC_FULL ? GENERATION_BOTH : at->generation])
 
+GETTER(old_cell, struct spaces, number, known(at->eden) ? at->old : UNKNOWN)
+
 /* ZGC and Shenandoah have no survivor space, and report no promotion. */
 static const struct field cycle_columns[] = {
 	{ NULL, UNIT_LABEL, .get = when, .title = "TIME", .width = -12 },
@@ -273,9 +277,10 @@ static const struct field cycle_columns[] = {
 	{ NULL, UNIT_TEXT, OBSERVED(gc), cause_cell, .title = "CAUSE", .width = -18 },
 	{ NULL, UNIT_NS, OBSERVED(gc.pause_ns), .title = "PAUSE", .width = 5 },
 	{ NULL, UNIT_NS, OBSERVED(gc.duration_ns), .title = "TOOK", .width = 5 },
-	{ NULL, UNIT_CHANGE, OBSERVED(gc.before.eden), change, .title = "YOUNG", .width = 11,
+	{ NULL, UNIT_CHANGE, OBSERVED(gc.before.heap), change, .title = "HEAP", .width = 11 },
+	{ NULL, UNIT_BYTES, OBSERVED(gc.peak), .title = "PEAK", .width = 5 },
+	{ NULL, UNIT_BYTES, OBSERVED(gc.after), old_cell, .title = "OLD", .width = 5,
 	  .optional = true },
-	{ NULL, UNIT_CHANGE, OBSERVED(gc.before.old), change, .title = "OLD", .width = 11 },
 	{ NULL, UNIT_BYTES, JUDGED(headroom), .title = "ROOM", .width = 5 },
 	{ 0 },
 };
@@ -295,7 +300,11 @@ const struct field forecast_fields[] = {
 	{ "jvm_estimate_read", UNIT_BOOL, CONCLUDED(policy.average_is_read) },
 	{ "p_failure", UNIT_REAL, CONCLUDED(forecast.failure_risk.p_failure) },
 	{ "p_full", UNIT_REAL, CONCLUDED(forecast.failure_risk.p_full) },
-	{ "warn", UNIT_BOOL, CONCLUDED(forecast.failure_risk.alarm), has_alarm },
+	{ "p_stall", UNIT_REAL, CONCLUDED(forecast.stall_risk.p_stall) },
+	{ "free", UNIT_BYTES, CONCLUDED(forecast.stall_risk.free) },
+	{ "alloc_rate", UNIT_BYTES, CONCLUDED(forecast.stall_risk.alloc_rate) },
+	{ "cycle_ns", UNIT_NS, CONCLUDED(forecast.stall_risk.cycle_ns) },
+	{ "warn", UNIT_BOOL, CONCLUDED(forecast), warns },
 	{ "warning", UNIT_SENTENCE, .explain = warning },
 	{ "holder", UNIT_PATH, CONCLUDED(held), forecast_holder },
 	{ "held", UNIT_BYTES, CONCLUDED(held), forecast_held },
@@ -362,6 +371,14 @@ static const struct field scoreboard_fields[] = {
 	{ "warnings", UNIT_COUNT, MEMBER(analysis, board.warnings) },
 	{ "failures", UNIT_COUNT, MEMBER(analysis, board.failures) },
 	{ "failures_warned", UNIT_COUNT, MEMBER(analysis, board.failures_warned) },
+	{ "stall_runs", UNIT_COUNT, MEMBER(analysis, stall_forecaster.scorer.score.runs),
+	  if_stalls_scored },
+	{ "stall_runs_warned", UNIT_COUNT,
+	  MEMBER(analysis, stall_forecaster.scorer.score.runs_warned), if_stalls_scored },
+	{ "stall_warnings", UNIT_COUNT, MEMBER(analysis, stall_forecaster.scorer.score.warnings),
+	  if_stalls_scored },
+	{ "stall_warnings_right", UNIT_COUNT,
+	  MEMBER(analysis, stall_forecaster.scorer.score.warnings_right), if_stalls_scored },
 	{ "attempts_called", UNIT_COUNT, MEMBER(analysis, policy.attempts.called) },
 	{ "attempts_agreed", UNIT_COUNT, MEMBER(analysis, policy.attempts.agreed) },
 	{ "thresholds_called", UNIT_COUNT, MEMBER(analysis, policy.thresholds.called) },

@@ -162,7 +162,7 @@ static void print_folded(struct gc_lines *lines, const struct observation *obser
 {
 	struct observation row = *observation;
 
-	stall_lines_take(&lines->stalls, &lines->page, &analysis->jvm, observation);
+	stall_lines_take(&lines->stalls, &lines->page, observation);
 	if (!lines->min_pause_ns)
 		shown &= cycle_fold_take(&lines->cycles, &analysis->jvm, &row);
 	print_loose_pauses(lines);
@@ -228,20 +228,17 @@ void gc_lines_take(struct gc_lines *lines, const struct observation *observation
 	if (!gc_kind_is_concurrent(observation->gc.kind))
 		lines->look_warned = false;
 
-	bool warns = analysis->gc_result.has_forecast && analysis->forecast.failure_risk.alarm;
+	const struct gc_result *result = &analysis->gc_result;
+	bool is_new = result->has_forecast || result->has_stall_forecast;
+	bool warns = is_new && forecast_warns(&analysis->forecast);
 
-	if (lines->json && analysis->gc_result.has_forecast && (shown || warns))
+	if (lines->json && is_new && (shown || warns))
 		json_record(out, "forecast", observation->time_ns, observation->uptime_ns,
 			    forecast_fields, row);
 	if (lines->json)
 		return;
-	if (warns)
+	if (warns && (result->has_forecast || analysis->forecast.stall_risk.is_new_warning))
 		page_note(&lines->page, TONE_WARNING, "", "WARNING: %s",
 			  explain_warning(analysis).text);
 	print_leak(lines, &analysis->forecast);
-}
-
-void gc_lines_tick(struct gc_lines *lines, const struct analysis *analysis)
-{
-	stall_lines_tick(&lines->stalls, &lines->page, &analysis->jvm);
 }

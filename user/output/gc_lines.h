@@ -26,6 +26,3 @@ struct gc_lines {
 /* Call after the analysis has taken the observation. */
 void gc_lines_take(struct gc_lines *lines, const struct observation *observation,
 		   const struct analysis *analysis);
-
-/* Call every STALL_LINES_TICK_NS, so that a stall is shown even if its cycle does not end. */
-void gc_lines_tick(struct gc_lines *lines, const struct analysis *analysis);

@@ -185,7 +185,9 @@ static void write_exits(const struct target *target)
 				     (kinds[i] == ENDING_EXITED ? metrics->deaths : 0));
 }
 
-GETTER(is_warning, struct failure_risk, number, isnan(at->p_failure) ? UNKNOWN : !!at->alarm)
+GETTER(is_warning, struct forecast, number,
+       isnan(at->failure_risk.p_failure) && isnan(at->stall_risk.p_stall) ? UNKNOWN
+									  : forecast_warns(at))
 
 #define METRIC(name, text, in, ...)                                                                \
 	{                                                                                          \
@@ -234,6 +236,8 @@ static const struct metric_family families[] = {
 	METRIC("gc_refusals_total", "Young GCs skipped because the promotion guarantee failed.",
 	       COUNT, TOTAL(SKIPPED_YOUNG)),
 	METRIC("gc_allocation_stalls_total", "Allocation stalls.", COUNT, TOTAL(STALLS)),
+	METRIC("gc_allocation_stall_seconds_total",
+	       "Time in allocation stalls, summed over threads.", NS, TOTAL(STALLED_NS)),
 	METRIC("out_of_memory_errors_total", "OutOfMemoryErrors that the JVM threw.", COUNT,
 	       TOTAL(OUT_OF_MEMORY)),
 	METRIC("stopped_seconds_total", "Time in GC pauses and other long safepoints.", NS,
@@ -250,8 +254,12 @@ static const struct metric_family families[] = {
 	METRIC("forecast_full_probability",
 	       "Probability that the next young GC fails or becomes a full GC.", REAL,
 	       AT(forecast.failure_risk.p_full)),
-	METRIC("forecast_warning", "1 while a promotion or evacuation failure is predicted.", COUNT,
-	       AT(forecast.failure_risk), .field.get = is_warning),
+	METRIC("forecast_stall_probability",
+	       "Probability of an allocation stall before the next cycle ends.", REAL,
+	       AT(forecast.stall_risk.p_stall)),
+	METRIC("forecast_warning",
+	       "1 while a promotion failure, an evacuation failure or a stall is predicted.", COUNT,
+	       AT(forecast), .field.get = is_warning),
 	METRIC("forecast_full_in_seconds", "Predicted time to the next full GC.", REAL,
 	       AT(forecast.full_in_s)),
 	METRIC("forecast_exhausted_in_seconds",

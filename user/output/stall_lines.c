@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "user/output/stall_lines.h"
 
-#include "user/output/explain.h"
 #include "user/output/gc_fields.h"
 #include "user/output/stall_text.h"
 #include "user/util/text.h"
@@ -22,15 +21,14 @@ static struct sentence word(const struct stall_totals *stalls, int columns)
 	return line;
 }
 
-static void print(struct stall_lines *lines, const struct page *page,
-		  const struct jvm_identity *jvm)
+static void print(struct stall_lines *lines, const struct page *page)
 {
 	const struct stall_totals *stalls = &lines->unsaid;
 
 	if (!stalls->count)
 		return;
 	page_note(page, TONE_WARNING, observation_when(&lines->first).text, "%s",
-		  stalls->count == 1 ? explain_anomaly(&lines->first, jvm).text
+		  stalls->count == 1 ? stall_text_one(&lines->first.stall).text
 				     : word(stalls, page_columns(page) - TIME_COLUMNS).text);
 	stall_totals_init(&lines->unsaid);
 }
@@ -39,18 +37,17 @@ static void print(struct stall_lines *lines, const struct page *page,
 static bool ends_line(const struct observation *observation)
 {
 	if (observation->type == OBSERVED_GC)
-		return observation->gc.kind != GC_PAUSE ||
-		       strstr(observation->gc.phase, "Degenerated");
+		return observation->gc.kind != GC_PAUSE || gc_is_degenerated(&observation->gc);
 	return observation->type == OBSERVED_JVM || observation->type == OBSERVED_LOSS ||
 	       observation->type == OBSERVED_OUT_OF_MEMORY || observation->type == OBSERVED_END;
 }
 
 void stall_lines_take(struct stall_lines *lines, const struct page *page,
-		      const struct jvm_identity *jvm, const struct observation *observation)
+		      const struct observation *observation)
 {
 	if (ends_line(observation) ||
 	    known_excess(observation->uptime_ns, lines->first.uptime_ns) > STALL_LINES_DELAY_NS)
-		print(lines, page, jvm);
+		print(lines, page);
 	if (observation->type != OBSERVED_STALL)
 		return;
 	if (!lines->unsaid.count) {
@@ -60,9 +57,8 @@ void stall_lines_take(struct stall_lines *lines, const struct page *page,
 	stall_totals_take(&lines->unsaid, &observation->stall);
 }
 
-void stall_lines_tick(struct stall_lines *lines, const struct page *page,
-		      const struct jvm_identity *jvm)
+void stall_lines_tick(struct stall_lines *lines, const struct page *page)
 {
 	if (lines->unsaid.count && ++lines->ticks > STALL_LINES_DELAY_NS / STALL_LINES_TICK_NS)
-		print(lines, page, jvm);
+		print(lines, page);
 }

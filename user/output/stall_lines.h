@@ -5,9 +5,9 @@
 #include "model/analysis/stall_totals.h"
 #include "user/output/table.h"
 
-/* No stall waits for its line much longer than this. */
+/* A stall waits this long for its cycle's end, or twice this if the source is silent. */
 #define STALL_LINES_DELAY_NS SECOND
-#define STALL_LINES_TICK_NS (STALL_LINES_DELAY_NS / 4)
+#define STALL_LINES_TICK_NS STALL_LINES_DELAY_NS
 
 /* Start it zeroed. */
 struct stall_lines {
@@ -18,8 +18,7 @@ struct stall_lines {
 
 /* Takes each observation before its own line is printed. */
 void stall_lines_take(struct stall_lines *lines, const struct page *page,
-		      const struct jvm_identity *jvm, const struct observation *observation);
+		      const struct observation *observation);
 
 /* Every STALL_LINES_TICK_NS, for a source that may fall silent. */
-void stall_lines_tick(struct stall_lines *lines, const struct page *page,
-		      const struct jvm_identity *jvm);
+void stall_lines_tick(struct stall_lines *lines, const struct page *page);

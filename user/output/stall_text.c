@@ -18,7 +18,7 @@ struct sentence stall_text_time(const struct stall_totals *stalls)
 	return sentence;
 }
 
-struct sentence stall_text_thread(const char *name, int64_t tid)
+static struct sentence name_thread(const char *name, int64_t tid)
 {
 	struct sentence sentence = { "" };
 
@@ -29,6 +29,18 @@ struct sentence stall_text_thread(const char *name, int64_t tid)
 	return sentence;
 }
 
+struct sentence stall_text_one(const struct stall *stall)
+{
+	struct sentence thread = name_thread(stall->thread, stall->tid);
+	struct sentence line = { "" };
+
+	TEXT_ADD(line.text, "ALLOCATION STALL: %s waited", *thread.text ? thread.text : "a thread");
+	if (known(stall->stalled_ns))
+		TEXT_ADD(line.text, " %s", DURATION(stall->stalled_ns));
+	TEXT_ADD(line.text, " for the collector to free memory");
+	return line;
+}
+
 static struct sentence list_threads(const struct stall_totals *stalls, int64_t count)
 {
 	struct sentence list = { "" };
@@ -37,7 +49,7 @@ static struct sentence list_threads(const struct stall_totals *stalls, int64_t c
 	for (const struct stalled_thread *thread = stalls->most; thread < stalls->most + count;
 	     thread++) {
 		TEXT_ADD(list.text, "%s%s", *list.text ? ", " : "",
-			 stall_text_thread(thread->name, thread->tid).text);
+			 name_thread(thread->name, thread->tid).text);
 		if (known(thread->stalled_ns))
 			TEXT_ADD(list.text, " (%s%s)", stalls->has_evicted ? "at least " : "",
 				 DURATION(thread->stalled_ns));

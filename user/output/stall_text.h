@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The totals of allocation stalls in words. Each is empty if nothing is known. */
+/* Allocation stalls in words. A total is empty if nothing is known. */
 #pragma once
 
 #include "model/analysis/stall_totals.h"
@@ -11,5 +11,5 @@ struct sentence stall_text_time(const struct stall_totals *stalls);
 /* "web-3 (500ms), web-1 (320ms) and 6 other threads": what fits in `columns`, or else one. */
 struct sentence stall_text_threads(const struct stall_totals *stalls, int columns);
 
-/* "web-3", or else "tid 4250" */
-struct sentence stall_text_thread(const char *name, int64_t tid);
+/* "ALLOCATION STALL: web-3 waited 80ms for the collector to free memory" */
+struct sentence stall_text_one(const struct stall *stall);

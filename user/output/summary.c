@@ -5,7 +5,27 @@
 #include <stdlib.h>
 
 #include "user/output/explain.h"
+#include "user/output/explain_stalls.h"
+#include "user/output/stall_text.h"
 #include "user/util/text.h"
+
+#define THREADS_COLUMNS 80
+
+/* " (12 young, 3 whole heap)", or nothing for a heap without generations. */
+static struct sentence by_generation(const int64_t *cycles)
+{
+	static const char *const words[GENERATIONS] = { "unknown", "young", "old", "whole heap" };
+	struct sentence list = { "" };
+
+	if (!cycles[GENERATION_YOUNG] && !cycles[GENERATION_OLD])
+		return list;
+	for (enum generation generation = 0; generation < GENERATIONS; generation++)
+		if (cycles[generation])
+			TEXT_ADD(list.text, "%s%s %s", *list.text ? ", " : " (",
+				 COUNTED(cycles[generation]), words[generation]);
+	TEXT_ADD(list.text, ")");
+	return list;
+}
 
 static void print_collections(const struct page *page, const struct analysis *analysis)
 {
@@ -16,7 +36,10 @@ static void print_collections(const struct page *page, const struct analysis *an
 		if (of[kind] && !gc_kind_is_concurrent(kind))
 			LIST_ADD(text, ", ", "%s %s", COUNTED(of[kind]), gc_kind_names[kind]);
 	if (of[GC_CYCLE])
-		LIST_ADD(text, ", ", "%s", QUANTITY(of[GC_CYCLE], "concurrent cycle"));
+		LIST_ADD(text, ", ", "%s%s", QUANTITY(of[GC_CYCLE], "concurrent cycle"),
+			 traits_of(&analysis->jvm)->compacts_concurrently
+				 ? by_generation(analysis->totals.cycles).text
+				 : "");
 	if (of[GC_PAUSE])
 		LIST_ADD(text, ", ", "%s", QUANTITY(of[GC_PAUSE], "other pause"));
 	page_note(page, TONE_PLAIN, "Collections", "%s",
@@ -34,14 +57,15 @@ static void print_anomalies(const struct page *page, const struct totals *totals
 		int64_t count;
 		const char *noun;
 		bool is_unseen;
+		bool is_partial; /* a source that cannot see them all may still see some */
 	} items[] = {
 		{ totals->failures, traits_of(jvm)->failure,
 		  !is_concurrent && !source_sees(jvm, EVENT_FAILURE) },
 		{ totals->refusals, "promotion guarantee failure" },
 		{ totals->degenerated, "degenerated GC" },
 		{ is_concurrent ? totals->collections[GC_FULL] : 0, "full GC" },
-		{ totals->stalls, "allocation stall",
-		  is_concurrent && !source_sees(jvm, EVENT_STALL) },
+		{ totals->stalled.count, "allocation stall",
+		  is_concurrent && !source_sees(jvm, EVENT_STALL), true },
 		{ totals->long_safepoints, "long safepoint", !source_sees(jvm, EVENT_SAFEPOINT) },
 		{ totals->out_of_memory, "OutOfMemoryError",
 		  !source_sees(jvm, EVENT_OUT_OF_MEMORY) },
@@ -51,11 +75,23 @@ static void print_anomalies(const struct page *page, const struct totals *totals
 
 	for (const struct anomaly *item = items; item < items + COUNT(items); item++)
 		if (item->count)
-			LIST_ADD(seen, ", ", "%s", QUANTITY(item->count, item->noun));
+			LIST_ADD(seen, ", ", "%s%s",
+				 item->is_unseen && item->is_partial ? "at least " : "",
+				 QUANTITY(item->count, item->noun));
 		else if (item->is_unseen)
 			TEXT_ADD(unseen, "%s%ss", *unseen ? ", " : "; cannot see ", item->noun);
 	page_note(page, *seen ? TONE_WARNING : TONE_PLAIN, "Anomalies", "%s%s",
 		  *seen ? seen : "none seen", unseen);
+}
+
+static void print_stalls(const struct page *page, const struct totals *totals)
+{
+	page_note(page, TONE_WARNING, "Stalled for", "%s", stall_text_time(&totals->stalled).text);
+	page_note(page, TONE_WARNING, "Stalled most", "%s",
+		  stall_text_threads(&totals->stalled, THREADS_COLUMNS).text);
+	if (totals->paced_ns > 0)
+		page_note(page, TONE_WARNING, "Pacing", "delayed threads by %s in all",
+			  DURATION(totals->paced_ns));
 }
 
 static void print_pauses(const struct page *page, const struct totals *totals)
@@ -196,6 +232,7 @@ void summary_notes(const struct page *page, const struct analysis *analysis)
 
 	print_collections(page, analysis);
 	print_anomalies(page, totals, &analysis->jvm);
+	print_stalls(page, totals);
 	if (totals->lost_events)
 		page_note(page, TONE_WARNING, "Lost", "%s",
 			  explain_loss(totals->lost_events, totals->lost_collections).text);
@@ -205,6 +242,8 @@ void summary_notes(const struct page *page, const struct analysis *analysis)
 	print_promotion(page, analysis);
 	page_note(page, TONE_PLAIN, "Next young", "%s",
 		  explain_forecast(&analysis->forecast, &analysis->jvm).text);
+	page_note(page, analysis->forecast.stall_risk.warn ? TONE_WARNING : TONE_PLAIN,
+		  "Next cycle", "%s", explain_stall_risk(&analysis->forecast.stall_risk).text);
 	page_note(page, TONE_WARNING, "Leak?", "%s", explain_leak(&analysis->forecast).text);
 }
 
@@ -215,6 +254,9 @@ void summary_print_scores(const struct page *page, const struct analysis *analys
 		print_policy_agreement(page, &analysis->policy);
 	if (traits_of(&analysis->jvm)->copies_young)
 		print_scoreboard(page, analysis);
+	if (analysis_scores_stalls(analysis))
+		page_note(page, TONE_PLAIN, "Forecast", "%s",
+			  explain_stall_score(&analysis->stall_forecaster.scorer.score).text);
 }
 
 void summary_print(const struct page *page, const struct analysis *analysis)

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "user/output/explain.h"
+#include "user/output/explain_stalls.h"
 #include "user/output/gc_fields.h"
 #include "user/output/sample_fields.h"
 #include "user/util/text.h"
@@ -168,6 +169,7 @@ static void draw_forecast(const struct page *page, const struct analysis *analys
 		TEXT_ADD(line, ", old headroom %s", BYTES(next->failure_risk.room));
 	if (*line && next->full_in_s < 1e6)
 		TEXT_ADD(line, "; full GC in %s", DURATION(llround(next->full_in_s * SECOND)));
+	TEXT_ADD(line, "%s", explain_stall_outlook(&next->stall_risk).text);
 	page_note(page, TONE_PLAIN, "Forecast", "%s", *line ? line : "none yet");
 	page_note(page, TONE_ALARM, "WARNING", "%s", explain_warning(analysis).text);
 	if (next->failure_risk.alarm && next->is_lookahead)
@@ -178,6 +180,7 @@ static void draw_forecast(const struct page *page, const struct analysis *analys
 static void draw_collections(const struct page *page, const struct top_state *top, int rows)
 {
 	const struct totals *totals = &top->analysis.totals;
+	const struct field *columns = gc_columns(&top->analysis.jvm);
 	struct sentence held = top->anomaly.type == OBSERVED_GC ? explain_holder(&top->failure_held)
 								: (struct sentence){ "" };
 
@@ -189,13 +192,13 @@ static void draw_collections(const struct page *page, const struct top_state *to
 	if (totals->lost_events)
 		page_note(page, TONE_WARNING, "Lost", "%s",
 			  explain_loss(totals->lost_events, totals->lost_collections).text);
-	table_heading(page, gc_fields);
+	table_heading(page, columns);
 	for (int64_t i = top->collections - 1; i >= top->collections - rows; i--) {
 		const struct top_state_collection *recent =
 			&top->recent[max64(i, 0) % TOP_STATE_COLLECTIONS];
 
 		if (i >= 0)
-			table_row(page, gc_tone(&recent->observation.gc), gc_fields,
+			table_row(page, gc_tone(&recent->observation.gc), columns,
 				  (struct row){ { &recent->observation, &recent->gc_result } });
 		else
 			page_line(page, TONE_QUIET,
@@ -221,9 +224,9 @@ void dashboard_draw(const struct page *page, const struct top_state *top, int co
 		if (i == count - 2)
 			draw_history(&labelled, top);
 	}
-	if (traits_of(jvm)->copies_young) {
+	if (traits_of(jvm)->copies_young)
 		draw_ages(&labelled, top);
+	if (traits_of(jvm)->copies_young || traits_of(jvm)->compacts_concurrently)
 		draw_forecast(&labelled, &top->analysis);
-	}
 	draw_collections(&labelled, top, (int)min64(collections, TOP_STATE_COLLECTIONS));
 }
