@@ -1,25 +1,28 @@
 // SPDX-License-Identifier: MIT
 #include "user/tracer/young_marker.h"
 
+#include <string.h>
+
 #include "user/util/system.h"
 
-#define STACK_DEPTH 1024
 #define SLICE_ELEMENTS 8192
 /* In objects. Reading the CPU clock is a system call. */
 #define WORK_BETWEEN_CLOCKS 4096
 #define PAGE_WORK 32
+#define MOST_FAN_OUT 512
+#define LONG_QUEUE_PAGES 256
+#define HASH_FACTOR 0x9e3779b97f4a7c15ULL
 
-typedef ARRAY(struct young_page *) page_queue;
+void young_marker_free(struct young_marker *marker)
+{
+	free(marker->queue.items);
+	free(marker->round.items);
+}
 
-struct young_marker {
-	struct young_pages *pages;
-	struct young_tally *tally;
-	int64_t deadline_ns;
-	int64_t work;
-	page_queue queue; /* of pages with pending objects */
-	size_t depth;
-	uint64_t stack[STACK_DEPTH]; /* of objects whose page has a copy */
-};
+static bool is_past(int64_t time_ns)
+{
+	return clock_ns(CLOCK_THREAD_CPUTIME_ID) >= time_ns;
+}
 
 static int spend(struct young_marker *marker, int64_t work)
 {
@@ -27,38 +30,66 @@ static int spend(struct young_marker *marker, int64_t work)
 	if (marker->work < WORK_BETWEEN_CLOCKS)
 		return 0;
 	marker->work = 0;
-	return clock_ns(CLOCK_THREAD_CPUTIME_ID) < marker->deadline_ns ? 0 : -ETIME;
+	return is_past(marker->deadline_ns) ? -ETIME : 0;
 }
 
-static inline int mark(struct young_marker *marker, uint64_t address)
+static uint32_t *fan_out_of(struct young_marker *marker, uint64_t source)
 {
-	uint64_t place = young_pages_place(marker->pages, address);
+	return &marker->fan_outs[(source * HASH_FACTOR >> 32) % YOUNG_SOURCES];
+}
 
-	if (place == NOT_YOUNG)
-		return 0;
-
-	struct young_page *page = young_pages_at(marker->pages, place);
-
-	if (!young_page_set(page->marks, place))
-		return 0;
-	if (page->copy && marker->depth < STACK_DEPTH) {
-		marker->stack[marker->depth++] = place;
-		return 0;
-	}
-	young_page_set(page->pending, place);
+static int enqueue(struct young_marker *marker, struct young_page *page)
+{
 	if (page->is_queued)
 		return 0;
 	page->is_queued = true;
 	return ARRAY_PUSH(&marker->queue, page) ? 0 : -ENOMEM;
 }
 
-static int mark_edges(struct young_marker *marker)
+/*
+ * A deferred object is not marked. So a structure that is linked throughout, such as a
+ * LinkedHashMap, is traced as one, and no sample of it is taken for a separate part.
+ */
+static inline int mark(struct young_marker *marker, uint64_t address, uint32_t *fan_out)
+{
+	uint64_t place = young_pages_place(marker->pages, address);
+
+	if (place == NOT_YOUNG ||
+	    (marker->fence != NOT_YOUNG && place - marker->fence >= YOUNG_GRANULE_BYTES))
+		return 0;
+
+	struct young_page *page = young_pages_at(marker->pages, place);
+
+	if (young_page_has(page->marks, place))
+		return 0;
+	if (page->copy && marker->depth < YOUNG_STACK_DEPTH) {
+		young_page_set(page->marks, place);
+		marker->stack[marker->depth++] = place;
+		return 0;
+	}
+	if (marker->defers_all_ns && fan_out && ++*fan_out > MOST_FAN_OUT) {
+		young_page_set(page->deferred, place);
+		page->has_deferred = marker->has_deferred = true;
+		return 0;
+	}
+	young_page_set(page->marks, place);
+	young_page_set(page->pending, place);
+	return enqueue(marker, page);
+}
+
+int young_marker_add(struct young_marker *marker, const struct old_reference *entry)
+{
+	return mark(marker, entry->target,
+		    entry->object ? fan_out_of(marker, entry->object) : NULL);
+}
+
+static int mark_edges(struct young_marker *marker, uint32_t *fan_out)
 {
 	const struct object_parser *parser = marker->pages->parser;
 	int error = 0;
 
 	for (size_t i = 0; !error && i < parser->edges.count; i++)
-		error = mark(marker, parser->edges.items[i].target);
+		error = mark(marker, parser->edges.items[i].target, fan_out);
 	return error ?: spend(marker, 1 + (int64_t)parser->edges.count / 4);
 }
 
@@ -69,18 +100,22 @@ static int visit(struct young_marker *marker, uint64_t place)
 
 	if (error)
 		return error == -ENOENT ? 0 : error;
-	young_tally_add(marker->tally, marker->pages, place, object.age,
+	young_tally_add(&marker->tally, marker->pages, place, object.age,
 			(double)object.parsed.size);
-	marker->tally->objects++;
-	if (!object.parsed.is_long)
-		return mark_edges(marker);
 
 	uint32_t length = object.parsed.object.length;
+	/* A large array is a source of its own, and other objects are one by class. */
+	uint32_t own = 0;
+	uint32_t *fan_out = object.parsed.size > YOUNG_PAGE_BYTES
+				    ? &own
+				    : fan_out_of(marker, object.parsed.object.class);
 
+	if (!object.parsed.is_long)
+		return mark_edges(marker, fan_out);
 	for (uint32_t first = 0; !error && first < length; first += SLICE_ELEMENTS)
 		error = young_pages_read_elements(marker->pages, &object, first,
 						  min64(SLICE_ELEMENTS, length - first))
-				?: mark_edges(marker) ?: spend(marker, SLICE_ELEMENTS / 16);
+				?: mark_edges(marker, fan_out) ?: spend(marker, SLICE_ELEMENTS / 16);
 	return error == -ENOENT ? 0 : error;
 }
 
@@ -105,42 +140,94 @@ static int visit_pending(struct young_marker *marker, struct young_page *page)
 	return error;
 }
 
-static int visit_all(struct young_marker *marker, const page_queue *round)
+static void defer(struct young_marker *marker, struct young_page *const *pages, size_t count)
 {
+	for (size_t i = 0; i < count; i++) {
+		struct young_page *page = pages[i];
+
+		for (size_t word = 0; word < YOUNG_PAGE_WORDS; word++) {
+			page->deferred[word] |= page->pending[word];
+			page->marks[word] &= ~page->pending[word];
+			page->pending[word] = 0;
+		}
+		page->is_queued = false;
+		page->has_deferred = marker->has_deferred = true;
+	}
+}
+
+static int visit_round(struct young_marker *marker)
+{
+	struct young_page *const *pages = marker->round.items;
 	int error = 0;
 
-	for (size_t first = 0; !error && first < round->count; first += YOUNG_FETCH_PAGES) {
-		size_t count = min64(YOUNG_FETCH_PAGES, (int64_t)(round->count - first));
-
-		error = young_pages_fetch(marker->pages, round->items + first, count);
-		for (size_t i = 0; !error && i < count; i++)
-			error = visit_pending(marker, round->items[first + i]);
+	memset(marker->fan_outs, 0, sizeof(marker->fan_outs));
+	for (size_t left = marker->round.count, count; left; left -= count, pages += count) {
+		count = min64(YOUNG_FETCH_PAGES, (int64_t)left);
+		if (error || (left > LONG_QUEUE_PAGES && marker->defers_all_ns &&
+			      is_past(marker->defers_all_ns))) {
+			defer(marker, pages, left);
+			break;
+		}
+		error = young_pages_fetch(marker->pages, pages, count);
+		for (size_t i = 0; i < count; i++)
+			if (error)
+				defer(marker, &pages[i], 1);
+			else
+				error = visit_pending(marker, pages[i]);
 	}
 	return error;
 }
 
-int young_marker_run(struct young_pages *pages, const struct old_references *entries,
-		     int64_t deadline_ns, struct young_tally *tally)
+int young_marker_run(struct young_marker *marker)
 {
-	struct young_marker marker = { pages, tally, deadline_ns, .depth = STACK_DEPTH };
-	page_queue round = { 0 };
 	int error = 0;
 
-	*tally = (struct young_tally){ 0 };
-	young_pages_unmark(pages);
-	for (size_t i = 0; !error && i < entries->list.count; i++)
-		error = mark(&marker, entries->list.items[i].target);
-	marker.depth = 0;
-	while (!error && marker.queue.count) {
-		page_queue emptied = round;
+	while (!error && marker->depth)
+		error = visit(marker, marker->stack[--marker->depth]);
+	while (!error && marker->queue.count) {
+		page_queue emptied = marker->round;
 
-		round = marker.queue;
-		marker.queue = emptied;
-		marker.queue.count = 0;
-		error = visit_all(&marker, &round);
+		marker->round = marker->queue;
+		marker->queue = emptied;
+		marker->queue.count = 0;
+		error = visit_round(marker);
 	}
-	free(round.items);
-	free(marker.queue.items);
-	tally->is_lower_bound = error == -ETIME;
-	return error == -ETIME ? 0 : error;
+	defer(marker, marker->queue.items, marker->queue.count);
+	marker->queue.count = marker->depth = 0;
+	return error;
+}
+
+/* NULL unless it has deferred objects. */
+static struct young_page *deferring_page(const struct young_marker *marker, uint64_t place)
+{
+	uint32_t number = marker->pages->by_index[place / YOUNG_PAGE_BYTES];
+	struct young_page *page = number ? &marker->pages->list[number - 1] : NULL;
+
+	return page && page->has_deferred ? page : NULL;
+}
+
+bool young_marker_has_deferred(const struct young_marker *marker, uint64_t granule)
+{
+	for (uint64_t at = granule; at < granule + YOUNG_GRANULE_BYTES; at += YOUNG_PAGE_BYTES)
+		if (deferring_page(marker, at))
+			return true;
+	return false;
+}
+
+int young_marker_resume(struct young_marker *marker, uint64_t granule)
+{
+	int error = 0;
+
+	for (uint64_t at = granule; !error && at < granule + YOUNG_GRANULE_BYTES;
+	     at += YOUNG_PAGE_BYTES) {
+		struct young_page *page = deferring_page(marker, at);
+		uint64_t any = 0;
+
+		for (size_t word = 0; page && word < YOUNG_PAGE_WORDS; word++) {
+			any |= page->pending[word] |= page->deferred[word] & ~page->marks[word];
+			page->marks[word] |= page->deferred[word];
+		}
+		error = any ? enqueue(marker, page) : 0;
+	}
+	return error;
 }

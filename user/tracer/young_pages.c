@@ -123,15 +123,6 @@ int young_pages_begin(struct young_pages *pages)
 	return error ?: reserve_pages(pages) ? 0 : -ENOMEM;
 }
 
-void young_pages_unmark(struct young_pages *pages)
-{
-	for (struct young_page *page = pages->list; page < pages->list + pages->count; page++) {
-		memset(page->marks, 0, sizeof(page->marks));
-		memset(page->pending, 0, sizeof(page->pending));
-		page->is_queued = false;
-	}
-}
-
 /* What is allocated during a look does not count, but may be the only way to what does. */
 uint64_t young_pages_late_place(struct young_pages *pages, uint64_t address)
 {

@@ -23,10 +23,12 @@
 struct young_page {
 	uint64_t marks[YOUNG_PAGE_WORDS]; /* a bit for each word */
 	uint64_t pending[YOUNG_PAGE_WORDS];
+	uint64_t deferred[YOUNG_PAGE_WORDS];
 	char *copy;	/* or NULL */
 	uint32_t index; /* its place, in pages */
 	uint16_t copied_bytes;
 	bool is_queued;
+	bool has_deferred;
 };
 
 struct young_pages {
@@ -58,9 +60,6 @@ struct young_pages {
 struct young_tally {
 	double eden[EDEN_PARTS];
 	double survivors[AGES];
-	double objects;
-	double variance;
-	bool is_lower_bound;
 };
 
 struct young_object {
@@ -73,7 +72,6 @@ void young_pages_free(struct young_pages *pages);
 
 /* Forgets the last look, and takes young from `ranges`. */
 int young_pages_begin(struct young_pages *pages);
-void young_pages_unmark(struct young_pages *pages);
 
 /* For an address that young may have come to use since. */
 uint64_t young_pages_late_place(struct young_pages *pages, uint64_t address);
@@ -105,15 +103,15 @@ static inline struct young_page *young_pages_at(struct young_pages *pages, uint6
 	return &pages->list[*number - 1];
 }
 
-/* Sets a place's bit among those of its page, and returns whether it was clear. */
-static inline bool young_page_set(uint64_t *bits, uint64_t place)
+/* Both are about a place's bit among those of its page. */
+static inline bool young_page_has(const uint64_t *bits, uint64_t place)
 {
-	uint64_t *word = &bits[place % YOUNG_PAGE_BYTES / WORD / 64];
-	uint64_t bit = 1ULL << place / WORD % 64;
-	bool was_clear = !(*word & bit);
+	return bits[place % YOUNG_PAGE_BYTES / WORD / 64] >> place / WORD % 64 & 1;
+}
 
-	*word |= bit;
-	return was_clear;
+static inline void young_page_set(uint64_t *bits, uint64_t place)
+{
+	bits[place % YOUNG_PAGE_BYTES / WORD / 64] |= 1ULL << place / WORD % 64;
 }
 
 /* Copies up to YOUNG_FETCH_PAGES in one system call. The oldest copies make way. */

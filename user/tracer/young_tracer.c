@@ -6,7 +6,7 @@
 #include "user/heap/young_state.h"
 #include "user/tracer/root_set.h"
 #include "user/tracer/young_holder.h"
-#include "user/tracer/young_marker.h"
+#include "user/tracer/young_estimate.h"
 #include "user/util/system.h"
 
 struct young_tracer {
@@ -122,7 +122,7 @@ static int add_roots(struct young_tracer *tracer)
 static int trace(struct young_tracer *tracer, int64_t deadline_ns, struct lookahead *look,
 		 struct fault *fault)
 {
-	struct young_tally tally;
+	struct young_estimate estimate;
 
 	roots_free(&tracer->roots);
 
@@ -136,15 +136,16 @@ static int trace(struct young_tracer *tracer, int64_t deadline_ns, struct lookah
 		?: old_to_young_read(tracer->old, &tracer->access, &tracer->ranges,
 				     max64(deadline_ns - cpu_ns(), 2 * MILLISECOND) / 2, &tracer->entries)
 		?: add_roots(tracer) ?: young_pages_begin(&tracer->pages)
-		?: young_marker_run(&tracer->pages, &tracer->entries, deadline_ns, &tally);
+		?: young_estimate_make(&tracer->pages, &tracer->entries, deadline_ns, &estimate);
 	if (error)
 		return error;
 	for (int part = 0; part < EDEN_PARTS; part++)
-		look->live_eden[part] = llround(tally.eden[part]);
+		look->live_eden[part] = llround(estimate.live.eden[part]);
 	look->live_survivors.known = true;
 	for (int age = 0; age < AGES; age++)
-		look->live_survivors.bytes[age] = llround(tally.survivors[age]);
-	look->is_lower_bound = tally.is_lower_bound || tracer->entries.is_partial;
+		look->live_survivors.bytes[age] = llround(estimate.live.survivors[age]);
+	look->error = llround(sqrt(estimate.variance));
+	look->is_lower_bound = estimate.is_lower_bound || tracer->pages.met_unread || tracer->entries.is_partial;
 	young_state_read_pinned(tracer->state, &look->traced);
 	if (!young_state_read(tracer->state, &look->latest))
 		return -EAGAIN;

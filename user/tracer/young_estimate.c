@@ -1,0 +1,273 @@
+// SPDX-License-Identifier: MIT
+/*
+ * First all is marked that lies on narrow paths from the roots. What the marker defers, as most
+ * elements of a large collection, is then taken a granule at a time in random order, each with all
+ * that it leads to, until the time is up. The granules that are left are taken to be like those.
+ * References from sampled cards are dealt with in the same way.
+ */
+#include "user/tracer/young_estimate.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "user/util/system.h"
+
+#define UNIT_ENTRIES 16
+/* Fewer units than this say nothing of the others. */
+#define LEAST_SAMPLE 16
+/* Shares of the time that is left. */
+#define EXACT_SHARE 0.4
+#define UNFENCED_SHARE 0.85
+/* Of the units or of the time. The first units find what many share, so they stand for no others. */
+#define PILOT_SHARE 0.2
+
+/* A granule with deferred objects, or a run of entries. */
+struct unit {
+	uint64_t first; /* a place, or an index */
+	uint32_t entries;
+	float weight; /* how many units it stands for */
+	double bytes;
+};
+
+struct estimator {
+	struct young_marker marker;
+	const struct old_references *entries;
+	struct young_estimate *estimate;
+	ARRAY(struct unit) units;
+	unsigned short random[3];
+};
+
+/* The units from `first` to `end` stand for all that were not marked. */
+struct unit_sample {
+	size_t first;
+	size_t end;
+	struct young_tally weighted;
+};
+
+static int64_t part_way_ns(int64_t deadline_ns, double share)
+{
+	int64_t now_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+
+	return now_ns + (int64_t)(share * (double)(deadline_ns - now_ns));
+}
+
+static void add_tally(struct young_tally *sum, const struct young_tally *tally, double factor)
+{
+	for (int part = 0; part < EDEN_PARTS; part++)
+		sum->eden[part] += factor * tally->eden[part];
+	for (int age = 0; age < AGES; age++)
+		sum->survivors[age] += factor * tally->survivors[age];
+}
+
+/* Afterwards the marker's tally is what this added. */
+static int run(struct estimator *estimator)
+{
+	estimator->marker.tally = (struct young_tally){ 0 };
+
+	int error = young_marker_run(&estimator->marker);
+
+	add_tally(&estimator->estimate->live, &estimator->marker.tally, 1);
+	return error;
+}
+
+static bool add_unit(struct estimator *estimator, struct unit unit)
+{
+	if (!ARRAY_PUSH(&estimator->units, unit))
+		return false;
+
+	struct unit *units = estimator->units.items;
+	size_t other = (size_t)nrand48(estimator->random) % estimator->units.count;
+
+	units[estimator->units.count - 1] = units[other];
+	units[other] = unit;
+	return true;
+}
+
+static int list_granules(struct estimator *estimator)
+{
+	const struct young_marker *marker = &estimator->marker;
+
+	estimator->units.count = 0;
+	for (size_t i = 0; marker->has_deferred && i < marker->pages->bottoms.count; i++)
+		if (young_marker_has_deferred(marker, i * YOUNG_GRANULE_BYTES) &&
+		    !add_unit(estimator, (struct unit){ i * YOUNG_GRANULE_BYTES, 0, 1 }))
+			return -ENOMEM;
+	return 0;
+}
+
+static int list_sampled_entries(struct estimator *estimator)
+{
+	const struct old_reference *entries = estimator->entries->list.items;
+	size_t count = estimator->entries->list.count;
+
+	estimator->units.count = 0;
+	for (size_t next = 0; next < count;) {
+		struct unit unit = { next, 0, entries[next].weight };
+
+		for (; next < count && unit.entries < UNIT_ENTRIES &&
+		       entries[next].weight == unit.weight;
+		     next++)
+			unit.entries++;
+		if (unit.weight > 1 && !add_unit(estimator, unit))
+			return -ENOMEM;
+	}
+	return 0;
+}
+
+static int mark_unit(struct estimator *estimator, const struct unit *unit, bool is_fenced)
+{
+	struct young_marker *marker = &estimator->marker;
+	int error = unit->entries ? 0 : young_marker_resume(marker, unit->first);
+
+	marker->fence = is_fenced ? unit->first : NOT_YOUNG;
+	for (size_t i = 0; !error && i < unit->entries; i++)
+		error = young_marker_add(marker, &estimator->entries->list.items[unit->first + i]);
+	return error ?: run(estimator);
+}
+
+static double weight_of(const struct unit *units, size_t first, size_t end)
+{
+	double weight = 0;
+
+	for (size_t i = first; i < end; i++)
+		weight += units[i].weight;
+	return weight;
+}
+
+static double mean_bytes(const struct unit *units, size_t first, size_t end)
+{
+	double bytes = 0;
+
+	for (size_t i = first; i < end; i++)
+		bytes += units[i].weight * units[i].bytes;
+	return bytes / weight_of(units, first, end);
+}
+
+/* Where units share objects, later ones find less. That trend counts as an error too. */
+static void extrapolate(struct estimator *estimator, const struct unit_sample *sample)
+{
+	const struct unit *units = estimator->units.items;
+	struct young_estimate *estimate = estimator->estimate;
+	double all = weight_of(units, 0, estimator->units.count);
+	double unmarked = all - (double)sample->end;
+
+	if (unmarked <= 0)
+		return;
+	if (sample->end < sample->first + LEAST_SAMPLE) {
+		estimate->is_lower_bound = true;
+		return;
+	}
+
+	size_t middle = (sample->first + sample->end) / 2;
+	double weight = weight_of(units, sample->first, sample->end);
+	double mean = mean_bytes(units, sample->first, sample->end);
+	double trend = mean_bytes(units, sample->first, middle) -
+		       mean_bytes(units, middle, sample->end);
+	double squares = 0;
+
+	for (size_t i = sample->first; i < sample->end; i++)
+		squares += pow(units[i].weight * (units[i].bytes - mean) / weight, 2);
+	add_tally(&estimate->live, &sample->weighted, unmarked / weight);
+	estimate->variance += all * unmarked * squares + pow(unmarked * trend, 2);
+}
+
+/* -ETIME: one unit led to so much that it was not finished, and nothing was extrapolated. */
+static int sample_units(struct estimator *estimator, int64_t deadline_ns, bool is_fenced)
+{
+	struct unit *units = estimator->units.items;
+	size_t count = estimator->units.count;
+	int64_t pilot_end_ns = part_way_ns(deadline_ns, PILOT_SHARE);
+	int64_t last_start_ns = part_way_ns(deadline_ns, 1 - PILOT_SHARE / 2);
+	struct unit_sample sample = { 0 };
+
+	estimator->marker.deadline_ns = deadline_ns;
+	while (sample.end < count) {
+		int64_t now_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+		struct unit *unit = &units[sample.end];
+
+		if (now_ns >= last_start_ns)
+			break;
+
+		int error = mark_unit(estimator, unit, is_fenced);
+
+		if (error)
+			return error;
+		unit->bytes = young_tally_bytes(&estimator->marker.tally);
+		if (now_ns < pilot_end_ns && (double)sample.end < PILOT_SHARE * (double)count)
+			sample.first++;
+		else
+			add_tally(&sample.weighted, &estimator->marker.tally, unit->weight);
+		sample.end++;
+	}
+	extrapolate(estimator, &sample);
+	return 0;
+}
+
+static int mark_narrow_paths(struct estimator *estimator, int64_t deadline_ns)
+{
+	const struct old_references *entries = estimator->entries;
+	struct young_marker *marker = &estimator->marker;
+	int error = 0;
+
+	marker->deadline_ns = deadline_ns;
+	marker->defers_all_ns = part_way_ns(deadline_ns, EXACT_SHARE);
+	for (size_t i = 0; !error && i < entries->list.count; i++)
+		if (entries->list.items[i].weight <= 1)
+			error = young_marker_add(marker, &entries->list.items[i]);
+	error = error ?: run(estimator);
+	marker->defers_all_ns = 0;
+	return error;
+}
+
+/* A structure too long to follow leaves a lower bound: what deferred objects lead to nearby. */
+static int estimate_unsampled(struct estimator *estimator, int64_t deadline_ns, int64_t share_ns)
+{
+	int64_t unfenced_ns = part_way_ns(deadline_ns, UNFENCED_SHARE);
+	int error = mark_narrow_paths(estimator, unfenced_ns) ?: list_granules(estimator)
+		?: sample_units(estimator, min64(unfenced_ns, part_way_ns(unfenced_ns, 0) + share_ns), false);
+
+	if (error != -ETIME)
+		return error;
+	estimator->estimate->is_lower_bound = true;
+	return list_granules(estimator) ?: sample_units(estimator, deadline_ns, true);
+}
+
+/* A space has no more live bytes than it has bytes. */
+static void limit(struct young_estimate *estimate, const struct young_pages *pages)
+{
+	struct young_tally eden = estimate->live;
+	struct young_tally survivors = estimate->live;
+
+	memset(eden.survivors, 0, sizeof(eden.survivors));
+	memset(survivors.eden, 0, sizeof(survivors.eden));
+	estimate->live = (struct young_tally){ 0 };
+	add_tally(&estimate->live, &eden,
+		  fmin((double)(pages->eden_end - pages->eden_start) / young_tally_bytes(&eden), 1));
+	add_tally(&estimate->live, &survivors,
+		  fmin((double)pages->eden_start / young_tally_bytes(&survivors), 1));
+}
+
+int young_estimate_make(struct young_pages *pages, const struct old_references *entries,
+			int64_t deadline_ns, struct young_estimate *estimate)
+{
+	int64_t now_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+	struct estimator estimator = {
+		.marker = { pages, .fence = NOT_YOUNG },
+		.entries = entries,
+		.estimate = estimate,
+		.random = { now_ns, now_ns >> 16, now_ns >> 32 },
+	};
+
+	*estimate = (struct young_estimate){ 0 };
+
+	int error = list_sampled_entries(&estimator);
+	int64_t share_ns = (deadline_ns - now_ns) / (estimator.units.count ? 3 : 1);
+
+	error = error ?: estimate_unsampled(&estimator, deadline_ns, share_ns)
+		?: list_sampled_entries(&estimator) ?: sample_units(&estimator, deadline_ns, false);
+	estimate->is_lower_bound |= error == -ETIME;
+	limit(estimate, pages);
+	young_marker_free(&estimator.marker);
+	free(estimator.units.items);
+	return error == -ETIME ? 0 : error;
+}

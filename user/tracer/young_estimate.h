@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: MIT */
+/* The live bytes of young gen: all are marked if there is time, and otherwise a random sample. */
+#pragma once
+
+#include "user/tracer/young_marker.h"
+
+struct young_estimate {
+	struct young_tally live;
+	double variance;
+	bool is_lower_bound;
+};
+
+/* Roots are entries with no object. The deadline is on the thread's CPU clock. */
+int young_estimate_make(struct young_pages *pages, const struct old_references *entries,
+			int64_t deadline_ns, struct young_estimate *estimate);
