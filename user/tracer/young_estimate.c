@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: MIT
 /*
  * First all is marked that lies on narrow paths from the roots. What the marker defers, as most
- * elements of a large collection, is then taken a granule at a time in random order, each with all
- * that it leads to, until the time is up. The granules that are left are taken to be like those.
+ * elements of a large collection, is then taken in units of neighbours, in random order, each with
+ * all that it leads to, until the time is up. The units that are left are taken to be like those.
  * References from sampled cards are dealt with in the same way.
  */
 #include "user/tracer/young_estimate.h"
@@ -10,22 +10,29 @@
 #include <math.h>
 #include <string.h>
 
+#include "user/tracer/shared_targets.h"
 #include "user/util/system.h"
 
 #define UNIT_ENTRIES 16
+#define WANTED_UNITS 8192
 /* Fewer units than this say nothing of the others. */
 #define LEAST_SAMPLE 16
+/* Of the correction for shared targets, as cards are sampled in groups. */
+#define NOVELTY_ERROR 0.25
 /* Shares of the time that is left. */
 #define EXACT_SHARE 0.4
 #define UNFENCED_SHARE 0.85
-/* Of the units or of the time. The first units find what many share, so they stand for no others. */
+/* Of the units or of the time. The first units find what many share, so they stand for no others.
+ */
 #define PILOT_SHARE 0.2
 
-/* A granule with deferred objects, or a run of entries. */
+/* Deferred objects within one granule, or a run of entries. */
 struct unit {
 	uint64_t first; /* a place, or an index */
-	uint32_t entries;
-	float weight; /* how many units it stands for */
+	uint64_t end;
+	bool has_entries;
+	float weight;	/* how many units it stands for */
+	uint32_t entry; /* through which it was reached */
 	double bytes;
 };
 
@@ -34,6 +41,7 @@ struct estimator {
 	const struct old_references *entries;
 	struct young_estimate *estimate;
 	ARRAY(struct unit) units;
+	double novelty; /* the share of what unmarked units would find that no other of them does */
 	unsigned short random[3];
 };
 
@@ -83,14 +91,35 @@ static bool add_unit(struct estimator *estimator, struct unit unit)
 	return true;
 }
 
-static int list_granules(struct estimator *estimator)
+static bool list_granule(struct estimator *estimator, uint64_t granule, int64_t unit_objects)
+{
+	uint64_t end = granule + YOUNG_GRANULE_BYTES;
+	uint64_t first = granule;
+	int64_t objects = 0;
+
+	for (uint64_t at = granule; at < end;) {
+		bool is_untouched = !estimator->marker.pages->by_index[at / YOUNG_PAGE_BYTES];
+
+		objects += young_marker_count_deferred(&estimator->marker, at);
+		at += is_untouched ? YOUNG_PAGE_BYTES : YOUNG_BITS_BYTES;
+		if (objects < (at == end ? 1 : unit_objects))
+			continue;
+		if (!add_unit(estimator, (struct unit){ first, at, .weight = 1 }))
+			return false;
+		first = at;
+		objects = 0;
+	}
+	return true;
+}
+
+static int list_deferred(struct estimator *estimator, int64_t unit_objects)
 {
 	const struct young_marker *marker = &estimator->marker;
 
 	estimator->units.count = 0;
-	for (size_t i = 0; marker->has_deferred && i < marker->pages->bottoms.count; i++)
-		if (young_marker_has_deferred(marker, i * YOUNG_GRANULE_BYTES) &&
-		    !add_unit(estimator, (struct unit){ i * YOUNG_GRANULE_BYTES, 0, 1 }))
+	estimator->novelty = 1;
+	for (size_t i = 0; marker->deferred && i < marker->pages->bottoms.count; i++)
+		if (!list_granule(estimator, i * YOUNG_GRANULE_BYTES, unit_objects))
 			return -ENOMEM;
 	return 0;
 }
@@ -102,26 +131,26 @@ static int list_sampled_entries(struct estimator *estimator)
 
 	estimator->units.count = 0;
 	for (size_t next = 0; next < count;) {
-		struct unit unit = { next, 0, entries[next].weight };
+		struct unit unit = { next, .has_entries = true, .weight = entries[next].weight };
 
-		for (; next < count && unit.entries < UNIT_ENTRIES &&
-		       entries[next].weight == unit.weight;
-		     next++)
-			unit.entries++;
+		while (next < count && next - unit.first < UNIT_ENTRIES &&
+		       entries[next].weight == unit.weight)
+			unit.end = ++next;
 		if (unit.weight > 1 && !add_unit(estimator, unit))
 			return -ENOMEM;
 	}
+	estimator->novelty = shared_targets_novelty(estimator->entries);
 	return 0;
 }
 
 static int mark_unit(struct estimator *estimator, const struct unit *unit, bool is_fenced)
 {
 	struct young_marker *marker = &estimator->marker;
-	int error = unit->entries ? 0 : young_marker_resume(marker, unit->first);
+	int error = unit->has_entries ? 0 : young_marker_resume(marker, unit->first, unit->end);
 
 	marker->fence = is_fenced ? unit->first : NOT_YOUNG;
-	for (size_t i = 0; !error && i < unit->entries; i++)
-		error = young_marker_add(marker, &estimator->entries->list.items[unit->first + i]);
+	for (size_t i = unit->first; !error && unit->has_entries && i < unit->end; i++)
+		error = young_marker_add(marker, i);
 	return error ?: run(estimator);
 }
 
@@ -161,14 +190,19 @@ static void extrapolate(struct estimator *estimator, const struct unit_sample *s
 	size_t middle = (sample->first + sample->end) / 2;
 	double weight = weight_of(units, sample->first, sample->end);
 	double mean = mean_bytes(units, sample->first, sample->end);
-	double trend = mean_bytes(units, sample->first, middle) -
-		       mean_bytes(units, middle, sample->end);
+	double trend =
+		mean_bytes(units, sample->first, middle) - mean_bytes(units, middle, sample->end);
+	double novel = estimator->novelty * unmarked;
 	double squares = 0;
 
-	for (size_t i = sample->first; i < sample->end; i++)
-		squares += pow(units[i].weight * (units[i].bytes - mean) / weight, 2);
-	add_tally(&estimate->live, &sample->weighted, unmarked / weight);
-	estimate->variance += all * unmarked * squares + pow(unmarked * trend, 2);
+	for (const struct unit *unit = units + sample->first; unit < units + sample->end; unit++) {
+		squares += pow(unit->weight * (unit->bytes - mean) / weight, 2);
+		estimate->by_entry.items[unit->entry] +=
+			unit->weight * unit->bytes * novel / weight;
+	}
+	add_tally(&estimate->live, &sample->weighted, novel / weight);
+	estimate->variance += estimator->novelty * all * novel * squares + pow(novel * trend, 2) +
+			      pow(NOVELTY_ERROR * (1 - estimator->novelty) * novel * mean, 2);
 }
 
 /* -ETIME: one unit led to so much that it was not finished, and nothing was extrapolated. */
@@ -192,6 +226,7 @@ static int sample_units(struct estimator *estimator, int64_t deadline_ns, bool i
 
 		if (error)
 			return error;
+		unit->entry = estimator->marker.entry;
 		unit->bytes = young_tally_bytes(&estimator->marker.tally);
 		if (now_ns < pilot_end_ns && (double)sample.end < PILOT_SHARE * (double)count)
 			sample.first++;
@@ -213,23 +248,34 @@ static int mark_narrow_paths(struct estimator *estimator, int64_t deadline_ns)
 	marker->defers_all_ns = part_way_ns(deadline_ns, EXACT_SHARE);
 	for (size_t i = 0; !error && i < entries->list.count; i++)
 		if (entries->list.items[i].weight <= 1)
-			error = young_marker_add(marker, &entries->list.items[i]);
+			error = young_marker_add(marker, i);
 	error = error ?: run(estimator);
 	marker->defers_all_ns = 0;
 	return error;
 }
 
+static bool has_sampled_entries(const struct old_references *entries)
+{
+	for (size_t i = 0; i < entries->list.count; i++)
+		if (entries->list.items[i].weight > 1)
+			return true;
+	return false;
+}
+
 /* A structure too long to follow leaves a lower bound: what deferred objects lead to nearby. */
-static int estimate_unsampled(struct estimator *estimator, int64_t deadline_ns, int64_t share_ns)
+static int estimate_unsampled(struct estimator *estimator, int64_t deadline_ns)
 {
 	int64_t unfenced_ns = part_way_ns(deadline_ns, UNFENCED_SHARE);
-	int error = mark_narrow_paths(estimator, unfenced_ns) ?: list_granules(estimator)
-		?: sample_units(estimator, min64(unfenced_ns, part_way_ns(unfenced_ns, 0) + share_ns), false);
+	double share = has_sampled_entries(estimator->entries) ? EXACT_SHARE : 1;
+	int error = mark_narrow_paths(estimator, unfenced_ns)
+		?: list_deferred(estimator, 1 + estimator->marker.deferred / WANTED_UNITS)
+		?: sample_units(estimator, part_way_ns(unfenced_ns, share), false);
 
 	if (error != -ETIME)
 		return error;
 	estimator->estimate->is_lower_bound = true;
-	return list_granules(estimator) ?: sample_units(estimator, deadline_ns, true);
+	return list_deferred(estimator, INT64_MAX)
+		       ?: sample_units(estimator, part_way_ns(deadline_ns, share), true);
 }
 
 /* A space has no more live bytes than it has bytes. */
@@ -241,8 +287,9 @@ static void limit(struct young_estimate *estimate, const struct young_pages *pag
 	memset(eden.survivors, 0, sizeof(eden.survivors));
 	memset(survivors.eden, 0, sizeof(survivors.eden));
 	estimate->live = (struct young_tally){ 0 };
-	add_tally(&estimate->live, &eden,
-		  fmin((double)(pages->eden_end - pages->eden_start) / young_tally_bytes(&eden), 1));
+	add_tally(
+		&estimate->live, &eden,
+		fmin((double)(pages->eden_end - pages->eden_start) / young_tally_bytes(&eden), 1));
 	add_tally(&estimate->live, &survivors,
 		  fmin((double)pages->eden_start / young_tally_bytes(&survivors), 1));
 }
@@ -250,20 +297,20 @@ static void limit(struct young_estimate *estimate, const struct young_pages *pag
 int young_estimate_make(struct young_pages *pages, const struct old_references *entries,
 			int64_t deadline_ns, struct young_estimate *estimate)
 {
+	if (!ARRAY_RESERVE(&estimate->by_entry, entries->list.count + 1))
+		return -ENOMEM;
+	memset(estimate->by_entry.items, 0, entries->list.count * sizeof(double));
+	*estimate = (struct young_estimate){ .by_entry = estimate->by_entry };
+	estimate->by_entry.count = entries->list.count;
+
 	int64_t now_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
 	struct estimator estimator = {
-		.marker = { pages, .fence = NOT_YOUNG },
+		.marker = { pages, entries, estimate->by_entry.items, NOT_YOUNG },
 		.entries = entries,
 		.estimate = estimate,
 		.random = { now_ns, now_ns >> 16, now_ns >> 32 },
 	};
-
-	*estimate = (struct young_estimate){ 0 };
-
-	int error = list_sampled_entries(&estimator);
-	int64_t share_ns = (deadline_ns - now_ns) / (estimator.units.count ? 3 : 1);
-
-	error = error ?: estimate_unsampled(&estimator, deadline_ns, share_ns)
+	int error = estimate_unsampled(&estimator, deadline_ns)
 		?: list_sampled_entries(&estimator) ?: sample_units(&estimator, deadline_ns, false);
 	estimate->is_lower_bound |= error == -ETIME;
 	limit(estimate, pages);

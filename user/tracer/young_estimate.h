@@ -4,10 +4,12 @@
 
 #include "user/tracer/young_marker.h"
 
+/* Start it zeroed, and free() the items of `by_entry`. */
 struct young_estimate {
 	struct young_tally live;
 	double variance;
 	bool is_lower_bound;
+	ARRAY(double) by_entry; /* the bytes that were first reached through each */
 };
 
 /* Roots are entries with no object. The deadline is on the thread's CPU clock. */

@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "user/tracer/address_map.h"
 #include "user/util/system.h"
 
 #define SLICE_ELEMENTS 8192
@@ -10,11 +11,12 @@
 #define WORK_BETWEEN_CLOCKS 4096
 #define PAGE_WORK 32
 #define MOST_FAN_OUT 512
+#define MOST_PENDING (1 << 21)
 #define LONG_QUEUE_PAGES 256
-#define HASH_FACTOR 0x9e3779b97f4a7c15ULL
 
 void young_marker_free(struct young_marker *marker)
 {
+	free(marker->pending.items);
 	free(marker->queue.items);
 	free(marker->round.items);
 }
@@ -35,22 +37,54 @@ static int spend(struct young_marker *marker, int64_t work)
 
 static uint32_t *fan_out_of(struct young_marker *marker, uint64_t source)
 {
-	return &marker->fan_outs[(source * HASH_FACTOR >> 32) % YOUNG_SOURCES];
+	return &marker->fan_outs[address_hash(source) % YOUNG_SOURCES];
 }
 
-static int enqueue(struct young_marker *marker, struct young_page *page)
+static int make_pending(struct young_marker *marker, struct young_page *page, uint64_t place)
 {
-	if (page->is_queued)
-		return 0;
-	page->is_queued = true;
-	return ARRAY_PUSH(&marker->queue, page) ? 0 : -ENOMEM;
+	uint32_t number = marker->first_free;
+
+	if (number)
+		marker->first_free = marker->pending.items[number - 1].next;
+	else if (marker->pending.count == MOST_PENDING)
+		return -ETIME;
+	else if (ARRAY_APPEND(&marker->pending))
+		number = marker->pending.count;
+	if (!number || (!page->pending && !ARRAY_PUSH(&marker->queue, page)))
+		return -ENOMEM;
+	young_page_set(page->marks, place);
+	marker->pending.items[number - 1] =
+		(struct pending_object){ page->pending, marker->entry, place % YOUNG_PAGE_BYTES };
+	page->pending = number;
+	return 0;
+}
+
+/* Returns its place, and makes its entry the current one. */
+static uint64_t take_pending(struct young_marker *marker, struct young_page *page)
+{
+	uint32_t number = page->pending;
+	struct pending_object *object = &marker->pending.items[number - 1];
+
+	page->pending = object->next;
+	object->next = marker->first_free;
+	marker->first_free = number;
+	marker->entry = object->entry;
+	return (uint64_t)page->index * YOUNG_PAGE_BYTES + object->offset;
+}
+
+static void defer(struct young_marker *marker, struct young_page *page, uint64_t place)
+{
+	young_page_set(page->deferred, place);
+	page->deferring_entry = marker->entry;
+	marker->deferred++;
 }
 
 /*
  * A deferred object is not marked. So a structure that is linked throughout, such as a
  * LinkedHashMap, is traced as one, and no sample of it is taken for a separate part.
  */
-static inline int mark(struct young_marker *marker, uint64_t address, uint32_t *fan_out)
+static inline int mark(struct young_marker *marker, uint64_t address, uint32_t *fan_out,
+		       bool may_stack)
 {
 	uint64_t place = young_pages_place(marker->pages, address);
 
@@ -62,25 +96,24 @@ static inline int mark(struct young_marker *marker, uint64_t address, uint32_t *
 
 	if (young_page_has(page->marks, place))
 		return 0;
-	if (page->copy && marker->depth < YOUNG_STACK_DEPTH) {
+	if (may_stack && page->copy && marker->depth < YOUNG_STACK_DEPTH) {
 		young_page_set(page->marks, place);
 		marker->stack[marker->depth++] = place;
-		return 0;
+	} else if (marker->defers_all_ns && fan_out && ++*fan_out > MOST_FAN_OUT) {
+		defer(marker, page, place);
+	} else {
+		return make_pending(marker, page, place);
 	}
-	if (marker->defers_all_ns && fan_out && ++*fan_out > MOST_FAN_OUT) {
-		young_page_set(page->deferred, place);
-		page->has_deferred = marker->has_deferred = true;
-		return 0;
-	}
-	young_page_set(page->marks, place);
-	young_page_set(page->pending, place);
-	return enqueue(marker, page);
+	return 0;
 }
 
-int young_marker_add(struct young_marker *marker, const struct old_reference *entry)
+int young_marker_add(struct young_marker *marker, uint32_t entry)
 {
-	return mark(marker, entry->target,
-		    entry->object ? fan_out_of(marker, entry->object) : NULL);
+	const struct old_reference *reference = &marker->entries->list.items[entry];
+
+	marker->entry = entry;
+	return mark(marker, reference->target,
+		    reference->object ? fan_out_of(marker, reference->object) : NULL, false);
 }
 
 static int mark_edges(struct young_marker *marker, uint32_t *fan_out)
@@ -89,7 +122,7 @@ static int mark_edges(struct young_marker *marker, uint32_t *fan_out)
 	int error = 0;
 
 	for (size_t i = 0; !error && i < parser->edges.count; i++)
-		error = mark(marker, parser->edges.items[i].target, fan_out);
+		error = mark(marker, parser->edges.items[i].target, fan_out, true);
 	return error ?: spend(marker, 1 + (int64_t)parser->edges.count / 4);
 }
 
@@ -102,6 +135,7 @@ static int visit(struct young_marker *marker, uint64_t place)
 		return error == -ENOENT ? 0 : error;
 	young_tally_add(&marker->tally, marker->pages, place, object.age,
 			(double)object.parsed.size);
+	marker->bytes_by_entry[marker->entry] += (double)object.parsed.size;
 
 	uint32_t length = object.parsed.object.length;
 	/* A large array is a source of its own, and other objects are one by class. */
@@ -123,58 +157,48 @@ static int visit_pending(struct young_marker *marker, struct young_page *page)
 {
 	int error = spend(marker, PAGE_WORK);
 
-	page->is_queued = false;
-	for (uint64_t i = 0; i < YOUNG_PAGE_WORDS; i++) {
-		uint64_t start = (uint64_t)page->index * YOUNG_PAGE_BYTES + i * 64 * WORD;
-
-		for (; page->pending[i]; page->pending[i] &= page->pending[i] - 1)
-			marker->stack[marker->depth++] =
-				start + (uint64_t)__builtin_ctzll(page->pending[i]) * WORD;
-	}
-	while (!error && marker->depth) {
+	while (!error && (marker->depth || page->pending)) {
 		int64_t copies = (int64_t)marker->pages->copies_made;
 
-		error = visit(marker, marker->stack[--marker->depth]);
+		error = visit(marker, marker->depth ? marker->stack[--marker->depth]
+						    : take_pending(marker, page));
 		marker->work += ((int64_t)marker->pages->copies_made - copies) * PAGE_WORK;
 	}
 	return error;
 }
 
-static void defer(struct young_marker *marker, struct young_page *const *pages, size_t count)
+static void defer_pending(struct young_marker *marker, struct young_page *const *pages,
+			  size_t count)
 {
-	for (size_t i = 0; i < count; i++) {
-		struct young_page *page = pages[i];
+	for (size_t i = 0; i < count; i++)
+		while (pages[i]->pending) {
+			uint64_t place = take_pending(marker, pages[i]);
 
-		for (size_t word = 0; word < YOUNG_PAGE_WORDS; word++) {
-			page->deferred[word] |= page->pending[word];
-			page->marks[word] &= ~page->pending[word];
-			page->pending[word] = 0;
+			young_page_clear(pages[i]->marks, place);
+			defer(marker, pages[i], place);
 		}
-		page->is_queued = false;
-		page->has_deferred = marker->has_deferred = true;
-	}
 }
 
 static int visit_round(struct young_marker *marker)
 {
 	struct young_page *const *pages = marker->round.items;
+	size_t left = marker->round.count;
 	int error = 0;
 
 	memset(marker->fan_outs, 0, sizeof(marker->fan_outs));
-	for (size_t left = marker->round.count, count; left; left -= count, pages += count) {
-		count = min64(YOUNG_FETCH_PAGES, (int64_t)left);
-		if (error || (left > LONG_QUEUE_PAGES && marker->defers_all_ns &&
-			      is_past(marker->defers_all_ns))) {
-			defer(marker, pages, left);
-			break;
-		}
+	while (left && (left <= LONG_QUEUE_PAGES || !marker->defers_all_ns ||
+			!is_past(marker->defers_all_ns))) {
+		size_t count = min64(YOUNG_FETCH_PAGES, (int64_t)left);
+
 		error = young_pages_fetch(marker->pages, pages, count);
-		for (size_t i = 0; i < count; i++)
-			if (error)
-				defer(marker, &pages[i], 1);
-			else
-				error = visit_pending(marker, pages[i]);
+		for (size_t i = 0; !error && i < count; i++)
+			error = visit_pending(marker, pages[i]);
+		if (error)
+			break;
+		pages += count;
+		left -= count;
 	}
+	defer_pending(marker, pages, left);
 	return error;
 }
 
@@ -182,8 +206,6 @@ int young_marker_run(struct young_marker *marker)
 {
 	int error = 0;
 
-	while (!error && marker->depth)
-		error = visit(marker, marker->stack[--marker->depth]);
 	while (!error && marker->queue.count) {
 		page_queue emptied = marker->round;
 
@@ -192,42 +214,40 @@ int young_marker_run(struct young_marker *marker)
 		marker->queue.count = 0;
 		error = visit_round(marker);
 	}
-	defer(marker, marker->queue.items, marker->queue.count);
+	defer_pending(marker, marker->queue.items, marker->queue.count);
 	marker->queue.count = marker->depth = 0;
 	return error;
 }
 
-/* NULL unless it has deferred objects. */
-static struct young_page *deferring_page(const struct young_marker *marker, uint64_t place)
+static uint64_t deferred_bits(const struct young_pages *pages, uint64_t place)
 {
-	uint32_t number = marker->pages->by_index[place / YOUNG_PAGE_BYTES];
-	struct young_page *page = number ? &marker->pages->list[number - 1] : NULL;
+	uint32_t number = pages->by_index[place / YOUNG_PAGE_BYTES];
+	size_t word = place % YOUNG_PAGE_BYTES / YOUNG_BITS_BYTES;
 
-	return page && page->has_deferred ? page : NULL;
+	return number ? pages->list[number - 1].deferred[word] &
+				~pages->list[number - 1].marks[word]
+		      : 0;
 }
 
-bool young_marker_has_deferred(const struct young_marker *marker, uint64_t granule)
+int young_marker_count_deferred(const struct young_marker *marker, uint64_t place)
 {
-	for (uint64_t at = granule; at < granule + YOUNG_GRANULE_BYTES; at += YOUNG_PAGE_BYTES)
-		if (deferring_page(marker, at))
-			return true;
-	return false;
+	uint64_t bits = deferred_bits(marker->pages, place);
+
+	return bits ? __builtin_popcountll(bits) : 0;
 }
 
-int young_marker_resume(struct young_marker *marker, uint64_t granule)
+int young_marker_resume(struct young_marker *marker, uint64_t start, uint64_t end)
 {
 	int error = 0;
 
-	for (uint64_t at = granule; !error && at < granule + YOUNG_GRANULE_BYTES;
-	     at += YOUNG_PAGE_BYTES) {
-		struct young_page *page = deferring_page(marker, at);
-		uint64_t any = 0;
+	for (uint64_t place = start; place < end; place += YOUNG_BITS_BYTES)
+		for (uint64_t bits = deferred_bits(marker->pages, place); !error && bits;
+		     bits &= bits - 1) {
+			struct young_page *page = young_pages_at(marker->pages, place);
 
-		for (size_t word = 0; page && word < YOUNG_PAGE_WORDS; word++) {
-			any |= page->pending[word] |= page->deferred[word] & ~page->marks[word];
-			page->marks[word] |= page->deferred[word];
+			marker->entry = page->deferring_entry;
+			error = make_pending(marker, page,
+					     place + (uint64_t)__builtin_ctzll(bits) * WORD);
 		}
-		error = any ? enqueue(marker, page) : 0;
-	}
 	return error;
 }

@@ -7,24 +7,37 @@
 
 #define YOUNG_STACK_DEPTH 1024
 #define YOUNG_SOURCES 256
+#define YOUNG_BITS_BYTES (64 * WORD)
 
 typedef ARRAY(struct young_page *) page_queue;
+
+struct pending_object {
+	uint32_t next; /* of the same page: 1 + its index, or 0 */
+	uint32_t entry;
+	uint16_t offset;
+};
 
 /* Set the first four, and the rest to zero. Times are on the thread's CPU clock. */
 struct young_marker {
 	struct young_pages *pages;
+	const struct old_references *entries;
+	double *bytes_by_entry; /* that were first reached through each */
+	uint64_t fence;		/* NOT_YOUNG; or the place of the one granule in which to mark */
+
 	int64_t deadline_ns; /* then -ETIME, and what was pending is lost */
 	/*
 	 * Where one source refers to a great many objects, most are deferred, so that they can be
 	 * sampled. From this time on, so is the rest of any long queue. 0: nothing is deferred.
 	 */
 	int64_t defers_all_ns;
-	uint64_t fence; /* NOT_YOUNG; or the place of the one granule in which to mark */
 	struct young_tally tally;
-	bool has_deferred;
+	int64_t deferred; /* objects, some of which may have been marked since */
+	uint32_t entry;	  /* through which the last object was reached */
 
 	int64_t work;
-	page_queue queue; /* of pages with pending objects */
+	ARRAY(struct pending_object) pending;
+	uint32_t first_free; /* as their `next` */
+	page_queue queue;    /* of pages with pending objects */
 	page_queue round;
 	uint32_t fan_outs[YOUNG_SOURCES]; /* in this round, by a hash of the source */
 	size_t depth;
@@ -33,13 +46,13 @@ struct young_marker {
 
 void young_marker_free(struct young_marker *marker);
 
-/* Makes its target pending, whatever its weight. */
-int young_marker_add(struct young_marker *marker, const struct old_reference *entry);
+/* Makes that entry's target pending, whatever its weight. */
+int young_marker_add(struct young_marker *marker, uint32_t entry);
 
-/* Whether there are deferred objects in the granule at that place. */
-bool young_marker_has_deferred(const struct young_marker *marker, uint64_t granule);
-/* Makes them pending. */
-int young_marker_resume(struct young_marker *marker, uint64_t granule);
+/* How many deferred objects are in the YOUNG_BITS_BYTES from a multiple of that on. */
+int young_marker_count_deferred(const struct young_marker *marker, uint64_t place);
+/* Makes those between two such places pending. */
+int young_marker_resume(struct young_marker *marker, uint64_t start, uint64_t end);
 
 /* Marks all that pending objects lead to. */
 int young_marker_run(struct young_marker *marker);

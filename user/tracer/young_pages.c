@@ -105,7 +105,8 @@ int young_pages_begin(struct young_pages *pages)
 	     !WORKSPACE_ALLOCATE(workspace, pages->granules, heap_granules(pages))) ||
 	    (!pages->copies &&
 	     !WORKSPACE_ALLOCATE(workspace, pages->copies, MOST_COPIES * COPY_BYTES)) ||
-	    (!pages->copy_owners && !WORKSPACE_ALLOCATE(workspace, pages->copy_owners, MOST_COPIES)))
+	    (!pages->copy_owners &&
+	     !WORKSPACE_ALLOCATE(workspace, pages->copy_owners, MOST_COPIES)))
 		return -ENOMEM;
 	while (pages->count)
 		pages->by_index[pages->list[--pages->count].index] = 0;
@@ -289,8 +290,8 @@ int young_pages_read_elements(struct young_pages *pages, const struct young_obje
 	return read_apart(pages, part.object.address + first * size,
 			  part.class->base_bytes + count * size)
 		       ?: object_parser_find_edges(pages->parser, &part, pages->scratch.items)
-		       ? 0
-		       : -ENOMEM;
+			  ? 0
+			  : -ENOMEM;
 }
 
 double young_tally_bytes(const struct young_tally *tally)

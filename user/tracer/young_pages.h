@@ -22,13 +22,12 @@
  */
 struct young_page {
 	uint64_t marks[YOUNG_PAGE_WORDS]; /* a bit for each word */
-	uint64_t pending[YOUNG_PAGE_WORDS];
 	uint64_t deferred[YOUNG_PAGE_WORDS];
-	char *copy;	/* or NULL */
-	uint32_t index; /* its place, in pages */
+	char *copy;	  /* or NULL */
+	uint32_t index;	  /* its place, in pages */
+	uint32_t pending; /* the marker's, as is the next */
+	uint32_t deferring_entry;
 	uint16_t copied_bytes;
-	bool is_queued;
-	bool has_deferred;
 };
 
 struct young_pages {
@@ -97,13 +96,14 @@ static inline struct young_page *young_pages_at(struct young_pages *pages, uint6
 	uint32_t *number = &pages->by_index[place / YOUNG_PAGE_BYTES];
 
 	if (!*number) {
-		pages->list[pages->count] = (struct young_page){ .index = place / YOUNG_PAGE_BYTES };
+		pages->list[pages->count] =
+			(struct young_page){ .index = place / YOUNG_PAGE_BYTES };
 		*number = ++pages->count;
 	}
 	return &pages->list[*number - 1];
 }
 
-/* Both are about a place's bit among those of its page. */
+/* These are about a place's bit among those of its page. */
 static inline bool young_page_has(const uint64_t *bits, uint64_t place)
 {
 	return bits[place % YOUNG_PAGE_BYTES / WORD / 64] >> place / WORD % 64 & 1;
@@ -112,6 +112,11 @@ static inline bool young_page_has(const uint64_t *bits, uint64_t place)
 static inline void young_page_set(uint64_t *bits, uint64_t place)
 {
 	bits[place % YOUNG_PAGE_BYTES / WORD / 64] |= 1ULL << place / WORD % 64;
+}
+
+static inline void young_page_clear(uint64_t *bits, uint64_t place)
+{
+	bits[place % YOUNG_PAGE_BYTES / WORD / 64] &= ~(1ULL << place / WORD % 64);
 }
 
 /* Copies up to YOUNG_FETCH_PAGES in one system call. The oldest copies make way. */

@@ -4,9 +4,10 @@
 #include <math.h>
 
 #include "user/heap/young_state.h"
-#include "user/tracer/root_set.h"
-#include "user/tracer/young_holder.h"
+#include "user/tracer/shared_targets.h"
+#include "user/tracer/vm_roots.h"
 #include "user/tracer/young_estimate.h"
+#include "user/tracer/young_holder.h"
 #include "user/util/system.h"
 
 struct young_tracer {
@@ -25,6 +26,7 @@ struct young_tracer {
 	struct old_references entries; /* from old, and then the roots, which have no object */
 	struct object_parser parser;
 	struct young_pages pages;
+	struct young_estimate estimate;
 	struct young_holder *holder;
 };
 
@@ -60,8 +62,8 @@ int young_tracer_open(struct young_tracer **opened, struct jvm *jvm, struct work
 	tracer->jvm = jvm;
 	tracer->holder = young_holder_open(workspace);
 
-	int error = tracer->holder ? open_readers(tracer, fault)
-				   : fail(fault, ENOMEM, "out of memory");
+	int error =
+		tracer->holder ? open_readers(tracer, fault) : fail(fault, ENOMEM, "out of memory");
 
 	heap_access_init(&tracer->access, jvm, tracer->moves);
 	tracer->parser = (struct object_parser){ &tracer->references, tracer->table,
@@ -83,6 +85,7 @@ void young_tracer_close(struct young_tracer *tracer)
 		young_holder_close(tracer->holder);
 	young_pages_free(&tracer->pages);
 	free(tracer->parser.edges.items);
+	free(tracer->estimate.by_entry.items);
 	free(tracer->entries.list.items);
 	if (tracer->old)
 		old_to_young_close(tracer->old);
@@ -122,7 +125,7 @@ static int add_roots(struct young_tracer *tracer)
 static int trace(struct young_tracer *tracer, int64_t deadline_ns, struct lookahead *look,
 		 struct fault *fault)
 {
-	struct young_estimate estimate;
+	struct young_estimate *estimate = &tracer->estimate;
 
 	roots_free(&tracer->roots);
 
@@ -135,17 +138,19 @@ static int trace(struct young_tracer *tracer, int64_t deadline_ns, struct lookah
 	error = error ?: heap_moves_read(tracer->moves, &tracer->ranges)
 		?: old_to_young_read(tracer->old, &tracer->access, &tracer->ranges,
 				     max64(deadline_ns - cpu_ns(), 2 * MILLISECOND) / 2, &tracer->entries)
-		?: add_roots(tracer) ?: young_pages_begin(&tracer->pages)
-		?: young_estimate_make(&tracer->pages, &tracer->entries, deadline_ns, &estimate);
+		?: shared_targets_drop_copies(&tracer->entries, &tracer->access, &tracer->parser)
+?: add_roots(tracer) ?: young_pages_begin(&tracer->pages)
+		?: young_estimate_make(&tracer->pages, &tracer->entries, deadline_ns, estimate);
 	if (error)
 		return error;
 	for (int part = 0; part < EDEN_PARTS; part++)
-		look->live_eden[part] = llround(estimate.live.eden[part]);
+		look->live_eden[part] = llround(estimate->live.eden[part]);
 	look->live_survivors.known = true;
 	for (int age = 0; age < AGES; age++)
-		look->live_survivors.bytes[age] = llround(estimate.live.survivors[age]);
-	look->error = llround(sqrt(estimate.variance));
-	look->is_lower_bound = estimate.is_lower_bound || tracer->pages.met_unread || tracer->entries.is_partial;
+		look->live_survivors.bytes[age] = llround(estimate->live.survivors[age]);
+	look->error = llround(sqrt(estimate->variance));
+	look->is_lower_bound =
+		estimate->is_lower_bound || tracer->pages.met_unread || tracer->entries.is_partial;
 	young_state_read_pinned(tracer->state, &look->traced);
 	if (!young_state_read(tracer->state, &look->latest))
 		return -EAGAIN;
@@ -161,12 +166,14 @@ int young_tracer_look(struct young_tracer *tracer, int64_t budget_ns, struct loo
 	int64_t started_cpu_ns = cpu_ns();
 
 	*look = (struct lookahead){ .held.bytes = UNKNOWN };
+	tracer->estimate.by_entry.count = 0;
 	fault->text[0] = 0;
 	heap_access_notice_swap(access);
 	access->epoch = tracer->moves->epoch(tracer->moves, tracer->jvm->memory);
 
-	int error = access->epoch.is_moving ? -EAGAIN
-					    : trace(tracer, started_cpu_ns + budget_ns, look, fault);
+	int error = access->epoch.is_moving
+			    ? -EAGAIN
+			    : trace(tracer, started_cpu_ns + budget_ns, look, fault);
 
 	look->duration_ns = clock_ns(CLOCK_MONOTONIC) - started_ns;
 	look->cpu_ns = cpu_ns() - started_cpu_ns;
@@ -184,6 +191,16 @@ void young_tracer_name_holder(struct young_tracer *tracer, int64_t budget_ns, st
 {
 	struct heap_view heap = { &tracer->access, &tracer->ranges, &tracer->parser,
 				  &tracer->roots };
+	ARRAY(struct young_entry) entries = { 0 };
 
-	young_holder_name(tracer->holder, &heap, NULL, 0, budget_ns, held);
+	for (size_t i = 0; i < tracer->estimate.by_entry.count; i++) {
+		const struct old_reference *entry = &tracer->entries.list.items[i];
+		int64_t bytes = llround(tracer->estimate.by_entry.items[i]);
+
+		if (bytes && !ARRAY_PUSH(&entries, (struct young_entry){ entry->object, entry->slot,
+									 entry->target, bytes }))
+			break;
+	}
+	young_holder_name(tracer->holder, &heap, entries.items, entries.count, budget_ns, held);
+	free(entries.items);
 }
