@@ -30,9 +30,9 @@ struct simulation {
 
 static struct young_state state_of(int64_t eden, int64_t old, int64_t free)
 {
-	return (struct young_state){
-		1, { .eden = eden, .old = old, .free = free, .heap = eden + old }, EDEN
-	};
+	return (struct young_state){ 1,
+				     { .eden = eden, .old = old, .free = free, .heap = eden + old },
+				     EDEN };
 }
 
 static void begin(struct simulation *run, enum lookahead_mode mode, bool is_for_host)
@@ -186,6 +186,7 @@ TEST(a_late_burst_is_looked_at_before_its_collection)
 	int seen = 0;
 
 	begin(&run, LOOKAHEAD_AUTO, false);
+	run.cost_ns = 6 * MILLISECOND;
 	for (int round = 0; round < 100; round++) {
 		int64_t fill_ns = (300 + (int64_t)(next_random(&seed) % 700)) * MILLISECOND;
 		double from = 0.5 + (double)(next_random(&seed) % 35) / 100;
@@ -195,6 +196,43 @@ TEST(a_late_burst_is_looked_at_before_its_collection)
 		seen += fill_eden(&run, fill_ns, from, speed) > from + (1 - from) / 4;
 	}
 	assert_in_range(seen, 95, 100);
+}
+
+TEST(no_look_begins_with_less_time_than_the_last_one_took)
+{
+	struct simulation run;
+
+	begin(&run, LOOKAHEAD_AUTO, false);
+	run.live = 100 * MB;
+	run.cost_ns = 12 * MILLISECOND;
+	for (int round = 0; round < 5; round++) {
+		fill_eden(&run, 400 * MILLISECOND, 1, 1);
+		assert_int_equal(run.look.cpu_ns, run.cost_ns);
+	}
+}
+
+TEST(the_daemon_looks_at_a_jvm_that_collects_between_any_two_polls)
+{
+	struct simulation run;
+	struct young_state spaces = state_of(100 * MB, GB, 8 * MB);
+
+	begin(&run, LOOKAHEAD_AUTO, true);
+	assert_false(is_needed(&run, spaces));
+	spaces.number += 3;
+	assert_true(is_needed(&run, spaces));
+}
+
+TEST(refused_collections_leave_the_budget_to_later_looks)
+{
+	struct simulation run;
+
+	begin(&run, LOOKAHEAD_AUTO, false);
+	run.state.padded_average = 20 * MB;
+	run.live = 100 * MB;
+	run.cost_ns = SECOND;
+	fill_steadily(&run, 400 * MILLISECOND, 20 * SECOND);
+	assert_true(run.looks > 0);
+	assert_true(spend(&run, 0) > run.budget.limits.capacity_ns * 2 / 3);
 }
 
 TEST(one_look_is_enough_if_the_rest_of_eden_would_fit)
@@ -207,7 +245,7 @@ TEST(one_look_is_enough_if_the_rest_of_eden_would_fit)
 	assert_int_equal(run.looks, 10);
 	run.live = 150 * MB;
 	fill_steadily(&run, SECOND, 10 * SECOND);
-	assert_in_range(run.looks, 40, 70);
+	assert_in_range(run.looks, 30, 70);
 }
 
 TEST(costly_looks_stay_within_the_budget_and_out_of_debt)

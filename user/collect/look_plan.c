@@ -2,17 +2,24 @@
 #include "user/collect/look_plan.h"
 
 #include "model/forecast/room.h"
+#include "model/policy/rules.h"
 
 /* Eden grows by whole TLABs or regions, so a rate is measured over at least this part of it. */
 #define RATE_WINDOW_PARTS 24
 /* The last look is to end with this part of eden still empty. */
 #define MARGIN_PARTS 32
+/* It begins earlier by up to this part, if it may take longer than the one before. */
+#define LONGER_LOOK_PARTS 6
+/* Where the budget allows for two looks, the first begins with at least this part empty. */
+#define FIRST_LOOK_PARTS 7
 /* Each earlier look comes when this share is left of what was empty at the one before. */
 #define STEP_SHARE 0.4
 /* A rate this many times the interval's mean is a burst. */
 #define JUMP 2.5
-/* Polls allow for a burst of this many times the present rate. */
+/* Between two polls, a burst of this many times the present rate fills this part of what is empty.
+ */
 #define SUDDEN_JUMP 8
+#define UNNOTICED_PARTS 3
 
 #define FIRST_LOOK_NS (5 * MILLISECOND)
 #define LATENCY_NS (2 * MILLISECOND)
@@ -147,7 +154,12 @@ void look_plan_take_look(struct look_plan *plan, const struct lookahead *look, i
 	if (look->traced.number != plan->state.number)
 		return;
 	plan->looked_eden = look->traced.used.eden;
-	plan->live = look->is_lower_bound ? UNKNOWN : look_live_bytes(look);
+	plan->looked_cpu_ns = look->is_lower_bound || look->error ? 0 : look->cpu_ns;
+	plan->live =
+		look->is_lower_bound ? UNKNOWN : known_sum(look_live_bytes(look), 2 * look->error);
+	if (known(plan->live))
+		plan->usual_live =
+			min64(plan->live, plan->usual_live + (plan->live - plan->usual_live) / 8);
 }
 
 bool look_plan_has_failed_lately(const struct look_plan *plan)
@@ -202,55 +214,42 @@ static bool saw_notable(const struct look_plan *plan)
 	       known_or(plan->live, INT64_MAX) >= notable_bytes(plan) / 2;
 }
 
+/* The most of eden that can still be empty for a look to rule out a failure, with so much live. */
+static int64_t unseen_that_fits(const struct look_plan *plan, int64_t live)
+{
+	float room = (float)room_when_full(plan->jvm, &plan->state);
+
+	if (plan->mode == LOOKAHEAD_ALWAYS || traits_of(plan->jvm)->has_free_lists)
+		return UNKNOWN;
+	return (int64_t)(room / MOST_COPY_GROWTH) - known_or(live, PLAUSIBLE_MAX);
+}
+
 /* Whether there is room for the last look's live data and all that eden takes after it. */
 static bool is_settled(const struct look_plan *plan)
 {
-	if (plan->mode == LOOKAHEAD_ALWAYS || !known(plan->looked_eden) || !known(plan->live) ||
-	    traits_of(plan->jvm)->has_free_lists)
-		return false;
-
-	int64_t most = plan->live + max64(plan->state.eden_limit - plan->looked_eden, 0);
-
-	return !saw_notable(plan) &&
-	       room_takes((float)room_when_full(plan->jvm, &plan->state), (float)most);
+	return known(plan->looked_eden) &&
+	       unseen_that_fits(plan, plan->live) >=
+		       max64(plan->state.eden_limit - plan->looked_eden, 0);
 }
 
-/* How much of eden is to be empty when the last look begins. */
-static int64_t last_look_at(const struct look_plan *plan)
-{
-	return plan->state.eden_limit / MARGIN_PARTS +
-	       bytes_in(plan->rate, plan->look_ns + plan->look_ns / 2 + LATENCY_NS);
-}
-
-/* The same for the next look, if the budget allows for more than the last. */
-static int64_t next_look_at(const struct look_plan *plan, bool can_spare)
+/* A young collection that the promotion guarantee refuses cannot fail. CMS may try all the same. */
+static bool will_be_refused(const struct look_plan *plan)
 {
 	const struct young_state *state = &plan->state;
-	int64_t since = known_or(plan->looked_eden, 0);
-	int64_t was_empty = max64(state->eden_limit - since, 0);
-	int64_t last = last_look_at(plan);
-	int64_t step = (int64_t)((double)was_empty * STEP_SHARE);
-	int64_t mean_rate = per_second(state->eden_limit, fill_ns(plan));
-	bool wants_steps = plan->mode == LOOKAHEAD_ALWAYS || !since || saw_notable(plan);
+	struct promotion_guarantee test = { state->padded_average,
+					    known_sum(state->eden_limit, state->used.survivor), 0,
+					    state->used.free };
 
-	/* Eden has filled more slowly than the last look allowed for. */
-	if (since && was_empty <= last + last / 4)
-		return was_empty >= state->eden_limit / MARGIN_PARTS &&
-				       (can_spare || saw_notable(plan))
-			       ? was_empty / 2
-			       : UNKNOWN;
-	if (can_spare && (double)plan->rate > JUMP * (double)mean_rate &&
-	    was_empty - state->eden_limit / 5 > 2 * last)
-		return was_empty - state->eden_limit / 5;
-	return can_spare && wants_steps && step > 2 * last ? step : last;
+	return !traits_of(plan->jvm)->has_free_lists && !rule_attempt(plan->jvm, &test);
 }
 
-/* What may be spent now. In a spell of rapid collections, most is kept for later looks. */
+/* What may be spent now. Rapid collections and refused ones leave most of it to later looks. */
 static int64_t spendable_ns(const struct look_plan *plan, int64_t balance_ns)
 {
-	bool is_rapid = plan->mode != LOOKAHEAD_ALWAYS && fill_ns(plan) < RAPID_FILL_NS;
+	bool saves = plan->mode != LOOKAHEAD_ALWAYS &&
+		     (fill_ns(plan) < RAPID_FILL_NS || will_be_refused(plan));
 
-	return balance_ns - (is_rapid ? plan->limits.capacity_ns * 3 / 4 : 0);
+	return balance_ns - (saves ? plan->limits.capacity_ns * 3 / 4 : 0);
 }
 
 static int64_t least_budget_ns(const struct look_plan *plan)
@@ -258,25 +257,82 @@ static int64_t least_budget_ns(const struct look_plan *plan)
 	return max64(plan->least_cpu_ns, LEAST_BUDGET_NS);
 }
 
-/* 0 if no look can end in time. */
-static int64_t budget_ns(const struct look_plan *plan, int64_t spendable, int64_t left_ns)
+/* Whether there may be more to trace than the last look got through. */
+static bool expects_more(const struct look_plan *plan)
 {
-	int64_t least = least_budget_ns(plan);
-	int64_t income = (int64_t)((double)fill_ns(plan) * plan->limits.share);
-	int64_t wanted = min64(saw_notable(plan) ? income : income / 3, MOST_BUDGET_NS);
+	int64_t mean_rate = per_second(plan->state.eden_limit, fill_ns(plan));
 
-	if (left_ns < least)
-		return 0;
-	return max64(min64(min64(wanted, spendable / 3), left_ns / 2), least);
+	return saw_notable(plan) ? !known(plan->live)
+				 : (double)plan->rate > JUMP * (double)mean_rate;
 }
 
-/* Short enough not to pass the last look's place, even if a burst began right now. */
+/* A limit, which most looks stay far below. One look that ends is worth more than two cut short. */
+static int64_t wanted_ns(const struct look_plan *plan, int64_t spendable)
+{
+	int64_t income = (int64_t)((double)fill_ns(plan) * plan->limits.share);
+	int64_t saved = spendable / (saw_notable(plan) || expects_more(plan) ? 4 : 8);
+
+	return min64(min64(max64(income / 2, saved), spendable / 3), MOST_BUDGET_NS);
+}
+
+/* How much of eden is to be empty when the last look begins. */
+static int64_t last_look_at(const struct look_plan *plan, int64_t spendable)
+{
+	int64_t limit = plan->state.eden_limit;
+	int64_t as_before = bytes_in(plan->rate, plan->look_ns + plan->look_ns / 2 + LATENCY_NS);
+	int64_t longer = min64(bytes_in(plan->rate, 2 * wanted_ns(plan, spendable)),
+			       limit / LONGER_LOOK_PARTS);
+
+	return limit / MARGIN_PARTS + max64(as_before, expects_more(plan) ? longer : 0);
+}
+
+/* The first look comes where it settles the matter if it finds no more than usual. */
+static int64_t first_look_at(const struct look_plan *plan, int64_t last, bool can_repeat)
+{
+	int64_t limit = plan->state.eden_limit;
+	int64_t earliest = (int64_t)((double)limit * STEP_SHARE);
+	int64_t settling = min64(unseen_that_fits(plan, plan->usual_live) / 4 * 3, earliest);
+	int64_t first = plan->mode == LOOKAHEAD_ALWAYS
+				? earliest
+				: max64(settling, can_repeat ? limit / FIRST_LOOK_PARTS : 0);
+
+	return first > 2 * last ? first : last;
+}
+
+/* How much of eden is to be empty when the next look begins. UNKNOWN: there is to be none. */
+static int64_t next_look_at(const struct look_plan *plan, int64_t spendable)
+{
+	int64_t limit = plan->state.eden_limit;
+	int64_t last = last_look_at(plan, spendable);
+	bool can_repeat = spendable >= plan->limits.capacity_ns / 4;
+	bool wants_more = plan->mode == LOOKAHEAD_ALWAYS ||
+			  (saw_notable(plan) && spendable >= plan->limits.capacity_ns / 2);
+
+	if (!known(plan->looked_eden))
+		return first_look_at(plan, last, can_repeat);
+	if (is_settled(plan))
+		return UNKNOWN;
+
+	int64_t was_empty = max64(limit - plan->looked_eden, 0);
+	int64_t step = (int64_t)((double)was_empty * STEP_SHARE);
+
+	if (was_empty > 2 * last)
+		return wants_more && step > 2 * last ? step : last;
+	/* The look that was to be the last has left time for another. */
+	if (was_empty > limit / FIRST_LOOK_PARTS ||
+	    (was_empty > limit / MARGIN_PARTS && wants_more) ||
+	    (was_empty > 2 * limit / MARGIN_PARTS && can_repeat))
+		return min64(was_empty / 2, last);
+	return UNKNOWN;
+}
+
+/* Short enough to notice a burst that begins right now while there is still time for a look. */
 static int64_t poll_ns(const struct look_plan *plan, int64_t next)
 {
 	int64_t sudden = max64(plan->peak_rate, SUDDEN_JUMP * plan->rate);
 	int64_t empty = empty_bytes(plan);
 	int64_t wait = known(next) ? min64(time_for(empty - next, plan->rate),
-					   time_for(empty - last_look_at(plan), sudden))
+					   time_for(empty / UNNOTICED_PARTS, sudden))
 				   : time_for(empty + plan->state.eden_limit / 2, sudden);
 	int64_t least = min64(max64(fill_ns(plan) / 400, LEAST_POLL_NS), SLOW_POLL_NS);
 	int64_t still_ns = plan->polled_ns - plan->points[0].at_ns;
@@ -296,9 +352,7 @@ struct look_step look_plan_step(const struct look_plan *plan, int64_t balance_ns
 		return step;
 
 	int64_t empty = empty_bytes(plan);
-	int64_t next = is_settled(plan)
-			       ? UNKNOWN
-			       : next_look_at(plan, spendable >= plan->limits.capacity_ns / 4);
+	int64_t next = next_look_at(plan, spendable);
 
 	step.wait_ns = poll_ns(plan, next);
 	if (plan->is_collecting || !known(next) || empty > next)
@@ -307,6 +361,10 @@ struct look_step look_plan_step(const struct look_plan *plan, int64_t balance_ns
 	step.left_ns =
 		time_for(max64(empty, plan->state.eden_limit / (4 * MARGIN_PARTS)), plan->rate);
 	step.notable = notable_bytes(plan);
-	step.budget_ns = budget_ns(plan, spendable, step.left_ns);
+	/* With less time than the last look took, this one would find less. */
+	if (step.left_ns >= max64(least_budget_ns(plan),
+				  known(plan->looked_eden) ? plan->looked_cpu_ns * 3 / 2 : 0))
+		step.budget_ns = max64(min64(wanted_ns(plan, spendable), step.left_ns / 3 * 2),
+				       least_budget_ns(plan));
 	return step;
 }

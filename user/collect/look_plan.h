@@ -29,10 +29,12 @@ struct look_plan {
 	int64_t usual_fill_ns; /* UNKNOWN until a collection has been seen */
 	int64_t look_ns;       /* from an order to its answer */
 	int64_t least_cpu_ns;  /* that a look takes, whatever its budget */
+	int64_t usual_live;    /* between bursts */
 
 	/* The last look of this interval */
-	int64_t looked_eden; /* UNKNOWN if there was none */
-	int64_t live;	     /* UNKNOWN if it found no answer, or only a lower bound */
+	int64_t looked_eden;   /* UNKNOWN if there was none */
+	int64_t looked_cpu_ns; /* 0 unless it traced everything */
+	int64_t live;	       /* UNKNOWN if it found no answer, or only a lower bound */
 
 	/* Signs of trouble */
 	int64_t peak_copied;

@@ -31,7 +31,8 @@ static int spawn(pid_t *pid, char *const *arguments, int socket)
 	posix_spawn_file_actions_init(&actions);
 	posix_spawnattr_init(&attributes);
 	posix_spawnattr_setsigmask(&attributes, &none);
-	posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK);
+	/* With sched_autogroup, a session does not queue behind the threads of the parent's. */
+	posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK);
 
 	int error = posix_spawn_file_actions_adddup2(&actions, socket, SUBPROCESS_SOCKET)
 		?: posix_spawn_file_actions_adddup2(&actions, socket, STDOUT_FILENO)
