@@ -24,7 +24,6 @@ public final class OldToYoung {
     private static Object[][] rows;
     private static Object[] table;
     private static Object single;
-    private static volatile Object sink;
 
     private OldToYoung() {}
 
@@ -61,9 +60,7 @@ public final class OldToYoung {
                 Mutator.churn(count);
                 break;
             case "garbage":
-                for (int i = 0; i < count; i++) {
-                    sink = new byte[1008];
-                }
+                Mutator.garbage(count);
                 break;
             default:
                 throw new IllegalArgumentException("unknown command: " + words[0]);

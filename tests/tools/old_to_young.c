@@ -31,6 +31,19 @@ struct tool {
 	struct old_references found;
 };
 
+static int64_t bytes_read;
+static ssize_t (*plain_readv)(const struct memory *memory, const struct iovec *local,
+			      const struct iovec *remote, size_t count);
+
+static ssize_t counting_readv(const struct memory *memory, const struct iovec *local,
+			      const struct iovec *remote, size_t count)
+{
+	ssize_t length = plain_readv(memory, local, remote, count);
+
+	bytes_read += max64(length, 0);
+	return length;
+}
+
 static json_t *read_state(const struct tool *tool)
 {
 	struct young_state state;
@@ -57,6 +70,7 @@ static const char *class_at(const struct tool *tool, uint64_t object)
 /* The first references as [object, slot, target], and the weight of all by the target's class. */
 static json_t *describe(const struct tool *tool, int64_t cpu_ns)
 {
+	int64_t bytes = bytes_read;
 	json_t *list = json_array();
 	json_t *weights = json_object();
 
@@ -70,8 +84,8 @@ static json_t *describe(const struct tool *tool, int64_t cpu_ns)
 			json_array_append_new(list, json_pack("[III]", found->object, found->slot,
 							      found->target));
 	}
-	return json_pack("{so so sb sI}", "references", list, "weights", weights, "is_partial",
-			 tool->found.is_partial, "cpu_ns", cpu_ns);
+	return json_pack("{so so sb sI sI}", "references", list, "weights", weights, "is_partial",
+			 tool->found.is_partial, "cpu_ns", cpu_ns, "bytes_read", bytes);
 }
 
 static void scan_slot(struct tool *tool, uint64_t object, const char *copy, int64_t offset)
@@ -152,6 +166,7 @@ static json_t *read_references(struct tool *tool, const char *budget_us)
 	tool->access.epoch = moves->epoch(moves, tool->jvm->memory);
 	if (class_table_refresh(tool->table, &fault) || heap_moves_read(moves, &tool->ranges))
 		return NULL;
+	bytes_read = 0;
 
 	int64_t started_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
 	int error = budget_us ? old_to_young_read(tool->reader, &tool->access, &tool->ranges,
@@ -169,6 +184,8 @@ static int open_tool(struct tool *tool, pid_t pid, const char *release, struct f
 
 	if (error)
 		return error;
+	plain_readv = tool->jvm->memory->readv;
+	tool->jvm->memory->readv = counting_readv;
 	if (release)
 		tool->jvm->identity.jdk = strtol(release, NULL, 10);
 	tool->state = young_state_open(tool->jvm);

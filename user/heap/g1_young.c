@@ -251,10 +251,8 @@ static int64_t preventive_length(const struct g1_young *young, const struct g1_r
 {
 	struct memory *memory = young->jvm->memory;
 	struct survival_rates rates;
-	/* With no free region the test wraps around, and the heap grows instead. */
-	int64_t end = min64(most, spare);
 	int64_t low = max64(eden, !reading->values[JGC_G1_USED + 1]);
-	int64_t high = end;
+	int64_t high = most;
 
 	if (!reading->eden_rates ||
 	    !memory_read(memory, reading->eden_rates, &rates, sizeof(rates)) || !rates.length ||
@@ -278,7 +276,7 @@ static int64_t preventive_length(const struct g1_young *young, const struct g1_r
 		else
 			low = tried + 1;
 	}
-	return high < end ? high : most;
+	return high;
 }
 
 bool g1_young_read(const struct g1_young *young, struct young_state *state)
@@ -303,9 +301,10 @@ bool g1_young_read(const struct g1_young *young, struct young_state *state)
 	int64_t target = young->lengths_at ? target_of(reading.lengths) - survivors
 					   : values[JGC_G1_COMMITTED] / region * 100 /
 						     (100 + young->locker_percent);
-	int64_t limit = min64(target, young->regions - others);
+	/* The heap grows for humongous objects and in a pause, but not for eden. */
+	int64_t spare = min64(committed, young->regions) - others;
+	int64_t limit = preventive_length(young, &reading, eden, min64(target, spare), spare);
 
-	limit = preventive_length(young, &reading, eden, limit, committed - others);
 	state->eden_limit = max64(limit, eden) * region;
 	state->survivor_limit =
 		divide_up(target + survivors, max64(young->jvm->identity.survivor_ratio, 1)) *
