@@ -235,6 +235,7 @@ static void add_up(struct metrics_state *metrics, const struct analysis *analysi
 {
 	const struct jvm_identity *jvm = &analysis->jvm;
 	const struct totals *totals = &analysis->totals;
+	bool can_look = traits_of(jvm)->copies_young;
 	int64_t run[METRICS_STATE_COUNTERS] = {
 		[METRICS_STATE_FAILURES] = totals_if_seen(totals->failures, jvm, EVENT_FAILURE),
 		[METRICS_STATE_PINNED] =
@@ -251,6 +252,8 @@ static void add_up(struct metrics_state *metrics, const struct analysis *analysi
 		/* take_end() counts the next two. */
 		[METRICS_STATE_OUT_OF_MEMORY_EXITS] = totals_if_seen(0, jvm, EVENT_OUT_OF_MEMORY),
 		[METRICS_STATE_CRASHES] = 0,
+		[METRICS_STATE_LOOKS] = can_look ? totals->looks[LOOK_MADE] : UNKNOWN,
+		[METRICS_STATE_LOOKS_SKIPPED] = can_look ? totals_looks_skipped(totals) : UNKNOWN,
 		[METRICS_STATE_STOPPED_NS] =
 			known_sum(totals->pause_ns, totals->other_safepoint_ns),
 		[METRICS_STATE_LOST_EVENTS] = totals->lost_events,

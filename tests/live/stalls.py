@@ -1,16 +1,32 @@
 # SPDX-License-Identifier: MIT
 """Scores jgctop's forecasts of allocation stalls against the stalls in the JVM's own log."""
 import re
+import tempfile
 from bisect import bisect_right
 from dataclasses import astuple, dataclass
+from datetime import datetime
+from pathlib import Path
+
+import jgctop
+from paths import CLASSES
 
 # A run of stalls ends with this many cycles that have none.
 RUN_GAP = 3
+HEAP = ("-Xms256m", "-Xmx256m")
 STAMP = r"^\[(\d+)ms\].*"
 
 
 def log_flag(path):
     return f"-Xlog:gc*:file={path}:timemillis,tags:filecount=0"
+
+
+def run(jdk, collector, *main):
+    """Returns what `watch` printed of a class in tests/java, and the JVM's log."""
+    with tempfile.TemporaryDirectory() as folder:
+        log = Path(folder, "gc.log")
+        lines = jgctop.output("watch", "--json", "--", jdk.java, *collector.flags, *HEAP,
+                              log_flag(log), "-cp", CLASSES, *main)
+        return jgctop.Records(lines), log.read_text()
 
 
 def logged(text):
@@ -48,3 +64,8 @@ def score(forecasts, stalls):
     firsts = [number for number in stalled if stalled.isdisjoint(range(number - RUN_GAP, number))]
     return Score(len(forecasts), len(firsts), sum(warned[number] for number in firsts),
                  sum(warned), sum(warned[number] for number in stalled))
+
+
+def score_records(records, log):
+    return score([(datetime.fromisoformat(record["time"]).timestamp() * 1000, record["warn"])
+                  for record in records.of("forecast")], logged(log))

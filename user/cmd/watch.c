@@ -22,7 +22,8 @@ static void take(void *context, const struct observation *observation)
 		return;
 	analysis_take(&state->analysis, observation);
 	gc_lines_take(&state->lines, observation, &state->analysis);
-	if (observation->type == OBSERVED_GC && known(state->count) && !observation->is_prelude)
+	if (observation->type == OBSERVED_GC && known(state->count) && !observation->is_prelude &&
+	    !state->lines.is_folded)
 		state->done = !--state->count;
 }
 

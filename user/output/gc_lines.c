@@ -163,10 +163,10 @@ static void print_folded(struct gc_lines *lines, const struct observation *obser
 	struct observation row = *observation;
 
 	stall_lines_take(&lines->stalls, &lines->page, observation);
-	if (!lines->min_pause_ns)
-		shown &= cycle_fold_take(&lines->cycles, &analysis->jvm, &row);
+	lines->is_folded =
+		!lines->min_pause_ns && !cycle_fold_take(&lines->cycles, &analysis->jvm, &row);
 	print_loose_pauses(lines);
-	if (shown)
+	if (shown && !lines->is_folded)
 		print_observation(lines, &row, analysis);
 }
 

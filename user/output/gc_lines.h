@@ -20,6 +20,7 @@ struct gc_lines {
 	bool look_warned; /* of the next collection */
 	char warned_holder[PATH_BYTES];
 	struct cycle_fold cycles;
+	bool is_folded; /* the latest observation is a pause that its cycle's row will include */
 	struct stall_lines stalls;
 };
 

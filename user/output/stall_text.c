@@ -5,13 +5,13 @@
 
 #include "user/util/text.h"
 
-struct sentence stall_text_time(const struct stall_totals *stalls)
+struct sentence stall_text_time(const struct stall_totals *stalls, bool sees_all)
 {
 	struct sentence sentence = { "" };
 
 	if (stalls->count == stalls->untimed)
 		return sentence;
-	TEXT_ADD(sentence.text, "%s%s", stalls->untimed ? "at least " : "",
+	TEXT_ADD(sentence.text, "%s%s", stalls->untimed || !sees_all ? "at least " : "",
 		 DURATION(stalls->stalled_ns));
 	if (stalls->count > 1)
 		TEXT_ADD(sentence.text, " in all, the longest %s", DURATION(stalls->longest_ns));

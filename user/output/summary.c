@@ -84,9 +84,11 @@ static void print_anomalies(const struct page *page, const struct totals *totals
 		  *seen ? seen : "none seen", unseen);
 }
 
-static void print_stalls(const struct page *page, const struct totals *totals)
+static void print_stalls(const struct page *page, const struct totals *totals,
+			 const struct jvm_identity *jvm)
 {
-	page_note(page, TONE_WARNING, "Stalled for", "%s", stall_text_time(&totals->stalled).text);
+	page_note(page, TONE_WARNING, "Stalled for", "%s",
+		  stall_text_time(&totals->stalled, source_sees(jvm, EVENT_STALL)).text);
 	page_note(page, TONE_WARNING, "Stalled most", "%s",
 		  stall_text_threads(&totals->stalled, THREADS_COLUMNS).text);
 	if (totals->paced_ns > 0)
@@ -175,6 +177,27 @@ static void print_promotion(const struct page *page, const struct analysis *anal
 	print_split(page, &analysis->policy);
 }
 
+static void print_looks(const struct page *page, const struct totals *totals)
+{
+	static const char *const reasons[LOOK_OUTCOMES] = {
+		[LOOK_SKIPPED_FOR_BUDGET] = "over budget",
+		[LOOK_SKIPPED_FOR_TIME] = "too late",
+		[LOOK_SKIPPED_FOR_PROCESS] = "without a process",
+	};
+	int64_t called_for = totals->looks[LOOK_MADE] + totals_looks_skipped(totals);
+	char skipped[LINE_BYTES] = "";
+
+	for (enum look_outcome outcome = 0; outcome < LOOK_OUTCOMES; outcome++)
+		if (reasons[outcome] && totals->looks[outcome])
+			TEXT_ADD(skipped, "%s%s %s",
+				 *skipped ? ", " : "; skipped: ", COUNTED(totals->looks[outcome]),
+				 reasons[outcome]);
+	if (called_for)
+		page_note(page, TONE_PLAIN, "Look-ahead", "before %s of %s that called for it%s",
+			  COUNTED(totals->looks[LOOK_MADE]), QUANTITY(called_for, "collection"),
+			  skipped);
+}
+
 static void print_scoreboard(const struct page *page, const struct analysis *analysis)
 {
 	const struct scoreboard *board = &analysis->board;
@@ -232,7 +255,7 @@ void summary_notes(const struct page *page, const struct analysis *analysis)
 
 	print_collections(page, analysis);
 	print_anomalies(page, totals, &analysis->jvm);
-	print_stalls(page, totals);
+	print_stalls(page, totals, &analysis->jvm);
 	if (totals->lost_events)
 		page_note(page, TONE_WARNING, "Lost", "%s",
 			  explain_loss(totals->lost_events, totals->lost_collections).text);
@@ -240,6 +263,7 @@ void summary_notes(const struct page *page, const struct analysis *analysis)
 		print_pauses(page, totals);
 	print_allocation(page, totals);
 	print_promotion(page, analysis);
+	print_looks(page, totals);
 	page_note(page, TONE_PLAIN, "Next young", "%s",
 		  explain_forecast(&analysis->forecast, &analysis->jvm).text);
 	page_note(page, analysis->forecast.stall_risk.warn ? TONE_WARNING : TONE_PLAIN,
