@@ -55,13 +55,13 @@ def test_other_object_layouts(scope, jdk, flag):
     check_every_stage(jvm, Reader(scope, jvm))
 
 
-def test_a_sample_is_partial_and_weighs_as_much_as_the_whole(scope, jdk):
+def test_a_sample_weighs_as_much_as_the_whole(scope, jdk):
     jvm = start(scope, jdk, [*jdks.G1.flags, *HEAP], NODES)
     reader = Reader(scope, jvm)
-    held = jvm.run("store 50000")
+    held = jvm.run("store 25000")
     budget_us = reader.cards()["cpu_ns"] // 4000
     samples = [reader.cards(budget_us) for _ in range(9)]
-    assert all(sample["is_partial"] for sample in samples)
+    assert statistics.median(len(sample["references"]) for sample in samples) < 0.6 * held
     weights = [sample["weights"].get(YOUNG, 0) for sample in samples]
     assert statistics.median(weights) == pytest.approx(held, rel=0.2)
 

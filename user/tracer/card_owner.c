@@ -25,21 +25,12 @@ struct owner_search {
 
 static bool load(struct owner_search *state, uint64_t start, uint64_t end)
 {
-	struct object_search *search = state->search;
 	struct heap_window *window = &state->window;
 
 	window->start = start;
 	window->end = min64((int64_t)end, (int64_t)window->range->end);
 	window->copy = state->copy;
-	search->reads++;
-
-	int error = heap_access_read(search->access, start, state->copy, window->end - start);
-
-	if (error == -EFAULT)
-		search->has_lost = true;
-	else if (error)
-		search->error = error;
-	return !error;
+	return object_search_read(state->search, start, state->copy, window->end - start);
 }
 
 /* Raises the floor past the window's objects from `at` on. Returns whether the last is the owner.

@@ -64,7 +64,7 @@ int heap_access_read(struct heap_access *access, uint64_t address, void *to, siz
 
 	bool is_read = memory_read(access->jvm->memory, address, to, bytes);
 
-	if (!heap_access_holds(access))
+	if (!access->defers_check && !heap_access_holds(access))
 		return -EAGAIN;
 	if (!is_read)
 		access->met_hole = true;

@@ -13,6 +13,8 @@
 #include "user/util/system.h"
 
 #define BATCH_GROUPS 64
+/* A batch is cut short only this long after its time, as a smaller sample says little. */
+#define BATCH_GRACE_NS (500 * MICROSECOND)
 #define MOST_REFERENCES (1 << 19)
 #define MOST_SPARSE_GROUPS 4
 
@@ -258,6 +260,7 @@ static bool read_batch(struct old_to_young *reader, enum population population, 
 		remote[i] = (struct iovec){ (void *)windows[i].start, local[i].iov_len };
 	}
 	search->error = heap_access_read_pieces(search->access, local, remote, batch->count);
+	search->access->defers_check = true;
 	for (bool goes_on = !search->error; goes_on && done < batch->count; done++) {
 		size_t before = scan->found->list.count;
 		int64_t reads = search->reads;
@@ -270,8 +273,9 @@ static bool read_batch(struct old_to_young *reader, enum population population, 
 								 batch->strata[done], population }))
 			search->error = -ENOMEM;
 		goes_on = !search->error && scan->found->list.count < limit.references &&
-			  (search->reads == reads || cpu_ns() < limit.cpu_ns);
+			  (search->reads == reads || cpu_ns() < limit.cpu_ns + BATCH_GRACE_NS);
 	}
+	search->access->defers_check = false;
 	for (size_t i = done; i < batch->count; i++)
 		batch->strata[i]->left |= 1ULL << batch->bits[i];
 	batch->count = 0;
@@ -325,15 +329,18 @@ static void weigh(const struct old_to_young *reader, struct old_references *foun
 	double weights[POPULATIONS];
 	size_t at = 0;
 
-	found->is_partial = reader->scan.search.has_lost || reader->span_weight > 1;
+	found->is_partial = reader->scan.search.has_lost;
 	for (int i = 0; i < POPULATIONS; i++) {
 		const strata *list = &reader->populations[i];
 		size_t begun = 0;
+		bool is_sampled = false;
 
 		for (size_t k = 0; k < list->count; k++) {
 			begun += groups_read(&list->items[k]) > 0;
-			found->is_partial |= list->items[k].left != 0;
+			is_sampled |= list->items[k].left != 0;
 		}
+		/* Among all of old's cards, a sample is likely to miss the few that matter. */
+		found->is_partial |= is_sampled && (i == UNMARKED || !begun);
 		weights[i] = begun ? reader->span_weight * (double)list->count / (double)begun : 0;
 	}
 	for (size_t i = 0; i < reader->yields.count; i++) {
@@ -369,7 +376,8 @@ int old_to_young_read(struct old_to_young *reader, struct heap_access *access,
 	if (!list_strata(reader))
 		return -ENOMEM;
 	sample_all(reader, started_ns + budget_ns);
-	if (!reader->scan.search.error)
+	error = reader->scan.search.error ?: heap_access_holds(access) ? 0 : -EAGAIN;
+	if (!error)
 		weigh(reader, found);
-	return reader->scan.search.error;
+	return error;
 }

@@ -14,7 +14,7 @@ struct old_reference {
 
 struct old_references {
 	ARRAY(struct old_reference) list;
-	bool is_partial; /* the time ran out, or some cannot be found on this JVM */
+	bool is_partial; /* some could not be read, or their cards are not known */
 };
 
 struct old_to_young;
