@@ -222,6 +222,23 @@ TEST(the_daemon_looks_at_a_jvm_that_collects_between_any_two_polls)
 	assert_true(is_needed(&run, spaces));
 }
 
+TEST(a_remark_pause_does_not_begin_an_interval)
+{
+	struct simulation run;
+	struct young_state spaces = state_of(100 * MB, GB, 200 * MB);
+
+	begin(&run, LOOKAHEAD_AUTO, false);
+	run.jvm.collector = COLLECTOR_G1;
+	look_plan_take_state(&run.plan, &spaces, SECOND);
+	spaces.number++;
+	look_plan_take_state(&run.plan, &spaces, 2 * SECOND);
+	assert_int_equal(run.plan.began_ns, SECOND);
+	spaces.number++;
+	spaces.used.eden = MB;
+	look_plan_take_state(&run.plan, &spaces, 3 * SECOND);
+	assert_int_equal(run.plan.began_ns, 3 * SECOND);
+}
+
 TEST(refused_collections_leave_the_budget_to_later_looks)
 {
 	struct simulation run;
@@ -232,7 +249,7 @@ TEST(refused_collections_leave_the_budget_to_later_looks)
 	run.cost_ns = SECOND;
 	fill_steadily(&run, 400 * MILLISECOND, 20 * SECOND);
 	assert_true(run.looks > 0);
-	assert_true(spend(&run, 0) > run.budget.limits.capacity_ns * 2 / 3);
+	assert_true(spend(&run, 0) > run.budget.limits.capacity_ns / 2);
 }
 
 TEST(one_look_is_enough_if_the_rest_of_eden_would_fit)
@@ -269,8 +286,10 @@ TEST(rapid_collections_leave_the_budget_to_later_looks)
 	begin(&run, LOOKAHEAD_AUTO, false);
 	run.live = 100 * MB;
 	run.cost_ns = 20 * MILLISECOND;
+	fill_steadily(&run, 20 * MILLISECOND, SECOND);
+	run.least_balance_ns = INT64_MAX;
 	fill_steadily(&run, 20 * MILLISECOND, 20 * SECOND);
-	assert_true(spend(&run, 0) > run.budget.limits.capacity_ns * 2 / 3);
+	assert_true(run.least_balance_ns >= run.budget.limits.capacity_ns / 4);
 	assert_true(fill_eden(&run, 400 * MILLISECOND, 1, 1) > 0.8);
 }
 

@@ -25,7 +25,7 @@
 #define LATENCY_NS (2 * MILLISECOND)
 #define LEAST_BUDGET_NS MILLISECOND
 #define MOST_BUDGET_NS (250 * MILLISECOND)
-#define LEAST_POLL_NS (2 * MILLISECOND)
+#define LEAST_POLL_NS (2500 * MICROSECOND)
 #define SLOW_POLL_NS (10 * MILLISECOND) /* the least, where eden takes long to fill */
 #define MOST_POLL_NS SECOND
 #define RAPID_FILL_NS (100 * MILLISECOND)
@@ -46,6 +46,7 @@ void look_plan_init(struct look_plan *plan, const struct jvm_identity *jvm,
 		.state = { UNKNOWN, unknown_spaces, UNKNOWN, UNKNOWN },
 		.usual_fill_ns = UNKNOWN,
 		.look_ns = FIRST_LOOK_NS,
+		.running_share = 1,
 		.looked_eden = UNKNOWN,
 		.failed_ns = UNKNOWN,
 	};
@@ -130,6 +131,17 @@ static void measure_rate(struct look_plan *plan, int64_t now_ns)
 	plan->peak_rate = max64(plan->peak_rate, plan->rate);
 }
 
+/* G1 also counts its remark and cleanup pauses, which leave young gen as it was. */
+static bool has_emptied_eden(const struct look_plan *plan, const struct young_state *state)
+{
+	const struct spaces *was = &plan->state.used;
+
+	return state->number != plan->state.number &&
+	       !(traits_of(plan->jvm)->shares_regions && was->eden > 0 &&
+		 state->used.eden >= was->eden && state->used.survivor == was->survivor &&
+		 state->number - plan->state.number <= 2);
+}
+
 void look_plan_take_state(struct look_plan *plan, const struct young_state *state, int64_t now_ns)
 {
 	if (!state && plan->is_collecting)
@@ -138,7 +150,7 @@ void look_plan_take_state(struct look_plan *plan, const struct young_state *stat
 	plan->is_collecting = !state;
 	if (!state)
 		return;
-	if (state->number != plan->state.number)
+	if (has_emptied_eden(plan, state))
 		begin_interval(plan, state, now_ns);
 	plan->state = *state;
 	measure_rate(plan, now_ns);
@@ -149,6 +161,9 @@ void look_plan_take_look(struct look_plan *plan, const struct lookahead *look, i
 	plan->look_ns = look ? follow_peak(plan->look_ns, wall_ns) : max64(plan->look_ns, wall_ns);
 	if (!look)
 		return;
+	plan->running_share +=
+		(fmin((double)look->cpu_ns / (double)max64(wall_ns, 1), 1) - plan->running_share) /
+		4;
 	plan->least_cpu_ns = min64(look->cpu_ns, plan->least_cpu_ns + plan->least_cpu_ns / 4 +
 							 LEAST_BUDGET_NS / 4);
 	if (look->traced.number != plan->state.number)
@@ -243,18 +258,20 @@ static bool will_be_refused(const struct look_plan *plan)
 	return !traits_of(plan->jvm)->has_free_lists && !rule_attempt(plan->jvm, &test);
 }
 
-/* What may be spent now. Rapid collections and refused ones leave most of it to later looks. */
-static int64_t spendable_ns(const struct look_plan *plan, int64_t balance_ns)
+/* What refused collections, and a spell of rapid ones, must leave to later looks. */
+static int64_t reserve_ns(const struct look_plan *plan)
 {
-	bool saves = plan->mode != LOOKAHEAD_ALWAYS &&
-		     (fill_ns(plan) < RAPID_FILL_NS || will_be_refused(plan));
-
-	return balance_ns - (saves ? plan->limits.capacity_ns * 3 / 4 : 0);
+	if (plan->mode == LOOKAHEAD_ALWAYS)
+		return 0;
+	if (will_be_refused(plan))
+		return plan->limits.capacity_ns / 2;
+	return fill_ns(plan) < RAPID_FILL_NS ? plan->limits.capacity_ns / 4 : 0;
 }
 
+/* With less, a look would end before it has traced much. */
 static int64_t least_budget_ns(const struct look_plan *plan)
 {
-	return max64(plan->least_cpu_ns, LEAST_BUDGET_NS);
+	return plan->least_cpu_ns + max64(plan->least_cpu_ns / 2, LEAST_BUDGET_NS);
 }
 
 /* Whether there may be more to trace than the last look got through. */
@@ -267,20 +284,21 @@ static bool expects_more(const struct look_plan *plan)
 }
 
 /* A limit, which most looks stay far below. One look that ends is worth more than two cut short. */
-static int64_t wanted_ns(const struct look_plan *plan, int64_t spendable)
+static int64_t wanted_ns(const struct look_plan *plan, int64_t balance_ns)
 {
 	int64_t income = (int64_t)((double)fill_ns(plan) * plan->limits.share);
-	int64_t saved = spendable / (saw_notable(plan) || expects_more(plan) ? 4 : 8);
+	int64_t saved = balance_ns / (saw_notable(plan) || expects_more(plan) ? 4 : 8);
 
-	return min64(min64(max64(income / 2, saved), spendable / 3), MOST_BUDGET_NS);
+	return max64(min64(min64(max64(income / 2, saved), balance_ns / 3), MOST_BUDGET_NS),
+		     least_budget_ns(plan));
 }
 
 /* How much of eden is to be empty when the last look begins. */
-static int64_t last_look_at(const struct look_plan *plan, int64_t spendable)
+static int64_t last_look_at(const struct look_plan *plan, int64_t balance_ns)
 {
 	int64_t limit = plan->state.eden_limit;
 	int64_t as_before = bytes_in(plan->rate, plan->look_ns + plan->look_ns / 2 + LATENCY_NS);
-	int64_t longer = min64(bytes_in(plan->rate, 2 * wanted_ns(plan, spendable)),
+	int64_t longer = min64(bytes_in(plan->rate, 2 * wanted_ns(plan, balance_ns)),
 			       limit / LONGER_LOOK_PARTS);
 
 	return limit / MARGIN_PARTS + max64(as_before, expects_more(plan) ? longer : 0);
@@ -300,13 +318,13 @@ static int64_t first_look_at(const struct look_plan *plan, int64_t last, bool ca
 }
 
 /* How much of eden is to be empty when the next look begins. UNKNOWN: there is to be none. */
-static int64_t next_look_at(const struct look_plan *plan, int64_t spendable)
+static int64_t next_look_at(const struct look_plan *plan, int64_t balance_ns)
 {
 	int64_t limit = plan->state.eden_limit;
-	int64_t last = last_look_at(plan, spendable);
-	bool can_repeat = spendable >= plan->limits.capacity_ns / 4;
+	int64_t last = last_look_at(plan, balance_ns);
+	bool can_repeat = balance_ns >= plan->limits.capacity_ns / 2;
 	bool wants_more = plan->mode == LOOKAHEAD_ALWAYS ||
-			  (saw_notable(plan) && spendable >= plan->limits.capacity_ns / 2);
+			  (saw_notable(plan) && balance_ns >= plan->limits.capacity_ns * 2 / 3);
 
 	if (!known(plan->looked_eden))
 		return first_look_at(plan, last, can_repeat);
@@ -342,17 +360,29 @@ static int64_t poll_ns(const struct look_plan *plan, int64_t next)
 	return min64(max64(wait, max64(least, still_ns / 32)), MOST_POLL_NS);
 }
 
+/* A first look is tried however late it is. A later one needs the time that the last one took. */
+static int64_t budget_ns(const struct look_plan *plan, int64_t wanted, int64_t left_ns)
+{
+	int64_t usable_ns = (int64_t)((double)left_ns * plan->running_share * 3 / 4);
+
+	if (known(plan->looked_eden) &&
+	    usable_ns < max64(plan->looked_cpu_ns, least_budget_ns(plan)))
+		return 0;
+	return min64(wanted, max64(usable_ns, least_budget_ns(plan)));
+}
+
 struct look_step look_plan_step(const struct look_plan *plan, int64_t balance_ns)
 {
-	int64_t spendable = spendable_ns(plan, balance_ns);
+	int64_t wanted = wanted_ns(plan, balance_ns);
 	struct look_step step = { .wait_ns = MOST_POLL_NS,
-				  .is_over_budget = spendable < 2 * least_budget_ns(plan) };
+				  .is_over_budget =
+					  balance_ns - reserve_ns(plan) < wanted + wanted / 2 };
 
 	if (plan->state.eden_limit <= 0 || step.is_over_budget)
 		return step;
 
 	int64_t empty = empty_bytes(plan);
-	int64_t next = next_look_at(plan, spendable);
+	int64_t next = next_look_at(plan, balance_ns);
 
 	step.wait_ns = poll_ns(plan, next);
 	if (plan->is_collecting || !known(next) || empty > next)
@@ -361,10 +391,6 @@ struct look_step look_plan_step(const struct look_plan *plan, int64_t balance_ns
 	step.left_ns =
 		time_for(max64(empty, plan->state.eden_limit / (4 * MARGIN_PARTS)), plan->rate);
 	step.notable = notable_bytes(plan);
-	/* With less time than the last look took, this one would find less. */
-	if (step.left_ns >= max64(least_budget_ns(plan),
-				  known(plan->looked_eden) ? plan->looked_cpu_ns * 3 / 2 : 0))
-		step.budget_ns = max64(min64(wanted_ns(plan, spendable), step.left_ns / 3 * 2),
-				       least_budget_ns(plan));
+	step.budget_ns = budget_ns(plan, wanted, step.left_ns);
 	return step;
 }

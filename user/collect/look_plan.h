@@ -29,6 +29,7 @@ struct look_plan {
 	int64_t usual_fill_ns; /* UNKNOWN until a collection has been seen */
 	int64_t look_ns;       /* from an order to its answer */
 	int64_t least_cpu_ns;  /* that a look takes, whatever its budget */
+	double running_share;  /* of a look's time, in which it has a CPU */
 	int64_t usual_live;    /* between bursts */
 
 	/* The last look of this interval */
