@@ -232,11 +232,11 @@ TEST(a_remark_pause_does_not_begin_an_interval)
 	look_plan_take_state(&run.plan, &spaces, SECOND);
 	spaces.number++;
 	look_plan_take_state(&run.plan, &spaces, 2 * SECOND);
-	assert_int_equal(run.plan.began_ns, SECOND);
+	assert_int_equal(run.plan.pace.began_ns, SECOND);
 	spaces.number++;
 	spaces.used.eden = MB;
 	look_plan_take_state(&run.plan, &spaces, 3 * SECOND);
-	assert_int_equal(run.plan.began_ns, 3 * SECOND);
+	assert_int_equal(run.plan.pace.began_ns, 3 * SECOND);
 }
 
 TEST(refused_collections_leave_the_budget_to_later_looks)

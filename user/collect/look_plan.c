@@ -4,12 +4,10 @@
 #include "model/forecast/room.h"
 #include "model/policy/rules.h"
 
-/* Eden grows by whole TLABs or regions, so a rate is measured over at least this part of it. */
-#define RATE_WINDOW_PARTS 24
 /* The last look is to end with this part of eden still empty. */
 #define MARGIN_PARTS 32
 /* It begins earlier by up to this part, if it may take longer than the one before. */
-#define LONGER_LOOK_PARTS 6
+#define LONGER_LOOK_PARTS 5
 /* Where the budget allows for two looks, the first begins with at least this part empty. */
 #define FIRST_LOOK_PARTS 7
 /* Each earlier look comes when this share is left of what was empty at the one before. */
@@ -43,13 +41,12 @@ void look_plan_init(struct look_plan *plan, const struct jvm_identity *jvm,
 		.jvm = jvm,
 		.mode = mode,
 		.limits = *limits,
-		.state = { UNKNOWN, unknown_spaces, UNKNOWN, UNKNOWN },
-		.usual_fill_ns = UNKNOWN,
 		.look_ns = FIRST_LOOK_NS,
 		.running_share = 1,
 		.looked_eden = UNKNOWN,
 		.failed_ns = UNKNOWN,
 	};
+	eden_pace_init(&plan->pace);
 }
 
 void look_plan_take_collection(struct look_plan *plan, const struct collection *gc, int64_t now_ns)
@@ -72,88 +69,16 @@ static int64_t time_for(int64_t bytes, int64_t rate)
 	return per_second(max64(bytes, 0), max64(rate, 1));
 }
 
-/* Rises at once, and falls by a quarter of the difference. */
-static int64_t follow_peak(int64_t usual, int64_t latest)
+void look_plan_take_state(struct look_plan *plan, const struct young_state *state, int64_t now_ns)
 {
-	return max64(latest, usual - (usual - latest) / 4);
-}
-
-static void begin_interval(struct look_plan *plan, const struct young_state *state, int64_t now_ns)
-{
-	int64_t collections = max64(state->number - plan->state.number, 1);
-
-	/* Polls that are further apart than collections give no other measure of it. */
-	if (plan->point_count == 1)
-		plan->rate =
-			known_or(per_second(known_product(collections, plan->state.eden_limit) +
-						    state->used.eden - plan->points[0].eden,
-					    now_ns - plan->points[0].at_ns),
-				 plan->rate);
-	if (known(plan->state.number))
-		plan->usual_fill_ns =
-			follow_peak(plan->usual_fill_ns, (now_ns - plan->began_ns) / collections);
+	if (!eden_pace_take(&plan->pace, plan->jvm, state, now_ns))
+		return;
 	/* Or else one slow look would be the last. */
 	if (!known(plan->looked_eden)) {
 		plan->look_ns -= plan->look_ns / 8;
 		plan->least_cpu_ns -= plan->least_cpu_ns / 64;
 	}
-	plan->peak_rate -= plan->peak_rate / 64;
-	plan->began_ns = now_ns;
-	plan->point_count = 0;
 	plan->looked_eden = UNKNOWN;
-}
-
-static void measure_rate(struct look_plan *plan, int64_t now_ns)
-{
-	struct fill_point *points = plan->points;
-	int64_t eden = plan->state.used.eden;
-	int64_t window = plan->state.eden_limit / RATE_WINDOW_PARTS;
-	int from = 1;
-
-	if (plan->point_count && eden <= points[0].eden) {
-		/* Not even one step of a window's size has come in this time. */
-		if (now_ns > points[0].at_ns)
-			plan->rate =
-				min64(plan->rate, per_second(2 * window, now_ns - points[0].at_ns));
-		return;
-	}
-	plan->point_count = (int)min64(plan->point_count + 1, FILL_POINTS);
-	for (int i = plan->point_count - 1; i > 0; i--)
-		points[i] = points[i - 1];
-	points[0] = (struct fill_point){ now_ns, eden };
-	while (from < plan->point_count && eden - points[from].eden < window)
-		from++;
-	if (from == plan->point_count && from < FILL_POINTS)
-		return;
-	from = (int)min64(from, FILL_POINTS - 1);
-	plan->rate = known_or(per_second(eden - points[from].eden, now_ns - points[from].at_ns),
-			      plan->rate);
-	plan->peak_rate = max64(plan->peak_rate, plan->rate);
-}
-
-/* G1 also counts its remark and cleanup pauses, which leave young gen as it was. */
-static bool has_emptied_eden(const struct look_plan *plan, const struct young_state *state)
-{
-	const struct spaces *was = &plan->state.used;
-
-	return state->number != plan->state.number &&
-	       !(traits_of(plan->jvm)->shares_regions && was->eden > 0 &&
-		 state->used.eden >= was->eden && state->used.survivor == was->survivor &&
-		 state->number - plan->state.number <= 2);
-}
-
-void look_plan_take_state(struct look_plan *plan, const struct young_state *state, int64_t now_ns)
-{
-	if (!state && plan->is_collecting)
-		plan->began_ns += now_ns - plan->polled_ns;
-	plan->polled_ns = now_ns;
-	plan->is_collecting = !state;
-	if (!state)
-		return;
-	if (has_emptied_eden(plan, state))
-		begin_interval(plan, state, now_ns);
-	plan->state = *state;
-	measure_rate(plan, now_ns);
 }
 
 void look_plan_take_look(struct look_plan *plan, const struct lookahead *look, int64_t wall_ns)
@@ -166,7 +91,7 @@ void look_plan_take_look(struct look_plan *plan, const struct lookahead *look, i
 		4;
 	plan->least_cpu_ns = min64(look->cpu_ns, plan->least_cpu_ns + plan->least_cpu_ns / 4 +
 							 LEAST_BUDGET_NS / 4);
-	if (look->traced.number != plan->state.number)
+	if (look->traced.number != plan->pace.state.number)
 		return;
 	plan->looked_eden = look->traced.used.eden;
 	plan->looked_cpu_ns = look->is_lower_bound || look->error ? 0 : look->cpu_ns;
@@ -179,47 +104,39 @@ void look_plan_take_look(struct look_plan *plan, const struct lookahead *look, i
 
 bool look_plan_has_failed_lately(const struct look_plan *plan)
 {
-	return known(plan->failed_ns) && plan->polled_ns - plan->failed_ns < RECENT_FAILURE_NS;
-}
-
-static int64_t empty_bytes(const struct look_plan *plan)
-{
-	return max64(plan->state.eden_limit - plan->state.used.eden, 0);
+	return known(plan->failed_ns) && plan->pace.polled_ns - plan->failed_ns < RECENT_FAILURE_NS;
 }
 
 static bool is_trouble_near(const struct look_plan *plan)
 {
-	const struct spaces *used = &plan->state.used;
+	const struct spaces *used = &plan->pace.state.used;
 	int64_t limit = known_sum(spaces_for_old(plan->jvm, used), used->free);
 
 	/* An idle JVM does not fail, and its place is needed by others. */
-	if (time_for(empty_bytes(plan) + plan->state.eden_limit / MARGIN_PARTS, plan->rate) >
-	    NEAR_FILL_NS)
+	if (time_for(eden_pace_empty(&plan->pace) + plan->pace.state.eden_limit / MARGIN_PARTS,
+		     plan->pace.rate) > NEAR_FILL_NS)
 		return false;
 	return look_plan_has_failed_lately(plan) ||
 	       percentage(used->old, limit) >= NEARLY_FULL_PERCENT ||
-	       room_when_full(plan->jvm, &plan->state) < NEAR_COPIES * plan->peak_copied;
+	       room_when_full(plan->jvm, &plan->pace.state) < NEAR_COPIES * plan->peak_copied;
 }
 
 bool look_plan_is_needed(const struct look_plan *plan)
 {
 	if (plan->mode == LOOKAHEAD_ALWAYS)
 		return true;
-	return plan->state.eden_limit > 0 && !room_takes_all_of_young(plan->jvm, &plan->state) &&
+	return plan->pace.state.eden_limit > 0 &&
+	       !room_takes_all_of_young(plan->jvm, &plan->pace.state) &&
 	       (!plan->limits.only_near_trouble || is_trouble_near(plan));
-}
-
-static int64_t fill_ns(const struct look_plan *plan)
-{
-	return max64(known_or(plan->usual_fill_ns, SECOND), plan->polled_ns - plan->began_ns);
 }
 
 /* Half of the room, in proportion to eden's fill. */
 static int64_t notable_bytes(const struct look_plan *plan)
 {
-	double fill = fmin((double)plan->state.used.eden / (double)plan->state.eden_limit, 1);
+	double fill =
+		fmin((double)plan->pace.state.used.eden / (double)plan->pace.state.eden_limit, 1);
 
-	return max64((int64_t)((double)room_when_full(plan->jvm, &plan->state) * fill / 2),
+	return max64((int64_t)((double)room_when_full(plan->jvm, &plan->pace.state) * fill / 2),
 		     LEAST_NOTABLE);
 }
 
@@ -232,7 +149,7 @@ static bool saw_notable(const struct look_plan *plan)
 /* The most of eden that can still be empty for a look to rule out a failure, with so much live. */
 static int64_t unseen_that_fits(const struct look_plan *plan, int64_t live)
 {
-	float room = (float)room_when_full(plan->jvm, &plan->state);
+	float room = (float)room_when_full(plan->jvm, &plan->pace.state);
 
 	if (plan->mode == LOOKAHEAD_ALWAYS || traits_of(plan->jvm)->has_free_lists)
 		return UNKNOWN;
@@ -244,13 +161,13 @@ static bool is_settled(const struct look_plan *plan)
 {
 	return known(plan->looked_eden) &&
 	       unseen_that_fits(plan, plan->live) >=
-		       max64(plan->state.eden_limit - plan->looked_eden, 0);
+		       max64(plan->pace.state.eden_limit - plan->looked_eden, 0);
 }
 
 /* A young collection that the promotion guarantee refuses cannot fail. CMS may try all the same. */
 static bool will_be_refused(const struct look_plan *plan)
 {
-	const struct young_state *state = &plan->state;
+	const struct young_state *state = &plan->pace.state;
 	struct promotion_guarantee test = { state->padded_average,
 					    known_sum(state->eden_limit, state->used.survivor), 0,
 					    state->used.free };
@@ -265,7 +182,7 @@ static int64_t reserve_ns(const struct look_plan *plan)
 		return 0;
 	if (will_be_refused(plan))
 		return plan->limits.capacity_ns / 2;
-	return fill_ns(plan) < RAPID_FILL_NS ? plan->limits.capacity_ns / 4 : 0;
+	return eden_pace_fill_ns(&plan->pace) < RAPID_FILL_NS ? plan->limits.capacity_ns / 4 : 0;
 }
 
 /* With less, a look would end before it has traced much. */
@@ -277,16 +194,16 @@ static int64_t least_budget_ns(const struct look_plan *plan)
 /* Whether there may be more to trace than the last look got through. */
 static bool expects_more(const struct look_plan *plan)
 {
-	int64_t mean_rate = per_second(plan->state.eden_limit, fill_ns(plan));
+	int64_t mean_rate = per_second(plan->pace.state.eden_limit, eden_pace_fill_ns(&plan->pace));
 
 	return saw_notable(plan) ? !known(plan->live)
-				 : (double)plan->rate > JUMP * (double)mean_rate;
+				 : (double)plan->pace.rate > JUMP * (double)mean_rate;
 }
 
 /* A limit, which most looks stay far below. One look that ends is worth more than two cut short. */
 static int64_t wanted_ns(const struct look_plan *plan, int64_t balance_ns)
 {
-	int64_t income = (int64_t)((double)fill_ns(plan) * plan->limits.share);
+	int64_t income = (int64_t)((double)eden_pace_fill_ns(&plan->pace) * plan->limits.share);
 	int64_t saved = balance_ns / (saw_notable(plan) || expects_more(plan) ? 4 : 8);
 
 	return max64(min64(min64(max64(income / 2, saved), balance_ns / 3), MOST_BUDGET_NS),
@@ -296,38 +213,45 @@ static int64_t wanted_ns(const struct look_plan *plan, int64_t balance_ns)
 /* How much of eden is to be empty when the last look begins. */
 static int64_t last_look_at(const struct look_plan *plan, int64_t balance_ns)
 {
-	int64_t limit = plan->state.eden_limit;
-	int64_t as_before = bytes_in(plan->rate, plan->look_ns + plan->look_ns / 2 + LATENCY_NS);
-	int64_t longer = min64(bytes_in(plan->rate, 2 * wanted_ns(plan, balance_ns)),
+	int64_t limit = plan->pace.state.eden_limit;
+	int64_t as_before =
+		bytes_in(plan->pace.rate, plan->look_ns + plan->look_ns / 2 + LATENCY_NS);
+	int64_t longer = min64(bytes_in(plan->pace.rate, 2 * wanted_ns(plan, balance_ns)),
 			       limit / LONGER_LOOK_PARTS);
 
 	return limit / MARGIN_PARTS + max64(as_before, expects_more(plan) ? longer : 0);
 }
 
-/* The first look comes where it settles the matter if it finds no more than usual. */
-static int64_t first_look_at(const struct look_plan *plan, int64_t last, bool can_repeat)
+/*
+ * The first look comes where it settles the matter if it finds no more than usual. On G1 it comes
+ * early if the budget is full, as a humongous allocation can start the collection at any time.
+ */
+static int64_t first_look_at(const struct look_plan *plan, int64_t balance_ns, bool can_repeat)
 {
-	int64_t limit = plan->state.eden_limit;
+	int64_t limit = plan->pace.state.eden_limit;
 	int64_t earliest = (int64_t)((double)limit * STEP_SHARE);
 	int64_t settling = min64(unseen_that_fits(plan, plan->usual_live) / 4 * 3, earliest);
-	int64_t first = plan->mode == LOOKAHEAD_ALWAYS
-				? earliest
-				: max64(settling, can_repeat ? limit / FIRST_LOOK_PARTS : 0);
 
-	return first > 2 * last ? first : last;
+	if (plan->mode == LOOKAHEAD_ALWAYS || (traits_of(plan->jvm)->shares_regions &&
+					       balance_ns > plan->limits.capacity_ns / 16 * 15))
+		return earliest;
+	return max64(settling, can_repeat ? limit / FIRST_LOOK_PARTS : 0);
 }
 
 /* How much of eden is to be empty when the next look begins. UNKNOWN: there is to be none. */
 static int64_t next_look_at(const struct look_plan *plan, int64_t balance_ns)
 {
-	int64_t limit = plan->state.eden_limit;
+	int64_t limit = plan->pace.state.eden_limit;
 	int64_t last = last_look_at(plan, balance_ns);
 	bool can_repeat = balance_ns >= plan->limits.capacity_ns / 2;
 	bool wants_more = plan->mode == LOOKAHEAD_ALWAYS ||
 			  (saw_notable(plan) && balance_ns >= plan->limits.capacity_ns * 2 / 3);
 
-	if (!known(plan->looked_eden))
-		return first_look_at(plan, last, can_repeat);
+	if (!known(plan->looked_eden)) {
+		int64_t first = first_look_at(plan, balance_ns, can_repeat);
+
+		return first > 2 * last ? first : last;
+	}
 	if (is_settled(plan))
 		return UNKNOWN;
 
@@ -335,7 +259,10 @@ static int64_t next_look_at(const struct look_plan *plan, int64_t balance_ns)
 	int64_t step = (int64_t)((double)was_empty * STEP_SHARE);
 
 	if (was_empty > 2 * last)
-		return wants_more && step > 2 * last ? step : last;
+		return step > 2 * last && (wants_more ||
+					   (can_repeat && step > limit / FIRST_LOOK_PARTS))
+			       ? step
+			       : last;
 	/* The look that was to be the last has left time for another. */
 	if (was_empty > limit / FIRST_LOOK_PARTS ||
 	    (was_empty > limit / MARGIN_PARTS && wants_more) ||
@@ -347,15 +274,16 @@ static int64_t next_look_at(const struct look_plan *plan, int64_t balance_ns)
 /* Short enough to notice a burst that begins right now while there is still time for a look. */
 static int64_t poll_ns(const struct look_plan *plan, int64_t next)
 {
-	int64_t sudden = max64(plan->peak_rate, SUDDEN_JUMP * plan->rate);
-	int64_t empty = empty_bytes(plan);
-	int64_t wait = known(next) ? min64(time_for(empty - next, plan->rate),
+	int64_t sudden = max64(plan->pace.peak_rate, SUDDEN_JUMP * plan->pace.rate);
+	int64_t empty = eden_pace_empty(&plan->pace);
+	int64_t wait = known(next) ? min64(time_for(empty - next, plan->pace.rate),
 					   time_for(empty / UNNOTICED_PARTS, sudden))
-				   : time_for(empty + plan->state.eden_limit / 2, sudden);
-	int64_t least = min64(max64(fill_ns(plan) / 400, LEAST_POLL_NS), SLOW_POLL_NS);
-	int64_t still_ns = plan->polled_ns - plan->points[0].at_ns;
+				   : time_for(empty + plan->pace.state.eden_limit / 2, sudden);
+	int64_t least =
+		min64(max64(eden_pace_fill_ns(&plan->pace) / 400, LEAST_POLL_NS), SLOW_POLL_NS);
+	int64_t still_ns = plan->pace.polled_ns - plan->pace.points[0].at_ns;
 
-	if (!sudden || plan->is_collecting)
+	if (!sudden || plan->pace.is_collecting)
 		wait = SLOW_POLL_NS;
 	return min64(max64(wait, max64(least, still_ns / 32)), MOST_POLL_NS);
 }
@@ -378,18 +306,18 @@ struct look_step look_plan_step(const struct look_plan *plan, int64_t balance_ns
 				  .is_over_budget =
 					  balance_ns - reserve_ns(plan) < wanted + wanted / 2 };
 
-	if (plan->state.eden_limit <= 0 || step.is_over_budget)
+	if (plan->pace.state.eden_limit <= 0 || step.is_over_budget)
 		return step;
 
-	int64_t empty = empty_bytes(plan);
+	int64_t empty = eden_pace_empty(&plan->pace);
 	int64_t next = next_look_at(plan, balance_ns);
 
 	step.wait_ns = poll_ns(plan, next);
-	if (plan->is_collecting || !known(next) || empty > next)
+	if (plan->pace.is_collecting || !known(next) || empty > next)
 		return step;
 	/* The last TLAB or region counts as used while it is still being filled. */
-	step.left_ns =
-		time_for(max64(empty, plan->state.eden_limit / (4 * MARGIN_PARTS)), plan->rate);
+	step.left_ns = time_for(max64(empty, plan->pace.state.eden_limit / (4 * MARGIN_PARTS)),
+				plan->pace.rate);
 	step.notable = notable_bytes(plan);
 	step.budget_ns = budget_ns(plan, wanted, step.left_ns);
 	return step;

@@ -2,35 +2,20 @@
 /* When to look at young gen, and for how long, from how eden fills. No I/O and no clock. */
 #pragma once
 
-#include "model/events/lookahead.h"
+#include "user/collect/eden_pace.h"
 #include "user/collect/look_budget.h"
-
-#define FILL_POINTS 16
-
-/* When eden was first seen to hold that much. */
-struct fill_point {
-	int64_t at_ns;
-	int64_t eden;
-};
 
 struct look_plan {
 	const struct jvm_identity *jvm;
 	enum lookahead_mode mode;
 	struct look_limits limits;
 
-	struct young_state state; /* the latest */
-	int64_t polled_ns;
-	bool is_collecting;
-	int64_t began_ns; /* of this interval, moved on by the pauses that were seen */
-	struct fill_point points[FILL_POINTS]; /* of this interval, the latest first */
-	int point_count;
-	int64_t rate;	       /* of allocation, lately; bytes a second */
-	int64_t peak_rate;     /* with exponential decay, as are the next two */
-	int64_t usual_fill_ns; /* UNKNOWN until a collection has been seen */
-	int64_t look_ns;       /* from an order to its answer */
-	int64_t least_cpu_ns;  /* that a look takes, whatever its budget */
-	double running_share;  /* of a look's time, in which it has a CPU */
-	int64_t usual_live;    /* between bursts */
+	struct eden_pace pace;
+
+	int64_t look_ns;      /* from an order to its answer; follows its peaks */
+	int64_t least_cpu_ns; /* that a look takes, whatever its budget */
+	double running_share; /* of a look's time, in which it has a CPU */
+	int64_t usual_live;   /* between bursts */
 
 	/* The last look of this interval */
 	int64_t looked_eden;   /* UNKNOWN if there was none */

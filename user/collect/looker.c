@@ -178,7 +178,8 @@ static void send_look(struct looker *looker, const struct lookahead *look)
 	struct observation observation = jvm_stamp(looker->jvm, OBSERVED_LOOKAHEAD);
 
 	poll_state(looker);
-	if (looker->plan.is_collecting || looker->plan.state.number != look->traced.number)
+	if (looker->plan.pace.is_collecting ||
+	    looker->plan.pace.state.number != look->traced.number)
 		return;
 	observation.lookahead = *look;
 	looker->has_looked = true;
@@ -228,7 +229,7 @@ static bool take_reply(struct looker *looker)
 
 static void order_look(struct looker *looker, const struct look_step *step)
 {
-	struct look_order order = { step->budget_ns, looker->plan.polled_ns + step->left_ns,
+	struct look_order order = { step->budget_ns, looker->plan.pace.polled_ns + step->left_ns,
 				    step->notable };
 
 	set_child_to_work(looker, CHILD_LOOKING, step->budget_ns + step->budget_ns / 2);
@@ -298,7 +299,7 @@ void looker_pump(struct looker *looker)
 		spend(looker, clock_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_ns + WAKE_UP_NS);
 		return;
 	}
-	if (!looker->has_collected && now_ns - looker->plan.polled_ns < RECHECK_NS)
+	if (!looker->has_collected && now_ns - looker->plan.pace.polled_ns < RECHECK_NS)
 		return;
 	if (poll_need(looker, now_ns) && now_ns >= looker->retry_ns)
 		start_child(looker);
