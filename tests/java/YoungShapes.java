@@ -16,20 +16,23 @@ import java.util.Map;
 import java.util.Random;
 import java.util.TreeMap;
 import java.util.concurrent.Semaphore;
-import java.util.concurrent.locks.LockSupport;
 
 /**
  * Puts data of many shapes in young gen, among garbage. Each line on stdin is "SHAPE ROWS",
- * "threads COUNT", "drop", "full" or "young", and is answered by "ready".
+ * "threads COUNT", "refill ROWS" for each of those threads, "drop", "full" or "young", and
+ * is answered by "ready".
  */
 public class YoungShapes {
     static final List<Object> KEPT = new ArrayList<>();
     static final Object[] OLD = new Object[20_000];
     static final Random RANDOM = new Random(1);
     static final Semaphore STARTED = new Semaphore(0);
+    static final Semaphore WAKES = new Semaphore(0, true);
     static final List<GarbageCollectorMXBean> BEANS =
             ManagementFactory.getGarbageCollectorMXBeans();
     static volatile Object garbage;
+    static volatile int refill;
+    static int threads;
 
     static class Row {
         final byte[] payload = new byte[16 + RANDOM.nextInt(64)];
@@ -100,7 +103,9 @@ public class YoungShapes {
             STARTED.release();
             while (garbage != rows) {
                 if (!spins) {
-                    LockSupport.park();
+                    WAKES.acquireUninterruptibly();
+                    rows = fill(new ArrayList<>(), refill);
+                    STARTED.release();
                 }
             }
         });
@@ -135,6 +140,11 @@ public class YoungShapes {
                     garbage = new Finalized();
                 }
                 break;
+            case "garbage":
+                for (int i = 0; i < count; i++) {
+                    garbage = new Row();
+                }
+                break;
             case "old":
                 for (int i = 0; i < count; i++) {
                     OLD[RANDOM.nextInt(OLD.length)] = new Row();
@@ -144,6 +154,12 @@ public class YoungShapes {
                 for (int i = 0; i < count; i++) {
                     hold(1, false);
                 }
+                threads += count;
+                break;
+            case "refill":
+                refill = count;
+                WAKES.release(threads);
+                STARTED.acquireUninterruptibly(threads);
                 break;
             case "drop": KEPT.clear(); break;
             case "full": System.gc(); break;

@@ -97,6 +97,15 @@ int cpu_sampler_attach(struct cpu_sampler *sampler, const struct task *task, int
 	return 0;
 }
 
+void cpu_sampler_set_thread(struct cpu_sampler *sampler, const struct task *task)
+{
+	const struct thread *thread = task->detail;
+
+	if (thread)
+		bpf_map_update_elem(program_map(&sampler->program, "threads"), &task->inner_tid,
+				    &thread->address, BPF_ANY);
+}
+
 void cpu_sampler_set_threads(struct cpu_sampler *sampler, const struct tasks *tasks)
 {
 	int map = program_map(&sampler->program, "threads");
@@ -110,12 +119,8 @@ void cpu_sampler_set_threads(struct cpu_sampler *sampler, const struct tasks *ta
 		if (!tasks_find(tasks, (pid_t)known_tid))
 			bpf_map_delete_elem(map, &known_tid);
 	}
-	for (const struct task *task = tasks->list; task < tasks->list + tasks->count; task++) {
-		const struct thread *thread = task->detail;
-
-		if (thread)
-			bpf_map_update_elem(map, &task->inner_tid, &thread->address, BPF_ANY);
-	}
+	for (size_t i = 0; i < tasks->count; i++)
+		cpu_sampler_set_thread(sampler, &tasks->list[i]);
 }
 
 static void consume(struct cpu_sampler *sampler)

@@ -11,6 +11,8 @@
 #define PERIOD_NS (500 * MICROSECOND)
 /* The copies of one batch take this much, unless a single one is larger. */
 #define BATCH_BYTES (8 * MB)
+/* Of the threads that have ended, from the sampler's map. */
+#define USES_BETWEEN_PURGES 64
 #define STUB_BYTES 512
 #define BATCH 32
 #define SPAN_BYTES 4096
@@ -225,7 +227,8 @@ static int prepare_sampler(struct reader *reader, struct stack_sampler *sampler,
 	} else if (!sampler->error) {
 		sampler->cpu.take = drop_sample;
 		cpu_sampler_drain(&sampler->cpu);
-		cpu_sampler_set_threads(&sampler->cpu, reader->tasks);
+		if (++sampler->uses % USES_BETWEEN_PURGES == 0)
+			cpu_sampler_set_threads(&sampler->cpu, reader->tasks);
 	}
 	sampler->cpu.take = take_sample;
 	sampler->cpu.context = reader;
@@ -244,10 +247,13 @@ static void read_running(struct reader *reader, struct fault *unsampled)
 	struct stack_sampler *sampler = request->sampler ?: &own;
 	int error = prepare_sampler(reader, sampler, unsampled);
 
-	for (size_t i = 0; !error && i < tasks->count; i++)
-		if (reader->is_wanted[i])
-			error = cpu_sampler_attach(&sampler->cpu, &tasks->list[i], PERIOD_NS, false,
-						   unsampled);
+	for (size_t i = 0; !error && i < tasks->count; i++) {
+		if (!reader->is_wanted[i])
+			continue;
+		cpu_sampler_set_thread(&sampler->cpu, &tasks->list[i]);
+		error = cpu_sampler_attach(&sampler->cpu, &tasks->list[i], PERIOD_NS, false,
+					   unsampled);
+	}
 	while (reader->unfinished && clock_ns(CLOCK_MONOTONIC) < deadline_ns) {
 		usleep(2 * PERIOD_NS / MICROSECOND);
 		if (request->next_pass)
@@ -276,8 +282,9 @@ int64_t thread_stacks_read(const struct stack_request *request, struct fault *un
 		for (size_t i = 0; i < tasks->count; i++) {
 			const struct thread *thread = tasks->list[i].detail;
 
-			is_wanted[i] = request->only ? request->only == &tasks->list[i]
-						     : thread->address != 0;
+			is_wanted[i] = request->only	? request->only == &tasks->list[i]
+				       : request->wants ? request->wants(request->context, i)
+							: thread->address != 0;
 			reader->unfinished += is_wanted[i];
 		}
 		find_span(reader, unwind_thread_offsets(reader->jvm));

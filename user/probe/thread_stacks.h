@@ -9,6 +9,7 @@ struct stack_sampler {
 	struct cpu_sampler cpu;
 	bool was_opened;
 	int error; /* of that */
+	int64_t uses;
 	struct fault fault;
 };
 
@@ -27,6 +28,8 @@ struct stack_request {
 	void (*next_pass)(void *context); /* before each pass but the first; or NULL */
 	void *context;
 	struct stack_sampler *sampler; /* NULL: one is loaded for this read, if any thread runs */
+	/* Without `only`, it picks the Java threads to read, by their index; or NULL. */
+	bool (*wants)(const void *context, size_t task);
 };
 
 /* Returns how many threads have no copy that will do, or -ENOMEM. The fault: why none was sampled.

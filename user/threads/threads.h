@@ -19,6 +19,7 @@ struct thread {
 	enum thread_state state;
 	int64_t allocated;
 	int64_t allocated_lately;	  /* between the last two refreshes */
+	int64_t only_old_at_ns;		  /* its CPU time when it had no root in young gen; or 0 */
 	const struct core_thread *dumped; /* its registers in a core file, or NULL */
 };
 

@@ -50,7 +50,9 @@ void backing_arrays_drop(const struct root_scan *scan, struct roots *roots, size
 	uint64_t addresses[MOST_ROOTS] = { 0 };
 
 	for (size_t i = 0; i < heads.count; i++)
-		addresses[i] = innermost[i].address;
+		addresses[i] = root_scan_can_read(scan, innermost[i].address, sizeof(*heads.words))
+				       ? innermost[i].address
+				       : 0;
 	memory_gather(scan->jvm->memory, addresses, 0, sizeof(*heads.words),
 		      (uint64_t *)heads.words, heads.count);
 	for (size_t i = 0; i < heads.count; i++)

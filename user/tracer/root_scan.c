@@ -29,6 +29,18 @@ static bool is_in_use(const struct root_scan *scan, uint64_t address)
 	       heap_ranges_have(&scan->ranges->used, address);
 }
 
+static bool may_be_new(const struct root_scan *scan, uint64_t address)
+{
+	return scan->trusts_new && address % scan->references->objects.alignment == 0 &&
+	       heap_ranges_have(&scan->ranges->young, address) && !is_in_use(scan, address);
+}
+
+bool root_scan_can_read(const struct root_scan *scan, uint64_t address, size_t bytes)
+{
+	return is_in_use(scan, address) &&
+	       !(scan->swap && pagemap_has_swapped(scan->swap, address, bytes));
+}
+
 /*
  * Many words would pass for a compact header by its class alone. An object that is locked without a
  * monitor need not pass, as a lock stack holds it.
@@ -38,7 +50,7 @@ static bool is_object(const struct root_scan *scan, uint64_t address)
 	const struct objects *objects = &scan->references->objects;
 	uint64_t head[2];
 
-	if (!is_in_use(scan, address) ||
+	if (!root_scan_can_read(scan, address, sizeof(head)) ||
 	    !memory_read(scan->jvm->memory, address, head, sizeof(head)))
 		return false;
 
@@ -57,7 +69,7 @@ void root_scan_handle(struct root_scan *scan, uint64_t word)
 {
 	uint64_t address = decode(scan, word, WORD);
 
-	if (is_in_use(scan, address))
+	if (is_in_use(scan, address) || may_be_new(scan, address))
 		report(scan, address, 0);
 }
 
@@ -65,6 +77,8 @@ static bool guess(struct root_scan *scan, uint64_t value, int size, int scope)
 {
 	uint64_t address = decode(scan, value, size);
 
+	if (may_be_new(scan, address))
+		report(scan, address, scope);
 	if (!is_object(scan, address))
 		return false;
 	scan->guesses++;

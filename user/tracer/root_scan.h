@@ -2,6 +2,7 @@
 /* Turns the words of one thread or stack chunk into roots. */
 #pragma once
 
+#include "user/linux/pagemap.h"
 #include "user/tracer/class_table.h"
 #include "user/tracer/heap_moves.h"
 #include "user/unwind/frame_maps.h"
@@ -19,7 +20,12 @@ struct root_scan {
 	struct root root;  /* the kind, thread and frame of what is found next */
 	uint64_t frame_sp; /* of the frame that owns the words; 0 outside a thread's stack */
 	int64_t guesses;   /* that were accepted */
+	bool trusts_new;   /* any word that leads into young beyond `used` is a root */
+	const struct pagemap *swap; /* or NULL */
 };
+
+/* Whether that is in use, and not in swap. */
+bool root_scan_can_read(const struct root_scan *scan, uint64_t address, size_t bytes);
 
 /* `scope` is added to the root's frame. */
 

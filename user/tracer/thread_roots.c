@@ -20,6 +20,7 @@
 #define MOST_ATTEMPTS 8
 /* Of an innermost frame that has made no call, and so has left no return address. */
 #define MOST_LEAF_FRAME_BYTES 512
+#define SKIPPED (UINT8_MAX - 1)
 #define DONE UINT8_MAX
 
 struct thread_roots {
@@ -153,6 +154,25 @@ static void add_unwalked(struct thread_roots *reader, const struct jgc_stack *st
 		(can_unwind(reader) && !stack_search_frames(&reader->unwinder, stack, sp, frames));
 }
 
+static void add_thread(struct thread_roots *reader, const struct task *task,
+		       const struct jgc_stack *stack)
+{
+	struct stack_roots *adder = &reader->adder;
+	const struct roots *roots = adder->roots;
+	struct thread *thread = task->detail;
+	size_t next = roots->list.count;
+
+	adder->scan.stack = stack;
+	stack_roots_add(adder, thread);
+	while (next < roots->list.count &&
+	       !heap_ranges_have(&adder->scan.ranges->young, roots->list.items[next].address))
+		next++;
+	thread->only_old_at_ns =
+		next == roots->list.count && !stack->head.registers.pc && stack->head.anchor.sp
+			? task->cpu_ns
+			: 0;
+}
+
 static bool take_stack(void *context, const struct task *task, const struct jgc_stack *stack)
 {
 	struct thread_roots *reader = context;
@@ -161,7 +181,7 @@ static bool take_stack(void *context, const struct task *task, const struct jgc_
 	bool is_live = !reader->jvm.core;
 	bool is_sample = is_live && stack->head.registers.pc;
 
-	if (*attempts == DONE)
+	if (*attempts >= SKIPPED)
 		return true;
 	if (is_sample && stack->head.length == JGC_STACK_BYTES)
 		stack = complete(reader, stack);
@@ -178,8 +198,7 @@ static bool take_stack(void *context, const struct task *task, const struct jgc_
 		return false;
 	if (!is_whole)
 		add_unwalked(reader, stack);
-	adder->scan.stack = stack;
-	stack_roots_add(adder, task->detail);
+	add_thread(reader, task, stack);
 	*attempts = DONE;
 	return true;
 }
@@ -220,11 +239,12 @@ static void add_unsampled(struct thread_roots *reader, const struct thread *thre
 	stack_roots_add(adder, thread);
 }
 
-static bool is_wanted(const struct thread_roots *reader, size_t task)
+static bool is_wanted(const void *context, size_t task)
 {
+	const struct thread_roots *reader = context;
 	const struct thread *thread = reader->adder.threads->tasks.list[task].detail;
 
-	return thread->address && reader->attempts.items[task] != DONE;
+	return thread->address && reader->attempts.items[task] < SKIPPED;
 }
 
 /* Returns how many threads are still wanted. */
@@ -248,6 +268,7 @@ static int take_stacks(struct thread_roots *reader)
 	struct fault unsampled;
 	struct stack_request request = {
 		.threads = reader->adder.threads,
+		.wants = is_wanted,
 		.most_bytes = MOST_STACK_BYTES,
 		.timeout_ns = can_unwind(reader) ? FIRST_STEP_NS : 0,
 		.take = take_stack,
@@ -265,8 +286,7 @@ static int take_stacks(struct thread_roots *reader)
 	}
 }
 
-int thread_roots_read(struct thread_roots *reader, const struct heap_ranges *ranges,
-		      struct roots *roots, struct fault *fault)
+static int begin(struct thread_roots *reader, const struct heap_ranges *ranges, struct fault *fault)
 {
 	struct stack_roots *adder = &reader->adder;
 	const struct tasks *tasks = &adder->threads->tasks;
@@ -276,17 +296,80 @@ int thread_roots_read(struct thread_roots *reader, const struct heap_ranges *ran
 	if (!ARRAY_RESERVE(&reader->attempts, tasks->count + 1))
 		return fail(fault, ENOMEM, "out of memory");
 	memset(reader->attempts.items, 0, tasks->count);
+	reader->attempts.count = tasks->count;
 	frame_maps_refresh(&reader->maps);
 	adder->scan.ranges = ranges;
-	adder->roots = roots;
 	adder->round++;
+	return 0;
+}
+
+static int read_wanted(struct thread_roots *reader, struct roots *roots, struct fault *fault)
+{
+	struct stack_roots *adder = &reader->adder;
+	const struct tasks *tasks = &adder->threads->tasks;
+
+	adder->roots = roots;
 	adder->lacks_memory = false;
 	if (take_stacks(reader))
 		adder->lacks_memory = true;
 	for (size_t i = 0; !adder->lacks_memory && i < tasks->count; i++)
-		if (is_wanted(reader, i))
+		if (is_wanted(reader, i)) {
 			add_unsampled(reader, tasks->list[i].detail);
+			reader->attempts.items[i] = DONE;
+		}
 	return adder->lacks_memory ? fail(fault, ENOMEM, "out of memory") : 0;
+}
+
+int thread_roots_read(struct thread_roots *reader, const struct heap_ranges *ranges,
+		      struct roots *roots, struct fault *fault)
+{
+	return begin(reader, ranges, fault) ?: read_wanted(reader, roots, fault);
+}
+
+/* A collection reads every stack, so one that is in swap has been idle ever since the last. */
+static void want_unless_swapped(struct thread_roots *reader, size_t task)
+{
+	const struct pagemap *swap = reader->adder.scan.swap;
+	const struct thread *thread = reader->adder.threads->tasks.list[task].detail;
+	uint64_t base = swap ? thread_word(reader, thread->address, STACK_BASE_FIELD) : 0;
+	uint64_t sp = swap ? memory_pointer(&reader->memory,
+					    thread->address +
+						    unwind_thread_offsets(&reader->jvm).anchor_sp)
+			   : 0;
+
+	reader->attempts.items[task] =
+		sp && base - sp <= MOST_STACK_BYTES && pagemap_has_swapped(swap, sp, base - sp)
+			? DONE
+			: 0;
+}
+
+int thread_roots_read_young(struct thread_roots *reader, const struct heap_ranges *ranges,
+			    const struct pagemap *swap, struct roots *roots, struct fault *fault)
+{
+	const struct tasks *tasks = &reader->adder.threads->tasks;
+	int error = begin(reader, ranges, fault);
+
+	reader->adder.scan.trusts_new = true;
+	reader->adder.scan.swap = swap;
+	for (size_t i = 0; !error && i < tasks->count; i++) {
+		const struct thread *thread = tasks->list[i].detail;
+
+		if (thread->only_old_at_ns && thread->only_old_at_ns == tasks->list[i].cpu_ns)
+			reader->attempts.items[i] = SKIPPED;
+		else
+			want_unless_swapped(reader, i);
+	}
+	error = error ?: read_wanted(reader, roots, fault);
+	reader->adder.scan.trusts_new = false;
+	return error;
+}
+
+int thread_roots_read_skipped(struct thread_roots *reader, struct roots *roots, struct fault *fault)
+{
+	for (size_t i = 0; i < reader->attempts.count; i++)
+		if (reader->attempts.items[i] == SKIPPED)
+			want_unless_swapped(reader, i);
+	return read_wanted(reader, roots, fault);
 }
 
 static void report_target(void *context, struct root root)

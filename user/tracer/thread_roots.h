@@ -3,6 +3,7 @@
 #pragma once
 
 #include "model/graph/roots.h"
+#include "user/linux/pagemap.h"
 #include "user/tracer/class_table.h"
 #include "user/tracer/heap_moves.h"
 
@@ -19,6 +20,18 @@ void thread_roots_close(struct thread_roots *reader);
  */
 int thread_roots_read(struct thread_roots *reader, const struct heap_ranges *ranges,
 		      struct roots *roots, struct fault *fault);
+
+/*
+ * The same for roots in young gen. It skips the threads that had none and have not run since, and
+ * reads no stack or object that is in `swap`, which may be NULL. A guess that leads into what young
+ * has come to use since `ranges` were read is not checked.
+ */
+int thread_roots_read_young(struct thread_roots *reader, const struct heap_ranges *ranges,
+			    const struct pagemap *swap, struct roots *roots, struct fault *fault);
+
+/* Adds the threads that this skipped. */
+int thread_roots_read_skipped(struct thread_roots *reader, struct roots *roots,
+			      struct fault *fault);
 
 /*
  * Calls `found` with each live reference of an unmounted virtual thread's frames, from a copy of

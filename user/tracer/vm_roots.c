@@ -34,6 +34,7 @@ struct vm_roots {
 	uint64_t invoke_table;
 	struct address_list archived;
 	bool has_read_archive;
+	bool skips_archive;
 	struct address_list found;
 	char missing[sizeof(((struct heap_reading *)0)->why)];
 };
@@ -269,7 +270,9 @@ static int read_storages(struct vm_roots *reader)
 		if (reader->storages[i] != reader->jni_globals)
 			error = read_storage(reader, reader->storages[i], what);
 		/* The archive's arrays are in "VM Global". */
-		for (size_t j = 0; !i && j < reader->found.addresses.count && !error; j++)
+		for (size_t j = 0;
+		     !i && !reader->skips_archive && j < reader->found.addresses.count && !error;
+		     j++)
 			error = add_archived_classes(reader, reader->found.addresses.items[j]);
 	}
 	return error;
@@ -341,6 +344,11 @@ int vm_roots_read(struct vm_roots *reader, struct roots *roots, struct fault *fa
 			 "the metadata of %" PRId64 " classes or class loaders could not be read",
 			 unread);
 	return 0;
+}
+
+void vm_roots_skip_archive(struct vm_roots *reader)
+{
+	reader->skips_archive = true;
 }
 
 int vm_roots_open(struct vm_roots **opened, struct references *references,

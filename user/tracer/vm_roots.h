@@ -17,5 +17,9 @@ void vm_roots_close(struct vm_roots *reader);
  */
 int vm_roots_read(struct vm_roots *reader, struct roots *roots, struct fault *fault);
 
+/* Once it has been read: later readings leave the mirrors of classes yet to be loaded as they are.
+ */
+void vm_roots_skip_archive(struct vm_roots *reader);
+
 /* What the last reading lacks, as the reason why a snapshot is partial; or NULL. */
 const char *vm_roots_missing(const struct vm_roots *reader);

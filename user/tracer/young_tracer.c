@@ -122,25 +122,58 @@ static int add_roots(struct young_tracer *tracer)
 	return ok ? 0 : -ENOMEM;
 }
 
-static int trace(struct young_tracer *tracer, int64_t deadline_ns, struct lookahead *look,
-		 struct fault *fault)
+/* Stacks were guessed at while eden grew, so some roots lead where there is nothing yet. */
+static void drop_unused_roots(struct young_tracer *tracer)
 {
-	struct young_estimate *estimate = &tracer->estimate;
+	struct roots *roots = &tracer->roots;
+	size_t kept = 0;
+
+	for (size_t i = 0; i < roots->list.count; i++)
+		if (roots->list.items[i].thread == NO_THREAD ||
+		    heap_ranges_have(&tracer->ranges.used, roots->list.items[i].address))
+			roots->list.items[kept++] = roots->list.items[i];
+	roots->list.count = kept;
+}
+
+static int read_roots(struct young_tracer *tracer, struct young_state *state, struct fault *fault)
+{
+	const struct pagemap *swap =
+		tracer->access.pages.pagemap >= 0 ? &tracer->access.pages : NULL;
 
 	roots_free(&tracer->roots);
 
 	int error = heap_moves_read(tracer->moves, &tracer->ranges)
 		?: class_table_refresh(tracer->table, fault)
 		?: vm_roots_read(tracer->vm, &tracer->roots, fault)
-		?: thread_roots_read(tracer->threads, &tracer->ranges, &tracer->roots, fault)
-		?: !young_state_read(tracer->state, &look->traced) ? -EAGAIN : 0;
+		?: thread_roots_read_young(tracer->threads, &tracer->ranges, swap, &tracer->roots, fault);
 
-	error = error ?: heap_moves_read(tracer->moves, &tracer->ranges)
-		?: old_to_young_read(tracer->old, &tracer->access, &tracer->ranges,
-				     max64(deadline_ns - cpu_ns(), 2 * MILLISECOND) / 2, &tracer->entries)
+	if (error)
+		return error;
+	if (!young_state_read(tracer->state, state) || !heap_access_holds(&tracer->access))
+		return -EAGAIN;
+	vm_roots_skip_archive(tracer->vm);
+	error = heap_moves_read(tracer->moves, &tracer->ranges);
+	drop_unused_roots(tracer);
+	return error;
+}
+
+static int read_entries(struct young_tracer *tracer, int64_t deadline_ns)
+{
+	int64_t budget_ns = max64(deadline_ns - cpu_ns(), 2 * MILLISECOND) / 2;
+
+	return old_to_young_read(tracer->old, &tracer->access, &tracer->ranges, budget_ns, &tracer->entries)
 		?: shared_targets_drop_copies(&tracer->entries, &tracer->access, &tracer->parser)
-?: add_roots(tracer) ?: young_pages_begin(&tracer->pages)
+		?: add_roots(tracer);
+}
+
+static int trace(struct young_tracer *tracer, int64_t deadline_ns, struct lookahead *look,
+		 struct fault *fault)
+{
+	struct young_estimate *estimate = &tracer->estimate;
+	int error = read_roots(tracer, &look->traced, fault) ?: read_entries(tracer, deadline_ns)
+		?: young_pages_begin(&tracer->pages)
 		?: young_estimate_make(&tracer->pages, &tracer->entries, deadline_ns, estimate);
+
 	if (error)
 		return error;
 	for (int part = 0; part < EDEN_PARTS; part++)
@@ -192,6 +225,7 @@ void young_tracer_name_holder(struct young_tracer *tracer, int64_t budget_ns, st
 	struct heap_view heap = { &tracer->access, &tracer->ranges, &tracer->parser,
 				  &tracer->roots };
 	ARRAY(struct young_entry) entries = { 0 };
+	struct fault ignored;
 
 	for (size_t i = 0; i < tracer->estimate.by_entry.count; i++) {
 		const struct old_reference *entry = &tracer->entries.list.items[i];
@@ -201,6 +235,9 @@ void young_tracer_name_holder(struct young_tracer *tracer, int64_t budget_ns, st
 									 entry->target, bytes }))
 			break;
 	}
+	/* The holder of an old object may be a thread that has nothing in young. */
+	if (heap_access_holds(&tracer->access))
+		thread_roots_read_skipped(tracer->threads, &tracer->roots, &ignored);
 	young_holder_name(tracer->holder, &heap, entries.items, entries.count, budget_ns, held);
 	free(entries.items);
 }
