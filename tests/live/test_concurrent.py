@@ -1,11 +1,13 @@
 # SPDX-License-Identifier: MIT
-"""ZGC and Shenandoah: occupancy, cycles, pauses and stalls, and no forecast."""
+"""ZGC and Shenandoah: occupancy, cycles, pauses and stalls, and the forecast of stalls."""
+import re
 from collections import Counter
 from statistics import median
 
 import pytest
 
 import jdks
+import printed
 import recipes
 from observed import observe, setups
 
@@ -90,8 +92,59 @@ def test_stalls_are_counted_as_the_log_counts_them(run):
         assert stalls >= run.log.stalls > 0
 
 
-def test_nothing_is_forecast_or_lost(run):
-    assert run.records.of("forecast") + run.records.of("lost") == []
+def test_stalls_have_their_threads_and_their_time(run):
+    stalls = run.records.of("stall")
+    assert run.records.summary["stalled_ns"] == sum(stall["stalled_ns"] for stall in stalls) > 0
+    assert "main" in {stall["thread"] for stall in stalls}
+    assert None not in {stall["tid"] for stall in stalls}
+    logged = re.findall(r"Allocation Stall \((.*)\) ([\d.]+)ms", run.log.text)
+    if logged:
+        ours, theirs = (sorted(stall["stalled_ns"] / 1e6 for stall in stalls),
+                        sorted(float(ms) for _, ms in logged))
+        assert ours == pytest.approx(theirs, abs=0.002)
+    else:
+        # Shenandoah's threads wait for the pause that frees memory.
+        assert run.records.summary["stall_max_ns"] >= min(
+            pause["pause_ns"] for pause in run.records.collections("pause", "full")
+            if pause["kind"] == "full" or pause["phase"] == "Degenerated GC")
+
+
+def test_cycles_have_the_generations_of_the_log(run):
+    seen = Counter(cycle["generation"] for cycle in run.records.collections("cycle"))
+    young = set(re.findall(r"GC\((\d+)\) (?:Minor Collection .*->|Concurrent reset \(Young)",
+                           run.log.text))
+    assert None not in seen and seen["all"] + seen["old"] > 0
+    assert abs(seen["young"] - len(young)) <= CYCLES_AT_EXIT
+    assert run.records.summary["young_cycles"] == seen["young"]
+    assert run.setup.collector.generational or set(seen) == {"all"}
+
+
+def test_a_cycle_peaks_between_its_own_sizes_and_the_limit(run):
+    peaks = [(max(cycle["before"]["heap"], cycle["after"]["heap"]), cycle["peak"])
+             for cycle in run.records.collections("cycle") if cycle["peak"] is not None]
+    assert all(ends <= peak <= run.records[0]["max_heap"] for ends, peak in peaks)
+    assert max(peak for _, peak in peaks) > 0.85 * run.records[0]["max_heap"]
+
+
+def test_each_cycle_is_followed_by_a_forecast_of_stalls(run):
+    forecasts = run.records.of("forecast")
+    assert [forecast["after_seq"] for forecast in forecasts] == [
+        cycle["seq"] for cycle in run.records.collections("cycle")]
+    assert all(0 <= forecast["p_stall"] <= 1 and forecast["promoted"] is None
+               and forecast["warn"] == bool(forecast["warning"]) for forecast in forecasts)
+    assert run.records.summary["scoreboard"]["stall_runs"] > 0
+
+
+def test_text_has_a_row_for_each_cycle_and_none_for_a_short_pause(run):
+    rows = Counter(re.findall(r"^[\d:.]+ (cycle|pause) ", "\n".join(run.text), re.MULTILINE))
+    assert rows["cycle"] == len(run.records.collections("cycle"))
+    assert [line for line in run.text
+            if re.match(r"[\d:.]+ pause (?!.*Degenerated).* \d+us +\d+us", line)] == []
+    assert re.search(r"Stalled most .*main \(", printed.prose(run.text))
+
+
+def test_nothing_is_lost(run):
+    assert run.records.of("lost") == []
 
 
 def test_text_fits_100_columns(run):

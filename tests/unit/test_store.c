@@ -149,8 +149,8 @@ TEST(any_values_of_any_record_come_back)
 
 TEST(records_and_fields_of_a_later_release_are_skipped)
 {
-	/* An unknown record; then a stall of five fields, the third 7 more than unknown. */
-	const uint8_t records[] = { 99, 3, 1, 2, 3, 3, 5, 5, 0x1c, 14, 2, 2 };
+	/* An unknown record; then a stall of eight fields, the third 7 more than unknown. */
+	const uint8_t records[] = { 99, 3, 1, 2, 3, 3, 5, 8, 0xc4, 14, 2, 2 };
 	const uint8_t *at = records;
 	static struct codec codec;
 
