@@ -45,4 +45,6 @@ static inline void holder_add(struct holder *sum, const struct holder *part)
 	add_known(&sum->retained.bytes, part->retained.bytes);
 	add_known(&sum->matching.objects, part->matching.objects);
 	add_known(&sum->matching.bytes, part->matching.bytes);
+	for (int i = 0; i < TENURES; i++)
+		sum->tenured[i] += part->tenured[i];
 }

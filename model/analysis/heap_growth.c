@@ -35,13 +35,6 @@ static bool is_alike(const struct holder *a, const struct holder *b)
 	return !strcmp(a->class, b->class) && continues(a, b) && continues(b, a);
 }
 
-/* Where several paths lead to a holder, another may have become the shortest. */
-static bool ends_alike(const struct holder *a, const struct holder *b)
-{
-	return !strcmp(a->class, b->class) &&
-	       !strcmp(holder_path_end(a->path), holder_path_end(b->path));
-}
-
 /* Marks the holders that `fit` the given one, and returns their size; UNKNOWN if there is none. */
 static int64_t take(struct side *side, const struct holder *holder,
 		    bool (*fit)(const struct holder *, const struct holder *))
@@ -123,7 +116,7 @@ static void match_holders(struct heap_summary *summary, const struct heap_summar
 	for (size_t i = 0; i < earlier.count; i++)
 		if (!earlier.is_matched[i])
 			earlier.is_matched[i] = match_parts(holders, &later, &earlier.holders[i]);
-	match_by(holders, &later, &earlier, ends_alike);
+	match_by(holders, &later, &earlier, holder_ends_alike);
 	for (size_t i = 0; i < summary->holders.count; i++)
 		if (holders[i].path[0])
 			holders[kept++] = holders[i];

@@ -69,3 +69,9 @@ const char *holder_path_end(const char *path)
 	}
 	return end;
 }
+
+bool holder_ends_alike(const struct holder *a, const struct holder *b)
+{
+	return !strcmp(a->class, b->class) &&
+	       !strcmp(holder_path_end(a->path), holder_path_end(b->path));
+}

@@ -12,3 +12,6 @@ bool holder_path_continues(const char *inner, const char *outer);
 
 /* The path from its last step that is neither internal nor java.lang's; or all of it. */
 const char *holder_path_end(const char *path);
+
+/* Where several paths lead to a holder, another may have become the shortest. */
+bool holder_ends_alike(const struct holder *a, const struct holder *b);

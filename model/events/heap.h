@@ -52,6 +52,18 @@ struct heap_class {
 	char name[CLASS_NAME_BYTES];
 };
 
+/* How an object came to its place, as of one snapshot in a series. */
+enum tenure {
+	TENURE_NONE,	     /* it is young, or humongous */
+	TENURE_UNWATCHED,    /* in old from before the series, or allocated there */
+	TENURE_EARLIER,	     /* promoted before the previous snapshot */
+	TENURE_RECENT,	     /* promoted since */
+	TENURE_LATEST,	     /* the same, by the last young collection that promoted anything */
+	TENURE_MOVED,	     /* by a mixed or full collection, so it is any of those */
+	TENURE_MOVED_LATELY, /* the same, since the previous snapshot */
+	TENURES,
+};
+
 /* An object that retains much, or several of one class that the same path leads to. */
 struct holder {
 	struct amount retained;
@@ -60,7 +72,9 @@ struct holder {
 	int64_t growth;		/* a conclusion from two snapshots: unknown in an observation */
 	bool is_minor; /* too small to show, and kept for a later snapshot to compare with */
 	char class[CLASS_NAME_BYTES];
-	char path[PATH_BYTES]; /* the steps from a root, with PATH_SEPARATOR between them */
+	char path[PATH_BYTES];	  /* the steps from a root, with PATH_SEPARATOR between them */
+	int64_t tenured[TENURES]; /* retained bytes, where that was asked. Recordings leave it out.
+				   */
 };
 
 /* Copies the first step of a path, and returns the rest. */

@@ -86,8 +86,8 @@ int group_tree_build(struct group_tree *tree, const struct path_groups *groups,
 		amount_add(&entry->own, object);
 		if (is_selected(selection, node))
 			amount_add(&entry->selected, object);
-		if (selection_counts(selection, node))
-			amount_add(&entry->counted, object);
+		if (selection->tenures)
+			entry->tenured[selection->tenures[node]] += object.bytes;
 	}
 	free(walk.children.slots);
 	return error;

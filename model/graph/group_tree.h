@@ -13,7 +13,7 @@ struct tree_entry {
 	/* These leave out the entries below. */
 	struct amount own;
 	struct amount selected;
-	struct amount counted;
+	int64_t tenured[TENURES];
 };
 
 /* Start it zeroed, and free() its items. */

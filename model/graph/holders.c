@@ -18,7 +18,7 @@ struct tally {
 	uint32_t group;
 	struct amount retained;
 	struct amount selected;
-	struct amount counted;
+	int64_t tenured[TENURES];
 };
 
 /* Each entry counts for the nearest holder at or above it, and so for no other. */
@@ -40,7 +40,8 @@ static int sum_entries(const struct group_tree *tree, const struct group_role *r
 		tallies[group].group = group;
 		amount_add(&tallies[group].retained, entry->own);
 		amount_add(&tallies[group].selected, entry->selected);
-		amount_add(&tallies[group].counted, entry->counted);
+		for (int tenure = 0; tenure < TENURES; tenure++)
+			tallies[group].tenured[tenure] += entry->tenured[tenure];
 	}
 	free(holder_of);
 	return 0;
@@ -120,9 +121,8 @@ static void describe(struct holder *holder, const struct path_groups *groups,
 	size_t omitted = 0;
 
 	*holder = (struct holder){ tally->retained, group->instances, tally->selected, UNKNOWN };
-	if (selection->counted)
-		holder->matching = tally->counted;
-	else if (selection->is_all)
+	memcpy(holder->tenured, tally->tenured, sizeof(holder->tenured));
+	if (selection->is_all)
 		holder->matching = (struct amount){ UNKNOWN, UNKNOWN };
 	copy_name(holder->class, sizeof(holder->class),
 		  selection->graph->classes.list.items[group->class].name);

@@ -14,8 +14,7 @@ struct selection {
 	uint32_t class; /* a namesake; or NO_CLASS, if none has the name */
 	/* The caller may set these, by node. */
 	const int64_t *weights; /* what each object of a sample stands for, in place of its size */
-	const uint64_t
-		*counted; /* a bit: holders are found as without it, but `matching` is these */
+	const uint8_t *tenures; /* an enum tenure, by which each holder's bytes are summed */
 };
 
 /* Selects the instances of `class`, or all objects for NULL. Free it even when this fails. */
@@ -26,11 +25,6 @@ static inline bool selection_has(const struct selection *selection,
 				 const struct graph_object *object)
 {
 	return selection->is_all || selection->namesake[object->class] == selection->class;
-}
-
-static inline bool selection_counts(const struct selection *selection, uint32_t node)
-{
-	return selection->counted && selection->counted[node / 64] >> node % 64 & 1;
 }
 
 /* Copies as much as fits, with '?' for each control character. */

@@ -1,14 +1,22 @@
 // SPDX-License-Identifier: MIT
-/* jgctop promoted: the classes that young collections promote. */
+/* jgctop promoted: what young collections promote. */
 #include "user/cmd/driver.h"
+#include "user/cmd/promoted_by_holder.h"
 #include "user/collect/promotion_histogram.h"
 #include "user/output/class_tables.h"
 #include "user/output/gc_lines.h"
 
 #define MOST_ROWS 20
 
+enum by {
+	BY_DEFAULT,
+	BY_CLASS,
+	BY_HOLDER,
+};
+
 struct promoted_options {
 	struct common_options common;
+	enum by by;
 	bool summary;
 	bool all;
 };
@@ -84,6 +92,8 @@ static int run(void *parsed, struct fault *fault)
 		.lines = { .page = page_for(common->out), .json = common->json },
 	};
 
+	if (options->by == BY_HOLDER)
+		return promoted_by_holder(common, &state.view, options->summary, fault);
 	common->source.promoted = true;
 	common->source.alloc = ALLOC_THREADS;
 
@@ -99,14 +109,19 @@ static int run(void *parsed, struct fault *fault)
 
 const struct command promoted_command = {
 	.name = "promoted",
-	.purpose = "show which classes are promoted, for each collection and in total",
+	.purpose = "show what is promoted, by class or by the holder that keeps it",
 	.operands = "PID | RECORDING | -- java ARGS...",
-	.details = "Examples:\n"
+	.details = "--by holder traces the heap now and then, as `heap` does. A leak still holds "
+		   "what\n"
+		   "it was given, and grows by as much. A cache that turns over does not grow.\n\n"
+		   "Examples:\n"
 		   "  sudo jgctop promoted 4242\n"
-		   "  sudo jgctop promoted --summary --count 20 4242\n",
-	OPTION_TABLE(struct promoted_options, OPTION_JSON, OPTION_ALL(AT(all)),
-		     OPTION_SUMMARY(AT(summary)), OPTIONS_FROM_TO_POD, OPTION_DURATION,
-		     OPTION_COUNT("collections"), OPTIONS_OUTPUT, OPTION_ATTACH),
+		   "  sudo jgctop promoted --summary --count 20 4242\n"
+		   "  sudo jgctop promoted --by holder --duration 5m 4242\n",
+	OPTION_TABLE(struct promoted_options, OPTION_JSON,
+		     OPTION("by", ARG_CHOICE, AT(by), "class|holder", "what to group by"),
+		     OPTION_ALL(AT(all)), OPTION_SUMMARY(AT(summary)), OPTIONS_FROM_TO_POD,
+		     OPTION_DURATION, OPTION_COUNT("collections"), OPTIONS_OUTPUT, OPTION_ATTACH),
 	.columns = promoted_fields,
 	.run = run,
 };

@@ -201,6 +201,13 @@ struct sentence class_tables_explain_promotion(const struct class_totals *classe
 	return line;
 }
 
+void class_tables_print_rest(const struct class_tables_view *view, int64_t rows, int64_t bytes)
+{
+	if (!view->json && rows)
+		page_note(&view->page, TONE_QUIET, NULL, "and %s more, with %s", COUNTED(rows),
+			  BYTES(bytes));
+}
+
 static void print_rows(const struct class_tables_view *view, struct class_totals_rows list,
 		       const char *type, const struct field *fields, const struct observation *at,
 		       const int64_t *seq)
@@ -222,14 +229,14 @@ static void print_rows(const struct class_tables_view *view, struct class_totals
 		else
 			add_known(&rest, list.rows[i].bytes);
 	}
-	if (!view->json && list.count > view->most_rows)
-		page_note(page, TONE_QUIET, NULL, "and %s more, with %s",
-			  COUNTED(list.count - view->most_rows), BYTES(rest));
+	if (list.count > view->most_rows)
+		class_tables_print_rest(view, (int64_t)(list.count - view->most_rows), rest);
 	free(list.rows);
 }
 
-static void print_summary(const struct class_tables_view *view, const struct observation *end,
-			  const struct field *fields, struct row row, struct sentence sentence)
+void class_tables_print_summary(const struct class_tables_view *view, const struct observation *end,
+				const struct field *fields, struct row row,
+				struct sentence sentence)
 {
 	if (view->json) {
 		json_record(view->page.out, "summary", end->time_ns, end->uptime_ns, fields, row);
@@ -249,8 +256,8 @@ void class_tables_print_allocation(const struct class_tables_view *view,
 		   thread_share_fields, end, NULL);
 	print_rows(view, class_totals_rows(classes, KINDS_SPECIAL_ALLOC, SPAN_ALL), "alloc_apart",
 		   special_alloc_fields, end, NULL);
-	print_summary(view, end, allocation_fields, (struct row){ { classes } },
-		      class_tables_explain_allocation(classes));
+	class_tables_print_summary(view, end, allocation_fields, (struct row){ { classes } },
+				   class_tables_explain_allocation(classes));
 }
 
 void class_tables_print_promotion(const struct class_tables_view *view,
@@ -259,8 +266,8 @@ void class_tables_print_promotion(const struct class_tables_view *view,
 {
 	print_rows(view, class_totals_rows(classes, 1U << SHARE_PROMOTED, SPAN_ALL), "promoted",
 		   promoted_fields, end, NULL);
-	print_summary(view, end, promotion_fields, (struct row){ { classes, jvm } },
-		      class_tables_explain_promotion(classes, jvm));
+	class_tables_print_summary(view, end, promotion_fields, (struct row){ { classes, jvm } },
+				   class_tables_explain_promotion(classes, jvm));
 }
 
 void class_tables_print_reading(const struct class_tables_view *view,

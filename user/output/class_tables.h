@@ -38,3 +38,9 @@ void class_tables_print_promotion(const struct class_tables_view *view,
 void class_tables_print_reading(const struct class_tables_view *view,
 				const struct class_totals *classes,
 				const struct observation *reading, int64_t seq);
+
+/* The end of any such table: the rows that were left out, and then its fields or its sentence. */
+void class_tables_print_rest(const struct class_tables_view *view, int64_t rows, int64_t bytes);
+void class_tables_print_summary(const struct class_tables_view *view, const struct observation *end,
+				const struct field *fields, struct row row,
+				struct sentence sentence);
