@@ -52,7 +52,7 @@ static int add(struct finder *finder, struct path_origin origin)
 static bool is_library_method(const char *method)
 {
 	return !method || text_starts(method, "java.") || text_starts(method, "jdk.") ||
-	       text_starts(method, "sun.");
+	       text_starts(method, "sun.") || strstr(method, "$$Lambda");
 }
 
 /* The frames outside the root's own. */

@@ -10,6 +10,9 @@
 #define FAVOUR 64
 /* A prime above any count of chunks: its multiples visit each chunk once, far apart. */
 #define CHUNK_STRIDE 2654435761ULL
+#define NEAR_BYTES 2048
+/* The key of the queue of objects that are that near to a sought one. No group has it. */
+#define NEAR_KEY UINT32_MAX
 
 void field_search_free(struct field_search *search)
 {
@@ -105,6 +108,24 @@ static uint32_t field_below(struct field_search *search, uint32_t from, uint32_t
 	return field_of(search, key * 0x9e3779b97f4a7c15 + owner, node->field, owner);
 }
 
+static bool is_near_sought(const struct field_search *search, uint64_t address)
+{
+	for (size_t i = 0; i < search->sought_count; i++)
+		if (address - (search->sought[i] - NEAR_BYTES) < 2 * NEAR_BYTES)
+			return true;
+	return false;
+}
+
+static int enqueue_near(struct field_search *search, uint32_t node)
+{
+	uint32_t queue = field_of(search, NEAR_KEY, NO_INDEX, NO_INDEX);
+
+	if (queue == NO_INDEX)
+		return -ENOMEM;
+	search->fields.items[queue].is_unlimited = true;
+	return enqueue(search, queue, node);
+}
+
 static int add_node(struct field_search *search, uint64_t address, uint32_t field,
 		    struct referrer parent, bool is_inner_link)
 {
@@ -117,6 +138,7 @@ static int add_node(struct field_search *search, uint64_t address, uint32_t fiel
 		.referent = NO_INDEX,
 		.referrers = { parent, { NO_INDEX }, { NO_INDEX } },
 		.is_young = heap_ranges_have(&search->heap->ranges->young, address),
+		.is_near = is_near_sought(search, address),
 		.is_inner_link = is_inner_link,
 	};
 
@@ -125,7 +147,7 @@ static int add_node(struct field_search *search, uint64_t address, uint32_t fiel
 	if (!ARRAY_PUSH(&search->nodes, added) || key_table_put(&search->by_address, address, node))
 		return -ENOMEM;
 	search->fields.items[field].found++;
-	return enqueue(search, field, node);
+	return added.is_near ? enqueue_near(search, node) : enqueue(search, field, node);
 }
 
 int field_search_start(struct field_search *search, uint64_t address, uint32_t group,
@@ -224,7 +246,7 @@ static int read_chunk(struct field_search *search, uint32_t index)
 	search->fields.items[field].slots_read += min64(array.length - first, SHORT_ARRAY_ELEMENTS);
 
 	int error =
-		heap_view_read_elements(search->heap, &array, first) ?: follow_edges(search, index);
+		heap_view_read_elements(search->heap, &array, first, SHORT_ARRAY_ELEMENTS) ?: follow_edges(search, index);
 
 	return error || is_last ? error : enqueue(search, field, index);
 }
@@ -364,6 +386,43 @@ int field_search_widen(struct field_search *search)
 	return -ENOENT;
 }
 
+static int scan_array(struct field_search *search, uint32_t index, int64_t deadline_ns)
+{
+	const struct object_parser *parser = search->heap->parser;
+	struct search_node *node = &search->nodes.items[index];
+	struct graph_object array = { node->address, node->class, node->length };
+	int error = 0;
+
+	node->scanned_round = search->round;
+	for (int64_t left = array.length; left > 0 && !error; left -= MOST_READ_ELEMENTS) {
+		uint32_t first = search->nodes.items[index].scanned;
+
+		if (clock_ns(CLOCK_THREAD_CPUTIME_ID) >= deadline_ns)
+			return -ETIMEDOUT;
+		search->nodes.items[index].scanned =
+			array.length - first > MOST_READ_ELEMENTS ? first + MOST_READ_ELEMENTS : 0;
+		error = heap_view_read_elements(search->heap, &array, first, MOST_READ_ELEMENTS);
+		for (size_t i = 0; i < parser->edges.count && !error; i++)
+			if (is_near_sought(search, parser->edges.items[i].target))
+				error = follow(search, index, parser->edges.items[i]);
+	}
+	return error == -EFAULT ? 0 : error;
+}
+
+int field_search_seek(struct field_search *search, int64_t deadline_ns)
+{
+	int error = 0;
+
+	for (size_t i = 0; i < search->nodes.count && search->sought_count && !error; i++) {
+		const struct search_node *node = &search->nodes.items[i];
+
+		if (node->is_long && node->scanned_round != search->round &&
+		    field_search_is_current(search, i) && search->fields.items[node->field].is_favoured)
+			error = scan_array(search, i, deadline_ns);
+	}
+	return error;
+}
+
 int field_search_begin_round(struct field_search *search, const struct heap_view *heap)
 {
 	int error = 0;
@@ -371,7 +430,7 @@ int field_search_begin_round(struct field_search *search, const struct heap_view
 	search->heap = heap;
 	search->round++;
 	search->allowance = 1;
-	search->wanted_count = 0;
+	search->wanted_count = search->sought_count = 0;
 	for (size_t i = 0; i < search->fields.count; i++)
 		search->fields.items[i].turns = 0;
 	for (size_t i = 0; i < search->nodes.count && !error; i++) {

@@ -25,12 +25,15 @@ struct search_node {
 	uint32_t next;	   /* in its queue */
 	uint32_t round;	   /* in which it was found or last read */
 	uint32_t chunks;   /* of a long array, that were read */
+	uint32_t scanned;  /* of a long array: where the scan for sought objects goes on */
+	uint32_t scanned_round;
 	uint32_t referent; /* of a Reference; or NO_INDEX */
 	/* Through different fields. The first is its parent, unless the search started from it. */
 	struct referrer referrers[REFERRERS];
 	bool is_young;
 	bool is_queued;
 	bool is_long;
+	bool is_near; /* a sought object, so it was read out of turn and is no fair sample */
 	bool is_inner_link; /* of a chain. Its parent is then the chain's first link. */
 	bool is_changing;   /* it leads into young or to a long array, so each round reads it */
 };
@@ -59,8 +62,10 @@ struct field_search {
 	bool stays_in_young;
 	uint32_t round;
 	uint32_t allowance; /* of turns, for each field */
-	uint32_t wanted[MOST_WANTED];
+	uint32_t wanted[MOST_WANTED]; /* classes */
 	size_t wanted_count;
+	uint64_t sought[MOST_WANTED]; /* objects */
+	size_t sought_count;
 	ARRAY(struct search_node) nodes;
 	ARRAY(struct search_field) fields;
 	ARRAY(uint32_t) runnable;
@@ -84,6 +89,12 @@ int field_search_run(struct field_search *search, int64_t deadline_ns);
 
 /* Doubles the turns. -ENOENT: nothing is left to read, or the search has its greatest size. */
 int field_search_widen(struct field_search *search);
+
+/*
+ * An object usually lies near the one that refers to it. This scans the long arrays that lead to a
+ * wanted class for elements near a sought object, which the next run reads first.
+ */
+int field_search_seek(struct field_search *search, int64_t deadline_ns);
 
 /* NO_INDEX unless it has been found. */
 uint32_t field_search_find(const struct field_search *search, uint64_t address);

@@ -7,6 +7,7 @@
 
 /* Of an array that has more, only the header is read with the object. */
 #define SHORT_ARRAY_ELEMENTS 32
+#define MOST_READ_ELEMENTS 8192
 
 /* It is all the caller's. */
 struct heap_view {
@@ -38,6 +39,6 @@ static inline int heap_view_read(const struct heap_view *heap, uint64_t address,
 	return heap_view_parse(heap, address, NULL, 0, parsed);
 }
 
-/* Sets the parser's edges to those of SHORT_ARRAY_ELEMENTS elements at most, from `first` on. */
+/* Sets the parser's edges to those of the elements from `first` on, up to MOST_READ_ELEMENTS. */
 int heap_view_read_elements(const struct heap_view *heap, const struct graph_object *array,
-			    uint32_t first);
+			    uint32_t first, uint32_t most);

@@ -35,7 +35,7 @@ static int check_reference(const struct heap_view *heap, const struct search_nod
 {
 	struct graph_object array = { from->address, from->class, from->length };
 	struct parsed_object parsed;
-	int error = from->is_long ? heap_view_read_elements(heap, &array, slot)
+	int error = from->is_long ? heap_view_read_elements(heap, &array, slot, 1)
 				  : heap_view_read(heap, from->address, &parsed);
 
 	for (size_t i = 0; i < heap->parser->edges.count && !error; i++)

@@ -1,0 +1,293 @@
+// SPDX-License-Identifier: MIT
+#include "user/tracer/entry_paths.h"
+
+#include "model/graph/path_steps.h"
+#include "model/text.h"
+
+/* The turns that each field gets even if all entries have a path, as there may be a better one. */
+#define LEAST_ALLOWANCE 4
+/* The search ends when all but one in this many bytes have a path. */
+#define UNPLACED_ONE_IN 8
+/* So many entries must have a path to stand for others of their kind. */
+#define LEAST_HITS 4
+/* They must explain one in this many of the others' bytes, given how much was sampled. */
+#define EXPLAINED_ONE_IN 8
+/* An entry with one in this many of the bytes is sought by its address. */
+#define SOUGHT_ONE_IN 10
+#define MOST_DEPTH 128
+
+enum start_group {
+	GROUP_CLASSES,
+	GROUP_THREADS,
+	GROUP_OTHERS,
+	GROUP_LOCALS, /* and above, by their method */
+};
+
+static bool has_static_references(const struct java_class *class)
+{
+	for (size_t i = 0; i < class->statics.count; i++)
+		if (class->statics.items[i].type == JAVA_REFERENCE)
+			return true;
+	return false;
+}
+
+static int start_from_classes(struct field_search *search, bool of_boot_loader)
+{
+	const struct java_classes *classes = search->heap->parser->classes;
+	int error = 0;
+
+	for (size_t i = 0; i < classes->list.count && !error; i++) {
+		const struct java_class *class = &classes->list.items[i];
+
+		if (!class->loader == of_boot_loader && has_static_references(class))
+			error = field_search_start(search, class->mirror, GROUP_CLASSES, true);
+	}
+	return error;
+}
+
+static int start_from_roots(struct field_search *search)
+{
+	const struct roots *roots = search->heap->roots;
+	int error = start_from_classes(search, false);
+
+	for (size_t i = 0; i < roots->list.count && !error; i++) {
+		const struct root *root = &roots->list.items[i];
+		const char *method = root->frame < roots->frames.count
+					     ? roots->frames.items[root->frame].method
+					     : NULL;
+		uint32_t group = root->kind == ROOT_THREAD ? GROUP_THREADS : GROUP_OTHERS;
+
+		if (method)
+			group = GROUP_LOCALS + text_hash(method, strlen(method)) % INT32_MAX;
+		if (root->kind != ROOT_CLASS)
+			error = field_search_start(search, root->address, group,
+						   group != GROUP_OTHERS);
+	}
+	return error ?: start_from_classes(search, true);
+}
+
+int entry_paths_read(const struct heap_view *heap, const struct young_entry *entry,
+		      struct graph_object *object, uint32_t *slot)
+{
+	struct parsed_object parsed;
+	int error = heap_view_read(heap, entry->object, &parsed);
+
+	if (error)
+		return error;
+	*object = parsed.object;
+	if (parsed.class->kind == CLASS_ARRAY) {
+		*slot = (entry->slot - entry->object - parsed.class->base_bytes) /
+			heap->parser->references->size;
+		return *slot < object->length ? 0 : -EFAULT;
+	}
+
+	const struct reference_map *maps[] = { &parsed.layout->fields,
+					       parsed.mirrored ? &parsed.mirrored->statics : NULL };
+
+	*slot = HIDDEN_SLOT;
+	for (size_t i = 0; i < COUNT(maps) && maps[i]; i++)
+		for (uint32_t j = 0; j < maps[i]->count; j++)
+			if (maps[i]->slots[j].offset == entry->slot - entry->object)
+				*slot = maps[i]->slots[j].slot;
+	return 0;
+}
+
+static uint64_t offset_of(const struct entry_paths *paths, const struct young_entry *entry,
+			  uint32_t class)
+{
+	return heap_view_class(paths->heap, class)->kind == CLASS_ARRAY
+		       ? 0
+		       : entry->slot - entry->object;
+}
+
+static struct entry_kind *kind_of(struct entry_paths *paths, const struct young_entry *entry,
+				  uint32_t class)
+{
+	for (size_t i = 0; i < paths->kind_count; i++)
+		if (paths->kinds[i].class == class &&
+		    paths->kinds[i].offset == offset_of(paths, entry, class))
+			return &paths->kinds[i];
+	return NULL;
+}
+
+static bool has_path(const struct entry_paths *paths, const struct young_entry *entry)
+{
+	return !entry->object || field_search_find(paths->search, entry->object) != NO_INDEX ||
+	       (paths->is_final && field_search_find(paths->search, entry->target) != NO_INDEX);
+}
+
+/* Sets `bytes` for the entries that have a path, and the kinds from a sample of the rest. */
+static int sort_entries(struct entry_paths *paths)
+{
+	struct sampler sampler = sampler_for(paths->total);
+
+	paths->kind_count = 0;
+	for (size_t i = 0; i < paths->count; i++) {
+		const struct young_entry *entry = &paths->entries[i];
+		bool is_placed = has_path(paths, entry);
+		int64_t bytes = is_placed ? 0 : sampler_take(&sampler, entry->bytes);
+		struct graph_object object;
+		uint32_t slot;
+
+		paths->bytes[i] = is_placed ? entry->bytes : 0;
+
+		int error = bytes ? entry_paths_read(paths->heap, entry, &object, &slot) : -EFAULT;
+
+		if (error == -EFAULT)
+			continue;
+		if (error)
+			return error;
+
+		struct entry_kind *kind = kind_of(paths, entry, object.class);
+
+		if (kind)
+			kind->unplaced += bytes;
+		else if (paths->kind_count < COUNT(paths->kinds))
+			paths->kinds[paths->kind_count++] = (struct entry_kind){
+				object.class, slot, offset_of(paths, entry, object.class), bytes
+			};
+	}
+	return 0;
+}
+
+/* How many unread objects one that was read stands for. */
+static double unread_like(const struct field_search *search, uint32_t node, bool *is_recursive)
+{
+	uint32_t last_field = NO_INDEX;
+	double scale = 1;
+
+	for (int depth = 0; depth < MOST_DEPTH && node != NO_INDEX; depth++) {
+		uint32_t field = search->nodes.items[node].field;
+		double own = field == last_field ? 1 : field_search_scale(search, field);
+
+		if (search->nodes.items[node].is_near)
+			return 0;
+		/* What waits to be read does not show the size of a tree. */
+		*is_recursive |= own > 1.25 && search->fields.items[field].is_recursive;
+		scale *= own;
+		last_field = field;
+		node = search->nodes.items[node].referrers[0].node;
+	}
+	return scale - 1;
+}
+
+/* The kind of an entry that has a path, if others of that kind have none; else NULL. */
+static struct entry_kind *as_hit(struct entry_paths *paths, const struct young_entry *entry,
+				 double *explained)
+{
+	const struct field_search *search = paths->search;
+	uint32_t node = entry->object ? field_search_find(search, entry->object) : NO_INDEX;
+	struct entry_kind *kind =
+		node == NO_INDEX ? NULL : kind_of(paths, entry, search->nodes.items[node].class);
+
+	if (kind)
+		*explained = (double)entry->bytes * unread_like(search, node, &kind->is_recursive);
+	return kind && *explained > 0 ? kind : NULL;
+}
+
+static bool is_explained(const struct entry_kind *kind)
+{
+	return kind->hits >= LEAST_HITS &&
+	       (kind->is_recursive || kind->explained * EXPLAINED_ONE_IN >= (double)kind->unplaced);
+}
+
+/* Where the search has a fair sample of a kind, that sample gets the bytes of the rest. */
+static void extrapolate(struct entry_paths *paths)
+{
+	double explained;
+
+	for (size_t i = 0; i < paths->count && paths->kind_count; i++) {
+		struct entry_kind *kind = as_hit(paths, &paths->entries[i], &explained);
+
+		if (kind) {
+			kind->hits++;
+			kind->explained += explained;
+		}
+	}
+	for (size_t i = 0; i < paths->count && paths->kind_count; i++) {
+		const struct entry_kind *kind = as_hit(paths, &paths->entries[i], &explained);
+
+		if (kind && is_explained(kind))
+			paths->bytes[i] +=
+				(int64_t)((double)kind->unplaced * explained / kind->explained);
+	}
+}
+
+/* Has the search favour the kinds that lack a path, and returns their bytes. */
+static int64_t want_unplaced(struct entry_paths *paths)
+{
+	struct field_search *search = paths->search;
+	int64_t unplaced = 0;
+
+	search->wanted_count = 0;
+	for (size_t i = 0; i < paths->kind_count; i++) {
+		const struct entry_kind *kind = &paths->kinds[i];
+
+		if (is_explained(kind))
+			continue;
+		unplaced += kind->unplaced;
+		if (kind->unplaced * 2 * MOST_WANTED > paths->total &&
+		    search->wanted_count < MOST_WANTED)
+			search->wanted[search->wanted_count++] = kind->class;
+	}
+	return unplaced;
+}
+
+static void seek_large_entries(struct entry_paths *paths)
+{
+	struct field_search *search = paths->search;
+
+	search->sought_count = 0;
+	for (size_t i = 0; i < paths->count && search->sought_count < MOST_WANTED; i++) {
+		const struct young_entry *entry = &paths->entries[i];
+
+		if (entry->bytes * SOUGHT_ONE_IN >= paths->total && !has_path(paths, entry))
+			search->sought[search->sought_count++] = entry->object;
+	}
+}
+
+/* Sets `is_placed` to whether nearly all bytes have a path. */
+static int take_stock(struct entry_paths *paths, bool *is_placed)
+{
+	int error = sort_entries(paths);
+
+	if (error)
+		return error;
+	extrapolate(paths);
+	seek_large_entries(paths);
+	*is_placed = want_unplaced(paths) * UNPLACED_ONE_IN <= paths->total;
+	return 0;
+}
+
+int entry_paths_find(struct entry_paths *paths, int64_t deadline_ns)
+{
+	struct field_search *search = paths->search;
+	bool is_placed = false;
+	int ending = start_from_roots(search) ?: take_stock(paths, &is_placed);
+
+	while (!ending) {
+		ending = field_search_run(search, deadline_ns) ?: take_stock(paths, &is_placed);
+		if (!ending && is_placed && search->allowance >= LEAST_ALLOWANCE)
+			return 0;
+		ending = ending ?: field_search_widen(search) ?: field_search_seek(search, deadline_ns);
+	}
+	if (ending != -ETIMEDOUT && ending != -ENOENT)
+		return ending;
+	paths->is_final = true;
+	return take_stock(paths, &is_placed) ?: ending;
+}
+
+void entry_paths_prefer_unplaced(const struct entry_paths *paths, struct held *held)
+{
+	for (size_t i = 0; i < paths->kind_count; i++) {
+		const struct entry_kind *kind = &paths->kinds[i];
+
+		if (is_explained(kind) || kind->unplaced <= known_or(held->bytes, 0))
+			continue;
+		held->bytes = kind->unplaced;
+		held->path[0] = 0;
+		TEXT_ADD(held->path, "unknown root%c", PATH_SEPARATOR);
+		path_text_add_field(held->path, paths->heap->parser->classes,
+				    heap_view_class(paths->heap, kind->class), kind->slot);
+	}
+}
