@@ -49,12 +49,6 @@ static int add(struct finder *finder, struct path_origin origin)
 	return origin.step != NO_STEP && ARRAY_PUSH(&finder->origins->list, origin) ? 0 : -ENOMEM;
 }
 
-static bool is_library_method(const char *method)
-{
-	return !method || text_starts(method, "java.") || text_starts(method, "jdk.") ||
-	       text_starts(method, "sun.") || strstr(method, "$$Lambda");
-}
-
 /* The frames outside the root's own. */
 static size_t count_callers(const struct roots *roots, const struct root *root)
 {
@@ -79,7 +73,7 @@ static const char *method_of(const struct roots *roots, const struct root *root)
 	const struct root_frame *frames = &roots->frames.items[root->frame];
 
 	for (size_t i = 0; i <= callers; i++)
-		if (!is_library_method(frames[i].method))
+		if (!roots_is_library_method(frames[i].method))
 			return frames[i].method;
 	return frames->method;
 }
@@ -110,7 +104,7 @@ static struct path_origin origin_of(struct finder *finder, const struct root *ro
 	if (method)
 		path_text_add(text, " in ", method);
 	if (method && root->kind == ROOT_LOCAL &&
-	    is_library_method(roots->frames.items[root->frame].method))
+	    roots_is_library_method(roots->frames.items[root->frame].method))
 		origin.rank = RANK_LIBRARY_LOCAL;
 	if (root->kind == ROOT_LOCAL)
 		origin.callers = min64(count_callers(roots, root), UINT16_MAX);

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "model/graph/roots.h"
 
+#include "model/text.h"
+
 bool roots_add(struct roots *roots, struct root root)
 {
 	if (!root.address)
@@ -36,4 +38,10 @@ void roots_free(struct roots *roots)
 	free(roots->threads.items);
 	free(roots->frames.items);
 	*roots = (struct roots){ 0 };
+}
+
+bool roots_is_library_method(const char *method)
+{
+	return !method || text_starts(method, "java.") || text_starts(method, "jdk.") ||
+	       text_starts(method, "sun.") || strstr(method, "$$Lambda");
 }

@@ -58,5 +58,8 @@ struct roots {
 bool roots_add(struct roots *roots, struct root root);
 bool roots_link(struct roots *roots, uint64_t from, uint64_t to);
 
+/* Whether it is unknown, the JDK's own, or of the class that the JVM makes for a lambda. */
+bool roots_is_library_method(const char *method);
+
 /* Leaves it zeroed. */
 void roots_free(struct roots *roots);

@@ -3,6 +3,7 @@
 
 #include "model/graph/path_steps.h"
 #include "model/text.h"
+#include "user/tracer/search_roots.h"
 
 /* The turns that each field gets even if all entries have a path, as there may be a better one. */
 #define LEAST_ALLOWANCE 4
@@ -12,59 +13,9 @@
 #define LEAST_HITS 4
 /* They must explain one in this many of the others' bytes, given how much was sampled. */
 #define EXPLAINED_ONE_IN 8
-/* An entry with one in this many of the bytes is sought by its address. */
+/* An object whose entries have one in this many of the bytes is sought by its address. */
 #define SOUGHT_ONE_IN 10
 #define MOST_DEPTH 128
-
-enum start_group {
-	GROUP_CLASSES,
-	GROUP_THREADS,
-	GROUP_OTHERS,
-	GROUP_LOCALS, /* and above, by their method */
-};
-
-static bool has_static_references(const struct java_class *class)
-{
-	for (size_t i = 0; i < class->statics.count; i++)
-		if (class->statics.items[i].type == JAVA_REFERENCE)
-			return true;
-	return false;
-}
-
-static int start_from_classes(struct field_search *search, bool of_boot_loader)
-{
-	const struct java_classes *classes = search->heap->parser->classes;
-	int error = 0;
-
-	for (size_t i = 0; i < classes->list.count && !error; i++) {
-		const struct java_class *class = &classes->list.items[i];
-
-		if (!class->loader == of_boot_loader && has_static_references(class))
-			error = field_search_start(search, class->mirror, GROUP_CLASSES, true);
-	}
-	return error;
-}
-
-static int start_from_roots(struct field_search *search)
-{
-	const struct roots *roots = search->heap->roots;
-	int error = start_from_classes(search, false);
-
-	for (size_t i = 0; i < roots->list.count && !error; i++) {
-		const struct root *root = &roots->list.items[i];
-		const char *method = root->frame < roots->frames.count
-					     ? roots->frames.items[root->frame].method
-					     : NULL;
-		uint32_t group = root->kind == ROOT_THREAD ? GROUP_THREADS : GROUP_OTHERS;
-
-		if (method)
-			group = GROUP_LOCALS + text_hash(method, strlen(method)) % INT32_MAX;
-		if (root->kind != ROOT_CLASS)
-			error = field_search_start(search, root->address, group,
-						   group != GROUP_OTHERS);
-	}
-	return error ?: start_from_classes(search, true);
-}
 
 int entry_paths_read(const struct heap_view *heap, const struct young_entry *entry,
 		      struct graph_object *object, uint32_t *slot)
@@ -233,16 +184,21 @@ static int64_t want_unplaced(struct entry_paths *paths)
 	return unplaced;
 }
 
+/* The entries of one object come in a row. */
 static void seek_large_entries(struct entry_paths *paths)
 {
 	struct field_search *search = paths->search;
+	const struct young_entry *entries = paths->entries;
+	int64_t bytes = 0;
 
 	search->sought_count = 0;
 	for (size_t i = 0; i < paths->count && search->sought_count < MOST_WANTED; i++) {
-		const struct young_entry *entry = &paths->entries[i];
-
-		if (entry->bytes * SOUGHT_ONE_IN >= paths->total && !has_path(paths, entry))
-			search->sought[search->sought_count++] = entry->object;
+		bytes += entries[i].bytes;
+		if (i + 1 < paths->count && entries[i + 1].object == entries[i].object)
+			continue;
+		if (bytes * SOUGHT_ONE_IN >= paths->total && !has_path(paths, &entries[i]))
+			search->sought[search->sought_count++] = entries[i].object;
+		bytes = 0;
 	}
 }
 
@@ -263,7 +219,7 @@ int entry_paths_find(struct entry_paths *paths, int64_t deadline_ns)
 {
 	struct field_search *search = paths->search;
 	bool is_placed = false;
-	int ending = start_from_roots(search) ?: take_stock(paths, &is_placed);
+	int ending = search_roots_start(search) ?: take_stock(paths, &is_placed);
 
 	while (!ending) {
 		ending = field_search_run(search, deadline_ns) ?: take_stock(paths, &is_placed);

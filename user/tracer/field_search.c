@@ -1,10 +1,14 @@
 // SPDX-License-Identifier: MIT
 #include "user/tracer/field_search.h"
 
+#include <string.h>
+
 #include "user/util/system.h"
 
 #define MOST_NODES (1 << 19)
 #define BATCH 128
+/* Fewer objects are read one by one, which spares a check of the epoch. */
+#define LEAST_GATHERED 6
 #define PIECE_BYTES 192
 /* A field that leads to a wanted class gets so many times the turns. */
 #define FAVOUR 64
@@ -42,7 +46,7 @@ double field_search_scale(const struct field_search *search, uint32_t index)
 static bool has_turn(const struct field_search *search, const struct search_field *field)
 {
 	return field->first != NO_INDEX &&
-	       (field->is_unlimited ||
+	       ((field->unlimited_from && search->allowance >= field->unlimited_from) ||
 		field->turns < (uint64_t)search->allowance * (field->is_favoured ? FAVOUR : 1));
 }
 
@@ -122,7 +126,7 @@ static int enqueue_near(struct field_search *search, uint32_t node)
 
 	if (queue == NO_INDEX)
 		return -ENOMEM;
-	search->fields.items[queue].is_unlimited = true;
+	search->fields.items[queue].unlimited_from = 1;
 	return enqueue(search, queue, node);
 }
 
@@ -151,7 +155,7 @@ static int add_node(struct field_search *search, uint64_t address, uint32_t fiel
 }
 
 int field_search_start(struct field_search *search, uint64_t address, uint32_t group,
-		       bool is_urgent)
+		       uint32_t unlimited_from)
 {
 	if (!address || field_search_find(search, address) != NO_INDEX)
 		return 0;
@@ -160,7 +164,7 @@ int field_search_start(struct field_search *search, uint64_t address, uint32_t g
 
 	if (field == NO_INDEX)
 		return -ENOMEM;
-	search->fields.items[field].is_unlimited = is_urgent;
+	search->fields.items[field].unlimited_from = unlimited_from;
 	return add_node(search, address, field, (struct referrer){ NO_INDEX }, false);
 }
 
@@ -269,7 +273,7 @@ static int visit(struct field_search *search, uint32_t index, const char *copy, 
 	node->length = parsed.object.length;
 	node->round = search->round;
 	node->is_changing = false;
-	if (search->stays_in_young && !node->is_young)
+	if (search->stays_in_young ? !node->is_young : !strcmp(parsed.class->name, "java.lang.String"))
 		return 0;
 	if (!parsed.is_long)
 		return follow_edges(search, index);
@@ -313,8 +317,6 @@ static int visit_batch(struct field_search *search, const uint32_t *batch, size_
 	struct iovec local[BATCH];
 	struct iovec remote[BATCH];
 
-	if (!count)
-		return 0;
 	for (size_t i = 0; i < count; i++) {
 		const struct search_node *node = &search->nodes.items[batch[i]];
 		size_t bytes = min64(heap_view_room(search->heap, node->address), PIECE_BYTES);
@@ -323,10 +325,11 @@ static int visit_batch(struct field_search *search, const uint32_t *batch, size_
 		remote[i] = (struct iovec){ (void *)node->address, bytes };
 	}
 
-	int error = heap_access_read_pieces(search->heap->access, local, remote, count);
+	bool is_gathered = count >= LEAST_GATHERED;
+	int error = is_gathered ? heap_access_read_pieces(search->heap->access, local, remote, count) : 0;
 
 	for (size_t i = 0; i < count && !error; i++) {
-		error = visit(search, batch[i], copies[i], (int64_t)local[i].iov_len);
+		error = visit(search, batch[i], copies[i], is_gathered ? (int64_t)local[i].iov_len : 0);
 		error = error == -EFAULT ? 0 : error;
 	}
 	/* The next round takes them up. */

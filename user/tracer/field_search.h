@@ -46,11 +46,11 @@ struct search_field {
 	uint32_t first;	 /* of the nodes that wait */
 	uint32_t last;
 	uint32_t turns; /* in this round */
+	uint32_t unlimited_from; /* an allowance, from which its turns have no limit; or 0 */
 	uint32_t found;
 	uint32_t read;
 	int64_t slots; /* of the long arrays whose elements it stands for */
 	int64_t slots_read;
-	bool is_unlimited;
 	bool is_favoured; /* it leads to a wanted class */
 	bool is_runnable;
 	bool is_recursive;
@@ -80,9 +80,9 @@ void field_search_free(struct field_search *search);
 /* Drops what was found in young, and keeps the rest: old must not have moved since. */
 int field_search_begin_round(struct field_search *search, const struct heap_view *heap);
 
-/* Objects of one `group` share their turns below them. Each is read at once, if `is_urgent`. */
+/* Objects of one `group` share their turns below them. See search_field for `unlimited_from`. */
 int field_search_start(struct field_search *search, uint64_t address, uint32_t group,
-		       bool is_urgent);
+		       uint32_t unlimited_from);
 
 /* Until each field has had its turns. -ETIMEDOUT: the thread's CPU clock has reached that. */
 int field_search_run(struct field_search *search, int64_t deadline_ns);

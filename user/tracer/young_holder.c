@@ -52,7 +52,7 @@ static int search_young(struct entry_paths *paths, struct field_search *young, i
 		if (paths->bytes[i])
 			error = field_search_start(young, paths->entries[i].target,
 						   paths->bytes[i] > sampler.step ? i + 1 : 0,
-						   true);
+						   1);
 	}
 	/* The first turns are few, and nothing can be named without them. */
 	error = error ?: field_search_run(young, INT64_MAX);
@@ -200,8 +200,11 @@ void young_holder_name(struct young_holder *finder, const struct heap_view *heap
 	for (size_t i = 0; i < count; i++)
 		paths.total += entries[i].bytes;
 	*held = (struct held){ UNKNOWN };
-	if (paths.bytes && paths.total > 0 && name(finder, &paths, budget_ns, held))
+	heap->access->defers_check = true;
+	if (paths.bytes && paths.total > 0 &&
+	    (name(finder, &paths, budget_ns, held) || !heap_access_holds(heap->access)))
 		*held = (struct held){ UNKNOWN };
+	heap->access->defers_check = false;
 	held->bytes = known(held->bytes) ? min64(held->bytes, paths.total) : UNKNOWN;
 	free(paths.bytes);
 }
