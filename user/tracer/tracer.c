@@ -488,6 +488,7 @@ int tracer_read(struct graph *graph, struct jvm *jvm, struct object_values *valu
 	/* Shenandoah does not count them there. */
 	if (!graph->reading.collections && tracer.marker.round > 1)
 		graph->reading.collections = UNKNOWN;
+	graph->epoch = tracer.epoch.moves;
 	marker_free(&tracer.marker);
 	error = error ? explain(&tracer, error, fault) : graph_finish(graph);
 	if (error == -EOVERFLOW)
