@@ -8,11 +8,14 @@
 /* No look can be counted on if eden fills sooner than this. */
 #define LEAST_TIME_FOR_LOOK_S 0.1
 /* Nor in less than this many times what the last one took. */
-#define LOOKS_OF_TIME 3
+#define LEAST_LOOK_DURATIONS 3
 /* Looks are taken to have stopped when this many alarms in a row have waited for one in vain. */
 #define MOST_UNLOOKED 2
 /* An early look's alarm waits for a later one, unless it is this sure. */
 #define EARLY_ALARM_PROBABILITY 0.85
+/* History's alarm, if it is this sure, waits only where eden takes this long to fill. */
+#define SURE_ALARM_PROBABILITY 0.7
+#define AMPLE_TIME_FOR_LOOK_S 0.5
 
 const struct forecast no_forecast = {
 	.after_seq = UNKNOWN,
@@ -106,11 +109,11 @@ static void track_allocation(struct forecaster *forecaster, const struct observa
 	forecaster->resumed_ns = known_sum(observation->uptime_ns, gc->pause_ns);
 }
 
-/* Whether a look is likely before this much more has been allocated in eden. */
-static bool expects_look(const struct forecaster *forecaster, double bytes)
+/* Whether looks are being made, and eden will take that long to fill. */
+static bool expects_look(const struct forecaster *forecaster, double least_s)
 {
 	return known(forecaster->unlooked) && forecaster->unlooked < MOST_UNLOOKED &&
-	       bytes > forecaster->allocation_rate * LEAST_TIME_FOR_LOOK_S;
+	       forecaster->promotion.cohorts.usual.eden > forecaster->allocation_rate * least_s;
 }
 
 /* Where looks are being made, history's alarm is left to them: they see what it can only guess. */
@@ -121,7 +124,9 @@ static void defer_alarm(struct forecaster *forecaster, struct forecast *next)
 	forecaster->looks = 0;
 	forecaster->alarm_waits =
 		next->failure_risk.alarm &&
-		expects_look(forecaster, forecaster->promotion.cohorts.usual.eden);
+		expects_look(forecaster, next->failure_risk.p_failure < SURE_ALARM_PROBABILITY
+						 ? LEAST_TIME_FOR_LOOK_S
+						 : AMPLE_TIME_FOR_LOOK_S);
 	if (forecaster->alarm_waits)
 		next->failure_risk.alarm = ALARM_NONE;
 }
@@ -204,14 +209,15 @@ void forecaster_look(struct forecaster *forecaster, const struct jvm_identity *j
 	set_promotion(next, &outlook.promoted);
 	look_risk_assess(&forecaster->look_risk, &forecaster->risk, jvm, &look->latest, &outlook,
 			 average, failure_risk);
-	/* Partial looks can show a danger, but cannot rule one out. */
+	/* Partial looks can show a danger, but only more room can rule one out. */
 	if (isnan(failure_risk->p_failure) ||
 	    (!projection_has_whole_look(&forecaster->projection) && !failure_risk->alarm &&
-	     history->failure_risk.p_failure > failure_risk->p_failure))
+	     history->failure_risk.p_failure > failure_risk->p_failure &&
+	     failure_risk->room <= history->failure_risk.room))
 		*failure_risk = history->failure_risk;
 	if (outlook.is_early && failure_risk->p_failure < EARLY_ALARM_PROBABILITY &&
-	    fill_s >
-		    fmax(LEAST_TIME_FOR_LOOK_S, LOOKS_OF_TIME * (double)look->duration_ns / SECOND))
+	    fill_s > fmax(LEAST_TIME_FOR_LOOK_S,
+			  LEAST_LOOK_DURATIONS * (double)look->duration_ns / SECOND))
 		failure_risk->alarm = ALARM_NONE;
 	if (failure_risk->p_full > 0.5)
 		next->full_in_s = fill_s;

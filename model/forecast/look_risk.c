@@ -7,19 +7,21 @@
 #include "model/forecast/room.h"
 
 /* A look sees most of what decides, so its alarm asks for more than history's. */
-#define ALARM_PROBABILITY 0.5
+#define ALARM_PROBABILITY 0.4
 #define PRIOR_WEIGHT 4.0F
 /* What G1's copying loses at the ends of PLABs and regions */
 #define G1_WASTE 0.04F
 #define WASTE_ERROR 0.04F
 /* How often live data is dropped, in the time that eden takes to fill */
-#define DROPS_PER_EDEN 0.7F
+#define DROPS_PER_EDEN 0.4F
+/* The chance that the data in retained regions is still reached at the next pause */
+#define RETAINED_LIVE 0.65F
 
 void look_risk_take(struct look_risk *look_risk, const struct jvm_identity *jvm,
 		    const struct collection *gc)
 {
 	for (int kind = 0; gc && kind < LOOK_KINDS; kind++) {
-		struct failure_bin *bins = look_risk->bins[kind][look_risk->may_copy_old];
+		struct failure_bin *bins = look_risk->bins[kind][look_risk->old_regions];
 
 		if (look_risk->levels[kind])
 			count_outcome(&bins[look_risk->levels[kind] - 1], gc);
@@ -30,20 +32,19 @@ void look_risk_take(struct look_risk *look_risk, const struct jvm_identity *jvm,
 		return;
 	}
 	look_risk->last = *gc;
-	/* Mixed pauses come in runs, and regions that failed are collected again soon. */
-	look_risk->may_copy_old = traits_of(jvm)->shares_regions &&
-				  (gc->kind == GC_MIXED || gc->outcome == OUTCOME_FAILED);
-	/* Of a region that is half live, a pause copies as much as it frees. */
-	look_risk->old_copied =
-		look_risk->may_copy_old
-			? (float)known_or(known_excess(gc->before.old, gc->after.old), 0)
-			: 0;
+	look_risk->old_regions = gc->kind == GC_MIXED ? OLD_MIXED : OLD_NONE;
+	if (traits_of(jvm)->shares_regions && gc->outcome == OUTCOME_FAILED &&
+	    release_has(jvm->jdk, G1_RETAINS_FAILED_REGIONS)) {
+		look_risk->old_regions = OLD_RETAINED;
+		look_risk->retained += (float)(gc->after.old - gc->before.old);
+	} else {
+		look_risk->retained = 0;
+	}
 }
 
 /* Survivors take free regions as promoted objects do, and pinned regions are not copied. */
-static struct demand g1_demand(const struct look_risk *look_risk, const struct jvm_identity *jvm,
-			       const struct young_state *state, const struct outlook *outlook,
-			       struct demand demand)
+static struct demand g1_demand(const struct jvm_identity *jvm, const struct young_state *state,
+			       const struct outlook *outlook, struct demand demand)
 {
 	float region = (float)known_or(jvm->region, MB);
 	float young = outlook->eden + (float)known_or(state->used.survivor, 0);
@@ -52,10 +53,10 @@ static struct demand g1_demand(const struct look_risk *look_risk, const struct j
 	/* The region that eden is filling is no longer free, but still has room. */
 	demand.room = ceilf((float)room_when_full(jvm, state) / region) * region;
 	demand.room = maxf(demand.room - roundf(demand.direct / region) * region, 0);
-	demand.need = outlook->copied * (1 + G1_WASTE) * movable + look_risk->old_copied / 2;
+	demand.need = outlook->copied * (1 + G1_WASTE) * movable;
 	/* Old goes on filling its last region, and the last survivor region is left partly empty.
 	 */
-	demand.error_95 += region / 2 + look_risk->old_copied;
+	demand.error_95 += region / 2;
 	return demand;
 }
 
@@ -75,13 +76,19 @@ static struct demand demand_of(const struct risk *history, const struct collecti
 	};
 }
 
-/* The chance that the need passes the room, and that what makes it up is still live by then. */
-static float prior_of(const struct demand *demand, const struct outlook *outlook)
+/*
+ * The chance that the need passes the room, and that what makes it up is still live by then; or
+ * that the `retained` regions, which are taken to be half live, fill what is left.
+ */
+static float prior_of(const struct demand *demand, const struct outlook *outlook, float retained)
 {
+	float margin = demand->room - demand->need;
 	float stays = expf(-DROPS_PER_EDEN * outlook->unseen / outlook->eden);
+	float by_young = chance_over(margin, demand->error_95) * (demand->room > 0 ? stays : 1);
+	float by_old =
+		retained > 0 ? RETAINED_LIVE * chance_over(margin - retained / 2, retained / 2) : 0;
 
-	return chance_over(demand->room - demand->need, demand->error_95) *
-	       (demand->room > 0 ? stays : 1);
+	return by_young + (1 - by_young) * by_old;
 }
 
 void look_risk_assess(struct look_risk *look_risk, const struct risk *history,
@@ -105,7 +112,7 @@ void look_risk_assess(struct look_risk *look_risk, const struct risk *history,
 	struct demand demand = demand_of(history, &now, state, outlook);
 
 	if (has_regions)
-		demand = g1_demand(look_risk, jvm, state, outlook, demand);
+		demand = g1_demand(jvm, state, outlook, demand);
 	if (can_fragment)
 		demand = cms_demand(history, &now, demand);
 
@@ -115,11 +122,12 @@ void look_risk_assess(struct look_risk *look_risk, const struct risk *history,
 	float most = outlook->kind == LOOK_PARTIAL
 			     ? young
 			     : minf(young, demand.need + outlook->unseen + demand.error_95);
-	bool cannot_fail = !can_fragment && !look_risk->may_copy_old &&
+	bool cannot_fail = !can_fragment && look_risk->old_regions != OLD_RETAINED &&
 			   (refused || room_takes(demand.room, most));
-	float prior = prior_of(&demand, outlook) * (refused ? CMS_ATTEMPT_AFTER_ALL : 1);
+	float prior = prior_of(&demand, outlook, look_risk->retained) *
+		      (refused ? CMS_ATTEMPT_AFTER_ALL : 1);
 	int level = (int)minf((1 - prior) * LOOK_LEVELS, LOOK_LEVELS - 1);
-	const struct failure_bin *bins = look_risk->bins[outlook->kind][look_risk->may_copy_old];
+	const struct failure_bin *bins = look_risk->bins[outlook->kind][look_risk->old_regions];
 
 	look_risk->levels[outlook->kind] = cannot_fail ? 0 : level + 1;
 	failure_risk->room = (int64_t)demand.room;

@@ -7,14 +7,21 @@
 
 #define LOOK_LEVELS 8
 
+/* Which old regions G1 may evacuate along with young. A look does not see into them. */
+enum old_regions {
+	OLD_NONE,
+	OLD_MIXED,
+	OLD_RETAINED, /* after their evacuation has failed */
+	OLD_KINDS,
+};
+
 /* Start it zeroed. */
 struct look_risk {
 	struct collection last; /* the latest young, mixed or full one */
-	/* By kind of look, and by whether G1 may copy from old regions too */
-	struct failure_bin bins[LOOK_KINDS][2][LOOK_LEVELS];
+	struct failure_bin bins[LOOK_KINDS][OLD_KINDS][LOOK_LEVELS];
 	int levels[LOOK_KINDS]; /* of the latest look of each kind, plus 1; or 0 */
-	bool may_copy_old;
-	float old_copied; /* an estimate of how much */
+	enum old_regions old_regions;
+	float retained; /* what old has grown by in this run of failures */
 };
 
 /* Learns from the collection that the looks were about; `gc` is NULL if that was lost. */

@@ -10,6 +10,10 @@
 /* Two looks give a slope if this share of eden was allocated between them. */
 #define LEAST_STEP 0.02F
 #define LEAST_FOR_REGRESSION 8
+/* Of the usual live share, for each unseen byte. A byte that was seen has a weight of 1. */
+#define USUAL_WEIGHT 0.5F
+/* Of what a partial look finds beyond the expected, this much again is taken to be untraced. */
+#define UNTRACED_SHARE 1.0F
 /* The live share of one part of eden differs from its neighbours' by about this much, by chance. */
 #define SHARE_NOISE 0.12F
 
@@ -96,8 +100,7 @@ static float recent_share(const struct lookahead *look)
 /* The live data in eden's newest part that is replaced as fast as it dies. */
 static float working_set_of(const struct lookahead *look)
 {
-	return (live_share(look, EDEN_PARTS - 1, EDEN_PARTS) -
-		recent_share(look)) *
+	return (live_share(look, EDEN_PARTS - 1, EDEN_PARTS) - recent_share(look)) *
 	       (float)look->traced.used.eden / EDEN_PARTS;
 }
 
@@ -115,6 +118,17 @@ static float newest_share(const struct projection *projection, const struct look
 	float weight = change * change / (change * change + SHARE_NOISE * SHARE_NOISE);
 
 	return clamp(recent_share(look) + weight * change, 0, 1);
+}
+
+/* The further ahead of a look, the less its share says, and the more the usual one does. */
+static float coming_share(const struct projection *projection, const struct cohorts *cohorts,
+			  const struct lookahead *look, float unseen)
+{
+	float seen = (float)look->traced.used.eden;
+	float newest = newest_share(projection, look);
+	float usual = minf(ratio_or(&cohorts->eden_share, newest), 1);
+
+	return usual + (newest - usual) * seen / (seen + unseen * USUAL_WEIGHT);
 }
 
 static struct live_young grown(struct live_young live, float bytes)
@@ -251,19 +265,23 @@ bool projection_look(struct projection *projection, const struct jvm_identity *j
 	else
 		note_whole_look(projection, look, (struct seen){ eden, now }, full);
 
-	struct live_young then = grown(now, unseen * newest_share(projection, look));
+	struct live_young then =
+		grown(now, unseen * coming_share(projection, cohorts, look, unseen));
 	struct live_young sloped = then;
 
 	if (!look->is_lower_bound) {
 		sloped = by_slope(&projection->earlier, latest, unseen, then);
 		then.staying = sloped.staying;
 		then.tenured = sloped.tenured;
-	} else if (!projection_has_whole_look(projection)) {
+	} else {
 		const struct flows *usual = &cohorts->usual;
+		struct live_young expected = { usual->from_eden, usual->staying, usual->tenured };
 
-		sloped = then =
-			at_least(then, (struct live_young){ usual->from_eden, usual->staying,
-							    usual->tenured });
+		if (projection_has_whole_look(projection))
+			expected = latest->live;
+		then = grown(then, UNTRACED_SHARE * maxf(now.from_eden - expected.from_eden, 0));
+		then.from_eden = minf(then.from_eden, full);
+		sloped = then = at_least(then, expected);
 	}
 
 	bool is_early = unseen > full * LATE_SHARE;

@@ -41,6 +41,8 @@ enum trait {
 	G1_NAMES_COMPACTION,
 	/* Adaptive IHOP: InitiatingHeapOccupancyPercent holds only for G1's first cycles. */
 	G1_ADAPTS_PERCENT,
+	/* Young pauses also collect the regions whose evacuation has failed. */
+	G1_RETAINS_FAILED_REGIONS,
 	/* The counters are not updated between collections. */
 	COUNTERS_GO_STALE,
 	/* jstat's columns are too narrow for large heaps. */

@@ -14,7 +14,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
-from statistics import geometric_mean, median
+from statistics import geometric_mean
 
 import bursts
 import gclog
@@ -25,13 +25,14 @@ from accuracy_forecast import LEAST_SCORED
 from jgctop import Jgctop, records
 from process import until
 from procfs import size_or_zero
-from scoring import Score, Warnings, seconds_of
+from scoring import Score, Warnings
 from table import Row
 
 BURST_SECONDS = 90
 LARGE_SECONDS = 120
-PROGRAM_SECONDS = 18
+PROGRAM_SECONDS = 24
 FILL_SECONDS = 0.35
+LEAST_FILL_SECONDS = 0.3
 BUDGET_PERCENT = 5
 COLLECTORS = (jdks.G1, jdks.SERIAL, jdks.PARALLEL)
 TITLES = {"g1": "G1", "serial": "Serial", "parallel": "Parallel", "cms": "CMS"}
@@ -153,7 +154,7 @@ def large_rows(folder):
     services = [Service("large", newest_first(collector)[0], collector,
                         bursts.arguments(collector, eden=1024, heap=4096, fill=10, gap=0.4,
                                          least=200, hold=1.2), LARGE_SECONDS)
-                for collector in (jdks.G1, jdks.SERIAL)]
+                for collector in COLLECTORS]
     return service_rows("4 GB", services, folder, by_collector=False)
 
 
@@ -164,16 +165,20 @@ def run_program(runner, folder, case):
         runner.run(*case, seconds=PROGRAM_SECONDS, flags=(), fill_seconds=FILL_SECONDS,
                    command=("record", "--lookahead", "always", "-o", recording))
     seen = records("watch", recording)
-    score, starts = Score(seen), [seconds_of(gc) for gc in seen.collections("young", "mixed")]
-    fill = median(later - start for start, later in zip(starts, starts[1:]))
-    print(f"  {recording.stem:<40} {score.scored:4} scored, every {fill:.2f} s {score.score:8.2f}",
-          file=sys.stderr)
+    pauses = seen.collections("young", "mixed", "full")
+    # A program can be slowed only between its steps, so some stretches run at full speed.
+    paced = {gc["seq"] for last, gc in zip(pauses, pauses[1:])
+             if gc["uptime_ns"] - last["uptime_ns"] >= LEAST_FILL_SECONDS * 1e9}
+    score = Score(seen, lambda gc: gc["seq"] in paced)
+    print(f"  {recording.stem:<40} {score.scored:4} scored {score.score:8.2f}, "
+          f"of all {Score(seen).scored:4} {Score(seen).score:8.2f}", file=sys.stderr)
     return program, score, Warnings(seen)
 
 
 def score_rows(name, runs, mean, least, counts=lambda program: True):
+    """A run that promotes nothing is left out: its score has no bound."""
     scores = [(program, score.score) for program, score, _ in runs
-              if score.scored >= LEAST_SCORED and score.jvm_error]
+              if score.scored >= LEAST_SCORED and score.promoted]
     worst = [score for program, score in scores if counts(program)]
     rows = [Row(f"{name}: geometric mean of {len(scores)}", "x",
                 geometric_mean(score for _, score in scores), at_least=mean)] if scores else []

@@ -115,15 +115,15 @@ def refusals(records, log):
 
 
 class Score:
-    def __init__(self, records):
+    def __init__(self, records, counts=lambda gc: True):
         pairs = list(with_forecasts(records))
         young = [pair for pair in pairs if pair[0]["kind"] != "full"]
-        known = [(gc["promoted"], forecast) for gc, forecast in young
+        known = [(gc["promoted"], forecast, counts(gc)) for gc, forecast in young
                  if gc["outcome"] == "ok" and gc["promoted"] is not None]
-        truths = [truth for truth, _ in known]
+        truths = [truth for truth, _, _ in known]
         scored = [(truth, forecast, truths[max(at - BASELINE_VALUES, 0):at])
-                  for at, (truth, forecast) in enumerate(known)
-                  if at >= WARM_UP - 1 and forecast["promoted"] is not None]
+                  for at, (truth, forecast, is_counted) in enumerate(known)
+                  if is_counted and at >= WARM_UP - 1 and forecast["promoted"] is not None]
         self.collector = records[0]["collector"]
         self.has_ages = any(gc["ages"] or gc["ages_before"] for gc, _ in young)
         self.collections = len(young)

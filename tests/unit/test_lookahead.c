@@ -241,6 +241,51 @@ TEST(a_partial_look_does_not_lower_the_forecast)
 	assert_in_range(analysis.board.our_error / analysis.board.scored, 0, 10 * KB);
 }
 
+static void partial_look(int percent, int from, int to)
+{
+	struct observation observation = look_at(percent, from, to);
+
+	observation.lookahead.is_lower_bound = true;
+	analysis_take(&analysis, &observation);
+}
+
+TEST(a_partial_look_keeps_what_a_whole_one_found)
+{
+	begin_calm(COLLECTOR_SERIAL);
+	look(88, 20, 70);
+	partial_look(96, 0, 0);
+	assert_true(risk->alarm);
+	assert_near(analysis.forecast.promoted, 40 * MB - SURVIVOR, MB);
+}
+
+TEST(a_partial_look_at_a_burst_allows_for_what_it_did_not_trace)
+{
+	begin_calm(COLLECTOR_G1);
+	partial_look(95, 93, 95);
+	assert_false(risk->alarm);
+	collect(OUTCOME_OK, 0);
+	partial_look(95, 40, 60);
+	assert_true(risk->alarm);
+}
+
+TEST(g1_collects_the_regions_that_failed_from_jdk_22)
+{
+	for (int jdk = 21; jdk <= 22; jdk++) {
+		begin_calm(COLLECTOR_G1);
+		analysis.jvm.jdk = jdk;
+
+		struct observation failure = collection(OUTCOME_FAILED, UNKNOWN);
+
+		failure.gc.before.old -= 3 * ROOM;
+		analysis_take(&analysis, &failure);
+		look(95, 93, 95);
+		assert_int_equal(risk->alarm != ALARM_NONE, jdk == 22);
+		collect(OUTCOME_OK, 0);
+		look(95, 93, 95);
+		assert_false(risk->alarm);
+	}
+}
+
 TEST(an_alarm_from_history_waits_for_looks_only_while_they_come)
 {
 	struct observation tight;
