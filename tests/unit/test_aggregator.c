@@ -366,6 +366,43 @@ TEST(shenandoah_full_collection_is_no_concurrent_cycle)
 	assert_int_equal(seen[0].gc.after.eden, UNKNOWN);
 }
 
+static void fire_in(int64_t tid, enum jgc_kind kind, int64_t ms)
+{
+	next.head.args[JGC_STALL_TID] = tid;
+	fire(kind, ms, "");
+}
+
+TEST(shenandoah_stalls_are_timed_by_thread)
+{
+	attach(COLLECTOR_SHENANDOAH, 17, true);
+	fire_in(6, JGC_STALL_END, 0);
+	fire_in(7, JGC_STALL_BEGIN, 1);
+	fire_in(8, JGC_STALL_BEGIN, 2);
+	fire_in(9, JGC_STALL_BEGIN, 3);
+	fire_in(8, JGC_STALL_END, 10);
+	fire_in(7, JGC_STALL_END, 11);
+	aggregator_finish(&aggregator, &next.head);
+	assert_int_equal(seen_count, 3);
+	assert_int_equal(seen[0].stall.stalled_ns, 8 * MILLISECOND);
+	assert_int_equal(seen[1].stall.stalled_ns, 10 * MILLISECOND);
+	assert_int_equal(seen[2].stall.tid, 9);
+	assert_int_equal(seen[2].stall.stalled_ns, UNKNOWN);
+}
+
+TEST(a_cycle_peaks_at_the_fullest_of_its_safepoints)
+{
+	attach(COLLECTOR_ZGC, 25, true);
+	edge(JGC_BEGIN, 0, 0, 0, 30 * MB);
+	for (int64_t part = 20 * MB; part > 0; part -= 10 * MB) {
+		next.head.args[1] = next.head.args[2] = part;
+		fire(JGC_SAFEPOINT_BEGIN, 1, "");
+		fire(JGC_SAFEPOINT_END, 1, "");
+	}
+	edge(JGC_END, 9, 0, 0, 10 * MB);
+	assert_int_equal(seen_count, 1);
+	assert_int_equal(seen[0].gc.peak, 40 * MB);
+}
+
 TEST(any_order_of_events_gives_sane_collections)
 {
 	uint64_t seed = 1;

@@ -252,7 +252,7 @@ TEST(the_stalls_of_a_cycle_share_a_line)
 	run(1, 200, 10, 0);
 	assert_int_equal(count_of("3 ALLOCATION STALLS, 70ms: web-2 (40ms), web-1 (30ms)\n"), 1);
 	stall_for(UNKNOWN, 9, "");
-	for (int i = 0; i <= STALL_LINES_DELAY_NS / STALL_LINES_TICK_NS; i++)
+	for (int i = 0; i < 2; i++)
 		stall_lines_tick(&lines.stalls, &lines.page);
 	fflush(lines.page.out);
 	assert_int_equal(count_of("ALLOCATION STALL: tid 9 waited for the collector"), 1);

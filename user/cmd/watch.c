@@ -55,7 +55,7 @@ int watch_print(source_opener *open, struct watch_options *options, struct fault
 	return run_source(&(struct driver){ { take, &state },
 					    &state.done,
 					    .open = open,
-					    .tick_ns = STALL_LINES_TICK_NS,
+					    .tick_ns = STALL_LINES_DELAY_NS,
 					    .tick = tick },
 			  common, fault);
 }

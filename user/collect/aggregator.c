@@ -86,23 +86,18 @@ static void send_loss(struct aggregator *aggregator, int64_t at_ns, int64_t even
 	hold(aggregator, &loss);
 }
 
-static void send_stall(struct aggregator *aggregator, int64_t at_ns, int64_t tid, const char *name,
-		       int64_t stalled_ns)
+static void send_stall(struct aggregator *aggregator, int64_t at_ns, const struct stall *stall)
 {
-	struct observation stall = stamped(aggregator, OBSERVED_STALL, at_ns);
+	struct observation observation = stamped(aggregator, OBSERVED_STALL, at_ns);
 
-	stall.stall = (struct stall){ stalled_ns, tid };
-	TEXT_COPY(stall.stall.thread, name);
-	hold(aggregator, &stall);
+	observation.stall = *stall;
+	hold(aggregator, &observation);
 }
 
-/* Their ends will not be seen, so they have no length. */
 static void send_open_stalls(struct aggregator *aggregator, int64_t at_ns)
 {
-	for (int64_t tid; known(tid = open_stalls_first(&aggregator->stalls));) {
-		open_stalls_end(&aggregator->stalls, tid);
-		send_stall(aggregator, at_ns, tid, "", UNKNOWN);
-	}
+	for (struct stall stall; open_stalls_abandon(&aggregator->stalls, &stall);)
+		send_stall(aggregator, at_ns, &stall);
 }
 
 static void check_loss(struct aggregator *aggregator, const struct jgc_event *event)
@@ -420,26 +415,10 @@ static void take_out_of_memory(struct aggregator *aggregator, const struct jgc_e
 
 static void take_stall(struct aggregator *aggregator, const struct jgc_event *event)
 {
-	const __u64 *args = event->args;
-	int64_t now_ns = (int64_t)event->time_ns;
-	int64_t tid = plausible(args[JGC_STALL_TID]);
-	int64_t began_ns = open_stalls_end(&aggregator->stalls, tid);
-	char name[JGC_STALL_NAME_BYTES] = "";
+	struct stall stall;
 
-	memcpy(name, &args[JGC_STALL_NAME], sizeof(name) - 1);
-	if (event->kind == JGC_STALL_BEGIN) {
-		if (known(began_ns))
-			send_stall(aggregator, now_ns, tid, name, UNKNOWN);
-		if (!open_stalls_begin(&aggregator->stalls, tid, now_ns))
-			send_stall(aggregator, now_ns, tid, name, UNKNOWN);
-	} else if (event->kind == JGC_STALL_END) {
-		if (known(began_ns))
-			send_stall(aggregator, now_ns, tid, name, known_excess(now_ns, began_ns));
-	} else if (!event->text[0] || !strcmp(event->text, "Allocation Stall")) {
-		send_stall(aggregator, now_ns, tid, name,
-			   known_excess(plausible(args[JGC_STALL_FINISH]),
-					plausible(args[JGC_STALL_START])));
-	}
+	if (open_stalls_take(&aggregator->stalls, event, &stall))
+		send_stall(aggregator, (int64_t)event->time_ns, &stall);
 }
 
 static enum generation generation_of_class(const char *class)

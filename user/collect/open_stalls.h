@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-/* The stalls that have begun and not ended, by thread. Shenandoah does not time them itself. */
+/* Turns the probes' events into stalls. ZGC times its own; Shenandoah's are paired by thread. */
 #pragma once
 
+#include "bpf/gc_probes.h"
 #include "model/events/collection.h"
 
 #define MOST_OPEN_STALLS 32768
@@ -11,11 +12,9 @@ struct open_stalls {
 	struct open_stall *by_tid;
 };
 
-/* Call open_stalls_end() for the thread first. False if there is no room. */
-bool open_stalls_begin(struct open_stalls *stalls, int64_t tid, int64_t now_ns);
+/* Takes any event of a stall. Returns whether `stall` is one to report. */
+bool open_stalls_take(struct open_stalls *stalls, const struct jgc_event *event,
+		      struct stall *stall);
 
-/* Returns when the thread's stall began, or UNKNOWN if it has none. */
-int64_t open_stalls_end(struct open_stalls *stalls, int64_t tid);
-
-/* The thread of the oldest, or UNKNOWN. */
-int64_t open_stalls_first(const struct open_stalls *stalls);
+/* Removes the oldest, whose end will not be seen, so it has no length. False if there is none. */
+bool open_stalls_abandon(struct open_stalls *stalls, struct stall *stall);

@@ -59,6 +59,6 @@ void stall_lines_take(struct stall_lines *lines, const struct page *page,
 
 void stall_lines_tick(struct stall_lines *lines, const struct page *page)
 {
-	if (lines->unsaid.count && ++lines->ticks > STALL_LINES_DELAY_NS / STALL_LINES_TICK_NS)
+	if (lines->unsaid.count && lines->ticks++)
 		print(lines, page);
 }

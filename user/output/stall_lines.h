@@ -7,7 +7,6 @@
 
 /* A stall waits this long for its cycle's end, or twice this if the source is silent. */
 #define STALL_LINES_DELAY_NS SECOND
-#define STALL_LINES_TICK_NS STALL_LINES_DELAY_NS
 
 /* Start it zeroed. */
 struct stall_lines {
@@ -20,5 +19,5 @@ struct stall_lines {
 void stall_lines_take(struct stall_lines *lines, const struct page *page,
 		      const struct observation *observation);
 
-/* Every STALL_LINES_TICK_NS, for a source that may fall silent. */
+/* Every STALL_LINES_DELAY_NS, for a source that may fall silent. */
 void stall_lines_tick(struct stall_lines *lines, const struct page *page);
