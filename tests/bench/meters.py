@@ -21,9 +21,7 @@ def family_cpu_ms(pid):
     """The same with its descendants, living and ended."""
     fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
     ended_ms = 1e3 * (int(fields[13]) + int(fields[14])) / os.sysconf("SC_CLK_TCK")
-    children = [int(child) for task in Path(f"/proc/{pid}/task").iterdir()
-                for child in (task / "children").read_text().split()]
-    return cpu_ms(pid) + ended_ms + sum(map(family_cpu_ms, children))
+    return cpu_ms(pid) + ended_ms + sum(map(family_cpu_ms, procfs.children(pid)))
 
 
 def peak_resident_mb(pid):

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: MIT
 """What /proc says about a process."""
 import os
+from contextlib import suppress
 from pathlib import Path
 
 
@@ -31,9 +32,25 @@ def is_probed(pid):
     return False
 
 
+def children(pid):
+    """Of all its threads."""
+    found = []
+    for thread in Path(f"/proc/{pid}/task").iterdir():
+        with suppress(FileNotFoundError, ProcessLookupError):
+            found += map(int, (thread / "children").read_text().split())
+    return found
+
+
+def has_ended(pid):
+    try:
+        return status(pid)["State"][0] == "Z"
+    except (FileNotFoundError, ProcessLookupError):
+        return True
+
+
 def last_descendant(pid):
-    children = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
-    return last_descendant(int(children[0])) if children else pid
+    found = children(pid)
+    return last_descendant(found[0]) if found else pid
 
 
 def size_or_zero(path):
