@@ -164,6 +164,26 @@ TEST(the_daemon_looks_only_where_trouble_is_near)
 	assert_false(is_needed(&run, state_of(120 * MB, 60 * MB, 240 * MB)));
 }
 
+TEST(the_state_is_read_again_only_after_a_collection_that_may_matter)
+{
+	struct simulation run;
+	struct collection gc;
+
+	begin(&run, LOOKAHEAD_AUTO, true);
+	assert_false(is_needed(&run, state_of(0, 100 * MB, 200 * MB)));
+	collection_init(&gc, GC_YOUNG);
+	assert_true(look_plan_may_need_after(&run.plan, &gc));
+	gc.after = (struct spaces){ .survivor = 4 * MB, .old = 104 * MB };
+	gc.capacity.eden = EDEN;
+	assert_false(look_plan_may_need_after(&run.plan, &gc));
+	gc.after.old = 180 * MB;
+	assert_true(look_plan_may_need_after(&run.plan, &gc));
+	gc.after.old = 100 * MB;
+	gc.outcome = OUTCOME_FAILED;
+	look_plan_take_collection(&run.plan, &gc, run.now_ns);
+	assert_true(look_plan_may_need_after(&run.plan, &gc));
+}
+
 TEST(the_last_look_ends_near_a_full_eden_at_any_pace)
 {
 	static const int64_t paces_ns[] = { 300 * MILLISECOND, SECOND, 10 * SECOND };

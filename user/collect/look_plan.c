@@ -107,18 +107,25 @@ bool look_plan_has_failed_lately(const struct look_plan *plan)
 	return known(plan->failed_ns) && plan->pace.polled_ns - plan->failed_ns < RECENT_FAILURE_NS;
 }
 
+/* By how much old can grow before it is nearly full, or has little room. */
+static int64_t distance_to_trouble(const struct look_plan *plan)
+{
+	const struct young_state *state = &plan->pace.state;
+	int64_t limit = known_sum(spaces_for_old(plan->jvm, &state->used), state->used.free);
+
+	if (look_plan_has_failed_lately(plan))
+		return 0;
+	return min64(limit / 100 * NEARLY_FULL_PERCENT - state->used.old,
+		     room_when_full(plan->jvm, state) - NEAR_COPIES * plan->peak_copied);
+}
+
 static bool is_trouble_near(const struct look_plan *plan)
 {
-	const struct spaces *used = &plan->pace.state.used;
-	int64_t limit = known_sum(spaces_for_old(plan->jvm, used), used->free);
-
 	/* An idle JVM does not fail, and its place is needed by others. */
 	if (time_for(eden_pace_empty(&plan->pace) + plan->pace.state.eden_limit / MARGIN_PARTS,
 		     plan->pace.rate) > NEAR_FILL_NS)
 		return false;
-	return look_plan_has_failed_lately(plan) ||
-	       percentage(used->old, limit) >= NEARLY_FULL_PERCENT ||
-	       room_when_full(plan->jvm, &plan->pace.state) < NEAR_COPIES * plan->peak_copied;
+	return distance_to_trouble(plan) <= 0;
 }
 
 bool look_plan_is_needed(const struct look_plan *plan)
@@ -128,6 +135,21 @@ bool look_plan_is_needed(const struct look_plan *plan)
 	return plan->pace.state.eden_limit > 0 &&
 	       !room_takes_all_of_young(plan->jvm, &plan->pace.state) &&
 	       (!plan->limits.only_near_trouble || is_trouble_near(plan));
+}
+
+bool look_plan_may_need_after(const struct look_plan *plan, const struct collection *gc)
+{
+	const struct young_state *state = &plan->pace.state;
+	int64_t growth = known_sum(
+		known_excess(gc->after.old, state->used.old),
+		known_sum(known_product(known_excess(gc->capacity.eden, state->eden_limit), 2),
+			  gc->after.survivor));
+	int64_t margin = room_when_full(plan->jvm, state) - 2 * state->eden_limit;
+
+	if (plan->limits.only_near_trouble)
+		margin = max64(margin, distance_to_trouble(plan));
+	return plan->mode == LOOKAHEAD_ALWAYS || state->eden_limit <= 0 || !known(growth) ||
+	       growth >= margin / 2;
 }
 
 /* Half of the room, in proportion to eden's fill. */

@@ -54,6 +54,9 @@ void look_plan_take_look(struct look_plan *plan, const struct lookahead *look, i
 /* Whether looks are called for in the latest state. While they are not, nothing need be polled. */
 bool look_plan_is_needed(const struct look_plan *plan);
 
+/* False if a collection has changed too little since the latest state to make looks needed. */
+bool look_plan_may_need_after(const struct look_plan *plan, const struct collection *gc);
+
 bool look_plan_has_failed_lately(const struct look_plan *plan);
 
 /* What to do after a poll, with that much CPU time to spend. */

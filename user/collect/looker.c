@@ -11,8 +11,9 @@
 #include "user/linux/subprocess.h"
 #include "user/util/system.h"
 
-/* Without a need, the state is read after collections, and this often for humongous allocation. */
+/* Without a need, the state is read this often, for what is allocated straight into old. */
 #define RECHECK_NS (250 * MILLISECOND)
+#define SHARED_RECHECK_NS (5 * SECOND)
 #define UNNEEDED_NS (30 * SECOND)
 /* Where children are few, one makes way for another JVM's after this long. */
 #define TURN_NS (300 * SECOND)
@@ -42,7 +43,7 @@ struct looker {
 	struct look_budget own_budget;
 	struct young_state_reader *reader;
 	struct look_plan plan;
-	bool has_collected;		/* since the last poll */
+	bool is_poll_due;		/* since the last poll */
 	int64_t needed_ns;		/* when last */
 	bool has_looked;		/* since the last collection */
 	enum look_outcome without_look; /* what the next collection is marked with otherwise */
@@ -154,7 +155,7 @@ static void poll_state(struct looker *looker)
 	bool is_read = young_state_read(looker->reader, &state);
 
 	look_plan_take_state(&looker->plan, is_read ? &state : NULL, clock_ns(CLOCK_MONOTONIC));
-	looker->has_collected &= !is_read;
+	looker->is_poll_due &= !is_read;
 }
 
 static bool poll_need(struct looker *looker, int64_t now_ns)
@@ -299,7 +300,12 @@ void looker_pump(struct looker *looker)
 		spend(looker, clock_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_ns + WAKE_UP_NS);
 		return;
 	}
-	if (!looker->has_collected && now_ns - looker->plan.pace.polled_ns < RECHECK_NS)
+
+	bool is_rare =
+		looker->plan.limits.only_near_trouble && looker->without_look == LOOK_NOT_NEEDED;
+
+	if (!looker->is_poll_due &&
+	    now_ns - looker->plan.pace.polled_ns < (is_rare ? SHARED_RECHECK_NS : RECHECK_NS))
 		return;
 	if (poll_need(looker, now_ns) && now_ns >= looker->retry_ns)
 		start_child(looker);
@@ -314,8 +320,8 @@ void looker_take_collection(struct looker *looker, struct collection *gc)
 						 : looker->without_look;
 		looker->has_looked = false;
 	}
-	looker->has_collected = true;
 	look_plan_take_collection(&looker->plan, gc, clock_ns(CLOCK_MONOTONIC));
+	looker->is_poll_due |= look_plan_may_need_after(&looker->plan, gc);
 }
 
 int looker_open(struct looker **opened, const struct jvm *jvm, const struct looker_request *request,
