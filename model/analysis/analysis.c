@@ -28,13 +28,24 @@ static void age_holder(struct analysis *analysis, const struct collection *gc)
 	analysis->held_through = gc->outcome;
 }
 
+/* The data of the last failure, in regions that G1 copies next, may be most of what it copies. */
+static bool outweighs_look(const struct analysis *analysis, const struct lookahead *look)
+{
+	return analysis->forecaster.look_risk.old_regions == OLD_RETAINED &&
+	       (analysis->held_is_retained || !analysis->held_is_current) &&
+	       analysis->held.bytes > 2 * known_or(look->held.bytes, 0);
+}
+
 static void take_lookahead(struct analysis *analysis, const struct observation *observation)
 {
 	const struct lookahead *look = &observation->lookahead;
 
 	/* Not every look names a holder. */
-	if (known(look->held.bytes) || !analysis->held_is_current)
-		analysis->held = look->held;
+	if (known(look->held.bytes) || !analysis->held_is_current) {
+		analysis->held_is_retained = outweighs_look(analysis, look);
+		if (!analysis->held_is_retained)
+			analysis->held = look->held;
+	}
 	analysis->held_is_current = true;
 	forecaster_look(&analysis->forecaster, &analysis->jvm, observation,
 			&analysis->policy.average, &analysis->forecast);

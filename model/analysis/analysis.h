@@ -28,6 +28,7 @@ struct analysis {
 	struct held held;
 	enum gc_outcome held_through; /* of the collection since it was seen, if there was one */
 	bool held_is_current;	      /* there was none */
+	bool held_is_retained; /* it is of an earlier failure, whose regions G1 copies next */
 	struct scoreboard board;
 
 	struct totals totals;

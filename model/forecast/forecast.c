@@ -13,6 +13,8 @@
 #define MOST_UNLOOKED 2
 /* An early look's alarm waits for a later one, unless it is this sure. */
 #define EARLY_ALARM_PROBABILITY 0.85
+/* Where looks are made, history's alarm always waits unless it is this sure. */
+#define LIKELY_PROBABILITY 0.5
 /* History's alarm, if it is this sure, waits only where eden takes this long to fill. */
 #define SURE_ALARM_PROBABILITY 0.7
 #define AMPLE_TIME_FOR_LOOK_S 0.5
@@ -109,11 +111,18 @@ static void track_allocation(struct forecaster *forecaster, const struct observa
 	forecaster->resumed_ns = known_sum(observation->uptime_ns, gc->pause_ns);
 }
 
-/* Whether looks are being made, and eden will take that long to fill. */
+/* How long eden must take to fill for an alarm from history to wait for a look. */
+static double least_wait_s(double p_failure)
+{
+	if (p_failure < LIKELY_PROBABILITY)
+		return 0;
+	return p_failure < SURE_ALARM_PROBABILITY ? LEAST_TIME_FOR_LOOK_S : AMPLE_TIME_FOR_LOOK_S;
+}
+
 static bool expects_look(const struct forecaster *forecaster, double least_s)
 {
 	return known(forecaster->unlooked) && forecaster->unlooked < MOST_UNLOOKED &&
-	       forecaster->promotion.cohorts.usual.eden > forecaster->allocation_rate * least_s;
+	       forecaster->promotion.cohorts.usual.eden >= forecaster->allocation_rate * least_s;
 }
 
 /* Where looks are being made, history's alarm is left to them: they see what it can only guess. */
@@ -124,9 +133,7 @@ static void defer_alarm(struct forecaster *forecaster, struct forecast *next)
 	forecaster->looks = 0;
 	forecaster->alarm_waits =
 		next->failure_risk.alarm &&
-		expects_look(forecaster, next->failure_risk.p_failure < SURE_ALARM_PROBABILITY
-						 ? LEAST_TIME_FOR_LOOK_S
-						 : AMPLE_TIME_FOR_LOOK_S);
+		expects_look(forecaster, least_wait_s(next->failure_risk.p_failure));
 	if (forecaster->alarm_waits)
 		next->failure_risk.alarm = ALARM_NONE;
 }
@@ -184,6 +191,17 @@ static double time_to_fill(struct forecaster *forecaster, const struct observati
 	return rate > 0 ? (double)known_excess(state->eden_limit, state->used.eden) / rate : NAN;
 }
 
+/* A burst allocates on top of the rate so far, so the more of the rest is live, the sooner it ends.
+ */
+static bool expects_later_look(const struct lookahead *look, const struct outlook *outlook,
+			       double fill_s)
+{
+	double least_s = fmax(LEAST_TIME_FOR_LOOK_S,
+			      LEAST_LOOK_DURATIONS * (double)look->duration_ns / SECOND);
+
+	return outlook->is_early && fill_s * (1 - outlook->growth / outlook->unseen) > least_s;
+}
+
 void forecaster_look(struct forecaster *forecaster, const struct jvm_identity *jvm,
 		     const struct observation *observation, const struct average *average,
 		     struct forecast *next)
@@ -215,9 +233,8 @@ void forecaster_look(struct forecaster *forecaster, const struct jvm_identity *j
 	     history->failure_risk.p_failure > failure_risk->p_failure &&
 	     failure_risk->room <= history->failure_risk.room))
 		*failure_risk = history->failure_risk;
-	if (outlook.is_early && failure_risk->p_failure < EARLY_ALARM_PROBABILITY &&
-	    fill_s > fmax(LEAST_TIME_FOR_LOOK_S,
-			  LEAST_LOOK_DURATIONS * (double)look->duration_ns / SECOND))
+	if (failure_risk->p_failure < EARLY_ALARM_PROBABILITY &&
+	    expects_later_look(look, &outlook, fill_s))
 		failure_risk->alarm = ALARM_NONE;
 	if (failure_risk->p_full > 0.5)
 		next->full_in_s = fill_s;

@@ -9,8 +9,8 @@
 /* A look sees most of what decides, so its alarm asks for more than history's. */
 #define ALARM_PROBABILITY 0.4
 #define PRIOR_WEIGHT 4.0F
-/* What G1's copying loses at the ends of PLABs and regions */
-#define G1_WASTE 0.04F
+/* What parallel copying loses at the ends of PLABs and regions, and how far off that may be */
+#define USUAL_WASTE 0.04F
 #define WASTE_ERROR 0.04F
 /* How often live data is dropped, in the time that eden takes to fill */
 #define DROPS_PER_EDEN 0.4F
@@ -53,22 +53,26 @@ static struct demand g1_demand(const struct jvm_identity *jvm, const struct youn
 	/* The region that eden is filling is no longer free, but still has room. */
 	demand.room = ceilf((float)room_when_full(jvm, state) / region) * region;
 	demand.room = maxf(demand.room - roundf(demand.direct / region) * region, 0);
-	demand.need = outlook->copied * (1 + G1_WASTE) * movable;
+	demand.need = outlook->copied * (1 + USUAL_WASTE) * movable;
 	/* Old goes on filling its last region, and the last survivor region is left partly empty.
 	 */
 	demand.error_95 += region / 2;
 	return demand;
 }
 
-static struct demand demand_of(const struct risk *history, const struct collection *now,
-			       const struct young_state *state, const struct outlook *outlook)
+static struct demand demand_of(const struct risk *history, const struct jvm_identity *jvm,
+			       const struct collection *now, const struct young_state *state,
+			       const struct outlook *outlook)
 {
 	float direct = ratio_or(&history->direct, 0) * outlook->unseen / outlook->eden;
+	float waste = traits_of(jvm)->is_single_threaded ? 0 : outlook->copied * USUAL_WASTE;
+	/* The experts were weighed on collections that succeeded, so a burst counts in full. */
+	float by_rule = maxf(outlook->tenured, outlook->copied + waste - outlook->survivor);
 
 	return (struct demand){
 		.eden = outlook->eden,
 		.direct = direct,
-		.need = outlook->promoted.expected,
+		.need = maxf(outlook->promoted.expected, by_rule),
 		.error_95 = outlook->copied * WASTE_ERROR + 2 * outlook->error + outlook->growth +
 			    outlook->unseen / 8,
 		.room = maxf((float)state->used.free - direct, 0),
@@ -109,7 +113,7 @@ void look_risk_assess(struct look_risk *look_risk, const struct risk *history,
 
 	bool has_regions = traits_of(jvm)->shares_regions;
 	bool can_fragment = traits_of(jvm)->has_free_lists;
-	struct demand demand = demand_of(history, &now, state, outlook);
+	struct demand demand = demand_of(history, jvm, &now, state, outlook);
 
 	if (has_regions)
 		demand = g1_demand(jvm, state, outlook, demand);
@@ -139,7 +143,11 @@ void look_risk_assess(struct look_risk *look_risk, const struct risk *history,
 		refused ? 1
 			: fmax(failure_risk->p_failure,
 			       chance_of_followup(jvm, &now, &outlook->promoted, average));
-	if (failure_risk->p_failure >= ALARM_PROBABILITY)
+	if (failure_risk->p_failure < ALARM_PROBABILITY)
+		return;
+	if (prior_of(&demand, outlook, 0) >= failure_risk->p_failure / 2)
+		failure_risk->alarm = ALARM_PROMOTION;
+	else
 		failure_risk->alarm =
-			prior >= failure_risk->p_failure / 2 ? ALARM_PROMOTION : ALARM_RECURRENCE;
+			look_risk->old_regions == OLD_RETAINED ? ALARM_RETAINED : ALARM_RECURRENCE;
 }

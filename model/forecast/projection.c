@@ -295,6 +295,7 @@ bool projection_look(struct projection *projection, const struct jvm_identity *j
 		.eden = full,
 		.survivor = room,
 		.copied = copied_of(then),
+		.tenured = then.tenured,
 		.growth = then.from_eden - now.from_eden,
 		.error = (float)known_or(look->error, 0),
 	};

@@ -27,9 +27,10 @@ struct outlook {
 	float eden;	/* when it is full */
 	float survivor; /* the survivor space's room */
 	struct interval promoted;
-	float copied; /* to old and to the survivor space */
-	float growth; /* the part of that which the look did not see yet */
-	float error;  /* of sampling */
+	float copied;  /* to old and to the survivor space */
+	float tenured; /* the part of that which has reached the threshold */
+	float growth;  /* the part of that which the look did not see yet */
+	float error;   /* of sampling */
 };
 
 /* What has been learned of one kind of look, and the latest forecast from one. */

@@ -11,6 +11,7 @@ enum alarm {
 	ALARM_PROMOTION,  /* what is expected to be copied comes near the room, or passes it */
 	ALARM_RECURRENCE, /* collections have failed in this state before */
 	ALARM_FRAGMENTATION,
+	ALARM_RETAINED, /* G1 will also copy the regions whose evacuation has just failed */
 };
 
 struct failure_risk {

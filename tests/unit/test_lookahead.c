@@ -274,15 +274,19 @@ TEST(g1_collects_the_regions_that_failed_from_jdk_22)
 		begin_calm(COLLECTOR_G1);
 		analysis.jvm.jdk = jdk;
 
+		struct observation burst = look_at(95, 10, 90);
 		struct observation failure = collection(OUTCOME_FAILED, UNKNOWN);
 
+		burst.lookahead.held = (struct held){ 3 * ROOM, "static Shop.orders" };
+		analysis_take(&analysis, &burst);
 		failure.gc.before.old -= 3 * ROOM;
 		analysis_take(&analysis, &failure);
 		look(95, 93, 95);
-		assert_int_equal(risk->alarm != ALARM_NONE, jdk == 22);
+		assert_int_equal(risk->alarm, jdk == 22 ? ALARM_RETAINED : ALARM_NONE);
+		assert_string_equal(analysis.held.path, jdk == 22 ? "static Shop.orders" : "");
 		collect(OUTCOME_OK, 0);
 		look(95, 93, 95);
-		assert_false(risk->alarm);
+		assert_false(risk->alarm || known(analysis.held.bytes));
 	}
 }
 

@@ -180,6 +180,8 @@ struct sentence explain_warning(const struct analysis *analysis)
 	say_headroom(&sentence, analysis);
 	if (failure_risk->alarm == ALARM_RECURRENCE)
 		say(&sentence, "; earlier ones failed with as much headroom");
+	else if (failure_risk->alarm == ALARM_RETAINED)
+		say(&sentence, "; the regions that have just failed will be copied too");
 	else if (failure_risk->alarm == ALARM_FRAGMENTATION)
 		say(&sentence, ", but it is fragmented");
 	else if (traits_of(&analysis->jvm)->has_free_lists)
@@ -203,7 +205,9 @@ struct sentence explain_held(const struct analysis *analysis)
 	struct sentence sentence = { "" };
 
 	if (*analysis->held.path)
-		say(&sentence, "live in young gen: %s", explain_holder(&analysis->held).text);
+		say(&sentence, "%s: %s",
+		    analysis->held_is_retained ? "live at the last failure" : "live in young gen",
+		    explain_holder(&analysis->held).text);
 	return sentence;
 }
 
