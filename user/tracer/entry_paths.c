@@ -14,11 +14,13 @@
 /* They must explain one in this many of the others' bytes, given how much was sampled. */
 #define EXPLAINED_ONE_IN 8
 /* An object whose entries have one in this many of the bytes is sought by its address. */
-#define SOUGHT_ONE_IN 10
+#define SOUGHT_ONE_IN 16
+/* And so are this many of its targets. */
+#define PROBES 3
 #define MOST_DEPTH 128
 
 int entry_paths_read(const struct heap_view *heap, const struct young_entry *entry,
-		      struct graph_object *object, uint32_t *slot)
+		     struct graph_object *object, uint32_t *slot)
 {
 	struct parsed_object parsed;
 	int error = heap_view_read(heap, entry->object, &parsed);
@@ -70,10 +72,13 @@ static bool has_path(const struct entry_paths *paths, const struct young_entry *
 /* Sets `bytes` for the entries that have a path, and the kinds from a sample of the rest. */
 static int sort_entries(struct entry_paths *paths)
 {
-	struct sampler sampler = sampler_for(paths->total);
+	struct sampler sampler = sampler_for(paths->total, SAMPLED_ENTRIES);
 
 	paths->kind_count = 0;
 	for (size_t i = 0; i < paths->count; i++) {
+		if (known(paths->bytes[i]))
+			continue;
+
 		const struct young_entry *entry = &paths->entries[i];
 		bool is_placed = has_path(paths, entry);
 		int64_t bytes = is_placed ? 0 : sampler_take(&sampler, entry->bytes);
@@ -94,9 +99,9 @@ static int sort_entries(struct entry_paths *paths)
 		if (kind)
 			kind->unplaced += bytes;
 		else if (paths->kind_count < COUNT(paths->kinds))
-			paths->kinds[paths->kind_count++] = (struct entry_kind){
-				object.class, slot, offset_of(paths, entry, object.class), bytes
-			};
+			paths->kinds[paths->kind_count++] =
+				(struct entry_kind){ object.class, slot,
+						     offset_of(paths, entry, object.class), bytes };
 	}
 	return 0;
 }
@@ -184,33 +189,68 @@ static int64_t want_unplaced(struct entry_paths *paths)
 	return unplaced;
 }
 
-/* The entries of one object come in a row. */
-static void seek_large_entries(struct entry_paths *paths)
+/*
+ * An array that a collection has outgrown stays in old for a while, and still refers to the same
+ * elements. So an object without a path is as good as placed if most of its targets have one.
+ */
+static void seek_object(struct entry_paths *paths, size_t first, size_t end, int64_t bytes)
 {
-	struct field_search *search = paths->search;
+	const struct young_entry *entries = paths->entries;
+	size_t hits = 0;
+	size_t found = 0;
+
+	field_search_add_sought(paths->search, entries[first].object);
+	if (end - first < PROBES)
+		return;
+	for (size_t i = 0; i < PROBES; i++) {
+		uint64_t target =
+			entries[first + (2 * i + 1) * (end - first) / (2 * PROBES)].target;
+
+		if (field_search_find(paths->search, target) == NO_INDEX)
+			field_search_add_sought(paths->search, target);
+		else
+			hits++;
+	}
+	if (2 * hits <= PROBES)
+		return;
+	for (size_t i = first; i < end; i++)
+		found += field_search_find(paths->search, entries[i].target) != NO_INDEX;
+	for (size_t i = first; i < end; i++)
+		paths->bytes[i] = field_search_find(paths->search, entries[i].target) == NO_INDEX
+					  ? 0
+					  : bytes / (int64_t)found;
+}
+
+/* Sets `bytes` for the entries of objects that it places, and to UNKNOWN for all others. */
+static void seek_large_objects(struct entry_paths *paths)
+{
 	const struct young_entry *entries = paths->entries;
 	int64_t bytes = 0;
 
-	search->sought_count = 0;
-	for (size_t i = 0; i < paths->count && search->sought_count < MOST_WANTED; i++) {
+	field_search_clear_sought(paths->search);
+	for (size_t i = 0, first = 0; i < paths->count; i++) {
+		paths->bytes[i] = UNKNOWN;
 		bytes += entries[i].bytes;
 		if (i + 1 < paths->count && entries[i + 1].object == entries[i].object)
 			continue;
-		if (bytes * SOUGHT_ONE_IN >= paths->total && !has_path(paths, &entries[i]))
-			search->sought[search->sought_count++] = entries[i].object;
+		if (bytes * SOUGHT_ONE_IN >= paths->total && entries[i].object &&
+		    field_search_find(paths->search, entries[i].object) == NO_INDEX)
+			seek_object(paths, first, i + 1, bytes);
 		bytes = 0;
+		first = i + 1;
 	}
 }
 
 /* Sets `is_placed` to whether nearly all bytes have a path. */
 static int take_stock(struct entry_paths *paths, bool *is_placed)
 {
+	seek_large_objects(paths);
+
 	int error = sort_entries(paths);
 
 	if (error)
 		return error;
 	extrapolate(paths);
-	seek_large_entries(paths);
 	*is_placed = want_unplaced(paths) * UNPLACED_ONE_IN <= paths->total;
 	return 0;
 }
@@ -240,10 +280,14 @@ void entry_paths_prefer_unplaced(const struct entry_paths *paths, struct held *h
 
 		if (is_explained(kind) || kind->unplaced <= known_or(held->bytes, 0))
 			continue;
-		held->bytes = kind->unplaced;
-		held->path[0] = 0;
+
+		const struct java_class *class = heap_view_class(paths->heap, kind->class);
+
+		*held = (struct held){ kind->unplaced };
+		if (!class->loader || class->kind == CLASS_ARRAY)
+			continue;
 		TEXT_ADD(held->path, "unknown root%c", PATH_SEPARATOR);
-		path_text_add_field(held->path, paths->heap->parser->classes,
-				    heap_view_class(paths->heap, kind->class), kind->slot);
+		path_text_add_field(held->path, paths->heap->parser->classes, class, kind->slot);
 	}
+	held->bytes = held->path[0] ? held->bytes : UNKNOWN;
 }

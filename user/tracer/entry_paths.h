@@ -22,7 +22,7 @@ struct entry_kind {
 struct entry_paths {
 	struct field_search *search;
 	const struct heap_view *heap;
-	const struct young_entry *entries;
+	const struct young_entry *entries; /* in the order of their objects */
 	size_t count;
 	int64_t *bytes; /* by entry: what it stands for if it has a path, and else 0 */
 	int64_t total;
@@ -37,9 +37,9 @@ struct sampler {
 	int64_t until;
 };
 
-static inline struct sampler sampler_for(int64_t total)
+static inline struct sampler sampler_for(int64_t total, int64_t points)
 {
-	int64_t step = total / SAMPLED_ENTRIES + 1;
+	int64_t step = total / points + 1;
 
 	return (struct sampler){ step, step / 2 };
 }
@@ -63,5 +63,8 @@ int entry_paths_find(struct entry_paths *paths, int64_t deadline_ns);
 int entry_paths_read(const struct heap_view *heap, const struct young_entry *entry,
 		     struct graph_object *object, uint32_t *slot);
 
-/* Where entries of one field have no path, and more bytes than `held`, it becomes that field. */
+/*
+ * Where entries of one field have no path, and more bytes than `held`, it becomes that field; or
+ * unknown, if the field is the JDK's, which would say nothing.
+ */
 void entry_paths_prefer_unplaced(const struct entry_paths *paths, struct held *held);

@@ -112,8 +112,30 @@ static uint32_t field_below(struct field_search *search, uint32_t from, uint32_t
 	return field_of(search, key * 0x9e3779b97f4a7c15 + owner, node->field, owner);
 }
 
+void field_search_clear_sought(struct field_search *search)
+{
+	search->sought_count = 0;
+	memset(search->may_be_near, 0, sizeof(search->may_be_near));
+}
+
+static size_t filter_index(uint64_t address)
+{
+	return address / NEAR_BYTES % SOUGHT_FILTER;
+}
+
+void field_search_add_sought(struct field_search *search, uint64_t address)
+{
+	if (search->sought_count == MOST_SOUGHT)
+		return;
+	search->sought[search->sought_count++] = address;
+	for (int64_t offset = -NEAR_BYTES; offset <= NEAR_BYTES; offset += NEAR_BYTES)
+		search->may_be_near[filter_index(address + offset)] = true;
+}
+
 static bool is_near_sought(const struct field_search *search, uint64_t address)
 {
+	if (!search->may_be_near[filter_index(address)])
+		return false;
 	for (size_t i = 0; i < search->sought_count; i++)
 		if (address - (search->sought[i] - NEAR_BYTES) < 2 * NEAR_BYTES)
 			return true;
@@ -249,8 +271,8 @@ static int read_chunk(struct field_search *search, uint32_t index)
 	search->fields.items[field].slots += first ? 0 : array.length;
 	search->fields.items[field].slots_read += min64(array.length - first, SHORT_ARRAY_ELEMENTS);
 
-	int error =
-		heap_view_read_elements(search->heap, &array, first, SHORT_ARRAY_ELEMENTS) ?: follow_edges(search, index);
+	int error = heap_view_read_elements(search->heap, &array, first, SHORT_ARRAY_ELEMENTS)
+			    ?: follow_edges(search, index);
 
 	return error || is_last ? error : enqueue(search, field, index);
 }
@@ -273,7 +295,8 @@ static int visit(struct field_search *search, uint32_t index, const char *copy, 
 	node->length = parsed.object.length;
 	node->round = search->round;
 	node->is_changing = false;
-	if (search->stays_in_young ? !node->is_young : !strcmp(parsed.class->name, "java.lang.String"))
+	if (search->stays_in_young ? !node->is_young
+				   : !strcmp(parsed.class->name, "java.lang.String"))
 		return 0;
 	if (!parsed.is_long)
 		return follow_edges(search, index);
@@ -326,10 +349,13 @@ static int visit_batch(struct field_search *search, const uint32_t *batch, size_
 	}
 
 	bool is_gathered = count >= LEAST_GATHERED;
-	int error = is_gathered ? heap_access_read_pieces(search->heap->access, local, remote, count) : 0;
+	int error = is_gathered
+			    ? heap_access_read_pieces(search->heap->access, local, remote, count)
+			    : 0;
 
 	for (size_t i = 0; i < count && !error; i++) {
-		error = visit(search, batch[i], copies[i], is_gathered ? (int64_t)local[i].iov_len : 0);
+		error = visit(search, batch[i], copies[i],
+			      is_gathered ? (int64_t)local[i].iov_len : 0);
 		error = error == -EFAULT ? 0 : error;
 	}
 	/* The next round takes them up. */
@@ -420,7 +446,8 @@ int field_search_seek(struct field_search *search, int64_t deadline_ns)
 		const struct search_node *node = &search->nodes.items[i];
 
 		if (node->is_long && node->scanned_round != search->round &&
-		    field_search_is_current(search, i) && search->fields.items[node->field].is_favoured)
+		    field_search_is_current(search, i) &&
+		    search->fields.items[node->field].is_favoured)
 			error = scan_array(search, i, deadline_ns);
 	}
 	return error;
@@ -433,7 +460,8 @@ int field_search_begin_round(struct field_search *search, const struct heap_view
 	search->heap = heap;
 	search->round++;
 	search->allowance = 1;
-	search->wanted_count = search->sought_count = 0;
+	search->wanted_count = 0;
+	field_search_clear_sought(search);
 	for (size_t i = 0; i < search->fields.count; i++)
 		search->fields.items[i].turns = 0;
 	for (size_t i = 0; i < search->nodes.count && !error; i++) {

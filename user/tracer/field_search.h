@@ -11,6 +11,8 @@
 #define NO_INDEX NO_VALUE
 #define REFERRERS 3
 #define MOST_WANTED 8
+#define MOST_SOUGHT 40
+#define SOUGHT_FILTER 4096
 
 struct referrer {
 	uint32_t node; /* or NO_INDEX */
@@ -21,11 +23,11 @@ struct search_node {
 	uint64_t address;
 	uint32_t class; /* NO_CLASS until it is read */
 	uint32_t length;
-	uint32_t field;	   /* that led to it first */
-	uint32_t next;	   /* in its queue */
-	uint32_t round;	   /* in which it was found or last read */
-	uint32_t chunks;   /* of a long array, that were read */
-	uint32_t scanned;  /* of a long array: where the scan for sought objects goes on */
+	uint32_t field;	  /* that led to it first */
+	uint32_t next;	  /* in its queue */
+	uint32_t round;	  /* in which it was found or last read */
+	uint32_t chunks;  /* of a long array, that were read */
+	uint32_t scanned; /* of a long array: where the scan for sought objects goes on */
 	uint32_t scanned_round;
 	uint32_t referent; /* of a Reference; or NO_INDEX */
 	/* Through different fields. The first is its parent, unless the search started from it. */
@@ -33,7 +35,7 @@ struct search_node {
 	bool is_young;
 	bool is_queued;
 	bool is_long;
-	bool is_near; /* a sought object, so it was read out of turn and is no fair sample */
+	bool is_near;	    /* a sought object, so it was read out of turn and is no fair sample */
 	bool is_inner_link; /* of a chain. Its parent is then the chain's first link. */
 	bool is_changing;   /* it leads into young or to a long array, so each round reads it */
 };
@@ -45,7 +47,7 @@ struct search_field {
 	uint32_t class;	 /* of the last object that it led to */
 	uint32_t first;	 /* of the nodes that wait */
 	uint32_t last;
-	uint32_t turns; /* in this round */
+	uint32_t turns;		 /* in this round */
 	uint32_t unlimited_from; /* an allowance, from which its turns have no limit; or 0 */
 	uint32_t found;
 	uint32_t read;
@@ -61,11 +63,12 @@ struct field_search {
 	const struct heap_view *heap;
 	bool stays_in_young;
 	uint32_t round;
-	uint32_t allowance; /* of turns, for each field */
+	uint32_t allowance;	      /* of turns, for each field */
 	uint32_t wanted[MOST_WANTED]; /* classes */
 	size_t wanted_count;
-	uint64_t sought[MOST_WANTED]; /* objects */
+	uint64_t sought[MOST_SOUGHT]; /* objects */
 	size_t sought_count;
+	bool may_be_near[SOUGHT_FILTER]; /* by a few bits of an address */
 	ARRAY(struct search_node) nodes;
 	ARRAY(struct search_field) fields;
 	ARRAY(uint32_t) runnable;
@@ -89,6 +92,9 @@ int field_search_run(struct field_search *search, int64_t deadline_ns);
 
 /* Doubles the turns. -ENOENT: nothing is left to read, or the search has its greatest size. */
 int field_search_widen(struct field_search *search);
+
+void field_search_clear_sought(struct field_search *search);
+void field_search_add_sought(struct field_search *search, uint64_t address);
 
 /*
  * An object usually lies near the one that refers to it. This scans the long arrays that lead to a

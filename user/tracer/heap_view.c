@@ -64,7 +64,8 @@ int heap_view_read_elements(const struct heap_view *heap, const struct graph_obj
 {
 	struct object_parser *parser = heap->parser;
 	size_t size = parser->references->size;
-	uint32_t count = min64(max64((int64_t)array->length - first, 0), min64(most, MOST_READ_ELEMENTS));
+	uint32_t count =
+		min64(max64((int64_t)array->length - first, 0), min64(most, MOST_READ_ELEMENTS));
 	uint64_t start = array->address + heap_view_class(heap, array->class)->base_bytes;
 	char slots[MOST_READ_ELEMENTS * WORD];
 	int error = heap_access_read(heap->access, start + first * size, slots, count * size);

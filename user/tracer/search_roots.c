@@ -19,12 +19,9 @@ enum start_group {
 };
 
 static const uint32_t unlimited_from[] = {
-	[GROUP_RUNNING_CLASSES] = 1,
-	[GROUP_OTHER_CLASSES] = 8,
-	[GROUP_BOOT_CLASSES] = 32,
-	[GROUP_VM] = 0,
-	[GROUP_THREADS] = 1,
-	[GROUP_LOCALS] = 1,
+	[GROUP_RUNNING_CLASSES] = 1, [GROUP_OTHER_CLASSES] = 8,
+	[GROUP_BOOT_CLASSES] = 32,   [GROUP_VM] = 0,
+	[GROUP_THREADS] = 1,	     [GROUP_LOCALS] = 1,
 };
 
 /* A hash of the start of a class's package, such as org.apache. */

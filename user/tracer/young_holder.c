@@ -6,10 +6,13 @@
  */
 #include "user/tracer/young_holder.h"
 
+#include "model/analysis/amount.h"
 #include "user/tracer/entry_paths.h"
 #include "user/tracer/partial_graph.h"
 #include "user/util/system.h"
 
+/* About so many entries are kept, by their bytes. */
+#define KEPT_ENTRIES 4096
 #define YOUNG_ALLOWANCE 128
 /* Bytes are passed on to an object in young if they are one in this many of all. */
 #define PASSED_ONE_IN 1024
@@ -22,6 +25,8 @@ struct young_holder {
 	int64_t old_moves;
 	int64_t spent_ns; /* on the search so far */
 	bool is_outdated;
+	struct young_entry kept[KEPT_ENTRIES + 1];
+	int64_t bytes[KEPT_ENTRIES + 1];
 };
 
 struct young_holder *young_holder_open(struct workspace *workspace)
@@ -43,7 +48,7 @@ void young_holder_close(struct young_holder *finder)
 /* Leaves `bytes` only to a sample of the entries, and searches young from their targets. */
 static int search_young(struct entry_paths *paths, struct field_search *young, int64_t deadline_ns)
 {
-	struct sampler sampler = sampler_for(paths->total);
+	struct sampler sampler = sampler_for(paths->total, SAMPLED_ENTRIES);
 	int error = field_search_begin_round(young, paths->heap);
 
 	for (size_t i = 0; i < paths->count && !error; i++) {
@@ -51,8 +56,7 @@ static int search_young(struct entry_paths *paths, struct field_search *young, i
 		/* Each large entry has turns of its own. */
 		if (paths->bytes[i])
 			error = field_search_start(young, paths->entries[i].target,
-						   paths->bytes[i] > sampler.step ? i + 1 : 0,
-						   1);
+						   paths->bytes[i] > sampler.step ? i + 1 : 0, 1);
 	}
 	/* The first turns are few, and nothing can be named without them. */
 	error = error ?: field_search_run(young, INT64_MAX);
@@ -121,7 +125,8 @@ static int add_entry(struct partial_graph *partial, const struct young_entry *en
 {
 	struct graph_object object;
 	uint32_t slot;
-	int error = entry->object ? entry_paths_read(partial->heap, entry, &object, &slot) : -EFAULT;
+	int error =
+		entry->object ? entry_paths_read(partial->heap, entry, &object, &slot) : -EFAULT;
 
 	if (error)
 		return error == -EFAULT ? 0 : error;
@@ -129,7 +134,8 @@ static int add_entry(struct partial_graph *partial, const struct young_entry *en
 		       ?: partial_graph_link(partial, entry->object, slot, entry->target);
 }
 
-static int build_graph(struct entry_paths *paths, struct partial_graph *partial, int64_t deadline_ns)
+static int build_graph(struct entry_paths *paths, struct partial_graph *partial,
+		       int64_t deadline_ns)
 {
 	struct field_search young = { .stays_in_young = true };
 	int error = search_young(paths, &young, deadline_ns);
@@ -185,26 +191,49 @@ static int name(struct young_holder *finder, struct entry_paths *paths, int64_t 
 	return error;
 }
 
+static int compare_entries(const void *a, const void *b)
+{
+	const struct young_entry *left = a;
+	const struct young_entry *right = b;
+
+	return largest_first((int64_t)right->object, (int64_t)left->object)
+		       ?: largest_first((int64_t)right->slot, (int64_t)left->slot);
+}
+
+static void keep_sample(struct entry_paths *paths, struct young_entry *kept,
+			const struct young_entry *entries, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		paths->total += entries[i].bytes;
+
+	struct sampler sampler = sampler_for(paths->total, KEPT_ENTRIES);
+
+	for (size_t i = 0; i < count && paths->count <= KEPT_ENTRIES; i++) {
+		kept[paths->count] = entries[i];
+		kept[paths->count].bytes = sampler_take(&sampler, entries[i].bytes);
+		paths->count += kept[paths->count].bytes > 0;
+	}
+	qsort(kept, paths->count, sizeof(*kept), compare_entries);
+}
+
 void young_holder_name(struct young_holder *finder, const struct heap_view *heap,
 		       const struct young_entry *entries, size_t count, int64_t budget_ns,
 		       struct held *held)
 {
-	struct entry_paths paths = { &finder->search, heap, entries, count,
-				 calloc(count + 1, sizeof(int64_t)) };
+	struct entry_paths paths = { &finder->search, heap, finder->kept, 0, finder->bytes };
 
 	if (finder->is_outdated || finder->old_moves != heap->access->epoch.old_moves) {
 		field_search_free(&finder->search);
-		*finder = (struct young_holder){ finder->workspace,
-						 .old_moves = heap->access->epoch.old_moves };
+		finder->old_moves = heap->access->epoch.old_moves;
+		finder->spent_ns = 0;
+		finder->is_outdated = false;
 	}
-	for (size_t i = 0; i < count; i++)
-		paths.total += entries[i].bytes;
+	keep_sample(&paths, finder->kept, entries, count);
 	*held = (struct held){ UNKNOWN };
 	heap->access->defers_check = true;
-	if (paths.bytes && paths.total > 0 &&
+	if (paths.count &&
 	    (name(finder, &paths, budget_ns, held) || !heap_access_holds(heap->access)))
 		*held = (struct held){ UNKNOWN };
 	heap->access->defers_check = false;
 	held->bytes = known(held->bytes) ? min64(held->bytes, paths.total) : UNKNOWN;
-	free(paths.bytes);
 }
