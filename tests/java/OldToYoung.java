@@ -22,6 +22,7 @@ public final class OldToYoung {
     private static final Random RANDOM = new Random(1);
     private static Node[] nodes;
     private static Object[][] rows;
+    private static byte[][] buffers;
     private static Object[] table;
     private static Object single;
 
@@ -39,7 +40,6 @@ public final class OldToYoung {
     private static void build(int count) {
         nodes = new Node[count];
         rows = new Object[count / ROW_LENGTH][ROW_LENGTH];
-        table = new Object[4 * count];
         for (int i = 0; i < count; i++) {
             nodes[i] = new Node();
             nodes[i].padding = new byte[i % 5000 == 0 ? 100_000 : RANDOM.nextInt(300)];
@@ -47,6 +47,10 @@ public final class OldToYoung {
                 RANDOM.nextBytes(nodes[i].padding);
             }
         }
+        // A long array after a run of shorter ones is the hardest to find the start of.
+        buffers = new byte[count / 1000][Integer.getInteger("buffer", 30_000)];
+        System.gc();
+        table = new Object[4 * count];
         System.gc();
     }
 

@@ -8,7 +8,8 @@ import jdks
 from process import until
 from young_gen import YOUNG, Reader, start
 
-HEAP = ("-Xms160m", "-Xmx160m", "-Xmn32m")
+# Dead objects that a full collection leaves in place have stale references, and no card.
+HEAP = ("-Xms160m", "-Xmx160m", "-Xmn32m", "-XX:MarkSweepDeadRatio=0")
 NODES = 150_000  # which makes two arrays humongous
 
 
@@ -22,12 +23,17 @@ def finds_all(reader, held):
 
 
 def check_every_stage(jvm, reader):
-    finds_all(reader, jvm.run("store 10"))
+    """All of old is read only where the cards cannot be."""
+    def check(held, most_share):
+        finds_all(reader, held)
+        until(lambda: reader.cards()["bytes_read"] < most_share * reader.state()["old"],
+              "a reading of the cards alone")
+    check(jvm.run("store 10"), 0.1)
     held = jvm.run("store 300")
     jvm.run("churn 1")
-    finds_all(reader, held)
+    check(held, 0.2)
     # G1 refines these, from the card table into its remembered sets.
-    finds_all(reader, jvm.run("store 5000"))
+    check(jvm.run("store 4000"), 0.8)
 
 
 def eager_refinement(jdk):
@@ -41,12 +47,7 @@ def eager_refinement(jdk):
 def test_cards_have_every_reference(scope, jdk, collector):
     refinement = eager_refinement(jdk) if collector is jdks.G1 else []
     jvm = start(scope, jdk, [*collector.flags, *HEAP, *refinement], NODES)
-    reader = Reader(scope, jvm)
-    jvm.run("store 10")
-    cards = reader.cards()
-    # All of old is read only where the cards cannot be.
-    assert 0 < cards["bytes_read"] < reader.state()["old"] / 10
-    check_every_stage(jvm, reader)
+    check_every_stage(jvm, Reader(scope, jvm))
 
 
 @pytest.mark.parametrize("flag", ["-XX:-UseCompressedOops", "-XX:ObjectAlignmentInBytes=32"])
@@ -71,4 +72,20 @@ def test_all_of_old_is_searched_on_an_unknown_release(scope, jdk):
     reader = Reader(scope, jvm, 99)
     held = jvm.run("store 10")
     assert reader.cards(1000)["is_partial"]
+    finds_all(reader, held)
+
+
+@jdks.each_jdk
+def test_garbage_takes_bounded_time_and_spoils_no_later_reading(scope, jdk):
+    jvm = start(scope, jdk, [*jdks.G1.flags, *HEAP, *eager_refinement(jdk)], NODES)
+    reader = Reader(scope, jvm)
+    held = jvm.run("store 300")
+    jvm.run("churn 1")
+    finds_all(reader, held)
+    for one_in in (20, 200, 2000):
+        reader.garble(one_in)
+        for _ in range(3):
+            assert reader.cards(5000)["cpu_ns"] < 1e9
+            assert reader.state()["eden_limit"] <= 160 << 20
+    reader.garble(0)
     finds_all(reader, held)

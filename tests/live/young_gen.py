@@ -34,3 +34,7 @@ class Reader:
 
     def scan(self):
         return self._ask("scan")
+
+    def garble(self, one_in):
+        """Only the reader's copies change."""
+        self._ask(f"garble {one_in}")

@@ -6,6 +6,7 @@
  *   state               the state of young gen
  *   cards MICROSECONDS  old's references into young, as found within that budget
  *   scan                the same, from a walk over every object of old
+ *   garble N            from now on, one word in N is wrong in what `state` and `cards` read
  */
 #include "user/tracer/old_to_young.h"
 
@@ -13,6 +14,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "model/text.h"
 #include "user/heap/young_state.h"
 #include "user/tracer/object_search.h"
 #include "user/util/system.h"
@@ -29,28 +31,71 @@ struct tool {
 	struct young_state_reader *state;
 	struct old_to_young *reader;
 	struct old_references found;
+	long garbled_one_in;
 };
 
 static int64_t bytes_read;
+static long garbled_one_in; /* or 0 */
 static ssize_t (*plain_readv)(const struct memory *memory, const struct iovec *local,
 			      const struct iovec *remote, size_t count);
+static struct heap_epoch (*plain_epoch)(const struct heap_moves *moves, struct memory *memory);
 
-static ssize_t counting_readv(const struct memory *memory, const struct iovec *local,
+/* Into noise, a small number, one bit's difference, or another word, which makes cycles. */
+static void garble(char *copy, size_t bytes)
+{
+	static uint64_t earlier;
+
+	for (size_t at = 0; at < bytes; at += WORD) {
+		size_t size = bytes - at < WORD ? bytes - at : WORD;
+		uint64_t word = 0;
+
+		memcpy(&word, copy + at, size);
+
+		const uint64_t wrong[] = { (uint64_t)mrand48() << 32 ^ mrand48(), lrand48() % 64,
+					   word ^ 1ULL << lrand48() % 64, earlier };
+
+		if (lrand48() % garbled_one_in == 0)
+			memcpy(copy + at, &wrong[lrand48() % COUNT(wrong)], size);
+		earlier = lrand48() % 8 ? earlier : word;
+	}
+}
+
+static ssize_t observed_readv(const struct memory *memory, const struct iovec *local,
 			      const struct iovec *remote, size_t count)
 {
 	ssize_t length = plain_readv(memory, local, remote, count);
 
 	bytes_read += max64(length, 0);
+	for (size_t i = 0; garbled_one_in && i < count; i++)
+		garble(local[i].iov_base, local[i].iov_len);
 	return length;
+}
+
+/* A wrong epoch would only end the reading. */
+static struct heap_epoch true_epoch(const struct heap_moves *moves, struct memory *memory)
+{
+	long one_in = garbled_one_in;
+
+	garbled_one_in = 0;
+
+	struct heap_epoch epoch = plain_epoch(moves, memory);
+
+	garbled_one_in = one_in;
+	return epoch;
 }
 
 static json_t *read_state(const struct tool *tool)
 {
 	struct young_state state;
 
-	if (!young_state_read(tool->state, &state))
-		return NULL;
+	garbled_one_in = tool->garbled_one_in;
+
+	bool is_read = young_state_read(tool->state, &state);
+
 	young_state_read_pinned(tool->state, &state);
+	garbled_one_in = 0;
+	if (!is_read)
+		return NULL;
 	return json_pack("{sI sI sI sI sI sI sI sI sI sI sI}", "number", state.number, "eden",
 			 state.used.eden, "eden_limit", state.eden_limit, "survivor",
 			 state.used.survivor, "old", state.used.old, "humongous",
@@ -167,6 +212,7 @@ static json_t *read_references(struct tool *tool, const char *budget_us)
 	if (class_table_refresh(tool->table, &fault) || heap_moves_read(moves, &tool->ranges))
 		return NULL;
 	bytes_read = 0;
+	garbled_one_in = tool->garbled_one_in;
 
 	int64_t started_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
 	int error = budget_us ? old_to_young_read(tool->reader, &tool->access, &tool->ranges,
@@ -174,7 +220,19 @@ static json_t *read_references(struct tool *tool, const char *budget_us)
 						  &tool->found)
 			      : scan_old(tool);
 
+	garbled_one_in = 0;
 	return error ? NULL : describe(tool, clock_ns(CLOCK_THREAD_CPUTIME_ID) - started_ns);
+}
+
+static json_t *run(struct tool *tool, const char *line)
+{
+	const char *argument = strchr(line, ' ');
+
+	if (text_starts(line, "garble ")) {
+		tool->garbled_one_in = strtol(argument, NULL, 10);
+		return json_true();
+	}
+	return text_starts(line, "state") ? read_state(tool) : read_references(tool, argument);
 }
 
 /* Without libjvm's own symbols, as if it were stripped. */
@@ -184,8 +242,6 @@ static int open_tool(struct tool *tool, pid_t pid, const char *release, struct f
 
 	if (error)
 		return error;
-	plain_readv = tool->jvm->memory->readv;
-	tool->jvm->memory->readv = counting_readv;
 	if (release)
 		tool->jvm->identity.jdk = strtol(release, NULL, 10);
 	tool->state = young_state_open(tool->jvm);
@@ -209,9 +265,12 @@ int main(int argc, char **argv)
 		fprintf(stderr, "%s\n", fault.text);
 		return 1;
 	}
+	plain_readv = tool.jvm->memory->readv;
+	tool.jvm->memory->readv = observed_readv;
+	plain_epoch = tool.access.moves->epoch;
+	tool.access.moves->epoch = true_epoch;
 	while (fgets(line, sizeof(line), stdin)) {
-		json_t *answer = strcmp(line, "state\n") ? read_references(&tool, strchr(line, ' '))
-							 : read_state(&tool);
+		json_t *answer = run(&tool, line);
 
 		json_dumpf(answer ?: json_null(), stdout, JSON_ENCODE_ANY);
 		json_decref(answer);

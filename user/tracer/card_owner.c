@@ -8,9 +8,9 @@
 
 #define HEADER_BYTES (2 * WORD)
 #define FIRST_WINDOW_BYTES (8 * KB)
-#define PROBES 16
-#define PROBE_BYTES 1024
-#define MOST_READS 512
+#define PROBES 8
+#define PROBE_BYTES (4 * KB)
+#define LEAST_PROBED_BYTES ((PROBES + 1) * PROBE_BYTES)
 
 struct owner_search {
 	struct object_search *search;
@@ -60,8 +60,6 @@ static void probe(struct owner_search *state)
 	struct iovec remote[PROBES];
 	struct parsed_object found;
 
-	if (step < PROBE_BYTES)
-		return;
 	for (size_t i = 0; i < PROBES; i++) {
 		local[i] = (struct iovec){ state->copy + i * PROBE_BYTES, PROBE_BYTES };
 		remote[i] = (struct iovec){ (void *)(state->floor + (i + 1) * step), PROBE_BYTES };
@@ -83,10 +81,9 @@ static void probe(struct owner_search *state)
 
 bool card_owner_find(struct object_search *search, struct card_owner_buffer *buffer,
 		     const struct address_range *range, uint64_t floor, uint64_t address,
-		     struct parsed_object *owner)
+		     int64_t most_reads, struct parsed_object *owner)
 {
 	struct owner_search state = { search, { .range = range }, buffer->copy, address, floor };
-	int64_t most_reads = search->reads + MOST_READS;
 
 	state.high = address - address % WORD;
 	state.owner = owner;
@@ -108,9 +105,10 @@ bool card_owner_find(struct object_search *search, struct card_owner_buffer *buf
 			return true;
 		if (state.floor > state.high)
 			return false;
-		if (state.ceiling <= state.floor || state.ceiling > state.high)
+		/* Among long objects a probe seldom finds one, so the ceiling may be too low. */
+		if (state.ceiling < state.floor + LEAST_PROBED_BYTES || state.ceiling > state.high)
 			state.ceiling = state.high;
-		if (state.floor < state.window.end + FIRST_WINDOW_BYTES && !search->error)
+		if (state.ceiling >= state.floor + LEAST_PROBED_BYTES && !search->error)
 			probe(&state);
 	}
 	search->has_lost = true;

@@ -12,8 +12,8 @@ struct card_owner_buffer {
 
 /*
  * The object that `address` lies in. One starts at `floor`, which is in the range and not after the
- * address. Sets the search's `has_lost` if it takes too many reads.
+ * address. Sets the search's `has_lost` if its `reads` reach `most_reads`.
  */
 bool card_owner_find(struct object_search *search, struct card_owner_buffer *buffer,
 		     const struct address_range *range, uint64_t floor, uint64_t address,
-		     struct parsed_object *owner);
+		     int64_t most_reads, struct parsed_object *owner);

@@ -5,6 +5,7 @@
 
 /* Young's bounds are multiples of this on every collector. */
 #define LEAST_GRANULE_BYTES (64 * KB)
+#define MOST_GROUP_READS 1024
 #define LONG_ARRAY_BYTES (2 * KB)
 
 /* One group's scan. */
@@ -15,6 +16,7 @@ struct pass {
 	/* From its first card that counts to its last, within the range */
 	uint64_t start;
 	uint64_t end;
+	int64_t most_reads;
 };
 
 bool card_scan_begin(struct card_scan *scan, struct heap_access *access,
@@ -217,7 +219,7 @@ static uint64_t scan_gap(const struct pass *pass, uint64_t from, uint64_t to)
 	uint64_t slot = next_slot(pass, from, to, &target);
 
 	if (!slot || !card_owner_find(&pass->scan->search, &pass->scan->buffer, pass->window->range,
-				      known_start(pass, slot), slot, &parsed))
+				      known_start(pass, slot), slot, pass->most_reads, &parsed))
 		return 0;
 	/* An object that starts before `from` has been scanned, unless the window starts in it. */
 	if (parsed.object.address >= from || from == pass->window->start)
@@ -229,9 +231,12 @@ void card_scan_group(struct card_scan *scan, const struct heap_window *window, u
 {
 	struct object_search *search = &scan->search;
 	struct address_range cards = cards_of(scan->cards, group);
-	struct pass pass = { scan, search->parser.references, window,
+	struct pass pass = { scan,
+			     search->parser.references,
+			     window,
 			     max64((int64_t)cards.start, (int64_t)window->start),
-			     min64((int64_t)cards.end, (int64_t)window->end) };
+			     min64((int64_t)cards.end, (int64_t)window->end),
+			     search->reads + MOST_GROUP_READS };
 	const struct address_range *array = heap_ranges_next(&scan->arrays, pass.start);
 	uint64_t at = window->start;
 	bool is_start = at == window->range->start;

@@ -16,6 +16,7 @@
 /* A batch is cut short only this long after its time, as a smaller sample says little. */
 #define BATCH_GRACE_NS (500 * MICROSECOND)
 #define MOST_REFERENCES (1 << 19)
+#define RARE_YIELD_ONE_IN 32
 #define MOST_SPARSE_GROUPS 4
 
 struct stratum {
@@ -324,6 +325,39 @@ static void sample_all(struct old_to_young *reader, int64_t until_ns)
 	}
 }
 
+struct tally {
+	int64_t begun; /* strata */
+	int64_t groups;
+	int64_t read;
+	int64_t yielded;
+};
+
+static struct tally tally_of(const struct old_to_young *reader, enum population population)
+{
+	const strata *list = &reader->populations[population];
+	struct tally tally = { 0 };
+
+	for (size_t i = 0; i < list->count; i++) {
+		tally.begun += groups_read(&list->items[i]) > 0;
+		tally.groups += list->items[i].groups;
+		tally.read += groups_read(&list->items[i]);
+	}
+	for (size_t i = 0; i < reader->yields.count; i++)
+		tally.yielded += reader->yields.items[i].population == population;
+	return tally;
+}
+
+/*
+ * A sample is likely to miss what matters where few groups have a reference: among unmarked cards,
+ * or after a full collection that left objects in young, and so made every card dirty.
+ */
+static bool is_thin(enum population population, const struct tally *tally)
+{
+	if (population == UNMARKED)
+		return tally->read < tally->groups;
+	return 2 * tally->read < tally->groups && RARE_YIELD_ONE_IN * tally->yielded <= tally->read;
+}
+
 static void weigh(const struct old_to_young *reader, struct old_references *found)
 {
 	double weights[POPULATIONS];
@@ -331,17 +365,11 @@ static void weigh(const struct old_to_young *reader, struct old_references *foun
 
 	found->is_partial = reader->scan.search.has_lost;
 	for (int i = 0; i < POPULATIONS; i++) {
-		const strata *list = &reader->populations[i];
-		size_t begun = 0;
-		bool is_sampled = false;
+		struct tally tally = tally_of(reader, i);
 
-		for (size_t k = 0; k < list->count; k++) {
-			begun += groups_read(&list->items[k]) > 0;
-			is_sampled |= list->items[k].left != 0;
-		}
-		/* Among all of old's cards, a sample is likely to miss the few that matter. */
-		found->is_partial |= is_sampled && (i == UNMARKED || !begun);
-		weights[i] = begun ? reader->span_weight * (double)list->count / (double)begun : 0;
+		found->is_partial |= is_thin(i, &tally);
+		weights[i] = reader->span_weight * (double)reader->populations[i].count /
+			     (double)max64(tally.begun, 1);
 	}
 	for (size_t i = 0; i < reader->yields.count; i++) {
 		const struct yield *yield = &reader->yields.items[i];

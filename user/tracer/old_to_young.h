@@ -14,7 +14,7 @@ struct old_reference {
 
 struct old_references {
 	ARRAY(struct old_reference) list;
-	bool is_partial; /* some could not be read, or their cards are not known */
+	bool is_partial; /* some could not be read, or a sample is likely to have missed them */
 };
 
 struct old_to_young;
