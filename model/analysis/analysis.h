@@ -37,9 +37,10 @@ struct analysis {
 /* The first observation is the JVM's, which sets everything up. */
 void analysis_take(struct analysis *analysis, const struct observation *observation);
 
-/* Shenandoah's log shows only some of the stalls, but every run of them. */
+/* A forecast needs the heap's limit. Shenandoah's log shows only some of the stalls, but every run
+ * of them. */
 static inline bool analysis_scores_stalls(const struct analysis *analysis)
 {
-	return traits_of(&analysis->jvm)->compacts_concurrently &&
+	return traits_of(&analysis->jvm)->compacts_concurrently && known(analysis->jvm.max_heap) &&
 	       known(totals_if_seen(analysis->totals.stalled.count, &analysis->jvm, EVENT_STALL));
 }

@@ -122,6 +122,27 @@ TEST(a_count_is_absent_while_its_source_cannot_see_and_goes_on_afterwards)
 	finish();
 }
 
+TEST(a_cycle_that_leaves_the_heap_full_warns_of_a_stall)
+{
+	struct jvm_identity jvm = facts_of(COLLECTOR_ZGC, ORIGIN_USDT);
+	struct observation cycle = { OBSERVED_GC, SECOND, SECOND };
+
+	jvm.max_heap = 100 * MB;
+	start(jvm);
+	assert_absent("forecast_");
+	collection_init(&cycle.gc, GC_CYCLE);
+	cycle.gc.duration_ns = SECOND;
+	cycle.gc.before.heap = 70 * MB;
+	cycle.gc.peak = cycle.gc.after.heap = 99 * MB;
+	take(cycle);
+	take((struct observation){ OBSERVED_STALL, .stall = { SECOND / 2, UNKNOWN } });
+	assert_sample("forecast_warning" SHOP, 1);
+	assert_true(value_at(0, "forecast_stall_probability" SHOP) > 0.9);
+	assert_sample("gc_allocation_stall_seconds_total" SHOP, 0.5);
+	assert_absent("forecast_failure_probability");
+	finish();
+}
+
 TEST(a_source_without_collections_has_no_figure_that_rests_on_them)
 {
 	start(facts_of(COLLECTOR_SHENANDOAH, ORIGIN_COUNTERS));

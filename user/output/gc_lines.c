@@ -238,7 +238,8 @@ void gc_lines_take(struct gc_lines *lines, const struct observation *observation
 	if (lines->json)
 		return;
 	if (warns && (result->has_forecast || analysis->forecast.stall_risk.is_new_warning))
-		page_note(&lines->page, TONE_WARNING, "", "WARNING: %s",
+		page_note(&lines->page, TONE_WARNING,
+			  shown ? "" : observation_when(observation).text, "WARNING: %s",
 			  explain_warning(analysis).text);
 	print_leak(lines, &analysis->forecast);
 }
