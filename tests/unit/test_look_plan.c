@@ -242,6 +242,18 @@ TEST(the_daemon_looks_at_a_jvm_that_collects_between_any_two_polls)
 	assert_true(is_needed(&run, spaces));
 }
 
+TEST(a_look_waits_for_its_holder_only_while_there_is_time)
+{
+	struct simulation run;
+
+	begin(&run, LOOKAHEAD_AUTO, false);
+	is_needed(&run, state_of(0, GB, 8 * MB));
+	is_needed(&run, state_of(EDEN / 2, GB, 8 * MB));
+	assert_in_range(look_plan_patience_ns(&run.plan), 100 * MILLISECOND, SECOND / 2);
+	is_needed(&run, state_of(EDEN - MB, GB, 8 * MB));
+	assert_int_equal(look_plan_patience_ns(&run.plan), 0);
+}
+
 TEST(a_remark_pause_does_not_begin_an_interval)
 {
 	struct simulation run;

@@ -321,6 +321,15 @@ static int64_t budget_ns(const struct look_plan *plan, int64_t wanted, int64_t l
 	return min64(wanted, max64(usable_ns, least_budget_ns(plan)));
 }
 
+int64_t look_plan_patience_ns(const struct look_plan *plan)
+{
+	const struct eden_pace *pace = &plan->pace;
+	int64_t left_ns = time_for(eden_pace_empty(pace) - pace->state.eden_limit / MARGIN_PARTS,
+				   2 * pace->rate);
+
+	return left_ns > 2 * LATENCY_NS ? left_ns / 2 : 0;
+}
+
 struct look_step look_plan_step(const struct look_plan *plan, int64_t balance_ns)
 {
 	int64_t wanted = wanted_ns(plan, balance_ns);
@@ -337,10 +346,12 @@ struct look_step look_plan_step(const struct look_plan *plan, int64_t balance_ns
 	step.wait_ns = poll_ns(plan, next);
 	if (plan->pace.is_collecting || !known(next) || empty > next)
 		return step;
+
 	/* The last TLAB or region counts as used while it is still being filled. */
-	step.left_ns = time_for(max64(empty, plan->pace.state.eden_limit / (4 * MARGIN_PARTS)),
-				plan->pace.rate);
+	int64_t left_ns = time_for(max64(empty, plan->pace.state.eden_limit / (4 * MARGIN_PARTS)),
+				   plan->pace.rate);
+
 	step.notable = notable_bytes(plan);
-	step.budget_ns = budget_ns(plan, wanted, step.left_ns);
+	step.budget_ns = budget_ns(plan, wanted, left_ns);
 	return step;
 }

@@ -29,7 +29,6 @@ struct look_plan {
 
 struct look_step {
 	int64_t budget_ns;   /* look now, with this much CPU time; or 0 */
-	int64_t left_ns;     /* until the collection, as expected */
 	int64_t notable;     /* live bytes whose holder is worth naming */
 	int64_t wait_ns;     /* until the next poll */
 	bool is_over_budget; /* no look can be paid for */
@@ -58,6 +57,9 @@ bool look_plan_is_needed(const struct look_plan *plan);
 bool look_plan_may_need_after(const struct look_plan *plan, const struct collection *gc);
 
 bool look_plan_has_failed_lately(const struct look_plan *plan);
+
+/* How long a look that has ended can be held back for its holder, before the next poll; or 0. */
+int64_t look_plan_patience_ns(const struct look_plan *plan);
 
 /* What to do after a poll, with that much CPU time to spend. */
 struct look_step look_plan_step(const struct look_plan *plan, int64_t balance_ns);

@@ -9,6 +9,8 @@
 #include "user/util/system.h"
 #include "user/util/units.h"
 
+#define WARM_UP_NS (10 * MILLISECOND)
+
 struct look_worker {
 	struct jvm *jvm;
 	struct workspace *workspace;
@@ -45,16 +47,24 @@ static int look(struct look_worker *worker, const struct look_order *order)
 {
 	struct look_reply *reply = &worker->reply;
 	struct lookahead *found = &reply->look;
-	int64_t naming_ns = order->budget_ns / 2;
 	int error = young_tracer_look(worker->tracer, order->budget_ns, found, &reply->fault);
 
 	found->held = (struct held){ UNKNOWN };
 	if (error || look_live_bytes(found) < order->notable)
 		return error;
-	if (clock_ns(CLOCK_MONOTONIC) + 2 * naming_ns > order->deadline_ns)
-		send_reply(worker, 0, true);
-	young_tracer_name_holder(worker->tracer, naming_ns, &found->held);
+	send_reply(worker, 0, true);
+	young_tracer_name_holder(worker->tracer, order->budget_ns / 2, &found->held);
 	return 0;
+}
+
+/* The first look reads the classes and the code, which must not delay one that is waited for. */
+static void warm_up(struct look_worker *worker)
+{
+	struct lookahead look;
+	struct fault fault;
+
+	if (!young_tracer_look(worker->tracer, WARM_UP_NS, &look, &fault))
+		young_tracer_name_holder(worker->tracer, WARM_UP_NS, &look.held);
 }
 
 int look_worker_run(char *const *operands, struct fault *fault)
@@ -70,6 +80,8 @@ int look_worker_run(char *const *operands, struct fault *fault)
 	privilege_keep_only(CAPABILITIES_TO_READ);
 	error = open_tracer(&worker, (pid_t)parse_count(operands[0]), parse_count(operands[1]),
 			    &worker.reply.fault);
+	if (!error)
+		warm_up(&worker);
 	if (send_reply(&worker, error, false) && !error)
 		while (!subprocess_receive(SUBPROCESS_SOCKET, &order, sizeof(order))) {
 			error = look(&worker, &order);

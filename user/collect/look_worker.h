@@ -9,15 +9,14 @@
 #define LOOK_WORKER_COMMAND "lookahead-worker"
 
 struct look_order {
-	int64_t budget_ns;   /* of CPU time, for the trace; naming the holder may add half of it */
-	int64_t deadline_ns; /* when the collection is expected, on CLOCK_MONOTONIC */
-	int64_t notable;     /* from this many live bytes, the holder is named */
+	int64_t budget_ns; /* of CPU time, for the trace; naming the holder may add half of it */
+	int64_t notable;   /* from this many live bytes, the holder is named */
 };
 
 /* The first says that the JVM has been opened. Each later one answers an order. */
 struct look_reply {
 	int error;	 /* -EAGAIN: a collection came first. After any other, the child ends. */
-	bool is_interim; /* time was short, and the same look follows with its holder */
+	bool is_interim; /* the same look follows with its holder */
 	int64_t cpu_ns;	 /* of the child so far */
 	struct lookahead look;
 	struct fault fault;

@@ -57,6 +57,8 @@ struct looker {
 	int64_t child_cpu_ns; /* that has been charged */
 	int64_t set_aside_ns; /* for what the child is doing */
 	bool has_interim;
+	bool is_interim_sent;
+	struct lookahead interim; /* waits for its holder while there is time */
 
 	int failures; /* in a row */
 	int64_t retry_ns;
@@ -73,7 +75,7 @@ static void set_child_to_work(struct looker *looker, enum child_state state, int
 	looker->child_state = state;
 	looker->asked_ns = clock_ns(CLOCK_MONOTONIC);
 	looker->set_aside_ns = cpu_ns;
-	looker->has_interim = false;
+	looker->has_interim = looker->is_interim_sent = false;
 	spend(looker, cpu_ns);
 }
 
@@ -195,7 +197,9 @@ static void take_look(struct looker *looker, const struct look_reply *reply)
 	if (reply->error)
 		return;
 	looker->failures = 0;
-	if (!looker->has_interim || known(reply->look.held.bytes))
+	if (reply->is_interim)
+		looker->interim = reply->look;
+	else if (!looker->is_interim_sent || known(reply->look.held.bytes))
 		send_look(looker, &reply->look);
 	looker->has_interim = reply->is_interim;
 }
@@ -230,12 +234,25 @@ static bool take_reply(struct looker *looker)
 
 static void order_look(struct looker *looker, const struct look_step *step)
 {
-	struct look_order order = { step->budget_ns, looker->plan.pace.polled_ns + step->left_ns,
-				    step->notable };
+	struct look_order order = { step->budget_ns, step->notable };
 
 	set_child_to_work(looker, CHILD_LOOKING, step->budget_ns + step->budget_ns / 2);
 	if (!subprocess_send(looker->child.socket, &order, sizeof(order)))
 		take_failure(looker, NULL);
+}
+
+/* A warning without its holder is better than none. Returns as follow_plan() does. */
+static int64_t await_holder(struct looker *looker)
+{
+	if (!looker->has_interim || looker->is_interim_sent)
+		return 0;
+
+	int64_t wait_ns = look_plan_patience_ns(&looker->plan);
+
+	if (!wait_ns)
+		send_look(looker, &looker->interim);
+	looker->is_interim_sent = !wait_ns;
+	return wait_ns;
 }
 
 /* Returns the time until the next poll; 0 if no timer is needed for it. */
@@ -251,7 +268,7 @@ static int64_t follow_plan(struct looker *looker)
 	if (step.budget_ns && looker->child_state == CHILD_IDLE)
 		order_look(looker, &step);
 	if (looker->child_state != CHILD_IDLE)
-		return 0;
+		return looker->child_state == CHILD_LOOKING ? await_holder(looker) : 0;
 	return max64(step.wait_ns, budget->limits.only_near_trouble
 					   ? SHARED_POLL_NS * look_budget_children(budget)
 					   : 0);
