@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: MIT
-import java.lang.ref.WeakReference;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -19,12 +18,11 @@ import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.LinkedBlockingQueue;
-import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
 
 /**
  * Bursts of live data in many shapes, beside a large old gen and two small holders of young data.
- * Each line of input is a shape, which replaces the last; or "churn", which causes a collection.
+ * Each line of input is a shape, which replaces the last.
  */
 public final class YoungHolders {
     static final class Order implements Comparable<Order>, Runnable {
@@ -84,24 +82,12 @@ public final class YoungHolders {
         }
         System.out.println("ready");
         for (Scanner input = new Scanner(System.in); input.hasNext(); ) {
-            String shape = input.next();
-            if (shape.equals("churn")) {
-                churn();
-            } else {
-                dropAll();
-                build(shape);
-                built.await();
-                fill(count / SMALL_HOLDER_ONE_IN, order -> recent.put(order.id, order));
-                fill(count / SMALL_HOLDER_ONE_IN, log::add);
-            }
+            dropAll();
+            build(input.next());
+            built.await();
+            fill(count / SMALL_HOLDER_ONE_IN, order -> recent.put(order.id, order));
+            fill(count / SMALL_HOLDER_ONE_IN, log::add);
             System.out.println("done");
-        }
-    }
-
-    private static void churn() {
-        WeakReference<Object> young = new WeakReference<>(new Object());
-        for (; young.get() != null; LockSupport.parkNanos(1_000_000)) {
-            sink = new byte[128 << 10];
         }
     }
 
