@@ -15,6 +15,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.TreeMap;
+import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.concurrent.Semaphore;
 
 /**
@@ -129,6 +130,7 @@ public class YoungShapes {
             case "hash": KEPT.add(fill(new HashMap<>(), count)); break;
             case "linkedhash": KEPT.add(fill(new LinkedHashMap<>(), count)); break;
             case "tree": KEPT.add(fill(new TreeMap<>(), count)); break;
+            case "skiplist": KEPT.add(fill(new ConcurrentSkipListMap<>(), count)); break;
             case "groups": KEPT.add(groups(count)); break;
             case "shared": KEPT.add(shared(count)); break;
             case "soft": KEPT.add(new SoftReference<>(fill(new ArrayList<>(), count))); break;

@@ -15,7 +15,7 @@ ONE_WORKER = ("-XX:ParallelGCThreads=1",)
 
 
 def resident_kb(shapes):
-    return int(procfs.status(shapes.process.pid)["RssAnon"].split()[0])
+    return int(procfs.status(shapes.process.pid)["RssAnon"][0])
 
 
 def assert_agrees(shapes, looker):

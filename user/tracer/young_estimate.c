@@ -33,6 +33,7 @@ struct unit {
 	bool has_entries;
 	float weight;	/* how many units it stands for */
 	uint32_t entry; /* through which it was reached */
+	double size; /* 1; or the deferred objects that it had or led to */
 	double bytes;
 };
 
@@ -154,22 +155,38 @@ static int mark_unit(struct estimator *estimator, const struct unit *unit, bool 
 	return error ?: run(estimator);
 }
 
-static double weight_of(const struct unit *units, size_t first, size_t end)
+static double size_of(const struct unit *units, size_t first, size_t end)
 {
-	double weight = 0;
+	double size = 0;
 
 	for (size_t i = first; i < end; i++)
-		weight += units[i].weight;
-	return weight;
+		size += units[i].weight * units[i].size;
+	return size;
 }
 
-static double mean_bytes(const struct unit *units, size_t first, size_t end)
+static double bytes_per_size(const struct unit *units, size_t first, size_t end)
 {
 	double bytes = 0;
 
 	for (size_t i = first; i < end; i++)
 		bytes += units[i].weight * units[i].bytes;
-	return bytes / weight_of(units, first, end);
+	return bytes / fmax(size_of(units, first, end), 1);
+}
+
+static double unmarked_size(const struct estimator *estimator, size_t marked_units)
+{
+	double size = 0;
+
+	for (size_t i = 0; i < estimator->units.count; i++) {
+		const struct unit *unit = &estimator->units.items[i];
+
+		if (unit->has_entries)
+			size += (double)unit->weight - (i < marked_units);
+		else if (i >= marked_units)
+			for (uint64_t at = unit->first; at < unit->end; at += YOUNG_BITS_BYTES)
+				size += young_marker_count_deferred(&estimator->marker, at);
+	}
+	return size;
 }
 
 /* Where units share objects, later ones find less. That trend counts as an error too. */
@@ -177,32 +194,29 @@ static void extrapolate(struct estimator *estimator, const struct unit_sample *s
 {
 	const struct unit *units = estimator->units.items;
 	struct young_estimate *estimate = estimator->estimate;
-	double all = weight_of(units, 0, estimator->units.count);
-	double unmarked = all - (double)sample->end;
+	double novel = estimator->novelty * unmarked_size(estimator, sample->end);
+	double size = size_of(units, sample->first, sample->end);
 
-	if (unmarked <= 0)
+	if (novel <= 0)
 		return;
-	if (sample->end < sample->first + LEAST_SAMPLE) {
+	if (sample->end < sample->first + LEAST_SAMPLE || size < LEAST_SAMPLE) {
 		estimate->is_lower_bound = true;
 		return;
 	}
 
 	size_t middle = (sample->first + sample->end) / 2;
-	double weight = weight_of(units, sample->first, sample->end);
-	double mean = mean_bytes(units, sample->first, sample->end);
-	double trend =
-		mean_bytes(units, sample->first, middle) - mean_bytes(units, middle, sample->end);
-	double novel = estimator->novelty * unmarked;
+	double rate = bytes_per_size(units, sample->first, sample->end);
+	double trend = bytes_per_size(units, sample->first, middle) -
+		       bytes_per_size(units, middle, sample->end);
 	double squares = 0;
 
 	for (const struct unit *unit = units + sample->first; unit < units + sample->end; unit++) {
-		squares += pow(unit->weight * (unit->bytes - mean) / weight, 2);
-		estimate->by_entry.items[unit->entry] +=
-			unit->weight * unit->bytes * novel / weight;
+		squares += pow(unit->weight * (unit->bytes - rate * unit->size) / size, 2);
+		estimate->by_entry.items[unit->entry] += unit->weight * unit->bytes * novel / size;
 	}
-	add_tally(&estimate->live, &sample->weighted, novel / weight);
-	estimate->variance += estimator->novelty * all * novel * squares + pow(novel * trend, 2) +
-			      pow(NOVELTY_ERROR * (1 - estimator->novelty) * novel * mean, 2);
+	add_tally(&estimate->live, &sample->weighted, novel / size);
+	estimate->variance += novel * novel * squares + pow(novel * trend, 2) +
+			      pow(NOVELTY_ERROR * (1 - estimator->novelty) * novel * rate, 2);
 }
 
 /* -ETIME: one unit led to so much that it was not finished, and nothing was extrapolated. */
@@ -222,11 +236,13 @@ static int sample_units(struct estimator *estimator, int64_t deadline_ns, bool i
 		if (now_ns >= last_start_ns)
 			break;
 
+		int64_t resumed = estimator->marker.resumed;
 		int error = mark_unit(estimator, unit, is_fenced);
 
 		if (error)
 			return error;
 		unit->entry = estimator->marker.entry;
+		unit->size = unit->has_entries ? 1 : (double)(estimator->marker.resumed - resumed);
 		unit->bytes = young_tally_bytes(&estimator->marker.tally);
 		if (now_ns < pilot_end_ns && (double)sample.end < PILOT_SHARE * (double)count)
 			sample.first++;
@@ -283,6 +299,7 @@ static void limit(struct young_estimate *estimate, const struct young_pages *pag
 {
 	struct young_tally eden = estimate->live;
 	struct young_tally survivors = estimate->live;
+	double before = young_tally_bytes(&estimate->live);
 
 	memset(eden.survivors, 0, sizeof(eden.survivors));
 	memset(survivors.eden, 0, sizeof(survivors.eden));
@@ -292,6 +309,11 @@ static void limit(struct young_estimate *estimate, const struct young_pages *pag
 		fmin((double)(pages->eden_end - pages->eden_start) / young_tally_bytes(&eden), 1));
 	add_tally(&estimate->live, &survivors,
 		  fmin((double)pages->eden_start / young_tally_bytes(&survivors), 1));
+
+	double share = fmin(young_tally_bytes(&estimate->live) / before, 1);
+
+	for (size_t i = 0; i < estimate->by_entry.count; i++)
+		estimate->by_entry.items[i] *= share;
 }
 
 int young_estimate_make(struct young_pages *pages, const struct old_references *entries,

@@ -131,6 +131,7 @@ static int visit(struct young_marker *marker, uint64_t place)
 	struct young_object object;
 	int error = young_pages_read_object(marker->pages, place, &object);
 
+	marker->resumed += young_page_has(young_pages_at(marker->pages, place)->deferred, place);
 	if (error)
 		return error == -ENOENT ? 0 : error;
 	young_tally_add(&marker->tally, marker->pages, place, object.age,

@@ -32,7 +32,8 @@ struct young_marker {
 	int64_t defers_all_ns;
 	struct young_tally tally;
 	int64_t deferred; /* objects, some of which may have been marked since */
-	uint32_t entry;	  /* through which the last object was reached */
+	int64_t resumed; /* deferred objects that have been visited, by whatever way */
+	uint32_t entry; /* through which the last object was reached */
 
 	int64_t work;
 	ARRAY(struct pending_object) pending;
