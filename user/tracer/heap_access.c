@@ -51,7 +51,7 @@ int heap_access_read_pieces(struct heap_access *access, struct iovec *local,
 		places[i] = (struct iovec){ (void *)address, local[i].iov_len };
 	}
 	memory_read_pieces(access->jvm->memory, local, places, count);
-	return heap_access_holds(access) ? 0 : -EAGAIN;
+	return access->defers_check || heap_access_holds(access) ? 0 : -EAGAIN;
 }
 
 int heap_access_read(struct heap_access *access, uint64_t address, void *to, size_t bytes)

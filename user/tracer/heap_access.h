@@ -17,7 +17,7 @@ struct heap_access {
 	struct pagemap pages; /* open once the JVM has something in swap */
 	_Atomic bool met_swap;
 	_Atomic bool met_hole;
-	bool defers_check; /* heap_access_read() leaves the epoch to a later check */
+	bool defers_check; /* reads leave the epoch to a later check */
 };
 
 void heap_access_init(struct heap_access *access, const struct jvm *jvm, struct heap_moves *moves);

@@ -12,6 +12,8 @@
 #define PAGE_WORK 32
 #define MOST_FAN_OUT 512
 #define MOST_PENDING (1 << 21)
+#define SHORT_QUEUE_PAGES 16
+#define LEAST_LINKS 8
 #define LONG_QUEUE_PAGES 256
 
 void young_marker_free(struct young_marker *marker)
@@ -32,6 +34,8 @@ static int spend(struct young_marker *marker, int64_t work)
 	if (marker->work < WORK_BETWEEN_CLOCKS)
 		return 0;
 	marker->work = 0;
+	if (!heap_access_holds(marker->pages->access))
+		return -EAGAIN;
 	return is_past(marker->deadline_ns) ? -ETIME : 0;
 }
 
@@ -54,7 +58,8 @@ static int make_pending(struct young_marker *marker, struct young_page *page, ui
 		return -ENOMEM;
 	young_page_set(page->marks, place);
 	marker->pending.items[number - 1] =
-		(struct pending_object){ page->pending, marker->entry, place % YOUNG_PAGE_BYTES };
+		(struct pending_object){ page->pending, marker->entry, place % YOUNG_PAGE_BYTES,
+					 marker->referrer };
 	page->pending = number;
 	return 0;
 }
@@ -69,6 +74,7 @@ static uint64_t take_pending(struct young_marker *marker, struct young_page *pag
 	object->next = marker->first_free;
 	marker->first_free = number;
 	marker->entry = object->entry;
+	marker->referrer = object->referrer;
 	return (uint64_t)page->index * YOUNG_PAGE_BYTES + object->offset;
 }
 
@@ -126,7 +132,25 @@ static int mark_edges(struct young_marker *marker, uint32_t *fan_out)
 	return error ?: spend(marker, 1 + (int64_t)parser->edges.count / 4);
 }
 
-static int visit(struct young_marker *marker, uint64_t place)
+/* Links of another class wear the chain's count down, so that the commonest class prevails. */
+static void note_link(struct young_marker *marker, const struct class_layout *layout,
+		      uint64_t place)
+{
+	struct young_chain *chain = &marker->chain;
+
+	if (chain->layout != layout && chain->links-- > 0)
+		return;
+	if (chain->layout != layout)
+		*chain = (struct young_chain){ layout, .lowest = place };
+	chain->links++;
+	chain->round = marker->rounds;
+	chain->entry = marker->entry;
+	chain->lowest = place < chain->lowest ? place : chain->lowest;
+	chain->highest = place > chain->highest ? place : chain->highest;
+	chain->last = place;
+}
+
+static int visit(struct young_marker *marker, uint64_t place, bool was_pending)
 {
 	struct young_object object;
 	int error = young_pages_read_object(marker->pages, place, &object);
@@ -134,9 +158,13 @@ static int visit(struct young_marker *marker, uint64_t place)
 	marker->resumed += young_page_has(young_pages_at(marker->pages, place)->deferred, place);
 	if (error)
 		return error == -ENOENT ? 0 : error;
-	young_tally_add(&marker->tally, marker->pages, place, object.age,
+	young_tally_add(marker->tally, marker->pages, place, object.age,
 			(double)object.parsed.size);
 	marker->bytes_by_entry[marker->entry] += (double)object.parsed.size;
+	if (was_pending && marker->referrer == (uint16_t)object.parsed.object.class &&
+	    marker->round.count <= SHORT_QUEUE_PAGES && marker->fence == NOT_YOUNG)
+		note_link(marker, object.parsed.layout, place);
+	marker->referrer = (uint16_t)object.parsed.object.class;
 
 	uint32_t length = object.parsed.object.length;
 	/* A large array is a source of its own, and other objects are one by class. */
@@ -161,8 +189,8 @@ static int visit_pending(struct young_marker *marker, struct young_page *page)
 	while (!error && (marker->depth || page->pending)) {
 		int64_t copies = (int64_t)marker->pages->copies_made;
 
-		error = visit(marker, marker->depth ? marker->stack[--marker->depth]
-						    : take_pending(marker, page));
+		error = marker->depth ? visit(marker, marker->stack[--marker->depth], false)
+				      : visit(marker, take_pending(marker, page), true);
 		marker->work += ((int64_t)marker->pages->copies_made - copies) * PAGE_WORK;
 	}
 	return error;
@@ -203,13 +231,15 @@ static int visit_round(struct young_marker *marker)
 	return error;
 }
 
-int young_marker_run(struct young_marker *marker)
+int young_marker_run(struct young_marker *marker, struct young_tally *tally)
 {
 	int error = 0;
 
+	marker->tally = tally;
 	while (!error && marker->queue.count) {
 		page_queue emptied = marker->round;
 
+		marker->rounds++;
 		marker->round = marker->queue;
 		marker->queue = emptied;
 		marker->queue.count = 0;
@@ -250,5 +280,32 @@ int young_marker_resume(struct young_marker *marker, uint64_t start, uint64_t en
 			error = make_pending(marker, page,
 					     place + (uint64_t)__builtin_ctzll(bits) * WORD);
 		}
+	return error;
+}
+
+bool young_marker_is_in_chain(const struct young_marker *marker)
+{
+	const struct young_chain *chain = &marker->chain;
+
+	return chain->links >= max64(LEAST_LINKS, marker->rounds / 4) &&
+	       marker->rounds - chain->round < LEAST_LINKS;
+}
+
+int young_marker_add_links(struct young_marker *marker, uint64_t granule)
+{
+	struct young_page *pages[YOUNG_GRANULE_BYTES / YOUNG_PAGE_BYTES];
+
+	for (size_t i = 0; i < COUNT(pages); i++)
+		pages[i] = young_pages_at(marker->pages, granule + i * YOUNG_PAGE_BYTES);
+
+	int error = young_pages_fetch(marker->pages, pages, COUNT(pages));
+
+	marker->entry = marker->chain.entry;
+	for (uint64_t at = 0; !error && at < YOUNG_GRANULE_BYTES; at += WORD) {
+		struct young_page *page = pages[at / YOUNG_PAGE_BYTES];
+
+		if (young_pages_has_header(marker->pages, page, at, marker->chain.layout->klass))
+			error = make_pending(marker, page, granule + at);
+	}
 	return error;
 }

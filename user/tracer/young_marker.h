@@ -15,6 +15,18 @@ struct pending_object {
 	uint32_t next; /* of the same page: 1 + its index, or 0 */
 	uint32_t entry;
 	uint16_t offset;
+	uint16_t referrer; /* the low bits of its class's index */
+};
+
+/* Objects of one class that led to one another, across pages, when little else was pending. */
+struct young_chain {
+	const struct class_layout *layout;
+	uint32_t entry;
+	int64_t links;
+	int64_t round;	 /* of the last */
+	uint64_t lowest; /* places */
+	uint64_t highest;
+	uint64_t last;
 };
 
 /* Set the first four, and the rest to zero. Times are on the thread's CPU clock. */
@@ -30,11 +42,14 @@ struct young_marker {
 	 * sampled. From this time on, so is the rest of any long queue. 0: nothing is deferred.
 	 */
 	int64_t defers_all_ns;
-	struct young_tally tally;
+	struct young_chain chain;
 	int64_t deferred; /* objects, some of which may have been marked since */
-	int64_t resumed; /* deferred objects that have been visited, by whatever way */
-	uint32_t entry; /* through which the last object was reached */
+	int64_t resumed;  /* deferred objects that have been visited, by whatever way */
+	uint32_t entry;	  /* through which the last object was reached */
 
+	struct young_tally *tally;
+	uint16_t referrer;
+	int64_t rounds;
 	int64_t work;
 	ARRAY(struct pending_object) pending;
 	uint32_t first_free; /* as their `next` */
@@ -55,5 +70,11 @@ int young_marker_count_deferred(const struct young_marker *marker, uint64_t plac
 /* Makes those between two such places pending. */
 int young_marker_resume(struct young_marker *marker, uint64_t start, uint64_t end);
 
-/* Marks all that pending objects lead to. */
-int young_marker_run(struct young_marker *marker);
+/* Whether most of the work so far, and the last, was to follow the chain. */
+bool young_marker_is_in_chain(const struct young_marker *marker);
+
+/* Makes pending what has the header of one of the chain's links, in the granule at that place. */
+int young_marker_add_links(struct young_marker *marker, uint64_t granule);
+
+/* Marks all that pending objects lead to, and adds it to the tally. */
+int young_marker_run(struct young_marker *marker, struct young_tally *tally);

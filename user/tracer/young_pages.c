@@ -220,6 +220,16 @@ static int read_apart(struct young_pages *pages, uint64_t address, size_t bytes)
 	return error == -EFAULT ? -ENOENT : error;
 }
 
+bool young_pages_has_header(const struct young_pages *pages, const struct young_page *page,
+			    uint64_t place, uint64_t klass)
+{
+	size_t offset = place % YOUNG_PAGE_BYTES;
+
+	return page->copy && offset + 2 * WORD <= page->copied_bytes &&
+	       (page->copy[offset] & LOCK_MASK) == UNLOCKED &&
+	       objects_class(&pages->parser->references->objects, page->copy + offset) == klass;
+}
+
 /* A lock that displaces the header hides the age. Such objects are few. */
 static int age_of(const char *copy)
 {
@@ -292,6 +302,14 @@ int young_pages_read_elements(struct young_pages *pages, const struct young_obje
 		       ?: object_parser_find_edges(pages->parser, &part, pages->scratch.items)
 			  ? 0
 			  : -ENOMEM;
+}
+
+void young_tally_add_all(struct young_tally *sum, const struct young_tally *tally, double factor)
+{
+	for (int part = 0; part < EDEN_PARTS; part++)
+		sum->eden[part] += factor * tally->eden[part];
+	for (int age = 0; age < AGES; age++)
+		sum->survivors[age] += factor * tally->survivors[age];
 }
 
 double young_tally_bytes(const struct young_tally *tally)

@@ -122,6 +122,10 @@ static inline void young_page_clear(uint64_t *bits, uint64_t place)
 /* Copies up to YOUNG_FETCH_PAGES in one system call. The oldest copies make way. */
 int young_pages_fetch(struct young_pages *pages, struct young_page *const *wanted, size_t count);
 
+/* Whether its copy has the header of an unlocked object of that class at that place. */
+bool young_pages_has_header(const struct young_pages *pages, const struct young_page *page,
+			    uint64_t place, uint64_t klass);
+
 /*
  * Leaves in the parser's edges the references that a young collection follows, unless it is a long
  * array. -ENOENT: no object is there.
@@ -142,4 +146,5 @@ static inline void young_tally_add(struct young_tally *tally, const struct young
 				  (double)(int64_t)(pages->eden_end - pages->eden_start))] += bytes;
 }
 
+void young_tally_add_all(struct young_tally *sum, const struct young_tally *tally, double factor);
 double young_tally_bytes(const struct young_tally *tally);
