@@ -152,20 +152,20 @@ bool look_plan_may_need_after(const struct look_plan *plan, const struct collect
 	       growth >= margin / 2;
 }
 
-/* Half of the room, in proportion to eden's fill. */
+/* A quarter of the room, in proportion to eden's fill. */
 static int64_t notable_bytes(const struct look_plan *plan)
 {
 	double fill =
 		fmin((double)plan->pace.state.used.eden / (double)plan->pace.state.eden_limit, 1);
 
-	return max64((int64_t)((double)room_when_full(plan->jvm, &plan->pace.state) * fill / 2),
+	return max64((int64_t)((double)room_when_full(plan->jvm, &plan->pace.state) * fill / 4),
 		     LEAST_NOTABLE);
 }
 
 static bool saw_notable(const struct look_plan *plan)
 {
 	return known(plan->looked_eden) &&
-	       known_or(plan->live, INT64_MAX) >= notable_bytes(plan) / 2;
+	       known_or(plan->live, INT64_MAX) >= notable_bytes(plan);
 }
 
 /* The most of eden that can still be empty for a look to rule out a failure, with so much live. */
@@ -351,7 +351,7 @@ struct look_step look_plan_step(const struct look_plan *plan, int64_t balance_ns
 	int64_t left_ns = time_for(max64(empty, plan->pace.state.eden_limit / (4 * MARGIN_PARTS)),
 				   plan->pace.rate);
 
-	step.notable = notable_bytes(plan);
+	step.notable = notable_bytes(plan) / 2;
 	step.budget_ns = budget_ns(plan, wanted, left_ns);
 	return step;
 }
