@@ -40,8 +40,10 @@ static void take_lookahead(struct analysis *analysis, const struct observation *
 {
 	const struct lookahead *look = &observation->lookahead;
 
-	/* Not every look names a holder. */
-	if (known(look->held.bytes) || !analysis->held_is_current) {
+	/* Not every look names a holder, and a partial one may not have reached the largest. */
+	int64_t least = look->is_lower_bound ? known_or(analysis->held.bytes, 0) : 0;
+
+	if (look->held.bytes >= least || !analysis->held_is_current) {
 		analysis->held_is_retained = outweighs_look(analysis, look);
 		if (!analysis->held_is_retained)
 			analysis->held = look->held;

@@ -45,4 +45,10 @@ static inline float ratio_pick(const struct ratio *ratio, bool last, float fallb
 	return last && ratio->count ? ratio->ensemble.experts[0] : ratio_or(ratio, fallback);
 }
 
+/* Which no single value moves far; 0 before the first. */
+static inline float ratio_median(const struct ratio *ratio)
+{
+	return ratio->ensemble.experts[3];
+}
+
 float median_of(const float numbers[ENSEMBLE_EXPERTS], int count);

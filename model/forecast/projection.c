@@ -315,6 +315,10 @@ bool projection_look(struct projection *projection, const struct jvm_identity *j
 	weigh_experts(record, history, outlook,
 		      2 * (full + (float)known_or(look->traced.used.survivor, 0)));
 	record->pending = true;
+	record->profile_growth = outlook->growth;
+	/* A working set that spans several parts of eden looks like a burst, but never grows. */
+	outlook->growth -= minf(unseen * ratio_median(&record->overstated), outlook->growth);
+	outlook->copied = record->copied_so_far + outlook->growth;
 	outlook->promoted = record->promoted;
 	return true;
 }
@@ -327,9 +331,13 @@ static void learn(struct look_record *record, const struct collection *gc)
 
 	ensemble_learn(&record->ensemble, EXPERTS, promoted, 1);
 	regression_learn(&record->regression, record->terms, promoted);
-	if (known(kept))
-		ratio_learn(&record->growth, record->unseen,
-			    maxf(promoted + (float)kept - record->copied_so_far, 0));
+	if (known(kept)) {
+		float growth = maxf(promoted + (float)kept - record->copied_so_far, 0);
+
+		ratio_learn(&record->growth, record->unseen, growth);
+		ratio_learn(&record->overstated, record->unseen,
+			    maxf(record->profile_growth - growth, 0));
+	}
 	ratio_learn(&record->bias, 1, promoted - plain);
 	ratio_learn(&record->factor, plain, promoted);
 	interval_learn(&record->promoted, promoted, ++record->learned);

@@ -39,9 +39,11 @@ struct look_record {
 	struct regression regression;
 	struct ratio bias;
 	struct ratio factor;
-	struct ratio growth; /* of the live data, for each unseen byte */
+	struct ratio growth;	 /* of the live data, for each unseen byte */
+	struct ratio overstated; /* by the profile of eden, likewise */
 	float unseen;
 	float copied_so_far;
+	float profile_growth;
 	struct interval promoted;
 	float terms[REGRESSION_TERMS];
 	int64_t learned;

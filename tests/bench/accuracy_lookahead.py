@@ -34,6 +34,8 @@ PROGRAM_SECONDS = 24
 FILL_SECONDS = 0.35
 LEAST_FILL_SECONDS = 0.3
 BUDGET_PERCENT = 5
+# A forecast that is exact has a score without bound, which would decide a mean alone.
+MOST_SCORE = 1000
 COLLECTORS = (jdks.G1, jdks.SERIAL, jdks.PARALLEL)
 TITLES = {"g1": "G1", "serial": "Serial", "parallel": "Parallel", "cms": "CMS"}
 
@@ -176,8 +178,8 @@ def run_program(runner, folder, case):
 
 
 def score_rows(name, runs, mean, least, counts=lambda program: True):
-    """A run that promotes nothing is left out: its score has no bound."""
-    scores = [(program, score.score) for program, score, _ in runs
+    """A run that promotes nothing is left out."""
+    scores = [(program, min(score.score, MOST_SCORE)) for program, score, _ in runs
               if score.scored >= LEAST_SCORED and score.promoted]
     worst = [score for program, score in scores if counts(program)]
     rows = [Row(f"{name}: geometric mean of {len(scores)}", "x",

@@ -6,6 +6,8 @@ import java.util.concurrent.locks.LockSupport;
 /** With -Dpace=N, holds a program's threads to N megabytes of allocation a second between them. */
 final class Pace {
     private static final long SLACK_NANOS = 3_000_000;
+    /** A step that has filled eden more than once is not made up for. */
+    private static final long LONGEST_NANOS = 400_000_000;
     private static final double MB_PER_SECOND = Double.parseDouble(System.getProperty("pace", "0"));
     private static final ThreadLocal<long[]> COUNTED = ThreadLocal.withInitial(() -> new long[1]);
 
@@ -29,7 +31,8 @@ final class Pace {
 
     private static synchronized long book(long bytes) {
         long now = System.nanoTime();
-        due = Math.max(due, now - SLACK_NANOS) + (long) (bytes * 1e9 / MB_PER_SECOND / (1 << 20));
+        long nanos = (long) (bytes * 1e9 / MB_PER_SECOND / (1 << 20));
+        due = Math.max(due, now - SLACK_NANOS) + Math.min(nanos, LONGEST_NANOS);
         return due - now;
     }
 

@@ -3,6 +3,8 @@ import com.sun.source.util.JavacTask;
 import com.sun.source.util.TaskEvent;
 import com.sun.source.util.TaskListener;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
 import javax.tools.JavaCompiler;
 import javax.tools.ToolProvider;
 
@@ -14,7 +16,8 @@ public final class PacedCompiler {
     private PacedCompiler() {}
 
     public static void main(String[] args) {
-        long end = System.nanoTime() + Long.getLong("seconds", 3600) * 1_000_000_000L;
+        CompletableFuture.delayedExecutor(Long.getLong("seconds", 3600), TimeUnit.SECONDS)
+                .execute(() -> System.exit(0));
         JavaCompiler compiler = ToolProvider.getSystemJavaCompiler();
         JavacTask task = (JavacTask) compiler.getTask(null, null, diagnostic -> {},
                 List.of("-d", "out", "--patch-module", args[0] + "=" + args[0]), null,
@@ -24,9 +27,6 @@ public final class PacedCompiler {
             @Override
             public void finished(TaskEvent event) {
                 Pace.keep();
-                if (System.nanoTime() > end) {
-                    System.exit(0);
-                }
             }
         });
         System.exit(task.call() ? 0 : 1);

@@ -164,14 +164,25 @@ TEST(a_burst_that_goes_on_is_carried_to_the_end_of_eden)
 
 TEST(a_working_set_is_not_taken_for_a_burst)
 {
-	begin(COLLECTOR_SERIAL);
-	for (int i = 0; i < 3; i++) {
-		look(88, 55, 88);
-		collect(OUTCOME_OK, EDEN * 33 / 100 - SURVIVOR);
+	for (enum collector collector = 0; collector < COLLECTORS; collector++) {
+		int live = collector == COLLECTOR_G1 ? 21 : 32;
+
+		if (!collector_traits[collector].copies_young)
+			continue;
+		begin(collector);
+		for (int i = 0; i < 3; i++) {
+			look(88, 88 - live, 88);
+
+			struct observation gc =
+				collection(OUTCOME_OK, EDEN * live / 100 - SURVIVOR);
+
+			gc.gc.after.survivor = SURVIVOR;
+			analysis_take(&analysis, &gc);
+		}
+		look(88, 88 - live, 88);
+		assert_near(analysis.forecast.promoted, EDEN * live / 100 - SURVIVOR, MB);
+		assert_false(risk->alarm);
 	}
-	look(88, 55, 88);
-	assert_near(analysis.forecast.promoted, EDEN * 33 / 100 - SURVIVOR, MB);
-	assert_false(risk->alarm);
 }
 
 TEST(survivors_are_promoted_at_the_threshold)
@@ -314,7 +325,11 @@ TEST(the_holder_lasts_through_a_failure_and_its_full_collection)
 	observation = look_at(90, 20, 70);
 	observation.lookahead.held = (struct held){ 40 * MB, "static Shop.orders" };
 	analysis_take(&analysis, &observation);
-	look(97, 20, 70);
+	look(94, 20, 70);
+	observation = look_at(97, 95, 97);
+	observation.lookahead.is_lower_bound = true;
+	observation.lookahead.held = (struct held){ MB, "static Shop.sessions" };
+	analysis_take(&analysis, &observation);
 	collect(OUTCOME_FAILED, UNKNOWN);
 	observation = collection(OUTCOME_NONE, UNKNOWN);
 	observation.gc.kind = GC_FULL;
