@@ -212,11 +212,15 @@ PARTS = {"bursts": burst_rows, "humongous": humongous_rows, "large": large_rows,
          "programs": program_rows}
 
 
-def measure():
-    chosen = (os.environ.get("PARTS") or ",".join(PARTS)).split(",")
-    if not set(chosen) <= set(PARTS):
-        sys.exit(f"PARTS takes {', '.join(PARTS)}, with commas between them")
+def rows_of_parts(parts):
+    chosen = (os.environ.get("PARTS") or ",".join(parts)).split(",")
+    if not set(chosen) <= set(parts):
+        sys.exit(f"PARTS takes {', '.join(parts)}, with commas between them")
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(os.environ.get("KEEP") or scratch).resolve()
         folder.mkdir(parents=True, exist_ok=True)
-        return "The look-ahead", [row for part in chosen for row in PARTS[part](folder)]
+        return [row for part in chosen for row in parts[part](folder)]
+
+
+def measure():
+    return "The look-ahead", rows_of_parts(PARTS)
