@@ -16,6 +16,7 @@
 #define ENTRIES_PER_UNIT 16
 #define WANTED_UNITS 8192
 /* Shares of the time that is left. */
+#define SHARE_BEFORE_LOCALS 0.25
 #define EXACT_SHARE 0.6
 #define UNFENCED_SHARE 0.88
 #define SHARE_BEFORE_ENTRIES 0.5
@@ -101,18 +102,30 @@ static int sample_links(struct young_sample *sample, const struct young_chain *c
 	return young_sample_run(sample, deadline_ns, 1);
 }
 
-static int mark_narrow_paths(struct young_sample *sample, int64_t deadline_ns)
+static int mark_entries(struct young_sample *sample, size_t first, size_t end)
 {
 	struct young_marker *marker = sample->marker;
-	const struct old_references *entries = marker->entries;
 	int error = 0;
+
+	for (size_t i = first; !error && i < end; i++)
+		if (marker->entries->list.items[i].weight <= 1)
+			error = young_marker_add(marker, i);
+	return error ?: young_marker_run(marker, &sample->estimate->live);
+}
+
+/* A running thread often points into what a static field holds, and must not be given its bytes. */
+static int mark_narrow_paths(struct young_sample *sample, size_t first_local, int64_t deadline_ns)
+{
+	struct young_marker *marker = sample->marker;
 
 	marker->deadline_ns = deadline_ns;
 	marker->defers_all_ns = young_sample_part_way_ns(deadline_ns, EXACT_SHARE);
-	for (size_t i = 0; !error && i < entries->list.count; i++)
-		if (entries->list.items[i].weight <= 1)
-			error = young_marker_add(marker, i);
-	error = error ?: young_marker_run(marker, &sample->estimate->live);
+	marker->pause_ns = young_sample_part_way_ns(deadline_ns, SHARE_BEFORE_LOCALS);
+
+	int error = mark_entries(sample, 0, first_local);
+
+	marker->pause_ns = 0;
+	error = error ?: mark_entries(sample, first_local, marker->entries->list.count);
 	marker->defers_all_ns = 0;
 	return error;
 }
@@ -138,11 +151,11 @@ static bool has_sampled_entries(const struct old_references *entries)
 	return false;
 }
 
-static int sample_all(struct young_sample *sample, int64_t deadline_ns)
+static int sample_all(struct young_sample *sample, size_t first_local, int64_t deadline_ns)
 {
 	int64_t unfenced_ns = young_sample_part_way_ns(deadline_ns, UNFENCED_SHARE);
 	double share = has_sampled_entries(sample->marker->entries) ? SHARE_BEFORE_ENTRIES : 1;
-	int error = mark_narrow_paths(sample, unfenced_ns)
+	int error = mark_narrow_paths(sample, first_local, unfenced_ns)
 		?: sample_deferred(sample, UNIT_DEFERRED, young_sample_part_way_ns(unfenced_ns, share))
 		?: sample_entries(sample, unfenced_ns);
 
@@ -173,7 +186,7 @@ static void limit(struct young_estimate *estimate, const struct young_pages *pag
 }
 
 int young_estimate_make(struct young_pages *pages, const struct old_references *entries,
-			int64_t deadline_ns, struct young_estimate *estimate)
+			size_t first_local, int64_t deadline_ns, struct young_estimate *estimate)
 {
 	if (!ARRAY_RESERVE(&estimate->by_entry, entries->list.count + 1))
 		return -ENOMEM;
@@ -188,7 +201,7 @@ int young_estimate_make(struct young_pages *pages, const struct old_references *
 	/* The marker checks the epoch whenever it checks the time. */
 	pages->access->defers_check = true;
 
-	int error = sample_all(&sample, deadline_ns);
+	int error = sample_all(&sample, first_local, deadline_ns);
 
 	pages->access->defers_check = false;
 	limit(estimate, pages);

@@ -12,6 +12,9 @@ struct young_estimate {
 	ARRAY(double) by_entry; /* the bytes that were first reached through each */
 };
 
-/* Roots are entries with no object. The deadline is on the thread's CPU clock. */
+/*
+ * Roots are entries with no object, and those of threads come last, from `first_local` on. The
+ * deadline is on the thread's CPU clock.
+ */
 int young_estimate_make(struct young_pages *pages, const struct old_references *entries,
-			int64_t deadline_ns, struct young_estimate *estimate);
+			size_t first_local, int64_t deadline_ns, struct young_estimate *estimate);

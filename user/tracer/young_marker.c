@@ -237,6 +237,9 @@ int young_marker_run(struct young_marker *marker, struct young_tally *tally)
 
 	marker->tally = tally;
 	while (!error && marker->queue.count) {
+		if (marker->pause_ns && is_past(marker->pause_ns))
+			return 0;
+
 		page_queue emptied = marker->round;
 
 		marker->rounds++;

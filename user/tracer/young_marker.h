@@ -42,6 +42,8 @@ struct young_marker {
 	 * sampled. From this time on, so is the rest of any long queue. 0: nothing is deferred.
 	 */
 	int64_t defers_all_ns;
+	int64_t pause_ns; /* from then on, a run ends with a round and leaves the rest pending; or 0
+			   */
 	struct young_chain chain;
 	int64_t deferred; /* objects, some of which may have been marked since */
 	int64_t resumed;  /* deferred objects that have been visited, by whatever way */

@@ -139,8 +139,11 @@ static double variance_of_rate(struct batch_run run)
 	return fmax(variance, trend * trend - 3 * variance);
 }
 
-/* The batch that found most may have met what the whole program shares. It stands for no other. */
-static void drop_outlier(struct young_sample *sample)
+/*
+ * The batch that found most may have met what the whole program shares, so it stands for no other.
+ * Returns its excess.
+ */
+static double drop_outlier(struct young_sample *sample)
 {
 	struct young_batch *batches = sample->batches.items;
 	struct young_batch *outlier = batches;
@@ -150,7 +153,11 @@ static void drop_outlier(struct young_sample *sample)
 	for (size_t i = 1; i < sample->batches.count; i++)
 		if (excess_of(&batches[i], rate) > excess_of(outlier, rate))
 			outlier = &batches[i];
+
+	double excess = excess_of(outlier, rate);
+
 	outlier->weight = 0;
+	return excess;
 }
 
 static double unmarked_size(const struct young_sample *sample, size_t marked_units)
@@ -177,21 +184,21 @@ static void extrapolate(struct young_sample *sample, double unmarked, double nov
 		estimate->is_lower_bound = true;
 		return;
 	}
-	drop_outlier(sample);
 
+	double outlier = drop_outlier(sample);
 	struct batch_run run = { sample->batches.items,
 				 sample->batches.items + sample->batches.count };
 	double novel = novelty * unmarked;
 	double bytes = novel * bytes_per_size(run);
 	double doubt = sample->kind == UNIT_LINKS ? LINKS_ERROR : NOVELTY_ERROR * (1 - novelty);
-	double error = hypot(novel * sqrt(variance_of_rate(run)), doubt * bytes);
 	double factor = novel / size_of(run);
+	double error = hypot(novel * sqrt(variance_of_rate(run)), doubt * bytes);
 
 	if (error > MOST_ERROR * bytes) {
 		estimate->is_lower_bound = true;
 		factor *= fmax(1 - error / bytes, 0);
 	} else {
-		estimate->variance += error * error;
+		estimate->variance += error * error + pow(factor * outlier / 2, 2);
 	}
 	for (const struct young_batch *batch = run.first; batch < run.end; batch++) {
 		young_tally_add_all(&estimate->live, &batch->found, batch->weight * factor);

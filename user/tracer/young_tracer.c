@@ -10,6 +10,8 @@
 #include "user/tracer/young_holder.h"
 #include "user/util/system.h"
 
+#define LEAST_STEP_NS (4 * MILLISECOND)
+
 struct young_tracer {
 	struct jvm *jvm;
 	struct references references;
@@ -24,6 +26,7 @@ struct young_tracer {
 	struct roots roots;
 	struct old_to_young *old;
 	struct old_references entries; /* from old, and then the roots, which have no object */
+	size_t first_local;	       /* of the entries */
 	struct object_parser parser;
 	struct young_pages pages;
 	struct young_estimate estimate;
@@ -33,6 +36,12 @@ struct young_tracer {
 static int64_t cpu_ns(void)
 {
 	return clock_ns(CLOCK_THREAD_CPUTIME_ID);
+}
+
+/* Reading the roots may have used up the budget, and would be in vain without a little more. */
+static int64_t extended(int64_t deadline_ns)
+{
+	return max64(deadline_ns, cpu_ns() + LEAST_STEP_NS);
 }
 
 static int open_readers(struct young_tracer *tracer, struct fault *fault)
@@ -115,10 +124,14 @@ static int add_roots(struct young_tracer *tracer)
 	const struct roots *roots = &tracer->roots;
 	bool ok = true;
 
-	for (size_t i = 0; ok && i < roots->list.count; i++)
-		ok = add_root(tracer, roots->list.items[i].address);
 	for (size_t i = 0; ok && i < roots->links.count; i++)
 		ok = add_root(tracer, roots->links.items[i].to);
+	tracer->first_local = tracer->entries.list.count;
+	for (size_t i = 0; ok && i < roots->list.count; i++) {
+		ok = add_root(tracer, roots->list.items[i].address);
+		if (roots->list.items[i].thread == NO_THREAD)
+			tracer->first_local = tracer->entries.list.count;
+	}
 	return ok ? 0 : -ENOMEM;
 }
 
@@ -159,7 +172,7 @@ static int read_roots(struct young_tracer *tracer, struct young_state *state, st
 
 static int read_entries(struct young_tracer *tracer, int64_t deadline_ns)
 {
-	int64_t budget_ns = max64(deadline_ns - cpu_ns(), 2 * MILLISECOND) / 2;
+	int64_t budget_ns = (extended(deadline_ns) - cpu_ns()) / 2;
 
 	return old_to_young_read(tracer->old, &tracer->access, &tracer->ranges, budget_ns, &tracer->entries)
 		?: shared_targets_drop_copies(&tracer->entries, &tracer->access, &tracer->parser)
@@ -172,7 +185,7 @@ static int trace(struct young_tracer *tracer, int64_t deadline_ns, struct lookah
 	struct young_estimate *estimate = &tracer->estimate;
 	int error = read_roots(tracer, &look->traced, fault) ?: read_entries(tracer, deadline_ns)
 		?: young_pages_begin(&tracer->pages)
-		?: young_estimate_make(&tracer->pages, &tracer->entries, deadline_ns, estimate);
+		?: young_estimate_make(&tracer->pages, &tracer->entries, tracer->first_local, extended(deadline_ns), estimate);
 
 	if (error)
 		return error;
