@@ -72,7 +72,7 @@ public final class OldToYoung {
         return Mutator.collections();
     }
 
-    /** Into that many random places of each shape, and a static field. Returns all that are held. */
+    /** Into that many places of each shape, and a static field. Returns all that are held. */
     private static long store(int count) {
         single = new Young();
         for (int i = 0; i < count; i++) {

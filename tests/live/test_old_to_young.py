@@ -9,8 +9,8 @@ from process import until
 from young_gen import YOUNG, Reader, start
 
 # Dead objects that a full collection leaves in place have stale references, and no card.
-HEAP = ("-Xms160m", "-Xmx160m", "-Xmn32m", "-XX:MarkSweepDeadRatio=0")
-NODES = 150_000  # which makes two arrays humongous
+HEAP = ("-Xms160m", "-Xmx160m", "-Xmn16m", "-XX:MarkSweepDeadRatio=0")
+NODES = 100_000  # which makes an array humongous
 
 
 def finds_all(reader, held):
@@ -29,11 +29,11 @@ def check_every_stage(jvm, reader):
         until(lambda: reader.cards()["bytes_read"] < most_share * reader.state()["old"],
               "a reading of the cards alone")
     check(jvm.run("store 10"), 0.1)
-    held = jvm.run("store 300")
+    held = jvm.run("store 200")
     jvm.run("churn 1")
     check(held, 0.2)
     # G1 refines these, from the card table into its remembered sets.
-    check(jvm.run("store 4000"), 0.8)
+    check(jvm.run("store 2500"), 0.8)
 
 
 def eager_refinement(jdk):
@@ -59,7 +59,7 @@ def test_other_object_layouts(scope, jdk, flag):
 def test_a_sample_weighs_as_much_as_the_whole(scope, jdk):
     jvm = start(scope, jdk, [*jdks.G1.flags, *HEAP], NODES)
     reader = Reader(scope, jvm)
-    held = jvm.run("store 25000")
+    held = jvm.run("store 15000")
     budget_us = reader.cards()["cpu_ns"] // 4000
     samples = [reader.cards(budget_us) for _ in range(9)]
     assert statistics.median(len(sample["references"]) for sample in samples) < 0.6 * held

@@ -48,7 +48,8 @@ def pairs(jvm, reader, log, commands):
 
 def without_marking(jdk):
     """Its pauses would free regions at any time."""
-    return ["-XX:InitiatingHeapOccupancyPercent=100"] + ["-XX:-G1UseAdaptiveIHOP"] * (jdk.version > 8)
+    fixed = ["-XX:-G1UseAdaptiveIHOP"] if jdk.version > 8 else []
+    return ["-XX:InitiatingHeapOccupancyPercent=100", *fixed]
 
 
 def number(pattern, text):

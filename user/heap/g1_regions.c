@@ -2,6 +2,7 @@
 #include "user/heap/g1_regions.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "user/heap/layout.h"
 
@@ -10,6 +11,8 @@
 #define REGION_TYPE "G1HeapRegion::_type|HeapRegion::_type"
 /* A region's type follows its remembered set and its index. */
 #define TYPE_OFFSET 12
+#define TYPE_BYTES 4
+#define MOST_REGION_BYTES 512
 /* JDK 8 does not export a region's type. It follows the remembered set, the index and a context. */
 #define FIRST_TYPE_OFFSET 16
 #define FIRST_OLD_MASK 8
@@ -41,28 +44,40 @@ int64_t g1_regions_remset_offset(const struct jvm *jvm)
 		vmstructs_find(&jvm->vmstructs, "G1OffsetTableContigSpace|G1ContiguousSpace"));
 }
 
-static bool read_types(const struct jvm *jvm, uint64_t *objects, uint64_t *types, size_t count)
+bool g1_regions_read_objects(const struct jvm *jvm, uint64_t *objects, size_t count)
 {
 	const struct vmstructs *vmstructs = &jvm->vmstructs;
 	uint64_t base =
 		vmstructs_follow(vmstructs, region_table(vmstructs), "G1HeapRegionTable::_base");
-	int64_t type = known_or(vmstructs_find(vmstructs, REGION_TYPE),
-				g1_regions_remset_offset(jvm) + FIRST_TYPE_OFFSET);
 
-	if (!memory_read(jvm->memory, base, objects, count * WORD))
+	return memory_read(jvm->memory, base, objects, count * WORD);
+}
+
+static int64_t type_offset(const struct jvm *jvm)
+{
+	return known_or(vmstructs_find(&jvm->vmstructs, REGION_TYPE),
+			g1_regions_remset_offset(jvm) + FIRST_TYPE_OFFSET);
+}
+
+static int64_t top_offset(const struct jvm *jvm)
+{
+	return vmstructs_find(&jvm->vmstructs,
+			      "G1HeapRegion::_top|HeapRegion::_top|G1ContiguousSpace::_top|"
+			      "G1OffsetTableContigSpace::_top");
+}
+
+static bool read_types(const struct jvm *jvm, uint64_t *objects, uint64_t *types, size_t count)
+{
+	if (!g1_regions_read_objects(jvm, objects, count))
 		return false;
-	memory_gather(jvm->memory, objects, type, 4, types, count);
+	memory_gather(jvm->memory, objects, type_offset(jvm), TYPE_BYTES, types, count);
 	return true;
 }
 
 void g1_regions_read_tops(const struct jvm *jvm, const uint64_t *objects, uint64_t *tops,
 			  size_t count)
 {
-	memory_gather(jvm->memory, objects,
-		      vmstructs_find(&jvm->vmstructs,
-				     "G1HeapRegion::_top|HeapRegion::_top|G1ContiguousSpace::_top|"
-				     "G1OffsetTableContigSpace::_top"),
-		      WORD, tops, count);
+	memory_gather(jvm->memory, objects, top_offset(jvm), WORD, tops, count);
 }
 
 static int64_t old_mask_of(const struct jvm *jvm)
@@ -81,35 +96,36 @@ static enum g1_region_kind kind_of(uint64_t type)
 	return type ? G1_OLD : G1_FREE;
 }
 
+/* A region's top and type are read in one piece, as the cost is by the piece. */
 bool g1_regions_list(const struct jvm *jvm, struct g1_region *regions, size_t count)
 {
-	uint64_t *objects = calloc(2 * count, sizeof(*objects));
+	int64_t top_at = top_offset(jvm);
+	int64_t type_at = type_offset(jvm);
+	int64_t first = min64(top_at, type_at);
+	int64_t last = max64(top_at, type_at);
+
+	if (!known(first) || last > MOST_REGION_BYTES)
+		return false;
+
+	int64_t bytes = round_up(last - first + WORD, WORD);
+	uint64_t *objects = calloc(count, WORD + bytes);
 	int64_t archive_mask =
 		known_or(vmstructs_find(&jvm->vmstructs, "HeapRegionType::ArchiveMask"), 0);
-	bool is_read = objects && read_types(jvm, objects, objects + count, count);
+	bool is_read = objects && g1_regions_read_objects(jvm, objects, count);
 
-	for (size_t i = 0; is_read && i < count; i++) {
-		regions[i].kind = kind_of(objects[count + i]);
-		regions[i].is_archive = objects[count + i] & archive_mask;
-		objects[i] = regions[i].kind == G1_FREE ? 0 : objects[i];
-	}
 	if (is_read)
-		g1_regions_read_tops(jvm, objects, objects, count);
-	for (size_t i = 0; is_read && i < count; i++)
-		regions[i].top = objects[i];
+		memory_gather(jvm->memory, objects, first, bytes, objects + count, count);
+	for (size_t i = 0; is_read && i < count; i++) {
+		const char *copy = (const char *)(objects + count) + i * bytes;
+		uint32_t type;
+		uint64_t top;
+
+		memcpy(&type, copy + (type_at - first), sizeof(type));
+		memcpy(&top, copy + (top_at - first), sizeof(top));
+		regions[i] =
+			(struct g1_region){ kind_of(type), type & archive_mask, type ? top : 0 };
+	}
 	free(objects);
-	return is_read;
-}
-
-bool g1_regions_find_young(const struct jvm *jvm, uint64_t *objects, size_t count)
-{
-	uint64_t *types = calloc(count, sizeof(*types));
-	bool is_read = types && read_types(jvm, objects, types, count);
-
-	for (size_t i = 0; is_read && i < count; i++)
-		if (!(types[i] & YOUNG_MASK))
-			objects[i] = 0;
-	free(types);
 	return is_read;
 }
 
@@ -123,13 +139,22 @@ int64_t g1_regions_pinned_young(const struct jvm *jvm)
 		return 0;
 
 	size_t count = g1_regions_count(jvm);
-	uint64_t *objects = count ? calloc(count, sizeof(*objects)) : NULL;
-	int64_t bytes = objects && g1_regions_find_young(jvm, objects, count) ? 0 : UNKNOWN;
+	uint64_t *objects = count ? calloc(2 * count, sizeof(*objects)) : NULL;
 
-	if (known(bytes))
-		memory_gather(jvm->memory, objects, offset, WORD, objects, count);
-	for (size_t i = 0; known(bytes) && i < count; i++)
-		bytes += objects[i] ? jvm->identity.region : 0;
+	if (!objects || !g1_regions_read_objects(jvm, objects, count)) {
+		free(objects);
+		return UNKNOWN;
+	}
+
+	uint64_t *values = objects + count;
+	int64_t bytes = 0;
+
+	memory_gather(jvm->memory, objects, offset, WORD, values, count);
+	for (size_t i = 0; i < count; i++)
+		objects[i] = values[i] ? objects[i] : 0;
+	memory_gather(jvm->memory, objects, type_offset(jvm), TYPE_BYTES, values, count);
+	for (size_t i = 0; i < count; i++)
+		bytes += values[i] & YOUNG_MASK ? jvm->identity.region : 0;
 	free(objects);
 	return bytes;
 }

@@ -23,8 +23,8 @@ struct g1_region {
 size_t g1_regions_count(const struct jvm *jvm);
 bool g1_regions_list(const struct jvm *jvm, struct g1_region *regions, size_t count);
 
-/* HotSpot's object for each young region, and 0 for each other. */
-bool g1_regions_find_young(const struct jvm *jvm, uint64_t *objects, size_t count);
+/* HotSpot's object for each region; 0 for one that was never committed. */
+bool g1_regions_read_objects(const struct jvm *jvm, uint64_t *objects, size_t count);
 void g1_regions_read_tops(const struct jvm *jvm, const uint64_t *objects, uint64_t *tops,
 			  size_t count);
 

@@ -12,25 +12,31 @@ void g1_remsets_free(struct g1_remsets *remsets)
 	free(remsets->sets.items);
 }
 
-static bool list_young(struct g1_remsets *remsets, const struct jvm *jvm)
+/* A young region has one range at most. */
+static bool list_young(struct g1_remsets *remsets, const struct heap_ranges *ranges)
 {
+	const struct jvm *jvm = remsets->walk.jvm;
 	size_t count = g1_regions_count(jvm);
 
 	remsets->regions.count = 0;
 	if (!count || !ARRAY_RESERVE(&remsets->regions, count) ||
 	    !ARRAY_RESERVE(&remsets->sets, count) ||
-	    !g1_regions_find_young(jvm, remsets->regions.items, count))
+	    !g1_regions_read_objects(jvm, remsets->regions.items, count))
 		return false;
-	for (size_t i = 0; i < count; i++)
-		if (remsets->regions.items[i])
+	for (size_t i = 0; i < ranges->used.count; i++) {
+		uint64_t start = ranges->used.items[i].start;
+		uint64_t index = (start - remsets->walk.cards->bottom) / jvm->identity.region;
+
+		if (index >= remsets->regions.count && index < count &&
+		    heap_ranges_have(&ranges->young, start))
 			remsets->regions.items[remsets->regions.count++] =
-				remsets->regions.items[i];
+				remsets->regions.items[index];
+	}
 	memory_gather(jvm->memory, remsets->regions.items, g1_regions_remset_offset(jvm), WORD,
 		      remsets->sets.items, remsets->regions.count);
 	return true;
 }
 
-/* From the last region, as the first may be so new that it has no set yet. */
 static bool recognise(struct g1_remsets *remsets)
 {
 	static const struct remset_format *const formats[] = { &g1_region_tables_format,
@@ -49,8 +55,8 @@ static bool recognise(struct g1_remsets *remsets)
 	return remsets->format;
 }
 
-int g1_remsets_read(struct g1_remsets *remsets, struct heap_access *access, struct old_cards *cards,
-		    int64_t until_ns)
+int g1_remsets_read(struct g1_remsets *remsets, struct heap_access *access,
+		    const struct heap_ranges *ranges, struct old_cards *cards, int64_t until_ns)
 {
 	struct remset_walk *walk = &remsets->walk;
 
@@ -58,7 +64,7 @@ int g1_remsets_read(struct g1_remsets *remsets, struct heap_access *access, stru
 	walk->cards = cards;
 	walk->region_cards = walk->jvm->identity.region >> cards->shift;
 	walk->parts.count = 0;
-	if (!list_young(remsets, walk->jvm))
+	if (!list_young(remsets, ranges))
 		return 0;
 	if (!remsets->regions.count)
 		return 1;

@@ -31,5 +31,5 @@ struct g1_remsets {
 void g1_remsets_free(struct g1_remsets *remsets);
 
 /* Adds to `cards`. Returns as remset_walk_run(); 0 too if the format or the release is unknown. */
-int g1_remsets_read(struct g1_remsets *remsets, struct heap_access *access, struct old_cards *cards,
-		    int64_t until_ns);
+int g1_remsets_read(struct g1_remsets *remsets, struct heap_access *access,
+		    const struct heap_ranges *ranges, struct old_cards *cards, int64_t until_ns);

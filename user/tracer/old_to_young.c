@@ -161,12 +161,14 @@ static int read_card_table(struct old_to_young *reader, int64_t until_ns)
 	return 0;
 }
 
-static int read_remsets(struct old_to_young *reader, struct heap_access *access, int64_t until_ns)
+static int read_remsets(struct old_to_young *reader, struct heap_access *access,
+			const struct heap_ranges *ranges, int64_t until_ns)
 {
 	int result = reader->cards.table != 0;
 
 	if (result && traits_of(&access->jvm->identity)->shares_regions)
-		result = g1_remsets_read(&reader->remsets, access, &reader->cards, until_ns);
+		result =
+			g1_remsets_read(&reader->remsets, access, ranges, &reader->cards, until_ns);
 	reader->cards.is_incomplete = !result;
 	return result < 0 ? result : 0;
 }
@@ -395,9 +397,9 @@ int old_to_young_read(struct old_to_young *reader, struct heap_access *access,
 		return -ENOMEM;
 
 	/* In this order, as refinement moves cards from the table to the remembered sets. */
-	int error =
-		read_card_table(reader, started_ns + budget_ns / 2)
-			?: read_remsets(reader, access, (cpu_ns() + started_ns + budget_ns) / 2);
+	int error = read_card_table(reader, started_ns + budget_ns / 2)
+			    ?: read_remsets(reader, access, ranges,
+					    (cpu_ns() + started_ns + budget_ns) / 2);
 
 	if (error)
 		return error;
