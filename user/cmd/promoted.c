@@ -113,7 +113,8 @@ const struct command promoted_command = {
 	.operands = "PID | RECORDING | -- java ARGS...",
 	.details = "--by holder traces the heap now and then, as `heap` does. A leak still holds "
 		   "what\n"
-		   "it was given, and grows by as much. A cache that turns over does not grow.\n\n"
+		   "it was given (HELD), and grows by as much (GROWTH). A cache that turns over does\n"
+		   "not grow.\n\n"
 		   "Examples:\n"
 		   "  sudo jgctop promoted 4242\n"
 		   "  sudo jgctop promoted --summary --count 20 4242\n"

@@ -84,6 +84,7 @@ static int take_last_snapshot(struct by_holder *state, struct fault *fault)
 		if (before && state->report.totals.snapshots > before)
 			break;
 	}
+	state->report.unread = promotion_snapshots_unread(state->snapshots);
 	return error;
 }
 

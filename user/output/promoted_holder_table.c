@@ -50,6 +50,7 @@ GETTER(if_measured, int64_t, number,
 static const struct field total_fields[] = {
 	{ "promoted", UNIT_BYTES, REPORT(totals.promoted), if_measured },
 	{ "unattributed", UNIT_BYTES, REPORT(totals.unattributed), if_measured },
+	{ "unread", UNIT_BYTES, REPORT(unread) },
 	{ "elapsed_ns", UNIT_NS, REPORT(elapsed_ns), if_measured },
 	{ "snapshots", UNIT_COUNT, REPORT(totals.snapshots) },
 	{ "partial", UNIT_COUNT, REPORT(partial) },
@@ -100,6 +101,9 @@ static struct sentence explain(const struct promoted_holder_report *report)
 		TEXT_ADD(line.text,
 			 "; %s has no holder (it died soon, is spread widely, or is PLAB waste)",
 			 BYTES(totals->unattributed));
+	if (report->unread)
+		TEXT_ADD(line.text, "; %s more was promoted after the last snapshot",
+			 BYTES(report->unread));
 	if (totals->moving_collections)
 		TEXT_ADD(line.text, "; %s moved objects, so PROMOTED and HELD are estimates",
 			 QUANTITY(totals->moving_collections, "mixed or full collection"));

@@ -165,3 +165,8 @@ bool promotion_snapshots_is_busy(const struct promotion_snapshots *snapshots)
 {
 	return snapshots->is_running || snapshots->is_hurried;
 }
+
+int64_t promotion_snapshots_unread(const struct promotion_snapshots *snapshots)
+{
+	return old_history_promoted(snapshots->history);
+}

@@ -29,3 +29,6 @@ int promotion_snapshots_poll(struct promotion_snapshots *snapshots,
 /* Has the next snapshot begin at once, if old has gained anything that none has seen. */
 void promotion_snapshots_hurry(struct promotion_snapshots *snapshots);
 bool promotion_snapshots_is_busy(const struct promotion_snapshots *snapshots);
+
+/* The bytes that were promoted after the last snapshot. */
+int64_t promotion_snapshots_unread(const struct promotion_snapshots *snapshots);

@@ -299,3 +299,14 @@ void old_history_forget(struct old_history *history, int64_t epoch)
 	history->steps.count = steps;
 	pthread_mutex_unlock(&history->lock);
 }
+
+int64_t old_history_promoted(struct old_history *history)
+{
+	int64_t bytes = 0;
+
+	pthread_mutex_lock(&history->lock);
+	for (size_t i = 0; i < history->steps.count; i++)
+		bytes += history->steps.items[i].promoted;
+	pthread_mutex_unlock(&history->lock);
+	return bytes;
+}

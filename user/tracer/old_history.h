@@ -24,3 +24,5 @@ int old_history_mark(struct old_history *history, const struct graph *graph, int
 
 /* Drops what only snapshots up to that epoch need. */
 void old_history_forget(struct old_history *history, int64_t epoch);
+/* What was promoted after that. */
+int64_t old_history_promoted(struct old_history *history);
