@@ -111,14 +111,15 @@ const struct command promoted_command = {
 	.name = "promoted",
 	.purpose = "show what is promoted, by class or by the holder that keeps it",
 	.operands = "PID | RECORDING | -- java ARGS...",
-	.details = "--by holder traces the heap now and then, as `heap` does. A leak still holds "
-		   "what\n"
-		   "it was given (HELD), and grows by as much (GROWTH). A cache that turns over does\n"
-		   "not grow.\n\n"
-		   "Examples:\n"
-		   "  sudo jgctop promoted 4242\n"
-		   "  sudo jgctop promoted --summary --count 20 4242\n"
-		   "  sudo jgctop promoted --by holder --duration 5m 4242\n",
+	.details =
+		"--by holder traces the heap now and then, as `heap` does. A leak still holds "
+		"what\n"
+		"it was given (HELD), and grows by as much (GROWTH). A cache that turns over does\n"
+		"not grow.\n\n"
+		"Examples:\n"
+		"  sudo jgctop promoted 4242\n"
+		"  sudo jgctop promoted --summary --count 20 4242\n"
+		"  sudo jgctop promoted --by holder --duration 5m 4242\n",
 	OPTION_TABLE(struct promoted_options, OPTION_JSON,
 		     OPTION("by", ARG_CHOICE, AT(by), "class|holder", "what to group by"),
 		     OPTION_ALL(AT(all)), OPTION_SUMMARY(AT(summary)), OPTIONS_FROM_TO_POD,

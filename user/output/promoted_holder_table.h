@@ -9,7 +9,7 @@ struct promoted_holder_report {
 	struct promoted_holders totals;
 	int64_t dropped; /* snapshots */
 	int64_t partial;
-	int64_t unread; /* bytes, promoted after the last snapshot */
+	int64_t unread;	    /* bytes, promoted after the last snapshot */
 	int64_t elapsed_ns; /* from the start to the last snapshot */
 };
 

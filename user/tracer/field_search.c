@@ -7,8 +7,6 @@
 
 #define MOST_NODES (1 << 19)
 #define BATCH 128
-/* Fewer objects are read one by one, which spares a check of the epoch. */
-#define LEAST_GATHERED 6
 #define PIECE_BYTES 192
 /* A field that leads to a wanted class gets so many times the turns. */
 #define FAVOUR 64
@@ -348,14 +346,10 @@ static int visit_batch(struct field_search *search, const uint32_t *batch, size_
 		remote[i] = (struct iovec){ (void *)node->address, bytes };
 	}
 
-	bool is_gathered = count >= LEAST_GATHERED;
-	int error = is_gathered
-			    ? heap_access_read_pieces(search->heap->access, local, remote, count)
-			    : 0;
+	int error = count ? heap_access_read_pieces(search->heap->access, local, remote, count) : 0;
 
 	for (size_t i = 0; i < count && !error; i++) {
-		error = visit(search, batch[i], copies[i],
-			      is_gathered ? (int64_t)local[i].iov_len : 0);
+		error = visit(search, batch[i], copies[i], (int64_t)local[i].iov_len);
 		error = error == -EFAULT ? 0 : error;
 	}
 	/* The next round takes them up. */

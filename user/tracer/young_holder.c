@@ -13,6 +13,8 @@
 
 /* About so many entries are kept, by their bytes. */
 #define KEPT_ENTRIES 4096
+/* An epoch sums two counts of young collections. */
+#define MOVES_IN_PAUSE 2
 #define YOUNG_ALLOWANCE 128
 /* Bytes are passed on to an object in young if they are one in this many of all. */
 #define PASSED_ONE_IN 1024
@@ -216,6 +218,15 @@ static void keep_sample(struct entry_paths *paths, struct young_entry *kept,
 	qsort(kept, paths->count, sizeof(*kept), compare_entries);
 }
 
+/* A young collection copies objects, and the originals can be read until its pause ends. */
+static bool is_in_next_young_pause(const struct heap_access *access)
+{
+	struct heap_epoch now = access->moves->epoch(access->moves, access->jvm->memory);
+
+	return now.is_moving && known(now.moves) && now.old_moves == access->epoch.old_moves &&
+	       now.moves - access->epoch.moves <= MOVES_IN_PAUSE;
+}
+
 void young_holder_name(struct young_holder *finder, const struct heap_view *heap,
 		       const struct young_entry *entries, size_t count, int64_t budget_ns,
 		       struct held *held)
@@ -230,10 +241,18 @@ void young_holder_name(struct young_holder *finder, const struct heap_view *heap
 	}
 	keep_sample(&paths, finder->kept, entries, count);
 	*held = (struct held){ UNKNOWN };
+	if (!paths.count)
+		return;
 	heap->access->defers_check = true;
-	if (paths.count &&
-	    (name(finder, &paths, budget_ns, held) || !heap_access_holds(heap->access)))
-		*held = (struct held){ UNKNOWN };
+
+	int error = name(finder, &paths, budget_ns, held);
+
 	heap->access->defers_check = false;
+	if (!heap_access_holds(heap->access)) {
+		finder->is_outdated = true;
+		error = error ?: is_in_next_young_pause(heap->access) ? 0 : -EAGAIN;
+	}
+	if (error)
+		*held = (struct held){ UNKNOWN };
 	held->bytes = known(held->bytes) ? min64(held->bytes, paths.total) : UNKNOWN;
 }
