@@ -13,8 +13,6 @@
 #define MOST_UNLOOKED 2
 /* An early look's alarm waits for a later one, unless it is this sure. */
 #define EARLY_ALARM_PROBABILITY 0.85
-/* Where looks are made, history's alarm always waits unless it is this sure. */
-#define LIKELY_PROBABILITY 0.5
 /* History's alarm, if it is this sure, waits only where eden takes this long to fill. */
 #define SURE_ALARM_PROBABILITY 0.7
 #define AMPLE_TIME_FOR_LOOK_S 0.5
@@ -111,18 +109,12 @@ static void track_allocation(struct forecaster *forecaster, const struct observa
 	forecaster->resumed_ns = known_sum(observation->uptime_ns, gc->pause_ns);
 }
 
-/* How long eden must take to fill for an alarm from history to wait for a look. */
-static double least_wait_s(double p_failure)
-{
-	if (p_failure < LIKELY_PROBABILITY)
-		return 0;
-	return p_failure < SURE_ALARM_PROBABILITY ? LEAST_TIME_FOR_LOOK_S : AMPLE_TIME_FOR_LOOK_S;
-}
-
-static bool expects_look(const struct forecaster *forecaster, double least_s)
+static bool expects_look(const struct forecaster *forecaster, double p_failure)
 {
 	return known(forecaster->unlooked) && forecaster->unlooked < MOST_UNLOOKED &&
-	       forecaster->promotion.cohorts.usual.eden >= forecaster->allocation_rate * least_s;
+	       (p_failure < SURE_ALARM_PROBABILITY ||
+		forecaster->promotion.cohorts.usual.eden >
+			forecaster->allocation_rate * AMPLE_TIME_FOR_LOOK_S);
 }
 
 /* Where looks are being made, history's alarm is left to them: they see what it can only guess. */
@@ -132,8 +124,7 @@ static void defer_alarm(struct forecaster *forecaster, struct forecast *next)
 		forecaster->unlooked++;
 	forecaster->looks = 0;
 	forecaster->alarm_waits =
-		next->failure_risk.alarm &&
-		expects_look(forecaster, least_wait_s(next->failure_risk.p_failure));
+		next->failure_risk.alarm && expects_look(forecaster, next->failure_risk.p_failure);
 	if (forecaster->alarm_waits)
 		next->failure_risk.alarm = ALARM_NONE;
 }

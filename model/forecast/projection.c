@@ -227,6 +227,7 @@ static void weigh_experts(struct look_record *record, const struct promotion *hi
 
 	float expected = minf(ensemble_prediction(&ensemble, EXPERTS, &spread), most);
 
+	expected = floorf(expected / WORD) * WORD;
 	spread += outlook->error + fabsf(plain - experts[BY_NO_CHANGE]) / 4;
 	interval_set(&record->promoted, expected, spread, most);
 }

@@ -21,7 +21,6 @@ import gclog
 import jdks
 import meters
 import programs
-from accuracy_forecast import LEAST_SCORED
 from jgctop import Jgctop, records
 from process import until
 from procfs import size_or_zero
@@ -33,6 +32,7 @@ LARGE_SECONDS = 120
 PROGRAM_SECONDS = 24
 FILL_SECONDS = 0.35
 LEAST_FILL_SECONDS = 0.3
+LEAST_SCORED = 10
 BUDGET_PERCENT = 5
 # A forecast that is exact has a score without bound, which would decide a mean alone.
 MOST_SCORE = 1000
@@ -164,7 +164,9 @@ def run_program(runner, folder, case):
     jdk, collector, program = case
     recording = Path(folder, f"{program.name}.{program.load}.{jdk}.{collector}.jgc")
     if not recording.exists():
-        runner.run(*case, seconds=PROGRAM_SECONDS, flags=(), fill_seconds=FILL_SECONDS,
+        # Parallel may give half of the usual eden to its survivor spaces.
+        fill = FILL_SECONDS * (1.6 if collector == jdks.PARALLEL else 1)
+        runner.run(*case, seconds=PROGRAM_SECONDS, flags=(), fill_seconds=fill,
                    command=("record", "--lookahead", "always", "-o", recording))
     seen = records("watch", recording)
     pauses = seen.collections("young", "mixed", "full")

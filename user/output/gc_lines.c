@@ -86,7 +86,7 @@ static void print_leak(struct gc_lines *lines, const struct forecast *forecast)
 	page_note(&lines->page, TONE_WARNING, "", "LEAK? %s", explain_leak(forecast).text);
 }
 
-/* Later looks before the same collection repeat the warning only if they name another holder. */
+/* Later looks before the same collection add only a holder that is new. */
 static void print_look(struct gc_lines *lines, const struct observation *observation,
 		       const struct analysis *analysis)
 {
@@ -95,10 +95,11 @@ static void print_look(struct gc_lines *lines, const struct observation *observa
 	if (!analysis->forecast.failure_risk.alarm ||
 	    (lines->look_warned && (!*holder || !strcmp(holder, lines->warned_holder))))
 		return;
+	if (!lines->look_warned)
+		page_note(&lines->page, TONE_WARNING, observation_when(observation).text,
+			  "WARNING: %s", explain_warning(analysis).text);
 	lines->look_warned = true;
 	TEXT_COPY(lines->warned_holder, holder);
-	page_note(&lines->page, TONE_WARNING, observation_when(observation).text, "WARNING: %s",
-		  explain_warning(analysis).text);
 	page_note(&lines->page, TONE_WARNING, "", "%s", explain_held(analysis).text);
 }
 
