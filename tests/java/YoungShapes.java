@@ -74,6 +74,17 @@ public class YoungShapes {
         return groups;
     }
 
+    /** A list, and a tree of the same rows. */
+    static Object indexed(int count) {
+        List<Row> rows = new ArrayList<>();
+        Map<Long, Row> index = new TreeMap<>();
+        fill(rows, count);
+        for (Row row : rows) {
+            index.put(RANDOM.nextLong(), row);
+        }
+        return new Object[] {rows, index};
+    }
+
     /** The rows all lead to one list, which is a quarter of the whole. */
     static Object shared(int count) {
         Row head = null;
@@ -131,6 +142,7 @@ public class YoungShapes {
             case "linkedhash": KEPT.add(fill(new LinkedHashMap<>(), count)); break;
             case "tree": KEPT.add(fill(new TreeMap<>(), count)); break;
             case "skiplist": KEPT.add(fill(new ConcurrentSkipListMap<>(), count)); break;
+            case "indexed": KEPT.add(indexed(count)); break;
             case "groups": KEPT.add(groups(count)); break;
             case "shared": KEPT.add(shared(count)); break;
             case "soft": KEPT.add(new SoftReference<>(fill(new ArrayList<>(), count))); break;

@@ -19,37 +19,63 @@
 #define SHARE_BEFORE_LOCALS 0.25
 #define EXACT_SHARE 0.6
 #define UNFENCED_SHARE 0.88
-#define SHARE_BEFORE_ENTRIES 0.5
 
-static bool list_granule(struct young_sample *sample, uint64_t granule, int64_t unit_objects)
+/* The elements of arrays are much alike, and are sampled apart from what may be large subtrees. */
+enum stratum {
+	OF_OTHERS,
+	OF_ARRAYS,
+	OF_BOTH,
+};
+
+static bool has_deferred(const struct young_page *page)
 {
+	uint64_t bits = 0;
+
+	for (size_t word = 0; word < YOUNG_PAGE_WORDS; word++)
+		bits |= page->deferred[word];
+	return bits;
+}
+
+static bool list_granule(struct young_sample *sample, uint64_t granule, enum stratum stratum,
+			 int64_t unit_objects)
+{
+	const struct young_pages *pages = sample->marker->pages;
 	uint64_t end = granule + YOUNG_GRANULE_BYTES;
 	uint64_t first = granule;
 	int64_t objects = 0;
 
 	for (uint64_t at = granule; at < end;) {
-		bool is_untouched = !sample->marker->pages->by_index[at / YOUNG_PAGE_BYTES];
+		uint32_t number = pages->by_index[at / YOUNG_PAGE_BYTES];
+		bool is_foreign = number && stratum != OF_BOTH &&
+				  has_deferred(&pages->list[number - 1]) &&
+				  pages->list[number - 1].defers_elements != (stratum == OF_ARRAYS);
+		uint64_t next = at + (number && !is_foreign ? YOUNG_BITS_BYTES : YOUNG_PAGE_BYTES);
 
-		objects += young_marker_count_deferred(sample->marker, at);
-		at += is_untouched ? YOUNG_PAGE_BYTES : YOUNG_BITS_BYTES;
-		if (objects < (at == end ? 1 : unit_objects))
-			continue;
-		if (!young_sample_add(sample, (struct young_unit){ first, at, 1 }))
-			return false;
-		first = at;
-		objects = 0;
+		objects += is_foreign ? 0 : young_marker_count_deferred(sample->marker, at);
+		if (objects >= (is_foreign || next == end ? 1 : unit_objects)) {
+			if (!young_sample_add(sample, (struct young_unit){
+							      first, is_foreign ? at : next, 1 }))
+				return false;
+			objects = 0;
+			first = next;
+		}
+		first = is_foreign ? next : first;
+		at = next;
 	}
 	return true;
 }
 
-static int sample_deferred(struct young_sample *sample, enum unit_kind kind, int64_t deadline_ns)
+static int sample_deferred(struct young_sample *sample, enum stratum stratum, int64_t deadline_ns)
 {
 	const struct young_marker *marker = sample->marker;
-	int64_t objects = kind == UNIT_FENCED ? INT64_MAX : 1 + marker->deferred / WANTED_UNITS;
+	bool is_fenced = stratum == OF_BOTH;
+	int64_t deferred = is_fenced ? marker->deferred[OF_OTHERS] + marker->deferred[OF_ARRAYS]
+				     : marker->deferred[stratum];
+	int64_t objects = is_fenced ? INT64_MAX : 1 + deferred / WANTED_UNITS;
 
-	young_sample_begin(sample, kind);
-	for (size_t i = 0; marker->deferred && i < marker->pages->bottoms.count; i++)
-		if (!list_granule(sample, i * YOUNG_GRANULE_BYTES, objects))
+	young_sample_begin(sample, is_fenced ? UNIT_FENCED : UNIT_DEFERRED);
+	for (size_t i = 0; deferred && i < marker->pages->bottoms.count; i++)
+		if (!list_granule(sample, i * YOUNG_GRANULE_BYTES, stratum, objects))
 			return -ENOMEM;
 	return young_sample_run(sample, deadline_ns, 1);
 }
@@ -136,7 +162,7 @@ static int sample_fenced(struct young_sample *sample, int64_t deadline_ns)
 	const struct young_chain *chain = &sample->marker->chain;
 	bool has_chain = young_marker_is_in_chain(sample->marker);
 	int64_t deferred_ns = young_sample_part_way_ns(deadline_ns, has_chain ? 0.5 : 1);
-	int error = sample_deferred(sample, UNIT_FENCED, deferred_ns);
+	int error = sample_deferred(sample, OF_BOTH, deferred_ns);
 
 	sample->estimate->is_lower_bound = true;
 	return has_chain && (!error || error == -ETIME) ? sample_links(sample, chain, deadline_ns)
@@ -151,13 +177,22 @@ static bool has_sampled_entries(const struct old_references *entries)
 	return false;
 }
 
+/* Each population has an equal share of the time, and leaves to the others what it does not use. */
+static int sample_unfenced(struct young_sample *sample, int64_t deadline_ns)
+{
+	int others = sample->marker->deferred[OF_OTHERS] > 0;
+	int entries = has_sampled_entries(sample->marker->entries);
+
+	return sample_deferred(sample, OF_ARRAYS, young_sample_part_way_ns(deadline_ns, 1.0 / (1 + entries + others)))
+		?: sample_entries(sample, young_sample_part_way_ns(deadline_ns, 1.0 / (1 + others)))
+		?: sample_deferred(sample, OF_OTHERS, deadline_ns);
+}
+
 static int sample_all(struct young_sample *sample, size_t first_local, int64_t deadline_ns)
 {
 	int64_t unfenced_ns = young_sample_part_way_ns(deadline_ns, UNFENCED_SHARE);
-	double share = has_sampled_entries(sample->marker->entries) ? SHARE_BEFORE_ENTRIES : 1;
 	int error = mark_narrow_paths(sample, first_local, unfenced_ns)
-		?: sample_deferred(sample, UNIT_DEFERRED, young_sample_part_way_ns(unfenced_ns, share))
-		?: sample_entries(sample, unfenced_ns);
+			    ?: sample_unfenced(sample, unfenced_ns);
 
 	if (error == -ETIME)
 		error = sample_fenced(sample, deadline_ns);

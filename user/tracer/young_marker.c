@@ -75,6 +75,7 @@ static uint64_t take_pending(struct young_marker *marker, struct young_page *pag
 	marker->first_free = number;
 	marker->entry = object->entry;
 	marker->referrer = object->referrer;
+	marker->is_in_array = false;
 	return (uint64_t)page->index * YOUNG_PAGE_BYTES + object->offset;
 }
 
@@ -82,7 +83,8 @@ static void defer(struct young_marker *marker, struct young_page *page, uint64_t
 {
 	young_page_set(page->deferred, place);
 	page->deferring_entry = marker->entry;
-	marker->deferred++;
+	page->defers_elements = marker->is_in_array;
+	marker->deferred[marker->is_in_array]++;
 }
 
 /*
@@ -118,6 +120,7 @@ int young_marker_add(struct young_marker *marker, uint32_t entry)
 	const struct old_reference *reference = &marker->entries->list.items[entry];
 
 	marker->entry = entry;
+	marker->is_in_array = true;
 	return mark(marker, reference->target,
 		    reference->object ? fan_out_of(marker, reference->object) : NULL, false);
 }
@@ -165,13 +168,13 @@ static int visit(struct young_marker *marker, uint64_t place, bool was_pending)
 	    marker->round.count <= SHORT_QUEUE_PAGES && marker->fence == NOT_YOUNG)
 		note_link(marker, object.parsed.layout, place);
 	marker->referrer = (uint16_t)object.parsed.object.class;
+	marker->is_in_array = object.parsed.size > YOUNG_PAGE_BYTES;
 
 	uint32_t length = object.parsed.object.length;
 	/* A large array is a source of its own, and other objects are one by class. */
 	uint32_t own = 0;
-	uint32_t *fan_out = object.parsed.size > YOUNG_PAGE_BYTES
-				    ? &own
-				    : fan_out_of(marker, object.parsed.object.class);
+	uint32_t *fan_out =
+		marker->is_in_array ? &own : fan_out_of(marker, object.parsed.object.class);
 
 	if (!object.parsed.is_long)
 		return mark_edges(marker, fan_out);
@@ -253,10 +256,15 @@ int young_marker_run(struct young_marker *marker, struct young_tally *tally)
 	return error;
 }
 
+static size_t word_of(uint64_t place)
+{
+	return place % YOUNG_PAGE_BYTES / YOUNG_BITS_BYTES;
+}
+
 static uint64_t deferred_bits(const struct young_pages *pages, uint64_t place)
 {
 	uint32_t number = pages->by_index[place / YOUNG_PAGE_BYTES];
-	size_t word = place % YOUNG_PAGE_BYTES / YOUNG_BITS_BYTES;
+	size_t word = word_of(place);
 
 	return number ? pages->list[number - 1].deferred[word] &
 				~pages->list[number - 1].marks[word]
@@ -284,6 +292,16 @@ int young_marker_resume(struct young_marker *marker, uint64_t start, uint64_t en
 					     place + (uint64_t)__builtin_ctzll(bits) * WORD);
 		}
 	return error;
+}
+
+void young_marker_skip(struct young_marker *marker, uint64_t start, uint64_t end)
+{
+	for (uint64_t place = start; place < end; place += YOUNG_BITS_BYTES) {
+		uint64_t bits = deferred_bits(marker->pages, place);
+
+		if (bits)
+			young_pages_at(marker->pages, place)->marks[word_of(place)] |= bits;
+	}
 }
 
 bool young_marker_is_in_chain(const struct young_marker *marker)

@@ -45,12 +45,14 @@ struct young_marker {
 	int64_t pause_ns; /* from then on, a run ends with a round and leaves the rest pending; or 0
 			   */
 	struct young_chain chain;
-	int64_t deferred; /* objects, some of which may have been marked since */
-	int64_t resumed;  /* deferred objects that have been visited, by whatever way */
-	uint32_t entry;	  /* through which the last object was reached */
+	/* Objects, some of which may have been marked since: others, and those of large arrays. */
+	int64_t deferred[2];
+	int64_t resumed; /* deferred objects that have been visited, by whatever way */
+	uint32_t entry;	 /* through which the last object was reached */
 
 	struct young_tally *tally;
 	uint16_t referrer;
+	bool is_in_array; /* a large one, whose elements are being marked */
 	int64_t rounds;
 	int64_t work;
 	ARRAY(struct pending_object) pending;
@@ -71,6 +73,8 @@ int young_marker_add(struct young_marker *marker, uint32_t entry);
 int young_marker_count_deferred(const struct young_marker *marker, uint64_t place);
 /* Makes those between two such places pending. */
 int young_marker_resume(struct young_marker *marker, uint64_t start, uint64_t end);
+/* Or marks them without a visit, once an estimate stands for them. */
+void young_marker_skip(struct young_marker *marker, uint64_t start, uint64_t end);
 
 /* Whether most of the work so far, and the last, was to follow the chain. */
 bool young_marker_is_in_chain(const struct young_marker *marker);

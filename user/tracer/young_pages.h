@@ -25,8 +25,9 @@ struct young_page {
 	uint64_t deferred[YOUNG_PAGE_WORDS];
 	char *copy;	  /* or NULL */
 	uint32_t index;	  /* its place, in pages */
-	uint32_t pending; /* the marker's, as is the next */
+	uint32_t pending; /* the marker's, as are the next two */
 	uint32_t deferring_entry;
+	bool defers_elements;
 	uint16_t copied_bytes;
 };
 

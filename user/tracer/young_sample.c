@@ -13,6 +13,9 @@
 /* Of the units or of the time. The first find what many share, so they stand for no others. */
 #define PILOT_SHARE 0.2
 #define LAST_START_SHARE 0.95
+/* A relative standard error at which sampling may end. */
+#define GOOD_ERROR 0.01
+#define BATCHES_BETWEEN_CHECKS 32
 /* Of what is extrapolated. Beyond this error, only what is all but certain counts. */
 #define MOST_ERROR 0.5
 /* Of the correction for shared targets, as cards are sampled in groups. */
@@ -205,12 +208,30 @@ static void extrapolate(struct young_sample *sample, double unmarked, double nov
 		estimate->by_entry.items[batch->entry] +=
 			young_tally_bytes(&batch->found) * batch->weight * factor;
 	}
+	for (size_t i = 0; is_of_deferred(sample) && i < sample->units.count; i++)
+		young_marker_skip(sample->marker, sample->units.items[i].first,
+				  sample->units.items[i].end);
+}
+
+/* Whether more time would neither finish the work nor make the estimate much better. */
+static bool is_good_enough(const struct young_sample *sample, double marked_share,
+			   double time_share)
+{
+	size_t count = sample->batches.count;
+
+	if (!count || count % BATCHES_BETWEEN_CHECKS || marked_share >= time_share)
+		return false;
+
+	struct batch_run run = { sample->batches.items, sample->batches.items + count };
+
+	return sqrt(variance_of_rate(run)) < GOOD_ERROR * bytes_per_size(run);
 }
 
 int young_sample_run(struct young_sample *sample, int64_t deadline_ns, double novelty)
 {
 	int64_t now_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
-	int64_t batch_ns = (deadline_ns - now_ns) / WANTED_BATCHES;
+	int64_t all_ns = deadline_ns - now_ns;
+	int64_t batch_ns = all_ns / WANTED_BATCHES;
 	int64_t pilot_end_ns = young_sample_part_way_ns(deadline_ns, PILOT_SHARE);
 	int64_t last_start_ns = young_sample_part_way_ns(deadline_ns, LAST_START_SHARE);
 	int64_t count = (int64_t)sample->units.count;
@@ -232,6 +253,9 @@ int young_sample_run(struct young_sample *sample, int64_t deadline_ns, double no
 			return -ENOMEM;
 		now_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
 		marked += size;
+		if (is_good_enough(sample, (double)marked / (double)count,
+				   1 - (double)(deadline_ns - now_ns) / (double)all_ns))
+			break;
 		size = now_ns - began_ns < batch_ns ? size + size / 4 + 1 : size - size / 4;
 		size = min64(size, min64(most, count - marked));
 	}
