@@ -20,62 +20,39 @@
 #define EXACT_SHARE 0.6
 #define UNFENCED_SHARE 0.88
 
-/* The elements of arrays are much alike, and are sampled apart from what may be large subtrees. */
-enum stratum {
-	OF_OTHERS,
-	OF_ARRAYS,
-	OF_BOTH,
-};
-
-static bool has_deferred(const struct young_page *page)
+static bool list_granule(struct young_sample *sample, uint64_t granule, int64_t unit_objects)
 {
-	uint64_t bits = 0;
-
-	for (size_t word = 0; word < YOUNG_PAGE_WORDS; word++)
-		bits |= page->deferred[word];
-	return bits;
-}
-
-static bool list_granule(struct young_sample *sample, uint64_t granule, enum stratum stratum,
-			 int64_t unit_objects)
-{
-	const struct young_pages *pages = sample->marker->pages;
 	uint64_t end = granule + YOUNG_GRANULE_BYTES;
 	uint64_t first = granule;
 	int64_t objects = 0;
 
 	for (uint64_t at = granule; at < end;) {
-		uint32_t number = pages->by_index[at / YOUNG_PAGE_BYTES];
-		bool is_foreign = number && stratum != OF_BOTH &&
-				  has_deferred(&pages->list[number - 1]) &&
-				  pages->list[number - 1].defers_elements != (stratum == OF_ARRAYS);
-		uint64_t next = at + (number && !is_foreign ? YOUNG_BITS_BYTES : YOUNG_PAGE_BYTES);
+		bool is_untouched = !sample->marker->pages->by_index[at / YOUNG_PAGE_BYTES];
 
-		objects += is_foreign ? 0 : young_marker_count_deferred(sample->marker, at);
-		if (objects >= (is_foreign || next == end ? 1 : unit_objects)) {
-			if (!young_sample_add(sample, (struct young_unit){
-							      first, is_foreign ? at : next, 1 }))
-				return false;
-			objects = 0;
-			first = next;
-		}
-		first = is_foreign ? next : first;
-		at = next;
+		objects += young_marker_count_deferred(sample->marker, at);
+		at += is_untouched ? YOUNG_PAGE_BYTES : YOUNG_BITS_BYTES;
+		if (objects < (at == end ? 1 : unit_objects))
+			continue;
+		if (!young_sample_add(sample, (struct young_unit){ first, at, 1 }))
+			return false;
+		first = at;
+		objects = 0;
 	}
 	return true;
 }
 
 static int sample_deferred(struct young_sample *sample, enum stratum stratum, int64_t deadline_ns)
 {
-	const struct young_marker *marker = sample->marker;
+	struct young_marker *marker = sample->marker;
 	bool is_fenced = stratum == OF_BOTH;
 	int64_t deferred = is_fenced ? marker->deferred[OF_OTHERS] + marker->deferred[OF_ARRAYS]
 				     : marker->deferred[stratum];
 	int64_t objects = is_fenced ? INT64_MAX : 1 + deferred / WANTED_UNITS;
 
+	marker->stratum = stratum;
 	young_sample_begin(sample, is_fenced ? UNIT_FENCED : UNIT_DEFERRED);
 	for (size_t i = 0; deferred && i < marker->pages->bottoms.count; i++)
-		if (!list_granule(sample, i * YOUNG_GRANULE_BYTES, stratum, objects))
+		if (!list_granule(sample, i * YOUNG_GRANULE_BYTES, objects))
 			return -ENOMEM;
 	return young_sample_run(sample, deadline_ns, 1);
 }

@@ -75,16 +75,27 @@ static uint64_t take_pending(struct young_marker *marker, struct young_page *pag
 	marker->first_free = number;
 	marker->entry = object->entry;
 	marker->referrer = object->referrer;
-	marker->is_in_array = false;
+	marker->source = OF_OTHERS;
 	return (uint64_t)page->index * YOUNG_PAGE_BYTES + object->offset;
+}
+
+static size_t word_of(uint64_t place)
+{
+	return place % YOUNG_PAGE_BYTES / YOUNG_BITS_BYTES;
+}
+
+static uint64_t deferred_bits(const struct young_marker *marker, const struct young_page *page,
+			      uint64_t place)
+{
+	return (marker->stratum == OF_ARRAYS ? 0 : page->deferred[OF_OTHERS][word_of(place)]) |
+	       (marker->stratum == OF_OTHERS ? 0 : page->deferred[OF_ARRAYS][word_of(place)]);
 }
 
 static void defer(struct young_marker *marker, struct young_page *page, uint64_t place)
 {
-	young_page_set(page->deferred, place);
+	young_page_set(page->deferred[marker->source], place);
 	page->deferring_entry = marker->entry;
-	page->defers_elements = marker->is_in_array;
-	marker->deferred[marker->is_in_array]++;
+	marker->deferred[marker->source]++;
 }
 
 /*
@@ -120,7 +131,7 @@ int young_marker_add(struct young_marker *marker, uint32_t entry)
 	const struct old_reference *reference = &marker->entries->list.items[entry];
 
 	marker->entry = entry;
-	marker->is_in_array = true;
+	marker->source = OF_ARRAYS;
 	return mark(marker, reference->target,
 		    reference->object ? fan_out_of(marker, reference->object) : NULL, false);
 }
@@ -158,7 +169,10 @@ static int visit(struct young_marker *marker, uint64_t place, bool was_pending)
 	struct young_object object;
 	int error = young_pages_read_object(marker->pages, place, &object);
 
-	marker->resumed += young_page_has(young_pages_at(marker->pages, place)->deferred, place);
+	marker->resumed +=
+		(int64_t)(deferred_bits(marker, young_pages_at(marker->pages, place), place) >>
+				  place / WORD % 64 &
+			  1);
 	if (error)
 		return error == -ENOENT ? 0 : error;
 	young_tally_add(marker->tally, marker->pages, place, object.age,
@@ -168,13 +182,13 @@ static int visit(struct young_marker *marker, uint64_t place, bool was_pending)
 	    marker->round.count <= SHORT_QUEUE_PAGES && marker->fence == NOT_YOUNG)
 		note_link(marker, object.parsed.layout, place);
 	marker->referrer = (uint16_t)object.parsed.object.class;
-	marker->is_in_array = object.parsed.size > YOUNG_PAGE_BYTES;
+	marker->source = object.parsed.size > YOUNG_PAGE_BYTES ? OF_ARRAYS : OF_OTHERS;
 
 	uint32_t length = object.parsed.object.length;
 	/* A large array is a source of its own, and other objects are one by class. */
 	uint32_t own = 0;
 	uint32_t *fan_out =
-		marker->is_in_array ? &own : fan_out_of(marker, object.parsed.object.class);
+		marker->source == OF_ARRAYS ? &own : fan_out_of(marker, object.parsed.object.class);
 
 	if (!object.parsed.is_long)
 		return mark_edges(marker, fan_out);
@@ -256,24 +270,17 @@ int young_marker_run(struct young_marker *marker, struct young_tally *tally)
 	return error;
 }
 
-static size_t word_of(uint64_t place)
+static uint64_t unmarked_bits(const struct young_marker *marker, uint64_t place)
 {
-	return place % YOUNG_PAGE_BYTES / YOUNG_BITS_BYTES;
-}
+	uint32_t number = marker->pages->by_index[place / YOUNG_PAGE_BYTES];
+	const struct young_page *page = number ? &marker->pages->list[number - 1] : NULL;
 
-static uint64_t deferred_bits(const struct young_pages *pages, uint64_t place)
-{
-	uint32_t number = pages->by_index[place / YOUNG_PAGE_BYTES];
-	size_t word = word_of(place);
-
-	return number ? pages->list[number - 1].deferred[word] &
-				~pages->list[number - 1].marks[word]
-		      : 0;
+	return page ? deferred_bits(marker, page, place) & ~page->marks[word_of(place)] : 0;
 }
 
 int young_marker_count_deferred(const struct young_marker *marker, uint64_t place)
 {
-	uint64_t bits = deferred_bits(marker->pages, place);
+	uint64_t bits = unmarked_bits(marker, place);
 
 	return bits ? __builtin_popcountll(bits) : 0;
 }
@@ -283,7 +290,7 @@ int young_marker_resume(struct young_marker *marker, uint64_t start, uint64_t en
 	int error = 0;
 
 	for (uint64_t place = start; place < end; place += YOUNG_BITS_BYTES)
-		for (uint64_t bits = deferred_bits(marker->pages, place); !error && bits;
+		for (uint64_t bits = unmarked_bits(marker, place); !error && bits;
 		     bits &= bits - 1) {
 			struct young_page *page = young_pages_at(marker->pages, place);
 
@@ -297,7 +304,7 @@ int young_marker_resume(struct young_marker *marker, uint64_t start, uint64_t en
 void young_marker_skip(struct young_marker *marker, uint64_t start, uint64_t end)
 {
 	for (uint64_t place = start; place < end; place += YOUNG_BITS_BYTES) {
-		uint64_t bits = deferred_bits(marker->pages, place);
+		uint64_t bits = unmarked_bits(marker, place);
 
 		if (bits)
 			young_pages_at(marker->pages, place)->marks[word_of(place)] |= bits;

@@ -11,6 +11,13 @@
 
 typedef ARRAY(struct young_page *) page_queue;
 
+/* The elements of large arrays are much alike, and are sampled apart from what may be subtrees. */
+enum stratum {
+	OF_OTHERS,
+	OF_ARRAYS,
+	OF_BOTH,
+};
+
 struct pending_object {
 	uint32_t next; /* of the same page: 1 + its index, or 0 */
 	uint32_t entry;
@@ -45,14 +52,14 @@ struct young_marker {
 	int64_t pause_ns; /* from then on, a run ends with a round and leaves the rest pending; or 0
 			   */
 	struct young_chain chain;
-	/* Objects, some of which may have been marked since: others, and those of large arrays. */
-	int64_t deferred[2];
-	int64_t resumed; /* deferred objects that have been visited, by whatever way */
-	uint32_t entry;	 /* through which the last object was reached */
+	enum stratum stratum; /* of the deferred objects that are counted, resumed or skipped */
+	int64_t deferred[OF_BOTH]; /* objects, some of which may have been marked since */
+	int64_t resumed;	   /* deferred objects that have been visited, by whatever way */
+	uint32_t entry;		   /* through which the last object was reached */
 
 	struct young_tally *tally;
 	uint16_t referrer;
-	bool is_in_array; /* a large one, whose elements are being marked */
+	enum stratum source; /* of the references that are being followed */
 	int64_t rounds;
 	int64_t work;
 	ARRAY(struct pending_object) pending;

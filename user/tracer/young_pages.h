@@ -21,13 +21,12 @@
  * allocated, and then whatever is met that was allocated after the look began.
  */
 struct young_page {
-	uint64_t marks[YOUNG_PAGE_WORDS]; /* a bit for each word */
-	uint64_t deferred[YOUNG_PAGE_WORDS];
-	char *copy;	  /* or NULL */
-	uint32_t index;	  /* its place, in pages */
-	uint32_t pending; /* the marker's, as are the next two */
+	uint64_t marks[YOUNG_PAGE_WORDS];	/* a bit for each word */
+	uint64_t deferred[2][YOUNG_PAGE_WORDS]; /* by the marker's strata */
+	char *copy;				/* or NULL */
+	uint32_t index;				/* its place, in pages */
+	uint32_t pending;			/* the marker's, as is the next */
 	uint32_t deferring_entry;
-	bool defers_elements;
 	uint16_t copied_bytes;
 };
 
