@@ -179,6 +179,21 @@ static struct live_young at_least(struct live_young live, struct live_young leas
 				    maxf(live.tenured, least.tenured) };
 }
 
+/* Adds what partial looks probably did not reach. */
+static struct live_young with_untraced(const struct projection *projection,
+				       const struct flows *usual, struct live_young live,
+				       float full_eden)
+{
+	struct live_young expected = { usual->from_eden, usual->staying, usual->tenured };
+
+	if (projection_has_whole_look(projection))
+		expected = projection->latest.live;
+	live = grown(live,
+		     UNTRACED_SHARE * maxf(projection->found.from_eden - expected.from_eden, 0));
+	live.from_eden = minf(live.from_eden, full_eden);
+	return at_least(live, expected);
+}
+
 /*
  * History counts as an expert, within what the look leaves open: when a burst comes, its record of
  * being right means nothing.
@@ -258,7 +273,6 @@ bool projection_look(struct projection *projection, const struct jvm_identity *j
 	float unseen = full - eden;
 	float room = threshold ? limit * cohorts->fill : 0;
 	struct live_young now = live_of(look, threshold, &cohorts->usual);
-	const struct seen *latest = &projection->latest;
 
 	/* A partial look shows the least that is live. An earlier one may have seen more. */
 	if (look->is_lower_bound)
@@ -268,21 +282,14 @@ bool projection_look(struct projection *projection, const struct jvm_identity *j
 
 	struct live_young then =
 		grown(now, unseen * coming_share(projection, cohorts, look, unseen));
-	struct live_young sloped = then;
+	struct live_young sloped;
 
-	if (!look->is_lower_bound) {
-		sloped = by_slope(&projection->earlier, latest, unseen, then);
+	if (look->is_lower_bound) {
+		sloped = then = with_untraced(projection, &cohorts->usual, then, full);
+	} else {
+		sloped = by_slope(&projection->earlier, &projection->latest, unseen, then);
 		then.staying = sloped.staying;
 		then.tenured = sloped.tenured;
-	} else {
-		const struct flows *usual = &cohorts->usual;
-		struct live_young expected = { usual->from_eden, usual->staying, usual->tenured };
-
-		if (projection_has_whole_look(projection))
-			expected = latest->live;
-		then = grown(then, UNTRACED_SHARE * maxf(now.from_eden - expected.from_eden, 0));
-		then.from_eden = minf(then.from_eden, full);
-		sloped = then = at_least(then, expected);
 	}
 
 	bool is_early = unseen > full * LATE_SHARE;
