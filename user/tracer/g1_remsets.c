@@ -74,8 +74,13 @@ int g1_remsets_read(struct g1_remsets *remsets, struct heap_access *access,
 		return 0;
 
 	int result = remset_walk_run(walk, access, until_ns);
-	int64_t jdk = walk->jvm->identity.jdk;
 
-	/* A later release may keep cards in other places too. */
-	return result > 0 && (!known(jdk) || jdk > NEWEST_JDK) ? 0 : result;
+	return result > 0 ? g1_remsets_are_known(remsets) : result;
+}
+
+/* A later release may keep cards in other places too. */
+bool g1_remsets_are_known(const struct g1_remsets *remsets)
+{
+	return remsets->format && known(remsets->walk.jvm->identity.jdk) &&
+	       remsets->walk.jvm->identity.jdk <= NEWEST_JDK;
 }

@@ -30,6 +30,9 @@ struct g1_remsets {
 
 void g1_remsets_free(struct g1_remsets *remsets);
 
-/* Adds to `cards`. Returns as remset_walk_run(); 0 too if the format or the release is unknown. */
+/* Adds to `cards`. Returns as remset_walk_run(); 0 too unless they are known. */
 int g1_remsets_read(struct g1_remsets *remsets, struct heap_access *access,
 		    const struct heap_ranges *ranges, struct old_cards *cards, int64_t until_ns);
+
+/* Whether a reading has recognised their format, on a release that is known. */
+bool g1_remsets_are_known(const struct g1_remsets *remsets);

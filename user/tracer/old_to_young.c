@@ -350,12 +350,14 @@ static struct tally tally_of(const struct old_to_young *reader, enum population 
 }
 
 /*
- * A sample is likely to miss what matters where few groups have a reference: among unmarked cards,
- * or after a full collection that left objects in young, and so made every card dirty.
+ * A sample is likely to miss what matters where few groups have a reference: after a full
+ * collection that left objects in young, say, and so made every card dirty. Unmarked groups are
+ * sampled where the remembered sets took too long, or are not known; then only all will do.
  */
-static bool is_thin(enum population population, const struct tally *tally)
+static bool is_thin(const struct old_to_young *reader, enum population population,
+		    const struct tally *tally)
 {
-	if (population == UNMARKED)
+	if (population == UNMARKED && !g1_remsets_are_known(&reader->remsets))
 		return tally->read < tally->groups;
 	return 2 * tally->read < tally->groups && RARE_YIELD_ONE_IN * tally->yielded <= tally->read;
 }
@@ -369,7 +371,7 @@ static void weigh(const struct old_to_young *reader, struct old_references *foun
 	for (int i = 0; i < POPULATIONS; i++) {
 		struct tally tally = tally_of(reader, i);
 
-		found->is_partial |= is_thin(i, &tally);
+		found->is_partial |= is_thin(reader, i, &tally);
 		weights[i] = reader->span_weight * (double)reader->populations[i].count /
 			     (double)max64(tally.begun, 1);
 	}
