@@ -218,7 +218,7 @@ static void seek_object(struct entry_paths *paths, size_t first, size_t end, int
 	for (size_t i = first; i < end; i++)
 		paths->bytes[i] = field_search_find(paths->search, entries[i].target) == NO_INDEX
 					  ? 0
-					  : bytes / (int64_t)found;
+					  : bytes / max64((int64_t)found, 1);
 }
 
 /* Sets `bytes` for the entries of objects that it places, and to UNKNOWN for all others. */

@@ -111,5 +111,5 @@ static inline bool field_search_is_current(const struct field_search *search, ui
 				    search->nodes.items[node].round == search->round);
 }
 
-/* How many objects the field leads to, for each one that was read. */
-double field_search_scale(const struct field_search *search, uint32_t field);
+/* How many objects a field leads to, for each one that was read. */
+double field_search_scale(const struct field_search *search, uint32_t index);
