@@ -29,6 +29,7 @@ struct stall_odds {
 static const struct stall_odds unpaced_odds = { 0, 2.1, 0.8 };
 /* The pacer lets each cycle fill the heap, and slows the threads that would stall. */
 static const struct stall_odds paced_odds = { -1.6, 2.0, 0 };
+static const struct stall_odds paced_young_odds = { -2.3, 2.0, 0 };
 
 /* What one cycle shows of the allocation since the collection before it. */
 struct cycle_use {
@@ -83,6 +84,7 @@ static void measure(struct stall_forecaster *forecaster, const struct jvm_identi
 
 	forecaster->began_ns = began_ns;
 	forecaster->peak = use.peak;
+	forecaster->has_young |= gc->generation == GENERATION_YOUNG;
 	forecaster->rise += weight * (use.rise - forecaster->rise);
 	forecaster->cycle_ns += weight * ((double)gc->duration_ns - forecaster->cycle_ns);
 	forecaster->allocated += weight * (use.before + use.rise - forecaster->allocated);
@@ -94,12 +96,18 @@ static void measure(struct stall_forecaster *forecaster, const struct jvm_identi
 				     forecaster->allocated / forecaster->allocated_ns);
 }
 
+static const struct stall_odds *odds_of(const struct stall_forecaster *forecaster,
+					const struct jvm_identity *jvm)
+{
+	if (!traits_of(jvm)->can_degenerate || !known_or(jvm->paces, jvm->jdk <= LAST_PACING_JDK))
+		return &unpaced_odds;
+	return forecaster->has_young ? &paced_young_odds : &paced_odds;
+}
+
 static double probability(const struct stall_forecaster *forecaster, const struct jvm_identity *jvm)
 {
 	bool is_shenandoah = traits_of(jvm)->can_degenerate;
-	const struct stall_odds *odds =
-		is_shenandoah && known_or(jvm->paces, jvm->jdk <= LAST_PACING_JDK) ? &paced_odds
-										   : &unpaced_odds;
+	const struct stall_odds *odds = odds_of(forecaster, jvm);
 	double least = LEAST_SHARE * (double)jvm->max_heap;
 	double limit = (double)jvm->max_heap * (is_shenandoah ? 1 - EVACUATION_RESERVE : 1);
 	double need = fmax(forecaster->high_rate * forecaster->cycle_ns, 1);

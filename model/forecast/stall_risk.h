@@ -23,6 +23,7 @@ struct stall_forecaster {
 	int64_t began_ns; /* of the last cycle that was measured */
 	int64_t measured; /* cycles */
 	int64_t quiet;	  /* forecasts since the last warning */
+	bool has_young;	  /* cycles */
 	/* Weighted towards the latest cycles */
 	double allocated;
 	double allocated_ns;

@@ -4,6 +4,7 @@ import os
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from itertools import count
 
 import jdks
 import programs
@@ -17,6 +18,7 @@ KEPT_ASIDE = "Renders"
 CALM = (("Sessions", "calm"), ("Backlog", "calm"), (KEPT_ASIDE, "calm"))
 CROWDED = ("Sessions", "crowded")
 REAL = ("H2Orders", "LuceneIndexer", "RhinoPricing")
+FIRST_SEED = 300  # the forecast was fitted on lower ones
 RECALL, PRECISION = 75, 60
 
 
@@ -54,13 +56,13 @@ def measure():
     loads = [(name, "troubled") for name in (*SERVICES, KEPT_ASIDE)] + [*CALM, CROWDED]
     cases = [(id, *load) for load in loads for id in pairs]
 
-    def run(seed):
-        id, name, load = cases[seed]
+    def run(case, seed):
+        id, name, load = case
         seconds = TROUBLED_SECONDS if load == "troubled" else CALM_SECONDS
         return stalls.score_records(*stalls.run(*pairs[id], name, load, seconds, seed))
 
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        scores = dict(zip(cases, pool.map(run, range(len(cases)))))
+        scores = dict(zip(cases, pool.map(run, cases, count(FIRST_SEED))))
     with tempfile.TemporaryDirectory() as folder:
         runner = programs.Runner(folder)
         real = [run_real(runner, *pair, name) for pair in pairs.values() for name in REAL]
