@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT
 import java.io.BufferedReader;
-import java.io.IOException;
 import java.io.InputStreamReader;
 import java.lang.management.GarbageCollectorMXBean;
 import java.lang.management.ManagementFactory;
@@ -32,6 +31,7 @@ public class YoungShapes {
     static final List<GarbageCollectorMXBean> BEANS =
             ManagementFactory.getGarbageCollectorMXBeans();
     static volatile Object garbage;
+    static Object[] doomed = new Object[1];
     static volatile int refill;
     static int threads;
 
@@ -126,6 +126,20 @@ public class YoungShapes {
         STARTED.acquireUninterruptibly();
     }
 
+    /** The thread is unmounted, so its frames are in the heap. */
+    static void holdVirtually(int count) throws ReflectiveOperationException {
+        Runnable task = () -> {
+            Object rows = fill(new ArrayList<>(), count);
+            new Semaphore(0).acquireUninterruptibly();
+            garbage = rows;
+        };
+        Thread thread = (Thread) Thread.class.getMethod("startVirtualThread", Runnable.class)
+                .invoke(null, task);
+        while (thread.getState() != Thread.State.WAITING) {
+            Thread.yield();
+        }
+    }
+
     static long collections() {
         long count = 0;
         for (int i = 0; i < BEANS.size(); i++) {
@@ -134,7 +148,7 @@ public class YoungShapes {
         return count;
     }
 
-    static void run(String command, int count) {
+    static void run(String command, int count) throws ReflectiveOperationException {
         switch (command) {
             case "list": KEPT.add(fill(new ArrayList<>(), count)); break;
             case "linked": KEPT.add(fill(new LinkedList<>(), count)); break;
@@ -153,6 +167,11 @@ public class YoungShapes {
                 for (int i = 0; i < count; i++) {
                     garbage = new Finalized();
                 }
+                break;
+            case "virtual": holdVirtually(count); break;
+            case "dead":
+                doomed[0] = fill(new ArrayList<>(), count);
+                doomed = new Object[1];
                 break;
             case "garbage":
                 for (int i = 0; i < count; i++) {
@@ -186,7 +205,7 @@ public class YoungShapes {
         }
     }
 
-    public static void main(String[] arguments) throws IOException {
+    public static void main(String[] arguments) throws Exception {
         BufferedReader input = new BufferedReader(new InputStreamReader(System.in));
         for (String line; (line = input.readLine()) != null;) {
             String[] words = line.split(" ");

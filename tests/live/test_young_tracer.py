@@ -34,7 +34,9 @@ def check_all_holders(scope, jdk, collector, folder, flags=()):
     looker = Looker(scope, shapes.process.pid)
     shapes.run("list 5000", "hash 5000", "parked 5000", "young")
     assert looker.look()["live"] > 20 * SLACK
-    shapes.run("tree 5000", "old 5000", "soft 5000", "weak 5000")
+    shapes.run("tree 5000", "old 5000", "soft 5000", "weak 5000", "dead 5000")
+    if jdk.version >= 21:
+        shapes.run("virtual 5000")
     # The ages that G1 logs on JDK 8 leave out what is kept to be finalized.
     if not shapes.logs_late:
         shapes.run("finalized 3000")
