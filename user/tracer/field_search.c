@@ -9,7 +9,7 @@
 #define BATCH 128
 #define PIECE_BYTES 192
 /* A field that leads to a wanted class gets so many times the turns. */
-#define FAVOUR 64
+#define FAVOUR 256
 /* A prime above any count of chunks: its multiples visit each chunk once, far apart. */
 #define CHUNK_STRIDE 2654435761ULL
 #define NEAR_BYTES 2048
