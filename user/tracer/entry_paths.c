@@ -199,7 +199,7 @@ static void seek_object(struct entry_paths *paths, size_t first, size_t end, int
 	size_t hits = 0;
 	size_t found = 0;
 
-	field_search_add_sought(paths->search, entries[first].object);
+	sought_objects_add(&paths->search->sought, entries[first].object);
 	if (end - first < PROBES)
 		return;
 	for (size_t i = 0; i < PROBES; i++) {
@@ -207,7 +207,7 @@ static void seek_object(struct entry_paths *paths, size_t first, size_t end, int
 			entries[first + (2 * i + 1) * (end - first) / (2 * PROBES)].target;
 
 		if (field_search_find(paths->search, target) == NO_INDEX)
-			field_search_add_sought(paths->search, target);
+			sought_objects_add(&paths->search->sought, target);
 		else
 			hits++;
 	}
@@ -227,7 +227,7 @@ static void seek_large_objects(struct entry_paths *paths)
 	const struct young_entry *entries = paths->entries;
 	int64_t bytes = 0;
 
-	field_search_clear_sought(paths->search);
+	paths->search->sought = (struct sought_objects){ 0 };
 	for (size_t i = 0, first = 0; i < paths->count; i++) {
 		paths->bytes[i] = UNKNOWN;
 		bytes += entries[i].bytes;

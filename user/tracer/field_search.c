@@ -12,8 +12,7 @@
 #define FAVOUR 256
 /* A prime above any count of chunks: its multiples visit each chunk once, far apart. */
 #define CHUNK_STRIDE 2654435761ULL
-#define NEAR_BYTES 2048
-/* The key of the queue of objects that are that near to a sought one. No group has it. */
+/* The key of the queue of objects that are near a sought one. No group has it. */
 #define NEAR_KEY UINT32_MAX
 
 void field_search_free(struct field_search *search)
@@ -110,36 +109,6 @@ static uint32_t field_below(struct field_search *search, uint32_t from, uint32_t
 	return field_of(search, key * 0x9e3779b97f4a7c15 + owner, node->field, owner);
 }
 
-void field_search_clear_sought(struct field_search *search)
-{
-	search->sought_count = 0;
-	memset(search->may_be_near, 0, sizeof(search->may_be_near));
-}
-
-static size_t filter_index(uint64_t address)
-{
-	return address / NEAR_BYTES % SOUGHT_FILTER;
-}
-
-void field_search_add_sought(struct field_search *search, uint64_t address)
-{
-	if (search->sought_count == MOST_SOUGHT)
-		return;
-	search->sought[search->sought_count++] = address;
-	for (int64_t offset = -NEAR_BYTES; offset <= NEAR_BYTES; offset += NEAR_BYTES)
-		search->may_be_near[filter_index(address + offset)] = true;
-}
-
-static bool is_near_sought(const struct field_search *search, uint64_t address)
-{
-	if (!search->may_be_near[filter_index(address)])
-		return false;
-	for (size_t i = 0; i < search->sought_count; i++)
-		if (address - (search->sought[i] - NEAR_BYTES) < 2 * NEAR_BYTES)
-			return true;
-	return false;
-}
-
 static int enqueue_near(struct field_search *search, uint32_t node)
 {
 	uint32_t queue = field_of(search, NEAR_KEY, NO_INDEX, NO_INDEX);
@@ -162,7 +131,7 @@ static int add_node(struct field_search *search, uint64_t address, uint32_t fiel
 		.referent = NO_INDEX,
 		.referrers = { parent, { NO_INDEX }, { NO_INDEX } },
 		.is_young = heap_ranges_have(&search->heap->ranges->young, address),
-		.is_near = is_near_sought(search, address),
+		.is_near = sought_objects_are_near(&search->sought, address),
 		.is_inner_link = is_inner_link,
 	};
 
@@ -426,7 +395,7 @@ static int scan_array(struct field_search *search, uint32_t index, int64_t deadl
 			array.length - first > MOST_READ_ELEMENTS ? first + MOST_READ_ELEMENTS : 0;
 		error = heap_view_read_elements(search->heap, &array, first, MOST_READ_ELEMENTS);
 		for (size_t i = 0; i < parser->edges.count && !error; i++)
-			if (is_near_sought(search, parser->edges.items[i].target))
+			if (sought_objects_are_near(&search->sought, parser->edges.items[i].target))
 				error = follow(search, index, parser->edges.items[i]);
 	}
 	return error == -EFAULT ? 0 : error;
@@ -436,7 +405,7 @@ int field_search_seek(struct field_search *search, int64_t deadline_ns)
 {
 	int error = 0;
 
-	for (size_t i = 0; i < search->nodes.count && search->sought_count && !error; i++) {
+	for (size_t i = 0; i < search->nodes.count && search->sought.count && !error; i++) {
 		const struct search_node *node = &search->nodes.items[i];
 
 		if (node->is_long && node->scanned_round != search->round &&
@@ -455,7 +424,7 @@ int field_search_begin_round(struct field_search *search, const struct heap_view
 	search->round++;
 	search->allowance = 1;
 	search->wanted_count = 0;
-	field_search_clear_sought(search);
+	search->sought = (struct sought_objects){ 0 };
 	for (size_t i = 0; i < search->fields.count; i++)
 		search->fields.items[i].turns = 0;
 	for (size_t i = 0; i < search->nodes.count && !error; i++) {

@@ -7,12 +7,11 @@
 
 #include "model/graph/key_table.h"
 #include "user/tracer/heap_view.h"
+#include "user/tracer/sought_objects.h"
 
 #define NO_INDEX NO_VALUE
 #define REFERRERS 3
 #define MOST_WANTED 8
-#define MOST_SOUGHT 40
-#define SOUGHT_FILTER 4096
 
 struct referrer {
 	uint32_t node; /* or NO_INDEX */
@@ -66,9 +65,7 @@ struct field_search {
 	uint32_t allowance;	      /* of turns, for each field */
 	uint32_t wanted[MOST_WANTED]; /* classes */
 	size_t wanted_count;
-	uint64_t sought[MOST_SOUGHT]; /* objects */
-	size_t sought_count;
-	bool may_be_near[SOUGHT_FILTER]; /* by a few bits of an address */
+	struct sought_objects sought;
 	ARRAY(struct search_node) nodes;
 	ARRAY(struct search_field) fields;
 	ARRAY(uint32_t) runnable;
@@ -92,9 +89,6 @@ int field_search_run(struct field_search *search, int64_t deadline_ns);
 
 /* Doubles the turns. -ENOENT: nothing is left to read, or the search has its greatest size. */
 int field_search_widen(struct field_search *search);
-
-void field_search_clear_sought(struct field_search *search);
-void field_search_add_sought(struct field_search *search, uint64_t address);
 
 /*
  * An object usually lies near the one that refers to it. This scans the long arrays that lead to a
