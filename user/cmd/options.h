@@ -81,7 +81,7 @@ struct common_options {
 	  "force USDT probes, uprobes, or polling of hsperfdata" }
 #define OPTION_LOOKAHEAD \
 	{ "lookahead", ARG_CHOICE, COMMON(source.lookahead), "auto|always|never", \
-	  "when to trace young gen before its collection" }
+	  "trace young gen before a GC; auto: if it could fail" }
 #define OPTION_ATTACH \
 	{ "attach", ARG_CHOICE, COMMON(source.attach_method), "link|perf", \
 	  "force one uprobe_multi link, or perf uprobes" }

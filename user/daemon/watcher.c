@@ -4,6 +4,7 @@
 #include <malloc.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "user/daemon/descriptors.h"
@@ -228,6 +229,17 @@ bool watcher_is_blocked(struct watcher *watcher, int64_t now_ns)
 	return is_blocked;
 }
 
+/* Most of an analysis is empty histogram buckets. Such pages read as zeros again afterwards. */
+static void release_zero_pages(void *block, size_t size)
+{
+	size_t page = (size_t)getpagesize();
+	char *start = block;
+
+	for (char *at = start + -(uintptr_t)start % page; at + page <= start + size; at += page)
+		if (!*at && !memcmp(at, at + 1, page - 1))
+			madvise(at, page, MADV_DONTNEED);
+}
+
 void *watcher_run(void *context)
 {
 	struct watcher *watcher = context;
@@ -239,6 +251,7 @@ void *watcher_run(void *context)
 		watcher_stop_waiting(watcher);
 		/* Attaching takes far more memory than watching. */
 		malloc_trim(0);
+		release_zero_pages(watch, sizeof(*watch));
 		error = jvm_watch_run(watch, &fault);
 		/* The process has called exec(). The next scan looks at the new program. */
 		if (error && !error_is_shortage(error)) {
