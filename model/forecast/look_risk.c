@@ -50,6 +50,7 @@ static struct demand g1_demand(const struct jvm_identity *jvm, const struct youn
 	float young = outlook->eden + (float)known_or(state->used.survivor, 0);
 	float movable = maxf(1 - (float)known_or(state->pinned, 0) / young, 0);
 
+	demand.spare = 0;
 	/* The region that eden is filling is no longer free, but still has room. */
 	demand.room = ceilf((float)room_when_full(jvm, state) / region) * region;
 	demand.room = maxf(demand.room - roundf(demand.direct / region) * region, 0);
@@ -74,9 +75,10 @@ static struct demand demand_of(const struct risk *history, const struct jvm_iden
 		.direct = direct,
 		.need = maxf(outlook->promoted.expected, by_rule),
 		.error_95 = outlook->copied * WASTE_ERROR + 2 * outlook->error + outlook->growth +
-			    outlook->unseen / 8,
+			    outlook->unseen / 8 + direct,
 		.room = maxf((float)state->used.free - direct, 0),
 		.limit = (float)now->old_max,
+		.spare = by_rule > 0 ? 0 : outlook->survivor - outlook->copied - waste,
 	};
 }
 
@@ -86,7 +88,7 @@ static struct demand demand_of(const struct risk *history, const struct jvm_iden
  */
 static float prior_of(const struct demand *demand, const struct outlook *outlook, float retained)
 {
-	float margin = demand->room - demand->need;
+	float margin = demand->room + demand->spare - demand->need;
 	float stays = expf(-DROPS_PER_EDEN * outlook->unseen / outlook->eden);
 	float by_young = chance_over(margin, demand->error_95) * (demand->room > 0 ? stays : 1);
 	float by_old =

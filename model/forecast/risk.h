@@ -37,6 +37,7 @@ struct demand {
 	float error_95; /* one error in twenty is larger */
 	float room;
 	float limit;
+	float spare; /* of the survivor space, if nothing is expected to be promoted */
 };
 
 struct risk {

@@ -197,6 +197,20 @@ TEST(survivors_are_promoted_at_the_threshold)
 	assert_near(analysis.forecast.promoted, 3 * MB, KB);
 }
 
+TEST(a_full_old_gen_is_no_danger_while_the_survivor_space_takes_all)
+{
+	for (int live = 2; live <= 20; live += 18) {
+		begin_calm(COLLECTOR_SERIAL);
+
+		struct observation observation = look_at(95, 20, 20 + live);
+
+		observation.lookahead.latest.used.free = KB;
+		observation.lookahead.latest.padded_average = 0;
+		analysis_take(&analysis, &observation);
+		assert_int_equal(risk->alarm != ALARM_NONE, EDEN * live / 100 > SURVIVOR);
+	}
+}
+
 TEST(a_collection_that_will_be_refused_cannot_fail)
 {
 	begin_calm(COLLECTOR_SERIAL);
