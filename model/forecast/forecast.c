@@ -14,7 +14,7 @@
 /* An early look's alarm waits for a later one, unless it is this sure. */
 #define EARLY_ALARM_PROBABILITY 0.85
 /* History's alarm, if it is this sure, waits only where eden takes this long to fill. */
-#define SURE_ALARM_PROBABILITY 0.7
+#define SURE_ALARM_PROBABILITY 0.9
 #define AMPLE_TIME_FOR_LOOK_S 0.5
 
 const struct forecast no_forecast = {

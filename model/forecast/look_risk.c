@@ -78,7 +78,9 @@ static struct demand demand_of(const struct risk *history, const struct jvm_iden
 			    outlook->unseen / 8 + direct,
 		.room = maxf((float)state->used.free - direct, 0),
 		.limit = (float)now->old_max,
-		.spare = by_rule > 0 ? 0 : outlook->survivor - outlook->copied - waste,
+		.spare = by_rule > 0 || outlook->kind == LOOK_PARTIAL
+				 ? 0
+				 : outlook->survivor - outlook->copied - waste,
 	};
 }
 

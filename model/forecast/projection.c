@@ -12,8 +12,8 @@
 #define LEAST_FOR_REGRESSION 8
 /* Of the usual live share, for each unseen byte. A byte that was seen has a weight of 1. */
 #define USUAL_WEIGHT 0.5F
-/* Of what a partial look finds beyond the expected, this much again is taken to be untraced. */
-#define UNTRACED_SHARE 1.0F
+/* Of what a partial look finds beyond the expected, this share again is taken to be untraced. */
+#define UNTRACED_SHARE 0.5F
 /* The live share of one part of eden differs from its neighbours' by about this much, by chance. */
 #define SHARE_NOISE 0.12F
 

@@ -129,9 +129,15 @@ static struct demand g1_demand(const struct risk *risk, const struct jvm_identit
 			  (float)known_sum(gc->after.old, gc->after.survivor));
 	float free = (known(counted) ? (float)counted : demand.limit - used) - demand.direct;
 
-	demand.eden = minf(demand.eden, maxf(free, 0));
-	demand.room = maxf(free - demand.eden, 0);
 	demand.need += ceilf(ratio_or(&risk->survivors, 0) / region) * region;
+
+	/* A preventive collection leaves room for the expected copy, and for eden one region. */
+	float kept_free = known(jvm->jdk) && release_has(jvm->jdk, G1_PREVENTIVE_COLLECTIONS)
+				  ? minf(demand.need + 2 * region, maxf(free - region, 0))
+				  : 0;
+
+	demand.eden = minf(demand.eden, maxf(free - kept_free, 0));
+	demand.room = maxf(free - demand.eden, 0);
 	demand.error_95 += region;
 	return demand;
 }

@@ -43,6 +43,8 @@ enum trait {
 	G1_ADAPTS_PERCENT,
 	/* Young pauses also collect the regions whose evacuation has failed. */
 	G1_RETAINS_FAILED_REGIONS,
+	/* By default, a pause starts early when what it is expected to copy would not fit. */
+	G1_PREVENTIVE_COLLECTIONS,
 	/* The counters are not updated between collections. */
 	COUNTERS_GO_STALE,
 	/* jstat's columns are too narrow for large heaps. */

@@ -55,6 +55,14 @@ class Service:
         return f"{self.name}.{self.jdk}.{self.collector}"
 
 
+def is_paced_in(seen):
+    """Returns a test of whether a collection's eden took as long to fill as a real service's."""
+    pauses = seen.collections("young", "mixed", "full")
+    paced = {gc["seq"] for last, gc in zip(pauses, pauses[1:])
+             if gc["uptime_ns"] - last["uptime_ns"] >= LEAST_FILL_SECONDS * 1e9}
+    return lambda gc: gc["seq"] in paced
+
+
 class Outcome:
     """How a service's failures were warned of, with jgctop's default options."""
 
@@ -64,7 +72,8 @@ class Outcome:
             notes.write_text(json.dumps(self._record(service, recording, log)))
         said, self.cpu_percent = json.loads(notes.read_text())
         self.collector = service.collector
-        self.warnings = Warnings(records("watch", recording))
+        seen = records("watch", recording)
+        self.warnings, self.paced = Warnings(seen), Warnings(seen, is_paced_in(seen))
         # A failure that jgctop did not even see counts against it.
         self.warnings.events = max(self.warnings.events,
                                    sum(pause.failed for pause in gclog.Log(log).collections))
@@ -94,13 +103,17 @@ def percent(part, whole):
 
 
 def warning_rows(name, outcomes, has_targets=True):
-    events, alarms, hits = (sum(getattr(outcome.warnings, key) for outcome in outcomes)
-                            for key in ("events", "alarms", "hits"))
+    """A burst, or a heap that is nearly full, brings collections faster than the service does."""
     recall, precision = (90, 80) if has_targets else (None, None)
-    return [Row(f"{name}: warned of, of {events} failures", "%", percent(hits, events),
-                at_least=recall),
-            Row(f"{name}: precision of {alarms} warnings", "%", percent(hits, alarms),
-                at_least=precision)]
+    rows = []
+    for title, tally in ((name, "warnings"), (f"{name}, {LEAST_FILL_SECONDS} s apart", "paced")):
+        events, alarms, hits = (sum(getattr(getattr(outcome, tally), key) for outcome in outcomes)
+                                for key in ("events", "alarms", "hits"))
+        rows += [Row(f"{title}: warned of, of {events} failures", "%", percent(hits, events),
+                     at_least=recall),
+                 Row(f"{title}: precision of {alarms} warnings", "%", percent(hits, alarms),
+                     at_least=precision)]
+    return rows
 
 
 def outcomes_of(services, folder):
@@ -169,11 +182,8 @@ def run_program(runner, folder, case):
         runner.run(*case, seconds=PROGRAM_SECONDS, flags=(), fill_seconds=fill,
                    command=("record", "--lookahead", "always", "-o", recording))
     seen = records("watch", recording)
-    pauses = seen.collections("young", "mixed", "full")
     # A program can be slowed only between its steps, so some stretches run at full speed.
-    paced = {gc["seq"] for last, gc in zip(pauses, pauses[1:])
-             if gc["uptime_ns"] - last["uptime_ns"] >= LEAST_FILL_SECONDS * 1e9}
-    score = Score(seen, lambda gc: gc["seq"] in paced)
+    score = Score(seen, is_paced_in(seen))
     print(f"  {recording.stem:<40} {score.scored:4} scored {score.score:8.2f}, "
           f"of all {Score(seen).scored:4} {Score(seen).score:8.2f}", file=sys.stderr)
     return program, score, Warnings(seen)

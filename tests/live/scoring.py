@@ -54,11 +54,13 @@ def with_forecasts(records):
 class Warnings(Tally):
     """A warning counts once for its collection, even if a later look withdrew it."""
 
-    def __init__(self, records):
+    def __init__(self, records, counts=lambda gc: True):
         super().__init__()
         self.collections = 0
         self.borne_out = []  # the last warning of each failure
         for gc, forecasts in with_all_forecasts(records):
+            if not counts(gc):
+                continue
             warnings = [forecast for forecast in forecasts if forecast["warn"]]
             self.collections += 1
             self.add(bool(warnings), gc["outcome"] == "failed")
