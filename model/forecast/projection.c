@@ -15,7 +15,7 @@
 /* Of what a partial look finds beyond the expected, this share again is taken to be untraced. */
 #define UNTRACED_SHARE 0.5F
 /* The live share of one part of eden differs from its neighbours' by about this much, by chance. */
-#define SHARE_NOISE 0.12F
+#define SHARE_NOISE 0.3F
 
 enum look_expert {
 	BY_PROFILE, /* the default */
