@@ -254,6 +254,20 @@ TEST(a_look_waits_for_its_holder_only_while_there_is_time)
 	assert_int_equal(look_plan_patience_ns(&run.plan), 0);
 }
 
+TEST(a_program_that_pauses_with_eden_partly_full_is_looked_at_once)
+{
+	struct simulation run;
+
+	begin(&run, LOOKAHEAD_AUTO, false);
+	run.state.used.eden = EDEN / 3;
+	for (; run.now_ns < 10 * SECOND; run.now_ns += 50 * MILLISECOND) {
+		poll_once(&run);
+		if (run.answer_at_ns)
+			answer(&run);
+	}
+	assert_int_equal(run.looks, 1);
+}
+
 TEST(a_remark_pause_does_not_begin_an_interval)
 {
 	struct simulation run;

@@ -35,6 +35,12 @@ static inline int64_t eden_pace_empty(const struct eden_pace *pace)
 	return max64(pace->state.eden_limit - pace->state.used.eden, 0);
 }
 
+/* How long ago eden was last seen to grow. */
+static inline int64_t eden_pace_still_ns(const struct eden_pace *pace)
+{
+	return pace->polled_ns - pace->points[0].at_ns;
+}
+
 /* The usual length of an interval, or this one's so far if that is more. */
 static inline int64_t eden_pace_fill_ns(const struct eden_pace *pace)
 {

@@ -27,6 +27,7 @@
 #define SLOW_POLL_NS (10 * MILLISECOND) /* the least, where eden takes long to fill */
 #define MOST_POLL_NS SECOND
 #define RAPID_FILL_NS (100 * MILLISECOND)
+#define STILL_NS (300 * MILLISECOND)
 #define LEAST_NOTABLE (256 * KB)
 
 #define RECENT_FAILURE_NS (600 * SECOND)
@@ -164,8 +165,7 @@ static int64_t notable_bytes(const struct look_plan *plan)
 
 static bool saw_notable(const struct look_plan *plan)
 {
-	return known(plan->looked_eden) &&
-	       known_or(plan->live, INT64_MAX) >= notable_bytes(plan);
+	return known(plan->looked_eden) && known_or(plan->live, INT64_MAX) >= notable_bytes(plan);
 }
 
 /* The most of eden that can still be empty for a look to rule out a failure, with so much live. */
@@ -260,6 +260,16 @@ static int64_t first_look_at(const struct look_plan *plan, int64_t balance_ns, b
 	return max64(settling, can_repeat ? limit / FIRST_LOOK_PARTS : 0);
 }
 
+/* The rest of eden may then be filled too fast for a look. */
+static bool has_paused_after_growth(const struct look_plan *plan)
+{
+	const struct young_state *state = &plan->pace.state;
+
+	return eden_pace_still_ns(&plan->pace) >= STILL_NS &&
+	       state->used.eden - known_or(plan->looked_eden, 0) >=
+		       state->eden_limit / FIRST_LOOK_PARTS;
+}
+
 /* How much of eden is to be empty when the next look begins. UNKNOWN: there is to be none. */
 static int64_t next_look_at(const struct look_plan *plan, int64_t balance_ns)
 {
@@ -269,13 +279,15 @@ static int64_t next_look_at(const struct look_plan *plan, int64_t balance_ns)
 	bool wants_more = plan->mode == LOOKAHEAD_ALWAYS ||
 			  (saw_notable(plan) && balance_ns >= plan->limits.capacity_ns * 2 / 3);
 
+	if (is_settled(plan))
+		return UNKNOWN;
+	if (can_repeat && has_paused_after_growth(plan))
+		return limit;
 	if (!known(plan->looked_eden)) {
 		int64_t first = first_look_at(plan, balance_ns, can_repeat);
 
 		return first > 2 * last ? first : last;
 	}
-	if (is_settled(plan))
-		return UNKNOWN;
 
 	int64_t was_empty = max64(limit - plan->looked_eden, 0);
 	int64_t step = (int64_t)((double)was_empty * STEP_SHARE);
@@ -303,11 +315,10 @@ static int64_t poll_ns(const struct look_plan *plan, int64_t next)
 				   : time_for(empty + plan->pace.state.eden_limit / 2, sudden);
 	int64_t least =
 		min64(max64(eden_pace_fill_ns(&plan->pace) / 400, LEAST_POLL_NS), SLOW_POLL_NS);
-	int64_t still_ns = plan->pace.polled_ns - plan->pace.points[0].at_ns;
 
 	if (!sudden || plan->pace.is_collecting)
 		wait = SLOW_POLL_NS;
-	return min64(max64(wait, max64(least, still_ns / 32)), MOST_POLL_NS);
+	return min64(max64(wait, max64(least, eden_pace_still_ns(&plan->pace) / 32)), MOST_POLL_NS);
 }
 
 /* A first look is tried however late it is. A later one needs the time that the last one took. */

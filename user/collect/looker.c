@@ -217,8 +217,7 @@ static bool take_reply(struct looker *looker)
 		take_failure(looker, error ? NULL : reply.fault.text);
 		return false;
 	}
-	/* The child opened the JVM by its pid, which cannot have been reused while it still runs.
-	 */
+	/* The child opened the JVM by its pid, which is not reused while the JVM runs. */
 	if (!is_looking && process_ended(&looker->jvm->process)) {
 		end_child(looker);
 		return false;
