@@ -78,4 +78,4 @@ def test_holders_in_old_gen_and_in_threads_are_named(scope, collector):
 
 def test_an_outgrown_humongous_array_does_not_hide_the_holder(scope):
     program = start(scope, newest_jdk(), (*jdks.G1.flags, "-XX:G1HeapRegionSize=1m"), 600_000, 32)
-    check(program, ["deque", "local"], 30e6, 65e6)
+    check(program, ["deque", "local", "session"], 30e6, 65e6)

@@ -17,6 +17,9 @@
 #define SOUGHT_ONE_IN 16
 /* And so are this many of its targets. */
 #define PROBES 3
+/* Entries with no more bytes may lead to a collection without its array. So many are read. */
+#define BARE_BYTES 128
+#define MOST_BARE 1024
 #define MOST_DEPTH 128
 
 int entry_paths_read(const struct heap_view *heap, const struct young_entry *entry,
@@ -241,6 +244,56 @@ static void seek_large_objects(struct entry_paths *paths)
 	}
 }
 
+static bool refers_to_sought(const struct entry_paths *paths, uint64_t address)
+{
+	const struct object_parser *parser = paths->heap->parser;
+	const struct sought_objects *sought = &paths->search->sought;
+	struct parsed_object parsed;
+
+	if (heap_view_read(paths->heap, address, &parsed))
+		return false;
+	for (size_t i = 0; i < parser->edges.count; i++)
+		for (size_t j = 0; j < sought->count; j++)
+			if (parser->edges.items[i].target == sought->addresses[j] &&
+			    !heap_ranges_have(&paths->heap->ranges->young, sought->addresses[j]))
+				return true;
+	return false;
+}
+
+/* A young list or map with a humongous array has next to no bytes, but the path runs through it. */
+static void find_owner(struct entry_paths *paths)
+{
+	uint32_t slot;
+
+	paths->has_sought_owner = true;
+	for (size_t i = 0, reads = 0; i < paths->all_count && reads < MOST_BARE; i++) {
+		const struct young_entry *entry = &paths->all[i];
+
+		/* An array's entries come in runs. */
+		if (!entry->object || entry->bytes > BARE_BYTES ||
+		    (i && entry[-1].object == entry->object && entry->slot - entry->object > KB))
+			continue;
+		reads++;
+		if (refers_to_sought(paths, entry->target) &&
+		    !entry_paths_read(paths->heap, entry, &paths->owner, &slot))
+			return;
+	}
+}
+
+static void want_owner(struct entry_paths *paths)
+{
+	struct field_search *search = paths->search;
+
+	if (!search->sought.count || search->allowance < 2)
+		return;
+	if (!paths->has_sought_owner)
+		find_owner(paths);
+	if (!paths->owner.address || search->wanted_count == MOST_WANTED)
+		return;
+	sought_objects_add(&search->sought, paths->owner.address);
+	search->wanted[search->wanted_count++] = paths->owner.class;
+}
+
 /* Sets `is_placed` to whether nearly all bytes have a path. */
 static int take_stock(struct entry_paths *paths, bool *is_placed)
 {
@@ -252,6 +305,7 @@ static int take_stock(struct entry_paths *paths, bool *is_placed)
 		return error;
 	extrapolate(paths);
 	*is_placed = want_unplaced(paths) * UNPLACED_ONE_IN <= paths->total;
+	want_owner(paths);
 	return 0;
 }
 

@@ -18,7 +18,7 @@ struct entry_kind {
 	bool is_recursive;
 };
 
-/* Set the first six, and the rest to zero. */
+/* Set the first eight, and the rest to zero. */
 struct entry_paths {
 	struct field_search *search;
 	const struct heap_view *heap;
@@ -26,6 +26,10 @@ struct entry_paths {
 	size_t count;
 	int64_t *bytes; /* by entry: what it stands for if it has a path, and else 0 */
 	int64_t total;
+	const struct young_entry *all; /* that `entries` is a sample of */
+	size_t all_count;
+	struct graph_object owner; /* an old object that leads to a sought one; or zeroes */
+	bool has_sought_owner;
 	struct entry_kind kinds[SAMPLED_ENTRIES];
 	size_t kind_count;
 	bool is_final; /* the search has ended, so any path to an entry's target will do */

@@ -231,7 +231,8 @@ void young_holder_name(struct young_holder *finder, const struct heap_view *heap
 		       const struct young_entry *entries, size_t count, int64_t budget_ns,
 		       struct held *held)
 {
-	struct entry_paths paths = { &finder->search, heap, finder->kept, 0, finder->bytes };
+	struct entry_paths paths = { &finder->search, heap, finder->kept, 0,
+				     finder->bytes,   0,    entries,	  count };
 
 	if (finder->is_outdated || finder->old_moves != heap->access->epoch.old_moves) {
 		field_search_free(&finder->search);
