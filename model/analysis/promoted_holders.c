@@ -7,6 +7,7 @@
 #include "model/analysis/promoted_holders.h"
 
 #include <errno.h>
+#include <math.h>
 
 #include "model/analysis/amount.h"
 #include "model/analysis/holder_path.h"
@@ -121,8 +122,13 @@ static void measure(struct promoted_holder *row, struct change *change,
 
 	row->turns_over = dropped * DROPPED_ONE_IN > change->seen ||
 			  (row->turns_over && window->moving_collections);
+	/* Of several collections that were seen as one, only the last one's part is sure to be
+	 * held. */
 	if (window->latest_bytes)
-		row->share = (double)tenured[TENURE_LATEST] / (double)window->latest_bytes;
+		row->share = fmin((double)tenured[TENURE_LATEST] *
+					  (double)max64(window->latest_collections, 1) /
+					  (double)window->latest_bytes,
+				  1);
 	if (row->turns_over)
 		change->missing =
 			max64((int64_t)(row->share * (double)window->bytes) - change->seen, 0);

@@ -9,6 +9,8 @@ struct promotion_window {
 	int64_t bytes;
 	int64_t latest_bytes;	    /* the size of the ranges of TENURE_LATEST */
 	int64_t moving_collections; /* mixed or full, whose promotion is an estimate */
+	int64_t latest_collections; /* that filled the latest ranges: more than one if they were
+				       rapid */
 };
 
 struct promoted_holder {

@@ -100,3 +100,14 @@ TEST(a_holder_keeps_its_row_when_its_path_gets_longer)
 		    [TENURE_EARLIER] = 100, [TENURE_LATEST] = 200));
 	assert_row(0, LEAK "\njava.util.HashMap.table", 300, 300);
 }
+
+TEST(rapid_collections_that_were_seen_as_one_do_not_hide_turnover)
+{
+	struct promotion_window window = { 20000, 20000, .latest_collections = 10 };
+
+	begin();
+	TAKE(window, HOLDER(CACHE, [TENURE_LATEST] = 3000),
+	     HOLDER(LEAK, [TENURE_UNWATCHED] = 500, [TENURE_LATEST] = 2000));
+	assert_row(0, CACHE, 18000, 3000);
+	assert_row(1, LEAK, 2000, 2000);
+}

@@ -23,6 +23,7 @@ struct step {
 	int64_t from; /* epochs */
 	int64_t to;
 	int64_t promoted;
+	int64_t collections;
 	bool is_moving;
 };
 
@@ -34,6 +35,7 @@ struct old_history {
 	uint64_t old_space;
 	uint64_t top; /* of a contiguous old gen */
 	struct heap_epoch epoch;
+	int64_t collections; /* the JVM's count, in that epoch */
 	ARRAY(struct span) spans;
 	ARRAY(struct step) steps;
 	int64_t young_steps;
@@ -138,16 +140,14 @@ static int64_t add_gains(struct old_history *history, struct extent old, enum te
 }
 
 /* A mixed or full collection counts as promoting as much as the young ones do on average. */
-static void add_step(struct old_history *history, int64_t epoch, int64_t gained, bool is_moving)
+static void add_step(struct old_history *history, struct step step)
 {
-	struct step step = { history->epoch.moves, epoch, gained, is_moving };
-
-	if (is_moving) {
+	if (step.is_moving) {
 		step.promoted =
-			min64(gained, history->young_bytes / max64(history->young_steps, 1));
+			min64(step.promoted, history->young_bytes / max64(history->young_steps, 1));
 	} else {
 		history->young_steps++;
-		history->young_bytes += gained;
+		history->young_bytes += step.promoted;
 	}
 	history->lacks_memory |= !ARRAY_PUSH(&history->steps, step);
 }
@@ -164,6 +164,9 @@ static bool poll_locked(struct old_history *history)
 	/* Between pauses, only a contiguous old gen grows. */
 	if (epoch.is_moving || (history->has_regions && !is_first && !has_collected))
 		return false;
+
+	int64_t collections = heap_layout_collections(jvm);
+
 	if (!history->has_regions)
 		old = heap_layout_extent(jvm, history->old_space);
 	if (!(history->has_regions ? g1_regions_read(&history->regions, jvm) : old.bottom != 0) ||
@@ -179,7 +182,10 @@ static bool poll_locked(struct old_history *history)
 	int64_t gained = add_gains(history, old, tenure, epoch.moves);
 
 	if (has_collected && gained)
-		add_step(history, epoch.moves, gained, is_moving);
+		add_step(history,
+			 (struct step){ history->epoch.moves, epoch.moves, gained,
+					max64(collections - history->collections, 1), is_moving });
+	history->collections = collections;
 	history->epoch = epoch;
 	return has_collected && gained;
 }
@@ -208,7 +214,10 @@ static int sum_steps(const struct old_history *history, int64_t previous, int64_
 			continue;
 		window->bytes += step->promoted;
 		window->moving_collections += step->is_moving;
-		*latest = step->is_moving ? *latest : step->to;
+		if (!step->is_moving) {
+			*latest = step->to;
+			window->latest_collections = step->collections;
+		}
 	}
 	return history->lacks_memory ? -ENOMEM : epoch > history->epoch.moves ? -EAGAIN : 0;
 }
