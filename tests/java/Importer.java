@@ -16,7 +16,8 @@ import org.w3c.dom.Element;
 
 /**
  * A service with accounts and sessions, in which imports of 15M to 80M come at random times.
- * Arguments: the kind of import (document, index or backlog), a seed, and seconds to run.
+ * Arguments: the kind of import (document, index or backlog), and a seed. It starts on a line of
+ * input.
  */
 public final class Importer {
     static final int ACCOUNTS = 300_000;
@@ -95,14 +96,18 @@ public final class Importer {
 
     public static void main(String[] args) throws Exception {
         Random random = new Random(Long.parseLong(args[1]));
-        for (int i = 0; i < ACCOUNTS; i++) {
+        for (int i = 1; i <= ACCOUNTS; i++) {
             accounts.put(i, new byte[320]);
+            // Young collections would raise the promotion average, and then be skipped for good.
+            if (i % (ACCOUNTS / 3) == 0) {
+                System.gc();
+            }
         }
-        System.gc();
+        System.out.println("ready");
+        System.in.read();
         new Thread(() -> serve(new Random(1)), "http-1").start();
         Thread.currentThread().setName("import-1");
-        long end = System.nanoTime() + TimeUnit.SECONDS.toNanos(Long.parseLong(args[2]));
-        for (pause(5); System.nanoTime() < end; pause(1 + 3 * random.nextDouble())) {
+        for (pause(5);; pause(1 + 7 * random.nextDouble())) {
             int bytes = (15 + random.nextInt(65)) << 20;
             double step = (0.2 + 0.6 * random.nextDouble()) / STEPS;
             double hold = 0.2 + random.nextDouble();
@@ -114,6 +119,5 @@ public final class Importer {
                 sendMail(random, bytes, step, hold);
             }
         }
-        System.exit(0);
     }
 }
