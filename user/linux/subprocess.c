@@ -47,7 +47,7 @@ static int spawn(pid_t *pid, char *const *arguments, int socket)
 int subprocess_start(struct subprocess *child, char *const *arguments, struct fault *fault)
 {
 	int ends[2];
-	pid_t pid;
+	pid_t pid = 0;
 
 	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends))
 		return fail(fault, errno, "cannot start a process: %s", strerror(errno));
