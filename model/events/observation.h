@@ -4,6 +4,7 @@
 #pragma once
 
 #include "model/events/ending.h"
+#include "model/events/live_set.h"
 #include "model/events/lookahead.h"
 #include "model/events/move.h"
 #include "model/events/profile.h"
@@ -28,6 +29,7 @@ enum observation_type {
 	OBSERVED_HOLDER,
 	OBSERVED_HEAP,
 	OBSERVED_LOOKAHEAD,
+	OBSERVED_LIVE_SET,
 	OBSERVED_END, /* of the JVM, or of our watching it */
 };
 
@@ -58,6 +60,7 @@ struct observation {
 		struct holder holder;
 		struct heap_totals heap;
 		struct lookahead lookahead;
+		struct live_set live_set;
 	};
 };
 
