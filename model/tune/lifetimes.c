@@ -91,6 +91,7 @@ static void infer_live(struct lifetimes *lifetimes)
 	double next = NAN;
 
 	lifetimes->most_live = (double)workload->most_live;
+	lifetimes->is_live_measured = workload->full_bytes > 0;
 	for (int64_t at = workload->count - 1; at >= 0; at--) {
 		const struct gc_interval *interval = &workload->intervals[at];
 		double base = isnan(interval->live) ? (double)workload->first_old : interval->live;

@@ -27,10 +27,12 @@ struct lifetimes {
 	double decay;	      /* past the ages seen, survival is the power law age^-decay */
 	double near_exponent; /* the survivors of the last x bytes grow as x^this */
 	double most_live;
-	double pause_ns; /* of a young collection that copies nothing */
-	double copy_ns;	 /* a byte */
-	double full_ns;	 /* a live byte */
+	bool is_live_measured; /* by a trace or a full collection: else `most_live` is a guess */
+	double pause_ns;       /* of a young collection that copies nothing */
+	double copy_ns;	       /* a byte */
+	double full_ns;	       /* a live byte */
 	double cycle_ns;
+	void *costs; /* what the collector's replay learns for itself */
 };
 
 /* False without memory. The caller frees `cohorts`. */

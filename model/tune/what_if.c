@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "model/policy/rules.h"
+#include "model/tune/collector_replay.h"
 
 #define ENOUGH_INTERVALS 50
 /* An old generation this many times larger is taken to end failures that the replay lacks. */
@@ -16,12 +17,7 @@
 static struct settings recorded_settings(const struct workload *workload)
 {
 	const struct jvm_identity *jvm = &workload->jvm;
-	const struct settings *flags = &workload->flags;
 	struct settings settings;
-	int64_t young = known_or(flags->max_young, workload->young_size);
-	int64_t percent = workload->cycles
-				  ? llround(workload->cycle_percent / (double)workload->cycles)
-				  : UNKNOWN;
 
 	settings_init(&settings);
 	settings.use_serial = jvm->collector == COLLECTOR_SERIAL;
@@ -37,55 +33,16 @@ static struct settings recorded_settings(const struct workload *workload)
 	settings.max_threshold = jvm->max_threshold;
 	settings.target_survivor_percent = jvm->target_survivor_percent;
 	settings.adaptive = jvm->adaptive;
-	settings.region = jvm->region;
-	settings.cms_occupancy_only = flags->cms_occupancy_only;
-	settings.cms_percent = known_or(flags->cms_percent, percent);
-	settings.g1_percent = known_or(flags->g1_percent, percent);
 	settings.survivor_ratio = jvm->survivor_ratio;
-	if (has_regions(workload)) {
-		settings.young = flags->max_young;
-		return settings;
-	}
-	bool adapts = size_policy_is_on(jvm);
-	int64_t rounding =
-		workload->young_size / (settings.survivor_ratio + 2) - workload->survivor_size;
-
-	if (workload->survivor_size > 0 && !adapts && (rounding < 0 || rounding >= 64 * KB))
-		settings.survivor_ratio = known_or(flags->survivor_ratio,
-						   max64(llround((double)workload->eden_size /
-								 (double)workload->survivor_size),
-							 1));
-	settings.new_ratio = known_or(flags->new_ratio, 2);
-
-	int64_t by_ratio = settings.max_heap / (settings.new_ratio + 1);
-	int64_t beside_old = settings.max_heap - workload->old_size;
-	bool has_grown_out = workload->intervals[workload->count - 1].heap +
-				     2.0 * (double)workload->survivor_size >=
-			     0.9 * (double)settings.max_heap;
-
-	if (known(flags->max_young) || (young > 0 && has_grown_out && !adapts &&
-					max64(young - by_ratio, by_ratio - young) > MB))
-		settings.young = round_down(young, 64 * KB);
-	/* Without -Xmn, neither of Parallel's generations can outgrow NewRatio's share. */
-	else if (adapts && known(jvm->max_heap) &&
-		 workload->eden_size + workload->survivor_size > by_ratio + MB)
-		settings.young = round_down(min64(young, beside_old), 64 * KB);
-	else if (adapts && known(jvm->max_heap) && beside_old < by_ratio - MB)
-		settings.young = round_down(beside_old, 64 * KB);
+	if (!has_regions(workload))
+		settings.new_ratio = known_or(workload->flags.new_ratio, 2);
+	replay_of(workload)->read_settings(workload, &settings);
 	return settings;
 }
 
-/* Of eden, against the recorded run. */
 static double growth_of(const struct tuner *tuner, const struct candidate_heap *heap)
 {
-	const struct sizing *sizing = &heap->sizing;
-	double mean_eden = tuner->workload->allocated / (double)tuner->workload->seen;
-
-	if (!heap->same_young)
-		return (double)sizing_eden(sizing, sizing->max_young) / mean_eden;
-	return has_regions(tuner->workload)
-		       ? (double)sizing->jvm.max_heap / (double)tuner->settings.max_heap
-		       : 1;
+	return replay_of(tuner->workload)->growth(tuner->workload, &tuner->recorded, heap);
 }
 
 bool tuner_adapts_marking(const struct tuner *tuner)
@@ -119,13 +76,7 @@ const char *tuner_heap(const struct tuner *tuner, const struct settings *changes
 		(changes->initial_heap < now->jvm.max_heap ||
 		 tuner->workload->intervals->heap + 2.0 * (double)tuner->workload->survivor_size >=
 			 (double)now->jvm.max_heap);
-	if (has_regions(tuner->workload))
-		heap->same_young = !known(settings.young) || heap->same_heap;
-	else
-		heap->same_young = now->max_young == then->max_young &&
-				   now->survivor_divisor == then->survivor_divisor &&
-				   now->jvm.adaptive == then->jvm.adaptive &&
-				   (heap->same_heap || known(tuner->settings.young));
+	replay_of(tuner->workload)->compare(&tuner->settings, &tuner->recorded, heap);
 	heap->same_heap &= heap->same_young;
 	heap->adapts_marking = known(changes->g1_percent) && changes->g1_adaptive_percent &&
 			       tuner_adapts_marking(tuner);
@@ -179,14 +130,7 @@ static unsigned doubts_of(const struct tuner *tuner, const struct candidate_heap
 			: 0);
 }
 
-/* Relative error on top of the guesses' spread: for any rerun, each doubling, and two doubts. */
-static const struct margin {
-	double rerun;
-	double doubling;
-	double no_ages;
-	double adaptive;
-	double count; /* standard deviations of a Poisson count */
-} margins[FIGURES] = {
+const struct margin usual_margins[FIGURES] = {
 	[FIGURE_YOUNG] = { 0.02, 0.02, 0, 0.5, 0 },
 	[FIGURE_FULL] = { 0.1, 0.15, 0.2, 0.5, 1 },
 	[FIGURE_FAILURES] = { 0.2, 0.3, 0.2, 0.5, 2 },
@@ -195,10 +139,9 @@ static const struct margin {
 	[FIGURE_WORST_NS] = { 0.6, 0.3, 0.15, 0.3, 0 },
 };
 
-static struct range range_of(const struct what_if *what_if, enum figure figure, double doublings,
-			     double unexplained)
+static struct range range_of(const struct what_if *what_if, enum figure figure,
+			     const struct margin *margin, double doublings, double unexplained)
 {
-	const struct margin *margin = &margins[figure];
 	double likely = what_if->guesses[GUESS_LIKELY].figures[figure];
 	double low = likely;
 	double high = likely;
@@ -238,7 +181,9 @@ static void set_ranges(struct what_if *what_if, const struct tuner *tuner)
 					((figure == FIGURE_PAUSE_NS || figure == FIGURE_WORST_NS) &&
 					 tuner->workload->totals.pause_ns < 0)
 				? (struct range){ UNKNOWN, UNKNOWN, UNKNOWN }
-				: range_of(what_if, figure, doublings, tuner->unexplained[figure]);
+				: range_of(what_if, figure,
+					   &replay_of(tuner->workload)->margins[figure], doublings,
+					   tuner->unexplained[figure]);
 
 	/* Without ages, promotion is uncertain by one survivor space. */
 	struct range *promoted = &what_if->figures[FIGURE_PROMOTED];
@@ -268,9 +213,14 @@ const char *tuner_open(struct tuner *tuner, const struct workload *workload)
 	if (sizing_from(&tuner->recorded.sizing, &tuner->settings))
 		return "the sizes of its heap do not add up";
 	tuner->recorded.sizing.jvm.full_after_young = workload->jvm.full_after_young;
-	for (enum guess guess = 0; guess < GUESSES; guess++)
-		if (!lifetimes_infer(&tuner->lifetimes[guess], workload, guess))
+	for (enum guess guess = 0; guess < GUESSES; guess++) {
+		struct lifetimes *lifetimes = &tuner->lifetimes[guess];
+		const struct collector_replay *collector = replay_of(workload);
+
+		if (!lifetimes_infer(lifetimes, workload, guess) ||
+		    (collector->learn && !(lifetimes->costs = collector->learn(lifetimes))))
 			return "out of memory";
+	}
 
 	struct what_if observed;
 
@@ -298,6 +248,7 @@ void tuner_close(struct tuner *tuner)
 {
 	for (enum guess guess = 0; guess < GUESSES; guess++) {
 		free(tuner->lifetimes[guess].cohorts);
-		tuner->lifetimes[guess].cohorts = NULL;
+		free(tuner->lifetimes[guess].costs);
+		tuner->lifetimes[guess] = (struct lifetimes){ 0 };
 	}
 }

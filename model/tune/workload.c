@@ -28,6 +28,12 @@ static void start(struct workload *workload)
 	settings_init(&workload->flags);
 }
 
+int64_t workload_cycle_percent(const struct workload *workload)
+{
+	return workload->cycles ? llround(workload->cycle_percent / (double)workload->cycles)
+				: UNKNOWN;
+}
+
 static bool is_kept(const struct workload *workload)
 {
 	return workload->intervals && workload->seen / BLOCK_INTERVALS % workload->weight == 0;

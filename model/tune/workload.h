@@ -93,5 +93,8 @@ void workload_take(struct workload *workload, const struct observation *observat
 		   const struct analysis *analysis);
 void workload_free(struct workload *workload);
 
+/* How full old, or G1's heap, usually was when a concurrent cycle began. UNKNOWN without one. */
+int64_t workload_cycle_percent(const struct workload *workload);
+
 /* Drops every other block of intervals. */
 void workload_halve(struct workload *workload);
