@@ -100,6 +100,21 @@ static enum move_rule g1_direct(const struct jvm_identity *jvm,
 	return request->size > jvm->region / 2 ? MOVE_HUMONGOUS : MOVE_NONE;
 }
 
+static void g1_defaults(struct settings *flags)
+{
+	flags->pause_goal_ms = known_or(flags->pause_goal_ms, 200);
+	flags->gc_time_ratio =
+		known_or(flags->gc_time_ratio, release_has(flags->jdk, G1_FIRST_POLICY) ? 9 : 12);
+	flags->g1_reserve_percent = known_or(flags->g1_reserve_percent, 10);
+	flags->g1_new_percent = known_or(flags->g1_new_percent, 5);
+	flags->g1_max_new_percent = known_or(flags->g1_max_new_percent, G1_MAX_NEW_PERCENT);
+	flags->g1_waste_percent = known_or(flags->g1_waste_percent, 5);
+	flags->g1_live_percent = known_or(flags->g1_live_percent, 85);
+	flags->g1_mixed_count = known_or(flags->g1_mixed_count, 8);
+	flags->g1_preventive =
+		known_or(flags->g1_preventive, release_has(flags->jdk, G1_PREVENTIVE_COLLECTIONS));
+}
+
 static void g1_ergonomics(struct sizing *sizing, const struct settings *given)
 {
 	const struct settings *flags = &sizing->settings;
@@ -111,8 +126,7 @@ static void g1_ergonomics(struct sizing *sizing, const struct settings *given)
 	while (from_mean ? region * 2 <= wanted : region < wanted)
 		region *= 2;
 	sizing->alignment = sizing->jvm.region = region;
-	sizing_fix_heap(sizing, !known(given->young) && !known(given->max_young),
-			"Young is fixed here; without -Xmn a real JVM adapts it");
+	g1_defaults(&sizing->settings);
 }
 
 #define DEFNEW defnew_threshold, defnew_direct, .skips_partial_collections = true

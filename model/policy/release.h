@@ -45,6 +45,33 @@ enum trait {
 	G1_RETAINS_FAILED_REGIONS,
 	/* By default, a pause starts early when what it is expected to copy would not fit. */
 	G1_PREVENTIVE_COLLECTIONS,
+	/*
+	 * G1 keeps no margin for copies, grows whenever pauses take too long, and neither a full
+	 * nor a last mixed pause asks for marking.
+	 */
+	G1_FIRST_POLICY,
+	/* G1's predictors measure a sample's deviation from the mean that includes it. */
+	G1_DAMPS_VARIANCE,
+	/* G1 predicts the survivors of one region more than eden has. */
+	G1_PREDICTS_EXTRA_REGION,
+	/* A longer eden's new regions start from the survival rate of the oldest one so far. */
+	G1_INHERITS_SURVIVAL,
+	/* Eden may take half of the reserve, and is sized by the pause goal before mixed pauses
+	 * too. */
+	G1_LENDS_RESERVE,
+	/* A mixed pause takes at most a tenth of the heap, whatever G1MixedGCCountTarget asks. */
+	G1_CAPS_MIXED_COUNT,
+	/* The garbage that G1HeapWastePercent allows is set aside before the first mixed pause. */
+	G1_PRUNES_CANDIDATES,
+	/* Mixed pauses take old regions in groups of five. */
+	G1_GROUPS_CANDIDATES,
+	/* Marking for a humongous object is called off if its first pause has freed enough. */
+	G1_UNDOES_MARKING,
+	/* Remark resizes the heap, as a full collection does. */
+	G1_RESIZES_AT_REMARK,
+	/* For the heap's growth, the last pause is held against the mean period, and not its own.
+	 */
+	G1_SPREADS_LAST_PAUSE,
 	/* The counters are not updated between collections. */
 	COUNTERS_GO_STALE,
 	/* jstat's columns are too narrow for large heaps. */

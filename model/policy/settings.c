@@ -20,11 +20,13 @@ static const struct known_flag {
 	int64_t least;
 	int64_t most;
 	const char *expected; /* NULL: a switch */
+	const char *unlock;   /* the flag that must come before it */
 } flags[] = {
 #define HEAP_SIZE 2 * MB, 16 * TB, "a heap size from 2M to 16T"
 #define YOUNG_SIZE 192 * KB, 16 * TB, "a size from 192K to 16T"
 #define PERCENT 0, 100, "a percentage from 0 to 100"
 #define POSITIVE 1, 1000000, "a whole number from 1 to 1000000"
+#define EXPERIMENTAL "-XX:+UnlockExperimentalVMOptions"
 	{ "-Xms", SETTING(initial_heap), HEAP_SIZE },
 	{ "InitialHeapSize", SETTING(initial_heap), HEAP_SIZE },
 	{ "-Xmx", SETTING(max_heap), HEAP_SIZE },
@@ -44,6 +46,15 @@ static const struct known_flag {
 	{ "CMSInitiatingOccupancyFraction", SETTING(cms_percent), PERCENT },
 	{ "G1HeapRegionSize", SETTING(region), MB, 512 * MB, "a size from 1M to 512M" },
 	{ "InitiatingHeapOccupancyPercent", SETTING(g1_percent), PERCENT },
+	{ "MaxGCPauseMillis", SETTING(pause_goal_ms), POSITIVE },
+	{ "GCTimeRatio", SETTING(gc_time_ratio), POSITIVE },
+	{ "G1ReservePercent", SETTING(g1_reserve_percent), 0, 50, "a percentage from 0 to 50" },
+	{ "G1HeapWastePercent", SETTING(g1_waste_percent), PERCENT },
+	{ "G1MixedGCCountTarget", SETTING(g1_mixed_count), POSITIVE },
+	{ "G1NewSizePercent", SETTING(g1_new_percent), PERCENT, EXPERIMENTAL },
+	{ "G1MaxNewSizePercent", SETTING(g1_max_new_percent), PERCENT, EXPERIMENTAL },
+	{ "G1MixedGCLiveThresholdPercent", SETTING(g1_live_percent), PERCENT, EXPERIMENTAL },
+	{ "G1UsePreventiveGC", SETTING(g1_preventive), .unlock = "-XX:+UnlockDiagnosticVMOptions" },
 	{ "UseSerialGC", SETTING(use_serial) },
 	{ "UseParNewGC", SETTING(use_parnew) },
 	{ "UseConcMarkSweepGC", SETTING(use_cms) },
@@ -218,6 +229,8 @@ void settings_print(char *text, size_t size, struct settings settings)
 
 		if (!known(*value))
 			continue;
+		if (row->unlock && !strstr(text, row->unlock))
+			text_add(text, size, "%s%s", *text ? " " : "", row->unlock);
 		text_add(text, size, "%s", *text ? " " : "");
 		print_flag(text, size, row, *value);
 		*value = UNKNOWN;

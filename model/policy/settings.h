@@ -38,6 +38,15 @@ struct settings {
 	int64_t g1_percent;
 	int64_t g1_adaptive_percent;
 	int64_t region;
+	int64_t pause_goal_ms;
+	int64_t gc_time_ratio;
+	int64_t g1_reserve_percent;
+	int64_t g1_new_percent;
+	int64_t g1_max_new_percent;
+	int64_t g1_waste_percent;
+	int64_t g1_live_percent;
+	int64_t g1_mixed_count;
+	int64_t g1_preventive;
 };
 
 #define SETTING(member) offsetof(struct settings, member)

@@ -135,10 +135,13 @@ const char *sizing_from(struct sizing *sizing, const struct settings *given)
 	settled->initial_heap = known_or(given->initial_heap, settled->max_heap);
 	if (settled->initial_heap > settled->max_heap)
 		return "-Xms must not be larger than -Xmx";
+	sizing->has_new_ratio = known(given->new_ratio);
 	settled->new_ratio = known_or(given->new_ratio, 2);
 	settled->dead_percent = known_or(given->dead_percent, 5);
 	settled->cms_percent = known_or(given->cms_percent, 92);
 	settled->g1_percent = known_or(given->g1_percent, 45);
+	if (settled->g1_new_percent > known_or(given->g1_max_new_percent, G1_MAX_NEW_PERCENT))
+		return "G1NewSizePercent must not be larger than G1MaxNewSizePercent";
 	settle_ageing(sizing, given);
 	if (rules_of(jvm)->ergonomics)
 		rules_of(jvm)->ergonomics(sizing, given);

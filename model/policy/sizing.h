@@ -4,6 +4,7 @@
 
 #include "model/policy/settings.h"
 
+#define G1_MAX_NEW_PERCENT 60
 #define SERVER_CPUS 2
 #define SERVER_MEMORY (1792 * MB)
 
@@ -17,6 +18,7 @@ struct sizing {
 	int64_t initial_old;
 	int64_t max_old;
 	int64_t survivor_divisor;
+	bool has_new_ratio; /* a flag sets it, which fixes the size of G1's young generation */
 };
 
 /* The collector of a JVM that no flag chose one for. */
