@@ -299,6 +299,7 @@ static void take_collection(struct workload *workload, const struct collection *
 	workload->interval.old_collections = workload->old_collections;
 	workload->threshold = known_or(gc->threshold, workload->threshold);
 	workload->left = gc->after;
+	workload->interval.g1 = workload->g1.interval;
 	if (!is_new) {
 		workload->seen--;
 		workload->count -= is_kept(workload);
@@ -323,6 +324,8 @@ static void take_flag(struct workload *workload, const struct setting *flag)
 void workload_take(struct workload *workload, const struct observation *observation,
 		   const struct analysis *analysis)
 {
+	if (!observation->is_prelude && traits_of(&analysis->jvm)->shares_regions)
+		g1_workload_take(&workload->g1, &analysis->jvm, observation);
 	switch (observation->type) {
 	case OBSERVED_JVM:
 		start(workload);

@@ -5,6 +5,7 @@
 #include "model/analysis/analysis.h"
 #include "model/forecast/survival.h"
 #include "model/policy/settings.h"
+#include "model/tune/g1_workload.h"
 
 /* A longer run is downsampled in whole blocks of intervals, and `weight` grows to match. */
 #define MOST_INTERVALS 8192
@@ -34,6 +35,7 @@ struct gc_interval {
 	float live;	 /* after the latest collection of old; NAN before the first */
 	int32_t old_collections;
 	int32_t young_cohorts; /* how many cohorts still had objects in young */
+	struct g1_interval g1;
 };
 
 struct workload {
@@ -68,6 +70,7 @@ struct workload {
 	int64_t cycles;
 	int64_t outside; /* the most resident memory beside the heap, or UNKNOWN */
 	int64_t memory_limit;
+	struct g1_workload g1;
 
 	/* How the latest collection left things. */
 	struct spaces left;
