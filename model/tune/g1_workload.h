@@ -10,7 +10,9 @@ struct g1_interval {
 	float mutator_ns;	   /* NAN: not known */
 	float humongous_allocated; /* in whole regions, as `humongous` */
 	float humongous;	   /* afterwards */
+	float survivor;		   /* in use afterwards */
 	bool freed_humongous;
+	bool is_plain; /* a young pause that did not fail */
 };
 
 /* The growth of humongous regions between two pauses. In a short time, that is one object. */

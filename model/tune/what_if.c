@@ -60,7 +60,10 @@ const char *tuner_heap(const struct tuner *tuner, const struct settings *changes
 
 	if (known(changes->new_ratio) || known(changes->max_young))
 		settings.young = changes->young;
-	settings.initial_heap = UNKNOWN;
+	if (!has_regions(tuner->workload))
+		settings.initial_heap = UNKNOWN;
+	else if (!known(changes->initial_heap))
+		settings.initial_heap = min64(settings.initial_heap, settings.max_heap);
 	if (settings.use_serial + settings.use_cms + settings.use_parallel + settings.use_g1 != 1)
 		return "a run cannot predict the pauses of another collector";
 

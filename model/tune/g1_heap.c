@@ -1,0 +1,193 @@
+// SPDX-License-Identifier: MIT
+#include "model/tune/g1_heap.h"
+
+/* Where the run had no marking. */
+#define LEAST_MARKING_NS (10.0 * MILLISECOND)
+#define MARKING_NS_A_BYTE 3
+#define MOST_OBJECTS_AN_INTERVAL 32
+/* Survivor regions also hold the unused ends of copy buffers. */
+#define BUFFER_WASTE 1.04
+
+/* Free regions lie apart: each further one that an object needs takes this many. */
+static const double scattering[GUESSES] = {
+	[GUESS_LIKELY] = 2.5,
+	[GUESS_SHORT] = 1.5,
+	[GUESS_LONG] = 4,
+};
+
+static double live_humongous(const struct g1_heap *heap, const struct replay *run)
+{
+	return heap->costs->points[run->interval - run->workload->intervals].live_humongous;
+}
+
+static double recorded_region(const struct replay *run)
+{
+	return (double)max64(run->workload->jvm.region, MB);
+}
+
+/* What an object took of the run's heap. */
+static double recorded_bytes(const struct replay *run, double bytes)
+{
+	return ceil(bytes / recorded_region(run)) * recorded_region(run);
+}
+
+static int64_t regions_of(const struct g1_heap *heap, const struct replay *run, int size)
+{
+	double bytes = heap->costs->sizes[size];
+	bool may_be_larger = run->lifetimes->guess == GUESS_LONG && !heap->costs->is_sized[size];
+
+	return bytes > heap->region / 2 || may_be_larger ? g1_heap_regions(heap, bytes) : 0;
+}
+
+static void compare_regions(struct g1_heap *heap, const struct replay *run)
+{
+	double then = 0;
+	double now = 0;
+	double ordinary = 0;
+
+	for (int size = 0; size < heap->costs->size_count; size++) {
+		double bytes = heap->costs->sizes[size];
+		int64_t regions = regions_of(heap, run, size);
+
+		then += recorded_bytes(run, bytes);
+		now += (double)regions * heap->region;
+		ordinary += regions ? 0 : bytes;
+	}
+	/* Nothing tells the sizes of objects that were allocated before the run. */
+	heap->humongous_ratio = run->workload->g1.step_count ? now / then : 1;
+	heap->ordinary_share = run->workload->g1.step_count ? ordinary / then : 0;
+}
+
+void g1_heap_rewind(struct g1_heap *heap, struct replay *run)
+{
+	const struct workload *workload = run->workload;
+	double humongous = (double)workload->g1.first_humongous;
+	double shrinking = fmin(run->old_size / fmax((double)workload->g1.first_heap, 1), 1);
+
+	compare_regions(heap, run);
+	heap->humongous = humongous * heap->humongous_ratio;
+	heap->object_bytes = heap->former_in_eden = 0;
+	heap->objects = 0;
+	run->old =
+		fmax((double)workload->first_old - humongous, 0) + humongous * heap->ordinary_share;
+
+	/* A smaller heap would have gathered less garbage. */
+	double live = fmin(g1_heap_live_old(heap, run), run->old);
+
+	run->old = live + (run->old - live) * shrinking * shrinking;
+}
+
+struct g1_occupancy g1_heap_occupancy(const struct g1_heap *heap, const struct replay *run,
+				      double eden)
+{
+	return (struct g1_occupancy){
+		g1_heap_regions(heap, eden + heap->former_in_eden - 1),
+		g1_heap_regions(heap, run->survivor * BUFFER_WASTE),
+		g1_heap_regions(heap, run->old),
+		g1_heap_regions(heap, heap->humongous),
+	};
+}
+
+double g1_heap_live_old(const struct g1_heap *heap, const struct replay *run)
+{
+	return fmax(run->cohort->live - run->interval->g1.humongous - run->survivor, 0) +
+	       live_humongous(heap, run) * heap->ordinary_share;
+}
+
+static double spread_bytes(const void *context, int64_t regions)
+{
+	const struct region_spread *spread = context;
+	double count = (double)regions;
+
+	return count * (spread->first + spread->step * count / 2);
+}
+
+struct g1_candidates g1_heap_candidates(const struct region_spread *spread)
+{
+	return (struct g1_candidates){ spread->count, { spread_bytes, spread } };
+}
+
+void g1_heap_begin_marking(struct g1_heap *heap, const struct replay *run)
+{
+	double live = fmin(g1_heap_live_old(heap, run), run->old);
+
+	heap->marked = run->old;
+	heap->garbage = run->old - live;
+	heap->marking_left_ns = isnan(heap->costs->marking_ns)
+					? LEAST_MARKING_NS + MARKING_NS_A_BYTE * live
+					: heap->costs->marking_ns;
+}
+
+/* The regions that hold this garbage go from empty to full, as far as the live data allows. */
+static struct region_spread spread_garbage(const struct g1_heap *heap, double garbage, double live)
+{
+	double bytes = garbage + fmin(live, garbage);
+	double regions = fmax(bytes / heap->region, 1);
+	struct region_spread spread = { 0, 0, 2 * (bytes - garbage) / regions / regions };
+
+	for (int64_t high = (int64_t)(bytes / heap->region); spread.count < high;) {
+		int64_t middle = (spread.count + high) / 2;
+
+		if (g1_is_candidate(&heap->policy, (int64_t)(spread.step * ((double)middle + 0.5))))
+			spread.count = middle + 1;
+		else
+			high = middle;
+	}
+	return spread;
+}
+
+void g1_heap_end_marking(struct g1_heap *heap, struct replay *run, double eden)
+{
+	double live = heap->marked - heap->garbage;
+	double empty = heap->garbage * heap->costs->empty_share;
+
+	run->old = fmax(run->old - empty, 0);
+	heap->retained.count = 0;
+	heap->candidates = spread_garbage(heap, heap->garbage - empty, live);
+	g1_heap_reclaim(heap, run);
+	replay_add_pauses(run, 1, heap->costs->marking_pause_ns);
+	g1_take_marking(&heap->policy, g1_heap_occupancy(heap, run, eden),
+			g1_heap_candidates(&heap->candidates));
+}
+
+struct humongous_object g1_heap_next_object(const struct g1_heap *heap, const struct replay *run)
+{
+	const struct g1_costs *costs = heap->costs;
+	int size = (int)(heap->objects % costs->size_count);
+	double each = recorded_bytes(run, costs->sizes[size]);
+	double usual =
+		costs->points[costs->count - 1].at[G1_HUMONGOUS_BYTES] / (double)costs->count;
+	double count = fmax(floor(usual / each / MOST_OBJECTS_AN_INTERVAL), 1);
+
+	return (struct humongous_object){ g1_convert(costs, heap->object_bytes + count * each / 2,
+						     G1_HUMONGOUS_BYTES, G1_EDEN_BYTES),
+					  costs->sizes[size], count, regions_of(heap, run, size) };
+}
+
+bool g1_heap_fits(const struct g1_heap *heap, const struct replay *run,
+		  const struct humongous_object *object, struct g1_occupancy now)
+{
+	double regions = (double)object->regions;
+
+	return (double)g1_available(&heap->policy, now) >=
+	       object->count * regions + (regions - 1) * (scattering[run->lifetimes->guess] - 1);
+}
+
+void g1_heap_allocate(struct g1_heap *heap, const struct replay *run,
+		      const struct humongous_object *object)
+{
+	heap->objects++;
+	heap->object_bytes += object->count * recorded_bytes(run, object->bytes);
+	heap->humongous += object->count * (double)object->regions * heap->region;
+	heap->former_in_eden += object->regions ? 0 : object->count * object->bytes;
+}
+
+void g1_heap_reclaim(struct g1_heap *heap, const struct replay *run)
+{
+	heap->humongous = live_humongous(heap, run) * heap->humongous_ratio;
+}
+
+double g1_heap_former_alive(const struct g1_heap *heap, const struct replay *run)
+{
+	return fmin(heap->former_in_eden, live_humongous(heap, run) * heap->ordinary_share);
+}
