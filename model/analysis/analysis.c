@@ -3,8 +3,6 @@
 
 #include <string.h>
 
-static const struct held no_holder = { .bytes = UNKNOWN };
-
 static void start(struct analysis *analysis, const struct jvm_identity *jvm)
 {
 	memset(analysis, 0, sizeof(*analysis));
@@ -12,43 +10,15 @@ static void start(struct analysis *analysis, const struct jvm_identity *jvm)
 	rule_defaults(&analysis->jvm);
 	policy_check_init(&analysis->policy, &analysis->jvm);
 	analysis->forecast = no_forecast;
-	analysis->held = no_holder;
+	analysis->holder = no_last_holder;
 	forecaster_init(&analysis->forecaster, &analysis->jvm);
 	totals_init(&analysis->totals);
 }
 
-/* G1 may run the full collection after a failure in a safepoint of its own. */
-static void age_holder(struct analysis *analysis, const struct collection *gc)
-{
-	bool ends_failure = gc->kind == GC_FULL && analysis->held_through == OUTCOME_FAILED;
-
-	if (!analysis->held_is_current && !gc->follows && !ends_failure)
-		analysis->held = no_holder;
-	analysis->held_is_current = false;
-	analysis->held_through = gc->outcome;
-}
-
-/* The data of the last failure, in regions that G1 copies next, may be most of what it copies. */
-static bool outweighs_look(const struct analysis *analysis, const struct lookahead *look)
-{
-	return analysis->forecaster.look_risk.old_regions == OLD_RETAINED &&
-	       (analysis->held_is_retained || !analysis->held_is_current) &&
-	       analysis->held.bytes > 2 * known_or(look->held.bytes, 0);
-}
-
 static void take_lookahead(struct analysis *analysis, const struct observation *observation)
 {
-	const struct lookahead *look = &observation->lookahead;
-
-	/* Not every look names a holder, and a partial one may not have reached the largest. */
-	int64_t least = look->is_lower_bound ? known_or(analysis->held.bytes, 0) : 0;
-
-	if (look->held.bytes >= least || !analysis->held_is_current) {
-		analysis->held_is_retained = outweighs_look(analysis, look);
-		if (!analysis->held_is_retained)
-			analysis->held = look->held;
-	}
-	analysis->held_is_current = true;
+	last_holder_take_look(&analysis->holder, &observation->lookahead,
+			      analysis->forecaster.look_risk.old_regions == OLD_RETAINED);
 	forecaster_look(&analysis->forecaster, &analysis->jvm, observation,
 			&analysis->policy.average, &analysis->forecast);
 }
@@ -71,7 +41,7 @@ static void take_collection(struct analysis *analysis, const struct observation 
 	forecaster_take(&analysis->forecaster, &analysis->jvm, observation,
 			&analysis->policy.average, &analysis->forecast);
 	if (gc_result->has_forecast) {
-		age_holder(analysis, gc);
+		last_holder_take_collection(&analysis->holder, gc);
 		analysis->forecast.after_seq = gc_result->seq;
 		analysis->forecast_headroom = gc_result->headroom;
 	}
@@ -100,7 +70,7 @@ void analysis_take(struct analysis *analysis, const struct observation *observat
 	}
 	if (observation->type == OBSERVED_LOSS) {
 		analysis->forecast = no_forecast;
-		analysis->held = no_holder;
+		analysis->holder = no_last_holder;
 		policy_check_forget(&analysis->policy);
 		forecaster_forget(&analysis->forecaster);
 	}

@@ -2,6 +2,7 @@
 /* Everything that the model concludes about one JVM, from its observations in order. */
 #pragma once
 
+#include "model/analysis/last_holder.h"
 #include "model/analysis/totals.h"
 #include "model/forecast/scoreboard.h"
 #include "model/policy/policy_check.h"
@@ -24,11 +25,7 @@ struct analysis {
 	struct stall_forecaster stall_forecaster;
 	struct forecast forecast;
 	int64_t forecast_headroom; /* after the collection that the forecast follows */
-	/* Of what was live in young. It lasts through the next collection and its full one. */
-	struct held held;
-	enum gc_outcome held_through; /* of the collection since it was seen, if there was one */
-	bool held_is_current;	      /* there was none */
-	bool held_is_retained; /* it is of an earlier failure, whose regions G1 copies next */
+	struct last_holder holder;
 	struct scoreboard board;
 
 	struct totals totals;

@@ -47,8 +47,9 @@ static void take_young(struct evidence *evidence, struct period pause, const str
 	if (gc->outcome != OUTCOME_FAILED)
 		return;
 	occurrences_add(&evidence->failures, pause, gc->pause_ns);
-	if (*analysis->held.path && analysis->held.bytes > evidence->failure_held.bytes)
-		evidence->failure_held = analysis->held;
+	if (*analysis->holder.held.path &&
+	    analysis->holder.held.bytes > evidence->failure_held.bytes)
+		evidence->failure_held = analysis->holder.held;
 	/* Old had room for what did not fit, twice over, but not in pieces of the right size. */
 	if (traits_of(&analysis->jvm)->has_free_lists &&
 	    free > known_or(known_product(gc->failed_bytes, 2),

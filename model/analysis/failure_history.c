@@ -35,7 +35,7 @@ void failure_history_take(struct failure_history *failures, const struct observa
 		step->expected =
 			gc_copies_young(&observation->gc) ? failures->standing : no_forecast;
 		if (observation->gc.outcome == OUTCOME_FAILED)
-			add_failure_record(failures, &analysis->held);
+			add_failure_record(failures, &analysis->holder.held);
 	}
 	failures->standing = analysis->forecast;
 }

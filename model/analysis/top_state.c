@@ -34,7 +34,7 @@ static void take_collection(struct top_state *top, const struct observation *obs
 	}
 	if (gc->outcome == OUTCOME_FAILED) {
 		top->anomaly = *observation;
-		top->failure_held = top->analysis.held;
+		top->failure_held = top->analysis.holder.held;
 	}
 }
 

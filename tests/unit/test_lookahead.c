@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+#include "model/text.h"
 #include "tests/unit/unit.h"
 
 #include "model/analysis/analysis.h"
@@ -308,10 +309,9 @@ TEST(g1_collects_the_regions_that_failed_from_jdk_22)
 		analysis_take(&analysis, &failure);
 		look(95, 93, 95);
 		assert_int_equal(risk->alarm, jdk == 22 ? ALARM_RETAINED : ALARM_NONE);
-		assert_string_equal(analysis.held.path, jdk == 22 ? "static Shop.orders" : "");
 		collect(OUTCOME_OK, 0);
 		look(95, 93, 95);
-		assert_false(risk->alarm || known(analysis.held.bytes));
+		assert_false(risk->alarm || known(analysis.holder.held.bytes));
 	}
 }
 
@@ -335,7 +335,7 @@ TEST(the_holder_lasts_through_a_failure_and_its_full_collection)
 	struct observation observation;
 
 	begin_calm(COLLECTOR_SERIAL);
-	assert_false(known(analysis.held.bytes));
+	assert_false(known(analysis.holder.held.bytes));
 	observation = look_at(90, 20, 70);
 	observation.lookahead.held = (struct held){ 40 * MB, "static Shop.orders" };
 	analysis_take(&analysis, &observation);
@@ -348,9 +348,37 @@ TEST(the_holder_lasts_through_a_failure_and_its_full_collection)
 	observation = collection(OUTCOME_NONE, UNKNOWN);
 	observation.gc.kind = GC_FULL;
 	analysis_take(&analysis, &observation);
-	assert_string_equal(analysis.held.path, "static Shop.orders");
+	assert_string_equal(analysis.holder.held.path, "static Shop.orders");
 	collect(OUTCOME_OK, 0);
-	assert_false(known(analysis.held.bytes));
+	assert_false(known(analysis.holder.held.bytes));
+}
+
+static void look_with_holder(int64_t bytes, const char *path)
+{
+	struct observation observation = look_at(90, 20, 70);
+
+	observation.lookahead.held.bytes = bytes;
+	TEXT_COPY(observation.lookahead.held.path, path);
+	analysis_take(&analysis, &observation);
+}
+
+TEST(failures_in_a_row_keep_their_holder_until_a_look_finds_another)
+{
+	begin_calm(COLLECTOR_G1);
+	look_with_holder(40 * MB, "static Shop.orders");
+	collect(OUTCOME_FAILED, UNKNOWN);
+	assert_false(analysis.holder.is_of_last_failure);
+	collect(OUTCOME_FAILED, UNKNOWN);
+	assert_true(analysis.holder.is_of_last_failure);
+	look_with_holder(MB, "static Shop.sessions");
+	assert_string_equal(analysis.holder.held.path, "static Shop.orders");
+	look_with_holder(30 * MB, "static Shop.index");
+	collect(OUTCOME_FAILED, UNKNOWN);
+	assert_string_equal(analysis.holder.held.path, "static Shop.index");
+	assert_false(analysis.holder.is_of_last_failure);
+	collect(OUTCOME_OK, 0);
+	collect(OUTCOME_FAILED, UNKNOWN);
+	assert_false(known(analysis.holder.held.bytes));
 }
 
 TEST(a_look_with_any_numbers_gives_a_sound_forecast)

@@ -204,10 +204,11 @@ struct sentence explain_held(const struct analysis *analysis)
 {
 	struct sentence sentence = { "" };
 
-	if (*analysis->held.path)
+	if (*analysis->holder.held.path)
 		say(&sentence, "%s: %s",
-		    analysis->held_is_retained ? "live at the last failure" : "live in young gen",
-		    explain_holder(&analysis->held).text);
+		    analysis->holder.is_of_last_failure ? "live at the last failure"
+							: "live in young gen",
+		    explain_holder(&analysis->holder.held).text);
 	return sentence;
 }
 

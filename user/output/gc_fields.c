@@ -57,15 +57,20 @@ static bool has_failed(struct row row)
 	return ((const struct observation *)row.parts[0])->gc.outcome == OUTCOME_FAILED;
 }
 
-static bool is_lookahead(struct row row)
+/* What a look found; or, in a warning after a failure, what held the data of that failure. */
+static bool names_holder(struct row row)
 {
-	return ((const struct analysis *)row.parts[1])->forecast.is_lookahead;
+	const struct analysis *analysis = row.parts[1];
+	const struct last_holder *last = &analysis->holder;
+
+	return (last->is_current && !last->is_of_last_failure) ||
+	       (last->follows_failure && analysis->forecast.failure_risk.alarm);
 }
 
 GETTER(failure_holder, struct held, pointer, has_failed(row) ? at->path : "")
 GETTER(failure_held, struct held, number, has_failed(row) && *at->path ? at->bytes : UNKNOWN)
-GETTER(forecast_holder, struct held, pointer, is_lookahead(row) ? at->path : "")
-GETTER(forecast_held, struct held, number, is_lookahead(row) && *at->path ? at->bytes : UNKNOWN)
+GETTER(forecast_holder, struct held, pointer, names_holder(row) ? at->path : "")
+GETTER(forecast_held, struct held, number, names_holder(row) && *at->path ? at->bytes : UNKNOWN)
 
 /* Shortened to fit the column. The first line already says that the collector is G1. */
 static const char *short_cause(const struct collection *gc)
@@ -258,8 +263,8 @@ const struct field gc_fields[] = {
 	{ "promoted_by_overflow", UNIT_BYTES, JUDGED(policy_result.split.by_overflow) },
 	{ "split_exact", UNIT_MAYBE, JUDGED(policy_result.split.exact) },
 	{ "reason", UNIT_WORD, JUDGED(policy_result.why_full.reason), reason_word },
-	{ "holder", UNIT_PATH, CONCLUDED(held), failure_holder },
-	{ "held", UNIT_BYTES, CONCLUDED(held), failure_held },
+	{ "holder", UNIT_PATH, CONCLUDED(holder.held), failure_holder },
+	{ "held", UNIT_BYTES, CONCLUDED(holder.held), failure_held },
 	{ "explanation", UNIT_SENTENCE, .explain = explanation },
 	{ 0 },
 };
@@ -306,8 +311,8 @@ const struct field forecast_fields[] = {
 	{ "cycle_ns", UNIT_NS, CONCLUDED(forecast.stall_risk.cycle_ns) },
 	{ "warn", UNIT_BOOL, CONCLUDED(forecast), warns },
 	{ "warning", UNIT_SENTENCE, .explain = warning },
-	{ "holder", UNIT_PATH, CONCLUDED(held), forecast_holder },
-	{ "held", UNIT_BYTES, CONCLUDED(held), forecast_held },
+	{ "holder", UNIT_PATH, CONCLUDED(holder.held), forecast_holder },
+	{ "held", UNIT_BYTES, CONCLUDED(holder.held), forecast_held },
 	{ "room", UNIT_BYTES, CONCLUDED(forecast.failure_risk.room) },
 	{ "exposure", UNIT_REAL, CONCLUDED(forecast.failure_risk.exposure) },
 	{ "full_in_s", UNIT_REAL, CONCLUDED(forecast.full_in_s) },

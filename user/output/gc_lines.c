@@ -90,7 +90,7 @@ static void print_leak(struct gc_lines *lines, const struct forecast *forecast)
 static void print_look(struct gc_lines *lines, const struct observation *observation,
 		       const struct analysis *analysis)
 {
-	const char *holder = analysis->held.path;
+	const char *holder = analysis->holder.held.path;
 
 	if (!analysis->forecast.failure_risk.alarm ||
 	    (lines->look_warned && (!*holder || !strcmp(holder, lines->warned_holder))))

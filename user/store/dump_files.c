@@ -9,6 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "model/analysis/last_holder.h"
 #include "user/store/recording_reader.h"
 #include "user/util/listing.h"
 #include "user/util/system.h"
@@ -117,18 +118,17 @@ void dump_files_prune(const struct dump_policy *policy, const struct jvm_identit
 
 struct dump_reading {
 	struct dump *dump;
-	struct held held; /* since the last collection */
+	struct last_holder holder;
 };
 
 static void take_collection(struct dump_reading *reading, const struct observation *observation)
 {
 	struct dump *dump = reading->dump;
 
+	last_holder_take_collection(&reading->holder, &observation->gc);
 	if (observation->gc.outcome == OUTCOME_FAILED &&
 	    observation->uptime_ns <= known_or(dump->trigger.uptime_ns, INT64_MAX))
-		dump->held = reading->held;
-	if (!gc_kind_is_concurrent(observation->gc.kind))
-		reading->held.path[0] = 0;
+		dump->held = reading->holder.held;
 }
 
 static void take(void *context, const struct observation *observation)
@@ -138,9 +138,9 @@ static void take(void *context, const struct observation *observation)
 
 	if (observation->type == OBSERVED_JVM)
 		dump->jvm = observation->jvm;
-	if (observation->type == OBSERVED_LOOKAHEAD && *observation->lookahead.held.path)
-		reading->held = observation->lookahead.held;
-	if (observation->type == OBSERVED_GC)
+	if (observation->type == OBSERVED_LOOKAHEAD)
+		last_holder_take_look(&reading->holder, &observation->lookahead, false);
+	if (observation->type == OBSERVED_GC && !gc_kind_is_concurrent(observation->gc.kind))
 		take_collection(reading, observation);
 	if (observation->type == OBSERVED_TRIGGER)
 		dump->trigger = *observation;
@@ -164,7 +164,7 @@ int dump_files_each(const char *folder, void (*each)(void *context, const struct
 				     .end.status = UNKNOWN };
 		int fd = open_regular(directory, name, O_NOFOLLOW);
 		struct recording_reader *reader;
-		struct dump_reading reading = { &dump };
+		struct dump_reading reading = { &dump, no_last_holder };
 		struct fault ignored;
 
 		jvm_identity_init(&dump.jvm);

@@ -195,7 +195,9 @@ static int follow(struct field_search *search, uint32_t from, struct graph_edge 
 	bool is_inner_link = field == above->field && above->referrers[0].node != NO_INDEX;
 
 	search->fields.items[field].is_recursive |= is_inner_link;
-	if (is_inner_link && above->is_inner_link)
+	/* A path in old must not rest on a link in young, which the next collection moves. */
+	if (is_inner_link && above->is_inner_link &&
+	    search->nodes.items[above->referrers[0].node].is_young == above->is_young)
 		parent = above->referrers[0];
 	return add_node(search, edge.target, field, parent, is_inner_link);
 }
@@ -418,10 +420,14 @@ int field_search_seek(struct field_search *search, int64_t deadline_ns)
 
 int field_search_begin_round(struct field_search *search, const struct heap_view *heap)
 {
+	int64_t moves = heap->access->epoch.moves;
 	int error = 0;
 
 	search->heap = heap;
 	search->round++;
+	if (!search->young_round || !known(moves) || moves != search->moves)
+		search->young_round = search->round;
+	search->moves = moves;
 	search->allowance = 1;
 	search->wanted_count = 0;
 	search->sought = (struct sought_objects){ 0 };
@@ -430,7 +436,8 @@ int field_search_begin_round(struct field_search *search, const struct heap_view
 	for (size_t i = 0; i < search->nodes.count && !error; i++) {
 		struct search_node *node = &search->nodes.items[i];
 
-		if (node->is_changing && !node->is_young && !node->is_long)
+		if (node->is_changing && !node->is_long && field_search_is_current(search, i) &&
+		    !(node->is_young && node->is_inner_link))
 			error = enqueue(search, node->field, i);
 	}
 	return error ?: offer_turns(search);

@@ -62,6 +62,8 @@ struct field_search {
 	const struct heap_view *heap;
 	bool stays_in_young;
 	uint32_t round;
+	uint32_t young_round;	      /* the first since young gen was last collected */
+	int64_t moves;		      /* of the heap's epoch then */
 	uint32_t allowance;	      /* of turns, for each field */
 	uint32_t wanted[MOST_WANTED]; /* classes */
 	size_t wanted_count;
@@ -77,7 +79,7 @@ struct field_search {
 /* Leaves it zeroed. */
 void field_search_free(struct field_search *search);
 
-/* Drops what was found in young, and keeps the rest: old must not have moved since. */
+/* Drops what was found in young if that has moved, and keeps the rest: old must not have. */
 int field_search_begin_round(struct field_search *search, const struct heap_view *heap);
 
 /* Objects of one `group` share their turns below them. See search_field for `unlimited_from`. */
@@ -102,7 +104,7 @@ uint32_t field_search_find(const struct field_search *search, uint64_t address);
 static inline bool field_search_is_current(const struct field_search *search, uint32_t node)
 {
 	return node != NO_INDEX && (!search->nodes.items[node].is_young ||
-				    search->nodes.items[node].round == search->round);
+				    search->nodes.items[node].round >= search->young_round);
 }
 
 /* How many objects a field leads to, for each one that was read. */

@@ -18,6 +18,8 @@
 #define YOUNG_ALLOWANCE 128
 /* Bytes are passed on to an object in young if they are one in this many of all. */
 #define PASSED_ONE_IN 1024
+/* No holder is named if this many times its bytes have no path. */
+#define UNROOTED_TIMES 4
 /* A search that has taken this long without an answer starts anew. */
 #define PATIENCE_NS SECOND
 
@@ -182,8 +184,9 @@ static int name(struct young_holder *finder, struct entry_paths *paths, int64_t 
 	partial_graph_free(&partial);
 	for (size_t i = 0; i < paths->count; i++)
 		placed += paths->bytes[i];
-	/* What is lost on paths that have changed may be the largest holder's. */
-	if (placed - rooted > known_or(held->bytes, 0))
+	/* What is lost on paths that have changed, or has no path, may be the largest holder's. */
+	if (max64(placed - rooted, (paths->total - rooted) / UNROOTED_TIMES) >
+	    known_or(held->bytes, 0))
 		*held = (struct held){ UNKNOWN };
 	entry_paths_prefer_unplaced(paths, held);
 	finder->is_outdated = !error && (rooted * 2 < placed || ending == -ENOENT ||

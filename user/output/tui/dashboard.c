@@ -173,7 +173,8 @@ static void draw_forecast(const struct page *page, const struct analysis *analys
 	page_note(page, TONE_PLAIN, "Forecast", "%s", *line ? line : "none yet");
 	page_note(page, TONE_ALARM, "WARNING", "%s", explain_warning(analysis).text);
 	if (next->failure_risk.alarm && next->is_lookahead)
-		page_note(page, TONE_ALARM, "Live", "%s", explain_holder(&analysis->held).text);
+		page_note(page, TONE_ALARM, "Live", "%s",
+			  explain_holder(&analysis->holder.held).text);
 	page_note(page, TONE_WARNING, "Leak?", "%s", explain_leak(next).text);
 }
 
