@@ -10,6 +10,8 @@
 #include "user/util/units.h"
 
 #define WARM_UP_NS (10 * MILLISECOND)
+/* So many times the notable live data is half of old's room. */
+#define WARNING_TIMES 4
 
 struct look_worker {
 	struct jvm *jvm;
@@ -53,7 +55,11 @@ static int look(struct look_worker *worker, const struct look_order *order)
 	if (error || look_live_bytes(found) < order->notable)
 		return error;
 	send_reply(worker, 0, true);
-	young_tracer_name_holder(worker->tracer, order->budget_ns / 2, &found->held);
+
+	bool may_warn = look_live_bytes(found) / WARNING_TIMES >= order->notable;
+	int64_t unused_ns = may_warn ? max64(order->budget_ns - found->cpu_ns, 0) : 0;
+
+	young_tracer_name_holder(worker->tracer, order->budget_ns / 2 + unused_ns, &found->held);
 	return 0;
 }
 
