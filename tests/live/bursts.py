@@ -1,5 +1,7 @@
 # SPDX-License-Identifier: MIT
 """Runs tests/java/Bursts.java, in heaps where some of its bursts fail."""
+import math
+
 import jdks
 from paths import CLASSES
 from process import Process
@@ -30,8 +32,13 @@ def start(scope, jdk, arguments):
     return service
 
 
+def holders(said, until_s=math.inf):
+    """Of the bursts that had begun by then, in order."""
+    return [words[2] for words in map(str.split, said)
+            if words[1:2] == ["burst"] and int(words[0]) <= until_s * 1000]
+
+
 def names_holder(said, warning):
     """Whether a warning names the holder of the last burst that had begun by then."""
-    begun = [words[2] for words in map(str.split, said)
-             if words[1:2] == ["burst"] and int(words[0]) <= seconds_of(warning) * 1000]
+    begun = holders(said, seconds_of(warning))
     return bool(begun) and begun[-1] in " ".join(warning.get("holder") or ())

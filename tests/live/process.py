@@ -23,12 +23,13 @@ def environment(**extra):
 
 
 def until(condition, what):
-    """Polls for a state that announces itself in no other way."""
+    """Polls for a state that announces itself in no other way, and returns it."""
     deadline = time.monotonic() + TIMEOUT_S
-    while not condition():
+    while not (state := condition()):
         if time.monotonic() > deadline:
             raise TimeoutError(f"gave up waiting for {what}")
         time.sleep(0.005)
+    return state
 
 
 class Output:
