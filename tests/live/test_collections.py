@@ -165,14 +165,17 @@ def test_rule_agrees_with_what_the_jvm_did(run):
 
 def test_each_collection_is_followed_by_a_forecast_of_the_next(run):
     collections, forecasts = run.records.collections(), run.records.of("forecast")
-    assert [f["after_seq"] for f in forecasts] == [record["seq"] for record in collections]
-    for forecast, following in zip(forecasts, collections[1:]):
+    assert [f["after_seq"] for f in forecasts if not f["lookahead"]] == [
+        record["seq"] for record in collections]
+    for forecast in forecasts:
         if forecast["promoted"] is not None:
             assert 0 <= forecast["low"] <= forecast["promoted"] <= forecast["high"], forecast
         if forecast["p_failure"] is not None and forecast["p_full"] is not None:
             assert 0 <= forecast["p_failure"] <= forecast["p_full"] <= 1, forecast
+    latest = {forecast["after_seq"]: forecast for forecast in forecasts}
+    for previous, following in zip(collections, collections[1:]):
         if following["kind"] == "young":
-            assert following["predicted"] == forecast["promoted"], following
+            assert following["predicted"] == latest[previous["seq"]]["promoted"], following
 
 
 def test_summary_adds_up_the_records(run):
