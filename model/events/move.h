@@ -23,6 +23,7 @@ enum move_rule {
 	MOVE_COMPACTED,
 	MOVE_LEFT_YOUNG,
 	MOVE_DEAD_FILLER,
+	MOVE_DENSE_PREFIX,
 	/* Concurrent work. `bytes`: old's occupancy; `figure`: the percentage that it passed */
 	MOVE_CMS_OCCUPANCY,
 	MOVE_CMS_BOOTSTRAP,

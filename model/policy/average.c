@@ -9,10 +9,8 @@ static float mix(float old, float sample, uint32_t weight)
 	return (100.0F - (float)weight) * old / 100.0F + (float)weight * sample / 100.0F;
 }
 
-void average_sample(struct average *average, int64_t bytes)
+static void take(struct average *average, float sample, bool deviates)
 {
-	float sample = (float)bytes;
-
 	if (average->count < UINT32_MAX)
 		average->count++;
 
@@ -22,7 +20,17 @@ void average_sample(struct average *average, int64_t bytes)
 	if (weight < average->weight)
 		weight = average->weight;
 	average->mean = mix(average->mean, sample, weight);
-	if (bytes)
+	if (deviates)
 		average->deviation = mix(average->deviation, fabsf(sample - average->mean), weight);
 	average->padded = average->mean + (float)average->padding * average->deviation;
+}
+
+void average_sample(struct average *average, int64_t bytes)
+{
+	take(average, (float)bytes, bytes);
+}
+
+void average_add(struct average *average, float sample)
+{
+	take(average, sample, true);
 }

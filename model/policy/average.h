@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* HotSpot's padded average of promotion, bit for bit. */
+/* HotSpot's padded averages, bit for bit. */
 #pragma once
 
 #include "model/events/collection.h"
@@ -10,4 +10,7 @@ static inline struct average average_start(const struct jvm_identity *jvm, bool 
 				 (uint32_t)min64(jvm->average_padding, 100) };
 }
 
+/* Of promotion, where a sample of zero leaves the deviation alone. */
 void average_sample(struct average *average, int64_t bytes);
+
+void average_add(struct average *average, float sample);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* The rules in which Serial, CMS, Parallel and G1 differ: one row and its functions for each. */
 #include "model/policy/rules.h"
+#include "model/text.h"
 
 #define SERIAL_OLD_FULL_BYTES 10000
 #define CMS_YOUNG_PER_THREAD (64 * MB * 13 / 10)
@@ -85,8 +86,11 @@ static void parallel_ergonomics(struct sizing *sizing, const struct settings *gi
 	if (jvm->adaptive && !jvm->never_tenure)
 		sizing->settings.initial_threshold =
 			min64(known_or(given->initial_threshold, 7), jvm->max_threshold);
-	sizing_fix_heap(sizing, jvm->adaptive,
-			"Sizes stay fixed here; a real JVM adapts them to its pause times");
+	if (!known(given->dead_percent) && release_has(jvm->jdk, PARALLEL_WEIGHS_PREFIX))
+		sizing->settings.dead_percent = 1;
+	if (jvm->adaptive)
+		TEXT_ADD(jvm->remark, "%sSizes adapt to typical pause times here",
+			 *jvm->remark ? ". " : "");
 }
 
 static int64_t g1_threshold(const struct jvm_identity *jvm, const struct collection *gc)
@@ -143,8 +147,7 @@ const struct collector_rules collector_rules[COLLECTORS] = {
 	[COLLECTOR_PARALLEL] = { parallel_threshold, parallel_direct, parallel_followup,
 				 parallel_ergonomics, .average_weight = 10, .test_margin = 1,
 				 .tests_committed = PARALLEL_TESTS_COMMITTED,
-				 .grows_with_full = PARALLEL_TESTS_COMMITTED,
-				 .blames_ergonomics = PARALLEL_BLAMES_ERGONOMICS },
+				 .grows_with_full = PARALLEL_TESTS_COMMITTED },
 	[COLLECTOR_G1] = { g1_threshold, g1_direct, NULL, g1_ergonomics, .average_weight = 10,
 			   .skips_test = true },
 	[COLLECTOR_ZGC] = { UNMODELLED },

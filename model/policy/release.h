@@ -29,6 +29,11 @@ enum trait {
 	PARALLEL_FULL_AFTER_YOUNG,
 	/* Parallel calls its full collections "Ergonomics", and always tries young first. */
 	PARALLEL_BLAMES_ERGONOMICS,
+	/*
+	 * Parallel ends its dense prefix where the most is reclaimed for the work, and its
+	 * MarkSweepDeadRatio is 1. Later the prefix takes in as much dead space as that flag allows.
+	 */
+	PARALLEL_WEIGHS_PREFIX,
 	/* G1's pools count survivors in whole regions, and take the difference out of old. */
 	G1_SURVIVORS_IN_REGIONS,
 	/* G1's region allocators keep no statistics of their own. */

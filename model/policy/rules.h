@@ -87,7 +87,6 @@ struct collector_rules {
 	enum trait tests_committed; /* the test leaves out what old could grow by */
 	enum trait begins_before_test;
 	enum trait grows_with_full; /* old cannot grow without a full collection */
-	enum trait blames_ergonomics;
 };
 
 extern const struct collector_rules collector_rules[COLLECTORS];

@@ -1,12 +1,9 @@
 // SPDX-License-Identifier: MIT
-/* When Serial, CMS and Parallel collect, and what they try before they give up. */
+/* When Serial and CMS collect, and what they try before they give up. */
 #include "model/sim/generations.h"
 
-#define ALLOCATION_FAILURE "Allocation Failure"
 /* A TLAB starts at a fiftieth of eden. */
 #define TLABS_PER_EDEN 50
-/* Parallel adapts from its fifth young collection. */
-#define POLICY_READY 5
 #define IDLE_CYCLES 2
 
 static bool init(struct heap *heap)
@@ -27,7 +24,7 @@ static struct spaces spaces_of(const int64_t *bytes)
 				.heap = bytes[IN_EDEN] + bytes[IN_FROM] + bytes[IN_OLD] };
 }
 
-static void measure(const struct heap *heap, struct spaces *used, struct spaces *capacity)
+void generations_measure(const struct heap *heap, struct spaces *used, struct spaces *capacity)
 {
 	const struct generations *gens = (const struct generations *)heap;
 
@@ -42,7 +39,12 @@ static struct sequence_spaces state_of(const struct generations *gens)
 					 gens->capacity[IN_OLD] };
 }
 
-static struct collection *begin(struct generations *gens, enum gc_kind kind, const char *cause)
+bool generations_is_safe(const struct generations *gens)
+{
+	return sequence_is_safe(&gens->heap.sequence, state_of(gens));
+}
+
+struct collection *generations_begin(struct generations *gens, enum gc_kind kind, const char *cause)
 {
 	struct collection *gc = sim_event_begin(&gens->heap, kind, cause);
 
@@ -62,8 +64,7 @@ static int64_t promote(struct heap *heap, struct batch batch)
 	return generations_put(generations_of(heap), IN_OLD, batch, true);
 }
 
-/* The survivor spaces trade places even after a failure, which leaves both in use. */
-static void swap_survivors(struct generations *gens, bool emptied)
+void generations_swap_survivors(struct generations *gens, bool emptied)
 {
 	batch_list *young = &gens->heap.young;
 	int64_t from = gens->used[IN_FROM];
@@ -77,43 +78,28 @@ static void swap_survivors(struct generations *gens, bool emptied)
 			batch->place = batch->place == IN_TO ? IN_FROM : IN_TO;
 }
 
-static void end_ageing(struct generations *gens, struct collection *gc)
-{
-	struct heap *heap = &gens->heap;
-	const struct jvm_identity *jvm = &heap->sizing.jvm;
-
-	gc->ages = heap->ages;
-	if (!traits_of(jvm)->has_size_policy) {
-		copy_set_threshold(heap, gens->capacity[IN_TO], gc);
-		return;
-	}
-	/* Of Parallel's reasons to move the threshold, only overflow needs no clock. */
-	if (++gens->youngs >= POLICY_READY && jvm->adaptive && !jvm->never_tenure &&
-	    gc->promoted > gc->promoted_by_age && heap->threshold > 1)
-		heap->threshold--;
-	gc->threshold = heap->threshold;
-}
-
 /* Returns whether it succeeded, with no full collection to follow. */
 static bool collect_young(struct generations *gens, const char *cause)
 {
 	struct heap *heap = &gens->heap;
 	const struct jvm_identity *jvm = &heap->sizing.jvm;
-	bool safe = sequence_is_safe(&heap->sequence, state_of(gens));
+	bool safe = generations_is_safe(gens);
 
 	if (!safe && !rule_begins_before_test(jvm))
 		return false;
 
-	struct collection *gc = begin(gens, GC_YOUNG, cause);
+	struct collection *gc = generations_begin(gens, GC_YOUNG, cause);
 
 	gc->outcome = OUTCOME_REFUSED;
 	gc->promoted = 0;
 	if (safe) {
 		copy_young(heap, gens->capacity[IN_TO], gc);
-		swap_survivors(gens, gc->outcome == OUTCOME_OK);
+		/* They trade places even after a failure, which leaves both in use. */
+		generations_swap_survivors(gens, gc->outcome == OUTCOME_OK);
 	}
 	if (gc->outcome == OUTCOME_OK) {
-		end_ageing(gens, gc);
+		gc->ages = heap->ages;
+		copy_set_threshold(heap, gens->capacity[IN_TO], gc);
 		gens->is_tight = false;
 	}
 	return !sim_event_end(heap);
@@ -121,13 +107,12 @@ static bool collect_young(struct generations *gens, const char *cause)
 
 static void collect_full(struct generations *gens, const char *cause, bool maximal)
 {
-	begin(gens, GC_FULL, cause);
-	generations_compact(gens, maximal);
+	generations_begin(gens, GC_FULL, cause);
+	generations_compact(gens, generations_dead_filler(gens, maximal));
 	generations_resize(gens);
 	sim_event_end(&gens->heap);
-	gens->is_tight =
-		gens->used[IN_EDEN] && !(rule_begins_before_test(&gens->heap.sizing.jvm) &&
-					 sequence_is_safe(&gens->heap.sequence, state_of(gens)));
+	gens->is_tight = gens->used[IN_EDEN] && !(rule_begins_before_test(&gens->heap.sizing.jvm) &&
+						  generations_is_safe(gens));
 }
 
 static enum move_rule cycle_rule(const struct generations *gens)
@@ -145,7 +130,7 @@ static void run_cycle(struct generations *gens, enum move_rule rule)
 	sim_event_decision(heap, rule, gens->used[IN_OLD], heap->sizing.settings.cms_percent);
 	sim_event_pause(heap, "Initial Mark", NULL);
 	sim_event_pause(heap, "Remark", NULL);
-	begin(gens, GC_CYCLE, "CMS Initial Mark");
+	generations_begin(gens, GC_CYCLE, "CMS Initial Mark");
 	generations_sweep(gens);
 	heap->sequence.has_cycled = true;
 	gens->is_tight = false;
@@ -163,7 +148,7 @@ static void rest(struct heap *heap)
 				   heap->sizing.settings.cms_percent);
 }
 
-static enum move_rule direct_rule(const struct generations *gens, int64_t size)
+enum move_rule generations_direct_rule(const struct generations *gens, int64_t size)
 {
 	const struct sizing *sizing = &gens->heap.sizing;
 	struct allocation_request request = {
@@ -179,16 +164,16 @@ static enum move_rule direct_rule(const struct generations *gens, int64_t size)
 }
 
 /* After a collection, old is tried for any object that eden has no room for. */
-static int64_t place(struct generations *gens, struct batch batch, bool collected, bool grow)
+static int64_t place(struct generations *gens, struct batch batch, bool collected)
 {
 	struct heap *heap = &gens->heap;
-	enum move_rule rule = direct_rule(gens, batch.size);
+	enum move_rule rule = generations_direct_rule(gens, batch.size);
 	int64_t count = rule ? 0 : generations_put(gens, IN_EDEN, batch, false);
 
 	batches_add(heap, &heap->young, batch_part(batch, count));
 	if (count || !(rule || collected))
 		return count;
-	count = generations_put(gens, IN_OLD, rule ? batch : batch_part(batch, 1), grow);
+	count = generations_put(gens, IN_OLD, rule ? batch : batch_part(batch, 1), collected);
 	sim_event_move(heap, rule ? rule : MOVE_HEAP_TIGHT, batch_part(batch, count),
 		       rule == MOVE_PRETENURED ? heap->sizing.jvm.pretenure
 					       : gens->capacity[IN_EDEN]);
@@ -199,23 +184,19 @@ static int64_t place(struct generations *gens, struct batch batch, bool collecte
 
 static void collect_for(struct generations *gens, int64_t size)
 {
-	const struct jvm_identity *jvm = &gens->heap.sizing.jvm;
-	enum move_rule rule = direct_rule(gens, size);
-	bool ergonomic = release_has(jvm->jdk, rules_of(jvm)->blames_ergonomics);
-	bool begins = rule_begins_before_test(jvm);
-	bool skips_young = rule == MOVE_PRETENURED || (rule == MOVE_HALF_EDEN && !ergonomic) ||
+	bool begins = rule_begins_before_test(&gens->heap.sizing.jvm);
+	bool skips_young = generations_direct_rule(gens, size) == MOVE_PRETENURED ||
 			   (gens->is_tight && begins && !gens->heap.sequence.ignores_average);
 
-	if (skips_young || !collect_young(gens, ALLOCATION_FAILURE))
-		collect_full(gens, ergonomic ? "Ergonomics" : ALLOCATION_FAILURE, false);
-	else if (size > gens->capacity[IN_EDEN] && (begins || ergonomic))
+	if (skips_young || !collect_young(gens, ALLOCATION_FAILURE) ||
+	    (size > gens->capacity[IN_EDEN] && begins))
 		collect_full(gens, ALLOCATION_FAILURE, false);
 }
 
 static int64_t allocate(struct heap *heap, struct batch batch)
 {
 	struct generations *gens = generations_of(heap);
-	int64_t count = place(gens, batch, false, traits_of(&heap->sizing.jvm)->has_size_policy);
+	int64_t count = place(gens, batch, false);
 
 	if (count)
 		return count;
@@ -224,10 +205,10 @@ static int64_t allocate(struct heap *heap, struct batch batch)
 	/* CMS's thread checks as soon as a collection ends, and runs beside the allocation. */
 	enum move_rule cycle = cycle_rule(gens);
 
-	count = place(gens, batch, true, true);
+	count = place(gens, batch, true);
 	if (!count) {
 		collect_full(gens, ALLOCATION_FAILURE, true);
-		return place(gens, batch, true, true);
+		return place(gens, batch, true);
 	}
 	run_cycle(gens, cycle);
 	return count;
@@ -235,14 +216,10 @@ static int64_t allocate(struct heap *heap, struct batch batch)
 
 static void collect(struct heap *heap)
 {
-	struct generations *gens = generations_of(heap);
-	const struct jvm_identity *jvm = &heap->sizing.jvm;
-
-	if (release_has(jvm->jdk, rules_of(jvm)->blames_ergonomics))
-		collect_young(gens, "System.gc()");
-	collect_full(gens, "System.gc()", false);
+	collect_full(generations_of(heap), "System.gc()", false);
 }
 
 const struct sim_ops sim_generations_ops = {
-	sizeof(struct generations), init, NULL, allocate, survive, promote, collect, rest, measure
+	sizeof(struct generations), init, NULL, allocate, survive, promote, collect, rest,
+	generations_measure
 };

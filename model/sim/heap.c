@@ -8,8 +8,10 @@
 struct heap *heap_create(const struct sizing *sizing, const char *const *names, int owners,
 			 struct sink sink)
 {
-	const struct sim_ops *ops =
-		traits_of(&sizing->jvm)->shares_regions ? &sim_g1_ops : &sim_generations_ops;
+	const struct collector_traits *traits = traits_of(&sizing->jvm);
+	const struct sim_ops *ops = traits->shares_regions    ? &sim_g1_ops
+				    : traits->has_size_policy ? &sim_parallel_ops
+							      : &sim_generations_ops;
 	struct heap *heap = calloc(1, ops->size);
 
 	if (!heap)

@@ -37,33 +37,46 @@ void generations_lay_out_young(struct generations *gens, int64_t size)
 	gens->capacity[IN_EDEN] = sizing_eden(&gens->heap.sizing, size);
 }
 
-/*
- * MarkSweepDeadRatio: to save moving what lies above it, Serial keeps dead space at the bottom of
- * old as filler, up to `allowance` bytes.
- */
-static void compact_old(struct generations *gens, int64_t allowance)
+/* MarkSweepDeadRatio: to save moving what lies above them, Serial keeps whole dead stretches. */
+int64_t generations_dead_filler(struct generations *gens, bool maximal)
+{
+	struct heap *heap = &gens->heap;
+	const batch_list *old = &heap->old;
+	int64_t percent = heap->sizing.settings.dead_percent;
+	int64_t dead = 0;
+	int64_t filler = 0;
+
+	if (!(++gens->fulls % MAXIMAL_EVERY) || maximal ||
+	    !rules_of(&heap->sizing.jvm)->leaves_dead_space)
+		return 0;
+	for (size_t i = 0; i <= old->count; i++) {
+		if (i < old->count && !batch_is_live(heap, old->items[i]))
+			dead += batch_bytes(old->items[i]);
+		else if (dead <= gens->capacity[IN_OLD] * percent / 100)
+			filler = dead;
+	}
+	if (filler)
+		sim_event_decision(heap, MOVE_DEAD_FILLER, filler, percent);
+	return filler;
+}
+
+static void compact_old(struct generations *gens, int64_t filler)
 {
 	struct heap *heap = &gens->heap;
 	const batch_list *old = batches_take(heap, &heap->old);
-	struct batch dead = { .count = 1, .owner = NO_OWNER };
-	int64_t filler = 0;
 
 	gens->used[IN_OLD] = 0;
-	for (size_t i = 0; i <= old->count; i++) {
-		if (i < old->count && !batch_is_live(heap, old->items[i])) {
-			dead.size += batch_bytes(old->items[i]);
-			continue;
+	for (size_t i = 0; i < old->count; i++) {
+		struct batch batch = old->items[i];
+
+		if (!batch_is_live(heap, batch)) {
+			batch = (struct batch){ min64(batch_bytes(batch), filler), 1,
+						.owner = NO_OWNER };
+			filler -= batch.size;
 		}
-		allowance -= dead.size;
-		if (dead.size && allowance >= 0)
-			filler += dead.size * generations_put(gens, IN_OLD, dead, false);
-		dead.size = 0;
-		if (i < old->count)
-			generations_put(gens, IN_OLD, old->items[i], false);
+		if (batch.size)
+			generations_put(gens, IN_OLD, batch, false);
 	}
-	if (filler)
-		sim_event_decision(heap, MOVE_DEAD_FILLER, filler,
-				   heap->sizing.settings.dead_percent);
 }
 
 void generations_sweep(struct generations *gens)
@@ -73,15 +86,11 @@ void generations_sweep(struct generations *gens)
 	gens->swept_drops = gens->heap.drops;
 }
 
-void generations_compact(struct generations *gens, bool maximal)
+void generations_compact(struct generations *gens, int64_t filler)
 {
 	struct heap *heap = &gens->heap;
-	const struct sizing *sizing = &heap->sizing;
-	bool leaves_dead = ++gens->fulls % MAXIMAL_EVERY && !maximal &&
-			   rules_of(&sizing->jvm)->leaves_dead_space;
 
-	compact_old(gens,
-		    leaves_dead ? gens->capacity[IN_OLD] * sizing->settings.dead_percent / 100 : 0);
+	compact_old(gens, filler);
 
 	const batch_list *young = batches_take(heap, &heap->young);
 	enum sim_space into = IN_OLD;

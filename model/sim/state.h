@@ -54,6 +54,7 @@ struct sim_ops {
 };
 
 extern const struct sim_ops sim_generations_ops;
+extern const struct sim_ops sim_parallel_ops;
 extern const struct sim_ops sim_g1_ops;
 
 struct heap {

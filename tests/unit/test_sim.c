@@ -31,6 +31,7 @@ static void check(void *context, const struct observation *observation)
 {
 	const struct collection *gc = &observation->gc;
 	bool is_g1 = run.sizing.jvm.collector == COLLECTOR_G1;
+	bool is_parallel = run.sizing.jvm.collector == COLLECTOR_PARALLEL;
 
 	(void)context;
 	analysis_take(&run.analysis, observation);
@@ -48,12 +49,16 @@ static void check(void *context, const struct observation *observation)
 		assert_true(gc->before.heap >= run.left + run.allocated);
 	else
 		assert_int_equal(gc->before.heap, run.left + run.allocated);
-	if (gc->outcome == OUTCOME_OK && !is_g1) {
+	if (gc->outcome == OUTCOME_OK && !is_g1)
 		assert_int_equal(gc->after.old, gc->before.old + gc->promoted);
+	/* Parallel adds the unused ends of its copy buffers. */
+	if (gc->outcome == OUTCOME_OK && is_parallel)
+		assert_true(gc->after.survivor >= ages_from(&gc->ages, 1));
+	if (gc->outcome == OUTCOME_OK && !is_g1 && !is_parallel) {
 		assert_int_equal(gc->after.survivor, ages_from(&gc->ages, 1));
 		assert_true(gc->after.heap <= gc->before.heap);
 	}
-	if (gc->kind == GC_FULL && !is_g1 && run.sizing.jvm.collector != COLLECTOR_SERIAL)
+	if (gc->kind == GC_FULL && run.sizing.jvm.collector == COLLECTOR_CMS)
 		assert_true(gc->after.heap <= held());
 	if (gc->outcome != OUTCOME_FAILED && gc->kind == GC_FULL)
 		assert_true(gc->after.heap + gc->capacity.survivor >= held());

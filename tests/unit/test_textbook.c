@@ -37,7 +37,8 @@ TEST(only_old_parallel_follows_with_a_full_collection)
 {
 	example("02-parallel-ergonomics", 2);
 	assert_kb(gc[0].after.old, 6144);
-	assert_young(1, 292, 0, 6436);
+	/* The survivors took ten copy buffers. */
+	assert_young(1, 320, 0, 6436);
 	assert_int_equal(played.verdicts[1].policy_result.why_full.followup,
 			 FOLLOWUP_AVERAGE_OVER_FREE);
 	assert_int_equal(play("jdk 17\nflags -Xmx20M -Xmn10M -XX:SurvivorRatio=8 "

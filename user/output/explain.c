@@ -279,6 +279,8 @@ const struct move_text move_texts[MOVE_RULES] = {
 			      "comes after old gen has filled, so it stays in young gen" },
 	[MOVE_DEAD_FILLER] = { "filler", "@ of dead objects stay at the bottom of old gen "
 					 "(MarkSweepDeadRatio allows #%)" },
+	[MOVE_DENSE_PREFIX] = { "dense-prefix", "@ of dead space stays in the dense prefix of old "
+						"gen, which is not compacted" },
 	[MOVE_CMS_OCCUPANCY] = { "cms-start", "old gen holds @, over the initiating occupancy of "
 					      "#%, so a cycle starts" },
 	[MOVE_CMS_BOOTSTRAP] = { "cms-first", "old gen holds @, half its size, and CMS has no "
