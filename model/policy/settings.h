@@ -11,6 +11,7 @@ struct settings {
 	int64_t jdk;
 	int64_t cpus;
 	int64_t memory;
+	int64_t allocation_rate; /* of a scenario, in bytes a second */
 	int64_t use_serial;
 	int64_t use_parnew;
 	int64_t use_cms;

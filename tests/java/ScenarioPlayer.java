@@ -18,6 +18,7 @@ public final class ScenarioPlayer {
     private final Object[] held;
     private final short[] owners;
     private int length;
+    private long sinceSleep;
 
     private ScenarioPlayer(int slots) {
         held = new Object[slots];
@@ -40,7 +41,7 @@ public final class ScenarioPlayer {
         Runtime.getRuntime().halt(0);
     }
 
-    private void play(Step step) {
+    private void play(Step step) throws InterruptedException {
         int earlier = length;
         for (long i = 0; i < step.count; i++) {
             if (i * step.size % TOUCH_BYTES < step.size) {
@@ -54,11 +55,24 @@ public final class ScenarioPlayer {
                 sink = new byte[step.size - ARRAY_HEADER];
                 sink = null;
             }
+            if (step.rate > 0) {
+                pace(step);
+            }
         }
         if (step.verb == Step.Verb.KEEP || step.verb == Step.Verb.DROP) {
             drop(step.owner, earlier);
         } else if (step.verb == Step.Verb.GC) {
             System.gc();
+        }
+    }
+
+    /** It never catches up, so that a busy machine slows it as it slows concurrent marking. */
+    private void pace(Step step) throws InterruptedException {
+        long perMilli = Math.max(step.rate / 1000, 1);
+        sinceSleep += step.size;
+        if (sinceSleep >= perMilli) {
+            Thread.sleep(sinceSleep / perMilli);
+            sinceSleep %= perMilli;
         }
     }
 

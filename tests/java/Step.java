@@ -10,6 +10,8 @@ import java.util.List;
 /** One line of a scenario, with its repeats unrolled. */
 final class Step {
     private static final int GARBAGE_OBJECT = 64;
+    /** Without thread buffers, objects of 64 bytes are too slow to keep to a rate. */
+    private static final int PACED_GARBAGE_OBJECT = 1024;
 
     enum Verb { KEEP, GARBAGE, DROP, GC }
 
@@ -17,6 +19,8 @@ final class Step {
     int owner;
     int size;
     long count;
+    /** Bytes a second; 0: as fast as it can. */
+    long rate;
 
     private static long size(String text) {
         int unit = "KMG".indexOf(text.charAt(text.length() - 1)) + 1;
@@ -27,10 +31,14 @@ final class Step {
         List<Step> steps = new ArrayList<>();
         List<String> names = new ArrayList<>();
         Deque<int[]> repeats = new ArrayDeque<>();
+        long rate = 0;
         for (String line : Files.readAllLines(Paths.get(path))) {
             String[] words = line.replaceAll("#.*", "").trim().split(" +");
             Step step = new Step();
             switch (words[0]) {
+                case "rate":
+                    rate = size(words[1]);
+                    continue;
                 case "repeat":
                     repeats.push(new int[] {steps.size(), Integer.parseInt(words[1])});
                     continue;
@@ -48,8 +56,8 @@ final class Step {
                     break;
                 case "garbage":
                     step.verb = Verb.GARBAGE;
-                    step.size = GARBAGE_OBJECT;
-                    step.count = size(words[1]) / GARBAGE_OBJECT;
+                    step.size = rate > 0 ? PACED_GARBAGE_OBJECT : GARBAGE_OBJECT;
+                    step.count = size(words[1]) / step.size;
                     break;
                 case "drop":
                     step.verb = Verb.DROP;
@@ -66,6 +74,7 @@ final class Step {
                 }
                 step.owner = names.indexOf(words[1]);
             }
+            step.rate = rate;
             steps.add(step);
         }
         return steps.toArray(new Step[0]);

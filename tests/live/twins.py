@@ -46,30 +46,60 @@ class Twins:
 
 
 def simulate(text, *arguments):
+    """A scenario may end in an OutOfMemoryError."""
     with ExitStack() as scope:
         path = Path(scope.enter_context(tempfile.TemporaryDirectory()), "scenario")
         path.write_text(text)
-        return Jgctop(scope, "simulate", "--json", *arguments, path).records()
+        jgctop = Jgctop(scope, "simulate", "--json", *arguments, path)
+        status = jgctop.wait()
+        records = Records(jgctop.stdout.all())
+        assert status == 0 or records.of("out_of_memory"), jgctop.stderr.all()
+        return records
+
+
+@dataclass
+class Scenario:
+    """A scenario's own jdk and safety-check lines give way to the real JVM."""
+    flags: list
+    steps: str
+
+    @classmethod
+    def parse(cls, text, more_flags=()):
+        flags = [*" ".join(re.findall(r"^flags ([^#\n]*)", text, re.MULTILINE)).split(),
+                 *more_flags, *PLAYER_FLAGS]
+        flags += [flag.replace("-Xmx", "-Xms") for flag in flags
+                  if flag.startswith("-Xmx") and not any("-Xms" in other for other in flags)]
+        return cls(flags,
+                   re.sub(r"^(jdk|flags|machine|safety-check) .*\n", "", text, flags=re.MULTILINE))
+
+    def slots(self):
+        """The most objects that it can hold: a name's new objects come before its old ones go."""
+        most = {}
+        for name, count in re.findall(r"keep (\w+) \w+(?: x(\d+))?", self.steps):
+            most[name] = max(most.get(name, 0), int(count or 1))
+        return sum(most.values()) + max(most.values(), default=0) + 9
+
+    def command(self, scope, jdk, *more_flags, linger_ms=0):
+        path = Path(scope.enter_context(tempfile.TemporaryDirectory()), "scenario")
+        path.write_text(self.steps)
+        return [jdk.java, *self.flags, *more_flags, "-cp", CLASSES, "ScenarioPlayer", path,
+                str(self.slots()), str(linger_ms)]
+
+    def for_model(self, version, first, second):
+        """`first` and `second` are old's occupancy after the player's own two collections."""
+        flags = " ".join(flag for flag in self.flags if not re.search(UNMODELLED, flag))
+        rate, steps = re.fullmatch(r"(rate \w+\n)?(.*)", self.steps, re.DOTALL).groups("")
+        return (f"jdk {version}\nflags {flags}\n{rate}keep jvm 16 x{first // 16}\ngc\n"
+                f"keep cleaners 16 x{max(0, second - first) // 16}\ngc\n{steps}")
 
 
 def play(jdk, text, more_flags=(), linger_ms=0):
-    """The scenario's own jdk and safety-check lines give way to the real JVM."""
-    flags = [*" ".join(re.findall(r"^flags ([^#\n]*)", text, re.MULTILINE)).split(), *more_flags,
-             *PLAYER_FLAGS]
-    flags += [flag.replace("-Xmx", "-Xms") for flag in flags
-              if flag.startswith("-Xmx") and not any("-Xms" in other for other in flags)]
-    steps = re.sub(r"^(jdk|flags|machine|safety-check) .*\n", "", text, flags=re.MULTILINE)
-    slots = sum(int(count or 1) for count in re.findall(r"keep \w+ \w+(?: x(\d+))?", steps)) + 9
+    scenario = Scenario.parse(text, more_flags)
     with ExitStack() as scope:
-        path = Path(scope.enter_context(tempfile.TemporaryDirectory()), "scenario")
-        path.write_text(steps)
-        real = Jgctop(scope, "watch", "--json", "--", jdk.java, *flags, "-cp", CLASSES,
-                      "ScenarioPlayer", path, slots, linger_ms).records()
-    first, second = (full["after"]["old"] for full in real.collections("full")[:2])
-    flags = [flag for flag in flags if not re.search(UNMODELLED, flag)]
-    model = simulate(f"jdk {jdk.version}\nflags {' '.join(flags)}\nkeep jvm 16 x{first // 16}\n"
-                     f"gc\nkeep cleaners 16 x{max(0, second - first) // 16}\ngc\n{steps}")
-    return Twins(real, model)
+        real = Jgctop(scope, "watch", "--json", "--",
+                      *scenario.command(scope, jdk, linger_ms=linger_ms)).records()
+    start = (full["after"]["old"] for full in real.collections("full")[:2])
+    return Twins(real, simulate(scenario.for_model(jdk.version, *start)))
 
 
 def random_scenario(seed):

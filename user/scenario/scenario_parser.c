@@ -19,6 +19,7 @@
 #define DEFAULT_JDK 21
 #define DEFAULT_CPUS 4
 #define DEFAULT_MEMORY (16 * GB)
+#define DEFAULT_RATE (200 * MB)
 #define KEPT_NAME "a name that a keep line has used"
 #define BLANKS " \t\r\n\f\v"
 
@@ -140,6 +141,16 @@ static int read_machine(struct reader *reader)
 	return 0;
 }
 
+static int read_rate(struct reader *reader)
+{
+	const char *word = next_word(reader);
+
+	reader->settings.allocation_rate = size_in(word);
+	if (reader->settings.allocation_rate < KB)
+		return expected(reader, "the bytes allocated in a second, 1K or more", word);
+	return 0;
+}
+
 static int read_keep(struct reader *reader)
 {
 	const char *word = next_word(reader);
@@ -231,7 +242,7 @@ static int read_end(struct reader *reader)
 	return add_step(reader, (struct scenario_step){ VERB_END, .partner = start });
 }
 
-#define VERBS "jdk, flags, machine, keep, garbage, drop, gc, repeat, end or safety-check"
+#define VERBS "jdk, flags, machine, rate, keep, garbage, drop, gc, repeat, end or safety-check"
 
 static const struct {
 	const char *word;
@@ -241,6 +252,7 @@ static const struct {
 	{ "jdk", read_jdk, true },
 	{ "flags", read_flags, true },
 	{ "machine", read_machine, true },
+	{ "rate", read_rate, true },
 	{ "keep", read_keep },
 	{ "garbage", read_garbage },
 	{ "drop", read_drop },
@@ -289,7 +301,7 @@ static int read_line(struct reader *reader, char *text)
 		return refuse_title(reader);
 	reader->title_line = 0;
 	if (verbs[i].is_setting && has_begun(reader->script))
-		return expected(reader, "jdk, flags and machine before the first step", word);
+		return expected(reader, "jdk, flags, machine and rate before the first step", word);
 	if (verbs[i].is_setting)
 		reader->settings_line = reader->line;
 
@@ -367,6 +379,7 @@ int script_read(struct script *script, FILE *file, const char *title, struct fau
 	reader.settings.jdk = DEFAULT_JDK;
 	reader.settings.cpus = DEFAULT_CPUS;
 	reader.settings.memory = DEFAULT_MEMORY;
+	reader.settings.allocation_rate = DEFAULT_RATE;
 	while (!error && fgets(text, sizeof(text), file)) {
 		if (++reader.line > MAX_LINES)
 			error = fail(fault, E2BIG, "%s: over the limit of 2,000,000 lines", title);
