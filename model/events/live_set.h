@@ -4,7 +4,7 @@
 
 #include "model/events/heap.h"
 
-#define PROMOTED_COHORTS 32
+#define PROMOTED_COHORTS 24
 #define LIVENESS_BINS 20
 
 /*
@@ -26,7 +26,7 @@ struct live_set {
 	int64_t traced_ns;   /* the uptime that it holds for: when the last object was read */
 	int64_t duration_ns; /* of the reading */
 	int64_t cpu_ns;	     /* since the live set before */
-	bool is_partial;     /* then it has only `why`: every size is unknown, and no list is filled */
+	bool is_partial; /* then it has only `why`: every size is unknown, and no list is filled */
 	char why[sizeof(((struct heap_reading *)0)->why)];
 
 	/* Strongly reachable bytes */
@@ -36,7 +36,8 @@ struct live_set {
 	int64_t soft; /* what only soft references keep, in any space */
 	int64_t used; /* of the heap, garbage included */
 
-	/* The newest first, one collection each and then more and more, back to the last full one. */
+	/* The newest first, one collection each and then more and more, back to the last full one.
+	 */
 	struct promoted_cohort cohorts[PROMOTED_COHORTS]; /* see live_set_cohorts() */
 
 	/* G1: old regions, by the twentieths of a region that are strongly or softly reachable */
@@ -44,6 +45,9 @@ struct live_set {
 	int64_t humongous_objects; /* strongly reachable */
 	int64_t largest_humongous;
 };
+
+/* Makes it a partial one. */
+void live_set_fail(struct live_set *set, const char *why, int64_t traced_ns);
 
 /* UNKNOWN if it is partial. */
 static inline int64_t live_set_strong(const struct live_set *set)

@@ -58,6 +58,14 @@ void collection_init(struct collection *gc, enum gc_kind kind)
 	};
 }
 
+void live_set_fail(struct live_set *set, const char *why, int64_t traced_ns)
+{
+	*set = (struct live_set){ traced_ns, UNKNOWN, UNKNOWN, .is_partial = true };
+	set->young = set->old = set->humongous = set->soft = set->used = UNKNOWN;
+	set->humongous_objects = set->largest_humongous = UNKNOWN;
+	TEXT_COPY(set->why, why);
+}
+
 const char *const origin_names[] = { "usdt",	 "uprobe", "counters", "log",
 				     "scenario", "memory", "core",     "hprof" };
 const char *const heap_quality_names[] = { "exact", "concurrent", "partial" };

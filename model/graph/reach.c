@@ -62,15 +62,15 @@ static void mark_pending(struct reach_marks *marks, uint32_t node, enum reach re
 		add_pending(marks, edge.target, reach);
 }
 
-int reach_mark_weaker(struct reach_marks *marks)
+static int mark_from(struct reach_marks *marks, enum reach strongest)
 {
 	int64_t done = 0;
 
-	for (enum reach reach = REACH_SOFT; reach < REACH_NONE; reach++) {
+	for (enum reach reach = strongest; reach < REACH_NONE; reach++) {
 		struct number_list *pending = &marks->pending[reach];
 
 		while (pending->last && !pending->has_failed) {
-			if (!workspace_goes_on(marks->graph->workspace, "following weak references",
+			if (!workspace_goes_on(marks->graph->workspace, "following references",
 					       done++, UNKNOWN))
 				return -ECANCELED;
 			mark_pending(marks, number_list_pop(pending), reach);
@@ -79,4 +79,22 @@ int reach_mark_weaker(struct reach_marks *marks)
 			return -ENOMEM;
 	}
 	return 0;
+}
+
+int reach_mark_all(struct reach_marks *marks)
+{
+	const struct roots *roots = &marks->graph->roots;
+
+	for (size_t i = 0; i < roots->list.count; i++) {
+		uint32_t node = graph_find(marks->graph, roots->list.items[i].address);
+
+		if (node != NO_NODE)
+			add_pending(marks, node, REACH_STRONG);
+	}
+	return mark_from(marks, REACH_STRONG);
+}
+
+int reach_mark_weaker(struct reach_marks *marks)
+{
+	return mark_from(marks, REACH_SOFT);
 }

@@ -37,5 +37,7 @@ void reach_free(struct reach_marks *marks);
 /* For a node that had no mark, with a cursor just opened on it. Its referent is marked later. */
 void reach_mark(struct reach_marks *marks, uint32_t node, const struct graph_cursor *cursor,
 		enum reach reach);
+/* Marks every node, where none has a mark yet. */
+int reach_mark_all(struct reach_marks *marks);
 /* Once all that is strongly reachable is marked, this marks the rest. */
 int reach_mark_weaker(struct reach_marks *marks);

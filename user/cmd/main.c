@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 
 #include "user/cmd/help.h"
+#include "user/collect/live_set_worker.h"
 #include "user/collect/look_worker.h"
 #include "user/util/text.h"
 
@@ -90,6 +91,8 @@ static int dispatch(int argc, char **argv, struct fault *fault, const char **top
 	}
 	if (!command && !strcmp(word, LOOK_WORKER_COMMAND))
 		return look_worker_run(argv + 2, fault);
+	if (!command && !strcmp(word, LIVE_SET_WORKER_COMMAND))
+		return live_set_worker_run(argv + 2, fault);
 	if (!command && *word != '-' && !known(parse_count(word)))
 		return fail(fault, EUSAGE, "unknown command '%s'", word);
 	command = command ?: &top_command;

@@ -122,13 +122,18 @@ const struct command record_command = {
 	.operands = "-o FILE SOURCE",
 	.details = SOURCE_HELP
 	"With --max-size or --max-age, FILE holds only the recent past, and a dump is written\n"
-	"around each failure, long pause, OutOfMemoryError or death. SIGUSR1 asks for one.\n\n"
+	"around each failure, long pause, OutOfMemoryError or death. SIGUSR1 asks for one.\n"
+	"--tune traces the heap now and then, on one thread that averages a quarter of a core\n"
+	"at most. The JVM is not stopped.\n\n"
 	"Examples:\n"
 	"  sudo jgctop record -o shop.jgc --duration 1h 4242\n"
+	"  sudo jgctop record -o shop.jgc --tune --duration 10m 4242\n"
 	"  sudo jgctop record -o shop.jgc --max-size 20M -- java -jar shop.jar\n",
-	OPTION_TABLE(struct record_options, OPTIONS_PROFILES, OPTIONS_RETENTION, OPTION_DIR,
-		     OPTIONS_FROM_TO_POD, OPTION_INTERVAL, OPTION_DURATION,
-		     OPTION_COUNT("collections"), OPTIONS_OUTPUT, OPTION_LOOKAHEAD, OPTION_SOURCE,
-		     OPTION_ATTACH),
+	OPTION_TABLE(struct record_options, OPTIONS_PROFILES,
+		     OPTION("tune", ARG_NONE, COMMON(source.needs_live_set), NULL,
+			    "also trace the live size and the deaths in old gen, for tune"),
+		     OPTIONS_RETENTION, OPTION_DIR, OPTIONS_FROM_TO_POD, OPTION_INTERVAL,
+		     OPTION_DURATION, OPTION_COUNT("collections"), OPTIONS_OUTPUT, OPTION_LOOKAHEAD,
+		     OPTION_SOURCE, OPTION_ATTACH),
 	.run = run,
 };

@@ -163,6 +163,7 @@ static int run(void *parsed, struct fault *fault)
 		return fail(fault, EUSAGE,
 			    "--goal and --max-heap are for a search: leave out --with");
 	record_apply_defaults(&options->record);
+	common->source.traces_live_set = true;
 
 	int status = read_changes(&tuning, NULL) ?: run_source(&driver, common, fault);
 

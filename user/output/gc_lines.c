@@ -7,6 +7,7 @@
 #include "user/output/explain.h"
 #include "user/output/gc_fields.h"
 #include "user/output/json.h"
+#include "user/output/live_set_json.h"
 #include "user/output/sample_fields.h"
 #include "user/output/summary.h"
 #include "user/util/text.h"
@@ -224,6 +225,8 @@ void gc_lines_take(struct gc_lines *lines, const struct observation *observation
 		print_folded(lines, observation, analysis, shown);
 	else if (shown)
 		print_observation(lines, observation, analysis);
+	if (observation->type == OBSERVED_LIVE_SET && lines->json && !lines->summary_only)
+		live_set_json(out, observation);
 	if (observation->type != OBSERVED_GC || lines->summary_only)
 		return;
 	if (!gc_kind_is_concurrent(observation->gc.kind))

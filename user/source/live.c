@@ -7,6 +7,7 @@
 #include "model/text.h"
 #include "user/collect/gc_bpf.h"
 #include "user/collect/gc_perfdata.h"
+#include "user/collect/live_sets.h"
 #include "user/collect/looker.h"
 #include "user/collect/process_sampler.h"
 #include "user/hotspot/hs_err.h"
@@ -26,7 +27,8 @@ struct live {
 	struct jvm *jvm;
 	struct gc_bpf gc_bpf;
 	struct gc_perfdata gc_perfdata;
-	struct looker *looker; /* or NULL */
+	struct looker *looker;	     /* or NULL */
+	struct live_sets *live_sets; /* or NULL */
 	struct process_sampler *sampler;
 	struct hs_err *error_file; /* where no probe sees a crash */
 	struct alloc_profiler *alloc_profiler;
@@ -112,6 +114,8 @@ static int pump(struct source *source, struct fault *fault)
 		gc_perfdata_poll(&live->gc_perfdata);
 	if (live->looker)
 		looker_pump(live->looker);
+	if (live->live_sets)
+		live_sets_pump(live->live_sets);
 	/* Adaptive samples need no timer: the source is pumped at least once a second. */
 	if (live->sampler && live->request.samples_adapt)
 		process_sampler_check(live->sampler, live->request.sample_ns, live->sink);
@@ -153,6 +157,7 @@ static int close_live(struct source *source)
 			gc_bpf_detach(&live->gc_bpf);
 		else
 			gc_perfdata_poll(&live->gc_perfdata);
+		live_sets_close(live->live_sets);
 		alloc_profiler_close(live->alloc_profiler);
 		cpu_profiler_close(live->cpu_profiler);
 		if (live->sampler && live->request.samples_adapt)
@@ -248,11 +253,19 @@ static struct observation identify(struct source *source)
 	return observation;
 }
 
+static void remark_lack(struct jvm_identity *identity, const char *what, const struct fault *why)
+{
+	char remark[sizeof(identity->remark)] = "";
+
+	TEXT_ADD(remark, "No %s: %s%s%s", what, why->text, identity->remark[0] ? ". " : "",
+		 identity->remark);
+	TEXT_COPY(identity->remark, remark);
+}
+
 /* A JVM that cannot be looked at is still watched, unless this one JVM always had to be. */
 static int open_looker(struct live *live, struct fault *fault)
 {
 	const struct source_request *request = &live->request;
-	struct jvm_identity *identity = &live->jvm->identity;
 	struct looker_request looks = { request->lookahead, request->look_budget,
 					&live->source.fd,   live->sink,
 					catch_up,	    live };
@@ -264,12 +277,24 @@ static int open_looker(struct live *live, struct fault *fault)
 	if (request->lookahead == LOOKAHEAD_ALWAYS && !request->look_budget)
 		return fail(fault, -error, "cannot look ahead in JVM %s: %s%s", live->jvm->name,
 			    why.text, error == -EPERM ? "; run as root" : "");
+	remark_lack(&live->jvm->identity, "look-ahead", &why);
+	return 0;
+}
 
-	char remark[sizeof(identity->remark)] = "";
+static int open_live_sets(struct live *live, struct fault *fault)
+{
+	struct fault why;
 
-	TEXT_ADD(remark, "No look-ahead: %s%s%s", why.text, identity->remark[0] ? ". " : "",
-		 identity->remark);
-	TEXT_COPY(identity->remark, remark);
+	if (!live->request.traces_live_set && !live->request.needs_live_set)
+		return 0;
+
+	int error = live_sets_open(&live->live_sets, live->jvm, &live->source.fd, live->sink, &why);
+
+	if (error && live->request.needs_live_set)
+		return fail(fault, -error, "cannot trace the live set of JVM %s: %s%s",
+			    live->jvm->name, why.text, error == -EPERM ? "; run as root" : "");
+	if (error)
+		remark_lack(&live->jvm->identity, "live set", &why);
 	return 0;
 }
 
@@ -293,6 +318,7 @@ static int attach(struct source *source, struct jvm *jvm, struct fault *fault)
 	if (!error && live->request.profile_hertz)
 		error = cpu_profiler_open(&live->cpu_profiler, jvm, live->request.profile_tid,
 					  live->request.profile_hertz, live->sink, fault);
+	error = error ?: open_live_sets(live, fault);
 	if (error) {
 		live->jvm = NULL;
 		live->sink.take = ignore;
@@ -337,6 +363,8 @@ static int start(struct source *source, struct fault *fault)
 		send_flags(source, first);
 	if (live->sampler)
 		process_sampler_sample(live->sampler, live->sink);
+	if (live->live_sets)
+		live_sets_pump(live->live_sets);
 	if (wait_also(&source->fd, live->probes ? gc_probes_fd(live->probes) : live->poll_ticker) ||
 	    wait_also(&source->fd, live->jvm->process.pidfd) ||
 	    (live->sample_ticker >= 0 && wait_also(&source->fd, live->sample_ticker)) ||

@@ -35,6 +35,8 @@ struct source_request {
 	bool promoted;
 	int64_t profile_hertz; /* 0: no CPU profile */
 	int64_t profile_tid;   /* 0: every thread */
+	bool traces_live_set;  /* where the JVM allows it */
+	bool needs_live_set;   /* the same, and where it does not, that is an error */
 	enum lookahead_mode lookahead;
 	struct look_budget *look_budget; /* one for several JVMs, or NULL */
 };

@@ -4,7 +4,7 @@
 #include <math.h>
 #include <string.h>
 
-#define MOST_SLOTS 128
+#define MOST_SLOTS 256
 
 int codec_id(enum observation_type type)
 {
@@ -150,8 +150,8 @@ size_t codec_encode(struct codec *codec, int id, const struct observation *obser
 	codec->last[id] = now;
 
 	size_t map_bytes = (schema->count + 7) / 8;
-	uint8_t *end = put_varint(put_varint(put_varint(to, id), 1 + map_bytes + (value - values)),
-				  schema->count);
+	size_t length = (schema->count < 0x80 ? 1 : 2) + map_bytes + (value - values);
+	uint8_t *end = put_varint(put_varint(put_varint(to, id), length), schema->count);
 
 	return (uint8_t *)mempcpy(mempcpy(end, changed, map_bytes), values, value - values) - to;
 }

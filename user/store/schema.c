@@ -42,6 +42,12 @@
 	SPACES(state.used, PREVIOUS, state.used), NUMBER(state.eden_limit), NUMBER(state.pinned),  \
 		NUMBER(state.survivor_limit), NUMBER(state.threshold),                             \
 		NUMBER(state.padded_average)
+#define COHORT(i)                                                                                  \
+	NUMBER(live_set.cohorts[i].from_ns), NUMBER(live_set.cohorts[i].to_ns),                    \
+		NUMBER(live_set.cohorts[i].promoted), NUMBER(live_set.cohorts[i].alive),           \
+		NUMBER(live_set.cohorts[i].evacuated)
+#define REGIONS(i) NUMBER(live_set.regions[i])
+#define FOUR(field, i) field(i), field((i) + 1), field((i) + 2), field((i) + 3)
 #define SAMPLED(spaces) SPACES(sample.occupancy.spaces, PREVIOUS, sample.occupancy.spaces)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
@@ -286,6 +292,33 @@ static const struct slot lookahead[] = {
 	TEXT(lookahead.held.path),
 };
 
+static const struct slot live_set[] = {
+	STAMP,
+	NUMBER(live_set.traced_ns),
+	NUMBER(live_set.duration_ns),
+	NUMBER(live_set.cpu_ns),
+	BOOL(live_set.is_partial),
+	TEXT(live_set.why),
+	NUMBER(live_set.young),
+	NUMBER(live_set.old),
+	NUMBER(live_set.humongous),
+	NUMBER(live_set.soft),
+	NUMBER(live_set.used),
+	FOUR(COHORT, 0),
+	FOUR(COHORT, 4),
+	FOUR(COHORT, 8),
+	FOUR(COHORT, 12),
+	FOUR(COHORT, 16),
+	FOUR(COHORT, 20),
+	FOUR(REGIONS, 0),
+	FOUR(REGIONS, 4),
+	FOUR(REGIONS, 8),
+	FOUR(REGIONS, 12),
+	FOUR(REGIONS, 16),
+	NUMBER(live_set.humongous_objects),
+	NUMBER(live_set.largest_humongous),
+};
+
 #define SCHEMA(type, slots) ROW(OBSERVED_##type, slots, COUNT(slots))
 
 const struct schema schemas[SCHEMAS] = {
@@ -308,4 +341,5 @@ const struct schema schemas[SCHEMAS] = {
 	SCHEMA(HOLDER, holder),
 	SCHEMA(HEAP, heap),
 	SCHEMA(LOOKAHEAD, lookahead),
+	SCHEMA(LIVE_SET, live_set),
 };

@@ -7,25 +7,9 @@
 #include "user/heap/g1_regions.h"
 #include "user/heap/layout.h"
 #include "user/tracer/pause_moves.h"
+#include "user/util/system.h"
 
 #define NOT_FREED INT64_MAX
-
-/* A range that was filled at once. On G1 it lies within one region. */
-struct span {
-	struct address_range range;
-	enum tenure tenure; /* TENURE_UNWATCHED, TENURE_EARLIER or TENURE_MOVED */
-	int64_t filled;	    /* an epoch */
-	int64_t freed;
-};
-
-/* The collections between two polls: usually one. */
-struct step {
-	int64_t from; /* epochs */
-	int64_t to;
-	int64_t promoted;
-	int64_t collections;
-	bool is_moving;
-};
 
 struct old_history {
 	struct pause_moves pauses;
@@ -36,8 +20,9 @@ struct old_history {
 	uint64_t top; /* of a contiguous old gen */
 	struct heap_epoch epoch;
 	int64_t collections; /* the JVM's count, in that epoch */
-	ARRAY(struct span) spans;
-	ARRAY(struct step) steps;
+	int64_t polled_ns;   /* a time in it */
+	ARRAY(struct old_span) spans;
+	ARRAY(struct old_step) steps;
 	int64_t young_steps;
 	int64_t young_bytes; /* that those promoted */
 	bool lacks_memory;
@@ -78,7 +63,7 @@ void old_history_close(struct old_history *history)
 	free(history);
 }
 
-static bool is_in_freed_region(const struct old_history *history, const struct span *span)
+static bool is_in_freed_region(const struct old_history *history, const struct old_span *span)
 {
 	const struct g1_regions *regions = &history->regions;
 	size_t index = (span->range.start - regions->bottom) / history->pauses.jvm->identity.region;
@@ -91,11 +76,10 @@ static bool free_spans(struct old_history *history, int64_t epoch, bool is_full)
 {
 	bool has_freed = false;
 
-	for (size_t i = 0; i < history->spans.count; i++) {
-		struct span *span = &history->spans.items[i];
+	for (size_t i = 0; (is_full || history->has_regions) && i < history->spans.count; i++) {
+		struct old_span *span = &history->spans.items[i];
 
-		if (span->freed == NOT_FREED &&
-		    (is_full || (history->has_regions && is_in_freed_region(history, span)))) {
+		if (span->freed == NOT_FREED && (is_full || is_in_freed_region(history, span))) {
 			span->freed = epoch;
 			has_freed = true;
 		}
@@ -110,14 +94,14 @@ static bool free_spans(struct old_history *history, int64_t epoch, bool is_full)
 static int64_t add_span(struct old_history *history, struct address_range range, enum tenure tenure,
 			int64_t epoch)
 {
-	struct span *last =
+	struct old_span *last =
 		history->spans.count ? &history->spans.items[history->spans.count - 1] : NULL;
 
 	if (range.end <= range.start)
 		return 0;
 	if (last && !history->has_regions && last->filled == epoch && last->tenure == tenure)
 		last->range.end = range.end;
-	else if (!ARRAY_PUSH(&history->spans, (struct span){ range, tenure, epoch, NOT_FREED }))
+	else if (!ARRAY_PUSH(&history->spans, (struct old_span){ range, tenure, epoch, NOT_FREED }))
 		history->lacks_memory = true;
 	return known_or(plausible(range.end - range.start), 0);
 }
@@ -140,7 +124,7 @@ static int64_t add_gains(struct old_history *history, struct extent old, enum te
 }
 
 /* A mixed or full collection counts as promoting as much as the young ones do on average. */
-static void add_step(struct old_history *history, struct step step)
+static void add_step(struct old_history *history, struct old_step step)
 {
 	if (step.is_moving) {
 		step.promoted =
@@ -166,6 +150,8 @@ static bool poll_locked(struct old_history *history)
 		return false;
 
 	int64_t collections = heap_layout_collections(jvm);
+	int64_t now_ns = clock_ns(CLOCK_MONOTONIC);
+	bool is_full = epoch.old_moves != history->epoch.old_moves;
 
 	if (!history->has_regions)
 		old = heap_layout_extent(jvm, history->old_space);
@@ -174,8 +160,7 @@ static bool poll_locked(struct old_history *history)
 		return false;
 
 	/* What tells a mixed collection from a young one is that it frees old regions. */
-	bool is_moving = has_collected && free_spans(history, epoch.moves,
-						     epoch.old_moves != history->epoch.old_moves);
+	bool is_moving = has_collected && free_spans(history, epoch.moves, is_full);
 	enum tenure tenure = !has_collected ? TENURE_UNWATCHED
 			     : is_moving    ? TENURE_MOVED
 					    : TENURE_EARLIER;
@@ -183,9 +168,11 @@ static bool poll_locked(struct old_history *history)
 
 	if (has_collected && gained)
 		add_step(history,
-			 (struct step){ history->epoch.moves, epoch.moves, gained,
-					max64(collections - history->collections, 1), is_moving });
+			 (struct old_step){ history->epoch.moves, epoch.moves, gained,
+					    max64(collections - history->collections, 1), is_moving,
+					    is_full, history->polled_ns, now_ns });
 	history->collections = collections;
+	history->polled_ns = now_ns;
 	history->epoch = epoch;
 	return has_collected && gained;
 }
@@ -200,16 +187,26 @@ bool old_history_poll(struct old_history *history)
 	return has_gained;
 }
 
+/* -EAGAIN: the ranges of that epoch were not seen. */
+static int check_epoch(const struct old_history *history, int64_t epoch)
+{
+	for (size_t i = 0; i < history->steps.count; i++) {
+		const struct old_step *step = &history->steps.items[i];
+
+		if (step->is_moving && step->from < epoch && epoch < step->to)
+			return -EAGAIN;
+	}
+	return history->lacks_memory ? -ENOMEM : epoch > history->epoch.moves ? -EAGAIN : 0;
+}
+
 /* Sets `latest` to the epoch of the window's last young step. */
 static int sum_steps(const struct old_history *history, int64_t previous, int64_t epoch,
 		     struct promotion_window *window, int64_t *latest)
 {
 	*window = (struct promotion_window){ 0 };
 	for (size_t i = 0; i < history->steps.count; i++) {
-		const struct step *step = &history->steps.items[i];
+		const struct old_step *step = &history->steps.items[i];
 
-		if (step->is_moving && step->from < epoch && epoch < step->to)
-			return -EAGAIN;
 		if (step->to <= previous || step->to > epoch)
 			continue;
 		window->bytes += step->promoted;
@@ -219,10 +216,10 @@ static int sum_steps(const struct old_history *history, int64_t previous, int64_
 			window->latest_collections = step->collections;
 		}
 	}
-	return history->lacks_memory ? -ENOMEM : epoch > history->epoch.moves ? -EAGAIN : 0;
+	return check_epoch(history, epoch);
 }
 
-static enum tenure tenure_of(const struct span *span, int64_t previous, int64_t latest)
+static enum tenure tenure_of(const struct old_span *span, int64_t previous, int64_t latest)
 {
 	if (span->tenure == TENURE_UNWATCHED || span->filled <= previous)
 		return span->tenure;
@@ -233,27 +230,27 @@ static enum tenure tenure_of(const struct span *span, int64_t previous, int64_t 
 
 /* Copies the spans that were in use in that epoch, and returns their count. */
 static size_t list_spans(const struct old_history *history, int64_t previous, int64_t epoch,
-			 int64_t latest, struct span *list)
+			 int64_t latest, struct old_span *list)
 {
 	size_t count = 0;
 
 	for (size_t i = 0; i < history->spans.count; i++) {
-		const struct span *span = &history->spans.items[i];
+		const struct old_span *span = &history->spans.items[i];
 
 		if (span->filled <= epoch && epoch < span->freed)
 			list[count++] =
-				(struct span){ span->range, tenure_of(span, previous, latest) };
+				(struct old_span){ span->range, tenure_of(span, previous, latest) };
 	}
 	return count;
 }
 
 static int compare_spans(const void *a, const void *b)
 {
-	return largest_first((int64_t)((const struct span *)b)->range.start,
-			     (int64_t)((const struct span *)a)->range.start);
+	return largest_first((int64_t)((const struct old_span *)b)->range.start,
+			     (int64_t)((const struct old_span *)a)->range.start);
 }
 
-static void mark_nodes(const struct graph *graph, const struct span *spans, size_t count,
+static void mark_nodes(const struct graph *graph, const struct old_span *spans, size_t count,
 		       uint8_t *tenures)
 {
 	size_t at = 0;
@@ -276,7 +273,7 @@ int old_history_mark(struct old_history *history, const struct graph *graph, int
 
 	pthread_mutex_lock(&history->lock);
 
-	struct span *spans = calloc(history->spans.count + 1, sizeof(*spans));
+	struct old_span *spans = calloc(history->spans.count + 1, sizeof(*spans));
 	int error = spans ? sum_steps(history, previous, graph->epoch, window, &latest) : -ENOMEM;
 	size_t count = error ? 0 : list_spans(history, previous, graph->epoch, latest, spans);
 
@@ -290,6 +287,26 @@ int old_history_mark(struct old_history *history, const struct graph *graph, int
 	mark_nodes(graph, spans, count, tenures);
 	free(spans);
 	return error;
+}
+
+int old_history_copy(struct old_history *history, int64_t epoch, struct old_past *past)
+{
+	bool has_memory = true;
+
+	pthread_mutex_lock(&history->lock);
+
+	int error = check_epoch(history, epoch);
+
+	for (size_t i = 0; i < history->spans.count; i++)
+		if (history->spans.items[i].filled <= epoch)
+			has_memory &= ARRAY_PUSH(&past->spans, history->spans.items[i]);
+	for (size_t i = 0; i < history->steps.count; i++)
+		if (history->steps.items[i].to <= epoch)
+			has_memory &= ARRAY_PUSH(&past->steps, history->steps.items[i]);
+	pthread_mutex_unlock(&history->lock);
+	if (past->spans.count)
+		qsort(past->spans.items, past->spans.count, sizeof(struct old_span), compare_spans);
+	return has_memory ? error : -ENOMEM;
 }
 
 void old_history_forget(struct old_history *history, int64_t epoch)

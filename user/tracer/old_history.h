@@ -4,7 +4,33 @@
 
 #include "model/analysis/promoted_holders.h"
 #include "model/graph/graph.h"
-#include "user/hotspot/jvm.h"
+#include "user/heap/walk.h"
+
+/* A range that was filled at once. On G1 it lies within one region. */
+struct old_span {
+	struct address_range range;
+	enum tenure tenure; /* TENURE_UNWATCHED, TENURE_EARLIER or TENURE_MOVED */
+	int64_t filled;	    /* an epoch */
+	int64_t freed;
+};
+
+/* The collections between two polls, usually one, if old gained by them. */
+struct old_step {
+	int64_t from; /* epochs */
+	int64_t to;
+	int64_t promoted;
+	int64_t collections;
+	bool is_moving;
+	bool is_full;
+	int64_t from_ns; /* times in those epochs, on the monotonic clock */
+	int64_t to_ns;
+};
+
+/* Start it zeroed, and free both lists. */
+struct old_past {
+	ARRAY(struct old_span) spans; /* by address, with those that were freed */
+	ARRAY(struct old_step) steps; /* the earliest first */
+};
 
 struct old_history;
 
@@ -21,6 +47,9 @@ bool old_history_poll(struct old_history *history);
  */
 int old_history_mark(struct old_history *history, const struct graph *graph, int64_t previous,
 		     uint8_t *tenures, struct promotion_window *window);
+
+/* All that is known up to that epoch. -EAGAIN as above. */
+int old_history_copy(struct old_history *history, int64_t epoch, struct old_past *past);
 
 /* Drops what only snapshots up to that epoch need. */
 void old_history_forget(struct old_history *history, int64_t epoch);

@@ -478,6 +478,7 @@ int tracer_read(struct graph *graph, struct jvm *jvm, struct object_values *valu
 	bool is_quiet = !error && tracer.marker.round == 1 && !tracer.marker.counts.changes &&
 			(tracer.is_checked || !tracer.is_live);
 
+	graph->epoch_ns = now_ns();
 	if (objects_of(&tracer) &&
 	    (!error || error == -EAGAIN || error == -ESRCH || error == -ETIMEDOUT)) {
 		why = why_partial(&tracer, error);

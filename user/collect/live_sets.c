@@ -1,0 +1,115 @@
+// SPDX-License-Identifier: MIT
+#include "user/collect/live_sets.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "user/collect/live_set_worker.h"
+#include "user/linux/subprocess.h"
+#include "user/util/system.h"
+
+#define FIRST_BACKOFF_NS SECOND
+#define MOST_DOUBLINGS 12
+/* After a child has ended, the next also waits for this many times its CPU time. */
+#define REST_FOR_CPU 3
+
+struct live_sets {
+	const struct jvm *jvm;
+	int *wait_set;
+	struct sink sink;
+	struct subprocess child;
+	bool has_child;
+	bool was_partial; /* the last that it sent */
+	int failures;
+	int64_t retry_ns;
+};
+
+int live_sets_open(struct live_sets **opened, const struct jvm *jvm, int *wait_set,
+		   struct sink sink, struct fault *fault)
+{
+	if (!traits_of(&jvm->identity)->copies_young)
+		return fail(fault, ENOTSUP, "it runs %s, which tune does not model",
+			    traits_of(&jvm->identity)->name);
+	if (jvm->depth == DEPTH_PERFDATA)
+		return fail(fault, EPERM, "no permission to read its memory");
+	*opened = malloc(sizeof(**opened));
+	if (!*opened)
+		return fail(fault, ENOMEM, "out of memory");
+	**opened = (struct live_sets){ jvm, wait_set, sink };
+	return 0;
+}
+
+static void send_set(struct live_sets *sets, const struct live_set *set)
+{
+	struct observation observation = jvm_stamp(sets->jvm, OBSERVED_LIVE_SET);
+	struct live_set *sent = &observation.live_set;
+	int64_t started_ns = sets->jvm->started_ns;
+
+	*sent = *set;
+	sent->traced_ns = known_excess(sent->traced_ns, started_ns);
+	for (int i = 0; i < live_set_cohorts(sent); i++) {
+		sent->cohorts[i].from_ns = known_excess(sent->cohorts[i].from_ns, started_ns);
+		sent->cohorts[i].to_ns = known_excess(sent->cohorts[i].to_ns, started_ns);
+	}
+	sets->was_partial = set->is_partial;
+	sets->sink.take(sets->sink.context, &observation);
+}
+
+static void take_failure(struct live_sets *sets, const char *why)
+{
+	const struct process *process = &sets->jvm->process;
+	int64_t cpu_ns = sets->has_child ? known_or(subprocess_end(&sets->child), 0) : 0;
+	int64_t now_ns = clock_ns(CLOCK_MONOTONIC);
+	struct live_set set;
+
+	sets->has_child = false;
+	sets->retry_ns = now_ns + (FIRST_BACKOFF_NS << min64(sets->failures++, MOST_DOUBLINGS)) +
+			 min64(cpu_ns * REST_FOR_CPU, 60 * SECOND);
+	if (sets->was_partial || process_ended(process) || process_is_exiting(process))
+		return;
+	live_set_fail(&set, why, now_ns);
+	send_set(sets, &set);
+}
+
+static void start_child(struct live_sets *sets)
+{
+	char pid[16];
+	char *arguments[] = { "jgctop", LIVE_SET_WORKER_COMMAND, pid, NULL };
+	struct fault fault;
+
+	snprintf(pid, sizeof(pid), "%d", sets->jvm->process.pid);
+	sets->has_child = !subprocess_start(&sets->child, arguments, &fault);
+	if (!sets->has_child)
+		take_failure(sets, fault.text);
+	else if (wait_also(sets->wait_set, sets->child.socket))
+		take_failure(sets, "cannot wait for the process that traces");
+}
+
+/* Returns whether the child is still there. */
+static bool take_sets(struct live_sets *sets)
+{
+	struct live_set set;
+	int error;
+
+	while (!(error = subprocess_receive(sets->child.socket, &set, sizeof(set))))
+		send_set(sets, &set);
+	return error == -EAGAIN;
+}
+
+void live_sets_pump(struct live_sets *sets)
+{
+	if (sets->has_child && !take_sets(sets))
+		take_failure(sets, "the process that traces has ended");
+	else if (!sets->has_child && clock_ns(CLOCK_MONOTONIC) >= sets->retry_ns &&
+		 !process_ended(&sets->jvm->process))
+		start_child(sets);
+}
+
+void live_sets_close(struct live_sets *sets)
+{
+	if (sets && sets->has_child) {
+		take_sets(sets);
+		subprocess_end(&sets->child);
+	}
+	free(sets);
+}
