@@ -4,8 +4,9 @@
 #include <math.h>
 #include <stdlib.h>
 
-#define LEAST_OBSERVATIONS 3
-#define UNSEEN_DECAY 0.5
+#define STEP_OF_LOG (M_LN2 / CURVE_STEPS_A_DOUBLING)
+/* The likely survival of unseen ages is a power law, with an exponent of at least this. */
+#define LEAST_DECAY 0.7
 /* What it takes to scan the roots of even a small program. */
 #define LEAST_PAUSE_NS 200e3
 /* Where no full collection was seen. It follows every pointer three times. */
@@ -13,98 +14,196 @@
 #define LEAST_FULL_NS_A_BYTE 0.7
 
 static const struct assumptions {
-	double decay_times;
-	double decay_plus;
-	double least_far_decay;
-	double exponent_times;
+	double shorter;	   /* lifetimes are divided by it, as no two runs are quite alike */
+	double least_near; /* bounds on e^-near_hazard */
+	double near_times;
+	double kept_unseen; /* of what old gains, where no live size tells */
+	double first_live;  /* of what old held at the start */
+	double bound_live;  /* of what a concurrent cycle left */
+	double lasting;	    /* of the growth of the live size, what is sure not to die */
 	double fixed_times; /* of the part of a pause that does not depend on copying */
 	double full_times;
-	double kept_unseen; /* of what old gains, where its collections do not tell */
-	double kept_least;
 } guesses[GUESSES] = {
-	[GUESS_LIKELY] = { 1, 0, 0.8, 1, 1, 1, 0.7, 0.05 },
-	[GUESS_SHORT] = { 2, 0.3, 1.5, 1.3, 2, 0.6, 0.3, 0 },
-	[GUESS_LONG] = { 0.25, 0, 0, 0.7, 0.5, 1.7, 1, 0.2 },
+	[GUESS_LIKELY] = { 1, 0.02, 1, 0.4, 0.8, 0.85, 1, 1, 1 },
+	[GUESS_SHORT] = { 1.08, 0.15, 1.5, 0, 0, 0.3, 0.5, 2, 0.6 },
+	[GUESS_LONG] = { 0.92, 1e-6, 0.5, 1, 1, 1, 1, 0.5, 1.7 },
 };
 
-static bool is_seen(const struct age_survival *seen)
+static double mean_eden(const struct workload *workload)
 {
-	return seen->count >= LEAST_OBSERVATIONS && seen->survived > 0;
+	return workload->allocated / (double)workload->seen;
 }
 
-/* The power law's exponent, fitted to the oldest ages seen, since the youngest are untypical. */
-static double seen_decay(const struct workload *workload)
-{
-	double fall = 0;
-	double span = 0;
-
-	for (int age = MAX_AGE; age >= 1 && span < M_LN2; age--) {
-		const struct age_survival *seen = &workload->survival.ages[age];
-
-		if (is_seen(seen)) {
-			fall += log(seen->entered / seen->survived);
-			span += log((age + 1.0) / age);
-		}
-	}
-	return span > 0 ? fmax(fall / span, 0) : UNSEEN_DECAY;
-}
-
-static void infer_survival(struct lifetimes *lifetimes)
+/* What old must have kept for good, as a share of what survived eden. */
+static double lasting_share(const struct lifetimes *lifetimes)
 {
 	const struct workload *workload = lifetimes->workload;
-	double usual[AGES];
-	double first = 1;
-	double second = 0;
+	double growth = live_sizes_growth(&workload->live_sizes);
+	double allocated = 0;
+	double survived = 1;
 
-	for (int age = 1; age < AGES; age++) {
-		usual[age] = pow(age / (age + 1.0), lifetimes->decay);
-		if (is_seen(&workload->survival.ages[age]))
-			usual[age] = survival_rate(&workload->survival, age, SURVIVAL_WHOLE_RUN, 0);
-	}
+	if (!workload->live_sizes.measured || isnan(growth))
+		return 0;
 	for (int64_t at = 0; at < workload->count; at++) {
-		const struct gc_interval *interval = &workload->intervals[at];
-		float *alive = lifetimes->cohorts[at].alive;
-		double due_rate = usual[first_due(interval)];
-
-		alive[1] = (float)fmax(interval->from_eden - interval->unseen * due_rate, 0);
-		for (int age = 1; age < AGES; age++) {
-			double rate = at + age < workload->count
-					      ? workload->intervals[at + age].rates[age]
-					      : NAN;
-
-			alive[age + 1] = (float)(alive[age] * (isnan(rate) ? usual[age] : rate));
-		}
-		first += alive[1];
-		second += alive[2];
+		allocated += workload->intervals[at].allocated;
+		survived += workload->intervals[at].from_eden;
+		survived += workload->intervals[at].direct;
 	}
-	lifetimes->near_exponent =
-		fmin(log2(1 + second / first) * lifetimes->assumed->exponent_times, 1);
+	return fmin(lifetimes->assumed->lasting * growth * allocated / survived, 1);
 }
 
-/* An interval's live data is what the next collection of old found, or else a share of growth. */
+/* The likely hazard of an unseen step is that of the doubling before it. */
+static double unseen_hazard(const struct lifetimes *lifetimes, int step, int first)
+{
+	const struct survival_curve *curve = &lifetimes->curve;
+	int from = (int)max64(step - CURVE_STEPS_A_DOUBLING, first);
+	double before = (curve->cumulative[step] - curve->cumulative[from]) / fmax(step - from, 1);
+
+	if (lifetimes->guess == GUESS_LIKELY)
+		return fmax(before, LEAST_DECAY * STEP_OF_LOG);
+	return lifetimes->guess == GUESS_SHORT ? CURVE_MOST_HAZARD : 0;
+}
+
+static void infer_curve(struct lifetimes *lifetimes)
+{
+	struct survival_curve *curve = &lifetimes->curve;
+	enum curve_evidence enough = lifetimes->guess == GUESS_LIKELY ? CURVE_GLIMPSED : CURVE_SEEN;
+	int first = (int)survival_curve_position(mean_eden(lifetimes->workload) / 2);
+	double most = -log(fmax(lasting_share(lifetimes), 1e-30));
+	int last_seen = first - 1;
+
+	survival_curve_fit(curve, lifetimes->workload);
+	for (int step = first; step < CURVE_STEPS; step++)
+		if (curve->evidence[step] >= enough)
+			last_seen = step;
+	for (int step = 0; step < CURVE_STEPS; step++) {
+		double so_far = curve->cumulative[step] - curve->cumulative[min64(step, first)];
+
+		if (step > last_seen)
+			curve->hazard[step] =
+				fmin(unseen_hazard(lifetimes, step, first), fmax(most - so_far, 0));
+		curve->cumulative[step + 1] = curve->cumulative[step] + curve->hazard[step];
+	}
+}
+
+/* Of a cohort at its `age`th collection. Past the run's end, the last interval repeats. */
+static double age_of(const struct lifetimes *lifetimes, int64_t at, int64_t age)
+{
+	const struct workload *workload = lifetimes->workload;
+	int64_t last = min64(at + age - 1, workload->count - 1);
+
+	return lifetimes->cohorts[last].end - lifetimes->cohorts[at].end +
+	       workload->intervals[at].allocated / 2 +
+	       (double)(at + age - 1 - last) * workload->intervals[last].allocated;
+}
+
+/* A cohort's own rate where an age table shows it, and else the curve's. */
+static double rate_of(const struct lifetimes *lifetimes, int64_t at, int age)
+{
+	const struct workload *workload = lifetimes->workload;
+
+	if (at + age < workload->count && !isnan(workload->intervals[at + age].rates[age]))
+		return workload->intervals[at + age].rates[age];
+	return survival_curve_share(&lifetimes->curve, age_of(lifetimes, at, age),
+				    age_of(lifetimes, at, age + 1));
+}
+
+static void infer_cohort(struct lifetimes *lifetimes, int64_t at)
+{
+	const struct gc_interval *interval = &lifetimes->workload->intervals[at];
+	struct cohort *cohort = &lifetimes->cohorts[at];
+	double from_eden = interval->from_eden;
+
+	for (int age = 1; age < AGES && age <= at; age++)
+		if (isnan(interval->rates[age]))
+			from_eden -= interval->entered[age] * rate_of(lifetimes, at - age, age);
+	cohort->alive[1] = (float)fmax(from_eden, 0);
+	for (int age = 1; age < AGES; age++)
+		cohort->alive[age + 1] = (float)(cohort->alive[age] * rate_of(lifetimes, at, age));
+	cohort->hazard =
+		(float)survival_curve_cumulative(&lifetimes->curve, age_of(lifetimes, at, AGES));
+}
+
+/* No collection shows the ages within eden. The deaths of the next two ages suggest them. */
+static void infer_near(struct lifetimes *lifetimes)
+{
+	double alive[] = { 1, 0, 0 };
+
+	for (int64_t at = 0; at < lifetimes->workload->count; at++)
+		for (size_t age = 0; age < COUNT(alive); age++)
+			alive[age] += lifetimes->cohorts[at].alive[age + 1];
+
+	double first_deaths = fmax(alive[0] - alive[1], 1);
+	double left = fmin((alive[1] - alive[2]) / first_deaths, alive[1] / alive[0]);
+
+	left = fmax(left * lifetimes->assumed->near_times, lifetimes->assumed->least_near);
+	left = fmin(left, 0.99);
+	lifetimes->near_hazard = -log(left);
+	lifetimes->even_share = fmax(1 - first_deaths / (1 - left) / alive[0], 0);
+}
+
+static double live_of(const struct lifetimes *lifetimes, const struct live_point *size)
+{
+	return (double)live_point_ordinary(size) *
+	       (size->is_bound ? lifetimes->assumed->bound_live : 1);
+}
+
+static double first_ordinary(const struct workload *workload)
+{
+	return (double)max64(workload->first_old - workload->first_humongous, 0);
+}
+
+/* `next` is the first live size after the interval, if any; `gained` is old's since the last. */
+static double live_at(const struct lifetimes *lifetimes, const struct gc_interval *interval,
+		      int next, double gained)
+{
+	const struct live_sizes *live = &lifetimes->workload->live_sizes;
+	const struct assumptions *assumed = lifetimes->assumed;
+
+	if (!live->count)
+		return assumed->first_live * first_ordinary(lifetimes->workload) +
+		       assumed->kept_unseen * gained + interval->survived;
+
+	const struct live_point *after = &live->sizes[min64(next, live->count - 1)];
+	const struct live_point *before = &live->sizes[max64(next - 1, 0)];
+	double from = live_of(lifetimes, before);
+	double to = live_of(lifetimes, after);
+	double since = interval->clock - before->clock;
+
+	if (next == live->count) {
+		double growth = live_sizes_growth(live);
+
+		return from + (isnan(growth) ? assumed->kept_unseen * gained
+					     : fmin(assumed->lasting * growth * since, gained));
+	}
+	if (lifetimes->guess == GUESS_LIKELY)
+		return from + (to - from) * since / fmax(after->clock - before->clock, 1);
+	return lifetimes->guess == GUESS_SHORT ? fmin(from, to) : fmax(from, to);
+}
+
 static void infer_live(struct lifetimes *lifetimes)
 {
 	const struct workload *workload = lifetimes->workload;
-	double kept = workload->old_collections > 1
-			      ? fmin(workload->kept_share + lifetimes->assumed->kept_least, 1)
-			      : lifetimes->assumed->kept_unseen;
-	double next = NAN;
+	const struct live_sizes *live = &workload->live_sizes;
+	double old = first_ordinary(workload); /* the least, since the last live size */
+	int next = 0;
 
-	lifetimes->most_live = (double)workload->most_live;
-	lifetimes->is_live_measured = workload->full_bytes > 0;
-	for (int64_t at = workload->count - 1; at >= 0; at--) {
+	lifetimes->most_live = (double)live->most_measured;
+	lifetimes->is_live_measured = live->measured > 0;
+	for (int64_t at = 0; at < workload->count; at++) {
 		const struct gc_interval *interval = &workload->intervals[at];
-		double base = isnan(interval->live) ? (double)workload->first_old : interval->live;
+		double old_now = interval->used - interval->survived - interval->humongous;
 
-		if (interval->old_collections > (at ? interval[-1].old_collections : 0))
-			next = interval->live;
+		for (; next < live->count && live->sizes[next].clock <= interval->clock; next++)
+			old = old_now;
+		old = fmin(old, old_now);
 
-		double live =
-			fmin(isnan(next) ? base + kept * fmax(interval->used - base, 0) : next,
-			     interval->used);
+		double bytes = fmin(live_at(lifetimes, interval, next, old_now - old) +
+					    interval->humongous,
+				    interval->used);
 
-		lifetimes->cohorts[at].live = (float)live;
-		lifetimes->most_live = fmax(lifetimes->most_live, live);
+		lifetimes->cohorts[at].live = (float)bytes;
+		lifetimes->most_live = fmax(lifetimes->most_live, bytes);
 	}
 }
 
@@ -135,13 +234,15 @@ static void infer_pauses(struct lifetimes *lifetimes)
 
 	lifetimes->pause_ns = fixed * ns / count;
 	lifetimes->copy_ns = (1 - fixed) * ns / bytes;
-	for (int64_t at = 0; at < workload->count; at++) {
-		const struct gc_interval *interval = &workload->intervals[at];
-		double usual_ns = lifetimes->pause_ns + lifetimes->copy_ns * interval->copied;
+	square = 0;
+	for (const struct gc_interval *interval = workload->intervals; interval < end; interval++) {
+		double over_ns = fmax(interval->pause_ns - lifetimes->pause_ns -
+					      lifetimes->copy_ns * interval->copied,
+				      0);
 
-		lifetimes->cohorts[at].pause_factor =
-			interval->pause_ns > 0 ? (float)(interval->pause_ns / usual_ns) : 1;
+		square += over_ns * over_ns;
 	}
+	lifetimes->stray_ns = sqrt(square / count * 4 * log(count));
 	lifetimes->full_ns =
 		workload->full_bytes > 0
 			? workload->full_ns / workload->full_bytes
@@ -156,14 +257,15 @@ bool lifetimes_infer(struct lifetimes *lifetimes, const struct workload *workloa
 	double clock = 0;
 
 	*lifetimes = (struct lifetimes){ workload, guess, &guesses[guess],
-					 calloc(workload->count, sizeof(struct cohort)),
-					 seen_decay(workload) * guesses[guess].decay_times +
-						 guesses[guess].decay_plus };
+					 calloc(workload->count, sizeof(struct cohort)) };
 	if (!lifetimes->cohorts)
 		return false;
 	for (int64_t at = 0; at < workload->count; at++)
 		lifetimes->cohorts[at].end = clock += workload->intervals[at].allocated;
-	infer_survival(lifetimes);
+	infer_curve(lifetimes);
+	for (int64_t at = 0; at < workload->count; at++)
+		infer_cohort(lifetimes, at);
+	infer_near(lifetimes);
 	infer_live(lifetimes);
 	infer_pauses(lifetimes);
 	return true;
@@ -171,34 +273,56 @@ bool lifetimes_infer(struct lifetimes *lifetimes, const struct workload *workloa
 
 static double alive_of(const struct lifetimes *lifetimes, int64_t at, int64_t age)
 {
-	const float *alive = lifetimes->cohorts[at].alive;
-	/* Far from what was seen, most programs' objects do die. */
-	double decay = fmax(lifetimes->decay, lifetimes->assumed->least_far_decay);
+	const struct cohort *cohort = &lifetimes->cohorts[at];
 
-	return age <= AGES ? alive[age]
-			   : alive[AGES] * powf((float)AGES / (float)age, (float)decay);
+	if (age <= AGES)
+		return cohort->alive[age];
+
+	double hazard = survival_curve_cumulative(&lifetimes->curve, age_of(lifetimes, at, age));
+
+	return cohort->alive[AGES] * expf(cohort->hazard - (float)hazard);
+}
+
+/* The share of a cohort's survivors that are in its youngest `part`. */
+static double share_in(const struct lifetimes *lifetimes, int64_t at, int64_t age, double part)
+{
+	if (age == 1)
+		return lifetimes->even_share * part +
+		       (1 - lifetimes->even_share) * expm1(-lifetimes->near_hazard * part) /
+			       expm1(-lifetimes->near_hazard);
+
+	double now = alive_of(lifetimes, at, age);
+	double next = fmin(alive_of(lifetimes, at, age + 1), now);
+	double before = fmax(alive_of(lifetimes, at, age - 1), now);
+	/* The gentler of the two slopes beside it, which keeps a step in the curve sharp. */
+	double fall = fmin(now - next, before - now) / (now + next + 1);
+
+	return part + fall * part * (1 - part);
 }
 
 double lifetimes_alive(struct history_cursor *cursor, double distance)
 {
 	const struct lifetimes *lifetimes = cursor->lifetimes;
 	const struct gc_interval *intervals = lifetimes->workload->intervals;
+	double shorter = lifetimes->assumed->shorter;
+	double in_part = 0;
 
 	for (; cursor->age <= cursor->from; cursor->age++) {
 		int64_t at = cursor->from - cursor->age;
 		double alive = alive_of(lifetimes, at, cursor->age + 1);
-		double part = (distance - cursor->distance) / intervals[at].allocated;
+		double part = (distance * shorter - cursor->distance) / intervals[at].allocated;
 
-		/* Extrapolated survivors must fit in the live data. */
+		/* What has left young must fit in the live data. */
 		if (cursor->age >= intervals[cursor->from].young_cohorts)
 			alive = fmin(alive, lifetimes->cohorts[cursor->from].live - cursor->alive);
 		if (alive < 0)
 			break;
-		if (part < 1)
-			return cursor->alive +
-			       alive * (cursor->age ? part : pow(part, lifetimes->near_exponent));
+		if (part < 1) {
+			in_part = alive * share_in(lifetimes, at, cursor->age + 1, part);
+			break;
+		}
 		cursor->distance += intervals[at].allocated;
 		cursor->alive += alive;
 	}
-	return cursor->alive;
+	return (cursor->alive + in_part) / shorter;
 }

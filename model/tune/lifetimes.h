@@ -1,22 +1,22 @@
 /* SPDX-License-Identifier: MIT */
-/* A workload's survival curves and pause costs, with what it cannot show filled in by a guess. */
+/* A workload's survival, live data and pause costs, with what it cannot show filled in. */
 #pragma once
 
-#include "model/tune/workload.h"
+#include "model/tune/survival_curve.h"
 
-/* What a run cannot show: how long promoted objects live on, and what a pause's time goes to. */
+/* The likeliest reading of what a run cannot show, and the two extremes that its data allow. */
 enum guess {
 	GUESS_LIKELY,
-	GUESS_SHORT,
-	GUESS_LONG,
+	GUESS_SHORT, /* an object dies as soon as it is out of sight */
+	GUESS_LONG,  /* it lives on, as far as old's occupancy and the live sizes permit */
 	GUESSES,
 };
 
 struct cohort {
 	double end;	       /* on the clock of allocation */
 	float alive[AGES + 1]; /* at each age, had nothing been promoted */
+	float hazard;	       /* the curve's cumulative one, at the last of those ages */
 	float live;	       /* all that is alive in the heap at its end */
-	float pause_factor;    /* its pause, over the usual one for as many bytes */
 };
 
 struct lifetimes {
@@ -24,12 +24,15 @@ struct lifetimes {
 	enum guess guess;
 	const struct assumptions *assumed; /* by that guess */
 	struct cohort *cohorts;
-	double decay;	      /* past the ages seen, survival is the power law age^-decay */
-	double near_exponent; /* the survivors of the last x bytes grow as x^this */
+	struct survival_curve curve;
+	/* Eden's survivors: a share that is spread evenly, and the rest with an exponential age. */
+	double even_share;
+	double near_hazard; /* of that rest, over one eden */
 	double most_live;
 	bool is_live_measured; /* by a trace or a full collection: else `most_live` is a guess */
 	double pause_ns;       /* of a young collection that copies nothing */
 	double copy_ns;	       /* a byte */
+	double stray_ns;       /* by which the worst young pauses exceed those two */
 	double full_ns;	       /* a live byte */
 	double cycle_ns;
 	void *costs; /* what the collector's replay learns for itself */

@@ -34,8 +34,7 @@ double replay_young_ns(const struct replay *run, const struct copying *copying)
 {
 	const struct lifetimes *lifetimes = run->lifetimes;
 
-	return run->cohort->pause_factor *
-	       (lifetimes->pause_ns + lifetimes->copy_ns * (copying->survived + copying->promoted));
+	return lifetimes->pause_ns + lifetimes->copy_ns * (copying->survived + copying->promoted);
 }
 
 void replay_add_pauses(struct replay *run, double count, double ns)

@@ -175,7 +175,9 @@ static void replay_guesses(struct what_if *what_if, const struct tuner *tuner,
 
 static void set_ranges(struct what_if *what_if, const struct tuner *tuner)
 {
-	double doublings = fabs(log2(growth_of(tuner, &what_if->heap)));
+	double young = what_if->guesses[GUESS_LIKELY].figures[FIGURE_YOUNG];
+	double young_then = tuner->unchanged.guesses[GUESS_LIKELY].figures[FIGURE_YOUNG];
+	double doublings = fabs(log2(fmax(young_then, 1) / fmax(young, 1)));
 
 	what_if->doubts = doubts_of(tuner, &what_if->heap, doublings);
 	for (enum figure figure = 0; figure < FIGURES; figure++)

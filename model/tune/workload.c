@@ -14,16 +14,18 @@
 void workload_free(struct workload *workload)
 {
 	free(workload->intervals);
+	free(workload->promotions);
 	*workload = (struct workload){ 0 };
 }
 
 static void start(struct workload *workload)
 {
-	struct gc_interval *intervals =
-		workload->intervals ?: malloc(MOST_INTERVALS * sizeof(*intervals));
-
-	*workload = (struct workload){ .intervals = intervals, .weight = 1, .kept_share = 1 };
-	workload->live = workload->outside = workload->memory_limit = workload->threshold = UNKNOWN;
+	workload_free(workload);
+	workload->weight = 1;
+	workload->promotions = calloc(1, sizeof(*workload->promotions));
+	if (workload->promotions)
+		workload->intervals = malloc(MOST_INTERVALS * sizeof(*workload->intervals));
+	workload->outside = workload->memory_limit = workload->threshold = UNKNOWN;
 	workload->left = unknown_spaces;
 	settings_init(&workload->flags);
 }
@@ -71,12 +73,9 @@ static int64_t survivor_limit(const struct workload *workload, const struct coll
 }
 
 /* Without a table: each age holds what is promoted each time, and the rest is mostly young. */
-static void guess_ages(double *ages, const struct collection *gc,
-		       const struct gc_interval *interval, bool overflowed)
+static void guess_ages(double *ages, double rest, double promoted, int oldest, bool overflowed)
 {
-	int oldest = first_due(interval);
-	double rest = (double)gc->after.survivor;
-	double each = overflowed ? 0 : fmin((double)gc->promoted, rest / oldest);
+	double each = overflowed ? 0 : fmin(promoted, rest / oldest);
 
 	rest -= each * oldest;
 	for (int age = 1; age <= oldest; age++) {
@@ -96,29 +95,34 @@ static double due_bytes(const struct workload *workload)
 	return due;
 }
 
+/* What would survive of the bytes that are due, at the rates so far. */
+static double usually_tenured(const struct workload *workload)
+{
+	double rate = ASSUMED_RATE;
+	double tenured = 0;
+
+	for (int age = 1; age < AGES; age++) {
+		rate = survival_rate(&workload->survival, age, SURVIVAL_WHOLE_RUN, rate);
+		tenured += age >= first_due(&workload->interval) ? workload->ages[age] * rate : 0;
+	}
+	return tenured;
+}
+
 /*
  * Two age tables in a row give each age's survival, and promotion gives it for the ages that were
  * due. Overflow is taken to hit all ages alike. The remaining survivors are the new cohort.
  */
-static void follow_ages(struct workload *workload, const struct collection *gc, const double *ages,
-			bool overflowed)
+static void follow_ages(struct workload *workload, const double *ages,
+			const struct promoted_bytes *promotion, bool shows_due)
 {
 	struct gc_interval *interval = &workload->interval;
 	int due_from = first_due(interval);
-	double due = due_bytes(workload);
-	double rate = ASSUMED_RATE;
-	double usually = 0;
+	double tenured = fmin(shows_due ? MOST_RATE * promotion->due : usually_tenured(workload),
+			      promotion->bytes);
+	double stayed = interval->copied - promotion->bytes;
+	double spill =
+		promotion->overflowed && stayed > 0 ? 1 + (promotion->bytes - tenured) / stayed : 1;
 	double older = 0;
-
-	interval->unseen = 0;
-	for (int age = 1; age < AGES; age++) {
-		rate = survival_rate(&workload->survival, age, SURVIVAL_WHOLE_RUN, rate);
-		usually += age >= due_from ? workload->ages[age] * rate : 0;
-	}
-
-	double tenured = fmin(overflowed ? usually : MOST_RATE * due, (double)gc->promoted);
-	double stayed = interval->copied - (double)gc->promoted;
-	double spill = overflowed && stayed > 0 ? 1 + ((double)gc->promoted - tenured) / stayed : 1;
 
 	for (int age = 1; age < AGES; age++) {
 		double entered = workload->ages[age];
@@ -126,21 +130,38 @@ static void follow_ages(struct workload *workload, const struct collection *gc, 
 		if (entered <= 0)
 			continue;
 		interval->young_cohorts = age + 1;
-		if (age < due_from || (!overflowed && due > 0)) {
-			rate = age < due_from ? ages[age + 1] * spill / entered : tenured / due;
-			interval->rates[age] = (float)fmin(rate, MOST_RATE);
-			survival_learn(&workload->survival, age, entered,
-				       entered * interval->rates[age]);
-		}
-		if (isnan(interval->rates[age]))
-			interval->unseen += (float)entered;
-		else
-			older += entered * interval->rates[age];
+		interval->entered[age] = (float)entered;
+		if (age >= due_from && !shows_due)
+			continue;
+
+		double rate =
+			age < due_from ? ages[age + 1] * spill / entered : tenured / promotion->due;
+
+		interval->rates[age] = (float)fmin(rate, MOST_RATE);
+		survival_learn(&workload->survival, age, entered, entered * interval->rates[age]);
+		older += entered * interval->rates[age];
 	}
 	interval->from_eden = (float)fmax(interval->copied - older, 0);
 }
 
-static void take_survivors(struct workload *workload, const struct collection *gc)
+static struct promoted_bytes promotion_of(const struct workload *workload, int64_t promoted,
+					  bool overflowed)
+{
+	struct promoted_bytes promotion = { (double)promoted, due_bytes(workload),
+					    .eden = workload->lengths[0],
+					    .overflowed = overflowed };
+	double since = 0;
+
+	for (int age = 1; age < AGES; age++) {
+		if (age >= first_due(&workload->interval))
+			promotion.due_age += (since + workload->lengths[age] / 2) *
+					     workload->ages[age] / fmax(promotion.due, 1);
+		since += workload->lengths[age];
+	}
+	return promotion;
+}
+
+static struct promoted_bytes take_survivors(struct workload *workload, const struct collection *gc)
 {
 	struct gc_interval *interval = &workload->interval;
 	double ages[AGES] = { 0 };
@@ -149,6 +170,13 @@ static void take_survivors(struct workload *workload, const struct collection *g
 
 	/* The table leaves out the waste in the survivor space. */
 	int64_t stayed = gc->ages.known ? ages_from(&gc->ages, 1) : gc->after.survivor;
+
+	/* Old's growth does not show what a mixed collection promotes. */
+	int64_t promoted =
+		known(gc->promoted)
+			? gc->promoted
+			: (int64_t)(usually_tenured(workload) +
+				    overflowed * workload->overflow_share * interval->allocated);
 
 	/* A worker of Parallel's can overflow while the others' PLABs still have room. */
 	overflowed |=
@@ -160,23 +188,31 @@ static void take_survivors(struct workload *workload, const struct collection *g
 		workload->overflow_used += (double)stayed;
 		workload->overflow_capacity += (double)limit;
 	}
-	interval->copied = (float)(stayed + gc->promoted);
+	interval->copied = (float)(stayed + promoted);
 	interval->pause_ns = (float)known_or(gc->pause_ns, 0);
 	workload->with_ages += gc->ages.known;
-	if (!is_kept(workload) && (workload->seen + 1) % BLOCK_INTERVALS)
-		return;
 	/* With no threshold known, estimate it by Little's law: survivors over promotion. */
 	if (!known(workload->threshold) &&
 	    (traits_of(&workload->jvm)->has_size_policy ||
 	     stayed > rule_desired_survivor(&workload->jvm, limit) / 2))
-		interval->threshold = (float)min64(max64(stayed / (gc->promoted + 1), 1),
+		interval->threshold = (float)min64(max64(stayed / (promoted + 1), 1),
 						   workload->jvm.max_threshold);
 	for (int age = 1; gc->ages.known && age < AGES; age++)
 		ages[age] = (double)gc->ages.bytes[age];
 	if (!gc->ages.known)
-		guess_ages(ages, gc, interval, overflowed);
-	follow_ages(workload, gc, ages, overflowed);
+		guess_ages(ages, (double)stayed, (double)promoted, first_due(interval), overflowed);
+
+	struct promoted_bytes promotion = promotion_of(workload, promoted, overflowed);
+
+	if (is_kept(workload))
+		follow_ages(workload, ages, &promotion, !overflowed && known(gc->promoted));
+	if (known(gc->promoted))
+		workload->overflow_share =
+			overflowed ? fmax(promotion.bytes - usually_tenured(workload), 0) /
+					     interval->allocated
+				   : 0;
 	memcpy(workload->ages, ages, sizeof(ages));
+	return promotion;
 }
 
 static enum gc_interval_kind kind_of(const struct workload *workload, const struct collection *gc,
@@ -209,11 +245,17 @@ static void begin_gc_interval(struct workload *workload, const struct collection
 	interval->room = interval->survivor = (float)survivor_limit(workload, gc);
 	interval->heap = (float)known_or(gc->capacity.heap, workload->jvm.max_heap);
 	interval->threshold = (float)known_or(threshold, workload->jvm.max_threshold);
-	for (int age = 0; age < AGES; age++)
+	for (int age = 0; age < AGES; age++) {
 		interval->rates[age] = NAN;
-	workload->allocated += interval->allocated;
-	if (!workload->seen)
+		interval->entered[age] = 0;
+	}
+	memmove(workload->lengths + 1, workload->lengths, MAX_AGE * sizeof(*workload->lengths));
+	workload->lengths[0] = interval->allocated;
+	interval->clock = workload->allocated += interval->allocated;
+	if (!workload->seen) {
 		workload->first_old = known_or(gc->before.old, 0);
+		workload->first_humongous = known_or(gc->before.humongous, 0);
+	}
 }
 
 static void take_sizes(struct workload *workload, const struct collection *gc)
@@ -236,16 +278,28 @@ static void take_sizes(struct workload *workload, const struct collection *gc)
 	}
 }
 
-static void take_live(struct workload *workload, int64_t before, int64_t live)
+/* `left` is what a collection of old left in the heap. */
+static void take_live(struct workload *workload, const struct spaces *left, bool is_bound)
 {
-	if (!known(live))
+	struct live_point size = { workload->allocated, workload->uptime_ns,
+				   is_bound ? known_sum(left->old, known_or(left->survivor, 0))
+					    : left->heap,
+				   known_or(left->humongous, 0), is_bound };
+
+	workload->old_collections += known(size.bytes);
+	live_sizes_take(&workload->live_sizes, size);
+}
+
+static void take_trace(struct workload *workload, const struct live_set *set)
+{
+	if (set->is_partial || !workload->promotions)
 		return;
-	if (known(workload->live) && before > workload->live)
-		workload->kept_share = (double)known_excess(live, workload->live) /
-				       (double)(before - workload->live);
-	workload->live = live;
-	workload->most_live = max64(workload->most_live, live);
-	workload->old_collections++;
+
+	struct live_point size = { promotions_take_trace(workload->promotions, set), set->traced_ns,
+				   known_sum(live_set_strong(set), known_or(set->soft, 0)),
+				   known_or(set->humongous, 0) };
+
+	live_sizes_take(&workload->live_sizes, size);
 }
 
 static void take_concurrent(struct workload *workload, const struct collection *gc)
@@ -260,7 +314,7 @@ static void take_concurrent(struct workload *workload, const struct collection *
 	workload->cycles++;
 	workload->cycle_percent += percentage(gc->before.old, whole);
 	if (!has_regions(workload))
-		take_live(workload, gc->before.old, gc->after.old);
+		take_live(workload, &workload->left, true);
 }
 
 static void take_collection(struct workload *workload, const struct collection *gc,
@@ -271,10 +325,10 @@ static void take_collection(struct workload *workload, const struct collection *
 	if (!known(gc->before.eden) || !known(gc->after.old) || !known(gc->after.survivor))
 		return;
 	if (workload->is_mixing && gc->kind == GC_YOUNG)
-		take_live(workload, UNKNOWN,
-			  known_sum(workload->left.old, workload->left.survivor));
+		take_live(workload, &workload->left, true);
 	workload->is_mixing = gc->kind == GC_MIXED;
 
+	struct promoted_bytes promotion = { 0 };
 	bool is_new = !gc->follows || !workload->seen;
 	enum gc_interval_kind kind = kind_of(workload, gc, analysis);
 
@@ -284,19 +338,24 @@ static void take_collection(struct workload *workload, const struct collection *
 		begin_gc_interval(workload, gc);
 		take_sizes(workload, gc);
 	}
-	if (gc->outcome == OUTCOME_OK && known(gc->promoted))
-		take_survivors(workload, gc);
+	if (gc->outcome == OUTCOME_OK && (known(gc->promoted) || gc->kind == GC_MIXED))
+		promotion = take_survivors(workload, gc);
 	else
 		memset(workload->ages, 0, sizeof(workload->ages));
+	if (is_new && workload->promotions)
+		promotions_take(workload->promotions,
+				gc->kind == GC_YOUNG ? promotion : (struct promoted_bytes){ 0 },
+				workload->uptime_ns + known_or(gc->pause_ns, 0) / 2,
+				workload->allocated);
 	if (gc->kind == GC_FULL) {
-		take_live(workload, gc->before.old, gc->after.heap);
+		take_live(workload, &gc->after, false);
 		workload->full_ns += (double)known_or(gc->pause_ns, 0);
 		workload->full_bytes += (double)known_or(gc->after.heap, 0);
 	}
 	workload->interval.used = (float)(gc->after.old + gc->after.survivor +
 					  (gc->kind == GC_FULL ? known_or(gc->after.eden, 0) : 0));
-	workload->interval.live = known(workload->live) ? (float)workload->live : NAN;
-	workload->interval.old_collections = workload->old_collections;
+	workload->interval.humongous = (float)known_or(gc->after.humongous, 0);
+	workload->interval.survived = (float)gc->after.survivor;
 	workload->threshold = known_or(gc->threshold, workload->threshold);
 	workload->left = gc->after;
 	workload->interval.g1 = workload->g1.interval;
@@ -331,10 +390,15 @@ void workload_take(struct workload *workload, const struct observation *observat
 		start(workload);
 		break;
 	case OBSERVED_GC:
+		workload->uptime_ns = observation->uptime_ns;
 		if (!workload->seen)
 			workload->jvm = analysis->jvm;
 		if (!observation->is_prelude && traits_of(&workload->jvm)->copies_young)
 			take_collection(workload, &observation->gc, analysis);
+		break;
+	case OBSERVED_LIVE_SET:
+		if (!observation->is_prelude)
+			take_trace(workload, &observation->live_set);
 		break;
 	case OBSERVED_LOSS:
 		workload->left = unknown_spaces;

@@ -6,6 +6,8 @@
 #include "model/forecast/survival.h"
 #include "model/policy/settings.h"
 #include "model/tune/g1_workload.h"
+#include "model/tune/live_sizes.h"
+#include "model/tune/promotions.h"
 
 /* A longer run is downsampled in whole blocks of intervals, and `weight` grows to match. */
 #define MOST_INTERVALS 8192
@@ -20,20 +22,21 @@ enum gc_interval_kind {
 /* From one emptying of eden to the next. What was allocated in it is its cohort. */
 struct gc_interval {
 	enum gc_interval_kind kind;
+	double clock; /* at its end, counting the intervals that were not kept */
 	float allocated;
-	float direct;	   /* straight into old */
-	float from_eden;   /* its survivors, and those of `unseen` */
-	float unseen;	   /* older bytes, due for promotion, whose survival overflow hid */
+	float direct;	     /* straight into old */
+	float from_eden;     /* its survivors, and those of the ages whose rate overflow hid */
+	float entered[AGES]; /* the survivor space before its collection */
 	float rates[AGES]; /* of the bytes of each age, the share that survived it; NAN: not seen */
 	float copied;
 	float pause_ns;
 	float survivor;
 	float room; /* in the survivor space, less waste */
 	float heap;
-	float threshold; /* that was in force */
-	float used;	 /* afterwards */
-	float live;	 /* after the latest collection of old; NAN before the first */
-	int32_t old_collections;
+	float threshold;       /* that was in force */
+	float used;	       /* afterwards */
+	float survived;	       /* the part of `used` in the survivor space */
+	float humongous;       /* and in humongous regions */
 	int32_t young_cohorts; /* how many cohorts still had objects in young */
 	struct g1_interval g1;
 };
@@ -54,15 +57,15 @@ struct workload {
 	double overflow_capacity;
 	struct survival survival;
 	int64_t first_old;
+	int64_t first_humongous;
 	int64_t young_size; /* at its largest */
 	int64_t old_size;
 	int64_t eden_size;
 	int64_t survivor_size;
 
 	int32_t old_collections;
-	int64_t live;
-	int64_t most_live;
-	double kept_share; /* that stayed live, of old's growth between its last two */
+	struct live_sizes live_sizes;
+	struct promotions *promotions;
 	double full_ns;
 	double full_bytes;
 	double cycle_ns;      /* their pauses */
@@ -73,8 +76,11 @@ struct workload {
 	struct g1_workload g1;
 
 	/* How the latest collection left things. */
+	int64_t uptime_ns;
 	struct spaces left;
 	double ages[AGES];
+	float lengths[AGES];   /* of the cohort of each age */
+	double overflow_share; /* of eden, in the latest collection that showed it */
 	int64_t threshold;
 	bool is_mixing;
 	struct gc_interval interval;
