@@ -28,6 +28,8 @@ struct settings heap_flags_removed(const struct tuner *tuner, const struct setti
 		removed.initial_young = given.initial_young;
 		removed.max_young = given.max_young;
 	}
+	if (changes->young == DEFAULT_YOUNG)
+		removed.young = given.young;
 	if (known(changes->max_threshold)) {
 		removed.always_tenure = given.always_tenure;
 		removed.never_tenure = given.never_tenure;
@@ -51,6 +53,7 @@ struct settings heap_flags_after(const struct tuner *tuner, const struct candida
 		if (known(*settings_at(&removed, at)))
 			*settings_at(&flags, at) = UNKNOWN;
 	flags = settings_overlay(flags, *changes);
+	flags.young = flags.young == DEFAULT_YOUNG ? UNKNOWN : flags.young;
 	flags.max_heap = jvm->max_heap;
 	if (known(changes->initial_heap))
 		flags.initial_heap = jvm->max_heap;
@@ -70,4 +73,13 @@ struct settings heap_flags_after(const struct tuner *tuner, const struct candida
 	if (is_fixed_parallel)
 		flags.adaptive = 0;
 	return flags;
+}
+
+void heap_flags_name_collector(struct settings *flags, const struct tuner *tuner)
+{
+	const struct settings *run = &tuner->settings;
+
+	flags->use_serial = run->use_serial ?: UNKNOWN;
+	flags->use_parallel = run->use_parallel ?: UNKNOWN;
+	flags->use_g1 = run->use_g1 ?: UNKNOWN;
 }

@@ -13,3 +13,6 @@ struct settings heap_flags_after(const struct tuner *tuner, const struct candida
 
 /* The run's flags that `changes` replace with a flag of another name. */
 struct settings heap_flags_removed(const struct tuner *tuner, const struct settings *changes);
+
+/* For a run whose collector was the JVM's default. */
+void heap_flags_name_collector(struct settings *flags, const struct tuner *tuner);

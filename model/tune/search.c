@@ -4,15 +4,19 @@
 #include <math.h>
 
 #define ROUNDS 3
+/* Under the likeliest guess, and under each. */
 #define LEAST_GAIN 0.2
+#define LEAST_SURE_GAIN 0.1
 /* The least share of the cost that a change of flags must save. */
 #define LEAST_STEP 0.03
 /* Old keeps this much more than the live data, whose peaks may fall between its collections. */
 #define LIVE_MARGIN 1.35
 /* With less of the time in pauses, there is nothing to gain. */
 #define GOOD_PERCENT 1
-#define PAUSE_SHARE 0.05
-#define MOST_HEAP_GROWTH 8
+/* A worst pause below this varies more from run to run than with any flag. */
+#define GOOD_PAUSE_NS (10 * MILLISECOND)
+/* From about here, references take twice the bytes, and the run says nothing of that. */
+#define MOST_COMPRESSED_HEAP (31 * GB)
 /* What G1's old regions can take of the heap while young still has room. */
 #define G1_OLD_SHARE 0.6
 
@@ -22,6 +26,7 @@ struct search {
 	struct proposal *best;
 	double cost;
 	struct needs needs;
+	bool fixes_sizes; /* Parallel: with adaptive sizing turned off */
 };
 
 /* Against the unchanged flags under the same guess, so that the guess's own error cancels. */
@@ -39,13 +44,29 @@ static double ratio(const struct search *search, const struct what_if *what_if, 
 	return search->goal == GOAL_THROUGHPUT ? total : worst + 0.1 * total;
 }
 
+double search_gain(const struct tuner *tuner, const struct what_if *what_if, enum figure figure)
+{
+	double then = (double)tuner->unchanged.figures[figure].likely;
+	struct what_if observed;
+
+	/* Against the smaller baseline, so that the replay's own error does not count as a gain. */
+	what_if_observed(&observed, tuner);
+	then = fmin(then, (double)observed.figures[figure].likely);
+	return 1 - (double)what_if->figures[figure].likely / fmax(then, 1);
+}
+
+bool search_misses_failures(const struct tuner *tuner)
+{
+	return 2 * tuner->unexplained[FIGURE_FAILURES] > (double)tuner->workload->totals.failures;
+}
+
 static double old_of(const struct sizing *sizing)
 {
 	return traits_of(&sizing->jvm)->shares_regions ? G1_OLD_SHARE * (double)sizing->jvm.max_heap
 						       : (double)sizing->max_old;
 }
 
-static bool holds_live_data(const struct tuner *tuner, const struct candidate_heap *heap,
+bool search_holds_live_data(const struct tuner *tuner, const struct candidate_heap *heap,
 			    enum guess guess)
 {
 	double margin = LIVE_MARGIN * (traits_of(&tuner->workload->jvm)->has_free_lists ? 1.2 : 1);
@@ -80,6 +101,20 @@ static bool meets_needs(const struct tuner *tuner, const struct needs *needs,
 	       (!needs->larger_heap || now->jvm.max_heap > then->jvm.max_heap);
 }
 
+static bool keeps_room_in_old(const struct tuner *tuner, const struct candidate_heap *heap)
+{
+	const struct sizing *then = &tuner->recorded.sizing;
+	bool is_measured = tuner->lifetimes[GUESS_LIKELY].is_live_measured;
+
+	if (old_of(&heap->sizing) >= old_of(then))
+		return true;
+	/* Nothing says that live data which was never measured has stopped growing. */
+	if (!is_measured && heap->sizing.jvm.max_heap >= then->jvm.max_heap &&
+	    old_of(&heap->sizing) < old_of(then) / 3)
+		return false;
+	return search_holds_live_data(tuner, heap, is_measured ? GUESS_LIKELY : GUESS_LONG);
+}
+
 static void try(struct search *search, const struct settings *changes)
 {
 	const struct tuner *tuner = search->tuner;
@@ -89,16 +124,10 @@ static void try(struct search *search, const struct settings *changes)
 	double cost = 0;
 
 	if (tuner_heap(tuner, changes, &heap) ||
-	    !meets_needs(tuner, &search->needs, &heap.sizing) ||
-	    (heap.sizing.max_old < tuner->recorded.sizing.max_old &&
-	     !holds_live_data(tuner, &heap, GUESS_LIKELY)))
+	    !meets_needs(tuner, &search->needs, &heap.sizing) || !keeps_room_in_old(tuner, &heap))
 		return;
-	/* Nothing says that live data which was never measured has stopped growing. */
-	if (!tuner->workload->old_collections &&
-	    heap.sizing.jvm.max_heap >= tuner->settings.max_heap &&
-	    heap.sizing.max_old < tuner->recorded.sizing.max_old / 3)
-		return;
-	what_if_make(&what_if, tuner, &heap, 3 * then_ns);
+	what_if_make(&what_if, tuner, &heap,
+		     heap.sizing.jvm.max_heap < tuner->settings.max_heap ? INFINITY : 3 * then_ns);
 	for (enum guess guess = 0; guess < GUESSES; guess++)
 		cost += ratio(search, &what_if, guess) / GUESSES;
 	if (what_if.runs_out || cost > search->cost * (1 - LEAST_STEP))
@@ -108,18 +137,16 @@ static void try(struct search *search, const struct settings *changes)
 	search->best->what_if = what_if;
 }
 
-/* Sizes are only kept as asked for if the JVM does not resize. */
-static void set_heap(const struct tuner *tuner, struct settings *changes, int64_t heap)
+static void set_heap(const struct search *search, struct settings *changes, int64_t heap)
 {
 	changes->max_heap = changes->initial_heap = heap;
-	if (size_policy_is_on(&tuner->workload->jvm)) {
+	if (search->fixes_sizes) {
 		changes->adaptive = 0;
 		changes->survivor_ratio = known_or(changes->survivor_ratio, 6);
 	}
 }
 
-/* To two or three digits, as a person would write it. */
-static int64_t round_size(double bytes, int64_t least_step)
+int64_t search_round_size(double bytes, int64_t least_step)
 {
 	int64_t step = least_step;
 
@@ -138,6 +165,8 @@ static void vary(struct search *search, size_t offset, const int64_t *values, si
 		*settings_at(&changes, offset) = values[i];
 		if (offset == SETTING(cms_percent))
 			changes.cms_occupancy_only = 1;
+		if (offset == SETTING(g1_percent) && tuner_adapts_marking(search->tuner))
+			changes.g1_adaptive_percent = 0;
 		try(search, &changes);
 	}
 }
@@ -150,30 +179,52 @@ static void vary_young(struct search *search, int64_t heap)
 	static const int percents[] = { 33, 50, 20, 10, 5, 2, 42, 60, 70, 80 };
 	struct settings changes = search->best->changes;
 
-	set_heap(search->tuner, &changes, heap);
+	set_heap(search, &changes, heap);
 	for (size_t i = 0; i < COUNT(percents); i++) {
-		changes.young = round_size((double)heap * percents[i] / 100, MB);
+		changes.young = search_round_size((double)heap * percents[i] / 100, MB);
 		try(search, &changes);
 	}
 	changes.young = search->tuner->recorded.sizing.max_young;
 	try(search, &changes);
 }
 
-static void improve(struct search *search, int64_t heap)
+/* Each flag is tried only against what it is for, as G1's defaults suit loads that change. */
+static void improve_g1(struct search *search)
 {
 	const struct tuner *tuner = search->tuner;
-	const struct jvm_identity *jvm = &tuner->workload->jvm;
-	struct settings changes = search->best->changes;
-	int64_t region = jvm->region;
+	const struct workload *workload = tuner->workload;
+	const double *figures = search->best->what_if.guesses[GUESS_LIKELY].figures;
+	int64_t region = workload->jvm.region;
+	bool has_humongous = false;
 
-	set_heap(tuner, &changes, heap);
-	try(search, &changes);
-	if (traits_of(jvm)->shares_regions) {
-		VARY(search, region, min64(2 * region, 32 * MB), min64(4 * region, 32 * MB));
-		if (!tuner_adapts_marking(tuner))
-			VARY(search, g1_percent, 30, 60, 70);
-		return;
+	if (tuner_fixes_young(tuner))
+		VARY(search, young, DEFAULT_YOUNG);
+	if (search->goal == GOAL_PAUSE) {
+		VARY(search, pause_goal_ms, 100, 50, 30, 20, 10, 5);
+		VARY(search, g1_new_percent, 2, 1);
+	} else {
+		VARY(search, pause_goal_ms, 50, 100, 200, 500);
+		VARY(search, g1_new_percent, 20, 40);
 	}
+	if (figures[FIGURE_FAILURES] > 0 || figures[FIGURE_FULL] > 0) {
+		VARY(search, g1_reserve_percent, 15, 20, 25);
+		VARY(search, g1_percent, 35, 25);
+	}
+	for (int64_t at = 0; at < workload->count; at++)
+		has_humongous |= workload->intervals[at].kind == GC_INTERVAL_HUMONGOUS;
+	if (has_humongous)
+		VARY(search, region, min64(2 * region, 32 * MB), min64(4 * region, 32 * MB));
+}
+
+static void improve(struct search *search, int64_t heap)
+{
+	const struct jvm_identity *jvm = &search->tuner->workload->jvm;
+	struct settings changes = search->best->changes;
+
+	set_heap(search, &changes, heap);
+	try(search, &changes);
+	if (traits_of(jvm)->shares_regions)
+		return improve_g1(search);
 	vary_young(search, heap);
 	if (size_policy_is_on(jvm) && search->best->changes.adaptive)
 		return;
@@ -185,59 +236,85 @@ static void improve(struct search *search, int64_t heap)
 		VARY(search, cms_percent, 75, 60, 85);
 }
 
-static void propose_no_change(struct proposal *proposal, const struct tuner *tuner)
+void search_propose_no_change(struct proposal *proposal, const struct tuner *tuner)
 {
 	proposal->is_found = false;
 	settings_init(&proposal->changes);
 	proposal->what_if = tuner->unchanged;
 }
 
-/* Returns whether the best flags gain clearly, and lose under no guess. */
-static bool coordinate_descent(struct search *search, int64_t heap)
+static void coordinate_descent(struct search *search, int64_t heap)
 {
-	const struct what_if *best = &search->best->what_if;
 	double before = NAN;
 
 	for (int round = 0; round < ROUNDS && !(search->cost >= before); round++) {
 		before = search->cost;
 		improve(search, heap);
 	}
+}
 
-	bool is_clear = ratio(search, best, GUESS_LIKELY) <= 1 - LEAST_GAIN;
+/* Adaptive sizing follows a load that changes, so fixed sizes must beat it clearly. */
+static void descend(struct search *search, int64_t heap)
+{
+	struct proposal proposal = *search->best;
+	struct search fixed = { search->tuner, search->goal,  &proposal,
+				search->cost,  search->needs, .fixes_sizes = true };
 
-	/* A replay with the run's own flags may pause more than the run did. */
-	if (search->goal == GOAL_THROUGHPUT)
-		is_clear &= best->figures[FIGURE_PAUSE_NS].likely <
-			    search->tuner->workload->totals.pause_ns;
+	coordinate_descent(search, heap);
+	if (!size_policy_is_on(&search->tuner->workload->jvm))
+		return;
+	coordinate_descent(&fixed, heap);
+	if (fixed.cost < search->cost * (1 - LEAST_GAIN)) {
+		*search->best = proposal;
+		search->cost = fixed.cost;
+	}
+}
+
+static bool gains_clearly(const struct search *search)
+{
+	const struct tuner *tuner = search->tuner;
+	const struct what_if *best = &search->best->what_if;
+	bool is_clear = search_gain(tuner, best, goal_figure(search->goal)) >= LEAST_GAIN;
+
 	for (enum guess guess = 0; guess < GUESSES; guess++)
-		is_clear &= ratio(search, best, guess) <= 1;
+		is_clear &= ratio(search, best, guess) <= 1 - LEAST_SURE_GAIN;
+	/* Other flags may well make such failures worse, unless they leave old more room. */
+	if (search_misses_failures(tuner) && traits_of(&tuner->workload->jvm)->marks_concurrently)
+		is_clear &= old_of(&best->heap.sizing) > old_of(&tuner->recorded.sizing);
 	return is_clear;
 }
 
-static bool has_nothing_to_gain(const struct tuner *tuner)
+bool search_has_nothing_to_gain(const struct tuner *tuner, enum goal goal)
 {
-	return !tuner->workload->totals.failures &&
-	       totals_gc_percent(&tuner->workload->totals) < GOOD_PERCENT;
+	const struct totals *totals = &tuner->workload->totals;
+
+	return !totals->failures &&
+	       (goal == GOAL_PAUSE ? histogram_percentile(&totals->pauses, 100) < GOOD_PAUSE_NS
+				   : totals_gc_percent(totals) < GOOD_PERCENT);
+}
+
+static int64_t with_same_references(const struct tuner *tuner, int64_t heap)
+{
+	return tuner->settings.max_heap <= MOST_COMPRESSED_HEAP ? min64(heap, MOST_COMPRESSED_HEAP)
+								: heap;
 }
 
 void search_best(struct proposal *proposal, const struct tuner *tuner, enum goal goal,
 		 int64_t max_heap)
 {
-	int64_t heap = known_or(max_heap, tuner->settings.max_heap);
+	int64_t heap = with_same_references(tuner, known_or(max_heap, tuner->settings.max_heap));
 	bool must_shrink = heap < tuner->settings.max_heap;
 	struct search search = { tuner, goal, proposal, must_shrink ? INFINITY : 1 };
 
-	propose_no_change(proposal, tuner);
-	if (!must_shrink && goal == GOAL_THROUGHPUT && has_nothing_to_gain(tuner))
+	search_propose_no_change(proposal, tuner);
+	if (!must_shrink && search_has_nothing_to_gain(tuner, goal))
 		return;
 	if (must_shrink)
-		set_heap(tuner, &proposal->changes, heap);
-
-	bool is_clear = coordinate_descent(&search, heap);
-
-	proposal->is_found = must_shrink ? isfinite(search.cost) : is_clear;
+		set_heap(&search, &proposal->changes, heap);
+	descend(&search, heap);
+	proposal->is_found = must_shrink ? isfinite(search.cost) : gains_clearly(&search);
 	if (!proposal->is_found)
-		propose_no_change(proposal, tuner);
+		search_propose_no_change(proposal, tuner);
 }
 
 /* In the run's own heap if that will do; else in one of twice the size, or more if old needs it. */
@@ -245,9 +322,8 @@ void search_meeting(struct proposal *proposal, const struct tuner *tuner, struct
 {
 	const struct sizing *then = &tuner->recorded.sizing;
 	double for_old = (double)needs.old_bytes * (double)then->jvm.max_heap / old_of(then);
-	const int64_t heaps[] = { tuner->settings.max_heap,
-				  round_size(fmax(2.0 * (double)then->jvm.max_heap, for_old),
-					     2 * MB) };
+	int64_t larger = search_round_size(fmax(2.0 * (double)then->jvm.max_heap, for_old), 2 * MB);
+	const int64_t heaps[] = { tuner->settings.max_heap, with_same_references(tuner, larger) };
 
 	/* Where the best flags of all meet the needs, advice gives the same ones as tune. */
 	if (!needs.larger_heap) {
@@ -256,75 +332,17 @@ void search_meeting(struct proposal *proposal, const struct tuner *tuner, struct
 		    meets_needs(tuner, &needs, &proposal->what_if.heap.sizing))
 			return;
 	}
-	propose_no_change(proposal, tuner);
-	for (size_t i = 0; i < COUNT(heaps) && !has_nothing_to_gain(tuner); i++) {
+	search_propose_no_change(proposal, tuner);
+	for (size_t i = 0; i < COUNT(heaps) && !search_has_nothing_to_gain(tuner, GOAL_THROUGHPUT);
+	     i++) {
 		struct search search = { tuner, GOAL_THROUGHPUT, proposal, INFINITY, needs };
 
 		if (i || !has_regions(tuner->workload))
-			set_heap(tuner, &proposal->changes, heaps[i]);
-		proposal->is_found = coordinate_descent(&search, heaps[i]);
+			set_heap(&search, &proposal->changes, heaps[i]);
+		descend(&search, heaps[i]);
+		proposal->is_found = isfinite(search.cost) && gains_clearly(&search);
 		if (proposal->is_found)
 			return;
-		propose_no_change(proposal, tuner);
+		search_propose_no_change(proposal, tuner);
 	}
-}
-
-/* With the pause time at the top of its range. */
-static bool runs_well(struct proposal *proposal, const struct tuner *tuner)
-{
-	const struct totals *totals = &tuner->workload->totals;
-	double own_ns = (double)(totals_elapsed_ns(totals) - totals->pause_ns);
-	double most_ns = fmax(own_ns * PAUSE_SHARE, (double)totals->pause_ns);
-	struct candidate_heap heap;
-	const struct range *figures = proposal->what_if.figures;
-
-	if (tuner_heap(tuner, &proposal->changes, &heap) ||
-	    !holds_live_data(tuner, &heap, GUESS_LONG))
-		return false;
-	what_if_make(&proposal->what_if, tuner, &heap, most_ns);
-	return !proposal->what_if.runs_out && !figures[FIGURE_FAILURES].high &&
-	       (double)figures[FIGURE_PAUSE_NS].high <= most_ns;
-}
-
-static bool fits(struct proposal *proposal, const struct tuner *tuner, int64_t heap)
-{
-	static const int percents[] = { 33, 50, 20, 10 };
-
-	settings_init(&proposal->changes);
-	set_heap(tuner, &proposal->changes, heap);
-	if (has_regions(tuner->workload))
-		return runs_well(proposal, tuner);
-	for (size_t i = 0; i < COUNT(percents); i++) {
-		proposal->changes.young = round_size((double)heap * percents[i] / 100, MB);
-		if (runs_well(proposal, tuner))
-			return true;
-	}
-	return false;
-}
-
-void search_smallest(struct proposal *proposal, const struct tuner *tuner)
-{
-	const struct totals *totals = &tuner->workload->totals;
-	int64_t now = tuner->settings.max_heap;
-	bool ran_well = !totals->failures && !totals->out_of_memory;
-	int64_t heap = round_size(
-		fmax(LIVE_MARGIN * tuner->lifetimes[GUESS_LONG].most_live, 16 * MB), 2 * MB);
-
-	for (; heap < (ran_well ? now : MOST_HEAP_GROWTH * now);
-	     heap = round_size((double)heap * 1.1, 2 * MB)) {
-		proposal->is_found = fits(proposal, tuner, heap);
-		if (proposal->is_found)
-			return;
-	}
-	propose_no_change(proposal, tuner);
-	proposal->is_found = ran_well;
-}
-
-int64_t search_container(const struct tuner *tuner, int64_t heap)
-{
-	int64_t outside = tuner->workload->outside;
-
-	/* The collector's own tables grow with the heap, and the rest has peaks between samples. */
-	return known(outside) ? round_size(1.06 * (double)heap + 1.25 * (double)outside, 8 * MB)
-			      : UNKNOWN;
 }

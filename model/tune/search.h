@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Looks for better flags, and for the smallest heap that will do. */
+/* Looks for better flags. */
 #pragma once
 
 #include "model/tune/what_if.h"
@@ -23,15 +23,32 @@ struct proposal {
 	struct what_if what_if;	 /* if none is found, of those */
 };
 
-/* Proposes only a clear gain that loses under no guess. An UNKNOWN `max_heap` is the run's. */
+void search_propose_no_change(struct proposal *proposal, const struct tuner *tuner);
+
+/* Proposes only a clear gain that holds under each guess. An UNKNOWN `max_heap` is the run's. */
 void search_best(struct proposal *proposal, const struct tuner *tuner, enum goal goal,
 		 int64_t max_heap);
 
 /* The same for the least time in pauses, among the flags that meet `needs`. */
 void search_meeting(struct proposal *proposal, const struct tuner *tuner, struct needs needs);
 
-/* No failure, and under a twentieth of the time in pauses, or no more than the run spent. */
-void search_smallest(struct proposal *proposal, const struct tuner *tuner);
+/* The share of a figure that other flags save, at the likeliest. A loss is negative. */
+double search_gain(const struct tuner *tuner, const struct what_if *what_if, enum figure figure);
 
-/* The memory limit for a heap of that size, or UNKNOWN if the source shows only the heap. */
-int64_t search_container(const struct tuner *tuner, int64_t heap);
+/* Whether the run's pauses are too short or too rare for other flags to matter. */
+bool search_has_nothing_to_gain(const struct tuner *tuner, enum goal goal);
+
+/* Whether the run had failures, most of which a replay with its own flags does not have. */
+bool search_misses_failures(const struct tuner *tuner);
+
+/* With a margin for peaks between measurements, and for what the collector needs to work. */
+bool search_holds_live_data(const struct tuner *tuner, const struct candidate_heap *heap,
+			    enum guess guess);
+
+/* Up to two or three digits, as a person would write it. */
+int64_t search_round_size(double bytes, int64_t least_step);
+
+static inline enum figure goal_figure(enum goal goal)
+{
+	return goal == GOAL_PAUSE ? FIGURE_WORST_NS : FIGURE_PAUSE_NS;
+}

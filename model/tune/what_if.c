@@ -51,6 +51,13 @@ bool tuner_adapts_marking(const struct tuner *tuner)
 	       tuner->workload->flags.g1_adaptive_percent;
 }
 
+bool tuner_fixes_young(const struct tuner *tuner)
+{
+	const struct settings *run = &tuner->settings;
+
+	return known(run->young) || known(run->max_young) || known(run->new_ratio);
+}
+
 const char *tuner_heap(const struct tuner *tuner, const struct settings *changes,
 		       struct candidate_heap *heap)
 {
@@ -60,6 +67,9 @@ const char *tuner_heap(const struct tuner *tuner, const struct settings *changes
 
 	if (known(changes->new_ratio) || known(changes->max_young))
 		settings.young = changes->young;
+	if (changes->young == DEFAULT_YOUNG)
+		settings.young = settings.initial_young = settings.max_young = settings.new_ratio =
+			UNKNOWN;
 	if (!has_regions(tuner->workload))
 		settings.initial_heap = UNKNOWN;
 	else if (!known(changes->initial_heap))

@@ -5,6 +5,8 @@
 #include "model/tune/replay.h"
 
 #define LEAST_INTERVALS 10
+/* As a change of -Xmn, it leaves the size of young to G1. */
+#define DEFAULT_YOUNG 0
 /* How far young may be from the run's, as a factor. */
 #define MOST_SHRINKING 16
 #define MOST_GROWTH 128
@@ -51,6 +53,9 @@ void tuner_close(struct tuner *tuner);
 
 /* Whether G1 moved its marking threshold by itself. */
 bool tuner_adapts_marking(const struct tuner *tuner);
+
+/* Whether a flag bounded the size of G1's young generation. */
+bool tuner_fixes_young(const struct tuner *tuner);
 
 /* The run's own heap, with what `changes` sets. */
 const char *tuner_heap(const struct tuner *tuner, const struct settings *changes,

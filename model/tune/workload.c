@@ -420,4 +420,5 @@ void workload_take(struct workload *workload, const struct observation *observat
 	default:
 		break;
 	}
+	deployment_take(&workload->deployment, observation);
 }

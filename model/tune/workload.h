@@ -5,6 +5,7 @@
 #include "model/analysis/analysis.h"
 #include "model/forecast/survival.h"
 #include "model/policy/settings.h"
+#include "model/tune/deployment.h"
 #include "model/tune/g1_workload.h"
 #include "model/tune/live_sizes.h"
 #include "model/tune/promotions.h"
@@ -44,6 +45,7 @@ struct gc_interval {
 struct workload {
 	struct jvm_identity jvm;
 	struct settings flags; /* that somebody chose, where the source tells */
+	struct deployment deployment;
 	struct totals totals;
 	struct gc_interval *intervals;
 	int64_t count;

@@ -4,7 +4,7 @@
 #include <ctype.h>
 
 #include "user/output/field_macros.h"
-#include "user/output/what_if_text.h"
+#include "user/output/what_if_advice.h"
 #include "user/output/wording.h"
 
 static const struct finding_text *text_of(enum finding_id id)

@@ -1,0 +1,36 @@
+/* SPDX-License-Identifier: MIT */
+/* Whether a run's live data was measured and has settled, so that a heap can be sized for it. */
+#pragma once
+
+#include "model/analysis/report_state.h"
+
+enum live_state {
+	LIVE_STEADY,
+	LIVE_UNMEASURED,
+	LIVE_OUTDATED, /* measured only once or early, and old has risen */
+	LIVE_RISING,
+	LIVE_LEAKS,
+	LIVE_EXCEEDS_HEAP, /* the JVM ran out of memory */
+};
+
+struct live_verdict {
+	enum live_state state;
+	int64_t most;	      /* that a trace or a full collection found, or UNKNOWN */
+	struct growth growth; /* of live data that rises or leaks */
+};
+
+struct live_trend {
+	struct trend sizes;
+	int64_t most;
+};
+
+static inline bool live_trend_rises(enum live_state state)
+{
+	return state == LIVE_RISING || state == LIVE_LEAKS;
+}
+
+/* Keeps the sizes that traces and full collections found. A JVM starts it afresh. */
+void live_trend_take(struct live_trend *trend, const struct observation *observation);
+
+struct live_verdict live_trend_judge(const struct live_trend *trend,
+				     const struct report_state *report);
