@@ -2,6 +2,7 @@
 #include "model/policy/parallel_policy.h"
 
 #include "model/policy/average.h"
+#include "model/policy/release.h"
 
 /* HotSpot's defaults, for flags that hardly anybody sets. */
 #define TIME_WEIGHT 25	       /* AdaptiveTimeWeight */
@@ -31,8 +32,6 @@ struct parallel_policy parallel_policy_start(const struct sizing *sizing)
 		.young = parallel_young_start(sizes),
 		.old_capacity = sizing->initial_old,
 		.threshold = sizing->settings.initial_threshold,
-		.least_young = sizing->initial_young,
-		.least_old = sizing->initial_old,
 		.wanted = sizes,
 		.wanted_old_free = min64(sizes.eden, sizing->initial_old),
 		.minor = costs,
@@ -128,11 +127,9 @@ static void adapt_survivors(struct parallel_policy *policy, bool has_overflowed)
 
 static void resize_young(struct parallel_policy *policy, const struct parallel_collection *gc)
 {
-	parallel_young_commit(&policy->young, policy->sizing, policy->least_young, policy->wanted,
-			      gc->from);
+	parallel_young_commit(&policy->young, policy->sizing, policy->wanted, gc->from);
 	if (!gc->eden)
-		parallel_young_arrange(&policy->young, policy->sizing, policy->least_young,
-				       policy->wanted, gc->from);
+		parallel_young_arrange(&policy->young, policy->sizing, policy->wanted, gc->from);
 }
 
 void parallel_after_young(struct parallel_policy *policy, const struct parallel_collection *gc)
@@ -166,7 +163,9 @@ static void adapt_old(struct parallel_policy *policy, const struct parallel_coll
 	policy->wanted_old_free =
 		min64(adapted(policy, &policy->major, policy->wanted_old_free, gc->end_ns),
 		      round_down(limit, sizing->alignment));
-	policy->old_capacity = policy->least_old;
+	policy->old_capacity = release_has(sizing->jvm.jdk, PARALLEL_SHRINKS_BELOW_XMS)
+				       ? sizing->alignment
+				       : sizing->initial_old;
 	parallel_expand_old(policy, gc->old + policy->wanted_old_free + gc->padded_promotion);
 	if (policy->major.cost.count % OLD_HALF_LIFE == 0)
 		policy->major.supplement /= 2;

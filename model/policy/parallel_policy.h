@@ -21,10 +21,6 @@ struct parallel_policy {
 	int64_t old_capacity;
 	int64_t threshold;
 
-	/* What the generations may shrink to */
-	int64_t least_young;
-	int64_t least_old;
-
 	struct young_sizes wanted;
 	int64_t wanted_old_free;
 	struct collection_costs minor;

@@ -29,19 +29,20 @@ static int64_t lowest_end(const struct sizing *sizing, struct survivor_space spa
 	return space.start + round_up(max64(used, 1), sizing->alignment);
 }
 
-void parallel_young_commit(struct parallel_young *young, const struct sizing *sizing, int64_t least,
+void parallel_young_commit(struct parallel_young *young, const struct sizing *sizing,
 			   struct young_sizes wanted, int64_t from_used)
 {
 	bool from_is_upper = young->from.start > young->to.start;
 	struct survivor_space *upper = from_is_upper ? &young->from : &young->to;
+	int64_t least = max64(sizing->initial_young,
+			      lowest_end(sizing, *upper, from_is_upper ? from_used : 0));
 
-	least = max64(least, lowest_end(sizing, *upper, from_is_upper ? from_used : 0));
 	young->committed = min64(max64(total_of(wanted), least), sizing->max_young);
 	upper->end = min64(upper->end, young->committed);
 }
 
 void parallel_young_arrange(struct parallel_young *young, const struct sizing *sizing,
-			    int64_t least, struct young_sizes wanted, int64_t from_used)
+			    struct young_sizes wanted, int64_t from_used)
 {
 	struct survivor_space *from = &young->from;
 	struct survivor_space *to = &young->to;
@@ -64,5 +65,5 @@ void parallel_young_arrange(struct parallel_young *young, const struct sizing *s
 	int64_t room = min64(from->start, to->start);
 
 	/* Eden takes up what young has only because it may not shrink. */
-	young->eden = total_of(wanted) <= least ? room : min64(wanted.eden, room);
+	young->eden = total_of(wanted) <= sizing->initial_young ? room : min64(wanted.eden, room);
 }

@@ -34,10 +34,10 @@ static inline int64_t survivor_capacity(struct survivor_space space)
 struct parallel_young parallel_young_start(struct young_sizes sizes);
 void parallel_young_swap(struct parallel_young *young);
 
-/* Commits or gives back memory for the wanted sizes, between `least` and the largest young. */
-void parallel_young_commit(struct parallel_young *young, const struct sizing *sizing, int64_t least,
+/* Commits or gives back memory for the wanted sizes, between the first and the largest young. */
+void parallel_young_commit(struct parallel_young *young, const struct sizing *sizing,
 			   struct young_sizes wanted, int64_t from_used);
 
 /* Moves an empty eden and to-space as near to the wanted sizes as from-space lets them. */
 void parallel_young_arrange(struct parallel_young *young, const struct sizing *sizing,
-			    int64_t least, struct young_sizes wanted, int64_t from_used);
+			    struct young_sizes wanted, int64_t from_used);

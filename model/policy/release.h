@@ -34,6 +34,8 @@ enum trait {
 	 * MarkSweepDeadRatio is 1. Later the prefix takes in as much dead space as that flag allows.
 	 */
 	PARALLEL_WEIGHS_PREFIX,
+	/* Parallel may shrink old below its share of -Xms. Seen on 11, and not on 8 or 17. */
+	PARALLEL_SHRINKS_BELOW_XMS,
 	/* G1's pools count survivors in whole regions, and take the difference out of old. */
 	G1_SURVIVORS_IN_REGIONS,
 	/* G1's region allocators keep no statistics of their own. */

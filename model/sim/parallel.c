@@ -6,6 +6,7 @@
 #include "model/sim/generations.h"
 
 /* Adaptive sizing goes by times. These are typical of a program that does nothing but allocate. */
+#define START_NS 100e6
 #define ALLOCATION_NS_A_BYTE 0.25
 #define YOUNG_NS 330e3
 #define YOUNG_NS_A_BYTE 0.11
@@ -49,6 +50,7 @@ static void follow_policy(struct parallel_heap *parallel)
 static bool init(struct heap *heap)
 {
 	parallel_of(heap)->policy = parallel_policy_start(&heap->sizing);
+	parallel_of(heap)->now_ns = START_NS;
 	follow_policy(parallel_of(heap));
 	return true;
 }
