@@ -5,9 +5,8 @@
 #include "model/policy/parallel_prefix.h"
 #include "model/sim/generations.h"
 
-/* Adaptive sizing goes by times. These are typical of a program that does nothing but allocate. */
+/* Adaptive sizing goes by times. These are typical of a small program on one worker. */
 #define START_NS 100e6
-#define ALLOCATION_NS_A_BYTE 0.25
 #define YOUNG_NS 330e3
 #define YOUNG_NS_A_BYTE 0.11
 #define FULL_NS 2200e3
@@ -252,13 +251,21 @@ static void collect_both(struct parallel_heap *parallel, const char *cause, bool
 	collect_full(parallel, cause, is_maximal);
 }
 
+static void take_time(struct parallel_heap *parallel, struct batch allocated)
+{
+	int64_t rate = parallel->gens.heap.sizing.settings.allocation_rate;
+
+	if (rate > 0)
+		parallel->now_ns += (double)batch_bytes(allocated) * SECOND / (double)rate;
+}
+
 static int64_t place_in_eden(struct parallel_heap *parallel, struct batch batch)
 {
 	struct heap *heap = &parallel->gens.heap;
 
 	batch.count = generations_put(&parallel->gens, IN_EDEN, batch, false);
 	batches_add(heap, &heap->young, batch);
-	parallel->now_ns += ALLOCATION_NS_A_BYTE * (double)batch_bytes(batch);
+	take_time(parallel, batch);
 	return batch.count;
 }
 
@@ -271,7 +278,7 @@ static int64_t place_in_old(struct parallel_heap *parallel, struct batch batch, 
 	list_old(&gens->heap, batch);
 	sim_event_move(&gens->heap, generations_direct_rule(gens, batch.size) ?: MOVE_HEAP_TIGHT,
 		       batch, gens->capacity[IN_EDEN]);
-	parallel->now_ns += ALLOCATION_NS_A_BYTE * (double)batch_bytes(batch);
+	take_time(parallel, batch);
 	return batch.count;
 }
 
