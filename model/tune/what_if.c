@@ -70,7 +70,8 @@ const char *tuner_heap(const struct tuner *tuner, const struct settings *changes
 	if (changes->young == DEFAULT_YOUNG)
 		settings.young = settings.initial_young = settings.max_young = settings.new_ratio =
 			UNKNOWN;
-	if (!has_regions(tuner->workload))
+	if (!has_regions(tuner->workload) &&
+	    !(size_policy_is_on(&tuner->workload->jvm) && settings.adaptive))
 		settings.initial_heap = UNKNOWN;
 	else if (!known(changes->initial_heap))
 		settings.initial_heap = min64(settings.initial_heap, settings.max_heap);

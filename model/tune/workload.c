@@ -25,7 +25,7 @@ static void start(struct workload *workload)
 	workload->promotions = calloc(1, sizeof(*workload->promotions));
 	if (workload->promotions)
 		workload->intervals = malloc(MOST_INTERVALS * sizeof(*workload->intervals));
-	workload->outside = workload->memory_limit = workload->threshold = UNKNOWN;
+	workload->threshold = UNKNOWN;
 	workload->left = unknown_spaces;
 	settings_init(&workload->flags);
 }
@@ -406,12 +406,6 @@ void workload_take(struct workload *workload, const struct observation *observat
 		break;
 	case OBSERVED_FLAG:
 		take_flag(workload, &observation->flag);
-		break;
-	case OBSERVED_SAMPLE:
-		workload->outside =
-			max64(workload->outside, known_excess(observation->sample.resident,
-							      observation->sample.resident_heap));
-		workload->memory_limit = observation->sample.limits.memory_limit;
 		break;
 	case OBSERVED_END:
 		workload->jvm = analysis->jvm;

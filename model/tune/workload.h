@@ -73,8 +73,6 @@ struct workload {
 	double cycle_ns;      /* their pauses */
 	double cycle_percent; /* summed, of old or of G1's heap */
 	int64_t cycles;
-	int64_t outside; /* the most resident memory beside the heap, or UNKNOWN */
-	int64_t memory_limit;
 	struct g1_workload g1;
 
 	/* How the latest collection left things. */

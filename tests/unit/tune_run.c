@@ -13,6 +13,7 @@ struct workload workload;
 struct tuner tuner;
 static int64_t uptime_ns;
 bool starts_small;
+void (*after_collection)(const struct observation *gc);
 
 static void take(void *context, const struct observation *observation)
 {
@@ -35,6 +36,8 @@ static void take(void *context, const struct observation *observation)
 	timed.uptime_ns = uptime_ns;
 	analysis_take(&analysis, &timed);
 	workload_take(&workload, &timed, &analysis);
+	if (timed.type == OBSERVED_GC && after_collection)
+		after_collection(&timed);
 }
 
 void finish(void)
@@ -61,12 +64,13 @@ void take_run(const char *flags, const char *steps)
 	source->close(source);
 	fclose(file);
 	starts_small = false;
+	after_collection = NULL;
 }
 
 void record(const char *flags, const char *steps)
 {
 	take_run(flags, steps);
-	assert_null(tuner_open(&tuner, &workload));
+	assert_string_equal(tuner_open(&tuner, &workload) ?: "", "");
 }
 
 struct what_if what_if_with(const struct settings *changes)

@@ -20,6 +20,8 @@ extern struct workload workload;
 extern struct tuner tuner;
 /* The next run's first collections are in a heap of half the size. */
 extern bool starts_small;
+/* Called in the next run, once the workload has taken each collection. */
+extern void (*after_collection)(const struct observation *gc);
 
 /* A scenario's steps on JDK 11, with a heap of 96M unless the flags set another. */
 void take_run(const char *flags, const char *steps);
