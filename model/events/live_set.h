@@ -23,7 +23,7 @@ struct promoted_cohort {
 
 /* It is stamped when it is sent, which may be many collections after `traced_ns`. */
 struct live_set {
-	int64_t traced_ns;   /* the uptime that it holds for: when the last object was read */
+	int64_t traced_ns;   /* the uptime that it holds for */
 	int64_t duration_ns; /* of the reading */
 	int64_t cpu_ns;	     /* since the live set before */
 	bool is_partial; /* then it has only `why`: every size is unknown, and no list is filled */

@@ -41,7 +41,7 @@ struct graph {
 	struct roots roots;
 	struct heap_reading reading;
 	int64_t epoch;	     /* of a JVM's heap: the `moves` at which its objects lay there */
-	int64_t epoch_ns;    /* when the last of them was read, on the monotonic clock */
+	int64_t epoch_ns;    /* a time in it, on the monotonic clock */
 	uint32_t node_count; /* once it is finished. Nodes are numbered by address. */
 	struct graph_store *store;
 };

@@ -3,9 +3,11 @@
 #include "user/cmd/record.h"
 
 #include <fcntl.h>
+#include <limits.h>
 #include <signal.h>
 
 #include "user/util/system.h"
+#include "user/util/text.h"
 
 #define BUSIEST_THREADS 5
 #define SAMPLE_INTERVAL_NS (10 * SECOND)
@@ -38,6 +40,8 @@ struct recording {
 	struct fault fault;
 	int64_t count;
 	bool done;
+	bool has_live_set;
+	char why_partial[sizeof(((struct live_set *)0)->why)]; /* of the last trace */
 };
 
 static void take(void *context, const struct observation *observation)
@@ -52,6 +56,11 @@ static void take(void *context, const struct observation *observation)
 		recorder_take(state->recorder, observation);
 	if (observation->type == OBSERVED_GC && !observation->is_prelude)
 		state->done |= !--state->count;
+	if (observation->type == OBSERVED_LIVE_SET) {
+		state->has_live_set |= !observation->live_set.is_partial;
+		text_inert(state->why_partial, sizeof(state->why_partial),
+			   observation->live_set.why, INT_MAX);
+	}
 }
 
 static int tick(void *context, struct fault *fault)
@@ -80,6 +89,10 @@ static int record(struct common_options *options, const struct recorder_options 
 
 	if (state.recorder)
 		state.error = recorder_close(state.recorder, &state.fault);
+	if (status >= 0 && options->source.needs_live_set && !state.has_live_set)
+		fprintf(stderr, "The recording has no live size: %s.\n",
+			*state.why_partial ? state.why_partial
+					   : "only a running JVM can be traced");
 	if (status < 0 || !state.error)
 		return status;
 	*fault = state.fault;

@@ -7,7 +7,7 @@
 
 /*
  * Its command line is this word and the JVM's pid. Each of its messages is a struct live_set, with
- * times on the monotonic clock.
+ * times on the monotonic clock. For an old gen with free lists, no cohort has `promoted`.
  */
 #define LIVE_SET_WORKER_COMMAND "live-set-worker"
 

@@ -14,3 +14,6 @@ void live_sets_close(struct live_sets *sets);
 
 /* Never waits. Whenever the source is pumped, and always on the same thread. */
 void live_sets_pump(struct live_sets *sets);
+
+/* Each OBSERVED_GC. Only from these is it known how much CMS promoted. */
+void live_sets_take_collection(struct live_sets *sets, const struct observation *observation);

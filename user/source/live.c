@@ -49,6 +49,8 @@ static void take_from_collector(void *context, const struct observation *observa
 {
 	const struct live *live = context;
 
+	if (live->live_sets && observation->type == OBSERVED_GC)
+		live_sets_take_collection(live->live_sets, observation);
 	if (!live->looker || observation->type != OBSERVED_GC) {
 		send(live, observation);
 		return;

@@ -3,58 +3,37 @@
 
 #include "model/graph/graph_walk.h"
 #include "model/graph/reach.h"
-#include "user/heap/layout.h"
 
 /* A cohort has one step, and one more for each so many newer ones. */
 #define STEPS_TO_WIDEN 4
-#define KEPT_STEPS 4096
 
 struct summing {
 	struct live_set *set;
 	const struct graph *graph;
-	int64_t region;	     /* G1's; else 0 */
-	struct extent young; /* of the others */
-	struct old_past past;
+	struct heap_division division;
+	const struct old_past *past;
 	int64_t *alive; /* in each span */
 	size_t span;	/* the first that may hold the next object */
 };
-
-static bool is_in_place(const struct summing *summing, const struct old_span *span)
-{
-	return span->freed > summing->graph->epoch;
-}
-
-/* Objects come in the order of their addresses. Returns whether a span has this one. */
-static bool add_to_span(struct summing *summing, uint64_t address, int64_t bytes)
-{
-	for (; summing->span < summing->past.spans.count; summing->span++) {
-		const struct old_span *span = &summing->past.spans.items[summing->span];
-
-		if (!is_in_place(summing, span) || span->range.end <= address)
-			continue;
-		if (span->range.start > address)
-			return false;
-		summing->alive[summing->span] += bytes;
-		return true;
-	}
-	return false;
-}
 
 static void add_object(struct summing *summing, const struct graph_object *object, enum reach reach)
 {
 	struct live_set *set = summing->set;
 	uint64_t address = object->address;
 	int64_t bytes = java_classes_size(&summing->graph->classes, object->class, object->length);
-	bool is_in_span = add_to_span(summing, address, bytes);
-	bool is_old = summing->region
-			      ? is_in_span
-			      : address < summing->young.bottom || address >= summing->young.end;
+	bool is_in_span =
+		old_past_seek(summing->past, &summing->span, summing->graph->epoch, address);
+	bool is_old = summing->division.region ? is_in_span
+					       : address < summing->division.young.bottom ||
+							 address >= summing->division.young.end;
 
+	if (is_in_span)
+		summing->alive[summing->span] += bytes;
 	if (reach == REACH_SOFT) {
 		set->soft += bytes;
 	} else if (is_old) {
 		set->old += bytes;
-	} else if (summing->region && bytes > summing->region / 2) {
+	} else if (summing->division.region && bytes > summing->division.region / 2) {
 		set->humongous += bytes;
 		set->humongous_objects++;
 		set->largest_humongous = max64(set->largest_humongous, bytes);
@@ -92,20 +71,21 @@ static int add_objects(struct summing *summing)
 /* Regions are aligned to their size. */
 static void count_regions(const struct summing *summing)
 {
-	const struct old_span *spans = summing->past.spans.items;
+	const struct old_span *spans = summing->past->spans.items;
 
-	for (size_t i = 0; i < summing->past.spans.count;) {
-		uint64_t region = spans[i].range.start / summing->region;
+	for (size_t i = 0; i < summing->past->spans.count;) {
+		uint64_t region = spans[i].range.start / summing->division.region;
 		int64_t alive = UNKNOWN;
 
-		for (; i < summing->past.spans.count &&
-		       spans[i].range.start / summing->region == region;
+		for (; i < summing->past->spans.count &&
+		       spans[i].range.start / summing->division.region == region;
 		     i++)
-			if (is_in_place(summing, &spans[i]))
+			if (spans[i].freed > summing->graph->epoch)
 				alive = known_or(alive, 0) + summing->alive[i];
 		if (known(alive))
-			summing->set->regions[min64(alive * LIVENESS_BINS / summing->region,
-						    LIVENESS_BINS - 1)]++;
+			summing->set
+				->regions[min64(alive * LIVENESS_BINS / summing->division.region,
+						LIVENESS_BINS - 1)]++;
 	}
 }
 
@@ -123,17 +103,17 @@ static const struct old_step *step_ending_in(const struct old_past *past, int64_
 		       compare_epoch);
 }
 
-/* Sets the cohorts' times, and each step's cohort. Returns the number of steps that get none. */
-static size_t form_cohorts(const struct summing *summing, struct promoted_cohort **of_step)
+/* Sets the cohorts' times, and each step's cohort. */
+static void form_cohorts(const struct summing *summing, struct promoted_cohort **of_step)
 {
 	struct promoted_cohort *cohorts = summing->set->cohorts;
-	size_t left = summing->past.steps.count;
+	size_t left = summing->past->steps.count;
 	int count = 0;
 
-	for (int taken = 0, next = 0; left && taken < KEPT_STEPS; left--) {
-		const struct old_step *step = &summing->past.steps.items[left - 1];
+	for (int taken = 0, next = 0; left; left--) {
+		const struct old_step *step = &summing->past->steps.items[left - 1];
 
-		if (step->is_full)
+		if (step->voids_past)
 			break;
 		if (step->is_moving)
 			continue;
@@ -145,19 +125,16 @@ static size_t form_cohorts(const struct summing *summing, struct promoted_cohort
 		cohorts[count - 1].from_ns = step->from_ns;
 		of_step[left - 1] = &cohorts[count - 1];
 	}
-	return left;
 }
 
-static int sum_cohorts(const struct summing *summing, struct old_history *history)
+static int sum_cohorts(const struct summing *summing)
 {
-	const struct old_past *past = &summing->past;
+	const struct old_past *past = summing->past;
 	struct promoted_cohort **of_step = calloc(past->steps.count, sizeof(void *));
 
 	if (!of_step)
 		return -ENOMEM;
-
-	size_t left = form_cohorts(summing, of_step);
-
+	form_cohorts(summing, of_step);
 	for (size_t i = 0; i < past->spans.count; i++) {
 		const struct old_span *span = &past->spans.items[i];
 		const struct old_step *step = step_ending_in(past, span->filled);
@@ -173,30 +150,21 @@ static int sum_cohorts(const struct summing *summing, struct old_history *histor
 			cohort->evacuated += bytes;
 	}
 	free(of_step);
-	if (left)
-		old_history_forget(history, past->steps.items[left - 1].to);
 	return 0;
 }
 
-int live_sizes_sum(struct live_set *set, const struct graph *graph, const struct jvm *jvm,
-		   struct old_history *history)
+int live_sizes_sum(struct live_set *set, const struct graph *graph, struct heap_division division,
+		   const struct old_past *past)
 {
-	struct summing summing = { set, graph };
-	int error = history ? old_history_copy(history, graph->epoch, &summing.past) : 0;
+	struct summing summing = { set, graph, division, past,
+				   calloc(past->spans.count + 1, sizeof(int64_t)) };
+	int error = summing.alive ? add_objects(&summing) : -ENOMEM;
 
-	if (traits_of(&jvm->identity)->shares_regions)
-		summing.region = jvm->identity.region;
-	else
-		summing.young = heap_layout_young_range(jvm);
-	summing.alive = calloc(summing.past.spans.count + 1, sizeof(*summing.alive));
-	error = error ?: summing.alive ? add_objects(&summing) : -ENOMEM;
-	if (!error && summing.region)
+	if (!error && division.region)
 		count_regions(&summing);
-	if (!error && summing.past.steps.count)
-		error = sum_cohorts(&summing, history);
+	if (!error && past->steps.count)
+		error = sum_cohorts(&summing);
 	set->used = graph->reading.used;
 	free(summing.alive);
-	free(summing.past.spans.items);
-	free(summing.past.steps.items);
 	return error;
 }

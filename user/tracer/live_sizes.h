@@ -3,12 +3,14 @@
 #pragma once
 
 #include "model/events/live_set.h"
-#include "user/tracer/old_history.h"
+#include "user/heap/layout.h"
+#include "user/tracer/old_past.h"
 
-/*
- * Fills in the sizes and lists of a zeroed set, with times on the monotonic clock. `history` is
- * NULL for an old gen with free lists; otherwise it forgets what no later trace needs.
- * -EAGAIN: it has not seen old as it was in the graph's epoch.
- */
-int live_sizes_sum(struct live_set *set, const struct graph *graph, const struct jvm *jvm,
-		   struct old_history *history);
+struct heap_division {
+	int64_t region;	     /* G1's; else 0 */
+	struct extent young; /* of the others */
+};
+
+/* Fills in the sizes and lists of a zeroed set. `past` ends with the graph's epoch. */
+int live_sizes_sum(struct live_set *set, const struct graph *graph, struct heap_division division,
+		   const struct old_past *past);

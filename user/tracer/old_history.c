@@ -9,8 +9,6 @@
 #include "user/tracer/pause_moves.h"
 #include "user/util/system.h"
 
-#define NOT_FREED INT64_MAX
-
 struct old_history {
 	struct pause_moves pauses;
 	pthread_mutex_t lock;
@@ -20,7 +18,8 @@ struct old_history {
 	uint64_t top; /* of a contiguous old gen */
 	struct heap_epoch epoch;
 	int64_t collections; /* the JVM's count, in that epoch */
-	int64_t polled_ns;   /* a time in it */
+	int64_t cycle_pauses;
+	int64_t polled_ns; /* a time in it */
 	ARRAY(struct old_span) spans;
 	ARRAY(struct old_step) steps;
 	int64_t young_steps;
@@ -79,7 +78,8 @@ static bool free_spans(struct old_history *history, int64_t epoch, bool is_full)
 	for (size_t i = 0; (is_full || history->has_regions) && i < history->spans.count; i++) {
 		struct old_span *span = &history->spans.items[i];
 
-		if (span->freed == NOT_FREED && (is_full || is_in_freed_region(history, span))) {
+		if (span->freed == SPAN_NOT_FREED &&
+		    (is_full || is_in_freed_region(history, span))) {
 			span->freed = epoch;
 			has_freed = true;
 		}
@@ -101,7 +101,8 @@ static int64_t add_span(struct old_history *history, struct address_range range,
 		return 0;
 	if (last && !history->has_regions && last->filled == epoch && last->tenure == tenure)
 		last->range.end = range.end;
-	else if (!ARRAY_PUSH(&history->spans, (struct old_span){ range, tenure, epoch, NOT_FREED }))
+	else if (!ARRAY_PUSH(&history->spans,
+			     (struct old_span){ range, tenure, epoch, SPAN_NOT_FREED }))
 		history->lacks_memory = true;
 	return known_or(plausible(range.end - range.start), 0);
 }
@@ -150,6 +151,7 @@ static bool poll_locked(struct old_history *history)
 		return false;
 
 	int64_t collections = heap_layout_collections(jvm);
+	int64_t cycle_pauses = pause_moves_cycle_pauses(&history->pauses);
 	int64_t now_ns = clock_ns(CLOCK_MONOTONIC);
 	bool is_full = epoch.old_moves != history->epoch.old_moves;
 
@@ -165,13 +167,17 @@ static bool poll_locked(struct old_history *history)
 			     : is_moving    ? TENURE_MOVED
 					    : TENURE_EARLIER;
 	int64_t gained = add_gains(history, old, tenure, epoch.moves);
+	int64_t passed = max64(collections - history->collections, 1);
+	/* A region that is freed and filled again between two polls looks unchanged. */
+	bool may_hide_reuse = history->has_regions &&
+			      (cycle_pauses != history->cycle_pauses || (is_moving && passed > 1));
 
 	if (has_collected && gained)
-		add_step(history,
-			 (struct old_step){ history->epoch.moves, epoch.moves, gained,
-					    max64(collections - history->collections, 1), is_moving,
-					    is_full, history->polled_ns, now_ns });
+		add_step(history, (struct old_step){ history->epoch.moves, epoch.moves, gained,
+						     passed, is_moving, is_full || may_hide_reuse,
+						     history->polled_ns, now_ns });
 	history->collections = collections;
+	history->cycle_pauses = cycle_pauses;
 	history->polled_ns = now_ns;
 	history->epoch = epoch;
 	return has_collected && gained;
@@ -324,6 +330,18 @@ void old_history_forget(struct old_history *history, int64_t epoch)
 	history->spans.count = spans;
 	history->steps.count = steps;
 	pthread_mutex_unlock(&history->lock);
+}
+
+void old_history_trim(struct old_history *history)
+{
+	pthread_mutex_lock(&history->lock);
+
+	size_t count = history->steps.count;
+	int64_t epoch =
+		count > FOLLOWED_STEPS ? history->steps.items[count - FOLLOWED_STEPS - 1].to : 0;
+
+	pthread_mutex_unlock(&history->lock);
+	old_history_forget(history, epoch);
 }
 
 int64_t old_history_promoted(struct old_history *history)

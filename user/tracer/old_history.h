@@ -2,35 +2,7 @@
 /* Which collection filled each range of old gen, found by polling the JVM. */
 #pragma once
 
-#include "model/analysis/promoted_holders.h"
-#include "model/graph/graph.h"
-#include "user/heap/walk.h"
-
-/* A range that was filled at once. On G1 it lies within one region. */
-struct old_span {
-	struct address_range range;
-	enum tenure tenure; /* TENURE_UNWATCHED, TENURE_EARLIER or TENURE_MOVED */
-	int64_t filled;	    /* an epoch */
-	int64_t freed;
-};
-
-/* The collections between two polls, usually one, if old gained by them. */
-struct old_step {
-	int64_t from; /* epochs */
-	int64_t to;
-	int64_t promoted;
-	int64_t collections;
-	bool is_moving;
-	bool is_full;
-	int64_t from_ns; /* times in those epochs, on the monotonic clock */
-	int64_t to_ns;
-};
-
-/* Start it zeroed, and free both lists. */
-struct old_past {
-	ARRAY(struct old_span) spans; /* by address, with those that were freed */
-	ARRAY(struct old_step) steps; /* the earliest first */
-};
+#include "user/tracer/old_past.h"
 
 struct old_history;
 
@@ -53,5 +25,7 @@ int old_history_copy(struct old_history *history, int64_t epoch, struct old_past
 
 /* Drops what only snapshots up to that epoch need. */
 void old_history_forget(struct old_history *history, int64_t epoch);
-/* What was promoted after that. */
+/* The same, for all but the last FOLLOWED_STEPS steps. */
+void old_history_trim(struct old_history *history);
+/* What was promoted since. */
 int64_t old_history_promoted(struct old_history *history);

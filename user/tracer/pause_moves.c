@@ -66,6 +66,13 @@ static struct heap_epoch read_epoch(const struct heap_moves *moves, struct memor
 	};
 }
 
+int64_t pause_moves_cycle_pauses(const struct pause_moves *pauses)
+{
+	uint64_t address = pauses->addresses[CYCLE_PAUSES];
+
+	return address ? memory_number(pauses->jvm->memory, address, WORD) : UNKNOWN;
+}
+
 void pause_moves_init(struct pause_moves *pauses, const struct jvm *jvm)
 {
 	static const char *const names[PAUSE_COUNTERS] = {

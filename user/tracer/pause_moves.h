@@ -15,3 +15,6 @@ struct pause_moves {
 
 /* Sets `moves.epoch` too. */
 void pause_moves_init(struct pause_moves *pauses, const struct jvm *jvm);
+
+/* How many remark and cleanup pauses have begun; UNKNOWN where they have no counter. */
+int64_t pause_moves_cycle_pauses(const struct pause_moves *pauses);

@@ -346,6 +346,7 @@ static int trace(struct tracer *tracer, struct fault *fault)
 		     ((is_new || is_closing(tracer)) && ends_here(tracer, &epoch))))
 			return -EAGAIN;
 		tracer->access.epoch = epoch;
+		tracer->graph->epoch_ns = now_ns();
 		error = (is_new ? begin_round(tracer, epoch, fault) : read_ranges(tracer))
 				?: work_round(tracer, fault);
 		/* Whatever fails once the JVM has ended, or in the midst of a collection. */
@@ -478,7 +479,8 @@ int tracer_read(struct graph *graph, struct jvm *jvm, struct object_values *valu
 	bool is_quiet = !error && tracer.marker.round == 1 && !tracer.marker.counts.changes &&
 			(tracer.is_checked || !tracer.is_live);
 
-	graph->epoch_ns = now_ns();
+	if (!error)
+		graph->epoch_ns = now_ns();
 	if (objects_of(&tracer) &&
 	    (!error || error == -EAGAIN || error == -ESRCH || error == -ETIMEDOUT)) {
 		why = why_partial(&tracer, error);
