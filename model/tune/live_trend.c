@@ -6,23 +6,30 @@
 /* Less growth than this is the JIT and the like settling. */
 #define LEAST_RISE MB
 #define LEAST_RISE_PERCENT 5
-/* So many rises in a row are no accident, however small they are beside the live data. */
+/* So many rises in a row are no accident. */
 #define STEADY_RISES 4
+#define LEAST_STEADY_PERCENT 2
+
+static void add(struct live_trend *trend, const struct observation *observation, int64_t live,
+		int64_t humongous)
+{
+	trend_add(&trend->sizes, instant_of(observation), known_excess(live, known_or(humongous, 0)));
+	trend->most = max64(trend->most, live);
+}
 
 void live_trend_take(struct live_trend *trend, const struct observation *observation)
 {
-	int64_t live = UNKNOWN;
+	const struct live_set *set = &observation->live_set;
+	const struct collection *gc = &observation->gc;
 
 	if (observation->type == OBSERVED_JVM)
 		*trend = (struct live_trend){ .most = UNKNOWN };
 	else if (observation->is_prelude)
 		return;
 	else if (observation->type == OBSERVED_LIVE_SET)
-		live = live_set_strong(&observation->live_set);
-	else if (observation->type == OBSERVED_GC && observation->gc.kind == GC_FULL)
-		live = observation->gc.after.heap;
-	trend_add(&trend->sizes, instant_of(observation), live);
-	trend->most = max64(trend->most, live);
+		add(trend, observation, live_set_strong(set), set->humongous);
+	else if (observation->type == OBSERVED_GC && gc->kind == GC_FULL)
+		add(trend, observation, gc->after.heap, gc->after.humongous);
 }
 
 /* Whether the later half of the run ends above all of the earlier, and has not levelled off. */
@@ -44,39 +51,36 @@ static bool still_rises(const struct trend *sizes, struct growth *growth)
 	int64_t rise = end - earlier_peak;
 
 	return rise > LEAST_RISE && end - points[(middle + last) / 2].value > rise / 5 &&
-	       (rises >= STEADY_RISES || percentage(rise, earlier_peak) > LEAST_RISE_PERCENT);
-}
-
-static enum live_state state_of(const struct live_trend *trend, const struct report_state *report,
-				struct growth *growth)
-{
-	const struct trend *sizes = &trend->sizes;
-	const struct evidence *evidence = &report->evidence;
-	const struct totals *totals = &report->analysis.totals;
-	int64_t halfway_ns = totals->last_ns - totals_elapsed_ns(totals) / 2;
-	struct health health;
-
-	health_judge(&health, evidence, &report->analysis);
-	*growth = health.assessments[FINDING_LEAK].growth;
-	if (health_has(&health, FINDING_LEAK))
-		return LIVE_LEAKS;
-	if (health_has(&health, FINDING_OUT_OF_MEMORY) &&
-	    evidence_exhausted(evidence) == EXHAUSTED_HEAP)
-		return LIVE_EXCEEDS_HEAP;
-	if (!known(trend->most))
-		return LIVE_UNMEASURED;
-	if (sizes->count > 1 && sizes->last.when.uptime_ns >= halfway_ns)
-		return still_rises(sizes, growth) ? LIVE_RISING : LIVE_STEADY;
-	return health.doubt == DOUBT_OLD_ONLY_RISES || health.doubt == DOUBT_LIVE_DATA_RISES
-		       ? LIVE_OUTDATED
-		       : LIVE_STEADY;
+	       percentage(rise, earlier_peak) > (rises >= STEADY_RISES ? LEAST_STEADY_PERCENT : LEAST_RISE_PERCENT);
 }
 
 struct live_verdict live_trend_judge(const struct live_trend *trend,
 				     const struct report_state *report)
 {
-	struct live_verdict verdict = { .most = trend->most };
+	const struct trend *sizes = &trend->sizes;
+	const struct totals *totals = &report->analysis.totals;
+	int64_t halfway_ns = totals->last_ns - totals_elapsed_ns(totals) / 2;
+	struct health health;
 
-	verdict.state = state_of(trend, report, &verdict.growth);
+	health_judge(&health, &report->evidence, &report->analysis);
+
+	struct live_verdict verdict = {
+		LIVE_STEADY,
+		trend->most,
+		health.doubt == DOUBT_OLD_ONLY_RISES || health.doubt == DOUBT_LIVE_DATA_RISES,
+		health.rise,
+	};
+
+	if (health_has(&health, FINDING_LEAK)) {
+		verdict.state = LIVE_LEAKS;
+		verdict.growth = health.assessments[FINDING_LEAK].growth;
+	} else if (health_has(&health, FINDING_OUT_OF_MEMORY) &&
+		   evidence_exhausted(&report->evidence) == EXHAUSTED_HEAP) {
+		verdict.state = LIVE_EXCEEDS_HEAP;
+	} else if (sizes->count > 1 && sizes->last.when.uptime_ns >= halfway_ns) {
+		verdict.state = still_rises(sizes, &verdict.growth) ? LIVE_RISING : LIVE_STEADY;
+	} else if (!known(trend->most) || verdict.old_rises) {
+		verdict.state = LIVE_UNMEASURED;
+	}
 	return verdict;
 }

@@ -6,8 +6,7 @@
 
 enum live_state {
 	LIVE_STEADY,
-	LIVE_UNMEASURED,
-	LIVE_OUTDATED, /* measured only once or early, and old has risen */
+	LIVE_UNMEASURED, /* or only once or early, in a run in which old kept rising */
 	LIVE_RISING,
 	LIVE_LEAKS,
 	LIVE_EXCEEDS_HEAP, /* the JVM ran out of memory */
@@ -16,11 +15,12 @@ enum live_state {
 struct live_verdict {
 	enum live_state state;
 	int64_t most;	      /* that a trace or a full collection found, or UNKNOWN */
-	struct growth growth; /* of live data that rises or leaks */
+	bool old_rises;
+	struct growth growth; /* of live data that rises or leaks; else of old, if that rises */
 };
 
 struct live_trend {
-	struct trend sizes;
+	struct trend sizes; /* without humongous objects, which come and go in large steps */
 	int64_t most;
 };
 

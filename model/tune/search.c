@@ -11,8 +11,7 @@
 #define LEAST_STEP 0.03
 /* Old keeps this much more than the live data, whose peaks may fall between its collections. */
 #define LIVE_MARGIN 1.35
-/* With less of the time in pauses, there is nothing to gain. */
-#define GOOD_PERCENT 1
+#define ROOMIER 1.3
 /* A worst pause below this varies more from run to run than with any flag. */
 #define GOOD_PAUSE_NS (10 * MILLISECOND)
 /* From about here, references take twice the bytes, and the run says nothing of that. */
@@ -55,7 +54,8 @@ double search_gain(const struct tuner *tuner, const struct what_if *what_if, enu
 	return 1 - (double)what_if->figures[figure].likely / fmax(then, 1);
 }
 
-bool search_misses_failures(const struct tuner *tuner)
+/* Whether the run had failures, most of which a replay with its own flags does not have. */
+static bool misses_failures(const struct tuner *tuner)
 {
 	return 2 * tuner->unexplained[FIGURE_FAILURES] > (double)tuner->workload->totals.failures;
 }
@@ -64,6 +64,12 @@ static double old_of(const struct sizing *sizing)
 {
 	return traits_of(&sizing->jvm)->shares_regions ? G1_OLD_SHARE * (double)sizing->jvm.max_heap
 						       : (double)sizing->max_old;
+}
+
+bool search_outgrows_failures(const struct tuner *tuner, const struct candidate_heap *heap)
+{
+	return !misses_failures(tuner) ||
+	       old_of(&heap->sizing) >= ROOMIER * old_of(&tuner->recorded.sizing);
 }
 
 bool search_holds_live_data(const struct tuner *tuner, const struct candidate_heap *heap,
@@ -279,8 +285,8 @@ static bool gains_clearly(const struct search *search)
 	for (enum guess guess = 0; guess < GUESSES; guess++)
 		is_clear &= ratio(search, best, guess) <= 1 - LEAST_SURE_GAIN;
 	/* Other flags may well make such failures worse, unless they leave old more room. */
-	if (search_misses_failures(tuner) && traits_of(&tuner->workload->jvm)->marks_concurrently)
-		is_clear &= old_of(&best->heap.sizing) > old_of(&tuner->recorded.sizing);
+	if (traits_of(&tuner->workload->jvm)->marks_concurrently)
+		is_clear &= search_outgrows_failures(tuner, &best->heap);
 	return is_clear;
 }
 

@@ -4,6 +4,9 @@
 
 #include "model/tune/what_if.h"
 
+/* With less of the time in pauses, there is nothing to gain. */
+#define GOOD_PERCENT 1
+
 enum goal {
 	GOAL_THROUGHPUT, /* the least time in pauses */
 	GOAL_PAUSE,	 /* the shortest worst pause */
@@ -38,8 +41,8 @@ double search_gain(const struct tuner *tuner, const struct what_if *what_if, enu
 /* Whether the run's pauses are too short or too rare for other flags to matter. */
 bool search_has_nothing_to_gain(const struct tuner *tuner, enum goal goal);
 
-/* Whether the run had failures, most of which a replay with its own flags does not have. */
-bool search_misses_failures(const struct tuner *tuner);
+/* Failures of the run that the replay lacks are taken to end only in a clearly larger old. */
+bool search_outgrows_failures(const struct tuner *tuner, const struct candidate_heap *heap);
 
 /* With a margin for peaks between measurements, and for what the collector needs to work. */
 bool search_holds_live_data(const struct tuner *tuner, const struct candidate_heap *heap,

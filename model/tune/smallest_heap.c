@@ -7,8 +7,6 @@
 
 #define LEAST_HEAP (16 * MB)
 #define STEP 1.06
-#define TIGHT_SHARE 0.33
-#define ROOMIER 1.3
 /* Failures come and go from one size to the next, so this many sizes in a row must be free. */
 #define CLEAR_SIZES 3
 /* A replay is given up once its pauses take this many times as long as the program's work. */
@@ -67,7 +65,7 @@ static bool fits(struct proposal *proposal, const struct tuner *tuner, int64_t b
 	struct candidate_heap heap;
 
 	if (size_heap(proposal, &heap, tuner, bytes) ||
-	    !search_holds_live_data(tuner, &heap, GUESS_LIKELY))
+	    !search_holds_live_data(tuner, &heap, GUESS_LIKELY) || !search_outgrows_failures(tuner, &heap))
 		return false;
 	what_if_make(&proposal->what_if, tuner, &heap, MOST_SLOWDOWN * work_ns(tuner));
 	return !what_if->runs_out && runs_well(tuner->workload, likely[FIGURE_YOUNG],
@@ -101,17 +99,6 @@ static bool run_ran_well(const struct tuner *tuner)
 			 (double)figures[FIGURE_FAILURES].likely);
 }
 
-static int64_t least_size(const struct tuner *tuner)
-{
-	double live = tuner->lifetimes[GUESS_LIKELY].most_live;
-	double now = (double)tuner->settings.max_heap;
-	/* Failures that the replay misses are put down to the heap's size, if it was a tight one.
-	 */
-	bool was_too_small = search_misses_failures(tuner) && live > now * TIGHT_SHARE;
-
-	return search_round_size(fmax(was_too_small ? ROOMIER * now : live, LEAST_HEAP), 2 * MB);
-}
-
 void smallest_heap_find(struct smallest_heap *smallest, const struct tuner *tuner)
 {
 	struct proposal *first = &smallest->proposal;
@@ -122,7 +109,7 @@ void smallest_heap_find(struct smallest_heap *smallest, const struct tuner *tune
 	struct proposal tried;
 	struct candidate_heap heap;
 
-	for (int64_t bytes = least_size(tuner);
+	for (int64_t bytes = search_round_size(fmax(tuner->lifetimes[GUESS_LIKELY].most_live, LEAST_HEAP), 2 * MB);
 	     bytes <= MOST_HEAP_GROWTH * now && clear < CLEAR_SIZES; bytes = next_size(bytes)) {
 		if (!fits(&tried, tuner, bytes)) {
 			clear = 0;

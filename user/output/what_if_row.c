@@ -17,9 +17,11 @@ static const char *const role_names[] = {
 };
 
 static const char *const live_names[] = {
-	[LIVE_STEADY] = "steady",     [LIVE_UNMEASURED] = "unmeasured",
-	[LIVE_OUTDATED] = "outdated", [LIVE_RISING] = "rising",
-	[LIVE_LEAKS] = "leaking",     [LIVE_EXCEEDS_HEAP] = "exceeds_heap",
+	[LIVE_STEADY] = "steady",
+	[LIVE_UNMEASURED] = "unmeasured",
+	[LIVE_RISING] = "rising",
+	[LIVE_LEAKS] = "leaking",
+	[LIVE_EXCEEDS_HEAP] = "exceeds_heap",
 };
 
 GETTER(role_name, enum what_if_role, pointer, role_names[*at])
@@ -123,21 +125,18 @@ static struct what_if_row row_of(const struct what_if_basis *basis, const struct
 
 static struct sentence why_no_smallest(const struct live_verdict *live)
 {
-	static const char measure[] =
-		"Record with 'jgctop record --tune', which traces it without a "
-		"pause, or over a period that has full collections.";
 	const struct growth *growth = &live->growth;
 	struct sentence line = { "None is given: " };
 
 	switch (live->state) {
 	case LIVE_UNMEASURED:
-		TEXT_ADD(line.text, "the live size was never measured. %s", measure);
-		break;
-	case LIVE_OUTDATED:
-		TEXT_ADD(line.text,
-			 "old gen kept rising, and the live size was not measured often enough to "
-			 "rule out a leak. %s",
-			 measure);
+		TEXT_ADD(line.text, "the live size was %s",
+			 known(live->most) ? "measured too seldom" : "never measured");
+		if (live->old_rises)
+			TEXT_ADD(line.text, ", and old gen rose from %s to %s, which may be a leak",
+				 BYTES(growth->from.value), BYTES(growth->to.value));
+		TEXT_ADD(line.text, ". Record with 'jgctop record --tune', which traces it without "
+				    "a pause, or over a period that has full collections.");
 		break;
 	case LIVE_RISING:
 	case LIVE_LEAKS:
@@ -256,8 +255,8 @@ static struct sentence why_unchanged(const struct what_if_basis *basis)
 		TEXT_ADD(line.text, "a pause this short varies more between runs than with flags.");
 	else
 		TEXT_ADD(line.text,
-			 "pauses take only %.1f%% of the time. For shorter ones, try --goal pause.",
-			 totals_gc_percent(totals));
+			 "pauses take under %d%% of the time. For shorter ones, try --goal pause.",
+			 GOOD_PERCENT);
 	if (totals->failures)
 		TEXT_ADD(line.text, " To avoid its failures, try a larger heap with --max-heap.");
 	return line;
@@ -289,7 +288,7 @@ struct what_if_row what_if_row_smallest(const struct what_if_basis *basis,
 	if (smallest->is_furthest)
 		TEXT_ADD(row.reason.text, " A smaller one is too far from the run's to be "
 					  "replayed: record this one, and tune again.");
-	TEXT_ADD(row.reason.text, " Pauses take about %.2g%% of the time in it",
+	TEXT_ADD(row.reason.text, " Pauses take about %.1f%% of the time in it",
 		 smallest_heap_gc_percent(basis->tuner, &proposal->what_if));
 	if (known(smallest->low_overhead))
 		TEXT_ADD(row.reason.text, ", and under %d%% from -Xmx%lldm", HIGH_GC_PERCENT,
