@@ -98,17 +98,29 @@ static bool names_collector(const struct settings *flags)
 	       flags->use_parallel > 0 || flags->use_g1 > 0;
 }
 
+bool container_picked_serial(const struct workload *workload)
+{
+	return workload->jvm.collector == COLLECTOR_SERIAL && workload->deployment.has_flags &&
+	       !names_collector(&workload->flags);
+}
+
+bool container_has_one_cpu(const struct workload *workload)
+{
+	const struct deployment *deployment = &workload->deployment;
+
+	/* Serial with a server's memory was picked for want of CPUs. */
+	return deployment->cpu_quota <= 1 ||
+	       (container_picked_serial(workload) &&
+		known_or(deployment->memory_limit, SERVER_MEMORY) >= SERVER_MEMORY);
+}
+
 static enum collector picked_under(const struct workload *workload, const struct settings *flags,
 				   int64_t limit)
 {
 	const struct deployment *deployment = &workload->deployment;
 	const struct jvm_identity *jvm = &workload->jvm;
-	/* Serial with a server's memory was picked for want of CPUs. */
-	bool has_one_cpu = jvm->collector == COLLECTOR_SERIAL &&
-			   (deployment->cpu_quota <= 1 ||
-			    known_or(deployment->memory_limit, SERVER_MEMORY) >= SERVER_MEMORY);
 	enum collector picked =
-		sizing_default_collector(jvm->jdk, has_one_cpu ? 1 : SERVER_CPUS, limit);
+		sizing_default_collector(jvm->jdk, container_has_one_cpu(workload) ? 1 : SERVER_CPUS, limit);
 
 	if (!deployment->has_flags || names_collector(&workload->flags) || names_collector(flags))
 		return 0;

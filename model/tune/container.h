@@ -24,6 +24,12 @@ int64_t container_largest_heap(const struct workload *workload, int64_t limit);
 /* The memory that the run's percentages were of, or would have been; or UNKNOWN. */
 int64_t container_memory(const struct workload *workload);
 
+/* Whether the JVM chose Serial by itself, for want of CPUs or memory. */
+bool container_picked_serial(const struct workload *workload);
+
+/* False where that is not known. */
+bool container_has_one_cpu(const struct workload *workload);
+
 /* For the heap that `flags` set. An UNKNOWN `limit` is the run's. `asked` changes its shares. */
 struct container_plan container_plan(const struct workload *workload, const struct settings *flags,
 				     int64_t limit, struct ram_flags asked);

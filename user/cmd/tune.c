@@ -79,7 +79,7 @@ static int search(struct tuning *tuning, const struct what_if_basis *basis,
 	}
 	if (basis->live.state == LIVE_STEADY)
 		smallest_heap_find(&smallest, tuner);
-	rows[count++] = what_if_row_observed(basis, !smallest.proposal.is_found);
+	rows[count++] = what_if_row_searched(basis, smallest.proposal.is_found);
 	if (smallest.proposal.is_found)
 		rows[count++] = what_if_row_smallest(basis, &smallest);
 	rows[count++] = what_if_row_recommended(basis, &proposal);
@@ -100,7 +100,7 @@ static int predict(struct tuning *tuning, const struct what_if_basis *basis,
 	if (tuning->problem)
 		return 0;
 	what_if_make(&asked.what_if, tuner, &heap, INFINITY);
-	rows[0] = what_if_row_observed(basis, false);
+	rows[0] = what_if_row_observed(basis);
 	rows[1] = what_if_row_requested(basis, &asked, tuning->options->with);
 	return 2;
 }

@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "model/analysis/pauses.h"
+#include "model/tune/collector_choice.h"
 #include "model/tune/heap_flags.h"
 #include "user/output/field_macros.h"
 #include "user/output/what_if_container.h"
@@ -26,6 +27,7 @@ static const char *const live_names[] = {
 
 GETTER(role_name, enum what_if_role, pointer, role_names[*at])
 GETTER(live_name, enum live_state, pointer, live_names[*at])
+GETTER(collector_name, enum collector, pointer, *at ? collector_traits[*at].name : NULL)
 GETTER(shared_limit, struct container_plan, number, at->has_shares ? at->limit : UNKNOWN)
 
 #define PART(key, unit, figure, part)                                                              \
@@ -60,7 +62,9 @@ const struct field what_if_fields[] = {
 	{ "reason", UNIT_TEXT, MEMBER(what_if_row, reason.text) },
 	{ "doubts", UNIT_TEXT, MEMBER(what_if_row, doubts.text) },
 	{ "no_smallest_heap", UNIT_TEXT, MEMBER(what_if_row, no_smallest.text) },
-	{ "other_collector", UNIT_TEXT, MEMBER(what_if_row, other_collector.text) },
+	{ "other_collector", UNIT_WORD, MEMBER(what_if_row, other_collector), collector_name },
+	{ "other_collector_flags", UNIT_TEXT, MEMBER(what_if_row, other_collector_flags.text) },
+	{ "collector_advice", UNIT_TEXT, MEMBER(what_if_row, collector_advice.text) },
 	{ 0 },
 };
 
@@ -160,17 +164,53 @@ static struct sentence why_no_smallest(const struct live_verdict *live)
 	return line;
 }
 
-struct what_if_row what_if_row_observed(const struct what_if_basis *basis, bool lacks_smallest)
+static struct sentence collector_advice(const struct collector_choice *choice,
+					const struct totals *totals)
+{
+	struct sentence line = { "" };
+
+	if (choice->is_by_accident)
+		TEXT_ADD(line.text, "The JVM picked Serial, as it saw under %d CPUs or under %lldM. ",
+			 SERVER_CPUS, SERVER_MEMORY / MB);
+	if (choice->better == COLLECTOR_G1)
+		TEXT_ADD(line.text,
+			 "Full collections stopped it for up to %s. G1 should at least halve that, "
+			 "and may use more CPU",
+			 DURATION(histogram_percentile(&totals->pauses, 100)));
+	else if (choice->better)
+		TEXT_ADD(line.text, "%sParallel should spend less time in pauses",
+			 choice->may_have_one_cpu ? "If it has two CPUs or more, " : "");
+	if (choice->better)
+		TEXT_ADD(line.text,
+			 ": try %s in the same heap, without the flags that size young gen. This "
+			 "is a rule from reruns of other programs, not a replay.",
+			 what_if_flags(choice->flags).text);
+	else if (choice->is_by_accident)
+		TEXT_ADD(line.text, "Nothing in this run shows that another would do better. Add "
+				    "-XX:+UseSerialGC to keep it in a larger container.");
+	return line;
+}
+
+struct what_if_row what_if_row_observed(const struct what_if_basis *basis)
 {
 	struct proposal none;
 
 	search_propose_no_change(&none, basis->tuner);
 	what_if_observed(&none.what_if, basis->tuner);
+	return row_of(basis, &none, WHAT_IF_OBSERVED);
+}
 
-	struct what_if_row row = row_of(basis, &none, WHAT_IF_OBSERVED);
+struct what_if_row what_if_row_searched(const struct what_if_basis *basis, bool has_smallest)
+{
+	const struct workload *workload = basis->tuner->workload;
+	struct collector_choice choice = collector_choice_make(workload, &basis->live);
+	struct what_if_row row = what_if_row_observed(basis);
 
-	if (lacks_smallest)
+	if (!has_smallest)
 		row.no_smallest = why_no_smallest(&basis->live);
+	row.other_collector = choice.better;
+	row.other_collector_flags = what_if_flags(choice.flags);
+	row.collector_advice = collector_advice(&choice, &workload->totals);
 	return row;
 }
 

@@ -43,12 +43,18 @@ struct what_if_row {
 
 	/* Only of the observed run */
 	struct sentence no_smallest;
-	struct sentence other_collector;
+	enum collector other_collector;
+	struct sentence other_collector_flags;
+	struct sentence collector_advice;
 };
 
 extern const struct field what_if_fields[];
 
-struct what_if_row what_if_row_observed(const struct what_if_basis *basis, bool lacks_smallest);
+struct what_if_row what_if_row_observed(const struct what_if_basis *basis);
+
+/* The same, with what a search says of the run itself. */
+struct what_if_row what_if_row_searched(const struct what_if_basis *basis, bool has_smallest);
+
 struct what_if_row what_if_row_requested(const struct what_if_basis *basis,
 					 const struct proposal *asked, const char *flags);
 struct what_if_row what_if_row_recommended(const struct what_if_basis *basis,

@@ -66,5 +66,5 @@ void what_if_rows_print(const struct page *page, const struct what_if_row *rows,
 	if (rows[1].role == WHAT_IF_SMALLEST)
 		print_flags(page, TONE_HEADING, "Min heap", &rows[1]);
 	page_note(page, TONE_PLAIN, "Min heap", "%s", rows->no_smallest.text);
-	page_note(page, TONE_PLAIN, "Collector", "%s", rows->other_collector.text);
+	page_note(page, TONE_PLAIN, "Collector", "%s", rows->collector_advice.text);
 }
