@@ -9,6 +9,9 @@ struct settings heap_flags_given(const struct workload *workload)
 		flags.young = flags.max_young;
 		flags.initial_young = flags.max_young = UNKNOWN;
 	}
+	/* The JVM clears these itself when it is given MaxTenuringThreshold. */
+	flags.always_tenure = flags.always_tenure ?: UNKNOWN;
+	flags.never_tenure = flags.never_tenure ?: UNKNOWN;
 	return flags;
 }
 

@@ -45,13 +45,16 @@ static double ratio(const struct search *search, const struct what_if *what_if, 
 
 double search_gain(const struct tuner *tuner, const struct what_if *what_if, enum figure figure)
 {
-	double then = (double)tuner->unchanged.figures[figure].likely;
 	struct what_if observed;
 
-	/* Against the smaller baseline, so that the replay's own error does not count as a gain. */
 	what_if_observed(&observed, tuner);
-	then = fmin(then, (double)observed.figures[figure].likely);
-	return 1 - (double)what_if->figures[figure].likely / fmax(then, 1);
+
+	double now = (double)what_if->figures[figure].likely;
+	double replayed = (double)tuner->unchanged.figures[figure].likely;
+	double real = (double)observed.figures[figure].likely;
+
+	/* Against the nearer baseline, so that the replay's own error does not count as a change. */
+	return 1 - now / fmax(fmin(fmax(now, fmin(replayed, real)), fmax(replayed, real)), 1);
 }
 
 /* Whether the run had failures, most of which a replay with its own flags does not have. */

@@ -14,7 +14,7 @@ static bool has_percentage(const struct ram_flags *flags)
 	return !isnan(flags->percents[RAM_MAX]) || !isnan(flags->percents[RAM_MIN]);
 }
 
-/* The shares, and any collector that must be named, before the flags that they leave as they are.
+/* With the shares in place of the sizes, and the collector if it must be named.
  */
 static struct sentence flags_under(const struct container_plan *plan, const struct tuner *tuner,
 				   struct settings flags)
@@ -62,8 +62,7 @@ static void word_observed(struct what_if_row *row, const struct workload *worklo
 static void word_need(struct what_if_row *row, const struct workload *workload, int64_t limit)
 {
 	if (!known(row->needed_limit)) {
-		SAY("Its limit must also cover the memory outside the heap, which this source does "
-		    "not show: use a recording.");
+		SAY("Sizing a container takes a recording, which shows the memory outside the heap.");
 		return;
 	}
 	SAY("It needs a memory limit of %lldM, as up to %s was resident outside the heap.",
@@ -85,11 +84,14 @@ static void word_change(struct what_if_row *row, const struct what_if_basis *bas
 		  row->role == WHAT_IF_SMALLEST
 			  ? UNKNOWN
 			  : known_or(basis->limit, workload->deployment.memory_limit));
+	if (plan->has_shares && !row->leads_with_shares && !plan->is_of_host) {
+		SAY(" In %lldM, the same heap is", plan->limit / MB);
+		ram_flags_print(row->container.text, sizeof(row->container.text), &plan->shares);
+		SAY(".");
+	}
 	if (plan->picked)
-		SAY(" Name the collector, as the JVM would pick %s under a limit of %lldM.",
-		    collector_traits[plan->picked].name, plan->limit / MB);
-	if (plan->has_shares && !row->leads_with_shares && !plan->is_of_host)
-		SAY(" As a share of %lldM: %s", plan->limit / MB, row->container_flags.text);
+		SAY(" Keep %s by naming it: in %lldM, the JVM would pick %s.",
+		    traits_of(&workload->jvm)->name, plan->limit / MB, collector_traits[plan->picked].name);
 }
 
 void what_if_container(struct what_if_row *row, const struct what_if_basis *basis,
