@@ -119,8 +119,8 @@ static enum collector picked_under(const struct workload *workload, const struct
 {
 	const struct deployment *deployment = &workload->deployment;
 	const struct jvm_identity *jvm = &workload->jvm;
-	enum collector picked =
-		sizing_default_collector(jvm->jdk, container_has_one_cpu(workload) ? 1 : SERVER_CPUS, limit);
+	enum collector picked = sizing_default_collector(
+		jvm->jdk, container_has_one_cpu(workload) ? 1 : SERVER_CPUS, limit);
 
 	if (!deployment->has_flags || names_collector(&workload->flags) || names_collector(flags))
 		return 0;

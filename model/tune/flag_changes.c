@@ -53,6 +53,8 @@ bool flag_changes_take(struct settings *changes, const struct workload *workload
 	struct settings given = settings_overlay(workload->flags, heap_flags_given(workload));
 	struct settings asked = given;
 
+	if (!strcmp(flag, "-XX:+UnlockExperimentalVMOptions"))
+		return true;
 	if (settings_take(&asked, flag))
 		return false;
 	for (const struct modelled_flag *row = modelled; row < modelled + COUNT(modelled); row++)

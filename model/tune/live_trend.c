@@ -13,7 +13,8 @@
 static void add(struct live_trend *trend, const struct observation *observation, int64_t live,
 		int64_t humongous)
 {
-	trend_add(&trend->sizes, instant_of(observation), known_excess(live, known_or(humongous, 0)));
+	trend_add(&trend->sizes, instant_of(observation),
+		  known_excess(live, known_or(humongous, 0)));
 	trend->most = max64(trend->most, live);
 }
 
@@ -51,7 +52,8 @@ static bool still_rises(const struct trend *sizes, struct growth *growth)
 	int64_t rise = end - earlier_peak;
 
 	return rise > LEAST_RISE && end - points[(middle + last) / 2].value > rise / 5 &&
-	       percentage(rise, earlier_peak) > (rises >= STEADY_RISES ? LEAST_STEADY_PERCENT : LEAST_RISE_PERCENT);
+	       percentage(rise, earlier_peak) >
+		       (rises >= STEADY_RISES ? LEAST_STEADY_PERCENT : LEAST_RISE_PERCENT);
 }
 
 struct live_verdict live_trend_judge(const struct live_trend *trend,

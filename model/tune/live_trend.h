@@ -14,7 +14,7 @@ enum live_state {
 
 struct live_verdict {
 	enum live_state state;
-	int64_t most;	      /* that a trace or a full collection found, or UNKNOWN */
+	int64_t most; /* that a trace or a full collection found, or UNKNOWN */
 	bool old_rises;
 	struct growth growth; /* of live data that rises or leaks; else of old, if that rises */
 };

@@ -53,7 +53,8 @@ double search_gain(const struct tuner *tuner, const struct what_if *what_if, enu
 	double replayed = (double)tuner->unchanged.figures[figure].likely;
 	double real = (double)observed.figures[figure].likely;
 
-	/* Against the nearer baseline, so that the replay's own error does not count as a change. */
+	/* Against the nearer baseline, so that the replay's own error does not count as a change.
+	 */
 	return 1 - now / fmax(fmin(fmax(now, fmin(replayed, real)), fmax(replayed, real)), 1);
 }
 

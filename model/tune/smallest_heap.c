@@ -65,7 +65,8 @@ static bool fits(struct proposal *proposal, const struct tuner *tuner, int64_t b
 	struct candidate_heap heap;
 
 	if (size_heap(proposal, &heap, tuner, bytes) ||
-	    !search_holds_live_data(tuner, &heap, GUESS_LIKELY) || !search_outgrows_failures(tuner, &heap))
+	    !search_holds_live_data(tuner, &heap, GUESS_LIKELY) ||
+	    !search_outgrows_failures(tuner, &heap))
 		return false;
 	what_if_make(&proposal->what_if, tuner, &heap, MOST_SLOWDOWN * work_ns(tuner));
 	return !what_if->runs_out && runs_well(tuner->workload, likely[FIGURE_YOUNG],
@@ -109,7 +110,8 @@ void smallest_heap_find(struct smallest_heap *smallest, const struct tuner *tune
 	struct proposal tried;
 	struct candidate_heap heap;
 
-	for (int64_t bytes = search_round_size(fmax(tuner->lifetimes[GUESS_LIKELY].most_live, LEAST_HEAP), 2 * MB);
+	for (int64_t bytes = search_round_size(
+		     fmax(tuner->lifetimes[GUESS_LIKELY].most_live, LEAST_HEAP), 2 * MB);
 	     bytes <= MOST_HEAP_GROWTH * now && clear < CLEAR_SIZES; bytes = next_size(bytes)) {
 		if (!fits(&tried, tuner, bytes)) {
 			clear = 0;

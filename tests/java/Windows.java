@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: MIT
-/** Allocates two gigabytes. Shares of it stay alive for windows of allocation of three lengths. */
+/**
+ * Allocates two gigabytes. Shares of it stay alive for windows of allocation of three lengths. With
+ * an argument, it asks for a full collection near its end.
+ */
 public final class Windows {
     private static final int OBJECT_BYTES = 1024;
     private static final int OBJECTS = 2_000_000;
@@ -18,6 +21,9 @@ public final class Windows {
         for (int i = 0; i < OBJECTS; i++) {
             Object object = new byte[OBJECT_BYTES - 16];
             sink = object;
+            if (args.length > 0 && i == OBJECTS * 9 / 10) {
+                System.gc();
+            }
             for (int ring = 0; ring < rings.length; ring++) {
                 if (i % ONE_IN[ring] == ring) {
                     rings[ring][i / ONE_IN[ring] % rings[ring].length] = object;

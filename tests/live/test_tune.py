@@ -13,12 +13,12 @@ FIXED = {"parallel": ("-XX:-UseAdaptiveSizePolicy", "-XX:SurvivorRatio=8")}
 FIGURES = ("young", "full", "failures", "promoted", "pause_total_ns", "pause_max_ns")
 
 
-def log_of(folder, jdk, collector, *flags):
+def log_of(folder, jdk, collector, *flags, arguments=()):
     path = folder / f"{len(list(folder.iterdir()))}.log"
     logging = ([f"-Xloggc:{path}", "-XX:+PrintGCDetails", "-XX:+PrintTenuringDistribution"]
                if jdk.version == 8 else [f"-Xlog:gc*,gc+age=trace:file={path}"])
     jdk.run("java", *collector.flags, *FIXED.get(collector.name, ()), *flags, *logging,
-            "-cp", CLASSES, "Windows")
+            "-cp", CLASSES, "Windows", *arguments)
     return path
 
 
@@ -75,13 +75,21 @@ def test_the_flags_that_the_report_advises_cure_premature_promotion(tmp_path, jd
 @pytest.mark.parametrize("collector", (jdks.SERIAL, jdks.PARALLEL, jdks.G1), ids=str)
 def test_the_smallest_heap_holds_the_load(tmp_path, jdk, collector):
     young = () if collector is jdks.G1 else ("-Xmn20m",)
-    log = log_of(tmp_path, jdk, collector, "-Xms200m", "-Xmx200m", *young)
+    log = log_of(tmp_path, jdk, collector, "-Xms200m", "-Xmx200m", *young,
+                 arguments=("collect",))
     outlooks = {outlook["role"]: outlook for outlook in records("tune", log)}
     assert outlooks["smallest"]["max_heap"] <= 200 << 20
     assert outlooks["smallest"]["container_limit"] is None
     rerun = log_of(tmp_path, jdk, collector, *outlooks["smallest"]["flags"].split())
     assert summary_of(rerun)["failures"] == 0
     assert young or not any("-Xmn" in outlook["flags"] for outlook in outlooks.values())
+
+
+def test_no_smallest_heap_is_given_without_a_measured_live_size(tmp_path, jdk):
+    log = log_of(tmp_path, jdk, jdks.SERIAL, "-Xms200m", "-Xmx200m", "-Xmn60m")
+    observed, advised = records("tune", log)
+    assert (observed["live"], observed["live_state"]) == (None, "unmeasured")
+    assert "record --tune" in observed["no_smallest_heap"] and advised["role"] == "recommended"
 
 
 def test_a_heap_below_the_live_data_has_no_figures():
@@ -100,6 +108,8 @@ def test_the_text_has_both_columns():
     (("--with", "-XX:+UseG1GC"), 1, "another collector"),
     (("--with", "-Xmn100g -Xmx200g"), 1, "too far"),
     (("--with", "-Xmn1g"), 1, "smaller than the heap"),
+    (("--with", "-XX:MaxRAMPercentage=101"), 2, "a percentage from 0 to 100"),
+    (("--with", "-XX:MaxRAMPercentage=50"), 1, "add --memory-limit"),
     (("--max-heap", "8m"), 1, "does not fit")])
 def test_what_has_no_answer_is_declined(scope, arguments, status, words):
     assert words in complaint(Jgctop(scope, "tune", RECORDING, *arguments), status)

@@ -25,6 +25,10 @@ static const struct example {
 	{ "CMSInitiatingOccupancyFraction", "-XX:CMSInitiatingOccupancyFraction=20" },
 	{ "UseCMSInitiatingOccupancyOnly", "-XX:+UseCMSInitiatingOccupancyOnly",
 	  "-XX:CMSInitiatingOccupancyFraction=100" },
+	{ "MaxGCPauseMillis", "-XX:MaxGCPauseMillis=1" },
+	{ "G1ReservePercent", "-XX:G1ReservePercent=50" },
+	{ "G1NewSizePercent", "-XX:G1NewSizePercent=50", "-XX:MaxGCPauseMillis=1" },
+	{ "G1MaxNewSizePercent", "-XX:G1MaxNewSizePercent=10" },
 	{ "G1HeapRegionSize", "-XX:G1HeapRegionSize=4m" },
 	{ "InitiatingHeapOccupancyPercent", "-XX:InitiatingHeapOccupancyPercent=5" },
 	{ "G1UseAdaptiveIHOP", "-XX:-G1UseAdaptiveIHOP", "-XX:InitiatingHeapOccupancyPercent=5" },
@@ -38,7 +42,6 @@ static const struct example {
 	{ NULL, "-XX:+AlwaysTenure" },
 	{ NULL, "-XX:+NeverTenure" },
 	{ NULL, "-XX:-UseTLAB" },
-	{ NULL, "-XX:MaxGCPauseMillis=20" },
 	{ NULL, "-XX:-UseCompressedOops" },
 	{ NULL, "-XX:MetaspaceSize=1g" },
 };
@@ -92,6 +95,16 @@ TEST(each_flag_that_is_accepted_is_listed_and_changes_the_what_if)
 		}
 		assert_string_equal(accepted, listed);
 	}
+}
+
+TEST(the_flag_that_unlocks_a_proposed_one_is_accepted)
+{
+	struct settings changes;
+
+	take_run(G1, MIXED_LIFETIMES);
+	settings_init(&changes);
+	assert_true(flag_changes_take(&changes, &workload, "-XX:+UnlockExperimentalVMOptions"));
+	finish();
 }
 
 TEST(a_value_that_is_not_modelled_is_refused)

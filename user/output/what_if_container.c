@@ -62,7 +62,8 @@ static void word_observed(struct what_if_row *row, const struct workload *worklo
 static void word_need(struct what_if_row *row, const struct workload *workload, int64_t limit)
 {
 	if (!known(row->needed_limit)) {
-		SAY("Sizing a container takes a recording, which shows the memory outside the heap.");
+		SAY("Sizing a container takes a recording, which shows the memory outside the "
+		    "heap.");
 		return;
 	}
 	SAY("It needs a memory limit of %lldM, as up to %s was resident outside the heap.",
@@ -91,7 +92,8 @@ static void word_change(struct what_if_row *row, const struct what_if_basis *bas
 	}
 	if (plan->picked)
 		SAY(" Keep %s by naming it: in %lldM, the JVM would pick %s.",
-		    traits_of(&workload->jvm)->name, plan->limit / MB, collector_traits[plan->picked].name);
+		    traits_of(&workload->jvm)->name, plan->limit / MB,
+		    collector_traits[plan->picked].name);
 }
 
 void what_if_container(struct what_if_row *row, const struct what_if_basis *basis,

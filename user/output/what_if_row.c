@@ -18,11 +18,8 @@ static const char *const role_names[] = {
 };
 
 static const char *const live_names[] = {
-	[LIVE_STEADY] = "steady",
-	[LIVE_UNMEASURED] = "unmeasured",
-	[LIVE_RISING] = "rising",
-	[LIVE_LEAKS] = "leaking",
-	[LIVE_EXCEEDS_HEAP] = "exceeds_heap",
+	[LIVE_STEADY] = "steady", [LIVE_UNMEASURED] = "unmeasured",	[LIVE_RISING] = "rising",
+	[LIVE_LEAKS] = "leaking", [LIVE_EXCEEDS_HEAP] = "exceeds_heap",
 };
 
 GETTER(role_name, enum what_if_role, pointer, role_names[*at])
@@ -170,7 +167,8 @@ static struct sentence collector_advice(const struct collector_choice *choice,
 	struct sentence line = { "" };
 
 	if (choice->is_by_accident)
-		TEXT_ADD(line.text, "The JVM picked Serial, as it saw under %d CPUs or under %lldM. ",
+		TEXT_ADD(line.text,
+			 "The JVM picked Serial, as it saw under %d CPUs or under %lldM. ",
 			 SERVER_CPUS, SERVER_MEMORY / MB);
 	if (choice->better == COLLECTOR_G1)
 		TEXT_ADD(line.text,

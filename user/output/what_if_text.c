@@ -19,7 +19,8 @@ static void print_figures(const struct page *page, const struct what_if_row *obs
 	bool is_unchanged = other->role == WHAT_IF_RECOMMENDED && isnan(other->gain_percent);
 	char line[LINE_BYTES];
 
-	snprintf(line, sizeof(line), "%-18s %12s %12s   %s", "", "OBSERVED", is_unchanged ? "REPLAYED" : "EXPECTED", "RANGE");
+	snprintf(line, sizeof(line), "%-18s %12s %12s   %s", "", "OBSERVED",
+		 is_unchanged ? "REPLAYED" : "EXPECTED", "RANGE");
 	page_line(page, TONE_COLUMNS, line);
 	for (int i = 0; i < FIGURES; i++) {
 		const struct range *range = &other->what_if.figures[i];
