@@ -9,6 +9,8 @@
 /* So many rises in a row are no accident. */
 #define STEADY_RISES 4
 #define LEAST_STEADY_PERCENT 2
+/* What any JVM promotes as it starts. */
+#define STARTUP_BYTES (4 * MB)
 
 static void add(struct live_trend *trend, const struct observation *observation, int64_t live,
 		int64_t humongous)
@@ -69,7 +71,7 @@ struct live_verdict live_trend_judge(const struct live_trend *trend,
 	struct live_verdict verdict = {
 		LIVE_STEADY,
 		trend->most,
-		health.doubt == DOUBT_OLD_ONLY_RISES || health.doubt == DOUBT_LIVE_DATA_RISES,
+		(health.doubt == DOUBT_OLD_ONLY_RISES || health.doubt == DOUBT_LIVE_DATA_RISES) && growth_amount(&health.rise) > STARTUP_BYTES,
 		health.rise,
 	};
 

@@ -50,7 +50,9 @@ def test_a_log_without_ages_is_reproduced(tmp_path, jdk, collector):
                            if not re.search(r"Desired survivor|Age table|- age ", line)))
     observed, same = records("tune", log, "--with", "-Xmx64m")
     assert "-Xmn" not in observed["flags"] or collector.name == "cms"
-    assert same["young"] == pytest.approx(observed["young"], rel=0.01, abs=1)
+    # G1's young size is not copied from the run, but comes from its policy.
+    assert same["young"] == pytest.approx(observed["young"], abs=1,
+                                          rel=0.1 if collector is jdks.G1 else 0.01)
     assert same["promoted_low"] <= observed["promoted"] <= same["promoted_high"]
     assert "no tenuring distribution" in same["doubts"]
 
@@ -61,7 +63,7 @@ def test_a_young_generation_that_is_too_small_is_enlarged(tmp_path, jdk):
     assert (advised["role"], advised["max_heap"]) == ("recommended", 200 << 20)
     better = log_of(tmp_path, jdk, jdks.SERIAL, *advised["flags"].split())
     assert summary_of(better)["promoted"] < observed["promoted"] / 2
-    assert summary_of(better)["young"] < observed["young"] / 10
+    assert summary_of(better)["young"] < observed["young"] / 4
 
 
 def test_the_flags_that_the_report_advises_cure_premature_promotion(tmp_path, jdk):

@@ -66,7 +66,7 @@ static void word_need(struct what_if_row *row, const struct workload *workload, 
 		    "heap.");
 		return;
 	}
-	SAY("It needs a memory limit of %lldM, as up to %s was resident outside the heap.",
+	SAY("It needs a limit of %lldM, with the %s that was resident outside the heap.",
 	    row->needed_limit / MB, BYTES(workload->deployment.outside));
 	if (known(limit) && row->needed_limit > limit)
 		SAY(" Under %s, the kernel may kill the JVM.", BYTES(limit));
@@ -91,8 +91,8 @@ static void word_change(struct what_if_row *row, const struct what_if_basis *bas
 		SAY(".");
 	}
 	if (plan->picked)
-		SAY(" Keep %s by naming it: in %lldM, the JVM would pick %s.",
-		    traits_of(&workload->jvm)->name, plan->limit / MB,
+		SAY(" Name the collector: in %lldM, the JVM would pick %s.",
+		     plan->limit / MB,
 		    collector_traits[plan->picked].name);
 }
 
