@@ -12,6 +12,7 @@ import jdks
 import procfs
 from jgctop import Jgctop
 from paths import ROOT
+from process import Process
 
 SECONDS = 10
 JARS = ("h2.jar", "lucene-core-8*.jar", "tomcat10-embed-core.jar",
@@ -91,8 +92,9 @@ class Runner:
                 "--patch-module", f"{MODULE}={MODULE}", *names]
 
     def run(self, jdk, collector, program, seconds=SECONDS, command=("watch",), flags=LOGGING,
-            sizes=None, near_end=None, fill_seconds=None):
-        """`near_end` is given the JVM's pid. Eden takes at least `fill_seconds` to fill."""
+            sizes=None, near_end=None, fill_seconds=None, meanwhile=None):
+        """`near_end` is given the JVM's pid, and `meanwhile` is given jgctop. Eden takes at least
+        `fill_seconds` to fill."""
         sizes = sizes or program.sizes
         scratch = self.scratch = Path(tempfile.mkdtemp(dir=self.folder))
         main = (self._compile_module(jdk, scratch, bool(fill_seconds)) if program.name == "javac"
@@ -107,8 +109,13 @@ class Runner:
             if program.name == "TomcatShop":
                 said = jgctop.stdout if "record" in command else jgctop.stderr
                 port = jgctop.expect(said, lambda line: line.startswith("port "))[5:]
-                subprocess.run(["wrk", "-t1", "-c8", f"-d{seconds - 2}s",
-                                f"http://127.0.0.1:{port}/"], check=True, capture_output=True)
+                wrk = ["wrk", "-t1", "-c8", f"http://127.0.0.1:{port}/"]
+                if any(flag.startswith("-Dsteps=") for flag in flags):
+                    scope.enter_context(Process([*wrk, "-d1h"]))
+                else:
+                    subprocess.run([*wrk, f"-d{seconds - 2}s"], check=True, capture_output=True)
+            if meanwhile:
+                meanwhile(jgctop)
             if near_end:
                 time.sleep(max(began + seconds - 1 - time.monotonic(), 0))
                 near_end(procfs.last_descendant(jgctop.pid))

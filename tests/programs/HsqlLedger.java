@@ -7,7 +7,7 @@ import java.sql.Statement;
 
 /** Books entries in an in-memory HSQLDB, sums the latest, and deletes the oldest. */
 public final class HsqlLedger {
-    private static final int ENTRIES = 40000;
+    private static final int ENTRIES = 40000 * Load.SCALE;
     private static final int[] SUMMED = {20, 60, 400};
 
     private HsqlLedger() {}

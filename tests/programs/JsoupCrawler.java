@@ -7,8 +7,8 @@ import org.jsoup.nodes.Document;
 /** Parses pages with jsoup, through a cache of the most recently used ones, and lists their links. */
 public final class JsoupCrawler {
     private static final int[] PARAGRAPHS = {10, 25, 80};
-    private static final int PAGES = 50000;
-    private static final int CACHED = 900;
+    private static final int PAGES = 50000 * Load.SCALE;
+    private static final int CACHED = 900 * Load.SCALE;
 
     static volatile Object sink;
 

@@ -18,7 +18,7 @@ public final class RhinoPricing {
             "    return sum + item.price;",
             "  }, 0);",
             "}");
-    private static final int CARTS = 600;
+    private static final int CARTS = 600 * Load.SCALE;
 
     private RhinoPricing() {}
 

@@ -2,7 +2,10 @@
 import jakarta.servlet.http.HttpServlet;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
+import jakarta.servlet.http.HttpSession;
 import java.io.IOException;
+import java.util.ArrayDeque;
+import java.util.Deque;
 import org.apache.catalina.Context;
 import org.apache.catalina.LifecycleException;
 import org.apache.catalina.startup.Tomcat;
@@ -10,6 +13,8 @@ import org.apache.catalina.startup.Tomcat;
 /** A Tomcat on loopback, some of whose requests open a session. It prints its port. */
 public final class TomcatShop {
     private static final int[] SESSIONS_IN_100 = {1, 10, 60};
+    private static final int OPEN_SESSIONS = 3000;
+    private static final Deque<HttpSession> OPEN = new ArrayDeque<>();
 
     private TomcatShop() {}
 
@@ -30,7 +35,7 @@ public final class TomcatShop {
                 String page = load.words(100);
                 if (load.random.nextInt(100) < SESSIONS_IN_100[load.weight()]) {
                     request.getSession().setAttribute("cart", page);
-                    request.getSession().setMaxInactiveInterval(1);
+                    expireLater(request.getSession());
                 }
                 response.getWriter().print(page);
             }
@@ -43,5 +48,19 @@ public final class TomcatShop {
             Thread.sleep(100);
         }
         System.exit(0);
+    }
+
+    /** Where the work is fixed, a session's life does not depend on the clock either. */
+    private static void expireLater(HttpSession session) {
+        if (Load.STEPS_PER_SECOND == 0) {
+            session.setMaxInactiveInterval(1);
+            return;
+        }
+        synchronized (OPEN) {
+            OPEN.add(session);
+            if (OPEN.size() > OPEN_SESSIONS) {
+                OPEN.remove().invalidate();
+            }
+        }
     }
 }
