@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from statistics import mean, median
 
 import tune_truth
-from jgctop import records
 from table import Row
+from tune_answers import ask, flag_name
 from tune_plan import BASES, flag_sets
 
 # By figure: its name, and the unit that it is printed in
@@ -57,16 +57,7 @@ class Case:
 
 
 def _names(flags):
-    return {flag.split("=")[0] if flag.startswith("-XX") else flag[:4] for flag in flags}
-
-
-def ask(*arguments):
-    """tune's records, or none if it declines."""
-    try:
-        return records("tune", *arguments)
-    except AssertionError as refusal:
-        print(refusal, file=sys.stderr)
-        return []
+    return set(map(flag_name, flags))
 
 
 def _case(name, source, base, rerun):
