@@ -137,7 +137,7 @@ const struct command record_command = {
 	"With --max-size or --max-age, FILE holds only the recent past, and a dump is written\n"
 	"around each failure, long pause, OutOfMemoryError or death. SIGUSR1 asks for one.\n"
 	"--tune traces the heap now and then, on one thread that averages a quarter of a core\n"
-	"at most. The JVM is not stopped.\n\n"
+	"at most, or half for its first 2 s of CPU time. The JVM is not stopped.\n\n"
 	"Examples:\n"
 	"  sudo jgctop record -o shop.jgc --duration 1h 4242\n"
 	"  sudo jgctop record -o shop.jgc --tune --duration 10m 4242\n"

@@ -20,6 +20,8 @@
 
 /* The time from one trace's start to the next is at least so many times the CPU time between. */
 #define WALL_FOR_CPU 4
+/* Until it has used this much, half as many times: a short run should have several traces. */
+#define EARLY_CPU_NS (2 * SECOND)
 /* And at least this part of the time watched, up to a limit. */
 #define WATCHED_FOR_GAP 10
 #define LONGEST_GAP_NS (30 * SECOND)
@@ -199,6 +201,15 @@ static void send_set(struct live_set_worker *worker, struct live_set *set)
 	subprocess_send(SUBPROCESS_SOCKET, set, sizeof(*set));
 }
 
+static int64_t interval_after(const struct live_set_worker *worker, const struct live_set *set,
+			      int64_t start_ns)
+{
+	int64_t gap_ns = min64((start_ns - worker->started_ns) / WATCHED_FOR_GAP, LONGEST_GAP_NS);
+	int64_t paid_ns = set->cpu_ns * WALL_FOR_CPU;
+
+	return max64(gap_ns, worker->reported_cpu_ns < EARLY_CPU_NS ? paid_ns / 2 : paid_ns);
+}
+
 static void trace_until_end(struct live_set_worker *worker)
 {
 	const struct process *process = &worker->traced->process;
@@ -211,10 +222,8 @@ static void trace_until_end(struct live_set_worker *worker)
 			return;
 		send_set(worker, &set);
 
-		int64_t gap_ns =
-			min64((start_ns - worker->started_ns) / WATCHED_FOR_GAP, LONGEST_GAP_NS);
 		struct timespec due =
-			timespec_of(start_ns + max64(gap_ns, set.cpu_ns * WALL_FOR_CPU));
+			timespec_of(start_ns + interval_after(worker, &set, start_ns));
 
 		clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &due, NULL);
 		await_collection(worker);
