@@ -135,7 +135,7 @@ static unsigned doubts_of(const struct tuner *tuner, const struct candidate_heap
 	       (doublings > 2 ? DOUBT_FAR : 0) | (adapts && !heap->same_heap ? DOUBT_ADAPTIVE : 0) |
 	       (known(failures_of(workload)) ? 0 : DOUBT_FAILURES_UNSEEN) |
 	       (heap->adapts_marking ? DOUBT_MARKING : 0) |
-	       (workload->old_collections ? 0 : DOUBT_LIVE_UNSEEN) |
+	       (workload->live_sizes.measured ? 0 : DOUBT_LIVE_UNSEEN) |
 	       (workload->totals.lost_collections ? DOUBT_GAPS : 0) |
 	       (tuner->unexplained[FIGURE_FAILURES] > 0 &&
 				heap->sizing.max_old <

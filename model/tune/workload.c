@@ -286,7 +286,6 @@ static void take_live(struct workload *workload, const struct spaces *left, bool
 					    : left->heap,
 				   known_or(left->humongous, 0), is_bound };
 
-	workload->old_collections += known(size.bytes);
 	live_sizes_take(&workload->live_sizes, size);
 }
 
@@ -300,6 +299,18 @@ static void take_trace(struct workload *workload, const struct live_set *set)
 				   known_or(set->humongous, 0) };
 
 	live_sizes_take(&workload->live_sizes, size);
+}
+
+/* A log may give only what it left, so it need not close an interval. */
+static void take_full(struct workload *workload, const struct collection *gc)
+{
+	if (!known(gc->after.heap))
+		return;
+	take_live(workload, &gc->after, false);
+	workload->full_ns += (double)known_or(gc->pause_ns, 0);
+	workload->full_bytes += (double)gc->after.heap;
+	workload->left = gc->after;
+	memset(workload->ages, 0, sizeof(workload->ages));
 }
 
 static void take_concurrent(struct workload *workload, const struct collection *gc)
@@ -347,11 +358,6 @@ static void take_collection(struct workload *workload, const struct collection *
 				gc->kind == GC_YOUNG ? promotion : (struct promoted_bytes){ 0 },
 				workload->uptime_ns + known_or(gc->pause_ns, 0) / 2,
 				workload->allocated);
-	if (gc->kind == GC_FULL) {
-		take_live(workload, &gc->after, false);
-		workload->full_ns += (double)known_or(gc->pause_ns, 0);
-		workload->full_bytes += (double)known_or(gc->after.heap, 0);
-	}
 	workload->interval.used = (float)(gc->after.old + gc->after.survivor +
 					  (gc->kind == GC_FULL ? known_or(gc->after.eden, 0) : 0));
 	workload->interval.humongous = (float)known_or(gc->after.humongous, 0);
@@ -393,8 +399,11 @@ void workload_take(struct workload *workload, const struct observation *observat
 		workload->uptime_ns = observation->uptime_ns;
 		if (!workload->seen)
 			workload->jvm = analysis->jvm;
-		if (!observation->is_prelude && traits_of(&workload->jvm)->copies_young)
-			take_collection(workload, &observation->gc, analysis);
+		if (observation->is_prelude || !traits_of(&workload->jvm)->copies_young)
+			break;
+		take_collection(workload, &observation->gc, analysis);
+		if (observation->gc.kind == GC_FULL)
+			take_full(workload, &observation->gc);
 		break;
 	case OBSERVED_LIVE_SET:
 		if (!observation->is_prelude)

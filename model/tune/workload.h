@@ -65,7 +65,6 @@ struct workload {
 	int64_t eden_size;
 	int64_t survivor_size;
 
-	int32_t old_collections;
 	struct live_sizes live_sizes;
 	struct promotions *promotions;
 	double full_ns;

@@ -83,7 +83,7 @@ static struct sentence caveats_of(unsigned doubts)
 		{ DOUBT_NO_AGES, "the run has no tenuring distribution" },
 		{ DOUBT_FAR, "young gen is over 4x larger or smaller than observed" },
 		{ DOUBT_ADAPTIVE, "adaptive sizing resizes young gen" },
-		{ DOUBT_LIVE_UNSEEN, "old gen was never collected, so its live data is a guess" },
+		{ DOUBT_LIVE_UNSEEN, "the live size was never measured" },
 		{ DOUBT_GAPS, "the figures leave out collections that were lost" },
 		{ DOUBT_UNEXPLAINED,
 		  "the replay misses some failures, such as those from fragmentation" },
