@@ -35,6 +35,8 @@ struct copying {
 	double promoted;
 	double overflowed;	/* the part of `promoted` that found no room */
 	struct age_table table; /* of `survived` */
+	double from_eden; /* the part of `survived` and `promoted` that is copied for the first time
+			   */
 };
 
 /* Relative errors of a figure, on top of the spread of the guesses. */

@@ -7,11 +7,12 @@
 #define STEP_OF_LOG (M_LN2 / CURVE_STEPS_A_DOUBLING)
 /* The likely survival of unseen ages is a power law, with an exponent of at least this. */
 #define LEAST_DECAY 0.7
-/* What it takes to scan the roots of even a small program. */
-#define LEAST_PAUSE_NS 200e3
+/* A cohort that outlives the curve by this factor holds objects of another kind. */
+#define UNUSUAL_SURVIVAL 2
 /* Where no full collection was seen. It follows every pointer three times. */
 #define FULL_OVER_COPY 1.5
 #define LEAST_FULL_NS_A_BYTE 0.7
+#define MOST_FULL_NS_A_BYTE 4.5
 
 static const struct assumptions {
 	double shorter;	   /* lifetimes are divided by it, as no two runs are quite alike */
@@ -21,12 +22,11 @@ static const struct assumptions {
 	double first_live;  /* of what old held at the start */
 	double bound_live;  /* of what a concurrent cycle left */
 	double lasting;	    /* of the growth of the live size, what is sure not to die */
-	double fixed_times; /* of the part of a pause that does not depend on copying */
 	double full_times;
 } guesses[GUESSES] = {
-	[GUESS_LIKELY] = { 1, 0.02, 1, 0.4, 0.8, 0.85, 1, 1, 1 },
-	[GUESS_SHORT] = { 1.08, 0.15, 1.5, 0, 0, 0.3, 0.5, 2, 0.6 },
-	[GUESS_LONG] = { 0.92, 1e-6, 0.5, 1, 1, 1, 1, 0.5, 1.7 },
+	[GUESS_LIKELY] = { 1, 0.02, 1, 0.4, 0.8, 0.85, 1, 1 },
+	[GUESS_SHORT] = { 1.08, 0.15, 1.5, 0, 0, 0.3, 0.5, 0.6 },
+	[GUESS_LONG] = { 0.92, 1e-6, 0.5, 1, 1, 1, 1, 1.7 },
 };
 
 static double mean_eden(const struct workload *workload)
@@ -97,13 +97,14 @@ static double age_of(const struct lifetimes *lifetimes, int64_t at, int64_t age)
 	       (double)(at + age - 1 - last) * workload->intervals[last].allocated;
 }
 
-/* A cohort's own rate where an age table shows it, and else the curve's. */
-static double rate_of(const struct lifetimes *lifetimes, int64_t at, int age)
+/* NAN unless an age table shows it. */
+static double seen_rate(const struct workload *workload, int64_t at, int age)
 {
-	const struct workload *workload = lifetimes->workload;
+	return at + age < workload->count ? workload->intervals[at + age].rates[age] : NAN;
+}
 
-	if (at + age < workload->count && !isnan(workload->intervals[at + age].rates[age]))
-		return workload->intervals[at + age].rates[age];
+static double usual_rate(const struct lifetimes *lifetimes, int64_t at, int age)
+{
 	return survival_curve_share(&lifetimes->curve, age_of(lifetimes, at, age),
 				    age_of(lifetimes, at, age + 1));
 }
@@ -114,12 +115,29 @@ static void infer_cohort(struct lifetimes *lifetimes, int64_t at)
 	struct cohort *cohort = &lifetimes->cohorts[at];
 	double from_eden = interval->from_eden;
 
-	for (int age = 1; age < AGES && age <= at; age++)
-		if (isnan(interval->rates[age]))
-			from_eden -= interval->entered[age] * rate_of(lifetimes, at - age, age);
-	cohort->alive[1] = (float)fmax(from_eden, 0);
-	for (int age = 1; age < AGES; age++)
-		cohort->alive[age + 1] = (float)(cohort->alive[age] * rate_of(lifetimes, at, age));
+	for (int age = 1; age < AGES && age <= at; age++) {
+		const float *alive = cohort[-age].alive;
+
+		if (isnan(interval->rates[age]) && alive[age] > 0)
+			from_eden -= interval->entered[age] * alive[age + 1] / alive[age];
+	}
+
+	double usual = fmax(from_eden, 0);
+	double lasting = 0;
+
+	cohort->alive[1] = (float)usual;
+	for (int age = 1; age < AGES; age++) {
+		double seen = seen_rate(lifetimes->workload, at, age);
+		double rate = usual_rate(lifetimes, at, age);
+		double alive = isnan(seen) ? lasting + (cohort->alive[age] - lasting) * rate
+					   : cohort->alive[age] * seen;
+
+		usual *= rate;
+		cohort->alive[age + 1] = (float)alive;
+		if (!isnan(seen) && lifetimes->guess != GUESS_SHORT)
+			lasting = fmax(alive - UNUSUAL_SURVIVAL * usual, 0);
+	}
+	cohort->lasting = (float)lasting;
 	cohort->hazard =
 		(float)survival_curve_cumulative(&lifetimes->curve, age_of(lifetimes, at, AGES));
 }
@@ -207,49 +225,35 @@ static void infer_live(struct lifetimes *lifetimes)
 	}
 }
 
-/* A least squares fit of pause to bytes copied. A poor fit is why the intercept is clamped. */
+static struct young_work work_of(const void *context, int64_t at)
+{
+	const struct lifetimes *lifetimes = context;
+	const struct gc_interval *interval = &lifetimes->workload->intervals[at];
+
+	return (struct young_work){ interval->allocated, lifetimes->cohorts[at].alive[1],
+				    interval->copied };
+}
+
 static void infer_pauses(struct lifetimes *lifetimes)
 {
 	const struct workload *workload = lifetimes->workload;
-	const struct gc_interval *end = workload->intervals + workload->count;
 	double count = 0;
 	double bytes = 1;
 	double ns = 0;
-	double square = 0;
-	double product = 0;
 
-	for (const struct gc_interval *interval = workload->intervals; interval < end; interval++) {
-		count += interval->pause_ns > 0;
-		bytes += interval->copied;
-		ns += interval->pause_ns;
-		square += (double)interval->copied * interval->copied;
-		product += (double)interval->copied * interval->pause_ns;
+	for (int64_t at = 0; at < workload->count; at++) {
+		count += workload->intervals[at].pause_ns > 0;
+		bytes += workload->intervals[at].copied;
+		ns += workload->intervals[at].pause_ns;
 	}
-	count = fmax(count, 1);
-
-	double slope = (product - bytes * ns / count) / fmax(square - bytes * bytes / count, 1);
-	double fitted = fmin(fmax(1 - slope * bytes / fmax(ns, 1), 0.05), 0.25);
-	double fixed = fmax(fitted, fmin(LEAST_PAUSE_NS * count / fmax(ns, 1), 0.45)) *
-		       lifetimes->assumed->fixed_times;
-
-	lifetimes->pause_ns = fixed * ns / count;
-	lifetimes->copy_ns = (1 - fixed) * ns / bytes;
-	square = 0;
-	for (const struct gc_interval *interval = workload->intervals; interval < end; interval++) {
-		double over_ns = fmax(interval->pause_ns - lifetimes->pause_ns -
-					      lifetimes->copy_ns * interval->copied,
-				      0);
-
-		square += over_ns * over_ns;
-	}
-	lifetimes->stray_ns = sqrt(square / count * 4 * log(count));
-	lifetimes->full_ns =
-		workload->full_bytes > 0
-			? workload->full_ns / workload->full_bytes
-			: fmax(fmin(lifetimes->copy_ns, 3) * FULL_OVER_COPY, LEAST_FULL_NS_A_BYTE) *
-				  lifetimes->assumed->full_times;
-	lifetimes->cycle_ns =
-		workload->cycles ? workload->cycle_ns / (double)workload->cycles : ns / count;
+	young_costs_fit(&lifetimes->young_costs, workload, work_of, lifetimes);
+	lifetimes->full_ns = workload->full_bytes > 0
+				     ? workload->full_ns / workload->full_bytes
+				     : fmin(fmax(ns / bytes * FULL_OVER_COPY, LEAST_FULL_NS_A_BYTE),
+					    MOST_FULL_NS_A_BYTE) *
+					       lifetimes->assumed->full_times;
+	lifetimes->cycle_ns = workload->cycles ? workload->cycle_ns / (double)workload->cycles
+					       : ns / fmax(count, 1);
 }
 
 bool lifetimes_infer(struct lifetimes *lifetimes, const struct workload *workload, enum guess guess)
@@ -280,7 +284,8 @@ static double alive_of(const struct lifetimes *lifetimes, int64_t at, int64_t ag
 
 	double hazard = survival_curve_cumulative(&lifetimes->curve, age_of(lifetimes, at, age));
 
-	return cohort->alive[AGES] * expf(cohort->hazard - (float)hazard);
+	return cohort->lasting +
+	       (cohort->alive[AGES] - cohort->lasting) * expf(cohort->hazard - (float)hazard);
 }
 
 /* The share of a cohort's survivors that are in its youngest `part`. */

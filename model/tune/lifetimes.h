@@ -3,6 +3,7 @@
 #pragma once
 
 #include "model/tune/survival_curve.h"
+#include "model/tune/young_costs.h"
 
 /* The likeliest reading of what a run cannot show, and the two extremes that its data allow. */
 enum guess {
@@ -15,6 +16,7 @@ enum guess {
 struct cohort {
 	double end;	       /* on the clock of allocation */
 	float alive[AGES + 1]; /* at each age, had nothing been promoted */
+	float lasting;	       /* the part of them that the curve does not apply to */
 	float hazard;	       /* the curve's cumulative one, at the last of those ages */
 	float live;	       /* all that is alive in the heap at its end */
 };
@@ -30,10 +32,8 @@ struct lifetimes {
 	double near_hazard; /* of that rest, over one eden */
 	double most_live;
 	bool is_live_measured; /* by a trace or a full collection: else `most_live` is a guess */
-	double pause_ns;       /* of a young collection that copies nothing */
-	double copy_ns;	       /* a byte */
-	double stray_ns;       /* by which the worst young pauses exceed those two */
-	double full_ns;	       /* a live byte */
+	struct young_costs young_costs;
+	double full_ns; /* a live byte */
 	double cycle_ns;
 	void *costs; /* what the collector's replay learns for itself */
 };

@@ -33,8 +33,14 @@ const struct gc_interval *replay_next_interval(const struct replay *run)
 double replay_young_ns(const struct replay *run, const struct copying *copying)
 {
 	const struct lifetimes *lifetimes = run->lifetimes;
+	struct young_pause pause =
+		young_costs_pause(&lifetimes->young_costs,
+				  (struct young_work){ copying->eden, copying->from_eden,
+						       copying->survived + copying->promoted });
 
-	return lifetimes->pause_ns + lifetimes->copy_ns * (copying->survived + copying->promoted);
+	if (lifetimes->guess == GUESS_LIKELY)
+		return pause.likely_ns;
+	return lifetimes->guess == GUESS_SHORT ? pause.least_ns : pause.most_ns;
 }
 
 void replay_add_pauses(struct replay *run, double count, double ns)
@@ -45,10 +51,16 @@ void replay_add_pauses(struct replay *run, double count, double ns)
 	figures[FIGURE_WORST_NS] = fmax(figures[FIGURE_WORST_NS], ns);
 }
 
+static double full_ns(const struct replay *run, double used)
+{
+	return workload_full_bytes(run->workload, run->cohort->live, used) *
+	       run->lifetimes->full_ns;
+}
+
 void replay_full(struct replay *run, double count)
 {
 	run->result.figures[FIGURE_FULL] += count;
-	replay_add_pauses(run, count, run->cohort->live * run->lifetimes->full_ns);
+	replay_add_pauses(run, count, full_ns(run, run->old));
 	run->old = fmin(run->cohort->live, run->old_size);
 	run->result.ran_out |= run->cohort->live > (double)run->jvm->max_heap * MOST_LIVE_SHARE &&
 			       run->jvm->max_heap < run->workload->jvm.max_heap;
@@ -103,8 +115,12 @@ struct copying replay_copy(struct replay *run, double eden, double room)
 		run->ages[age + 1].share *= share;
 		table.bytes[age + 1] = (int64_t)(alive[age] * share);
 	}
-	return (struct copying){ eden, staying * fitting, promoted + staying * (1 - fitting),
-				 staying * (1 - fitting), table };
+	return (struct copying){ eden,
+				 staying * fitting,
+				 promoted + staying * (1 - fitting),
+				 staying * (1 - fitting),
+				 table,
+				 alive[0] };
 }
 
 /* It extrapolates after MOST_ROUNDS. */
@@ -187,10 +203,13 @@ struct replayed replay(const struct lifetimes *lifetimes, const struct candidate
 	};
 
 	replay_of(workload)->run(&run);
+	/* One that stops early is taken to have gone on as it began. */
+	if (run.result.ran_out)
+		scale *= fmax(lifetimes->cohorts[workload->count - 1].end / fmax(run.clock, 1), 1);
 	for (int figure = 0; figure < FIGURES; figure++)
 		run.result.figures[figure] *= figure == FIGURE_WORST_NS ? 1 : scale;
 	run.result.deferred_ns = fmax(run.old - run.cohort->live, 0) /
-				 fmax(run.old_size - run.cohort->live, MB) * run.cohort->live *
-				 lifetimes->full_ns;
+				 fmax(run.old_size - run.cohort->live, MB) *
+				 full_ns(&run, run.old_size);
 	return run.result;
 }

@@ -140,7 +140,7 @@ static void try(struct search *search, const struct settings *changes)
 		     heap.sizing.jvm.max_heap < tuner->settings.max_heap ? INFINITY : 3 * then_ns);
 	for (enum guess guess = 0; guess < GUESSES; guess++)
 		cost += ratio(search, &what_if, guess) / GUESSES;
-	if (what_if.runs_out || cost > search->cost * (1 - LEAST_STEP))
+	if (what_if.may_run_out || cost > search->cost * (1 - LEAST_STEP))
 		return;
 	search->cost = cost;
 	search->best->changes = *changes;

@@ -69,8 +69,8 @@ static bool fits(struct proposal *proposal, const struct tuner *tuner, int64_t b
 	    !search_outgrows_failures(tuner, &heap))
 		return false;
 	what_if_make(&proposal->what_if, tuner, &heap, MOST_SLOWDOWN * work_ns(tuner));
-	return !what_if->runs_out && runs_well(tuner->workload, likely[FIGURE_YOUNG],
-					       likely[FIGURE_FULL], likely[FIGURE_FAILURES]);
+	return !what_if->may_run_out && runs_well(tuner->workload, likely[FIGURE_YOUNG],
+						  likely[FIGURE_FULL], likely[FIGURE_FAILURES]);
 }
 
 static int64_t next_size(int64_t bytes)

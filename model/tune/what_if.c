@@ -148,8 +148,8 @@ const struct margin usual_margins[FIGURES] = {
 	[FIGURE_YOUNG] = { 0.02, 0.02, 0, 0.5, 0 },
 	[FIGURE_FULL] = { 0.1, 0.15, 0.2, 0.5, 1 },
 	[FIGURE_FAILURES] = { 0.2, 0.3, 0.2, 0.5, 2 },
-	[FIGURE_PROMOTED] = { 0.1, 0.2, 0.4, 0.5, 0 },
-	[FIGURE_PAUSE_NS] = { 0.25, 0.2, 0.15, 0.3, 0 },
+	[FIGURE_PROMOTED] = { 0.1, 0.1, 0.4, 0.5, 0 },
+	[FIGURE_PAUSE_NS] = { 0.2, 0.03, 0.15, 0.3, 0 },
 	[FIGURE_WORST_NS] = { 0.6, 0.3, 0.15, 0.3, 0 },
 };
 
@@ -180,8 +180,18 @@ static void replay_guesses(struct what_if *what_if, const struct tuner *tuner,
 	*what_if = (struct what_if){ *heap };
 	for (enum guess guess = 0; guess < GUESSES && !what_if->runs_out; guess++) {
 		what_if->guesses[guess] = replay(&tuner->lifetimes[guess], heap, most_pause_ns);
-		what_if->runs_out = what_if->guesses[guess].ran_out;
+		what_if->may_run_out |= what_if->guesses[guess].ran_out;
+		what_if->runs_out = what_if->guesses[GUESS_LIKELY].ran_out;
 	}
+}
+
+/* Whether promotion turns on what became of objects that the age tables no longer saw. */
+static bool needs_traces(const struct what_if *what_if, const struct workload *workload)
+{
+	return !what_if->runs_out && !workload->promotions->offered &&
+	       what_if->guesses[GUESS_LONG].figures[FIGURE_PROMOTED] >
+		       2 * what_if->guesses[GUESS_SHORT].figures[FIGURE_PROMOTED] +
+			       (double)workload->survivor_size;
 }
 
 static void set_ranges(struct what_if *what_if, const struct tuner *tuner)
@@ -191,6 +201,10 @@ static void set_ranges(struct what_if *what_if, const struct tuner *tuner)
 	double doublings = fabs(log2(fmax(young_then, 1) / fmax(young, 1)));
 
 	what_if->doubts = doubts_of(tuner, &what_if->heap, doublings);
+	if (what_if->may_run_out && !what_if->runs_out)
+		what_if->doubts |= DOUBT_MAY_RUN_OUT;
+	if (needs_traces(what_if, tuner->workload))
+		what_if->doubts |= DOUBT_UNTRACED;
 	for (enum figure figure = 0; figure < FIGURES; figure++)
 		what_if->figures[figure] =
 			what_if->runs_out ||

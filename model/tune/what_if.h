@@ -28,6 +28,8 @@ enum doubt {
 	DOUBT_UNEXPLAINED = 64,
 	DOUBT_MARKING = 128,
 	DOUBT_FAILURES_UNSEEN = 256,
+	DOUBT_UNTRACED = 512,
+	DOUBT_MAY_RUN_OUT = 1024,
 };
 
 struct what_if {
@@ -35,7 +37,8 @@ struct what_if {
 	struct range figures[FIGURES];
 	struct replayed guesses[GUESSES];
 	unsigned doubts;
-	bool runs_out;
+	bool runs_out;	  /* in the likely replay: then there are no figures */
+	bool may_run_out; /* in any of them */
 };
 
 struct tuner {

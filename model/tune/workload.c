@@ -10,6 +10,8 @@
 #define ASSUMED_RATE 0.75
 /* Sampling and waste can give a rate over 1. Capping it at 1 would bias the mean downwards. */
 #define MOST_RATE 3
+/* Over a live one's. Serial's compaction steps over each dead object; the others have a bitmap. */
+#define DEAD_BYTE_COST 0.125
 
 void workload_free(struct workload *workload)
 {
@@ -34,6 +36,13 @@ int64_t workload_cycle_percent(const struct workload *workload)
 {
 	return workload->cycles ? llround(workload->cycle_percent / (double)workload->cycles)
 				: UNKNOWN;
+}
+
+double workload_full_bytes(const struct workload *workload, double live, double old)
+{
+	bool skips_dead = has_regions(workload) || traits_of(&workload->jvm)->has_size_policy;
+
+	return live + (skips_dead ? 0 : DEAD_BYTE_COST * fmax(old - live, 0));
 }
 
 static bool is_kept(const struct workload *workload)
@@ -308,7 +317,9 @@ static void take_full(struct workload *workload, const struct collection *gc)
 		return;
 	take_live(workload, &gc->after, false);
 	workload->full_ns += (double)known_or(gc->pause_ns, 0);
-	workload->full_bytes += (double)gc->after.heap;
+	workload->full_bytes +=
+		workload_full_bytes(workload, (double)gc->after.heap,
+				    (double)known_or(gc->before.old, workload->old_size));
 	workload->left = gc->after;
 	memset(workload->ages, 0, sizeof(workload->ages));
 }

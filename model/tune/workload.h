@@ -104,5 +104,8 @@ void workload_free(struct workload *workload);
 /* How full old, or G1's heap, usually was when a concurrent cycle began. UNKNOWN without one. */
 int64_t workload_cycle_percent(const struct workload *workload);
 
+/* The work of a full collection, as a number of live bytes. `old` is what old held before it. */
+double workload_full_bytes(const struct workload *workload, double live, double old);
+
 /* Drops every other block of intervals. */
 void workload_halve(struct workload *workload);
