@@ -22,10 +22,12 @@ struct parallel {
 static double eden_size(struct replay *run)
 {
 	const struct parallel *parallel = run->state;
+	double capacity = (double)parallel->policy.young.eden;
 
 	if (parallel->is_as_recorded)
 		return replay_next_interval(run)->allocated;
-	return fixed_eden_used(run, (double)parallel->policy.young.eden);
+	/* An adaptive run shows eden's next capacity, and so not how full it was. */
+	return size_policy_is_on(&run->workload->jvm) ? capacity : fixed_eden_used(run, capacity);
 }
 
 /* Old has two parts: what was compacted last time, and what has been promoted since. */
