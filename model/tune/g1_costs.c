@@ -167,7 +167,7 @@ static void find_live_humongous(struct g1_costs *costs, const struct workload *w
 	}
 }
 
-/* What a step holds beyond the run's usual rate is taken for one object. */
+/* A step that is too short for a second object is one. Else the usual rate is taken off. */
 static void size_humongous(struct g1_costs *costs, const struct workload *workload)
 {
 	const struct g1_point *last = &costs->points[costs->count - 1];
@@ -178,11 +178,12 @@ static void size_humongous(struct g1_costs *costs, const struct workload *worklo
 	for (int i = 0; i < costs->size_count; i++) {
 		const struct humongous_step *step = &workload->g1.steps[i];
 		double others = rate * step->ns;
-		double regions = fmax(round((step->bytes - others) / region), 1);
+		bool is_one = others < step->bytes / 2 || step->bytes <= region;
+		double regions = fmax(round((step->bytes - (is_one ? 0 : others)) / region), 1);
 
 		/* Its last region is half full, and it takes more than half of its first. */
 		costs->sizes[i] = fmax(regions - 0.5, 0.75) * region;
-		costs->is_sized[i] = others < step->bytes / 2 || step->bytes <= region;
+		costs->is_sized[i] = is_one;
 	}
 }
 

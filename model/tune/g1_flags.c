@@ -14,7 +14,7 @@ int64_t g1_flags_initial_heap(const struct workload *workload)
 	const struct g1_workload *g1 = &workload->g1;
 
 	return known_or(workload->flags.initial_heap,
-			g1->earlier_pauses ? g1->least_heap : g1->first_heap);
+			g1->earlier_ns ? g1->least_heap : g1->first_heap);
 }
 
 /* Of the young pauses that came with a full eden, once G1 knew its costs. */
@@ -33,7 +33,7 @@ static struct young_sizes young_sizes_of(const struct workload *workload,
 	double region = (double)usual->jvm.region;
 	struct young_sizes sizes = { .least = INFINITY };
 
-	for (int64_t at = workload->g1.earlier_pauses ? 1 : LEARNING_PAUSES; at < workload->count;
+	for (int64_t at = workload->g1.earlier_ns ? 1 : LEARNING_PAUSES; at < workload->count;
 	     at++) {
 		const struct gc_interval *interval = &workload->intervals[at];
 		double young = interval->allocated + interval[-1].g1.survivor;

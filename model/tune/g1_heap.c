@@ -125,7 +125,7 @@ static struct region_spread spread_garbage(const struct g1_heap *heap, double ga
 	double regions = fmax(bytes / heap->region, 1);
 	struct region_spread spread = { 0, 0, 2 * (bytes - garbage) / regions / regions };
 
-	for (int64_t high = (int64_t)(bytes / heap->region); spread.count < high;) {
+	for (int64_t high = g1_heap_regions(heap, bytes); spread.count < high;) {
 		int64_t middle = (spread.count + high) / 2;
 
 		if (g1_is_candidate(&heap->policy, (int64_t)(spread.step * ((double)middle + 0.5))))

@@ -154,13 +154,27 @@ static void collect_young(struct replay *run, double eden)
 static const struct replay_steps steps = { eden_size, collect_young, collect_full };
 
 /* Whether old had filled often enough before the run for G1 to have timed its marking. */
-static bool has_marked_before(const struct workload *workload)
+static bool has_marked_before(const struct g1 *g1, const struct workload *workload)
 {
-	double each = ((double)workload->totals.promoted + workload->g1.humongous_allocated) /
-		      (double)workload->seen;
+	/* Only a cycle that leads to a mixed pause is timed. */
+	double gained = (double)workload->totals.promoted +
+			(workload->totals.collections[GC_MIXED] ? workload->g1.humongous_allocated : 0);
+	const struct g1_costs *costs = g1->heap.costs;
+	double run_ns = costs->points[costs->count - 1].at[G1_MUTATOR_NS] * (double)workload->weight;
 
-	return !known(workload->g1.earlier_pauses) ||
-	       each * (double)workload->g1.earlier_pauses > (double)workload->g1.first_heap;
+	return !known(workload->g1.earlier_ns) ||
+	       gained * (double)workload->g1.earlier_ns > (double)workload->g1.first_heap * run_ns;
+}
+
+/* At the pace of the run's first interval, and no more than G1 remembers. */
+static int64_t earlier_pauses(const struct g1 *g1, const struct workload *workload)
+{
+	double each_ns = fmax(time_at(g1, workload->intervals->allocated), 1);
+
+	return known(workload->g1.earlier_ns)
+		       ? (int64_t)fmin(ceil((double)workload->g1.earlier_ns / each_ns),
+				       REMEMBERED_PAUSES)
+		       : REMEMBERED_PAUSES;
 }
 
 /* A run that begins after its JVM finds the policy's predictions made and survivors in young. */
@@ -170,8 +184,7 @@ static void warm_up(struct g1 *g1, struct replay *run)
 	struct g1_policy *policy = &g1->heap.policy;
 	int64_t before = UNKNOWN;
 
-	g1->warming_left =
-		min64(known_or(workload->g1.earlier_pauses, INT64_MAX), REMEMBERED_PAUSES);
+	g1->warming_left = earlier_pauses(g1, workload);
 	if (g1->warming_left)
 		g1_commit(policy, workload->g1.first_heap / policy->region);
 	while (g1->warming_left && g1->warming_left != before) {
@@ -186,7 +199,7 @@ static void warm_up(struct g1 *g1, struct replay *run)
 		g1->collected_ns = 0;
 	}
 	g1->warming_left = 0;
-	if (!has_marked_before(workload))
+	if (!has_marked_before(g1, workload))
 		return;
 
 	/* The first mixed pause is the second after Cleanup. */

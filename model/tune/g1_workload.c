@@ -3,11 +3,16 @@
 
 /* Marking takes about this much longer than the rebuilding of remembered sets after it. */
 #define MARK_OVER_REBUILD 1.5
+/* The most that the objects of the class data archive take. */
+#define ARCHIVE_REGIONS 2
 
 static void start(struct g1_workload *g1, const struct jvm_identity *jvm,
-		  const struct collection *gc)
+		  const struct collection *gc, int64_t uptime_ns)
 {
-	g1->earlier_pauses = jvm->from_start ? 0 : known_excess(gc->number, 1);
+	int64_t old = known_or(gc->before.old, 0) - known_or(gc->before.humongous, 0);
+	bool is_first = gc->before.survivor <= 0 && old <= ARCHIVE_REGIONS * max64(jvm->region, MB);
+
+	g1->earlier_ns = jvm->from_start || is_first ? 0 : uptime_ns;
 	g1->least_heap = g1->first_heap = known_or(gc->capacity.heap, jvm->max_heap);
 	g1->first_humongous = known_or(gc->before.humongous, 0);
 	g1->end_ns = g1->humongous = UNKNOWN;
@@ -108,7 +113,7 @@ void g1_workload_take(struct g1_workload *g1, const struct jvm_identity *jvm,
 	if (observation->type != OBSERVED_GC || gc->kind == GC_CYCLE)
 		return;
 	if (!g1->pauses++)
-		start(g1, jvm, gc);
+		start(g1, jvm, gc, observation->uptime_ns);
 	if (g1->has_collected && !gc->follows)
 		g1->interval = (struct g1_interval){ 0 };
 	g1->has_collected = gc->kind != GC_PAUSE;

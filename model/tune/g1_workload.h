@@ -23,7 +23,7 @@ struct humongous_step {
 
 /* Start it zeroed. Sizes and times are sums. */
 struct g1_workload {
-	int64_t earlier_pauses; /* before the first that was seen, or UNKNOWN */
+	int64_t earlier_ns; /* the JVM's age at the first pause; 0 if it had none before; UNKNOWN */
 	int64_t first_heap;	/* committed */
 	int64_t least_heap;
 	int64_t first_humongous;
