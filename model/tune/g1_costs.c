@@ -154,6 +154,30 @@ static void place_points(struct g1_costs *costs, const struct lifetimes *lifetim
 	}
 }
 
+static double old_of(const struct gc_interval *interval)
+{
+	return interval->used - interval->survived - interval->humongous;
+}
+
+/* A failed evacuation makes whole regions of eden old, and all but their survivors is garbage. */
+static void bound_live(struct g1_costs *costs, const struct workload *workload)
+{
+	double garbage = 0;
+
+	for (int64_t at = 0; at < costs->count; at++) {
+		const struct gc_interval *interval = &workload->intervals[at];
+		const struct gc_interval *before = at ? interval - 1 : interval;
+		double grown = old_of(interval) - old_of(before);
+
+		if (grown < 0)
+			garbage = fmax(garbage + grown, 0);
+		else if (interval->g1.failed)
+			garbage += fmax(grown - interval->from_eden - before->survived, 0);
+		costs->points[at].most_live =
+			(float)(old_of(interval) + interval->survived - garbage);
+	}
+}
+
 /* Where only marking frees them, what is live is at most what the next marking left. */
 static void find_live_humongous(struct g1_costs *costs, const struct workload *workload)
 {
@@ -221,6 +245,7 @@ void *g1_costs_learn(const struct lifetimes *lifetimes)
 	costs->reclaims_early =
 		2 * workload->g1.humongous_freed_early >= workload->g1.humongous_freed;
 	place_points(costs, lifetimes, assumed->speed);
+	bound_live(costs, workload);
 	find_live_humongous(costs, workload);
 	size_humongous(costs, workload);
 	learn_marking(costs, &workload->g1, assumed);

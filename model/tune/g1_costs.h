@@ -17,6 +17,7 @@ struct g1_point {
 	double at[G1_AXES];
 	float pause_factor; /* its pause, over the fitted one */
 	float live_humongous;
+	float most_live; /* of the rest of the heap */
 };
 
 struct g1_pause_costs {

@@ -52,7 +52,7 @@ static struct g1_times times_of(const struct g1_heap *heap, const struct replay 
 				const struct g1_pause *pause, struct old_part old, double failed)
 {
 	struct g1_pause_costs costs = heap->costs->young;
-	double factor = heap->costs->points[run->interval - run->workload->intervals].pause_factor;
+	double factor = g1_heap_point(heap, run)->pause_factor;
 	double eden = (double)pause->before.eden * heap->region;
 	double copy_ns =
 		factor * (g1_young_ns(costs, eden, pause->copied * (1 + FAILURE_COST * failed)) -

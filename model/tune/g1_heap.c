@@ -15,9 +15,21 @@ static const double scattering[GUESSES] = {
 	[GUESS_LONG] = 4,
 };
 
+/* Between two pauses of the run, it changes evenly. */
 static double live_humongous(const struct g1_heap *heap, const struct replay *run)
 {
-	return heap->costs->points[run->interval - run->workload->intervals].live_humongous;
+	const struct g1_point *nearest = g1_heap_point(heap, run);
+	double past = run->clock - nearest->at[G1_EDEN_BYTES];
+	int64_t other = nearest - heap->costs->points + (past > 0 ? 1 : -1);
+
+	if (other < 0 || other == heap->costs->count)
+		return nearest->live_humongous;
+
+	const struct g1_point *next = &heap->costs->points[other];
+
+	return nearest->live_humongous +
+	       (next->live_humongous - nearest->live_humongous) * past /
+		       (next->at[G1_EDEN_BYTES] - nearest->at[G1_EDEN_BYTES]);
 }
 
 static double recorded_region(const struct replay *run)
@@ -90,7 +102,9 @@ struct g1_occupancy g1_heap_occupancy(const struct g1_heap *heap, const struct r
 
 double g1_heap_live_old(const struct g1_heap *heap, const struct replay *run)
 {
-	return fmax(run->cohort->live - run->interval->g1.humongous - run->survivor, 0) +
+	double live = run->cohort->live - run->interval->g1.humongous;
+
+	return fmax(fmin(live, g1_heap_point(heap, run)->most_live) - run->survivor, 0) +
 	       live_humongous(heap, run) * heap->ordinary_share;
 }
 
@@ -107,12 +121,13 @@ struct g1_candidates g1_heap_candidates(const struct region_spread *spread)
 	return (struct g1_candidates){ spread->count, { spread_bytes, spread } };
 }
 
-void g1_heap_begin_marking(struct g1_heap *heap, const struct replay *run)
+void g1_heap_begin_marking(struct g1_heap *heap, struct replay *run)
 {
 	double live = fmin(g1_heap_live_old(heap, run), run->old);
 
-	heap->marked = run->old;
-	heap->garbage = run->old - live;
+	/* The unused end of a region counts as garbage. */
+	run->old = heap->marked = (double)g1_heap_regions(heap, run->old) * heap->region;
+	heap->garbage = heap->marked - live;
 	heap->marking_left_ns = isnan(heap->costs->marking_ns)
 					? LEAST_MARKING_NS + MARKING_NS_A_BYTE * live
 					: heap->costs->marking_ns;
@@ -121,11 +136,11 @@ void g1_heap_begin_marking(struct g1_heap *heap, const struct replay *run)
 /* The regions that hold this garbage go from empty to full, as far as the live data allows. */
 static struct region_spread spread_garbage(const struct g1_heap *heap, double garbage, double live)
 {
-	double bytes = garbage + fmin(live, garbage);
-	double regions = fmax(bytes / heap->region, 1);
-	struct region_spread spread = { 0, 0, 2 * (bytes - garbage) / regions / regions };
+	int64_t high = g1_heap_regions(heap, garbage + fmin(live, garbage) - 1);
+	double regions = (double)max64(high, 1);
+	struct region_spread spread = { .step = 2 * (heap->region - garbage / regions) / regions };
 
-	for (int64_t high = g1_heap_regions(heap, bytes); spread.count < high;) {
+	while (spread.count < high) {
 		int64_t middle = (spread.count + high) / 2;
 
 		if (g1_is_candidate(&heap->policy, (int64_t)(spread.step * ((double)middle + 0.5))))
@@ -139,7 +154,8 @@ static struct region_spread spread_garbage(const struct g1_heap *heap, double ga
 void g1_heap_end_marking(struct g1_heap *heap, struct replay *run, double eden)
 {
 	double live = heap->marked - heap->garbage;
-	double empty = heap->garbage * heap->costs->empty_share;
+	double empty =
+		floor(heap->garbage * heap->costs->empty_share / heap->region) * heap->region;
 
 	run->old = fmax(run->old - empty, 0);
 	heap->retained.count = 0;

@@ -46,6 +46,13 @@ static inline int64_t g1_heap_regions(const struct g1_heap *heap, double bytes)
 	return (int64_t)ceil(fmin(bytes, PLAUSIBLE_MAX) / heap->region);
 }
 
+/* The one that goes with `run->interval`. */
+static inline const struct g1_point *g1_heap_point(const struct g1_heap *heap,
+						   const struct replay *run)
+{
+	return &heap->costs->points[run->interval - run->workload->intervals];
+}
+
 /* Sets old and humongous objects as they were when the run began. */
 void g1_heap_rewind(struct g1_heap *heap, struct replay *run);
 
@@ -57,7 +64,7 @@ double g1_heap_live_old(const struct g1_heap *heap, const struct replay *run);
 
 struct g1_candidates g1_heap_candidates(const struct region_spread *spread);
 
-void g1_heap_begin_marking(struct g1_heap *heap, const struct replay *run);
+void g1_heap_begin_marking(struct g1_heap *heap, struct replay *run);
 
 /* Remark and Cleanup, with `eden` bytes allocated. */
 void g1_heap_end_marking(struct g1_heap *heap, struct replay *run, double eden);

@@ -157,10 +157,12 @@ static const struct replay_steps steps = { eden_size, collect_young, collect_ful
 static bool has_marked_before(const struct g1 *g1, const struct workload *workload)
 {
 	/* Only a cycle that leads to a mixed pause is timed. */
-	double gained = (double)workload->totals.promoted +
-			(workload->totals.collections[GC_MIXED] ? workload->g1.humongous_allocated : 0);
+	double gained =
+		(double)workload->totals.promoted +
+		(workload->totals.collections[GC_MIXED] ? workload->g1.humongous_allocated : 0);
 	const struct g1_costs *costs = g1->heap.costs;
-	double run_ns = costs->points[costs->count - 1].at[G1_MUTATOR_NS] * (double)workload->weight;
+	double run_ns =
+		costs->points[costs->count - 1].at[G1_MUTATOR_NS] * (double)workload->weight;
 
 	return !known(workload->g1.earlier_ns) ||
 	       gained * (double)workload->g1.earlier_ns > (double)workload->g1.first_heap * run_ns;

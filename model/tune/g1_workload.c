@@ -82,6 +82,7 @@ static void take_pause(struct g1_workload *g1, const struct collection *gc, int6
 	g1->least_heap = min64(g1->least_heap, known_or(gc->capacity.heap, g1->least_heap));
 	g1->interval.mutator_ns += (float)mutator_ns;
 	g1->interval.survivor = (float)known_or(gc->after.survivor, 0);
+	g1->interval.failed |= gc->outcome == OUTCOME_FAILED;
 	g1->interval.is_plain = gc->kind == GC_YOUNG && gc->outcome != OUTCOME_FAILED;
 	take_humongous(g1, gc, mutator_ns);
 	if (gc->kind == GC_PAUSE)

@@ -12,6 +12,7 @@ struct g1_interval {
 	float humongous;	   /* afterwards */
 	float survivor;		   /* in use afterwards */
 	bool freed_humongous;
+	bool failed;
 	bool is_plain; /* a young pause that did not fail */
 };
 
@@ -24,7 +25,7 @@ struct humongous_step {
 /* Start it zeroed. Sizes and times are sums. */
 struct g1_workload {
 	int64_t earlier_ns; /* the JVM's age at the first pause; 0 if it had none before; UNKNOWN */
-	int64_t first_heap;	/* committed */
+	int64_t first_heap; /* committed */
 	int64_t least_heap;
 	int64_t first_humongous;
 
