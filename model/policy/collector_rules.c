@@ -106,7 +106,7 @@ static enum move_rule g1_direct(const struct jvm_identity *jvm,
 
 static void g1_defaults(struct settings *flags)
 {
-	flags->pause_goal_ms = known_or(flags->pause_goal_ms, 200);
+	flags->pause_goal_ms = known_or(flags->pause_goal_ms, G1_PAUSE_GOAL_MS);
 	flags->gc_time_ratio =
 		known_or(flags->gc_time_ratio, release_has(flags->jdk, G1_FIRST_POLICY) ? 9 : 12);
 	flags->g1_reserve_percent = known_or(flags->g1_reserve_percent, 10);

@@ -5,6 +5,7 @@
 #include "model/policy/settings.h"
 
 #define G1_MAX_NEW_PERCENT 60
+#define G1_PAUSE_GOAL_MS 200
 #define SERVER_CPUS 2
 #define SERVER_MEMORY (1792 * MB)
 

@@ -10,7 +10,6 @@
 #define G1_HEAP_OVER_LIVE 3
 /* Before it, G1's own full collection has one thread. */
 #define LEAST_G1_JDK 11
-#define USUAL_PAUSE_GOAL_MS 200
 /* A shorter pause has too little work to share between threads. */
 #define LEAST_SHARED_PAUSE_NS (5 * MILLISECOND)
 
@@ -66,7 +65,7 @@ struct collector_choice collector_choice_make(const struct workload *workload,
 		choice.flags.use_g1 = 1;
 		choice.flags.pause_goal_ms =
 			min64(round_down((int64_t)worst_ns(workload) / 4 / MILLISECOND, 10),
-			      USUAL_PAUSE_GOAL_MS);
+			      G1_PAUSE_GOAL_MS);
 	} else if (suits_parallel(workload)) {
 		choice.better = COLLECTOR_PARALLEL;
 		choice.flags.use_parallel = 1;

@@ -2,6 +2,7 @@
 #include "model/tune/live_trend.h"
 
 #include "model/analysis/health.h"
+#include "model/text.h"
 
 /* Less growth than this is the JIT and the like settling. */
 #define LEAST_RISE MB
@@ -29,6 +30,8 @@ void live_trend_take(struct live_trend *trend, const struct observation *observa
 		*trend = (struct live_trend){ .most = UNKNOWN };
 	else if (observation->is_prelude)
 		return;
+	else if (observation->type == OBSERVED_LIVE_SET && set->is_partial)
+		TEXT_COPY(trend->why_partial, set->why);
 	else if (observation->type == OBSERVED_LIVE_SET)
 		add(trend, observation, live_set_strong(set), set->humongous);
 	else if (observation->type == OBSERVED_GC && gc->kind == GC_FULL)
@@ -73,6 +76,7 @@ struct live_verdict live_trend_judge(const struct live_trend *trend,
 		trend->most,
 		(health.doubt == DOUBT_OLD_ONLY_RISES || health.doubt == DOUBT_LIVE_DATA_RISES) && growth_amount(&health.rise) > STARTUP_BYTES,
 		health.rise,
+		trend->why_partial,
 	};
 
 	if (health_has(&health, FINDING_LEAK)) {

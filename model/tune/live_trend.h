@@ -17,11 +17,13 @@ struct live_verdict {
 	int64_t most; /* that a trace or a full collection found, or UNKNOWN */
 	bool old_rises;
 	struct growth growth; /* of live data that rises or leaks; else of old, if that rises */
+	const char *why_partial; /* the trend's */
 };
 
 struct live_trend {
 	struct trend sizes; /* without humongous objects, which come and go in large steps */
 	int64_t most;
+	char why_partial[sizeof(((struct live_set *)0)->why)]; /* of the last trace that failed */
 };
 
 static inline bool live_trend_rises(enum live_state state)

@@ -25,6 +25,7 @@ struct search {
 	struct proposal *best;
 	double cost;
 	struct needs needs;
+	double least_step; /* where that is more than LEAST_STEP */
 	bool fixes_sizes; /* Parallel: with adaptive sizing turned off */
 };
 
@@ -140,7 +141,7 @@ static void try(struct search *search, const struct settings *changes)
 		     heap.sizing.jvm.max_heap < tuner->settings.max_heap ? INFINITY : 3 * then_ns);
 	for (enum guess guess = 0; guess < GUESSES; guess++)
 		cost += ratio(search, &what_if, guess) / GUESSES;
-	if (what_if.may_run_out || cost > search->cost * (1 - LEAST_STEP))
+	if (what_if.may_run_out || cost > search->cost * (1 - fmax(search->least_step, LEAST_STEP)))
 		return;
 	search->cost = cost;
 	search->best->changes = *changes;
@@ -198,25 +199,45 @@ static void vary_young(struct search *search, int64_t heap)
 	try(search, &changes);
 }
 
+/* Beyond G1's default only where pauses come near it. */
+static void raise_pause_goal(struct search *search)
+{
+	static const int64_t goals[] = { 50, 100, 200, 500 };
+	int64_t then = search->tuner->recorded.sizing.settings.pause_goal_ms;
+	int64_t worst_ms = search->best->what_if.figures[FIGURE_WORST_NS].likely / MILLISECOND;
+
+	for (size_t i = 0; i < COUNT(goals); i++)
+		if (goals[i] > then && goals[i] <= max64(G1_PAUSE_GOAL_MS, 4 * worst_ms))
+			vary(search, SETTING(pause_goal_ms), &goals[i], 1);
+}
+
+/* The flag is experimental and overrides the pause goal, so it must earn more than others. */
+static void vary_least_young(struct search *search)
+{
+	search->least_step = LEAST_GAIN;
+	if (search->goal == GOAL_PAUSE)
+		VARY(search, g1_new_percent, 2, 1);
+	else
+		VARY(search, g1_new_percent, 20, 40);
+	search->least_step = 0;
+}
+
 /* Each flag is tried only against what it is for, as G1's defaults suit loads that change. */
 static void improve_g1(struct search *search)
 {
 	const struct tuner *tuner = search->tuner;
 	const struct workload *workload = tuner->workload;
-	const double *figures = search->best->what_if.guesses[GUESS_LIKELY].figures;
 	int64_t region = workload->jvm.region;
 	bool has_humongous = false;
 
 	if (tuner_fixes_young(tuner))
 		VARY(search, young, DEFAULT_YOUNG);
-	if (search->goal == GOAL_PAUSE) {
+	if (search->goal == GOAL_PAUSE)
 		VARY(search, pause_goal_ms, 100, 50, 30, 20, 10, 5);
-		VARY(search, g1_new_percent, 2, 1);
-	} else {
-		VARY(search, pause_goal_ms, 50, 100, 200, 500);
-		VARY(search, g1_new_percent, 20, 40);
-	}
-	if (figures[FIGURE_FAILURES] > 0 || figures[FIGURE_FULL] > 0) {
+	else
+		raise_pause_goal(search);
+	vary_least_young(search);
+	if (workload->totals.failures || search->best->changes.max_heap < tuner->settings.max_heap) {
 		VARY(search, g1_reserve_percent, 15, 20, 25);
 		VARY(search, g1_percent, 35, 25);
 	}

@@ -2,6 +2,7 @@
 #include "model/tune/smallest_heap.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 #include "model/analysis/pauses.h"
 
@@ -100,7 +101,7 @@ static bool run_ran_well(const struct tuner *tuner)
 			 (double)figures[FIGURE_FAILURES].likely);
 }
 
-void smallest_heap_find(struct smallest_heap *smallest, const struct tuner *tuner)
+static void search_sizes(struct smallest_heap *smallest, const struct tuner *tuner)
 {
 	struct proposal *first = &smallest->proposal;
 	int64_t now = tuner->settings.max_heap;
@@ -134,4 +135,40 @@ void smallest_heap_find(struct smallest_heap *smallest, const struct tuner *tune
 					    next_size(first->what_if.heap.sizing.jvm.max_heap),
 					    MOST_HEAP_GROWTH * now)
 			: UNKNOWN;
+}
+
+/* The measurements bound live data that has settled, so no guess may take it beyond them. */
+static bool bound_live_data(struct lifetimes *lifetimes)
+{
+	const struct workload *workload = lifetimes->workload;
+	const struct live_sizes *live = &workload->live_sizes;
+	const struct cohort *unbounded = lifetimes->cohorts;
+	int64_t most = 0;
+
+	lifetimes->cohorts = calloc(workload->count, sizeof(*unbounded));
+	lifetimes->most_live = (double)live->most_measured;
+	for (int at = 0; at < live->count; at++)
+		most = max64(most, live_point_ordinary(&live->sizes[at]));
+	for (int64_t at = 0; lifetimes->cohorts && at < workload->count; at++) {
+		struct cohort *cohort = &lifetimes->cohorts[at];
+
+		*cohort = unbounded[at];
+		cohort->live = fminf(cohort->live, (float)most + workload->intervals[at].humongous);
+		lifetimes->most_live = fmax(lifetimes->most_live, cohort->live);
+	}
+	return lifetimes->cohorts;
+}
+
+void smallest_heap_find(struct smallest_heap *smallest, const struct tuner *tuner)
+{
+	struct tuner settled = *tuner;
+	bool has_memory = true;
+
+	*smallest = (struct smallest_heap){ 0 };
+	for (enum guess guess = 0; guess < GUESSES; guess++)
+		has_memory &= bound_live_data(&settled.lifetimes[guess]);
+	if (has_memory)
+		search_sizes(smallest, &settled);
+	for (enum guess guess = 0; guess < GUESSES; guess++)
+		free(settled.lifetimes[guess].cohorts);
 }

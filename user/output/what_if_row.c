@@ -139,7 +139,10 @@ static struct sentence why_no_smallest(const struct live_verdict *live)
 		if (live->old_rises)
 			TEXT_ADD(line.text, ", and old gen rose from %s to %s, which may be a leak",
 				 BYTES(growth->from.value), BYTES(growth->to.value));
-		TEXT_ADD(line.text, ". Record with 'jgctop record --tune', which traces it without "
+		if (*live->why_partial)
+			TEXT_ADD(line.text, ". It could not be traced: %s.", live->why_partial);
+		else
+			TEXT_ADD(line.text, ". Record with 'jgctop record --tune', which traces it without "
 				    "a pause, or over a period that has full collections.");
 		break;
 	case LIVE_RISING:
@@ -223,9 +226,8 @@ struct what_if_row what_if_row_requested(const struct what_if_basis *basis,
 
 	TEXT_COPY(row.flags.text, flags);
 	if (asked->what_if.runs_out)
-		TEXT_ADD(row.reason.text, "It may run out of memory: up to %s %s live.",
-			 BYTES((int64_t)longest->most_live),
-			 longest->is_live_measured ? "is" : "may be");
+		TEXT_ADD(row.reason.text, "It may run out of memory: up to %s may be live.",
+			 BYTES((int64_t)longest->most_live));
 	return row;
 }
 
