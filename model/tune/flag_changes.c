@@ -76,18 +76,12 @@ const char *flag_changes_past_model(const struct settings *changes, const struct
 {
 	const struct settings *given = &tuner->workload->flags;
 	const struct jvm_identity *then = &tuner->recorded.sizing.jvm;
-	bool adapts = size_policy_is_on(then) && changes->adaptive;
 
 	if (known(changes->initial_heap) && changes->initial_heap != given->initial_heap &&
 	    changes->initial_heap < known_or(changes->max_heap, tuner->settings.max_heap))
 		return "-Xms is modelled only when it equals -Xmx";
 	if (changes->max_threshold > max64(then->max_threshold, MAX_AGE))
 		return "MaxTenuringThreshold is modelled only up to 15";
-	if (adapts && changes->max_threshold > then->max_threshold)
-		return "a higher MaxTenuringThreshold is modelled only with "
-		       "-XX:-UseAdaptiveSizePolicy";
-	if (changes->adaptive > then->adaptive)
-		return "UseAdaptiveSizePolicy is modelled only when it is turned off";
 	if (known(changes->region) && changes->region < then->region)
 		return "G1HeapRegionSize is modelled only from the run's size upwards";
 	if (known(changes->g1_adaptive_percent) &&

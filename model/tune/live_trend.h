@@ -4,6 +4,9 @@
 
 #include "model/analysis/report_state.h"
 
+/* MarkSweepAlwaysCompactCount: one in so many of Serial's full collections leaves no dead space. */
+#define COMPACTION_PERIOD 4
+
 enum live_state {
 	LIVE_STEADY,
 	LIVE_UNMEASURED, /* or only once or early, in a run in which old kept rising */
@@ -14,15 +17,20 @@ enum live_state {
 
 struct live_verdict {
 	enum live_state state;
-	int64_t most; /* that a trace or a full collection found, or UNKNOWN */
+	int64_t most;	   /* that a trace or a full collection found, or UNKNOWN */
+	int64_t humongous; /* a part of `most` */
 	bool old_rises;
-	struct growth growth; /* of live data that rises or leaks; else of old, if that rises */
+	struct growth growth;	 /* of live data that rises or leaks; else of old, if that rises */
 	const char *why_partial; /* the trend's */
 };
 
 struct live_trend {
-	struct trend sizes; /* without humongous objects, which come and go in large steps */
-	int64_t most;
+	struct trend sizes;   /* without humongous objects, which come and go in large steps */
+	int64_t most_traced;  /* these too */
+	int64_t most_in_full; /* less the dead space that it may have left */
+	int64_t fulls[COMPACTION_PERIOD];
+	int64_t full_count;
+	int64_t most_humongous;
 	char why_partial[sizeof(((struct live_set *)0)->why)]; /* of the last trace that failed */
 };
 
@@ -32,7 +40,8 @@ static inline bool live_trend_rises(enum live_state state)
 }
 
 /* Keeps the sizes that traces and full collections found. A JVM starts it afresh. */
-void live_trend_take(struct live_trend *trend, const struct observation *observation);
+void live_trend_take(struct live_trend *trend, const struct observation *observation,
+		     const struct jvm_identity *jvm);
 
 struct live_verdict live_trend_judge(const struct live_trend *trend,
 				     const struct report_state *report);

@@ -10,7 +10,7 @@
 /* The least share of the cost that a change of flags must save. */
 #define LEAST_STEP 0.03
 /* Old keeps this much more than the live data, whose peaks may fall between its collections. */
-#define LIVE_MARGIN 1.35
+#define LIVE_MARGIN 1.25
 #define ROOMIER 1.3
 /* A worst pause below this varies more from run to run than with any flag. */
 #define GOOD_PAUSE_NS (10 * MILLISECOND)
@@ -26,7 +26,7 @@ struct search {
 	double cost;
 	struct needs needs;
 	double least_step; /* where that is more than LEAST_STEP */
-	bool fixes_sizes; /* Parallel: with adaptive sizing turned off */
+	bool fixes_sizes;  /* Parallel: with adaptive sizing turned off */
 };
 
 /* Against the unchanged flags under the same guess, so that the guess's own error cancels. */
@@ -237,7 +237,8 @@ static void improve_g1(struct search *search)
 	else
 		raise_pause_goal(search);
 	vary_least_young(search);
-	if (workload->totals.failures || search->best->changes.max_heap < tuner->settings.max_heap) {
+	if (workload->totals.failures ||
+	    search->best->changes.max_heap < tuner->settings.max_heap) {
 		VARY(search, g1_reserve_percent, 15, 20, 25);
 		VARY(search, g1_percent, 35, 25);
 	}

@@ -6,7 +6,7 @@
 
 #include "model/analysis/pauses.h"
 
-#define LEAST_HEAP (16 * MB)
+#define LEAST_HEAP (8 * MB)
 #define STEP 1.06
 /* Failures come and go from one size to the next, so this many sizes in a row must be free. */
 #define CLEAR_SIZES 3
@@ -138,17 +138,14 @@ static void search_sizes(struct smallest_heap *smallest, const struct tuner *tun
 }
 
 /* The measurements bound live data that has settled, so no guess may take it beyond them. */
-static bool bound_live_data(struct lifetimes *lifetimes)
+static bool bound_live_data(struct lifetimes *lifetimes, const struct live_verdict *live)
 {
 	const struct workload *workload = lifetimes->workload;
-	const struct live_sizes *live = &workload->live_sizes;
 	const struct cohort *unbounded = lifetimes->cohorts;
-	int64_t most = 0;
+	int64_t most = live->most - live->humongous;
 
 	lifetimes->cohorts = calloc(workload->count, sizeof(*unbounded));
-	lifetimes->most_live = (double)live->most_measured;
-	for (int at = 0; at < live->count; at++)
-		most = max64(most, live_point_ordinary(&live->sizes[at]));
+	lifetimes->most_live = (double)live->most;
 	for (int64_t at = 0; lifetimes->cohorts && at < workload->count; at++) {
 		struct cohort *cohort = &lifetimes->cohorts[at];
 
@@ -159,14 +156,15 @@ static bool bound_live_data(struct lifetimes *lifetimes)
 	return lifetimes->cohorts;
 }
 
-void smallest_heap_find(struct smallest_heap *smallest, const struct tuner *tuner)
+void smallest_heap_find(struct smallest_heap *smallest, const struct tuner *tuner,
+			const struct live_verdict *live)
 {
 	struct tuner settled = *tuner;
 	bool has_memory = true;
 
 	*smallest = (struct smallest_heap){ 0 };
 	for (enum guess guess = 0; guess < GUESSES; guess++)
-		has_memory &= bound_live_data(&settled.lifetimes[guess]);
+		has_memory &= bound_live_data(&settled.lifetimes[guess], live);
 	if (has_memory)
 		search_sizes(smallest, &settled);
 	for (enum guess guess = 0; guess < GUESSES; guess++)

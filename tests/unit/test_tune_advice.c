@@ -112,8 +112,6 @@ TEST(a_value_that_is_not_modelled_is_refused)
 	static const char *const cases[][3] = {
 		{ SERIAL, "-Xms48m", "-Xms" },
 		{ SERIAL, "-XX:MaxTenuringThreshold=16", "up to 15" },
-		{ PARALLEL " -XX:MaxTenuringThreshold=2", "-XX:MaxTenuringThreshold=9", "higher" },
-		{ FIXED_PARALLEL, "-XX:+UseAdaptiveSizePolicy", "UseAdaptiveSizePolicy" },
 		{ G1 " -XX:G1HeapRegionSize=2m", "-XX:G1HeapRegionSize=1m", "G1HeapRegionSize" },
 		{ G1, "-XX:-G1UseAdaptiveIHOP", "G1UseAdaptiveIHOP" },
 	};

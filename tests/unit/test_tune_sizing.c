@@ -15,12 +15,12 @@ static struct live_verdict judge(const int *megabytes, size_t count)
 	struct observation seen = { .type = OBSERVED_JVM };
 	struct live_trend trend;
 
-	live_trend_take(&trend, &seen);
+	live_trend_take(&trend, &seen, &report.analysis.jvm);
 	for (size_t i = 0; i < count; i++) {
 		seen = (struct observation){ .type = OBSERVED_LIVE_SET,
 					     .uptime_ns = (int64_t)(i + 1) * SECOND,
 					     .live_set.old = megabytes[i] * MB };
-		live_trend_take(&trend, &seen);
+		live_trend_take(&trend, &seen, &report.analysis.jvm);
 	}
 	return live_trend_judge(&trend, &report);
 }
@@ -37,13 +37,31 @@ TEST(live_data_is_steady_only_once_it_has_levelled_off)
 	assert_int_equal(JUDGE(50, 120, 50, 100).most, 120 * MB);
 }
 
+TEST(the_dead_space_that_a_full_collection_leaves_is_not_live)
+{
+	static const int megabytes[] = { 140, 100, 138, 145, 141 };
+	struct jvm_identity jvm = { .collector = COLLECTOR_SERIAL };
+	struct observation seen = { .type = OBSERVED_JVM };
+	struct live_trend trend;
+
+	live_trend_take(&trend, &seen, &jvm);
+	for (size_t i = 0; i < COUNT(megabytes); i++) {
+		seen = (struct observation){ .type = OBSERVED_GC,
+					     .gc = { .kind = GC_FULL,
+						     .after.heap = megabytes[i] * MB,
+						     .capacity.old = 1000 * MB } };
+		live_trend_take(&trend, &seen, &jvm);
+	}
+	assert_int_equal(live_trend_judge(&trend, &report).most, 100 * MB);
+}
+
 static int64_t smallest_after(const char *flags)
 {
 	struct smallest_heap smallest;
 
 	record(flags, "keep base 1K x30000\nrepeat 4\nrepeat 30\nkeep short 1K x1000\ngarbage 20M\n"
 		      "end\ngc\nend\n");
-	smallest_heap_find(&smallest, &tuner);
+	smallest_heap_find(&smallest, &tuner, &(struct live_verdict){ .most = 31 * MB });
 	finish();
 	assert_true(smallest.proposal.is_found);
 	return smallest.proposal.what_if.heap.sizing.jvm.max_heap;
@@ -64,7 +82,7 @@ TEST(a_heap_that_failed_is_not_given_as_the_smallest)
 	take_run(SERIAL, MIXED_LIFETIMES "gc\n");
 	workload.totals.failures = 3;
 	assert_null(tuner_open(&tuner, &workload));
-	smallest_heap_find(&smallest, &tuner);
+	smallest_heap_find(&smallest, &tuner, &(struct live_verdict){ .most = 31 * MB });
 	assert_true(smallest.proposal.is_found && smallest.proposal.changes.max_heap > 96 * MB);
 	finish();
 }

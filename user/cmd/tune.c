@@ -78,7 +78,7 @@ static int search(struct tuning *tuning, const struct what_if_basis *basis,
 		return 0;
 	}
 	if (basis->live.state == LIVE_STEADY)
-		smallest_heap_find(&smallest, tuner);
+		smallest_heap_find(&smallest, tuner, &basis->live);
 	rows[count++] = what_if_row_searched(basis, smallest.proposal.is_found);
 	if (smallest.proposal.is_found)
 		rows[count++] = what_if_row_smallest(basis, &smallest);
@@ -175,7 +175,7 @@ static void take(void *context, const struct observation *observation)
 	if (tuning->error)
 		return;
 	report_state_take(&tuning->report, observation);
-	live_trend_take(&tuning->live, observation);
+	live_trend_take(&tuning->live, observation, &tuning->report.analysis.jvm);
 	workload_take(&tuning->workload, observation, &tuning->report.analysis);
 	tuning->has_changes &= observation->type != OBSERVED_JVM;
 

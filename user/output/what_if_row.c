@@ -142,8 +142,9 @@ static struct sentence why_no_smallest(const struct live_verdict *live)
 		if (*live->why_partial)
 			TEXT_ADD(line.text, ". It could not be traced: %s.", live->why_partial);
 		else
-			TEXT_ADD(line.text, ". Record with 'jgctop record --tune', which traces it without "
-				    "a pause, or over a period that has full collections.");
+			TEXT_ADD(line.text, ". 'jgctop record --tune' and 'jgctop tune --duration "
+					    "5m PID' trace it "
+					    "without a pause. A full collection also shows it.");
 		break;
 	case LIVE_RISING:
 	case LIVE_LEAKS:
