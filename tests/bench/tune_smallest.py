@@ -74,13 +74,13 @@ def rows(collector, found):
     yield Row(f"{collector}: a smallest heap is named",
               f"of {sum(len(case.named) for case in found)}", len(named))
     ratios = [size / real for size, real in named if real]
-    for name, outcomes in {
-            "its rerun has no failure":
-                [well for case in found for well in case.ran_well if well is not None],
-            "within a third of what reruns find": [abs(ratio - 1) <= 1 / 3 for ratio in ratios],
-            "a load's recordings agree within a quarter":
-                [max(case.named) <= 1.25 * min(case.named) for case in found
-                 if len(case.named) > 1 and all(case.named)]}.items():
+    reruns = [well for case in found for well in case.ran_well if well is not None]
+    near = [abs(ratio - 1) <= 1 / 3 for ratio in ratios]
+    agree = [max(case.named) <= 1.25 * min(case.named) for case in found
+             if len(case.named) > 1 and all(case.named)]
+    for name, outcomes in (("its rerun has no failure", reruns),
+                           ("within a third of what reruns find", near),
+                           ("a load's recordings agree within a quarter", agree)):
         yield Row(f"  {name}", f"of {len(outcomes)}", sum(outcomes), at_least=len(outcomes))
     if ratios:
         yield Row("  named over found, median", "%", 100 * median(ratios))
