@@ -24,8 +24,8 @@ static const struct g1_assumptions {
 	double empty_unseen;
 } guesses[GUESSES] = {
 	[GUESS_LIKELY] = { 1, 1, 1, 0.5 },
-	[GUESS_SHORT] = { 0.8, 0.6, 0.5, 0.9 },
-	[GUESS_LONG] = { 1.25, 1.6, 2, 0.1 },
+	[GUESS_SHORT] = { 0.75, 0.6, 0.5, 0.9 },
+	[GUESS_LONG] = { 1.45, 1.6, 2, 0.1 },
 };
 
 /* Evenly spread young pauses that did not fail. */
@@ -217,8 +217,9 @@ static void learn_marking(struct g1_costs *costs, const struct g1_workload *g1,
 	double markings = (double)g1->markings;
 	double freed = g1->freed_by_marking + g1->freed_by_mixing;
 
-	costs->marking_ns =
-		g1->marking_ns > 0 ? assumed->marking_times * g1->marking_ns / markings : NAN;
+	costs->marking_ns = g1->timed_markings ? assumed->marking_times * g1->marking_ns /
+							 (double)g1->timed_markings
+					       : NAN;
 	costs->marking_pause_ns = assumed->speed * (markings > 0 ? g1->marking_pause_ns / markings
 								 : 4 * costs->young.fixed_ns *
 									   assumed->marking_times);

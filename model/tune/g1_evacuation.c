@@ -7,6 +7,8 @@
 #define REMEMBERED_SET_COST 0.15
 /* What stays in place when evacuation fails costs this many times a copy more. */
 #define FAILURE_COST 2
+/* An object of half a region is an array, and is copied as one block. */
+#define ARRAY_NS_A_BYTE 0.25
 
 /* What survives of the newest regions of eden. */
 struct eden_survivors {
@@ -49,14 +51,15 @@ static struct old_part choose_old(struct g1_heap *heap, const struct g1_plan *pl
 }
 
 static struct g1_times times_of(const struct g1_heap *heap, const struct replay *run,
-				const struct g1_pause *pause, struct old_part old, double failed)
+				const struct g1_pause *pause, struct old_part old, double arrays,
+				double failed)
 {
 	struct g1_pause_costs costs = heap->costs->young;
 	double factor = g1_heap_point(heap, run)->pause_factor;
 	double eden = (double)pause->before.eden * heap->region;
-	double copy_ns =
-		factor * (g1_young_ns(costs, eden, pause->copied * (1 + FAILURE_COST * failed)) -
-			  costs.fixed_ns);
+	double copied = (pause->copied - arrays) * (1 + FAILURE_COST * failed);
+	double copy_ns = factor * (g1_young_ns(costs, eden, copied) - costs.fixed_ns) +
+			 fmin(ARRAY_NS_A_BYTE, costs.copied_byte_ns) * arrays;
 	double regions_ns =
 		fmin(YOUNG_REGION_NS * (double)(pause->before.eden + pause->before.survivor),
 		     copy_ns / 4);
@@ -131,7 +134,7 @@ void g1_evacuate(struct g1_heap *heap, struct replay *run, double eden, struct c
 
 	if (heap->costs->reclaims_early)
 		g1_heap_reclaim(heap, run);
-	pause->ns = times_of(heap, run, pause, old, failed);
+	pause->ns = times_of(heap, run, pause, old, former, failed);
 	pause->after = g1_heap_occupancy(heap, run, 0);
 	pause->survivor_bytes = run->survivor;
 	replay_add_pauses(run, 1, g1_times_sum(pause->ns));

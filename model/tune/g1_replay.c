@@ -233,6 +233,9 @@ static void run_g1(struct replay *run)
 	warm_up(&g1, run);
 	run->most_pause_ns /= (double)workload->weight;
 	replay_all(run, &steps);
+	/* One more drop of the tenuring threshold, which chance decides, promotes the survivors. */
+	if (run->lifetimes->guess == GUESS_LONG)
+		run->result.figures[FIGURE_PROMOTED] += run->survivor;
 	for (int figure = 0; figure < FIGURES; figure++)
 		run->result.figures[figure] *=
 			figure == FIGURE_WORST_NS ? 1 : (double)workload->weight;
@@ -268,7 +271,7 @@ static const struct margin margins[FIGURES] = {
 	[FIGURE_FULL] = { 0.2, 0.15, 0.2, 0.3, 1 },
 	[FIGURE_FAILURES] = { 0.2, 0.3, 0.2, 0.3, 2 },
 	[FIGURE_PROMOTED] = { 0.1, 0.2, 0.4, 0.1, 0 },
-	[FIGURE_PAUSE_NS] = { 0.15, 0.1, 0.15, 0.05, 0 },
+	[FIGURE_PAUSE_NS] = { 0.03, 0.05, 0.1, 0.02, 0 },
 	[FIGURE_WORST_NS] = { 0.5, 0.2, 0.15, 0.1, 0 },
 };
 

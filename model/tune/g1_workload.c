@@ -68,9 +68,10 @@ static void take_marking_pause(struct g1_workload *g1, const struct collection *
 		return;
 	}
 	g1->markings++;
-	if (mutator_ns >= 0)
-		g1->marking_ns +=
-			fmax(g1->before_remark_ns, MARK_OVER_REBUILD * mutator_ns) + mutator_ns;
+	if (isnan(mutator_ns))
+		return;
+	g1->timed_markings++;
+	g1->marking_ns += fmax(g1->before_remark_ns, MARK_OVER_REBUILD * mutator_ns) + mutator_ns;
 }
 
 static void take_pause(struct g1_workload *g1, const struct collection *gc, int64_t start_ns)

@@ -36,6 +36,7 @@ struct g1_workload {
 	int step_count;
 
 	int64_t markings;
+	int64_t timed_markings;
 	double marking_ns;
 	double marking_pause_ns;
 	double freed_by_marking; /* old regions that held no live data */
