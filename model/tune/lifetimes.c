@@ -22,11 +22,12 @@ static const struct assumptions {
 	double first_live;  /* of what old held at the start */
 	double bound_live;  /* of what a concurrent cycle left */
 	double lasting;	    /* of the growth of the live size, what is sure not to die */
+	double found_at; /* see survival_curve_fit() */
 	double full_times;
 } guesses[GUESSES] = {
-	[GUESS_LIKELY] = { 1, 0.02, 1, 0.4, 0.8, 0.85, 1, 1 },
-	[GUESS_SHORT] = { 1.08, 0.15, 1.5, 0, 0, 0.3, 0.5, 0.6 },
-	[GUESS_LONG] = { 0.92, 1e-6, 0.5, 1, 1, 1, 1, 1.7 },
+	[GUESS_LIKELY] = { 1, 0.02, 1, 0.4, 0.8, 0.85, 1, 0.5, 1 },
+	[GUESS_SHORT] = { 1.08, 0.15, 1.5, 0, 0, 0.3, 0.5, 0, 0.6 },
+	[GUESS_LONG] = { 0.92, 1e-6, 0.5, 1, 1, 1, 1, 1, 1.7 },
 };
 
 static double mean_eden(const struct workload *workload)
@@ -72,7 +73,7 @@ static void infer_curve(struct lifetimes *lifetimes)
 	double most = -log(fmax(lasting_share(lifetimes), 1e-30));
 	int last_seen = first - 1;
 
-	survival_curve_fit(curve, lifetimes->workload);
+	survival_curve_fit(curve, lifetimes->workload, lifetimes->assumed->found_at);
 	for (int step = first; step < CURVE_STEPS; step++)
 		if (curve->evidence[step] >= enough)
 			last_seen = step;

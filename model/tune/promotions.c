@@ -51,7 +51,7 @@ static void keep(struct promotions *promotions, const struct traced_promotion *t
 }
 
 static void take_cohort(struct promotions *promotions, const struct promoted_cohort *cohort,
-			double clock)
+			double began, double clock)
 {
 	struct traced_promotion sum = { 0 };
 	const struct recent_promotion *recent;
@@ -69,6 +69,7 @@ static void take_cohort(struct promotions *promotions, const struct promoted_coh
 		sum.due_age += one->bytes * one->due_age;
 		sum.eden += one->bytes * one->eden;
 		sum.waited += one->bytes * fmax(clock - recent->clock, 0);
+		sum.during += one->bytes * fmax(clock - fmax(recent->clock, began), 0);
 	}
 
 	double followed = (double)cohort->promoted - (double)max64(cohort->evacuated, 0);
@@ -79,6 +80,7 @@ static void take_cohort(struct promotions *promotions, const struct promoted_coh
 	sum.due_age /= sum.bytes;
 	sum.eden /= sum.bytes;
 	sum.waited /= sum.bytes;
+	sum.during /= sum.bytes;
 	sum.alive = sum.bytes * fmin((double)cohort->alive / followed, 1);
 	keep(promotions, &sum);
 }
@@ -86,8 +88,10 @@ static void take_cohort(struct promotions *promotions, const struct promoted_coh
 double promotions_take_trace(struct promotions *promotions, const struct live_set *set)
 {
 	double clock = clock_at(promotions, set->traced_ns);
+	double began = clock_at(promotions,
+ known_excess(set->traced_ns, known_or(set->duration_ns, 0)));
 
 	for (int at = 0; at < live_set_cohorts(set); at++)
-		take_cohort(promotions, &set->cohorts[at], clock);
+		take_cohort(promotions, &set->cohorts[at], began, clock);
 	return clock;
 }

@@ -24,7 +24,8 @@ struct traced_promotion {
 	double hidden;	/* was due in collections that overflowed */
 	double due_age;
 	double eden;
-	double waited; /* bytes allocated between promotion and trace */
+	double waited; /* bytes allocated between promotion and the trace's end */
+	double during; /* the part of `waited` in which the trace ran, and could find them */
 	double alive;
 };
 

@@ -109,7 +109,7 @@ static double observe_tables(struct fit *fit, const struct workload *workload)
 }
 
 /* A promotion mixes what was due with what overflowed from eden, which is younger. */
-static void observe_traced(struct fit *fit, const struct traced_promotion *traced)
+static void observe_traced(struct fit *fit, const struct traced_promotion *traced, double found_at)
 {
 	const struct survival_curve *curve = fit->curve;
 	const double ages[] = { traced->due_age + traced->eden, traced->eden / 2 };
@@ -118,11 +118,12 @@ static void observe_traced(struct fit *fit, const struct traced_promotion *trace
 			     traced->hidden * survival_curve_share(curve, traced->due_age, ages[0]),
 		     traced->bytes);
 	const double bytes[] = { due, traced->bytes - due };
+	double waited = traced->waited - (1 - found_at) * traced->during;
 	double alive[COUNT(ages)];
 
 	for (size_t i = 0; i < COUNT(ages); i++)
 		alive[i] =
-			bytes[i] * survival_curve_share(curve, ages[i], ages[i] + traced->waited);
+			bytes[i] * survival_curve_share(curve, ages[i], ages[i] + waited);
 
 	double expected = alive[0] + alive[1];
 
@@ -134,7 +135,7 @@ static void observe_traced(struct fit *fit, const struct traced_promotion *trace
 							       fmax(traced->bytes - expected, 1);
 
 		if (bytes[i] > traced->bytes / 20)
-			observe(fit, fit->traced, ages[i], ages[i] + traced->waited, bytes[i],
+			observe(fit, fit->traced, ages[i], ages[i] + waited, bytes[i],
 				survived);
 	}
 }
@@ -150,7 +151,7 @@ static enum curve_evidence evidence_of(const struct fit *fit, int step, double t
 									    : CURVE_UNSEEN;
 }
 
-void survival_curve_fit(struct survival_curve *curve, const struct workload *workload)
+void survival_curve_fit(struct survival_curve *curve, const struct workload *workload, double found_at)
 {
 	const struct promotions *promotions = workload->promotions;
 
@@ -166,7 +167,7 @@ void survival_curve_fit(struct survival_curve *curve, const struct workload *wor
 		double tables = observe_tables(&fit, workload);
 
 		for (int64_t at = 0; at < promotions_traced(promotions); at++)
-			observe_traced(&fit, &promotions->traced[at]);
+			observe_traced(&fit, &promotions->traced[at], found_at);
 		for (int step = 0; step < CURVE_STEPS; step++) {
 			curve->evidence[step] = evidence_of(&fit, step, tables);
 			if (fit.exposure[step] > 0)

@@ -23,8 +23,11 @@ struct survival_curve {
 	double cumulative[CURVE_STEPS + 1]; /* see survival_curve_sum() */
 };
 
-/* The maximum likelihood estimate. Steps that are unseen have no hazard yet. */
-void survival_curve_fit(struct survival_curve *curve, const struct workload *workload);
+/*
+ * The maximum likelihood estimate. Steps that are unseen have no hazard yet. A trace finds an
+ * object at some moment while it runs: `found_at` is from 0, for its start, to 1.
+ */
+void survival_curve_fit(struct survival_curve *curve, const struct workload *workload, double found_at);
 
 /* After a change to `hazard`. */
 void survival_curve_sum(struct survival_curve *curve);
