@@ -3,6 +3,9 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
+
+#include "model/tune/survivor_ages.h"
 
 #define STEP_OF_LOG (M_LN2 / CURVE_STEPS_A_DOUBLING)
 /* The likely survival of unseen ages is a power law, with an exponent of at least this. */
@@ -22,7 +25,7 @@ static const struct assumptions {
 	double first_live;  /* of what old held at the start */
 	double bound_live;  /* of what a concurrent cycle left */
 	double lasting;	    /* of the growth of the live size, what is sure not to die */
-	double found_at; /* see survival_curve_fit() */
+	double found_at;    /* see survival_curve_fit() */
 	double full_times;
 } guesses[GUESSES] = {
 	[GUESS_LIKELY] = { 1, 0.02, 1, 0.4, 0.8, 0.85, 1, 0.5, 1 },
@@ -110,6 +113,14 @@ static double usual_rate(const struct lifetimes *lifetimes, int64_t at, int age)
 				    age_of(lifetimes, at, age + 1));
 }
 
+/* Of a cohort's survivors, those that may live on whatever the curve says. */
+static double lasting_of(enum guess guess, double alive, double usual)
+{
+	if (guess == GUESS_SHORT || alive <= UNUSUAL_SURVIVAL * usual)
+		return 0;
+	return guess == GUESS_LONG ? alive : alive - usual;
+}
+
 static void infer_cohort(struct lifetimes *lifetimes, int64_t at)
 {
 	const struct gc_interval *interval = &lifetimes->workload->intervals[at];
@@ -135,8 +146,8 @@ static void infer_cohort(struct lifetimes *lifetimes, int64_t at)
 
 		usual *= rate;
 		cohort->alive[age + 1] = (float)alive;
-		if (!isnan(seen) && lifetimes->guess != GUESS_SHORT)
-			lasting = fmax(alive - UNUSUAL_SURVIVAL * usual, 0);
+		if (!isnan(seen))
+			lasting = lasting_of(lifetimes->guess, alive, usual);
 	}
 	cohort->lasting = (float)lasting;
 	cohort->hazard =
@@ -157,6 +168,7 @@ static void infer_near(struct lifetimes *lifetimes)
 
 	left = fmax(left * lifetimes->assumed->near_times, lifetimes->assumed->least_near);
 	left = fmin(left, 0.99);
+	lifetimes->mean_cohort = alive[0] / (double)lifetimes->workload->count;
 	lifetimes->near_hazard = -log(left);
 	lifetimes->even_share = fmax(1 - first_deaths / (1 - left) / alive[0], 0);
 }
@@ -257,13 +269,30 @@ static void infer_pauses(struct lifetimes *lifetimes)
 					       : ns / fmax(count, 1);
 }
 
+static bool respread_ages(struct lifetimes *lifetimes, enum age_spread spread)
+{
+	const struct workload *workload = lifetimes->workload;
+	size_t size = workload->count * sizeof(*workload->intervals);
+	struct workload *copy = malloc(sizeof(*copy) + size);
+
+	if (!copy)
+		return false;
+	*copy = *workload;
+	copy->intervals = memcpy(copy + 1, workload->intervals, size);
+	survivor_ages_respread(copy, spread);
+	lifetimes->workload = lifetimes->respread = copy;
+	return true;
+}
+
 bool lifetimes_infer(struct lifetimes *lifetimes, const struct workload *workload, enum guess guess)
 {
 	double clock = 0;
 
-	*lifetimes = (struct lifetimes){ workload, guess, &guesses[guess],
+	*lifetimes = (struct lifetimes){ workload, NULL, guess, &guesses[guess],
 					 calloc(workload->count, sizeof(struct cohort)) };
-	if (!lifetimes->cohorts)
+	if (!lifetimes->cohorts ||
+	    (!workload->with_ages && guess != GUESS_LIKELY &&
+	     !respread_ages(lifetimes, guess == GUESS_SHORT ? AGES_YOUNGEST : AGES_EVEN)))
 		return false;
 	for (int64_t at = 0; at < workload->count; at++)
 		lifetimes->cohorts[at].end = clock += workload->intervals[at].allocated;
@@ -274,6 +303,14 @@ bool lifetimes_infer(struct lifetimes *lifetimes, const struct workload *workloa
 	infer_live(lifetimes);
 	infer_pauses(lifetimes);
 	return true;
+}
+
+void lifetimes_free(struct lifetimes *lifetimes)
+{
+	free(lifetimes->respread);
+	free(lifetimes->cohorts);
+	free(lifetimes->costs);
+	*lifetimes = (struct lifetimes){ 0 };
 }
 
 static double alive_of(const struct lifetimes *lifetimes, int64_t at, int64_t age)

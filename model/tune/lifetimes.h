@@ -23,6 +23,7 @@ struct cohort {
 
 struct lifetimes {
 	const struct workload *workload;
+	struct workload *respread; /* is that one, where this guess has its own survivor ages */
 	enum guess guess;
 	const struct assumptions *assumed; /* by that guess */
 	struct cohort *cohorts;
@@ -30,6 +31,7 @@ struct lifetimes {
 	/* Eden's survivors: a share that is spread evenly, and the rest with an exponential age. */
 	double even_share;
 	double near_hazard; /* of that rest, over one eden */
+	double mean_cohort; /* the bytes that survive one eden */
 	double most_live;
 	bool is_live_measured; /* by a trace or a full collection: else `most_live` is a guess */
 	struct young_costs young_costs;
@@ -38,9 +40,10 @@ struct lifetimes {
 	void *costs; /* what the collector's replay learns for itself */
 };
 
-/* False without memory. The caller frees `cohorts`. */
+/* False without memory. It is to be freed either way. */
 bool lifetimes_infer(struct lifetimes *lifetimes, const struct workload *workload,
 		     enum guess guess);
+void lifetimes_free(struct lifetimes *lifetimes);
 
 /* Goes back in time from the end of an interval, adding up what is alive. */
 struct history_cursor {

@@ -43,6 +43,7 @@ double live_sizes_growth(const struct live_sizes *live)
 	const struct live_point *middle = &live->sizes[(live->count - 1) / 2];
 	const struct live_point *last = &live->sizes[live->count - 1];
 
+	/* Two sizes close in time differ by chance, and that is no rate. */
 	return (double)max64(live_point_ordinary(last) - live_point_ordinary(middle), 0) /
-	       fmax(last->clock - middle->clock, 1);
+	       fmax(fmax(last->clock - middle->clock, last->clock / 2), 1);
 }

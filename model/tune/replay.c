@@ -38,7 +38,8 @@ double replay_young_ns(const struct replay *run, const struct copying *copying)
 				  (struct young_work){ copying->eden, copying->from_eden,
 						       copying->survived + copying->promoted });
 
-	if (lifetimes->guess == GUESS_LIKELY)
+	/* Without age tables, either extreme of the ages may be the one that copies less. */
+	if (lifetimes->guess == GUESS_LIKELY || lifetimes->respread)
 		return pause.likely_ns;
 	return lifetimes->guess == GUESS_SHORT ? pause.least_ns : pause.most_ns;
 }

@@ -2,7 +2,6 @@
 #include "model/tune/what_if.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 #include "model/policy/rules.h"
 #include "model/tune/collector_replay.h"
@@ -149,7 +148,7 @@ const struct margin usual_margins[FIGURES] = {
 	[FIGURE_FULL] = { 0.1, 0.15, 0.2, 0.5, 1 },
 	[FIGURE_FAILURES] = { 0.2, 0.3, 0.2, 0.5, 2 },
 	[FIGURE_PROMOTED] = { 0.1, 0.1, 0.4, 0.5, 0 },
-	[FIGURE_PAUSE_NS] = { 0.2, 0.03, 0.15, 0.3, 0 },
+	[FIGURE_PAUSE_NS] = { 0.25, 0.03, 0.25, 0.3, 0 },
 	[FIGURE_WORST_NS] = { 0.6, 0.3, 0.15, 0.3, 0 },
 };
 
@@ -194,6 +193,17 @@ static bool needs_traces(const struct what_if *what_if, const struct workload *w
 			       (double)workload->survivor_size;
 }
 
+/* A run may end a collection sooner or later. Without ages, all survivors may be due by then. */
+static void widen_promotion(struct what_if *what_if, const struct lifetimes *lifetimes)
+{
+	struct range *promoted = &what_if->figures[FIGURE_PROMOTED];
+	int64_t bytes = what_if->doubts & DOUBT_NO_AGES ? lifetimes->workload->survivor_size
+							: llround(lifetimes->mean_cohort);
+
+	promoted->low = known_excess(promoted->low, bytes);
+	promoted->high += bytes;
+}
+
 static void set_ranges(struct what_if *what_if, const struct tuner *tuner)
 {
 	double young = what_if->guesses[GUESS_LIKELY].figures[FIGURE_YOUNG];
@@ -215,13 +225,8 @@ static void set_ranges(struct what_if *what_if, const struct tuner *tuner)
 					   &replay_of(tuner->workload)->margins[figure], doublings,
 					   tuner->unexplained[figure]);
 
-	/* Without ages, promotion is uncertain by one survivor space. */
-	struct range *promoted = &what_if->figures[FIGURE_PROMOTED];
-
-	if (what_if->doubts & DOUBT_NO_AGES && !what_if->runs_out) {
-		promoted->low = known_excess(promoted->low, tuner->workload->survivor_size);
-		promoted->high += tuner->workload->survivor_size;
-	}
+	if (!what_if->runs_out)
+		widen_promotion(what_if, &tuner->lifetimes[GUESS_LIKELY]);
 }
 
 void what_if_make(struct what_if *what_if, const struct tuner *tuner,
@@ -276,9 +281,6 @@ const char *tuner_open(struct tuner *tuner, const struct workload *workload)
 
 void tuner_close(struct tuner *tuner)
 {
-	for (enum guess guess = 0; guess < GUESSES; guess++) {
-		free(tuner->lifetimes[guess].cohorts);
-		free(tuner->lifetimes[guess].costs);
-		tuner->lifetimes[guess] = (struct lifetimes){ 0 };
-	}
+	for (enum guess guess = 0; guess < GUESSES; guess++)
+		lifetimes_free(&tuner->lifetimes[guess]);
 }

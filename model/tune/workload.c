@@ -6,10 +6,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "model/tune/survivor_ages.h"
+
 #define BLOCK_INTERVALS 64
-#define ASSUMED_RATE 0.75
-/* Sampling and waste can give a rate over 1. Capping it at 1 would bias the mean downwards. */
-#define MOST_RATE 3
 /* Over a live one's. Serial's compaction steps over each dead object; the others have a bitmap. */
 #define DEAD_BYTE_COST 0.125
 
@@ -81,149 +80,6 @@ static int64_t survivor_limit(const struct workload *workload, const struct coll
 	return known_or(gc_survivor_limit(jvm, gc), max64(guess, gc->after.survivor));
 }
 
-/* Without a table: each age holds what is promoted each time, and the rest is mostly young. */
-static void guess_ages(double *ages, double rest, double promoted, int oldest, bool overflowed)
-{
-	double each = overflowed ? 0 : fmin(promoted, rest / oldest);
-
-	rest -= each * oldest;
-	for (int age = 1; age <= oldest; age++) {
-		double part = age < oldest ? rest * 3 / 4 : rest;
-
-		ages[age] = each + part;
-		rest -= part;
-	}
-}
-
-static double due_bytes(const struct workload *workload)
-{
-	double due = 0;
-
-	for (int age = first_due(&workload->interval); age < AGES; age++)
-		due += workload->ages[age];
-	return due;
-}
-
-/* What would survive of the bytes that are due, at the rates so far. */
-static double usually_tenured(const struct workload *workload)
-{
-	double rate = ASSUMED_RATE;
-	double tenured = 0;
-
-	for (int age = 1; age < AGES; age++) {
-		rate = survival_rate(&workload->survival, age, SURVIVAL_WHOLE_RUN, rate);
-		tenured += age >= first_due(&workload->interval) ? workload->ages[age] * rate : 0;
-	}
-	return tenured;
-}
-
-/*
- * Two age tables in a row give each age's survival, and promotion gives it for the ages that were
- * due. Overflow is taken to hit all ages alike. The remaining survivors are the new cohort.
- */
-static void follow_ages(struct workload *workload, const double *ages,
-			const struct promoted_bytes *promotion, bool shows_due)
-{
-	struct gc_interval *interval = &workload->interval;
-	int due_from = first_due(interval);
-	double tenured = fmin(shows_due ? MOST_RATE * promotion->due : usually_tenured(workload),
-			      promotion->bytes);
-	double stayed = interval->copied - promotion->bytes;
-	double spill =
-		promotion->overflowed && stayed > 0 ? 1 + (promotion->bytes - tenured) / stayed : 1;
-	double older = 0;
-
-	for (int age = 1; age < AGES; age++) {
-		double entered = workload->ages[age];
-
-		if (entered <= 0)
-			continue;
-		interval->young_cohorts = age + 1;
-		interval->entered[age] = (float)entered;
-		if (age >= due_from && !shows_due)
-			continue;
-
-		double rate =
-			age < due_from ? ages[age + 1] * spill / entered : tenured / promotion->due;
-
-		interval->rates[age] = (float)fmin(rate, MOST_RATE);
-		survival_learn(&workload->survival, age, entered, entered * interval->rates[age]);
-		older += entered * interval->rates[age];
-	}
-	interval->from_eden = (float)fmax(interval->copied - older, 0);
-}
-
-static struct promoted_bytes promotion_of(const struct workload *workload, int64_t promoted,
-					  bool overflowed)
-{
-	struct promoted_bytes promotion = { (double)promoted, due_bytes(workload),
-					    .eden = workload->lengths[0],
-					    .overflowed = overflowed };
-	double since = 0;
-
-	for (int age = 1; age < AGES; age++) {
-		if (age >= first_due(&workload->interval))
-			promotion.due_age += (since + workload->lengths[age] / 2) *
-					     workload->ages[age] / fmax(promotion.due, 1);
-		since += workload->lengths[age];
-	}
-	return promotion;
-}
-
-static struct promoted_bytes take_survivors(struct workload *workload, const struct collection *gc)
-{
-	struct gc_interval *interval = &workload->interval;
-	double ages[AGES] = { 0 };
-	int64_t limit = survivor_limit(workload, gc);
-	bool overflowed = (double)gc->after.survivor >= SURVIVOR_FULL_IN_TUNE * (double)limit;
-
-	/* The table leaves out the waste in the survivor space. */
-	int64_t stayed = gc->ages.known ? ages_from(&gc->ages, 1) : gc->after.survivor;
-
-	/* Old's growth does not show what a mixed collection promotes. */
-	int64_t promoted =
-		known(gc->promoted)
-			? gc->promoted
-			: (int64_t)(usually_tenured(workload) +
-				    overflowed * workload->overflow_share * interval->allocated);
-
-	/* A worker of Parallel's can overflow while the others' PLABs still have room. */
-	overflowed |=
-		gc->ages.known && interval->threshold > 0 &&
-		(double)gc->promoted > MOST_RATE * due_bytes(workload) + 0.05 * (double)stayed &&
-		2 * gc->after.survivor > limit;
-	interval->room = overflowed ? (float)stayed : interval->survivor;
-	if (overflowed) {
-		workload->overflow_used += (double)stayed;
-		workload->overflow_capacity += (double)limit;
-	}
-	interval->copied = (float)(stayed + promoted);
-	interval->pause_ns = (float)known_or(gc->pause_ns, 0);
-	workload->with_ages += gc->ages.known;
-	/* With no threshold known, estimate it by Little's law: survivors over promotion. */
-	if (!known(workload->threshold) &&
-	    (traits_of(&workload->jvm)->has_size_policy ||
-	     stayed > rule_desired_survivor(&workload->jvm, limit) / 2))
-		interval->threshold = (float)min64(max64(stayed / (promoted + 1), 1),
-						   workload->jvm.max_threshold);
-	for (int age = 1; gc->ages.known && age < AGES; age++)
-		ages[age] = (double)gc->ages.bytes[age];
-	if (!gc->ages.known)
-		guess_ages(ages, (double)stayed, (double)promoted, first_due(interval), overflowed);
-
-	struct promoted_bytes promotion = promotion_of(workload, promoted, overflowed);
-
-	if (is_kept(workload))
-		follow_ages(workload, ages, &promotion, !overflowed && known(gc->promoted));
-	if (known(gc->promoted))
-		workload->overflow_share =
-			overflowed ? fmax(promotion.bytes - usually_tenured(workload), 0) /
-					     interval->allocated
-				   : 0;
-	memcpy(workload->ages, ages, sizeof(ages));
-	return promotion;
-}
-
 static enum gc_interval_kind kind_of(const struct workload *workload, const struct collection *gc,
 				     const struct analysis *analysis)
 {
@@ -250,14 +106,10 @@ static void begin_gc_interval(struct workload *workload, const struct collection
 	interval->allocated = (float)allocated;
 	interval->direct = (float)(has_regions(workload) ? 0 : known_or(direct, 0));
 	interval->copied = interval->pause_ns = 0;
-	interval->young_cohorts = 1;
 	interval->room = interval->survivor = (float)survivor_limit(workload, gc);
 	interval->heap = (float)known_or(gc->capacity.heap, workload->jvm.max_heap);
 	interval->threshold = (float)known_or(threshold, workload->jvm.max_threshold);
-	for (int age = 0; age < AGES; age++) {
-		interval->rates[age] = NAN;
-		interval->entered[age] = 0;
-	}
+	survivor_ages_clear(interval);
 	memmove(workload->lengths + 1, workload->lengths, MAX_AGE * sizeof(*workload->lengths));
 	workload->lengths[0] = interval->allocated;
 	interval->clock = workload->allocated += interval->allocated;
@@ -303,8 +155,11 @@ static void take_trace(struct workload *workload, const struct live_set *set)
 	if (set->is_partial || !workload->promotions)
 		return;
 
+	/* A trace is one instant, and may miss the busy ones in which young is collected. */
+	int64_t missed = known_or(known_excess(workload->left.survivor, set->young), 0);
 	struct live_point size = { promotions_take_trace(workload->promotions, set), set->traced_ns,
-				   known_sum(live_set_strong(set), known_or(set->soft, 0)),
+				   known_sum(live_set_strong(set),
+					     known_sum(known_or(set->soft, 0), missed)),
 				   known_or(set->humongous, 0) };
 
 	live_sizes_take(&workload->live_sizes, size);
@@ -361,7 +216,7 @@ static void take_collection(struct workload *workload, const struct collection *
 		take_sizes(workload, gc);
 	}
 	if (gc->outcome == OUTCOME_OK && (known(gc->promoted) || gc->kind == GC_MIXED))
-		promotion = take_survivors(workload, gc);
+		promotion = survivor_ages_take(workload, gc, survivor_limit(workload, gc));
 	else
 		memset(workload->ages, 0, sizeof(workload->ages));
 	if (is_new && workload->promotions)

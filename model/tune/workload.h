@@ -30,6 +30,10 @@ struct gc_interval {
 	float entered[AGES]; /* the survivor space before its collection */
 	float rates[AGES]; /* of the bytes of each age, the share that survived it; NAN: not seen */
 	float copied;
+	float promoted; /* a part of `copied` */
+	bool overflowed;
+	bool shows_due; /* `promoted` is what survived of the ages that were due */
+	bool guesses_threshold;
 	float pause_ns;
 	float survivor;
 	float room; /* in the survivor space, less waste */

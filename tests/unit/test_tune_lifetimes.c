@@ -69,7 +69,34 @@ TEST(overflow_that_a_smaller_young_generation_starts_is_foretold)
 	check_rerun(SERIAL, ROOMY, OVERFLOWING, LONG_LIVED);
 }
 
+/* 8M stay in the survivor space for 8 collections each. Without tables, they could be one age. */
+#define SLOW_TURN(name) "keep " name " 1K x1000\ngarbage 56M\n"
+#define SLOW_TURNS(a, b, c, d) SLOW_TURN(a) SLOW_TURN(b) SLOW_TURN(c) SLOW_TURN(d)
+#define AGEING "repeat 8\n" SLOW_TURNS("a", "b", "c", "d") SLOW_TURNS("e", "f", "g", "h") "end\n"
+
+TEST(without_age_tables_the_range_holds_survivors_of_one_age_and_of_many)
+{
+	const char *const steps[] = { SHORT_LIVED, AGEING };
+
+	for (size_t i = 0; i < COUNT(steps); i++) {
+		hides_ages = true;
+		check_rerun(SERIAL, "-Xmx192m -Xmn96m -XX:SurvivorRatio=3",
+			    OVERFLOWING " -XX:SurvivorRatio=8", steps[i]);
+	}
+}
+
+/* Its threshold falls at once, so the tables never see the first cohort grow old. */
+TEST(data_from_start_up_outlives_the_curve_of_later_objects)
+{
+	const char *steps = "keep base 1K x6000\nrepeat 900\nkeep a 1K x300\ngarbage 4M\nend\n";
+
+	assert_true(
+		check_rerun(SERIAL, ROOMY, "-Xmx192m -Xmn96m -XX:MaxTenuringThreshold=15", steps)
+			.likely > 4 * MB);
+}
+
 static int64_t traced_live;
+static int64_t trace_ns;
 static double traced_share;
 
 /* A trace just before the next collection, which finds `traced_share` of this one's promotion. */
@@ -77,8 +104,9 @@ static void trace(const struct observation *gc)
 {
 	struct observation traced = { .type = OBSERVED_LIVE_SET };
 
-	traced.live_set =
-		(struct live_set){ gc->uptime_ns + gc->gc.before.eden, .old = traced_live };
+	traced.live_set = (struct live_set){ gc->uptime_ns + gc->gc.before.eden, trace_ns,
+					     .young = gc->gc.after.survivor,
+					     .old = traced_live - gc->gc.after.survivor };
 	if (gc->gc.kind == GC_YOUNG)
 		traced.live_set.cohorts[0] = (struct promoted_cohort){
 			gc->uptime_ns, gc->uptime_ns + gc->gc.pause_ns, gc->gc.promoted,
@@ -91,6 +119,7 @@ static void trace_next_run(int64_t live, double share)
 {
 	traced_live = live;
 	traced_share = share;
+	trace_ns = 0;
 	after_collection = trace;
 }
 
@@ -109,6 +138,25 @@ TEST(traces_that_find_promoted_objects_alive_raise_the_bottom_of_the_range)
 {
 	trace_next_run(20 * MB, 1);
 	assert_true(check_rerun(SERIAL, OVERFLOWING, ROOMY, LONG_LIVED).low > 40 * MB);
+}
+
+TEST(a_slow_trace_may_have_found_objects_that_died_before_its_end)
+{
+	trace_next_run(20 * MB, 1);
+	trace_ns = SECOND;
+	check_rerun(SERIAL, OVERFLOWING, ROOMY, SHORT_LIVED);
+}
+
+TEST(a_heap_that_holds_the_likely_live_data_but_not_all_of_old_gets_figures_and_a_doubt)
+{
+	record(SERIAL " -Xmx1g -Xmn32m", LONG_LIVED);
+
+	struct what_if told = foretell(OVERFLOWING);
+
+	assert_false(told.runs_out);
+	assert_true(told.doubts & DOUBT_MAY_RUN_OUT && known(told.figures[FIGURE_YOUNG].likely));
+	assert_true(foretell(ROOMY).doubts & DOUBT_UNTRACED);
+	finish();
 }
 
 static bool is_live_measured(const char *flags, const char *steps)

@@ -13,6 +13,7 @@ struct workload workload;
 struct tuner tuner;
 static int64_t uptime_ns;
 bool starts_small;
+bool hides_ages;
 void (*after_collection)(const struct observation *gc);
 
 static void take(void *context, const struct observation *observation)
@@ -33,6 +34,10 @@ static void take(void *context, const struct observation *observation)
 	}
 	if (timed.type == OBSERVED_GC && gc_kind_is_concurrent(gc->kind))
 		gc->pause_ns = MILLISECOND;
+	if (timed.type == OBSERVED_GC && hides_ages) {
+		gc->ages.known = false;
+		gc->threshold = UNKNOWN;
+	}
 	timed.uptime_ns = uptime_ns;
 	analysis_take(&analysis, &timed);
 	workload_take(&workload, &timed, &analysis);
@@ -63,7 +68,7 @@ void take_run(const char *flags, const char *steps)
 		;
 	source->close(source);
 	fclose(file);
-	starts_small = false;
+	starts_small = hides_ages = false;
 	after_collection = NULL;
 }
 

@@ -20,6 +20,8 @@ extern struct workload workload;
 extern struct tuner tuner;
 /* The next run's first collections are in a heap of half the size. */
 extern bool starts_small;
+/* The next run has no age tables and no thresholds, as a log without them. */
+extern bool hides_ages;
 /* Called in the next run, once the workload has taken each collection. */
 extern void (*after_collection)(const struct observation *gc);
 
