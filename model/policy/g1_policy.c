@@ -38,6 +38,8 @@ void g1_policy_start(struct g1_policy *policy, const struct sizing *sizing)
 		.survivor_survival = g1_first_survival(),
 		.marked_for_ns = NAN,
 	};
+	if (g1_has(policy, G1_FORGETS_FIRST_COPY_COST))
+		policy->byte_ns.samples = 0;
 	g1_eden_survival_start(&policy->eden_survival);
 	g1_size_young(policy, (struct g1_occupancy){ 0 });
 }
@@ -128,18 +130,19 @@ static void learn_survival(struct g1_policy *policy, const struct g1_pause *paus
 				 pause->survivor_survived /
 					 (double)(pause->before.survivor * policy->region));
 	policy->survivor_bytes = pause->survivor_bytes;
+	policy->sampled_survivors = max64(policy->sampled_survivors, pause->before.survivor);
 }
 
 /* What the adaptive threshold is made from. */
-static void learn_marking(struct g1_policy *policy, const struct g1_pause *pause)
+static void learn_marking(struct g1_policy *policy, const struct g1_pause *pause,
+			  double marked_for_ns)
 {
 	int64_t jdk = policy->sizing->jvm.jdk;
 	int64_t humongous = max64(pause->after.humongous - policy->humongous, 0) * policy->region;
 
 	policy->humongous = pause->after.humongous;
-	policy->marked_for_ns += pause->mutator_ns;
-	if (pause->plan.is_mixed && !isnan(policy->marked_for_ns)) {
-		g1_predictor_add_weighted(&policy->marking_ns, jdk, policy->marked_for_ns,
+	if (pause->plan.is_mixed && !isnan(marked_for_ns)) {
+		g1_predictor_add_weighted(&policy->marking_ns, jdk, marked_for_ns,
 					  MARKING_SAMPLE_WEIGHT);
 		policy->marked_for_ns = NAN;
 	}
@@ -185,6 +188,9 @@ static void advance_phase(struct g1_policy *policy, const struct g1_pause *pause
 
 void g1_take_pause(struct g1_policy *policy, const struct g1_pause *pause)
 {
+	/* The pause that ends this time may also end the cycle. */
+	double marked_for_ns = policy->marked_for_ns += pause->mutator_ns;
+
 	g1_commit(policy, max64(pause->peak, g1_used(pause->after)));
 	g1_grow_for_pauses(policy);
 	learn_survival(policy, pause);
@@ -192,7 +198,7 @@ void g1_take_pause(struct g1_policy *policy, const struct g1_pause *pause)
 		learn_costs(policy, pause);
 	advance_phase(policy, pause);
 	g1_size_young(policy, pause->after);
-	learn_marking(policy, pause);
+	learn_marking(policy, pause, marked_for_ns);
 }
 
 void g1_take_marking(struct g1_policy *policy, struct g1_occupancy now,
@@ -217,5 +223,6 @@ void g1_take_full(struct g1_policy *policy, struct g1_occupancy after, double mu
 	policy->humongous = after.humongous;
 	policy->survivor_survival = g1_first_survival();
 	policy->survivor_bytes = 0;
+	policy->sampled_survivors = 0;
 	g1_size_young(policy, after);
 }

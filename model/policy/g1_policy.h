@@ -112,6 +112,7 @@ struct g1_policy {
 	struct g1_predictor survivor_survival;
 	struct g1_eden_survival eden_survival;
 	double survivor_bytes;
+	int64_t sampled_survivors; /* the most survivor regions that a pause has collected */
 
 	struct g1_predictor old_bytes_per_ns;
 	struct g1_predictor marking_ns; /* from the start of marking to the first mixed pause */

@@ -7,6 +7,7 @@
 #define PADDING 0.5
 #define TRUSTED_SAMPLES 5
 #define FIRST_SURVIVAL 0.4
+#define FIRST_SINGLE_REGIONS 8
 
 void g1_predictor_add_weighted(struct g1_predictor *predictor, int64_t jdk, double sample,
 			       double weight)
@@ -34,6 +35,8 @@ double g1_predict(const struct g1_predictor *predictor)
 {
 	double doubt = predictor->mean * (double)(TRUSTED_SAMPLES - predictor->samples) / 2;
 
+	if (!predictor->samples)
+		return predictor->mean;
 	return predictor->mean + PADDING * fmax(sqrt(predictor->variance), doubt);
 }
 
@@ -44,12 +47,14 @@ struct g1_predictor g1_first_survival(void)
 
 void g1_eden_survival_start(struct g1_eden_survival *survival)
 {
-	*survival = (struct g1_eden_survival){ 1, { g1_first_survival() }, { FIRST_SURVIVAL } };
+	*survival = (struct g1_eden_survival){
+		1, FIRST_SINGLE_REGIONS, { g1_first_survival() }, { FIRST_SURVIVAL }
+	};
 }
 
-static int64_t band_end(int64_t start)
+static int64_t band_end(const struct g1_eden_survival *survival, int64_t start)
 {
-	return start + max64(start / 4, 1);
+	return start + (start < survival->single ? 1 : start / 4);
 }
 
 void g1_eden_survival_add(struct g1_eden_survival *survival, int64_t jdk, int64_t region,
@@ -61,7 +66,7 @@ void g1_eden_survival_add(struct g1_eden_survival *survival, int64_t jdk, int64_
 	int band = 0;
 
 	for (int64_t start = 0; start < regions && band < G1_EDEN_BANDS; band++) {
-		int64_t end = min64(band_end(start), regions);
+		int64_t end = min64(band_end(survival, start), regions);
 		double sum = g1_curve_at(survived, end);
 
 		if (band == survival->bands) {
@@ -86,8 +91,9 @@ double g1_eden_survival_predict(const struct g1_eden_survival *survival, int64_t
 	int band = 0;
 
 	for (int64_t start = 0; start < regions; band++) {
-		int64_t end =
-			band == survival->bands - 1 ? regions : min64(band_end(start), regions);
+		int64_t end = band == survival->bands - 1
+				      ? regions
+				      : min64(band_end(survival, start), regions);
 
 		sum += survival->predicted[band] * (double)(end - start);
 		start = end;

@@ -4,7 +4,8 @@
 
 #include "model/number.h"
 
-#define G1_EDEN_BANDS 48
+#define G1_EDEN_BANDS 128
+#define G1_MOST_SINGLE_REGIONS 96
 
 struct g1_predictor {
 	int64_t samples;
@@ -21,10 +22,11 @@ struct g1_curve {
 
 /*
  * The share of an eden region that survives, by how many regions were filled after it. G1 predicts
- * each region; past the newest eight, this predicts bands that each add a quarter.
+ * each region; past the newest `single`, this predicts bands that each add a quarter.
  */
 struct g1_eden_survival {
 	int bands;
+	int64_t single; /* 8 at first; more are slower, and nearer to G1 where survival is uneven */
 	struct g1_predictor rates[G1_EDEN_BANDS];
 	double predicted[G1_EDEN_BANDS];
 };

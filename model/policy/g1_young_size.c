@@ -36,7 +36,11 @@ static double eden_survivors(const struct g1_policy *policy, int64_t eden)
 
 static double survivor_survivors(const struct g1_policy *policy)
 {
-	return policy->survivor_bytes * fmin(g1_predict(&policy->survivor_survival), 1);
+	double bytes = policy->survivor_bytes;
+
+	if (g1_has(policy, G1_IGNORES_NEW_SURVIVORS))
+		bytes = fmin(bytes, (double)(max64(policy->sampled_survivors, 1) * policy->region));
+	return bytes * fmin(g1_predict(&policy->survivor_survival), 1);
 }
 
 double g1_predict_young_ns(const struct g1_policy *policy, int64_t survivors, int64_t eden)

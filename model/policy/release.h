@@ -31,7 +31,8 @@ enum trait {
 	PARALLEL_BLAMES_ERGONOMICS,
 	/*
 	 * Parallel ends its dense prefix where the most is reclaimed for the work, and its
-	 * MarkSweepDeadRatio is 1. Later the prefix takes in as much dead space as that flag allows.
+	 * MarkSweepDeadRatio is 1. Later the prefix takes in as much dead space as that flag
+	 * allows.
 	 */
 	PARALLEL_WEIGHS_PREFIX,
 	/* Parallel may shrink old below its share of -Xms. Seen on 11, and not on 8 or 17. */
@@ -79,6 +80,20 @@ enum trait {
 	/* For the heap's growth, the last pause is held against the mean period, and not its own.
 	 */
 	G1_SPREADS_LAST_PAUSE,
+	/* Remark, and not Cleanup, frees the regions without live data. */
+	G1_FREES_AT_REMARK,
+	/* A full collection leaves regions that are nearly all live as they are. */
+	G1_SKIPS_DENSE_REGIONS,
+	/* The last full collection before an OutOfMemoryError moves humongous objects too. */
+	G1_MOVES_HUMONGOUS,
+	/* A copy buffer doubles within a pause when it has to be refilled often. */
+	G1_DOUBLES_BUFFERS,
+	/* A copy buffer is given up when little of it is left, whatever the object's size. */
+	G1_TESTS_BUFFER_REST,
+	/* G1 expects nothing to survive in more survivor regions than it has ever collected. */
+	G1_IGNORES_NEW_SURVIVORS,
+	/* The first measured cost of copying replaces the assumed one, which is not padded. */
+	G1_FORGETS_FIRST_COPY_COST,
 	/* The counters are not updated between collections. */
 	COUNTERS_GO_STALE,
 	/* jstat's columns are too narrow for large heaps. */

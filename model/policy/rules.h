@@ -98,17 +98,4 @@ static inline const struct collector_rules *rules_of(const struct jvm_identity *
 
 /* G1 */
 
-#define G1_LIVE_THRESHOLD_PERCENT 85
-#define G1_WASTE_PERCENT 5
 #define G1_LOCKER_RESERVE_PERCENT 5
-#define G1_MIXED_COUNT_TARGET 8
-
-static inline bool rule_g1_marks(int64_t old_regions_bytes, int64_t heap, int64_t percent)
-{
-	return old_regions_bytes > heap * percent / 100;
-}
-
-static inline bool rule_g1_mixes(int64_t reclaimable, int64_t heap)
-{
-	return reclaimable * 100 > heap * G1_WASTE_PERCENT;
-}

@@ -37,18 +37,6 @@ static int64_t align_heap(const struct sizing *sizing, int64_t bytes)
 	return round_up(bytes, max64(HEAP_ALIGNMENT, sizing->jvm.region));
 }
 
-void sizing_fix_heap(struct sizing *sizing, bool young_adapts, const char *remark)
-{
-	struct settings *settled = &sizing->settings;
-	struct jvm_identity *jvm = &sizing->jvm;
-
-	if (align_heap(sizing, settled->initial_heap) < align_heap(sizing, settled->max_heap))
-		TEXT_ADD(jvm->remark, "%sThe heap starts at -Xmx here", *jvm->remark ? ". " : "");
-	if (young_adapts)
-		TEXT_ADD(jvm->remark, "%s%s", *jvm->remark ? ". " : "", remark);
-	settled->initial_heap = settled->max_heap;
-}
-
 static const char *choose_collector(struct jvm_identity *jvm, const struct settings *given)
 {
 	bool cms = given->use_cms > 0;

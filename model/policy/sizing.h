@@ -31,12 +31,6 @@ void sizing_explain_default(char *text, size_t size, int64_t jdk, int64_t cpus, 
 /* Returns NULL, or why the JVM would not start. */
 const char *sizing_from(struct sizing *sizing, const struct settings *given);
 
-/*
- * For a collector that resizes by measured times, which the model lacks: starts the heap at -Xmx.
- * `remark` tells the user, if the JVM would also resize young.
- */
-void sizing_fix_heap(struct sizing *sizing, bool young_adapts, const char *remark);
-
 /* Each of the two survivor spaces, in a young generation of this size. Not for G1. */
 int64_t sizing_survivor(const struct sizing *sizing, int64_t young);
 int64_t sizing_eden(const struct sizing *sizing, int64_t young);

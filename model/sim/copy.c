@@ -2,6 +2,16 @@
 /* A young collection's copying, which all four collectors do alike. */
 #include "model/sim/state.h"
 
+void copy_note_failure(struct heap *heap, struct batch stuck, struct collection *gc)
+{
+	if (!stuck.count)
+		return;
+	sim_event_move(heap, MOVE_STUCK, stuck, UNKNOWN);
+	gc->outcome = OUTCOME_FAILED;
+	add_known(&gc->failed_bytes, batch_bytes(stuck));
+	add_known(&gc->failed_objects, stuck.count);
+}
+
 void copy_young(struct heap *heap, int64_t survivor_capacity, struct collection *gc)
 {
 	const batch_list *young = batches_take(heap, &heap->young);
@@ -32,13 +42,8 @@ void copy_young(struct heap *heap, int64_t survivor_capacity, struct collection 
 		gc->promoted += batch_bytes(part);
 		gc->promoted_by_age += due ? batch_bytes(part) : 0;
 		rest.count -= part.count;
-		if (!rest.count)
-			continue;
 		batches_add(heap, &heap->young, rest);
-		sim_event_move(heap, MOVE_STUCK, rest, UNKNOWN);
-		gc->outcome = OUTCOME_FAILED;
-		add_known(&gc->failed_bytes, batch_bytes(rest));
-		add_known(&gc->failed_objects, rest.count);
+		copy_note_failure(heap, rest, gc);
 	}
 }
 

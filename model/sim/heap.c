@@ -126,7 +126,7 @@ static void drop_dead(const struct heap *heap, batch_list *batches)
 	for (size_t i = 0; i < batches->count; i++) {
 		struct batch batch = batches->items[i];
 		struct batch *last = kept ? &batches->items[kept - 1] : NULL;
-		bool dead = !batch_is_live(heap, batch) && batch.region != HUMONGOUS;
+		bool dead = !batch_is_live(heap, batch) && !batch.is_humongous;
 
 		if (dead && batch.place != IN_OLD)
 			continue;
@@ -165,4 +165,14 @@ const batch_list *batches_take(struct heap *heap, batch_list *batches)
 	batches->count = 0;
 	heap->spare = taken;
 	return &heap->spare;
+}
+
+void batches_reverse(batch_list *batches)
+{
+	for (size_t i = 0; i < batches->count / 2; i++) {
+		struct batch first = batches->items[i];
+
+		batches->items[i] = batches->items[batches->count - 1 - i];
+		batches->items[batches->count - 1 - i] = first;
+	}
 }

@@ -10,6 +10,9 @@
 /* Objects belong to an owner, which holds them until it is dropped or given others. */
 #define NO_OWNER (-1)
 
+/* The bytes allocated in a second, unless a scenario says otherwise. */
+#define SCENARIO_RATE (200 * MB)
+
 struct heap;
 
 /* `names` has one name for each owner, and must outlive the heap. NULL without memory. */

@@ -116,16 +116,6 @@ static int64_t promote(struct heap *heap, struct batch batch)
 	return done;
 }
 
-static void reverse(struct batch *batches, size_t count)
-{
-	for (size_t i = 0; i < count / 2; i++) {
-		struct batch batch = batches[i];
-
-		batches[i] = batches[count - 1 - i];
-		batches[count - 1 - i] = batch;
-	}
-}
-
 /* A worker pushes references on a stack as it finds them, so it copies the newest object first. */
 static void copy_newest_first(struct parallel_heap *parallel, struct collection *gc)
 {
@@ -133,9 +123,9 @@ static void copy_newest_first(struct parallel_heap *parallel, struct collection 
 
 	parallel->young_plab = (struct plab){ PARALLEL_YOUNG_PLAB };
 	parallel->old_plab = (struct plab){ PARALLEL_OLD_PLAB };
-	reverse(heap->young.items, heap->young.count);
+	batches_reverse(&heap->young);
 	copy_young(heap, parallel->gens.capacity[IN_TO], gc);
-	reverse(heap->young.items, heap->young.count);
+	batches_reverse(&heap->young);
 	list_waste(heap, parallel->old_plab.left);
 
 	/* Promotion is old's growth, waste included. Without overflow, all of it is by age. */

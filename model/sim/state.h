@@ -25,12 +25,11 @@ struct batch {
 	int64_t count;
 	int64_t set; /* live while its owner holds this set or an earlier one */
 	int32_t owner;
-	int32_t region; /* G1's old; HUMONGOUS for objects with regions of their own */
+	int32_t region; /* on G1 */
 	uint8_t age;
 	uint8_t place;
+	bool is_humongous; /* it has regions of its own, from that one on */
 };
-
-#define HUMONGOUS (-1)
 
 typedef ARRAY(struct batch) batch_list;
 
@@ -102,6 +101,8 @@ void batches_add(struct heap *heap, batch_list *batches, struct batch batch);
 /* Moves a list to heap->spare, to be walked while the emptied list is rebuilt. */
 const batch_list *batches_take(struct heap *heap, batch_list *batches);
 
+void batches_reverse(batch_list *batches);
+
 /* A collection's record is begun, filled in by the collector, and sent at its end. */
 struct collection *sim_event_begin(struct heap *heap, enum gc_kind kind, const char *cause);
 /* Returns what sequence_take() does. */
@@ -117,6 +118,9 @@ void sim_event_decision(struct heap *heap, enum move_rule rule, int64_t bytes, i
  * Survivors are left IN_TO; what could not be moved stays in its place.
  */
 void copy_young(struct heap *heap, int64_t survivor_capacity, struct collection *gc);
+
+/* These objects found no room, and stay where they are. */
+void copy_note_failure(struct heap *heap, struct batch stuck, struct collection *gc);
 
 /* Sets the threshold from heap->ages. */
 void copy_set_threshold(struct heap *heap, int64_t survivor_capacity, struct collection *gc);

@@ -28,7 +28,8 @@ TARGET = 90
 JVMS_PER_CPU = 3
 ONE_WORKER = "-XX:ParallelGCThreads=1"
 SETUPS = (
-    ("G1", (*jdks.G1.flags, ONE_WORKER), counted_twins.g1_scenario),
+    # Page faults would make G1's first copies many times slower than its later ones.
+    ("G1", (*jdks.G1.flags, ONE_WORKER, "-XX:+AlwaysPreTouch"), counted_twins.g1_scenario),
     ("Parallel, fixed sizes", (*jdks.PARALLEL.flags, ONE_WORKER, "-XX:-UseAdaptiveSizePolicy"),
      counted_twins.generational_scenario),
     ("Parallel, adaptive", (*jdks.PARALLEL.flags, ONE_WORKER),

@@ -15,7 +15,7 @@ from twins import KB, MB
 
 RATE = "rate 200M\n"
 TOLERANCE = 0.1
-PLAYER_COLLECTIONS = 2
+PLAYER_CAUSE = "System.gc()"
 TIMEOUT_S = 300
 
 
@@ -29,13 +29,13 @@ class Counts:
 
     @classmethod
     def of_log(cls, log):
-        collections = log.collections[PLAYER_COLLECTIONS:]
+        collections = [gc for gc in log.collections if gc.cause != PLAYER_CAUSE]
         return cls(Counter(gc.kind for gc in collections), any(gc.failed for gc in collections))
 
     @classmethod
     def of_records(cls, records):
-        ran = [gc for gc in records.collections()[PLAYER_COLLECTIONS:]
-               if gc["outcome"] != "refused"]
+        ran = [gc for gc in records.collections()
+               if gc["cause"] != PLAYER_CAUSE and gc["outcome"] != "refused"]
         return cls(Counter(gc["kind"] for gc in ran), any(gc["outcome"] == "failed" for gc in ran))
 
     def is_near(self, real, kind):
@@ -58,11 +58,11 @@ def run_real(jdk, scenario, path):
 
 
 def start_up_bytes(log):
-    """What the player's own collections left. G1's usual line rounds that to megabytes."""
+    """What the player's own two collections left. G1's usual line rounds that to megabytes."""
     exact = re.findall(r"Heap after GC .*\n.*garbage-first heap .*? used (\d+)K", log.text)
-    return [int(kilobytes) * KB for kilobytes in exact[:PLAYER_COLLECTIONS]] or [
+    return [int(kilobytes) * KB for kilobytes in exact[:2]] or [
         int((gc.after.get("old") or gc.after["heap"]).bytes)
-        for gc in log.collections[:PLAYER_COLLECTIONS]]
+        for gc in log.collections if gc.kind == "full" and gc.cause == PLAYER_CAUSE]
 
 
 def count(version, scenario, path):
@@ -99,6 +99,7 @@ def g1_scenario(seed):
     heap = rng.choice((64, 96, 128)) * MB
     usual = heap * rng.choice((0.25, 0.4, 0.5, 0.6))
     humongous, bursts = rng.choice((0, 0, 0.1)), rng.choice((0, 0, 0.01))
+    most_garbage = heap // rng.choice((8, 16, 32))
     lines, held = [_g1_flags(rng, heap)], {}
     for _ in range(rng.randint(500, 700)):
         choice = rng.random()
@@ -116,5 +117,5 @@ def g1_scenario(seed):
             del held["burst"]
             lines.append("drop burst")
         else:
-            lines.append(f"garbage {rng.randint(100, heap // 32 // KB)}K")
+            lines.append(f"garbage {rng.randint(100, most_garbage // KB)}K")
     return RATE + "\n".join(lines) + "\n"

@@ -293,6 +293,18 @@ const struct move_text move_texts[MOVE_RULES] = {
 					    "next pause starts marking" },
 	[MOVE_G1_MIXED] = { "g1-mixed",
 			    "the # emptiest old regions are collected too, which frees @" },
+	[MOVE_G1_RETAINED] = { "g1-retained", "regions whose evacuation had failed are collected "
+					      "too (#), which frees @" },
+	[MOVE_G1_YOUNG_LEAST] = { "g1-young-least", "young gen's target is now @, the least that "
+						    "its flags and its survivors allow" },
+	[MOVE_G1_YOUNG_MOST] = { "g1-young-most",
+				 "young gen's target is now @, the most that its flags allow" },
+	[MOVE_G1_YOUNG_GOAL] = { "g1-pause-goal", "young gen's target is now @: with more, G1 "
+						  "expects to miss its pause goal" },
+	[MOVE_G1_YOUNG_ROOM] = { "g1-reserve", "young gen's target is now @: the other free "
+					       "regions are kept for copies" },
+	[MOVE_G1_YOUNG_MIXED] = { "g1-young-mixed", "young gen's target is now @, its least, to "
+						    "leave time for old regions" },
 };
 
 struct sentence explain_move(const struct move *move)

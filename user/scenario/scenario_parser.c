@@ -19,7 +19,6 @@
 #define DEFAULT_JDK 21
 #define DEFAULT_CPUS 4
 #define DEFAULT_MEMORY (16 * GB)
-#define DEFAULT_RATE (200 * MB)
 #define KEPT_NAME "a name that a keep line has used"
 #define BLANKS " \t\r\n\f\v"
 
@@ -119,8 +118,6 @@ static int read_flags(struct reader *reader)
 	for (const char *flag; (flag = next_word(reader));) {
 		const char *wanted = settings_take(&reader->settings, flag);
 
-		if (reader->settings.g1_adaptive_percent > 0)
-			wanted = "-XX:-G1UseAdaptiveIHOP, as the model's threshold is fixed";
 		if (wanted && !settings_is_unrelated(flag))
 			return expected(reader, wanted, flag);
 	}
@@ -379,7 +376,7 @@ int script_read(struct script *script, FILE *file, const char *title, struct fau
 	reader.settings.jdk = DEFAULT_JDK;
 	reader.settings.cpus = DEFAULT_CPUS;
 	reader.settings.memory = DEFAULT_MEMORY;
-	reader.settings.allocation_rate = DEFAULT_RATE;
+	reader.settings.allocation_rate = SCENARIO_RATE;
 	while (!error && fgets(text, sizeof(text), file)) {
 		if (++reader.line > MAX_LINES)
 			error = fail(fault, E2BIG, "%s: over the limit of 2,000,000 lines", title);
