@@ -243,6 +243,8 @@ void *g1_costs_learn(const struct lifetimes *lifetimes)
 		return NULL;
 	costs->count = workload->count;
 	costs->young = fit_pauses(workload, assumed->fixed_times);
+	costs->slack_regions =
+		workload->g1.slack_regions / fmax((double)workload->g1.slack_samples, 1);
 	costs->reclaims_early =
 		2 * workload->g1.humongous_freed_early >= workload->g1.humongous_freed;
 	place_points(costs, lifetimes, assumed->speed);

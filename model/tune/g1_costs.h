@@ -31,7 +31,8 @@ struct g1_costs {
 	double marking_ns;	 /* NAN: the run had none, so it goes by the live data */
 	double marking_pause_ns; /* Remark and Cleanup */
 	double empty_share;	 /* of old's garbage, in regions that hold nothing else */
-	bool reclaims_early;	 /* young pauses free its dead humongous objects */
+	double slack_regions;
+	bool reclaims_early; /* young pauses free its dead humongous objects */
 	double sizes[HUMONGOUS_STEPS];
 	bool is_sized[HUMONGOUS_STEPS]; /* otherwise the object may be much larger */
 	int size_count;

@@ -95,7 +95,7 @@ struct g1_occupancy g1_heap_occupancy(const struct g1_heap *heap, const struct r
 	return (struct g1_occupancy){
 		g1_heap_regions(heap, eden + heap->former_in_eden - 1),
 		g1_heap_regions(heap, run->survivor * BUFFER_WASTE),
-		g1_heap_regions(heap, run->old),
+		g1_heap_regions(heap, run->old + heap->costs->slack_regions * heap->region),
 		g1_heap_regions(heap, heap->humongous),
 	};
 }

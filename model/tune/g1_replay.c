@@ -259,11 +259,14 @@ static double most_young(const struct sizing *sizing)
 	return (double)(region * g1_young_range(sizing, sizing->jvm.max_heap / region).most);
 }
 
+/* The pause goal may have kept the run's eden far below its limit. */
 static double growth(const struct workload *workload, const struct candidate_heap *recorded,
 		     const struct candidate_heap *heap)
 {
-	(void)workload;
-	return most_young(&heap->sizing) / most_young(&recorded->sizing);
+	double most = most_young(&heap->sizing);
+	double eden = workload->allocated / (double)workload->seen;
+
+	return most < eden ? most / eden : fmax(most / most_young(&recorded->sizing), 1);
 }
 
 static const struct margin margins[FIGURES] = {

@@ -48,6 +48,19 @@ static void take_humongous(struct g1_workload *g1, const struct collection *gc, 
 	g1->interval.humongous = (float)known_or(g1->humongous, 0);
 }
 
+static void take_slack(struct g1_workload *g1, const struct collection *gc, int64_t region)
+{
+	int64_t in_use = known_excess(gc->capacity.heap, gc->after.free);
+
+	if (!known(in_use) || !known(gc->after.old) || !known(gc->after.survivor) || region <= 0)
+		return;
+
+	int64_t needed = divide_up(gc->after.old, region) + divide_up(gc->after.survivor, region);
+
+	g1->slack_regions += (double)min64(max64(in_use / region - needed, 0), ARCHIVE_REGIONS);
+	g1->slack_samples++;
+}
+
 static double old_freed(const struct collection *gc)
 {
 	int64_t humongous = known_excess(gc->before.humongous, gc->after.humongous);
@@ -119,5 +132,6 @@ void g1_workload_take(struct g1_workload *g1, const struct jvm_identity *jvm,
 	if (g1->has_collected && !gc->follows)
 		g1->interval = (struct g1_interval){ 0 };
 	g1->has_collected = gc->kind != GC_PAUSE;
+	take_slack(g1, gc, jvm->region);
 	take_pause(g1, gc, known_or(observation->uptime_ns, observation->time_ns));
 }

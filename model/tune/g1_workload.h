@@ -29,6 +29,10 @@ struct g1_workload {
 	int64_t least_heap;
 	int64_t first_humongous;
 
+	double slack_regions; /* in use beyond what old's bytes need, as by the class data archive
+			       */
+	int64_t slack_samples;
+
 	double humongous_allocated;
 	double humongous_freed;
 	double humongous_freed_early;		      /* by young and mixed pauses */
