@@ -163,12 +163,17 @@ static int measure(struct live_set_worker *worker, struct graph *graph, struct l
 		   struct fault *fault)
 {
 	int64_t old_pauses = count_old_pauses(worker);
+	int64_t old_moves = read_epoch(worker).old_moves;
 	int error = tracer_read(graph, worker->traced, NULL, fault);
 
 	if (error)
 		return error;
 	if (graph->reading.quality == HEAP_PARTIAL)
 		return fail(fault, EAGAIN, "%s", graph->reading.why);
+	/* It cuts short the checks that drop what died during the trace, and it gives a live size.
+	 */
+	if (worker->history && read_epoch(worker).old_moves != old_moves)
+		return fail(fault, EAGAIN, "a full collection ran during the trace");
 	*set = (struct live_set){ graph->epoch_ns, graph->reading.duration_ns };
 	return worker->history ? sum_with_history(worker, graph, set, fault)
 			       : sum_with_arrivals(worker, graph, set, old_pauses);

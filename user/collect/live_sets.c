@@ -42,10 +42,12 @@ int live_sets_open(struct live_sets **opened, const struct jvm *jvm, int *wait_s
 			    traits_of(&jvm->identity)->name);
 	if (jvm->depth == DEPTH_PERFDATA)
 		return fail(fault, EPERM, "no permission to read its memory");
-	*opened = malloc(sizeof(**opened));
+	*opened = calloc(1, sizeof(**opened));
 	if (!*opened)
 		return fail(fault, ENOMEM, "out of memory");
-	**opened = (struct live_sets){ jvm, wait_set, sink };
+	(*opened)->jvm = jvm;
+	(*opened)->wait_set = wait_set;
+	(*opened)->sink = sink;
 	return 0;
 }
 
