@@ -27,10 +27,12 @@ static const struct assumptions {
 	double lasting;	    /* of the growth of the live size, what is sure not to die */
 	double found_at;    /* see survival_curve_fit() */
 	double full_times;
+	double slowed_in_trace; /* a factor on pauses */
+	double slowed_between;	/* a trace that is given up leaves no record */
 } guesses[GUESSES] = {
-	[GUESS_LIKELY] = { 1, 0.02, 1, 0.4, 0.8, 0.85, 1, 0.5, 1 },
-	[GUESS_SHORT] = { 1.08, 0.15, 1.5, 0, 0, 0.3, 0.5, 0, 0.6 },
-	[GUESS_LONG] = { 0.92, 1e-6, 0.5, 1, 1, 1, 1, 1, 1.7 },
+	[GUESS_LIKELY] = { 1, 0.02, 1, 0.4, 0.8, 0.85, 1, 0.5, 1, 1.4, 1 },
+	[GUESS_SHORT] = { 1.08, 0.15, 1.5, 0, 0, 0.3, 0.5, 0, 0.6, 2, 1.4 },
+	[GUESS_LONG] = { 0.92, 1e-6, 0.5, 1, 1, 1, 1, 1, 1.7, 1, 1 },
 };
 
 static double mean_eden(const struct workload *workload)
@@ -150,6 +152,7 @@ static void infer_cohort(struct lifetimes *lifetimes, int64_t at)
 			lasting = lasting_of(lifetimes->guess, alive, usual);
 	}
 	cohort->lasting = (float)lasting;
+	lifetimes->largest_burst = fmax(lifetimes->largest_burst, lasting);
 	cohort->hazard =
 		(float)survival_curve_cumulative(&lifetimes->curve, age_of(lifetimes, at, AGES));
 }
@@ -168,7 +171,6 @@ static void infer_near(struct lifetimes *lifetimes)
 
 	left = fmax(left * lifetimes->assumed->near_times, lifetimes->assumed->least_near);
 	left = fmin(left, 0.99);
-	lifetimes->mean_cohort = alive[0] / (double)lifetimes->workload->count;
 	lifetimes->near_hazard = -log(left);
 	lifetimes->even_share = fmax(1 - first_deaths / (1 - left) / alive[0], 0);
 }
@@ -269,30 +271,48 @@ static void infer_pauses(struct lifetimes *lifetimes)
 					       : ns / fmax(count, 1);
 }
 
-static bool respread_ages(struct lifetimes *lifetimes, enum age_spread spread)
+/* A trace competes with a collection for cores and cache, which a rerun is spared. */
+static void discount_tracing(struct workload *workload, const struct assumptions *assumed)
 {
-	const struct workload *workload = lifetimes->workload;
-	size_t size = workload->count * sizeof(*workload->intervals);
-	struct workload *copy = malloc(sizeof(*copy) + size);
+	double before = 1;
+	double after = 1;
 
-	if (!copy)
-		return false;
-	*copy = *workload;
-	copy->intervals = memcpy(copy + 1, workload->intervals, size);
-	survivor_ages_respread(copy, spread);
-	lifetimes->workload = lifetimes->respread = copy;
-	return true;
+	for (int64_t at = 0; at < workload->count; at++) {
+		struct gc_interval *interval = &workload->intervals[at];
+
+		before += interval->pause_ns;
+		interval->pause_ns /= (float)(interval->is_in_trace ? assumed->slowed_in_trace
+								    : assumed->slowed_between);
+		after += interval->pause_ns;
+	}
+	workload->full_ns *= after / before;
+}
+
+/* NULL without memory. */
+static struct workload *read_as(const struct workload *workload, enum guess guess)
+{
+	size_t size = workload->count * sizeof(*workload->intervals);
+	struct workload *own = malloc(sizeof(*own) + size);
+
+	if (!own)
+		return NULL;
+	*own = *workload;
+	own->intervals = memcpy(own + 1, workload->intervals, size);
+	if (!workload->with_ages && guess != GUESS_LIKELY)
+		survivor_ages_respread(own, guess == GUESS_SHORT ? AGES_YOUNGEST : AGES_EVEN);
+	if (workload->is_traced)
+		discount_tracing(own, &guesses[guess]);
+	return own;
 }
 
 bool lifetimes_infer(struct lifetimes *lifetimes, const struct workload *workload, enum guess guess)
 {
+	struct workload *own = read_as(workload, guess);
 	double clock = 0;
 
-	*lifetimes = (struct lifetimes){ workload, NULL, guess, &guesses[guess],
+	*lifetimes = (struct lifetimes){ own, own, guess, &guesses[guess],
 					 calloc(workload->count, sizeof(struct cohort)) };
-	if (!lifetimes->cohorts ||
-	    (!workload->with_ages && guess != GUESS_LIKELY &&
-	     !respread_ages(lifetimes, guess == GUESS_SHORT ? AGES_YOUNGEST : AGES_EVEN)))
+	if (!own || !lifetimes->cohorts)
 		return false;
 	for (int64_t at = 0; at < workload->count; at++)
 		lifetimes->cohorts[at].end = clock += workload->intervals[at].allocated;
@@ -307,7 +327,7 @@ bool lifetimes_infer(struct lifetimes *lifetimes, const struct workload *workloa
 
 void lifetimes_free(struct lifetimes *lifetimes)
 {
-	free(lifetimes->respread);
+	free(lifetimes->own);
 	free(lifetimes->cohorts);
 	free(lifetimes->costs);
 	*lifetimes = (struct lifetimes){ 0 };

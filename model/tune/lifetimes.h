@@ -23,15 +23,16 @@ struct cohort {
 
 struct lifetimes {
 	const struct workload *workload;
-	struct workload *respread; /* is that one, where this guess has its own survivor ages */
+	struct workload
+		*own; /* the same: the run's, with ages and pauses as this guess reads them */
 	enum guess guess;
 	const struct assumptions *assumed; /* by that guess */
 	struct cohort *cohorts;
 	struct survival_curve curve;
 	/* Eden's survivors: a share that is spread evenly, and the rest with an exponential age. */
 	double even_share;
-	double near_hazard; /* of that rest, over one eden */
-	double mean_cohort; /* the bytes that survive one eden */
+	double near_hazard;    /* of that rest, over one eden */
+	double largest_burst; /* the most that is `lasting` in one cohort */
 	double most_live;
 	bool is_live_measured; /* by a trace or a full collection: else `most_live` is a guess */
 	struct young_costs young_costs;

@@ -21,7 +21,7 @@ static const struct recent_promotion *before_last(const struct promotions *promo
 }
 
 /* Allocation is even between two collections, and goes on so for up to one eden after the last. */
-static double clock_at(const struct promotions *promotions, int64_t uptime_ns)
+double promotions_clock_at(const struct promotions *promotions, int64_t uptime_ns)
 {
 	const struct recent_promotion *later = before_last(promotions, 0);
 	const struct recent_promotion *earlier;
@@ -80,18 +80,15 @@ static void take_cohort(struct promotions *promotions, const struct promoted_coh
 	sum.due_age /= sum.bytes;
 	sum.eden /= sum.bytes;
 	sum.waited /= sum.bytes;
+	sum.clock = clock - sum.waited;
 	sum.during /= sum.bytes;
 	sum.alive = sum.bytes * fmin((double)cohort->alive / followed, 1);
 	keep(promotions, &sum);
 }
 
-double promotions_take_trace(struct promotions *promotions, const struct live_set *set)
+void promotions_take_trace(struct promotions *promotions, const struct live_set *set, double began,
+			   double ended)
 {
-	double clock = clock_at(promotions, set->traced_ns);
-	double began = clock_at(promotions,
- known_excess(set->traced_ns, known_or(set->duration_ns, 0)));
-
 	for (int at = 0; at < live_set_cohorts(set); at++)
-		take_cohort(promotions, &set->cohorts[at], began, clock);
-	return clock;
+		take_cohort(promotions, &set->cohorts[at], began, ended);
 }

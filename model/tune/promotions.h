@@ -27,6 +27,7 @@ struct traced_promotion {
 	double waited; /* bytes allocated between promotion and the trace's end */
 	double during; /* the part of `waited` in which the trace ran, and could find them */
 	double alive;
+	double clock; /* at the promotion */
 };
 
 /* Start it zeroed. */
@@ -45,8 +46,12 @@ struct promotions {
 void promotions_take(struct promotions *promotions, struct promoted_bytes promotion,
 		     int64_t uptime_ns, double clock);
 
-/* Returns the clock of allocation at the trace. */
-double promotions_take_trace(struct promotions *promotions, const struct live_set *set);
+/* The clock of allocation at a recent time. */
+double promotions_clock_at(const struct promotions *promotions, int64_t uptime_ns);
+
+/* The trace ran from one reading of that clock to another. */
+void promotions_take_trace(struct promotions *promotions, const struct live_set *set, double began,
+			   double ended);
 
 static inline int64_t promotions_traced(const struct promotions *promotions)
 {

@@ -39,7 +39,7 @@ double replay_young_ns(const struct replay *run, const struct copying *copying)
 						       copying->survived + copying->promoted });
 
 	/* Without age tables, either extreme of the ages may be the one that copies less. */
-	if (lifetimes->guess == GUESS_LIKELY || lifetimes->respread)
+	if (lifetimes->guess == GUESS_LIKELY || !run->workload->with_ages)
 		return pause.likely_ns;
 	return lifetimes->guess == GUESS_SHORT ? pause.least_ns : pause.most_ns;
 }

@@ -16,9 +16,12 @@
 /* Age tables show old ages only while survivors are few, which need not be typical. */
 #define LEAST_TABLE_SHARE 0.25
 #define LEAST_TRACED 2
+/* Traces are densest early in a run, when a new JVM promotes what it keeps for good. */
+#define START_UP_SHARE 0.1
 
 struct fit {
 	const struct survival_curve *curve;
+	double start_up;	  /* bytes allocated */
 	double left[CURVE_STEPS]; /* e^-hazard */
 	double deaths[CURVE_STEPS];
 	double exposure[CURVE_STEPS]; /* bytes times steps */
@@ -54,8 +57,8 @@ double survival_curve_share(const struct survival_curve *curve, double from, dou
 }
 
 /* More may survive than entered, by sampling error. Those deaths count as negative. */
-static void observe(struct fit *fit, double *counts, double from, double to, double entered,
-		    double survived)
+static void observe(struct fit *fit, double *counts, double weight, double from, double to,
+		    double entered, double survived)
 {
 	double start = survival_curve_position(from);
 	double end = survival_curve_position(to);
@@ -64,6 +67,8 @@ static void observe(struct fit *fit, double *counts, double from, double to, dou
 
 	if (!(entered > 0 && dying > 0))
 		return;
+	entered *= weight;
+	survived *= weight;
 	for (int step = (int)start; step < end; step++) {
 		double length = fmin(end, step + 1) - fmax(start, step);
 		double hazard = fit->curve->hazard[step];
@@ -75,7 +80,7 @@ static void observe(struct fit *fit, double *counts, double from, double to, dou
 		if (left < 1)
 			fit->exposure[step] += deaths * (1 / hazard - length * left / (1 - left));
 		fit->deaths[step] += deaths;
-		counts[step] += length;
+		counts[step] += weight * length;
 		entered -= deaths;
 		dying -= reaching * (1 - left);
 		reaching *= left;
@@ -99,7 +104,7 @@ static double observe_tables(struct fit *fit, const struct workload *workload)
 			double from = since + length / 2;
 
 			if (!isnan(interval->rates[age]))
-				observe(fit, fit->tables, from, from + interval->allocated,
+				observe(fit, fit->tables, 1, from, from + interval->allocated,
 					interval->entered[age],
 					interval->entered[age] * interval->rates[age]);
 			since += length;
@@ -119,11 +124,11 @@ static void observe_traced(struct fit *fit, const struct traced_promotion *trace
 		     traced->bytes);
 	const double bytes[] = { due, traced->bytes - due };
 	double waited = traced->waited - (1 - found_at) * traced->during;
+	double weight = fmin((traced->clock + 1) / (fit->start_up + 1), 1);
 	double alive[COUNT(ages)];
 
 	for (size_t i = 0; i < COUNT(ages); i++)
-		alive[i] =
-			bytes[i] * survival_curve_share(curve, ages[i], ages[i] + waited);
+		alive[i] = bytes[i] * survival_curve_share(curve, ages[i], ages[i] + waited);
 
 	double expected = alive[0] + alive[1];
 
@@ -135,7 +140,7 @@ static void observe_traced(struct fit *fit, const struct traced_promotion *trace
 							       fmax(traced->bytes - expected, 1);
 
 		if (bytes[i] > traced->bytes / 20)
-			observe(fit, fit->traced, ages[i], ages[i] + waited, bytes[i],
+			observe(fit, fit->traced, weight, ages[i], ages[i] + waited, bytes[i],
 				survived);
 	}
 }
@@ -151,14 +156,17 @@ static enum curve_evidence evidence_of(const struct fit *fit, int step, double t
 									    : CURVE_UNSEEN;
 }
 
-void survival_curve_fit(struct survival_curve *curve, const struct workload *workload, double found_at)
+void survival_curve_fit(struct survival_curve *curve, const struct workload *workload,
+			double found_at)
 {
 	const struct promotions *promotions = workload->promotions;
 
 	for (int step = 0; step < CURVE_STEPS; step++)
 		curve->hazard[step] = FIRST_HAZARD;
 	for (int round = 0; round < ROUNDS; round++) {
-		struct fit fit = { curve };
+		struct fit fit = { curve, workload->jvm.from_start
+						  ? START_UP_SHARE * workload->allocated
+						  : 0 };
 
 		survival_curve_sum(curve);
 		for (int step = 0; step < CURVE_STEPS; step++)

@@ -58,7 +58,8 @@ static double usually_tenured(const struct workload *workload)
 
 /*
  * Two age tables in a row give each age's survival, and promotion gives it for the ages that were
- * due. Overflow is taken to hit all ages alike. The remaining survivors are the new cohort.
+ * due. Overflow is taken to hit all ages alike, as far as they have bytes that it could have
+ * taken. The remaining survivors are the new cohort.
  */
 static void follow_ages(struct workload *workload, const double *ages)
 {
@@ -83,7 +84,8 @@ static void follow_ages(struct workload *workload, const double *ages)
 		if (age >= due_from && !interval->shows_due)
 			continue;
 
-		double rate = age < due_from ? ages[age + 1] * spill / entered : tenured / due;
+		double kept = age < due_from ? ages[age + 1] / entered : 0;
+		double rate = age < due_from ? fmax(kept, fmin(kept * spill, 1)) : tenured / due;
 
 		interval->rates[age] = (float)fmin(rate, MOST_RATE);
 		survival_learn(&workload->survival, age, entered, entered * interval->rates[age]);

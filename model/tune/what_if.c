@@ -135,6 +135,7 @@ static unsigned doubts_of(const struct tuner *tuner, const struct candidate_heap
 	       (known(failures_of(workload)) ? 0 : DOUBT_FAILURES_UNSEEN) |
 	       (heap->adapts_marking ? DOUBT_MARKING : 0) |
 	       (workload->live_sizes.measured ? 0 : DOUBT_LIVE_UNSEEN) |
+	       (workload->is_traced ? DOUBT_TRACING : 0) |
 	       (workload->totals.lost_collections ? DOUBT_GAPS : 0) |
 	       (tuner->unexplained[FIGURE_FAILURES] > 0 &&
 				heap->sizing.max_old <
@@ -187,18 +188,18 @@ static void replay_guesses(struct what_if *what_if, const struct tuner *tuner,
 /* Whether promotion turns on what became of objects that the age tables no longer saw. */
 static bool needs_traces(const struct what_if *what_if, const struct workload *workload)
 {
-	return !what_if->runs_out && !workload->promotions->offered &&
+	return !what_if->runs_out && !workload->is_traced &&
 	       what_if->guesses[GUESS_LONG].figures[FIGURE_PROMOTED] >
 		       2 * what_if->guesses[GUESS_SHORT].figures[FIGURE_PROMOTED] +
 			       (double)workload->survivor_size;
 }
 
-/* A run may end a collection sooner or later. Without ages, all survivors may be due by then. */
+/* A replay may miss or repeat a burst. Without ages, any of the survivors may be due at the end. */
 static void widen_promotion(struct what_if *what_if, const struct lifetimes *lifetimes)
 {
 	struct range *promoted = &what_if->figures[FIGURE_PROMOTED];
 	int64_t bytes = what_if->doubts & DOUBT_NO_AGES ? lifetimes->workload->survivor_size
-							: llround(lifetimes->mean_cohort);
+							: llround(lifetimes->largest_burst);
 
 	promoted->low = known_excess(promoted->low, bytes);
 	promoted->high += bytes;
@@ -226,7 +227,7 @@ static void set_ranges(struct what_if *what_if, const struct tuner *tuner)
 					   tuner->unexplained[figure]);
 
 	if (!what_if->runs_out)
-		widen_promotion(what_if, &tuner->lifetimes[GUESS_LIKELY]);
+		widen_promotion(what_if, &tuner->lifetimes[GUESS_LONG]);
 }
 
 void what_if_make(struct what_if *what_if, const struct tuner *tuner,

@@ -30,6 +30,7 @@ enum doubt {
 	DOUBT_FAILURES_UNSEEN = 256,
 	DOUBT_UNTRACED = 512,
 	DOUBT_MAY_RUN_OUT = 1024,
+	DOUBT_TRACING = 2048,
 };
 
 struct what_if {

@@ -150,18 +150,38 @@ static void take_live(struct workload *workload, const struct spaces *left, bool
 	live_sizes_take(&workload->live_sizes, size);
 }
 
+static void mark_traced(struct workload *workload, double began, double ended)
+{
+	for (int64_t at = workload->count - 1; at >= 0 && workload->intervals[at].clock > began;
+	     at--) {
+		workload->intervals[at].is_in_trace |= workload->intervals[at].clock <= ended;
+		workload->is_traced = true;
+	}
+	workload->traced_until = ended;
+}
+
 static void take_trace(struct workload *workload, const struct live_set *set)
 {
-	if (set->is_partial || !workload->promotions)
-		return;
+	struct promotions *promotions = workload->promotions;
 
+	if (!promotions)
+		return;
+	if (set->is_partial)
+		return mark_traced(workload, workload->traced_until, workload->allocated);
+
+	double ended = promotions_clock_at(promotions, set->traced_ns);
+	double began = promotions_clock_at(
+		promotions, known_excess(set->traced_ns, known_or(set->duration_ns, 0)));
 	/* A trace is one instant, and may miss the busy ones in which young is collected. */
 	int64_t missed = known_or(known_excess(workload->left.survivor, set->young), 0);
-	struct live_point size = { promotions_take_trace(workload->promotions, set), set->traced_ns,
+	struct live_point size = { ended, set->traced_ns,
 				   known_sum(live_set_strong(set),
 					     known_sum(known_or(set->soft, 0), missed)),
 				   known_or(set->humongous, 0) };
 
+	workload->is_traced = true;
+	mark_traced(workload, began, ended);
+	promotions_take_trace(promotions, set, began, ended);
 	live_sizes_take(&workload->live_sizes, size);
 }
 

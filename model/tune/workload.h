@@ -34,6 +34,7 @@ struct gc_interval {
 	bool overflowed;
 	bool shows_due; /* `promoted` is what survived of the ages that were due */
 	bool guesses_threshold;
+	bool is_in_trace; /* its collection ran beside a trace of the heap */
 	float pause_ns;
 	float survivor;
 	float room; /* in the survivor space, less waste */
@@ -71,6 +72,8 @@ struct workload {
 
 	struct live_sizes live_sizes;
 	struct promotions *promotions;
+	bool is_traced;	     /* or a trace was tried, while it collected */
+	double traced_until; /* on the clock of allocation */
 	double full_ns;
 	double full_bytes;
 	double cycle_ns;      /* their pauses */

@@ -90,9 +90,11 @@ TEST(data_from_start_up_outlives_the_curve_of_later_objects)
 {
 	const char *steps = "keep base 1K x6000\nrepeat 900\nkeep a 1K x300\ngarbage 4M\nend\n";
 
-	assert_true(
-		check_rerun(SERIAL, ROOMY, "-Xmx192m -Xmn96m -XX:MaxTenuringThreshold=15", steps)
-			.likely > 4 * MB);
+	check_rerun(SERIAL, ROOMY, "-Xmx192m -Xmn96m -XX:MaxTenuringThreshold=15", steps);
+	record(SERIAL " " ROOMY, steps);
+	assert_true(tuner.lifetimes[GUESS_LIKELY].cohorts->alive[AGES] > 4 * MB);
+	assert_true(tuner.lifetimes[GUESS_LIKELY].cohorts[9].alive[AGES] < 10 * KB);
+	finish();
 }
 
 static int64_t traced_live;
@@ -145,6 +147,20 @@ TEST(a_slow_trace_may_have_found_objects_that_died_before_its_end)
 	trace_next_run(20 * MB, 1);
 	trace_ns = SECOND;
 	check_rerun(SERIAL, OVERFLOWING, ROOMY, SHORT_LIVED);
+}
+
+TEST(pauses_beside_a_trace_are_expected_to_be_shorter_without_it)
+{
+	trace_next_run(5 * MB, 0);
+	trace_ns = SECOND;
+	record(SERIAL " " OVERFLOWING, SHORT_LIVED);
+
+	struct range pause = tuner.unchanged.figures[FIGURE_PAUSE_NS];
+	int64_t observed_ns = workload.totals.pause_ns;
+
+	assert_true(pause.low < observed_ns / 2 && pause.likely < observed_ns * 4 / 5);
+	assert_true(pause.high >= observed_ns && tuner.unchanged.doubts & DOUBT_TRACING);
+	finish();
 }
 
 TEST(a_heap_that_holds_the_likely_live_data_but_not_all_of_old_gets_figures_and_a_doubt)

@@ -87,6 +87,7 @@ static struct sentence caveats_of(unsigned doubts)
 		{ DOUBT_UNTRACED,
 		  "how long promoted objects live is unknown: 'record --tune' measures it" },
 		{ DOUBT_MAY_RUN_OUT, "if most of old gen is live, this heap runs out of memory" },
+		{ DOUBT_TRACING, "tracing may have lengthened the observed pauses" },
 		{ DOUBT_GAPS, "the figures leave out collections that were lost" },
 		{ DOUBT_UNEXPLAINED,
 		  "the replay misses some failures, such as those from fragmentation" },
