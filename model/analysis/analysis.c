@@ -55,6 +55,8 @@ void analysis_take(struct analysis *analysis, const struct observation *observat
 		totals_skip(&analysis->totals, &analysis->jvm, observation);
 	else
 		totals_take(&analysis->totals, &analysis->jvm, observation);
+	if (observation->type == OBSERVED_FLAG)
+		g1_check_take_flag(&analysis->policy.g1, &observation->flag);
 	if (observation->type == OBSERVED_GC)
 		take_collection(analysis, observation);
 	if (stall_forecaster_take(&analysis->stall_forecaster, &analysis->jvm, observation,

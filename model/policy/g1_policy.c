@@ -50,14 +50,23 @@ bool g1_adapts_marking(const struct sizing *sizing)
 	       sizing->settings.g1_adaptive_percent;
 }
 
+int64_t g1_fixed_threshold(const struct sizing *sizing, int64_t committed, int64_t cycles)
+{
+	if (g1_adapts_marking(sizing) && known_or(cycles, MARKING_SAMPLES) >= MARKING_SAMPLES)
+		return UNKNOWN;
+	return committed * sizing->jvm.region * sizing->settings.g1_percent / 100;
+}
+
 int64_t g1_marking_threshold(const struct g1_policy *policy)
 {
 	const struct settings *flags = g1_flags(policy);
 	int64_t committed = policy->committed * policy->region;
+	int64_t fixed = g1_fixed_threshold(
+		policy->sizing, policy->committed,
+		min64(policy->marking_ns.samples, policy->old_bytes_per_ns.samples));
 
-	if (!g1_adapts_marking(policy->sizing) || policy->marking_ns.samples < MARKING_SAMPLES ||
-	    policy->old_bytes_per_ns.samples < MARKING_SAMPLES)
-		return committed * flags->g1_percent / 100;
+	if (known(fixed))
+		return fixed;
 
 	int64_t usable_percent = 100 - flags->g1_waste_percent;
 	int64_t target = min64(flags->max_heap * (usable_percent - flags->g1_reserve_percent),

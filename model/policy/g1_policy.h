@@ -190,5 +190,12 @@ struct g1_young_range {
 
 struct g1_young_range g1_young_range(const struct sizing *sizing, int64_t committed);
 
+/* Young's target after a collection that left `now`, over all that G1 might predict. */
+struct g1_young_range g1_young_limits(const struct sizing *sizing, int64_t committed,
+				      struct g1_occupancy now, bool is_mixing);
+
+/* The marking threshold after so many cycles, which may be UNKNOWN; or UNKNOWN once it adapts. */
+int64_t g1_fixed_threshold(const struct sizing *sizing, int64_t committed, int64_t cycles);
+
 /* Whether InitiatingHeapOccupancyPercent is only the first value of the marking threshold. */
 bool g1_adapts_marking(const struct sizing *sizing);

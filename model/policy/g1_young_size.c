@@ -160,3 +160,23 @@ int64_t g1_eden_length(const struct g1_policy *policy, struct g1_occupancy now)
 	}
 	return low;
 }
+
+struct g1_young_range g1_young_limits(const struct sizing *sizing, int64_t committed,
+				      struct g1_occupancy now, bool is_mixing)
+{
+	/* It expects a pause to cost nothing, and then to take for ever. */
+	struct g1_policy policy = { .sizing = sizing,
+				    .region = sizing->jvm.region,
+				    .committed = committed,
+				    .phase = is_mixing ? G1_MIXING : G1_YOUNG_ONLY,
+				    .eden_survival.bands = 1 };
+	struct g1_young_range limits;
+
+	g1_size_young(&policy, now);
+	limits.most = policy.young_target;
+	policy.fixed_ns = g1_predictor_of(INFINITY);
+	g1_size_young(&policy, now);
+	limits.least = policy.young_target;
+	limits.adapts = limits.least < limits.most;
+	return limits;
+}

@@ -13,6 +13,7 @@ void policy_check_init(struct policy_check *policy, const struct jvm_identity *j
 		.ages.known = jvm->from_start,
 		.last_kind = GC_KINDS,
 	};
+	g1_check_init(&policy->g1, jvm);
 	policy_check_reset_counts(policy);
 }
 
@@ -22,11 +23,13 @@ void policy_check_forget(struct policy_check *policy)
 	policy->threshold = UNKNOWN;
 	policy->last_kind = GC_KINDS;
 	policy->last_outcome = OUTCOME_NONE;
+	g1_check_forget(&policy->g1);
 }
 
 void policy_check_reset_counts(struct policy_check *policy)
 {
 	policy->attempts = policy->thresholds = (struct agreement){ 0 };
+	policy->young_sizes = policy->markings = (struct agreement){ 0 };
 	policy->by_age = policy->by_overflow = policy->unattributed = UNKNOWN;
 	policy->split_estimated = false;
 }
@@ -172,6 +175,10 @@ static void check_full(struct policy_check *policy, const struct jvm_identity *j
 void policy_check_take(struct policy_check *policy, const struct jvm_identity *jvm,
 		       const struct collection *gc, struct policy_result *result)
 {
+	struct g1_verdict g1 = g1_check_take(&policy->g1, jvm, gc);
+
+	count_call(&policy->young_sizes, 1, g1.young_size);
+	count_call(&policy->markings, 1, g1.marking);
 	*result = (struct policy_result){
 		.rule = { UNKNOWN, UNKNOWN },
 		.split = { UNKNOWN, UNKNOWN, UNKNOWN },

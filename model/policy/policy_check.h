@@ -2,6 +2,7 @@
 /* Checks each collection against HotSpot's rules, and finds the reason for a full one. */
 #pragma once
 
+#include "model/policy/g1_check.h"
 #include "model/policy/rules.h"
 
 /* What HotSpot's rules say that it must do, from the JVM's inputs alone. */
@@ -60,6 +61,9 @@ struct policy_check {
 	struct full_gc_reason pending; /* for a full collection, should one follow */
 	struct agreement attempts;
 	struct agreement thresholds;
+	struct g1_check g1;
+	struct agreement young_sizes;
+	struct agreement markings;
 	int64_t by_age;
 	int64_t by_overflow;
 	int64_t unattributed; /* promotion whose source is unknown */

@@ -2,6 +2,7 @@
 #include "model/policy/settings.h"
 
 #include <ctype.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -186,6 +187,20 @@ const char *settings_take(struct settings *settings, const char *flag)
 		return "a flag, such as -Xmx20M";
 	return parsed.row ? store(settings, parsed.row, parsed.sign, parsed.value)
 			  : "a heap flag of Serial, CMS, Parallel or G1 that the model knows";
+}
+
+void settings_take_chosen(struct settings *settings, const struct setting *flag)
+{
+	char text[sizeof(*flag) + 8];
+
+	if (flag->origin == FROM_DEFAULT || flag->origin == FROM_ERGONOMICS)
+		return;
+	if (!strcmp(flag->value, "true") || !strcmp(flag->value, "false"))
+		snprintf(text, sizeof(text), "-XX:%c%s", *flag->value == 't' ? '+' : '-',
+			 flag->name);
+	else
+		snprintf(text, sizeof(text), "-XX:%s=%s", flag->name, flag->value);
+	settings_take(settings, text);
 }
 
 int64_t settings_offset_of(const char *flag)

@@ -64,6 +64,9 @@ struct settings settings_overlay(struct settings settings, struct settings chang
 /* Takes one flag as java would. Returns NULL, or what was expected in its place. */
 const char *settings_take(struct settings *settings, const char *flag);
 
+/* Takes a running JVM's flag, unless the JVM chose its value itself. */
+void settings_take_chosen(struct settings *settings, const struct setting *flag);
+
 /* Of the setting that a flag names, or UNKNOWN. */
 int64_t settings_offset_of(const char *flag);
 

@@ -258,20 +258,6 @@ static void take_collection(struct workload *workload, const struct collection *
 	keep(workload);
 }
 
-static void take_flag(struct workload *workload, const struct setting *flag)
-{
-	char text[sizeof(*flag) + 8];
-
-	if (flag->origin == FROM_DEFAULT || flag->origin == FROM_ERGONOMICS)
-		return;
-	if (!strcmp(flag->value, "true") || !strcmp(flag->value, "false"))
-		snprintf(text, sizeof(text), "-XX:%c%s", *flag->value == 't' ? '+' : '-',
-			 flag->name);
-	else
-		snprintf(text, sizeof(text), "-XX:%s=%s", flag->name, flag->value);
-	settings_take(&workload->flags, text);
-}
-
 void workload_take(struct workload *workload, const struct observation *observation,
 		   const struct analysis *analysis)
 {
@@ -300,7 +286,7 @@ void workload_take(struct workload *workload, const struct observation *observat
 		memset(workload->ages, 0, sizeof(workload->ages));
 		break;
 	case OBSERVED_FLAG:
-		take_flag(workload, &observation->flag);
+		settings_take_chosen(&workload->flags, &observation->flag);
 		break;
 	case OBSERVED_END:
 		workload->jvm = analysis->jvm;

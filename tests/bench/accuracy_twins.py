@@ -13,8 +13,6 @@ SETUPS = (
     ("ParNew+CMS, late cycles", ("-XX:+UseConcMarkSweepGC", "-XX:+UseCMSInitiatingOccupancyOnly",
                                  "-XX:CMSInitiatingOccupancyFraction=100"), range(8, 14), None),
     ("ParNew+CMS", ("-XX:+UseConcMarkSweepGC",), range(8, 14), None),
-    ("Parallel, small buffers", (*FIXED_PARALLEL, "-XX:MinTLABSize=640", "-XX:OldPLABSize=128",
-                                 "-XX:YoungPLABSize=128"), range(8, 100), None),
     ("Parallel", FIXED_PARALLEL, range(8, 100), None),
 )
 

@@ -49,6 +49,14 @@ def test_every_threshold_is_called(jdk, collector):
     assert board["thresholds_agreed"] == board["thresholds_called"] >= len(young)
 
 
+@pairs("g1")
+def test_g1_sizes_young_and_starts_marking_as_its_policy_allows(jdk, collector):
+    records = tight.run(jdk, collector)
+    board = records.summary["scoreboard"]
+    assert board["young_sizes_agreed"] == board["young_sizes_called"] > 100
+    assert board["markings_agreed"] == board["markings_called"]
+
+
 @pairs("serial", "cms", "parallel")
 def test_refusal_is_explained_with_its_numbers(jdk, collector):
     fulls = tight.run(jdk, collector).collections("full")[1:]

@@ -2,6 +2,7 @@
 """The reference heap against real JVMs that play the same scenarios."""
 import pytest
 
+import counted_twins
 import jdks
 import twins
 from jgctop import Jgctop
@@ -61,6 +62,16 @@ def test_g1_marks_and_then_mixes(number, jdk):
     for records in (pair.real, pair.model):
         kinds = [record["kind"] for record in records.of("gc")]
         assert kinds.index("pause") < kinds.index("mixed")
+
+
+def test_g1_and_the_model_count_alike_while_young_adapts(tmp_path):
+    # With so long a goal, no pause's length can change a decision.
+    text = ("rate 1G\nflags -Xmx64m -XX:MaxGCPauseMillis=1000000\n"
+            + "".join(f"keep n{i} 1K x300\ngarbage 8M\n" for i in range(60)))
+    jdk, scenario = jdks.default(), twins.Scenario.parse(text, jdks.G1.flags)
+    counted_twins.run_real(jdk, scenario, tmp_path / "gc.log")
+    real, model = counted_twins.count(jdk.version, scenario, tmp_path / "gc.log")
+    assert real.kinds["young"] > 12 and model.agrees(real), (str(real), str(model))
 
 
 @pytest.mark.parametrize("cpus", (1, 2))

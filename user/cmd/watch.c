@@ -52,6 +52,7 @@ int watch_print(source_opener *open, struct watch_options *options, struct fault
 
 	common->source.lookahead = common->source.lookahead ?: LOOKAHEAD_AUTO;
 	common->source.poll_ns = common->interval_ns;
+	common->source.with_flags = true;
 	return run_source(&(struct driver){ { take, &state },
 					    &state.done,
 					    .open = open,

@@ -388,6 +388,10 @@ static const struct field scoreboard_fields[] = {
 	{ "attempts_agreed", UNIT_COUNT, MEMBER(analysis, policy.attempts.agreed) },
 	{ "thresholds_called", UNIT_COUNT, MEMBER(analysis, policy.thresholds.called) },
 	{ "thresholds_agreed", UNIT_COUNT, MEMBER(analysis, policy.thresholds.agreed) },
+	{ "young_sizes_called", UNIT_COUNT, MEMBER(analysis, policy.young_sizes.called) },
+	{ "young_sizes_agreed", UNIT_COUNT, MEMBER(analysis, policy.young_sizes.agreed) },
+	{ "markings_called", UNIT_COUNT, MEMBER(analysis, policy.markings.called) },
+	{ "markings_agreed", UNIT_COUNT, MEMBER(analysis, policy.markings.agreed) },
 	{ 0 },
 };
 

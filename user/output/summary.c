@@ -234,16 +234,22 @@ static void print_scoreboard(const struct page *page, const struct analysis *ana
 
 static void print_policy_agreement(const struct page *page, const struct policy_check *policy)
 {
-	const struct agreement *tests = &policy->attempts;
-	const struct agreement *thresholds = &policy->thresholds;
+	const struct {
+		struct agreement calls;
+		const char *noun;
+	} rules[] = {
+		{ policy->attempts, "promotion guarantee" },
+		{ policy->young_sizes, "young gen size" },
+		{ policy->markings, "marking start" },
+		{ policy->thresholds, "tenuring threshold" },
+	};
 	char text[LINE_BYTES] = "";
 
-	if (tests->called)
-		TEXT_ADD(text, "%s of %s", COUNTED(tests->agreed),
-			 QUANTITY(tests->called, "promotion guarantee"));
-	if (thresholds->called)
-		LIST_ADD(text, " and ", "%s of %s", COUNTED(thresholds->agreed),
-			 QUANTITY(thresholds->called, "tenuring threshold"));
+	for (size_t i = 0; i < COUNT(rules); i++)
+		if (rules[i].calls.called)
+			LIST_ADD(text, i == COUNT(rules) - 1 ? " and " : ", ", "%s of %s",
+				 COUNTED(rules[i].calls.agreed),
+				 QUANTITY(rules[i].calls.called, rules[i].noun));
 	if (*text)
 		page_note(page, TONE_PLAIN, "GC policy", "the JVM and the model agreed on %s",
 			  text);
