@@ -16,6 +16,9 @@
 #define EDEN_SHARE_DEVIATION 0.2
 /* Without a clock in the source. */
 #define USUAL_NS_A_BYTE 2
+/* Where the run had no marking. Fewer threads mark than copy, and they go over the data twice. */
+#define LEAST_MARKING_NS (10.0 * MILLISECOND)
+#define MARKING_OVER_COPY 2
 
 static const struct g1_assumptions {
 	double speed; /* a factor on all times, as a rerun's differ */
@@ -217,9 +220,12 @@ static void learn_marking(struct g1_costs *costs, const struct g1_workload *g1,
 	double markings = (double)g1->markings;
 	double freed = g1->freed_by_marking + g1->freed_by_mixing;
 
-	costs->marking_ns = g1->timed_markings ? assumed->marking_times * g1->marking_ns /
-							 (double)g1->timed_markings
-					       : NAN;
+	costs->marking_ns = assumed->marking_times *
+			    (g1->timed_markings ? g1->marking_ns / (double)g1->timed_markings
+						: LEAST_MARKING_NS);
+	if (!g1->timed_markings)
+		costs->marked_byte_ns =
+			assumed->marking_times * MARKING_OVER_COPY * costs->young.copied_byte_ns;
 	costs->marking_pause_ns = assumed->speed * (markings > 0 ? g1->marking_pause_ns / markings
 								 : 4 * costs->young.fixed_ns *
 									   assumed->marking_times);

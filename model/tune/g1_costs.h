@@ -28,7 +28,8 @@ struct g1_pause_costs {
 
 struct g1_costs {
 	struct g1_pause_costs young;
-	double marking_ns;	 /* NAN: the run had none, so it goes by the live data */
+	double marking_ns;
+	double marked_byte_ns;	 /* in addition, where the run had no marking */
 	double marking_pause_ns; /* Remark and Cleanup */
 	double empty_share;	 /* of old's garbage, in regions that hold nothing else */
 	double slack_regions;

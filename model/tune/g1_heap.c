@@ -1,9 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "model/tune/g1_heap.h"
 
-/* Where the run had no marking. */
-#define LEAST_MARKING_NS (10.0 * MILLISECOND)
-#define MARKING_NS_A_BYTE 3
 #define MOST_OBJECTS_AN_INTERVAL 32
 /* Survivor regions also hold the unused ends of copy buffers. */
 #define BUFFER_WASTE 1.04
@@ -128,9 +125,7 @@ void g1_heap_begin_marking(struct g1_heap *heap, struct replay *run)
 	/* The unused end of a region counts as garbage. */
 	run->old = heap->marked = (double)g1_heap_regions(heap, run->old) * heap->region;
 	heap->garbage = heap->marked - live;
-	heap->marking_left_ns = isnan(heap->costs->marking_ns)
-					? LEAST_MARKING_NS + MARKING_NS_A_BYTE * live
-					: heap->costs->marking_ns;
+	heap->marking_left_ns = heap->costs->marking_ns + heap->costs->marked_byte_ns * live;
 }
 
 /* The regions that hold this garbage go from empty to full, as far as the live data allows. */
