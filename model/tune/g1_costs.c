@@ -8,27 +8,33 @@
 #define INDEPENDENT_PAUSES 12
 #define FIXED_STEPS 16
 #define EDEN_STEPS 7
+#define WARM_UP_PARTS 4
 /* The priors: a log-normal fixed time, and a normal share of the rest that goes by eden's size. */
 #define LEAST_USUAL_FIXED_NS (600.0 * MICROSECOND)
 #define USUAL_FIXED_SHARE 0.04
 #define FIXED_LOG_DEVIATION 0.9
 #define USUAL_EDEN_SHARE 0.15
 #define EDEN_SHARE_DEVIATION 0.2
+/* The pauses of a run that copies next to nothing do not show what copying costs. */
+#define MOST_NS_A_COPIED_BYTE 10
 /* Without a clock in the source. */
 #define USUAL_NS_A_BYTE 2
 /* Where the run had no marking. Fewer threads mark than copy, and they go over the data twice. */
 #define LEAST_MARKING_NS (10.0 * MILLISECOND)
 #define MARKING_OVER_COPY 2
+/* The weight of what is assumed of old's garbage, against the markings that showed it. */
+#define PRIOR_MARKINGS 0.2
 
 static const struct g1_assumptions {
 	double speed; /* a factor on all times, as a rerun's differ */
 	double fixed_times;
 	double marking_times;
 	double empty_unseen;
+	double turnover; /* see find_standing() */
 } guesses[GUESSES] = {
-	[GUESS_LIKELY] = { 1, 1, 1, 0.5 },
-	[GUESS_SHORT] = { 0.75, 0.6, 0.5, 0.9 },
-	[GUESS_LONG] = { 1.45, 1.6, 2, 0.1 },
+	[GUESS_LIKELY] = { 1, 1, 1, 0.5, 2 },
+	[GUESS_SHORT] = { 0.75, 0.6, 0.5, 0.9, 0 },
+	[GUESS_LONG] = { 1.45, 1.6, 2, 0.1, INFINITY },
 };
 
 /* Evenly spread young pauses that did not fail. */
@@ -61,10 +67,12 @@ static void sample_pauses(struct pause_sample *sample, const struct workload *wo
 static struct g1_pause_costs split(const struct pause_sample *sample, double fixed_ns,
 				   double eden_share)
 {
-	double rest = sample->ns - fixed_ns;
+	double eden_ns = (sample->ns - fixed_ns) * eden_share;
+	double copy_ns =
+		fmin(sample->ns - fixed_ns - eden_ns, MOST_NS_A_COPIED_BYTE * sample->copied);
 
-	return (struct g1_pause_costs){ fixed_ns, rest * (1 - eden_share) / sample->copied,
-					rest * eden_share / sample->eden };
+	return (struct g1_pause_costs){ sample->ns - eden_ns - copy_ns, copy_ns / sample->copied,
+					eden_ns / sample->eden };
 }
 
 static double factor_of(struct g1_pause_costs costs, const struct gc_interval *interval)
@@ -194,6 +202,22 @@ static void find_live_humongous(struct g1_costs *costs, const struct workload *w
 	}
 }
 
+/*
+ * The humongous bytes that are always live may be lasting objects, or a queue of those that come
+ * and go. A queue's size varies, so `turnover` times the variation is taken to be in one.
+ */
+static void find_standing(struct g1_costs *costs, double turnover)
+{
+	double least = INFINITY;
+	double most = 0;
+
+	for (int64_t at = costs->count / WARM_UP_PARTS; at < costs->count; at++) {
+		least = fmin(least, costs->points[at].live_humongous);
+		most = fmax(most, costs->points[at].live_humongous);
+	}
+	costs->standing_humongous = fmax(least - turnover * (most - least + 1), 0);
+}
+
 /* A step that is too short for a second object is one. Else the usual rate is taken off. */
 static void size_humongous(struct g1_costs *costs, const struct workload *workload)
 {
@@ -231,11 +255,11 @@ static void learn_marking(struct g1_costs *costs, const struct g1_workload *g1,
 									   assumed->marking_times);
 	costs->empty_share = assumed->empty_unseen;
 	if (freed > 0)
-		costs->empty_share =
-			(markings * g1->freed_by_marking / freed + assumed->empty_unseen) /
-			(markings + 1);
+		costs->empty_share += (g1->freed_by_marking / freed - costs->empty_share) *
+				      markings / (markings + PRIOR_MARKINGS);
 	else if (g1->garbage > 0)
-		costs->empty_share = (g1->garbage_apart / g1->garbage + assumed->empty_unseen) / 2;
+		costs->empty_share += (g1->garbage_apart / g1->garbage - costs->empty_share) /
+				      (1 + PRIOR_MARKINGS);
 }
 
 void *g1_costs_learn(const struct lifetimes *lifetimes)
@@ -253,9 +277,12 @@ void *g1_costs_learn(const struct lifetimes *lifetimes)
 		workload->g1.slack_regions / fmax((double)workload->g1.slack_samples, 1);
 	costs->reclaims_early =
 		2 * workload->g1.humongous_freed_early >= workload->g1.humongous_freed;
+	costs->early_share = fmin(
+		workload->g1.humongous_freed_early / fmax(workload->g1.humongous_allocated, 1), 1);
 	place_points(costs, lifetimes, assumed->speed);
 	bound_live(costs, workload);
 	find_live_humongous(costs, workload);
+	find_standing(costs, assumed->turnover);
 	size_humongous(costs, workload);
 	learn_marking(costs, &workload->g1, assumed);
 	return costs;

@@ -33,7 +33,9 @@ struct g1_costs {
 	double marking_pause_ns; /* Remark and Cleanup */
 	double empty_share;	 /* of old's garbage, in regions that hold nothing else */
 	double slack_regions;
-	bool reclaims_early; /* young pauses free its dead humongous objects */
+	bool reclaims_early;	   /* young pauses free its dead humongous objects */
+	double early_share;	   /* otherwise, of the new ones */
+	double standing_humongous; /* in lasting objects, whose sizes nothing shows */
 	double sizes[HUMONGOUS_STEPS];
 	bool is_sized[HUMONGOUS_STEPS]; /* otherwise the object may be much larger */
 	int size_count;

@@ -119,6 +119,7 @@ void g1_evacuate(struct g1_heap *heap, struct replay *run, double eden, struct c
 	double capacity = (double)pause->plan.survivor_regions * heap->region;
 	struct old_part old = choose_old(heap, &pause->plan);
 
+	heap->most_survivors = pause->plan.survivor_regions;
 	replay_set_threshold(run, last, capacity);
 	*last = replay_copy(run, eden, replay_survivor_room(run, capacity));
 	run->survivor = last->survived;
@@ -132,8 +133,7 @@ void g1_evacuate(struct g1_heap *heap, struct replay *run, double eden, struct c
 
 	double failed = move(heap, run, pause, old);
 
-	if (heap->costs->reclaims_early)
-		g1_heap_reclaim(heap, run);
+	g1_heap_reclaim_early(heap, run);
 	pause->ns = times_of(heap, run, pause, old, former, failed);
 	pause->after = g1_heap_occupancy(heap, run, 0);
 	pause->survivor_bytes = run->survivor;

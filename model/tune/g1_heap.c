@@ -7,9 +7,9 @@
 
 /* Free regions lie apart: each further one that an object needs takes this many. */
 static const double scattering[GUESSES] = {
-	[GUESS_LIKELY] = 2.5,
+	[GUESS_LIKELY] = 3.25,
 	[GUESS_SHORT] = 1.5,
-	[GUESS_LONG] = 4,
+	[GUESS_LONG] = 5,
 };
 
 /* Between two pauses of the run, it changes evenly. */
@@ -67,6 +67,19 @@ static void compare_regions(struct g1_heap *heap, const struct replay *run)
 	heap->ordinary_share = run->workload->g1.step_count ? ordinary / then : 0;
 }
 
+/* Of so many humongous bytes in the run, those that are humongous here, in these regions. */
+static double still_humongous(const struct g1_heap *heap, double bytes)
+{
+	double standing = fmin(heap->costs->standing_humongous, bytes);
+
+	return standing + (bytes - standing) * heap->humongous_ratio;
+}
+
+static double now_ordinary(const struct g1_heap *heap, double bytes)
+{
+	return fmax(bytes - heap->costs->standing_humongous, 0) * heap->ordinary_share;
+}
+
 void g1_heap_rewind(struct g1_heap *heap, struct replay *run)
 {
 	const struct workload *workload = run->workload;
@@ -74,11 +87,10 @@ void g1_heap_rewind(struct g1_heap *heap, struct replay *run)
 	double shrinking = fmin(run->old_size / fmax((double)workload->g1.first_heap, 1), 1);
 
 	compare_regions(heap, run);
-	heap->humongous = humongous * heap->humongous_ratio;
-	heap->object_bytes = heap->former_in_eden = 0;
+	heap->humongous = still_humongous(heap, humongous);
+	heap->new_humongous = heap->object_bytes = heap->former_in_eden = 0;
 	heap->objects = 0;
-	run->old =
-		fmax((double)workload->first_old - humongous, 0) + humongous * heap->ordinary_share;
+	run->old = fmax((double)workload->first_old - humongous, 0) + now_ordinary(heap, humongous);
 
 	/* A smaller heap would have gathered less garbage. */
 	double live = fmin(g1_heap_live_old(heap, run), run->old);
@@ -91,7 +103,7 @@ struct g1_occupancy g1_heap_occupancy(const struct g1_heap *heap, const struct r
 {
 	return (struct g1_occupancy){
 		g1_heap_regions(heap, eden + heap->former_in_eden - 1),
-		g1_heap_regions(heap, run->survivor * BUFFER_WASTE),
+		min64(g1_heap_regions(heap, run->survivor * BUFFER_WASTE), heap->most_survivors),
 		g1_heap_regions(heap, run->old + heap->costs->slack_regions * heap->region),
 		g1_heap_regions(heap, heap->humongous),
 	};
@@ -102,7 +114,7 @@ double g1_heap_live_old(const struct g1_heap *heap, const struct replay *run)
 	double live = run->cohort->live - run->interval->g1.humongous;
 
 	return fmax(fmin(live, g1_heap_point(heap, run)->most_live) - run->survivor, 0) +
-	       live_humongous(heap, run) * heap->ordinary_share;
+	       now_ordinary(heap, live_humongous(heap, run));
 }
 
 static double spread_bytes(const void *context, int64_t regions)
@@ -179,26 +191,41 @@ bool g1_heap_fits(const struct g1_heap *heap, const struct replay *run,
 		  const struct humongous_object *object, struct g1_occupancy now)
 {
 	double regions = (double)object->regions;
+	/* The gaps that are too short lie between old and humongous regions. */
+	double gaps = fmin((regions - 1) * (scattering[run->lifetimes->guess] - 1),
+			   (double)(now.old + now.humongous) / 2);
 
-	return (double)g1_available(&heap->policy, now) >=
-	       object->count * regions + (regions - 1) * (scattering[run->lifetimes->guess] - 1);
+	return (double)g1_available(&heap->policy, now) >= object->count * regions + gaps;
 }
 
 void g1_heap_allocate(struct g1_heap *heap, const struct replay *run,
 		      const struct humongous_object *object)
 {
+	double bytes = object->count * (double)object->regions * heap->region;
+
 	heap->objects++;
 	heap->object_bytes += object->count * recorded_bytes(run, object->bytes);
-	heap->humongous += object->count * (double)object->regions * heap->region;
+	heap->humongous += bytes;
+	heap->new_humongous += bytes;
 	heap->former_in_eden += object->regions ? 0 : object->count * object->bytes;
 }
 
 void g1_heap_reclaim(struct g1_heap *heap, const struct replay *run)
 {
-	heap->humongous = live_humongous(heap, run) * heap->humongous_ratio;
+	heap->humongous = still_humongous(heap, live_humongous(heap, run));
+	heap->new_humongous = 0;
+}
+
+void g1_heap_reclaim_early(struct g1_heap *heap, const struct replay *run)
+{
+	double kept = heap->humongous - heap->new_humongous * heap->costs->early_share;
+
+	g1_heap_reclaim(heap, run);
+	if (!heap->costs->reclaims_early)
+		heap->humongous = kept;
 }
 
 double g1_heap_former_alive(const struct g1_heap *heap, const struct replay *run)
 {
-	return fmin(heap->former_in_eden, live_humongous(heap, run) * heap->ordinary_share);
+	return fmin(heap->former_in_eden, now_ordinary(heap, live_humongous(heap, run)));
 }

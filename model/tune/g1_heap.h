@@ -18,6 +18,7 @@ struct g1_heap {
 	struct g1_policy policy;
 	const struct g1_costs *costs;
 	double region;
+	int64_t most_survivors; /* regions, in the last pause */
 
 	double marked;	/* old's bytes when marking began */
 	double garbage; /* of those */
@@ -26,6 +27,7 @@ struct g1_heap {
 	struct region_spread retained; /* whose evacuation failed */
 
 	double humongous;	/* in whole regions */
+	double new_humongous;	/* since the last pause */
 	double humongous_ratio; /* its bytes in these regions, over those in the run's */
 	double ordinary_share;	/* of the run's humongous bytes, in objects that now fit in eden */
 	double former_in_eden;	/* such bytes */
@@ -80,6 +82,9 @@ void g1_heap_allocate(struct g1_heap *heap, const struct replay *run,
 
 /* Frees dead humongous objects. */
 void g1_heap_reclaim(struct g1_heap *heap, const struct replay *run);
+
+/* Frees those that a young pause finds dead. */
+void g1_heap_reclaim_early(struct g1_heap *heap, const struct replay *run);
 
 /* What is alive of `former_in_eden`. */
 double g1_heap_former_alive(const struct g1_heap *heap, const struct replay *run);

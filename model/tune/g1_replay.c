@@ -247,9 +247,12 @@ static void run_g1(struct replay *run)
 static void compare(const struct settings *settings, const struct candidate_heap *recorded,
 		    struct candidate_heap *heap)
 {
+	struct settings now = heap->sizing.settings;
+
 	(void)settings;
-	heap->same_young = !memcmp(&heap->sizing.settings, &recorded->sizing.settings,
-				   sizeof(heap->sizing.settings));
+	now.g1_percent = recorded->sizing.settings.g1_percent;
+	now.g1_adaptive_percent = recorded->sizing.settings.g1_adaptive_percent;
+	heap->same_young = !memcmp(&now, &recorded->sizing.settings, sizeof(now));
 }
 
 static double most_young(const struct sizing *sizing)
@@ -274,7 +277,7 @@ static const struct margin margins[FIGURES] = {
 	[FIGURE_FULL] = { 0.2, 0.15, 0.2, 0.3, 1 },
 	[FIGURE_FAILURES] = { 0.2, 0.3, 0.2, 0.3, 2 },
 	[FIGURE_PROMOTED] = { 0.1, 0.2, 0.4, 0.1, 0 },
-	[FIGURE_PAUSE_NS] = { 0.03, 0.05, 0.1, 0.02, 0 },
+	[FIGURE_PAUSE_NS] = { 0.08, 0.05, 0.1, 0.02, 0 },
 	[FIGURE_WORST_NS] = { 0.5, 0.2, 0.15, 0.1, 0 },
 };
 
