@@ -11,7 +11,7 @@
 /* Before it, G1's own full collection has one thread. */
 #define LEAST_G1_JDK 11
 /* A shorter pause has too little work to share between threads. */
-#define LEAST_SHARED_PAUSE_NS (5 * MILLISECOND)
+#define LEAST_SHARED_PAUSE_NS (15 * MILLISECOND)
 
 static double worst_ns(const struct workload *workload)
 {
