@@ -4,11 +4,16 @@
 #include <math.h>
 
 #define ROUNDS 3
-/* Under the likeliest guess, and under each. */
-#define LEAST_GAIN 0.2
+/* Under the likeliest guess, and under each. Reruns often fail to show a smaller one. */
+#define LEAST_GAIN (1.0 / 3)
 #define LEAST_SURE_GAIN 0.1
 /* The least share of the cost that a change of flags must save. */
-#define LEAST_STEP 0.03
+#define LEAST_STEP 0.08
+/* The same for one that takes a decision away from the JVM. */
+#define LEAST_OVERRIDE_STEP 0.2
+#define FAILURE_PENALTY 0.2
+/* Of the pause time. With less in full collections, old has no need of young's room. */
+#define LEAST_FULL_SHARE 0.25
 /* Old keeps this much more than the live data, whose peaks may fall between its collections. */
 #define LIVE_MARGIN 1.25
 #define ROOMIER 1.3
@@ -40,7 +45,7 @@ static double ratio(const struct search *search, const struct what_if *what_if, 
 		0.9 * now->figures[FIGURE_WORST_NS] / fmax(then->figures[FIGURE_WORST_NS], 1);
 
 	if (now->figures[FIGURE_FAILURES] > then->figures[FIGURE_FAILURES])
-		total += LEAST_GAIN;
+		total += FAILURE_PENALTY;
 	return search->goal == GOAL_THROUGHPUT ? total : worst + 0.1 * total;
 }
 
@@ -126,6 +131,18 @@ static bool keeps_room_in_old(const struct tuner *tuner, const struct candidate_
 	return search_holds_live_data(tuner, heap, is_measured ? GUESS_LIKELY : GUESS_LONG);
 }
 
+/* That a smaller young copies less is a gain in replays that reruns do not show. */
+static bool shrinks_young_in_vain(const struct search *search, const struct sizing *now)
+{
+	const struct workload *workload = search->tuner->workload;
+	const struct sizing *then = &search->tuner->recorded.sizing;
+
+	return search->goal == GOAL_THROUGHPUT && !has_regions(workload) &&
+	       now->max_young < then->max_young && now->jvm.max_heap >= then->jvm.max_heap &&
+	       !search->needs.old_bytes && !workload->totals.failures &&
+	       workload->full_ns < LEAST_FULL_SHARE * (double)workload->totals.pause_ns;
+}
+
 static void try(struct search *search, const struct settings *changes)
 {
 	const struct tuner *tuner = search->tuner;
@@ -135,7 +152,7 @@ static void try(struct search *search, const struct settings *changes)
 	double cost = 0;
 
 	if (tuner_heap(tuner, changes, &heap) ||
-	    !meets_needs(tuner, &search->needs, &heap.sizing) || !keeps_room_in_old(tuner, &heap))
+	    !meets_needs(tuner, &search->needs, &heap.sizing) || !keeps_room_in_old(tuner, &heap) || shrinks_young_in_vain(search, &heap.sizing))
 		return;
 	what_if_make(&what_if, tuner, &heap,
 		     heap.sizing.jvm.max_heap < tuner->settings.max_heap ? INFINITY : 3 * then_ns);
@@ -187,7 +204,7 @@ static void vary(struct search *search, size_t offset, const int64_t *values, si
 
 static void vary_young(struct search *search, int64_t heap)
 {
-	static const int percents[] = { 33, 50, 20, 10, 5, 2, 42, 60, 70, 80 };
+	static const int percents[] = { 33, 50, 20, 10, 5, 2, 42, 60, 67 };
 	struct settings changes = search->best->changes;
 
 	set_heap(search, &changes, heap);
@@ -214,7 +231,7 @@ static void raise_pause_goal(struct search *search)
 /* The flag is experimental and overrides the pause goal, so it must earn more than others. */
 static void vary_least_young(struct search *search)
 {
-	search->least_step = LEAST_GAIN;
+	search->least_step = LEAST_OVERRIDE_STEP;
 	if (search->goal == GOAL_PAUSE)
 		VARY(search, g1_new_percent, 2, 1);
 	else
@@ -260,7 +277,7 @@ static void improve(struct search *search, int64_t heap)
 	vary_young(search, heap);
 	if (size_policy_is_on(jvm) && search->best->changes.adaptive)
 		return;
-	VARY(search, survivor_ratio, 8, 4, 2, 1, 16);
+	VARY(search, survivor_ratio, 8, 4, 2, 1);
 	VARY(search, max_threshold, 15, 6, 2, 1);
 	if (!traits_of(jvm)->has_size_policy)
 		VARY(search, target_survivor_percent, 90);
@@ -296,7 +313,7 @@ static void descend(struct search *search, int64_t heap)
 	if (!size_policy_is_on(&search->tuner->workload->jvm))
 		return;
 	coordinate_descent(&fixed, heap);
-	if (fixed.cost < search->cost * (1 - LEAST_GAIN)) {
+	if (fixed.cost < search->cost * (1 - LEAST_OVERRIDE_STEP)) {
 		*search->best = proposal;
 		search->cost = fixed.cost;
 	}
