@@ -16,6 +16,7 @@
 #define LEAST_FULL_SHARE 0.25
 /* Old keeps this much more than the live data, whose peaks may fall between its collections. */
 #define LIVE_MARGIN 1.25
+#define LEAST_LIVE_MARGIN (3.0 * MB)
 #define ROOMIER 1.3
 /* A worst pause below this varies more from run to run than with any flag. */
 #define GOOD_PAUSE_NS (10 * MILLISECOND)
@@ -86,8 +87,9 @@ bool search_holds_live_data(const struct tuner *tuner, const struct candidate_he
 			    enum guess guess)
 {
 	double margin = LIVE_MARGIN * (traits_of(&tuner->workload->jvm)->has_free_lists ? 1.2 : 1);
+	double live = tuner->lifetimes[guess].most_live;
 
-	return old_of(&heap->sizing) >= margin * tuner->lifetimes[guess].most_live;
+	return old_of(&heap->sizing) >= fmax(margin * live, live + LEAST_LIVE_MARGIN);
 }
 
 /* It also rejects flags that work against a need, such as a lower tenuring threshold. */
@@ -149,7 +151,7 @@ static void try(struct search *search, const struct settings *changes)
 	double then_ns = tuner->unchanged.guesses[GUESS_LONG].figures[FIGURE_PAUSE_NS];
 	struct candidate_heap heap;
 	struct what_if what_if;
-	double cost = 0;
+	double worst = 0;
 
 	if (tuner_heap(tuner, changes, &heap) ||
 	    !meets_needs(tuner, &search->needs, &heap.sizing) || !keeps_room_in_old(tuner, &heap) || shrinks_young_in_vain(search, &heap.sizing))
@@ -157,7 +159,10 @@ static void try(struct search *search, const struct settings *changes)
 	what_if_make(&what_if, tuner, &heap,
 		     heap.sizing.jvm.max_heap < tuner->settings.max_heap ? INFINITY : 3 * then_ns);
 	for (enum guess guess = 0; guess < GUESSES; guess++)
-		cost += ratio(search, &what_if, guess) / GUESSES;
+		worst = fmax(worst, ratio(search, &what_if, guess));
+
+	double cost = (ratio(search, &what_if, GUESS_LIKELY) + worst) / 2;
+
 	if (what_if.may_run_out || cost > search->cost * (1 - fmax(search->least_step, LEAST_STEP)))
 		return;
 	search->cost = cost;

@@ -8,6 +8,7 @@
 
 #define LEAST_HEAP (8 * MB)
 #define STEP 1.06
+#define USUAL_SURVIVOR_RATIO 8
 /* Failures come and go from one size to the next, so this many sizes in a row must be free. */
 #define CLEAR_SIZES 3
 /* A replay is given up once its pauses take this many times as long as the program's work. */
@@ -52,26 +53,53 @@ static const char *size_heap(struct proposal *proposal, struct candidate_heap *h
 
 	settings_init(changes);
 	changes->max_heap = changes->initial_heap = bytes;
-	if (!has_regions(tuner->workload))
+	if (has_regions(tuner->workload)) {
+		changes->young = tuner_fixes_young(tuner) ? DEFAULT_YOUNG : UNKNOWN;
+	} else {
 		changes->young = round_down(bytes / 3, MB);
-	else if (tuner_fixes_young(tuner))
-		changes->young = DEFAULT_YOUNG;
+		if (tuner->settings.survivor_ratio < USUAL_SURVIVOR_RATIO && !size_policy_is_on(&tuner->workload->jvm))
+			changes->survivor_ratio = USUAL_SURVIVOR_RATIO;
+	}
 	return tuner_heap(tuner, changes, heap);
+}
+
+/* G1's failures hang on small differences in what survives, so it must pass under each guess. */
+static bool replays_well(struct what_if *what_if, const struct tuner *tuner,
+			 const struct candidate_heap *heap)
+{
+	const double *likely = what_if->guesses[GUESS_LIKELY].figures;
+	double failures = 0;
+
+	what_if_make(what_if, tuner, heap, MOST_SLOWDOWN * work_ns(tuner));
+	for (enum guess guess = 0; guess < GUESSES; guess++)
+		if (guess == GUESS_LIKELY || has_regions(tuner->workload))
+			failures = fmax(failures, what_if->guesses[guess].figures[FIGURE_FAILURES]);
+	return !what_if->runs_out &&
+	       runs_well(tuner->workload, likely[FIGURE_YOUNG], likely[FIGURE_FULL], failures);
+}
+
+/* A low pause goal keeps young small only while pauses are slow, so no heap may rely on it. */
+static bool fits_default_goal(const struct tuner *tuner, struct settings changes)
+{
+	struct candidate_heap heap;
+	struct what_if what_if;
+
+	if (!has_regions(tuner->workload) ||
+	    tuner->recorded.sizing.settings.pause_goal_ms >= G1_PAUSE_GOAL_MS)
+		return true;
+	changes.pause_goal_ms = G1_PAUSE_GOAL_MS;
+	return !tuner_heap(tuner, &changes, &heap) && replays_well(&what_if, tuner, &heap);
 }
 
 static bool fits(struct proposal *proposal, const struct tuner *tuner, int64_t bytes)
 {
-	const struct what_if *what_if = &proposal->what_if;
-	const double *likely = what_if->guesses[GUESS_LIKELY].figures;
 	struct candidate_heap heap;
 
-	if (size_heap(proposal, &heap, tuner, bytes) ||
-	    !search_holds_live_data(tuner, &heap, GUESS_LIKELY) ||
-	    !search_outgrows_failures(tuner, &heap))
-		return false;
-	what_if_make(&proposal->what_if, tuner, &heap, MOST_SLOWDOWN * work_ns(tuner));
-	return !what_if->may_run_out && runs_well(tuner->workload, likely[FIGURE_YOUNG],
-						  likely[FIGURE_FULL], likely[FIGURE_FAILURES]);
+	return !size_heap(proposal, &heap, tuner, bytes) &&
+	       search_holds_live_data(tuner, &heap, GUESS_LIKELY) &&
+	       search_outgrows_failures(tuner, &heap) &&
+	       replays_well(&proposal->what_if, tuner, &heap) &&
+	       fits_default_goal(tuner, proposal->changes);
 }
 
 static int64_t next_size(int64_t bytes)
