@@ -4,9 +4,8 @@
 #include <math.h>
 
 #define ROUNDS 3
-/* Under the likeliest guess, and under each. Reruns often fail to show a smaller one. */
+/* Under the likeliest guess. Reruns often fail to show a smaller one. */
 #define LEAST_GAIN (1.0 / 3)
-#define LEAST_SURE_GAIN 0.1
 /* The least share of the cost that a change of flags must save. */
 #define LEAST_STEP 0.08
 /* The same for one that takes a decision away from the JVM. */
@@ -48,6 +47,15 @@ static double ratio(const struct search *search, const struct what_if *what_if, 
 	if (now->figures[FIGURE_FAILURES] > then->figures[FIGURE_FAILURES])
 		total += FAILURE_PENALTY;
 	return search->goal == GOAL_THROUGHPUT ? total : worst + 0.1 * total;
+}
+
+static double worst_ratio(const struct search *search, const struct what_if *what_if)
+{
+	double worst = 0;
+
+	for (enum guess guess = 0; guess < GUESSES; guess++)
+		worst = fmax(worst, ratio(search, what_if, guess));
+	return worst;
 }
 
 double search_gain(const struct tuner *tuner, const struct what_if *what_if, enum figure figure)
@@ -151,17 +159,16 @@ static void try(struct search *search, const struct settings *changes)
 	double then_ns = tuner->unchanged.guesses[GUESS_LONG].figures[FIGURE_PAUSE_NS];
 	struct candidate_heap heap;
 	struct what_if what_if;
-	double worst = 0;
 
 	if (tuner_heap(tuner, changes, &heap) ||
-	    !meets_needs(tuner, &search->needs, &heap.sizing) || !keeps_room_in_old(tuner, &heap) || shrinks_young_in_vain(search, &heap.sizing))
+	    !meets_needs(tuner, &search->needs, &heap.sizing) || !keeps_room_in_old(tuner, &heap) ||
+	    shrinks_young_in_vain(search, &heap.sizing))
 		return;
 	what_if_make(&what_if, tuner, &heap,
 		     heap.sizing.jvm.max_heap < tuner->settings.max_heap ? INFINITY : 3 * then_ns);
-	for (enum guess guess = 0; guess < GUESSES; guess++)
-		worst = fmax(worst, ratio(search, &what_if, guess));
 
-	double cost = (ratio(search, &what_if, GUESS_LIKELY) + worst) / 2;
+	double worst = worst_ratio(search, &what_if);
+	double cost = worst > 1 ? worst : (3 * ratio(search, &what_if, GUESS_LIKELY) + worst) / 4;
 
 	if (what_if.may_run_out || cost > search->cost * (1 - fmax(search->least_step, LEAST_STEP)))
 		return;
@@ -328,10 +335,9 @@ static bool gains_clearly(const struct search *search)
 {
 	const struct tuner *tuner = search->tuner;
 	const struct what_if *best = &search->best->what_if;
-	bool is_clear = search_gain(tuner, best, goal_figure(search->goal)) >= LEAST_GAIN;
+	bool is_clear = search_gain(tuner, best, goal_figure(search->goal)) >= LEAST_GAIN &&
+			worst_ratio(search, best) < 1;
 
-	for (enum guess guess = 0; guess < GUESSES; guess++)
-		is_clear &= ratio(search, best, guess) <= 1 - LEAST_SURE_GAIN;
 	/* Other flags may well make such failures worse, unless they leave old more room. */
 	if (traits_of(&tuner->workload->jvm)->marks_concurrently)
 		is_clear &= search_outgrows_failures(tuner, &best->heap);

@@ -28,7 +28,7 @@ struct proposal {
 
 void search_propose_no_change(struct proposal *proposal, const struct tuner *tuner);
 
-/* Proposes only a clear gain that holds under each guess. An UNKNOWN `max_heap` is the run's. */
+/* Proposes only flags that gain under each guess. An UNKNOWN `max_heap` is the run's. */
 void search_best(struct proposal *proposal, const struct tuner *tuner, enum goal goal,
 		 int64_t max_heap);
 

@@ -11,6 +11,8 @@
 #define USUAL_SURVIVOR_RATIO 8
 /* Failures come and go from one size to the next, so this many sizes in a row must be free. */
 #define CLEAR_SIZES 3
+/* An extreme guess has so many even in a roomy heap. */
+#define STRAY_FAILURES 2.5
 /* A replay is given up once its pauses take this many times as long as the program's work. */
 #define MOST_SLOWDOWN 4
 
@@ -57,25 +59,25 @@ static const char *size_heap(struct proposal *proposal, struct candidate_heap *h
 		changes->young = tuner_fixes_young(tuner) ? DEFAULT_YOUNG : UNKNOWN;
 	} else {
 		changes->young = round_down(bytes / 3, MB);
-		if (tuner->settings.survivor_ratio < USUAL_SURVIVOR_RATIO && !size_policy_is_on(&tuner->workload->jvm))
+		if (tuner->settings.survivor_ratio < USUAL_SURVIVOR_RATIO &&
+		    !size_policy_is_on(&tuner->workload->jvm))
 			changes->survivor_ratio = USUAL_SURVIVOR_RATIO;
 	}
 	return tuner_heap(tuner, changes, heap);
 }
 
-/* G1's failures hang on small differences in what survives, so it must pass under each guess. */
+/* G1's failures hang on small differences in what survives, so the other guesses count too. */
 static bool replays_well(struct what_if *what_if, const struct tuner *tuner,
 			 const struct candidate_heap *heap)
 {
 	const double *likely = what_if->guesses[GUESS_LIKELY].figures;
-	double failures = 0;
 
 	what_if_make(what_if, tuner, heap, MOST_SLOWDOWN * work_ns(tuner));
-	for (enum guess guess = 0; guess < GUESSES; guess++)
-		if (guess == GUESS_LIKELY || has_regions(tuner->workload))
-			failures = fmax(failures, what_if->guesses[guess].figures[FIGURE_FAILURES]);
-	return !what_if->runs_out &&
-	       runs_well(tuner->workload, likely[FIGURE_YOUNG], likely[FIGURE_FULL], failures);
+	for (enum guess guess = 0; has_regions(tuner->workload) && guess < GUESSES; guess++)
+		if (what_if->guesses[guess].figures[FIGURE_FAILURES] > STRAY_FAILURES)
+			return false;
+	return !what_if->may_run_out && runs_well(tuner->workload, likely[FIGURE_YOUNG],
+						  likely[FIGURE_FULL], likely[FIGURE_FAILURES]);
 }
 
 /* A low pause goal keeps young small only while pauses are slow, so no heap may rely on it. */
