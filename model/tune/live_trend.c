@@ -102,12 +102,24 @@ static bool still_rises(const struct trend *sizes, struct growth *growth)
 		       (rises >= STEADY_RISES ? LEAST_STEADY_PERCENT : LEAST_RISE_PERCENT);
 }
 
+/* Whether old, at its emptiest since then, held little more than was measured. */
+static bool old_stayed_near(const struct trend *old, int64_t since_ns, int64_t measured)
+{
+	int64_t least = old->last.value;
+
+	for (int i = 0; i < old->count; i++)
+		if (old->points[i].when.uptime_ns >= since_ns)
+			least = min64(least, old->points[i].value);
+	return least <= measured + max64(LEAST_RISE, measured / 4);
+}
+
 struct live_verdict live_trend_judge(const struct live_trend *trend,
 				     const struct report_state *report)
 {
 	const struct trend *sizes = &trend->sizes;
 	const struct totals *totals = &report->analysis.totals;
 	int64_t halfway_ns = totals->last_ns - totals_elapsed_ns(totals) / 2;
+	bool is_recent = sizes->last.when.uptime_ns >= halfway_ns;
 	struct health health;
 
 	health_judge(&health, &report->evidence, &report->analysis);
@@ -124,9 +136,11 @@ struct live_verdict live_trend_judge(const struct live_trend *trend,
 	} else if (health_has(&health, FINDING_OUT_OF_MEMORY) &&
 		   evidence_exhausted(&report->evidence) == EXHAUSTED_HEAP) {
 		verdict.state = LIVE_EXCEEDS_HEAP;
-	} else if (sizes->count > 1 && sizes->last.when.uptime_ns >= halfway_ns) {
+	} else if (sizes->count > 1 && is_recent) {
 		verdict.state = still_rises(sizes, &verdict.growth) ? LIVE_RISING : LIVE_STEADY;
-	} else if (!known(verdict.most) || verdict.old_rises) {
+	} else if (!known(verdict.most) || verdict.old_rises ||
+		   (!is_recent &&
+		    !old_stayed_near(&report->evidence.old, halfway_ns, verdict.most))) {
 		verdict.state = LIVE_UNMEASURED;
 	}
 	return verdict;

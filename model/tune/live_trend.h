@@ -9,7 +9,7 @@
 
 enum live_state {
 	LIVE_STEADY,
-	LIVE_UNMEASURED, /* or only once or early, in a run in which old kept rising */
+	LIVE_UNMEASURED, /* or only once or early, and old has held more since */
 	LIVE_RISING,
 	LIVE_LEAKS,
 	LIVE_EXCEEDS_HEAP, /* the JVM ran out of memory */

@@ -6,6 +6,9 @@
 #define ROUNDS 3
 /* Under the likeliest guess. Reruns often fail to show a smaller one. */
 #define LEAST_GAIN (1.0 / 3)
+/* For an old that is known to be too small. */
+#define LEAST_GAIN_IN_OLD 0.2
+#define CLEARLY_FEWER 0.8
 /* The least share of the cost that a change of flags must save. */
 #define LEAST_STEP 0.08
 /* The same for one that takes a decision away from the JVM. */
@@ -22,7 +25,7 @@
 /* From about here, references take twice the bytes, and the run says nothing of that. */
 #define MOST_COMPRESSED_HEAP (31 * GB)
 /* What G1's old regions can take of the heap while young still has room. */
-#define G1_OLD_SHARE 0.6
+#define G1_OLD_SHARE (2.0 / 3)
 
 struct search {
 	const struct tuner *tuner;
@@ -71,6 +74,13 @@ double search_gain(const struct tuner *tuner, const struct what_if *what_if, enu
 	/* Against the nearer baseline, so that the replay's own error does not count as a change.
 	 */
 	return 1 - now / fmax(fmin(fmax(now, fmin(replayed, real)), fmax(replayed, real)), 1);
+}
+
+bool search_lessens(const struct tuner *tuner, const struct what_if *what_if, enum figure figure)
+{
+	return figure != FIGURE_PAUSE_NS && figure != FIGURE_WORST_NS &&
+	       what_if->guesses[GUESS_LIKELY].figures[figure] + 1 <
+		       CLEARLY_FEWER * (tuner->unchanged.guesses[GUESS_LIKELY].figures[figure] + 1);
 }
 
 /* Whether the run had failures, most of which a replay with its own flags does not have. */
@@ -289,7 +299,7 @@ static void improve(struct search *search, int64_t heap)
 	vary_young(search, heap);
 	if (size_policy_is_on(jvm) && search->best->changes.adaptive)
 		return;
-	VARY(search, survivor_ratio, 8, 4, 2, 1);
+	VARY(search, survivor_ratio, 8, 4, 2);
 	VARY(search, max_threshold, 15, 6, 2, 1);
 	if (!traits_of(jvm)->has_size_policy)
 		VARY(search, target_survivor_percent, 90);
@@ -331,12 +341,23 @@ static void descend(struct search *search, int64_t heap)
 	}
 }
 
+/* A gain in copying alone hangs on the fitted cost of a byte, and reruns show little of it. */
+static bool collects_less(const struct tuner *tuner, const struct what_if *what_if)
+{
+	for (enum figure figure = 0; figure < FIGURES; figure++)
+		if (search_lessens(tuner, what_if, figure))
+			return true;
+	return false;
+}
+
 static bool gains_clearly(const struct search *search)
 {
 	const struct tuner *tuner = search->tuner;
 	const struct what_if *best = &search->best->what_if;
-	bool is_clear = search_gain(tuner, best, goal_figure(search->goal)) >= LEAST_GAIN &&
-			worst_ratio(search, best) < 1;
+	double least = search->needs.old_bytes ? LEAST_GAIN_IN_OLD : LEAST_GAIN;
+	bool is_clear = search_gain(tuner, best, goal_figure(search->goal)) >= least &&
+			worst_ratio(search, best) < 1 &&
+			(search->goal == GOAL_PAUSE || collects_less(tuner, best));
 
 	/* Other flags may well make such failures worse, unless they leave old more room. */
 	if (traits_of(&tuner->workload->jvm)->marks_concurrently)

@@ -38,6 +38,9 @@ void search_meeting(struct proposal *proposal, const struct tuner *tuner, struct
 /* The share of a figure that other flags save, at the likeliest. A loss is negative. */
 double search_gain(const struct tuner *tuner, const struct what_if *what_if, enum figure figure);
 
+/* Whether other flags clearly lower a count, or promotion. False for a time. */
+bool search_lessens(const struct tuner *tuner, const struct what_if *what_if, enum figure figure);
+
 /* Whether the run's pauses are too short or too rare for other flags to matter. */
 bool search_has_nothing_to_gain(const struct tuner *tuner, enum goal goal);
 

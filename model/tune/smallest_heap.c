@@ -13,6 +13,8 @@
 #define CLEAR_SIZES 3
 /* An extreme guess has so many even in a roomy heap. */
 #define STRAY_FAILURES 2.5
+/* G1 copies into whole regions, for each age group and thread. */
+#define SPARE_REGIONS 16
 /* A replay is given up once its pauses take this many times as long as the program's work. */
 #define MOST_SLOWDOWN 4
 
@@ -67,17 +69,20 @@ static const char *size_heap(struct proposal *proposal, struct candidate_heap *h
 }
 
 /* G1's failures hang on small differences in what survives, so the other guesses count too. */
-static bool replays_well(struct what_if *what_if, const struct tuner *tuner,
-			 const struct candidate_heap *heap)
+static bool has_few_failures(const struct what_if *what_if)
 {
-	const double *likely = what_if->guesses[GUESS_LIKELY].figures;
-
-	what_if_make(what_if, tuner, heap, MOST_SLOWDOWN * work_ns(tuner));
-	for (enum guess guess = 0; has_regions(tuner->workload) && guess < GUESSES; guess++)
+	for (enum guess guess = 0; guess < GUESSES; guess++)
 		if (what_if->guesses[guess].figures[FIGURE_FAILURES] > STRAY_FAILURES)
 			return false;
-	return !what_if->may_run_out && runs_well(tuner->workload, likely[FIGURE_YOUNG],
-						  likely[FIGURE_FULL], likely[FIGURE_FAILURES]);
+	return true;
+}
+
+static bool has_spare_regions(const struct tuner *tuner, const struct candidate_heap *heap)
+{
+	const struct jvm_identity *jvm = &heap->sizing.jvm;
+
+	return (double)(jvm->max_heap - SPARE_REGIONS * jvm->region) >=
+	       tuner->lifetimes[GUESS_LIKELY].most_live;
 }
 
 /* A low pause goal keeps young small only while pauses are slow, so no heap may rely on it. */
@@ -86,22 +91,31 @@ static bool fits_default_goal(const struct tuner *tuner, struct settings changes
 	struct candidate_heap heap;
 	struct what_if what_if;
 
-	if (!has_regions(tuner->workload) ||
-	    tuner->recorded.sizing.settings.pause_goal_ms >= G1_PAUSE_GOAL_MS)
-		return true;
 	changes.pause_goal_ms = G1_PAUSE_GOAL_MS;
-	return !tuner_heap(tuner, &changes, &heap) && replays_well(&what_if, tuner, &heap);
+	if (tuner->recorded.sizing.settings.pause_goal_ms >= G1_PAUSE_GOAL_MS ||
+	    tuner_heap(tuner, &changes, &heap))
+		return true;
+	what_if_make(&what_if, tuner, &heap, MOST_SLOWDOWN * work_ns(tuner));
+	return has_few_failures(&what_if);
 }
 
 static bool fits(struct proposal *proposal, const struct tuner *tuner, int64_t bytes)
 {
+	struct what_if *what_if = &proposal->what_if;
+	const double *likely = what_if->guesses[GUESS_LIKELY].figures;
 	struct candidate_heap heap;
 
-	return !size_heap(proposal, &heap, tuner, bytes) &&
-	       search_holds_live_data(tuner, &heap, GUESS_LIKELY) &&
-	       search_outgrows_failures(tuner, &heap) &&
-	       replays_well(&proposal->what_if, tuner, &heap) &&
-	       fits_default_goal(tuner, proposal->changes);
+	if (size_heap(proposal, &heap, tuner, bytes) ||
+	    !search_holds_live_data(tuner, &heap, GUESS_LIKELY) ||
+	    !search_outgrows_failures(tuner, &heap))
+		return false;
+	what_if_make(what_if, tuner, &heap, MOST_SLOWDOWN * work_ns(tuner));
+	if (what_if->may_run_out || !runs_well(tuner->workload, likely[FIGURE_YOUNG],
+					       likely[FIGURE_FULL], likely[FIGURE_FAILURES]))
+		return false;
+	return !has_regions(tuner->workload) ||
+	       (has_spare_regions(tuner, &heap) && has_few_failures(what_if) &&
+		fits_default_goal(tuner, proposal->changes));
 }
 
 static int64_t next_size(int64_t bytes)

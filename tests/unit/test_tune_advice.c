@@ -66,7 +66,7 @@ static bool check_example(const char *collector, const struct example *example)
 		struct what_if before = what_if_with(&without);
 		struct what_if after = what_if_with(&with);
 		/* G1UseAdaptiveIHOP decides how far the flag beside it can be trusted. */
-		bool differs = example->beside && before.figures->high != after.figures->high;
+		bool differs = example->beside && before.doubts != after.doubts;
 
 		for (enum figure figure = 0; figure < FIGURES; figure++)
 			differs |= before.figures[figure].likely != after.figures[figure].likely;

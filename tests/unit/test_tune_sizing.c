@@ -37,6 +37,15 @@ TEST(live_data_is_steady_only_once_it_has_levelled_off)
 	assert_int_equal(JUDGE(50, 120, 50, 100).most, 120 * MB);
 }
 
+TEST(traces_of_start_up_alone_measure_nothing)
+{
+	report.analysis.totals.last_ns = 100 * SECOND;
+	trend_add(&report.evidence.old, (struct instant){ .uptime_ns = 90 * SECOND }, 200 * MB);
+	assert_int_equal(JUDGE(4, 4).state, LIVE_UNMEASURED);
+	assert_int_equal(JUDGE(190, 190).state, LIVE_STEADY);
+	report = (struct report_state){ 0 };
+}
+
 TEST(the_dead_space_that_a_full_collection_leaves_is_not_live)
 {
 	static const int megabytes[] = { 140, 100, 138, 145, 141 };

@@ -233,13 +233,6 @@ struct what_if_row what_if_row_requested(const struct what_if_basis *basis,
 	return row;
 }
 
-static double change_of(const struct tuner *tuner, const struct proposal *proposal,
-			enum figure figure)
-{
-	return (proposal->what_if.guesses[GUESS_LIKELY].figures[figure] + 1) /
-	       (tuner->unchanged.guesses[GUESS_LIKELY].figures[figure] + 1);
-}
-
 static struct sentence causes_of(const struct tuner *tuner, const struct proposal *proposal)
 {
 	static const char *const causes[FIGURES] = {
@@ -251,7 +244,7 @@ static struct sentence causes_of(const struct tuner *tuner, const struct proposa
 	struct sentence why = { "" };
 
 	for (enum figure figure = 0; figure < FIGURES; figure++)
-		if (causes[figure] && change_of(tuner, proposal, figure) < 0.8)
+		if (search_lessens(tuner, &proposal->what_if, figure))
 			LIST_ADD(why.text, "; ", "%s", causes[figure]);
 	if (!*why.text)
 		TEXT_COPY(why.text, "each collection has less to copy");
