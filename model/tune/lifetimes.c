@@ -25,14 +25,14 @@ static const struct assumptions {
 	double first_live;  /* of what old held at the start */
 	double bound_live;  /* of what a concurrent cycle left */
 	double lasting;	    /* of the growth of the live size, what is sure not to die */
-	double found_at;    /* see survival_curve_fit() */
+	struct trace_reading traces;
 	double full_times;
 	double slowed_in_trace; /* a factor on pauses */
 	double slowed_between;	/* a trace that is given up leaves no record */
 } guesses[GUESSES] = {
-	[GUESS_LIKELY] = { 1, 0.02, 1, 0.4, 0.8, 0.85, 1, 0.5, 1, 1.4, 1 },
-	[GUESS_SHORT] = { 1.08, 0.15, 1.5, 0, 0, 0.3, 0.5, 0, 0.6, 2, 1.4 },
-	[GUESS_LONG] = { 0.92, 1e-6, 0.5, 1, 1, 1, 1, 1, 1.7, 1, 1 },
+	[GUESS_LIKELY] = { 1, 0.02, 1, 0.4, 0.8, 0.85, 1, { 0.75, 0 }, 1, 1.4, 1 },
+	[GUESS_SHORT] = { 1.08, 0.15, 1.5, 0, 0, 0.3, 0.5, { 0, -1 }, 0.6, 2, 1.4 },
+	[GUESS_LONG] = { 0.92, 1e-6, 0.5, 1, 1, 1, 1, { 1, 1 }, 1.7, 1, 1 },
 };
 
 static double mean_eden(const struct workload *workload)
@@ -78,7 +78,7 @@ static void infer_curve(struct lifetimes *lifetimes)
 	double most = -log(fmax(lasting_share(lifetimes), 1e-30));
 	int last_seen = first - 1;
 
-	survival_curve_fit(curve, lifetimes->workload, lifetimes->assumed->found_at);
+	survival_curve_fit(curve, lifetimes->workload, lifetimes->assumed->traces);
 	for (int step = first; step < CURVE_STEPS; step++)
 		if (curve->evidence[step] >= enough)
 			last_seen = step;
@@ -203,8 +203,11 @@ static double live_at(const struct lifetimes *lifetimes, const struct gc_interva
 	double to = live_of(lifetimes, after);
 	double since = interval->clock - before->clock;
 
+	/* A trend bounds what follows it for no longer than it was seen. */
 	if (next == live->count) {
-		double growth = live_sizes_growth(live);
+		bool is_far = since > before->clock - live->sizes[0].clock;
+		double growth =
+			is_far && lifetimes->guess == GUESS_LONG ? NAN : live_sizes_growth(live);
 
 		return from + (isnan(growth) ? assumed->kept_unseen * gained
 					     : fmin(assumed->lasting * growth * since, gained));
@@ -368,6 +371,10 @@ double lifetimes_alive(struct history_cursor *cursor, double distance)
 	const struct lifetimes *lifetimes = cursor->lifetimes;
 	const struct gc_interval *intervals = lifetimes->workload->intervals;
 	double shorter = lifetimes->assumed->shorter;
+	/* Traces lean to quiet instants. Where they shape the curve, only the largest bounds it. */
+	double live = lifetimes->workload->promotions->offered
+			      ? lifetimes->most_live
+			      : lifetimes->cohorts[cursor->from].live;
 	double in_part = 0;
 
 	for (; cursor->age <= cursor->from; cursor->age++) {
@@ -377,7 +384,7 @@ double lifetimes_alive(struct history_cursor *cursor, double distance)
 
 		/* What has left young must fit in the live data. */
 		if (cursor->age >= intervals[cursor->from].young_cohorts)
-			alive = fmin(alive, lifetimes->cohorts[cursor->from].live - cursor->alive);
+			alive = fmin(alive, live - cursor->alive);
 		if (alive < 0)
 			break;
 		if (part < 1) {

@@ -89,6 +89,7 @@ static void take_cohort(struct promotions *promotions, const struct promoted_coh
 void promotions_take_trace(struct promotions *promotions, const struct live_set *set, double began,
 			   double ended)
 {
+	promotions->traces += live_set_cohorts(set) > 0;
 	for (int at = 0; at < live_set_cohorts(set); at++)
 		take_cohort(promotions, &set->cohorts[at], began, ended);
 }

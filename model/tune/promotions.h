@@ -40,6 +40,7 @@ struct promotions {
 	int64_t collections;
 	struct traced_promotion traced[MOST_TRACED_PROMOTIONS]; /* an even sample of `offered` */
 	int64_t offered;
+	int64_t traces; /* that had a cohort */
 };
 
 /* For each collection that empties eden, whether or not it promotes. */

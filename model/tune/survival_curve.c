@@ -21,6 +21,8 @@
 
 struct fit {
 	const struct survival_curve *curve;
+	double found_at;
+	double stretch;		  /* a factor on the time from promotion to trace */
 	double start_up;	  /* bytes allocated */
 	double left[CURVE_STEPS]; /* e^-hazard */
 	double deaths[CURVE_STEPS];
@@ -114,7 +116,7 @@ static double observe_tables(struct fit *fit, const struct workload *workload)
 }
 
 /* A promotion mixes what was due with what overflowed from eden, which is younger. */
-static void observe_traced(struct fit *fit, const struct traced_promotion *traced, double found_at)
+static void observe_traced(struct fit *fit, const struct traced_promotion *traced)
 {
 	const struct survival_curve *curve = fit->curve;
 	const double ages[] = { traced->due_age + traced->eden, traced->eden / 2 };
@@ -123,7 +125,7 @@ static void observe_traced(struct fit *fit, const struct traced_promotion *trace
 			     traced->hidden * survival_curve_share(curve, traced->due_age, ages[0]),
 		     traced->bytes);
 	const double bytes[] = { due, traced->bytes - due };
-	double waited = traced->waited - (1 - found_at) * traced->during;
+	double waited = (traced->waited - (1 - fit->found_at) * traced->during) * fit->stretch;
 	double weight = fmin((traced->clock + 1) / (fit->start_up + 1), 1);
 	double alive[COUNT(ages)];
 
@@ -157,16 +159,16 @@ static enum curve_evidence evidence_of(const struct fit *fit, int step, double t
 }
 
 void survival_curve_fit(struct survival_curve *curve, const struct workload *workload,
-			double found_at)
+			struct trace_reading reading)
 {
 	const struct promotions *promotions = workload->promotions;
+	double stretch = exp(reading.later / sqrt(fmax((double)promotions->traces, 1)));
+	double start_up = workload->jvm.from_start ? START_UP_SHARE * workload->allocated : 0;
 
 	for (int step = 0; step < CURVE_STEPS; step++)
 		curve->hazard[step] = FIRST_HAZARD;
 	for (int round = 0; round < ROUNDS; round++) {
-		struct fit fit = { curve, workload->jvm.from_start
-						  ? START_UP_SHARE * workload->allocated
-						  : 0 };
+		struct fit fit = { curve, reading.found_at, stretch, start_up };
 
 		survival_curve_sum(curve);
 		for (int step = 0; step < CURVE_STEPS; step++)
@@ -175,7 +177,7 @@ void survival_curve_fit(struct survival_curve *curve, const struct workload *wor
 		double tables = observe_tables(&fit, workload);
 
 		for (int64_t at = 0; at < promotions_traced(promotions); at++)
-			observe_traced(&fit, &promotions->traced[at], found_at);
+			observe_traced(&fit, &promotions->traced[at]);
 		for (int step = 0; step < CURVE_STEPS; step++) {
 			curve->evidence[step] = evidence_of(&fit, step, tables);
 			if (fit.exposure[step] > 0)

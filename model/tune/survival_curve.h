@@ -23,11 +23,16 @@ struct survival_curve {
 	double cumulative[CURVE_STEPS + 1]; /* see survival_curve_sum() */
 };
 
-/*
- * The maximum likelihood estimate. Steps that are unseen have no hazard yet. A trace finds an
- * object at some moment while it runs: `found_at` is from 0, for its start, to 1.
- */
-void survival_curve_fit(struct survival_curve *curve, const struct workload *workload, double found_at);
+/* What traces leave open about the age at which they found an object. */
+struct trace_reading {
+	double found_at; /* from 0, at the trace's start, to 1 */
+	/* In standard errors. Objects often die together, so a whole trace is one sample. */
+	double later;
+};
+
+/* The maximum likelihood estimate. Steps that are unseen have no hazard yet. */
+void survival_curve_fit(struct survival_curve *curve, const struct workload *workload,
+			struct trace_reading reading);
 
 /* After a change to `hazard`. */
 void survival_curve_sum(struct survival_curve *curve);

@@ -11,6 +11,8 @@
 #define ROOMY 1.5
 /* A factor on the pause time. A replay that is further from its own run says nothing of others. */
 #define MOST_REPLAY_ERROR 4
+/* Of the difference that new flags are to make to promotion. */
+#define CHANGE_ERROR 0.15
 
 /* A log may not name its flags, but its sizes tell most of them. */
 static struct settings recorded_settings(const struct workload *workload)
@@ -194,12 +196,19 @@ static bool needs_traces(const struct what_if *what_if, const struct workload *w
 			       (double)workload->survivor_size;
 }
 
-/* A replay may miss or repeat a burst. Without ages, any of the survivors may be due at the end. */
-static void widen_promotion(struct what_if *what_if, const struct lifetimes *lifetimes)
+/*
+ * A replay may miss or repeat a burst. Without ages, any of the survivors may be due at the end.
+ * Dead objects in old keep young ones alive, so a change in promotion changes survival itself.
+ */
+static void widen_promotion(struct what_if *what_if, const struct tuner *tuner)
 {
 	struct range *promoted = &what_if->figures[FIGURE_PROMOTED];
-	int64_t bytes = what_if->doubts & DOUBT_NO_AGES ? lifetimes->workload->survivor_size
-							: llround(lifetimes->largest_burst);
+	double change = what_if->guesses[GUESS_LIKELY].figures[FIGURE_PROMOTED] -
+			tuner->unchanged.guesses[GUESS_LIKELY].figures[FIGURE_PROMOTED];
+	int64_t bytes = llround(CHANGE_ERROR * fabs(change) +
+				(what_if->doubts & DOUBT_NO_AGES
+					 ? (double)tuner->workload->survivor_size
+					 : tuner->lifetimes[GUESS_LONG].largest_burst));
 
 	promoted->low = known_excess(promoted->low, bytes);
 	promoted->high += bytes;
@@ -227,7 +236,7 @@ static void set_ranges(struct what_if *what_if, const struct tuner *tuner)
 					   tuner->unexplained[figure]);
 
 	if (!what_if->runs_out)
-		widen_promotion(what_if, &tuner->lifetimes[GUESS_LONG]);
+		widen_promotion(what_if, tuner);
 }
 
 void what_if_make(struct what_if *what_if, const struct tuner *tuner,

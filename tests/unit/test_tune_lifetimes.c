@@ -98,22 +98,23 @@ TEST(data_from_start_up_outlives_the_curve_of_later_objects)
 }
 
 static int64_t traced_live;
-static int64_t trace_ns;
+static struct observation traced;
 static double traced_share;
 
-/* A trace just before the next collection, which finds `traced_share` of this one's promotion. */
-static void trace(const struct observation *gc)
+/* A trace just before the next collection. It finds `traced_share` of the last three promotions. */
+static void trace(const struct observation *observation)
 {
-	struct observation traced = { .type = OBSERVED_LIVE_SET };
+	const struct collection *gc = &observation->gc;
+	struct live_set *set = &traced.live_set;
+	int64_t promoted = gc->kind == GC_YOUNG ? gc->promoted : 0;
 
-	traced.live_set = (struct live_set){ gc->uptime_ns + gc->gc.before.eden, trace_ns,
-					     .young = gc->gc.after.survivor,
-					     .old = traced_live - gc->gc.after.survivor };
-	if (gc->gc.kind == GC_YOUNG)
-		traced.live_set.cohorts[0] = (struct promoted_cohort){
-			gc->uptime_ns, gc->uptime_ns + gc->gc.pause_ns, gc->gc.promoted,
-			(int64_t)(traced_share * (double)gc->gc.promoted)
-		};
+	set->traced_ns = observation->uptime_ns + gc->before.eden;
+	set->young = gc->after.survivor;
+	set->old = traced_live - set->young;
+	memmove(set->cohorts + 1, set->cohorts, 2 * sizeof(*set->cohorts));
+	set->cohorts[0] = (struct promoted_cohort){ observation->uptime_ns,
+						    observation->uptime_ns + gc->pause_ns, promoted,
+						    (int64_t)(traced_share * (double)promoted) };
 	workload_take(&workload, &traced, &analysis);
 }
 
@@ -121,7 +122,7 @@ static void trace_next_run(int64_t live, double share)
 {
 	traced_live = live;
 	traced_share = share;
-	trace_ns = 0;
+	traced = (struct observation){ .type = OBSERVED_LIVE_SET };
 	after_collection = trace;
 }
 
@@ -133,7 +134,7 @@ TEST(traces_that_find_promoted_objects_dead_rule_out_their_promotion_in_a_larger
 
 	/* 1G is allocated. */
 	assert_in_range(promoted.likely, 0, 10 * MB);
-	assert_in_range(promoted.high, 0, 30 * MB);
+	assert_in_range(promoted.high, 0, 40 * MB);
 }
 
 TEST(traces_that_find_promoted_objects_alive_raise_the_bottom_of_the_range)
@@ -145,14 +146,14 @@ TEST(traces_that_find_promoted_objects_alive_raise_the_bottom_of_the_range)
 TEST(a_slow_trace_may_have_found_objects_that_died_before_its_end)
 {
 	trace_next_run(20 * MB, 1);
-	trace_ns = SECOND;
+	traced.live_set.duration_ns = SECOND;
 	check_rerun(SERIAL, OVERFLOWING, ROOMY, SHORT_LIVED);
 }
 
 TEST(pauses_beside_a_trace_are_expected_to_be_shorter_without_it)
 {
 	trace_next_run(5 * MB, 0);
-	trace_ns = SECOND;
+	traced.live_set.duration_ns = SECOND;
 	record(SERIAL " " OVERFLOWING, SHORT_LIVED);
 
 	struct range pause = tuner.unchanged.figures[FIGURE_PAUSE_NS];
