@@ -13,8 +13,8 @@
 #define CLEAR_SIZES 3
 /* An extreme guess has so many even in a roomy heap. */
 #define STRAY_FAILURES 2.5
-/* G1 copies into whole regions, for each age group and thread. */
-#define SPARE_REGIONS 16
+/* G1 copies into whole regions: with fewer, it fails even when little is live. */
+#define LEAST_REGIONS 32
 /* A replay is given up once its pauses take this many times as long as the program's work. */
 #define MOST_SLOWDOWN 4
 
@@ -77,14 +77,6 @@ static bool has_few_failures(const struct what_if *what_if)
 	return true;
 }
 
-static bool has_spare_regions(const struct tuner *tuner, const struct candidate_heap *heap)
-{
-	const struct jvm_identity *jvm = &heap->sizing.jvm;
-
-	return (double)(jvm->max_heap - SPARE_REGIONS * jvm->region) >=
-	       tuner->lifetimes[GUESS_LIKELY].most_live;
-}
-
 /* A low pause goal keeps young small only while pauses are slow, so no heap may rely on it. */
 static bool fits_default_goal(const struct tuner *tuner, struct settings changes)
 {
@@ -114,8 +106,8 @@ static bool fits(struct proposal *proposal, const struct tuner *tuner, int64_t b
 					       likely[FIGURE_FULL], likely[FIGURE_FAILURES]))
 		return false;
 	return !has_regions(tuner->workload) ||
-	       (has_spare_regions(tuner, &heap) && has_few_failures(what_if) &&
-		fits_default_goal(tuner, proposal->changes));
+	       (heap.sizing.jvm.max_heap >= LEAST_REGIONS * heap.sizing.jvm.region &&
+		has_few_failures(what_if) && fits_default_goal(tuner, proposal->changes));
 }
 
 static int64_t next_size(int64_t bytes)
