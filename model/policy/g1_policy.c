@@ -127,17 +127,43 @@ static void learn_costs(struct g1_policy *policy, const struct g1_pause *pause)
 	g1_growth_add(&policy->growth, pause->mutator_ns, g1_times_sum(pause->ns));
 }
 
+/* Each young region is credited with the survivors of the one that was filled before it. */
+struct shifted_survival {
+	const struct g1_pause *pause;
+	double from_survivors; /* of the last survivor region, which go to eden's oldest */
+};
+
+static double shifted_bytes(const void *context, int64_t regions)
+{
+	const struct shifted_survival *shifted = context;
+	struct g1_curve survived = shifted->pause->eden_survived;
+	int64_t eden = shifted->pause->before.eden;
+
+	return g1_curve_at(survived, min64(regions + 1, eden)) - g1_curve_at(survived, 1) +
+	       (regions < eden ? 0 : shifted->from_survivors);
+}
+
 static void learn_survival(struct g1_policy *policy, const struct g1_pause *pause)
 {
 	int64_t jdk = policy->sizing->jvm.jdk;
+	double survivor_space = (double)(pause->before.survivor * policy->region);
+	struct shifted_survival shifted = { pause };
+	struct g1_curve survived = pause->eden_survived;
 
-	g1_eden_survival_add(&policy->eden_survival, jdk, policy->region, pause->eden_survived,
+	if (g1_has(policy, G1_SHIFTS_SURVIVAL)) {
+		double in_last = policy->survivor_bytes + (double)policy->region - survivor_space;
+
+		shifted.from_survivors = pause->survivor_survived *
+					 fmin(fmax(in_last, 0) / (policy->survivor_bytes + 1), 1);
+		survived = (struct g1_curve){ shifted_bytes, &shifted };
+	}
+	g1_eden_survival_add(&policy->eden_survival, jdk, policy->region, survived,
 			     pause->before.eden,
 			     policy->phase != G1_MARKING && policy->phase != G1_MIXING);
 	if (pause->before.survivor)
 		g1_predictor_add(&policy->survivor_survival, jdk,
-				 pause->survivor_survived /
-					 (double)(pause->before.survivor * policy->region));
+				 (pause->survivor_survived - shifted.from_survivors) /
+					 survivor_space);
 	policy->survivor_bytes = pause->survivor_bytes;
 	policy->sampled_survivors = max64(policy->sampled_survivors, pause->before.survivor);
 }

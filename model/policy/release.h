@@ -94,6 +94,8 @@ enum trait {
 	G1_IGNORES_NEW_SURVIVORS,
 	/* The first measured cost of copying replaces the assumed one, which is not padded. */
 	G1_FORGETS_FIRST_COPY_COST,
+	/* G1 records each young region's survivors as those of the next. */
+	G1_SHIFTS_SURVIVAL,
 	/* The counters are not updated between collections. */
 	COUNTERS_GO_STALE,
 	/* jstat's columns are too narrow for large heaps. */

@@ -59,7 +59,7 @@ def run_real(jdk, scenario, path):
 
 def start_up_bytes(log):
     """What the player's own two collections left. G1's usual line rounds that to megabytes."""
-    exact = re.findall(r"Heap after GC .*\n.*garbage-first heap .*? used (\d+)K", log.text)
+    exact = re.findall(r"Heap after GC .*\n?.*garbage-first heap .*? used (\d+)K", log.text)
     return [int(kilobytes) * KB for kilobytes in exact[:2]] or [
         int((gc.after.get("old") or gc.after["heap"]).bytes)
         for gc in log.collections if gc.kind == "full" and gc.cause == PLAYER_CAUSE]
