@@ -123,7 +123,8 @@ static double lasting_of(enum guess guess, double alive, double usual)
 	return guess == GUESS_LONG ? alive : alive - usual;
 }
 
-static void infer_cohort(struct lifetimes *lifetimes, int64_t at)
+/* Until a table shows otherwise, a cohort that is unusually large may be unusually lasting too. */
+static void infer_cohort(struct lifetimes *lifetimes, int64_t at, double mean_size)
 {
 	const struct gc_interval *interval = &lifetimes->workload->intervals[at];
 	struct cohort *cohort = &lifetimes->cohorts[at];
@@ -137,7 +138,8 @@ static void infer_cohort(struct lifetimes *lifetimes, int64_t at)
 	}
 
 	double usual = fmax(from_eden, 0);
-	double lasting = 0;
+	double size = mean_size * fmax(interval->allocated / mean_eden(lifetimes->workload), 1);
+	double lasting = lifetimes->guess == GUESS_LONG ? lasting_of(GUESS_LIKELY, usual, size) : 0;
 
 	cohort->alive[1] = (float)usual;
 	for (int age = 1; age < AGES; age++) {
@@ -312,16 +314,19 @@ bool lifetimes_infer(struct lifetimes *lifetimes, const struct workload *workloa
 {
 	struct workload *own = read_as(workload, guess);
 	double clock = 0;
+	double mean_size = 0;
 
 	*lifetimes = (struct lifetimes){ own, own, guess, &guesses[guess],
 					 calloc(workload->count, sizeof(struct cohort)) };
 	if (!own || !lifetimes->cohorts)
 		return false;
-	for (int64_t at = 0; at < workload->count; at++)
+	for (int64_t at = 0; at < workload->count; at++) {
 		lifetimes->cohorts[at].end = clock += workload->intervals[at].allocated;
+		mean_size += workload->intervals[at].from_eden / (double)workload->count;
+	}
 	infer_curve(lifetimes);
 	for (int64_t at = 0; at < workload->count; at++)
-		infer_cohort(lifetimes, at);
+		infer_cohort(lifetimes, at, mean_size);
 	infer_near(lifetimes);
 	infer_live(lifetimes);
 	infer_pauses(lifetimes);

@@ -31,7 +31,7 @@ struct lifetimes {
 	struct survival_curve curve;
 	/* Eden's survivors: a share that is spread evenly, and the rest with an exponential age. */
 	double even_share;
-	double near_hazard;    /* of that rest, over one eden */
+	double near_hazard;   /* of that rest, over one eden */
 	double largest_burst; /* the most that is `lasting` in one cohort */
 	double most_live;
 	bool is_live_measured; /* by a trace or a full collection: else `most_live` is a guess */

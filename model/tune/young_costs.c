@@ -6,6 +6,7 @@
 /* What it takes to scan the roots of even a small program. */
 #define LEAST_FIXED_NS (150.0 * MICROSECOND)
 #define MOST_FIXED_SHARE 0.9
+#define POOR_FIT_SHARE 0.4
 /* Where next to nothing was copied, the pauses are not the copying's. */
 #define MOST_COPY_NS 30
 /* Between these sizes eden outgrows a server's last-level cache, and each copy gets slower. */
@@ -66,7 +67,7 @@ static double fixed_share(const struct sums *sums)
 	double explained = fmin(
 		slope * covariance / fmax(sums->ns_squared - sums->ns * sums->ns / sums->count, 1),
 		1);
-	double most = 0.2 + (MOST_FIXED_SHARE - 0.2) * pow(explained, 4);
+	double most = POOR_FIT_SHARE + (MOST_FIXED_SHARE - POOR_FIT_SHARE) * pow(explained, 4);
 
 	return fmax(fmin(fmax(1 - slope * bytes / sums->ns, 0.05), most),
 		    fmin(LEAST_FIXED_NS * sums->count / sums->ns, 0.45));
