@@ -8,6 +8,7 @@ import tune_truth
 from table import Row
 from tune_answers import advised, applied
 from tune_plan import BASES, flag_sets
+from tune_runs import label_of
 
 
 @dataclass
@@ -20,14 +21,14 @@ class Case:
 
 
 def _rerun(case, runs, base, label, flags):
-    again = runs.get(base.load, base.collector, base.flags, f"{label}-again")
+    """The host's speed drifts, so the gain is over a control that runs just before."""
+    control = runs.get(base.load, base.collector, base.flags, f"{label}-control{label_of(flags)}")
     rerun = runs.get(base.load, base.collector, flags)
-    if again and rerun:
-        first, second, after = (tune_truth.figures(run, tune_truth.allocated(base))
-                                ["pause_total_ns"] for run in (base, again, rerun))
-        before = (first + second) / 2
+    if control and rerun:
+        first, before, after = (tune_truth.figures(run, tune_truth.allocated(base))
+                                ["pause_total_ns"] for run in (base, control, rerun))
         case.gained = -100 if rerun.complaint.exists() else 100 * (1 - after / before)
-        case.noise = 100 * abs(first - second) / before
+        case.noise = 100 * abs(first - before) / before
 
 
 def cases(runs, loads, collector):
@@ -60,6 +61,7 @@ def rows(collector, found):
         noise = median(case.noise for case in tried)
         yield Row("  they lose beyond noise", count,
                   sum(case.gained < -max(case.noise, noise) for case in tried), target=0)
+        yield Row("  they lose at all", count, sum(case.gained < 0 for case in tried))
         yield Row("  promised, median", "%", median(case.promised for case in tried))
         yield Row("  gained, median", "%", median(case.gained for case in tried))
         yield Row("  gained, least", "%", min(case.gained for case in tried))

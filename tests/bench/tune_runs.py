@@ -22,6 +22,10 @@ COMMON = ("-XX:+AlwaysPreTouch",
           ":file=detailed.log:tags:filecount=0")
 
 
+def label_of(flags):
+    return "".join(flags).replace("-XX:", "_")
+
+
 @dataclass(frozen=True)
 class Run:
     load: object
@@ -59,7 +63,7 @@ class Runs:
 
     def get(self, load, collector, flags, label=None, for_tuning=False, is_lost=None):
         """None if it is not kept, and cannot be run. It is ended early if `is_lost(log)`."""
-        label = label or "".join(flags).replace("-XX:", "_")
+        label = label or label_of(flags)
         folder = self.folder / "aside" if load.is_aside else self.folder
         run = Run(load, collector, tuple(flags),
                   f"{folder}/{load.name}.{collector}.{label}{'.tune' * for_tuning}")
