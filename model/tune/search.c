@@ -16,16 +16,10 @@
 #define FAILURE_PENALTY 0.2
 /* Of the pause time. With less in full collections, old has no need of young's room. */
 #define LEAST_FULL_SHARE 0.25
-/* Old keeps this much more than the live data, whose peaks may fall between its collections. */
-#define LIVE_MARGIN 1.25
-#define LEAST_LIVE_MARGIN (3.0 * MB)
-#define ROOMIER 1.3
 /* A worst pause below this varies more from run to run than with any flag. */
 #define GOOD_PAUSE_NS (10 * MILLISECOND)
 /* From about here, references take twice the bytes, and the run says nothing of that. */
 #define MOST_COMPRESSED_HEAP (31 * GB)
-/* What G1's old regions can take of the heap while young still has room. */
-#define G1_OLD_SHARE (2.0 / 3)
 
 struct search {
 	const struct tuner *tuner;
@@ -83,74 +77,6 @@ bool search_lessens(const struct tuner *tuner, const struct what_if *what_if, en
 		       CLEARLY_FEWER * (tuner->unchanged.guesses[GUESS_LIKELY].figures[figure] + 1);
 }
 
-/* Whether the run had failures, most of which a replay with its own flags does not have. */
-static bool misses_failures(const struct tuner *tuner)
-{
-	return 2 * tuner->unexplained[FIGURE_FAILURES] > (double)tuner->workload->totals.failures;
-}
-
-static double old_of(const struct sizing *sizing)
-{
-	return traits_of(&sizing->jvm)->shares_regions ? G1_OLD_SHARE * (double)sizing->jvm.max_heap
-						       : (double)sizing->max_old;
-}
-
-bool search_outgrows_failures(const struct tuner *tuner, const struct candidate_heap *heap)
-{
-	return !misses_failures(tuner) ||
-	       old_of(&heap->sizing) >= ROOMIER * old_of(&tuner->recorded.sizing);
-}
-
-bool search_holds_live_data(const struct tuner *tuner, const struct candidate_heap *heap,
-			    enum guess guess)
-{
-	double margin = LIVE_MARGIN * (traits_of(&tuner->workload->jvm)->has_free_lists ? 1.2 : 1);
-	double live = tuner->lifetimes[guess].most_live;
-
-	return old_of(&heap->sizing) >= fmax(margin * live, live + LEAST_LIVE_MARGIN);
-}
-
-/* It also rejects flags that work against a need, such as a lower tenuring threshold. */
-static bool meets_needs(const struct tuner *tuner, const struct needs *needs,
-			const struct sizing *now)
-{
-	const struct sizing *then = &tuner->recorded.sizing;
-	bool sizes_young = !has_regions(tuner->workload);
-	int64_t survivor =
-		max64(sizing_survivor(then, then->max_young), tuner->workload->survivor_size);
-
-	if ((needs->old_bytes || needs->larger_heap) &&
-	    (old_of(now) <= old_of(then) || old_of(now) < (double)needs->old_bytes ||
-	     now->settings.cms_percent > then->settings.cms_percent ||
-	     now->settings.g1_percent > then->settings.g1_percent))
-		return false;
-	if (needs->larger_young || needs->larger_survivors) {
-		if (!sizes_young || now->max_young < then->max_young ||
-		    now->jvm.max_threshold < then->jvm.max_threshold)
-			return false;
-	} else if (needs->old_bytes && sizes_young && now->max_young > then->max_young) {
-		return false;
-	}
-	return (!needs->larger_young || now->max_young > then->max_young) &&
-	       (!needs->larger_survivors || (sizing_survivor(now, now->max_young) > survivor &&
-					     now->survivor_divisor <= then->survivor_divisor)) &&
-	       (!needs->larger_heap || now->jvm.max_heap > then->jvm.max_heap);
-}
-
-static bool keeps_room_in_old(const struct tuner *tuner, const struct candidate_heap *heap)
-{
-	const struct sizing *then = &tuner->recorded.sizing;
-	bool is_measured = tuner->lifetimes[GUESS_LIKELY].is_live_measured;
-
-	if (old_of(&heap->sizing) >= old_of(then))
-		return true;
-	/* Nothing says that live data which was never measured has stopped growing. */
-	if (!is_measured && heap->sizing.jvm.max_heap >= then->jvm.max_heap &&
-	    old_of(&heap->sizing) < old_of(then) / 3)
-		return false;
-	return search_holds_live_data(tuner, heap, is_measured ? GUESS_LIKELY : GUESS_LONG);
-}
-
 /* That a smaller young copies less is a gain in replays that reruns do not show. */
 static bool shrinks_young_in_vain(const struct search *search, const struct sizing *now)
 {
@@ -171,7 +97,7 @@ static void try(struct search *search, const struct settings *changes)
 	struct what_if what_if;
 
 	if (tuner_heap(tuner, changes, &heap) ||
-	    !meets_needs(tuner, &search->needs, &heap.sizing) || !keeps_room_in_old(tuner, &heap) ||
+	    !room_meets_needs(tuner, &search->needs, &heap.sizing) || !room_is_kept(tuner, &heap) ||
 	    shrinks_young_in_vain(search, &heap.sizing))
 		return;
 	what_if_make(&what_if, tuner, &heap,
@@ -361,7 +287,7 @@ static bool gains_clearly(const struct search *search)
 
 	/* Other flags may well make such failures worse, unless they leave old more room. */
 	if (traits_of(&tuner->workload->jvm)->marks_concurrently)
-		is_clear &= search_outgrows_failures(tuner, &best->heap);
+		is_clear &= room_outgrows_failures(tuner, &best->heap);
 	return is_clear;
 }
 
@@ -402,7 +328,7 @@ void search_best(struct proposal *proposal, const struct tuner *tuner, enum goal
 void search_meeting(struct proposal *proposal, const struct tuner *tuner, struct needs needs)
 {
 	const struct sizing *then = &tuner->recorded.sizing;
-	double for_old = (double)needs.old_bytes * (double)then->jvm.max_heap / old_of(then);
+	double for_old = (double)needs.old_bytes * (double)then->jvm.max_heap / room_in_old(then);
 	int64_t larger = search_round_size(fmax(2.0 * (double)then->jvm.max_heap, for_old), 2 * MB);
 	const int64_t heaps[] = { tuner->settings.max_heap, with_same_references(tuner, larger) };
 
@@ -410,7 +336,7 @@ void search_meeting(struct proposal *proposal, const struct tuner *tuner, struct
 	if (!needs.larger_heap) {
 		search_best(proposal, tuner, GOAL_THROUGHPUT, UNKNOWN);
 		if (proposal->is_found &&
-		    meets_needs(tuner, &needs, &proposal->what_if.heap.sizing))
+		    room_meets_needs(tuner, &needs, &proposal->what_if.heap.sizing))
 			return;
 	}
 	search_propose_no_change(proposal, tuner);

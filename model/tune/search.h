@@ -2,7 +2,7 @@
 /* Looks for better flags. */
 #pragma once
 
-#include "model/tune/what_if.h"
+#include "model/tune/room.h"
 
 /* With less of the time in pauses, there is nothing to gain. */
 #define GOOD_PERCENT 1
@@ -10,14 +10,6 @@
 enum goal {
 	GOAL_THROUGHPUT, /* the least time in pauses */
 	GOAL_PAUSE,	 /* the shortest worst pause */
-};
-
-/* What a piece of advice asks for. Flags must do all that is set. */
-struct needs {
-	int64_t old_bytes; /* at least so many, and more than now, with young no larger; or 0 */
-	bool larger_young;
-	bool larger_survivors;
-	bool larger_heap;
 };
 
 struct proposal {
@@ -43,13 +35,6 @@ bool search_lessens(const struct tuner *tuner, const struct what_if *what_if, en
 
 /* Whether the run's pauses are too short or too rare for other flags to matter. */
 bool search_has_nothing_to_gain(const struct tuner *tuner, enum goal goal);
-
-/* Failures of the run that the replay lacks are taken to end only in a clearly larger old. */
-bool search_outgrows_failures(const struct tuner *tuner, const struct candidate_heap *heap);
-
-/* With a margin for peaks between measurements, and for what the collector needs to work. */
-bool search_holds_live_data(const struct tuner *tuner, const struct candidate_heap *heap,
-			    enum guess guess);
 
 /* Up to two or three digits, as a person would write it. */
 int64_t search_round_size(double bytes, int64_t least_step);

@@ -98,8 +98,8 @@ static bool fits(struct proposal *proposal, const struct tuner *tuner, int64_t b
 	struct candidate_heap heap;
 
 	if (size_heap(proposal, &heap, tuner, bytes) ||
-	    !search_holds_live_data(tuner, &heap, GUESS_LIKELY) ||
-	    !search_outgrows_failures(tuner, &heap))
+	    !room_holds_live_data(tuner, &heap, GUESS_LIKELY) ||
+	    !room_outgrows_failures(tuner, &heap))
 		return false;
 	what_if_make(what_if, tuner, &heap, MOST_SLOWDOWN * work_ns(tuner));
 	if (what_if->may_run_out || !runs_well(tuner->workload, likely[FIGURE_YOUNG],

@@ -91,8 +91,7 @@ static void word_change(struct what_if_row *row, const struct what_if_basis *bas
 		SAY(".");
 	}
 	if (plan->picked)
-		SAY(" Name the collector: in %lldM, the JVM would pick %s.",
-		     plan->limit / MB,
+		SAY(" Name the collector: in %lldM, the JVM would pick %s.", plan->limit / MB,
 		    collector_traits[plan->picked].name);
 }
 
