@@ -98,9 +98,12 @@ static int64_t place_humongous(struct sim_g1 *g1, struct batch batch, bool has_p
 {
 	struct g1_occupancy now = regions_occupancy(&g1->regions);
 
+	if (!has_paused && g1_humongous_needs_pause(&g1->policy, now, batch.size)) {
+		sim_g1_explain_marking(g1, batch.size);
+		return 0;
+	}
 	if (!has_paused &&
-	    (g1_humongous_needs_pause(&g1->policy, now, batch.size) ||
-	     g1_needs_preventive(&g1->policy, now, divide_up(batch.size, g1->regions.size))))
+	    g1_needs_preventive(&g1->policy, now, divide_up(batch.size, g1->regions.size)))
 		return 0;
 	batch.region = regions_place_humongous(&g1->regions, batch.size);
 	if (batch.region == NO_REGION)

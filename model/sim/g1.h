@@ -53,6 +53,9 @@ void sim_g1_evacuate(struct sim_g1 *g1, const char *cause, bool for_humongous);
 int64_t sim_g1_survive(struct heap *heap, struct batch batch);
 int64_t sim_g1_promote(struct heap *heap, struct batch batch);
 
+/* For --explain. `request` is the size of a humongous object that does not yet count. */
+void sim_g1_explain_marking(struct sim_g1 *g1, int64_t request);
+
 /* Marking finds what is dead when it begins, and takes time. */
 void sim_g1_begin_marking(struct sim_g1 *g1);
 void sim_g1_end_marking(struct sim_g1 *g1);

@@ -212,6 +212,17 @@ static void copy_chosen(struct sim_g1 *g1, struct g1_pause *pause, struct collec
 	pause->peak = g1_used(regions_occupancy(&g1->regions));
 }
 
+void sim_g1_explain_marking(struct sim_g1 *g1, int64_t request)
+{
+	const struct g1_policy *policy = &g1->policy;
+	struct g1_occupancy now = regions_occupancy(&g1->regions);
+	int64_t heap = policy->committed * policy->region;
+
+	sim_event_decision(&g1->heap, MOVE_G1_MARKING,
+			   (now.old + now.humongous) * policy->region + request,
+			   (g1_marking_threshold(policy) + 1) * 100 / heap);
+}
+
 static void explain_plans(struct sim_g1 *g1, int64_t target_before)
 {
 	static const enum move_rule by_bound[] = {
@@ -220,15 +231,12 @@ static void explain_plans(struct sim_g1 *g1, int64_t target_before)
 		[G1_BY_MIXING] = MOVE_G1_YOUNG_MIXED,
 	};
 	const struct g1_policy *policy = &g1->policy;
-	struct g1_occupancy now = regions_occupancy(&g1->regions);
 
 	if (policy->young_target != target_before)
 		sim_event_decision(&g1->heap, by_bound[policy->young_bound],
 				   policy->young_target * policy->region, policy->young_target);
 	if (policy->wants_marking)
-		sim_event_decision(
-			&g1->heap, MOVE_G1_MARKING, (now.old + now.humongous) * policy->region,
-			g1_marking_threshold(policy) * 100 / (policy->committed * policy->region));
+		sim_g1_explain_marking(g1, 0);
 }
 
 void sim_g1_evacuate(struct sim_g1 *g1, const char *cause, bool for_humongous)

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * The simulator: a deterministic Serial, CMS, Parallel or G1 heap that follows rules.h and sends
- * the observations that a JVM would give. It has no clock, so all times are unknown.
+ * the observations that a JVM would give. Its times are assumed, so it sends none.
  */
 #pragma once
 

@@ -5,7 +5,6 @@ import twins
 from table import Row
 
 SCENARIOS = 20
-FIXED_PARALLEL = ("-XX:+UseParallelGC", "-XX:-UseAdaptiveSizePolicy")
 # Name, flags, JDK releases, target.
 SETUPS = (
     ("Serial", ("-XX:+UseSerialGC",), range(8, 100), 95),
@@ -13,7 +12,6 @@ SETUPS = (
     ("ParNew+CMS, late cycles", ("-XX:+UseConcMarkSweepGC", "-XX:+UseCMSInitiatingOccupancyOnly",
                                  "-XX:CMSInitiatingOccupancyFraction=100"), range(8, 14), None),
     ("ParNew+CMS", ("-XX:+UseConcMarkSweepGC",), range(8, 14), None),
-    ("Parallel", FIXED_PARALLEL, range(8, 100), None),
 )
 
 

@@ -16,8 +16,8 @@ KB, MB = 1 << 10, 1 << 20
 # A thread's buffer moves the moment that eden fills by up to 2% of eden; the model has none.
 # Class data sharing would put objects in old before the first collection.
 PLAYER_FLAGS = ("-XX:-UseTLAB", "-Xshare:off")
-# These bring the real JVM nearer to the model, which has no copy buffers and no clock.
-UNMODELLED = "PLABSize|MinTLABSize|CMSWaitDuration"
+# This brings the real JVM nearer to the model, whose CMS cycles start at once.
+UNMODELLED = "CMSWaitDuration"
 OLD_TOLERANCE = 0.02
 
 

@@ -292,7 +292,7 @@ const struct move_text move_texts[MOVE_RULES] = {
 	[MOVE_G1_MARKING] = { "g1-marking", "old regions come to @, over #% of the heap, so the "
 					    "next pause starts marking" },
 	[MOVE_G1_MIXED] = { "g1-mixed",
-			    "the # emptiest old regions are collected too, which frees @" },
+			    "the emptiest old regions are collected too (#), which frees @" },
 	[MOVE_G1_RETAINED] = { "g1-retained", "regions whose evacuation had failed are collected "
 					      "too (#), which frees @" },
 	[MOVE_G1_YOUNG_LEAST] = { "g1-young-least", "young gen's target is now @, the least that "
