@@ -197,11 +197,14 @@ static void improve_g1(struct search *search)
 
 	if (tuner_fixes_young(tuner))
 		VARY(search, young, DEFAULT_YOUNG);
-	if (search->goal == GOAL_PAUSE)
+	if (search->goal == GOAL_PAUSE) {
 		VARY(search, pause_goal_ms, 100, 50, 30, 20, 10, 5);
-	else
+		vary_least_young(search);
+	} else if (!(tuner->unchanged.doubts & DOUBT_FEW_COLLECTIONS)) {
+		/* In a shorter run, young is small only because G1 is still learning its costs. */
 		raise_pause_goal(search);
-	vary_least_young(search);
+		vary_least_young(search);
+	}
 	if (workload->totals.failures ||
 	    search->best->changes.max_heap < tuner->settings.max_heap) {
 		VARY(search, g1_reserve_percent, 15, 20, 25);
