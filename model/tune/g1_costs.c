@@ -30,11 +30,12 @@ static const struct g1_assumptions {
 	double fixed_times;
 	double marking_times;
 	double empty_unseen;
-	double turnover; /* see find_standing() */
+	double turnover; /* see vary_humongous() */
+	double higher_peaks;
 } guesses[GUESSES] = {
-	[GUESS_LIKELY] = { 1, 1, 1, 0.5, 2 },
-	[GUESS_SHORT] = { 0.75, 0.6, 0.5, 0.9, 0 },
-	[GUESS_LONG] = { 1.45, 1.6, 2, 0.1, INFINITY },
+	[GUESS_LIKELY] = { 1, 1, 1, 0.5, 2, 0.3 },
+	[GUESS_SHORT] = { 0.75, 0.6, 0.5, 0.9, 0, 0 },
+	[GUESS_LONG] = { 1.45, 1.6, 2, 0.1, INFINITY, 0.8 },
 };
 
 /* Evenly spread young pauses that did not fail. */
@@ -204,9 +205,10 @@ static void find_live_humongous(struct g1_costs *costs, const struct workload *w
 
 /*
  * The humongous bytes that are always live may be lasting objects, or a queue of those that come
- * and go. A queue's size varies, so `turnover` times the variation is taken to be in one.
+ * and go. A queue's size varies, so `turnover` times the variation is taken to be in one. Pauses
+ * only sample that size, so its peaks are higher than they show.
  */
-static void find_standing(struct g1_costs *costs, double turnover)
+static void vary_humongous(struct g1_costs *costs, const struct g1_assumptions *assumed)
 {
 	double least = INFINITY;
 	double most = 0;
@@ -215,7 +217,12 @@ static void find_standing(struct g1_costs *costs, double turnover)
 		least = fmin(least, costs->points[at].live_humongous);
 		most = fmax(most, costs->points[at].live_humongous);
 	}
-	costs->standing_humongous = fmax(least - turnover * (most - least + 1), 0);
+	costs->standing_humongous = fmax(least - assumed->turnover * (most - least + 1), 0);
+	for (int64_t at = 0; at < costs->count; at++) {
+		float *live = &costs->points[at].live_humongous;
+
+		*live += (float)(assumed->higher_peaks * fmax(*live - (least + most) / 2, 0));
+	}
 }
 
 /* A step that is too short for a second object is one. Else the usual rate is taken off. */
@@ -282,7 +289,7 @@ void *g1_costs_learn(const struct lifetimes *lifetimes)
 	place_points(costs, lifetimes, assumed->speed);
 	bound_live(costs, workload);
 	find_live_humongous(costs, workload);
-	find_standing(costs, assumed->turnover);
+	vary_humongous(costs, assumed);
 	size_humongous(costs, workload);
 	learn_marking(costs, &workload->g1, assumed);
 	return costs;

@@ -5,11 +5,11 @@
 /* Survivor regions also hold the unused ends of copy buffers. */
 #define BUFFER_WASTE 1.04
 
-/* Free regions lie apart: each further one that an object needs takes this many. */
+/* Free regions lie apart: for each further one that an object needs, up to this many are unused. */
 static const double scattering[GUESSES] = {
-	[GUESS_LIKELY] = 3.25,
-	[GUESS_SHORT] = 1.5,
-	[GUESS_LONG] = 5,
+	[GUESS_LIKELY] = 5,
+	[GUESS_SHORT] = 2,
+	[GUESS_LONG] = 8,
 };
 
 /* Between two pauses of the run, it changes evenly. */
@@ -191,8 +191,10 @@ bool g1_heap_fits(const struct g1_heap *heap, const struct replay *run,
 		  const struct humongous_object *object, struct g1_occupancy now)
 {
 	double regions = (double)object->regions;
+	/* Most objects find a gap soon, and a few do not. The draws are evenly spread. */
+	double draw = fmod((double)heap->objects * M_SQRT2, 1);
 	/* The gaps that are too short lie between old and humongous regions. */
-	double gaps = fmin((regions - 1) * (scattering[run->lifetimes->guess] - 1),
+	double gaps = fmin((regions - 1) * scattering[run->lifetimes->guess] * draw * draw * draw,
 			   (double)(now.old + now.humongous) / 2);
 
 	return (double)g1_available(&heap->policy, now) >= object->count * regions + gaps;
