@@ -9,6 +9,9 @@
 #define FIXED_STEPS 16
 #define EDEN_STEPS 7
 #define WARM_UP_PARTS 4
+#define LEAST_LIVE_SIZES 3
+/* The usual size of humongous objects' regions, over their own. */
+#define LAST_REGIONS 1.25
 /* The priors: a log-normal fixed time, and a normal share of the rest that goes by eden's size. */
 #define LEAST_USUAL_FIXED_NS (600.0 * MICROSECOND)
 #define USUAL_FIXED_SHARE 0.04
@@ -190,9 +193,28 @@ static void bound_live(struct g1_costs *costs, const struct workload *workload)
 	}
 }
 
-/* Where only marking frees them, what is live is at most what the next marking left. */
-static void find_live_humongous(struct g1_costs *costs, const struct workload *workload)
+/* With their last regions. INFINITY where too few live sizes were measured. */
+static double most_live_humongous(const struct lifetimes *lifetimes)
 {
+	const struct live_sizes *live = &lifetimes->workload->live_sizes;
+	double most = 0;
+
+	if (live->measured < LEAST_LIVE_SIZES || lifetimes->guess == GUESS_LONG)
+		return INFINITY;
+	for (int i = 0; i < live->count; i++)
+		if (!live->sizes[i].is_bound)
+			most = fmax(most, (double)live->sizes[i].humongous);
+	return most * LAST_REGIONS;
+}
+
+/* Where only marking frees them, what is live is at most what the next marking left. */
+static void find_live_humongous(struct g1_costs *costs, const struct lifetimes *lifetimes)
+{
+	const struct workload *workload = lifetimes->workload;
+	float most = (float)most_live_humongous(lifetimes);
+
+	for (int64_t at = 0; at < costs->count && !costs->reclaims_early; at++)
+		costs->points[at].live_humongous = fminf(costs->points[at].live_humongous, most);
 	for (int64_t at = costs->count - 2; at >= 0 && !costs->reclaims_early; at--) {
 		const struct g1_interval *next = &workload->intervals[at + 1].g1;
 		struct g1_point *point = &costs->points[at];
@@ -288,7 +310,7 @@ void *g1_costs_learn(const struct lifetimes *lifetimes)
 		workload->g1.humongous_freed_early / fmax(workload->g1.humongous_allocated, 1), 1);
 	place_points(costs, lifetimes, assumed->speed);
 	bound_live(costs, workload);
-	find_live_humongous(costs, workload);
+	find_live_humongous(costs, lifetimes);
 	vary_humongous(costs, assumed);
 	size_humongous(costs, workload);
 	learn_marking(costs, &workload->g1, assumed);

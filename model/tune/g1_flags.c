@@ -70,9 +70,13 @@ static void infer_young(const struct workload *workload, const struct sizing *us
 
 	double mean_ns = sizes.ns / sizes.count;
 	double deviation_ns = sqrt(fmax(sizes.square_ns / sizes.count - mean_ns * mean_ns, 0));
-	int64_t goal_ms = (int64_t)ceil((mean_ns + deviation_ns) / MILLISECOND);
+	bool is_constant = sizes.most - sizes.least <= (double)region;
+	bool is_least = is_constant && fabs(sizes.least - (double)least) <= (double)region;
+	/* G1 stays at its least young generation when even that misses the goal. */
+	int64_t goal_ms = (int64_t)(is_least ? floor(mean_ns / MILLISECOND)
+					     : ceil((mean_ns + deviation_ns) / MILLISECOND));
 
-	if (sizes.most - sizes.least <= (double)region && sizes.least > (double)(least + region))
+	if (is_constant && (!is_least || !goal_ms))
 		settings->young = round_up((int64_t)sizes.least, region);
 	else if (2 * goal_ms < usual->settings.pause_goal_ms ||
 		 goal_ms > 2 * usual->settings.pause_goal_ms)
