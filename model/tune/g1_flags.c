@@ -89,6 +89,9 @@ void g1_flags_read(const struct workload *workload, struct settings *settings)
 	struct sizing usual;
 
 	*settings = settings_overlay(workload->flags, *settings);
+	/* A log without its header shows only what was committed. */
+	if (!known(jvm->max_heap))
+		settings->max_heap = workload->g1.most_heap;
 	settings->initial_heap = min64(g1_flags_initial_heap(workload), settings->max_heap);
 	if (sizing_from(&usual, settings))
 		return;

@@ -94,6 +94,7 @@ static void take_pause(struct g1_workload *g1, const struct collection *gc, int6
 
 	g1->end_ns = known_sum(start_ns, known_or(gc->pause_ns, 0));
 	g1->least_heap = min64(g1->least_heap, known_or(gc->capacity.heap, g1->least_heap));
+	g1->most_heap = max64(g1->most_heap, gc->capacity.heap);
 	g1->interval.mutator_ns += (float)mutator_ns;
 	g1->interval.survivor = (float)known_or(gc->after.survivor, 0);
 	g1->interval.failed |= gc->outcome == OUTCOME_FAILED;

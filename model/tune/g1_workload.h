@@ -27,6 +27,7 @@ struct g1_workload {
 	int64_t earlier_ns; /* the JVM's age at the first pause; 0 if it had none before; UNKNOWN */
 	int64_t first_heap; /* committed */
 	int64_t least_heap;
+	int64_t most_heap;
 	int64_t first_humongous;
 
 	double slack_regions; /* in use beyond what old's bytes need, as by the class data archive

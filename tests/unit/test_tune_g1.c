@@ -212,3 +212,12 @@ TEST(flags_that_a_log_does_not_name_are_inferred_from_young)
 	assert_in_range(tuner.settings.pause_goal_ms, 6, 10);
 	finish();
 }
+
+TEST(a_log_without_its_header_has_the_largest_heap_that_it_shows)
+{
+	take_run(G1, STEADY);
+	workload.jvm.max_heap = UNKNOWN;
+	assert_null(tuner_open(&tuner, &workload));
+	assert_int_equal(tuner.settings.max_heap, 96 * MB);
+	finish();
+}
