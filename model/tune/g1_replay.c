@@ -258,8 +258,9 @@ static void compare(const struct settings *settings, const struct candidate_heap
 static double most_young(const struct sizing *sizing)
 {
 	int64_t region = sizing->jvm.region;
+	struct g1_young_range range = g1_young_range(sizing, sizing->jvm.max_heap / region);
 
-	return (double)(region * g1_young_range(sizing, sizing->jvm.max_heap / region).most);
+	return (double)(region * range.most);
 }
 
 /* The pause goal may have kept the run's eden far below its limit. */

@@ -81,15 +81,24 @@ static void expect_rerun(const char *flags, const char *change, const char *step
 TEST(young_follows_the_heap_and_its_own_flags)
 {
 	expect_rerun(G1, "-Xms240m -Xmx240m", STEADY);
-	expect_rerun(G1, "-Xms48m -Xmx48m", STEADY);
 	expect_rerun(G1, "-Xmn16m", STEADY);
 	expect_rerun(G1, "-XX:G1MaxNewSizePercent=20", STEADY);
 }
 
 TEST(a_pause_goal_shrinks_young_as_far_as_its_least_size)
 {
-	expect_rerun(ONE_THREAD, "-XX:MaxGCPauseMillis=8", CACHE);
+	expect_rerun(ONE_THREAD, "-XX:MaxGCPauseMillis=8", "jdk 21\n" CACHE);
 	expect_rerun(ONE_THREAD " -XX:MaxGCPauseMillis=8", "-XX:G1NewSizePercent=40", CACHE);
+}
+
+/* JDK 11 overlooks the survivors of the newest region, whose share no collection shows. */
+TEST(the_range_allows_for_where_in_eden_survivors_lie)
+{
+	struct trial goal = try_change(ONE_THREAD, "-XX:MaxGCPauseMillis=8", CACHE);
+	struct trial heap = try_change(G1, "-Xms48m -Xmx48m", STEADY);
+
+	expect_inside(&goal, FIGURE_YOUNG);
+	expect_inside(&heap, FIGURE_YOUNG);
 }
 
 TEST(a_larger_reserve_takes_room_from_eden)
