@@ -67,11 +67,11 @@ static void sample_pauses(struct pause_sample *sample, const struct workload *wo
 	}
 }
 
-/* The costs that give the mean pause. */
+/* The costs that give the mean pause. An eden of less than a region explains little of it. */
 static struct g1_pause_costs split(const struct pause_sample *sample, double fixed_ns,
 				   double eden_share)
 {
-	double eden_ns = (sample->ns - fixed_ns) * eden_share;
+	double eden_ns = (sample->ns - fixed_ns) * eden_share * fmin(sample->eden / MB, 1);
 	double copy_ns =
 		fmin(sample->ns - fixed_ns - eden_ns, MOST_NS_A_COPIED_BYTE * sample->copied);
 

@@ -135,6 +135,11 @@ TEST(a_lasting_humongous_object_is_not_copied_in_larger_regions)
 	expect_inside(&trial, FIGURE_YOUNG);
 }
 
+TEST(a_run_that_allocates_only_humongous_objects_is_replayed)
+{
+	expect_rerun(G1, "-Xms240m -Xmx240m", "repeat 900\nkeep big 2500K\nend\n");
+}
+
 static int64_t trouble_of(const struct what_if *what_if)
 {
 	return what_if->figures[FIGURE_FAILURES].likely + what_if->figures[FIGURE_FULL].likely;
