@@ -288,8 +288,10 @@ static bool gains_clearly(const struct search *search)
 			worst_ratio(search, best) < 1 &&
 			(search->goal == GOAL_PAUSE || collects_less(tuner, best));
 
-	/* Other flags may well make such failures worse, unless they leave old more room. */
-	if (traits_of(&tuner->workload->jvm)->marks_concurrently)
+	/* Other flags may make failures worse, unless they give old more room or evacuate less. */
+	if (traits_of(&tuner->workload->jvm)->marks_concurrently &&
+	    best->heap.sizing.settings.pause_goal_ms >=
+		    tuner->recorded.sizing.settings.pause_goal_ms)
 		is_clear &= room_outgrows_failures(tuner, &best->heap);
 	return is_clear;
 }
