@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: MIT
 """A paced scenario's collections, counted in a real JVM's own log and on the reference heap."""
+import os
 import random
 import re
 import subprocess
@@ -47,7 +48,7 @@ class Counts:
 
 def run_real(jdk, scenario, path):
     """Writes the JVM's log to `path`, but only once the run is over."""
-    partial = path.with_suffix(".partial")
+    partial = path.with_suffix(f".{os.getpid()}.partial")
     flags = [flag.replace("gc*,", "gc*,gc+heap=debug,gc+ergo*=debug,gc+ihop=debug,")
              for flag in gclog.flags(jdk, partial)]
     with ExitStack() as scope:

@@ -3,6 +3,7 @@
 #include "tests/unit/unit.h"
 
 #include "model/policy/g1_check.h"
+#include "model/text.h"
 #include "tests/unit/play.h"
 
 static struct sizing sizing;
@@ -206,7 +207,8 @@ static struct g1_verdict observe(struct g1_check *check, int64_t eden, int64_t o
 	struct collection gc;
 
 	collection_init(&gc, eden ? GC_YOUNG : GC_PAUSE);
-	strcpy(eden ? gc.cause : gc.phase, eden ? "G1 Evacuation Pause" : "Cleanup");
+	TEXT_COPY(gc.cause, eden ? "G1 Evacuation Pause" : "");
+	TEXT_COPY(gc.phase, eden ? "" : "Cleanup");
 	gc.before = (struct spaces){ eden * MB, .free = (128 - eden - old) * MB };
 	gc.after = (struct spaces){ .free = (128 - old) * MB };
 	gc.capacity.heap = 128 * MB;
