@@ -6,6 +6,7 @@
 #include "model/events/ending.h"
 #include "model/events/live_set.h"
 #include "model/events/lookahead.h"
+#include "model/events/memory_parts.h"
 #include "model/events/move.h"
 #include "model/events/profile.h"
 #include "model/events/setting.h"
@@ -30,6 +31,7 @@ enum observation_type {
 	OBSERVED_HEAP,
 	OBSERVED_LOOKAHEAD,
 	OBSERVED_LIVE_SET,
+	OBSERVED_MEMORY,
 	OBSERVED_END, /* of the JVM, or of our watching it */
 };
 
@@ -61,6 +63,7 @@ struct observation {
 		struct heap_totals heap;
 		struct lookahead lookahead;
 		struct live_set live_set;
+		struct memory_parts memory;
 	};
 };
 

@@ -6,6 +6,7 @@
 #include "user/collect/alloc_profiler.h"
 #include "user/collect/cpu_profiler.h"
 #include "user/collect/look_budget.h"
+#include "user/collect/memory_reader.h"
 #include "user/collect/thread_dump.h"
 #include "user/probe/gc_probes.h"
 #include "user/util/fault.h"
@@ -37,6 +38,10 @@ struct source_request {
 	int64_t profile_tid;   /* 0: every thread */
 	bool traces_live_set;  /* where the JVM allows it */
 	bool needs_live_set;   /* the same, and where it does not, that is an error */
+	/* MEMORY_WHOLE: an OBSERVED_MEMORY at the start, every `memory_ns` unless 0, and at the end
+	 */
+	enum memory_depth memory;
+	int64_t memory_ns;
 	enum lookahead_mode lookahead;
 	struct look_budget *look_budget; /* one for several JVMs, or NULL */
 };
