@@ -7,6 +7,7 @@
 
 /* With more bytes of native frames than this, the copy starts at the last Java frame. */
 #define NEAR_ANCHOR 512
+#define PAGE_BYTES 4096
 
 static __always_inline __u64 word_at(__u64 address, __u32 size)
 {
@@ -16,21 +17,52 @@ static __always_inline __u64 word_at(__u64 address, __u32 size)
 	return word;
 }
 
+/* How far memory can be read from `start`, up to `most` bytes. BPF takes no page faults. */
+__noinline __u64 readable_bytes(__u64 start, __u64 most)
+{
+	__u64 bytes = PAGE_BYTES - start % PAGE_BYTES;
+	char byte;
+
+	for (int i = 0; i <= JGC_NATIVE_BYTES / PAGE_BYTES; i++, bytes += PAGE_BYTES)
+		if (bytes >= most || read_user(&byte, 1, start + bytes))
+			break;
+	return bytes < most ? bytes : most;
+}
+
+static __always_inline int starts_at_anchor(const struct jgc_stack_head *head, __u64 with_natives)
+{
+	__u64 bytes = head->anchor.sp - head->registers.sp;
+
+	return head->anchor.sp && bytes > NEAR_ANCHOR &&
+	       (!with_natives || bytes > JGC_NATIVE_BYTES ||
+		readable_bytes(head->registers.sp, bytes) < bytes);
+}
+
+/* `words` are x86-64's struct pt_regs. */
+static __always_inline void set_registers(struct jgc_stack_head *head, const __u64 *words)
+{
+	head->registers = (struct jgc_frame){ words[PT_IP], words[PT_SP], words[PT_BP] };
+	head->bytecode = words[PT_R13];
+}
+
 static __always_inline void find_stack(struct jgc_stack_head *head,
 				       const struct jgc_stack_plan *offsets)
 {
 	__u64 thread = head->thread;
 
 	head->time_ns = bpf_ktime_get_ns();
+	if (!thread && offsets->with_natives) {
+		head->start = head->registers.sp;
+		head->length = readable_bytes(head->start, JGC_NATIVE_BYTES);
+	}
 	if (!thread)
 		return;
 	head->state = word_at(thread + offsets->state, 4);
 	head->anchor.sp = word_at(thread + offsets->anchor_sp, 8);
 	head->anchor.fp = word_at(thread + offsets->anchor_fp, 8);
 	head->anchor.pc = word_at(thread + offsets->anchor_pc, 8);
-	head->start = head->anchor.sp && head->anchor.sp - head->registers.sp > NEAR_ANCHOR
-			      ? head->anchor.sp - 8
-			      : head->registers.sp;
+	head->start = starts_at_anchor(head, offsets->with_natives) ? head->anchor.sp - 8
+								    : head->registers.sp;
 	head->length = word_at(thread + offsets->stack_base, 8) - head->start;
 	/* The thread runs on another stack, or its JavaThread has been freed. */
 	if (head->length >> 32)
@@ -82,4 +114,22 @@ static __always_inline int send_stack(void *ring, void *native_context, const vo
 		return send_sized(ring, native_context, first, first_bytes, head, general,
 				  JGC_STACK_BYTES / 4);
 	return send_sized(ring, native_context, first, first_bytes, head, general, JGC_STACK_BYTES);
+}
+
+/*
+ * Sends an event and the stack of the thread that hit a uprobe. The plan must be `with_natives`.
+ * `thread` may be 0: the Java frames are then found by unwinding the native ones.
+ */
+static __always_inline int send_probed_stack(void *ring, void *context, const void *event,
+					     __u32 event_bytes, const struct jgc_stack_plan *plan,
+					     __u64 tid, __u64 thread)
+{
+	struct jgc_stack_head head = { .tid = tid, .thread = thread };
+	__u64 words[PT_WORDS];
+
+	if (bpf_probe_read_kernel(words, sizeof(words), context))
+		return 0;
+	set_registers(&head, words);
+	find_stack(&head, plan);
+	return send_stack(ring, NULL, event, event_bytes, &head, words);
 }

@@ -42,13 +42,12 @@ int on_tick(void *context)
 	struct jgc_stack_head head = {
 		.tid = ids.pid,
 		.thread = thread ? *thread : 0,
-		.registers = { words[PT_IP], words[PT_SP], words[PT_BP] },
-		.bytecode = words[PT_R13],
 		.weight = jgc_thin(thinning, stride_for_ring(), bpf_get_prandom_u32()),
 	};
 
 	if (!head.weight)
 		return 0;
+	set_registers(&head, words);
 	find_stack(&head, &config->stack);
 	if (send_stack(&ring, context, NULL, 0, &head, words))
 		__sync_fetch_and_add(&config->sent, head.weight);

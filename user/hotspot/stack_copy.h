@@ -12,13 +12,17 @@
 /* The first words of x86-64's struct pt_regs, and of its struct user_regs_struct. */
 #define JGC_GENERAL_REGISTERS 15
 
-/* Offsets in a JavaThread. */
+/* Of native frames, or of the whole stack of a thread whose JavaThread is not known. */
+#define JGC_NATIVE_BYTES 60000
+
 struct jgc_stack_plan {
+	/* Offsets in a JavaThread */
 	__u64 anchor_sp;
 	__u64 anchor_fp;
 	__u64 anchor_pc;
 	__u64 stack_base;
 	__u64 state;
+	__u64 with_natives; /* native frames are copied too, to be unwound by .eh_frame */
 };
 
 struct jgc_frame {
@@ -43,6 +47,6 @@ struct jgc_stack_head {
 struct jgc_stack {
 	struct jgc_stack_head head;
 	__u64 native[JGC_NATIVE_FRAMES];      /* by frame pointers, up to the first 0 */
-	__u64 general[JGC_GENERAL_REGISTERS]; /* only in a CPU sample, or from a core file */
+	__u64 general[JGC_GENERAL_REGISTERS]; /* only where `registers` are known */
 	__u8 bytes[];
 };
