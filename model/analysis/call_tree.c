@@ -190,8 +190,8 @@ const struct call_node *call_tree_next(const struct call_tree *tree, const struc
 	return node ? node->sibling : NULL;
 }
 
-void call_tree_send(const struct call_tree *tree, const struct observation *stamp,
-		    enum profile profile, struct sink sink)
+static void send_nodes(const struct call_tree *tree, const struct observation *stamp,
+		       enum profile profile, enum memory_part part, struct sink sink)
 {
 	struct observation observation = { OBSERVED_CALL, stamp->time_ns, stamp->uptime_ns };
 	int64_t depth = 0;
@@ -201,10 +201,23 @@ void call_tree_send(const struct call_tree *tree, const struct observation *stam
 			(struct call){ profile,	       (enum frame_kind)node->kind, depth,
 				       { node->line }, .samples = node->samples,    node->bytes };
 		observation.call.estimated = node == tree->roots ? tree->estimated : 0;
+		observation.call.part = part;
 		TEXT_COPY(observation.call.name, node->name);
 		TEXT_COPY(observation.call.file, file_of(node));
 		sink.take(sink.context, &observation);
 	}
+}
+
+void call_tree_send(const struct call_tree *tree, const struct observation *stamp,
+		    enum profile profile, struct sink sink)
+{
+	send_nodes(tree, stamp, profile, PART_HEAP, sink);
+}
+
+void call_tree_send_part(const struct call_tree *tree, const struct observation *stamp,
+			 enum memory_part part, struct sink sink)
+{
+	send_nodes(tree, stamp, PROFILE_NATIVE, part, sink);
 }
 
 static int compare_weights(const void *a, const void *b)

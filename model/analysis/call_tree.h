@@ -55,6 +55,9 @@ const struct call_node *call_tree_next(const struct call_tree *tree, const struc
 				       int64_t *depth);
 void call_tree_send(const struct call_tree *tree, const struct observation *stamp,
 		    enum profile profile, struct sink sink);
+/* The same as PROFILE_NATIVE. */
+void call_tree_send_part(const struct call_tree *tree, const struct observation *stamp,
+			 enum memory_part part, struct sink sink);
 
 /* The nodes that have weight, the heaviest first and then a NULL. free() the list. */
 const struct call_node **call_tree_leaves(const struct call_tree *tree);

@@ -2,6 +2,7 @@
 /* Who allocates, what is promoted, and where CPU time goes. */
 #pragma once
 
+#include "model/events/memory_parts.h"
 #include "model/events/sample.h"
 
 enum share_kind {
@@ -73,6 +74,8 @@ enum profile {
 	PROFILE_CPU,
 	PROFILE_ALLOCATION,
 	PROFILE_HEAP, /* a dominator tree, whose `samples` are objects */
+	/* Outside the heap: `bytes` stayed, in `samples` blocks, threads or classes. */
+	PROFILE_NATIVE,
 	PROFILES,
 };
 
@@ -90,5 +93,18 @@ struct call {
 	char name[THREAD_NAME_BYTES];
 	/* On an interval's first call: samples that were extrapolated, and not unwound. */
 	int64_t estimated;
-	char file[128]; /* as in struct frame. Recordings leave it out. */
+	char file[128];	       /* as in struct frame. Recordings leave it out. */
+	enum memory_part part; /* of PROFILE_NATIVE, which has a tree for each part */
+};
+
+/* How the sites of malloc and mmap were found, and what was not seen. */
+struct malloc_sampling {
+	/* The share of the time in which calls were probed, from 0 to 1 */
+	double malloc_probed;
+	double mmap_probed;
+	int64_t calls;	   /* that returned a block while they were probed */
+	int64_t hits;	   /* of all probes */
+	int64_t lost;	   /* events */
+	int64_t undecided; /* bytes at sites that were first seen too late to tell if they stay */
+	char remark[256];  /* sentences on anything else that was not seen; usually empty */
 };

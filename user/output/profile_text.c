@@ -28,6 +28,8 @@ static const struct profile_words words[PROFILES] = {
 			  "longer --duration or a higher --hertz." },
 	[PROFILE_ALLOCATION] = { "Allocation profile", "byte", "No allocation was sampled." },
 	[PROFILE_HEAP] = { "Dominator tree", "byte", "No object is reachable." },
+	[PROFILE_NATIVE] = { "Native memory that stayed", "byte",
+			     "No allocation that was sampled has stayed." },
 };
 
 static const struct profile_words snapshot_words = { "Thread dump: all threads, running or not",
