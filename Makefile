@@ -11,7 +11,7 @@ PYTHON ?= /usr/bin/python3
 # Debian keeps bpftool in /usr/sbin, which is not on an ordinary user's PATH.
 BPFTOOL ?= $(shell PATH="$$PATH:/usr/sbin" command -v bpftool || echo bpftool)
 
-LIBRARIES := libbpf libelf jansson zlib ncursesw libzstd libevent_core libevent_extra
+LIBRARIES := libbpf libdw libelf jansson zlib ncursesw libzstd libevent_core libevent_extra
 WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wundef -Wvla -Wstrict-prototypes \
 	-Wmissing-prototypes -Wno-missing-field-initializers $(if $(WERROR),-Werror)
 # HotSpot's float arithmetic is only matched bit for bit without fused multiply-add.

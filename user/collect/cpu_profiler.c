@@ -72,8 +72,6 @@ static void take_sample(void *context, const struct jgc_stack *stack, int64_t we
 			       .name = thread ? thread->name : "" };
 
 	unwind(&profiler->unwinder, stack, &trace);
-	/* The program had not been told yet that this is a Java thread. */
-	trace.truncated |= !stack->head.thread && (!thread || thread->address);
 	profiler->tree.estimated += weight - 1;
 	add_trace(profiler, &trace, weight);
 }
@@ -123,7 +121,7 @@ static int start(struct cpu_profiler *profiler, int64_t tid, int64_t hertz, stru
 	const struct task *only = NULL;
 	int error = tid ? threads_choose(profiler->threads, tid, &only, fault) : 0;
 
-	profiler->sampler = (struct cpu_sampler){ take_sample, profiler };
+	profiler->sampler = (struct cpu_sampler){ take_sample, profiler, .with_natives = true };
 	error = error ?: cpu_sampler_open(&profiler->sampler, profiler->jvm, tasks, fault);
 	for (const struct task *task = tasks->list; !error && task < tasks->list + tasks->count;
 	     task++)

@@ -138,8 +138,10 @@ int thread_dump_take(struct thread_dump *dump, struct jvm *jvm, int64_t tid, str
 	reader->dump = dump;
 	unwinder_refresh(&dump->unwinder);
 
-	struct stack_request request = { dump->threads, only,	   JGC_STACK_BYTES, TIMEOUT_NS,
-					 keep_trace,	next_pass, reader };
+	struct stack_request request = { dump->threads,	  only,
+					 JGC_STACK_BYTES, TIMEOUT_NS,
+					 keep_trace,	  next_pass,
+					 reader,	  .with_natives = true };
 	int64_t unfinished = thread_stacks_read(&request, &dump->unsampled);
 
 	free(reader);

@@ -23,6 +23,10 @@ struct frame_ops {
 	uint8_t general_registers[JGC_GENERAL_REGISTERS];
 	/* A bit for each of those in which a bytecode may hold an operand. */
 	uint32_t operand_registers;
+	/* DWARF's numbers of the stack and frame pointers, and of those general registers. */
+	int dwarf_sp;
+	int dwarf_fp;
+	uint8_t dwarf_registers[JGC_GENERAL_REGISTERS];
 
 	/* The caller of interrupted code that has built no frame. */
 	struct jgc_frame (*frameless_caller)(const struct jgc_stack *stack);

@@ -42,6 +42,7 @@ int cpu_sampler_open(struct cpu_sampler *sampler, const struct jvm *jvm, const s
 	};
 	struct jgc_pid_namespace namespace;
 
+	config.stack.with_natives = sampler->with_natives;
 	sampler->cost_ns = FIRST_COST_NS;
 	allow_many_fds();
 

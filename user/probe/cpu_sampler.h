@@ -7,11 +7,12 @@
 #include "user/probe/program.h"
 #include "user/threads/threads.h"
 
-/* Set the first two, and the rest to zero. */
+/* Set the first two or three, and the rest to zero. */
 struct cpu_sampler {
 	/* `weight` is how many samples this one stands for. */
 	void (*take)(void *context, const struct jgc_stack *stack, int64_t weight);
 	void *context;
+	bool with_natives; /* as in struct jgc_stack_plan */
 	struct program program;
 	ARRAY(int) clocks; /* perf events */
 	struct jgc_thinning thinning;

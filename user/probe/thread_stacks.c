@@ -222,6 +222,7 @@ static int prepare_sampler(struct reader *reader, struct stack_sampler *sampler,
 {
 	if (!sampler->was_opened) {
 		sampler->was_opened = true;
+		sampler->cpu.with_natives = reader->request->with_natives;
 		sampler->error = cpu_sampler_open(&sampler->cpu, reader->jvm, reader->tasks,
 						  &sampler->fault);
 	} else if (!sampler->error) {

@@ -30,6 +30,7 @@ struct stack_request {
 	struct stack_sampler *sampler; /* NULL: one is loaded for this read, if any thread runs */
 	/* Without `only`, it picks the Java threads to read, by their index; or NULL. */
 	bool (*wants)(const void *context, size_t task);
+	bool with_natives; /* as in struct jgc_stack_plan */
 };
 
 /* Returns how many threads have no copy that will do, or -ENOMEM. The fault: why none was sampled.

@@ -22,7 +22,7 @@ struct function {
 	bool is_named; /* a trace may point to its name, which must stay from then on */
 };
 
-/* One executable mapping. Its symbols are read when an address first falls in it. */
+/* One executable mapping. Its symbols and rules are read when they are first needed. */
 struct native_file {
 	struct native_file *next;
 	struct native_symbols *owner;
@@ -30,6 +30,8 @@ struct native_file {
 	uint64_t end;
 	uint64_t offset;
 	bool is_read;
+	bool is_cfi_read;
+	struct cfi *cfi;
 	uint64_t bias;
 	ARRAY(struct function) functions;
 	char label[80];
@@ -104,15 +106,22 @@ static int compare_pc(const void *pc, const void *function)
 	return at < candidate->address ? -1 : at - candidate->address >= candidate->size;
 }
 
-static void read_symbols(struct native_file *file, const struct process *process)
+/* Close the image even when this fails. */
+static bool open_image(struct native_file *file, const struct process *process, struct image *image)
 {
 	struct mapping mapping = { file->start, file->end };
-	struct image image;
 
 	TEXT_COPY(mapping.path, file->path);
+	return !image_open(image, mapping_open(&mapping, process)) &&
+	       image_load_bias(image, file->start, file->offset, &file->bias);
+}
+
+static void read_symbols(struct native_file *file, const struct process *process)
+{
+	struct image image;
+
 	file->is_read = true;
-	if (!image_open(&image, mapping_open(&mapping, process)) &&
-	    image_load_bias(&image, file->start, file->offset, &file->bias) &&
+	if (open_image(file, process, &image) &&
 	    image_each_symbol(&image, ".symtab", take_symbol, file) == -ENOENT)
 		image_each_symbol(&image, ".dynsym", take_symbol, file);
 	image_close(&image);
@@ -136,17 +145,23 @@ static const char *name_of(struct native_symbols *natives, struct function *func
 	return function->name;
 }
 
+static struct native_file *find_file(struct native_symbols *natives, const struct process *process,
+				     uint64_t pc)
+{
+	struct native_file *file = file_at(natives, pc);
+
+	if (file || clock_ns(CLOCK_MONOTONIC) <= natives->read_ns + SECOND)
+		return file;
+	natives->read_ns = clock_ns(CLOCK_MONOTONIC);
+	mappings_each_vma(process, add_if_executable, natives);
+	return file_at(natives, pc);
+}
+
 const char *native_symbols_name(struct native_symbols *natives, const struct process *process,
 				uint64_t pc)
 {
-	struct native_file *file = file_at(natives, pc);
-	int64_t now_ns = clock_ns(CLOCK_MONOTONIC);
+	struct native_file *file = find_file(natives, process, pc);
 
-	if (!file && now_ns > natives->read_ns + SECOND) {
-		natives->read_ns = now_ns;
-		mappings_each_vma(process, add_if_executable, natives);
-		file = file_at(natives, pc);
-	}
 	if (!file)
 		return NULL;
 	if (!file->is_read && natives->bytes < MOST_SYMBOL_BYTES)
@@ -160,8 +175,50 @@ const char *native_symbols_name(struct native_symbols *natives, const struct pro
 	return function ? name_of(natives, function) : file->label;
 }
 
+static void drop_rules(struct native_symbols *natives)
+{
+	for (struct native_file *file = natives->files; file; file = file->next) {
+		cfi_close(file->cfi);
+		file->cfi = NULL;
+		file->is_cfi_read = false;
+	}
+	natives->rule_bytes = 0;
+}
+
+static void read_cfi(struct native_file *file, const struct process *process)
+{
+	struct image image;
+
+	file->is_cfi_read = true;
+	/* Tables leave room for rules, or every stack could drop them and read them again. */
+	if (open_image(file, process, &image))
+		file->cfi = cfi_open(&image, MOST_RULE_BYTES * 3 / 4 - file->owner->rule_bytes);
+	else
+		image_close(&image);
+}
+
+bool native_symbols_rule(struct native_symbols *natives, const struct process *process, uint64_t pc,
+			 const struct cfi_rule **rule)
+{
+	struct native_file *file = find_file(natives, process, pc);
+
+	if (!file)
+		return false;
+	if (natives->rule_bytes > MOST_RULE_BYTES)
+		drop_rules(natives);
+
+	int64_t bytes = cfi_bytes(file->cfi);
+
+	if (!file->is_cfi_read)
+		read_cfi(file, process);
+	*rule = file->cfi ? cfi_rule_at(file->cfi, pc - file->bias) : NULL;
+	natives->rule_bytes += cfi_bytes(file->cfi) - bytes;
+	return true;
+}
+
 void native_symbols_free(struct native_symbols *natives)
 {
+	drop_rules(natives);
 	for (struct native_file *file; (file = natives->files);) {
 		natives->files = file->next;
 		while (file->functions.count)

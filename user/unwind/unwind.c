@@ -4,6 +4,7 @@
 #include <fcntl.h>
 
 #include "model/policy/release.h"
+#include "user/unwind/native_frames.h"
 #include "user/util/system.h"
 #include "user/util/text.h"
 
@@ -28,6 +29,7 @@ struct stack_walk {
 	const struct jgc_stack *stack;
 	struct trace *trace; /* one of these two is filled in */
 	struct physical_frames *frames;
+	const struct native_frames *natives; /* NULL without a trace */
 	struct jgc_frame at;
 	bool is_top;	     /* `at` is where the thread was interrupted */
 	bool is_approximate; /* `at` may have no PcDesc */
@@ -373,7 +375,7 @@ static bool leave_entry(struct stack_walk *walk)
 	/* The wrapper lies on the stack, and starts with its thread or the vtable before that. */
 	if (wrapper <= walk->at.fp ||
 	    anchor + 3 * WORD > walk->stack->head.start + walk->stack->head.length ||
-	    (slot(walk, wrapper, 0) != walk->stack->head.thread &&
+	    (walk->stack->head.thread && slot(walk, wrapper, 0) != walk->stack->head.thread &&
 	     slot(walk, wrapper, 1) != walk->stack->head.thread))
 		return false;
 	if (!add_physical(walk, (struct physical_frame){ .at = walk->at, .anchor = anchor }))
@@ -412,26 +414,47 @@ static bool leave_leaf(struct stack_walk *walk)
 	return false;
 }
 
-/* Returns false if the kernel stopped at its limit, so that callers may be missing. */
-static bool add_natives(struct stack_walk *walk)
+/* The kernel follows frame pointers, and needs no copy of the frames. */
+static int count_kernel_natives(const struct stack_walk *walk)
 {
 	struct unwinder *unwinder = walk->unwinder;
+	const __u64 *pcs = walk->stack->native;
+	int count = 0;
 
-	for (int i = 0; i < unwinder->most_natives; i++) {
-		uint64_t pc = walk->stack->native[i];
+	while (count < unwinder->most_natives && pcs[count] &&
+	       !code_cache_contains(&unwinder->code, pcs[count]) &&
+	       native_symbols_name(&unwinder->natives, &unwinder->jvm->process,
+				   pcs[count] - !!count))
+		count++;
+	return count;
+}
 
-		if (!pc || code_cache_contains(&unwinder->code, pc))
-			return true;
+/* Returns false if a limit on their number was reached, so that callers may be missing. */
+static bool add_natives(struct stack_walk *walk, struct native_frames *natives)
+{
+	struct unwinder *unwinder = walk->unwinder;
+	const struct process *process = &unwinder->jvm->process;
+	int64_t most = MOST_NATIVE_FRAMES;
 
-		/* A return address may lie just past its function. */
-		const char *name =
-			native_symbols_name(&unwinder->natives, &unwinder->jvm->process, pc - !!i);
+	native_frames_walk(
+		(struct native_walker){ &unwinder->natives, process, &unwinder->code, walk->ops },
+		walk->stack, natives);
 
-		if (!name)
-			return true;
-		add(walk, (struct frame){ FRAME_NATIVE, name, UNKNOWN });
+	bool is_whole = natives->end == NATIVES_OUTERMOST || natives->end == NATIVES_CALLED_BY_JAVA;
+	int from_kernel = is_whole ? 0 : count_kernel_natives(walk);
+
+	if (from_kernel > natives->count) {
+		most = unwinder->most_natives;
+		natives->count = from_kernel;
+		for (int i = 0; i < from_kernel; i++)
+			natives->pcs[i] = walk->stack->native[i] - !!i;
 	}
-	return !walk->trace->count;
+	for (int i = 0; i < natives->count; i++)
+		add(walk, (struct frame){
+				  FRAME_NATIVE,
+				  native_symbols_name(&unwinder->natives, process, natives->pcs[i]),
+				  UNKNOWN });
+	return natives->count < most;
 }
 
 /* Returns whether there is a Java frame to start from. */
@@ -440,6 +463,7 @@ static bool find_first(struct stack_walk *walk)
 	const struct jgc_stack_head *head = &walk->stack->head;
 	bool is_in_code = code_cache_contains(&walk->unwinder->code, head->registers.pc);
 	bool is_in_java = (int64_t)head->state == walk->unwinder->in_java;
+	enum native_end end = walk->natives ? walk->natives->end : NATIVES_NOT_COPIED;
 	const struct blob *blob =
 		is_in_java ? NULL : code_cache_find(&walk->unwinder->code, head->registers.pc);
 
@@ -453,7 +477,10 @@ static bool find_first(struct stack_walk *walk)
 	}
 	if (is_in_code)
 		return true;
-	walk->is_finished = !head->thread || !is_in_java;
+	if (end == NATIVES_CALLED_BY_JAVA && walk->natives->count && (is_in_java || !head->thread))
+		return step_to(walk, walk->natives->caller, true);
+	walk->is_finished =
+		head->thread ? !is_in_java : end == NATIVES_OUTERMOST || end == NATIVES_NOT_COPIED;
 	return !walk->is_finished && head->registers.pc && leave_leaf(walk);
 }
 
@@ -472,11 +499,13 @@ static struct stack_walk begin_walk(struct unwinder *unwinder, const struct jgc_
 void unwind(struct unwinder *unwinder, const struct jgc_stack *stack, struct trace *trace)
 {
 	struct stack_walk walk = begin_walk(unwinder, stack);
+	struct native_frames natives;
 
 	walk.trace = trace;
+	walk.natives = &natives;
 	trace->count = 0;
 
-	bool has_all_natives = add_natives(&walk);
+	bool has_all_natives = add_natives(&walk, &natives);
 	bool goes_on = !unwind_is_stale(stack) && find_first(&walk);
 
 	for (int steps = 1; goes_on; steps++)
