@@ -2,6 +2,8 @@
 /* What a JVM's native allocator holds. Sizes are bytes, or UNKNOWN. */
 #pragma once
 
+#include <stddef.h>
+
 #include "model/number.h"
 
 /* Recordings store these numbers. */

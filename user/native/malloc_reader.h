@@ -1,10 +1,11 @@
 /* SPDX-License-Identifier: MIT */
-/* Which allocator a process uses and, if it is glibc's, where its memory is and how much is free. */
+/* Which allocator a process uses and, if it is glibc's, where its memory is and how much is free.
+ */
 #pragma once
 
 #include "model/events/malloc_state.h"
-#include "user/heap/walk.h"
 #include "user/linux/pagemap.h"
+#include "user/native/range_list.h"
 
 /* Start it zeroed, and keep it between readings of one process. */
 struct malloc_reader {
@@ -14,7 +15,7 @@ struct malloc_reader {
 	 * layout was not recognized), it is empty, and malloc's memory is among the unclaimed.
 	 */
 	bool has_ranges;
-	ARRAY(struct address_range) ranges; /* whole pages, in order, not overlapping */
+	struct range_list ranges; /* whole pages, in order, not overlapping */
 	struct glibc *glibc;
 };
 

@@ -1,0 +1,12 @@
+/* SPDX-License-Identifier: MIT */
+/* Finding free chunks in a copy of the heaps, for lists that are too long or too busy to walk. */
+#pragma once
+
+#include "user/native/glibc_lists.h"
+
+/*
+ * Adds the chunks of the unwalked lists to the pages. Where they lie densely, only one window in
+ * `stride` is read. Returns whether the count is exact.
+ */
+bool glibc_scan_heaps(const struct glibc *glibc, const struct arena *arena,
+		      struct arena_pages *pages, struct unwalked unwalked, int stride);
