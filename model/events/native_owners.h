@@ -38,10 +38,10 @@ struct nmt_category {
 	char name[24];	/* as jcmd prints it */
 	int64_t malloc; /* with its arenas */
 	int64_t mmap_reserved;
-	int64_t mmap_committed;
+	int64_t mmap_committed; /* unknown for "Thread Stack" after JDK 8: jcmd measures it */
 };
 
-/* Native Memory Tracking. Empty categories are left out. */
+/* Native Memory Tracking. Empty categories are left out. jcmd adds "Thread Stack" to "Thread". */
 struct nmt_summary {
 	enum nmt_state state;
 	int count;
