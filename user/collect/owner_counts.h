@@ -13,7 +13,11 @@ struct owner_counts *owner_counts_open(const struct jvm *jvm);
 void owner_counts_close(struct owner_counts *counts);
 
 /*
- * Sets `direct` and `netty`, with UNKNOWN for what cannot be read. The first call searches the
- * loaded classes, in milliseconds. Later ones look only at classes that were loaded since.
+ * Sets `direct` and `netty`, with UNKNOWN for what cannot be read, as during some pauses. The first
+ * call searches the loaded classes, in milliseconds. Later ones take microseconds, and may notice a
+ * new copy of Netty only after two minutes.
  */
 void owner_counts_read(struct owner_counts *counts, struct native_owners *owners);
+
+/* The same, but it searches all classes that are new, and waits up to a second for a pause. */
+void owner_counts_read_whole(struct owner_counts *counts, struct native_owners *owners);
