@@ -61,7 +61,8 @@ struct java_class {
 	ARRAY(struct java_field) fields; /* of an instance, the inherited ones first */
 	ARRAY(struct java_field) statics;
 	enum strength strength;
-	uint32_t referent; /* its index in `fields`, unless STRENGTH_STRONG */
+	uint32_t referent;		 /* its index in `fields`, unless STRENGTH_STRONG */
+	const struct java_field *number; /* an int or a long that the graph keeps; or NULL */
 };
 
 /* A class is known by its index. Start it zeroed, and set `alignment`. */
@@ -71,6 +72,9 @@ struct java_classes {
 	/* If there are any, all names and fields lie in these blocks, where classes may share them.
 	 */
 	ARRAY(void *) blocks;
+	/* If this is set, the tracer asks it for each new class's `number`. */
+	const struct java_field *(*choose_number)(const struct java_classes *classes,
+						  const struct java_class *class);
 };
 
 /* `length` is as in graph_object. */

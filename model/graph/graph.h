@@ -20,8 +20,11 @@ struct graph_object {
 	uint32_t class;
 	/* An array's. For a mirror, the class that it stands for, or NO_CLASS. Otherwise 0. */
 	uint32_t length;
-	/* Where the snapshot's reader has put its values, if they are kept; else 0. */
-	uint64_t values_at;
+	/* A graph has one of these two, or neither. */
+	union {
+		uint64_t values_at; /* where the reader has put its values; or 0 */
+		uint64_t number;    /* the value of its class's `number` field; or 0 */
+	};
 };
 
 /*

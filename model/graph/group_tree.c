@@ -52,6 +52,8 @@ static bool is_selected(const struct selection *selection, uint32_t node)
 
 	if (selection->is_all)
 		return true;
+	if (selection->weights)
+		return selection->weights[node];
 	graph_peek(selection->graph, node, &cursor);
 	return selection_has(selection, &cursor.object);
 }

@@ -13,7 +13,7 @@ struct selection {
 	bool is_all;
 	uint32_t class; /* a namesake; or NO_CLASS, if none has the name */
 	/* The caller may set these, by node. */
-	const int64_t *weights; /* what each object of a sample stands for, in place of its size */
+	const int64_t *weights; /* in place of sizes; unless `is_all`, they also select */
 	const uint8_t *tenures; /* an enum tenure, by which each holder's bytes are summed */
 };
 

@@ -10,6 +10,7 @@
 #include "user/cmd/help.h"
 #include "user/collect/live_set_worker.h"
 #include "user/collect/look_worker.h"
+#include "user/collect/owner_search.h"
 #include "user/util/text.h"
 
 #define EXIT_USAGE 2
@@ -93,6 +94,8 @@ static int dispatch(int argc, char **argv, struct fault *fault, const char **top
 		return look_worker_run(argv + 2, fault);
 	if (!command && !strcmp(word, LIVE_SET_WORKER_COMMAND))
 		return live_set_worker_run(argv + 2, fault);
+	if (!command && !strcmp(word, OWNER_SEARCH_COMMAND))
+		return owner_search_work(fault);
 	if (!command && *word != '-' && !known(parse_count(word)))
 		return fail(fault, EUSAGE, "unknown command '%s'", word);
 	command = command ?: &top_command;

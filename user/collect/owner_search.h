@@ -6,9 +6,15 @@
 #include "user/hotspot/jvm.h"
 #include "user/linux/host_workspace.h"
 
+/* The child's command line is this word alone. */
+#define OWNER_SEARCH_COMMAND "owner-search-worker"
+
 /*
- * Waits for the child, which alone has its priority lowered. The JVM is at DEPTH_SYMBOLS.
+ * Waits for the child, which alone has its priority lowered. The JVM may be at any depth.
  * -ECANCELED: a blocked SIGINT, SIGTERM or SIGHUP is pending.
  */
-int owner_search_run(struct native_holders *holders, struct jvm *jvm,
+int owner_search_run(struct native_holders *holders, const struct jvm *jvm,
 		     const struct workspace_request *request, struct fault *fault);
+
+/* The child's main(). */
+int owner_search_work(struct fault *fault);

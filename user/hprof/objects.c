@@ -286,8 +286,9 @@ static void add_mirror(struct hprof_objects *objects, const struct dumped_class 
 			add_edge(objects, slot++, field->type == JAVA_REFERENCE ? field->value : 0);
 	}
 	add_object(objects,
-		   &(struct graph_object){ record->id, catalog->mirror_class, dumped->index,
-					   objects->values ? keep_statics(objects, dumped) : 0 });
+		   &(struct graph_object){
+			   record->id, catalog->mirror_class, dumped->index,
+			   .values_at = objects->values ? keep_statics(objects, dumped) : 0 });
 }
 
 void hprof_objects_finish(struct hprof_objects *objects)

@@ -246,6 +246,10 @@ static int add_object(struct marker_worker *worker, struct traced_block *block, 
 
 	if (!object_parser_find_edges(&worker->parser, parsed, copy->bytes))
 		return -ENOMEM;
+	if (parsed->class->number)
+		memcpy(&copy->parsed.object.number, copy->bytes + parsed->class->number->offset,
+		       parsed->class->number->type == JAVA_LONG ? sizeof(int64_t)
+								: sizeof(int32_t));
 
 	int error = parsed->is_long  ? long_array_add(marker, block, parsed)
 		    : marker->values ? keep_values(worker, copy)

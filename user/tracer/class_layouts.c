@@ -247,6 +247,8 @@ int class_layouts_add(struct layout_builder *builder, const struct klass_header 
 	class.name = class_reader_keep(builder->reader, description->name);
 	if (!class.name || !ARRAY_RESERVE(&classes->list, classes->list.count + 1))
 		return -ENOMEM;
+	if (classes->choose_number && class.kind == CLASS_INSTANCE)
+		class.number = classes->choose_number(classes, &class);
 	classes->list.items[classes->list.count++] = class;
 	if (class.kind == CLASS_MIRROR)
 		builder->mirrors = layout;
