@@ -320,7 +320,7 @@ struct what_if_row what_if_row_smallest(const struct what_if_basis *basis,
 
 	TEXT_ADD(row.reason.text, "%s, with %s measured as live.",
 		 known(proposal->changes.max_heap)
-			 ? "The smallest heap in which no collection fails"
+			 ? "The smallest heap whose replay has no failure"
 			 : "No smaller heap is sure to run without failures",
 		 BYTES(basis->live.most));
 	if (smallest->is_furthest)
