@@ -81,8 +81,9 @@ static void advise_on_holders(struct wording *wording)
 	if (wording->jvm_is_running)
 		wording_advise_command(wording, "heap", "", "who holds the memory");
 	else
-		TEXT_ADD(wording->next_step, " jgctop heap shows who holds the memory, in a running "
-					     "JVM, a heap dump or a core file.");
+		TEXT_ADD(wording->next_step,
+			 " jgctop heap shows who holds the memory, in a running "
+			 "JVM, a heap dump or a core file.");
 	free(promoted.rows);
 }
 
