@@ -50,6 +50,7 @@ struct java_class {
 	uint32_t super; /* or NO_CLASS */
 	/* Addresses. An object keeps its class's mirror alive, with no edge of its own. */
 	uint64_t mirror;
+	uint64_t klass;	   /* in a JVM, while it is loaded; else 0 */
 	uint64_t loader;   /* 0: the boot loader */
 	bool is_permanent; /* never unloaded, so its mirror is a root */
 

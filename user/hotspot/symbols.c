@@ -90,6 +90,8 @@ static const struct mangled_name {
 	{ "JVM_GC", SYMBOL_SYSTEM_GC },
 	{ "JVM_HasReferencePendingList", SYMBOL_PENDING_REFERENCES },
 	{ "JVM_FillInStackTrace", SYMBOL_FILL_IN_STACK_TRACE },
+	{ "JVM_StartThread", SYMBOL_START_THREAD },
+	{ "_ZN15ClassLoaderData9add_classEP5Klass", SYMBOL_ADD_CLASS },
 	/* The static variables of this function: see take_error_variable(). */
 	{ "_ZZN7VMError14report_and_dieE", SYMBOL_ERROR_BUFFER },
 };

@@ -100,19 +100,7 @@ static void configure_sampling(struct alloc_probes *probes)
 
 static int attach(struct alloc_probes *probes, struct probe_set *set, struct fault *fault)
 {
-	if (!set->count)
-		return 0;
-	return program_attach(&probes->program, probes->jvm, probes->list.offsets + set->first,
-			      set->count, set->first, &set->attachment, fault);
-}
-
-static void refill(struct probe_set *set, int64_t per_second, int64_t most)
-{
-	int64_t now_ns = clock_ns(CLOCK_MONOTONIC);
-
-	set->tokens =
-		min64(set->tokens + (now_ns - set->refilled_ns) / (SECOND / per_second), most);
-	set->refilled_ns = now_ns;
+	return probe_set_attach(set, &probes->program, &probes->list, fault);
 }
 
 static bool must_throttle(const struct alloc_probes *probes)
@@ -209,7 +197,7 @@ void alloc_probes_drain(struct alloc_probes *probes, bool is_last)
 		consume(probes);
 		return;
 	}
-	refill(set, SAMPLING_HITS_PER_SECOND, MOST_SAMPLING_TOKENS);
+	probe_set_refill(set, SAMPLING_HITS_PER_SECOND, MOST_SAMPLING_TOKENS);
 	consume(probes);
 	if (must_throttle(probes)) {
 		program_detach(&set->attachment);
@@ -238,7 +226,7 @@ void alloc_probes_each_count(struct alloc_probes *probes, alloc_count_fn *each)
 		each(probes->context, key, count);
 		counted += (int64_t)count.objects;
 	}
-	refill(&probes->counting, COUNTED_PER_SECOND, COUNTED_AT_FIRST);
+	probe_set_refill(&probes->counting, COUNTED_PER_SECOND, COUNTED_AT_FIRST);
 	probes->counting.tokens -= counted - probes->counted;
 	probes->counted = counted;
 	if (probes->counting.tokens < 0)

@@ -6,22 +6,13 @@
 #pragma once
 
 #include "bpf/alloc_probes.h"
-#include "user/probe/program.h"
-#include "user/probe/sites.h"
+#include "user/probe/probe_set.h"
 
 /* A hit costs the JVM under 2 µs. */
 #define SAMPLING_HITS_PER_SECOND 4000
 /* The limit for counting every object: a first burst, and then a rate. */
 #define COUNTED_AT_FIRST 5000000
 #define COUNTED_PER_SECOND 50000
-
-struct probe_set {
-	int first; /* in the list of sites */
-	int count;
-	struct attachment attachment;
-	int64_t tokens; /* hits */
-	int64_t refilled_ns;
-};
 
 /* Set the first three, and the rest to zero. */
 struct alloc_probes {

@@ -18,7 +18,7 @@ static void drop_class(struct class_table *table, struct class_entry *entry)
 	address_map_remove(&table->by_mirror_handle, &entry->mirror_handle);
 	address_map_remove(&table->by_references_handle, &entry->references_handle);
 	entry->owner = NULL;
-	class->mirror = class->loader = 0;
+	class->mirror = class->klass = class->loader = 0;
 	class->is_permanent = false;
 }
 
@@ -219,6 +219,7 @@ static int add_class(struct class_table *table, const struct found_class *found,
 	if (error)
 		return error;
 	entry->identity = header->identity;
+	class_of(table, entry)->klass = header->address;
 	/* That of an archived class, which has no handle. */
 	class_of(table, entry)->mirror = found->owner ? 0 : header->mirror;
 	table->entries.items[table->entries.count++] = entry;
