@@ -9,7 +9,8 @@ const char *const memory_part_names[] = { "heap",	 "metaspace",	"code",	 "gc",	 
 
 void memory_parts_init(struct memory_parts *memory)
 {
-	*memory = (struct memory_parts){ 0 };
+	*memory = (struct memory_parts){ .malloc = malloc_state_unknown(),
+					 .owners = NATIVE_OWNERS_UNKNOWN };
 	/* Up to the container's end there are only numbers, and UNKNOWN has every bit set. */
 	memset(memory, UNKNOWN,
 	       offsetof(struct memory_parts, container) + sizeof(memory->container));
