@@ -8,8 +8,6 @@
 #include "user/linux/pagemap.h"
 #include "user/util/system.h"
 
-/* Of more pages than this, evenly spaced runs are read. */
-#define MOST_PAGES_READ (256 * 1024)
 #define LEAST_CHANGE (2 * MB)
 /* After a measurement, this many times as long passes before the next. */
 #define PAUSE_FACTOR 100
@@ -54,45 +52,16 @@ static int64_t count_mapped(const struct pagemap *pages, struct side side, bool 
 	return mapped;
 }
 
-static int64_t count_run(const struct pagemap *pages, struct side side, uint64_t first,
-			 int64_t count)
-{
-	/* The kernel's page of zeros is present too, but not exclusive, and is not resident. */
-	uint64_t wanted = side.is_heap ? PAGE_PRESENT : PAGE_PRESENT | PAGE_EXCLUSIVE;
-	uint64_t mask = side.is_heap ? wanted : wanted | PAGE_FILE;
-	uint64_t entries[MOST_RUN_PAGES];
-	int64_t present = 0;
-
-	for (int64_t i = pagemap_read(pages, first, count, entries); i--;)
-		present += (entries[i] & mask) == wanted;
-	return present;
-}
-
-/* Systematic sampling of runs of pages, over all of a side's parts laid end to end. */
 static int64_t count_present(const struct pagemap *pages, struct side side, int64_t mapped)
 {
-	int64_t stride = mapped / MOST_PAGES_READ + 1;
-	int64_t period = stride * MOST_RUN_PAGES;
-	int64_t passed = 0;
-	int64_t present = 0;
+	struct page_count count = page_count_begin(mapped, !side.is_heap);
 	struct area parts[2];
 	const struct area *end = pages->areas.items + pages->areas.count;
 
-	for (const struct area *area = pages->areas.items; area < end; area++) {
-		for (int i = parts_of(area, side, parts); i--;) {
-			for (uint64_t page = parts[i].first; page < parts[i].end;) {
-				int64_t phase = passed % period;
-				bool is_read = phase < MOST_RUN_PAGES;
-				int64_t count = min64((is_read ? MOST_RUN_PAGES : period) - phase,
-						      parts[i].end - page);
-
-				present += is_read ? count_run(pages, side, page, count) : 0;
-				page += count;
-				passed += count;
-			}
-		}
-	}
-	return min64(present * stride, mapped);
+	for (const struct area *area = pages->areas.items; area < end; area++)
+		for (int i = parts_of(area, side, parts); i--;)
+			page_count_add(&count, pages, parts[i].first, parts[i].end);
+	return page_count_total(&count);
 }
 
 static int64_t anonymous(const struct process_status *status)

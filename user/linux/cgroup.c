@@ -2,12 +2,15 @@
 #include "user/linux/cgroup.h"
 
 #include <fcntl.h>
+#include <fts.h>
 #include <glob.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "user/util/system.h"
 #include "user/util/text.h"
+
+#define MOST_GROUPS 4096
 
 static bool list_contains(const char *list, size_t length, const char *word)
 {
@@ -119,7 +122,7 @@ void cgroup_open(struct cgroup *cgroup, const struct process *process)
 struct level {
 	const struct cgroup_folder *folder;
 	size_t length; /* of its path */
-	char text[2048];
+	char text[4096];
 };
 
 static struct level own_level(const struct cgroup_folder *folder)
@@ -156,16 +159,116 @@ static int64_t memory_charged(struct level *level)
 	return text_number(read_file(level, "memory.usage_in_bytes", "memory.current"), "");
 }
 
+/* Moves up to the level with the lowest limit, and returns that; without any, it stays. */
+static int64_t find_memory_limit(struct level *level)
+{
+	size_t length = level->length;
+	int64_t lowest = UNKNOWN;
+
+	for (; level->length; go_up(level)) {
+		int64_t limit = memory_limit(level);
+
+		if (!known(limit) || limit >= known_or(lowest, INT64_MAX))
+			continue;
+		lowest = limit;
+		length = level->length;
+	}
+	level->length = length;
+	return lowest;
+}
+
 static void read_memory(const struct cgroup_folder *folder, struct limits *limits)
 {
-	for (struct level level = own_level(folder); level.length; go_up(&level)) {
-		int64_t limit = memory_limit(&level);
+	struct level level = own_level(folder);
 
-		if (!known(limit) || limit >= known_or(limits->memory_limit, INT64_MAX))
-			continue;
-		limits->memory_limit = limit;
+	limits->memory_limit = find_memory_limit(&level);
+	if (known(limits->memory_limit))
 		limits->memory_charged = memory_charged(&level);
+}
+
+/* A line of the memory.stat that was read last. */
+static int64_t stat_number(const struct level *level, const char *name)
+{
+	char key[32];
+
+	snprintf(key, sizeof(key), "\n%s ", name);
+	return text_number(level->text, text_starts(level->text, key + 1) ? key + 1 : key);
+}
+
+static int64_t read_kernel_memory(struct level *level)
+{
+	/* Before Linux 5.18, there is no total. */
+	static const char *const pieces[] = { "kernel_stack", "pagetables", "percpu", "slab" };
+	int64_t total = UNKNOWN;
+
+	if (!level->folder->is_v2)
+		return text_number(read_file(level, "memory.kmem.usage_in_bytes", NULL), "");
+	for (size_t i = 0; i < COUNT(pieces); i++)
+		add_known(&total, stat_number(level, pieces[i]));
+	total = known_or(stat_number(level, "kernel"), total);
+	add_known(&total, stat_number(level, "sock"));
+	return total;
+}
+
+static int64_t count_lines(const char *folder, const char *name)
+{
+	char path[PATH_MAX + 32];
+	int64_t lines = 0;
+
+	snprintf(path, sizeof(path), "%s/%s", folder, name);
+
+	FILE *file = fopen(path, "re");
+
+	if (!file)
+		return UNKNOWN;
+	for (int letter; (letter = getc_unlocked(file)) != EOF;)
+		lines += letter == '\n';
+	fclose(file);
+	return lines;
+}
+
+/* In a group and all below it. */
+static int64_t count_processes(const struct level *level)
+{
+	char path[PATH_MAX];
+	int64_t total = UNKNOWN;
+	int groups = 0;
+
+	text_copy(path, level->length + 1, level->folder->path);
+
+	FTS *tree = fts_open((char *[]){ path, NULL },
+			     FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR | FTS_NOSTAT, NULL);
+
+	if (!tree)
+		return UNKNOWN;
+	for (const FTSENT *entry; groups < MOST_GROUPS && (entry = fts_read(tree));) {
+		if (entry->fts_info != FTS_D)
+			continue;
+		add_known(&total, count_lines(entry->fts_path, "cgroup.procs"));
+		groups++;
 	}
+	fts_close(tree);
+	return groups < MOST_GROUPS ? total : UNKNOWN;
+}
+
+void cgroup_read_memory(const struct cgroup *cgroup, bool is_whole,
+			struct container_memory *container)
+{
+	struct level level = own_level(&cgroup->memory);
+	bool is_v2 = cgroup->memory.is_v2;
+
+	container->limit = find_memory_limit(&level);
+	if (!level.length || !(is_whole || known(container->limit)))
+		return;
+	container->charged = memory_charged(&level);
+	read_file(&level, "memory.stat", "memory.stat");
+	container->anonymous = stat_number(&level, is_v2 ? "anon" : "total_rss");
+	container->tmpfs = stat_number(&level, is_v2 ? "shmem" : "total_shmem");
+	container->page_cache =
+		known_excess(stat_number(&level, is_v2 ? "file" : "total_cache"), container->tmpfs);
+	container->kernel = read_kernel_memory(&level);
+	if (is_whole)
+		container->other_processes = known_excess(count_processes(&level), 1);
 }
 
 static void read_cpu(const struct cgroup_folder *folder, struct limits *limits)

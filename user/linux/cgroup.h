@@ -30,6 +30,13 @@ void cgroup_locate(struct cgroup *cgroup, const char *groups, FILE *mounts);
  */
 void cgroup_read(const struct cgroup *cgroup, struct limits *limits);
 
+/*
+ * All but `own_tmpfs` and `others`, which it leaves alone, as it does what cannot be read. Unless
+ * `is_whole`, it counts no processes, and reads nothing of a cgroup without a limit.
+ */
+void cgroup_read_memory(const struct cgroup *cgroup, bool is_whole,
+			struct container_memory *container);
+
 /* What it could still be charged, after its inactive page cache is dropped; UNKNOWN: no limit. */
 int64_t cgroup_spare_memory(const struct cgroup *cgroup);
 

@@ -28,12 +28,17 @@ static bool add_if_writable(void *context, const struct vma *vma)
 	return area;
 }
 
-bool pagemap_open(struct pagemap *pages, const struct process *process)
+bool pagemap_open_entries(struct pagemap *pages, const struct process *process)
 {
 	*pages = (struct pagemap){ openat(process->directory, "pagemap", O_RDONLY | O_CLOEXEC),
 				   sysconf(_SC_PAGESIZE) };
-	return pages->pagemap >= 0 && mappings_each_vma(process, add_if_writable, pages) &&
-	       pages->areas.count;
+	return pages->pagemap >= 0;
+}
+
+bool pagemap_open(struct pagemap *pages, const struct process *process)
+{
+	return pagemap_open_entries(pages, process) &&
+	       mappings_each_vma(process, add_if_writable, pages) && pages->areas.count;
 }
 
 void pagemap_close(struct pagemap *pages)
@@ -61,4 +66,43 @@ bool pagemap_has_swapped(const struct pagemap *pages, uint64_t address, size_t b
 			if (entries[i] & PAGE_SWAPPED)
 				return true;
 	return false;
+}
+
+struct page_count page_count_begin(int64_t mapped, bool only_anonymous)
+{
+	return (struct page_count){ only_anonymous, mapped / MOST_PAGES_READ + 1 };
+}
+
+static void count_run(struct page_count *count, const struct pagemap *pages, uint64_t first,
+		      int64_t length)
+{
+	/* The kernel's page of zeros is present too, but not exclusive, and is not resident. */
+	uint64_t wanted = count->only_anonymous ? PAGE_PRESENT | PAGE_EXCLUSIVE : PAGE_PRESENT;
+	uint64_t mask = count->only_anonymous ? wanted | PAGE_FILE : wanted;
+	uint64_t entries[MOST_RUN_PAGES];
+
+	for (int64_t i = pagemap_read(pages, first, length, entries); i--;)
+		count->present += (entries[i] & mask) == wanted;
+}
+
+void page_count_add(struct page_count *count, const struct pagemap *pages, uint64_t first,
+		    uint64_t end)
+{
+	int64_t period = count->stride * MOST_RUN_PAGES;
+
+	for (uint64_t page = first; page < end;) {
+		int64_t phase = count->passed % period;
+		bool is_read = phase < MOST_RUN_PAGES;
+		int64_t length = min64((is_read ? MOST_RUN_PAGES : period) - phase, end - page);
+
+		if (is_read)
+			count_run(count, pages, page, length);
+		page += length;
+		count->passed += length;
+	}
+}
+
+int64_t page_count_total(const struct page_count *count)
+{
+	return min64(count->present * count->stride, count->passed);
 }

@@ -15,6 +15,8 @@
 #define PAGE_EXCLUSIVE (1ULL << 56)
 
 #define MOST_RUN_PAGES 512
+/* Of more pages than this, a page_count reads evenly spaced runs. */
+#define MOST_PAGES_READ (256 * KB)
 
 /* In pages. */
 struct area {
@@ -33,6 +35,8 @@ struct pagemap {
 
 /* Close it even when this fails. */
 bool pagemap_open(struct pagemap *pages, const struct process *process);
+/* The same, without the areas. */
+bool pagemap_open_entries(struct pagemap *pages, const struct process *process);
 void pagemap_close(struct pagemap *pages);
 
 /* Reads up to MOST_RUN_PAGES entries, and returns how many. */
@@ -40,3 +44,17 @@ int64_t pagemap_read(const struct pagemap *pages, uint64_t first, int64_t count,
 
 /* Whether reading these bytes would page something in from swap. */
 bool pagemap_has_swapped(const struct pagemap *pages, uint64_t address, size_t bytes);
+
+/* Counts resident pages by systematic sampling, over ranges that are laid end to end. */
+struct page_count {
+	bool only_anonymous;
+	int64_t stride;
+	int64_t passed;
+	int64_t present;
+};
+
+/* `mapped` is how many pages will be added; with 0, every one is read. */
+struct page_count page_count_begin(int64_t mapped, bool only_anonymous);
+void page_count_add(struct page_count *count, const struct pagemap *pages, uint64_t first,
+		    uint64_t end);
+int64_t page_count_total(const struct page_count *count);

@@ -151,6 +151,7 @@ void process_status(const struct process *process, struct process_status *status
 		.huge = huge,
 		.shared = known_product(text_number(text, "\nRssShmem:"), KB),
 		.swapped = known_product(text_number(text, "\nVmSwap:"), KB),
+		.threads = text_number(text, "\nThreads:"),
 		.is_being_killed =
 			pending &&
 			strtoull(pending + strlen("\nShdPnd:"), NULL, 16) >> (SIGKILL - 1) & 1,

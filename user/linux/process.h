@@ -35,6 +35,7 @@ struct process_status {
 	int64_t huge; /* hugetlbfs pages, which VmRSS leaves out */
 
 	int64_t swapped;
+	int64_t threads;
 	bool is_being_killed;
 	pid_t inner_pid; /* in its own pid namespace */
 	bool nested;	 /* in a pid namespace below ours */

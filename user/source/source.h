@@ -34,14 +34,12 @@ struct source_request {
 	enum alloc_mode alloc;
 	int64_t alloc_ns; /* between allocation readings; 0: a second */
 	bool promoted;
-	int64_t profile_hertz; /* 0: no CPU profile */
-	int64_t profile_tid;   /* 0: every thread */
-	bool traces_live_set;  /* where the JVM allows it */
-	bool needs_live_set;   /* the same, and where it does not, that is an error */
-	/* MEMORY_WHOLE: an OBSERVED_MEMORY at the start, every `memory_ns` unless 0, and at the end
-	 */
-	enum memory_depth memory;
-	int64_t memory_ns;
+	int64_t profile_hertz;	  /* 0: no CPU profile */
+	int64_t profile_tid;	  /* 0: every thread */
+	bool traces_live_set;	  /* where the JVM allows it */
+	bool needs_live_set;	  /* the same, and where it does not, that is an error */
+	enum memory_depth memory; /* MEMORY_WHOLE: an OBSERVED_MEMORY at the start */
+	int64_t memory_ns;	  /* unless 0: more of them at this interval, and one at the end */
 	enum lookahead_mode lookahead;
 	struct look_budget *look_budget; /* one for several JVMs, or NULL */
 };
