@@ -114,6 +114,14 @@ uint64_t built_bytes(struct built_heap *heap, int64_t bytes)
 	return add_object(heap, class_named(heap, "byte[]"), bytes - 16);
 }
 
+uint64_t built_number(struct built_heap *heap, const char *class, int64_t number)
+{
+	uint64_t address = built_new(heap, class);
+
+	object_at(heap, address)->object.number = number;
+	return address;
+}
+
 uint64_t built_reference(struct built_heap *heap, enum strength strength, uint64_t referent)
 {
 	static const char *const names[] = { "", "Soft", "Weak", "Final", "Phantom" };
@@ -167,7 +175,7 @@ static int compare_slots(const void *a, const void *b)
 	return (int)(((const struct graph_edge *)a)->slot - ((const struct graph_edge *)b)->slot);
 }
 
-int built_heap_summarize(struct built_heap *heap, const char *class)
+void built_heap_finish(struct built_heap *heap)
 {
 	for (size_t i = 0; i < heap->objects.count && !heap->is_finished; i++) {
 		struct built_object *built = &heap->objects.items[i];
@@ -182,6 +190,11 @@ int built_heap_summarize(struct built_heap *heap, const char *class)
 	if (!heap->is_finished)
 		assert_int_equal(graph_finish(&heap->graph), 0);
 	heap->is_finished = true;
+}
+
+int built_heap_summarize(struct built_heap *heap, const char *class)
+{
+	built_heap_finish(heap);
 	heap_summary_free(&heap->summary);
 	heap->summary = (struct heap_summary){ 0 };
 	return graph_summarize(&heap->graph, class, &heap->summary);

@@ -31,6 +31,8 @@ uint64_t built_instance(struct built_heap *heap, uint32_t class);
 /* Both are of the first class of that name, which they define if there is none. */
 uint64_t built_new(struct built_heap *heap, const char *class);
 uint64_t built_bytes(struct built_heap *heap, int64_t bytes);
+/* An instance whose class has a `number`. */
+uint64_t built_number(struct built_heap *heap, const char *class, int64_t number);
 uint64_t built_reference(struct built_heap *heap, enum strength strength, uint64_t referent);
 
 /* These add the field if the class lacks it, and return `to`. */
@@ -41,5 +43,7 @@ uint64_t built_append(struct built_heap *heap, uint64_t array, uint64_t to);
 /* Its index. Its frames are Object.wait, called by `method`. */
 uint32_t built_thread(struct built_heap *heap, const char *name, const char *method);
 
-/* Replaces `heap->summary`. Nothing can be added afterwards. */
+/* Nothing can be added afterwards. */
+void built_heap_finish(struct built_heap *heap);
+/* Finishes it, and replaces `heap->summary`. */
 int built_heap_summarize(struct built_heap *heap, const char *class);
