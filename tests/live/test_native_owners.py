@@ -72,13 +72,19 @@ def test_buffers_and_zlib_streams_are_counted_and_their_holders_named(scope, jdk
         ["inflater", 40, 40 * 39 * KB, "static Owners.inflaters"]]
 
 
+@jdks.each_jdk
 def test_every_copy_of_netty_is_counted(scope, jdk):
     owners = Owners(scope, jdk, *OPEN_TO_NETTY * (jdk.version > 8),
                     "-Dmy.shade.maxDirectMemory=50000000")
     assert owners.read("whole")["netty"] == [0, -1, -1, -1]
     owners.run("netty io.netty", "netty my.shade", "gc")
     _, _, plain, _, shaded, limit = owners.counts()
-    assert owners.read("whole")["netty"] == [2, plain + shaded, shaded, limit]
+    read = owners.read("whole")
+    # From JDK 21, older releases of Netty cannot allocate with Unsafe, and keep no count.
+    if jdk.version >= 21 and plain == -1:
+        assert read["netty"] == [2, -1, -1, -1]
+        return
+    assert read["netty"] == [2, plain + shaded, shaded, limit]
 
     found = owners.read("holders")
     assert found["netty"] == [26, plain + shaded, 0, 0]
