@@ -10,14 +10,16 @@
 
 char LICENSE[] SEC("license") = "Dual MIT/GPL";
 
-/* Of one entry, unless the loader sets more. */
-#define MAP(name, map_type, key, value)                                                            \
+#define TABLE(name, map_type, key, value, entries)                                                 \
 	struct {                                                                                   \
 		__uint(type, map_type);                                                            \
-		__uint(max_entries, 1);                                                            \
+		__uint(max_entries, entries);                                                      \
 		__uint(key_size, sizeof(key));                                                     \
 		__uint(value_size, sizeof(value));                                                 \
 	} name SEC(".maps")
+
+/* Of one entry, unless the loader sets more. */
+#define MAP(name, map_type, key, value) TABLE(name, map_type, key, value, 1)
 
 #define RING(bytes)                                                                                \
 	struct {                                                                                   \

@@ -22,10 +22,12 @@ enum bpf_map_type {
 	BPF_MAP_TYPE_HASH = 1,
 	BPF_MAP_TYPE_ARRAY = 2,
 	BPF_MAP_TYPE_PERCPU_ARRAY = 6,
+	BPF_MAP_TYPE_LRU_HASH = 9,
 	BPF_MAP_TYPE_RINGBUF = 27,
 };
 
 enum {
+	BPF_ANY = 0,
 	BPF_NOEXIST = 1,
 	BPF_F_USER_STACK = 1 << 8,
 };
@@ -34,6 +36,11 @@ enum {
 enum {
 	PT_R13 = 2,
 	PT_BP = 4,
+	PT_AX = 10,
+	PT_CX,
+	PT_DX,
+	PT_SI,
+	PT_DI,
 	PT_IP = 16,
 	PT_SP = 19,
 	PT_WORDS,

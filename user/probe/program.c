@@ -141,12 +141,13 @@ static int add_link(struct attachment *attachment, int link)
 	return link < 0 ? link : 0;
 }
 
-static int attach(const struct program *program, const struct jvm *jvm, const __u64 *offsets,
-		  int count, __u64 first_cookie, struct attachment *attachment)
+static int attach(const struct program *program, const struct process *process,
+		  const struct image *file, const __u64 *offsets, int count, __u64 first_cookie,
+		  struct attachment *attachment)
 {
-	struct fd_path path = fd_path(jvm->library.image.fd);
+	struct fd_path path = fd_path(file->fd);
 	int fd = program->fd;
-	pid_t pid = jvm->process.pid;
+	pid_t pid = process->pid;
 	__u64 cookies[JGC_SITES];
 	int error = 0;
 
@@ -163,15 +164,15 @@ static int attach(const struct program *program, const struct jvm *jvm, const __
 	return error;
 }
 
-int program_attach(const struct program *program, const struct jvm *jvm, const __u64 *offsets,
-		   int count, __u64 first_cookie, struct attachment *attachment,
-		   struct fault *fault)
+int program_attach_in(const struct program *program, const struct process *process,
+		      const struct image *file, const __u64 *offsets, int count, __u64 first_cookie,
+		      struct attachment *attachment, struct fault *fault)
 {
-	int error = process_ended(&jvm->process)
-			    ? -ESRCH
-			    : attach(program, jvm, offsets, count, first_cookie, attachment);
+	int error = process_ended(process) ? -ESRCH
+					   : attach(program, process, file, offsets, count,
+						    first_cookie, attachment);
 
-	if (process_ended(&jvm->process))
+	if (process_ended(process))
 		error = -ESRCH;
 	if (!error)
 		return 0;
@@ -180,10 +181,18 @@ int program_attach(const struct program *program, const struct jvm *jvm, const _
 		return fail(
 			fault, EPERM,
 			"no privilege to attach probes to JVM %d: run as root (sudo), or with %s",
-			jvm->process.pid,
+			process->pid,
 			program->attach_method == ATTACH_LINK ? "CAP_PERFMON" : "CAP_SYS_ADMIN");
-	return fail(fault, -error, "cannot attach probes to JVM %d: %s", jvm->process.pid,
+	return fail(fault, -error, "cannot attach probes to JVM %d: %s", process->pid,
 		    strerror(-error));
+}
+
+int program_attach(const struct program *program, const struct jvm *jvm, const __u64 *offsets,
+		   int count, __u64 first_cookie, struct attachment *attachment,
+		   struct fault *fault)
+{
+	return program_attach_in(program, &jvm->process, &jvm->library.image, offsets, count,
+				 first_cookie, attachment, fault);
 }
 
 void program_detach(struct attachment *attachment)

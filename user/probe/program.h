@@ -57,6 +57,10 @@ bool program_is_over_budget(const struct program *program);
 int program_attach(const struct program *program, const struct jvm *jvm, const __u64 *offsets,
 		   int count, __u64 first_cookie, struct attachment *attachment,
 		   struct fault *fault);
+/* The same in a file other than libjvm. */
+int program_attach_in(const struct program *program, const struct process *process,
+		      const struct image *file, const __u64 *offsets, int count, __u64 first_cookie,
+		      struct attachment *attachment, struct fault *fault);
 void program_detach(struct attachment *attachment);
 
 /* Runs the program on a perf event of one thread. Returns its descriptor, or a negative errno. */

@@ -1,0 +1,265 @@
+// SPDX-License-Identifier: MIT
+#include "user/collect/malloc_blocks.h"
+
+#include <string.h>
+
+#include "model/text.h"
+
+/* A block is old, and tells whether its site's blocks stay, after this part of the run. */
+#define OLD_AFTER_ONE_IN 3
+#define FIRST_LEAST_BYTES 64
+
+static double weight_of(const struct jgc_malloc_event *event)
+{
+	return (double)event->weight / JGC_WEIGHT_ONE;
+}
+
+static struct malloc_block *find(const struct malloc_blocks *blocks, uint64_t address)
+{
+	struct malloc_block *block;
+
+	HASH_FIND(hh, blocks->allocated, &address, sizeof(address), block);
+	return block;
+}
+
+void malloc_blocks_mark_freed(struct malloc_blocks *blocks, struct malloc_block *block,
+			      int64_t now_ns)
+{
+	/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): the table holds the block. */
+	HASH_DEL(blocks->allocated, block);
+	block->freed_ns = now_ns;
+	free(block->stack);
+	block->stack = NULL;
+}
+
+static void release(struct malloc_blocks *blocks, struct malloc_block *block,
+		    const struct jgc_malloc_event *event)
+{
+	if (!block)
+		return;
+	malloc_blocks_mark_freed(blocks, block, (int64_t)event->time_ns);
+	block->frees = weight_of(event);
+}
+
+static void discard(struct malloc_blocks *blocks, struct malloc_block *block)
+{
+	if (!block->freed_ns)
+		malloc_blocks_mark_freed(blocks, block, block->allocated_ns);
+	free(block);
+}
+
+static void place(struct malloc_blocks *blocks, struct malloc_block *block,
+		  const struct jgc_malloc_event *event)
+{
+	block->address = event->address;
+	block->header = event->header;
+	block->size = (int64_t)event->bytes;
+	HASH_ADD(hh, blocks->allocated, address, sizeof(block->address), block);
+	if (block->hh.tbl)
+		return;
+	block->freed_ns = block->allocated_ns;
+	free(block->stack);
+	block->stack = NULL;
+	blocks->lost++;
+}
+
+static void add(struct malloc_blocks *blocks, const struct jgc_malloc_event *event)
+{
+	const struct jgc_stack *stack = (const void *)(event + 1);
+	size_t stack_bytes = sizeof(*stack) + stack->head.length;
+	struct malloc_block *block = malloc(sizeof(*block));
+	struct jgc_stack *copy = malloc(stack_bytes);
+	double weight =
+		weight_of(event) * fmax((double)event->sampling_bytes / (double)event->bytes, 1);
+
+	if (!block || !copy || !ARRAY_PUSH(&blocks->young, block)) {
+		free(block);
+		free(copy);
+		blocks->lost++;
+		return;
+	}
+	*block = (struct malloc_block){
+		.kind = (enum jgc_block_kind)event->kind,
+		.weight = weight,
+		.bytes = weight * (double)(event->bytes - event->released_bytes),
+		.allocated_ns = (int64_t)event->time_ns,
+		.stack = memcpy(copy, stack, stack_bytes),
+	};
+	TEXT_COPY(block->thread, event->name);
+	place(blocks, block, event);
+}
+
+/* As when a mapping is trimmed to an alignment. Only its resident pages count in the end. */
+static bool is_partly_unmapped(const struct malloc_block *block,
+			       const struct jgc_malloc_event *event)
+{
+	return block->kind != JGC_HEAP_BLOCK && event->released_bytes &&
+	       event->released_bytes < (uint64_t)block->size;
+}
+
+void malloc_blocks_take(struct malloc_blocks *blocks, const struct jgc_malloc_event *event)
+{
+	struct malloc_block *old = find(blocks, event->released);
+	struct malloc_block *reused = find(blocks, event->address);
+
+	if (!event->address) {
+		if (old && !is_partly_unmapped(old, event))
+			release(blocks, old, event);
+		return;
+	}
+	/* Another thread may have got that address before realloc returned. */
+	if (old && old->allocated_ns > (int64_t)event->time_ns)
+		old = NULL;
+	if (reused != old)
+		release(blocks, reused, event);
+	if (old) {
+		/* A block that is resized keeps its site and its age. */
+		HASH_DEL(blocks->allocated, old);
+		old->bytes = fmax(
+			old->bytes + old->weight * ((double)event->bytes - (double)old->size), 0);
+		place(blocks, old, event);
+	} else if (event->sampling_bytes && event->bytes > event->released_bytes &&
+		   known(plausible(event->bytes))) {
+		add(blocks, event);
+	}
+}
+
+/* Threshold sampling, which leaves every sum unbiased. Returns whether the block is kept. */
+static bool survives_thinning(struct malloc_blocks *blocks, struct malloc_block *block)
+{
+	if (block->bytes >= blocks->least_bytes)
+		return true;
+	if (erand48(blocks->seed) * blocks->least_bytes >= block->bytes)
+		return false;
+	block->weight *= blocks->least_bytes / block->bytes;
+	block->bytes = blocks->least_bytes;
+	return true;
+}
+
+static void thin_out(struct malloc_blocks *blocks)
+{
+	size_t kept = 0;
+
+	blocks->least_bytes = fmax(2 * blocks->least_bytes, FIRST_LEAST_BYTES);
+	for (size_t i = 0; i < blocks->settled.count; i++) {
+		struct malloc_block *block = blocks->settled.items[i];
+
+		if (survives_thinning(blocks, block))
+			blocks->settled.items[kept++] = block;
+		else
+			discard(blocks, block);
+	}
+	blocks->settled.count = kept;
+}
+
+void malloc_blocks_settle(struct malloc_blocks *blocks, int64_t before_ns,
+			  void (*locate)(void *context, struct malloc_block *block), void *context)
+{
+	size_t kept = 0;
+
+	for (size_t i = 0; i < blocks->young.count; i++) {
+		struct malloc_block *block = blocks->young.items[i];
+
+		if (!block->freed_ns && block->allocated_ns >= before_ns) {
+			blocks->young.items[kept++] = block;
+			continue;
+		}
+		if (!block->freed_ns && survives_thinning(blocks, block))
+			locate(context, block);
+		free(block->stack);
+		block->stack = NULL;
+		if (block->site && ARRAY_PUSH(&blocks->settled, block))
+			continue;
+		blocks->lost += block->site != NULL;
+		discard(blocks, block);
+	}
+	blocks->young.count = kept;
+	while (blocks->settled.count > MOST_BLOCKS)
+		thin_out(blocks);
+}
+
+/* Of one site. All but the last are bytes. */
+struct site_sums {
+	double all;
+	double allocated; /* still, for all that is known */
+	double old;
+	double old_allocated;
+	double freed_unseen;
+	double blocks;
+};
+
+/*
+ * A block that is freed between two windows may look allocated, because its address is in use
+ * again. So each free of an old block that a window saw stands for more that none saw, less those
+ * that were found out in another way. Blocks that leak have no such frees.
+ */
+static void add_to_sums(struct site_sums *sums, const struct malloc_block *block, int64_t ended_ns,
+			int64_t old_ns)
+{
+	double allocated = block->freed_ns ? 0 : block->bytes;
+
+	sums->all += block->bytes;
+	sums->allocated += allocated;
+	sums->blocks += block->weight;
+	if (ended_ns - block->allocated_ns < old_ns)
+		return;
+	sums->old += block->bytes;
+	sums->old_allocated += allocated;
+	if (block->freed_ns - block->allocated_ns >= old_ns)
+		sums->freed_unseen += block->bytes * (block->frees - 1);
+}
+
+static int64_t whole(double amount)
+{
+	return llround(fmin(fmax(amount, 0), PLAUSIBLE_MAX));
+}
+
+/* Young blocks are expected to stay as the site's old ones did. */
+static void estimate_site(struct call_node *site, const struct site_sums *sums)
+{
+	double share = (sums->old_allocated - fmax(sums->freed_unseen, 0)) / sums->old;
+
+	share = fmin(share, sums->allocated / sums->all);
+	site->bytes = whole(share * sums->all);
+	site->samples = site->bytes ? max64(whole(share * sums->blocks), 1) : 0;
+}
+
+static int compare_sites(const void *a, const void *b)
+{
+	uintptr_t left = (uintptr_t)(*(struct malloc_block *const *)a)->site;
+	uintptr_t right = (uintptr_t)(*(struct malloc_block *const *)b)->site;
+
+	return (left > right) - (left < right);
+}
+
+int64_t malloc_blocks_estimate(struct malloc_blocks *blocks, int64_t began_ns, int64_t ended_ns)
+{
+	struct malloc_block **list = blocks->settled.items;
+	size_t count = blocks->settled.count;
+	struct site_sums sums = { 0 };
+	double undecided = 0;
+
+	if (count)
+		qsort(list, count, sizeof(struct malloc_block *), compare_sites);
+	for (size_t i = 0; i < count; i++) {
+		add_to_sums(&sums, list[i], ended_ns, (ended_ns - began_ns) / OLD_AFTER_ONE_IN);
+		if (i + 1 < count && list[i + 1]->site == list[i]->site)
+			continue;
+		if (sums.old > 0)
+			estimate_site(list[i]->site, &sums);
+		else
+			undecided += sums.allocated;
+		sums = (struct site_sums){ 0 };
+	}
+	return whole(undecided);
+}
+
+void malloc_blocks_free(struct malloc_blocks *blocks)
+{
+	for (size_t i = 0; i < blocks->young.count; i++)
+		discard(blocks, blocks->young.items[i]);
+	for (size_t i = 0; i < blocks->settled.count; i++)
+		discard(blocks, blocks->settled.items[i]);
+	free(blocks->young.items);
+	free(blocks->settled.items);
+}

@@ -1,0 +1,156 @@
+// SPDX-License-Identifier: MIT
+#include "user/collect/malloc_profiler.h"
+
+#include "user/collect/malloc_checks.h"
+#include "user/probe/malloc_probes.h"
+#include "user/unwind/unwind.h"
+#include "user/util/system.h"
+
+#define DRAIN_INTERVAL_NS (20 * MILLISECOND)
+#define CHECKS_PER_DRAIN 32
+
+static const enum memory_part parts[] = {
+	[JGC_HEAP_BLOCK] = PART_MALLOC_USED,
+	[JGC_MMAPPED_CHUNK] = PART_MALLOC_USED,
+	[JGC_ANONYMOUS_MAPPING] = PART_OTHER,
+	[JGC_FILE_MAPPING] = PART_FILES,
+};
+
+struct malloc_profiler {
+	struct jvm *jvm;
+	struct sink sink;
+	int ticker;
+	int64_t began_ns;
+	struct malloc_probes probes;
+	struct malloc_blocks blocks;
+	size_t checked; /* blocks so far, in turn */
+	struct pagemap pages;
+	struct unwinder unwinder;
+	struct call_tree trees[MEMORY_PARTS];
+	struct frame frames[MOST_FRAMES];
+};
+
+static void take_event(void *context, const struct jgc_malloc_event *event)
+{
+	malloc_blocks_take(&((struct malloc_profiler *)context)->blocks, event);
+}
+
+static void check(struct malloc_profiler *profiler, struct malloc_block *block)
+{
+	if (!block->freed_ns &&
+	    malloc_checks_is_freed(profiler->jvm->memory, &profiler->pages, block))
+		malloc_blocks_mark_freed(&profiler->blocks, block, clock_ns(CLOCK_MONOTONIC));
+}
+
+/* The threads of a pool share their sites, so only a stack without Java frames has its name. */
+static void locate(void *context, struct malloc_block *block)
+{
+	struct malloc_profiler *profiler = context;
+	struct trace trace = { profiler->frames, .tid = UNKNOWN, .name = block->thread };
+
+	check(profiler, block);
+	if (block->freed_ns)
+		return;
+	unwind(&profiler->unwinder, block->stack, &trace);
+	for (size_t i = 0; i < trace.count; i++)
+		if (trace.frames[i].kind == FRAME_JAVA)
+			trace.name = "";
+	block->site = call_tree_add(&profiler->trees[parts[block->kind]], &trace);
+	profiler->blocks.lost += !block->site;
+}
+
+static void settle(struct malloc_profiler *profiler)
+{
+	unwinder_refresh(&profiler->unwinder);
+	malloc_blocks_settle(&profiler->blocks, clock_ns(CLOCK_MONOTONIC) - SETTLING_NS, locate,
+			     profiler);
+}
+
+void malloc_profiler_pump(struct malloc_profiler *profiler)
+{
+	struct malloc_blocks *blocks = &profiler->blocks;
+
+	if (!ticker_clear(profiler->ticker))
+		return;
+	malloc_probes_drain(&profiler->probes);
+	settle(profiler);
+	for (int64_t left = min64(CHECKS_PER_DRAIN, (int64_t)blocks->settled.count); left; left--)
+		check(profiler, blocks->settled.items[profiler->checked++ % blocks->settled.count]);
+}
+
+int malloc_profiler_fd(const struct malloc_profiler *profiler)
+{
+	return profiler->ticker;
+}
+
+static void weigh(const struct malloc_profiler *profiler, struct malloc_block *block)
+{
+	double scale = malloc_probes_scale(
+		&profiler->probes, block->kind == JGC_HEAP_BLOCK ? JGC_MALLOC_SET : JGC_MMAP_SET);
+
+	block->weight *= scale;
+	block->bytes *= scale;
+	if (parts[block->kind] != PART_MALLOC_USED && !block->freed_ns)
+		block->bytes *= malloc_checks_resident_share(&profiler->pages, block);
+}
+
+static void send_sites(struct malloc_profiler *profiler, struct malloc_sampling *sampling)
+{
+	struct malloc_blocks *blocks = &profiler->blocks;
+	struct observation stamp = jvm_stamp(profiler->jvm, OBSERVED_CALL);
+	int64_t ended_ns = clock_ns(CLOCK_MONOTONIC);
+
+	malloc_probes_finish(&profiler->probes, sampling);
+	/* The youngest blocks count too, as their sites' old ones decide. */
+	malloc_blocks_settle(blocks, INT64_MAX, locate, profiler);
+	for (size_t i = 0; i < blocks->settled.count; i++) {
+		check(profiler, blocks->settled.items[i]);
+		weigh(profiler, blocks->settled.items[i]);
+	}
+	sampling->undecided = malloc_blocks_estimate(blocks, profiler->began_ns, ended_ns);
+	sampling->lost += blocks->lost;
+	for (enum memory_part part = 0; part < MEMORY_PARTS; part++)
+		call_tree_send_part(&profiler->trees[part], &stamp, part, profiler->sink);
+}
+
+void malloc_profiler_close(struct malloc_profiler *profiler, struct malloc_sampling *sampling)
+{
+	if (!profiler)
+		return;
+	if (sampling)
+		send_sites(profiler, sampling);
+	malloc_probes_close(&profiler->probes);
+	malloc_blocks_free(&profiler->blocks);
+	for (enum memory_part part = 0; part < MEMORY_PARTS; part++)
+		call_tree_free(&profiler->trees[part]);
+	unwinder_free(&profiler->unwinder);
+	pagemap_close(&profiler->pages);
+	close_fd(&profiler->ticker);
+	free(profiler);
+}
+
+int malloc_profiler_open(struct malloc_profiler **opened, struct jvm *jvm,
+			 enum attach_method attach_method, struct sink sink, struct fault *fault)
+{
+	struct malloc_profiler *profiler = calloc(1, sizeof(*profiler));
+
+	*opened = NULL;
+	if (!profiler)
+		return fail(fault, ENOMEM, "out of memory");
+	profiler->jvm = jvm;
+	profiler->sink = sink;
+	profiler->ticker = ticker_open(DRAIN_INTERVAL_NS);
+	profiler->probes = (struct malloc_probes){ take_event, profiler };
+
+	int error = unwinder_init(&profiler->unwinder, jvm, fault);
+
+	if (!pagemap_open(&profiler->pages, &jvm->process) && !error)
+		error = fail(fault, EPERM, NO_MEMORY_ACCESS, jvm->process.pid);
+	error = error ?: malloc_probes_open(&profiler->probes, jvm, attach_method, fault);
+	profiler->began_ns = clock_ns(CLOCK_MONOTONIC);
+	if (error)
+		malloc_profiler_close(profiler, NULL);
+	else
+		*opened = profiler;
+	return error;
+}

@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * The `ret` instructions of an x86-64 function. A probe inside an instruction would corrupt the
+ * process, so code is only decoded along its branches, and never past an unknown instruction.
+ */
+#pragma once
+
+#include "user/elf/image.h"
+
+/* A file's executable segment. It comes from the file, which has no tracer's breakpoints. */
+struct code {
+	uint64_t address;
+	size_t size;
+	uint8_t *bytes;
+	uint8_t *marks; /* for each byte */
+};
+
+/* The segment that holds `address`. Free it even when this fails. */
+bool code_read(struct code *code, const struct image *image, uint64_t address);
+void code_free(struct code *code);
+
+/*
+ * Finds those of a function and of the functions that it jumps to, but none behind an indirect
+ * jump. Returns how many, or -1 if there are more than `most` or the code makes no sense.
+ */
+int code_find_returns(struct code *code, uint64_t function, uint64_t *returns, int most);
+
+/* 0 if it is not known, or longer than `size`. */
+int code_instruction_length(const uint8_t *bytes, size_t size);

@@ -1,0 +1,169 @@
+// SPDX-License-Identifier: MIT
+#include "user/probe/malloc_windows.h"
+
+#include <bpf/bpf.h>
+#include <poll.h>
+#include <stdlib.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
+
+#include "user/util/system.h"
+
+/* What a hit costs the JVM, without the copy of its stack. */
+#define HIT_NS (2 * MICROSECOND)
+#define CHECK_INTERVAL_NS (10 * MILLISECOND)
+#define LEAST_LINK_WINDOW_NS MILLISECOND
+/* Removing a perf uprobe takes about this long, and it is hit meanwhile. */
+#define LEAST_PERF_WINDOW_NS (100 * MILLISECOND)
+
+/* Of one core. */
+static const double shares[JGC_MALLOC_SETS] = { [JGC_MALLOC_SET] = 0.01, [JGC_MMAP_SET] = 0.002 };
+
+int64_t malloc_windows_hits(const struct malloc_windows *windows)
+{
+	int64_t hits = 0;
+
+	for (int i = 0; i < windows->sites.count; i++)
+		hits += (int64_t)windows->counts.hits[i];
+	return hits;
+}
+
+static int64_t read_uncharged_cost(struct malloc_windows *windows)
+{
+	bpf_map_lookup_elem(program_map(windows->program, "counts"), &(__u32){ windows->set },
+			    &windows->counts);
+	return malloc_windows_hits(windows) * HIT_NS + (int64_t)windows->counts.copy_ns -
+	       windows->charged_ns;
+}
+
+static void charge(struct malloc_windows *windows, int64_t window_ns)
+{
+	int64_t cost_ns = read_uncharged_cost(windows);
+
+	windows->charged_ns += cost_ns;
+	malloc_budget_charge(&windows->budget, cost_ns, window_ns, clock_ns(CLOCK_MONOTONIC));
+}
+
+static void write_window(const struct malloc_windows *windows)
+{
+	bpf_map_update_elem(program_map(windows->program, "windows"), &(__u32){ windows->set },
+			    &windows->window, BPF_ANY);
+}
+
+/* Returns false once the thread is to stop. */
+static bool wait_for(const struct malloc_windows *windows, int64_t ns)
+{
+	struct timespec timeout = timespec_of(max64(ns, 0));
+
+	return ppoll(&(struct pollfd){ windows->stop, POLLIN }, 1, &timeout, NULL) <= 0;
+}
+
+static int attach(struct malloc_windows *windows, struct fault *fault)
+{
+	const struct malloc_sites *sites = &windows->sites;
+
+	windows->window.attachments++;
+	write_window(windows);
+	return program_attach_in(windows->program, windows->process, &sites->image, sites->offsets,
+				 sites->count, (__u64)windows->set * JGC_SITES,
+				 &windows->attachment, fault);
+}
+
+/* Perf uprobes go one at a time, the busiest first. Those left at a stop are the caller's. */
+static void detach(struct malloc_windows *windows)
+{
+	struct attachment *attachment = &windows->attachment;
+	__u64 hits[JGC_SITES];
+
+	memcpy(hits, windows->counts.hits, sizeof(hits));
+	while (attachment->count && wait_for(windows, 0)) {
+		int last = --attachment->count;
+		int busiest = last;
+
+		for (int i = 0; i < last; i++)
+			busiest = hits[i] > hits[busiest] ? i : busiest;
+		close(attachment->links[busiest]);
+		attachment->links[busiest] = attachment->links[last];
+		hits[busiest] = hits[last];
+	}
+}
+
+/* Returns how long it lasted. */
+static int64_t run_window(struct malloc_windows *windows)
+{
+	struct jgc_window *window = &windows->window;
+	int64_t length_ns = malloc_budget_window(&windows->budget);
+	int64_t began_ns = clock_ns(CLOCK_MONOTONIC);
+	int64_t until_ns = began_ns + length_ns;
+	int64_t now_ns = began_ns;
+
+	window->until_ns = until_ns;
+	window->weight = (until_ns - windows->began_ns - windows->represented_ns) * JGC_WEIGHT_ONE /
+			 length_ns;
+	write_window(windows);
+	for (bool goes_on = true; goes_on && now_ns < until_ns; now_ns = clock_ns(CLOCK_MONOTONIC))
+		goes_on =
+			wait_for(windows, min64(until_ns - now_ns, CHECK_INTERVAL_NS)) &&
+			!malloc_budget_is_exceeded(&windows->budget, read_uncharged_cost(windows));
+	window->until_ns = 0;
+	write_window(windows);
+	length_ns = max64(min64(now_ns, until_ns) - began_ns, 1);
+	windows->probed_ns += length_ns;
+	windows->represented_ns += length_ns * (int64_t)window->weight / JGC_WEIGHT_ONE;
+	charge(windows, length_ns);
+	return length_ns;
+}
+
+static void *run(void *context)
+{
+	struct malloc_windows *windows = context;
+	struct fault ignored;
+
+	do {
+		int64_t length_ns = run_window(windows);
+		double random = erand48(windows->seed);
+
+		if (!malloc_budget_gap(&windows->budget, length_ns, random))
+			continue;
+		detach(windows);
+		charge(windows, 0);
+		if (wait_for(windows, malloc_budget_gap(&windows->budget, length_ns, random)))
+			windows->error = attach(windows, &ignored);
+	} while (!windows->error && wait_for(windows, 0));
+	return NULL;
+}
+
+int malloc_windows_start(struct malloc_windows *windows, struct fault *fault)
+{
+	int error = attach(windows, fault);
+
+	if (error)
+		return error;
+	windows->began_ns = clock_ns(CLOCK_MONOTONIC);
+	memcpy(windows->seed, &windows->began_ns, sizeof(windows->seed));
+	windows->budget = (struct malloc_budget){ shares[windows->set],
+						  windows->program->attach_method == ATTACH_LINK
+							  ? LEAST_LINK_WINDOW_NS
+							  : LEAST_PERF_WINDOW_NS };
+	malloc_budget_start(&windows->budget, windows->began_ns);
+	windows->stop = eventfd(0, EFD_CLOEXEC);
+	error = windows->stop < 0 ? errno : pthread_create(&windows->thread, NULL, run, windows);
+	windows->is_running = !error;
+	if (!error)
+		return 0;
+	close_fd(&windows->stop);
+	return fail(fault, error, "cannot start a thread: %s", strerror(error));
+}
+
+void malloc_windows_stop(struct malloc_windows *windows)
+{
+	if (windows->is_running) {
+		windows->ended_ns = clock_ns(CLOCK_MONOTONIC);
+		eventfd_write(windows->stop, 1);
+		pthread_join(windows->thread, NULL);
+		close_fd(&windows->stop);
+		read_uncharged_cost(windows);
+	}
+	windows->is_running = false;
+	program_detach(&windows->attachment);
+}
