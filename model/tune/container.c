@@ -1,29 +1,18 @@
 // SPDX-License-Identifier: MIT
 #include "model/tune/container.h"
 
+#include "model/analysis/footprint.h"
 #include "model/policy/sizing.h"
 #include "model/text.h"
 
-/* The collector's own tables grow with the heap, and the rest has peaks between samples. */
-#define HEAP_WITH_TABLES 1.06
-#define OUTSIDE_WITH_PEAKS 1.25
-#define LIMIT_STEP (8 * MB)
-
 int64_t container_need(const struct workload *workload, int64_t heap)
 {
-	int64_t outside = workload->deployment.outside;
-	double need = HEAP_WITH_TABLES * (double)heap + OUTSIDE_WITH_PEAKS * (double)outside;
-
-	return known(outside) ? round_up((int64_t)need, LIMIT_STEP) : UNKNOWN;
+	return footprint_limit_for(heap, workload->deployment.outside);
 }
 
 int64_t container_largest_heap(const struct workload *workload, int64_t limit)
 {
-	int64_t outside = workload->deployment.outside;
-	double left = (double)round_down(limit, LIMIT_STEP) - OUTSIDE_WITH_PEAKS * (double)outside;
-
-	return known(outside) ? round_down((int64_t)(fmax(left, 0) / HEAP_WITH_TABLES), LIMIT_STEP)
-			      : UNKNOWN;
+	return footprint_heap_for(limit, workload->deployment.outside);
 }
 
 /* The JVM rounds a heap up, to 2M or a region. */
