@@ -19,5 +19,6 @@ struct command {
 };
 
 extern const struct command top_command, watch_command, stat_command, ps_command, info_command,
-	alloc_command, promoted_command, heap_command, stacks_command, record_command,
-	dumps_command, report_command, simulate_command, tune_command, serve_command;
+	alloc_command, promoted_command, heap_command, memory_command, stacks_command,
+	record_command, dumps_command, report_command, simulate_command, tune_command,
+	serve_command;

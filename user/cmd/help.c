@@ -7,10 +7,23 @@
 #define PURPOSE "watch the memory of running HotSpot JVMs"
 
 static const struct command *const commands[] = {
-	&top_command,	   &watch_command,  &stat_command,     &ps_command,
-	&info_command,	   &alloc_command,  &promoted_command, &heap_command,
-	&stacks_command,   &record_command, &dumps_command,    &report_command,
-	&simulate_command, &tune_command,   &serve_command,    NULL,
+	&top_command,
+	&watch_command,
+	&stat_command,
+	&ps_command,
+	&info_command,
+	&alloc_command,
+	&promoted_command,
+	&heap_command,
+	&memory_command,
+	&stacks_command,
+	&record_command,
+	&dumps_command,
+	&report_command,
+	&simulate_command,
+	&tune_command,
+	&serve_command,
+	NULL,
 };
 
 static void help_overview(FILE *out)

@@ -60,7 +60,9 @@ static void explain(struct profile_summary *summary)
 {
 	TEXT_ADD(summary->text, "%s%s, %s%% of %s in truncated stacks.",
 		 amount(summary, summary->all).text,
-		 summary->profile == PROFILE_CPU ? "" : " of objects",
+		 summary->profile == PROFILE_CPU      ? ""
+		 : summary->profile == PROFILE_NATIVE ? " of growth"
+						      : " of objects",
 		 share(summary->truncated, summary->all).text, summary->all == 1 ? "it" : "them");
 	if (summary->lost)
 		TEXT_ADD(summary->text, " That includes %s that could not be read in time.",

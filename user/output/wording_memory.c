@@ -3,10 +3,8 @@
 #include <math.h>
 #include <signal.h>
 
+#include "model/analysis/memory_answer.h"
 #include "user/output/wording.h"
-
-/* A JVM that is younger may still be loading its application. */
-#define START_UP_NS (120 * SECOND)
 
 static void word_crashed(struct wording *wording)
 {

@@ -9,7 +9,6 @@
 #include "user/collect/gc_perfdata.h"
 #include "user/collect/live_sets.h"
 #include "user/collect/looker.h"
-#include "user/collect/memory_watch.h"
 #include "user/collect/process_sampler.h"
 #include "user/hotspot/hs_err.h"
 #include "user/linux/container.h"
@@ -31,8 +30,7 @@ struct live {
 	struct looker *looker;	     /* or NULL */
 	struct live_sets *live_sets; /* or NULL */
 	struct process_sampler *sampler;
-	struct memory_watch *memory; /* or NULL */
-	struct hs_err *error_file;   /* where no probe sees a crash */
+	struct hs_err *error_file; /* where no probe sees a crash */
 	struct alloc_profiler *alloc_profiler;
 	struct cpu_profiler *cpu_profiler;
 	int64_t attached_ns; /* uptime */
@@ -125,8 +123,6 @@ static int pump(struct source *source, struct fault *fault)
 		process_sampler_check(live->sampler, live->request.sample_ns, live->sink);
 	else if (live->sampler && ticker_clear(live->sample_ticker))
 		process_sampler_sample(live->sampler, live->sink);
-	if (live->memory)
-		memory_watch_pump(live->memory);
 	if (live->alloc_profiler)
 		alloc_profiler_pump(live->alloc_profiler);
 	if (live->cpu_profiler)
@@ -163,8 +159,6 @@ static int close_live(struct source *source)
 			gc_bpf_detach(&live->gc_bpf);
 		else
 			gc_perfdata_poll(&live->gc_perfdata);
-		if (live->memory && live->request.memory_ns)
-			memory_watch_send(live->memory);
 		live_sets_close(live->live_sets);
 		alloc_profiler_close(live->alloc_profiler);
 		cpu_profiler_close(live->cpu_profiler);
@@ -177,7 +171,6 @@ static int close_live(struct source *source)
 		send(live, &end);
 	}
 	looker_close(live->looker);
-	memory_watch_close(live->memory);
 	process_sampler_close(live->sampler);
 	hs_err_close(live->error_file);
 	jvm_close(live->jvm);
@@ -327,9 +320,6 @@ static int attach(struct source *source, struct jvm *jvm, struct fault *fault)
 	if (!error && live->request.profile_hertz)
 		error = cpu_profiler_open(&live->cpu_profiler, jvm, live->request.profile_tid,
 					  live->request.profile_hertz, live->sink, fault);
-	if (!error && live->request.memory == MEMORY_WHOLE)
-		error = memory_watch_open(&live->memory, jvm, live->request.memory_ns,
-					  &live->source.fd, live->sink, fault);
 	error = error ?: open_live_sets(live, fault);
 	if (error) {
 		live->jvm = NULL;
@@ -375,8 +365,6 @@ static int start(struct source *source, struct fault *fault)
 		send_flags(source, first);
 	if (live->sampler)
 		process_sampler_sample(live->sampler, live->sink);
-	if (live->memory)
-		memory_watch_send(live->memory);
 	if (live->live_sets)
 		live_sets_pump(live->live_sets);
 	if (wait_also(&source->fd, live->probes ? gc_probes_fd(live->probes) : live->poll_ticker) ||

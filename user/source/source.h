@@ -6,7 +6,6 @@
 #include "user/collect/alloc_profiler.h"
 #include "user/collect/cpu_profiler.h"
 #include "user/collect/look_budget.h"
-#include "user/collect/memory_reader.h"
 #include "user/collect/thread_dump.h"
 #include "user/probe/gc_probes.h"
 #include "user/util/fault.h"
@@ -34,14 +33,14 @@ struct source_request {
 	enum alloc_mode alloc;
 	int64_t alloc_ns; /* between allocation readings; 0: a second */
 	bool promoted;
-	int64_t profile_hertz;	  /* 0: no CPU profile */
-	int64_t profile_tid;	  /* 0: every thread */
-	bool traces_live_set;	  /* where the JVM allows it */
-	bool needs_live_set;	  /* the same, and where it does not, that is an error */
-	enum memory_depth memory; /* MEMORY_WHOLE: an OBSERVED_MEMORY at the start */
-	int64_t memory_ns;	  /* unless 0: more of them at this interval, and one at the end */
+	int64_t profile_hertz; /* 0: no CPU profile */
+	int64_t profile_tid;   /* 0: every thread */
+	bool traces_live_set;  /* where the JVM allows it */
+	bool needs_live_set;   /* the same, and where it does not, that is an error */
 	enum lookahead_mode lookahead;
 	struct look_budget *look_budget; /* one for several JVMs, or NULL */
+	/* Of memory_source_open(): if not NULL, it looks for sites, and notes here what it saw. */
+	struct site_coverage *site_coverage;
 };
 
 struct source {
@@ -78,6 +77,8 @@ source_opener live_open;     /* a running JVM */
 source_opener launched_open; /* a JVM that jgctop starts, and sees from its first collection */
 source_opener recorded_open; /* a whole recording */
 source_opener logs_open;     /* whole GC logs: a file, a rotated set, or standard input */
+/* Readings of a running JVM's resident memory, each `sample_ns`; with 0, only one. */
+source_opener memory_source_open;
 
 /* A file from `from` to `to`. Earlier collections are sent as a prelude, for the model. */
 int time_window_open(struct source **source, source_opener *open,
