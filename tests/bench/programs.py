@@ -16,7 +16,10 @@ from process import Process
 
 SECONDS = 10
 JARS = ("h2.jar", "lucene-core-8*.jar", "tomcat10-embed-core.jar",
-        "jakarta-annotation-api.jar", "js.jar", "hsqldb.jar", "jsoup.jar")
+        "jakarta-annotation-api.jar", "js.jar", "hsqldb.jar", "jsoup.jar",
+        *(f"netty-{part}.jar" for part in
+          ("common", "buffer", "resolver", "transport", "codec", "codec-http")),
+        "jctools-core.jar")
 # Of the young generation, at the least
 EDEN_SHARE = 0.75
 MODULE = "java.xml"

@@ -1,0 +1,45 @@
+# SPDX-License-Identifier: MIT
+"""`memory`: its parts on real programs, and its answers on programs that leak."""
+import tempfile
+from statistics import median
+
+import jdks
+import memory_leaks
+import memory_parts
+from memory_parts import Run
+from table import Row
+
+LEAKER = memory_leaks.Leaker("NativeLeaks", ("-XX:+UseG1GC", "-Xmx1g"), 5)
+
+
+def plan() -> list[Run]:
+    """On each JDK and collector, the programs take turns to run with NMT."""
+    runs = []
+    for turn, (jdk, collector) in enumerate(jdks.combinations(jdks.STOPPING + jdks.CONCURRENT)):
+        able = memory_parts.programs_for(jdk)
+        runs += [Run(program, jdk, collector, program == able[turn % len(able)])
+                 for program in able]
+    return runs
+
+
+def target_of(figure: str) -> float:
+    return 1 if figure == "sum" else 5
+
+
+def parts_rows(runs: list[Run]) -> list[Row]:
+    with tempfile.TemporaryDirectory() as folder:
+        runner = memory_parts.build(folder)
+        for run in runs:
+            for name, value in memory_parts.examine(runner, run).figures.items():
+                if value > target_of(name):
+                    print(f"{run}: {name}: {value:.1f}%", flush=True)
+    rows = []
+    for name in sorted({name for run in runs for name in run.figures}):
+        values = [run.figures[name] for run in runs if name in run.figures]
+        rows += [Row(f"{name}, worst of {len(values)}", "%", max(values), target=target_of(name)),
+                 Row("    median", "%", median(values))]
+    return rows
+
+
+def measure() -> tuple[str, list[Row]]:
+    return "memory", [*parts_rows(plan()), *memory_leaks.rows_for(LEAKER, jdks.find_all())]

@@ -1,0 +1,56 @@
+# SPDX-License-Identifier: MIT
+"""Scores `memory --duration` on a program with the modes of tests/java/NativeLeaks.java."""
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+
+import native_leaks
+from jdks import Jdk
+from jgctop import Records
+from native_leaks import LEAK_ANSWERS, LEAKS, MODES, answers, first_part, first_stack
+from table import Row
+
+AT_ONCE = 4
+
+
+@dataclass(frozen=True)
+class Leaker:
+    main: str
+    flags: tuple
+    seconds: int
+    method: str | None = None  # that leaks in every mode
+
+
+def judge(leaker: Leaker, mode: str, seen: Records) -> dict[str, bool]:
+    leak = next((leak for leak in LEAKS if leak.mode == mode), None)
+    if leak:
+        return {"the part": first_part(seen) == leak.part,
+                "the method": (leaker.method or leak.method) in first_stack(seen),
+                "the answer": answers(seen)[0] == leak.answer}
+    verdicts = {"no leak": not LEAK_ANSWERS & set(answers(seen))}
+    if mode == "fragmentation":
+        verdicts["the answer"] = answers(seen)[0] == "fragmentation"
+    return verdicts
+
+
+def examine(leaker: Leaker, library: Path, jdk: Jdk, mode: str) -> dict[str, bool]:
+    with ExitStack() as scope:
+        jvm = native_leaks.start(scope, jdk, library, mode, leaker.flags, leaker.main)
+        seen = native_leaks.examine(jvm, leaker.seconds)
+    verdicts = judge(leaker, mode, seen)
+    if not all(verdicts.values()):
+        print(f"{leaker.main} {mode} on {jdk}: {first_part(seen)}, {first_stack(seen)}, "
+              f"{answers(seen)}", flush=True)
+    return verdicts
+
+
+def rows_for(leaker: Leaker, jdks: list[Jdk]) -> list[Row]:
+    with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(AT_ONCE) as pool:
+        library = native_leaks.build_library(folder)
+        futures = {mode: [pool.submit(examine, leaker, library, jdk, mode) for jdk in jdks]
+                   for mode in MODES}
+        runs = {mode: [future.result() for future in futures[mode]] for mode in MODES}
+    return [Row(f"{mode}: {what}", f"of {len(jdks)}", sum(run[what] for run in runs[mode]),
+                at_least=len(jdks)) for mode in MODES for what in runs[mode][0]]
