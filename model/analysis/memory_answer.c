@@ -5,6 +5,7 @@
 #define LEAST_GROWTH (2 * MB)
 #define LEAST_NEW_THREADS 10
 #define LEAST_NEW_CLASSES 100
+#define LEAST_LARGE_CLASSES 10
 /* The most that the JVM itself mallocs for one of each. */
 #define MALLOC_PER_THREAD (64 * KB)
 #define MALLOC_PER_CLASS (4 * KB)
@@ -48,9 +49,14 @@ static bool is_share(const struct inputs *in, int64_t bytes, int64_t least, doub
 	return bytes >= least && percentage(bytes, in->last->resident) >= percent;
 }
 
-static struct memory_culprit culprit_of(const struct inputs *in, enum memory_part part)
+/* The method that has at least a third of a part's growth, if one does. */
+static struct memory_culprit culprit_of(const struct inputs *in, enum memory_part part,
+					int64_t growth)
 {
-	return in->sites ? memory_sites_culprit(in->sites, part) : (struct memory_culprit){ 0 };
+	struct memory_culprit none = { 0 };
+	struct memory_culprit culprit = in->sites ? memory_sites_culprit(in->sites, part) : none;
+
+	return culprit.bytes >= growth / 3 ? culprit : none;
 }
 
 /* Warm-up is spread over many methods, and over the JVM's own threads. */
@@ -58,11 +64,9 @@ static struct memory_finding *add_growth(struct inputs *in, enum memory_cause ca
 					 enum memory_part part, int64_t bytes)
 {
 	struct memory_finding *finding = add(in, cause, gauge, bytes);
-	struct memory_culprit culprit = culprit_of(in, part);
 
 	finding->is_rising = true;
-	if (culprit.bytes >= bytes / 3)
-		finding->culprit = culprit;
+	finding->culprit = culprit_of(in, part, bytes);
 	if (in->trends->period.from.uptime_ns < START_UP_NS &&
 	    in->trends->period.to.uptime_ns < 5 * START_UP_NS && !finding->culprit.is_java) {
 		finding->cause = MEMORY_GROWING;
@@ -83,16 +87,29 @@ static void check_threads(struct inputs *in)
 		add(in, MEMORY_MANY_THREADS, GAUGE_THREADS, stacks);
 }
 
+static bool classes_keep_rising(const struct inputs *in)
+{
+	return steady_rise(in, GAUGE_CLASSES, LEAST_NEW_CLASSES) ||
+	       (steady_rise(in, PART_METASPACE, LEAST_GROWTH) &&
+		(!known(in->last->classes) || rise(in, GAUGE_CLASSES) >= LEAST_LARGE_CLASSES));
+}
+
 static void check_classes(struct inputs *in)
 {
 	int64_t metaspace = in->last->parts[PART_METASPACE];
+	int64_t growth = rise(in, PART_METASPACE);
+	int64_t reachable = in->sites && in->sites->coverage.has_classes
+				    ? min64(memory_sites_total(in->sites, PART_METASPACE), growth)
+				    : growth;
 
-	if (steady_rise(in, GAUGE_CLASSES, LEAST_NEW_CLASSES) ||
-	    (!known(in->last->classes) && steady_rise(in, PART_METASPACE, LEAST_GROWTH)))
-		add_growth(in, MEMORY_CLASS_GROWTH, GAUGE_CLASSES, PART_METASPACE,
-			   rise(in, PART_METASPACE));
-	else if (is_share(in, metaspace, 2 * LEAST_LARGE, 30))
-		add(in, MEMORY_MANY_CLASSES, GAUGE_CLASSES, metaspace);
+	if (!classes_keep_rising(in)) {
+		if (is_share(in, metaspace, 2 * LEAST_LARGE, 30))
+			add(in, MEMORY_MANY_CLASSES, GAUGE_CLASSES, metaspace);
+	} else if (reachable < min64(growth / 10, LEAST_GROWTH / 2)) {
+		add(in, MEMORY_WAITING_CLASSES, GAUGE_CLASSES, growth)->is_rising = true;
+	} else {
+		add_growth(in, MEMORY_CLASS_GROWTH, GAUGE_CLASSES, PART_METASPACE, reachable);
+	}
 }
 
 struct owned {
@@ -110,7 +127,8 @@ static struct owned owned_bytes(const struct inputs *in, bool is_waiting)
 		const struct owner_totals *totals = &in->holders->totals[kind];
 		int64_t bytes = is_waiting ? totals->waiting.bytes : totals->held.bytes;
 
-		if (kind == OWNER_MAPPED_BUFFER)
+		/* No collection frees Netty's memory. */
+		if (kind == OWNER_MAPPED_BUFFER || (is_waiting && kind == OWNER_NETTY_MEMORY))
 			continue;
 		add_known(&owned.bytes, bytes);
 		owned.largest = bytes > most ? (enum owner_kind)kind : owned.largest;
@@ -142,8 +160,10 @@ static int rising_malloc_gauge(const struct inputs *in)
 /* Whether the growth is only a side effect of another cause. */
 static bool is_explained(const struct inputs *in, int64_t bytes)
 {
-	int64_t expected = steady_rise(in, GAUGE_THREADS, LEAST_NEW_THREADS) * MALLOC_PER_THREAD +
-			   steady_rise(in, GAUGE_CLASSES, LEAST_NEW_CLASSES) * MALLOC_PER_CLASS;
+	int64_t expected =
+		steady_rise(in, GAUGE_THREADS, LEAST_NEW_THREADS) * MALLOC_PER_THREAD +
+		classes_keep_rising(in) * max64(rise(in, GAUGE_CLASSES) * MALLOC_PER_CLASS,
+						rise(in, PART_METASPACE) / 2);
 
 	/* The few blocks that keep free pages resident */
 	return bytes < expected + rise(in, PART_MALLOC_FREE) / 5;
@@ -204,6 +224,19 @@ static void check_malloc(struct inputs *in)
 		add(in, MEMORY_HELD_OWNERS, PART_MALLOC_USED, held.bytes)->owner = held.largest;
 	if (is_share(in, known_excess(used, known_sum(held.bytes, waiting.bytes)), LEAST_LARGE, 30))
 		add(in, MEMORY_LARGE_PART, PART_MALLOC_USED, used);
+}
+
+/* The count and the trace are not of one instant, so only a large difference counts. */
+static void check_netty(struct inputs *in)
+{
+	if (!in->holders || in->holders->reading.quality == HEAP_PARTIAL)
+		return;
+
+	int64_t counted = in->last->owners.netty.bytes;
+	int64_t lost = known_excess(counted, in->holders->totals[OWNER_NETTY_MEMORY].held.bytes);
+
+	if (lost >= LEAST_NOTABLE && lost >= counted / 2)
+		add(in, MEMORY_LOST_BUFFERS, GAUGE_NETTY, lost)->owner = OWNER_NETTY_MEMORY;
 }
 
 static void check_fragmentation(struct inputs *in)
@@ -301,11 +334,9 @@ static void check_unsteady(struct inputs *in)
 		largest = rise(in, parts[i]) > rise(in, largest) ? parts[i] : largest;
 
 	int64_t bytes = rise(in, largest);
-	struct memory_culprit culprit = culprit_of(in, largest);
 
 	if (bytes >= LEAST_NOTABLE / 2)
-		add(in, MEMORY_UNSTEADY, largest, bytes)->culprit =
-			culprit.bytes >= bytes / 3 ? culprit : (struct memory_culprit){ 0 };
+		add(in, MEMORY_UNSTEADY, largest, bytes)->culprit = culprit_of(in, largest, bytes);
 }
 
 static int group_of(enum memory_cause cause)
@@ -332,6 +363,7 @@ struct memory_answer memory_diagnose(const struct memory_evidence *evidence)
 	check_threads(&in);
 	check_classes(&in);
 	check_malloc(&in);
+	check_netty(&in);
 	check_fragmentation(&in);
 	check_other(&in);
 	check_container(&in);

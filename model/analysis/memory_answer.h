@@ -9,14 +9,16 @@
 
 /* Causes are listed in these groups, and within one by their bytes. */
 enum memory_cause {
-	/* Steady growth */
+	/* Leaks */
 	MEMORY_LEAK, /* of malloc's blocks, or of mappings */
 	MEMORY_THREAD_GROWTH,
 	MEMORY_CLASS_GROWTH,
+	MEMORY_LOST_BUFFERS, /* Netty counts memory that no object refers to */
 	/* Memory that is spent, or growth that does not prove a leak */
 	MEMORY_GROWING,
 	MEMORY_FRAGMENTATION,
-	MEMORY_WAITING_OWNERS, /* dropped, but not yet collected */
+	MEMORY_WAITING_OWNERS,	/* dropped, but not yet collected */
+	MEMORY_WAITING_CLASSES, /* the same, and not yet unloaded */
 	MEMORY_HELD_OWNERS,
 	MEMORY_MANY_THREADS,
 	MEMORY_MANY_CLASSES,

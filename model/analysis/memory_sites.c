@@ -108,6 +108,16 @@ struct memory_culprit memory_sites_culprit(const struct memory_sites *sites, enu
 	return best;
 }
 
+int64_t memory_sites_total(const struct memory_sites *sites, enum memory_part part)
+{
+	int64_t total = 0;
+
+	for (size_t i = 0; i < sites->growth.count; i++)
+		if (sites->growth.items[i].part == part && sites->growth.items[i].site)
+			add_known(&total, sites->growth.items[i].bytes);
+	return total;
+}
+
 void memory_sites_merge(const struct memory_sites *sites, struct call_tree *tree)
 {
 	struct frame frames[MOST_FRAMES + 1];

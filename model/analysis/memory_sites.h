@@ -17,6 +17,7 @@ struct memory_growth {
 /* What the search for sites could see. */
 struct site_coverage {
 	bool has_malloc;
+	bool has_classes; /* and their sites count only the classes that are still reachable */
 	struct malloc_sampling malloc;
 	char lacks[1024]; /* sentences on the kinds of site that could not be looked for */
 };
@@ -45,6 +46,9 @@ const struct call_node *site_method(const struct call_node *site);
 
 /* The method with the most of a part's growth. */
 struct memory_culprit memory_sites_culprit(const struct memory_sites *sites, enum memory_part part);
+
+/* What all the sites of a part have together. */
+int64_t memory_sites_total(const struct memory_sites *sites, enum memory_part part);
 
 /* Adds every site to one tree, each under a frame that names its part. */
 void memory_sites_merge(const struct memory_sites *sites, struct call_tree *tree);

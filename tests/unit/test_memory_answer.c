@@ -350,6 +350,30 @@ TEST(classes_pile_up_at_their_loader)
 	expect("many_classes");
 }
 
+TEST(classes_that_are_unreachable_only_wait_to_be_unloaded)
+{
+	begin(HOUR);
+	EACH_SECOND
+	{
+		run.now.classes += 200;
+		run.now.parts[PART_METASPACE] += MB;
+	}
+	run.sites.coverage.has_classes = true;
+	add_site(PART_METASPACE, "shop.Rules.compile", 50 * KB, 10);
+	assert_says(expect("waiting_classes"), "It is not a leak");
+}
+
+TEST(memory_that_netty_counts_and_nothing_holds_is_lost)
+{
+	begin(HOUR)->owners.netty.bytes = 300 * MB;
+	add_owners(OWNER_NETTY_MEMORY, 100 * MB, 150 * MB);
+	assert_says(expect("lost_buffers"), "200M was dropped without release()");
+	begin(HOUR)->owners.netty.bytes = 300 * MB;
+	add_owners(OWNER_NETTY_MEMORY, 100 * MB, 0);
+	run.holders.reading.quality = HEAP_PARTIAL;
+	expect("none");
+}
+
 TEST(mappings_that_grow_are_a_leak_only_with_a_site)
 {
 	for (int has_site = 0; has_site < 2; has_site++) {

@@ -4,153 +4,10 @@
 #include <ctype.h>
 
 #include "model/analysis/footprint.h"
-#include "model/text.h"
 #include "user/output/explain.h"
-#include "user/output/heap_text.h"
+#include "user/output/memory_words.h"
 
-#define TITLE(...) TEXT_ADD(words->out.title, __VA_ARGS__)
-#define SAY(...) TEXT_ADD(words->out.evidence, __VA_ARGS__)
-#define ADVISE(...) TEXT_ADD(words->out.advice, __VA_ARGS__)
-
-const char *const memory_gauge_labels[MEMORY_GAUGES] = {
-	[PART_HEAP] = "heap",
-	[PART_METASPACE] = "metaspace",
-	[PART_CODE] = "compiled code",
-	[PART_GC] = "GC tables",
-	[PART_STACKS] = "thread stacks",
-	[PART_MALLOC_USED] = "malloc in use",
-	[PART_MALLOC_FREE] = "malloc free",
-	[PART_FILES] = "mapped files",
-	[PART_OTHER] = "other mappings",
-	[GAUGE_RESIDENT] = "resident memory",
-	[GAUGE_ALLOCATED] = "memory from malloc, resident or not,",
-	[GAUGE_DIRECT] = "direct buffers",
-	[GAUGE_NETTY] = "Netty's direct memory",
-	[GAUGE_THREADS] = "threads",
-	[GAUGE_CLASSES] = "loaded classes",
-	[GAUGE_TMPFS] = "tmpfs and shared memory",
-	[GAUGE_KERNEL] = "kernel memory",
-	[GAUGE_OTHER_PROCESSES] = "other processes",
-};
-
-const char *const owner_kind_nouns[OWNER_KINDS] = {
-	[OWNER_DIRECT_BUFFER] = "direct buffer", [OWNER_MAPPED_BUFFER] = "mapped buffer",
-	[OWNER_NETTY_MEMORY] = "Netty block",	 [OWNER_INFLATER] = "inflater",
-	[OWNER_DEFLATER] = "deflater",
-};
-
-struct words {
-	const struct memory_finding *finding;
-	const struct memory_trends *trends;
-	const struct memory_parts *last;
-	const struct native_holders *holders;
-	bool has_sites;
-	const struct jvm_identity *jvm;
-	struct memory_advice out;
-};
-
-static struct label period_of(const struct words *words)
-{
-	return label_duration(period_length_ns(words->trends->period));
-}
-
-static void say_rise(struct words *words, int gauge)
-{
-	int64_t growth = memory_trends_growth(words->trends, gauge);
-	int64_t last = words->trends->gauges[gauge].last.value;
-	struct label (*label)(int64_t) =
-		gauge == GAUGE_THREADS || gauge == GAUGE_CLASSES ? label_count : label_bytes;
-
-	SAY(" In %s, %s rose%s from %s to %s.", period_of(words).text, memory_gauge_labels[gauge],
-	    words->finding->is_rising ? " steadily" : "", label(last - growth).text,
-	    label(last).text);
-}
-
-static void say_culprit(struct words *words, const char *verb)
-{
-	const struct memory_culprit *culprit = &words->finding->culprit;
-
-	if (culprit->method)
-		SAY(" %s %s %s of what stayed.", culprit->method, verb, BYTES(culprit->bytes));
-}
-
-/* At the rate at which the part grew, if the container has a limit. */
-static void say_time_left(struct words *words, enum memory_part part)
-{
-	const struct container_memory *container = &words->last->container;
-	int64_t used = known_excess(container->charged, known_or(container->page_cache, 0));
-	int64_t spare = known_excess(container->limit, used);
-	int64_t rate = per_second(memory_trends_growth(words->trends, part),
-				  period_length_ns(words->trends->period));
-
-	if (known(spare) && rate > 0)
-		SAY(" At this rate the container reaches its limit of %s in about %s.",
-		    BYTES(container->limit), label_seconds((double)spare / (double)rate).text);
-}
-
-static void say_holder(struct words *words)
-{
-	for (int i = 0; words->holders && i < words->holders->count; i++) {
-		const struct native_holder *holder = &words->holders->holders[i];
-
-		if (holder->kind != words->finding->owner)
-			continue;
-		SAY(" %s holds %s, with %s.", heap_text_path(holder->path).text,
-		    QUANTITY(holder->owned.objects, owner_kind_nouns[holder->kind]),
-		    BYTES(holder->owned.bytes));
-		return;
-	}
-}
-
-static void advise_watching(struct words *words, const char *shows)
-{
-	ADVISE(" `sudo jgctop memory --duration %s %s` shows %s.",
-	       words->has_sites && period_length_ns(words->trends->period) >= 30 * SECOND ? "30m"
-											  : "2m",
-	       known(words->jvm->pid) ? label_id(words->jvm->pid).text : "PID", shows);
-}
-
-/* For a size that is not growth. */
-static void say_whether_it_grows(struct words *words)
-{
-	if (memory_trends_can_tell(words->trends)) {
-		SAY(" It did not grow steadily in %s.", period_of(words).text);
-		return;
-	}
-	SAY(" One look cannot tell whether that is a leak.");
-	advise_watching(words, "whether it grows, and from which code");
-}
-
-static void advise_on_owner(struct words *words)
-{
-	switch (words->finding->owner) {
-	case OWNER_DEFLATER:
-	case OWNER_INFLATER:
-		ADVISE(" Call end() on each %s when it is done with, and close() on the streams "
-		       "that create their own.",
-		       owner_kind_nouns[words->finding->owner]);
-		break;
-	case OWNER_DIRECT_BUFFER:
-		ADVISE(" Reuse direct buffers, or drop them sooner. -XX:MaxDirectMemorySize, now "
-		       "%s, "
-		       "bounds them: there the JVM collects, and throws an OutOfMemoryError if "
-		       "that "
-		       "frees too little.",
-		       BYTES(words->last->owners.direct.limit));
-		break;
-	case OWNER_NETTY_MEMORY:
-		ADVISE(" Look for a ByteBuf that is never released, or queued for a slow peer. "
-		       "-Dio.netty.leakDetection.level=advanced names the last code that touched "
-		       "one.");
-		break;
-	default:
-		ADVISE(" Look for the missing close(), %s.",
-		       words->finding->gauge == PART_OTHER ? "or munmap()"
-							   : "free() or Unsafe.freeMemory()");
-	}
-}
-
-static void word_leak(struct words *words)
+static void word_leak(struct memory_words *words)
 {
 	const struct memory_finding *finding = words->finding;
 
@@ -160,68 +17,70 @@ static void word_leak(struct words *words)
 		TITLE("A leak of %ss", owner_kind_nouns[finding->owner]);
 	if (finding->culprit.method)
 		TITLE(", in %s", finding->culprit.method);
-	say_rise(words, finding->gauge);
-	say_culprit(words, "allocated");
-	say_holder(words);
-	say_time_left(words, finding->gauge == PART_OTHER ? PART_OTHER : PART_MALLOC_USED);
+	words_say_rise(words, finding->gauge);
+	words_say_culprit(words, "allocated");
+	words_say_holder(words);
+	words_say_time_left(words, finding->gauge == PART_OTHER ? PART_OTHER : PART_MALLOC_USED);
 	SAY(" A cache or a pool that is still filling looks the same.");
-	advise_on_owner(words);
+	words_advise_on_owner(words);
 	if (!words->has_sites)
-		advise_watching(words, "the code that allocates it");
+		words_advise_watching(words, "the code that allocates it");
 }
 
-static void word_thread_growth(struct words *words)
+static void word_lost_buffers(struct memory_words *words)
+{
+	TITLE("A leak of Netty's buffers: %s was dropped without release()",
+	      BYTES(words->finding->bytes));
+	SAY("Netty counts %s of direct memory, but no reachable object refers to that part, and no "
+	    "collection frees it.",
+	    BYTES(words->last->owners.netty.bytes));
+	words_advise_on_owner(words);
+}
+
+static void word_thread_growth(struct memory_words *words)
 {
 	const char *method = words->finding->culprit.method;
 
 	TITLE("Threads are piling up%s%s", method ? ", started by " : "", method ?: "");
-	say_rise(words, GAUGE_THREADS);
+	words_say_rise(words, GAUGE_THREADS);
 	if (words->finding->bytes)
 		SAY(" Their stacks grew by %s.", BYTES(words->finding->bytes));
-	say_time_left(words, PART_STACKS);
+	words_say_time_left(words, PART_STACKS);
 	ADVISE("Look for executors or timers that are created and never shut down, and for an "
 	       "unbounded pool whose tasks block. `jgctop stacks` shows what the threads wait "
 	       "for.");
 }
 
-static void advise_on_classes(struct words *words)
-{
-	ADVISE(" Look for class loaders that stay reachable: redeployed applications, compiled "
-	       "scripts, generated proxies. `jgctop heap --class LOADER` shows who holds them. "
-	       "Unreachable ones stay until old gen is collected, which -XX:MaxMetaspaceSize "
-	       "forces.");
-}
-
-static void word_class_growth(struct words *words)
+static void word_class_growth(struct memory_words *words)
 {
 	const char *method = words->finding->culprit.method;
 	bool is_counted = known(words->last->classes);
 
 	TITLE("Classes are piling up%s%s", method ? ", loaded by " : "", method ?: "");
-	say_rise(words, is_counted ? GAUGE_CLASSES : PART_METASPACE);
+	words_say_rise(words, is_counted ? GAUGE_CLASSES : PART_METASPACE);
 	if (is_counted && words->finding->bytes)
-		SAY(" Metaspace grew by %s.", BYTES(words->finding->bytes));
-	say_time_left(words, PART_METASPACE);
-	advise_on_classes(words);
+		SAY(" The new ones take %s of metaspace.", BYTES(words->finding->bytes));
+	words_say_time_left(words, PART_METASPACE);
+	words_advise_on_classes(words);
 }
 
-static void word_growing(struct words *words)
+static void word_growing(struct memory_words *words)
 {
 	const struct memory_finding *finding = words->finding;
 	bool is_counted = known(memory_gauge(words->last, finding->gauge));
 
-	say_rise(words, is_counted ? finding->gauge : PART_METASPACE);
-	say_culprit(words, "accounts for");
-	say_holder(words);
+	words_say_rise(words, is_counted ? finding->gauge : PART_METASPACE);
+	words_say_culprit(words, "accounts for");
+	words_say_holder(words);
 	if (finding->doubt == UNPROVEN_WARM_UP) {
 		TITLE("Memory is growing, which may be warm-up");
 		SAY(" The JVM is only %s old%s.", DURATION(words->trends->period.to.uptime_ns),
 		    words->has_sites ? ", and no one Java method accounts for the growth" : "");
-		advise_watching(words, "whether it levels off");
+		words_advise_watching(words, "whether it levels off");
 	} else if (finding->doubt == UNPROVEN_NO_SPLIT) {
 		TITLE("malloc's memory is growing: a leak, or fragmentation");
 		SAY(" That figure includes what malloc keeps free.");
-		advise_watching(words, "what is allocated and stays");
+		words_advise_watching(words, "what is allocated and stays");
 	} else {
 		TITLE("Memory that a library mapped for itself is growing");
 		SAY(" Neither the JVM's known areas nor malloc account for it.");
@@ -240,7 +99,7 @@ static bool jdk_has(const struct jvm_identity *jvm, int release, const int updat
 	return jvm->jdk >= release || (update && text_number(jvm->version, ".0.") >= update);
 }
 
-static void advise_on_trimming(struct words *words, int64_t trimmable)
+static void advise_on_trimming(struct memory_words *words, int64_t trimmable)
 {
 	if (!jdk_has(words->jvm, 18, (int[]){ 18, 2, 0 })) {
 		ADVISE("malloc_trim() would give back about %s, but this JDK has no command that "
@@ -255,7 +114,7 @@ static void advise_on_trimming(struct words *words, int64_t trimmable)
 			      : "");
 }
 
-static void word_fragmentation(struct words *words)
+static void word_fragmentation(struct memory_words *words)
 {
 	const struct malloc_state *state = &words->last->malloc;
 	int64_t unused = words->finding->bytes;
@@ -266,7 +125,7 @@ static void word_fragmentation(struct words *words)
 	    label_whole(percentage(unused, words->last->resident)).text,
 	    BYTES(words->last->parts[PART_MALLOC_USED]));
 	if (words->finding->is_rising)
-		say_rise(words, PART_MALLOC_FREE);
+		words_say_rise(words, PART_MALLOC_FREE);
 	if (state->trimmable >= unused / 10)
 		advise_on_trimming(words, state->trimmable);
 	else if (known(state->trimmable))
@@ -279,7 +138,7 @@ static void word_fragmentation(struct words *words)
 		ADVISE(" An allocator with size classes, such as jemalloc, fragments less.");
 }
 
-static void word_waiting_owners(struct words *words)
+static void word_waiting_owners(struct memory_words *words)
 {
 	enum owner_kind kind = words->finding->owner;
 	struct amount waiting = words->holders->totals[kind].waiting;
@@ -292,23 +151,33 @@ static void word_waiting_owners(struct words *words)
 	    "native memory, and that memory does not trigger one.",
 	    QUANTITY(waiting.objects, owner_kind_nouns[kind]));
 	if (words->finding->is_rising)
-		say_rise(words, words->finding->gauge);
-	advise_on_owner(words);
+		words_say_rise(words, words->finding->gauge);
+	words_advise_on_owner(words);
 }
 
-static void word_held_owners(struct words *words)
+static void word_waiting_classes(struct memory_words *words)
+{
+	TITLE("Dropped classes keep metaspace until they are unloaded");
+	words_say_rise(words, PART_METASPACE);
+	SAY(" It is not a leak: their loaders are unreachable, and the next collection of old gen "
+	    "unloads them.");
+	ADVISE("-XX:MaxMetaspaceSize makes that collection come sooner. Better, cache the classes "
+	       "that are generated again and again.");
+}
+
+static void word_held_owners(struct memory_words *words)
 {
 	enum owner_kind kind = words->finding->owner;
 	struct amount held = words->holders->totals[kind].held;
 
 	TITLE("The program holds %s, with %s", QUANTITY(held.objects, owner_kind_nouns[kind]),
 	      BYTES(held.bytes));
-	say_holder(words);
-	say_whether_it_grows(words);
-	advise_on_owner(words);
+	words_say_holder(words);
+	words_say_whether_it_grows(words);
+	words_advise_on_owner(words);
 }
 
-static void word_many_threads(struct words *words)
+static void word_many_threads(struct memory_words *words)
 {
 	const struct memory_parts *last = words->last;
 
@@ -319,19 +188,19 @@ static void word_many_threads(struct words *words)
 	ADVISE("Bound the pools: `jgctop stacks` groups the threads by what they do. A smaller "
 	       "-Xss "
 	       "saves only pages that deep calls have touched.");
-	say_whether_it_grows(words);
+	words_say_whether_it_grows(words);
 }
 
-static void word_many_classes(struct words *words)
+static void word_many_classes(struct memory_words *words)
 {
 	TITLE("Classes take %s of metaspace", BYTES(words->finding->bytes));
 	if (known(words->last->classes))
 		SAY("%s are loaded.", QUANTITY(words->last->classes, "class"));
-	say_whether_it_grows(words);
-	advise_on_classes(words);
+	words_say_whether_it_grows(words);
+	words_advise_on_classes(words);
 }
 
-static void word_large_part(struct words *words)
+static void word_large_part(struct memory_words *words)
 {
 	bool is_malloc = words->finding->gauge == PART_MALLOC_USED;
 
@@ -344,10 +213,10 @@ static void word_large_part(struct words *words)
 			     : "");
 	if (is_malloc && !known(words->last->parts[PART_MALLOC_FREE]))
 		SAY(" It includes what malloc keeps free.");
-	say_whether_it_grows(words);
+	words_say_whether_it_grows(words);
 }
 
-static void word_container(struct words *words)
+static void word_container(struct memory_words *words)
 {
 	int gauge = words->finding->gauge;
 
@@ -356,7 +225,7 @@ static void word_container(struct words *words)
 	SAY("That counts against its limit of %s, and is no part of the JVM.",
 	    BYTES(words->last->container.limit));
 	if (words->finding->is_rising)
-		say_rise(words, gauge);
+		words_say_rise(words, gauge);
 	if (gauge == GAUGE_TMPFS)
 		ADVISE("Look for logs, uploads or dumps in /dev/shm, in a /tmp that is a tmpfs, or "
 		       "in "
@@ -371,7 +240,7 @@ static void word_container(struct words *words)
 		       "own.");
 }
 
-static void word_direct_limit(struct words *words)
+static void word_direct_limit(struct memory_words *words)
 {
 	const struct native_owners *owners = &words->last->owners;
 	bool is_netty = words->finding->gauge == GAUGE_NETTY;
@@ -385,7 +254,7 @@ static void word_direct_limit(struct words *words)
 	       is_netty ? "-Dio.netty.maxDirectMemory" : "-XX:MaxDirectMemorySize");
 }
 
-static void word_heap_over_limit(struct words *words)
+static void word_heap_over_limit(struct memory_words *words)
 {
 	const struct memory_parts *last = words->last;
 	int64_t outside = memory_outside_heap(last);
@@ -409,7 +278,7 @@ static void word_heap_over_limit(struct words *words)
 	       footprint_limit_for(last->heap_max, known_or(outside, 0)) / MB);
 }
 
-static void word_unsteady(struct words *words)
+static void word_unsteady(struct memory_words *words)
 {
 	TITLE("%s grew by %s, %s", memory_gauge_labels[words->finding->gauge],
 	      BYTES(words->finding->bytes),
@@ -417,20 +286,20 @@ static void word_unsteady(struct words *words)
 						    : "in too short a time to judge");
 	if (words->finding->gauge != PART_MALLOC_USED)
 		words->out.title[0] = (char)toupper(words->out.title[0]);
-	say_rise(words, words->finding->gauge);
-	say_culprit(words, "accounts for");
+	words_say_rise(words, words->finding->gauge);
+	words_say_culprit(words, "accounts for");
 	SAY(" That may be a burst of work, a pool that filled, or a leak in steps.");
-	advise_watching(words, "whether it goes on");
+	words_advise_watching(words, "whether it goes on");
 }
 
-static void word_nothing(struct words *words)
+static void word_nothing(struct memory_words *words)
 {
 	const struct memory_parts *last = words->last;
 	bool can_tell = memory_trends_can_tell(words->trends);
 	int64_t heap = memory_trends_growth(words->trends, PART_HEAP);
 
 	if (can_tell)
-		TITLE("No leak outside the heap in %s", period_of(words).text);
+		TITLE("No leak outside the heap in %s", words_period(words).text);
 	else
 		TITLE("Nothing stands out");
 	SAY("Checked: %smalloc in use, %sthreads, classes, %s%sother mappings%s.",
@@ -447,10 +316,10 @@ static void word_nothing(struct words *words)
 		return;
 	SAY(" %s cannot show a leak.",
 	    words->trends->readings > 1 ? "So short a time" : "One reading");
-	advise_watching(words, "what grows, and from which code");
+	words_advise_watching(words, "what grows, and from which code");
 }
 
-static void word_unread(struct words *words)
+static void word_unread(struct memory_words *words)
 {
 	char parts[256] = "";
 
@@ -463,14 +332,16 @@ static void word_unread(struct words *words)
 
 static const struct {
 	const char *id;
-	void (*word)(struct words *words);
+	void (*word)(struct memory_words *words);
 } causes[MEMORY_CAUSES] = {
 	[MEMORY_LEAK] = { "leak", word_leak },
 	[MEMORY_THREAD_GROWTH] = { "thread_growth", word_thread_growth },
 	[MEMORY_CLASS_GROWTH] = { "class_growth", word_class_growth },
+	[MEMORY_LOST_BUFFERS] = { "lost_buffers", word_lost_buffers },
 	[MEMORY_GROWING] = { "growing", word_growing },
 	[MEMORY_FRAGMENTATION] = { "fragmentation", word_fragmentation },
 	[MEMORY_WAITING_OWNERS] = { "waiting_owners", word_waiting_owners },
+	[MEMORY_WAITING_CLASSES] = { "waiting_classes", word_waiting_classes },
 	[MEMORY_HELD_OWNERS] = { "held_owners", word_held_owners },
 	[MEMORY_MANY_THREADS] = { "many_threads", word_many_threads },
 	[MEMORY_MANY_CLASSES] = { "many_classes", word_many_classes },
@@ -494,13 +365,13 @@ struct memory_advice memory_advise(const struct memory_finding *finding,
 				   const struct memory_evidence *evidence,
 				   const struct jvm_identity *jvm)
 {
-	struct words words = { finding,
-			       evidence->trends,
-			       &evidence->trends->last,
-			       evidence->holders,
-			       evidence->sites && evidence->sites->coverage.has_malloc,
-			       jvm,
-			       { causes[finding->cause].id } };
+	struct memory_words words = { finding,
+				      evidence->trends,
+				      &evidence->trends->last,
+				      evidence->holders,
+				      evidence->sites && evidence->sites->coverage.has_malloc,
+				      jvm,
+				      { causes[finding->cause].id } };
 
 	causes[finding->cause].word(&words);
 	drop_leading_space(words.out.evidence);

@@ -5,6 +5,9 @@
 #include "user/output/memory_advice.h"
 #include "user/output/table.h"
 
+/* A site or a holder with less is noise. */
+#define LEAST_SHOWN (256 * KB)
+
 struct memory_report {
 	const struct jvm_identity *jvm;
 	struct memory_evidence evidence;
@@ -37,6 +40,9 @@ void memory_text_coverage(const struct page *page, const struct memory_report *r
 
 /* Whether memory_text_holders() has anything to say. */
 bool memory_text_has_holders(const struct memory_report *report);
+
+/* The stacks behind the growth. These and the coverage are in memory_site_text.c. */
+void memory_text_sites(const struct page *page, const struct memory_report *report);
 
 /* The output has two halves, so that the first need not wait for a trace of the heap. */
 void memory_text_print_parts(const struct page *page, const struct memory_report *report);
