@@ -2,8 +2,8 @@
 #include "user/probe/program.h"
 
 #include <bpf/bpf.h>
-#include <bpf/btf.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
@@ -12,6 +12,7 @@
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
+#include "model/text.h"
 #include "user/probe/closer.h"
 #include "user/probe/uprobe_multi.h"
 #include "user/util/system.h"
@@ -39,45 +40,68 @@ static int explain_load(int error, struct fault *fault)
 		    strerror(-error));
 }
 
-/* The program and its maps keep the BTF alive, so `serve` can save a descriptor for each JVM. */
-static void close_btf(struct btf *btf)
+static int keep_descriptors(struct program *program, const struct bpf_object *object,
+			    const struct bpf_program *entry)
 {
-	int fd = btf ? btf__fd(btf) : -1;
+	struct bpf_map *map;
 
-	if (fd >= 0)
-		btf__set_fd(btf, -1);
-	close_fd(&fd);
+	bpf_object__for_each_map(map, object)
+	{
+		if (program->map_count == MOST_MAPS)
+			return -E2BIG;
+
+		struct program_map *kept = &program->maps[program->map_count];
+
+		kept->fd = fcntl(bpf_map__fd(map), F_DUPFD_CLOEXEC, 0);
+		if (kept->fd < 0)
+			return -errno;
+		TEXT_COPY(kept->name, bpf_map__name(map));
+		program->map_count++;
+	}
+
+	int fd = fcntl(bpf_program__fd(entry), F_DUPFD_CLOEXEC, 1);
+
+	if (fd < 0)
+		return -errno;
+	program->fd = fd;
+	return 0;
+}
+
+static int load_object(struct program *program, const struct program_options *options)
+{
+	size_t size;
+	const void *bytes = options->elf_bytes(&size);
+	struct bpf_object *object = bpf_object__open_mem(bytes, size, NULL);
+
+	if (!object)
+		return -errno;
+
+	struct bpf_program *entry = bpf_object__next_program(object, NULL);
+
+	if (options->sized_map)
+		bpf_map__set_max_entries(bpf_object__find_map_by_name(object, options->sized_map),
+					 options->entries);
+	if (program->attach_method == ATTACH_LINK)
+		bpf_program__set_expected_attach_type(entry, LINK_ATTACH_TYPE);
+
+	int error = bpf_object__load(object) ?: keep_descriptors(program, object, entry);
+
+	bpf_object__close(object);
+	return error;
 }
 
 int program_load(struct program *program, struct program_options options, struct fault *fault)
 {
-	size_t size;
-	const void *bytes = options.elf_bytes(&size);
-
 	if (!getenv("JGCTOP_DEBUG"))
 		libbpf_set_print(NULL);
 	program->attach_method = options.attach_method != ATTACH_PERF && uprobe_multi_is_usable()
 					 ? ATTACH_LINK
 					 : ATTACH_PERF;
-	program->object = bpf_object__open_mem(bytes, size, NULL);
-	if (!program->object)
-		return explain_load(-errno, fault);
 
-	struct bpf_program *entry = bpf_object__next_program(program->object, NULL);
-
-	if (options.sized_map)
-		bpf_map__set_max_entries(
-			bpf_object__find_map_by_name(program->object, options.sized_map),
-			options.entries);
-	if (program->attach_method == ATTACH_LINK)
-		bpf_program__set_expected_attach_type(entry, LINK_ATTACH_TYPE);
-
-	int error = bpf_object__load(program->object);
+	int error = load_object(program, &options);
 
 	if (error)
 		return explain_load(error, fault);
-	program->fd = bpf_program__fd(entry);
-	close_btf(bpf_object__btf(program->object));
 	if (options.attach_method == ATTACH_LINK && program->attach_method != ATTACH_LINK)
 		return fail(fault, ENOSYS,
 			    "this kernel is too old for uprobe_multi links: leave out --attach");
@@ -91,13 +115,19 @@ int program_load(struct program *program, struct program_options options, struct
 void program_close(struct program *program)
 {
 	ring_buffer__free(program->ring);
-	bpf_object__close(program->object);
+	if (program->fd)
+		close(program->fd);
+	while (program->map_count)
+		close(program->maps[--program->map_count].fd);
 	*program = (struct program){ 0 };
 }
 
 int program_map(const struct program *program, const char *name)
 {
-	return bpf_object__find_map_fd_by_name(program->object, name);
+	for (int i = 0; i < program->map_count; i++)
+		if (!strcmp(program->maps[i].name, name))
+			return program->maps[i].fd;
+	return -EINVAL;
 }
 
 int program_write_config(const struct program *program, const void *config, struct fault *fault)

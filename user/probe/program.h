@@ -23,9 +23,18 @@ struct program_options {
 	int entries;
 };
 
-struct program {
-	struct bpf_object *object;
+#define MOST_MAPS 8
+
+struct program_map {
+	char name[32];
 	int fd;
+};
+
+/* Only descriptors are kept: libbpf's object is some 100K, and `serve` has one for each JVM. */
+struct program {
+	int fd; /* 0 until it is loaded */
+	struct program_map maps[MOST_MAPS];
+	int map_count;
 	enum attach_method attach_method;
 	struct ring_buffer *ring;
 	int64_t drain_ends_ns; /* on this thread's CPU clock */
