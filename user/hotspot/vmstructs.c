@@ -56,11 +56,27 @@ union remote_entry {
 /* The slot that has the hash, or the empty one where it belongs. */
 static struct vmstructs_entry *slot_for(const struct vmstructs *vmstructs, uint64_t hash)
 {
-	size_t at = hash >> 32;
+	size_t at = (uint32_t)(hash >> 32) % vmstructs->slots;
 
-	while (vmstructs->entries[at % SLOTS].hash && vmstructs->entries[at % SLOTS].hash != hash)
-		at++;
-	return &vmstructs->entries[at % SLOTS];
+	while (vmstructs->entries[at].hash && vmstructs->entries[at].hash != hash)
+		at = at + 1 < vmstructs->slots ? at + 1 : 0;
+	return &vmstructs->entries[at];
+}
+
+/* `serve` keeps a table for each JVM. Without memory for a smaller one, it stays as it is. */
+static void shrink(struct vmstructs *vmstructs)
+{
+	struct vmstructs small = *vmstructs;
+
+	small.slots = vmstructs->count + vmstructs->count / 3 + 1;
+	small.entries = calloc(small.slots, sizeof(*small.entries));
+	if (!small.entries)
+		return;
+	for (size_t i = 0; i < vmstructs->slots; i++)
+		if (vmstructs->entries[i].hash)
+			*slot_for(&small, vmstructs->entries[i].hash) = vmstructs->entries[i];
+	free(vmstructs->entries);
+	*vmstructs = small;
 }
 
 static int add(struct vmstructs *vmstructs, const char *name, uint64_t value)
@@ -125,7 +141,8 @@ int vmstructs_read(struct vmstructs *vmstructs, struct memory *memory,
 	const uint64_t *at = symbols->addresses;
 	struct page_cache cache;
 
-	*vmstructs = (struct vmstructs){ memory, calloc(SLOTS, sizeof(struct vmstructs_entry)) };
+	*vmstructs =
+		(struct vmstructs){ memory, calloc(SLOTS, sizeof(struct vmstructs_entry)), SLOTS };
 	if (!vmstructs->entries)
 		return -ENOMEM;
 	memory_cache_begin(memory, &cache);
@@ -139,6 +156,8 @@ int vmstructs_read(struct vmstructs *vmstructs, struct memory *memory,
 	if (!error)
 		error = read_table(vmstructs, at[SYMBOL_VM_CONSTANTS],
 				   at[SYMBOL_VM_CONSTANT_STRIDE], CONSTANTS);
+	if (!error)
+		shrink(vmstructs);
 	return memory_cache_end(memory) ? error : -ESRCH;
 }
 

@@ -12,6 +12,7 @@ struct vmstructs_entry;
 struct vmstructs {
 	struct memory *memory;
 	struct vmstructs_entry *entries;
+	uint32_t slots; /* of `entries`, a hash table */
 	int count;
 	int unsigned5_bias; /* see struct unsigned5; set from the JDK release */
 };
