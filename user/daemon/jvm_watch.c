@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "user/daemon/jvm_watch.h"
 
+#include <pthread.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "user/output/explain.h"
@@ -92,6 +94,7 @@ void jvm_watch_take(void *context, const struct observation *observation)
 	if (!watch->has_begun && observation->type != OBSERVED_JVM)
 		return;
 	analysis_take(&watch->analysis, observation);
+	watch->has_sampled |= observation->type == OBSERVED_SAMPLE;
 	if (observation->type == OBSERVED_JVM)
 		begin(watch, observation);
 	if (watch->entry)
@@ -123,11 +126,37 @@ static void write_history(struct jvm_watch *watch)
 		stop_recording(watch);
 }
 
+/* Gives back the pages of this thread's stack that only deeper calls have used. */
+__attribute__((noinline)) static void release_stack(char *bottom)
+{
+	int64_t page = getpagesize();
+	/* This call and madvise() run in the page or two that are left. */
+	int64_t unused = round_down((char *)__builtin_frame_address(0) - bottom, page) - page;
+
+	if (bottom && unused > 0)
+		madvise(bottom, unused, MADV_DONTNEED);
+}
+
+/* The lowest address of this thread's stack, or NULL. */
+static char *find_stack_bottom(void)
+{
+	pthread_attr_t attributes;
+	void *bottom = NULL;
+	size_t size;
+
+	if (pthread_getattr_np(pthread_self(), &attributes))
+		return NULL;
+	pthread_attr_getstack(&attributes, &bottom, &size);
+	pthread_attr_destroy(&attributes);
+	return bottom;
+}
+
 int jvm_watch_run(struct jvm_watch *watch, struct fault *fault)
 {
 	struct daemon *daemon = watch->daemon;
 	struct source *source = watch->source;
 	struct event_loop loop = event_loop_until(daemon->stop, UNKNOWN);
+	char *stack_bottom = find_stack_bottom();
 	bool is_stopping = false;
 	int64_t written_ns = 0;
 	int more = watch->entry ? 1 : fail(fault, ENOMEM, "out of memory");
@@ -137,6 +166,10 @@ int jvm_watch_run(struct jvm_watch *watch, struct fault *fault)
 			written_ns = clock_ns(CLOCK_MONOTONIC);
 			write_history(watch);
 		}
+		/* A sample takes several times the stack that a collection does. */
+		if (watch->has_sampled)
+			release_stack(stack_bottom);
+		watch->has_sampled = false;
 		more = event_loop_wait(&loop, source->fd, fault);
 		is_stopping = !more;
 		if (more > 0)

@@ -10,6 +10,7 @@ struct jvm_watch {
 	struct daemon *daemon;
 	struct source *source; /* NULL until it is attached */
 	bool has_begun;
+	bool has_sampled; /* since it last waited */
 	struct analysis analysis;
 	struct registry_entry *entry;
 	struct recorder *recorder;
