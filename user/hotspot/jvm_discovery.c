@@ -13,12 +13,15 @@
 #include "model/hash.h"
 #include "user/linux/container.h"
 #include "user/util/system.h"
+#include "user/util/text.h"
 #include "user/util/units.h"
 
 /* The smallest JVM has the main thread, the VM thread, two for references and a timer. */
 #define LEAST_THREADS 4
 /* A program may exec a JVM that has as many threads as it had itself. */
 #define SCANS_BETWEEN_OFFERS 600
+/* A process can also come into view with no new pid, as when /proc is remounted. */
+#define MOST_SCANS_UNLISTED 20
 
 struct process_entry {
 	UT_hash_handle hh;
@@ -29,10 +32,9 @@ struct process_entry {
 	int64_t seen; /* in which scan */
 };
 
-static void scan_process(struct jvm_discovery *discovery, int proc, const struct dirent *folder,
+static void scan_process(struct jvm_discovery *discovery, int proc, pid_t pid, ino_t inode,
 			 enum next_offer (*offer)(void *context, pid_t pid), void *context)
 {
-	pid_t pid = (pid_t)parse_count(folder->d_name);
 	struct process_entry *entry;
 	struct stat status;
 	char path[32];
@@ -50,7 +52,7 @@ static void scan_process(struct jvm_discovery *discovery, int proc, const struct
 		HASH_ADD_INT(discovery->entries, pid, entry);
 	}
 	/* A program that embeds a JVM gains threads when it starts it. */
-	bool is_new = entry->inode != folder->d_ino;
+	bool is_new = entry->inode != inode;
 	bool may_have_changed = entry->finding == OFFER_WHEN_CHANGED &&
 				(status.st_nlink != entry->threads ||
 				 (discovery->scans + pid) % SCANS_BETWEEN_OFFERS == 0);
@@ -59,8 +61,26 @@ static void scan_process(struct jvm_discovery *discovery, int proc, const struct
 		entry->threads = status.st_nlink;
 	if (is_new || may_have_changed || entry->finding == OFFER_AT_NEXT_SCAN)
 		entry->finding = offer(context, pid);
-	entry->inode = folder->d_ino;
+	entry->inode = inode;
 	entry->seen = discovery->scans;
+}
+
+/*
+ * Listing /proc is most of a scan's cost. No process or thread is new unless the kernel has given
+ * out a pid, and one that was given out just before a listing may only show in the next.
+ */
+static bool needs_listing(struct jvm_discovery *discovery, int proc)
+{
+	char text[32];
+	int64_t last_pid = read_text(proc, "sys/kernel/ns_last_pid", text, sizeof(text)) > 0
+				   ? text_number(text, "")
+				   : UNKNOWN;
+
+	if (!known(last_pid) || last_pid != discovery->last_pid || discovery->scans == 1)
+		discovery->new_pid_scan = discovery->scans;
+	discovery->last_pid = last_pid;
+	return discovery->scans <= discovery->new_pid_scan + 1 ||
+	       discovery->scans % MOST_SCANS_UNLISTED == 0;
 }
 
 int jvm_discovery_scan(struct jvm_discovery *discovery,
@@ -74,8 +94,15 @@ int jvm_discovery_scan(struct jvm_discovery *discovery,
 	if (!proc)
 		return fail(fault, errno, "cannot list /proc: %s", strerror(errno));
 	discovery->scans++;
-	for (struct dirent *folder; (folder = readdir(proc));)
-		scan_process(discovery, dirfd(proc), folder, offer, context);
+	if (needs_listing(discovery, dirfd(proc))) {
+		for (struct dirent *folder; (folder = readdir(proc));)
+			scan_process(discovery, dirfd(proc), (pid_t)parse_count(folder->d_name),
+				     folder->d_ino, offer, context);
+	} else {
+		for (entry = discovery->entries; entry; entry = entry->hh.next)
+			scan_process(discovery, dirfd(proc), entry->pid, entry->inode, offer,
+				     context);
+	}
 	closedir(proc);
 	HASH_ITER(hh, discovery->entries, entry, next) {
 		if (entry->seen != discovery->scans) {

@@ -10,6 +10,8 @@ struct process_entry;
 struct jvm_discovery {
 	struct process_entry *entries;
 	int64_t scans;
+	int64_t last_pid;     /* that the kernel had given out at the last scan */
+	int64_t new_pid_scan; /* the last scan at which that had changed */
 };
 
 /* What became of a process that may be a JVM. */
@@ -20,8 +22,8 @@ enum next_offer {
 };
 
 /*
- * Offers each process with enough threads to be a JVM, by rising pid. One that is finished with may
- * be offered again after the kernel has dropped its inode cache.
+ * Offers each process with enough threads to be a JVM, at first by rising pid. One that is finished
+ * with may be offered again after the kernel has dropped its inode cache.
  */
 int jvm_discovery_scan(struct jvm_discovery *discovery,
 		       enum next_offer (*offer)(void *context, pid_t pid), void *context,
