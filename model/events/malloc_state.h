@@ -24,7 +24,8 @@ struct malloc_state {
 	int64_t arena_limit; /* MALLOC_ARENA_MAX; UNKNOWN if it is not set */
 	int64_t mmapped;     /* chunks with a mapping of their own, resident or not */
 
-	/* The rest takes a walk of the free lists. What a thread's tcache holds counts as in use. */
+	/* The rest takes a walk of the free lists. What a thread's tcache holds counts as in use.
+	 */
 	int64_t used;	   /* resident */
 	int64_t free;	   /* resident */
 	int64_t allocated; /* resident or not, with `mmapped` */

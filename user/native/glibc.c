@@ -4,6 +4,8 @@
 #define MOST_DATA_BYTES (256 * KB)
 #define MOST_READ_PAGES (MOST_DATA_BYTES / (4 * KB) + 1)
 #define TRIES 4
+/* What compilers give a large static variable. */
+#define STATIC_ALIGNMENT 32
 
 #define NONCONTIGUOUS 2
 #define DEFAULT_ARENA_TEST 8
@@ -45,6 +47,21 @@ bool glibc_read(const struct glibc *glibc, uint64_t address, void *to, size_t si
 	return memory_read(glibc->memory, address, to, size);
 }
 
+void glibc_read_page_starts(const struct glibc *glibc, uint64_t start, int64_t pages,
+			    struct page_starts *starts)
+{
+	uint64_t page_bytes = glibc->pages->page_bytes;
+	uint64_t entries[MOST_RUN_PAGES];
+
+	starts->count = 0;
+	pages = pagemap_read(glibc->pages, start / page_bytes, pages, entries);
+	for (int64_t i = 0; i < pages; i++)
+		if (entries[i] & PAGE_PRESENT)
+			starts->addresses[starts->count++] = start + i * page_bytes;
+	memory_gather(glibc->memory, starts->addresses, 0, sizeof(*starts->words),
+		      (uint64_t *)starts->words, starts->count);
+}
+
 /* No size belongs in the last bin, so it always links to itself. */
 static bool are_fields(const struct arena_fields *fields, uint64_t address)
 {
@@ -66,29 +83,33 @@ bool glibc_read_arena(const struct glibc *glibc, uint64_t address, struct arena 
 
 	if (!glibc_read_fields(glibc, address + glibc->top_offset, &fields) ||
 	    (address == glibc->main_arena &&
-	     !glibc_read(glibc, address + sizeof(uint32_t), &flags, sizeof(flags))))
+	     !glibc_read(glibc, address + sizeof(uint32_t), &flags, sizeof(flags))) ||
+	    plausible(fields.counts[glibc->has_attached_threads]) <= 0)
 		return false;
 	arena->address = address;
 	arena->top = fields.top;
 	arena->next = fields.next;
-	arena->system_bytes = plausible(fields.counts[glibc->has_attached_threads]);
+	arena->system_bytes = (int64_t)fields.counts[glibc->has_attached_threads];
 	arena->is_contiguous = !(flags & NONCONTIGUOUS);
-	return arena->system_bytes > 0;
+	return true;
 }
 
 /*
  * A link to an arena is to its start, so the next arena's last bin tells how far into an arena the
- * fields lie. A lone arena links to itself.
+ * fields lie. A lone arena links to itself. If the next is in swap, alignment has to tell.
  */
 static bool take_as_main_arena(struct glibc *glibc, const struct arena_fields *fields,
 			       uint64_t address)
 {
 	static const int offsets[] = { TOP_SINCE_2_43, TOP_BEFORE_2_27, TOP_SINCE_2_27 };
+	bool is_swapped = known(plausible(fields->next)) &&
+			  pagemap_has_swapped(glibc->pages, fields->next, 1);
 	struct arena_fields next;
 
 	/* From the largest, since an empty bin before the last also links to itself. */
 	for (size_t i = COUNT(offsets); i--;) {
-		if (!glibc_read_fields(glibc, fields->next + offsets[i], &next))
+		if (is_swapped ? (address - offsets[i]) % STATIC_ALIGNMENT
+			       : !glibc_read_fields(glibc, fields->next + offsets[i], &next))
 			continue;
 		glibc->top_offset = offsets[i];
 		glibc->main_arena = address - offsets[i];

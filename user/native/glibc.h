@@ -74,8 +74,8 @@ struct glibc {
 
 	/* The latest reading. */
 	ARRAY(struct arena) arenas;
-	bool has_all_arenas;
-	bool has_all_heaps; /* of the secondary arenas */
+	int64_t arena_count; /* UNKNOWN if their ring is broken */
+	bool has_all_heaps;  /* of the secondary arenas */
 	int64_t heap_reads;
 	struct range_list mmapped;
 	int64_t mmapped_missing; /* bytes that glibc counts and a whole search did not find */
@@ -96,6 +96,16 @@ static inline uint64_t bin_address(uint64_t fields, int bin)
 
 /* Fails where reading would page something in. For at most a few pages. */
 bool glibc_read(const struct glibc *glibc, uint64_t address, void *to, size_t size);
+
+/* The first two words of those pages of a run that are in memory. */
+struct page_starts {
+	int64_t count;
+	uint64_t addresses[MOST_RUN_PAGES];
+	uint64_t words[MOST_RUN_PAGES][2];
+};
+
+void glibc_read_page_starts(const struct glibc *glibc, uint64_t start, int64_t pages,
+			    struct page_starts *starts);
 
 /* Fails unless there is an arena's fields at that address. */
 bool glibc_read_fields(const struct glibc *glibc, uint64_t address, struct arena_fields *fields);

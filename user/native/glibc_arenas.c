@@ -4,6 +4,7 @@
 /* glibc allows 8 for each processor, unless it is told otherwise. */
 #define MOST_ARENAS 16384
 #define MOST_HEAP_READS (8 * MOST_ARENAS)
+#define MOST_SEARCHED_PAGES (1 << 20)
 #define TRIES 4
 
 /* A heap is aligned to its largest size: this, or four huge pages. */
@@ -110,8 +111,10 @@ void glibc_read_arenas(struct glibc *glibc)
 		}
 		address = arena.next;
 	}
-	glibc->has_all_arenas = glibc->arenas.count && address == glibc->main_arena;
-	glibc->has_all_heaps &= glibc->has_all_arenas;
+	glibc->arena_count = glibc->arenas.count && address == glibc->main_arena
+				     ? (int64_t)glibc->arenas.count
+				     : UNKNOWN;
+	glibc->has_all_heaps &= known(glibc->arena_count);
 }
 
 void glibc_refresh_arena(struct glibc *glibc, struct arena *arena)
@@ -154,25 +157,60 @@ static void find_secondary_heaps(struct glibc *glibc, const struct range_list *g
 		free(unknown.heaps.items);
 }
 
-static bool starts_with_chunk(const struct glibc *glibc, struct address_range gap)
+/* The first chunk of a piece has nothing before it, and is followed by another header. */
+static bool is_first_chunk(struct glibc *glibc, uint64_t address, const uint64_t header[2],
+			   uint64_t limit)
 {
-	struct chunk first;
+	uint64_t bytes = chunk_bytes(header[1]);
+	uint64_t next;
 
-	return glibc_read(glibc, gap.start, &first, sizeof(first)) && !first.previous_size &&
-	       first.size % CHUNK_ALIGNMENT == PREV_INUSE && first.size > LEAST_CHUNK_BYTES &&
-	       first.size < gap.end - gap.start;
+	return !header[0] && header[1] % CHUNK_ALIGNMENT == PREV_INUSE &&
+	       bytes >= LEAST_CHUNK_BYTES && bytes < limit - address &&
+	       glibc->heap_reads++ < MOST_HEAP_READS &&
+	       glibc_read(glibc, address + bytes + WORD, &next, sizeof(next)) &&
+	       next % CHUNK_ALIGNMENT <= PREV_INUSE && next >= CHUNK_HEADER_BYTES &&
+	       chunk_bytes(next) <= limit - address - bytes;
 }
 
-/* In place of sbrk(), the main arena maps pieces without a header, and keeps no list of them. */
+/* Looks at no more pages than `budget`, and takes them off it. Returns 0 if there is none. */
+static uint64_t find_first_chunk(struct glibc *glibc, struct address_range gap, int64_t *budget)
+{
+	int64_t page_bytes = glibc->pages->page_bytes;
+	struct page_starts starts;
+
+	for (int64_t run = 1; gap.start<gap.end && * budget> 0; run = MOST_RUN_PAGES) {
+		run = min64(run, divide_up(plausible(gap.end - gap.start), page_bytes));
+		*budget -= max64(run, 1);
+		glibc_read_page_starts(glibc, gap.start, run, &starts);
+		for (int64_t i = 0; i < starts.count; i++)
+			if (is_first_chunk(glibc, starts.addresses[i], starts.words[i], gap.end))
+				return starts.addresses[i];
+		gap.start += run * page_bytes;
+	}
+	return 0;
+}
+
+/*
+ * In place of sbrk(), the main arena maps pieces without a header, and keeps no list of them.
+ * Each is taken to reach from its first chunk to the end of the gap.
+ */
 static void find_main_heaps(struct glibc *glibc, struct arena *arena, const struct range_list *gaps)
 {
-	const struct address_range *first = range_list_find(gaps, glibc->main_start);
-	const struct address_range *last = range_list_find(gaps, arena->top);
+	const struct address_range *with_top = range_list_find(gaps, arena->top);
+	int64_t missing = arena->system_bytes;
+	int64_t budget = MOST_SEARCHED_PAGES;
 
-	for (const struct address_range *gap = gaps->items; gap < gaps->items + gaps->count; gap++)
-		if (gap == first || gap == last || starts_with_chunk(glibc, *gap))
-			range_list_add(&arena->heaps, gap->start, gap->end);
-	glibc->is_estimate |= range_list_bytes(&arena->heaps) != arena->system_bytes;
+	for (const struct address_range *gap = gaps->items;
+	     gap < gaps->items + gaps->count && (missing > 0 || (with_top && gap <= with_top));
+	     gap++) {
+		uint64_t start = find_first_chunk(glibc, *gap, &budget);
+
+		if (!start && gap == with_top)
+			start = gap->start;
+		if (start && range_list_add(&arena->heaps, start, gap->end))
+			missing -= (int64_t)(gap->end - start);
+	}
+	glibc->is_estimate |= missing != 0;
 }
 
 void glibc_find_unlinked_heaps(struct glibc *glibc, const struct range_list *gaps)

@@ -70,24 +70,14 @@ static void look_at_likely_pages(struct search *search, struct address_range gap
 /* Returns where the first chunk that starts in a run of pages ends, or 0. */
 static uint64_t look_at_run(struct search *search, uint64_t start, int64_t count, uint64_t limit)
 {
-	const struct pagemap *pages = search->glibc->pages;
-	uint64_t entries[MOST_RUN_PAGES];
-	uint64_t addresses[MOST_RUN_PAGES];
-	uint64_t headers[MOST_RUN_PAGES][2];
-	int64_t present = 0;
+	struct page_starts starts;
 	uint64_t end = 0;
 
+	glibc_read_page_starts(search->glibc, start, count, &starts);
 	search->pages += count;
-	count = pagemap_read(pages, start / pages->page_bytes, count, entries);
-	for (int64_t i = 0; i < count; i++)
-		if (entries[i] & PAGE_PRESENT)
-			addresses[present++] = start + i * pages->page_bytes;
-	search->reads += present;
-	if (present)
-		memory_gather(search->glibc->memory, addresses, 0, sizeof(*headers), *headers,
-			      present);
-	for (int64_t i = 0; i < present && !end; i++)
-		end = take_chunk(search, addresses[i], limit, headers[i]);
+	search->reads += starts.count;
+	for (int64_t i = 0; i < starts.count && !end; i++)
+		end = take_chunk(search, starts.addresses[i], limit, starts.words[i]);
 	return end;
 }
 
@@ -106,11 +96,24 @@ static void look_at_every_page(struct search *search, struct address_range gap)
 	}
 }
 
+static bool lie_in(const struct range_list *chunks, const struct range_list *gaps)
+{
+	for (size_t i = 0; i < chunks->count; i++) {
+		const struct address_range *gap = range_list_find(gaps, chunks->items[i].start);
+
+		if (!gap || gap->end < chunks->items[i].end)
+			return false;
+	}
+	return true;
+}
+
 void glibc_find_mmapped(struct glibc *glibc, const struct range_list *gaps, int64_t expected)
 {
 	struct search search = { glibc, .missing = known_or(expected, PLAUSIBLE_MAX) };
 	struct range_list rest = { 0 };
 
+	if (range_list_bytes(&glibc->mmapped) == expected && lie_in(&glibc->mmapped, gaps))
+		return;
 	for (size_t i = 0; i < gaps->count && search.missing > 0; i++)
 		look_at_likely_pages(&search, gaps->items[i]);
 	/* What the last whole search could not find, another would not. */

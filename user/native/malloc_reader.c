@@ -75,7 +75,7 @@ void malloc_find(struct malloc_reader *reader, struct process *process, const st
 		reader->ranges.count = 0;
 		return;
 	}
-	reader->state.arenas = glibc->has_all_arenas ? (int64_t)glibc->arenas.count : UNKNOWN;
+	reader->state.arenas = glibc->arena_count;
 	reader->state.arena_limit = parameters.arena_max;
 	reader->state.mmapped =
 		known_or(parameters.mmapped_bytes, range_list_bytes(&glibc->mmapped));
@@ -125,6 +125,7 @@ static int64_t measure_arena(struct malloc_state *state, struct glibc *glibc, st
 			     int stride)
 {
 	struct arena_pages pages;
+	int64_t heap_bytes = range_list_bytes(&arena->heaps);
 	int64_t free_bytes = UNKNOWN;
 	int64_t retained = 0;
 
@@ -143,7 +144,7 @@ static int64_t measure_arena(struct malloc_state *state, struct glibc *glibc, st
 		}
 		state->used += pages.resident - free_bytes;
 		state->free += free_bytes;
-		state->allocated += range_list_bytes(&arena->heaps) - retained;
+		state->allocated += max64((arena->system_bytes ?: heap_bytes) - retained, 0);
 		state->retained += retained;
 		state->trimmable += trimmable_bytes(arena, &pages);
 	}
