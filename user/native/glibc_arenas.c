@@ -172,7 +172,7 @@ static bool is_first_chunk(struct glibc *glibc, uint64_t address, const uint64_t
 	       chunk_bytes(next) <= limit - address - bytes;
 }
 
-/* Looks at no more pages than `budget`, and takes them off it. Returns 0 if there is none. */
+/* Pages after the first come out of the budget. Returns 0 if there is none. */
 static uint64_t find_first_chunk(struct glibc *glibc, struct address_range gap, int64_t *budget)
 {
 	int64_t page_bytes = glibc->pages->page_bytes;
@@ -197,20 +197,16 @@ static uint64_t find_first_chunk(struct glibc *glibc, struct address_range gap, 
 static void find_main_heaps(struct glibc *glibc, struct arena *arena, const struct range_list *gaps)
 {
 	const struct address_range *with_top = range_list_find(gaps, arena->top);
-	int64_t missing = arena->system_bytes;
 	int64_t budget = MOST_SEARCHED_PAGES;
 
-	for (const struct address_range *gap = gaps->items;
-	     gap < gaps->items + gaps->count && (missing > 0 || (with_top && gap <= with_top));
+	for (const struct address_range *gap = gaps->items; gap < gaps->items + gaps->count;
 	     gap++) {
 		uint64_t start = find_first_chunk(glibc, *gap, &budget);
 
-		if (!start && gap == with_top)
-			start = gap->start;
-		if (start && range_list_add(&arena->heaps, start, gap->end))
-			missing -= (int64_t)(gap->end - start);
+		if (start || gap == with_top)
+			range_list_add(&arena->heaps, start ?: gap->start, gap->end);
 	}
-	glibc->is_estimate |= missing != 0;
+	glibc->is_estimate |= range_list_bytes(&arena->heaps) != arena->system_bytes;
 }
 
 void glibc_find_unlinked_heaps(struct glibc *glibc, const struct range_list *gaps)

@@ -6,7 +6,7 @@
 
 /* The budget counts chunks read. A system call costs as much as this many more. */
 #define CALL_COST 2
-#define LEAST_BUDGET 8192
+#define LEAST_BUDGET 8192 /* but no more than MOST_BUDGET for all arenas */
 #define MOST_BUDGET (1 << 20)
 /* Reading one chunk takes about as long as scanning this many bytes. */
 #define BYTES_PER_READ (4 * KB)
@@ -150,7 +150,8 @@ struct unwalked glibc_walk_lists(struct glibc *glibc, const struct arena *arena,
 				 struct arena_pages *pages)
 {
 	struct walk walk = { glibc, pages };
-	int64_t budget = min64(LEAST_BUDGET + pages->resident / BYTES_PER_READ, MOST_BUDGET);
+	int64_t least = min64(LEAST_BUDGET, MOST_BUDGET / (int64_t)glibc->arenas.count);
+	int64_t budget = min64(least + pages->resident / BYTES_PER_READ, MOST_BUDGET);
 	int open[LISTS];
 
 	if (!start_lists(&walk, arena))

@@ -1,40 +1,21 @@
 // SPDX-License-Identifier: MIT
 #include "user/native/glibc_pages.h"
 
-static bool is_resident(uint64_t entry)
-{
-	return (entry & (PAGE_PRESENT | PAGE_EXCLUSIVE)) == (PAGE_PRESENT | PAGE_EXCLUSIVE);
-}
-
-/* Returns how many pages are resident. `uses` may be NULL. */
-static int64_t read_range(const struct pagemap *pagemap, struct address_range range,
-			  struct page_use *uses)
+static void read_heap(const struct pagemap *pagemap, struct address_range heap,
+		      struct page_use *uses)
 {
 	uint64_t entries[MOST_RUN_PAGES];
-	uint64_t first = range.start / pagemap->page_bytes;
-	int64_t count = (int64_t)(range.end / pagemap->page_bytes - first);
-	int64_t resident = 0;
+	uint64_t first = heap.start / pagemap->page_bytes;
+	int64_t count = (int64_t)(heap.end / pagemap->page_bytes - first);
 
-	for (int64_t done = 0; done < count; done += MOST_RUN_PAGES) {
-		for (int64_t i = pagemap_read(pagemap, first + done, count - done, entries); i--;) {
-			resident += is_resident(entries[i]);
-			if (uses)
-				uses[done + i] =
-					(struct page_use){ 0, !!(entries[i] & PAGE_PRESENT),
-							   is_resident(entries[i]),
-							   !!(entries[i] & PAGE_SWAPPED) };
-		}
-	}
-	return resident;
-}
-
-int64_t resident_bytes_of(const struct pagemap *pagemap, const struct range_list *ranges)
-{
-	int64_t pages = 0;
-
-	for (size_t i = 0; i < ranges->count; i++)
-		pages += read_range(pagemap, ranges->items[i], NULL);
-	return pages * pagemap->page_bytes;
+	for (int64_t done = 0; done < count; done += MOST_RUN_PAGES)
+		for (int64_t i = pagemap_read(pagemap, first + done, count - done, entries); i--;)
+			uses[done + i] = (struct page_use){
+				.is_readable = !!(entries[i] & PAGE_PRESENT),
+				.is_resident =
+					entries[i] & PAGE_PRESENT && entries[i] & PAGE_EXCLUSIVE,
+				.is_swapped = !!(entries[i] & PAGE_SWAPPED),
+			};
 }
 
 bool arena_pages_read(struct arena_pages *pages, const struct pagemap *pagemap,
@@ -51,11 +32,13 @@ bool arena_pages_read(struct arena_pages *pages, const struct pagemap *pagemap,
 
 	for (size_t i = 0; i < heaps->count; i++) {
 		pages->of_heap[i] = next;
-		pages->resident += read_range(pagemap, heaps->items[i], next) << pages->page_shift;
+		read_heap(pagemap, heaps->items[i], next);
 		next += (heaps->items[i].end - heaps->items[i].start) >> pages->page_shift;
 	}
-	for (int64_t i = 0; i < pages->count; i++)
+	for (int64_t i = 0; i < pages->count; i++) {
+		pages->resident += pages->all[i].is_resident * pagemap->page_bytes;
 		pages->has_swapped |= pages->all[i].is_swapped;
+	}
 	return true;
 }
 

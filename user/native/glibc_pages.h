@@ -34,6 +34,3 @@ bool arena_pages_can_read(const struct arena_pages *pages, uint64_t address, uin
 
 /* Counts a chunk as free, as far as the heap in which it starts goes. */
 void arena_pages_add_free(struct arena_pages *pages, struct address_range chunk);
-
-/* Bytes, without a note of each page. */
-int64_t resident_bytes_of(const struct pagemap *pagemap, const struct range_list *ranges);

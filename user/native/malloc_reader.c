@@ -152,7 +152,17 @@ static int64_t measure_arena(struct malloc_state *state, struct glibc *glibc, st
 	return free_bytes;
 }
 
-/* Returns the smallest of the values and a new one, which the others stay without. */
+static int64_t resident_bytes(const struct pagemap *pages, const struct range_list *ranges)
+{
+	struct page_count count = page_count_begin(0, true);
+
+	for (size_t i = 0; i < ranges->count; i++)
+		page_count_add(&count, pages, ranges->items[i].start / pages->page_bytes,
+			       ranges->items[i].end / pages->page_bytes);
+	return page_count_total(&count) * pages->page_bytes;
+}
+
+/* Keeps the largest of the values and a new one. Returns the one that it drops. */
 static int64_t keep_largest(int64_t values[FEW_ARENAS], int64_t value)
 {
 	for (int i = 0; i < FEW_ARENAS; i++) {
@@ -183,7 +193,7 @@ void malloc_measure(struct malloc_reader *reader, struct process *process,
 
 	if (in_arenas < 0 || in_arenas > room)
 		return;
-	state.used = resident_bytes_of(pages, &glibc->mmapped);
+	state.used = resident_bytes(pages, &glibc->mmapped);
 	state.allocated = state.mmapped;
 	state.free = state.retained = state.trimmable = state.in_extra_arenas = 0;
 	for (size_t i = 0; i < glibc->arenas.count; i++) {
