@@ -34,6 +34,7 @@ enum jgc_block_kind {
 	JGC_MMAPPED_CHUNK, /* that glibc's malloc has mapped for one large block */
 	JGC_ANONYMOUS_MAPPING,
 	JGC_FILE_MAPPING,
+	JGC_BLOCK_KINDS,
 };
 
 struct jgc_malloc_config {

@@ -5,8 +5,6 @@
 
 #include "model/text.h"
 
-/* A block is old, and tells whether its site's blocks stay, after this part of the run. */
-#define OLD_AFTER_ONE_IN 3
 #define FIRST_LEAST_BYTES 64
 
 static double weight_of(const struct jgc_malloc_event *event)
@@ -176,82 +174,6 @@ void malloc_blocks_settle(struct malloc_blocks *blocks, int64_t before_ns,
 	blocks->young.count = kept;
 	while (blocks->settled.count > MOST_BLOCKS)
 		thin_out(blocks);
-}
-
-/* Of one site. All but the last are bytes. */
-struct site_sums {
-	double all;
-	double allocated; /* still, for all that is known */
-	double old;
-	double old_allocated;
-	double freed_unseen;
-	double blocks;
-};
-
-/*
- * A block that is freed between two windows may look allocated, because its address is in use
- * again. So each free of an old block that a window saw stands for more that none saw, less those
- * that were found out in another way. Blocks that leak have no such frees.
- */
-static void add_to_sums(struct site_sums *sums, const struct malloc_block *block, int64_t ended_ns,
-			int64_t old_ns)
-{
-	double allocated = block->freed_ns ? 0 : block->bytes;
-
-	sums->all += block->bytes;
-	sums->allocated += allocated;
-	sums->blocks += block->weight;
-	if (ended_ns - block->allocated_ns < old_ns)
-		return;
-	sums->old += block->bytes;
-	sums->old_allocated += allocated;
-	if (block->freed_ns - block->allocated_ns >= old_ns)
-		sums->freed_unseen += block->bytes * (block->frees - 1);
-}
-
-static int64_t whole(double amount)
-{
-	return llround(fmin(fmax(amount, 0), PLAUSIBLE_MAX));
-}
-
-/* Young blocks are expected to stay as the site's old ones did. */
-static void estimate_site(struct call_node *site, const struct site_sums *sums)
-{
-	double share = (sums->old_allocated - fmax(sums->freed_unseen, 0)) / sums->old;
-
-	share = fmin(share, sums->allocated / sums->all);
-	site->bytes = whole(share * sums->all);
-	site->samples = site->bytes ? max64(whole(share * sums->blocks), 1) : 0;
-}
-
-static int compare_sites(const void *a, const void *b)
-{
-	uintptr_t left = (uintptr_t)(*(struct malloc_block *const *)a)->site;
-	uintptr_t right = (uintptr_t)(*(struct malloc_block *const *)b)->site;
-
-	return (left > right) - (left < right);
-}
-
-int64_t malloc_blocks_estimate(struct malloc_blocks *blocks, int64_t began_ns, int64_t ended_ns)
-{
-	struct malloc_block **list = blocks->settled.items;
-	size_t count = blocks->settled.count;
-	struct site_sums sums = { 0 };
-	double undecided = 0;
-
-	if (count)
-		qsort(list, count, sizeof(struct malloc_block *), compare_sites);
-	for (size_t i = 0; i < count; i++) {
-		add_to_sums(&sums, list[i], ended_ns, (ended_ns - began_ns) / OLD_AFTER_ONE_IN);
-		if (i + 1 < count && list[i + 1]->site == list[i]->site)
-			continue;
-		if (sums.old > 0)
-			estimate_site(list[i]->site, &sums);
-		else
-			undecided += sums.allocated;
-		sums = (struct site_sums){ 0 };
-	}
-	return whole(undecided);
 }
 
 void malloc_blocks_free(struct malloc_blocks *blocks)

@@ -53,10 +53,4 @@ void malloc_blocks_mark_freed(struct malloc_blocks *blocks, struct malloc_block 
 void malloc_blocks_settle(struct malloc_blocks *blocks, int64_t before_ns,
 			  void (*locate)(void *context, struct malloc_block *block), void *context);
 
-/*
- * Adds to each site what it has allocated from `began_ns` to `ended_ns` and will keep, as `bytes`
- * and `samples`. Returns the bytes of the sites whose blocks are all too young to tell.
- */
-int64_t malloc_blocks_estimate(struct malloc_blocks *blocks, int64_t began_ns, int64_t ended_ns);
-
 void malloc_blocks_free(struct malloc_blocks *blocks);

@@ -2,6 +2,7 @@
 #include "user/collect/malloc_profiler.h"
 
 #include "user/collect/malloc_checks.h"
+#include "user/collect/malloc_estimate.h"
 #include "user/probe/malloc_probes.h"
 #include "user/unwind/unwind.h"
 #include "user/util/system.h"
@@ -20,7 +21,8 @@ struct malloc_profiler {
 	struct jvm *jvm;
 	struct sink sink;
 	int ticker;
-	int64_t began_ns;
+	struct malloc_run run;
+	int64_t first_allocated; /* of malloc, as measured; or UNKNOWN */
 	struct malloc_probes probes;
 	struct malloc_blocks blocks;
 	size_t checked; /* blocks so far, in turn */
@@ -78,6 +80,15 @@ void malloc_profiler_pump(struct malloc_profiler *profiler)
 		check(profiler, blocks->settled.items[profiler->checked++ % blocks->settled.count]);
 }
 
+void malloc_profiler_take_reading(struct malloc_profiler *profiler,
+				  const struct memory_parts *memory)
+{
+	int64_t allocated = known_or(memory->malloc.allocated, memory->parts[PART_MALLOC_USED]);
+
+	profiler->first_allocated = known_or(profiler->first_allocated, allocated);
+	profiler->run.growth = known_excess(allocated, profiler->first_allocated);
+}
+
 int malloc_profiler_fd(const struct malloc_profiler *profiler)
 {
 	return profiler->ticker;
@@ -98,16 +109,17 @@ static void send_sites(struct malloc_profiler *profiler, struct malloc_sampling 
 {
 	struct malloc_blocks *blocks = &profiler->blocks;
 	struct observation stamp = jvm_stamp(profiler->jvm, OBSERVED_CALL);
-	int64_t ended_ns = clock_ns(CLOCK_MONOTONIC);
 
+	profiler->run.ended_ns = clock_ns(CLOCK_MONOTONIC);
 	malloc_probes_finish(&profiler->probes, sampling);
+	profiler->run.most_slowdown = malloc_probes_most_slowdown(&profiler->probes);
 	/* The youngest blocks count too, as their sites' old ones decide. */
 	malloc_blocks_settle(blocks, INT64_MAX, locate, profiler);
 	for (size_t i = 0; i < blocks->settled.count; i++) {
 		check(profiler, blocks->settled.items[i]);
 		weigh(profiler, blocks->settled.items[i]);
 	}
-	sampling->undecided = malloc_blocks_estimate(blocks, profiler->began_ns, ended_ns);
+	sampling->undecided = malloc_estimate(blocks, &profiler->run);
 	sampling->lost += blocks->lost;
 	for (enum memory_part part = 0; part < MEMORY_PARTS; part++)
 		call_tree_send_part(&profiler->trees[part], &stamp, part, profiler->sink);
@@ -139,6 +151,7 @@ int malloc_profiler_open(struct malloc_profiler **opened, struct jvm *jvm,
 		return fail(fault, ENOMEM, "out of memory");
 	profiler->jvm = jvm;
 	profiler->sink = sink;
+	profiler->first_allocated = profiler->run.growth = UNKNOWN;
 	profiler->ticker = ticker_open(DRAIN_INTERVAL_NS);
 	profiler->probes = (struct malloc_probes){ take_event, profiler };
 
@@ -147,7 +160,7 @@ int malloc_profiler_open(struct malloc_profiler **opened, struct jvm *jvm,
 	if (!pagemap_open(&profiler->pages, &jvm->process) && !error)
 		error = fail(fault, EPERM, NO_MEMORY_ACCESS, jvm->process.pid);
 	error = error ?: malloc_probes_open(&profiler->probes, jvm, attach_method, fault);
-	profiler->began_ns = clock_ns(CLOCK_MONOTONIC);
+	profiler->run.began_ns = clock_ns(CLOCK_MONOTONIC);
 	if (error)
 		malloc_profiler_close(profiler, NULL);
 	else

@@ -16,6 +16,10 @@ int malloc_profiler_open(struct malloc_profiler **opened, struct jvm *jvm,
 int malloc_profiler_fd(const struct malloc_profiler *profiler);
 void malloc_profiler_pump(struct malloc_profiler *profiler);
 
+/* The first and the last reading of the run correct the sampled bytes. */
+void malloc_profiler_take_reading(struct malloc_profiler *profiler,
+				  const struct memory_parts *memory);
+
 /*
  * Sends a tree of PROFILE_NATIVE for each of PART_MALLOC_USED, PART_FILES and PART_OTHER. A root is
  * named after its thread only where the stack has no Java frame. With a NULL `sampling`, it sends

@@ -6,6 +6,9 @@
 #include "user/unwind/unwind.h"
 
 #define MOST_DRAIN_NS (100 * MILLISECOND)
+#define MOST_SLOWDOWN 16
+/* A hit may cost this many times what it is charged. */
+#define COST_MARGIN 2
 
 static int on_event(void *context, void *data, size_t size)
 {
@@ -72,7 +75,8 @@ static void describe(const struct malloc_windows *windows, struct malloc_samplin
 	const struct jgc_malloc_counts *counts = &windows->counts;
 
 	sampling->calls += (int64_t)counts->returned;
-	sampling->hits += malloc_windows_hits(windows);
+	for (int i = 0; i < windows->sites.count; i++)
+		sampling->hits += (int64_t)counts->hits[i];
 	sampling->lost +=
 		(int64_t)counts->lost + max64((int64_t)(counts->entered - counts->returned), 0);
 	if (windows->sites.unprobed[0])
@@ -102,4 +106,15 @@ double malloc_probes_scale(const struct malloc_probes *probes, enum jgc_malloc_s
 	const struct malloc_windows *windows = &probes->sets[set];
 
 	return 1 / share_of_run(windows, max64(windows->represented_ns, 1));
+}
+
+double malloc_probes_most_slowdown(const struct malloc_probes *probes)
+{
+	const struct malloc_windows *windows = &probes->sets[JGC_MALLOC_SET];
+	double in_probes =
+		COST_MARGIN * (double)windows->charged_ns / (double)max64(windows->running_ns, 1);
+
+	/* Probes that are attached half of the time cannot hide more than the other half. */
+	return fmin(1 / fmax(1 - in_probes, 1.0 / MOST_SLOWDOWN),
+		    1 / share_of_run(windows, max64(windows->probed_ns, 1)));
 }

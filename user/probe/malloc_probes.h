@@ -26,3 +26,9 @@ void malloc_probes_finish(struct malloc_probes *probes, struct malloc_sampling *
 
 /* Afterwards: the factor that extends a set's weights to the time since its last window. */
 double malloc_probes_scale(const struct malloc_probes *probes, enum jgc_malloc_set set);
+
+/*
+ * Afterwards: by how many times, at most, the probes on malloc have slowed their callers. A window
+ * then has fewer calls than its weight assumes.
+ */
+double malloc_probes_most_slowdown(const struct malloc_probes *probes);

@@ -2,8 +2,8 @@
 #include "user/probe/malloc_sites.h"
 
 #include "model/text.h"
+#include "user/elf/code.h"
 #include "user/elf/imports.h"
-#include "user/elf/returns.h"
 #include "user/linux/mappings.h"
 
 #define MOST_FUNCTIONS 24
@@ -93,7 +93,8 @@ static void take_symbol(void *context, const char *name, uint64_t address, uint6
 }
 
 /* Functions share code and have aliases, so a site may be there already. */
-static bool add_site(struct malloc_sites *sites, uint64_t address, enum jgc_malloc_site kind)
+static bool add_site(struct malloc_sites *sites, uint64_t address, enum jgc_malloc_site kind,
+		     bool is_emulated)
 {
 	int64_t offset = image_code_offset(&sites->image, address);
 
@@ -103,6 +104,7 @@ static bool add_site(struct malloc_sites *sites, uint64_t address, enum jgc_mall
 	if (!known(offset) || sites->count == JGC_SITES)
 		return false;
 	sites->offsets[sites->count] = offset;
+	sites->is_emulated[sites->count] = is_emulated;
 	sites->kinds[sites->count++] = kind;
 	return true;
 }
@@ -114,11 +116,13 @@ static bool add_function(struct malloc_sites *sites, struct code *code, uint64_t
 	uint64_t returns[JGC_SITES];
 	bool has_result = kind != JGC_FREE && kind != JGC_MUNMAP;
 	int count = has_result ? code_find_returns(code, address, returns, JGC_SITES) : 0;
+	uint64_t emulated = code_find_emulated_entry(code, address);
 	int before = sites->count;
-	bool fits = (count > 0 || !has_result) && add_site(sites, address, kind);
+	bool fits =
+		(count > 0 || !has_result) && add_site(sites, emulated ?: address, kind, emulated);
 
 	for (int i = 0; fits && i < count; i++)
-		fits = add_site(sites, returns[i], JGC_RETURN);
+		fits = add_site(sites, returns[i], JGC_RETURN, false);
 	if (!fits)
 		sites->count = before;
 	return fits;

@@ -9,31 +9,28 @@
 
 #include "user/util/system.h"
 
-/* What a hit costs the JVM, without the copy of its stack. */
-#define HIT_NS (2 * MICROSECOND)
+/* What a hit costs a JVM in a virtual machine, without the copy of its stack. */
+#define EMULATED_HIT_NS MICROSECOND
+#define STEPPED_HIT_NS (10 * MICROSECOND)
 #define CHECK_INTERVAL_NS (10 * MILLISECOND)
 #define LEAST_LINK_WINDOW_NS MILLISECOND
 /* Removing a perf uprobe takes about this long, and it is hit meanwhile. */
 #define LEAST_PERF_WINDOW_NS (100 * MILLISECOND)
 
 /* Of one core. */
-static const double shares[JGC_MALLOC_SETS] = { [JGC_MALLOC_SET] = 0.01, [JGC_MMAP_SET] = 0.002 };
-
-int64_t malloc_windows_hits(const struct malloc_windows *windows)
-{
-	int64_t hits = 0;
-
-	for (int i = 0; i < windows->sites.count; i++)
-		hits += (int64_t)windows->counts.hits[i];
-	return hits;
-}
+static const double shares[JGC_MALLOC_SETS] = { [JGC_MALLOC_SET] = 0.011, [JGC_MMAP_SET] = 0.002 };
 
 static int64_t read_uncharged_cost(struct malloc_windows *windows)
 {
 	bpf_map_lookup_elem(program_map(windows->program, "counts"), &(__u32){ windows->set },
 			    &windows->counts);
-	return malloc_windows_hits(windows) * HIT_NS + (int64_t)windows->counts.copy_ns -
-	       windows->charged_ns;
+
+	int64_t cost_ns = (int64_t)windows->counts.copy_ns;
+
+	for (int i = 0; i < windows->sites.count; i++)
+		cost_ns += (int64_t)windows->counts.hits[i] *
+			   (windows->sites.is_emulated[i] ? EMULATED_HIT_NS : STEPPED_HIT_NS);
+	return cost_ns - windows->charged_ns;
 }
 
 static void charge(struct malloc_windows *windows, int64_t window_ns)
@@ -93,6 +90,7 @@ static int64_t run_window(struct malloc_windows *windows)
 {
 	struct jgc_window *window = &windows->window;
 	int64_t length_ns = malloc_budget_window(&windows->budget);
+	int64_t cpu_ns = process_cpu_ns(windows->process);
 	int64_t began_ns = clock_ns(CLOCK_MONOTONIC);
 	int64_t until_ns = began_ns + length_ns;
 	int64_t now_ns = began_ns;
@@ -111,6 +109,9 @@ static int64_t run_window(struct malloc_windows *windows)
 	windows->probed_ns += length_ns;
 	windows->represented_ns += length_ns * (int64_t)window->weight / JGC_WEIGHT_ONE;
 	charge(windows, length_ns);
+	windows->running_ns +=
+		min64(known_or(known_excess(process_cpu_ns(windows->process), cpu_ns), length_ns),
+		      length_ns);
 	return length_ns;
 }
 

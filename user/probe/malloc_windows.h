@@ -31,11 +31,10 @@ struct malloc_windows {
 	int64_t ended_ns;
 	int64_t probed_ns;
 	int64_t represented_ns; /* the same, with each window multiplied by its weight */
+	int64_t running_ns;	/* of the time in windows, what the JVM spent on a CPU */
 	int error;		/* of attaching again, which ended the thread */
 };
 
 int malloc_windows_start(struct malloc_windows *windows, struct fault *fault);
 /* Detaches the probes. It may be called again. */
 void malloc_windows_stop(struct malloc_windows *windows);
-
-int64_t malloc_windows_hits(const struct malloc_windows *windows);

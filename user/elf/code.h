@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * The `ret` instructions of an x86-64 function. A probe inside an instruction would corrupt the
- * process, so code is only decoded along its branches, and never past an unknown instruction.
+ * Where to probe an x86-64 function's entry and returns. A probe inside an instruction would
+ * corrupt the process, so code is only decoded along its branches, and never past an unknown
+ * instruction.
  */
 #pragma once
 
@@ -24,6 +25,13 @@ void code_free(struct code *code);
  * jump. Returns how many, or -1 if there are more than `most` or the code makes no sense.
  */
 int code_find_returns(struct code *code, uint64_t function, uint64_t *returns, int most);
+
+/*
+ * The kernel emulates a probed push or branch, and single-steps anything else, which in a virtual
+ * machine costs twenty times as much. This finds the first such instruction that still has the
+ * function's arguments and stack pointer, or returns 0.
+ */
+uint64_t code_find_emulated_entry(const struct code *code, uint64_t function);
 
 /* 0 if it is not known, or longer than `size`. */
 int code_instruction_length(const uint8_t *bytes, size_t size);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "user/elf/returns.h"
+#include "user/elf/code.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -8,6 +8,9 @@
 
 #define MOST_CODE_BYTES (64 * MB)
 #define MOST_INSTRUCTION_BYTES 15
+#define REX_W 8
+#define REX_R 4
+#define REX_B 1
 /* Version 1, with the encodings that every linker uses: a table of 32-bit offsets from itself. */
 #define FRAME_INDEX_FORMAT 0x3b031b01
 
@@ -62,6 +65,8 @@ struct x86_instruction {
 	int length; /* 0: unknown */
 	int map;    /* 0 for one-byte opcodes; then 0F, 0F 38 and 0F 3A */
 	uint8_t opcode;
+	uint8_t rex;
+	uint8_t modrm;
 	uint8_t extension; /* the middle of ModRM */
 	int32_t distance;  /* of a relative branch */
 };
@@ -130,7 +135,9 @@ static struct x86_instruction decode(const uint8_t *code, size_t size)
 	memcpy(bytes, code, size);
 	for (; is_prefix(*at); at++)
 		operand_bytes = *at == 0x66 ? 2 : operand_bytes;
-	if ((*at & 0xf0) == 0x40 && *at++ & 8)
+	if ((*at & 0xf0) == 0x40)
+		instruction.rex = *at++;
+	if (instruction.rex & REX_W)
 		operand_bytes = 8;
 	at = skip_escape(at, &instruction.map);
 	instruction.opcode = *at++;
@@ -141,6 +148,7 @@ static struct x86_instruction decode(const uint8_t *code, size_t size)
 	if (form == '?' || (form == 'd' && operand_bytes == 2))
 		return instruction;
 	if (strchr("mtBZ", form)) {
+		instruction.modrm = *at;
 		instruction.extension = *at >> 3 & 7;
 		at += modrm_bytes(at);
 	}
@@ -185,6 +193,52 @@ static bool ends_flow(const struct x86_instruction *instruction)
 	return is_return(instruction) || is_jump(instruction) ||
 	       (is(instruction, 0, 0xff) && instruction->extension / 2 == 2) ||
 	       is(instruction, 0, 0xcc) || is(instruction, 0, 0xf4) || is(instruction, 1, 0x0b);
+}
+
+/* With a push of any register, and a call. */
+static bool is_emulated(const struct x86_instruction *instruction)
+{
+	return is_jump(instruction) || is_conditional_jump(instruction) ||
+	       is(instruction, 0, 0xe8) ||
+	       (!instruction->map && (instruction->opcode & 0xf8) == 0x50);
+}
+
+/* Whether it is endbr64, a comparison, or a move to rax. */
+static bool keeps_arguments(const struct x86_instruction *instruction)
+{
+	if (instruction->map)
+		return is(instruction, 1, 0x1e) && instruction->modrm == 0xfa;
+	switch (instruction->opcode) {
+	case 0x39: /* cmp */
+	case 0x3b:
+	case 0x85: /* test */
+		return true;
+	case 0x80:
+	case 0x81:
+	case 0x83:
+		return instruction->extension == 7; /* cmp */
+	case 0x89:
+		return (instruction->modrm & 0xc7) == 0xc0 && !(instruction->rex & REX_B);
+	case 0x8b:
+	case 0x8d: /* lea */
+		return !instruction->extension && !(instruction->rex & REX_R);
+	default:
+		return false;
+	}
+}
+
+uint64_t code_find_emulated_entry(const struct code *code, uint64_t function)
+{
+	for (uint64_t at = function - code->address; at < code->size;) {
+		struct x86_instruction instruction = decode(code->bytes + at, code->size - at);
+
+		if (instruction.length && is_emulated(&instruction))
+			return code->address + at;
+		if (!instruction.length || !keeps_arguments(&instruction))
+			break;
+		at += instruction.length;
+	}
+	return 0;
 }
 
 /* A function may end in a call that does not return, so only .eh_frame_hdr tells where it ends. */
