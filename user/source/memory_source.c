@@ -4,6 +4,7 @@
 
 #include "model/analysis/memory_sites.h"
 #include "model/text.h"
+#include "user/collect/malloc_profiler.h"
 #include "user/collect/memory_watch.h"
 #include "user/linux/container.h"
 #include "user/linux/exit_status.h"
@@ -16,8 +17,18 @@ struct memory_source {
 	struct sink sink;
 	struct jvm *jvm;
 	struct memory_watch *watch;
+	struct malloc_profiler *malloc_profiler; /* or NULL */
 	bool has_started;
 };
+
+static void take_reading(void *context, const struct observation *observation)
+{
+	struct memory_source *self = context;
+
+	if (self->malloc_profiler)
+		malloc_profiler_take_reading(self->malloc_profiler, &observation->memory);
+	self->sink.take(self->sink.context, observation);
+}
 
 static int pump(struct source *source, struct fault *fault)
 {
@@ -26,6 +37,8 @@ static int pump(struct source *source, struct fault *fault)
 	(void)fault;
 	if (!self->request.sample_ns)
 		return 0;
+	if (self->malloc_profiler)
+		malloc_profiler_pump(self->malloc_profiler);
 	memory_watch_pump(self->watch);
 	return !process_ended(&self->jvm->process);
 }
@@ -37,6 +50,9 @@ static int close_source(struct source *source)
 	if (self->has_started) {
 		if (self->request.sample_ns)
 			memory_watch_send(self->watch);
+		if (self->malloc_profiler)
+			malloc_profiler_close(self->malloc_profiler,
+					      &self->request.site_coverage->malloc);
 
 		struct observation end = jvm_stamp(self->jvm, OBSERVED_END);
 
@@ -53,6 +69,24 @@ static int close_source(struct source *source)
 	return 0;
 }
 
+/* Without it, the parts still show what grows. */
+static void open_malloc_profiler(struct memory_source *self, struct site_coverage *coverage)
+{
+	struct fault why;
+	int error = malloc_profiler_open(&self->malloc_profiler, self->jvm,
+					 self->request.attach_method, self->sink, &why);
+
+	if (!error && wait_also(&self->source.fd, malloc_profiler_fd(self->malloc_profiler))) {
+		error = fail(&why, errno, "cannot wait for events: %s", strerror(errno));
+		malloc_profiler_close(self->malloc_profiler, NULL);
+		self->malloc_profiler = NULL;
+	}
+	coverage->has_malloc = !error;
+	if (error)
+		TEXT_ADD(coverage->lacks, "%sNo sites of malloc: %s.", *coverage->lacks ? " " : "",
+			 why.text);
+}
+
 static int start(struct memory_source *self, struct fault *fault)
 {
 	struct jvm *jvm = self->jvm;
@@ -62,7 +96,7 @@ static int start(struct memory_source *self, struct fault *fault)
 	container_find(&jvm->identity.place, &jvm->process);
 
 	int error = memory_watch_open(&self->watch, jvm, self->request.sample_ns, &self->source.fd,
-				      self->sink, fault);
+				      (struct sink){ take_reading, self }, fault);
 
 	if (error)
 		return error;
@@ -70,6 +104,8 @@ static int start(struct memory_source *self, struct fault *fault)
 		return fail(fault, errno, "cannot wait for events: %s", strerror(errno));
 	identity.jvm = jvm->identity;
 	self->sink.take(self->sink.context, &identity);
+	if (self->request.site_coverage)
+		open_malloc_profiler(self, self->request.site_coverage);
 	memory_watch_send(self->watch);
 	self->has_started = true;
 	return 0;
