@@ -17,16 +17,27 @@ static __always_inline __u64 word_at(__u64 address, __u32 size)
 	return word;
 }
 
-/* How far memory can be read from `start`, up to `most` bytes. BPF takes no page faults. */
-__noinline __u64 readable_bytes(__u64 start, __u64 most)
+/*
+ * How much of a stack can be read from `sp`, up to `most` bytes: BPF takes no page faults. glibc
+ * and musl end a stack with the thread's struct pthread, whose first word points to itself.
+ */
+__noinline __u64 readable_bytes(__u64 sp, __u64 most, __u64 any_pthread)
 {
-	__u64 bytes = PAGE_BYTES - start % PAGE_BYTES;
-	char byte;
+	__u64 page = sp & -PAGE_BYTES;
 
-	for (int i = 0; i <= JGC_NATIVE_BYTES / PAGE_BYTES; i++, bytes += PAGE_BYTES)
-		if (bytes >= most || read_user(&byte, 1, start + bytes))
+	for (int i = 0; i < JGC_STACK_BYTES / PAGE_BYTES && page < sp + most; i++) {
+		__u64 pthread = page + any_pthread % PAGE_BYTES;
+		__u64 word;
+
+		if (read_user(&word, sizeof(word), pthread))
 			break;
-	return bytes < most ? bytes : most;
+		if (word == pthread && pthread > sp && any_pthread)
+			return pthread - sp;
+		page += PAGE_BYTES;
+	}
+	if (page < sp)
+		return 0;
+	return page - sp < JGC_NATIVE_BYTES ? page - sp : JGC_NATIVE_BYTES;
 }
 
 static __always_inline int starts_at_anchor(const struct jgc_stack_head *head, __u64 with_natives)
@@ -34,8 +45,7 @@ static __always_inline int starts_at_anchor(const struct jgc_stack_head *head, _
 	__u64 bytes = head->anchor.sp - head->registers.sp;
 
 	return head->anchor.sp && bytes > NEAR_ANCHOR &&
-	       (!with_natives || bytes > JGC_NATIVE_BYTES ||
-		readable_bytes(head->registers.sp, bytes) < bytes);
+	       (!with_natives || readable_bytes(head->registers.sp, bytes, 0) < bytes);
 }
 
 /* `words` are x86-64's struct pt_regs. */
@@ -53,7 +63,7 @@ static __always_inline void find_stack(struct jgc_stack_head *head,
 	head->time_ns = bpf_ktime_get_ns();
 	if (!thread && offsets->with_natives) {
 		head->start = head->registers.sp;
-		head->length = readable_bytes(head->start, JGC_NATIVE_BYTES);
+		head->length = readable_bytes(head->start, JGC_STACK_BYTES, offsets->pthread);
 	}
 	if (!thread)
 		return;

@@ -14,7 +14,8 @@
 /* An unloaded class's address may have gone to another while the probe was detached. */
 static bool is_same_class(const struct jvm *jvm, const struct creation *class)
 {
-	return vmstructs_follow(&jvm->vmstructs, class->id, "Klass::_class_loader_data") ==
+	return vmstructs_follow(&jvm->vmstructs, class->id,
+				"Klass::_class_loader_data|InstanceKlass::_class_loader_data") ==
 	       class->owner;
 }
 

@@ -12,7 +12,7 @@
 /* The first words of x86-64's struct pt_regs, and of its struct user_regs_struct. */
 #define JGC_GENERAL_REGISTERS 15
 
-/* Of native frames, or of the whole stack of a thread whose JavaThread is not known. */
+/* Of native frames, or of a whole stack whose end is not known. */
 #define JGC_NATIVE_BYTES 60000
 
 struct jgc_stack_plan {
@@ -22,6 +22,7 @@ struct jgc_stack_plan {
 	__u64 anchor_pc;
 	__u64 stack_base;
 	__u64 state;
+	__u64 pthread;	    /* any thread's pthread_t: all have the same offset in their page */
 	__u64 with_natives; /* native frames are copied too, to be unwound by .eh_frame */
 };
 

@@ -67,6 +67,17 @@ static size_t read_list(const struct jvm *jvm, uint64_t *addresses, size_t room)
 	return count;
 }
 
+/* The first in the list may be the process's initial thread, whose stack is the kernel's work. */
+uint64_t threads_any_pthread(const struct jvm *jvm)
+{
+	uint64_t addresses[2] = { 0 };
+
+	read_list(jvm, addresses, COUNT(addresses));
+	return vmstructs_follow(&jvm->vmstructs,
+				vmstructs_follow(&jvm->vmstructs, addresses[1], OS_THREAD),
+				"OSThread::_pthread_id");
+}
+
 static int compare_stack_pointers(const void *a, const void *b)
 {
 	uint64_t left = core_registers_of(*(const struct core_thread *const *)a).sp;

@@ -50,6 +50,9 @@ int threads_refresh(struct threads *threads);
 /* The Java object in an oop or OopHandle field of a VM object such as a JavaThread; or 0. */
 uint64_t threads_object(const struct threads *threads, uint64_t thread, const char *field);
 
+/* The pthread_t of some thread that the JVM has started, or 0. */
+uint64_t threads_any_pthread(const struct jvm *jvm);
+
 /* Whether any has come or gone since the last refresh. This is cheap. */
 bool threads_have_changed(const struct threads *threads);
 

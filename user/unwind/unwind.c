@@ -4,6 +4,7 @@
 #include <fcntl.h>
 
 #include "model/policy/release.h"
+#include "user/threads/threads.h"
 #include "user/unwind/native_frames.h"
 #include "user/util/system.h"
 #include "user/util/text.h"
@@ -106,6 +107,7 @@ struct jgc_stack_plan unwind_thread_offsets(const struct jvm *jvm)
 		anchor + vmstructs_find(vmstructs, "JavaFrameAnchor::_last_Java_pc"),
 		vmstructs_find(vmstructs, "JavaThread::_stack_base"),
 		vmstructs_find(vmstructs, "JavaThread::_thread_state"),
+		threads_any_pthread(jvm),
 	};
 }
 
