@@ -114,6 +114,8 @@ static bool take_as_main_arena(struct glibc *glibc, const struct arena_fields *f
 		glibc->top_offset = offsets[i];
 		glibc->main_arena = address - offsets[i];
 		glibc->has_fastbins = offsets[i] != TOP_SINCE_2_43;
+		/* The likelier, until a walk of a fastbin shows which it is. */
+		glibc->has_safe_linking = offsets[i] == TOP_SINCE_2_27;
 		/* It came with 2.23, and was backported. system_mem is a number of pages. */
 		glibc->has_attached_threads = offsets[i] != TOP_BEFORE_2_27 || !fields->counts[0] ||
 					      fields->counts[0] % glibc->pages->page_bytes;

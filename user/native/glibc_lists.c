@@ -147,7 +147,7 @@ static struct unwalked count_whole_lists(const struct walk *walk)
 }
 
 struct unwalked glibc_walk_lists(struct glibc *glibc, const struct arena *arena,
-				 struct arena_pages *pages)
+				 struct arena_pages *pages, int64_t expected)
 {
 	struct walk walk = { glibc, pages };
 	int64_t least = min64(LEAST_BUDGET, MOST_BUDGET / (int64_t)glibc->arenas.count);
@@ -156,6 +156,8 @@ struct unwalked glibc_walk_lists(struct glibc *glibc, const struct arena *arena,
 
 	if (!start_lists(&walk, arena))
 		return (struct unwalked){ .has_bins = true, .is_torn = true };
+	if (expected > budget)
+		budget = least;
 	for (int i = 0; i < LISTS; i++)
 		open[i] = i;
 	for (int count = LISTS; count && budget > 0; budget -= CALL_COST + count)

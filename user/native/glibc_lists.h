@@ -11,9 +11,12 @@ struct unwalked {
 	bool is_torn;	       /* rather than too long */
 };
 
-/* Adds the chunks to the pages. Gives up where a scan of the heaps would be quicker. */
+/*
+ * Adds the chunks to the pages. Gives up where a scan of the heaps would be quicker, and does so
+ * early if it is to expect that many chunks.
+ */
 struct unwalked glibc_walk_lists(struct glibc *glibc, const struct arena *arena,
-				 struct arena_pages *pages);
+				 struct arena_pages *pages, int64_t expected);
 
 /* The fastbin that a chunk of this size belongs in; FASTBINS or more if none. */
 static inline uint64_t fastbin_of(uint64_t size)

@@ -9,6 +9,8 @@
 #define DENSE_CHUNKS 16
 /* For each window, of single words outside it. */
 #define MOST_READS 32
+#define SAMPLED_WINDOWS 8
+#define LEAST_SAMPLED_BYTES (32 * MB)
 
 /* The free chunks that start in a window. */
 struct window {
@@ -208,18 +210,50 @@ static void scan_heap(struct scan *scan, int stride)
 	}
 }
 
-bool glibc_scan_heaps(const struct glibc *glibc, const struct arena *arena,
-		      struct arena_pages *pages, struct unwalked unwalked, int stride)
+static struct scan *scan_new(const struct glibc *glibc, const struct arena *arena,
+			     struct arena_pages *pages, struct unwalked unwalked)
 {
 	struct scan *scan = calloc(1, sizeof(*scan));
 
 	if (!scan)
-		return false;
+		return NULL;
 	scan->glibc = glibc;
 	scan->arena = arena;
 	scan->pages = pages;
 	scan->unwalked = unwalked;
 	scan->is_exact = !unwalked.fastbins && !pages->has_swapped;
+	return scan;
+}
+
+int64_t glibc_sample_heaps(const struct glibc *glibc, const struct arena *arena,
+			   struct arena_pages *pages)
+{
+	const struct unwalked all = { true, glibc->has_fastbins ? ~0U : 0 };
+	struct scan *scan =
+		pages->resident < LEAST_SAMPLED_BYTES ? NULL : scan_new(glibc, arena, pages, all);
+	uint64_t period = pages->count / SAMPLED_WINDOWS << pages->page_shift;
+	uint64_t offset = 0;
+	int64_t chunks = 0;
+
+	for (size_t i = 0; scan && i < pages->heaps->count; i++) {
+		scan->heap = pages->heaps->items[i];
+		for (; offset < scan->heap.end - scan->heap.start; offset += period) {
+			scan_window(scan, scan->heap.start + offset, &scan->windows[0]);
+			chunks += (int64_t)scan->windows[0].count;
+		}
+		offset -= scan->heap.end - scan->heap.start;
+	}
+	free(scan);
+	return chunks * (int64_t)(period / WINDOW_BYTES);
+}
+
+bool glibc_scan_heaps(const struct glibc *glibc, const struct arena *arena,
+		      struct arena_pages *pages, struct unwalked unwalked, int stride)
+{
+	struct scan *scan = scan_new(glibc, arena, pages, unwalked);
+
+	if (!scan)
+		return false;
 	for (size_t i = 0; i < pages->heaps->count; i++) {
 		scan->heap = pages->heaps->items[i];
 		scan_heap(scan, stride);

@@ -4,6 +4,10 @@
 
 #include "user/native/glibc_lists.h"
 
+/* A rough count of the free chunks, from a few windows. 0 for a small arena. */
+int64_t glibc_sample_heaps(const struct glibc *glibc, const struct arena *arena,
+			   struct arena_pages *pages);
+
 /*
  * Adds the chunks of the unwalked lists to the pages. Where they lie densely, only one window in
  * `stride` is read. Returns whether the count is exact.

@@ -8,8 +8,8 @@
 
 /* Of heaps and mmapped chunks. A note of each page takes a thousandth of this. */
 #define MOST_MEASURED_BYTES (512 * GB)
-/* Of larger arenas, dense fragmentation is sampled. */
-#define SCANNED_BYTES (128 * MB)
+/* Of arenas twice as large or more, dense fragmentation is sampled down to this. */
+#define SCANNED_BYTES (64 * MB)
 #define MOST_STRIDE 16
 
 static bool list_ranges(struct range_list *ranges, const struct glibc *glibc)
@@ -130,7 +130,8 @@ static int64_t measure_arena(struct malloc_state *state, struct glibc *glibc, st
 	int64_t retained = 0;
 
 	if (arena_pages_read(&pages, glibc->pages, &arena->heaps)) {
-		struct unwalked unwalked = glibc_walk_lists(glibc, arena, &pages);
+		int64_t expected = glibc_sample_heaps(glibc, arena, &pages);
+		struct unwalked unwalked = glibc_walk_lists(glibc, arena, &pages, expected);
 
 		if (unwalked.has_bins || unwalked.fastbins)
 			state->is_estimate |=
@@ -188,7 +189,7 @@ void malloc_measure(struct malloc_reader *reader, struct process *process,
 
 	int64_t mmapped = range_list_bytes(&glibc->mmapped);
 	int64_t in_arenas = range_list_bytes(&reader->ranges) - mmapped;
-	int stride = (int)min64(in_arenas / SCANNED_BYTES + 1, MOST_STRIDE);
+	int stride = (int)min64(max64(in_arenas / SCANNED_BYTES, 1), MOST_STRIDE);
 	int64_t room = MOST_MEASURED_BYTES - mmapped;
 
 	if (in_arenas < 0 || in_arenas > room)
