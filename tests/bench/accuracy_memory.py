@@ -30,14 +30,16 @@ def parts_rows(runs: list[Run]) -> list[Row]:
     with tempfile.TemporaryDirectory() as folder:
         runner = memory_parts.build(folder)
         for run in runs:
-            for name, value in memory_parts.examine(runner, run).figures.items():
-                if value > target_of(name):
-                    print(f"{run}: {name}: {value:.1f}%", flush=True)
+            for name, gap in memory_parts.examine(runner, run).gaps.items():
+                if gap.percent > target_of(name):
+                    print(f"{run}: {name}: {gap.percent:.1f}%, {gap.bytes >> 10}K", flush=True)
     rows = []
-    for name in sorted({name for run in runs for name in run.figures}):
-        values = [run.figures[name] for run in runs if name in run.figures]
-        rows += [Row(f"{name}, worst of {len(values)}", "%", max(values), target=target_of(name)),
-                 Row("    median", "%", median(values))]
+    for name in sorted({name for run in runs for name in run.gaps}):
+        gaps = [run.gaps[name] for run in runs if name in run.gaps]
+        percents = [gap.percent for gap in gaps]
+        rows += [Row(f"{name}, worst of {len(gaps)}", "%", max(percents), target=target_of(name)),
+                 Row("    median", "%", median(percents)),
+                 Row("    largest", "KB", max(gap.bytes for gap in gaps) / 1024)]
     return rows
 
 

@@ -6,6 +6,7 @@ from collections import Counter
 from pathlib import Path
 
 from jdks import Jdk
+from process import Process
 
 PAGE = 4096
 # Bits of a pagemap entry. The shared zero page is present, but neither exclusive nor a file's.
@@ -62,8 +63,15 @@ def nmt_committed(report: str) -> dict[str, int]:
             re.findall(r"^- +(.+?) \(reserved=\d+KB, committed=(\d+)KB", report, re.MULTILINE)}
 
 
-def malloc_totals(jdk: Jdk, pid: int) -> tuple[int, int]:
-    """The allocated and the retained bytes, from mallinfo() inside the JVM. JDK 11 and later."""
+def mallinfo(jvm: Process) -> tuple[int, int]:
+    """The allocated and the retained bytes, from tests/java/mallinfo_agent.c."""
+    jvm.write("")
+    _, allocated, retained = jvm.expect(jvm.stdout, lambda line: "mallinfo" in line).split()
+    return int(allocated), int(retained)
+
+
+def vm_info(jdk: Jdk, pid: int) -> tuple[int, int]:
+    """The same from jcmd, on JDK 11 and later."""
     found = re.search(r"C-Heap outstanding allocations: (\d+)K, retained: (\d+)K",
                       jcmd(jdk, pid, "VM.info"))
     return int(found[1]) << 10, int(found[2]) << 10

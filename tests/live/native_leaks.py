@@ -34,10 +34,10 @@ LEAK_ANSWERS = {leak.answer for leak in LEAKS}
 MODES = (*(leak.mode for leak in LEAKS), "fragmentation", "healthy")
 
 
-def build_library(folder: Path) -> Path:
-    path = Path(folder) / "libnative_blocks.so"
+def build_library(folder: Path, name: str = "native_blocks") -> Path:
+    path = Path(folder) / f"lib{name}.so"
     subprocess.run(["cc", "-O2", "-fomit-frame-pointer", "-shared", "-fPIC", "-o", path,
-                    ROOT / "tests/java/native_blocks.c"], check=True)
+                    ROOT / f"tests/java/{name}.c"], check=True)
     return path
 
 
