@@ -1,16 +1,18 @@
 # SPDX-License-Identifier: MIT
 """The parts of real programs' memory, beside the kernel's, NMT's and glibc's figures."""
 import subprocess
+import time
 from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 
 import memory_truth
+import meters
 import native_leaks
 from jdks import Collector, Jdk
 from jgctop import Records, records
 from paths import ROOT
-from process import Process
+from process import Process, until
 from programs import Runner
 
 SERVERS = ("TomcatShop", "NettyPages")
@@ -59,6 +61,12 @@ def build(folder: str) -> Runner:
     return runner
 
 
+def is_idle(pid: int) -> bool:
+    before = meters.cpu_ms(pid)
+    time.sleep(0.2)
+    return meters.cpu_ms(pid) - before < 5
+
+
 def start(scope: ExitStack, runner: Runner, run: Run) -> Process:
     nmt = ["-XX:NativeMemoryTracking=detail"] if run.has_nmt else []
     jvm = scope.enter_context(Process(
@@ -70,6 +78,7 @@ def start(scope: ExitStack, runner: Runner, run: Run) -> Process:
             client.enter_context(Process(["wrk", "-t1", "-c16", "-d1h",
                                           f"http://127.0.0.1:{port}/"]))
         jvm.expect(jvm.stdout, lambda line: line == "ready")
+    until(lambda: is_idle(jvm.pid), "the compilers to finish")
     return jvm
 
 
@@ -78,7 +87,7 @@ def read(pid: int) -> Records:
 
 
 def read_between(pid: int, ask: Callable[[], tuple]) -> tuple[Records, tuple]:
-    """Compilers and sweepers go on for a while, so it tries for two answers within 0.5%."""
+    """The JVM's periodic tasks free memory, so it tries for two answers within 0.5%."""
     after = ask()
     for _ in range(ATTEMPTS):
         before, seen, after = after, read(pid), ask()

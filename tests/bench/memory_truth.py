@@ -49,6 +49,10 @@ def resident_by_nmt(pid: int, detail: str) -> Counter:
     ranges = [(int(start, 16), int(end, 16), NMT_PARTS.get(name)) for start, end, name in
               re.findall(r"^\[(\w+) - (\w+)\] reserved .*?KB for (.+?)(?: from)?\s*$", detail,
                          re.MULTILINE)]
+    # NMT leaves out the launcher's thread.
+    stack = re.search(r"^(\w+)-(\w+) .*\[stack\]$", Path(f"/proc/{pid}/maps").read_text(),
+                      re.MULTILINE)
+    ranges.append((int(stack[1], 16), int(stack[2], 16), "stacks"))
     parts = Counter()
     for start, end, size, is_zgc in resident_mappings(pid):
         for low, high, part in ranges:
