@@ -22,6 +22,9 @@ struct site_coverage {
 	char lacks[1024]; /* sentences on the kinds of site that could not be looked for */
 };
 
+#define SITE_COVERAGE_ADD(coverage, sentence, ...)                                                 \
+	TEXT_ADD((coverage)->lacks, "%s" sentence, *(coverage)->lacks ? " " : "", __VA_ARGS__)
+
 /* Start it zeroed. */
 struct memory_sites {
 	struct site_coverage coverage;

@@ -11,6 +11,8 @@
 #define DRAIN_INTERVAL_NS (20 * MILLISECOND)
 /* Fewer bytes of classes that could be unloaded are not worth a trace of the heap. */
 #define LEAST_TRACED_BYTES (128 * KB)
+/* With more of the events lost, the sites do not tell how much metaspace is still reachable. */
+#define MOST_LOST_SHARE 0.25
 
 static const struct {
 	enum memory_part part;
@@ -70,11 +72,6 @@ void creation_profiler_pump(struct creation_profiler *profiler)
 		drain(profiler, false);
 }
 
-int creation_profiler_fd(const struct creation_profiler *profiler)
-{
-	return profiler->ticker;
-}
-
 static void discard(struct creation_profiler *profiler)
 {
 	creation_probes_close(&profiler->probes);
@@ -88,7 +85,8 @@ static void discard(struct creation_profiler *profiler)
 }
 
 int creation_profiler_open(struct creation_profiler **opened, struct jvm *jvm,
-			   enum attach_method attach_method, struct sink sink, struct fault *fault)
+			   enum attach_method attach_method, int *wait_set, struct sink sink,
+			   struct fault *fault)
 {
 	struct creation_profiler *profiler = calloc(1, sizeof(*profiler));
 
@@ -101,6 +99,8 @@ int creation_profiler_open(struct creation_profiler **opened, struct jvm *jvm,
 
 	int error = unwinder_init(&profiler->unwinder, jvm, fault);
 
+	if (!error && wait_also(wait_set, profiler->ticker))
+		error = fail(fault, errno, "cannot wait for events: %s", strerror(errno));
 	if (!error) {
 		profiler->id_offset = thread_sites_id_offset(jvm);
 		error = creation_probes_open(&profiler->probes, jvm, profiler->id_offset,
@@ -114,62 +114,81 @@ int creation_profiler_open(struct creation_profiler **opened, struct jvm *jvm,
 	return error;
 }
 
-static void remark_on_probes(const struct creation_profiler *profiler, int64_t duration_ns,
-			     struct creation_remark *remark)
+static int64_t count_lost(const struct creation_profiler *profiler)
+{
+	return profiler->lost + (int64_t)profiler->probes.config.lost;
+}
+
+static void describe_probes(const struct creation_profiler *profiler, int64_t duration_ns,
+			    struct site_coverage *coverage)
 {
 	const struct creation_probes *probes = &profiler->probes;
-	int64_t lost = profiler->lost + (int64_t)probes->config.lost;
+	int64_t lost = count_lost(profiler);
 
 	for (int kind = 0; kind < JGC_CREATION_KINDS; kind++) {
 		if (!probes->sets[kind].count)
-			TEXT_ADD(remark->text, " %s cannot be probed in this build of the JDK.",
-				 kinds[kind].events);
+			SITE_COVERAGE_ADD(coverage, "%s cannot be probed in this build of the JDK.",
+					  kinds[kind].events);
 		else if (probes->unprobed_ns[kind])
-			TEXT_ADD(remark->text,
-				 " %s were probed for %.0f%% of the time, and extrapolated.",
-				 kinds[kind].events,
-				 100 - 100 * (double)probes->unprobed_ns[kind] /
-						 (double)duration_ns);
+			SITE_COVERAGE_ADD(
+				coverage,
+				"%s were probed for %.0f%% of the time, and extrapolated.",
+				kinds[kind].events,
+				100 - 100 * (double)probes->unprobed_ns[kind] /
+						(double)duration_ns);
 	}
 	if (lost)
-		TEXT_ADD(remark->text, " %lld thread starts or class definitions were lost.",
-			 (long long)lost);
+		SITE_COVERAGE_ADD(coverage, "%lld thread starts or class definitions were lost.",
+				  (long long)lost);
 }
 
-static void weigh(struct creation_profiler *profiler, struct creation_remark *remark)
+static void weigh_threads(struct creation_profiler *profiler, struct site_coverage *coverage)
 {
 	struct creations *started = &profiler->creations[JGC_THREAD_STARTED];
-	struct creations *defined = &profiler->creations[JGC_CLASS_DEFINED];
-	int64_t unloadable = 0;
-	struct fault fault;
+	struct fault why;
 
 	creations_sort(started);
-	creations_sort(defined);
 	if (started->list.count &&
-	    thread_sites_weigh(started, profiler->jvm, profiler->id_offset, &fault))
-		TEXT_ADD(remark->text, " Sites of threads are missing: %s.", fault.text);
-	if (defined->list.count && class_sites_weigh(defined, profiler->jvm, &unloadable, &fault))
-		TEXT_ADD(remark->text, " Sites of classes are missing: %s.", fault.text);
-	if (unloadable >= LEAST_TRACED_BYTES &&
-	    class_sites_drop_unreachable(defined, profiler->jvm, &fault))
-		TEXT_ADD(remark->text,
-			 " Classes that only wait to be unloaded are counted too, because the heap "
-			 "could not be traced: %s.",
-			 fault.text);
+	    thread_sites_weigh(started, profiler->jvm, profiler->id_offset, &why))
+		SITE_COVERAGE_ADD(coverage, "No sites of threads: %s.", why.text);
 }
 
-static void send_sites(struct creation_profiler *profiler, struct creation_remark *remark)
+/* Returns whether they now count all the classes that stay, and no others. */
+static bool weigh_classes(struct creation_profiler *profiler, struct site_coverage *coverage)
+{
+	struct creations *defined = &profiler->creations[JGC_CLASS_DEFINED];
+	int64_t unloadable = 0;
+	struct fault why;
+
+	creations_sort(defined);
+	if (defined->list.count && class_sites_weigh(defined, profiler->jvm, &unloadable, &why)) {
+		SITE_COVERAGE_ADD(coverage, "Sites of classes are missing: %s.", why.text);
+		return false;
+	}
+	if (unloadable >= LEAST_TRACED_BYTES &&
+	    class_sites_drop_unreachable(defined, profiler->jvm, &why)) {
+		SITE_COVERAGE_ADD(coverage,
+				  "Classes that only wait to be unloaded are counted too, because "
+				  "the heap could not be traced: %s.",
+				  why.text);
+		return false;
+	}
+	return profiler->probes.sets[JGC_CLASS_DEFINED].count &&
+	       (double)count_lost(profiler) <=
+		       MOST_LOST_SHARE * (double)profiler->probes.config.hits[JGC_CLASS_DEFINED];
+}
+
+static void send_sites(struct creation_profiler *profiler, struct site_coverage *coverage)
 {
 	struct observation stamp = jvm_stamp(profiler->jvm, OBSERVED_CALL);
 
 	drain(profiler, true);
 
 	int64_t duration_ns = clock_ns(CLOCK_MONOTONIC) - profiler->opened_ns;
-	struct creation_remark spaced = { "" };
 
-	remark_on_probes(profiler, duration_ns, &spaced);
-	weigh(profiler, &spaced);
-	TEXT_COPY(remark->text, spaced.text + !!spaced.text[0]);
+	describe_probes(profiler, duration_ns, coverage);
+	weigh_threads(profiler, coverage);
+	coverage->has_classes = weigh_classes(profiler, coverage);
 	for (int kind = 0; kind < JGC_CREATION_KINDS; kind++) {
 		creations_credit_sites(&profiler->creations[kind],
 				       profiler->opened_ns + duration_ns / 2);
@@ -178,11 +197,11 @@ static void send_sites(struct creation_profiler *profiler, struct creation_remar
 	}
 }
 
-void creation_profiler_close(struct creation_profiler *profiler, struct creation_remark *remark)
+void creation_profiler_close(struct creation_profiler *profiler, struct site_coverage *coverage)
 {
 	if (!profiler)
 		return;
-	if (remark)
-		send_sites(profiler, remark);
+	if (coverage)
+		send_sites(profiler, coverage);
 	discard(profiler);
 }

@@ -4,6 +4,7 @@
 
 #include "model/analysis/memory_sites.h"
 #include "model/text.h"
+#include "user/collect/creation_profiler.h"
 #include "user/collect/malloc_profiler.h"
 #include "user/collect/memory_watch.h"
 #include "user/linux/container.h"
@@ -17,7 +18,8 @@ struct memory_source {
 	struct sink sink;
 	struct jvm *jvm;
 	struct memory_watch *watch;
-	struct malloc_profiler *malloc_profiler; /* or NULL */
+	struct malloc_profiler *malloc_profiler;     /* or NULL */
+	struct creation_profiler *creation_profiler; /* or NULL */
 	bool has_started;
 };
 
@@ -39,6 +41,8 @@ static int pump(struct source *source, struct fault *fault)
 		return 0;
 	if (self->malloc_profiler)
 		malloc_profiler_pump(self->malloc_profiler);
+	if (self->creation_profiler)
+		creation_profiler_pump(self->creation_profiler);
 	memory_watch_pump(self->watch);
 	return !process_ended(&self->jvm->process);
 }
@@ -53,6 +57,7 @@ static int close_source(struct source *source)
 		if (self->malloc_profiler)
 			malloc_profiler_close(self->malloc_profiler,
 					      &self->request.site_coverage->malloc);
+		creation_profiler_close(self->creation_profiler, self->request.site_coverage);
 
 		struct observation end = jvm_stamp(self->jvm, OBSERVED_END);
 
@@ -83,8 +88,16 @@ static void open_malloc_profiler(struct memory_source *self, struct site_coverag
 	}
 	coverage->has_malloc = !error;
 	if (error)
-		TEXT_ADD(coverage->lacks, "%sNo sites of malloc: %s.", *coverage->lacks ? " " : "",
-			 why.text);
+		SITE_COVERAGE_ADD(coverage, "No sites of malloc: %s.", why.text);
+}
+
+static void open_creation_profiler(struct memory_source *self, struct site_coverage *coverage)
+{
+	struct fault why;
+
+	if (creation_profiler_open(&self->creation_profiler, self->jvm, self->request.attach_method,
+				   &self->source.fd, self->sink, &why))
+		SITE_COVERAGE_ADD(coverage, "No sites of threads and classes: %s.", why.text);
 }
 
 static int start(struct memory_source *self, struct fault *fault)
@@ -104,8 +117,10 @@ static int start(struct memory_source *self, struct fault *fault)
 		return fail(fault, errno, "cannot wait for events: %s", strerror(errno));
 	identity.jvm = jvm->identity;
 	self->sink.take(self->sink.context, &identity);
-	if (self->request.site_coverage)
+	if (self->request.site_coverage) {
+		open_creation_profiler(self, self->request.site_coverage);
 		open_malloc_profiler(self, self->request.site_coverage);
+	}
 	memory_watch_send(self->watch);
 	self->has_started = true;
 	return 0;
