@@ -113,7 +113,7 @@ TEST(any_values_of_any_record_come_back)
 	codec_reset(&reading);
 	for (int round = 0; round < 3000; round++) {
 		int id = (int)(next_random(&seed) % SCHEMAS);
-		struct observation sent = writing.last[id];
+		struct observation sent = *codec_last(&writing, id);
 		uint8_t record[RECORD_BYTES];
 		const uint8_t *at = record;
 

@@ -48,25 +48,33 @@ static inline void store(struct observation *observation, const struct slot *slo
 		memcpy(at, &bits, sizeof(bits));
 }
 
-/* Every number becomes unknown, but for those of age tables. All else becomes zero. */
 void codec_reset(struct codec *codec)
 {
-	memset(codec, 0, sizeof(*codec));
-	for (int id = 0; id < SCHEMAS; id++) {
-		struct observation *last = &codec->last[id];
+	memset(codec->is_in_block, 0, sizeof(codec->is_in_block));
+}
 
-		last->type = schemas[id].type;
-		for (size_t i = 0; i < schemas[id].count; i++)
-			if (slot_is_int64(schemas[id].slots[i].type) ||
-			    schemas[id].slots[i].type == SLOT_MILLI)
-				store(last, &schemas[id].slots[i], UNKNOWN);
-		if (last->type == OBSERVED_GC) {
-			last->gc.number = last->gc.full_number = UNKNOWN;
-			last->gc.ages = last->gc.ages_before = (struct age_table){ 0 };
-		}
-		if (last->type == OBSERVED_LOOKAHEAD)
-			last->lookahead.live_survivors = (struct age_table){ 0 };
+/* Every number becomes unknown, but for those of age tables. All else becomes zero. */
+static void reset_record(struct observation *last, const struct schema *schema)
+{
+	memset(last, 0, sizeof(*last));
+	last->type = schema->type;
+	for (size_t i = 0; i < schema->count; i++)
+		if (slot_is_int64(schema->slots[i].type) || schema->slots[i].type == SLOT_MILLI)
+			store(last, &schema->slots[i], UNKNOWN);
+	if (last->type == OBSERVED_GC) {
+		last->gc.number = last->gc.full_number = UNKNOWN;
+		last->gc.ages = last->gc.ages_before = (struct age_table){ 0 };
 	}
+	if (last->type == OBSERVED_LOOKAHEAD)
+		last->lookahead.live_survivors = (struct age_table){ 0 };
+}
+
+struct observation *codec_last(struct codec *codec, int id)
+{
+	if (!codec->is_in_block[id])
+		reset_record(&codec->last[id], &schemas[id]);
+	codec->is_in_block[id] = true;
+	return &codec->last[id];
 }
 
 static inline uint64_t guess(const struct slot *slot, const struct observation *now,
@@ -119,7 +127,7 @@ size_t codec_encode(struct codec *codec, int id, const struct observation *obser
 		    uint8_t to[RECORD_BYTES])
 {
 	const struct schema *schema = &schemas[id];
-	const struct observation *previous = &codec->last[id];
+	const struct observation *previous = codec_last(codec, id);
 	struct observation now = *previous;
 	uint8_t values[RECORD_BYTES];
 	uint8_t *value = values;
@@ -224,5 +232,7 @@ int codec_decode(struct codec *codec, const uint8_t **at, const uint8_t *end)
 	*at += head + length;
 	if (id >= SCHEMAS)
 		return SCHEMAS;
-	return decode_fields(&schemas[id], &codec->last[id], from + head, length) ? (int)id : -1;
+	if (!decode_fields(&schemas[id], codec_last(codec, (int)id), from + head, length))
+		return -1;
+	return (int)id;
 }

@@ -8,11 +8,17 @@
 #define RECORD_BYTES 2048
 
 struct codec {
+	/* Each entry of `last` is set up on first use, so the pages of the others stay untouched.
+	 */
+	bool is_in_block[SCHEMAS];
 	struct observation last[SCHEMAS];
 };
 
 /* At the start of each block. */
 void codec_reset(struct codec *codec);
+
+/* The block's last record of that id, or what the first is encoded against. */
+struct observation *codec_last(struct codec *codec, int id);
 
 /* The id of the records for a type of observation, or -1 if it is not recorded. */
 int codec_id(enum observation_type type);

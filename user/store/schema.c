@@ -233,7 +233,8 @@ static const struct slot call[] = { STAMP,
 				    ENUM(call.kind, FRAME_KINDS),
 				    ENUM(call.profile, PROFILES),
 				    TEXT(call.name),
-				    NUMBER(call.estimated) };
+				    NUMBER(call.estimated),
+				    ENUM(call.part, MEMORY_PARTS) };
 
 static const struct slot heap_class[] = {
 	STAMP,
@@ -319,6 +320,56 @@ static const struct slot live_set[] = {
 	NUMBER(live_set.largest_humongous),
 };
 
+/* NMT's categories are left out: the readings that are recorded do not have them. */
+static const struct slot memory[] = {
+	STAMP,
+	NUMBER(memory.resident),
+	NUMBER(memory.parts[PART_HEAP]),
+	NUMBER(memory.parts[PART_METASPACE]),
+	NUMBER(memory.parts[PART_CODE]),
+	NUMBER(memory.parts[PART_GC]),
+	NUMBER(memory.parts[PART_STACKS]),
+	NUMBER(memory.parts[PART_MALLOC_USED]),
+	NUMBER(memory.parts[PART_MALLOC_FREE]),
+	NUMBER(memory.parts[PART_FILES]),
+	NUMBER(memory.parts[PART_OTHER]),
+	NUMBER(memory.swapped),
+	NUMBER(memory.threads),
+	NUMBER(memory.classes),
+	NUMBER(memory.heap_used),
+	NUMBER(memory.heap_committed),
+	NUMBER(memory.heap_max),
+	NUMBER(memory.stacks_reserved),
+	NUMBER(memory.container.limit),
+	NUMBER(memory.container.charged),
+	NUMBER(memory.container.anonymous),
+	NUMBER(memory.container.page_cache),
+	NUMBER(memory.container.tmpfs),
+	NUMBER(memory.container.kernel),
+	NUMBER(memory.container.own_tmpfs),
+	NUMBER(memory.container.others),
+	NUMBER(memory.container.other_processes),
+	NUMBER(memory.owners.direct.bytes),
+	NUMBER(memory.owners.direct.count),
+	NUMBER(memory.owners.direct.limit),
+	NUMBER(memory.owners.netty.copies),
+	NUMBER(memory.owners.netty.bytes),
+	NUMBER(memory.owners.netty.limited_bytes),
+	NUMBER(memory.owners.netty.limit),
+	NUMBER(memory.malloc.arenas),
+	NUMBER(memory.malloc.arena_limit),
+	NUMBER(memory.malloc.mmapped),
+	NUMBER(memory.malloc.used),
+	NUMBER(memory.malloc.free),
+	NUMBER(memory.malloc.allocated),
+	NUMBER(memory.malloc.retained),
+	NUMBER(memory.malloc.trimmable),
+	NUMBER(memory.malloc.in_extra_arenas),
+	BOOL(memory.malloc.is_estimate),
+	ENUM(memory.malloc.allocator, ALLOCATOR_COUNT),
+	TEXT(memory.remark),
+};
+
 #define SCHEMA(type, slots) ROW(OBSERVED_##type, slots, COUNT(slots))
 
 const struct schema schemas[SCHEMAS] = {
@@ -342,4 +393,5 @@ const struct schema schemas[SCHEMAS] = {
 	SCHEMA(HEAP, heap),
 	SCHEMA(LOOKAHEAD, lookahead),
 	SCHEMA(LIVE_SET, live_set),
+	SCHEMA(MEMORY, memory),
 };

@@ -43,7 +43,7 @@ struct schema {
 };
 
 /* A record's id is its index here, and never changes. */
-#define SCHEMAS 20
+#define SCHEMAS 21
 #define SCHEMA_JVM_REPEAT 13 /* of the JVM, for when the first block is lost */
 
 extern const struct schema schemas[SCHEMAS];
