@@ -55,6 +55,9 @@ void top_state_take(struct top_state *top, const struct observation *observation
 	case OBSERVED_SAMPLE:
 		take_sample(top, observation);
 		break;
+	case OBSERVED_MEMORY:
+		top->memory = *observation;
+		break;
 	case OBSERVED_GC:
 		take_collection(top, observation);
 		break;
@@ -66,6 +69,13 @@ void top_state_take(struct top_state *top, const struct observation *observation
 	default:
 		top->ended |= observation->type == OBSERVED_END;
 	}
+}
+
+const struct memory_parts *top_state_memory(const struct top_state *top)
+{
+	return top->memory.type == OBSERVED_MEMORY && top->memory.uptime_ns == top->sample.uptime_ns
+		       ? &top->memory.memory
+		       : NULL;
 }
 
 void top_state_free(struct top_state *top)

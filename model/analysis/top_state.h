@@ -23,6 +23,7 @@ struct thread_rows {
 struct top_state {
 	struct analysis analysis;
 	struct observation sample;
+	struct observation memory;   /* the latest; see top_state_memory() */
 	struct limits limits_before; /* those of the sample before it */
 	int64_t samples;
 	int64_t history[TOP_STATE_HISTORY]; /* old in use, by sample */
@@ -40,6 +41,9 @@ struct top_state {
 
 void top_state_take(struct top_state *top, const struct observation *observation);
 void top_state_free(struct top_state *top);
+
+/* The parts that came with the latest sample, or NULL. */
+const struct memory_parts *top_state_memory(const struct top_state *top);
 
 /* Frees what `to` held. */
 void top_state_copy(struct top_state *to, const struct top_state *from);

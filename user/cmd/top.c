@@ -5,6 +5,7 @@
 #include "user/output/gc_lines.h"
 #include "user/output/json.h"
 #include "user/output/jvm_list_text.h"
+#include "user/output/memory_json.h"
 #include "user/output/sample_fields.h"
 #include "user/output/tui/console.h"
 #include "user/output/tui/dashboard.h"
@@ -56,9 +57,14 @@ static void take(void *context, const struct observation *observation)
 	bool is_sample = observation->type == OBSERVED_SAMPLE;
 
 	top_state_take(&batch->top, observation);
+
+	const struct memory_parts *memory = top_state_memory(&batch->top);
+
 	/* The first sample only starts the first interval. */
 	if (is_sample && (batch->done || !known(observation->sample.interval_ns)))
 		return;
+	if (batch->lines.json && is_sample && memory)
+		JSON_RECORD_AT(batch->lines.page.out, "memory", observation, memory_fields, memory);
 	if (batch->lines.json)
 		gc_lines_take(&batch->lines, observation, &batch->top.analysis);
 	if (is_sample) {

@@ -17,19 +17,26 @@ struct process_sampler *process_sampler_open(struct jvm *jvm, int most_threads)
 
 	if (!sampler)
 		return NULL;
+	cgroup_open(&sampler->cgroup, &jvm->process);
+	sampler->memory = memory_reader_open(jvm, &sampler->cgroup, MEMORY_CHEAP);
+	if (!sampler->memory) {
+		free(sampler);
+		return NULL;
+	}
 	sampler->jvm = jvm;
 	sampler->most_threads = most_threads;
 	sampler->threads = threads_open(jvm, most_threads == ALL_THREADS);
 	sampler->last_ns = sampler->first_ns = sampler->last_gc_ns = UNKNOWN;
 	sampler->kills = (struct oom_kills){ UNKNOWN, UNKNOWN };
-	cgroup_open(&sampler->cgroup, &jvm->process);
 	return sampler;
 }
 
 void process_sampler_close(struct process_sampler *sampler)
 {
-	if (sampler)
-		threads_close(sampler->threads);
+	if (!sampler)
+		return;
+	threads_close(sampler->threads);
+	memory_reader_close(sampler->memory);
 	free(sampler);
 }
 
@@ -127,6 +134,7 @@ void process_sampler_sample(struct process_sampler *sampler, struct sink sink)
 {
 	struct jvm *jvm = sampler->jvm;
 	struct observation observation = jvm_stamp(jvm, OBSERVED_SAMPLE);
+	struct observation parts = { OBSERVED_MEMORY, observation.time_ns, observation.uptime_ns };
 	struct sample *sample = &observation.sample;
 	bool has_threads = sampler->threads && !threads_refresh(sampler->threads);
 	struct process_status status;
@@ -137,14 +145,12 @@ void process_sampler_sample(struct process_sampler *sampler, struct sink sink)
 
 	perfdata_refresh(&jvm->perfdata);
 	occupancy_read(&sample->occupancy, jvm);
-	process_status(&jvm->process, &status);
 	cgroup_read(&sampler->cgroup, &sample->limits);
-
-	struct resident_size resident =
-		resident_read(&sampler->resident, jvm, &status, sample->occupancy.capacity.heap);
-
-	sample->resident = resident.total;
-	sample->resident_heap = resident.heap;
+	if (!memory_reader_read(sampler->memory, &parts.memory))
+		return;
+	process_status(&jvm->process, &status);
+	sample->resident = parts.memory.resident;
+	sample->resident_heap = parts.memory.parts[PART_HEAP];
 	sample->swapped = status.swapped;
 	/* A process that is exiting has already released its memory. */
 	if (process_stat(&jvm->process, &stat) || !known(status.resident) ||
@@ -161,6 +167,7 @@ void process_sampler_sample(struct process_sampler *sampler, struct sink sink)
 		sampler->kills = kills;
 	for (int role = 0; role < ROLES; role++)
 		sample->cpu_ns[role] = UNKNOWN;
+	sink.take(sink.context, &parts);
 	if (has_threads)
 		take_threads(sampler, &observation, sink);
 	sink.take(sink.context, &observation);

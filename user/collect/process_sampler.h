@@ -2,7 +2,7 @@
 /* A JVM's samples: its spaces, its threads, its resident memory and its cgroup. */
 #pragma once
 
-#include "user/heap/resident.h"
+#include "user/collect/memory_reader.h"
 #include "user/linux/cgroup.h"
 #include "user/linux/exit_status.h"
 #include "user/threads/threads.h"
@@ -14,7 +14,7 @@ struct process_sampler {
 	int most_threads;
 	struct threads *threads;
 	struct cgroup cgroup;
-	struct resident resident;
+	struct memory_reader *memory;
 	int64_t last_ns;
 	int64_t last_cpu_ns;
 	int64_t last_gc_ns;
@@ -24,7 +24,7 @@ struct process_sampler {
 	struct oom_kills kills;
 };
 
-/* Each sample comes with up to `most_threads` threads: all of them, or the busiest. */
+/* Each sample follows its OBSERVED_MEMORY and up to `most_threads` threads: all, or the busiest. */
 struct process_sampler *process_sampler_open(struct jvm *jvm, int most_threads);
 void process_sampler_close(struct process_sampler *sampler);
 void process_sampler_sample(struct process_sampler *sampler, struct sink sink);

@@ -8,6 +8,7 @@
 #include "user/output/explain_stalls.h"
 #include "user/output/gc_fields.h"
 #include "user/output/sample_fields.h"
+#include "user/output/tui/resident_lines.h"
 #include "user/util/text.h"
 
 #define LABEL_COLUMNS 10
@@ -42,39 +43,6 @@ static void draw_cpu(const struct page *page, const struct top_state *top)
 		  throttled > 0 || percent[ROLE_GC] > fmax(percent[ROLE_APP], 20) ? TONE_WARNING
 										  : TONE_PLAIN,
 		  "CPU", "%s", line);
-}
-
-static void draw_memory(const struct page *page, const struct sample *sample)
-{
-	int64_t metaspace = min64(sample->occupancy.used.metaspace,
-				  known_excess(sample->resident, sample->resident_heap));
-	int64_t limit = sample->limits.memory_limit;
-	char line[LINE_BYTES] = "";
-
-	if (!known(sample->resident)) {
-		page_note(page, TONE_PLAIN, "Resident", "unknown");
-		return;
-	}
-	if (known(sample->resident_heap) && sample->resident_heap <= sample->resident) {
-		TEXT_ADD(line, "heap %s + ", BYTES(sample->resident_heap));
-		if (known(metaspace))
-			TEXT_ADD(line, "meta %s + ", BYTES(metaspace));
-		TEXT_ADD(line, "other %s = ",
-			 BYTES(sample->resident - sample->resident_heap - known_or(metaspace, 0)));
-	}
-	TEXT_ADD(line, "%s", BYTES(sample->resident));
-	if (known(limit))
-		TEXT_ADD(line, " of limit %s (%s%%)", BYTES(limit),
-			 label_whole(percentage(sample->resident, limit)).text);
-	else
-		TEXT_ADD(line, "; no limit");
-	if (sample->swapped > 0)
-		TEXT_ADD(line, "; %s in swap", BYTES(sample->swapped));
-	page_note(page,
-		  known(limit) && (double)sample->resident > NEARLY_FULL * (double)limit
-			  ? TONE_ALARM
-			  : TONE_PLAIN,
-		  "Resident", "%s", line);
 }
 
 static int bar_columns(const struct page *page)
@@ -218,7 +186,7 @@ void dashboard_draw(const struct page *page, const struct top_state *top, int co
 	page_note(&labelled, TONE_HEADING, NULL, "%s", explain_jvm(jvm).text);
 	if (top->samples) {
 		draw_cpu(&labelled, top);
-		draw_memory(&labelled, &top->sample.sample);
+		resident_lines_draw(&labelled, &top->sample.sample, top_state_memory(top));
 	}
 	for (int i = 0; top->samples && i < count; i++) {
 		draw_gauge(&labelled, &gauges[i]);
