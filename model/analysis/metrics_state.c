@@ -24,8 +24,20 @@ static const struct {
 	[COLLECTOR_SHENANDOAH] = { .action_is_phase = true, .has_pools_by_cycle = true },
 };
 
+static void take_memory(struct metrics_state *metrics, const struct memory_parts *memory)
+{
+	memcpy(metrics->memory_parts, memory->parts, sizeof(memory->parts));
+	metrics->direct = memory->owners.direct;
+	metrics->netty = memory->owners.netty;
+	metrics->container = memory->container;
+}
+
 static void start(struct metrics_state *metrics, const struct observation *observation)
 {
+	struct memory_parts unknown;
+
+	memory_parts_init(&unknown);
+	take_memory(metrics, &unknown);
 	/* After a restart with another collector, the earlier series would be stale for ever. */
 	if (memcmp(&metrics->jvm.beans, &observation->jvm.beans, sizeof(metrics->jvm.beans)) != 0)
 		metrics->pause_count = 0;
@@ -277,6 +289,8 @@ void metrics_state_take(struct metrics_state *metrics, const struct observation 
 		take_collection(metrics, &observation->gc, observation->time_ns);
 	if (observation->type == OBSERVED_SAMPLE)
 		take_sample(metrics, &observation->sample);
+	if (observation->type == OBSERVED_MEMORY)
+		take_memory(metrics, &observation->memory);
 	if (observation->type == OBSERVED_END)
 		take_end(metrics, &observation->end);
 	add_up(metrics, analysis);

@@ -71,6 +71,10 @@ struct metrics_state {
 	bool sees_cpu;
 	int64_t live;	      /* old in use after it was last collected */
 	struct sample sample; /* collections update its occupancy too */
+	int64_t memory_parts[MEMORY_PARTS];
+	struct direct_memory direct;
+	struct netty_memory netty;
+	struct container_memory container;
 	struct forecast forecast;
 };
 

@@ -172,6 +172,13 @@ static void write_cpu(const struct target *target)
 			     target->metrics->cpu_ns[role]);
 }
 
+static void write_memory_parts(const struct target *target)
+{
+	for (int part = 0; part < MEMORY_PARTS; part++)
+		put_labelled(target, "part", memory_part_names[part],
+			     target->metrics->memory_parts[part]);
+}
+
 static void write_exits(const struct target *target)
 {
 	static const enum ending_kind kinds[] = { ENDING_EXITED, ENDING_SIGNALLED,
@@ -291,9 +298,29 @@ static const struct metric_family families[] = {
 	METRIC("classes", "Loaded classes.", COUNT, AT(sample.classes)),
 	METRIC("resident_memory_bytes", "Resident set size (RSS).", BYTES, AT(sample.resident)),
 	METRIC("resident_heap_bytes", "RSS of the Java heap.", BYTES, AT(sample.resident_heap)),
+	METRIC("memory_parts_bytes",
+	       "RSS in parts that add up to it. malloc_used includes what malloc keeps free.",
+	       BYTES, .write = write_memory_parts),
+	METRIC("direct_buffers_bytes", "Capacity of the JDK's direct buffers, resident or not.",
+	       BYTES, AT(direct.bytes)),
+	METRIC("direct_limit_bytes", "The JDK's limit on that capacity.", BYTES, AT(direct.limit)),
+	METRIC("netty_direct_bytes", "Direct memory that Netty counts and the JDK does not.", BYTES,
+	       AT(netty.bytes)),
+	METRIC("netty_limit_bytes", "Netty's limit on that, in the copy that is nearest to it.",
+	       BYTES, AT(netty.limit)),
 	METRIC("swapped_bytes", "The process's memory in swap.", BYTES, AT(sample.swapped)),
 	METRIC("memory_limit_bytes", "The cgroup's memory limit.", BYTES,
 	       AT(sample.limits.memory_limit)),
+	METRIC("container_charged_bytes", "Memory that is charged to that cgroup.", BYTES,
+	       AT(container.charged)),
+	METRIC("container_page_cache_bytes", "The cgroup's page cache, without tmpfs.", BYTES,
+	       AT(container.page_cache)),
+	METRIC("container_tmpfs_bytes", "The cgroup's tmpfs and other shared memory.", BYTES,
+	       AT(container.tmpfs)),
+	METRIC("container_kernel_bytes", "The cgroup's kernel memory.", BYTES,
+	       AT(container.kernel)),
+	METRIC("container_others_bytes", "Anonymous memory of the cgroup's other processes.", BYTES,
+	       AT(container.others)),
 	METRIC("lost_events_total", "Events that jgctop missed.", COUNT, TOTAL(LOST_EVENTS)),
 	METRIC("lost_collections_total", "Collections that jgctop missed.", COUNT,
 	       TOTAL(LOST_COLLECTIONS)),
