@@ -6,6 +6,7 @@
 (function () {
   const HEIGHT = 190;
   const AGE_GROUPS = [[1, 1], [2, 2], [3, 3], [4, 5], [6, 9], [10, 15]];
+  const NOTABLE_BUFFER_BYTES = 1 << 20;
   const ALLOCATION_LABELS = {
     measured: "allocation", estimate: "allocation, estimated", lower_bound: "allocation, at least"};
 
@@ -70,7 +71,17 @@
     ];
   }
 
-  // Each band is drawn over the taller ones, so it shows the survivors up to its age.
+  // Stacked bands, the first lowest. Each is drawn over the taller ones, and its legend has its own size.
+  function stack(bands) {
+    let sums = [];
+    return bands.filter(({own}) => own.some(Boolean)).map(({label, name, own}) => {
+      sums = own.map((bytes, i) => bytes + (sums[i] || 0));
+      return line(label, name, sums, {
+        fill: colour(name), width: 0, points: {show: false},
+        value: (plot, value, series, at) => at === null || own[at] === null ? "" : BYTES.text(own[at])});
+    }).reverse();
+  }
+
   function ageChart({ages}) {
     const names = ["green", "blue", "purple", "orange", "red", "quiet"];
     const between = (from, to) => ages.first.map((_, i) => {
@@ -78,13 +89,28 @@
       for (let age = from; age <= to; age++) sum += ages[age][i];
       return sum;
     });
-    const lines = AGE_GROUPS.map(([from, to], i) => {
-      const own = between(from, to);
-      return own.some(Boolean) && line(from === to ? `${from}` : `${from}–${to}`, names[i], between(1, to), {
-        fill: colour(names[i]), width: 0, points: {show: false},
-        value: (plot, value, series, at) => at === null ? "" : BYTES.text(own[at])});
-    });
-    return {title: "Tenuring distribution", unit: BYTES, times: ages.first, lines: lines.filter(Boolean).reverse()};
+    return {title: "Tenuring distribution", unit: BYTES, times: ages.first, lines: stack(AGE_GROUPS.map(
+      ([from, to], i) => ({label: from === to ? `${from}` : `${from}–${to}`, name: names[i], own: between(from, to)})))};
+  }
+
+  // The heap would dwarf the other parts, and a limit far above the buffers would flatten their line.
+  function memoryCharts({memory}) {
+    const times = memory.first;
+    const most = Math.max(...memory.direct, ...memory.netty);
+    const parts = [
+      ["mapped files", "teal", memory.files], ["compiled code", "green", memory.code],
+      ["GC tables", "blue", memory.gc], ["metaspace", "purple", memory.metaspace],
+      ["thread stacks", "red", memory.stacks],
+      [has(memory.mallocFree) ? "malloc in use" : "malloc", "orange", memory.mallocUsed],
+      ["malloc free", "ink", memory.mallocFree], ["other", "quiet", memory.other]];
+    return [
+      {title: "Resident memory outside the heap", unit: BYTES, times,
+        lines: has(memory.heap) ? stack(parts.map(([label, name, own]) => ({label, name, own}))) : []},
+      {title: "Direct buffers", unit: BYTES, times, lines: most < NOTABLE_BUFFER_BYTES ? [] : [
+        line("the JDK's", "orange", memory.direct, {fill: faint("orange")}), line("Netty's", "teal", memory.netty),
+        line("the JDK's limit", "red", memory.directLimit, {
+          dash: [5, 4], auto: Math.max(...memory.directLimit) < 4 * most})]},
+    ];
   }
 
   function sampleCharts({samples}) {
@@ -168,7 +194,9 @@
     const data = JSON.parse(section.querySelector("script").textContent);
     const [old, young, metaspace] = spaceCharts(data);
     const [pauses, ...promotion] = workCharts(data);
-    const charts = [old, pauses, ...promotion, young, ageChart(data), ...sampleCharts(data), metaspace];
+    const [resident, cpu] = sampleCharts(data);
+    const charts = [
+      old, pauses, ...promotion, young, ageChart(data), resident, ...memoryCharts(data), cpu, metaspace];
 
     charts.forEach(chart => chart.lines = chart.lines.filter(({values}) => has(values)));
     const drawn = charts.filter(chart => chart.lines.length);

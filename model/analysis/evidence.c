@@ -342,6 +342,9 @@ void evidence_take(struct evidence *evidence, const struct observation *observat
 	case OBSERVED_SAMPLE:
 		take_sample(evidence, observation);
 		break;
+	case OBSERVED_MEMORY:
+		memory_trends_add(&evidence->parts, now, &observation->memory);
+		break;
 	case OBSERVED_END:
 		evidence->ending = observation->end;
 		break;

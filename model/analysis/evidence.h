@@ -2,8 +2,8 @@
 /* What a run says for and against each finding, in constant memory. */
 #pragma once
 
+#include "model/analysis/memory_trends.h"
 #include "model/analysis/pauses.h"
-#include "model/analysis/trend.h"
 
 /* Flags that advice must agree with: whether a person set each, rather than the JVM. */
 enum given_flag {
@@ -80,6 +80,7 @@ struct evidence {
 	struct instant last_sampled;
 	int64_t most_resident;
 	struct trend outside; /* resident memory that is neither heap nor metaspace */
+	struct memory_trends parts;
 	struct trend threads;
 	struct trend classes;
 	struct occurrences since_sample; /* pauses */

@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: MIT
 """Each finding, on a program that was written to have that fault."""
+import re
 import signal
 
 import pytest
@@ -44,7 +45,10 @@ def test_the_fault_is_found(scope, jdk, fault):
     assert fault in found and found[fault]["advice"]
     assert " -" not in found[fault]["evidence"], "it names a figure that is unknown"
     assert found[fault]["from"] <= found[fault]["to"] <= found[fault]["time"]
-    assert "sudo jgctop" not in found[fault]["advice"], "the JVM has ended"
+    assert not re.search(r"sudo jgctop [^.]* \d+ shows", found[fault]["advice"]), "the JVM has ended"
+    if fault == "native_growth":
+        assert found[fault]["part"] == "malloc_used"
+        assert "(direct buffers by " in found[fault]["evidence"]
 
 
 def test_threads_and_classes_that_keep_growing_are_found(scope, jdk):

@@ -412,3 +412,72 @@ TEST(an_end_that_may_be_a_kill_is_never_healthy)
 	assert_string_equal(verdict_on_slow_pause(0, 0, ENDING_GONE), "problems killed");
 	assert_string_equal(verdict_on_slow_pause(0, 0, ENDING_CUT_OFF), "problems cut_off");
 }
+
+/* Ten minutes under a limit of 5G, in which the heap fills, and a part and the buffers grow. */
+static void grow_part(enum memory_part part, int64_t bytes, int64_t direct, bool has_parts)
+{
+	begin();
+	for (int second = 0; second <= 600; second += 10) {
+		struct observation reading = at(OBSERVED_MEMORY, second);
+		struct observation now = at(OBSERVED_SAMPLE, second);
+		struct memory_parts *memory = &reading.memory;
+
+		memory_parts_init(memory);
+		for (int i = 0; i < MEMORY_PARTS; i++)
+			memory->parts[i] = i == PART_MALLOC_FREE ? UNKNOWN : 100 * MB;
+		memory->parts[PART_HEAP] += 3900 * MB * second / 600;
+		memory->parts[PART_CODE] += 6 * MB * second / 600;
+		memory->parts[part] += bytes * second / 600;
+		memory->owners.direct.bytes = direct * second / 600;
+		for (int i = 0; i < MEMORY_PARTS; i++)
+			add_known(&memory->resident, memory->parts[i]);
+		now.sample = (struct sample){ .resident = memory->resident,
+					      .resident_heap = memory->parts[PART_HEAP],
+					      .limits = no_limits };
+		now.sample.limits.memory_limit = 5 * GB;
+		if (has_parts)
+			run_report_take(report, &reading);
+		run_report_take(report, &now);
+	}
+}
+
+TEST(native_growth_names_its_part_and_the_command_that_finds_the_code)
+{
+	grow_part(PART_MALLOC_USED, 300 * MB, 0, true);
+	assert_string_equal(verdict(600), "problems native_growth");
+	assert_non_null(strstr(finding(0)->evidence, ", malloc grew by 300M."));
+	assert_string_equal(finding(0)->part, "malloc_used");
+	assert_int_equal(finding(0)->part_growth, 300 * MB);
+	assert_non_null(strstr(finding(0)->advice, "freed memory that malloc keeps"));
+	assert_non_null(strstr(finding(0)->advice, "jgctop memory --duration"));
+
+	grow_part(PART_MALLOC_USED, 300 * MB, 280 * MB, true);
+	verdict(600);
+	assert_non_null(strstr(finding(0)->evidence, "by 300M (direct buffers by 280M)."));
+	assert_non_null(strstr(finding(0)->advice, "MaxDirectMemorySize"));
+
+	grow_part(PART_STACKS, 300 * MB, 0, true);
+	verdict(600);
+	assert_string_equal(finding(0)->part, "stacks");
+	assert_null(strstr(finding(0)->advice, "malloc"));
+}
+
+TEST(a_kill_for_memory_names_what_grew_beside_the_heap)
+{
+	grow_part(PART_MALLOC_USED, 350 * MB, 0, true);
+	assert_string_equal(verdict_after(600, (struct ending){ ENDING_OOM_KILLED, 9 }),
+			    "problems killed native_growth over_limit");
+	for (int rank = 0; rank <= 2; rank += 2)
+		assert_non_null(strstr(finding(rank)->evidence,
+				       "the resident heap grew by 3.81G and malloc by 350M."));
+	assert_non_null(strstr(finding(2)->advice, "jgctop memory --duration"));
+}
+
+TEST(a_recording_without_parts_names_none)
+{
+	grow_part(PART_MALLOC_USED, 300 * MB, 0, false);
+	assert_string_equal(verdict(600), "problems native_growth");
+	assert_null(finding(0)->part);
+	assert_int_equal(finding(0)->part_growth, UNKNOWN);
+	assert_null(strstr(finding(0)->evidence, "grew by"));
+}

@@ -23,6 +23,8 @@ const struct field finding_fields[] = {
 	{ "advice", UNIT_TEXT, MEMBER(diagnosis_finding, advice) },
 	{ "cause", UNIT_WORD, MEMBER(diagnosis_finding, cause), word },
 	{ "holder", UNIT_PATH, MEMBER(diagnosis_finding, holder) },
+	{ "part", UNIT_WORD, MEMBER(diagnosis_finding, part), word },
+	{ "part_growth", UNIT_BYTES, MEMBER(diagnosis_finding, part_growth) },
 	{ "from", UNIT_TIME, MEMBER(diagnosis_finding, period.from.time_ns) },
 	{ "to", UNIT_TIME, MEMBER(diagnosis_finding, period.to.time_ns) },
 	{ "from_uptime_ns", UNIT_NS, MEMBER(diagnosis_finding, period.from.uptime_ns) },
@@ -159,7 +161,8 @@ static void word_finding(struct diagnosis_finding *finding, enum finding_id id,
 	wording.finding = finding;
 	wording.assessment = &health->assessments[id];
 	*finding = (struct diagnosis_finding){ text_of(id)->id, text_of(id)->title,
-					       .period = wording.assessment->period };
+					       .period = wording.assessment->period,
+					       .part_growth = UNKNOWN };
 	text_of(id)->word(&wording);
 	word_period(finding);
 	*finding->evidence = (char)toupper((unsigned char)*finding->evidence);

@@ -17,6 +17,8 @@ struct diagnosis_finding {
 	char when[96];
 	char evidence[1024];
 	char holder[PATH_BYTES]; /* or empty */
+	const char *part;	 /* of resident memory, that grew most; or NULL */
+	int64_t part_growth;
 	char advice[1024];
 };
 

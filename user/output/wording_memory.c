@@ -4,7 +4,7 @@
 #include <signal.h>
 
 #include "model/analysis/memory_answer.h"
-#include "user/output/wording.h"
+#include "user/output/wording_parts.h"
 
 static void word_crashed(struct wording *wording)
 {
@@ -29,6 +29,7 @@ static void advise_on_death(struct wording *wording, const struct ending *ending
 		wording->finding->title = "The kernel's OOM killer ended the JVM";
 		ADVISE("The kernel counts all of the JVM's memory, not only its heap. Lower -Xmx, "
 		       "cap off-heap memory, or raise the limit.");
+		wording_advise_memory(wording, "what grows, and from which code");
 	} else if (ending->kind == ENDING_EXITED) {
 		wording->finding->title = "The JVM exited with an error";
 		ADVISE("Read the end of the application's own log and of its standard error.");
@@ -56,6 +57,8 @@ static void word_killed(struct wording *wording)
 		if (known(last->limits.memory_limit))
 			SAY(", against a limit of %s", BYTES(last->limits.memory_limit));
 	}
+	if (evidence->ending.kind == ENDING_OOM_KILLED)
+		wording_say_parts_grown(wording, GROWN_ANY);
 	advise_on_death(wording, &evidence->ending);
 }
 
@@ -151,6 +154,7 @@ static void word_thread_growth(struct wording *wording)
 	if (wording->jvm_is_running)
 		wording_advise_command(wording, "stacks", "",
 				       "the threads, grouped by their stacks");
+	wording_advise_memory(wording, "the code that starts them");
 }
 
 /* Sets the growth since the period began, and returns whether it is positive. */
@@ -181,6 +185,7 @@ static void word_class_growth(struct wording *wording)
 	       "generated proxies.");
 	if (period.to.uptime_ns < START_UP_NS)
 		ADVISE(" If the application was still starting, look again once it has.");
+	wording_advise_memory(wording, "the code that loads them");
 }
 
 static void word_native_growth(struct wording *wording)
@@ -190,11 +195,11 @@ static void word_native_growth(struct wording *wording)
 	SAY("resident memory that is neither heap nor metaspace rose from %s to %s, and had not "
 	    "levelled off",
 	    BYTES(growth->from.value), BYTES(growth->to.value));
-	if (known(wording->evidence->last.threads))
+	if (!wording_say_parts_grown(wording, GROWN_NATIVE) &&
+	    known(wording->evidence->last.threads))
 		SAY("; the JVM had %s", QUANTITY(wording->evidence->last.threads, "thread"));
-	ADVISE("Look at direct buffers (-XX:MaxDirectMemorySize bounds them), inflaters and "
-	       "deflaters on which end() is never called, and native libraries. At the next start, "
-	       "-XX:NativeMemoryTracking=summary breaks down the JVM's own share.");
+	wording_advise_on_native_growth(wording);
+	wording_advise_memory(wording, "the code that allocates what stays");
 }
 
 static void word_over_limit(struct wording *wording)
@@ -205,9 +210,12 @@ static void word_over_limit(struct wording *wording)
 	SAY("a full heap of %s and the %s outside it make %s, and the limit is %s",
 	    BYTES(wording->jvm->max_heap), BYTES(footprint - wording->jvm->max_heap),
 	    BYTES(footprint), BYTES(last->limits.memory_limit));
+	wording_say_parts_grown(wording, GROWN_ANY);
 	ADVISE("Raise the limit by at least %s and a margin%s.",
 	       BYTES(footprint - last->limits.memory_limit),
 	       wording->heap_is_too_small ? "" : ", or lower -Xmx by as much");
+	wording_advise_memory(wording,
+			      "whether what lies outside the heap grows, and from which code");
 }
 
 static void word_metaspace(struct wording *wording)

@@ -26,6 +26,13 @@ enum {
 	PROMOTION_RATE
 };
 
+/* The columns of SERIES_MEMORY that follow the parts. */
+enum {
+	DIRECT = MEMORY_PARTS,
+	DIRECT_LIMIT,
+	NETTY
+};
+
 /* web/charts.js reads the series and their columns by these names. */
 static const struct {
 	const char *name;
@@ -53,6 +60,20 @@ static const struct {
 			     4096,
 			     { "resident", "residentHeap", "limit", "swapped", "app", "gc", "jit",
 			       "vm" } },
+	[SERIES_MEMORY] = { "memory",
+			    1024,
+			    { [PART_HEAP] = "heap",
+			      [PART_METASPACE] = "metaspace",
+			      [PART_CODE] = "code",
+			      [PART_GC] = "gc",
+			      [PART_STACKS] = "stacks",
+			      [PART_MALLOC_USED] = "mallocUsed",
+			      [PART_MALLOC_FREE] = "mallocFree",
+			      [PART_FILES] = "files",
+			      [PART_OTHER] = "other",
+			      [DIRECT] = "direct",
+			      [DIRECT_LIMIT] = "directLimit",
+			      [NETTY] = "netty" } },
 };
 
 /* The columns after the first `count` are unknown. */
@@ -135,6 +156,17 @@ static void take_sample(struct charts *charts, const struct observation *observa
 	series_add(&charts->series[SERIES_SAMPLES], &point);
 }
 
+static void take_memory(struct charts *charts, const struct observation *observation)
+{
+	const struct memory_parts *memory = &observation->memory;
+	struct point point = point_at(observation, memory->parts, MEMORY_PARTS);
+
+	point.values[DIRECT] = memory->owners.direct.bytes;
+	point.values[DIRECT_LIMIT] = memory->owners.direct.limit;
+	point.values[NETTY] = memory->owners.netty.bytes;
+	series_add(&charts->series[SERIES_MEMORY], &point);
+}
+
 void charts_take(struct charts *charts, const struct observation *observation,
 		 const struct analysis *analysis)
 {
@@ -160,6 +192,8 @@ void charts_take(struct charts *charts, const struct observation *observation,
 		series_add(&charts->series[SERIES_WORK], &point);
 	} else if (is_shown && observation->type == OBSERVED_SAMPLE) {
 		take_sample(charts, observation);
+	} else if (is_shown && observation->type == OBSERVED_MEMORY) {
+		take_memory(charts, observation);
 	}
 	charts->forecast = analysis->forecast;
 }

@@ -12,6 +12,7 @@ enum chart_series {
 	SERIES_WORK,
 	SERIES_AGES,
 	SERIES_SAMPLES,
+	SERIES_MEMORY,
 	CHART_SERIES,
 };
 
