@@ -71,7 +71,10 @@ const struct call_node *site_method(const struct call_node *site)
 	const struct call_node *native = NULL;
 
 	for (const struct call_node *node = site; node; node = node->parent) {
-		if (node->kind == FRAME_JAVA && !is_platform(node->name))
+		/* A JNI method serves the callers that free its memory too. */
+		bool is_jni = !java && native && !known(node->line);
+
+		if (node->kind == FRAME_JAVA && !is_jni && !is_platform(node->name))
 			return node;
 		java = java ?: node->kind == FRAME_JAVA ? node : NULL;
 		native = native ?: node->kind == FRAME_NATIVE ? node : NULL;

@@ -44,7 +44,7 @@ void memory_sites_take(struct memory_sites *sites, const struct call *call);
 /* After the last call and reading: fills `growth`. False without memory. */
 bool memory_sites_rank(struct memory_sites *sites, const struct memory_trends *trends);
 
-/* The innermost frame that is the application's own; else the innermost Java frame, or any. */
+/* The application's innermost method that is not native; else the innermost Java frame, or any. */
 const struct call_node *site_method(const struct call_node *site);
 
 /* The method with the most of a part's growth. */

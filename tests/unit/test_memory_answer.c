@@ -153,6 +153,23 @@ TEST(steady_malloc_is_a_leak_at_the_method_that_has_most_of_it)
 	assert_int_equal(run.sites.growth.items[2].bytes, MB);
 }
 
+TEST(a_site_is_charged_to_the_caller_of_a_jni_method)
+{
+	struct frame frames[] = { { FRAME_NATIVE, "malloc", UNKNOWN },
+				  { FRAME_JAVA, "org.rocksdb.Options.newOptions", UNKNOWN },
+				  { FRAME_JAVA, "java.util.Optional.map", 260 },
+				  { FRAME_JAVA, "shop.Store.open", 12 } };
+	struct trace trace = { frames, COUNT(frames), .name = "" };
+	struct call_tree *tree = &run.sites.trees[PART_MALLOC_USED];
+
+	assert_string_equal(site_method(call_tree_add(tree, &trace))->name, "shop.Store.open");
+	trace.count = 2;
+	assert_string_equal(site_method(call_tree_add(tree, &trace))->name, frames[1].name);
+	trace.count = 1;
+	assert_string_equal(site_method(call_tree_add(tree, &trace))->name, "malloc");
+	call_tree_free(tree);
+}
+
 TEST(a_leak_shows_under_churn_of_twenty_times_its_rate)
 {
 	begin(HOUR);

@@ -70,7 +70,7 @@ static void word_growing(struct memory_words *words)
 	bool is_counted = known(memory_gauge(words->last, finding->gauge));
 
 	words_say_rise(words, is_counted ? finding->gauge : PART_METASPACE);
-	words_say_culprit(words, "accounts for");
+	words_say_culprit(words, "added");
 	words_say_holder(words);
 	if (finding->doubt == UNPROVEN_WARM_UP) {
 		TITLE("Memory is growing, which may be warm-up");
@@ -132,7 +132,7 @@ static void word_fragmentation(struct memory_words *words)
 		ADVISE("Trimming would give back only %s.", BYTES(state->trimmable));
 	if (state->in_extra_arenas >= unused / 10)
 		ADVISE(" At the next start, MALLOC_ARENA_MAX=%d in place of %s could save up to "
-		       "%s.",
+		       "%s, if the threads peak at different times.",
 		       FEW_ARENAS, QUANTITY(state->arenas, "arena"), BYTES(state->in_extra_arenas));
 	if (known(state->trimmable) && state->trimmable < unused / 2)
 		ADVISE(" An allocator with size classes, such as jemalloc, fragments less.");
@@ -287,7 +287,7 @@ static void word_unsteady(struct memory_words *words)
 	if (words->finding->gauge != PART_MALLOC_USED)
 		words->out.title[0] = (char)toupper(words->out.title[0]);
 	words_say_rise(words, words->finding->gauge);
-	words_say_culprit(words, "accounts for");
+	words_say_culprit(words, "added");
 	SAY(" That may be a burst of work, a pool that filled, or a leak in steps.");
 	words_advise_watching(words, "whether it goes on");
 }

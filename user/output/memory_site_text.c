@@ -71,7 +71,8 @@ static void print_site(const struct page *page, const struct memory_growth *grow
 
 	call_tree_trace(growth->site, &trace);
 	TEXT_ADD(line, "%s %s", label_growth(growth->bytes).text,
-		 memory_gauge_labels[growth->part]);
+		 growth->part == PART_MALLOC_USED ? "from malloc"
+						  : memory_gauge_labels[growth->part]);
 	if (growth->count > 0)
 		TEXT_ADD(line, ", in %s", QUANTITY(growth->count, noun));
 	if (method && method->kind == FRAME_JAVA)

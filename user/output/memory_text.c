@@ -123,7 +123,10 @@ static void note_buffers(const struct page *page, const struct memory_trends *tr
 	const struct direct_memory *direct = &trends->last.owners.direct;
 	const struct netty_memory *netty = &trends->last.owners.netty;
 
-	if (known(direct->bytes))
+	if (!direct->count)
+		page_note(page, TONE_PLAIN, "Direct", "no buffers; their limit is %s",
+			  BYTES(direct->limit));
+	else if (known(direct->bytes))
 		page_note(page, TONE_PLAIN, "Direct", "%s%s in %s, of a limit of %s",
 			  BYTES(direct->bytes), change(trends, GAUGE_DIRECT).text,
 			  QUANTITY(direct->count, "buffer"), BYTES(direct->limit));

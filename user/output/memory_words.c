@@ -52,7 +52,7 @@ void words_say_culprit(struct memory_words *words, const char *verb)
 	const struct memory_culprit *culprit = &words->finding->culprit;
 
 	if (culprit->method)
-		SAY(" %s %s %s of what stayed.", culprit->method, verb, BYTES(culprit->bytes));
+		SAY(" %s %s about %s that stayed.", culprit->method, verb, BYTES(culprit->bytes));
 }
 
 void words_say_time_left(struct memory_words *words, enum memory_part part)

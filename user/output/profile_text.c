@@ -63,7 +63,8 @@ static void explain(struct profile_summary *summary)
 		 summary->profile == PROFILE_CPU      ? ""
 		 : summary->profile == PROFILE_NATIVE ? " of growth"
 						      : " of objects",
-		 share(summary->truncated, summary->all).text, summary->all == 1 ? "it" : "them");
+		 share(summary->truncated, summary->all).text,
+		 summary->all == 1 || summary->profile == PROFILE_NATIVE ? "it" : "them");
 	if (summary->lost)
 		TEXT_ADD(summary->text, " That includes %s that could not be read in time.",
 			 QUANTITY(summary->lost, "lost sample"));

@@ -36,7 +36,7 @@ static void write_parts(FILE *out, const struct memory_report *report)
 		html_table_row(out, TONE_PLAIN, columns, (struct row){ { &row } });
 	}
 	html_table_end(out);
-	fputs("<dl>\n", out);
+	fputs("</section>\n<section><h2>Allocator, buffers and container</h2><dl>\n", out);
 	memory_text_details(&notes, report);
 	fputs("</dl></section>\n", out);
 	if (!memory_text_has_holders(report))
