@@ -51,7 +51,7 @@ struct memory_parts {
 	struct container_memory container;
 	struct malloc_state malloc;
 	struct native_owners owners;
-	char remark[160]; /* why a part is unknown; usually empty */
+	char remark[160]; /* why a part is unknown or an estimate; usually empty */
 };
 
 /* Everything is unknown. */

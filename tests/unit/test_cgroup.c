@@ -96,6 +96,69 @@ TEST(from_a_container_the_hosts_mount_leads_to_another_pods_group)
 			 UNKNOWN);
 }
 
+static struct container_memory container_of(const char *groups, const char *type, bool is_whole)
+{
+	struct cgroup cgroup = cgroup_of(groups, "/", type);
+	struct memory_parts memory;
+
+	memory_parts_init(&memory);
+	cgroup_read_memory(&cgroup, is_whole, &memory.container);
+	return memory.container;
+}
+
+TEST(a_pods_charge_is_split_where_its_limit_is_set)
+{
+	const char *type = "cgroup2 cgroup2 rw";
+
+	scratch_write("shop/memory.max", "9000\n");
+	scratch_write("shop/memory.current", "8000\n");
+	scratch_write("shop/memory.stat", "anon 4000\nfile 3000\nkernel 900\nkernel_stack 1\n"
+					  "sock 100\nshmem 1200\ninactive_anon 7\n");
+	scratch_write("shop/cgroup.procs", "");
+	scratch_write("shop/app/memory.max", "max\n");
+	scratch_write("shop/app/cgroup.procs", "10\n11\n");
+	scratch_write("shop/sidecar/cgroup.procs", "12\n");
+
+	struct container_memory container = container_of("0::/shop/app\n", type, true);
+
+	assert_int_equal(container.limit, 9000);
+	assert_int_equal(container.charged, 8000);
+	assert_int_equal(container.anonymous, 4000);
+	assert_int_equal(container.page_cache, 1800);
+	assert_int_equal(container.tmpfs, 1200);
+	assert_int_equal(container.kernel, 1000);
+	assert_int_equal(container.other_processes, 2);
+	assert_int_equal(container_of("0::/shop/app\n", type, false).other_processes, UNKNOWN);
+
+	/* As before Linux 5.18 */
+	scratch_write("shop/memory.stat", "anon 1\nkernel_stack 16\npagetables 32\npercpu 4\n"
+					  "sock 2\nslab_reclaimable 60\nslab 64\n");
+	container = container_of("0::/shop/app\n", type, true);
+	assert_int_equal(container.kernel, 118);
+	assert_int_equal(container.page_cache, UNKNOWN);
+}
+
+TEST(version_1_without_a_limit_is_split_only_when_all_is_asked_for)
+{
+	const char *type = "cgroup cgroup rw,memory";
+
+	scratch_write("free/memory.limit_in_bytes", "9223372036854771712\n");
+	scratch_write("free/memory.usage_in_bytes", "700\n");
+	scratch_write("free/memory.kmem.usage_in_bytes", "50\n");
+	scratch_write("free/memory.stat", "cache 1\nrss 2\nshmem 1\ntotal_cache 250\n"
+					  "total_rss 400\ntotal_rss_huge 0\ntotal_shmem 30\n");
+
+	struct container_memory container = container_of("3:memory:/free\n", type, true);
+
+	assert_int_equal(container.limit, UNKNOWN);
+	assert_int_equal(container.charged, 700);
+	assert_int_equal(container.anonymous, 400);
+	assert_int_equal(container.page_cache, 220);
+	assert_int_equal(container.tmpfs, 30);
+	assert_int_equal(container.kernel, 50);
+	assert_int_equal(container_of("3:memory:/free\n", type, false).charged, UNKNOWN);
+}
+
 TEST(each_runtimes_spelling_is_understood)
 {
 	static const char *const cases[][4] = {

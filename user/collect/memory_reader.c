@@ -129,7 +129,8 @@ bool memory_reader_read(struct memory_reader *reader, struct memory_parts *memor
 	memory->heap_used = occupancy.used.heap;
 	memory->heap_max = occupancy.max.heap;
 	if (reader->counts)
-		owner_counts_read(reader->counts, &memory->owners);
+		(reader->is_whole ? owner_counts_read_whole : owner_counts_read)(reader->counts,
+										 &memory->owners);
 	if (reader->is_whole && jvm->depth != DEPTH_PERFDATA)
 		nmt_read(jvm, &memory->owners.nmt);
 	return known(memory->resident) && !mapping_is_gone(&jvm->library_mapping, &jvm->process);

@@ -9,6 +9,9 @@
 #define USUAL_OBJECT_BYTES 256
 /* A mark bitmap has a bit for each word of the heap, or two. */
 #define HEAP_PER_BITMAP 64
+/* In JDK 11, nothing points to ZGC's mark stacks: they are at a fixed address above the heap. */
+#define Z_11_MARK_STACKS (21ULL << 40)
+#define Z_11_MARK_STACK_BYTES (1ULL << 40)
 
 /* The collector's subclass of CollectedHeap, and how many pointers lead from it to a table. */
 static const struct {
@@ -27,6 +30,7 @@ struct search {
 	struct gc_tables *tables;
 	const struct span_map *map;
 	struct memory *memory;
+	const struct pagemap *pages;
 	int reads;
 };
 
@@ -62,6 +66,15 @@ static int64_t guess_size(struct memory *memory, uint64_t object)
 		       : USUAL_OBJECT_BYTES;
 }
 
+/* Then it is left there, and the search is repeated with the next reading. */
+static bool is_in_swap(const struct search *search, uint64_t address, size_t bytes)
+{
+	bool is_swapped = pagemap_has_swapped(search->pages, address, bytes);
+
+	search->tables->is_searched &= !is_swapped;
+	return is_swapped;
+}
+
 static void search_pointee(struct search *search, uint64_t object, int depth);
 
 // NOLINTNEXTLINE(misc-no-recursion): at most three levels.
@@ -73,7 +86,8 @@ static void search_object(struct search *search, uint64_t object, int64_t bytes,
 	     done += MOST_OBJECT_BYTES) {
 		int64_t count = min64(bytes - done, MOST_OBJECT_BYTES) / WORD;
 
-		if (!memory_read(search->memory, object + done, words, count * WORD))
+		if (is_in_swap(search, object + done, count * WORD) ||
+		    !memory_read(search->memory, object + done, words, count * WORD))
 			return;
 		for (int64_t i = 0; i < count; i++) {
 			if (is_table_start(search->map, words[i]))
@@ -88,7 +102,8 @@ static void search_object(struct search *search, uint64_t object, int64_t bytes,
 static void search_pointee(struct search *search, uint64_t object, int depth)
 {
 	if (object % WORD == 0 && search->reads < MOST_READS &&
-	    span_is_unclaimed_data(span_map_find(search->map, object)))
+	    span_is_unclaimed_data(span_map_find(search->map, object)) &&
+	    !is_in_swap(search, object - WORD, WORD))
 		search_object(search, object, guess_size(search->memory, object), depth);
 }
 
@@ -103,14 +118,15 @@ static uint64_t card_table(const struct vmstructs *vmstructs)
 }
 
 static void search_collector(struct gc_tables *tables, const struct span_map *map,
-			     const struct jvm *jvm)
+			     const struct jvm *jvm, const struct pagemap *pages)
 {
 	const struct vmstructs *vmstructs = &jvm->vmstructs;
 	const struct symbols *symbols = &jvm->symbols;
 	enum collector collector = jvm->identity.collector;
 	uint64_t heap = vmstructs_heap(vmstructs);
-	struct search search = { tables, map, jvm->memory };
+	struct search search = { tables, map, jvm->memory, pages };
 
+	tables->is_searched = true;
 	if (!heap_objects[collector].type)
 		return;
 
@@ -130,8 +146,14 @@ static void search_collector(struct gc_tables *tables, const struct span_map *ma
 			search_object(&search, symbols->addresses[i],
 				      min64(symbols->sizes[i], MOST_OBJECT_BYTES), 1);
 	}
-	if (collector == COLLECTOR_CMS)
+	if (collector == COLLECTOR_CMS) {
 		search_pointee(&search, heap_layout_spaces(jvm).free_lists, 1);
+		search_object(
+			&search,
+			vmstructs_follow_static(vmstructs, "ConcurrentMarkSweepThread::_collector"),
+			min64(vmstructs_find(vmstructs, "CMSCollector"), MOST_HEAP_OBJECT_BYTES),
+			0);
+	}
 	/* In JDK 12 to 16, the region manager is an object of its own. */
 	if (collector == COLLECTOR_G1)
 		search_pointee(&search, vmstructs_follow(vmstructs, heap, "G1CollectedHeap::_hrm"),
@@ -183,18 +205,20 @@ static void claim_cards(struct span_map *map, const struct jvm *jvm)
 		span_map_claim(map, start, start + bytes);
 }
 
-void gc_tables_assign(struct gc_tables *tables, struct span_map *map, const struct jvm *jvm)
+void gc_tables_assign(struct gc_tables *tables, struct span_map *map, const struct jvm *jvm,
+		      const struct pagemap *pages)
 {
 	struct table_pointer pointers[MOST_TABLE_POINTERS];
 
 	if (!tables->is_searched)
-		search_collector(tables, map, jvm);
-	tables->is_searched = true;
+		search_collector(tables, map, jvm, pages);
 	read_pointers(tables, jvm, pointers);
 	for (size_t i = 0; i < tables->count; i++)
 		if (is_table_start(map, pointers[i].start))
 			span_map_claim(map, pointers[i].start, end_of(&pointers[i], map, jvm));
 	claim_cards(map, jvm);
+	if (jvm->identity.collector == COLLECTOR_ZGC && jvm->identity.jdk == 11)
+		span_map_claim(map, Z_11_MARK_STACKS, Z_11_MARK_STACKS + Z_11_MARK_STACK_BYTES);
 	span_map_assign(map, PART_GC);
 }
 

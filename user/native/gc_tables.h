@@ -7,6 +7,7 @@
 #pragma once
 
 #include "user/hotspot/jvm.h"
+#include "user/linux/pagemap.h"
 #include "user/native/span_map.h"
 
 #define MOST_TABLE_POINTERS 96
@@ -19,7 +20,8 @@ struct gc_tables {
 };
 
 /* After the heap, metaspace, code and stacks: assigns each table whose size is stored with it. */
-void gc_tables_assign(struct gc_tables *tables, struct span_map *map, const struct jvm *jvm);
+void gc_tables_assign(struct gc_tables *tables, struct span_map *map, const struct jvm *jvm,
+		      const struct pagemap *pages);
 
 /* Only once malloc has all its ranges: assigns the others, up to the end of their mappings. */
 void gc_tables_assign_unsized(const struct gc_tables *tables, struct span_map *map,

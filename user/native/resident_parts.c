@@ -17,6 +17,8 @@ struct measurement {
 	bool is_found[MEMORY_PARTS];
 	int64_t mapped[MEMORY_PARTS]; /* private and accessible */
 	bool is_heap_shared;	      /* ZGC's, or with -XX:AllocateHeapAt or -XX:+UseSHM */
+	int64_t metaspace_estimate;   /* where its ranges are not found; else UNKNOWN */
+	bool is_rest_malloc;
 };
 
 static void assign_malloc(struct measurement *now)
@@ -45,7 +47,7 @@ static void assign_rest_to_malloc(struct measurement *now)
 	for (size_t i = 0; i < now->map.spans.count; i++)
 		if (span_is_unclaimed_data(&now->map.spans.items[i]))
 			now->map.spans.items[i].part = PART_MALLOC_USED;
-	now->is_found[PART_MALLOC_USED] = true;
+	now->is_found[PART_MALLOC_USED] = now->is_rest_malloc = true;
 }
 
 /* What is known exactly comes first, so that nothing that is merely likely can take it. */
@@ -59,6 +61,8 @@ static void assign_ranges(struct measurement *now)
 	now->is_heap_shared = heap_ops_of(jvm)->is_in_shared_memory;
 	is_found[PART_HEAP] = now->is_heap_shared || jvm_ranges_heap(map, jvm);
 	is_found[PART_METASPACE] = jvm_ranges_metaspace(map, jvm);
+	/* What is committed of it is nearly all resident. The counter is 0 until a collection. */
+	now->metaspace_estimate = is_found[PART_METASPACE] ? UNKNOWN : plausible(perfdata_number(&jvm->perfdata, "sun.gc.metaspace.capacity")) ?: UNKNOWN;
 	is_found[PART_CODE] = jvm_ranges_code(map, jvm);
 	is_found[PART_STACKS] = is_found[PART_FILES] = is_found[PART_OTHER] = true;
 	/* Nothing but symbols leads to the tables of Parallel's full collection. */
@@ -66,13 +70,13 @@ static void assign_ranges(struct measurement *now)
 		jvm->identity.collector != COLLECTOR_UNKNOWN &&
 		!(jvm->identity.collector == COLLECTOR_PARALLEL && jvm->symbols.stripped);
 	stack_ranges_assign(map, &jvm->process);
-	gc_tables_assign(&state->tables, map, jvm);
+	gc_tables_assign(&state->tables, map, jvm, &now->pages);
 	assign_malloc(now);
 	if (state->malloc.has_ranges)
 		gc_tables_assign_unsized(&state->tables, map, jvm);
 	stack_ranges_assign_guarded(map, jvm);
 	if (state->malloc.state.allocator > ALLOCATOR_GLIBC && is_found[PART_HEAP] &&
-	    is_found[PART_METASPACE] && is_found[PART_GC])
+	    (is_found[PART_METASPACE] || known(now->metaspace_estimate)) && is_found[PART_GC])
 		assign_rest_to_malloc(now);
 }
 
@@ -160,6 +164,17 @@ static void balance(struct memory_parts *memory)
 	memory->parts[PART_OTHER] = memory->resident - named;
 }
 
+static void take_metaspace_estimate(const struct measurement *now)
+{
+	int64_t *parts = now->memory->parts;
+	enum memory_part holder = now->is_rest_malloc ? PART_MALLOC_USED : PART_OTHER;
+
+	if (!known(now->metaspace_estimate))
+		return;
+	parts[PART_METASPACE] = min64(now->metaspace_estimate, parts[holder]);
+	parts[holder] -= parts[PART_METASPACE];
+}
+
 static void count_parts(struct measurement *now)
 {
 	struct malloc_reader *reader = &now->state->malloc;
@@ -191,21 +206,29 @@ static void count_parts(struct measurement *now)
 		min64(max64(memory->resident - sum_without(memory, remainder), 0),
 		      now->mapped[remainder]);
 	balance(memory);
+	take_metaspace_estimate(now);
 }
 
-static void remark_unknown(struct memory_parts *memory, const struct jvm *jvm)
+static void remark_shortcomings(const struct measurement *now)
 {
+	struct memory_parts *memory = now->memory;
+	bool is_estimate = known(now->metaspace_estimate);
 	char names[80] = "";
 
 	for (enum memory_part part = 0; part < MEMORY_PARTS; part++)
 		if (part != PART_MALLOC_FREE && !known(memory->parts[part]))
 			TEXT_ADD(names, "%s%s", *names ? ", " : "",
 				 part == PART_MALLOC_USED ? "malloc" : memory_part_names[part]);
+	if (!*names && !is_estimate)
+		return;
+	TEXT_ADD(memory->remark, "%s, so ",
+		 now->jvm->symbols.stripped ? "libjvm.so is stripped"
+					    : "Some ranges were not found");
+	if (is_estimate)
+		TEXT_ADD(memory->remark, "metaspace is what was committed at the last collection%s",
+			 *names ? ", and " : "");
 	if (*names)
-		TEXT_ADD(memory->remark, "%s, so \"other\" includes: %s",
-			 jvm->symbols.stripped ? "libjvm.so is stripped"
-					       : "Some ranges were not found",
-			 names);
+		TEXT_ADD(memory->remark, "\"other\" includes %s", names);
 }
 
 /* Only the heap is told from the rest, where that is possible. */
@@ -251,7 +274,7 @@ void resident_parts_measure(struct resident_parts *state, struct jvm *jvm, bool 
 		leave_undivided(&now, why_not);
 	} else {
 		count_parts(&now);
-		remark_unknown(memory, jvm);
+		remark_shortcomings(&now);
 	}
 	span_map_free(&now.map);
 	pagemap_close(&now.pages);
