@@ -200,7 +200,7 @@ TEST(a_page_that_was_only_read_is_not_resident)
 
 TEST(between_measurements_the_heap_takes_a_change_up_to_what_is_committed)
 {
-	struct resident_parts state = { 0 };
+	struct resident_parts kept = { 0 };
 	struct jvm jvm = { 0 };
 	struct memory_parts memory;
 
@@ -210,7 +210,7 @@ TEST(between_measurements_the_heap_takes_a_change_up_to_what_is_committed)
 	memory.parts[PART_MALLOC_USED] = 39 * MB;
 	memory.parts[PART_OTHER] = MB;
 	memory.heap_committed = 64 * MB;
-	resident_parts_update(&state, &jvm, &(struct process_status){ .resident = 110 * MB },
+	resident_parts_update(&kept, &jvm, &(struct process_status){ .resident = 110 * MB },
 			      &memory);
 	assert_int_equal(memory.resident, 110 * MB);
 	assert_int_equal(memory.parts[PART_HEAP], 64 * MB);

@@ -17,6 +17,8 @@
 #define Z_GRANULE (2 * MB)
 #define Z_SAMPLED_GRANULES 2048
 #define Z_RUN_PAGES 16
+/* A thorough look reads whole granules, and up to this many. */
+#define Z_THOROUGH_GRANULES 8192
 
 /* The heap, or all private memory outside it. In pages. */
 struct side {
@@ -101,33 +103,40 @@ static void measure_outside(struct resident *resident, const struct pagemap *pag
 static void measure_views(struct resident *resident, const struct pagemap *pages, int64_t committed)
 {
 	uint64_t granule_pages = Z_GRANULE / pages->page_bytes;
-	uint64_t period =
-		(max64(committed, 0) / Z_GRANULE / Z_SAMPLED_GRANULES + 1) * granule_pages;
+	int64_t granules = resident->is_thorough ? Z_THOROUGH_GRANULES : Z_SAMPLED_GRANULES;
+	int64_t run = resident->is_thorough ? min64(granule_pages, MOST_RUN_PAGES) : Z_RUN_PAGES;
+	uint64_t period = (max64(committed, 0) / Z_GRANULE / granules + 1) * granule_pages;
 	/* What is committed need not be the start of the file. */
-	uint16_t seen[4 * Z_SAMPLED_GRANULES] = { 0 };
-	uint64_t entries[Z_RUN_PAGES];
-	int64_t budget = Z_VIEWS * COUNT(seen);
+	uint64_t slots = 4 * granules;
+	uint8_t *seen = calloc(slots, run / 8); /* a bit for each page */
+	uint64_t entries[MOST_RUN_PAGES];
+	uint64_t budget = Z_VIEWS * slots;
 	int64_t mapped = 0;
 	int64_t distinct = 0;
 	const struct area *end = pages->areas.items + pages->areas.count;
 
+	if (!seen)
+		return;
 	for (const struct area *area = pages->areas.items; area < end; area++) {
 		for (uint64_t slot = (area->file_offset + period - 1) / period;
-		     area->is_zgc_heap && slot < COUNT(seen) && budget; slot++, budget--) {
+		     area->is_zgc_heap && slot < slots && budget; slot++, budget--) {
 			uint64_t page = area->first + slot * period - area->file_offset +
-					slot * Z_RUN_PAGES % granule_pages;
+					slot * run % granule_pages;
 
 			if (page >= area->end)
 				break;
-			for (int64_t i = pagemap_read(pages, page, Z_RUN_PAGES, entries); i--;) {
+			for (int64_t i = pagemap_read(pages, page, run, entries); i--;) {
+				uint8_t *bits = &seen[(slot * run + i) / 8];
+
 				if (!(entries[i] & PAGE_PRESENT))
 					continue;
 				mapped++;
-				distinct += !(seen[slot] >> i & 1);
-				seen[slot] |= 1U << i;
+				distinct += !(*bits >> i % 8 & 1);
+				*bits |= 1U << i % 8;
 			}
 		}
 	}
+	free(seen);
 	resident->views = distinct ? (double)mapped / (double)distinct : 1;
 	resident->is_measured = true;
 }
@@ -142,7 +151,7 @@ static void measure_if_due(struct resident *resident, const struct jvm *jvm,
 	     llabs(status->resident - resident->at_resident) < LEAST_CHANGE) ||
 	    clock_ns(CLOCK_MONOTONIC) < resident->next_ns)
 		return;
-	*resident = (struct resident){ .at_resident = status->resident };
+	*resident = (struct resident){ resident->is_thorough, .at_resident = status->resident };
 	if (pagemap_open(&pages, &jvm->process)) {
 		if (heap_ops_of(jvm)->is_in_shared_memory)
 			measure_views(resident, &pages, committed);

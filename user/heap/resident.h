@@ -14,6 +14,7 @@ struct resident_size {
 
 /* The latest look at the JVM's pages. Start it zeroed. */
 struct resident {
+	bool is_thorough; /* the caller's choice: ZGC's views are compared page by page */
 	bool is_measured;
 	int64_t at_resident; /* the process's, at the time */
 	int64_t next_ns;     /* it is not repeated sooner */

@@ -270,6 +270,8 @@ void resident_parts_measure(struct resident_parts *state, struct jvm *jvm, bool 
 	struct measurement now = { state, jvm, memory, is_whole };
 	const char *why_not = map_parts(&now);
 
+	if (is_whole)
+		state->resident = (struct resident){ .is_thorough = true };
 	if (why_not) {
 		leave_undivided(&now, why_not);
 	} else {
