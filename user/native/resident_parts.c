@@ -125,22 +125,47 @@ static int64_t count_anonymous(const struct measurement *now, enum memory_part p
 	return page_count_total(&count) * page_bytes;
 }
 
+static int64_t count_private_huge(const struct measurement *now)
+{
+	const struct range_list *huge = &now->map.huge;
+	int64_t page_bytes = now->pages.page_bytes;
+	struct page_count count = page_count_begin(range_list_bytes(huge) / page_bytes, true);
+
+	for (size_t i = 0; i < huge->count; i++)
+		page_count_add(&count, &now->pages, huge->items[i].start / page_bytes,
+			       huge->items[i].end / page_bytes);
+	return page_count_total(&count) * page_bytes;
+}
+
+/* The kernel has one count for the huge pages of a shared heap and those of the code cache. */
+static struct process_status with_heaps_huge_pages(const struct resident_parts *state,
+						   struct process_status status)
+{
+	int64_t moved = min64(state->private_huge, status.huge);
+
+	status.huge -= moved;
+	status.anonymous += moved;
+	return status;
+}
+
 /* The kernel counts the pages of files itself, however many gigabytes are mapped. */
-static void add_files(struct measurement *now, const struct process_status *status)
+static void add_files(struct measurement *now, struct process_status status)
 {
 	struct memory_parts *memory = now->memory;
-	int64_t in_files = status->resident - status->anonymous - status->huge;
+	int64_t in_files = status.resident - status.anonymous - status.huge;
 
-	memory->resident = status->resident;
+	memory->resident = status.resident;
 	if (now->is_heap_shared) {
-		struct resident_size size = resident_read(&now->state->resident, now->jvm, status,
+		now->state->private_huge = count_private_huge(now);
+		status = with_heaps_huge_pages(now->state, status);
+
+		struct resident_size size = resident_read(&now->state->resident, now->jvm, &status,
 							  memory->heap_committed);
-		int64_t in_all_views = status->resident - size.total + size.heap;
+		int64_t in_all_views = status.resident - size.total + size.heap;
 
 		memory->resident = size.total;
 		memory->parts[PART_HEAP] = size.heap;
-		in_files -=
-			known(size.heap) ? max64(in_all_views - status->huge, 0) : status->shared;
+		in_files -= known(size.heap) ? max64(in_all_views - status.huge, 0) : status.shared;
 	}
 	memory->parts[PART_FILES] += max64(in_files, 0);
 }
@@ -199,7 +224,7 @@ static void count_parts(struct measurement *now)
 				  count_anonymous(now, part));
 	}
 	process_status(&now->jvm->process, &status);
-	add_files(now, &status);
+	add_files(now, status);
 	if (!known(memory->resident))
 		return;
 	memory->parts[remainder] =
@@ -289,8 +314,11 @@ void resident_parts_update(struct resident_parts *state, const struct jvm *jvm,
 	struct resident_size size = { status->resident,
 				      *heap + status->resident - memory->resident };
 
-	if (heap_ops_of(jvm)->is_in_shared_memory)
-		size = resident_read(&state->resident, jvm, status, memory->heap_committed);
+	if (heap_ops_of(jvm)->is_in_shared_memory) {
+		struct process_status of_heap = with_heaps_huge_pages(state, *status);
+
+		size = resident_read(&state->resident, jvm, &of_heap, memory->heap_committed);
+	}
 	if (known(*heap) && known(size.total))
 		*heap = min64(max64(size.heap, 0), max64(*heap, memory->heap_committed));
 	memory->resident = size.total;

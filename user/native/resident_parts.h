@@ -9,6 +9,7 @@
 /* Start it zeroed, and keep it between readings of one JVM. */
 struct resident_parts {
 	struct resident resident;
+	int64_t private_huge; /* resident hugetlbfs pages beside a heap in shared memory */
 	struct gc_tables tables;
 	struct malloc_reader malloc;
 };

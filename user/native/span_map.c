@@ -3,6 +3,7 @@
 
 #include "model/text.h"
 
+#define HUGE_PAGES "/anon_hugepage"
 #define MOST_SPANS (1 << 20)
 /* The loader writes relocations to a library, and then makes them read-only. */
 #define MOST_RELOCATED_BYTES (8 * MB)
@@ -10,7 +11,7 @@
 static bool is_anonymous(const char *path)
 {
 	return !*path || !strcmp(path, "[heap]") || !strcmp(path, "[stack]") ||
-	       text_starts(path, "[anon:") || mapping_has_name(path, "/anon_hugepage") ||
+	       text_starts(path, "[anon:") || mapping_has_name(path, HUGE_PAGES) ||
 	       !strcmp(path, "/dev/zero");
 }
 
@@ -27,6 +28,8 @@ bool span_map_add(void *context, const struct vma *vma)
 			    : is_writable			 ? SPAN_WRITABLE
 								 : SPAN_READ_ONLY;
 		span.part = strcmp(vma->path, "[stack]") ? PART_OTHER : PART_STACKS;
+		if (mapping_has_name(vma->path, HUGE_PAGES))
+			map->has_failed |= !range_list_add(&map->huge, vma->start, vma->end);
 	} else if (!is_writable && (!text_starts(vma->permissions, "r--") || *vma->path == '[' ||
 				    vma->end - vma->start > MOST_RELOCATED_BYTES)) {
 		return true;
@@ -42,6 +45,7 @@ void span_map_free(struct span_map *map)
 {
 	free(map->spans.items);
 	free(map->claims.items);
+	free(map->huge.items);
 }
 
 void span_map_claim(struct span_map *map, uint64_t start, uint64_t end)

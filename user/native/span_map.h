@@ -31,7 +31,8 @@ struct span_map {
 	int64_t page_bytes;
 	ARRAY(struct span) spans; /* in order */
 	struct range_list claims;
-	bool has_failed; /* memory ran out */
+	struct range_list huge; /* the private mappings of hugetlbfs pages */
+	bool has_failed;	/* memory ran out */
 };
 
 /* A callback for mappings_each_vma(). */
