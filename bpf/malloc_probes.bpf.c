@@ -20,6 +20,7 @@ struct open_call {
 	struct jgc_malloc_event event;
 	__u64 result_at; /* of posix_memalign */
 	__u64 attachments;
+	__u64 cookie; /* of its entry */
 };
 
 MAP(configs, BPF_MAP_TYPE_ARRAY, __u32, struct jgc_malloc_config);
@@ -186,12 +187,12 @@ int on_call(void *context)
 		if (call.event.released)
 			send(count, &call.event);
 	} else if (call.event.weight) {
-		/* A tail call, as from realloc to malloc, is no second call. */
 		struct open_call *open = bpf_map_lookup_elem(&calls, &sp);
 
-		if (!open || open->attachments != call.attachments ||
-		    open->event.bytes != call.event.bytes)
-			__sync_fetch_and_add(&count->entered, 1);
+		/* Unless this is a tail call, the last one left by a `ret` that has no probe. */
+		if (open && open->attachments == call.attachments && open->cookie == cookie)
+			__sync_fetch_and_add(&count->lost, 1);
+		call.cookie = cookie;
 		bpf_map_update_elem(&calls, &sp, &call, BPF_ANY);
 	}
 	return 0;

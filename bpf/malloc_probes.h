@@ -56,9 +56,8 @@ struct jgc_window {
 /* Of a set. */
 struct jgc_malloc_counts {
 	__u64 hits[JGC_SITES];
-	__u64 copy_ns; /* spent on copying stacks */
-	__u64 entered; /* calls in a window */
-	__u64 returned;
+	__u64 copy_ns;	/* spent on copying stacks */
+	__u64 returned; /* calls that began in a window */
 	__u64 lost;
 };
 

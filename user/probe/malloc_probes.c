@@ -77,8 +77,7 @@ static void describe(const struct malloc_windows *windows, struct malloc_samplin
 	sampling->calls += (int64_t)counts->returned;
 	for (int i = 0; i < windows->sites.count; i++)
 		sampling->hits += (int64_t)counts->hits[i];
-	sampling->lost +=
-		(int64_t)counts->lost + max64((int64_t)(counts->entered - counts->returned), 0);
+	sampling->lost += (int64_t)counts->lost;
 	if (windows->sites.unprobed[0])
 		TEXT_ADD(sampling->remark, "%sCalls of %s could not be probed.",
 			 sampling->remark[0] ? " " : "", windows->sites.unprobed);
