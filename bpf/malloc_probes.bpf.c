@@ -20,7 +20,6 @@ struct open_call {
 	struct jgc_malloc_event event;
 	__u64 result_at; /* of posix_memalign */
 	__u64 attachments;
-	__u64 cookie; /* of its entry */
 };
 
 MAP(configs, BPF_MAP_TYPE_ARRAY, __u32, struct jgc_malloc_config);
@@ -28,6 +27,7 @@ TABLE(windows, BPF_MAP_TYPE_ARRAY, __u32, struct jgc_window, JGC_MALLOC_SETS);
 TABLE(counts, BPF_MAP_TYPE_ARRAY, __u32, struct jgc_malloc_counts, JGC_MALLOC_SETS);
 /* By stack pointer, which is the same at a function's entry and at its `ret`. */
 TABLE(calls, BPF_MAP_TYPE_LRU_HASH, __u64, struct open_call, MOST_OPEN_CALLS);
+MAP(threads, BPF_MAP_TYPE_HASH, __u32, __u64); /* from a thread's id to its JavaThread */
 RING(JGC_STACK_RING_BYTES);
 
 /*
@@ -132,9 +132,16 @@ static __always_inline void leave(void *context, const struct jgc_malloc_config 
 	}
 
 	__u64 began_ns = bpf_ktime_get_ns();
+	struct bpf_pidns_info ids = { 0 };
+
+	bpf_get_ns_current_pid_tgid(config->namespace.device, config->namespace.inode, &ids,
+				    sizeof(ids));
+
+	__u64 *thread = bpf_map_lookup_elem(&threads, &ids.pid);
 
 	bpf_get_current_comm(event->name, sizeof(event->name));
-	if (!send_probed_stack(&ring, context, event, sizeof(*event), &config->stack, 0, 0)) {
+	if (!send_probed_stack(&ring, context, event, sizeof(*event), &config->stack, ids.pid,
+			       thread ? *thread : 0)) {
 		__sync_fetch_and_add(&count->lost, 1);
 		send(count, event);
 	}
@@ -164,9 +171,13 @@ int on_call(void *context)
 
 	__u32 site = config->sites[cookie];
 
-	if (site == JGC_RETURN) {
+	if (site == JGC_RETURN || site == JGC_RETURN_ARGUMENT) {
 		struct open_call *open = bpf_map_lookup_elem(&calls, &sp);
+		__u64 result = words[PT_AX], argument = words[PT_DI];
 
+		/* The context can only be read at fixed offsets. */
+		barrier_var(result);
+		barrier_var(argument);
 		if (!open)
 			return 0;
 		call = *open;
@@ -175,7 +186,7 @@ int on_call(void *context)
 		if (call.attachments != window->attachments)
 			return 0;
 		__sync_fetch_and_add(&count->returned, 1);
-		if (read_result(&call, words[PT_AX], config->is_glibc))
+		if (read_result(&call, site == JGC_RETURN ? result : argument, config->is_glibc))
 			leave(context, config, count, &call.event);
 		return 0;
 	}
@@ -190,9 +201,9 @@ int on_call(void *context)
 		struct open_call *open = bpf_map_lookup_elem(&calls, &sp);
 
 		/* Unless this is a tail call, the last one left by a `ret` that has no probe. */
-		if (open && open->attachments == call.attachments && open->cookie == cookie)
+		if (open && open->attachments == call.attachments && open->event.cookie == cookie)
 			__sync_fetch_and_add(&count->lost, 1);
-		call.cookie = cookie;
+		call.event.cookie = cookie;
 		bpf_map_update_elem(&calls, &sp, &call, BPF_ANY);
 	}
 	return 0;

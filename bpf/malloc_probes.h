@@ -14,9 +14,10 @@ enum jgc_malloc_set {
 	JGC_MALLOC_SETS,
 };
 
-/* Each but the first is the entry of a function with the arguments of the one that it names. */
+/* Each but the first two is the entry of a function with the arguments of the one that it names. */
 enum jgc_malloc_site {
 	JGC_RETURN,
+	JGC_RETURN_ARGUMENT, /* a jump to a function that returns its first argument */
 	JGC_MALLOC,
 	JGC_CALLOC,
 	JGC_REALLOC,
@@ -40,6 +41,7 @@ enum jgc_block_kind {
 struct jgc_malloc_config {
 	__u8 sites[JGC_MALLOC_SETS * JGC_SITES];
 	struct jgc_stack_plan stack;
+	struct jgc_pid_namespace namespace;
 	/* The allocator's code */
 	__u64 allocator_start;
 	__u64 allocator_end;
@@ -65,6 +67,7 @@ struct jgc_malloc_counts {
 struct jgc_malloc_event {
 	__u64 time_ns; /* when the call began */
 	__u64 weight;  /* of the window; 0 outside one */
+	__u64 cookie;  /* of the entry of the function that was called */
 	__u64 kind;
 	__u64 address; /* of the block that the call returned, or 0 */
 	__u64 bytes;

@@ -3,6 +3,7 @@
 
 #include "model/analysis/call_tree.h"
 #include "user/probe/cpu_sampler.h"
+#include "user/probe/thread_map.h"
 #include "user/unwind/unwind.h"
 #include "user/util/system.h"
 
@@ -29,7 +30,7 @@ static void refresh_threads(struct cpu_profiler *profiler)
 {
 	profiler->has_refreshed_threads = true;
 	if (!threads_refresh(profiler->threads))
-		cpu_sampler_set_threads(&profiler->sampler, &profiler->threads->tasks);
+		thread_map_replace(&profiler->sampler.program, &profiler->threads->tasks);
 }
 
 /* A new thread at an old one's address is only noticed by its samples. */

@@ -77,6 +77,7 @@ static void add(struct malloc_blocks *blocks, const struct jgc_malloc_event *eve
 		return;
 	}
 	*block = (struct malloc_block){
+		.cookie = event->cookie,
 		.kind = (enum jgc_block_kind)event->kind,
 		.weight = weight,
 		.bytes = weight * (double)(event->bytes - event->released_bytes),

@@ -18,6 +18,7 @@ struct malloc_block {
 	UT_hash_handle hh; /* until it is freed */
 	uint64_t address;
 	uint64_t header; /* as in the event */
+	uint64_t cookie; /* the same */
 	int64_t size;
 	enum jgc_block_kind kind;
 	double weight; /* how many blocks it stands for */

@@ -7,8 +7,9 @@
 #include "user/unwind/unwind.h"
 #include "user/util/system.h"
 
-#define DRAIN_INTERVAL_NS (20 * MILLISECOND)
-#define CHECKS_PER_DRAIN 32
+#define DRAIN_INTERVAL_NS (10 * MILLISECOND)
+#define CHECKS_PER_DRAIN 16
+#define LEAST_LISTING_INTERVAL_NS (500 * MILLISECOND)
 
 static const enum memory_part parts[] = {
 	[JGC_HEAP_BLOCK] = PART_MALLOC_USED,
@@ -23,6 +24,8 @@ struct malloc_profiler {
 	int ticker;
 	struct malloc_run run;
 	int64_t first_allocated; /* of malloc, as measured; or UNKNOWN */
+	struct threads *threads;
+	int64_t listed_ns;
 	struct malloc_probes probes;
 	struct malloc_blocks blocks;
 	size_t checked; /* blocks so far, in turn */
@@ -54,6 +57,9 @@ static void locate(void *context, struct malloc_block *block)
 	if (block->freed_ns)
 		return;
 	unwind(&profiler->unwinder, block->stack, &trace);
+	/* The probe may be in a function that the one that was called has jumped to. */
+	if (trace.count && trace.frames[0].kind == FRAME_NATIVE)
+		trace.frames[0].name = malloc_probes_function(&profiler->probes, block->cookie);
 	for (size_t i = 0; i < trace.count; i++)
 		if (trace.frames[i].kind == FRAME_JAVA)
 			trace.name = "";
@@ -68,6 +74,17 @@ static void settle(struct malloc_profiler *profiler)
 			     profiler);
 }
 
+/* A thread that the probes do not know yet still has its frames, but from a longer copy. */
+static void list_threads(struct malloc_profiler *profiler)
+{
+	if (clock_ns(CLOCK_MONOTONIC) < profiler->listed_ns + LEAST_LISTING_INTERVAL_NS ||
+	    !threads_have_changed(profiler->threads))
+		return;
+	if (!threads_refresh(profiler->threads))
+		thread_map_replace(&profiler->probes.program, &profiler->threads->tasks);
+	profiler->listed_ns = clock_ns(CLOCK_MONOTONIC);
+}
+
 void malloc_profiler_pump(struct malloc_profiler *profiler)
 {
 	struct malloc_blocks *blocks = &profiler->blocks;
@@ -76,6 +93,7 @@ void malloc_profiler_pump(struct malloc_profiler *profiler)
 		return;
 	malloc_probes_drain(&profiler->probes);
 	settle(profiler);
+	list_threads(profiler);
 	for (int64_t left = min64(CHECKS_PER_DRAIN, (int64_t)blocks->settled.count); left; left--)
 		check(profiler, blocks->settled.items[profiler->checked++ % blocks->settled.count]);
 }
@@ -136,6 +154,7 @@ void malloc_profiler_close(struct malloc_profiler *profiler, struct malloc_sampl
 	for (enum memory_part part = 0; part < MEMORY_PARTS; part++)
 		call_tree_free(&profiler->trees[part]);
 	unwinder_free(&profiler->unwinder);
+	threads_close(profiler->threads);
 	pagemap_close(&profiler->pages);
 	close_fd(&profiler->ticker);
 	free(profiler);
@@ -154,12 +173,17 @@ int malloc_profiler_open(struct malloc_profiler **opened, struct jvm *jvm,
 	profiler->first_allocated = profiler->run.growth = UNKNOWN;
 	profiler->ticker = ticker_open(DRAIN_INTERVAL_NS);
 	profiler->probes = (struct malloc_probes){ take_event, profiler };
+	profiler->threads = threads_open(jvm, false);
 
 	int error = unwinder_init(&profiler->unwinder, jvm, fault);
 
 	if (!pagemap_open(&profiler->pages, &jvm->process) && !error)
 		error = fail(fault, EPERM, NO_MEMORY_ACCESS, jvm->process.pid);
-	error = error ?: malloc_probes_open(&profiler->probes, jvm, attach_method, fault);
+	if (!error && (!profiler->threads || threads_refresh(profiler->threads)))
+		error = fail(fault, ESRCH, "process %d has ended", jvm->process.pid);
+	error = error
+			?: malloc_probes_open(&profiler->probes, jvm, &profiler->threads->tasks,
+					      attach_method, fault);
 	profiler->run.began_ns = clock_ns(CLOCK_MONOTONIC);
 	if (error)
 		malloc_profiler_close(profiler, NULL);

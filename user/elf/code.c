@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "model/array.h"
+#include "user/elf/imports.h"
 
 #define MOST_CODE_BYTES (64 * MB)
 #define MOST_INSTRUCTION_BYTES 15
@@ -161,11 +162,6 @@ static struct x86_instruction decode(const uint8_t *code, size_t size)
 	return instruction;
 }
 
-int code_instruction_length(const uint8_t *bytes, size_t size)
-{
-	return decode(bytes, size).length;
-}
-
 static bool is(const struct x86_instruction *instruction, int map, uint8_t opcode)
 {
 	return instruction->map == map && instruction->opcode == opcode;
@@ -203,11 +199,17 @@ static bool is_emulated(const struct x86_instruction *instruction)
 	       (!instruction->map && (instruction->opcode & 0xf8) == 0x50);
 }
 
+/* endbr64 */
+static bool is_branch_target_mark(const struct x86_instruction *instruction)
+{
+	return is(instruction, 1, 0x1e) && instruction->modrm == 0xfa;
+}
+
 /* Whether it is endbr64, a comparison, or a move to rax. */
 static bool keeps_arguments(const struct x86_instruction *instruction)
 {
 	if (instruction->map)
-		return is(instruction, 1, 0x1e) && instruction->modrm == 0xfa;
+		return is_branch_target_mark(instruction);
 	switch (instruction->opcode) {
 	case 0x39: /* cmp */
 	case 0x3b:
@@ -276,7 +278,8 @@ bool code_read(struct code *code, const struct image *image, uint64_t address)
 		if (segment.p_type != PT_LOAD || !(segment.p_flags & PF_X) ||
 		    address - segment.p_vaddr >= size || size > MOST_CODE_BYTES)
 			continue;
-		*code = (struct code){ segment.p_vaddr, size, malloc(size), calloc(size, 1) };
+		*code = (struct code){ image, segment.p_vaddr, size, malloc(size),
+				       calloc(size, 1) };
 		if (image->header.e_machine != EM_X86_64 || !code->bytes || !code->marks ||
 		    pread(image->fd, code->bytes, size, (off_t)segment.p_offset) != (ssize_t)size)
 			return false;
@@ -295,9 +298,56 @@ void code_free(struct code *code)
 /* Offsets in the code. */
 struct search {
 	ARRAY(uint64_t) branches; /* that are still to be followed */
-	ARRAY(uint64_t) returns;
+	ARRAY(struct code_exit) exits;
 	ARRAY(uint64_t) marked;
 };
+
+/* The slot that the code at that offset jumps through, as a stub in the PLT does; or 0. */
+static uint64_t slot_jumped_through(const struct code *code, uint64_t at)
+{
+	for (int i = 0; i < 2 && at < code->size; i++) {
+		struct x86_instruction instruction = decode(code->bytes + at, code->size - at);
+		int32_t distance;
+
+		at += instruction.length;
+		if (instruction.length && is(&instruction, 0, 0xff) && instruction.modrm == 0x25) {
+			memcpy(&distance, code->bytes + at - sizeof(distance), sizeof(distance));
+			return code->address + at + distance;
+		}
+		if (!is_branch_target_mark(&instruction))
+			break;
+	}
+	return 0;
+}
+
+/* libc calls its own string functions through slots that have no name. */
+static bool returns_first_argument(const struct import *import)
+{
+	return !import->name || !strcmp(import->name, "memset") ||
+	       !strcmp(import->name, "memcpy") || !strcmp(import->name, "memmove");
+}
+
+/* Notes where the instruction at that offset leads. Returns false without memory. */
+static bool add_targets(const struct code *code, struct search *search, uint64_t at,
+			const struct x86_instruction *instruction)
+{
+	uint64_t target = at + instruction->length + instruction->distance;
+	uint64_t slot = ends_flow(instruction)
+				? slot_jumped_through(code, is_jump(instruction) ? target : at)
+				: 0;
+	struct import import;
+
+	if (is_return(instruction))
+		return ARRAY_PUSH(&search->exits, (struct code_exit){ at });
+	if (!slot)
+		return !(is_jump(instruction) || is_conditional_jump(instruction)) ||
+		       ARRAY_PUSH(&search->branches, target);
+	if (!imports_describe_slot(code->image, slot, &import))
+		return true;
+	if (returns_first_argument(&import))
+		return ARRAY_PUSH(&search->exits, (struct code_exit){ at, true });
+	return !import.address || ARRAY_PUSH(&search->branches, import.address - code->address);
+}
 
 /* Returns false without memory. */
 static bool follow(struct code *code, struct search *search, uint64_t at)
@@ -308,16 +358,13 @@ static bool follow(struct code *code, struct search *search, uint64_t at)
 		/* Zeros are padding between sections. */
 		if (!instruction.length || (!code->bytes[at] && !code->bytes[at + 1]))
 			break;
-		if (is_return(&instruction) && !ARRAY_PUSH(&search->returns, at))
+		if (!add_targets(code, search, at, &instruction))
 			return false;
 		for (int i = 0; i < instruction.length; i++, at++) {
 			if (!ARRAY_PUSH(&search->marked, at))
 				return false;
 			code->marks[at] |= i ? IN_INSTRUCTION : STARTS_INSTRUCTION;
 		}
-		if ((is_jump(&instruction) || is_conditional_jump(&instruction)) &&
-		    !ARRAY_PUSH(&search->branches, at + instruction.distance))
-			return false;
 		if (ends_flow(&instruction) || at == code->size ||
 		    code->marks[at] & STARTS_FUNCTION)
 			break;
@@ -325,22 +372,23 @@ static bool follow(struct code *code, struct search *search, uint64_t at)
 	return true;
 }
 
-int code_find_returns(struct code *code, uint64_t function, uint64_t *returns, int most)
+int code_find_exits(struct code *code, uint64_t function, struct code_exit *exits, int most)
 {
 	struct search search = { 0 };
 	bool is_sound = ARRAY_PUSH(&search.branches, function - code->address);
 
 	while (is_sound && search.branches.count)
 		is_sound = follow(code, &search, search.branches.items[--search.branches.count]) &&
-			   search.returns.count <= (size_t)most;
-	for (size_t i = 0; is_sound && i < search.returns.count; i++) {
-		is_sound = !(code->marks[search.returns.items[i]] & IN_INSTRUCTION);
-		returns[i] = code->address + search.returns.items[i];
+			   search.exits.count <= (size_t)most;
+	for (size_t i = 0; is_sound && i < search.exits.count; i++) {
+		exits[i] = search.exits.items[i];
+		is_sound = !(code->marks[exits[i].address] & IN_INSTRUCTION);
+		exits[i].address += code->address;
 	}
 	for (size_t i = 0; i < search.marked.count; i++)
 		code->marks[search.marked.items[i]] &= STARTS_FUNCTION;
 	free(search.branches.items);
-	free(search.returns.items);
+	free(search.exits.items);
 	free(search.marked.items);
-	return is_sound ? (int)search.returns.count : -1;
+	return is_sound ? (int)search.exits.count : -1;
 }

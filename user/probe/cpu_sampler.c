@@ -1,15 +1,14 @@
 // SPDX-License-Identifier: MIT
 #include "user/probe/cpu_sampler.h"
 
-#include <bpf/bpf.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "cpu_sampler.skel.h"
+#include "user/probe/thread_map.h"
 #include "user/unwind/unwind.h"
 #include "user/util/system.h"
 
-#define SPARE_THREADS 16384
 #define DRAIN_BUDGET_NS (10 * MILLISECOND)
 #define FIRST_COST_NS (50 * MICROSECOND)
 
@@ -56,7 +55,7 @@ int cpu_sampler_open(struct cpu_sampler *sampler, const struct jvm *jvm, const s
 			    strerror(-error));
 	config.namespace_device = namespace.device;
 	config.namespace_inode = namespace.inode;
-	cpu_sampler_set_threads(sampler, tasks);
+	thread_map_replace(&sampler->program, tasks);
 	return program_write_config(&sampler->program, &config, fault);
 }
 
@@ -96,32 +95,6 @@ int cpu_sampler_attach(struct cpu_sampler *sampler, const struct task *task, int
 			    strerror(-clock),
 			    clock == -EACCES || clock == -EPERM ? "; run as root (sudo)" : "");
 	return 0;
-}
-
-void cpu_sampler_set_thread(struct cpu_sampler *sampler, const struct task *task)
-{
-	const struct thread *thread = task->detail;
-
-	if (thread)
-		bpf_map_update_elem(program_map(&sampler->program, "threads"), &task->inner_tid,
-				    &thread->address, BPF_ANY);
-}
-
-void cpu_sampler_set_threads(struct cpu_sampler *sampler, const struct tasks *tasks)
-{
-	int map = program_map(&sampler->program, "threads");
-	__u32 tid;
-
-	/* Ids are used again, so those of threads that have ended must go. */
-	for (bool more = !bpf_map_get_next_key(map, NULL, &tid); more;) {
-		__u32 known_tid = tid;
-
-		more = !bpf_map_get_next_key(map, &known_tid, &tid);
-		if (!tasks_find(tasks, (pid_t)known_tid))
-			bpf_map_delete_elem(map, &known_tid);
-	}
-	for (size_t i = 0; i < tasks->count; i++)
-		cpu_sampler_set_thread(sampler, &tasks->list[i]);
 }
 
 static void consume(struct cpu_sampler *sampler)

@@ -39,10 +39,6 @@ int cpu_sampler_attach(struct cpu_sampler *sampler, const struct task *task, int
 /* Stops all sampling. Samples that were taken still wait to be drained. */
 void cpu_sampler_detach(struct cpu_sampler *sampler);
 
-/* Tells the program anew which JavaThread each thread is. */
-void cpu_sampler_set_threads(struct cpu_sampler *sampler, const struct tasks *tasks);
-void cpu_sampler_set_thread(struct cpu_sampler *sampler, const struct task *task);
-
 /*
  * Passes the waiting samples to `take`. If that would need over 10 ms of CPU time, it passes a
  * random subset with larger weights. Returns how many samples have been lost so far.

@@ -29,6 +29,8 @@ static int configure(struct malloc_probes *probes, const struct jvm *jvm, struct
 		.is_glibc = allocator->is_glibc,
 	};
 
+	if (program_pid_namespace(jvm, &config.namespace))
+		return fail(fault, ESRCH, "process %d has ended", jvm->process.pid);
 	config.stack.with_natives = true;
 	for (size_t set = 0; set < JGC_MALLOC_SETS; set++)
 		memcpy(config.sites + set * JGC_SITES, probes->sets[set].sites.kinds, JGC_SITES);
@@ -36,12 +38,17 @@ static int configure(struct malloc_probes *probes, const struct jvm *jvm, struct
 }
 
 int malloc_probes_open(struct malloc_probes *probes, const struct jvm *jvm,
-		       enum attach_method attach_method, struct fault *fault)
+		       const struct tasks *tasks, enum attach_method attach_method,
+		       struct fault *fault)
 {
-	struct program_options options = { malloc_probes_bpf__elf_bytes, attach_method, on_event,
-					   probes };
+	struct program_options options = {
+		malloc_probes_bpf__elf_bytes,	  attach_method, on_event, probes, "threads",
+		(int)tasks->count + SPARE_THREADS
+	};
 	int error = program_load(&probes->program, options, fault);
 
+	if (!error)
+		thread_map_replace(&probes->program, tasks);
 	for (enum jgc_malloc_set set = 0; !error && set < JGC_MALLOC_SETS; set++) {
 		probes->sets[set] = (struct malloc_windows){ &probes->program, &jvm->process, set };
 		error = malloc_sites_find(&probes->sets[set].sites, jvm, set, fault);
@@ -63,6 +70,11 @@ void malloc_probes_close(struct malloc_probes *probes)
 void malloc_probes_drain(struct malloc_probes *probes)
 {
 	program_drain(&probes->program, MOST_DRAIN_NS);
+}
+
+const char *malloc_probes_function(const struct malloc_probes *probes, uint64_t cookie)
+{
+	return probes->sets[cookie / JGC_SITES].sites.functions[cookie % JGC_SITES];
 }
 
 static double share_of_run(const struct malloc_windows *windows, int64_t ns)

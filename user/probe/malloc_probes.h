@@ -4,6 +4,7 @@
 
 #include "model/events/profile.h"
 #include "user/probe/malloc_windows.h"
+#include "user/probe/thread_map.h"
 
 /* Set the first two, and the rest to zero. */
 struct malloc_probes {
@@ -15,11 +16,15 @@ struct malloc_probes {
 
 /* Close them even when this fails. */
 int malloc_probes_open(struct malloc_probes *probes, const struct jvm *jvm,
-		       enum attach_method attach_method, struct fault *fault);
+		       const struct tasks *tasks, enum attach_method attach_method,
+		       struct fault *fault);
 void malloc_probes_close(struct malloc_probes *probes);
 
 /* Call every few tens of milliseconds. */
 void malloc_probes_drain(struct malloc_probes *probes);
+
+/* The name of the function that an event is of. */
+const char *malloc_probes_function(const struct malloc_probes *probes, uint64_t cookie);
 
 /* Detaches the probes, drains them, and fills in all but `undecided`. */
 void malloc_probes_finish(struct malloc_probes *probes, struct malloc_sampling *sampling);

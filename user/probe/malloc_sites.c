@@ -11,6 +11,7 @@
 struct function {
 	const char *name;
 	enum jgc_malloc_site kind;
+	const char *demangled; /* or NULL */
 };
 
 /*
@@ -29,10 +30,10 @@ static const struct function functions[JGC_MALLOC_SETS][MOST_FUNCTIONS] = {
 			     { "posix_memalign", JGC_POSIX_MEMALIGN },
 			     { "aligned_alloc", JGC_MEMALIGN },
 			     { "memalign", JGC_MEMALIGN },
-			     { "_Znwm", JGC_MALLOC },
-			     { "_Znam", JGC_MALLOC } },
-	[JGC_MMAP_SET] = { { "mmap64", JGC_MMAP },
-			   { "mmap", JGC_MMAP },
+			     { "_Znwm", JGC_MALLOC, "operator new" },
+			     { "_Znam", JGC_MALLOC, "operator new[]" } },
+	[JGC_MMAP_SET] = { { "mmap", JGC_MMAP },
+			   { "mmap64", JGC_MMAP },
 			   { "munmap", JGC_MUNMAP },
 			   { "mremap", JGC_MREMAP } },
 };
@@ -94,7 +95,7 @@ static void take_symbol(void *context, const char *name, uint64_t address, uint6
 
 /* Functions share code and have aliases, so a site may be there already. */
 static bool add_site(struct malloc_sites *sites, uint64_t address, enum jgc_malloc_site kind,
-		     bool is_emulated)
+		     bool is_emulated, const char *function)
 {
 	int64_t offset = image_code_offset(&sites->image, address);
 
@@ -105,27 +106,32 @@ static bool add_site(struct malloc_sites *sites, uint64_t address, enum jgc_mall
 		return false;
 	sites->offsets[sites->count] = offset;
 	sites->is_emulated[sites->count] = is_emulated;
+	sites->functions[sites->count] = function;
 	sites->kinds[sites->count++] = kind;
 	return true;
 }
 
 /* Adds all of its sites or none. */
-static bool add_function(struct malloc_sites *sites, struct code *code, uint64_t address,
-			 enum jgc_malloc_site kind)
+static void add_function(struct malloc_sites *sites, struct code *code, uint64_t address,
+			 const struct function *function)
 {
-	uint64_t returns[JGC_SITES];
-	bool has_result = kind != JGC_FREE && kind != JGC_MUNMAP;
-	int count = has_result ? code_find_returns(code, address, returns, JGC_SITES) : 0;
+	struct code_exit exits[JGC_SITES];
+	bool has_result = function->kind != JGC_FREE && function->kind != JGC_MUNMAP;
+	int count = has_result ? code_find_exits(code, address, exits, JGC_SITES) : 0;
 	uint64_t emulated = code_find_emulated_entry(code, address);
 	int before = sites->count;
-	bool fits =
-		(count > 0 || !has_result) && add_site(sites, emulated ?: address, kind, emulated);
+	const char *name = function->demangled ?: function->name;
+	bool fits = (count > 0 || !has_result) &&
+		    add_site(sites, emulated ?: address, function->kind, emulated, name);
 
 	for (int i = 0; fits && i < count; i++)
-		fits = add_site(sites, returns[i], JGC_RETURN, false);
-	if (!fits)
+		fits = add_site(sites, exits[i].address,
+				exits[i].is_jump ? JGC_RETURN_ARGUMENT : JGC_RETURN,
+				exits[i].is_jump, name);
+	if (!fits) {
 		sites->count = before;
-	return fits;
+		TEXT_ADD(sites->unprobed, "%s%s", sites->unprobed[0] ? ", " : "", name);
+	}
 }
 
 static void add_functions(struct malloc_sites *sites, const struct symbol_search *search)
@@ -135,10 +141,8 @@ static void add_functions(struct malloc_sites *sites, const struct symbol_search
 		code_read(&code, &sites->image, search->addresses[0] ?: search->addresses[1]);
 
 	for (int i = 0; is_read && search->functions[i].name; i++)
-		if (search->addresses[i] &&
-		    !add_function(sites, &code, search->addresses[i], search->functions[i].kind))
-			TEXT_ADD(sites->unprobed, "%s%s", sites->unprobed[0] ? ", " : "",
-				 search->functions[i].name);
+		if (search->addresses[i])
+			add_function(sites, &code, search->addresses[i], &search->functions[i]);
 	code_free(&code);
 }
 

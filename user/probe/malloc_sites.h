@@ -15,7 +15,8 @@ struct malloc_sites {
 	__u64 offsets[JGC_SITES]; /* in its file */
 	__u8 kinds[JGC_SITES];
 	bool is_emulated[JGC_SITES]; /* by the kernel, and not single-stepped */
-	char unprobed[96];	     /* the functions that it has, and that got no sites */
+	const char *functions[JGC_SITES];
+	char unprobed[96]; /* the functions that it has, and that got no sites */
 };
 
 /* Close them even when this fails. */

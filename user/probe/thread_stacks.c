@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "user/hotspot/core_registers.h"
+#include "user/probe/thread_map.h"
 #include "user/unwind/unwind.h"
 #include "user/util/system.h"
 
@@ -229,7 +230,7 @@ static int prepare_sampler(struct reader *reader, struct stack_sampler *sampler,
 		sampler->cpu.take = drop_sample;
 		cpu_sampler_drain(&sampler->cpu);
 		if (++sampler->uses % USES_BETWEEN_PURGES == 0)
-			cpu_sampler_set_threads(&sampler->cpu, reader->tasks);
+			thread_map_replace(&sampler->cpu.program, reader->tasks);
 	}
 	sampler->cpu.take = take_sample;
 	sampler->cpu.context = reader;
@@ -251,7 +252,7 @@ static void read_running(struct reader *reader, struct fault *unsampled)
 	for (size_t i = 0; !error && i < tasks->count; i++) {
 		if (!reader->is_wanted[i])
 			continue;
-		cpu_sampler_set_thread(&sampler->cpu, &tasks->list[i]);
+		thread_map_set(&sampler->cpu.program, &tasks->list[i]);
 		error = cpu_sampler_attach(&sampler->cpu, &tasks->list[i], PERIOD_NS, false,
 					   unsampled);
 	}
