@@ -103,35 +103,46 @@ static void read_container(const struct memory_reader *reader, const struct proc
 		min64(is_heap_tmpfs ? memory->heap_committed : status->shared, container->tmpfs);
 }
 
+void memory_reader_read_given(struct memory_reader *reader, const struct process_status *status,
+			      const struct occupancy *occupancy, struct memory_parts *memory)
+{
+	const struct jvm *jvm = reader->jvm;
+
+	memory_parts_init(memory);
+	memory->swapped = status->swapped;
+	memory->threads = status->threads;
+	memory->classes = occupancy_classes(jvm);
+	memory->heap_used = occupancy->used.heap;
+	memory->heap_committed = occupancy->capacity.heap;
+	memory->heap_max = occupancy->max.heap;
+	read_container(reader, status, memory);
+	if (is_due(reader, status->resident)) {
+		measure(reader, status->resident, memory);
+	} else {
+		recall(&reader->last, memory);
+		resident_parts_update(&reader->state, jvm, status, memory);
+	}
+	if (!reader->counts)
+		return;
+	if (reader->is_whole) {
+		owner_counts_read_whole(reader->counts, &memory->owners);
+		nmt_read(jvm, &memory->owners.nmt);
+	} else {
+		owner_counts_read(reader->counts, &memory->owners);
+	}
+}
+
 bool memory_reader_read(struct memory_reader *reader, struct memory_parts *memory)
 {
 	struct jvm *jvm = reader->jvm;
 	struct process_status status;
 	struct occupancy occupancy;
 
-	memory_parts_init(memory);
+	perfdata_refresh(&jvm->perfdata);
+	occupancy_read(&occupancy, jvm);
 	process_status(&jvm->process, &status);
 	if (!known(status.resident))
 		return false;
-	perfdata_refresh(&jvm->perfdata);
-	occupancy_read(&occupancy, jvm);
-	memory->heap_committed = occupancy.capacity.heap;
-	read_container(reader, &status, memory);
-	if (is_due(reader, status.resident)) {
-		measure(reader, status.resident, memory);
-	} else {
-		recall(&reader->last, memory);
-		resident_parts_update(&reader->state, jvm, &status, memory);
-	}
-	memory->swapped = status.swapped;
-	memory->threads = status.threads;
-	memory->classes = occupancy_classes(jvm);
-	memory->heap_used = occupancy.used.heap;
-	memory->heap_max = occupancy.max.heap;
-	if (reader->counts)
-		(reader->is_whole ? owner_counts_read_whole : owner_counts_read)(reader->counts,
-										 &memory->owners);
-	if (reader->is_whole && jvm->depth != DEPTH_PERFDATA)
-		nmt_read(jvm, &memory->owners.nmt);
+	memory_reader_read_given(reader, &status, &occupancy, memory);
 	return known(memory->resident) && !mapping_is_gone(&jvm->library_mapping, &jvm->process);
 }

@@ -23,3 +23,7 @@ void memory_reader_close(struct memory_reader *reader);
  * pages again only when resident memory has moved, and within a small share of a core.
  */
 bool memory_reader_read(struct memory_reader *reader, struct memory_parts *memory);
+
+/* The same, for a caller that has just read these and refreshed the counters. */
+void memory_reader_read_given(struct memory_reader *reader, const struct process_status *status,
+			      const struct occupancy *occupancy, struct memory_parts *memory);

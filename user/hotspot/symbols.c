@@ -40,6 +40,7 @@ static const struct mangled_name {
 	{ "_ZN9Metaspace17_class_space_listE", SYMBOL_CLASS_SPACE_LIST },
 	{ "_ZN17PSParallelCompact12_mark_bitmapE", SYMBOL_PARALLEL_BITMAP },
 	{ "_ZN17PSParallelCompact13_summary_dataE", SYMBOL_PARALLEL_SUMMARY },
+	{ "_ZN15G1FromCardCache6_cacheE", SYMBOL_G1_FROM_CARD_CACHE },
 	{ "_ZN2os31_initial_active_processor_countE", SYMBOL_PROCESSORS },
 	{ "_ZN20ClassLoaderDataGraph21_num_instance_classesE", SYMBOL_INSTANCE_CLASSES },
 	{ "_ZN20PSAdaptiveSizePolicy14should_full_GCEm", SYMBOL_PARALLEL_FOLLOWUP },

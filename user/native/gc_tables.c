@@ -2,6 +2,7 @@
 #include "user/native/gc_tables.h"
 
 #include "user/heap/layout.h"
+#include "user/heap/zgc_heap.h"
 
 #define MOST_READS 2048
 #define MOST_HEAP_OBJECT_BYTES (256 * KB)
@@ -9,6 +10,7 @@
 #define USUAL_OBJECT_BYTES 256
 /* A mark bitmap has a bit for each word of the heap, or two. */
 #define HEAP_PER_BITMAP 64
+#define MOST_Z_GRANULES (1 << 23)
 /* In JDK 11, nothing points to ZGC's mark stacks: they are at a fixed address above the heap. */
 #define Z_11_MARK_STACKS (21ULL << 40)
 #define Z_11_MARK_STACK_BYTES (1ULL << 40)
@@ -154,10 +156,12 @@ static void search_collector(struct gc_tables *tables, const struct span_map *ma
 			min64(vmstructs_find(vmstructs, "CMSCollector"), MOST_HEAP_OBJECT_BYTES),
 			0);
 	}
-	/* In JDK 12 to 16, the region manager is an object of its own. */
-	if (collector == COLLECTOR_G1)
+	if (collector == COLLECTOR_G1) {
+		/* In JDK 12 to 16, the region manager is an object of its own. */
 		search_pointee(&search, vmstructs_follow(vmstructs, heap, "G1CollectedHeap::_hrm"),
 			       1);
+		search_object(&search, symbols->addresses[SYMBOL_G1_FROM_CARD_CACHE], WORD, 0);
+	}
 }
 
 static void read_pointers(const struct gc_tables *tables, const struct jvm *jvm,
@@ -179,10 +183,14 @@ static bool is_share_of_heap(const struct jvm *jvm, uint64_t bytes, int64_t divi
 static uint64_t end_of(const struct table_pointer *pointer, const struct span_map *map,
 		       const struct jvm *jvm)
 {
+	bool is_zgc = jvm->identity.collector == COLLECTOR_ZGC;
 	uint64_t end = pointer->after;
 
 	if (end < pointer->start && is_share_of_heap(jvm, end * WORD, HEAP_PER_BITMAP))
 		end = pointer->start + end * WORD;
+	/* ZGC also points to whole pages that it has from malloc. Its mark stacks are larger. */
+	else if (is_zgc && end < pointer->start + MB)
+		return 0;
 	return end > pointer->start && end % map->page_bytes == 0 &&
 			       span_map_is_unclaimed(map, pointer->start, end)
 		       ? end
@@ -222,6 +230,14 @@ void gc_tables_assign(struct gc_tables *tables, struct span_map *map, const stru
 	span_map_assign(map, PART_GC);
 }
 
+/* A ZGranuleMap has its number of entries first: a power of two, for all of ZGC's address space. */
+static bool is_granule_map(const struct table_pointer *pointer, const struct jvm *jvm)
+{
+	return jvm->identity.collector == COLLECTOR_ZGC &&
+	       __builtin_popcountll(pointer->before) == 1 && pointer->before <= MOST_Z_GRANULES &&
+	       (int64_t)pointer->before << ZGC_GRANULE_SHIFT >= jvm->identity.max_heap;
+}
+
 /* The end of a table, and the base of a thread's stack, point to whatever is mapped above. */
 static bool is_upper_bound(const struct table_pointer *pointer, const struct span_map *map)
 {
@@ -240,9 +256,14 @@ void gc_tables_assign_unsized(const struct gc_tables *tables, struct span_map *m
 	struct table_pointer pointers[MOST_TABLE_POINTERS];
 
 	read_pointers(tables, jvm, pointers);
-	for (size_t i = 0; i < tables->count; i++)
-		if (is_table_start(map, pointers[i].start) && !is_upper_bound(&pointers[i], map))
-			span_map_claim(map, pointers[i].start,
-				       span_map_find(map, pointers[i].start)->end);
+	for (const struct table_pointer *at = pointers; at < pointers + tables->count; at++) {
+		if (!is_table_start(map, at->start))
+			continue;
+		/* Its entries have a word at most. */
+		if (is_granule_map(at, jvm))
+			span_map_claim(map, at->start, at->start + at->before * WORD);
+		else if (!is_upper_bound(at, map))
+			span_map_claim(map, at->start, span_map_find(map, at->start)->end);
+	}
 	span_map_assign(map, PART_GC);
 }

@@ -23,6 +23,6 @@ struct gc_tables {
 void gc_tables_assign(struct gc_tables *tables, struct span_map *map, const struct jvm *jvm,
 		      const struct pagemap *pages);
 
-/* Only once malloc has all its ranges: assigns the others, up to the end of their mappings. */
+/* Only once malloc has all its ranges: assigns the others, as far as they may reach. */
 void gc_tables_assign_unsized(const struct gc_tables *tables, struct span_map *map,
 			      const struct jvm *jvm);
