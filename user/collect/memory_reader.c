@@ -15,7 +15,7 @@
  */
 static const struct {
 	int64_t least_bytes;
-	int64_t share; /* one part in so many, if that is more */
+	int64_t share; /* one part in so many of what lies outside the heap, if that is more */
 	int64_t pause_factor;
 } paces[] = { { 2 * MB, 25, 200 }, { 2 * MB, 400, 5000 }, { 0, INT64_MAX, 200000 } };
 
@@ -59,9 +59,10 @@ static bool is_due(const struct memory_reader *reader, int64_t resident)
 {
 	int64_t moved = llabs(resident - reader->at_resident);
 	int64_t passed_ns = clock_ns(CLOCK_MONOTONIC) - reader->at_ns;
+	int64_t outside = reader->last.resident - known_or(reader->last.parts[PART_HEAP], 0);
 	size_t i = 0;
 
-	while (moved < max64(paces[i].least_bytes, reader->at_resident / paces[i].share))
+	while (moved < max64(paces[i].least_bytes, outside / paces[i].share))
 		i++;
 	return reader->is_whole || !known(reader->last.resident) ||
 	       passed_ns >= reader->cost_ns * paces[i].pause_factor;
