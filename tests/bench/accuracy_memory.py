@@ -1,6 +1,9 @@
 # SPDX-License-Identifier: MIT
 """`memory`: its parts on real programs, and its answers on programs that leak."""
+import os
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from statistics import median
 
 import jdks
@@ -27,10 +30,10 @@ def target_of(figure: str) -> float:
 
 
 def parts_rows(runs: list[Run]) -> list[Row]:
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(os.cpu_count()) as pool:
         runner = memory_parts.build(folder)
-        for run in runs:
-            for name, gap in memory_parts.examine(runner, run).gaps.items():
+        for run in pool.map(partial(memory_parts.examine, runner), runs):
+            for name, gap in run.gaps.items():
                 if gap.percent > target_of(name):
                     print(f"{run}: {name}: {gap.percent:.1f}%, {gap.bytes >> 10}K", flush=True)
     rows = []
