@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #define BYTES 32768
-#define PAUSE_US 25000
+#define PAUSE_US 40000
 
 void *volatile kept;
 

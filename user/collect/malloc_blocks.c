@@ -51,6 +51,7 @@ static void place(struct malloc_blocks *blocks, struct malloc_block *block,
 {
 	block->address = event->address;
 	block->header = event->header;
+	block->was_just_resized = event->released;
 	block->size = (int64_t)event->bytes;
 	HASH_ADD(hh, blocks->allocated, address, sizeof(block->address), block);
 	if (block->hh.tbl)

@@ -21,8 +21,9 @@ struct malloc_block {
 	uint64_t cookie; /* the same */
 	int64_t size;
 	enum jgc_block_kind kind;
-	double weight; /* how many blocks it stands for */
-	double bytes;  /* that all of those have added */
+	bool was_just_resized; /* since it last looked freed */
+	double weight;	       /* how many blocks it stands for */
+	double bytes;	       /* that all of those have added */
 	int64_t allocated_ns;
 	int64_t freed_ns;	 /* when it was found to be, or 0 */
 	double frees;		 /* the weight of the window that saw it; 0 if none did */

@@ -40,11 +40,16 @@ static void take_event(void *context, const struct jgc_malloc_event *event)
 	malloc_blocks_take(&((struct malloc_profiler *)context)->blocks, event);
 }
 
+/* A block that is being resized looks freed until that event is drained, so it gets a second look.
+ */
 static void check(struct malloc_profiler *profiler, struct malloc_block *block)
 {
-	if (!block->freed_ns &&
-	    malloc_checks_is_freed(profiler->jvm->memory, &profiler->pages, block))
+	if (block->freed_ns ||
+	    !malloc_checks_is_freed(profiler->jvm->memory, &profiler->pages, block))
+		return;
+	if (!block->was_just_resized)
 		malloc_blocks_mark_freed(&profiler->blocks, block, clock_ns(CLOCK_MONOTONIC));
+	block->was_just_resized = false;
 }
 
 /* The threads of a pool share their sites, so only a stack without Java frames has its name. */

@@ -18,7 +18,7 @@
 #define LEAST_PERF_WINDOW_NS (100 * MILLISECOND)
 
 /* Of one core. */
-static const double shares[JGC_MALLOC_SETS] = { [JGC_MALLOC_SET] = 0.011, [JGC_MMAP_SET] = 0.002 };
+static const double shares[JGC_MALLOC_SETS] = { [JGC_MALLOC_SET] = 0.011, [JGC_MMAP_SET] = 0.003 };
 
 static int64_t read_uncharged_cost(struct malloc_windows *windows)
 {
