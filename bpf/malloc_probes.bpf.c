@@ -122,15 +122,10 @@ static __always_inline int read_result(struct open_call *call, __u64 result, __u
 	return event->address || event->released;
 }
 
-static __always_inline void leave(void *context, const struct jgc_malloc_config *config,
-				  struct jgc_malloc_counts *count, struct jgc_malloc_event *event)
+static __always_inline void send_with_stack(void *context, const struct jgc_malloc_config *config,
+					    struct jgc_malloc_counts *count,
+					    struct jgc_malloc_event *event)
 {
-	event->sampling_bytes = sampling_bytes_for_ring();
-	if (!event->address || bpf_get_prandom_u32() % event->sampling_bytes >= event->bytes) {
-		send(count, event);
-		return;
-	}
-
 	__u64 began_ns = bpf_ktime_get_ns();
 	struct bpf_pidns_info ids = { 0 };
 
@@ -148,6 +143,53 @@ static __always_inline void leave(void *context, const struct jgc_malloc_config 
 	__sync_fetch_and_add(&count->copy_ns, bpf_ktime_get_ns() - began_ns);
 }
 
+/* Returns whether there is an event. */
+static __always_inline int leave(struct open_call *call, __u64 sp, __u64 result,
+				 const struct jgc_malloc_config *config,
+				 struct jgc_malloc_counts *count)
+{
+	struct open_call *open = bpf_map_lookup_elem(&calls, &sp);
+	__u64 attachments = call->attachments;
+
+	if (!open)
+		return 0;
+	*call = *open;
+	bpf_map_delete_elem(&calls, &sp);
+	/* Otherwise that call has returned unseen, and this one began unseen. */
+	if (call->attachments != attachments)
+		return 0;
+	__sync_fetch_and_add(&count->returned, 1);
+	return read_result(call, result, config->is_glibc);
+}
+
+/* The same. */
+static __always_inline int enter(struct open_call *call, __u64 sp, struct jgc_malloc_counts *count)
+{
+	if (call->event.kind == JGC_NO_BLOCK)
+		return call->event.released != 0;
+	if (!call->event.weight)
+		return 0;
+
+	struct open_call *open = bpf_map_lookup_elem(&calls, &sp);
+
+	/* Unless this is a tail call, the last one left by a `ret` that has no probe. */
+	if (open && open->attachments == call->attachments &&
+	    open->event.cookie == call->event.cookie)
+		__sync_fetch_and_add(&count->lost, 1);
+	bpf_map_update_elem(&calls, &sp, call, BPF_ANY);
+	return 0;
+}
+
+static __always_inline int is_sampled(struct jgc_malloc_event *event, __u32 site)
+{
+	if (!event->address && (site != JGC_FREE || !event->weight))
+		return 0;
+	event->sampling_bytes = sampling_bytes_for_ring();
+	return event->address ? bpf_get_prandom_u32() % event->sampling_bytes < event->bytes
+			      : event->sampling_bytes == 1 &&
+					!(bpf_get_prandom_u32() % JGC_FREES_PER_STACK);
+}
+
 SEC("uprobe")
 int on_call(void *context)
 {
@@ -159,52 +201,37 @@ int on_call(void *context)
 	struct jgc_malloc_config *config = bpf_map_lookup_elem(&configs, &zero);
 	struct jgc_window *window = bpf_map_lookup_elem(&windows, &set);
 	struct jgc_malloc_counts *count = bpf_map_lookup_elem(&counts, &set);
-	__u64 sp = words[PT_SP];
+	__u64 result = words[PT_AX], argument = words[PT_DI];
 	struct open_call call = { 0 };
 
 	/* The verifier has to see the bounds on the very registers that are used. */
 	barrier_var(index);
 	barrier_var(cookie);
+	/* The context can only be read at fixed offsets. */
+	barrier_var(result);
+	barrier_var(argument);
 	if (!config || !window || !count || cookie >= sizeof(config->sites) || index >= JGC_SITES)
 		return 0;
 	__sync_fetch_and_add(&count->hits[index], 1);
 
 	__u32 site = config->sites[cookie];
 
-	if (site == JGC_RETURN || site == JGC_RETURN_ARGUMENT) {
-		struct open_call *open = bpf_map_lookup_elem(&calls, &sp);
-		__u64 result = words[PT_AX], argument = words[PT_DI];
-
-		/* The context can only be read at fixed offsets. */
-		barrier_var(result);
-		barrier_var(argument);
-		if (!open)
-			return 0;
-		call = *open;
-		bpf_map_delete_elem(&calls, &sp);
-		/* Otherwise that call has returned unseen, and this one began unseen. */
-		if (call.attachments != window->attachments)
-			return 0;
-		__sync_fetch_and_add(&count->returned, 1);
-		if (read_result(&call, site == JGC_RETURN ? result : argument, config->is_glibc))
-			leave(context, config, count, &call.event);
-		return 0;
-	}
 	call.attachments = window->attachments;
-	call.event.time_ns = bpf_ktime_get_ns();
-	call.event.weight = call.event.time_ns < window->until_ns ? window->weight : 0;
-	read_arguments(&call, site, words, config);
-	if (call.event.kind == JGC_NO_BLOCK) {
-		if (call.event.released)
-			send(count, &call.event);
-	} else if (call.event.weight) {
-		struct open_call *open = bpf_map_lookup_elem(&calls, &sp);
-
-		/* Unless this is a tail call, the last one left by a `ret` that has no probe. */
-		if (open && open->attachments == call.attachments && open->event.cookie == cookie)
-			__sync_fetch_and_add(&count->lost, 1);
+	if (site == JGC_RETURN || site == JGC_RETURN_ARGUMENT) {
+		if (!leave(&call, words[PT_SP], site == JGC_RETURN ? result : argument, config,
+			   count))
+			return 0;
+	} else {
 		call.event.cookie = cookie;
-		bpf_map_update_elem(&calls, &sp, &call, BPF_ANY);
+		call.event.time_ns = bpf_ktime_get_ns();
+		call.event.weight = call.event.time_ns < window->until_ns ? window->weight : 0;
+		read_arguments(&call, site, words, config);
+		if (!enter(&call, words[PT_SP], count))
+			return 0;
 	}
+	if (is_sampled(&call.event, site))
+		send_with_stack(context, config, count, &call.event);
+	else
+		send(count, &call.event);
 	return 0;
 }

@@ -7,6 +7,9 @@
 /* A weight of 1, in fixed point. */
 #define JGC_WEIGHT_ONE 1024
 
+/* One in so many frees in a window has its stack. */
+#define JGC_FREES_PER_STACK 8
+
 /* Sites that are attached and detached together. A cookie is set * JGC_SITES + the site's index. */
 enum jgc_malloc_set {
 	JGC_MALLOC_SET,

@@ -12,7 +12,7 @@ static void print_sites(void *context, const char *name, uint64_t address, uint6
 	struct code *code = context;
 	struct code_exit exits[64];
 	int count = size ? code_find_exits(code, address, exits, COUNT(exits)) : 0;
-	uint64_t entry = size ? code_find_emulated_entry(code, address) : 0;
+	uint64_t entry = size ? code_find_emulated_entry(code, address, 1) : 0;
 
 	if (entry)
 		printf("%s entry %" PRIx64 "\n", name, entry);

@@ -16,25 +16,38 @@ enum site {
 
 struct scene {
 	struct malloc_blocks blocks;
+	struct call_tree tree;
+	struct call_tree frees;
 	struct call_node *sites[SITES];
 	int64_t now_ns;
 	int64_t weight; /* 0 between windows */
 	int unwound;
 };
 
+static struct call_node *add_stack(struct call_tree *tree, const char *function, const char *method,
+				   int64_t line)
+{
+	struct frame frames[] = { { FRAME_NATIVE, function, UNKNOWN },
+				  { FRAME_JAVA, method, line },
+				  { FRAME_JAVA, "main", 1 } };
+
+	return call_tree_add(tree, &(struct trace){ frames, COUNT(frames), .name = "" });
+}
+
 static struct scene begin(void)
 {
-	return (struct scene){ .sites = { calloc(1, sizeof(struct call_node)),
-					  calloc(1, sizeof(struct call_node)) },
-			       .now_ns = 1,
-			       .weight = 1 };
+	struct scene scene = { .now_ns = 1, .weight = 1 };
+
+	scene.sites[LEAK] = add_stack(&scene.tree, "malloc", "leak", 10);
+	scene.sites[USE] = add_stack(&scene.tree, "malloc", "use", 20);
+	return scene;
 }
 
 static void end(struct scene *scene)
 {
 	malloc_blocks_free(&scene->blocks);
-	free(scene->sites[LEAK]);
-	free(scene->sites[USE]);
+	call_tree_free(&scene->tree);
+	call_tree_free(&scene->frees);
 }
 
 static void locate(void *context, struct malloc_block *block)
@@ -75,7 +88,8 @@ static int64_t estimate(struct scene *scene, double most_slowdown, int64_t growt
 {
 	malloc_blocks_settle(&scene->blocks, INT64_MAX, locate, scene);
 	return malloc_estimate(&scene->blocks,
-			       &(struct malloc_run){ 0, scene->now_ns, most_slowdown, growth });
+			       &(struct malloc_run){ 0, scene->now_ns, most_slowdown, growth,
+						     scene->frees.roots ? &scene->frees : NULL });
 }
 
 static void assert_near(int64_t value, int64_t expected, int64_t percent)
@@ -103,7 +117,7 @@ TEST(a_leak_is_blamed_though_it_takes_the_addresses_that_others_have_freed)
 	end(&scene);
 }
 
-/* Each block of the pool is freed after a second, and its address is in use again at once. */
+/* Each block of the pool is freed after half the run, and its address is in use again at once. */
 TEST(a_pool_whose_frees_mostly_fall_between_windows_is_not_blamed)
 {
 	const int64_t calls = 180000;
@@ -111,7 +125,7 @@ TEST(a_pool_whose_frees_mostly_fall_between_windows_is_not_blamed)
 	uint64_t seed = 1;
 
 	for (int64_t i = 0; i < calls; i++) {
-		uint64_t address = 1 + i % 20000;
+		uint64_t address = 1 + i % 90000;
 
 		if (i % 100 == 0)
 			scene.weight = next_random(&seed) % 20 ? 0 : 20;
@@ -121,8 +135,9 @@ TEST(a_pool_whose_frees_mostly_fall_between_windows_is_not_blamed)
 			call(&scene, LEAK, 0, calls + i, BYTES);
 		pass(&scene, RUN_NS / calls);
 	}
-	estimate(&scene, 1, UNKNOWN);
-	assert_near(scene.sites[LEAK]->bytes, calls / 20 * BYTES, 30);
+	add_stack(&scene.frees, "free", "use", 19)->samples = calls;
+	estimate(&scene, 2, calls / 20 * BYTES);
+	assert_int_equal(scene.sites[LEAK]->bytes, calls / 20 * BYTES);
 	assert_int_equal(scene.sites[USE]->bytes, 0);
 	end(&scene);
 }
@@ -214,7 +229,7 @@ static double cost_of_a_minute(double load, double *probed)
 		now_ns += window_ns;
 		probed_ns += window_ns;
 		malloc_budget_charge(&budget, llround(load * (double)window_ns), window_ns, now_ns);
-		now_ns += malloc_budget_gap(&budget, window_ns, erand48(seed));
+		now_ns += malloc_budget_gap(&budget, window_ns, now_ns, erand48(seed));
 	}
 	*probed = (double)probed_ns / (double)now_ns;
 	return load * *probed;

@@ -7,17 +7,17 @@
 
 #define FIRST_LEAST_BYTES 64
 
-static double weight_of(const struct jgc_malloc_event *event)
-{
-	return (double)event->weight / JGC_WEIGHT_ONE;
-}
-
 static struct malloc_block *find(const struct malloc_blocks *blocks, uint64_t address)
 {
 	struct malloc_block *block;
 
 	HASH_FIND(hh, blocks->allocated, &address, sizeof(address), block);
 	return block;
+}
+
+bool malloc_blocks_has(const struct malloc_blocks *blocks, uint64_t address)
+{
+	return find(blocks, address);
 }
 
 void malloc_blocks_mark_freed(struct malloc_blocks *blocks, struct malloc_block *block,
@@ -33,10 +33,8 @@ void malloc_blocks_mark_freed(struct malloc_blocks *blocks, struct malloc_block 
 static void release(struct malloc_blocks *blocks, struct malloc_block *block,
 		    const struct jgc_malloc_event *event)
 {
-	if (!block)
-		return;
-	malloc_blocks_mark_freed(blocks, block, (int64_t)event->time_ns);
-	block->frees = weight_of(event);
+	if (block)
+		malloc_blocks_mark_freed(blocks, block, (int64_t)event->time_ns);
 }
 
 static void discard(struct malloc_blocks *blocks, struct malloc_block *block)
@@ -68,8 +66,8 @@ static void add(struct malloc_blocks *blocks, const struct jgc_malloc_event *eve
 	size_t stack_bytes = sizeof(*stack) + stack->head.length;
 	struct malloc_block *block = malloc(sizeof(*block));
 	struct jgc_stack *copy = malloc(stack_bytes);
-	double weight =
-		weight_of(event) * fmax((double)event->sampling_bytes / (double)event->bytes, 1);
+	double weight = (double)event->weight / JGC_WEIGHT_ONE *
+			fmax((double)event->sampling_bytes / (double)event->bytes, 1);
 
 	if (!block || !copy || !ARRAY_PUSH(&blocks->young, block)) {
 		free(block);

@@ -26,7 +26,6 @@ struct malloc_block {
 	double bytes;	       /* that all of those have added */
 	int64_t allocated_ns;
 	int64_t freed_ns;	 /* when it was found to be, or 0 */
-	double frees;		 /* the weight of the window that saw it; 0 if none did */
 	struct jgc_stack *stack; /* until it has a site */
 	char thread[16];
 	struct call_node *site;
@@ -42,6 +41,7 @@ struct malloc_blocks {
 	int64_t lost; /* for lack of memory */
 };
 
+bool malloc_blocks_has(const struct malloc_blocks *blocks, uint64_t address);
 void malloc_blocks_take(struct malloc_blocks *blocks, const struct jgc_malloc_event *event);
 
 /* For a block that a probe has not seen being freed. */

@@ -32,12 +32,40 @@ struct malloc_profiler {
 	struct pagemap pages;
 	struct unwinder unwinder;
 	struct call_tree trees[MEMORY_PARTS];
+	struct call_tree frees; /* of blocks that were not sampled */
 	struct frame frames[MOST_FRAMES];
 };
 
+/* The threads of a pool share their sites, so only a stack without Java frames has its name. */
+static struct trace trace_of(struct malloc_profiler *profiler, const struct jgc_stack *stack,
+			     const char *thread)
+{
+	struct trace trace = { profiler->frames, .tid = UNKNOWN, .name = thread };
+
+	unwind(&profiler->unwinder, stack, &trace);
+	for (size_t i = 0; i < trace.count; i++)
+		if (trace.frames[i].kind == FRAME_JAVA)
+			trace.name = "";
+	return trace;
+}
+
+static void add_free(struct malloc_profiler *profiler, const struct jgc_malloc_event *event)
+{
+	struct trace trace = trace_of(profiler, (const void *)(event + 1), event->name);
+	struct call_node *node = call_tree_add(&profiler->frees, &trace);
+
+	if (node)
+		node->samples += (int64_t)event->weight * JGC_FREES_PER_STACK / JGC_WEIGHT_ONE;
+}
+
 static void take_event(void *context, const struct jgc_malloc_event *event)
 {
-	malloc_blocks_take(&((struct malloc_profiler *)context)->blocks, event);
+	struct malloc_profiler *profiler = context;
+
+	if (!event->address && event->sampling_bytes &&
+	    !malloc_blocks_has(&profiler->blocks, event->released))
+		add_free(profiler, event);
+	malloc_blocks_take(&profiler->blocks, event);
 }
 
 /* A block that is being resized looks freed until that event is drained, so it gets a second look.
@@ -52,31 +80,21 @@ static void check(struct malloc_profiler *profiler, struct malloc_block *block)
 	block->was_just_resized = false;
 }
 
-/* The threads of a pool share their sites, so only a stack without Java frames has its name. */
 static void locate(void *context, struct malloc_block *block)
 {
 	struct malloc_profiler *profiler = context;
-	struct trace trace = { profiler->frames, .tid = UNKNOWN, .name = block->thread };
 
 	check(profiler, block);
 	if (block->freed_ns)
 		return;
-	unwind(&profiler->unwinder, block->stack, &trace);
+
+	struct trace trace = trace_of(profiler, block->stack, block->thread);
+
 	/* The probe may be in a function that the one that was called has jumped to. */
 	if (trace.count && trace.frames[0].kind == FRAME_NATIVE)
 		trace.frames[0].name = malloc_probes_function(&profiler->probes, block->cookie);
-	for (size_t i = 0; i < trace.count; i++)
-		if (trace.frames[i].kind == FRAME_JAVA)
-			trace.name = "";
 	block->site = call_tree_add(&profiler->trees[parts[block->kind]], &trace);
 	profiler->blocks.lost += !block->site;
-}
-
-static void settle(struct malloc_profiler *profiler)
-{
-	unwinder_refresh(&profiler->unwinder);
-	malloc_blocks_settle(&profiler->blocks, clock_ns(CLOCK_MONOTONIC) - SETTLING_NS, locate,
-			     profiler);
 }
 
 /* A thread that the probes do not know yet still has its frames, but from a longer copy. */
@@ -96,8 +114,9 @@ void malloc_profiler_pump(struct malloc_profiler *profiler)
 
 	if (!ticker_clear(profiler->ticker))
 		return;
+	unwinder_refresh(&profiler->unwinder);
 	malloc_probes_drain(&profiler->probes);
-	settle(profiler);
+	malloc_blocks_settle(blocks, clock_ns(CLOCK_MONOTONIC) - SETTLING_NS, locate, profiler);
 	list_threads(profiler);
 	for (int64_t left = min64(CHECKS_PER_DRAIN, (int64_t)blocks->settled.count); left; left--)
 		check(profiler, blocks->settled.items[profiler->checked++ % blocks->settled.count]);
@@ -136,6 +155,8 @@ static void send_sites(struct malloc_profiler *profiler, struct malloc_sampling 
 	profiler->run.ended_ns = clock_ns(CLOCK_MONOTONIC);
 	malloc_probes_finish(&profiler->probes, sampling);
 	profiler->run.most_slowdown = malloc_probes_most_slowdown(&profiler->probes);
+	if (profiler->probes.sets[JGC_MALLOC_SET].has_missed_frees)
+		profiler->run.frees = &profiler->frees;
 	/* The youngest blocks count too, as their sites' old ones decide. */
 	malloc_blocks_settle(blocks, INT64_MAX, locate, profiler);
 	for (size_t i = 0; i < blocks->settled.count; i++) {
@@ -158,6 +179,7 @@ void malloc_profiler_close(struct malloc_profiler *profiler, struct malloc_sampl
 	malloc_blocks_free(&profiler->blocks);
 	for (enum memory_part part = 0; part < MEMORY_PARTS; part++)
 		call_tree_free(&profiler->trees[part]);
+	call_tree_free(&profiler->frees);
 	unwinder_free(&profiler->unwinder);
 	threads_close(profiler->threads);
 	pagemap_close(&profiler->pages);

@@ -205,38 +205,53 @@ static bool is_branch_target_mark(const struct x86_instruction *instruction)
 	return is(instruction, 1, 0x1e) && instruction->modrm == 0xfa;
 }
 
-/* Whether it is endbr64, a comparison, or a move to rax. */
-static bool keeps_arguments(const struct x86_instruction *instruction)
+/* A bit for each register that it writes; all bits if that is not known. */
+static uint32_t written_registers(const struct x86_instruction *instruction)
 {
+	uint32_t in_reg = 1U << (instruction->extension + (instruction->rex & REX_R ? 8 : 0));
+	uint32_t in_rm =
+		instruction->modrm >> 6 != 3
+			? 0
+			: 1U << ((instruction->modrm & 7) + (instruction->rex & REX_B ? 8 : 0));
+
 	if (instruction->map)
-		return is_branch_target_mark(instruction);
+		return is_branch_target_mark(instruction) ? 0 : UINT32_MAX;
 	switch (instruction->opcode) {
 	case 0x39: /* cmp */
 	case 0x3b:
 	case 0x85: /* test */
-		return true;
-	case 0x80:
+		return 0;
+	case 0x80: /* arithmetic with a constant, of which the last is cmp */
+		return instruction->extension == 7 || !in_rm ? 0 : UINT32_MAX;
 	case 0x81:
 	case 0x83:
-		return instruction->extension == 7; /* cmp */
-	case 0x89:
-		return (instruction->modrm & 0xc7) == 0xc0 && !(instruction->rex & REX_B);
+		return instruction->extension == 7 ? 0 : in_rm;
+	case 0x01: /* add */
+	case 0x31: /* xor */
+	case 0x89: /* mov */
+	case 0xc1: /* shifts */
+		return in_rm;
+	case 0x03:
+	case 0x33:
 	case 0x8b:
 	case 0x8d: /* lea */
-		return !instruction->extension && !(instruction->rex & REX_R);
+		return in_reg;
 	default:
-		return false;
+		return UINT32_MAX;
 	}
 }
 
-uint64_t code_find_emulated_entry(const struct code *code, uint64_t function)
+uint64_t code_find_emulated_entry(const struct code *code, uint64_t function, int arguments)
 {
+	/* rsp; then rdi, rsi, rdx and rcx */
+	static const uint32_t needed[] = { 0x10, 0x90, 0xd0, 0xd4, 0xd6 };
+
 	for (uint64_t at = function - code->address; at < code->size;) {
 		struct x86_instruction instruction = decode(code->bytes + at, code->size - at);
 
 		if (instruction.length && is_emulated(&instruction))
 			return code->address + at;
-		if (!instruction.length || !keeps_arguments(&instruction))
+		if (!instruction.length || written_registers(&instruction) & needed[arguments])
 			break;
 		at += instruction.length;
 	}

@@ -36,6 +36,6 @@ int code_find_exits(struct code *code, uint64_t function, struct code_exit *exit
 /*
  * The kernel emulates a probed push or branch, and single-steps anything else, which in a virtual
  * machine costs twenty times as much. This finds the first such instruction that still has the
- * function's arguments and stack pointer, or returns 0.
+ * function's stack pointer and first `arguments`, of four at most, or returns 0.
  */
-uint64_t code_find_emulated_entry(const struct code *code, uint64_t function);
+uint64_t code_find_emulated_entry(const struct code *code, uint64_t function, int arguments);

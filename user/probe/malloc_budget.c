@@ -52,9 +52,11 @@ void malloc_budget_charge(struct malloc_budget *budget, int64_t cost_ns, int64_t
 }
 
 /* A gap of random length keeps the windows out of step with the program's own timers. */
-int64_t malloc_budget_gap(const struct malloc_budget *budget, int64_t window_ns, double random)
+int64_t malloc_budget_gap(const struct malloc_budget *budget, int64_t window_ns, int64_t ended_ns,
+			  double random)
 {
-	double even_ns = (double)window_ns * (overload(budget) - 1) * (0.5 + random);
+	double even_ns = (double)window_ns * (overload(budget) - 1) * (0.5 + random) -
+			 (double)(budget->credited_ns - ended_ns);
 	double repaying_ns = (double)-budget->credit_ns / budget->share;
 
 	if (budget->credit_ns >= earned_in(budget, MOST_SAVED_NS / 2))

@@ -31,5 +31,6 @@ bool malloc_budget_is_exceeded(const struct malloc_budget *budget, int64_t cost_
 void malloc_budget_charge(struct malloc_budget *budget, int64_t cost_ns, int64_t window_ns,
 			  int64_t now_ns);
 
-/* How long to stay detached after a window, or 0. `random` is from 0 to 1. */
-int64_t malloc_budget_gap(const struct malloc_budget *budget, int64_t window_ns, double random);
+/* How much longer to wait after a window that ended at that time, or 0. `random` is from 0 to 1. */
+int64_t malloc_budget_gap(const struct malloc_budget *budget, int64_t window_ns, int64_t ended_ns,
+			  double random);

@@ -122,8 +122,8 @@ double malloc_probes_scale(const struct malloc_probes *probes, enum jgc_malloc_s
 double malloc_probes_most_slowdown(const struct malloc_probes *probes)
 {
 	const struct malloc_windows *windows = &probes->sets[JGC_MALLOC_SET];
-	double in_probes =
-		COST_MARGIN * (double)windows->charged_ns / (double)max64(windows->running_ns, 1);
+	double in_probes = COST_MARGIN * (double)windows->windows_cost_ns /
+			   (double)max64(windows->running_ns, 1);
 
 	/* Probes that are attached half of the time cannot hide more than the other half. */
 	return fmin(1 / fmax(1 - in_probes, 1.0 / MOST_SLOWDOWN),

@@ -15,16 +15,16 @@ struct function {
 };
 
 /*
- * The most needed come first, as a set holds only so many sites. libstdc++'s new and delete call
- * malloc and free, but jemalloc and tcmalloc have their own.
+ * Those that free come first, and then the most needed, as a set holds only so many sites.
+ * libstdc++'s new and delete call malloc and free, but jemalloc and tcmalloc have their own.
  */
 static const struct function functions[JGC_MALLOC_SETS][MOST_FUNCTIONS] = {
-	[JGC_MALLOC_SET] = { { "malloc", JGC_MALLOC },
-			     { "free", JGC_FREE },
+	[JGC_MALLOC_SET] = { { "free", JGC_FREE },
 			     { "_ZdlPv", JGC_FREE },
 			     { "_ZdlPvm", JGC_FREE },
 			     { "_ZdaPv", JGC_FREE },
 			     { "_ZdaPvm", JGC_FREE },
+			     { "malloc", JGC_MALLOC },
 			     { "calloc", JGC_CALLOC },
 			     { "realloc", JGC_REALLOC },
 			     { "posix_memalign", JGC_POSIX_MEMALIGN },
@@ -118,7 +118,8 @@ static void add_function(struct malloc_sites *sites, struct code *code, uint64_t
 	struct code_exit exits[JGC_SITES];
 	bool has_result = function->kind != JGC_FREE && function->kind != JGC_MUNMAP;
 	int count = has_result ? code_find_exits(code, address, exits, JGC_SITES) : 0;
-	uint64_t emulated = code_find_emulated_entry(code, address);
+	uint64_t emulated =
+		code_find_emulated_entry(code, address, function->kind == JGC_FREE ? 1 : 4);
 	int before = sites->count;
 	const char *name = function->demangled ?: function->name;
 	bool fits = (count > 0 || !has_result) &&
@@ -162,6 +163,8 @@ int malloc_sites_find(struct malloc_sites *sites, const struct jvm *jvm, enum jg
 			    jvm->process.pid, name, strerror(-error));
 	sites->is_glibc = search.is_glibc;
 	add_functions(sites, &search);
+	while (sites->frees < sites->count && sites->kinds[sites->frees] == JGC_FREE)
+		sites->frees++;
 	if (!memchr(sites->kinds, JGC_RETURN, sites->count))
 		return fail(fault, ENOTSUP, "cannot find where %s returns in JVM %d", name,
 			    jvm->process.pid);

@@ -12,6 +12,7 @@ struct malloc_sites {
 	uint64_t end;
 	bool is_glibc;
 	int count;
+	int frees;		  /* the first sites, which are those of free and delete */
 	__u64 offsets[JGC_SITES]; /* in its file */
 	__u8 kinds[JGC_SITES];
 	bool is_emulated[JGC_SITES]; /* by the kernel, and not single-stepped */

@@ -10,15 +10,23 @@
 #include "user/util/system.h"
 
 /* What a hit costs a JVM in a virtual machine, without the copy of its stack. */
-#define EMULATED_HIT_NS MICROSECOND
+#define EMULATED_HIT_NS 750
 #define STEPPED_HIT_NS (10 * MICROSECOND)
+/* What the frees after a window may cost, as a share of the window's cost. */
+#define TAIL_COST 0.75
 #define CHECK_INTERVAL_NS (10 * MILLISECOND)
 #define LEAST_LINK_WINDOW_NS MILLISECOND
 /* Removing a perf uprobe takes about this long, and it is hit meanwhile. */
 #define LEAST_PERF_WINDOW_NS (100 * MILLISECOND)
 
 /* Of one core. */
-static const double shares[JGC_MALLOC_SETS] = { [JGC_MALLOC_SET] = 0.011, [JGC_MMAP_SET] = 0.003 };
+static const double shares[JGC_MALLOC_SETS] = { [JGC_MALLOC_SET] = 0.013, [JGC_MMAP_SET] = 0.003 };
+
+static int64_t cost_of_site(const struct malloc_windows *windows, int site)
+{
+	return (int64_t)windows->counts.hits[site] *
+	       (windows->sites.is_emulated[site] ? EMULATED_HIT_NS : STEPPED_HIT_NS);
+}
 
 static int64_t read_uncharged_cost(struct malloc_windows *windows)
 {
@@ -28,8 +36,7 @@ static int64_t read_uncharged_cost(struct malloc_windows *windows)
 	int64_t cost_ns = (int64_t)windows->counts.copy_ns;
 
 	for (int i = 0; i < windows->sites.count; i++)
-		cost_ns += (int64_t)windows->counts.hits[i] *
-			   (windows->sites.is_emulated[i] ? EMULATED_HIT_NS : STEPPED_HIT_NS);
+		cost_ns += cost_of_site(windows, i);
 	return cost_ns - windows->charged_ns;
 }
 
@@ -55,34 +62,46 @@ static bool wait_for(const struct malloc_windows *windows, int64_t ns)
 	return ppoll(&(struct pollfd){ windows->stop, POLLIN }, 1, &timeout, NULL) <= 0;
 }
 
+static int attach_range(struct malloc_windows *windows, int first, int end,
+			struct attachment *attachment, struct fault *fault)
+{
+	if (attachment->count || first == end)
+		return 0;
+	return program_attach_in(windows->program, windows->process, &windows->sites.image,
+				 windows->sites.offsets + first, end - first,
+				 (__u64)windows->set * JGC_SITES + first, attachment, fault);
+}
+
+/* Perf uprobes are removed so slowly that free's outlasts the costliest ones anyway. */
 static int attach(struct malloc_windows *windows, struct fault *fault)
 {
-	const struct malloc_sites *sites = &windows->sites;
+	int frees = windows->program->attach_method == ATTACH_LINK ? windows->sites.frees : 0;
 
 	windows->window.attachments++;
 	write_window(windows);
-	return program_attach_in(windows->program, windows->process, &sites->image, sites->offsets,
-				 sites->count, (__u64)windows->set * JGC_SITES,
-				 &windows->attachment, fault);
+	return attach_range(windows, 0, frees, &windows->frees, fault)
+		       ?: attach_range(windows, frees, windows->sites.count, &windows->others,
+				       fault);
 }
 
-/* Perf uprobes go one at a time, the busiest first. Those left at a stop are the caller's. */
-static void detach(struct malloc_windows *windows)
+/* Perf uprobes go one at a time, the costliest first. Those left at a stop are the caller's. */
+static void detach(struct malloc_windows *windows, struct attachment *attachment)
 {
-	struct attachment *attachment = &windows->attachment;
-	__u64 hits[JGC_SITES];
+	int64_t costs[JGC_SITES] = { 0 };
 
-	memcpy(hits, windows->counts.hits, sizeof(hits));
+	for (int i = 0; i < attachment->count; i++)
+		costs[i] = cost_of_site(windows, i);
 	while (attachment->count && wait_for(windows, 0)) {
 		int last = --attachment->count;
-		int busiest = last;
+		int costliest = last;
 
 		for (int i = 0; i < last; i++)
-			busiest = hits[i] > hits[busiest] ? i : busiest;
-		close(attachment->links[busiest]);
-		attachment->links[busiest] = attachment->links[last];
-		hits[busiest] = hits[last];
+			costliest = costs[i] > costs[costliest] ? i : costliest;
+		close(attachment->links[costliest]);
+		attachment->links[costliest] = attachment->links[last];
+		costs[costliest] = costs[last];
 	}
+	windows->has_missed_frees |= !windows->frees.count;
 }
 
 /* Returns how long it lasted. */
@@ -115,22 +134,50 @@ static int64_t run_window(struct malloc_windows *windows)
 	return length_ns;
 }
 
+/*
+ * A block that is freed just after a window would look allocated for good once a leak has taken its
+ * address. So the probes on free, which are cheap, stay for as much of the gap as they may.
+ */
+static void run_gap(struct malloc_windows *windows, int64_t window_ns, int64_t window_cost_ns)
+{
+	int64_t ended_ns = windows->budget.credited_ns;
+	double random = erand48(windows->seed);
+	int64_t left_ns = malloc_budget_gap(&windows->budget, window_ns, ended_ns, random);
+
+	if (!left_ns)
+		return;
+	detach(windows, &windows->others);
+	charge(windows, 0);
+
+	int64_t most_charged_ns = windows->charged_ns + llround(TAIL_COST * (double)window_cost_ns);
+
+	do {
+		charge(windows, 0);
+		if (windows->charged_ns > most_charged_ns)
+			detach(windows, &windows->frees);
+		left_ns = malloc_budget_gap(&windows->budget, window_ns, ended_ns, random);
+		if (windows->frees.count)
+			left_ns = min64(left_ns, min64(window_ns, CHECK_INTERVAL_NS));
+	} while (left_ns && wait_for(windows, left_ns));
+}
+
 static void *run(void *context)
 {
 	struct malloc_windows *windows = context;
 	struct fault ignored;
 
-	do {
+	while (!windows->error) {
+		int64_t cost_ns = -windows->charged_ns;
 		int64_t length_ns = run_window(windows);
-		double random = erand48(windows->seed);
 
-		if (!malloc_budget_gap(&windows->budget, length_ns, random))
-			continue;
-		detach(windows);
-		charge(windows, 0);
-		if (wait_for(windows, malloc_budget_gap(&windows->budget, length_ns, random)))
+		cost_ns += windows->charged_ns;
+		windows->windows_cost_ns += cost_ns;
+		run_gap(windows, length_ns, cost_ns);
+		if (!wait_for(windows, 0))
+			break;
+		if (!windows->others.count)
 			windows->error = attach(windows, &ignored);
-	} while (!windows->error && wait_for(windows, 0));
+	}
 	return NULL;
 }
 
@@ -166,5 +213,6 @@ void malloc_windows_stop(struct malloc_windows *windows)
 		read_uncharged_cost(windows);
 	}
 	windows->is_running = false;
-	program_detach(&windows->attachment);
+	program_detach(&windows->others);
+	program_detach(&windows->frees);
 }

@@ -19,7 +19,9 @@ struct malloc_windows {
 	enum jgc_malloc_set set;
 	struct malloc_sites sites;
 	struct malloc_budget budget;
-	struct attachment attachment;
+	struct attachment frees; /* which stay for a while after a window */
+	struct attachment others;
+	bool has_missed_frees;
 	struct jgc_window window;
 	struct jgc_malloc_counts counts;
 	int64_t charged_ns;
@@ -31,8 +33,9 @@ struct malloc_windows {
 	int64_t ended_ns;
 	int64_t probed_ns;
 	int64_t represented_ns; /* the same, with each window multiplied by its weight */
-	int64_t running_ns;	/* of the time in windows, what the JVM spent on a CPU */
-	int error;		/* of attaching again, which ended the thread */
+	int64_t windows_cost_ns;
+	int64_t running_ns; /* of the time in windows, what the JVM spent on a CPU */
+	int error;	    /* of attaching again, which ended the thread */
 };
 
 int malloc_windows_start(struct malloc_windows *windows, struct fault *fault);
