@@ -6,7 +6,7 @@
 /* A block is old, and tells whether its site's blocks stay, after this part of the run. */
 #define OLD_AFTER_ONE_IN 3
 /* Sites that add up to more than this many times the growth have blocks that were freed unseen. */
-#define MOST_OVERESTIMATE 1.5
+#define MOST_OVERESTIMATE 1.25
 #define MOST_COMPARED_SITES 64
 #define MOST_COMPARED_FREES 256
 /* A site frees its blocks if so many of them are known to be freed, or matched by frees nearby. */

@@ -157,8 +157,7 @@ static void send_sites(struct malloc_profiler *profiler, struct malloc_sampling 
 	profiler->run.most_slowdown = malloc_probes_most_slowdown(&profiler->probes);
 	if (profiler->probes.sets[JGC_MALLOC_SET].has_missed_frees)
 		profiler->run.frees = &profiler->frees;
-	/* The youngest blocks count too, as their sites' old ones decide. */
-	malloc_blocks_settle(blocks, INT64_MAX, locate, profiler);
+	malloc_blocks_settle(blocks, profiler->run.ended_ns - SETTLING_NS, locate, profiler);
 	for (size_t i = 0; i < blocks->settled.count; i++) {
 		check(profiler, blocks->settled.items[i]);
 		weigh(profiler, blocks->settled.items[i]);

@@ -7,6 +7,7 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
+#include "user/probe/closer.h"
 #include "user/util/system.h"
 
 /* What a hit costs a JVM in a virtual machine, without the copy of its stack. */
@@ -20,7 +21,7 @@
 #define LEAST_PERF_WINDOW_NS (100 * MILLISECOND)
 
 /* Of one core. */
-static const double shares[JGC_MALLOC_SETS] = { [JGC_MALLOC_SET] = 0.013, [JGC_MMAP_SET] = 0.003 };
+static const double shares[JGC_MALLOC_SETS] = { [JGC_MALLOC_SET] = 0.012, [JGC_MMAP_SET] = 0.003 };
 
 static int64_t cost_of_site(const struct malloc_windows *windows, int site)
 {
@@ -146,7 +147,11 @@ static void run_gap(struct malloc_windows *windows, int64_t window_ns, int64_t w
 
 	if (!left_ns)
 		return;
-	detach(windows, &windows->others);
+	/* Closing a link removes its breakpoints at once, but then waits for many milliseconds. */
+	if (windows->frees.count)
+		program_detach(&windows->others);
+	else
+		detach(windows, &windows->others);
 	charge(windows, 0);
 
 	int64_t most_charged_ns = windows->charged_ns + llround(TAIL_COST * (double)window_cost_ns);
@@ -166,6 +171,7 @@ static void *run(void *context)
 	struct malloc_windows *windows = context;
 	struct fault ignored;
 
+	closer_defer();
 	while (!windows->error) {
 		int64_t cost_ns = -windows->charged_ns;
 		int64_t length_ns = run_window(windows);
