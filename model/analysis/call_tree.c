@@ -247,6 +247,8 @@ void call_tree_trace(const struct call_node *node, struct trace *trace)
 {
 	*trace = (struct trace){ trace->frames, .tid = UNKNOWN, .name = "", .owner_tid = UNKNOWN,
 				 .cpu = -1 };
+	if (!node)
+		return;
 	trace->samples = node->samples;
 	trace->bytes = node->bytes;
 	for (; node; node = node->parent) {

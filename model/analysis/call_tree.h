@@ -62,5 +62,6 @@ void call_tree_send_part(const struct call_tree *tree, const struct observation 
 /* The nodes that have weight, the heaviest first and then a NULL. free() the list. */
 const struct call_node **call_tree_leaves(const struct call_tree *tree);
 
-/* The stack that ends at a node. `trace->frames` must have room for MOST_FRAMES. */
+/* The stack that ends at a node, or none for NULL. `trace->frames` must have room for MOST_FRAMES.
+ */
 void call_tree_trace(const struct call_node *node, struct trace *trace);
