@@ -15,6 +15,8 @@
 #define STEPPED_HIT_NS (10 * MICROSECOND)
 /* What the frees after a window may cost, as a share of the window's cost. */
 #define TAIL_COST 0.75
+/* Attaching visits every process that maps the library. A gap is this many times as long. */
+#define GAP_PER_ATTACH 50
 #define CHECK_INTERVAL_NS (10 * MILLISECOND)
 #define LEAST_LINK_WINDOW_NS MILLISECOND
 /* Removing a perf uprobe takes about this long, and it is hit meanwhile. */
@@ -160,7 +162,8 @@ static void run_gap(struct malloc_windows *windows, int64_t window_ns, int64_t w
 		charge(windows, 0);
 		if (windows->charged_ns > most_charged_ns)
 			detach(windows, &windows->frees);
-		left_ns = malloc_budget_gap(&windows->budget, window_ns, ended_ns, random);
+		left_ns = max64(malloc_budget_gap(&windows->budget, window_ns, ended_ns, random),
+				ended_ns + windows->least_gap_ns - windows->budget.credited_ns);
 		if (windows->frees.count)
 			left_ns = min64(left_ns, min64(window_ns, CHECK_INTERVAL_NS));
 	} while (left_ns && wait_for(windows, left_ns));
@@ -181,8 +184,14 @@ static void *run(void *context)
 		run_gap(windows, length_ns, cost_ns);
 		if (!wait_for(windows, 0))
 			break;
-		if (!windows->others.count)
-			windows->error = attach(windows, &ignored);
+		if (windows->others.count)
+			continue;
+
+		int64_t cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+
+		windows->error = attach(windows, &ignored);
+		windows->least_gap_ns =
+			GAP_PER_ATTACH * (clock_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_ns);
 	}
 	return NULL;
 }

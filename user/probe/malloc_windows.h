@@ -25,6 +25,7 @@ struct malloc_windows {
 	struct jgc_window window;
 	struct jgc_malloc_counts counts;
 	int64_t charged_ns;
+	int64_t least_gap_ns;
 	bool is_running;
 	pthread_t thread;
 	int stop; /* an eventfd */
