@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: MIT
 /* An agent whose own thread leaks through each of malloc's kin, and frees as much through each. */
-#define _GNU_SOURCE
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 #define BYTES 32768
@@ -14,7 +14,7 @@ void *volatile kept;
 
 /* Each is a function of its own, and no tail call, so that a stack shows it. */
 #define SITE(name, ...)                                                                            \
-	__attribute__((noipa)) void name(void)                                                     \
+	static __attribute__((noinline)) void name(void)                                           \
 	{                                                                                          \
 		void *block = NULL;                                                                \
                                                                                                    \
@@ -43,7 +43,7 @@ SITE(use_mmap, munmap(memset(map(BYTES), 1, BYTES), BYTES))
 
 static void *run(void *unused)
 {
-	pthread_setname_np(pthread_self(), "leaker");
+	prctl(PR_SET_NAME, "leaker");
 	while (!usleep(PAUSE_US)) {
 		use_calloc();
 		leak_calloc();
@@ -58,7 +58,9 @@ static void *run(void *unused)
 	return unused;
 }
 
-int Agent_OnLoad(void *vm, char *options, void *reserved)
+int Agent_OnLoad(void *vm, const char *options, void *reserved);
+
+int Agent_OnLoad(void *vm, const char *options, void *reserved)
 {
 	pthread_t thread;
 

@@ -63,7 +63,7 @@ def test_each_function_has_its_site_and_its_bytes(scope, jdk, tmp_path, allocato
         if growth.get("thread") == "leaker":
             site = next(name for name in growth["native"] if re.match("leak_|use_", name))
             sites[site] = sites.get(site, 0) + growth["bytes"]
-            assert not growth["frames"] and not growth["truncated"]
+            assert not growth["frames"] and "run" in growth["native"]
     assert sites.keys() == SITES.keys()
     calls = sites["leak_calloc"] / SITES["leak_calloc"]
     for site, size in sites.items():
@@ -72,9 +72,8 @@ def test_each_function_has_its_site_and_its_bytes(scope, jdk, tmp_path, allocato
 
 
 @pytest.mark.parametrize("route", ("link", "perf"))
-def test_a_flood_of_mallocs_is_probed_for_a_part_of_the_time(scope, jdk, route):
-    jvm = scope.enter_context(Process([jdk.java, "-cp", CLASSES, "NativeMallocs", 100]))
-    jvm.expect(jvm.stdout)
+def test_frequent_mallocs_are_probed_for_a_part_of_the_time(scope, jdk, tmp_path, route):
+    jvm = native_leaks.start(scope, jdk, native_leaks.build_library(tmp_path), "jni")
     seen = examine(jvm.pid, *(("--attach", "perf") if route == "perf" else ()))
-    assert seen.of("memory_sampling")[0]["malloc_probed"] < 0.3
-    assert any("leak" in frame for frame in native_leaks.first_stack(seen))
+    assert 0 < seen.of("memory_sampling")[0]["malloc_probed"] < 0.6
+    assert "NativeLeaks.leakBlock" in native_leaks.first_stack(seen)

@@ -2,7 +2,11 @@
 /* What sampled blocks tell of the bytes that stay, and what the probes may cost. */
 #include "tests/unit/unit.h"
 
+#include <unistd.h>
+
+#include "user/collect/malloc_checks.h"
 #include "user/collect/malloc_estimate.h"
+#include "user/native/glibc.h"
 #include "user/probe/malloc_budget.h"
 
 #define BYTES 1000
@@ -212,6 +216,41 @@ TEST(thinning_bounds_the_blocks_and_keeps_each_sites_bytes)
 	assert_int_equal(scene.sites[LEAK]->bytes, divide_up(calls, 100) * MB);
 	assert_near(scene.sites[USE]->bytes, calls * 99 / 100 * 16, 3);
 	end(&scene);
+}
+
+TEST(chunk_headers_show_each_way_in_which_a_block_is_freed)
+{
+	const uint64_t size = sizeof(struct chunk);
+	const struct chunk used = { 0, size | PREV_INUSE };
+	const struct {
+		struct chunk chunks[3];
+		bool is_freed; /* the second */
+	} cases[] = {
+		{ { used, used, used }, false },
+		{ { used, { size, size }, used }, false }, /* the first is free */
+		{ { used, used, { size, size } }, true },
+		{ { used, { 0, 2 * size | PREV_INUSE }, used }, true }, /* merged with the third */
+		{ { { 0, 3 * size | PREV_INUSE }, { size, size }, used }, true }, /* with both */
+	};
+	static _Alignas(CHUNK_ALIGNMENT) struct chunk heap[3];
+	struct malloc_block block = { .address = (uintptr_t)&heap[1].forward,
+				      .header = used.size,
+				      .kind = JGC_HEAP_BLOCK };
+	struct process process;
+	struct pagemap pages;
+	struct fault fault;
+
+	assert_int_equal(process_open(&process, getpid(), &fault), 0);
+	assert_true(pagemap_open(&pages, &process));
+	for (size_t i = 0; i < COUNT(cases); i++) {
+		memcpy(heap, cases[i].chunks, sizeof(heap));
+		assert_int_equal(malloc_checks_is_freed(&process.memory, &pages, &block),
+				 cases[i].is_freed);
+	}
+	block.address = 4 * KB; /* unmapped */
+	assert_true(malloc_checks_is_freed(&process.memory, &pages, &block));
+	pagemap_close(&pages);
+	process_close(&process);
 }
 
 /* `load` is the share of a window that its hits cost. Returns that of the minute. */

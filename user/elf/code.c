@@ -74,7 +74,7 @@ struct x86_instruction {
 
 static bool is_prefix(uint8_t byte)
 {
-	return memchr("\x26\x2e\x36\x3e\x64\x65\x66\x67\xf0\xf2\xf3", byte, 11);
+	return byte && strchr("\x26\x2e\x36\x3e\x64\x65\x66\x67\xf0\xf2\xf3", byte);
 }
 
 /* Returns the address of the opcode, past any escape bytes or VEX or EVEX prefix. */
