@@ -45,7 +45,7 @@ def test_the_fault_is_found(scope, jdk, fault):
     assert fault in found and found[fault]["advice"]
     assert " -" not in found[fault]["evidence"], "it names a figure that is unknown"
     assert found[fault]["from"] <= found[fault]["to"] <= found[fault]["time"]
-    assert not re.search(r"sudo jgctop [^.]* \d+ shows", found[fault]["advice"]), "the JVM has ended"
+    assert not re.search(r"sudo jgctop [^.]* \d+ shows", found[fault]["advice"]), "it has ended"
     if fault == "native_growth":
         assert found[fault]["part"] == "malloc_used"
         assert "(direct buffers by " in found[fault]["evidence"]

@@ -29,6 +29,7 @@ static void advise_on_death(struct wording *wording, const struct ending *ending
 		wording->finding->title = "The kernel's OOM killer ended the JVM";
 		ADVISE("The kernel counts all of the JVM's memory, not only its heap. Lower -Xmx, "
 		       "cap off-heap memory, or raise the limit.");
+		wording_advise_on_part_grown(wording, GROWN_ANY);
 		wording_advise_memory(wording, "what grows, and from which code");
 	} else if (ending->kind == ENDING_EXITED) {
 		wording->finding->title = "The JVM exited with an error";
@@ -198,7 +199,10 @@ static void word_native_growth(struct wording *wording)
 	if (!wording_say_parts_grown(wording, GROWN_NATIVE) &&
 	    known(wording->evidence->last.threads))
 		SAY("; the JVM had %s", QUANTITY(wording->evidence->last.threads, "thread"));
-	wording_advise_on_native_growth(wording);
+	if (!wording_advise_on_part_grown(wording, GROWN_NATIVE))
+		ADVISE("Look at direct buffers (-XX:MaxDirectMemorySize bounds them), inflaters "
+		       "and "
+		       "deflaters on which end() is never called, and native libraries.");
 	wording_advise_memory(wording, "the code that allocates what stays");
 }
 

@@ -101,9 +101,9 @@ bool wording_say_parts_grown(struct wording *wording, enum grown_parts parts)
 }
 
 /* The part that grew most, or the buffers that make up most of malloc's growth. */
-static int find_main_gauge(const struct memory_trends *trends)
+static int find_main_gauge(const struct memory_trends *trends, enum grown_parts parts)
 {
-	struct grown grown = find_grown(trends, GROWN_NATIVE);
+	struct grown grown = find_grown(trends, parts);
 	int64_t direct = memory_trends_growth(trends, GAUGE_DIRECT);
 	int64_t netty = memory_trends_growth(trends, GAUGE_NETTY);
 
@@ -115,9 +115,10 @@ static int find_main_gauge(const struct memory_trends *trends)
 	return direct >= netty ? GAUGE_DIRECT : GAUGE_NETTY;
 }
 
-void wording_advise_on_native_growth(struct wording *wording)
+bool wording_advise_on_part_grown(struct wording *wording, enum grown_parts parts)
 {
 	static const char *const advice[MEMORY_GAUGES] = {
+		[PART_METASPACE] = "Look for a class loader leak. -XX:MaxMetaspaceSize bounds it.",
 		[PART_CODE] = "-XX:ReservedCodeCacheSize bounds compiled code. Look for classes or "
 			      "method handles that are generated without end.",
 		[PART_GC] = "The collector's tables are touched as the heap is, and stop growing "
@@ -125,7 +126,8 @@ void wording_advise_on_native_growth(struct wording *wording)
 		[PART_STACKS] = "Look for threads that pile up, or for deep recursion: a stack's "
 				"pages stay resident until its thread ends.",
 		[PART_MALLOC_USED] =
-			"That is either a leak, as of inflaters and deflaters on which end() is "
+			"Growth in malloc is either a leak, as of inflaters and deflaters on which "
+			"end() is "
 			"never called or in a native library, or freed memory that malloc keeps.",
 		[PART_FILES] = "The kernel can drop the clean pages of mapped files. Look for "
 			       "mappings that pile up, such as MappedByteBuffers that are kept.",
@@ -134,13 +136,15 @@ void wording_advise_on_native_growth(struct wording *wording)
 				 "wait for a collection. -XX:MaxDirectMemorySize bounds them.",
 		[GAUGE_NETTY] = "Look for ByteBufs that are never released. "
 				"-Dio.netty.maxDirectMemory bounds them.",
+		[GAUGE_TMPFS] = "Look for files that pile up in /dev/shm or another tmpfs.",
+		[GAUGE_KERNEL] = "The cgroup's memory.stat shows what the kernel's memory is for.",
+		[GAUGE_OTHER_PROCESSES] = "Look for child processes that grow or do not end.",
 	};
+	const char *text = advice[find_main_gauge(&wording->evidence->parts, parts)];
 
-	ADVISE("%s",
-	       advice[find_main_gauge(&wording->evidence->parts)]
-		       ?: "Look at direct buffers (-XX:MaxDirectMemorySize bounds them), "
-			  "inflaters and deflaters on which end() is never called, and native "
-			  "libraries.");
+	if (text)
+		ADVISE(" %s", text);
+	return text;
 }
 
 void wording_advise_memory(struct wording *wording, const char *shows)

@@ -12,8 +12,8 @@ enum grown_parts {
 /* Continues the evidence with the parts that grew most in the run. False if none did. */
 bool wording_say_parts_grown(struct wording *wording, enum grown_parts parts);
 
-/* By the part that grew most. */
-void wording_advise_on_native_growth(struct wording *wording);
+/* Advises on the one that grew most. False if none did, or if that was the heap. */
+bool wording_advise_on_part_grown(struct wording *wording, enum grown_parts parts);
 
 /* Advises `jgctop memory --duration`, on this JVM or on its next run. */
 void wording_advise_memory(struct wording *wording, const char *shows);
