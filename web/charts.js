@@ -89,8 +89,9 @@
       for (let age = from; age <= to; age++) sum += ages[age][i];
       return sum;
     });
-    return {title: "Tenuring distribution", unit: BYTES, times: ages.first, lines: stack(AGE_GROUPS.map(
-      ([from, to], i) => ({label: from === to ? `${from}` : `${from}–${to}`, name: names[i], own: between(from, to)})))};
+    const bands = AGE_GROUPS.map(([from, to], i) =>
+      ({label: from === to ? `${from}` : `${from}–${to}`, name: names[i], own: between(from, to)}));
+    return {title: "Tenuring distribution", unit: BYTES, times: ages.first, lines: stack(bands)};
   }
 
   // The heap would dwarf the other parts, and a limit far above the buffers would flatten their line.

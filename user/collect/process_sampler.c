@@ -146,14 +146,15 @@ void process_sampler_sample(struct process_sampler *sampler, struct sink sink)
 	perfdata_refresh(&jvm->perfdata);
 	occupancy_read(&sample->occupancy, jvm);
 	cgroup_read(&sampler->cgroup, &sample->limits);
-	if (!memory_reader_read(sampler->memory, &parts.memory))
-		return;
 	process_status(&jvm->process, &status);
+	/* A process that is exiting has already released its memory. */
+	if (!known(status.resident))
+		return;
+	memory_reader_read_given(sampler->memory, &status, &sample->occupancy, &parts.memory);
 	sample->resident = parts.memory.resident;
 	sample->resident_heap = parts.memory.parts[PART_HEAP];
 	sample->swapped = status.swapped;
-	/* A process that is exiting has already released its memory. */
-	if (process_stat(&jvm->process, &stat) || !known(status.resident) ||
+	if (process_stat(&jvm->process, &stat) || !known(sample->resident) ||
 	    mapping_is_gone(&jvm->library_mapping, &jvm->process))
 		return;
 	sample->major_faults = stat.major_faults;
