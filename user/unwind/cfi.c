@@ -3,12 +3,11 @@
 
 #include <dwarf.h>
 #include <elfutils/libdw.h>
-#include <unistd.h>
 
 #include "model/hash.h"
 #include "model/number.h"
+#include "user/unwind/cfi_check.h"
 #include "user/util/system.h"
-#include "user/util/text.h"
 
 /* libdw keeps each FDE that it has parsed. */
 #define FDE_BYTES 128
@@ -26,35 +25,10 @@ struct cfi {
 	int64_t table_bytes;
 };
 
-/* The most that libdw will read. Without sections, that is all from the table to the file's end. */
-static int64_t table_bytes(const struct image *image)
-{
-	GElf_Shdr header;
-	size_t names;
-	int64_t bytes = 0;
-
-	if (!image->header.e_shnum)
-		return lseek(image->fd, 0, SEEK_END);
-	if (!image_section(image, ".eh_frame", &header) || elf_getshdrstrndx(image->elf, &names))
-		return UNKNOWN;
-	for (Elf_Scn *section = NULL; (section = elf_nextscn(image->elf, section));) {
-		const char *name = gelf_getshdr(section, &header)
-					   ? elf_strptr(image->elf, names, header.sh_name)
-					   : NULL;
-
-		if (name && text_starts(name, ".eh_frame"))
-			bytes += header.sh_size > MOST_CFI_BYTES ? MOST_CFI_BYTES + 1
-								 : (int64_t)header.sh_size;
-	}
-	return bytes;
-}
-
 struct cfi *cfi_open(struct image *image, int64_t room)
 {
-	int64_t bytes = image->header.e_machine == EM_X86_64 ? table_bytes(image) : UNKNOWN;
-	struct cfi *cfi = known(bytes) && bytes <= min64(room, MOST_CFI_BYTES)
-				  ? calloc(1, sizeof(*cfi))
-				  : NULL;
+	int64_t bytes = image->header.e_machine == EM_X86_64 ? cfi_check(image, room) : UNKNOWN;
+	struct cfi *cfi = known(bytes) ? calloc(1, sizeof(*cfi)) : NULL;
 	Dwarf_CFI *table = cfi ? dwarf_getcfi_elf(image->elf) : NULL;
 
 	if (!table) {

@@ -6,8 +6,6 @@
 
 /* By DWARF's numbers for x86-64. The last is the return address. */
 #define CFI_REGISTERS 17
-/* A larger .eh_frame is not read. That of libjvm has 2M. */
-#define MOST_CFI_BYTES (32 * 1024 * 1024)
 
 /* Bases other than a register. */
 enum {
