@@ -22,7 +22,7 @@ LARGE = ("-XX:+UseG1GC", "-Xms4g", "-Xmx4g", "-XX:+AlwaysPreTouch",
          "-XX:NativeMemoryTracking=summary")
 MALLOCS_PER_SECOND = 100_000
 TRIAL_ROUNDS = 5000
-WINDOWS = 3
+WINDOWS = 5
 SITES_S = 5
 BARE_S = 1
 

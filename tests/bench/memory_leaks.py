@@ -41,8 +41,8 @@ def examine(leaker: Leaker, library: Path, jdk: Jdk, mode: str) -> dict[str, boo
         seen = native_leaks.examine(jvm, leaker.seconds)
     verdicts = judge(leaker, mode, seen)
     if not all(verdicts.values()):
-        print(f"{leaker.main} {mode} on {jdk}: {first_part(seen)}, {first_stack(seen)}, "
-              f"{answers(seen)}", flush=True)
+        print(f"{leaker.main} {mode} on {jdk}: {answers(seen)}, {first_part(seen)}, "
+              f"{first_stack(seen)}", flush=True)
     return verdicts
 
 
