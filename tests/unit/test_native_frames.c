@@ -74,7 +74,7 @@ static void run_on_thread(void *(*body)(void *), size_t copied)
 
 static void assert_in_order(const char *const *wanted)
 {
-	for (const char *at = names; *wanted; wanted++) {
+	for (const char *at = names; at && *wanted; wanted++) {
 		at = strstr(at, *wanted);
 		if (!at)
 			assert_string_equal(names, *wanted);
