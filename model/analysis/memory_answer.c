@@ -59,6 +59,29 @@ static struct memory_culprit culprit_of(const struct inputs *in, enum memory_par
 	return culprit.bytes >= growth / 3 ? culprit : none;
 }
 
+/* Where one method is seen to keep much, the part's own rise need not be as even. */
+static int64_t kept_by_one_method(const struct inputs *in, enum memory_part part)
+{
+	struct memory_culprit culprit = culprit_of(in, part, 0);
+
+	return culprit.is_java && culprit.bytes >= LEAST_GROWTH &&
+			       memory_trends_mostly_rises(in->trends, part) && rise(in, part)
+		       ? culprit.bytes
+		       : 0;
+}
+
+static bool is_young(const struct memory_trends *trends)
+{
+	return trends->period.from.uptime_ns < START_UP_NS &&
+	       trends->period.to.uptime_ns < 5 * START_UP_NS;
+}
+
+/* The kernel cuts a thread's name short. */
+static bool is_compiler(const struct memory_culprit *culprit)
+{
+	return culprit->method && strstr(culprit->method, " CompilerThre");
+}
+
 /* Warm-up is spread over many methods, and over the JVM's own threads. */
 static struct memory_finding *add_growth(struct inputs *in, enum memory_cause cause, int gauge,
 					 enum memory_part part, int64_t bytes)
@@ -67,8 +90,7 @@ static struct memory_finding *add_growth(struct inputs *in, enum memory_cause ca
 
 	finding->is_rising = true;
 	finding->culprit = culprit_of(in, part, bytes);
-	if (in->trends->period.from.uptime_ns < START_UP_NS &&
-	    in->trends->period.to.uptime_ns < 5 * START_UP_NS && !finding->culprit.is_java) {
+	if (!finding->culprit.is_java && (is_young(in->trends) || is_compiler(&finding->culprit))) {
 		finding->cause = MEMORY_GROWING;
 		finding->doubt = UNPROVEN_WARM_UP;
 	}
@@ -90,6 +112,7 @@ static void check_threads(struct inputs *in)
 static bool classes_keep_rising(const struct inputs *in)
 {
 	return steady_rise(in, GAUGE_CLASSES, LEAST_NEW_CLASSES) ||
+	       kept_by_one_method(in, PART_METASPACE) ||
 	       (steady_rise(in, PART_METASPACE, LEAST_GROWTH) &&
 		(!known(in->last->classes) || rise(in, GAUGE_CLASSES) >= LEAST_LARGE_CLASSES));
 }
@@ -173,6 +196,8 @@ static void check_malloc_growth(struct inputs *in, struct owned held, struct own
 {
 	int gauge = rising_malloc_gauge(in);
 
+	if (gauge == MEMORY_GAUGES && kept_by_one_method(in, PART_MALLOC_USED))
+		gauge = PART_MALLOC_USED;
 	if (gauge == MEMORY_GAUGES)
 		return;
 

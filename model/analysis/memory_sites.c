@@ -65,21 +65,28 @@ static bool is_platform(const char *method)
 	return strstr(method, "io.netty.buffer.") || strstr(method, "io.netty.util.");
 }
 
+/* A JNI method, or a class loader's own, also serves the callers that keep nothing. */
+static bool is_helper(const struct call_node *node, const struct call_node *callee)
+{
+	return callee &&
+	       (callee->kind == FRAME_NATIVE ? !known(node->line)
+					     : text_ends(callee->name, "ClassLoader.defineClass"));
+}
+
 const struct call_node *site_method(const struct call_node *site)
 {
 	const struct call_node *java = NULL;
-	const struct call_node *native = NULL;
+	const struct call_node *thread = NULL;
+	const struct call_node *callee = NULL;
 
-	for (const struct call_node *node = site; node; node = node->parent) {
-		/* A JNI method serves the callers that free its memory too. */
-		bool is_jni = !java && native && !known(node->line);
-
-		if (node->kind == FRAME_JAVA && !is_jni && !is_platform(node->name))
+	for (const struct call_node *node = site; node; callee = node, node = node->parent) {
+		if (node->kind == FRAME_JAVA && !is_platform(node->name) &&
+		    !is_helper(node, callee))
 			return node;
 		java = java ?: node->kind == FRAME_JAVA ? node : NULL;
-		native = native ?: node->kind == FRAME_NATIVE ? node : NULL;
+		thread = node->kind == FRAME_THREAD && *node->name ? node : thread;
 	}
-	return java ?: native;
+	return java ?: thread;
 }
 
 static const struct call_node *method_in(const struct memory_growth *growth, enum memory_part part)

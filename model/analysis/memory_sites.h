@@ -34,7 +34,7 @@ struct memory_sites {
 
 /* The stacks of one part that share their method, as site_method() finds it. */
 struct memory_culprit {
-	const char *method; /* NULL if the part has no site */
+	const char *method; /* or a thread's name; NULL if the part has no site */
 	bool is_java;
 	int64_t bytes;
 };
@@ -44,7 +44,7 @@ void memory_sites_take(struct memory_sites *sites, const struct call *call);
 /* After the last call and reading: fills `growth`. False without memory. */
 bool memory_sites_rank(struct memory_sites *sites, const struct memory_trends *trends);
 
-/* The application's innermost method that is not native; else the innermost Java frame, or any. */
+/* The application's innermost method; else the innermost Java frame, the thread, or NULL. */
 const struct call_node *site_method(const struct call_node *site);
 
 /* The method with the most of a part's growth. */

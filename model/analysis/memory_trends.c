@@ -74,18 +74,26 @@ bool memory_trends_can_tell(const struct memory_trends *trends)
 	return can_tell_from(&trends->gauges[GAUGE_RESIDENT], 0);
 }
 
-/* The least value of the last quarter if the points from `first` keep rising; else UNKNOWN. */
-static int64_t risen_to(const struct trend *trend, int first, int64_t least)
+/* The least value in each quarter of the points from `first`. */
+static void find_floors(int64_t floors[QUARTERS], const struct trend *trend, int first)
 {
-	int64_t floors[QUARTERS] = { INT64_MAX, INT64_MAX, INT64_MAX, INT64_MAX };
-
-	if (!can_tell_from(trend, first))
-		return UNKNOWN;
+	for (int i = 0; i < QUARTERS; i++)
+		floors[i] = INT64_MAX;
 	for (int i = first; i < trend->count; i++) {
 		int64_t *floor = &floors[(i - first) * QUARTERS / (trend->count - first)];
 
 		*floor = min64(*floor, trend->points[i].value);
 	}
+}
+
+/* The least value of the last quarter if the points from `first` keep rising; else UNKNOWN. */
+static int64_t risen_to(const struct trend *trend, int first, int64_t least)
+{
+	int64_t floors[QUARTERS];
+
+	if (!can_tell_from(trend, first))
+		return UNKNOWN;
+	find_floors(floors, trend, first);
 
 	int64_t rise = floors[QUARTERS - 1] - floors[0];
 
@@ -107,4 +115,21 @@ bool memory_trends_keeps_rising(const struct memory_trends *trends, int gauge, i
 	       /* A warm-up that goes on through the second half has risen further in the first. */
 	       (highest - trend->points[0].value < trend->last.value - highest &&
 		risen_to(trend, half, least) > highest);
+}
+
+bool memory_trends_mostly_rises(const struct memory_trends *trends, int gauge)
+{
+	const struct trend *trend = &trends->gauges[gauge];
+	int64_t floors[QUARTERS];
+	int steps = 0;
+
+	if (!can_tell_from(trend, 0))
+		return false;
+	find_floors(floors, trend, 0);
+
+	int64_t rise = floors[QUARTERS - 1] - floors[0];
+
+	for (int i = 1; i < QUARTERS; i++)
+		steps += floors[i] - floors[i - 1] >= max64(rise / LEAST_STEP_DIVISOR, 1);
+	return rise > 0 && steps >= 2 && floors[QUARTERS - 1] - floors[1] >= rise / 3;
 }

@@ -45,3 +45,6 @@ bool memory_trends_can_tell(const struct memory_trends *trends);
  * did so in the second half, to a new height. A step, a sawtooth and a levelling curve do not.
  */
 bool memory_trends_keeps_rising(const struct memory_trends *trends, int gauge, int64_t least);
+
+/* The same, of any size, where one of the three steps may be lost in other code's churn. */
+bool memory_trends_mostly_rises(const struct memory_trends *trends, int gauge);

@@ -166,7 +166,8 @@ TEST(a_site_is_charged_to_the_caller_of_a_jni_method)
 	trace.count = 2;
 	assert_string_equal(site_method(call_tree_add(tree, &trace))->name, frames[1].name);
 	trace.count = 1;
-	assert_string_equal(site_method(call_tree_add(tree, &trace))->name, "malloc");
+	trace.name = "rocksdb:low";
+	assert_string_equal(site_method(call_tree_add(tree, &trace))->name, "rocksdb:low");
 	call_tree_free(tree);
 }
 
@@ -176,6 +177,18 @@ TEST(a_leak_shows_under_churn_of_twenty_times_its_rate)
 	EACH_SECOND
 	allocate(MB + (i % 3 == 2 ? -40 : 20) * MB);
 	expect("leak");
+}
+
+TEST(a_site_that_keeps_much_makes_up_for_an_uneven_rise)
+{
+	for (int has_site = 0; has_site < 2; has_site++) {
+		begin(HOUR);
+		EACH_SECOND
+		allocate(i == 7 ? -7 * MB : MB);
+		if (has_site)
+			add_site(PART_MALLOC_USED, "shop.Zip.pack", 12 * MB, 70);
+		expect(has_site ? "leak" : "unsteady");
+	}
 }
 
 TEST(blocks_that_are_never_touched_are_a_leak_too)

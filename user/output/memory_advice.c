@@ -16,7 +16,8 @@ static void word_leak(struct memory_words *words)
 	else
 		TITLE("A leak of %ss", owner_kind_nouns[finding->owner]);
 	if (finding->culprit.method)
-		TITLE(", in %s", finding->culprit.method);
+		TITLE(", in %s%s", finding->culprit.is_java ? "" : "thread ",
+		      finding->culprit.method);
 	words_say_rise(words, finding->gauge);
 	words_say_culprit(words, "allocated");
 	words_say_holder(words);
@@ -46,6 +47,7 @@ static void word_thread_growth(struct memory_words *words)
 	if (words->finding->bytes)
 		SAY(" Their stacks grew by %s.", BYTES(words->finding->bytes));
 	words_say_time_left(words, PART_STACKS);
+	SAY(" A pool that is still growing to its size looks the same.");
 	ADVISE("Look for executors or timers that are created and never shut down, and for an "
 	       "unbounded pool whose tasks block. `jgctop stacks` shows what the threads wait "
 	       "for.");
@@ -74,7 +76,7 @@ static void word_growing(struct memory_words *words)
 	words_say_holder(words);
 	if (finding->doubt == UNPROVEN_WARM_UP) {
 		TITLE("Memory is growing, which may be warm-up");
-		SAY(" The JVM is only %s old%s.", DURATION(words->trends->period.to.uptime_ns),
+		SAY(" The JVM is %s old%s.", DURATION(words->trends->period.to.uptime_ns),
 		    words->has_sites ? ", and no one Java method accounts for the growth" : "");
 		words_advise_watching(words, "whether it levels off");
 	} else if (finding->doubt == UNPROVEN_NO_SPLIT) {

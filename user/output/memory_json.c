@@ -229,7 +229,7 @@ static void print_growth(FILE *out, const struct memory_sites *sites, const stru
 		const struct call_node *method = site_method(growth->site);
 
 		call_tree_trace(growth->site, &site.trace);
-		site.method = method ? method->name : NULL;
+		site.method = method && method->kind == FRAME_JAVA ? method->name : NULL;
 		JSON_RECORD_AT(out, "memory_growth", at,
 			       growth->site ? growth_site_fields : growth_fields, growth, &site);
 	}

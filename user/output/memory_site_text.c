@@ -54,7 +54,7 @@ static void print_frames(const struct page *page, const struct call_node *site, 
 	}
 	for (size_t i = 0; method && i < trace.count && !shown; i++)
 		shown = trace.frames[i].name == method->name ? i + 2 : 0;
-	natives = natives < trace.count ? natives : NATIVE_FRAMES_SHOWN;
+	natives = natives < trace.count ? natives : 0;
 	stack_text_print_frames(page, &trace, max64(natives + JAVA_FRAMES_SHOWN, shown));
 }
 
@@ -91,6 +91,7 @@ void memory_text_sites(const struct page *page, const struct memory_report *repo
 	const struct memory_sites *sites = report->evidence.sites;
 	int64_t least = LEAST_SHOWN;
 	struct amount rest = { 0 };
+	const char *thread = "";
 	int shown = 0;
 
 	for (size_t i = 0; i < sites->growth.count; i++) {
@@ -98,12 +99,19 @@ void memory_text_sites(const struct page *page, const struct memory_report *repo
 
 		if (!growth->site)
 			continue;
-		if (!report->all && (shown == MOST_SITES || growth->bytes < least)) {
+
+		/* The JIT compiler alone has hundreds of stacks: one stands for its thread. */
+		const struct call_node *method = site_method(growth->site);
+		bool is_thread = method && method->kind == FRAME_THREAD;
+
+		if (!report->all && (shown == MOST_SITES || growth->bytes < least ||
+				     (is_thread && !strcmp(method->name, thread)))) {
 			rest.objects++;
 			add_known(&rest.bytes, growth->bytes);
 			continue;
 		}
 		least = max64(least, growth->bytes / 50);
+		thread = is_thread ? method->name : thread;
 		shown++;
 		page_line(page, TONE_PLAIN, "");
 		print_site(page, growth, report->all);

@@ -52,7 +52,8 @@ void words_say_culprit(struct memory_words *words, const char *verb)
 	const struct memory_culprit *culprit = &words->finding->culprit;
 
 	if (culprit->method)
-		SAY(" %s %s about %s that stayed.", culprit->method, verb, BYTES(culprit->bytes));
+		SAY(" %s%s %s about %s that stayed.", culprit->is_java ? "" : "Thread ",
+		    culprit->method, verb, BYTES(culprit->bytes));
 }
 
 void words_say_time_left(struct memory_words *words, enum memory_part part)
