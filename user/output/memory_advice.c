@@ -61,7 +61,8 @@ static void word_class_growth(struct memory_words *words)
 	TITLE("Classes are piling up%s%s", method ? ", loaded by " : "", method ?: "");
 	words_say_rise(words, is_counted ? GAUGE_CLASSES : PART_METASPACE);
 	if (is_counted && words->finding->bytes)
-		SAY(" The new ones take %s of metaspace.", BYTES(words->finding->bytes));
+		SAY(" Metaspace grew by %s.",
+		    BYTES(memory_trends_growth(words->trends, PART_METASPACE)));
 	words_say_time_left(words, PART_METASPACE);
 	words_advise_on_classes(words);
 }
