@@ -23,7 +23,7 @@
 #define LEAST_PERF_WINDOW_NS (100 * MILLISECOND)
 
 /* Of one core. */
-static const double shares[JGC_MALLOC_SETS] = { [JGC_MALLOC_SET] = 0.012, [JGC_MMAP_SET] = 0.003 };
+static const double shares[JGC_MALLOC_SETS] = { [JGC_MALLOC_SET] = 0.008, [JGC_MMAP_SET] = 0.003 };
 
 static int64_t cost_of_site(const struct malloc_windows *windows, int site)
 {
