@@ -35,10 +35,13 @@ static uint64_t add_edge(struct built_heap *heap, uint64_t from, uint32_t slot, 
 uint32_t built_class(struct built_heap *heap, const char *name, uint64_t loader)
 {
 	uint32_t index = heap->graph.classes.list.count;
-	struct java_class class = { NULL,	    index ? CLASS_INSTANCE : CLASS_MIRROR,
-				    NO_CLASS,	    add_object(heap, MIRROR_CLASS, index),
-				    loader,	    !loader,
-				    INSTANCE_BYTES, .mirror_bytes = MIRROR_BYTES };
+	struct java_class class = { .kind = index ? CLASS_INSTANCE : CLASS_MIRROR,
+				    .super = NO_CLASS,
+				    .mirror = add_object(heap, MIRROR_CLASS, index),
+				    .loader = loader,
+				    .is_permanent = !loader,
+				    .base_bytes = INSTANCE_BYTES,
+				    .mirror_bytes = MIRROR_BYTES };
 	struct roots *roots = &heap->graph.roots;
 
 	if (text_ends(name, "[]")) {
