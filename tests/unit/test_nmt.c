@@ -6,11 +6,12 @@
 #include "user/native/nmt.h"
 
 static int32_t level;
-static const char *const names[] = { "Compiler", "Test", "Arena Chunk", "Native Memory Tracking" };
+static const char *const names[] = { "Compiler", "Java Heap", "Arena Chunk",
+				     "Native Memory Tracking" };
 /* Blocks and arenas of each category, and then all blocks. */
 static const uint64_t mallocs[][2] = { { 3, 100 }, { 1, 4000 }, { 0 }, { 0 },	   { 2, 5000 },
 				       { 0 },	   { 5, 50 },	{ 0 }, { 10, 160 } };
-static const uint64_t mmaps[][2] = { { 8192, 4096 }, { 0 }, { 0 }, { 0 } };
+static uint64_t mmaps[][2] = { { 8192, 4096 }, { 0 }, { 0 }, { 0 } };
 static struct nmt_summary summary;
 
 static void place(struct jvm *jvm, enum symbol symbol, const void *address, size_t bytes)
@@ -45,6 +46,15 @@ TEST(arenas_count_once_and_headers_count_as_tracking)
 	assert_int_equal(summary.categories[0].mmap_committed, 4096);
 	assert_int_equal(summary.categories[1].malloc, 1000);
 	assert_int_equal(summary.categories[2].malloc, 210);
+}
+
+TEST(a_heap_that_is_tracked_elsewhere_has_no_committed_size)
+{
+	mmaps[1][0] = GB;
+	read_tables(2, sizeof(mallocs));
+	mmaps[1][0] = 0;
+	assert_int_equal(summary.categories[1].mmap_reserved, GB);
+	assert_int_equal(summary.categories[1].mmap_committed, UNKNOWN);
 }
 
 TEST(tables_of_an_unknown_shape_are_not_guessed_at)

@@ -108,6 +108,9 @@ static struct nmt_category read_category(const struct jvm *jvm, const struct tab
 	/* The table has only what the last jcmd found. */
 	if (!strcmp(category.name, "Thread Stack") && jvm->identity.jdk > 8)
 		category.mmap_committed = UNKNOWN;
+	/* ZGC commits its heap in a file, which newer JDKs track in another table. */
+	if (!strcmp(category.name, "Java Heap") && !category.mmap_committed)
+		category.mmap_committed = UNKNOWN;
 	return category;
 }
 
