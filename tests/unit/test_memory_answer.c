@@ -12,6 +12,7 @@ static struct {
 	struct memory_parts now;
 	int64_t uptime_ns;
 	struct jvm_identity jvm;
+	bool has_ended;
 	struct memory_trends trends;
 	struct memory_sites sites;
 	struct native_holders holders;
@@ -99,8 +100,8 @@ static const char *expect(const char *ids)
 	run.answer = memory_diagnose(&run.evidence);
 	text[0] = 0;
 	for (int i = 0; i < run.answer.count; i++) {
-		struct memory_advice advice =
-			memory_advise(&run.answer.findings[i], &run.evidence, &run.jvm);
+		struct memory_advice advice = memory_advise(&run.answer.findings[i], &run.evidence,
+							    &run.jvm, !run.has_ended);
 
 		TEXT_ADD(found, "%s%s", i ? " " : "", advice.id);
 		if (!i)
@@ -279,6 +280,8 @@ TEST(fragmentation_is_not_a_leak)
 	assert_says(text, "`jcmd 4242 System.trim_native_heap` would give back about 500M");
 	assert_says(text, "TrimNativeHeapInterval");
 	assert_says(text, "MALLOC_ARENA_MAX=2 in place of 64 arenas could save up to 400M");
+	run.has_ended = true;
+	assert_says(expect("fragmentation"), "`jcmd PID System.trim_native_heap`");
 }
 
 TEST(trimming_is_advised_only_where_the_jdk_has_it)

@@ -136,7 +136,8 @@ static void print_report(struct memory_run *state)
 					{ &state->trends, &state->sites },
 					has_ended ? &state->ending : NULL,
 					state->no_holders.text,
-					options->all };
+					options->all,
+					common->source.pid && !has_ended };
 
 	if (output.form == FORM_FOLDED) {
 		print_folded(&output.page, &report);

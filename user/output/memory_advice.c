@@ -110,8 +110,8 @@ static void advise_on_trimming(struct memory_words *words, int64_t trimmable)
 		       BYTES(trimmable));
 		return;
 	}
-	ADVISE("`jcmd %s System.trim_native_heap` would give back about %s now",
-	       label_id(words->jvm->pid).text, BYTES(trimmable));
+	ADVISE("`jcmd %s System.trim_native_heap` would give back about %s now", words->pid.text,
+	       BYTES(trimmable));
 	ADVISE("%s.", jdk_has(words->jvm, 23, (int[]){ 0, 12, 4 })
 			      ? ", and -XX:TrimNativeHeapInterval=60000 does that every minute"
 			      : "");
@@ -366,7 +366,7 @@ static void drop_leading_space(char *text)
 
 struct memory_advice memory_advise(const struct memory_finding *finding,
 				   const struct memory_evidence *evidence,
-				   const struct jvm_identity *jvm)
+				   const struct jvm_identity *jvm, bool is_running)
 {
 	struct memory_words words = { finding,
 				      evidence->trends,
@@ -374,6 +374,7 @@ struct memory_advice memory_advise(const struct memory_finding *finding,
 				      evidence->holders,
 				      evidence->sites && evidence->sites->coverage.has_malloc,
 				      jvm,
+				      is_running ? label_id(jvm->pid) : (struct label){ "PID" },
 				      { causes[finding->cause].id } };
 
 	causes[finding->cause].word(&words);

@@ -12,9 +12,10 @@ struct memory_advice {
 	char advice[1024]; /* may be empty */
 };
 
+/* Commands in the advice name the JVM's pid only if it is running. */
 struct memory_advice memory_advise(const struct memory_finding *finding,
 				   const struct memory_evidence *evidence,
-				   const struct jvm_identity *jvm);
+				   const struct jvm_identity *jvm, bool is_running);
 
 /* "malloc in use", "thread stacks": for an enum memory_part or an enum memory_gauge. */
 extern const char *const memory_gauge_labels[MEMORY_GAUGES];

@@ -250,8 +250,8 @@ void memory_json_print_causes(FILE *out, const struct memory_report *report)
 		print_holders(out, evidence->holders, at);
 	print_growth(out, evidence->sites, at);
 	for (int i = 0; i < answer.count; i++) {
-		struct memory_advice advice =
-			memory_advise(&answer.findings[i], evidence, report->jvm);
+		struct memory_advice advice = memory_advise(&answer.findings[i], evidence,
+							    report->jvm, report->is_running);
 
 		JSON_RECORD_AT(out, "memory_answer", at, answer_fields, &advice,
 			       &answer.findings[i]);

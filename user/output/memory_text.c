@@ -305,7 +305,7 @@ void memory_text_print_causes(const struct page *page, const struct memory_repor
 	for (int i = 0; i < answer.count; i++) {
 		const struct memory_finding *finding = &answer.findings[i];
 		struct memory_advice advice =
-			memory_advise(finding, &report->evidence, report->jvm);
+			memory_advise(finding, &report->evidence, report->jvm, report->is_running);
 
 		page_line(page, TONE_PLAIN, "");
 		page_note(page, finding->cause < MEMORY_GROWING ? TONE_ALARM : TONE_HEADING,

@@ -14,6 +14,7 @@ struct memory_report {
 	const struct ending *ending; /* NULL unless the JVM has ended */
 	const char *no_holders;	     /* why there are none; may be empty */
 	bool all;
+	bool is_running; /* as far as is known: a recorded JVM is not */
 };
 
 /* A row of the table of parts. */

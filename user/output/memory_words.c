@@ -88,7 +88,7 @@ void words_advise_watching(struct memory_words *words, const char *shows)
 	ADVISE(" `sudo jgctop memory --duration %s %s` shows %s.",
 	       words->has_sites && period_length_ns(words->trends->period) >= 30 * SECOND ? "30m"
 											  : "2m",
-	       known(words->jvm->pid) ? label_id(words->jvm->pid).text : "PID", shows);
+	       words->pid.text, shows);
 }
 
 void words_say_whether_it_grows(struct memory_words *words)

@@ -18,6 +18,7 @@ struct memory_words {
 	const struct native_holders *holders;
 	bool has_sites;
 	const struct jvm_identity *jvm;
+	struct label pid; /* for a command line */
 	struct memory_advice out;
 };
 

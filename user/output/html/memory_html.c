@@ -11,8 +11,8 @@ static void write_answer(FILE *out, const struct memory_report *report)
 	struct page notes = html_notes(out);
 
 	for (int i = 0; i < answer.count; i++) {
-		struct memory_advice advice =
-			memory_advise(&answer.findings[i], &report->evidence, report->jvm);
+		struct memory_advice advice = memory_advise(&answer.findings[i], &report->evidence,
+							    report->jvm, report->is_running);
 
 		fputs("<section class=\"answer\">", out);
 		html_element(out, "h2", advice.title);
