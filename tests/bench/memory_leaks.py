@@ -8,8 +8,7 @@ from pathlib import Path
 
 import native_leaks
 from jdks import Jdk
-from jgctop import Records
-from native_leaks import LEAK_ANSWERS, LEAKS, MODES, answers, first_part, first_stack
+from native_leaks import MODES, describe, judge
 from table import Row
 
 AT_ONCE = 4
@@ -23,26 +22,13 @@ class Leaker:
     method: str | None = None  # that leaks in every mode
 
 
-def judge(leaker: Leaker, mode: str, seen: Records) -> dict[str, bool]:
-    leak = next((leak for leak in LEAKS if leak.mode == mode), None)
-    if leak:
-        return {"the part": first_part(seen) == leak.part,
-                "the method": (leaker.method or leak.method) in first_stack(seen),
-                "the answer": answers(seen)[0] == leak.answer}
-    verdicts = {"no leak": not LEAK_ANSWERS & set(answers(seen))}
-    if mode == "fragmentation":
-        verdicts["the answer"] = answers(seen)[0] == "fragmentation"
-    return verdicts
-
-
 def examine(leaker: Leaker, library: Path, jdk: Jdk, mode: str) -> dict[str, bool]:
     with ExitStack() as scope:
         jvm = native_leaks.start(scope, jdk, library, mode, leaker.flags, leaker.main)
         seen = native_leaks.examine(jvm, leaker.seconds)
-    verdicts = judge(leaker, mode, seen)
+    verdicts = judge(mode, seen, leaker.method)
     if not all(verdicts.values()):
-        print(f"{leaker.main} {mode} on {jdk}: {answers(seen)}, {first_part(seen)}, "
-              f"{first_stack(seen)}", flush=True)
+        print(f"{leaker.main} {mode} on {jdk}: {describe(seen)}", flush=True)
     return verdicts
 
 

@@ -19,11 +19,13 @@ public final class NativeLeaks {
     private static final int BLOCK_BYTES = 8 << 10;
     private static final int CLASS_KILOBYTES = 100;
     private static final int LOADERS_PER_COLLECTION = 40;
+    private static final int MOST_RUNNING = 8;
     private static final int STACK_DEPTH = 3000;
     private static final int FRAGMENTED_BYTES = 256 << 20;
     private static final int BLOCKS_PER_SURVIVOR = 32;
 
     private static final List<Object> KEPT = new ArrayList<>();
+    private static final List<Thread> RUNNING = new ArrayList<>();
     private static final Random RANDOM = new Random(1);
     private static final byte[] TEXT = new byte[2000];
     private static final byte[] PACKED = new byte[2000];
@@ -134,8 +136,14 @@ public final class NativeLeaks {
         worker(true).start();
     }
 
-    private static void useThread() {
-        worker(false).start();
+    /** On a loaded machine, threads that wait for a CPU would pile up without a bound. */
+    private static void useThread() throws InterruptedException {
+        Thread thread = worker(false);
+        thread.start();
+        RUNNING.add(thread);
+        if (RUNNING.size() > MOST_RUNNING) {
+            RUNNING.remove(0).join();
+        }
     }
 
     private static Thread worker(boolean stays) {

@@ -30,7 +30,6 @@ LEAKS = (
     Leak("threads", "stacks", "NativeLeaks.leakThread", "thread_growth"),
     Leak("loaders", "metaspace", "NativeLeaks.leakLoader", "class_growth"),
 )
-LEAK_ANSWERS = {leak.answer for leak in LEAKS}
 MODES = (*(leak.mode for leak in LEAKS), "fragmentation", "healthy")
 
 
@@ -67,3 +66,20 @@ def first_stack(seen: Records) -> list[str]:
 
 def answers(seen: Records) -> list[str]:
     return [answer["id"] for answer in seen.of("memory_answer")]
+
+
+def judge(mode: str, seen: Records, method: str | None = None) -> dict[str, bool]:
+    """What was found right. `method` replaces that of NativeLeaks."""
+    leak = next((leak for leak in LEAKS if leak.mode == mode), None)
+    if leak:
+        return {"the part": first_part(seen) == leak.part,
+                "the method": (method or leak.method) in first_stack(seen),
+                "the answer": answers(seen)[0] == leak.answer}
+    verdicts = {"no leak": not {leak.answer for leak in LEAKS} & set(answers(seen))}
+    if mode == "fragmentation":
+        verdicts["the answer"] = answers(seen)[0] == "fragmentation"
+    return verdicts
+
+
+def describe(seen: Records) -> str:
+    return f"{answers(seen)}, {first_part(seen)}, {first_stack(seen)}"
