@@ -33,12 +33,13 @@ static void leave(struct totals *totals, const struct spaces *spaces, int64_t be
 	totals->left = *spaces;
 	totals->left_began_ns = began_ns;
 	totals->left_ns = uptime_ns;
-	totals->freed_since = 0;
+	totals->freed_since = totals->longest_stall_ns = 0;
 }
 
 /*
  * What a concurrent cycle frees hides what is allocated while it runs. That is estimated from the
- * `allocated` bytes in the `interval_ns` before it. All of it is still in the heap afterwards.
+ * `allocated` bytes in the `interval_ns` before it. All of it is still in the heap afterwards, and
+ * nothing is allocated during a stall.
  */
 static void estimate_in_cycle(struct totals *totals, const struct jvm_identity *jvm,
 			      const struct collection *gc, int64_t allocated, int64_t interval_ns,
@@ -47,7 +48,8 @@ static void estimate_in_cycle(struct totals *totals, const struct jvm_identity *
 	int64_t estimated_ns = source_sees_cycle_start(jvm)
 				       ? min64(cycle_ns, interval_ns * MOST_EXTRAPOLATION)
 				       : 0;
-	double estimate = (double)allocated * (double)estimated_ns / (double)max64(interval_ns, 1);
+	int64_t running_ns = min64(estimated_ns, max64(cycle_ns - totals->longest_stall_ns, 0));
+	double estimate = (double)allocated * (double)running_ns / (double)max64(interval_ns, 1);
 
 	add_known(&totals->allocated, max64(min64((int64_t)estimate, gc->after.heap),
 					    known_excess(gc->after.heap, gc->before.heap)));
@@ -135,6 +137,8 @@ void totals_take(struct totals *totals, const struct jvm_identity *jvm,
 		break;
 	case OBSERVED_STALL:
 		stall_totals_take(&totals->stalled, &observation->stall);
+		totals->longest_stall_ns =
+			max64(totals->longest_stall_ns, observation->stall.stalled_ns);
 		break;
 	case OBSERVED_OUT_OF_MEMORY:
 		totals->out_of_memory++;

@@ -38,6 +38,7 @@ struct totals {
 	int64_t left_ns;
 	int64_t left_began_ns;
 	int64_t freed_since; /* by G1's remark and cleanup pauses */
+	int64_t longest_stall_ns;
 };
 
 void totals_init(struct totals *totals);

@@ -259,9 +259,10 @@ def test_two_halves_add_up_to_the_whole(outputs):
     halves = [records("watch", "--summary", option, middle, outputs.path).summary
               for option in ("--to", "--from")]
     for key in ("allocated", "promoted"):
-        # The collection in the middle may be in both.
+        # The collection in the middle may be in both, with what was allocated during a cycle.
         assert 0 <= total(halves, key) - (run.summary[key] or 0) <= max(
-            gc["before"]["heap"] or 0 for gc in collections), key
+            (gc["before"]["heap"] or 0) + (gc["after"]["heap"] or 0) * (gc["kind"] == "cycle")
+            for gc in collections), key
 
 
 def test_tune_observes_what_the_summary_has(outputs):

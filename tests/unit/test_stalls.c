@@ -312,3 +312,19 @@ TEST(the_log_of_shenandoah_gives_a_lower_bound_of_its_stalls)
 	assert_int_equal(count_of("at least 1 allocation stall"), 1);
 	assert_int_equal(count_of("at least 30ms"), 1);
 }
+
+TEST(no_allocation_is_estimated_for_the_time_of_a_stall)
+{
+	attach(COLLECTOR_ZGC, 0);
+	run(2, 400, 100, 1);
+
+	int64_t earlier = analysis.totals.allocated;
+
+	now_ms += 2000;
+	stall_for(750, 1, "a");
+	stall_for(700, 2, "b");
+	end_cycle(GENERATION_BOTH, 1000, 600, UNKNOWN, 500);
+	assert_int_equal(analysis.totals.allocated - earlier, 125 * MB);
+	run(1, 400, 100, 1);
+	assert_int_equal(analysis.totals.allocated - earlier, 325 * MB);
+}
