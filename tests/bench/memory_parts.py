@@ -125,6 +125,6 @@ def examine(runner: Runner, run: Run) -> Run:
         if run.has_nmt:
             compare_with_nmt(run, pid)
         elif run.jdk.version >= 11:
-            totals = memory_truth.vm_info(run.jdk, pid)
-            compare_malloc(run, "VM.info", read(pid), totals)
+            compare_malloc(run, "VM.info",
+                           *read_between(pid, lambda: memory_truth.vm_info(run.jdk, pid)))
     return run
