@@ -96,12 +96,12 @@ def test_native_stacks_keep_their_callers_or_count_as_cut_short(scope, tmp_path)
     library = tmp_path / "librecursion.so"
     subprocess.run(["cc", "-O0", "-shared", "-fPIC", "-o", library, "-xc", "-"], input=RECURSION,
                    text=True, check=True)
-    jvm = deep(scope, ["native-100", "native-200"], "-Xint", f"-Dlibrary={library}")
+    jvm = deep(scope, ["native-100", "native-600"], "-Xint", f"-Dlibrary={library}")
     profile = attach(scope, "stacks", jvm, "--json", "--duration", "10m", "--hertz", 499)
-    run_for(jvm, "native-200", 0.2)
+    run_for(jvm, "native-600", 0.2)
     stacks = profile.interrupt().records().of("stack")
     whole, cut = (next(stack for stack in stacks if stack["name"] == name)
-                  for name in ("native-100", "native-200"))
+                  for name in ("native-100", "native-600"))
     assert whole["native"] == ["down"] * 101 + ["Java_Deep_recurse"] and not whole["truncated"]
     assert cut["truncated"] and cut["frames"] == whole["frames"]
 
