@@ -105,7 +105,11 @@ public final class Roots {
     /** Five loaders have a Token, and each is kept in one way only. */
     static void keepLoaders() throws Exception {
         kept.add(plugin().getConstructor().newInstance());
-        kept.add(Array.newInstance(plugin(), 1, 0));
+        Object array = Array.newInstance(plugin(), 1, 0);
+        kept.add(array);
+        if (Boolean.getBoolean("keepArrayClass")) {
+            kept.add(array.getClass());
+        }
         kept.add(plugin().getClassLoader());
         Loader extending = new Loader();
         extending.peer = plugin().getClassLoader();

@@ -82,7 +82,11 @@ def assert_roots(jvm):
 
 @jdks.each_pair(jdks.STOPPING)
 def test_counts_and_bytes_equal_the_histogram(scope, jdk, collector, library):
-    assert_roots(start(scope, jdk, library, *collector.flags, *layout_flags(jdk, collector)))
+    flags = (*collector.flags, *layout_flags(jdk, collector))
+    if (jdk.version, collector) == (17, jdks.PARALLEL):
+        # 17.0.15 unloads a class that only an array keeps, and its histogram then crashes the JVM.
+        flags += ("-DkeepArrayClass=true",)
+    assert_roots(start(scope, jdk, library, *flags))
 
 
 @pytest.mark.root
