@@ -11,6 +11,7 @@ import confine
 import jdks
 from jgctop import Jgctop, output, records
 from jvm import Jvm
+from paths import JGCTOP
 
 MB = 1 << 20
 NAMES = ("a-name-that-is-far-longer-than-fifteen-bytes", "работник-線程-🧵", "café", "GC Thread#99")
@@ -160,3 +161,16 @@ def test_names_are_inert_and_pools_fold(scope, jdk):
     text = "\n".join(output("top", "--fold", "--count", 1, "--interval", "50ms", jvm.pid))
     assert "?[2J?evil?name" in text
     assert "pool-1-thread-* (30)" in text and "pool-2-thread-* (4)" in text
+
+
+def test_the_launchers_stack_is_not_searched(scope, jdk, tmp_path):
+    jvm = Jvm(scope, jdk, first=PARK)
+    trace = tmp_path / "trace"
+    output("-qq", "-o", trace, "-e", "process_vm_readv", JGCTOP, "top", "--count", 1,
+           "--interval", "50ms", jvm.pid, program="strace")
+    maps = Path(f"/proc/{jvm.pid}/maps").read_text()
+    start, end = (int(edge, 16) for edge in re.search(r"^(\w+)-(\w+) .*\[stack]", maps,
+                                                      re.MULTILINE).groups())
+    pages = [int(page, 16) for page in re.findall(r"iov_base=0x(\w+), iov_len=4096",
+                                                  trace.read_text())]
+    assert pages and [page for page in pages if start <= page < end] == []

@@ -342,7 +342,12 @@ static void read_other_thread(struct threads *threads, const struct task *task)
 		thread_roles_of(name, thread->address || !threads->readable, !thread->address);
 	if (!threads->readable || thread->address)
 		return;
-	thread->named = ++thread->searches == MOST_SEARCHES ||
+	/*
+	 * The launcher's thread has no other name. Stale pointers on its stack lead below that
+	 * stack, and the kernel logs a call trace for a read there.
+	 */
+	thread->named = task->tid == threads->jvm->process.pid ||
+			++thread->searches == MOST_SEARCHES ||
 			(thread->role != ROLE_APP && strlen(thread->name) != KERNEL_NAME_LENGTH);
 	if (thread->named || !search_stack(threads, task, name, sizeof(name)))
 		return;
