@@ -197,10 +197,12 @@ $(BUILD)/%.tidy: %.c $(BUILD)/%.o .clang-tidy
 
 tidy: $(patsubst %.c,$(BUILD)/%.tidy,$(filter-out bpf/%,$(filter %.c,$(ALL_C))))
 
+STRICT_BUILD ?= $(BUILD)/strict
+
 lint: java ## formatters, linters, and warnings as errors
 	$(Q)clang-format --dry-run --Werror $(ALL_C)
 	$(Q)scripts/check-layers
-	$(Q)$(MAKE) $(JOBS) -k BUILD=$(BUILD)/strict WERROR=1 tidy
+	$(Q)$(MAKE) $(JOBS) -k BUILD=$(STRICT_BUILD) WERROR=1 tidy
 	$(Q)clang-tidy --quiet bpf/*.c -- $(BPF_OPTIONS) -fno-caret-diagnostics
 	$(Q)$(PYTHON) -m flake8 tests
 	$(Q)NODE_PATH=/usr/share/nodejs:/usr/lib/nodejs eslint --format unix web
