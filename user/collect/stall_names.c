@@ -6,6 +6,8 @@
 
 /* Reading the threads takes at most one part in this many of a core. */
 #define COST_DIVISOR 200
+/* Unused time is saved up for this long, as a name that is being moved needs another read. */
+#define SAVING_NS (10 * SECOND)
 /* A pool may rename its threads for each task. */
 #define NAME_LIFE_NS SECOND
 
@@ -29,18 +31,19 @@ static void read_threads(struct stall_names *names, const struct jvm *jvm)
 	names->threads = names->threads ?: threads_open(jvm, false);
 	if (names->threads)
 		threads_refresh(names->threads);
-	names->cost_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_ns;
 	names->read_ns = clock_ns(CLOCK_MONOTONIC);
+	names->next_ns = max64(names->next_ns, names->read_ns - SAVING_NS) +
+			 (clock_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_ns) * COST_DIVISOR;
 }
 
 void stall_names_fill(struct stall_names *names, const struct jvm *jvm, struct stall *stall)
 {
-	int64_t age_ns = clock_ns(CLOCK_MONOTONIC) - names->read_ns;
+	int64_t now_ns = clock_ns(CLOCK_MONOTONIC);
 
 	if (!known(stall->tid))
 		return;
-	if (age_ns > names->cost_ns * COST_DIVISOR &&
-	    (age_ns > NAME_LIFE_NS || !is_named(find(names, stall->tid))))
+	if (now_ns >= names->next_ns &&
+	    (now_ns - names->read_ns > NAME_LIFE_NS || !is_named(find(names, stall->tid))))
 		read_threads(names, jvm);
 
 	const struct task *task = find(names, stall->tid);

@@ -8,7 +8,7 @@
 struct stall_names {
 	struct threads *threads;
 	int64_t read_ns; /* when they were last read */
-	int64_t cost_ns; /* of that, in CPU time */
+	int64_t next_ns; /* when the budget allows another read */
 };
 
 /* The stall comes with its id in the JVM's pid namespace, and the kernel's 15 bytes of its name. */
