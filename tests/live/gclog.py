@@ -126,11 +126,14 @@ def _read_jdk8(text):
     text = re.sub(r"\[(?:CMS-|GC )concurrent-[^]]*\]| \[Times: [^]]*\] *|\n", "", text)
     pauses = []
     for entry in re.split(r"(?=\[(?:Full GC|GC) (?:\(|pause|remark|cleanup))", text)[1:]:
+        # A running JVM may not have finished the last entry.
+        if "secs]" not in entry:
+            continue
         if re.match(r"\[GC (\(CMS |remark|cleanup)", entry):
             pauses.append(Pause("pause", pause_ns=_times_ns(entry)[-1]))
         elif "[Eden: " in entry:
             _add_g1_jdk8(pauses, entry)
-        elif "secs]" in entry:
+        else:
             pauses += _read_generations_jdk8(entry)
     return pauses
 

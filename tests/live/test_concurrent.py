@@ -27,9 +27,10 @@ def run(request):
 
 def cycles(run):
     """Returns jgctop's cycles and the beans'."""
-    # Shenandoah's beans call a degenerated pause a cycle too, with this cause.
+    # Shenandoah's beans call a degenerated pause a cycle too, with such a cause.
     return run.records.collections("cycle"), [
-        bean for bean in run.beans if bean.kind == "cycle" and bean.cause != "Allocation Failure"]
+        bean for bean in run.beans
+        if bean.kind == "cycle" and "Allocation Failure" not in bean.cause]
 
 
 def heap_spaces(run):
