@@ -60,8 +60,11 @@ static int64_t check_young_size(const struct g1_check *check, const struct sizin
 	bool is_mixed = gc->kind == GC_MIXED;
 	struct g1_occupancy now;
 
-	/* Young also ends where the free regions do, and the heap may have grown in the pause. */
-	if (!check->has_last || !is_for_full_eden(gc) || gc->before.free <= 0 ||
+	/*
+	 * Young also ends where the free regions do, of which the last may be eden's open one. The
+	 * heap may have grown in the pause.
+	 */
+	if (!check->has_last || !is_for_full_eden(gc) || gc->before.free <= sizing->jvm.region ||
 	    committed != check->last_committed ||
 	    !read_occupancy(&now, &gc->before, committed, sizing->jvm.region))
 		return UNKNOWN;

@@ -237,4 +237,7 @@ TEST(live_check_finds_what_the_flags_rule_out)
 	g1_check_forget(&check);
 	observe(&check, 10, 58);
 	assert_int_equal(observe(&check, 0, 58).marking, UNKNOWN);
+	/* The last free region may be the one that eden has open. */
+	observe(&check, 10, 116);
+	assert_int_equal(observe(&check, 1, 126).young_size, UNKNOWN);
 }
