@@ -19,8 +19,9 @@ static void take_lookahead(struct analysis *analysis, const struct observation *
 {
 	last_holder_take_look(&analysis->holder, &observation->lookahead,
 			      analysis->forecaster.look_risk.old_regions == OLD_RETAINED);
-	forecaster_look(&analysis->forecaster, &analysis->jvm, observation,
-			&analysis->policy.average, &analysis->forecast);
+	analysis->has_look_forecast =
+		forecaster_look(&analysis->forecaster, &analysis->jvm, observation,
+				&analysis->policy.average, &analysis->forecast);
 }
 
 static void take_collection(struct analysis *analysis, const struct observation *observation)

@@ -25,6 +25,7 @@ struct analysis {
 	struct stall_forecaster stall_forecaster;
 	struct forecast forecast;
 	int64_t forecast_headroom; /* after the collection that the forecast follows */
+	bool has_look_forecast;	   /* the latest look replaced the forecast */
 	struct last_holder holder;
 	struct scoreboard board;
 

@@ -193,7 +193,7 @@ static bool expects_later_look(const struct lookahead *look, const struct outloo
 	return outlook->is_early && fill_s * (1 - outlook->growth / outlook->unseen) > least_s;
 }
 
-void forecaster_look(struct forecaster *forecaster, const struct jvm_identity *jvm,
+bool forecaster_look(struct forecaster *forecaster, const struct jvm_identity *jvm,
 		     const struct observation *observation, const struct average *average,
 		     struct forecast *next)
 {
@@ -204,7 +204,7 @@ void forecaster_look(struct forecaster *forecaster, const struct jvm_identity *j
 
 	if (!traits_of(jvm)->copies_young ||
 	    !projection_look(&forecaster->projection, jvm, &forecaster->promotion, look, &outlook))
-		return;
+		return false;
 
 	double fill_s = time_to_fill(forecaster, observation);
 	double elapsed_s =
@@ -234,4 +234,5 @@ void forecaster_look(struct forecaster *forecaster, const struct jvm_identity *j
 			fmax(history->full_in_s - elapsed_s, fill_s + forecaster->interval_s);
 	else
 		next->full_in_s = NAN;
+	return true;
 }

@@ -59,8 +59,8 @@ void forecaster_take(struct forecaster *forecaster, const struct jvm_identity *j
 		     const struct observation *observation, const struct average *average,
 		     struct forecast *next);
 
-/* Replaces `next` with a forecast from an OBSERVED_LOOKAHEAD, if that is complete enough. */
-void forecaster_look(struct forecaster *forecaster, const struct jvm_identity *jvm,
+/* Replaces `next` with a forecast from an OBSERVED_LOOKAHEAD. False if that is too incomplete. */
+bool forecaster_look(struct forecaster *forecaster, const struct jvm_identity *jvm,
 		     const struct observation *observation, const struct average *average,
 		     struct forecast *next);
 

@@ -118,6 +118,16 @@ TEST(a_burst_is_warned_of_after_a_calm_history)
 	}
 }
 
+TEST(a_look_at_an_empty_eden_makes_no_forecast)
+{
+	begin_calm(COLLECTOR_G1);
+	look(50, 20, 30);
+	assert_true(analysis.has_look_forecast);
+	collect(OUTCOME_OK, 0);
+	look(0, 0, 0);
+	assert_false(analysis.has_look_forecast || analysis.forecast.is_lookahead);
+}
+
 TEST(a_look_needs_no_history)
 {
 	begin(COLLECTOR_SERIAL);

@@ -199,7 +199,8 @@ static bool is_shown(const struct gc_lines *lines, const struct observation *obs
 	if (lines->summary_only)
 		return observation->type == OBSERVED_JVM || observation->type == OBSERVED_END;
 	if (observation->type == OBSERVED_LOOKAHEAD)
-		return !lines->min_pause_ns || analysis->forecast.failure_risk.alarm;
+		return analysis->has_look_forecast &&
+		       (!lines->min_pause_ns || analysis->forecast.failure_risk.alarm);
 	if (observation->type == OBSERVED_SAFEPOINT)
 		return observation->safepoint.stopped_ns >= lines->min_pause_ns;
 	if (observation->type == OBSERVED_GC)
