@@ -45,7 +45,7 @@ def test_shares_and_total_are_the_programs(scope, jdk, collector):
 def test_a_loop_in_a_fixed_order_has_its_shares_too(scope, jdk, collector):
     jvm = Jvm(scope, jdk, (*collector.flags, *ROOMY), ["loop warm 500"])
     alloc = attach(scope, "alloc", jvm, "--json")
-    jvm.run("loop maker 4000")
+    jvm.run("loop maker 8000")
     seen = by("class", alloc.interrupt().records())
     assert {name: seen[name]["percent"] for name in SHARES} == pytest.approx(SHARES, abs=3)
 

@@ -32,7 +32,7 @@ def shares(seen, key):
 
 
 def check_sites(jvm):
-    seen = records("alloc", "--by", "stack", "--duration", "1s", jvm.pid)
+    seen = records("alloc", "--by", "stack", "--duration", "2s", jvm.pid)
     sites = shares(seen, lambda site: (site["stack"] or [None])[0])
     assert (sites["Patterns.most"], sites["Patterns.rest"]) == pytest.approx((75, 25), abs=3)
 
